@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.machine import KERNTIDE, NOBODY, IS_ROOT, mount_namespace_command
+from support.mock_pmu import MockPmu, mock_library
 from support.programs import Programs
 from support.sessions import Sessions
 from support.tool import Kerntide
@@ -78,6 +79,16 @@ def ordinary_kerntide(public_folder):
         os.chown(folder, NOBODY, NOBODY)
     with Kerntide(folder, program, user=NOBODY if IS_ROOT else None) as tool:
         yield tool
+
+
+@pytest.fixture
+def mock_pmu(programs, public_folder):
+    """Makes a `MockPmu` from the name of a machine, and its options."""
+    def make(machine, **options):
+        folder = Path(tempfile.mkdtemp(dir=public_folder))
+        folder.chmod(0o755)
+        return MockPmu(mock_library(programs), folder, machine, **options)
+    return make
 
 
 @pytest.fixture(scope="session")

@@ -36,6 +36,16 @@ executable(
   install: false,
 )
 
+shared_module(
+  'mock-pmu',
+  '../programs/mock_pmu/drivers.c',
+  '../programs/mock_pmu/preload.c',
+  name_prefix: '',
+  c_args: ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE'],
+  gnu_symbol_visibility: 'default',
+  install: false,
+)
+
 if host_machine.cpu_family() == 'x86_64'
   executable('tsc-khz', 'programs/tsc_khz.c', install: false)
 elif host_machine.cpu_family() == 'aarch64'
