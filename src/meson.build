@@ -92,6 +92,7 @@ reading_sources = files(
   'system/pmu/cpu_map.c',
   'system/pmu/definition.c',
   'system/pmu/devices.c',
+  'system/pmu/driver_rules.c',
   'system/pmu/event_files.c',
   'system/pmu/fit.c',
   'system/pmu/fit/explain.c',

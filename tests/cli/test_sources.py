@@ -38,7 +38,7 @@ def codes(rows):
 def test_the_list_has_windows_ids_and_intervals(kerntide):
     rows = sources(kerntide)
     columns = ("id", "default_interval", "min_interval", "max_interval")
-    assert [rows["TotalCycles"][column] for column in columns] == [19, 65536, 4096, 2147483647]
+    assert [rows["TotalCycles"][column] for column in columns] == [19, 2000003, 4096, 2147483647]
     assert rows["InstructionRetired"]["id"] == 26
     timer = rows["Timer"]
     assert (timer["id"], timer["default_interval"], timer["unit"]) == (0, 10**9 // 997, "ns")

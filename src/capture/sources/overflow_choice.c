@@ -18,8 +18,7 @@ static struct error *find_cpus(struct overflow_choice *choice, const struct capt
     const struct pmu_source *source = &choice->source;
     TRY(pmu_source_check(source, PMU_SAMPLE));
     if (source->cpu_wide_only && !capture->plan->whole_system)
-        return error_failure("%s cannot follow a thread; record the whole system with -a",
-                             source->name);
+        return pmu_source_refuse_thread(source);
     vector_for_each (cpu, &capture->sampled_cpus)
         if (pmu_source_encoding_on(source, *cpu))
             vector_push(&choice->cpus, *cpu);
@@ -53,7 +52,7 @@ static struct error *look_up(struct overflow_choices *choices, struct overflow_r
     TRY(pmu_catalog_find(choices->catalog, request.source, &source));
     if (request.interval && source->max_interval)
         TRY(pmu_source_check_interval(source, request.interval));
-    vector_push(&choices->list, {*source, request.interval ?: source->default_interval});
+    vector_push(&choices->list, {*source, pmu_source_interval(source, request.interval)});
     return NULL;
 }
 
@@ -64,8 +63,8 @@ static struct error *check_fit(struct overflow_choices *choices, const struct pl
     AUTO_VECTOR struct pmu_source_list all = {0};
     vector_for_each (name, &plan->pmu.counted) {
         const struct pmu_source *source;
-        TRY(pmu_catalog_find(choices->catalog, *name, &source));
-        struct error *refusal = pmu_source_check(source, PMU_COUNT);
+        TRY(pmu_catalog_find_counted(choices->catalog, *name, &source));
+        struct error *refusal = pmu_source_check_on_events(source);
         if (!refusal)
             vector_push(&all, source);
         error_destroy(refusal);

@@ -26,11 +26,15 @@ static void set_gap(struct row *row, const char *status, struct error *err, stru
     error_destroy(err);
 }
 
-static struct error *check_target(const struct plan *plan, enum pmu_use use)
+static struct error *check_use(const struct plan *plan, const struct pmu_source *source,
+                               enum pmu_use use)
 {
     if (use == PMU_COUNT)
-        return pmc_check_access();
-    return plan->whole_system ? perf_check_whole_system() : NULL;
+        return pmu_source_check_on_events(source) ?: pmc_check_access();
+    TRY(pmu_source_check(source, use));
+    if (plan->whole_system)
+        return perf_check_whole_system();
+    return source->cpu_wide_only ? pmu_source_refuse_thread(source) : NULL;
 }
 
 static void examine(const struct plan *plan, struct pmu_catalog *catalog, struct row *row,
@@ -38,16 +42,19 @@ static void examine(const struct plan *plan, struct pmu_catalog *catalog, struct
 {
     enum pmu_use use = text_equal(row->kind, "pmc") ? PMU_COUNT : PMU_SAMPLE;
     const struct pmu_source *source = NULL;
-    set_gap(row, "unavailable", pmu_catalog_find(catalog, row->name, &source), arena);
+    set_gap(row, "unavailable",
+            use == PMU_COUNT ? pmu_catalog_find_counted(catalog, row->name, &source)
+                             : pmu_catalog_find(catalog, row->name, &source),
+            arena);
     if (!source)
         return;
     struct error *refusal = NULL;
     if (use == PMU_SAMPLE && source->max_interval) {
-        row->interval = row->interval ?: source->default_interval;
         row->unit = source->unit;
-        refusal = pmu_source_check_interval(source, row->interval);
+        refusal = pmu_source_check_interval(source, row->interval ?: source->default_interval);
+        row->interval = refusal ? row->interval : pmu_source_interval(source, row->interval);
     }
-    refusal = refusal ?: pmu_source_check(source, use) ?: check_target(plan, use);
+    refusal = refusal ?: check_use(plan, source, use);
     set_gap(row, "unavailable", refusal, arena);
     if (row->reason)
         return;

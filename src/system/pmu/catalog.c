@@ -11,6 +11,7 @@
 #include "base/string_pool.h"
 #include "base/suggest.h"
 #include "base/text.h"
+#include "system/pmu/driver_rules.h"
 #include "system/pmu/event_files.h"
 #include "system/tracepoints.h"
 
@@ -223,12 +224,13 @@ const struct pmu_source *pmu_catalog_define(struct pmu_catalog *catalog,
     struct pmu_source *source = add_source(catalog, definition->name);
     struct coded_event event = coded_event_define(&catalog->devices, definition, "stored");
     coded_event_apply(&catalog->devices, &event, source);
+    driver_rules_apply(&catalog->devices, source);
     note_coverage(&catalog->devices, source);
     return source;
 }
 
-struct error *pmu_catalog_find(struct pmu_catalog *catalog, const char *name,
-                               const struct pmu_source **ret)
+static struct error *find(struct pmu_catalog *catalog, const char *name, enum pmu_use use,
+                          const struct pmu_source **ret)
 {
     struct pmu_source *source = add_source(catalog, name);
     AUTO_FREE char *bare = text_copy(name);
@@ -238,9 +240,24 @@ struct error *pmu_catalog_find(struct pmu_catalog *catalog, const char *name,
         return error_context(err, "source '%s'", name);
     if (!source->origin)
         return refuse_name(catalog, bare);
+    if (use == PMU_COUNT)
+        *source = pmu_source_for_counting(source);
+    driver_rules_apply(&catalog->devices, source);
     note_coverage(&catalog->devices, source);
     *ret = source;
     return NULL;
+}
+
+struct error *pmu_catalog_find(struct pmu_catalog *catalog, const char *name,
+                               const struct pmu_source **ret)
+{
+    return find(catalog, name, PMU_SAMPLE, ret);
+}
+
+struct error *pmu_catalog_find_counted(struct pmu_catalog *catalog, const char *name,
+                                       const struct pmu_source **ret)
+{
+    return find(catalog, name, PMU_COUNT, ret);
 }
 
 static void list_events(const struct coded_events *events, struct text_vector *ret)
@@ -283,6 +300,20 @@ struct error *pmu_catalog_names(struct pmu_catalog *catalog, unsigned sets, stru
     }
     append_distinct(&names, ret);
     return NULL;
+}
+
+const char *pmu_catalog_explain_precision(const struct pmu_catalog *catalog,
+                                          const struct pmu_source *source)
+{
+    if (!source->precision || !source->encodings.count || !source->encodings.items->takes_counter)
+        return NULL;
+    if (cpu_identity_vendor(&catalog->devices.kinds.items[0].identity) == CPU_VENDOR_ARM)
+        return "Arm's driver ignores p, so samples skid as they do without it";
+    if (source->uses_ibs)
+        return "p samples by IBS, in both modes and at multiples of 16";
+    static const char *const levels[] = {"p asks for a constant skid", "pp asks for no skid",
+                                         "ppp requires no skid"};
+    return levels[source->precision - 1];
 }
 
 const char *pmu_catalog_summary(struct pmu_catalog *catalog)

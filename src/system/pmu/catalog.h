@@ -26,6 +26,9 @@ DEFINE_DESTROYP(pmu_catalog)
 // source lives as long as the catalog.
 MUST_CHECK struct error *pmu_catalog_find(struct pmu_catalog *catalog, const char *name,
                                           const struct pmu_source **ret);
+// The same for a source that is only to be counted, on which the modifier p has no effect.
+MUST_CHECK struct error *pmu_catalog_find_counted(struct pmu_catalog *catalog, const char *name,
+                                                  const struct pmu_source **ret);
 // The source that a stored definition makes, whatever else has its name.
 const struct pmu_source *pmu_catalog_define(struct pmu_catalog *catalog,
                                             const struct pmu_definition *definition);
@@ -40,5 +43,8 @@ enum pmu_name_set {
 // Appends the names in those `sets`, each once. They live as long as the catalog.
 MUST_CHECK struct error *pmu_catalog_names(struct pmu_catalog *catalog, unsigned sets,
                                            struct text_vector *ret);
+// What its modifiers p do on this CPU, as a sentence. NULL if it has none, or no PMU.
+const char *pmu_catalog_explain_precision(const struct pmu_catalog *catalog,
+                                          const struct pmu_source *source);
 // The CPU and its PMUs, in words.
 const char *pmu_catalog_summary(struct pmu_catalog *catalog);

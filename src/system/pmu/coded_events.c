@@ -78,7 +78,7 @@ struct coded_event coded_event_define(struct pmu_devices *devices,
         .origin = origin,
         .description = arena_format(arena, "For %s, from %s", cpu, place),
         .config = pmu_definition_config(definition),
-        .default_interval = definition->interval ?: WINDOWS_DEFAULT_INTERVAL,
+        .default_interval = definition->interval,
         .min_interval = WINDOWS_MIN_INTERVAL,
     };
     for (size_t i = 0; i < devices->kinds.count; i++)

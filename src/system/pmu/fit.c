@@ -7,12 +7,14 @@
 
 struct fitting {
     const struct pmu_source_list *sources;
-    struct id_vector competing; // The indexes of those that take a counter.
-    struct text_vector pmus;    // That they take it from.
+    struct id_vector
+        competing;           // The indexes of those that take a counter, or of their groups' first.
+    struct text_vector pmus; // That they take it from.
     struct arena arena;
     struct pmu_holders holders;   // Only those that can be in our way.
     struct id_vector shared_pids; // The processes that both we and they count.
     bool with_trial;
+    bool by_groups; // Otherwise each source stands for itself, as when a conflict is narrowed.
 
     // Of the latest set that was judged, on the PMU that decided it.
     struct contenders contenders;
@@ -52,6 +54,21 @@ static void note_holder(struct fitting *fitting, const struct pmu_holder *holder
         vector_push(&fitting->holders, *holder);
 }
 
+static bool takes_counter(const struct pmu_source *source, const struct pmu_encoding *encoding)
+{
+    return encoding->takes_counter && !source->uses_ibs;
+}
+
+// A source that is in no group is its own first.
+static unsigned first_of_group(const struct pmu_source_list *sources, unsigned index)
+{
+    unsigned group = sources->items[index]->group;
+    for (unsigned i = 0; group && i < index; i++)
+        if (sources->items[i]->group == group)
+            return i;
+    return index;
+}
+
 static void fitting_init(struct fitting *fitting, const struct pmu_source_list *sources,
                          const struct id_vector *pids)
 {
@@ -59,12 +76,14 @@ static void fitting_init(struct fitting *fitting, const struct pmu_source_list *
     for (unsigned i = 0; i < sources->count; i++) {
         bool competes = false;
         vector_for_each (encoding, &sources->items[i]->encodings) {
-            if (encoding->takes_counter)
+            if (takes_counter(sources->items[i], encoding)) {
                 note_pmu(fitting, encoding->pmu);
-            competes |= encoding->takes_counter;
+                competes = true;
+            }
         }
-        if (competes)
-            vector_push(&fitting->competing, i);
+        unsigned first = fitting->by_groups ? first_of_group(sources, i) : i;
+        if (competes && !id_vector_contains(&fitting->competing, first))
+            vector_push(&fitting->competing, first);
     }
     AUTO_VECTOR struct pmu_holders holders = {0};
     if (fitting->competing.count)
@@ -104,17 +123,26 @@ static enum trial_outcome try_contenders(struct fitting *fitting, const char *pm
     return outcome;
 }
 
+static void add_contenders(struct fitting *fitting, unsigned first, const char *pmu)
+{
+    size_t end = fitting->by_groups ? fitting->sources->count : first + 1;
+    for (unsigned i = first; i < end; i++) {
+        const struct pmu_source *source = fitting->sources->items[i];
+        if (i != first && (!source->group || first_of_group(fitting->sources, i) != first))
+            continue;
+        vector_for_each (encoding, &source->encodings)
+            if (takes_counter(source, encoding) && text_equal(encoding->pmu, pmu))
+                vector_push(&fitting->contenders, {source, encoding});
+    }
+}
+
 static bool fits(void *context, const struct id_vector *indexes)
 {
     struct fitting *fitting = context;
     vector_for_each (pmu, &fitting->pmus) {
         fitting->contenders.count = 0;
-        vector_for_each (index, indexes) {
-            const struct pmu_source *source = fitting->sources->items[*index];
-            vector_for_each (encoding, &source->encodings)
-                if (encoding->takes_counter && text_equal(encoding->pmu, *pmu))
-                    vector_push(&fitting->contenders, {source, encoding});
-        }
+        vector_for_each (index, indexes)
+            add_contenders(fitting, *index, *pmu);
         if (!rules_allow(&fitting->contenders))
             return false;
         fitting->outcome = try_contenders(fitting, *pmu);
@@ -161,7 +189,7 @@ static bool is_taken_alone(const struct pmu_source *source)
 
 unsigned pmu_split_into_passes(const struct pmu_source_list *sources, struct id_vector *ret)
 {
-    CLEANUP(fitting_deinit) struct fitting fitting = {.with_trial = true};
+    CLEANUP(fitting_deinit) struct fitting fitting = {.with_trial = true, .by_groups = true};
     fitting_init(&fitting, sources, &(struct id_vector){0});
     ret->count = 0;
     for (size_t i = 0; i < sources->count; i++)
@@ -175,5 +203,9 @@ unsigned pmu_split_into_passes(const struct pmu_source_list *sources, struct id_
     vector_for_each (index, &fitting.competing)
         if (!is_taken_alone(sources->items[*index]))
             vector_push(&order, *index);
-    return search_passes((struct judge){fits, &fitting}, &order, anchors, ret->items);
+    unsigned pass_count =
+        search_passes((struct judge){fits, &fitting}, &order, anchors, ret->items);
+    for (unsigned i = 0; i < sources->count; i++)
+        ret->items[i] = ret->items[first_of_group(sources, i)];
+    return pass_count;
 }

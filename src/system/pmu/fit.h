@@ -26,5 +26,5 @@ MUST_CHECK struct error *pmu_check_fit_on(const struct pmu_source_list *sources,
 #define PMU_EVERY_PASS UINT_MAX // It takes no counter.
 
 // Divides the sources into the fewest sets that fit, and returns how many that is. `ret` gets the
-// pass of each source, from 1.
+// pass of each source, from 1. The members of a group share one.
 unsigned pmu_split_into_passes(const struct pmu_source_list *sources, struct id_vector *ret);

@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "system/pmu/names.h"
 
-// For what happens about once a cycle: a sample or two in a millisecond.
-#define CYCLE_INTERVAL 2000003
 #define CLOCK_INTERVAL_NS (NS_PER_SECOND / 997)
 #define MIN_CLOCK_INTERVAL_NS (10 * NS_PER_US) // The kernel's floor.
 // Linux 5.13 and later take the PMU of a generic event in the upper half of its config.
@@ -14,25 +12,27 @@
 
 static const struct hardware_name {
     const char *name, *alias;
-    uint64_t config, interval;
+    uint64_t config;
+    uint64_t interval; // 0 where that depends on which cache the vendor means.
     const char *arm_event;
     const char *description;
 } hardware_names[] = {
     {"cycles", "cpu-cycles", PERF_COUNT_HW_CPU_CYCLES, CYCLE_INTERVAL, "cpu_cycles",
      "Cycles of the core while it is not halted"},
-    {"instructions", NULL, PERF_COUNT_HW_INSTRUCTIONS, CYCLE_INTERVAL, "inst_retired",
+    {"instructions", NULL, PERF_COUNT_HW_INSTRUCTIONS, SLOT_INTERVAL, "inst_retired",
      "Instructions retired"},
-    {"branches", "branch-instructions", PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 400009, "br_retired",
-     "Branches retired"},
-    {"branch-misses", NULL, PERF_COUNT_HW_BRANCH_MISSES, 20011, "br_mis_pred",
+    {"branches", "branch-instructions", PERF_COUNT_HW_BRANCH_INSTRUCTIONS, CYCLE_INTERVAL,
+     "br_retired", "Branches retired"},
+    {"branch-misses", NULL, PERF_COUNT_HW_BRANCH_MISSES, FLUSH_INTERVAL, "br_mis_pred",
      "Branches that were mispredicted"},
-    {"cache-references", NULL, PERF_COUNT_HW_CACHE_REFERENCES, 100003, "l1d_cache",
+    {"cache-references", NULL, PERF_COUNT_HW_CACHE_REFERENCES, 0, "l1d_cache",
      "Cache accesses: of the last level on Intel, L2 on AMD, and L1 on arm64"},
-    {"cache-misses", NULL, PERF_COUNT_HW_CACHE_MISSES, 20011, "l1d_cache_refill",
+    {"cache-misses", NULL, PERF_COUNT_HW_CACHE_MISSES, 0, "l1d_cache_refill",
      "Cache misses: of the last level on Intel, L2 on AMD, and L1 on arm64"},
     {"ref-cycles", NULL, PERF_COUNT_HW_REF_CPU_CYCLES, CYCLE_INTERVAL, NULL,
      "Cycles at the nominal frequency, while the core is not halted"},
-    {"bus-cycles", NULL, PERF_COUNT_HW_BUS_CYCLES, 100003, "bus_cycles", "Cycles of the bus clock"},
+    {"bus-cycles", NULL, PERF_COUNT_HW_BUS_CYCLES, CYCLE_INTERVAL, "bus_cycles",
+     "Cycles of the bus clock"},
     {"stalled-cycles-frontend", "idle-cycles-frontend", PERF_COUNT_HW_STALLED_CYCLES_FRONTEND,
      CYCLE_INTERVAL, "stall_frontend", "Cycles with no instruction ready to issue"},
     {"stalled-cycles-backend", "idle-cycles-backend", PERF_COUNT_HW_STALLED_CYCLES_BACKEND,
@@ -90,8 +90,18 @@ static const struct windows_name {
 };
 
 // In the order of the kernel's numbers for them.
-static const char *const caches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB",
-                                     "iTLB",      "branch",    "node"};
+static const struct cache {
+    const char *name;
+    uint64_t intervals[2]; // For accesses, and for misses.
+} caches[] = {
+    {"L1-dcache", {SLOT_INTERVAL, REFILL_INTERVAL}},
+    {"L1-icache", {CYCLE_INTERVAL, REFILL_INTERVAL}},
+    {"LLC", {REFILL_INTERVAL, FLUSH_INTERVAL}},
+    {"dTLB", {SLOT_INTERVAL, REFILL_INTERVAL}},
+    {"iTLB", {CYCLE_INTERVAL, REFILL_INTERVAL}},
+    {"branch", {CYCLE_INTERVAL, FLUSH_INTERVAL}},
+    {"node", {FLUSH_INTERVAL, FLUSH_INTERVAL}},
+};
 static const char *const cache_operations[][2] = {
     {"loads", "load-misses"},
     {"stores", "store-misses"},
@@ -103,17 +113,25 @@ static bool is_named(const char *typed, const char *name, const char *alias)
     return strcasecmp(typed, name) == 0 || (alias && strcasecmp(typed, alias) == 0);
 }
 
+// Before Linux 6.6, arm64 cannot be told which PMU a generic event is for, so its code is looked up
+// in sysfs. Apple's PMU lists it there by perf's name.
+static bool encode_for_arm(struct pmu_devices *devices, const struct core_kind *kind,
+                           const struct hardware_name *known, struct pmu_encoding *ret)
+{
+    return known && known->arm_event && cpu_identity_vendor(&kind->identity) == CPU_VENDOR_ARM &&
+           (sysfs_encode_event(devices, kind->device, known->arm_event, ret) ||
+            sysfs_encode_event(devices, kind->device, known->name, ret));
+}
+
 static void encode_for_cores(struct pmu_devices *devices, uint32_t type, uint64_t config,
-                             const char *arm_event, struct pmu_source *source)
+                             const struct hardware_name *known, struct pmu_source *source)
 {
     bool is_hybrid = devices->kinds.count > 1;
     vector_for_each (kind, &devices->kinds) {
         if (!kind->device)
             continue;
         struct pmu_encoding encoding = pmu_device_encoding(kind->device);
-        // Before Linux 6.6, arm64 cannot be told which PMU a generic event is for.
-        if (!is_hybrid || !arm_event ||
-            !sysfs_encode_event(devices, kind->device, arm_event, &encoding)) {
+        if (!is_hybrid || !encode_for_arm(devices, kind, known, &encoding)) {
             encoding.type = type;
             encoding.config = config;
             if (is_hybrid)
@@ -123,6 +141,33 @@ static void encode_for_cores(struct pmu_devices *devices, uint32_t type, uint64_
     }
 }
 
+static uint64_t default_interval(const struct pmu_devices *devices,
+                                 const struct hardware_name *known)
+{
+    if (known->interval)
+        return known->interval;
+    bool on_arm = cpu_identity_vendor(&devices->kinds.items[0].identity) == CPU_VENDOR_ARM;
+    const struct cache *cache = &caches[on_arm ? PERF_COUNT_HW_CACHE_L1D : PERF_COUNT_HW_CACHE_LL];
+    return cache->intervals[known->config == PERF_COUNT_HW_CACHE_MISSES];
+}
+
+uint64_t generic_names_interval(const struct pmu_devices *devices, const char *event)
+{
+    for (size_t i = 0; i < ARRAY_COUNT(hardware_names); i++) {
+        const struct hardware_name *known = &hardware_names[i];
+        if (is_named(event, known->name, known->alias) ||
+            (known->arm_event && is_named(event, known->arm_event, NULL)))
+            return default_interval(devices, known);
+    }
+    // How Arm's architecture names misses, table walks and write-backs.
+    static const char *const endings[] = {"_refill", "_miss", "_miss_rd",
+                                          "_walk",   "_wb",   "_mis_pred_retired"};
+    for (size_t i = 0; i < ARRAY_COUNT(endings); i++)
+        if (text_ends_with(event, endings[i]))
+            return REFILL_INTERVAL;
+    return SLOT_INTERVAL;
+}
+
 static void find_hardware(struct pmu_devices *devices, const char *name, struct pmu_source *source)
 {
     for (size_t i = 0; i < ARRAY_COUNT(hardware_names); i++) {
@@ -130,23 +175,24 @@ static void find_hardware(struct pmu_devices *devices, const char *name, struct 
         if (!is_named(name, known->name, known->alias))
             continue;
         pmu_source_start_hardware(source, "perf");
-        source->default_interval = known->interval;
+        source->default_interval = default_interval(devices, known);
         source->description = known->description;
-        encode_for_cores(devices, PERF_TYPE_HARDWARE, known->config, known->arm_event, source);
+        encode_for_cores(devices, PERF_TYPE_HARDWARE, known->config, known, source);
     }
 }
 
 static void find_cache(struct pmu_devices *devices, const char *name, struct pmu_source *source)
 {
     for (size_t cache = 0; cache < ARRAY_COUNT(caches); cache++) {
-        size_t length = strlen(caches[cache]);
-        if (strncasecmp(name, caches[cache], length) != 0 || name[length] != '-')
+        size_t length = strlen(caches[cache].name);
+        if (strncasecmp(name, caches[cache].name, length) != 0 || name[length] != '-')
             continue;
         for (size_t operation = 0; operation < ARRAY_COUNT(cache_operations); operation++) {
             for (size_t missed = 0; missed < 2; missed++) {
                 if (!is_named(name + length + 1, cache_operations[operation][missed], NULL))
                     continue;
                 pmu_source_start_hardware(source, "perf");
+                source->default_interval = caches[cache].intervals[missed];
                 encode_for_cores(devices, PERF_TYPE_HW_CACHE, cache | operation << 8 | missed << 16,
                                  NULL, source);
             }
@@ -182,7 +228,9 @@ static void find_perf(struct pmu_devices *devices, const char *name, struct pmu_
 static void aim_at_last_level(struct pmu_devices *devices, const struct windows_name *known,
                               struct pmu_source *source)
 {
-    const char *event = text_equal(known->name, "LLCMisses") ? "ll_cache_miss_rd" : "ll_cache_rd";
+    bool missed = text_equal(known->name, "LLCMisses");
+    const char *event = missed ? "ll_cache_miss_rd" : "ll_cache_rd";
+    source->default_interval = caches[PERF_COUNT_HW_CACHE_LL].intervals[missed];
     if (!pmu_devices_have_core(devices) ||
         cpu_identity_vendor(&devices->kinds.items[0].identity) == CPU_VENDOR_INTEL)
         return;
@@ -207,10 +255,10 @@ static void find_windows(struct pmu_devices *devices, const struct windows_name 
     source->has_id = true;
     if (text_equal(known->perf_name, "cpu-clock"))
         return;
-    source->default_interval = WINDOWS_DEFAULT_INTERVAL;
-    source->min_interval = WINDOWS_MIN_INTERVAL;
     if (text_starts_with(known->name, "LLC"))
         aim_at_last_level(devices, known, source);
+    source->default_interval = maximum(source->default_interval, WINDOWS_DEFAULT_INTERVAL);
+    source->min_interval = WINDOWS_MIN_INTERVAL;
 }
 
 void generic_names_find(struct pmu_devices *devices, const char *name, struct pmu_source *source)
@@ -248,6 +296,6 @@ void generic_names_list_rare(struct arena *arena, struct text_vector *ret)
     for (size_t cache = 0; cache < ARRAY_COUNT(caches); cache++)
         for (size_t operation = 0; operation < ARRAY_COUNT(cache_operations); operation++)
             for (size_t missed = 0; missed < 2; missed++)
-                vector_push(ret, arena_format(arena, "%s-%s", caches[cache],
+                vector_push(ret, arena_format(arena, "%s-%s", caches[cache].name,
                                               cache_operations[operation][missed]));
 }

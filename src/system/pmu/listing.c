@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/numbers.h"
+#include "base/text.h"
 #include "system/pmu/claims.h"
 #include "system/pmu/names.h"
 
@@ -98,6 +99,15 @@ static void put_encodings(struct answer *answer, const struct pmu_source *source
     put_copy(answer, buffer_text(&text));
 }
 
+// What p gives depends on the CPU.
+static void put_description(struct listing *listing, const struct pmu_source *source)
+{
+    const char *effect = pmu_catalog_explain_precision(listing->catalog, source);
+    AUTO_FREE char *text = text_format("%s%s%s", source->description ?: "",
+                                       source->description && effect ? ". " : "", effect ?: "");
+    put_copy(listing->answer, text);
+}
+
 static void put_source(struct listing *listing, const char *name, const struct pmu_source *source)
 {
     struct answer *answer = listing->answer;
@@ -120,7 +130,7 @@ static void put_source(struct listing *listing, const char *name, const struct p
                                           : "ok");
     put_holders(listing, source);
     table_put_integer_if(table, source->has_raw_code, source->raw_code);
-    put_copy(answer, source->description);
+    put_description(listing, source);
     put_encodings(answer, source);
     put_copy(answer, gap ? gap->message : source->limit);
     error_destroy(gap);

@@ -8,20 +8,28 @@
 #define WINDOWS_DEFAULT_INTERVAL 65536
 #define WINDOWS_MIN_INTERVAL 4096
 #define MAX_HARDWARE_INTERVAL INT32_MAX
-// For events of an unknown rate. It is prime, so that it does not beat with a loop.
-#define DEFAULT_HARDWARE_INTERVAL 100003
+
+// Default intervals, by how often an event can happen. Each keeps a core at 6 GHz within 10,000
+// samples a second: when interrupts take too long, the kernel lowers the limit on sampling for the
+// whole machine, and leaves it lowered. They are prime, so that they do not beat with a loop.
+#define SLOT_INTERVAL 5000011  // 8 times a cycle: instructions, and any event of an unknown rate.
+#define CYCLE_INTERVAL 2000003 // 3 times a cycle: cycles, stalls and branches.
+#define REFILL_INTERVAL 400009 // Every other cycle: what passes between the caches of a core.
+#define FLUSH_INTERVAL 65521   // Every 10 cycles: mispredictions, and reads from memory.
 
 static inline void pmu_source_start_hardware(struct pmu_source *source, const char *origin)
 {
     source->origin = origin;
     source->unit = "events";
-    source->default_interval = DEFAULT_HARDWARE_INTERVAL;
+    source->default_interval = SLOT_INTERVAL;
     source->min_interval = 1;
     source->max_interval = MAX_HARDWARE_INTERVAL;
 }
 
 // Windows' and perf's, which the kernel translates for each CPU.
 void generic_names_find(struct pmu_devices *devices, const char *name, struct pmu_source *source);
+// The default interval for what sysfs calls `event` on a core.
+uint64_t generic_names_interval(const struct pmu_devices *devices, const char *event);
 void generic_names_list(struct text_vector *ret);
 void generic_names_list_rare(struct arena *arena, struct text_vector *ret);
 

@@ -3,12 +3,23 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "base/text.h"
+
+#define INTEL_SLOTS_CONFIG 0x400
+#define IBS_INTERVAL_STEP 16
+
+uint64_t pmu_source_interval(const struct pmu_source *source, uint64_t requested)
+{
+    uint64_t interval = requested ?: source->default_interval;
+    return source->uses_ibs ? interval - interval % IBS_INTERVAL_STEP : interval;
+}
+
 struct error *pmu_source_check_interval(const struct pmu_source *source, uint64_t interval)
 {
     if (!source->max_interval)
         return error_usage("%s takes no interval, as it can be counted but not sampled; read it "
-                           "with --pmc or kerntide stat",
-                           source->name);
+                           "with %skerntide stat",
+                           source->name, pmu_source_needs_slots(source) ? "" : "--pmc or ");
     if (interval >= source->min_interval && interval <= source->max_interval)
         return NULL;
     return error_usage("an interval of %" PRIu64 " is out of range for %s; give one from %" PRIu64
@@ -37,8 +48,38 @@ struct perf_event_attr pmu_attributes(const struct pmu_source *source,
         .exclude_user = source->exclude_user,
         .exclude_kernel = source->exclude_kernel,
         .exclude_hv = source->exclude_user || source->exclude_kernel,
+        // Apple's driver refuses an event without this. Elsewhere a guest's work is its VMM's.
+        .exclude_guest = text_starts_with(encoding->pmu, "apple_"),
         .precise_ip = source->precision,
     };
+}
+
+struct pmu_source pmu_source_for_counting(const struct pmu_source *source)
+{
+    struct pmu_source counted = *source;
+    counted.precision = 0;
+    if (source->uses_ibs)
+        counted.uses_ibs = counted.cannot_exclude = counted.cpu_wide_only = false;
+    return counted;
+}
+
+bool pmu_source_needs_slots(const struct pmu_source *source)
+{
+    vector_for_each (encoding, &source->encodings)
+        if (encoding->needs_slots)
+            return true;
+    return false;
+}
+
+bool pmu_encoding_is_slots(const struct pmu_encoding *encoding)
+{
+    return encoding->type == PERF_TYPE_RAW && encoding->config == INTEL_SLOTS_CONFIG;
+}
+
+struct pmu_encoding pmu_slots_for(const struct pmu_encoding *metric)
+{
+    return (struct pmu_encoding){metric->pmu, metric->type, INTEL_SLOTS_CONFIG,
+                                 .cpus = metric->cpus, .takes_counter = true};
 }
 
 static bool encodings_equal(const struct pmu_encoding *a, const struct pmu_encoding *b)

@@ -19,6 +19,9 @@ struct pmu_encoding {
     // A bit for each counter that its vendor allows. Both are 0 where that is not known.
     uint64_t general_counters, fixed_counters;
     bool taken_alone; // No other source may use a general counter meanwhile.
+    // One of Intel's top-down metrics. It is a share of the event `slots`, and opens only in a
+    // group that `slots` leads.
+    bool needs_slots;
 };
 
 struct pmu_source {
@@ -30,9 +33,14 @@ struct pmu_source {
     bool cpu_wide_only;  // It cannot follow a thread.
     bool kernel_only;    // It happens in the kernel, so without that mode it would read 0.
     unsigned precision;
+    // AMD gives precise samples by Instruction-Based Sampling. That takes no counter of the core,
+    // and cannot exclude a mode.
+    bool uses_ibs;
     VECTOR(struct pmu_encoding) encodings; // Empty if it is known, but not on this CPU.
     const char *absence;                   // Why that is, with the next step.
     const char *limit;                     // NULL, or the cores that it leaves out, in words.
+    bool refused_by_some_cores;            // Though its name is for every kind.
+    unsigned group; // Sources with one number, other than 0, must be counted at the same time.
 
     const char *origin;      // Whose name it is: windows, perf, sysfs, raw, libpfm4, file...
     const char *description; // Or NULL.
@@ -51,14 +59,31 @@ enum pmu_use {
 MUST_CHECK struct error *pmu_source_check(const struct pmu_source *source, enum pmu_use use);
 // The same, with the reason alone.
 MUST_CHECK struct error *pmu_source_try(const struct pmu_source *source, enum pmu_use use);
+// The same for --pmc, which reads it in a group that a kernel event leads.
+MUST_CHECK struct error *pmu_source_check_on_events(const struct pmu_source *source);
+// What to say when a source that is `cpu_wide_only` is to be sampled on processes.
+RETURNS_ERROR struct error *pmu_source_refuse_thread(const struct pmu_source *source);
+// Whether the kernel refuses to count it on one PMU for want of such an event.
+bool pmu_source_is_unknown_to(const struct pmu_source *source, const struct pmu_encoding *encoding);
+// Whether the kernel samples it on a whole CPU, but not on a thread.
+bool pmu_source_samples_only_cpus(const struct pmu_source *source);
+// The nearest that its PMU can do to `requested`, or with 0 to its default.
+uint64_t pmu_source_interval(const struct pmu_source *source, uint64_t requested);
 // A usage error that gives the range, unless `interval` is in it.
 MUST_CHECK struct error *pmu_source_check_interval(const struct pmu_source *source,
                                                    uint64_t interval);
 // NULL if that CPU cannot count it.
 const struct pmu_encoding *pmu_source_encoding_on(const struct pmu_source *source, unsigned cpu);
-// With only what says which source it is, and in which modes.
+// With only what says which source it is, in which modes and how precisely, and what its driver
+// insists on.
 struct perf_event_attr pmu_attributes(const struct pmu_source *source,
                                       const struct pmu_encoding *encoding);
+// Precision is for samples, and x86 refuses it on a count. The copy shares the source's encodings.
+struct pmu_source pmu_source_for_counting(const struct pmu_source *source);
+bool pmu_source_needs_slots(const struct pmu_source *source);
+bool pmu_encoding_is_slots(const struct pmu_encoding *encoding);
+// The leader that a top-down metric needs.
+struct pmu_encoding pmu_slots_for(const struct pmu_encoding *metric);
 // Whether it is a clock that was asked for in one mode. That chooses its samples, but the kernel
 // counts its time in both.
 bool pmu_source_is_clock_of_one_mode(const struct pmu_source *source);

@@ -17,6 +17,8 @@ struct term_parser {
     struct pmu_encoding encoding;
     const char *label, *description;
     uint64_t period;
+    const char *event;       // The one that was named, or NULL.
+    size_t bit_terms;        // Those that the user gave, but for `name` and `period`.
     struct text_vector owed; // Terms that an event leaves to the user, as TERM=?.
 };
 
@@ -136,6 +138,7 @@ static struct error *expand_event(struct term_parser *parser, const char *event)
 static struct error *parse_bare_term(struct term_parser *parser, const char *term)
 {
     const char *event = find_event(parser->devices, parser->device, term);
+    parser->event = event ?: arena_copy_text(&parser->devices->arena, term);
     if (event)
         return expand_event(parser, event);
     uint64_t code;
@@ -172,6 +175,7 @@ static struct error *add_terms(struct pmu_devices *devices, const struct pmu_dev
         if (!*term)
             return error_usage("a term is missing; write one such as cpu/event=0x3c,umask=0/");
         TRY(value ? set_term(&parser, term, value) : parse_bare_term(&parser, term));
+        parser.bit_terms += !text_equal(term, "name") && !text_equal(term, "period");
     }
     vector_for_each (owed, &parser.owed)
         if (*owed)
@@ -182,6 +186,9 @@ static struct error *add_terms(struct pmu_devices *devices, const struct pmu_dev
     source->unit = "events";
     if (device->is_core) {
         pmu_source_start_hardware(source, "sysfs");
+        // Another term, such as inv, can make a rare event a frequent one.
+        if (parser.event && parser.bit_terms == 1)
+            source->default_interval = generic_names_interval(devices, parser.event);
         source->default_interval = parser.period ?: source->default_interval;
     }
     source->name = parser.label ?: source->name;

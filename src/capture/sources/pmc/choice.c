@@ -37,7 +37,7 @@ static struct error *leave_out(struct capture *capture, const struct pmu_source 
 static struct error *keep_those_that_work(struct pmc_choice *choice, struct capture *capture)
 {
     vector_for_each (source, &choice->named) {
-        struct error *refusal = pmu_source_check(*source, PMU_COUNT);
+        struct error *refusal = pmu_source_check_on_events(*source);
         if (!refusal)
             vector_push(&choice->usable, *source);
         else if (source == vector_last(&choice->named) && !choice->usable.count &&
@@ -96,7 +96,7 @@ struct error *pmc_choice_init(struct pmc_choice *choice, struct capture *capture
     TRY(pmu_catalog_create(&requests->additions, &choice->catalog));
     vector_for_each (name, &requests->counted) {
         const struct pmu_source *source;
-        TRY(pmu_catalog_find(choice->catalog, *name, &source));
+        TRY(pmu_catalog_find_counted(choice->catalog, *name, &source));
         vector_push(&choice->named, source);
     }
     struct error *refusal = pmc_check_access();

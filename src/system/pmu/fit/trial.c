@@ -76,10 +76,44 @@ static bool runs_on(int leader_fd, const struct id_vector *cpus, bool everywhere
     return runs;
 }
 
+// The first that is `slots`, or else the first that needs it; or NULL.
+static const struct contender *find_leader(const struct contenders *contenders)
+{
+    const struct contender *metric = NULL;
+    vector_for_each (contender, contenders) {
+        if (pmu_encoding_is_slots(contender->encoding))
+            return contender;
+        if (!metric && contender->encoding->needs_slots)
+            metric = contender;
+    }
+    return metric;
+}
+
+static bool opens_alone(const struct contender *contender)
+{
+    struct pmu_encoding slots = pmu_slots_for(contender->encoding);
+    AUTO_CLOSE int leader_fd = contender->encoding->needs_slots
+                                   ? open_member(&(struct contender){contender->source, &slots}, -1)
+                                   : -1;
+    AUTO_CLOSE int fd = open_member(contender, leader_fd);
+    return fd >= 0;
+}
+
 enum trial_outcome trial_run(const struct contenders *contenders, bool everywhere)
 {
+    const struct contender *leader = find_leader(contenders);
+    struct pmu_encoding slots;
+    AUTO_VECTOR struct contenders members = {0};
+    if (leader) {
+        slots = pmu_slots_for(leader->encoding);
+        vector_push(&members, {leader->source, &slots});
+    }
+    vector_for_each (contender, contenders)
+        if (contender != leader || contender->encoding->needs_slots)
+            vector_push(&members, *contender);
+
     CLEANUP(descriptors_deinit) struct descriptors group = {0};
-    vector_for_each (contender, contenders) {
+    vector_for_each (contender, &members) {
         int fd = open_member(contender, group.count ? group.items[0] : -1);
         if (fd >= 0) {
             vector_push(&group, fd);
@@ -89,8 +123,7 @@ enum trial_outcome trial_run(const struct contenders *contenders, bool everywher
             return TRIAL_STARVED;
         // Any other failure is no matter of fit, and is for whoever opens it in earnest to report.
         bool is_too_much = errno == EINVAL || errno == ENOSPC;
-        AUTO_CLOSE int alone = is_too_much && group.count ? open_member(contender, -1) : -1;
-        if (alone >= 0)
+        if (is_too_much && group.count && opens_alone(contender))
             return TRIAL_REFUSED;
     }
     return !group.count || runs_on(group.items[0], &contenders->items[0].encoding->cpus, everywhere)
