@@ -19,8 +19,6 @@
 // How often a counter will overflow is not known beforehand.
 #define ASSUMED_OVERFLOW_HZ 10000
 
-#define MAX_ATTACH_ATTEMPTS 4
-
 // These keep a worker under a quarter busy: see docs/scale.md.
 #define SAMPLES_PER_WORKER_HZ 32000
 #define CPUS_PER_WORKER 8
@@ -93,12 +91,7 @@ static struct error *choose_cpus(struct capture *capture)
 {
     const struct plan *plan = capture->plan;
     TRY(machine_present_cpus(&capture->cpus));
-    vector_for_each (cpu, plan->cpus.count ? &plan->cpus : &capture->cpus) {
-        if (!id_vector_contains(&capture->cpus, *cpu))
-            return error_usage("-C: this machine has no CPU %u; its CPUs are %u to %u", *cpu,
-                               capture->cpus.items[0], *vector_last(&capture->cpus));
-        vector_push(&capture->sampled_cpus, *cpu);
-    }
+    TRY(machine_choose_cpus(&plan->cpus, &capture->sampled_cpus));
     if (plan->whole_system || plan->interrupts) {
         struct error *refusal = perf_check_whole_system();
         capture->cpu_wide_allowed = !refusal;

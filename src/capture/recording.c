@@ -239,15 +239,7 @@ int recording_wait(struct recording *recording)
     if (command->ending_signal && command_wait_until_ended(command, recording->signals))
         capture_note(&recording->capture, "%s did not end when asked to, and was killed",
                      command->name);
-    if (!command->exited)
-        return 128 + command->ending_signal;
-    if (WIFEXITED(command->wait_status))
-        return WEXITSTATUS(command->wait_status);
-    // Ending it at a limit that the user set is no failure.
-    int signal_number = WTERMSIG(command->wait_status);
-    bool by_us = command->ending_signal && recording->end_reason != END_SIGNAL &&
-                 (signal_number == SIGTERM || signal_number == SIGKILL);
-    return by_us ? 0 : 128 + signal_number;
+    return command_exit_status(command, recording->end_reason != END_SIGNAL);
 }
 
 struct totals recording_totals(const struct recording *recording)

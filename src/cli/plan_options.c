@@ -62,19 +62,33 @@ static struct error *option_ignored(const char *text, void *target)
     return NULL;
 }
 
+void add_process_options(struct cli_options *options, struct plan *plan)
+{
+    add_options(options,
+                {"pid", 'p', "PID,...", "Attach to these processes", option_id_list, &plan->pids},
+                {"name", 'n', "NAME", "Attach to every running process of this name", option_text,
+                 &plan->process_name});
+}
+
+void add_duration_option(struct cli_options *options, struct plan *plan)
+{
+    add_options(options,
+                {"duration", 0, "TIME", "Stop after this long, such as 10s; a command is ended",
+                 option_duration, &plan->duration_ns});
+}
+
 void add_plan_options(struct cli_options *options, struct plan *plan,
                       struct profile_request *profiles)
 {
+    add_process_options(options, plan);
+    add_options(options,
+                {"all-cpus", 'a', NULL, "Record the whole system; with a command, until it ends",
+                 option_flag, &plan->whole_system},
+                {"cpu", 'C', "CPU,...", "Sample only on these CPUs; alone, it implies -a",
+                 option_id_list, &plan->cpus});
+    add_duration_option(options, plan);
     add_options(
-        options, {"pid", 'p', "PID,...", "Attach to these processes", option_id_list, &plan->pids},
-        {"name", 'n', "NAME", "Attach to every running process of this name", option_text,
-         &plan->process_name},
-        {"all-cpus", 'a', NULL, "Record the whole system; with a command, until it ends",
-         option_flag, &plan->whole_system},
-        {"cpu", 'C', "CPU,...", "Sample only on these CPUs; alone, it implies -a", option_id_list,
-         &plan->cpus},
-        {"duration", 0, "TIME", "Stop after this long, such as 10s; a command is ended",
-         option_duration, &plan->duration_ns},
+        options,
         {"freq", 'F', "HZ", "Samples in a second of CPU time (997)", option_frequency,
          &plan->timer_period_ns},
         {"event", 'e', "SOURCE[@INTERVAL]",

@@ -80,7 +80,7 @@ static struct error *complete_counters(struct plan *plan)
     return check_counter_interval(plan->counter_interval_ns);
 }
 
-struct error *plan_complete(struct plan *plan)
+struct error *plan_complete_target(struct plan *plan)
 {
     if (target_count(plan) > 1)
         return error_usage("a command, -p, -n and -a each name the target; give only one of them");
@@ -88,6 +88,12 @@ struct error *plan_complete(struct plan *plan)
         return error_usage("--user is for a command that kerntide starts; give -- COMMAND");
     // As for perf, CPUs alone mean everything that runs on them.
     plan->whole_system |= plan->cpus.count && !target_count(plan);
+    return NULL;
+}
+
+struct error *plan_complete(struct plan *plan)
+{
+    TRY(plan_complete_target(plan));
     plan->machine_activity |= plan->whole_system;
     if (plan->ring_size && (plan->ring_size < MIN_RING_SIZE || plan->ring_size > MAX_RING_SIZE))
         return error_usage("--buffer %s is out of range; give from %s to %s",

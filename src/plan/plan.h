@@ -54,6 +54,8 @@ void plan_deinit(struct plan *plan);
 void plan_add_timer(struct plan *plan);
 // Fills in the default profile if nothing was named, and checks that the parts fit together.
 MUST_CHECK struct error *plan_complete(struct plan *plan);
+// The part of that which concerns the target.
+MUST_CHECK struct error *plan_complete_target(struct plan *plan);
 bool plan_is_empty(const struct plan *plan);
 bool plan_has_target(const struct plan *plan);
 // Counters alone need none: their paths say what they are about.

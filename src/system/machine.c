@@ -78,3 +78,17 @@ char *machine_cpu_model(void)
     file_read(&text, "/proc/cpuinfo");
     return cpu_model_in(buffer_text(&text));
 }
+
+struct error *machine_choose_cpus(const struct id_vector *given, struct id_vector *ret)
+{
+    AUTO_VECTOR struct id_vector present = {0};
+    TRY(machine_present_cpus(&present));
+    vector_for_each (cpu, given->count ? given : &present) {
+        if (!id_vector_contains(&present, *cpu))
+            return error_usage("-C: this machine has no CPU %u; its CPUs are %u to %u", *cpu,
+                               present.items[0], *vector_last(&present));
+        if (!id_vector_contains(ret, *cpu))
+            vector_push(ret, *cpu);
+    }
+    return NULL;
+}

@@ -5,6 +5,8 @@
 
 // Those that are online, or could be brought online.
 MUST_CHECK struct error *machine_present_cpus(struct id_vector *ret);
+// Appends the CPUs that were given to -C, or all if none were. Fails if one is not present.
+MUST_CHECK struct error *machine_choose_cpus(const struct id_vector *given, struct id_vector *ret);
 // Empty if it is not known. Unlike cores are joined by " + ". The caller frees it.
 char *machine_cpu_model(void);
 // The same, from the text of /proc/cpuinfo.

@@ -1,17 +1,16 @@
-"""What `sources` and `record` ask of the PMUs of real CPUs, which mocks stand in for."""
+"""What `sources`, `stat` and `record` ask of the PMUs of real CPUs, which mocks stand in for."""
 
 import errno
 
 import pytest
 
 from support.machine import needs_root, needs_user_only_sampling
-from support.mock_pmu import GHZ, TYPE_HARDWARE, TYPE_HW_CACHE, TYPE_RAW
+from support.mock_pmu import GHZ, MODES, TYPE_HARDWARE, TYPE_HW_CACHE, TYPE_RAW
 from support.sources import planned, sources
+from support.stat import stat
 
 pytestmark = needs_root
 
-MODES = {"exclude_user", "exclude_kernel", "exclude_hv", "exclude_idle", "exclude_host",
-         "exclude_guest"}
 SPIN = ["sh", "-c", "i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done"]
 
 # How `cycles` must be opened on each PMU: the type, the config and the modes to leave out.
@@ -42,6 +41,19 @@ def test_cycles_are_sampled_as_each_driver_wants(kerntide, mock_pmu, machine, li
     assert not [event for event in pmu.attempts() if event.pmu and event.errno]
     (row,) = trace.table("sources", "info")
     assert row["samples"] > 0
+
+
+@pytest.mark.parametrize("linux", ["6.1", "6.12"])
+@pytest.mark.parametrize("machine", CYCLES)
+def test_cycles_are_counted_as_each_driver_wants(kerntide, mock_pmu, machine, linux):
+    pmu = mock_pmu(machine, linux=linux)
+    counts = stat(kerntide, "cycles:p,task-clock", *SPIN, **pmu.options)
+    assert_opened_as(pmu, CYCLES[machine])
+    for event in pmu.opened():
+        assert event.flags - MODES == {"disabled", "inherit", "enable_on_exec"}
+        assert (event.cpu, event.sample_period, event.precise_ip) == (-1, 0, 0)
+    assert counts["cycles:p"]["value"] == pytest.approx(GHZ * counts["task-clock"]["value"],
+                                                        rel=0.05)
 
 
 @pytest.mark.parametrize("machine", CYCLES)
@@ -96,6 +108,23 @@ def test_a_source_that_the_efficient_cores_lack_is_limited(kerntide, mock_pmu):
     refusal = kerntide.run("record", "--strict", "-e", "DcacheMisses", "--", "true", status=125,
                            **pmu.options)
     assert "not counted on cpu_atom" in refusal.stderr
+
+
+def test_a_limited_count_says_so_and_makes_no_ratio(kerntide, mock_pmu):
+    pmu = mock_pmu("alder_lake")
+    on_both = ["sh", "-c", 'taskset -c "$0" "$@"; "$@"', pmu.cpus[1], *SPIN]
+    counts = stat(kerntide, "DcacheMisses,DcacheAccesses", *on_both, env=pmu.env,
+                  under=["taskset", "-c", pmu.cpus[0]])
+    misses, accesses = counts["DcacheMisses"], counts["DcacheAccesses"]
+    assert misses["status"] == "counted" and 0 < misses["running_percent"] < 99
+    assert 100 * misses["value"] / accesses["value"] == pytest.approx(misses["running_percent"],
+                                                                      abs=2)
+    assert "not counted on cpu_atom" in counts.warnings and not counts.ratios
+    refusal = kerntide.run("stat", "--strict", "-e", "DcacheMisses", "true", status=125,
+                           **pmu.options)
+    assert "ask for cpu_core/DcacheMisses/" in refusal.stderr
+    stat(kerntide, "cpu_core/DcacheMisses/", "true", options=["--strict"], env=pmu.env,
+         under=["taskset", "-c", pmu.cpus[0]])
 
 
 @pytest.mark.parametrize("source, precision, interval", [

@@ -2,7 +2,7 @@
 
     pmu = mock_pmu("sapphire_rapids")
     kerntide.record("true", options=["-e", "cycles"], **pmu.options)
-    assert {event.sample_period for event in pmu.opened() if event.has_ring} == {2000003}
+    assert {event.sample_period for event in pmu.opened()} == {2000003}
 
 tests/programs/mock_pmu/preload.c says how an accepted event behaves.
 """
@@ -21,6 +21,8 @@ from support.sources import DEVICES
 # Of every event that `rates` does not name. It is not 1, so that cycles cannot pass for time.
 GHZ = 2
 
+MODES = {"exclude_user", "exclude_kernel", "exclude_hv", "exclude_idle", "exclude_host",
+         "exclude_guest"}
 TYPE_HARDWARE, TYPE_SOFTWARE, TYPE_HW_CACHE, TYPE_RAW = 0, 1, 3, 4
 SAMPLE_TIME = 1 << 2
 # The bits of perf_event_attr, from the lowest. precise_ip has the two without a name.
@@ -112,8 +114,8 @@ class Attempt:
                                                              bytes.fromhex(attributes))
         self.flags = {name for bit, name in enumerate(FLAGS) if bits >> bit & 1} - {"-"}
         self.precise_ip = bits >> 15 & 3
-        self.is_trial = self.pid == 0  # kerntide tries events on its own thread.
-        self.has_ring = bool(self.sample_type & SAMPLE_TIME)
+        # kerntide tries events on its own thread, and never reads those that it tries on a CPU.
+        self.is_trial = self.pid == 0 or not (self.read_format or self.sample_type & SAMPLE_TIME)
 
     def __repr__(self):
         return f"Attempt({vars(self)})"
@@ -188,6 +190,14 @@ class MockPmu:
     def attempts(self):
         """Every call so far, in order."""
         return [Attempt(line) for line in (self.folder / "log").read_text().splitlines()]
+
+    def groups(self):
+        """Each group with a hardware event that was opened in earnest, as a list."""
+        groups = {}
+        for event in self.attempts():
+            if not event.errno and not event.is_trial:
+                groups.setdefault(event.leader or event.id, []).append(event)
+        return [group for group in groups.values() if any(event.pmu for event in group)]
 
     def opened(self):
         """The hardware events that were opened in earnest."""

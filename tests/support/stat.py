@@ -9,6 +9,8 @@ class Counts(dict):
     def __init__(self, result):
         answer = json.loads(result.stdout)
         super().__init__({row["source"]: row for row in answer["tables"]["counts"]})
+        self.rows = answer["tables"]["counts"]  # Groups can repeat a name.
+        self.topdown = {row["pmu"]: row for row in answer["tables"].get("topdown", [])}
         self.ratios = {row["name"]: row for row in answer["tables"]["ratios"]}
         self.warnings = "\n".join(answer["warnings"])
         self.stderr = result.stderr

@@ -214,3 +214,15 @@ bool command_wait_until_ended(struct command *command, struct signals *signals)
     }
     return sending == SIGKILL;
 }
+
+int command_exit_status(const struct command *command, bool at_limit)
+{
+    if (!command->exited)
+        return 128 + command->ending_signal;
+    if (WIFEXITED(command->wait_status))
+        return WEXITSTATUS(command->wait_status);
+    int signal_number = WTERMSIG(command->wait_status);
+    bool by_us = command->ending_signal && at_limit &&
+                 (signal_number == SIGTERM || signal_number == SIGKILL);
+    return by_us ? 0 : 128 + signal_number;
+}

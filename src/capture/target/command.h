@@ -44,3 +44,5 @@ void command_ask_to_end(struct command *command, int signal_number, bool already
 // Waits until all of it has ended, with SIGTERM and then SIGKILL for what lingers. Returns whether
 // that took SIGKILL.
 bool command_wait_until_ended(struct command *command, struct signals *signals);
+// As a shell gives it. Being ended `at_limit`, one that the user set, is no failure.
+int command_exit_status(const struct command *command, bool at_limit);

@@ -7,6 +7,9 @@
 #include "capture/target/command.h"
 #include "plan/plan.h"
 
+// How often events are opened afresh because threads started meanwhile.
+#define MAX_ATTACH_ATTEMPTS 4
+
 struct target_thread {
     pid_t pid, tid;
 };

@@ -2,7 +2,7 @@
 #include "analysis/pmu_ratios.h"
 #include "base/bytes.h"
 #include "base/text.h"
-#include "cli/stat/study.h"
+#include "cli/stat/measurement.h"
 
 #define FIGURE_WIDTH 15
 
@@ -14,7 +14,7 @@ enum quality {
 static const char *const quality_names[] = {"counted", "estimate", "not counted"};
 
 struct ratio {
-    const struct measure *numerator, *denominator;
+    const struct stat_event *numerator, *denominator;
     const char *name, *description;
     double value;
     bool is_percent;
@@ -22,32 +22,37 @@ struct ratio {
 
 struct ratios VECTOR_OF(struct ratio);
 
-static enum quality quality_of(const struct measure *measure)
+static enum quality quality_of(const struct stat_event *event)
 {
-    if (!measure->values.count)
+    if (!event->values.count)
         return QUALITY_NOT_COUNTED;
-    return measure_is_estimate(measure) ? QUALITY_ESTIMATE : QUALITY_COUNTED;
+    return event_is_estimate(event) ? QUALITY_ESTIMATE : QUALITY_COUNTED;
 }
 
-static const char *mode_of(const struct measure *measure)
+const char *event_status(const struct stat_event *event)
 {
-    if (!measure->source || !measure->values.count)
+    return quality_names[quality_of(event)];
+}
+
+const char *event_mode(const struct stat_event *event)
+{
+    if (!event->source || !event->values.count)
         return NULL;
-    if (measure_is_clock(measure))
+    if (event_is_clock(event))
         return "all";
-    bool user = !measure->source->exclude_user;
-    bool kernel = !measure->source->exclude_kernel && !measure->user_only;
+    bool user = !event->source->exclude_user;
+    bool kernel = !event->source->exclude_kernel && !event->user_only;
     return user && kernel ? "all" : user ? "user" : "kernel";
 }
 
-static bool has_own_pass(const struct measure *measure)
+static bool has_own_pass(const struct stat_event *event)
 {
-    return measure->pass != PMU_NO_PASS && measure->pass != PMU_EVERY_PASS;
+    return event->pass != PMU_NO_PASS && event->pass != PMU_EVERY_PASS;
 }
 
 static bool is_estimate(const struct ratio *ratio)
 {
-    return measure_is_estimate(ratio->numerator) || measure_is_estimate(ratio->denominator);
+    return event_is_estimate(ratio->numerator) || event_is_estimate(ratio->denominator);
 }
 
 static bool is_across_passes(const struct ratio *ratio)
@@ -56,39 +61,71 @@ static bool is_across_passes(const struct ratio *ratio)
            ratio->numerator->pass != ratio->denominator->pass;
 }
 
+static bool leaves_out_cores(const struct stat_event *event)
+{
+    return event->source && event->source->refused_by_some_cores;
+}
+
 static void add_ratio(struct ratio ratio, double scale, struct ratios *ratios)
 {
-    if (!ratio.numerator->values.count || !ratio.denominator->values.sum)
+    if (!ratio.numerator->values.count || !ratio.denominator->values.sum ||
+        leaves_out_cores(ratio.numerator) != leaves_out_cores(ratio.denominator))
         return;
+    vector_for_each (known, ratios)
+        if (known->numerator == ratio.numerator && text_equal(known->name, ratio.name))
+            return;
     ratio.value =
         scale * series_mean(&ratio.numerator->values) / series_mean(&ratio.denominator->values);
     vector_push(ratios, ratio);
 }
 
-static void find_ratios(struct study *study, struct ratios *ret)
+// Among the events of `group`, or with 0 among all.
+static void find_ratios_in(struct measurement *measurement, unsigned group, struct ratios *ret)
 {
-    struct arena *arena = &study->answer.arena;
+    struct arena *arena = &measurement->answer.arena;
     AUTO_VECTOR struct text_vector names = {0};
-    vector_for_each (measure, &study->measures) {
-        vector_push(&names, arena_format(arena, "%s%s", measure->name,
-                                         measure_is_narrowed(measure) ? ":u" : ""));
-        if (measure_is_clock(measure) && !ret->count)
-            add_ratio((struct ratio){measure, &study->times[TIME_ELAPSED], "cpus", "CPUs busy"}, 1,
-                      ret);
+    AUTO_VECTOR VECTOR(const struct stat_event *) events = {0};
+    vector_for_each (event, &measurement->events) {
+        if (event->is_for_topdown || (group && event->source->group != group))
+            continue;
+        vector_push(&events, event);
+        vector_push(&names,
+                    arena_format(arena, "%s%s", event->name, event_is_narrowed(event) ? ":u" : ""));
     }
     AUTO_VECTOR struct pmu_ratios found = {0};
     pmu_find_ratios(names.items, names.count, arena, &found);
-    const struct measure *measures = study->measures.items;
-    vector_for_each (ratio, &found)
-        add_ratio((struct ratio){&measures[ratio->numerator], &measures[ratio->denominator],
-                                 ratio->name, ratio->description, .is_percent = ratio->is_percent},
-                  ratio->scale, ret);
+    vector_for_each (ratio, &found) {
+        // A CPU's clock runs while it is idle, and its cycles do not.
+        if (!measurement->options->plan.whole_system || !text_starts_with(ratio->name, "ghz"))
+            add_ratio((struct ratio){events.items[ratio->numerator],
+                                     events.items[ratio->denominator], ratio->name,
+                                     ratio->description, .is_percent = ratio->is_percent},
+                      ratio->scale, ret);
+    }
 }
 
-static const struct ratio *first_ratio(const struct ratios *ratios, const struct measure *measure)
+static void find_ratios(struct measurement *measurement, struct ratios *ret)
+{
+    vector_for_each (event, &measurement->events)
+        if (event_is_clock(event) && !event->some_cores_only && !ret->count &&
+            !measurement->options->plan.whole_system)
+            add_ratio((struct ratio){event, &measurement->times[TIME_ELAPSED], "cpus", "CPUs busy"},
+                      1, ret);
+    // A partner in the same group was counted at the same time, so it comes first.
+    for (unsigned group = 1; group <= measurement->group_count; group++)
+        find_ratios_in(measurement, group, ret);
+    find_ratios_in(measurement, 0, ret);
+}
+
+static unsigned group_of(const struct stat_event *event)
+{
+    return event->source ? event->source->group : 0;
+}
+
+static const struct ratio *first_ratio(const struct ratios *ratios, const struct stat_event *event)
 {
     vector_for_each (ratio, ratios)
-        if (ratio->numerator == measure)
+        if (ratio->numerator == event)
             return ratio;
     return NULL;
 }
@@ -129,17 +166,19 @@ static const struct column count_columns[] = {
     {"ratio", COLUMN_REAL, COLUMN_FINE},
     {"ratio_name", COLUMN_TEXT},
     {"reason", COLUMN_TEXT},
+    {"group", COLUMN_ID},
 };
 
-static void put_count(struct table *table, const struct measure *measure, const struct ratio *ratio)
+static void put_count(struct table *table, const struct stat_event *event,
+                      const struct ratio *ratio)
 {
-    const struct series *values = &measure->values;
-    table_put_text(table, measure->name);
+    const struct series *values = &event->values;
+    table_put_text(table, event->name);
     table_put_integer_if(table, values->count, series_rounded_mean(values));
-    table_put_text(table, measure->unit);
-    table_put_text(table, quality_names[quality_of(measure)]);
-    table_put_text(table, mode_of(measure));
-    table_put_integer_if(table, has_own_pass(measure), measure->pass);
+    table_put_text(table, event->unit);
+    table_put_text(table, event_status(event));
+    table_put_text(table, event_mode(event));
+    table_put_integer_if(table, has_own_pass(event), event->pass);
     table_put_integer(table, values->count);
     table_put_real_if(table, values->count, series_mean(values));
     table_put_real_if(table, values->count > 1,
@@ -147,26 +186,26 @@ static void put_count(struct table *table, const struct measure *measure, const 
     table_put_real_if(table, has_spread(values), spread_percent(values));
     table_put_integer_if(table, values->count, values->least);
     table_put_integer_if(table, values->count, values->most);
-    table_put_real_if(table, measure->enabled_ns,
-                      percent_of(measure->running_ns, measure->enabled_ns));
+    table_put_real_if(table, event->enabled_ns, percent_of(event->running_ns, event->enabled_ns));
     table_put_real_if(table, ratio, ratio ? ratio->value : 0);
     table_put_text(table, ratio ? ratio->name : NULL);
-    table_put_text(table, measure->reason);
+    table_put_text(table, event->reason);
+    table_put_integer_if(table, group_of(event), group_of(event));
 }
 
-static void add_tables_for_programs(struct study *study, const struct ratios *ratios)
+static void add_tables_for_programs(struct measurement *measurement, const struct ratios *ratios)
 {
     static const struct column ratio_columns[] = {
         {"name", COLUMN_TEXT},        {"value", COLUMN_REAL, COLUMN_FINE},
         {"numerator", COLUMN_TEXT},   {"denominator", COLUMN_TEXT},
         {"estimate", COLUMN_BOOLEAN}, {"across_passes", COLUMN_BOOLEAN},
     };
-    struct answer *answer = &study->answer;
+    struct answer *answer = &measurement->answer;
     struct table *counts = add_table(answer, "counts", count_columns, ARRAY_COUNT(count_columns));
-    vector_for_each (measure, &study->measures)
-        put_count(counts, measure, first_ratio(ratios, measure));
-    for (size_t i = 0; i < TIME_KINDS; i++)
-        put_count(counts, &study->times[i], NULL);
+    vector_for_each (event, &measurement->events)
+        put_count(counts, event, first_ratio(ratios, event));
+    for (size_t i = 0; i < measurement->time_count; i++)
+        put_count(counts, &measurement->times[i], NULL);
     struct table *table = add_table(answer, "ratios", ratio_columns, ARRAY_COUNT(ratio_columns));
     vector_for_each (ratio, ratios) {
         table_put_text(table, ratio->name);
@@ -179,78 +218,93 @@ static void add_tables_for_programs(struct study *study, const struct ratios *ra
     answer->main_table = counts;
 }
 
-static const char *figure_of(const struct measure *measure, struct arena *arena)
+static const char *figure_of(const struct stat_event *event, struct arena *arena)
 {
-    uint64_t value = series_rounded_mean(&measure->values);
-    enum quality quality = quality_of(measure);
+    uint64_t value = series_rounded_mean(&event->values);
+    enum quality quality = quality_of(event);
     if (quality == QUALITY_NOT_COUNTED)
         return quality_names[quality];
     const char *mark = quality == QUALITY_ESTIMATE ? "~" : "";
-    if (measure_is_clock(measure))
+    if (event_is_clock(event))
         return arena_format(arena, "%s%s.%03u ms", mark, format_count(value / NS_PER_MS).text,
                             (unsigned)(value % NS_PER_MS / NS_PER_US));
     // Something that happened must not look as if it never did.
-    if (!value && measure->values.sum)
-        return arena_format(arena, "%s%.2g", mark, series_mean(&measure->values));
+    if (!value && event->values.sum)
+        return arena_format(arena, "%s%.2g", mark, series_mean(&event->values));
     return arena_format(arena, "%s%s", mark, format_count(value).text);
 }
 
-static void describe(const struct measure *measure, const struct ratios *ratios, struct buffer *out)
+static void describe(const struct measurement *measurement, const struct stat_event *event,
+                     const struct ratios *ratios, struct buffer *out)
 {
-    double running_percent = percent_of(measure->running_ns, measure->enabled_ns);
-    if (quality_of(measure) == QUALITY_ESTIMATE)
+    double running_percent = percent_of(event->running_ns, event->enabled_ns);
+    if (quality_of(event) == QUALITY_ESTIMATE && event->some_cores_only)
+        buffer_printf(out, "; of %.1f%% of the time, not scaled", minimum(running_percent, 99.9));
+    else if (quality_of(event) == QUALITY_ESTIMATE)
         buffer_printf(out, "; estimate from %.1f%% of the time", minimum(running_percent, 99.9));
-    else if (measure->values.count && measure->running_ns < measure->enabled_ns)
+    else if (event->values.count && event->running_ns < event->enabled_ns)
         buffer_printf(out, "; on its kind of core for %.1f%% of the time", running_percent);
-    if (measure->values.count && measure_is_narrowed(measure))
+    if (event->values.count && event_is_narrowed(event))
         buffer_append_text(out, "; user mode only");
+    if (event->values.count && event->source && measurement->options->plan.whole_system) {
+        if (event_is_clock(event))
+            buffer_append_text(out, "; with idle time");
+        if (event->source->cpu_wide_only && event->source->description)
+            buffer_printf(out, "; %s", event->source->description);
+    }
     vector_for_each (ratio, ratios)
-        if (ratio->numerator == measure)
+        if (ratio->numerator == event)
             buffer_printf(out, "; %s%.2f%s %s%s", is_estimate(ratio) ? "~" : "", ratio->value,
                           ratio->is_percent ? "%" : "", ratio->description,
                           is_across_passes(ratio) ? ", across passes" : "");
 }
 
-static void put_line(struct study *study, struct table *table, const struct measure *measure,
-                     const struct ratios *ratios)
+static void put_line(struct measurement *measurement, struct table *table,
+                     const struct stat_event *event, const struct ratios *ratios)
 {
-    struct arena *arena = &study->answer.arena;
-    table_put_text(table, measure->name);
-    table_put_text(table, arena_format(arena, "%*s", FIGURE_WIDTH, figure_of(measure, arena)));
-    table_put_text(table, has_spread(&measure->values)
-                              ? arena_format(arena, "%6.2f%%", spread_percent(&measure->values))
+    struct arena *arena = &measurement->answer.arena;
+    table_put_text(table, event->name);
+    table_put_text(table, arena_format(arena, "%*s", FIGURE_WIDTH, figure_of(event, arena)));
+    table_put_text(table, has_spread(&event->values)
+                              ? arena_format(arena, "%6.2f%%", spread_percent(&event->values))
                               : NULL);
-    table_put_integer_if(table, has_own_pass(measure), measure->pass);
+    table_put_integer_if(table, has_own_pass(event), event->pass);
+    table_put_integer_if(table, group_of(event), group_of(event));
     AUTO_VECTOR struct buffer notes = {0};
-    describe(measure, ratios, &notes);
+    describe(measurement, event, ratios, &notes);
     table_put_text(table, notes.count ? arena_copy_text(arena, buffer_text(&notes) + 2) : NULL);
 }
 
-static void add_table_for_people(struct study *study, const struct ratios *ratios)
+static void add_table_for_people(struct measurement *measurement, const struct ratios *ratios)
 {
-    struct answer *answer = &study->answer;
-    bool is_repeated = study->run_count > 1, is_split = study->pass_count > 1;
+    struct answer *answer = &measurement->answer;
+    bool is_repeated = measurement->run_count > 1, is_split = measurement->pass_count > 1;
     const struct column columns[] = {
         {"source", COLUMN_TEXT},
         {"value", COLUMN_TEXT, 0,
          arena_format(&answer->arena, "%*s", FIGURE_WIDTH, is_repeated ? "mean" : "value")},
         {"spread", COLUMN_TEXT, is_repeated ? 0 : COLUMN_HIDDEN, " spread"},
         {"pass", COLUMN_ID, is_split ? COLUMN_SPARSE : COLUMN_HIDDEN},
+        {"group", COLUMN_ID,
+         measurement->options->requested.group_count ? COLUMN_SPARSE : COLUMN_HIDDEN},
         {"notes", COLUMN_TEXT, 0, ""},
     };
     struct table *table = add_table(answer, "counts", columns, ARRAY_COUNT(columns));
-    vector_for_each (measure, &study->measures)
-        put_line(study, table, measure, ratios);
-    for (size_t i = 0; i < TIME_KINDS; i++)
-        put_line(study, table, &study->times[i], ratios);
+    vector_for_each (event, &measurement->events)
+        if (!event->is_for_topdown)
+            put_line(measurement, table, event, ratios);
+    for (size_t i = 0; i < measurement->time_count; i++)
+        put_line(measurement, table, &measurement->times[i], ratios);
 }
 
-void study_report(struct study *study)
+void measurement_report(struct measurement *measurement)
 {
     AUTO_VECTOR struct ratios ratios = {0};
-    find_ratios(study, &ratios);
-    if (study->options->output.format == FORMAT_TEXT)
-        add_table_for_people(study, &ratios);
+    find_ratios(measurement, &ratios);
+    if (measurement->options->output.format == FORMAT_TEXT)
+        add_table_for_people(measurement, &ratios);
     else
-        add_tables_for_programs(study, &ratios);
+        add_tables_for_programs(measurement, &ratios);
+    if (measurement->topdown.count)
+        measurement_report_topdown(measurement);
 }

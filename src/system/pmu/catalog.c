@@ -302,6 +302,11 @@ struct error *pmu_catalog_names(struct pmu_catalog *catalog, unsigned sets, stru
     return NULL;
 }
 
+struct error *pmu_catalog_find_topdown(struct pmu_catalog *catalog, struct topdown_methods *ret)
+{
+    return topdown_find_methods(&catalog->devices, ret);
+}
+
 const char *pmu_catalog_explain_precision(const struct pmu_catalog *catalog,
                                           const struct pmu_source *source)
 {

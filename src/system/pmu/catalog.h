@@ -3,6 +3,7 @@
 
 #include "system/pmu/definition.h"
 #include "system/pmu/source.h"
+#include "system/pmu/topdown.h"
 
 // What a request adds to the sources that this machine knows. It may be zeroed.
 struct pmu_additions {
@@ -43,6 +44,9 @@ enum pmu_name_set {
 // Appends the names in those `sets`, each once. They live as long as the catalog.
 MUST_CHECK struct error *pmu_catalog_names(struct pmu_catalog *catalog, unsigned sets,
                                            struct text_vector *ret);
+// As `topdown_find_methods`, for the catalog's machine.
+MUST_CHECK struct error *pmu_catalog_find_topdown(struct pmu_catalog *catalog,
+                                                  struct topdown_methods *ret);
 // What its modifiers p do on this CPU, as a sentence. NULL if it has none, or no PMU.
 const char *pmu_catalog_explain_precision(const struct pmu_catalog *catalog,
                                           const struct pmu_source *source);

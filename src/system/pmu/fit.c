@@ -31,14 +31,6 @@ static void fitting_deinit(struct fitting *fitting)
     vector_deinit(&fitting->contenders);
 }
 
-static void note_pmu(struct fitting *fitting, const char *pmu)
-{
-    vector_for_each (known, &fitting->pmus)
-        if (text_equal(*known, pmu))
-            return;
-    vector_push(&fitting->pmus, pmu);
-}
-
 static void note_holder(struct fitting *fitting, const struct pmu_holder *holder,
                         const struct id_vector *our_pids)
 {
@@ -59,6 +51,22 @@ static bool takes_counter(const struct pmu_source *source, const struct pmu_enco
     return encoding->takes_counter && !source->uses_ibs;
 }
 
+static bool is_listed(const struct text_vector *names, const char *name)
+{
+    vector_for_each (known, names)
+        if (text_equal(*known, name))
+            return true;
+    return false;
+}
+
+void pmu_list_core_pmus(const struct pmu_source_list *sources, struct text_vector *ret)
+{
+    vector_for_each (source, sources)
+        vector_for_each (encoding, &(*source)->encodings)
+            if (takes_counter(*source, encoding) && !is_listed(ret, encoding->pmu))
+                vector_push(ret, encoding->pmu);
+}
+
 // A source that is in no group is its own first.
 static unsigned first_of_group(const struct pmu_source_list *sources, unsigned index)
 {
@@ -73,14 +81,11 @@ static void fitting_init(struct fitting *fitting, const struct pmu_source_list *
                          const struct id_vector *pids)
 {
     fitting->sources = sources;
+    pmu_list_core_pmus(sources, &fitting->pmus);
     for (unsigned i = 0; i < sources->count; i++) {
         bool competes = false;
-        vector_for_each (encoding, &sources->items[i]->encodings) {
-            if (takes_counter(sources->items[i], encoding)) {
-                note_pmu(fitting, encoding->pmu);
-                competes = true;
-            }
-        }
+        vector_for_each (encoding, &sources->items[i]->encodings)
+            competes |= takes_counter(sources->items[i], encoding);
         unsigned first = fitting->by_groups ? first_of_group(sources, i) : i;
         if (competes && !id_vector_contains(&fitting->competing, first))
             vector_push(&fitting->competing, first);

@@ -11,6 +11,9 @@
 
 struct pmu_source_list VECTOR_OF(const struct pmu_source *);
 
+// Appends the name of each PMU on which one of them takes a counter.
+void pmu_list_core_pmus(const struct pmu_source_list *sources, struct text_vector *ret);
+
 // NULL if they can all be counted at once, beside what is taken already. Otherwise it says which
 // of them conflict and why, and names the holder if that is one of our recordings. Each must have
 // passed `pmu_source_check`. The error's number is EBUSY if they would fit an idle core.

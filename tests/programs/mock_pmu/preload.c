@@ -261,8 +261,16 @@ ssize_t read(int fd, void *data, size_t size)
 {
     ssize_t got = REAL(read)(fd, data, size);
     const struct opened *opened = got > 0 ? find_opened(fd) : NULL;
-    if (opened && opened->event.pmu && !(opened->event.attributes.read_format & PERF_FORMAT_GROUP))
-        *(uint64_t *)data = (uint64_t)((double)*(uint64_t *)data * opened->per_ns);
+    if (!opened || !opened->event.pmu || opened->event.attributes.read_format & PERF_FORMAT_GROUP)
+        return got;
+    // The members of a group have the very same running time, so their ratios are exact.
+    uint64_t *words = data, format = opened->event.attributes.read_format;
+    size_t time_index =
+        format & PERF_FORMAT_TOTAL_TIME_RUNNING ? 1 + (format & PERF_FORMAT_TOTAL_TIME_ENABLED) : 0;
+    // A CPU's event always runs, though its backing may follow only the caller.
+    if (time_index == 2 && !opened->event.follows_thread)
+        words[1] = words[2];
+    words[0] = (uint64_t)((double)words[time_index] * opened->per_ns);
     return got;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 
 #include "system/perf_access.h"
+#include "system/pmu/fit/slots.h"
 
 // An interval that a trial never reaches.
 #define LONG_INTERVAL (UINT64_C(1) << 30)
@@ -76,19 +77,6 @@ static bool runs_on(int leader_fd, const struct id_vector *cpus, bool everywhere
     return runs;
 }
 
-// The first that is `slots`, or else the first that needs it; or NULL.
-static const struct contender *find_leader(const struct contenders *contenders)
-{
-    const struct contender *metric = NULL;
-    vector_for_each (contender, contenders) {
-        if (pmu_encoding_is_slots(contender->encoding))
-            return contender;
-        if (!metric && contender->encoding->needs_slots)
-            metric = contender;
-    }
-    return metric;
-}
-
 static bool opens_alone(const struct contender *contender)
 {
     struct pmu_encoding slots = pmu_slots_for(contender->encoding);
@@ -101,19 +89,10 @@ static bool opens_alone(const struct contender *contender)
 
 enum trial_outcome trial_run(const struct contenders *contenders, bool everywhere)
 {
-    const struct contender *leader = find_leader(contenders);
-    struct pmu_encoding slots;
-    AUTO_VECTOR struct contenders members = {0};
-    if (leader) {
-        slots = pmu_slots_for(leader->encoding);
-        vector_push(&members, {leader->source, &slots});
-    }
-    vector_for_each (contender, contenders)
-        if (contender != leader || contender->encoding->needs_slots)
-            vector_push(&members, *contender);
-
+    CLEANUP(slots_group_deinit) struct slots_group ordered = {0};
+    slots_group_init(&ordered, contenders);
     CLEANUP(descriptors_deinit) struct descriptors group = {0};
-    vector_for_each (contender, &members) {
+    vector_for_each (contender, &ordered.members) {
         int fd = open_member(contender, group.count ? group.items[0] : -1);
         if (fd >= 0) {
             vector_push(&group, fd);
