@@ -11,9 +11,13 @@
 // softirq counts even where a thread runs it on its way out of a critical section.
 static inline bool kernel_function_starts_interrupt(const char *name)
 {
-    static const char *const prefixes[] = {"asm_common_interrupt", "asm_sysvec_",     "fred_extint",
-                                           "__do_softirq",         "handle_softirqs", "el1h_64_irq",
-                                           "el0t_64_irq"};
+    static const char *const prefixes[] = {
+        "asm_common_interrupt", "asm_sysvec_",     "fred_extint", "fred_sysvec_",
+        "__do_softirq",         "handle_softirqs", "el1h_64_irq", "el0t_64_irq"};
+    // With FRED there is no stub in assembly, and fred_extint, which ends by jumping to this one,
+    // leaves no frame. As a prefix it would take in common_interrupt_return.
+    if (text_equal(name, "common_interrupt"))
+        return true;
     for (size_t i = 0; i < ARRAY_COUNT(prefixes); i++)
         if (text_starts_with(name, prefixes[i]))
             return true;
