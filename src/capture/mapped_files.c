@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -56,7 +57,11 @@ static bool is_mapped_file(const struct elf_file *file, const struct executable_
 {
     if (mapping->build_id.size)
         return elf_file_has_build_id(file, mapping->build_id);
-    return file->opened_as.st_ino == mapping->inode;
+    // An inode can have been overwritten or reused since. A time in the future is a server's.
+    uint64_t written_ns = timespec_ns(file->opened_as.st_mtim);
+    bool is_newer = mapping->mapped_unix_ns && written_ns > mapping->mapped_unix_ns &&
+                    written_ns <= clock_read_ns(CLOCK_REALTIME);
+    return file->opened_as.st_ino == mapping->inode && !is_newer;
 }
 
 struct attempt {

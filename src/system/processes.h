@@ -36,6 +36,7 @@ struct executable_mapping {
     // The kernel identifies the file by one or the other.
     struct bytes build_id;
     uint64_t device, inode;
+    uint64_t mapped_unix_ns; // With an inode, when it was mapped; 0 if that is not known.
 };
 
 typedef void mapping_handler(void *context, const struct executable_mapping *mapping);

@@ -1,8 +1,11 @@
 """perf.data files from other machines and other versions of perf."""
 
+import socket
+
 import pytest
 
 from support import perf_data as perf
+from support.binutils import code_segment_bias, functions
 from support.foreign import perf_script, public_recordings, written
 from support.perf_data import MS, Event, PerfData
 
@@ -146,3 +149,50 @@ def test_an_arm64_kernels_addresses_count_from_the_start_of_its_code(kerntide, s
     (row,) = written(kerntide, data.as_file()).table("samples", "report", "--zoom", "[kernel]",
                                                      "--bucket", 4)
     assert row["bucket"] == "0x1234"
+
+
+def running_shares(programs, misc=0, major=254, **options):
+    """Processes 100 and 200 with shares.c mapped by its inode, and an address in each function."""
+    program, start = programs.build("shares.c"), 0x10000
+    data = PerfData(**options)
+    data.texts[perf.HOSTNAME] = socket.gethostname()
+    for pid in 100, 200:
+        data.name_thread("shares", pid)
+        data.add(perf.MMAP2, data.pack("IIQQQIIQQII", pid, pid, start, 0x10000, 0, major, 1,
+                                       program.stat().st_ino, 0, 5, 2)
+                 + perf.padded(str(program)), perf.USER | misc, pid)
+    bias = start - code_segment_bias(program)
+    return data, {name: bias + code.start + 2 for name, code in functions(program).items()}
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_deferred_user_chains_join_their_samples_by_cookie(kerntide, programs, order):
+    data, at = running_shares(programs, order=order)
+    # The cookies look like addresses, so that taking one for a frame would show.
+    first, second, third = at["main"], at["main"] + 1, at["main"] + 2
+    data.run("read", "copy", samples=3, cookie=first)
+    data.run("write", pid=200, cookie=second)
+    data.sample(at["ten"], [perf.DEFERRED_CONTEXT, third])
+    data.run("tick")
+    data.deliver(second, at["thirty"], at["main"], pid=200)
+    data.deliver(first, at["sixty"], at["main"])
+    data.deliver(third, at["ten"], at["main"])
+    trace = written(kerntide, data.as_file())
+    assert trace.stacks() == {("main", "sixty", "read", "copy"): 3, ("main", "thirty", "write"): 1,
+                              ("main", "ten"): 1, ("tick",): 1}
+    assert "other kinds" not in trace.warnings() and "never came" not in trace.warnings()
+    assert trace.totals("function", "--from", "3.5ms", "--to", "4.5ms") == {"write": 1}
+
+
+def test_a_deferred_chain_that_never_comes_leaves_the_stack_truncated(kerntide, programs):
+    data, at = running_shares(programs)
+    trace = written(kerntide, data.run("exit", cookie=at["main"]).as_file())
+    assert trace.stacks() == {("[truncated]", "exit"): 1}
+    assert "deferred user stack of 1 sample never came" in trace.warnings()
+
+
+@pytest.mark.parametrize("major", [0, 254])
+def test_an_inode_that_was_flagged_as_a_build_id_still_names_its_file(kerntide, programs, major):
+    data, at = running_shares(programs, misc=perf.HAS_BUILD_ID, major=major)
+    data.sample(at["sixty"])
+    assert written(kerntide, data.as_file()).totals("function") == {"sixty": 1}

@@ -29,7 +29,8 @@ SAMPLE_TIME = 1 << 2
 FLAGS = """disabled inherit pinned exclusive exclude_user exclude_kernel exclude_hv exclude_idle
     mmap comm freq inherit_stat enable_on_exec task watermark - - mmap_data sample_id_all
     exclude_host exclude_guest exclude_callchain_kernel exclude_callchain_user mmap2 comm_exec
-    use_clockid context_switch""".split()
+    use_clockid context_switch write_backward namespaces ksymbol bpf_event aux_output cgroup
+    text_poke build_id""".split()
 
 
 @dataclass
@@ -127,10 +128,11 @@ class MockPmu:
     A hybrid one has its first kind of core on `cpus[0]`, and its second on `cpus[1]`; the words of
     `under` keep a program on those two. `rates` gives events in a nanosecond, by PMU and raw code.
     `cpu` replaces the machine's identity, and `counters` the number of its general counters.
+    With `leaks_build_ids`, the kernel seems to have the fault of src/system/build_id_leak.h.
     """
 
     def __init__(self, library, folder, machine, linux="6.12", rates=None, cpu=None,
-                 counters=None):
+                 counters=None, leaks_build_ids=False):
         identity, cores, others = MACHINES[machine]
         self.folder = Path(folder)
         self.cpus = sorted(os.sched_getaffinity(0))[:2]
@@ -139,6 +141,8 @@ class MockPmu:
         self.under = ["taskset", "-c", ",".join(map(str, self.cpus))]
         self.env = {"LD_PRELOAD": str(library), "MOCK_PMU": str(folder),
                     "ASAN_OPTIONS": "verify_asan_link_order=0"}
+        if leaks_build_ids:
+            self.env["MOCK_PMU_LEAKS_BUILD_IDS"] = "1"
 
         last = os.cpu_count() - 1
         spans = ([(self.cpus[0], self.cpus[1] - 1), (self.cpus[1], last)] if len(cores) > 1

@@ -10,9 +10,10 @@ from support.machine import find_tool
 HARDWARE, SOFTWARE, TRACEPOINT = 0, 1, 2
 
 MMAP, LOST, COMM, SAMPLE, LOST_SAMPLES, SWITCH, KSYMBOL = 1, 2, 3, 9, 13, 14, 17
+MMAP2, DEFERRED_CHAIN = 10, 22
 ATTRIBUTES, TRACING_DATA, FINISHED_ROUND, AUXTRACE, FEATURE = 64, 66, 68, 71, 80
 COMPRESSED, COMPRESSED2 = 81, 83
-KERNEL, USER = 1, 2
+KERNEL, USER, HAS_BUILD_ID = 1, 2, 1 << 14
 HOSTNAME, OS_RELEASE, ARCHITECTURE, CPU_MODEL, EVENT_NAMES = 3, 4, 6, 8, 12
 
 IP, TID, TIME, CALLCHAIN, ID, CPU, PERIOD = 1, 2, 4, 32, 64, 128, 256
@@ -20,7 +21,7 @@ RAW, BRANCH_STACK, REGS_USER, STACK_USER, IDENTIFIER = (1 << bit for bit in (10,
 USUAL_FIELDS = IP | TID | TIME | CALLCHAIN | CPU | PERIOD | IDENTIFIER
 
 SAMPLE_ID_ALL_BIT = 18
-KERNEL_CONTEXT = 2**64 - 128
+KERNEL_CONTEXT, DEFERRED_CONTEXT = 2**64 - 128, 2**64 - 640
 KERNEL_CODE = 0xffffffffc0000000
 MS = 1_000_000
 
@@ -93,12 +94,21 @@ class PerfData:
             self.add(KSYMBOL, self.pack("QIHH", start, 0x100, 1, 0) + padded(function))
         return self._addresses[function] + 0x10
 
-    def run(self, *stack, samples=1, **options):
-        """Samples a stack, from its root. As generated kernel code, its names need no binary."""
+    def run(self, *stack, samples=1, cookie=None, **options):
+        """Samples a stack, from its root. As generated kernel code, its names need no binary.
+
+        With a `cookie`, its user part is deferred.
+        """
         chain = [self._address_of(function) for function in reversed(stack)]
+        chain += [DEFERRED_CONTEXT, cookie] if cookie else []
         for _ in range(samples):
             self.sample(chain[0], [KERNEL_CONTEXT, *chain], mode=KERNEL, **options)
         return self
+
+    def deliver(self, cookie, *chain, pid=100):
+        """Adds the deferred user part of a chain, from its leaf."""
+        self.add(DEFERRED_CHAIN, self.pack(f"{len(chain) + 2}Q", cookie, len(chain), *chain), USER,
+                 pid)
 
     def compress(self, kind, chunk_size):
         """Makes the records one zstd stream, which is split without regard to where they end."""

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/sysmacros.h>
 
+#include "base/clock.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "capture/mapped_files.h"
@@ -13,6 +14,7 @@
 #include "capture/sources/source.h"
 #include "capture/stream.h"
 #include "capture/task_records.h"
+#include "system/build_id_leak.h"
 
 #define KTHREADD_PID 2 // But not in a container.
 #define SHARE_OF_RING_SIZE 8
@@ -45,6 +47,7 @@ struct tasks_source {
     struct stream stream;
     struct roster roster;
     uint64_t cpus_returned;
+    bool has_build_ids; // Otherwise the flag that a record has one is another profiler's.
 };
 
 struct mapping_context {
@@ -127,16 +130,18 @@ static void send_kernel_code(struct capture *capture, struct message origin,
     snprintf(message->name, size, "%.*s", (int)size - 1, record->name);
 }
 
-static void decode_mapping(struct capture *capture, struct message origin, unsigned misc,
+static void decode_mapping(struct capture *capture, struct message origin, bool has_build_id,
                            const struct mapping_record *record)
 {
     struct executable_mapping mapping = {record->start, record->size, record->offset, record->path};
-    if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+    if (has_build_id) {
         mapping.build_id = (struct bytes){
             record->build_id, minimum((size_t)record->build_id_size, sizeof(record->build_id))};
     } else {
         mapping.device = makedev(record->major, record->minor);
         mapping.inode = record->inode;
+        uint64_t age_ns = capture_time(capture, clock_now_ns()) - origin.time_ns;
+        mapping.mapped_unix_ns = clock_read_ns(CLOCK_REALTIME) - age_ns;
     }
     send_mapping(&(struct mapping_context){capture, origin}, &mapping);
 }
@@ -190,7 +195,10 @@ static void decode(struct stream *stream, const struct ring *ring, struct messag
                                                   .name = body.name.name});
         break;
     case PERF_RECORD_MMAP2:
-        decode_mapping(stream->capture, origin, header.misc, &body.mapping);
+        decode_mapping(stream->capture, origin,
+                       ((struct tasks_source *)stream)->has_build_ids &&
+                           header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID,
+                       &body.mapping);
         vector_push(&stream->capture->loading_pids, origin.pid);
         if (text_starts_with(path_base_name(body.mapping.path), "libkerntide.so"))
             vector_push(&stream->capture->instrumented_pids, origin.pid);
@@ -220,8 +228,9 @@ static struct error *open_tasks(void *state, struct capture *capture)
                                          .comm_exec = true,
                                          .mmap = true,
                                          .mmap2 = true,
-                                         .build_id = true,
+                                         .build_id = !kernel_leaks_build_ids(),
                                          .ksymbol = true};
+    ((struct tasks_source *)state)->has_build_ids = attributes.build_id;
     size_t size = minimum(capture->ring_size / SHARE_OF_RING_SIZE, MAX_RING_SIZE);
     // On every CPU, even under -C: a process can map a file on one and run it on another.
     TRY(stream_open(stream, &capture->cpus, maximum(size, (size_t)getpagesize())));

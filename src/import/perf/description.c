@@ -30,6 +30,7 @@ enum attribute_flag {
     FLAG_EXCLUDE_KERNEL = 5,
     FLAG_FREQUENCY = 10,
     FLAG_SAMPLE_ID_ALL = 18,
+    FLAG_BUILD_ID = 34,
 };
 
 void perf_description_deinit(struct perf_description *description)
@@ -61,6 +62,7 @@ bool perf_add_event(struct perf_description *description, struct bytes attribute
     event.inherits = HAS_FLAG(FLAG_INHERIT);
     event.is_frequency = HAS_FLAG(FLAG_FREQUENCY);
     event.has_sample_id = HAS_FLAG(FLAG_SAMPLE_ID_ALL);
+    description->asks_for_build_ids |= HAS_FLAG(FLAG_BUILD_ID);
 #undef HAS_FLAG
     cursor_bytes(&fields.cursor, offsetof(struct perf_event_attr, branch_sample_type) -
                                      offsetof(struct perf_event_attr, wakeup_events));

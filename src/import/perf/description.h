@@ -18,6 +18,7 @@ struct perf_event {
 // A zeroed one is empty.
 struct perf_description {
     bool big_endian;
+    bool asks_for_build_ids; // Some event does, in its records of mappings.
     VECTOR(struct perf_event) events;
     struct id_map events_by_id; // From 1.
     struct bytes early_names;   // Some pipes name their events before they describe them.

@@ -23,6 +23,7 @@ static void importer_deinit(struct importer *importer)
     vector_deinit(&importer->counts);
     vector_deinit(&importer->walked);
     vector_deinit(&importer->stack);
+    sample_queue_deinit(&importer->samples);
     arena_deinit(&importer->arena);
 }
 
@@ -105,6 +106,9 @@ static void import_record(struct importer *importer, const struct perf_record *r
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
         import_sample(importer, record, time_ns);
+        break;
+    case RECORD_DEFERRED_CHAIN:
+        import_deferred_chain(importer, record, time_ns);
         break;
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
@@ -191,6 +195,13 @@ static void write_properties(struct importer *importer)
 static void finish(struct importer *importer)
 {
     const struct perf_file *file = &importer->file;
+    sample_queue_flush(&importer->samples);
+    if (importer->samples.abandoned_count)
+        add_note(importer,
+                 "the deferred user stack of %s sample%s never came, as when a thread exits or is "
+                 "still in the kernel at the end; kerntide record defers none",
+                 format_count(importer->samples.abandoned_count).text,
+                 plural(importer->samples.abandoned_count));
     write_properties(importer);
     if (importer->lost_in_total > importer->lost_in_rings)
         add_incident(importer, (struct perf_origin){.cpu = PERF_NO_CPU}, INCIDENT_LOST_BY_PERF,
@@ -243,7 +254,7 @@ struct error *import_perf_data(int input_fd, int output_fd, const struct import_
     importer.recorded_by_unix_ns = fstat(input_fd, &status) == 0 ? timespec_ns(status.st_mtim) : 0;
     TRY(perf_file_init(&importer.file, input_fd));
     TRY(trace_writer_create(output_fd, 0, &importer.writer));
-    importer.tasks.writer = importer.stacks.writer = importer.writer;
+    importer.tasks.writer = importer.stacks.writer = importer.samples.writer = importer.writer;
 
     CLEANUP(perf_sorter_deinit) struct perf_sorter sorter = {&importer.file};
     for (struct perf_record record;;) {

@@ -3,6 +3,7 @@
 
 #include "binary/perf_map.h"
 #include "binary/unwind/walk.h"
+#include "import/perf/deferred.h"
 #include "import/perf/file.h"
 #include "import/perf/import.h"
 #include "trace/stack_tree.h"
@@ -55,6 +56,7 @@ struct importer {
     VECTOR(uint64_t) counts;
     struct walked_frames walked;
     struct id_vector stack;
+    struct sample_queue samples;
 
     uint64_t first_time, last_ns;
     uint64_t omissions[OMISSION_COUNT];
@@ -82,3 +84,5 @@ uint32_t import_frame_in(struct importer *importer, struct imported_module *modu
 
 // samples.c
 void import_sample(struct importer *importer, const struct perf_record *record, uint64_t time_ns);
+void import_deferred_chain(struct importer *importer, const struct perf_record *record,
+                           uint64_t time_ns);

@@ -18,6 +18,18 @@ struct mapping {
     const char *path;
 };
 
+// Many kernels flag a record as having a build ID if another profiler asked for one. So where perf
+// did not ask, it has one only if perf wrote the record itself: a size, that many bytes, and zeros.
+static bool is_shaped_like_build_id(struct fields identity)
+{
+    uint64_t size = cursor_integer(&identity.cursor, 4);
+    cursor_bytes(&identity.cursor, size);
+    while (identity.cursor.left)
+        if (cursor_integer(&identity.cursor, 1))
+            return false;
+    return size && !identity.cursor.overrun;
+}
+
 static struct mapping parse_mapping(const struct importer *importer,
                                     const struct perf_record *record)
 {
@@ -29,7 +41,8 @@ static struct mapping parse_mapping(const struct importer *importer,
     mapping.offset = field_u64(&fields);
     if (record->type == PERF_RECORD_MMAP2) {
         struct fields identity = field_array(&fields, 3, sizeof(uint64_t));
-        if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+        if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID &&
+            (importer->file.description.asks_for_build_ids || is_shaped_like_build_id(identity))) {
             uint64_t size = cursor_integer(&identity.cursor, 4) & UINT8_MAX;
             mapping.build_id = cursor_bytes(&identity.cursor, size);
         } else {

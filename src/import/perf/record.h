@@ -4,6 +4,9 @@
 #include "import/perf/description.h"
 
 #define PERF_NO_CPU UINT32_MAX
+// Newer than some of the headers that we build with.
+#define RECORD_DEFERRED_CHAIN 22
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
 struct perf_record {
     uint32_t type, misc;

@@ -204,7 +204,7 @@ static void add_group_members(struct importer *importer, const struct perf_sampl
         *last = value;
         row.source = source_of(importer, number - 1, SOURCE_FOLLOWER);
         if (row.period)
-            trace_write(importer->writer, TRACE_SAMPLES, &row);
+            sample_queue_add(&importer->samples, (struct queued_sample){row, .shares_stack = true});
     }
 }
 
@@ -221,6 +221,46 @@ static void count_omissions(struct importer *importer, const struct perf_event *
     omissions[OMITTED_GUEST_CODE] += context == PERF_CONTEXT_GUEST;
 }
 
+// Cuts the marker and the cookie from a chain whose user part is to come. False if it has none.
+static bool cut_cookie(struct fields *chain, uint64_t *ret)
+{
+    for (struct fields rest = *chain; rest.cursor.left;) {
+        size_t left = rest.cursor.left;
+        if (field_u64(&rest) != CONTEXT_USER_DEFERRED)
+            continue;
+        *ret = field_u64(&rest);
+        chain->cursor.left -= left;
+        return true;
+    }
+    return false;
+}
+
+void import_deferred_chain(struct importer *importer, const struct perf_record *record,
+                           uint64_t time_ns)
+{
+    bool big_endian = importer->file.description.big_endian;
+    struct fields fields = fields_over(record->body, big_endian);
+    uint64_t cookie = field_u64(&fields);
+    struct fields addresses = field_array(&fields, field_u64(&fields), sizeof(uint64_t));
+    struct bytes user_part = cursor_bytes(&addresses.cursor, addresses.cursor.left);
+    uint64_t marker = big_endian ? __builtin_bswap64(PERF_CONTEXT_USER) : PERF_CONTEXT_USER;
+    for (struct queued_sample *waiting;
+         user_part.size && (waiting = sample_queue_next_waiting(&importer->samples, cookie));) {
+        buffer_append(&waiting->chain, &marker, sizeof(marker));
+        buffer_append(&waiting->chain, user_part.data, user_part.size);
+        struct perf_sample sample = {
+            waiting->origin, waiting->ip,
+            .callchain = fields_over((struct bytes){waiting->chain.items, waiting->chain.count},
+                                     big_endian)};
+        const struct thread *thread = tasks_find_thread(
+            &importer->tasks, (struct task_moment){time_ns, sample.origin.pid, sample.origin.tid});
+        importer->walked.count = 0;
+        waiting->row.ending = build_stack(importer, thread, &sample, waiting->context);
+        waiting->row.stack = stack_tree_intern(&importer->stacks, &importer->stack);
+        vector_deinit(&waiting->chain);
+    }
+}
+
 void import_sample(struct importer *importer, const struct perf_record *record, uint64_t time_ns)
 {
     struct perf_sample sample;
@@ -231,6 +271,8 @@ void import_sample(struct importer *importer, const struct perf_record *record, 
                        : mode <= PERF_RECORD_MISC_USER ? PERF_CONTEXT_USER
                                                        : PERF_CONTEXT_GUEST;
     count_omissions(importer, event, context);
+    struct queued_sample queued = {.ip = sample.ip, .context = context, .origin = sample.origin};
+    queued.is_waiting = cut_cookie(&sample.callchain, &queued.cookie);
 
     const struct thread *thread = tasks_find_thread(
         &importer->tasks, (struct task_moment){time_ns, sample.origin.pid, sample.origin.tid});
@@ -245,6 +287,13 @@ void import_sample(struct importer *importer, const struct perf_record *record, 
         .ending = build_stack(importer, thread, &sample, context),
     };
     row.stack = stack_tree_intern(&importer->stacks, &importer->stack);
-    trace_write(importer->writer, TRACE_SAMPLES, &row);
+    queued.row = row;
+    if (queued.is_waiting) {
+        queued.row.ending = STACK_NOT_RECORDED;
+        struct bytes part = cursor_bytes(&sample.callchain.cursor, sample.callchain.cursor.left);
+        if (part.size)
+            buffer_append(&queued.chain, part.data, part.size);
+    }
+    sample_queue_add(&importer->samples, queued);
     add_group_members(importer, &sample, row);
 }

@@ -159,6 +159,9 @@ static int open_backing(struct opened *opened, int pid, int leader_fd, unsigned 
     const struct opened *leader = find_opened(leader_fd);
     struct perf_event_attr attributes = event->attributes;
     opened->backing_cpu = leader && event->cpu == ANY_CPU ? leader->backing_cpu : event->cpu;
+    // Of a leaking flag, only what a trial on the caller's own thread would see.
+    if (!pid && getenv("MOCK_PMU_LEAKS_BUILD_IDS"))
+        attributes.build_id = attributes.mmap2;
     if (event->pmu) {
         opened->per_ns = rate_of(event);
         attributes.type = PERF_TYPE_SOFTWARE;
