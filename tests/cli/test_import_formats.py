@@ -153,7 +153,7 @@ def test_an_arm64_kernels_addresses_count_from_the_start_of_its_code(kerntide, s
 
 def running_shares(programs, misc=0, major=254, **options):
     """Processes 100 and 200 with shares.c mapped by its inode, and an address in each function."""
-    program, start = programs.build("shares.c"), 0x10000
+    program, start = programs.build("shares.c", "-g0"), 0x10000
     data = PerfData(**options)
     data.texts[perf.HOSTNAME] = socket.gethostname()
     for pid in 100, 200:

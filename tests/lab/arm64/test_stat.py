@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.stat import stat
+from support.stat import Counts, stat
 
 LOOP = 20_000_000
 # Eight ways to write events that the emulator counts, each of which takes a counter of its own.
@@ -116,3 +116,41 @@ def test_counters_that_are_taken_during_the_run_make_an_estimate(guest, loop):
                   status=125)
     assert counts["instructions:u"]["status"] == "estimate"
     assert 20 < counts["instructions:u"]["running_percent"] < 80
+
+
+def test_a_group_is_never_divided_between_passes(guest, loop):
+    first, second = (f"{{{','.join(half)}}}" for half in (INSTRUCTIONS[:4], INSTRUCTIONS[4:]))
+    counts = stat(guest.kerntide, f"{first},{second}", *loop, options=["--strict"])
+    assert_exact(counts, INSTRUCTIONS)
+    assert [counts[source]["pass"] for source in INSTRUCTIONS] == [1] * 4 + [2] * 4
+
+    shared = stat(guest.kerntide, f"{first},{second}", loop[0], 10 * LOOP, options=["--multiplex"])
+    for half in INSTRUCTIONS[:4], INSTRUCTIONS[4:]:
+        assert len({shared[source]["running_percent"] for source in half}) == 1
+        assert shared[half[0]]["status"] == "estimate"
+        assert shared[half[0]]["value"] == pytest.approx(10 * LOOP, rel=0.05)
+
+    too_many = stat(guest.kerntide, f"{{{','.join(INSTRUCTIONS)}}}", *loop)
+    assert {too_many[source]["status"] for source in INSTRUCTIONS} == {"not counted"}
+    assert "only 6 counters" in too_many.warnings
+
+
+def test_the_whole_system_is_counted(guest, loop):
+    counts = stat(guest.kerntide, "{cycles,instructions}:u", loop[0], 10 * LOOP, options=["-a"])
+    assert counts["instructions:u"]["value"] == pytest.approx(10 * LOOP, rel=0.005)
+    assert counts.ratios["ipc:u"]["value"] == pytest.approx(1, abs=0.001)
+
+
+def test_a_running_process_is_counted_until_it_exits(guest, loop):
+    script = f"""mkfifo go said
+        (read <go; exec {loop[0]} {10 * LOOP}) &
+        kerntide stat -e '{{cycles,instructions}}:u' --format json -p $! 2>said &
+        exec 3<said; read <&3; echo >go; wait"""
+    counts = Counts(guest.run(script, cwd="/tmp"))
+    guest.run("rm /tmp/go /tmp/said")
+    assert counts["instructions:u"]["value"] == pytest.approx(10 * LOOP, rel=0.005)
+
+
+def test_a_core_without_slots_has_no_top_down(guest):
+    refusal = guest.kerntide.run("stat", "--topdown", "true", status=125)
+    assert "model 0xd07" in refusal.stderr
