@@ -84,7 +84,7 @@ struct error *machine_choose_cpus(const struct id_vector *given, struct id_vecto
     AUTO_VECTOR struct id_vector present = {0};
     TRY(machine_present_cpus(&present));
     vector_for_each (cpu, given->count ? given : &present) {
-        if (!id_vector_contains(&present, *cpu))
+        if (present.count && !id_vector_contains(&present, *cpu))
             return error_usage("-C: this machine has no CPU %u; its CPUs are %u to %u", *cpu,
                                present.items[0], *vector_last(&present));
         if (!id_vector_contains(ret, *cpu))

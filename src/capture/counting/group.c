@@ -103,7 +103,8 @@ static struct error *open_on_threads(struct counting_group *group,
             AUTO_VECTOR struct contenders members = {0};
             list_members(sources, *pmu, &members);
             TRY(open_members(group, &members, scope, place));
-            is_hybrid |= members.items->encoding->cpus.count > 0;
+            vector_for_each (member, &members)
+                is_hybrid |= member->encoding->cpus.count > 0;
         }
         // It is started last and stopped first, so it never outlasts the others.
         struct contender timer = {&yardstick, &yardstick_encoding};

@@ -92,6 +92,8 @@ static void find_ratios_in(struct measurement *measurement, unsigned group, stru
         vector_push(&names,
                     arena_format(arena, "%s%s", event->name, event_is_narrowed(event) ? ":u" : ""));
     }
+    if (!events.count)
+        return;
     AUTO_VECTOR struct pmu_ratios found = {0};
     pmu_find_ratios(names.items, names.count, arena, &found);
     vector_for_each (ratio, &found) {
