@@ -303,6 +303,7 @@ core_sources = files(
   'analysis/call_table.c',
   'analysis/call_tree.c',
   'analysis/code_reader.c',
+  'analysis/command_ending.c',
   'analysis/compare/comparison.c',
   'analysis/compare/further_sources.c',
   'analysis/compare/portable_names.c',

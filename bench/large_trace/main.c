@@ -63,7 +63,7 @@ int main(int count, char **arguments)
     if (write_rows != write_requests)
         copy_definitions(reader, trace.writer, write_rows == write_samples);
     write_tasks(&trace);
-    trace_writer_end(trace.writer, write_rows(&trace), END_TARGET_EXITED);
+    trace_writer_end(trace.writer, (struct trace_end){write_rows(&trace), END_TARGET_EXITED});
     trace_writer_seal(trace.writer);
     return trace_writer_failure(trace.writer) != 0;
 }

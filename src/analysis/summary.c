@@ -1,5 +1,6 @@
 
 #include "analysis/accounts.h"
+#include "analysis/command_ending.h"
 #include "analysis/pmc/tables.h"
 #include "analysis/source_accounts.h"
 #include "base/text.h"
@@ -147,6 +148,15 @@ static const char *end_reason(const struct model *model)
     return model->has_end && model->end.reason < END_REASON_LIMIT ? names[model->end.reason] : NULL;
 }
 
+static void put_command_ending(const struct trace_end *end, struct table *table,
+                               struct arena *arena)
+{
+    put_text(table, "command_ended", describe_command_ending(end, arena));
+    put_count(table, "exit_status", end->command_ending == COMMAND_EXITED, end->command_code);
+    put_count(table, "exit_signal", end->command_ending == COMMAND_KILLED, end->command_code);
+    put_ms(table, "elapsed_ms", end->command_elapsed_ns, end->command_elapsed_ns);
+}
+
 // Among several sources, they are the timer's.
 static void put_sampled_times(const struct selection *selection, const struct accounts *accounts,
                               struct table *table)
@@ -200,6 +210,7 @@ struct table *add_summary(const struct selection *selection, struct answer *answ
     table_add_column(table, "finished", COLUMN_BOOLEAN, 0);
     table_put_integer(table, accounts.finished);
     put_text(table, "ended_by", end_reason(model));
+    put_command_ending(&model->end, table, &answer->arena);
     put_text(table, "target", model_property(model, "target"));
     put_text(table, "started", start_time(model, &answer->arena));
     put_text(table, "kernel", model_property(model, "kernel"));

@@ -1,5 +1,6 @@
 // Warnings that need no model, so that they serve a live reader too.
 #include "analysis/accounts.h"
+#include "analysis/command_ending.h"
 #include "base/text.h"
 
 static void warn_of_damage(const struct trace_state *state, struct answer *answer)
@@ -45,6 +46,9 @@ void add_ending_warnings(const struct trace_state *state, struct answer *answer)
     if (health->unknown_chunks)
         answer_warn(answer, "the trace holds data that only a newer kerntide can show; upgrade to "
                             "see it");
+    if (command_failed(&state->end))
+        answer_warn(answer, "the command %s, so it may not have done all of its work",
+                    describe_command_ending(&state->end, &answer->arena));
     if (state->has_end && state->end.reason == END_SIZE_LIMIT)
         answer_warn(answer, "the recording stopped early, at its size limit; raise --max-size");
     if (state->has_end && state->end.reason == END_WRITE_FAILED)

@@ -33,6 +33,7 @@ struct recording {
     long kernel_change_count;
     struct scheduling scheduling; // As we found it.
     enum end_reason end_reason;
+    bool command_ended_first;  // Before it was asked to.
     struct id_vector children; // Of `recording_fork`, and not yet reaped.
 };
 
@@ -134,6 +135,7 @@ static void watch(struct recording *recording)
 static void drain(struct recording *recording)
 {
     struct capture *capture = &recording->capture;
+    command_check_exit(&recording->target.command);
     uint64_t now_ns = clock_now_ns();
     recording->elapsed_ns = capture_time(capture, now_ns);
     watch(recording);
@@ -191,9 +193,12 @@ static void end_command(struct recording *recording)
     const struct signals *signals = recording->signals;
     if (!command->pid)
         return;
+    bool has_processes = command_reap(command);
+    // A signal that stops us may have gone to the whole group, and so have ended the command too.
+    recording->command_ended_first = command->exited && recording->end_reason != END_SIGNAL;
     if (recording->end_reason != END_TARGET_EXITED)
         command_ask_to_end(command, signals->stop_signal ?: SIGTERM, signals->from_terminal);
-    else if (command_reap(command))
+    else if (has_processes)
         capture_note(&recording->capture,
                      "%s left processes running, and they were recorded only until it exited; "
                      "make it wait for them, or attach to them with -p",
@@ -216,7 +221,7 @@ void recording_stop(struct recording *recording)
     // Closing events waits on the kernel, which the resolver need not do.
     sources_close(&recording->sources, capture);
     resolver_destroy(take_pointer(recording->resolver));
-    trace_writer_end(recording->writer, recording->elapsed_ns, recording->end_reason);
+    trace_writer_end(recording->writer, recording_end(recording));
 }
 
 // `flags` are for waitpid.
@@ -261,9 +266,22 @@ struct totals recording_totals(const struct recording *recording)
     };
 }
 
-enum end_reason recording_end_reason(const struct recording *recording)
+struct trace_end recording_end(const struct recording *recording)
 {
-    return recording->end_reason;
+    const struct command *command = &recording->target.command;
+    struct trace_end end = {recording->elapsed_ns, recording->end_reason};
+    if (command->ending_signal && !recording->command_ended_first) {
+        end.command_ending = COMMAND_STOPPED;
+        end.command_code = (uint64_t)command->ending_signal;
+    } else if (command->exited) {
+        int status = command->wait_status;
+        end.command_ending = WIFEXITED(status) ? COMMAND_EXITED : COMMAND_KILLED;
+        end.command_code = (uint64_t)(WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
+        end.command_elapsed_ns = command_elapsed_ns(command);
+        end.command_ready_ns = minimum(command->ready_ns, end.command_elapsed_ns);
+        end.command_cpu_ns = command->user_ns + command->kernel_ns;
+    }
+    return end;
 }
 
 const struct text_vector *recording_notes(const struct recording *recording)

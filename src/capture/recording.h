@@ -41,8 +41,8 @@ void recording_stop(struct recording *recording);
 int recording_wait(struct recording *recording);
 
 struct totals recording_totals(const struct recording *recording);
-// Once it is time to stop. If `recording_continue` did not say so, it is END_STOPPED.
-enum end_reason recording_end_reason(const struct recording *recording);
+// Once it is time to stop. If `recording_continue` did not say so, the reason is END_STOPPED.
+struct trace_end recording_end(const struct recording *recording);
 // What the user should know of how it went.
 const struct text_vector *recording_notes(const struct recording *recording);
 // After stopping: the binary that was opened for a module of the trace, or NULL.

@@ -134,7 +134,10 @@ struct error *recorder_write_copy(struct recorder *recorder, int fd, enum end_re
         *totals = circular_write(recorder->circular, *totals, writer);
     else
         TRY(copy_flushed_chunks(recorder, writer));
-    trace_writer_end(writer, totals->elapsed_ns, reason);
+    struct trace_end end = recording_end(recorder->recording);
+    end.time_ns = totals->elapsed_ns;
+    end.reason = reason;
+    trace_writer_end(writer, end);
     add_details(recorder, fd, writer);
     trace_writer_seal(writer);
     totals->trace_size = trace_writer_size(writer);
@@ -159,7 +162,7 @@ static struct error *write_circular(struct recorder *recorder, struct output_fil
                                     struct totals *totals)
 {
     struct error *err =
-        recorder_write_copy(recorder, file->fd, recording_end_reason(recorder->recording), totals);
+        recorder_write_copy(recorder, file->fd, recording_end(recorder->recording).reason, totals);
     struct error *unpublished = output_file_publish(file);
     if (!err)
         return unpublished;

@@ -50,6 +50,15 @@ bool task_read_status(pid_t tid, struct task_status *ret)
 
 // A line for each hierarchy, "ID:CONTROLLERS:PATH". Services are in systemd's own, if it has one,
 // or else in the unified one.
+uint64_t task_read_ready_ns(pid_t tid)
+{
+    AUTO_VECTOR struct buffer text = {0};
+    if (file_read(&text, "/proc/%d/schedstat", tid))
+        return 0;
+    const char *second = strchr(buffer_text(&text), ' ');
+    return second ? strtoull(second, NULL, 10) : 0;
+}
+
 const char *process_read_cgroup(pid_t pid, struct buffer *ret)
 {
     AUTO_VECTOR struct buffer contents = {0};

@@ -18,6 +18,8 @@ struct task_status {
 
 // `tid` may be any thread's. False if there is no such task.
 bool task_read_status(pid_t tid, struct task_status *ret);
+// How long it has waited for a CPU in all, or 0 if the kernel does not say. It may be a zombie.
+uint64_t task_read_ready_ns(pid_t tid);
 
 // Replaces `ret` with the path of the process's control group, and returns it. Empty if it is gone.
 const char *process_read_cgroup(pid_t pid, struct buffer *ret);

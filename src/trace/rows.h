@@ -240,9 +240,21 @@ enum end_reason {
     END_REASON_LIMIT,
 };
 
+enum command_ending {
+    COMMAND_UNKNOWN = 0, // There was none, or the trace does not say.
+    COMMAND_EXITED = 1,  // The code is its status.
+    COMMAND_KILLED = 2,  // The code is the signal, which did not come from the recorder.
+    COMMAND_STOPPED = 3, // The recording ended first, and the code is the signal that it was sent.
+};
+
 struct trace_end {
     uint64_t time_ns, reason;
     uint64_t unwritten_samples; // Taken, but there was no room for them.
+    uint64_t command_ending, command_code;
+    // The rest is 0 unless the command ended by itself.
+    uint64_t command_elapsed_ns; // From its exec to its exit.
+    uint64_t command_ready_ns;   // The part of that in which its main thread waited for a CPU.
+    uint64_t command_cpu_ns;     // With the descendants that had ended.
 };
 
 // One row for each earlier chunk.

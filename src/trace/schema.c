@@ -113,6 +113,11 @@ static const struct table_schema schemas[TRACE_TABLE_LIMIT] = {
         COLUMN(end, time_ns, VARINT),
         COLUMN(end, reason, VARINT),
         COLUMN(end, unwritten_samples, VARINT),
+        COLUMN(end, command_ending, VARINT),
+        COLUMN(end, command_code, VARINT),
+        COLUMN(end, command_elapsed_ns, VARINT),
+        COLUMN(end, command_ready_ns, VARINT),
+        COLUMN(end, command_cpu_ns, VARINT),
     }},
     [TRACE_INDEX] = {"index", .columns = {
         COLUMN(index_entry, offset, DELTA),

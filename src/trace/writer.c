@@ -11,7 +11,7 @@
 #define MIN_BATCH_SIZE UINT64_C(256)
 
 // Upper bounds on the last two chunks.
-#define CLOSING_CHUNKS_SIZE 384
+#define CLOSING_CHUNKS_SIZE 512
 #define INDEX_ENTRY_SIZE 24
 
 struct observer {
@@ -159,12 +159,13 @@ void trace_write(struct trace_writer *writer, enum trace_table table, const void
         trace_writer_flush(writer);
 }
 
-void trace_writer_end(struct trace_writer *writer, uint64_t time_ns, enum end_reason reason)
+void trace_writer_end(struct trace_writer *writer, struct trace_end end)
 {
     trace_writer_flush(writer);
     if (writer->failure)
-        reason = writer->failure == TRACE_SIZE_LIMIT_REACHED ? END_SIZE_LIMIT : END_WRITE_FAILED;
-    trace_write(writer, TRACE_END, &(struct trace_end){time_ns, reason, writer->unwritten_samples});
+        end.reason = writer->failure == TRACE_SIZE_LIMIT_REACHED ? END_SIZE_LIMIT : END_WRITE_FAILED;
+    end.unwritten_samples = writer->unwritten_samples;
+    trace_write(writer, TRACE_END, &end);
     trace_writer_flush(writer);
 }
 

@@ -31,8 +31,8 @@ void trace_writer_copy_chunk(struct trace_writer *writer, const struct chunk_hea
                              const void *stored);
 
 // Flushes, and records that the recording stopped in order. If rows have been dropped, that takes
-// the place of `reason`.
-void trace_writer_end(struct trace_writer *writer, uint64_t time_ns, enum end_reason reason);
+// the place of its reason.
+void trace_writer_end(struct trace_writer *writer, struct trace_end end);
 // Flushes, and writes the index. Nothing may be written after it.
 void trace_writer_seal(struct trace_writer *writer);
 

@@ -182,6 +182,8 @@ static void decode(struct stream *stream, const struct ring *ring, struct messag
         decode_start(stream->capture, origin, body.task);
         break;
     case PERF_RECORD_EXIT:
+        command_note_thread_exit(&stream->capture->target->command, (pid_t)body.task.pid,
+                                 stream->capture->start_ns + origin.time_ns);
         origin.kind = MESSAGE_TASK_EXITED;
         queue_add(stream->capture->queue, origin, sizeof(origin));
         roster_apply(roster, (struct task_change){TASK_EXITED, origin});

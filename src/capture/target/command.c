@@ -19,9 +19,11 @@
 #define REPEAT_AFTER_NS (300 * NS_PER_MS)
 #define CHECK_INTERVAL_MS 50
 
-struct start_failure {
-    int number;
+// The child sends one just before exec, and one if it fails.
+struct start_report {
+    int number; // An errno, or 0.
     int is_from_exec;
+    uint64_t exec_ns;
 };
 
 // It keeps its privileges until it is released, so that the recorder can attach to it as an equal.
@@ -32,7 +34,7 @@ static _Noreturn void run_child(char **arguments, const struct account *account,
     pid_t recorder = getppid();
     if (read(socket, variable, COMMAND_MAX_VARIABLE_SIZE) <= 0)
         _exit(EXIT_FAILURE);
-    struct start_failure failure = {account_become(account)};
+    struct start_report failure = {account_become(account)};
     // SIGKILL gives the recorder no chance to pass anything on; this does it then. A change of user
     // would clear it.
     prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -40,11 +42,20 @@ static _Noreturn void run_child(char **arguments, const struct account *account,
         if (*variable)
             putenv(variable);
         sigprocmask(SIG_SETMASK, mask, NULL);
+        uint64_t exec_ns = clock_now_ns();
+        send(socket, &(struct start_report){.exec_ns = exec_ns}, sizeof(failure), MSG_NOSIGNAL);
         execvp(arguments[0], arguments);
-        failure = (struct start_failure){errno, true};
+        failure = (struct start_report){errno, true};
     }
     send(socket, &failure, sizeof(failure), MSG_NOSIGNAL);
     _exit(EXIT_FAILURE);
+}
+
+// The id of a child that has exited, which stays a zombie; 0 if none has, and -1 if there is none.
+static pid_t peek_exited(idtype_t type, pid_t pid)
+{
+    siginfo_t info = {0};
+    return waitid(type, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 ? -1 : info.si_pid;
 }
 
 struct error *command_init(struct command *command, char **arguments, const char *user,
@@ -59,7 +70,7 @@ struct error *command_init(struct command *command, char **arguments, const char
     AUTO_CLOSE int ours = ends[0];
     AUTO_CLOSE int theirs = ends[1];
     AUTO_VECTOR struct id_vector inherited = {0};
-    if (waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0)
+    if (peek_exited(P_ALL, 0) >= 0)
         process_list_children(getpid(), &inherited);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     pid_t pid = fork();
@@ -89,13 +100,16 @@ void command_deinit(struct command *command)
 
 struct error *command_release(struct command *command)
 {
-    struct start_failure failure;
     const char *variable = command->variable ?: "";
     if (send(command->socket, variable, strlen(variable) + 1, MSG_NOSIGNAL) < 0)
         return error_system(errno, "cannot start %s", command->name);
     // A successful exec closes the other end.
-    if (recv(command->socket, &failure, sizeof(failure), MSG_WAITALL) != sizeof(failure))
-        return NULL;
+    struct start_report failure = {.exec_ns = clock_now_ns()};
+    while (!failure.number) {
+        command->exec_ns = failure.exec_ns;
+        if (recv(command->socket, &failure, sizeof(failure), MSG_WAITALL) != sizeof(failure))
+            return NULL;
+    }
 
     if (!failure.is_from_exec)
         return error_advice(error_system(failure.number, "cannot change to the user of --user"),
@@ -147,14 +161,45 @@ static bool has_own_children(const struct command *command)
     return children.count;
 }
 
+void command_check_exit(struct command *command)
+{
+    if (!command->pid || command->seen_exited_ns)
+        return;
+    uint64_t before_ns = clock_now_ns();
+    if (peek_exited(P_PID, command->pid) == 0) {
+        command->seen_running_ns = before_ns;
+        return;
+    }
+    command->seen_exited_ns = clock_now_ns();
+    command->ready_ns = task_read_ready_ns(command->pid);
+}
+
+void command_note_thread_exit(struct command *command, pid_t pid, uint64_t clock_ns)
+{
+    if (pid == command->pid)
+        command->thread_exit_ns = maximum(command->thread_exit_ns, clock_ns);
+}
+
+// The kernel's report is free of our own delay in waking. It is too early if the command was seen
+// running after it: a large process takes long to tear down, and a set-user-ID exec is reported as
+// an exit.
+uint64_t command_elapsed_ns(const struct command *command)
+{
+    bool is_reported =
+        command->thread_exit_ns > maximum(command->seen_running_ns, command->exec_ns);
+    return (is_reported ? command->thread_exit_ns : command->seen_exited_ns) - command->exec_ns;
+}
+
 bool command_reap(struct command *command)
 {
     for (;;) {
+        pid_t pid = peek_exited(P_ALL, 0);
+        if (pid == command->pid)
+            command_check_exit(command);
         int status;
         struct rusage usage;
-        pid_t pid = wait4(-1, &status, WNOHANG, &usage);
-        if (pid <= 0)
-            return pid == 0 && has_own_children(command);
+        if (pid <= 0 || wait4(pid, &status, WNOHANG, &usage) != pid)
+            return pid >= 0 && has_own_children(command);
         if (forget(&command->inherited, (unsigned)pid) || forget(command->workers, (unsigned)pid))
             continue;
         command->user_ns += timeval_ns(usage.ru_utime);

@@ -17,10 +17,14 @@
 struct command {
     const char *name;
     pid_t pid;
-    int socket; // Releases the child, and brings back why it could not start.
+    int socket; // Releases the child, and brings back when it started, or why it could not.
     bool exited;
     int wait_status;
     uint64_t user_ns, kernel_ns; // Of every process reaped so far.
+    uint64_t ready_ns;           // How long its main thread waited for a CPU, once it has exited.
+    // On the clock: its exec, when it was last seen running and first seen to have exited, and when
+    // the kernel last reported the exit of one of its threads.
+    uint64_t exec_ns, seen_running_ns, seen_exited_ns, thread_exit_ns;
     int ending_signal;           // What it was first asked to end with, or 0.
     struct id_vector signalled;
     struct id_vector inherited; // Children from before it, such as the tee of `> >(tee log)`.
@@ -38,6 +42,12 @@ void command_deinit(struct command *command);
 MUST_CHECK struct error *command_release(struct command *command);
 // Collects the processes that have ended. Returns whether any of its own are still running.
 bool command_reap(struct command *command);
+
+// These two narrow down when it exited. The first only looks, and reaps nothing.
+void command_check_exit(struct command *command);
+void command_note_thread_exit(struct command *command, pid_t pid, uint64_t clock_ns);
+// From its exec to its exit, once it has exited.
+uint64_t command_elapsed_ns(const struct command *command);
 
 // `already_sent` says that the terminal has delivered the signal.
 void command_ask_to_end(struct command *command, int signal_number, bool already_sent);

@@ -66,7 +66,7 @@ void saves_add(struct saves *saves, struct save save)
     if (!saves->stopped)
         recording_flush(recording);
     save.totals = recording_totals(recording);
-    save.reason = saves->stopped ? recording_end_reason(recording) : END_SAVED;
+    save.reason = saves->stopped ? recording_end(recording).reason : END_SAVED;
     if (saves->stopped) {
         start_save(saves->recorder, save);
     } else {

@@ -214,7 +214,7 @@ static struct error *finish_file(struct server *server)
     if (recorder->circular) {
         TRY(output_file_init(&server->file, record->path));
         TRY(recorder_write_copy(recorder, server->file.fd,
-                                recording_end_reason(recorder->recording), &record->totals));
+                                recording_end(recorder->recording).reason, &record->totals));
         TRY(publish_file(server));
     } else {
         recorder_complete_file(recorder);

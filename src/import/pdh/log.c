@@ -88,7 +88,7 @@ static void write_values(const struct sheet *sheet, struct trace_writer *writer)
             trace_write(writer, TRACE_COUNTER_VALUES, &stored);
         }
     }
-    trace_writer_end(writer, time_ns, END_IMPORTED);
+    trace_writer_end(writer, (struct trace_end){time_ns, END_IMPORTED});
 }
 
 struct error *import_counter_log(struct bytes saved, const struct log_spelling *spelling,

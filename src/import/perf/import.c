@@ -218,7 +218,7 @@ static void finish(struct importer *importer)
     if (file->is_cut || file->lacks_trailer)
         trace_writer_flush(importer->writer);
     else
-        trace_writer_end(importer->writer, importer->last_ns, END_IMPORTED);
+        trace_writer_end(importer->writer, (struct trace_end){importer->last_ns, END_IMPORTED});
 }
 
 static struct binary *imported_binary(void *context, uint64_t id)

@@ -15,7 +15,7 @@ struct memory_trace memory_trace_start(uint64_t max_size)
 
 struct buffer memory_trace_finish(struct memory_trace *trace)
 {
-    trace_writer_end(trace->writer, NS_PER_SECOND, END_TARGET_EXITED);
+    trace_writer_end(trace->writer, (struct trace_end){NS_PER_SECOND, END_TARGET_EXITED});
     trace_writer_seal(trace->writer);
     trace_writer_destroy(trace->writer);
     struct buffer file = {0};

@@ -123,6 +123,7 @@ export function recordingPanel(trace: Trace): HTMLElement {
       ["File", trace.name],
       ["Started", fact("started").replace("T", " ").replace("Z", " UTC")],
       ["Ended by", fact("ended_by")],
+      ["Command", fact("command_ended")],
       [
         "Processor",
         [fact("cpu_model"), fact("cpus") && counted(Number(fact("cpus")), "CPU")]

@@ -1,0 +1,17 @@
+// How the command of a recording ended.
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+#include "trace/rows.h"
+
+// One that the recorder ended has not failed, whatever its status then was.
+static inline bool command_failed(const struct trace_end *end)
+{
+    return end->command_ending == COMMAND_KILLED ||
+           (end->command_ending == COMMAND_EXITED && end->command_code);
+}
+
+// What follows "the command", such as "exited with status 7". NULL if the trace does not say.
+const char *describe_command_ending(const struct trace_end *end, struct arena *arena);
