@@ -132,9 +132,7 @@ static void ask_for_a_comparison(struct question *question)
             return;
     comparison_finish(&comparison, &answer);
     add_side_by_side(&comparison, &answer);
-    double low_percent;
-    succeeded(add_versus(&comparison, (struct versus_request){1, DEFAULT_DRIFT_PERCENT}, &answer,
-                         &low_percent));
+    succeeded(add_versus(&comparison, (struct versus_request){1}, &answer, &(struct slowdown){0}));
     render_and_discard(&answer);
 }
 

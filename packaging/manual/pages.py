@@ -12,7 +12,7 @@ errors go to standard error."""
 
 EXIT_STATUSES = {
     "0": "Success",
-    "1": "Failure",
+    "1": "Failure. For compare --vs, that includes a run whose command failed",
     "2": "Wrong usage",
     "3": "compare --fail-above found a regression",
     "125": "record failed, where it runs a command. Otherwise its status is that command's",

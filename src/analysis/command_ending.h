@@ -1,10 +1,7 @@
 // How the command of a recording ended.
 #pragma once
 
-#include <stdbool.h>
-
-#include "base/arena.h"
-#include "trace/rows.h"
+#include "model/model.h"
 
 // One that the recorder ended has not failed, whatever its status then was.
 static inline bool command_failed(const struct trace_end *end)

@@ -1,23 +1,24 @@
 #include <inttypes.h>
 
+#include "analysis/command_ending.h"
 #include "cli/messages.h"
 #include "cli/recorder.h"
 #include "cli/repeated_runs.h"
 
 static struct error *record_once(const struct record_options *options, const char *path,
-                                 struct signals *signals, int *status)
+                                 struct signals *signals, struct recorder_result *ret)
 {
     CLEANUP(output_file_deinit) struct output_file file = OUTPUT_FILE_NONE;
     TRY(output_file_init(&file, path));
-    return run_recorder(options, &file, signals, RECORDER_THEN_EXITS, status);
+    return run_recorder(options, &file, signals, RECORDER_THEN_EXITS, ret);
 }
 
-static struct error *record(const struct record_options *options, int *status)
+static struct error *record(const struct record_options *options, struct recorder_result *last)
 {
     CLEANUP(signals_deinit) struct signals signals = {.fd = -1};
     TRY(signals_init(&signals));
     if (!options->repeat)
-        return record_once(options, options->path, &signals, status);
+        return record_once(options, options->path, &signals, last);
 
     // A recording stops ignoring SIGCHLD, but each run's command is to inherit what the first did.
     struct sigaction on_child;
@@ -29,16 +30,16 @@ static struct error *record(const struct record_options *options, int *status)
         // have gaps, which this one fills. It is left alone until one run has been recorded.
         if (run > 1)
             retire_other_runs(options->path, run);
-        TRY(record_once(options, path, &signals, status));
+        TRY(record_once(options, path, &signals, last));
         if (run == 1)
             retire_other_runs(options->path, 1);
         signals_read(&signals);
-        if (*status || signals.stop_signal) {
+        if (command_failed(&last->end) || signals.stop_signal) {
             say_warning("stopped after run %" PRIu64 " of %" PRIu64
-                        ", as %s; leave %s out of a comparison",
+                        ", as %s; compare does not pass %s, so record the set again",
                         run, options->repeat,
                         signals.stop_signal ? "it was interrupted" : "the command failed", path);
-            *status = *status ?: 128 + signals.stop_signal;
+            last->status = last->status ?: 128 + signals.stop_signal;
             return NULL;
         }
     }
@@ -55,7 +56,9 @@ static struct error *run(int count, char **arguments, int *status)
         return err;
     if (options.dry_run)
         return show_plan(&options);
-    err = err ?: record(&options, status);
+    struct recorder_result last = {0};
+    err = err ?: record(&options, &last);
+    *status = last.status;
     if (err && options.plan.command && err->kind != ERROR_USAGE)
         *status = err->kind == ERROR_COMMAND_NOT_FOUND        ? EXIT_COMMAND_NOT_FOUND
                   : err->kind == ERROR_COMMAND_NOT_EXECUTABLE ? EXIT_COMMAND_NOT_EXECUTABLE

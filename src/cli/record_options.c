@@ -9,7 +9,7 @@
 #include "cli/plan_options.h"
 #include "trace/circular/circular.h"
 
-static struct error *option_repeat(const char *text, void *target)
+struct error *option_repeat(const char *text, void *target)
 {
     TRY(parse_count(text, target));
     return *(uint64_t *)target ? NULL

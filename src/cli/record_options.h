@@ -30,6 +30,7 @@ MUST_CHECK struct error *record_options_complete(struct record_options *options)
 MUST_CHECK struct error *show_plan(const struct record_options *options);
 // For any -o that names a trace. `target` is a `const char *`.
 option_parser option_trace_path;
+option_parser option_repeat; // uint64_t, above zero
 
 // The command line of `record`.
 MUST_CHECK struct error *record_options_parse(struct record_options *options, int count,

@@ -171,7 +171,8 @@ static struct error *write_circular(struct recorder *recorder, struct output_fil
 }
 
 struct error *run_recorder(const struct record_options *options, struct output_file *file,
-                           struct signals *signals, enum recorder_sequel sequel, int *ret_status)
+                           struct signals *signals, enum recorder_sequel sequel,
+                           struct recorder_result *ret)
 {
     CLEANUP(recorder_deinit) struct recorder recorder = {0};
     TRY(recorder_init(&recorder, options, file->fd));
@@ -195,7 +196,8 @@ struct error *run_recorder(const struct record_options *options, struct output_f
         recorder_complete_file(&recorder);
     struct totals totals = recorder_totals(&recorder);
     struct error *err = recorder.circular ? write_circular(&recorder, file, &totals) : NULL;
-    *ret_status = recording_wait(recorder.recording);
+    ret->status = recording_wait(recorder.recording);
+    ret->end = recording_end(recorder.recording);
     TRY(err);
     if (sequel != RECORDER_THEN_REPORTS) {
         vector_for_each (note, recording_notes(recorder.recording))

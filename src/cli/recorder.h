@@ -12,12 +12,16 @@ enum recorder_sequel {
     RECORDER_THEN_REPORTS, // The report will say that.
 };
 
+struct recorder_result {
+    int status; // The command's, as a shell would give it, or 0 if there is none.
+    struct trace_end end;
+};
+
 // `signals` outlives it, so that none is missed between one recording and the next. Publishes
-// `file` once recording has begun, or if that is circular, once it is over. `*ret_status` is the
-// command's, if there is one.
+// `file` once recording has begun, or if that is circular, once it is over.
 MUST_CHECK struct error *run_recorder(const struct record_options *options,
                                       struct output_file *file, struct signals *signals,
-                                      enum recorder_sequel sequel, int *ret_status);
+                                      enum recorder_sequel sequel, struct recorder_result *ret);
 
 // The parts of that, for a caller with a loop of its own. A zeroed one holds nothing.
 struct recorder {

@@ -163,7 +163,8 @@ void trace_writer_end(struct trace_writer *writer, struct trace_end end)
 {
     trace_writer_flush(writer);
     if (writer->failure)
-        end.reason = writer->failure == TRACE_SIZE_LIMIT_REACHED ? END_SIZE_LIMIT : END_WRITE_FAILED;
+        end.reason =
+            writer->failure == TRACE_SIZE_LIMIT_REACHED ? END_SIZE_LIMIT : END_WRITE_FAILED;
     end.unwritten_samples = writer->unwritten_samples;
     trace_write(writer, TRACE_END, &end);
     trace_writer_flush(writer);

@@ -1,6 +1,7 @@
 """Probes side by side, and verdicts on their time, their count and their average."""
 
 import itertools
+import os
 import re
 
 import pytest
@@ -126,8 +127,8 @@ def test_spread_of_passes_sets_the_interval_of_single_runs(compare, record, base
     uneven = record(f"parse:98:{SECOND}", f"parse:2:{11 * SECOND}")
     assert compare(base, "--vs", steady)[0]["parse"]["average_verdict"] == "slower"
     row = compare(base, "--vs", uneven, "--probe", "parse", "--drift", 0)[0]["parse"]
-    # A standard deviation of 1.4 s in 100 passes, and z = 2.58 for a quarter of 4%.
-    assert row["average_high"] - row["average_low"] == pytest.approx(2 * 2.58 * 14, rel=0.05)
+    # A standard deviation of 1.4 s in 100 passes, and z = 2.81 for a quarter of 2%.
+    assert row["average_high"] - row["average_low"] == pytest.approx(2 * 2.81 * 14, rel=0.05)
     assert row["average_verdict"] == "unclear"
 
 
@@ -137,6 +138,27 @@ def test_median_shows_what_a_few_long_passes_hide(compare, record):
     assert (row["average_verdict"], row["median_verdict"]) == ("unclear", "slower")
     assert row["median_low"] < 30 < row["median_high"]
     assert row["base_median_us"] == pytest.approx(SECOND, rel=0.04)
+
+
+@pytest.mark.parametrize("shift, options, verdict", [
+    (1.2, [], "unclear"), (1.2, ["--drift", 0], "slower"), (1.6, [], "slower")])
+def test_a_median_may_drift_where_passes_can_be_shorter(compare, record, shift, options, verdict):
+    """As for a copy of memory, which is a fifth slower for a while and then recovers."""
+    old, new = ([record(f"parse:3:{0.9 * each * SECOND}", f"parse:997:{each * SECOND}")] * 8
+                for each in (1, shift))
+    assert compare(*old, "--vs", *new, *options)[0]["parse"]["median_verdict"] == verdict
+
+
+def test_waiting_for_a_cpu_does_not_make_a_probe_slower(kerntide, programs):
+    program = programs.instrumented("probes/working.c")
+    on_one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    kerntide.record(*on_one_cpu, program, options=["--probes", "--repeat", 5], output="idle.tide")
+    for _ in range(2):
+        kerntide.spawn(*on_one_cpu, programs.build("errands.c"), "work:60000")
+    kerntide.record(*on_one_cpu, program, options=["--probes", "--repeat", 5], output="busy.tide")
+    answer = kerntide.answer("compare", "idle.tide", "--vs", "busy.tide", "--fail-above", 5)
+    (row,) = answer["tables"]["comparison"]
+    assert row["new_ms"] > 1.3 * 50 and "slower" not in verdicts(row)
 
 
 def test_runs_that_vary_widen_the_interval(compare, record):

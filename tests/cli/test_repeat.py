@@ -47,6 +47,12 @@ def test_a_failing_command_ends_the_set_with_its_status(kerntide):
     assert runs(kerntide) == ["run.1.tide", "run.2.tide"]
 
 
+def test_a_command_that_is_ended_at_the_duration_does_not_end_the_set(kerntide):
+    kerntide.run("record", "--repeat", 2, "--duration", "300ms", "-o", "run.tide", "--",
+                 "sh", "-c", "trap 'exit 9' TERM; while :; do :; done", status=None)
+    assert runs(kerntide) == ["run.1.tide", "run.2.tide"]
+
+
 def test_every_run_starts_as_the_command_would_without_us(kerntide):
     def set_up():
         os.nice(3)

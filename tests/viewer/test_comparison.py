@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from support.browser import samples_ending_in
@@ -28,6 +30,14 @@ def test_the_table_is_that_of_compare(browser, runs, between):
             for row in rows] == [
         (row["function"], row["base_ms"], row["new_ms"], row["low"], row["verdict"])
         for row in expected]
+
+
+def test_the_totals_are_those_of_compare(browser, runs):
+    cpu, elapsed = runs.answer("compare", "old.tide", "--vs", "new.tide")["tables"]["totals"]
+    text = open_comparison(browser, runs, "old.tide", "--vs", "new.tide").text(".toolbar")
+    for label, row in (("CPU time", cpu), ("Elapsed", elapsed)):
+        shown = re.search(rf"{label} ([-+\u2212][\d.]+)%", text)[1].replace("\u2212", "-")
+        assert float(shown) == pytest.approx(row["change_percent"], abs=0.06)
 
 
 def test_the_flame_graph_has_each_sides_mean(browser, runs):

@@ -131,6 +131,7 @@ struct compared_input *comparison_add_input(struct comparison *comparison, const
             set_circumstance(comparison, input, i, model_property(model, properties[i]));
     input->target = string_pool_intern(&comparison->names, model_property(model, "target") ?: "");
     input->was_time_limited = model->has_end && model->end.reason == END_DURATION;
+    input->run = run_account_of(model, comparison->ignores_failure);
     return input;
 }
 
@@ -150,12 +151,19 @@ static void describe_source(struct comparison *comparison, const struct model_so
     input->is_time = source->is_timer;
 }
 
-static void pass_on_warnings(const struct selection *selection, const char *path,
-                             struct answer *answer)
+static void pass_on_warnings(struct comparison *comparison, const struct selection *selection,
+                             const char *path, struct answer *answer)
 {
     CLEANUP(answer_deinit) struct answer own = {0};
     add_trace_warnings(selection->model, &own);
-    add_coverage_warning(selection, &own);
+    // Runs of one command fall short for the same reasons, each by a figure of its own.
+    uint32_t target =
+        string_pool_id(&comparison->names, model_property(selection->model, "target") ?: path);
+    size_t before = own.warnings.count;
+    if (target != comparison->uncovered_target)
+        add_coverage_warning(selection, &own);
+    if (own.warnings.count > before)
+        comparison->uncovered_target = target;
     vector_for_each (warning, &own.warnings)
         answer_warn_of_input(answer, path, *warning);
 }
@@ -169,6 +177,8 @@ void comparison_add_source(struct comparison *comparison, const char *path,
     selection_init_of_source(&chosen, &busy, source);
     struct compared_input *input = comparison_add_input(comparison, path, model);
     input->total = chosen.total;
+    input->gap = sample_gap_of(model, source);
+    comparison->is_narrowed = selection->is_filtered;
     describe_source(comparison, &model->sources.items[source], input);
     comparison->source = comparison->source ?: input->circumstances[CIRCUMSTANCE_SOURCE];
     add_entries(comparison, &chosen, input);
@@ -197,11 +207,14 @@ struct error *comparison_add(struct comparison *comparison, const char *path,
     const struct model *model = selection->model;
     uint32_t source = choose_source(comparison, selection);
     const char *name = model->sources.items[source].name;
-    if (!model->samples.count && model->probes.count)
+    // A program can end, or do all its work in short threads, without ever being sampled.
+    bool is_measured = model->samples.count || (model->sources.items[source].is_timer &&
+                                                model->has_usage && model->has_end);
+    if (!is_measured && model->probes.count)
         return error_failure("%s holds probes but no samples; compare it with --by probe, or "
                              "record it again with -F 997",
                              path);
-    if (!model->samples.count)
+    if (!is_measured)
         return error_failure(
             "%s holds no samples%s, so it cannot be compared; record it again, or leave it out",
             path, accounts_of(selection).finished ? "" : " and is cut short or damaged");
@@ -209,7 +222,7 @@ struct error *comparison_add(struct comparison *comparison, const char *path,
         return error_failure(
             "%s was not counted in %s; choose another with --source, or leave that trace out", name,
             path);
-    pass_on_warnings(selection, path, answer);
+    pass_on_warnings(comparison, selection, path, answer);
     if (!comparison->inputs.count)
         comparison->has_further_sources = selection_spans_sources(selection);
     if (selection->is_mixed && !comparison->has_further_sources)
@@ -218,7 +231,7 @@ struct error *comparison_add(struct comparison *comparison, const char *path,
             arena_format(&comparison->arena,
                          "of several sources, %s is compared; choose with --source", name));
     comparison_add_source(comparison, path, selection, source);
-    if (!vector_last(&comparison->inputs)->total.rows)
+    if (selection->is_filtered && !vector_last(&comparison->inputs)->total.rows)
         answer_warn_of_input(answer, path, "no sample passes the filters, so it counts as zero");
     return NULL;
 }

@@ -4,6 +4,8 @@
 // Rows match by name, never by address, so the traces can be of different machines and builds.
 #pragma once
 
+#include "analysis/compare/run_account.h"
+#include "analysis/compare/sides.h"
 #include "analysis/keys.h"
 
 // What can make two traces unfit to compare.
@@ -31,6 +33,8 @@ struct compared_input {
     const char *path, *unit, *target;
     bool is_time;
     bool was_time_limited;
+    struct run_account run;
+    struct sample_gap gap;
     struct weight total;
     const char *circumstances[CIRCUMSTANCE_COUNT]; // NULL where not known.
     VECTOR(struct compared_entry) entries;
@@ -47,6 +51,9 @@ struct comparison {
     const struct grouping *grouping; // NULL if it only holds the inputs of a probe_comparison.
     const char *source;              // The first input's.
     bool has_further_sources;        // See further_sources.h.
+    bool is_further_source;          // So the totals of whole runs are left to the main one.
+    bool is_narrowed;                // To a part of each run, which those totals are not about.
+    bool ignores_failure;            // A failed run counts as one that did all of its work.
     VECTOR(struct compared_input) inputs;
     VECTOR(struct compared_row) rows; // Once it is finished.
 
@@ -54,6 +61,7 @@ struct comparison {
     struct string_pool keys;         // The names of a row, joined.
     VECTOR(const char **) key_names; // By key, from 1: one name for each of the grouping's keys.
     struct id_map builds, mixed_builds;
+    uint32_t uncovered_target; // In `names`: the last one whose samples were said to fall short.
     struct arena arena;
 };
 
@@ -88,19 +96,8 @@ struct table *add_input_table(const struct comparison *comparison, size_t first_
 // Adds the table `comparison`, with each input's time and share.
 void add_side_by_side(const struct comparison *comparison, struct answer *answer);
 
-#define DEFAULT_DRIFT_PERCENT 1.0
-
-struct versus_request {
-    size_t first_new;
-    double drift_percent;
-};
-
-// Says how many runs and rows there are, and warns of a side with one run.
-void describe_sides(size_t base, size_t new, size_t tested, const char *row_word,
-                    const char *known_error, struct answer *answer);
-
-// Adds the tables `total` and `comparison`, with changes and verdicts. Gives the low end of the
-// interval for the total, in percent.
+// Adds the tables `totals`, `total` and `comparison`, with changes and verdicts, and notes the
+// totals in `*worst`.
 MUST_CHECK struct error *add_versus(const struct comparison *comparison,
                                     struct versus_request request, struct answer *answer,
-                                    double *ret_low_percent);
+                                    struct slowdown *worst);

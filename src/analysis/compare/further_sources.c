@@ -24,6 +24,8 @@ void further_sources_add(struct further_sources *further, const struct compariso
             continue;
         struct comparison *comparison = allocate(1, sizeof(*comparison));
         comparison->grouping = main->grouping;
+        comparison->is_further_source = true;
+        comparison->ignores_failure = main->ignores_failure;
         comparison->source = arena_copy_text(&comparison->arena, model->sources.items[id].name);
         vector_push(further, comparison);
     }
@@ -39,7 +41,7 @@ static void add_source_to_titles(const char *source, size_t first_table, bool to
 {
     for (size_t i = first_table; i < answer->tables.count; i++) {
         struct table *table = answer->tables.items[i];
-        if (text_equal(table->name, "inputs"))
+        if (text_is_among(table->name, "inputs totals"))
             continue;
         table->title = table->title ? arena_format(&answer->arena, "%s: %s", source, table->title)
                                     : arena_copy_text(&answer->arena, source);
@@ -55,9 +57,8 @@ static struct error *add_one(struct comparison *comparison, const struct versus_
     size_t headlines = answer->headlines.count, warnings = answer->warnings.count;
     size_t first_table = answer->tables.count;
     comparison_finish(comparison, answer);
-    double low_percent;
     if (versus)
-        TRY(add_versus(comparison, *versus, answer, &low_percent));
+        TRY(add_versus(comparison, *versus, answer, &(struct slowdown){0}));
     else
         add_side_by_side(comparison, answer);
     answer->headlines.count = headlines;
@@ -77,8 +78,8 @@ struct error *add_further_sources(struct further_sources *further, const struct 
     add_source_to_titles(main->source, 0, false, answer);
     if (versus)
         answer_headline(answer,
-                        "Each source is tested on its own; --fail-above goes by %s, or by "
-                        "the one given with --source",
+                        "Each source is tested on its own; --fail-above goes by whole runs and %s, "
+                        "or only by the source given with --source",
                         main->source);
     vector_for_each (comparison, further) {
         size_t missing = main->inputs.count - (*comparison)->inputs.count;

@@ -74,7 +74,9 @@ static void measure(struct probe_run *run, const struct probe_total *total,
         (ticks_at_rank(record, count / 2 + ranks) - ticks_at_rank(record, count / 2 - ranks)) / 2;
     double average_error = sqrt(pass_variance(record, run->count) / count);
     run->total_us = ticks_to_us((double)total->summary.total, rate);
-    run->median_us = ticks_to_us(fmax(0, ticks_at_rank(record, count / 2) - own), rate);
+    double median = ticks_at_rank(record, count / 2);
+    run->median_us = ticks_to_us(fmax(0, median - own), rate);
+    run->median_slack = (median - (double)~record->inverted_minimum) / fmax(1, median);
     run->average_error_us = ticks_to_us(hypot(average_error, CALIBRATION_ERROR * own), rate);
     run->median_error_us = ticks_to_us(hypot(median_error, CALIBRATION_ERROR * own), rate);
 }
@@ -115,6 +117,8 @@ struct error *probe_comparison_add(struct probe_comparison *comparison, const ch
     struct compared_input *input = comparison_add_input(comparison->common, path, model);
     input->unit = "passes";
     comparison->has_partial_run |= !model->has_end || model->end.reason != END_TARGET_EXITED;
+    comparison->common->is_narrowed =
+        comparison->has_partial_run || comparison->names.count || filter_limits_events(filter);
 
     // Whatever the filters, so that a probe that was not passed differs from one that is not there.
     vector_for_each (row, &model->probes)

@@ -13,6 +13,7 @@ struct probe_run {
     double total_us, median_us;
     // Standard errors, from the spread of the passes and the error of calibration.
     double average_error_us, median_error_us;
+    double median_slack; // The share of the median by which the shortest pass is shorter.
 };
 
 struct compared_probe {
@@ -53,14 +54,8 @@ void probe_comparison_put_keys(const struct compared_probe *probe, struct table 
 // Adds the table `comparison`, with each input's time, count and average.
 void add_probes_side_by_side(const struct probe_comparison *comparison, struct answer *answer);
 
-// The probe that is most surely slower: in its time, or if a run is partial, in its average.
-struct probe_regression {
-    const char *name; // NULL if none is slower.
-    double low_percent;
-};
-
-// Adds the tables `comparison`, `passes` and `medians`, with changes and verdicts, and at most
-// `row_limit` rows each; 0 is all.
-struct probe_regression add_probes_versus(const struct probe_comparison *comparison,
-                                          struct versus_request request, uint64_t row_limit,
-                                          struct answer *answer);
+// Adds the tables `totals`, `comparison`, `passes` and `medians`, with changes and verdicts. The
+// last three have at most `row_limit` rows; 0 is all. Notes in `*worst` the totals, and each
+// probe's time, or if a run is partial, only its average.
+void add_probes_versus(const struct probe_comparison *comparison, struct versus_request request,
+                       uint64_t row_limit, struct answer *answer, struct slowdown *worst);

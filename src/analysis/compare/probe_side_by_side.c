@@ -15,11 +15,6 @@ static int costliest_first(const void *left, const void *right)
     return three_way(b->total_us, a->total_us) ?: three_way(a->probe, b->probe);
 }
 
-static int compare_reals(const void *left, const void *right)
-{
-    return three_way(*(const double *)left, *(const double *)right);
-}
-
 static void add_columns(const struct comparison *common, struct table *table, struct answer *answer)
 {
     static const char *const range[] = {"min_average_us", "median_average_us", "max_average_us"};

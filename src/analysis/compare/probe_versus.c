@@ -1,17 +1,17 @@
 #include <math.h>
 
 #include "analysis/compare/probe_comparison.h"
-#include "analysis/compare/statistics.h"
+#include "analysis/compare/totals.h"
 #include "base/memory.h"
 #include "base/text.h"
 
-// The chance of any wrong verdict. It is under 5%, with a margin for times that are not normal.
-#define ALPHA 0.04
 // With one run a side, fewer passes than this say too little of how they vary.
 #define MIN_TESTED_PASSES 30
 // A median is known only to its bucket, in every run alike: this is the standard deviation of the
 // difference of two, in the widest.
 #define BUCKET_ERROR 0.025
+// The most that a median is taken to drift between sets, as a standard deviation.
+#define MAX_MEDIAN_DRIFT 0.08
 
 enum quantity {
     QUANTITY_TIME,
@@ -106,8 +106,19 @@ static bool has_too_few_passes(const struct series *base, const struct series *n
     return base->values.count == 1 && new->values.count == 1 && fewest < MIN_TESTED_PASSES;
 }
 
+// A probe's time includes waits for a CPU. This is the most that the `own` side's can have grown by
+// such waits beyond the other side's, where it has its even share of them.
+static double time_lost_to_load(struct cpu_waits own, struct cpu_waits other,
+                                const struct series *series, double mean, enum quantity quantity)
+{
+    double lost_us = fmax(0, own.ready_ns - other.ready_ns) / NS_PER_US;
+    if (quantity == QUANTITY_AVERAGE)
+        lost_us *= (double)series->values.count / fmax(1, (double)series->passes);
+    return fmin(lost_us, mean * fmax(0, 1 - other.stretch / own.stretch));
+}
+
 static struct finding find(struct interval_maker *maker, const struct compared_probe *probe,
-                           enum quantity quantity, size_t first_new)
+                           enum quantity quantity, size_t first_new, struct load load)
 {
     const struct probe_run *runs = probe->runs.items;
     CLEANUP(series_deinit) struct series base;
@@ -126,7 +137,14 @@ static struct finding find(struct interval_maker *maker, const struct compared_p
                           : change->new_mean < change->base_mean ? VERDICT_FASTER
                                                                  : VERDICT_SAME;
     } else if (!has_too_few_passes(&base, &new)) {
-        *change = estimate_change(maker, side_of(&base, &new), side_of(&new, &base));
+        struct side before = side_of(&base, &new), after = side_of(&new, &base);
+        if (quantity == QUANTITY_TIME || quantity == QUANTITY_AVERAGE) {
+            before.unseen =
+                time_lost_to_load(load.new, load.base, &new, change->new_mean, quantity);
+            after.unseen =
+                time_lost_to_load(load.base, load.new, &base, change->base_mean, quantity);
+        }
+        *change = estimate_change(maker, before, after);
         finding.has_interval = true;
     }
     return finding;
@@ -198,11 +216,7 @@ static void put_finding(struct table *table, const struct tested_probe *tested,
     double unit = quantity == QUANTITY_TIME ? 1000 : 1;
     table_put_real_if(table, finding->has_base, change.base_mean / unit);
     table_put_real_if(table, finding->has_new, change.new_mean / unit);
-    table_put_real_if(table, finding->has_new && change.base_mean > 0,
-                      100 * (change.new_mean / change.base_mean - 1));
-    table_put_real_if(table, finding->has_interval, 100 * (change.low - 1));
-    table_put_real_if(table, finding->has_interval && isfinite(change.high),
-                      100 * (change.high - 1));
+    put_change_cells(table, change, finding->has_new, finding->has_interval);
     bool counts = quantity == QUANTITY_COUNT;
     table_put_text(table, counts && change.verdict == VERDICT_SLOWER ? "more"
                           : counts && change.verdict == VERDICT_FASTER
@@ -255,38 +269,56 @@ static struct table *add_table(const struct probe_comparison *comparison,
 }
 
 static void explain(const struct probe_comparison *comparison, const struct tested_probe *tested,
-                    size_t first_new, struct answer *answer)
+                    struct versus_request request, struct answer *answer)
 {
-    size_t base = first_new, new = comparison->common->inputs.count - first_new, untested = 0;
+    size_t untested = 0;
     for (size_t i = 0; i < comparison->probes.count; i++) {
         const struct finding *time = &tested[i].findings[QUANTITY_TIME];
         untested += time->has_base && time->has_new && !time->has_interval;
     }
-    describe_sides(base, new, comparison->probes.count, "probe", "the spread of passes", answer);
+    describe_sides(comparison->common, request, comparison->probes.count, "probe",
+                   "the spread of passes", answer);
     if (untested)
         answer_warn(answer,
                     "%s probe%s had under %d passes, too few to tell a change by without more runs",
                     format_count(untested).text, plural(untested), MIN_TESTED_PASSES);
 }
 
+// The state of caches and memory can hold for a whole set of runs and then change, which moves all
+// of a probe's passes while its runs still agree. Passes that are as short as they ever get do not
+// wait for memory, and are spared.
+static double median_drift(const struct compared_probe *probe)
+{
+    double slack = 0;
+    vector_for_each (run, &probe->runs)
+        slack = fmax(slack, run->median_slack);
+    return fmin(slack, MAX_MEDIAN_DRIFT);
+}
+
 static void test_probes(const struct probe_comparison *comparison, struct versus_request request,
                         enum quantity quantity, struct tested_probe *tested)
 {
     size_t count = comparison->probes.count;
-    double drift = quantity == QUANTITY_COUNT ? 0 : request.drift_percent / 100;
     CLEANUP(interval_maker_deinit)
-    struct interval_maker maker = {ALPHA / (double)(count * QUANTITY_LIMIT),
-                                   quantity == QUANTITY_MEDIAN ? hypot(drift, BUCKET_ERROR)
-                                                               : drift};
+    struct interval_maker maker = versus_interval_maker(
+        comparison->common, request, ROWS_ALPHA / (double)(count * QUANTITY_LIMIT));
+    if (quantity == QUANTITY_COUNT) {
+        maker.drift = 0;
+        maker.wanders = false;
+    }
+    double drift = maker.drift;
+    struct load load = find_load(comparison->common, request);
     for (size_t i = 0; i < count; i++) {
-        tested[i].probe = &comparison->probes.items[i];
-        tested[i].findings[quantity] = find(&maker, tested[i].probe, quantity, request.first_new);
+        const struct compared_probe *probe = tested[i].probe = &comparison->probes.items[i];
+        if (quantity == QUANTITY_MEDIAN)
+            maker.drift =
+                hypot(hypot(drift, BUCKET_ERROR), maker.wanders ? median_drift(probe) : 0);
+        tested[i].findings[quantity] = find(&maker, probe, quantity, request.first_new, load);
     }
 }
 
-struct probe_regression add_probes_versus(const struct probe_comparison *comparison,
-                                          struct versus_request request, uint64_t row_limit,
-                                          struct answer *answer)
+void add_probes_versus(const struct probe_comparison *comparison, struct versus_request request,
+                       uint64_t row_limit, struct answer *answer, struct slowdown *worst)
 {
     size_t count = comparison->probes.count;
     AUTO_FREE struct tested_probe *tested = allocate(count, sizeof(*tested));
@@ -294,17 +326,17 @@ struct probe_regression add_probes_versus(const struct probe_comparison *compari
         test_probes(comparison, request, quantity, tested);
     qsort(tested, count, sizeof(*tested), compare_probes);
 
-    struct probe_regression worst = {0};
+    add_totals(comparison->common, request, NULL, answer, worst);
     enum quantity gated = comparison->has_partial_run ? QUANTITY_AVERAGE : QUANTITY_TIME;
-    for (size_t i = 0; i < count; i++) {
-        double low_percent = 100 * (tested[i].findings[gated].change.low - 1);
-        if (low_percent > worst.low_percent)
-            worst = (struct probe_regression){tested[i].probe->name, low_percent};
-    }
+    for (size_t i = 0; i < count; i++)
+        slowdown_note(worst,
+                      arena_format(&answer->arena, "%sthe probe %s",
+                                   comparison->has_partial_run ? "a pass of " : "",
+                                   tested[i].probe->name),
+                      tested[i].findings[gated].change);
     size_t first_table = answer->tables.count;
     for (size_t i = 0; i < ARRAY_COUNT(layouts); i++)
         table_truncate(add_table(comparison, tested, &layouts[i], answer), row_limit);
     answer->main_table = answer->tables.items[first_table];
-    explain(comparison, tested, request.first_new, answer);
-    return worst;
+    explain(comparison, tested, request, answer);
 }

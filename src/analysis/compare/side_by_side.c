@@ -21,6 +21,9 @@ struct table *add_input_table(const struct comparison *comparison, size_t first_
     table_add_column(table, "ms", COLUMN_REAL, is_time ? 0 : COLUMN_HIDDEN);
     table_add_column(table, "value", COLUMN_COUNT, is_time ? COLUMN_HIDDEN : 0);
     table_add_column(table, "unit", COLUMN_TEXT, is_time ? COLUMN_HIDDEN : 0);
+    table_add_column(table, "cpu_ms", COLUMN_REAL, COLUMN_HIDDEN);
+    table_add_column(table, "elapsed_ms", COLUMN_REAL, COLUMN_HIDDEN);
+    table_add_column(table, "ready_ms", COLUMN_REAL, COLUMN_HIDDEN);
     table_add_column(table, "target", COLUMN_TEXT, COLUMN_HIDDEN);
     for (size_t i = 0; i < CIRCUMSTANCE_COUNT; i++)
         table_add_column(table, circumstances[i], COLUMN_TEXT, COLUMN_HIDDEN);
@@ -34,6 +37,9 @@ struct table *add_input_table(const struct comparison *comparison, size_t first_
         table_put_real_if(table, input->is_time, milliseconds(input->total.value));
         table_put_integer(table, input->total.value);
         table_put_text(table, input->unit);
+        table_put_real_if(table, input->run.cpu_ns, milliseconds(input->run.cpu_ns));
+        table_put_real_if(table, input->run.elapsed_ns, milliseconds(input->run.elapsed_ns));
+        table_put_real_if(table, input->run.elapsed_ns, milliseconds(input->run.ready_ns));
         table_put_text(table, input->target);
         for (size_t i = 0; i < CIRCUMSTANCE_COUNT; i++)
             table_put_text(table, input->circumstances[i]);
@@ -57,11 +63,6 @@ static int compare_rows(const void *left, const void *right)
 {
     const struct ranked_row *a = left, *b = right;
     return three_way(b->mean_share, a->mean_share) ?: three_way(a->row, b->row);
-}
-
-static int compare_reals(const void *left, const void *right)
-{
-    return three_way(*(const double *)left, *(const double *)right);
 }
 
 const char *comparison_input_label(const struct comparison *comparison, size_t index,

@@ -1,42 +1,106 @@
 #include <math.h>
 
-#include "analysis/compare/comparison.h"
-#include "analysis/compare/statistics.h"
+#include "analysis/compare/totals.h"
 #include "base/memory.h"
 #include "base/text.h"
 
-// The chance of a wrong verdict on the total, and on any row at all. Together they stay under 5%,
-// with a margin for run times that are not quite normal.
-#define TOTAL_ALPHA 0.02
-#define ROWS_ALPHA 0.02
 // A row with fewer samples than this in all the runs could not get a verdict, so it is not counted
 // among those tested. Which side they are on plays no part, so this biases nothing.
 #define MIN_TESTED_SAMPLES 12
+// Samples miss a side's time if they fall short of it by more than both of these.
+#define TOLERATED_GAP 0.1
+#define TOLERATED_GAP_SAMPLES 2
+// However much of the time a row has, this share of the Poisson variance stays as its floor.
+#define LEAST_POISSON_SHARE 0.02
 
 struct tested_row {
     const struct compared_row *row;
     struct change change;
 };
 
-struct sides {
-    size_t first_new, count;
-    double base_period, new_period;
+// Means over the runs of one side.
+struct sampled_side {
+    double period, total;
+    struct sample_gap gap;
 };
 
-static double mean_period(const struct comparison *comparison, size_t first, size_t end)
+struct sides {
+    const struct comparison *comparison;
+    struct versus_request request;
+    struct sampled_side base, new;
+};
+
+static struct sampled_side sampled_side_of(const struct comparison *comparison, size_t first,
+                                           size_t end)
 {
-    struct weight total = {0};
-    for (size_t i = first; i < end; i++)
-        weight_add(&total, comparison->inputs.items[i].total);
-    return total.rows ? (double)total.value / (double)total.rows : 0;
+    struct sampled_side side = {0};
+    double runs = (double)(end - first), rows = 0;
+    for (size_t i = first; i < end; i++) {
+        const struct compared_input *input = &comparison->inputs.items[i];
+        rows += input->total.rows / runs;
+        side.total += (double)input->total.value / runs;
+        side.gap.counted += input->gap.counted / runs;
+        side.gap.missing += input->gap.missing / runs;
+        side.gap.unexplained += input->gap.unexplained / runs;
+    }
+    side.gap.missing = fmax(0, side.gap.missing);
+    side.gap.unexplained = fmax(0, side.gap.unexplained);
+    side.period = rows > 0 ? side.total / rows : 0;
+    return side;
 }
 
-static struct change change_of(struct interval_maker *maker, struct sides sides,
+static struct sides sides_of(const struct comparison *comparison, struct versus_request request)
+{
+    struct sides sides = {comparison, request, sampled_side_of(comparison, 0, request.first_new),
+                          sampled_side_of(comparison, request.first_new, comparison->inputs.count)};
+    sides.base.period = sides.base.period > 0 ? sides.base.period : sides.new.period;
+    sides.new.period = sides.new.period > 0 ? sides.new.period : sides.base.period;
+    return sides;
+}
+
+static bool misses_time(const struct sampled_side *side)
+{
+    return side->gap.unexplained >
+           fmax(TOLERATED_GAP * side->gap.counted, TOLERATED_GAP_SAMPLES * side->period);
+}
+
+// A timer's samples add up to the CPU time, and chance only divides them among the rows. So the
+// count of a large row varies less than a Poisson count does. A lone run keeps the wider floor, as
+// nothing else allows for how runs vary.
+static struct side side_of(const struct sides *sides, const struct sampled_side *sampled,
+                           const double *values, size_t count)
+{
+    struct side side = {values, count, sampled->period};
+    if (sides->comparison->inputs.items[0].is_time && count > 1 && sampled->gap.counted > 0)
+        side.period *= fmax(LEAST_POISSON_SHARE, 1 - mean_of(values, count) / sampled->gap.counted);
+    return side;
+}
+
+static struct change change_of(struct interval_maker *maker, const struct sides *sides,
                                const double *values)
 {
-    return estimate_change(
-        maker, (struct side){values, sides.first_new, sides.base_period},
-        (struct side){values + sides.first_new, sides.count - sides.first_new, sides.new_period});
+    size_t first_new = sides->request.first_new, count = sides->comparison->inputs.count;
+    struct side base = side_of(sides, &sides->base, values, first_new);
+    struct side new = side_of(sides, &sides->new, values + first_new, count - first_new);
+    // Time that went out of sight could be any row's.
+    new.unseen = fmax(0, sides->new.gap.missing - sides->base.gap.missing);
+    if (misses_time(&sides->base))
+        base.unseen = fmax(0, sides->base.gap.unexplained - sides->new.gap.unexplained);
+    struct change change = estimate_change(maker, base, new);
+    if (misses_time(&sides->base) || misses_time(&sides->new))
+        change_widen(&change, change.low, 1);
+    allow_for_cut_runs(sides->comparison, sides->request, &change);
+    return change;
+}
+
+static void warn_of_missed_time(const struct sampled_side *side, const char *name,
+                                struct answer *answer)
+{
+    if (misses_time(side))
+        answer_warn(answer,
+                    "the samples of the %s side miss %.0f%% of what it did, so no row of samples "
+                    "is called faster; kerntide info tells why",
+                    name, 100 * side->gap.missing / side->gap.counted);
 }
 
 // Verdicts first, then by how much time moved.
@@ -48,7 +112,7 @@ static int compare_rows(const void *left, const void *right)
                ?: three_way(a->row, b->row);
 }
 
-static void add_change_columns(struct table *table, bool is_time)
+static void add_row_columns(struct table *table, bool is_time)
 {
     unsigned unless_time = is_time ? COLUMN_HIDDEN : 0;
     table_add_column(table, "base_ms", COLUMN_REAL, unless_time ^ COLUMN_HIDDEN);
@@ -57,63 +121,53 @@ static void add_change_columns(struct table *table, bool is_time)
     table_add_column(table, "new_value", COLUMN_REAL, unless_time);
     table_add_column(table, "base_percent", COLUMN_PERCENT, COLUMN_HIDDEN);
     table_add_column(table, "new_percent", COLUMN_PERCENT, COLUMN_HIDDEN);
-    vector_push(&table->columns, {"change_percent", COLUMN_PERCENT, COLUMN_SIGNED, "change"});
-    table_add_column(table, "low", COLUMN_PERCENT, COLUMN_SIGNED);
-    table_add_column(table, "high", COLUMN_PERCENT, COLUMN_SIGNED);
-    table_add_column(table, "verdict", COLUMN_TEXT, 0);
+    add_change_columns(table);
 }
 
-static void put_change(struct table *table, bool is_time, struct change change, struct change total)
+// Shares are of `whole`.
+static void put_row(struct table *table, bool is_time, struct change change, struct change whole)
 {
     table_put_real_if(table, is_time, change.base_mean / (double)NS_PER_MS);
     table_put_real_if(table, is_time, change.new_mean / (double)NS_PER_MS);
     table_put_real(table, change.base_mean);
     table_put_real(table, change.new_mean);
-    table_put_real_if(table, total.base_mean > 0, 100 * change.base_mean / total.base_mean);
-    table_put_real_if(table, total.new_mean > 0, 100 * change.new_mean / total.new_mean);
-    table_put_real_if(table, change.base_mean > 0, 100 * (change.new_mean / change.base_mean - 1));
-    table_put_real(table, 100 * (change.low - 1));
-    table_put_real_if(table, isfinite(change.high), 100 * (change.high - 1));
+    table_put_real_if(table, whole.base_mean > 0, 100 * change.base_mean / whole.base_mean);
+    table_put_real_if(table, whole.new_mean > 0, 100 * change.new_mean / whole.new_mean);
+    put_change_cells(table, change, true, true);
     table_put_text(table, verdict_names[change.verdict]);
 }
 
-void describe_sides(size_t base, size_t new, size_t tested, const char *row_word,
-                    const char *known_error, struct answer *answer)
+static struct change sampled_total(const struct sides *sides)
 {
-    answer_headline(
-        answer,
-        "%zu run%s against %zu; times are means, and low to high is the interval of the change",
-        base, plural(base), new);
-    answer_headline(answer, "%s %s%s tested; the chance of any wrong verdict is under 5%%%s",
-                    format_count(tested).text, row_word, plural(tested),
-                    base == 1 && new == 1 ? ", if runs do not vary" : "");
-    if (base == 1 && new == 1)
-        answer_warn(answer,
-                    "with one run a side, only %s is known, and runs usually "
-                    "vary by more than that; make several with record --repeat 8",
-                    known_error);
-    else if (base == 1 || new == 1)
-        answer_warn(answer, "one side has one run, which is taken to vary as the other side's do; "
-                            "make several with record --repeat 8");
+    const struct comparison *comparison = sides->comparison;
+    CLEANUP(interval_maker_deinit)
+    struct interval_maker maker = versus_interval_maker(comparison, sides->request, TOTAL_ALPHA);
+    AUTO_FREE double *totals = allocate(comparison->inputs.count, sizeof(*totals));
+    for (size_t i = 0; i < comparison->inputs.count; i++)
+        totals[i] = (double)comparison->inputs.items[i].total.value;
+    return change_of(&maker, sides, totals);
 }
 
-static struct change add_total(const struct comparison *comparison, struct sides sides,
-                               double drift, struct answer *answer)
+// For a timer, `total` is the CPU time of `totals` again, in the columns of the rows.
+static void add_total_tables(const struct comparison *comparison, struct versus_request request,
+                             struct change total, struct answer *answer, struct slowdown *worst)
 {
-    CLEANUP(interval_maker_deinit) struct interval_maker maker = {TOTAL_ALPHA, drift};
-    AUTO_FREE double *totals = allocate(sides.count, sizeof(*totals));
-    for (size_t i = 0; i < sides.count; i++)
-        totals[i] = (double)comparison->inputs.items[i].total.value;
-    struct change total = change_of(&maker, sides, totals);
+    bool is_time = comparison->inputs.items[0].is_time, is_shown_already = false;
+    if (!comparison->is_further_source) {
+        struct change cpu = add_totals(comparison, request, is_time ? &total : NULL, answer, worst);
+        total = is_time ? cpu : total;
+        is_shown_already = is_time && !answer->main_table->hidden;
+    }
+    slowdown_note(worst, "the total", total);
     struct table *table = answer_add_table(answer, "total");
     table->title = "Total";
-    add_change_columns(table, comparison->inputs.items[0].is_time);
-    put_change(table, comparison->inputs.items[0].is_time, total, total);
-    return total;
+    table->hidden = is_shown_already;
+    add_row_columns(table, is_time);
+    put_row(table, is_time, total, total);
 }
 
 struct error *add_versus(const struct comparison *comparison, struct versus_request request,
-                         struct answer *answer, double *ret_low_percent)
+                         struct answer *answer, struct slowdown *worst)
 {
     const struct compared_input *first = &comparison->inputs.items[0];
     vector_for_each (input, &comparison->inputs)
@@ -122,22 +176,25 @@ struct error *add_versus(const struct comparison *comparison, struct versus_requ
                                  "leave out --vs to set "
                                  "their shares side by side",
                                  first->path, first->unit, input->path, input->unit);
-    size_t count = comparison->inputs.count, tested = 0;
-    struct sides sides = {request.first_new, count, mean_period(comparison, 0, request.first_new),
-                          mean_period(comparison, request.first_new, count)};
-    struct change total = add_total(comparison, sides, request.drift_percent / 100, answer);
-    *ret_low_percent = 100 * (total.low - 1);
+    struct sides sides = sides_of(comparison, request);
+    warn_of_missed_time(&sides.base, "old", answer);
+    warn_of_missed_time(&sides.new, "new", answer);
+    struct change total = sampled_total(&sides);
+    add_total_tables(comparison, request, total, answer, worst);
 
+    size_t tested = 0;
     vector_for_each (row, &comparison->rows)
         tested += row->samples >= MIN_TESTED_SAMPLES;
     CLEANUP(interval_maker_deinit)
-    struct interval_maker maker = {ROWS_ALPHA / (double)(tested ?: 1), request.drift_percent / 100};
+    struct interval_maker maker =
+        versus_interval_maker(comparison, request, ROWS_ALPHA / (double)(tested ?: 1));
+    // A row's error is mostly that of sampling, which a pair of runs does not share.
+    maker.paired = false;
     AUTO_VECTOR VECTOR(struct tested_row) rows = {0};
     vector_for_each (row, &comparison->rows) {
-        struct change change = change_of(&maker, sides, row->values);
+        struct change change = change_of(&maker, &sides, row->values);
         if (row->samples < MIN_TESTED_SAMPLES)
-            change = (struct change){change.base_mean, change.new_mean, fmin(change.low, 1),
-                                     fmax(change.high, 1)};
+            change_widen(&change, 1, 1);
         vector_push(&rows, {row, change});
     }
     vector_sort(&rows, compare_rows);
@@ -148,12 +205,11 @@ struct error *add_versus(const struct comparison *comparison, struct versus_requ
         {first->is_time ? "base_ms" : "base_value", first->is_time ? "new_ms" : "new_value"},
         .side_by_side = true};
     comparison_add_key_columns(comparison, table);
-    add_change_columns(table, first->is_time);
+    add_row_columns(table, first->is_time);
     vector_for_each (row, &rows) {
         comparison_put_keys(comparison, row->row, table);
-        put_change(table, first->is_time, row->change, total);
+        put_row(table, first->is_time, row->change, total);
     }
-    describe_sides(sides.first_new, count - sides.first_new, tested, "row", "sampling error",
-                   answer);
+    describe_sides(comparison, request, tested, "row", "sampling error", answer);
     return NULL;
 }

@@ -25,7 +25,7 @@ struct command {
     // On the clock: its exec, when it was last seen running and first seen to have exited, and when
     // the kernel last reported the exit of one of its threads.
     uint64_t exec_ns, seen_running_ns, seen_exited_ns, thread_exit_ns;
-    int ending_signal;           // What it was first asked to end with, or 0.
+    int ending_signal; // What it was first asked to end with, or 0.
     struct id_vector signalled;
     struct id_vector inherited; // Children from before it, such as the tee of `> >(tee log)`.
     struct id_vector *workers;  // Those that its owner forks later, or NULL. Reaping removes them.

@@ -58,10 +58,10 @@ static struct error *record(const struct kernrate_options *options, struct model
         TRY(output_file_init(&file, options->record.path));
     else if ((file.fd = file_from_memory("trace", (struct bytes){0})) < 0)
         return error_system(errno, "cannot keep a trace in memory");
-    int status;
+    struct recorder_result result;
     CLEANUP(signals_deinit) struct signals signals = {.fd = -1};
     TRY(signals_init(&signals));
-    TRY(run_recorder(&options->record, &file, &signals, RECORDER_THEN_REPORTS, &status));
+    TRY(run_recorder(&options->record, &file, &signals, RECORDER_THEN_REPORTS, &result));
     if (options->high_priority && setpriority(PRIO_PROCESS, 0, HIGH_PRIORITY) < 0)
         say_warning("-f: only root may raise its priority, so the results are processed as usual");
 

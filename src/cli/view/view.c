@@ -165,12 +165,12 @@ static struct error *add_trace(struct view *view, size_t index)
 
 static void add_comparison(struct view *view)
 {
-    double low_percent;
+    struct slowdown slowdown = {0};
     if (view->is_comparable) {
         comparison_finish(&view->comparison, &view->compared);
         if (view->versus.first_new)
             give_up_comparing(
-                view, add_versus(&view->comparison, view->versus, &view->compared, &low_percent));
+                view, add_versus(&view->comparison, view->versus, &view->compared, &slowdown));
         else
             add_side_by_side(&view->comparison, &view->compared);
     }
@@ -212,8 +212,7 @@ static void show(const char *path)
 static struct error *run(int count, char **arguments, int *status)
 {
     CLEANUP(view_deinit)
-    struct view view = {.versus.drift_percent = DEFAULT_DRIFT_PERCENT,
-                        .max_size = DEFAULT_MAX_PAGE_SIZE};
+    struct view view = {.max_size = DEFAULT_MAX_PAGE_SIZE};
     uint64_t size;
     TRY(parse(&view, count, arguments));
     TRY(make_page(&view, &size));

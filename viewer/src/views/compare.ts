@@ -12,7 +12,7 @@ import { NO_FILTER, Selection } from "../query/selection";
 import { state } from "../state";
 import { type Column, numberColumn, textColumn } from "../ui/columns";
 import { absence, dropdown, legend, panel } from "../ui/controls";
-import { type Child, fill, h, keepingFocus, link } from "../ui/dom";
+import { fill, h, keepingFocus, link } from "../ui/dom";
 import { amount, baseName, count, fixed, percent, signedPercent } from "../ui/format";
 import { DataTable } from "../ui/table";
 import { tint } from "../ui/theme";
@@ -142,13 +142,9 @@ function sideBySideColumns(first: Row): Column<Row>[] {
   ];
 }
 
-function totalOf(total: Row | undefined): Child {
-  if (!total)
-    return h(
-      "span",
-      "muted",
-      "For intervals and verdicts, put --vs between the old runs and the new.",
-    );
+const MEASURES: Record<string, string> = { cpu: "CPU time", elapsed: "Elapsed" };
+
+function totalOf(total: Row, label: string): HTMLElement {
   const figure = (name: string): string => {
     const value = numberIn(total, name);
     return value === null ? "any amount" : signedPercent(value);
@@ -156,10 +152,27 @@ function totalOf(total: Row | undefined): Child {
   return h(
     "span",
     "total",
-    h("strong", {}, `In all ${figure("change_percent")}`),
+    h("strong", {}, `${label} ${figure("change_percent")}`),
     h("span", "muted", `from ${figure("low")} to ${figure("high")}`),
     verdictOf(total),
   );
+}
+
+function totalsOf(answer: Answer): HTMLElement[] {
+  const total = answer.tables.total?.[0];
+  if (!total)
+    return [
+      h("span", "muted", "For intervals and verdicts, put --vs between the old runs and the new."),
+    ];
+  const measured = (answer.tables.totals ?? []).filter(
+    (row) => textIn(row, "basis") && textIn(row, "basis") !== "samples",
+  );
+  const repeatsCpu =
+    numberIn(total, "base_ms") !== null && measured.some((row) => textIn(row, "measure") === "cpu");
+  return [
+    ...(repeatsCpu ? [] : [totalOf(total, "In all")]),
+    ...measured.map((row) => totalOf(row, MEASURES[textIn(row, "measure")])),
+  ];
 }
 
 function runChooser(label: string, key: "against" | "trace", chosen: Trace): HTMLElement {
@@ -244,7 +257,7 @@ function comparisonView(answer: Answer, rows: Row[]): View {
           directionControl(),
           !total && runChooser("Old", "against", against),
           !total && runChooser("New", "trace", trace),
-          totalOf(total),
+          ...totalsOf(answer),
           state.get("zoom") && link("Zoom out", { zoom: "" }),
           h("span", "spacer"),
           legend(["faster", "less"], ["idle", "the same"], ["slower", "more"]),

@@ -1,8 +1,7 @@
 // Simulated runs of a program whose true profile is known, judged as compare --vs judges them.
 #include <math.h>
 
-#include "analysis/compare/comparison.h"
-#include "analysis/compare/statistics.h"
+#include "analysis/compare/totals.h"
 #include "base/text.h"
 #include "support/harness.h"
 
@@ -95,7 +94,7 @@ static bool has_verdict(const struct table *table, size_t row, const char *verdi
 static void judge(const struct experiment *experiment, const struct answer *answer,
                   struct outcome *outcome)
 {
-    const struct table *total = answer->tables.items[0], *rows = answer->main_table;
+    const struct table *total = answer->tables.items[1], *rows = answer->main_table;
     bool any = !has_verdict(total, 0, "unclear"), wrong = false, missed = false;
     for (size_t row = 0; row < table_row_count(rows); row++) {
         size_t function = strtoul(cell_of(rows, row, "function").text, NULL, 10);
@@ -125,10 +124,10 @@ static struct outcome run_trials(struct experiment experiment, unsigned trials)
         CLEANUP(answer_deinit) struct answer answer = {0};
         simulate(&experiment, &seed, &comparison);
         comparison_finish(&comparison, &answer);
-        double low_percent;
         assert_succeeds(add_versus(
-            &comparison, (struct versus_request){experiment.base_runs, experiment.drift_percent},
-            &answer, &low_percent));
+            &comparison,
+            (struct versus_request){experiment.base_runs, experiment.drift_percent, true}, &answer,
+            &(struct slowdown){0}));
         judge(&experiment, &answer, &outcome);
     }
     return outcome;
@@ -223,4 +222,50 @@ TEST(an_interval_misses_about_as_often_as_it_claims)
         misses += change.low > 1.1 || change.high < 1.1;
     }
     assert_in_range(misses, 400, 560);
+}
+
+// Whole runs of about 100 ms, on a machine whose speed follows a random walk.
+struct machine {
+    double noise, step; // Standard deviations of the logarithm of speed: of a run, and of the walk.
+    double stray_chance; // That a run takes up to twice as long.
+};
+
+static unsigned count_verdicts(struct machine machine, bool by_turns, double factor,
+                               const char *verdict)
+{
+    const size_t runs = 8;
+    uint64_t seed = 1;
+    unsigned count = 0;
+    for (unsigned trial = 0; trial < 1000; trial++) {
+        CLEANUP(comparison_deinit) struct comparison comparison = {0};
+        CLEANUP(answer_deinit) struct answer answer = {0};
+        double level = 0;
+        for (size_t turn = 0; turn < 2 * runs; turn++) {
+            size_t index = by_turns ? (turn + 1) / 2 % 2 * runs + turn / 2 : turn;
+            level += machine.step * normal(&seed);
+            double ns = 1e8 * exp(level + machine.noise * normal(&seed));
+            ns *= uniform(&seed) < machine.stray_chance ? 1 + uniform(&seed) : 1;
+            uint64_t taken_ns = (uint64_t)(ns * (index < runs ? 1 : factor));
+            vector_slot(&comparison.inputs, index)->run =
+                (struct run_account){turn + 1, taken_ns, taken_ns, .recorded_ns = taken_ns};
+        }
+        add_totals(&comparison, (struct versus_request){runs}, NULL, &answer,
+                   &(struct slowdown){0});
+        count += has_verdict(answer.main_table, 0, verdict);
+    }
+    return count;
+}
+
+TEST(a_tenth_more_is_found_nine_times_in_ten_despite_stray_runs)
+{
+    struct machine machine = {0.015, 0.002, 0.02};
+    assert_in_range(count_verdicts(machine, false, 1.1, "slower"), 900, 1000);
+    assert_in_range(count_verdicts(machine, false, 1, "unclear"), 980, 1000);
+}
+
+TEST(runs_by_turns_are_not_misled_by_a_machine_that_wanders)
+{
+    struct machine machine = {0.005, 0.025};
+    assert_in_range(count_verdicts(machine, true, 1, "unclear"), 975, 1000);
+    assert_in_range(count_verdicts(machine, true, 1.1, "slower"), 900, 1000);
 }

@@ -1,0 +1,60 @@
+// What every comparison of old runs with new ones shares, whether of totals, samples or probes.
+#pragma once
+
+#include "analysis/compare/statistics.h"
+#include "table/table.h"
+
+struct comparison;
+
+struct versus_request {
+    size_t first_new;
+    double drift_percent;
+    bool has_drift; // Otherwise it depends on how the runs were recorded.
+};
+
+// What --fail-above goes by: the measure that is most surely slower. Zeroed, there is none.
+struct slowdown {
+    const char *what;
+    double low_percent;
+};
+
+void slowdown_note(struct slowdown *worst, const char *what, struct change change);
+
+// Whether the Nth runs of both sides began before the next run of either.
+bool was_recorded_by_turns(const struct comparison *comparison, struct versus_request request);
+// One that allows for drift, unless the runs measure it.
+struct interval_maker versus_interval_maker(const struct comparison *comparison,
+                                            struct versus_request request, double alpha);
+
+// Which sides have a run that ended with work left.
+struct cut_sides {
+    bool base, new;
+};
+
+struct cut_sides find_cut_sides(const struct comparison *comparison, struct versus_request request);
+// A side that was stopped while the other was not, or sooner than the other, cannot be the better.
+void allow_for_cut_runs(const struct comparison *comparison, struct versus_request request,
+                        struct change *change);
+
+// How the commands of one side waited for a CPU, as means over its runs.
+struct cpu_waits {
+    double ready_ns;
+    double stretch; // How many times as long that made their work take.
+};
+
+struct load {
+    struct cpu_waits base, new;
+};
+
+// Runs that were recorded by turns met the same load, and then this shows none.
+struct load find_load(const struct comparison *comparison, struct versus_request request);
+
+// The columns `change_percent`, `low`, `high` and `verdict`.
+void add_change_columns(struct table *table);
+// The cells of the first three.
+void put_change_cells(struct table *table, struct change change, bool has_means, bool has_interval);
+
+// Says how many runs and rows there are, and warns of a side with one run.
+void describe_sides(const struct comparison *comparison, struct versus_request request,
+                    size_t tested, const char *row_word, const char *known_error,
+                    struct answer *answer);
