@@ -23,14 +23,14 @@ MODULES = {
     "pmc": pmc.run,
     "scale": scale.run,
 }
-SAMPLING_PARTS = ["sqlite", "zstd", "g++", "true", "compare", "verdicts", "viewer"]
-PARTS = [*SAMPLING_PARTS, *MODULES]
+SAMPLING_PARTS = ["sqlite", "zstd", "g++", "true", "compare", "viewer"]
+PARTS = [*SAMPLING_PARTS, "verdicts", *MODULES]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--rounds", type=int, default=5, help="runs of each workload (5)")
-    parser.add_argument("--trials", type=int, default=20, help="comparisons of identical runs (20)")
+    parser.add_argument("--trials", type=int, default=20, help="of each kind of verdict (20)")
     parser.add_argument("--workloads", type=Path, metavar="DIR", help="the folder of inputs")
     parser.add_argument("--only", choices=PARTS, action="append",
                         help="run only this part; may be repeated")

@@ -1,39 +1,28 @@
-"""Comparing traces: the cost beside perf diff, and how often real runs get a wrong verdict."""
+"""Comparing traces: the cost beside perf diff, and how often verdicts are false or missed."""
 
+import contextlib
 import json
+import os
 import shutil
 import subprocess
 import sys
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from . import measure
+from . import compiler, measure
 from .results import Results
 
 INPUTS = 64
 DISTINCT_RECORDINGS = 4
 RUNS_A_SIDE = 8
+MOST_FALSE, MOST_MISSED = 0.05, 0.10
 
-# Three functions with the same loop. Each argument says how often one of them runs.
-PROGRAM = r"""
-#include <stdlib.h>
-#define WORK(name)                                                      \
-    __attribute__((noipa)) static unsigned name(unsigned x, int rounds) \
-    {                                                                   \
-        for (long i = 0; i < rounds * 400000L; i++)                     \
-            x = x * 1664525 + (x >> 7);                                 \
-        return x;                                                       \
-    }
-WORK(parse) WORK(plan) WORK(emit)
-int main(int count, char **arguments)
-{
-    unsigned x = 1;
-    for (int i = 0; i < 20; i++)
-        x = emit(plan(parse(x, atoi(arguments[1])), atoi(arguments[2])), atoi(arguments[3]));
-    return x == 42;
-}
-"""
-AS_IT_IS, ONE_SLOWER, ALL_SLOWER = ("6", "4", "3"), ("6", "12", "3"), ("12", "8", "6")
+# The arguments of stages.c. A quarter more of `parse` is about a tenth more in all.
+AS_IT_IS, A_TENTH_MORE = "100 100 100", "125 100 100"
+ONE_SLOWER, ALL_SLOWER = "100 300 100", "200 200 200"
+SAMPLES_AND_PROBES = ["-F", "997", "--probes"]
 
 
 class Comparing:
@@ -65,42 +54,74 @@ class Comparing:
         self.results.add_ratio(f"Time to compare {INPUTS} inputs", ours_s, perf_s, "s", 10)
         self.results.add_ratio(f"Memory to compare {INPUTS} inputs", ours_mb, perf_mb, "MB", 10)
 
-    def record_set(self, name: str, work: tuple[str, ...]) -> None:
-        measure.run([self.kerntide, "record", "--repeat", str(RUNS_A_SIDE), "-o", name, "--",
-                     "./three", *work], self.folder)
+    def record_set(self, name: str, work: str) -> str:
+        measure.run([self.kerntide, "record", *SAMPLES_AND_PROBES, "--repeat", str(RUNS_A_SIDE),
+                     "-o", name, "--", "./stages", *work.split()], self.folder)
+        return name
 
-    def verdicts(self, name: str) -> dict[str, str]:
-        """Each function's verdict against the base set, and the total's; unclear ones left out."""
-        done = subprocess.run([self.kerntide, "compare", "base.tide", "--vs", name, "--format",
-                               "json"], cwd=self.folder, capture_output=True, check=True)
-        tables = json.loads(done.stdout)["tables"]
-        return {row.get("function", "total"): row["verdict"]
-                for row in tables["comparison"] + tables["total"] if row["verdict"] != "unclear"}
+    def in_sets(self, work: str) -> tuple[str, str]:
+        """Against the set that was last recorded as base.tide."""
+        return "base.tide", self.record_set("changed.tide", work)
+
+    def by_turns(self, work: str) -> tuple[str, str]:
+        measure.run([self.kerntide, "compare", "--run", f"./stages {AS_IT_IS}", "--vs",
+                     f"./stages {work}", "--save", "turns", "--", *SAMPLES_AND_PROBES], self.folder)
+        return "turns/old.tide", "turns/new.tide"
+
+    def verdicts(self, sides: tuple[str, str], key: str) -> set[tuple[str, str]]:
+        """Each total, function or probe that has a verdict of any kind, with that verdict."""
+        tables = json.loads(measure.output_of(
+            [self.kerntide, "compare", sides[0], "--vs", sides[1], "--by", key, "--format", "json"],
+            self.folder))["tables"]
+        return {(row.get("measure") or row.get("function") or row["name"], value)
+                for row in tables["totals"] + tables["comparison"] for column, value in row.items()
+                if column.endswith("verdict") and value not in ("unclear", "same")}
+
+    @contextlib.contextmanager
+    def neighbours(self) -> Iterator[None]:
+        """One more than there are CPUs, so that the load comes and goes."""
+        program = compiler.build("neighbour.c", self.folder / "neighbour")
+        with contextlib.ExitStack() as stack:
+            for seed in range(len(os.sched_getaffinity(0)) + 1):
+                stack.callback(stack.enter_context(subprocess.Popen([program, str(seed)])).kill)
+            yield
+
+    def error_rates(self, machine: str, trials: int) -> None:
+        """Each trial records afresh, as a user would."""
+        methods = {"in sets": self.in_sets, "by turns": self.by_turns}
+        errors: Counter[tuple[str, str, str]] = Counter()
+        for trial in range(trials):
+            print(f"verdicts, {machine}: trial {trial + 1} of {trials}", file=sys.stderr)
+            self.record_set("base.tide", AS_IT_IS)
+            for method, record in methods.items():
+                sides = record(AS_IT_IS)
+                for key in ("function", "probe"):
+                    errors["False", method, key] += bool(self.verdicts(sides, key))
+                sides = record(A_TENTH_MORE)
+                for key, changed in (("function", "cpu"), ("probe", "parse")):
+                    found = (changed, "slower") in self.verdicts(sides, key)
+                    errors["Missed", method, key] += not found
+        for kind, limit in (("False", MOST_FALSE), ("Missed", MOST_MISSED)):
+            for method in methods:
+                samples, probes = (errors[kind, method, key] for key in ("function", "probe"))
+                self.results.add(f"{kind} verdicts, {machine}, {method}",
+                                 f"{samples} of {trials}; by probe, {probes}", "", "",
+                                 f"{limit:.0%} or less", max(samples, probes) <= limit * trials)
+
+    def large_changes(self, trials: int) -> None:
+        only_one = uniform = 0
+        for _ in range(trials):
+            self.record_set("base.tide", AS_IT_IS)
+            flagged = self.verdicts(self.in_sets(ONE_SLOWER), "function")
+            only_one += flagged - {("cpu", "slower"), ("elapsed", "slower")} == {("plan", "slower")}
+            uniform += ("cpu", "slower") in self.verdicts(self.in_sets(ALL_SLOWER), "function")
+        for name, count in (("One function 3x slower is the only one flagged", only_one),
+                            ("A uniform 2x slowdown is found", uniform)):
+            self.results.add(name, f"{count} of {trials}", "", "", "all", count == trials)
 
     def accuracy(self, trials: int) -> None:
-        """Each trial records fresh sets one after the other, as a user would."""
-        subprocess.run(["gcc", "-O2", "-x", "c", "-o", "three", "-"], input=PROGRAM.encode(),
-                       cwd=self.folder, check=True)
-        false_alarms = only_one = uniform = 0
-        change_trials = max(1, trials // 4)
-        for trial in range(trials):
-            print(f"verdicts: trial {trial + 1} of {trials}", file=sys.stderr)
-            self.record_set("base.tide", AS_IT_IS)
-            self.record_set("same.tide", AS_IT_IS)
-            false_alarms += bool(self.verdicts("same.tide"))
-            if trial >= change_trials:
-                continue
-            self.record_set("one.tide", ONE_SLOWER)
-            self.record_set("all.tide", ALL_SLOWER)
-            flagged = self.verdicts("one.tide")
-            flagged.pop("total", None)
-            only_one += flagged == {"plan": "slower"}
-            uniform += self.verdicts("all.tide").get("total") == "slower"
-
-        add = self.results.add
-        add("Any verdict between identical runs", f"{false_alarms} of {trials} trials", "", "",
-            "5% or less", false_alarms <= 0.05 * trials)
-        add("One function 3x slower is the only one flagged", f"{only_one} of {change_trials}", "",
-            "", "all", only_one == change_trials)
-        add("A uniform 2x slowdown is found", f"{uniform} of {change_trials}", "", "", "all",
-            uniform == change_trials)
+        compiler.build("stages.c", self.folder / "stages", *compiler.sdk_flags(Path(self.kerntide)))
+        self.error_rates("idle", trials)
+        self.large_changes(max(1, trials // 4))
+        with self.neighbours():
+            self.error_rates("busy", trials)
