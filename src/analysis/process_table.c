@@ -4,7 +4,7 @@
 
 struct process_time {
     const struct model_process *process;
-    struct weight total, kernel;
+    struct weight total, modes[MODE_LIMIT];
     size_t first_weight; // Where its row of each source's weights starts.
 };
 
@@ -39,8 +39,8 @@ struct table *add_process_table(const struct selection *selection, uint64_t top,
         weight_add(vector_slot(&weights, time->first_weight + column),
                    sample_weight(model, *sample));
         weight_add(&time->total, selection_weight(selection, *sample));
-        if (model->samples.mode[*sample] == MODE_KERNEL)
-            weight_add(&time->kernel, selection_weight(selection, *sample));
+        weight_add(&time->modes[model->samples.mode[*sample]],
+                   selection_weight(selection, *sample));
         busy += selection_weight(selection, *sample).value;
     }
     vector_sort(&times, compare_times);
@@ -61,9 +61,9 @@ struct table *add_process_table(const struct selection *selection, uint64_t top,
         table_put_text(table, time->process->service);
         table_put_real(table, percent_of(time->total.value, busy));
         table_put_integer(table, time->total.samples);
-        selection_put_ms(selection, table, time->total.value - time->kernel.value);
+        selection_put_ms(selection, table, time->modes[MODE_USER].value);
         if (selection_samples_kernel(selection))
-            selection_put_ms(selection, table, time->kernel.value);
+            selection_put_ms(selection, table, time->modes[MODE_KERNEL].value);
         else
             table_put_null(table);
         for (size_t i = 0; i < sources.count; i++)

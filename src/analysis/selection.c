@@ -3,9 +3,12 @@
 #include "analysis/events/filter.h"
 #include "analysis/lookup.h"
 #include "base/memory.h"
+#include "model/unsampled_time.h"
 
-const char *const mode_names[MODE_LIMIT] = {
-    [MODE_USER] = "user", [MODE_KERNEL] = "kernel", [MODE_IDLE] = "idle"};
+const char *const mode_names[MODE_LIMIT] = {[MODE_USER] = "user",
+                                            [MODE_KERNEL] = "kernel",
+                                            [MODE_IDLE] = "idle",
+                                            [MODE_NOT_SAMPLED] = NOT_SAMPLED_NAME};
 
 void sample_filter_deinit(struct sample_filter *filter)
 {

@@ -32,7 +32,7 @@ bool filter_allows_thread(const struct sample_filter *filter, const struct model
 bool filter_limits_events(const struct sample_filter *filter);
 
 // A number of samples, and the sum of their periods. A source that is only read along with
-// another's samples has rows, but no samples of its own.
+// another's samples has rows, but no samples of its own. So has time that was not sampled.
 struct weight {
     uint32_t samples, rows;
     uint64_t value;
@@ -87,7 +87,8 @@ uint32_t selection_main_source(const struct selection *selection);
 static inline struct weight sample_weight(const struct model *model, size_t sample)
 {
     bool follows = model->sources.items[model->samples.source[sample]].flags & SOURCE_FOLLOWER;
-    return (struct weight){!follows, 1, model->samples.period[sample]};
+    bool is_sample = !follows && model->samples.mode[sample] != MODE_NOT_SAMPLED;
+    return (struct weight){is_sample, 1, model->samples.period[sample]};
 }
 
 // For sums over the whole selection: among several sources, each sample counts as one.

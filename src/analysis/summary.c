@@ -79,7 +79,8 @@ static void add_headlines(const struct selection *selection, const struct accoun
     else if (model->sources.count == 2 && !accounts->timer)
         buffer_printf(&line, " of %s", model->sources.items[1].name);
     else if (accounts->timer)
-        buffer_printf(&line, " at %s Hz", format_count(frequency_hz(accounts->timer)).text);
+        buffer_printf(&line, " at %s Hz%s", format_count(frequency_hz(accounts->timer)).text,
+                      accounts->timer->flags & SOURCE_BY_NMI ? " by NMI" : "");
     buffer_printf(&line, " in %s", format_duration(model->duration_ns).text);
     if (accounts->timer && model->has_usage)
         buffer_printf(&line, ", covering %s of %s CPU time",
@@ -172,7 +173,8 @@ static void put_sampled_times(const struct selection *selection, const struct ac
     }
     bool known =
         selection->is_time && (own.timer || selection->samples.count || model->sources.count == 1);
-    put_ms(table, "sampled_ms", known, selection->total.value - own.modes[MODE_IDLE].value);
+    put_ms(table, "sampled_ms", known, own.modes[MODE_USER].value + own.modes[MODE_KERNEL].value);
+    put_ms(table, "not_sampled_ms", known, own.modes[MODE_NOT_SAMPLED].value);
     put_ms(table, "user_ms", known, own.modes[MODE_USER].value);
     put_ms(table, "kernel_ms", known && selection_samples_kernel(selection),
            own.modes[MODE_KERNEL].value);

@@ -13,7 +13,7 @@ static void warn_of_loss(const struct model *model, struct answer *answer)
 {
     struct accounts accounts = accounts_of(&(struct selection){model});
     const uint64_t *counts = accounts.incidents;
-    uint64_t taken = model->samples.count + accounts.lost_samples;
+    uint64_t taken = accounts.samples + accounts.lost_samples;
     const char *sample_less = has_notable_sources(model) ? "sample less often" : "lower -F";
     if (counts[INCIDENT_RING_FULL])
         answer_warn(answer,
@@ -69,7 +69,8 @@ static size_t count_distinct_threads(const struct model *model)
 {
     CLEANUP(id_map_deinit) struct id_map tids = {0};
     for (size_t id = 1; id < model->threads.count; id++)
-        id_map_number(&tids, 0, model->threads.items[id].tid);
+        if (model->threads.items[id].tid)
+            id_map_number(&tids, 0, model->threads.items[id].tid);
     return tids.count;
 }
 
@@ -78,6 +79,10 @@ void add_coverage_warning(const struct selection *selection, struct answer *answ
     const struct model *model = selection->model;
     const struct accounts own = accounts_of(&(struct selection){model}), *accounts = &own;
     uint64_t cpu_ns = model->usage.cpu_ns, sampled_ns = accounts->sampled_ns;
+    // The model has judged whether chance explains what such a timer missed.
+    if (accounts->timer && accounts->timer->flags & SOURCE_ON_CPUS &&
+        !accounts->timer->unsampled_ns)
+        return;
     if (!accounts->timer || sampled_ns + TOLERATED_GAP_NS > cpu_ns ||
         percent_of(sampled_ns, cpu_ns) > 100 - TOLERATED_GAP_PERCENT)
         return;
@@ -93,10 +98,11 @@ void add_coverage_warning(const struct selection *selection, struct answer *answ
     if (accounts->timer->flags & SOURCE_USER_ONLY &&
         (!model->usage.kernel_ns || model->usage.kernel_ns >= enough_ns))
         buffer_append_text(&causes, "; kernel time needs sudo");
-    if (!model_is_whole_system(model) && threads * period_ns >= enough_ns)
+    if (!model_is_whole_system(model) && !(accounts->timer->flags & SOURCE_ON_CPUS) &&
+        threads * period_ns >= enough_ns)
         buffer_printf(&causes,
                       "; each of %s short processes and threads misses up to %s, so raise -F, or "
-                      "use sudo and -a",
+                      "use sudo",
                       format_count(threads).text, format_duration(period_ns).text);
     if (accounts->lost_samples * period_ns >= enough_ns || accounts->incidents[INCIDENT_THROTTLED])
         buffer_append_text(&causes, "; samples were lost or throttled, which a lower -F mends");
@@ -148,6 +154,8 @@ static void warn_of_truncation(const struct selection *selection, const struct a
         [STACK_TOO_DEEP] = {"had more frames than kernel.perf_event_max_stack"},
         [STACK_BROKEN_CHAIN] =
             {"met code without frame pointers, which --call-graph dwarf does not need"},
+        [STACK_COPY_LOST] = {"came too fast for more than their top to be copied, which a larger "
+                             "--buffer or interval mends"},
         [STACK_SWITCHED] = {"were called from another of the Go runtime's stacks"},
         [STACK_NOT_RECORDED] = {"have no callers that we can read, which perf record -g would add"},
         [STACK_BEYOND_PERF_COPY] =
@@ -175,8 +183,8 @@ static void warn_of_truncation(const struct selection *selection, const struct a
 static void warn_of_interrupts(const struct model *model, const char *path, struct answer *answer)
 {
     // A hardware counter's interrupt can arrive anywhere.
-    if (!accounts_of(&(struct selection){model}).timer &&
-        (model->samples.count || model->sources.count == 1))
+    const struct model_source *timer = accounts_of(&(struct selection){model}).timer;
+    if (timer ? timer->flags & SOURCE_BY_NMI : model->samples.count || model->sources.count == 1)
         return;
     bool relevant = model_is_whole_system(model) || model->interrupts.count;
     vector_for_each (frame, &model->frames) {

@@ -6,6 +6,10 @@
 
 // The module and function of a CPU that has nothing to do.
 #define IDLE_NAME "[idle]"
+// The function, under the thread that runs it, of a virtual machine's own code.
+#define GUEST_NAME "[guest]"
+// How the function begins that stands for another's time with interrupts off.
+#define INTERRUPTS_OFF_NAME "[interrupts off]"
 
 // Whether what this function calls is done for an interrupt, and not for the frames above it. A
 // softirq counts even where a thread runs it on its way out of a critical section.
@@ -22,4 +26,14 @@ static inline bool kernel_function_starts_interrupt(const char *name)
         if (text_starts_with(name, prefixes[i]))
             return true;
     return false;
+}
+
+// Whether this function ends a stretch with interrupts off for its caller. An interrupt that fell
+// due at any time in the stretch arrives here.
+static inline bool kernel_function_enables_interrupts(const char *name)
+{
+    // The scheduler locks in one thread, and unlocks in the next.
+    return (strstr(name, "unlock") && strstr(name, "_irq") && !strstr(name, "_irqsave")) ||
+           strstr(name, "local_irq_enable") || strstr(name, "local_irq_restore") ||
+           strstr(name, "native_irq_enable") || text_starts_with(name, "finish_task_switch");
 }

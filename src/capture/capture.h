@@ -23,6 +23,7 @@ struct capture {
     struct drainers *drainers; // NULL if this thread drains alone.
     struct mapped_files *files;
     struct roster *roster;        // The source of tasks keeps it.
+    struct event_list *cpu_time;  // Counts the target's. NULL for the whole system.
     struct stack_tops stack_tops; // Shared with the resolver.
     struct map_locator map_locator;
     struct event_watch *event_watch;     // Or NULL.

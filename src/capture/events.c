@@ -8,10 +8,12 @@
 #define ALL_THREADS (-1)
 
 // Older kernels refuse what they do not know, so that is dropped, newest first.
-static int open_leniently(struct perf_event_attr *attributes, pid_t tid, int cpu)
+static int open_leniently(const struct event *event, pid_t tid)
 {
-    for (;;) {
-        int fd = perf_event_open(attributes, tid, cpu);
+    for (struct perf_event_attr *attributes = event->attributes;;) {
+        int fd = event->cgroup_fd < 0
+                     ? perf_event_open(attributes, tid, event->cpu)
+                     : perf_event_open_in_cgroup(attributes, event->cgroup_fd, event->cpu);
         if (fd >= 0 || errno != EINVAL)
             return fd;
         if (attributes->read_format & PERF_FORMAT_LOST)
@@ -26,7 +28,7 @@ static int open_leniently(struct perf_event_attr *attributes, pid_t tid, int cpu
 // Returns 0 or an errno.
 static int open_event(struct event *event, pid_t tid)
 {
-    AUTO_CLOSE int fd = open_leniently(event->attributes, tid, event->cpu);
+    AUTO_CLOSE int fd = open_leniently(event, tid);
     if (fd < 0 ||
         (event->ring_fd != NO_RING && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, event->ring_fd) < 0))
         return errno;
@@ -41,24 +43,44 @@ static struct event describe(struct event_list *events, struct capture *capture,
         vector_reserve(events, 1);
         vector_push(&capture->event_lists, events);
     }
+    bool paused = attributes.disabled;
     attributes.disabled = true;
     attributes.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST;
     return (struct event){.fd = -1,
                           .cpu = cpu,
                           .ring_fd = ring_fd,
+                          .cgroup_fd = -1,
+                          .paused = paused,
                           .attributes =
                               arena_copy(&capture->arena, &attributes, sizeof(attributes))};
 }
 
-struct error *events_open_on_cpu(struct event_list *events, struct capture *capture,
-                                 struct perf_event_attr attributes, int cpu, int ring_fd)
+static struct error *open_cpu_wide(struct event_list *events, struct event event)
 {
-    struct event event = describe(events, capture, attributes, cpu, ring_fd);
     event.cpu_wide = true;
     int failure = open_event(&event, ALL_THREADS);
     if (failure && failure != ENODEV)
         return target_explain_open_failure(failure, 0);
     vector_push(events, event);
+    return NULL;
+}
+
+struct error *events_open_on_cpu(struct event_list *events, struct capture *capture,
+                                 struct perf_event_attr attributes, int cpu, int ring_fd)
+{
+    return open_cpu_wide(events, describe(events, capture, attributes, cpu, ring_fd));
+}
+
+static struct error *open_on_cgroup(struct event_list *events, const struct capture *capture,
+                                    struct event event)
+{
+    event.cgroup_fd = capture->target->cgroup_fd;
+    if (event.cpu != ANY_CPU)
+        return open_cpu_wide(events, event);
+    vector_for_each (cpu, &capture->cpus) {
+        event.cpu = (int)*cpu;
+        TRY(open_cpu_wide(events, event));
+    }
     return NULL;
 }
 
@@ -68,8 +90,10 @@ struct error *events_open_on_target(struct event_list *events, struct capture *c
     const struct target *target = capture->target;
     if (capture->plan->whole_system)
         return events_open_on_cpu(events, capture, attributes, cpu, ring_fd);
+    if (target->follows_cgroup)
+        return open_on_cgroup(events, capture, describe(events, capture, attributes, cpu, ring_fd));
     attributes.inherit = true;
-    attributes.enable_on_exec = target->command.pid != 0;
+    attributes.enable_on_exec = target->command.pid && !attributes.disabled;
     struct event event = describe(events, capture, attributes, cpu, ring_fd);
     vector_for_each (thread, &target->threads) {
         int failure = open_event(&event, thread->tid);
@@ -91,7 +115,7 @@ void events_close(struct event_list *events)
 void events_enable(const struct event_list *events)
 {
     vector_for_each (event, events)
-        if (event->fd >= 0 && !event->attributes->enable_on_exec)
+        if (event->fd >= 0 && !event->paused && !event->attributes->enable_on_exec)
             ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
@@ -100,6 +124,16 @@ void events_disable(const struct event_list *events)
     vector_for_each (event, events)
         if (event->fd >= 0)
             ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void events_pause(struct event_list *events, size_t first, size_t count, bool paused)
+{
+    for (size_t i = first; i < first + count; i++) {
+        struct event *event = &events->items[i];
+        event->paused = paused;
+        if (event->fd >= 0)
+            ioctl(event->fd, paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+    }
 }
 
 static struct event_reading read_event(const struct event *event)
@@ -136,7 +170,8 @@ bool events_revive(struct event_list *events, int cpu)
         cleanup_descriptor(&event->fd);
         if (open_event(event, ALL_THREADS))
             return false;
-        ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
+        if (!event->paused)
+            ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
     }
     return true;
 }

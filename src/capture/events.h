@@ -15,13 +15,17 @@ struct event_reading {
 struct event {
     int fd; // -1 while its CPU is offline.
     int cpu, ring_fd;
+    int cgroup_fd; // Of the control group that it is limited to, or -1.
     bool cpu_wide;
+    bool paused;
     struct perf_event_attr *attributes;
     struct event_reading earlier; // From before its CPU last went offline.
 };
 
 // A zeroed list is empty. Opening adds it to the capture's, so it must not move.
 struct event_list VECTOR_OF(struct event);
+
+// With `attributes.disabled`, either of these two opens the events paused.
 
 // Follows the target on `cpu`. If that is the whole system, this is `events_open_on_cpu`.
 MUST_CHECK struct error *events_open_on_target(struct event_list *events, struct capture *capture,
@@ -33,9 +37,12 @@ MUST_CHECK struct error *events_open_on_cpu(struct event_list *events, struct ca
                                             int ring_fd);
 void events_close(struct event_list *events);
 
-// Events on a command that has not been released wait for its exec instead.
+// Events on a command that has not been released wait for its exec instead. Paused ones stay off.
 void events_enable(const struct event_list *events);
 void events_disable(const struct event_list *events);
+// Pauses or resumes `count` of them from `first`, with all the copies that threads have inherited.
+// Each keeps what is left of its period.
+void events_pause(struct event_list *events, size_t first, size_t count, bool paused);
 // Summed over those on `cpu`, or over all for ANY_CPU.
 struct event_reading events_read(const struct event_list *events, int cpu);
 

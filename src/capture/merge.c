@@ -66,7 +66,7 @@ static void build_heap(struct merge *merge)
                 continue;
             merge->busy |= (*stream)->urgent;
             vector_push(&merge->heap,
-                        (struct merge_input){*stream, ring, stream_record_time(ring)});
+                        (struct merge_input){*stream, ring, stream_record_time(*stream, ring)});
         }
     }
     for (size_t index = merge->heap.count / 2; index-- > 0;)
@@ -82,7 +82,7 @@ void merge_drain(struct merge *merge, uint64_t clock_ns)
         if (oldest->ring->tail == oldest->ring->head)
             *oldest = merge->heap.items[--merge->heap.count];
         else
-            oldest->time = stream_record_time(oldest->ring);
+            oldest->time = stream_record_time(oldest->stream, oldest->ring);
         sift_down(merge, 0);
     }
     if (merge->capture->drainers)

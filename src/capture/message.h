@@ -54,10 +54,16 @@ struct sample_message {
     struct message header;
     uint32_t source;
     uint64_t period;
+    uint32_t repeats; // It stands for this many more periods.
+    // And for these too, which the timer missed just before it, if it shows that interrupts were
+    // off. Otherwise something else held the CPU, such as a hypervisor.
+    uint32_t skipped_ticks;
     enum sample_mode mode;
     enum user_state user_state;
     struct registers registers;
     process_address kernel_link; // The link register of the interrupted kernel code, or 0.
+    bool is_maskable, is_spare;  // As its sampler is.
+    bool in_guest;               // The thread was running a virtual machine's code.
     bool kernel_stack_cut;
     bool stack_copy_full; // The kernel copied all that it had room for.
     bool stack_trimmed;

@@ -1,5 +1,6 @@
 #include "capture/preparation.h"
 
+#include <errno.h>
 #include <sched.h>
 
 #include "base/numbers.h"
@@ -87,12 +88,29 @@ static struct error *open_sources(struct capture *capture, struct sources *sourc
     }
 }
 
+static struct error *report_unfollowed(struct capture *capture)
+{
+    struct target *target = capture->target;
+    if (target->cgroup_refusal)
+        TRY(capture_fall_back(capture, take_pointer(target->cgroup_refusal),
+                              "only the processes that were in the group at the start were "
+                              "recorded, with their children"));
+    size_t count = target->forbidden_pids.count;
+    if (!count)
+        return NULL;
+    AUTO_FREE char *instead =
+        text_format("%zu process%s left out", count, count == 1 ? " was" : "es were");
+    return capture_fall_back(
+        capture, target_explain_open_failure(EACCES, (pid_t)target->forbidden_pids.items[0]),
+        instead);
+}
+
 static struct error *choose_cpus(struct capture *capture)
 {
     const struct plan *plan = capture->plan;
     TRY(machine_present_cpus(&capture->cpus));
     TRY(machine_choose_cpus(&plan->cpus, &capture->sampled_cpus));
-    if (plan->whole_system || plan->interrupts) {
+    if (plan_watches_cpus(plan)) {
         struct error *refusal = perf_check_whole_system();
         capture->cpu_wide_allowed = !refusal;
         error_destroy(refusal);
@@ -107,6 +125,7 @@ struct error *prepare_capture(struct capture *capture, struct sources *sources)
     capture->ring_size = choose_ring_size(plan, capture->sampled_cpus.count);
     size_t chosen_size = capture->ring_size;
     TRY(open_sources(capture, sources));
+    TRY(report_unfollowed(capture));
     if (!plan->ring_size && capture->ring_size < minimum(chosen_size, CRAMPED_RING_SIZE))
         capture_note(capture,
                      "each ring held only %s, as no more memory could be locked, which makes "

@@ -27,6 +27,7 @@ struct recording {
     struct sources sources;
     struct merge merge;
     struct resolver *resolver;
+    _Atomic uint64_t repeated_samples;
     int wake_fd;
     uint64_t elapsed_ns, next_flush_ns, next_watch_ns;
     bool flushes_often;
@@ -77,8 +78,9 @@ struct error *recording_create(const struct plan *plan, struct signals *signals,
     TRY(target_init(&recording->target, plan, signals));
     recording->target.command.workers = &recording->children;
     // It reads the kernel's symbols while we wait for the kernel to make the rings.
-    struct resolver_setup setup = {capture->queue,           writer,  &capture->stack_tops, workers,
-                                   will_sample_kernel(plan), circular};
+    struct resolver_setup setup = {
+        capture->queue,           writer,   &capture->stack_tops,        workers,
+        will_sample_kernel(plan), circular, &recording->repeated_samples};
     TRY(resolver_create(setup, &recording->resolver));
     TRY(prepare_capture(capture, &recording->sources));
     write_properties(capture, writer);
@@ -179,6 +181,8 @@ bool recording_continue(struct recording *recording)
     while (recording->elapsed_ns < until_ns) {
         uint64_t timeout_ns = minimum(until_ns - recording->elapsed_ns,
                                       recording->capture.poll_interval_ns ?: UINT64_MAX);
+        uint64_t deadline_ns = sources_deadline_ns(&recording->sources), now_ns = clock_now_ns();
+        timeout_ns = minimum(timeout_ns, deadline_ns > now_ns ? deadline_ns - now_ns : 0);
         bool woken = merge_wait(&recording->merge, recording->wake_fd, timeout_ns);
         drain(recording);
         if (woken)
@@ -257,7 +261,7 @@ struct totals recording_totals(const struct recording *recording)
         .of_probes = recording->capture.plan->probes,
         .of_waits = plan_traces(recording->capture.plan, GROUP_CSWITCH),
         .elapsed_ns = recording->elapsed_ns,
-        .samples = recording->capture.samples,
+        .samples = recording->capture.samples + recording->repeated_samples,
         .lost_samples = recording->capture.lost_samples,
         .events = recording->capture.events,
         .lost_events = recording->capture.lost_events,

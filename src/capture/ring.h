@@ -64,3 +64,13 @@ static inline struct perf_event_header ring_header(const struct ring *ring)
     memcpy(&header, &word, sizeof(header));
     return header;
 }
+
+static inline unsigned record_cpu_mode(struct perf_event_header header)
+{
+    return header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
+static inline bool record_is_in_user(struct perf_event_header header)
+{
+    return record_cpu_mode(header) == PERF_RECORD_MISC_USER;
+}

@@ -9,6 +9,8 @@
 #define FIRST_NAMESPACE_INODE 0xeffffffc
 // A thread's last events can be read well after its exit.
 #define RECALL_NS (10 * NS_PER_SECOND)
+// Too short for its id to have come round to another process.
+#define MAX_EXIT_PAUSE_NS (100 * NS_PER_MS)
 #define MIN_SWEPT_COUNT 256
 
 void roster_init(struct roster *roster)
@@ -79,13 +81,39 @@ void roster_apply(struct roster *roster, struct task_change change)
     if (change.kind == TASK_STARTED || change.kind == TASK_EXECUTED) {
         thread->pid = change.origin.pid;
         thread->alive = true;
-        thread->ended_ns = 0;
+        thread->ended_ns = thread->exiting_ns = 0;
+        thread->parent_tid = change.kind == TASK_STARTED ? change.parent_tid : thread->parent_tid;
         change.of_process = change.kind == TASK_STARTED ? thread == first : !first->live_threads;
         first->live_threads = thread == first ? 1 : first->live_threads + 1;
     } else if (change.kind == TASK_EXITED) {
         thread->alive = false;
-        thread->ended_ns = change.origin.time_ns;
+        thread->ended_ns = thread->exiting_ns = change.origin.time_ns;
         change.of_process = first->live_threads && --first->live_threads == 0;
     }
     notify(roster, &change);
+}
+
+void roster_remove_process(struct roster *roster, uint32_t pid, uint64_t now_ns)
+{
+    vector_for_each (thread, &roster->threads)
+        if (thread->pid == pid)
+            *thread = (struct roster_thread){pid, thread->tid, .ended_ns = now_ns};
+}
+
+bool roster_has_running(struct roster *roster, struct message origin, bool in_user)
+{
+    // By its process, since the record of a thread's start can be lost.
+    const struct roster_thread *first = roster_recall(roster, origin.pid);
+    if (!first || first->pid != origin.pid)
+        return false;
+    if (first->live_threads)
+        return true;
+    struct roster_thread *thread = (struct roster_thread *)roster_recall(roster, origin.tid);
+    if (!thread || thread->pid != origin.pid)
+        return false;
+    // Perf also reports an exit when it lets go of a set-user-ID program, which then runs on.
+    bool exiting =
+        !in_user && thread->exiting_ns && origin.time_ns < thread->exiting_ns + MAX_EXIT_PAUSE_NS;
+    thread->exiting_ns = exiting ? origin.time_ns : 0;
+    return exiting;
 }

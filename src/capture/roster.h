@@ -9,11 +9,15 @@
 
 #define THREAD_NAME_SIZE 16
 
+struct capture;
+
 struct roster_thread {
     uint32_t pid, tid;
+    uint32_t parent_tid; // The thread that was seen to start it, or 0.
     bool alive;
     unsigned live_threads; // Of the process, if this is its first thread.
     uint64_t ended_ns;     // 0 unless it was seen to end.
+    uint64_t exiting_ns;   // When the kernel was last seen to work on its exit, or 0.
     char name[THREAD_NAME_SIZE];
 };
 
@@ -45,6 +49,9 @@ struct roster {
     struct id_map by_tid;
     size_t swept_count; // Of the threads, when those that had ended were last dropped.
     VECTOR(struct roster_observer) observers;
+    // NULL unless processes can join the target without being started by it. It is given a record
+    // of a process that the roster lacks, adds the process, and says whether to keep the record.
+    bool (*admit)(struct capture *capture, struct message origin);
     bool in_namespace; // Of pids. A tracepoint's fields then have other numbers than we do.
     struct id_map by_kernel_tid;
 };
@@ -52,6 +59,12 @@ struct roster {
 void roster_init(struct roster *roster);
 void roster_deinit(struct roster *roster);
 void roster_apply(struct roster *roster, struct task_change change);
+// For a process that runs on, but is no longer part of the target. No observer is told.
+void roster_remove_process(struct roster *roster, uint32_t pid, uint64_t now_ns);
+
+// Whether the thread that was running at `origin` is the target's. That includes the time that the
+// kernel takes to tear it down, after the record of its exit.
+bool roster_has_running(struct roster *roster, struct message origin, bool in_user);
 
 // NULL if the roster has not heard of it, or it ended long ago. Valid until the next change.
 static inline const struct roster_thread *roster_recall(const struct roster *roster, uint32_t tid)

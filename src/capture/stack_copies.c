@@ -61,6 +61,17 @@ void stack_read_link(struct stack_parts *parts, const struct ring *ring)
         parts->kernel_link = ring_word(ring, abi + WORD);
 }
 
+void stack_place_leaf(struct stack_parts *parts, const struct ring *ring, process_address address)
+{
+    unsigned mode = record_cpu_mode(ring_header(ring));
+    if (mode == PERF_RECORD_MISC_USER) {
+        parts->kernel_frame_count = 0;
+    } else if (mode == PERF_RECORD_MISC_KERNEL && address) {
+        parts->kernel_frame_count = maximum(parts->kernel_frame_count, 1U);
+        parts->kernel_leaf = address;
+    }
+}
+
 struct sample_message *stack_send(struct capture *capture, struct message origin,
                                   const struct ring *ring, const struct stack_parts *parts,
                                   unsigned max_kernel_frames)
@@ -79,11 +90,11 @@ struct sample_message *stack_send(struct capture *capture, struct message origin
     size_t frames_size = parts->kernel_frame_count * WORD;
     struct sample_message *sample =
         queue_add(capture->queue, origin, sizeof(*sample) + frames_size + stack_size);
-    bool in_user =
-        (ring_header(ring).misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+    unsigned mode = record_cpu_mode(ring_header(ring));
     *sample = (struct sample_message){
         .header = sample->header,
-        .mode = in_user ? MODE_USER : MODE_KERNEL,
+        .mode = mode == PERF_RECORD_MISC_USER ? MODE_USER : MODE_KERNEL,
+        .in_guest = mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER,
         .user_state = parts->abi == PERF_SAMPLE_REGS_ABI_64   ? USER_NATIVE
                       : parts->abi == PERF_SAMPLE_REGS_ABI_32 ? USER_FOREIGN
                                                               : USER_NONE,
@@ -97,6 +108,8 @@ struct sample_message *stack_send(struct capture *capture, struct message origin
         .stack_size = (uint32_t)stack_size,
     };
     ring_copy(ring, parts->kernel_frames, sample->data, frames_size);
+    if (parts->kernel_leaf)
+        sample->data[0] = parts->kernel_leaf;
     void *stack = sample->data + parts->kernel_frame_count;
     if (capture->drainers && stack_size)
         drainers_copy(capture->drainers, ring, parts->stack, stack, stack_size);

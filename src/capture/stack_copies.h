@@ -12,6 +12,7 @@ struct stack_parts {
     size_t registers, register_count;
     size_t stack, stack_room, stack_size;
     process_address kernel_link;
+    process_address kernel_leaf; // In place of the first of the kernel's frames, or 0.
 };
 
 // Every record takes `copy_size` of the ring. The kernel copies only up to the end of the stack, so
@@ -25,6 +26,9 @@ void stack_request_link(struct perf_event_attr *attributes);
 size_t stack_measure_kernel(struct stack_parts *parts, const struct ring *ring, size_t offset);
 void stack_measure_user(struct stack_parts *parts, const struct ring *ring, size_t offset);
 void stack_read_link(struct stack_parts *parts, const struct ring *ring);
+// `address` is a sample's PERF_SAMPLE_IP. For a precise event only that is exact: the kernel's
+// frames are from where the interrupt arrived, some instructions later.
+void stack_place_leaf(struct stack_parts *parts, const struct ring *ring, process_address address);
 
 // Queues it as a message of `origin.kind`. The caller may fill in the rest of that.
 struct sample_message *stack_send(struct capture *capture, struct message origin,

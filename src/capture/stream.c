@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "capture/drainers.h"
+#include "capture/roster.h"
 #include "system/perf_access.h"
 
 // Waking for a quarter of the ring leaves the rest for the time that waking takes.
@@ -36,6 +37,9 @@ struct error *stream_add_event_to_ring(struct stream *stream, const struct ring 
     attributes.sample_id_all = true;
     attributes.use_clockid = true;
     attributes.clockid = TRACE_CLOCK;
+    stream->has_ip = attributes.sample_type & PERF_SAMPLE_IP;
+    stream->only_target =
+        (stream->only_target || !stream->events.count) && open == events_open_on_target;
     return open(&stream->events, stream->capture, attributes, (int)ring->cpu, ring->fd);
 }
 
@@ -73,36 +77,56 @@ void stream_deinit(struct stream *stream)
     vector_deinit(&stream->rings);
 }
 
-// The thread and the time open a sample, and close any other record.
-static size_t origin_offset(struct perf_event_header header)
+// The thread and the time open a sample, after its address, and close any other record.
+static size_t origin_offset(const struct stream *stream, struct perf_event_header header)
 {
-    return header.type == PERF_RECORD_SAMPLE ? sizeof(header) : header.size - 2 * sizeof(uint64_t);
+    return header.type == PERF_RECORD_SAMPLE ? sizeof(header) + stream->has_ip * sizeof(uint64_t)
+                                             : header.size - 2 * sizeof(uint64_t);
 }
 
-uint64_t stream_record_time(const struct ring *ring)
+uint64_t stream_record_time(const struct stream *stream, const struct ring *ring)
 {
-    return ring_word(ring, origin_offset(ring_header(ring)) + sizeof(uint64_t));
+    return ring_word(ring, origin_offset(stream, ring_header(ring)) + sizeof(uint64_t));
 }
 
-static void report_loss(struct stream *stream, struct message when, uint64_t count)
+static void report_loss(struct stream *stream, struct message when, enum incident_kind kind,
+                        uint64_t count)
 {
-    stream->reported_loss += count;
-    capture_incident(stream->capture, when, stream->loss_kind, count);
+    stream->announced_loss += count;
+    if (stream->judge_loss)
+        count = stream->judge_loss(stream->context, count);
+    if (count)
+        capture_incident(stream->capture, when, kind, count);
+}
+
+// False for the record of a process that turns out not to be the target's.
+static bool admit(const struct stream *stream, struct perf_event_header header,
+                  struct message origin)
+{
+    struct roster *roster = stream->capture->roster;
+    if (!roster->admit || !stream->only_target || header.type == PERF_RECORD_LOST ||
+        header.type == PERF_RECORD_THROTTLE || header.type == PERF_RECORD_UNTHROTTLE)
+        return true;
+    return roster_has_running(roster, origin, record_is_in_user(header)) ||
+           roster->admit(stream->capture, origin);
 }
 
 void stream_read_record(struct stream *stream, struct ring *ring)
 {
     struct perf_event_header header = ring_header(ring);
-    uint64_t thread = ring_word(ring, origin_offset(header));
-    struct message origin = {.time_ns = capture_time(stream->capture, stream_record_time(ring)),
+    uint64_t thread = ring_word(ring, origin_offset(stream, header));
+    struct message origin = {.time_ns =
+                                 capture_time(stream->capture, stream_record_time(stream, ring)),
                              .pid = (uint32_t)thread,
                              .tid = (uint32_t)(thread >> 32),
                              .cpu = ring->cpu};
     if (header.type == PERF_RECORD_LOST)
-        report_loss(stream, origin, ring_word(ring, sizeof(header) + sizeof(uint64_t)));
+        report_loss(stream, origin, stream->loss_kind,
+                    ring_word(ring, sizeof(header) + sizeof(uint64_t)));
     else if (header.type == PERF_RECORD_THROTTLE)
         capture_incident(stream->capture, origin, INCIDENT_THROTTLED, 1);
-    stream->decode(stream, ring, origin);
+    if (admit(stream, header, origin))
+        stream->decode(stream, ring, origin);
     ring_pass(ring, header.size);
     if (!stream->capture->drainers || !drainers_have_work(stream->capture->drainers))
         ring_release(ring);
@@ -119,12 +143,12 @@ void stream_report_drops(struct stream *stream)
 void stream_settle_loss(struct stream *stream)
 {
     uint64_t total = events_read(&stream->events, ANY_CPU).lost;
-    if (total <= stream->reported_loss)
+    if (total <= stream->announced_loss)
         return;
     // The same counter takes the samples that the kernel chose not to write, with room to spare.
     bool skipped = stream->loss_kind == INCIDENT_RING_FULL;
     vector_for_each (ring, &stream->rings)
         skipped &= !ring->may_have_filled;
-    capture_incident(stream->capture, capture_message_now(stream->capture, MESSAGE_INCIDENT),
-                     skipped ? INCIDENT_SKIPPED : stream->loss_kind, total - stream->reported_loss);
+    report_loss(stream, capture_message_now(stream->capture, MESSAGE_INCIDENT),
+                skipped ? INCIDENT_SKIPPED : stream->loss_kind, total - stream->announced_loss);
 }

@@ -6,7 +6,7 @@
 
 // Every record carries these fields, so that one piece of code can place any of them.
 #define STREAM_SAMPLE_TYPE (PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
-// In a sample, the offset of what follows them.
+// In a sample without PERF_SAMPLE_IP, the offset of what follows them.
 #define STREAM_SAMPLE_BODY 24
 
 struct stream;
@@ -21,13 +21,18 @@ struct stream {
     record_decoder *decode;
     enum incident_kind loss_kind, drop_kind;
     bool urgent; // Each record is to be read at once, not when the ring has filled somewhat.
+    // How many of `count` lost records are to be reported as lost. NULL if all are.
+    uint64_t (*judge_loss)(void *context, uint64_t count);
+    void *context;
 
     uint64_t dropped; // By the source, for want of room in the queue, and not yet reported.
     uint32_t own_pid; // See stream_expect_own_faults.
 
     VECTOR(struct ring) rings;
     struct event_list events;
-    uint64_t reported_loss;
+    bool has_ip;             // Its samples start with PERF_SAMPLE_IP.
+    bool only_target;        // The kernel limits all its events to the target.
+    uint64_t announced_loss; // By the kernel, in the rings.
 };
 
 // Makes the rings, and adds the stream to the capture. If they cannot be had at `ring_size`, the
@@ -56,7 +61,7 @@ static inline bool stream_is_own_fault(const struct stream *stream, struct messa
 }
 
 // The clock time of the oldest record of a ring that has one.
-uint64_t stream_record_time(const struct ring *ring);
+uint64_t stream_record_time(const struct stream *stream, const struct ring *ring);
 // Decodes and consumes that record.
 void stream_read_record(struct stream *stream, struct ring *ring);
 // Reports what the source has dropped.

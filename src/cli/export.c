@@ -24,7 +24,10 @@ static void write_folded(const struct selection *selection, const char *root, bo
 {
     CLEANUP(call_tree_deinit) struct call_tree tree = {0};
     call_tree_init(&tree, selection, with_inlined);
-    render_folded(&tree, root, out);
+    const struct model_source *source =
+        &selection->model->sources.items[selection_main_source(selection)];
+    bool is_timer = selection->is_time && !(source->flags & SOURCE_FOLLOWER);
+    render_folded(&tree, root, is_timer ? source->period : 0, out);
 }
 
 static void write_folded_by_source(const struct selection *selection, bool with_inlined, FILE *out)

@@ -20,7 +20,7 @@ static struct error *option_mode(const char *text, void *target)
     char *rest = list;
     for (const char *name; (name = strsep(&rest, ","));) {
         unsigned mode;
-        TRY(parse_choice(name, mode_names, MODE_LIMIT, &mode));
+        TRY(parse_choice(name, mode_names, MODE_NOT_SAMPLED, &mode));
         ((struct sample_filter *)target)->modes |= 1U << mode;
     }
     return NULL;

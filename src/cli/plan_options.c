@@ -65,9 +65,13 @@ static struct error *option_ignored(const char *text, void *target)
 void add_process_options(struct cli_options *options, struct plan *plan)
 {
     add_options(options,
-                {"pid", 'p', "PID,...", "Attach to these processes", option_id_list, &plan->pids},
-                {"name", 'n', "NAME", "Attach to every running process of this name", option_text,
-                 &plan->process_name});
+                {"pid", 'p', "PID,...", "Attach to these processes and their descendants",
+                 option_id_list, &plan->pids},
+                {"name", 'n', "NAME", "The same, for every running process of this name",
+                 option_text, &plan->process_name},
+                {"no-children", 0, NULL,
+                 "With -p or -n: leave out the descendants that are running already", option_flag,
+                 &plan->no_children});
 }
 
 void add_duration_option(struct cli_options *options, struct plan *plan)
@@ -89,6 +93,8 @@ void add_plan_options(struct cli_options *options, struct plan *plan,
     add_duration_option(options, plan);
     add_options(
         options,
+        {"cgroup", 0, "PATH", "Record every process in this control group, now and later",
+         option_text, &plan->cgroup},
         {"freq", 'F', "HZ", "Samples in a second of CPU time (997)", option_frequency,
          &plan->timer_period_ns},
         {"event", 'e', "SOURCE[@INTERVAL]",

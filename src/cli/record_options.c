@@ -121,7 +121,8 @@ struct error *record_options_parse(struct record_options *record, int count, cha
     if (record->dry_run)
         return NULL;
     if (plan_lacks_target(plan))
-        return error_usage("nothing to record; give -- COMMAND, -p PID, -n NAME or -a");
+        return error_usage(
+            "nothing to record; give -- COMMAND, -p PID, -n NAME, --cgroup PATH or -a");
     if (record->repeat && !plan->command && !plan->duration_ns)
         return error_usage("--repeat needs runs that end; give a command, or --duration");
     return trigger_options_check(&record->triggers, plan->strict, false);

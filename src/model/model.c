@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/load.h"
+#include "model/unsampled_time.h"
 
 static void digest_samples(struct model *model)
 {
@@ -12,6 +13,10 @@ static void digest_samples(struct model *model)
         samples->frame[i] = model->stacks.items[samples->stack[i]].frame;
     for (size_t i = 0; i < samples->count; i++) {
         struct model_source *source = &model->sources.items[samples->source[i]];
+        if (samples->mode[i] == MODE_NOT_SAMPLED) {
+            source->unsampled_ns += samples->period[i];
+            continue;
+        }
         source->rows++;
         source->busy_value += samples->mode[i] == MODE_IDLE ? 0 : samples->period[i];
     }
@@ -21,6 +26,7 @@ void model_load(struct model *model, struct trace_reader *reader)
 {
     model_read_rows(model, reader);
     model->health = trace_reader_health(reader);
+    model_add_unsampled_time(model);
     model_settle_names(model);
     digest_samples(model);
 }
@@ -52,6 +58,7 @@ void model_destroy(struct model *model)
     };
     for (size_t i = 0; i < ARRAY_COUNT(arrays); i++)
         free(arrays[i]);
+    vector_deinit(&model->usages);
     vector_deinit(&model->probes);
     vector_deinit(&model->counters);
     vector_deinit(&model->counter_values);

@@ -22,6 +22,7 @@ struct model_source {
     bool is_tallied, may_be_throttled;
     struct trace_source_tally tally; // The sum of its rows; see source_tallies.h.
     uint64_t rows, busy_value;       // Of its samples: how many, and the periods of those not idle.
+    uint64_t unsampled_ns;           // See unsampled_time.h. It is in neither of those.
 };
 
 struct model_process {
@@ -130,6 +131,7 @@ struct model {
     VECTOR(struct trace_code) code;
     VECTOR(struct trace_code_line) code_lines;
     VECTOR(struct trace_incident) incidents;
+    VECTOR(struct trace_usage) usages;
     bool has_usage, has_end;
     struct trace_usage usage; // The last one.
     struct trace_end end;

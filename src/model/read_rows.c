@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/load.h"
+#include "model/sample_columns.h"
 #include "model/source_tallies.h"
 #include "trace/counter_rows.h"
 
@@ -159,42 +160,16 @@ ROW_HANDLER(incident)
     return true;
 }
 
-static void grow_samples(struct model_samples *samples)
-{
-    samples->capacity = samples->capacity * 2 + 4096;
-#define GROW(column)                                                                               \
-    samples->column = reallocate(samples->column, samples->capacity, sizeof(*samples->column))
-    GROW(time_ns);
-    GROW(period);
-    GROW(thread);
-    GROW(stack);
-    GROW(cpu);
-    GROW(source);
-    GROW(mode);
-    GROW(ending);
-#undef GROW
-}
-
 ROW_HANDLER(sample)
 {
     struct model_samples *samples = &model->samples;
-    if (row->source > UINT16_MAX || row->cpu > UINT16_MAX || row->mode >= MODE_LIMIT ||
+    if (row->source > UINT16_MAX || row->cpu > UINT16_MAX || row->mode > MODE_IDLE ||
         samples->count == UINT32_MAX || !admit(loading, &model->sources, row->source) ||
         !admit(loading, &model->threads, row->thread) ||
         !admit(loading, &model->stacks, row->stack))
         return false;
-    if (samples->count == samples->capacity)
-        grow_samples(samples);
-    size_t i = samples->count++;
-    samples->time_ns[i] = row->time_ns;
-    samples->period[i] = row->period;
-    samples->thread[i] = (uint32_t)row->thread;
-    samples->stack[i] = (uint32_t)row->stack;
-    samples->cpu[i] = (uint16_t)row->cpu;
-    samples->source[i] = (uint16_t)row->source;
-    samples->mode[i] = (uint8_t)row->mode;
-    samples->ending[i] =
-        (uint8_t)(row->ending < STACK_ENDING_LIMIT ? row->ending : STACK_BAD_FRAME);
+    samples_resize(samples, samples->count + 1);
+    samples_set(samples, samples->count - 1, *row);
     note_time(model, row->time_ns);
     return true;
 }
@@ -203,6 +178,7 @@ ROW_HANDLER(usage)
 {
     model->has_usage = true;
     model->usage = *row;
+    vector_push(&model->usages, *row);
     note_time(model, row->time_ns);
     return true;
 }

@@ -38,7 +38,7 @@ struct error *plan_explain_strictness(const struct plan *plan, struct error *ref
 static int target_count(const struct plan *plan)
 {
     return (plan->command || plan->whole_system) + (plan->pids.count > 0) +
-           (plan->process_name != NULL);
+           (plan->process_name != NULL) + (plan->cgroup != NULL);
 }
 
 bool plan_has_target(const struct plan *plan)
@@ -67,7 +67,8 @@ bool plan_lacks_target(const struct plan *plan)
 bool plan_watches_cpus(const struct plan *plan)
 {
     unsigned groups = GROUP_BIT(GROUP_WAKEUP) | GROUP_BIT(GROUP_DISK) | GROUP_BIT(GROUP_NETWORK);
-    return plan->whole_system || plan->interrupts || plan->kernel.groups & groups;
+    return plan->whole_system || plan->cgroup || plan->timer_period_ns || plan->interrupts ||
+           plan->kernel.groups & groups;
 }
 
 static struct error *complete_counters(struct plan *plan)
@@ -83,7 +84,10 @@ static struct error *complete_counters(struct plan *plan)
 struct error *plan_complete_target(struct plan *plan)
 {
     if (target_count(plan) > 1)
-        return error_usage("a command, -p, -n and -a each name the target; give only one of them");
+        return error_usage(
+            "a command, -p, -n, --cgroup and -a each name the target; give only one of them");
+    if (plan->no_children && !plan->pids.count && !plan->process_name)
+        return error_usage("--no-children is for running processes; give -p PID or -n NAME");
     if (plan->user && !plan->command)
         return error_usage("--user is for a command that kerntide starts; give -- COMMAND");
     // As for perf, CPUs alone mean everything that runs on them.

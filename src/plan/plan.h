@@ -20,8 +20,10 @@ struct plan {
     char **command;
     struct id_vector pids;
     const char *process_name;
+    const char *cgroup; // A control group, with those below it.
     bool whole_system;
-    const char *user;      // To run the command as, or NULL.
+    bool no_children; // Leave out the descendants of `pids` or `process_name` that run already.
+    const char *user; // To run the command as, or NULL.
     struct id_vector cpus; // Empty for all.
 
     uint64_t timer_period_ns; // Between samples; 0 for none.
@@ -62,7 +64,7 @@ bool plan_has_target(const struct plan *plan);
 bool plan_lacks_target(const struct plan *plan);
 // False if it asks only for what programs publish themselves.
 bool plan_needs_kernel(const struct plan *plan);
-// Whether some of its events are on whole CPUs, whatever the target is.
+// Whether some of its events are on whole CPUs where that is allowed, whatever the target is.
 bool plan_watches_cpus(const struct plan *plan);
 // Takes over `refusal`, and says in front of it what made the plan strict.
 RETURNS_ERROR struct error *plan_explain_strictness(const struct plan *plan, struct error *refusal);

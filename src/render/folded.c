@@ -14,7 +14,16 @@ static void append_frame(struct buffer *path, const char *function)
             path->items[i] = ':';
 }
 
-void render_folded(const struct call_tree *tree, const char *root, FILE *out)
+static uint64_t count_of(const struct call_tree *tree, struct weight self, uint64_t period_ns)
+{
+    // Time that was not sampled counts as the samples that it would have had.
+    if (period_ns && !self.samples)
+        return (self.value + period_ns / 2) / period_ns;
+    // A source that takes no samples of its own has only its counts to give.
+    return tree->nodes.items[0].total.samples ? self.samples : self.value;
+}
+
+void render_folded(const struct call_tree *tree, const char *root, uint64_t period_ns, FILE *out)
 {
     AUTO_VECTOR struct buffer path = {0};
     AUTO_VECTOR VECTOR(size_t) lengths = {0}; // Of the path, by depth.
@@ -28,8 +37,7 @@ void render_folded(const struct call_tree *tree, const char *root, FILE *out)
         buffer_append_text(&path, depth > 1 || root ? ";" : "");
         append_frame(&path, node->function);
         *vector_slot(&lengths, depth) = path.count;
-        // A source that takes no samples of its own has only its counts to give.
-        uint64_t count = tree->nodes.items[0].total.samples ? node->self.samples : node->self.value;
+        uint64_t count = count_of(tree, node->self, period_ns);
         if (count)
             fprintf(out, "%s %" PRIu64 "\n", buffer_text(&path), count);
     }

@@ -6,4 +6,5 @@
 #include "analysis/call_tree.h"
 
 // `root`, unless it is NULL, is a frame to put above every stack.
-void render_folded(const struct call_tree *tree, const char *root, FILE *out);
+// `period_ns` is that of the timer that the samples are of, or 0.
+void render_folded(const struct call_tree *tree, const char *root, uint64_t period_ns, FILE *out);

@@ -139,8 +139,10 @@ static void add_sample(struct timeline *timeline, size_t sample)
                              ? model->samples.period[sample]
                              : minimum(maximum(since_ns, NS_PER_US), NOMINAL_SAMPLE_NS);
     // Timers are a little late by turns, so only a gap of half a sample means that the thread
-    // slept.
-    if (since_ns > length_ns + length_ns / 2) {
+    // slept. Irregular ticks can be three periods apart.
+    bool is_irregular =
+        model->sources.items[model->samples.source[sample]].flags & SOURCE_IRREGULAR;
+    if (since_ns > (is_irregular ? 3 : 1) * length_ns + length_ns / 2) {
         close_slices(timeline, track, 0, NULL);
         track->end_ns = time_ns - length_ns;
     }

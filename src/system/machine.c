@@ -92,3 +92,18 @@ struct error *machine_choose_cpus(const struct id_vector *given, struct id_vecto
     }
     return NULL;
 }
+
+bool machine_overflows_by_nmi(void)
+{
+#ifdef __aarch64__
+    // The kernel says that it uses pseudo-NMIs only in its log.
+    static const char option[] = "irqchip.gicv3_pseudo_nmi=";
+    AUTO_VECTOR struct buffer line = {0};
+    const char *found =
+        file_read(&line, "/proc/cmdline") ? NULL : strstr(buffer_text(&line), option);
+    const char *value = found ? found + strlen(option) : "";
+    return (*value && strchr("1yY", *value)) || strncmp(value, "on", 2) == 0;
+#else
+    return true;
+#endif
+}

@@ -11,6 +11,8 @@ MUST_CHECK struct error *machine_choose_cpus(const struct id_vector *given, stru
 char *machine_cpu_model(void);
 // The same, from the text of /proc/cpuinfo.
 char *cpu_model_in(const char *cpuinfo);
+// Whether a counter's overflow, if there are counters, is taken even while interrupts are off.
+bool machine_overflows_by_nmi(void);
 
 // What follows "NAME:" at the start of a line, as in /proc/cpuinfo and /proc/PID/status; or NULL.
 const char *proc_find_field(const char *text, const char *name);

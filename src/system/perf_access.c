@@ -16,6 +16,15 @@
 // The kernel's timer has a floor of 10 microseconds.
 #define MAX_TIMER_FREQUENCY_HZ 100000
 
+static int open_event(const struct perf_event_attr *attributes, int subject, int cpu, int leader_fd,
+                      unsigned long flags)
+{
+    struct perf_event_attr sized = *attributes;
+    sized.size = sizeof(sized);
+    return (int)syscall(SYS_perf_event_open, &sized, subject, cpu, leader_fd,
+                        flags | PERF_FLAG_FD_CLOEXEC);
+}
+
 int perf_event_open(const struct perf_event_attr *attributes, pid_t tid, int cpu)
 {
     return perf_event_open_in_group(attributes, tid, cpu, -1);
@@ -24,9 +33,12 @@ int perf_event_open(const struct perf_event_attr *attributes, pid_t tid, int cpu
 int perf_event_open_in_group(const struct perf_event_attr *attributes, pid_t tid, int cpu,
                              int leader_fd)
 {
-    struct perf_event_attr sized = *attributes;
-    sized.size = sizeof(sized);
-    return (int)syscall(SYS_perf_event_open, &sized, tid, cpu, leader_fd, PERF_FLAG_FD_CLOEXEC);
+    return open_event(attributes, tid, cpu, leader_fd, 0);
+}
+
+int perf_event_open_in_cgroup(const struct perf_event_attr *attributes, int cgroup_fd, int cpu)
+{
+    return open_event(attributes, cgroup_fd, cpu, -1, PERF_FLAG_PID_CGROUP);
 }
 
 static long paranoia(void)
@@ -85,6 +97,18 @@ struct error *perf_check_kernel_sampling(void)
 struct error *perf_check_whole_system(void)
 {
     return explain_refusal(try_timer(true, true), "record the whole system", 0);
+}
+
+struct error *perf_check_cgroup(int cgroup_fd)
+{
+    TRY(explain_refusal(try_timer(true, true), "follow a control group", 0));
+    struct perf_event_attr nothing = {
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .disabled = true};
+    AUTO_CLOSE int fd = perf_event_open_in_cgroup(&nothing, cgroup_fd, sched_getcpu());
+    return fd >= 0 ? NULL
+                   : error_failure("cannot follow this control group: its hierarchy lacks the "
+                                   "perf_event controller; name a group in the one that has it, "
+                                   "which is usually that of cgroup v2");
 }
 
 // Asked of the settings, because closing a tracepoint that was opened as a test takes 50 ms.

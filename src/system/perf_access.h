@@ -12,11 +12,14 @@ int perf_event_open(const struct perf_event_attr *attributes, pid_t tid, int cpu
 // The same as a member of a group, unless `leader_fd` is -1.
 int perf_event_open_in_group(const struct perf_event_attr *attributes, pid_t tid, int cpu,
                              int leader_fd);
+// The same on whatever of a control group runs on `cpu`.
+int perf_event_open_in_cgroup(const struct perf_event_attr *attributes, int cgroup_fd, int cpu);
 
 // NULL if it is allowed; otherwise the reason and the remedy.
 MUST_CHECK struct error *perf_check_user_sampling(void);
 MUST_CHECK struct error *perf_check_kernel_sampling(void);
 MUST_CHECK struct error *perf_check_whole_system(void);
+MUST_CHECK struct error *perf_check_cgroup(int cgroup_fd);
 MUST_CHECK struct error *perf_check_tracepoint_data(void);
 MUST_CHECK struct error *perf_check_kernel_names(void);
 MUST_CHECK struct error *perf_check_frequency(uint64_t frequency_hz);

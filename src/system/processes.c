@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -9,6 +10,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/file.h"
+#include "base/id_map.h"
 #include "base/text.h"
 #include "system/machine.h"
 
@@ -99,14 +101,53 @@ void process_list_descriptors(pid_t pid, struct id_vector *ret)
     list_numbers(path, ret);
 }
 
+// 0 if it is gone. This file is the cheapest that has it: "PID (NAME) STATE PARENT ..."
+static pid_t read_parent(pid_t pid, struct buffer *storage)
+{
+    const char *name_end =
+        file_read(storage, "/proc/%d/stat", pid) ? NULL : strrchr(buffer_text(storage), ')');
+    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
+}
+
 void process_list_children(pid_t pid, struct id_vector *ret)
 {
     AUTO_VECTOR struct id_vector all = {0};
+    AUTO_VECTOR struct buffer storage = {0};
     process_list_all(&all);
-    struct task_status status;
     vector_for_each (other, &all)
-        if (task_read_status((pid_t)*other, &status) && status.parent_pid == pid)
+        if (read_parent((pid_t)*other, &storage) == pid)
             vector_push(ret, *other);
+}
+
+void process_list_descendants(const struct id_vector *pids, struct id_vector *ret)
+{
+    AUTO_VECTOR struct id_vector all = {0}, parents = {0};
+    AUTO_VECTOR struct buffer storage = {0};
+    process_list_all(&all);
+    vector_for_each (pid, &all)
+        vector_push(&parents,
+                    (pid_t)*pid == getpid() ? 0 : (unsigned)read_parent((pid_t)*pid, &storage));
+
+    CLEANUP(id_map_deinit) struct id_map family = {0};
+    vector_for_each (pid, pids)
+        id_map_number(&family, 0, *pid);
+    // Parents mostly have the lower pids, so this takes few rounds.
+    for (size_t known = 0; known != family.count;) {
+        known = family.count;
+        for (size_t i = 0; i < all.count; i++) {
+            if (id_map_get(&family, 0, parents.items[i]) && !id_map_get(&family, 0, all.items[i])) {
+                id_map_number(&family, 0, all.items[i]);
+                vector_push(ret, all.items[i]);
+            }
+        }
+    }
+}
+
+bool process_can_be_observed(pid_t pid)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/maps", pid);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 || errno != EACCES;
 }
 
 // Tells apart long names that are the same once cut: by the program file, or for a script, by an

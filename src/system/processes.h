@@ -21,6 +21,9 @@ bool task_read_status(pid_t tid, struct task_status *ret);
 // How long it has waited for a CPU in all, or 0 if the kernel does not say. It may be a zombie.
 uint64_t task_read_ready_ns(pid_t tid);
 
+// False if it is another user's, or has privileges that this process lacks.
+bool process_can_be_observed(pid_t pid);
+
 // Replaces `ret` with the path of the process's control group, and returns it. Empty if it is gone.
 const char *process_read_cgroup(pid_t pid, struct buffer *ret);
 
@@ -29,6 +32,8 @@ void process_list_all(struct id_vector *ret);
 void process_list_threads(pid_t pid, struct id_vector *ret);
 void process_list_descriptors(pid_t pid, struct id_vector *ret);
 void process_list_children(pid_t pid, struct id_vector *ret);
+// The children of `pids`, theirs, and so on, except this process and its own.
+void process_list_descendants(const struct id_vector *pids, struct id_vector *ret);
 // Those whose name or program file is `name`, except this one.
 void process_list_named(const char *name, struct id_vector *ret);
 

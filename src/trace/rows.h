@@ -54,6 +54,11 @@ enum source_flag {
     SOURCE_USER_ONLY = 1 << 0,   // Kernel time was not sampled.
     SOURCE_FOLLOWER = 1 << 1,    // It took no samples, but was read whenever another did.
     SOURCE_NOT_COUNTED = 1 << 2, // It was asked for, but does not work there. A note says why.
+    // How a timer followed its target. Its samples are then held to the CPU time of `usage`.
+    SOURCE_ON_THREADS = 1 << 3, // It started afresh in each thread.
+    SOURCE_ON_CPUS = 1 << 4,    // It ran on from one thread to the next.
+    SOURCE_BY_NMI = 1 << 5,     // Its samples were taken even with interrupts off.
+    SOURCE_IRREGULAR = 1 << 6,  // Its period is only the mean time between its samples.
 };
 
 struct trace_source {
@@ -117,7 +122,7 @@ struct trace_module {
 
 struct trace_function {
     uint64_t id, module;
-    uint64_t address, size; // Both 0 for one that is only known inlined.
+    uint64_t address, size; // Both 0 for one that is only known inlined, or has no code.
     const char *name;       // Demangled, without parameters. Empty if only the bounds are known.
     const char *signature;  // With parameters, or empty.
 };
@@ -147,6 +152,7 @@ enum stack_ending {
     STACK_BEYOND_PERF_COPY = 10,
     STACK_BROKEN_CHAIN = 11,
     STACK_SWITCHED = 12,
+    STACK_COPY_LOST = 13,
     STACK_ENDING_LIMIT,
 };
 
@@ -154,6 +160,7 @@ enum sample_mode {
     MODE_USER = 0,
     MODE_KERNEL = 1,
     MODE_IDLE = 2,
+    MODE_NOT_SAMPLED = 3, // Never stored: see model/unsampled_time.h.
     MODE_LIMIT,
 };
 

@@ -1,6 +1,7 @@
 #include "capture/providers/discovery.h"
 
 #include "base/clock.h"
+#include "capture/roster.h"
 
 // A process with a great many mappings is looked at less often: for this fraction of the time.
 #define COST_FRACTION 50
@@ -65,6 +66,8 @@ static enum membership classify(const struct discovery *discovery, const struct 
     struct task_status status = {.parent_pid = pid};
     if (capture->plan->whole_system)
         return INSIDE;
+    if (capture->target->follows_cgroup)
+        return roster_find(capture->roster, (uint32_t)pid) ? INSIDE : OUTSIDE;
     for (int i = 0; i < MAX_ANCESTORS && task_read_status(status.parent_pid, &status); i++) {
         if (status.parent_pid == getpid())
             return capture->target->command.pid ? INSIDE : OUTSIDE;
@@ -81,8 +84,12 @@ static void list_processes(struct discovery *discovery, const struct capture *ca
     process_list_all(&all);
     struct id_map listed = {0};
     vector_for_each (pid, &all) {
-        enum membership membership = id_map_get(&discovery->processes, 0, *pid);
-        if (!membership && (membership = classify(discovery, capture, (pid_t)*pid)) == INSIDE)
+        enum membership known = id_map_get(&discovery->processes, 0, *pid);
+        // A process can be moved into a control group at any time.
+        enum membership membership = known && !capture->target->follows_cgroup
+                                         ? known
+                                         : classify(discovery, capture, (pid_t)*pid);
+        if (membership == INSIDE && known != INSIDE)
             schedule(discovery, (pid_t)*pid);
         *id_map_slot(&listed, 0, *pid) = membership;
     }

@@ -38,3 +38,12 @@ uint32_t define_function(struct definitions *definitions, uint32_t module,
         &(struct trace_function){id, module, address, symbol->size, name.name, name.signature});
     return id;
 }
+
+uint32_t define_label(struct definitions *definitions, uint32_t module, const char *name)
+{
+    // No symbol is in module 0.
+    uint32_t id = id_map_number(&definitions->functions, 0, definitions->functions.count);
+    trace_write(definitions->writer, TRACE_FUNCTIONS,
+                &(struct trace_function){id, module, .name = name, .signature = ""});
+    return id;
+}

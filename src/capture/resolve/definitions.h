@@ -21,3 +21,5 @@ uint32_t define_frame(struct definitions *definitions, struct trace_frame frame)
 // The id of `symbol`, or 0 for NULL. `address` is the function's own, as the trace is to have it.
 uint32_t define_function(struct definitions *definitions, uint32_t module,
                          const struct symbol *symbol, uint64_t address);
+// A new function that has a name but no code.
+uint32_t define_label(struct definitions *definitions, uint32_t module, const char *name);

@@ -9,6 +9,8 @@ void kernel_frames_deinit(struct kernel_frames *kernel)
     kernel_code_deinit(&kernel->code);
     vector_deinit(&kernel->frames);
     id_map_deinit(&kernel->by_place);
+    id_map_deinit(&kernel->interrupts_off);
+    id_map_deinit(&kernel->interrupts_off_functions);
     id_map_deinit(&kernel->by_address);
 }
 
@@ -59,31 +61,67 @@ static uint32_t unknown_frame(struct kernel_frames *kernel)
     return kernel->unknown_frame;
 }
 
-uint32_t kernel_idle_frame(struct kernel_frames *kernel)
+// For time that has no code of ours: a module of one function, both called `name`.
+static uint32_t define_placeholder(struct kernel_frames *kernel, enum module_kind kind,
+                                   const char *name)
 {
-    if (kernel->idle_frame)
-        return kernel->idle_frame;
-    static const struct symbol idle = {.name = IDLE_NAME};
     uint32_t module = define_module(
         kernel->definitions,
-        (struct trace_module){.kind = MODULE_IDLE, .flags = MODULE_HAS_SYMBOLS, .path = IDLE_NAME});
-    uint32_t function = define_function(kernel->definitions, module, &idle, 0);
-    kernel->idle_frame =
-        define_frame(kernel->definitions, (struct trace_frame){0, module, 0, function});
+        (struct trace_module){.kind = kind, .flags = MODULE_HAS_SYMBOLS, .path = name});
+    uint32_t function = define_label(kernel->definitions, module, name);
+    return define_frame(kernel->definitions, (struct trace_frame){0, module, 0, function});
+}
+
+uint32_t kernel_idle_frame(struct kernel_frames *kernel)
+{
+    kernel->idle_frame = kernel->idle_frame ?: define_placeholder(kernel, MODULE_IDLE, IDLE_NAME);
     return kernel->idle_frame;
+}
+
+uint32_t kernel_guest_frame(struct kernel_frames *kernel)
+{
+    kernel->guest_frame =
+        kernel->guest_frame ?: define_placeholder(kernel, MODULE_KERNEL, GUEST_NAME);
+    return kernel->guest_frame;
+}
+
+uint32_t kernel_interrupts_off_frame(struct kernel_frames *kernel, process_address address)
+{
+    uint32_t *frame = id_map_slot(&kernel->interrupts_off, 0, kernel_frame(kernel, address).id);
+    if (*frame)
+        return *frame;
+    struct kernel_place place = kernel_code_find(&kernel->code, address);
+    struct kernel_owner *owner = place.owner ?: kernel->code.itself;
+    uint32_t module = kernel_owner_module(kernel, owner);
+    uint32_t *function =
+        id_map_slot(&kernel->interrupts_off_functions, module, (uintptr_t)place.function);
+    if (!*function) {
+        AUTO_FREE char *name = place.function
+                                   ? text_format(INTERRUPTS_OFF_NAME " in %s", place.function->name)
+                                   : text_copy(INTERRUPTS_OFF_NAME);
+        *function = define_label(kernel->definitions, module, name);
+    }
+    *frame = define_frame(
+        kernel->definitions,
+        (struct trace_frame){0, module, place.owner ? address - owner->base : 0, *function});
+    return *frame;
 }
 
 static unsigned traits_of(const struct symbol *function)
 {
     if (!function)
         return 0;
-    if (text_equal(function->name, "do_exit"))
+    if (text_equal(function->name, "do_exit") || text_equal(function->name, "begin_new_exec"))
         return KERNEL_EXITING;
+    if (text_equal(function->name, "ret_from_fork"))
+        return KERNEL_STARTING;
     if (text_starts_with(function->name, "perf_trace_") ||
         text_starts_with(function->name, "__traceiter_") ||
         text_starts_with(function->name, "perf_syscall_") ||
         text_starts_with(function->name, "trace_syscall_"))
         return KERNEL_TRACING;
+    if (kernel_function_enables_interrupts(function->name))
+        return KERNEL_UNMASKING;
     return kernel_function_starts_interrupt(function->name) ? KERNEL_INTERRUPTED : 0;
 }
 
@@ -118,16 +156,16 @@ struct kernel_frame kernel_frame(struct kernel_frames *kernel, process_address a
 
 // A function that has saved its link register has either left it alone, and the chain has that
 // address next, or made a call, which leaves an address in the function itself.
-struct kernel_frame kernel_frame_of_link(struct kernel_frames *kernel, const uint64_t *chain,
-                                         size_t count, process_address link)
+process_address kernel_caller_in_link(struct kernel_frames *kernel, const uint64_t *chain,
+                                      size_t count, process_address link)
 {
     // The high bits may hold a signature, and all the kernel's code lies within a few gigabytes.
     const unsigned high_bits = 28;
     link = chain[0] + (uint64_t)((int64_t)((link - chain[0]) << high_bits) >> high_bits);
     if (count > 1 && link == chain[1])
-        return (struct kernel_frame){0};
+        return 0;
     const struct symbol *caller = kernel_code_find(&kernel->code, link - 1).function;
     if (!caller || caller == kernel_code_find(&kernel->code, chain[0]).function)
-        return (struct kernel_frame){0};
-    return kernel_frame(kernel, link - 1);
+        return 0;
+    return link;
 }

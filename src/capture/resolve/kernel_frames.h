@@ -12,6 +12,9 @@ enum kernel_trait {
     KERNEL_EXITING = 1 << 0,     // The process may have given up its memory.
     KERNEL_INTERRUPTED = 1 << 1, // It is work for an interrupt, not for the thread.
     KERNEL_TRACING = 1 << 2,     // It is how a tracepoint writes its record.
+    KERNEL_UNMASKING = 1 << 3,   // It turns interrupts on again for its caller.
+    KERNEL_WAS_MASKED = 1 << 4,  // Of a stack: its sample had to wait for that.
+    KERNEL_STARTING = 1 << 5,    // The thread has not yet run any code of its own.
 };
 
 struct kernel_frame {
@@ -24,9 +27,11 @@ struct kernel_frames {
     struct definitions *definitions;
     struct kernel_code code;
     VECTOR(struct kernel_frame) frames;
-    struct id_map by_place;   // To `frames`, from 1.
-    struct id_map by_address; // The same, until what lies at an address changes.
-    uint32_t unknown_frame, idle_frame;
+    struct id_map by_place;       // To `frames`, from 1.
+    struct id_map by_address;     // The same, until what lies at an address changes.
+    struct id_map interrupts_off; // From the id of a frame to that of its time with interrupts off.
+    struct id_map interrupts_off_functions; // The same for functions.
+    uint32_t unknown_frame, idle_frame, guest_frame;
 };
 
 void kernel_frames_deinit(struct kernel_frames *kernel);
@@ -36,11 +41,15 @@ void kernel_frames_add_module(struct kernel_frames *kernel,
 void kernel_frames_change(struct kernel_frames *kernel, const struct kernel_code_message *message);
 
 struct kernel_frame kernel_frame(struct kernel_frames *kernel, process_address address);
-// The frame that the kernel's chain of frame pointers lacks, if the function at `chain[0]` has its
-// return address only in the link register. Its id is 0 if there is none.
-struct kernel_frame kernel_frame_of_link(struct kernel_frames *kernel, const uint64_t *chain,
-                                         size_t count, process_address link);
+// The return address that the kernel's chain of frame pointers lacks, if the function at `chain[0]`
+// has it only in the link register; or else 0.
+process_address kernel_caller_in_link(struct kernel_frames *kernel, const uint64_t *chain,
+                                      size_t count, process_address link);
 // The one frame of every sample in which a CPU had nothing to do.
 uint32_t kernel_idle_frame(struct kernel_frames *kernel);
+// The one frame of every sample in a virtual machine's code.
+uint32_t kernel_guest_frame(struct kernel_frames *kernel);
+// The frame for the time that the function at `address` ran with interrupts off, in its module.
+uint32_t kernel_interrupts_off_frame(struct kernel_frames *kernel, process_address address);
 // The id of the owner's module in the trace.
 uint32_t kernel_owner_module(struct kernel_frames *kernel, struct kernel_owner *owner);

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "capture/resolve/handlers.h"
+#include "capture/resolve/kernel_stack.h"
 #include "capture/resolve/stack_holes.h"
 #include "capture/resolve/task_messages.h"
 #include "capture/resolve/unwinders.h"
@@ -28,7 +29,7 @@ _Static_assert((int)WALK_REACHED_ROOT == STACK_COMPLETE &&
 struct unwound_stack {
     uint32_t stack;
     enum stack_ending ending;
-    bool idle;
+    bool idle, interrupts_off;
 };
 
 struct resolver {
@@ -36,6 +37,7 @@ struct resolver {
     struct trace_writer *writer;
     struct stack_tops *stack_tops;
     const struct circular *circular;
+    _Atomic uint64_t *repeated_samples;
     bool expect_kernel;
     pthread_t thread;
     _Atomic uint64_t trace_size;
@@ -62,6 +64,9 @@ static bool has_user_stack(const struct thread *thread, const struct sample_mess
 {
     if (sample->mode == MODE_USER)
         return true;
+    // A new thread has its parent's program counter, and an empty stack.
+    if (traits & KERNEL_STARTING && sample->header.tid != sample->header.pid)
+        return false;
     return sample->user_state != USER_NONE && !(traits & KERNEL_EXITING && !sample->stack_size) &&
            thread_has_user_stack(thread, sample->registers.pc, sample->stack_size);
 }
@@ -98,7 +103,7 @@ static enum stack_ending add_user_frames(struct resolver *resolver, struct proce
     if (sample->user_state != USER_NATIVE)
         return STACK_FOREIGN_ABI;
     if (ending == WALK_LEFT_COPY && sample->stack_copy_full)
-        return STACK_BEYOND_COPY;
+        return sample->is_spare ? STACK_COPY_LOST : STACK_BEYOND_COPY;
     if (ending == WALK_LEFT_COPY && !sample->stack_trimmed)
         stack_holes_fill(
             &resolver->stack_holes, sample->header.tid,
@@ -108,41 +113,19 @@ static enum stack_ending add_user_frames(struct resolver *resolver, struct proce
     return (enum stack_ending)ending;
 }
 
-// Returns their traits.
-static unsigned add_kernel_frames(struct resolver *resolver, const struct sample_message *sample)
-{
-    unsigned traits = 0;
-    for (uint32_t i = 0; i < sample->kernel_frame_count; i++) {
-        struct kernel_frame frame =
-            kernel_frame(&resolver->kernel_frames, sample->data[i] - (i > 0));
-        if (sample->header.kind == MESSAGE_STACK && !resolver->frames.count &&
-            frame.traits & KERNEL_TRACING)
-            continue;
-        vector_push(&resolver->frames, frame.id);
-        traits |= frame.traits;
-        if (i > 0 || !sample->kernel_link)
-            continue;
-        frame = kernel_frame_of_link(&resolver->kernel_frames, sample->data,
-                                     sample->kernel_frame_count, sample->kernel_link);
-        if (frame.id)
-            vector_push(&resolver->frames, frame.id);
-        traits |= frame.traits;
-    }
-    return traits;
-}
-
 // `thread` is NULL for an outsider.
 static struct unwound_stack unwind(struct resolver *resolver, const struct thread *thread,
                                    const struct sample_message *sample)
 {
     struct unwound_stack result = {0};
     resolver->frames.count = 0;
-    unsigned traits = add_kernel_frames(resolver, sample);
+    unsigned traits = kernel_stack_append(&resolver->kernel_frames, sample, &resolver->frames);
+    result.interrupts_off = traits & KERNEL_WAS_MASKED;
     // A softirq that runs on an idle CPU is work all the same. In a container, the processes
     // outside it have pid 0 too, but they have user registers.
     if (sample->header.kind == MESSAGE_SAMPLE && !sample->header.pid &&
         sample->user_state == USER_NONE && !(traits & KERNEL_INTERRUPTED)) {
-        result.idle = true;
+        result = (struct unwound_stack){.idle = true};
         resolver->frames.count = 0;
         vector_push(&resolver->frames, kernel_idle_frame(&resolver->kernel_frames));
     } else if (sample->kernel_stack_cut) {
@@ -169,7 +152,11 @@ static void write_sample(struct resolver *resolver, const struct sample_message 
                                .mode = unwound.idle ? MODE_IDLE : sample->mode,
                                .stack = unwound.stack,
                                .ending = unwound.ending};
-    trace_write(resolver->writer, TRACE_SAMPLES, &row);
+    uint64_t repeats = sample->repeats + (unwound.interrupts_off ? sample->skipped_ticks : 0);
+    for (uint64_t i = 0; i <= repeats; i++)
+        trace_write(resolver->writer, TRACE_SAMPLES, &row);
+    if (repeats)
+        *resolver->repeated_samples += repeats;
 }
 
 static void keep_stack(struct resolver *resolver, const struct sample_message *sample)
@@ -336,6 +323,7 @@ struct error *resolver_create(struct resolver_setup setup, struct resolver **ret
     resolver->stack_tops = setup.stack_tops;
     resolver->writer = resolver->definitions.writer = resolver->stacks.writer = setup.writer;
     resolver->circular = setup.circular;
+    resolver->repeated_samples = setup.repeated_samples;
     resolver->expect_kernel = setup.expect_kernel;
     resolver->architecture = architecture_native();
     resolver->kernel_frames.definitions = &resolver->definitions;

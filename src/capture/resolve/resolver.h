@@ -16,7 +16,8 @@ struct resolver_setup {
     struct stack_tops *stack_tops;
     unsigned workers;   // The threads that unwind, its own among them.
     bool expect_kernel; // It may read the kernel's symbols while it has nothing else to do.
-    const struct circular *circular; // Where the writer's rows go, or NULL.
+    const struct circular *circular;    // Where the writer's rows go, or NULL.
+    _Atomic uint64_t *repeated_samples; // It adds those that it writes beyond one for a message.
 };
 
 MUST_CHECK struct error *resolver_create(struct resolver_setup setup, struct resolver **ret);

@@ -22,8 +22,8 @@ static struct error *open_activity(void *state, struct capture *capture)
                                        .config = PERF_COUNT_SW_CONTEXT_SWITCHES};
     struct perf_event_attr faults = {.type = PERF_TYPE_SOFTWARE,
                                      .config = PERF_COUNT_SW_PAGE_FAULTS};
-    // Counting on every CPU is left to recordings that are on every CPU anyway.
-    if (!capture->cpu_wide_allowed)
+    // Counting on every CPU is left to recordings that are about every CPU anyway.
+    if (!capture->cpu_wide_allowed || !(capture->plan->whole_system || capture->plan->interrupts))
         return NULL;
     vector_for_each (cpu, &capture->cpus) {
         TRY(events_open_on_cpu(&source->switches, capture, switches, (int)*cpu, NO_RING));

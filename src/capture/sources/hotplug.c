@@ -5,7 +5,6 @@
 // sign.
 #include "capture/events.h"
 #include "capture/sources/source.h"
-#include "system/perf_access.h"
 
 struct watched_cpu {
     uint64_t clock_ns;
@@ -21,11 +20,8 @@ static struct error *open_hotplug(void *state, struct capture *capture)
 {
     struct hotplug *hotplug = state;
     struct perf_event_attr clock = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK};
-    struct error *refusal = perf_check_whole_system();
-    if (refusal) {
-        error_destroy(refusal);
+    if (!capture->cpu_wide_allowed)
         return NULL;
-    }
     vector_for_each (cpu, &capture->cpus) {
         TRY(events_open_on_cpu(&hotplug->clocks, capture, clock, (int)*cpu, NO_RING));
         vector_slot(&hotplug->cpus, *cpu)->offline = vector_last(&hotplug->clocks)->fd < 0;

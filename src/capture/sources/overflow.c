@@ -14,6 +14,8 @@
 #include "capture/sources/overflow_choice.h"
 #include "capture/sources/sampler.h"
 #include "capture/sources/source.h"
+#include "capture/sources/spare_samples.h"
+#include "system/machine.h"
 #include "system/pmu/claims.h"
 
 // Reading the events of many threads on many CPUs is slow, so it gets one part in this of the time.
@@ -21,6 +23,7 @@
 
 struct sampled_source {
     struct sampler sampler;
+    struct spare_samples spare; // Zeroed unless it samples every event.
     const char *name;
     bool takes_counter;
     struct trace_source_tally written; // The sum of its rows.
@@ -53,13 +56,29 @@ static struct trace_source describe(struct capture *capture, const struct overfl
                                      (choice->cpus.count ? 0 : SOURCE_NOT_COUNTED)};
 }
 
+static struct error *add_event(struct sampler *sampler, size_t ring,
+                               struct perf_event_attr attributes, const char *name)
+{
+    if (event_is_page_fault(&attributes, name))
+        stream_expect_own_faults(&sampler->stream);
+    return sampler_add_event(sampler, &sampler->stream.rings.items[ring], attributes);
+}
+
 static struct error *open_source(struct overflow *overflow, struct capture *capture,
                                  const struct overflow_choice *choice)
 {
     struct sampled_source *source = &overflow->sources[overflow->source_count++];
     source->name = choice->source.name;
-    TRY(sampler_open(&source->sampler, capture, describe(capture, choice), &choice->cpus));
-    vector_for_each (ring, &source->sampler.stream.rings) {
+    struct sampler *sampler = &source->sampler, *spare = &source->spare.sampler;
+    TRY(sampler_open(sampler, capture, sampler_define_source(capture, describe(capture, choice)),
+                     &choice->cpus));
+    bool takes_counter = choice->source.encodings.items->takes_counter;
+    sampler->is_maskable =
+        text_equal(choice->source.unit, "ns") || (takes_counter && !machine_overflows_by_nmi());
+    if (choice->interval == 1 && !takes_counter)
+        TRY(spare_samples_open(&source->spare, sampler, &choice->cpus));
+    for (size_t i = 0; i < sampler->stream.rings.count; i++) {
+        const struct ring *ring = &sampler->stream.rings.items[i];
         const struct pmu_encoding *encoding = pmu_source_encoding_on(&choice->source, ring->cpu);
         struct perf_event_attr attributes = pmu_attributes(&choice->source, encoding);
         // On a CPU, pinning keeps the counter from those who come later. On a thread it yields to
@@ -67,9 +86,8 @@ static struct error *open_source(struct overflow *overflow, struct capture *capt
         attributes.pinned = encoding->takes_counter && overflow->choices.all_fit &&
                             (capture->plan->whole_system || plan_requires_counters(capture->plan));
         source->takes_counter |= encoding->takes_counter;
-        if (event_is_page_fault(&attributes, source->name))
-            stream_expect_own_faults(&source->sampler.stream);
-        struct error *err = sampler_add_event(&source->sampler, ring, attributes);
+        struct error *err = spare->is_spare ? add_event(spare, i, attributes, source->name) : NULL;
+        err = err ?: add_event(sampler, i, attributes, source->name);
         if (err)
             return error_context(err, "sampling %s", choice->source.name);
     }
@@ -116,8 +134,10 @@ static struct error *open_overflow(void *state, struct capture *capture)
 static void start_overflow(void *state, struct capture *capture)
 {
     struct overflow *overflow = state;
-    for (size_t i = 0; i < overflow->source_count; i++)
+    for (size_t i = 0; i < overflow->source_count; i++) {
         events_enable(&overflow->sources[i].sampler.stream.events);
+        events_enable(&overflow->sources[i].spare.sampler.stream.events);
+    }
     events_enable(&overflow->yardstick.events);
 }
 
@@ -140,14 +160,21 @@ static void write_tally(const struct overflow *overflow, struct capture *capture
             wanted_ns += events_read(&overflow->yardstick.events, (int)ring->cpu).running_ns;
     struct event_reading now = events_read(&sampler->stream.events, ANY_CPU);
 
+    // With spare samples, only their loss is one.
+    struct sampler *spare = &source->spare.sampler;
+    uint64_t lost = spare->is_spare ? maximum(events_read(&spare->stream.events, ANY_CPU).lost,
+                                              spare->stream.announced_loss)
+                                    : maximum(now.lost, sampler->stream.announced_loss);
+    sampler->own_faults += spare->own_faults;
+    spare->own_faults = 0;
+
     struct trace_source_tally *written = &source->written;
     struct trace_source_tally row = {
         .time_ns = capture_message_now(capture, MESSAGE_ROW).time_ns,
         .source = sampler->source,
         .count = advance(&written->count, sampler_count_of_others(sampler, now.value)),
         .running_ns = advance(&written->running_ns, now.running_ns),
-        .lost = advance(&written->lost,
-                        maximum(now.lost, sampler->stream.reported_loss) + sampler->dropped),
+        .lost = advance(&written->lost, lost + sampler->dropped + spare->dropped),
         .throttles = advance(&written->throttles, sampler->throttles),
     };
     row.waiting_ns =
@@ -190,8 +217,10 @@ static void stop_overflow(void *state, struct capture *capture)
 static void close_overflow(void *state)
 {
     struct overflow *overflow = state;
-    for (size_t i = 0; i < overflow->source_count; i++)
-        stream_deinit(&overflow->sources[i].sampler.stream);
+    for (size_t i = 0; i < overflow->source_count; i++) {
+        sampler_close(&overflow->sources[i].sampler);
+        spare_samples_close(&overflow->sources[i].spare);
+    }
     free(overflow->sources);
     stream_deinit(&overflow->yardstick);
     cleanup_descriptor(&overflow->claim_fd);

@@ -83,7 +83,7 @@ static struct error *search_process(struct providers_source *source, pid_t pid, 
         error_destroy(err ? refusal : NULL);
         err = err ?: refusal;
     }
-    bool is_named = id_vector_contains(&source->session.capture->target->running_pids, pid);
+    bool is_named = id_vector_contains(&source->session.capture->target->named_pids, pid);
     if (!err && (result == SEARCH_CLOSED || (result == SEARCH_DENIED && is_named)))
         return search_result_error(result, pid);
     return err;

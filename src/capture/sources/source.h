@@ -21,6 +21,8 @@ struct source_type {
     // Reads memory of its own up to `clock_ns`, as the kernel's rings just have been: at least
     // every `capture->poll_interval_ns`. Unless a flush follows, it may leave what can wait.
     void (*poll)(void *state, struct capture *capture, uint64_t clock_ns, bool flushing);
+    // The time on the clock by which it needs its next `poll`.
+    uint64_t (*deadline_ns)(const void *state);
     // Reports what has no ring to arrive in. Called before each flush.
     void (*drain)(void *state, struct capture *capture);
     // Called once the rings are empty for good.
@@ -28,9 +30,9 @@ struct source_type {
     void (*close)(void *state);
 };
 
-extern const struct source_type activity_source, counters_source, hotplug_source, interrupts_source,
-    kernel_modules_source, module_probes_source, providers_source, tasks_source, timer_source,
-    usage_source;
+extern const struct source_type activity_source, cgroup_members_source, counters_source,
+    hotplug_source, interrupts_source, kernel_modules_source, module_probes_source,
+    providers_source, tasks_source, timer_source, usage_source;
 extern const struct source_type overflow_source;
 extern const struct source_type pmc_source;
 // Those in kernel/.

@@ -10,13 +10,28 @@
 
 // In the order of starting: a sample must not come before the records that explain it.
 static const struct source_type *const source_types[] = {
-    &hotplug_source,       &kernel_modules_source, &tasks_source,
-    &usage_source,         &activity_source,       &interrupts_source,
-    &timer_source,         &overflow_source,       &lifecycle_source,
-    &module_events_source, &wakeups_source,        &switches_source,
-    &disk_source,          &files_source,          &faults_source,
-    &system_calls_source,  &network_source,        &named_tracepoints_source,
-    &pmc_source,           &module_probes_source,  &providers_source,
+    &hotplug_source,
+    &kernel_modules_source,
+    &tasks_source,
+    &cgroup_members_source,
+    &usage_source,
+    &activity_source,
+    &interrupts_source,
+    &timer_source,
+    &overflow_source,
+    &lifecycle_source,
+    &module_events_source,
+    &wakeups_source,
+    &switches_source,
+    &disk_source,
+    &files_source,
+    &faults_source,
+    &system_calls_source,
+    &network_source,
+    &named_tracepoints_source,
+    &pmc_source,
+    &module_probes_source,
+    &providers_source,
     &counters_source,
 };
 
@@ -87,6 +102,15 @@ void sources_poll(struct sources *sources, struct capture *capture, uint64_t clo
         if (source->type->poll)
             source->type->poll(source->state, capture, clock_ns, flushing);
     capture->loading_pids.count = capture->instrumented_pids.count = 0;
+}
+
+uint64_t sources_deadline_ns(const struct sources *sources)
+{
+    uint64_t earliest_ns = UINT64_MAX;
+    vector_for_each (source, sources)
+        if (source->type->deadline_ns)
+            earliest_ns = minimum(earliest_ns, source->type->deadline_ns(source->state));
+    return earliest_ns;
 }
 
 void sources_drain(struct sources *sources, struct capture *capture)

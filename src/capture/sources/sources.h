@@ -19,6 +19,8 @@ void sources_start(struct sources *sources, struct capture *capture);
 void sources_watch(struct sources *sources, struct capture *capture);
 void sources_poll(struct sources *sources, struct capture *capture, uint64_t clock_ns,
                   bool flushing);
+// The earliest of theirs, or UINT64_MAX.
+uint64_t sources_deadline_ns(const struct sources *sources);
 void sources_drain(struct sources *sources, struct capture *capture);
 // Stops the streams, whose rings must then be drained once more before `sources_stop`.
 void sources_disable(struct capture *capture);

@@ -2,6 +2,8 @@
 //
 // These have rings of their own, so that a flood of samples cannot cost a mapping, and so that
 // each can wake us while its process is still there to open files through.
+#include "capture/sources/tasks.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <sys/sysmacros.h>
@@ -239,8 +241,7 @@ static struct error *open_tasks(void *state, struct capture *capture)
     return stream_add_event(stream, attributes, events_open_on_target);
 }
 
-// Tells of a process that was running before we came.
-static void describe_process(struct capture *capture, pid_t pid)
+void tasks_describe_process(struct capture *capture, pid_t pid, uint64_t time_ns)
 {
     AUTO_VECTOR struct id_vector tids = {0};
     process_list_threads(pid, &tids);
@@ -249,7 +250,7 @@ static void describe_process(struct capture *capture, pid_t pid)
         struct task_status status;
         if (!task_read_status((pid_t)*tid, &status))
             continue;
-        struct message origin = {.pid = (uint32_t)pid, .tid = *tid};
+        struct message origin = {.time_ns = time_ns, .pid = (uint32_t)pid, .tid = *tid};
         send_start(capture, origin,
                    (struct task_record){origin.pid, (uint32_t)status.parent_pid, *tid}, false);
         send_name(capture, origin, status.name,
@@ -272,13 +273,14 @@ static void describe_processes(struct capture *capture)
     if (capture->plan->whole_system)
         process_list_all(&all);
     vector_for_each (pid, all.count ? &all : &capture->target->running_pids)
-        describe_process(capture, (pid_t)*pid);
+        tasks_describe_process(capture, (pid_t)*pid, 0);
 }
 
 static void survey_tasks(void *state, struct capture *capture)
 {
     // In this order, a change is in the snapshot or in the rings, if not in both.
     events_enable(&((struct tasks_source *)state)->stream.events);
+    target_refresh_threads(capture->target);
     describe_processes(capture);
 }
 

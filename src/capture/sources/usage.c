@@ -20,6 +20,10 @@ static struct error *open_usage(void *state, struct capture *capture)
     // Excluding the kernel is what an ordinary user is allowed; a clock counts it all the same.
     struct perf_event_attr clock = {
         .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK, .exclude_kernel = true};
+    // A control group has no task to take the time from.
+    if (capture->target->follows_cgroup)
+        clock.config = PERF_COUNT_SW_CPU_CLOCK;
+    capture->cpu_time = state;
     if (!capture->plan->cpus.count)
         return events_open_on_target(state, capture, clock, ANY_CPU, NO_RING);
     vector_for_each (cpu, &capture->sampled_cpus)

@@ -1,6 +1,7 @@
 #include "capture/target/target.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/pidfd.h>
 #include <sys/resource.h>
 
@@ -9,6 +10,8 @@
 #include "base/shell_word.h"
 #include "base/suggest.h"
 #include "base/text.h"
+#include "system/control_group.h"
+#include "system/perf_access.h"
 #include "system/processes.h"
 
 char *quote_command(char **arguments)
@@ -46,9 +49,9 @@ static struct error *attach(struct target *target, pid_t tid, struct buffer *des
         return error_advice(error_system(errno, "cannot attach to process %d", tid),
                             "ps -e lists the running ones");
     vector_push(&target->pidfds, (struct pollfd){.fd = pidfd, .events = POLLIN});
-    if (id_vector_contains(&target->running_pids, (unsigned)status.pid))
+    if (id_vector_contains(&target->named_pids, (unsigned)status.pid))
         return NULL;
-    vector_push(&target->running_pids, (unsigned)status.pid);
+    vector_push(&target->named_pids, (unsigned)status.pid);
     buffer_printf(description, "%s%s (pid %d)", description->count ? ", " : "", status.name,
                   status.pid);
     return NULL;
@@ -65,14 +68,30 @@ static struct error *attach_all(struct target *target, const struct plan *plan)
         // One that has just ended is no reason to fail.
         vector_for_each (pid, &named)
             error_destroy(attach(target, (pid_t)*pid, &description));
-        if (!target->running_pids.count)
+        if (!target->named_pids.count)
             return no_process_named(plan->process_name);
     }
     target->description = text_copy(description.count ? buffer_text(&description) : "counters");
     if (target_has_exited(target))
         return error_failure("%s has already exited; name a running process", target->description);
+    target->with_descendants = target->named_pids.count && !plan->no_children;
     target_refresh_threads(target);
     return NULL;
+}
+
+// If the kernel will not follow the group, we attach to the processes that are in it now.
+static struct error *attach_cgroup(struct target *target, const char *name)
+{
+    TRY(control_group_find(name, &target->cgroup_folder));
+    target->description = text_format("the control group %s", name);
+    target->cgroup_fd = open(target->cgroup_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (target->cgroup_fd < 0)
+        return error_advice(error_system(errno, "cannot open %s", target->cgroup_folder),
+                            "run with sudo");
+    target->cgroup_refusal = perf_check_cgroup(target->cgroup_fd);
+    target->follows_cgroup = !target->cgroup_refusal;
+    target_refresh_threads(target);
+    return target->running_pids.count ? NULL : take_pointer(target->cgroup_refusal);
 }
 
 // We need a descriptor for each thread on each CPU, and for each binary. A command, which has been
@@ -95,6 +114,8 @@ struct error *target_init(struct target *target, const struct plan *plan,
     // If whoever started us ignores SIGCHLD, children would vanish without a status.
     signal(SIGCHLD, SIG_DFL);
     raise_descriptor_limit(&target->descriptor_limit);
+    if (plan->cgroup)
+        return attach_cgroup(target, plan->cgroup);
     if (!plan->whole_system)
         return plan->command ? NULL : attach_all(target, plan);
     AUTO_FREE char *command = target->description;
@@ -109,16 +130,42 @@ void target_deinit(struct target *target)
     vector_for_each (pidfd, &target->pidfds)
         close(pidfd->fd);
     vector_deinit(&target->pidfds);
+    if (target->cgroup_folder)
+        cleanup_descriptor(&target->cgroup_fd);
+    free(target->cgroup_folder);
+    error_destroy(target->cgroup_refusal);
+    vector_deinit(&target->named_pids);
     vector_deinit(&target->running_pids);
+    vector_deinit(&target->forbidden_pids);
     vector_deinit(&target->threads);
     free(target->description);
     if (target->descriptor_limit.rlim_max)
         setrlimit(RLIMIT_NOFILE, &target->descriptor_limit);
 }
 
+static void refresh_processes(struct target *target)
+{
+    AUTO_VECTOR struct id_vector found = {0};
+    if (target->cgroup_folder)
+        control_group_list_processes(target->cgroup_folder, &found);
+    else if (target->with_descendants)
+        process_list_descendants(&target->named_pids, &found);
+    target->running_pids.count = target->forbidden_pids.count = 0;
+    vector_for_each (pid, &target->named_pids)
+        vector_push(&target->running_pids, *pid);
+    vector_for_each (pid, &found) {
+        bool allowed = target->follows_cgroup || process_can_be_observed((pid_t)*pid);
+        struct id_vector *list = allowed ? &target->running_pids : &target->forbidden_pids;
+        vector_push(list, *pid);
+    }
+}
+
 size_t target_refresh_threads(struct target *target)
 {
     if (target->command.pid)
+        return 0;
+    refresh_processes(target);
+    if (target->follows_cgroup)
         return 0;
     CLEANUP(id_map_deinit) struct id_map known = {0};
     vector_for_each (thread, &target->threads)
@@ -157,6 +204,9 @@ struct error *target_start(struct target *target)
 
 bool target_has_exited(struct target *target)
 {
+    // A group that is empty can fill again, but one that was removed is gone for good.
+    if (target->cgroup_folder)
+        return faccessat(target->cgroup_fd, "cgroup.procs", F_OK, 0) < 0;
     if (!target->command.pid)
         return target->pidfds.count &&
                poll(target->pidfds.items, target->pidfds.count, 0) == (int)target->pidfds.count;

@@ -1,4 +1,5 @@
-// What is being recorded: a command that we start, processes that are already running, or all.
+// What is being recorded: a command that we start, processes that are already running, a control
+// group, or all.
 #pragma once
 
 #include <poll.h>
@@ -16,9 +17,18 @@ struct target_thread {
 
 // A zeroed target is none.
 struct target {
-    struct command command;        // Its pid is 0 if we attach instead.
-    struct id_vector running_pids; // The processes that we attach to.
+    struct command command;      // Its pid is 0 if we attach instead.
+    struct id_vector named_pids; // Those that -p or -n chose. The recording ends with them.
     VECTOR(struct pollfd) pidfds;
+    bool with_descendants;
+    char *cgroup_folder;          // Or NULL.
+    bool follows_cgroup;          // Events are opened on `cgroup_fd`, and not on `threads`.
+    int cgroup_fd;                // Open whenever there is a folder.
+    struct error *cgroup_refusal; // Why the kernel does not follow the group, or NULL.
+
+    // As of the last refresh.
+    struct id_vector running_pids;   // All the processes that we attach to.
+    struct id_vector forbidden_pids; // Those that we would, but may not.
     // Events are opened on these. What they start later inherits the events.
     VECTOR(struct target_thread) threads;
     char *description;
@@ -29,7 +39,7 @@ MUST_CHECK struct error *target_init(struct target *target, const struct plan *p
                                      const struct signals *signals);
 void target_deinit(struct target *target);
 
-// Lists the threads again. Returns how many are new.
+// Lists the processes and threads again. Returns how many of those that need events are new.
 size_t target_refresh_threads(struct target *target);
 // `pid` is the process that the event was for, or 0.
 struct error *target_explain_open_failure(int number, pid_t pid);

@@ -31,7 +31,7 @@ static struct error *parse(struct record_options *record, int count, char **argu
     TRY(session_check_name(*ret_name));
     TRY(record_options_complete(record));
     if (!record->dry_run && plan_lacks_target(&record->plan))
-        return error_usage("nothing to record; give -p PID, -n NAME or -a");
+        return error_usage("nothing to record; give -p PID, -n NAME, --cgroup PATH or -a");
     return NULL;
 }
 

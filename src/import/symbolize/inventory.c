@@ -129,7 +129,9 @@ void inventory_read(struct inventory *inventory, struct trace_reader *reader)
     vector_slot(&inventory->module_frames, inventory->modules.count);
     vector_for_each (frame, &inventory->frames) {
         struct id_vector *frames = vector_slot(&inventory->module_frames, frame->row.module);
-        if (frame->row.id)
+        const struct trace_function *function = &inventory->functions.items[frame->row.function];
+        bool is_label = function->id && !function->address && !function->size;
+        if (frame->row.id && !is_label)
             vector_push(frames, frame->row.id);
     }
 }

@@ -1,5 +1,5 @@
 // The bar that shows the selection, and lets each part of it go.
-import { MODES, sourceLabel, type Trace, traces } from "../data/trace";
+import { IDLE, MODES, sourceLabel, type Trace, traces, UNSAMPLED } from "../data/trace";
 import { countUpTo } from "../query/rows";
 import type { Filter, Selection } from "../query/selection";
 import { type Changes, NO_SELECTION, state } from "../state";
@@ -35,7 +35,7 @@ function choosers({ trace, filter, source }: Selection): Child[] {
   const sources = countUpTo(trace.sources.rows).filter(
     (id) => id && !trace.sources.isNotCounted[id],
   );
-  const modes = MODES.filter((mode) => mode !== "idle" || trace.isWholeSystem);
+  const modes = MODES.slice(0, trace.isWholeSystem ? UNSAMPLED : IDLE);
   const side = (run: Trace): string =>
     traces().some(({ isNew }) => isNew) ? (run.isNew ? " (new)" : " (old)") : "";
   return [

@@ -3,8 +3,9 @@ import { type Answer, answerAt, numberIn, type Row, textIn } from "./answer";
 import { lazy } from "./lazy";
 import { type Table, table, text } from "./page";
 
-export const MODES = ["user", "kernel", "idle"] as const;
-export const [USER, KERNEL, IDLE] = [0, 1, 2];
+/** Rows of the last mode have time, but are no samples. */
+export const MODES = ["user", "kernel", "idle", "unsampled"] as const;
+export const [USER, KERNEL, IDLE, UNSAMPLED] = [0, 1, 2, 3];
 export const [RUNNING, READY, BLOCKED] = [0, 1, 2];
 
 export interface Incident {

@@ -2,7 +2,7 @@
 
 import { memoized } from "../data/lazy";
 import type { Numbers } from "../data/page";
-import { BLOCKED, KERNEL, sourceLabel, type Trace } from "../data/trace";
+import { BLOCKED, KERNEL, sourceLabel, type Trace, UNSAMPLED } from "../data/trace";
 import type { Selection } from "./selection";
 
 export type Weight = "cpu" | "waiting" | "events";
@@ -135,7 +135,7 @@ function onCpu(selection: Selection, { skippedMode = -1, spent }: Options): Prof
   for (let i = 0; i < rows.length; i++) {
     const row = rows[i];
     if (source[row] === wanted && mode[row] !== skippedMode)
-      profile.add(node[row], period[row], count);
+      profile.add(node[row], period[row], mode[row] === UNSAMPLED ? 0 : count);
   }
   return profile;
 }

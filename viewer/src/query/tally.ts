@@ -1,6 +1,6 @@
 // The flat profile: the selected samples, summed by a key.
 import type { Numbers } from "../data/page";
-import type { Trace } from "../data/trace";
+import { type Trace, UNSAMPLED } from "../data/trace";
 import { allRows, type Rows } from "./rows";
 import type { Selection } from "./selection";
 
@@ -48,10 +48,10 @@ export interface Grouping {
 
 /**
  * `cells` has, for each value of a column and each source, the sum of the periods and then the
- * number of rows. This adds `rows` to it, or takes them off.
+ * number of samples. This adds `rows` to it, or takes them off.
  */
 function countRows(trace: Trace, column: Numbers, rows: Rows, sign: 1 | -1, cells: Cells): Cells {
-  const { source, period } = trace.samples;
+  const { source, period, mode } = trace.samples;
   const sources = trace.sources.rows;
   // Samples come in runs of one thread or mode, and a sum in a register is the quicker.
   for (let i = 0; i < rows.length; ) {
@@ -62,7 +62,7 @@ function countRows(trace: Trace, column: Numbers, rows: Rows, sign: 1 | -1, cell
     do periods += period[rows[i++]];
     while (i < rows.length && column[rows[i]] === value && source[rows[i]] === own);
     cells[2 * (value * sources + own)] += sign * periods;
-    cells[2 * (value * sources + own) + 1] += sign * (i - first);
+    if (mode[rows[first]] !== UNSAMPLED) cells[2 * (value * sources + own) + 1] += sign * (i - first);
   }
   return cells;
 }
@@ -94,13 +94,13 @@ function cellsOf(selection: Selection, column: Numbers, limit: number): Cells {
 }
 
 function tallyCpus(selection: Selection, { column, keyOf, keyCount }: Grouping): Sums[] {
-  const { source, period, cpu } = selection.trace.samples;
+  const { source, period, cpu, mode } = selection.trace.samples;
   const samples = 1 - selection.trace.sources.isFollower[selection.source];
   const byCpu: Sums[] = [];
   const rows = selection.samples();
   for (let i = 0; i < rows.length; i++) {
     const row = rows[i];
-    if (source[row] !== selection.source) continue;
+    if (source[row] !== selection.source || mode[row] === UNSAMPLED) continue;
     byCpu[cpu[row]] ??= new Sums(keyCount);
     byCpu[cpu[row]].add(keyOf ? keyOf[column[row]] : column[row], period[row], samples);
   }
@@ -118,7 +118,7 @@ export function tally(selection: Selection, grouping: Grouping): Tally {
   bySource[selection.source] = main;
   for (let value = 0, cell = 0; value < limit; value++) {
     for (let source = 0; source < sources; source++, cell += 2) {
-      if (!cells[cell + 1]) continue;
+      if (!cells[cell] && !cells[cell + 1]) continue;
       const key = keyOf ? keyOf[value] : value;
       if (key >= 0) isSeen[key] = 1;
       bySource[source] ??= new Sums(keyCount);

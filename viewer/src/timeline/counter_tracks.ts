@@ -69,7 +69,7 @@ function sampledRatioTrack(trace: Trace, ratio: Ratio): Track {
   const [above, below] = [ratio.numerator, ratio.denominator].map(
     (wanted) =>
       new Lane(
-        rowsWhere(0, rows, (row) => source[row] === wanted && mode[row] !== IDLE),
+        rowsWhere(0, rows, (row) => source[row] === wanted && mode[row] < IDLE),
         time,
         null,
         period,

@@ -22,7 +22,7 @@ export function samplePlots(
   const unit = unitOfSource(trace, wanted);
   const isTime = unit === "ns";
   const parts = partition(rows, (row) =>
-    source[row] === wanted && mode[row] !== IDLE ? 2 * keyOf(row) + mode[row] : -1,
+    source[row] === wanted && mode[row] < IDLE ? 2 * keyOf(row) + mode[row] : -1,
   );
   return Array.from({ length: Math.ceil(parts.length / 2) }, (_, key) => {
     const [user, kernel] = [USER, KERNEL]

@@ -1,7 +1,7 @@
 // The first screen: what was recorded, how far it can be trusted, and where the time went.
 import { numberIn, type Row, textIn } from "../data/answer";
 import { text } from "../data/page";
-import { MODES, sourceLabel, type Trace, threadLabel } from "../data/trace";
+import { IDLE, MODES, sourceLabel, type Trace, threadLabel } from "../data/trace";
 import { kindOfFunction, modulesOf } from "../query/code";
 import { accountedUse, type CpuUse, sampledUse } from "../query/cpus";
 import { countsByKind, type Kind, kindsOf } from "../query/event_kinds";
@@ -34,7 +34,7 @@ function tile(label: string, value: Child, note: Child = ""): HTMLElement {
 function modeTiles(selection: Selection): Child[] {
   const { trace } = selection;
   const { main } = tally(selection, { column: trace.samples.mode, keyCount: MODES.length });
-  const [user, kernel] = main.values;
+  const busy = main.total - main.values[IDLE];
   const unit = unitOfSource(trace, selection.source);
   const hertz = numberIn(trace.summary(), "frequency_hz");
   const modes = MODES.filter((_, mode) => main.values[mode] > 0);
@@ -51,10 +51,10 @@ function modeTiles(selection: Selection): Child[] {
     unit === "ns"
       ? tile(
           "CPU time",
-          amount(user + kernel, unit),
-          `${percent((user + kernel) / (selection.to - selection.from) || 0)} of one CPU`,
+          amount(busy, unit),
+          `${percent(busy / (selection.to - selection.from) || 0)} of one CPU`,
         )
-      : tile("Counted", count(user + kernel), unit),
+      : tile("Counted", count(busy), unit),
     h(
       "div",
       "tile wide",

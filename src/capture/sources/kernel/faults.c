@@ -11,11 +11,10 @@ struct faults {
 
 static void take_fault(void *tracer, const struct kernel_record *record)
 {
-    unsigned mode = ring_header(record->ring).misc & PERF_RECORD_MISC_CPUMODE_MASK;
     struct event_value values[] = {
         event_number(record->address),
         event_number(record->subscription->software == PERF_COUNT_SW_PAGE_FAULTS_MAJ),
-        event_number(mode != PERF_RECORD_MISC_USER)};
+        event_number(!record_is_in_user(ring_header(record->ring)))};
     // One tracer emits both kinds, so that they are of one type.
     tracer_emit_record(record->subscription->context, record, &page_fault, values);
 }

@@ -167,8 +167,10 @@ static struct error *attach(struct path_probe *probe, struct tracer *tracer, con
 static struct error *follow_target(struct path_probe *probe, struct tracer *tracer)
 {
     const struct capture *capture = tracer->stream.capture;
-    // In a container, our pids are not those that a program sees.
-    if (capture->plan->whole_system || capture->roster->in_namespace)
+    // In a container, our pids are not those that a program sees. A group gains processes without
+    // a fork.
+    if (capture->plan->whole_system || capture->target->follows_cgroup ||
+        capture->roster->in_namespace)
         return NULL;
     TRY(create_map(probe, BPF_MAP_TYPE_LRU_HASH, sizeof(uint64_t), MAP_SIZE, &probe->processes));
     vector_for_each (thread, &capture->target->threads)

@@ -1,0 +1,7 @@
+// What other sources need of the source of tasks.
+#pragma once
+
+#include "capture/capture.h"
+
+// Tells the roster and the trace of a process that is running already: its threads and mappings.
+void tasks_describe_process(struct capture *capture, pid_t pid, uint64_t time_ns);

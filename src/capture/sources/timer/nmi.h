@@ -1,0 +1,16 @@
+// Whether samples can be taken by NMI, which sees code that runs with interrupts off.
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "capture/capture.h"
+
+struct nmi_counters {
+    struct id_vector cpus;                     // Those of the sampled ones that have a counter.
+    VECTOR(struct perf_event_attr) attributes; // Of each one's.
+    double cycles_per_ns;                      // At the most, as far as is known.
+};
+
+// Empty unless the machine has a cycle counter that overflows by NMI, and a trial gets samples.
+void nmi_counters_init(struct nmi_counters *counters, const struct capture *capture);
+void nmi_counters_deinit(struct nmi_counters *counters);

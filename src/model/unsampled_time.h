@@ -1,0 +1,13 @@
+// The CPU time that the kernel charged to the target, but that the timer's samples do not cover.
+//
+// Left out, it would make every share too high. So the model has rows for it among the samples,
+// with the mode MODE_NOT_SAMPLED and one frame, [not sampled]. They have time, but count as no
+// samples. Each span between two readings of the kernel's account gets what it lacks.
+#pragma once
+
+#include "model/model.h"
+
+#define NOT_SAMPLED_NAME "[not sampled]"
+
+// Adds nothing if the samples fall short by no more than chance would explain.
+void model_add_unsampled_time(struct model *model);
