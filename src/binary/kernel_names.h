@@ -1,6 +1,8 @@
 // What the names of certain kernel functions mean in a stack.
 #pragma once
 
+#include <string.h>
+
 #include "base/numbers.h"
 #include "base/text.h"
 

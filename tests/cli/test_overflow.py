@@ -198,12 +198,21 @@ def test_beside_others_it_is_not_counted_and_never_zero(kerntide, program, absen
 
 def test_a_source_that_lost_samples_is_an_estimate_and_the_others_are_not(kerntide, program):
     trace = kerntide.record(program, 20_000, 0, 0,
-                            options=["-e", "page-faults@1,major-faults@1", "--buffer", "128K"])
+                            options=["-e", "page-faults@2,major-faults@1", "--buffer", "128K"])
     sources = sources_of(trace)
     flooded = sources["page-faults"]
     assert (flooded["status"], sources["major-faults"]["status"]) == ("estimate", "counted")
-    assert flooded["samples"] + flooded["lost"] == flooded["count"]
+    left_over = flooded["count"] - 2 * (flooded["samples"] + flooded["lost"])
+    assert 0 <= left_over <= os.cpu_count()
     assert "~page-faults" in trace.run("report").stdout
+
+
+def test_every_event_is_kept_or_counted_as_lost_while_the_recorder_is_stopped(kerntide, programs):
+    trace = kerntide.record("sh", "-c", 'kill -STOP $PPID; "$0" 100; kill -CONT $PPID',
+                            programs.build("fault_burst.c"), options=["-e", "page-faults"])
+    faults = sources_of(trace)["page-faults"]
+    assert faults["lost"] > 0 and faults["samples"] + faults["lost"] == faults["count"]
+    assert trace.summary()["lost"] == faults["lost"]
 
 
 def test_an_interval_that_was_never_reached_is_explained(kerntide):

@@ -110,6 +110,59 @@ def test_only_the_listed_processes_are_sampled(kerntide, programs):
     assert {row["pid"] for row in kerntide.trace().rows("process")} == {first, second}
 
 
+def busy_family(kerntide, programs):
+    """An idle shell, whose child and grandchild are busy. Returns all three pids."""
+    shell = kerntide.spawn("sh", "-c", '"$0" & sh -c \'"$0"; true\' "$0" & wait',
+                           programs.build("busy.c"))
+    return shell.pid, read_pid(shell), read_pid(shell)
+
+
+def test_descendants_that_run_already_are_sampled(kerntide, programs):
+    shell, *descendants = busy_family(kerntide, programs)
+    read_pid(kerntide.spawn(programs.build("busy.c")))
+    recorder = attach(kerntide, "-p", shell)
+    for pid in descendants:
+        let_run(pid, 200)
+    detach(recorder)
+    assert {row["pid"] for row in kerntide.trace().rows("process")} == set(descendants)
+    assert_whole_stacks(kerntide.trace(), "main", "keep_busy")
+
+
+@needs_user_only_sampling
+def test_an_ordinary_user_gets_them_too(ordinary_kerntide, programs):
+    shell, *descendants = busy_family(ordinary_kerntide, programs)
+    recorder = attach(ordinary_kerntide, "-p", shell)
+    for pid in descendants:
+        let_run(pid, 200)
+    detach(recorder)
+    rows = ordinary_kerntide.trace().rows("process", "--mode", "user")
+    assert {row["pid"] for row in rows} == set(descendants)
+
+
+def test_no_children_leaves_them_out(kerntide, programs):
+    shell, child, _ = busy_family(kerntide, programs)
+    recorder = attach(kerntide, "-p", shell, "--no-children")
+    let_run(child, 100)
+    detach(recorder)
+    assert kerntide.trace().summary()["samples"] == 0
+
+
+def test_the_recorder_is_not_a_descendant_that_it_records(kerntide):
+    script = '"$@" -p $$ -F 10000 --duration 300ms; true'
+    kerntide.run("record", under=["sh", "-c", script, "sh"])
+    assert "kerntide" not in kerntide.trace().totals("command")
+
+
+@pytest.mark.parametrize("options, status, message", [
+    (["--no-children", "--", "true"], 2, "give -p PID"),
+    (["--cgroup", "kt-no-such-group"], 1, "no control group kt-no-such-group"),
+    (["--cgroup", "/tmp"], 1, "no control group /tmp"),
+    (["--cgroup", "a", "-p", 1], 2, "only one of them"),
+])
+def test_a_target_that_makes_no_sense_is_explained(kerntide, options, status, message):
+    assert message in kerntide.run("record", *options, status=status).stderr
+
+
 def test_a_name_selects_every_process_that_has_it(kerntide, programs, tmp_path):
     name = "kt" + secrets.token_hex(5)
     program = shutil.copy(programs.build("busy.c"), tmp_path / name)

@@ -1,9 +1,13 @@
 # Compiling in the guest is too slow, so the programs that the lab tests run are built here.
 foreach source : [
+  '../programs/alternating.c',
   '../programs/busy.c',
+  '../programs/clockwork.c',
+  '../programs/fault_burst.c',
   '../programs/kernel_work.c',
   '../programs/shares.c',
   '../programs/short_lives.c',
+  '../programs/short_threads.c',
   '../programs/waiting.c',
   'programs/bpf_spin.c',
 ]

@@ -17,8 +17,9 @@ static inline long thread_cpu_us(void)
     return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-// Runs the statement that follows until the thread has used `ms` of CPU time.
-#define FOR_CPU_MS(ms) for (long end_us = thread_cpu_us() + (ms)*1000L; thread_cpu_us() < end_us;)
+// Runs the statement that follows until the thread has used this much CPU time.
+#define FOR_CPU_US(us) for (long end_us = thread_cpu_us() + (us); thread_cpu_us() < end_us;)
+#define FOR_CPU_MS(ms) FOR_CPU_US((ms)*1000L)
 
 // Two instructions a turn, until operand 0 is zero.
 #ifdef __aarch64__
@@ -28,8 +29,9 @@ static inline long thread_cpu_us(void)
 #endif
 
 // A macro, so that the time belongs to the function and the line that use it.
-#define SPIN(ms)                                                                                   \
-    FOR_CPU_MS(ms)                                                                                 \
+#define SPIN(ms) SPIN_US((ms)*1000L)
+#define SPIN_US(us)                                                                                \
+    FOR_CPU_US(us)                                                                                 \
     {                                                                                              \
         long turns = 100000;                                                                       \
         __asm__ volatile(COUNT_DOWN : "+r"(turns) : : "cc");                                       \

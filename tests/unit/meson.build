@@ -63,18 +63,21 @@ layers = {
   ),
   'capture': files(
     'capture/test_crossing.c',
+    'capture/test_cycle_time.c',
     'capture/test_ledger.c',
     'capture/test_nesting.c',
     'capture/test_preparation.c',
     'capture/test_provider_guid.c',
     'capture/test_queue.c',
     'capture/test_ring.c',
+    'capture/test_stack_leaf.c',
     'capture/test_stack_tops.c',
     'capture/test_unwinders.c',
   ),
   'model': files(
     'model/test_model.c',
     'model/test_source_tallies.c',
+    'model/test_unsampled_time.c',
   ),
   'analysis': files(
     'analysis/compare/test_portable_names.c',

@@ -6,14 +6,10 @@ from lab.rig import EDU_LOAD, EDU_SOURCE, assert_known_split, kernrate_section, 
 from support.processes import let_run
 from support.programs import marked_line
 
-# Nothing here jitters, and the default period is so near four rounds of the driver's work that
-# samples would keep falling on the same parts of it.
-RATE_HZ = 1511
-
 
 @pytest.fixture(scope="module")
 def trace(module_kerntide, edu_driver):
-    return module_kerntide.record(EDU_LOAD, "--requests", 40, options=["-a", "-F", RATE_HZ])
+    return module_kerntide.record(EDU_LOAD, "--requests", 60, options=["-a"])
 
 
 def test_the_known_split_is_found_within_five_points(trace, figure):
@@ -33,8 +29,7 @@ def test_the_hottest_line_is_in_the_hot_loop(trace, kerntide):
 def test_kernrate_finds_the_known_split(kerntide, edu_driver, figure):
     with running(kerntide, EDU_LOAD, "--requests", 1_000_000) as load:
         let_run(load.pid, 100)
-        report = kerntide.run("kernrate", "-s", 1, "-i", "Time", 10_000_000 // RATE_HZ,
-                              "-z", "edu_demo").stdout
+        report = kerntide.run("kernrate", "-s", 2, "-z", "edu_demo").stdout
     rows = kernrate_section(report, "Zoomed module [edu_demo]:")[1:]
     percents = {row[0]: float(row[3].rstrip("%")) for row in rows}
     figure(percents)

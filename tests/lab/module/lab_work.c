@@ -5,6 +5,8 @@
 //   thread_ms  A kernel thread named lab_thread computes for this long.
 //   nest       A tasklet runs this many times, and a timer's hard interrupt lands in each run.
 //              outer_ns is then the total time of the tasklet, and inner_ns the timer's part of it.
+//   masked_us  For 800 ms, the writer holds a lock with interrupts off for this long, and then
+//              computes for three times as long.
 
 #include <linux/completion.h>
 #include <linux/hrtimer.h>
@@ -30,6 +32,33 @@ static __attribute__((noipa)) void lab_compute(u64 duration_ns)
     while (ktime_get_ns() < end_ns)
         for (int i = 0; i < 20000; i++)
             barrier();
+}
+
+static __attribute__((noipa)) void lab_hold_lock(u64 duration_ns)
+{
+    static DEFINE_SPINLOCK(lock);
+    unsigned long flags;
+
+    spin_lock_irqsave(&lock, flags);
+    lab_compute(duration_ns);
+    spin_unlock_irqrestore(&lock, flags);
+    // A tail call would leave this function out of the stack.
+    barrier();
+}
+
+static int run_masked(const char *text, const struct kernel_param *parameter)
+{
+    u64 end_ns = ktime_get_ns() + 800 * NSEC_PER_MSEC;
+    unsigned long us;
+
+    if (kstrtoul(text, 10, &us))
+        return -EINVAL;
+    while (ktime_get_ns() < end_ns) {
+        lab_hold_lock(us * NSEC_PER_USEC);
+        lab_compute(3 * us * NSEC_PER_USEC);
+        cond_resched();
+    }
+    return 0;
 }
 
 static int lab_thread(void *ms)
@@ -99,7 +128,8 @@ static int run_nested(const char *text, const struct kernel_param *parameter)
 }
 
 module_param_call(thread_ms, run_thread, NULL, NULL, 0200);
+module_param_call(masked_us, run_masked, NULL, NULL, 0200);
 module_param_call(nest, run_nested, NULL, NULL, 0200);
 
-MODULE_DESCRIPTION("A busy kernel thread and nested interrupts, for the lab tests");
+MODULE_DESCRIPTION("A busy kernel thread, nested interrupts and a held lock, for the lab tests");
 MODULE_LICENSE("Dual MIT/GPL");

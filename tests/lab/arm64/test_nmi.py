@@ -1,0 +1,43 @@
+"""Sampling by the cycle counter. This kernel has no pseudo-NMI, so it is told that it has: the
+counter, its overflows and idling are then real, and only masked code is still out of sight."""
+
+import pytest
+from pytest import approx
+
+INSTRUCTIONS = 600_000_000
+WITH_NMI = ('echo irqchip.gicv3_pseudo_nmi=1 >/tmp/cmdline; '
+            'mount --bind /tmp/cmdline /proc/cmdline; exec "$@"')
+
+
+def record(guest, kerntide, *options, nmi=True):
+    under = ["unshare", "--mount", "sh", "-c", WITH_NMI, "sh"] if nmi else []
+    guest.run(*under, "kerntide", "record", *options, "--", "sh", "-c",
+              f"counted_shares {INSTRUCTIONS}; sleep 0.5")
+    return kerntide.trace()
+
+
+def is_by_nmi(trace):
+    return "at 997 Hz by NMI" in trace.run("report").stdout
+
+
+@pytest.mark.parametrize("options", [["-a"], ["--profile", "driver"]])
+def test_cycles_are_reported_as_time(guest, kerntide, options):
+    trace = record(guest, kerntide, *options)
+    assert is_by_nmi(trace)
+    times = trace.totals("function", column="ms")
+    assert [times["sixty"], times["thirty"], times["ten"]] == approx([360, 180, 60], abs=20)
+    summary = trace.summary()
+    if "-a" in options:
+        assert summary["sampled_ms"] + summary["idle_ms"] == approx(summary["duration_ms"], rel=0.1)
+        assert summary["idle_ms"] >= 400
+
+
+def test_without_nmi_the_timer_samples(guest, kerntide):
+    assert not is_by_nmi(record(guest, kerntide, "-a", nmi=False))
+
+
+def test_the_timer_takes_over_when_the_trial_gets_no_counter(guest, kerntide):
+    with guest.running("hold_counters"):
+        trace = record(guest, kerntide, "-a")
+    assert not is_by_nmi(trace)
+    assert trace.totals("function", column="ms")["sixty"] == approx(360, abs=20)
