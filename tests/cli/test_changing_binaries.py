@@ -80,20 +80,22 @@ def test_a_binary_overwritten_in_place_never_lends_the_new_names(kerntide, progr
     assert named or "overwritten in place" in trace.warnings()
 
 
-def test_no_build_ids_are_asked_of_a_kernel_that_leaks_them(kerntide, programs, mock_pmu):
+# Root samples on whole CPUs, which the mock keeps from seeing the command.
+def test_no_build_ids_are_asked_of_a_kernel_that_leaks_them(ordinary_kerntide, programs, mock_pmu):
     kernel = mock_pmu("zen4", leaks_build_ids=True)
-    trace = kerntide.record(programs.build("shares.c"), 300, env=kernel.env)
+    trace = ordinary_kerntide.record(programs.build("shares.c"), 300, env=kernel.env)
     watchers = [event for event in kernel.attempts() if event.pid and "mmap2" in event.flags]
     assert watchers and not any("build_id" in event.flags for event in watchers)
     assert_names_shares_program(trace)
 
 
 @pytest.mark.parametrize("leaks", [False, True], ids=["by build ID", "by inode"])
-def test_a_binary_overwritten_before_it_is_opened_is_not_used(kerntide, programs, mock_pmu, leaks):
+def test_a_binary_overwritten_before_it_is_opened_is_not_used(ordinary_kerntide, programs, mock_pmu,
+                                                              leaks):
     old, new = programs.build("shares.c"), programs.build("shares.c", "-Dsixty=never_ran")
     script = 'cp "$0" app; kill -STOP $PPID; ./app 50; cp "$1" app; kill -CONT $PPID'
-    trace = kerntide.record("sh", "-c", script, old, new,
-                            env=mock_pmu("zen4", leaks_build_ids=leaks).env)
+    trace = ordinary_kerntide.record("sh", "-c", script, old, new,
+                                     env=mock_pmu("zen4", leaks_build_ids=leaks).env)
     assert "never_ran" not in trace.totals("function")
     assert "replaced before it could be opened" in trace.warnings()
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support.machine import needs_root, needs_user_only_sampling
+from support.machine import NOBODY, needs_root, needs_user_only_sampling
 from support.processes import is_running, read_pid
 from support.stat import Counts, stat
 from support.tool import finish
@@ -54,6 +54,14 @@ def test_old_threads_and_new_children_are_counted_from_the_attach(server, source
     assert counts[FAULTS]["status"] == "counted" and "interrupted" not in counts.warnings
     assert "elapsed-time" in counts and "user-time" not in counts
     assert is_running(server.pid)
+
+
+@pytest.mark.parametrize("options, expected", [([], 3000), (["--no-children"], 2000)])
+def test_running_children_are_counted_unless_left_out(server, options, expected):
+    counter = server.attach("-e", FAULTS, *options)
+    server.fault("child", 1000)
+    server.fault("new", 2000)
+    assert expected <= interrupt(counter)[FAULTS]["value"] < expected + STRAY_FAULTS
 
 
 def test_a_process_that_is_named_twice_is_counted_once(server):
@@ -113,6 +121,16 @@ def test_another_users_process_is_refused(kerntide, ordinary_kerntide, programs)
     pid = read_pid(kerntide.spawn(programs.build("busy.c")))
     refusal = ordinary_kerntide.run("stat", "-p", pid, status=125)
     assert "it is another user's" in refusal.stderr and not refusal.stdout
+
+
+@needs_root
+@needs_user_only_sampling
+def test_another_users_child_is_left_out_with_a_warning(kerntide, ordinary_kerntide):
+    drop = f"setpriv --reuid={NOBODY} --regid={NOBODY} --clear-groups"
+    parent = kerntide.spawn("sh", "-c", f"sleep 100 & exec {drop} sh -c 'echo $$; sleep 100'")
+    words = ["stat", "-e", FAULTS, "-p", read_pid(parent), "--duration", "1ms"]
+    assert "1 running descendant was not counted" in ordinary_kerntide.run(*words).stderr
+    assert "another user's" in ordinary_kerntide.run(*words, "--strict", status=125).stderr
 
 
 @needs_user_only_sampling

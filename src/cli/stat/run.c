@@ -99,6 +99,21 @@ static struct error *attach(struct stat_run *run, struct measurement *measuremen
     }
 }
 
+static struct error *note_forbidden(struct measurement *measurement, const struct target *target)
+{
+    size_t count = target->forbidden_pids.count;
+    if (!count || measurement->run_count)
+        return NULL;
+    struct error *refusal =
+        target_explain_open_failure(EACCES, (pid_t)target->forbidden_pids.items[0]);
+    if (measurement->options->strict)
+        return error_context(refusal, "--strict");
+    answer_warn(&measurement->answer, "%zu running descendant%s not counted: %s", count,
+                count == 1 ? " was" : "s were", refusal->message);
+    error_destroy(refusal);
+    return NULL;
+}
+
 // Until a signal, the end of a process or `deadline_ns`, if that is not 0.
 static void wait_for_change(const struct target *target, const struct signals *signals,
                             uint64_t deadline_ns)
@@ -154,6 +169,7 @@ struct error *stat_run_init(struct stat_run *run, struct measurement *measuremen
     if (!measurement->description)
         describe_target(measurement, &target);
     TRY(attach(run, measurement, pass, &target));
+    TRY(note_forbidden(measurement, &target));
 
     uint64_t start_ns = clock_now_ns(), duration_ns = measurement->options->plan.duration_ns;
     vector_for_each (group, &run->groups)
