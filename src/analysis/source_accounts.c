@@ -38,13 +38,6 @@ bool has_notable_sources(const struct model *model)
            (model->sources.count == 2 && (last->is_tallied || !last->is_timer));
 }
 
-// Of the whole trace. The first tally of a circular one began before that.
-static bool knows_count(const struct model *model, const struct model_source *source)
-{
-    return source->is_tallied && !source_is_not_counted(source) &&
-           text_equal(model_property(model, "overwritten_ns") ?: "0", "0");
-}
-
 static uint64_t scaled_count(const struct model_source *source)
 {
     return (uint64_t)minimum((double)source->tally.count * source_scale(source) + 0.5, 0x1p63);
@@ -66,7 +59,8 @@ static struct source_columns list_sources(const struct selection *selection)
     const struct model *model = selection->model;
     AUTO_FREE struct weight *totals = allocate(model->sources.count, sizeof(*totals));
     vector_for_each (sample, &selection->samples)
-        weight_add(&totals[model->samples.source[*sample]], sample_weight(model, *sample));
+        if (model->samples.mode[*sample] != MODE_NOT_SAMPLED)
+            weight_add(&totals[model->samples.source[*sample]], sample_weight(model, *sample));
     struct source_columns sources = {0};
     for (uint32_t id = 1; id < model->sources.count; id++)
         if (!selection->source || id == selection->source)
@@ -130,7 +124,8 @@ struct table *add_source_table(const struct selection *selection, struct answer 
         put_count_if(table, source->period, source->period);
         put_count_if(table, counted, column->total.samples);
         put_count_if(table, counted, column->total.value);
-        put_count_if(table, knows_count(selection->model, source) && !selection->is_filtered,
+        put_count_if(table,
+                     source_count_is_known(selection->model, source) && !selection->is_filtered,
                      scaled_count(source));
         table_put_real_if(table, source->is_tallied, running_percent(source));
         put_count_if(table, counted && source->is_tallied, source->tally.lost);
@@ -161,9 +156,10 @@ static void warn_of_estimate(const struct model_source *source, struct answer *a
 }
 
 static void warn_of_gap(const struct model *model, const struct model_source *source,
-                        uint64_t samples, struct answer *answer)
+                        struct answer *answer)
 {
-    uint64_t count = source->tally.count, covered = (samples + source->tally.lost) * source->period;
+    uint64_t count = source->tally.count,
+             covered = (source->rows + source->tally.lost) * source->period;
     if (!count)
         answer_warn(answer,
                     "%s ran, but counted nothing: it did not happen, or this CPU does not "
@@ -187,9 +183,6 @@ void add_source_warnings(const struct model *model, struct answer *answer)
 {
     if (!has_notable_sources(model))
         return;
-    AUTO_FREE uint64_t *samples = allocate(model->sources.count, sizeof(*samples));
-    for (size_t i = 0; i < model->samples.count; i++)
-        samples[model->samples.source[i]]++;
     vector_for_each (source, &model->sources) {
         if (source->is_tallied && source_is_not_counted(source))
             answer_warn(answer,
@@ -198,7 +191,7 @@ void add_source_warnings(const struct model *model, struct answer *answer)
                         source->name);
         warn_of_estimate(source, answer);
         // A clock counts every mode, whichever it samples, and CPU time has a warning of its own.
-        if (knows_count(model, source) && !source->is_timer)
-            warn_of_gap(model, source, samples[source - model->sources.items], answer);
+        if (source_count_is_known(model, source) && !source->is_timer)
+            warn_of_gap(model, source, answer);
     }
 }

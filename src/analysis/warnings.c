@@ -81,7 +81,7 @@ void add_coverage_warning(const struct selection *selection, struct answer *answ
     uint64_t cpu_ns = model->usage.cpu_ns, sampled_ns = accounts->sampled_ns;
     // The model has judged whether chance explains what such a timer missed.
     if (accounts->timer && accounts->timer->flags & SOURCE_ON_CPUS &&
-        !accounts->timer->unsampled_ns)
+        !accounts->timer->unsampled_value)
         return;
     if (!accounts->timer || sampled_ns + TOLERATED_GAP_NS > cpu_ns ||
         percent_of(sampled_ns, cpu_ns) > 100 - TOLERATED_GAP_PERCENT)

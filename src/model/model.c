@@ -14,7 +14,7 @@ static void digest_samples(struct model *model)
     for (size_t i = 0; i < samples->count; i++) {
         struct model_source *source = &model->sources.items[samples->source[i]];
         if (samples->mode[i] == MODE_NOT_SAMPLED) {
-            source->unsampled_ns += samples->period[i];
+            source->unsampled_value += samples->period[i];
             continue;
         }
         source->rows++;

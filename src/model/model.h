@@ -22,7 +22,7 @@ struct model_source {
     bool is_tallied, may_be_throttled;
     struct trace_source_tally tally; // The sum of its rows; see source_tallies.h.
     uint64_t rows, busy_value;       // Of its samples: how many, and the periods of those not idle.
-    uint64_t unsampled_ns;           // See unsampled_time.h. It is in neither of those.
+    uint64_t unsampled_value;        // See unsampled_time.h. It is in neither of those.
 };
 
 struct model_process {

@@ -1,6 +1,7 @@
 #include "model/source_tallies.h"
 
 #include "base/numbers.h"
+#include "base/text.h"
 
 void source_add_tally(struct model_source *source, const struct trace_source_tally *row)
 {
@@ -17,6 +18,12 @@ bool source_is_not_counted(const struct model_source *source)
 {
     return source->flags & SOURCE_NOT_COUNTED ||
            (source->tally.waiting_ns && !source->tally.running_ns);
+}
+
+bool source_count_is_known(const struct model *model, const struct model_source *source)
+{
+    return source->is_tallied && !source_is_not_counted(source) &&
+           text_equal(model_property(model, "overwritten_ns") ?: "0", "0");
 }
 
 bool source_is_multiplexed(const struct model_source *source)

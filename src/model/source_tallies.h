@@ -7,6 +7,8 @@ void source_add_tally(struct model_source *source, const struct trace_source_tal
 
 // It could not be opened, or it never got a counter.
 bool source_is_not_counted(const struct model_source *source);
+// Of the whole trace. The first tally of a circular one began before that.
+bool source_count_is_known(const struct model *model, const struct model_source *source);
 // It had a counter for only a part of the time.
 bool source_is_multiplexed(const struct model_source *source);
 // What its counts are multiplied by to make up for that.

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "model/sample_columns.h"
+#include "model/source_tallies.h"
 
 // A thread's own timer measures its time exactly, but for the period that it ends in.
 #define TOLERATED_PERCENT 2
@@ -11,15 +12,18 @@
 #define TOLERATED_DEVIATIONS 4
 // A span's time is spread over this many rows at the most, so that any part of it has its share.
 #define MAX_ROWS_PER_SPAN 64
+// Each takes a pass over the samples, and a damaged trace can claim thousands.
+#define MAX_SOURCES 64U
 
 struct gap {
-    uint64_t time_ns, size_ns; // Since the start.
+    uint64_t time_ns, size; // Since the start, in the unit of the source.
 };
 
 struct gaps VECTOR_OF(struct gap);
 
 // Time that is missing at one reading can be sampled after it, so a gap is what remains missing.
-static void measure_gaps(const struct model *model, uint32_t source, struct gaps *ret)
+// Returns the whole that the samples should cover, as the next function does.
+static uint64_t measure_against_usage(const struct model *model, uint32_t source, struct gaps *ret)
 {
     const struct model_samples *samples = &model->samples;
     uint64_t sampled_ns = 0, time_ns = 0;
@@ -31,17 +35,32 @@ static void measure_gaps(const struct model *model, uint32_t source, struct gaps
             sampled_ns += samples->source[next] == source ? samples->period[next] : 0;
         vector_push(ret, {time_ns, usage->cpu_ns - minimum(usage->cpu_ns, sampled_ns)});
     }
-    for (size_t i = ret->count - 1; i-- > 0;)
-        ret->items[i].size_ns = minimum(ret->items[i].size_ns, ret->items[i + 1].size_ns);
+    for (size_t i = ret->count; i-- > 1;)
+        ret->items[i - 1].size = minimum(ret->items[i - 1].size, ret->items[i].size);
+    return model->usage.cpu_ns;
 }
 
-static bool is_significant(const struct model_source *timer, uint64_t gap_ns, uint64_t cpu_ns)
+// A source that was cut short in another way is marked as an estimate instead.
+static uint64_t measure_against_count(const struct model *model, uint32_t id, struct gaps *ret)
 {
-    double periods = timer->flags & SOURCE_ON_CPUS
-                         ? TOLERATED_DEVIATIONS * sqrt((double)cpu_ns / (double)timer->period)
+    const struct model_source *source = &model->sources.items[id];
+    if (!source_count_is_known(model, source) || source_is_multiplexed(source) ||
+        source->may_be_throttled)
+        return 0;
+    uint64_t covered = source->tally.lost * source->period, count = source->tally.count;
+    for (size_t i = 0; i < model->samples.count; i++)
+        covered += model->samples.source[i] == id ? model->samples.period[i] : 0;
+    vector_push(ret, {model->duration_ns, count - minimum(count, covered)});
+    return count;
+}
+
+static bool is_significant(const struct model_source *source, uint64_t gap, uint64_t whole)
+{
+    double periods = source->flags & SOURCE_ON_CPUS
+                         ? TOLERATED_DEVIATIONS * sqrt((double)whole / (double)source->period)
                          : 0;
-    return percent_of(gap_ns, cpu_ns) > TOLERATED_PERCENT &&
-           (double)gap_ns > fmax(periods, TOLERATED_PERIODS) * (double)timer->period;
+    return percent_of(gap, whole) > TOLERATED_PERCENT &&
+           (double)gap > fmax(periods, TOLERATED_PERIODS) * (double)source->period;
 }
 
 // The latest program of the only process that was recorded, or else a process of its own.
@@ -57,8 +76,8 @@ static uint32_t find_process(struct model *model, const char *name)
     return (uint32_t)model->processes.count - 1;
 }
 
-// All of a row but its time and period.
-static struct trace_sample define_place(struct model *model, uint32_t source)
+// All of a row but its time, source and period.
+static struct trace_sample define_place(struct model *model)
 {
     const char *name = string_pool_intern(&model->names, NOT_SAMPLED_NAME);
     uint32_t module = (uint32_t)model->modules.count;
@@ -69,8 +88,7 @@ static struct trace_sample define_place(struct model *model, uint32_t source)
     vector_push(&model->stacks, {.frame = (uint32_t)model->frames.count - 1});
     uint32_t process = find_process(model, name);
     vector_push(&model->threads, {name, .process = process});
-    return (struct trace_sample){.source = source,
-                                 .thread = model->threads.count - 1,
+    return (struct trace_sample){.thread = model->threads.count - 1,
                                  .cpu = SAMPLE_NO_CPU,
                                  .mode = MODE_NOT_SAMPLED,
                                  .stack = model->stacks.count - 1};
@@ -88,18 +106,17 @@ static void insert_rows(struct model_samples *samples, const struct trace_sample
     }
 }
 
-static void add_rows(struct model *model, uint32_t source, const struct gaps *gaps)
+static void add_rows(struct model *model, struct trace_sample row, const struct gaps *gaps)
 {
     AUTO_VECTOR VECTOR(struct trace_sample) rows = {0};
-    struct trace_sample row = define_place(model, source);
     struct gap before = {0};
     vector_for_each (gap, gaps) {
-        uint64_t size_ns = gap->size_ns - before.size_ns, span_ns = gap->time_ns - before.time_ns;
-        uint64_t count =
-            minimum(size_ns / model->sources.items[source].period + 1, (uint64_t)MAX_ROWS_PER_SPAN);
-        for (uint64_t i = 1; size_ns && i <= count; i++) {
+        uint64_t size = gap->size - before.size, span_ns = gap->time_ns - before.time_ns;
+        uint64_t count = minimum(size / model->sources.items[row.source].period + 1,
+                                 (uint64_t)MAX_ROWS_PER_SPAN);
+        for (uint64_t i = 1; size && i <= count; i++) {
             row.time_ns = before.time_ns + span_ns / (count + 1) * i;
-            row.period = size_ns / count + (i == count ? size_ns % count : 0);
+            row.period = size / count + (i == count ? size % count : 0);
             vector_push(&rows, row);
         }
         before = *gap;
@@ -109,15 +126,19 @@ static void add_rows(struct model *model, uint32_t source, const struct gaps *ga
 
 void model_add_unsampled_time(struct model *model)
 {
-    for (uint32_t id = 1; model->has_usage && id < model->sources.count; id++) {
+    struct trace_sample row = {0};
+    for (uint32_t id = 1; id < minimum(model->sources.count, MAX_SOURCES); id++) {
         const struct model_source *source = &model->sources.items[id];
-        if (!source->is_timer || !source->period ||
-            !(source->flags & (SOURCE_ON_THREADS | SOURCE_ON_CPUS)))
+        if (!source->period || !(source->flags & (SOURCE_ON_THREADS | SOURCE_ON_CPUS)))
             continue;
         AUTO_VECTOR struct gaps gaps = {0};
-        measure_gaps(model, id, &gaps);
-        if (is_significant(source, vector_last(&gaps)->size_ns, model->usage.cpu_ns))
-            add_rows(model, id, &gaps);
-        return;
+        uint64_t whole = source->flags & SOURCE_IRREGULAR ? measure_against_usage(model, id, &gaps)
+                                                          : measure_against_count(model, id, &gaps);
+        if (!gaps.count || !is_significant(source, vector_last(&gaps)->size, whole))
+            continue;
+        if (!row.stack)
+            row = define_place(model);
+        row.source = id;
+        add_rows(model, row, &gaps);
     }
 }

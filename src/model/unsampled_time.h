@@ -1,4 +1,5 @@
 // The CPU time that the kernel charged to the target, but that the timer's samples do not cover.
+// For a source that samples on overflow, it is the same part of the kernel's count.
 //
 // Left out, it would make every share too high. So the model has rows for it among the samples,
 // with the mode MODE_NOT_SAMPLED and one frame, [not sampled]. They have time, but count as no

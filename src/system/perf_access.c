@@ -107,8 +107,8 @@ struct error *perf_check_cgroup(int cgroup_fd)
     AUTO_CLOSE int fd = perf_event_open_in_cgroup(&nothing, cgroup_fd, sched_getcpu());
     return fd >= 0 ? NULL
                    : error_failure("cannot follow this control group: its hierarchy lacks the "
-                                   "perf_event controller; name a group in the one that has it, "
-                                   "which is usually that of cgroup v2");
+                                   "perf_event controller; name a group of cgroup v2, which has it "
+                                   "once its root's cgroup.subtree_control lists any controller");
 }
 
 // Asked of the settings, because closing a tracepoint that was opened as a test takes 50 ms.

@@ -32,7 +32,7 @@ void process_list_all(struct id_vector *ret);
 void process_list_threads(pid_t pid, struct id_vector *ret);
 void process_list_descriptors(pid_t pid, struct id_vector *ret);
 void process_list_children(pid_t pid, struct id_vector *ret);
-// The children of `pids`, theirs, and so on, except this process and its own.
+// The children of `pids`, theirs, and so on, except this process and its own. `ret` may be `pids`.
 void process_list_descendants(const struct id_vector *pids, struct id_vector *ret);
 // Those whose name or program file is `name`, except this one.
 void process_list_named(const char *name, struct id_vector *ret);

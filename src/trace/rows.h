@@ -54,7 +54,7 @@ enum source_flag {
     SOURCE_USER_ONLY = 1 << 0,   // Kernel time was not sampled.
     SOURCE_FOLLOWER = 1 << 1,    // It took no samples, but was read whenever another did.
     SOURCE_NOT_COUNTED = 1 << 2, // It was asked for, but does not work there. A note says why.
-    // How a timer followed its target. Its samples are then held to the CPU time of `usage`.
+    // How it followed its target. Its samples are then held to `usage`, or to its tallies.
     SOURCE_ON_THREADS = 1 << 3, // It started afresh in each thread.
     SOURCE_ON_CPUS = 1 << 4,    // It ran on from one thread to the next.
     SOURCE_BY_NMI = 1 << 5,     // Its samples were taken even with interrupts off.

@@ -135,6 +135,13 @@ def test_the_missing_time_is_in_trees_and_exports_but_not_in_a_mode(half_missed)
     assert NOT_SAMPLED not in half_missed.shares()
 
 
+def test_what_an_overflow_source_misses_in_short_threads_is_such_a_row_too(kerntide, programs):
+    trace = kerntide.record(programs.build("short_threads.c"), 500, options=["-e", "task-clock"])
+    (source,) = trace.table("sources", "info")
+    missing = trace.totals("function", column="value")[NOT_SAMPLED]
+    assert missing == source["count"] - source["value"] >= 0.8 * 200e6
+
+
 def test_a_program_that_hardly_ran_gets_no_such_row(anyone):
     assert NOT_SAMPLED not in anyone.record("sleep", 0.1).totals("function")
 

@@ -19,12 +19,15 @@ ROOT = Path("/sys/fs/cgroup")
 @pytest.fixture
 def group():
     """With a group `inner` below it."""
+    # As systemd does. Until then, the kernel has not turned on the perf_event controller.
+    (ROOT / "cgroup.subtree_control").write_text("+pids")
     path = ROOT / "lab.service"
     (path / "inner").mkdir(parents=True)
     yield path
     for folder in (path / "inner", path):
         if folder.exists():
             folder.rmdir()
+    (ROOT / "cgroup.subtree_control").write_text("-pids")
 
 
 def move(pid, group):

@@ -51,8 +51,13 @@ static struct trace_source describe(struct capture *capture, const struct overfl
     vector_for_each (other, &capture->sample_sources)
         if (text_equal(other->name, name))
             name = arena_format(&capture->arena, "%s@%" PRIu64, name, choice->interval);
+    // Whoever asks for one mode of a clock expects to miss the other, which it counts too.
+    bool misses_a_mode = pmu_source_is_clock_of_one_mode(source) &&
+                         pmu_name_stem_length(source->name) < strlen(source->name);
+    bool on_threads = !capture->plan->whole_system && !capture->target->follows_cgroup;
     return (struct trace_source){0, name, unit, choice->interval,
-                                 (source->exclude_kernel ? SOURCE_USER_ONLY : 0) |
+                                 (on_threads && !misses_a_mode ? SOURCE_ON_THREADS : 0) |
+                                     (source->exclude_kernel ? SOURCE_USER_ONLY : 0) |
                                      (choice->cpus.count ? 0 : SOURCE_NOT_COUNTED)};
 }
 

@@ -189,6 +189,7 @@ struct error *kernrate_options_parse(struct kernrate_options *kernrate, int coun
 
     struct plan *plan = &kernrate->record.plan;
     plan->whole_system = !plan_has_target(plan);
+    plan->no_children = !plan->whole_system && !plan->command;
     plan->machine_activity = true;
     kernrate->report.user_mode |= !plan->whole_system;
     TRY(plan_add_profile(plan, plan->whole_system ? "driver" : "cpu"));

@@ -123,8 +123,12 @@ static struct outlook ask_programs(struct candidates *candidates, const struct p
     AUTO_VECTOR struct id_vector named = {0};
     if (plan->process_name)
         process_list_named(plan->process_name, &named);
+    vector_for_each (pid, &plan->pids)
+        vector_push(&named, *pid);
+    if (named.count && !plan->no_children)
+        process_list_descendants(&named, &named);
     bool was_asked = false;
-    vector_for_each (pid, plan->process_name ? &named : &plan->pids) {
+    vector_for_each (pid, &named) {
         AUTO_VECTOR struct program_memories found = {0};
         was_asked |= program_memory_search((pid_t)*pid, NULL, NULL, &found) == SEARCH_DONE;
         vector_for_each (memory, &found) {

@@ -6,7 +6,8 @@
 static struct model *load(uint64_t flags, unsigned first, unsigned second)
 {
     struct memory_trace trace = memory_trace_start(0);
-    WRITE_ROW(&trace, TRACE_SOURCES, source, 1, "cpu-clock", "ns", NS_PER_MS, flags);
+    WRITE_ROW(&trace, TRACE_SOURCES, source, 1, "cpu-clock", "ns", NS_PER_MS,
+              flags | SOURCE_IRREGULAR);
     for (unsigned i = 0; i < 2000; i++) {
         if (i % 1000 < (i < 1000 ? first : second))
             WRITE_ROW(&trace, TRACE_SAMPLES, sample, i * NS_PER_MS + 1, 1, NS_PER_MS);

@@ -13,6 +13,7 @@
 #include "system/pmu/catalog.h"
 
 #define TRIAL_NS (2 * NS_PER_MS)
+#define MAX_TRIALS 3
 #define TRIAL_PERIOD 250000
 #define TRIAL_RING_SIZE (64 * KIB)
 
@@ -50,7 +51,9 @@ static double run_trial(const struct pmu_source *cycles)
 static void find_counters(struct nmi_counters *counters, const struct capture *capture,
                           const struct pmu_source *cycles)
 {
-    counters->cycles_per_ns = run_trial(cycles);
+    // A trial is on one CPU, which this thread may leave.
+    for (int i = 0; i < MAX_TRIALS && !counters->cycles_per_ns; i++)
+        counters->cycles_per_ns = run_trial(cycles);
     if (!counters->cycles_per_ns)
         return;
     vector_for_each (cpu, &capture->sampled_cpus) {
