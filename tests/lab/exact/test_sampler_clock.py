@@ -60,6 +60,8 @@ def test_time_with_interrupts_off_is_under_the_function_that_held_the_lock(kernt
     masked = "[interrupts off] in lab_hold_lock"
     (row,) = [row for row in trace.rows("module,function") if row["function"] == masked]
     assert row["module"] == "[lab_work]"
-    # A quarter of 800 ms, within four standard deviations.
-    assert row["ms"] == approx(200, abs=50)
+    summary = trace.summary()
+    assert summary["sampled_ms"] == approx(summary["cpu_ms"], rel=0.1)
+    # Four standard deviations.
+    assert 100 * row["samples"] / samples_under(trace, "run_masked") == approx(25, abs=7)
     assert all(stack[-2] == "lab_hold_lock" for stack in trace.stacks() if masked in stack)
