@@ -209,7 +209,8 @@ def test_a_source_that_lost_samples_is_an_estimate_and_the_others_are_not(kernti
 
 def test_every_event_is_kept_or_counted_as_lost_while_the_recorder_is_stopped(kerntide, programs):
     trace = kerntide.record("sh", "-c", 'kill -STOP $PPID; "$0" 100; kill -CONT $PPID',
-                            programs.build("fault_burst.c"), options=["-e", "page-faults"])
+                            programs.build("fault_burst.c"),
+                            options=["-e", "page-faults", "--buffer", "512K"])
     faults = sources_of(trace)["page-faults"]
     assert faults["lost"] > 0 and faults["samples"] + faults["lost"] == faults["count"]
     assert trace.summary()["lost"] == faults["lost"]

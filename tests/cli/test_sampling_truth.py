@@ -8,12 +8,12 @@ import signal
 import pytest
 from pytest import approx
 
-from support.checks import has_calls
+from support.checks import has_calls, stacks_through
 from support.known_times import (NOT_SAMPLED, assert_alternating_times, assert_quarter_is_found,
                                  samples_under)
 from support.machine import find_tool, needs_root, needs_user_only_sampling
 from support.processes import let_run, read_pid, wait_until
-from support.tool import finish
+from support.tool import TRUNCATED, finish
 
 # The kernel swaps two threads' timers only when one follows the other on a CPU.
 ON_ONE_CPU = ["taskset", "-c", min(os.sched_getaffinity(0))]
@@ -160,4 +160,14 @@ def test_no_page_fault_of_a_burst_is_lost(anyone, programs):
     (source,) = trace.table("sources", "info")
     assert (source["lost"], source["samples"]) == (0, source["count"])
     assert trace.totals("function")["burst"] == 400 * 256
-    assert all(has_calls(stack, "main", "burst") for stack in trace.stacks() if "burst" in stack)
+    assert all(has_calls(stack, "main", "burst") or stack == (TRUNCATED, "burst")
+               for stack in trace.stacks() if "burst" in stack)
+
+
+def test_nor_while_the_recorder_is_stopped_though_stacks_are_then_cut(anyone, programs):
+    trace = anyone.record("sh", "-c", 'kill -STOP $PPID; "$0" 40; kill -CONT $PPID',
+                          programs.build("fault_burst.c"), options=["-e", "page-faults"])
+    stacks = stacks_through(trace, "burst")
+    assert sum(stacks.values()) == 40 * 256
+    assert 0 < stacks[(TRUNCATED, "burst")] < 40 * 256
+    assert "came too fast" in trace.warnings()

@@ -103,7 +103,7 @@ static enum stack_ending add_user_frames(struct resolver *resolver, struct proce
     if (sample->user_state != USER_NATIVE)
         return STACK_FOREIGN_ABI;
     if (ending == WALK_LEFT_COPY && sample->stack_copy_full)
-        return sample->is_spare ? STACK_COPY_LOST : STACK_BEYOND_COPY;
+        return STACK_BEYOND_COPY;
     if (ending == WALK_LEFT_COPY && !sample->stack_trimmed)
         stack_holes_fill(
             &resolver->stack_holes, sample->header.tid,
@@ -136,6 +136,8 @@ static struct unwound_stack unwind(struct resolver *resolver, const struct threa
     } else if (has_user_stack(thread, sample, traits)) {
         result.ending = add_user_frames(resolver, thread->process, sample, &result.stack);
     }
+    if (sample->is_spare && (result.ending == STACK_BEYOND_COPY || !sample->stack_size))
+        result.ending = STACK_COPY_LOST;
     result.stack = stack_tree_extend(&resolver->stacks, result.stack, &resolver->frames);
     return result;
 }

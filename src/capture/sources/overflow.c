@@ -74,9 +74,9 @@ static struct error *open_source(struct overflow *overflow, struct capture *capt
 {
     struct sampled_source *source = &overflow->sources[overflow->source_count++];
     source->name = choice->source.name;
-    struct sampler *sampler = &source->sampler, *spare = &source->spare.sampler;
+    struct sampler *sampler = &source->sampler;
     TRY(sampler_open(sampler, capture, sampler_define_source(capture, describe(capture, choice)),
-                     &choice->cpus));
+                     &choice->cpus, capture->ring_size));
     bool takes_counter = choice->source.encodings.items->takes_counter;
     sampler->is_maskable =
         text_equal(choice->source.unit, "ns") || (takes_counter && !machine_overflows_by_nmi());
@@ -91,7 +91,9 @@ static struct error *open_source(struct overflow *overflow, struct capture *capt
         attributes.pinned = encoding->takes_counter && overflow->choices.all_fit &&
                             (capture->plan->whole_system || plan_requires_counters(capture->plan));
         source->takes_counter |= encoding->takes_counter;
-        struct error *err = spare->is_spare ? add_event(spare, i, attributes, source->name) : NULL;
+        struct error *err = NULL;
+        for (unsigned j = 0; j < source->spare.count; j++)
+            err = err ?: add_event(&source->spare.samplers[j].sampler, i, attributes, source->name);
         err = err ?: add_event(sampler, i, attributes, source->name);
         if (err)
             return error_context(err, "sampling %s", choice->source.name);
@@ -140,8 +142,10 @@ static void start_overflow(void *state, struct capture *capture)
 {
     struct overflow *overflow = state;
     for (size_t i = 0; i < overflow->source_count; i++) {
-        events_enable(&overflow->sources[i].sampler.stream.events);
-        events_enable(&overflow->sources[i].spare.sampler.stream.events);
+        struct sampled_source *source = &overflow->sources[i];
+        events_enable(&source->sampler.stream.events);
+        for (unsigned j = source->spare.count; j-- > 0;)
+            events_enable(&source->spare.samplers[j].sampler.stream.events);
     }
     events_enable(&overflow->yardstick.events);
 }
@@ -165,21 +169,23 @@ static void write_tally(const struct overflow *overflow, struct capture *capture
             wanted_ns += events_read(&overflow->yardstick.events, (int)ring->cpu).running_ns;
     struct event_reading now = events_read(&sampler->stream.events, ANY_CPU);
 
-    // With spare samples, only their loss is one.
-    struct sampler *spare = &source->spare.sampler;
-    uint64_t lost = spare->is_spare ? maximum(events_read(&spare->stream.events, ANY_CPU).lost,
-                                              spare->stream.announced_loss)
-                                    : maximum(now.lost, sampler->stream.announced_loss);
-    sampler->own_faults += spare->own_faults;
-    spare->own_faults = 0;
+    struct stream *last_resort = &source->spare.samplers[0].sampler.stream;
+    uint64_t lost = source->spare.count ? maximum(events_read(&last_resort->events, ANY_CPU).lost,
+                                                  last_resort->announced_loss)
+                                        : maximum(now.lost, sampler->stream.announced_loss);
+    uint64_t count = sampler_count_of_others(sampler, now.value);
+    for (unsigned i = 0; i < source->spare.count; i++) {
+        lost += source->spare.samplers[i].sampler.dropped;
+        count -= minimum(count, source->spare.samplers[i].sampler.own_faults);
+    }
 
     struct trace_source_tally *written = &source->written;
     struct trace_source_tally row = {
         .time_ns = capture_message_now(capture, MESSAGE_ROW).time_ns,
         .source = sampler->source,
-        .count = advance(&written->count, sampler_count_of_others(sampler, now.value)),
+        .count = advance(&written->count, count),
         .running_ns = advance(&written->running_ns, now.running_ns),
-        .lost = advance(&written->lost, lost + sampler->dropped + spare->dropped),
+        .lost = advance(&written->lost, lost + sampler->dropped),
         .throttles = advance(&written->throttles, sampler->throttles),
     };
     row.waiting_ns =

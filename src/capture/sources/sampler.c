@@ -39,9 +39,12 @@ static void decode(struct stream *stream, const struct ring *ring, struct messag
         return;
     }
     struct sample_facts facts = {origin};
-    struct stack_parts parts;
-    stack_measure_user(&parts, ring,
-                       stack_measure_kernel(&parts, ring, read_facts(sampler, ring, &facts)));
+    struct stack_parts parts = {0};
+    size_t stack_offset = read_facts(sampler, ring, &facts);
+    if (sampler->stack_copy_size) {
+        stack_measure_user(&parts, ring, stack_measure_kernel(&parts, ring, stack_offset));
+        stack_read_link(&parts, ring);
+    }
     facts.has_user_state = parts.abi != PERF_SAMPLE_REGS_ABI_NONE;
     if (sampler->keep && !sampler->keep(stream->context, &facts))
         return;
@@ -56,7 +59,6 @@ static void decode(struct stream *stream, const struct ring *ring, struct messag
     }
     capture->samples++;
 
-    stack_read_link(&parts, ring);
     stack_place_leaf(&parts, ring, facts.address);
     origin.kind = MESSAGE_SAMPLE;
     struct sample_message *sample =
@@ -67,6 +69,11 @@ static void decode(struct stream *stream, const struct ring *ring, struct messag
     sample->skipped_ticks = facts.skipped_ticks;
     sample->is_maskable = sampler->is_maskable;
     sample->is_spare = sampler->is_spare;
+    if (!sampler->stack_copy_size && facts.in_user) {
+        sample->user_state = USER_NATIVE;
+        sample->registers.pc = facts.address;
+        sample->stack_copy_full = true;
+    }
 }
 
 uint32_t sampler_define_source(struct capture *capture, struct trace_source source)
@@ -77,7 +84,7 @@ uint32_t sampler_define_source(struct capture *capture, struct trace_source sour
 }
 
 struct error *sampler_open(struct sampler *sampler, struct capture *capture, uint32_t source,
-                           const struct id_vector *cpus)
+                           const struct id_vector *cpus, size_t ring_size)
 {
     *sampler = (struct sampler){.stream = {.capture = capture,
                                            .decode = decode,
@@ -87,7 +94,7 @@ struct error *sampler_open(struct sampler *sampler, struct capture *capture, uin
                                 .source = source,
                                 .period = capture->sample_sources.items[source - 1].period,
                                 .max_kernel_frames = perf_max_kernel_frames()};
-    return stream_open(&sampler->stream, cpus, capture->ring_size);
+    return stream_open(&sampler->stream, cpus, ring_size);
 }
 
 void sampler_close(struct sampler *sampler)
@@ -104,8 +111,10 @@ struct error *sampler_add_event(struct sampler *sampler, const struct ring *ring
     if (!sampler->on_whole_cpus && attributes.sample_period > 1)
         context_swaps_prevent(&sampler->swaps, capture, attributes);
     attributes.sample_type |= PERF_SAMPLE_IP;
-    stack_request(&attributes, sampler->stack_copy_size);
-    stack_request_link(&attributes);
+    if (sampler->stack_copy_size) {
+        stack_request(&attributes, sampler->stack_copy_size);
+        stack_request_link(&attributes);
+    }
     return stream_add_event_to_ring(&sampler->stream, ring, attributes,
                                     sampler->on_whole_cpus ? events_open_on_cpu
                                                            : events_open_on_target);

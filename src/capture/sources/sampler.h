@@ -17,8 +17,8 @@ struct sample_facts {
 struct sampler {
     struct stream stream; // First, so that the stream leads back here.
     // Its owner may change these before adding events.
-    uint32_t stack_copy_size;
-    bool on_whole_cpus; // It sees every thread, so `keep` must choose the target's.
+    uint32_t stack_copy_size; // With 0, a sample has only its address.
+    bool on_whole_cpus;       // It sees every thread, so `keep` must choose the target's.
     bool is_maskable; // An ordinary interrupt takes its samples, and so waits while those are off.
     bool is_spare;    // It stands in for the samples of another, with a smaller copy.
     // Whether to keep a sample, whose repeats and skipped ticks it may set. It gets the stream's
@@ -36,7 +36,8 @@ struct sampler {
 uint32_t sampler_define_source(struct capture *capture, struct trace_source source);
 // Makes a ring on each of `cpus`. The sampler must not move afterwards.
 MUST_CHECK struct error *sampler_open(struct sampler *sampler, struct capture *capture,
-                                      uint32_t source, const struct id_vector *cpus);
+                                      uint32_t source, const struct id_vector *cpus,
+                                      size_t ring_size);
 // It may be zeroed.
 void sampler_close(struct sampler *sampler);
 // Follows the target on the CPU of one of its rings. `attributes` need only say what to count.

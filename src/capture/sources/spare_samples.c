@@ -1,24 +1,29 @@
 #include "capture/sources/spare_samples.h"
 
-// Each has about 250 bytes of its own, and this part of the ring for its stack.
-#define COPIES_PER_RING 4096
-#define MIN_COPY_SIZE 64
+// The top of a stack gets this part of its ring.
+#define COPIES_PER_RING 2048
+#define MIN_COPY_SIZE 512
 #define MAX_COPY_SIZE KIB
 
-static bool note_first(void *context, struct sample_facts *sample)
+static bool keep_unless_twin(struct spare_samples *spare, const struct sample_facts *sample,
+                             unsigned twins_to_come)
 {
-    *vector_slot(&((struct spare_samples *)context)->latest, sample->origin.cpu) = *sample;
-    return true;
+    struct latest_sample *latest = vector_slot(&spare->latest, sample->origin.cpu);
+    bool is_twin = latest->twins_to_come > twins_to_come && latest->tid == sample->origin.tid &&
+                   latest->address == sample->address;
+    *latest = (struct latest_sample){sample->origin.tid, twins_to_come, sample->address};
+    return !is_twin;
 }
 
-static bool keep_unless_twin(void *context, struct sample_facts *sample)
+static bool keep_whole(void *context, struct sample_facts *sample)
 {
-    struct sample_facts *latest =
-        vector_slot(&((struct spare_samples *)context)->latest, sample->origin.cpu);
-    bool is_twin = latest->period && latest->origin.tid == sample->origin.tid &&
-                   latest->address == sample->address;
-    *latest = (struct sample_facts){0};
-    return !is_twin;
+    return keep_unless_twin(context, sample, SPARE_SAMPLERS);
+}
+
+static bool keep_spare(void *context, struct sample_facts *sample)
+{
+    struct spare_sampler *own = context;
+    return keep_unless_twin(own->owner, sample, (unsigned)(own - own->owner->samplers));
 }
 
 static uint64_t no_loss(void *context, uint64_t count)
@@ -26,24 +31,33 @@ static uint64_t no_loss(void *context, uint64_t count)
     return 0;
 }
 
-struct error *spare_samples_open(struct spare_samples *spare, struct sampler *first,
+struct error *spare_samples_open(struct spare_samples *spare, struct sampler *whole,
                                  const struct id_vector *cpus)
 {
-    struct capture *capture = first->stream.capture;
-    struct sampler *sampler = &spare->sampler;
-    TRY(sampler_open(sampler, capture, first->source, cpus));
-    sampler->is_spare = true;
-    sampler->stack_copy_size = (uint32_t)minimum(
-        maximum(capture->ring_size / COPIES_PER_RING, (size_t)MIN_COPY_SIZE), MAX_COPY_SIZE);
-    sampler->keep = keep_unless_twin;
-    first->keep = note_first;
-    first->stream.judge_loss = no_loss;
-    first->stream.context = sampler->stream.context = spare;
+    struct capture *capture = whole->stream.capture;
+    size_t ring_size = capture->ring_size / SPARE_SAMPLERS;
+    size_t top_size = maximum(ring_size / COPIES_PER_RING, (size_t)MIN_COPY_SIZE);
+    whole->keep = keep_whole;
+    whole->stream.context = spare;
+    whole->stream.judge_loss = no_loss;
+    while (spare->count < SPARE_SAMPLERS) {
+        bool is_last_resort = !spare->count;
+        struct spare_sampler *own = &spare->samplers[spare->count++];
+        TRY(sampler_open(&own->sampler, capture, whole->source, cpus, ring_size));
+        own->owner = spare;
+        own->sampler.is_spare = true;
+        own->sampler.stack_copy_size =
+            is_last_resort ? 0 : (uint32_t)minimum(top_size, MAX_COPY_SIZE);
+        own->sampler.keep = keep_spare;
+        own->sampler.stream.context = own;
+        own->sampler.stream.judge_loss = is_last_resort ? NULL : no_loss;
+    }
     return NULL;
 }
 
 void spare_samples_close(struct spare_samples *spare)
 {
-    sampler_close(&spare->sampler);
+    for (unsigned i = 0; i < spare->count; i++)
+        sampler_close(&spare->samplers[i].sampler);
     vector_deinit(&spare->latest);
 }

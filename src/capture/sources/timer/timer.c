@@ -135,7 +135,7 @@ static struct error *open_sampler(struct timer *timer, struct sampler *sampler, 
                                   const struct id_vector *cpus)
 {
     struct capture *capture = timer->capture;
-    TRY(sampler_open(sampler, capture, source, cpus));
+    TRY(sampler_open(sampler, capture, source, cpus, capture->ring_size));
     sampler->on_whole_cpus = capture->cpu_wide_allowed && !capture->target->follows_cgroup;
     sampler->stream.context = timer;
     if (sampler->on_whole_cpus && capture->cpu_time)
