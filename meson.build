@@ -3,12 +3,11 @@ project(
   'c',
   version: '0.1.0',
   license: 'MIT',
-  meson_version: '>= 1.0',
+  meson_version: '>= 0.61',
   default_options: [
     'c_std=gnu11',
     'buildtype=debugoptimized',
     'warning_level=2',
-    'werror=true',
   ],
 )
 

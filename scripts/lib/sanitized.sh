@@ -11,10 +11,9 @@ build_sanitized() {
     local flags='-gline-tables-only -fsanitize=fuzzer-no-link -fno-sanitize-recover=all'
     # It would refuse to add 0 to the NULL items of an empty vector, which gcc and clang both allow.
     flags+=' -fno-sanitize=pointer-overflow'
-    # gcc's warnings are the ones that are errors. Without b_lundef, a library may leave the
-    # sanitizers' runtime to the program.
+    # Without b_lundef, a library may leave the sanitizers' runtime to the program.
     [ -f "$SANITIZED/build.ninja" ] || CC=clang meson setup "$SANITIZED" \
         -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=0 -Ddebug=false \
-        -Dwerror=false -Dc_args="$flags" >&2
+        -Dc_args="$flags" >&2
     ninja -C "$SANITIZED" -j "$(nproc)" "$@" >&2
 }

@@ -5,12 +5,12 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/file.h>
-#include <sys/pidfd.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/numbers.h"
 #include "base/suggest.h"
+#include "base/system_calls.h"
 #include "base/text.h"
 #include "system/processes.h"
 
@@ -223,7 +223,7 @@ struct error *session_store_record(const struct session *session)
 
 struct error *session_take_over(struct session *session)
 {
-    AUTO_CLOSE int recorder = pidfd_open(lock_holder(session), 0);
+    AUTO_CLOSE int recorder = sys_pidfd_open(lock_holder(session));
     int failure = lock(session, F_SETLKW);
     if (failure)
         return error_system(failure, "cannot wait for session %s", session->name);

@@ -5,12 +5,13 @@
 #include <event-parse.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <sys/mount.h>
+#include <linux/mount.h>
 
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/suggest.h"
+#include "base/system_calls.h"
 #include "base/text.h"
 #include "system/perf_access.h"
 
@@ -22,10 +23,10 @@ struct tracepoints {
 // A mount that is attached nowhere: nobody else sees it, and it goes when it is closed.
 static int open_private_mount(void)
 {
-    AUTO_CLOSE int context = fsopen("tracefs", FSOPEN_CLOEXEC);
-    if (context < 0 || fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+    AUTO_CLOSE int context = sys_fsopen("tracefs", FSOPEN_CLOEXEC);
+    if (context < 0 || sys_fsconfig(context, FSCONFIG_CMD_CREATE) < 0)
         return -1;
-    AUTO_CLOSE int root = fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+    AUTO_CLOSE int root = sys_fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
     return root < 0 ? -1 : openat(root, "events", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 

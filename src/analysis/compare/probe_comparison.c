@@ -77,8 +77,10 @@ static void measure(struct probe_run *run, const struct probe_total *total,
     double median = ticks_at_rank(record, count / 2);
     run->median_us = ticks_to_us(fmax(0, median - own), rate);
     run->median_slack = (median - (double)~record->inverted_minimum) / fmax(1, median);
-    run->average_error_us = ticks_to_us(hypot(average_error, CALIBRATION_ERROR * own), rate);
-    run->median_error_us = ticks_to_us(hypot(median_error, CALIBRATION_ERROR * own), rate);
+    run->average_error_us =
+        ticks_to_us(add_in_quadrature(average_error, CALIBRATION_ERROR * own), rate);
+    run->median_error_us =
+        ticks_to_us(add_in_quadrature(median_error, CALIBRATION_ERROR * own), rate);
 }
 
 // Those that `kerntide probes` would give of the same passes.

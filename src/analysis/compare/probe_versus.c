@@ -311,8 +311,8 @@ static void test_probes(const struct probe_comparison *comparison, struct versus
     for (size_t i = 0; i < count; i++) {
         const struct compared_probe *probe = tested[i].probe = &comparison->probes.items[i];
         if (quantity == QUANTITY_MEDIAN)
-            maker.drift =
-                hypot(hypot(drift, BUCKET_ERROR), maker.wanders ? median_drift(probe) : 0);
+            maker.drift = add_in_quadrature(add_in_quadrature(drift, BUCKET_ERROR),
+                                            maker.wanders ? median_drift(probe) : 0);
         tested[i].findings[quantity] = find(&maker, probe, quantity, request.first_new, load);
     }
 }

@@ -62,6 +62,11 @@ double mean_of(const double *values, size_t count)
     return count ? sum / (double)count : 0;
 }
 
+double add_in_quadrature(double a, double b)
+{
+    return sqrt(a * a + b * b);
+}
+
 int compare_reals(const void *left, const void *right)
 {
     return three_way(*(const double *)left, *(const double *)right);

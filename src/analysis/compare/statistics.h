@@ -52,6 +52,8 @@ struct change estimate_change(struct interval_maker *maker, struct side base, st
 void change_widen(struct change *change, double low, double high);
 
 double mean_of(const double *values, size_t count);
+// The error of a sum of two independent quantities. hypot would need glibc 2.35.
+double add_in_quadrature(double a, double b);
 // For qsort.
 int compare_reals(const void *left, const void *right);
 // The t with a chance of `alpha` that |T| is above it.

@@ -58,7 +58,8 @@ static struct change change_in(const struct comparison *comparison, struct versu
     struct side sides[] = {{values, request.first_new},
                            {values + request.first_new, count - request.first_new}};
     for (size_t i = 0; i < ARRAY_COUNT(sides); i++) {
-        double assumed = count == 2 ? hypot(LONE_RUN_ERROR * values[i], LONE_RUN_ERROR_NS) : 0;
+        double assumed =
+            count == 2 ? add_in_quadrature(LONE_RUN_ERROR * values[i], LONE_RUN_ERROR_NS) : 0;
         sides[i].least_variance = pow(fmax((double)error_ns, assumed), 2);
     }
     CLEANUP(interval_maker_deinit)

@@ -2,13 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/pidfd.h>
 #include <sys/resource.h>
 
 #include "base/arena.h"
 #include "base/id_map.h"
 #include "base/shell_word.h"
 #include "base/suggest.h"
+#include "base/system_calls.h"
 #include "base/text.h"
 #include "system/control_group.h"
 #include "system/perf_access.h"
@@ -44,7 +44,7 @@ static struct error *no_process_named(const char *name)
 static struct error *attach(struct target *target, pid_t tid, struct buffer *description)
 {
     struct task_status status;
-    int pidfd = task_read_status(tid, &status) ? pidfd_open(status.pid, 0) : (errno = ESRCH, -1);
+    int pidfd = task_read_status(tid, &status) ? sys_pidfd_open(status.pid) : (errno = ESRCH, -1);
     if (pidfd < 0)
         return error_advice(error_system(errno, "cannot attach to process %d", tid),
                             "ps -e lists the running ones");
