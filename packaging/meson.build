@@ -1,5 +1,5 @@
 documentation = get_option('datadir') / 'doc/kerntide'
-install_data('debian/copyright', '../README.md', install_dir: documentation)
+install_data('debian/copyright', '../CHANGELOG.md', '../README.md', install_dir: documentation)
 install_subdir('../docs', install_dir: documentation)
 
 # The manual pages and completion come from the program's own account of its options, so a cross

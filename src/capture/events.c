@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 
+#include "base/linux_abi.h"
 #include "system/perf_access.h"
 
 #define ALL_THREADS (-1)
@@ -16,8 +17,8 @@ static int open_leniently(const struct event *event, pid_t tid)
                      : perf_event_open_in_cgroup(attributes, event->cgroup_fd, event->cpu);
         if (fd >= 0 || errno != EINVAL)
             return fd;
-        if (attributes->read_format & PERF_FORMAT_LOST)
-            attributes->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
+        if (attributes->read_format & READ_FORMAT_LOST)
+            attributes->read_format &= ~(uint64_t)READ_FORMAT_LOST;
         else if (attributes->build_id)
             attributes->build_id = false;
         else
@@ -45,7 +46,7 @@ static struct event describe(struct event_list *events, struct capture *capture,
     }
     bool paused = attributes.disabled;
     attributes.disabled = true;
-    attributes.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST;
+    attributes.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | READ_FORMAT_LOST;
     return (struct event){.fd = -1,
                           .cpu = cpu,
                           .ring_fd = ring_fd,

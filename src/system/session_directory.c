@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/linux_abi.h"
 #include "base/numbers.h"
 #include "base/suggest.h"
-#include "base/system_calls.h"
 #include "base/text.h"
 #include "system/processes.h"
 

@@ -13,11 +13,13 @@
 
 static struct tracepoint_field place_of(const struct tep_format_field *field)
 {
+    // libtraceevent has a flag for this only from 1.5.
+    bool is_relative = text_starts_with(field->type, "__rel_loc");
     // An array without a length runs to the end of the record.
     return (struct tracepoint_field){
         (unsigned)field->offset, (unsigned)field->size ?: UINT16_MAX,
         field->flags & TEP_FIELD_IS_SIGNED && !(field->flags & TEP_FIELD_IS_ARRAY),
-        field->flags & TEP_FIELD_IS_DYNAMIC, field->flags & TEP_FIELD_IS_RELATIVE};
+        field->flags & TEP_FIELD_IS_DYNAMIC || is_relative, is_relative};
 }
 
 struct tracepoint_field tracepoint_field(const struct tep_event *tracepoint, const char *name)

@@ -8,10 +8,10 @@
 #include <linux/mount.h>
 
 #include "base/file.h"
+#include "base/linux_abi.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/suggest.h"
-#include "base/system_calls.h"
 #include "base/text.h"
 #include "system/perf_access.h"
 

@@ -91,7 +91,8 @@ def installed(request, public_folder):
 def test_every_part_is_there(installed):
     patterns = ["share/man/man1/kerntide.1*", "share/man/man1/kerntide-record.1*",
                 "share/bash-completion/completions/kerntide", "share/zsh/*/_kerntide",
-                "share/doc/kerntide/copyright", "share/doc/kerntide/docs/tutorial.md"]
+                "share/doc/kerntide/copyright", "share/doc/kerntide/CHANGELOG.md",
+                "share/doc/kerntide/docs/tutorial.md"]
     assert [pattern for pattern in patterns if not list(installed.prefix.glob(pattern))] == []
     (kernel,) = installed.pkg_config("--variable=kerneldir", "kerntide")
     for system in ("linux", "windows"):
@@ -127,3 +128,11 @@ def test_the_package_names_the_libraries_that_it_needs_and_those_that_it_loads(p
     assert {"libc6", "libdw1", "libzstd1"} <= named("Depends")
     assert {"libdebuginfod1", "libmicrohttpd12", "libpfm4"} <= named("Recommends")
     assert not named("Depends") & named("Recommends")
+
+
+def test_the_package_has_a_changelog_for_its_version(package, tmp_path):
+    build("dpkg-deb", "--extract", package, tmp_path)
+    changelog = tmp_path / "usr/share/doc/kerntide/changelog.gz"
+    for field in ("Version", "Maintainer"):
+        assert build("dpkg-parsechangelog", "-l", changelog, "-S", field) == build(
+            "dpkg-deb", "--field", package, field)

@@ -6,9 +6,9 @@
 
 #include "base/arena.h"
 #include "base/id_map.h"
+#include "base/linux_abi.h"
 #include "base/shell_word.h"
 #include "base/suggest.h"
-#include "base/system_calls.h"
 #include "base/text.h"
 #include "system/control_group.h"
 #include "system/perf_access.h"

@@ -2,6 +2,7 @@
 
 #include <linux/perf_event.h>
 
+#include "base/linux_abi.h"
 #include "base/numbers.h"
 
 // Newer than some of the headers that we build with.
@@ -63,7 +64,7 @@ static struct fields read_counts(struct fields *fields, uint64_t format)
 {
     size_t times =
         words_for(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
-    size_t each = 1 + words_for(format, PERF_FORMAT_ID | PERF_FORMAT_LOST);
+    size_t each = 1 + words_for(format, PERF_FORMAT_ID | READ_FORMAT_LOST);
     if (!(format & PERF_FORMAT_GROUP))
         return field_array(fields, each + times, WORD);
     uint64_t count = field_u64(fields);

@@ -1,5 +1,6 @@
 #include <linux/perf_event.h>
 
+#include "base/linux_abi.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "import/perf/importer.h"
@@ -191,7 +192,7 @@ static void add_group_members(struct importer *importer, const struct perf_sampl
         return;
     for (struct fields counts = sample->counts; counts.cursor.left;) {
         uint64_t value = field_u64(&counts), id = field_u64(&counts);
-        if (format & PERF_FORMAT_LOST)
+        if (format & READ_FORMAT_LOST)
             field_u64(&counts);
         uint32_t number = id_map_get(&description->events_by_id, 0, id);
         if (!number || number - 1 == sample->origin.event)

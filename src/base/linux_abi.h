@@ -1,8 +1,11 @@
-// System calls for which glibc 2.34, the oldest that is supported, has no function.
+// What the oldest supported headers lack: those of glibc 2.34 and of Linux 5.14.
 #pragma once
 
 #include <sys/syscall.h>
 #include <unistd.h>
+
+// PERF_FORMAT_LOST, of Linux 6.0.
+#define READ_FORMAT_LOST (1U << 4)
 
 static inline int sys_pidfd_open(pid_t pid)
 {
