@@ -30,19 +30,21 @@ add_project_arguments(
 )
 
 libraries = [
-  dependency('expat'),
+  dependency('expat', version: '>= 2.4'),
   dependency('jansson'),
-  dependency('libdeflate'),
   dependency('libdw'),
   dependency('libelf'),
   dependency('liblzma'),
   dependency('libseccomp'),
-  dependency('libtraceevent', include_type: 'system'),
+  dependency('libtraceevent', version: '>= 1.3', include_type: 'system'),
   dependency('libxxhash'),
   dependency('libzstd'),
+  dependency('minizip', include_type: 'system'),
   dependency('threads'),
   dependency('xlsxwriter'),
   compiler.find_library('m'),
+  # Older releases have no file for pkg-config.
+  compiler.find_library('deflate', has_headers: 'libdeflate.h'),
   compiler.find_library('iberty', has_headers: 'libiberty/demangle.h'),
   compiler.find_library('Zydis', has_headers: 'Zydis/Zydis.h'),
 ]

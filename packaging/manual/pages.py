@@ -25,7 +25,7 @@ ENVIRONMENT = {
     "DEBUGINFOD_URLS": "The servers that --debuginfod asks",
     "KERNTIDE_SESSION_DIR": "Where sessions are registered, in place of the user's own folder",
     "SUDO_UID, SUDO_GID": "Set by sudo: who is to own a trace that root writes",
-    "TMPDIR": "Where view keeps a page that was given no name",
+    "TMPDIR": "Where a workbook is put together, and where view keeps a page without a name",
     "XDG_CONFIG_HOME": "Where stored profile sources and intervals are kept (~/.config)",
 }
 

@@ -6,7 +6,7 @@ BUILD_PACKAGES=(
     esbuild gcc libc6-dev meson ninja-build node-pako pkg-config
     libcmocka-dev libdebuginfod-dev libdeflate-dev libdw-dev libelf-dev libiberty-dev
     liblzma-dev libseccomp-dev libtraceevent-dev libxlsxwriter-dev libxxhash-dev libzstd-dev
-    libcapstone-dev libmicrohttpd-dev libzydis-dev
+    libcapstone-dev libmicrohttpd-dev libminizip-dev libzydis-dev
     libexpat1-dev libjansson-dev libpfm4-dev
 )
 

@@ -4,6 +4,7 @@
 #include "analysis/lookup.h"
 #include "analysis/source_columns.h"
 #include "base/memory.h"
+#include "table/row_spool.h"
 
 struct shape {
     bool with_inlined;
@@ -79,27 +80,71 @@ static struct weight *weigh_sources(const struct call_tree *all, const struct se
     return weights;
 }
 
-static void tabulate_sources(const struct call_tree *tree, const struct selection *selection,
-                             const struct shape *shape, double min_percent, struct answer *answer)
+static void put_node(const struct selection *selection, const struct call_node *node,
+                     struct weight self, size_t depth, struct table *table)
 {
-    CLEANUP(source_columns_deinit) struct source_columns sources;
-    source_columns_init(&sources, selection);
-    AUTO_FREE struct weight *weights = weigh_sources(tree, selection, shape, sources.count);
-    AUTO_VECTOR VECTOR(struct weight) rows = {0};
-    struct table *table = call_table_begin(selection, answer);
+    table_put_integer(table, depth);
+    table_put_text(table, node->module);
+    table_put_text(table, node->function);
+    table_put_integer(table, node->inlined);
+    table_put_real(table, percent_of(node->total.value, selection->total.value));
+    selection_put_ms(selection, table, node->total.value);
+    selection_put_ms(selection, table, self.value);
+    table_put_integer(table, node->total.value);
+    table_put_integer(table, node->total.samples);
+    table_put_integer(table, self.samples);
+}
+
+static struct table *add_table(const struct selection *selection, struct answer *answer)
+{
+    struct table *table = answer_add_table(answer, "calls");
+    unsigned unless_time = selection->is_time ? COLUMN_HIDDEN : 0;
+    table_add_column(table, "depth", COLUMN_ID, COLUMN_HIDDEN);
+    table_add_column(table, "module", COLUMN_TEXT, COLUMN_LABEL | COLUMN_DITTO);
+    table_add_column(table, "function", COLUMN_TEXT, COLUMN_LABEL | COLUMN_INDENTED);
+    table_add_column(table, "inlined", COLUMN_BOOLEAN, COLUMN_TAG);
+    table_add_column(table, "percent", COLUMN_PERCENT, 0);
+    table_add_column(table, "total_ms", COLUMN_REAL, unless_time ^ COLUMN_HIDDEN);
+    table_add_column(table, "self_ms", COLUMN_REAL, (unless_time ^ COLUMN_HIDDEN) | COLUMN_SPARSE);
+    table_add_column(table, "total_value", COLUMN_COUNT,
+                     selection->is_mixed ? COLUMN_HIDDEN : unless_time);
+    table_add_column(table, "total_samples", COLUMN_COUNT, unless_time);
+    table_add_column(table, "self_samples", COLUMN_COUNT, unless_time | COLUMN_SPARSE);
+    return table;
+}
+
+static void tabulate(const struct call_tree *tree, const struct selection *selection,
+                     const struct shape *shape, const struct calls_request *request,
+                     struct answer *answer)
+{
+    struct table *table = add_table(selection, answer);
+    table->spool = request->is_spooled ? row_spool_create() : NULL;
+    CLEANUP(source_columns_deinit) struct source_columns sources = {0};
+    AUTO_FREE struct weight *weights = NULL;
+    if (selection_spans_sources(selection)) {
+        source_columns_init(&sources, selection);
+        source_columns_add(&sources, table, &answer->arena);
+        weights = weigh_sources(tree, selection, shape, sources.count);
+    }
     size_t depth = 0;
     bool shown = true;
     for (uint32_t index = 0; (index = call_tree_next(tree, index, shown, &depth));) {
-        const struct weight *row = &weights[index * sources.count];
-        shown = source_columns_top_percent(&sources, row) >= min_percent;
+        const struct call_node *node = &tree->nodes.items[index];
+        const struct weight *row = weights ? &weights[index * sources.count] : NULL;
+        shown =
+            (row ? source_columns_top_percent(&sources, row)
+                 : percent_of(node->total.value, selection->total.value)) >= request->min_percent;
         if (!shown)
             continue;
-        call_table_put(selection, &tree->nodes.items[index], depth - 1, table);
-        for (size_t i = 0; i < sources.count; i++)
-            vector_push(&rows, row[i]);
+        put_node(selection, node, call_node_self(tree, node), depth - 1, table);
+        if (row)
+            source_columns_put(&sources, row, table);
+        table_spool_rows(table);
     }
-    call_table_end(tree, min_percent, table, answer);
-    source_columns_append(&sources, rows.items, table, &answer->arena);
+    table->omitted_rows = tree->nodes.count - 1 - table_row_count(table);
+    if (table->omitted_rows)
+        table->omitted_hint = arena_format(
+            &answer->arena, "each under %g%%; --min-percent 0 shows all", request->min_percent);
 }
 
 struct error *add_call_table(const struct selection *selection, const struct calls_request *request,
@@ -113,9 +158,6 @@ struct error *add_call_table(const struct selection *selection, const struct cal
     grow(&tree, selection, &shape);
     if (request->callers && tree.nodes.count == 1)
         answer_warn(answer, "%s is on none of the selected stacks", request->callers);
-    if (selection_spans_sources(selection))
-        tabulate_sources(&tree, selection, &shape, request->min_percent, answer);
-    else
-        call_tree_tabulate(&tree, selection, request->min_percent, answer);
+    tabulate(&tree, selection, &shape, request, answer);
     return NULL;
 }

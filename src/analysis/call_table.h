@@ -7,6 +7,7 @@ struct calls_request {
     const char *callers; // The function to start from, upwards. NULL to go from the roots down.
     bool with_inlined;
     double min_percent; // A branch stays if it has this much of any source.
+    bool is_spooled;    // For a workbook: the rows wait in a file.
 };
 
 // Adds the table `calls`. Several sources are set side by side, each with its total at the node.

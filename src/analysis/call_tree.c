@@ -10,12 +10,20 @@ static uint32_t child_of(struct call_tree *tree, uint32_t parent, const char *fu
         slot = id_map_slot(&tree->later_children, parent, (uintptr_t)function);
     uint32_t index = *slot = *slot ?: (uint32_t)tree->nodes.count;
     if (index == tree->nodes.count)
-        vector_push(&tree->nodes, (struct call_node){function, module, inlined, parent});
+        vector_push(&tree->nodes, (struct call_node){function, module, parent, inlined});
     struct call_node *node = &tree->nodes.items[index];
     if (node->module != module)
         node->module = NULL;
     node->inlined &= inlined;
     return index;
+}
+
+static void add_self(struct call_tree *tree, struct call_node *node, struct weight weight)
+{
+    if (!weight.rows)
+        return;
+    node->self = node->self ?: (uint32_t)maximum(tree->selves.count, (size_t)1);
+    weight_add(vector_slot(&tree->selves, node->self), weight);
 }
 
 static void prefetch_child(const struct call_tree *tree, uint32_t parent, const char *function)
@@ -162,14 +170,16 @@ void call_tree_init(struct call_tree *tree, const struct selection *selection, b
         for (size_t i = 0; i < count; i++) {
             leaves[i] =
                 stack_merger_add(&merger, samples->stack[batch[i]], samples->ending[batch[i]]);
-            __builtin_prefetch(&tree->nodes.items[leaves[i]].self);
+            __builtin_prefetch(&tree->nodes.items[leaves[i]].total);
         }
         for (size_t i = 0; i < count; i++)
-            weight_add(&tree->nodes.items[leaves[i]].self, selection_weight(selection, batch[i]));
+            weight_add(&tree->nodes.items[leaves[i]].total, selection_weight(selection, batch[i]));
     }
+    // So far, each total is the node's own.
+    vector_for_each (node, &tree->nodes)
+        add_self(tree, node, node->total);
     for (size_t index = tree->nodes.count - 1; index > 0; index--) {
-        struct call_node *node = &tree->nodes.items[index];
-        weight_add(&node->total, node->self);
+        const struct call_node *node = &tree->nodes.items[index];
         weight_add(&tree->nodes.items[node->parent].total, node->total);
     }
     link_children(tree);
@@ -193,7 +203,8 @@ void call_tree_init_callers(struct call_tree *tree, const struct call_tree *top_
     // For each node, the weight below it that has not met the function yet, on the way up.
     AUTO_FREE struct weight *unclaimed = allocate(top_down->nodes.count, sizeof(*unclaimed));
     for (size_t index = top_down->nodes.count - 1; index > 0; index--) {
-        weight_add(&unclaimed[index], nodes[index].self);
+        struct weight self = call_node_self(top_down, &nodes[index]);
+        weight_add(&unclaimed[index], self);
         if (!is_one_of(model, functions, nodes[index].function)) {
             weight_add(&unclaimed[nodes[index].parent], unclaimed[index]);
             continue;
@@ -202,7 +213,7 @@ void call_tree_init_callers(struct call_tree *tree, const struct call_tree *top_
         for (size_t up = index; up && unclaimed[index].rows; up = nodes[up].parent) {
             callee =
                 child_of(tree, callee, nodes[up].function, nodes[up].module, nodes[up].inlined);
-            weight_add(&tree->nodes.items[callee].self, nodes[index].self);
+            add_self(tree, &tree->nodes.items[callee], self);
             weight_add(&tree->nodes.items[callee].total, unclaimed[index]);
         }
     }
@@ -212,6 +223,7 @@ void call_tree_init_callers(struct call_tree *tree, const struct call_tree *top_
 void call_tree_deinit(struct call_tree *tree)
 {
     vector_deinit(&tree->nodes);
+    vector_deinit(&tree->selves);
     id_map_deinit(&tree->later_children);
 }
 
@@ -225,61 +237,4 @@ uint32_t call_tree_next(const struct call_tree *tree, uint32_t index, bool desce
     for (; index && !nodes[index].next_sibling; index = nodes[index].parent)
         --*depth;
     return nodes[index].next_sibling;
-}
-
-void call_table_put(const struct selection *selection, const struct call_node *node, size_t depth,
-                    struct table *table)
-{
-    table_put_integer(table, depth);
-    table_put_text(table, node->module);
-    table_put_text(table, node->function);
-    table_put_integer(table, node->inlined);
-    table_put_real(table, percent_of(node->total.value, selection->total.value));
-    selection_put_ms(selection, table, node->total.value);
-    selection_put_ms(selection, table, node->self.value);
-    table_put_integer(table, node->total.value);
-    table_put_integer(table, node->total.samples);
-    table_put_integer(table, node->self.samples);
-}
-
-struct table *call_table_begin(const struct selection *selection, struct answer *answer)
-{
-    struct table *table = answer_add_table(answer, "calls");
-    unsigned unless_time = selection->is_time ? COLUMN_HIDDEN : 0;
-    table_add_column(table, "depth", COLUMN_ID, COLUMN_HIDDEN);
-    table_add_column(table, "module", COLUMN_TEXT, COLUMN_LABEL | COLUMN_DITTO);
-    table_add_column(table, "function", COLUMN_TEXT, COLUMN_LABEL | COLUMN_INDENTED);
-    table_add_column(table, "inlined", COLUMN_BOOLEAN, COLUMN_TAG);
-    table_add_column(table, "percent", COLUMN_PERCENT, 0);
-    table_add_column(table, "total_ms", COLUMN_REAL, unless_time ^ COLUMN_HIDDEN);
-    table_add_column(table, "self_ms", COLUMN_REAL, (unless_time ^ COLUMN_HIDDEN) | COLUMN_SPARSE);
-    table_add_column(table, "total_value", COLUMN_COUNT,
-                     selection->is_mixed ? COLUMN_HIDDEN : unless_time);
-    table_add_column(table, "total_samples", COLUMN_COUNT, unless_time);
-    table_add_column(table, "self_samples", COLUMN_COUNT, unless_time | COLUMN_SPARSE);
-    return table;
-}
-
-void call_table_end(const struct call_tree *tree, double min_percent, struct table *table,
-                    struct answer *answer)
-{
-    table->omitted_rows = tree->nodes.count - 1 - table_row_count(table);
-    if (table->omitted_rows)
-        table->omitted_hint =
-            arena_format(&answer->arena, "each under %g%%; --min-percent 0 shows all", min_percent);
-}
-
-void call_tree_tabulate(const struct call_tree *tree, const struct selection *selection,
-                        double min_percent, struct answer *answer)
-{
-    struct table *table = call_table_begin(selection, answer);
-    size_t depth = 0;
-    bool shown = true;
-    for (uint32_t index = 0; (index = call_tree_next(tree, index, shown, &depth));) {
-        const struct call_node *node = &tree->nodes.items[index];
-        shown = percent_of(node->total.value, selection->total.value) >= min_percent;
-        if (shown)
-            call_table_put(selection, node, depth - 1, table);
-    }
-    call_table_end(tree, min_percent, table, answer);
 }

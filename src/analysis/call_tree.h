@@ -9,16 +9,24 @@
 struct call_node {
     const char *function;
     const char *module; // NULL if it stands for code in several, or in none.
-    bool inlined;       // Wherever it was seen.
-    uint32_t parent;
+    uint32_t parent : 31;
+    bool inlined : 1;                   // Wherever it was seen.
     uint32_t first_child, next_sibling; // Heaviest first; 0 for none.
-    struct weight self, total;
+    uint32_t self; // Its index in the tree's `selves`. Most nodes of a large tree have 0, for none.
+    struct weight total;
 };
 
 struct call_tree {
     VECTOR(struct call_node) nodes;
     struct id_map later_children; // A node's first child is found without hashing.
+    VECTOR(struct weight) selves;
 };
+
+static inline struct weight call_node_self(const struct call_tree *tree,
+                                           const struct call_node *node)
+{
+    return node->self ? tree->selves.items[node->self] : (struct weight){0};
+}
 
 // Finds stacks their nodes in a tree, which gets no weights and no links to children.
 struct stack_merger {
@@ -46,13 +54,3 @@ void call_tree_deinit(struct call_tree *tree);
 // The node after `index` in depth-first order, or 0; start from 0. Keeps `*depth` up to date, which
 // is 1 for a root. Passes over the node's children unless `descend` is set.
 uint32_t call_tree_next(const struct call_tree *tree, uint32_t index, bool descend, size_t *depth);
-
-// Adds the table `calls`, without the nodes below `min_percent` of the selection.
-void call_tree_tabulate(const struct call_tree *tree, const struct selection *selection,
-                        double min_percent, struct answer *answer);
-// The steps of that, for a caller that chooses the nodes itself.
-struct table *call_table_begin(const struct selection *selection, struct answer *answer);
-void call_table_put(const struct selection *selection, const struct call_node *node, size_t depth,
-                    struct table *table);
-void call_table_end(const struct call_tree *tree, double min_percent, struct table *table,
-                    struct answer *answer);

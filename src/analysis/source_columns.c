@@ -59,10 +59,9 @@ static void put_weight(const struct source_column *column, struct weight weight,
         table_put_integer(table, weight.value);
 }
 
-void source_columns_append(const struct source_columns *columns, const struct weight *rows,
-                           struct table *table, struct arena *arena)
+void source_columns_add(const struct source_columns *columns, struct table *table,
+                        struct arena *arena)
 {
-    size_t row_count = table_row_count(table), width = table->columns.count;
     vector_for_each (column, &table->columns)
         if (column->type == COLUMN_COUNT || column->type == COLUMN_REAL ||
             column->type == COLUMN_PERCENT)
@@ -72,13 +71,25 @@ void source_columns_append(const struct source_columns *columns, const struct we
         shown += column->status != STATUS_NOT_COUNTED;
     vector_for_each (column, columns)
         add_columns(column, shown <= MAX_SOURCES_WITH_AMOUNTS, table, arena);
+}
 
+void source_columns_put(const struct source_columns *columns, const struct weight *row,
+                        struct table *table)
+{
+    vector_for_each (column, columns)
+        put_weight(column, *row++, table);
+}
+
+void source_columns_append(const struct source_columns *columns, const struct weight *rows,
+                           struct table *table, struct arena *arena)
+{
+    size_t row_count = table_row_count(table), width = table->columns.count;
+    source_columns_add(columns, table, arena);
     AUTO_FREE struct cell *own = table->cells.items;
     memset(&table->cells, 0, sizeof(table->cells));
     for (size_t row = 0; row < row_count; row++) {
         for (size_t i = 0; i < width; i++)
             vector_push(&table->cells, own[row * width + i]);
-        vector_for_each (column, columns)
-            put_weight(column, *rows++, table);
+        source_columns_put(columns, rows + row * columns->count, table);
     }
 }

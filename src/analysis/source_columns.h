@@ -40,3 +40,8 @@ double source_columns_top_percent(const struct source_columns *columns, const st
 // source that was not counted are null, and left out of text.
 void source_columns_append(const struct source_columns *columns, const struct weight *rows,
                            struct table *table, struct arena *arena);
+// The same in steps, for a table that has no rows yet: the columns, and then the end of each row.
+void source_columns_add(const struct source_columns *columns, struct table *table,
+                        struct arena *arena);
+void source_columns_put(const struct source_columns *columns, const struct weight *row,
+                        struct table *table);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -89,4 +90,11 @@ int file_from_memory(const char *name, struct bytes contents)
     if (fd < 0 || file_write_all(fd, contents.data, contents.size))
         return -1;
     return take_descriptor(&fd);
+}
+
+struct short_text descriptor_path(int fd)
+{
+    struct short_text path;
+    snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
+    return path;
 }

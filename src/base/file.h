@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "base/bytes.h"
+#include "base/text.h"
 
 // Opens `path` for reading only if it is a regular file: opening a device has side effects, and a
 // FIFO would hang. Returns -1 and sets errno otherwise. `flags` may be O_NOFOLLOW.
@@ -23,3 +24,5 @@ int file_write_all(int fd, const void *data, size_t size);
 
 // An anonymous file that holds `contents`, or -1.
 int file_from_memory(const char *name, struct bytes contents);
+// A name for an open file, even one that has none.
+struct short_text descriptor_path(int fd);

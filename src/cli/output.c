@@ -7,6 +7,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "cli/messages.h"
+#include "cli/output_workbook.h"
 #include "cli/trace_opener.h"
 #include "render/render.h"
 #include "trace/output_file.h"
@@ -67,7 +68,7 @@ void add_output_options(struct cli_options *options, struct output *output)
     add_top_option(options, output);
 }
 
-static bool is_standard_output(const struct output *output)
+bool is_standard_output(const struct output *output)
 {
     return !output->path || text_equal(output->path, "-");
 }
@@ -95,10 +96,8 @@ static struct error *check_spares_traces(const struct output *output)
 
 struct error *output_check(const struct output *output)
 {
-    if (output->format == FORMAT_XLSX && output_is_terminal(output))
-        return error_usage(
-            "a workbook cannot be shown on a terminal; name a file with -o FILE.xlsx");
-    return check_spares_traces(output);
+    TRY(check_spares_traces(output));
+    return output->format == FORMAT_XLSX ? output_check_workbook(output) : NULL;
 }
 
 struct screen output_screen(const struct output *output)
@@ -152,11 +151,9 @@ void output_warnings(const struct answer *answer)
         say_warning("%s", *warning);
 }
 
-struct error *output_answer(const struct output *output, const struct answer *answer)
+static struct error *write_answer(const struct output *output, const struct answer *answer)
 {
     FILE *file;
-    struct error *err = NULL;
-    TRY(output_check(output));
     TRY(output_open(output, &file));
     switch (output->format) {
     case FORMAT_TEXT:
@@ -168,18 +165,20 @@ struct error *output_answer(const struct output *output, const struct answer *an
     case FORMAT_JSON_LINES:
         render_json_lines(answer, file);
         break;
-    case FORMAT_CSV:
+    default:
         render_csv(answer, file);
         break;
-    case FORMAT_XLSX:
-        err = render_xlsx(answer, file);
-        break;
     }
-    struct error *unwritten = output_close(output, file);
+    return output_close(output, file);
+}
+
+struct error *output_answer(const struct output *output, const struct answer *answer)
+{
+    TRY(output_check(output));
+    struct error *err =
+        (output->format == FORMAT_XLSX ? output_workbook : write_answer)(output, answer);
     output_warnings(answer);
-    if (err)
-        error_destroy(unwritten);
-    return err ?: unwritten;
+    return err;
 }
 
 struct error *output_list(const struct output *output, struct answer *answer)

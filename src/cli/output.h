@@ -35,6 +35,7 @@ void add_top_option(struct cli_options *options, struct output *output);
 // All three.
 void add_output_options(struct cli_options *options, struct output *output);
 
+bool is_standard_output(const struct output *output);
 bool output_is_terminal(const struct output *output);
 // Refuses what cannot work, before any time is spent.
 MUST_CHECK struct error *output_check(const struct output *output);

@@ -107,7 +107,8 @@ static struct error *add_calls(struct report *report)
     double min_percent = report->has_min_percent ? report->min_percent
                          : prune                 ? DEFAULT_MIN_PERCENT
                                                  : 0;
-    struct calls_request request = {report->callers, !report->no_inline, min_percent};
+    struct calls_request request = {report->callers, !report->no_inline, min_percent,
+                                    report->output.format == FORMAT_XLSX};
     TRY(add_call_table(&report->input.selection, &request, &report->answer));
     table_truncate(report->answer.main_table, output_row_limit(&report->output, 0));
     return NULL;

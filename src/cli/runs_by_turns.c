@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "analysis/command_ending.h"
+#include "base/temporary_file.h"
 #include "base/text.h"
 #include "cli/input.h"
 #include "cli/messages.h"
@@ -87,7 +88,7 @@ static struct error *make_saved_folder(const char *folder)
 
 static struct error *make_temporary_folder(struct runs_by_turns *runs)
 {
-    AUTO_FREE char *path = text_format("%s/kerntide-runs-XXXXXX", getenv("TMPDIR") ?: "/tmp");
+    AUTO_FREE char *path = text_format("%s/kerntide-runs-XXXXXX", temporary_folder());
     if (!mkdtemp(path))
         return error_advice(error_system(errno, "cannot make the folder %s", path),
                             "set TMPDIR, or give --save DIR");

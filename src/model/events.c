@@ -42,10 +42,9 @@ static bool sift_block(void *context, const union trace_row *row)
            sifting->count > sifting->max_count || event_store_add_block(sifting->kept, block);
 }
 
-static struct model *create_sifted(struct trace_reader *reader, uint64_t from_ns, uint64_t to_ns,
-                                   uint64_t max_count)
+static struct model *load_sifted(struct model *model, struct trace_reader *reader, uint64_t from_ns,
+                                 uint64_t to_ns, uint64_t max_count)
 {
-    struct model *model = allocate(1, sizeof(*model));
     struct sifting sifting = {&model->events, from_ns, to_ns, max_count};
     trace_reader_divert(reader, TRACE_EVENT_BLOCKS, sift_block, &sifting);
     model_load(model, reader);
@@ -54,6 +53,19 @@ static struct model *create_sifted(struct trace_reader *reader, uint64_t from_ns
     model->events.last_ns = sifting.last_ns;
     model->duration_ns = maximum(model->duration_ns, sifting.last_ns);
     return model;
+}
+
+static struct model *create_sifted(struct trace_reader *reader, uint64_t from_ns, uint64_t to_ns,
+                                   uint64_t max_count)
+{
+    return load_sifted(allocate(1, sizeof(struct model)), reader, from_ns, to_ns, max_count);
+}
+
+struct model *model_create_for_counter_feed(struct trace_reader *reader)
+{
+    struct model *model = allocate(1, sizeof(*model));
+    model->has_only_counter_times = true;
+    return load_sifted(model, reader, 0, 0, 0);
 }
 
 struct model *model_create_without_events(struct trace_reader *reader)

@@ -15,6 +15,8 @@ void event_threads_deinit(struct event_threads *threads);
 
 // The same as `model_create`, but the events are only counted, which takes no memory.
 struct model *model_create_without_events(struct trace_reader *reader);
+// The same, and with only the times of counter values, which a `counter_feed` then reads.
+struct model *model_create_for_counter_feed(struct trace_reader *reader);
 // The same, but the blocks that reach into that span are kept.
 struct model *model_create_with_events_in(struct trace_reader *reader, uint64_t from_ns,
                                           uint64_t to_ns);

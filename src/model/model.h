@@ -127,6 +127,7 @@ struct model {
     struct trace_tick_rate tick_rate;
     struct text_vector counters;                       // Their paths.
     VECTOR(struct model_counter_value) counter_values; // In order of time.
+    bool has_only_counter_times; // Of those, it has just the first at each time.
     struct model_pmc pmc;
     VECTOR(struct trace_code) code;
     VECTOR(struct trace_code_line) code_lines;

@@ -1,9 +1,9 @@
 #include "base/memory.h"
 #include "base/text.h"
+#include "model/counter_feed.h"
 #include "model/load.h"
 #include "model/sample_columns.h"
 #include "model/source_tallies.h"
-#include "trace/counter_rows.h"
 
 struct loading {
     struct model *model;
@@ -307,9 +307,10 @@ ROW_HANDLER(counter_value)
         model->counter_values.count && row->time_ns < vector_last(&model->counter_values)->time_ns;
     if (is_late || !row->counter || !admit(loading, &model->counters, row->counter))
         return false;
-    vector_push(&model->counter_values,
-                {row->time_ns, row->span_ns, counter_row_value(row), (uint32_t)row->counter,
-                 (uint32_t)minimum(row->observations, (uint64_t)UINT32_MAX)});
+    bool is_new_time =
+        !model->counter_values.count || row->time_ns > vector_last(&model->counter_values)->time_ns;
+    if (is_new_time || !model->has_only_counter_times)
+        vector_push(&model->counter_values, counter_value_of_row(row));
     note_time(model, row->time_ns);
     return true;
 }

@@ -37,7 +37,7 @@ void render_folded(const struct call_tree *tree, const char *root, uint64_t peri
         buffer_append_text(&path, depth > 1 || root ? ";" : "");
         append_frame(&path, node->function);
         *vector_slot(&lengths, depth) = path.count;
-        uint64_t count = count_of(tree, node->self, period_ns);
+        uint64_t count = count_of(tree, call_node_self(tree, node), period_ns);
         if (count)
             fprintf(out, "%s %" PRIu64 "\n", buffer_text(&path), count);
     }

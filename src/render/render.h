@@ -16,5 +16,6 @@ void render_json_ending(const struct answer *answer, FILE *out);
 void render_json_lines(const struct answer *answer, FILE *out);
 // The main table.
 void render_csv(const struct answer *answer, FILE *out);
-// Every table, with its chart, and the headlines and warnings.
-MUST_CHECK struct error *render_xlsx(const struct answer *answer, FILE *out);
+// Every table, with its chart, and the headlines and warnings. It gives a temporary file, so that a
+// failure has touched no output.
+MUST_CHECK struct error *render_xlsx(const struct answer *answer, int *ret_fd);

@@ -1,14 +1,23 @@
 // A sheet for each table, with a frozen and filterable heading, real numbers, and a native chart.
+//
+// The library runs in its constant-memory mode: it takes rows in order, and keeps each sheet in a
+// temporary file until it packs them. It checks neither its writes nor all of its allocations, so
+// this file does.
 #include <errno.h>
-#include <xlsxwriter.h>
+#include <sys/mman.h>
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/numbers.h"
+#include "base/temporary_file.h"
 #include "base/text.h"
 #include "render/escape.h"
 #include "render/number.h"
 #include "render/render.h"
 #include "render/sheet_names.h"
+#include "render/xlsx_chart.h"
+#include "render/xlsx_check.h"
+#include "table/row_spool.h"
 
 #define MAX_DATA_ROWS (LXW_ROW_MAX - 1)
 #define MAX_TEXT_LENGTH 32000
@@ -18,12 +27,19 @@
 #define MAX_COLUMNS_BESIDE_CHART 15
 // Above this, a spreadsheet rounds.
 #define LARGEST_EXACT_INTEGER UINT64_C(999999999999999)
+// More than the library allocates for a sheet with the longest row, or to pack the workbook.
+#define LIBRARY_MEMORY (8 * MIB)
+#define SHEET_BUFFER_SIZE (64 * KIB)
+// Plain ZIP, which more programs read, ends at 4 GiB.
+#define MAX_PLAIN_ZIP_SIZE (3 * GIB)
 
 struct book {
     lxw_workbook *workbook;
     lxw_format *heading, *number_heading, *wrapped, *formats[COLUMN_TYPE_COUNT];
     struct sheet_names names;
     struct buffer text;
+    struct arena buffers; // Of the sheets' files.
+    uint64_t size;        // Of those files.
     lxw_error failure;
 };
 
@@ -33,11 +49,36 @@ struct sheet {
     size_t first_row, rows;
     const char *name;
     lxw_worksheet *worksheet;
+    lxw_chart *chart;
+    lxw_row_t charted_rows;
 };
+
+static void book_deinit(struct book *book)
+{
+    // The library closes a sheet's file only as it packs it.
+    for (lxw_worksheet *worksheet = book->workbook ? STAILQ_FIRST(book->workbook->worksheets)
+                                                   : NULL;
+         worksheet; worksheet = STAILQ_NEXT(worksheet, list_pointers))
+        fclose(worksheet->optimize_tmpfile);
+    lxw_workbook_free(book->workbook);
+    sheet_names_deinit(&book->names);
+    vector_deinit(&book->text);
+    arena_deinit(&book->buffers);
+}
 
 static void check(struct book *book, lxw_error result)
 {
     book->failure = book->failure ?: result;
+}
+
+// Under a limit on memory, the library would crash or drop cells.
+static void ensure_library_memory(void)
+{
+    void *room =
+        mmap(NULL, LIBRARY_MEMORY, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        out_of_memory(LIBRARY_MEMORY);
+    munmap(room, LIBRARY_MEMORY);
 }
 
 static lxw_format *number_format(struct book *book, const char *pattern)
@@ -73,8 +114,15 @@ static void add_formats(struct book *book)
     book->formats[COLUMN_PERCENT] = number_format(book, "0.0\"%\"");
 }
 
+static void note_for_chart(const struct sheet *sheet, size_t row, size_t column,
+                           lxw_series_data_point cell)
+{
+    if (sheet->chart && row <= sheet->charted_rows)
+        xlsx_chart_cache_cell(sheet->chart, row, column, cell);
+}
+
 // Returns its width.
-static size_t put_text(struct book *book, lxw_worksheet *worksheet, size_t row, size_t column,
+static size_t put_text(struct book *book, const struct sheet *sheet, size_t row, size_t column,
                        const char *raw, lxw_format *format)
 {
     book->text.count = 0;
@@ -84,180 +132,192 @@ static size_t put_text(struct book *book, lxw_worksheet *worksheet, size_t row, 
         book->text.count = display_prefix(buffer_text(&book->text), MAX_TEXT_LENGTH / 4);
         buffer_append_text(&book->text, "... [too long for a cell]");
     }
-    const char *text = buffer_text(&book->text);
-    check(book, worksheet_write_string(worksheet, (lxw_row_t)row, (lxw_col_t)column, text, format));
+    char *text = buffer_text(&book->text);
+    check(book, worksheet_write_string(sheet->worksheet, (lxw_row_t)row, (lxw_col_t)column, text,
+                                       format));
+    note_for_chart(sheet, row, column, (lxw_series_data_point){.is_string = true, .string = text});
     return display_width(text);
 }
 
-static size_t put_cell(struct book *book, lxw_worksheet *worksheet, size_t row, size_t column,
+// Of the whole part, with a comma between thousands.
+static size_t grouped_width(double value)
+{
+    size_t digits = 1;
+    for (uint64_t rest = value > 0 ? (uint64_t)minimum(value, 1e19) : 0; rest >= 10; rest /= 10)
+        digits++;
+    return digits + (digits - 1) / 3;
+}
+
+static size_t put_cell(struct book *book, const struct sheet *sheet, size_t row, size_t column,
                        const struct column *description, struct cell cell)
 {
     enum column_type type = description->type;
     lxw_format *format = book->formats[type];
-    bool is_real = type == COLUMN_REAL || type == COLUMN_NUMBER || type == COLUMN_PERCENT;
-    if (!cell.present)
-        return description->flags & COLUMN_NULL_IS_ALL
-                   ? put_text(book, worksheet, row, column, "all", NULL)
-                   : 0;
+    bool is_real = column_is_real(type);
+    if (!cell.present && description->flags & COLUMN_NULL_IS_ALL)
+        return put_text(book, sheet, row, column, "all", NULL);
+    if (!cell.present) {
+        note_for_chart(sheet, row, column, (lxw_series_data_point){.no_data = true});
+        return 0;
+    }
     if (type == COLUMN_TEXT)
-        return put_text(book, worksheet, row, column, cell.text, format);
+        return put_text(book, sheet, row, column, cell.text, format);
     if (type == COLUMN_ADDRESS || (!is_real && cell.integer > LARGEST_EXACT_INTEGER))
-        return put_text(book, worksheet, row, column, plain_number(type, cell).text, format);
+        return put_text(book, sheet, row, column, plain_number(type, cell).text, format);
     if (type == COLUMN_BOOLEAN) {
-        check(book, worksheet_write_boolean(worksheet, (lxw_row_t)row, (lxw_col_t)column,
+        check(book, worksheet_write_boolean(sheet->worksheet, (lxw_row_t)row, (lxw_col_t)column,
                                             (int)cell.integer, NULL));
         return strlen("FALSE");
     }
     double value = is_real ? cell.real : (double)cell.integer;
-    check(book,
-          worksheet_write_number(worksheet, (lxw_row_t)row, (lxw_col_t)column, value, format));
-    return strlen(format_count(value > 0 ? (uint64_t)value : 0).text) + (is_real ? 3 : 0);
+    check(book, worksheet_write_number(sheet->worksheet, (lxw_row_t)row, (lxw_col_t)column, value,
+                                       format));
+    note_for_chart(sheet, row, column, (lxw_series_data_point){.number = value});
+    return grouped_width(value) + (is_real ? 3 : 0);
 }
 
-static void set_width(struct book *book, lxw_worksheet *worksheet, size_t column, size_t width)
+static void set_width(struct book *book, const struct sheet *sheet, size_t column, size_t width)
 {
-    check(book, worksheet_set_column(worksheet, (lxw_col_t)column, (lxw_col_t)column,
+    check(book, worksheet_set_column(sheet->worksheet, (lxw_col_t)column, (lxw_col_t)column,
                                      (double)minimum(width + 3, (size_t)MAX_COLUMN_WIDTH), NULL));
 }
 
-static lxw_worksheet *add_worksheet(struct book *book, const char *wanted, const char **ret_name)
+static struct error *begin_sheet(struct book *book, const char *wanted, struct sheet *sheet)
 {
-    *ret_name = sheet_names_add(&book->names, wanted);
-    lxw_worksheet *worksheet = workbook_add_worksheet(book->workbook, *ret_name);
-    if (!worksheet) {
-        check(book, LXW_ERROR_PARAMETER_VALIDATION);
-        return NULL;
-    }
-    worksheet_freeze_panes(worksheet, 1, 0);
-    worksheet_set_landscape(worksheet);
-    worksheet_fit_to_pages(worksheet, 1, 0);
-    return worksheet;
+    char *buffer = arena_allocate(&book->buffers, SHEET_BUFFER_SIZE);
+    ensure_library_memory();
+    sheet->name = sheet_names_add(&book->names, wanted);
+    sheet->worksheet = workbook_add_worksheet(book->workbook, sheet->name);
+    if (!sheet->worksheet)
+        return temporary_file_failure(errno);
+    setvbuf(sheet->worksheet->optimize_tmpfile, buffer, _IOFBF, SHEET_BUFFER_SIZE);
+    worksheet_freeze_panes(sheet->worksheet, 1, 0);
+    worksheet_set_landscape(sheet->worksheet);
+    worksheet_fit_to_pages(sheet->worksheet, 1, 0);
+    return NULL;
 }
 
-static void put_rows(struct book *book, const struct sheet *sheet)
+static struct error *check_written(const struct sheet *sheet)
+{
+    return ferror_unlocked(sheet->worksheet->optimize_tmpfile) ? temporary_file_failure(errno)
+                                                               : NULL;
+}
+
+// The library holds back the last row, and would not notice if it were lost.
+static struct error *end_sheet(struct book *book, const struct sheet *sheet)
+{
+    FILE *file = sheet->worksheet->optimize_tmpfile;
+    lxw_worksheet_write_single_row(sheet->worksheet);
+    fflush(file);
+    book->size += (uint64_t)ftello(file);
+    return check_written(sheet);
+}
+
+static struct error *put_rows(struct book *book, const struct sheet *sheet)
 {
     const struct table *table = sheet->table;
-    for (size_t i = 0; i < table->columns.count; i++) {
-        const struct column *column = &table->columns.items[i];
-        bool is_text = column->type == COLUMN_TEXT || column->type == COLUMN_ADDRESS;
-        size_t width = put_text(book, sheet->worksheet, 0, i, column->name,
-                                is_text ? book->heading : book->number_heading) +
-                       FILTER_BUTTON_WIDTH;
-        for (size_t row = 0; row < sheet->rows; row++)
-            width = maximum(width, put_cell(book, sheet->worksheet, row + 1, i, column,
-                                            table_row(table, sheet->first_row + row)[i]));
-        set_width(book, sheet->worksheet, i, width);
+    const struct column *columns = table->columns.items;
+    size_t count = table->columns.count;
+    AUTO_FREE size_t *widths = allocate(count, sizeof(*widths));
+    AUTO_FREE struct cell *spooled = allocate(count, sizeof(*spooled));
+    for (size_t i = 0; i < count; i++) {
+        bool is_text = columns[i].type == COLUMN_TEXT || columns[i].type == COLUMN_ADDRESS;
+        widths[i] = put_text(book, sheet, 0, i, columns[i].name,
+                             is_text ? book->heading : book->number_heading) +
+                    FILTER_BUTTON_WIDTH;
     }
+    for (size_t row = 0; row < sheet->rows; row++) {
+        if (table->spool)
+            TRY(row_spool_read(table->spool, table, spooled));
+        const struct cell *cells =
+            table->spool ? spooled : table_row(table, sheet->first_row + row);
+        for (size_t i = 0; i < count; i++)
+            widths[i] =
+                maximum(widths[i], put_cell(book, sheet, row + 1, i, &columns[i], cells[i]));
+        TRY(check_written(sheet));
+    }
+    for (size_t i = 0; i < count; i++)
+        set_width(book, sheet, i, widths[i]);
     check(book, worksheet_autofilter(sheet->worksheet, 0, 0, (lxw_row_t)sheet->rows,
-                                     (lxw_col_t)(table->columns.count - 1)));
+                                     (lxw_col_t)(count - 1)));
+    return NULL;
 }
 
 static void put_record(struct book *book, const struct sheet *sheet)
 {
     const struct table *table = sheet->table;
-    size_t name_width = put_text(book, sheet->worksheet, 0, 0, "name", book->heading);
-    size_t value_width = put_text(book, sheet->worksheet, 0, 1, "value", book->heading);
+    size_t name_width = put_text(book, sheet, 0, 0, "name", book->heading);
+    size_t value_width = put_text(book, sheet, 0, 1, "value", book->heading);
     for (size_t i = 0; i < table->columns.count; i++) {
         const struct column *column = &table->columns.items[i];
-        name_width =
-            maximum(name_width, put_text(book, sheet->worksheet, i + 1, 0, column->name, NULL));
-        value_width = maximum(value_width, put_cell(book, sheet->worksheet, i + 1, 1, column,
-                                                    table_row(table, 0)[i]));
+        name_width = maximum(name_width, put_text(book, sheet, i + 1, 0, column->name, NULL));
+        value_width =
+            maximum(value_width, put_cell(book, sheet, i + 1, 1, column, table_row(table, 0)[i]));
     }
-    set_width(book, sheet->worksheet, 0, name_width);
-    set_width(book, sheet->worksheet, 1, value_width);
-}
-
-// Bars for the first rows, which are the largest.
-static lxw_chart *make_chart(struct book *book, const struct sheet *sheet, lxw_row_t last)
-{
-    static const lxw_color_t colours[] = {0x0072b2, 0xe69f00, 0xcc79a7, 0xbbbbbb};
-    const struct table *table = sheet->table;
-    lxw_col_t category = (lxw_col_t)table_find_column(table, table->chart.category);
-    lxw_chart *chart = workbook_add_chart(
-        book->workbook, table->chart.side_by_side ? LXW_CHART_BAR : LXW_CHART_BAR_STACKED);
-    size_t count = 0;
-    for (; count < ARRAY_COUNT(colours) && table->chart.values[count]; count++) {
-        lxw_col_t column = (lxw_col_t)table_find_column(table, table->chart.values[count]);
-        lxw_chart_series *series = chart_add_series(chart, NULL, NULL);
-        chart_series_set_categories(series, sheet->name, 1, category, last, category);
-        chart_series_set_values(series, sheet->name, 1, column, last, column);
-        chart_series_set_name_range(series, sheet->name, 0, column);
-        chart_series_set_fill(series, &(lxw_chart_fill){.color = colours[count]});
-    }
-    // The space keeps a title that starts with = from being taken for a formula.
-    AUTO_FREE char *title = text_format(" %s, by %s", sheet->name, table->chart.category);
-    chart_title_set_name(chart, title);
-    chart_title_set_name_font(chart, &(lxw_chart_font){.size = 12});
-    chart_axis_set_reverse(chart->y_axis);
-    chart_axis_set_interval_unit(chart->y_axis, 1);
-    chart_axis_set_crossing_max(chart->y_axis);
-    chart_axis_major_gridlines_set_line(chart->x_axis, &(lxw_chart_line){.color = 0xdddddd});
-    chart_axis_set_min(chart->x_axis, 0);
-    chart_set_series_gap(chart, 40);
-    chart_legend_set_position(chart, count > 1 ? LXW_CHART_LEGEND_BOTTOM : LXW_CHART_LEGEND_NONE);
-    if (count == 1)
-        chart_axis_set_name(chart->x_axis, table->chart.values[0]);
-
-    return chart;
+    set_width(book, sheet, 0, name_width);
+    set_width(book, sheet, 1, value_width);
 }
 
 // Where it can be seen without scrolling far: beside the table, below it, or on its own sheet.
-static void add_chart(struct book *book, const struct sheet *sheet)
+static struct error *place_chart(struct book *book, const struct sheet *sheet)
 {
     const struct table *table = sheet->table;
-    lxw_row_t last = (lxw_row_t)minimum(sheet->rows, table->chart.rows ?: (size_t)MAX_CHART_ROWS);
-    lxw_chart *chart = make_chart(book, sheet, last);
     bool below = table->columns.count > MAX_COLUMNS_BESIDE_CHART;
-    lxw_worksheet *worksheet = sheet->worksheet;
+    struct sheet host = *sheet;
     size_t row = below ? sheet->rows + 2 : 1;
     if (below && sheet->rows > MAX_CHART_ROWS) {
         AUTO_FREE char *wanted = text_format("Chart of %s", sheet->name);
-        const char *name;
-        worksheet = add_worksheet(book, wanted, &name);
+        TRY(begin_sheet(book, wanted, &host));
         row = 1;
     }
-    if (!worksheet)
-        return;
     lxw_chart_options options = {.x_scale = 1.3,
-                                 .y_scale = 0.7 + 0.06 * last,
+                                 .y_scale = 0.7 + 0.06 * sheet->charted_rows,
                                  .object_position = LXW_OBJECT_DONT_MOVE_DONT_SIZE};
-    check(book, worksheet_insert_chart_opt(worksheet, (lxw_row_t)row,
-                                           below ? 0 : (lxw_col_t)(table->columns.count + 1), chart,
-                                           &options));
+    check(book, worksheet_insert_chart_opt(host.worksheet, (lxw_row_t)row,
+                                           below ? 0 : (lxw_col_t)(table->columns.count + 1),
+                                           sheet->chart, &options));
+    return NULL;
+}
+
+static struct error *put_sheet(struct book *book, struct sheet sheet)
+{
+    const struct table *table = sheet.table;
+    TRY(begin_sheet(book, table->sheet ?: table->name, &sheet));
+    if (table->chart.category && sheet.rows && !sheet.first_row) {
+        sheet.charted_rows =
+            (lxw_row_t)minimum(sheet.rows, table->chart.rows ?: (size_t)MAX_CHART_ROWS);
+        sheet.chart = xlsx_chart_create(book->workbook, table, sheet.name, sheet.charted_rows);
+    }
+    if (table->is_record)
+        put_record(book, &sheet);
+    else
+        TRY(put_rows(book, &sheet));
+    TRY(end_sheet(book, &sheet));
+    return sheet.chart ? place_chart(book, &sheet) : NULL;
 }
 
 // Rows past a sheet's limit go on in another.
-static void put_table(struct book *book, const struct table *table)
+static struct error *put_table(struct book *book, const struct table *table)
 {
     size_t rows = table_row_count(table);
-    struct sheet sheet = {table};
-    do {
-        sheet.rows = minimum(rows - sheet.first_row, (size_t)MAX_DATA_ROWS);
-        sheet.worksheet = add_worksheet(book, table->sheet ?: table->name, &sheet.name);
-        if (!sheet.worksheet)
-            return;
-        (table->is_record ? put_record : put_rows)(book, &sheet);
-        if (table->chart.category && sheet.rows && !sheet.first_row)
-            add_chart(book, &sheet);
-        sheet.first_row += sheet.rows;
-    } while (sheet.first_row < rows);
+    for (size_t first = 0; !first || first < rows; first += MAX_DATA_ROWS)
+        TRY(put_sheet(book,
+                      (struct sheet){table, first, minimum(rows - first, (size_t)MAX_DATA_ROWS)}));
+    return NULL;
 }
 
-static void put_notes(struct book *book, const struct answer *answer)
+static struct error *put_notes(struct book *book, const struct answer *answer)
 {
-    const char *name;
-    lxw_worksheet *worksheet = add_worksheet(book, "Notes", &name);
-    if (!worksheet)
-        return;
+    struct sheet sheet = {0};
+    TRY(begin_sheet(book, "Notes", &sheet));
     size_t row = 0;
-    check(book, worksheet_set_column(worksheet, 0, 0, 2 * MAX_COLUMN_WIDTH, NULL));
-    put_text(book, worksheet, row++, 0, "note", book->heading);
+    check(book, worksheet_set_column(sheet.worksheet, 0, 0, 2 * MAX_COLUMN_WIDTH, NULL));
+    put_text(book, &sheet, row++, 0, "note", book->heading);
     vector_for_each (headline, &answer->headlines)
-        put_text(book, worksheet, row++, 0, *headline, book->wrapped);
+        put_text(book, &sheet, row++, 0, *headline, book->wrapped);
     vector_for_each (warning, &answer->warnings) {
         AUTO_FREE char *text = text_format("Warning: %s", *warning);
-        put_text(book, worksheet, row++, 0, text, book->wrapped);
+        put_text(book, &sheet, row++, 0, text, book->wrapped);
     }
     vector_for_each (entry, &answer->tables) {
         const struct table *table = *entry;
@@ -268,33 +328,40 @@ static void put_notes(struct book *book, const struct answer *answer)
                                             : "%s has %s rows, and goes on in the sheets after it",
                         table->sheet ?: table->name,
                         format_count(table->omitted_rows ?: table_row_count(table)).text);
-        put_text(book, worksheet, row++, 0, text, book->wrapped);
+        put_text(book, &sheet, row++, 0, text, book->wrapped);
     }
+    return end_sheet(book, &sheet);
 }
 
-struct error *render_xlsx(const struct answer *answer, FILE *out)
+static struct error *pack(struct book *book, const char *path)
 {
-    // The library wants a file that it can seek in, and `out` may be a pipe.
-    AUTO_CLOSE int fd = file_from_memory("workbook", (struct bytes){0});
-    AUTO_FREE char *path = text_format("/proc/self/fd/%d", fd);
-    struct book book = {.workbook = fd < 0 ? NULL : workbook_new(path)};
-    if (!book.workbook)
-        return error_system(errno, "cannot make a workbook");
+    if (book->failure)
+        return error_failure("cannot make the workbook: %s; use --format csv",
+                             lxw_strerror(book->failure));
+    ensure_library_memory();
+    book->workbook->options.use_zip64 = book->size > MAX_PLAIN_ZIP_SIZE;
+    if (workbook_close(take_pointer(book->workbook)))
+        return temporary_file_failure(errno ?: ENOSPC);
+    return xlsx_is_whole(path, book->size) ? NULL : temporary_file_failure(ENOSPC);
+}
+
+struct error *render_xlsx(const struct answer *answer, int *ret_fd)
+{
+    AUTO_CLOSE int fd = temporary_file_open();
+    if (fd < 0)
+        return temporary_file_failure(errno);
+    struct short_text path = descriptor_path(fd);
+    AUTO_FREE char *folder = text_copy(temporary_folder());
+    ensure_library_memory();
+    CLEANUP(book_deinit)
+    struct book book = {workbook_new_opt(
+        path.text, &(lxw_workbook_options){.constant_memory = true, .tmpdir = folder})};
     add_formats(&book);
     vector_for_each (table, &answer->tables)
-        put_table(&book, *table);
+        TRY(put_table(&book, *table));
     if (answer->headlines.count || answer->warnings.count)
-        put_notes(&book, answer);
-    check(&book, workbook_close(book.workbook));
-    sheet_names_deinit(&book.names);
-
-    AUTO_VECTOR struct buffer contents = book.text;
-    contents.count = 0;
-    if (book.failure || file_read_rest(fd, &contents))
-        return error_failure("cannot make the workbook: %s; check that /tmp has room, or use "
-                             "--format csv",
-                             book.failure ? lxw_strerror(book.failure)
-                                          : "it could not be read back");
-    fwrite(contents.items, 1, contents.count, out);
+        TRY(put_notes(&book, answer));
+    TRY(pack(&book, path.text));
+    *ret_fd = take_descriptor(&fd);
     return NULL;
 }

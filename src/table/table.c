@@ -1,12 +1,14 @@
 #include "table/table.h"
 
 #include "base/text.h"
+#include "table/row_spool.h"
 
 void answer_deinit(struct answer *answer)
 {
     vector_for_each (table, &answer->tables) {
         vector_deinit(&(*table)->columns);
         vector_deinit(&(*table)->cells);
+        row_spool_destroyp(&(*table)->spool);
     }
     vector_deinit(&answer->tables);
     vector_deinit(&answer->headlines);
@@ -66,6 +68,8 @@ int table_find_column(const struct table *table, const char *name)
 
 size_t table_row_count(const struct table *table)
 {
+    if (table->spool)
+        return table->spooled_rows;
     return table->columns.count ? table->cells.count / table->columns.count : 0;
 }
 
@@ -75,7 +79,23 @@ void table_truncate(struct table *table, uint64_t limit)
     if (!limit || rows <= limit)
         return;
     table->omitted_rows += rows - limit;
-    table->cells.count = limit * table->columns.count;
+    if (table->spool)
+        table->spooled_rows = limit;
+    else
+        table->cells.count = limit * table->columns.count;
+}
+
+void table_spool_rows(struct table *table)
+{
+    if (!table->spool)
+        return;
+    for (size_t next = 0; next < table->cells.count; table->spooled_rows++) {
+        for (size_t i = 0; i < table->columns.count; i++)
+            row_spool_put(table->spool, (int)i, table->columns.items[i].type,
+                          table->cells.items[next++]);
+        row_spool_end_row(table->spool);
+    }
+    table->cells.count = 0;
 }
 
 void table_put_text(struct table *table, const char *text)

@@ -22,6 +22,11 @@ enum column_type {
 #define COLUMN_TYPE_COUNT (COLUMN_BOOLEAN + 1)
 };
 
+static inline bool column_is_real(enum column_type type)
+{
+    return type == COLUMN_REAL || type == COLUMN_NUMBER || type == COLUMN_PERCENT;
+}
+
 // Hints for renderers that lay a table out for people. JSON and CSV ignore them.
 enum column_flag {
     COLUMN_LABEL = 1 << 0,    // Says what the row is; shown after the figures, as it may be long.
@@ -67,10 +72,13 @@ struct table {
     struct chart chart;
     VECTOR(struct column) columns;
     VECTOR(struct cell) cells; // Row by row.
-    uint64_t omitted_rows;     // Rows that exist, but were not asked for.
-    const char *omitted_hint;  // How to see them.
-    bool is_record;            // One row, best read as a list of names and values.
-    bool hidden;               // Left out for people, who are given the same facts in words.
+    // If not NULL, it has the rows instead of `cells`, and only a workbook can show them.
+    struct row_spool *spool;
+    size_t spooled_rows;
+    uint64_t omitted_rows;    // Rows that exist, but were not asked for.
+    const char *omitted_hint; // How to see them.
+    bool is_record;           // One row, best read as a list of names and values.
+    bool hidden;              // Left out for people, who are given the same facts in words.
 };
 
 struct input_warning {
@@ -102,6 +110,10 @@ int table_find_column(const struct table *table, const char *name);
 size_t table_row_count(const struct table *table);
 // Keeps the first `limit` rows; 0 keeps them all.
 void table_truncate(struct table *table, uint64_t limit);
+
+// Moves the rows in `cells` to the spool, if the table has one. Their text need then last no
+// longer.
+void table_spool_rows(struct table *table);
 
 static inline const struct cell *table_row(const struct table *table, size_t row)
 {

@@ -9,6 +9,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/text.h"
 
 static struct error *cannot_create(int number, const char *path)
@@ -26,13 +27,6 @@ static bool names_a_descriptor(const char *path)
     AUTO_FREE char *directory = text_format("%.*s.", (int)(path_base_name(path) - path), path);
     AUTO_FREE char *real = realpath(directory, NULL);
     return real && (text_equal(real, "/dev") || text_starts_with(real, "/proc/"));
-}
-
-static struct short_text descriptor_path(int fd)
-{
-    struct short_text path;
-    snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
-    return path;
 }
 
 // Never replaces anything. Returns an errno.
@@ -153,6 +147,45 @@ struct error *output_file_publish(struct output_file *file)
         return cannot_create(errno, file->path);
     free(take_pointer(file->temporary_path));
     return NULL;
+}
+
+// Gives the file the owner and mode that writing to `path` in place would leave.
+static void take_over_status(int fd, const char *path)
+{
+    struct stat old;
+    if (lstat(path, &old) < 0 || !S_ISREG(old.st_mode)) {
+        mode_t mask = umask(0);
+        umask(mask);
+        fchmod(fd, DEFFILEMODE & ~mask);
+        return;
+    }
+    // Another group must not gain what the old one was allowed.
+    bool is_same_group =
+        fchown(fd, sudo_is_active() || geteuid() ? (uid_t)-1 : old.st_uid, old.st_gid) == 0;
+    fchmod(fd, old.st_mode & DEFFILEMODE & (is_same_group ? ALLPERMS : ~S_IRWXG));
+}
+
+struct error *output_replace(const char *path, int fd, bool *ret_replaced)
+{
+    AUTO_FREE char *real = sudo_is_active() ? NULL : realpath(path, NULL);
+    CLEANUP(output_file_deinit) struct output_file file = {.fd = -1, .path = path};
+    TRY(pin(&file.pinned, real ?: path));
+    const char *target = file.pinned.path;
+    AUTO_FREE char *folder = pinned_path_beside(&file.pinned, ".");
+    struct stat status;
+    bool is_plain = lstat(target, &status) < 0 || S_ISREG(status.st_mode);
+    *ret_replaced = is_plain && !names_a_descriptor(path) && access(folder, W_OK) == 0;
+    if (!*ret_replaced)
+        return NULL;
+    TRY(create_temporary(&file));
+    TRY(output_file_copy(&file, fd));
+    take_over_status(file.fd, target);
+    int failure = file.is_nameless ? link_temporarily(&file, file.fd) : 0;
+    if (!failure && rename(file.temporary_path, target) < 0)
+        failure = errno;
+    // It is a mount point, or another user's in a sticky folder.
+    *ret_replaced = failure != EBUSY && failure != EPERM;
+    return failure && *ret_replaced ? cannot_create(failure, path) : NULL;
 }
 
 // Some filesystems have only links, and some only renaming. Returns an errno.

@@ -42,3 +42,7 @@ MUST_CHECK struct error *output_file_publish_new(struct output_file *file, const
 MUST_CHECK struct error *output_open_in_place(const char *path, int *ret_fd);
 // Whether that would work. Nothing is changed.
 MUST_CHECK struct error *output_check_in_place(const char *path);
+// Has the same effect as writing what `fd` holds in place, but in one step, so that a failure
+// leaves the earlier file. It does nothing where that cannot be: for a pipe or a device, or in a
+// folder that may not be changed.
+MUST_CHECK struct error *output_replace(const char *path, int fd, bool *ret_replaced);

@@ -13,7 +13,7 @@ import time
 import pytest
 
 from support.counters import MEMORY, counter_rows, named_process, read_line, read_row_until
-from support.processes import TIMEOUT_S, Terminal, wait_until
+from support.processes import TIMEOUT_S, Terminal, catches, wait_until
 from support.tool import finish
 
 FAST = ("--interval", "20ms")
@@ -78,7 +78,7 @@ def test_ctrl_c_leaves_a_whole_workbook(kerntide, tmp_path):
     openpyxl = pytest.importorskip("openpyxl", reason="needs openpyxl, which scripts/test installs")
     path = tmp_path / "run.xlsx"
     process = kerntide.start("counters", MEMORY, *FAST, "-o", path)
-    wait_until(path.exists, "it has started")
+    wait_until(lambda: catches(process.pid, signal.SIGINT), "it has started")
     time.sleep(0.5)
     process.send_signal(signal.SIGINT)
     finish(process)

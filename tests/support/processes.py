@@ -35,6 +35,13 @@ def is_running(pid):
         return False
 
 
+def catches(pid, signal_number):
+    """Whether it has a handler for that signal."""
+    with open(f"/proc/{pid}/status") as status:
+        mask = next(line for line in status if line.startswith("SigCgt:")).split()[1]
+    return int(mask, 16) >> (signal_number - 1) & 1
+
+
 def cpu_ms(pid):
     """The CPU time that the kernel has charged to a process."""
     user_ticks, kernel_ticks = _stat_fields(pid)[11:13]

@@ -2,6 +2,7 @@
 
 void counter_replay_deinit(struct counter_replay *replay)
 {
+    counter_feed_deinit(&replay->feed);
     vector_deinit(&replay->places);
     vector_deinit(&replay->weights);
     vector_deinit(&replay->frame.points);
@@ -76,15 +77,18 @@ const struct counter_frame *counter_replay_next(struct counter_replay *replay)
 {
     const struct model *model = replay->model;
     struct counter_frame *frame = &replay->frame;
-    if (!replay->next && replay->interval_ns)
-        replay->usual_step_ns = counters_usual_step_ns(model);
+    struct counter_feed *feed = &replay->feed;
+    if (!feed->model) {
+        *feed = (struct counter_feed){model, replay->reader};
+        replay->usual_step_ns = replay->interval_ns ? counters_usual_step_ns(model) : 0;
+    }
     vector_for_each (point, &frame->points)
         replay->places.items[point->id] = 0;
     frame->points.count = replay->weights.count = frame->span_ns = 0;
 
     uint64_t start_ns = 0, last_ns = UINT64_MAX;
-    for (; replay->next < model->counter_values.count; replay->next++) {
-        const struct model_counter_value *value = &model->counter_values.items[replay->next];
+    for (const struct model_counter_value *value; (value = counter_feed_peek(feed));
+         counter_feed_advance(feed)) {
         if (!is_selected(replay, value))
             continue;
         unsigned *place = vector_slot(&replay->places, value->counter);

@@ -3,6 +3,7 @@
 
 #include "analysis/counters/frame.h"
 #include "analysis/selection.h"
+#include "model/counter_feed.h"
 
 struct counter_replay {
     const struct model *model;
@@ -12,9 +13,10 @@ struct counter_replay {
     // their spans, and a gap if they all are. Intervals count from the filter's start. As with the
     // readings themselves, a recorded one has the time of its end; a log's has that of its start.
     uint64_t interval_ns;
+    struct trace_reader *reader; // For a model that lacks the values; otherwise NULL.
 
     // Its own, and zero at first.
-    size_t next;
+    struct counter_feed feed;
     uint64_t usual_step_ns;
     struct id_vector places; // For each id: its index in the frame, plus 1.
     VECTOR(double) weights;

@@ -5,11 +5,13 @@
 
 #include "base/numbers.h"
 #include "cli/messages.h"
+#include "cli/output_workbook.h"
 #include "render/counters/figures.h"
 #include "render/counters/overview.h"
 #include "render/escape.h"
 #include "render/render.h"
 #include "system/counters/path.h"
+#include "table/row_spool.h"
 
 // The headline, the headings, the count of what is not shown, and the cursor's line.
 #define VIEW_MARGIN 4
@@ -33,7 +35,6 @@ void display_deinit(struct display *display)
     counter_rows_deinit(&display->rows);
     pdh_log_deinit(&display->log);
     counter_summary_deinit(&display->summary);
-    string_pool_deinit(&display->texts);
 }
 
 static void choose_kind(struct display *display)
@@ -55,6 +56,7 @@ static void choose_kind(struct display *display)
 static void start_workbook(struct display *display)
 {
     struct table *table = answer_add_table(&display->answer, "counters");
+    table->spool = row_spool_create();
     if (display->request->clock)
         table_add_column(table, "clock", COLUMN_TEXT, 0);
     table_add_column(table, "time", COLUMN_NUMBER, 0);
@@ -65,6 +67,9 @@ static void start_workbook(struct display *display)
 // False if writing has failed.
 static bool flush(struct display *display)
 {
+    if (!display->file)
+        return display->kind != DISPLAY_WORKBOOK ||
+               !row_spool_has_failed(display->answer.main_table->spool);
     if ((display->is_live && fflush(display->file) != 0) || ferror(display->file))
         display->failure = display->failure ?: errno;
     return !display->failure;
@@ -124,7 +129,9 @@ struct error *display_open(struct display *display)
     if ((request->clock || request->pdh_separator) && display->epoch.kind == EPOCH_UNKNOWN)
         return error_failure("the trace does not say when it started; use a table's format, "
                              "without --clock");
-    TRY(output_open(&request->output, &display->file));
+    // A workbook's file is not touched until all of it is made.
+    if (request->output.format != FORMAT_XLSX || request->pdh_separator)
+        TRY(output_open(&request->output, &display->file));
     choose_kind(display);
     if (display->kind == DISPLAY_ROWS) {
         display->rows = (struct counter_rows){styles[request->output.format],
@@ -183,15 +190,16 @@ static void add_to_workbook(struct display *display, const struct counter_frame 
                             size_t count)
 {
     struct table *table = display->answer.main_table;
+    struct short_text clock = display->request->clock ? clock_text(display->epoch, frame->time_ns)
+                                                      : (struct short_text){0};
     for (const struct counter_point *point = frame->points.items; count--; point++) {
         if (display->request->clock)
-            table_put_text(table,
-                           string_pool_intern(&display->texts,
-                                              clock_text(display->epoch, frame->time_ns).text));
+            table_put_text(table, clock.text);
         table_put_real(table, round(seconds(frame->time_ns) * 1e6) / 1e6);
         AUTO_FREE char *path = counter_path_on_one_line(point->path);
-        table_put_text(table, string_pool_intern(&display->texts, path));
+        table_put_text(table, path);
         table_put_real_if(table, !isnan(point->value), point->value);
+        table_spool_rows(table);
     }
 }
 
@@ -233,7 +241,7 @@ bool display_add(struct display *display, const struct counter_frame *frame)
     return is_written && display->row_count < limit;
 }
 
-static struct error *write_summary(struct display *display)
+static void write_summary(struct display *display)
 {
     const struct output *output = &display->request->output;
     struct answer *answer = &display->answer;
@@ -243,16 +251,15 @@ static struct error *write_summary(struct display *display)
         put_headline(display, width, &text);
         render_counter_overview(&display->summary, width, output->top, &text);
         fputs(buffer_text(&text), display->file);
-        return NULL;
+        return;
     }
     counter_summary_tabulate(&display->summary, answer);
     table_truncate(answer->main_table, output->top);
     if (output->format == FORMAT_XLSX)
-        return render_xlsx(answer, display->file);
+        return;
     (output->format == FORMAT_JSON  ? render_json
      : output->format == FORMAT_CSV ? render_csv
                                     : render_json_lines)(answer, display->file);
-    return NULL;
 }
 
 struct error *display_close(struct display *display)
@@ -262,14 +269,14 @@ struct error *display_close(struct display *display)
         counter_rows_end(&display->rows, &display->answer);
     else if (display->kind == DISPLAY_PDH)
         begin_log(display, &(struct counter_frame){0});
-    else if (display->kind == DISPLAY_WORKBOOK)
-        TRY(render_xlsx(&display->answer, display->file));
     else if (display->kind == DISPLAY_SUMMARY)
-        TRY(write_summary(display));
-    else
+        write_summary(display);
+    else if (display->kind == DISPLAY_VIEW)
         fputs("\r\033[K", display->file); // The echo of Ctrl-C.
     flush(display);
     display_say_warnings(display);
+    if (!display->file)
+        return output_workbook(output, &display->answer);
     if (display->failure)
         return display->failure == EPIPE ? NULL : output_failure(output, display->failure);
     return output_close(output, take_pointer(display->file));

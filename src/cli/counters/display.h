@@ -37,7 +37,6 @@ struct display {
     bool has_columns;
     struct counter_summary summary;
     size_t drawn_lines;
-    struct string_pool texts;
 };
 
 MUST_CHECK struct error *display_request_check(const struct display_request *request);

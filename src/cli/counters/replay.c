@@ -11,6 +11,7 @@
 #include "system/counters/path.h"
 
 struct source {
+    struct trace_reader *reader;
     struct model *model;
     VECTOR(struct counter_path) paths; // For each id; zeroed if it does not parse.
     bool *wanted;
@@ -23,6 +24,7 @@ static void source_deinit(struct source *source)
     vector_deinit(&source->paths);
     free(source->wanted);
     model_destroyp(&source->model);
+    trace_reader_destroyp(&source->reader);
 }
 
 static struct error *explain_mismatch(const struct source *source, const struct counter_path *path,
@@ -51,11 +53,10 @@ static struct error *select_path(struct source *source, const char *text, const 
 
 static struct error *load(const struct counters_request *request, struct source *source)
 {
-    CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
     TRY(check_filter(&request->filter));
     TRY(check_not_overwritten(request->input, request->display.output.path));
-    TRY(open_trace_or_log(request->input, &request->spelling, &reader));
-    const struct model *model = source->model = model_create_without_events(reader);
+    TRY(open_trace_or_log(request->input, &request->spelling, &source->reader));
+    const struct model *model = source->model = model_create_for_counter_feed(source->reader);
     source->wanted = allocate(model->counters.count + 1, sizeof(bool));
     for (size_t id = 1; id < model->counters.count; id++) {
         struct counter_path path = {0};
@@ -95,7 +96,8 @@ struct error *replay_counters(const struct counters_request *request)
     TRY(load(request, &source));
     const struct model *model = source.model;
     CLEANUP(counter_replay_deinit)
-    struct counter_replay replay = {model, &request->filter, source.wanted, request->interval_ns};
+    struct counter_replay replay = {model, &request->filter, source.wanted, request->interval_ns,
+                                    source.reader};
     CLEANUP(display_deinit)
     struct display display = {&request->display, .epoch = counters_epoch(model)};
     describe(request, model, &display);

@@ -54,10 +54,7 @@ static bool end_row(struct event_listing *listing)
 
 static bool add_to_sheet(struct event_listing *listing, const struct event_entry *entry)
 {
-    if (++listing->rows > MAX_SHEET_EVENTS)
-        return false;
-    event_sheet_add(&listing->sheet, entry);
-    return true;
+    return ++listing->rows <= MAX_SHEET_EVENTS && event_sheet_add(&listing->sheet, entry);
 }
 
 bool event_listing_add(struct event_listing *listing, const struct event_entry *entry)

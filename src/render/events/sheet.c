@@ -7,27 +7,33 @@
 #include "render/events/values.h"
 #include "render/events/words.h"
 
-// A table has every cell, empty or not, so fields past these many share the last column.
+// Fields past these many share one column.
 #define MAX_FIELD_COLUMNS 64
 #define OTHER_FIELDS "other fields"
 // Above this, a spreadsheet rounds.
 #define LARGEST_EXACT_NUMBER 999999999999999.0
 
+// Those after the fields, counted from the right.
+enum trailing_column {
+    OTHER_FIELDS_COLUMN = -4,
+    OPCODE_COLUMN,
+    DURATION_COLUMN,
+    STACK_COLUMN,
+};
+
 void event_sheet_deinit(struct event_sheet *sheet)
 {
+    vector_deinit(&sheet->leading.columns);
     vector_deinit(&sheet->leading.cells);
-    vector_deinit(&sheet->trailing.cells);
+    row_spool_destroyp(&sheet->spool);
     vector_deinit(&sheet->fields);
     string_pool_deinit(&sheet->field_names);
-    vector_deinit(&sheet->values);
     vector_deinit(&sheet->scratch);
 }
 
-static const char *keep_scratch(struct event_sheet *sheet)
+static void put_text(struct event_sheet *sheet, int column, const char *text)
 {
-    const char *text = arena_copy_text(&sheet->answer->arena, buffer_text(&sheet->scratch));
-    sheet->scratch.count = 0;
-    return text;
+    row_spool_put(sheet->spool, column, COLUMN_TEXT, (struct cell){text != NULL, .text = text});
 }
 
 // The index of a field's column.
@@ -37,12 +43,6 @@ static uint32_t column_of(struct event_sheet *sheet, const char *name)
     if (index == sheet->fields.count)
         vector_push(&sheet->fields, {name, COLUMN_ID});
     return index;
-}
-
-static void add_wanted_columns(struct event_sheet *sheet)
-{
-    vector_for_each (name, &sheet->options->fields)
-        column_of(sheet, *name);
 }
 
 static enum column_type type_for(const struct event_field *field, uint64_t number)
@@ -73,42 +73,11 @@ static void add_fields(struct event_sheet *sheet, const struct stream_event *eve
         struct sheet_field *column = &sheet->fields.items[index];
         if (column->type != COLUMN_TEXT && type != COLUMN_ID)
             column->type = type;
+        sheet->scratch.count = 0;
         append_bare_value(&sheet->scratch, field, event->values[i]);
-        vector_push(&sheet->values, {(uint32_t)sheet->rows, index, keep_scratch(sheet)});
+        put_text(sheet, (int)(sheet->leading.columns.count + index), buffer_text(&sheet->scratch));
     }
-    table_put_text(&sheet->trailing,
-                   others.count ? arena_copy_text(&sheet->answer->arena, buffer_text(&others))
-                                : NULL);
-}
-
-void event_sheet_add(struct event_sheet *sheet, const struct event_entry *entry)
-{
-    const struct stream_event *event = entry->event;
-    const struct event_thread *thread = entry->thread;
-    struct table *leading = &sheet->leading, *trailing = &sheet->trailing;
-    if (!sheet->rows)
-        add_wanted_columns(sheet);
-    table_put_integer(leading, event->context.time_ns);
-    table_put_integer_if(leading, event->context.cpu != EVENT_NO_CPU, event->context.cpu);
-    table_put_integer_if(leading, event_thread_is_known(thread), thread->process->pid);
-    table_put_integer_if(leading, event_thread_is_known(thread), thread->tid);
-    if (sheet->options->with_details) {
-        table_put_text(leading, thread->process->name);
-        table_put_text(leading, thread->name);
-    }
-    table_put_text(leading, event->type->provider);
-    table_put_text(leading, event->type->name);
-    if (sheet->options->with_details) {
-        table_put_integer(leading, event->type->level);
-        table_put_integer(leading, event->type->keywords);
-    }
-    add_fields(sheet, event);
-    table_put_text(trailing, opcode_name(event->type->opcode));
-    table_put_integer_if(trailing, entry->has_duration, entry->duration_ns);
-    if (entry->stack)
-        append_folded_stack(&sheet->scratch, entry->stack);
-    table_put_text(trailing, entry->stack ? keep_scratch(sheet) : NULL);
-    sheet->rows++;
+    put_text(sheet, OTHER_FIELDS_COLUMN, others.count ? buffer_text(&others) : NULL);
 }
 
 static void add_leading_columns(struct table *table, bool with_details)
@@ -129,20 +98,59 @@ static void add_leading_columns(struct table *table, bool with_details)
     }
 }
 
-static struct cell cell_of(enum column_type type, const char *text)
+static void begin(struct event_sheet *sheet)
 {
-    if (type == COLUMN_TEXT)
-        return (struct cell){true, .text = text};
-    return type == COLUMN_ID ? (struct cell){true, .integer = strtoull(text, NULL, 10)}
-                             : (struct cell){true, .real = strtod(text, NULL)};
+    if (sheet->spool)
+        return;
+    sheet->spool = row_spool_create();
+    add_leading_columns(&sheet->leading, sheet->options->with_details);
+    vector_for_each (name, &sheet->options->fields)
+        column_of(sheet, *name);
+}
+
+bool event_sheet_add(struct event_sheet *sheet, const struct event_entry *entry)
+{
+    const struct stream_event *event = entry->event;
+    const struct event_thread *thread = entry->thread;
+    struct table *leading = &sheet->leading;
+    begin(sheet);
+    leading->cells.count = 0;
+    table_put_integer(leading, event->context.time_ns);
+    table_put_integer_if(leading, event->context.cpu != EVENT_NO_CPU, event->context.cpu);
+    table_put_integer_if(leading, event_thread_is_known(thread), thread->process->pid);
+    table_put_integer_if(leading, event_thread_is_known(thread), thread->tid);
+    if (sheet->options->with_details) {
+        table_put_text(leading, thread->process->name);
+        table_put_text(leading, thread->name);
+    }
+    table_put_text(leading, event->type->provider);
+    table_put_text(leading, event->type->name);
+    if (sheet->options->with_details) {
+        table_put_integer(leading, event->type->level);
+        table_put_integer(leading, event->type->keywords);
+    }
+    for (size_t i = 0; i < leading->cells.count; i++)
+        row_spool_put(sheet->spool, (int)i, leading->columns.items[i].type,
+                      leading->cells.items[i]);
+    add_fields(sheet, event);
+    put_text(sheet, OPCODE_COLUMN, opcode_name(event->type->opcode));
+    row_spool_put(sheet->spool, DURATION_COLUMN, COLUMN_COUNT,
+                  (struct cell){entry->has_duration, .integer = entry->duration_ns});
+    if (entry->stack) {
+        sheet->scratch.count = 0;
+        append_folded_stack(&sheet->scratch, entry->stack);
+        put_text(sheet, STACK_COLUMN, buffer_text(&sheet->scratch));
+    }
+    row_spool_end_row(sheet->spool);
+    sheet->rows++;
+    return !row_spool_has_failed(sheet->spool);
 }
 
 void event_sheet_finish(struct event_sheet *sheet)
 {
-    add_wanted_columns(sheet);
+    begin(sheet);
     struct table *table = answer_add_table(sheet->answer, "events");
     add_leading_columns(table, sheet->options->with_details);
-    size_t leading = table->columns.count;
     size_t fields =
         sheet->options->fields.count ?: minimum(sheet->fields.count, (size_t)MAX_FIELD_COLUMNS);
     for (size_t i = 0; i < fields; i++)
@@ -153,16 +161,6 @@ void event_sheet_finish(struct event_sheet *sheet)
     table_add_column(table, "opcode", COLUMN_TEXT, 0);
     table_add_column(table, "duration_ns", COLUMN_COUNT, 0);
     table_add_column(table, "stack", COLUMN_TEXT, 0);
-
-    size_t width = table->columns.count, trailing = width - leading - fields;
-    for (size_t row = 0; row < sheet->rows; row++) {
-        for (size_t i = 0; i < leading; i++)
-            vector_push(&table->cells, sheet->leading.cells.items[row * leading + i]);
-        table_put_nulls(table, fields);
-        for (size_t i = 0; i < trailing; i++)
-            vector_push(&table->cells, sheet->trailing.cells.items[row * trailing + i]);
-    }
-    vector_for_each (value, &sheet->values)
-        table->cells.items[value->row * width + leading + value->field] =
-            cell_of(sheet->fields.items[value->field].type, value->text);
+    table->spool = take_pointer(sheet->spool);
+    table->spooled_rows = sheet->rows;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "render/events/lines.h"
-#include "table/table.h"
+#include "table/row_spool.h"
 
 // A sheet has one more row, for the names.
 #define MAX_SHEET_EVENTS ((UINT64_C(1) << 20) - 1)
@@ -12,24 +12,20 @@ struct sheet_field {
     enum column_type type; // The narrowest that holds each value so far exactly.
 };
 
-struct sheet_value {
-    uint32_t row, field;
-    const char *text;
-};
-
 // Zeroed, with `options` and `answer` set, it is empty.
 struct event_sheet {
     const struct listing_options *options;
     struct answer *answer;
     size_t rows;
-    struct table leading, trailing; // The columns before the fields, and after them.
+    struct table leading; // The columns before the fields, and the latest row of them.
+    struct row_spool *spool;
     VECTOR(struct sheet_field) fields;
     struct string_pool field_names;
-    VECTOR(struct sheet_value) values;
     struct buffer scratch;
 };
 
 void event_sheet_deinit(struct event_sheet *sheet);
-void event_sheet_add(struct event_sheet *sheet, const struct event_entry *entry);
+// False if it can take no more.
+bool event_sheet_add(struct event_sheet *sheet, const struct event_entry *entry);
 // Adds the table `events` to the answer.
 void event_sheet_finish(struct event_sheet *sheet);

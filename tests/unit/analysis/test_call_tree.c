@@ -1,6 +1,7 @@
 // A tree is written a node to a line: its indented name, then its total and self samples.
 #include <inttypes.h>
 
+#include "analysis/call_table.h"
 #include "analysis/call_tree.h"
 #include "analysis/lookup.h"
 #include "support/harness.h"
@@ -13,7 +14,7 @@ static void assert_tree(const struct call_tree *tree, const char *expected)
     for (uint32_t index = 0; (index = call_tree_next(tree, index, true, &depth));) {
         const struct call_node *node = &tree->nodes.items[index];
         buffer_printf(&text, "%*s%s %u %u\n", (int)depth - 1, "", node->function,
-                      node->total.samples, node->self.samples);
+                      node->total.samples, call_node_self(tree, node).samples);
     }
     assert_string_equal(buffer_text(&text), expected);
 }
@@ -61,10 +62,9 @@ TEST(light_nodes_are_left_out_of_the_table_and_counted)
 {
     CLEANUP(known_profile_deinit)
     struct known_profile profile = known_profile_select((struct sample_filter){0});
-    CLEANUP(call_tree_deinit) struct call_tree tree;
     CLEANUP(answer_deinit) struct answer answer = {0};
-    call_tree_init(&tree, &profile.selection, false);
-    call_tree_tabulate(&tree, &profile.selection, 25, &answer);
+    assert_succeeds(
+        add_call_table(&profile.selection, &(struct calls_request){.min_percent = 25}, &answer));
     assert_int_equal(table_row_count(answer.main_table), 4);
     assert_int_equal(answer.main_table->omitted_rows, 5);
 }

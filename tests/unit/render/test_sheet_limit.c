@@ -1,9 +1,11 @@
 #include <libdeflate.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "render/render.h"
 #include "support/harness.h"
+#include "table/row_spool.h"
 
 // A sheet has 1,048,576 rows, and the first is the heading.
 #define ROWS_IN_SHEET 1048575
@@ -39,9 +41,9 @@ static void assert_sheet_counts(struct bytes workbook, const char *path, size_t 
     assert_non_null(sheet);
     size_t cells = 0;
     for (const char *next = sheet; *next; next++)
-        if (*next == '<' && strncmp(next, "<v>", 3) == 0 && cells++)
-            assert_int_equal(strtoul(next + 3, NULL, 10), first + cells - 2);
-    assert_int_equal(cells, count + 1);
+        if (*next == '<' && strncmp(next, "<v>", 3) == 0)
+            assert_int_equal(strtoul(next + 3, NULL, 10), first + cells++);
+    assert_int_equal(cells, count);
 }
 
 TEST(rows_past_a_sheets_limit_go_on_in_another_sheet)
@@ -50,20 +52,22 @@ TEST(rows_past_a_sheets_limit_go_on_in_another_sheet)
     answer_headline(&answer, "a long table");
     struct table *table = answer_add_table(&answer, "rows");
     table_add_column(table, "number", COLUMN_ID, 0);
-    for (size_t row = 0; row < ROWS_IN_SHEET + 3; row++)
+    table->spool = row_spool_create();
+    for (size_t row = 0; row < ROWS_IN_SHEET + 3; row++) {
         table_put_integer(table, row);
+        table_spool_rows(table);
+    }
 
-    AUTO_FREE char *data = NULL;
-    size_t size;
-    FILE *out = open_memstream(&data, &size);
-    assert_succeeds(render_xlsx(&answer, out));
-    fclose(out);
+    AUTO_CLOSE int fd = -1;
+    AUTO_VECTOR struct buffer data = {0};
+    assert_succeeds(render_xlsx(&answer, &fd));
+    assert_int_equal(file_read_rest(fd, &data), 0);
 
-    struct bytes workbook = {(const uint8_t *)data, size};
+    struct bytes workbook = buffer_bytes(&data);
     assert_sheet_counts(workbook, "xl/worksheets/sheet1.xml", 0, ROWS_IN_SHEET);
     assert_sheet_counts(workbook, "xl/worksheets/sheet2.xml", ROWS_IN_SHEET, 3);
     AUTO_FREE char *index = unzip(workbook, "xl/workbook.xml");
-    AUTO_FREE char *texts = unzip(workbook, "xl/sharedStrings.xml");
+    AUTO_FREE char *texts = unzip(workbook, "xl/worksheets/sheet3.xml");
     assert_non_null(strstr(index, "name=\"rows (2)\""));
     assert_non_null(strstr(texts, "rows has 1,048,578 rows, and goes on in the sheets after it"));
 }

@@ -1,0 +1,119 @@
+#include "table/row_spool.h"
+
+#include <errno.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/temporary_file.h"
+
+// The file is a series of batches, each after its size. The last batch stays in memory.
+#define BATCH_SIZE (256 * KIB)
+
+// A cell is its kind, its column and its value. A null one is left out.
+enum cell_kind {
+    END_OF_ROW,
+    CELL_TEXT,
+    CELL_BITS,
+};
+
+struct row_spool {
+    int fd, failure;
+    uint64_t file_size, read_offset;
+    struct buffer unwritten, batch;
+    struct cursor unread;
+};
+
+struct row_spool *row_spool_create(void)
+{
+    struct row_spool *spool = allocate(1, sizeof(*spool));
+    spool->fd = -1;
+    return spool;
+}
+
+void row_spool_destroy(struct row_spool *spool)
+{
+    cleanup_descriptor(&spool->fd);
+    vector_deinit(&spool->unwritten);
+    vector_deinit(&spool->batch);
+    free(spool);
+}
+
+void row_spool_put(struct row_spool *spool, int column, enum column_type type, struct cell cell)
+{
+    if (!cell.present)
+        return;
+    vector_push(&spool->unwritten, type == COLUMN_TEXT ? CELL_TEXT : CELL_BITS);
+    buffer_append_varint(&spool->unwritten, zigzag((uint64_t)column));
+    if (type == COLUMN_TEXT)
+        buffer_append_string(&spool->unwritten, cell.text);
+    else
+        buffer_append_varint(&spool->unwritten, cell.integer);
+}
+
+// Returns an errno.
+static int write_batch(struct row_spool *spool)
+{
+    if (spool->fd < 0 && (spool->fd = temporary_file_open()) < 0)
+        return errno;
+    uint64_t size = spool->unwritten.count;
+    spool->file_size += sizeof(size) + size;
+    return file_write_all(spool->fd, &size, sizeof(size))
+               ?: file_write_all(spool->fd, spool->unwritten.items, size);
+}
+
+void row_spool_end_row(struct row_spool *spool)
+{
+    vector_push(&spool->unwritten, END_OF_ROW);
+    if (spool->unwritten.count < BATCH_SIZE)
+        return;
+    spool->failure = spool->failure ?: write_batch(spool);
+    spool->unwritten.count = 0;
+}
+
+bool row_spool_has_failed(const struct row_spool *spool)
+{
+    return spool->failure;
+}
+
+static bool read_batch(struct row_spool *spool)
+{
+    if (spool->read_offset == spool->file_size) {
+        cleanup_descriptor(&spool->fd);
+        spool->unread = cursor_over(buffer_bytes(&spool->unwritten));
+        return true;
+    }
+    uint64_t size;
+    if (!file_read_at(spool->fd, spool->read_offset, &size, sizeof(size)))
+        return false;
+    vector_reserve(&spool->batch, size);
+    spool->unread = cursor_over((struct bytes){spool->batch.items, size});
+    spool->read_offset += sizeof(size) + size;
+    return file_read_at(spool->fd, spool->read_offset - size, spool->batch.items, size);
+}
+
+static struct cell cell_of_text(enum column_type type, const char *text)
+{
+    if (type == COLUMN_TEXT)
+        return (struct cell){true, .text = text};
+    return column_is_real(type) ? (struct cell){true, .real = strtod(text, NULL)}
+                                : (struct cell){true, .integer = strtoull(text, NULL, 10)};
+}
+
+struct error *row_spool_read(struct row_spool *spool, const struct table *table,
+                             struct cell *ret_cells)
+{
+    if (spool->failure || (!spool->unread.left && !read_batch(spool)))
+        return temporary_file_failure(spool->failure ?: EIO);
+    memset(ret_cells, 0, table->columns.count * sizeof(*ret_cells));
+    struct cursor *unread = &spool->unread;
+    for (uint64_t kind; (kind = cursor_varint(unread)) != END_OF_ROW;) {
+        uint64_t column = unzigzag(cursor_varint(unread));
+        column += (int64_t)column < 0 ? table->columns.count : 0;
+        ret_cells[column] =
+            kind == CELL_TEXT
+                ? cell_of_text(table->columns.items[column].type, cursor_string(unread))
+                : (struct cell){true, .integer = cursor_varint(unread)};
+    }
+    return NULL;
+}
