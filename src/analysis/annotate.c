@@ -203,6 +203,10 @@ struct error *annotate_function(const struct selection *selection,
     count_samples(&annotation);
     TRY(add_instructions(&annotation));
 
+    // Of the total, some may not have been sampled.
+    double sampled_part = 1 - percent_of(selection->modes[MODE_NOT_SAMPLED].value,
+                                         selection->is_mixed ? 0 : selection->total.value) /
+                                  100;
     const char *module = model->modules.items[function->module].name;
     AUTO_FREE char *subject =
         text_format("%s in %s", function->signature ?: function->name, module);
@@ -212,7 +216,7 @@ struct error *annotate_function(const struct selection *selection,
         answer->main_table->title =
             arena_format(&answer->arena, "%s: %s sample%s, %.1f%% of the total", subject,
                          format_count(annotation.samples).text, plural(annotation.samples),
-                         percent_of(annotation.samples, selection->total.samples));
+                         sampled_part * percent_of(annotation.samples, selection->total.samples));
     if (!annotation.code.lines.starts.count)
         answer_warn(answer,
                     "no source lines for %s; build %s with -g, or give --symbols DIR with "

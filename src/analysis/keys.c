@@ -117,11 +117,16 @@ static void put_cpu(const struct key_context *context, size_t sample)
         table_put_integer(context->table, context->model->samples.cpu[sample]);
 }
 
+static bool is_not_sampled(const struct key_context *context, size_t sample)
+{
+    return context->model->samples.mode[sample] == MODE_NOT_SAMPLED;
+}
+
 static struct key_value line_value(const struct key_context *context, size_t sample)
 {
     struct model_location location = model_innermost(context->model, frame_of(context, sample));
     return name_and_number(context->model->files.items[location.file].path,
-                           location.file ? location.line : 0);
+                           location.file ? location.line : is_not_sampled(context, sample));
 }
 
 static const char *line_name(const struct key_context *context, size_t sample)
@@ -129,7 +134,8 @@ static const char *line_name(const struct key_context *context, size_t sample)
     struct model_location location = model_innermost(context->model, frame_of(context, sample));
     const char *file = context->model->files.items[location.file].name;
     return location.file ? arena_format(context->arena, "%s:%u", file, location.line)
-                         : UNKNOWN_NAME;
+           : is_not_sampled(context, sample) ? function_name(context, sample)
+                                             : UNKNOWN_NAME;
 }
 
 static void put_line(const struct key_context *context, size_t sample)

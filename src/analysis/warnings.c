@@ -93,17 +93,19 @@ void add_coverage_warning(const struct selection *selection, struct answer *answ
 
     // A cause is named if it could account for a quarter of the gap.
     uint64_t enough_ns = (cpu_ns - sampled_ns) / 4, period_ns = accounts->timer->period;
+    // Each of a thread's timers leaves half a sample over, and irregular ticks take two or more.
+    uint64_t missed_ns = accounts->timer->flags & SOURCE_IRREGULAR ? period_ns : period_ns / 2;
     size_t threads = count_distinct_threads(model);
     AUTO_VECTOR struct buffer causes = {0};
     if (accounts->timer->flags & SOURCE_USER_ONLY &&
         (!model->usage.kernel_ns || model->usage.kernel_ns >= enough_ns))
         buffer_append_text(&causes, "; kernel time needs sudo");
     if (!model_is_whole_system(model) && !(accounts->timer->flags & SOURCE_ON_CPUS) &&
-        threads * period_ns >= enough_ns)
+        threads * missed_ns >= enough_ns)
         buffer_printf(&causes,
-                      "; each of %s short processes and threads misses up to %s, so raise -F, or "
+                      "; each of %s short processes and threads misses about %s, so raise -F, or "
                       "use sudo",
-                      format_count(threads).text, format_duration(period_ns).text);
+                      format_count(threads).text, format_duration(missed_ns).text);
     if (accounts->lost_samples * period_ns >= enough_ns || accounts->incidents[INCIDENT_THROTTLED])
         buffer_append_text(&causes, "; samples were lost or throttled, which a lower -F mends");
     if (!causes.count && model_is_whole_system(model))

@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "capture/ring.h"
+#include "capture/roster.h"
 #include "system/machine.h"
 #include "system/perf_access.h"
 
@@ -78,6 +79,7 @@ static struct error *open_sources(struct capture *capture, struct sources *sourc
         if (!new_threads)
             return NULL;
         if (attempt == MAX_ATTACH_ATTEMPTS) {
+            capture->roster->may_miss_exits = capture->perf_allowed;
             capture_note(capture,
                          "%zu thread%s started while attaching, and may not have been sampled; "
                          "record the program from its start to be sure",

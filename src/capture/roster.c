@@ -79,8 +79,12 @@ void roster_apply(struct roster *roster, struct task_change change)
     change.name = thread->name;
 
     if (change.kind == TASK_STARTED || change.kind == TASK_EXECUTED) {
-        thread->pid = change.origin.pid;
+        // The first thread of a process that was found running may have exited.
+        thread->pid = first->pid = change.origin.pid;
+        thread->started_ns = thread->alive && change.kind == TASK_EXECUTED ? thread->started_ns
+                                                                           : change.origin.time_ns;
         thread->alive = true;
+        thread->has_left = false;
         thread->ended_ns = thread->exiting_ns = 0;
         thread->parent_tid = change.kind == TASK_STARTED ? change.parent_tid : thread->parent_tid;
         change.of_process = change.kind == TASK_STARTED ? thread == first : !first->live_threads;
@@ -93,11 +97,16 @@ void roster_apply(struct roster *roster, struct task_change change)
     notify(roster, &change);
 }
 
-void roster_remove_process(struct roster *roster, uint32_t pid, uint64_t now_ns)
+void roster_remove_thread(struct roster *roster, uint32_t tid, uint64_t now_ns)
 {
-    vector_for_each (thread, &roster->threads)
-        if (thread->pid == pid)
-            *thread = (struct roster_thread){pid, thread->tid, .ended_ns = now_ns};
+    struct roster_thread *thread = (struct roster_thread *)roster_recall(roster, tid);
+    struct roster_thread *first = (struct roster_thread *)roster_recall(roster, thread->pid);
+    if (thread->alive && first && first->live_threads)
+        first->live_threads--;
+    thread->alive = false;
+    thread->has_left = true;
+    thread->ended_ns = now_ns;
+    thread->exiting_ns = 0;
 }
 
 bool roster_has_running(struct roster *roster, struct message origin, bool in_user)

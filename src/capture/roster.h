@@ -16,6 +16,8 @@ struct roster_thread {
     uint32_t parent_tid; // The thread that was seen to start it, or 0.
     bool alive;
     unsigned live_threads; // Of the process, if this is its first thread.
+    bool has_left;         // It is no longer the target's, though it was not seen to exit.
+    uint64_t started_ns;   // When it was first known.
     uint64_t ended_ns;     // 0 unless it was seen to end.
     uint64_t exiting_ns;   // When the kernel was last seen to work on its exit, or 0.
     char name[THREAD_NAME_SIZE];
@@ -52,15 +54,17 @@ struct roster {
     // NULL unless processes can join the target without being started by it. It is given a record
     // of a process that the roster lacks, adds the process, and says whether to keep the record.
     bool (*admit)(struct capture *capture, struct message origin);
-    bool in_namespace; // Of pids. A tracepoint's fields then have other numbers than we do.
+    bool may_lack_records; // Some may have been lost since it was last held to /proc.
+    bool may_miss_exits;   // It may have threads that started too early to inherit our events.
+    bool in_namespace;     // Of pids. A tracepoint's fields then have other numbers than we do.
     struct id_map by_kernel_tid;
 };
 
 void roster_init(struct roster *roster);
 void roster_deinit(struct roster *roster);
 void roster_apply(struct roster *roster, struct task_change change);
-// For a process that runs on, but is no longer part of the target. No observer is told.
-void roster_remove_process(struct roster *roster, uint32_t pid, uint64_t now_ns);
+// For a thread that it has, and whose id is no longer the target's. No observer is told.
+void roster_remove_thread(struct roster *roster, uint32_t tid, uint64_t now_ns);
 
 // Whether the thread that was running at `origin` is the target's. That includes the time that the
 // kernel takes to tear it down, after the record of its exit.
@@ -78,6 +82,12 @@ static inline const struct roster_thread *roster_find(const struct roster *roste
 {
     const struct roster_thread *thread = roster_recall(roster, tid);
     return thread && thread->alive ? thread : NULL;
+}
+
+static inline bool roster_has_left(const struct roster *roster, uint32_t pid)
+{
+    const struct roster_thread *first = roster_recall(roster, pid);
+    return first && first->has_left;
 }
 
 static inline void roster_learn_kernel_tid(struct roster *roster, uint32_t kernel_tid, uint32_t tid)

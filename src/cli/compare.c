@@ -228,6 +228,10 @@ static struct error *add_input(struct compare *compare, const char *path, const 
     if (err)
         return error_context(err, "%s", name);
     TRY(comparison_add(&compare->comparison, name, &selection, &compare->answer));
+    // A timer's samples are those of the whole run, so naming it selects no part.
+    if (selection.source && model->sources.items[selection.source].is_timer &&
+        !filter_limits_events(&compare->filter) && !compare->filter.modules.count)
+        compare->comparison.is_narrowed = false;
     further_sources_add(&compare->further, &compare->comparison, &selection);
     return NULL;
 }

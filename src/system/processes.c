@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/id_map.h"
 #include "base/text.h"
@@ -50,8 +51,6 @@ bool task_read_status(pid_t tid, struct task_status *ret)
     return true;
 }
 
-// A line for each hierarchy, "ID:CONTROLLERS:PATH". Services are in systemd's own, if it has one,
-// or else in the unified one.
 uint64_t task_read_ready_ns(pid_t tid)
 {
     AUTO_VECTOR struct buffer text = {0};
@@ -61,6 +60,8 @@ uint64_t task_read_ready_ns(pid_t tid)
     return second ? strtoull(second, NULL, 10) : 0;
 }
 
+// A line for each hierarchy, "ID:CONTROLLERS:PATH". Services are in systemd's own, if it has one,
+// or else in the unified one.
 const char *process_read_cgroup(pid_t pid, struct buffer *ret)
 {
     AUTO_VECTOR struct buffer contents = {0};
@@ -101,12 +102,36 @@ void process_list_descriptors(pid_t pid, struct id_vector *ret)
     list_numbers(path, ret);
 }
 
-// 0 if it is gone. This file is the cheapest that has it: "PID (NAME) STATE PARENT ..."
+// The fields of "PID (NAME) STATE PARENT ..." from the state on, or NULL if the task is gone.
+static const char *read_stat(pid_t tid, struct buffer *storage)
+{
+    const char *name_end = file_read(storage, "/proc/%d/task/%d/stat", tid, tid)
+                               ? NULL
+                               : strrchr(buffer_text(storage), ')');
+    return name_end && strlen(name_end) > 4 ? name_end + 2 : NULL;
+}
+
+// 0 if it is gone.
 static pid_t read_parent(pid_t pid, struct buffer *storage)
 {
-    const char *name_end =
-        file_read(storage, "/proc/%d/stat", pid) ? NULL : strrchr(buffer_text(storage), ')');
-    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
+    const char *fields = read_stat(pid, storage);
+    return fields ? (pid_t)strtol(fields + 2, NULL, 10) : 0;
+}
+
+bool task_read_age(pid_t tid, uint64_t *ret_ns)
+{
+    const unsigned fields_before_start = 19;
+    AUTO_VECTOR struct buffer storage = {0};
+    const char *field = read_stat(tid, &storage);
+    if (!field || *field == 'Z' || *field == 'X')
+        return false;
+    for (unsigned i = 0; field && i < fields_before_start; i++)
+        field = strchr(field + 1, ' ');
+    uint64_t tick_ns = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+    uint64_t start_ns = field ? strtoull(field, NULL, 10) * tick_ns : 0;
+    uint64_t now_ns = clock_read_ns(CLOCK_BOOTTIME);
+    *ret_ns = now_ns - minimum(now_ns, start_ns);
+    return true;
 }
 
 void process_list_children(pid_t pid, struct id_vector *ret)

@@ -21,6 +21,9 @@ bool task_read_status(pid_t tid, struct task_status *ret);
 // How long it has waited for a CPU in all, or 0 if the kernel does not say. It may be a zombie.
 uint64_t task_read_ready_ns(pid_t tid);
 
+// How long ago a thread started. False if it has exited.
+bool task_read_age(pid_t tid, uint64_t *ret_ns);
+
 // False if it is another user's, or has privileges that this process lacks.
 bool process_can_be_observed(pid_t pid);
 

@@ -109,6 +109,38 @@ def test_the_lost_samples_of_other_processes_are_not_the_targets(kerntide, progr
     assert kerntide.trace().summary()["lost"] == 0
 
 
+# While the recorder is stopped, the target overfills the ring of task records, ends one child and
+# starts another. Afterwards a stranger is given the pid of the first.
+LOSE_TASK_RECORDS = """
+mkfifo go
+"$1" record -- sh -c '
+    sleep 600 & echo $! >ended
+    sleep 0.3; kill -STOP $PPID
+    for i in $(seq 2500); do /bin/true; done
+    kill $(cat ended); wait
+    "$0" 600 &
+    sleep 0.1; kill -CONT $PPID; sleep 0.4
+    echo >go; wait; cat go' "$2" &
+cat go
+echo $(($(cat ended) - 1)) >/proc/sys/kernel/ns_last_pid
+"$3" 700000 400 & stranger=$!
+wait $stranger; echo >go; wait
+test $stranger = $(cat ended)
+"""
+
+
+@needs_root
+def test_lost_task_records_neither_hide_a_child_nor_let_a_stranger_in(kerntide, programs):
+    # In a namespace of its own, the script can choose the next pid.
+    finish(kerntide.spawn("unshare", "--pid", "--fork", "--mount-proc", *ON_ONE_CPU, "sh", "-c",
+                          LOSE_TASK_RECORDS, "sh", kerntide.program, programs.build("shares.c"),
+                          programs.build("clockwork.c")))
+    trace = kerntide.trace()
+    assert "records of processes and mappings were lost" in trace.warnings()
+    assert trace.totals("command", column="ms")["shares"] >= 300
+    assert trace.totals("command", column="ms")["sleep"] < 50
+
+
 @pytest.fixture
 def half_missed(ordinary_kerntide, programs):
     """400 ms that a thread's timer can sample, and then 400 that it cannot."""
@@ -133,6 +165,28 @@ def test_the_missing_time_is_in_trees_and_exports_but_not_in_a_mode(half_missed)
     assert stacks[(NOT_SAMPLED,)] == approx(missing_ms * 0.997, abs=1)
     assert NOT_SAMPLED in half_missed.run("report", "--tree").stdout
     assert NOT_SAMPLED not in half_missed.shares()
+
+
+@needs_user_only_sampling
+def test_every_reader_gives_a_share_of_the_whole(half_missed):
+    share = half_missed.totals("function", column="percent")["sixty"]
+    title = re.search(r"([\d.]+)% of the total", half_missed.run("annotate", "sixty").stdout)
+    assert float(title[1]) == approx(share, abs=0.1)
+    assert half_missed.totals("line", column="ms")[NOT_SAMPLED] == approx(
+        half_missed.summary()["not_sampled_ms"])
+    rows = {row["function"]: row
+            for row in half_missed.table("comparison", "compare", half_missed.path)}
+    assert NOT_SAMPLED in rows
+    assert [value for name, value in rows["sixty"].items() if "percent" in name] == approx(
+        [share] * sum("percent" in name for name in rows["sixty"]), abs=0.01)
+
+
+@needs_user_only_sampling
+def test_naming_the_timer_does_not_open_the_gate_to_unsampled_work(ordinary_kerntide, programs):
+    ordinary_kerntide.record(programs.build("shares.c"), 100, output="old.tide")
+    ordinary_kerntide.record(programs.build("short_threads.c"), 1000, output="new.tide")
+    ordinary_kerntide.run("compare", "old.tide", "--vs", "new.tide", "--source", "cpu-clock",
+                          "--fail-above", 5, status=3)
 
 
 def test_what_an_overflow_source_misses_in_short_threads_is_such_a_row_too(kerntide, programs):

@@ -92,6 +92,14 @@ def test_attaching_samples_every_thread_and_leaves_the_process_running(kerntide,
     assert_whole_stacks(kerntide.trace(), "extra_thread")
 
 
+def test_a_process_whose_main_thread_has_exited_is_sampled(kerntide, programs):
+    pid = read_pid(kerntide.spawn(programs.build("leaderless.c")))
+    recorder = attach(kerntide, "-p", pid)
+    let_run(pid, 200)
+    detach(recorder)
+    assert_whole_stacks(kerntide.trace(), "carry_on")
+
+
 def test_a_thread_started_after_attaching_is_sampled(kerntide, programs):
     pid = read_pid(kerntide.spawn(programs.build("busy.c")))
     recorder = attach(kerntide, "-p", pid)

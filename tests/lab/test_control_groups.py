@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import time
 from pathlib import Path
 
@@ -74,6 +75,34 @@ def test_a_process_that_leaves_is_recorded_no_longer(kerntide, group):
     end_s = trace.summary()["duration_ms"] / 1000
     assert sampled_pids(trace) == {member.pid}
     assert not trace.rows("process", "--from", f"{end_s - outside_s / 4}s", "--mode", "user")
+
+
+def test_a_programs_events_are_recorded_only_while_it_is_a_member(kerntide, group):
+    program = kerntide.spawn(PROGRAMS / "rounds", stdin=subprocess.PIPE)
+    read_pid(program)
+
+    def is_recorded():
+        program.stdin.write(b"\n")
+        return int(program.stdout.readline()) > 0
+
+    with recording(kerntide, "--cgroup", group, "--provider", "Acme.Grid") as trace:
+        assert not is_recorded()
+        move(program.pid, group)
+        wait_until(is_recorded, "its events are on")
+        move(program.pid, ROOT)
+        wait_until(lambda: not is_recorded(), "they are off")
+    assert trace.summary()["events"] > 0
+
+
+def test_a_thread_that_leaves_while_it_runs_stops_running_in_the_trace(kerntide, group):
+    with running(kerntide, PROGRAMS / "busy") as member:
+        move(read_pid(member), group)
+        with recording(kerntide, "--cgroup", group, "--profile", "waits") as trace:
+            let_run(member.pid, 100)
+            move(member.pid, ROOT)
+            let_run(member.pid, 2000)
+    (thread,) = trace.table("threads", "waits")
+    assert thread["running_ms"] + thread["ready_ms"] < trace.summary()["duration_ms"] - 1000
 
 
 def test_the_recording_ends_when_the_group_is_removed(kerntide, group):

@@ -173,10 +173,12 @@ void comparison_add_source(struct comparison *comparison, const char *path,
 {
     const struct model *model = selection->model;
     CLEANUP(selection_deinit) struct selection busy = {0}, chosen = {0};
-    selection_init_within(&busy, selection, 1U << MODE_USER | 1U << MODE_KERNEL, NULL);
+    selection_init_within(&busy, selection, ~(1U << MODE_IDLE), NULL);
     selection_init_of_source(&chosen, &busy, source);
     struct compared_input *input = comparison_add_input(comparison, path, model);
-    input->total = chosen.total;
+    input->total = chosen.modes[MODE_USER];
+    weight_add(&input->total, chosen.modes[MODE_KERNEL]);
+    input->unsampled = chosen.modes[MODE_NOT_SAMPLED].value;
     input->gap = sample_gap_of(model, source);
     comparison->is_narrowed = selection->is_filtered;
     describe_source(comparison, &model->sources.items[source], input);

@@ -35,7 +35,8 @@ struct compared_input {
     bool was_time_limited;
     struct run_account run;
     struct sample_gap gap;
-    struct weight total;
+    struct weight total;                           // Of its samples.
+    uint64_t unsampled;                            // The row [not sampled], which is not in that.
     const char *circumstances[CIRCUMSTANCE_COUNT]; // NULL where not known.
     VECTOR(struct compared_entry) entries;
 };

@@ -50,7 +50,8 @@ struct table *add_input_table(const struct comparison *comparison, size_t first_
 static double share(const struct comparison *comparison, const struct compared_row *row,
                     size_t input)
 {
-    uint64_t total = comparison->inputs.items[input].total.value;
+    uint64_t total =
+        comparison->inputs.items[input].total.value + comparison->inputs.items[input].unsampled;
     return total ? 100 * row->values[input] / (double)total : 0;
 }
 

@@ -29,9 +29,12 @@ static uint64_t elapsed_ns(const struct run_account *run)
     return run->elapsed_ns;
 }
 
-static uint64_t elapsed_without_ready_ns(const struct run_account *run)
+// The main thread may have waited for the program's other threads, for as long as those ran.
+static uint64_t elapsed_without_load_ns(const struct run_account *run)
 {
-    return run->elapsed_ns - run->ready_ns;
+    uint64_t not_ready_ns = run->elapsed_ns - run->ready_ns;
+    uint64_t busy_ns = minimum(run->cpu_ns, run->elapsed_ns);
+    return maximum(not_ready_ns, busy_ns);
 }
 
 static uint64_t recorded_ns(const struct run_account *run)
@@ -92,7 +95,7 @@ static void allow_for_load(const struct comparison *comparison, struct versus_re
                            struct change *change, struct answer *answer)
 {
     enum verdict before = change->verdict;
-    struct change own = change_in(comparison, request, elapsed_without_ready_ns, PROCESS_ERROR_NS);
+    struct change own = change_in(comparison, request, elapsed_without_load_ns, PROCESS_ERROR_NS);
     change_widen(change, own.low, own.high);
     if (change->verdict != before)
         answer_warn(answer, "elapsed time differs by no more than the time spent waiting for a "

@@ -103,7 +103,8 @@ void discovery_poll(struct discovery *discovery, const struct capture *capture,
     uint64_t now_ns = clock_now_ns();
     if (now_ns >= discovery->next_listing_ns) {
         list_processes(discovery, capture);
-        uint64_t interval_ns = (capture->perf_allowed ? 500 : 50) * NS_PER_MS;
+        uint64_t interval_ns =
+            (capture->perf_allowed && !capture->target->follows_cgroup ? 500 : 50) * NS_PER_MS;
         discovery->next_listing_ns =
             now_ns + maximum(interval_ns, (clock_now_ns() - now_ns) * COST_FRACTION);
     }

@@ -7,6 +7,7 @@
 #include "capture/providers/listener.h"
 #include "capture/providers/request.h"
 #include "capture/providers/sightings.h"
+#include "capture/roster.h"
 #include "capture/sources/source.h"
 
 // Flat out, a thread writes under 2 bytes a nanosecond. It is given the time for a quarter of its
@@ -92,6 +93,8 @@ static struct error *search_process(struct providers_source *source, pid_t pid, 
 static bool visit_process(void *state, pid_t pid)
 {
     struct providers_source *source = state;
+    if (roster_has_left(source->session.capture->roster, (uint32_t)pid))
+        return false;
     // If it has just announced itself, there is nothing to find, and no need for its descriptor.
     listener_receive(&source->listener, receive_program, source);
     bool running;
@@ -204,7 +207,8 @@ static void watch_providers(void *state, struct capture *capture)
     struct providers_source *source = state;
     vector_for_each (item, &source->programs) {
         struct program *program = *item;
-        program->ended = !program_memory_is_in_use(&program->memory);
+        program->ended = !program_memory_is_in_use(&program->memory) ||
+                         roster_has_left(capture->roster, (uint32_t)program->memory.pid);
         // A program that could not reach our socket turns off what it inherited.
         if (!program->ended)
             slot_enable(&program->memory, program->slot, &source->session.request);

@@ -30,9 +30,9 @@ struct source_type {
     void (*close)(void *state);
 };
 
-extern const struct source_type activity_source, cgroup_members_source, counters_source,
-    hotplug_source, interrupts_source, kernel_modules_source, module_probes_source,
-    providers_source, tasks_source, timer_source, usage_source;
+extern const struct source_type activity_source, members_source, counters_source, hotplug_source,
+    interrupts_source, kernel_modules_source, module_probes_source, providers_source, tasks_source,
+    timer_source, usage_source;
 extern const struct source_type overflow_source;
 extern const struct source_type pmc_source;
 // Those in kernel/.

@@ -13,7 +13,7 @@ static const struct source_type *const source_types[] = {
     &hotplug_source,
     &kernel_modules_source,
     &tasks_source,
-    &cgroup_members_source,
+    &members_source,
     &usage_source,
     &activity_source,
     &interrupts_source,

@@ -164,6 +164,13 @@ static void decode_start(struct capture *capture, struct message origin, struct 
                                                        task.parent_tid, .name = name});
 }
 
+void tasks_end_thread(struct capture *capture, struct message origin)
+{
+    origin.kind = MESSAGE_TASK_EXITED;
+    queue_add(capture->queue, origin, sizeof(origin));
+    roster_apply(capture->roster, (struct task_change){TASK_EXITED, origin});
+}
+
 static void decode(struct stream *stream, const struct ring *ring, struct message origin)
 {
     struct perf_event_header header = ring_header(ring);
@@ -178,6 +185,10 @@ static void decode(struct stream *stream, const struct ring *ring, struct messag
     struct roster *roster = stream->capture->roster;
     bool exec = header.misc & PERF_RECORD_MISC_COMM_EXEC;
 
+    // The kernel announces a loss only with its next record, which may be long in coming.
+    roster->may_lack_records |=
+        header.type == PERF_RECORD_LOST || ring->head - ring->tail + sizeof(body) > ring->size;
+
     // The thread that a record is about need not be the one that caused it.
     switch (header.type) {
     case PERF_RECORD_FORK:
@@ -186,9 +197,7 @@ static void decode(struct stream *stream, const struct ring *ring, struct messag
     case PERF_RECORD_EXIT:
         command_note_thread_exit(&stream->capture->target->command, (pid_t)body.task.pid,
                                  stream->capture->start_ns + origin.time_ns);
-        origin.kind = MESSAGE_TASK_EXITED;
-        queue_add(stream->capture->queue, origin, sizeof(origin));
-        roster_apply(roster, (struct task_change){TASK_EXITED, origin});
+        tasks_end_thread(stream->capture, origin);
         break;
     case PERF_RECORD_COMM:
         origin.pid = body.name.pid;
@@ -280,7 +289,8 @@ static void survey_tasks(void *state, struct capture *capture)
 {
     // In this order, a change is in the snapshot or in the rings, if not in both.
     events_enable(&((struct tasks_source *)state)->stream.events);
-    target_refresh_threads(capture->target);
+    capture->roster->may_miss_exits |=
+        target_refresh_threads(capture->target) && capture->perf_allowed;
     describe_processes(capture);
 }
 

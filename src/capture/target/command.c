@@ -140,7 +140,7 @@ static bool forget(struct id_vector *pids, unsigned pid)
     return false;
 }
 
-static void list_own_children(const struct command *command, struct id_vector *ret)
+void command_list_children(const struct command *command, struct id_vector *ret)
 {
     process_list_children(getpid(), ret);
     vector_for_each (pid, &command->inherited)
@@ -157,7 +157,7 @@ static bool has_own_children(const struct command *command)
     if (!command->exited || !has_others)
         return true;
     AUTO_VECTOR struct id_vector children = {0};
-    list_own_children(command, &children);
+    command_list_children(command, &children);
     return children.count;
 }
 
@@ -215,7 +215,7 @@ bool command_reap(struct command *command)
 static void signal_children(struct command *command, int signal_number)
 {
     AUTO_VECTOR struct id_vector children = {0};
-    list_own_children(command, &children);
+    command_list_children(command, &children);
     vector_for_each (child, &children) {
         if (id_vector_contains(&command->signalled, *child))
             continue;

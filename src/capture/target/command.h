@@ -42,6 +42,8 @@ void command_deinit(struct command *command);
 MUST_CHECK struct error *command_release(struct command *command);
 // Collects the processes that have ended. Returns whether any of its own are still running.
 bool command_reap(struct command *command);
+// Appends those of its processes that are our children: itself, and its orphans.
+void command_list_children(const struct command *command, struct id_vector *ret);
 
 // These two narrow down when it exited. The first only looks, and reaps nothing.
 void command_check_exit(struct command *command);

@@ -1,5 +1,5 @@
 // Samples over time.
-import { IDLE, KERNEL, type Trace, USER } from "../data/trace";
+import { IDLE, KERNEL, MODES, type Trace, UNSAMPLED, USER } from "../data/trace";
 import { Lane } from "../query/lanes";
 import { unitOfSource } from "../query/profile";
 import { partition } from "../query/rows";
@@ -21,20 +21,23 @@ export function samplePlots(
   const { rows, time, period, source, mode } = trace.samples;
   const unit = unitOfSource(trace, wanted);
   const isTime = unit === "ns";
+  // What was not sampled is of no one thread or CPU.
+  const isDrawn = (own: number): boolean => own < IDLE || (own === UNSAMPLED && !isOneCpu);
   const parts = partition(rows, (row) =>
-    source[row] === wanted && mode[row] < IDLE ? 2 * keyOf(row) + mode[row] : -1,
+    source[row] === wanted && isDrawn(mode[row]) ? MODES.length * keyOf(row) + mode[row] : -1,
   );
-  return Array.from({ length: Math.ceil(parts.length / 2) }, (_, key) => {
-    const [user, kernel] = [USER, KERNEL]
-      .map((own) => parts[2 * key + own])
+  return Array.from({ length: Math.ceil(parts.length / MODES.length) }, (_, key) => {
+    const [user, kernel, unsampled] = [USER, KERNEL, UNSAMPLED]
+      .map((own) => parts[MODES.length * key + own])
       .map((own) => own && new Lane(own, time, isTime ? period : null, period));
     return (
-      (user ?? kernel) &&
+      (user ?? kernel ?? unsampled) &&
       loadPlot({
         title: isTime ? "CPU use, by the samples" : unit,
         layers: [
           { name: "Kernel", colour: "kernel", lane: kernel },
           { name: "User", colour: "user", lane: user },
+          ...(unsampled ? [{ name: "Not sampled", colour: "unsampled", lane: unsampled }] : []),
         ],
         full: isTime && isOneCpu ? 1 : undefined,
         format: (weight, ns) => (isTime ? percent(weight / ns) : compact(weight)),
