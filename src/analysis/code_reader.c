@@ -19,6 +19,7 @@ void code_reader_deinit(struct code_reader *reader)
         binary_destroyp(&known->binary);
     vector_deinit(&reader->binaries);
     id_map_deinit(&reader->functions_at);
+    vector_deinit(&reader->ran_as_32_bit);
     vector_deinit(&reader->text);
 }
 
@@ -31,17 +32,41 @@ struct binary *code_reader_binary(struct code_reader *reader, uint32_t module)
     return known->binary;
 }
 
-struct error *code_reader_disassemble(const struct code_reader *reader,
+// A sample that fell in a 32-bit process says so as the reason why its stack ends.
+static bool ran_as_32_bit(struct code_reader *reader, uint32_t module)
+{
+    const struct model *model = reader->model;
+    if (!reader->ran_as_32_bit.count) {
+        vector_slot(&reader->ran_as_32_bit, model->modules.count);
+        for (size_t i = 0; i < model->samples.count; i++)
+            if (model->samples.ending[i] == STACK_FOREIGN_ABI)
+                reader->ran_as_32_bit.items[model->frames.items[model->samples.frame[i]].module] =
+                    true;
+    }
+    return model->modules.items[module].kind == MODULE_BINARY &&
+           reader->ran_as_32_bit.items[module];
+}
+
+static unsigned machine_that_ran(struct code_reader *reader, uint32_t module)
+{
+    const char *name = model_property(reader->model, "architecture");
+    const struct architecture *recorded = name ? architecture_named(name) : architecture_native();
+    if (!recorded)
+        return 0;
+    return ran_as_32_bit(reader, module) ? recorded->compat_elf_machine : recorded->elf_machine;
+}
+
+struct error *code_reader_disassemble(struct code_reader *reader,
                                       const struct model_function *function,
                                       const struct function_code *code, struct instructions *ret)
 {
-    const char *machine = model_property(reader->model, "architecture");
     const struct architecture *architecture =
-        machine ? architecture_named(machine) : architecture_native();
+        architecture_for_decoding(code->elf_machine ?: machine_that_ran(reader, function->module));
     if (!architecture)
-        return error_failure("cannot disassemble code for %s; kerntide report --by line or --by "
+        return error_failure("cannot disassemble %s, which is not x86 or arm64 code; kerntide "
+                             "report --by line or --by "
                              "bucket works for any",
-                             machine ?: "this machine");
+                             reader->model->modules.items[function->module].name);
     return architecture->disassemble(
         (struct code_window){buffer_bytes(&code->bytes), function->address}, ret);
 }

@@ -14,6 +14,7 @@ struct code_reader {
     struct symbol_search *search;
     VECTOR(struct module_binary) binaries; // By module.
     struct id_map functions_at;            // By module and address.
+    VECTOR(bool) ran_as_32_bit;            // By module. Empty until it is needed.
     struct buffer text;
 };
 
@@ -24,7 +25,7 @@ void code_reader_deinit(struct code_reader *reader);
 // NULL if no file here has its build ID. It lasts as long as the reader.
 struct binary *code_reader_binary(struct code_reader *reader, uint32_t module);
 // Appends the function's instructions.
-MUST_CHECK struct error *code_reader_disassemble(const struct code_reader *reader,
+MUST_CHECK struct error *code_reader_disassemble(struct code_reader *reader,
                                                  const struct model_function *function,
                                                  const struct function_code *code,
                                                  struct instructions *ret);

@@ -11,10 +11,13 @@ void function_code_deinit(struct function_code *code)
 static void read_from_trace(struct function_code *code, const struct model *model,
                             const struct model_function *function)
 {
-    vector_for_each (stored, &model->code)
+    vector_for_each (stored, &model->code) {
         if (stored->module == function->module && stored->address == function->address &&
-            !code->bytes.count)
+            !code->bytes.count) {
             buffer_append(&code->bytes, stored->bytes.data, stored->bytes.size);
+            code->elf_machine = (unsigned)stored->elf_machine;
+        }
+    }
     code->is_stored = code->bytes.count;
     if (!code->is_stored)
         return;
@@ -57,6 +60,8 @@ void function_code_init_quickly(struct function_code *code, const struct model *
                                 const struct model_function *function, struct binary *binary)
 {
     read_from_trace(code, model, function);
+    if (binary && !code->elf_machine)
+        code->elf_machine = binary_code_file(binary)->header.e_machine;
     if (!code->is_stored && function->size && is_in_binary(model, function, binary))
         binary_read_code(binary, range_of(function), &code->bytes);
 }

@@ -8,6 +8,7 @@
 // A zeroed one is empty.
 struct function_code {
     struct buffer bytes;
+    unsigned elf_machine;      // 0 if neither the trace nor a binary says.
     bool is_stored;            // The bytes are from the trace.
     struct line_results lines; // Only `starts` is used.
 };

@@ -16,6 +16,12 @@ const struct architecture *architecture_for_machine(unsigned elf_machine)
     return NULL;
 }
 
+const struct architecture *architecture_for_decoding(unsigned elf_machine)
+{
+    return elf_machine == i386_architecture.elf_machine ? &i386_architecture
+                                                        : architecture_for_machine(elf_machine);
+}
+
 const struct architecture *architecture_named(const char *name)
 {
     for (size_t i = 0; i < ARRAY_COUNT(architectures); i++)

@@ -29,6 +29,7 @@ struct code_window {
 struct architecture {
     const char *name; // As uname has it.
     unsigned elf_machine;
+    unsigned compat_elf_machine; // That of its 32-bit processes.
 
     // By DWARF number.
     unsigned register_count, stack_pointer, frame_pointer, return_address;
@@ -72,3 +73,5 @@ struct architecture {
 const struct architecture *architecture_for_machine(unsigned elf_machine);
 const struct architecture *architecture_named(const char *name);
 const struct architecture *architecture_native(void);
+// Also knows machines of which only `decode` and `disassemble` are set.
+const struct architecture *architecture_for_decoding(unsigned elf_machine);

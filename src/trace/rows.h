@@ -228,6 +228,7 @@ struct trace_location {
 struct trace_code {
     uint64_t module, address;
     struct bytes bytes;
+    uint64_t elf_machine; // 0 if the trace does not say.
 };
 
 // The source position of stored code, from `address` up to the next row's.

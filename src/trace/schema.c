@@ -102,6 +102,7 @@ static const struct table_schema schemas[TRACE_TABLE_LIMIT] = {
         COLUMN(code, module, VARINT),
         COLUMN(code, address, VARINT),
         COLUMN(code, bytes, BYTES),
+        COLUMN(code, elf_machine, VARINT),
     }},
     [TRACE_CODE_LINES] = {"code_lines", .columns = {
         COLUMN(code_line, module, VARINT),

@@ -1,10 +1,12 @@
 """Source beside disassembly, checked against objdump and addr2line."""
 
+import platform
 import shutil
 
 import pytest
 
-from support import binutils
+from support import binutils, made_up_traces
+from support.framing import CHUNK_HEADER, chunks
 from support.programs import SOURCES, compile_program, marked_line
 
 HOT_SOURCE = "SPIN(60);"
@@ -37,6 +39,35 @@ def test_instructions_are_those_that_objdump_shows(shares_trace, programs):
         # Padding has too many spellings to list.
         if "nop" not in row["text"]:
             assert row["text"].split()[0] in (mnemonic, SYNONYMS.get(mnemonic)), text
+
+
+def without_machine(data):
+    """The trace as it would be if its code did not say what it is for."""
+    for chunk in chunks(data):
+        payload = made_up_traces.payload_of(data, chunk)
+        if b"elf_machine\0" in payload:
+            stored = made_up_traces.compress(payload.replace(b"elf_machine\0", b"unknown_one\0"))
+            _, table, rows, *_ = CHUNK_HEADER.unpack_from(data, chunk.start)
+            return data[:chunk.start] + made_up_traces.chunk_header(
+                table, rows, len(stored), len(payload), made_up_traces._checksum(stored)) + stored
+    raise AssertionError("the trace has no code")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
+def test_32_bit_code_is_decoded_as_objdump_does_even_without_its_file(kerntide, tmp_path):
+    program = compile_program(SOURCES / "count_32_bit.c", tmp_path / "count", "-m32", "-Os",
+                              "-nostdlib", "-static", "-fno-pie")
+    expected = binutils.instructions(program, binutils.functions(program)["work"])
+    trace = kerntide.record(program)
+    program.unlink()
+    rows = annotate(trace, function="work")
+    assert addresses(rows) == list(expected)
+    assert "inc eax" in [row["text"] for row in rows]
+
+    path = kerntide.folder / "trace.tide"
+    path.write_bytes(without_machine(path.read_bytes()))
+    assert [row["text"] for row in annotate(trace, function="work")] == [
+        row["text"] for row in rows]
 
 
 def test_lines_are_those_that_addr2line_gives(shares_trace, programs):

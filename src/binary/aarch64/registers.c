@@ -15,6 +15,7 @@ static void read_perf_registers(const uint64_t *values, struct registers *ret)
 const struct architecture aarch64_architecture = {
     .name = "aarch64",
     .elf_machine = EM_AARCH64,
+    .compat_elf_machine = EM_ARM,
     .register_count = AARCH64_REGISTER_COUNT,
     .stack_pointer = AARCH64_SP,
     .frame_pointer = AARCH64_FP,

@@ -1,4 +1,4 @@
-// One decoded x86-64 instruction.
+// One decoded x86 instruction.
 #pragma once
 
 #include <Zydis/Zydis.h>
@@ -12,13 +12,27 @@ struct decoded {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
-static inline bool decode(struct bytes code, file_address address, struct decoded *ret)
+enum code_width {
+    CODE_64_BIT,
+    CODE_32_BIT
+};
+
+static inline bool decode_as(enum code_width width, struct bytes code, file_address address,
+                             struct decoded *ret)
 {
     ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    if (width == CODE_32_BIT)
+        ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_COMPAT_32, ZYDIS_STACK_WIDTH_32);
+    else
+        ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     ret->address = address;
     return ZYAN_SUCCESS(
         ZydisDecoderDecodeFull(&decoder, code.data, code.size, &ret->info, ret->operands));
+}
+
+static inline bool decode(struct bytes code, file_address address, struct decoded *ret)
+{
+    return decode_as(CODE_64_BIT, code, address, ret);
 }
 
 // Whether the first operand is of `type` and stands for a fixed address: the target of a direct

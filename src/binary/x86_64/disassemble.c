@@ -1,3 +1,5 @@
+#include <elf.h>
+
 #include "base/numbers.h"
 #include "binary/x86_64/decode.h"
 #include "binary/x86_64/x86_64.h"
@@ -13,11 +15,11 @@ static void init_formatter(ZydisFormatter *formatter)
         ZydisFormatterSetProperty(formatter, paddings[i], ZYDIS_PADDING_DISABLED);
 }
 
-static bool measure(struct bytes code, file_address address, struct decoded *decoded,
-                    struct instruction *ret)
+static bool measure(enum code_width width, struct bytes code, file_address address,
+                    struct decoded *decoded, struct instruction *ret)
 {
     *ret = (struct instruction){.size = 1, .text = "(bad)"};
-    if (!decode(code, address, decoded))
+    if (!decode_as(width, code, address, decoded))
         return false;
     ret->size = decoded->info.length;
     ret->has_target = decoded_address(decoded, ZYDIS_OPERAND_TYPE_IMMEDIATE, &ret->target);
@@ -27,17 +29,18 @@ static bool measure(struct bytes code, file_address address, struct decoded *dec
 void x86_64_decode(struct bytes code, file_address address, struct instruction *ret)
 {
     struct decoded decoded;
-    measure(code, address, &decoded, ret);
+    measure(CODE_64_BIT, code, address, &decoded, ret);
 }
 
-struct error *x86_64_disassemble(struct code_window code, struct instructions *ret)
+static struct error *disassemble(enum code_width width, struct code_window code,
+                                 struct instructions *ret)
 {
     ZydisFormatter formatter;
     init_formatter(&formatter);
     for (size_t offset = 0; offset < code.bytes.size; offset += vector_last(ret)->size) {
         struct instruction *instruction = vector_slot(ret, ret->count);
         struct decoded decoded;
-        if (measure((struct bytes){code.bytes.data + offset, code.bytes.size - offset},
+        if (measure(width, (struct bytes){code.bytes.data + offset, code.bytes.size - offset},
                     code.start + offset, &decoded, instruction))
             ZydisFormatterFormatInstruction(&formatter, &decoded.info, decoded.operands,
                                             decoded.info.operand_count_visible, instruction->text,
@@ -45,6 +48,29 @@ struct error *x86_64_disassemble(struct code_window code, struct instructions *r
     }
     return NULL;
 }
+
+struct error *x86_64_disassemble(struct code_window code, struct instructions *ret)
+{
+    return disassemble(CODE_64_BIT, code, ret);
+}
+
+static void decode_i386(struct bytes code, file_address address, struct instruction *ret)
+{
+    struct decoded decoded;
+    measure(CODE_32_BIT, code, address, &decoded, ret);
+}
+
+static struct error *disassemble_i386(struct code_window code, struct instructions *ret)
+{
+    return disassemble(CODE_32_BIT, code, ret);
+}
+
+const struct architecture i386_architecture = {
+    .name = "i386",
+    .elf_machine = EM_386,
+    .decode = decode_i386,
+    .disassemble = disassemble_i386,
+};
 
 static file_address slot_of(struct bytes stub, file_address address)
 {

@@ -21,6 +21,7 @@ static void read_perf_registers(const uint64_t *values, struct registers *ret)
 const struct architecture x86_64_architecture = {
     .name = "x86_64",
     .elf_machine = EM_X86_64,
+    .compat_elf_machine = EM_386,
     .register_count = X86_REGISTER_COUNT,
     .stack_pointer = X86_RSP,
     .frame_pointer = X86_RBP,

@@ -21,6 +21,8 @@ enum x86_64_register {
 };
 
 extern const struct architecture x86_64_architecture;
+// The 32-bit code that the same CPUs run. It can only be decoded and disassembled.
+extern const struct architecture i386_architecture;
 
 bool x86_64_infer_rule(struct code_window code, bool whole_function, file_address address,
                        bool after_call, struct unwind_rule *ret);
