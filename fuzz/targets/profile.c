@@ -6,7 +6,7 @@ void fuzz(struct bytes input)
 {
     const char *path = scratch_file("fuzzed.wprp", input);
     CLEANUP(answer_deinit) struct answer answer = {0};
-    if (!succeeded(list_profiles(path, &answer)))
+    if (!succeeded(list_profiles(path, NULL, &answer)))
         return;
     render_and_discard(&answer);
     CLEANUP(plan_deinit) struct plan plan = {0};

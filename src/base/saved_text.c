@@ -2,74 +2,99 @@
 
 #include <errno.h>
 #include <iconv.h>
+#include <stdio.h>
+#include <uchardet/uchardet.h>
 
+#include "base/library.h"
 #include "base/numbers.h"
 #include "base/text.h"
+
+// It brings libstdc++, which would slow the start of every command.
+#define LIBRARY_NAME "libuchardet.so.0"
+#define SAMPLE_SIZE (16 * KIB)
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 #define END_OF_DOS_FILE 0x1a
-#define SNIFFED_SIZE ((size_t)256)
 
-static bool starts_with(struct bytes bytes, const char *prefix, size_t size)
+static void name_encoding(struct decoding *decoding, const char *name)
 {
-    return bytes.size >= size && memcmp(bytes.data, prefix, size) == 0;
+    // To iconv, Shift JIS has a yen sign where Windows has the backslash of every counter's path.
+    bool is_japanese = strcasecmp(name, "SHIFT_JIS") == 0;
+    snprintf(decoding->encoding, sizeof(decoding->encoding), "%s", is_japanese ? "CP932" : name);
 }
 
-// Without a mark, UTF-16 shows by the zero that goes with each ASCII character.
-static const char *wide_encoding(struct bytes saved)
+static struct error *detect(struct bytes sample, struct decoding *decoding)
 {
-    if (starts_with(saved, "\xff\xfe\0\0", 4))
-        return "UTF-32LE";
-    if (starts_with(saved, "\0\0\xfe\xff", 4))
-        return "UTF-32BE";
-    size_t zeros[2] = {0}, size = minimum(saved.size, SNIFFED_SIZE);
-    for (size_t i = 0; i < size; i++)
-        zeros[i % 2] += !saved.data[i];
-    if (starts_with(saved, "\xff\xfe", 2) || (zeros[1] > size / 4 && zeros[0] < size / 8))
-        return "UTF-16LE";
-    if (starts_with(saved, "\xfe\xff", 2) || (zeros[0] > size / 4 && zeros[1] < size / 8))
-        return "UTF-16BE";
+    void *library = dlopen(LIBRARY_NAME, RTLD_NOW);
+    if (!library)
+        return error_failure("it is not UTF-8, and finding its encoding needs a library: %s; "
+                             "install libuchardet0, or give --encoding",
+                             dlerror());
+    uchardet_t detector = LIBRARY_CALL(library, uchardet_new)();
+    LIBRARY_CALL(library, uchardet_handle_data)(detector, (const char *)sample.data, sample.size);
+    LIBRARY_CALL(library, uchardet_data_end)(detector);
+    const char *name = LIBRARY_CALL(library, uchardet_get_charset)(detector);
+    if (*name)
+        name_encoding(decoding, name);
+    decoding->is_guess = !text_starts_with(name, "UTF-16") && !text_starts_with(name, "UTF-32");
+    LIBRARY_CALL(library, uchardet_delete)(detector);
     return NULL;
 }
 
-// What cannot be converted becomes U+FFFD. A character that the file ends within is dropped.
-static struct error *convert(struct bytes saved, const char *encoding, struct buffer *out,
-                             bool *ret_flawed)
+static unsigned line_after(const uint8_t *text, size_t size)
 {
+    unsigned line = 1;
+    for (size_t i = 0; i < size; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
+// With `ret_offset` it stops at the first flaw, and says where that is.
+static struct error *convert(struct bytes saved, struct decoding *decoding, struct buffer *out,
+                             size_t *ret_offset)
+{
+    const char *encoding = decoding->encoding;
     iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1)
-        return error_usage("there is no encoding '%s'; give one such as CP1250 or CP932, from the "
-                           "list of iconv -l",
-                           encoding);
-    size_t unit = text_starts_with(encoding, "UTF-32")   ? 4
-                  : text_starts_with(encoding, "UTF-16") ? 2
-                                                         : 1;
+        return error_usage(
+            "there is no encoding '%s'; give --encoding one such as CP1250 or CP932, from the "
+            "list of iconv -l",
+            encoding);
+    size_t unit = strcasestr(encoding, "UTF-32") ? 4 : strcasestr(encoding, "UTF-16") ? 2 : 1;
     char *next = (char *)saved.data;
     out->count = 0;
-    *ret_flawed = false;
-    for (size_t left = saved.size; left;) {
+    decoding->has_flaw = decoding->is_cut = false;
+    // A last call without input gives up a letter that was waiting for an accent.
+    size_t left = saved.size;
+    for (bool is_last = false; !is_last;) {
+        is_last = !left;
         vector_reserve(out, out->count + left + sizeof(uint64_t));
         char *end = (char *)out->items + out->count;
         size_t room = out->capacity - out->count;
-        int failure = iconv(converter, &next, &left, &end, &room) == SIZE_MAX ? errno : 0;
+        int failure =
+            iconv(converter, is_last ? NULL : &next, &left, &end, &room) == SIZE_MAX ? errno : 0;
         out->count = out->capacity - room;
-        if (failure == EINVAL)
+        if (failure != EINVAL && failure != EILSEQ)
+            continue;
+        decoding->odd_line = decoding->odd_line ?: line_after(out->items, out->count);
+        decoding->is_cut = failure == EINVAL;
+        decoding->has_flaw |= failure == EILSEQ;
+        if (ret_offset)
+            *ret_offset = saved.size - left;
+        if (ret_offset || decoding->is_cut)
             break;
-        if (failure == EILSEQ) {
-            *ret_flawed = true;
-            buffer_append_text(out, REPLACEMENT_CHARACTER);
-            next += minimum(unit, left);
-            left -= minimum(unit, left);
-        }
+        buffer_append_text(out, REPLACEMENT_CHARACTER);
+        next += minimum(unit, left);
+        left -= minimum(unit, left);
     }
     iconv_close(converter);
     return NULL;
 }
 
 // Files that were joined have a mark at each seam, and one that outlived a crash ends in zeros.
-static void tidy(struct buffer *text)
+static void tidy(struct buffer *text, struct decoding *decoding)
 {
     const uint8_t *next = (const uint8_t *)buffer_text(text), *end = next + text->count;
     uint8_t *out = text->items;
@@ -81,20 +106,32 @@ static void tidy(struct buffer *text)
             *out++ = '\n';
         else if (*next && *next != '\r' && *next != END_OF_DOS_FILE)
             *out++ = *next;
+        else if (!*next && !decoding->zero_line)
+            decoding->zero_line = line_after(text->items, (size_t)(out - text->items));
     }
     text->count = (size_t)(out - text->items);
 }
 
 struct error *saved_text_decode(struct bytes saved, const char *encoding, struct buffer *ret,
-                                bool *ret_guessed)
+                                struct decoding *ret_decoding)
 {
-    bool flawed = false;
-    encoding = encoding ?: wide_encoding(saved);
-    TRY(convert(saved, encoding ?: "UTF-8", ret, &flawed));
-    *ret_guessed = flawed && !encoding;
-    if (*ret_guessed)
-        TRY(convert(saved, "CP1252", ret, &flawed));
-    tidy(ret);
+    // uchardet knows UTF-16 only by its mark. No other text has half of its first two bytes zero.
+    if (!encoding && saved.size >= 2 && !saved.data[0] != !saved.data[1])
+        encoding = saved.data[0] ? "UTF-16LE" : "UTF-16BE";
+    *ret_decoding = (struct decoding){0};
+    name_encoding(ret_decoding, encoding ?: "UTF-8");
+    size_t offset = 0;
+    TRY(convert(saved, ret_decoding, ret, encoding ? NULL : &offset));
+    if (!encoding && ret_decoding->has_flaw) {
+        // The detector is slow, and learns nothing from the figures that fill a log.
+        offset -= minimum(offset, SAMPLE_SIZE / 2);
+        TRY(detect((struct bytes){saved.data + offset, minimum(saved.size - offset, SAMPLE_SIZE)},
+                   ret_decoding));
+        if (!ret_decoding->is_guess)
+            ret_decoding->odd_line = 0;
+        TRY(convert(saved, ret_decoding, ret, NULL));
+    }
+    tidy(ret, ret_decoding);
     return NULL;
 }
 

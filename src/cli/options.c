@@ -124,6 +124,14 @@ struct error *parse_options(const struct cli_command *command, const struct cli_
     return NULL;
 }
 
+void add_encoding_option(struct cli_options *options, const char **encoding)
+{
+    add_options(options,
+                {"encoding", 0, "NAME",
+                 "Of the text files that are read, such as CP1251; otherwise it is detected",
+                 option_text, encoding});
+}
+
 struct error *option_flag(const char *text, void *target)
 {
     *(bool *)target = true;

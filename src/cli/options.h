@@ -28,6 +28,9 @@ struct cli_options VECTOR_OF(struct cli_option);
             vector_push(options, added_[i_]);                                                      \
     } while (0)
 
+// --encoding, for a command that reads text files.
+void add_encoding_option(struct cli_options *options, const char **encoding);
+
 #define OPERAND "operand"
 
 struct operands {

@@ -5,6 +5,8 @@ static struct error *run(int count, char **arguments, int *status)
 {
     struct output output = {0};
     AUTO_VECTOR struct cli_options options = {0};
+    const char *encoding = NULL;
+    add_encoding_option(&options, &encoding);
     add_output_options(&options, &output);
     struct operands operands;
     TRY(parse_options(&profiles_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));
@@ -14,7 +16,7 @@ static struct error *run(int count, char **arguments, int *status)
     TRY(output_check(&output));
 
     CLEANUP(answer_deinit) struct answer answer = {0};
-    TRY(list_profiles(operands.items[0], &answer));
+    TRY(list_profiles(operands.items[0], encoding, &answer));
     return output_list(&output, &answer);
 }
 

@@ -41,6 +41,7 @@ struct error *option_trace_path(const char *text, void *target)
 void add_record_options(struct cli_options *options, struct record_options *record)
 {
     add_plan_options(options, &record->plan, &record->profiles);
+    add_encoding_option(options, &record->profiles.encoding);
     add_options(options, {"circular", 0, "SIZE",
                           "Keep only the latest SIZE of the trace, in memory, such as 64M",
                           option_circular, &record->circular_size});
@@ -72,6 +73,8 @@ struct error *record_options_complete(struct record_options *record)
 {
     if (record->circular_size)
         record->profiles.mode = LOGGING_MEMORY;
+    record->plan.pmu.additions.encoding = record->profiles.encoding;
+    TRY(path_list_read_files(&record->plan.counters, record->profiles.encoding));
     TRY(plan_add_profiles(&record->plan, &record->profiles, &record->circular_size));
     TRY(trigger_options_complete(&record->triggers, &record->plan, record->circular_size));
     if (record->circular_size && record->plan.max_size)

@@ -35,6 +35,7 @@ static struct error *run(int count, char **arguments, int *status)
          &profiles.names},
         {"stored", 0, NULL, "Only those that a profile stored with Persist", option_flag, &stored},
         {"forget", 0, "NAME", "Remove a stored source", option_text_list, &forgotten});
+    add_encoding_option(&options, &profiles.encoding);
     add_output_options(&options, &output);
     struct operands operands;
     TRY(parse_options(&sources_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));
@@ -46,6 +47,7 @@ static struct error *run(int count, char **arguments, int *status)
         return forget(&forgotten);
     TRY(output_check(&output));
 
+    plan.pmu.additions.encoding = profiles.encoding;
     uint64_t circular_size;
     if (profiles.names.count)
         TRY(plan_add_profiles(&plan, &profiles, &circular_size));

@@ -71,12 +71,13 @@ static const char *split_off_name(char *text)
     return mark[1] ? mark + 1 : NULL;
 }
 
-static struct error *add_from_file(struct compiler *compiler, const char *text, bool in_memory)
+static struct error *add_from_file(struct compiler *compiler, const char *text,
+                                   const char *encoding, bool in_memory)
 {
     AUTO_FREE char *path = text_copy(text);
     const char *name = split_off_name(path);
     CLEANUP(wprp_deinit) struct wprp file = {0};
-    TRY(wprp_load(&file, path, &compiler->plan->remarks));
+    TRY(wprp_load(&file, path, encoding, &compiler->plan->remarks));
     const struct element *profile;
     TRY(wprp_choose(&file, name, in_memory, &profile));
     return compile_profile(compiler, &file, profile);
@@ -97,7 +98,7 @@ static struct error *add_named(struct compiler *compiler, const struct profile_r
     }
     if (strpbrk(text, "/!") || strcasestr(text, ".wprp") ||
         (strchr(text, '.') && access(text, F_OK) == 0))
-        return add_from_file(compiler, text, in_memory);
+        return add_from_file(compiler, text, request->encoding, in_memory);
     struct error *err = plan_add_profile(compiler->plan, text);
     return err ? error_context(err, "--profile") : NULL;
 }
@@ -148,11 +149,11 @@ static struct error *try_compiling(const struct wprp *file, const struct element
     return NULL;
 }
 
-static struct error *list_file(const char *path, struct answer *answer)
+static struct error *list_file(const char *path, const char *encoding, struct answer *answer)
 {
     CLEANUP(remarks_deinit) struct remarks remarks = {0};
     CLEANUP(wprp_deinit) struct wprp file = {0};
-    TRY(wprp_load(&file, path, &remarks));
+    TRY(wprp_load(&file, path, encoding, &remarks));
     vector_for_each (profile, &file.profiles) {
         TRY(try_compiling(&file, *profile));
         put_row(answer, element_text(*profile, "Id"), profile_label(*profile),
@@ -163,14 +164,14 @@ static struct error *list_file(const char *path, struct answer *answer)
     return NULL;
 }
 
-struct error *list_profiles(const char *path, struct answer *answer)
+struct error *list_profiles(const char *path, const char *encoding, struct answer *answer)
 {
     struct table *table = answer_add_table(answer, "profiles");
     static const char *const columns[] = {"id", "name", "detail", "mode", "description"};
     for (size_t i = 0; i < ARRAY_COUNT(columns); i++)
         table_add_column(table, columns[i], COLUMN_TEXT, 0);
     if (path)
-        return list_file(path, answer);
+        return list_file(path, encoding, answer);
     list_builtin(answer);
     return NULL;
 }

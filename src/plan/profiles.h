@@ -14,6 +14,7 @@ struct profile_request {
     struct text_vector names;
     enum logging_mode mode;
     bool wpr_names_first; // CPU is WPR's profile, with context switches, and not kerntide's.
+    const char *encoding; // Of the files, or NULL.
 };
 
 // Adds all that the profiles record, once the plan has what flags ask for, as those take priority.
@@ -24,4 +25,5 @@ MUST_CHECK struct error *plan_add_profiles(struct plan *plan, const struct profi
 MUST_CHECK struct error *plan_add_profile(struct plan *plan, const char *name);
 
 // Adds the table `profiles`: those of a .wprp file, or the built-in ones if `path` is NULL.
-MUST_CHECK struct error *list_profiles(const char *path, struct answer *answer);
+MUST_CHECK struct error *list_profiles(const char *path, const char *encoding,
+                                       struct answer *answer);

@@ -232,3 +232,8 @@ def test_a_log_becomes_a_trace_and_a_log_again(kerntide):
 
 def test_the_log_is_not_overwritten(replay):
     assert "would overwrite" in replay(log_text(), "-o", "log.csv", status=2)
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "#VALUE!", "#NAME?", "#ДЕЛ/0!", "#¡REF!", "Err:502"])
+def test_a_spreadsheets_error_is_a_gap(replay, cell):
+    assert rows(replay(log_text().replace('" "', cell))) == EXPECTED

@@ -44,7 +44,7 @@ def test_a_code_page_is_taken_from_the_declaration_or_guessed_aloud(kerntide):
     text = document(PROFILE)
     assert load(kerntide, text.replace("utf-8", "windows-1250").encode("cp1250")) == []
     (warning,) = load(kerntide, text.encode("cp1252"))
-    assert "p.wprp:3" in warning and "windows-1252" in warning
+    assert "p.wprp:3" in warning and "--encoding" in warning
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])

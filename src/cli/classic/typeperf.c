@@ -86,6 +86,8 @@ static void list_options(struct typeperf *typeperf, struct cli_options *options)
     add_options(
         options,
         {"-cf", 0, "FILE", "Take paths from FILE, one a line", option_counter_file, &request->list},
+        {"--encoding", 0, "NAME", "Of that file, such as CP1251; otherwise it is detected",
+         option_text, &request->spelling.encoding},
         {"-f", 0, "CSV|TSV", "The format (CSV)", option_log_format,
          &request->display.pdh_separator},
         {"-si", 0, "[[hh:]mm:]ss", "Between samples (1)", option_sample_interval,
@@ -139,7 +141,7 @@ static struct error *read_words(struct typeperf *typeperf, char **words)
         if (err)
             return error_context(err, "%s", option->name);
     }
-    return NULL;
+    return path_list_read_files(&typeperf->request.list, typeperf->request.spelling.encoding);
 }
 
 static struct error *confirm_overwriting(const char *path)

@@ -52,9 +52,11 @@ static struct error *check_mode(const struct counters_request *request)
         return error_usage("--duration and --wait are for live counters; limit --input with --from "
                            "and --to");
     if (!request->input && (request->filter.from_ns || request->filter.has_to || spelling->dates ||
-                            spelling->decimal || spelling->encoding))
-        return error_usage("--from, --to, --dates, --decimal and --encoding are for a file; name "
+                            spelling->decimal || spelling->time_zone))
+        return error_usage("--from, --to, --dates, --decimal and --time-zone are for a file; name "
                            "one with --input");
+    if (spelling->encoding && !request->input && !request->list.unread_files.count)
+        return error_usage("--encoding is for a file; name one with --input or --counter-file");
     return display_request_check(&request->display);
 }
 
@@ -91,6 +93,7 @@ static struct error *run(int count, char **arguments, int *status)
     struct operands operands;
     TRY(parse_options(&counters_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));
     TRY(check_mode(&request));
+    TRY(path_list_read_files(&request.list, request.spelling.encoding));
     if (address && lists)
         return error_usage("--list and --listen do not go together; give one of them");
     if (lists && (request.display.pdh_separator || (!request.input && operands.count > 1)))

@@ -15,7 +15,8 @@ struct error *option_counter_path(const char *text, void *target)
 
 struct error *option_counter_file(const char *text, void *target)
 {
-    return path_list_add_file(target, text);
+    path_list_add_file(target, text);
+    return NULL;
 }
 
 struct error *option_reading_count(const char *text, void *target)
@@ -45,6 +46,9 @@ void add_log_options(struct cli_options *options, struct log_spelling *spelling)
                  &spelling->dates},
                 {"decimal", 0, "point|comma", "The same, for its decimal mark", option_decimal,
                  &spelling->decimal},
-                {"encoding", 0, "NAME", "The same, for its code page, such as CP932", option_text,
-                 &spelling->encoding});
+                {"time-zone", 0, "ZONE",
+                 "The same, for its time zone: Europe/Berlin, Windows' name for it, or +01:00 for "
+                 "a clock that never changed",
+                 option_text, &spelling->time_zone});
+    add_encoding_option(options, &spelling->encoding);
 }

@@ -8,5 +8,5 @@ option_parser option_counter_path;  // struct path_list
 option_parser option_counter_file;  // The same
 option_parser option_reading_count; // uint64_t, above zero
 
-// --dates, --decimal and --encoding.
+// --dates, --decimal, --time-zone and --encoding.
 void add_log_options(struct cli_options *options, struct log_spelling *spelling);

@@ -55,6 +55,7 @@ static struct error *parse(struct stat_options *stat, int count, char **argument
                  option_flag, &stat->topdown},
                 {"event-file", 0, "PATH", "A vendor's JSON list of PMU events, or a folder of them",
                  option_text_list, &plan->pmu.additions.event_files});
+    add_encoding_option(&options, &plan->pmu.additions.encoding);
     add_process_options(&options, plan);
     add_options(&options,
                 {"all-cpus", 'a', NULL, "Count the whole system; with a command, until it ends",

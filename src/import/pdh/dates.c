@@ -161,6 +161,14 @@ static bool take_zone(const char **text, struct logged_time *time)
     return hours.digits;
 }
 
+bool read_utc_offset(const char *text, int64_t *ret_ns)
+{
+    struct logged_time midnight = {0};
+    bool is_whole = take_zone(&text, &midnight) && midnight.has_zone && !*text;
+    *ret_ns = -midnight.ns;
+    return is_whole && llabs(*ret_ns) < SECONDS_PER_DAY * (int64_t)NS_PER_SECOND;
+}
+
 static bool read_serial(const char *text, struct logged_time *ret)
 {
     double days;

@@ -19,6 +19,8 @@ struct logged_time {
 
 // False if `text` is no date and time in this order.
 bool read_logged_time(const char *text, enum date_order order, struct logged_time *ret);
+// Reads +01:00, UTC-5 or UTC, as local time less UTC.
+bool read_utc_offset(const char *text, int64_t *ret_ns);
 // Whether it is exactly as Windows writes it: 01/31/2024 23:59:59.000.
 bool is_native_time(const char *text);
 // Whether it is 59:59.0, which is all that Excel keeps of that.

@@ -7,13 +7,13 @@
 #include "trace/counter_rows.h"
 #include "trace/writer.h"
 
-#define MAX_BIAS_MINUTES (24L * 60)
-
 bool is_counter_log(struct bytes start)
 {
+    // The signature is ASCII, so any encoding has it once its zeros are gone.
     AUTO_VECTOR struct buffer text = {0};
-    bool guessed;
-    error_destroy(saved_text_decode(start, NULL, &text, &guessed));
+    for (size_t i = 0; i < start.size; i++)
+        if (start.data[i])
+            vector_push(&text, start.data[i]);
     return strstr(buffer_text(&text), "(PDH-CSV") || strstr(buffer_text(&text), "(PDH-TSV");
 }
 
@@ -34,33 +34,16 @@ static struct error *refuse_other_formats(struct bytes saved)
     return NULL;
 }
 
-// The corner is "(PDH-CSV 4.0) (ZONE)(BIAS)", where the bias is UTC less local time. It can be cut
-// off anywhere.
-static bool read_bias(const char *corner, long *ret_minutes)
-{
-    const char *start = strrchr(corner, '(');
-    if (!start)
-        return false;
-    char *end;
-    *ret_minutes = strtol(start + 1, &end, 10);
-    return end > start + 1 && *end == ')' && *ret_minutes > -MAX_BIAS_MINUTES &&
-           *ret_minutes < MAX_BIAS_MINUTES;
-}
-
 static void write_properties(struct sheet *sheet, struct trace_writer *writer)
 {
-    long bias_minutes = 0;
-    bool has_bias = read_bias(sheet->corner, &bias_minutes);
     int64_t start_ns = sheet->rows.items[0].ns;
-    if (has_bias && !sheet->times_have_zone)
-        start_ns += bias_minutes * 60 * (int64_t)NS_PER_SECOND;
     const char *path = sheet->paths.texts.items[0];
     const struct trace_property properties[] = {
         {"recorder", "PDH"},
         {"target", path[1] == '\\'
                        ? arena_format(&sheet->arena, "%.*s", (int)strcspn(path + 2, "\\"), path + 2)
                        : NULL},
-        {has_bias || sheet->times_have_zone ? "start_unix_ns" : "start_local_ns",
+        {sheet->times_are_utc ? "start_unix_ns" : "start_local_ns",
          arena_format(&sheet->arena, "%" PRId64, maximum(start_ns, 0))},
     };
     for (size_t i = 0; i < ARRAY_COUNT(properties); i++)
@@ -95,15 +78,22 @@ struct error *import_counter_log(struct bytes saved, const struct log_spelling *
                                  int output_fd)
 {
     CLEANUP(sheet_deinit) struct sheet sheet = {0};
-    bool guessed;
+    struct decoding decoding;
     TRY(refuse_other_formats(saved));
-    TRY(saved_text_decode(saved, spelling->encoding, &sheet.text, &guessed));
-    if (guessed)
-        sheet_note(&sheet, "the log is not in Unicode, and was read as Windows-1252; if names look "
-                           "wrong, give its code page, such as --encoding CP932");
+    TRY(saved_text_decode(saved, spelling->encoding, &sheet.text, &decoding));
+    if (decoding.is_guess)
+        sheet_note(&sheet,
+                   "the log does not state its encoding, and was read as %s; if names look "
+                   "wrong, give its code page, such as --encoding CP1252",
+                   decoding.encoding);
+    else if (decoding.has_flaw)
+        sheet_note(
+            &sheet,
+            "line %u of the log is not text in %s; if names look wrong, give another --encoding",
+            decoding.odd_line, decoding.encoding);
     TRY(sheet_split(&sheet));
     TRY(sheet_settle_numbers(&sheet, spelling->decimal));
-    TRY(sheet_settle_times(&sheet, spelling->dates));
+    TRY(sheet_settle_times(&sheet, spelling->dates, spelling->time_zone));
 
     CLEANUP(trace_writer_destroyp) struct trace_writer *writer = NULL;
     TRY(trace_writer_create(output_fd, 0, &writer));

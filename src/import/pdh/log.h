@@ -11,7 +11,7 @@
 
 // A zeroed one leaves it all to the file.
 struct log_spelling {
-    const char *encoding;
+    const char *encoding, *time_zone;
     enum date_order dates;
     enum decimal_mark decimal;
 };

@@ -1,5 +1,6 @@
 #include "import/pdh/numbers.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,11 +16,15 @@
 
 static bool is_missing(const char *text)
 {
-    static const char *const words[] = {"",     "-",    "NA",   "N/A", "#N/A", "NaN",
+    static const char *const words[] = {"",     "-",    "NA",   "N/A", "NaN",
                                         "-nan", "null", "None", "inf", "-inf"};
     for (size_t i = 0; i < ARRAY_COUNT(words); i++)
         if (strcasecmp(text, words[i]) == 0)
             return true;
+    // A spreadsheet's errors are in its own language: #DIV/0!, #WERT!, #N/A. LibreOffice also has
+    // Err:502. A row of ### is a number that did not fit its column.
+    if ((*text == '#' && !isdigit((unsigned char)text[1])) || text_starts_with(text, "Err:"))
+        return true;
     // Microsoft's C library writes 1.#INF, -1.#IND and -nan(ind).
     text += *text == '-';
     return text_starts_with(text, "1.#") || text_starts_with(text, "nan(");

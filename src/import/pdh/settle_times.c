@@ -1,8 +1,7 @@
 // Works out how a log spells its dates, by trying each order on all of them.
 #include "base/numbers.h"
 #include "import/pdh/sheet.h"
-
-#define HOUR_NS (3600 * (int64_t)NS_PER_SECOND)
+#include "import/pdh/time_zone.h"
 
 // What the times are, in one order.
 struct calendar {
@@ -18,7 +17,7 @@ static struct calendar read_times(struct sheet *sheet, enum date_order order)
         if (!read_logged_time(row->time, order, &time))
             return (struct calendar){row};
         row->ns = time.ns;
-        sheet->times_have_zone = time.has_zone;
+        sheet->times_are_utc = time.has_zone;
         calendar.earliest_ns = minimum(calendar.earliest_ns, time.ns);
         calendar.latest_ns = maximum(calendar.latest_ns, time.ns);
     }
@@ -58,33 +57,14 @@ static struct error *choose_order(struct sheet *sheet, enum date_order *ret)
         return error_failure("line %zu: '%s' could have the month or the day first, which makes "
                              "the log %.1f or %.1f days long; say which with --dates mdy or "
                              "--dates dmy",
-                             first->line, first->time, (double)by_months / (24 * HOUR_NS),
-                             (double)by_days / (24 * HOUR_NS));
+                             first->line, first->time, (double)by_months / DAY_NS,
+                             (double)by_days / DAY_NS);
     if (months.first_ns != days.first_ns)
         sheet_note(sheet,
                    "'%s' in the log is taken to have the month first; --dates dmy would change "
                    "its date, but no time within it",
                    first->time);
     return NULL;
-}
-
-// A log is in local time, which repeats an hour when summer time ends.
-static void undo_clock_changes(struct sheet *sheet)
-{
-    struct sheet_row *rows = sheet->rows.items;
-    int64_t shift_ns = 0;
-    for (size_t i = 2; i < sheet->rows.count && !sheet->times_have_zone; i++) {
-        rows[i].ns += shift_ns;
-        int64_t usual_ns = rows[i - 1].ns - rows[i - 2].ns, step_ns = rows[i].ns - rows[i - 1].ns;
-        if (step_ns >= 0 || usual_ns <= 0 || llabs(step_ns + HOUR_NS - usual_ns) > usual_ns / 2)
-            continue;
-        shift_ns += HOUR_NS;
-        rows[i].ns += HOUR_NS;
-        sheet_note(sheet,
-                   "at line %zu the log's clock goes back an hour, which is taken for the end of "
-                   "summer time",
-                   rows[i].line);
-    }
 }
 
 static int by_time(const void *left, const void *right)
@@ -119,14 +99,15 @@ static void put_in_order(struct sheet *sheet)
     }
 }
 
-struct error *sheet_settle_times(struct sheet *sheet, enum date_order order)
+struct error *sheet_settle_times(struct sheet *sheet, enum date_order order, const char *time_zone)
 {
     if (order == DATES_UNKNOWN)
         TRY(choose_order(sheet, &order));
     const struct sheet_row *refused = read_times(sheet, order).refused;
     if (refused)
         return refuse_time(refused);
-    undo_clock_changes(sheet);
+    if (!sheet->times_are_utc)
+        TRY(sheet_settle_zone(sheet, time_zone));
     put_in_order(sheet);
     return NULL;
 }

@@ -11,6 +11,7 @@ struct sheet_cell {
 
 struct sheet_row {
     const char *time;
+    const char *corner; // The heading above it, which names the time zone.
     size_t line;
     size_t first_cell, cell_count;
     int64_t ns; // Once the times are settled.
@@ -19,12 +20,11 @@ struct sheet_row {
 struct sheet {
     struct buffer text; // Which the rows and cells point into.
     char separator;
-    const char *corner; // The heading of the times.
     struct string_pool paths;
     VECTOR(struct sheet_row) rows;
     VECTOR(struct sheet_cell) cells;
     VECTOR(enum decimal_mark) marks; // For each counter.
-    bool times_have_zone;
+    bool times_are_utc;
     struct text_vector notes;
     struct arena arena;
 };
@@ -36,6 +36,10 @@ void sheet_deinit(struct sheet *sheet);
 // The three steps. The first finds the rows and cells in `text`.
 MUST_CHECK struct error *sheet_split(struct sheet *sheet);
 // Gives each row its `ns`, and puts them in that order.
-MUST_CHECK struct error *sheet_settle_times(struct sheet *sheet, enum date_order order);
+MUST_CHECK struct error *sheet_settle_times(struct sheet *sheet, enum date_order order,
+                                            const char *time_zone);
+// A part of that: takes the rows from the log's wall clock to one that is never set, which is UTC
+// if the zone is known. `time_zone` may be NULL.
+MUST_CHECK struct error *sheet_settle_zone(struct sheet *sheet, const char *time_zone);
 // Fills in `marks`, with which every cell can then be read.
 MUST_CHECK struct error *sheet_settle_numbers(struct sheet *sheet, enum decimal_mark given);

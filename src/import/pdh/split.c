@@ -13,6 +13,7 @@ struct splitter {
     struct sheet *sheet;
     struct cell_reader reader;
     size_t time_column;
+    const char *corner;
     struct id_vector counters; // Of each column; 0 if it is no counter's.
     // Lines that were passed over, and those that were cut short.
     struct oddity {
@@ -63,7 +64,7 @@ static struct error *take_header(struct splitter *splitter)
         return error_failure("line %zu names counters, but has no column of times; use the log as "
                              "PerfMon or typeperf wrote it",
                              reader->line);
-    sheet->corner = sheet->corner ?: reader->cells.items[splitter->time_column];
+    splitter->corner = reader->cells.items[splitter->time_column];
     splitter->counters.count = 0;
     CLEANUP(id_map_deinit) struct id_map seen = {0};
     for (size_t i = 0; i < reader->cells.count; i++) {
@@ -136,7 +137,8 @@ static struct error *take_row(struct splitter *splitter)
                              "size, as its lines are far shorter than its header; remove the "
                              "headings that have no values",
                              reader->line, format_count(limit).text);
-    struct sheet_row row = {reader->cells.items[time_column], reader->line, sheet->cells.count};
+    struct sheet_row row = {reader->cells.items[time_column], splitter->corner, reader->line,
+                            sheet->cells.count};
     for (size_t i = 0; i < splitter->counters.count; i++)
         if (splitter->counters.items[i])
             vector_push(&sheet->cells, {i < reader->cells.count ? reader->cells.items[i] : "",

@@ -181,11 +181,12 @@ static struct error *resolve_section(struct wprp *file, const struct element *se
     return NULL;
 }
 
-struct error *wprp_load(struct wprp *file, const char *path, struct remarks *remarks)
+struct error *wprp_load(struct wprp *file, const char *path, const char *encoding,
+                        struct remarks *remarks)
 {
     file->remarks = remarks;
     file->path = arena_copy_text(&file->arena, path);
-    TRY(xml_read_file(file->path, &file->arena, remarks, &file->root));
+    TRY(xml_read_file(file->path, encoding, &file->arena, remarks, &file->root));
     if (!element_is(file->root, "WindowsPerformanceRecorder"))
         return error_at(file->root->place,
                         "this is no .wprp profile: it starts with <%s>, and one starts with "

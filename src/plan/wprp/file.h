@@ -28,7 +28,8 @@ struct wprp {
 };
 
 // Every definition is resolved, so a mistake in one that no profile uses is found too.
-MUST_CHECK struct error *wprp_load(struct wprp *file, const char *path, struct remarks *remarks);
+MUST_CHECK struct error *wprp_load(struct wprp *file, const char *path, const char *encoding,
+                                   struct remarks *remarks);
 void wprp_deinit(struct wprp *file);
 
 MUST_CHECK struct error *wprp_resolve_builtin(struct wprp *file, const char *id,

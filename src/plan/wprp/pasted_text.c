@@ -1,100 +1,19 @@
 #include "plan/wprp/pasted_text.h"
 
 #include <ctype.h>
-#include <iconv.h>
-#include <stdio.h>
 
 #include "base/text.h"
 #include "base/utf8.h"
 
-#define BYTE_ORDER_MARK "\ufeff"
 #define NO_BREAK_SPACE 0xa0
-#define USUAL_CODE_PAGE "windows-1252"
 #define WHITE_SPACE " \t\r\n"
 
 unsigned line_at(const char *text, const char *at)
 {
     unsigned line = 1;
     for (; text < at; text++)
-        line += *text == '\n' || (*text == '\r' && text[1] != '\n');
+        line += *text == '\n';
     return line;
-}
-
-static struct error *error_at_end(const char *path, struct buffer *text, const char *encoding)
-{
-    const char *start = buffer_text(text);
-    return error_failure("%s:%u: this is not text in %s; save the profile as UTF-8", path,
-                         line_at(start, start + strlen(start)), encoding);
-}
-
-static struct error *convert(const char *path, struct bytes stored, const char *encoding,
-                             struct buffer *ret)
-{
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return error_failure("%s:1: the encoding %s is not known here; save the profile as UTF-8",
-                             path, encoding);
-    // No character takes more than four bytes, or comes from less than one.
-    size_t room = 4 * stored.size;
-    vector_reserve(ret, room);
-    char *from = (char *)stored.data, *to = (char *)ret->items;
-    iconv(converter, &from, &stored.size, &to, &room);
-    iconv_close(converter);
-    ret->count = (size_t)(to - (char *)ret->items);
-    return stored.size || memchr(ret->items, 0, ret->count) ? error_at_end(path, ret, encoding)
-                                                            : NULL;
-}
-
-// XML starts with a mark or with ASCII, so two bytes tell. A declaration is often left over from
-// before the file was converted, and is not asked.
-static const char *wide_encoding(struct bytes stored)
-{
-    if (stored.size < 2)
-        return NULL;
-    const uint8_t *start = stored.data;
-    if (start[0] == 0 || (start[0] == 0xfe && start[1] == 0xff))
-        return "UTF-16BE";
-    return start[1] == 0 || (start[0] == 0xff && start[1] == 0xfe) ? "UTF-16LE" : NULL;
-}
-
-// NULL if it is all UTF-8.
-static const char *first_invalid_byte(const char *text)
-{
-    for (const char *at = text; *at; text = at)
-        if (utf8_next(&at) < 0)
-            return text;
-    return NULL;
-}
-
-// NULL unless the declaration names one.
-static char *declared_code_page(const char *text)
-{
-    const char *key = strstr(text, "encoding=");
-    char name[41];
-    if (!text_starts_with(text, "<?xml") || !key || key > strchrnul(text, '>') ||
-        sscanf(key, "encoding=%*1[\"']%40[-_A-Za-z0-9]", name) != 1)
-        return NULL;
-    return strncasecmp(name, "utf", 3) == 0 ? NULL : text_copy(name);
-}
-
-struct error *decode_profile(const char *path, struct bytes stored, struct remarks *remarks,
-                             struct buffer *ret)
-{
-    if (wide_encoding(stored))
-        return convert(path, stored, wide_encoding(stored), ret);
-    buffer_append(ret, stored.data, stored.size);
-    const char *text = buffer_text(ret), *invalid = first_invalid_byte(text);
-    if (strlen(text) < stored.size)
-        return error_at_end(path, ret, "UTF-8");
-    if (!invalid)
-        return NULL;
-    AUTO_FREE char *declared = declared_code_page(text);
-    if (!declared)
-        remarks_warn(remarks, "%s:%u: this is not UTF-8, so the file was read as " USUAL_CODE_PAGE,
-                     path, line_at(text, invalid));
-    if (text_starts_with(text, BYTE_ORDER_MARK))
-        stored = (struct bytes){stored.data + 3, stored.size - 3};
-    return convert(path, stored, declared ?: USUAL_CODE_PAGE, ret);
 }
 
 // The straight quote that a character is or stands for, or 0.
@@ -169,8 +88,6 @@ void straighten_markup(const char *path, const char *text, struct remarks *remar
                        struct buffer *ret)
 {
     struct repairs repairs = {0};
-    while (text_starts_with(text, BYTE_ORDER_MARK))
-        text += strlen(BYTE_ORDER_MARK);
     for (const char *at = text; *at;) {
         const char *end = end_of_free_text(at);
         if (end)

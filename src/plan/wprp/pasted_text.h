@@ -4,10 +4,6 @@
 #include "base/bytes.h"
 #include "plan/remarks.h"
 
-// Appends `stored` to `ret` as UTF-8. It may be UTF-8, UTF-16 in either byte order, with or without
-// a mark, or in a code page.
-MUST_CHECK struct error *decode_profile(const char *path, struct bytes stored,
-                                        struct remarks *remarks, struct buffer *ret);
 // Appends `text` to `ret`, with straight quotes for curly ones around attributes, and spaces for
 // no-break ones between them. Lines keep their numbers.
 void straighten_markup(const char *path, const char *text, struct remarks *remarks,

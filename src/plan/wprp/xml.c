@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/saved_text.h"
 #include "base/text.h"
 #include "plan/wprp/pasted_text.h"
 
@@ -235,14 +236,66 @@ static struct error *read_limited(const char *path, struct buffer *ret)
     return NULL;
 }
 
-struct error *xml_read_file(const char *path, struct arena *arena, struct remarks *remarks,
-                            const struct element **ret_root)
+static void keep_encoding(void *context, const char *version, const char *encoding, int standalone)
+{
+    if (encoding)
+        buffer_append_text(context, encoding);
+}
+
+static void read_declared_encoding(const char *text, struct buffer *ret)
+{
+    XML_Parser parser = XML_ParserCreate("UTF-8");
+    if (!parser)
+        out_of_memory(strlen(text));
+    XML_SetUserData(parser, ret);
+    XML_SetXmlDeclHandler(parser, keep_encoding);
+    text += strspn(text, WHITE_SPACE);
+    XML_Parse(parser, text, (int)(strchrnul(text, '>') - text) + 1, false);
+    XML_ParserFree(parser);
+}
+
+// A declaration is often left over from before the file was converted, so it only replaces a guess.
+static struct error *decode(const char *path, struct bytes stored, const char *encoding,
+                            struct remarks *remarks, struct buffer *ret)
+{
+    struct decoding decoding;
+    struct error *err = saved_text_decode(stored, encoding, ret, &decoding);
+    if (err)
+        return error_context(err, "%s", path);
+    AUTO_VECTOR struct buffer declared = {0};
+    if (decoding.is_guess)
+        read_declared_encoding(buffer_text(ret), &declared);
+    if (declared.count && strncasecmp(buffer_text(&declared), "utf", 3) != 0) {
+        err = saved_text_decode(stored, buffer_text(&declared), ret, &decoding);
+        if (err) {
+            error_destroy(err);
+            return error_at(
+                (struct place){path, 1},
+                "the encoding %s is not known here; give --encoding, or save the profile as UTF-8",
+                buffer_text(&declared));
+        }
+    }
+    bool is_flawed = !decoding.is_guess && (decoding.has_flaw || decoding.is_cut);
+    if (is_flawed || decoding.zero_line)
+        return error_at((struct place){path, is_flawed ? decoding.odd_line : decoding.zero_line},
+                        "this is not text in %s; give --encoding, or save the profile as UTF-8",
+                        decoding.encoding);
+    if (decoding.is_guess)
+        remarks_warn(remarks,
+                     "%s:%u: this is not UTF-8, so the file was read as %s; if names look wrong, "
+                     "give --encoding",
+                     path, decoding.odd_line, decoding.encoding);
+    return NULL;
+}
+
+struct error *xml_read_file(const char *path, const char *encoding, struct arena *arena,
+                            struct remarks *remarks, const struct element **ret_root)
 {
     AUTO_VECTOR struct buffer stored = {0};
     AUTO_VECTOR struct buffer decoded = {0};
     AUTO_VECTOR struct buffer straight = {0};
     TRY(read_limited(path, &stored));
-    TRY(decode_profile(path, buffer_bytes(&stored), remarks, &decoded));
+    TRY(decode(path, buffer_bytes(&stored), encoding, remarks, &decoded));
     straighten_markup(path, buffer_text(&decoded), remarks, &straight);
     return xml_parse(path, buffer_text(&straight), arena, remarks, ret_root);
 }

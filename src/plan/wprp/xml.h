@@ -6,7 +6,8 @@
 #include "plan/wprp/element.h"
 
 // The tree is in `arena`, and points to `path`. Values have no white space around them.
-MUST_CHECK struct error *xml_read_file(const char *path, struct arena *arena,
+// `encoding` may be NULL.
+MUST_CHECK struct error *xml_read_file(const char *path, const char *encoding, struct arena *arena,
                                        struct remarks *remarks, const struct element **ret_root);
 // `text` is UTF-8.
 MUST_CHECK struct error *xml_parse(const char *path, const char *text, struct arena *arena,

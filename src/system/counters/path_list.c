@@ -15,6 +15,7 @@
 void path_list_deinit(struct path_list *list)
 {
     vector_deinit(&list->paths);
+    vector_deinit(&list->unread_files);
     arena_deinit(&list->arena);
 }
 
@@ -86,17 +87,19 @@ static struct error *read_list(const char *file, struct buffer *ret)
     return NULL;
 }
 
-struct error *path_list_add_file(struct path_list *list, const char *file)
+static struct error *add_lines(struct path_list *list, const char *file, const char *encoding)
 {
     AUTO_VECTOR struct buffer saved = {0}, text = {0};
     TRY(read_list(file, &saved));
-    bool guessed;
-    TRY(saved_text_decode(buffer_bytes(&saved), NULL, &text, &guessed));
+    struct decoding decoding;
+    struct error *err = saved_text_decode(buffer_bytes(&saved), encoding, &text, &decoding);
+    if (err)
+        return error_context(err, "%s", file);
     size_t known = list->paths.count, number = 1;
     char *rest = buffer_text(&text);
     for (char *line; (line = strsep(&rest, "\n")); number++) {
         line = unwrap(line);
-        struct error *err = is_remark(line) ? NULL : add_line(list, line);
+        err = is_remark(line) ? NULL : add_line(list, line);
         if (err)
             return error_context(err, "%s, line %zu", file, number);
     }
@@ -104,6 +107,27 @@ struct error *path_list_add_file(struct path_list *list, const char *file)
         return error_usage("%s has no paths; put one on each line, such as \\Memory\\Available "
                            "Bytes",
                            file);
+    return NULL;
+}
+
+void path_list_add_file(struct path_list *list, const char *file)
+{
+    vector_push(&list->unread_files, {file, list->paths.count});
+}
+
+struct error *path_list_read_files(struct path_list *list, const char *encoding)
+{
+    AUTO_VECTOR struct text_vector given = list->paths;
+    list->paths = (struct text_vector){0};
+    size_t next = 0;
+    vector_for_each (file, &list->unread_files) {
+        for (; next < file->position; next++)
+            vector_push(&list->paths, given.items[next]);
+        TRY(add_lines(list, file->name, encoding));
+    }
+    for (; next < given.count; next++)
+        vector_push(&list->paths, given.items[next]);
+    list->unread_files.count = 0;
     return NULL;
 }
 

@@ -9,9 +9,15 @@
 #define MIN_COUNTER_INTERVAL_NS (10 * NS_PER_MS)
 #define MAX_COUNTER_INTERVAL_NS (NS_PER_SECOND * 3600 * 24 * 365)
 
+struct path_file {
+    const char *name;
+    size_t position; // How many paths were given before it.
+};
+
 // A zeroed one is empty.
 struct path_list {
     struct text_vector paths;
+    VECTOR(struct path_file) unread_files;
     struct arena arena;
 };
 
@@ -20,6 +26,8 @@ void path_list_deinit(struct path_list *list);
 MUST_CHECK struct error *path_list_add(struct path_list *list, const char *path);
 // A path a line, as for typeperf -cf, in any encoding that people save. Blank lines and those that
 // start with # are passed over. "-" is standard input.
-MUST_CHECK struct error *path_list_add_file(struct path_list *list, const char *file);
+void path_list_add_file(struct path_list *list, const char *file);
+// Puts the paths of each such file in its place. `encoding` may be NULL.
+MUST_CHECK struct error *path_list_read_files(struct path_list *list, const char *encoding);
 
 MUST_CHECK struct error *check_counter_interval(uint64_t interval_ns);

@@ -33,7 +33,7 @@ struct error *pmu_catalog_create_at(const char *root, const struct pmu_additions
         vector_push(&catalog->defined,
                     coded_event_define(&catalog->devices, definition, "profile"));
     vector_for_each (path, &additions->event_files)
-        TRY(event_files_load(&catalog->devices, *path, &catalog->listed));
+        TRY(event_files_load(&catalog->devices, *path, additions->encoding, &catalog->listed));
     *ret = take_pointer(catalog);
     return NULL;
 }

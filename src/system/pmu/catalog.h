@@ -9,6 +9,7 @@
 struct pmu_additions {
     struct pmu_definitions definitions;
     struct text_vector event_files; // Vendors' JSON, or folders of it.
+    const char *encoding;           // Of those, or NULL.
 };
 
 struct pmu_catalog;

@@ -61,7 +61,7 @@ static const char *next_cell(char **line)
 static struct error *read_map(struct cpu_map *map, struct pmu_devices *devices, const char *path)
 {
     AUTO_VECTOR struct buffer text = {0};
-    TRY(definition_file_read(path, &text));
+    TRY(definition_file_read(path, NULL, &text));
     map->path = arena_copy_text(&devices->arena, path);
     map->rows.count = 0;
     // Of the rows for folders, only the first that matches counts.

@@ -12,6 +12,7 @@
 
 struct loader {
     struct pmu_devices *devices;
+    const char *encoding;
     struct cpu_map map;
     struct text_vector paths;
     struct coded_events *events;
@@ -74,7 +75,7 @@ static struct error *load_file(struct loader *loader, const char *path,
 {
     struct pmu_devices *devices = loader->devices;
     json_auto_t *document = NULL;
-    TRY(json_file_read(path, DOWNLOAD_ADVICE, &document));
+    TRY(json_file_read(path, loader->encoding, DOWNLOAD_ADVICE, &document));
     const json_t *arm_list = json_object_get(document, "events");
     const json_t *x86_list = json_object_get(document, "Events") ?: document;
     size_t first = loader->events->count;
@@ -121,10 +122,11 @@ static struct error *load_folder(struct loader *loader, const char *path)
     return kept > first ? NULL : load_files(loader, false);
 }
 
-struct error *event_files_load(struct pmu_devices *devices, const char *path,
+struct error *event_files_load(struct pmu_devices *devices, const char *path, const char *encoding,
                                struct coded_events *ret)
 {
-    CLEANUP(loader_deinit) struct loader loader = {.devices = devices, .events = ret};
+    CLEANUP(loader_deinit)
+    struct loader loader = {.devices = devices, .encoding = encoding, .events = ret};
     struct stat status;
     if (stat(path, &status) < 0)
         return error_advice(error_system(errno, "cannot read %s", path),

@@ -8,7 +8,7 @@
 // Appends the events of a file, or of those in a folder that are for this CPU. Of a folder with
 // none for this CPU it appends all, so that asking for one can say which CPU it is for.
 MUST_CHECK struct error *event_files_load(struct pmu_devices *devices, const char *path,
-                                          struct coded_events *ret);
+                                          const char *encoding, struct coded_events *ret);
 
 // Which cores a file is for.
 struct file_audience {

@@ -12,7 +12,7 @@
 // Intel's largest is about 6 MiB.
 #define MAX_FILE_SIZE (64 * MIB)
 
-struct error *definition_file_read(const char *path, struct buffer *ret)
+struct error *definition_file_read(const char *path, const char *encoding, struct buffer *ret)
 {
     AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, 0);
     struct stat status;
@@ -26,15 +26,16 @@ struct error *definition_file_read(const char *path, struct buffer *ret)
     int failure = file_read_rest(fd, &saved);
     if (failure)
         return error_system(failure, "cannot read %s", path);
-    bool guessed;
-    struct error *err = saved_text_decode(buffer_bytes(&saved), NULL, ret, &guessed);
+    struct decoding decoding;
+    struct error *err = saved_text_decode(buffer_bytes(&saved), encoding, ret, &decoding);
     return err ? error_context(err, "%s", path) : NULL;
 }
 
-struct error *json_file_read(const char *path, const char *advice, json_t **ret)
+struct error *json_file_read(const char *path, const char *encoding, const char *advice,
+                             json_t **ret)
 {
     AUTO_VECTOR struct buffer text = {0};
-    TRY(definition_file_read(path, &text));
+    TRY(definition_file_read(path, encoding, &text));
     json_error_t failure;
     *ret = json_loads(buffer_text(&text), 0, &failure);
     if (!*ret)

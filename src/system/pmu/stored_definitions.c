@@ -105,7 +105,7 @@ static struct error *store_read(struct store *store)
     if (access(store->path, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR || errno == EACCES))
         store->document = json_pack("{si s[]}", "version", STORE_VERSION, "sources");
     else
-        TRY(json_file_read(store->path, REPAIR_ADVICE, &store->document));
+        TRY(json_file_read(store->path, NULL, REPAIR_ADVICE, &store->document));
 
     if (json_integer_value(json_object_get(store->document, "version")) > STORE_VERSION)
         return error_failure("%s was written by a later release; upgrade kerntide", store->path);

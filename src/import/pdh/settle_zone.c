@@ -1,0 +1,265 @@
+// Works out a log's time zone.
+//
+// Windows logs the time of its wall clock, which jumps when summer time starts or ends. The heading
+// has the zone's name, in the language of that Windows, and the offset that it had at first. An
+// English name settles the zone. For any other, each zone with that offset is tried, to see if the
+// log jumps just when its clocks did.
+#include <ctype.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "import/pdh/wall_clock.h"
+#include "import/pdh/windows_zones.h"
+
+#define MINUTE_NS (HOUR_NS / 60)
+#define MAX_BIAS_MINUTES (24L * 60)
+#define ZONE_ADVICE                                                                                \
+    "give its zone, as in --time-zone Europe/Berlin, or --time-zone +01:00 if its clock was "      \
+    "never changed"
+
+struct section {
+    struct sheet *sheet;
+    struct clock_rows rows;
+    char *zone_name;
+    struct day_vector days;
+    struct time_zone zone;
+    bool is_utc;
+};
+
+static void section_deinit(struct section *section)
+{
+    free(section->zone_name);
+    vector_deinit(&section->days);
+    vector_deinit(&section->zone);
+}
+
+// The corner is "(PDH-CSV 4.0) (ZONE)(BIAS)", where the bias is UTC less local time. It can be cut
+// off anywhere. Returns where the bias starts, or NULL.
+static const char *read_bias(const char *corner, int64_t *ret_offset_ns)
+{
+    const char *start = strrchr(corner, '(');
+    if (!start)
+        return NULL;
+    char *end;
+    long minutes = strtol(start + 1, &end, 10);
+    if (end == start + 1 || *end != ')' || minutes <= -MAX_BIAS_MINUTES ||
+        minutes >= MAX_BIAS_MINUTES)
+        return NULL;
+    *ret_offset_ns = -minutes * MINUTE_NS;
+    return start;
+}
+
+static void read_corner(struct section *section, const char *corner)
+{
+    const char *bias = read_bias(corner, &section->rows.offset_ns);
+    section->rows.has_offset = bias;
+    const char *start = strstr(corner, ") ("), *end = bias ?: corner + strlen(corner);
+    start = start ? start + strlen(") (") : end;
+    end = start < end ? memrchr(start, ')', (size_t)(end - start)) : NULL;
+    section->zone_name = text_format("%.*s", end ? (int)(end - start) : 0, start);
+}
+
+// Our own logs have one, such as CET or +03, and keep to their first offset.
+static bool is_abbreviation(const char *name)
+{
+    return *name && !name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-")];
+}
+
+// No zone changes its clocks by less than half an hour.
+static bool has_jump(const struct clock_rows *rows)
+{
+    for (size_t i = 1; i < rows->count; i++) {
+        int64_t step_ns = rows->items[i].ns - rows->items[i - 1].ns;
+        if (step_ns < 0 || step_ns >= HOUR_NS / 2)
+            return true;
+    }
+    return false;
+}
+
+static int by_day(const void *left, const void *right)
+{
+    return three_way(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+static void list_days(struct section *section)
+{
+    vector_for_each (row, &section->rows)
+        if (!section->days.count || *vector_last(&section->days) != row->ns / DAY_NS)
+            vector_push(&section->days, row->ns / DAY_NS);
+    vector_sort(&section->days, by_day);
+}
+
+static void keep_offset(struct section *section, int64_t offset_ns)
+{
+    vector_for_each (row, &section->rows)
+        row->ns -= offset_ns;
+    section->is_utc = true;
+}
+
+// Whatever the zone, an even log that steps back an hour has had its clock set.
+static void undo_steps_back(struct section *section)
+{
+    struct sheet_row *rows = section->rows.items;
+    int64_t shift_ns = 0;
+    for (size_t i = 2; i < section->rows.count; i++) {
+        rows[i].ns += shift_ns;
+        int64_t usual_ns = rows[i - 1].ns - rows[i - 2].ns, step_ns = rows[i].ns - rows[i - 1].ns;
+        if (step_ns >= 0 || usual_ns <= 0 || llabs(step_ns + HOUR_NS - usual_ns) > usual_ns / 2)
+            continue;
+        shift_ns += HOUR_NS;
+        rows[i].ns += HOUR_NS;
+        sheet_note(section->sheet,
+                   "at line %zu the log's clock goes back an hour, which is taken for the end of "
+                   "summer time",
+                   rows[i].line);
+    }
+}
+
+static bool try_zone(struct section *section, const char *name, struct zone_fit *ret)
+{
+    if (!time_zone_load(name, &section->days, &section->zone))
+        return false;
+    *ret = wall_clock_fit(&section->rows, &section->zone);
+    return true;
+}
+
+// For the zone that was tried last.
+static void adopt_zone(struct section *section)
+{
+    wall_clock_apply(&section->rows, &section->zone);
+    section->is_utc = true;
+}
+
+static void note_change(struct section *section, size_t line, const char *zone)
+{
+    sheet_note(section->sheet,
+               "by line %zu the log's clock was changed for summer time, as in %s; its times allow "
+               "for that",
+               line, zone);
+}
+
+static struct error *refuse_change(size_t line)
+{
+    return error_failure("line %zu: the log's clock may have been changed for summer time before "
+                         "this line, and its heading does not settle that; " ZONE_ADVICE,
+                         line);
+}
+
+static struct error *use_given_zone(struct section *section, const char *given)
+{
+    int64_t offset_ns;
+    if (read_utc_offset(given, &offset_ns)) {
+        keep_offset(section, offset_ns);
+        return NULL;
+    }
+    struct zone_fit fit;
+    if (!try_zone(section, zone_of_windows_name(given) ?: given, &fit))
+        return error_usage("there is no time zone '%s'%s; " ZONE_ADVICE, given,
+                           time_zones_are_installed() ? "" : ", as tzdata is not installed");
+    if (fit.skipped_line)
+        return error_failure("line %zu has a time that the clocks of %s skipped; " ZONE_ADVICE,
+                             fit.skipped_line, given);
+    adopt_zone(section);
+    return NULL;
+}
+
+// Windows can be told not to change its clock, so the log has the last word.
+static struct error *use_named_zone(struct section *section, const char *name,
+                                    const struct zone_fit *fit)
+{
+    size_t line = fit->shown_line ?: fit->denied_line ? 0 : fit->unclear_line;
+    if (!line)
+        return NULL;
+    if (!fit->shown_line && section->rows.has_offset && !fit->reaches_offset)
+        return refuse_change(line);
+    adopt_zone(section);
+    note_change(section, line, name);
+    return NULL;
+}
+
+static struct error *search_zones(struct section *section)
+{
+    const char *best_name = NULL;
+    struct zone_fit best = {0}, fit;
+    size_t doubtful_line = 0;
+    bool is_disputed = false;
+    for (size_t i = 0; i < windows_zone_count; i++) {
+        if (!try_zone(section, windows_zones[i].zone, &fit) || fit.denied_line)
+            continue;
+        if (!section->rows.has_offset && fit.goes_forward)
+            return refuse_change(fit.shown_line);
+        if (fit.starts_at_offset)
+            doubtful_line = doubtful_line ?: fit.unclear_line;
+        if (!fit.shown_line || !fit.reaches_offset || fit.starts_at_offset < best.starts_at_offset)
+            continue;
+        if (best_name && fit.starts_at_offset == best.starts_at_offset) {
+            is_disputed |= fit.digest != best.digest;
+            continue;
+        }
+        best_name = windows_zones[i].zone;
+        best = fit;
+        is_disputed = false;
+    }
+    if (is_disputed)
+        return refuse_change(best.unclear_line ?: best.shown_line);
+    if (!best_name || !try_zone(section, best_name, &fit))
+        return doubtful_line ? refuse_change(doubtful_line) : NULL;
+    adopt_zone(section);
+    note_change(section, best.shown_line, best_name);
+    return NULL;
+}
+
+static struct error *settle_section(struct section *section, const char *given)
+{
+    list_days(section);
+    if (given)
+        return use_given_zone(section, given);
+    if (has_jump(&section->rows) && !is_abbreviation(section->zone_name)) {
+        if (!time_zones_are_installed())
+            return error_failure(
+                "its times jump, and only the rules of time zones can tell if that is for summer "
+                "time; install tzdata, or give --time-zone +01:00 if its clock was never changed");
+        const char *name = zone_of_windows_name(section->zone_name);
+        struct zone_fit fit;
+        TRY(name && try_zone(section, name, &fit) ? use_named_zone(section, name, &fit)
+                                                  : search_zones(section));
+    }
+    if (section->is_utc)
+        return NULL;
+    undo_steps_back(section);
+    if (section->rows.has_offset)
+        keep_offset(section, section->rows.offset_ns);
+    return NULL;
+}
+
+// Logs that were joined each have a heading. One that has lost its bias goes with its neighbour's.
+static size_t measure_section(const struct sheet_row *rows, size_t count, const char **ret_corner)
+{
+    int64_t offset_ns;
+    *ret_corner = rows[0].corner;
+    for (size_t i = 1; i < count; i++) {
+        const char *corner = rows[i].corner;
+        if (corner == rows[i - 1].corner || !read_bias(corner, &offset_ns) ||
+            text_equal(corner, *ret_corner))
+            continue;
+        if (read_bias(*ret_corner, &offset_ns))
+            return i;
+        *ret_corner = corner;
+    }
+    return count;
+}
+
+struct error *sheet_settle_zone(struct sheet *sheet, const char *time_zone)
+{
+    for (size_t first = 0; first < sheet->rows.count;) {
+        CLEANUP(section_deinit) struct section section = {sheet, {&sheet->rows.items[first]}};
+        const char *corner;
+        section.rows.count =
+            measure_section(section.rows.items, sheet->rows.count - first, &corner);
+        read_corner(&section, corner);
+        TRY(settle_section(&section, time_zone));
+        sheet->times_are_utc = section.is_utc;
+        first += section.rows.count;
+    }
+    return NULL;
+}
