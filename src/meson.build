@@ -49,6 +49,7 @@ reading_sources = files(
   'system/account.c',
   'system/activity.c',
   'system/bpf.c',
+  'system/bpf_programs.c',
   'system/build_id_leak.c',
   'system/control_group.c',
   'system/counters/applications.c',
@@ -408,6 +409,20 @@ core_sources = files(
   'serve/exposition.c',
   'serve/http.c',
   'serve/metric_name.c',
+)
+
+core_sources += custom_target(
+  'path_probe',
+  input: 'capture/sources/kernel/path_probe.bpf.c',
+  output: 'path_probe_object.c',
+  depfile: 'path_probe_object.d',
+  command: [
+    find_program('embed-bpf'),
+    find_program('clang', native: true),
+    '@INPUT@',
+    '@OUTPUT@',
+    '@DEPFILE@',
+  ],
 )
 
 cli_sources = files(

@@ -3,10 +3,10 @@
 # shellcheck disable=SC2034 # The lists are read by the scripts that source this file.
 
 BUILD_PACKAGES=(
-    esbuild gcc libc6-dev meson ninja-build node-pako pkg-config tzdata
+    clang esbuild gcc libc6-dev meson ninja-build node-pako pkg-config tzdata
     libcmocka-dev libdebuginfod-dev libdeflate-dev libdw-dev libelf-dev libiberty-dev
     liblzma-dev libseccomp-dev libtraceevent-dev libxlsxwriter-dev libxxhash-dev libzstd-dev
-    libcapstone-dev libmicrohttpd-dev libminizip-dev libzydis-dev
+    libbpf-dev libcapstone-dev libmicrohttpd-dev libminizip-dev libzydis-dev
     libexpat1-dev libjansson-dev libpfm4-dev libuchardet-dev
 )
 

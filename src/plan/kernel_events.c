@@ -4,7 +4,7 @@
 
 #include "base/suggest.h"
 #include "base/text.h"
-#include "system/bpf.h"
+#include "system/bpf_programs.h"
 #include "system/perf_access.h"
 #include "system/tracepoints.h"
 
@@ -121,7 +121,7 @@ struct shortfall kernel_group_shortfall(enum kernel_group group)
     if (refusal)
         return (struct shortfall){refusal};
     refusal = group == GROUP_FAULTS ? perf_check_kernel_sampling()
-              : group == GROUP_FILE ? bpf_check_access()
+              : group == GROUP_FILE ? bpf_programs_check_support()
                                     : check_tracepoint(needs[group].optional);
     return (struct shortfall){refusal, needs[group].instead};
 }

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from support.file_paths import check_absolute_paths
 from support.kernel_events import event_counts, events_of, lost_events, plan_of, stack_functions
 from support.machine import needs_root, needs_user_only_sampling
 from support.tool import finish
@@ -142,15 +143,21 @@ def test_file_events_follow_a_descriptor_through_fork_dup_and_reuse(kerntide, wo
 
 
 @needs_root
+def test_each_file_has_its_one_absolute_path(kerntide):
+    check_absolute_paths(kerntide)
+
+
+@needs_root
 def test_a_descriptor_keeps_its_path_while_thousands_of_others_are_forgotten(kerntide):
     script = ("import os\nkept = os.open('kept', os.O_CREAT | os.O_WRONLY)\n"
               "for i in range(5000):\n"
-              "    os.close(os.open('/' + '/' * (i % 100) + './' * (i // 100), os.O_RDONLY))\n"
+              "    os.close(os.open(str(i), os.O_CREAT))\n"
               "os.write(kept, b'.')")
     trace = kerntide.record("python3", "-c", script, options=["--trace", "file", "--strict"])
-    assert [event["path"] for event in events_of(trace, "file_write")][-1] == "kept"
+    assert [event["path"] for event in events_of(trace, "file_write")][-1] == str(
+        kerntide.folder / "kept")
     closed = {event["path"] for event in events_of(trace, "file_close")}
-    assert closed >= {"/" + "/" * (i % 100) + "./" * (i // 100) for i in range(5000)}
+    assert closed >= {str(kerntide.folder / str(i)) for i in range(5000)}
 
 
 @needs_user_only_sampling
@@ -189,5 +196,6 @@ def test_a_file_opened_on_a_cpu_that_is_left_out_still_has_its_path(kerntide):
                             options=["--trace", "file", "-C", second])
     events = events_of(trace)
     assert {event["cpu"] for event in events} == {second}
-    assert {event["event"] for event in events if event["path"] == "data"} - {"file_close"} == {
+    path = str(kerntide.folder / "data")
+    assert {event["event"] for event in events if event["path"] == path} - {"file_close"} == {
         "file_read"}

@@ -8,6 +8,7 @@ import pytest
 from lab.rig import (EDU_LOAD, PROGRAMS, driver_counters, loaded, module_file, recording, running,
                      settings)
 from support.binutils import output_of
+from support.file_paths import check_absolute_paths
 from support.kernel_events import (Waits, event_counts, events_of, lost_events, plan_of,
                                    stack_functions)
 from support.tool import finish
@@ -97,6 +98,10 @@ def test_files_have_their_paths(kerntide, scope):
     trace = kerntide.record(WORK, "file", path, options=[*scope, "--trace", "file", "--strict"])
     assert [event["event"] for event in events_of(trace) if event["path"] == path] == [
         "file_open", "file_write", "file_sync", "file_read", "file_close"]
+
+
+def test_each_file_has_its_one_absolute_path(kerntide):
+    check_absolute_paths(kerntide)
 
 
 def test_a_module_is_loaded_and_unloaded(kerntide):

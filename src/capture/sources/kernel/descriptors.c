@@ -10,6 +10,7 @@
 
 // The kernel's usual limit. A higher descriptor goes without a name.
 #define DESCRIPTOR_LIMIT (1 << 20)
+#define DELETED_MARK " (deleted)"
 
 void descriptors_deinit(struct descriptors *descriptors)
 {
@@ -62,6 +63,8 @@ void descriptors_survey(struct descriptors *descriptors, uint32_t pid)
         if (size <= 0 || file_read(&details, "/proc/%u/fdinfo/%s", pid, entry->d_name))
             continue;
         path[size] = '\0';
+        if (text_ends_with(path, DELETED_MARK))
+            path[(size_t)size - strlen(DELETED_MARK)] = '\0';
         long flags = strtol(proc_find_field(buffer_text(&details), "flags") ?: "", NULL, 8);
         descriptors_set(descriptors, pid, (int)strtol(entry->d_name, NULL, 10),
                         (struct descriptor){path, flags & O_CLOEXEC});

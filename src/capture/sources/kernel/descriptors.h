@@ -1,4 +1,4 @@
-// The path that each open descriptor of a process was opened by.
+// The path of each open descriptor of a process, as it was when the file was opened.
 #pragma once
 
 #include "base/string_pool.h"

@@ -3,7 +3,6 @@
 #include <linux/close_range.h>
 #include <sys/ioctl.h>
 
-#include "base/text.h"
 #include "capture/sources/kernel/calls_in_progress.h"
 #include "capture/sources/kernel/descriptors.h"
 #include "capture/sources/kernel/path_probe.h"
@@ -24,8 +23,6 @@ KERNEL_EVENT(file_close, "file_close", FILE_FIELDS);
 enum effect {
     NO_EFFECT,
     OPENS,
-    OPENS_AT,
-    OPENS_BY_STRUCT,
     CLOSES,
     CLOSES_RANGE,
     COPIES,
@@ -52,8 +49,8 @@ static const struct file_call {
     {"fsync", &file_sync},
     {"fdatasync", &file_sync},
     {"open", &file_open, OPENS},
-    {"openat", &file_open, OPENS_AT},
-    {"openat2", &file_open, OPENS_BY_STRUCT},
+    {"openat", &file_open, OPENS},
+    {"openat2", &file_open, OPENS},
     {"creat", &file_open, OPENS},
     {"close", &file_close, CLOSES},
     {"close_range", NULL, CLOSES_RANGE},
@@ -70,11 +67,11 @@ struct files {
     struct descriptors descriptors;
     struct path_probe probe;
     struct id_map by_number, by_tid;
-    VECTOR(const char *) subjects; // The path that each thread's call is about.
+    VECTOR(struct descriptor) subjects; // What each thread's call is about.
     struct buffer text;
 };
 
-static const char **subject_of(struct files *source, uint32_t tid)
+static struct descriptor *subject_of(struct files *source, uint32_t tid)
 {
     return vector_slot(&source->subjects, id_map_number(&source->by_tid, 0, tid) - 1);
 }
@@ -90,7 +87,7 @@ static void keep_paths(void *state)
     struct files *source = state;
     descriptors_keep_paths(&source->descriptors);
     vector_for_each (subject, &source->subjects)
-        string_pool_keep(&source->descriptors.paths, subject);
+        string_pool_keep(&source->descriptors.paths, &subject->path);
 }
 
 static void take_path(void *state, const struct kernel_record *record)
@@ -99,13 +96,9 @@ static void take_path(void *state, const struct kernel_record *record)
     if (!is_target(source->tracer.stream.capture, record->origin.tid))
         return;
     string_pool_sweep(&source->descriptors.paths, keep_paths, source);
-    struct event_value path = record_text(record, 0);
-    source->text.count = 0;
-    buffer_append(&source->text, path.data, path.size);
-    if (path.size == PROBED_PATH_SIZE - 1)
-        buffer_append_text(&source->text, "...");
-    *subject_of(source, record->origin.tid) =
-        string_pool_intern(&source->descriptors.paths, buffer_text(&source->text));
+    struct descriptor *subject = subject_of(source, record->origin.tid);
+    path_probe_read(record, &source->text, &subject->closes_on_exec);
+    subject->path = string_pool_intern(&source->descriptors.paths, buffer_text(&source->text));
 }
 
 // A descriptor is looked up, and freed, at the entry: another thread may reuse it before the
@@ -115,36 +108,24 @@ static void enter(void *state, const struct kernel_record *record)
     struct files *source = state;
     const struct system_call *call = calls_enter(&source->calls, record);
     const struct file_call *kind = kind_of(source, call);
-    *subject_of(source, record->origin.tid) = NULL;
+    *subject_of(source, record->origin.tid) = (struct descriptor){0};
     if (!kind || !kind->type || kind->type == &file_open)
         return;
     uint32_t pid = record->origin.pid, fd = (uint32_t)call->arguments[0];
-    *subject_of(source, record->origin.tid) =
-        descriptors_get(&source->descriptors, pid, (int)fd).path;
+    *subject_of(source, record->origin.tid) = descriptors_get(&source->descriptors, pid, (int)fd);
     if (kind->effect == CLOSES)
         descriptors_close(&source->descriptors, pid, fd, fd, false);
 }
 
-static const char *in_folder(struct files *source, const char *folder, const char *path)
-{
-    if (!folder || !path || *path == '/')
-        return path;
-    source->text.count = 0;
-    buffer_printf(&source->text, "%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", path);
-    return buffer_text(&source->text);
-}
-
 // For a call that succeeded.
 static void apply(struct descriptors *descriptors, uint32_t pid, enum effect effect,
-                  const struct system_call *call, const char *path)
+                  const struct system_call *call, struct descriptor subject)
 {
     const uint64_t *arguments = call->arguments;
     int fd = (int)arguments[0], command = (int)arguments[1], result = (int)call->result;
     struct descriptor old = descriptors_get(descriptors, pid, fd);
-    if (effect == OPENS || effect == OPENS_AT || effect == OPENS_BY_STRUCT) {
-        // The flags of openat2 are out of reach. A name that is missing is better than a stale one.
-        bool on_exec = effect == OPENS_BY_STRUCT || arguments[effect == OPENS ? 1 : 2] & O_CLOEXEC;
-        descriptors_set(descriptors, pid, result, (struct descriptor){path, on_exec});
+    if (effect == OPENS) {
+        descriptors_set(descriptors, pid, result, subject);
     } else if (effect == CLOSES_RANGE) {
         descriptors_close(descriptors, pid, (unsigned)fd, (unsigned)command,
                           arguments[2] & CLOSE_RANGE_CLOEXEC);
@@ -167,7 +148,7 @@ static void leave(void *state, const struct kernel_record *record)
     struct files *source = state;
     struct system_call call;
     bool paired = calls_leave(&source->calls, record, &call);
-    const char *path = *subject_of(source, record->origin.tid);
+    struct descriptor subject = *subject_of(source, record->origin.tid);
     const struct file_call *kind = kind_of(source, &call);
     if (call.foreign)
         capture_note(source->tracer.stream.capture,
@@ -176,14 +157,12 @@ static void leave(void *state, const struct kernel_record *record)
         return;
     uint32_t pid = record->origin.pid;
     int fd = (int)call.arguments[0];
-    if (kind->effect == OPENS_AT || kind->effect == OPENS_BY_STRUCT)
-        path = in_folder(source, descriptors_get(&source->descriptors, pid, fd).path, path);
     if (call.result >= 0 && kind->effect)
-        apply(&source->descriptors, pid, kind->effect, &call, path);
+        apply(&source->descriptors, pid, kind->effect, &call, subject);
     if (!kind->type)
         return;
     struct event_value values[] = {
-        event_text(path ?: ""),
+        event_text(subject.path ?: ""),
         event_number((uint64_t)(kind->type == &file_open ? maximum(call.result, -1) : fd)),
         event_number((uint64_t)call.result), event_number(record->origin.time_ns - call.start_ns)};
     tracer_emit_record(&source->tracer, record, kind->type, values);

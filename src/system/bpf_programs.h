@@ -1,0 +1,19 @@
+// The programs and maps of a BPF object file, loaded into the kernel by libbpf.
+#pragma once
+
+#include "base/bytes.h"
+#include "base/cleanup.h"
+
+struct bpf_programs;
+
+MUST_CHECK struct error *bpf_programs_create(struct bytes object_file, struct bpf_programs **ret);
+void bpf_programs_destroy(struct bpf_programs *programs);
+DEFINE_DESTROYP(bpf_programs)
+
+// The descriptor of a program, or of a map, which stays open as long as `programs` lives.
+int bpf_programs_find(const struct bpf_programs *programs, const char *name);
+int bpf_programs_map(const struct bpf_programs *programs, const char *name);
+
+// NULL if this user can use BPF, the library is installed, and the kernel describes its types to
+// it.
+MUST_CHECK struct error *bpf_programs_check_support(void);
