@@ -116,6 +116,16 @@ def test_source_is_in_the_trace_only_on_request(kerntide, own_build, tmp_path):
         assert HOT_SOURCE in trace.run("annotate", "sixty").stdout
 
 
+@pytest.mark.parametrize("mebibytes", [9, 33])
+def test_a_large_source_is_embedded_or_named(kerntide, own_build, tmp_path, mebibytes):
+    with open(tmp_path / "src" / "shares.c", "a") as source:
+        source.write(("//" + "-" * 1021 + "\n") * 1024 * mebibytes)
+    trace = kerntide.record(own_build, 100, options=["--embed-source"])
+    shutil.rmtree(tmp_path / "src")
+    assert (HOT_SOURCE in trace.run("annotate", "sixty").stdout) == (mebibytes == 9)
+    assert ("limit of 32 MiB" in trace.warnings()) == (mebibytes == 33)
+
+
 def test_moved_source_is_found_with_source_dir(kerntide, own_build, tmp_path):
     trace = kerntide.record(own_build, 100)
     (tmp_path / "src").rename(tmp_path / "moved")

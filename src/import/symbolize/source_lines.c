@@ -1,10 +1,14 @@
+#include <errno.h>
 #include <fcntl.h>
 
 #include "base/file.h"
 #include "base/numbers.h"
+#include "base/text.h"
 #include "import/symbolize/additions.h"
+#include "trace/layout.h"
 
-#define MAX_SOURCE_SIZE (8 * MIB)
+// A file is one row, which must fit in a chunk beside those that came before it.
+#define MAX_SOURCE_SIZE (CHUNK_MAX_SIZE / 2)
 
 struct frame_place {
     file_address address;
@@ -128,11 +132,17 @@ void add_source_text(struct additions *additions)
         if (!file->row.id || !file->has_code || file->has_text)
             continue;
         AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, file->row.path, 0);
-        struct stat status;
         text.count = 0;
-        if (fd >= 0 && fstat(fd, &status) == 0 && (uint64_t)status.st_size <= MAX_SOURCE_SIZE &&
-            file_read_rest(fd, &text) == 0)
+        int failure = fd < 0 ? ENOENT : file_read_limited(fd, MAX_SOURCE_SIZE, &text);
+        if (!failure) {
             trace_write(additions->writer, TRACE_FILES,
                         &(struct trace_file){file->row.id, file->row.path, buffer_bytes(&text)});
+        } else if (failure == EFBIG) {
+            AUTO_FREE char *note = text_format("%s is not in the trace, as it is past the limit of "
+                                               "%s for a source file; keep a copy for --source-dir",
+                                               file->row.path, format_size(MAX_SOURCE_SIZE).text);
+            trace_write(additions->writer, TRACE_INCIDENTS,
+                        &(struct trace_incident){0, INCIDENT_NOTE, INCIDENT_NO_CPU, .text = note});
+        }
     }
 }
