@@ -145,6 +145,9 @@ def counter_log():
               '"01/31/2024 23:59:59.000","1024"," "\r\n"02/01/2024 00:00:00.000","1e3","2.5"\r\n')
     yield b"\0" + native.encode()
     yield b"\0" + native.replace("CSV", "TSV").replace('","', '"\t"').encode("utf-16")
+    for zone in "W. Europe Daylight Time", "Летнее время":
+        yield b"\0" + (f"(PDH-CSV 4.0) ({zone})(-120),\\Memory\\Pages\n2024-10-27 02:59:59,1\n"
+                       "2024-10-27 02:00:00,#REF!\n2025-03-30 03:00:00,3\n").encode("cp1251")
     heading = b"(PDH-CSV 4.0);\\Memory\\Pages/sec\n"
     yield b"\0" + heading + b"31.01.2024 23:59;1.024,5\n01.02.2024 00:00;2,5E+03\n"
     yield b"\0" + heading + b"59:59.0;1\n00:00.0;2\n"

@@ -7,7 +7,9 @@ void fuzz(struct bytes input)
 {
     struct cursor cursor = cursor_over(input);
     unsigned options = (unsigned)cursor_integer(&cursor, 1);
-    struct log_spelling spelling = {.dates = options % DATE_ORDER_COUNT,
+    bool has_zone = options / DATE_ORDER_COUNT / DECIMAL_MARK_COUNT % 2;
+    struct log_spelling spelling = {.time_zone = has_zone ? "Australia/Lord_Howe" : NULL,
+                                    .dates = options % DATE_ORDER_COUNT,
                                     .decimal = options / DATE_ORDER_COUNT % DECIMAL_MARK_COUNT};
     struct bytes log = cursor_bytes(&cursor, cursor.left);
     if (!log.size)

@@ -177,6 +177,17 @@ static struct error *use_named_zone(struct section *section, const char *name,
     return NULL;
 }
 
+// Spares a pass over the rows for most of the world.
+static bool may_have_changed(struct section *section, const char *name)
+{
+    if (!time_zone_load(name, &section->days, &section->zone) || section->zone.count == 1)
+        return false;
+    vector_for_each (period, &section->zone)
+        if (!section->rows.has_offset || period->offset_ns == section->rows.offset_ns)
+            return true;
+    return false;
+}
+
 static struct error *search_zones(struct section *section)
 {
     const char *best_name = NULL;
@@ -184,7 +195,10 @@ static struct error *search_zones(struct section *section)
     size_t doubtful_line = 0;
     bool is_disputed = false;
     for (size_t i = 0; i < windows_zone_count; i++) {
-        if (!try_zone(section, windows_zones[i].zone, &fit) || fit.denied_line)
+        if (!may_have_changed(section, windows_zones[i].zone))
+            continue;
+        fit = wall_clock_fit(&section->rows, &section->zone);
+        if (fit.denied_line)
             continue;
         if (!section->rows.has_offset && fit.goes_forward)
             return refuse_change(fit.shown_line);
