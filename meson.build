@@ -49,6 +49,11 @@ libraries = [
   compiler.find_library('Zydis', has_headers: 'Zydis/Zydis.h'),
 ]
 
+# These are loaded on request, so the build needs only their headers.
+foreach header : ['bpf/libbpf.h', 'uchardet/uchardet.h']
+  compiler.has_header(header, required: true)
+endforeach
+
 # Outside /usr, a program that is linked as pkg-config says is told where the libraries are.
 rpath = get_option('prefix') == '/usr' ? [] : ['-Wl,-rpath,${runtimedir}']
 
