@@ -171,6 +171,7 @@ core_sources = files(
   'plan/describe.c',
   'plan/kernel_events.c',
   'plan/plan.c',
+  'plan/recordable.c',
   'plan/pmu/describe.c',
   'plan/pmu/moments.c',
   'plan/pmu/requests.c',

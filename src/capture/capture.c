@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "plan/recordable.h"
 
 struct message capture_message_now(const struct capture *capture, enum message_kind kind)
 {
@@ -78,10 +79,5 @@ struct error *capture_counter_fall_back(struct capture *capture, struct error *r
 
 bool capture_records_without_pmu(const struct capture *capture)
 {
-    const struct plan *plan = capture->plan;
-    struct kernel_requests kernel = plan->kernel;
-    kernel.groups &= ~(GROUP_BIT(GROUP_PROCESS) | GROUP_BIT(GROUP_THREAD) | GROUP_BIT(GROUP_IMAGE) |
-                       GROUP_BIT(GROUP_MODULE));
-    return plan->timer_period_ns || plan->interrupts || kernel_requests_any(&kernel) ||
-           plan->providers.count || plan->probes || plan->counters.paths.count;
+    return plan_records_without_pmu(capture->plan, CONTEXT_GROUPS);
 }

@@ -7,6 +7,7 @@
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/plan_options.h"
+#include "plan/recordable.h"
 #include "trace/circular/circular.h"
 
 struct error *option_repeat(const char *text, void *target)
@@ -63,9 +64,7 @@ static struct error *accept_profiles(struct plan *plan)
     remarks_warn_of_omissions(&plan->remarks);
     vector_for_each (warning, &plan->remarks.warnings)
         say_warning("%s", *warning);
-    if (plan_is_empty(plan))
-        return error_failure("nothing that the profile asks for can be recorded here; name "
-                             "another, or add --profile cpu");
+    TRY(plan_check_recordable(plan));
     return pmu_definitions_persist(&plan->pmu.additions.definitions);
 }
 

@@ -23,6 +23,11 @@ enum kernel_group {
 
 #define GROUP_BIT(group) (1U << (group))
 
+// Those that are mostly there to explain other events.
+#define CONTEXT_GROUPS                                                                             \
+    (GROUP_BIT(GROUP_PROCESS) | GROUP_BIT(GROUP_THREAD) | GROUP_BIT(GROUP_IMAGE) |                 \
+     GROUP_BIT(GROUP_MODULE))
+
 extern const char *const kernel_group_names[GROUP_COUNT];
 
 struct tracepoint_request {

@@ -30,6 +30,7 @@ struct plan {
     bool interrupts;          // The time of each handler and softirq.
     bool machine_activity;    // The kernel's account of each CPU.
     struct kernel_requests kernel;
+    unsigned implied_groups; // Of those, the ones that only came along with a built-in profile.
     struct pmu_requests pmu;
     struct provider_requests providers;
     bool probes;          // Their statistics.

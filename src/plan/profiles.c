@@ -83,6 +83,19 @@ static struct error *add_from_file(struct compiler *compiler, const char *text,
     return compile_profile(compiler, &file, profile);
 }
 
+static struct error *add_builtin(struct compiler *compiler, const char *id)
+{
+    struct plan *plan = compiler->plan;
+    CLEANUP(wprp_deinit) struct wprp builtins = {.remarks = &plan->remarks};
+    const struct element *profile;
+    TRY(wprp_resolve_builtin(&builtins, id, &profile));
+    unsigned before = plan->kernel.groups;
+    TRY(compile_profile(compiler, &builtins, profile));
+    if (!text_starts_with(id, "BaseProfile."))
+        plan->implied_groups |= plan->kernel.groups & ~before & CONTEXT_GROUPS;
+    return NULL;
+}
+
 static struct error *add_named(struct compiler *compiler, const struct profile_request *request,
                                const char *text)
 {
@@ -90,12 +103,8 @@ static struct error *add_named(struct compiler *compiler, const struct profile_r
     if (!request->wpr_names_first && find_own_profile(text))
         return plan_add_profile(compiler->plan, text);
     AUTO_FREE char *id = builtin_profile_id(text, in_memory);
-    if (id) {
-        CLEANUP(wprp_deinit) struct wprp builtins = {.remarks = &compiler->plan->remarks};
-        const struct element *profile;
-        TRY(wprp_resolve_builtin(&builtins, id, &profile));
-        return compile_profile(compiler, &builtins, profile);
-    }
+    if (id)
+        return add_builtin(compiler, id);
     if (strpbrk(text, "/!") || strcasestr(text, ".wprp") ||
         (strchr(text, '.') && access(text, F_OK) == 0))
         return add_from_file(compiler, text, request->encoding, in_memory);

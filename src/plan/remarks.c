@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #define NO_MEANING "no meaning on Linux"
+#define NO_HEAPS "kerntide does not record heaps"
 
 void remarks_deinit(struct remarks *remarks)
 {
@@ -29,8 +30,9 @@ void remarks_add_profile(struct remarks *remarks, const char *name)
 
 void remarks_omit(struct remarks *remarks, struct omission omission)
 {
+    const char *usual_reason = strcasestr(omission.name, "heap") ? NO_HEAPS : NO_MEANING;
     omission.name = string_pool_intern(&remarks->omitted_names, omission.name);
-    omission.reason = string_pool_intern(&remarks->texts, omission.reason ?: NO_MEANING);
+    omission.reason = string_pool_intern(&remarks->texts, omission.reason ?: usual_reason);
     struct omission *listed = vector_slot(
         &remarks->omissions, string_pool_id(&remarks->omitted_names, omission.name) - 1);
     if (!listed->name || omission.kind > listed->kind)

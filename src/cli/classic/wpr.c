@@ -162,7 +162,7 @@ static const struct foreign_flags foreign[] = {
      "a session does not outlast a reboot, but a systemd unit can run kerntide start early in one"},
     {"-heaptracingconfig -snapshotconfig -singlesnapshot -enableperiodicsnapshot "
      "-disableperiodicsnapshot",
-     "heaps are not traced, but -start VirtualAllocation records what programs map"},
+     "kerntide does not record heaps, but -start VirtualAllocation records what programs map"},
     {"-markerflush", "working sets cannot be flushed, so use -marker"},
     {"-flush", "a file is written as it goes, and kerntide save wpr -o FILE copies a session"},
     {"-merge", "a trace needs no merging, and one session takes any number of -start"},

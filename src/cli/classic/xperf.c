@@ -148,7 +148,8 @@ static const struct foreign_flags foreign[] = {
     {"-Pids -PidNewProcess -WaitForNewProcess",
      "keep to running processes with -p PID, or run one with kerntide record"},
     {"-heap -critsec -PoolTag -SetEResourceSample -SetSpinLockSample",
-     "heaps, pools and locks are not traced, but kerntide waits shows where threads blocked"},
+     "kerntide does not record heaps, pools or locks, but kerntide waits shows where threads "
+     "blocked"},
     {"-BootTrace",
      "a session does not outlast a reboot, but a systemd unit can run kerntide start early in one"},
     {"-LastBranch", "branch records are not taken, so leave it out"},
