@@ -124,6 +124,7 @@ reading_sources = files(
   'system/provider_list.c',
   'system/session_directory.c',
   'system/sessions.c',
+  'system/stall_watch.c',
   'system/system_calls.c',
   'system/thread_state.c',
   'system/tracepoint_records.c',

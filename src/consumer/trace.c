@@ -68,7 +68,7 @@ struct kt_trace_error *kt_trace_follow(const char *session, struct kt_trace **re
 {
     *ret = NULL;
     int fd;
-    struct error *err = session_follow(session, &fd);
+    struct error *err = session_follow(session, &(struct stall_watch){0}, &fd);
     if (err)
         return public_error(err);
     *ret = trace_create(session, fd);

@@ -221,10 +221,39 @@ struct error *session_store_record(const struct session *session)
         ELSEWHERE);
 }
 
+struct stall_watch session_watch(const struct session *session)
+{
+    return (struct stall_watch){lock_holder(session)};
+}
+
+struct error *session_explain_stall(const char *name, const struct stall_watch *watch)
+{
+    struct error *err =
+        watch->suspended_pid
+            ? error_failure("session %s does not answer, as its recorder is suspended; resume it "
+                            "with kill -CONT %d, and try again",
+                            name, watch->suspended_pid)
+            : error_failure("session %s does not answer; see whether its recorder, process %d, is "
+                            "suspended, frozen or waiting for its disk, and try again",
+                            name, watch->pid);
+    err->number = ETIMEDOUT;
+    return err;
+}
+
 struct error *session_take_over(struct session *session)
 {
-    AUTO_CLOSE int recorder = sys_pidfd_open(lock_holder(session));
-    int failure = lock(session, F_SETLKW);
+    struct stall_watch watch = session_watch(session);
+    AUTO_CLOSE int recorder = sys_pidfd_open(watch.pid);
+    int failure;
+    while ((failure = lock(session, F_SETLK)) == EAGAIN) {
+        // Another client may be the next to have it.
+        if (poll(&(struct pollfd){recorder, POLLIN}, 1, STALL_CHECK_INTERVAL_MS) > 0) {
+            cleanup_descriptor(&recorder);
+            watch = session_watch(session);
+        } else if (stall_watch_check(&watch)) {
+            return session_explain_stall(session->name, &watch);
+        }
+    }
     if (failure)
         return error_system(failure, "cannot wait for session %s", session->name);
     // It lets go of the lock a little before it is gone.

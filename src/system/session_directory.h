@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/totals.h"
 #include "base/vector.h"
+#include "system/stall_watch.h"
 
 #define SESSION_DIRECTORY_VARIABLE "KERNTIDE_SESSION_DIR"
 // Of the record and the requests, which pass between processes as they lie in memory.
@@ -68,7 +69,13 @@ static inline bool session_is_live(const struct session *session)
 }
 
 MUST_CHECK struct error *session_store_record(const struct session *session);
-// Waits until the recorder has gone, takes the name over, and reads the record again.
+// For waiting on whoever has the session now.
+struct stall_watch session_watch(const struct session *session);
+// Its number is ETIMEDOUT.
+RETURNS_ERROR struct error *session_explain_stall(const char *name,
+                                                  const struct stall_watch *watch);
+// Waits until the recorder has gone, takes the name over, and reads the record again. Fails if the
+// recorder stalls instead.
 MUST_CHECK struct error *session_take_over(struct session *session);
 // Removes its files. Only for whoever has the name.
 void session_remove(const struct session *session);

@@ -1,16 +1,18 @@
 #include "system/sessions.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/un.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 // How long a recorder has for what it answers at once. Writing a trace takes as long as it takes.
 #define DESCRIBE_TIMEOUT_SECONDS 2
-#define ANSWER_TIMEOUT_SECONDS 30
+#define ANSWER_TIMEOUT_SECONDS 5
 
 union one_descriptor {
     struct cmsghdr header;
@@ -45,23 +47,39 @@ static int send_request(int connection, struct session_request *request, int fd)
     return TEMP_FAILURE_RETRY(sendmsg(connection, &message, MSG_NOSIGNAL)) < 0 ? errno : 0;
 }
 
+static uint64_t timeout_seconds(enum session_verb verb)
+{
+    return verb == SESSION_DESCRIBE ? DESCRIBE_TIMEOUT_SECONDS : ANSWER_TIMEOUT_SECONDS;
+}
+
+// What ends a recording may have to wait for the saves before it.
+static bool wait_for_answer(int connection, enum session_verb verb, struct stall_watch *watch)
+{
+    bool may_be_slow = verb == SESSION_SAVE || verb == SESSION_STOP || verb == SESSION_QUIT;
+    uint64_t deadline_ns =
+        may_be_slow ? UINT64_MAX : clock_now_ns() + timeout_seconds(verb) * NS_PER_SECOND;
+    while (poll(&(struct pollfd){connection, POLLIN}, 1, STALL_CHECK_INTERVAL_MS) <= 0)
+        if (stall_watch_check(watch) || clock_now_ns() >= deadline_ns)
+            return false;
+    return true;
+}
+
 static int exchange(const struct session *session, struct session_request *request, int fd,
-                    struct session_reply *ret)
+                    struct stall_watch *watch, struct session_reply *ret)
 {
     AUTO_CLOSE int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     if (connection < 0)
         return errno;
-    struct timeval timeout = {request->verb == SESSION_DESCRIBE ? DESCRIBE_TIMEOUT_SECONDS
-                                                                : ANSWER_TIMEOUT_SECONDS};
+    struct timeval timeout = {(time_t)timeout_seconds(request->verb)};
     setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
-    if (request->verb != SESSION_SAVE && request->verb != SESSION_STOP)
-        setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
     struct sockaddr_un address = address_of(session);
     if (TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&address, sizeof(address))) < 0)
         return errno;
     int failure = peer_is_own_user(connection) ? send_request(connection, request, fd) : EPERM;
     if (failure)
         return failure;
+    if (!wait_for_answer(connection, request->verb, watch))
+        return EAGAIN;
     ssize_t size = TEMP_FAILURE_RETRY(recv(connection, ret, sizeof(*ret), 0));
     return size < 0 ? errno : size == sizeof(*ret) ? 0 : ECONNRESET;
 }
@@ -69,12 +87,7 @@ static int exchange(const struct session *session, struct session_request *reque
 static struct error *explain_silence(const struct session *session, int failure)
 {
     struct error *err;
-    if (failure == EAGAIN) {
-        err = error_failure("session %s does not answer; see whether its recorder, process %d, has "
-                            "been suspended",
-                            session->name, (int)session->record.pid);
-        err->number = ETIMEDOUT;
-    } else if (failure == ECONNREFUSED || failure == ECONNRESET || failure == EPIPE) {
+    if (failure == ECONNREFUSED || failure == ECONNRESET || failure == EPIPE) {
         err = error_failure("session %s ended without answering; kerntide sessions shows how",
                             session->name);
         err->number = ECONNRESET;
@@ -91,7 +104,10 @@ struct error *session_ask(struct session *session, enum session_verb verb, const
     struct session_request request = {SESSION_VERSION, verb};
     snprintf(request.text, sizeof(request.text), "%s", text ?: "");
     struct session_reply reply = {0};
-    int failure = exchange(session, &request, fd, &reply);
+    struct stall_watch watch = session_watch(session);
+    int failure = exchange(session, &request, fd, &watch, &reply);
+    if (failure == EAGAIN)
+        return session_explain_stall(session->name, &watch);
     if (failure)
         return explain_silence(session, failure);
     session->record = reply.record;
@@ -117,7 +133,7 @@ struct error *session_check_recording(const struct session *session)
     }
 }
 
-struct error *session_follow(const char *name, int *ret_fd)
+struct error *session_follow(const char *name, struct stall_watch *ret_watch, int *ret_fd)
 {
     CLEANUP(session_deinit) struct session session = SESSION_NONE;
     TRY(session_init(&session, name));
@@ -127,6 +143,7 @@ struct error *session_follow(const char *name, int *ret_fd)
         return error_system(errno, "cannot follow session %s", name);
     AUTO_CLOSE int ours = ends[0], theirs = ends[1];
     TRY(session_ask(&session, SESSION_FOLLOW, NULL, theirs));
+    *ret_watch = session_watch(&session);
     *ret_fd = take_descriptor(&ours);
     return NULL;
 }
@@ -170,6 +187,9 @@ int session_receive(int connection, struct session_request *ret, int *ret_fd)
         memcpy(&fd, CMSG_DATA(header), sizeof(fd));
     if (size != sizeof(*ret) || ret->version != SESSION_VERSION || ret->verb > SESSION_QUIT)
         return EPROTO;
+    // Its sender has given up and said so, and a late cancel would discard a trace unawares.
+    if (poll(&(struct pollfd){connection, POLLRDHUP}, 1, 0) > 0)
+        return ECONNRESET;
     ret->text[sizeof(ret->text) - 1] = '\0';
     *ret_fd = take_descriptor(&fd);
     return 0;

@@ -13,7 +13,8 @@
 // whole: the recorder died, or the follower fell too far behind and was cut off. In that case the
 // last row is a note that begins with FOLLOWER_CUT_OFF, unless the session ended before it was
 // read.
-MUST_CHECK struct error *session_follow(const char *name, int *ret_fd);
+MUST_CHECK struct error *session_follow(const char *name, struct stall_watch *ret_watch,
+                                        int *ret_fd);
 #define FOLLOWER_CUT_OFF "the follower was cut off"
 
 #define SESSION_TEXT_SIZE 4096
@@ -39,7 +40,8 @@ struct session_reply {
 };
 
 // Asks a live session, and waits for the answer. `text` may be NULL, and `fd` -1. If the recorder
-// exited without answering, the error's number is ECONNRESET; if it is stuck, ETIMEDOUT.
+// exited without answering, the error's number is ECONNRESET; if it is stuck, ETIMEDOUT, and
+// it will not act on the request later.
 MUST_CHECK struct error *session_ask(struct session *session, enum session_verb verb,
                                      const char *text, int fd);
 // Says why a session that is not recording cannot do what needs that, or returns NULL.

@@ -23,7 +23,8 @@ struct error *following_init(struct following *following, const char *session,
                                .sa_flags = (int)SA_RESETHAND | SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    TRY(session_follow(session, &following->fd));
+    TRY(session_follow(session, &following->recorder, &following->fd));
+    following->session = session;
     following->feed = feed;
     event_feed_init_live(feed);
     if (isatty(STDERR_FILENO))
@@ -36,6 +37,18 @@ void following_deinit(struct following *following)
     cleanup_descriptor(&following->fd);
 }
 
+// Only a warning, since the stream goes on if the recorder does.
+static void tell_of_stall(struct following *following)
+{
+    bool has_stalled = stall_watch_check(&following->recorder);
+    if (has_stalled && !following->has_told_of_stall) {
+        struct error *stall = session_explain_stall(following->session, &following->recorder);
+        say_warning("%s", stall->message);
+        error_destroy(stall);
+    }
+    following->has_told_of_stall = has_stalled;
+}
+
 struct error *following_wait(struct following *following, int output_fd)
 {
     // A pipe whose reader has gone is an error to poll, though nothing is asked of it.
@@ -43,12 +56,15 @@ struct error *following_wait(struct following *following, int output_fd)
     sigset_t all, usual;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &usual);
-    int failure =
-        !is_interrupted && ppoll(watched, ARRAY_COUNT(watched), NULL, &usual) < 0 ? errno : 0;
+    const struct timespec timeout = {.tv_nsec = STALL_CHECK_INTERVAL_MS * NS_PER_MS};
+    int ready = is_interrupted ? 1 : ppoll(watched, ARRAY_COUNT(watched), &timeout, &usual);
+    int failure = ready < 0 ? errno : 0;
     sigprocmask(SIG_SETMASK, &usual, NULL);
     if (failure && failure != EINTR)
         return error_system(failure, "cannot wait for the session");
 
+    if (!ready)
+        tell_of_stall(following);
     following->has_lost_output = watched[1].revents;
     if (watched[0].revents)
         TRY(event_feed_receive(following->feed, following->fd, "the session"));

@@ -1,10 +1,14 @@
 // Feeds a reader from a running session, until that stops or the user has seen enough.
 #pragma once
 
+#include "system/stall_watch.h"
 #include "trace/event_feed.h"
 
 struct following {
     int fd;
+    const char *session;
+    struct stall_watch recorder;
+    bool has_told_of_stall;
     struct event_feed *feed;
     bool was_interrupted, has_lost_output;
 };

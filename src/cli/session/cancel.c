@@ -21,7 +21,7 @@ static struct error *run(int count, char **arguments, int *status)
     }
     // The recorder removes the session as it exits, and this is only to wait for that.
     if (session_is_live(&session))
-        error_destroy(session_take_over(&session));
+        TRY(wait_until_quit(&session));
     session_remove(&session);
     say_saved_list(&session, quiet);
     TRY(remove_session_file(&session));

@@ -84,6 +84,15 @@ struct error *ask_or_take_over(struct session *session, enum session_verb verb, 
     return session_take_over(session);
 }
 
+struct error *wait_until_quit(struct session *session)
+{
+    struct error *err = session_take_over(session);
+    if (err && err->number == ETIMEDOUT)
+        return err;
+    error_destroy(err);
+    return NULL;
+}
+
 static bool is_session_file(const struct session *session, const struct stat *status)
 {
     return status->st_dev == session->record.device && status->st_ino == session->record.inode;

@@ -20,6 +20,8 @@ MUST_CHECK struct error *check_path_is_free(const char *path, const char *except
 // Asks, if there is a recorder to ask. If there is none, or it exits instead of answering, this
 // waits until it has gone and takes the session over, which is then no longer live.
 MUST_CHECK struct error *ask_or_take_over(struct session *session, enum session_verb verb, int fd);
+// After SESSION_QUIT. Fails only if the recorder stalls.
+MUST_CHECK struct error *wait_until_quit(struct session *session);
 // Opens the file that a session has written, if it is still where it was.
 MUST_CHECK struct error *open_session_file(const struct session *session, int *ret_fd);
 // Only if it is still where it was.

@@ -74,7 +74,7 @@ static void add_row(struct answer *answer, const struct session *session, bool s
 // Brings the totals up to date. A recorder that exits instead has left them in its record.
 static struct error *refresh(struct session *session)
 {
-    if (session->record.state != SESSION_RECORDING)
+    if (session->record.state != SESSION_RECORDING && session->record.state != SESSION_HOLDING)
         return NULL;
     struct error *err = session_ask(session, SESSION_DESCRIBE, NULL, -1);
     if (!err || err->number == ETIMEDOUT)
