@@ -38,6 +38,7 @@ reading_sources = files(
   'trace/event_store.c',
   'trace/event_stream.c',
   'trace/expansion.c',
+  'trace/name_claim.c',
   'trace/output_file.c',
   'trace/probe_rows.c',
   'trace/reader.c',

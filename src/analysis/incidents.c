@@ -15,6 +15,7 @@ void add_incident_table(const struct model *model, struct answer *answer)
         [INCIDENT_EVENTS_LOST] = "events lost",
         [INCIDENT_EVENTS_OVERSIZED] = "events oversized",
         [INCIDENT_KERNEL_EVENTS_LOST] = "kernel events lost",
+        [INCIDENT_EVENTS_UNWRITTEN] = "events unwritten",
         [INCIDENT_SKIPPED] = "skipped by the kernel",
         [INCIDENT_CPU_OFFLINE] = "CPU offline",
         [INCIDENT_CPU_ONLINE] = "CPU online",

@@ -199,6 +199,7 @@ struct table *add_summary(const struct selection *selection, struct answer *answ
     put_count(table, "lost_events", true, accounts.incidents[INCIDENT_EVENTS_LOST]);
     put_count(table, "oversized_events", true, accounts.incidents[INCIDENT_EVENTS_OVERSIZED]);
     put_count(table, "lost_kernel_events", true, accounts.incidents[INCIDENT_KERNEL_EVENTS_LOST]);
+    put_count(table, "unwritten_events", true, accounts.incidents[INCIDENT_EVENTS_UNWRITTEN]);
     put_count(table, "skipped", true, accounts.incidents[INCIDENT_SKIPPED]);
     put_count(table, "complete_stacks", true, complete);
     put_count(table, "truncated_stacks", true, samples - complete);

@@ -86,6 +86,8 @@ void add_event_loss_warnings(const struct trace_state *state, uint64_t kept, str
          "one event holds at most 64 KiB, and must fit its ring; shorten or split its fields"},
         {INCIDENT_KERNEL_EVENTS_LOST, "kernel event",
          "a CPU's ring was full; raise --buffer, or trace fewer events or stacks"},
+        {INCIDENT_EVENTS_UNWRITTEN, "event",
+         "the file could grow no more; give it more room, or keep the newest with --circular"},
     };
     uint64_t written = kept;
     for (size_t i = 0; i < ARRAY_COUNT(kinds); i++)

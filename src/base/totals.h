@@ -9,4 +9,5 @@ struct totals {
     uint64_t overwritten_ns;              // What a circular recording has dropped from its start.
     bool of_samples, of_waits, of_probes; // These were asked for, whether or not there were any.
     bool of_counters, of_pmc;
+    bool fails_strict; // Under --strict, events of programs were lost or missed.
 };

@@ -38,8 +38,16 @@ char *describe_counts(struct totals totals, const char *separator)
     return buffer_text(&text);
 }
 
-void say_losses(struct totals totals)
+void say_losses(struct totals totals, bool is_file_full)
 {
+    if (is_file_full && (totals.lost_samples || totals.lost_events)) {
+        AUTO_FREE char *counts = describe_counts((struct totals){.samples = totals.lost_samples,
+                                                                 .events = totals.lost_events,
+                                                                 .of_samples = true},
+                                                 " and ");
+        say_warning("%s could not be kept, and the trace counts that as lost", counts);
+        return;
+    }
     if (totals.lost_samples)
         say_warning(
             "%s samples were lost; raise --buffer, or lower -F, or raise the interval of -e",
@@ -94,12 +102,22 @@ const char *write_failure_remedy(int failure)
                             : "free some space, or record to another disk with -o";
 }
 
-struct error *explain_write_failure(const char *path, int failure)
+struct error *explain_shortfall(const char *path, struct totals totals, int failure)
 {
+    if (failure == TRACE_FILE_CHANGED)
+        return error_failure("something else emptied %s or wrote over it during the recording, so "
+                             "the trace is lost; record again, to another file with -o",
+                             path);
     if (failure == TRACE_SIZE_LIMIT_REACHED)
         say_warning("%s reached --max-size, and holds what came before that", path);
-    if (!failure || failure == TRACE_SIZE_LIMIT_REACHED)
-        return NULL;
-    return error_advice(error_system(failure, "cannot write all of %s", path),
-                        "it holds what came before that; %s", write_failure_remedy(failure));
+    else if (failure)
+        return error_advice(error_system(failure, "cannot write all of %s", path), "%s; %s",
+                            totals.overwritten_ns ? "it holds the newest part"
+                                                  : "it holds what came before that",
+                            write_failure_remedy(failure));
+    if (totals.fails_strict)
+        return error_failure("--strict: %s lacks some of the events that programs wrote; kerntide "
+                             "info says why, and what to change",
+                             path);
+    return NULL;
 }

@@ -20,6 +20,8 @@ static struct error *record(const struct record_options *options, struct recorde
     if (!options->repeat)
         return record_once(options, options->path, &signals, last);
 
+    CLEANUP(name_claim_deinit) struct name_claim claim = {0};
+    TRY(claim_repeated_runs(options->path, &claim));
     // A recording stops ignoring SIGCHLD, but each run's command is to inherit what the first did.
     struct sigaction on_child;
     sigaction(SIGCHLD, NULL, &on_child);

@@ -9,8 +9,11 @@
 #include "cli/status_line.h"
 #include "cli/triggers/foreground.h"
 #include "import/symbolize/symbolize.h"
+#include "trace/circular/narrow.h"
 
 #define OWN_MAPPING_SIZE (128 * KIB)
+// What a trace will take is known only by writing it, so each try leaves out this much more.
+#define NARROWING_FRACTION 5
 
 struct error *recorder_init(struct recorder *recorder, const struct record_options *options, int fd)
 {
@@ -88,10 +91,13 @@ static void add_details(const struct recorder *recorder, int fd, struct trace_wr
     symbolize_append(reader, writer, &request, &outcome);
 }
 
-void recorder_complete_file(struct recorder *recorder)
+static int complete_file(struct recorder *recorder, struct totals *totals)
 {
     add_details(recorder, recorder->fd, recorder->writer);
     trace_writer_seal(recorder->writer);
+    totals->trace_size = trace_writer_size(recorder->writer);
+    trace_writer_correct_totals(recorder->writer, totals);
+    return trace_writer_failure(recorder->writer);
 }
 
 // The file may be growing, at the hands of a process that shares our position in it.
@@ -125,11 +131,11 @@ static struct error *copy_flushed_chunks(const struct recorder *recorder,
     return NULL;
 }
 
-struct error *recorder_write_copy(struct recorder *recorder, int fd, enum end_reason reason,
-                                  struct totals *totals)
+static struct error *write_copy(struct recorder *recorder, int fd, enum end_reason reason,
+                                struct totals *totals, struct trace_writer **ret)
 {
-    CLEANUP(trace_writer_destroyp) struct trace_writer *writer = NULL;
-    TRY(trace_writer_create(fd, 0, &writer));
+    TRY(trace_writer_create(fd, 0, ret));
+    struct trace_writer *writer = *ret;
     if (recorder->circular)
         *totals = circular_write(recorder->circular, *totals, writer);
     else
@@ -141,10 +147,71 @@ struct error *recorder_write_copy(struct recorder *recorder, int fd, enum end_re
     add_details(recorder, fd, writer);
     trace_writer_seal(writer);
     totals->trace_size = trace_writer_size(writer);
+    return NULL;
+}
+
+static struct error *explain_incomplete_copy(int failure)
+{
+    return error_advice(error_system(failure, "cannot write all of the trace"), "%s",
+                        write_failure_remedy(failure));
+}
+
+struct error *recorder_write_copy(struct recorder *recorder, int fd, enum end_reason reason,
+                                  struct totals *totals)
+{
+    CLEANUP(trace_writer_destroyp) struct trace_writer *writer = NULL;
+    TRY(write_copy(recorder, fd, reason, totals, &writer));
     int failure = trace_writer_failure(writer);
-    return failure ? error_advice(error_system(failure, "cannot write all of the trace"), "%s",
-                                  write_failure_remedy(failure))
-                   : NULL;
+    return failure ? explain_incomplete_copy(failure) : NULL;
+}
+
+static bool narrow_further(struct circular *circular, uint64_t *room)
+{
+    do
+        *room -= minimum(*room / NARROWING_FRACTION + 1, *room);
+    while (*room && !circular_narrow_to_size(circular, *room));
+    return *room;
+}
+
+// There is no second chance at a circular recording, so if not all of it fits, the newest part is
+// kept.
+static struct error *write_circular(struct recorder *recorder, struct output_file *file,
+                                    struct totals *totals, int *ret_failure)
+{
+    const struct totals whole = *totals;
+    for (uint64_t room = UINT64_MAX;; *totals = whole) {
+        CLEANUP(trace_writer_destroyp) struct trace_writer *writer = NULL;
+        TRY(write_copy(recorder, file->fd, recording_end(recorder->recording).reason, totals,
+                       &writer));
+        *ret_failure = *ret_failure ?: trace_writer_failure(writer);
+        if (trace_writer_room(writer) == UINT64_MAX)
+            return output_file_publish(file);
+        room = minimum(room, trace_writer_room(writer));
+        if (!narrow_further(recorder->circular, &room) || ftruncate(file->fd, 0) < 0 ||
+            lseek(file->fd, 0, SEEK_SET) < 0)
+            return explain_incomplete_copy(*ret_failure);
+    }
+}
+
+struct error *recorder_finish(struct recorder *recorder, struct output_file *file,
+                              struct totals *ret_totals, int *ret_failure)
+{
+    *ret_totals = recorder_totals(recorder);
+    *ret_failure = recorder->circular ? 0 : complete_file(recorder, ret_totals);
+    struct error *err =
+        recorder->circular ? write_circular(recorder, file, ret_totals, ret_failure) : NULL;
+    return err ? error_context(err, "%s", file->path) : NULL;
+}
+
+struct error *restore_trace(struct output_file *file)
+{
+    bool was_gone;
+    TRY(output_file_restore(file, &was_gone));
+    if (was_gone)
+        say_warning("%s was removed, moved or replaced during the recording, and has been put "
+                    "back; what had taken its name, if anything, is %s.old",
+                    file->path, file->path);
+    return NULL;
 }
 
 static void record_until_done(const struct recorder *recorder)
@@ -155,19 +222,6 @@ static void record_until_done(const struct recorder *recorder)
             status_line_update(&line, recorder_totals(recorder));
     status_line_clear(&line);
     recording_stop(recorder->recording);
-}
-
-// There is no second chance at a circular recording, so even a part of it is worth keeping.
-static struct error *write_circular(struct recorder *recorder, struct output_file *file,
-                                    struct totals *totals)
-{
-    struct error *err =
-        recorder_write_copy(recorder, file->fd, recording_end(recorder->recording).reason, totals);
-    struct error *unpublished = output_file_publish(file);
-    if (!err)
-        return unpublished;
-    error_destroy(unpublished);
-    return error_context(err, "%s", file->path);
 }
 
 struct error *run_recorder(const struct record_options *options, struct output_file *file,
@@ -192,21 +246,20 @@ struct error *run_recorder(const struct record_options *options, struct output_f
     signals_read(signals);
     if (options->symbols.use_debuginfod && !options->quiet)
         say("asking debuginfod for symbols; Ctrl-C skips that");
-    if (!recorder.circular)
-        recorder_complete_file(&recorder);
-    struct totals totals = recorder_totals(&recorder);
-    struct error *err = recorder.circular ? write_circular(&recorder, file, &totals) : NULL;
+    struct totals totals;
+    int failure;
+    struct error *err = recorder_finish(&recorder, file, &totals, &failure);
     ret->status = recording_wait(recorder.recording);
     ret->end = recording_end(recorder.recording);
-    TRY(err);
-    if (sequel != RECORDER_THEN_REPORTS) {
+    TRY(err ?: restore_trace(file));
+    if (sequel != RECORDER_THEN_REPORTS && failure != TRACE_FILE_CHANGED) {
         vector_for_each (note, recording_notes(recorder.recording))
             say_warning("%s", *note);
-        say_losses(totals);
+        say_losses(totals, failure && !recorder.circular);
         if (!options->quiet && options->repeat)
             say_figures(file->path, totals);
         else if (!options->quiet)
             say_outcome(file->path, totals);
     }
-    return explain_write_failure(file->path, trace_writer_failure(recorder.writer));
+    return explain_shortfall(file->path, totals, failure);
 }

@@ -41,10 +41,15 @@ void recorder_deinit(struct recorder *recorder);
 MUST_CHECK struct error *recorder_start(struct recorder *recorder, struct signals *signals);
 struct totals recorder_totals(const struct recorder *recorder);
 
+// The last step: sees to it that the trace is where it was asked for.
+MUST_CHECK struct error *restore_trace(struct output_file *file);
+
 // These two need the process to have a single thread.
 
-// Once it has stopped: adds lines, code and the index to the file that it recorded to.
-void recorder_complete_file(struct recorder *recorder);
+// Once it has stopped: adds lines, code and the index to `file`, which it recorded to; or if it is
+// circular, writes and publishes that. The totals are the file's, and the failure is its writer's.
+MUST_CHECK struct error *recorder_finish(struct recorder *recorder, struct output_file *file,
+                                         struct totals *ret_totals, int *ret_failure);
 // Writes a complete trace of all that has been flushed to the empty file `fd`. `*totals` are as of
 // that flush, and become those of the new trace.
 MUST_CHECK struct error *recorder_write_copy(struct recorder *recorder, int fd,

@@ -27,7 +27,8 @@ void expand_repeated_runs(const char *path, struct arena *arena, struct text_vec
         vector_push(ret, path);
 }
 
-// `path` can be a directory or a device, as with -o /dev/null, and those must stay.
+// `path` can be a directory or a device, as with -o /dev/null, and those must stay. So must a
+// trace that is being written. False if the set ends here.
 static bool retire(const char *path)
 {
     struct stat status;
@@ -35,8 +36,20 @@ static bool retire(const char *path)
     if (pinned_path_init(&pinned, path) || stat(pinned.path, &status) < 0 ||
         !S_ISREG(status.st_mode))
         return false;
+    CLEANUP(name_claim_deinit) struct name_claim claim = {0};
     AUTO_FREE char *old = text_format("%s.old", pinned.path);
-    return rename(pinned.path, old) == 0;
+    return !name_claim_init(&claim, pinned.path) || rename(pinned.path, old) == 0;
+}
+
+struct error *claim_repeated_runs(const char *path, struct name_claim *ret)
+{
+    // No run has this number, so it stands for the set.
+    AUTO_FREE char *set = repeated_run_path(path, 0);
+    if (name_claim_init(ret, set) && !name_is_being_written(path))
+        return NULL;
+    return error_failure("another kerntide is recording to %s; name another file with -o, or wait "
+                         "until it has finished",
+                         path);
 }
 
 void retire_other_runs(const char *path, uint64_t count)

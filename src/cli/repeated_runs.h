@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/vector.h"
+#include "trace/name_claim.h"
 
 // The caller frees it.
 char *repeated_run_path(const char *path, uint64_t number);
@@ -12,3 +13,5 @@ char *repeated_run_path(const char *path, uint64_t number);
 void expand_repeated_runs(const char *path, struct arena *arena, struct text_vector *ret);
 // Keeps as FILE.old what would be taken for part of this set: `path`, and runs after `count`.
 void retire_other_runs(const char *path, uint64_t count);
+// Keeps another set of runs from mixing with this one.
+MUST_CHECK struct error *claim_repeated_runs(const char *path, struct name_claim *ret);

@@ -17,9 +17,10 @@ uint64_t count_lost_events(const struct trace_incident *incidents, size_t count)
 
 const char *event_loss_reason(const struct trace_incident *loss)
 {
-    return loss->kind == INCIDENT_EVENTS_OVERSIZED ? "oversized"
-           : loss->kind == INCIDENT_EVENTS_LOST    ? "ring full"
-                                                   : "kernel ring full";
+    return loss->kind == INCIDENT_EVENTS_OVERSIZED   ? "oversized"
+           : loss->kind == INCIDENT_EVENTS_UNWRITTEN ? "file full"
+           : loss->kind == INCIDENT_EVENTS_LOST      ? "ring full"
+                                                     : "kernel ring full";
 }
 
 const struct stream_event *loss_as_event(const struct trace_incident *loss, struct loss_event *room)

@@ -21,6 +21,15 @@ static struct error *cannot_create(int number, const char *path)
                         "name another file with -o");
 }
 
+static struct error *name_is_taken(const char *path)
+{
+    struct error *err = error_failure("another kerntide is writing a trace to %s; name another "
+                                      "file with -o, or wait until it has finished",
+                                      path);
+    err->number = EBUSY;
+    return err;
+}
+
 // /dev/stdout and /dev/fd/3 are links that the whole machine shares, and must never be replaced.
 static bool names_a_descriptor(const char *path)
 {
@@ -84,8 +93,13 @@ struct error *output_file_init(struct output_file *file, const char *path)
     bool follows = may_follow_link(pinned);
     bool exists = (follows ? stat : lstat)(pinned, &status) == 0 && !S_ISLNK(status.st_mode);
     bool is_regular = exists && S_ISREG(status.st_mode);
-    if (*path && (!exists || is_regular) && !names_a_descriptor(pinned))
-        return create_temporary(file);
+    if (*path && (!exists || is_regular) && !names_a_descriptor(pinned)) {
+        if (!name_claim_init(&file->claim, pinned))
+            return name_is_taken(path);
+        TRY(create_temporary(file));
+        mark_being_written(file->fd, true);
+        return NULL;
+    }
     file->fd = open(pinned, (is_regular ? O_RDWR | O_TRUNC : O_WRONLY) | O_CLOEXEC | O_NOCTTY |
                                 (follows ? 0 : O_NOFOLLOW));
     return file->fd < 0 ? cannot_create(errno, path) : NULL;
@@ -96,7 +110,9 @@ void output_file_deinit(struct output_file *file)
     if (file->temporary_path && !file->is_nameless)
         unlink(file->temporary_path);
     free(take_pointer(file->temporary_path));
+    mark_being_written(file->fd, false);
     cleanup_descriptor(&file->fd);
+    name_claim_deinit(&file->claim);
     pinned_path_deinit(&file->pinned);
 }
 
@@ -135,6 +151,8 @@ struct error *output_file_publish(struct output_file *file)
 {
     if (!file->temporary_path)
         return NULL;
+    if (name_is_being_written(file->pinned.path))
+        return name_is_taken(file->path);
     // First, so that the older trace is moved only once the new one is sure of a place.
     int failure = file->is_nameless ? link_temporarily(file, file->fd) : 0;
     if (failure)
@@ -146,6 +164,36 @@ struct error *output_file_publish(struct output_file *file)
     if (rename(file->temporary_path, file->pinned.path) < 0)
         return cannot_create(errno, file->path);
     free(take_pointer(file->temporary_path));
+    file->is_published = true;
+    return NULL;
+}
+
+static bool is_in_place(const struct output_file *file)
+{
+    struct stat ours, named;
+    return fstat(file->fd, &ours) == 0 && stat(file->pinned.path, &named) == 0 &&
+           ours.st_dev == named.st_dev && ours.st_ino == named.st_ino;
+}
+
+struct error *output_file_restore(struct output_file *file, bool *ret_was_gone)
+{
+    *ret_was_gone = file->is_published && !is_in_place(file);
+    if (!*ret_was_gone)
+        return NULL;
+    // Its folder may be a new one too.
+    CLEANUP(output_file_deinit) struct output_file again = OUTPUT_FILE_NONE;
+    mark_being_written(file->fd, false);
+    struct error *err = output_file_init_beside(&again, file->path);
+    bool is_linked = !err && !link_temporarily(&again, file->fd);
+    err = err ?: is_linked ? NULL : output_file_copy(&again, file->fd);
+    err = err ?: output_file_publish(&again);
+    if (err)
+        return error_context(err, "%s was removed or replaced while it was being written",
+                             file->path);
+    if (!is_linked) {
+        close(file->fd);
+        file->fd = take_descriptor(&again.fd);
+    }
     return NULL;
 }
 

@@ -9,19 +9,23 @@
 
 #include "base/error.h"
 #include "base/sudo.h"
+#include "trace/name_claim.h"
 
 struct output_file {
     int fd;
     const char *path;
     char *temporary_path; // NULL once the file has its real name.
     bool is_nameless; // The temporary path is only a pattern, and a killed process leaves nothing.
+    bool is_published;
     struct pinned_path pinned;
+    struct name_claim claim;
 };
 
 #define OUTPUT_FILE_NONE ((struct output_file){.fd = -1})
 
 // A device, a pipe or a name such as /dev/stdout is written to directly. Any other symbolic link is
-// replaced, not followed.
+// replaced, not followed. The name is this file's until it is closed; if it is another's, the
+// error's number is EBUSY.
 MUST_CHECK struct error *output_file_init(struct output_file *file, const char *path);
 // For a name that is still to be chosen, in the directory of `path`.
 MUST_CHECK struct error *output_file_init_beside(struct output_file *file, const char *path);
@@ -33,6 +37,9 @@ MUST_CHECK struct error *output_file_link(struct output_file *file, int fd);
 MUST_CHECK struct error *output_file_copy(struct output_file *file, int fd);
 // Gives the file its name. What had that name is kept as PATH.old.
 MUST_CHECK struct error *output_file_publish(struct output_file *file);
+// Puts a published file back, if it has been removed, moved or replaced since. Its descriptor may
+// change.
+MUST_CHECK struct error *output_file_restore(struct output_file *file, bool *ret_was_gone);
 // Gives it the name `path`, which must be in the same folder and outlive it, unless that is taken.
 // Then the number is EEXIST.
 MUST_CHECK struct error *output_file_publish_new(struct output_file *file, const char *path);

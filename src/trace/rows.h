@@ -186,6 +186,7 @@ enum incident_kind {
     INCIDENT_KERNEL_EVENTS_LOST = 12,  // `count` events of the kernel were dropped.
     INCIDENT_SKIPPED = 13,             // The kernel left out `count` samples, though it had room.
     INCIDENT_SWITCH_DETAILS_LOST = 14, // `count` switches have their time, but no stack.
+    INCIDENT_EVENTS_UNWRITTEN = 15,    // `count` events came when the file could grow no more.
     INCIDENT_KIND_LIMIT,
 };
 
@@ -203,7 +204,7 @@ struct trace_incident {
 static inline bool incident_loses_events(uint64_t kind)
 {
     return kind == INCIDENT_EVENTS_LOST || kind == INCIDENT_EVENTS_OVERSIZED ||
-           kind == INCIDENT_KERNEL_EVENTS_LOST;
+           kind == INCIDENT_KERNEL_EVENTS_LOST || kind == INCIDENT_EVENTS_UNWRITTEN;
 }
 
 // The CPU time that the kernel had charged to the recorded threads by `time_ns`.

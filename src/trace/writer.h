@@ -5,8 +5,11 @@
 // room for the end of the file is set aside in advance. A writer is for one thread at a time.
 #pragma once
 
+#include <errno.h>
+
 #include "base/cleanup.h"
 #include "base/error.h"
+#include "base/totals.h"
 #include "trace/layout.h"
 #include "trace/rows.h"
 
@@ -31,12 +34,18 @@ void trace_writer_copy_chunk(struct trace_writer *writer, const struct chunk_hea
                              const void *stored);
 
 // Flushes, and records that the recording stopped in order. If rows have been dropped, that takes
-// the place of its reason.
+// the place of its reason, they are counted as lost, and the trace ends with the last that is kept.
 void trace_writer_end(struct trace_writer *writer, struct trace_end end);
 // Flushes, and writes the index. Nothing may be written after it.
 void trace_writer_seal(struct trace_writer *writer);
 
+// Once it has ended. If rows were dropped, the first makes a recording's counts and span those of
+// the file, and the second gives a size that the file cannot exceed instead of UINT64_MAX.
+void trace_writer_correct_totals(const struct trace_writer *writer, struct totals *totals);
+uint64_t trace_writer_room(const struct trace_writer *writer);
+
 #define TRACE_SIZE_LIMIT_REACHED (-1)
+#define TRACE_FILE_CHANGED ESTALE // Something else has written to the file.
 // 0 while all is well; then an errno, or TRACE_SIZE_LIMIT_REACHED.
 int trace_writer_failure(const struct trace_writer *writer);
 uint64_t trace_writer_size(const struct trace_writer *writer);

@@ -1,9 +1,13 @@
 """When the file can grow no more, it is finished, and the command is ended."""
 
+import re
+
 import pytest
+from pytest import approx
 
 from support.checks import assert_whole_stacks
 from support.processes import is_running
+from support.providers import events_of
 
 LIMIT = 8192
 
@@ -56,3 +60,71 @@ def test_symbolize_without_room_leaves_the_trace_as_it_was(kerntide, programs, t
     trace.run("symbolize", under=["prlimit", "--fsize=512"], status=1)
     assert trace.path.read_bytes() == before
     assert list(tmp_path.iterdir()) == [trace.path]
+
+
+ROOM = 60 << 10
+FLOOD = ["--provider", "Acme.Flood"]
+
+
+@pytest.fixture
+def flood(programs):
+    return programs.instrumented("providers/flood.c")
+
+
+@pytest.fixture(params=["disk", "ulimit"])
+def record_cramped(request, kerntide, tmp_path):
+    """Records with only `room` for the trace. The command itself has no limit."""
+    def record(room, options, *command):
+        (tmp_path / "disk").mkdir()
+        under, mount = ["prlimit", f"--fsize={room}:"], ""
+        if request.param == "disk":
+            under = request.getfixturevalue("unshare")
+            mount = f"mount -t tmpfs -o size={room} none disk &&"
+        script = f'{mount} "$@"; status=$?; cp disk/trace.tide .; exit $status'
+        trace = kerntide.trace()
+        trace.recording = kerntide.run(
+            "record", "-o", "disk/trace.tide", *options, "--", "prlimit", "--fsize=unlimited",
+            *command, under=[*under, "sh", "-c", script, "sh"], status=125)
+        return trace
+    return record
+
+
+def said_count(trace, noun):
+    return int(re.search(rf"kerntide: ([\d,]+) {noun}", trace.recording.stderr)[1].replace(",", ""))
+
+
+def assert_figures_are_the_files(trace, written):
+    events, summary = events_of(trace), trace.summary()
+    assert said_count(trace, "events") == len(events) > 0
+    assert len(events) + summary["lost"] == written and summary["unwritten_events"] > 0
+    assert summary["duration_ms"] == approx(events[-1]["time_ns"] / 1e6, abs=50)
+
+
+def whole_flood(flood):
+    """The recorder is held until all is written, so that its stopping cuts nothing off."""
+    return "sh", "-c", f"kill -STOP $PPID; {flood} 1 400000; sleep 0.2; kill -CONT $PPID"
+
+
+def test_events_without_room_are_counted_as_lost(record_cramped, flood):
+    assert_figures_are_the_files(record_cramped(ROOM, FLOOD, *whole_flood(flood)), 400000)
+
+
+def test_events_past_max_size_are_counted_as_lost(kerntide, flood):
+    trace = kerntide.record(*whole_flood(flood), options=[*FLOOD, "--max-size", ROOM])
+    assert_figures_are_the_files(trace, 400000)
+
+
+def test_a_flight_recorder_keeps_its_newest_events(record_cramped, flood):
+    trace = record_cramped(ROOM, [*FLOOD, "--circular", "8M"], flood, 1, 400000)
+    numbers = [event["fields"]["number"] for event in events_of(trace)]
+    assert numbers == list(range(400000 - said_count(trace, "events"), 400000))
+    assert ROOM / 3 < trace.path.stat().st_size <= ROOM
+    assert "newest part" in trace.recording.stderr and "no room" in trace.warnings()
+    assert trace.summary()["finished"] and trace.summary()["lost"] == 0
+
+
+def test_a_flight_recorder_keeps_its_newest_samples(record_cramped, programs):
+    trace = record_cramped(LIMIT, ["--circular", "8M", "-F", 5000], programs.build("shares.c"), 800)
+    summary = trace.summary()
+    assert said_count(trace, "samples") == summary["samples"] > 50
+    assert "this is the last" in trace.warnings() and summary["ended_by"] == "exit"

@@ -36,7 +36,8 @@ static struct error *run(int count, char **arguments, int *status)
         return save_remains(&session, &file);
     TRY(session_is_live(&session) ? output_file_publish(&file)
                                   : copy_session_file(&session, &file));
-    say_losses(session.record.totals);
+    say_losses(session.record.totals,
+               session.record.write_failure && !session.record.circular_size);
     if (!quiet)
         say_outcome(path, session.record.totals);
     return NULL;

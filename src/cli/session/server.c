@@ -97,15 +97,13 @@ static struct error *enter_state(struct server *server, enum session_state state
     return session_store_record(&server->session);
 }
 
-static struct error *publish_file(struct server *server)
+static void identify_file(struct server *server)
 {
-    TRY(output_file_publish(&server->file));
     struct stat status;
     if (fstat(server->file.fd, &status) == 0 && S_ISREG(status.st_mode)) {
         server->session.record.device = status.st_dev;
         server->session.record.inode = status.st_ino;
     }
-    return NULL;
 }
 
 static void describe_session(struct server *server, const struct record_options *options)
@@ -142,7 +140,8 @@ static struct error *begin(struct server *server, const struct record_options *o
     snprintf(record->target, sizeof(record->target), "%s",
              recording_capture(server->recorder.recording)->target->description);
     if (!options->circular_size)
-        TRY(publish_file(server));
+        TRY(output_file_publish(&server->file));
+    identify_file(server);
     return enter_state(server, SESSION_RECORDING);
 }
 
@@ -203,6 +202,20 @@ static void record_until_done(struct server *server)
     server->session.record.totals = recorder_totals(&server->recorder);
 }
 
+// Nobody is there to name another file, and the trace is nowhere else.
+static struct error *open_last_file(struct server *server)
+{
+    char *path = server->session.record.path;
+    struct error *err = output_file_init(&server->file, path);
+    if (!err || err->number != EBUSY)
+        return err;
+    error_destroy(err);
+    output_file_deinit(&server->file);
+    AUTO_FREE char *numbered = text_format("%s.%d", path, getpid());
+    snprintf(path, sizeof(server->session.record.path), "%s", numbered);
+    return output_file_init(&server->file, path);
+}
+
 static struct error *finish_file(struct server *server)
 {
     // A record that cannot be stored must not cost the trace. The last try reports it.
@@ -211,16 +224,17 @@ static struct error *finish_file(struct server *server)
     signals_read(&server->signals);
     struct recorder *recorder = &server->recorder;
     struct session_record *record = &server->session.record;
-    if (recorder->circular) {
-        TRY(output_file_init(&server->file, record->path));
-        TRY(recorder_write_copy(recorder, server->file.fd,
-                                recording_end(recorder->recording).reason, &record->totals));
-        TRY(publish_file(server));
-    } else {
-        recorder_complete_file(recorder);
-        record->totals = recorder_totals(recorder);
-        record->write_failure = trace_writer_failure(recorder->writer);
-    }
+    if (recorder->circular)
+        TRY(open_last_file(server));
+    int failure;
+    TRY(recorder_finish(recorder, &server->file, &record->totals, &failure));
+    record->write_failure = failure;
+    // If that fails, stop finds that the file is gone, and repeats this.
+    struct error *err = restore_trace(&server->file);
+    if (err)
+        say_warning("%s", err->message);
+    error_destroy(err);
+    identify_file(server);
     return enter_state(server, SESSION_FINISHED);
 }
 

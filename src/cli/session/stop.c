@@ -5,6 +5,7 @@
 #include "cli/record_options.h"
 #include "cli/session/client.h"
 #include "cli/session/saved_list.h"
+#include "trace/writer.h"
 
 // The recorder is let go only once its trace is safe, so a full disk costs nothing.
 static struct error *collect_from_memory(struct session *session, struct output_file *file)
@@ -91,21 +92,26 @@ static struct error *run(int count, char **arguments, int *status)
     CLEANUP(session_deinit) struct session session = SESSION_NONE;
     TRY(session_init(&session, name));
     AUTO_FREE char *own_path = text_copy(session.record.path);
-    if (!path && session.record.circular_size && session_is_live(&session))
+    if (!path && session.record.circular_size && session_is_live(&session) &&
+        session.record.state != SESSION_FINISHING)
         path = own_path;
+    // A recorder has the name of its file until it has gone.
+    AUTO_FREE char *destination = path ? absolute_path(path) : NULL;
+    bool is_moving = path && !(session.record.inode && text_equal(destination, own_path));
 
     // First, so that a mistake in the path does not stop the session.
     CLEANUP(output_file_deinit) struct output_file file = OUTPUT_FILE_NONE;
-    if (path)
+    if (is_moving)
         TRY(check_path_is_free(path, session.name) ?: output_file_init(&file, path));
-    struct error *err = stop(&session, path ? &file : NULL);
+    struct error *err = stop(&session, is_moving ? &file : NULL);
     say_saved_list(&session, quiet);
     TRY(err);
-    path = path ?: own_path;
-    say_losses(session.record.totals);
-    if (!quiet)
+    path = path ?: session.record.path;
+    int failure = (int)session.record.write_failure;
+    say_losses(session.record.totals, failure && !session.record.circular_size);
+    if (!quiet && failure != TRACE_FILE_CHANGED)
         say_outcome(path, session.record.totals);
-    return explain_write_failure(path, (int)session.record.write_failure);
+    return explain_shortfall(path, session.record.totals, failure);
 }
 
 const struct cli_command stop_command = {

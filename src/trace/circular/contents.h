@@ -20,6 +20,7 @@ struct circular {
     uint64_t size, next_serial;
     _Atomic uint64_t held_size;
     _Atomic uint64_t whole_from_ns; // Nothing of this time or later has been dropped.
+    bool lacks_room;                // Its file cannot take all that it holds.
     struct definition_store definitions;
     struct held_chunks ring; // A heap, by `end_ns`.
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "trace/event_stream.h"
+#include "trace/row_totals.h"
 #include "trace/schema.h"
 
 void time_shift_deinit(struct time_shift *shift)
@@ -43,7 +44,6 @@ static bool adjust_block(struct time_shift *shift, struct trace_event_block *blo
         return false;
     if (block->time_ns < shift->start_ns)
         *block = trim_block(shift, *block);
-    shift->totals.events += block->count;
     return block->count;
 }
 
@@ -56,10 +56,6 @@ static bool adjust_incident(struct time_shift *shift, struct trace_incident *inc
         incident->span_ns = end_ns - shift->start_ns;
         shift->doubtful_losses += incident->count;
     }
-    if (incident->kind == INCIDENT_RING_FULL || incident->kind == INCIDENT_QUEUE_FULL)
-        shift->totals.lost_samples += incident->count;
-    else if (incident_loses_events(incident->kind))
-        shift->totals.lost_events += incident->count;
     return true;
 }
 
@@ -93,9 +89,6 @@ static bool adjust(struct time_shift *shift, enum trace_table table, union trace
         return adjust_usage(shift, &row->usage);
     case TRACE_ACTIVITY:
         return row->activity.time_ns - row->activity.span_ns >= shift->start_ns;
-    case TRACE_SAMPLES:
-        shift->totals.samples += row->sample.time_ns >= shift->start_ns;
-        return row->sample.time_ns >= shift->start_ns;
     default:
         return !schema->timed || ((const uint64_t *)row)[schema->lasting] >= shift->start_ns;
     }
@@ -110,6 +103,7 @@ void time_shift_write(struct time_shift *shift, enum trace_table table, union tr
         uint64_t *times = (uint64_t *)&row;
         for (int i = 0; i < schema->timed + schema->lasting; i++)
             times[i] = time_shift_apply(shift, times[i]);
+        totals_add_row(&shift->totals, table, &row);
         trace_write(shift->writer, table, &row);
     }
 }

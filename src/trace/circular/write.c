@@ -76,10 +76,11 @@ static void explain_start(const struct circular *circular, struct time_shift *sh
 {
     write_note(shift->writer,
                "this is the last %s of a circular recording, and every stream covers all of that; "
-               "times, losses and CPU time leave out the %s before, which a larger --circular "
-               "or --save-before would keep",
+               "times, losses and CPU time leave out the %s before, %s",
                format_duration(shift->totals.elapsed_ns).text,
-               format_duration(shift->start_ns).text);
+               format_duration(shift->start_ns).text,
+               circular->lacks_room ? "for which the file had no room"
+                                    : "which a larger --circular or --save-before would keep");
     if (shift->doubtful_losses)
         write_note(shift->writer,
                    "up to %s of the losses came before the start of the trace, in a run that went "
@@ -115,7 +116,8 @@ struct totals circular_write(struct circular *circular, struct totals totals,
                                    .of_waits = totals.of_waits,
                                    .of_probes = totals.of_probes,
                                    .of_pmc = totals.of_pmc,
-                                   .of_counters = totals.of_counters};
+                                   .of_counters = totals.of_counters,
+                                   .fails_strict = totals.fails_strict};
     if (circular->whole_from_ns)
         choose_start(circular, totals.elapsed_ns, &shift);
     struct copying copying = {circular, &shift};
