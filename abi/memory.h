@@ -44,7 +44,7 @@ enum kt_clock {
 
 // What one session asks of a program.
 struct kt_request {
-    uint64_t session; // Random. It names the recorder's socket.
+    uint64_t session; // It names the recorder's socket, and its page of loss_page.h.
     uint64_t secret;  // Shows the recorder that a program descends from its target.
     uint8_t version, clock, ring_size_log2, rule_count;
     uint32_t wants_passes; // Of probes, as events of two numbers: ticks, and nanoseconds.

@@ -46,6 +46,12 @@ static inline uint64_t kt_ring_segment_size(unsigned size_log2)
     return KT_RING_DATA_OFFSET + (UINT64_C(1) << size_log2) + KT_MAX_RECORD_SIZE;
 }
 
+// A program that is short of room makes smaller rings than were asked for.
+static inline uint64_t kt_ring_capacity(uint64_t segment_size)
+{
+    return segment_size - KT_RING_DATA_OFFSET - KT_MAX_RECORD_SIZE;
+}
+
 static inline uint64_t kt_padded(uint64_t size)
 {
     return (size + 7) & ~UINT64_C(7);

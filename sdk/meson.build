@@ -4,6 +4,7 @@ version_script = meson.current_source_dir() / 'libkerntide.map'
 # because the sites of other libraries point into its memory. Laid out to take few page faults.
 sdk = both_libraries(
   'kerntide',
+  'announcement.c',
   'catalog.c',
   'counters.c',
   'probe_dump.c',

@@ -27,22 +27,40 @@ SMALL_STATE static uint32_t last_epoch;
 // The descriptor is only for recorders to find. The program may close it, and reuse its number.
 static struct {
     int fd;
+    // A copy, while the process is recorded. A child needs two descriptors to announce itself, and
+    // closing these gives it two even if the program has used up all the rest.
+    int spare_fd;
     struct stat status;
-} published = {.fd = -1};
+} published = {.fd = -1, .spare_fd = -1};
+
+static bool is_published_file(int fd)
+{
+    struct stat now;
+    return fd >= 0 && fstat(fd, &now) == 0 && now.st_dev == published.status.st_dev &&
+           now.st_ino == published.status.st_ino;
+}
 
 int kt_process_descriptor(void)
 {
-    struct stat now;
-    bool ours = published.fd >= 0 && fstat(published.fd, &now) == 0 &&
-                now.st_dev == published.status.st_dev && now.st_ino == published.status.st_ino;
-    return ours ? published.fd : -1;
+    return is_published_file(published.fd) ? published.fd : -1;
 }
 
-static void close_parents_file(void)
+static void close_file(void)
 {
-    if (kt_process_descriptor() >= 0)
+    if (is_published_file(published.fd))
         close(published.fd);
-    published.fd = -1;
+    if (is_published_file(published.spare_fd))
+        close(published.spare_fd);
+    published.fd = published.spare_fd = -1;
+}
+
+// The last descriptors are the program's own.
+static void keep_spare_descriptor(void)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    if (published.fd >= 0 && (rlim_t)published.fd < limit.rlim_cur / 2)
+        published.spare_fd = fcntl(published.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 }
 
 // Returns its size, or 0 if there is none.
@@ -103,11 +121,14 @@ static bool succeed_parent(struct kt_memory *own)
 
 static void set_up(void)
 {
-    close_parents_file();
+    close_file();
     uint64_t file_size = create_file();
     struct kt_memory *own = map_header(&file_size);
     bool has_own = own && (!kt_memory || succeed_parent(own));
     kt_segments_forget();
+    if (!has_own || !file_size)
+        close_file();
+    // A child then goes on in its parent's header, where its events are counted as lost.
     if (!has_own)
         return;
     if (!kt_memory) {
@@ -119,7 +140,8 @@ static void set_up(void)
     kt_memory->version = KT_MEMORY_VERSION;
     kt_memory->pid = (uint32_t)getpid();
     prctl(PR_GET_NAME, kt_memory->name);
-    kt_sessions_join(file_size ? published.fd : -1);
+    if (kt_sessions_join())
+        keep_spare_descriptor();
 }
 
 uint32_t kt_process_ready(void)

@@ -4,6 +4,14 @@
 #include <signal.h>
 #include <string.h>
 
+#include "sdk/sessions.h"
+
+// Of ulimit -v, rings share the first part. Past it they are of the smallest size, up to the
+// second.
+#define USUAL_ADDRESS_FRACTION 64
+#define MAX_ADDRESS_FRACTION 16
+#define ROOM_FRACTION 4
+
 _Thread_local struct kt_thread_rings kt_thread_rings __attribute__((tls_model("initial-exec")));
 
 static bool is_vacated(uint64_t tenant)
@@ -12,11 +20,65 @@ static bool is_vacated(uint64_t tenant)
     return tenant != kt_ring_tenant(slot, kt_memory->slots[slot].generation);
 }
 
+struct wanted_ring {
+    uint64_t tenant, least_size, most_size;
+};
+
 // One that the session is reading already can be written on; another session's cannot be touched.
-static bool suits(const struct kt_segment_use *use, const void *tenant)
+static bool suits(const struct kt_segment_use *use, const void *context)
 {
+    const struct wanted_ring *wanted = context;
     uint64_t current = use->tenant;
-    return current == *(const uint64_t *)tenant || is_vacated(current);
+    return use->size >= wanted->least_size && use->size <= wanted->most_size &&
+           (current == wanted->tenant || is_vacated(current));
+}
+
+static struct kt_segment_use *reuse_ring(struct wanted_ring wanted)
+{
+    struct kt_segment_use *use;
+    // Another thread may take a ring, use it and end between the test and the taking.
+    while ((use = kt_segment_reuse(KT_SEGMENT_RING, suits, &wanted)) && !suits(use, &wanted))
+        use->tid = 0;
+    return use;
+}
+
+static uint64_t mapped_for_rings(void)
+{
+    uint64_t size = 0;
+    for (uint32_t i = 0; i < kt_segments_count(); i++)
+        if (kt_segment_at(i)->address && kt_segment_at(i)->kind == KT_SEGMENT_RING)
+            size += kt_segment_at(i)->size + KT_SEGMENT_UNIT;
+    return size;
+}
+
+// Under ulimit -v, every address that a ring takes is one that malloc cannot have. Each ring leaves
+// most of the allowance to later threads. 0 if there is to be no new ring.
+static unsigned affordable_size_log2(unsigned size_log2)
+{
+    uint64_t limit = kt_address_limit(), room = kt_segments_file_room();
+    if (limit != UINT64_MAX) {
+        uint64_t mapped = mapped_for_rings(), allowance = limit / USUAL_ADDRESS_FRACTION;
+        if (mapped > limit / MAX_ADDRESS_FRACTION)
+            return 0;
+        uint64_t left = allowance > mapped ? allowance - mapped : 0;
+        room = left < room ? left : room;
+    }
+    while (size_log2 > KT_MIN_RING_LOG2 && UINT64_C(1) << size_log2 > room / ROOM_FRACTION)
+        size_log2--;
+    return size_log2;
+}
+
+static struct kt_segment_use *find_ring(uint64_t tenant, unsigned wanted_log2)
+{
+    unsigned size_log2 = affordable_size_log2(wanted_log2);
+    struct wanted_ring wanted = {tenant, kt_ring_segment_size(size_log2),
+                                 kt_ring_segment_size(wanted_log2)};
+    struct kt_segment_use *use = reuse_ring(wanted);
+    // The program may have used up nearly all of its addresses.
+    for (; !use && size_log2 >= KT_MIN_RING_LOG2; size_log2--)
+        use = kt_segment_add(KT_SEGMENT_RING, kt_ring_segment_size(size_log2));
+    wanted.least_size = 0;
+    return use ?: reuse_ring(wanted);
 }
 
 static struct kt_segment_use *take_ring(unsigned slot, uint32_t generation)
@@ -26,12 +88,7 @@ static struct kt_segment_use *take_ring(unsigned slot, uint32_t generation)
     if (size_log2 < KT_MIN_RING_LOG2 || size_log2 > KT_MAX_RING_LOG2)
         return NULL;
     uint64_t tenant = kt_ring_tenant(slot, generation);
-    struct kt_segment_use *use;
-    // Another thread may take a ring, use it and end between the test and the taking.
-    while (
-        (use = kt_segment_take(KT_SEGMENT_RING, kt_ring_segment_size(size_log2), suits, &tenant)) &&
-        !suits(use, &tenant))
-        use->tid = 0;
+    struct kt_segment_use *use = find_ring(tenant, size_log2);
     if (!use)
         return NULL;
 
@@ -44,7 +101,7 @@ static struct kt_segment_use *take_ring(unsigned slot, uint32_t generation)
         ring->full.count = ring->full.head = ring->oversized.count = ring->oversized.head = 0;
     }
     ring->tid = (uint32_t)use->tid;
-    use->capacity = UINT64_C(1) << size_log2;
+    use->capacity = kt_ring_capacity(use->size);
     use->generation = generation;
     use->clock = request->clock;
     use->limit = 0;
@@ -60,7 +117,7 @@ static struct kt_segment_use *arrange_ring(unsigned slot, unsigned depth)
     if (kt_thread_rings.epoch != epoch)
         kt_thread_rings = (struct kt_thread_rings){epoch};
     uint32_t generation = kt_memory->slots[slot].generation;
-    if (!kt_memory->slots[slot].active)
+    if (!kt_memory->slots[slot].active || !kt_sessions_can_deliver(slot))
         return NULL;
 
     struct kt_segment_use *use = kt_ring_find(slot, depth);

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 // Asking whether a thread has ended takes a system call. Stopping after this many leaves, at
@@ -23,6 +24,7 @@ union frontier {
 
 SMALL_STATE struct kt_segment_use *_Atomic kt_segments;
 SMALL_STATE static _Atomic uint32_t segment_count, next_to_try;
+SMALL_STATE static _Atomic uint32_t list_capacity; // Set once, before the list is mapped.
 SMALL_STATE static _Atomic uint64_t frontier;
 SMALL_STATE static uint64_t file_size;
 
@@ -34,7 +36,20 @@ static uint64_t frontier_word(uint64_t offset, const char *address)
 uint32_t kt_segments_count(void)
 {
     uint32_t count = segment_count;
-    return count < KT_MAX_SEGMENTS ? count : KT_MAX_SEGMENTS;
+    return count < list_capacity ? count : list_capacity;
+}
+
+uint64_t kt_address_limit(void)
+{
+    struct rlimit limit = {RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &limit);
+    return limit.rlim_cur;
+}
+
+uint64_t kt_segments_file_room(void)
+{
+    uint64_t used = (uint64_t)(union frontier){.word = frontier}.offset_units * KT_SEGMENT_UNIT;
+    return file_size > used ? file_size - used : 0;
 }
 
 void kt_segments_start(uint64_t size)
@@ -95,7 +110,12 @@ static bool map_list(void)
 {
     if (kt_segments)
         return true;
-    size_t size = KT_MAX_SEGMENTS * sizeof(*kt_segments);
+    // Each segment maps two units at least, so under a limit there can be only so many.
+    uint64_t possible = kt_address_limit() / KT_SEGMENT_UNIT / 2 + 1;
+    atomic_compare_exchange_strong(&list_capacity, &(uint32_t){0},
+                                   possible < KT_MAX_SEGMENTS ? (uint32_t)possible
+                                                              : KT_MAX_SEGMENTS);
+    size_t size = list_capacity * sizeof(*kt_segments);
     struct kt_segment_use *none = NULL, *list = mmap(NULL, size, PROT_READ | PROT_WRITE,
                                                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (list == MAP_FAILED)
@@ -107,20 +127,20 @@ static bool map_list(void)
     return true;
 }
 
-static struct kt_segment_use *add_segment(enum kt_segment_kind kind, uint64_t size, int tid)
+struct kt_segment_use *kt_segment_add(enum kt_segment_kind kind, uint64_t size)
 {
-    if (segment_count >= KT_MAX_SEGMENTS || !map_list())
+    if (!map_list() || segment_count >= list_capacity)
         return NULL;
     uint64_t offset;
     void *shared = map_next(size, &offset);
     void *address = shared || kind != KT_SEGMENT_PROBES ? shared : map_private(size);
     uint32_t index = address ? segment_count++ : KT_MAX_SEGMENTS;
-    if (index >= KT_MAX_SEGMENTS)
+    if (index >= list_capacity)
         return NULL;
     struct kt_segment_use *segment = kt_segment_at(index);
     segment->size = size;
     segment->kind = kind;
-    segment->tid = tid;
+    segment->tid = gettid();
     segment->address = address;
     if (!shared)
         kt_memory->private_segments++;
@@ -130,16 +150,15 @@ static struct kt_segment_use *add_segment(enum kt_segment_kind kind, uint64_t si
     return segment;
 }
 
-struct kt_segment_use *kt_segment_take(enum kt_segment_kind kind, uint64_t size,
-                                       kt_segment_test *suits, const void *context)
+struct kt_segment_use *kt_segment_reuse(enum kt_segment_kind kind, kt_segment_test *suits,
+                                        const void *context)
 {
     int self = gettid();
     uint32_t count = kt_segments_count(), first = next_to_try;
     for (uint32_t i = 0, questions = 0; i < count && questions < MAX_QUESTIONS; i++) {
         uint32_t index = (first + i) % count;
         struct kt_segment_use *segment = kt_segment_at(index);
-        if (!segment->address || segment->kind != kind || segment->size != size ||
-            !suits(segment, context))
+        if (!segment->address || segment->kind != kind || !suits(segment, context))
             continue;
         next_to_try = index + 1;
         int owner = segment->tid;
@@ -148,5 +167,11 @@ struct kt_segment_use *kt_segment_take(enum kt_segment_kind kind, uint64_t size,
             atomic_compare_exchange_strong(&segment->tid, &owner, self))
             return segment;
     }
-    return add_segment(kind, size, self);
+    return NULL;
+}
+
+struct kt_segment_use *kt_segment_take(enum kt_segment_kind kind, uint64_t size,
+                                       kt_segment_test *suits, const void *context)
+{
+    return kt_segment_reuse(kind, suits, context) ?: kt_segment_add(kind, size);
 }

@@ -38,8 +38,19 @@ void kt_segments_start(uint64_t file_size);
 // In a child, lets go of its parent's.
 void kt_segments_forget(void);
 
-// Gives the calling thread one that `suits` it and that no live thread has, or else a new one,
-// zeroed. NULL if there is none to be had. It may change errno.
+// The process's ulimit -v, and what its ulimit -f leaves for more segments.
+uint64_t kt_address_limit(void);
+uint64_t kt_segments_file_room(void);
+
+// These give the calling thread a segment, or NULL if there is none to be had. They may change
+// errno.
+
+// One that `suits` it, and that no live thread has.
+struct kt_segment_use *kt_segment_reuse(enum kt_segment_kind kind, kt_segment_test *suits,
+                                        const void *context);
+// A new one, zeroed.
+struct kt_segment_use *kt_segment_add(enum kt_segment_kind kind, uint64_t size);
+// The first, or else the second, for a kind whose segments are all of one size.
 struct kt_segment_use *kt_segment_take(enum kt_segment_kind kind, uint64_t size,
                                        kt_segment_test *suits, const void *context);
 

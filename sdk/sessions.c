@@ -8,6 +8,7 @@
 
 #include "abi/request.h"
 #include "abi/ring.h"
+#include "sdk/announcement.h"
 #include "sdk/catalog.h"
 #include "sdk/segments.h"
 
@@ -47,35 +48,6 @@ void kt_sessions_copy(struct kt_memory *child, const struct kt_memory *parent)
     }
 }
 
-// False if the recorder is gone. With an `fd` of -1, it only asks.
-static bool announce(const struct kt_request *request, int fd)
-{
-    int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (connection < 0)
-        return fd < 0;
-    union {
-        struct cmsghdr header;
-        char bytes[CMSG_SPACE(sizeof(fd))];
-    } rights = {
-        {.cmsg_len = CMSG_LEN(sizeof(fd)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
-    memcpy(CMSG_DATA(&rights.header), &fd, sizeof(fd));
-    uint64_t secret = request->secret;
-    struct msghdr message = {.msg_iov = &(struct iovec){&secret, sizeof(secret)},
-                             .msg_iovlen = 1,
-                             .msg_control = &rights,
-                             .msg_controllen = sizeof(rights)};
-    struct sockaddr_un address;
-    socklen_t length = kt_session_address(request->session, &address);
-    bool connected = connect(connection, (struct sockaddr *)&address, length) == 0;
-    // A recorder that is too far behind to be told may still find us.
-    bool alive = connected || errno == EAGAIN;
-    // If too many descriptors are on their way, it at least learns that it has missed us.
-    if (connected && fd >= 0 && sendmsg(connection, &message, MSG_NOSIGNAL) < 0)
-        send(connection, &secret, sizeof(secret), MSG_NOSIGNAL);
-    close(connection);
-    return alive;
-}
-
 void kt_sessions_apply(unsigned id)
 {
     const struct kt_entry *entry = kt_catalog_entry(id);
@@ -100,7 +72,7 @@ static void deactivate(unsigned slot)
         kt_set_wanted(kt_memory, id, slot, false);
 }
 
-void kt_sessions_join(int fd)
+bool kt_sessions_join(void)
 {
     unsigned joined = 0, limit = kt_catalog_limit(kt_memory);
     for (unsigned slot = 0; slot < KT_MAX_SESSIONS; slot++)
@@ -110,12 +82,22 @@ void kt_sessions_join(int fd)
     kt_memory->magic = KT_MEMORY_MAGIC;
 
     for (unsigned slot = 0; slot < KT_MAX_SESSIONS; slot++) {
-        if (!(joined >> slot & 1) || (fd >= 0 && announce(&kt_memory->requests[slot], fd)))
+        if (!(joined >> slot & 1) || kt_announce(slot))
             continue;
+        joined &= ~(1U << slot);
         // A recorder that has found us by now may have taken the slot, which changes its number.
         if (!kt_memory->slots[slot].generation)
             deactivate(slot);
     }
+    return joined;
+}
+
+bool kt_sessions_can_deliver(unsigned slot)
+{
+    enum kt_delivery delivery = kt_check_delivery(slot);
+    if (delivery == KT_RECORDER_GONE)
+        deactivate(slot);
+    return delivery == KT_DELIVERABLE;
 }
 
 static void evict(unsigned slot, uint32_t generation)
@@ -141,7 +123,7 @@ bool kt_sessions_check(unsigned slot, uint32_t generation)
     bool unheld = fd < 0 ? !kt_memory->slots[slot].out_of_reach
                          : fcntl(fd, F_OFD_SETLK, &(struct flock){F_WRLCK, SEEK_SET, slot, 1}) == 0;
     bool dead = unheld && kt_memory->slots[slot].generation == generation &&
-                !announce(&kt_memory->requests[slot], -1);
+                !kt_recorder_listens(&kt_memory->requests[slot]);
     if (dead)
         evict(slot, generation);
     if (unheld && fd >= 0)

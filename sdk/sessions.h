@@ -12,8 +12,11 @@
 // These two fill slots in memory that is not yet published.
 void kt_sessions_read_environment(struct kt_memory *memory);
 void kt_sessions_copy(struct kt_memory *child, const struct kt_memory *parent);
-// Gives up the slots whose recorders are gone, and publishes the memory. `fd` may be -1.
-void kt_sessions_join(int fd);
+// Gives up the slots whose recorders are gone, and publishes the memory. True if any are left.
+bool kt_sessions_join(void);
+// Whether the slot's recorder would read a ring. If not, and it is alive, one event is counted as
+// lost. It may change errno.
+bool kt_sessions_can_deliver(unsigned slot);
 
 // Sets the bits of the sessions that want an entry which has just been added.
 void kt_sessions_apply(unsigned id);

@@ -212,6 +212,7 @@ core_sources = files(
   'capture/properties.c',
   'capture/providers/discovery.c',
   'capture/providers/listener.c',
+  'capture/providers/loss_page.c',
   'capture/providers/program.c',
   'capture/providers/program_ring.c',
   'capture/providers/request.c',

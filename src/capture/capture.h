@@ -36,6 +36,7 @@ struct capture {
     uint32_t event_type_count;
     struct handlers handlers;
     bool has_probes;           // A program or a module has turned out to have some.
+    bool lacks_program_events; // Some were lost, or their processes were missed.
     bool has_pmc;              // Counters are read on events.
     uint64_t poll_interval_ns; // A source that needs polling sets it; 0 if none does.
     // How often these have happened, for sources that must then look again.

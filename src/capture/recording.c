@@ -260,6 +260,7 @@ struct totals recording_totals(const struct recording *recording)
         .of_pmc = recording->capture.has_pmc,
         .of_probes = recording->capture.plan->probes,
         .of_waits = plan_traces(recording->capture.plan, GROUP_CSWITCH),
+        .fails_strict = recording->capture.plan->strict && recording->capture.lacks_program_events,
         .elapsed_ns = recording->elapsed_ns,
         .samples = recording->capture.samples + recording->repeated_samples,
         .lost_samples = recording->capture.lost_samples,

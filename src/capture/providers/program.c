@@ -86,6 +86,7 @@ void program_report_loss(struct program *program, struct message since, uint64_t
     }
     since.pid = (uint32_t)program->memory.pid;
     since.cpu = INCIDENT_NO_CPU;
+    capture->lacks_program_events = true;
     capture_thread_incident(capture, since, span_ns, kind, count);
 }
 
@@ -181,21 +182,34 @@ uint32_t program_thread(struct program *program, uint32_t own_tid)
     return tid;
 }
 
+static bool is_size_of_ring(const struct kt_request *request, uint64_t size)
+{
+    return size >= kt_ring_segment_size(KT_MIN_RING_LOG2) &&
+           size <= kt_ring_segment_size(request->ring_size_log2) &&
+           __builtin_popcountll(kt_ring_capacity(size)) == 1;
+}
+
 // False if it is not described yet.
 static bool take_segment(struct program *program, unsigned index)
 {
     struct provider_session *session = program->session;
     union kt_segment segment = {.word = program->memory.header->segments[index]};
-    uint64_t size = kt_ring_segment_size(session->request.ring_size_log2);
-    if (segment.kind != KT_SEGMENT_RING || (uint64_t)segment.size * KT_SEGMENT_UNIT != size)
+    uint64_t size = (uint64_t)segment.size * KT_SEGMENT_UNIT;
+    if (segment.kind != KT_SEGMENT_RING || !is_size_of_ring(&session->request, size))
         return segment.word != 0;
     bool allowed = session->mapped_rings < minimum(MAX_MAPPED_RINGS, MAX_MAPPED_BYTES / size);
     struct program_ring *ring =
-        allowed ? program_ring_create(program, (uint64_t)segment.offset * KT_SEGMENT_UNIT) : NULL;
+        allowed ? program_ring_create(program, (uint64_t)segment.offset * KT_SEGMENT_UNIT, size)
+                : NULL;
     if (ring) {
         vector_push(&program->rings, ring);
         session->mapped_rings++;
+        // A smaller ring fills sooner.
+        struct capture *capture = session->capture;
+        capture->poll_interval_ns =
+            minimum(capture->poll_interval_ns, ring_poll_interval_ns(kt_ring_capacity(size)));
     } else {
+        session->capture->lacks_program_events = true;
         capture_note(session->capture,
                      "not every ring of process %d could be mapped, so some of its threads' "
                      "events are missing, and are not counted as lost; lower --buffer",
@@ -226,8 +240,8 @@ static void report_homeless(struct program *program, uint64_t until_ns)
                         0, INCIDENT_EVENTS_LOST, count - program->homeless);
     program->homeless = count;
     capture_note(program->session->capture,
-                 "a thread of process %d could not map a ring for its events; lower --buffer, or "
-                 "raise its ulimit -v and -f",
+                 "a thread of process %d could not map a ring for its events; raise its ulimit -v "
+                 "and -f",
                  program->memory.pid);
 }
 

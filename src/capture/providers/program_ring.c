@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "capture/event_messages.h"
 #include "trace/event_run.h"
 
@@ -14,6 +15,12 @@
 #define SLOW_AFTER_NS (100 * NS_PER_MS)
 // A stamp that is further than this out of order was never read from a clock.
 #define MAX_DISORDER_NS ((int64_t)NS_PER_MS)
+
+// Flat out, a thread writes under 2 bytes a nanosecond. It is given the time for a quarter of its
+// ring.
+#define RING_BYTES_PER_POLL_NS 8
+#define MIN_POLL_INTERVAL_NS (500 * NS_PER_US)
+#define MAX_POLL_INTERVAL_NS (4 * NS_PER_MS)
 
 #define PREFETCH_DISTANCE 1024
 
@@ -34,9 +41,10 @@ struct program_ring {
     struct seen_drops full, oversized;
 };
 
-static uint64_t segment_size(const struct program *program)
+uint64_t ring_poll_interval_ns(uint64_t capacity)
 {
-    return kt_ring_segment_size(program->session->request.ring_size_log2);
+    return minimum(maximum(capacity / RING_BYTES_PER_POLL_NS, MIN_POLL_INTERVAL_NS),
+                   MAX_POLL_INTERVAL_NS);
 }
 
 static uint8_t *data_of(const struct program_ring *ring)
@@ -44,17 +52,16 @@ static uint8_t *data_of(const struct program_ring *ring)
     return (uint8_t *)ring->shared + KT_RING_DATA_OFFSET;
 }
 
-struct program_ring *program_ring_create(struct program *program, uint64_t offset)
+struct program_ring *program_ring_create(struct program *program, uint64_t offset, uint64_t size)
 {
-    struct kt_ring *shared = offset >= KT_HEADER_SIZE ? program_memory_map(&program->memory, offset,
-                                                                           segment_size(program))
-                                                      : NULL;
+    struct kt_ring *shared =
+        offset >= KT_HEADER_SIZE ? program_memory_map(&program->memory, offset, size) : NULL;
     if (!shared)
         return NULL;
     struct program_ring *ring = allocate(1, sizeof(*ring));
-    *ring = (struct program_ring){
-        program, shared, UINT64_C(1) << program->session->request.ring_size_log2,
-        .tid = (uint32_t)program->memory.pid, .context.cpu = EVENT_NO_CPU};
+    *ring =
+        (struct program_ring){program, shared, kt_ring_capacity(size),
+                              .tid = (uint32_t)program->memory.pid, .context.cpu = EVENT_NO_CPU};
     return ring;
 }
 
@@ -62,7 +69,7 @@ void program_ring_destroy(struct program_ring *ring)
 {
     if (ring->ours)
         madvise(data_of(ring), ring->capacity + KT_MAX_RECORD_SIZE, MADV_REMOVE);
-    munmap(ring->shared, segment_size(ring->program));
+    munmap(ring->shared, KT_RING_DATA_OFFSET + ring->capacity + KT_MAX_RECORD_SIZE);
     free(ring);
 }
 
@@ -91,6 +98,11 @@ static void report_drops(struct program_ring *ring, const struct kt_drops *drops
     struct message since = {.time_ns = since_ns, .tid = program_thread(program, ring->shared->tid)};
     program_report_loss(program, since, until_ns - since_ns, kind, count - seen->count);
     *seen = (struct seen_drops){count, until_ns};
+    if (kind == INCIDENT_EVENTS_LOST && !(ring->capacity >> session->request.ring_size_log2))
+        capture_note(session->capture,
+                     "%s lost events in a ring that it had room to make only %s; raise its ulimit "
+                     "-v and -f, since --buffer cannot help",
+                     program->name, format_size(ring->capacity).text);
 }
 
 static void send_block(struct program_ring *ring)

@@ -105,11 +105,15 @@ static const char *processes(uint64_t count)
 }
 
 // Returns whether there were any.
-static bool report_missed(const struct sightings *sightings, struct capture *capture)
+static bool report_missed(const struct sightings *sightings, uint64_t counted,
+                          struct capture *capture)
 {
     uint64_t missed = 0;
     for (size_t i = 0; i < sightings->fates.capacity; i++)
         missed += sightings->fates.entries[i].id == FATE_EXPECTED;
+    // Probes have no count of losses.
+    missed -= capture->plan->probes ? 0 : minimum(missed, counted);
+    capture->lacks_program_events |= missed || sightings->refused_count;
     if (missed)
         capture_note(
             capture,
@@ -120,7 +124,7 @@ static bool report_missed(const struct sightings *sightings, struct capture *cap
         capture_note(capture, "the events of %s %s are missing: %s",
                      format_count(sightings->refused_count).text,
                      processes(sightings->refused_count), sightings->first_refusal->message);
-    return missed || sightings->refused_count;
+    return missed || counted || sightings->refused_count;
 }
 
 // A profile can name dozens.
@@ -137,7 +141,7 @@ static void report_many_unmet(const struct sightings *sightings, struct capture 
                  buffer_text(&names));
 }
 
-void sightings_report(const struct sightings *sightings, struct capture *capture)
+void sightings_report(const struct sightings *sightings, uint64_t counted, struct capture *capture)
 {
     if (sightings->late_count)
         capture_note(capture,
@@ -145,7 +149,7 @@ void sightings_report(const struct sightings *sightings, struct capture *capture
                      "moments until we came are missing; " TO_HAVE_ALL,
                      format_count(sightings->late_count).text, processes(sightings->late_count),
                      sightings->first_late);
-    if (report_missed(sightings, capture))
+    if (report_missed(sightings, counted, capture))
         return;
     if (capture->plan->probes && !capture->has_probes)
         capture_note(capture, "nothing that was recorded had probes; add PERF_ENTRY and PERF_EXIT "

@@ -23,4 +23,5 @@ void sightings_expect(struct sightings *sightings, pid_t pid);
 void sightings_add_refusal(struct sightings *sightings, pid_t pid, struct error *refusal);
 // Call it when the program is let go, by when its catalog is complete.
 void sightings_add(struct sightings *sightings, const struct program *program);
-void sightings_report(const struct sightings *sightings, struct capture *capture);
+// `counted` processes have counted their own events as lost.
+void sightings_report(const struct sightings *sightings, uint64_t counted, struct capture *capture);

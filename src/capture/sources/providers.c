@@ -5,20 +5,17 @@
 #include "base/clock.h"
 #include "capture/providers/discovery.h"
 #include "capture/providers/listener.h"
+#include "capture/providers/loss_page.h"
+#include "capture/providers/program_ring.h"
 #include "capture/providers/request.h"
 #include "capture/providers/sightings.h"
 #include "capture/roster.h"
 #include "capture/sources/source.h"
 
-// Flat out, a thread writes under 2 bytes a nanosecond. It is given the time for a quarter of its
-// ring.
-#define RING_BYTES_PER_POLL_NS 8
-#define MIN_POLL_INTERVAL_NS (500 * NS_PER_US)
-#define MAX_POLL_INTERVAL_NS (4 * NS_PER_MS)
-
 struct providers_source {
     struct provider_session session;
     struct listener listener;
+    struct loss_page loss_page;
     struct discovery discovery;
     struct sightings sightings;
     VECTOR(struct program *) programs;
@@ -138,10 +135,9 @@ static struct error *open_providers(void *state, struct capture *capture)
     session->capture = capture;
     tick_clock_init(&session->clock);
     TRY(request_from_plan(capture->plan, session->clock.kind, &session->request));
+    loss_page_init(&source->loss_page, &session->request);
     TRY(listener_init(&source->listener, &session->request));
-    uint64_t interval_ns =
-        (UINT64_C(1) << session->request.ring_size_log2) / RING_BYTES_PER_POLL_NS;
-    interval_ns = minimum(maximum(interval_ns, MIN_POLL_INTERVAL_NS), MAX_POLL_INTERVAL_NS);
+    uint64_t interval_ns = ring_poll_interval_ns(UINT64_C(1) << session->request.ring_size_log2);
     capture->poll_interval_ns = minimum(capture->poll_interval_ns ?: UINT64_MAX, interval_ns);
     if (capture->plan->probes)
         source->tick_rate = measure_tick_rate();
@@ -183,6 +179,8 @@ static void poll_providers(void *state, struct capture *capture, uint64_t clock_
     vector_for_each (pid, &capture->instrumented_pids)
         sightings_expect(&source->sightings, (pid_t)*pid);
     discovery_poll(&source->discovery, capture, visit_process, source);
+    if (flushing)
+        loss_page_read(&source->loss_page, capture);
     if (!source->programs.count || queue_is_full(capture->queue))
         return;
     tick_clock_update(&source->session.clock);
@@ -229,7 +227,8 @@ static void stop_providers(void *state, struct capture *capture)
         capture_note(capture,
                      "the recorder fell behind while hundreds of processes started, so those that "
                      "ended meanwhile may be missing, and are not counted as lost; give it a CPU");
-    sightings_report(&source->sightings, capture);
+    loss_page_read(&source->loss_page, capture);
+    sightings_report(&source->sightings, loss_page_processes(&source->loss_page), capture);
 }
 
 static void close_providers(void *state)
@@ -241,6 +240,7 @@ static void close_providers(void *state)
     sightings_deinit(&source->sightings);
     discovery_deinit(&source->discovery);
     listener_deinit(&source->listener);
+    loss_page_deinit(&source->loss_page);
     event_encoder_deinit(&source->session.encoder);
     string_pool_deinit(&source->session.descriptions);
     vector_deinit(&source->session.layouts);

@@ -1,0 +1,21 @@
+// The recorder's side of abi/loss_page.h.
+#pragma once
+
+#include "abi/loss_page.h"
+#include "capture/capture.h"
+
+// A zeroed one has no page, and counts nothing.
+struct loss_page {
+    struct kt_loss_page *shared;
+    uint32_t witness;
+    uint64_t events; // Those that have been reported.
+};
+
+// Puts the page's id into the request's session.
+void loss_page_init(struct loss_page *page, struct kt_request *request);
+void loss_page_deinit(struct loss_page *page);
+
+// Sends the losses that are new.
+void loss_page_read(struct loss_page *page, struct capture *capture);
+// How many processes have had to count there.
+uint32_t loss_page_processes(const struct loss_page *page);
