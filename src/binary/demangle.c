@@ -11,7 +11,10 @@ static char *demangle(const char *symbol, int options)
 {
     if (!text_starts_with(symbol, "_Z") && !text_starts_with(symbol, "_R"))
         return NULL;
-    return cplus_demangle(symbol, options | DMGL_AUTO | DMGL_ANSI);
+    // libiberty before 2022 does not know Rust's names with the suffix of LLVM's ThinLTO.
+    const char *suffix = strstr(symbol, ".llvm.");
+    AUTO_FREE char *bare = suffix ? text_format("%.*s", (int)(suffix - symbol), symbol) : NULL;
+    return cplus_demangle(bare ?: symbol, options | DMGL_AUTO | DMGL_ANSI);
 }
 
 // A JIT's names are free text, in which an @ may well be part of a path.
