@@ -63,11 +63,10 @@ static void write_values(const struct sheet *sheet, struct trace_writer *writer)
     uint64_t time_ns = 0;
     vector_for_each (row, &sheet->rows) {
         time_ns = (uint64_t)(row->ns - sheet->rows.items[0].ns);
-        for (size_t i = 0; i < row->cell_count; i++) {
-            const struct sheet_cell *cell = &sheet->cells.items[row->first_cell + i];
+        for (struct sheet_cell cell = {0}; sheet_next_cell(row, &cell);) {
             double value;
-            read_logged_number(cell->text, sheet->marks.items[cell->counter], &value);
-            struct trace_counter_value stored = counter_value_row(time_ns, 0, cell->counter, value);
+            read_logged_number(cell.text, sheet->marks.items[cell.counter], &value);
+            struct trace_counter_value stored = counter_value_row(time_ns, 0, cell.counter, value);
             trace_write(writer, TRACE_COUNTER_VALUES, &stored);
         }
     }

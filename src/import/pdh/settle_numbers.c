@@ -10,7 +10,7 @@
 
 struct place {
     size_t line;
-    const struct sheet_cell *cell; // NULL for nowhere.
+    struct sheet_cell cell; // Its text is NULL for nowhere.
 };
 
 struct evidence {
@@ -20,13 +20,13 @@ struct evidence {
 
 static void keep_first(struct place *kept, struct place place)
 {
-    if (place.cell && (!kept->cell || place.cell < kept->cell))
+    if (place.cell.text && (!kept->cell.text || place.cell.text < kept->cell.text))
         *kept = place;
 }
 
 static const char *path_at(const struct sheet *sheet, struct place place)
 {
-    return sheet->paths.texts.items[place.cell->counter - 1];
+    return sheet->paths.texts.items[place.cell.counter - 1];
 }
 
 static size_t count_points(const char *text)
@@ -40,7 +40,7 @@ static size_t count_points(const char *text)
 static struct error *weigh(const struct sheet *sheet, struct place place, enum decimal_mark given,
                            struct evidence *evidence)
 {
-    const char *text = place.cell->text;
+    const char *text = place.cell.text;
     double by_point, by_comma;
     bool point = read_logged_number(text, DECIMAL_POINT, &by_point);
     bool comma = read_logged_number(text, DECIMAL_COMMA, &by_comma);
@@ -61,14 +61,14 @@ static struct error *weigh(const struct sheet *sheet, struct place place, enum d
 
 static bool is_mixed(const struct evidence *evidence)
 {
-    return evidence->against[DECIMAL_POINT].cell && evidence->against[DECIMAL_COMMA].cell;
+    return evidence->against[DECIMAL_POINT].cell.text && evidence->against[DECIMAL_COMMA].cell.text;
 }
 
 static struct error *refuse_mark(const struct sheet *sheet, struct place place)
 {
     return error_failure("line %zu: '%.60s', of %s, does not have the decimal mark of the rest; "
                          "write all numbers with a point, or all with a comma",
-                         place.line, place.cell->text, path_at(sheet, place));
+                         place.line, place.cell.text, path_at(sheet, place));
 }
 
 // `may_be_native` says that nothing shows the log to have been changed.
@@ -78,17 +78,18 @@ static struct error *judge(const struct sheet *sheet, const struct evidence *evi
     struct place point = evidence->against[DECIMAL_POINT], comma = evidence->against[DECIMAL_COMMA],
                  doubt = evidence->doubt;
     if (*mark)
-        return evidence->against[*mark].cell ? refuse_mark(sheet, evidence->against[*mark]) : NULL;
+        return evidence->against[*mark].cell.text ? refuse_mark(sheet, evidence->against[*mark])
+                                                  : NULL;
     if (is_mixed(evidence))
-        return refuse_mark(sheet, point.cell > comma.cell ? point : comma);
-    *mark = point.cell ? DECIMAL_COMMA : DECIMAL_POINT;
-    if (point.cell || comma.cell || !doubt.cell ||
-        (may_be_native && !strchr(doubt.cell->text, ',')))
+        return refuse_mark(sheet, point.cell.text > comma.cell.text ? point : comma);
+    *mark = point.cell.text ? DECIMAL_COMMA : DECIMAL_POINT;
+    if (point.cell.text || comma.cell.text || !doubt.cell.text ||
+        (may_be_native && !strchr(doubt.cell.text, ',')))
         return NULL;
     return error_failure("line %zu: the mark in '%s' could be for decimals or for thousands, and "
                          "no other value shows which; say what the decimal mark is, with --decimal "
                          "point or --decimal comma",
-                         doubt.line, doubt.cell->text);
+                         doubt.line, doubt.cell.text);
 }
 
 struct error *sheet_settle_numbers(struct sheet *sheet, enum decimal_mark given)
@@ -96,9 +97,8 @@ struct error *sheet_settle_numbers(struct sheet *sheet, enum decimal_mark given)
     size_t count = sheet->paths.texts.count;
     AUTO_FREE struct evidence *columns = allocate(count + 1, sizeof(*columns));
     vector_for_each (row, &sheet->rows) {
-        for (size_t i = 0; i < row->cell_count; i++) {
-            const struct sheet_cell *cell = &sheet->cells.items[row->first_cell + i];
-            TRY(weigh(sheet, (struct place){row->line, cell}, given, &columns[cell->counter]));
+        for (struct sheet_cell cell = {0}; sheet_next_cell(row, &cell);) {
+            TRY(weigh(sheet, (struct place){row->line, cell}, given, &columns[cell.counter]));
         }
     }
     struct evidence whole = {0};

@@ -67,6 +67,13 @@ static struct error *choose_order(struct sheet *sheet, enum date_order *ret)
     return NULL;
 }
 
+static uint32_t first_counter(const struct sheet_row *row)
+{
+    struct sheet_cell cell = {0};
+    sheet_next_cell(row, &cell);
+    return cell.counter;
+}
+
 static int by_time(const void *left, const void *right)
 {
     const struct sheet_row *a = left, *b = right;
@@ -88,8 +95,7 @@ static void put_in_order(struct sheet *sheet)
     }
     for (size_t i = 1; i < sheet->rows.count; i++) {
         if (rows[i].ns == rows[i - 1].ns &&
-            sheet->cells.items[rows[i].first_cell].counter ==
-                sheet->cells.items[rows[i - 1].first_cell].counter) {
+            first_counter(&rows[i]) == first_counter(&rows[i - 1])) {
             sheet_note(sheet,
                        "lines %zu and %zu of the log have the same time; if a spreadsheet dropped "
                        "the seconds, use the original",

@@ -7,13 +7,17 @@
 struct sheet_cell {
     const char *text;
     uint32_t counter; // Its id in `paths`.
+    uint32_t next_column;
 };
 
 struct sheet_row {
     const char *time;
     const char *corner; // The heading above it, which names the time zone.
     size_t line;
-    size_t first_cell, cell_count;
+    // The texts of its first `written_count` columns, end to end. A log has too many to list them.
+    const char *cells;
+    const unsigned *counters; // Of each column; 0 if it is no counter's.
+    uint32_t written_count, column_count;
     int64_t ns; // Once the times are settled.
 };
 
@@ -22,7 +26,6 @@ struct sheet {
     char separator;
     struct string_pool paths;
     VECTOR(struct sheet_row) rows;
-    VECTOR(struct sheet_cell) cells;
     VECTOR(enum decimal_mark) marks; // For each counter.
     bool times_are_utc;
     struct text_vector notes;
@@ -30,6 +33,8 @@ struct sheet {
 };
 
 void sheet_deinit(struct sheet *sheet);
+// Moves `cell`, zeroed at first, to the row's next counter. False at the end.
+bool sheet_next_cell(const struct sheet_row *row, struct sheet_cell *cell);
 #define sheet_note(sheet, ...)                                                                     \
     vector_push(&(sheet)->notes, arena_format(&(sheet)->arena, __VA_ARGS__))
 

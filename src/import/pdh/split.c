@@ -14,7 +14,9 @@ struct splitter {
     struct cell_reader reader;
     size_t time_column;
     const char *corner;
-    struct id_vector counters; // Of each column; 0 if it is no counter's.
+    struct id_vector counters;        // Of each column; 0 if it is no counter's.
+    const unsigned *kept_counters;    // A copy that lasts, for the rows.
+    size_t counter_count, cell_count; // In a row, and in all of them.
     // Lines that were passed over, and those that were cut short.
     struct oddity {
         size_t count, first_line;
@@ -65,7 +67,7 @@ static struct error *take_header(struct splitter *splitter)
                              "PerfMon or typeperf wrote it",
                              reader->line);
     splitter->corner = reader->cells.items[splitter->time_column];
-    splitter->counters.count = 0;
+    splitter->counters.count = splitter->counter_count = 0;
     CLEANUP(id_map_deinit) struct id_map seen = {0};
     for (size_t i = 0; i < reader->cells.count; i++) {
         const char *heading = reader->cells.items[i];
@@ -81,7 +83,11 @@ static struct error *take_header(struct splitter *splitter)
                        i + 1, heading);
         }
         vector_push(&splitter->counters, id);
+        splitter->counter_count += id != 0;
     }
+    splitter->kept_counters =
+        arena_copy(&sheet->arena, splitter->counters.items,
+                   splitter->counters.count * vector_item_size(&splitter->counters));
     return NULL;
 }
 
@@ -102,6 +108,24 @@ static bool drop_cut_cell(struct splitter *splitter)
     if (reader->cells.count == reader->written_count)
         reader->cells.count--;
     return true;
+}
+
+// Moves the cells together, over their quotes and padding.
+static void pack_cells(struct splitter *splitter, struct sheet_row *row)
+{
+    struct cell_reader *reader = &splitter->reader;
+    char *end = (char *)reader->cells.items[0];
+    row->cells = end;
+    for (size_t i = 0; i < reader->cells.count; i++) {
+        size_t size = strlen(reader->cells.items[i]) + 1;
+        if (i == splitter->time_column)
+            row->time = end;
+        end = (char *)memmove(end, reader->cells.items[i], size) + size;
+    }
+    row->counters = splitter->kept_counters;
+    row->written_count = (uint32_t)reader->cells.count;
+    row->column_count = (uint32_t)splitter->counters.count;
+    splitter->cell_count += splitter->counter_count;
 }
 
 static struct error *take_row(struct splitter *splitter)
@@ -132,18 +156,13 @@ static struct error *take_row(struct splitter *splitter)
     if (time_column >= reader->cells.count)
         return NULL;
     size_t limit = CELL_ALLOWANCE + CELLS_PER_BYTE * sheet->text.count;
-    if (sheet->cells.count > limit)
+    if (splitter->cell_count > limit)
         return error_failure("by line %zu it expands to more than %s values, the limit for its "
                              "size, as its lines are far shorter than its header; remove the "
                              "headings that have no values",
                              reader->line, format_count(limit).text);
-    struct sheet_row row = {reader->cells.items[time_column], splitter->corner, reader->line,
-                            sheet->cells.count};
-    for (size_t i = 0; i < splitter->counters.count; i++)
-        if (splitter->counters.items[i])
-            vector_push(&sheet->cells, {i < reader->cells.count ? reader->cells.items[i] : "",
-                                        splitter->counters.items[i]});
-    row.cell_count = sheet->cells.count - row.first_cell;
+    struct sheet_row row = {.corner = splitter->corner, .line = reader->line};
+    pack_cells(splitter, &row);
     vector_push(&sheet->rows, row);
     return NULL;
 }
@@ -177,12 +196,26 @@ struct error *sheet_split(struct sheet *sheet)
     return NULL;
 }
 
+bool sheet_next_cell(const struct sheet_row *row, struct sheet_cell *cell)
+{
+    while (cell->next_column < row->column_count) {
+        uint32_t column = cell->next_column++;
+        if (column >= row->written_count)
+            cell->text = "";
+        else
+            cell->text = column ? cell->text + strlen(cell->text) + 1 : row->cells;
+        cell->counter = row->counters[column];
+        if (cell->counter)
+            return true;
+    }
+    return false;
+}
+
 void sheet_deinit(struct sheet *sheet)
 {
     vector_deinit(&sheet->text);
     string_pool_deinit(&sheet->paths);
     vector_deinit(&sheet->rows);
-    vector_deinit(&sheet->cells);
     vector_deinit(&sheet->marks);
     vector_deinit(&sheet->notes);
     arena_deinit(&sheet->arena);
