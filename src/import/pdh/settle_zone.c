@@ -104,7 +104,8 @@ static void undo_steps_back(struct section *section)
     for (size_t i = 2; i < section->rows.count; i++) {
         rows[i].ns += shift_ns;
         int64_t usual_ns = rows[i - 1].ns - rows[i - 2].ns, step_ns = rows[i].ns - rows[i - 1].ns;
-        if (step_ns >= 0 || usual_ns <= 0 || llabs(step_ns + HOUR_NS - usual_ns) > usual_ns / 2)
+        if (step_ns >= 0 || step_ns < -HOUR_NS || usual_ns <= 0 ||
+            llabs(step_ns + HOUR_NS - usual_ns) > usual_ns / 2)
             continue;
         shift_ns += HOUR_NS;
         rows[i].ns += HOUR_NS;
@@ -130,12 +131,12 @@ static void adopt_zone(struct section *section)
     section->is_utc = true;
 }
 
-static void note_change(struct section *section, size_t line, const char *zone)
+static void note_change(struct section *section, size_t line)
 {
-    sheet_note(section->sheet,
-               "by line %zu the log's clock was changed for summer time, as in %s; its times allow "
-               "for that",
-               line, zone);
+    sheet_note(
+        section->sheet,
+        "by line %zu, summer time has started or ended; the log's times are corrected for that",
+        line);
 }
 
 static struct error *refuse_change(size_t line)
@@ -164,8 +165,7 @@ static struct error *use_given_zone(struct section *section, const char *given)
 }
 
 // Windows can be told not to change its clock, so the log has the last word.
-static struct error *use_named_zone(struct section *section, const char *name,
-                                    const struct zone_fit *fit)
+static struct error *use_named_zone(struct section *section, const struct zone_fit *fit)
 {
     size_t line = fit->shown_line ?: fit->denied_line ? 0 : fit->unclear_line;
     if (!line)
@@ -173,7 +173,7 @@ static struct error *use_named_zone(struct section *section, const char *name,
     if (!fit->shown_line && section->rows.has_offset && !fit->reaches_offset)
         return refuse_change(line);
     adopt_zone(section);
-    note_change(section, line, name);
+    note_change(section, line);
     return NULL;
 }
 
@@ -219,7 +219,7 @@ static struct error *search_zones(struct section *section)
     if (!best_name || !try_zone(section, best_name, &fit))
         return doubtful_line ? refuse_change(doubtful_line) : NULL;
     adopt_zone(section);
-    note_change(section, best.shown_line, best_name);
+    note_change(section, best.shown_line);
     return NULL;
 }
 
@@ -235,7 +235,7 @@ static struct error *settle_section(struct section *section, const char *given)
                 "time; install tzdata, or give --time-zone +01:00 if its clock was never changed");
         const char *name = zone_of_windows_name(section->zone_name);
         struct zone_fit fit;
-        TRY(name && try_zone(section, name, &fit) ? use_named_zone(section, name, &fit)
+        TRY(name && try_zone(section, name, &fit) ? use_named_zone(section, &fit)
                                                   : search_zones(section));
     }
     if (section->is_utc)
@@ -265,15 +265,16 @@ static size_t measure_section(const struct sheet_row *rows, size_t count, const 
 
 struct error *sheet_settle_zone(struct sheet *sheet, const char *time_zone)
 {
-    for (size_t first = 0; first < sheet->rows.count;) {
-        CLEANUP(section_deinit) struct section section = {sheet, {&sheet->rows.items[first]}};
+    struct sheet_row *rows = sheet->rows.items;
+    for (size_t left = sheet->rows.count; left;) {
+        CLEANUP(section_deinit) struct section section = {sheet, {rows}};
         const char *corner;
-        section.rows.count =
-            measure_section(section.rows.items, sheet->rows.count - first, &corner);
+        section.rows.count = measure_section(rows, left, &corner);
         read_corner(&section, corner);
         TRY(settle_section(&section, time_zone));
         sheet->times_are_utc = section.is_utc;
-        first += section.rows.count;
+        rows += section.rows.count;
+        left -= section.rows.count;
     }
     return NULL;
 }

@@ -9,7 +9,8 @@ struct step {
 
 static bool is_like(int64_t step_ns, int64_t usual_ns, int64_t change_ns)
 {
-    return usual_ns > 0 && llabs(step_ns - usual_ns) <= minimum(usual_ns, change_ns) / 2;
+    return step_ns > 0 && usual_ns > 0 &&
+           llabs(step_ns - usual_ns) <= minimum(usual_ns, change_ns) / 2;
 }
 
 // Whether the log runs on without a pause, if the step really took `ns`.
