@@ -50,7 +50,6 @@ reading_sources = files(
   'system/account.c',
   'system/activity.c',
   'system/bpf.c',
-  'system/bpf_programs.c',
   'system/build_id_leak.c',
   'system/control_group.c',
   'system/counters/applications.c',
@@ -413,6 +412,7 @@ core_sources = files(
   'serve/exposition.c',
   'serve/http.c',
   'serve/metric_name.c',
+  'system/bpf_programs.c',
 )
 
 core_sources += custom_target(
