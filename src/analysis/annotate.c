@@ -191,15 +191,18 @@ struct error *annotate_function(const struct selection *selection,
     struct annotation annotation = {
         .selection = selection,
         .function = model->functions.items,
-        .sources = {model, &request->source_directories, answer},
+        .sources = {model, &request->sources, answer},
         .answer = answer,
     };
-    code_reader_init(&annotation.reader, model, request->search);
+    code_reader_init(&annotation.reader, model, request->sources.search);
     TRY(choose_function(&annotation, request->function));
     const struct model_function *function = annotation.function;
     TRY(function_code_init(&annotation.code, model, function,
                            code_reader_binary(&annotation.reader, function->module),
-                           request->search));
+                           request->sources.search));
+    source_text_limit_to(&annotation.sources, &annotation.code,
+                         &model->modules.items[function->module],
+                         code_reader_binary(&annotation.reader, function->module));
     count_samples(&annotation);
     TRY(add_instructions(&annotation));
 

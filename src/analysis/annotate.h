@@ -2,12 +2,11 @@
 #pragma once
 
 #include "analysis/selection.h"
-#include "binary/symbol_search.h"
+#include "analysis/source_text.h"
 
 struct annotate_request {
     const char *function;
-    struct symbol_search *search;
-    struct text_vector source_directories;
+    struct source_access sources;
 };
 
 // Adds the table `instructions`.

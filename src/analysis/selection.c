@@ -32,14 +32,13 @@ bool filter_allows_thread(const struct sample_filter *filter, const struct model
                           uint32_t thread)
 {
     const struct model_thread *known = &model->threads.items[thread];
-    return ids_allow(&filter->tids, known->tid) &&
-           ids_allow(&filter->pids, model->processes.items[known->process].pid);
+    return filter_allows_ids(filter, model->processes.items[known->process].pid, known->tid);
 }
 
 bool filter_limits_events(const struct sample_filter *filter)
 {
-    return filter->pids.count || filter->tids.count || filter->cpus.count || filter->modes ||
-           filter->from_ns || filter->has_to;
+    return filter_names_tasks(filter) || filter->cpus.count || filter->modes || filter->from_ns ||
+           filter->has_to;
 }
 
 static bool is_in(const struct model *model, size_t sample, unsigned modes,

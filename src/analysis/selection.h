@@ -22,6 +22,17 @@ static inline bool ids_allow(const struct id_vector *ids, uint64_t id)
     return !ids->count || id_vector_contains(ids, (unsigned)id);
 }
 
+static inline bool filter_allows_ids(const struct sample_filter *filter, uint64_t pid, uint64_t tid)
+{
+    return ids_allow(&filter->tids, tid) && ids_allow(&filter->pids, pid);
+}
+
+// Whether it chooses among processes or threads.
+static inline bool filter_names_tasks(const struct sample_filter *filter)
+{
+    return filter->pids.count || filter->tids.count;
+}
+
 bool filter_allows_time(const struct sample_filter *filter, uint64_t time_ns);
 // Whether it lets through what happened on `cpu` at `time_ns`.
 bool filter_allows(const struct sample_filter *filter, unsigned cpu, uint64_t time_ns);

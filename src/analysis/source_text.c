@@ -1,10 +1,10 @@
 #include "analysis/source_text.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/text.h"
 
 #define MAX_SOURCE_SIZE (64 * MIB)
@@ -15,20 +15,80 @@ void source_text_deinit(struct source_text *sources)
         vector_deinit(&file->lines);
     vector_deinit(&sources->files);
     string_pool_deinit(&sources->paths);
+    source_files_deinit(&sources->confirmed);
+}
+
+void source_text_limit_to(struct source_text *sources, const struct function_code *code,
+                          const struct model_module *module, struct binary *binary)
+{
+    if (sources->access->is_own_recording)
+        return;
+    CLEANUP(line_query_deinit) struct line_query query = {0};
+    vector_for_each (start, &code->lines.starts)
+        vector_push(&query.addresses, start->address);
+    source_files_add_at(&sources->confirmed, binary, module->path, sources->access->search, &query);
+    sources->has_asked_binaries = true;
+}
+
+struct line_questions {
+    bool *is_asked;                    // By file.
+    VECTOR(struct line_query) queries; // By module.
+};
+
+// One address for each file that is here.
+static void ask_about(struct line_questions *questions, const struct model *model, uint64_t file,
+                      uint64_t module, file_address address)
+{
+    const char *path = model->files.items[file].path;
+    if (!questions->is_asked[file] && path && access(path, R_OK) == 0) {
+        struct line_query *query = vector_slot(&questions->queries, module);
+        vector_push(&query->addresses, address);
+    }
+    questions->is_asked[file] = true;
+}
+
+static void ask_binaries(struct source_text *sources)
+{
+    const struct model *model = sources->model;
+    struct symbol_search *search = sources->access->search;
+    struct line_questions questions = {allocate(model->files.count, sizeof(bool))};
+    vector_for_each (frame, &model->frames)
+        ask_about(&questions, model, model_innermost(model, frame).file, frame->module,
+                  frame->address);
+    vector_for_each (line, &model->code_lines)
+        ask_about(&questions, model, line->file, line->module, line->address);
+    for (size_t module = 0; module < questions.queries.count; module++) {
+        struct line_query *query = &questions.queries.items[module];
+        CLEANUP(binary_destroyp)
+        struct binary *binary = query->addresses.count
+                                    ? find_module_binary(&model->modules.items[module], search)
+                                    : NULL;
+        source_files_add_at(&sources->confirmed, binary, model->modules.items[module].path, search,
+                            query);
+        line_query_deinit(query);
+    }
+    vector_deinit(&questions.queries);
+    free(questions.is_asked);
+    sources->has_asked_binaries = true;
 }
 
 // Under each directory, the longest tail of the path wins: src/a/util.c before util.c.
-static int open_source(const struct source_text *sources, const char *path)
+static int open_source(struct source_text *sources, const char *path)
 {
-    vector_for_each (directory, sources->directories) {
+    vector_for_each (directory, &sources->access->directories) {
         for (const char *tail = path; tail; tail = strchr(tail + 1, '/')) {
             AUTO_FREE char *moved = text_format("%s/%s", *directory, tail);
-            int fd = file_open_regular(AT_FDCWD, moved, 0);
+            bool may_leave = strstr(moved + strlen(*directory), "/../");
+            int fd = may_leave ? -1 : source_file_open(moved);
             if (fd >= 0)
                 return fd;
         }
     }
-    return file_open_regular(AT_FDCWD, path, 0);
+    if (sources->access->is_own_recording)
+        return source_file_open(path);
+    if (!sources->has_asked_binaries)
+        ask_binaries(sources);
+    return source_files_open(&sources->confirmed, path);
 }
 
 static bool read_from_disk(struct source_text *sources, const char *path, struct buffer *text)
@@ -53,10 +113,11 @@ static void load(struct source_text *sources, const char *path, struct source_fi
     vector_for_each (stored, &sources->model->files)
         if (stored->path && !text.count && text_equal(stored->path, path))
             buffer_append(&text, stored->text.data, stored->text.size);
-    if (!text.count && !(sources->directories && read_from_disk(sources, path, &text))) {
+    if (!text.count && !(sources->access && read_from_disk(sources, path, &text))) {
         if (!sources->warned_of_missing)
             answer_warn(sources->answer,
-                        "cannot find the source file %s; name its folder with --source-dir DIR",
+                        "cannot find the source file %s, or cannot tell that it is one; name its "
+                        "folder with --source-dir DIR",
                         path);
         sources->warned_of_missing = true;
         return;

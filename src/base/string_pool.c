@@ -26,6 +26,16 @@ uint32_t string_pool_id(struct string_pool *pool, const char *text)
     }
 }
 
+uint32_t string_pool_find(const struct string_pool *pool, const char *text)
+{
+    uint64_t hash = XXH3_64bits(text, strlen(text));
+    for (uint32_t collisions = 0;; collisions++) {
+        uint32_t id = id_map_get(&pool->ids, collisions, hash);
+        if (!id || text_equal(pool->texts.items[id - 1], text))
+            return id;
+    }
+}
+
 const char *string_pool_intern(struct string_pool *pool, const char *text)
 {
     uint32_t id = string_pool_id(pool, text);

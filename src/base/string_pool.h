@@ -17,6 +17,8 @@ void string_pool_deinit(struct string_pool *pool);
 
 // Ids count from 1, in the order of first use.
 uint32_t string_pool_id(struct string_pool *pool, const char *text);
+// 0 if the pool does not have it.
+uint32_t string_pool_find(const struct string_pool *pool, const char *text);
 // The pool's copy of `text`, which lives as long as the pool, or until its next sweep.
 const char *string_pool_intern(struct string_pool *pool, const char *text);
 

@@ -1,6 +1,7 @@
 #include "analysis/annotate.h"
 #include "analysis/accounts.h"
 #include "cli/input.h"
+#include "cli/trace_origin.h"
 
 static struct error *run(int count, char **arguments, int *status)
 {
@@ -13,7 +14,7 @@ static struct error *run(int count, char **arguments, int *status)
                  option_text_list, &input.filter.modules},
                 {"source-dir", 0, "DIR", "Look for source files under DIR first", option_text_list,
                  &source_directories});
-    add_input_options(&options, &input);
+    add_input_options(&options, &input, &output);
     add_output_options(&options, &output);
     struct operands operands;
     TRY(parse_options(&annotate_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));
@@ -25,7 +26,10 @@ static struct error *run(int count, char **arguments, int *status)
     add_summary(&input.selection, &answer)->hidden = true;
     add_warnings(&input.selection, input.path, &answer);
     add_mixed_sources_warning(&input.selection, output.format == FORMAT_TEXT, &answer);
-    struct annotate_request request = {operands.items[0], input.opener.search, source_directories};
+    struct annotate_request request = {
+        operands.items[0],
+        {source_directories, input.opener.search,
+         trace_origin(input.path, input.model) == ORIGIN_OWN_RECORDING}};
     TRY(annotate_function(&input.selection, &request, &answer));
     return output_list(&output, &answer);
 }

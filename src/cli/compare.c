@@ -132,6 +132,7 @@ static struct error *take_commands(struct compare *compare, struct operands rest
     turns->with_probes = compare->subject == SUBJECT_PROBES;
     turns->ignores_failure = compare->comparison.ignores_failure;
     compare->versus.first_new = turns->count;
+    audience_make_private(&compare->output.audience);
     return NULL;
 }
 
@@ -153,7 +154,7 @@ static struct error *take_traces(struct compare *compare, struct operands rest)
     if (compare->has_limit && !compare->has_vs)
         return error_usage("--fail-above needs to know which runs are new; put --vs before them");
     vector_for_each (path, &compare->paths)
-        TRY(check_not_overwritten(*path, compare->output.path));
+        TRY(output_add_input(&compare->output, *path));
     return NULL;
 }
 
@@ -193,6 +194,7 @@ static struct error *parse(struct compare *compare, int count, char **arguments)
                  option_drift, &compare->versus},
                 {OPERAND, 0, NULL, NULL, add_operand, compare});
     add_filter_options(&options, &compare->filter);
+    add_arguments_option(&options, &compare->output);
     add_symbol_options(&options, &compare->opener.symbols);
     add_output_options(&options, &compare->output);
     struct operands rest;
@@ -220,13 +222,14 @@ static struct error *add_input(struct compare *compare, const char *path, const 
     TRY(check_run(compare, model, name));
     if (compare->subject == SUBJECT_UNDECIDED && (model->samples.count || model->probes.count))
         compare->subject = model->samples.count ? SUBJECT_SAMPLES : SUBJECT_PROBES;
-    if (compare->subject == SUBJECT_PROBES)
-        return probe_comparison_add(&compare->probes, name, model, &compare->filter,
-                                    &compare->answer);
     CLEANUP(selection_deinit) struct selection selection = {0};
     struct error *err = selection_init(&selection, model, &compare->filter);
     if (err)
         return error_context(err, "%s", name);
+    output_withhold(&compare->output, model, &selection, &compare->filter);
+    if (compare->subject == SUBJECT_PROBES)
+        return probe_comparison_add(&compare->probes, name, model, &compare->filter,
+                                    &compare->answer);
     TRY(comparison_add(&compare->comparison, name, &selection, &compare->answer));
     // A timer's samples are those of the whole run, so naming it selects no part.
     if (selection.source && model->sources.items[selection.source].is_timer &&

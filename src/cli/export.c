@@ -44,7 +44,7 @@ static void write_folded_by_source(const struct selection *selection, bool with_
 static struct error *run(int count, char **arguments, int *status)
 {
     CLEANUP(input_deinit) struct input input = {0};
-    struct output output = {0};
+    struct output output = {.is_page_or_export = true};
     unsigned format = EXPORT_FOLDED;
     bool no_inline = false, side_by_side = false;
     AUTO_VECTOR struct cli_options options = {0};
@@ -57,7 +57,7 @@ static struct error *run(int count, char **arguments, int *status)
                  "Start each folded stack with its source, as the other formats keep them apart",
                  option_flag, &side_by_side},
                 {"no-inline", 0, NULL, "Leave inlined calls out", option_flag, &no_inline});
-    add_input_options(&options, &input);
+    add_input_options(&options, &input, &output);
     struct operands operands;
     TRY(parse_options(&export_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));
     if (format == EXPORT_PPROF && output_is_terminal(&output))

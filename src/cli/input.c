@@ -1,5 +1,6 @@
 #include "cli/input.h"
 
+#include "analysis/withhold/withhold.h"
 #include "base/parse.h"
 #include "base/shell_word.h"
 #include "base/text.h"
@@ -56,11 +57,12 @@ void add_filter_options(struct cli_options *options, struct sample_filter *filte
          &filter->source});
 }
 
-void add_input_options(struct cli_options *options, struct input *input)
+void add_input_options(struct cli_options *options, struct input *input, struct output *output)
 {
     add_options(options,
                 {"input", 'i', "FILE", "The trace, as for perf", option_text, &input->path});
     add_filter_options(options, &input->filter);
+    add_arguments_option(options, output);
     add_symbol_options(options, &input->opener.symbols);
 }
 
@@ -90,11 +92,24 @@ struct error *check_not_overwritten(const char *input, const char *output)
     return NULL;
 }
 
-struct error *input_open(struct input *input, struct operands operands, const struct output *output)
+struct error *output_add_input(struct output *output, const char *path)
+{
+    audience_add_input(&output->audience, path);
+    return check_not_overwritten(path, output->path);
+}
+
+void output_withhold(const struct output *output, struct model *model,
+                     const struct selection *selection, const struct sample_filter *filter)
+{
+    if (output_is_for_sending(output))
+        withhold_from_model(model, selection, filter, output->with_arguments);
+}
+
+struct error *input_open(struct input *input, struct operands operands, struct output *output)
 {
     TRY(choose_trace(operands, &input->path));
     TRY(check_filter(&input->filter));
-    TRY(check_not_overwritten(input->path, output->path));
+    TRY(output_add_input(output, input->path));
     TRY(output_check(output));
     TRY(trace_opener_start(&input->opener));
 
@@ -108,7 +123,9 @@ struct error *input_open(struct input *input, struct operands operands, const st
                                                    filter->has_to ? filter->to_ns : UINT64_MAX);
     else
         input->model = model_create_without_events(reader);
-    return selection_init(&input->selection, input->model, &input->filter);
+    TRY(selection_init(&input->selection, input->model, &input->filter));
+    output_withhold(output, input->model, &input->selection, filter);
+    return NULL;
 }
 
 char *trace_operand(const char *path)

@@ -27,17 +27,23 @@ option_parser option_to;
 
 void add_symbol_options(struct cli_options *options, struct symbol_options *symbols);
 void add_filter_options(struct cli_options *options, struct sample_filter *filter);
-// Both of those, and -i.
-void add_input_options(struct cli_options *options, struct input *input);
+// Both of those, -i, and --with-arguments.
+void add_input_options(struct cli_options *options, struct input *input, struct output *output);
 
 // Sets `*path` from what is left of a command line: one trace, or none for the default.
 MUST_CHECK struct error *choose_trace(struct operands operands, const char **path);
 MUST_CHECK struct error *check_filter(const struct sample_filter *filter);
 // `output` may be NULL.
 MUST_CHECK struct error *check_not_overwritten(const char *input, const char *output);
+// Each file that an output is made from passes through this. The output may then neither overwrite
+// it nor have more readers.
+MUST_CHECK struct error *output_add_input(struct output *output, const char *path);
+// Each model that an output is made from passes through this, before any question is asked of it.
+void output_withhold(const struct output *output, struct model *model,
+                     const struct selection *selection, const struct sample_filter *filter);
 
 MUST_CHECK struct error *input_open(struct input *input, struct operands operands,
-                                    const struct output *output);
+                                    struct output *output);
 
 // What follows a command's name to make it read `path`: a space and a word for the shell, or
 // nothing for the default trace. The caller frees it.

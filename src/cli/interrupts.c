@@ -20,7 +20,7 @@ static struct error *run(int count, char **arguments, int *status)
     CLEANUP(input_deinit) struct input input = {0};
     struct output output = {0};
     AUTO_VECTOR struct cli_options options = {0};
-    add_input_options(&options, &input);
+    add_input_options(&options, &input, &output);
     add_output_options(&options, &output);
     struct operands operands;
     TRY(parse_options(&interrupts_command, &options, OPTIONS_ANYWHERE, count, arguments,

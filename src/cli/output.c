@@ -10,7 +10,6 @@
 #include "cli/output_workbook.h"
 #include "cli/trace_opener.h"
 #include "render/render.h"
-#include "trace/output_file.h"
 
 static const char *const format_names[] = {[FORMAT_TEXT] = "text",
                                            [FORMAT_JSON] = "json",
@@ -68,6 +67,14 @@ void add_output_options(struct cli_options *options, struct output *output)
     add_top_option(options, output);
 }
 
+void add_arguments_option(struct cli_options *options, struct output *output)
+{
+    add_options(options,
+                {"with-arguments", 0, NULL,
+                 "Put command lines in a page, export or workbook, not only programs' names",
+                 option_flag, &output->with_arguments});
+}
+
 bool is_standard_output(const struct output *output)
 {
     return !output->path || text_equal(output->path, "-");
@@ -122,7 +129,8 @@ struct error *output_open(const struct output *output, FILE **ret)
         return NULL;
     TRY(check_spares_traces(output));
     AUTO_CLOSE int fd = -1;
-    TRY(output_open_in_place(output->path, &fd));
+    TRY(audience_check_output(&output->audience, output->path));
+    TRY(output_open_in_place(output->path, output->audience.limit, &fd));
     *ret = fdopen(fd, "w");
     if (!*ret)
         return output_failure(output, errno);

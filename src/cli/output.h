@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "cli/audience.h"
 #include "cli/options.h"
 #include "table/table.h"
 
@@ -20,6 +21,8 @@ struct output {
     const char *path;
     bool has_format, has_top;
     uint64_t top;
+    bool is_page_or_export, with_arguments;
+    struct audience audience;
 };
 
 struct screen {
@@ -34,6 +37,20 @@ void add_output_path_option(struct cli_options *options, struct output *output);
 void add_top_option(struct cli_options *options, struct output *output);
 // All three.
 void add_output_options(struct cli_options *options, struct output *output);
+
+// For a command whose pages, exports or workbooks can have a command line.
+void add_arguments_option(struct cli_options *options, struct output *output);
+
+// Pages, exports and workbooks are made to be passed on.
+static inline bool output_is_for_sending(const struct output *output)
+{
+    return output->is_page_or_export || output->format == FORMAT_XLSX;
+}
+
+static inline bool output_shows_arguments(const struct output *output)
+{
+    return output->with_arguments || !output_is_for_sending(output);
+}
 
 bool is_standard_output(const struct output *output);
 bool output_is_terminal(const struct output *output);

@@ -42,7 +42,9 @@ struct error *output_workbook(const struct output *output, const struct answer *
     AUTO_CLOSE int fd = -1;
     bool is_replaced = false;
     TRY(render_xlsx(answer, &fd));
-    if (!is_standard_output(output))
-        TRY(output_replace(output->path, fd, &is_replaced));
+    if (!is_standard_output(output)) {
+        TRY(audience_check_output(&output->audience, output->path));
+        TRY(output_replace(output->path, output->audience.limit, fd, &is_replaced));
+    }
     return is_replaced ? NULL : write_in_place(output, fd);
 }

@@ -50,7 +50,7 @@ static struct error *run(int count, char **arguments, int *status)
     AUTO_VECTOR struct cli_options options = {0};
     add_options(&options, {"by", 0, "KEY", "Only one table: process, thread, cpu, handler or event",
                            option_key, &key});
-    add_input_options(&options, &input);
+    add_input_options(&options, &input, &output);
     add_output_options(&options, &output);
     struct operands operands;
     TRY(parse_options(&pmc_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));

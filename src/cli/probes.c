@@ -49,7 +49,7 @@ static void add_probe_options(struct cli_options *options, struct request *reque
         {"probe", 0, "NAME", "Only this probe; may be repeated", option_text_list,
          &request->query.names},
         {"histogram", 0, NULL, "How the passes are spread", option_flag, &live->histogram});
-    add_input_options(options, &request->input);
+    add_input_options(options, &request->input, &request->output);
     add_output_options(options, &request->output);
 }
 
@@ -66,6 +66,7 @@ static struct error *show_live(struct request *request, struct operands operands
         return error_usage("--watch would write the file again and again; redirect the output "
                            "instead, or use: kerntide record --probes");
     TRY(output_check(&request->output));
+    audience_make_private(&request->output.audience);
     live->interval_ns = live->interval_ns ?: NS_PER_SECOND;
     return show_live_probes(live, request->query, &request->output);
 }

@@ -84,7 +84,7 @@ static struct error *parse(struct report *report, int count, char **arguments, s
          &report->no_inline},
         {"min-percent", 0, "N", "Leave out a tree's branches below N% (text: 0.5)",
          option_min_percent, report});
-    add_input_options(&options, &report->input);
+    add_input_options(&options, &report->input, &report->output);
     add_output_options(&options, &report->output);
     TRY(parse_options(&report_command, &options, OPTIONS_ANYWHERE, count, arguments, ret));
 
@@ -264,7 +264,8 @@ static struct error *run(int count, char **arguments, int *status)
     }
     const struct selection *whole = is_workbook ? &unzoomed : &input->selection;
     add_summary(whole, &report.answer)->hidden = true;
-    if (!input->filter.from_ns && !input->filter.has_to)
+    // The cause may quote an event of any process.
+    if (is_workbook ? !whole->is_filtered : !input->filter.from_ns && !input->filter.has_to)
         add_occasion_headline(input->model, &report.answer);
     add_warnings(whole, input->path, &report.answer);
     bool is_overview = !report.grouping.keys.count && !report.grouping.bucket_size &&

@@ -26,7 +26,7 @@ static struct error *run(int count, char **arguments, int *status)
     AUTO_VECTOR struct cli_options options = {0};
     add_options(&options, {"stacks", 0, NULL, "Show each wait's whole stack in text too",
                            option_flag, &whole_stacks});
-    add_input_options(&options, &input);
+    add_input_options(&options, &input, &output);
     add_output_options(&options, &output);
     struct operands operands;
     TRY(parse_options(&waits_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));

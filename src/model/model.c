@@ -63,6 +63,9 @@ void model_destroy(struct model *model)
     vector_deinit(&model->counters);
     vector_deinit(&model->counter_values);
     model_pmc_deinit(&model->pmc);
+    if (model->mask)
+        event_mask_deinit(model->mask);
+    free(model->mask);
     event_store_deinit(&model->events);
     string_pool_deinit(&model->names);
     arena_deinit(&model->arena);

@@ -1,4 +1,4 @@
-// A trace in memory, never changed once it is loaded.
+// A trace in memory. Once it is loaded, only analysis/withhold changes it, before any question.
 //
 // Definitions are indexed by their ids, and every id in the model is a valid index, however damaged
 // the file: entry 0 stands for "none", and one whose definition was lost is named [damaged]. All
@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/string_pool.h"
+#include "model/event_mask.h"
 #include "model/pmc.h"
 #include "trace/event_stream.h"
 #include "trace/kernel_events.h"
@@ -118,6 +119,7 @@ struct model {
     VECTOR(struct model_file) files;
     struct model_samples samples;
     struct event_store events;
+    struct event_mask *mask; // NULL unless some threads are withheld.
 
     VECTOR(struct model_handler) handlers;
     VECTOR(struct model_interrupt) interrupts;
@@ -151,6 +153,13 @@ const char *model_property(const struct model *model, const char *name);
 
 // Starts reading the events. The threads and stacks that they name are valid indexes.
 void model_stream_events(const struct model *model, uint64_t from_ns, struct event_stream *ret);
+
+// Every event that reaches an output passes through this.
+static inline const struct stream_event *model_mask_event(const struct model *model,
+                                                          const struct stream_event *event)
+{
+    return model->mask ? event_mask_apply(model->mask, event) : event;
+}
 
 bool model_is_whole_system(const struct model *model);
 // False if a source was not allowed to.

@@ -40,6 +40,7 @@ struct kernel_requests {
     unsigned groups, stacked_groups; // A bit for each. The second is part of the first.
     bool preemption_stacks;          // Not only a thread that blocks gives its stack to a switch.
     VECTOR(struct tracepoint_request) tracepoints;
+    bool with_data; // They keep the fields that hold what programs write, send or receive.
 };
 
 void kernel_requests_deinit(struct kernel_requests *requests);

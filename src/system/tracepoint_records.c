@@ -118,11 +118,34 @@ static struct tracepoint_column describe(const struct tep_event *tracepoint,
     return column;
 }
 
-void tracepoint_list_columns(const struct tep_event *tracepoint, struct tracepoint_columns *ret)
+// A system call's only arrays are copies of the caller's memory, such as __buf_val. Kernels keep
+// adding more, so each counts as data unless it is known to be the name of something.
+static bool is_copied_name(const char *field)
+{
+    return strstr(field, "name") || strstr(field, "path") ||
+           text_is_among(field, "__new_root_val __put_old_val __special_val __specialfile_val "
+                                "__type_val ___type_val");
+}
+
+static bool holds_data(const struct tep_event *tracepoint, const struct tep_format_field *field)
+{
+    if (!(field->flags & TEP_FIELD_IS_ARRAY))
+        return false;
+    if (text_equal(tracepoint->system, "syscalls"))
+        return !is_copied_name(field->name);
+    const char *underscore = strrchr(field->name, '_');
+    return text_is_among(underscore ? underscore + 1 : field->name,
+                         "buf buffer data payload packet pkt frame") ||
+           (text_equal(tracepoint->system, "9p") && text_equal(field->name, "line"));
+}
+
+void tracepoint_list_columns(const struct tep_event *tracepoint, bool with_data,
+                             struct tracepoint_columns *ret)
 {
     for (const struct tep_format_field *field = tracepoint->format.fields; field;
          field = field->next)
-        vector_push(ret, describe(tracepoint, field));
+        if (with_data || !holds_data(tracepoint, field))
+            vector_push(ret, describe(tracepoint, field));
 }
 
 const char *softirq_name(uint64_t number)

@@ -51,7 +51,9 @@ struct tracepoint_column {
 
 struct tracepoint_columns VECTOR_OF(struct tracepoint_column);
 
-void tracepoint_list_columns(const struct tep_event *tracepoint, struct tracepoint_columns *ret);
+// Without `with_data`, it leaves out the fields that hold what programs write, send or receive.
+void tracepoint_list_columns(const struct tep_event *tracepoint, bool with_data,
+                             struct tracepoint_columns *ret);
 
 // For the `vec` of the softirq tracepoints.
 const char *softirq_name(uint64_t number);

@@ -18,7 +18,9 @@ struct activity_end {
     uint64_t time_ns, id;
     uint32_t kind; // An index of `kinds`.
     uint32_t process, pid, tid;
-    bool is_selected; // The caller's to interpret.
+    // The caller's to set and interpret.
+    uint32_t thread;
+    bool is_selected;
 };
 
 struct open_activity {

@@ -197,23 +197,32 @@ struct error *output_file_restore(struct output_file *file, bool *ret_was_gone)
     return NULL;
 }
 
+static mode_t limit_mode(int fd, mode_t mode, struct output_limit limit)
+{
+    struct stat status;
+    bool is_other_group = fstat(fd, &status) < 0 || status.st_gid != limit.group;
+    return mode & ~limit.denied & ~(mode_t)(limit.denied && is_other_group ? S_IRWXG : 0);
+}
+
 // Gives the file the owner and mode that writing to `path` in place would leave.
-static void take_over_status(int fd, const char *path)
+static void take_over_status(int fd, const char *path, struct output_limit limit)
 {
     struct stat old;
     if (lstat(path, &old) < 0 || !S_ISREG(old.st_mode)) {
         mode_t mask = umask(0);
         umask(mask);
-        fchmod(fd, DEFFILEMODE & ~mask);
+        fchmod(fd, limit_mode(fd, DEFFILEMODE & ~mask, limit));
         return;
     }
     // Another group must not gain what the old one was allowed.
     bool is_same_group =
         fchown(fd, sudo_is_active() || geteuid() ? (uid_t)-1 : old.st_uid, old.st_gid) == 0;
-    fchmod(fd, old.st_mode & DEFFILEMODE & (is_same_group ? ALLPERMS : ~S_IRWXG));
+    fchmod(fd, limit_mode(fd, old.st_mode & DEFFILEMODE & (is_same_group ? ALLPERMS : ~S_IRWXG),
+                          limit));
 }
 
-struct error *output_replace(const char *path, int fd, bool *ret_replaced)
+struct error *output_replace(const char *path, struct output_limit limit, int fd,
+                             bool *ret_replaced)
 {
     AUTO_FREE char *real = sudo_is_active() ? NULL : realpath(path, NULL);
     CLEANUP(output_file_deinit) struct output_file file = {.fd = -1, .path = path};
@@ -227,7 +236,7 @@ struct error *output_replace(const char *path, int fd, bool *ret_replaced)
         return NULL;
     TRY(create_temporary(&file));
     TRY(output_file_copy(&file, fd));
-    take_over_status(file.fd, target);
+    take_over_status(file.fd, target, limit);
     int failure = file.is_nameless ? link_temporarily(&file, file.fd) : 0;
     if (!failure && rename(file.temporary_path, target) < 0)
         failure = errno;
@@ -260,7 +269,7 @@ struct error *output_file_publish_new(struct output_file *file, const char *path
 }
 
 // Another user's file may be a hard link to one that matters, so it is not written through either.
-static int open_without_following(const char *path)
+static int open_without_following(const char *path, mode_t mode)
 {
     struct stat status = {.st_mode = DEFFILEMODE};
     AUTO_CLOSE int old = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW);
@@ -270,20 +279,32 @@ static int open_without_following(const char *path)
         return take_descriptor(&old);
     if (unlink(path) < 0 && errno != ENOENT)
         return -1;
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & DEFFILEMODE);
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & mode);
     if (fd >= 0)
         sudo_give_to_user(fd);
     return fd;
 }
 
-struct error *output_open_in_place(const char *path, int *ret_fd)
+struct error *output_open_in_place(const char *path, struct output_limit limit, int *ret_fd)
 {
+    mode_t mode = DEFFILEMODE & ~limit.denied;
     CLEANUP(pinned_path_deinit) struct pinned_path pinned = {0};
     TRY(pin(&pinned, path));
     *ret_fd = may_follow_link(pinned.path)
-                  ? open(pinned.path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, DEFFILEMODE)
-                  : open_without_following(pinned.path);
-    return *ret_fd < 0 ? cannot_create(errno, path) : NULL;
+                  ? open(pinned.path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode)
+                  : open_without_following(pinned.path, mode);
+    if (*ret_fd < 0)
+        return cannot_create(errno, path);
+    // What the shell has opened for us is not ours to change.
+    struct stat status;
+    if (!limit.denied || names_a_descriptor(path) || fstat(*ret_fd, &status) < 0 ||
+        !S_ISREG(status.st_mode))
+        return NULL;
+    // A filesystem without permissions, such as FAT, refuses. A trace is not private there either.
+    if (fchmod(*ret_fd, limit_mode(*ret_fd, status.st_mode & ACCESSPERMS, limit)) < 0 &&
+        errno != EPERM && errno != EOPNOTSUPP)
+        return cannot_create(errno, path);
+    return NULL;
 }
 
 struct error *output_check_in_place(const char *path)

@@ -21,6 +21,12 @@ struct output_file {
     struct name_claim claim;
 };
 
+// The permissions that a result may not have, whatever the umask or an older file allows.
+struct output_limit {
+    mode_t denied;
+    gid_t group; // If any are denied, so are those of every other group.
+};
+
 #define OUTPUT_FILE_NONE ((struct output_file){.fd = -1})
 
 // A device, a pipe or a name such as /dev/stdout is written to directly. Any other symbolic link is
@@ -46,10 +52,12 @@ MUST_CHECK struct error *output_file_publish_new(struct output_file *file, const
 
 // For a result that is no trace: opens `path` as the shell's > does. Under sudo, a symbolic link or
 // another user's file is replaced instead, and what is created is the invoking user's.
-MUST_CHECK struct error *output_open_in_place(const char *path, int *ret_fd);
+MUST_CHECK struct error *output_open_in_place(const char *path, struct output_limit limit,
+                                              int *ret_fd);
 // Whether that would work. Nothing is changed.
 MUST_CHECK struct error *output_check_in_place(const char *path);
 // Has the same effect as writing what `fd` holds in place, but in one step, so that a failure
 // leaves the earlier file. It does nothing where that cannot be: for a pipe or a device, or in a
 // folder that may not be changed.
-MUST_CHECK struct error *output_replace(const char *path, int fd, bool *ret_replaced);
+MUST_CHECK struct error *output_replace(const char *path, struct output_limit limit, int fd,
+                                        bool *ret_replaced);

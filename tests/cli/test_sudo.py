@@ -141,11 +141,9 @@ def test_descriptors_devices_and_pipes_are_written_to_as_they_are(kerntide, home
         assert path.stat().st_uid == 0
 
 
-def test_a_page_without_a_name_can_be_reached_by_the_user(kerntide, home):
-    kerntide.run("view", TRACE, env={**SUDO, "TMPDIR": str(home)})
-    (page,) = home.glob("*/*.html")
-    assert_is_the_users(page)
-    assert page.parent.stat().st_uid == NOBODY
+def test_no_browser_is_started_and_no_page_is_left(kerntide, home):
+    result = kerntide.run("view", TRACE, env={**SUDO, "TMPDIR": str(home)}, status=1)
+    assert "-o FILE.html" in result.stderr and not list(home.glob("kerntide-*"))
 
 
 def test_a_session_and_its_saves_are_the_users(kerntide, sessions, home, vault):

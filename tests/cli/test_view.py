@@ -2,32 +2,44 @@
 
 import re
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
 
 from support.machine import CHECKOUT
+from support.tool import finish
 
 SYSTEM = CHECKOUT / "tests" / "fixtures" / "system.tide"
 
 
 @pytest.fixture
 def opener(kerntide):
-    """A browser that writes down its arguments."""
+    """It writes down its arguments, and exits before the page is read."""
     program = kerntide.folder / "browser"
-    program.write_text('#!/bin/sh\nprintf "%s\\n" "$@" >opening && mv opening opened\n')
+    program.write_text('#!/bin/sh\nprintf "%s\\n" "$@" >opened\n'
+                       'stat -c %a "$2" "${2%/*}" >modes\n(sleep 0.2; cp "$2" shown) &\n')
     program.chmod(0o755)
     return program
 
 
-def test_without_o_the_browser_gets_a_private_page(kerntide, opener):
+def test_without_o_the_browser_gets_a_private_page_that_is_then_removed(kerntide, opener):
     trace = shutil.copy(SYSTEM, kerntide.folder / "a b; $(c).tide")
     kerntide.run("view", trace, env={"BROWSER": f"missing:{opener} --new %s",
                                      "TMPDIR": str(kerntide.folder)})
     flag, page = (kerntide.folder / "opened").read_text().splitlines()
     assert (flag, Path(page).name) == ("--new", "a b; $(c).tide.html")
-    assert Path(page).read_text().startswith("<!doctype html>")
-    assert Path(page).parent.stat().st_mode & 0o077 == 0
+    assert (kerntide.folder / "shown").read_text().startswith("<!doctype html>")
+    assert (kerntide.folder / "modes").read_text().split() == ["600", "700"]
+    assert not Path(page).parent.exists()
+
+
+def test_an_interrupt_leaves_no_page(kerntide):
+    view = kerntide.start("view", SYSTEM, env={"BROWSER": "true", "TMPDIR": str(kerntide.folder)})
+    assert any(b"opening" in line for line in view.stderr)
+    view.send_signal(signal.SIGINT)
+    finish(view, -signal.SIGINT)
+    assert not list(kerntide.folder.iterdir())
 
 
 def test_with_o_no_browser_is_opened(kerntide, opener):
@@ -38,10 +50,10 @@ def test_with_o_no_browser_is_opened(kerntide, opener):
 
 
 @pytest.mark.parametrize("browser", ["missing", "false"])
-def test_if_no_browser_opens_it_says_where_the_page_is(kerntide, browser):
-    errors = kerntide.run("view", SYSTEM, env={"BROWSER": browser,
-                                               "TMPDIR": str(kerntide.folder)}).stderr
-    assert Path(re.search(r"wrote (\S+):", errors)[1]).is_file() and "-o FILE.html" in errors
+def test_if_no_browser_opens_it_fails_and_leaves_no_page(kerntide, browser):
+    errors = kerntide.run("view", SYSTEM, status=1,
+                          env={"BROWSER": browser, "TMPDIR": str(kerntide.folder)}).stderr
+    assert "set BROWSER" in errors and not list(kerntide.folder.iterdir())
 
 
 def test_a_reader_without_scripts_gets_the_report(kerntide):

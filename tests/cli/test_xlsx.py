@@ -72,7 +72,8 @@ def hostile(module_kerntide, programs):
     "report --calls shares", "report --system", "annotate sixty", "info",
 ])
 def test_each_table_of_a_trace_is_a_sheet_with_jsons_values(shares_trace, question):
-    book = workbook(shares_trace.kerntide, *question.split(), shares_trace.path)
+    book = workbook(shares_trace.kerntide, *question.split(), shares_trace.path,
+                    "--with-arguments")
     sheets = {sheet.title.lower(): sheet for sheet in book}
     for name, rows in shares_trace.answer(*question.split())["tables"].items():
         assert_same_rows(sheets[name], rows)

@@ -123,7 +123,8 @@ bool steps_next(struct steps *steps, struct step *ret)
     }
     for (const struct stream_event *event; (event = event_stream_next(&steps->stream));) {
         if (event->type_id < steps->types.count && steps->types.items[event->type_id].known) {
-            read_event(steps, event, steps->types.items[event->type_id].kind, ret);
+            read_event(steps, model_mask_event(steps->model, event),
+                       steps->types.items[event->type_id].kind, ret);
             return true;
         }
     }

@@ -9,6 +9,7 @@
 #include "base/linux_abi.h"
 #include "base/shell_word.h"
 #include "base/suggest.h"
+#include "base/target_text.h"
 #include "base/text.h"
 #include "system/control_group.h"
 #include "system/perf_access.h"
@@ -83,7 +84,7 @@ static struct error *attach_all(struct target *target, const struct plan *plan)
 static struct error *attach_cgroup(struct target *target, const char *name)
 {
     TRY(control_group_find(name, &target->cgroup_folder));
-    target->description = text_format("the control group %s", name);
+    target->description = text_format(TARGET_CGROUP "%s", name);
     target->cgroup_fd = open(target->cgroup_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (target->cgroup_fd < 0)
         return error_advice(error_system(errno, "cannot open %s", target->cgroup_folder),
@@ -120,7 +121,7 @@ struct error *target_init(struct target *target, const struct plan *plan,
         return plan->command ? NULL : attach_all(target, plan);
     AUTO_FREE char *command = target->description;
     target->description =
-        text_format("the whole system%s%s", command ? ", during: " : "", command ?: "");
+        text_format(TARGET_SYSTEM "%s%s", command ? TARGET_DURING : "", command ?: "");
     return NULL;
 }
 

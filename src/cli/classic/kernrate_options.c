@@ -194,6 +194,7 @@ struct error *kernrate_options_parse(struct kernrate_options *kernrate, int coun
     kernrate->report.user_mode |= !plan->whole_system;
     TRY(plan_add_profile(plan, plan->whole_system ? "driver" : "cpu"));
     TRY(output_check(&kernrate->output));
+    audience_make_private(&kernrate->output.audience);
     if (kernrate->record.path)
         TRY(check_not_overwritten(kernrate->record.path, kernrate->output.path));
     return plan_complete(plan);

@@ -42,6 +42,7 @@ static void add_counter_options(struct cli_options *options, struct counters_req
                 {"from", 0, "TIME", "Only from this time into it, such as 1.5s", option_time,
                  &request->filter.from_ns},
                 {"to", 0, "TIME", "Only up to this time", option_to, &request->filter});
+    add_arguments_option(options, &display->output);
     add_log_options(options, &request->spelling);
 }
 
@@ -94,6 +95,8 @@ static struct error *run(int count, char **arguments, int *status)
     TRY(parse_options(&counters_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));
     TRY(check_mode(&request));
     TRY(path_list_read_files(&request.list, request.spelling.encoding));
+    if (request.input)
+        TRY(output_add_input(&request.display.output, request.input));
     if (address && lists)
         return error_usage("--list and --listen do not go together; give one of them");
     if (lists && (request.display.pdh_separator || (!request.input && operands.count > 1)))

@@ -2,6 +2,7 @@
 #include "analysis/counters/replay.h"
 
 #include "analysis/accounts.h"
+#include "analysis/withhold/withhold.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/counters/modes.h"
@@ -54,9 +55,11 @@ static struct error *select_path(struct source *source, const char *text, const 
 static struct error *load(const struct counters_request *request, struct source *source)
 {
     TRY(check_filter(&request->filter));
-    TRY(check_not_overwritten(request->input, request->display.output.path));
     TRY(open_trace_or_log(request->input, &request->spelling, &source->reader));
     const struct model *model = source->model = model_create_for_counter_feed(source->reader);
+    const struct output *output = &request->display.output;
+    if (!output_shows_arguments(output))
+        withhold_arguments(source->model);
     source->wanted = allocate(model->counters.count + 1, sizeof(bool));
     for (size_t id = 1; id < model->counters.count; id++) {
         struct counter_path path = {0};
@@ -71,6 +74,11 @@ static struct error *load(const struct counters_request *request, struct source 
                              request->input);
     vector_for_each (text, &request->list.paths)
         TRY(select_path(source, *text, request->input));
+    if (output_is_for_sending(output) && filter_limits_events(&request->filter)) {
+        AUTO_FREE bool *is_read = find_counters_read(model, source->reader, &request->filter);
+        for (size_t id = 1; id < model->counters.count; id++)
+            source->wanted[id] &= is_read[id];
+    }
     return NULL;
 }
 

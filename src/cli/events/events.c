@@ -4,6 +4,7 @@
 #include "analysis/accounts.h"
 #include "analysis/events/activities.h"
 #include "analysis/events/tally.h"
+#include "analysis/withhold/withhold.h"
 #include "cli/events/following.h"
 #include "cli/events/listing.h"
 #include "cli/events/options.h"
@@ -26,10 +27,14 @@ struct reading {
     struct event_tally tally;
     struct event_listing listing;
     struct event_frames stack;
+    bool withholds, masks; // What the filters leave out; and among that, some threads.
+    struct event_mask mask;
+    size_t judged_threads;
 };
 
 static void reading_deinit(struct reading *reading)
 {
+    event_mask_deinit(&reading->mask);
     vector_deinit(&reading->stack);
     event_listing_deinit(&reading->listing);
     vector_deinit(&reading->tally);
@@ -99,6 +104,19 @@ static bool pair_activity(struct reading *reading, struct event_entry *entry, bo
     return is_selected;
 }
 
+// A session brings new threads at any time.
+static const struct stream_event *mask_event(struct reading *reading,
+                                             const struct stream_event *event)
+{
+    while (reading->judged_threads < reading->feed.names.threads.count) {
+        const struct event_thread *thread =
+            &reading->feed.names.threads.items[reading->judged_threads++];
+        if (filter_allows_ids(&reading->request.input.filter, thread->process->pid, thread->tid))
+            event_mask_admit(&reading->mask, thread->process->pid, thread->tid, thread->name);
+    }
+    return event_mask_apply(&reading->mask, event);
+}
+
 // Returns false once there is no use in going on.
 static inline bool take_event(struct reading *reading)
 {
@@ -123,6 +141,8 @@ static inline bool take_event(struct reading *reading)
         event_tally_add(&reading->tally, event);
         return true;
     }
+    if (reading->masks)
+        entry.event = event = mask_event(reading, event);
     if (event->context.stack && !request->no_stacks) {
         event_names_stack(&reading->feed.names, &event->context, &reading->stack);
         entry.stack = &reading->stack;
@@ -167,9 +187,13 @@ static void add_reading_warnings(struct reading *reading, const struct trace_sta
     if (!request->session)
         add_ending_warnings(state, answer);
     add_event_loss_warnings(state, saw_all ? feed->store.count : UNKNOWN_EVENT_COUNT, answer);
-    vector_for_each (incident, &feed->incidents)
-        if (incident->kind == INCIDENT_NOTE && !text_starts_with(incident->text, FOLLOWER_CUT_OFF))
-            answer_warn(answer, "%s", incident->text);
+    vector_for_each (incident, &feed->incidents) {
+        if (incident->kind != INCIDENT_NOTE || text_starts_with(incident->text, FOLLOWER_CUT_OFF))
+            continue;
+        answer_warn(answer, "%s", reading->withholds ? NOTES_WITHHELD : incident->text);
+        if (reading->withholds)
+            break;
+    }
     if (feed->stream.malformed_events)
         answer_warn(answer, "%s event%s could not be decoded, because the trace is malformed",
                     format_count(feed->stream.malformed_events).text,
@@ -182,9 +206,12 @@ static void add_reading_warnings(struct reading *reading, const struct trace_sta
         return;
     }
     size_t known_warnings = answer->warnings.count;
-    event_filter_warn_of_names(&request->filter, &feed->store, answer);
-    vector_for_each (name, &request->listing.fields)
-        warn_of_unknown_field(*name, &feed->store, answer);
+    // These suggest the names of any process's events.
+    if (!reading->masks) {
+        event_filter_warn_of_names(&request->filter, &feed->store, answer);
+        vector_for_each (name, &request->listing.fields)
+            warn_of_unknown_field(*name, &feed->store, answer);
+    }
     if (answer->warnings.count > known_warnings)
         return;
     if (!reading->selected && reading->is_filtered)
@@ -231,6 +258,9 @@ static struct error *run(int count, char **arguments, int *status)
     reading.is_listing = !request->summary && !request->activities;
     reading.pairs_activities =
         reading.is_listing || request->activities || request->has_slower_than;
+    reading.withholds =
+        output_is_for_sending(&request->output) && filter_limits_events(&request->input.filter);
+    reading.masks = reading.withholds && filter_names_tasks(&request->input.filter);
     signal(SIGPIPE, SIG_IGN);
     TRY(request->session ? following_init(&reading.following, request->session, &reading.feed)
                          : open_file(&reading));

@@ -108,10 +108,12 @@ static struct error *check_request(struct event_request *request, struct operand
         return error_usage("--follow reads a session, not a file; leave one of them out");
     TRY(check_filter(&input->filter));
     TRY(output_check(&request->output));
-    if (request->session)
+    if (request->session) {
+        audience_make_private(&request->output.audience);
         return NULL;
+    }
     TRY(choose_trace(operands, &input->path));
-    return check_not_overwritten(input->path, request->output.path);
+    return output_add_input(&request->output, input->path);
 }
 
 struct error *event_request_parse(struct event_request *request, int count, char **arguments)
@@ -149,7 +151,7 @@ struct error *event_request_parse(struct event_request *request, int count, char
         {"no-stacks", 0, NULL, "Leave stacks out", option_flag, &request->no_stacks},
         {"lost", 0, NULL, "List losses in every format, as kerntide:lost; text always has them",
          option_flag, &request->with_losses});
-    add_input_options(&options, &request->input);
+    add_input_options(&options, &request->input, &request->output);
     // Only samples have sources.
     vector_for_each (option, &options)
         option->help = option->target == &request->input.filter.source ? NULL : option->help;

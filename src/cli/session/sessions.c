@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/numbers.h"
+#include "base/target_text.h"
 #include "base/utc_time.h"
 #include "cli/session/client.h"
 #include "cli/session/saved_list.h"
@@ -152,21 +153,37 @@ void add_sessions(const struct text_vector *names, const struct output *output,
     table->hidden = !table_row_count(table) && output->format == FORMAT_TEXT;
 }
 
+static void cut_arguments(struct answer *answer)
+{
+    struct table *table = answer->main_table;
+    size_t column = (size_t)table_find_column(table, "target");
+    for (size_t row = 0; row < table_row_count(table); row++) {
+        struct cell *cell = &table->cells.items[row * table->columns.count + column];
+        if (cell->text)
+            cell->text = arena_format(&answer->arena, "%.*s",
+                                      (int)target_length_without_arguments(cell->text), cell->text);
+    }
+}
+
 static struct error *run(int count, char **arguments, int *status)
 {
     struct output output = {0};
     AUTO_VECTOR struct cli_options options = {0};
     add_output_options(&options, &output);
+    add_arguments_option(&options, &output);
     struct operands operands;
     TRY(parse_options(&sessions_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));
     if (operands.count)
         return error_usage("sessions takes no '%s'; run it alone", operands.items[0]);
     TRY(output_check(&output));
+    audience_make_private(&output.audience);
 
     CLEANUP(answer_deinit) struct answer answer = {0};
     AUTO_VECTOR struct text_vector names = {0};
     TRY(session_list(&answer.arena, &names));
     add_sessions(&names, &output, &answer);
+    if (!output_shows_arguments(&output))
+        cut_arguments(&answer);
     if (answer.main_table->hidden)
         answer_headline(&answer, "You have no sessions; kerntide start begins one.");
     return output_answer(&output, &answer);

@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/clock.h"
+#include "base/target_text.h"
 #include "cli/messages.h"
 
 void stat_run_deinit(struct stat_run *run)
@@ -39,6 +40,8 @@ static void describe_target(struct measurement *measurement, const struct target
     const struct plan *plan = &measurement->options->plan;
     AUTO_VECTOR struct buffer text = {0};
     buffer_append_text(&text, target->description);
+    if (!output_shows_arguments(&measurement->options->output))
+        text.count = target_length_without_arguments(target->description);
     for (size_t i = 0; plan->cpus.count && i < measurement->cpus.count; i++)
         buffer_printf(&text, "%s%u",
                       i                             ? ","

@@ -76,6 +76,7 @@ static struct error *parse(struct stat_options *stat, int count, char **argument
          &stat->quiet});
     add_user_option(&options, &plan->user);
     add_output_options(&options, &stat->output);
+    add_arguments_option(&options, &stat->output);
     struct operands operands;
     TRY(parse_options(&stat_command, &options, OPTIONS_FIRST, count, arguments, &operands));
     plan->command = operands.count ? operands.items : NULL;

@@ -40,12 +40,12 @@ static struct error *add_kernel_groups(struct candidates *candidates, struct pla
 }
 
 static bool offer_tracepoint(struct candidates *candidates, struct tracepoints *tracepoints,
-                             const char *name)
+                             const char *name, bool with_data)
 {
     const struct tep_event *format = tracepoints_find_named(tracepoints, name);
     AUTO_VECTOR struct tracepoint_columns columns = {0};
     if (format)
-        tracepoint_list_columns(format, &columns);
+        tracepoint_list_columns(format, with_data, &columns);
     struct event_field fields[MAX_EVENT_FIELDS];
     const char *colon = strchr(name, ':');
     AUTO_FREE char *subsystem = text_format("%.*s", (int)(colon - name), name);
@@ -72,7 +72,7 @@ static struct error *add_tracepoints(struct candidates *candidates, struct plan 
         return NULL;
     TRY(tracepoints_match(pattern, &arena, &names));
     vector_for_each (name, &names)
-        if (offer_tracepoint(candidates, tracepoints, *name))
+        if (offer_tracepoint(candidates, tracepoints, *name, plan->kernel.with_data))
             TRY(kernel_requests_add(&plan->kernel, *name, false));
     return candidates_explain(candidates, "there is no tracepoint", "leave it out");
 }

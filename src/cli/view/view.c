@@ -1,10 +1,13 @@
 #include "analysis/compare/comparison.h"
+#include "base/sudo.h"
 #include "base/text.h"
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/repeated_runs.h"
+#include "cli/trace_origin.h"
 #include "cli/view/browser.h"
 #include "cli/view/density.h"
+#include "cli/view/temporary_page.h"
 #include "model/events.h"
 #include "render/page/page.h"
 
@@ -67,21 +70,22 @@ static struct error *option_vs(const char *text, void *target)
 static struct error *parse(struct view *view, int count, char **arguments)
 {
     AUTO_VECTOR struct cli_options options = {0};
-    add_options(&options,
-                {"output", 'o', "FILE", "Write the page to FILE, and open no browser", option_text,
-                 &view->output.path},
-                {"vs", 0, NULL,
-                 "The traces before it are runs of the old program, and the rest of the new",
-                 option_vs, view},
-                {"embed-source", 0, NULL, "With -o, put the source of sampled code in the page too",
-                 option_flag, &view->embed_source},
-                {"source-dir", 0, "DIR", "The same, looking under DIR first", option_text_list,
-                 &view->source_directories},
-                {"max-size", 0, "SIZE", "Write no page that is larger (256M)", option_size,
-                 &view->max_size},
-                {"input", 'i', "FILE", "The trace, as for perf", add_path, view},
-                {OPERAND, 0, NULL, NULL, add_path, view});
+    add_options(
+        &options,
+        {"output", 'o', "FILE", "Write the page to FILE, and open no browser", option_text,
+         &view->output.path},
+        {"vs", 0, NULL, "The traces before it are runs of the old program, and the rest of the new",
+         option_vs, view},
+        {"embed-source", 0, NULL, "Put the source of sampled code in the page, even with -o",
+         option_flag, &view->embed_source},
+        {"source-dir", 0, "DIR", "The same, looking under DIR first", option_text_list,
+         &view->source_directories},
+        {"max-size", 0, "SIZE", "Write no page that is larger (256M)", option_size,
+         &view->max_size},
+        {"input", 'i', "FILE", "The trace, as for perf", add_path, view},
+        {OPERAND, 0, NULL, NULL, add_path, view});
     add_filter_options(&options, &view->filter);
+    add_arguments_option(&options, &view->output);
     add_symbol_options(&options, &view->opener.symbols);
     struct operands rest;
     TRY(parse_options(&view_command, &options, OPTIONS_IN_ORDER, count, arguments, &rest));
@@ -94,10 +98,9 @@ static struct error *parse(struct view *view, int count, char **arguments)
         view->versus.first_new = view->second_operand;
     if (!view->operand_count)
         TRY(add_path(DEFAULT_TRACE, view));
-    // A page that is only looked at here gives nothing away.
-    view->embed_source |= view->source_directories.count || !view->output.path;
+    view->embed_source |= view->source_directories.count > 0;
     vector_for_each (path, &view->paths)
-        TRY(check_not_overwritten(*path, view->output.path));
+        TRY(output_add_input(&view->output, *path));
     return check_filter(&view->filter);
 }
 
@@ -138,13 +141,19 @@ static struct error *add_trace(struct view *view, size_t index)
     if (view->filter.from_ns > model->duration_ns)
         return error_failure("%s lasts only %s; give an earlier --from", path,
                              format_duration(model->duration_ns).text);
+    output_withhold(&view->output, model, &selection, &view->filter);
 
+    enum trace_origin origin = trace_origin(path, model);
+    struct source_access sources = {view->source_directories, view->opener.search,
+                                    origin == ORIGIN_OWN_RECORDING};
+    // A page that is only looked at here gives nothing away.
+    bool has_sources = view->embed_source || (!view->output.path && origin != ORIGIN_FOREIGN);
     struct page_trace trace = {path,
                                &selection,
                                &view->filter,
                                view->versus.first_new && index >= view->versus.first_new,
                                view->opener.search,
-                               view->embed_source ? &view->source_directories : NULL};
+                               has_sources ? &sources : NULL};
     view->rows += page_count_rows(&trace);
     density_add(&view->density, &selection, &view->filter);
     view->last_ns = maximum(view->last_ns, model->duration_ns);
@@ -199,39 +208,47 @@ static struct error *make_page(struct view *view, uint64_t *ret_size)
                       (double)(view->max_size - least) / (double)(*ret_size - least));
 }
 
-static void show(const char *path)
+static struct error *write_page(const struct view *view, const struct output *output)
 {
-    struct error *err = open_in_browser(path);
-    if (err)
-        say_warning("%s; open the page yourself, set BROWSER, or write it elsewhere with -o "
-                    "FILE.html",
-                    err->message);
-    error_destroy(err);
+    FILE *file;
+    TRY(output_open(output, &file));
+    render_page(&view->page, file);
+    TRY(output_close(output, file));
+    output_warnings(&view->warnings);
+    return NULL;
+}
+
+static struct error *show(const struct view *view, const char *contents)
+{
+    CLEANUP(temporary_page_deinit) struct temporary_page page = {0};
+    TRY(temporary_page_init(&page, view->paths.items[0]));
+    struct output output = {.path = page.path};
+    audience_make_private(&output.audience);
+    TRY(write_page(view, &output));
+    say("opening a page of %s; it is removed once the browser has it, and -o FILE.html keeps one",
+        contents);
+    struct error *err = show_in_browser(page.path);
+    return err ? error_advice(err, "set BROWSER, or write the page with -o FILE.html") : NULL;
 }
 
 static struct error *run(int count, char **arguments, int *status)
 {
     CLEANUP(view_deinit)
-    struct view view = {.max_size = DEFAULT_MAX_PAGE_SIZE};
+    struct view view = {.output.is_page_or_export = true, .max_size = DEFAULT_MAX_PAGE_SIZE};
     uint64_t size;
     TRY(parse(&view, count, arguments));
+    if (!view.output.path && sudo_is_active())
+        return error_failure("a browser is not started under sudo; leave sudo out, or write the "
+                             "page with -o FILE.html");
     TRY(make_page(&view, &size));
 
-    AUTO_FREE char *temporary = NULL;
-    if (!view.output.path) {
-        TRY(temporary_page_path(view.paths.items[0], &temporary));
-        view.output.path = temporary;
-    }
-    FILE *file;
-    TRY(output_open(&view.output, &file));
-    render_page(&view.page, file);
-    TRY(output_close(&view.output, file));
-    output_warnings(&view.warnings);
+    AUTO_FREE char *contents = text_format("%s%s", format_size(size).text,
+                                           view.page.source_lines ? ", with source code" : "");
+    if (!view.output.path)
+        return show(&view, contents);
+    TRY(write_page(&view, &view.output));
     if (!text_equal(view.output.path, "-"))
-        say("wrote %s: %s%s", view.output.path, format_size(size).text,
-            view.page.source_lines ? ", with source code" : "");
-    if (temporary)
-        show(temporary);
+        say("wrote %s: %s", view.output.path, contents);
     return NULL;
 }
 

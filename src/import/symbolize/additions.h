@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/string_pool.h"
-#include "binary/lines/lines.h"
+#include "binary/lines/source_files.h"
 #include "import/symbolize/inventory.h"
 #include "trace/writer.h"
 
@@ -15,6 +15,7 @@ struct additions {
     VECTOR(bool) hot;                  // By function: whether its code is to be stored.
     VECTOR(struct line_job) line_jobs; // By module; without a binary where none are wanted.
 
+    struct source_files sources;
     struct string_pool strings;
     struct id_map named_functions, inlined_functions, files;
 };

@@ -105,8 +105,11 @@ static bool read_code_line(void *context, const union trace_row *row)
 {
     if (!plausible(context, row->code_line.file))
         return false;
-    vector_slot(&((struct reading *)context)->inventory->files, row->code_line.file)->has_code =
-        true;
+    struct inventory_file *file =
+        vector_slot(&((struct reading *)context)->inventory->files, row->code_line.file);
+    file->has_code = true;
+    file->module = row->code_line.module;
+    file->address = row->code_line.address;
     return true;
 }
 

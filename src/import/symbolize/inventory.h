@@ -14,7 +14,8 @@ struct inventory_frame {
 struct inventory_file {
     struct trace_file row; // Without its text.
     bool has_text;
-    bool has_code; // Stored code comes from it.
+    bool has_code;            // Stored code comes from it,
+    uint64_t module, address; // such as this.
 };
 
 // A zeroed one is empty.

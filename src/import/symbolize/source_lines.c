@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <fcntl.h>
 
 #include "base/file.h"
 #include "base/numbers.h"
@@ -60,6 +59,7 @@ static void write_code_lines(struct additions *additions, uint64_t module,
     vector_for_each (start, &results->starts) {
         uint32_t file = file_id(additions, start->file);
         additions->inventory.files.items[file].has_code = true;
+        source_files_add(&additions->sources, additions->binaries.items[module], start->file);
         trace_write(additions->writer, TRACE_CODE_LINES,
                     &(struct trace_code_line){module, start->address, file, start->line});
     }
@@ -125,13 +125,33 @@ struct error *add_lines(struct additions *additions, struct trace_module *module
     return NULL;
 }
 
+// The trace's word for a path is not enough.
+static void confirm_earlier_files(struct additions *additions)
+{
+    AUTO_VECTOR VECTOR(struct line_query) queries = {0};
+    vector_for_each (file, &additions->inventory.files) {
+        if (!file->row.id || file->has_text || !file->module ||
+            file->module >= additions->binaries.count)
+            continue;
+        struct line_query *query = vector_slot(&queries, file->module);
+        vector_push(&query->addresses, file->address);
+    }
+    for (size_t module = 0; module < queries.count; module++) {
+        source_files_add_at(&additions->sources, additions->binaries.items[module],
+                            additions->inventory.modules.items[module].path, additions->search,
+                            &queries.items[module]);
+        line_query_deinit(&queries.items[module]);
+    }
+}
+
 void add_source_text(struct additions *additions)
 {
+    confirm_earlier_files(additions);
     AUTO_VECTOR struct buffer text = {0};
     vector_for_each (file, &additions->inventory.files) {
         if (!file->row.id || !file->has_code || file->has_text)
             continue;
-        AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, file->row.path, 0);
+        AUTO_CLOSE int fd = source_files_open(&additions->sources, file->row.path);
         text.count = 0;
         int failure = fd < 0 ? ENOENT : file_read_limited(fd, MAX_SOURCE_SIZE, &text);
         if (!failure) {

@@ -19,6 +19,7 @@ void additions_deinit(struct additions *additions)
     vector_for_each (job, &additions->line_jobs)
         line_job_deinit(job);
     vector_deinit(&additions->line_jobs);
+    source_files_deinit(&additions->sources);
     string_pool_deinit(&additions->strings);
     id_map_deinit(&additions->named_functions);
     id_map_deinit(&additions->inlined_functions);

@@ -67,6 +67,7 @@ static void put_stack(struct timeline *timeline, const struct event_context *con
 static void put_event(struct timeline *timeline, const struct stream_event *event,
                       const struct activity_end *start)
 {
+    event = model_mask_event(timeline->model, event);
     struct buffer *out = &timeline->out;
     const struct event_type *type = event->type;
     const struct event_thread *thread = &timeline->threads.threads[event->context.thread];
@@ -111,6 +112,16 @@ static void put_event(struct timeline *timeline, const struct stream_event *even
     out->count = 0;
 }
 
+// The filters leave out the stop's fields, its stack, and perhaps its thread.
+static void put_bare_stop(struct timeline *timeline, const struct stream_event *stop,
+                          const struct activity_end *start)
+{
+    struct event_type type = *stop->type;
+    type.field_count = 0;
+    put_event(timeline, &(struct stream_event){{stop->context.time_ns, start->thread}, 0, &type},
+              start);
+}
+
 // An activity is drawn whole if its start is selected. A stop without one is an instant.
 static void add_event(struct timeline *timeline, const struct stream_event *event, bool is_selected)
 {
@@ -119,6 +130,7 @@ static void add_event(struct timeline *timeline, const struct stream_event *even
             end = activity_end_of(&timeline->pairing, event,
                                   &timeline->threads.threads[event->context.thread]);
         end.is_selected = is_selected;
+        end.thread = event->context.thread;
         if (event->type->opcode == OPCODE_START) {
             activity_start(&timeline->pairing, &end);
             if (is_selected)
@@ -126,7 +138,7 @@ static void add_event(struct timeline *timeline, const struct stream_event *even
             return;
         }
         if (activity_stop(&timeline->pairing, &end, &start) && start.is_selected) {
-            put_event(timeline, event, &start);
+            (is_selected ? put_event : put_bare_stop)(timeline, event, &start);
             return;
         }
     }

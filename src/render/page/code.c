@@ -67,7 +67,7 @@ void write_code(struct page_writer *writer, uint32_t *instruction_of_frame)
                                          "function addressLow addressHigh text file line"),
         .lines = writer_add_table(writer, "sourceLines", "file line text"),
         // Most libraries' sources are missing, and the viewer says so where it matters.
-        .sources = {writer->model, writer->trace->source_directories, writer->answer,
+        .sources = {writer->model, writer->trace->sources, writer->answer,
                     .warned_of_missing = true},
     };
     code.instruction_of_frame = instruction_of_frame;

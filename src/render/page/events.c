@@ -92,8 +92,8 @@ static void write_event(struct event_writer *events, const struct stream_event *
         event->values[type->duration_field].number < INT64_MAX)
         duration = 1 + event->values[type->duration_field].number;
     const struct event_context *context = &event->context;
-    page_put_row(events->events, context->time_ns, type->row, context->thread,
-                 page_cpu(context->cpu),
+    page_put_row(events->events, context->time_ns, type->row,
+                 writer_thread(events->writer, context->thread), page_cpu(context->cpu),
                  writer_node(events->writer, context->stack, context->ending), duration);
     if (type->values)
         write_values(events, type->values, event);
@@ -120,7 +120,7 @@ void write_events(struct page_writer *writer)
         const struct event_thread *thread = &threads.threads[event->context.thread];
         uint64_t duration = event->type->opcode ? pair_activity(&events, event, thread) : 0;
         if (event_filter_allows(&filter, event, thread))
-            write_event(&events, event, duration);
+            write_event(&events, model_mask_event(writer->model, event), duration);
     }
     vector_deinit(&events.written);
     activity_pairing_deinit(&events.pairing);

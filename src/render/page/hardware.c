@@ -40,7 +40,7 @@ static void write_intervals(struct page_writer *writer)
     identify_handlers(writer->model, BY_HANDLER, &handlers);
     vector_for_each (interval, &intervals)
         page_put_row(table, interval->end_ns, interval->end_ns - interval->start_ns,
-                     page_cpu(interval->cpu), interval->thread,
+                     page_cpu(interval->cpu), writer_thread(writer, interval->thread),
                      interval->handler ? handlers.items[interval->handler] : 0,
                      interval->unseen_ns > 0);
 

@@ -1,5 +1,6 @@
 // The tables about CPUs: `handlers`, `interrupts` and `activity`.
 #include "analysis/interrupts.h"
+#include "base/memory.h"
 #include "render/page/parts.h"
 
 static int compare_starts(const void *left, const void *right)
@@ -8,15 +9,36 @@ static int compare_starts(const void *left, const void *right)
     return three_way(a->time_ns, b->time_ns);
 }
 
+// By a handler's identity, whether the page has a run or an interval of it. The caller frees it.
+static bool *find_used_handlers(const struct page_writer *writer,
+                                const struct id_vector *identities)
+{
+    bool *is_used = allocate(identities->count + 1, sizeof(*is_used));
+    vector_for_each (run, &writer->model->interrupts)
+        if (run->handler < identities->count &&
+            filter_allows(writer->filter, run->cpu, run->time_ns))
+            is_used[identities->items[run->handler]] = true;
+    vector_for_each (interval, &writer->model->pmc.intervals)
+        if (interval->handler < identities->count &&
+            filter_allows(writer->filter, interval->cpu, interval->start_ns))
+            is_used[identities->items[interval->handler]] = true;
+    return is_used;
+}
+
 void write_interrupts(struct page_writer *writer)
 {
     const struct model *model = writer->model;
     AUTO_VECTOR struct id_vector identities = {0};
     identify_handlers(model, BY_HANDLER, &identities);
+    AUTO_FREE bool *is_used = find_used_handlers(writer, &identities);
     struct page_table *table = writer_add_table(writer, "handlers", "name module isHard irq");
     for (size_t id = 0; id < identities.count; id++) {
         const struct model_handler *handler = &model->handlers.items[id];
-        if (identities.items[id] > table->rows)
+        if (identities.items[id] <= table->rows)
+            continue;
+        if (!is_used[identities.items[id]])
+            page_put_row(table, 0, 0, 0, 0);
+        else
             page_put_row(table, writer_text(writer, handler->name),
                          writer_text(writer, model->modules.items[handler->module].name),
                          handler_is_hard(handler),
@@ -37,12 +59,13 @@ void write_interrupts(struct page_writer *writer)
 
 void write_activity(struct page_writer *writer)
 {
-    const struct id_vector *cpus = &writer->filter->cpus;
+    const struct sample_filter *filter = writer->filter;
     struct page_table *table =
         writer_add_table(writer, "activity", "end length cpu user kernel idle irq softirq");
     vector_for_each (row, &writer->model->activity)
-        if (row->scope != SCOPE_MACHINE &&
-            (!cpus->count || id_vector_contains(cpus, (unsigned)row->cpu)))
+        if (row->scope != SCOPE_MACHINE && ids_allow(&filter->cpus, row->cpu) &&
+            row->time_ns >= filter->from_ns &&
+            (!filter->has_to || row->time_ns < filter->to_ns + row->span_ns))
             page_put_row(table, row->time_ns, row->span_ns, page_cpu(row->cpu), row->user_ns,
                          row->kernel_ns, row->idle_ns, row->interrupt_ns, row->softirq_ns);
 }

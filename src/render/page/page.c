@@ -55,16 +55,26 @@ static void add_plain_text(struct page *page, const struct selection *selection,
     buffer_append_text(&page->plain_text, text);
 }
 
-static void write_threads(struct page_writer *writer)
+uint32_t writer_thread(struct page_writer *writer, uint32_t id)
 {
-    struct page_table *table =
-        writer_add_table(writer, "threads", "name tid process pid start end");
-    vector_for_each (thread, &writer->model->threads) {
+    if (!writer->thread_rows[id]) {
+        const struct model_thread *thread = &writer->model->threads.items[id];
         const struct model_process *process = &writer->model->processes.items[thread->process];
-        page_put_row(table, writer_text(writer, thread->name), thread->tid,
+        page_put_row(writer->threads, writer_text(writer, thread->name), thread->tid,
                      writer_text(writer, process->name), process->pid, thread->start_ns,
                      thread->end_ns);
+        writer->thread_rows[id] = (uint32_t)writer->threads->rows;
     }
+    return writer->thread_rows[id] - 1;
+}
+
+// Row 0 stands for no thread. A page of a whole trace has even those that did nothing.
+static void start_threads(struct page_writer *writer)
+{
+    writer->threads = writer_add_table(writer, "threads", "name tid process pid start end");
+    size_t count = writer->trace->selection->is_filtered ? 1 : writer->model->threads.count;
+    for (uint32_t id = 0; id < count; id++)
+        writer_thread(writer, id);
 }
 
 static void append_ids(struct buffer *out, const char *flag, const struct id_vector *ids)
@@ -143,7 +153,9 @@ void page_add_trace(struct page *page, const struct page_trace *trace, struct an
 
     struct page_writer writer = {page, trace, selection->model, trace->filter, &answer};
     stack_merger_init(&writer.stacks, &writer.tree, writer.model, true);
-    write_threads(&writer);
+    AUTO_FREE uint32_t *thread_rows = allocate(writer.model->threads.count, sizeof(*thread_rows));
+    writer.thread_rows = thread_rows;
+    start_threads(&writer);
     write_samples(&writer);
     write_spans(&writer);
     write_events(&writer);

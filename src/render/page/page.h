@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "analysis/listing.h"
+#include "analysis/source_text.h"
 #include "render/page/columns.h"
 
 // A zeroed one is empty.
@@ -22,8 +23,7 @@ struct page_trace {
     const struct sample_filter *filter;
     bool is_new; // In a comparison, it is on the new side.
     struct symbol_search *search;
-    // Where to look for source files. If it is NULL, only those in the trace are taken.
-    const struct text_vector *source_directories;
+    const struct source_access *sources; // If it is NULL, only those in the trace are taken.
 };
 
 void page_deinit(struct page *page);

@@ -12,6 +12,8 @@ struct page_writer {
     struct answer *answer; // For warnings.
     struct call_tree tree; // Of every stack that the page has, whether of a sample, wait or event.
     struct stack_merger stacks;
+    struct page_table *threads;
+    uint32_t *thread_rows; // By the model's id, 1 plus its row once it has one.
 };
 
 // The table's name gets the trace's number in front.
@@ -22,6 +24,9 @@ static inline uint32_t writer_text(struct page_writer *writer, const char *text)
 {
     return page_data_text(&writer->page->data, text);
 }
+
+// The row of `threads`. A thread gets one only when the page has something of it.
+uint32_t writer_thread(struct page_writer *writer, uint32_t id);
 
 // 0 where there is no stack.
 static inline uint32_t writer_node(struct page_writer *writer, uint32_t stack, uint32_t ending)

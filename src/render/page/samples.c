@@ -40,8 +40,9 @@ void write_samples(struct page_writer *writer)
         writer, "samples", "time thread cpu mode source period node instruction isTruncated");
     vector_for_each (sample, &order) {
         size_t i = *sample;
-        page_put_row(table, samples->time_ns[i], samples->thread[i], page_cpu(samples->cpu[i]),
-                     samples->mode[i], samples->source[i], samples->period[i],
+        page_put_row(table, samples->time_ns[i], writer_thread(writer, samples->thread[i]),
+                     page_cpu(samples->cpu[i]), samples->mode[i], samples->source[i],
+                     samples->period[i],
                      stack_merger_add(&writer->stacks, samples->stack[i], samples->ending[i]),
                      instructions[model->stacks.items[samples->stack[i]].frame],
                      samples->ending[i] != STACK_COMPLETE);

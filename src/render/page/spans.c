@@ -51,17 +51,18 @@ void write_spans(struct page_writer *writer)
     struct page_table *table = writer_add_table(
         writer, "spans", "end length thread cpu activity isPreempted wait node wakerTid");
     vector_for_each (span, &spans.spans)
-        page_put_row(table, span->end_ns, span->length_ns, span->thread, page_cpu(span->cpu),
-                     span->activity, span->preempted, span->wait, span->node, span->waker_tid);
+        page_put_row(table, span->end_ns, span->length_ns, writer_thread(writer, span->thread),
+                     page_cpu(span->cpu), span->activity, span->preempted, span->wait, span->node,
+                     span->waker_tid);
 
     table =
         writer_add_table(writer, "waits", "thread reason waker wakerKind function call callers");
     vector_for_each (wait, &spans.waits.groups)
-        page_put_row(table, wait->thread, writer_text(writer, wait->place.reason),
-                     writer_text(writer, wait->waker), writer_text(writer, wait->waker_kind),
-                     writer_text(writer, wait->place.function),
-                     writer_text(writer, wait->place.call),
-                     writer_text(writer, wait->place.callers));
+        page_put_row(
+            table, writer_thread(writer, wait->thread), writer_text(writer, wait->place.reason),
+            writer_text(writer, wait->waker), writer_text(writer, wait->waker_kind),
+            writer_text(writer, wait->place.function), writer_text(writer, wait->place.call),
+            writer_text(writer, wait->place.callers));
     vector_deinit(&spans.spans);
     wait_groups_deinit(&spans.waits);
 }

@@ -142,12 +142,16 @@ function incidentOf(row: Row): Incident {
 function tasksOf({ threads }: ReturnType<typeof tablesOf>): { all: Task[]; ofThread: Uint32Array } {
   const numbers = new Map<number, number>();
   const all: Task[] = [];
+  const starts: number[] = [];
   const ofThread = new Uint32Array(threads.rows);
   for (let thread = 0; thread < threads.rows; thread++) {
     const tid = threads.tid[thread];
     const number = numbers.get(tid) ?? all.length;
     numbers.set(tid, number);
     ofThread[thread] = number;
+    // It goes by the last program that it ran.
+    if (threads.start[thread] < (starts[number] ?? 0)) continue;
+    starts[number] = threads.start[thread];
     const [name, process] = [text(threads.name[thread]), text(threads.process[thread])];
     all[number] = { tid, pid: threads.pid[thread], name, process };
   }

@@ -52,7 +52,8 @@ static struct error *subscribe(struct named *source, struct named_tracepoint *tr
     if (!format)
         return error_failure("cannot read the format of %s; leave it out", tracepoint->name);
     AUTO_VECTOR struct tracepoint_columns columns = {0};
-    tracepoint_list_columns(format, &columns);
+    tracepoint_list_columns(format, source->tracer.stream.capture->plan->kernel.with_data,
+                            &columns);
     if (columns.count > MAX_EVENT_FIELDS)
         TRY(capture_fall_back(source->tracer.stream.capture,
                               error_failure("%s has %zu fields, and an event at most %d; record "

@@ -1,0 +1,17 @@
+// What the steps of withholding share.
+#pragma once
+
+#include "analysis/withhold/withhold.h"
+
+#define KERNEL_NAME_LENGTH 15
+
+struct withholding {
+    struct model *model;
+    const struct selection *selection;
+    const struct sample_filter *filter;
+    bool *shown_threads, *shown_processes; // By id.
+    bool hides_processes;                  // Or threads that the filter excludes by their ids.
+};
+
+void withhold_target(const struct withholding *withholding, bool with_arguments);
+void withhold_counters(const struct withholding *withholding);

@@ -1,0 +1,24 @@
+// Takes out of a model what a page, export or workbook must not reveal.
+//
+// Rows are chosen by the selection, and the names of code are written only as rows refer to them.
+// This deals with the rest, which belongs to no row: the target, notes, counters, and the threads
+// that a selected row mentions.
+#pragma once
+
+#include "analysis/selection.h"
+
+// A note is free text, so there is no telling whom it names.
+#define NOTES_WITHHELD                                                                             \
+    "the recording's notes are withheld, as they may name what the filters leave out; kerntide "   \
+    "info shows them"
+
+// `selection` is of `model` under `filter`, and stays valid.
+void withhold_from_model(struct model *model, const struct selection *selection,
+                         const struct sample_filter *filter, bool with_arguments);
+// Only the arguments of the target's command.
+void withhold_arguments(struct model *model);
+
+// By id, whether a counter has a value within the filter's times. The caller frees it. `reader`
+// is as for a counter feed.
+bool *find_counters_read(const struct model *model, struct trace_reader *reader,
+                         const struct sample_filter *filter);

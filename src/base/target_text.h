@@ -1,0 +1,19 @@
+// The property `target` says what was recorded. Readers take it apart, so its forms cannot change:
+//
+//   COMMAND                              as words for a shell
+//   NAME (pid N), NAME (pid N)...
+//   the whole system
+//   the whole system, during: COMMAND
+//   the control group PATH
+#pragma once
+
+#include <stddef.h>
+
+#define TARGET_SYSTEM "the whole system"
+#define TARGET_DURING ", during: "
+#define TARGET_CGROUP "the control group "
+
+// Where its command starts, or NULL if it has none.
+const char *target_command(const char *target);
+// The length of all but the command's arguments.
+__attribute__((nonnull)) size_t target_length_without_arguments(const char *target);

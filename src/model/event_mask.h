@@ -1,0 +1,31 @@
+// The kernel's events name other threads than their own: a waker, a parent, the next to run. A mask
+// hides each of those that was not admitted to it.
+#pragma once
+
+#include "base/string_pool.h"
+#include "trace/event_stream.h"
+
+#define OTHER_NAME "[other]"
+
+// Each has a bit for each field.
+struct task_fields {
+    bool is_known, is_wakeup;
+    uint64_t ids, names;
+};
+
+// A zeroed one hides every thread.
+struct event_mask {
+    struct id_map ids;
+    struct string_pool names;
+    VECTOR(struct task_fields) types;
+    struct buffer text;
+    struct stream_event event;
+    struct event_value values[MAX_EVENT_FIELDS];
+};
+
+void event_mask_deinit(struct event_mask *mask);
+
+void event_mask_admit(struct event_mask *mask, uint32_t pid, uint32_t tid, const char *name);
+// A hidden name becomes [other], and a hidden id 0. The result lasts until the next call.
+const struct stream_event *event_mask_apply(struct event_mask *mask,
+                                            const struct stream_event *event);
