@@ -49,11 +49,12 @@ def secrets_in(data):
 
 def record(kerntide, output, *options):
     """The neighbour's name is also that of its binary, its source file and its hot function."""
-    for name in ("neighbour", "wanted"):
+    for name in ("neighbour", "wanted", "finale"):
         source = shutil.copy(SOURCES / "confidant.c", kerntide.folder / f"{name}.c")
         compile_program(source, kerntide.folder / name, f"-DWORK={name}_work")
     trace = kerntide.record(
-        "sh", "-c", f"./neighbour writer | ./wanted {PASSWORD} >/dev/null; sleep 0.05",
+        "sh", "-c",
+        f"./neighbour writer | ./wanted {PASSWORD} >/dev/null; ./finale writer >/dev/null",
         output=output, options=[
             "-F", 997, "--profile", "waits", "--stacks", "wakeup", "--counter-interval", "20ms",
             "--trace", f"process,thread,image,sched:sched_switch,{WRITE}",
@@ -107,12 +108,10 @@ def test_written_bytes_are_recorded_only_on_request(planted, module_kerntide):
 @needs_root
 @pytest.mark.parametrize("name", ["page.html", "timeline.json", "cpu.pb.gz", "report.xlsx"])
 def test_a_process_that_is_outside_the_times_is_not_named(planted, name):
-    (start,) = [event for event in events_of(planted, "process_exec") if event["name"] == "sleep"]
-    assert b"sleep\0" not in write(planted, name, "--to", f"{start['time_ns'] // 2}ns").replace(
-        b"nanosleep", b"")
-    # A counter's reading is dated by its end.
-    data = write(planted, name, "--from", f"{start['time_ns'] + 40_000_000}ns")
-    assert b"neighbour.c" not in data and b"neighbour\0" not in data
+    (start,) = [event for event in events_of(planted, "process_exec")
+                if event["name"] == "finale"]
+    assert b"finale" not in write(planted, name, "--to", f"{start['time_ns'] // 2}ns")
+    assert NEIGHBOUR not in write(planted, name, "--from", f"{start['time_ns'] + 100_000_000}ns")
 
 
 @needs_root
