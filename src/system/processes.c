@@ -159,7 +159,7 @@ void process_list_descendants(const struct id_vector *pids, struct id_vector *re
     // Parents mostly have the lower pids, so this takes few rounds.
     for (size_t known = 0; known != family.count;) {
         known = family.count;
-        for (size_t i = 0; i < all.count; i++) {
+        for (size_t i = 0; i < parents.count; i++) {
             if (id_map_get(&family, 0, parents.items[i]) && !id_map_get(&family, 0, all.items[i])) {
                 id_map_number(&family, 0, all.items[i]);
                 vector_push(ret, all.items[i]);

@@ -58,7 +58,8 @@ def test_a_shell_that_starts_subshells_has_its_own_time_sampled(anyone):
         assert sampled_ms == approx(all_ms, abs=4 * all_ms ** 0.5)
 
 
-@pytest.mark.parametrize("period_ns, mode", [(1_003_009, []), (501_504, []), (2_006_018, ["sleep"])])
+@pytest.mark.parametrize("period_ns, mode",
+                         [(1_003_009, []), (501_504, []), (2_006_018, ["sleep"])])
 def test_work_in_step_with_the_rate_gets_its_true_share(anyone, programs, period_ns, mode):
     program = programs.build("clockwork.c")
     assert_quarter_is_found(lambda: anyone.record(program, period_ns, 2000, *mode))

@@ -7,7 +7,7 @@
 
 DISTINCT void *carry_on(void *main_thread)
 {
-    pthread_join((pthread_t)main_thread, NULL);
+    pthread_join(*(pthread_t *)main_thread, NULL);
     dprintf(STDOUT_FILENO, "%d\n", getpid());
     for (;;)
         SPIN(100);
@@ -15,7 +15,8 @@ DISTINCT void *carry_on(void *main_thread)
 
 int main(void)
 {
-    pthread_t thread;
-    pthread_create(&thread, NULL, carry_on, (void *)pthread_self());
+    static pthread_t self, other;
+    self = pthread_self();
+    pthread_create(&other, NULL, carry_on, &self);
     pthread_exit(NULL);
 }
