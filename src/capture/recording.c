@@ -137,7 +137,6 @@ static void watch(struct recording *recording)
 static void drain(struct recording *recording)
 {
     struct capture *capture = &recording->capture;
-    command_check_exit(&recording->target.command);
     uint64_t now_ns = clock_now_ns();
     recording->elapsed_ns = capture_time(capture, now_ns);
     watch(recording);
@@ -184,6 +183,9 @@ bool recording_continue(struct recording *recording)
         uint64_t deadline_ns = sources_deadline_ns(&recording->sources), now_ns = clock_now_ns();
         timeout_ns = minimum(timeout_ns, deadline_ns > now_ns ? deadline_ns - now_ns : 0);
         bool woken = merge_wait(&recording->merge, recording->wake_fd, timeout_ns);
+        // A command cannot have exited before a signal, or the record of a thread's exit.
+        if (woken || recording->target.command.thread_exit_ns)
+            command_check_exit(&recording->target.command);
         drain(recording);
         if (woken)
             break;

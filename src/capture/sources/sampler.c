@@ -39,13 +39,8 @@ static void decode(struct stream *stream, const struct ring *ring, struct messag
         return;
     }
     struct sample_facts facts = {origin};
-    struct stack_parts parts = {0};
     size_t stack_offset = read_facts(sampler, ring, &facts);
-    if (sampler->stack_copy_size) {
-        stack_measure_user(&parts, ring, stack_measure_kernel(&parts, ring, stack_offset));
-        stack_read_link(&parts, ring);
-    }
-    facts.has_user_state = parts.abi != PERF_SAMPLE_REGS_ABI_NONE;
+    facts.has_user_state = header.size > sampler->stack_copy_size / 2;
     if (sampler->keep && !sampler->keep(stream->context, &facts))
         return;
     if (stream_is_own_fault(stream, origin)) {
@@ -59,8 +54,14 @@ static void decode(struct stream *stream, const struct ring *ring, struct messag
     }
     capture->samples++;
 
+    struct stack_parts parts = {0};
+    if (sampler->stack_copy_size) {
+        stack_measure_user(&parts, ring, stack_measure_kernel(&parts, ring, stack_offset));
+        stack_read_link(&parts, ring);
+    }
     stack_place_leaf(&parts, ring, facts.address);
     origin.kind = MESSAGE_SAMPLE;
+    origin.time_ns = facts.origin.time_ns;
     struct sample_message *sample =
         stack_send(capture, origin, ring, &parts, sampler->max_kernel_frames);
     sample->source = sampler->source;

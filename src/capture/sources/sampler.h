@@ -11,7 +11,8 @@ struct sample_facts {
     uint64_t period;                 // Of its event.
     uint64_t count;                  // Of its event so far, with PERF_SAMPLE_READ.
     uint32_t repeats, skipped_ticks; // See struct sample_message.
-    bool in_user, has_user_state;
+    bool in_user;
+    bool has_user_state; // Its record has room for a user stack, which a kernel thread's has not.
 };
 
 struct sampler {
@@ -21,8 +22,8 @@ struct sampler {
     bool on_whole_cpus;       // It sees every thread, so `keep` must choose the target's.
     bool is_maskable; // An ordinary interrupt takes its samples, and so waits while those are off.
     bool is_spare;    // It stands in for the samples of another, with a smaller copy.
-    // Whether to keep a sample, whose repeats and skipped ticks it may set. It gets the stream's
-    // context. NULL keeps all.
+    // Whether to keep a sample, whose time, repeats and skipped ticks it may set. It gets the
+    // stream's context. NULL keeps all.
     bool (*keep)(void *context, struct sample_facts *sample);
 
     uint32_t source;

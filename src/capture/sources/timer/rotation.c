@@ -8,7 +8,8 @@
 // An event that does beat with the work errs the same way for a whole turn, so there must be many
 // turns. A long recording has enough of them even if they are long.
 #define PERIODS_PER_TURN 16
-#define WANTED_TURNS 128
+#define LATER_TURNS 16
+#define PERIODS_OF_LONG_RECORDING 4096
 #define LONGEST_WANTED_TURN_NS (100 * NS_PER_MS)
 // A change of turn visits every thread's events on every CPU. It gets one part in this of the time.
 #define TIME_FRACTION 400
@@ -74,8 +75,9 @@ void rotation_wind_up(struct rotation *rotation)
 static void begin_turn(struct rotation *rotation)
 {
     uint64_t now_ns = clock_now_ns();
-    uint64_t wanted_ns =
-        minimum((now_ns - rotation->started_ns) / WANTED_TURNS, LONGEST_WANTED_TURN_NS);
+    uint64_t elapsed_ns = now_ns - rotation->started_ns;
+    bool is_long = elapsed_ns > PERIODS_OF_LONG_RECORDING * rotation->sampler.period;
+    uint64_t wanted_ns = is_long ? minimum(elapsed_ns / LATER_TURNS, LONGEST_WANTED_TURN_NS) : 0;
     wanted_ns = maximum(wanted_ns, PERIODS_PER_TURN * rotation->sampler.period);
     uint64_t usual_ns = maximum(wanted_ns, TIME_FRACTION * rotation->cost_ns);
     rotation->due_ns = now_ns + (uint64_t)((double)usual_ns * (0.5 + draw()));

@@ -24,6 +24,9 @@
 // On all threads and CPUs. More would make attaching slow, and turns seconds long.
 #define MAX_INHERITED_EVENTS 16384
 
+// A tick takes longer than this to arrive. Finer times would only be noise that does not compress.
+#define TICK_RESOLUTION_NS 1024
+
 struct timer_cpu {
     uint64_t due_ns[MAX_ROTATED_EVENTS]; // The count of each event at its latest tick, if on time.
     uint64_t gaps[MAX_ROTATED_EVENTS];   // The sampler's losses and throttles by then.
@@ -79,6 +82,7 @@ static bool keep_if_targets(struct timer *timer, const struct sample_facts *samp
 static bool keep_tick(void *context, struct sample_facts *tick)
 {
     struct timer *timer = context;
+    tick->origin.time_ns -= tick->origin.time_ns % TICK_RESOLUTION_NS;
     tick->skipped_ticks = count_skipped_ticks(timer, tick);
     struct cycle_time *time = &vector_slot(&timer->cpus, tick->origin.cpu)->cycle_time;
     if (time->period_ns && !cycle_time_tick(time, 1 + tick->skipped_ticks, is_in_idle_task(tick)))
