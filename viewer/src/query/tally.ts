@@ -62,7 +62,8 @@ function countRows(trace: Trace, column: Numbers, rows: Rows, sign: 1 | -1, cell
     do periods += period[rows[i++]];
     while (i < rows.length && column[rows[i]] === value && source[rows[i]] === own);
     cells[2 * (value * sources + own)] += sign * periods;
-    if (mode[rows[first]] !== UNSAMPLED) cells[2 * (value * sources + own) + 1] += sign * (i - first);
+    if (mode[rows[first]] !== UNSAMPLED)
+      cells[2 * (value * sources + own) + 1] += sign * (i - first);
   }
   return cells;
 }
