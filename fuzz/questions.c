@@ -66,7 +66,8 @@ static void ask_for_calls(struct question *question)
     succeeded(add_call_table(selection, &(struct calls_request){question->function}, answer));
     succeeded(add_module_calls(selection, question->module, 0, answer));
     succeeded(annotate_function(
-        selection, &(struct annotate_request){question->function, question->search}, answer));
+        selection, &(struct annotate_request){question->function, {.search = question->search}},
+        answer));
 }
 
 static void ask_for_classic_reports(struct question *question)
