@@ -82,6 +82,9 @@ static bool keep_if_targets(struct timer *timer, const struct sample_facts *samp
 static bool keep_tick(void *context, struct sample_facts *tick)
 {
     struct timer *timer = context;
+    // It is from before the start, when all the timers were being wound up.
+    if (!tick->origin.time_ns)
+        return false;
     tick->origin.time_ns -= tick->origin.time_ns % TICK_RESOLUTION_NS;
     tick->skipped_ticks = count_skipped_ticks(timer, tick);
     struct cycle_time *time = &vector_slot(&timer->cpus, tick->origin.cpu)->cycle_time;
