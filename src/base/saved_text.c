@@ -12,6 +12,7 @@
 // It brings libstdc++, which would slow the start of every command.
 #define LIBRARY_NAME "libuchardet.so.0"
 #define SAMPLE_SIZE (16 * KIB)
+#define WESTERN "WINDOWS-1252"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -112,9 +113,62 @@ static void tidy(struct buffer *text, struct decoding *decoding)
     text->count = (size_t)(out - text->items);
 }
 
+static bool is_spelled_with(const char *text, const char *alphabet)
+{
+    static const char common[] = NO_BREAK_SPACE "éÉµ°©®™€‘’“”„–—…«»·•²´ºª×§±";
+    while (*text) {
+        size_t size = 1;
+        while ((text[size] & 0xc0) == 0x80)
+            size++;
+        if (size > 1 && !memmem(common, strlen(common), text, size) &&
+            !memmem(alphabet, strlen(alphabet), text, size))
+            return false;
+        text += size;
+    }
+    return true;
+}
+
+// Text in another code page, read as this one, soon mixes letters that no one language has.
+static bool is_western(const char *text)
+{
+    static const char *const alphabets[] = {
+        "àâçèêëîïôùûüœÀÂÇÈÊËÎÏÔÙÛÜŒ", // French
+        "äöüßåÄÖÜÅ",                  // German, Swedish and Finnish
+        "àèìòùÀÈÌÒÙ",                 // Italian
+        "áíñóúüÁÍÑÓÚÜ¡¿",             // Spanish
+        "áàâãçêíóôõúÁÀÂÃÇÊÍÓÔÕÚ",     // Portuguese
+        "æøåÆØÅ",                     // Danish and Norwegian
+        "àçèíïòóúüÀÇÈÍÏÒÓÚÜ",         // Catalan
+        "áèëïóöüÁÈËÏÓÖÜ",             // Dutch
+        "áæðíóöúýþÁÆÐÍÓÖÚÝÞ",         // Icelandic
+        "£¥¢¹³¼½¾÷¬¶‰†",              // English
+    };
+    for (size_t i = 0; i < ARRAY_COUNT(alphabets); i++)
+        if (is_spelled_with(text, alphabets[i]))
+            return true;
+    return false;
+}
+
+// From a few accented letters, uchardet names a code page at random. So it is asked only about text
+// that makes no sense in the commonest one.
+static struct error *guess(struct bytes sample, struct decoding *decoding)
+{
+    AUTO_VECTOR struct buffer text = {0};
+    struct decoding western = {.encoding = WESTERN};
+    TRY(convert(sample, &western, &text, NULL));
+    tidy(&text, &western);
+    name_encoding(decoding, WESTERN);
+    decoding->is_guess = true;
+    return is_western(buffer_text(&text)) ? NULL : detect(sample, decoding);
+}
+
 struct error *saved_text_decode(struct bytes saved, const char *encoding, struct buffer *ret,
                                 struct decoding *ret_decoding)
 {
+    // Text in a code page gets appended to this mark, which uchardet would take at its word.
+    const size_t mark_size = strlen(BYTE_ORDER_MARK);
+    if (saved.size >= mark_size && memcmp(saved.data, BYTE_ORDER_MARK, mark_size) == 0)
+        saved = (struct bytes){saved.data + mark_size, saved.size - mark_size};
     // uchardet knows UTF-16 only by its mark. No other text has half of its first two bytes zero.
     if (!encoding && saved.size >= 2 && !saved.data[0] != !saved.data[1])
         encoding = saved.data[0] ? "UTF-16LE" : "UTF-16BE";
@@ -125,8 +179,8 @@ struct error *saved_text_decode(struct bytes saved, const char *encoding, struct
     if (!encoding && ret_decoding->has_flaw) {
         // The detector is slow, and learns nothing from the figures that fill a log.
         offset -= minimum(offset, SAMPLE_SIZE / 2);
-        TRY(detect((struct bytes){saved.data + offset, minimum(saved.size - offset, SAMPLE_SIZE)},
-                   ret_decoding));
+        TRY(guess((struct bytes){saved.data + offset, minimum(saved.size - offset, SAMPLE_SIZE)},
+                  ret_decoding));
         if (!ret_decoding->is_guess)
             ret_decoding->odd_line = 0;
         TRY(convert(saved, ret_decoding, ret, NULL));

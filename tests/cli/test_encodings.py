@@ -21,6 +21,13 @@ def store(kerntide, name, text, encoding):
     (RUSSIAN, "cp1251"), (RUSSIAN, "cp866"), (RUSSIAN, "utf-16"), (RUSSIAN, "utf-16-le"),
     (RUSSIAN, "utf-16-be"), (RUSSIAN, "utf-32"), (JAPANESE, "cp932"),
     ("\\\\PC\\Środkowoeuropejski czas stand.\\Pamięć\\Dostępne bajty", "cp1250"),
+    ("\\\\PC\\Paměť\\Přerušení/s, čtení stránek, běžný čas", "cp1250"),
+    ("\\\\PC\\Μνήμη\\Διαθέσιμα MB", "cp1253"), ("\\\\PC\\Память\\MB", "cp1251"),
+    ("\\\\PC\\Processore(_Total)\\% Tempo inattività", "cp1252"),
+    ("\\\\PC\\App\\Latency µs", "cp1252"), ("\\\\PC\\App\\üß", "cp1252"),
+    ("\\\\PC\\Attività\\Non è più così", "cp1252"), ("\\\\PC\\App\\m³ per £", "cp1252"),
+    ("\\\\PC\\Rendelkezésre álló memória\\Processzoridő, műveletek", "cp1250"),
+    ("\\\\PC\\App\\ÄÖÜ äöü ß", "cp1252"),
     ("\\\\PC\\Mémoire\\Mégaoctets disponibles", "cp1252"), ("\\\\PC\\Time\\µs", "utf-8")])
 def test_a_log_has_its_names(kerntide, path, encoding):
     text = f'"(PDH-CSV 4.0) (UTC)(0)","{path}"\r\n' + "".join(
@@ -29,6 +36,19 @@ def test_a_log_has_its_names(kerntide, path, encoding):
     for name in "log.csv", "log.tide":
         answer = kerntide.answer("counters", "--input", name, "--list")
         assert answer["tables"]["paths"] == [{"path": path}]
+
+
+@pytest.mark.parametrize("options", [[], ["--encoding", "cp1252"]])
+def test_a_code_page_may_follow_the_mark_of_utf_8(kerntide, options):
+    path, mark = "\\\\PC\\Mémoire\\Octets", "ï»¿"
+    log = f'{mark}"(PDH-CSV 4.0) (UTC)(0)","{path}"\n"01/15/2024 10:00:00.000","1"\n'
+    name = store(kerntide, "log.csv", log, "cp1252")
+    answer = kerntide.answer("counters", "--input", name, "--list", *options)
+    assert answer["tables"]["paths"] == [{"path": path}]
+    name = store(kerntide, "p.wprp", PROFILE.format(mark, "café"), "cp1252")
+    answer = kerntide.answer("profiles", name, *options)
+    assert answer["tables"]["profiles"][0]["description"] == "café"
+    assert any("WINDOWS-1252" in warning for warning in answer["warnings"]) == (not options)
 
 
 @pytest.mark.parametrize("head, encoding, options, warns", [
