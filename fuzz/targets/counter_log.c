@@ -16,6 +16,8 @@ void fuzz(struct bytes input)
         return;
     is_counter_log(log);
     AUTO_CLOSE int trace_fd = file_from_memory("trace", (struct bytes){0});
-    if (succeeded(import_counter_log(log, &spelling, trace_fd)))
+    AUTO_VECTOR struct buffer saved = {0};
+    buffer_append(&saved, log.data, log.size);
+    if (succeeded(import_counter_log(&saved, &spelling, trace_fd)))
         require_intact_trace(trace_fd);
 }

@@ -155,7 +155,7 @@ static struct error *import_log(const char *path, const struct log_spelling *spe
     int failure = file_read_rest(input_fd, &saved);
     if (failure)
         return error_system(failure, "cannot read %s", path);
-    struct error *err = import_counter_log(buffer_bytes(&saved), spelling, output_fd);
+    struct error *err = import_counter_log(&saved, spelling, output_fd);
     return err ? error_context(err, "cannot read %s as a counter log", path) : NULL;
 }
 

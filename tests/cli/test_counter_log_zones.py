@@ -19,6 +19,11 @@ CHANGES = [
     ("Australia/Sydney", "2024-04-06T16:00", "Ostaustralische Sommerzeit"),
     ("Australia/Lord_Howe", "2024-10-05T15:30", "Lord Howe Standard Time"),
     ("America/Santiago", "2024-09-08T04:00", "Hora est. Sudamérica Pacífico"),
+    ("Europe/Berlin", "2024-03-31T01:00", "CET"),
+    ("Europe/Berlin", "2024-10-27T01:00", "CEST"),
+    ("Europe/Berlin", "2024-03-31T01:00", "MEZ"),
+    ("America/Chicago", "2024-03-10T08:00", "CST"),
+    ("America/Santiago", "2024-09-08T04:00", "-04"),
 ]
 
 
@@ -89,3 +94,43 @@ def test_a_log_may_start_in_the_repeated_hour_be_joined_or_be_upside_down(kernti
     assert replay(kerntide, first + second) == replay(kerntide, second + first) == summer + winter
     header, *lines = log_of(summer + winter, "Europe/Berlin", "Sommerzeit").splitlines(True)
     assert replay(kerntide, "".join([header, *reversed(lines)])) == summer + winter
+
+
+def warnings_of(kerntide, **options):
+    return kerntide.answer("counters", "--input", "log.csv", **options)["warnings"]
+
+
+@pytest.mark.parametrize("zone, name", [("UTC", "UTC"), ("Africa/Lagos", "WAT")])
+def test_an_abbreviation_rules_out_the_zones_that_do_not_use_it(kerntide, zone, name):
+    times = around("2024-03-31T01:00", 1, after=0) + around("2024-03-31T02:00", 1, before=0)
+    assert replay(kerntide, log_of(times, zone, name)) == times
+
+
+@pytest.mark.parametrize("moment", ["2024-03-31T00:58", "2024-10-27T00:58"])
+def test_our_own_logs_keep_their_offset(kerntide, moment):
+    paused = around(moment, 1) + [time + timedelta(days=1) for time in around(moment, 1)]
+    for times in *(around(moment, 60 * minutes) for minutes in (1, 60, 65, 120, 1440)), paused:
+        replay(kerntide, log_of(times, "UTC", "UTC"))
+        written = kerntide.run("counters", "--input", "log.csv", "--format", "pdh-csv",
+                               env={"TZ": "Europe/Berlin"}).stdout
+        assert "(CE" in written and replay(kerntide, written) == times
+        assert ("--time-zone" in "".join(warnings_of(kerntide))) == (times is paused)
+
+
+def test_a_jump_under_an_abbreviation_asks_for_tzdata(kerntide):
+    replay(kerntide, log_of(around("2024-03-31T01:00", 1), "Europe/Berlin", "CET"))
+    (warning,) = warnings_of(kerntide, env={"TZDIR": str(kerntide.folder)})
+    assert "install tzdata" in warning
+
+
+def test_an_offset_that_is_out_of_season_is_used_aloud(kerntide):
+    times = around("2024-07-15T09:00", 1)
+    # In summer, Windows writes summer's offset, under either name.
+    for name in "Pacific Daylight Time", "Pacific Standard Time":
+        text = log_of(times, "America/Los_Angeles", name)
+        assert replay(kerntide, text) == times and not warnings_of(kerntide)
+    text = text.replace("(420)", "(480)")
+    assert replay(kerntide, text) == [time + timedelta(hours=1) for time in times]
+    (warning,) = warnings_of(kerntide)
+    assert "--time-zone America/Los_Angeles" in warning
+    assert replay(kerntide, text, "--time-zone", "America/Los_Angeles") == times

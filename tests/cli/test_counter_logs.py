@@ -237,3 +237,15 @@ def test_the_log_is_not_overwritten(replay):
 @pytest.mark.parametrize("cell", ["#DIV/0!", "#VALUE!", "#NAME?", "#ДЕЛ/0!", "#¡REF!", "Err:502"])
 def test_a_spreadsheets_error_is_a_gap(replay, cell):
     assert rows(replay(log_text().replace('" "', cell))) == EXPECTED
+
+
+def test_a_tall_log_is_read_in_under_100_mb(kerntide):
+    clock = [f"{s // 3600:02}:{s // 60 % 60:02}:{s % 60:02}" for s in range(86400)]
+    with open(kerntide.folder / "tall.csv", "w") as log:
+        log.write(f'"{CORNER}","{MEMORY}"\n')
+        for day in range(15, 26):
+            log.writelines(f'"01/{day}/2024 {time}.000","41"\n' for time in clock)
+    assert (kerntide.folder / "tall.csv").stat().st_size > 28e6
+    answer = kerntide.answer("counters", "--input", "tall.csv", "--summary",
+                             under=["prlimit", "--data=100000000"])
+    assert answer["tables"]["summary"][0]["values"] == 11 * 86400

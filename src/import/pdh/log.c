@@ -73,17 +73,18 @@ static void write_values(const struct sheet *sheet, struct trace_writer *writer)
     trace_writer_end(writer, (struct trace_end){time_ns, END_IMPORTED});
 }
 
-struct error *import_counter_log(struct bytes saved, const struct log_spelling *spelling,
+struct error *import_counter_log(struct buffer *saved, const struct log_spelling *spelling,
                                  int output_fd)
 {
     CLEANUP(sheet_deinit) struct sheet sheet = {0};
     struct decoding decoding;
-    TRY(refuse_other_formats(saved));
-    TRY(saved_text_decode(saved, spelling->encoding, &sheet.text, &decoding));
+    TRY(refuse_other_formats(buffer_bytes(saved)));
+    TRY(saved_text_decode(buffer_bytes(saved), spelling->encoding, &sheet.text, &decoding));
+    vector_deinit(saved);
     if (decoding.is_guess)
         sheet_note(&sheet,
                    "the log does not state its encoding, and was read as %s; if names look "
-                   "wrong, give its code page, such as --encoding CP1252",
+                   "wrong, give its code page, such as --encoding CP1250",
                    decoding.encoding);
     else if (decoding.has_flaw)
         sheet_note(

@@ -20,6 +20,6 @@ struct log_spelling {
 bool is_counter_log(struct bytes start);
 
 // Writes a trace whose time zero is the log's first row. What was passed over or mended becomes a
-// note in it. `output_fd` stays the caller's.
-MUST_CHECK struct error *import_counter_log(struct bytes saved, const struct log_spelling *spelling,
-                                            int output_fd);
+// note in it. It empties `saved` as soon as it can, to make room. `output_fd` stays the caller's.
+MUST_CHECK struct error *import_counter_log(struct buffer *saved,
+                                            const struct log_spelling *spelling, int output_fd);

@@ -14,7 +14,7 @@ static struct calendar read_times(struct sheet *sheet, enum date_order order)
     struct calendar calendar = {.earliest_ns = INT64_MAX, .latest_ns = INT64_MIN};
     vector_for_each (row, &sheet->rows) {
         struct logged_time time;
-        if (!read_logged_time(row->time, order, &time))
+        if (!read_logged_time(sheet_row_time(row), order, &time))
             return (struct calendar){row};
         row->ns = time.ns;
         sheet->times_are_utc = time.has_zone;
@@ -27,14 +27,14 @@ static struct calendar read_times(struct sheet *sheet, enum date_order order)
 
 static struct error *refuse_time(const struct sheet_row *row)
 {
-    if (is_minutes_and_seconds(row->time))
-        return error_failure("line %zu: '%s' has lost its date and hour, as happens when Excel "
+    if (is_minutes_and_seconds(sheet_row_time(row)))
+        return error_failure("line %u: '%s' has lost its date and hour, as happens when Excel "
                              "saves a log; use the original, or format the column as yyyy-mm-dd "
                              "hh:mm:ss.000 before saving",
-                             row->line, row->time);
-    return error_failure("line %zu: '%.60s' is no date and time, or not in the order of the "
+                             row->line, sheet_row_time(row));
+    return error_failure("line %u: '%.60s' is no date and time, or not in the order of the "
                          "others; write it as 2024-01-31 23:59:59",
-                         row->line, row->time);
+                         row->line, sheet_row_time(row));
 }
 
 static struct error *choose_order(struct sheet *sheet, enum date_order *ret)
@@ -51,19 +51,19 @@ static struct error *choose_order(struct sheet *sheet, enum date_order *ret)
     int64_t by_months = months.latest_ns - months.earliest_ns,
             by_days = days.latest_ns - days.earliest_ns;
     // Windows puts the month first in every country.
-    if (is_native_time(first->time) && by_months <= by_days)
+    if (is_native_time(sheet_row_time(first)) && by_months <= by_days)
         return NULL;
     if (by_months != by_days)
-        return error_failure("line %zu: '%s' could have the month or the day first, which makes "
+        return error_failure("line %u: '%s' could have the month or the day first, which makes "
                              "the log %.1f or %.1f days long; say which with --dates mdy or "
                              "--dates dmy",
-                             first->line, first->time, (double)by_months / DAY_NS,
+                             first->line, sheet_row_time(first), (double)by_months / DAY_NS,
                              (double)by_days / DAY_NS);
     if (months.first_ns != days.first_ns)
         sheet_note(sheet,
                    "'%s' in the log is taken to have the month first; --dates dmy would change "
                    "its date, but no time within it",
-                   first->time);
+                   sheet_row_time(first));
     return NULL;
 }
 
@@ -86,7 +86,7 @@ static void put_in_order(struct sheet *sheet)
     for (size_t i = 1; i < sheet->rows.count; i++) {
         if (rows[i].ns < rows[i - 1].ns) {
             sheet_note(sheet,
-                       "line %zu of the log is earlier than the one before, so the rows were "
+                       "line %u of the log is earlier than the one before, so the rows were "
                        "sorted by time",
                        rows[i].line);
             vector_sort(&sheet->rows, by_time);
@@ -97,7 +97,7 @@ static void put_in_order(struct sheet *sheet)
         if (rows[i].ns == rows[i - 1].ns &&
             first_counter(&rows[i]) == first_counter(&rows[i - 1])) {
             sheet_note(sheet,
-                       "lines %zu and %zu of the log have the same time; if a spreadsheet dropped "
+                       "lines %u and %u of the log have the same time; if a spreadsheet dropped "
                        "the seconds, use the original",
                        rows[i - 1].line, rows[i].line);
             break;

@@ -3,7 +3,7 @@
 // Windows logs the time of its wall clock, which jumps when summer time starts or ends. The heading
 // has the zone's name, in the language of that Windows, and the offset that it had at first. An
 // English name settles the zone. For any other, each zone with that offset is tried, to see if the
-// log jumps just when its clocks did.
+// log jumps just when its clocks did. An abbreviation narrows those to the zones that use it.
 #include <ctype.h>
 
 #include "base/numbers.h"
@@ -59,10 +59,12 @@ static void read_corner(struct section *section, const char *corner)
     section->zone_name = text_format("%.*s", end ? (int)(end - start) : 0, start);
 }
 
-// Our own logs have one, such as CET or +03, and keep to their first offset.
-static bool is_abbreviation(const char *name)
+// As with CET or +03. Our own logs are so, and keep to their first offset; a script's may not.
+static bool is_abbreviated(const struct section *section)
 {
-    return *name && !name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-")];
+    const char *name = section->zone_name;
+    return section->rows.has_offset && *name &&
+           !name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-")];
 }
 
 // No zone changes its clocks by less than half an hour.
@@ -110,7 +112,7 @@ static void undo_steps_back(struct section *section)
         shift_ns += HOUR_NS;
         rows[i].ns += HOUR_NS;
         sheet_note(section->sheet,
-                   "at line %zu the log's clock goes back an hour, which is taken for the end of "
+                   "at line %u the log's clock goes back an hour, which is taken for the end of "
                    "summer time",
                    rows[i].line);
     }
@@ -177,6 +179,44 @@ static struct error *use_named_zone(struct section *section, const struct zone_f
     return NULL;
 }
 
+// Windows writes the offset that is in force, in summer too. Another one means that the clock did
+// not follow the zone, or that the heading was written in another season.
+static void check_offset(struct section *section, const char *name)
+{
+    if (!time_zone_load(name, &section->days, &section->zone))
+        return;
+    const struct sheet_row *first = section->rows.items;
+    int64_t offsets[2];
+    unsigned count = time_zone_offsets(&section->zone, first->ns, offsets);
+    if (count && offsets[0] != section->rows.offset_ns &&
+        offsets[count - 1] != section->rows.offset_ns)
+        sheet_note(section->sheet,
+                   "the offset in the log's heading is used, but %s had another at the time of "
+                   "line %u; if the clock followed that zone, give --time-zone %s",
+                   section->zone_name, first->line, name);
+}
+
+static bool has_abbreviation(const struct section *section)
+{
+    vector_for_each (period, &section->zone)
+        if (period->offset_ns == section->rows.offset_ns &&
+            text_equal(period->abbreviation, section->zone_name))
+            return true;
+    return false;
+}
+
+// Leaves out the zones that do not use the heading's abbreviation, unless none does.
+static void list_candidates(struct section *section, struct text_vector *ret)
+{
+    for (size_t i = 0; i < windows_zone_count && is_abbreviated(section); i++)
+        if (time_zone_load(windows_zones[i].zone, &section->days, &section->zone) &&
+            has_abbreviation(section))
+            vector_push(ret, windows_zones[i].zone);
+    if (!ret->count)
+        for (size_t i = 0; i < windows_zone_count; i++)
+            vector_push(ret, windows_zones[i].zone);
+}
+
 // Spares a pass over the rows for most of the world.
 static bool may_have_changed(struct section *section, const char *name)
 {
@@ -188,21 +228,36 @@ static bool may_have_changed(struct section *section, const char *name)
     return false;
 }
 
+// One of our own logs must not be refused, and nothing tells it from a script's.
+static struct error *doubt_change(struct section *section, size_t line)
+{
+    if (!is_abbreviated(section))
+        return refuse_change(line);
+    sheet_note(section->sheet,
+               "the log keeps its offset over the pause before line %zu, as kerntide's own do; if "
+               "its clock was changed for summer time, give its zone, as in --time-zone "
+               "Europe/Berlin",
+               line);
+    return NULL;
+}
+
 static struct error *search_zones(struct section *section)
 {
     const char *best_name = NULL;
     struct zone_fit best = {0}, fit;
     size_t doubtful_line = 0;
     bool is_disputed = false;
-    for (size_t i = 0; i < windows_zone_count; i++) {
-        if (!may_have_changed(section, windows_zones[i].zone))
+    AUTO_VECTOR struct text_vector candidates = {0};
+    list_candidates(section, &candidates);
+    vector_for_each (name, &candidates) {
+        if (!may_have_changed(section, *name))
             continue;
         fit = wall_clock_fit(&section->rows, &section->zone);
         if (fit.denied_line)
             continue;
         if (!section->rows.has_offset && fit.goes_forward)
             return refuse_change(fit.shown_line);
-        if (fit.starts_at_offset)
+        if (fit.starts_at_offset && (fit.is_paused || !is_abbreviated(section)))
             doubtful_line = doubtful_line ?: fit.unclear_line;
         if (!fit.shown_line || !fit.reaches_offset || fit.starts_at_offset < best.starts_at_offset)
             continue;
@@ -210,16 +265,28 @@ static struct error *search_zones(struct section *section)
             is_disputed |= fit.digest != best.digest;
             continue;
         }
-        best_name = windows_zones[i].zone;
+        best_name = *name;
         best = fit;
         is_disputed = false;
     }
     if (is_disputed)
         return refuse_change(best.unclear_line ?: best.shown_line);
     if (!best_name || !try_zone(section, best_name, &fit))
-        return doubtful_line ? refuse_change(doubtful_line) : NULL;
+        return doubtful_line ? doubt_change(section, doubtful_line) : NULL;
     adopt_zone(section);
     note_change(section, best.shown_line);
+    return NULL;
+}
+
+static struct error *do_without_zones(struct section *section)
+{
+    static const char problem[] =
+        "its times jump, and only the rules of time zones can tell if that is for summer time; "
+        "install tzdata, or give --time-zone +01:00 if its clock was never changed";
+    if (!is_abbreviated(section))
+        return error_failure("%s", problem);
+    if (!text_equal(section->zone_name, "UTC"))
+        sheet_note(section->sheet, "the log keeps its offset, though %s", problem);
     return NULL;
 }
 
@@ -228,18 +295,18 @@ static struct error *settle_section(struct section *section, const char *given)
     list_days(section);
     if (given)
         return use_given_zone(section, given);
-    if (has_jump(&section->rows) && !is_abbreviation(section->zone_name)) {
+    const char *name = zone_of_windows_name(section->zone_name);
+    if (has_jump(&section->rows)) {
         if (!time_zones_are_installed())
-            return error_failure(
-                "its times jump, and only the rules of time zones can tell if that is for summer "
-                "time; install tzdata, or give --time-zone +01:00 if its clock was never changed");
-        const char *name = zone_of_windows_name(section->zone_name);
+            TRY(do_without_zones(section));
         struct zone_fit fit;
         TRY(name && try_zone(section, name, &fit) ? use_named_zone(section, &fit)
                                                   : search_zones(section));
     }
     if (section->is_utc)
         return NULL;
+    if (name && section->rows.has_offset)
+        check_offset(section, name);
     undo_steps_back(section);
     if (section->rows.has_offset)
         keep_offset(section, section->rows.offset_ns);
@@ -250,10 +317,10 @@ static struct error *settle_section(struct section *section, const char *given)
 static size_t measure_section(const struct sheet_row *rows, size_t count, const char **ret_corner)
 {
     int64_t offset_ns;
-    *ret_corner = rows[0].corner;
+    *ret_corner = rows[0].header->corner;
     for (size_t i = 1; i < count; i++) {
-        const char *corner = rows[i].corner;
-        if (corner == rows[i - 1].corner || !read_bias(corner, &offset_ns) ||
+        const char *corner = rows[i].header->corner;
+        if (corner == rows[i - 1].header->corner || !read_bias(corner, &offset_ns) ||
             text_equal(corner, *ret_corner))
             continue;
         if (read_bias(*ret_corner, &offset_ns))

@@ -10,14 +10,18 @@ struct sheet_cell {
     uint32_t next_column;
 };
 
+struct sheet_header {
+    const char *corner;       // The heading of the times, which names their zone.
+    const unsigned *counters; // Of each column; 0 if it is no counter's.
+    uint32_t time_column, column_count;
+};
+
+// In a log of one counter, these take as much memory as the text.
 struct sheet_row {
-    const char *time;
-    const char *corner; // The heading above it, which names the time zone.
-    size_t line;
+    const struct sheet_header *header;
     // The texts of its first `written_count` columns, end to end. A log has too many to list them.
     const char *cells;
-    const unsigned *counters; // Of each column; 0 if it is no counter's.
-    uint32_t written_count, column_count;
+    uint32_t written_count, line;
     int64_t ns; // Once the times are settled.
 };
 
@@ -33,6 +37,7 @@ struct sheet {
 };
 
 void sheet_deinit(struct sheet *sheet);
+const char *sheet_row_time(const struct sheet_row *row);
 // Moves `cell`, zeroed at first, to the row's next counter. False at the end.
 bool sheet_next_cell(const struct sheet_row *row, struct sheet_cell *cell);
 #define sheet_note(sheet, ...)                                                                     \

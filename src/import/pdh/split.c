@@ -13,10 +13,9 @@ struct splitter {
     struct sheet *sheet;
     struct cell_reader reader;
     size_t time_column;
-    const char *corner;
-    struct id_vector counters;        // Of each column; 0 if it is no counter's.
-    const unsigned *kept_counters;    // A copy that lasts, for the rows.
-    size_t counter_count, cell_count; // In a row, and in all of them.
+    struct id_vector counters;         // Of each column; 0 if it is no counter's.
+    const struct sheet_header *header; // What the rows keep of that.
+    size_t counter_count, cell_count;  // In a row, and in all of them.
     // Lines that were passed over, and those that were cut short.
     struct oddity {
         size_t count, first_line;
@@ -66,7 +65,6 @@ static struct error *take_header(struct splitter *splitter)
         return error_failure("line %zu names counters, but has no column of times; use the log as "
                              "PerfMon or typeperf wrote it",
                              reader->line);
-    splitter->corner = reader->cells.items[splitter->time_column];
     splitter->counters.count = splitter->counter_count = 0;
     CLEANUP(id_map_deinit) struct id_map seen = {0};
     for (size_t i = 0; i < reader->cells.count; i++) {
@@ -85,9 +83,14 @@ static struct error *take_header(struct splitter *splitter)
         vector_push(&splitter->counters, id);
         splitter->counter_count += id != 0;
     }
-    splitter->kept_counters =
-        arena_copy(&sheet->arena, splitter->counters.items,
-                   splitter->counters.count * vector_item_size(&splitter->counters));
+    struct sheet_header header = {
+        .corner = reader->cells.items[splitter->time_column],
+        .counters = arena_copy(&sheet->arena, splitter->counters.items,
+                               splitter->counters.count * vector_item_size(&splitter->counters)),
+        .time_column = (uint32_t)splitter->time_column,
+        .column_count = (uint32_t)splitter->counters.count,
+    };
+    splitter->header = arena_copy(&sheet->arena, &header, sizeof(header));
     return NULL;
 }
 
@@ -118,13 +121,9 @@ static void pack_cells(struct splitter *splitter, struct sheet_row *row)
     row->cells = end;
     for (size_t i = 0; i < reader->cells.count; i++) {
         size_t size = strlen(reader->cells.items[i]) + 1;
-        if (i == splitter->time_column)
-            row->time = end;
         end = (char *)memmove(end, reader->cells.items[i], size) + size;
     }
-    row->counters = splitter->kept_counters;
     row->written_count = (uint32_t)reader->cells.count;
-    row->column_count = (uint32_t)splitter->counters.count;
     splitter->cell_count += splitter->counter_count;
 }
 
@@ -161,7 +160,7 @@ static struct error *take_row(struct splitter *splitter)
                              "size, as its lines are far shorter than its header; remove the "
                              "headings that have no values",
                              reader->line, format_count(limit).text);
-    struct sheet_row row = {.corner = splitter->corner, .line = reader->line};
+    struct sheet_row row = {.header = splitter->header, .line = (uint32_t)reader->line};
     pack_cells(splitter, &row);
     vector_push(&sheet->rows, row);
     return NULL;
@@ -196,15 +195,23 @@ struct error *sheet_split(struct sheet *sheet)
     return NULL;
 }
 
+const char *sheet_row_time(const struct sheet_row *row)
+{
+    const char *text = row->cells;
+    for (uint32_t column = 0; column < row->header->time_column; column++)
+        text += strlen(text) + 1;
+    return text;
+}
+
 bool sheet_next_cell(const struct sheet_row *row, struct sheet_cell *cell)
 {
-    while (cell->next_column < row->column_count) {
+    while (cell->next_column < row->header->column_count) {
         uint32_t column = cell->next_column++;
         if (column >= row->written_count)
             cell->text = "";
         else
             cell->text = column ? cell->text + strlen(cell->text) + 1 : row->cells;
-        cell->counter = row->counters[column];
+        cell->counter = row->header->counters[column];
         if (cell->counter)
             return true;
     }

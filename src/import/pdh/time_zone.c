@@ -28,17 +28,25 @@ bool time_zones_are_installed(void)
     return path;
 }
 
+static struct zone_period period_from(int64_t utc_ns)
+{
+    struct tm local = {.tm_zone = ""};
+    localtime_r(&(time_t){utc_ns / SECOND_NS}, &local);
+    struct zone_period period = {utc_ns, local.tm_gmtoff * SECOND_NS};
+    memcpy(period.abbreviation, local.tm_zone,
+           strnlen(local.tm_zone, sizeof(period.abbreviation) - 1));
+    return period;
+}
+
 static int64_t offset_at(int64_t utc_ns)
 {
-    struct tm local = {0};
-    localtime_r(&(time_t){utc_ns / SECOND_NS}, &local);
-    return local.tm_gmtoff * SECOND_NS;
+    return period_from(utc_ns).offset_ns;
 }
 
 // The first second after `before_ns` that has the offset of `after_ns`.
 static struct zone_period find_change(int64_t before_ns, int64_t after_ns)
 {
-    struct zone_period period = {after_ns, offset_at(after_ns)};
+    struct zone_period period = period_from(after_ns);
     while (period.start_ns - before_ns > SECOND_NS) {
         int64_t middle_ns = before_ns + (period.start_ns - before_ns) / SECOND_NS / 2 * SECOND_NS;
         *(offset_at(middle_ns) == period.offset_ns ? &period.start_ns : &before_ns) = middle_ns;
@@ -50,7 +58,8 @@ static void read_periods(const struct day_vector *days, struct time_zone *ret)
 {
     int64_t known_day = days->items[0] - 1;
     ret->count = 0;
-    vector_push(ret, {INT64_MIN, offset_at(known_day * DAY_NS)});
+    vector_push(ret, period_from(known_day * DAY_NS));
+    ret->items[0].start_ns = INT64_MIN;
     vector_for_each (day, days) {
         // A local day overlaps three of UTC.
         for (int64_t next = maximum(*day - 1, known_day + 1); next <= *day + 2; known_day = next++)

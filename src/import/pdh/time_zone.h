@@ -11,6 +11,7 @@
 struct zone_period {
     int64_t start_ns;  // In UTC.
     int64_t offset_ns; // Local time less UTC.
+    char abbreviation[8];
 };
 
 struct time_zone VECTOR_OF(struct zone_period);

@@ -13,23 +13,32 @@ static bool is_like(int64_t step_ns, int64_t usual_ns, int64_t change_ns)
            llabs(step_ns - usual_ns) <= minimum(usual_ns, change_ns) / 2;
 }
 
+static bool is_usual(struct step step, int64_t ns, int64_t change_ns)
+{
+    return is_like(ns, step.before_ns, change_ns) || is_like(ns, step.after_ns, change_ns);
+}
+
 // Whether the log runs on without a pause, if the step really took `ns`.
 static bool is_even(struct step step, int64_t ns, int64_t change_ns)
 {
-    return (ns >= 0 && ns < change_ns / 4) || is_like(ns, step.before_ns, change_ns) ||
-           is_like(ns, step.after_ns, change_ns);
+    return (ns >= 0 && ns < change_ns / 4) || is_usual(step, ns, change_ns);
 }
 
 static void judge_change(struct step step, int64_t change_ns, size_t line, struct zone_fit *fit)
 {
     int64_t size_ns = llabs(change_ns);
     size_t *first = &fit->unclear_line;
-    if (is_even(step, step.ns - change_ns, size_ns)) {
+    // A log with a row every 65 minutes has not jumped by an hour.
+    bool is_steady = is_usual(step, step.ns, size_ns);
+    if (is_steady ? is_usual(step, step.ns - change_ns, size_ns)
+                  : is_even(step, step.ns - change_ns, size_ns)) {
         first = &fit->shown_line;
         fit->goes_forward |= change_ns > 0;
     } else if (step.ns < size_ns * 3 / 2 && is_even(step, step.ns, size_ns)) {
         // Rows that are further apart may be scheduled by the wall clock, and so deny nothing.
         first = &fit->denied_line;
+    } else {
+        fit->is_paused |= !is_steady;
     }
     *first = *first ?: line;
 }

@@ -21,6 +21,7 @@ struct zone_fit {
     size_t shown_line;                     // Its times jump by just that much.
     size_t denied_line;                    // They run on evenly.
     size_t unclear_line;                   // Its rows are too far apart to tell.
+    bool is_paused;                        // At a change that is unclear.
     bool goes_forward;                     // At a change that is shown.
     bool starts_at_offset, reaches_offset; // That of the heading.
     size_t backward_steps;
