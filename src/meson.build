@@ -532,6 +532,7 @@ cli_sources = files(
   'cli/view/temporary_page.c',
   'cli/view/view.c',
   'cli/waits.c',
+  'cli/whole_output.c',
 )
 
 includes = include_directories('.', '..', '../include')

@@ -2,6 +2,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "cli/input.h"
+#include "cli/whole_output.h"
 #include "render/folded.h"
 #include "render/pprof.h"
 #include "render/trace_event.h"
@@ -39,6 +40,27 @@ static void write_folded_by_source(const struct selection *selection, bool with_
         AUTO_FREE char *root = text_format("[%s]", model->sources.items[id].name);
         write_folded(&part, root, with_inlined, out);
     }
+}
+
+struct export_request {
+    const struct input *input;
+    enum export_format format;
+    bool with_inlined, side_by_side;
+};
+
+static struct error *write_export(const void *context, FILE *file)
+{
+    const struct export_request *request = context;
+    const struct selection *selection = &request->input->selection;
+    if (request->format == EXPORT_TRACE_EVENT)
+        render_trace_event(selection, &request->input->filter, request->with_inlined, file);
+    else if (request->format == EXPORT_PPROF)
+        render_pprof(selection, request->with_inlined, file);
+    else if (request->side_by_side)
+        write_folded_by_source(selection, request->with_inlined, file);
+    else
+        write_folded(selection, NULL, request->with_inlined, file);
+    return NULL;
 }
 
 static struct error *run(int count, char **arguments, int *status)
@@ -79,17 +101,8 @@ static struct error *run(int count, char **arguments, int *status)
             &answer,
             "samples that are not a timer's have no length, so their slices are drawn up to "
             "1 ms a sample; each slice's arguments have its true value");
-    FILE *file;
-    TRY(output_open(&output, &file));
-    if (format == EXPORT_TRACE_EVENT)
-        render_trace_event(&input.selection, &input.filter, !no_inline, file);
-    else if (format == EXPORT_PPROF)
-        render_pprof(&input.selection, !no_inline, file);
-    else if (side_by_side)
-        write_folded_by_source(&input.selection, !no_inline, file);
-    else
-        write_folded(&input.selection, NULL, !no_inline, file);
-    TRY(output_close(&output, file));
+    TRY(output_whole(&output, write_export,
+                     &(struct export_request){&input, format, !no_inline, side_by_side}));
     output_warnings(&answer);
     return NULL;
 }

@@ -85,8 +85,7 @@ bool output_is_terminal(const struct output *output)
     return is_standard_output(output) && isatty(STDOUT_FILENO);
 }
 
-// A result is written in place, so no FILE.old would be left of the trace.
-static struct error *check_spares_traces(const struct output *output)
+struct error *output_check_spares_traces(const struct output *output)
 {
     if (is_standard_output(output))
         return NULL;
@@ -103,7 +102,7 @@ static struct error *check_spares_traces(const struct output *output)
 
 struct error *output_check(const struct output *output)
 {
-    TRY(check_spares_traces(output));
+    TRY(output_check_spares_traces(output));
     return output->format == FORMAT_XLSX ? output_check_workbook(output) : NULL;
 }
 
@@ -127,7 +126,7 @@ struct error *output_open(const struct output *output, FILE **ret)
     *ret = stdout;
     if (is_standard_output(output))
         return NULL;
-    TRY(check_spares_traces(output));
+    TRY(output_check_spares_traces(output));
     AUTO_CLOSE int fd = -1;
     TRY(audience_check_output(&output->audience, output->path));
     TRY(output_open_in_place(output->path, output->audience.limit, &fd));

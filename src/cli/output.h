@@ -54,6 +54,8 @@ static inline bool output_shows_arguments(const struct output *output)
 
 bool is_standard_output(const struct output *output);
 bool output_is_terminal(const struct output *output);
+// A result leaves no FILE.old, so it may not take the name of a trace.
+MUST_CHECK struct error *output_check_spares_traces(const struct output *output);
 // Refuses what cannot work, before any time is spent.
 MUST_CHECK struct error *output_check(const struct output *output);
 struct screen output_screen(const struct output *output);
@@ -65,7 +67,7 @@ MUST_CHECK struct error *output_answer(const struct output *output, const struct
 // The same, with the main table cut to --top. Without that, even text has all of it.
 MUST_CHECK struct error *output_list(const struct output *output, struct answer *answer);
 
-// For results that are not tables. Closing reports any failure to write.
+// For results that are read as they are written. Closing reports any failure to write.
 MUST_CHECK struct error *output_open(const struct output *output, FILE **ret);
 MUST_CHECK struct error *output_close(const struct output *output, FILE *file);
 RETURNS_ERROR struct error *output_failure(const struct output *output, int number);

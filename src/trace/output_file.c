@@ -221,28 +221,28 @@ static void take_over_status(int fd, const char *path, struct output_limit limit
                           limit));
 }
 
-struct error *output_replace(const char *path, struct output_limit limit, int fd,
-                             bool *ret_replaced)
+struct error *output_replacement_init(struct output_file *file, const char *path)
 {
     AUTO_FREE char *real = sudo_is_active() ? NULL : realpath(path, NULL);
-    CLEANUP(output_file_deinit) struct output_file file = {.fd = -1, .path = path};
-    TRY(pin(&file.pinned, real ?: path));
-    const char *target = file.pinned.path;
-    AUTO_FREE char *folder = pinned_path_beside(&file.pinned, ".");
+    *file = (struct output_file){.fd = -1, .path = path};
+    TRY(pin(&file->pinned, real ?: path));
+    AUTO_FREE char *folder = pinned_path_beside(&file->pinned, ".");
     struct stat status;
-    bool is_plain = lstat(target, &status) < 0 || S_ISREG(status.st_mode);
-    *ret_replaced = is_plain && !names_a_descriptor(path) && access(folder, W_OK) == 0;
-    if (!*ret_replaced)
-        return NULL;
-    TRY(create_temporary(&file));
-    TRY(output_file_copy(&file, fd));
-    take_over_status(file.fd, target, limit);
-    int failure = file.is_nameless ? link_temporarily(&file, file.fd) : 0;
-    if (!failure && rename(file.temporary_path, target) < 0)
+    bool is_plain = lstat(file->pinned.path, &status) < 0 || S_ISREG(status.st_mode);
+    bool is_possible = is_plain && !names_a_descriptor(path) && access(folder, W_OK) == 0;
+    return is_possible ? create_temporary(file) : NULL;
+}
+
+struct error *output_replace(struct output_file *file, struct output_limit limit,
+                             bool *ret_replaced)
+{
+    take_over_status(file->fd, file->pinned.path, limit);
+    int failure = file->is_nameless ? link_temporarily(file, file->fd) : 0;
+    if (!failure && rename(file->temporary_path, file->pinned.path) < 0)
         failure = errno;
-    // It is a mount point, or another user's in a sticky folder.
-    *ret_replaced = failure != EBUSY && failure != EPERM;
-    return failure && *ret_replaced ? cannot_create(failure, path) : NULL;
+    *ret_replaced = !failure;
+    return failure && failure != EBUSY && failure != EPERM ? cannot_create(failure, file->path)
+                                                           : NULL;
 }
 
 // Some filesystems have only links, and some only renaming. Returns an errno.

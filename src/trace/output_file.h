@@ -56,8 +56,11 @@ MUST_CHECK struct error *output_open_in_place(const char *path, struct output_li
                                               int *ret_fd);
 // Whether that would work. Nothing is changed.
 MUST_CHECK struct error *output_check_in_place(const char *path);
-// Has the same effect as writing what `fd` holds in place, but in one step, so that a failure
-// leaves the earlier file. It does nothing where that cannot be: for a pipe or a device, or in a
-// folder that may not be changed.
-MUST_CHECK struct error *output_replace(const char *path, struct output_limit limit, int fd,
+// Starts a file for `output_replace`. Its descriptor is -1 where nothing can be replaced: for a
+// pipe or a device, or in a folder that may not be changed.
+MUST_CHECK struct error *output_replacement_init(struct output_file *file, const char *path);
+// Has the same effect as writing what the file holds in place, but in one step, so that a failure
+// leaves the earlier file. It does nothing to a mount point, or to another user's file in a sticky
+// folder.
+MUST_CHECK struct error *output_replace(struct output_file *file, struct output_limit limit,
                                         bool *ret_replaced);

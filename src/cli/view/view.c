@@ -8,6 +8,7 @@
 #include "cli/view/browser.h"
 #include "cli/view/density.h"
 #include "cli/view/temporary_page.h"
+#include "cli/whole_output.h"
 #include "model/events.h"
 #include "render/page/page.h"
 
@@ -208,12 +209,15 @@ static struct error *make_page(struct view *view, uint64_t *ret_size)
                       (double)(view->max_size - least) / (double)(*ret_size - least));
 }
 
+static struct error *render(const void *page, FILE *file)
+{
+    render_page(page, file);
+    return NULL;
+}
+
 static struct error *write_page(const struct view *view, const struct output *output)
 {
-    FILE *file;
-    TRY(output_open(output, &file));
-    render_page(&view->page, file);
-    TRY(output_close(output, file));
+    TRY(output_whole(output, render, &view->page));
     output_warnings(&view->warnings);
     return NULL;
 }
