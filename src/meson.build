@@ -376,6 +376,7 @@ core_sources = files(
   'analysis/waits/waits.c',
   'analysis/warnings.c',
   'analysis/withhold/counters.c',
+  'analysis/withhold/programs.c',
   'analysis/withhold/target.c',
   'analysis/withhold/withhold.c',
   'analysis/workbook.c',

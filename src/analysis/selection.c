@@ -35,6 +35,15 @@ bool filter_allows_thread(const struct sample_filter *filter, const struct model
     return filter_allows_ids(filter, model->processes.items[known->process].pid, known->tid);
 }
 
+bool filter_allows_life(const struct sample_filter *filter, const struct model *model,
+                        uint32_t thread)
+{
+    const struct model_thread *known = &model->threads.items[thread];
+    return filter_allows_thread(filter, model, thread) &&
+           (!known->end_ns || known->end_ns >= filter->from_ns) &&
+           (!filter->has_to || known->start_ns < filter->to_ns);
+}
+
 bool filter_limits_events(const struct sample_filter *filter)
 {
     return filter_names_tasks(filter) || filter->cpus.count || filter->modes || filter->from_ns ||

@@ -38,6 +38,9 @@ bool filter_allows_time(const struct sample_filter *filter, uint64_t time_ns);
 bool filter_allows(const struct sample_filter *filter, unsigned cpu, uint64_t time_ns);
 bool filter_allows_thread(const struct sample_filter *filter, const struct model *model,
                           uint32_t thread);
+// The same, and it must have lived within the filter's times.
+bool filter_allows_life(const struct sample_filter *filter, const struct model *model,
+                        uint32_t thread);
 
 // Whether it asks anything that events can answer: where and when, but not the module or source.
 bool filter_limits_events(const struct sample_filter *filter);

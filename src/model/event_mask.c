@@ -6,22 +6,65 @@
 enum {
     WAKER_NAME_FIELD = 0,
     WAKER_TID_FIELD = 2,
+    CALL_NAME_FIELD = 0,
+    CALL_RESULT_FIELD = 2,
 };
+
+// The return from a signal handler repeats the result of the call that came before the signal.
+#define CALLS_THAT_RETURN_A_PID                                                                    \
+    "clone clone3 fork vfork wait4 waitpid getppid getpgid getpgrp getsid sigreturn rt_sigreturn"
+#define CALL_EXIT_TRACEPOINT "sys_exit_"
+
+static void task_set_deinit(struct task_set *set)
+{
+    id_map_deinit(&set->ids);
+    string_pool_deinit(&set->names);
+}
+
+static void task_set_add(struct task_set *set, uint32_t pid, uint32_t tid, const char *name)
+{
+    id_map_number(&set->ids, 0, pid);
+    id_map_number(&set->ids, 0, tid);
+    if (name)
+        string_pool_id(&set->names, name);
+}
 
 void event_mask_deinit(struct event_mask *mask)
 {
-    id_map_deinit(&mask->ids);
-    string_pool_deinit(&mask->names);
+    task_set_deinit(&mask->admitted);
+    task_set_deinit(&mask->excluded);
     vector_deinit(&mask->types);
     vector_deinit(&mask->text);
 }
 
 void event_mask_admit(struct event_mask *mask, uint32_t pid, uint32_t tid, const char *name)
 {
-    id_map_number(&mask->ids, 0, pid);
-    id_map_number(&mask->ids, 0, tid);
-    if (name)
-        string_pool_id(&mask->names, name);
+    task_set_add(&mask->admitted, pid, tid, name);
+}
+
+void event_mask_exclude(struct event_mask *mask, uint32_t pid, uint32_t tid, const char *name)
+{
+    if (mask->admits_unlisted)
+        task_set_add(&mask->excluded, pid, tid, name);
+}
+
+// Whether it is the kernel's event `name`, with a text first and a number at `number_field`.
+static bool is_kernel_event(const struct event_type *type, const char *name, unsigned number_field)
+{
+    return !type->level && type->field_count > number_field && text_equal(type->name, name) &&
+           text_equal(type->provider, KERNEL_PROVIDER) && type->fields[0].kind == FIELD_TEXT &&
+           !field_is_variable(&type->fields[number_field]);
+}
+
+bool event_type_is_wakeup(const struct event_type *type)
+{
+    return is_kernel_event(type, EVENT_WAKEUP, WAKER_TID_FIELD);
+}
+
+static bool is_returned_pid(const struct event_type *type, const struct event_field *field)
+{
+    return text_equal(field->name, "ret") && text_starts_with(type->name, CALL_EXIT_TRACEPOINT) &&
+           text_is_among(type->name + strlen(CALL_EXIT_TRACEPOINT), CALLS_THAT_RETURN_A_PID);
 }
 
 // Tracepoints are consistent in this: prev_pid, child_pid, oldcomm, parent_comm.
@@ -34,21 +77,35 @@ static struct task_fields find_task_fields(const struct event_type *type)
         const char *underscore = strrchr(field->name, '_');
         if (field->kind == FIELD_TEXT && text_ends_with(field->name, "comm"))
             found.names |= UINT64_C(1) << i;
-        if (!field_is_variable(field) &&
-            text_is_among(underscore ? underscore + 1 : field->name, "pid tid tgid ppid upid pgid"))
+        if (!field_is_variable(field) && (text_is_among(underscore ? underscore + 1 : field->name,
+                                                        "pid tid tgid ppid upid pgid") ||
+                                          is_returned_pid(type, field)))
             found.ids |= UINT64_C(1) << i;
     }
-    found.is_wakeup =
-        found.ids >> WAKER_TID_FIELD & 1 && text_equal(type->provider, KERNEL_PROVIDER) &&
-        text_equal(type->name, EVENT_WAKEUP) && type->fields[WAKER_NAME_FIELD].kind == FIELD_TEXT;
+    found.is_wakeup = event_type_is_wakeup(type);
+    found.is_system_call_exit = is_kernel_event(type, EVENT_SYSCALL_EXIT, CALL_RESULT_FIELD);
     return found;
+}
+
+// It lasts until the next call.
+static const char *text_of(struct event_mask *mask, struct event_value value)
+{
+    mask->text.count = 0;
+    buffer_append(&mask->text, value.data, value.size);
+    return buffer_text(&mask->text);
 }
 
 static bool admits_name(struct event_mask *mask, struct event_value name)
 {
-    mask->text.count = 0;
-    buffer_append(&mask->text, name.data, name.size);
-    return string_pool_find(&mask->names, buffer_text(&mask->text));
+    const char *text = text_of(mask, name);
+    return string_pool_find(&mask->admitted.names, text) ||
+           (mask->admits_unlisted && !string_pool_find(&mask->excluded.names, text));
+}
+
+static bool admits_id(const struct event_mask *mask, uint64_t id)
+{
+    return id_map_get(&mask->admitted.ids, 0, id) ||
+           (mask->admits_unlisted && !id_map_get(&mask->excluded.ids, 0, id));
 }
 
 const struct stream_event *event_mask_apply(struct event_mask *mask,
@@ -57,24 +114,34 @@ const struct stream_event *event_mask_apply(struct event_mask *mask,
     struct task_fields *fields = vector_slot(&mask->types, event->type_id);
     if (!fields->is_known)
         *fields = find_task_fields(event->type);
-    if (!fields->ids && !fields->names)
+    uint64_t ids = fields->ids;
+    if (fields->is_system_call_exit &&
+        text_is_among(text_of(mask, event->values[CALL_NAME_FIELD]), CALLS_THAT_RETURN_A_PID))
+        ids |= UINT64_C(1) << CALL_RESULT_FIELD;
+    if (!ids && !fields->names)
         return event;
     mask->event = *event;
     mask->event.values = mask->values;
     for (unsigned i = 0; i < event->type->field_count; i++) {
         struct event_value value = event->values[i];
-        if (fields->ids >> i & 1 && (int64_t)value.number > 0 &&
-            !id_map_get(&mask->ids, 0, value.number))
+        if (ids >> i & 1 && (int64_t)value.number > 0 && !admits_id(mask, value.number))
             value = event_number(0);
         if (fields->names >> i & 1 && !admits_name(mask, value))
             value = event_text(OTHER_NAME);
         mask->values[i] = value;
     }
-    // The stack is the waker's, or that of whichever thread an interrupt fell on.
-    if (fields->is_wakeup && !mask->values[WAKER_TID_FIELD].number) {
-        mask->event.context.stack = mask->event.context.ending = 0;
-        if (event->values[WAKER_TID_FIELD].number)
-            mask->values[WAKER_NAME_FIELD] = event_text(OTHER_NAME);
+    if (!fields->is_wakeup)
+        return &mask->event;
+    bool is_by_thread = event->values[WAKER_TID_FIELD].number;
+    // A thread keeps its id through an exec, so its name is judged too.
+    bool hides_waker = is_by_thread && !(mask->values[WAKER_TID_FIELD].number &&
+                                         admits_name(mask, event->values[WAKER_NAME_FIELD]));
+    if (hides_waker) {
+        mask->values[WAKER_NAME_FIELD] = event_text(OTHER_NAME);
+        mask->values[WAKER_TID_FIELD] = event_number(0);
     }
+    // The stack is the waker's, or that of whichever thread an interrupt fell on.
+    if (hides_waker || (!is_by_thread && !mask->admits_unlisted))
+        mask->event.context.stack = mask->event.context.ending = 0;
     return &mask->event;
 }

@@ -10,22 +10,31 @@
 // Each has a bit for each field.
 struct task_fields {
     bool is_known, is_wakeup;
+    bool is_system_call_exit;
     uint64_t ids, names;
+};
+
+struct task_set {
+    struct id_map ids;
+    struct string_pool names;
 };
 
 // A zeroed one hides every thread.
 struct event_mask {
-    struct id_map ids;
-    struct string_pool names;
+    struct task_set admitted, excluded; // An id or a name that is in both is admitted.
+    bool admits_unlisted;
     VECTOR(struct task_fields) types;
     struct buffer text;
     struct stream_event event;
     struct event_value values[MAX_EVENT_FIELDS];
 };
 
+bool event_type_is_wakeup(const struct event_type *type);
+
 void event_mask_deinit(struct event_mask *mask);
 
 void event_mask_admit(struct event_mask *mask, uint32_t pid, uint32_t tid, const char *name);
+void event_mask_exclude(struct event_mask *mask, uint32_t pid, uint32_t tid, const char *name);
 // A hidden name becomes [other], and a hidden id 0. The result lasts until the next call.
 const struct stream_event *event_mask_apply(struct event_mask *mask,
                                             const struct stream_event *event);

@@ -38,6 +38,12 @@ struct model_thread {
     uint64_t start_ns, end_ns; // The end is 0 if it was not seen.
 };
 
+// Of two with one tid, whether an exec made the second of the first.
+static inline bool thread_becomes(const struct model_thread *first, const struct model_thread *next)
+{
+    return first->end_ns && first->end_ns >= next->start_ns && first->end_ns <= next->start_ns + 1;
+}
+
 struct model_module {
     const char *name, *path;
     const char *problem, *symbol_file; // Or NULL.

@@ -9,6 +9,7 @@
 #define EVENT_SWITCH_OUT "switch_out"     // state
 #define EVENT_WAKEUP "wakeup"             // waker, waker_kind, waker_tid; of the woken thread
 #define EVENT_THREAD_STATE "thread_state" // state, kernel_function; as a recording found it
+#define EVENT_SYSCALL_EXIT "syscall_exit" // name, number, result, duration_ns
 
 #define STATE_READY "ready"     // Running, or waiting only for a CPU.
 #define STATE_BLOCKED "blocked" // One of the following, but it is not known which.

@@ -1,6 +1,7 @@
 """What is made for sending has no argument, no written data, and nothing that a filter left out."""
 
 import json
+import os
 import re
 import shutil
 
@@ -166,3 +167,58 @@ def test_the_command_line_of_perf_is_withheld(kerntide, programs):
     for options in ([], ["--with-arguments"]):
         kerntide.run("view", "perf.data", *options, "-o", "out")
         assert (ARGUMENT in unpacked(kerntide.folder / "out")) == bool(options)
+
+
+SENT = ["page.html", "cpu.pb.gz", "timeline.json", "report.xlsx", "info.xlsx", "waits.xlsx"]
+
+
+@needs_root
+def test_a_program_that_never_ran_on_the_cpu_is_not_named(planted, module_kerntide):
+    """It is started on that CPU by taskset, and it wakes a program that runs there."""
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs two CPUs")
+    here, there = sorted(os.sched_getaffinity(0))[:2]
+    trace = module_kerntide.record(
+        "taskset", "-c", here, "sh", "-c",
+        f"taskset -c {there} ./neighbour writer | ./wanted >/dev/null",
+        output="cpus.tide", options=["--profile", "cpu", "--profile", "waits"])
+    for name in SENT:
+        assert NEIGHBOUR not in write(trace, name, "--cpu", here), name
+    for name in ("page.html", "waits.xlsx"):
+        assert b"wanted" in write(trace, name, "--cpu", here)
+        assert NEIGHBOUR in write(trace, name, "--cpu", there)
+    assert b"taskset" in write(trace, "waits.xlsx", "--cpu", here)
+
+
+@needs_root
+def test_a_waker_that_starts_after_the_times_is_not_named(planted):
+    """The shell's wait for it begins just before its exec."""
+    (start,) = [event for event in events_of(planted, "process_exec")
+                if event["name"] == "finale"]
+    for name in ("page.html", "waits.xlsx"):
+        assert b"finale" not in write(planted, name, "--to", f"{start['time_ns'] - 1}ns")
+
+
+@needs_root
+def test_a_command_that_became_another_program_is_not_the_target(planted, module_kerntide):
+    shutil.copy("/bin/sh", module_kerntide.folder / "launcher")
+    trace = module_kerntide.record(
+        "./launcher", "-c", "exec ./wanted writer >/dev/null", output="exec.tide",
+        options=["--profile", "cpu", "--profile", "waits", "--trace", "process"])
+    (start,) = [event for event in events_of(trace, "process_exec") if event["name"] == "wanted"]
+    for name in SENT:
+        data = write(trace, name, "--from", f"{start['time_ns'] + 50_000_000}ns")
+        assert b"launcher" not in data and b"wanted" in data, name
+    assert b"./launcher" in write(trace, "info.xlsx", "--to", f"{start['time_ns']}ns")
+
+
+@needs_root
+def test_a_system_call_does_not_return_a_hidden_pid(module_kerntide):
+    trace = module_kerntide.record(
+        "sh", "-c", "true & echo $$ $! >pids; wait", output="calls.tide",
+        options=["--trace", "syscall,syscalls:sys_exit_wait4"])
+    parent, child = (module_kerntide.folder / "pids").read_text().split()
+    for name, value in ("timeline.json", r'"(result|ret)": ?%s\b'), ("events.xlsx", r"[=>]%s\b"):
+        found = re.compile((value % child).encode()).search
+        assert not found(write(trace, name, "--pid", parent))
+        assert found(write(trace, name, "--pid", f"{parent},{child}"))

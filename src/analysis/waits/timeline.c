@@ -30,8 +30,7 @@ static void join_lives(struct timeline *timeline, const struct model *model)
         uint32_t pid = model->processes.items[thread->process].pid;
         uint32_t next = id_map_get(&next_by_tid, 0, thread->tid);
         uint32_t next_program = id_map_get(&next_by_tid, 0, pid);
-        if (next && thread->end_ns && thread->end_ns <= model->threads.items[next].start_ns + 1 &&
-            thread->end_ns >= model->threads.items[next].start_ns) {
+        if (next && thread_becomes(thread, &model->threads.items[next])) {
             lives[id].last = lives[next].last;
         } else {
             lives[id] = (struct life){id, .end_ns = thread->end_ns ?: model->duration_ns};

@@ -10,8 +10,9 @@ struct withholding {
     const struct selection *selection;
     const struct sample_filter *filter;
     bool *shown_threads, *shown_processes; // By id.
-    bool hides_processes;                  // Or threads that the filter excludes by their ids.
+    bool hides_processes; // Or programs, or threads that the filter excludes by id.
 };
 
 void withhold_target(const struct withholding *withholding, bool with_arguments);
+void withhold_programs(const struct withholding *withholding);
 void withhold_counters(const struct withholding *withholding);

@@ -2,12 +2,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-static bool lives_within(const struct model_thread *thread, const struct sample_filter *filter)
-{
-    return (!thread->end_ns || thread->end_ns >= filter->from_ns) &&
-           (!filter->has_to || thread->start_ns < filter->to_ns);
-}
-
 static void find_shown(struct withholding *withholding)
 {
     const struct model *model = withholding->model;
@@ -18,20 +12,23 @@ static void find_shown(struct withholding *withholding)
     bool needs_samples =
         filter->cpus.count || filter->modes || filter->source || filter->modules.count;
     for (uint32_t id = 1; id < model->threads.count; id++) {
-        const struct model_thread *thread = &model->threads.items[id];
-        shown[id] |= !needs_samples && filter_allows_thread(filter, model, id) &&
-                     lives_within(thread, filter);
-        withholding->shown_processes[thread->process] |= shown[id];
+        shown[id] |= !needs_samples && filter_allows_life(filter, model, id);
+        withholding->shown_processes[model->threads.items[id].process] |= shown[id];
     }
 
-    // An exec makes a new entry for the same process.
-    CLEANUP(id_map_deinit) struct id_map pids = {0};
-    for (uint32_t id = 1; id < model->processes.count; id++)
-        if (withholding->shown_processes[id])
+    // A fork and an exec each make a new entry, which hides nothing if its pid and name are shown.
+    CLEANUP(id_map_deinit) struct id_map pids = {0}, names = {0};
+    for (uint32_t id = 1; id < model->processes.count; id++) {
+        if (withholding->shown_processes[id]) {
             id_map_number(&pids, 0, model->processes.items[id].pid);
+            id_map_number(&names, 0, (uintptr_t)model->processes.items[id].name);
+        }
+    }
     withholding->hides_processes = filter_names_tasks(filter);
     vector_for_each (process, &model->processes)
-        withholding->hides_processes |= process->pid && !id_map_get(&pids, 0, process->pid);
+        withholding->hides_processes |=
+            process->pid && !(id_map_get(&pids, 0, process->pid) &&
+                              id_map_get(&names, 0, (uintptr_t)process->name));
 }
 
 // These say only what could not be recorded, and other code looks for them.
@@ -64,33 +61,6 @@ static void withhold_incidents(const struct withholding *withholding)
     model->incidents.count = kept;
 }
 
-// A thread's waits go by the last program that it ran, which may be one after --to.
-static void withhold_later_programs(struct model *model, const struct sample_filter *filter)
-{
-    CLEANUP(id_map_deinit) struct id_map earlier = {0};
-    for (uint32_t id = 1; filter->has_to && id < model->threads.count; id++) {
-        struct model_thread *thread = &model->threads.items[id];
-        uint32_t before = id_map_get(&earlier, 0, thread->tid);
-        if (thread->start_ns < filter->to_ns) {
-            *id_map_slot(&earlier, 0, thread->tid) = id;
-        } else if (before) {
-            thread->name = model->threads.items[before].name;
-            thread->process = model->threads.items[before].process;
-        }
-    }
-}
-
-static void mask_other_threads(struct model *model, const struct sample_filter *filter)
-{
-    model->mask = allocate(1, sizeof(*model->mask));
-    for (uint32_t id = 1; id < model->threads.count; id++) {
-        const struct model_thread *thread = &model->threads.items[id];
-        if (filter_allows_thread(filter, model, id))
-            event_mask_admit(model->mask, model->processes.items[thread->process].pid, thread->tid,
-                             thread->name);
-    }
-}
-
 void withhold_from_model(struct model *model, const struct selection *selection,
                          const struct sample_filter *filter, bool with_arguments)
 {
@@ -104,7 +74,5 @@ void withhold_from_model(struct model *model, const struct selection *selection,
         return;
     withhold_counters(&withholding);
     withhold_incidents(&withholding);
-    withhold_later_programs(model, filter);
-    if (filter_names_tasks(filter))
-        mask_other_threads(model, filter);
+    withhold_programs(&withholding);
 }

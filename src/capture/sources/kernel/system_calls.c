@@ -2,10 +2,11 @@
 #include "system/system_calls.h"
 #include "base/text.h"
 #include "capture/sources/kernel/calls_in_progress.h"
+#include "trace/kernel_events.h"
 
 KERNEL_EVENT(syscall_enter, "syscall_enter", {"name", FIELD_TEXT}, {"number", FIELD_SIGNED},
              {"args", FIELD_HEX, sizeof(uint64_t)});
-KERNEL_EVENT(syscall_exit, "syscall_exit", {"name", FIELD_TEXT}, {"number", FIELD_SIGNED},
+KERNEL_EVENT(syscall_exit, EVENT_SYSCALL_EXIT, {"name", FIELD_TEXT}, {"number", FIELD_SIGNED},
              {"result", FIELD_SIGNED}, {"duration_ns", FIELD_UNSIGNED});
 
 struct system_calls {
