@@ -191,12 +191,14 @@ def test_a_program_that_never_ran_on_the_cpu_is_not_named(planted, module_kernti
 
 
 @needs_root
-def test_a_waker_that_starts_after_the_times_is_not_named(planted):
-    """The shell's wait for it begins just before its exec."""
-    (start,) = [event for event in events_of(planted, "process_exec")
-                if event["name"] == "finale"]
+def test_a_waker_that_starts_after_the_times_is_not_named(planted, module_kerntide):
+    """The reader starts to wait long before the writer's exec."""
+    trace = module_kerntide.record(
+        "sh", "-c", "(sleep 0.3; exec ./finale writer) | ./wanted >/dev/null",
+        output="late.tide", options=["--profile", "waits", "--trace", "process"])
+    (start,) = [event for event in events_of(trace, "process_exec") if event["name"] == "finale"]
     for name in ("page.html", "waits.xlsx"):
-        assert b"finale" not in write(planted, name, "--to", f"{start['time_ns'] - 1}ns")
+        assert b"finale" not in write(trace, name, "--to", f"{start['time_ns'] - 1_000_000}ns")
 
 
 @needs_root
