@@ -156,15 +156,6 @@ static struct error *explain_incomplete_copy(int failure)
                         write_failure_remedy(failure));
 }
 
-struct error *recorder_write_copy(struct recorder *recorder, int fd, enum end_reason reason,
-                                  struct totals *totals)
-{
-    CLEANUP(trace_writer_destroyp) struct trace_writer *writer = NULL;
-    TRY(write_copy(recorder, fd, reason, totals, &writer));
-    int failure = trace_writer_failure(writer);
-    return failure ? explain_incomplete_copy(failure) : NULL;
-}
-
 static bool narrow_further(struct circular *circular, uint64_t *room)
 {
     do
@@ -173,24 +164,32 @@ static bool narrow_further(struct circular *circular, uint64_t *room)
     return *room;
 }
 
-// There is no second chance at a circular recording, so if not all of it fits, the newest part is
-// kept.
+struct error *recorder_write_copy(struct recorder *recorder, int fd, enum end_reason reason,
+                                  struct totals *totals, int *ret_failure)
+{
+    const struct totals whole = *totals;
+    *ret_failure = 0;
+    for (uint64_t room = UINT64_MAX;; *totals = whole) {
+        CLEANUP(trace_writer_destroyp) struct trace_writer *writer = NULL;
+        TRY(write_copy(recorder, fd, reason, totals, &writer));
+        *ret_failure = *ret_failure ?: trace_writer_failure(writer);
+        if (!recorder->circular)
+            return *ret_failure ? explain_incomplete_copy(*ret_failure) : NULL;
+        if (trace_writer_room(writer) == UINT64_MAX)
+            return NULL;
+        room = minimum(room, trace_writer_room(writer));
+        if (!narrow_further(recorder->circular, &room) || ftruncate(fd, 0) < 0 ||
+            lseek(fd, 0, SEEK_SET) < 0)
+            return explain_incomplete_copy(*ret_failure);
+    }
+}
+
 static struct error *write_circular(struct recorder *recorder, struct output_file *file,
                                     struct totals *totals, int *ret_failure)
 {
-    const struct totals whole = *totals;
-    for (uint64_t room = UINT64_MAX;; *totals = whole) {
-        CLEANUP(trace_writer_destroyp) struct trace_writer *writer = NULL;
-        TRY(write_copy(recorder, file->fd, recording_end(recorder->recording).reason, totals,
-                       &writer));
-        *ret_failure = *ret_failure ?: trace_writer_failure(writer);
-        if (trace_writer_room(writer) == UINT64_MAX)
-            return output_file_publish(file);
-        room = minimum(room, trace_writer_room(writer));
-        if (!narrow_further(recorder->circular, &room) || ftruncate(file->fd, 0) < 0 ||
-            lseek(file->fd, 0, SEEK_SET) < 0)
-            return explain_incomplete_copy(*ret_failure);
-    }
+    TRY(recorder_write_copy(recorder, file->fd, recording_end(recorder->recording).reason, totals,
+                            ret_failure));
+    return output_file_publish(file);
 }
 
 struct error *recorder_finish(struct recorder *recorder, struct output_file *file,

@@ -51,6 +51,8 @@ MUST_CHECK struct error *restore_trace(struct output_file *file);
 MUST_CHECK struct error *recorder_finish(struct recorder *recorder, struct output_file *file,
                                          struct totals *ret_totals, int *ret_failure);
 // Writes a complete trace of all that has been flushed to the empty file `fd`. `*totals` are as of
-// that flush, and become those of the new trace.
+// that flush, and become those of the new trace. If a circular recording does not fit, it is
+// narrowed for good to the newest part that does, and `*ret_failure` says why.
 MUST_CHECK struct error *recorder_write_copy(struct recorder *recorder, int fd,
-                                             enum end_reason reason, struct totals *totals);
+                                             enum end_reason reason, struct totals *totals,
+                                             int *ret_failure);

@@ -1,13 +1,15 @@
 """When the file can grow no more, it is finished, and the command is ended."""
 
 import re
+import subprocess
 
 import pytest
 from pytest import approx
 
 from support.checks import assert_whole_stacks
-from support.processes import is_running
+from support.processes import is_running, wait_until
 from support.providers import events_of
+from support.tool import finish
 
 LIMIT = 8192
 
@@ -128,3 +130,31 @@ def test_a_flight_recorder_keeps_its_newest_samples(record_cramped, programs):
     summary = trace.summary()
     assert said_count(trace, "samples") == summary["samples"] > 50
     assert "this is the last" in trace.warnings() and summary["ended_by"] == "exit"
+
+
+@pytest.mark.parametrize("verb", ["save", "stop", "mark"])
+def test_a_session_writes_its_newest_part_and_keeps_the_whole(kerntide, sessions, flood, verb):
+    target = kerntide.spawn("sh", "-c", f"{flood} 1 400000; exec sleep 60", stdin=subprocess.PIPE)
+    recorder = sessions.start("one", "-p", int(target.stdout.readline()), *FLOOD, "--circular",
+                              "8M", "--save-when", "mark", "--save-after", "0s", "-p", target.pid)
+    finish(kerntide.spawn("prlimit", "--pid", recorder, f"--fsize={ROOM}:"))
+    target.stdin.close()
+    sessions.wait_for("one", events=400000)
+    if verb == "mark":
+        sessions.run("mark", "one", "now")
+        part = kerntide.trace("one-001.tide")
+        wait_until(part.path.exists, "the mark has been saved")
+    else:
+        part = kerntide.trace("part.tide")
+        said = sessions.run(verb, "one", "-o", part.path, status=1).stderr
+        assert "newest part" in said and f"kerntide {verb} one -o FILE" in said
+
+    def numbers(trace):
+        return [event["fields"]["number"] for event in events_of(trace)
+                if "number" in event["fields"]]
+    kept = numbers(part)
+    assert 0 < len(kept) < 400000 and kept == list(range(400000 - len(kept), 400000))
+    finish(kerntide.spawn("prlimit", "--pid", recorder, "--fsize=unlimited:"))
+    whole = sessions.stop("one", "whole.tide")
+    assert "400,00" in whole.recording.stderr and "in the last" not in whole.recording.stderr
+    assert ("newest part" in whole.recording.stderr) == (verb == "mark")

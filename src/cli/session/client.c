@@ -150,6 +150,21 @@ struct error *copy_session_file(const struct session *session, struct output_fil
     return output_file_publish(file);
 }
 
+struct error *explain_partial_copy(const struct session *session, const char *path,
+                                   const char *verb)
+{
+    int failure = (int)session->record.write_failure;
+    AUTO_FREE char *remedy =
+        failure == EFBIG ? text_format("raise the limit with prlimit --fsize=unlimited --pid %d",
+                                       (int)session->record.pid)
+                         : text_copy("choose another disk");
+    return error_advice(
+        error_system(failure, "cannot write all of %s", path),
+        "it holds the newest part, and session %s still has the whole; %s, and run: "
+        "kerntide %s %s -o FILE",
+        session->name, remedy, verb, session->name);
+}
+
 char *describe_death(const struct session *session)
 {
     const struct session_record *record = &session->record;

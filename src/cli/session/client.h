@@ -29,6 +29,9 @@ MUST_CHECK struct error *remove_session_file(const struct session *session);
 // Fills `file` with what a session that is no longer live has left, and publishes it.
 MUST_CHECK struct error *copy_session_file(const struct session *session, struct output_file *file);
 
+// For a copy of a live circular session that did not fit. `verb` is the command to run again.
+MUST_CHECK struct error *explain_partial_copy(const struct session *session, const char *path,
+                                              const char *verb);
 // Says that it died, and what is left. The caller frees it.
 char *describe_death(const struct session *session);
 // Repeats what the recorder has said since it went into the background.

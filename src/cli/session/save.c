@@ -40,7 +40,9 @@ static struct error *run(int count, char **arguments, int *status)
                session.record.write_failure && !session.record.circular_size);
     if (!quiet)
         say_outcome(path, session.record.totals);
-    return NULL;
+    return session_is_live(&session) && session.record.write_failure
+               ? explain_partial_copy(&session, path, "save")
+               : NULL;
 }
 
 const struct cli_command save_command = {

@@ -50,7 +50,8 @@ static void start_save(struct recorder *recorder, struct save save)
         close_other_descriptors(&save, recorder->fd);
         if (save.prepare)
             save.prepare(&save);
-        save.done(&save, recorder_write_copy(recorder, save.fd, save.reason, &save.totals));
+        save.done(&save, recorder_write_copy(recorder, save.fd, save.reason, &save.totals,
+                                             &save.write_failure));
         _exit(EXIT_SUCCESS);
     }
     if (child < 0)

@@ -19,6 +19,7 @@ struct save {
     // Filled in on the way.
     struct totals totals;
     enum end_reason reason;
+    int write_failure; // Why the file has only a part of a circular recording, or 0.
 };
 
 struct saves {

@@ -46,6 +46,7 @@ static void answer_save(const struct save *save, struct error *err)
 {
     struct session_record record = *(const struct session_record *)save->context;
     record.totals = save->totals;
+    record.write_failure = save->write_failure;
     session_answer(save->owner_fd, &record, err);
 }
 

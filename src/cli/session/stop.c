@@ -7,7 +7,7 @@
 #include "cli/session/saved_list.h"
 #include "trace/writer.h"
 
-// The recorder is let go only once its trace is safe, so a full disk costs nothing.
+// The recorder is let go only once all of its trace is safe, so a full disk costs nothing.
 static struct error *collect_from_memory(struct session *session, struct output_file *file)
 {
     struct error *err = ask_or_take_over(session, SESSION_SAVE, file->fd);
@@ -16,6 +16,8 @@ static struct error *collect_from_memory(struct session *session, struct output_
     err = err ?: output_file_publish(file);
     if (err)
         return error_advice(err, "session %s has stopped, but keeps its trace", session->name);
+    if (session->record.write_failure)
+        return NULL;
     say_session_log(session);
     const struct session_record saved = session->record;
     error_destroy(session_ask(session, SESSION_QUIT, NULL, -1));
@@ -111,6 +113,8 @@ static struct error *run(int count, char **arguments, int *status)
     say_losses(session.record.totals, failure && !session.record.circular_size);
     if (!quiet && failure != TRACE_FILE_CHANGED)
         say_outcome(path, session.record.totals);
+    if (failure && session_is_live(&session))
+        return explain_partial_copy(&session, path, "stop");
     return explain_shortfall(path, session.record.totals, failure);
 }
 

@@ -117,6 +117,7 @@ static void report(const struct save *save, struct error *err)
 {
     struct running_save *running = save->context;
     running->saved.totals = save->totals;
+    running->saved.is_partial = save->write_failure;
     set_failure(&running->saved, err ?: publish(running, save->fd));
     send(save->owner_fd, &running->saved, sizeof(running->saved), MSG_NOSIGNAL);
 }

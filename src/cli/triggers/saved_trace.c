@@ -9,6 +9,10 @@ char *saved_trace_warning(const struct saved_trace *saved)
     if (*saved->failure)
         return text_format("nothing was saved for %s at %s: %s", saved->cause,
                            format_utc_ms(saved->unix_ns).text, saved->failure);
+    if (saved->is_partial)
+        return text_format("%s had room only for the newest part, %s; free some space, or raise "
+                           "ulimit -f",
+                           saved->path, format_duration(saved->totals.elapsed_ns).text);
     if (saved->is_cramped)
         return text_format("%s holds only %s around its condition; a larger --circular would "
                            "keep all of --save-before and --save-after",

@@ -11,6 +11,7 @@ struct saved_trace {
     uint64_t unix_ns; // When the condition fired.
     struct totals totals;
     bool is_cramped; // The memory could not hold all the time that was asked for.
+    bool is_partial; // The file had no room for all of it.
     bool is_last;    // No more will be saved.
     char condition[CAUSE_SIZE], cause[CAUSE_SIZE];
     char failure[CAUSE_SIZE]; // Empty if there is a file.
