@@ -20,6 +20,11 @@
 #define KT_MAX_RING_LOG2 30
 #define KT_RING_DATA_OFFSET KT_SEGMENT_UNIT
 
+// A small ring is the end of a segment of one unit, and the program maps only that end. Its header,
+// its data and its slack each have this size.
+#define KT_SMALL_RING_CAPACITY UINT64_C(4096)
+#define KT_SMALL_RING_SIZE (3 * KT_SMALL_RING_CAPACITY)
+
 struct kt_drops {
     _Atomic uint64_t count;
     _Atomic uint64_t first_stamp, last_stamp; // Of the latest run of them.
@@ -49,7 +54,14 @@ static inline uint64_t kt_ring_segment_size(unsigned size_log2)
 // A program that is short of room makes smaller rings than were asked for.
 static inline uint64_t kt_ring_capacity(uint64_t segment_size)
 {
-    return segment_size - KT_RING_DATA_OFFSET - KT_MAX_RECORD_SIZE;
+    return segment_size <= KT_SEGMENT_UNIT
+               ? KT_SMALL_RING_CAPACITY
+               : segment_size - KT_RING_DATA_OFFSET - KT_MAX_RECORD_SIZE;
+}
+
+static inline uint8_t *kt_ring_data(struct kt_ring *ring, uint64_t capacity)
+{
+    return (uint8_t *)ring + (capacity == KT_SMALL_RING_CAPACITY ? capacity : KT_RING_DATA_OFFSET);
 }
 
 static inline uint64_t kt_padded(uint64_t size)

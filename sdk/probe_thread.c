@@ -12,6 +12,8 @@
 
 // Up to this many threads keep their figures apart after they have ended.
 #define SEPARATE_THREADS 256
+// Or as many as fit in this part of ulimit -v.
+#define SEPARATE_ADDRESS_FRACTION 64
 #define FIRST_ROUNDS 12
 #define PASSES_BETWEEN_ROUNDS 8192
 
@@ -21,7 +23,7 @@ SMALL_STATE static _Atomic uint32_t area_count;
 
 static bool may_share(const struct kt_segment_use *use, const void *context)
 {
-    return area_count >= SEPARATE_THREADS;
+    return area_count >= *(const uint64_t *)context;
 }
 
 static void take_area(void)
@@ -30,8 +32,10 @@ static void take_area(void)
     uint32_t epoch = kt_process_ready();
     if (thread->epoch == epoch)
         return;
+    uint64_t separate = kt_address_limit() / SEPARATE_ADDRESS_FRACTION / sizeof(*thread->area);
+    separate = separate < SEPARATE_THREADS ? separate : SEPARATE_THREADS;
     struct kt_segment_use *use =
-        kt_memory ? kt_segment_take(KT_SEGMENT_PROBES, sizeof(*thread->area), may_share, NULL)
+        kt_memory ? kt_segment_take(KT_SEGMENT_PROBES, sizeof(*thread->area), may_share, &separate)
                   : NULL;
     *thread = (struct kt_probe_thread){use ? use->address : NULL, epoch};
     if (!use)

@@ -7,7 +7,7 @@
 #include "sdk/sessions.h"
 
 // Of ulimit -v, rings share the first part. Past it they are of the smallest size, up to the
-// second.
+// second. The small rings that threads start with get as much again.
 #define USUAL_ADDRESS_FRACTION 64
 #define MAX_ADDRESS_FRACTION 16
 #define ROOM_FRACTION 4
@@ -29,6 +29,11 @@ static bool suits(const struct kt_segment_use *use, const void *context)
 {
     const struct wanted_ring *wanted = context;
     uint64_t current = use->tenant;
+    const struct kt_ring *ring = use->address;
+    // Or each thread in turn would find it full, and take a larger one.
+    if (use->size == KT_SMALL_RING_SIZE && current == wanted->tenant &&
+        ring->head - ring->tail > KT_SMALL_RING_CAPACITY / 2)
+        return false;
     return use->size >= wanted->least_size && use->size <= wanted->most_size &&
            (current == wanted->tenant || is_vacated(current));
 }
@@ -42,12 +47,15 @@ static struct kt_segment_use *reuse_ring(struct wanted_ring wanted)
     return use;
 }
 
-static uint64_t mapped_for_rings(void)
+static uint64_t mapped_for_rings(bool small)
 {
     uint64_t size = 0;
-    for (uint32_t i = 0; i < kt_segments_count(); i++)
-        if (kt_segment_at(i)->address && kt_segment_at(i)->kind == KT_SEGMENT_RING)
-            size += kt_segment_at(i)->size + KT_SEGMENT_UNIT;
+    for (uint32_t i = 0; i < kt_segments_count(); i++) {
+        const struct kt_segment_use *use = kt_segment_at(i);
+        if (use->address && use->kind == KT_SEGMENT_RING &&
+            (use->size == KT_SMALL_RING_SIZE) == small)
+            size += kt_segment_mapped_size(use);
+    }
     return size;
 }
 
@@ -57,7 +65,7 @@ static unsigned affordable_size_log2(unsigned size_log2)
 {
     uint64_t limit = kt_address_limit(), room = kt_segments_file_room();
     if (limit != UINT64_MAX) {
-        uint64_t mapped = mapped_for_rings(), allowance = limit / USUAL_ADDRESS_FRACTION;
+        uint64_t mapped = mapped_for_rings(false), allowance = limit / USUAL_ADDRESS_FRACTION;
         if (mapped > limit / MAX_ADDRESS_FRACTION)
             return 0;
         uint64_t left = allowance > mapped ? allowance - mapped : 0;
@@ -77,18 +85,31 @@ static struct kt_segment_use *find_ring(uint64_t tenant, unsigned wanted_log2)
     // The program may have used up nearly all of its addresses.
     for (; !use && size_log2 >= KT_MIN_RING_LOG2; size_log2--)
         use = kt_segment_add(KT_SEGMENT_RING, kt_ring_segment_size(size_log2));
-    wanted.least_size = 0;
+    wanted.least_size = kt_ring_segment_size(KT_MIN_RING_LOG2);
     return use ?: reuse_ring(wanted);
 }
 
-static struct kt_segment_use *take_ring(unsigned slot, uint32_t generation)
+// Under ulimit -v, a thread gets a larger ring only once it has filled a small one.
+static struct kt_segment_use *find_small_ring(uint64_t tenant)
+{
+    uint64_t limit = kt_address_limit();
+    if (limit == UINT64_MAX)
+        return NULL;
+    struct kt_segment_use *use = reuse_ring((struct wanted_ring){tenant, 0, KT_SMALL_RING_SIZE});
+    if (use || mapped_for_rings(true) > limit / MAX_ADDRESS_FRACTION)
+        return use;
+    return kt_segment_add(KT_SEGMENT_RING, KT_SMALL_RING_SIZE);
+}
+
+static struct kt_segment_use *take_ring(unsigned slot, uint32_t generation, bool may_be_small)
 {
     const struct kt_request *request = &kt_memory->requests[slot];
     unsigned size_log2 = request->ring_size_log2;
     if (size_log2 < KT_MIN_RING_LOG2 || size_log2 > KT_MAX_RING_LOG2)
         return NULL;
     uint64_t tenant = kt_ring_tenant(slot, generation);
-    struct kt_segment_use *use = find_ring(tenant, size_log2);
+    struct kt_segment_use *use = may_be_small ? find_small_ring(tenant) : NULL;
+    use = use ?: find_ring(tenant, size_log2);
     if (!use)
         return NULL;
 
@@ -102,6 +123,7 @@ static struct kt_segment_use *take_ring(unsigned slot, uint32_t generation)
     }
     ring->tid = (uint32_t)use->tid;
     use->capacity = kt_ring_capacity(use->size);
+    use->data = kt_ring_data(ring, use->capacity);
     use->generation = generation;
     use->clock = request->clock;
     use->limit = 0;
@@ -125,7 +147,7 @@ static struct kt_segment_use *arrange_ring(unsigned slot, unsigned depth)
         uint16_t *number = &kt_thread_rings.numbers[depth % MAX_WRITE_DEPTH][slot];
         if (*number)
             kt_segment_at(*number - 1)->tid = 0;
-        use = take_ring(slot, generation);
+        use = take_ring(slot, generation, true);
         *number = use ? (uint16_t)(use - kt_segment_at(0) + 1) : 0;
     }
     if (!use)
@@ -133,14 +155,37 @@ static struct kt_segment_use *arrange_ring(unsigned slot, unsigned depth)
     return use;
 }
 
-struct kt_segment_use *kt_ring_arrange(unsigned slot, unsigned depth)
+static struct kt_segment_use *enlarge_ring(unsigned slot, unsigned depth)
+{
+    struct kt_segment_use *small = kt_ring_find(slot, depth);
+    struct kt_segment_use *use = small ? take_ring(slot, small->generation, false) : NULL;
+    if (use) {
+        kt_thread_rings.numbers[depth % MAX_WRITE_DEPTH][slot] =
+            (uint16_t)(use - kt_segment_at(0) + 1);
+        small->tid = 0;
+    }
+    return use;
+}
+
+static struct kt_segment_use *without_signals(typeof(arrange_ring) *step, unsigned slot,
+                                              unsigned depth)
 {
     int saved_errno = errno;
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    struct kt_segment_use *use = arrange_ring(slot, depth);
+    struct kt_segment_use *use = step(slot, depth);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     errno = saved_errno;
     return use;
+}
+
+struct kt_segment_use *kt_ring_arrange(unsigned slot, unsigned depth)
+{
+    return without_signals(arrange_ring, slot, depth);
+}
+
+bool kt_ring_enlarge(unsigned slot, unsigned depth)
+{
+    return without_signals(enlarge_ring, slot, depth);
 }

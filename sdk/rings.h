@@ -27,6 +27,9 @@ extern _Thread_local struct kt_thread_rings kt_thread_rings
 // counted. It keeps errno.
 struct kt_segment_use *kt_ring_arrange(unsigned slot, unsigned depth);
 
+// Exchanges the thread's small ring for a larger one. False if there is none. It keeps errno.
+bool kt_ring_enlarge(unsigned slot, unsigned depth);
+
 #pragma GCC visibility pop
 
 // The thread's ring, if it has one for the slot's present session. `depth` is how many writes this

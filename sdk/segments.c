@@ -52,6 +52,18 @@ uint64_t kt_segments_file_room(void)
     return file_size > used ? file_size - used : 0;
 }
 
+static char *page_of(void *address)
+{
+    return (char *)((uintptr_t)address & -(uintptr_t)getpagesize());
+}
+
+// With the first page of the next.
+uint64_t kt_segment_mapped_size(const struct kt_segment_use *segment)
+{
+    char *address = segment->address;
+    return (uint64_t)(address - page_of(address)) + segment->size + (uint64_t)getpagesize();
+}
+
 void kt_segments_start(uint64_t size)
 {
     file_size = size;
@@ -62,14 +74,14 @@ void kt_segments_forget(void)
 {
     for (uint32_t i = 0; i < kt_segments_count(); i++) {
         struct kt_segment_use *segment = kt_segment_at(i);
-        size_t size = segment->size + KT_SEGMENT_UNIT;
+        size_t size = kt_segment_mapped_size(segment);
         // If a signal handler forked, the write that it interrupted will go on, and must not land
         // in the parent's ring.
         if (segment->address && kt_depth)
-            (void)mmap(segment->address, size, PROT_READ | PROT_WRITE,
+            (void)mmap(page_of(segment->address), size, PROT_READ | PROT_WRITE,
                        MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         else if (segment->address)
-            munmap(segment->address, size);
+            munmap(page_of(segment->address), size);
         segment->kind = 0;
         if (!kt_depth)
             memset(segment, 0, sizeof(*segment));
@@ -81,27 +93,28 @@ void kt_segments_forget(void)
 
 static void *map_next(uint64_t size, uint64_t *ret_offset)
 {
+    size_t page_size = (size_t)getpagesize();
     for (union frontier old = {.word = frontier};;) {
         uint64_t offset = *ret_offset = (uint64_t)old.offset_units * KT_SEGMENT_UNIT;
         if (offset + size > file_size)
             return NULL;
         void *first_page = (void *)((uintptr_t)old.address_pages << ADDRESS_SHIFT);
         // Under mlockall, the new mapping would be locked like this one, and filled in whole.
-        munlock(first_page, KT_SEGMENT_UNIT);
-        char *address = mremap(first_page, 0, size + KT_SEGMENT_UNIT, MREMAP_MAYMOVE);
+        munlock(first_page, page_size);
+        char *address = mremap(first_page, 0, size + page_size, MREMAP_MAYMOVE);
         if (address == MAP_FAILED)
             return NULL;
         if (atomic_compare_exchange_strong(&frontier, &old.word,
                                            frontier_word(offset + size, address + size)))
             return address;
-        munmap(address, size + KT_SEGMENT_UNIT);
+        munmap(address, size + page_size);
     }
 }
 
 // Where nothing can be shared, as under an emulator, the program can still read its own figures.
 static void *map_private(uint64_t size)
 {
-    void *address = mmap(NULL, size + KT_SEGMENT_UNIT, PROT_READ | PROT_WRITE,
+    void *address = mmap(NULL, size + (size_t)getpagesize(), PROT_READ | PROT_WRITE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return address == MAP_FAILED ? NULL : address;
 }
@@ -110,7 +123,7 @@ static bool map_list(void)
 {
     if (kt_segments)
         return true;
-    // Each segment maps two units at least, so under a limit there can be only so many.
+    // Under a limit there can be only so many: small rings get a sixteenth of it.
     uint64_t possible = kt_address_limit() / KT_SEGMENT_UNIT / 2 + 1;
     atomic_compare_exchange_strong(&list_capacity, &(uint32_t){0},
                                    possible < KT_MAX_SEGMENTS ? (uint32_t)possible
@@ -131,8 +144,10 @@ struct kt_segment_use *kt_segment_add(enum kt_segment_kind kind, uint64_t size)
 {
     if (!map_list() || segment_count >= list_capacity)
         return NULL;
-    uint64_t offset;
-    void *shared = map_next(size, &offset);
+    uint64_t offset, unused = size < KT_SEGMENT_UNIT ? KT_SEGMENT_UNIT - size : 0;
+    char *start = map_next(unused + size, &offset), *shared = start ? start + unused : NULL;
+    if (page_of(shared) != start)
+        munmap(start, (size_t)(page_of(shared) - start));
     void *address = shared || kind != KT_SEGMENT_PROBES ? shared : map_private(size);
     uint32_t index = address ? segment_count++ : KT_MAX_SEGMENTS;
     if (index >= list_capacity)
@@ -145,8 +160,8 @@ struct kt_segment_use *kt_segment_add(enum kt_segment_kind kind, uint64_t size)
     if (!shared)
         kt_memory->private_segments++;
     else
-        kt_memory->segments[kt_memory->segment_count++ % KT_MAX_SEGMENTS] =
-            (union kt_segment){{kind, offset / KT_SEGMENT_UNIT, size / KT_SEGMENT_UNIT}}.word;
+        kt_memory->segments[kt_memory->segment_count++ % KT_MAX_SEGMENTS] = (union kt_segment){
+            {kind, offset / KT_SEGMENT_UNIT, (unused + size) / KT_SEGMENT_UNIT}}.word;
     return segment;
 }
 

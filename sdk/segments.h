@@ -18,6 +18,7 @@ struct kt_segment_use {
 
     // For a ring.
     _Atomic uint64_t tenant;
+    uint8_t *data;
     uint64_t capacity;
     uint64_t limit; // There is room up to this position, and perhaps beyond.
     uint32_t generation, cpu;
@@ -38,6 +39,8 @@ void kt_segments_start(uint64_t file_size);
 // In a child, lets go of its parent's.
 void kt_segments_forget(void);
 
+// The addresses that a segment takes.
+uint64_t kt_segment_mapped_size(const struct kt_segment_use *segment);
 // The process's ulimit -v, and what its ulimit -f leaves for more segments.
 uint64_t kt_address_limit(void);
 uint64_t kt_segments_file_room(void);
@@ -48,7 +51,7 @@ uint64_t kt_segments_file_room(void);
 // One that `suits` it, and that no live thread has.
 struct kt_segment_use *kt_segment_reuse(enum kt_segment_kind kind, kt_segment_test *suits,
                                         const void *context);
-// A new one, zeroed.
+// A new one, zeroed. If `size` is less than a unit, it is the end of one.
 struct kt_segment_use *kt_segment_add(enum kt_segment_kind kind, uint64_t size);
 // The first, or else the second, for a kind whose segments are all of one size.
 struct kt_segment_use *kt_segment_take(enum kt_segment_kind kind, uint64_t size,

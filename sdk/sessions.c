@@ -105,7 +105,7 @@ static void evict(unsigned slot, uint32_t generation)
     deactivate(slot);
     for (uint32_t i = 0; i < kt_segments_count(); i++) {
         const struct kt_segment_use *use = kt_segment_at(i);
-        if (use->tenant == kt_ring_tenant(slot, generation))
+        if (use->tenant == kt_ring_tenant(slot, generation) && use->size != KT_SMALL_RING_SIZE)
             madvise((char *)use->address + KT_RING_DATA_OFFSET, use->size - KT_RING_DATA_OFFSET,
                     MADV_REMOVE);
     }

@@ -49,7 +49,7 @@ static void open_lane(const struct kt_segment_use *use, unsigned slot, uint64_t 
     lane.generation = use->generation;
     lane.cpu = use->cpu;
     lane.head = &ring->head;
-    lane.origin = (uintptr_t)ring + KT_RING_DATA_OFFSET - lap;
+    lane.origin = (uintptr_t)use->data - lap;
     lane.position = position;
     lane.limit = use->limit < lap + use->capacity ? use->limit : lap + use->capacity;
 }
@@ -69,10 +69,9 @@ static inline uint64_t first_word(unsigned id, uint64_t stamp)
 }
 
 // The mask keeps a write inside the ring, even if the program has overwritten the head.
-static inline uint64_t *place_of(const struct kt_segment_use *use, struct kt_ring *ring,
-                                 uint64_t position)
+static inline uint64_t *place_of(const struct kt_segment_use *use, uint64_t position)
 {
-    return (uint64_t *)((char *)ring + KT_RING_DATA_OFFSET + (position & (use->capacity - 8)));
+    return (uint64_t *)(use->data + (position & (use->capacity - 8)));
 }
 
 static void measure(struct measured_event *event)
@@ -132,6 +131,18 @@ static bool renew_limit(struct kt_segment_use *use, unsigned slot, uint64_t end)
            kt_sessions_check(slot, use->generation);
 }
 
+// It is tried once for each run of drops, since it takes system calls.
+static bool outgrow(const struct kt_segment_use *use, unsigned slot, unsigned depth, uint64_t head)
+{
+    struct kt_ring *ring = relaxed_load(&use->address);
+    if (use->capacity != KT_SMALL_RING_CAPACITY || relaxed_load(&ring->full.head) == head + 1)
+        return false;
+    // The small ring may pass to another thread.
+    lane.sessions = UINT32_MAX;
+    return kt_ring_enlarge(slot, depth);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): once, for a larger ring.
 static void write_to_slot(const struct measured_event *event, unsigned slot, unsigned depth)
 {
     struct kt_segment_use *use = kt_ring_find(slot, depth) ?: kt_ring_arrange(slot, depth);
@@ -148,17 +159,19 @@ static void write_to_slot(const struct measured_event *event, unsigned slot, uns
     if (end > use->limit && !renew_limit(use, slot, end))
         return;
     if (end > use->limit) {
-        if (count_drop(&ring->full, head, stamp))
+        if (outgrow(use, slot, depth, head))
+            write_to_slot(event, slot, depth);
+        else if (count_drop(&ring->full, head, stamp))
             kt_sessions_check(slot, generation);
         return;
     }
     if (cpu != use->cpu) {
-        uint64_t *context = place_of(use, ring, head);
+        uint64_t *context = place_of(use, head);
         context[0] = first_word(KT_RECORD_CONTEXT, stamp);
         context[1] = (uint64_t)cpu << 32 | (uint32_t)relaxed_load(&use->tid);
         use->cpu = cpu;
     }
-    uint64_t *record = place_of(use, ring, end - event->size);
+    uint64_t *record = place_of(use, end - event->size);
     record[0] = first_word(event->id, stamp);
     copy_fields(event, record + 1);
     if (!depth)

@@ -53,3 +53,22 @@ def test_rings_leave_the_address_space_to_the_program(kerntide, starved):
     recorded, written = map(int, trace.recording.stdout.split())
     assert alone - recorded <= 400 / 50
     assert kept_count(trace) == written
+
+
+def test_threads_that_outgrow_their_first_ring_keep_every_event_in_order(kerntide, programs):
+    trace = kerntide.record("prlimit", ADDRESSES, programs.instrumented("providers/flood.c"), 4,
+                            5000, options=["--strict", "--provider", "Acme.Flood"])
+    numbers = {}
+    for event in events_of(trace):
+        assert event["tid"] == event["fields"]["tid"]
+        numbers.setdefault(event["tid"], []).append(event["fields"]["number"])
+    assert list(numbers.values()) == [list(range(5000))] * 4
+
+
+def test_the_probes_of_ended_threads_leave_the_address_space_alone(kerntide, programs):
+    program = programs.instrumented("providers/passing_threads.c")
+    assert finish(kerntide.spawn("prlimit", ADDRESSES, program)).stdout == "allocated\n"
+
+
+def test_a_small_buffer_suits_a_program_that_lowers_its_own_limit(kerntide, starved):
+    assert kept_count(kerntide.record(starved, "lowered", options=[*STRICT, "--buffer", "1M"])) == 1

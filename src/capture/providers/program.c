@@ -184,6 +184,8 @@ uint32_t program_thread(struct program *program, uint32_t own_tid)
 
 static bool is_size_of_ring(const struct kt_request *request, uint64_t size)
 {
+    if (size == KT_SEGMENT_UNIT)
+        return true;
     return size >= kt_ring_segment_size(KT_MIN_RING_LOG2) &&
            size <= kt_ring_segment_size(request->ring_size_log2) &&
            __builtin_popcountll(kt_ring_capacity(size)) == 1;
@@ -204,10 +206,11 @@ static bool take_segment(struct program *program, unsigned index)
     if (ring) {
         vector_push(&program->rings, ring);
         session->mapped_rings++;
-        // A smaller ring fills sooner.
+        // A smaller ring fills sooner. A thread that fills the smallest takes another.
         struct capture *capture = session->capture;
-        capture->poll_interval_ns =
-            minimum(capture->poll_interval_ns, ring_poll_interval_ns(kt_ring_capacity(size)));
+        if (size > KT_SEGMENT_UNIT)
+            capture->poll_interval_ns =
+                minimum(capture->poll_interval_ns, ring_poll_interval_ns(kt_ring_capacity(size)));
     } else {
         session->capture->lacks_program_events = true;
         capture_note(session->capture,

@@ -32,6 +32,8 @@ struct program_ring {
     struct program *program;
     struct kt_ring *shared;
     uint64_t capacity;
+    void *segment;
+    uint64_t segment_size;
     bool ours;
     uint64_t position;            // Of the next record.
     uint64_t tail;                // What the writer has been told: that, down to a whole page.
@@ -49,27 +51,38 @@ uint64_t ring_poll_interval_ns(uint64_t capacity)
 
 static uint8_t *data_of(const struct program_ring *ring)
 {
-    return (uint8_t *)ring->shared + KT_RING_DATA_OFFSET;
+    return kt_ring_data(ring->shared, ring->capacity);
+}
+
+// Its data may share a page with its header, so its pages are never freed.
+static bool is_small(const struct program_ring *ring)
+{
+    return ring->capacity == KT_SMALL_RING_CAPACITY;
 }
 
 struct program_ring *program_ring_create(struct program *program, uint64_t offset, uint64_t size)
 {
-    struct kt_ring *shared =
+    char *segment =
         offset >= KT_HEADER_SIZE ? program_memory_map(&program->memory, offset, size) : NULL;
-    if (!shared)
+    if (!segment)
         return NULL;
+    void *shared = size == KT_SEGMENT_UNIT ? segment + size - KT_SMALL_RING_SIZE : segment;
     struct program_ring *ring = allocate(1, sizeof(*ring));
-    *ring =
-        (struct program_ring){program, shared, kt_ring_capacity(size),
-                              .tid = (uint32_t)program->memory.pid, .context.cpu = EVENT_NO_CPU};
+    *ring = (struct program_ring){program,
+                                  shared,
+                                  kt_ring_capacity(size),
+                                  segment,
+                                  size,
+                                  .tid = (uint32_t)program->memory.pid,
+                                  .context.cpu = EVENT_NO_CPU};
     return ring;
 }
 
 void program_ring_destroy(struct program_ring *ring)
 {
-    if (ring->ours)
+    if (ring->ours && !is_small(ring))
         madvise(data_of(ring), ring->capacity + KT_MAX_RECORD_SIZE, MADV_REMOVE);
-    munmap(ring->shared, KT_RING_DATA_OFFSET + ring->capacity + KT_MAX_RECORD_SIZE);
+    munmap(ring->segment, ring->segment_size);
     free(ring);
 }
 
@@ -117,8 +130,8 @@ static void send_block(struct program_ring *ring)
 // Lets the writer use what has been read. Only until then can those pages safely be freed.
 static void give_back(struct program_ring *ring, bool free_pages)
 {
-    uint64_t tail = ring->position & -(uint64_t)getpagesize();
-    while (free_pages && ring->tail < tail) {
+    uint64_t tail = is_small(ring) ? ring->position : ring->position & -(uint64_t)getpagesize();
+    while (free_pages && !is_small(ring) && ring->tail < tail) {
         uint64_t offset = ring->tail % ring->capacity;
         uint64_t size = minimum(tail - ring->tail, ring->capacity - offset);
         madvise(data_of(ring) + offset, size, MADV_REMOVE);

@@ -4,6 +4,7 @@
 //   starved closed        the same, after closing those of libkerntide too
 //   starved addresses     forks workers while it has no address space left
 //   starved heap          prints the MiB that malloc gives after each of its threads has written
+//   starved lowered       fails unless malloc gives 40 MiB after it has lowered its limit to 64
 #include <fcntl.h>
 #include <kerntide/event.h>
 #include <pthread.h>
@@ -11,11 +12,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define WORKERS 100
-#define THREADS 8
+#define THREADS 200
 
 KT_PROVIDER(provider, "Acme.Starved");
 
@@ -37,8 +39,11 @@ static void *write_and_stay(void *unused)
 static int measure_heap(void)
 {
     pthread_barrier_init(&all_have_written, NULL, THREADS + 1);
+    pthread_attr_t small_stack;
+    pthread_attr_init(&small_stack);
+    pthread_attr_setstacksize(&small_stack, 128 << 10);
     for (int i = 0; i < THREADS; i++)
-        if (pthread_create(&(pthread_t){0}, NULL, write_and_stay, NULL))
+        if (pthread_create(&(pthread_t){0}, &small_stack, write_and_stay, NULL))
             return 1;
     pthread_barrier_wait(&all_have_written);
     int mebibytes = 0;
@@ -52,6 +57,11 @@ int main(int count, char **arguments)
     write_event();
     if (strcmp(arguments[1], "heap") == 0)
         return measure_heap();
+    if (strcmp(arguments[1], "lowered") == 0) {
+        setrlimit(RLIMIT_AS, &(struct rlimit){64 << 20, 64 << 20});
+        void *volatile block = malloc(40 << 20);
+        return !block;
+    }
     printf("%d\n", WORKERS + 1);
     fflush(stdout);
     if (strcmp(arguments[1], "closed") == 0)
