@@ -85,7 +85,7 @@ def kernrate_section(report, title):
     """The words of each row under a title of the printed report."""
     text = re.search(rf"^{re.escape(title)}.*?\n(.*?)(\n\n|\Z)", report, re.M | re.S)
     assert text, report
-    return [line.split() for line in text[1].splitlines()]
+    return [re.findall(r"\[interrupts off\] in \S+|\S+", line) for line in text[1].splitlines()]
 
 
 def assert_known_split(percents):

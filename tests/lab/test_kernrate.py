@@ -63,7 +63,7 @@ def test_the_second_line_as_printed_is_told_of_its_missing_dash(kerntide):
 
 def test_the_second_line_has_the_hits_of_the_drivers_functions(zoomed):
     rows = section(zoomed, "Zoomed module [edu_demo]:")[1:]
-    hits = {" ".join(row[:-4]): int(row[-4]) for row in rows}
+    hits = {row[0]: int(row[1]) for row in rows}
     assert hits == zoomed.totals("function", "--zoom", "edu_demo") and set(EDU_SPLIT) <= set(hits)
 
 

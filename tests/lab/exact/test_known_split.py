@@ -31,6 +31,6 @@ def test_kernrate_finds_the_known_split(kerntide, edu_driver, figure):
         let_run(load.pid, 100)
         report = kerntide.run("kernrate", "-s", 2, "-z", "edu_demo").stdout
     rows = kernrate_section(report, "Zoomed module [edu_demo]:")[1:]
-    percents = {row[0]: float(row[-2].rstrip("%")) for row in rows}
+    percents = {row[0]: float(row[3].rstrip("%")) for row in rows}
     figure(percents)
     assert_known_split(percents)
