@@ -35,6 +35,8 @@ static bool has_file(const struct model_module *module)
 
 struct binary *find_module_binary(const struct model_module *module, struct symbol_search *search)
 {
+    if (module->symbol_file && has_file(module))
+        symbol_search_add_recorded(search, module->symbol_file);
     return !has_file(module) ? NULL
            : module->kind == MODULE_KERNEL
                ? binary_find_kernel(module->path, module->build_id, search)

@@ -48,7 +48,8 @@ static struct error *index_directory(struct symbol_search *search, const char *d
     if (access(directory, R_OK) < 0)
         return error_advice(error_system(errno, "cannot read --symbols %s", directory),
                             "name a directory that holds unstripped binaries or debug files");
-    char *roots[] = {(char *)directory, NULL};
+    AUTO_FREE char *real = realpath(directory, NULL);
+    char *roots[] = {real ?: (char *)directory, NULL};
     FTS *tree = fts_open(roots, FTS_COMFOLLOW | FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
     if (!tree)
         return error_system(errno, "cannot read --symbols %s", directory);
@@ -61,6 +62,16 @@ static struct error *index_directory(struct symbol_search *search, const char *d
     }
     fts_close(tree);
     return NULL;
+}
+
+void symbol_search_add_recorded(struct symbol_search *search, const char *path)
+{
+    vector_for_each (known, &search->index)
+        if (text_equal(known->path, path))
+            return;
+    AUTO_FREE char *real = realpath(path, NULL);
+    if (real && text_equal(real, path))
+        index_file(search, path);
 }
 
 struct error *symbol_search_create(const struct symbol_options *options, struct symbol_search **ret)

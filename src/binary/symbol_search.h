@@ -26,6 +26,10 @@ MUST_CHECK struct error *symbol_search_create(const struct symbol_options *optio
 void symbol_search_destroy(struct symbol_search *search);
 DEFINE_DESTROYP(symbol_search)
 
+// Adds the file in which a trace says that symbols were found. Only a real, absolute path counts:
+// any other would let a trace name a file that was unpacked beside it.
+void symbol_search_add_recorded(struct symbol_search *search, const char *path);
+
 // Unpacking a kernel's thousands of compressed modules would take long, so the search knows only
 // those that this has been called for. `name` is such as "[e1000e]".
 void symbol_search_unpack_module(struct symbol_search *search, const char *name);
