@@ -7,6 +7,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from support.machine import needs_memory_cap
+
 CORNER = "(PDH-CSV 4.0) (W. Europe Standard Time)(-60)"
 CPU = r"\\WEB-1\Processor(_Total)\% Processor Time"
 MEMORY = r"\\WEB-1\Memory\Available MBytes"
@@ -239,6 +241,7 @@ def test_a_spreadsheets_error_is_a_gap(replay, cell):
     assert rows(replay(log_text().replace('" "', cell))) == EXPECTED
 
 
+@needs_memory_cap
 def test_a_tall_log_is_read_in_under_100_mb(kerntide):
     clock = [f"{s // 3600:02}:{s // 60 % 60:02}:{s % 60:02}" for s in range(86400)]
     with open(kerntide.folder / "tall.csv", "w") as log:
