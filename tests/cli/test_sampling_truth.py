@@ -11,7 +11,7 @@ from pytest import approx
 from support.checks import has_calls, stacks_through
 from support.known_times import (NOT_SAMPLED, assert_alternating_times, assert_quarter_is_found,
                                  samples_under)
-from support.machine import find_tool, needs_root, needs_user_only_sampling
+from support.machine import find_tool, needs_root, needs_spare_samples, needs_user_only_sampling
 from support.processes import let_run, read_pid, wait_until
 from support.tool import TRUNCATED, finish
 
@@ -210,6 +210,7 @@ def test_an_unlock_is_not_blamed_for_the_time_that_interrupts_were_off(kerntide)
     assert masked and all(stack[-1] == f"[interrupts off] in {stack[-2]}" for stack in masked)
 
 
+@needs_spare_samples
 def test_no_page_fault_of_a_burst_is_lost(anyone, programs):
     trace = anyone.record(programs.build("fault_burst.c"), 400, options=["-e", "page-faults"])
     (source,) = trace.table("sources", "info")
@@ -219,6 +220,7 @@ def test_no_page_fault_of_a_burst_is_lost(anyone, programs):
                for stack in trace.stacks() if "burst" in stack)
 
 
+@needs_spare_samples
 def test_nor_while_the_recorder_is_stopped_though_stacks_are_then_cut(anyone, programs):
     trace = anyone.record("sh", "-c", 'kill -STOP $PPID; "$0" 40; kill -CONT $PPID',
                           programs.build("fault_burst.c"), options=["-e", "page-faults"])

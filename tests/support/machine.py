@@ -1,6 +1,7 @@
 """Where things are, what this machine allows, and marks for the tests that depend on that."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -25,6 +26,10 @@ PARANOIA = kernel_setting("perf_event_paranoid")
 needs_root = pytest.mark.skipif(not IS_ROOT, reason="needs root")
 needs_user_only_sampling = pytest.mark.skipif(
     PARANOIA != 2, reason="needs perf_event_paranoid=2, where an ordinary user gets only user time"
+)
+KERNEL = tuple(int(part) for part in re.findall(r"\d+", os.uname().release)[:2])
+needs_spare_samples = pytest.mark.skipif(
+    (6, 3) <= KERNEL < (7, 3), reason="this kernel may give all samples of one event the same size"
 )
 needs_memory_cap = pytest.mark.skipif(
     IS_SANITIZED, reason="AddressSanitizer cannot start under a cap on memory"

@@ -80,7 +80,7 @@ static struct error *open_source(struct overflow *overflow, struct capture *capt
     bool takes_counter = choice->source.encodings.items->takes_counter;
     sampler->is_maskable =
         text_equal(choice->source.unit, "ns") || (takes_counter && !machine_overflows_by_nmi());
-    if (choice->interval == 1 && !takes_counter)
+    if (choice->interval == 1 && !takes_counter && spare_samples_can_work())
         TRY(spare_samples_open(&source->spare, sampler, &choice->cpus));
     for (size_t i = 0; i < sampler->stream.rings.count; i++) {
         const struct ring *ring = &sampler->stream.rings.items[i];

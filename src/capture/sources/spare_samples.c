@@ -1,9 +1,41 @@
 #include "capture/sources/spare_samples.h"
 
+#include <sys/mman.h>
+
+#include "system/perf_access.h"
+
 // The top of a stack gets this part of its ring.
 #define COPIES_PER_RING 2048
 #define MIN_COPY_SIZE 512
 #define MAX_COPY_SIZE KIB
+
+// Samples a fault of our own with a stack, and then without, and looks at the second record.
+bool spare_samples_can_work(void)
+{
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .config = PERF_COUNT_SW_PAGE_FAULTS,
+                                         .sample_period = 1,
+                                         .sample_type = PERF_SAMPLE_IP,
+                                         .exclude_kernel = true};
+    AUTO_CLOSE int bare_fd = perf_event_open(&attributes, 0, ANY_CPU);
+    attributes.sample_type |= PERF_SAMPLE_STACK_USER;
+    attributes.sample_stack_user = MIN_COPY_SIZE;
+    AUTO_CLOSE int stack_fd = perf_event_open(&attributes, 0, ANY_CPU);
+    size_t page_size = (size_t)getpagesize();
+    char *ring = mmap(NULL, 2 * page_size, PROT_READ | PROT_WRITE, MAP_SHARED, bare_fd, 0);
+    char *fresh = mmap(NULL, page_size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    bool works = stack_fd >= 0 && ring != MAP_FAILED && fresh != MAP_FAILED;
+    if (works) {
+        (void)*(volatile char *)fresh;
+        works = ((volatile struct perf_event_header *)(ring + page_size))->size ==
+                sizeof(struct perf_event_header) + sizeof(uint64_t);
+    }
+    if (ring != MAP_FAILED)
+        munmap(ring, 2 * page_size);
+    if (fresh != MAP_FAILED)
+        munmap(fresh, page_size);
+    return works;
+}
 
 static bool keep_unless_twin(struct spare_samples *spare, const struct sample_facts *sample,
                              unsigned twins_to_come)

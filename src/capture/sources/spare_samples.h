@@ -27,6 +27,10 @@ struct spare_samples {
     VECTOR(struct latest_sample) latest; // By CPU.
 };
 
+// Some kernels from 6.3 on prepare one sample for all the handlers of an event, so that each record
+// takes the room and the time of the first. Spare samples are of no use there.
+bool spare_samples_can_work(void);
+
 // `whole` is open, and has no events yet. The kernel runs the handlers of an event from the newest
 // to the oldest, so on each CPU add one to each of `samplers` in order, and then to `whole`: their
 // records then come from the best. Only the losses of `samplers[0]` are reported.

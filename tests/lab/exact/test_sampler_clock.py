@@ -8,6 +8,7 @@ from pytest import approx
 from lab.rig import LAB_WORK, PROGRAMS, loaded, settings
 from support.known_times import (NOT_SAMPLED, assert_alternating_times, assert_quarter_is_found,
                                  samples_under)
+from support.machine import needs_spare_samples
 
 # Emulation is slow, so these take their samples ten times as fast.
 FAST = ["-F", 10_000]
@@ -47,6 +48,7 @@ def test_short_threads_are_sampled_for_root_and_shown_as_missing_for_a_user(kern
     assert trace.totals("function", column="percent")[NOT_SAMPLED] >= 90
 
 
+@needs_spare_samples
 def test_no_page_fault_of_a_users_burst_is_lost_or_counted_twice(user):
     trace = user.record(copy_for(user, "fault_burst"), 20, options=["-e", "page-faults"])
     assert trace.totals("function")["burst"] == 20 * 256
