@@ -57,7 +57,8 @@ bool event_is_page_fault(const struct perf_event_attr *attributes, const char *n
         return text_starts_with(name, "exceptions:page_fault");
     return attributes->type == PERF_TYPE_SOFTWARE &&
            (attributes->config == PERF_COUNT_SW_PAGE_FAULTS ||
-            attributes->config == PERF_COUNT_SW_PAGE_FAULTS_MIN);
+            attributes->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+            attributes->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
 void stream_expect_own_faults(struct stream *stream)
