@@ -102,10 +102,9 @@ void process_list_descriptors(pid_t pid, struct id_vector *ret)
     list_numbers(path, ret);
 }
 
-// The fields of "PID (NAME) STATE PARENT ..." from the state on, or NULL if the task is gone.
-static const char *read_stat(pid_t tid, struct buffer *storage)
+const char *task_read_stat(pid_t pid, pid_t tid, struct buffer *storage)
 {
-    const char *name_end = file_read(storage, "/proc/%d/task/%d/stat", tid, tid)
+    const char *name_end = file_read(storage, "/proc/%d/task/%d/stat", pid, tid)
                                ? NULL
                                : strrchr(buffer_text(storage), ')');
     return name_end && strlen(name_end) > 4 ? name_end + 2 : NULL;
@@ -114,7 +113,7 @@ static const char *read_stat(pid_t tid, struct buffer *storage)
 // 0 if it is gone.
 static pid_t read_parent(pid_t pid, struct buffer *storage)
 {
-    const char *fields = read_stat(pid, storage);
+    const char *fields = task_read_stat(pid, pid, storage);
     return fields ? (pid_t)strtol(fields + 2, NULL, 10) : 0;
 }
 
@@ -122,7 +121,7 @@ bool task_read_age(pid_t tid, uint64_t *ret_ns)
 {
     const unsigned fields_before_start = 19;
     AUTO_VECTOR struct buffer storage = {0};
-    const char *field = read_stat(tid, &storage);
+    const char *field = task_read_stat(tid, tid, &storage);
     if (!field || *field == 'Z' || *field == 'X')
         return false;
     for (unsigned i = 0; field && i < fields_before_start; i++)

@@ -21,6 +21,9 @@ bool task_read_status(pid_t tid, struct task_status *ret);
 // How long it has waited for a CPU in all, or 0 if the kernel does not say. It may be a zombie.
 uint64_t task_read_ready_ns(pid_t tid);
 
+// The fields of "TID (NAME) STATE PARENT ..." from the state on, or NULL if the task is gone. `pid`
+// may be the id of any thread of its process.
+const char *task_read_stat(pid_t pid, pid_t tid, struct buffer *storage);
 // How long ago a thread started. False if it has exited.
 bool task_read_age(pid_t tid, uint64_t *ret_ns);
 

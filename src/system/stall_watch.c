@@ -1,7 +1,6 @@
 #include "system/stall_watch.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "system/processes.h"
 
 // Even a recorder that only holds its trace wakes once a second.
@@ -18,9 +17,8 @@ static uint64_t read_cpu_ns(pid_t pid)
 static bool is_suspended(pid_t pid)
 {
     AUTO_VECTOR struct buffer stat = {0};
-    const char *name_end =
-        file_read(&stat, "/proc/%d/stat", pid) ? NULL : strrchr(buffer_text(&stat), ')');
-    return name_end && strncmp(name_end, ") T", 3) == 0;
+    const char *state = task_read_stat(pid, pid, &stat);
+    return state && *state == 'T';
 }
 
 bool stall_watch_check(struct stall_watch *watch)
@@ -29,9 +27,8 @@ bool stall_watch_check(struct stall_watch *watch)
     if (!cpu_ns)
         return false;
     AUTO_VECTOR struct id_vector descendants = {0};
-    process_list_children(watch->pid, &descendants);
-    for (size_t i = 0; i < descendants.count; i++)
-        process_list_children((pid_t)descendants.items[i], &descendants);
+    process_list_descendants(&(struct id_vector){&(unsigned){(unsigned)watch->pid}, 1},
+                             &descendants);
     watch->suspended_pid = 0;
     vector_for_each (pid, &descendants) {
         cpu_ns += read_cpu_ns((pid_t)*pid);

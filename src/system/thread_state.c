@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "system/processes.h"
 
 // The file ends with the stack pointer and the program counter, unless it says "running".
 static void read_registers(char *text, struct thread_state *state)
@@ -23,12 +24,10 @@ static void read_registers(char *text, struct thread_state *state)
 bool thread_read_state(pid_t pid, pid_t tid, struct thread_state *ret)
 {
     AUTO_VECTOR struct buffer contents = {0};
-    if (file_read(&contents, "/proc/%d/task/%d/stat", pid, tid))
+    const char *state = task_read_stat(pid, tid, &contents);
+    if (!state)
         return false;
-    const char *name_end = strrchr(buffer_text(&contents), ')');
-    if (!name_end || !name_end[1])
-        return false;
-    *ret = (struct thread_state){name_end[2]};
+    *ret = (struct thread_state){*state};
     if (ret->letter == 'R')
         return true;
     if (!file_read(&contents, "/proc/%d/task/%d/wchan", pid, tid) &&
