@@ -5,8 +5,8 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
 #include "model/model.h"
+#include "os/file.h"
 #include "render/render.h"
 
 #define TERMINAL_WIDTH 80

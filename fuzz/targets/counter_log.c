@@ -1,7 +1,7 @@
 // A PerfMon log. A byte before it stands for the options that say how it is spelled.
-#include "base/file.h"
 #include "harness.h"
 #include "import/pdh/log.h"
+#include "os/file.h"
 
 void fuzz(struct bytes input)
 {

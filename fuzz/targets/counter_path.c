@@ -1,7 +1,7 @@
 // Two counter paths, a line each: one that names a counter, and a pattern to try on it.
 #include "base/text.h"
+#include "counters/path.h"
 #include "harness.h"
-#include "system/counters/path.h"
 
 static bool same_part(const char *a, const char *b)
 {

@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "harness.h"
-#include "system/pmu/catalog.h"
+#include "pmu/catalog.h"
 
 #define DEVICES "/sys/bus/event_source/devices/"
 #define ON_ARM 1

@@ -1,8 +1,8 @@
 // A perf.data file, imported as on a machine other than the one that recorded it.
-#include "base/file.h"
 #include "harness.h"
 #include "import/perf/file.h"
 #include "import/perf/import.h"
+#include "os/file.h"
 
 static bool matches_nothing(const char *module, struct bytes build_id, process_address *ret_base)
 {

@@ -7,9 +7,9 @@
 #include <sys/mman.h>
 
 #include "abi/probe_area.h"
-#include "base/clock.h"
 #include "capture/providers/program.h"
 #include "harness.h"
+#include "os/clock.h"
 #include "system/program_counters.h"
 #include "system/program_probes.h"
 

@@ -8,8 +8,8 @@
 //     STEP_BYTES     bytes, which go into the file as they are
 //
 // Numbers are varints, text is terminated, and bytes follow their size.
-#include "base/file.h"
 #include "harness.h"
+#include "os/file.h"
 #include "questions.h"
 #include "trace/chunk_packer.h"
 

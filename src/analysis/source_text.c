@@ -2,10 +2,10 @@
 
 #include <sys/stat.h>
 
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "os/clock.h"
+#include "os/file.h"
 
 #define MAX_SOURCE_SIZE (64 * MIB)
 

@@ -4,9 +4,9 @@
 #include <lzma.h>
 #include <zstd.h>
 
-#include "base/file.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "os/file.h"
 
 #define MAX_SIZE (256 * MIB)
 #define STEP (256 * KIB)

@@ -4,7 +4,7 @@
 #include <elfutils/debuginfod.h>
 
 #include "base/memory.h"
-#include "base/stop_signals.h"
+#include "os/stop_signals.h"
 
 #define LIBRARY_NAME "libdebuginfod.so.1"
 

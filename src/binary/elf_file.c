@@ -2,10 +2,10 @@
 
 #include <elfutils/libdwelf.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "os/file.h"
 
 #define MAX_BUILD_ID_SIZE 64
 #define MAX_CODE_READ (16 * MIB)

@@ -1,8 +1,8 @@
 #include "binary/kallsyms.h"
 
-#include "base/file.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "os/file.h"
 
 // kallsyms gives no sizes, so a function ends at the next symbol. This limits the last of a part.
 #define MAX_FUNCTION_SIZE (256 * KIB)

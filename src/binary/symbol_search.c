@@ -7,12 +7,12 @@
 #include <libdeflate.h>
 
 #include "base/arena.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "binary/compressed_file.h"
 #include "binary/debuginfod.h"
+#include "os/file.h"
 
 struct indexed_file {
     const char *path;

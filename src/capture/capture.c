@@ -1,7 +1,7 @@
 #include "capture/capture.h"
 
-#include "base/clock.h"
 #include "base/text.h"
+#include "os/clock.h"
 #include "plan/recordable.h"
 
 struct message capture_message_now(const struct capture *capture, enum message_kind kind)

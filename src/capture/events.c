@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 
-#include "base/linux_abi.h"
+#include "os/linux_abi.h"
 #include "system/perf_access.h"
 
 #define ALL_THREADS (-1)

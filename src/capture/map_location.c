@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 
-#include "base/file.h"
 #include "base/memory.h"
+#include "os/file.h"
 #include "system/processes.h"
 
 enum {

@@ -4,13 +4,13 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/string_pool.h"
 #include "base/text.h"
 #include "binary/mapping_names.h"
+#include "os/clock.h"
+#include "os/file.h"
 
 #define RESERVED_DESCRIPTORS 64
 

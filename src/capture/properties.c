@@ -4,8 +4,8 @@
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
-#include "base/clock.h"
 #include "base/text.h"
+#include "os/clock.h"
 #include "system/machine.h"
 
 PRINTF_LIKE(3)

@@ -2,7 +2,6 @@
 
 #include <sys/wait.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "capture/drainers.h"
 #include "capture/mapped_files.h"
@@ -12,6 +11,7 @@
 #include "capture/resolve/resolver.h"
 #include "capture/sources/sources.h"
 #include "capture/urgency.h"
+#include "os/clock.h"
 #include "system/machine.h"
 #include "system/perf_access.h"
 

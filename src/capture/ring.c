@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "base/clock.h"
+#include "os/clock.h"
 #include "system/perf_access.h"
 
 int ring_init(struct ring *ring, unsigned cpu, size_t size, size_t wake_size)

@@ -2,10 +2,10 @@
 
 #include <errno.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "capture/drainers.h"
 #include "capture/roster.h"
+#include "os/clock.h"
 #include "system/perf_access.h"
 
 // Waking for a quarter of the ring leaves the rest for the time that waking takes.

@@ -1,4 +1,4 @@
-#include "system/doctor.h"
+#include "plan/doctor.h"
 #include "cli/output.h"
 
 static struct error *run(int count, char **arguments, int *status)

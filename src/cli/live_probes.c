@@ -1,8 +1,8 @@
 #include "cli/live_probes.h"
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "capture/probes/tally.h"
+#include "os/clock.h"
 #include "system/module_probes.h"
 #include "system/program_probes.h"
 #include "trace/probe_rows.h"

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
-#include "base/temporary_file.h"
 #include "cli/whole_output.h"
+#include "os/temporary_file.h"
 #include "render/render.h"
 
 struct error *output_check_workbook(const struct output *output)

@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <malloc.h>
 
-#include "base/file.h"
 #include "cli/messages.h"
 #include "cli/outcome.h"
 #include "cli/status_line.h"
 #include "cli/triggers/foreground.h"
 #include "import/symbolize/symbolize.h"
+#include "os/file.h"
 #include "trace/circular/narrow.h"
 
 #define OWN_MAPPING_SIZE (128 * KIB)

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "base/sudo.h"
 #include "base/text.h"
+#include "os/sudo.h"
 
 char *repeated_run_path(const char *path, uint64_t number)
 {

@@ -7,12 +7,12 @@
 #include <sys/stat.h>
 
 #include "analysis/command_ending.h"
-#include "base/temporary_file.h"
 #include "base/text.h"
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/recorder.h"
 #include "cli/repeated_runs.h"
+#include "os/temporary_file.h"
 
 #define SHELL "/bin/sh"
 

@@ -1,7 +1,7 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "plan/profiles.h"
-#include "system/pmu/listing.h"
+#include "pmu/listing.h"
 
 static void profile_request_deinit(struct profile_request *request)
 {

@@ -5,10 +5,10 @@
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "import/perf/file.h"
 #include "import/symbolize/symbolize.h"
+#include "os/file.h"
 #include "system/kernel_modules.h"
 
 #define MAX_LOG_SIZE (2 * GIB)

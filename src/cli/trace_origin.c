@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/numbers.h"
-#include "base/sudo.h"
+#include "os/sudo.h"
 
 #define MAX_START_DELAY_NS (2 * NS_PER_SECOND)
 

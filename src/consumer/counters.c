@@ -1,6 +1,6 @@
 #include "base/memory.h"
 #include "consumer/errors.h"
-#include "system/counters/query.h"
+#include "counters/query.h"
 
 struct kt_trace_counters {
     struct counter_query *query;

@@ -8,7 +8,7 @@ trace_library = shared_library(
   'trace.c',
   include_directories: includes,
   implicit_include_directories: false,
-  link_with: reading,
+  link_with: core_library,
   c_args: '-fno-semantic-interposition',
   link_args: '-Wl,--version-script=' + trace_version_script,
   link_depends: trace_version_script,

@@ -2,12 +2,12 @@
 #include <fcntl.h>
 #include <poll.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/name_pattern.h"
 #include "base/text.h"
 #include "consumer/errors.h"
 #include "consumer/event.h"
+#include "os/clock.h"
 #include "system/sessions.h"
 #include "trace/activity_pairing.h"
 #include "trace/event_feed.h"

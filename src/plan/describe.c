@@ -1,7 +1,7 @@
 #include "plan/pmu/describe.h"
 #include "base/text.h"
+#include "counters/query.h"
 #include "plan/plan.h"
-#include "system/counters/query.h"
 #include "system/perf_access.h"
 #include "system/tracepoints.h"
 

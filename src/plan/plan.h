@@ -4,11 +4,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "counters/path_list.h"
 #include "plan/kernel_events.h"
 #include "plan/pmu/requests.h"
 #include "plan/providers.h"
 #include "plan/remarks.h"
-#include "system/counters/path_list.h"
 #include "table/table.h"
 
 #define DEFAULT_FREQUENCY_HZ 997 // Prime, so that it does not beat with periodic work.

@@ -6,11 +6,11 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "base/temporary_file.h"
 #include "base/text.h"
+#include "os/file.h"
+#include "os/temporary_file.h"
 #include "render/escape.h"
 #include "render/number.h"
 #include "render/render.h"

@@ -6,9 +6,9 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "counters/object.h"
 #include "render/escape.h"
 #include "serve/metric_name.h"
-#include "system/counters/object.h"
 
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 

@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/string_pool.h"
-#include "system/counters/query.h"
+#include "counters/query.h"
 
 #define EXPOSITION_TYPE "text/plain; version=0.0.4; charset=utf-8"
 

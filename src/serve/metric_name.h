@@ -1,7 +1,7 @@
 // What a counter is called in Prometheus, by its rules: lower case, base units, and the unit last.
 #pragma once
 
-#include "system/counters/definition.h"
+#include "counters/definition.h"
 
 enum metric_shape {
     METRIC_GAUGE,        // STEM_UNIT

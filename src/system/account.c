@@ -6,8 +6,8 @@
 
 #include "base/numbers.h"
 #include "base/parse.h"
-#include "base/sudo.h"
 #include "base/text.h"
+#include "os/sudo.h"
 
 static const struct passwd *look_up(const char *user)
 {

@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 
-#include "base/file.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "os/file.h"
 
 void machine_activity_deinit(struct machine_activity *activity)
 {

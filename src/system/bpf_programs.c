@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/library.h"
 #include "base/memory.h"
+#include "os/library.h"
 #include "system/bpf.h"
 
 #if LIBBPF_MAJOR_VERSION >= 1

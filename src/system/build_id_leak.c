@@ -4,7 +4,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
-#include "base/file.h"
+#include "os/file.h"
 #include "system/perf_access.h"
 
 static int watch_mappings(bool with_build_ids)

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <sys/vfs.h>
 
-#include "base/file.h"
 #include "base/text.h"
+#include "os/file.h"
 
 static bool has_file(const char *folder, const char *name)
 {

@@ -5,9 +5,9 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "base/file.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "os/file.h"
 
 // "edu 16384 0 - Live 0xffffffffc0201000 (OE)"
 static bool parse_module(char *line, struct loaded_module *ret)

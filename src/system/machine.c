@@ -1,9 +1,9 @@
 #include "system/machine.h"
 
-#include "base/file.h"
 #include "base/numbers.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "os/file.h"
 
 #define PRESENT_CPUS "/sys/devices/system/cpu/present"
 #define IMPLEMENTER_ARM 0x41

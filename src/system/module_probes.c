@@ -6,11 +6,11 @@
 #include <mntent.h>
 #include <stdio.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/suggest.h"
 #include "base/text.h"
+#include "os/file.h"
 
 #define PARAMETER_PATH "/sys/module/%s/parameters/" KT_MODULE_PARAMETER
 #define MAX_CPUS 65536

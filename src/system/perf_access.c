@@ -7,9 +7,9 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-#include "base/file.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "os/file.h"
 
 #define SETTING(name) "/proc/sys/kernel/" name
 

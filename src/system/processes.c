@@ -9,10 +9,10 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/id_map.h"
 #include "base/text.h"
+#include "os/clock.h"
+#include "os/file.h"
 #include "system/machine.h"
 
 // The kernel cuts a program's name to this many bytes.

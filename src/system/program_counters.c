@@ -2,10 +2,10 @@
 
 #include <kerntide/counter.h>
 
-#include "base/file.h"
 #include "base/id_map.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "os/file.h"
 #include "system/program_catalog.h"
 
 struct reading {

@@ -4,9 +4,9 @@
 #include <stdio.h>
 
 #include "abi/probe_area.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "os/file.h"
 #include "system/processes.h"
 #include "system/program_catalog.h"
 

@@ -2,8 +2,8 @@
 
 #include <limits.h>
 
-#include "base/clock.h"
-#include "base/file.h"
+#include "os/clock.h"
+#include "os/file.h"
 #include "system/processes.h"
 
 #define YOUNGEST 8

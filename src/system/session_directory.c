@@ -7,11 +7,11 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
-#include "base/linux_abi.h"
 #include "base/numbers.h"
 #include "base/suggest.h"
 #include "base/text.h"
+#include "os/file.h"
+#include "os/linux_abi.h"
 #include "system/processes.h"
 
 #define MAX_NAME_LENGTH 64

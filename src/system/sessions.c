@@ -7,8 +7,8 @@
 #include <sys/time.h>
 #include <sys/un.h>
 
-#include "base/clock.h"
 #include "base/text.h"
+#include "os/clock.h"
 
 // How long a recorder has for what it answers at once. Writing a trace takes as long as it takes.
 #define DESCRIBE_TIMEOUT_SECONDS 2

@@ -1,6 +1,6 @@
 #include "system/stall_watch.h"
 
-#include "base/clock.h"
+#include "os/clock.h"
 #include "system/processes.h"
 
 // Even a recorder that only holds its trace wakes once a second.

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <sys/uio.h>
 
-#include "base/file.h"
 #include "base/text.h"
+#include "os/file.h"
 #include "system/processes.h"
 
 // The file ends with the stack pointer and the program counter, unless it says "running".

@@ -7,12 +7,12 @@
 #include <fnmatch.h>
 #include <linux/mount.h>
 
-#include "base/file.h"
-#include "base/linux_abi.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/suggest.h"
 #include "base/text.h"
+#include "os/file.h"
+#include "os/linux_abi.h"
 #include "system/perf_access.h"
 
 struct tracepoints {

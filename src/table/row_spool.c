@@ -2,10 +2,10 @@
 
 #include <errno.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "base/temporary_file.h"
+#include "os/file.h"
+#include "os/temporary_file.h"
 
 // The file is a series of batches, each after its size. The last batch stays in memory.
 #define BATCH_SIZE (256 * KIB)

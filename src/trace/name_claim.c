@@ -4,9 +4,9 @@
 #include <xxhash.h>
 
 #include "base/cleanup.h"
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
+#include "os/clock.h"
+#include "os/file.h"
 
 #define CLAIM_ATTEMPTS 12
 #define MAX_BACKOFF_US 2000

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
+#include "os/clock.h"
+#include "os/file.h"
 
 static struct error *cannot_create(int number, const char *path)
 {

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 #include "base/error.h"
-#include "base/sudo.h"
+#include "os/sudo.h"
 #include "trace/name_claim.h"
 
 struct output_file {

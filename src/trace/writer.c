@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-#include "base/file.h"
 #include "base/memory.h"
+#include "os/file.h"
 #include "trace/chunk_packer.h"
 #include "trace/row_totals.h"
 

@@ -15,7 +15,7 @@ support = static_library(
 
 layers = {
   'base': files(
-    'base/test_cadence.c',
+    'os/test_cadence.c',
     'base/test_cursor.c',
     'base/test_id_map.c',
     'base/test_parse.c',
@@ -49,16 +49,16 @@ layers = {
     'binary/x86_64/test_infer_rule.c',
   ),
   'system': files(
-    'system/counters/test_formulas.c',
-    'system/counters/test_objects.c',
-    'system/counters/test_path.c',
-    'system/counters/test_query.c',
-    'system/pmu/fake_machine.c',
-    'system/pmu/test_claims.c',
-    'system/pmu/test_definitions.c',
-    'system/pmu/test_event_files.c',
-    'system/pmu/test_fit.c',
-    'system/pmu/test_names.c',
+    'counters/test_formulas.c',
+    'counters/test_objects.c',
+    'counters/test_path.c',
+    'counters/test_query.c',
+    'pmu/fake_machine.c',
+    'pmu/test_claims.c',
+    'pmu/test_definitions.c',
+    'pmu/test_event_files.c',
+    'pmu/test_fit.c',
+    'pmu/test_names.c',
     'system/test_machine.c',
   ),
   'capture': files(

@@ -8,12 +8,12 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "base/file.h"
 #include "base/numbers.h"
-#include "base/stop_signals.h"
 #include "binary/compressed_section.h"
 #include "binary/lines/dwarf_open.h"
 #include "binary/lines/dwarf_walk.h"
+#include "os/file.h"
+#include "os/stop_signals.h"
 
 // Far above what a browser's DWARF needs; it is there to end a loop.
 #define CPU_LIMIT_SECONDS 120

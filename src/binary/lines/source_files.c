@@ -2,9 +2,9 @@
 
 #include <fcntl.h>
 
-#include "base/file.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "os/file.h"
 
 void source_files_deinit(struct source_files *files)
 {

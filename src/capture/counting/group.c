@@ -5,8 +5,8 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "pmu/fit/slots.h"
 #include "system/perf_access.h"
-#include "system/pmu/fit/slots.h"
 
 // On a hybrid CPU, an event's own time enabled cannot be trusted: the kernel may leave out what a
 // child ran on another kind of core before it exited. This one runs wherever the thread does.

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "capture/target/target.h"
-#include "system/pmu/fit.h"
+#include "pmu/fit.h"
 
 struct counting_scope {
     const struct target *target;

@@ -1,7 +1,7 @@
 #include "capture/providers/discovery.h"
 
-#include "base/clock.h"
 #include "capture/roster.h"
+#include "os/clock.h"
 
 // A process with a great many mappings is looked at less often: for this fraction of the time.
 #define COST_FRACTION 50

@@ -3,11 +3,11 @@
 #include <stdio.h>
 
 #include "abi/request.h"
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "capture/event_messages.h"
 #include "capture/providers/program_ring.h"
+#include "os/clock.h"
 #include "system/program_probes.h"
 
 // These keep programs from using up our mappings, of which Linux allows 65,530, or our addresses.

@@ -2,10 +2,10 @@
 
 #include <sys/mman.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "capture/event_messages.h"
+#include "os/clock.h"
 #include "trace/event_run.h"
 
 // A ring is left until it holds this much, so that blocks are long and compress well.

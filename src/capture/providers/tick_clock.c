@@ -1,8 +1,8 @@
 #include "capture/providers/tick_clock.h"
 
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
+#include "os/clock.h"
+#include "os/file.h"
 
 static struct kt_clock_reading take_reading(enum kt_clock kind)
 {

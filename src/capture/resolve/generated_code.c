@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "os/clock.h"
+#include "os/file.h"
 
 #define READ_INTERVAL_NS (5 * NS_PER_MS)
 

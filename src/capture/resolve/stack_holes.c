@@ -2,9 +2,9 @@
 
 #include <fcntl.h>
 
-#include "base/file.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "os/file.h"
 
 #define LONGEST_COPY (64 * KIB)
 

@@ -1,7 +1,7 @@
 #include "capture/resolve/task_messages.h"
 
-#include "base/clock.h"
 #include "capture/mapped_files.h"
+#include "os/clock.h"
 
 // File times come from a coarser clock than ours, and some filesystems round them down.
 #define FILE_TIME_SLACK_NS (2 * NS_PER_SECOND)

@@ -6,7 +6,7 @@
 #include <pthread.h>
 
 #include "capture/capture.h"
-#include "system/counters/query.h"
+#include "counters/query.h"
 
 struct watched_reading {
     void *interest; // What `choose` returned.

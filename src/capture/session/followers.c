@@ -4,10 +4,10 @@
 #include <stdatomic.h>
 #include <sys/socket.h>
 
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "os/clock.h"
+#include "os/file.h"
 #include "system/sessions.h"
 #include "trace/definition_store.h"
 

@@ -5,12 +5,12 @@
 #include <pthread.h>
 #include <sys/eventfd.h>
 
-#include "base/cadence.h"
-#include "base/clock.h"
 #include "base/text.h"
 #include "capture/session/counter_watch.h"
 #include "capture/sources/source.h"
-#include "system/counters/wishes.h"
+#include "counters/wishes.h"
+#include "os/cadence.h"
+#include "os/clock.h"
 #include "trace/counter_rows.h"
 
 // A last reading over less than this would be mostly the rounding of the kernel's clock ticks.

@@ -5,10 +5,10 @@
 //
 // The kernel limits events to a control group itself, but writes no record when a process is moved
 // in or out. One that joins is noticed by its first record, and either kind by listing the group.
-#include "base/clock.h"
 #include "capture/roster.h"
 #include "capture/sources/source.h"
 #include "capture/sources/tasks.h"
+#include "os/clock.h"
 #include "system/control_group.h"
 
 #define CHECK_INTERVAL_NS (50 * NS_PER_MS)

@@ -1,10 +1,10 @@
 // The probes of every instrumented kernel module, whichever task or interrupt runs them.
 #include "system/module_probes.h"
-#include "base/clock.h"
 #include "base/text.h"
 #include "capture/probes/module_passes.h"
 #include "capture/probes/tally.h"
 #include "capture/sources/source.h"
+#include "os/clock.h"
 
 // Reading takes at most this fraction of our time, so many probes on many CPUs are read less often.
 #define COST_FRACTION 50

@@ -8,15 +8,15 @@
 // needs no counter, is opened beside the sources, and what it ran longer is what they missed.
 #include <inttypes.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "capture/sources/overflow_choice.h"
 #include "capture/sources/sampler.h"
 #include "capture/sources/source.h"
 #include "capture/sources/spare_samples.h"
+#include "os/clock.h"
+#include "pmu/claims.h"
 #include "system/machine.h"
-#include "system/pmu/claims.h"
 
 // Reading the events of many threads on many CPUs is slow, so it gets one part in this of the time.
 #define TALLY_TIME_FRACTION 100

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/capture.h"
-#include "system/pmu/fit.h"
+#include "pmu/fit.h"
 
 struct overflow_choice {
     struct pmu_source source; // A copy, in the modes that this user may sample.

@@ -2,7 +2,6 @@
 // docs/shared-memory.md explains the whole.
 #include <errno.h>
 
-#include "base/clock.h"
 #include "capture/providers/discovery.h"
 #include "capture/providers/listener.h"
 #include "capture/providers/loss_page.h"
@@ -11,6 +10,7 @@
 #include "capture/providers/sightings.h"
 #include "capture/roster.h"
 #include "capture/sources/source.h"
+#include "os/clock.h"
 
 struct providers_source {
     struct provider_session session;

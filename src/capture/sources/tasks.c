@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <sys/sysmacros.h>
 
-#include "base/clock.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "capture/mapped_files.h"
@@ -16,6 +15,7 @@
 #include "capture/sources/source.h"
 #include "capture/stream.h"
 #include "capture/task_records.h"
+#include "os/clock.h"
 #include "system/build_id_leak.h"
 
 #define KTHREADD_PID 2 // But not in a container.

@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "base/clock.h"
+#include "os/clock.h"
 #include "system/account.h"
 #include "system/processes.h"
 

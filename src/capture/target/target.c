@@ -6,11 +6,11 @@
 
 #include "base/arena.h"
 #include "base/id_map.h"
-#include "base/linux_abi.h"
 #include "base/shell_word.h"
 #include "base/suggest.h"
 #include "base/target_text.h"
 #include "base/text.h"
+#include "os/linux_abi.h"
 #include "system/control_group.h"
 #include "system/perf_access.h"
 #include "system/processes.h"

@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "os/file.h"
 #include "system/session_directory.h"
 
 // In the sessions' directory, with a line for each: INTERVAL SOURCE.

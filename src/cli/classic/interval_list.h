@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "system/pmu/catalog.h"
+#include "pmu/catalog.h"
 
 // Its interval is in units of 100 ns, so it is never taken for another name of the same clock.
 #define TIMER_SOURCE "Timer"

@@ -2,11 +2,11 @@
 #include <sys/resource.h>
 
 #include "analysis/accounts.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "cli/classic/kernrate_options.h"
 #include "cli/messages.h"
 #include "cli/recorder.h"
+#include "os/file.h"
 #include "system/perf_access.h"
 
 #define HIGH_PRIORITY (-15)

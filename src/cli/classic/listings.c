@@ -3,7 +3,7 @@
 #include "cli/classic/intervals.h"
 #include "cli/classic/native.h"
 #include "cli/messages.h"
-#include "system/pmu/claims.h"
+#include "pmu/claims.h"
 
 struct error *list_pmc_sources(struct classic_line *line, int *status)
 {

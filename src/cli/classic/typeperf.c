@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "cli/counters/modes.h"
 #include "cli/counters/options.h"
+#include "counters/query.h"
 #include "render/escape.h"
-#include "system/counters/query.h"
 
 struct listing {
     bool is_wanted;

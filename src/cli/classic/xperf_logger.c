@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "base/file.h"
 #include "base/numbers.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "os/file.h"
 #include "plan/xperf/logger.h"
 
 // Xperf's own defaults.

@@ -1,7 +1,7 @@
 #include "cli/counters/absence.h"
 
 #include "base/text.h"
-#include "system/counters/query.h"
+#include "counters/query.h"
 
 static struct error *look_for(const char *path, struct error **ret_reason)
 {

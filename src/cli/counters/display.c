@@ -6,11 +6,11 @@
 #include "base/numbers.h"
 #include "cli/messages.h"
 #include "cli/output_workbook.h"
+#include "counters/path.h"
 #include "render/counters/figures.h"
 #include "render/counters/overview.h"
 #include "render/escape.h"
 #include "render/render.h"
-#include "system/counters/path.h"
 #include "table/row_spool.h"
 
 // The headline, the headings, the count of what is not shown, and the cursor's line.

@@ -1,8 +1,8 @@
 // Browses the counters of this machine.
 #include "cli/counters/modes.h"
 #include "cli/messages.h"
+#include "counters/query.h"
 #include "render/render.h"
-#include "system/counters/query.h"
 
 #define DEFAULT_TEXT_INSTANCES 20
 

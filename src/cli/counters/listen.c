@@ -1,9 +1,9 @@
 #include "cli/counters/listen.h"
 
-#include "base/clock.h"
 #include "capture/target/signals.h"
 #include "cli/counters/absence.h"
 #include "cli/messages.h"
+#include "os/clock.h"
 #include "serve/address.h"
 #include "serve/exposition.h"
 #include "serve/http.h"

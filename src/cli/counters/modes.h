@@ -3,8 +3,8 @@
 
 #include "analysis/selection.h"
 #include "cli/counters/display.h"
+#include "counters/path_list.h"
 #include "import/pdh/log.h"
-#include "system/counters/path_list.h"
 
 // A zeroed one reads once a second, until it is stopped.
 struct counters_request {

@@ -7,9 +7,9 @@
 #include "base/text.h"
 #include "cli/counters/modes.h"
 #include "cli/input.h"
+#include "counters/path.h"
 #include "model/events.h"
 #include "render/counters/figures.h"
-#include "system/counters/path.h"
 
 struct source {
     struct trace_reader *reader;

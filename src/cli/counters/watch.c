@@ -2,11 +2,11 @@
 #include <poll.h>
 #include <signal.h>
 
-#include "base/cadence.h"
-#include "base/clock.h"
 #include "base/text.h"
 #include "cli/counters/modes.h"
-#include "system/counters/wishes.h"
+#include "counters/wishes.h"
+#include "os/cadence.h"
+#include "os/clock.h"
 
 struct watch {
     const struct counters_request *request;

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
-#include "base/file.h"
 #include "base/text.h"
+#include "os/file.h"
 #include "render/render.h"
 
 struct error *event_listing_open(struct event_listing *listing, const struct output *output,

@@ -4,9 +4,9 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "import/symbolize/symbolize.h"
+#include "os/file.h"
 
 struct error *parse_session_command(const struct cli_command *command,
                                     const struct cli_options *options, int count, char **arguments,

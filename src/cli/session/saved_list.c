@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
+#include "os/file.h"
 
 static uint64_t offset_of(size_t index)
 {

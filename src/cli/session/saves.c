@@ -4,7 +4,7 @@
 #include <elf.h>
 #include <errno.h>
 
-#include "base/file.h"
+#include "os/file.h"
 
 struct error *saves_init(struct saves *saves, struct recorder *recorder)
 {

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "capture/session/control.h"
 #include "capture/session/followers.h"
@@ -12,6 +11,7 @@
 #include "cli/session/client.h"
 #include "cli/session/saved_list.h"
 #include "cli/triggers/autosave.h"
+#include "os/clock.h"
 
 #define HOLDING_STEP_MS 1000
 

@@ -4,9 +4,9 @@
 #include <fcntl.h>
 
 #include "base/bytes.h"
-#include "base/clock.h"
 #include "base/target_text.h"
 #include "cli/messages.h"
+#include "os/clock.h"
 
 void stat_run_deinit(struct stat_run *run)
 {

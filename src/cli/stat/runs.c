@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "cli/stat/run.h"
-#include "system/pmu/claims.h"
+#include "pmu/claims.h"
 
 static int claim_pass(const struct measurement *measurement, unsigned pass)
 {

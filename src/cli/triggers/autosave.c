@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <sys/socket.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/triggers/occasion.h"
+#include "os/clock.h"
 #include "trace/circular/narrow.h"
 
 #define ENDING ".tide"

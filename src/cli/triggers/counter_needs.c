@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "cli/counters/absence.h"
 #include "cli/triggers/needs.h"
-#include "system/counters/query.h"
+#include "counters/query.h"
 #include "system/processes.h"
 
 // \Process(server) is the first of that name, which need not be the one that is recorded.

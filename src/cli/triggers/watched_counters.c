@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "capture/session/crossing.h"
 #include "cli/triggers/watcher.h"
-#include "system/counters/object.h"
+#include "counters/object.h"
 
 // A condition that one counter can meet.
 struct interest {

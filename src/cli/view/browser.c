@@ -8,11 +8,11 @@
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
-#include "base/clock.h"
 #include "base/numbers.h"
-#include "base/stop_signals.h"
 #include "base/text.h"
 #include "base/vector.h"
+#include "os/clock.h"
+#include "os/stop_signals.h"
 
 #define LOOK_INTERVAL_MS 20
 #define LONGEST_WAIT_NS (20 * NS_PER_SECOND)

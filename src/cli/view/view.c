@@ -1,5 +1,4 @@
 #include "analysis/compare/comparison.h"
-#include "base/sudo.h"
 #include "base/text.h"
 #include "cli/input.h"
 #include "cli/messages.h"
@@ -10,6 +9,7 @@
 #include "cli/view/temporary_page.h"
 #include "cli/whole_output.h"
 #include "model/events.h"
+#include "os/sudo.h"
 #include "render/page/page.h"
 
 // A browser's tab needs about 50 bytes for each, and four times the size of the file.

@@ -1,7 +1,7 @@
 #include "import/pdh/cells.h"
 
-#include "base/saved_text.h"
 #include "base/text.h"
+#include "os/saved_text.h"
 
 #define SEPARATORS ",\t;|"
 

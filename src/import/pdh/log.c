@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "base/saved_text.h"
 #include "import/pdh/sheet.h"
+#include "os/saved_text.h"
 #include "trace/counter_rows.h"
 #include "trace/writer.h"
 

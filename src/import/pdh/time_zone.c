@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <time.h>
 
-#include "base/file.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "os/file.h"
 
 #define SECOND_NS ((int64_t)NS_PER_SECOND)
 #define ZONE_MAGIC "TZif"

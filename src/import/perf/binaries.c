@@ -4,10 +4,10 @@
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "import/perf/importer.h"
+#include "os/clock.h"
+#include "os/file.h"
 
 static bool is_ours(const char *recorded, const char *ours)
 {

@@ -5,10 +5,10 @@
 #include <linux/perf_event.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "os/file.h"
 
 #define MAGIC_SIZE 8
 #define PIPE_HEADER_SIZE 16

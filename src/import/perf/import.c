@@ -1,10 +1,10 @@
 #include <linux/perf_event.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "import/perf/importer.h"
 #include "import/perf/sorter.h"
 #include "import/symbolize/symbolize.h"
+#include "os/clock.h"
 
 // In a record of lost samples: they were filtered out on purpose.
 #define LOST_BY_FILTER (1 << 15)

@@ -2,8 +2,8 @@
 
 #include <linux/perf_event.h>
 
-#include "base/linux_abi.h"
 #include "base/numbers.h"
+#include "os/linux_abi.h"
 
 // Newer than some of the headers that we build with.
 #define BRANCH_COUNTERS (UINT64_C(1) << 19)

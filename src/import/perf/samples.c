@@ -1,9 +1,9 @@
 #include <linux/perf_event.h>
 
-#include "base/linux_abi.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "import/perf/importer.h"
+#include "os/linux_abi.h"
 
 static uint64_t fixed_period(const struct perf_event *event)
 {

@@ -1,9 +1,9 @@
 #include <errno.h>
 
-#include "base/file.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "import/symbolize/additions.h"
+#include "os/file.h"
 #include "trace/layout.h"
 
 // A file is one row, which must fit in a chunk beside those that came before it.

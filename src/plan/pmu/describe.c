@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "plan/pmu/moments.h"
+#include "pmu/fit.h"
 #include "system/perf_access.h"
-#include "system/pmu/fit.h"
 #include "system/processes.h"
 
 struct row {

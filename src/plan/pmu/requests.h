@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "system/pmu/catalog.h"
+#include "pmu/catalog.h"
 
 #define MAX_PMC_EVENTS 4
 

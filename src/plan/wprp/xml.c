@@ -6,11 +6,11 @@
 #include <expat.h>
 #include <fcntl.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "base/saved_text.h"
 #include "base/text.h"
+#include "os/file.h"
+#include "os/saved_text.h"
 #include "plan/wprp/pasted_text.h"
 
 #define MAX_FILE_SIZE (4 * MIB)

@@ -1,8 +1,8 @@
 #include <libdeflate.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "os/file.h"
 #include "render/render.h"
 #include "support/harness.h"
 #include "table/row_spool.h"

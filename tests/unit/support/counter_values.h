@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "counters/query.h"
 #include "support/harness.h"
-#include "system/counters/query.h"
 
 static inline const struct counter_reading *
 find_reading(const struct counter_collection *collection, const char *path)

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "base/file.h"
+#include "os/file.h"
 #include "support/harness.h"
 
 struct memory_trace memory_trace_start(uint64_t max_size)

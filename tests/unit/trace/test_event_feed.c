@@ -1,4 +1,4 @@
-#include "base/file.h"
+#include "os/file.h"
 #include "support/harness.h"
 #include "support/memory_trace.h"
 #include "trace/event_encoder.h"

@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <limits.h>
 
-#include "base/file.h"
 #include "base/text.h"
+#include "os/file.h"
 #include "system/machine.h"
 
 // The kernel's usual limit. A higher descriptor goes without a name.

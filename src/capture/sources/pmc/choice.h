@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/capture.h"
-#include "system/pmu/fit.h"
+#include "pmu/fit.h"
 
 struct pmc_choice {
     struct pmu_catalog *catalog;

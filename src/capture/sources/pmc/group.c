@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "capture/stream.h"
+#include "os/clock.h"
 #include "system/perf_access.h"
 
 #define WORD sizeof(uint64_t)

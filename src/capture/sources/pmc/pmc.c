@@ -3,11 +3,11 @@
 //
 // A group that follows a thread cannot be read on events if children are to inherit it, before
 // Linux 6.12. So the groups count whole CPUs, and only the target's intervals are kept.
-#include "base/clock.h"
 #include "base/text.h"
 #include "capture/sources/kernel/tracer.h"
 #include "capture/sources/pmc/group.h"
-#include "system/pmu/claims.h"
+#include "os/clock.h"
+#include "pmu/claims.h"
 
 // A thread that never leaves its CPU is read this often, so that a saved, circular or killed
 // recording has its counts, and a filter by time can divide them.

@@ -4,13 +4,13 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "capture/ring.h"
+#include "os/clock.h"
+#include "os/file.h"
+#include "pmu/catalog.h"
 #include "system/machine.h"
 #include "system/perf_access.h"
-#include "system/pmu/catalog.h"
 
 #define TRIAL_NS (2 * NS_PER_MS)
 #define MAX_TRIALS 3

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "base/clock.h"
 #include "base/id_map.h"
+#include "os/clock.h"
 
 // An event that does beat with the work errs the same way for a whole turn, so there must be many
 // turns. A long recording has enough of them even if they are long.

@@ -1,0 +1,294 @@
+#include "counters/tracker.h"
+
+#include <strings.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "counters/pattern.h"
+#include "os/clock.h"
+
+// No process has it, so no instance is taken for the total.
+#define TOTAL_IDENTITY UINT64_MAX
+
+struct counter_sink {
+    struct tracker *tracker;
+    struct collecting *collecting;
+    struct arena arena;
+    VECTOR(struct arrival) arrivals;
+    VECTOR(struct counter_raw) raws; // For each arrival, one for each of the object's counters.
+    bool wants_total;
+    unsigned needs, total_needs, instance_needs;
+};
+
+void collecting_warn(struct collecting *collecting, const char *text)
+{
+    size_t known = collecting->warned.texts.count;
+    const char *kept = string_pool_intern(&collecting->warned, text);
+    if (collecting->warned.texts.count > known)
+        vector_push(&collecting->result.warnings, kept);
+}
+
+struct tracker *tracker_create(const char *name, struct request *requests, size_t request_count)
+{
+    struct tracker *tracker = allocate(1, sizeof(*tracker));
+    tracker->name = arena_copy_text(&tracker->arena, name);
+    for (size_t i = 0; i < request_count; i++)
+        if (counter_part_matches(requests[i].path.object, name))
+            vector_push(&tracker->interests, (struct interest){.request = &requests[i]});
+    return tracker;
+}
+
+void tracker_destroy(struct tracker *tracker)
+{
+    vector_for_each (interest, &tracker->interests)
+        vector_deinit(&interest->counters);
+    vector_deinit(&tracker->interests);
+    vector_deinit(&tracker->counters);
+    vector_deinit(&tracker->positions);
+    vector_deinit(&tracker->present);
+    seats_deinit(&tracker->seats);
+    arena_deinit(&tracker->arena);
+    free(tracker);
+}
+
+static const char *keep_text(struct tracker *tracker, const char *text)
+{
+    return arena_copy_text(&tracker->arena, text ?: "");
+}
+
+static struct counter_definition *keep_definition(struct tracker *tracker,
+                                                  const struct counter_definition *definition)
+{
+    struct counter_definition *kept = arena_copy(&tracker->arena, definition, sizeof(*kept));
+    kept->name = keep_text(tracker, kept->name);
+    kept->source = keep_text(tracker, kept->source);
+    kept->description = keep_text(tracker, kept->description);
+    return kept;
+}
+
+// A new build of a program may give a counter another type. Old values mean nothing in that.
+static void redefine(struct tracker *tracker, unsigned position,
+                     const struct counter_definition *definition)
+{
+    *tracker->counters.items[position] = *keep_definition(tracker, definition);
+    vector_for_each (seat, &tracker->seats.all)
+        vector_slot(&(*seat)->values, position)->now.presence = COUNTER_UNKNOWN;
+}
+
+static unsigned find_or_add_counter(struct tracker *tracker,
+                                    const struct counter_definition *definition, unsigned guess)
+{
+    unsigned count = (unsigned)tracker->counters.count;
+    for (unsigned tried = 0; tried < count; tried++) {
+        unsigned position = (guess + tried) % count;
+        const struct counter_definition *known = tracker->counters.items[position];
+        if (!text_equal(known->name, definition->name))
+            continue;
+        if (known->formula != definition->formula || known->unit != definition->unit)
+            redefine(tracker, position, definition);
+        return position;
+    }
+    vector_push(&tracker->counters, keep_definition(tracker, definition));
+    vector_for_each (interest, &tracker->interests) {
+        if (counter_part_matches(interest->request->path.counter, definition->name)) {
+            vector_push(&interest->counters, count);
+            interest->needs |= definition->needs;
+        }
+    }
+    return count;
+}
+
+void tracker_describe(struct tracker *tracker, const struct counter_object *object)
+{
+    tracker->object = object;
+    tracker->positions.count = 0;
+    if (!object)
+        return;
+    tracker->has_instances = object->has_instances;
+    if (!tracker->description)
+        tracker->description = keep_text(tracker, object->description);
+    for (unsigned i = 0; i < object->counter_count; i++)
+        vector_push(&tracker->positions, find_or_add_counter(tracker, &object->counters[i], i));
+}
+
+// Whether the request picks the instance by its pid or its alias, which need no index.
+static bool picks(const struct request *request, const char *name, const char *alias, unsigned pid)
+{
+    const char *pattern = request->path.instance;
+    if (request->pid && request->pid == pid &&
+        (counter_part_matches(request->name_pattern, name) ||
+         (alias && counter_part_matches(request->name_pattern, alias))))
+        return true;
+    return alias && pattern && !strchr(pattern, '*') && counter_part_matches(pattern, alias);
+}
+
+bool tracker_seat_matches(const struct tracker *tracker, const struct seat *seat,
+                          const struct request *request)
+{
+    const struct counter_path *path = &request->path;
+    if (counter_path_matches_instance(path, tracker->has_instances ? seat->name : NULL,
+                                      seat->index))
+        return true;
+    return (path->index <= 0 || (unsigned)path->index == seat->index) &&
+           picks(request, seat->name, seat->alias, seat->pid);
+}
+
+// Indexes are dealt later, and among all of one name, so they are not looked at here.
+static bool may_match(const struct interest *interest, const struct counter_instance *instance)
+{
+    const struct request *request = interest->request;
+    return interest->counters.count &&
+           (counter_path_matches_instance(&request->path, instance->name,
+                                          request->path.name.index) ||
+            (instance->name && picks(request, instance->name, instance->alias, instance->pid)));
+}
+
+static bool is_wanted(const struct tracker *tracker, const struct counter_instance *instance,
+                      unsigned *needs)
+{
+    bool wanted = false;
+    vector_for_each (interest, &tracker->interests) {
+        if (may_match(interest, instance)) {
+            wanted = true;
+            *needs |= interest->needs;
+        }
+    }
+    return wanted;
+}
+
+static const char *with_parent(struct counter_sink *sink, const char *parent, const char *name)
+{
+    if (!name)
+        return NULL;
+    // The kernel cuts a name at 15 bytes, often inside a character.
+    return utf8_mend(parent ? arena_format(&sink->arena, "%s/%s", parent, name)
+                            : arena_copy_text(&sink->arena, name));
+}
+
+struct counter_raw *counter_sink_add(struct counter_sink *sink,
+                                     const struct counter_instance *instance)
+{
+    const struct counter_object *object = sink->tracker->object;
+    struct arrival arrival = {.instance = *instance};
+    arrival.instance.name = with_parent(sink, instance->parent, instance->name);
+    arrival.instance.alias = with_parent(sink, instance->parent, instance->alias);
+    bool is_summed = sink->wants_total && !instance->not_in_total;
+    sink->instance_needs = is_summed ? sink->total_needs : 0;
+    if (!is_wanted(sink->tracker, &arrival.instance, &sink->instance_needs) && !is_summed)
+        return NULL;
+
+    arrival.instance.name = arrival.instance.name ?: "";
+    arrival.leaves_first_index =
+        object->sums_total && strcasecmp(arrival.instance.name, COUNTER_TOTAL) == 0;
+    // Each instance has its own time, as reading thousands of them takes a while.
+    arrival.time_ns = clock_now_ns();
+    vector_push(&sink->arrivals, arrival);
+    size_t first = sink->raws.count;
+    return vector_slot(&sink->raws, first + object->counter_count - 1) + 1 - object->counter_count;
+}
+
+unsigned counter_sink_needs(const struct counter_sink *sink)
+{
+    return sink->collecting->names_only ? 0 : sink->needs;
+}
+
+unsigned counter_sink_instance_needs(const struct counter_sink *sink)
+{
+    return sink->collecting->names_only ? 0 : sink->instance_needs;
+}
+
+bool counter_sink_wants_parent(const struct counter_sink *sink, const char *parent)
+{
+    AUTO_FREE char *prefix = text_format("%s/", parent);
+    vector_for_each (interest, &sink->tracker->interests) {
+        const char *pattern = interest->request->path.instance;
+        if (pattern && counter_part_may_start_with(pattern, prefix))
+            return true;
+    }
+    return sink->wants_total;
+}
+
+void counter_sink_warn(struct counter_sink *sink, const char *format, ...)
+{
+    AUTO_FREE char *text = text_format_variadic(format);
+    collecting_warn(sink->collecting, text);
+}
+
+struct kernel_files *counter_sink_files(const struct counter_sink *sink)
+{
+    return sink->collecting->files;
+}
+
+static void store_value(struct seat_value *value, struct counter_raw raw)
+{
+    if (raw.presence == COUNTER_KNOWN && value->before.presence == COUNTER_KNOWN &&
+        raw.epoch != value->before.epoch) {
+        value->shift = value->before.value - raw.value;
+        value->before.presence = COUNTER_UNKNOWN;
+    }
+    value->now = raw;
+    value->now.value += value->shift;
+}
+
+static void store_values(struct tracker *tracker, struct seat *seat, const struct counter_raw *raws)
+{
+    (void)vector_slot(&seat->values, tracker->counters.count - 1);
+    vector_for_each (value, &seat->values) {
+        value->before = seat->continues ? value->now : (struct counter_raw){0};
+        value->now = (struct counter_raw){.presence = COUNTER_ABSENT};
+        if (!seat->continues)
+            value->shift = 0;
+    }
+    for (size_t i = 0; raws && i < tracker->positions.count; i++)
+        store_value(&seat->values.items[tracker->positions.items[i]], raws[i]);
+    vector_push(&tracker->present, seat);
+}
+
+static void seat_arrivals(struct counter_sink *sink, uint64_t start_ns)
+{
+    struct tracker *tracker = sink->tracker;
+    size_t count = sink->arrivals.count;
+    if (sink->wants_total)
+        vector_push(&sink->arrivals,
+                    (struct arrival){
+                        .instance = {.name = COUNTER_TOTAL, .identity = TOTAL_IDENTITY},
+                        .time_ns = start_ns + (clock_now_ns() - start_ns) / 2,
+                    });
+    seats_assign(&tracker->seats, sink->arrivals.items, sink->arrivals.count,
+                 sink->collecting->round);
+    for (size_t i = 0; i < sink->arrivals.count; i++)
+        store_values(tracker, sink->arrivals.items[i].seat,
+                     i < count ? &sink->raws.items[i * tracker->positions.count] : NULL);
+    if (sink->wants_total)
+        tracker_sum_total(tracker, sink->arrivals.items, sink->arrivals.count);
+}
+
+void tracker_collect(struct tracker *tracker, struct collecting *collecting)
+{
+    tracker->present.count = 0;
+    const struct counter_object *object = tracker->object;
+    struct counter_sink sink = {.tracker = tracker, .collecting = collecting};
+    bool is_asked = false;
+    vector_for_each (interest, &tracker->interests) {
+        is_asked |= interest->counters.count > 0;
+        sink.needs |= interest->needs;
+    }
+    if (!is_asked || !object || !object->counter_count)
+        return;
+    sink.wants_total =
+        object->sums_total && object->has_instances &&
+        is_wanted(tracker, &(struct counter_instance){.name = COUNTER_TOTAL}, &sink.total_needs);
+
+    uint64_t start_ns = clock_now_ns();
+    struct error *err = object->collect(object, &sink);
+    if (err) {
+        counter_sink_warn(&sink, "the counters of %s are missing: %s", tracker->name, err->message);
+        error_destroy(err);
+        sink.wants_total = false;
+    }
+    seat_arrivals(&sink, start_ns);
+    vector_deinit(&sink.arrivals);
+    vector_deinit(&sink.raws);
+    arena_deinit(&sink.arena);
+}

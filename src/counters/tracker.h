@@ -1,0 +1,58 @@
+// What a query knows of one object: its counters, the paths that ask for it, and its instances.
+#pragma once
+
+#include "counters/seats.h"
+
+// One of the query's paths.
+struct request {
+    struct counter_path path;
+    // An instance written "name:pid" also has its two halves here.
+    char *name_pattern;
+    unsigned pid;
+    bool matched; // In the last collection.
+};
+
+// A request whose object is the tracker's.
+struct interest {
+    struct request *request;
+    struct id_vector counters; // Those that it matches.
+    unsigned needs;
+};
+
+// What the trackers of one query share.
+struct collecting {
+    uint64_t round;
+    bool names_only; // No counter's files are read.
+    struct kernel_files *files;
+    struct string_pool warned;
+    struct counter_collection result;
+};
+
+struct tracker {
+    struct arena arena;
+    const char *name, *description;
+    bool is_application, has_instances;
+    // Every counter that the object has ever had, so that positions stay.
+    VECTOR(struct counter_definition *) counters;
+    VECTOR(struct interest) interests;
+    const struct counter_object *object; // NULL while it is not there.
+    struct id_vector positions;          // In `counters`, of each of the object's.
+    struct seats seats;
+    VECTOR(struct seat *) present; // In the last collection, in order.
+};
+
+// Passes on a warning, unless it has been given before.
+void collecting_warn(struct collecting *collecting, const char *text);
+
+struct tracker *tracker_create(const char *name, struct request *requests, size_t request_count);
+void tracker_destroy(struct tracker *tracker);
+// Says what the object looks like now. It must last until the next call, which may give NULL.
+void tracker_describe(struct tracker *tracker, const struct counter_object *object);
+// Fills `present` and its values, if a path asks for the object.
+void tracker_collect(struct tracker *tracker, struct collecting *collecting);
+
+bool tracker_seat_matches(const struct tracker *tracker, const struct seat *seat,
+                          const struct request *request);
+
+// Sets the values of `total`, which is the last of `count` seated arrivals, from the others'.
+void tracker_sum_total(const struct tracker *tracker, const struct arrival *arrivals, size_t count);

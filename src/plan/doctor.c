@@ -1,0 +1,135 @@
+#include "plan/doctor.h"
+
+#include <sys/resource.h>
+#include <sys/sysinfo.h>
+#include <sys/utsname.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "pmu/catalog.h"
+#include "system/perf_access.h"
+#include "system/tracepoints.h"
+
+// Enough for 10 kHz without loss; see docs/recording.md.
+#define AMPLE_RING_SIZE (2 * MIB)
+#define AMPLE_FREQUENCY_HZ 10000
+// Attaching takes two descriptors for each thread on each CPU, and one more for the thread.
+#define AMPLE_THREAD_COUNT 100
+
+static size_t cpu_count(void)
+{
+    return (size_t)get_nprocs();
+}
+
+static struct error *check_frequency(void)
+{
+    return perf_check_frequency(AMPLE_FREQUENCY_HZ);
+}
+
+static struct error *check_rings(void)
+{
+    uint64_t per_cpu = perf_ring_allowance(cpu_count()) / cpu_count();
+    if (per_cpu > AMPLE_RING_SIZE)
+        return NULL;
+    return error_failure("only %s a CPU can be locked, so high rates may lose samples; %s",
+                         format_size(per_cpu).text, RING_ALLOWANCE_REMEDY);
+}
+
+static struct error *check_descriptors(void)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    uint64_t threads = limit.rlim_max / (2 * cpu_count() + 1);
+    if (threads >= AMPLE_THREAD_COUNT)
+        return NULL;
+    return error_failure("the limit on open files allows attaching to about %s threads; raise it "
+                         "with: sudo prlimit --nofile=1048576 --pid $$",
+                         format_count(threads).text);
+}
+
+static struct error *check_other_users(void)
+{
+    if (geteuid() == 0)
+        return NULL;
+    return error_failure("-p and -n reach only this user's processes; run with sudo");
+}
+
+static struct error *try_cycles(enum pmu_use use)
+{
+    struct pmu_additions none = {0};
+    CLEANUP(pmu_catalog_destroyp) struct pmu_catalog *catalog = NULL;
+    TRY(pmu_catalog_create(&none, &catalog));
+    const struct pmu_source *cycles;
+    TRY(pmu_catalog_find(catalog, "cycles", &cycles));
+    struct error *err = pmu_source_try(cycles, use);
+    return err && !strstr(err->message, "; ")
+               ? error_advice(err, "see what works with: kerntide sources")
+               : err;
+}
+
+static struct error *check_counting(void)
+{
+    return try_cycles(PMU_COUNT);
+}
+
+static struct error *check_overflow(void)
+{
+    return try_cycles(PMU_SAMPLE);
+}
+
+static const struct {
+    const char *name;
+    struct error *(*run)(void);
+} checks[] = {
+    {"sample programs", perf_check_user_sampling},
+    {"sample kernel time", perf_check_kernel_sampling},
+    {"name kernel functions", perf_check_kernel_names},
+    {"record the whole system", perf_check_whole_system},
+    {"time interrupts", tracepoints_check_access},
+    {"count hardware events", check_counting},
+    {"sample on hardware events", check_overflow},
+    {"sample at 10 kHz", check_frequency},
+    {"lock memory for rings", check_rings},
+    {"attach to many threads", check_descriptors},
+    {"attach to other users' processes", check_other_users},
+};
+
+// An error is a cause, a semicolon and the next step.
+static void put_gap(struct answer *answer, struct table *table, const struct error *err)
+{
+    const char *advice = strstr(err->message, "; ");
+    int length = advice ? (int)(advice - err->message) : (int)strlen(err->message);
+    table_put_text(table, "no");
+    table_put_text(table, arena_format(&answer->arena, "%.*s", length, err->message));
+    table_put_text(table, advice ? arena_copy_text(&answer->arena, advice + 2) : NULL);
+}
+
+bool doctor_examine(struct answer *answer)
+{
+    struct utsname system;
+    uname(&system);
+    answer_headline(answer, "Linux %s on %s, %zu CPU%s, as user %u", system.release, system.machine,
+                    cpu_count(), plural(cpu_count()), geteuid());
+
+    struct table *table = answer_add_table(answer, "checks");
+    table_add_column(table, "check", COLUMN_TEXT, 0);
+    table_add_column(table, "status", COLUMN_TEXT, 0);
+    table_add_column(table, "reason", COLUMN_TEXT, COLUMN_FOOTNOTE);
+    table_add_column(table, "fix", COLUMN_TEXT, COLUMN_FOOTNOTE);
+
+    bool can_record = true;
+    for (size_t i = 0; i < ARRAY_COUNT(checks); i++) {
+        struct error *err = checks[i].run();
+        table_put_text(table, checks[i].name);
+        if (err) {
+            put_gap(answer, table, err);
+            can_record &= checks[i].run != perf_check_user_sampling;
+        } else {
+            table_put_text(table, "ok");
+            table_put_null(table);
+            table_put_null(table);
+        }
+        error_destroy(err);
+    }
+    return can_record;
+}

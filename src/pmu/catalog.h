@@ -1,0 +1,55 @@
+// Finds profile sources by any of their names.
+#pragma once
+
+#include "pmu/definition.h"
+#include "pmu/source.h"
+#include "pmu/topdown.h"
+
+// What a request adds to the sources that this machine knows. It may be zeroed.
+struct pmu_additions {
+    struct pmu_definitions definitions;
+    struct text_vector event_files; // Vendors' JSON, or folders of it.
+    const char *encoding;           // Of those, or NULL.
+};
+
+struct pmu_catalog;
+
+// `additions` must outlive it. Nothing slow is loaded until a name needs it.
+MUST_CHECK struct error *pmu_catalog_create(const struct pmu_additions *additions,
+                                            struct pmu_catalog **ret);
+// The same, for the machine whose /sys and /proc are under the folder `root`.
+MUST_CHECK struct error *pmu_catalog_create_at(const char *root,
+                                               const struct pmu_additions *additions,
+                                               struct pmu_catalog **ret);
+void pmu_catalog_destroy(struct pmu_catalog *catalog);
+DEFINE_DESTROYP(pmu_catalog)
+
+// Fails, as a usage error, only if `name` means nothing; what it finds may not work here. The
+// source lives as long as the catalog.
+MUST_CHECK struct error *pmu_catalog_find(struct pmu_catalog *catalog, const char *name,
+                                          const struct pmu_source **ret);
+// The same for a source that is only to be counted, on which the modifier p has no effect.
+MUST_CHECK struct error *pmu_catalog_find_counted(struct pmu_catalog *catalog, const char *name,
+                                                  const struct pmu_source **ret);
+// The source that a stored definition makes, whatever else has its name.
+const struct pmu_source *pmu_catalog_define(struct pmu_catalog *catalog,
+                                            const struct pmu_definition *definition);
+
+enum pmu_name_set {
+    PMU_NAMES_COMMON = 1 << 0, // Windows', perf's and sysfs's, and the additions.
+    PMU_NAMES_STORED = 1 << 1,
+    PMU_NAMES_RARE = 1 << 2, // perf's aliases and cache events, and libpfm4's.
+    PMU_NAMES_ALL = PMU_NAMES_COMMON | PMU_NAMES_STORED | PMU_NAMES_RARE,
+};
+
+// Appends the names in those `sets`, each once. They live as long as the catalog.
+MUST_CHECK struct error *pmu_catalog_names(struct pmu_catalog *catalog, unsigned sets,
+                                           struct text_vector *ret);
+// As `topdown_find_methods`, for the catalog's machine.
+MUST_CHECK struct error *pmu_catalog_find_topdown(struct pmu_catalog *catalog,
+                                                  struct topdown_methods *ret);
+// What its modifiers p do on this CPU, as a sentence. NULL if it has none, or no PMU.
+const char *pmu_catalog_explain_precision(const struct pmu_catalog *catalog,
+                                          const struct pmu_source *source);
+// The CPU and its PMUs, in words.
+const char *pmu_catalog_summary(struct pmu_catalog *catalog);

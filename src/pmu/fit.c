@@ -1,0 +1,216 @@
+#include "pmu/fit.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "pmu/fit/explain.h"
+#include "pmu/fit/search.h"
+
+struct fitting {
+    const struct pmu_source_list *sources;
+    struct id_vector
+        competing;           // The indexes of those that take a counter, or of their groups' first.
+    struct text_vector pmus; // That they take it from.
+    struct arena arena;
+    struct pmu_holders holders;   // Only those that can be in our way.
+    struct id_vector shared_pids; // The processes that both we and they count.
+    bool with_trial;
+    bool by_groups; // Otherwise each source stands for itself, as when a conflict is narrowed.
+
+    // Of the latest set that was judged, on the PMU that decided it.
+    struct contenders contenders;
+    enum trial_outcome outcome;
+};
+
+static void fitting_deinit(struct fitting *fitting)
+{
+    vector_deinit(&fitting->competing);
+    vector_deinit(&fitting->pmus);
+    arena_deinit(&fitting->arena);
+    vector_deinit(&fitting->holders);
+    vector_deinit(&fitting->shared_pids);
+    vector_deinit(&fitting->contenders);
+}
+
+static void note_holder(struct fitting *fitting, const struct pmu_holder *holder,
+                        const struct id_vector *our_pids)
+{
+    bool is_rival = holder->on_whole_cpus;
+    vector_for_each (pid, &holder->pids) {
+        if (our_pids && !id_vector_contains(our_pids, *pid))
+            continue;
+        is_rival = true;
+        if (!id_vector_contains(&fitting->shared_pids, *pid))
+            vector_push(&fitting->shared_pids, *pid);
+    }
+    if (is_rival)
+        vector_push(&fitting->holders, *holder);
+}
+
+static bool takes_counter(const struct pmu_source *source, const struct pmu_encoding *encoding)
+{
+    return encoding->takes_counter && !source->uses_ibs;
+}
+
+static bool is_listed(const struct text_vector *names, const char *name)
+{
+    vector_for_each (known, names)
+        if (text_equal(*known, name))
+            return true;
+    return false;
+}
+
+void pmu_list_core_pmus(const struct pmu_source_list *sources, struct text_vector *ret)
+{
+    vector_for_each (source, sources)
+        vector_for_each (encoding, &(*source)->encodings)
+            if (takes_counter(*source, encoding) && !is_listed(ret, encoding->pmu))
+                vector_push(ret, encoding->pmu);
+}
+
+// A source that is in no group is its own first.
+static unsigned first_of_group(const struct pmu_source_list *sources, unsigned index)
+{
+    unsigned group = sources->items[index]->group;
+    for (unsigned i = 0; group && i < index; i++)
+        if (sources->items[i]->group == group)
+            return i;
+    return index;
+}
+
+static void fitting_init(struct fitting *fitting, const struct pmu_source_list *sources,
+                         const struct id_vector *pids)
+{
+    fitting->sources = sources;
+    pmu_list_core_pmus(sources, &fitting->pmus);
+    for (unsigned i = 0; i < sources->count; i++) {
+        bool competes = false;
+        vector_for_each (encoding, &sources->items[i]->encodings)
+            competes |= takes_counter(sources->items[i], encoding);
+        unsigned first = fitting->by_groups ? first_of_group(sources, i) : i;
+        if (competes && !id_vector_contains(&fitting->competing, first))
+            vector_push(&fitting->competing, first);
+    }
+    AUTO_VECTOR struct pmu_holders holders = {0};
+    if (fitting->competing.count)
+        pmu_list_holders(&fitting->arena, &holders);
+    vector_for_each (holder, &holders)
+        if (holder->takes_counter)
+            note_holder(fitting, holder, pids);
+}
+
+// A trial on our own thread does not meet the counters that follow `pid`, so it brings their like.
+static bool fits_beside_followers(struct fitting *fitting, const char *pmu, unsigned pid)
+{
+    static const struct pmu_source stand_in = {0};
+    AUTO_FREE struct pmu_encoding *encodings = allocate(fitting->holders.count, sizeof(*encodings));
+    AUTO_VECTOR struct contenders all = {0};
+    vector_for_each (contender, &fitting->contenders)
+        vector_push(&all, *contender);
+    struct pmu_encoding *next = encodings;
+    vector_for_each (holder, &fitting->holders) {
+        if (!text_equal(holder->pmu, pmu) || !id_vector_contains(&holder->pids, pid))
+            continue;
+        *next = (struct pmu_encoding){pmu, holder->type, holder->config, holder->config1};
+        vector_push(&all, {&stand_in, next++});
+    }
+    return trial_run(&all, false) == TRIAL_RAN;
+}
+
+static enum trial_outcome try_contenders(struct fitting *fitting, const char *pmu)
+{
+    if (!fitting->with_trial || !fitting->contenders.count)
+        return TRIAL_RAN;
+    // Visiting every CPU is slow on a large machine, and only worth it for a known rival.
+    enum trial_outcome outcome = trial_run(&fitting->contenders, fitting->holders.count > 0);
+    vector_for_each (pid, &fitting->shared_pids)
+        if (outcome == TRIAL_RAN && !fits_beside_followers(fitting, pmu, *pid))
+            outcome = TRIAL_STARVED;
+    return outcome;
+}
+
+static void add_contenders(struct fitting *fitting, unsigned first, const char *pmu)
+{
+    size_t end = fitting->by_groups ? fitting->sources->count : first + 1;
+    for (unsigned i = first; i < end; i++) {
+        const struct pmu_source *source = fitting->sources->items[i];
+        if (i != first && (!source->group || first_of_group(fitting->sources, i) != first))
+            continue;
+        vector_for_each (encoding, &source->encodings)
+            if (takes_counter(source, encoding) && text_equal(encoding->pmu, pmu))
+                vector_push(&fitting->contenders, {source, encoding});
+    }
+}
+
+static bool fits(void *context, const struct id_vector *indexes)
+{
+    struct fitting *fitting = context;
+    vector_for_each (pmu, &fitting->pmus) {
+        fitting->contenders.count = 0;
+        vector_for_each (index, indexes)
+            add_contenders(fitting, *index, *pmu);
+        if (!rules_allow(&fitting->contenders))
+            return false;
+        fitting->outcome = try_contenders(fitting, *pmu);
+        if (fitting->outcome != TRIAL_RAN)
+            return false;
+    }
+    return true;
+}
+
+static struct error *find_conflict(struct fitting *fitting)
+{
+    if (fits(fitting, &fitting->competing))
+        return NULL;
+    search_narrow_conflict((struct judge){fits, fitting}, &fitting->competing);
+    // If they fit after all, the counters were given back meanwhile.
+    if (fits(fitting, &fitting->competing))
+        return NULL;
+    return explain_conflict(&fitting->contenders, fitting->outcome, &fitting->holders,
+                            fitting->pmus.count > 1);
+}
+
+struct error *pmu_check_fit_on(const struct pmu_source_list *sources, const struct id_vector *pids)
+{
+    CLEANUP(fitting_deinit) struct fitting fitting = {0};
+    fitting_init(&fitting, sources, pids);
+    // The rules go first, as what they forbid is forbidden whoever else is counting.
+    TRY(find_conflict(&fitting));
+    fitting.with_trial = true;
+    return find_conflict(&fitting);
+}
+
+struct error *pmu_check_fit(const struct pmu_source_list *sources)
+{
+    return pmu_check_fit_on(sources, &(struct id_vector){0});
+}
+
+static bool is_taken_alone(const struct pmu_source *source)
+{
+    vector_for_each (encoding, &source->encodings)
+        if (encoding->taken_alone)
+            return true;
+    return false;
+}
+
+unsigned pmu_split_into_passes(const struct pmu_source_list *sources, struct id_vector *ret)
+{
+    CLEANUP(fitting_deinit) struct fitting fitting = {.with_trial = true, .by_groups = true};
+    fitting_init(&fitting, sources, &(struct id_vector){0});
+    ret->count = 0;
+    for (size_t i = 0; i < sources->count; i++)
+        vector_push(ret, PMU_EVERY_PASS);
+
+    AUTO_VECTOR struct id_vector order = {0};
+    vector_for_each (index, &fitting.competing)
+        if (is_taken_alone(sources->items[*index]))
+            vector_push(&order, *index);
+    size_t anchors = order.count;
+    vector_for_each (index, &fitting.competing)
+        if (!is_taken_alone(sources->items[*index]))
+            vector_push(&order, *index);
+    unsigned pass_count =
+        search_passes((struct judge){fits, &fitting}, &order, anchors, ret->items);
+    for (unsigned i = 0; i < sources->count; i++)
+        ret->items[i] = ret->items[first_of_group(sources, i)];
+    return pass_count;
+}

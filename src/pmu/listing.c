@@ -1,0 +1,231 @@
+#include "pmu/listing.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#include "base/bytes.h"
+#include "base/numbers.h"
+#include "base/text.h"
+#include "pmu/claims.h"
+#include "pmu/names.h"
+
+// Below this, an id is Windows'. From here on it only tells the rows apart.
+#define FIRST_LOCAL_ID 256
+
+struct listing {
+    struct pmu_catalog *catalog;
+    struct pmu_holders holders;
+    struct id_vector shown_holders;
+    struct text_vector names;
+    struct answer *answer;
+    unsigned next_id;
+};
+
+static void listing_deinit(struct listing *listing)
+{
+    pmu_catalog_destroyp(&listing->catalog);
+    vector_deinit(&listing->holders);
+    vector_deinit(&listing->shown_holders);
+    vector_deinit(&listing->names);
+}
+
+static void add_columns(struct table *table, bool in_detail)
+{
+    unsigned detail = in_detail ? COLUMN_FOOTNOTE : COLUMN_HIDDEN;
+    const struct column columns[] = {
+        {"id", COLUMN_ID},
+        {"name", COLUMN_TEXT},
+        {"origin", COLUMN_TEXT, in_detail ? 0 : COLUMN_HIDDEN},
+        {"default_interval", COLUMN_COUNT, 0, "interval"},
+        {"min_interval", COLUMN_COUNT, 0, "min"},
+        {"max_interval", COLUMN_COUNT, 0, "max"},
+        {"unit", COLUMN_TEXT},
+        {"available", COLUMN_BOOLEAN, COLUMN_HIDDEN},
+        {"status", COLUMN_TEXT},
+        {"session", COLUMN_TEXT},
+        {"config", COLUMN_ADDRESS, in_detail ? 0 : COLUMN_HIDDEN},
+        {"description", COLUMN_TEXT, detail},
+        {"encoding", COLUMN_TEXT, detail},
+        {"reason", COLUMN_TEXT, detail},
+    };
+    for (size_t i = 0; i < ARRAY_COUNT(columns); i++)
+        vector_push(&table->columns, columns[i]);
+}
+
+static void put_copy(struct answer *answer, const char *text)
+{
+    table_put_text(answer->main_table,
+                   text && *text ? arena_copy_text(&answer->arena, text) : NULL);
+}
+
+static bool is_held_by(const struct pmu_source *source, const struct pmu_holder *holder)
+{
+    const struct pmu_encoding *encoding = source->encodings.items;
+    return source->encodings.count && encoding->type == holder->type &&
+           encoding->config == holder->config;
+}
+
+static void put_holders(struct listing *listing, const struct pmu_source *source)
+{
+    AUTO_VECTOR struct buffer text = {0};
+    AUTO_VECTOR struct id_vector named = {0};
+    vector_for_each (holder, &listing->holders) {
+        if (!is_held_by(source, holder))
+            continue;
+        vector_push(&listing->shown_holders, (unsigned)(holder - listing->holders.items));
+        if (id_vector_contains(&named, (unsigned)holder->pid))
+            continue;
+        buffer_append_text(&text, named.count ? ", " : "");
+        vector_push(&named, (unsigned)holder->pid);
+        if (holder->session)
+            buffer_append_text(&text, holder->session);
+        else
+            buffer_printf(&text, "pid %d", holder->pid);
+    }
+    put_copy(listing->answer, buffer_text(&text));
+}
+
+static void put_encodings(struct answer *answer, const struct pmu_source *source)
+{
+    AUTO_VECTOR struct buffer text = {0};
+    vector_for_each (encoding, &source->encodings) {
+        buffer_printf(&text, "%s%s: type=%" PRIu32 ",config=%#" PRIx64, text.count ? "; " : "",
+                      encoding->pmu, encoding->type, encoding->config);
+        if (encoding->config1)
+            buffer_printf(&text, ",config1=%#" PRIx64, encoding->config1);
+        if (encoding->config2)
+            buffer_printf(&text, ",config2=%#" PRIx64, encoding->config2);
+    }
+    put_copy(answer, buffer_text(&text));
+}
+
+// What p gives depends on the CPU.
+static void put_description(struct listing *listing, const struct pmu_source *source)
+{
+    const char *effect = pmu_catalog_explain_precision(listing->catalog, source);
+    AUTO_FREE char *text = text_format("%s%s%s", source->description ?: "",
+                                       source->description && effect ? ". " : "", effect ?: "");
+    put_copy(listing->answer, text);
+}
+
+static void put_source(struct listing *listing, const char *name, const struct pmu_source *source)
+{
+    struct answer *answer = listing->answer;
+    struct table *table = answer->main_table;
+    struct error *gap = pmu_source_try(source, PMU_COUNT);
+    bool available = !gap;
+    gap = gap ?: pmu_source_try(source, PMU_SAMPLE);
+
+    table_put_integer(table, source->has_id ? source->id : listing->next_id++);
+    put_copy(answer, name);
+    table_put_text(table, source->origin);
+    table_put_integer_if(table, source->max_interval, source->default_interval);
+    table_put_integer_if(table, source->max_interval, source->min_interval);
+    table_put_integer_if(table, source->max_interval, source->max_interval);
+    table_put_text(table, source->unit);
+    table_put_integer(table, available);
+    table_put_text(table, !available      ? "unavailable"
+                          : gap           ? "count only"
+                          : source->limit ? "limited"
+                                          : "ok");
+    put_holders(listing, source);
+    table_put_integer_if(table, source->has_raw_code, source->raw_code);
+    put_description(listing, source);
+    put_encodings(answer, source);
+    put_copy(answer, gap ? gap->message : source->limit);
+    error_destroy(gap);
+}
+
+static bool is_pattern(const char *name)
+{
+    return strpbrk(name, "*?[");
+}
+
+// A listed name can be incomplete, as is an event that needs a parameter.
+static void put_listed(struct listing *listing, const char *name)
+{
+    const struct pmu_source *source = NULL;
+    struct error *err = pmu_catalog_find(listing->catalog, name, &source);
+    struct pmu_source incomplete = {.unit = "events", .absence = err ? err->message : NULL};
+    put_source(listing, name, source ?: &incomplete);
+    error_destroy(err);
+}
+
+static struct error *put_named(struct listing *listing, const char *typed, unsigned sets)
+{
+    if (!is_pattern(typed)) {
+        const struct pmu_source *source;
+        TRY(pmu_catalog_find(listing->catalog, typed, &source));
+        put_source(listing, typed, source);
+        return NULL;
+    }
+    if (!listing->names.count)
+        TRY(pmu_catalog_names(listing->catalog, sets, &listing->names));
+    bool matched = false;
+    vector_for_each (name, &listing->names) {
+        if (fnmatch(typed, *name, FNM_CASEFOLD) == 0) {
+            put_listed(listing, *name);
+            matched = true;
+        }
+    }
+    return matched ? NULL
+                   : error_usage("no source matches '%s'; see kerntide sources --all", typed);
+}
+
+// What is in use and has no row under any of its names, such as a raw code.
+static void put_unlisted_holdings(struct listing *listing)
+{
+    for (unsigned i = 0; i < listing->holders.count; i++) {
+        const struct pmu_holder *holder = &listing->holders.items[i];
+        if (id_vector_contains(&listing->shown_holders, i))
+            continue;
+        const struct pmu_source *source = NULL;
+        error_destroy(pmu_catalog_find(listing->catalog, holder->source, &source));
+        // The holder's profile or event file may be all that defines it.
+        struct pmu_encoding encoding = {"raw", holder->type, holder->config};
+        struct pmu_source foreign = {.encodings = {&encoding, 1}};
+        pmu_source_start_hardware(&foreign, "raw");
+        put_source(listing, holder->source,
+                   source && is_held_by(source, holder) ? source : &foreign);
+    }
+}
+
+// Each definition has a row of its own, even where another has its name or takes priority.
+static struct error *put_stored(struct listing *listing)
+{
+    AUTO_VECTOR struct pmu_definitions stored = {0};
+    TRY(pmu_definitions_load(&listing->answer->arena, &stored));
+    vector_for_each (definition, &stored) {
+        const struct pmu_source *source = pmu_catalog_define(listing->catalog, definition);
+        put_source(listing, definition->name, source);
+    }
+    if (!stored.count)
+        answer_headline(listing->answer,
+                        "No source is stored. Persist=\"true\" in a profile stores one.");
+    return NULL;
+}
+
+struct error *list_sources(const struct source_query *query, struct answer *answer)
+{
+    CLEANUP(listing_deinit) struct listing listing = {.answer = answer, .next_id = FIRST_LOCAL_ID};
+    TRY(pmu_catalog_create(&query->additions, &listing.catalog));
+    pmu_list_holders(&answer->arena, &listing.holders);
+    answer_headline(answer, "%s", pmu_catalog_summary(listing.catalog));
+    bool only_stored = query->sets == PMU_NAMES_STORED;
+    add_columns(answer_add_table(answer, "sources"), query->names.count || only_stored);
+
+    vector_for_each (name, &query->names)
+        TRY(put_named(&listing, *name, query->sets ?: PMU_NAMES_ALL));
+    if (query->names.count)
+        return NULL;
+    if (only_stored)
+        return put_stored(&listing);
+
+    answer_headline(answer, "For what one counts, or why it is unavailable: kerntide sources NAME");
+    TRY(pmu_catalog_names(listing.catalog, query->sets ?: PMU_NAMES_COMMON | PMU_NAMES_STORED,
+                          &listing.names));
+    vector_for_each (name, &listing.names)
+        put_listed(&listing, *name);
+    put_unlisted_holdings(&listing);
+    return NULL;
+}
