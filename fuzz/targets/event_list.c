@@ -41,7 +41,7 @@ static void find_events(const char *machine, const char *path)
     if (!succeeded(pmu_catalog_create_at(root, &additions, &catalog)))
         return;
     // The seeds give their events this name.
-    const struct pmu_source *source;
+    const struct pmu_event *source;
     succeeded(pmu_catalog_find(catalog, "FUZZED", &source));
 }
 

@@ -1,4 +1,4 @@
-// What the sources of a recording share. All of it belongs to the draining thread.
+// What the collectors of a recording share. All of it belongs to the draining thread.
 #pragma once
 
 #include "base/arena.h"
@@ -22,7 +22,7 @@ struct capture {
     struct queue *queue;
     struct drainers *drainers; // NULL if this thread drains alone.
     struct mapped_files *files;
-    struct roster *roster;        // The source of tasks keeps it.
+    struct task_table *tasks;     // The collector of tasks keeps it.
     struct event_list *cpu_time;  // Counts the target's. NULL for the whole system.
     struct stack_tops stack_tops; // Shared with the resolver.
     struct map_locator map_locator;
@@ -38,8 +38,8 @@ struct capture {
     bool has_probes;           // A program or a module has turned out to have some.
     bool lacks_program_events; // Some were lost, or their processes were missed.
     bool has_pmc;              // Counters are read on events.
-    uint64_t poll_interval_ns; // A source that needs polling sets it; 0 if none does.
-    // How often these have happened, for sources that must then look again.
+    uint64_t poll_interval_ns; // A collector that needs polling sets it; 0 if none does.
+    // How often these have happened, for collectors that must then look again.
     uint64_t modules_loaded, cpus_returned;
     struct id_vector loading_pids;      // Have mapped code since the last poll.
     struct id_vector instrumented_pids; // Those of them that mapped libkerntide.
@@ -68,7 +68,7 @@ PRINTF_LIKE(2) void capture_note(struct capture *capture, const char *format, ..
 // Under --strict, returns `refusal`. Otherwise notes it, with what is recorded `instead`.
 MUST_CHECK struct error *capture_fall_back(struct capture *capture, struct error *refusal,
                                            const char *instead);
-// The same for a profile source, which a plan can be strict about alone.
+// The same for a PMU event, which a plan can be strict about alone.
 MUST_CHECK struct error *capture_counter_fall_back(struct capture *capture, struct error *refusal,
                                                    const char *instead);
 

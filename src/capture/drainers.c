@@ -1,8 +1,8 @@
 #include "capture/drainers.h"
 
 #include "base/memory.h"
-#include "capture/crew.h"
 #include "capture/stream.h"
+#include "capture/thread_pool.h"
 
 struct copy {
     const struct ring *ring;
@@ -13,7 +13,7 @@ struct copy {
 
 struct drainers {
     struct capture *capture;
-    struct crew *crew;
+    struct thread_pool *pool;
     VECTOR(struct copy) copies;
 };
 
@@ -26,7 +26,7 @@ struct error *drainers_create(struct capture *capture, unsigned count, struct dr
 {
     AUTO_FREE struct drainers *drainers = allocate(1, sizeof(*drainers));
     drainers->capture = capture;
-    TRY(crew_create(count, "drainer", &drainers->crew));
+    TRY(thread_pool_create(count, "drainer", &drainers->pool));
     queue_before_publishing(capture->queue, finish_block, drainers);
     *ret = take_pointer(drainers);
     return NULL;
@@ -36,7 +36,7 @@ void drainers_destroy(struct drainers *drainers)
 {
     drainers_finish(drainers);
     queue_before_publishing(drainers->capture->queue, NULL, NULL);
-    crew_destroy(drainers->crew);
+    thread_pool_destroy(drainers->pool);
     vector_deinit(&drainers->copies);
     free(drainers);
 }
@@ -62,7 +62,7 @@ void drainers_finish(struct drainers *drainers)
 {
     if (!drainers_have_work(drainers))
         return;
-    crew_run(drainers->crew, drainers->copies.count, make_copy, drainers);
+    thread_pool_run(drainers->pool, drainers->copies.count, make_copy, drainers);
     drainers->copies.count = 0;
     vector_for_each (stream, &drainers->capture->streams)
         vector_for_each (ring, &(*stream)->rings)

@@ -1,5 +1,5 @@
 // The kernel's interrupt handlers and softirqs: the tracepoints around them, and an id for each
-// that every source shares.
+// that every collector shares.
 #pragma once
 
 #include "base/arena.h"

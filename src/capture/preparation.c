@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "capture/ring.h"
-#include "capture/roster.h"
+#include "capture/task_table.h"
 #include "system/machine.h"
 #include "system/perf_access.h"
 
@@ -71,22 +71,22 @@ static size_t choose_ring_size(const struct plan *plan, size_t cpu_count)
 
 // A thread that starts while events are being opened may or may not inherit them, and there is no
 // telling which. Opening them again for it could count it twice, so we start over.
-static struct error *open_sources(struct capture *capture, struct sources *sources)
+static struct error *open_collectors(struct capture *capture, struct collectors *collectors)
 {
     for (int attempt = 1;; attempt++) {
-        TRY(sources_open(sources, capture));
+        TRY(collectors_open(collectors, capture));
         size_t new_threads = target_refresh_threads(capture->target);
         if (!new_threads)
             return NULL;
         if (attempt == MAX_ATTACH_ATTEMPTS) {
-            capture->roster->may_miss_exits = capture->perf_allowed;
+            capture->tasks->may_miss_exits = capture->perf_allowed;
             capture_note(capture,
                          "%zu thread%s started while attaching, and may not have been sampled; "
                          "record the program from its start to be sure",
                          new_threads, plural(new_threads));
             return NULL;
         }
-        sources_close(sources, capture);
+        collectors_close(collectors, capture);
     }
 }
 
@@ -120,13 +120,13 @@ static struct error *choose_cpus(struct capture *capture)
     return NULL;
 }
 
-struct error *prepare_capture(struct capture *capture, struct sources *sources)
+struct error *prepare_capture(struct capture *capture, struct collectors *collectors)
 {
     const struct plan *plan = capture->plan;
     TRY(choose_cpus(capture));
     capture->ring_size = choose_ring_size(plan, capture->sampled_cpus.count);
     size_t chosen_size = capture->ring_size;
-    TRY(open_sources(capture, sources));
+    TRY(open_collectors(capture, collectors));
     TRY(report_unfollowed(capture));
     if (!plan->ring_size && capture->ring_size < minimum(chosen_size, CRAMPED_RING_SIZE))
         capture_note(capture,

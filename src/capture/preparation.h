@@ -1,9 +1,9 @@
-// Gets a recording ready to start: which CPUs, how large the rings, and every source opened.
+// Gets a recording ready to start: which CPUs, how large the rings, and every collector opened.
 #pragma once
 
-#include "capture/sources/sources.h"
+#include "capture/collectors/collectors.h"
 
-MUST_CHECK struct error *prepare_capture(struct capture *capture, struct sources *sources);
+MUST_CHECK struct error *prepare_capture(struct capture *capture, struct collectors *collectors);
 // How many threads are to drain, and how many to unwind.
 unsigned choose_workers(const struct plan *plan);
 // The same on a machine with `online` CPUs, of which we may run on `usable`.

@@ -3,13 +3,13 @@
 #include <sys/wait.h>
 
 #include "base/memory.h"
+#include "capture/collectors/collectors.h"
 #include "capture/drainers.h"
 #include "capture/mapped_files.h"
 #include "capture/merge.h"
 #include "capture/preparation.h"
 #include "capture/properties.h"
 #include "capture/resolve/resolver.h"
-#include "capture/sources/sources.h"
 #include "capture/urgency.h"
 #include "os/clock.h"
 #include "system/machine.h"
@@ -24,7 +24,7 @@ struct recording {
     struct target target;
     struct signals *signals;
     struct trace_writer *writer;
-    struct sources sources;
+    struct collectors collectors;
     struct merge merge;
     struct resolver *resolver;
     _Atomic uint64_t repeated_samples;
@@ -82,20 +82,20 @@ struct error *recording_create(const struct plan *plan, struct signals *signals,
         capture->queue,           writer,   &capture->stack_tops,        workers,
         will_sample_kernel(plan), circular, &recording->repeated_samples};
     TRY(resolver_create(setup, &recording->resolver));
-    TRY(prepare_capture(capture, &recording->sources));
+    TRY(prepare_capture(capture, &recording->collectors));
     write_properties(capture, writer);
     trace_writer_flush(writer);
     recording->scheduling = urgency_raise();
     if (workers > 1)
         TRY(drainers_create(capture, workers, &capture->drainers));
 
-    sources_survey(&recording->sources, capture);
+    collectors_survey(&recording->collectors, capture);
     // Our own start-up is not to be the first thing in a machine's baseline.
     if (plan->whole_system)
         queue_wait_until_empty(capture->queue);
     capture->start_ns = clock_now_ns();
     recording->next_flush_ns = FLUSH_INTERVAL_NS;
-    sources_start(&recording->sources, capture);
+    collectors_start(&recording->collectors, capture);
     TRY(target_start(&recording->target));
     *ret = take_pointer(recording);
     return NULL;
@@ -106,7 +106,7 @@ void recording_destroy(struct recording *recording)
     struct capture *capture = &recording->capture;
     drainers_destroyp(&capture->drainers);
     resolver_destroyp(&recording->resolver);
-    sources_close(&recording->sources, capture);
+    collectors_close(&recording->collectors, capture);
     merge_deinit(&recording->merge);
     target_deinit(&recording->target);
     mapped_files_destroy(capture->files);
@@ -131,7 +131,7 @@ static void watch(struct recording *recording)
         return;
     recording->kernel_change_count = change_count;
     recording->next_watch_ns = recording->elapsed_ns + STEP_NS;
-    sources_watch(&recording->sources, &recording->capture);
+    collectors_watch(&recording->collectors, &recording->capture);
 }
 
 static void drain(struct recording *recording)
@@ -142,9 +142,9 @@ static void drain(struct recording *recording)
     watch(recording);
     merge_drain(&recording->merge, now_ns);
     bool flushing = recording->elapsed_ns >= recording->next_flush_ns;
-    sources_poll(&recording->sources, capture, now_ns, flushing);
+    collectors_poll(&recording->collectors, capture, now_ns, flushing);
     if (flushing) {
-        sources_drain(&recording->sources, capture);
+        collectors_drain(&recording->collectors, capture);
         if (capture->event_type_count || recording->flushes_often)
             capture_write(capture, TRACE_CHECKPOINTS,
                           (union trace_row){.checkpoint = {recording->elapsed_ns}});
@@ -180,7 +180,8 @@ bool recording_continue(struct recording *recording)
     while (recording->elapsed_ns < until_ns) {
         uint64_t timeout_ns = minimum(until_ns - recording->elapsed_ns,
                                       recording->capture.poll_interval_ns ?: UINT64_MAX);
-        uint64_t deadline_ns = sources_deadline_ns(&recording->sources), now_ns = clock_now_ns();
+        uint64_t deadline_ns = collectors_deadline_ns(&recording->collectors),
+                 now_ns = clock_now_ns();
         timeout_ns = minimum(timeout_ns, deadline_ns > now_ns ? deadline_ns - now_ns : 0);
         bool woken = merge_wait(&recording->merge, recording->wake_fd, timeout_ns);
         // A command cannot have exited before a signal, or the record of a thread's exit.
@@ -214,10 +215,10 @@ static void end_command(struct recording *recording)
 void recording_stop(struct recording *recording)
 {
     struct capture *capture = &recording->capture;
-    sources_disable(capture);
+    collectors_disable(capture);
     recording->elapsed_ns = capture_time(capture, clock_now_ns());
     merge_drain(&recording->merge, UINT64_MAX);
-    sources_stop(&recording->sources, capture);
+    collectors_stop(&recording->collectors, capture);
     if (capture->drainers)
         drainers_destroy(take_pointer(capture->drainers));
     end_command(recording);
@@ -225,7 +226,7 @@ void recording_stop(struct recording *recording)
     queue_publish(capture->queue);
 
     // Closing events waits on the kernel, which the resolver need not do.
-    sources_close(&recording->sources, capture);
+    collectors_close(&recording->collectors, capture);
     resolver_destroy(take_pointer(recording->resolver));
     trace_writer_end(recording->writer, recording_end(recording));
 }

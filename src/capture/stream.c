@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "capture/drainers.h"
-#include "capture/roster.h"
+#include "capture/task_table.h"
 #include "os/clock.h"
 #include "system/perf_access.h"
 
@@ -104,12 +104,12 @@ static void report_loss(struct stream *stream, struct message when, enum inciden
 static bool admit(const struct stream *stream, struct perf_event_header header,
                   struct message origin)
 {
-    struct roster *roster = stream->capture->roster;
-    if (!roster->admit || !stream->only_target || header.type == PERF_RECORD_LOST ||
+    struct task_table *tasks = stream->capture->tasks;
+    if (!tasks->admit || !stream->only_target || header.type == PERF_RECORD_LOST ||
         header.type == PERF_RECORD_THROTTLE || header.type == PERF_RECORD_UNTHROTTLE)
         return true;
-    return roster_has_running(roster, origin, record_is_in_user(header)) ||
-           roster->admit(stream->capture, origin);
+    return task_table_has_running(tasks, origin, record_is_in_user(header)) ||
+           tasks->admit(stream->capture, origin);
 }
 
 void stream_read_record(struct stream *stream, struct ring *ring)

@@ -16,7 +16,7 @@ struct stream;
 typedef void record_decoder(struct stream *stream, const struct ring *ring, struct message origin);
 
 struct stream {
-    // Set by the source.
+    // Set by the collector.
     struct capture *capture;
     record_decoder *decode;
     enum incident_kind loss_kind, drop_kind;
@@ -25,7 +25,7 @@ struct stream {
     uint64_t (*judge_loss)(void *context, uint64_t count);
     void *context;
 
-    uint64_t dropped; // By the source, for want of room in the queue, and not yet reported.
+    uint64_t dropped; // By the collector, for want of room in the queue, and not yet reported.
     uint32_t own_pid; // See stream_expect_own_faults.
 
     VECTOR(struct ring) rings;
@@ -64,7 +64,7 @@ static inline bool stream_is_own_fault(const struct stream *stream, struct messa
 uint64_t stream_record_time(const struct stream *stream, const struct ring *ring);
 // Decodes and consumes that record.
 void stream_read_record(struct stream *stream, struct ring *ring);
-// Reports what the source has dropped.
+// Reports what the collector has dropped.
 void stream_report_drops(struct stream *stream);
 // Reports the loss that the kernel has counted, but had no later record to announce with.
 void stream_settle_loss(struct stream *stream);

@@ -10,7 +10,7 @@
 #include "os/clock.h"
 #include "system/processes.h"
 #include "system/program_counters.h"
-#include "system/program_roster.h"
+#include "system/program_scan.h"
 
 struct member {
     size_t counter; // In its object.
@@ -39,7 +39,7 @@ struct gathering {
 };
 
 struct applications {
-    struct program_roster roster;
+    struct program_scan scan;
     struct gathering gathering;
 };
 
@@ -180,11 +180,11 @@ static struct error *list(void *state, const struct counter_object **ret, size_t
 {
     struct applications *applications = state;
     struct gathering *gathering = &applications->gathering;
-    struct program_roster *roster = &applications->roster;
+    struct program_scan *scan = &applications->scan;
     gathering_clear(gathering);
-    program_roster_refresh(roster);
+    program_scan_refresh(scan);
     pid_t crowded = 0;
-    vector_for_each (memory, &roster->programs) {
+    vector_for_each (memory, &scan->programs) {
         gather_program(gathering, memory);
         crowded = memory->header->refused_counters ? memory->pid : crowded;
     }
@@ -200,7 +200,7 @@ static struct error *list(void *state, const struct counter_object **ret, size_t
         return error_failure("process %d has over 4,094 counters or 12,288 open instances, and the "
                              "rest are missing; close the instances that it no longer needs",
                              crowded);
-    return roster->unreachable ? search_result_error(SEARCH_CLOSED, roster->unreachable) : NULL;
+    return scan->unreachable ? search_result_error(SEARCH_CLOSED, scan->unreachable) : NULL;
 }
 
 static void *open_applications(void)
@@ -212,7 +212,7 @@ static void close_applications(void *state)
 {
     struct applications *applications = state;
     gathering_clear(&applications->gathering);
-    program_roster_deinit(&applications->roster);
+    program_scan_deinit(&applications->scan);
     free(applications);
 }
 

@@ -68,8 +68,8 @@ struct error *counter_query_check_path(struct counter_query *query, size_t path_
     TRY(counter_query_survey(everything, &query->options, &survey));
     CLEANUP(arena_deinit) struct arena arena = {0};
     vector_for_each (tracker, &survey->trackers) {
-        vector_for_each (seat, &(*tracker)->present) {
-            AUTO_FREE char *instance = counter_instance_format((*seat)->name, (*seat)->index);
+        vector_for_each (slot, &(*tracker)->present) {
+            AUTO_FREE char *instance = counter_instance_format((*slot)->name, (*slot)->index);
             AUTO_FREE char *line = counter_path_on_one_line(instance);
             if ((*tracker)->has_instances)
                 vector_push(&choices.instances, arena_copy_text(&arena, line));

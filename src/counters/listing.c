@@ -28,16 +28,16 @@ static bool is_listed(const struct tracker *tracker)
     return tracker->object && tracker->interests.count && tracker->interests.items->counters.count;
 }
 
-static bool is_listed_seat(const struct tracker *tracker, const struct seat *seat)
+static bool is_listed_slot(const struct tracker *tracker, const struct instance_slot *slot)
 {
-    return tracker_seat_matches(tracker, seat, tracker->interests.items->request);
+    return tracker_slot_matches(tracker, slot, tracker->interests.items->request);
 }
 
 static size_t count_instances(const struct tracker *tracker)
 {
     size_t count = 0;
-    vector_for_each (seat, &tracker->present)
-        count += is_listed_seat(tracker, *seat);
+    vector_for_each (slot, &tracker->present)
+        count += is_listed_slot(tracker, *slot);
     return count;
 }
 
@@ -135,14 +135,14 @@ struct error *counter_list_instances(const char *filter, struct answer *answer)
     table_add_column(table, "instance", COLUMN_TEXT, 0);
     table_add_column(table, "pid", COLUMN_ID, 0);
     vector_for_each (tracker, &query->trackers) {
-        vector_for_each (seat, &(*tracker)->present) {
-            if (!(*tracker)->has_instances || !is_listed_seat(*tracker, *seat))
+        vector_for_each (slot, &(*tracker)->present) {
+            if (!(*tracker)->has_instances || !is_listed_slot(*tracker, *slot))
                 continue;
-            AUTO_FREE char *instance = counter_instance_format((*seat)->name, (*seat)->index);
+            AUTO_FREE char *instance = counter_instance_format((*slot)->name, (*slot)->index);
             put_copy(answer, table, (*tracker)->name);
             put_copy(answer, table, instance);
-            if ((*seat)->pid)
-                table_put_integer(table, (*seat)->pid);
+            if ((*slot)->pid)
+                table_put_integer(table, (*slot)->pid);
             else
                 table_put_null(table);
         }

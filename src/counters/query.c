@@ -129,7 +129,7 @@ static void forget_what_has_gone(struct counter_query *query)
     size_t kept = 0;
     vector_for_each (tracker, &query->trackers) {
         if ((*tracker)->object) {
-            seats_forget_empty(&(*tracker)->seats, query->collecting.round);
+            slots_forget_empty(&(*tracker)->slots, query->collecting.round);
             query->trackers.items[kept++] = *tracker;
         } else {
             tracker_destroy(*tracker);
@@ -139,19 +139,20 @@ static void forget_what_has_gone(struct counter_query *query)
 }
 
 static struct counter *name_counter(struct counter_query *query, const struct tracker *tracker,
-                                    const struct seat *seat, unsigned position, size_t path_index)
+                                    const struct instance_slot *slot, unsigned position,
+                                    size_t path_index)
 {
     const struct counter_definition *definition = tracker->counters.items[position];
     struct counter *counter = allocate(1, sizeof(*counter));
     *counter = (struct counter){
         .id = ++query->last_id,
         .name = {.object = tracker->name,
-                 .instance = tracker->has_instances ? seat->name : NULL,
-                 .index = seat->index,
+                 .instance = tracker->has_instances ? slot->name : NULL,
+                 .index = slot->index,
                  .counter = definition->name},
         .definition = definition,
         .is_total =
-            tracker->object->sums_total && !seat->index && text_equal(seat->name, COUNTER_TOTAL),
+            tracker->object->sums_total && !slot->index && text_equal(slot->name, COUNTER_TOTAL),
         .is_application = tracker->is_application,
         .path_index = path_index,
     };
@@ -159,18 +160,19 @@ static struct counter *name_counter(struct counter_query *query, const struct tr
     return counter;
 }
 
-static struct counter_reading read_value(const struct seat *seat, const struct seat_value *value)
+static struct counter_reading read_value(const struct instance_slot *slot,
+                                         const struct slot_value *value)
 {
     const struct counter_definition *definition = value->counter->definition;
     struct counter_reading reading = {
         .counter = value->counter,
-        .pid = seat->pid,
+        .pid = slot->pid,
         .has_raw = value->now.presence == COUNTER_KNOWN,
     };
     if (reading.has_raw)
         counter_in_units(definition, &value->now, &reading.raw, &reading.base);
-    reading.has_value = !seat->taken_over && counter_cook(definition, &value->before, &value->now,
-                                                          seat->interval_ns, &reading.value);
+    reading.has_value = !slot->taken_over && counter_cook(definition, &value->before, &value->now,
+                                                          slot->interval_ns, &reading.value);
     if (reading.has_value &&
         (definition->formula == COUNTER_AVERAGE || definition->formula == COUNTER_AVERAGE_TIMER))
         reading.observations = 1 + value->now.base - value->before.base;
@@ -179,35 +181,35 @@ static struct counter_reading read_value(const struct seat *seat, const struct s
 
 // Most applications are one process, whose total would only say the same again.
 static bool is_needless_total(const struct tracker *tracker, const struct request *request,
-                              const struct seat *seat, unsigned position)
+                              const struct instance_slot *slot, unsigned position)
 {
     if (!tracker->is_application || !tracker->object->sums_total ||
-        !text_equal(seat->name, COUNTER_TOTAL) ||
+        !text_equal(slot->name, COUNTER_TOTAL) ||
         strcasecmp(request->path.instance ?: "", COUNTER_TOTAL) == 0)
         return false;
     size_t members = 0;
     vector_for_each (other, &tracker->present)
         members +=
-            *other != seat && (*other)->values.items[position].now.presence != COUNTER_ABSENT;
+            *other != slot && (*other)->values.items[position].now.presence != COUNTER_ABSENT;
     return members < 2;
 }
 
-static void report_seat(struct counter_query *query, const struct tracker *tracker,
-                        const struct interest *interest, struct seat *seat)
+static void report_slot(struct counter_query *query, const struct tracker *tracker,
+                        const struct interest *interest, struct instance_slot *slot)
 {
     vector_for_each (position, &interest->counters) {
-        struct seat_value *value = &seat->values.items[*position];
+        struct slot_value *value = &slot->values.items[*position];
         if (value->now.presence == COUNTER_ABSENT ||
-            is_needless_total(tracker, interest->request, seat, *position))
+            is_needless_total(tracker, interest->request, slot, *position))
             continue;
         interest->request->matched = true;
         if (value->reported_round == query->collecting.round)
             continue;
         value->reported_round = query->collecting.round;
         if (!value->counter)
-            value->counter = name_counter(query, tracker, seat, *position,
+            value->counter = name_counter(query, tracker, slot, *position,
                                           (size_t)(interest->request - query->requests.items));
-        vector_push(&query->collecting.result.readings, read_value(seat, value));
+        vector_push(&query->collecting.result.readings, read_value(slot, value));
     }
 }
 
@@ -218,9 +220,9 @@ static void report_request(struct counter_query *query, struct request *request)
         vector_for_each (interest, &(*tracker)->interests) {
             if (interest->request != request)
                 continue;
-            vector_for_each (seat, &(*tracker)->present)
-                if (tracker_seat_matches(*tracker, *seat, request))
-                    report_seat(query, *tracker, interest, *seat);
+            vector_for_each (slot, &(*tracker)->present)
+                if (tracker_slot_matches(*tracker, *slot, request))
+                    report_slot(query, *tracker, interest, *slot);
         }
     }
 }

@@ -9,7 +9,7 @@ struct sum {
 };
 
 static void add_member(struct sum *sum, const struct counter_definition *definition,
-                       const struct seat_value *member, bool counts_in_full)
+                       const struct slot_value *member, bool counts_in_full)
 {
     sum->any_unknown |= member->now.presence == COUNTER_UNKNOWN;
     if (member->now.presence != COUNTER_KNOWN)
@@ -31,15 +31,15 @@ static void add_member(struct sum *sum, const struct counter_definition *definit
 }
 
 static void sum_counter(const struct counter_definition *definition, size_t position,
-                        const struct arrival *members, size_t count, struct seat_value *total)
+                        const struct arrival *members, size_t count, struct slot_value *total)
 {
     bool carries_on =
         counter_is_cumulative(definition->formula) && total->before.presence == COUNTER_KNOWN;
     struct sum sum = {0};
     for (const struct arrival *member = members; member < members + count; member++)
         if (!member->instance.not_in_total)
-            add_member(&sum, definition, &member->seat->values.items[position],
-                       !carries_on || (member->instance.is_new && !member->seat->continues));
+            add_member(&sum, definition, &member->slot->values.items[position],
+                       !carries_on || (member->instance.is_new && !member->slot->continues));
     if (!sum.any_known) {
         total->now.presence = sum.any_unknown ? COUNTER_UNKNOWN : COUNTER_ABSENT;
         return;
@@ -54,7 +54,7 @@ static void sum_counter(const struct counter_definition *definition, size_t posi
 
 void tracker_sum_total(const struct tracker *tracker, const struct arrival *arrivals, size_t count)
 {
-    struct seat *total = arrivals[count - 1].seat;
+    struct instance_slot *total = arrivals[count - 1].slot;
     for (size_t i = 0; i < tracker->counters.count; i++) {
         const struct counter_definition *definition = tracker->counters.items[i];
         if (!definition->is_label && definition->formula != COUNTER_ELAPSED)

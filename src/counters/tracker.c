@@ -47,7 +47,7 @@ void tracker_destroy(struct tracker *tracker)
     vector_deinit(&tracker->counters);
     vector_deinit(&tracker->positions);
     vector_deinit(&tracker->present);
-    seats_deinit(&tracker->seats);
+    slots_deinit(&tracker->slots);
     arena_deinit(&tracker->arena);
     free(tracker);
 }
@@ -72,8 +72,8 @@ static void redefine(struct tracker *tracker, unsigned position,
                      const struct counter_definition *definition)
 {
     *tracker->counters.items[position] = *keep_definition(tracker, definition);
-    vector_for_each (seat, &tracker->seats.all)
-        vector_slot(&(*seat)->values, position)->now.presence = COUNTER_UNKNOWN;
+    vector_for_each (slot, &tracker->slots.all)
+        vector_slot(&(*slot)->values, position)->now.presence = COUNTER_UNKNOWN;
 }
 
 static unsigned find_or_add_counter(struct tracker *tracker,
@@ -123,15 +123,15 @@ static bool picks(const struct request *request, const char *name, const char *a
     return alias && pattern && !strchr(pattern, '*') && counter_part_matches(pattern, alias);
 }
 
-bool tracker_seat_matches(const struct tracker *tracker, const struct seat *seat,
+bool tracker_slot_matches(const struct tracker *tracker, const struct instance_slot *slot,
                           const struct request *request)
 {
     const struct counter_path *path = &request->path;
-    if (counter_path_matches_instance(path, tracker->has_instances ? seat->name : NULL,
-                                      seat->index))
+    if (counter_path_matches_instance(path, tracker->has_instances ? slot->name : NULL,
+                                      slot->index))
         return true;
-    return (path->index <= 0 || (unsigned)path->index == seat->index) &&
-           picks(request, seat->name, seat->alias, seat->pid);
+    return (path->index <= 0 || (unsigned)path->index == slot->index) &&
+           picks(request, slot->name, slot->alias, slot->pid);
 }
 
 // Indexes are dealt later, and among all of one name, so they are not looked at here.
@@ -220,7 +220,7 @@ struct kernel_files *counter_sink_files(const struct counter_sink *sink)
     return sink->collecting->files;
 }
 
-static void store_value(struct seat_value *value, struct counter_raw raw)
+static void store_value(struct slot_value *value, struct counter_raw raw)
 {
     if (raw.presence == COUNTER_KNOWN && value->before.presence == COUNTER_KNOWN &&
         raw.epoch != value->before.epoch) {
@@ -231,21 +231,22 @@ static void store_value(struct seat_value *value, struct counter_raw raw)
     value->now.value += value->shift;
 }
 
-static void store_values(struct tracker *tracker, struct seat *seat, const struct counter_raw *raws)
+static void store_values(struct tracker *tracker, struct instance_slot *slot,
+                         const struct counter_raw *raws)
 {
-    (void)vector_slot(&seat->values, tracker->counters.count - 1);
-    vector_for_each (value, &seat->values) {
-        value->before = seat->continues ? value->now : (struct counter_raw){0};
+    (void)vector_slot(&slot->values, tracker->counters.count - 1);
+    vector_for_each (value, &slot->values) {
+        value->before = slot->continues ? value->now : (struct counter_raw){0};
         value->now = (struct counter_raw){.presence = COUNTER_ABSENT};
-        if (!seat->continues)
+        if (!slot->continues)
             value->shift = 0;
     }
     for (size_t i = 0; raws && i < tracker->positions.count; i++)
-        store_value(&seat->values.items[tracker->positions.items[i]], raws[i]);
-    vector_push(&tracker->present, seat);
+        store_value(&slot->values.items[tracker->positions.items[i]], raws[i]);
+    vector_push(&tracker->present, slot);
 }
 
-static void seat_arrivals(struct counter_sink *sink, uint64_t start_ns)
+static void assign_slots(struct counter_sink *sink, uint64_t start_ns)
 {
     struct tracker *tracker = sink->tracker;
     size_t count = sink->arrivals.count;
@@ -255,10 +256,10 @@ static void seat_arrivals(struct counter_sink *sink, uint64_t start_ns)
                         .instance = {.name = COUNTER_TOTAL, .identity = TOTAL_IDENTITY},
                         .time_ns = start_ns + (clock_now_ns() - start_ns) / 2,
                     });
-    seats_assign(&tracker->seats, sink->arrivals.items, sink->arrivals.count,
+    slots_assign(&tracker->slots, sink->arrivals.items, sink->arrivals.count,
                  sink->collecting->round);
     for (size_t i = 0; i < sink->arrivals.count; i++)
-        store_values(tracker, sink->arrivals.items[i].seat,
+        store_values(tracker, sink->arrivals.items[i].slot,
                      i < count ? &sink->raws.items[i * tracker->positions.count] : NULL);
     if (sink->wants_total)
         tracker_sum_total(tracker, sink->arrivals.items, sink->arrivals.count);
@@ -287,7 +288,7 @@ void tracker_collect(struct tracker *tracker, struct collecting *collecting)
         error_destroy(err);
         sink.wants_total = false;
     }
-    seat_arrivals(&sink, start_ns);
+    assign_slots(&sink, start_ns);
     vector_deinit(&sink.arrivals);
     vector_deinit(&sink.raws);
     arena_deinit(&sink.arena);

@@ -1,7 +1,7 @@
 // What a query knows of one object: its counters, the paths that ask for it, and its instances.
 #pragma once
 
-#include "counters/seats.h"
+#include "counters/slots.h"
 
 // One of the query's paths.
 struct request {
@@ -37,8 +37,8 @@ struct tracker {
     VECTOR(struct interest) interests;
     const struct counter_object *object; // NULL while it is not there.
     struct id_vector positions;          // In `counters`, of each of the object's.
-    struct seats seats;
-    VECTOR(struct seat *) present; // In the last collection, in order.
+    struct instance_slots slots;
+    VECTOR(struct instance_slot *) present; // In the last collection, in order.
 };
 
 // Passes on a warning, unless it has been given before.
@@ -51,8 +51,8 @@ void tracker_describe(struct tracker *tracker, const struct counter_object *obje
 // Fills `present` and its values, if a path asks for the object.
 void tracker_collect(struct tracker *tracker, struct collecting *collecting);
 
-bool tracker_seat_matches(const struct tracker *tracker, const struct seat *seat,
+bool tracker_slot_matches(const struct tracker *tracker, const struct instance_slot *slot,
                           const struct request *request);
 
-// Sets the values of `total`, which is the last of `count` seated arrivals, from the others'.
+// Sets the values of `total`, which is the last of `count` arrivals with slots, from the others'.
 void tracker_sum_total(const struct tracker *tracker, const struct arrival *arrivals, size_t count);

@@ -59,9 +59,9 @@ static struct error *try_cycles(enum pmu_use use)
     struct pmu_additions none = {0};
     CLEANUP(pmu_catalog_destroyp) struct pmu_catalog *catalog = NULL;
     TRY(pmu_catalog_create(&none, &catalog));
-    const struct pmu_source *cycles;
+    const struct pmu_event *cycles;
     TRY(pmu_catalog_find(catalog, "cycles", &cycles));
-    struct error *err = pmu_source_try(cycles, use);
+    struct error *err = pmu_event_try(cycles, use);
     return err && !strstr(err->message, "; ")
                ? error_advice(err, "see what works with: kerntide sources")
                : err;

@@ -21,7 +21,7 @@ struct pmu_catalog {
     struct pmu_devices devices;
     struct coded_events defined, listed, stored;
     bool has_read_stored;
-    VECTOR(struct pmu_source *) sources;
+    VECTOR(struct pmu_event *) events;
 };
 
 struct error *pmu_catalog_create_at(const char *root, const struct pmu_additions *additions,
@@ -45,9 +45,9 @@ struct error *pmu_catalog_create(const struct pmu_additions *additions, struct p
 
 void pmu_catalog_destroy(struct pmu_catalog *catalog)
 {
-    vector_for_each (source, &catalog->sources)
-        vector_deinit(&(*source)->encodings);
-    vector_deinit(&catalog->sources);
+    vector_for_each (event, &catalog->events)
+        vector_deinit(&(*event)->encodings);
+    vector_deinit(&catalog->events);
     vector_deinit(&catalog->defined);
     vector_deinit(&catalog->listed);
     vector_deinit(&catalog->stored);
@@ -69,13 +69,13 @@ static struct error *read_stored(struct pmu_catalog *catalog)
 
 static bool has_for_this_cpu(const struct coded_events *events, const char *name)
 {
-    vector_for_each (event, events)
-        if (event->kinds && strcasecmp(event->name, name) == 0)
+    vector_for_each (coded, events)
+        if (coded->kinds && strcasecmp(coded->name, name) == 0)
             return true;
     return false;
 }
 
-static void find_raw_code(struct pmu_devices *devices, const char *name, struct pmu_source *source)
+static void find_raw_code(struct pmu_devices *devices, const char *name, struct pmu_event *event)
 {
     if (*name != 'r')
         return;
@@ -83,15 +83,15 @@ static void find_raw_code(struct pmu_devices *devices, const char *name, struct 
     size_t length = strspn(digits, "0123456789abcdefABCDEF");
     if (!length || length > 16 || digits[length])
         return;
-    struct coded_event event = {
+    struct coded_event coded = {
         .origin = "raw",
         .kinds = ALL_CORE_KINDS,
         .config = strtoull(digits, NULL, 16),
     };
-    coded_event_apply(devices, &event, source);
+    coded_event_apply(devices, &coded, event);
 }
 
-static void find_tracepoint(const char *name, struct pmu_source *source)
+static void find_tracepoint(const char *name, struct pmu_event *event)
 {
     if (!strchr(name, ':'))
         return;
@@ -100,8 +100,8 @@ static void find_tracepoint(const char *name, struct pmu_source *source)
     const struct tep_event *found = tracepoints ? tracepoints_find_named(tracepoints, name) : NULL;
     if (!found)
         return;
-    *source = (struct pmu_source){
-        .name = source->name,
+    *event = (struct pmu_event){
+        .name = event->name,
         .origin = "tracepoint",
         .unit = "events",
         .default_interval = 1,
@@ -109,35 +109,34 @@ static void find_tracepoint(const char *name, struct pmu_source *source)
         .max_interval = INT32_MAX,
         .kernel_only = true,
     };
-    vector_push(&source->encodings, {"tracepoint", PERF_TYPE_TRACEPOINT, tracepoint_id(found)});
+    vector_push(&event->encodings, {"tracepoint", PERF_TYPE_TRACEPOINT, tracepoint_id(found)});
 }
 
-// `name` has no modifiers. The source is left without an origin if nothing knows it.
-static struct error *search(struct pmu_catalog *catalog, const char *name,
-                            struct pmu_source *source)
+// `name` has no modifiers. The event is left without an origin if nothing knows it.
+static struct error *search(struct pmu_catalog *catalog, const char *name, struct pmu_event *event)
 {
     struct pmu_devices *devices = &catalog->devices;
     if (!has_for_this_cpu(&catalog->defined, name))
-        generic_names_find(devices, name, source);
-    if (!source->origin &&
+        generic_names_find(devices, name, event);
+    if (!event->origin &&
         (has_for_this_cpu(&catalog->defined, name) || !has_for_this_cpu(&catalog->listed, name)))
-        coded_events_find(devices, &catalog->defined, name, source);
-    if (!source->origin)
-        coded_events_find(devices, &catalog->listed, name, source);
-    if (!source->origin)
-        find_raw_code(devices, name, source);
-    if (!source->origin && !strchr(name, '/'))
+        coded_events_find(devices, &catalog->defined, name, event);
+    if (!event->origin)
+        coded_events_find(devices, &catalog->listed, name, event);
+    if (!event->origin)
+        find_raw_code(devices, name, event);
+    if (!event->origin && !strchr(name, '/'))
         TRY(read_stored(catalog));
-    if (!source->origin && has_for_this_cpu(&catalog->stored, name))
-        coded_events_find(devices, &catalog->stored, name, source);
-    if (!source->origin)
-        TRY(sysfs_names_find(devices, name, source));
-    if (!source->origin)
-        TRY(libpfm_names_find(devices, name, source));
-    if (!source->origin)
-        coded_events_find(devices, &catalog->stored, name, source);
-    if (!source->origin)
-        find_tracepoint(name, source);
+    if (!event->origin && has_for_this_cpu(&catalog->stored, name))
+        coded_events_find(devices, &catalog->stored, name, event);
+    if (!event->origin)
+        TRY(sysfs_names_find(devices, name, event));
+    if (!event->origin)
+        TRY(libpfm_names_find(devices, name, event));
+    if (!event->origin)
+        coded_events_find(devices, &catalog->stored, name, event);
+    if (!event->origin)
+        find_tracepoint(name, event);
     return NULL;
 }
 
@@ -151,37 +150,37 @@ static const char *cut_modifiers(char *name)
     return separator + 1;
 }
 
-static struct error *apply_modifiers(const char *modifiers, struct pmu_source *source)
+static struct error *apply_modifiers(const char *modifiers, struct pmu_event *event)
 {
     bool user = strchr(modifiers, 'u'), kernel = strchr(modifiers, 'k');
     if (user || kernel) {
-        source->exclude_user = !user;
-        source->exclude_kernel = !kernel;
+        event->exclude_user = !user;
+        event->exclude_kernel = !kernel;
     }
     for (const char *letter = modifiers; *letter; letter++)
-        source->precision += *letter == 'p';
-    return source->precision > MAX_PRECISION ? error_usage("the highest precision is ppp; use that")
-                                             : NULL;
+        event->precision += *letter == 'p';
+    return event->precision > MAX_PRECISION ? error_usage("the highest precision is ppp; use that")
+                                            : NULL;
 }
 
-static void note_coverage(struct pmu_devices *devices, struct pmu_source *source)
+static void note_coverage(struct pmu_devices *devices, struct pmu_event *event)
 {
-    if (!source->encodings.count) {
-        source->absence = source->absence ?: pmu_devices_explain_lack(devices);
+    if (!event->encodings.count) {
+        event->absence = event->absence ?: pmu_devices_explain_lack(devices);
         return;
     }
-    source->absence = NULL;
-    if (!source->encodings.items[0].takes_counter)
+    event->absence = NULL;
+    if (!event->encodings.items[0].takes_counter)
         return;
     vector_for_each (kind, &devices->kinds) {
         bool covered = false;
-        vector_for_each (encoding, &source->encodings)
+        vector_for_each (encoding, &event->encodings)
             covered |= encoding->pmu == kind->device->name;
         if (!covered)
-            source->limit =
+            event->limit =
                 arena_format(&devices->arena, "%s %s (CPUs %s)",
-                             source->limit ? arena_format(&devices->arena, "%s or", source->limit)
-                                           : "it is not counted on",
+                             event->limit ? arena_format(&devices->arena, "%s or", event->limit)
+                                          : "it is not counted on",
                              kind->device->name, kind->device->cpu_list);
     }
 }
@@ -209,61 +208,61 @@ static struct error *refuse_name(struct pmu_catalog *catalog, const char *name)
                         libpfm_is_installed() ? "" : ", or install libpfm4");
 }
 
-static struct pmu_source *add_source(struct pmu_catalog *catalog, const char *name)
+static struct pmu_event *add_event(struct pmu_catalog *catalog, const char *name)
 {
     struct arena *arena = &catalog->devices.arena;
-    struct pmu_source *source = arena_allocate(arena, sizeof(*source));
-    vector_push(&catalog->sources, source);
-    source->name = arena_copy_text(arena, name);
-    return source;
+    struct pmu_event *event = arena_allocate(arena, sizeof(*event));
+    vector_push(&catalog->events, event);
+    event->name = arena_copy_text(arena, name);
+    return event;
 }
 
-const struct pmu_source *pmu_catalog_define(struct pmu_catalog *catalog,
-                                            const struct pmu_definition *definition)
+const struct pmu_event *pmu_catalog_define(struct pmu_catalog *catalog,
+                                           const struct pmu_definition *definition)
 {
-    struct pmu_source *source = add_source(catalog, definition->name);
-    struct coded_event event = coded_event_define(&catalog->devices, definition, "stored");
-    coded_event_apply(&catalog->devices, &event, source);
-    driver_rules_apply(&catalog->devices, source);
-    note_coverage(&catalog->devices, source);
-    return source;
+    struct pmu_event *event = add_event(catalog, definition->name);
+    struct coded_event coded = coded_event_define(&catalog->devices, definition, "stored");
+    coded_event_apply(&catalog->devices, &coded, event);
+    driver_rules_apply(&catalog->devices, event);
+    note_coverage(&catalog->devices, event);
+    return event;
 }
 
 static struct error *find(struct pmu_catalog *catalog, const char *name, enum pmu_use use,
-                          const struct pmu_source **ret)
+                          const struct pmu_event **ret)
 {
-    struct pmu_source *source = add_source(catalog, name);
+    struct pmu_event *event = add_event(catalog, name);
     AUTO_FREE char *bare = text_copy(name);
     const char *modifiers = cut_modifiers(bare);
-    struct error *err = search(catalog, bare, source) ?: apply_modifiers(modifiers, source);
+    struct error *err = search(catalog, bare, event) ?: apply_modifiers(modifiers, event);
     if (err)
         return error_context(err, "source '%s'", name);
-    if (!source->origin)
+    if (!event->origin)
         return refuse_name(catalog, bare);
     if (use == PMU_COUNT)
-        *source = pmu_source_for_counting(source);
-    driver_rules_apply(&catalog->devices, source);
-    note_coverage(&catalog->devices, source);
-    *ret = source;
+        *event = pmu_event_for_counting(event);
+    driver_rules_apply(&catalog->devices, event);
+    note_coverage(&catalog->devices, event);
+    *ret = event;
     return NULL;
 }
 
 struct error *pmu_catalog_find(struct pmu_catalog *catalog, const char *name,
-                               const struct pmu_source **ret)
+                               const struct pmu_event **ret)
 {
     return find(catalog, name, PMU_SAMPLE, ret);
 }
 
 struct error *pmu_catalog_find_counted(struct pmu_catalog *catalog, const char *name,
-                                       const struct pmu_source **ret)
+                                       const struct pmu_event **ret)
 {
     return find(catalog, name, PMU_COUNT, ret);
 }
 
 static void list_events(const struct coded_events *events, struct text_vector *ret)
 {
-    vector_for_each (event, events)
-        vector_push(ret, event->name);
+    vector_for_each (coded, events)
+        vector_push(ret, coded->name);
 }
 
 static void append_distinct(const struct text_vector *names, struct text_vector *ret)
@@ -308,17 +307,17 @@ struct error *pmu_catalog_find_topdown(struct pmu_catalog *catalog, struct topdo
 }
 
 const char *pmu_catalog_explain_precision(const struct pmu_catalog *catalog,
-                                          const struct pmu_source *source)
+                                          const struct pmu_event *event)
 {
-    if (!source->precision || !source->encodings.count || !source->encodings.items->takes_counter)
+    if (!event->precision || !event->encodings.count || !event->encodings.items->takes_counter)
         return NULL;
     if (cpu_identity_vendor(&catalog->devices.kinds.items[0].identity) == CPU_VENDOR_ARM)
         return "Arm's driver ignores p, so samples skid as they do without it";
-    if (source->uses_ibs)
+    if (event->uses_ibs)
         return "p samples by IBS, in both modes and at multiples of 16";
     static const char *const levels[] = {"p asks for a constant skid", "pp asks for no skid",
                                          "ppp requires no skid"};
-    return levels[source->precision - 1];
+    return levels[event->precision - 1];
 }
 
 const char *pmu_catalog_summary(struct pmu_catalog *catalog)

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "pmu/definition.h"
-#include "pmu/source.h"
+#include "pmu/event.h"
 #include "pmu/topdown.h"
 
-// What a request adds to the sources that this machine knows. It may be zeroed.
+// What a request adds to the events that this machine knows. It may be zeroed.
 struct pmu_additions {
     struct pmu_definitions definitions;
     struct text_vector event_files; // Vendors' JSON, or folders of it.
@@ -25,15 +25,15 @@ void pmu_catalog_destroy(struct pmu_catalog *catalog);
 DEFINE_DESTROYP(pmu_catalog)
 
 // Fails, as a usage error, only if `name` means nothing; what it finds may not work here. The
-// source lives as long as the catalog.
+// event lives as long as the catalog.
 MUST_CHECK struct error *pmu_catalog_find(struct pmu_catalog *catalog, const char *name,
-                                          const struct pmu_source **ret);
-// The same for a source that is only to be counted, on which the modifier p has no effect.
+                                          const struct pmu_event **ret);
+// The same for an event that is only to be counted, on which the modifier p has no effect.
 MUST_CHECK struct error *pmu_catalog_find_counted(struct pmu_catalog *catalog, const char *name,
-                                                  const struct pmu_source **ret);
-// The source that a stored definition makes, whatever else has its name.
-const struct pmu_source *pmu_catalog_define(struct pmu_catalog *catalog,
-                                            const struct pmu_definition *definition);
+                                                  const struct pmu_event **ret);
+// The event that a stored definition makes, whatever else has its name.
+const struct pmu_event *pmu_catalog_define(struct pmu_catalog *catalog,
+                                           const struct pmu_definition *definition);
 
 enum pmu_name_set {
     PMU_NAMES_COMMON = 1 << 0, // Windows', perf's and sysfs's, and the additions.
@@ -50,6 +50,6 @@ MUST_CHECK struct error *pmu_catalog_find_topdown(struct pmu_catalog *catalog,
                                                   struct topdown_methods *ret);
 // What its modifiers p do on this CPU, as a sentence. NULL if it has none, or no PMU.
 const char *pmu_catalog_explain_precision(const struct pmu_catalog *catalog,
-                                          const struct pmu_source *source);
+                                          const struct pmu_event *event);
 // The CPU and its PMUs, in words.
 const char *pmu_catalog_summary(struct pmu_catalog *catalog);

@@ -21,7 +21,7 @@
 #define CLAIM_SUFFIX ".claim1"
 #define MAX_ATTEMPTS 1000
 
-static void encode(const struct pmu_source_list *sources, enum pmu_use use, const char *events,
+static void encode(const struct pmu_event_list *claimed, enum pmu_use use, const char *events,
                    const struct id_vector *pids, const char *session, struct buffer *out)
 {
     buffer_append_string(out, session ?: "");
@@ -30,11 +30,11 @@ static void encode(const struct pmu_source_list *sources, enum pmu_use use, cons
     buffer_append_varint(out, pids ? pids->count + 1 : 0);
     for (size_t i = 0; pids && i < pids->count; i++)
         buffer_append_varint(out, pids->items[i]);
-    vector_for_each (source, sources) {
-        if (!(*source)->encodings.count)
+    vector_for_each (event, claimed) {
+        if (!(*event)->encodings.count)
             continue;
-        const struct pmu_encoding *encoding = &(*source)->encodings.items[0];
-        buffer_append_string(out, (*source)->name);
+        const struct pmu_encoding *encoding = &(*event)->encodings.items[0];
+        buffer_append_string(out, (*event)->name);
         buffer_append_string(out, encoding->pmu);
         buffer_append_varint(out, encoding->type);
         buffer_append_varint(out, encoding->config);
@@ -69,14 +69,14 @@ static void decode(struct bytes contents, pid_t pid, struct arena *arena, struct
     holder.session = *session ? arena_copy_text(arena, session) : NULL;
     holder.events = *events ? arena_copy_text(arena, events) : NULL;
     while (cursor.left) {
-        const char *source = cursor_string(&cursor), *pmu = cursor_string(&cursor);
+        const char *event = cursor_string(&cursor), *pmu = cursor_string(&cursor);
         holder.type = (uint32_t)cursor_varint(&cursor);
         holder.config = cursor_varint(&cursor);
         holder.config1 = cursor_varint(&cursor);
         holder.takes_counter = cursor_varint(&cursor);
         if (cursor.overrun)
             return;
-        holder.source = arena_copy_text(arena, source);
+        holder.event = arena_copy_text(arena, event);
         holder.pmu = arena_copy_text(arena, pmu);
         vector_push(ret, holder);
     }
@@ -139,7 +139,7 @@ static int create_locked(int directory_fd)
     return -1;
 }
 
-int pmu_claim_on(const struct pmu_source_list *sources, enum pmu_use use, const char *events,
+int pmu_claim_on(const struct pmu_event_list *claimed, enum pmu_use use, const char *events,
                  const struct id_vector *pids)
 {
     AUTO_CLOSE int directory_fd = -1;
@@ -153,12 +153,12 @@ int pmu_claim_on(const struct pmu_source_list *sources, enum pmu_use use, const 
 
     AUTO_FREE char *session = session_of_this_process(directory_fd);
     AUTO_VECTOR struct buffer contents = {0};
-    encode(sources, use, events, pids, session, &contents);
+    encode(claimed, use, events, pids, session, &contents);
     AUTO_CLOSE int fd = create_locked(directory_fd);
     return fd < 0 || file_write_all(fd, contents.items, contents.count) ? -1 : take_descriptor(&fd);
 }
 
-int pmu_claim(const struct pmu_source_list *sources, enum pmu_use use, const char *events)
+int pmu_claim(const struct pmu_event_list *claimed, enum pmu_use use, const char *events)
 {
-    return pmu_claim_on(sources, use, events, NULL);
+    return pmu_claim_on(claimed, use, events, NULL);
 }

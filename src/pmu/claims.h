@@ -1,4 +1,4 @@
-// Which of our recordings use which sources. The kernel does not say who holds a counter.
+// Which of our recordings use which events. The kernel does not say who holds a counter.
 #pragma once
 
 #include <sys/types.h>
@@ -9,7 +9,7 @@
 struct pmu_holder {
     pid_t pid;           // Of the recorder.
     const char *session; // NULL for one in the foreground.
-    const char *source;
+    const char *event;
     enum pmu_use use;
     const char *events; // Those that it is read on, as NAME,...; or NULL.
     // Of its first encoding.
@@ -24,12 +24,12 @@ struct pmu_holder {
 
 struct pmu_holders VECTOR_OF(struct pmu_holder);
 
-// Makes known that this process uses `sources`, until the descriptor is closed or the process
+// Makes known that this process uses `claimed`, until the descriptor is closed or the process
 // dies. -1 if that cannot be done, which costs only the name in others' messages.
-int pmu_claim(const struct pmu_source_list *sources, enum pmu_use use, const char *events);
+int pmu_claim(const struct pmu_event_list *claimed, enum pmu_use use, const char *events);
 // The same, for counters that follow the threads of `pids`, or with none, of this process's
 // children. NULL is whole CPUs, as above.
-int pmu_claim_on(const struct pmu_source_list *sources, enum pmu_use use, const char *events,
+int pmu_claim_on(const struct pmu_event_list *claimed, enum pmu_use use, const char *events,
                  const struct id_vector *pids);
 // Those of this user, other than this process.
 void pmu_list_holders(struct arena *arena, struct pmu_holders *ret);

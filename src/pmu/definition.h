@@ -1,4 +1,4 @@
-// A source that a user has defined by its bits, for one model of CPU.
+// An event that a user has defined by its bits, for one model of CPU.
 #pragma once
 
 #include <stdint.h>

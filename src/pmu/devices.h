@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pmu/cpu_identity.h"
-#include "pmu/source.h"
+#include "pmu/event.h"
 
 struct pmu_device {
     const char *name, *path;
@@ -43,7 +43,7 @@ static inline bool pmu_devices_have_core(const struct pmu_devices *devices)
 
 // In any letter case; or NULL.
 struct pmu_device *pmu_devices_find(struct pmu_devices *devices, const char *name);
-// Why no hardware source works, on a machine without a PMU.
+// Why no hardware event works, on a machine without a PMU.
 const char *pmu_devices_explain_lack(const struct pmu_devices *devices);
 // The kinds of core, in words.
 const char *pmu_devices_describe_cpu(struct pmu_devices *devices);

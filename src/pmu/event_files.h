@@ -1,4 +1,4 @@
-// The vendors' lists of events, in JSON: Intel's perfmon, Arm's, and those in perf's source.
+// The vendors' lists of events, in JSON: Intel's perfmon, Arm's, and those in perf's event.
 #pragma once
 
 #include <jansson.h>

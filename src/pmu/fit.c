@@ -6,7 +6,7 @@
 #include "pmu/fit/search.h"
 
 struct fitting {
-    const struct pmu_source_list *sources;
+    const struct pmu_event_list *events;
     struct id_vector
         competing;           // The indexes of those that take a counter, or of their groups' first.
     struct text_vector pmus; // That they take it from.
@@ -14,7 +14,7 @@ struct fitting {
     struct pmu_holders holders;   // Only those that can be in our way.
     struct id_vector shared_pids; // The processes that both we and they count.
     bool with_trial;
-    bool by_groups; // Otherwise each source stands for itself, as when a conflict is narrowed.
+    bool by_groups; // Otherwise each event stands for itself, as when a conflict is narrowed.
 
     // Of the latest set that was judged, on the PMU that decided it.
     struct contenders contenders;
@@ -46,9 +46,9 @@ static void note_holder(struct fitting *fitting, const struct pmu_holder *holder
         vector_push(&fitting->holders, *holder);
 }
 
-static bool takes_counter(const struct pmu_source *source, const struct pmu_encoding *encoding)
+static bool takes_counter(const struct pmu_event *event, const struct pmu_encoding *encoding)
 {
-    return encoding->takes_counter && !source->uses_ibs;
+    return encoding->takes_counter && !event->uses_ibs;
 }
 
 static bool is_listed(const struct text_vector *names, const char *name)
@@ -59,34 +59,34 @@ static bool is_listed(const struct text_vector *names, const char *name)
     return false;
 }
 
-void pmu_list_core_pmus(const struct pmu_source_list *sources, struct text_vector *ret)
+void pmu_list_core_pmus(const struct pmu_event_list *events, struct text_vector *ret)
 {
-    vector_for_each (source, sources)
-        vector_for_each (encoding, &(*source)->encodings)
-            if (takes_counter(*source, encoding) && !is_listed(ret, encoding->pmu))
+    vector_for_each (event, events)
+        vector_for_each (encoding, &(*event)->encodings)
+            if (takes_counter(*event, encoding) && !is_listed(ret, encoding->pmu))
                 vector_push(ret, encoding->pmu);
 }
 
-// A source that is in no group is its own first.
-static unsigned first_of_group(const struct pmu_source_list *sources, unsigned index)
+// An event that is in no group is its own first.
+static unsigned first_of_group(const struct pmu_event_list *events, unsigned index)
 {
-    unsigned group = sources->items[index]->group;
+    unsigned group = events->items[index]->group;
     for (unsigned i = 0; group && i < index; i++)
-        if (sources->items[i]->group == group)
+        if (events->items[i]->group == group)
             return i;
     return index;
 }
 
-static void fitting_init(struct fitting *fitting, const struct pmu_source_list *sources,
+static void fitting_init(struct fitting *fitting, const struct pmu_event_list *events,
                          const struct id_vector *pids)
 {
-    fitting->sources = sources;
-    pmu_list_core_pmus(sources, &fitting->pmus);
-    for (unsigned i = 0; i < sources->count; i++) {
+    fitting->events = events;
+    pmu_list_core_pmus(events, &fitting->pmus);
+    for (unsigned i = 0; i < events->count; i++) {
         bool competes = false;
-        vector_for_each (encoding, &sources->items[i]->encodings)
-            competes |= takes_counter(sources->items[i], encoding);
-        unsigned first = fitting->by_groups ? first_of_group(sources, i) : i;
+        vector_for_each (encoding, &events->items[i]->encodings)
+            competes |= takes_counter(events->items[i], encoding);
+        unsigned first = fitting->by_groups ? first_of_group(events, i) : i;
         if (competes && !id_vector_contains(&fitting->competing, first))
             vector_push(&fitting->competing, first);
     }
@@ -101,7 +101,7 @@ static void fitting_init(struct fitting *fitting, const struct pmu_source_list *
 // A trial on our own thread does not meet the counters that follow `pid`, so it brings their like.
 static bool fits_beside_followers(struct fitting *fitting, const char *pmu, unsigned pid)
 {
-    static const struct pmu_source stand_in = {0};
+    static const struct pmu_event stand_in = {0};
     AUTO_FREE struct pmu_encoding *encodings = allocate(fitting->holders.count, sizeof(*encodings));
     AUTO_VECTOR struct contenders all = {0};
     vector_for_each (contender, &fitting->contenders)
@@ -130,14 +130,14 @@ static enum trial_outcome try_contenders(struct fitting *fitting, const char *pm
 
 static void add_contenders(struct fitting *fitting, unsigned first, const char *pmu)
 {
-    size_t end = fitting->by_groups ? fitting->sources->count : first + 1;
+    size_t end = fitting->by_groups ? fitting->events->count : first + 1;
     for (unsigned i = first; i < end; i++) {
-        const struct pmu_source *source = fitting->sources->items[i];
-        if (i != first && (!source->group || first_of_group(fitting->sources, i) != first))
+        const struct pmu_event *event = fitting->events->items[i];
+        if (i != first && (!event->group || first_of_group(fitting->events, i) != first))
             continue;
-        vector_for_each (encoding, &source->encodings)
-            if (takes_counter(source, encoding) && text_equal(encoding->pmu, pmu))
-                vector_push(&fitting->contenders, {source, encoding});
+        vector_for_each (encoding, &event->encodings)
+            if (takes_counter(event, encoding) && text_equal(encoding->pmu, pmu))
+                vector_push(&fitting->contenders, {event, encoding});
     }
 }
 
@@ -169,48 +169,48 @@ static struct error *find_conflict(struct fitting *fitting)
                             fitting->pmus.count > 1);
 }
 
-struct error *pmu_check_fit_on(const struct pmu_source_list *sources, const struct id_vector *pids)
+struct error *pmu_check_fit_on(const struct pmu_event_list *events, const struct id_vector *pids)
 {
     CLEANUP(fitting_deinit) struct fitting fitting = {0};
-    fitting_init(&fitting, sources, pids);
+    fitting_init(&fitting, events, pids);
     // The rules go first, as what they forbid is forbidden whoever else is counting.
     TRY(find_conflict(&fitting));
     fitting.with_trial = true;
     return find_conflict(&fitting);
 }
 
-struct error *pmu_check_fit(const struct pmu_source_list *sources)
+struct error *pmu_check_fit(const struct pmu_event_list *events)
 {
-    return pmu_check_fit_on(sources, &(struct id_vector){0});
+    return pmu_check_fit_on(events, &(struct id_vector){0});
 }
 
-static bool is_taken_alone(const struct pmu_source *source)
+static bool is_taken_alone(const struct pmu_event *event)
 {
-    vector_for_each (encoding, &source->encodings)
+    vector_for_each (encoding, &event->encodings)
         if (encoding->taken_alone)
             return true;
     return false;
 }
 
-unsigned pmu_split_into_passes(const struct pmu_source_list *sources, struct id_vector *ret)
+unsigned pmu_split_into_passes(const struct pmu_event_list *events, struct id_vector *ret)
 {
     CLEANUP(fitting_deinit) struct fitting fitting = {.with_trial = true, .by_groups = true};
-    fitting_init(&fitting, sources, &(struct id_vector){0});
+    fitting_init(&fitting, events, &(struct id_vector){0});
     ret->count = 0;
-    for (size_t i = 0; i < sources->count; i++)
+    for (size_t i = 0; i < events->count; i++)
         vector_push(ret, PMU_EVERY_PASS);
 
     AUTO_VECTOR struct id_vector order = {0};
     vector_for_each (index, &fitting.competing)
-        if (is_taken_alone(sources->items[*index]))
+        if (is_taken_alone(events->items[*index]))
             vector_push(&order, *index);
     size_t anchors = order.count;
     vector_for_each (index, &fitting.competing)
-        if (!is_taken_alone(sources->items[*index]))
+        if (!is_taken_alone(events->items[*index]))
             vector_push(&order, *index);
     unsigned pass_count =
         search_passes((struct judge){fits, &fitting}, &order, anchors, ret->items);
-    for (unsigned i = 0; i < sources->count; i++)
-        ret->items[i] = ret->items[first_of_group(sources, i)];
+    for (unsigned i = 0; i < events->count; i++)
+        ret->items[i] = ret->items[first_of_group(events, i)];
     return pass_count;
 }

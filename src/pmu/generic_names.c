@@ -124,7 +124,7 @@ static bool encode_for_arm(struct pmu_devices *devices, const struct core_kind *
 }
 
 static void encode_for_cores(struct pmu_devices *devices, uint32_t type, uint64_t config,
-                             const struct hardware_name *known, struct pmu_source *source)
+                             const struct hardware_name *known, struct pmu_event *event)
 {
     bool is_hybrid = devices->kinds.count > 1;
     vector_for_each (kind, &devices->kinds) {
@@ -137,7 +137,7 @@ static void encode_for_cores(struct pmu_devices *devices, uint32_t type, uint64_
             if (is_hybrid)
                 encoding.config |= (uint64_t)kind->device->type << PMU_TYPE_SHIFT;
         }
-        vector_push(&source->encodings, encoding);
+        vector_push(&event->encodings, encoding);
     }
 }
 
@@ -151,37 +151,37 @@ static uint64_t default_interval(const struct pmu_devices *devices,
     return cache->intervals[known->config == PERF_COUNT_HW_CACHE_MISSES];
 }
 
-uint64_t generic_names_interval(const struct pmu_devices *devices, const char *event)
+uint64_t generic_names_interval(const struct pmu_devices *devices, const char *sysfs_name)
 {
     for (size_t i = 0; i < ARRAY_COUNT(hardware_names); i++) {
         const struct hardware_name *known = &hardware_names[i];
-        if (is_named(event, known->name, known->alias) ||
-            (known->arm_event && is_named(event, known->arm_event, NULL)))
+        if (is_named(sysfs_name, known->name, known->alias) ||
+            (known->arm_event && is_named(sysfs_name, known->arm_event, NULL)))
             return default_interval(devices, known);
     }
     // How Arm's architecture names misses, table walks and write-backs.
     static const char *const endings[] = {"_refill", "_miss", "_miss_rd",
                                           "_walk",   "_wb",   "_mis_pred_retired"};
     for (size_t i = 0; i < ARRAY_COUNT(endings); i++)
-        if (text_ends_with(event, endings[i]))
+        if (text_ends_with(sysfs_name, endings[i]))
             return REFILL_INTERVAL;
     return SLOT_INTERVAL;
 }
 
-static void find_hardware(struct pmu_devices *devices, const char *name, struct pmu_source *source)
+static void find_hardware(struct pmu_devices *devices, const char *name, struct pmu_event *event)
 {
     for (size_t i = 0; i < ARRAY_COUNT(hardware_names); i++) {
         const struct hardware_name *known = &hardware_names[i];
         if (!is_named(name, known->name, known->alias))
             continue;
-        pmu_source_start_hardware(source, "perf");
-        source->default_interval = default_interval(devices, known);
-        source->description = known->description;
-        encode_for_cores(devices, PERF_TYPE_HARDWARE, known->config, known, source);
+        pmu_event_start_hardware(event, "perf");
+        event->default_interval = default_interval(devices, known);
+        event->description = known->description;
+        encode_for_cores(devices, PERF_TYPE_HARDWARE, known->config, known, event);
     }
 }
 
-static void find_cache(struct pmu_devices *devices, const char *name, struct pmu_source *source)
+static void find_cache(struct pmu_devices *devices, const char *name, struct pmu_event *event)
 {
     for (size_t cache = 0; cache < ARRAY_COUNT(caches); cache++) {
         size_t length = strlen(caches[cache].name);
@@ -191,88 +191,88 @@ static void find_cache(struct pmu_devices *devices, const char *name, struct pmu
             for (size_t missed = 0; missed < 2; missed++) {
                 if (!is_named(name + length + 1, cache_operations[operation][missed], NULL))
                     continue;
-                pmu_source_start_hardware(source, "perf");
-                source->default_interval = caches[cache].intervals[missed];
+                pmu_event_start_hardware(event, "perf");
+                event->default_interval = caches[cache].intervals[missed];
                 encode_for_cores(devices, PERF_TYPE_HW_CACHE, cache | operation << 8 | missed << 16,
-                                 NULL, source);
+                                 NULL, event);
             }
         }
     }
 }
 
-static void find_software(const char *name, struct pmu_source *source)
+static void find_software(const char *name, struct pmu_event *event)
 {
     for (size_t i = 0; i < ARRAY_COUNT(software_names); i++) {
         const struct software_name *known = &software_names[i];
         if (!is_named(name, known->name, known->alias))
             continue;
-        source->origin = "perf";
-        source->description = known->description;
-        source->kernel_only = known->kernel_only;
-        source->unit = known->is_clock ? "ns" : "events";
-        source->default_interval = known->is_clock ? CLOCK_INTERVAL_NS : 1;
-        source->min_interval = known->is_clock ? MIN_CLOCK_INTERVAL_NS : 1;
-        source->max_interval = known->is_clock ? 10 * NS_PER_SECOND : INT32_MAX;
-        vector_push(&source->encodings, {"software", PERF_TYPE_SOFTWARE, known->config});
+        event->origin = "perf";
+        event->description = known->description;
+        event->kernel_only = known->kernel_only;
+        event->unit = known->is_clock ? "ns" : "events";
+        event->default_interval = known->is_clock ? CLOCK_INTERVAL_NS : 1;
+        event->min_interval = known->is_clock ? MIN_CLOCK_INTERVAL_NS : 1;
+        event->max_interval = known->is_clock ? 10 * NS_PER_SECOND : INT32_MAX;
+        vector_push(&event->encodings, {"software", PERF_TYPE_SOFTWARE, known->config});
     }
 }
 
-static void find_perf(struct pmu_devices *devices, const char *name, struct pmu_source *source)
+static void find_perf(struct pmu_devices *devices, const char *name, struct pmu_event *event)
 {
-    find_hardware(devices, name, source);
-    find_cache(devices, name, source);
-    find_software(name, source);
+    find_hardware(devices, name, event);
+    find_cache(devices, name, event);
+    find_software(name, event);
 }
 
 // perf's names for these mean a nearer cache on the others' CPUs.
 static void aim_at_last_level(struct pmu_devices *devices, const struct windows_name *known,
-                              struct pmu_source *source)
+                              struct pmu_event *event)
 {
     bool missed = text_equal(known->name, "LLCMisses");
-    const char *event = missed ? "ll_cache_miss_rd" : "ll_cache_rd";
-    source->default_interval = caches[PERF_COUNT_HW_CACHE_LL].intervals[missed];
+    const char *sysfs_name = missed ? "ll_cache_miss_rd" : "ll_cache_rd";
+    event->default_interval = caches[PERF_COUNT_HW_CACHE_LL].intervals[missed];
     if (!pmu_devices_have_core(devices) ||
         cpu_identity_vendor(&devices->kinds.items[0].identity) == CPU_VENDOR_INTEL)
         return;
-    source->encodings.count = 0;
-    source->description = arena_format(&devices->arena, "The same as %s", event);
-    source->absence = "the cores of this CPU do not count their last-level cache; CacheMisses "
-                      "counts a nearer one";
+    event->encodings.count = 0;
+    event->description = arena_format(&devices->arena, "The same as %s", sysfs_name);
+    event->absence = "the cores of this CPU do not count their last-level cache; CacheMisses "
+                     "counts a nearer one";
     vector_for_each (kind, &devices->kinds) {
         struct pmu_encoding encoding;
-        if (sysfs_encode_event(devices, kind->device, event, &encoding))
-            vector_push(&source->encodings, encoding);
+        if (sysfs_encode_event(devices, kind->device, sysfs_name, &encoding))
+            vector_push(&event->encodings, encoding);
     }
 }
 
 static void find_windows(struct pmu_devices *devices, const struct windows_name *known,
-                         struct pmu_source *source)
+                         struct pmu_event *event)
 {
-    find_perf(devices, known->perf_name, source);
-    source->origin = "windows";
-    source->description = arena_format(&devices->arena, "The same as %s", known->perf_name);
-    source->id = known->id;
-    source->has_id = true;
+    find_perf(devices, known->perf_name, event);
+    event->origin = "windows";
+    event->description = arena_format(&devices->arena, "The same as %s", known->perf_name);
+    event->id = known->id;
+    event->has_id = true;
     if (text_equal(known->perf_name, "cpu-clock"))
         return;
     if (text_starts_with(known->name, "LLC"))
-        aim_at_last_level(devices, known, source);
-    source->default_interval = maximum(source->default_interval, WINDOWS_DEFAULT_INTERVAL);
-    source->min_interval = WINDOWS_MIN_INTERVAL;
+        aim_at_last_level(devices, known, event);
+    event->default_interval = maximum(event->default_interval, WINDOWS_DEFAULT_INTERVAL);
+    event->min_interval = WINDOWS_MIN_INTERVAL;
 }
 
-void generic_names_find(struct pmu_devices *devices, const char *name, struct pmu_source *source)
+void generic_names_find(struct pmu_devices *devices, const char *name, struct pmu_event *event)
 {
     char *end;
     unsigned long id = strtoul(name, &end, 10);
     for (size_t i = 0; i < ARRAY_COUNT(windows_names); i++) {
         const struct windows_name *known = &windows_names[i];
         if (is_named(name, known->name, NULL) || (end != name && !*end && id == known->id)) {
-            find_windows(devices, known, source);
+            find_windows(devices, known, event);
             return;
         }
     }
-    find_perf(devices, name, source);
+    find_perf(devices, name, event);
 }
 
 void generic_names_list(struct text_vector *ret)

@@ -1,4 +1,4 @@
-// Reads the small text files that define sources, however they were saved.
+// Reads the small text files that define events, however they were saved.
 #pragma once
 
 #include <jansson.h>

@@ -75,7 +75,7 @@ static unsigned kinds_of_type(const struct pmu_devices *devices, uint32_t type)
 }
 
 static int encode(const struct libpfm *library, struct pmu_devices *devices, const char *name,
-                  struct pmu_source *source)
+                  struct pmu_event *event)
 {
     struct perf_event_attr attributes = {.size = sizeof(attributes)};
     struct encode_request request = {.attributes = &attributes, .size = sizeof(request)};
@@ -84,7 +84,7 @@ static int encode(const struct libpfm *library, struct pmu_devices *devices, con
         return status;
     pfm_event_info_t info = {.size = sizeof(info)};
     library->get_event(request.index, PFM_OS_PERF_EVENT, &info);
-    struct coded_event event = {
+    struct coded_event coded = {
         .origin = "libpfm4",
         .description = info.desc,
         .mismatch = "LIBPFM_FORCE_PMU may have chosen another CPU's code for it; unset that",
@@ -92,14 +92,14 @@ static int encode(const struct libpfm *library, struct pmu_devices *devices, con
         .config = attributes.config,
         .config1 = attributes.config1,
     };
-    coded_event_apply(devices, &event, source);
-    source->exclude_user = attributes.exclude_user;
-    source->exclude_kernel = attributes.exclude_kernel;
+    coded_event_apply(devices, &coded, event);
+    event->exclude_user = attributes.exclude_user;
+    event->exclude_kernel = attributes.exclude_kernel;
     return PFM_SUCCESS;
 }
 
 struct error *libpfm_names_find(struct pmu_devices *devices, const char *name,
-                                struct pmu_source *source)
+                                struct pmu_event *event)
 {
     struct libpfm library;
     // It would stop reading at a comma.
@@ -113,14 +113,14 @@ struct error *libpfm_names_find(struct pmu_devices *devices, const char *name,
         if (separator && strcasecmp(full, name) != 0)
             continue;
         has_pmu = true;
-        int status = encode(&library, devices, full, source);
+        int status = encode(&library, devices, full, event);
         failure = status == PFM_ERR_NOTFOUND ? failure : status;
     }
     if (separator && !has_pmu)
         return error_usage("libpfm4 has no '%.*s' for the cores of this CPU; leave that prefix out",
                            (int)(separator - name), name);
     // A wrong unit mask is a misspelling like any other.
-    if (source->origin || failure == PFM_ERR_NOTFOUND || failure == PFM_ERR_ATTR)
+    if (event->origin || failure == PFM_ERR_NOTFOUND || failure == PFM_ERR_ATTR)
         return NULL;
     return error_usage(
         "libpfm4 says: %s; see its forms with: kerntide sources '%.*s*'", library.explain(failure),
@@ -130,18 +130,18 @@ struct error *libpfm_names_find(struct pmu_devices *devices, const char *name,
 static void list_event(const struct libpfm *library, int index, struct arena *arena,
                        struct text_vector *ret)
 {
-    pfm_event_info_t event = {.size = sizeof(event)};
-    if (library->get_event(index, PFM_OS_PERF_EVENT, &event) != PFM_SUCCESS)
+    pfm_event_info_t info = {.size = sizeof(info)};
+    if (library->get_event(index, PFM_OS_PERF_EVENT, &info) != PFM_SUCCESS)
         return;
     size_t before = ret->count;
-    for (int i = 0; i < event.nattrs; i++) {
+    for (int i = 0; i < info.nattrs; i++) {
         pfm_event_attr_info_t attribute = {.size = sizeof(attribute)};
         if (library->get_attribute(index, i, PFM_OS_PERF_EVENT, &attribute) == PFM_SUCCESS &&
             attribute.type == PFM_ATTR_UMASK)
-            vector_push(ret, arena_format(arena, "%s.%s", event.name, attribute.name));
+            vector_push(ret, arena_format(arena, "%s.%s", info.name, attribute.name));
     }
     if (ret->count == before)
-        vector_push(ret, event.name);
+        vector_push(ret, info.name);
 }
 
 void libpfm_names_list(struct arena *arena, struct text_vector *ret)

@@ -58,19 +58,19 @@ static void put_copy(struct answer *answer, const char *text)
                    text && *text ? arena_copy_text(&answer->arena, text) : NULL);
 }
 
-static bool is_held_by(const struct pmu_source *source, const struct pmu_holder *holder)
+static bool is_held_by(const struct pmu_event *event, const struct pmu_holder *holder)
 {
-    const struct pmu_encoding *encoding = source->encodings.items;
-    return source->encodings.count && encoding->type == holder->type &&
+    const struct pmu_encoding *encoding = event->encodings.items;
+    return event->encodings.count && encoding->type == holder->type &&
            encoding->config == holder->config;
 }
 
-static void put_holders(struct listing *listing, const struct pmu_source *source)
+static void put_holders(struct listing *listing, const struct pmu_event *event)
 {
     AUTO_VECTOR struct buffer text = {0};
     AUTO_VECTOR struct id_vector named = {0};
     vector_for_each (holder, &listing->holders) {
-        if (!is_held_by(source, holder))
+        if (!is_held_by(event, holder))
             continue;
         vector_push(&listing->shown_holders, (unsigned)(holder - listing->holders.items));
         if (id_vector_contains(&named, (unsigned)holder->pid))
@@ -85,10 +85,10 @@ static void put_holders(struct listing *listing, const struct pmu_source *source
     put_copy(listing->answer, buffer_text(&text));
 }
 
-static void put_encodings(struct answer *answer, const struct pmu_source *source)
+static void put_encodings(struct answer *answer, const struct pmu_event *event)
 {
     AUTO_VECTOR struct buffer text = {0};
-    vector_for_each (encoding, &source->encodings) {
+    vector_for_each (encoding, &event->encodings) {
         buffer_printf(&text, "%s%s: type=%" PRIu32 ",config=%#" PRIx64, text.count ? "; " : "",
                       encoding->pmu, encoding->type, encoding->config);
         if (encoding->config1)
@@ -100,39 +100,39 @@ static void put_encodings(struct answer *answer, const struct pmu_source *source
 }
 
 // What p gives depends on the CPU.
-static void put_description(struct listing *listing, const struct pmu_source *source)
+static void put_description(struct listing *listing, const struct pmu_event *event)
 {
-    const char *effect = pmu_catalog_explain_precision(listing->catalog, source);
-    AUTO_FREE char *text = text_format("%s%s%s", source->description ?: "",
-                                       source->description && effect ? ". " : "", effect ?: "");
+    const char *effect = pmu_catalog_explain_precision(listing->catalog, event);
+    AUTO_FREE char *text = text_format("%s%s%s", event->description ?: "",
+                                       event->description && effect ? ". " : "", effect ?: "");
     put_copy(listing->answer, text);
 }
 
-static void put_source(struct listing *listing, const char *name, const struct pmu_source *source)
+static void put_event(struct listing *listing, const char *name, const struct pmu_event *event)
 {
     struct answer *answer = listing->answer;
     struct table *table = answer->main_table;
-    struct error *gap = pmu_source_try(source, PMU_COUNT);
+    struct error *gap = pmu_event_try(event, PMU_COUNT);
     bool available = !gap;
-    gap = gap ?: pmu_source_try(source, PMU_SAMPLE);
+    gap = gap ?: pmu_event_try(event, PMU_SAMPLE);
 
-    table_put_integer(table, source->has_id ? source->id : listing->next_id++);
+    table_put_integer(table, event->has_id ? event->id : listing->next_id++);
     put_copy(answer, name);
-    table_put_text(table, source->origin);
-    table_put_integer_if(table, source->max_interval, source->default_interval);
-    table_put_integer_if(table, source->max_interval, source->min_interval);
-    table_put_integer_if(table, source->max_interval, source->max_interval);
-    table_put_text(table, source->unit);
+    table_put_text(table, event->origin);
+    table_put_integer_if(table, event->max_interval, event->default_interval);
+    table_put_integer_if(table, event->max_interval, event->min_interval);
+    table_put_integer_if(table, event->max_interval, event->max_interval);
+    table_put_text(table, event->unit);
     table_put_integer(table, available);
-    table_put_text(table, !available      ? "unavailable"
-                          : gap           ? "count only"
-                          : source->limit ? "limited"
-                                          : "ok");
-    put_holders(listing, source);
-    table_put_integer_if(table, source->has_raw_code, source->raw_code);
-    put_description(listing, source);
-    put_encodings(answer, source);
-    put_copy(answer, gap ? gap->message : source->limit);
+    table_put_text(table, !available     ? "unavailable"
+                          : gap          ? "count only"
+                          : event->limit ? "limited"
+                                         : "ok");
+    put_holders(listing, event);
+    table_put_integer_if(table, event->has_raw_code, event->raw_code);
+    put_description(listing, event);
+    put_encodings(answer, event);
+    put_copy(answer, gap ? gap->message : event->limit);
     error_destroy(gap);
 }
 
@@ -144,19 +144,19 @@ static bool is_pattern(const char *name)
 // A listed name can be incomplete, as is an event that needs a parameter.
 static void put_listed(struct listing *listing, const char *name)
 {
-    const struct pmu_source *source = NULL;
-    struct error *err = pmu_catalog_find(listing->catalog, name, &source);
-    struct pmu_source incomplete = {.unit = "events", .absence = err ? err->message : NULL};
-    put_source(listing, name, source ?: &incomplete);
+    const struct pmu_event *event = NULL;
+    struct error *err = pmu_catalog_find(listing->catalog, name, &event);
+    struct pmu_event incomplete = {.unit = "events", .absence = err ? err->message : NULL};
+    put_event(listing, name, event ?: &incomplete);
     error_destroy(err);
 }
 
 static struct error *put_named(struct listing *listing, const char *typed, unsigned sets)
 {
     if (!is_pattern(typed)) {
-        const struct pmu_source *source;
-        TRY(pmu_catalog_find(listing->catalog, typed, &source));
-        put_source(listing, typed, source);
+        const struct pmu_event *event;
+        TRY(pmu_catalog_find(listing->catalog, typed, &event));
+        put_event(listing, typed, event);
         return NULL;
     }
     if (!listing->names.count)
@@ -179,14 +179,13 @@ static void put_unlisted_holdings(struct listing *listing)
         const struct pmu_holder *holder = &listing->holders.items[i];
         if (id_vector_contains(&listing->shown_holders, i))
             continue;
-        const struct pmu_source *source = NULL;
-        error_destroy(pmu_catalog_find(listing->catalog, holder->source, &source));
+        const struct pmu_event *event = NULL;
+        error_destroy(pmu_catalog_find(listing->catalog, holder->event, &event));
         // The holder's profile or event file may be all that defines it.
         struct pmu_encoding encoding = {"raw", holder->type, holder->config};
-        struct pmu_source foreign = {.encodings = {&encoding, 1}};
-        pmu_source_start_hardware(&foreign, "raw");
-        put_source(listing, holder->source,
-                   source && is_held_by(source, holder) ? source : &foreign);
+        struct pmu_event foreign = {.encodings = {&encoding, 1}};
+        pmu_event_start_hardware(&foreign, "raw");
+        put_event(listing, holder->event, event && is_held_by(event, holder) ? event : &foreign);
     }
 }
 
@@ -196,8 +195,8 @@ static struct error *put_stored(struct listing *listing)
     AUTO_VECTOR struct pmu_definitions stored = {0};
     TRY(pmu_definitions_load(&listing->answer->arena, &stored));
     vector_for_each (definition, &stored) {
-        const struct pmu_source *source = pmu_catalog_define(listing->catalog, definition);
-        put_source(listing, definition->name, source);
+        const struct pmu_event *event = pmu_catalog_define(listing->catalog, definition);
+        put_event(listing, definition->name, event);
     }
     if (!stored.count)
         answer_headline(listing->answer,

@@ -1,15 +1,15 @@
-// The sources of this machine, as a table.
+// The events of this machine, as a table.
 #pragma once
 
 #include "pmu/catalog.h"
 #include "table/table.h"
 
-// A zeroed one lists the usual sources.
+// A zeroed one lists the usual events.
 struct source_query {
     struct pmu_additions additions;
     struct text_vector names; // Or patterns, as a shell has them. Empty for all in `sets`.
     unsigned sets;            // Of enum pmu_name_set.
 };
 
-// Adds the table `sources`.
+// Adds the table `events`.
 MUST_CHECK struct error *list_sources(const struct source_query *query, struct answer *answer);

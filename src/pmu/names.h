@@ -1,4 +1,4 @@
-// The families of names that the catalog searches. Each fills in a source that is zeroed but for
+// The families of names that the catalog searches. Each fills in an event that is zeroed but for
 // its name, and gives that an `origin` if it knows the name. Lists are appended to.
 #pragma once
 
@@ -17,25 +17,25 @@
 #define REFILL_INTERVAL 400009 // Every other cycle: what passes between the caches of a core.
 #define FLUSH_INTERVAL 65521   // Every 10 cycles: mispredictions, and reads from memory.
 
-static inline void pmu_source_start_hardware(struct pmu_source *source, const char *origin)
+static inline void pmu_event_start_hardware(struct pmu_event *event, const char *origin)
 {
-    source->origin = origin;
-    source->unit = "events";
-    source->default_interval = SLOT_INTERVAL;
-    source->min_interval = 1;
-    source->max_interval = MAX_HARDWARE_INTERVAL;
+    event->origin = origin;
+    event->unit = "events";
+    event->default_interval = SLOT_INTERVAL;
+    event->min_interval = 1;
+    event->max_interval = MAX_HARDWARE_INTERVAL;
 }
 
 // Windows' and perf's, which the kernel translates for each CPU.
-void generic_names_find(struct pmu_devices *devices, const char *name, struct pmu_source *source);
-// The default interval for what sysfs calls `event` on a core.
-uint64_t generic_names_interval(const struct pmu_devices *devices, const char *event);
+void generic_names_find(struct pmu_devices *devices, const char *name, struct pmu_event *event);
+// The default interval for what sysfs calls `sysfs_name` on a core.
+uint64_t generic_names_interval(const struct pmu_devices *devices, const char *sysfs_name);
 void generic_names_list(struct text_vector *ret);
 void generic_names_list_rare(struct arena *arena, struct text_vector *ret);
 
 // PMU/TERM,.../, PMU/EVENT, or an EVENT alone. It fails on a PMU or a term that does not exist.
 MUST_CHECK struct error *sysfs_names_find(struct pmu_devices *devices, const char *name,
-                                          struct pmu_source *source);
+                                          struct pmu_event *event);
 void sysfs_names_list(struct pmu_devices *devices, struct text_vector *ret);
 // False if the device has no such event.
 bool sysfs_encode_event(struct pmu_devices *devices, const struct pmu_device *device,
@@ -43,7 +43,7 @@ bool sysfs_encode_event(struct pmu_devices *devices, const struct pmu_device *de
 
 // libpfm4's for this CPU. Without the library there are none.
 MUST_CHECK struct error *libpfm_names_find(struct pmu_devices *devices, const char *name,
-                                           struct pmu_source *source);
+                                           struct pmu_event *event);
 void libpfm_names_list(struct arena *arena, struct text_vector *ret);
 bool libpfm_is_installed(void);
 
@@ -63,11 +63,11 @@ struct coded_events VECTOR_OF(struct coded_event);
 
 #define ALL_CORE_KINDS ((1U << MAX_CORE_KINDS) - 1)
 
-// Adds its encoding for each of those kinds that `source` has none for yet.
-void coded_event_apply(struct pmu_devices *devices, const struct coded_event *event,
-                       struct pmu_source *source);
+// Adds its encoding for each of those kinds that `event` has none for yet.
+void coded_event_apply(struct pmu_devices *devices, const struct coded_event *coded,
+                       struct pmu_event *event);
 // Applies all of that name; for each kind of core, the last one counts.
 void coded_events_find(struct pmu_devices *devices, const struct coded_events *events,
-                       const char *name, struct pmu_source *source);
+                       const char *name, struct pmu_event *event);
 struct coded_event coded_event_define(struct pmu_devices *devices,
                                       const struct pmu_definition *definition, const char *origin);

@@ -149,7 +149,7 @@ static struct error *parse_bare_term(struct term_parser *parser, const char *ter
     if (!parser->device->is_core)
         return set_term(parser, term, "1");
 
-    struct pmu_source generic = {0};
+    struct pmu_event generic = {0};
     generic_names_find(parser->devices, term, &generic);
     bool found = false;
     vector_for_each (encoding, &generic.encodings) {
@@ -164,7 +164,7 @@ static struct error *parse_bare_term(struct term_parser *parser, const char *ter
 
 // Adds the encoding of `terms` on `device`.
 static struct error *add_terms(struct pmu_devices *devices, const struct pmu_device *device,
-                               const char *terms, struct pmu_source *source)
+                               const char *terms, struct pmu_event *event)
 {
     CLEANUP(term_parser_deinit)
     struct term_parser parser = {devices, device, pmu_device_encoding(device)};
@@ -182,23 +182,23 @@ static struct error *add_terms(struct pmu_devices *devices, const struct pmu_dev
             return error_usage("it needs a value for %s; write %s/%s,%s=N/", *owed, device->name,
                                terms, *owed);
 
-    source->origin = "sysfs";
-    source->unit = "events";
+    event->origin = "sysfs";
+    event->unit = "events";
     if (device->is_core) {
-        pmu_source_start_hardware(source, "sysfs");
+        pmu_event_start_hardware(event, "sysfs");
         // Another term, such as inv, can make a rare event a frequent one.
         if (parser.event && parser.bit_terms == 1)
-            source->default_interval = generic_names_interval(devices, parser.event);
-        source->default_interval = parser.period ?: source->default_interval;
+            event->default_interval = generic_names_interval(devices, parser.event);
+        event->default_interval = parser.period ?: event->default_interval;
     }
-    source->name = parser.label ?: source->name;
-    source->description = parser.description;
-    source->cannot_exclude = !device->is_core;
-    source->cpu_wide_only = device->cpu_wide_only;
-    source->raw_code = parser.encoding.config;
-    source->has_raw_code = parser.encoding.type == device->type;
-    vector_push(&source->encodings, parser.encoding);
-    return parser.period ? pmu_source_check_interval(source, parser.period) : NULL;
+    event->name = parser.label ?: event->name;
+    event->description = parser.description;
+    event->cannot_exclude = !device->is_core;
+    event->cpu_wide_only = device->cpu_wide_only;
+    event->raw_code = parser.encoding.config;
+    event->has_raw_code = parser.encoding.type == device->type;
+    vector_push(&event->encodings, parser.encoding);
+    return parser.period ? pmu_event_check_interval(event, parser.period) : NULL;
 }
 
 bool sysfs_encode_event(struct pmu_devices *devices, const struct pmu_device *device,
@@ -218,12 +218,12 @@ bool sysfs_encode_event(struct pmu_devices *devices, const struct pmu_device *de
 
 // An event alone means that of every kind of core that has it, or else of the one PMU that does.
 static struct error *find_lone_event(struct pmu_devices *devices, const char *name,
-                                     struct pmu_source *source)
+                                     struct pmu_event *event)
 {
     vector_for_each (kind, &devices->kinds)
         if (kind->device && find_event(devices, kind->device, name))
-            TRY(add_terms(devices, kind->device, name, source));
-    if (source->origin)
+            TRY(add_terms(devices, kind->device, name, event));
+    if (event->origin)
         return NULL;
     const struct pmu_device *owner = NULL;
     vector_for_each (device, &devices->all) {
@@ -233,7 +233,7 @@ static struct error *find_lone_event(struct pmu_devices *devices, const char *na
             return error_usage("several PMUs have it; name one, such as %s/%s/", owner->name, name);
         owner = device;
     }
-    return owner ? add_terms(devices, owner, name, source) : NULL;
+    return owner ? add_terms(devices, owner, name, event) : NULL;
 }
 
 // The PMUs of many machines, which are no mistake on one that lacks them.
@@ -247,7 +247,7 @@ static bool is_common_pmu(const char *name)
 }
 
 static struct error *miss_device(struct pmu_devices *devices, const char *pmu,
-                                 struct pmu_source *source)
+                                 struct pmu_event *event)
 {
     AUTO_VECTOR struct text_vector names = {0};
     vector_for_each (device, &devices->all)
@@ -257,31 +257,31 @@ static struct error *miss_device(struct pmu_devices *devices, const char *pmu,
         near ? text_format("did you mean %s?", near) : text_copy("see kerntide sources");
     if (!is_common_pmu(pmu))
         return error_usage("this machine has no PMU named %s; %s", pmu, advice);
-    pmu_source_start_hardware(source, "sysfs");
+    pmu_event_start_hardware(event, "sysfs");
     if (pmu_devices_have_core(devices) || !strchr("ca", tolower((unsigned char)*pmu)))
-        source->absence =
+        event->absence =
             arena_format(&devices->arena, "this machine has no PMU named %s; %s", pmu, advice);
     return NULL;
 }
 
 struct error *sysfs_names_find(struct pmu_devices *devices, const char *name,
-                               struct pmu_source *source)
+                               struct pmu_event *event)
 {
     AUTO_FREE char *copy = text_copy(name);
     char *rest = copy;
     const char *pmu = strsep(&rest, "/"), *terms = strsep(&rest, "/");
     if (!terms)
-        return find_lone_event(devices, name, source);
+        return find_lone_event(devices, name, event);
     if (rest && *rest)
         return error_usage("'%s' is not a modifier; choose from u, k and p", rest);
 
     const struct pmu_device *device = pmu_devices_find(devices, pmu);
     if (device)
-        return add_terms(devices, device, terms, source);
+        return add_terms(devices, device, terms, event);
     if (strcasecmp(pmu, "cpu") != 0 || !pmu_devices_have_core(devices))
-        return miss_device(devices, pmu, source);
+        return miss_device(devices, pmu, event);
     vector_for_each (kind, &devices->kinds)
-        TRY(add_terms(devices, kind->device, terms, source));
+        TRY(add_terms(devices, kind->device, terms, event));
     return NULL;
 }
 

@@ -64,7 +64,7 @@ layers = {
   'capture': files(
     'capture/test_crossing.c',
     'capture/test_cycle_time.c',
-    'capture/test_ledger.c',
+    'capture/test_accounting.c',
     'capture/test_nesting.c',
     'capture/test_preparation.c',
     'capture/test_provider_guid.c',

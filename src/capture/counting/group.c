@@ -10,7 +10,7 @@
 
 // On a hybrid CPU, an event's own time enabled cannot be trusted: the kernel may leave out what a
 // child ran on another kind of core before it exited. This one runs wherever the thread does.
-static const struct pmu_source yardstick = {.name = "the time", .exclude_kernel = true};
+static const struct pmu_event yardstick = {.name = "the time", .exclude_kernel = true};
 static const struct pmu_encoding yardstick_encoding = {"software", PERF_TYPE_SOFTWARE,
                                                        PERF_COUNT_SW_DUMMY};
 
@@ -24,13 +24,13 @@ struct place {
     int cpu;
 };
 
-static struct error *explain_failure(int number, const struct pmu_source *source,
+static struct error *explain_failure(int number, const struct pmu_event *pmu_event,
                                      struct counting_scope scope, struct place place)
 {
     bool is_attached = !scope.cpus && !scope.target->command.pid;
     if (is_attached && (number == EACCES || number == EPERM))
         return target_explain_open_failure(number, place.thread.pid);
-    return error_advice(error_system(number, "cannot count %s", source->name),
+    return error_advice(error_system(number, "cannot count %s", pmu_event->name),
                         number == EMFILE ? "ask for fewer, or raise ulimit -n"
                                          : "kerntide sources lists what works");
 }
@@ -43,7 +43,7 @@ static struct error *open_members(struct counting_group *group, const struct con
     slots_group_init(&ordered, members);
     int leader_fd = -1;
     vector_for_each (member, &ordered.members) {
-        struct perf_event_attr attributes = pmu_attributes(member->source, member->encoding);
+        struct perf_event_attr attributes = pmu_attributes(member->event, member->encoding);
         attributes.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
         attributes.disabled = leader_fd < 0;
         attributes.inherit = !scope.cpus;
@@ -53,8 +53,8 @@ static struct error *open_members(struct counting_group *group, const struct con
         if (fd < 0)
             return errno == ESRCH || errno == ENODEV
                        ? NULL
-                       : explain_failure(errno, member->source, scope, place);
-        vector_push(&group->events, {fd, member->encoding == &ordered.slots ? NULL : member->source,
+                       : explain_failure(errno, member->event, scope, place);
+        vector_push(&group->events, {fd, member->encoding == &ordered.slots ? NULL : member->event,
                                      place.number, attributes.disabled, attributes.enable_on_exec});
         leader_fd = leader_fd < 0 ? fd : leader_fd;
     }
@@ -62,38 +62,38 @@ static struct error *open_members(struct counting_group *group, const struct con
 }
 
 static struct error *open_on_cpu(struct counting_group *group,
-                                 const struct pmu_source_list *sources, struct counting_scope scope,
-                                 unsigned cpu)
+                                 const struct pmu_event_list *pmu_events,
+                                 struct counting_scope scope, unsigned cpu)
 {
     AUTO_VECTOR struct contenders members = {0};
-    vector_for_each (source, sources) {
-        const struct pmu_encoding *encoding = pmu_source_encoding_on(*source, cpu);
+    vector_for_each (pmu_event, pmu_events) {
+        const struct pmu_encoding *encoding = pmu_event_encoding_on(*pmu_event, cpu);
         if (encoding)
-            vector_push(&members, {*source, encoding});
+            vector_push(&members, {*pmu_event, encoding});
     }
     return open_members(group, &members, scope, (struct place){cpu, {-1, -1}, (int)cpu});
 }
 
-// Software sources join the group of each kind of core, and count while it does. They come last,
-// so that a hardware one leads. `pmu` is NULL if no source is of a core.
-static void list_members(const struct pmu_source_list *sources, const char *pmu,
+// Software events join the group of each kind of core, and count while it does. They come last,
+// so that a hardware one leads. `pmu` is NULL if no event is of a core.
+static void list_members(const struct pmu_event_list *pmu_events, const char *pmu,
                          struct contenders *ret)
 {
-    vector_for_each (source, sources)
-        vector_for_each (encoding, &(*source)->encodings)
+    vector_for_each (pmu_event, pmu_events)
+        vector_for_each (encoding, &(*pmu_event)->encodings)
             if (encoding->takes_counter && text_equal(encoding->pmu, pmu))
-                vector_push(ret, {*source, encoding});
-    vector_for_each (source, sources)
-        if (!(*source)->encodings.items->takes_counter)
-            vector_push(ret, {*source, (*source)->encodings.items});
+                vector_push(ret, {*pmu_event, encoding});
+    vector_for_each (pmu_event, pmu_events)
+        if (!(*pmu_event)->encodings.items->takes_counter)
+            vector_push(ret, {*pmu_event, (*pmu_event)->encodings.items});
 }
 
 static struct error *open_on_threads(struct counting_group *group,
-                                     const struct pmu_source_list *sources,
+                                     const struct pmu_event_list *pmu_events,
                                      struct counting_scope scope)
 {
     AUTO_VECTOR struct text_vector pmus = {0};
-    pmu_list_core_pmus(sources, &pmus);
+    pmu_list_core_pmus(pmu_events, &pmus);
     if (!pmus.count)
         vector_push(&pmus, NULL);
     for (size_t i = 0; i < scope.target->threads.count; i++) {
@@ -101,7 +101,7 @@ static struct error *open_on_threads(struct counting_group *group,
         bool is_hybrid = false;
         vector_for_each (pmu, &pmus) {
             AUTO_VECTOR struct contenders members = {0};
-            list_members(sources, *pmu, &members);
+            list_members(pmu_events, *pmu, &members);
             TRY(open_members(group, &members, scope, place));
             vector_for_each (member, &members)
                 is_hybrid |= member->encoding->cpus.count > 0;
@@ -115,12 +115,12 @@ static struct error *open_on_threads(struct counting_group *group,
 }
 
 struct error *counting_group_init(struct counting_group *group,
-                                  const struct pmu_source_list *sources,
+                                  const struct pmu_event_list *pmu_events,
                                   struct counting_scope scope)
 {
-    struct error *err = scope.cpus ? NULL : open_on_threads(group, sources, scope);
+    struct error *err = scope.cpus ? NULL : open_on_threads(group, pmu_events, scope);
     for (size_t i = 0; scope.cpus && !err && i < scope.cpus->count; i++)
-        err = open_on_cpu(group, sources, scope, scope.cpus->items[i]);
+        err = open_on_cpu(group, pmu_events, scope, scope.cpus->items[i]);
     if (err)
         counting_group_deinit(group);
     return err;
@@ -156,7 +156,7 @@ static uint64_t scale(uint64_t count, uint64_t wanted_ns, uint64_t counted_ns)
 
 // Adds up the kinds of core at the place of event `*index`, and moves that on to the next place.
 static struct count_reading read_place(const struct counting_group *group,
-                                       const struct pmu_source *source, size_t *index)
+                                       const struct pmu_event *pmu_event, size_t *index)
 {
     const struct counting_event *events = group->events.items;
     struct count_reading total = {0};
@@ -167,10 +167,10 @@ static struct count_reading read_place(const struct counting_group *group,
             uint64_t count, enabled_ns, running_ns;
         } part;
         const struct counting_event *event = &events[*index];
-        if ((event->source != source && event->source != &yardstick) ||
+        if ((event->pmu_event != pmu_event && event->pmu_event != &yardstick) ||
             read(event->fd, &part, sizeof(part)) != sizeof(part))
             continue;
-        if (event->source == &yardstick) {
+        if (event->pmu_event == &yardstick) {
             total.enabled_ns = part.running_ns;
             continue;
         }
@@ -189,12 +189,12 @@ static struct count_reading read_place(const struct counting_group *group,
 // Each thread or CPU is scaled by its own time, as they may do different work. One that never had a
 // counter is taken to be like the others.
 struct count_reading counting_group_read(const struct counting_group *group,
-                                         const struct pmu_source *source)
+                                         const struct pmu_event *pmu_event)
 {
     struct count_reading total = {0};
     uint64_t covered_ns = 0;
     for (size_t index = 0; index < group->events.count;) {
-        struct count_reading part = read_place(group, source, &index);
+        struct count_reading part = read_place(group, pmu_event, &index);
         total.is_open |= part.is_open;
         total.count += part.count;
         total.scaled_count += scale(part.count, part.enabled_ns, part.running_ns);

@@ -1,4 +1,4 @@
-// Counts sources at the same time as each other: for a command that has yet to exec, for running
+// Counts events at the same time as each other: for a command that has yet to exec, for running
 // threads, or on whole CPUs. What a thread starts later is counted too. Most groups have one
 // member.
 //
@@ -14,13 +14,13 @@
 struct counting_scope {
     const struct target *target;
     const struct id_vector *cpus; // Unless it is NULL, these are counted and not the target.
-    bool user_only;               // Whatever the sources say.
+    bool user_only;               // Whatever the events say.
 };
 
 struct counting_event {
     int fd;
-    const struct pmu_source *source; // NULL for a leader that nobody asked for.
-    size_t place;                    // Numbers its thread or CPU.
+    const struct pmu_event *pmu_event; // NULL for a leader that nobody asked for.
+    size_t place;                      // Numbers its thread or CPU.
     bool leads, waits_for_exec;
 };
 
@@ -39,7 +39,7 @@ struct count_reading {
 
 // Threads that have ended and CPUs that are offline are left out.
 MUST_CHECK struct error *counting_group_init(struct counting_group *group,
-                                             const struct pmu_source_list *sources,
+                                             const struct pmu_event_list *pmu_events,
                                              struct counting_scope scope);
 void counting_group_deinit(struct counting_group *group);
 
@@ -47,4 +47,4 @@ void counting_group_deinit(struct counting_group *group);
 void counting_group_start(const struct counting_group *group);
 void counting_group_stop(const struct counting_group *group);
 struct count_reading counting_group_read(const struct counting_group *group,
-                                         const struct pmu_source *source);
+                                         const struct pmu_event *pmu_event);

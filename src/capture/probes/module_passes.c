@@ -1,8 +1,8 @@
 #include "capture/probes/module_passes.h"
 
 #include "capture/event_messages.h"
-#include "capture/roster.h"
 #include "capture/session/event_watch.h"
+#include "capture/task_table.h"
 #include "trace/event_encoder.h"
 
 #define NO_THRESHOLD UINT64_MAX
@@ -86,7 +86,7 @@ static void send_block(struct capture *capture, struct event_encoder *encoder, u
         return;
     struct trace_event_block block = event_encoder_take(encoder);
     if (tid) {
-        capture_event_block(capture, roster_recall(capture->roster, tid)->pid, tid, &block);
+        capture_event_block(capture, task_table_recall(capture->tasks, tid)->pid, tid, &block);
         return;
     }
     capture_threadless_block(capture, block);
@@ -99,8 +99,8 @@ static void send_passes(struct pass_reader *reader, struct capture *capture, uin
                         struct module_passes *passes)
 {
     vector_for_each (pass, passes) {
-        pass->tid = roster_own_tid(capture->roster, pass->tid);
-        pass->tid = roster_recall(capture->roster, pass->tid) ? pass->tid : 0;
+        pass->tid = task_table_own_tid(capture->tasks, pass->tid);
+        pass->tid = task_table_recall(capture->tasks, pass->tid) ? pass->tid : 0;
     }
     vector_sort(passes, by_thread_and_time);
     struct kt_calibration pool[2];

@@ -1,6 +1,6 @@
 #include "capture/providers/discovery.h"
 
-#include "capture/roster.h"
+#include "capture/task_table.h"
 #include "os/clock.h"
 
 // A process with a great many mappings is looked at less often: for this fraction of the time.
@@ -67,7 +67,7 @@ static enum membership classify(const struct discovery *discovery, const struct 
     if (capture->plan->whole_system)
         return INSIDE;
     if (capture->target->follows_cgroup)
-        return roster_find(capture->roster, (uint32_t)pid) ? INSIDE : OUTSIDE;
+        return task_table_find(capture->tasks, (uint32_t)pid) ? INSIDE : OUTSIDE;
     for (int i = 0; i < MAX_ANCESTORS && task_read_status(status.parent_pid, &status); i++) {
         if (status.parent_pid == getpid())
             return capture->target->command.pid ? INSIDE : OUTSIDE;

@@ -1,7 +1,7 @@
 #include "capture/resolve/unwinders.h"
 
 #include "base/memory.h"
-#include "capture/crew.h"
+#include "capture/thread_pool.h"
 
 #define CACHE_LINE_PAIR 128
 
@@ -21,7 +21,7 @@ struct workspace {
 struct unwinders {
     const struct tasks *tasks;
     const struct stack_tree *stacks;
-    struct crew *crew;
+    struct thread_pool *pool;
     VECTOR(struct workspace) workspaces;
     VECTOR(struct early_walk) walks;
     size_t next_walk;
@@ -32,7 +32,7 @@ struct error *unwinders_create(unsigned count, const struct tasks *tasks,
 {
     AUTO_FREE struct unwinders *unwinders = allocate(1, sizeof(*unwinders));
     *unwinders = (struct unwinders){tasks, stacks};
-    TRY(crew_create(count, "unwinder", &unwinders->crew));
+    TRY(thread_pool_create(count, "unwinder", &unwinders->pool));
     vector_slot(&unwinders->workspaces, count - 1);
     *ret = take_pointer(unwinders);
     return NULL;
@@ -40,7 +40,7 @@ struct error *unwinders_create(unsigned count, const struct tasks *tasks,
 
 void unwinders_destroy(struct unwinders *unwinders)
 {
-    crew_destroy(unwinders->crew);
+    thread_pool_destroy(unwinders->pool);
     vector_for_each (workspace, &unwinders->workspaces) {
         vector_deinit(&workspace->walked);
         vector_deinit(&workspace->kept);
@@ -98,7 +98,7 @@ void unwinders_walk_ahead(struct unwinders *unwinders, struct bytes block)
             vector_push(&unwinders->walks, {sample});
         offset += message->size;
     }
-    crew_run(unwinders->crew, unwinders->walks.count, walk_one, unwinders);
+    thread_pool_run(unwinders->pool, unwinders->walks.count, walk_one, unwinders);
 }
 
 bool unwinders_take(struct unwinders *unwinders, const struct sample_message *sample,

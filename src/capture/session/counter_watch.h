@@ -39,7 +39,7 @@ struct counter_watch {
 
 void counter_watch_deinit(struct counter_watch *watch);
 
-// For the source of counters. Both accept NULL. `start_ns` is time 0, on the clock.
+// For the collector of counters. Both accept NULL. `start_ns` is time 0, on the clock.
 void counter_watch_collect(struct counter_watch *watch, const struct counter_collection *collection,
                            uint64_t start_ns);
 void counter_watch_show(struct counter_watch *watch, struct capture *capture);

@@ -33,9 +33,9 @@ static bool name_one_source(struct pmu_catalog *catalog, const char *a, const ch
         return true;
     if (strcasecmp(a, TIMER_SOURCE) == 0 || strcasecmp(b, TIMER_SOURCE) == 0)
         return false;
-    const struct pmu_source *first = NULL, *second = NULL;
+    const struct pmu_event *first = NULL, *second = NULL;
     error_destroy(pmu_catalog_find(catalog, a, &first) ?: pmu_catalog_find(catalog, b, &second));
-    return second && pmu_sources_equal(first, second);
+    return second && pmu_events_equal(first, second);
 }
 
 const struct source_interval *interval_list_find(const struct interval_list *list,

@@ -25,7 +25,7 @@ static bool is_timer(const char *source)
 
 static const char *unit_of(struct pmu_catalog *catalog, const char *name)
 {
-    const struct pmu_source *source = NULL;
+    const struct pmu_event *source = NULL;
     if (is_timer(name))
         return "100 ns";
     error_destroy(pmu_catalog_find(catalog, name, &source));
@@ -41,9 +41,9 @@ static struct error *check_interval(struct pmu_catalog *catalog, const char *nam
                    : error_usage("%" PRIu64 " is out of range for the timer; give from %d to %d, "
                                  "in units of 100 ns",
                                  interval, MIN_TIMER_INTERVAL, MAX_TIMER_INTERVAL);
-    const struct pmu_source *source;
+    const struct pmu_event *source;
     TRY(pmu_catalog_find(catalog, name, &source));
-    return pmu_source_check_interval(source, interval);
+    return pmu_event_check_interval(source, interval);
 }
 
 // Its values are [SOURCE] N [cached]. Every interval here is kept as a cached one is.
@@ -130,7 +130,7 @@ struct error *reset_intervals(struct classic_line *line, int *status)
     const char *name = first_value(line->action);
     if (name) {
         TRY(interval_list_load(&list));
-        const struct pmu_source *source;
+        const struct pmu_event *source;
         if (!interval_list_remove(&list, name) && !is_timer(name))
             TRY(pmu_catalog_find(list.catalog, name, &source));
     }

@@ -19,9 +19,9 @@ static struct error *put_working_sources(const struct pmu_additions *additions, 
     TRY(pmu_catalog_create(additions, &catalog));
     TRY(pmu_catalog_names(catalog, PMU_NAMES_COMMON | PMU_NAMES_STORED, &names));
     vector_for_each (name, &names) {
-        const struct pmu_source *source;
+        const struct pmu_event *source;
         struct error *refusal =
-            pmu_catalog_find(catalog, *name, &source) ?: pmu_source_check(source, PMU_SAMPLE);
+            pmu_catalog_find(catalog, *name, &source) ?: pmu_event_check(source, PMU_SAMPLE);
         if (!refusal && !text_equal(source->unit, "ns")) {
             table_put_text(table, arena_copy_text(arena, *name));
             table_put_integer(table, source->default_interval);

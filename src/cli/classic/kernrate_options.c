@@ -123,9 +123,9 @@ static struct error *unknown_word(const struct cli_options *options, const char 
 }
 
 static struct error *find_working_source(struct pmu_catalog *catalog, const char *name,
-                                         const struct pmu_source **ret)
+                                         const struct pmu_event **ret)
 {
-    struct error *err = pmu_catalog_find(catalog, name, ret) ?: pmu_source_check(*ret, PMU_SAMPLE);
+    struct error *err = pmu_catalog_find(catalog, name, ret) ?: pmu_event_check(*ret, PMU_SAMPLE);
     if (!err)
         return NULL;
     err->kind = ERROR_USAGE;
@@ -136,12 +136,12 @@ static struct error *find_working_source(struct pmu_catalog *catalog, const char
 static struct error *add_source(struct pmu_requests *requests, const char *name, const char *rate)
 {
     CLEANUP(pmu_catalog_destroyp) struct pmu_catalog *catalog = NULL;
-    const struct pmu_source *source;
+    const struct pmu_event *source;
     TRY(pmu_catalog_create(&requests->additions, &catalog));
     TRY(find_working_source(catalog, name, &source));
     uint64_t interval = 0;
     if (rate)
-        TRY(parse_count(rate, &interval) ?: pmu_source_check_interval(source, interval));
+        TRY(parse_count(rate, &interval) ?: pmu_event_check_interval(source, interval));
     pmu_requests_sample(requests, name, interval);
     if (requests->sampled.count >= MAX_SOURCES_SIDE_BY_SIDE)
         return error_usage("the report has room for %d sources besides Time; leave some out, or "

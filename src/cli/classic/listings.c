@@ -31,7 +31,7 @@ struct error *list_pmc_sessions(struct classic_line *line, int *status)
     vector_for_each (holder, &holders) {
         table_put_text(table, holder->session);
         table_put_integer(table, (uint64_t)holder->pid);
-        table_put_text(table, holder->source);
+        table_put_text(table, holder->event);
         table_put_text(table, holder->use == PMU_SAMPLE ? "sample" : "count");
         table_put_text(table, holder->events);
     }

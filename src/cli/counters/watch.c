@@ -4,13 +4,13 @@
 
 #include "base/text.h"
 #include "cli/counters/modes.h"
-#include "counters/wishes.h"
+#include "counters/requested.h"
 #include "os/cadence.h"
 #include "os/clock.h"
 
 struct watch {
     const struct counters_request *request;
-    struct counter_wishes wishes;
+    struct requested_counters requested;
     // For each path without a wildcard: the one that has a gap while its counter is not there.
     VECTOR(char *) stand_ins;
     struct counter_frame frame;
@@ -26,7 +26,7 @@ static void stop(int signal_number)
 
 static void watch_deinit(struct watch *watch)
 {
-    counter_wishes_deinit(&watch->wishes);
+    requested_counters_deinit(&watch->requested);
     vector_for_each (path, &watch->stand_ins)
         free(*path);
     vector_deinit(&watch->stand_ins);
@@ -68,29 +68,30 @@ static bool wait_for_tick(const struct cadence *cadence, const sigset_t *signals
 // It is spelled as the counter was when last seen, or else as it was typed.
 static void stand_in(struct watch *watch, size_t index)
 {
-    const struct counter_wish *wish = &watch->wishes.each.items[index];
-    if (wish->path.has_wildcard)
+    const struct requested_counter *wanted = &watch->requested.each.items[index];
+    if (wanted->path.has_wildcard)
         return;
     char **path = vector_slot(&watch->stand_ins, index);
     if (!*path) {
-        struct counter_name name = wish->path.name;
+        struct counter_name name = wanted->path.name;
         name.computer = NULL;
         *path = counter_path_format(&name);
     }
-    if (!wish->met_by) {
+    if (!wanted->met_by) {
         vector_push(&watch->frame.points, {*path, NAN});
-    } else if (!text_equal(*path, wish->met_by->path)) {
+    } else if (!text_equal(*path, wanted->met_by->path)) {
         free(*path);
-        *path = text_copy(wish->met_by->path);
+        *path = text_copy(wanted->met_by->path);
     }
 }
 
 static const struct counter_collection *collect(struct watch *watch)
 {
-    const struct counter_collection *collection = counter_wishes_collect(&watch->wishes, false);
+    const struct counter_collection *collection =
+        requested_counters_collect(&watch->requested, false);
     const struct counter_reading *readings = collection->readings.items;
     watch->frame.points.count = 0;
-    for (size_t i = 0, next = 0; i < watch->wishes.each.count; i++) {
+    for (size_t i = 0, next = 0; i < watch->requested.each.count; i++) {
         for (; next < collection->readings.count && readings[next].counter->path_index == i;
              next++) {
             const struct counter_reading *reading = &readings[next];
@@ -108,20 +109,20 @@ static const struct counter_collection *collect(struct watch *watch)
 // Processes are expected to come and go. Anything else that is missing is more likely mistyped.
 static bool may_come_later(const struct watch *watch, size_t index)
 {
-    const struct counter_path *path = &watch->wishes.each.items[index].path;
+    const struct counter_path *path = &watch->requested.each.items[index].path;
     if (watch->request->waits)
         return true;
-    return counter_query_is_system_path(watch->wishes.query, index) && path->instance &&
+    return counter_query_is_system_path(watch->requested.query, index) && path->instance &&
            (strchr(path->instance, '*') || counter_part_matches(path->object, "Process") ||
             counter_part_matches(path->object, "Thread"));
 }
 
 static struct error *check_at_start(struct watch *watch)
 {
-    for (size_t i = 0; i < watch->wishes.each.count; i++) {
-        struct error *err = counter_wishes_check(&watch->wishes, i);
+    for (size_t i = 0; i < watch->requested.each.count; i++) {
+        struct error *err = requested_counters_check(&watch->requested, i);
         if (err && !may_come_later(watch, i))
-            return counter_query_is_system_path(watch->wishes.query, i)
+            return counter_query_is_system_path(watch->requested.query, i)
                        ? err
                        : error_advice(err, "if its program has yet to start, add --wait%s",
                                       geteuid() ? ", and if it is another user's, run with sudo"
@@ -137,10 +138,10 @@ static struct error *check_at_start(struct watch *watch)
 static struct error *check_at_end(struct watch *watch)
 {
     bool any_was_met = false;
-    vector_for_each (wish, &watch->wishes.each)
-        any_was_met |= wish->was_met;
-    for (size_t i = 0; i < watch->wishes.each.count; i++) {
-        struct error *err = counter_wishes_check(&watch->wishes, i);
+    vector_for_each (wanted, &watch->requested.each)
+        any_was_met |= wanted->was_met;
+    for (size_t i = 0; i < watch->requested.each.count; i++) {
+        struct error *err = requested_counters_check(&watch->requested, i);
         if (!any_was_met)
             return err;
         if (err)
@@ -174,8 +175,8 @@ struct error *watch_counters(const struct counters_request *request)
     TRY(check_counter_interval(cadence.interval_ns));
     if (request->duration_ns && request->duration_ns < cadence.interval_ns)
         return error_usage("--duration ends before the first reading; shorten --interval");
-    TRY(counter_wishes_init(&watch.wishes, &request->list.paths,
-                            &(struct counter_query_options){.forgets = true}));
+    TRY(requested_counters_init(&watch.requested, &request->list.paths,
+                                &(struct counter_query_options){.forgets = true}));
     sigset_t signals = catch_stop_signals();
 
     const struct counter_collection *baseline = collect(&watch);

@@ -1,7 +1,7 @@
 // Which events `kerntide stat` counts together, and which groups the kernel would refuse.
 #include "cli/stat/measurement.h"
 
-static bool is_slots_or_metric(const struct pmu_source *source)
+static bool is_slots_or_metric(const struct pmu_event *source)
 {
     vector_for_each (encoding, &source->encodings)
         if (pmu_encoding_is_slots(encoding) || encoding->needs_slots)
@@ -9,7 +9,7 @@ static bool is_slots_or_metric(const struct pmu_source *source)
     return false;
 }
 
-static bool have_same_modes(const struct pmu_source *a, const struct pmu_source *b)
+static bool have_same_modes(const struct pmu_event *a, const struct pmu_event *b)
 {
     return a->exclude_user == b->exclude_user && a->exclude_kernel == b->exclude_kernel;
 }
@@ -17,7 +17,7 @@ static bool have_same_modes(const struct pmu_source *a, const struct pmu_source 
 void measurement_group_metrics(struct measurement *measurement)
 {
     vector_for_each (metric, &measurement->events) {
-        if (metric->source->group || !pmu_source_needs_slots(metric->source))
+        if (metric->source->group || !pmu_event_needs_slots(metric->source))
             continue;
         measurement->group_count++;
         vector_for_each (event, &measurement->events)
@@ -28,7 +28,7 @@ void measurement_group_metrics(struct measurement *measurement)
 }
 
 void measurement_list_group(const struct measurement *measurement, const struct stat_event *member,
-                            struct pmu_source_list *ret)
+                            struct pmu_event_list *ret)
 {
     vector_for_each (event, &measurement->events)
         if (event->pass != PMU_NO_PASS && events_are_together(event, member))
@@ -44,20 +44,20 @@ bool measurement_is_first_of_group(const struct measurement *measurement,
     return event->pass != PMU_NO_PASS;
 }
 
-static struct error *check_pair(const struct pmu_source *a, const struct pmu_source *b)
+static struct error *check_pair(const struct pmu_event *a, const struct pmu_event *b)
 {
     if (a->cpu_wide_only && !text_equal(a->encodings.items->pmu, b->encodings.items->pmu))
         return error_failure("%s cannot be in a group with %s, which is of another PMU; take it "
                              "out of the braces",
                              a->name, b->name);
-    if (pmu_source_needs_slots(a) && is_slots_or_metric(b) && !have_same_modes(a, b))
+    if (pmu_event_needs_slots(a) && is_slots_or_metric(b) && !have_same_modes(a, b))
         return error_failure("%s and %s cannot be in one group, as its metrics all count in the "
                              "modes of its slots; give them the same modifier",
                              a->name, b->name);
     return NULL;
 }
 
-struct error *group_check(const struct pmu_source_list *members)
+struct error *group_check(const struct pmu_event_list *members)
 {
     vector_for_each (a, members)
         vector_for_each (b, members)
@@ -65,7 +65,7 @@ struct error *group_check(const struct pmu_source_list *members)
     return pmu_check_fit(members);
 }
 
-bool group_is_on_some_cores_only(const struct pmu_source_list *members)
+bool group_is_on_some_cores_only(const struct pmu_event_list *members)
 {
     bool is_limited = false;
     vector_for_each (member, members) {

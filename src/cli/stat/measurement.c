@@ -32,8 +32,8 @@ static struct error *give_up(struct measurement *measurement, struct stat_event 
 // A source that is nothing without the kernel has failed its check by now.
 static struct error *choose_modes(const struct measurement *measurement, struct stat_event *event)
 {
-    const struct pmu_source *source = event->source;
-    if (pmu_source_is_clock_of_one_mode(source) && measurement->options->strict)
+    const struct pmu_event *source = event->source;
+    if (pmu_event_is_clock_of_one_mode(source) && measurement->options->strict)
         return error_failure("a clock counts both modes; leave out the modifier of %s",
                              source->name);
     struct error *refusal = source->exclude_kernel ? NULL : perf_check_kernel_sampling();
@@ -50,8 +50,8 @@ static struct error *choose_modes(const struct measurement *measurement, struct 
 static struct error *check_countable(const struct measurement *measurement,
                                      struct stat_event *event)
 {
-    const struct pmu_source *source = event->source;
-    TRY(pmu_source_check(source, PMU_COUNT));
+    const struct pmu_event *source = event->source;
+    TRY(pmu_event_check(source, PMU_COUNT));
     if (source->cpu_wide_only && !measurement->options->plan.whole_system)
         return error_failure("%s counts for a whole CPU or package, and cannot follow a process; "
                              "count the whole system with -a",
@@ -65,9 +65,9 @@ static struct error *check_countable(const struct measurement *measurement,
 
 static struct error *add_event(struct measurement *measurement, const char *name, unsigned group)
 {
-    const struct pmu_source *found;
+    const struct pmu_event *found;
     TRY(pmu_catalog_find_counted(measurement->catalog, name, &found));
-    struct pmu_source *source = arena_copy(&measurement->answer.arena, found, sizeof(*found));
+    struct pmu_event *source = arena_copy(&measurement->answer.arena, found, sizeof(*found));
     source->group = group;
     vector_push(&measurement->events, {source->name, source->unit, source, PMU_EVERY_PASS});
     return NULL;
@@ -104,7 +104,7 @@ static struct error *add_events(struct measurement *measurement)
 // A group is counted whole or not at all, but for members that do not work even alone.
 static struct error *check_group(struct measurement *measurement, struct stat_event *first)
 {
-    AUTO_VECTOR struct pmu_source_list members = {0};
+    AUTO_VECTOR struct pmu_event_list members = {0};
     measurement_list_group(measurement, first, &members);
     struct error *refusal = first->source->group ? group_check(&members) : NULL;
     if (refusal)
@@ -144,14 +144,14 @@ static struct error *choose_cpus(struct measurement *measurement)
     return perf_check_whole_system();
 }
 
-static void list_countable(const struct measurement *measurement, struct pmu_source_list *ret)
+static void list_countable(const struct measurement *measurement, struct pmu_event_list *ret)
 {
     vector_for_each (event, &measurement->events)
         if (event->pass != PMU_NO_PASS)
             vector_push(ret, event->source);
 }
 
-static struct error *split(struct measurement *measurement, const struct pmu_source_list *sources)
+static struct error *split(struct measurement *measurement, const struct pmu_event_list *sources)
 {
     AUTO_VECTOR struct id_vector passes = {0};
     measurement->pass_count = pmu_split_into_passes(sources, &passes) ?: 1;
@@ -159,8 +159,8 @@ static struct error *split(struct measurement *measurement, const struct pmu_sou
     vector_for_each (event, &measurement->events) {
         if (event->pass == PMU_NO_PASS || (event->pass = *pass++) != PMU_NO_PASS)
             continue;
-        const struct pmu_source *source = event->source;
-        struct error *why = pmu_check_fit(&(struct pmu_source_list){&source, 1});
+        const struct pmu_event *source = event->source;
+        struct error *why = pmu_check_fit(&(struct pmu_event_list){&source, 1});
         // Without a reason, a counter has been given back meanwhile.
         if (why)
             TRY(give_up(measurement, event, why));
@@ -180,7 +180,7 @@ static void note_conflict(struct measurement *measurement, struct error *conflic
 static struct error *assign_passes(struct measurement *measurement)
 {
     const struct stat_options *options = measurement->options;
-    AUTO_VECTOR struct pmu_source_list sources = {0};
+    AUTO_VECTOR struct pmu_event_list sources = {0};
     list_countable(measurement, &sources);
     measurement->pass_count = 1;
     struct error *conflict =

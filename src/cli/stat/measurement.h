@@ -24,8 +24,8 @@ static inline bool options_follow_command(const struct stat_options *options)
 // A row of the answer.
 struct stat_event {
     const char *name, *unit;
-    struct pmu_source *source; // A copy, with its group. NULL for the times of a run.
-    unsigned pass;             // From 1, PMU_EVERY_PASS or PMU_NO_PASS.
+    struct pmu_event *source; // A copy, with its group. NULL for the times of a run.
+    unsigned pass;            // From 1, PMU_EVERY_PASS or PMU_NO_PASS.
     bool is_for_topdown;
     bool user_only; // Though the kernel was asked for too.
     // It follows threads that can run where it does not count. What one kind of core did says
@@ -100,13 +100,13 @@ void measurement_deinit(struct measurement *measurement);
 void measurement_group_metrics(struct measurement *measurement);
 // Appends the sources of the group that `member` is in, but for those that cannot be counted.
 void measurement_list_group(const struct measurement *measurement, const struct stat_event *member,
-                            struct pmu_source_list *ret);
+                            struct pmu_event_list *ret);
 // Of those that can be counted. An event that is in no group is its own first.
 bool measurement_is_first_of_group(const struct measurement *measurement,
                                    const struct stat_event *event);
 // Why the kernel would never count them together, or NULL.
-MUST_CHECK struct error *group_check(const struct pmu_source_list *members);
-bool group_is_on_some_cores_only(const struct pmu_source_list *members);
+MUST_CHECK struct error *group_check(const struct pmu_event_list *members);
+bool group_is_on_some_cores_only(const struct pmu_event_list *members);
 
 // `*ret_status` is the command's, or 0 without one.
 MUST_CHECK struct error *measurement_run(struct measurement *measurement, struct signals *signals,

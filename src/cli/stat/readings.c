@@ -27,8 +27,8 @@ static const char *explain_idleness(struct measurement *measurement, const struc
                   "taskset"
                 : "the processes never ran on that kind of core; choose their CPUs with taskset");
     // If the counters are still taken, the holder can be named.
-    const struct pmu_source *source = event->source;
-    struct error *taken = pmu_check_fit(&(struct pmu_source_list){&source, 1});
+    const struct pmu_event *source = event->source;
+    struct error *taken = pmu_check_fit(&(struct pmu_event_list){&source, 1});
     const char *reason =
         taken ? arena_copy_text(&measurement->answer.arena, taken->message)
               : could_not_count(measurement, event,

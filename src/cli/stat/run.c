@@ -58,7 +58,7 @@ static struct error *open_group(struct measurement *measurement, struct stat_eve
     struct counting_scope scope = {target, options->plan.whole_system ? &measurement->cpus : NULL};
     vector_for_each (event, &measurement->events)
         scope.user_only |= event->user_only && events_are_together(event, first);
-    AUTO_VECTOR struct pmu_source_list members = {0};
+    AUTO_VECTOR struct pmu_event_list members = {0};
     measurement_list_group(measurement, first, &members);
     struct error *err = counting_group_init(ret, &members, scope);
     // Unlike a command, a process that is running may be one that we cannot count at all.

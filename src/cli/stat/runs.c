@@ -9,7 +9,7 @@
 static int claim_pass(const struct measurement *measurement, unsigned pass)
 {
     const struct plan *plan = &measurement->options->plan;
-    AUTO_VECTOR struct pmu_source_list sources = {0};
+    AUTO_VECTOR struct pmu_event_list sources = {0};
     vector_for_each (event, &measurement->events)
         if (event_is_counted_in(event, pass))
             vector_push(&sources, event->source);

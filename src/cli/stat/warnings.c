@@ -41,7 +41,7 @@ void measurement_warn(struct measurement *measurement)
     vector_for_each (event, &measurement->events) {
         if (event->reason)
             warn_of_reason(measurement, event);
-        if (event->values.count && pmu_source_is_clock_of_one_mode(event->source))
+        if (event->values.count && pmu_event_is_clock_of_one_mode(event->source))
             answer_warn(
                 &measurement->answer,
                 "%s is of both modes, as a clock cannot count one; see user-time and system-time",

@@ -11,7 +11,7 @@ struct row {
     uint64_t interval;
     const char *unit;
     const char *status, *reason;
-    const struct pmu_source *source; // If it works on its own.
+    const struct pmu_event *source; // If it works on its own.
 };
 
 struct rows VECTOR_OF(struct row);
@@ -26,22 +26,22 @@ static void set_gap(struct row *row, const char *status, struct error *err, stru
     error_destroy(err);
 }
 
-static struct error *check_use(const struct plan *plan, const struct pmu_source *source,
+static struct error *check_use(const struct plan *plan, const struct pmu_event *source,
                                enum pmu_use use)
 {
     if (use == PMU_COUNT)
-        return pmu_source_check_on_events(source) ?: pmc_check_access();
-    TRY(pmu_source_check(source, use));
+        return pmu_event_check_on_events(source) ?: pmc_check_access();
+    TRY(pmu_event_check(source, use));
     if (plan->whole_system)
         return perf_check_whole_system();
-    return source->cpu_wide_only ? pmu_source_refuse_thread(source) : NULL;
+    return source->cpu_wide_only ? pmu_event_refuse_thread(source) : NULL;
 }
 
 static void examine(const struct plan *plan, struct pmu_catalog *catalog, struct row *row,
                     struct arena *arena)
 {
     enum pmu_use use = text_equal(row->kind, "pmc") ? PMU_COUNT : PMU_SAMPLE;
-    const struct pmu_source *source = NULL;
+    const struct pmu_event *source = NULL;
     set_gap(row, "unavailable",
             use == PMU_COUNT ? pmu_catalog_find_counted(catalog, row->name, &source)
                              : pmu_catalog_find(catalog, row->name, &source),
@@ -51,8 +51,8 @@ static void examine(const struct plan *plan, struct pmu_catalog *catalog, struct
     struct error *refusal = NULL;
     if (use == PMU_SAMPLE && source->max_interval) {
         row->unit = source->unit;
-        refusal = pmu_source_check_interval(source, row->interval ?: source->default_interval);
-        row->interval = refusal ? row->interval : pmu_source_interval(source, row->interval);
+        refusal = pmu_event_check_interval(source, row->interval ?: source->default_interval);
+        row->interval = refusal ? row->interval : pmu_event_interval(source, row->interval);
     }
     refusal = refusal ?: check_use(plan, source, use);
     set_gap(row, "unavailable", refusal, arena);
@@ -75,7 +75,7 @@ static bool samples_on_counter(const struct row *row)
 // are sampled take turns if they must.
 static void examine_fit(const struct plan *plan, struct rows *rows, struct arena *arena)
 {
-    AUTO_VECTOR struct pmu_source_list chosen = {0};
+    AUTO_VECTOR struct pmu_event_list chosen = {0};
     vector_for_each (row, rows) {
         if (!row->source || !text_equal(row->kind, "pmc"))
             continue;

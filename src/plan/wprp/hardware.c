@@ -97,10 +97,10 @@ struct counter_context {
 
 // Windows has sources, under names of its own, that depend on the CPU. So a name that means
 // nothing here is no mistake in the file: it is listed as left out, and NULL is returned.
-static const struct pmu_source *find_source(struct counter_context *context, const char *part,
-                                            const char *name)
+static const struct pmu_event *find_source(struct counter_context *context, const char *part,
+                                           const char *name)
 {
-    const struct pmu_source *source;
+    const struct pmu_event *source;
     struct error *refusal = pmu_catalog_find(context->catalog, name, &source);
     if (!refusal)
         return source;
@@ -133,7 +133,7 @@ static struct error *sample(struct counter_context *context, const struct elemen
     const char *name = element_text(item, "Value");
     if (text_is_among(name, TIMER_NAMES))
         return sample_timer(context->compiler, item);
-    const struct pmu_source *source = find_source(context, "sample", name);
+    const struct pmu_event *source = find_source(context, "sample", name);
     bool has_range = source && source->max_interval;
     uint64_t interval = 0;
     TRY(element_number(item, "Interval", has_range ? source->min_interval : 1,

@@ -10,7 +10,7 @@ static const char *separator(size_t index, size_t count)
     return !index ? "" : index + 1 < count ? ", " : " and ";
 }
 
-// Each holder's sources are next to each other in the list.
+// Each holder's events are next to each other in the list.
 static void blame_holders(const struct pmu_holders *holders, struct buffer *out)
 {
     for (size_t first = 0, end = 0; first < holders->count; first = end) {
@@ -23,7 +23,7 @@ static void blame_holders(const struct pmu_holders *holders, struct buffer *out)
         else
             buffer_printf(out, "kerntide, in process %d, holds ", holder->pid);
         for (size_t i = first; i < end; i++)
-            buffer_printf(out, "%s%s", separator(i - first, end - first), holders->items[i].source);
+            buffer_printf(out, "%s%s", separator(i - first, end - first), holders->items[i].event);
     }
     if (holders->items[0].session)
         buffer_printf(out, "; free them with: kerntide stop %s", holders->items[0].session);
@@ -53,8 +53,7 @@ struct error *explain_conflict(const struct contenders *conflict, enum trial_out
 {
     AUTO_VECTOR struct buffer text = {0};
     for (size_t i = 0; i < conflict->count; i++)
-        buffer_printf(&text, "%s%s", separator(i, conflict->count),
-                      conflict->items[i].source->name);
+        buffer_printf(&text, "%s%s", separator(i, conflict->count), conflict->items[i].event->name);
     buffer_printf(&text, " cannot be counted%s", conflict->count > 1 ? " together" : "");
     if (is_hybrid)
         buffer_printf(&text, " on %s", conflict->items[0].encoding->pmu);

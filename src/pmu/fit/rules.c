@@ -52,7 +52,7 @@ static const struct shared_register *overused_register(const struct contenders *
     return NULL;
 }
 
-// For a source with none listed. Only Intel has sources that are taken alone, and Linux puts these
+// For an event with none listed. Only Intel has events that are taken alone, and Linux puts these
 // events on its fixed counters.
 static uint64_t usual_fixed_counter(const struct pmu_encoding *encoding)
 {
@@ -91,38 +91,39 @@ static counter_set counters_of(const struct pmu_encoding *encoding, bool fixed_o
 }
 
 // A bipartite matching, by augmenting paths.
-struct seating {
+struct assignment {
     counter_set allowed[MAX_COUNTERS]; // For each contender.
-    uint8_t occupant[MAX_COUNTERS];    // Of each counter: a contender's index plus 1, or 0.
+    uint8_t owner[MAX_COUNTERS];       // Of each counter: a contender's index plus 1, or 0.
     counter_set visited;
 };
 
 // NOLINTNEXTLINE(misc-no-recursion): each level takes up a counter.
-static bool seat(struct seating *seating, size_t index)
+static bool assign_counter(struct assignment *assignment, size_t index)
 {
-    for (counter_set left; (left = seating->allowed[index] & ~seating->visited);) {
+    for (counter_set left; (left = assignment->allowed[index] & ~assignment->visited);) {
         int counter = (uint64_t)left ? __builtin_ctzll((uint64_t)left)
                                      : FIRST_FIXED + __builtin_ctzll(left >> FIRST_FIXED);
-        seating->visited |= (counter_set)1 << counter;
-        if (!seating->occupant[counter] || seat(seating, seating->occupant[counter] - 1U)) {
-            seating->occupant[counter] = (uint8_t)(index + 1);
+        assignment->visited |= (counter_set)1 << counter;
+        if (!assignment->owner[counter] ||
+            assign_counter(assignment, assignment->owner[counter] - 1U)) {
+            assignment->owner[counter] = (uint8_t)(index + 1);
             return true;
         }
     }
     return false;
 }
 
-static bool can_seat_all(const struct contenders *contenders, bool heed_loners)
+static bool can_assign_all(const struct contenders *contenders, bool heed_loners)
 {
     if (contenders->count > MAX_COUNTERS)
         return false;
-    struct seating seating = {0};
+    struct assignment assignment = {0};
     for (size_t i = 0; i < contenders->count; i++) {
         const struct contender *contender = &contenders->items[i];
-        seating.allowed[i] =
+        assignment.allowed[i] =
             counters_of(contender->encoding, heed_loners && find_loner(contenders, contender));
-        seating.visited = 0;
-        if (!seat(&seating, i))
+        assignment.visited = 0;
+        if (!assign_counter(&assignment, i))
             return false;
     }
     return true;
@@ -130,7 +131,7 @@ static bool can_seat_all(const struct contenders *contenders, bool heed_loners)
 
 bool rules_allow(const struct contenders *contenders)
 {
-    return !overused_register(contenders) && can_seat_all(contenders, true);
+    return !overused_register(contenders) && can_assign_all(contenders, true);
 }
 
 static void describe_counters(const char *kind, uint64_t counters, struct buffer *out)
@@ -148,9 +149,9 @@ void rules_explain(const struct contenders *conflict, struct buffer *out)
                       shared->name, shared->copies);
         return;
     }
-    if (can_seat_all(conflict, false)) {
+    if (can_assign_all(conflict, false)) {
         buffer_printf(out, "%s must have the general counters to itself",
-                      find_loner(conflict, NULL)->source->name);
+                      find_loner(conflict, NULL)->event->name);
         return;
     }
     uint64_t general = 0, fixed = 0;

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "pmu/source.h"
+#include "pmu/event.h"
 
-// A source, as one kind of core would count it.
+// An event, as one kind of core would count it.
 struct contender {
-    const struct pmu_source *source;
+    const struct pmu_event *event;
     const struct pmu_encoding *encoding;
 };
 

@@ -17,6 +17,6 @@ void search_narrow_conflict(struct judge judge, struct id_vector *items);
 // set, from 1, or 0 if it does not fit alone. The first `anchors` items stay where they first fit.
 //
 // The sets are the fewest possible if, given the anchors, those that fit form a matroid. That holds
-// for any lists of allowed counters, with the sources that are taken alone as anchors.
+// for any lists of allowed counters, with the events that are taken alone as anchors.
 unsigned search_passes(struct judge judge, const struct id_vector *items, size_t anchors,
                        unsigned *ret_passes);

@@ -3,7 +3,7 @@
 static bool has_leader(const struct slots_group *group, const struct contender *metric)
 {
     vector_for_each (leader, &group->members)
-        if (leader->source->group == metric->source->group)
+        if (leader->event->group == metric->event->group)
             return true;
     return false;
 }
@@ -16,7 +16,7 @@ void slots_group_init(struct slots_group *group, const struct contenders *conten
     vector_for_each (contender, contenders) {
         if (contender->encoding->needs_slots && !has_leader(group, contender)) {
             group->slots = pmu_slots_for(contender->encoding);
-            vector_push(&group->members, {contender->source, &group->slots});
+            vector_push(&group->members, {contender->event, &group->slots});
         }
     }
     vector_for_each (contender, contenders)

@@ -22,7 +22,7 @@ static void descriptors_deinit(struct descriptors *descriptors)
 
 static int open_member(const struct contender *contender, int leader_fd)
 {
-    struct perf_event_attr attributes = pmu_attributes(contender->source, contender->encoding);
+    struct perf_event_attr attributes = pmu_attributes(contender->event, contender->encoding);
     attributes.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     // Arm's driver leaves a disabled leader out of its check, unless an exec would enable it.
     attributes.disabled = attributes.enable_on_exec = leader_fd < 0;
@@ -30,7 +30,7 @@ static int open_member(const struct contender *contender, int leader_fd)
     attributes.sample_period = attributes.precise_ip ? LONG_INTERVAL : 0;
     // The mode has no bearing on the fit, and this one is open to every user.
     attributes.exclude_user = false;
-    attributes.exclude_kernel = !contender->source->cannot_exclude;
+    attributes.exclude_kernel = !contender->event->cannot_exclude;
     return perf_event_open_in_group(&attributes, 0, -1, leader_fd);
 }
 
@@ -81,7 +81,7 @@ static bool opens_alone(const struct contender *contender)
 {
     struct pmu_encoding slots = pmu_slots_for(contender->encoding);
     AUTO_CLOSE int leader_fd = contender->encoding->needs_slots
-                                   ? open_member(&(struct contender){contender->source, &slots}, -1)
+                                   ? open_member(&(struct contender){contender->event, &slots}, -1)
                                    : -1;
     AUTO_CLOSE int fd = open_member(contender, leader_fd);
     return fd >= 0;

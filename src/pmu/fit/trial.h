@@ -1,4 +1,4 @@
-// Asks the kernel whether sources fit, by counting them on this thread for a moment.
+// Asks the kernel whether events fit, by counting them on this thread for a moment.
 //
 // The group is not pinned. So it yields to everything that counts whole CPUs, which is how that is
 // noticed, and it takes a counter from nobody.

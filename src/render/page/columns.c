@@ -72,7 +72,7 @@ static unsigned bit_length(uint64_t value)
     return 64 - (unsigned)__builtin_clzll(value | 1);
 }
 
-// Differences suit what climbs. They hide repeats from the compressor, so they must save much.
+// Differences suit values that rise. They hide repeats from the compressor, so they must save much.
 static enum block_coding choose_coding(const struct page_column *column, uint64_t highest)
 {
     uint64_t value_bits = 0, difference_bits = 0, previous = 0;

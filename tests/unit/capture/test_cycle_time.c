@@ -1,5 +1,5 @@
 #include "base/numbers.h"
-#include "capture/sources/timer/cycle_time.h"
+#include "capture/collectors/timer/cycle_time.h"
 #include "support/harness.h"
 
 #define CYCLES_PER_SAMPLE 4000000

@@ -116,7 +116,7 @@ const char *fake_file(struct fake_machine *machine, const char *path, const char
 }
 
 static struct error *look_up(struct fake_machine *machine, const char *name,
-                             const struct pmu_source **ret)
+                             const struct pmu_event **ret)
 {
     pmu_catalog_destroyp(&machine->catalog);
     machine->catalog = NULL;
@@ -126,30 +126,30 @@ static struct error *look_up(struct fake_machine *machine, const char *name,
 
 struct error *try_finding(struct fake_machine *machine, const char *name)
 {
-    const struct pmu_source *source;
-    return look_up(machine, name, &source);
+    const struct pmu_event *event;
+    return look_up(machine, name, &event);
 }
 
-const struct pmu_source *find(struct fake_machine *machine, const char *name)
+const struct pmu_event *find(struct fake_machine *machine, const char *name)
 {
-    const struct pmu_source *source = NULL;
-    assert_succeeds(look_up(machine, name, &source));
-    if (!source)
+    const struct pmu_event *event = NULL;
+    assert_succeeds(look_up(machine, name, &event));
+    if (!event)
         abort();
-    return source;
+    return event;
 }
 
 const struct pmu_encoding *find_encoding(struct fake_machine *machine, const char *name)
 {
-    const struct pmu_source *source = find(machine, name);
-    if (source->encodings.count != 1)
-        fail_msg("%s has %zu encodings: %s", name, source->encodings.count, source->absence);
-    return source->encodings.items;
+    const struct pmu_event *event = find(machine, name);
+    if (event->encodings.count != 1)
+        fail_msg("%s has %zu encodings: %s", name, event->encodings.count, event->absence);
+    return event->encodings.items;
 }
 
 void assert_absent(struct fake_machine *machine, const char *name, const char *words)
 {
-    const struct pmu_source *source = find(machine, name);
-    assert_int_equal(source->encodings.count, 0);
-    assert_fails(pmu_source_try(source, PMU_COUNT), words);
+    const struct pmu_event *event = find(machine, name);
+    assert_int_equal(event->encodings.count, 0);
+    assert_fails(pmu_event_try(event, PMU_COUNT), words);
 }

@@ -33,8 +33,8 @@ const char *fake_file(struct fake_machine *machine, const char *path, const char
 
 // Each of these reads the machine afresh, which ends the life of what was found before.
 MUST_CHECK struct error *try_finding(struct fake_machine *machine, const char *name);
-const struct pmu_source *find(struct fake_machine *machine, const char *name);
-// Of a source that has exactly one.
+const struct pmu_event *find(struct fake_machine *machine, const char *name);
+// Of an event that has exactly one.
 const struct pmu_encoding *find_encoding(struct fake_machine *machine, const char *name);
 // It is known, has nothing that could be programmed, and its reason holds `words`.
 void assert_absent(struct fake_machine *machine, const char *name, const char *words);

@@ -6,12 +6,12 @@
 #include "system/session_directory.h"
 
 static struct pmu_encoding encoding = {"cpu", .type = 4, .config = 0x1c2, .takes_counter = true};
-static const struct pmu_source first = {"first", .encodings = {&encoding, 1}};
-static const struct pmu_source second = {"second:u", .encodings = {&encoding, 1}};
+static const struct pmu_event first = {"first", .encodings = {&encoding, 1}};
+static const struct pmu_event second = {"second:u", .encodings = {&encoding, 1}};
 
 static int claim_both(enum pmu_use use, const char *events)
 {
-    return pmu_claim(&(struct pmu_source_list){(const struct pmu_source *[]){&first, &second}, 2},
+    return pmu_claim(&(struct pmu_event_list){(const struct pmu_event *[]){&first, &second}, 2},
                      use, events);
 }
 
@@ -92,7 +92,7 @@ TEST(a_claim_names_its_session_until_that_is_killed)
     const struct pmu_holder *holder = &scene.holders.items[1], *sampler = holder + 1;
     assert_int_equal(holder->pid, pid);
     assert_string_equal(holder->session, "web");
-    assert_string_equal(holder->source, "second:u");
+    assert_string_equal(holder->event, "second:u");
     assert_string_equal(holder->events, "cswitch,irq");
     assert_true(holder->use == PMU_COUNT && holder->type == 4 && holder->config == 0x1c2);
     assert_true(sampler->use == PMU_SAMPLE && !sampler->events && sampler->takes_counter);

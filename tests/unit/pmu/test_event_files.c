@@ -108,9 +108,9 @@ TEST(each_kind_of_core_gets_its_own_list)
 {
     FAKE_MACHINE(machine) = fake_alder_lake();
     add_intel_lists(&machine);
-    const struct pmu_source *source = find(&machine, "BOTH");
-    assert_int_equal(pmu_source_encoding_on(source, 0)->config, 2);
-    assert_int_equal(pmu_source_encoding_on(source, 4)->config, 1);
+    const struct pmu_event *event = find(&machine, "BOTH");
+    assert_int_equal(pmu_event_encoding_on(event, 0)->config, 2);
+    assert_int_equal(pmu_event_encoding_on(event, 4)->config, 1);
     use(&machine, "lists/C/events/small_core.json");
     assert_string_equal(find_encoding(&machine, "BOTH")->pmu, "cpu_atom");
 }

@@ -1,4 +1,4 @@
-// The sources here have the shapes of those in Intel's lists for Skylake and Granite Rapids. Their
+// The events here have the shapes of those in Intel's lists for Skylake and Granite Rapids. Their
 // PMU has a type that no kernel knows, so the rules alone decide.
 #include "pmu/fit.h"
 #include "pmu/fit/search.h"
@@ -17,9 +17,9 @@ struct shape {
 };
 
 static struct {
-    struct pmu_source sources[MAX_SOURCES];
+    struct pmu_event events[MAX_SOURCES];
     struct pmu_encoding encodings[MAX_SOURCES][2];
-    const struct pmu_source *pointers[MAX_SOURCES];
+    const struct pmu_event *pointers[MAX_SOURCES];
 } storage;
 
 static struct pmu_encoding encoding_of(struct shape shape)
@@ -34,20 +34,20 @@ static struct pmu_encoding encoding_of(struct shape shape)
                                  .taken_alone = shape.alone};
 }
 
-static struct pmu_source_list make_list(const struct shape *shapes, size_t count)
+static struct pmu_event_list make_list(const struct shape *shapes, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         storage.encodings[i][0] = encoding_of(shapes[i]);
-        storage.sources[i] = (struct pmu_source){.name = shapes[i].name ?: "event",
-                                                 .encodings = {storage.encodings[i], 1}};
-        storage.pointers[i] = &storage.sources[i];
+        storage.events[i] = (struct pmu_event){.name = shapes[i].name ?: "event",
+                                               .encodings = {storage.encodings[i], 1}};
+        storage.pointers[i] = &storage.events[i];
     }
-    return (struct pmu_source_list){storage.pointers, count};
+    return (struct pmu_event_list){storage.pointers, count};
 }
 
 static struct error *check(const struct shape *shapes, size_t count)
 {
-    struct pmu_source_list list = make_list(shapes, count);
+    struct pmu_event_list list = make_list(shapes, count);
     return pmu_check_fit(&list);
 }
 
@@ -59,14 +59,14 @@ static bool succeeded(struct error *err)
     return !err;
 }
 
-// Checks that each pass fits, and that each source has one.
-static unsigned split(struct pmu_source_list list)
+// Checks that each pass fits, and that each event has one.
+static unsigned split(struct pmu_event_list list)
 {
     AUTO_VECTOR struct id_vector passes = {0};
     unsigned pass_count = pmu_split_into_passes(&list, &passes);
     size_t placed = 0;
     for (unsigned pass = 1; pass <= pass_count; pass++) {
-        AUTO_VECTOR struct pmu_source_list members = {0};
+        AUTO_VECTOR struct pmu_event_list members = {0};
         for (size_t i = 0; i < list.count; i++)
             if (passes.items[i] == pass)
                 vector_push(&members, list.items[i]);
@@ -116,18 +116,18 @@ TEST(two_settings_of_the_offcore_register_fit_and_three_do_not)
 
 TEST(each_kind_of_core_has_its_own_counters)
 {
-    struct pmu_source_list list =
+    struct pmu_event_list list =
         make_list(SHAPES({"a", 1, .pmu = "cpu_core"}, {"b", 1, .pmu = "cpu_atom"}));
     assert_succeeds(pmu_check_fit(&list));
     storage.encodings[0][1] = storage.encodings[1][0];
-    storage.sources[0].encodings.count = 2;
+    storage.events[0].encodings.count = 2;
     assert_fails(pmu_check_fit(&list), "a and b cannot be counted together on cpu_atom");
     assert_int_equal(split(list), 2);
 }
 
 TEST(a_source_that_takes_no_counter_is_in_every_pass)
 {
-    struct pmu_source_list list = make_list(SHAPES({"a", 1}, {"clock"}, {"b", 1}));
+    struct pmu_event_list list = make_list(SHAPES({"a", 1}, {"clock"}, {"b", 1}));
     storage.encodings[1][0].takes_counter = false;
     AUTO_VECTOR struct id_vector passes = {0};
     assert_int_equal(pmu_split_into_passes(&list, &passes), 2);
@@ -135,7 +135,7 @@ TEST(a_source_that_takes_no_counter_is_in_every_pass)
 }
 
 // The reference, which tries every assignment. Counters 0 to 3 are general, and 4 and 5 fixed.
-// NOLINTNEXTLINE(misc-no-recursion): a level for each source.
+// NOLINTNEXTLINE(misc-no-recursion): a level for each event.
 static bool can_assign(const struct shape *shapes, unsigned left, unsigned loners, unsigned used)
 {
     if (!left)

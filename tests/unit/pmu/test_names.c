@@ -21,14 +21,14 @@ TEST(windows_names_are_the_kernels_generic_events_in_any_letter_case)
         assert_int_equal(encoding->type, PERF_TYPE_HARDWARE);
         assert_int_equal(encoding->config, expected[i].config);
     }
-    const struct pmu_source *cycles = find(&machine, "TotalCycles"), *other;
+    const struct pmu_event *cycles = find(&machine, "TotalCycles"), *other;
     assert_succeeds(pmu_catalog_find(machine.catalog, "cycles", &other));
-    assert_true(pmu_sources_equal(cycles, other));
+    assert_true(pmu_events_equal(cycles, other));
     assert_succeeds(pmu_catalog_find(machine.catalog, "cycles:u", &other));
-    assert_false(pmu_sources_equal(cycles, other));
-    assert_succeeds(pmu_source_check_interval(cycles, 4096));
-    assert_fails(pmu_source_check_interval(cycles, 4095), "from 4096 to 2147483647");
-    assert_fails(pmu_source_check_interval(cycles, 2147483648), "out of range");
+    assert_false(pmu_events_equal(cycles, other));
+    assert_succeeds(pmu_event_check_interval(cycles, 4096));
+    assert_fails(pmu_event_check_interval(cycles, 4095), "from 4096 to 2147483647");
+    assert_fails(pmu_event_check_interval(cycles, 2147483648), "out of range");
 }
 
 TEST(the_last_level_cache_is_never_a_nearer_one_under_its_name)
@@ -58,7 +58,7 @@ TEST(terms_go_where_sysfs_says)
     const struct pmu_encoding *loads = find_encoding(&machine, "cpu/mem-loads,ldlat=48/");
     assert_int_equal(loads->config, 0x1cd);
     assert_int_equal(loads->config1, 48);
-    const struct pmu_source *named = find(&machine, "cpu/event=0xc0,name=retired,period=5000/");
+    const struct pmu_event *named = find(&machine, "cpu/event=0xc0,name=retired,period=5000/");
     assert_string_equal(named->name, "retired");
     assert_int_equal(named->default_interval, 5000);
 
@@ -83,18 +83,18 @@ TEST(a_wrong_term_is_explained)
 TEST(modifiers_choose_modes_and_precision)
 {
     FAKE_MACHINE(machine) = fake_skylake();
-    const struct pmu_source *source = find(&machine, "cycles:upp");
-    struct perf_event_attr attributes = pmu_attributes(source, source->encodings.items);
+    const struct pmu_event *event = find(&machine, "cycles:upp");
+    struct perf_event_attr attributes = pmu_attributes(event, event->encodings.items);
     assert_true(attributes.exclude_kernel && !attributes.exclude_user &&
                 attributes.precise_ip == 2);
-    assert_string_equal(source->name, "cycles:upp");
-    source = find(&machine, "cpu/event=0xc0/k");
-    assert_true(source->exclude_user && !source->exclude_kernel);
-    source = find(&machine, "cycles:uk");
-    assert_false(source->exclude_user || source->exclude_kernel);
+    assert_string_equal(event->name, "cycles:upp");
+    event = find(&machine, "cpu/event=0xc0/k");
+    assert_true(event->exclude_user && !event->exclude_kernel);
+    event = find(&machine, "cycles:uk");
+    assert_false(event->exclude_user || event->exclude_kernel);
     assert_fails(try_finding(&machine, "cycles:pppp"), "ppp");
     assert_fails(try_finding(&machine, "cycles:x"), "'x' is not a modifier of cycles");
-    assert_fails(pmu_source_try(find(&machine, "cs:u"), PMU_COUNT), "would read 0");
+    assert_fails(pmu_event_try(find(&machine, "cs:u"), PMU_COUNT), "would read 0");
 }
 
 TEST(a_pmu_of_the_whole_chip_is_only_counted_on_its_own_cpus)
@@ -104,36 +104,36 @@ TEST(a_pmu_of_the_whole_chip_is_only_counted_on_its_own_cpus)
     fake_file(&machine, DEVICES "power/cpumask", "0,8\n");
     fake_file(&machine, DEVICES "power/format/event", "config:0-7\n");
     fake_file(&machine, DEVICES "power/events/energy-pkg", "event=0x02\n");
-    const struct pmu_source *source = find(&machine, "energy-pkg");
-    assert_true(source->cpu_wide_only && source->cannot_exclude && !source->max_interval);
-    assert_null(pmu_source_encoding_on(source, 1));
-    assert_int_equal(pmu_source_encoding_on(source, 8)->type, 12);
-    assert_false(source->encodings.items[0].takes_counter);
+    const struct pmu_event *event = find(&machine, "energy-pkg");
+    assert_true(event->cpu_wide_only && event->cannot_exclude && !event->max_interval);
+    assert_null(pmu_event_encoding_on(event, 1));
+    assert_int_equal(pmu_event_encoding_on(event, 8)->type, 12);
+    assert_false(event->encodings.items[0].takes_counter);
 }
 
 TEST(a_hybrid_cpu_counts_on_every_kind_of_core)
 {
     FAKE_MACHINE(machine) = fake_alder_lake();
-    const struct pmu_source *source = find(&machine, "InstructionRetired");
-    assert_null(source->limit);
+    const struct pmu_event *event = find(&machine, "InstructionRetired");
+    assert_null(event->limit);
     for (unsigned cpu = 0; cpu < 8; cpu++)
-        assert_int_equal(pmu_source_encoding_on(source, cpu)->config,
+        assert_int_equal(pmu_event_encoding_on(event, cpu)->config,
                          GENERIC_ON(cpu < 4 ? 4 : 10, PERF_COUNT_HW_INSTRUCTIONS));
     static const char *const loads[] = {"mem-loads", "cpu/mem-loads/"};
     for (size_t i = 0; i < ARRAY_COUNT(loads); i++) {
-        source = find(&machine, loads[i]);
-        assert_int_equal(pmu_source_encoding_on(source, 0)->config, 0x1cd);
-        assert_int_equal(pmu_source_encoding_on(source, 7)->config, 0x5d0);
+        event = find(&machine, loads[i]);
+        assert_int_equal(pmu_event_encoding_on(event, 0)->config, 0x1cd);
+        assert_int_equal(pmu_event_encoding_on(event, 7)->config, 0x5d0);
     }
-    assert_int_equal(pmu_source_encoding_on(find(&machine, "rc0"), 7)->type, 10);
+    assert_int_equal(pmu_event_encoding_on(find(&machine, "rc0"), 7)->type, 10);
 }
 
 TEST(a_source_of_one_kind_of_core_says_which_it_leaves_out)
 {
     FAKE_MACHINE(machine) = fake_alder_lake();
-    const struct pmu_source *source = find(&machine, "slots");
-    assert_null(pmu_source_encoding_on(source, 4));
-    assert_string_equal(source->limit, "it is not counted on cpu_atom (CPUs 4-7)");
+    const struct pmu_event *event = find(&machine, "slots");
+    assert_null(pmu_event_encoding_on(event, 4));
+    assert_string_equal(event->limit, "it is not counted on cpu_atom (CPUs 4-7)");
     assert_int_equal(find_encoding(&machine, "cpu_atom/cycles/")->config,
                      GENERIC_ON(10, PERF_COUNT_HW_CPU_CYCLES));
 }
@@ -141,10 +141,10 @@ TEST(a_source_of_one_kind_of_core_says_which_it_leaves_out)
 TEST(big_and_little_cores_each_get_their_own_pmu)
 {
     FAKE_MACHINE(machine) = fake_big_little();
-    const struct pmu_source *source = find(&machine, "cycles");
+    const struct pmu_event *event = find(&machine, "cycles");
     for (unsigned cpu = 0; cpu < 4; cpu++) {
-        assert_int_equal(pmu_source_encoding_on(source, cpu)->type, cpu < 2 ? 8 : 9);
-        assert_int_equal(pmu_source_encoding_on(source, cpu)->config, 0x11);
+        assert_int_equal(pmu_event_encoding_on(event, cpu)->type, cpu < 2 ? 8 : 9);
+        assert_int_equal(pmu_event_encoding_on(event, cpu)->config, 0x11);
     }
 }
 

@@ -1,6 +1,6 @@
 // The shape of an inverted tree, which no selection changes, and so is worked out only once.
 //
-// Climbers set out from nodes of the tree of all stacks, and go up it. They are kept in such an
+// Cursors set out from nodes of the tree of all stacks, and go up it. They are kept in such an
 // order that those which have come the same way are side by side. A branch's weight is then the
 // difference of two running sums, however many stacks pass through it.
 import type { Calls } from "./profile";
@@ -16,7 +16,7 @@ export interface Route {
 }
 
 export class Ascent {
-  /** By position: the node that the climber comes to next, or 0. */
+  /** By position: the node that the cursor comes to next, or 0. */
   private readonly next: Uint32Array;
   /** By key, while a route is being split: 1 more than the index of its part. Otherwise 0. */
   private readonly places: Uint32Array;
@@ -24,7 +24,7 @@ export class Ascent {
   /** Counts the changes to the order. */
   version = 0;
 
-  /** `order` has a number for each climber, and `firstNodes` the node that it comes to first. */
+  /** `order` has a number for each cursor, and `firstNodes` the node that it comes to first. */
   constructor(
     private readonly calls: Calls,
     readonly order: Uint32Array,
@@ -42,7 +42,7 @@ export class Ascent {
     };
   }
 
-  /** Takes its climbers one step up, which changes their order among themselves. */
+  /** Takes its cursors one step up, which changes their order among themselves. */
   split({ start, end }: Route): Route[] {
     const { parent, symbol, merged, module, isInlined } = this.calls;
     const { places } = this;
@@ -89,13 +89,13 @@ export class Ascent {
   }
 }
 
-/** One selection's weights on an ascent's climbers. */
-export class Climb {
+/** One selection's weights on an ascent's cursors. */
+export class CursorWeights {
   /** For each position, three running sums: of totals, of selves and of counts. */
   private readonly sums: Float64Array;
   private version = -1;
 
-  /** The weights are by the climber's number. */
+  /** The weights are by the cursor's number. */
   constructor(
     private readonly ascent: Ascent,
     private readonly totals: Float64Array,

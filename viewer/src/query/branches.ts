@@ -3,7 +3,7 @@
 import { memoized } from "../data/lazy";
 import { type Numbers, text } from "../data/page";
 import { IDLE } from "../data/trace";
-import { Ascent, Climb, type Route } from "./ascent";
+import { Ascent, CursorWeights, type Route } from "./ascent";
 import type { Calls, Profile } from "./profile";
 import { allRows, rowsWhere } from "./rows";
 
@@ -100,27 +100,27 @@ class Downward extends CallBranch {
 class Upward extends CallBranch {
   constructor(
     profile: Profile,
-    private readonly climb: Climb,
+    private readonly weights: CursorWeights,
     private readonly route: Route,
   ) {
     super(profile, route.node);
     this.module = route.module;
     this.isInlined = route.isInlined;
-    this.total = climb.weight(route, 0);
-    this.self = climb.weight(route, 1);
-    this.count = climb.weight(route, 2);
+    this.total = weights.weight(route, 0);
+    this.self = weights.weight(route, 1);
+    this.count = weights.weight(route, 2);
   }
 
   protected findChildren(): Branch[] {
-    const { profile, climb } = this;
-    return climb
+    const { profile, weights } = this;
+    return weights
       .onward(this.route)
-      .filter((route) => climb.weight(route, 2) || climb.weight(route, 0))
-      .map((route) => new Upward(profile, climb, route));
+      .filter((route) => weights.weight(route, 2) || weights.weight(route, 0))
+      .map((route) => new Upward(profile, weights, route));
   }
 }
 
-/** From every node that a column has. A climber's number is its node. */
+/** From every node that a column has. A cursor's number is its node. */
 const ascentOf = memoized((calls: Calls) =>
   memoized((column: Numbers): Ascent => {
     const isUsed = new Uint8Array(calls.rows);
@@ -134,7 +134,7 @@ function inverted(profile: Profile): Branch {
   const ascent = ascentOf(profile.calls)(profile.measure.nodes);
   return new Upward(
     profile,
-    new Climb(ascent, profile.self, profile.self, profile.selfCount),
+    new CursorWeights(ascent, profile.self, profile.self, profile.selfCount),
     ascent.root,
   );
 }
@@ -187,7 +187,7 @@ function callers(profile: Profile, { nodes, outer }: Occurrences): Branch {
   );
   const { module, isInlined } = callees(profile, { nodes, outer });
   Object.assign(ascent.root, { node: nodes[0], module, isInlined });
-  return new Upward(profile, new Climb(ascent, totals, selves, counts), ascent.root);
+  return new Upward(profile, new CursorWeights(ascent, totals, selves, counts), ascent.root);
 }
 
 /** The whole profile, or with `focus`, what that function calls or is called by. */

@@ -1,0 +1,132 @@
+// What each CPU did between one flush and the next, by the kernel's own accounting.
+#include "system/activity.h"
+#include "capture/collectors/collector.h"
+#include "capture/events.h"
+
+struct activity_collector {
+    struct event_list switches, faults; // Empty without permission.
+    struct machine_activity before;
+    uint64_t before_ns;
+    uint64_t busy_ns, kernel_ns; // So far, on the CPUs that are sampled.
+};
+
+static bool is_wanted(const struct plan *plan)
+{
+    return plan->machine_activity;
+}
+
+static struct error *open_activity(void *state, struct capture *capture)
+{
+    struct activity_collector *collector = state;
+    struct perf_event_attr switches = {.type = PERF_TYPE_SOFTWARE,
+                                       .config = PERF_COUNT_SW_CONTEXT_SWITCHES};
+    struct perf_event_attr faults = {.type = PERF_TYPE_SOFTWARE,
+                                     .config = PERF_COUNT_SW_PAGE_FAULTS};
+    // Counting on every CPU is left to recordings that are about every CPU anyway.
+    if (!capture->cpu_wide_allowed || !(capture->plan->whole_system || capture->plan->interrupts))
+        return NULL;
+    vector_for_each (cpu, &capture->cpus) {
+        TRY(events_open_on_cpu(&collector->switches, capture, switches, (int)*cpu, NO_RING));
+        TRY(events_open_on_cpu(&collector->faults, capture, faults, (int)*cpu, NO_RING));
+    }
+    return NULL;
+}
+
+static void take_reading(const struct activity_collector *collector, struct machine_activity *ret)
+{
+    machine_activity_read(ret);
+    for (size_t cpu = 0; cpu < ret->cpus.count; cpu++) {
+        uint64_t *figures = ret->cpus.items[cpu].figures;
+        figures[ACTIVITY_SWITCHES] = events_read(&collector->switches, (int)cpu).value;
+        figures[ACTIVITY_FAULTS] = events_read(&collector->faults, (int)cpu).value;
+    }
+}
+
+static void start_activity(void *state, struct capture *capture)
+{
+    struct activity_collector *collector = state;
+    events_enable(&collector->switches);
+    events_enable(&collector->faults);
+    take_reading(collector, &collector->before);
+}
+
+// A figure can go down: an interrupt's counts leave with its driver.
+static struct trace_activity difference(const struct activity *before, const struct activity *after)
+{
+    uint64_t change[ACTIVITY_FIGURE_COUNT];
+    for (size_t i = 0; i < ACTIVITY_FIGURE_COUNT; i++)
+        change[i] =
+            after->figures[i] > before->figures[i] ? after->figures[i] - before->figures[i] : 0;
+    return (struct trace_activity){
+        .user_ns = change[ACTIVITY_USER_NS],
+        .kernel_ns = change[ACTIVITY_KERNEL_NS],
+        .idle_ns = change[ACTIVITY_IDLE_NS],
+        .interrupt_ns = change[ACTIVITY_INTERRUPT_NS],
+        .softirq_ns = change[ACTIVITY_SOFTIRQ_NS],
+        .stolen_ns = change[ACTIVITY_STOLEN_NS],
+        .interrupts = change[ACTIVITY_INTERRUPTS],
+        .switches = change[ACTIVITY_SWITCHES],
+        .faults = change[ACTIVITY_FAULTS],
+        .reads = change[ACTIVITY_READS],
+        .writes = change[ACTIVITY_WRITES],
+    };
+}
+
+static void send(const struct activity_collector *collector, struct capture *capture,
+                 struct message now, struct trace_activity row, enum activity_scope scope,
+                 unsigned cpu)
+{
+    row.time_ns = now.time_ns;
+    row.span_ns = now.time_ns - collector->before_ns;
+    row.scope = scope;
+    row.cpu = cpu;
+    capture_write(capture, TRACE_ACTIVITY, (union trace_row){.activity = row});
+}
+
+static void report_activity(void *state, struct capture *capture)
+{
+    struct activity_collector *collector = state;
+    struct machine_activity after = {0};
+    struct message now = capture_message_now(capture, MESSAGE_ROW);
+    take_reading(collector, &after);
+    send(collector, capture, now, difference(&collector->before.whole, &after.whole), SCOPE_MACHINE,
+         0);
+
+    for (unsigned cpu = 0; cpu < after.cpus.count && cpu < collector->before.cpus.count; cpu++) {
+        if (!collector->before.cpus.items[cpu].online || !after.cpus.items[cpu].online)
+            continue;
+        struct trace_activity row =
+            difference(&collector->before.cpus.items[cpu], &after.cpus.items[cpu]);
+        send(collector, capture, now, row,
+             collector->switches.count ? SCOPE_CPU : SCOPE_CPU_UNCOUNTED, cpu);
+        if (id_vector_contains(&capture->sampled_cpus, cpu)) {
+            collector->kernel_ns += row.kernel_ns + row.interrupt_ns + row.softirq_ns;
+            collector->busy_ns += row.user_ns + row.kernel_ns + row.interrupt_ns + row.softirq_ns;
+        }
+    }
+    if (capture->plan->whole_system)
+        capture_write(
+            capture, TRACE_USAGE,
+            (union trace_row){.usage = {now.time_ns, collector->busy_ns, collector->kernel_ns}});
+    machine_activity_deinit(&collector->before);
+    collector->before = after;
+    collector->before_ns = now.time_ns;
+}
+
+static void close_activity(void *state)
+{
+    struct activity_collector *collector = state;
+    events_close(&collector->switches);
+    events_close(&collector->faults);
+    machine_activity_deinit(&collector->before);
+}
+
+const struct collector_type activity_collector = {
+    .state_size = sizeof(struct activity_collector),
+    .is_wanted = is_wanted,
+    .open = open_activity,
+    .start = start_activity,
+    .drain = report_activity,
+    .stop = report_activity,
+    .close = close_activity,
+};

@@ -1,0 +1,63 @@
+// Page faults, counted as getrusage counts them. They are software events, so any user has them.
+#include "capture/collectors/kernel/tracer.h"
+#include "system/perf_access.h"
+
+KERNEL_EVENT(page_fault, "page_fault", {"address", FIELD_HEX}, {"major", FIELD_BOOLEAN},
+             {"in_kernel", FIELD_BOOLEAN});
+
+struct faults {
+    struct tracer minor, major;
+};
+
+static void take_fault(void *tracer, const struct kernel_record *record)
+{
+    struct event_value values[] = {
+        event_number(record->address),
+        event_number(record->subscription->software == PERF_COUNT_SW_PAGE_FAULTS_MAJ),
+        event_number(!record_is_in_user(ring_header(record->ring)))};
+    // One tracer emits both kinds, so that they are of one type.
+    tracer_emit_record(record->subscription->context, record, &page_fault, values);
+}
+
+static struct error *open_faults(void *state, struct capture *capture)
+{
+    struct faults *collector = state;
+    struct error *refusal = perf_check_kernel_sampling();
+    struct subscription subscription = {
+        .handle = take_fault, .stacks = true, .user_only = refusal, .context = &collector->minor};
+    error_destroy(refusal);
+
+    TRY(tracer_open_group(&collector->minor, capture, GROUP_FAULTS));
+    subscription.software = PERF_COUNT_SW_PAGE_FAULTS_MIN;
+    TRY(tracer_subscribe(&collector->minor, subscription));
+    TRY(tracer_open_group(&collector->major, capture, GROUP_FAULTS));
+    subscription.software = PERF_COUNT_SW_PAGE_FAULTS_MAJ;
+    return tracer_subscribe(&collector->major, subscription);
+}
+
+static void start_faults(void *state, struct capture *capture)
+{
+    struct faults *collector = state;
+    tracer_start(&collector->minor, capture);
+    tracer_start(&collector->major, capture);
+}
+
+static bool is_wanted(const struct plan *plan)
+{
+    return plan_traces(plan, GROUP_FAULTS);
+}
+
+static void close_faults(void *state)
+{
+    struct faults *collector = state;
+    tracer_close(&collector->minor);
+    tracer_close(&collector->major);
+}
+
+const struct collector_type faults_collector = {
+    .state_size = sizeof(struct faults),
+    .is_wanted = is_wanted,
+    .open = open_faults,
+    .start = start_faults,
+    .close = close_faults,
+};

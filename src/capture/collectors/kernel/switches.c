@@ -1,0 +1,219 @@
+// Context switches.
+//
+// Their times come from perf's switch records, which are tiny and which any user can have. The kind
+// of sleep and the stack come from a record that the kernel writes just before, in rings of their
+// own. If those overflow, a switch loses its stack, but no time goes astray.
+#include "base/memory.h"
+#include "capture/collectors/kernel/tracer.h"
+#include "system/thread_state.h"
+
+#define FOUND_STACK_SIZE (64 * KIB)
+
+static const struct event_type switch_in = {KERNEL_PROVIDER, EVENT_SWITCH_IN};
+KERNEL_EVENT(switch_out, EVENT_SWITCH_OUT, {"state", FIELD_TEXT});
+KERNEL_EVENT(found_state, EVENT_THREAD_STATE, {"state", FIELD_TEXT},
+             {"kernel_function", FIELD_TEXT});
+
+// What is known of the switch that a CPU is in the middle of.
+struct departure {
+    uint32_t tid, stack_slot;
+    const char *state;
+};
+
+struct switches {
+    struct tracer times, details;
+    VECTOR(struct departure) cpus;
+};
+
+static const char *state_of_letter(char letter)
+{
+    switch (letter) {
+    case 'R':
+        return STATE_READY;
+    case 'S':
+        return STATE_SLEEPING;
+    case 'D':
+        return STATE_UNINTERRUPTIBLE;
+    case 'T':
+    case 't':
+        return STATE_STOPPED;
+    case 'X':
+    case 'Z':
+        return STATE_EXITED;
+    case 'P':
+    case 'I':
+        return STATE_IDLE;
+    default:
+        return STATE_BLOCKED;
+    }
+}
+
+// The tracepoint has a bit for each letter. A higher one marks a thread that was preempted.
+static const char *state_of_bits(uint64_t bits)
+{
+    static const char letters[] = "SDTtXZPI";
+    return (uint8_t)bits ? state_of_letter(letters[__builtin_ctzll(bits)]) : STATE_READY;
+}
+
+static void take_details(void *tracer, const struct kernel_record *record)
+{
+    struct switches *collector = (void *)((char *)tracer - offsetof(struct switches, details));
+    struct message origin = record->origin;
+    if (!origin.tid)
+        return;
+    struct departure *departure = vector_slot(&collector->cpus, origin.cpu);
+    *departure = (struct departure){
+        origin.tid, tracer_keep_stack(tracer, record, STACK_SLOT_OF_CPU(origin.cpu))};
+    collector->details.stream.dropped += collector->details.stacks && !departure->stack_slot;
+    if (!record->subscription->tracepoint)
+        return;
+    departure->state = state_of_bits(record_number(record, 0));
+    task_table_learn_kernel_tid(collector->details.stream.capture->tasks,
+                                tracepoint_record_tid(record->raw), origin.tid);
+}
+
+static void take_switch(void *state, const struct ring *ring, struct message origin)
+{
+    struct switches *collector = state;
+    struct perf_event_header header = ring_header(ring);
+    struct departure *pending = vector_slot(&collector->cpus, origin.cpu);
+    struct departure departure = pending->tid == origin.tid ? *pending : (struct departure){0};
+    pending->tid = 0;
+    // A CPU is idle whenever no thread is on it, so there is no need to say so.
+    if ((header.type != PERF_RECORD_SWITCH && header.type != PERF_RECORD_SWITCH_CPU_WIDE) ||
+        !origin.tid)
+        return;
+    origin.time_ns = scheduler_time(origin.time_ns);
+    if (!(header.misc & PERF_RECORD_MISC_SWITCH_OUT)) {
+        tracer_emit(&collector->times, origin, &switch_in, NULL);
+        return;
+    }
+    bool ready = header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+    struct event_value value = event_text(departure.state ?: ready ? STATE_READY : STATE_BLOCKED);
+    origin.stack_slot = departure.stack_slot;
+    tracer_emit(&collector->times, origin, &switch_out, &value);
+}
+
+static struct error *open_details(struct tracer *tracer, struct capture *capture, bool stacks)
+{
+    struct error *refusal = tracepoints_check_access();
+    bool has_tracepoint = !refusal;
+    error_destroy(refusal);
+    if (!has_tracepoint && !stacks)
+        return NULL;
+    TRY(tracer_open(tracer, capture, stacks));
+    tracer->stream.loss_kind = tracer->stream.drop_kind = INCIDENT_SWITCH_DETAILS_LOST;
+    // The switch record itself tells a preemption, and an idle CPU has no stack worth having.
+    bool of_preemptions = stacks && capture->plan->kernel.preemption_stacks;
+    const char *filter = of_preemptions ? "prev_pid != 0" : "prev_state & 255";
+    return tracer_subscribe(tracer,
+                            (struct subscription){has_tracepoint ? "sched:sched_switch" : NULL,
+                                                  take_details,
+                                                  {"prev_state"},
+                                                  .filter = filter,
+                                                  .stacks = true,
+                                                  .software = PERF_COUNT_SW_CONTEXT_SWITCHES});
+}
+
+static struct error *open_switches(void *state, struct capture *capture)
+{
+    struct switches *collector = state;
+    bool available, stacks;
+    TRY(tracer_check_group(capture, GROUP_CSWITCH, &available, &stacks));
+    if (!available)
+        return NULL;
+    TRY(open_details(&collector->details, capture, stacks));
+    TRY(tracer_open(&collector->times, capture, false));
+    collector->times.handle_other = take_switch;
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .config = PERF_COUNT_SW_DUMMY,
+                                         .exclude_kernel = true,
+                                         .context_switch = true};
+    return stream_add_event(&collector->times.stream, attributes, events_open_on_target);
+}
+
+// /proc shows only two of the registers, so unwinding stops at a frame that needs another.
+static uint32_t keep_found_stack(struct capture *capture, struct message origin,
+                                 const struct thread_state *found, uint8_t *copy)
+{
+    size_t size = thread_copy_stack((pid_t)origin.tid, found->sp, copy, FOUND_STACK_SIZE);
+    if (!size)
+        return 0;
+    origin.kind = MESSAGE_STACK;
+    origin.stack_slot = STACK_SLOT_NEXT_EVENT;
+    struct sample_message *stack = queue_add(capture->queue, origin, sizeof(*stack) + size);
+    *stack = (struct sample_message){.header = stack->header,
+                                     .mode = MODE_USER,
+                                     .user_state = USER_NATIVE,
+                                     .registers.pc = found->pc,
+                                     .stack_copy_full = size == FOUND_STACK_SIZE,
+                                     .stack_size = (uint32_t)size};
+    stack->registers.values[architecture_native()->stack_pointer] = found->sp;
+    memcpy(stack->data, copy, size);
+    return origin.stack_slot;
+}
+
+// A thread that sleeps or spins throughout never switches.
+static void describe_found_threads(struct switches *collector, struct capture *capture)
+{
+    bool stacks = capture->plan->kernel.stacked_groups & GROUP_BIT(GROUP_CSWITCH);
+    AUTO_FREE uint8_t *copy = allocate(1, FOUND_STACK_SIZE);
+    vector_for_each (thread, &capture->tasks->threads) {
+        struct thread_state found;
+        if (!thread->alive || !thread_read_state((pid_t)thread->pid, (pid_t)thread->tid, &found))
+            continue;
+        struct message origin = capture_message_now(capture, MESSAGE_EVENT);
+        origin.pid = thread->pid;
+        origin.tid = thread->tid;
+        if (stacks && found.sp)
+            origin.stack_slot = keep_found_stack(capture, origin, &found, copy);
+        struct event_value values[] = {event_text(state_of_letter(found.letter)),
+                                       event_text(found.kernel_function)};
+        tracer_emit(&collector->times, origin, &found_state, values);
+    }
+}
+
+static void write_cpus(struct capture *capture)
+{
+    AUTO_VECTOR struct buffer list = {0};
+    vector_for_each (cpu, &capture->sampled_cpus)
+        buffer_printf(&list, "%s%u", list.count ? "," : "", *cpu);
+    // The arena outlasts the resolver.
+    struct trace_property row = {PROPERTY_SWITCH_CPUS,
+                                 arena_copy_text(&capture->arena, buffer_text(&list))};
+    capture_write(capture, TRACE_PROPERTIES, (union trace_row){.property = row});
+}
+
+static void start_switches(void *state, struct capture *capture)
+{
+    struct switches *collector = state;
+    if (!collector->times.is_open)
+        return;
+    tracer_define(&collector->times, &switch_out);
+    if (capture->sampled_cpus.count < capture->cpus.count)
+        write_cpus(capture);
+    tracer_start(&collector->details, capture);
+    tracer_start(&collector->times, capture);
+    describe_found_threads(collector, capture);
+}
+
+static bool is_wanted(const struct plan *plan)
+{
+    return plan_traces(plan, GROUP_CSWITCH);
+}
+
+static void close_switches(void *state)
+{
+    struct switches *collector = state;
+    tracer_close(&collector->times);
+    tracer_close(&collector->details);
+    vector_deinit(&collector->cpus);
+}
+
+const struct collector_type switches_collector = {
+    .state_size = sizeof(struct switches),
+    .is_wanted = is_wanted,
+    .open = open_switches,
+    .start = start_switches,
+    .close = close_switches,
+};

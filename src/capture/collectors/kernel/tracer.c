@@ -1,0 +1,258 @@
+#include "capture/collectors/kernel/tracer.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+
+#include "base/text.h"
+#include "system/perf_access.h"
+
+// Events come hundreds of times as fast as samples, and each takes this much of its ring.
+#define STACK_COPY_SIZE (16 * KIB)
+// These hold 20 ms of the busiest CPU's events, for when we are not scheduled.
+#define PLAIN_RING_SIZE (8 * MIB)
+#define STACKS_RING_SIZE (64 * MIB)
+#define MAX_TOTAL_SIZE GIB
+
+#define WORD sizeof(uint64_t)
+
+static bool has_fields(const struct subscription *subscription)
+{
+    return subscription->tracepoint || subscription->software == PERF_COUNT_SW_BPF_OUTPUT;
+}
+
+static size_t read_raw(struct tracer *tracer, size_t offset, struct kernel_record *record)
+{
+    uint32_t size = (uint32_t)ring_word(record->ring, offset);
+    vector_reserve(&tracer->raw, size);
+    ring_copy(record->ring, offset + sizeof(size), tracer->raw.items, size);
+    record->raw = (struct bytes){tracer->raw.items, size};
+    return offset + sizeof(size) + size;
+}
+
+// In a tracer with stacks, every record has a chain of calls, if only an empty one. So the fields
+// can be found before it is known whose they are.
+static void decode(struct stream *stream, const struct ring *ring, struct message origin)
+{
+    struct tracer *tracer = (struct tracer *)stream;
+    if (ring_header(ring).type != PERF_RECORD_SAMPLE) {
+        if (tracer->handle_other)
+            tracer->handle_other(tracer, ring, origin);
+        return;
+    }
+    struct kernel_record record = {origin, tracer->subscriptions.items, ring};
+    size_t offset = STREAM_SAMPLE_BODY + WORD; // Past the address, or the period.
+    if (tracer->stacks)
+        offset = stack_measure_kernel(&record.stack, ring, offset);
+    if (has_fields(record.subscription)) {
+        offset = read_raw(tracer, offset, &record);
+        uint32_t number = id_map_get(&tracer->by_tracepoint, 0, tracepoint_record_id(record.raw));
+        if (!number)
+            return;
+        record.subscription += number - 1;
+    } else {
+        record.address = ring_word(ring, STREAM_SAMPLE_BODY);
+    }
+    if (record.subscription->stacks)
+        stack_measure_user(&record.stack, ring, offset);
+    else if (record.subscription->abi)
+        record.stack.abi = ring_word(ring, offset);
+    record.subscription->handle(tracer, &record);
+}
+
+struct error *tracer_check_group(struct capture *capture, enum kernel_group group,
+                                 bool *ret_available, bool *ret_stacks)
+{
+    const char *name = kernel_group_names[group];
+    struct shortfall shortfall = kernel_group_shortfall(group);
+    *ret_available = !shortfall.refusal || shortfall.instead;
+    *ret_stacks = *ret_available && capture->plan->kernel.stacked_groups & GROUP_BIT(group);
+    AUTO_FREE char *nothing = text_format("%s events were not recorded", name);
+    if (shortfall.refusal)
+        TRY(capture_fall_back(capture, shortfall.refusal, shortfall.instead ?: nothing));
+
+    struct error *refusal = *ret_stacks ? kernel_group_check_stacks(group) : NULL;
+    if (!refusal)
+        return NULL;
+    *ret_stacks = false;
+    AUTO_FREE char *instead = text_format("%s events were recorded without stacks", name);
+    return capture_fall_back(capture, refusal, instead);
+}
+
+void tracer_init(struct tracer *tracer, struct capture *capture)
+{
+    tracer->stream = (struct stream){.capture = capture,
+                                     .decode = decode,
+                                     .loss_kind = INCIDENT_KERNEL_EVENTS_LOST,
+                                     .drop_kind = INCIDENT_KERNEL_EVENTS_LOST};
+}
+
+static size_t preferred_ring_size(const struct capture *capture, size_t cpu_count, bool stacks)
+{
+    if (capture->plan->ring_size || perf_ring_allowance(capture->cpus.count) < MAX_TOTAL_SIZE)
+        return capture->ring_size;
+    size_t size = stacks ? STACKS_RING_SIZE : PLAIN_RING_SIZE;
+    while (size > capture->ring_size && size * cpu_count > MAX_TOTAL_SIZE)
+        size /= 2;
+    return size;
+}
+
+struct error *tracer_open(struct tracer *tracer, struct capture *capture, bool stacks)
+{
+    tracer_init(tracer, capture);
+    tracer->stacks = stacks;
+    tracer->max_kernel_frames = perf_max_kernel_frames();
+    struct error *refusal =
+        perf_check_tracepoint_data() ?: tracepoints_create(&tracer->tracepoints);
+    error_destroy(refusal);
+    const struct id_vector *cpus =
+        tracer->needs_every_cpu ? &capture->cpus : &capture->sampled_cpus;
+    for (size_t size = preferred_ring_size(capture, cpus->count, stacks);; size /= 2) {
+        struct error *err = stream_open(&tracer->stream, cpus, size);
+        tracer->is_open = !err;
+        if (!err || err->number != ENOMEM || size <= capture->ring_size)
+            return err;
+        error_destroy(err);
+        stream_deinit(&tracer->stream);
+    }
+}
+
+struct error *tracer_open_group(struct tracer *tracer, struct capture *capture,
+                                enum kernel_group group)
+{
+    bool available, stacks;
+    TRY(tracer_check_group(capture, group, &available, &stacks));
+    return available ? tracer_open(tracer, capture, stacks) : NULL;
+}
+
+static struct perf_event_attr describe_event(const struct tracer *tracer,
+                                             const struct subscription *subscription,
+                                             const struct tep_event *tracepoint)
+{
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .config = subscription->software,
+                                         .sample_period = 1,
+                                         .sample_type = PERF_SAMPLE_ADDR,
+                                         .exclude_kernel = subscription->user_only};
+    if (tracepoint) {
+        attributes.type = PERF_TYPE_TRACEPOINT;
+        attributes.config = tracepoint_id(tracepoint);
+    }
+    // Without the period, a tracepoint that counts nanoseconds would write a record for each.
+    if (has_fields(subscription))
+        attributes.sample_type = PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW;
+    if (subscription->stacks) {
+        stack_request(&attributes, STACK_COPY_SIZE);
+        return attributes;
+    }
+    if (tracer->stacks) {
+        attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
+        attributes.exclude_callchain_kernel = attributes.exclude_callchain_user = true;
+    }
+    if (subscription->abi) {
+        attributes.sample_type |= PERF_SAMPLE_REGS_USER;
+        attributes.sample_regs_user = 1;
+    }
+    return attributes;
+}
+
+struct error *tracer_subscribe(struct tracer *tracer, struct subscription subscription)
+{
+    if (!tracer->is_open)
+        return NULL;
+    const struct tep_event *tracepoint = NULL;
+    if (subscription.tracepoint) {
+        if (tracer->tracepoints)
+            tracepoint = tracepoints_find_named(tracer->tracepoints, subscription.tracepoint);
+        if (!tracepoint)
+            return NULL;
+        for (size_t i = 0; i < MAX_SUBSCRIBED_FIELDS; i++)
+            subscription.fields[i] = tracepoint_field(tracepoint, subscription.field_names[i]);
+    }
+    *id_map_slot(&tracer->by_tracepoint, 0, tracepoint ? tracepoint_id(tracepoint) : 0) =
+        (uint32_t)tracer->subscriptions.count + 1;
+    if (tracepoint)
+        subscription.tracepoint =
+            arena_copy_text(&tracer->stream.capture->arena, subscription.tracepoint);
+    subscription.stacks &= tracer->stacks;
+    struct perf_event_attr attributes = describe_event(tracer, &subscription, tracepoint);
+    subscription.is_page_fault = event_is_page_fault(&attributes, subscription.tracepoint);
+    if (subscription.stacks && subscription.is_page_fault)
+        stream_expect_own_faults(&tracer->stream);
+    vector_push(&tracer->subscriptions, subscription);
+
+    const struct event_list *events = &tracer->stream.events;
+    size_t first = events->count;
+    struct error *err =
+        stream_add_event(&tracer->stream, attributes,
+                         subscription.on_every_thread ? events_open_on_cpu : events_open_on_target);
+    if (err)
+        return tracepoint ? error_context(err, "%s", subscription.tracepoint) : err;
+    for (size_t i = first; subscription.filter && i < events->count; i++)
+        ioctl(events->items[i].fd, PERF_EVENT_IOC_SET_FILTER, subscription.filter);
+    return NULL;
+}
+
+void tracer_start(void *collector, struct capture *capture)
+{
+    events_enable(&((struct tracer *)collector)->stream.events);
+}
+
+void tracer_close(void *collector)
+{
+    struct tracer *tracer = collector;
+    stream_deinit(&tracer->stream);
+    tracepoints_destroyp(&tracer->tracepoints);
+    vector_deinit(&tracer->subscriptions);
+    id_map_deinit(&tracer->by_tracepoint);
+    id_map_deinit(&tracer->by_type);
+    vector_deinit(&tracer->layouts);
+    vector_deinit(&tracer->raw);
+}
+
+const struct event_layout *tracer_define(struct tracer *tracer, const struct event_type *type)
+{
+    uint32_t number = id_map_number(&tracer->by_type, 0, (uintptr_t)type);
+    if (number > tracer->layouts.count)
+        vector_push(&tracer->layouts, capture_define_event(tracer->stream.capture, type));
+    return &tracer->layouts.items[number - 1];
+}
+
+void tracer_emit(struct tracer *tracer, struct message origin, const struct event_type *type,
+                 const struct event_value *values)
+{
+    struct capture *capture = tracer->stream.capture;
+    if (tracer->needs_every_cpu && capture->plan->cpus.count &&
+        !id_vector_contains(&capture->sampled_cpus, origin.cpu))
+        return;
+    if (queue_is_full(capture->queue))
+        tracer->stream.dropped++;
+    else
+        capture_event(capture, origin, tracer_define(tracer, type), values);
+}
+
+uint32_t tracer_keep_stack(struct tracer *tracer, const struct kernel_record *record, uint32_t slot)
+{
+    struct capture *capture = tracer->stream.capture;
+    if (!record->subscription->stacks || queue_is_full(capture->queue))
+        return 0;
+    if (record->subscription->is_page_fault && stream_is_own_fault(&tracer->stream, record->origin))
+        return 0;
+    struct message origin = record->origin;
+    origin.kind = MESSAGE_STACK;
+    origin.stack_slot = slot;
+    struct stack_parts parts = record->stack;
+    bool outsider = record->subscription->on_every_thread && !is_target(capture, origin.tid);
+    if (outsider)
+        parts.stack_size = 0;
+    stack_send(capture, origin, record->ring, &parts, tracer->max_kernel_frames)->of_outsider =
+        outsider;
+    return slot;
+}
+
+void tracer_emit_record(struct tracer *tracer, const struct kernel_record *record,
+                        const struct event_type *type, const struct event_value *values)
+{
+    struct message origin = record->origin;
+    origin.stack_slot = tracer_keep_stack(tracer, record, STACK_SLOT_NEXT_EVENT);
+    tracer_emit(tracer, origin, type, values);
+}

@@ -1,0 +1,123 @@
+// What the collectors of kernel events share: a stream, and a handler for each event in it.
+//
+// A collector's state starts with its tracer. A tracepoint can be in a tracer only once, and a
+// software event must be alone, since a record does not say which event wrote it. The output of BPF
+// passes for a tracepoint's if it starts with an id of 0.
+#pragma once
+
+#include "capture/collectors/collector.h"
+#include "capture/event_messages.h"
+#include "capture/stack_copies.h"
+#include "capture/stream.h"
+#include "capture/task_table.h"
+#include "system/tracepoints.h"
+#include "trace/kernel_events.h"
+
+#define MAX_SUBSCRIBED_FIELDS 12
+
+// Defines the type `variable`, of the kernel's own provider, from its fields.
+#define KERNEL_EVENT(variable, event_name, ...)                                                    \
+    static const struct event_field variable##_fields[] = {__VA_ARGS__};                           \
+    static const struct event_type variable = {.provider = KERNEL_PROVIDER,                        \
+                                               .name = (event_name),                               \
+                                               .field_count = ARRAY_COUNT(variable##_fields),      \
+                                               .fields = variable##_fields}
+
+struct kernel_record {
+    struct message origin;
+    const struct subscription *subscription;
+    const struct ring *ring;
+    struct bytes raw;         // A tracepoint's fields.
+    uint64_t address;         // A software event's.
+    struct stack_parts stack; // Without stacks, only its `abi`, and only if that was asked for.
+};
+
+typedef void record_handler(void *collector, const struct kernel_record *record);
+
+struct subscription {
+    const char *tracepoint; // subsystem:event, or NULL for the `software` event.
+    record_handler *handle;
+    const char *field_names[MAX_SUBSCRIBED_FIELDS];
+    const char *filter; // Spares the ring what `handle` would ignore.
+    uint64_t software;
+    void *context;
+    bool on_every_thread; // Not only on the target's.
+    bool stacks, abi, user_only;
+
+    // The tracer finds these.
+    bool is_page_fault;
+    struct tracepoint_field fields[MAX_SUBSCRIBED_FIELDS];
+};
+
+struct tracer {
+    struct stream stream; // First, so that the stream leads back here.
+    // Gets the records that are no samples, those of loss among them. May be NULL.
+    void (*handle_other)(void *collector, const struct ring *ring, struct message origin);
+    // The collector pairs records across CPUs, so under -C it reads all of them, and emits for
+    // some.
+    bool needs_every_cpu;
+    bool is_open, stacks;
+
+    struct tracepoints *tracepoints; // NULL if this user cannot record them.
+    VECTOR(struct subscription) subscriptions;
+    struct id_map by_tracepoint, by_type;
+    VECTOR(struct event_layout) layouts;
+    unsigned max_kernel_frames;
+    struct buffer raw;
+};
+
+// Notes what of a group cannot be had, or fails under --strict. Says whether any of it can, and
+// whether it is to have stacks.
+MUST_CHECK struct error *tracer_check_group(struct capture *capture, enum kernel_group group,
+                                            bool *ret_available, bool *ret_stacks);
+// Makes the rings. `stacks` says that some records will have them.
+MUST_CHECK struct error *tracer_open(struct tracer *tracer, struct capture *capture, bool stacks);
+// Both of those. Unless the tracer `is_open` afterwards, there is nothing to record.
+MUST_CHECK struct error *tracer_open_group(struct tracer *tracer, struct capture *capture,
+                                           enum kernel_group group);
+// For a tracer without rings, that only emits.
+void tracer_init(struct tracer *tracer, struct capture *capture);
+// Passes over a tracepoint that this kernel lacks, or this user cannot record.
+MUST_CHECK struct error *tracer_subscribe(struct tracer *tracer, struct subscription subscription);
+
+// For a collector_type.
+void tracer_start(void *collector, struct capture *capture);
+void tracer_close(void *collector);
+
+// Defines the type, unless it has been.
+const struct event_layout *tracer_define(struct tracer *tracer, const struct event_type *type);
+void tracer_emit(struct tracer *tracer, struct message origin, const struct event_type *type,
+                 const struct event_value *values);
+// Has the record's stack, if it has one, kept in `slot`. Returns what to put in the `stack_slot` of
+// an event that is to have it.
+uint32_t tracer_keep_stack(struct tracer *tracer, const struct kernel_record *record,
+                           uint32_t slot);
+// An event with the time, thread and stack of the record.
+void tracer_emit_record(struct tracer *tracer, const struct kernel_record *record,
+                        const struct event_type *type, const struct event_value *values);
+
+// The scheduler's events are the most numerous, and the low bits of their times would be most of a
+// trace. Writing a record takes longer than this step, so those of one CPU keep their order.
+static inline uint64_t scheduler_time(uint64_t time_ns)
+{
+    const uint64_t step_ns = 64;
+    return time_ns - time_ns % step_ns;
+}
+
+// Whether what this thread does is to be recorded.
+static inline bool is_target(const struct capture *capture, uint32_t tid)
+{
+    return capture->plan->whole_system || task_table_find(capture->tasks, tid);
+}
+
+// `field` is an index of the subscription's `field_names`.
+static inline uint64_t record_number(const struct kernel_record *record, unsigned field)
+{
+    return tracepoint_read_number(record->subscription->fields[field], record->raw);
+}
+
+static inline struct event_value record_text(const struct kernel_record *record, unsigned field)
+{
+    struct bytes text = tracepoint_read_text(record->subscription->fields[field], record->raw);
+    return (struct event_value){.size = text.size, .data = text.data};
+}

@@ -1,0 +1,254 @@
+// Samples taken each time that a source has counted its interval.
+//
+// Each source has rings of its own, so that a flood from one costs no other's samples, and each
+// loss is known to be that source's.
+//
+// The kernel lets sources take turns at a counter, and does not say when. Nor does an event's own
+// "time enabled" tell: on a thread, it includes the time spent on other CPUs. So a yardstick, which
+// needs no counter, is opened beside the sources, and what it ran longer is what they missed.
+#include <inttypes.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "capture/collectors/collector.h"
+#include "capture/collectors/overflow_choice.h"
+#include "capture/collectors/sampler.h"
+#include "capture/collectors/spare_samples.h"
+#include "os/clock.h"
+#include "pmu/claims.h"
+#include "system/machine.h"
+
+// Reading the events of many threads on many CPUs is slow, so it gets one part in this of the time.
+#define TALLY_TIME_FRACTION 100
+
+struct sampled_source {
+    struct sampler sampler;
+    struct spare_samples spare; // Zeroed unless it samples every event.
+    const char *name;
+    bool takes_counter;
+    struct trace_source_tally written; // The sum of its rows.
+};
+
+struct overflow {
+    struct overflow_choices choices;
+    struct sampled_source *sources;
+    size_t source_count;
+    // It has no rings. As the last stream, it is disabled first, and so never outlasts a source.
+    struct stream yardstick;
+    int claim_fd;
+    uint64_t next_tally_ns;
+};
+
+static struct trace_source describe(struct capture *capture, const struct overflow_choice *choice)
+{
+    const struct pmu_event *event = &choice->event;
+    const char *name = arena_copy_text(&capture->arena, event->name);
+    // Counts of different things must not pass for one unit. Modifiers say how, not what.
+    const char *unit =
+        text_equal(event->unit, "ns")
+            ? "ns"
+            : arena_format(&capture->arena, "%.*s", (int)pmu_name_stem_length(name), name);
+    vector_for_each (other, &capture->sample_sources)
+        if (text_equal(other->name, name))
+            name = arena_format(&capture->arena, "%s@%" PRIu64, name, choice->interval);
+    // Whoever asks for one mode of a clock expects to miss the other, which it counts too.
+    bool misses_a_mode = pmu_event_is_clock_of_one_mode(event) &&
+                         pmu_name_stem_length(event->name) < strlen(event->name);
+    bool on_threads = !capture->plan->whole_system && !capture->target->follows_cgroup;
+    return (struct trace_source){0, name, unit, choice->interval,
+                                 (on_threads && !misses_a_mode ? SOURCE_ON_THREADS : 0) |
+                                     (event->exclude_kernel ? SOURCE_USER_ONLY : 0) |
+                                     (choice->cpus.count ? 0 : SOURCE_NOT_COUNTED)};
+}
+
+static struct error *add_event(struct sampler *sampler, size_t ring,
+                               struct perf_event_attr attributes, const char *name)
+{
+    if (event_is_page_fault(&attributes, name))
+        stream_expect_own_faults(&sampler->stream);
+    return sampler_add_event(sampler, &sampler->stream.rings.items[ring], attributes);
+}
+
+static struct error *open_source(struct overflow *overflow, struct capture *capture,
+                                 const struct overflow_choice *choice)
+{
+    struct sampled_source *source = &overflow->sources[overflow->source_count++];
+    source->name = choice->event.name;
+    struct sampler *sampler = &source->sampler;
+    TRY(sampler_open(sampler, capture, sampler_define_source(capture, describe(capture, choice)),
+                     &choice->cpus, capture->ring_size));
+    bool takes_counter = choice->event.encodings.items->takes_counter;
+    sampler->is_maskable =
+        text_equal(choice->event.unit, "ns") || (takes_counter && !machine_overflows_by_nmi());
+    if (choice->interval == 1 && !takes_counter && spare_samples_can_work())
+        TRY(spare_samples_open(&source->spare, sampler, &choice->cpus));
+    for (size_t i = 0; i < sampler->stream.rings.count; i++) {
+        const struct ring *ring = &sampler->stream.rings.items[i];
+        const struct pmu_encoding *encoding = pmu_event_encoding_on(&choice->event, ring->cpu);
+        struct perf_event_attr attributes = pmu_attributes(&choice->event, encoding);
+        // On a CPU, pinning keeps the counter from those who come later. On a thread it yields to
+        // what is pinned on the CPU, and then stops for good, so it is only for the strict.
+        attributes.pinned = encoding->takes_counter && overflow->choices.all_fit &&
+                            (capture->plan->whole_system || plan_requires_counters(capture->plan));
+        source->takes_counter |= encoding->takes_counter;
+        struct error *err = NULL;
+        for (unsigned j = 0; j < source->spare.count; j++)
+            err = err ?: add_event(&source->spare.samplers[j].sampler, i, attributes, source->name);
+        err = err ?: add_event(sampler, i, attributes, source->name);
+        if (err)
+            return error_context(err, "sampling %s", choice->event.name);
+    }
+    return NULL;
+}
+
+static struct error *open_yardstick(struct overflow *overflow, struct capture *capture)
+{
+    bool needed = false;
+    for (size_t i = 0; i < overflow->source_count; i++)
+        needed |= overflow->sources[i].takes_counter;
+    if (!needed)
+        return NULL;
+    overflow->yardstick.capture = capture;
+    TRY(stream_open(&overflow->yardstick, &(struct id_vector){0}, 0));
+    struct perf_event_attr nothing = {
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .exclude_kernel = true};
+    vector_for_each (cpu, &capture->sampled_cpus)
+        TRY(events_open_on_target(&overflow->yardstick.events, capture, nothing, (int)*cpu,
+                                  NO_RING));
+    return NULL;
+}
+
+static struct error *open_overflow(void *state, struct capture *capture)
+{
+    struct overflow *overflow = state;
+    overflow->claim_fd = -1;
+    TRY(overflow_choices_init(&overflow->choices, capture));
+    overflow->sources = allocate(overflow->choices.list.count, sizeof(*overflow->sources));
+    vector_for_each (choice, &overflow->choices.list) {
+        if (choice->cpus.count)
+            TRY(open_source(overflow, capture, choice));
+        else
+            sampler_define_source(capture, describe(capture, choice));
+    }
+    TRY(open_yardstick(overflow, capture));
+    if (overflow->source_count)
+        overflow->claim_fd =
+            pmu_claim_on(&overflow->choices.usable, PMU_SAMPLE, NULL,
+                         capture->plan->whole_system ? NULL : &capture->target->running_pids);
+    return NULL;
+}
+
+static void start_overflow(void *state, struct capture *capture)
+{
+    struct overflow *overflow = state;
+    for (size_t i = 0; i < overflow->source_count; i++) {
+        struct sampled_source *source = &overflow->sources[i];
+        events_enable(&source->sampler.stream.events);
+        for (unsigned j = source->spare.count; j-- > 0;)
+            events_enable(&source->spare.samplers[j].sampler.stream.events);
+    }
+    events_enable(&overflow->yardstick.events);
+}
+
+// Moves `*written` up to `total`, and returns how far that is.
+static uint64_t advance(uint64_t *written, uint64_t total)
+{
+    uint64_t step = total - minimum(total, *written);
+    *written += step;
+    return step;
+}
+
+static void write_tally(const struct overflow *overflow, struct capture *capture,
+                        struct sampled_source *source)
+{
+    struct sampler *sampler = &source->sampler;
+    // The yardstick is read first, so that the time between the readings is not taken for waiting.
+    uint64_t wanted_ns = 0;
+    if (source->takes_counter)
+        vector_for_each (ring, &sampler->stream.rings)
+            wanted_ns += events_read(&overflow->yardstick.events, (int)ring->cpu).running_ns;
+    struct event_reading now = events_read(&sampler->stream.events, ANY_CPU);
+
+    struct stream *last_resort = &source->spare.samplers[0].sampler.stream;
+    uint64_t lost = source->spare.count ? maximum(events_read(&last_resort->events, ANY_CPU).lost,
+                                                  last_resort->announced_loss)
+                                        : maximum(now.lost, sampler->stream.announced_loss);
+    uint64_t count = sampler_count_of_others(sampler, now.value);
+    for (unsigned i = 0; i < source->spare.count; i++) {
+        lost += source->spare.samplers[i].sampler.dropped;
+        count -= minimum(count, source->spare.samplers[i].sampler.own_faults);
+    }
+
+    struct trace_source_tally *written = &source->written;
+    struct trace_source_tally row = {
+        .time_ns = capture_message_now(capture, MESSAGE_ROW).time_ns,
+        .source = sampler->source,
+        .count = advance(&written->count, count),
+        .running_ns = advance(&written->running_ns, now.running_ns),
+        .lost = advance(&written->lost, lost + sampler->dropped),
+        .throttles = advance(&written->throttles, sampler->throttles),
+    };
+    row.waiting_ns =
+        advance(&written->waiting_ns, wanted_ns - minimum(wanted_ns, written->running_ns));
+    capture_write(capture, TRACE_SOURCE_TALLIES, (union trace_row){.source_tally = row});
+}
+
+static void write_tallies(void *state, struct capture *capture)
+{
+    struct overflow *overflow = state;
+    for (size_t i = 0; i < overflow->source_count; i++)
+        write_tally(overflow, capture, &overflow->sources[i]);
+}
+
+static void write_tallies_if_due(void *state, struct capture *capture)
+{
+    struct overflow *overflow = state;
+    uint64_t start_ns = clock_now_ns(), start_cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (start_ns < overflow->next_tally_ns)
+        return;
+    write_tallies(overflow, capture);
+    overflow->next_tally_ns =
+        start_ns + TALLY_TIME_FRACTION * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns);
+}
+
+static void stop_overflow(void *state, struct capture *capture)
+{
+    struct overflow *overflow = state;
+    write_tallies(overflow, capture);
+    for (size_t i = 0; plan_requires_counters(capture->plan) && i < overflow->source_count; i++) {
+        const struct sampled_source *source = &overflow->sources[i];
+        if (source_tally_shows_waiting(&source->written))
+            capture_note(capture,
+                         "%s is not exact, though that was required: something that counts whole "
+                         "CPUs took its counter after the start; record with -a to keep it",
+                         source->name);
+    }
+}
+
+static void close_overflow(void *state)
+{
+    struct overflow *overflow = state;
+    for (size_t i = 0; i < overflow->source_count; i++) {
+        sampler_close(&overflow->sources[i].sampler);
+        spare_samples_close(&overflow->sources[i].spare);
+    }
+    free(overflow->sources);
+    stream_deinit(&overflow->yardstick);
+    cleanup_descriptor(&overflow->claim_fd);
+    overflow_choices_deinit(&overflow->choices);
+}
+
+static bool is_wanted(const struct plan *plan)
+{
+    return plan->pmu.sampled.count;
+}
+
+const struct collector_type overflow_collector = {
+    .state_size = sizeof(struct overflow),
+    .is_wanted = is_wanted,
+    .open = open_overflow,
+    .start = start_overflow,
+    .drain = write_tallies_if_due,
+    .stop = stop_overflow,
+    .close = close_overflow,
+};

@@ -1,0 +1,24 @@
+// Decides which of the events that a plan names can be sampled here, and how.
+#pragma once
+
+#include "capture/capture.h"
+#include "pmu/fit.h"
+
+struct overflow_choice {
+    struct pmu_event event; // A copy, in the modes that this user may sample.
+    uint64_t interval;
+    struct id_vector cpus; // Those of the recording that can count it. Empty if it is left out.
+};
+
+struct overflow_choices {
+    struct pmu_catalog *catalog;
+    VECTOR(struct overflow_choice) list; // In the plan's order.
+    struct pmu_event_list usable;
+    bool all_fit; // Each has a counter to itself.
+};
+
+// Notes whatever is less than was asked for, or fails under --strict. It also fails if that would
+// leave nothing to record. `choices` starts zeroed, and needs its deinit even then.
+MUST_CHECK struct error *overflow_choices_init(struct overflow_choices *choices,
+                                               struct capture *capture);
+void overflow_choices_deinit(struct overflow_choices *choices);

@@ -1,0 +1,80 @@
+// Turns the readings of one CPU's counters into intervals, each of one thread or handler.
+//
+// The counters run whoever is on the CPU, so what a thread counted is the difference between two
+// readings. That is exact only if no reading between them is missing. Two things prove it: the
+// kernel announces what it drops, and each reading includes the CPU's own count of its switches.
+//
+// Some kernels write no records while certain tasks run. The interval of the thread that follows
+// one then starts with that task's turn, whose length the thread's arrival gives.
+#pragma once
+
+#include "capture/nesting.h"
+#include "trace/rows.h"
+
+struct running_thread {
+    uint32_t pid, tid;
+    bool is_known, is_target;
+};
+
+struct reading {
+    uint64_t time_ns;
+    struct running_thread thread;
+    unsigned event; // Its id in the trace, or 0 if the recorder asked for this reading.
+    enum pmc_event_role role;
+    unsigned span_kind; // For a handler's entry or exit.
+    uint32_t handler;   // For its entry.
+
+    // Running totals.
+    uint64_t switches, events; // The second is of all that cause a reading.
+    uint64_t counts[MAX_PMC_SOURCES];
+};
+
+struct counted_interval {
+    uint64_t start_ns, end_ns;
+    enum pmc_interval_kind kind;
+    uint64_t unseen_ns;
+    struct running_thread thread;
+    uint32_t handler;
+    unsigned event;
+    uint64_t counts[MAX_PMC_SOURCES];
+};
+
+// False if there is no room for it. Its counts then go to a later, mixed one.
+typedef bool interval_sink(void *context, const struct counted_interval *interval);
+
+struct pmc_accounting {
+    // Set by its owner.
+    size_t counter_count;
+    uint32_t clocks; // A bit for each counter that grows evenly with time.
+    bool sees_handlers, sees_execs;
+    interval_sink *sink;
+    void *context;
+
+    struct reading last, held;
+    bool holds, is_mixed, awaits_arrival;
+    uint64_t arrival_ns;     // Of the running thread, if nothing has been read since.
+    uint64_t doubt_until_ns; // After a loss, a handler whose entry was in it may still be running.
+    struct running_thread running;
+    struct nesting nesting;
+};
+
+// Forgets all that came before.
+void accounting_start(struct pmc_accounting *accounting, const struct reading *first);
+
+// These four are in the order of the ring.
+void accounting_add(struct pmc_accounting *accounting, const struct reading *reading);
+void accounting_switch_in(struct pmc_accounting *accounting, struct running_thread thread,
+                          uint64_t time_ns);
+// For a thread that was there before the first reading, and may never leave.
+void accounting_notice(struct pmc_accounting *accounting, struct running_thread thread);
+void accounting_lose(struct pmc_accounting *accounting);
+
+// These two are for a reading that was taken outside the ring. `is_whole` says that the ring has
+// nothing unread, and never dropped anything. Short of that, if events have happened since the last
+// reading, the first passes this one over, and the second takes them for lost.
+void accounting_catch_up(struct pmc_accounting *accounting, const struct reading *reading,
+                         bool is_whole);
+void accounting_finish(struct pmc_accounting *accounting, const struct reading *reading,
+                       bool is_whole);
+// The counters stopped at some time after the last reading, and before `time_ns`.
+void accounting_break(struct pmc_accounting *accounting, uint64_t time_ns);

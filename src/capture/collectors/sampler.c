@@ -1,0 +1,134 @@
+#include "capture/collectors/sampler.h"
+
+#include "capture/stack_copies.h"
+#include "system/perf_access.h"
+
+#define WORD sizeof(uint64_t)
+// The most that a record can hold.
+#define STACK_COPY_SIZE 65528
+// Of a thread that has a user stack, on any architecture.
+#define SMALLEST_SAMPLE_SIZE (60 * KIB)
+
+// Returns the offset of the stack.
+static size_t read_facts(const struct sampler *sampler, const struct ring *ring,
+                         struct sample_facts *facts)
+{
+    const struct perf_event_attr *attributes = sampler->stream.events.items[0].attributes;
+    size_t offset = STREAM_SAMPLE_BODY + WORD;
+    facts->address = ring_word(ring, sizeof(struct perf_event_header));
+    facts->in_user = record_is_in_user(ring_header(ring));
+    facts->period = sampler->period;
+    if (attributes->sample_type & PERF_SAMPLE_PERIOD) {
+        facts->period = ring_word(ring, offset);
+        offset += WORD;
+    }
+    if (attributes->sample_type & PERF_SAMPLE_READ) {
+        facts->count = ring_word(ring, offset);
+        offset += WORD * (size_t)(1 + __builtin_popcountll(attributes->read_format));
+    }
+    return offset;
+}
+
+static void decode(struct stream *stream, const struct ring *ring, struct message origin)
+{
+    struct sampler *sampler = (struct sampler *)stream;
+    struct capture *capture = stream->capture;
+    struct perf_event_header header = ring_header(ring);
+    if (header.type != PERF_RECORD_SAMPLE) {
+        sampler->throttles += header.type == PERF_RECORD_THROTTLE;
+        return;
+    }
+    struct sample_facts facts = {origin};
+    size_t stack_offset = read_facts(sampler, ring, &facts);
+    facts.has_user_state = header.size > sampler->stack_copy_size / 2;
+    if (sampler->keep && !sampler->keep(stream->context, &facts))
+        return;
+    if (stream_is_own_fault(stream, origin)) {
+        sampler->own_faults += sampler->period;
+        return;
+    }
+    if (queue_is_full(capture->queue)) {
+        stream->dropped++;
+        sampler->dropped++;
+        return;
+    }
+    capture->samples++;
+
+    struct stack_parts parts = {0};
+    if (sampler->stack_copy_size) {
+        stack_measure_user(&parts, ring, stack_measure_kernel(&parts, ring, stack_offset));
+        stack_read_link(&parts, ring);
+    }
+    stack_place_leaf(&parts, ring, facts.address);
+    origin.kind = MESSAGE_SAMPLE;
+    origin.time_ns = facts.origin.time_ns;
+    struct sample_message *sample =
+        stack_send(capture, origin, ring, &parts, sampler->max_kernel_frames);
+    sample->source = sampler->source;
+    sample->period = sampler->period;
+    sample->repeats = facts.repeats;
+    sample->skipped_ticks = facts.skipped_ticks;
+    sample->is_maskable = sampler->is_maskable;
+    sample->is_spare = sampler->is_spare;
+    if (!sampler->stack_copy_size && facts.in_user) {
+        sample->user_state = USER_NATIVE;
+        sample->registers.pc = facts.address;
+        sample->stack_copy_full = true;
+    }
+}
+
+uint32_t sampler_define_source(struct capture *capture, struct trace_source source)
+{
+    source.id = capture->sample_sources.count + 1;
+    vector_push(&capture->sample_sources, source);
+    return (uint32_t)source.id;
+}
+
+struct error *sampler_open(struct sampler *sampler, struct capture *capture, uint32_t source,
+                           const struct id_vector *cpus, size_t ring_size)
+{
+    *sampler = (struct sampler){.stream = {.capture = capture,
+                                           .decode = decode,
+                                           .loss_kind = INCIDENT_RING_FULL,
+                                           .drop_kind = INCIDENT_QUEUE_FULL},
+                                .stack_copy_size = STACK_COPY_SIZE,
+                                .source = source,
+                                .period = capture->sample_sources.items[source - 1].period,
+                                .max_kernel_frames = perf_max_kernel_frames()};
+    return stream_open(&sampler->stream, cpus, ring_size);
+}
+
+void sampler_close(struct sampler *sampler)
+{
+    context_swaps_deinit(&sampler->swaps);
+    stream_deinit(&sampler->stream);
+}
+
+struct error *sampler_add_event(struct sampler *sampler, const struct ring *ring,
+                                struct perf_event_attr attributes)
+{
+    struct capture *capture = sampler->stream.capture;
+    attributes.sample_period = attributes.sample_period ?: sampler->period;
+    if (!sampler->on_whole_cpus && attributes.sample_period > 1)
+        context_swaps_prevent(&sampler->swaps, capture, attributes);
+    attributes.sample_type |= PERF_SAMPLE_IP;
+    if (sampler->stack_copy_size) {
+        stack_request(&attributes, sampler->stack_copy_size);
+        stack_request_link(&attributes);
+    }
+    return stream_add_event_to_ring(&sampler->stream, ring, attributes,
+                                    sampler->on_whole_cpus ? events_open_on_cpu
+                                                           : events_open_on_target);
+}
+
+uint64_t sampler_count_of_others(struct sampler *sampler, uint64_t count)
+{
+    if (!sampler->stream.own_pid)
+        return count;
+    uint64_t left_out = sampler->own_faults;
+    vector_for_each (ring, &sampler->stream.rings) {
+        ring_refresh(ring);
+        left_out += (ring->head - ring->tail) / SMALLEST_SAMPLE_SIZE * sampler->period;
+    }
+    return count - minimum(count, left_out);
+}

@@ -1,0 +1,24 @@
+// Threads that share a list of independent items with the thread that calls on them.
+//
+// Between two calls they sleep, and hold no lock that anyone else takes. So whatever the caller
+// does not change during a call needs no lock, and the process can be forked between calls.
+#pragma once
+
+#include <stddef.h>
+
+#include "base/cleanup.h"
+#include "base/error.h"
+
+struct thread_pool;
+
+// `member` is below the pool's size, and no two threads have the same one.
+typedef void thread_pool_task(void *context, unsigned member, size_t item);
+
+// `size` counts the caller. The others take its priority, and `name`.
+MUST_CHECK struct error *thread_pool_create(unsigned size, const char *name,
+                                            struct thread_pool **ret);
+void thread_pool_destroy(struct thread_pool *pool);
+DEFINE_DESTROYP(thread_pool)
+
+// Returns when `task` has run for each item below `count`. A short list wakes no one.
+void thread_pool_run(struct thread_pool *pool, size_t count, thread_pool_task *task, void *context);
