@@ -21,6 +21,11 @@ static inline bool bytes_equal(struct bytes a, struct bytes b)
     return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
 }
 
+static inline struct bytes text_bytes(const char *text)
+{
+    return (struct bytes){(const uint8_t *)text, strlen(text)};
+}
+
 struct buffer VECTOR_OF(uint8_t);
 
 void buffer_append(struct buffer *buffer, const void *data, size_t size);
@@ -36,6 +41,32 @@ static inline struct bytes buffer_bytes(const struct buffer *buffer)
 static inline void buffer_append_text(struct buffer *buffer, const char *text)
 {
     buffer_append(buffer, text, strlen(text));
+}
+
+// Makes room for `size` more bytes, and points at it.
+static inline char *buffer_room(struct buffer *buffer, size_t size)
+{
+    vector_reserve(buffer, buffer->count + size);
+    return (char *)buffer->items + buffer->count;
+}
+
+static inline void buffer_end_at(struct buffer *buffer, const char *end)
+{
+    buffer->count = (size_t)(end - (char *)buffer->items);
+}
+
+#define COPY_STRIDE 32
+
+// Faster for short pieces. It copies whole strides, so COPY_STRIDE bytes past `data`'s end must be
+// readable.
+static inline void buffer_append_padded(struct buffer *buffer, const void *data, size_t size)
+{
+    char *out = buffer_room(buffer, size + COPY_STRIDE);
+    buffer->count += size;
+    size_t done = 0;
+    do
+        memcpy(out + done, (const char *)data + done, COPY_STRIDE);
+    while ((done += COPY_STRIDE) < size);
 }
 
 // Unsigned LEB128.

@@ -176,7 +176,8 @@ static struct error *write_answer(const struct output *output, const struct answ
         render_csv(answer, file);
         break;
     }
-    return output_close(output, file);
+    TRY(output_close(output, file));
+    return answer_take_error(answer);
 }
 
 struct error *output_answer(const struct output *output, const struct answer *answer)

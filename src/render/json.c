@@ -1,42 +1,81 @@
+#include <math.h>
+
+#include "base/memory.h"
 #include "render/escape.h"
 #include "render/number.h"
 #include "render/render.h"
+#include "render/row_writer.h"
 
-static void put_cell(enum column_type type, struct cell cell, FILE *out)
+struct json_writer {
+    struct row_writer base;
+    struct buffer *names; // For each column: what goes before its value.
+};
+
+// What a reader of JSON would round or refuse goes in a string.
+static void put_value(struct buffer *out, enum column_type type, struct cell cell)
 {
-    bool is_integer = type == COLUMN_COUNT || type == COLUMN_ID;
+    if (type == COLUMN_TEXT) {
+        escape_for_json(out, cell_bytes(cell));
+        return;
+    }
+    bool is_quoted = type == COLUMN_ADDRESS || type == COLUMN_BYTES ||
+                     integer_exceeds(type, cell, LARGEST_JSON_INTEGER) ||
+                     (column_is_real(type) && !isfinite(cell.real));
+    if (is_quoted)
+        vector_push(out, '"');
+    append_plain_cell(out, type, cell);
+    if (is_quoted)
+        vector_push(out, '"');
+}
+
+static inline void put_column(struct row_writer *writer, size_t index)
+{
+    struct buffer *out = &writer->out;
+    const struct column *column = &writer->rows->columns[index];
+    struct cell cell = row_cursor_cell(writer->rows, index);
+    if (!cell.present && column->flags & COLUMN_OPTIONAL)
+        return;
+    const struct buffer *name = &((struct json_writer *)writer)->names[index];
+    buffer_append_padded(out, name->items, name->count);
+    enum column_type type = cell_type(column, cell);
     if (!cell.present)
-        fputs("null", out);
-    else if (type == COLUMN_TEXT)
-        put_json_string(cell.text, out);
-    else if (type == COLUMN_ADDRESS || (is_integer && cell.integer > LARGEST_JSON_INTEGER))
-        put_json_string(plain_number(type, cell).text, out);
+        buffer_append_text(out, "null");
+    else if ((type == COLUMN_COUNT || type == COLUMN_ID) && cell.integer <= LARGEST_JSON_INTEGER)
+        buffer_end_at(out, write_decimal(buffer_room(out, NUMBER_ROOM), cell.integer));
+    else if (type == COLUMN_JSON)
+        buffer_append(out, cell.text, cell_bytes(cell).size);
     else
-        fputs(plain_number(type, cell).text, out);
+        put_value(out, type, cell);
 }
 
-static void put_row(const struct table *table, size_t row, FILE *out)
+// As the items of an array, or else as lines. False if they ended in an error.
+static bool put_rows(const struct table *table, bool as_array, FILE *out)
 {
-    putc('{', out);
-    for (size_t i = 0; i < table->columns.count; i++) {
-        fputs(i ? ", " : "", out);
-        put_json_string(table->columns.items[i].name, out);
-        fputs(": ", out);
-        put_cell(table->columns.items[i].type, table_row(table, row)[i], out);
+    struct table_cursor room;
+    struct row_cursor *rows = table_rows(table, &room);
+    struct json_writer writer = {.names = allocate(rows->column_count, sizeof(*writer.names))};
+    struct buffer *text = &writer.base.out;
+    row_writer_init(&writer.base, rows, out);
+    for (size_t i = 0; i < rows->column_count; i++) {
+        buffer_append_text(&writer.names[i], !i ? "{" : table->is_compact ? "," : ", ");
+        escape_for_json(&writer.names[i], text_bytes(rows->columns[i].name));
+        buffer_append_text(&writer.names[i], table->is_compact ? ":" : ": ");
+        buffer_room(&writer.names[i], COPY_STRIDE);
     }
-    putc('}', out);
-}
-
-static void put_table(const struct table *table, FILE *out)
-{
-    size_t rows = table_row_count(table);
-    put_json_string(table->name, out);
-    fputs(": [", out);
-    for (size_t row = 0; row < rows; row++) {
-        fputs(row ? ",\n    " : "\n    ", out);
-        put_row(table, row, out);
+    while (row_writer_next(&writer.base)) {
+        if (as_array)
+            buffer_append_text(text, rows->count > 1 ? ",\n    " : "\n    ");
+        row_writer_put_row(&writer.base, put_column);
+        memcpy(buffer_room(text, 2), "}\n", 2);
+        text->count += as_array ? 1 : 2;
     }
-    fputs(rows ? "\n  ]" : "]", out);
+    if (as_array && !rows->error)
+        buffer_append_text(text, rows->count ? "\n  ]" : "]");
+    for (size_t i = 0; i < rows->column_count; i++)
+        vector_deinit(&writer.names[i]);
+    free(writer.names);
+    row_writer_deinit(&writer.base);
+    return !rows->error;
 }
 
 void render_json_ending(const struct answer *answer, FILE *out)
@@ -54,15 +93,16 @@ void render_json(const struct answer *answer, FILE *out)
     fputs("{\"tables\": {", out);
     for (size_t i = 0; i < answer->tables.count; i++) {
         fputs(i ? ",\n  " : "\n  ", out);
-        put_table(answer->tables.items[i], out);
+        put_json_string(answer->tables.items[i]->name, out);
+        fputs(": [", out);
+        // The document is left open, so that no reader takes a part for the whole.
+        if (!put_rows(answer->tables.items[i], true, out))
+            return;
     }
     render_json_ending(answer, out);
 }
 
 void render_json_lines(const struct answer *answer, FILE *out)
 {
-    for (size_t row = 0; row < table_row_count(answer->main_table); row++) {
-        put_row(answer->main_table, row, out);
-        putc('\n', out);
-    }
+    put_rows(answer->main_table, false, out);
 }

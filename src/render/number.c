@@ -1,25 +1,57 @@
 #include "render/number.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include <math.h>
 
-struct short_text plain_number(enum column_type type, struct cell cell)
+#include "base/quote.h"
+
+// Most values of counters are whole, and printf would be most of the cost of a row.
+static bool is_whole(double value)
 {
-    struct short_text result;
-    char *text = result.text;
-    if (type == COLUMN_BOOLEAN) {
-        snprintf(text, sizeof(result.text), "%s", cell.integer ? "true" : "false");
+    return value >= 0 && value <= (double)LARGEST_JSON_INTEGER && value == (double)(uint64_t)value;
+}
+
+void append_plain_number(struct buffer *out, enum column_type type, struct cell cell)
+{
+    char *next = buffer_room(out, NUMBER_ROOM);
+    if (type == COLUMN_DOUBLE) {
+        buffer_end_at(out, is_whole(cell.real) ? write_decimal(next, (uint64_t)cell.real)
+                                               : write_real(next, cell.real, false));
+    } else if (type == COLUMN_BOOLEAN) {
+        buffer_append_text(out, cell.integer ? "true" : "false");
     } else if (type == COLUMN_ADDRESS) {
-        snprintf(text, sizeof(result.text), "0x%" PRIx64, cell.integer);
+        buffer_end_at(out, write_hex(next, cell.integer));
     } else if (type == COLUMN_NUMBER) {
-        snprintf(text, sizeof(result.text), "%.17g", cell.real);
-    } else if (type == COLUMN_REAL || type == COLUMN_PERCENT) {
+        buffer_printf(out, "%.17g", cell.real);
+    } else if (column_is_real(type)) {
         // Six places keep a nanosecond in a column of milliseconds.
-        snprintf(text, sizeof(result.text), "%.6f", cell.real);
-        for (size_t end = strlen(text); text[end - 1] == '0' && text[end - 2] != '.';)
-            text[--end] = '\0';
+        buffer_printf(out, "%.6f", cell.real);
+        while (type != COLUMN_SECONDS && *vector_last(out) == '0' && vector_last(out)[-1] != '.')
+            out->count--;
     } else {
-        snprintf(text, sizeof(result.text), "%" PRIu64, cell.integer);
+        bool is_negative = type == COLUMN_INTEGER && (int64_t)cell.integer < 0;
+        *next = '-';
+        buffer_end_at(
+            out, write_decimal(next + is_negative, is_negative ? -cell.integer : cell.integer));
     }
-    return result;
+}
+
+void append_plain_cell(struct buffer *out, enum column_type type, struct cell cell)
+{
+    if (column_is_string(type))
+        (type == COLUMN_BYTES ? append_hex_bytes : escape_bytes_for_terminal)(out,
+                                                                              cell_bytes(cell));
+    else
+        append_plain_number(out, type, cell);
+}
+
+void append_rounded(struct buffer *out, double value)
+{
+    if (is_whole(value) || !isfinite(value))
+        append_plain_number(out, COLUMN_DOUBLE, real_cell(value));
+    else
+        buffer_printf(out,
+                      fabs(value) < 0.1    ? "%.3g"
+                      : fabs(value) < 1e15 ? "%.3f"
+                                           : "%.15g",
+                      value);
 }

@@ -1,11 +1,20 @@
 // Numbers for programs: no grouping, no units, and no more digits than mean something.
 #pragma once
 
-#include "base/text.h"
-#include "table/table.h"
+#include "base/digits.h"
+#include "table/column.h"
 
-// Above this, a reader that keeps numbers as doubles would round.
-#define LARGEST_JSON_INTEGER (UINT64_C(1) << 53)
+// For a cell that is present, and not a string.
+void append_plain_number(struct buffer *out, enum column_type type, struct cell cell);
+// Any cell that is present, as text that is safe on a terminal.
+void append_plain_cell(struct buffer *out, enum column_type type, struct cell cell);
 
-// For a cell that is present, and not text.
-struct short_text plain_number(enum column_type type, struct cell cell);
+// Whether it is an integer that is further from zero than `limit`.
+static inline bool integer_exceeds(enum column_type type, struct cell cell, uint64_t limit)
+{
+    bool is_negative = type == COLUMN_INTEGER && (int64_t)cell.integer < 0;
+    return !column_is_real(type) && (is_negative ? -cell.integer : cell.integer) > limit;
+}
+
+// To a thousandth, or to three digits if it is below that; without grouping.
+void append_rounded(struct buffer *out, double value);

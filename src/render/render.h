@@ -1,4 +1,5 @@
-// Writes answers in the formats that people and programs read.
+// Writes answers in the formats that people and programs read. Each takes a table through its
+// row cursor, and stops pulling rows once the file takes no more. See `answer_take_error`.
 #pragma once
 
 #include <stdio.h>

@@ -1,7 +1,9 @@
+// Tables for people. The first rows are held back to measure the columns; the rest stream.
 #include "base/text.h"
-#include "base/numbers.h"
+#include "base/memory.h"
 #include "render/escape.h"
 #include "render/render.h"
+#include "render/row_writer.h"
 #include "render/text_cells.h"
 
 #define GAP 2
@@ -9,19 +11,28 @@
 #define MAX_PADDED_WIDTH 48
 #define MIN_SQUEEZED_WIDTH 12
 #define UNLIMITED_INDENT 120
+#define MAX_HELD_SIZE (4 * MIB)
 
 struct shown_column {
     size_t index, width;
-    bool is_text;
-};
-
-struct page {
-    FILE *out;
-    size_t width, max_indent;
-    struct buffer line, cell;
+    bool is_text, is_squeezed;
 };
 
 struct layout VECTOR_OF(struct shown_column);
+
+struct page {
+    struct row_writer held; // Its buffer has the text of each cell that waits, terminated.
+    FILE *out;
+    size_t width, max_indent;
+    bool is_started;
+    struct buffer line;
+    struct layout layout;
+    struct text_vector cells; // Of one row.
+    struct column_state {
+        struct buffer above; // For COLUMN_DITTO.
+        bool has_text;       // For COLUMN_ANY.
+    } * columns;
+};
 
 static void put_fitted(struct buffer *line, const char *text, size_t width)
 {
@@ -33,37 +44,47 @@ static void put_fitted(struct buffer *line, const char *text, size_t width)
     buffer_append_text(line, "...");
 }
 
-static void end_line(struct page *page)
+static void trim_line(struct page *page)
 {
     while (page->line.count && *vector_last(&page->line) == ' ')
         page->line.count--;
-    fprintf(page->out, "%s\n", buffer_text(&page->line));
+}
+
+static void end_line(struct page *page)
+{
+    trim_line(page);
+    vector_push(&page->line, '\n');
+    fwrite_unlocked(page->line.items, 1, page->line.count, page->out);
     page->line.count = 0;
+    page->is_started = true;
 }
 
-static void put_sentence(struct page *page, const char *text)
+static void hold_cell(struct row_writer *held, size_t column)
 {
-    escape_for_terminal(&page->line, text);
-    end_line(page);
+    struct page *page = (struct page *)held;
+    page->columns[column].has_text |=
+        append_text_of_cell(held->rows, column, page->max_indent, &held->out);
+    vector_push(&held->out, '\0');
 }
 
-// It can hold a name from the trace.
-static const char *heading_of(struct page *page, const struct column *column)
+// Points `page->cells` at the held row that starts at `offset`, and returns where the next does.
+static size_t split_row(struct page *page, size_t offset)
 {
-    page->cell.count = 0;
-    escape_for_terminal(&page->cell, column->heading ?: column->name);
-    return buffer_text(&page->cell);
+    for (size_t i = 0; i < page->held.rows->column_count; i++) {
+        const char *text = (const char *)page->held.out.items + offset;
+        *vector_slot(&page->cells, i) = text;
+        offset += strlen(text) + 1;
+    }
+    return offset;
 }
 
-static void add_to_layout(struct page *page, const struct table *table, size_t index,
-                          struct layout *layout)
+// Holds rows until they take `size` bytes, or the cursor has none at hand.
+static enum row_step hold_rows(struct page *page, size_t size)
 {
-    const struct column *column = &table->columns.items[index];
-    size_t width = display_width(heading_of(page, column));
-    for (size_t row = 0; row < table_row_count(table); row++)
-        width = maximum(
-            width, display_width(text_of_cell(table, row, index, page->max_indent, &page->cell)));
-    vector_push(layout, {index, width, column->type == COLUMN_TEXT});
+    enum row_step step = ROW_READY;
+    while (page->held.out.count < size && (step = row_cursor_step(page->held.rows)) == ROW_READY)
+        row_writer_put_row(&page->held, hold_cell);
+    return step;
 }
 
 // Narrows the widest text, a column at a time, until the table fits.
@@ -86,18 +107,31 @@ static void squeeze(struct layout *layout, size_t page_width)
         if (!widest)
             return;
         widest->width--;
+        widest->is_squeezed = true;
     }
 }
 
-static void lay_out(struct page *page, const struct table *table, struct layout *layout)
+static void lay_out(struct page *page)
 {
+    const struct row_cursor *rows = page->held.rows;
+    struct layout *layout = &page->layout;
+    layout->count = 0;
     for (unsigned labels = 0; labels <= COLUMN_LABEL; labels += COLUMN_LABEL) {
-        for (size_t i = 0; i < table->columns.count; i++) {
-            unsigned flags = table->columns.items[i].flags;
-            if (!(flags & (COLUMN_HIDDEN | COLUMN_FOOTNOTE | COLUMN_TAG)) &&
-                (flags & COLUMN_LABEL) == labels)
-                add_to_layout(page, table, i, layout);
+        for (size_t i = 0; i < rows->column_count; i++) {
+            const struct column *column = &rows->columns[i];
+            bool is_text = column_is_string(column->type) ||
+                           (column->type == COLUMN_ANY && page->columns[i].has_text);
+            if (!(column->flags & (COLUMN_HIDDEN | COLUMN_FOOTNOTE | COLUMN_TAG)) &&
+                (column->flags & COLUMN_LABEL) == labels)
+                vector_push(layout, {i, column->width, is_text});
         }
+    }
+    if (rows->columns->width)
+        return;
+    for (size_t offset = 0; offset < page->held.out.count;) {
+        offset = split_row(page, offset);
+        vector_for_each (column, layout)
+            column->width = maximum(column->width, display_width(page->cells.items[column->index]));
     }
     if (page->width)
         squeeze(layout, page->width);
@@ -106,95 +140,147 @@ static void lay_out(struct page *page, const struct table *table, struct layout 
             column->width = minimum(column->width, (size_t)MAX_PADDED_WIDTH);
 }
 
+static void put_spaces(struct buffer *line, size_t count)
+{
+    memset(buffer_room(line, count), ' ', count);
+    line->count += count;
+}
+
 static void put_cell(struct page *page, const struct shown_column *column, const char *text)
 {
-    int padding = (int)(column->width - minimum(column->width, display_width(text)));
-    buffer_printf(&page->line, "%*s", column->is_text ? 0 : padding, "");
-    put_fitted(&page->line, text, page->width ? column->width : SIZE_MAX);
-    buffer_printf(&page->line, "%*s", (column->is_text ? padding : 0) + GAP, "");
+    size_t padding =
+        column->width ? column->width - minimum(column->width, display_width(text)) : 0;
+    put_spaces(&page->line, column->is_text ? 0 : padding);
+    if (column->is_squeezed)
+        put_fitted(&page->line, text, column->width);
+    else
+        buffer_append_text(&page->line, text);
+    put_spaces(&page->line, (column->is_text ? padding : 0) + GAP);
 }
 
-static void put_tags(struct page *page, const struct table *table, size_t row)
+static const char *unless_repeated(struct buffer *above, const char *text)
 {
-    for (size_t i = 0; i < table->columns.count; i++) {
-        const struct column *column = &table->columns.items[i];
-        if (!(column->flags & COLUMN_TAG) || !table_row(table, row)[i].integer)
-            continue;
-        while (page->line.count && *vector_last(&page->line) == ' ')
-            page->line.count--;
-        if (!page->width ||
-            display_width(buffer_text(&page->line)) + strlen(column->name) + 3 <= page->width)
-            buffer_printf(&page->line, " (%s)", column->name);
+    if (text_equal(buffer_text(above), text))
+        return "";
+    above->count = 0;
+    buffer_append_text(above, text);
+    return text;
+}
+
+static void put_row(struct page *page, bool is_heading)
+{
+    const struct column *columns = page->held.rows->columns;
+    size_t count = is_heading ? 0 : page->held.rows->column_count;
+    const char **cells = page->cells.items;
+    vector_for_each (column, &page->layout) {
+        size_t i = column->index;
+        put_cell(page, column,
+                 !is_heading && columns[i].flags & COLUMN_DITTO
+                     ? unless_repeated(&page->columns[i].above, cells[i])
+                     : cells[i]);
     }
-}
-
-static void put_footnotes(struct page *page, const struct table *table, size_t row)
-{
-    for (size_t i = 0; i < table->columns.count; i++) {
-        struct cell cell = table_row(table, row)[i];
-        if (table->columns.items[i].flags & COLUMN_FOOTNOTE && cell.present) {
-            buffer_printf(&page->line, "    %s: ", table->columns.items[i].name);
-            put_sentence(page, cell.text);
+    for (size_t i = 0; i < count; i++) {
+        if (!(columns[i].flags & COLUMN_TAG) || !*cells[i])
+            continue;
+        trim_line(page);
+        if (!page->width ||
+            display_width(buffer_text(&page->line)) + strlen(cells[i]) + 3 <= page->width)
+            buffer_printf(&page->line, " (%s)", cells[i]);
+    }
+    end_line(page);
+    for (size_t i = 0; i < count; i++) {
+        if (columns[i].flags & COLUMN_FOOTNOTE && *cells[i]) {
+            buffer_printf(&page->line, "    %s: %s", columns[i].name, cells[i]);
+            end_line(page);
         }
     }
 }
 
-static void put_rows(struct page *page, const struct table *table)
+// The headings are the first row that is held.
+static void put_rows(struct page *page, enum row_step step)
 {
-    AUTO_VECTOR struct layout layout = {0};
-    lay_out(page, table, &layout);
-    vector_for_each (column, &layout)
-        put_cell(page, column, heading_of(page, &table->columns.items[column->index]));
-    end_line(page);
-    for (size_t row = 0; row < table_row_count(table); row++) {
-        vector_for_each (column, &layout)
-            put_cell(page, column,
-                     text_of_cell(table, row, column->index, page->max_indent, &page->cell));
-        put_tags(page, table, row);
-        end_line(page);
-        put_footnotes(page, table, row);
+    lay_out(page);
+    for (bool is_heading = true;; step = hold_rows(page, ROW_BATCH_SIZE)) {
+        for (size_t offset = 0; offset < page->held.out.count; is_heading = false) {
+            offset = split_row(page, offset);
+            put_row(page, is_heading);
+        }
+        page->held.out.count = 0;
+        if (step == ROW_END || !row_writer_flush(&page->held))
+            return;
     }
+}
+
+static void put_record(struct page *page)
+{
+    const struct row_cursor *rows = page->held.rows;
+    size_t width = 0;
+    for (size_t i = 0; i < rows->column_count; i++)
+        width = maximum(width, strlen(rows->columns[i].name));
+    split_row(page, split_row(page, 0));
+    for (size_t i = 0; i < rows->column_count; i++) {
+        buffer_printf(&page->line, "%-*s%s", (int)width + GAP, rows->columns[i].name,
+                      page->cells.items[i]);
+        end_line(page);
+    }
+}
+
+static void put_table(struct page *page, const struct table *table)
+{
+    struct row_cursor *rows = page->held.rows;
+    for (size_t i = 0; i < rows->column_count; i++) {
+        // It can hold a name from the trace.
+        escape_for_terminal(&page->held.out, rows->columns[i].heading ?: rows->columns[i].name);
+        vector_push(&page->held.out, '\0');
+    }
+    bool is_measured = !rows->column_count || !rows->columns->width;
+    enum row_step step = ROW_READY;
+    while (is_measured && !rows->count && step != ROW_END)
+        step = hold_rows(page, page->held.out.count + MAX_HELD_SIZE);
+    bool has_rows = !is_measured || rows->count || table->omitted_rows;
+    if (page->is_started && (has_rows || table->title))
+        end_line(page);
+    if (table->title) {
+        escape_for_terminal(&page->line, table->title);
+        end_line(page);
+    }
+    if (has_rows && table->is_record)
+        put_record(page);
+    else if (has_rows)
+        put_rows(page, step);
     if (table->omitted_rows)
         fprintf(page->out, "(%s more row%s; %s)\n", format_count(table->omitted_rows).text,
                 plural(table->omitted_rows), table->omitted_hint);
-}
-
-static void put_record(struct page *page, const struct table *table)
-{
-    size_t width = 0;
-    vector_for_each (column, &table->columns)
-        width = maximum(width, strlen(column->name));
-    for (size_t i = 0; i < table->columns.count; i++) {
-        buffer_printf(&page->line, "%-*s%s", (int)width + GAP, table->columns.items[i].name,
-                      text_of_cell(table, 0, i, page->max_indent, &page->cell));
-        end_line(page);
-    }
+    else if (rows->is_cut)
+        fprintf(page->out, "(more rows; %s)\n", table->omitted_hint);
 }
 
 void render_text(const struct answer *answer, size_t width, FILE *out)
 {
-    struct page page = {out, width, width ? maximum(width / 4, (size_t)8) : UNLIMITED_INDENT};
+    struct page page = {{0}, out, width, width ? maximum(width / 4, (size_t)8) : UNLIMITED_INDENT};
     vector_for_each (headline, &answer->headlines) {
-        page.cell.count = 0;
-        escape_for_terminal(&page.cell, *headline);
+        AUTO_VECTOR struct buffer text = {0};
+        escape_for_terminal(&text, *headline);
         // Only the first, the target, can be of any length; the others must not lose their ends.
-        put_fitted(&page.line, buffer_text(&page.cell),
+        put_fitted(&page.line, buffer_text(&text),
                    width && headline == answer->headlines.items ? width : SIZE_MAX);
         end_line(&page);
     }
-    bool first = !answer->headlines.count;
-    vector_for_each (entry, &answer->tables) {
-        const struct table *table = *entry;
-        if (table->hidden || (!table_row_count(table) && !table->omitted_rows && !table->title))
+    vector_for_each (table, &answer->tables) {
+        if ((*table)->hidden)
             continue;
-        if (!first)
-            end_line(&page);
-        first = false;
-        if (table->title)
-            put_sentence(&page, table->title);
-        if (table_row_count(table) || table->omitted_rows)
-            (table->is_record ? put_record : put_rows)(&page, table);
+        struct table_cursor room;
+        struct row_cursor *rows = table_rows(*table, &room);
+        AUTO_FREE struct column_state *columns = page.columns =
+            allocate(rows->column_count, sizeof(*columns));
+        row_writer_init(&page.held, rows, out);
+        put_table(&page, *table);
+        page.held.out.count = 0;
+        row_writer_deinit(&page.held);
+        for (size_t i = 0; i < rows->column_count; i++)
+            vector_deinit(&columns[i].above);
     }
     vector_deinit(&page.line);
-    vector_deinit(&page.cell);
+    vector_deinit(&page.layout);
+    vector_deinit(&page.cells);
 }

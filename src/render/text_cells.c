@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "render/escape.h"
+#include "base/text.h"
 #include "render/number.h"
 
 static void put_real(double value, bool fine, struct buffer *out)
@@ -20,28 +20,19 @@ static void put_real(double value, bool fine, struct buffer *out)
 
 static void put_value(const struct column *column, struct cell cell, struct buffer *out)
 {
-    switch (column->type) {
-    case COLUMN_TEXT:
-        escape_for_terminal(out, cell.text);
-        break;
-    case COLUMN_COUNT:
+    enum column_type type = cell_type(column, cell);
+    if (type == COLUMN_COUNT)
         buffer_append_text(out, format_count(cell.integer).text);
-        break;
-    case COLUMN_REAL:
+    else if (type == COLUMN_REAL)
         put_real(cell.real, column->flags & COLUMN_FINE, out);
-        break;
-    case COLUMN_PERCENT:
-        buffer_printf(out, "%.1f%%", cell.real);
-        break;
-    case COLUMN_BOOLEAN:
+    else if (type == COLUMN_DOUBLE)
+        append_rounded(out, cell.real);
+    else if (type == COLUMN_PERCENT || type == COLUMN_SECONDS)
+        buffer_printf(out, type == COLUMN_PERCENT ? "%.1f%%" : "%.3f", cell.real);
+    else if (type == COLUMN_BOOLEAN)
         buffer_append_text(out, cell.integer ? "yes" : "no");
-        break;
-    case COLUMN_ID:
-    case COLUMN_NUMBER:
-    case COLUMN_ADDRESS:
-        buffer_append_text(out, plain_number(column->type, cell).text);
-        break;
-    }
+    else
+        append_plain_cell(out, type, cell);
 }
 
 // Past the limit, indentation starts over, and the depth is given as a number.
@@ -52,33 +43,27 @@ static void put_indentation(uint64_t depth, size_t limit, struct buffer *out)
     buffer_printf(out, "%*s", (int)(depth % limit), "");
 }
 
-static bool is_blank(const struct table *table, size_t row, size_t index)
-{
-    const struct column *column = &table->columns.items[index];
-    struct cell cell = table_row(table, row)[index];
-    if (column->flags & COLUMN_SPARSE && !cell.integer)
-        return true;
-    if (!(column->flags & COLUMN_DITTO) || row == 0)
-        return false;
-    struct cell above = table_row(table, row - 1)[index];
-    return above.present && text_equal(above.text, cell.text);
-}
-
-const char *text_of_cell(const struct table *table, size_t row, size_t column, size_t max_indent,
+bool append_text_of_cell(struct row_cursor *rows, size_t index, size_t max_indent,
                          struct buffer *out)
 {
-    const struct column *description = &table->columns.items[column];
-    const struct cell *cells = table_row(table, row);
-    out->count = 0;
-    if (!cells[column].present) {
-        bool blank = description->type == COLUMN_TEXT || description->flags & COLUMN_SPARSE;
-        buffer_append_text(out, description->flags & COLUMN_NULL_IS_ALL ? "all" : blank ? "" : "-");
-    } else if (!is_blank(table, row, column)) {
-        if (description->flags & COLUMN_INDENTED)
-            put_indentation(cells[table_find_column(table, "depth")].integer, max_indent, out);
-        if (description->flags & COLUMN_SIGNED && cells[column].real >= 0)
+    const struct column *column = &rows->columns[index];
+    unsigned flags = column->flags;
+    uint64_t depth =
+        flags & COLUMN_INDENTED
+            ? row_cursor_cell(rows, (size_t)row_cursor_find_column(rows, "depth")).integer
+            : 0;
+    struct cell cell = row_cursor_cell(rows, index);
+    if (flags & COLUMN_TAG) {
+        buffer_append_text(out, cell.integer ? column->name : "");
+    } else if (!cell.present) {
+        bool blank = column->type == COLUMN_TEXT || flags & COLUMN_SPARSE;
+        buffer_append_text(out, flags & COLUMN_NULL_IS_ALL ? "all" : blank ? "" : "-");
+    } else if (cell.integer || !(flags & COLUMN_SPARSE)) {
+        if (depth)
+            put_indentation(depth, max_indent, out);
+        if (flags & COLUMN_SIGNED && cell.real >= 0)
             buffer_append_text(out, "+");
-        put_value(description, cells[column], out);
+        put_value(column, cell, out);
     }
-    return buffer_text(out);
+    return cell.present && column_is_string(cell_type(column, cell));
 }

@@ -1,10 +1,9 @@
 // How one cell reads to a person.
 #pragma once
 
-#include "base/bytes.h"
-#include "table/table.h"
+#include "table/row_cursor.h"
 
-// Replaces `out` with the cell's text, safe for a terminal, and returns it. Indentation is given
-// at most `max_indent` columns.
-const char *text_of_cell(const struct table *table, size_t row, size_t column, size_t max_indent,
+// A cell of the current row, safe for a terminal. Indentation is given at most `max_indent`
+// columns. Returns whether it is a string.
+bool append_text_of_cell(struct row_cursor *rows, size_t column, size_t max_indent,
                          struct buffer *out);

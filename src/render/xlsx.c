@@ -4,6 +4,7 @@
 // temporary file until it packs them. It checks neither its writes nor all of its allocations, so
 // this file does.
 #include <errno.h>
+#include <math.h>
 #include <sys/mman.h>
 
 #include "base/memory.h"
@@ -17,7 +18,6 @@
 #include "render/sheet_names.h"
 #include "render/xlsx_chart.h"
 #include "render/xlsx_check.h"
-#include "table/row_spool.h"
 
 #define MAX_DATA_ROWS (LXW_ROW_MAX - 1)
 #define MAX_TEXT_LENGTH 32000
@@ -38,15 +38,17 @@ struct book {
     lxw_format *heading, *number_heading, *wrapped, *formats[COLUMN_TYPE_COUNT];
     struct sheet_names names;
     struct buffer text;
-    struct arena buffers; // Of the sheets' files.
-    uint64_t size;        // Of those files.
+    struct arena buffers;     // Of the sheets' files.
+    uint64_t size;            // Of those files.
+    struct text_vector notes; // Of tables that are not whole on one sheet. In `buffers`.
     lxw_error failure;
 };
 
 // The part of a table that one sheet holds.
 struct sheet {
     const struct table *table;
-    size_t first_row, rows;
+    struct row_cursor *source; // At the first row, if there is one.
+    size_t rows;
     const char *name;
     lxw_worksheet *worksheet;
     lxw_chart *chart;
@@ -63,6 +65,7 @@ static void book_deinit(struct book *book)
     lxw_workbook_free(book->workbook);
     sheet_names_deinit(&book->names);
     vector_deinit(&book->text);
+    vector_deinit(&book->notes);
     arena_deinit(&book->buffers);
 }
 
@@ -106,10 +109,11 @@ static void add_formats(struct book *book)
     book->wrapped = number_format(book, "@");
     format_set_text_wrap(book->wrapped);
     // Text, also once someone edits the cell.
-    book->formats[COLUMN_TEXT] = book->formats[COLUMN_ADDRESS] = number_format(book, "@");
+    book->formats[COLUMN_TEXT] = book->formats[COLUMN_ADDRESS] = book->formats[COLUMN_BYTES] =
+        book->formats[COLUMN_JSON] = number_format(book, "@");
     format_set_indent(book->formats[COLUMN_TEXT], 1);
     book->formats[COLUMN_COUNT] = number_format(book, "#,##0");
-    book->formats[COLUMN_ID] = number_format(book, "0");
+    book->formats[COLUMN_ID] = book->formats[COLUMN_INTEGER] = number_format(book, "0");
     book->formats[COLUMN_REAL] = number_format(book, "#,##0.0");
     book->formats[COLUMN_PERCENT] = number_format(book, "0.0\"%\"");
 }
@@ -122,11 +126,11 @@ static void note_for_chart(const struct sheet *sheet, size_t row, size_t column,
 }
 
 // Returns its width.
-static size_t put_text(struct book *book, const struct sheet *sheet, size_t row, size_t column,
-                       const char *raw, lxw_format *format)
+static size_t put_string(struct book *book, const struct sheet *sheet, size_t row, size_t column,
+                         enum column_type type, struct cell cell, lxw_format *format)
 {
     book->text.count = 0;
-    escape_for_terminal(&book->text, raw);
+    append_plain_cell(&book->text, type, cell);
     if (book->text.count > MAX_TEXT_LENGTH) {
         // A character takes at most four bytes.
         book->text.count = display_prefix(buffer_text(&book->text), MAX_TEXT_LENGTH / 4);
@@ -137,6 +141,12 @@ static size_t put_text(struct book *book, const struct sheet *sheet, size_t row,
                                        format));
     note_for_chart(sheet, row, column, (lxw_series_data_point){.is_string = true, .string = text});
     return display_width(text);
+}
+
+static size_t put_text(struct book *book, const struct sheet *sheet, size_t row, size_t column,
+                       const char *text, lxw_format *format)
+{
+    return put_string(book, sheet, row, column, COLUMN_TEXT, text_cell(text), format);
 }
 
 // Of the whole part, with a comma between thousands.
@@ -151,7 +161,7 @@ static size_t grouped_width(double value)
 static size_t put_cell(struct book *book, const struct sheet *sheet, size_t row, size_t column,
                        const struct column *description, struct cell cell)
 {
-    enum column_type type = description->type;
+    enum column_type type = cell_type(description, cell);
     lxw_format *format = book->formats[type];
     bool is_real = column_is_real(type);
     if (!cell.present && description->flags & COLUMN_NULL_IS_ALL)
@@ -160,16 +170,15 @@ static size_t put_cell(struct book *book, const struct sheet *sheet, size_t row,
         note_for_chart(sheet, row, column, (lxw_series_data_point){.no_data = true});
         return 0;
     }
-    if (type == COLUMN_TEXT)
-        return put_text(book, sheet, row, column, cell.text, format);
-    if (type == COLUMN_ADDRESS || (!is_real && cell.integer > LARGEST_EXACT_INTEGER))
-        return put_text(book, sheet, row, column, plain_number(type, cell).text, format);
+    if (column_is_string(type) || type == COLUMN_ADDRESS ||
+        integer_exceeds(type, cell, LARGEST_EXACT_INTEGER) || (is_real && !isfinite(cell.real)))
+        return put_string(book, sheet, row, column, type, cell, format);
     if (type == COLUMN_BOOLEAN) {
         check(book, worksheet_write_boolean(sheet->worksheet, (lxw_row_t)row, (lxw_col_t)column,
                                             (int)cell.integer, NULL));
         return strlen("FALSE");
     }
-    double value = is_real ? cell.real : (double)cell.integer;
+    double value = is_real ? cell.real : (double)(int64_t)cell.integer;
     check(book, worksheet_write_number(sheet->worksheet, (lxw_row_t)row, (lxw_col_t)column, value,
                                        format));
     note_for_chart(sheet, row, column, (lxw_series_data_point){.number = value});
@@ -213,27 +222,23 @@ static struct error *end_sheet(struct book *book, const struct sheet *sheet)
     return check_written(sheet);
 }
 
-static struct error *put_rows(struct book *book, const struct sheet *sheet)
+static struct error *put_rows(struct book *book, struct sheet *sheet)
 {
-    const struct table *table = sheet->table;
-    const struct column *columns = table->columns.items;
-    size_t count = table->columns.count;
+    struct row_cursor *rows = sheet->source;
+    const struct column *columns = rows->columns;
+    size_t count = rows->column_count;
     AUTO_FREE size_t *widths = allocate(count, sizeof(*widths));
-    AUTO_FREE struct cell *spooled = allocate(count, sizeof(*spooled));
     for (size_t i = 0; i < count; i++) {
-        bool is_text = columns[i].type == COLUMN_TEXT || columns[i].type == COLUMN_ADDRESS;
+        bool is_text = column_is_string(columns[i].type) || columns[i].type == COLUMN_ADDRESS;
         widths[i] = put_text(book, sheet, 0, i, columns[i].name,
                              is_text ? book->heading : book->number_heading) +
                     FILTER_BUTTON_WIDTH;
     }
-    for (size_t row = 0; row < sheet->rows; row++) {
-        if (table->spool)
-            TRY(row_spool_read(table->spool, table, spooled));
-        const struct cell *cells =
-            table->spool ? spooled : table_row(table, sheet->first_row + row);
+    for (; !rows->has_ended && sheet->rows < MAX_DATA_ROWS; row_cursor_next(rows)) {
+        sheet->rows++;
         for (size_t i = 0; i < count; i++)
-            widths[i] =
-                maximum(widths[i], put_cell(book, sheet, row + 1, i, &columns[i], cells[i]));
+            widths[i] = maximum(widths[i], put_cell(book, sheet, sheet->rows, i, &columns[i],
+                                                    row_cursor_cell(rows, i)));
         TRY(check_written(sheet));
     }
     for (size_t i = 0; i < count; i++)
@@ -251,9 +256,10 @@ static void put_record(struct book *book, const struct sheet *sheet)
     for (size_t i = 0; i < table->columns.count; i++) {
         const struct column *column = &table->columns.items[i];
         name_width = maximum(name_width, put_text(book, sheet, i + 1, 0, column->name, NULL));
-        value_width =
-            maximum(value_width, put_cell(book, sheet, i + 1, 1, column, table_row(table, 0)[i]));
+        value_width = maximum(value_width, put_cell(book, sheet, i + 1, 1, column,
+                                                    row_cursor_cell(sheet->source, i)));
     }
+    row_cursor_next(sheet->source);
     set_width(book, sheet, 0, name_width);
     set_width(book, sheet, 1, value_width);
 }
@@ -283,9 +289,10 @@ static struct error *put_sheet(struct book *book, struct sheet sheet)
 {
     const struct table *table = sheet.table;
     TRY(begin_sheet(book, table->sheet ?: table->name, &sheet));
-    if (table->chart.category && sheet.rows && !sheet.first_row) {
+    // Only a table in memory says ahead how many rows there are to chart.
+    if (table->chart.category && table_row_count(table) && sheet.source->count == 1) {
         sheet.charted_rows =
-            (lxw_row_t)minimum(sheet.rows, table->chart.rows ?: (size_t)MAX_CHART_ROWS);
+            (lxw_row_t)minimum(table_row_count(table), table->chart.rows ?: (size_t)MAX_CHART_ROWS);
         sheet.chart = xlsx_chart_create(book->workbook, table, sheet.name, sheet.charted_rows);
     }
     if (table->is_record)
@@ -299,11 +306,23 @@ static struct error *put_sheet(struct book *book, struct sheet sheet)
 // Rows past a sheet's limit go on in another.
 static struct error *put_table(struct book *book, const struct table *table)
 {
-    size_t rows = table_row_count(table);
-    for (size_t first = 0; !first || first < rows; first += MAX_DATA_ROWS)
-        TRY(put_sheet(book,
-                      (struct sheet){table, first, minimum(rows - first, (size_t)MAX_DATA_ROWS)}));
-    return NULL;
+    struct table_cursor room;
+    struct row_cursor *rows = table_rows(table, &room);
+    row_cursor_next(rows);
+    do
+        TRY(put_sheet(book, (struct sheet){table, rows}));
+    while (!rows->has_ended);
+    const char *name = table->sheet ?: table->name;
+    if (table->omitted_rows || rows->is_cut)
+        vector_push(
+            &book->notes,
+            arena_format(&book->buffers, "%s lacks %s more rows, which were not asked for", name,
+                         table->omitted_rows ? format_count(table->omitted_rows).text : "some"));
+    else if (rows->count > MAX_DATA_ROWS)
+        vector_push(&book->notes, arena_format(&book->buffers,
+                                               "%s has %s rows, and goes on in the sheets after it",
+                                               name, format_count(rows->count).text));
+    return take_pointer(rows->error);
 }
 
 static struct error *put_notes(struct book *book, const struct answer *answer)
@@ -319,17 +338,8 @@ static struct error *put_notes(struct book *book, const struct answer *answer)
         AUTO_FREE char *text = text_format("Warning: %s", *warning);
         put_text(book, &sheet, row++, 0, text, book->wrapped);
     }
-    vector_for_each (entry, &answer->tables) {
-        const struct table *table = *entry;
-        if (table_row_count(table) <= MAX_DATA_ROWS && !table->omitted_rows)
-            continue;
-        AUTO_FREE char *text =
-            text_format(table->omitted_rows ? "%s lacks %s more rows, which were not asked for"
-                                            : "%s has %s rows, and goes on in the sheets after it",
-                        table->sheet ?: table->name,
-                        format_count(table->omitted_rows ?: table_row_count(table)).text);
-        put_text(book, &sheet, row++, 0, text, book->wrapped);
-    }
+    vector_for_each (note, &book->notes)
+        put_text(book, &sheet, row++, 0, *note, book->wrapped);
     return end_sheet(book, &sheet);
 }
 

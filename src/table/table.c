@@ -8,6 +8,7 @@ void answer_deinit(struct answer *answer)
     vector_for_each (table, &answer->tables) {
         vector_deinit(&(*table)->columns);
         vector_deinit(&(*table)->cells);
+        row_cursor_destroyp(&(*table)->stream);
         row_spool_destroyp(&(*table)->spool);
     }
     vector_deinit(&answer->tables);
@@ -25,6 +26,23 @@ struct table *answer_add_table(struct answer *answer, const char *name)
     vector_push(&answer->tables, table);
     answer->main_table = table;
     return table;
+}
+
+struct table *answer_add_stream(struct answer *answer, const char *name, struct row_cursor *rows)
+{
+    struct table *table = answer_add_table(answer, name);
+    table->stream = rows;
+    for (size_t i = 0; i < rows->column_count; i++)
+        vector_push(&table->columns, rows->columns[i]);
+    return table;
+}
+
+struct error *answer_take_error(const struct answer *answer)
+{
+    vector_for_each (table, &answer->tables)
+        if ((*table)->stream)
+            TRY(take_pointer((*table)->stream->error));
+    return NULL;
 }
 
 void answer_headline(struct answer *answer, const char *format, ...)
@@ -60,10 +78,7 @@ void table_add_column(struct table *table, const char *name, enum column_type ty
 
 int table_find_column(const struct table *table, const char *name)
 {
-    for (size_t i = 0; i < table->columns.count; i++)
-        if (text_equal(table->columns.items[i].name, name))
-            return (int)i;
-    return -1;
+    return row_cursor_find_column(table_rows(table, &(struct table_cursor){0}), name);
 }
 
 size_t table_row_count(const struct table *table)
@@ -76,6 +91,8 @@ size_t table_row_count(const struct table *table)
 void table_truncate(struct table *table, uint64_t limit)
 {
     size_t rows = table_row_count(table);
+    if (table->stream)
+        table->stream->limit = limit;
     if (!limit || rows <= limit)
         return;
     table->omitted_rows += rows - limit;
@@ -83,6 +100,29 @@ void table_truncate(struct table *table, uint64_t limit)
         table->spooled_rows = limit;
     else
         table->cells.count = limit * table->columns.count;
+}
+
+static enum row_step next_in_memory(struct row_cursor *rows)
+{
+    const struct table *table = ((struct table_cursor *)rows)->table;
+    if (table->spool && rows->count < table->spooled_rows) {
+        vector_reserve(&((struct table *)table)->cells, rows->column_count);
+        rows->error = row_spool_read(table->spool, table, table->cells.items);
+    }
+    return !rows->error && rows->count < table_row_count(table) ? ROW_READY : ROW_END;
+}
+
+static struct cell cell_in_memory(struct row_cursor *rows, size_t column)
+{
+    const struct table *table = ((struct table_cursor *)rows)->table;
+    return table_row(table, table->spool ? 0 : (size_t)rows->count - 1)[column];
+}
+
+struct row_cursor *table_rows(const struct table *table, struct table_cursor *room)
+{
+    *room = (struct table_cursor){
+        {table->columns.items, table->columns.count, next_in_memory, cell_in_memory}, table};
+    return table->stream ?: &room->rows;
 }
 
 void table_spool_rows(struct table *table)

@@ -1,7 +1,7 @@
 // Typed columns and rows: the shape of every answer.
 //
 // An analysis fills tables and knows nothing of formats; a renderer prints any table and knows
-// nothing of traces. Text in a cell is raw: making it safe is the renderer's job.
+// nothing of traces. A table holds its rows in memory, or streams them from a row cursor.
 #pragma once
 
 #include <stdbool.h>
@@ -9,53 +9,7 @@
 
 #include "base/arena.h"
 #include "base/vector.h"
-
-enum column_type {
-    COLUMN_TEXT,
-    COLUMN_COUNT,   // An amount: grouped by thousands for people.
-    COLUMN_ID,      // A number that names something: a pid, a CPU, a line.
-    COLUMN_ADDRESS, // Hexadecimal everywhere.
-    COLUMN_REAL,
-    COLUMN_NUMBER, // A real of any size, which keeps all its digits.
-    COLUMN_PERCENT,
-    COLUMN_BOOLEAN,
-#define COLUMN_TYPE_COUNT (COLUMN_BOOLEAN + 1)
-};
-
-static inline bool column_is_real(enum column_type type)
-{
-    return type == COLUMN_REAL || type == COLUMN_NUMBER || type == COLUMN_PERCENT;
-}
-
-// Hints for renderers that lay a table out for people. JSON and CSV ignore them.
-enum column_flag {
-    COLUMN_LABEL = 1 << 0,    // Says what the row is; shown after the figures, as it may be long.
-    COLUMN_HIDDEN = 1 << 1,   // Repeats what other columns show.
-    COLUMN_INDENTED = 1 << 2, // Indented by the table's "depth" column.
-    COLUMN_FOOTNOTE = 1 << 3, // A sentence, on a line of its own below the row.
-    COLUMN_SPARSE = 1 << 4,   // Zero is left blank.
-    COLUMN_DITTO = 1 << 5,    // Text that is the same as in the row above is left blank.
-    COLUMN_TAG = 1 << 6,      // A boolean, shown by putting its name after the row.
-    COLUMN_NULL_IS_ALL = 1 << 7, // Null marks a row of totals.
-    COLUMN_SIGNED = 1 << 8,      // A change, shown with its sign.
-    COLUMN_FINE = 1 << 9,        // A real with three decimals.
-};
-
-struct column {
-    const char *name;
-    enum column_type type;
-    unsigned flags;
-    const char *heading; // For text, if it is not the name.
-};
-
-struct cell {
-    bool present; // False is null: the value is unknown or has no meaning.
-    union {
-        const char *text;
-        uint64_t integer; // Counts, ids, addresses and booleans.
-        double real;
-    };
-};
+#include "table/row_cursor.h"
 
 // Bars for a table's first rows. Columns are given by name.
 struct chart {
@@ -72,12 +26,15 @@ struct table {
     struct chart chart;
     VECTOR(struct column) columns;
     VECTOR(struct cell) cells; // Row by row.
+    // If not NULL, it has the rows instead of `cells`, and they can be read only once.
+    struct row_cursor *stream;
     // If not NULL, it has the rows instead of `cells`, and only a workbook can show them.
     struct row_spool *spool;
     size_t spooled_rows;
     uint64_t omitted_rows;    // Rows that exist, but were not asked for.
     const char *omitted_hint; // How to see them.
     bool is_record;           // One row, best read as a list of names and values.
+    bool is_compact;          // Its JSON has no spaces.
     bool hidden;              // Left out for people, who are given the same facts in words.
 };
 
@@ -99,6 +56,11 @@ struct answer {
 void answer_deinit(struct answer *answer);
 // The newest table is the main one, unless the caller then says otherwise.
 struct table *answer_add_table(struct answer *answer, const char *name);
+// The same, for a table whose rows are pulled as it is written. The answer destroys the cursor,
+// which may add warnings to it until its rows end.
+struct table *answer_add_stream(struct answer *answer, const char *name, struct row_cursor *rows);
+// Once the answer is written: the error that ended one of its streams, or NULL.
+MUST_CHECK struct error *answer_take_error(const struct answer *answer);
 PRINTF_LIKE(2) void answer_headline(struct answer *answer, const char *format, ...);
 PRINTF_LIKE(2) void answer_warn(struct answer *answer, const char *format, ...);
 // A warning about one of many files. The same one about further files only adds to a count.
@@ -107,9 +69,18 @@ void answer_warn_of_input(struct answer *answer, const char *path, const char *t
 void table_add_column(struct table *table, const char *name, enum column_type type, unsigned flags);
 // The column's index, or -1.
 int table_find_column(const struct table *table, const char *name);
+// Of the rows in memory.
 size_t table_row_count(const struct table *table);
 // Keeps the first `limit` rows; 0 keeps them all.
 void table_truncate(struct table *table, uint64_t limit);
+
+struct table_cursor {
+    struct row_cursor rows;
+    const struct table *table;
+};
+
+// The table's stream, or else a cursor in `room` over its cells, which needs no destroying.
+struct row_cursor *table_rows(const struct table *table, struct table_cursor *room);
 
 // Moves the rows in `cells` to the spool, if the table has one. Their text need then last no
 // longer.

@@ -3,9 +3,9 @@
 #include <float.h>
 #include <stdio.h>
 
+#include "analysis/events/values.h"
 #include "base/numbers.h"
 #include "base/utc_time.h"
-#include "render/events/values.h"
 #include "render/number.h"
 
 // Most values are whole, and printf would be most of the cost of a row.

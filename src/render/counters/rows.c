@@ -58,7 +58,8 @@ static void append_path(struct counter_rows *rows, const struct counter_point *p
         bool is_json = rows->style == ROWS_JSON || rows->style == ROWS_JSON_LINES;
         AUTO_FREE char *line = is_json ? NULL : rows->on_one_line(point->path);
         if (line)
-            (rows->style == ROWS_CSV ? escape_for_csv : escape_for_terminal)(&known->text, line);
+            (rows->style == ROWS_CSV ? escape_for_csv
+                                     : escape_bytes_for_terminal)(&known->text, text_bytes(line));
         else
             escape_for_json(&known->text,
                             (struct bytes){(const uint8_t *)point->path, strlen(point->path)});

@@ -1,8 +1,8 @@
 #include "render/events/lines.h"
 
+#include "analysis/events/values.h"
 #include "base/text.h"
 #include "render/escape.h"
-#include "render/events/values.h"
 #include "render/events/words.h"
 #include "render/number.h"
 
@@ -30,7 +30,7 @@ void event_lines_add_heading(struct event_lines *lines)
                   options->with_details ? "level,keywords," : "",
                   options->fields.count ? "" : "fields,");
     vector_for_each (name, &options->fields) {
-        escape_for_csv(out, field_column_name(*name, &lines->arena));
+        escape_for_csv(out, text_bytes(field_column_name(*name, &lines->arena)));
         vector_push(out, ',');
     }
     buffer_append_text(out, "opcode,duration_ns,stack\n");
@@ -176,7 +176,7 @@ static void add_csv_cells(struct event_lines *lines, const struct type_words *ty
         scratch->count = 0;
         append_bare_value(field_is_variable(field) ? scratch : out, field, event->values[index]);
         if (scratch->count)
-            escape_for_csv(out, buffer_text(scratch));
+            escape_for_csv(out, buffer_bytes(scratch));
     }
     append_words(out, type->ending);
     if (entry->has_duration)
@@ -185,7 +185,7 @@ static void add_csv_cells(struct event_lines *lines, const struct type_words *ty
     if (entry->stack) {
         scratch->count = 0;
         append_folded_stack(scratch, entry->stack);
-        escape_for_csv(out, buffer_text(scratch));
+        escape_for_csv(out, buffer_bytes(scratch));
     }
 }
 

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "analysis/events/tally.h"
+#include "analysis/events/values.h"
 #include "base/text.h"
-#include "render/events/values.h"
 #include "render/events/words.h"
 
 // Fields past these many share one column.

@@ -4,9 +4,9 @@
 
 #include "analysis/call_tree.h"
 #include "analysis/events/filter.h"
+#include "analysis/events/values.h"
 #include "base/memory.h"
 #include "model/events.h"
-#include "render/events/values.h"
 #include "render/events/words.h"
 
 struct timeline {

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "analysis/events/tally.h"
+#include "analysis/events/values.h"
 #include "base/text.h"
 #include "render/escape.h"
-#include "render/events/values.h"
 
 // The kernel's limit on the name of a thread.
 #define THREAD_NAME_WIDTH 15
@@ -43,7 +43,7 @@ static void add_named_text(struct event_lines *lines, const char *key, const cha
     vector_push(out, ',');
     if (lines->format == LINES_JSON)
         buffer_printf(out, "\"%s\":", key);
-    (lines->format == LINES_JSON ? append_json_text : escape_for_csv)(out, text);
+    (lines->format == LINES_JSON ? escape_for_json : escape_for_csv)(out, text_bytes(text));
 }
 
 static void add_padded(struct buffer *out, const char *text)

@@ -2,8 +2,8 @@
 #include "model/events.h"
 #include "analysis/events/filter.h"
 #include "analysis/events/tally.h"
+#include "analysis/events/values.h"
 #include "base/text.h"
-#include "render/events/values.h"
 #include "render/page/parts.h"
 
 struct written_type {

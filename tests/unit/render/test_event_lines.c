@@ -1,8 +1,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "analysis/events/values.h"
 #include "render/events/lines.h"
-#include "render/events/values.h"
 #include "support/harness.h"
 
 static void assert_written_as_printf_does(uint64_t value)

@@ -1,0 +1,23 @@
+// Numbers as text. These run tens of millions of times a second, so integers are written without
+// printf, straight into room that the caller has made.
+#pragma once
+
+#include "base/bytes.h"
+
+// No function here that returns a pointer touches more than this many bytes.
+#define NUMBER_ROOM 40
+
+// Above this, a reader that keeps numbers as doubles would round.
+#define LARGEST_JSON_INTEGER (UINT64_C(1) << 53)
+
+// Each returns the end of what it wrote.
+char *write_decimal(char *out, uint64_t value);
+// Exactly eight digits, of a value below 10^8.
+char *write_eight_digits(char *out, uint32_t value);
+// 950 ns, 12.345 us, 1.500 ms, 62.000 s
+char *write_duration(char *out, uint64_t ns);
+char *write_hex(char *out, uint64_t value);
+// With as few digits as read back as the same float or double; or NaN, Infinity or -Infinity.
+char *write_real(char *out, double value, bool is_single);
+
+void append_hex_bytes(struct buffer *out, struct bytes bytes);

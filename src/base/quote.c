@@ -1,0 +1,81 @@
+#include "base/quote.h"
+
+#include "base/numbers.h"
+#include "base/utf8.h"
+
+bool is_control_character(int32_t character)
+{
+    return character < 0x20 || (character >= 0x7f && character <= 0x9f) ||
+           (character >= 0x2028 && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+// As `utf8_next`, where there is no terminator to stop at.
+static int32_t utf8_take(struct cursor *cursor)
+{
+    char window[5] = {0};
+    memcpy(window, cursor->next, minimum(cursor->left, sizeof(window) - 1));
+    const char *end = window;
+    int32_t character = utf8_next(&end);
+    cursor_bytes(cursor, (size_t)(end - window));
+    return character;
+}
+
+void escape_bytes_for_terminal(struct buffer *out, struct bytes text)
+{
+    for (struct cursor rest = cursor_over(text); rest.left;) {
+        const uint8_t *start = rest.next;
+        size_t plain = 0;
+        while (plain < rest.left && start[plain] >= ' ' && start[plain] <= '~')
+            plain++;
+        buffer_append(out, cursor_bytes(&rest, plain).data, plain);
+        if (!rest.left)
+            break;
+        start = rest.next;
+        int32_t character = utf8_take(&rest);
+        if (character < 0x80)
+            buffer_printf(out, "\\x%02x", *start);
+        else if (is_control_character(character))
+            buffer_printf(out, "\\u%04x", character);
+        else
+            buffer_append(out, start, (size_t)(rest.next - start));
+    }
+}
+
+static void put_quoted(struct buffer *out, struct bytes text, bool is_json)
+{
+    vector_push(out, '"');
+    for (struct cursor rest = cursor_over(text); rest.left;) {
+        const uint8_t *start = rest.next;
+        size_t plain = 0;
+        while (plain < rest.left && start[plain] >= ' ' && start[plain] <= '~' &&
+               start[plain] != '"' && start[plain] != '\\')
+            plain++;
+        buffer_append(out, cursor_bytes(&rest, plain).data, plain);
+        if (!rest.left)
+            break;
+        start = rest.next;
+        int32_t character = utf8_take(&rest);
+        if (character == '"' || character == '\\')
+            buffer_append(out, (uint8_t[]){'\\', *start}, 2);
+        else if ((character == '\n' || character == '\t') && !is_json)
+            buffer_append_text(out, character == '\n' ? "\\n" : "\\t");
+        else if (character < 0x80 && !is_json)
+            buffer_printf(out, "\\x%02x", *start);
+        else if (is_control_character(character))
+            buffer_printf(out, "\\u%04x", character < 0 ? 0xfffd : character);
+        else
+            buffer_append(out, start, (size_t)(rest.next - start));
+    }
+    vector_push(out, '"');
+}
+
+void escape_in_quotes(struct buffer *out, struct bytes text)
+{
+    put_quoted(out, text, false);
+}
+
+void escape_for_json(struct buffer *out, struct bytes text)
+{
+    put_quoted(out, text, true);
+}

@@ -1,0 +1,21 @@
+// Text that may hold anything, in a form that a terminal or a reader of JSON takes only as text.
+#pragma once
+
+#include "base/bytes.h"
+
+// Whether a terminal would act on the character instead of showing it: the C0 and C1 controls, and
+// those that break lines or reorder text.
+bool is_control_character(int32_t character);
+
+// Appends `text` with each such character, and each invalid byte, spelled out as in C: \x1b.
+void escape_bytes_for_terminal(struct buffer *out, struct bytes text);
+
+static inline void escape_for_terminal(struct buffer *out, const char *text)
+{
+    escape_bytes_for_terminal(out, text_bytes(text));
+}
+
+// The same, in quotes.
+void escape_in_quotes(struct buffer *out, struct bytes text);
+// With its quotes. An invalid byte becomes U+FFFD.
+void escape_for_json(struct buffer *out, struct bytes text);
