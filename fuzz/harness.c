@@ -8,6 +8,7 @@
 #include "model/model.h"
 #include "os/file.h"
 #include "render/render.h"
+#include "trace_file/input_file.h"
 
 #define TERMINAL_WIDTH 80
 

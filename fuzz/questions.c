@@ -1,7 +1,6 @@
 #include "questions.h"
 
 #include "analysis/accounts.h"
-#include "analysis/annotate.h"
 #include "analysis/call_table.h"
 #include "analysis/call_tree.h"
 #include "analysis/compare/comparison.h"
@@ -18,6 +17,7 @@
 #include "analysis/waits/timeline.h"
 #include "analysis/waits/waits.h"
 #include "analysis/workbook.h"
+#include "annotate/annotate.h"
 #include "harness.h"
 #include "render/counters/overview.h"
 #include "render/events/lines.h"

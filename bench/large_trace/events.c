@@ -1,7 +1,7 @@
 // The events of a busy server: its own, as bench/programs/requests.c writes them, and the kernel's.
 #include "base/memory.h"
 #include "large_trace.h"
-#include "trace/event_encoder.h"
+#include "trace_writer/event_encoder.h"
 
 #define MEAN_GAP_NS 1000
 #define REQUESTS_A_TIMESLICE 8

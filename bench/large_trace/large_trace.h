@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 #include "model/model.h"
-#include "trace/writer.h"
+#include "trace_writer/writer.h"
 
 // As the recorder does, by the trace's own clock.
 #define FLUSH_PERIOD_NS (NS_PER_SECOND / 2)

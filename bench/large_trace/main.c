@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "large_trace.h"
+#include "trace_file/input_file.h"
 
 #define THREADS_A_PROCESS 10
 #define FIRST_TID 1000

@@ -10,8 +10,9 @@
 #include "capture/providers/program.h"
 #include "harness.h"
 #include "os/clock.h"
-#include "system/program_counters.h"
-#include "system/program_probes.h"
+#include "os/file.h"
+#include "system/published/program_counters.h"
+#include "system/published/program_probes.h"
 
 // Where the seeds say that their segments are.
 #define RING_OFFSET (6 * MIB)

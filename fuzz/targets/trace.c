@@ -11,7 +11,8 @@
 #include "harness.h"
 #include "os/file.h"
 #include "questions.h"
-#include "trace/chunk_packer.h"
+#include "trace_file/input_file.h"
+#include "trace_writer/chunk_packer.h"
 
 #define STEP_PAYLOAD 0xfe
 #define STEP_BYTES 0xff

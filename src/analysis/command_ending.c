@@ -1,15 +1,19 @@
 #include "analysis/command_ending.h"
 
 #include <inttypes.h>
-#include <signal.h>
-#include <string.h>
+
+#include "base/numbers.h"
 
 #define SHELL_SIGNAL_BASE 128
 
-// The architectures that can record all number their signals alike.
+// Linux's, whatever system reads the trace. The architectures that can record number them alike.
 static const char *signal_name(uint64_t number)
 {
-    return number < NSIG ? sigabbrev_np((int)number) : NULL;
+    static const char *const names[] = {
+        NULL,   "HUP",  "INT",  "QUIT", "ILL",    "TRAP",   "ABRT",  "BUS",  "FPE",  "KILL", "USR1",
+        "SEGV", "USR2", "PIPE", "ALRM", "TERM",   "STKFLT", "CHLD",  "CONT", "STOP", "TSTP", "TTIN",
+        "TTOU", "URG",  "XCPU", "XFSZ", "VTALRM", "PROF",   "WINCH", "POLL", "PWR",  "SYS"};
+    return number < ARRAY_COUNT(names) ? names[number] : NULL;
 }
 
 static const char *describe_signal(uint64_t number, struct arena *arena)

@@ -264,7 +264,7 @@ struct table *group_side_by_side(const struct selection *selection, const struct
         vector_push(&ranked,
                     {source_columns_top_percent(&sources, &weights[i * sources.count]), i});
     vector_sort(&ranked, compare_ranks);
-    ranked.count = minimum(ranked.count, top ?: SIZE_MAX);
+    ranked.count = (size_t)minimum(ranked.count, top ?: SIZE_MAX);
 
     struct key_context context = {selection->model, grouping, &answer->arena,
                                   answer_add_table(answer, table_name)};

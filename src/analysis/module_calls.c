@@ -4,7 +4,7 @@
 #include "analysis/source_columns.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "binary/kernel_names.h"
+#include "trace/kernel_names.h"
 
 enum direction {
     DIRECTION_IN,

@@ -7,7 +7,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 
-#define BLOCK_SIZE (16 * KIB)
+#define BLOCK_SIZE ((size_t)(16 * KIB))
 
 struct arena_block {
     struct arena_block *previous;

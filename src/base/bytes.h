@@ -116,7 +116,7 @@ static inline struct bytes cursor_bytes(struct cursor *cursor, uint64_t size)
         cursor->overrun = true;
         return (struct bytes){0};
     }
-    struct bytes bytes = {cursor->next, size};
+    struct bytes bytes = {cursor->next, (size_t)size};
     if (size)
         cursor->next += size;
     cursor->left -= size;

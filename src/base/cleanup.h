@@ -2,25 +2,15 @@
 #pragma once
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #define CLEANUP(function) __attribute__((cleanup(function)))
 
 // For a pointer from malloc, or NULL.
 #define AUTO_FREE CLEANUP(cleanup_pointer)
-// For a file descriptor, or -1.
-#define AUTO_CLOSE CLEANUP(cleanup_descriptor)
 
 static inline void cleanup_pointer(void *pointer)
 {
     free(*(void **)pointer);
-}
-
-static inline void cleanup_descriptor(int *fd)
-{
-    if (*fd >= 0)
-        close(*fd);
-    *fd = -1;
 }
 
 // Defines NAME_destroyp, for CLEANUP on a pointer that NAME_destroy releases.
@@ -38,10 +28,3 @@ static inline void cleanup_descriptor(int *fd)
         (variable) = NULL;                                                                         \
         taken_;                                                                                    \
     })
-
-static inline int take_descriptor(int *fd)
-{
-    int taken = *fd;
-    *fd = -1;
-    return taken;
-}

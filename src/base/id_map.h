@@ -30,7 +30,7 @@ static inline uint64_t hash_integer(uint64_t value)
 
 static inline size_t id_map_hash(uint32_t narrow, uint64_t wide)
 {
-    return hash_integer(wide + narrow * UINT64_C(0xd6e8feb86659fd93));
+    return (size_t)hash_integer(wide + narrow * UINT64_C(0xd6e8feb86659fd93));
 }
 
 // For a key that will be looked up soon, in a map too large for the cache.

@@ -1,9 +1,6 @@
 #include "base/memory.h"
 
-#include <malloc.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/numbers.h"
 
@@ -14,30 +11,31 @@ __attribute__((weak)) _Noreturn void out_of_memory(size_t bytes)
     abort();
 }
 
-// Large tables are looked up at random, and each small page of them costs a fault and a TLB entry.
-// The advice covers the whole block: on a part, it would split the mapping, which realloc could
-// then no longer move and would have to copy.
-static void *prefer_huge_pages(void *pointer, size_t size)
+static size_t total_size(uint64_t count, size_t size)
 {
-    if (size < HUGE_PAGE_SIZE)
-        return pointer;
-    size_t before = (uintptr_t)pointer % (size_t)getpagesize();
-    madvise((char *)pointer - before, before + malloc_usable_size(pointer), MADV_HUGEPAGE);
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total))
+        out_of_memory(SIZE_MAX);
+    return total ?: 1;
+}
+
+static void *checked(void *pointer, size_t size)
+{
+    if (!pointer)
+        out_of_memory(size);
+    if (size >= HUGE_PAGE_SIZE)
+        prefer_huge_pages(pointer);
     return pointer;
 }
 
-void *allocate(size_t count, size_t size)
+void *allocate(uint64_t count, size_t size)
 {
-    void *pointer = calloc(count ? count : 1, size);
-    if (!pointer)
-        out_of_memory(count * size);
-    return prefer_huge_pages(pointer, count * size);
+    size = total_size(count, size);
+    return checked(calloc(1, size), size);
 }
 
-void *reallocate(void *pointer, size_t count, size_t size)
+void *reallocate(void *pointer, uint64_t count, size_t size)
 {
-    pointer = reallocarray(pointer, count ? count : 1, size);
-    if (!pointer)
-        out_of_memory(count * size);
-    return prefer_huge_pages(pointer, count * size);
+    size = total_size(count, size);
+    return checked(realloc(pointer, size), size);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +19,7 @@
 // Frees a local vector's items, its first member, at the end of the scope.
 #define AUTO_VECTOR CLEANUP(cleanup_pointer)
 
-__attribute__((returns_nonnull)) void *vector_grow(void *items, size_t *capacity, size_t wanted,
+__attribute__((returns_nonnull)) void *vector_grow(void *items, size_t *capacity, uint64_t wanted,
                                                    size_t item_size);
 
 #define vector_item_size(vector) sizeof(*(vector)->items)
@@ -26,7 +27,7 @@ __attribute__((returns_nonnull)) void *vector_grow(void *items, size_t *capacity
 // Makes room for `wanted` items in all.
 #define vector_reserve(vector, wanted)                                                             \
     ({                                                                                             \
-        size_t wanted_ = (wanted);                                                                 \
+        uint64_t wanted_ = (wanted);                                                               \
         if (wanted_ > (vector)->capacity || !(vector)->items)                                      \
             (vector)->items = vector_grow((vector)->items, &(vector)->capacity, wanted_,           \
                                           vector_item_size(vector));                               \
@@ -42,12 +43,12 @@ __attribute__((returns_nonnull)) void *vector_grow(void *items, size_t *capacity
 // Points at item `index`, first adding zeroed items if the vector is shorter than that.
 #define vector_slot(vector, index)                                                                 \
     ({                                                                                             \
-        size_t index_ = (index);                                                                   \
+        uint64_t index_ = (index);                                                                 \
         if (index_ >= (vector)->count) {                                                           \
             vector_reserve(vector, index_ + 1);                                                    \
             memset((vector)->items + (vector)->count, 0,                                           \
-                   (index_ + 1 - (vector)->count) * vector_item_size(vector));                     \
-            (vector)->count = index_ + 1;                                                          \
+                   ((size_t)index_ + 1 - (vector)->count) * vector_item_size(vector));             \
+            (vector)->count = (size_t)index_ + 1;                                                  \
         }                                                                                          \
         (vector)->items + index_;                                                                  \
     })

@@ -8,6 +8,7 @@
 #include "binary/compressed_file.h"
 #include "binary/elf_symbols.h"
 #include "binary/module_linker.h"
+#include "os/file.h"
 
 struct binary {
     char *path;

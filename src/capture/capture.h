@@ -8,7 +8,7 @@
 #include "capture/stack_tops.h"
 #include "capture/target/target.h"
 #include "plan/plan.h"
-#include "trace/writer.h"
+#include "trace_writer/writer.h"
 
 struct capture {
     const struct plan *plan;

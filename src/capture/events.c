@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 
+#include "os/file.h"
 #include "os/linux_abi.h"
 #include "system/perf_access.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "base/id_map.h"
-#include "system/tracepoint_records.h"
+#include "system/tracepoints/records.h"
 #include "trace/rows.h"
 
 struct capture;

@@ -12,7 +12,7 @@
 #include "binary/binary.h"
 #include "capture/target/signals.h"
 #include "plan/plan.h"
-#include "trace/circular/circular.h"
+#include "trace_writer/circular/circular.h"
 
 struct capture;
 struct recording;

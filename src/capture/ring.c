@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "os/clock.h"
+#include "os/file.h"
 #include "system/perf_access.h"
 
 int ring_init(struct ring *ring, unsigned cpu, size_t size, size_t wake_size)

@@ -1,4 +1,4 @@
-#include "analysis/annotate.h"
+#include "annotate/annotate.h"
 #include "analysis/accounts.h"
 #include "cli/input.h"
 #include "cli/trace_origin.h"

@@ -1,7 +1,7 @@
 // Who may read a result: nobody who could not read all that it was made from.
 #pragma once
 
-#include "trace/output_file.h"
+#include "trace_file/output_file.h"
 
 // A zeroed one is whoever the umask allows.
 struct audience {

@@ -4,7 +4,8 @@
 #include "cli/counters/options.h"
 #include "cli/input.h"
 #include "cli/messages.h"
-#include "trace/output_file.h"
+#include "trace_file/input_file.h"
+#include "trace_file/output_file.h"
 
 #define DEFAULT_PERF_DATA "perf.data"
 

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "capture/probes/tally.h"
 #include "os/clock.h"
-#include "system/module_probes.h"
-#include "system/program_probes.h"
+#include "system/published/module_probes.h"
+#include "system/published/program_probes.h"
 #include "trace/probe_rows.h"
 
 struct snapshot {

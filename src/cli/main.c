@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <locale.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/numbers.h"
 #include "base/suggest.h"

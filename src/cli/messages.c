@@ -1,6 +1,7 @@
 #include "cli/messages.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/text.h"

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cli/input.h"
 #include "cli/messages.h"
-#include "trace/writer.h"
+#include "trace_writer/writer.h"
 
 char *describe_counts(struct totals totals, const char *separator)
 {

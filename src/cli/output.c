@@ -9,6 +9,7 @@
 #include "cli/messages.h"
 #include "cli/output_workbook.h"
 #include "cli/trace_opener.h"
+#include "os/file.h"
 #include "render/render.h"
 
 static const char *const format_names[] = {[FORMAT_TEXT] = "text",

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "cli/whole_output.h"
+#include "os/file.h"
 #include "os/temporary_file.h"
 #include "render/render.h"
 

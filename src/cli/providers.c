@@ -1,5 +1,5 @@
 #include "cli/output.h"
-#include "system/provider_list.h"
+#include "system/published/provider_list.h"
 
 static void query_deinit(struct provider_query *query)
 {

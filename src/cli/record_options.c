@@ -8,7 +8,7 @@
 #include "cli/messages.h"
 #include "cli/plan_options.h"
 #include "plan/recordable.h"
-#include "trace/circular/circular.h"
+#include "trace_writer/circular/circular.h"
 
 struct error *option_repeat(const char *text, void *target)
 {

@@ -9,7 +9,8 @@
 #include "cli/triggers/foreground.h"
 #include "import/symbolize/symbolize.h"
 #include "os/file.h"
-#include "trace/circular/narrow.h"
+#include "trace_file/input_file.h"
+#include "trace_writer/circular/narrow.h"
 
 #define OWN_MAPPING_SIZE (128 * KIB)
 // What a trace will take is known only by writing it, so each try leaves out this much more.

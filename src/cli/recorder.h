@@ -4,8 +4,8 @@
 #include "capture/recording.h"
 #include "cli/record_options.h"
 #include "cli/triggers/watcher.h"
-#include "trace/circular/circular.h"
-#include "trace/output_file.h"
+#include "trace_file/output_file.h"
+#include "trace_writer/circular/circular.h"
 
 enum recorder_sequel {
     RECORDER_THEN_EXITS,   // So it says how the recording went, and what to run next.

@@ -5,7 +5,7 @@
 
 #include "base/arena.h"
 #include "base/vector.h"
-#include "trace/name_claim.h"
+#include "trace_file/name_claim.h"
 
 // The caller frees it.
 char *repeated_run_path(const char *path, uint64_t number);

@@ -12,6 +12,7 @@
 #include "cli/messages.h"
 #include "cli/recorder.h"
 #include "cli/repeated_runs.h"
+#include "os/file.h"
 #include "os/temporary_file.h"
 
 #define SHELL "/bin/sh"

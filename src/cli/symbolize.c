@@ -1,7 +1,7 @@
 #include "import/symbolize/symbolize.h"
 #include "base/text.h"
 #include "cli/input.h"
-#include "trace/output_file.h"
+#include "trace_file/output_file.h"
 
 static const char *describe(const struct module_outcome *outcome)
 {

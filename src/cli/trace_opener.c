@@ -10,6 +10,7 @@
 #include "import/symbolize/symbolize.h"
 #include "os/file.h"
 #include "system/kernel_modules.h"
+#include "trace_file/input_file.h"
 
 #define MAX_LOG_SIZE (2 * GIB)
 

@@ -5,7 +5,8 @@
 #include <signal.h>
 
 #include "base/numbers.h"
-#include "trace/output_file.h"
+#include "os/file.h"
+#include "trace_file/output_file.h"
 
 // Unlike SIG_IGN, a handler does not pass to the commands that are run.
 static void let_the_write_fail(int signal_number)

@@ -8,9 +8,11 @@
 #include "consumer/errors.h"
 #include "consumer/event.h"
 #include "os/clock.h"
+#include "os/file.h"
 #include "system/sessions.h"
 #include "trace/activity_pairing.h"
 #include "trace/event_feed.h"
+#include "trace_file/input_file.h"
 
 struct name_pattern {
     const char *provider, *name;
@@ -185,7 +187,7 @@ static bool receive(struct kt_trace *trace, int timeout_ms, uint64_t *deadline_n
     }
     if (poll(&(struct pollfd){trace->session_fd, POLLIN}, 1, timeout_ms) <= 0)
         return false;
-    trace->failure = event_feed_receive(&trace->feed, trace->session_fd, trace->name);
+    trace->failure = event_feed_read(&trace->feed, trace->session_fd, trace->name);
     if (trace->failure)
         event_feed_stop(&trace->feed);
     return true;

@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "os/clock.h"
 #include "system/processes.h"
-#include "system/program_counters.h"
-#include "system/program_scan.h"
+#include "system/published/program_counters.h"
+#include "system/published/program_scan.h"
 
 struct member {
     size_t counter; // In its object.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binary/demangle.h"
-#include "trace/writer.h"
+#include "trace_writer/writer.h"
 
 // `symbol` is the linker's name, or NULL for none.
 static inline void write_function(struct trace_writer *writer, struct trace_function row,

@@ -31,7 +31,7 @@ bool model_pmc_add_source(struct model *model, const struct trace_pmc_source *ro
     return true;
 }
 
-static struct pmc_event *event_slot(struct model_pmc *pmc, size_t id)
+static struct pmc_event *event_slot(struct model_pmc *pmc, uint64_t id)
 {
     while (pmc->events.count <= id)
         vector_push(&pmc->events, unknown_event);

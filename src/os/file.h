@@ -1,10 +1,29 @@
-// Whole reads and writes. Functions that return an int give 0, or an errno for the caller to word.
+// Descriptors, and whole reads and writes. Functions that return an int give 0, or an errno for the
+// caller to word.
 #pragma once
 
 #include <stdbool.h>
+#include <unistd.h>
 
 #include "base/bytes.h"
 #include "base/text.h"
+
+// For a file descriptor, or -1.
+#define AUTO_CLOSE CLEANUP(cleanup_descriptor)
+
+static inline void cleanup_descriptor(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+static inline int take_descriptor(int *fd)
+{
+    int taken = *fd;
+    *fd = -1;
+    return taken;
+}
 
 // Opens `path` for reading only if it is a regular file: opening a device has side effects, and a
 // FIFO would hang. Returns -1 and sets errno otherwise. `flags` may be O_NOFOLLOW.

@@ -11,6 +11,7 @@
 #include "base/cleanup.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "os/file.h"
 
 #define MAX_LINKS 40
 #define FOLDER_FLAGS (O_PATH | O_DIRECTORY | O_CLOEXEC)

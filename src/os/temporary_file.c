@@ -1,6 +1,7 @@
 #include "os/temporary_file.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "base/cleanup.h"
 #include "base/text.h"

@@ -3,7 +3,7 @@
 #include "counters/query.h"
 #include "plan/plan.h"
 #include "system/perf_access.h"
-#include "system/tracepoints.h"
+#include "system/tracepoints/tracepoints.h"
 
 struct part {
     const char *kind, *name;

@@ -3,12 +3,13 @@
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "base/numbers.h"
 #include "base/text.h"
 #include "pmu/catalog.h"
 #include "system/perf_access.h"
-#include "system/tracepoints.h"
+#include "system/tracepoints/tracepoints.h"
 
 // Enough for 10 kHz without loss; see docs/recording.md.
 #define AMPLE_RING_SIZE (2 * MIB)

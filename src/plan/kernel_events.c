@@ -1,12 +1,13 @@
 #include "plan/kernel_events.h"
 
 #include <strings.h>
+#include <unistd.h>
 
 #include "base/suggest.h"
 #include "base/text.h"
-#include "system/bpf_programs.h"
+#include "system/bpf/programs.h"
 #include "system/perf_access.h"
-#include "system/tracepoints.h"
+#include "system/tracepoints/tracepoints.h"
 
 const char *const kernel_group_names[GROUP_COUNT] = {
     [GROUP_PROCESS] = "process", [GROUP_THREAD] = "thread",   [GROUP_IMAGE] = "image",

@@ -1,6 +1,7 @@
 #include "plan/profiles.h"
 
 #include <strings.h>
+#include <unistd.h>
 
 #include "base/bytes.h"
 #include "base/numbers.h"

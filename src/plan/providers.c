@@ -8,7 +8,7 @@
 #include "base/numbers.h"
 #include "base/parse.h"
 #include "base/text.h"
-#include "system/guid.h"
+#include "system/published/guid.h"
 
 #define EXAMPLE "write NAME[:LEVEL[:ANY[:ALL]]], such as Acme.Storage:4:0x3"
 

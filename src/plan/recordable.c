@@ -1,6 +1,6 @@
 #include "plan/recordable.h"
 
-#include "system/tracepoints.h"
+#include "system/tracepoints/tracepoints.h"
 
 // Keeps the first refusal.
 static bool is_allowed(struct error *refusal, struct error **first)

@@ -13,7 +13,7 @@
 #include "base/text.h"
 #include "pmu/driver_rules.h"
 #include "pmu/event_files.h"
-#include "system/tracepoints.h"
+#include "system/tracepoints/tracepoints.h"
 
 #define MAX_PRECISION 3
 

@@ -4,6 +4,7 @@
 //     AuthenticAMD-23-[[:xdigit:]]+,v1,amdzen2,core
 #include <regex.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "os/saved_text.h"

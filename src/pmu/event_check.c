@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "os/file.h"
 #include "pmu/catalog.h"
 #include "system/perf_access.h"
 

@@ -8,6 +8,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "base/vector.h"
+#include "os/file.h"
 
 #define LOOPBACK "127.0.0.1"
 #define EXAMPLE "write [HOST:]PORT, such as 9184, 0.0.0.0:9184 or [::1]:9184"

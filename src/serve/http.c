@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "os/file.h"
 
 #define LIBRARY_NAME "libmicrohttpd.so.12"
 #define MAX_CONNECTIONS 256U

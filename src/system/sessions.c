@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "os/clock.h"
+#include "os/file.h"
 
 // How long a recorder has for what it answers at once. Writing a trace takes as long as it takes.
 #define DESCRIBE_TIMEOUT_SECONDS 2

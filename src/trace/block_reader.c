@@ -1,7 +1,7 @@
 #include "trace/block_reader.h"
 
 #include "base/memory.h"
-#include "trace/event_encoder.h"
+#include "trace/layout.h"
 
 static const struct event_type damaged_type = {"[damaged]", "[damaged]"};
 

@@ -51,7 +51,7 @@ struct event_type {
 struct event_value {
     union {
         uint64_t number;
-        uint64_t size;
+        size_t size;
     };
     const uint8_t *data; // Only for text, bytes and arrays.
 };

@@ -150,9 +150,10 @@ void event_feed_skip_to(struct event_feed *feed, uint64_t time_ns)
     feed->from_ns = time_ns;
 }
 
-struct error *event_feed_receive(struct event_feed *feed, int fd, const char *name)
+struct error *event_feed_receive(struct event_feed *feed, struct bytes more, const char *name)
 {
-    TRY(trace_reader_receive(feed->reader, fd, name, &feed->has_ended));
+    feed->has_ended = !more.size;
+    TRY(trace_reader_receive(feed->reader, more, name));
     read_chunks(feed);
     return NULL;
 }

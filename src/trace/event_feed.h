@@ -39,8 +39,9 @@ void event_feed_deinit(struct event_feed *feed);
 // Allows it to leave out events before that time, which is faster.
 void event_feed_skip_to(struct event_feed *feed, uint64_t time_ns);
 
-// Reads from a live stream once.
-MUST_CHECK struct error *event_feed_receive(struct event_feed *feed, int fd, const char *name);
+// Takes the bytes of a live stream that have arrived. No bytes mean the end.
+MUST_CHECK struct error *event_feed_receive(struct event_feed *feed, struct bytes more,
+                                            const char *name);
 // Gives up on the rest of a live stream, and releases the events that were held.
 void event_feed_stop(struct event_feed *feed);
 

@@ -19,6 +19,18 @@
 #define CHUNK_TARGET_SIZE MIB
 #define CHUNK_MAX_SIZE (64 * MIB)
 
+// The low bits of an event's tag say what the `contexts` column holds for it.
+enum event_tag {
+    TAG_THREAD = 1 << 0,
+    TAG_CPU = 1 << 1,
+    TAG_STACK = 1 << 2,
+#define TAG_LAYOUT_SHIFT 3
+};
+
+// A block of events is closed once it has this many, or its values this many bytes.
+#define BLOCK_MAX_EVENTS 8192
+#define BLOCK_TARGET_SIZE (128 * KIB)
+
 struct file_header {
     char magic[MARKER_SIZE];
     uint64_t required_features;

@@ -1,13 +1,10 @@
 #include "trace/reader.h"
 
-#include <errno.h>
-#include <sys/stat.h>
 #include <zstd.h>
 
 #include "base/memory.h"
 #include "trace/columns.h"
 #include "trace/expansion.h"
-#include "trace/window.h"
 
 struct trace_reader {
     struct window file;
@@ -27,9 +24,8 @@ struct trace_reader {
 #define ROWS_AT_A_TIME 64
 // Headers that each claim the rest of the file would have it read once for each of them.
 #define MAX_READS_IN_VAIN 16
-#define START_SIZE (sizeof(struct file_header) + sizeof(struct chunk_header))
 
-static void note_damage(struct trace_reader *reader, size_t offset, size_t size)
+static void note_damage(struct trace_reader *reader, uint64_t offset, uint64_t size)
 {
     if (!reader->health.damaged_parts++)
         reader->health.first_damage_offset = offset;
@@ -53,7 +49,6 @@ static bool chunk_header_at(struct window *file, uint64_t offset, struct chunk_h
            memcmp(ret->sync, CHUNK_SYNC, MARKER_SIZE) == 0 && ret->checksum == header_checksum(ret);
 }
 
-// Judges a file by its first bytes, before the rest of what may be a huge one is read.
 static struct error *check_start(struct window *file, const char *name)
 {
     if (!file->size)
@@ -79,31 +74,15 @@ static struct error *check_start(struct window *file, const char *name)
     return NULL;
 }
 
-static struct error *receive_up_to(struct window *file, int fd, const char *name, uint64_t size)
+struct error *trace_check_start(const struct buffer *start, const char *name)
 {
-    for (ssize_t got; file->size < size && (got = window_receive(file, fd));)
-        if (got < 0 && errno != EINTR)
-            return error_system(errno, "cannot read %s", name);
-    return NULL;
+    return check_start(&(struct window){.size = start->count, .bytes = *start}, name);
 }
 
-static struct error *open_file(struct window *file, int fd, const char *name)
-{
-    struct stat status;
-    // What is in /proc has no size.
-    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size) {
-        int failure = window_init_on_file(file, fd);
-        return failure ? error_system(failure, "cannot read %s", name) : check_start(file, name);
-    }
-    TRY(receive_up_to(file, fd, name, START_SIZE));
-    TRY(check_start(file, name));
-    return receive_up_to(file, fd, name, UINT64_MAX);
-}
-
-static struct trace_reader *create_empty(void)
+static struct trace_reader *create_on(struct window file)
 {
     struct trace_reader *reader = allocate(1, sizeof(*reader));
-    reader->file = WINDOW_ON_STREAM;
+    reader->file = file;
     reader->decompressor = ZSTD_createDCtx();
     if (!reader->decompressor)
         out_of_memory(MIB);
@@ -122,39 +101,46 @@ static struct error *check_expansion(struct trace_reader *reader, const char *na
     return NULL;
 }
 
-struct error *trace_reader_create(int fd, const char *name, struct trace_reader **ret)
+static struct error *open_window(struct window file, const char *name, struct trace_reader **ret)
 {
-    CLEANUP(trace_reader_destroyp) struct trace_reader *reader = create_empty();
-    TRY(open_file(&reader->file, fd, name));
+    CLEANUP(trace_reader_destroyp) struct trace_reader *reader = create_on(file);
+    TRY(check_start(&reader->file, name));
     TRY(check_expansion(reader, name));
     trace_reader_rewind(reader);
     *ret = take_pointer(reader);
     return NULL;
 }
 
+struct error *trace_reader_create_on_input(struct trace_input input, uint64_t size,
+                                           const char *name, struct trace_reader **ret)
+{
+    return open_window((struct window){input, size}, name, ret);
+}
+
+struct error *trace_reader_create_in_memory(struct buffer *bytes, const char *name,
+                                            struct trace_reader **ret)
+{
+    struct window file = {.size = bytes->count, .bytes = *bytes};
+    *bytes = (struct buffer){0};
+    return open_window(file, name, ret);
+}
+
 struct trace_reader *trace_reader_create_live(void)
 {
-    struct trace_reader *reader = create_empty();
+    struct trace_reader *reader = create_on((struct window){0});
     reader->is_live = reader->is_arriving = true;
     reader->offset = sizeof(struct file_header);
     return reader;
 }
 
-struct error *trace_reader_receive(struct trace_reader *reader, int fd, const char *name,
-                                   bool *ret_ended)
+struct error *trace_reader_receive(struct trace_reader *reader, struct bytes more, const char *name)
 {
     struct window *file = &reader->file;
     bool has_started = file->size >= sizeof(struct file_header);
-    window_discard_before(file, reader->offset);
-    ssize_t got = window_receive(file, fd);
-    *ret_ended = got == 0 || (got < 0 && errno == ECONNRESET);
-    reader->is_arriving = !*ret_ended;
-    if (got <= 0)
-        return *ret_ended || errno == EINTR || errno == EAGAIN
-                   ? NULL
-                   : error_system(errno, "cannot read %s", name);
+    window_advance(file, reader->offset, more);
+    reader->is_arriving = more.size;
     reader->health.file_size = file->size;
-    return has_started ? NULL : check_start(file, name);
+    return has_started || !more.size ? NULL : check_start(file, name);
 }
 
 void trace_reader_destroy(struct trace_reader *reader)
@@ -216,7 +202,7 @@ static bool start_decoding(struct trace_reader *reader, const struct trace_chunk
 
 // The index tells of chunks that left no readable header, or were cut out whole.
 static void check_against_index(struct trace_reader *reader, const struct trace_chunk *chunk,
-                                size_t offset)
+                                uint64_t offset)
 {
     struct column_decoder decoder;
     union trace_row row;
@@ -245,7 +231,7 @@ static void check_against_index(struct trace_reader *reader, const struct trace_
 static bool next_chunk_is_arriving(struct trace_reader *reader)
 {
     struct chunk_header header;
-    size_t left = reader->file.size - reader->offset;
+    uint64_t left = reader->file.size - reader->offset;
     return reader->is_arriving &&
            (left < sizeof(header) || (chunk_header_at(&reader->file, reader->offset, &header) &&
                                       header.stored_size > left - sizeof(header)));

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "trace/layout.h"
 #include "trace/rows.h"
+#include "trace/window.h"
 
 // Complete once the whole trace has been read.
 struct trace_health {
@@ -27,17 +28,24 @@ struct trace_chunk {
 
 struct trace_reader;
 
-// Reads `fd` from its start, if it can seek, up to where it ends now. It stays the caller's, to
-// close or to append to. `name` is for messages.
-MUST_CHECK struct error *trace_reader_create(int fd, const char *name, struct trace_reader **ret);
+// Each takes over its first argument, even if it fails. `name` is for messages.
+// trace_file/input_file.h makes readers of files and pipes.
+MUST_CHECK struct error *trace_reader_create_on_input(struct trace_input input, uint64_t size,
+                                                      const char *name, struct trace_reader **ret);
+MUST_CHECK struct error *trace_reader_create_in_memory(struct buffer *bytes, const char *name,
+                                                       struct trace_reader **ret);
 void trace_reader_destroy(struct trace_reader *reader);
 DEFINE_DESTROYP(trace_reader)
 
+// Judges a file by this many of its first bytes, before the rest of what may be a huge one is read.
+#define TRACE_START_SIZE (sizeof(struct file_header) + sizeof(struct chunk_header))
+MUST_CHECK struct error *trace_check_start(const struct buffer *start, const char *name);
+
 // For a trace that is still arriving. It keeps only what has not been read, and cannot be rewound.
 struct trace_reader *trace_reader_create_live(void);
-// Reads from `fd` once, after which earlier chunks are gone. Sets `*ret_ended` at the end of it.
-MUST_CHECK struct error *trace_reader_receive(struct trace_reader *reader, int fd, const char *name,
-                                              bool *ret_ended);
+// Appends bytes that have arrived, after which earlier chunks are gone. No bytes mean the end.
+MUST_CHECK struct error *trace_reader_receive(struct trace_reader *reader, struct bytes more,
+                                              const char *name);
 
 // The next intact chunk, still compressed, or false at the end of what has arrived.
 bool trace_reader_next_chunk(struct trace_reader *reader, struct trace_chunk *ret);

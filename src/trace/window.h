@@ -1,29 +1,30 @@
-// The bytes of a trace, of which only the part in use is in memory.
-//
-// A file is read, not mapped: one that shrinks under a mapping kills the process. What can no
-// longer be read comes as zeros, which no checksum passes.
+// The bytes of a trace, of which only the part in use need be in memory.
 #pragma once
 
 #include "base/bytes.h"
 
+// Where a trace's bytes are kept, when they are not all in memory.
+struct trace_input {
+    // Returns how many bytes it could read. The rest count as zeros, which no checksum passes.
+    size_t (*read)(void *context, uint64_t offset, void *ret, size_t size);
+    void (*close)(void *context);
+    void *context;
+};
+
+// A zeroed one is empty.
 struct window {
-    int fd;          // Its own. -1 for a stream, whose bytes stay until they are discarded.
-    uint64_t size;   // Of the whole trace, so far.
-    uint64_t offset; // Of `bytes` in it.
+    struct trace_input input; // If it is zeroed, bytes stay in `bytes` until they are discarded.
+    uint64_t size;            // Of the whole trace, so far.
+    uint64_t offset;          // Of `bytes` in it.
     struct buffer bytes;
 };
 
-#define WINDOW_ON_STREAM ((struct window){.fd = -1})
-
-// `fd` is a regular file, and stays the caller's, at its end. Returns 0 or an errno.
-int window_init_on_file(struct window *window, int fd);
 void window_deinit(struct window *window);
 
-// Reads from a stream once, and returns what `read` does.
-ssize_t window_receive(struct window *window, int fd);
-void window_discard_before(struct window *window, uint64_t offset);
+// Drops what lies before `offset`, and appends `more`. Only for a window without an input.
+void window_advance(struct window *window, uint64_t offset, struct bytes more);
 
 // Up to `size` bytes, fewer only at the end. They last until the next call.
-struct bytes window_at(struct window *window, uint64_t offset, uint64_t size);
+struct bytes window_at(struct window *window, uint64_t offset, size_t size);
 // The offset of the first `marker` at or after `offset`, or else the size.
 uint64_t window_find(struct window *window, uint64_t offset, struct bytes marker);

@@ -5,21 +5,9 @@
 #ifndef KERNTIDE_DETAIL_PROBE_CLOCK_H
 #define KERNTIDE_DETAIL_PROBE_CLOCK_H
 
-// The one 64-bit type that needs no header in any of the three worlds.
-typedef unsigned long long kt_word;
-
-#ifdef __cplusplus
-#define KT_NULL_ nullptr
-#else
-#define KT_NULL_ ((void *)0)
-#endif
+#include <kerntide/detail/probe_word.h>
 
 #if defined(_MSC_VER)
-
-#include <intrin.h>
-
-#define KT_INLINE_ static __forceinline
-#define KT_MEMBER_INLINE_ __forceinline
 
 KT_INLINE_ kt_word kt_read_counter_(int fence_before, int fence_after)
 {
@@ -45,9 +33,6 @@ KT_INLINE_ kt_word kt_read_counter_(int fence_before, int fence_after)
 }
 
 #else
-
-#define KT_INLINE_ static __inline__ __attribute__((__always_inline__, __unused__))
-#define KT_MEMBER_INLINE_ __attribute__((__always_inline__))
 
 // One statement each, so that no optimisation level puts anything between the fence and the read.
 #if defined(__x86_64__)
@@ -79,5 +64,21 @@ KT_INLINE_ kt_word kt_read_counter_(int fence_before, int fence_after)
 }
 
 #endif
+
+// Whether the counter runs at one rate, whatever the CPU's speed and sleep.
+static inline int kt_counter_is_invariant_(void)
+{
+#if defined(_M_X64) && defined(_MSC_VER)
+    int registers[4];
+    __cpuid(registers, (int)0x80000007);
+    return registers[3] >> 8 & 1;
+#elif defined(__x86_64__)
+    unsigned leaf = 0x80000007, features;
+    __asm__ __volatile__("cpuid" : "+a"(leaf), "=d"(features) : : "rbx", "rcx");
+    return features >> 8 & 1;
+#else
+    return 1;
+#endif
+}
 
 #endif

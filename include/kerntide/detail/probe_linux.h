@@ -8,6 +8,7 @@
 #include <linux/percpu.h>
 #include <linux/sched.h>
 
+#include <kerntide/detail/probe_clock.h>
 #include <kerntide/detail/probe_record.h>
 
 #if !defined(MODULE) || !defined(CONFIG_SYSFS)

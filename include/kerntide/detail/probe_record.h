@@ -6,7 +6,7 @@
 #ifndef KERNTIDE_DETAIL_PROBE_RECORD_H
 #define KERNTIDE_DETAIL_PROBE_RECORD_H
 
-#include <kerntide/detail/probe_clock.h>
+#include <kerntide/detail/probe_word.h>
 
 // Sixteen for each power of two, so a bucket's middle is within 3% of all that it holds.
 #define KT_PROBE_BUCKETS 960
@@ -146,22 +146,6 @@ KT_INLINE_ int kt_is_too_short_(const struct kt_probe_summary *summary, kt_word 
 {
     kt_word least = pair_cost > KT_COST_UNIT ? pair_cost : KT_COST_UNIT;
     return summary->count && kt_cost_(summary->total, summary->count) < least;
-}
-
-// Whether the counter runs at one rate, whatever the CPU's speed and sleep.
-static inline int kt_counter_is_invariant_(void)
-{
-#if defined(_M_X64) && defined(_MSC_VER)
-    int registers[4];
-    __cpuid(registers, (int)0x80000007);
-    return registers[3] >> 8 & 1;
-#elif defined(__x86_64__)
-    unsigned leaf = 0x80000007, features;
-    __asm__ __volatile__("cpuid" : "+a"(leaf), "=d"(features) : : "rbx", "rcx");
-    return features >> 8 & 1;
-#else
-    return 1;
-#endif
 }
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef KERNTIDE_DETAIL_PROBE_TABLE_H
 #define KERNTIDE_DETAIL_PROBE_TABLE_H
 
+#include <kerntide/detail/probe_clock.h>
 #include <kerntide/detail/probe_record.h>
 
 #define KT_LABEL_SIZE 128

@@ -125,14 +125,13 @@ static size_t leading_source(const struct model *model, const struct pmc_totals 
     return 0;
 }
 
-static int compare_totals(const void *left, const void *right, void *source)
+static int compare_totals(const void *left, const void *right)
 {
     const struct pmc_total *a = left, *b = right;
-    size_t i = *(size_t *)source;
-    return three_way(b->sums[i].value, a->sums[i].value) ?: three_way(b->span_ns, a->span_ns) ?: three_way(a->subject, b->subject);
+    return three_way(b->rank, a->rank) ?: three_way(b->span_ns, a->span_ns) ?: three_way(a->subject, b->subject);
 }
 
-static int compare_cpus(const void *left, const void *right, void *unused)
+static int compare_cpus(const void *left, const void *right)
 {
     return three_way(((const struct pmc_total *)left)->subject,
                      ((const struct pmc_total *)right)->subject);
@@ -153,9 +152,9 @@ struct table *add_pmc_table(const struct model *model, const struct sample_filte
     AUTO_VECTOR struct pmc_totals totals = {0};
     pmc_tally(model, filter, key, arena, &totals);
     size_t leader = leading_source(model, &totals);
-    if (totals.count)
-        qsort_r(totals.items, totals.count, sizeof(*totals.items),
-                key == PMC_BY_CPU ? compare_cpus : compare_totals, &leader);
+    vector_for_each (total, &totals)
+        total->rank = model->pmc.sources.count ? total->sums[leader].value : 0;
+    vector_sort(&totals, key == PMC_BY_CPU ? compare_cpus : compare_totals);
 
     struct table *table =
         answer_add_table(answer, arena_format(arena, "%s%s", prefix, kinds[key].name));

@@ -24,6 +24,7 @@ struct pmc_total {
     uint64_t span_ns, intervals;
     bool is_inexact;      // Some of what it counted may be in a gap, or be an unseen task's.
     struct pmc_sum *sums; // One for each source.
+    uint64_t rank;        // The caller's, to sort by.
 };
 
 struct pmc_totals VECTOR_OF(struct pmc_total);

@@ -2,6 +2,7 @@
 
 #include "capture/events.h"
 #include "capture/task_table.h"
+#include "os/file.h"
 #include "system/perf_access.h"
 
 static struct marked_thread *find_marked(const struct context_swaps *swaps, uint32_t tid)

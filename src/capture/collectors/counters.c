@@ -11,6 +11,7 @@
 #include "counters/requested.h"
 #include "os/cadence.h"
 #include "os/clock.h"
+#include "os/file.h"
 #include "trace/counter_rows.h"
 
 // A last reading over less than this would be mostly the rounding of the kernel's clock ticks.

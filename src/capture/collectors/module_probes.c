@@ -1,5 +1,5 @@
 // The probes of every instrumented kernel module, whichever task or interrupt runs them.
-#include "system/module_probes.h"
+#include "system/published/module_probes.h"
 #include "base/text.h"
 #include "capture/collectors/collector.h"
 #include "capture/probes/module_passes.h"

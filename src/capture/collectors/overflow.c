@@ -15,6 +15,7 @@
 #include "capture/collectors/sampler.h"
 #include "capture/collectors/spare_samples.h"
 #include "os/clock.h"
+#include "os/file.h"
 #include "pmu/claims.h"
 #include "system/machine.h"
 

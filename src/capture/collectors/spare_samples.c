@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "os/file.h"
 #include "system/perf_access.h"
 
 // The top of a stack gets this part of its ring.

@@ -3,7 +3,7 @@
 #include "capture/event_messages.h"
 #include "capture/session/event_watch.h"
 #include "capture/task_table.h"
-#include "trace/event_encoder.h"
+#include "trace_writer/event_encoder.h"
 
 #define NO_THRESHOLD UINT64_MAX
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/capture.h"
-#include "system/module_probes.h"
+#include "system/published/module_probes.h"
 
 // Zeroed, it reads nothing.
 struct pass_reader {

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "trace/probe_rows.h"
+#include <kerntide/detail/probe_clock.h>
 
 // 1 GiB of copies for one program, which is over a hundred threads with a thousand probes each.
 #define MAX_KEPT_RECORDS (GIB / sizeof(struct kt_probe_record))

@@ -3,7 +3,7 @@
 
 #include "base/id_map.h"
 #include "capture/capture.h"
-#include "system/probe_reading.h"
+#include "system/published/probe_reading.h"
 
 // It takes 2 ms.
 struct trace_tick_rate measure_tick_rate(void);

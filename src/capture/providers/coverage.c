@@ -6,6 +6,7 @@
 #include "abi/request.h"
 #include "base/suggest.h"
 #include "base/text.h"
+#include "os/file.h"
 
 #define MAX_REMEMBERED_PROVIDERS 4096
 #define MAX_PROVIDER_NOTES 3

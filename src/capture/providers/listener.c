@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "abi/request.h"
+#include "os/file.h"
 
 // Descriptors that wait here count against their user's limit on open files, usually 1,024, past
 // which none of that user's programs could pass one.

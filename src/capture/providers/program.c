@@ -8,7 +8,7 @@
 #include "capture/event_messages.h"
 #include "capture/providers/program_ring.h"
 #include "os/clock.h"
-#include "system/program_probes.h"
+#include "system/published/program_probes.h"
 
 // These keep programs from using up our mappings, of which Linux allows 65,530, or our addresses.
 #define MAX_MAPPED_RINGS 32768

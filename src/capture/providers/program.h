@@ -5,8 +5,8 @@
 #include "capture/probes/tally.h"
 #include "capture/providers/slot.h"
 #include "capture/providers/tick_clock.h"
-#include "system/program_catalog.h"
-#include "trace/event_encoder.h"
+#include "system/published/program_catalog.h"
+#include "trace_writer/event_encoder.h"
 
 struct provider_session {
     struct capture *capture;

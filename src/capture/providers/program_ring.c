@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "capture/event_messages.h"
 #include "os/clock.h"
-#include "trace/event_run.h"
+#include "trace_writer/event_run.h"
 
 // A ring is left until it holds this much, so that blocks are long and compress well.
 #define WORTH_READING (256 * KIB)

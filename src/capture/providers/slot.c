@@ -6,7 +6,7 @@
 #include "abi/request.h"
 #include "base/text.h"
 #include "capture/providers/listener.h"
-#include "system/program_catalog.h"
+#include "system/published/program_catalog.h"
 
 static bool set_lock(const struct program_memory *memory, unsigned index, short type)
 {

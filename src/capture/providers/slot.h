@@ -4,7 +4,7 @@
 // of a recorder that was killed is free for the next.
 #pragma once
 
-#include "system/program_memory.h"
+#include "system/published/program_memory.h"
 
 struct slot {
     unsigned index;

@@ -4,7 +4,7 @@
 
 #include "base/id_map.h"
 #include "binary/symbol_table.h"
-#include "trace/writer.h"
+#include "trace_writer/writer.h"
 
 // Zeroed, with `writer` set, it is ready for use.
 struct definitions {

@@ -1,5 +1,7 @@
 #include "capture/resolve/kernel_code.h"
 
+#include <unistd.h>
+
 #include "base/numbers.h"
 #include "base/text.h"
 

@@ -1,8 +1,8 @@
 #include "capture/resolve/kernel_frames.h"
 
 #include "base/text.h"
-#include "binary/kernel_names.h"
 #include "system/perf_access.h"
+#include "trace/kernel_names.h"
 
 void kernel_frames_deinit(struct kernel_frames *kernel)
 {

@@ -10,8 +10,8 @@
 #include "capture/resolve/task_messages.h"
 #include "capture/resolve/unwinders.h"
 #include "capture/resolve/user_frames.h"
-#include "trace/event_encoder.h"
-#include "trace/stack_tree.h"
+#include "trace_writer/event_encoder.h"
+#include "trace_writer/stack_tree.h"
 
 // How long a thread keeps its id once a circular trace has nothing left of it. Its events may come
 // late, and a follower holds some back to put them in order.

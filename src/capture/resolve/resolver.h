@@ -5,7 +5,7 @@
 
 #include "capture/queue.h"
 #include "capture/stack_tops.h"
-#include "trace/circular/circular.h"
+#include "trace_writer/circular/circular.h"
 
 struct resolver;
 

@@ -3,7 +3,7 @@
 
 #include "capture/message.h"
 #include "capture/resolve/generated_code.h"
-#include "trace/tasks.h"
+#include "trace_writer/tasks.h"
 
 struct live_tasks {
     struct tasks tasks;

@@ -8,8 +8,8 @@
 
 #include "binary/unwind/walk.h"
 #include "capture/message.h"
-#include "trace/stack_tree.h"
-#include "trace/tasks.h"
+#include "trace_writer/stack_tree.h"
+#include "trace_writer/tasks.h"
 
 // The user's part of a stack.
 struct user_walk {

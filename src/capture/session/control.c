@@ -1,4 +1,5 @@
 #include "capture/session/control.h"
+#include "os/file.h"
 
 #include <errno.h>
 #include <sys/epoll.h>

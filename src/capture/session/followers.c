@@ -9,7 +9,7 @@
 #include "os/clock.h"
 #include "os/file.h"
 #include "system/sessions.h"
-#include "trace/definition_store.h"
+#include "trace_writer/definition_store.h"
 
 #define MAX_FOLLOWERS 16
 // As much again may be on its way out.

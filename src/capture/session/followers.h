@@ -4,7 +4,7 @@
 // slow one costs the recording neither time nor more than that memory: it is told, and cut off.
 #pragma once
 
-#include "trace/writer.h"
+#include "trace_writer/writer.h"
 
 struct followers;
 

@@ -1,4 +1,5 @@
 #include "capture/session/hold.h"
+#include "os/file.h"
 
 #include <errno.h>
 #include <sys/eventfd.h>

@@ -2,7 +2,7 @@
 
 #include "capture/event_messages.h"
 #include "capture/session/event_watch.h"
-#include "trace/event_encoder.h"
+#include "trace_writer/event_encoder.h"
 
 static const struct event_field text_field = {"text", FIELD_TEXT};
 const struct event_type mark_type = {OWN_PROVIDER, "mark", .field_count = 1, .fields = &text_field};

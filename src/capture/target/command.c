@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "os/clock.h"
+#include "os/file.h"
 #include "system/account.h"
 #include "system/processes.h"
 

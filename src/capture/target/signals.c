@@ -4,6 +4,7 @@
 #include <sys/signalfd.h>
 
 #include "base/cleanup.h"
+#include "os/file.h"
 
 struct error *signals_init(struct signals *signals)
 {

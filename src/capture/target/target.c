@@ -10,6 +10,7 @@
 #include "base/suggest.h"
 #include "base/target_text.h"
 #include "base/text.h"
+#include "os/file.h"
 #include "os/linux_abi.h"
 #include "system/control_group.h"
 #include "system/perf_access.h"

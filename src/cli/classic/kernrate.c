@@ -8,6 +8,7 @@
 #include "cli/recorder.h"
 #include "os/file.h"
 #include "system/perf_access.h"
+#include "trace_file/input_file.h"
 
 #define HIGH_PRIORITY (-15)
 

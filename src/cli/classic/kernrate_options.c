@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "analysis/keys.h"
 #include "base/parse.h"

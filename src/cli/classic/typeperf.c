@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/parse.h"
 #include "base/text.h"

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "base/text.h"
 #include "cli/classic/intervals.h"
 #include "cli/classic/listings.h"

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "base/parse.h"
 #include "base/text.h"
 #include "cli/counters/listen.h"

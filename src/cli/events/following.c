@@ -6,7 +6,9 @@
 
 #include "base/text.h"
 #include "cli/messages.h"
+#include "os/file.h"
 #include "system/sessions.h"
+#include "trace_file/input_file.h"
 
 static volatile sig_atomic_t is_interrupted;
 
@@ -67,7 +69,7 @@ struct error *following_wait(struct following *following, int output_fd)
         tell_of_stall(following);
     following->has_lost_output = watched[1].revents;
     if (watched[0].revents)
-        TRY(event_feed_receive(following->feed, following->fd, "the session"));
+        TRY(event_feed_read(following->feed, following->fd, "the session"));
     following->was_interrupted = is_interrupted;
     if (following->was_interrupted)
         event_feed_stop(following->feed);

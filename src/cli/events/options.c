@@ -6,7 +6,7 @@
 #include "analysis/events/tally.h"
 #include "base/parse.h"
 #include "plan/providers.h"
-#include "system/guid.h"
+#include "system/published/guid.h"
 
 void event_request_deinit(struct event_request *request)
 {

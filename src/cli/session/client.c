@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "import/symbolize/symbolize.h"
 #include "os/file.h"
+#include "trace_file/input_file.h"
 
 struct error *parse_session_command(const struct cli_command *command,
                                     const struct cli_options *options, int count, char **arguments,

@@ -3,7 +3,7 @@
 
 #include "cli/options.h"
 #include "system/sessions.h"
-#include "trace/output_file.h"
+#include "trace_file/output_file.h"
 
 // Parses a command line whose one operand is a session.
 MUST_CHECK struct error *parse_session_command(const struct cli_command *command,

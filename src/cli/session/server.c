@@ -12,6 +12,7 @@
 #include "cli/session/saved_list.h"
 #include "cli/triggers/autosave.h"
 #include "os/clock.h"
+#include "os/file.h"
 
 #define HOLDING_STEP_MS 1000
 

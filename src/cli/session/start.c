@@ -8,6 +8,7 @@
 #include "cli/messages.h"
 #include "cli/session/client.h"
 #include "cli/session/server.h"
+#include "os/file.h"
 
 #define READY_FD 3
 

@@ -5,7 +5,8 @@
 #include "cli/record_options.h"
 #include "cli/session/client.h"
 #include "cli/session/saved_list.h"
-#include "trace/writer.h"
+#include "os/file.h"
+#include "trace_writer/writer.h"
 
 // The recorder is let go only once all of its trace is safe, so a full disk costs nothing.
 static struct error *collect_from_memory(struct session *session, struct output_file *file)

@@ -7,6 +7,7 @@
 #include "base/target_text.h"
 #include "cli/messages.h"
 #include "os/clock.h"
+#include "os/file.h"
 
 void stat_run_deinit(struct stat_run *run)
 {

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "cli/stat/run.h"
+#include "os/file.h"
 #include "pmu/claims.h"
 
 static int claim_pass(const struct measurement *measurement, unsigned pass)

@@ -5,7 +5,7 @@
 #include "cli/messages.h"
 #include "cli/plan_options.h"
 #include "cli/stat/measurement.h"
-#include "trace/output_file.h"
+#include "trace_file/output_file.h"
 
 #define MAX_RUNS 1000000
 

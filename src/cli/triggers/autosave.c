@@ -9,7 +9,8 @@
 #include "base/text.h"
 #include "cli/triggers/occasion.h"
 #include "os/clock.h"
-#include "trace/circular/narrow.h"
+#include "os/file.h"
+#include "trace_writer/circular/narrow.h"
 
 #define ENDING ".tide"
 // A saved trace starts at the first reading of CPU time that it holds, which can be this much

@@ -5,6 +5,7 @@
 
 #include "cli/messages.h"
 #include "cli/status_line.h"
+#include "os/file.h"
 
 struct error *foreground_saves_init(struct foreground_saves *foreground, struct recorder *recorder,
                                     const struct signals *signals, const char *path)

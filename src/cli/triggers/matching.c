@@ -1,7 +1,7 @@
 #include "base/name_pattern.h"
 #include "base/suggest.h"
 #include "cli/triggers/condition.h"
-#include "system/guid.h"
+#include "system/published/guid.h"
 
 bool condition_accepts_value(const struct condition *condition, double value)
 {

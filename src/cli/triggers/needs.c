@@ -6,10 +6,10 @@
 #include "capture/session/marks.h"
 #include "cli/triggers/candidates.h"
 #include "cli/triggers/kernel_catalog.h"
-#include "system/guid.h"
 #include "system/processes.h"
-#include "system/program_catalog.h"
-#include "system/tracepoints.h"
+#include "system/published/guid.h"
+#include "system/published/program_catalog.h"
+#include "system/tracepoints/tracepoints.h"
 #include "trace/kernel_events.h"
 
 #define WILDCARDS "*?["

@@ -4,7 +4,7 @@
 
 #include "model/model.h"
 #include "table/table.h"
-#include "trace/writer.h"
+#include "trace_writer/writer.h"
 
 // The times are the recording's, before its start is overwritten. They may be equal.
 void write_occasion(struct trace_writer *writer, const char *cause, uint64_t from_ns,

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "base/vector.h"
 #include "os/clock.h"
+#include "os/file.h"
 #include "os/stop_signals.h"
 
 #define LOOK_INTERVAL_MS 20

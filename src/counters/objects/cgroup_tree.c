@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "counters/objects/mounts.h"
+#include "os/file.h"
 
 static const char *const controllers[HIERARCHY_COUNT] = {
     [HIERARCHY_CPU] = "cpu",   [HIERARCHY_CPUACCT] = "cpuacct", [HIERARCHY_MEMORY] = "memory",

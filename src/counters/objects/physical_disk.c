@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "counters/objects/disk_statistics.h"
+#include "os/file.h"
 
 // Hardware has a device behind it, unlike a loop, RAID or mapped device, whose requests are counted
 // again below it. So are those of a hidden path to a multipath NVMe disk, above it.

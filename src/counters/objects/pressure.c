@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "counters/objects/objects.h"
+#include "os/file.h"
 
 // Of one line, "some" or "full".
 enum {

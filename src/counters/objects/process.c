@@ -4,6 +4,7 @@
 
 #include "counters/objects/tasks.h"
 #include "os/clock.h"
+#include "os/file.h"
 
 enum {
     CPU_CLOCK = 1 << 0,

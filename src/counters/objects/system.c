@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "counters/objects/objects.h"
+#include "os/file.h"
 
 enum {
     STAT = 1 << 0,

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "os/clock.h"
+#include "os/file.h"
 
 // From the kernel's sched.h.
 #define PF_WQ_WORKER 0x20

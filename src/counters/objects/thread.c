@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "counters/objects/tasks.h"
+#include "os/file.h"
 
 enum {
     SCHEDSTAT = 1 << 0,

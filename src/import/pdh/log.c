@@ -5,7 +5,7 @@
 #include "import/pdh/sheet.h"
 #include "os/saved_text.h"
 #include "trace/counter_rows.h"
-#include "trace/writer.h"
+#include "trace_writer/writer.h"
 
 bool is_counter_log(struct bytes start)
 {

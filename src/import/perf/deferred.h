@@ -7,7 +7,7 @@
 
 #include "base/id_map.h"
 #include "import/perf/record.h"
-#include "trace/writer.h"
+#include "trace_writer/writer.h"
 
 struct queued_sample {
     struct trace_sample row; // With the stack that it keeps if its chain never comes.

@@ -5,6 +5,7 @@
 #include "import/perf/sorter.h"
 #include "import/symbolize/symbolize.h"
 #include "os/clock.h"
+#include "trace_file/input_file.h"
 
 // In a record of lost samples: they were filtered out on purpose.
 #define LOST_BY_FILTER (1 << 15)

@@ -6,8 +6,8 @@
 #include "import/perf/deferred.h"
 #include "import/perf/file.h"
 #include "import/perf/import.h"
-#include "trace/stack_tree.h"
-#include "trace/tasks.h"
+#include "trace_writer/stack_tree.h"
+#include "trace_writer/tasks.h"
 
 // Anything that is mapped, in a process or in the kernel.
 struct imported_module {

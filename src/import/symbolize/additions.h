@@ -4,7 +4,7 @@
 #include "base/string_pool.h"
 #include "binary/lines/source_files.h"
 #include "import/symbolize/inventory.h"
-#include "trace/writer.h"
+#include "trace_writer/writer.h"
 
 // Zeroed, with the first two members set and the inventory read, it is ready for use.
 struct additions {

@@ -8,7 +8,7 @@
 #include "base/arena.h"
 #include "binary/binary.h"
 #include "trace/reader.h"
-#include "trace/writer.h"
+#include "trace_writer/writer.h"
 
 struct symbolize_request {
     struct symbol_search *search;

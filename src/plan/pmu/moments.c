@@ -5,7 +5,7 @@
 #include "plan/kernel_events.h"
 #include "plan/pmu/requests.h"
 #include "system/perf_access.h"
-#include "system/tracepoints.h"
+#include "system/tracepoints/tracepoints.h"
 
 // A group without any has no moment of its own in the kernel.
 static const char *const group_tracepoints[GROUP_COUNT][2] = {

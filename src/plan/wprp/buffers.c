@@ -1,6 +1,7 @@
 // ETW gives a collector one pool of buffers, which in Memory mode is the trace. Here each CPU and
 // each thread has a ring, and a trace in memory is apart from those.
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
 #include "base/numbers.h"
 #include "base/parse.h"

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "plan/wprp/builtin.h"
 #include "plan/wprp/compile.h"
-#include "system/guid.h"
+#include "system/published/guid.h"
 
 #define STACKS "Stacks StackFilters StackEventNameFilters"
 

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "plan/wprp/compile.h"
 #include "plan/wprp/keyword_masks.h"
-#include "system/tracepoints.h"
+#include "system/tracepoints/tracepoints.h"
 
 #define MEMORY_COUNTERS "\\Memory\\*"
 

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 
+#include "os/file.h"
 #include "pmu/fit/slots.h"
 #include "system/perf_access.h"
 

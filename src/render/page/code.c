@@ -1,5 +1,5 @@
 // The tables `functions`, `instructions` and `sourceLines`.
-#include "analysis/source_text.h"
+#include "annotate/source_text.h"
 #include "render/page/parts.h"
 
 #define CONTEXT_LINES 3

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "analysis/listing.h"
-#include "analysis/source_text.h"
+#include "annotate/listing.h"
+#include "annotate/source_text.h"
 #include "render/page/columns.h"
 
 // A zeroed one is empty.

@@ -1,6 +1,6 @@
 #include "abi/provider_guid.h"
 #include "support/harness.h"
-#include "system/guid.h"
+#include "system/published/guid.h"
 
 static void assert_guid(const char *name, const char *expected)
 {

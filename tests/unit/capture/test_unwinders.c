@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "capture/mapped_files.h"
 #include "capture/resolve/resolver.h"
+#include "os/file.h"
 #include "support/harness.h"
 #include "support/memory_trace.h"
 

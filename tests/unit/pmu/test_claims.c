@@ -1,6 +1,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "os/file.h"
 #include "pmu/claims.h"
 #include "support/harness.h"
 #include "system/session_directory.h"

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "fake_machine.h"
 
 #define GENERIC_ON(pmu_type, event) ((uint64_t)(pmu_type) << 32 | (event))

@@ -4,6 +4,7 @@
 
 #include "os/file.h"
 #include "support/harness.h"
+#include "trace_file/input_file.h"
 
 struct memory_trace memory_trace_start(uint64_t max_size)
 {

@@ -3,7 +3,7 @@
 
 #include "model/model.h"
 #include "trace/reader.h"
-#include "trace/writer.h"
+#include "trace_writer/writer.h"
 
 struct memory_trace {
     int fd;

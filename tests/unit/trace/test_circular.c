@@ -1,8 +1,8 @@
 #include "base/text.h"
 #include "support/harness.h"
 #include "support/memory_trace.h"
-#include "trace/circular/circular.h"
-#include "trace/event_encoder.h"
+#include "trace_writer/circular/circular.h"
+#include "trace_writer/event_encoder.h"
 
 #define STEP_NS UINT64_C(1000)
 #define STEPS_PER_FLUSH 100

@@ -1,8 +1,9 @@
 #include "os/file.h"
 #include "support/harness.h"
 #include "support/memory_trace.h"
-#include "trace/event_encoder.h"
 #include "trace/event_feed.h"
+#include "trace_file/input_file.h"
+#include "trace_writer/event_encoder.h"
 
 static const struct event_field fields[] = {{"number", FIELD_UNSIGNED}, {"text", FIELD_TEXT}};
 static const struct event_type thing = {"Acme", "Thing", .field_count = 2, .fields = fields};
@@ -111,14 +112,14 @@ TEST(live_events_wait_for_a_checkpoint_however_the_bytes_arrive)
         uint64_t time_ns = 0;
         for (size_t sent = 0; sent < file.count; sent += step) {
             file_write_all(ends[1], file.items + sent, minimum(step, file.count - sent));
-            assert_succeeds(event_feed_receive(&feed, ends[0], "pipe"));
+            assert_succeeds(event_feed_read(&feed, ends[0], "pipe"));
             while (event_feed_next(&feed) == FEED_EVENT)
                 assert_event_at(&feed, time_ns++);
         }
         assert_int_equal(time_ns, 50);
         assert_int_equal(event_feed_next(&feed), FEED_WAITING);
         close(ends[1]);
-        assert_succeeds(event_feed_receive(&feed, ends[0], "pipe"));
+        assert_succeeds(event_feed_read(&feed, ends[0], "pipe"));
         while (event_feed_next(&feed) == FEED_EVENT)
             assert_event_at(&feed, time_ns++);
         assert_int_equal(time_ns, 100);

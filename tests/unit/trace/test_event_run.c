@@ -1,5 +1,5 @@
 #include "support/harness.h"
-#include "trace/event_run.h"
+#include "trace_writer/event_run.h"
 
 static uint64_t next_random(uint64_t *state)
 {

@@ -1,6 +1,6 @@
 #include "support/harness.h"
 #include "support/memory_trace.h"
-#include "trace/event_encoder.h"
+#include "trace_writer/event_encoder.h"
 
 static const struct event_field fields[] = {{"number", FIELD_SIGNED}, {"text", FIELD_TEXT}};
 static const struct event_type sample_type = {"Acme", "Thing", 4, OPCODE_NONE, 1, 2, fields};

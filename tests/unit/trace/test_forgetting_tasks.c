@@ -1,9 +1,9 @@
 #include "base/text.h"
 #include "support/harness.h"
 #include "support/memory_trace.h"
-#include "trace/circular/circular.h"
-#include "trace/circular/contents.h"
-#include "trace/tasks.h"
+#include "trace_writer/circular/circular.h"
+#include "trace_writer/circular/contents.h"
+#include "trace_writer/tasks.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "support/harness.h"
 #include "support/memory_trace.h"
-#include "trace/stack_tree.h"
+#include "trace_writer/stack_tree.h"
 
 #define ROWS 50
 

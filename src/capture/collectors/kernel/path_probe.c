@@ -3,7 +3,7 @@
 #include <sys/ioctl.h>
 
 #include "capture/collectors/kernel/path_record.h"
-#include "system/bpf.h"
+#include "system/bpf/bpf.h"
 #include "system/perf_access.h"
 #include "system/system_calls.h"
 

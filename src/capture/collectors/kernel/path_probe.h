@@ -9,7 +9,7 @@
 #pragma once
 
 #include "capture/collectors/kernel/tracer.h"
-#include "system/bpf_programs.h"
+#include "system/bpf/programs.h"
 
 // A zeroed one is not attached.
 struct path_probe {

@@ -10,7 +10,7 @@
 #include "capture/stack_copies.h"
 #include "capture/stream.h"
 #include "capture/task_table.h"
-#include "system/tracepoints.h"
+#include "system/tracepoints/tracepoints.h"
 #include "trace/kernel_events.h"
 
 #define MAX_SUBSCRIBED_FIELDS 12

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "capture/stream.h"
 #include "os/clock.h"
+#include "os/file.h"
 #include "system/perf_access.h"
 
 #define WORD sizeof(uint64_t)

@@ -7,6 +7,7 @@
 #include "capture/collectors/kernel/tracer.h"
 #include "capture/collectors/pmc/group.h"
 #include "os/clock.h"
+#include "os/file.h"
 #include "pmu/claims.h"
 
 // A thread that never leaves its CPU is read this often, so that a saved, circular or killed

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/capture.h"
-#include "system/tracepoints.h"
+#include "system/tracepoints/tracepoints.h"
 
 struct trigger {
     const char *name;

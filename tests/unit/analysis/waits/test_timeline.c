@@ -1,7 +1,7 @@
 #include "analysis/waits/timeline.h"
 #include "support/harness.h"
 #include "support/memory_trace.h"
-#include "trace/event_encoder.h"
+#include "trace_writer/event_encoder.h"
 
 static const struct event_field state_fields[] = {{"state", FIELD_TEXT},
                                                   {"kernel_function", FIELD_TEXT}};

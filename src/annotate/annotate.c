@@ -1,0 +1,229 @@
+#include "annotate/annotate.h"
+
+#include <inttypes.h>
+
+#include "analysis/lookup.h"
+#include "analysis/source_columns.h"
+#include "annotate/code_reader.h"
+#include "annotate/source_text.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+struct annotation {
+    const struct selection *selection;
+    const struct model_function *function;
+    struct function_code code;
+    struct source_text sources;
+    struct source_columns columns;
+    struct weight *weights_at; // By offset in the function, and then by column.
+    VECTOR(struct weight) rows;
+    uint64_t samples;
+    struct code_reader reader;
+    struct answer *answer;
+};
+
+static void annotation_deinit(struct annotation *annotation)
+{
+    function_code_deinit(&annotation->code);
+    source_text_deinit(&annotation->sources);
+    source_columns_deinit(&annotation->columns);
+    free(annotation->weights_at);
+    vector_deinit(&annotation->rows);
+    code_reader_deinit(&annotation->reader);
+}
+
+RETURNS_ERROR static struct error *explain_no_body(const struct model *model,
+                                                   const struct id_vector *candidates)
+{
+    const char *name = model->functions.items[candidates->items[0]].name;
+    vector_for_each (frame, &model->frames)
+        for (uint32_t i = 0; i < frame->location_count; i++) {
+            uint32_t inlined = model->locations.items[frame->first_location + i].function;
+            if (inlined && id_vector_contains(candidates, inlined))
+                return error_failure("%s was inlined, and has no code of its own; annotate %s, "
+                                     "which holds it",
+                                     name, model->functions.items[frame->function].name);
+        }
+    return error_failure("%s has no known bounds; kerntide report --by bucket shows its addresses",
+                         name);
+}
+
+// Several functions can share a name: overloads, statics, or one program built twice.
+static struct error *choose_function(struct annotation *annotation, const char *typed)
+{
+    const struct selection *selection = annotation->selection;
+    const struct model *model = selection->model;
+    AUTO_VECTOR struct id_vector candidates = {0};
+    TRY(lookup_functions(model, typed, &candidates));
+    AUTO_FREE uint64_t *counts = allocate(model->functions.count, sizeof(*counts));
+    vector_for_each (sample, &selection->samples)
+        counts[model_sample_frame(model, *sample)->function]++;
+
+    uint32_t best = 0;
+    uint64_t total = 0;
+    vector_for_each (id, &candidates) {
+        total += counts[*id];
+        if (model->functions.items[*id].size && (!best || counts[*id] > counts[best]))
+            best = *id;
+    }
+    annotation->function = &model->functions.items[best];
+    if (!best)
+        return explain_no_body(model, &candidates);
+    annotation->samples = counts[best];
+    const struct model_function *other = NULL;
+    vector_for_each (id, &candidates)
+        if (*id != best && counts[*id])
+            other = &model->functions.items[*id];
+    if (other)
+        answer_warn(annotation->answer,
+                    "this is the hottest of the functions named %s, and the others have %s "
+                    "samples; choose with --module, or as in %s@%#" PRIx64,
+                    typed, format_count(total - counts[best]).text, other->short_name,
+                    other->address);
+    return NULL;
+}
+
+static void count_samples(struct annotation *annotation)
+{
+    const struct model *model = annotation->selection->model;
+    size_t size = annotation->code.bytes.count;
+    source_columns_init(&annotation->columns, annotation->selection);
+    size_t width = annotation->columns.count;
+    annotation->weights_at = allocate(size * width, sizeof(*annotation->weights_at));
+    vector_for_each (sample, &annotation->selection->samples) {
+        const struct model_frame *frame = model_sample_frame(model, *sample);
+        uint64_t offset = frame->address - annotation->function->address;
+        if (&model->functions.items[frame->function] == annotation->function && offset < size)
+            weight_add(&annotation->weights_at[offset * width +
+                                               source_column_of(annotation->selection, *sample)],
+                       sample_weight(model, *sample));
+    }
+}
+
+static void put_instruction(struct annotation *annotation, size_t offset,
+                            const struct instruction *instruction, struct table *table)
+{
+    struct arena *arena = &annotation->answer->arena;
+    file_address address = annotation->function->address + offset;
+    struct line_start line = function_code_line(&annotation->code, address);
+    uint64_t samples = 0;
+    for (size_t column = 0, width = annotation->columns.count; column < width; column++) {
+        struct weight weight = {0};
+        for (size_t i = 0; i < instruction->size; i++)
+            weight_add(&weight, annotation->weights_at[(offset + i) * width + column]);
+        vector_push(&annotation->rows, weight);
+        samples += weight.rows;
+    }
+
+    table_put_real(table, percent_of(samples, annotation->samples));
+    table_put_integer(table, samples);
+    table_put_integer(table, address);
+    table_put_text(
+        table, arena_copy_text(arena, code_reader_text(&annotation->reader,
+                                                       annotation->function->module, instruction)));
+    if (*line.file) {
+        table_put_text(table, arena_copy_text(arena, line.file));
+        table_put_integer(table, line.line);
+        table_put_text(table, arena_format(arena, "%s:%u", path_base_name(line.file), line.line));
+    } else {
+        table_put_nulls(table, 3);
+    }
+    table_put_text(table, source_text_line(&annotation->sources, line.file, line.line));
+}
+
+static struct error *add_instructions(struct annotation *annotation)
+{
+    struct table *table = answer_add_table(annotation->answer, "instructions");
+    unsigned source_flags = annotation->code.lines.starts.count ? COLUMN_DITTO : COLUMN_HIDDEN;
+    table_add_column(table, "percent", COLUMN_PERCENT, COLUMN_SPARSE);
+    table_add_column(table, "samples", COLUMN_COUNT, COLUMN_SPARSE);
+    table_add_column(table, "address", COLUMN_ADDRESS, 0);
+    table_add_column(table, "text", COLUMN_TEXT, COLUMN_LABEL);
+    table_add_column(table, "file", COLUMN_TEXT, COLUMN_HIDDEN);
+    table_add_column(table, "line", COLUMN_ID, COLUMN_HIDDEN);
+    table_add_column(table, "location", COLUMN_TEXT, COLUMN_LABEL | source_flags);
+    table_add_column(table, "source", COLUMN_TEXT, COLUMN_LABEL | source_flags);
+
+    AUTO_VECTOR struct instructions instructions = {0};
+    TRY(code_reader_disassemble(&annotation->reader, annotation->function, &annotation->code,
+                                &instructions));
+    size_t offset = 0, unknown = 0;
+    vector_for_each (instruction, &instructions) {
+        put_instruction(annotation, offset, instruction, table);
+        offset += instruction->size;
+        unknown += instruction->is_unknown;
+    }
+    if (unknown)
+        answer_warn(annotation->answer,
+                    "the disassembler does not know %s instruction%s, shown as .inst; the samples "
+                    "are right, and objdump -d has the text",
+                    format_count(unknown).text, plural(unknown));
+    return NULL;
+}
+
+// Percentages are of each source's samples in the function, and the title has its share of each.
+static void set_side_by_side(struct annotation *annotation, const char *subject,
+                             struct table *table)
+{
+    struct source_columns *columns = &annotation->columns;
+    AUTO_VECTOR struct buffer shares = {0};
+    for (size_t index = 0; index < columns->count; index++) {
+        struct source_column *column = &columns->items[index];
+        struct weight own = {0};
+        for (size_t i = index; i < annotation->rows.count; i += columns->count)
+            weight_add(&own, annotation->rows.items[i]);
+        if (column->total.value)
+            buffer_printf(&shares, "%s %.1f%% of %s", shares.count ? "," : ":",
+                          percent_of(own.value, column->total.value), column->source->name);
+        column->total = own;
+    }
+    struct arena *arena = &annotation->answer->arena;
+    table->title = arena_format(arena, "%s%s", subject, buffer_text(&shares));
+    source_columns_append(columns, annotation->rows.items, table, arena);
+    table->columns.items[table_find_column(table, "address")].flags |= COLUMN_LABEL;
+}
+
+struct error *annotate_function(const struct selection *selection,
+                                const struct annotate_request *request, struct answer *answer)
+{
+    const struct model *model = selection->model;
+    CLEANUP(annotation_deinit)
+    struct annotation annotation = {
+        .selection = selection,
+        .function = model->functions.items,
+        .sources = {model, &request->sources, answer},
+        .answer = answer,
+    };
+    code_reader_init(&annotation.reader, model, request->sources.search);
+    TRY(choose_function(&annotation, request->function));
+    const struct model_function *function = annotation.function;
+    TRY(function_code_init(&annotation.code, model, function,
+                           code_reader_binary(&annotation.reader, function->module),
+                           request->sources.search));
+    source_text_limit_to(&annotation.sources, &annotation.code,
+                         &model->modules.items[function->module],
+                         code_reader_binary(&annotation.reader, function->module));
+    count_samples(&annotation);
+    TRY(add_instructions(&annotation));
+
+    // Of the total, some may not have been sampled.
+    double sampled_part = 1 - percent_of(selection->modes[MODE_NOT_SAMPLED].value,
+                                         selection->is_mixed ? 0 : selection->total.value) /
+                                  100;
+    const char *module = model->modules.items[function->module].name;
+    AUTO_FREE char *subject =
+        text_format("%s in %s", function->signature ?: function->name, module);
+    if (selection_spans_sources(selection))
+        set_side_by_side(&annotation, subject, answer->main_table);
+    else
+        answer->main_table->title =
+            arena_format(&answer->arena, "%s: %s sample%s, %.1f%% of the total", subject,
+                         format_count(annotation.samples).text, plural(annotation.samples),
+                         sampled_part * percent_of(annotation.samples, selection->total.samples));
+    if (!annotation.code.lines.starts.count)
+        answer_warn(answer,
+                    "no source lines for %s; build %s with -g, or give --symbols DIR with "
+                    "its debug file",
+                    function->name, module);
+    return NULL;
+}

@@ -1,0 +1,76 @@
+#include "system/bpf/programs.h"
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "os/library.h"
+#include "system/bpf/bpf.h"
+
+#if LIBBPF_MAJOR_VERSION >= 1
+#define LIBRARY_NAME "libbpf.so.1"
+#else
+#define LIBRARY_NAME "libbpf.so.0"
+#endif
+#define KERNEL_TYPES "/sys/kernel/btf/vmlinux"
+
+struct bpf_programs {
+    void *library;
+    struct bpf_object *object;
+};
+
+static struct error *load_library(void **ret)
+{
+    *ret = dlopen(LIBRARY_NAME, RTLD_NOW);
+    return *ret ? NULL
+                : error_failure("BPF programs need their library: %s; install libbpf1", dlerror());
+}
+
+struct error *bpf_programs_check_support(void)
+{
+    TRY(bpf_check_access());
+    if (access(KERNEL_TYPES, R_OK) < 0)
+        return error_advice(error_system(errno, "cannot read " KERNEL_TYPES),
+                            "use a kernel that is built with CONFIG_DEBUG_INFO_BTF");
+    void *library;
+    return load_library(&library);
+}
+
+struct error *bpf_programs_create(struct bytes object_file, struct bpf_programs **ret)
+{
+    TRY(bpf_programs_check_support());
+    void *library;
+    TRY(load_library(&library));
+    LIBRARY_CALL(library, libbpf_set_print)(NULL);
+    struct bpf_object *object =
+        LIBRARY_CALL(library, bpf_object__open_mem)(object_file.data, object_file.size, NULL);
+    int failure = (int)LIBRARY_CALL(library, libbpf_get_error)(object)
+                      ?: LIBRARY_CALL(library, bpf_object__load)(object);
+    if (failure) {
+        LIBRARY_CALL(library, bpf_object__close)(object);
+        return error_advice(error_system(-failure, "the kernel refused a BPF program"),
+                            "run with sudo; in Docker, add --cap-add BPF --cap-add PERFMON");
+    }
+    *ret = allocate(1, sizeof(**ret));
+    **ret = (struct bpf_programs){library, object};
+    return NULL;
+}
+
+void bpf_programs_destroy(struct bpf_programs *programs)
+{
+    LIBRARY_CALL(programs->library, bpf_object__close)(programs->object);
+    free(programs);
+}
+
+int bpf_programs_find(const struct bpf_programs *programs, const char *name)
+{
+    struct bpf_program *program =
+        LIBRARY_CALL(programs->library, bpf_object__find_program_by_name)(programs->object, name);
+    return LIBRARY_CALL(programs->library, bpf_program__fd)(program);
+}
+
+int bpf_programs_map(const struct bpf_programs *programs, const char *name)
+{
+    return LIBRARY_CALL(programs->library, bpf_object__find_map_fd_by_name)(programs->object, name);
+}

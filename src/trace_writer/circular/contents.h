@@ -1,0 +1,44 @@
+// What a circular recording holds. Only for this folder.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "trace_writer/chunk_packer.h"
+#include "trace_writer/circular/thread_states.h"
+#include "trace_writer/definition_store.h"
+
+struct held_chunk {
+    uint64_t serial;
+    uint64_t end_ns; // It says nothing of any later time.
+    struct chunk_header header;
+    uint8_t stored[];
+};
+
+struct held_chunks VECTOR_OF(struct held_chunk *);
+
+struct circular {
+    uint64_t size, next_serial;
+    _Atomic uint64_t held_size;
+    _Atomic uint64_t whole_from_ns; // Nothing of this time or later has been dropped.
+    bool lacks_room;                // Its file cannot take all that it holds.
+    struct definition_store definitions;
+    struct held_chunks ring; // A heap, by `end_ns`.
+
+    // Incidents that bear on all that follows them.
+    VECTOR(struct trace_incident) notes;
+    uint64_t lost_task_records;
+
+    struct event_store types;
+    struct thread_states threads;
+    struct chunk_packer packer;
+    struct arena arena;
+};
+
+static inline bool incident_is_lasting(const struct trace_incident *incident)
+{
+    return incident->kind == INCIDENT_NOTE || incident->kind == INCIDENT_TASKS_LOST;
+}
+
+// Learns from a chunk of events how threads stood before `before_ns`. Other chunks are passed over.
+void circular_note_states(struct circular *circular, const struct held_chunk *chunk,
+                          uint64_t before_ns);

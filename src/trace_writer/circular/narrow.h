@@ -1,0 +1,9 @@
+// Saves less than a circular recording holds.
+#pragma once
+
+#include "trace_writer/circular/circular.h"
+
+// From now on, it counts all that came before `from_ns` as overwritten.
+void circular_narrow(struct circular *circular, uint64_t from_ns);
+// The same, for all but about the newest `size` bytes. False if that changes nothing.
+bool circular_narrow_to_size(struct circular *circular, uint64_t size);

@@ -1,0 +1,156 @@
+#include "trace_writer/circular/thread_states.h"
+
+#include "base/text.h"
+#include "trace/event_stream.h"
+#include "trace/kernel_events.h"
+#include "trace_writer/event_encoder.h"
+
+enum role {
+    ROLE_OTHER,
+    ROLE_READY,  // The thread is running or can run.
+    ROLE_STATED, // Its first field is the state, and any second the kernel's function.
+};
+
+static const struct event_field state_fields[] = {{"state", FIELD_TEXT},
+                                                  {"kernel_function", FIELD_TEXT}};
+static const struct event_type state_type = {KERNEL_PROVIDER, EVENT_THREAD_STATE,
+                                             .field_count = ARRAY_COUNT(state_fields),
+                                             .fields = state_fields};
+
+void thread_states_deinit(struct thread_states *states)
+{
+    vector_deinit(&states->roles);
+    vector_deinit(&states->threads);
+    string_pool_deinit(&states->texts);
+}
+
+// A program can call its provider anything, but its events have a level.
+static enum role role_of(const struct event_type *type)
+{
+    if (type->level || !text_equal(type->provider, KERNEL_PROVIDER))
+        return ROLE_OTHER;
+    if (text_equal(type->name, EVENT_SWITCH_IN) || text_equal(type->name, EVENT_WAKEUP))
+        return ROLE_READY;
+    bool is_stated =
+        text_equal(type->name, EVENT_SWITCH_OUT) || text_equal(type->name, EVENT_THREAD_STATE);
+    return is_stated && type->field_count && type->fields[0].kind == FIELD_TEXT ? ROLE_STATED
+                                                                                : ROLE_OTHER;
+}
+
+void thread_states_add_type(struct thread_states *states, const struct event_store *types,
+                            uint64_t id)
+{
+    enum role role = role_of(&types->types.items[id]);
+    if (role)
+        *vector_slot(&states->roles, id) = role;
+}
+
+void thread_states_add_thread(struct thread_states *states, const struct trace_thread *thread)
+{
+    if (!thread_states_are_wanted(states))
+        return;
+    struct thread_standing *standing = vector_slot(&states->threads, thread->id);
+    standing->start_ns = thread->start_ns;
+    standing->end_ns = thread->end_ns;
+}
+
+static enum role role_of_id(const struct thread_states *states, uint64_t id)
+{
+    return id < states->roles.count ? states->roles.items[id] : ROLE_OTHER;
+}
+
+// So that a flood of a program's events need not be decoded.
+static bool has_role(const struct thread_states *states, const struct trace_event_block *block)
+{
+    for (struct cursor layouts = cursor_over(block->layouts); layouts.left;) {
+        if (role_of_id(states, cursor_varint(&layouts)))
+            return true;
+        cursor_varint(&layouts);
+        cursor_varint(&layouts);
+    }
+    return false;
+}
+
+static const char *keep(struct thread_states *states, const char *last, struct event_value value)
+{
+    if (last && bytes_equal((struct bytes){value.data, value.size},
+                            (struct bytes){(const uint8_t *)last, strlen(last)}))
+        return last;
+    char text[128] = "";
+    if (value.size)
+        memcpy(text, value.data, minimum(value.size, sizeof(text) - 1));
+    return string_pool_intern(&states->texts, text);
+}
+
+static void take_event(struct thread_states *states, const struct stream_event *event)
+{
+    enum role role = role_of_id(states, event->type_id);
+    if (!role)
+        return;
+    struct thread_standing *thread = vector_slot(&states->threads, event->context.thread);
+    if (event->context.time_ns < thread->since.time_ns)
+        return;
+    thread->since = event->context;
+    thread->kernel_function = "";
+    if (role == ROLE_READY) {
+        thread->state = STATE_READY;
+        // A wake-up's stack is the waker's.
+        thread->since.stack = thread->since.ending = 0;
+        return;
+    }
+    thread->state = keep(states, thread->state, event->values[0]);
+    if (event_type_find_field(event->type, state_fields[1].name) == 1)
+        thread->kernel_function = keep(states, NULL, event->values[1]);
+}
+
+void thread_states_add_block(struct thread_states *states, const struct event_store *types,
+                             const struct trace_event_block *block, uint64_t before_ns)
+{
+    if (block->time_ns >= before_ns || !has_role(states, block))
+        return;
+    CLEANUP(event_stream_deinit) struct event_stream stream;
+    event_stream_init(&stream, types, (struct id_limits){SIZE_MAX, SIZE_MAX}, 0);
+    event_stream_add(&stream, block, 0);
+    for (const struct stream_event *event;
+         (event = event_stream_next(&stream)) && event->context.time_ns < before_ns;)
+        take_event(states, event);
+}
+
+static void write_block(struct event_encoder *encoder, struct trace_writer *writer)
+{
+    struct trace_event_block block = event_encoder_take(encoder);
+    if (block.count)
+        trace_write(writer, TRACE_EVENT_BLOCKS, &block);
+}
+
+uint64_t thread_states_write(const struct thread_states *states, uint64_t start_ns,
+                             uint32_t free_type_id, struct trace_writer *writer)
+{
+    if (!thread_states_are_wanted(states))
+        return 0;
+    AUTO_VECTOR struct buffer fields = {0};
+    event_type_encode_fields(&state_type, &fields);
+    trace_write(writer, TRACE_EVENT_TYPES,
+                &(struct trace_event_type){free_type_id, .provider = state_type.provider,
+                                           .name = state_type.name,
+                                           .fields = buffer_bytes(&fields)});
+    struct event_layout layout = event_type_layout(&state_type, free_type_id);
+    CLEANUP(event_encoder_deinit) struct event_encoder encoder = {0};
+    uint64_t count = 0;
+    vector_for_each (thread, &states->threads) {
+        if (!thread->state || thread->since.time_ns < thread->start_ns ||
+            (thread->end_ns && thread->end_ns <= start_ns))
+            continue;
+        if (!event_encoder_accepts(&encoder, 0))
+            write_block(&encoder, writer);
+        struct event_context context = thread->since;
+        context.time_ns = 0;
+        context.cpu = EVENT_NO_CPU;
+        struct event_value values[] = {event_text(thread->state),
+                                       event_text(thread->kernel_function)};
+        event_encoder_add(&encoder, &layout, &context, values);
+        count++;
+    }
+    write_block(&encoder, writer);
+    return count;
+}

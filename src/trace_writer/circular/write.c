@@ -1,0 +1,143 @@
+// Makes a trace of what a circular recording holds.
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "trace_writer/circular/circular.h"
+#include "trace_writer/circular/contents.h"
+#include "trace_writer/circular/time_shift.h"
+
+// CPU time is a running total, read at each flush, so only from one of those moments can it be set
+// against the samples. That is worth up to half of what is held. Otherwise it is left out.
+static void choose_start(struct circular *circular, uint64_t end_ns, struct time_shift *shift)
+{
+    uint64_t whole_from_ns = shift->start_ns = circular->whole_from_ns;
+    struct trace_usage first = {.time_ns = UINT64_MAX};
+    bool has_samples = false;
+    vector_for_each (chunk, &circular->ring) {
+        const struct chunk_header *header = &(*chunk)->header;
+        has_samples |= header->table == TRACE_SAMPLES;
+        if (header->table != TRACE_USAGE || header->first_ns >= first.time_ns)
+            continue;
+        struct column_decoder decoder;
+        union trace_row row;
+        chunk_unpack(&circular->packer, header, (*chunk)->stored, &decoder, &row);
+        while (column_decoder_next(&decoder, &row))
+            if (row.usage.time_ns >= whole_from_ns && row.usage.time_ns < first.time_ns)
+                first = row.usage;
+    }
+    if (has_samples && first.time_ns <= (whole_from_ns + end_ns) / 2) {
+        shift->start_ns = first.time_ns;
+        shift->usage_at_start = first;
+    }
+}
+
+struct copying {
+    struct circular *circular;
+    struct time_shift *shift;
+};
+
+static void write_chunk(void *copying, const struct chunk_header *header, const void *stored)
+{
+    struct circular *circular = ((struct copying *)copying)->circular;
+    struct time_shift *shift = ((struct copying *)copying)->shift;
+    uint32_t table = header->table;
+    if (!shift->start_ns) {
+        trace_writer_copy_chunk(shift->writer, header, stored);
+        return;
+    }
+    struct column_decoder decoder;
+    union trace_row row;
+    chunk_unpack(&circular->packer, header, stored, &decoder, &row);
+    while (column_decoder_next(&decoder, &row)) {
+        if (table == TRACE_THREADS)
+            thread_states_add_thread(&circular->threads, &row.thread);
+        if (table != TRACE_INCIDENTS || !incident_is_lasting(&row.incident))
+            time_shift_write(shift, table, row);
+    }
+    // A checkpoint speaks of the chunks before it.
+    if (table == TRACE_CHECKPOINTS)
+        trace_writer_flush(shift->writer);
+}
+
+static void write_number(struct trace_writer *writer, const char *name, uint64_t number)
+{
+    AUTO_FREE char *value = text_format("%" PRIu64, number);
+    trace_write(writer, TRACE_PROPERTIES, &(struct trace_property){name, value});
+}
+
+PRINTF_LIKE(2) static void write_note(struct trace_writer *writer, const char *format, ...)
+{
+    AUTO_FREE char *text = text_format_variadic(format);
+    trace_write(writer, TRACE_INCIDENTS,
+                &(struct trace_incident){0, INCIDENT_NOTE, INCIDENT_NO_CPU, .text = text});
+}
+
+static void explain_start(const struct circular *circular, struct time_shift *shift)
+{
+    write_note(shift->writer,
+               "this is the last %s of a circular recording, and every stream covers all of that; "
+               "times, losses and CPU time leave out the %s before, %s",
+               format_duration(shift->totals.elapsed_ns).text,
+               format_duration(shift->start_ns).text,
+               circular->lacks_room ? "for which the file had no room"
+                                    : "which a larger --circular or --save-before would keep");
+    if (shift->doubtful_losses)
+        write_note(shift->writer,
+                   "up to %s of the losses came before the start of the trace, in a run that went "
+                   "on into it",
+                   format_count(shift->doubtful_losses).text);
+    vector_for_each (note, &circular->notes)
+        time_shift_write(shift, TRACE_INCIDENTS, (union trace_row){.incident = *note});
+    if (circular->lost_task_records)
+        trace_write(shift->writer, TRACE_INCIDENTS,
+                    &(struct trace_incident){0, INCIDENT_TASKS_LOST, INCIDENT_NO_CPU,
+                                             circular->lost_task_records});
+}
+
+static void write_thread_states(struct circular *circular, struct time_shift *shift)
+{
+    vector_for_each (chunk, &circular->ring)
+        circular_note_states(circular, *chunk, shift->start_ns);
+    shift->totals.events += thread_states_write(
+        &circular->threads, shift->start_ns, (uint32_t)circular->types.types.count, shift->writer);
+}
+
+static int by_arrival(const void *a, const void *b)
+{
+    return three_way((*(struct held_chunk *const *)a)->serial,
+                     (*(struct held_chunk *const *)b)->serial);
+}
+
+struct totals circular_write(struct circular *circular, struct totals totals,
+                             struct trace_writer *writer)
+{
+    CLEANUP(time_shift_deinit) struct time_shift shift = {writer, &circular->types};
+    shift.totals = (struct totals){.of_samples = totals.of_samples,
+                                   .of_waits = totals.of_waits,
+                                   .of_probes = totals.of_probes,
+                                   .of_pmc = totals.of_pmc,
+                                   .of_counters = totals.of_counters,
+                                   .fails_strict = totals.fails_strict};
+    if (circular->whole_from_ns)
+        choose_start(circular, totals.elapsed_ns, &shift);
+    struct copying copying = {circular, &shift};
+    definition_store_replay(&circular->definitions, write_chunk, &copying);
+    write_number(writer, "circular_size", circular->size);
+    write_number(writer, "overwritten_ns", shift.start_ns);
+    if (shift.start_ns)
+        write_thread_states(circular, &shift);
+    trace_writer_flush(writer);
+
+    AUTO_VECTOR struct held_chunks chunks = {0};
+    vector_for_each (chunk, &circular->ring)
+        vector_push(&chunks, *chunk);
+    vector_sort(&chunks, by_arrival);
+    vector_for_each (chunk, &chunks)
+        write_chunk(&copying, &(*chunk)->header, (*chunk)->stored);
+    if (!shift.start_ns)
+        return totals;
+    shift.totals.elapsed_ns = time_shift_apply(&shift, totals.elapsed_ns);
+    shift.totals.overwritten_ns = shift.start_ns;
+    explain_start(circular, &shift);
+    return shift.totals;
+}

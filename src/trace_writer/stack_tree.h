@@ -1,0 +1,29 @@
+// Stores each distinct stack once, as a path in the tree of all stacks.
+#pragma once
+
+#include "base/id_map.h"
+#include "trace_writer/writer.h"
+
+struct stack_level {
+    uint32_t frame, stack;
+};
+
+// Zeroed, with `writer` set, it is empty.
+struct stack_tree {
+    struct trace_writer *writer;
+    uint32_t count;
+    // Most nodes have one child, and it was made just after them. Keeping it beside its parent
+    // spares a cache miss for each frame, which was most of the cost.
+    VECTOR(struct stack_level) first_children; // By parent.
+    struct id_map other_children;
+    // The last stack, root first. The next one usually shares most of it.
+    VECTOR(struct stack_level) last;
+};
+
+void stack_tree_deinit(struct stack_tree *tree);
+// The id of the stack of `frames`, which run from the leaf. New nodes are written to the trace.
+uint32_t stack_tree_intern(struct stack_tree *tree, const struct id_vector *frames);
+// The same for frames that were called from the stack `outer`.
+uint32_t stack_tree_extend(struct stack_tree *tree, uint32_t outer, const struct id_vector *frames);
+// The stack that `frame` adds to `parent`, or 0 if there is none yet.
+uint32_t stack_tree_find(const struct stack_tree *tree, uint32_t parent, uint32_t frame);

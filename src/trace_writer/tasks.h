@@ -1,0 +1,83 @@
+// Follows processes and threads through fork, exec and exit, and writes them to the trace. It also
+// keeps what each process has mapped, as of the latest event.
+#pragma once
+
+#include "base/range_map.h"
+#include "base/string_pool.h"
+#include "trace_writer/writer.h"
+
+struct process {
+    struct trace_process row;
+    struct range_map address_space; // The caller fills it; a forked child starts with a copy.
+    uint64_t mappings_version;      // Of that: no other state of any process has the same.
+    void *generated_code;           // The caller's.
+    unsigned live_threads;
+    bool is_spare; // It has been forgotten, and its id is free.
+    bool seen_starting;
+    bool loading; // It has begun an exec, and has not been seen running the new program yet.
+};
+
+struct thread {
+    struct trace_thread row;
+    struct process *process;
+    struct thread *earlier; // The one that had its tid before.
+    uint64_t last_ns;       // The latest moment that it was asked for.
+    bool is_spare;
+};
+
+// A thread, at a moment.
+struct task_moment {
+    uint64_t time_ns;
+    uint32_t pid, tid;
+};
+
+// Zeroed, with `writer` set, it is empty.
+struct tasks {
+    struct trace_writer *writer;
+    void (*process_ended)(void *context, struct process *process); // May be NULL.
+    void *context;
+
+    struct id_map process_by_pid, thread_by_tid;
+    struct id_map claimed_threads; // By pid and tid.
+    VECTOR(struct process *) processes;
+    VECTOR(struct thread *) threads;
+    VECTOR(struct process *) spare_processes;
+    VECTOR(struct thread *) spare_threads;
+    size_t unswept_threads; // Have started since `tasks_forget` last looked.
+    uint64_t mappings_versions;
+    struct string_pool names;
+    struct arena arena;
+};
+
+void tasks_deinit(struct tasks *tasks);
+
+// The latest of that pid, or NULL.
+struct process *tasks_process_of(const struct tasks *tasks, uint32_t pid);
+// To be called after changing its address space.
+void tasks_note_mappings(struct tasks *tasks, struct process *process);
+
+// It is made up if its start was not seen.
+struct thread *tasks_find_thread(struct tasks *tasks, struct task_moment task);
+
+// The same for a moment that may be long past, and a tid that may be false. It is always a thread
+// of that process.
+struct thread *tasks_recall_thread(struct tasks *tasks, struct task_moment task);
+
+// `inherits` says that it was forked just now, and not merely found running.
+void tasks_start(struct tasks *tasks, struct task_moment task, uint32_t parent_pid,
+                 uint32_t parent_tid, bool inherits);
+// For these two, an empty `cgroup` leaves it as it is.
+void tasks_rename(struct tasks *tasks, struct task_moment task, const char *name,
+                  const char *cgroup);
+void tasks_exec(struct tasks *tasks, struct task_moment task, const char *name, const char *cgroup);
+void tasks_exit(struct tasks *tasks, struct task_moment task);
+
+// For a trace that holds nothing from before `before_ns`. Threads that were over by then, and their
+// processes, give their ids and their memory to later ones. It looks only once enough have started
+// to pay for that. Every name and control group may move.
+void tasks_forget(struct tasks *tasks, uint64_t before_ns);
+
+// For a thread that is in the kernel, with `pc` in its user registers. In the middle of exec those
+// are still of the program that is gone; after its exit it has no memory; and the kernel's workers
+// in a process never had a program counter. Then the kernel's frames are the whole stack.
+bool thread_has_user_stack(const struct thread *thread, uint64_t pc, size_t copied_size);

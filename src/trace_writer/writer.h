@@ -1,0 +1,55 @@
+// Appends rows to a trace. What has been flushed is a valid trace, whatever happens next.
+//
+// Writing can fail in the middle of anything, and the answer is always the same: stop, and close
+// the file properly. So a failure is remembered instead of returned, later rows are dropped, and
+// room for the end of the file is set aside in advance. A writer is for one thread at a time.
+#pragma once
+
+#include <errno.h>
+
+#include "base/cleanup.h"
+#include "base/error.h"
+#include "base/totals.h"
+#include "trace/layout.h"
+#include "trace/rows.h"
+
+struct trace_writer;
+
+// Writes the header to `fd`, which stays the caller's. A `max_size` of 0 is no limit.
+MUST_CHECK struct error *trace_writer_create(int fd, uint64_t max_size, struct trace_writer **ret);
+// Replaces the contents of `bytes`, which stays the caller's and must outlive the writer.
+struct trace_writer *trace_writer_create_in_memory(struct buffer *bytes);
+// Its chunks, of about `batch_size` before compression, go only to its observers. It is not sealed.
+struct trace_writer *trace_writer_create_fileless(uint64_t batch_size);
+void trace_writer_destroy(struct trace_writer *writer);
+DEFINE_DESTROYP(trace_writer)
+
+// Is shown each chunk once it has been written, on the thread that wrote it.
+typedef void chunk_observer(void *context, const struct chunk_header *header, const void *stored);
+void trace_writer_observe(struct trace_writer *writer, chunk_observer *observer, void *context);
+
+// `row` is the struct that goes with `table`. NULL text is written as empty.
+void trace_write(struct trace_writer *writer, enum trace_table table, const void *row);
+void trace_writer_flush(struct trace_writer *writer);
+// Appends a chunk of another trace as it is.
+void trace_writer_copy_chunk(struct trace_writer *writer, const struct chunk_header *header,
+                             const void *stored);
+
+// Flushes, and records that the recording stopped in order. If rows have been dropped, that takes
+// the place of its reason, they are counted as lost, and the trace ends with the last that is kept.
+void trace_writer_end(struct trace_writer *writer, struct trace_end end);
+// Flushes, and writes the index. Nothing may be written after it.
+void trace_writer_seal(struct trace_writer *writer);
+
+// Once it has ended. If rows were dropped, the first makes a recording's counts and span those of
+// the file, and the second gives a size that the file cannot exceed instead of UINT64_MAX.
+void trace_writer_correct_totals(const struct trace_writer *writer, struct totals *totals);
+uint64_t trace_writer_room(const struct trace_writer *writer);
+
+#define TRACE_SIZE_LIMIT_REACHED (-1)
+#define TRACE_FILE_CHANGED ESTALE // Something else has written to the file.
+// 0 while all is well; then an errno, or TRACE_SIZE_LIMIT_REACHED.
+int trace_writer_failure(const struct trace_writer *writer);
+uint64_t trace_writer_size(const struct trace_writer *writer);
+// Whether any have been flushed.
+bool trace_writer_has_frames(const struct trace_writer *writer);
