@@ -4,7 +4,6 @@
 #include "analysis/lookup.h"
 #include "analysis/source_columns.h"
 #include "base/memory.h"
-#include "table/row_spool.h"
 
 struct shape {
     bool with_inlined;
@@ -95,9 +94,8 @@ static void put_node(const struct selection *selection, const struct call_node *
     table_put_integer(table, self.samples);
 }
 
-static struct table *add_table(const struct selection *selection, struct answer *answer)
+static void add_columns(const struct selection *selection, struct table *table)
 {
-    struct table *table = answer_add_table(answer, "calls");
     unsigned unless_time = selection->is_time ? COLUMN_HIDDEN : 0;
     table_add_column(table, "depth", COLUMN_ID, COLUMN_HIDDEN);
     table_add_column(table, "module", COLUMN_TEXT, COLUMN_LABEL | COLUMN_DITTO);
@@ -110,41 +108,82 @@ static struct table *add_table(const struct selection *selection, struct answer 
                      selection->is_mixed ? COLUMN_HIDDEN : unless_time);
     table_add_column(table, "total_samples", COLUMN_COUNT, unless_time);
     table_add_column(table, "self_samples", COLUMN_COUNT, unless_time | COLUMN_SPARSE);
-    return table;
 }
 
-static void tabulate(const struct call_tree *tree, const struct selection *selection,
-                     const struct shape *shape, const struct calls_request *request,
-                     struct answer *answer)
+struct call_rows {
+    struct row_cursor rows;
+    const struct selection *selection;
+    double min_percent;
+    struct call_tree tree;
+    struct source_columns sources;
+    struct weight *weights; // For each node and source, if there are several sources.
+    uint32_t node;
+    size_t depth;
+    struct table row; // The columns, and the node's cells.
+};
+
+static bool is_shown(const struct call_rows *calls, uint32_t node)
 {
-    struct table *table = add_table(selection, answer);
-    table->spool = request->is_spooled ? row_spool_create() : NULL;
-    CLEANUP(source_columns_deinit) struct source_columns sources = {0};
-    AUTO_FREE struct weight *weights = NULL;
-    if (selection_spans_sources(selection)) {
-        source_columns_init(&sources, selection);
-        source_columns_add(&sources, table, &answer->arena);
-        weights = weigh_sources(tree, selection, shape, sources.count);
-    }
-    size_t depth = 0;
-    bool shown = true;
-    for (uint32_t index = 0; (index = call_tree_next(tree, index, shown, &depth));) {
-        const struct call_node *node = &tree->nodes.items[index];
-        const struct weight *row = weights ? &weights[index * sources.count] : NULL;
-        shown =
-            (row ? source_columns_top_percent(&sources, row)
-                 : percent_of(node->total.value, selection->total.value)) >= request->min_percent;
-        if (!shown)
-            continue;
-        put_node(selection, node, call_node_self(tree, node), depth - 1, table);
-        if (row)
-            source_columns_put(&sources, row, table);
-        table_spool_rows(table);
-    }
-    table->omitted_rows = tree->nodes.count - 1 - table_row_count(table);
-    if (table->omitted_rows)
-        table->omitted_hint = arena_format(
-            &answer->arena, "each under %g%%; --min-percent 0 shows all", request->min_percent);
+    double percent =
+        calls->weights
+            ? source_columns_top_percent(&calls->sources,
+                                         &calls->weights[node * calls->sources.count])
+            : percent_of(calls->tree.nodes.items[node].total.value, calls->selection->total.value);
+    return percent >= calls->min_percent;
+}
+
+// False at the end, where it is ready to start again.
+static bool advance(struct call_rows *calls)
+{
+    bool descends = true;
+    while ((calls->node = call_tree_next(&calls->tree, calls->node, descends, &calls->depth)) &&
+           !is_shown(calls, calls->node))
+        descends = false;
+    return calls->node;
+}
+
+static enum row_step next(struct row_cursor *rows)
+{
+    struct call_rows *calls = (struct call_rows *)rows;
+    if (!advance(calls))
+        return ROW_END;
+    const struct call_node *node = &calls->tree.nodes.items[calls->node];
+    calls->row.cells.count = 0;
+    put_node(calls->selection, node, call_node_self(&calls->tree, node), calls->depth - 1,
+             &calls->row);
+    if (calls->weights)
+        source_columns_put(&calls->sources, &calls->weights[calls->node * calls->sources.count],
+                           &calls->row);
+    return ROW_READY;
+}
+
+static struct cell cell(struct row_cursor *rows, size_t column)
+{
+    return ((struct call_rows *)rows)->row.cells.items[column];
+}
+
+static void destroy(struct row_cursor *rows)
+{
+    struct call_rows *calls = (struct call_rows *)rows;
+    call_tree_deinit(&calls->tree);
+    source_columns_deinit(&calls->sources);
+    vector_deinit(&calls->row.columns);
+    vector_deinit(&calls->row.cells);
+    free(calls->weights);
+    free(calls);
+}
+
+static void note_omissions(struct call_rows *calls, uint64_t top, struct table *table,
+                           struct arena *arena)
+{
+    uint64_t all = calls->tree.nodes.count - 1, shown = calls->min_percent > 0 ? 0 : all;
+    while (calls->min_percent > 0 && advance(calls))
+        shown++;
+    table_truncate(table, top);
+    table->omitted_rows = all - minimum(shown, top ?: shown);
+    if (shown < all)
+        table->omitted_hint =
+            arena_format(arena, "each under %g%%; --min-percent 0 shows all", calls->min_percent);
 }
 
 struct error *add_call_table(const struct selection *selection, const struct calls_request *request,
@@ -154,10 +193,20 @@ struct error *add_call_table(const struct selection *selection, const struct cal
     if (request->callers)
         TRY(lookup_functions(selection->model, request->callers, &functions));
     struct shape shape = {request->with_inlined, functions};
-    CLEANUP(call_tree_deinit) struct call_tree tree = {0};
-    grow(&tree, selection, &shape);
-    if (request->callers && tree.nodes.count == 1)
+    struct call_rows *calls = allocate(1, sizeof(*calls));
+    *calls = (struct call_rows){.selection = selection, request->min_percent};
+    grow(&calls->tree, selection, &shape);
+    if (request->callers && calls->tree.nodes.count == 1)
         answer_warn(answer, "%s is on none of the selected stacks", request->callers);
-    tabulate(&tree, selection, &shape, request, answer);
+    add_columns(selection, &calls->row);
+    if (selection_spans_sources(selection)) {
+        source_columns_init(&calls->sources, selection);
+        source_columns_add(&calls->sources, &calls->row, &answer->arena);
+        calls->weights = weigh_sources(&calls->tree, selection, &shape, calls->sources.count);
+    }
+    calls->rows = (struct row_cursor){calls->row.columns.items, calls->row.columns.count, next,
+                                      cell, destroy};
+    note_omissions(calls, request->top, answer_add_stream(answer, "calls", &calls->rows),
+                   &answer->arena);
     return NULL;
 }

@@ -86,6 +86,14 @@ char *write_real(char *out, double value, bool is_single)
     }
 }
 
+char *write_double(char *out, double value)
+{
+    // Most values of counters are whole, and printf would be most of the cost of a row.
+    bool is_whole =
+        value >= 0 && value <= (double)LARGEST_JSON_INTEGER && value == (double)(uint64_t)value;
+    return is_whole ? write_decimal(out, (uint64_t)value) : write_real(out, value, false);
+}
+
 void append_hex_bytes(struct buffer *out, struct bytes bytes)
 {
     char *next = buffer_room(out, 2 * bytes.size);

@@ -19,5 +19,7 @@ char *write_duration(char *out, uint64_t ns);
 char *write_hex(char *out, uint64_t value);
 // With as few digits as read back as the same float or double; or NaN, Infinity or -Infinity.
 char *write_real(char *out, double value, bool is_single);
+// The same, with all the digits of a whole number that is exact.
+char *write_double(char *out, double value);
 
 void append_hex_bytes(struct buffer *out, struct bytes bytes);

@@ -159,10 +159,8 @@ void output_warnings(const struct answer *answer)
         say_warning("%s", *warning);
 }
 
-static struct error *write_answer(const struct output *output, const struct answer *answer)
+void output_render(const struct output *output, const struct answer *answer, FILE *file)
 {
-    FILE *file;
-    TRY(output_open(output, &file));
     switch (output->format) {
     case FORMAT_TEXT:
         render_text(answer, output_screen(output).columns, file);
@@ -177,6 +175,13 @@ static struct error *write_answer(const struct output *output, const struct answ
         render_csv(answer, file);
         break;
     }
+}
+
+static struct error *write_answer(const struct output *output, const struct answer *answer)
+{
+    FILE *file;
+    TRY(output_open(output, &file));
+    output_render(output, answer, file);
     TRY(output_close(output, file));
     return answer_take_error(answer);
 }

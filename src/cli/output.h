@@ -69,6 +69,8 @@ MUST_CHECK struct error *output_list(const struct output *output, struct answer 
 
 // For results that are read as they are written. Closing reports any failure to write.
 MUST_CHECK struct error *output_open(const struct output *output, FILE **ret);
+// In any format but a workbook, and without the warnings.
+void output_render(const struct output *output, const struct answer *answer, FILE *file);
 MUST_CHECK struct error *output_close(const struct output *output, FILE *file);
 RETURNS_ERROR struct error *output_failure(const struct output *output, int number);
 void output_warnings(const struct answer *answer);

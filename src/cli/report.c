@@ -108,10 +108,8 @@ static struct error *add_calls(struct report *report)
                          : prune                 ? DEFAULT_MIN_PERCENT
                                                  : 0;
     struct calls_request request = {report->callers, !report->no_inline, min_percent,
-                                    report->output.format == FORMAT_XLSX};
-    TRY(add_call_table(&report->input.selection, &request, &report->answer));
-    table_truncate(report->answer.main_table, output_row_limit(&report->output, 0));
-    return NULL;
+                                    output_row_limit(&report->output, 0)};
+    return add_call_table(&report->input.selection, &request, &report->answer);
 }
 
 // Programs get a row for each source, which keeps the columns' names the same for every trace.

@@ -1,21 +1,12 @@
 #include "render/number.h"
 
-#include <math.h>
-
 #include "base/quote.h"
-
-// Most values of counters are whole, and printf would be most of the cost of a row.
-static bool is_whole(double value)
-{
-    return value >= 0 && value <= (double)LARGEST_JSON_INTEGER && value == (double)(uint64_t)value;
-}
 
 void append_plain_number(struct buffer *out, enum column_type type, struct cell cell)
 {
     char *next = buffer_room(out, NUMBER_ROOM);
     if (type == COLUMN_DOUBLE) {
-        buffer_end_at(out, is_whole(cell.real) ? write_decimal(next, (uint64_t)cell.real)
-                                               : write_real(next, cell.real, false));
+        buffer_end_at(out, write_double(next, cell.real));
     } else if (type == COLUMN_BOOLEAN) {
         buffer_append_text(out, cell.integer ? "true" : "false");
     } else if (type == COLUMN_ADDRESS) {
@@ -42,16 +33,4 @@ void append_plain_cell(struct buffer *out, enum column_type type, struct cell ce
                                                                               cell_bytes(cell));
     else
         append_plain_number(out, type, cell);
-}
-
-void append_rounded(struct buffer *out, double value)
-{
-    if (is_whole(value) || !isfinite(value))
-        append_plain_number(out, COLUMN_DOUBLE, real_cell(value));
-    else
-        buffer_printf(out,
-                      fabs(value) < 0.1    ? "%.3g"
-                      : fabs(value) < 1e15 ? "%.3f"
-                                           : "%.15g",
-                      value);
 }

@@ -15,6 +15,3 @@ static inline bool integer_exceeds(enum column_type type, struct cell cell, uint
     bool is_negative = type == COLUMN_INTEGER && (int64_t)cell.integer < 0;
     return !column_is_real(type) && (is_negative ? -cell.integer : cell.integer) > limit;
 }
-
-// To a thousandth, or to three digits if it is below that; without grouping.
-void append_rounded(struct buffer *out, double value);

@@ -1,6 +1,7 @@
 #include "render/text_cells.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/text.h"
 #include "render/number.h"
@@ -18,6 +19,12 @@ static void put_real(double value, bool fine, struct buffer *out)
                   fine ? 3 : 1, parts % unit);
 }
 
+static bool needs_rounding(double value)
+{
+    return isfinite(value) &&
+           (value < 0 || value > (double)LARGEST_JSON_INTEGER || value != (double)(uint64_t)value);
+}
+
 static void put_value(const struct column *column, struct cell cell, struct buffer *out)
 {
     enum column_type type = cell_type(column, cell);
@@ -25,8 +32,12 @@ static void put_value(const struct column *column, struct cell cell, struct buff
         buffer_append_text(out, format_count(cell.integer).text);
     else if (type == COLUMN_REAL)
         put_real(cell.real, column->flags & COLUMN_FINE, out);
-    else if (type == COLUMN_DOUBLE)
-        append_rounded(out, cell.real);
+    else if (type == COLUMN_DOUBLE && needs_rounding(cell.real))
+        buffer_printf(out,
+                      fabs(cell.real) < 0.1    ? "%.3g"
+                      : fabs(cell.real) < 1e15 ? "%.3f"
+                                               : "%.15g",
+                      cell.real);
     else if (type == COLUMN_PERCENT || type == COLUMN_SECONDS)
         buffer_printf(out, type == COLUMN_PERCENT ? "%.1f%%" : "%.3f", cell.real);
     else if (type == COLUMN_BOOLEAN)

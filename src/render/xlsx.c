@@ -179,6 +179,8 @@ static size_t put_cell(struct book *book, const struct sheet *sheet, size_t row,
         return strlen("FALSE");
     }
     double value = is_real ? cell.real : (double)(int64_t)cell.integer;
+    if (type == COLUMN_SECONDS)
+        value = round(value * 1e6) / 1e6;
     check(book, worksheet_write_number(sheet->worksheet, (lxw_row_t)row, (lxw_col_t)column, value,
                                        format));
     note_for_chart(sheet, row, column, (lxw_series_data_point){.number = value});

@@ -4,7 +4,6 @@
 #include "analysis/counters/summary.h"
 #include "cli/output.h"
 #include "render/counters/pdh.h"
-#include "render/counters/rows.h"
 
 // A zeroed one is an overview on a terminal, and rows elsewhere.
 struct display_request {
@@ -17,24 +16,17 @@ struct display_request {
 struct display {
     const struct display_request *request;
     bool is_live;
+    void *source;
+    // NULL at the end. A frame lasts until the next call, which may wait if the source is live.
+    const struct counter_frame *(*next_frame)(void *source);
+    void (*finish)(void *source); // Adds the last warnings. May be NULL.
     struct counter_epoch epoch;
     struct answer answer; // Its headline is the caller's to add.
 
     // Its own, and zero at first.
-    enum {
-        DISPLAY_ROWS,
-        DISPLAY_PDH,
-        DISPLAY_WORKBOOK,
-        DISPLAY_SUMMARY, // At the end.
-        DISPLAY_VIEW,    // The same, drawn again for each frame.
-    } kind;
-    FILE *file;
-    int failure; // Of a write.
+    FILE *file; // NULL for a workbook.
     size_t said_warnings;
-    uint64_t row_count;
-    struct counter_rows rows;
     struct pdh_log log;
-    bool has_columns;
     struct counter_summary summary;
     size_t drawn_lines;
 };
@@ -42,12 +34,11 @@ struct display {
 MUST_CHECK struct error *display_request_check(const struct display_request *request);
 
 void display_deinit(struct display *display);
-MUST_CHECK struct error *display_open(struct display *display);
 // For a PDH log whose counters are known ahead. Otherwise they are those of the first frame.
 void display_expect(struct display *display, const struct counter_point *point);
-// False if it can take no more: it has all that was asked for, or cannot be written to.
-bool display_add(struct display *display, const struct counter_frame *frame);
-// Says those of the answer's warnings that are new, without spoiling the view.
-void display_say_warnings(struct display *display);
-// Completes the document.
-MUST_CHECK struct error *display_close(struct display *display);
+// Shows frames until they end, there are as many as were asked for, or the output takes no more.
+MUST_CHECK struct error *display_show(struct display *display);
+
+// Says the answer's new warnings too, without spoiling the view. NULL at the end.
+const struct counter_frame *display_next_frame(struct display *display);
+void display_end_frames(struct display *display);

@@ -98,6 +98,19 @@ static void describe(const struct counters_request *request, const struct model 
                     format_duration(step_ns).text);
 }
 
+struct frames {
+    struct counter_replay *replay;
+    const struct counter_frame *first; // Until it is taken.
+    uint64_t left;
+};
+
+static const struct counter_frame *next_frame(void *source)
+{
+    struct frames *frames = source;
+    return frames->left-- ? take_pointer(frames->first) ?: counter_replay_next(frames->replay)
+                          : NULL;
+}
+
 struct error *replay_counters(const struct counters_request *request)
 {
     CLEANUP(source_deinit) struct source source = {0};
@@ -106,23 +119,20 @@ struct error *replay_counters(const struct counters_request *request)
     CLEANUP(counter_replay_deinit)
     struct counter_replay replay = {model, &request->filter, source.wanted, request->interval_ns,
                                     source.reader};
+    struct frames frames = {&replay, counter_replay_next(&replay), request->count ?: UINT64_MAX};
     CLEANUP(display_deinit)
-    struct display display = {&request->display, .epoch = counters_epoch(model)};
+    struct display display = {&request->display, false, &frames, next_frame,
+                              .epoch = counters_epoch(model)};
     describe(request, model, &display);
-    const struct counter_frame *frame = counter_replay_next(&replay);
-    if (!frame)
+    if (!frames.first)
         answer_warn(&display.answer,
                     "no reading is between --from and --to; they are from %.3f to %.3f s",
                     seconds(model->counter_values.items[0].time_ns),
                     seconds(vector_last(&model->counter_values)->time_ns));
-    TRY(display_open(&display));
     for (uint32_t id = 1; id < model->counters.count; id++)
         if (source.wanted[id])
             display_expect(&display, &(struct counter_point){model->counters.items[id], .id = id});
-    for (uint64_t left = request->count ?: UINT64_MAX;
-         frame && left-- && display_add(&display, frame);)
-        frame = counter_replay_next(&replay);
-    return display_close(&display);
+    return display_show(&display);
 }
 
 struct error *list_replayed_counters(const struct counters_request *request)

@@ -14,6 +14,10 @@ struct watch {
     // For each path without a wildcard: the one that has a gap while its counter is not there.
     VECTOR(char *) stand_ins;
     struct counter_frame frame;
+    struct cadence cadence;
+    sigset_t signals; // That stop it.
+    uint64_t frames;
+    struct error *unmatched;
     struct display display;
 };
 
@@ -31,6 +35,7 @@ static void watch_deinit(struct watch *watch)
         free(*path);
     vector_deinit(&watch->stand_ins);
     vector_deinit(&watch->frame.points);
+    error_destroy(watch->unmatched);
     display_deinit(&watch->display);
 }
 
@@ -151,49 +156,53 @@ static struct error *check_at_end(struct watch *watch)
     return NULL;
 }
 
-static void read_on_the_beat(struct watch *watch, struct cadence *cadence, const sigset_t *signals)
+static const struct counter_frame *read_on_the_beat(void *source)
 {
+    struct watch *watch = source;
     const struct counters_request *request = watch->request;
-    uint64_t last_tick =
-        request->duration_ns ? request->duration_ns / cadence->interval_ns : UINT64_MAX;
+    struct cadence *cadence = &watch->cadence;
+    if ((request->count && watch->frames++ == request->count) ||
+        (request->duration_ns && cadence->tick >= request->duration_ns / cadence->interval_ns) ||
+        !wait_for_tick(cadence, &watch->signals))
+        return NULL;
     struct counter_frame *frame = &watch->frame;
-    for (uint64_t left = request->count ?: UINT64_MAX;
-         left && cadence->tick < last_tick && wait_for_tick(cadence, signals); left--) {
-        const struct counter_collection *collection = collect(watch);
-        cadence_advance(cadence, collection->time_ns);
-        frame->span_ns = collection->time_ns - cadence->start_ns - frame->time_ns;
-        frame->time_ns += frame->span_ns;
-        if (!display_add(&watch->display, frame))
-            return;
-    }
+    const struct counter_collection *collection = collect(watch);
+    cadence_advance(cadence, collection->time_ns);
+    frame->span_ns = collection->time_ns - cadence->start_ns - frame->time_ns;
+    frame->time_ns += frame->span_ns;
+    return frame;
+}
+
+static void finish(void *source)
+{
+    struct watch *watch = source;
+    uint64_t missed = watch->cadence.missed;
+    if (missed)
+        answer_warn(&watch->display.answer,
+                    "%s reading%s could not be taken in time, so the next covered longer; give a "
+                    "longer interval, or fewer counters",
+                    format_count(missed).text, plural(missed));
+    watch->unmatched = check_at_end(watch);
 }
 
 struct error *watch_counters(const struct counters_request *request)
 {
-    CLEANUP(watch_deinit) struct watch watch = {request, .display = {&request->display, true}};
-    struct cadence cadence = {.interval_ns = request->interval_ns ?: NS_PER_SECOND};
-    TRY(check_counter_interval(cadence.interval_ns));
-    if (request->duration_ns && request->duration_ns < cadence.interval_ns)
+    CLEANUP(watch_deinit)
+    struct watch watch = {request,
+                          .display = {&request->display, true, &watch, read_on_the_beat, finish}};
+    uint64_t interval_ns = watch.cadence.interval_ns = request->interval_ns ?: NS_PER_SECOND;
+    TRY(check_counter_interval(interval_ns));
+    if (request->duration_ns && request->duration_ns < interval_ns)
         return error_usage("--duration ends before the first reading; shorten --interval");
     TRY(requested_counters_init(&watch.requested, &request->list.paths,
                                 &(struct counter_query_options){.forgets = true}));
-    sigset_t signals = catch_stop_signals();
+    watch.signals = catch_stop_signals();
 
     const struct counter_collection *baseline = collect(&watch);
-    cadence.start_ns = baseline->time_ns;
+    watch.cadence.start_ns = baseline->time_ns;
     watch.display.epoch = (struct counter_epoch){EPOCH_UTC, baseline->wall_ns};
     TRY(check_at_start(&watch));
-    answer_headline(&watch.display.answer, "every %s", format_duration(cadence.interval_ns).text);
-    TRY(display_open(&watch.display));
-    read_on_the_beat(&watch, &cadence, &signals);
-    if (cadence.missed)
-        answer_warn(&watch.display.answer,
-                    "%s reading%s could not be taken in time, so the next covered longer; give a "
-                    "longer interval, or fewer counters",
-                    format_count(cadence.missed).text, plural(cadence.missed));
-    struct error *unmatched = check_at_end(&watch);
-    struct error *unwritten = display_close(&watch.display);
-    if (unwritten)
-        error_destroy(unmatched);
-    return unwritten ?: unmatched;
+    answer_headline(&watch.display.answer, "every %s", format_duration(interval_ns).text);
+    TRY(display_show(&watch.display));
+    return take_pointer(watch.unmatched);
 }

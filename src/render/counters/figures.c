@@ -1,43 +1,14 @@
 #include "render/counters/figures.h"
 
-#include <float.h>
 #include <stdio.h>
 
-#include "analysis/events/values.h"
-#include "base/numbers.h"
+#include "base/digits.h"
 #include "base/utc_time.h"
-#include "render/number.h"
-
-// Most values are whole, and printf would be most of the cost of a row.
-static bool write_whole(double value, struct short_text *ret)
-{
-    if (value < 0 || value > (double)LARGEST_JSON_INTEGER || value != (double)(uint64_t)value)
-        return false;
-    *write_decimal(ret->text, (uint64_t)value) = '\0';
-    return true;
-}
 
 struct short_text exact_figure(double value)
 {
     struct short_text figure;
-    if (write_whole(value, &figure))
-        return figure;
-    for (int digits = DBL_DIG;; digits++) {
-        snprintf(figure.text, sizeof(figure.text), "%.*g", digits, value);
-        if (digits == DBL_DECIMAL_DIG || strtod(figure.text, NULL) == value)
-            return figure;
-    }
-}
-
-struct short_text rounded_figure(double value)
-{
-    struct short_text figure;
-    if (!write_whole(value, &figure))
-        snprintf(figure.text, sizeof(figure.text),
-                 fabs(value) < 0.1    ? "%.3g"
-                 : fabs(value) < 1e15 ? "%.3f"
-                                      : "%.15g",
-                 value);
+    *write_double(figure.text, value) = '\0';
     return figure;
 }
 

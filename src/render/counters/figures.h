@@ -4,12 +4,10 @@
 #include "analysis/counters/frame.h"
 #include "base/text.h"
 
-// These three take no gap.
+// These two take no gap.
 
 // With the digits that read back as the same double.
 struct short_text exact_figure(double value);
-// To a thousandth, or to three digits if it is below that; without grouping.
-struct short_text rounded_figure(double value);
 // In at most FIGURE_WIDTH columns: 12.34, 56789, 1.234G.
 struct short_text brief_figure(double value);
 #define FIGURE_WIDTH 8

@@ -65,7 +65,9 @@ TEST(light_nodes_are_left_out_of_the_table_and_counted)
     CLEANUP(answer_deinit) struct answer answer = {0};
     assert_succeeds(
         add_call_table(&profile.selection, &(struct calls_request){.min_percent = 25}, &answer));
-    assert_int_equal(table_row_count(answer.main_table), 4);
+    while (row_cursor_next(answer.main_table->stream))
+        continue;
+    assert_int_equal(answer.main_table->stream->count, 4);
     assert_int_equal(answer.main_table->omitted_rows, 5);
 }
 
