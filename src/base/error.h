@@ -34,6 +34,9 @@ RETURNS_ERROR PRINTF_LIKE(2) struct error *error_advice(struct error *err, const
 // Accepts NULL.
 void error_destroy(struct error *err);
 
+// Where code that cannot print sends a warning that must not wait for its result.
+typedef PRINTF_LIKE(1) void warning_sink(const char *format, ...);
+
 #define error_failure(...) error_create(ERROR_FAILURE, __VA_ARGS__)
 #define error_usage(...) error_create(ERROR_USAGE, __VA_ARGS__)
 

@@ -55,6 +55,14 @@ __attribute__((returns_nonnull)) void *vector_grow(void *items, size_t *capacity
 
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 
+// For short queues: it moves the rest.
+#define vector_take_first(vector)                                                                  \
+    ({                                                                                             \
+        __auto_type first_ = (vector)->items[0];                                                   \
+        memmove((vector)->items, (vector)->items + 1, --(vector)->count * sizeof(first_));         \
+        first_;                                                                                    \
+    })
+
 #define vector_sort(vector, compare)                                                               \
     ({                                                                                             \
         if ((vector)->count > 1)                                                                   \

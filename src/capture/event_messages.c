@@ -1,6 +1,6 @@
 #include "capture/event_messages.h"
 
-#include "capture/session/event_watch.h"
+#include "capture/event_watch.h"
 
 // Copies `bytes` to `*next`, and steps over them.
 static const uint8_t *stow(uint8_t **next, const void *data, size_t size)

@@ -4,8 +4,10 @@
 
 #include "base/shell_word.h"
 #include "base/text.h"
+#include "base/utc_time.h"
 #include "cli/input.h"
 #include "cli/messages.h"
+#include "session/recorder.h"
 #include "trace_writer/writer.h"
 
 char *describe_counts(struct totals totals, const char *separator)
@@ -96,12 +98,6 @@ void say_outcome(const char *path, struct totals totals)
         say("%s; next: kerntide %s%s, or kerntide view%s", figures, command, operand, operand);
 }
 
-const char *write_failure_remedy(int failure)
-{
-    return failure == EFBIG ? "raise ulimit -f, or record to another disk with -o"
-                            : "free some space, or record to another disk with -o";
-}
-
 struct error *explain_shortfall(const char *path, struct totals totals, int failure)
 {
     if (failure == TRACE_FILE_CHANGED)
@@ -120,4 +116,24 @@ struct error *explain_shortfall(const char *path, struct totals totals, int fail
                              "info says why, and what to change",
                              path);
     return NULL;
+}
+
+void say_saved_trace(const struct saved_trace *saved, bool quiet)
+{
+    if (!*saved->failure && !quiet)
+        say("saved %s, %s around %s: %s", saved->path,
+            format_duration(saved->totals.elapsed_ns).text, format_utc_ms(saved->unix_ns).text,
+            saved->cause);
+    AUTO_FREE char *warning = saved_trace_warning(saved);
+    if (warning)
+        say_warning("%s", warning);
+    if (saved->is_last && !quiet)
+        say("that was the last that --max-saves allows, so conditions were not watched after it");
+}
+
+void say_saved_list(const struct session *session, bool quiet)
+{
+    struct saved_trace saved;
+    for (size_t i = 0; saved_list_read(session, i, &saved); i++)
+        say_saved_trace(&saved, quiet);
 }

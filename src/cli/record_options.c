@@ -10,6 +10,8 @@
 #include "plan/recordable.h"
 #include "trace_writer/circular/circular.h"
 
+#define MAX_SAVES_LIMIT 10000
+
 struct error *option_repeat(const char *text, void *target)
 {
     TRY(parse_count(text, target));
@@ -37,6 +39,43 @@ struct error *option_trace_path(const char *text, void *target)
     if (text_equal(text, "-"))
         return error_usage("a trace cannot go to standard output; name a file with -o");
     return option_text(text, target);
+}
+
+static struct error *option_condition(const char *text, void *target)
+{
+    struct trigger_options *triggers = target;
+    struct condition condition;
+    TRY(condition_parse(text, &triggers->arena, &condition));
+    vector_push(&triggers->conditions, condition);
+    return NULL;
+}
+
+static struct error *option_max_saves(const char *text, void *target)
+{
+    TRY(parse_count(text, target));
+    uint64_t count = *(uint64_t *)target;
+    return count && count <= MAX_SAVES_LIMIT
+               ? NULL
+               : error_usage("%s is out of range; give from 1 to %d", text, MAX_SAVES_LIMIT);
+}
+
+static void add_trigger_options(struct cli_options *options, struct trigger_options *triggers)
+{
+    triggers->before_ns = triggers->after_ns = TRIGGER_DEFAULT;
+    triggers->cool_down_ns = triggers->max_saves = TRIGGER_DEFAULT;
+    add_options(options,
+                {"save-when", 0, "CONDITION",
+                 "With --circular, save FILE-001.tide, FILE-002.tide... at 'COUNTER > N [for "
+                 "TIME]', 'PROVIDER:EVENT [FIELD > N]' or 'probe:NAME > TIME'; repeat it for more",
+                 option_condition, triggers},
+                {"save-before", 0, "TIME", "How much to save from before a condition (10s)",
+                 option_time, &triggers->before_ns},
+                {"save-after", 0, "TIME", "How much to save from after it (2s)", option_time,
+                 &triggers->after_ns},
+                {"cool-down", 0, "TIME", "How long after a save no condition fires (30s)",
+                 option_time, &triggers->cool_down_ns},
+                {"max-saves", 0, "N", "The most files that conditions may save (10)",
+                 option_max_saves, &triggers->max_saves});
 }
 
 void add_record_options(struct cli_options *options, struct record_options *record)
@@ -102,6 +141,13 @@ struct error *show_plan(const struct record_options *options)
     return output_answer(&options->plan_output, &answer);
 }
 
+struct recorder_options recorder_options_of(const struct record_options *options, const char *path)
+{
+    return (struct recorder_options){&options->plan, &options->triggers,     &options->symbols,
+                                     path,           options->circular_size, options->embed_source,
+                                     say_warning};
+}
+
 struct error *record_options_parse(struct record_options *record, int count, char **arguments)
 {
     struct plan *plan = &record->plan;
@@ -127,7 +173,7 @@ struct error *record_options_parse(struct record_options *record, int count, cha
             "nothing to record; give -- COMMAND, -p PID, -n NAME, --cgroup PATH or -a");
     if (record->repeat && !plan->command && !plan->duration_ns)
         return error_usage("--repeat needs runs that end; give a command, or --duration");
-    return trigger_options_check(&record->triggers, plan->strict, false);
+    return trigger_options_check(&record->triggers, plan->strict, false, say_warning);
 }
 
 void record_options_deinit(struct record_options *options)

@@ -4,8 +4,8 @@
 #include "binary/symbol_search.h"
 #include "cli/options.h"
 #include "cli/output.h"
-#include "cli/triggers/options.h"
 #include "plan/profiles.h"
+#include "session/recorder.h"
 
 // A zeroed one has no options set.
 struct record_options {
@@ -28,6 +28,7 @@ void add_record_options(struct cli_options *options, struct record_options *reco
 // the profiles, and stores the sources that they ask to persist.
 MUST_CHECK struct error *record_options_complete(struct record_options *options);
 MUST_CHECK struct error *show_plan(const struct record_options *options);
+struct recorder_options recorder_options_of(const struct record_options *options, const char *path);
 // For any -o that names a trace. `target` is a `const char *`.
 option_parser option_trace_path;
 option_parser option_repeat; // uint64_t, above zero

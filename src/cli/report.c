@@ -4,10 +4,10 @@
 #include "analysis/module_calls.h"
 #include "analysis/pmc/tables.h"
 #include "analysis/system_summary.h"
+#include "analysis/trigger_headline.h"
 #include "analysis/workbook.h"
 #include "base/parse.h"
 #include "cli/input.h"
-#include "cli/triggers/occasion.h"
 
 #define DEFAULT_TEXT_ROWS 40
 #define DEFAULT_TEXT_ROWS_EACH 12 // Where there are several lists.
@@ -264,7 +264,7 @@ static struct error *run(int count, char **arguments, int *status)
     add_summary(whole, &report.answer)->hidden = true;
     // The cause may quote an event of any process.
     if (is_workbook ? !whole->is_filtered : !input->filter.from_ns && !input->filter.has_to)
-        add_occasion_headline(input->model, &report.answer);
+        add_trigger_headline(input->model, &report.answer);
     add_warnings(whole, input->path, &report.answer);
     bool is_overview = !report.grouping.keys.count && !report.grouping.bucket_size &&
                        !report.zoomed.count && !report.tree && !report.callers &&

@@ -9,7 +9,7 @@
 #include "consumer/event.h"
 #include "os/clock.h"
 #include "os/file.h"
-#include "system/sessions.h"
+#include "session/protocol.h"
 #include "trace/activity_pairing.h"
 #include "trace/event_feed.h"
 #include "trace_file/input_file.h"

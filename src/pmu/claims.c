@@ -15,7 +15,7 @@
 #include "base/text.h"
 #include "os/file.h"
 #include "system/processes.h"
-#include "system/session_directory.h"
+#include "system/state_directory.h"
 
 // The number is that of the layout.
 #define CLAIM_SUFFIX ".claim1"
@@ -118,7 +118,7 @@ static void read_claims(int directory_fd, struct arena *arena, struct pmu_holder
 void pmu_list_holders(struct arena *arena, struct pmu_holders *ret)
 {
     AUTO_CLOSE int directory_fd = -1;
-    error_destroy(session_open_directory(false, &directory_fd));
+    error_destroy(state_directory_open(false, &directory_fd));
     if (directory_fd >= 0)
         read_claims(directory_fd, arena, ret);
 }
@@ -143,7 +143,7 @@ int pmu_claim_on(const struct pmu_event_list *claimed, enum pmu_use use, const c
                  const struct id_vector *pids)
 {
     AUTO_CLOSE int directory_fd = -1;
-    error_destroy(session_open_directory(true, &directory_fd));
+    error_destroy(state_directory_open(true, &directory_fd));
     if (directory_fd < 0)
         return -1;
     // Reading clears out the dead, so they cannot pile up.

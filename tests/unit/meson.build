@@ -62,7 +62,6 @@ layers = {
     'system/test_machine.c',
   ),
   'capture': files(
-    'capture/test_crossing.c',
     'capture/test_cycle_time.c',
     'capture/test_accounting.c',
     'capture/test_nesting.c',
@@ -88,6 +87,7 @@ layers = {
     'analysis/test_pmu_ratios.c',
     'analysis/waits/test_timeline.c',
   ),
+  'session': files('session/test_crossing.c'),
   'render': files(
     'render/test_escape.c',
     'render/test_event_lines.c',

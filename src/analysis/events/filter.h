@@ -1,9 +1,9 @@
 // The events that a question is about.
 #pragma once
 
-#include "analysis/events/conditions.h"
 #include "analysis/selection.h"
 #include "base/text.h"
+#include "model/conditions.h"
 
 // As a recording asks for a provider. A level or mask of 0 asks for everything.
 struct provider_pattern {

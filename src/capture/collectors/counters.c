@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "capture/collectors/collector.h"
-#include "capture/session/counter_watch.h"
+#include "capture/counter_watch.h"
 #include "counters/requested.h"
 #include "os/cadence.h"
 #include "os/clock.h"

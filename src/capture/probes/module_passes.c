@@ -1,7 +1,7 @@
 #include "capture/probes/module_passes.h"
 
 #include "capture/event_messages.h"
-#include "capture/session/event_watch.h"
+#include "capture/event_watch.h"
 #include "capture/task_table.h"
 #include "trace_writer/event_encoder.h"
 

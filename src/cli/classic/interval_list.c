@@ -9,7 +9,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "os/file.h"
-#include "system/session_directory.h"
+#include "system/state_directory.h"
 
 // In the sessions' directory, with a line for each: INTERVAL SOURCE.
 #define FILE_NAME "intervals"
@@ -79,7 +79,7 @@ static struct error *parse_lines(struct interval_list *list, char *text)
 struct error *interval_list_load(struct interval_list *list)
 {
     AUTO_CLOSE int directory = -1;
-    TRY(session_open_directory(false, &directory));
+    TRY(state_directory_open(false, &directory));
     if (directory < 0)
         return NULL;
     AUTO_CLOSE int fd = file_open_regular(directory, FILE_NAME, O_NOFOLLOW);
@@ -102,7 +102,7 @@ struct error *interval_list_store(const struct interval_list *list)
     vector_for_each (entry, &list->entries)
         buffer_printf(&text, "%" PRIu64 " %s\n", entry->interval, entry->source);
     AUTO_CLOSE int directory = -1;
-    TRY(session_open_directory(true, &directory));
+    TRY(state_directory_open(true, &directory));
     AUTO_FREE char *draft = text_format(FILE_NAME ".%d", getpid());
     AUTO_CLOSE int fd =
         openat(directory, draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);

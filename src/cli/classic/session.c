@@ -6,7 +6,7 @@
 #include "cli/classic/intervals.h"
 #include "cli/classic/native.h"
 #include "cli/messages.h"
-#include "system/session_directory.h"
+#include "session/session.h"
 
 static bool is_default_name(const struct classic_line *line, const char *name)
 {

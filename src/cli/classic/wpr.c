@@ -7,7 +7,7 @@
 #include "cli/classic/session.h"
 #include "cli/messages.h"
 #include "cli/session/sessions.h"
-#include "system/sessions.h"
+#include "session/protocol.h"
 
 #define DEFAULT_SESSION "wpr"
 
@@ -110,10 +110,8 @@ static struct error *show_status(struct classic_line *line, int *status)
         answer_warn(&answer, "-status %s adds nothing here; -profiledetails PROFILE shows a plan",
                     word);
     }
-    add_sessions(&(struct text_vector){&name, 1}, &output, &answer);
-    if (answer.main_table->hidden)
-        answer_headline(&answer, "WPR is not recording.");
-    return output_answer(&output, &answer);
+    return show_sessions(&(struct text_vector){&name, 1}, "WPR is not recording.", &output,
+                         &answer);
 }
 
 static struct error *list_profiles_of_file(struct classic_line *line, int *status)

@@ -1,8 +1,8 @@
 #include "cli/counters/listen.h"
 
 #include "capture/target/signals.h"
-#include "cli/counters/absence.h"
 #include "cli/messages.h"
+#include "counters/absence.h"
 #include "os/clock.h"
 #include "serve/address.h"
 #include "serve/exposition.h"

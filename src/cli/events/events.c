@@ -8,7 +8,7 @@
 #include "cli/events/following.h"
 #include "cli/events/listing.h"
 #include "cli/events/options.h"
-#include "system/sessions.h"
+#include "session/protocol.h"
 
 #define DEFAULT_TEXT_UNMATCHED 10
 

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cli/messages.h"
 #include "os/file.h"
-#include "system/sessions.h"
+#include "session/protocol.h"
 #include "trace_file/input_file.h"
 
 static volatile sig_atomic_t is_interrupted;

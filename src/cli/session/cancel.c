@@ -1,31 +1,21 @@
 #include "cli/messages.h"
-#include "cli/session/client.h"
-#include "cli/session/saved_list.h"
+#include "cli/outcome.h"
+#include "cli/session/options.h"
+#include "session/client.h"
 
 static struct error *run(int count, char **arguments, int *status)
 {
-    bool quiet = false;
-    AUTO_VECTOR struct cli_options options = {0};
-    add_quiet_option(&options, &quiet);
-    const char *name = NULL;
-    TRY(parse_session_command(&cancel_command, &options, count, arguments, &name));
+    struct session_options options;
+    TRY(session_options_parse(&cancel_command, NULL, count, arguments, &options));
     CLEANUP(session_deinit) struct session session = SESSION_NONE;
-    TRY(session_init(&session, name));
-    TRY(ask_or_take_over(&session, SESSION_QUIT, -1));
-    if (session.record.state == SESSION_DEAD) {
-        AUTO_FREE char *death = describe_death(&session);
-        say_saved_list(&session, quiet);
+    TRY(session_init(&session, options.name));
+    struct error *err = session_cancel(&session);
+    say_saved_list(&session, options.quiet);
+    TRY(err);
+    AUTO_FREE char *death = describe_death(&session);
+    if (session.record.state == SESSION_DEAD)
         say_warning("%s", death);
-        session_remove(&session);
-        return NULL;
-    }
-    // The recorder removes the session as it exits, and this is only to wait for that.
-    if (session_is_live(&session))
-        TRY(wait_until_quit(&session));
-    session_remove(&session);
-    say_saved_list(&session, quiet);
-    TRY(remove_session_file(&session));
-    if (!quiet)
+    else if (!options.quiet)
         say("session %s is cancelled, and its trace discarded", session.name);
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
-#include "cli/session/client.h"
+#include "cli/options.h"
+#include "session/client.h"
 
 static struct error *run(int count, char **arguments, int *status)
 {

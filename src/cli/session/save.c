@@ -1,28 +1,14 @@
 #include "cli/messages.h"
 #include "cli/outcome.h"
-#include "cli/record_options.h"
-#include "cli/session/client.h"
-
-static struct error *save_remains(const struct session *session, struct output_file *file)
-{
-    AUTO_FREE char *death = describe_death(session);
-    if (!session->record.inode)
-        return error_failure("%s; clear it with: kerntide cancel %s", death, session->name);
-    TRY(copy_session_file(session, file));
-    say_warning("%s, and so does %s", death, file->path);
-    return NULL;
-}
+#include "cli/session/options.h"
+#include "session/client.h"
 
 static struct error *run(int count, char **arguments, int *status)
 {
-    const char *path = NULL;
-    bool quiet = false;
-    AUTO_VECTOR struct cli_options options = {0};
-    add_options(&options, {"output", 'o', "FILE", "The trace; an older one is kept as FILE.old",
-                           option_trace_path, &path});
-    add_quiet_option(&options, &quiet);
-    const char *name = NULL;
-    TRY(parse_session_command(&save_command, &options, count, arguments, &name));
+    struct session_options options;
+    TRY(session_options_parse(&save_command, "The trace; an older one is kept as FILE.old", count,
+                              arguments, &options));
+    const char *name = options.name, *path = options.path;
     if (!path)
         return error_usage("save needs a file; write: kerntide save %s -o FILE", name);
     CLEANUP(session_deinit) struct session session = SESSION_NONE;
@@ -31,14 +17,15 @@ static struct error *run(int count, char **arguments, int *status)
 
     CLEANUP(output_file_deinit) struct output_file file = OUTPUT_FILE_NONE;
     TRY(output_file_init(&file, path));
-    TRY(ask_or_take_over(&session, SESSION_SAVE, file.fd));
-    if (session.record.state == SESSION_DEAD)
-        return save_remains(&session, &file);
-    TRY(session_is_live(&session) ? output_file_publish(&file)
-                                  : copy_session_file(&session, &file));
+    TRY(session_save(&session, &file));
+    if (session.record.state == SESSION_DEAD) {
+        AUTO_FREE char *death = describe_death(&session);
+        say_warning("%s, and so does %s", death, path);
+        return NULL;
+    }
     say_losses(session.record.totals,
                session.record.write_failure && !session.record.circular_size);
-    if (!quiet)
+    if (!options.quiet)
         say_outcome(path, session.record.totals);
     return session_is_live(&session) && session.record.write_failure
                ? explain_partial_copy(&session, path, "save")

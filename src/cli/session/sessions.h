@@ -1,8 +1,7 @@
-// The state of sessions, as tables.
+// The state of sessions, for `sessions` and `wpr -status`.
 #pragma once
 
 #include "cli/output.h"
 
-// Adds the tables `sessions` and `saves`. A name that no session has is passed over.
-void add_sessions(const struct text_vector *names, const struct output *output,
-                  struct answer *answer);
+MUST_CHECK struct error *show_sessions(const struct text_vector *names, const char *if_none,
+                                       const struct output *output, struct answer *answer);

@@ -1,16 +1,9 @@
 #include "cli/session/start.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/wait.h>
-
 #include "base/text.h"
 #include "cli/messages.h"
-#include "cli/session/client.h"
-#include "cli/session/server.h"
-#include "os/file.h"
-
-#define READY_FD 3
+#include "session/client.h"
+#include "session/server.h"
 
 static struct error *parse(struct record_options *record, int count, char **arguments,
                            const char **ret_name)
@@ -53,28 +46,6 @@ static struct error *make_paths_absolute(struct record_options *options, struct 
     return NULL;
 }
 
-// A pipe that it kept by accident would leave whoever reads that waiting until the session ends.
-static struct error *become_recorder(const char *name, const struct record_options *options,
-                                     int ready_fd)
-{
-    if (setsid() < 0 || dup2(ready_fd, READY_FD) < 0)
-        return error_system(errno, "cannot go into the background");
-    closefrom(READY_FD + 1);
-    return serve_session(name, options, READY_FD);
-}
-
-// It has said why, unless it was killed.
-static struct error *wait_for_failure(pid_t recorder, int *status)
-{
-    int wait_status = 0;
-    waitpid(recorder, &wait_status, 0);
-    if (!WIFEXITED(wait_status))
-        return error_failure("the recorder was killed as it started: %s",
-                             strsignal(WTERMSIG(wait_status)));
-    *status = WEXITSTATUS(wait_status) ?: EXIT_FAILURE;
-    return NULL;
-}
-
 static void say_started(const char *name, const struct record_options *options)
 {
     if (options->triggers.conditions.count)
@@ -92,23 +63,15 @@ struct error *start_session(const char *name, struct record_options *options,
                             start_announcer *announce, int *status)
 {
     CLEANUP(arena_deinit) struct arena arena = {0};
-    TRY(trigger_options_check(&options->triggers, options->plan.strict, true));
+    TRY(trigger_options_check(&options->triggers, options->plan.strict, true, say_warning));
     options->path = options->path ?: arena_format(&arena, "%s.tide", name);
     TRY(check_path_is_free(options->path, name));
     TRY(make_paths_absolute(options, &arena));
 
-    int ready[2];
-    signal(SIGCHLD, SIG_DFL);
-    pid_t recorder = pipe2(ready, O_CLOEXEC) < 0 ? -1 : fork();
-    if (recorder < 0)
-        return error_system(errno, "cannot start a recorder");
-    if (recorder == 0)
-        return become_recorder(name, options, ready[1]);
-    close(ready[1]);
-    AUTO_CLOSE int ready_fd = ready[0];
-    if (read(ready_fd, &(char){0}, 1) != 1)
-        return wait_for_failure(recorder, status);
-    if (!options->quiet)
+    struct recorder_options recorder = recorder_options_of(options, options->path);
+    bool is_on;
+    TRY(session_start(name, &recorder, status, &is_on));
+    if (is_on && !options->quiet)
         announce(name, options);
     return NULL;
 }

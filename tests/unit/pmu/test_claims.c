@@ -3,8 +3,8 @@
 
 #include "os/file.h"
 #include "pmu/claims.h"
+#include "session/session.h"
 #include "support/harness.h"
-#include "system/session_directory.h"
 
 static struct pmu_encoding encoding = {"cpu", .type = 4, .config = 0x1c2, .takes_counter = true};
 static const struct pmu_event first = {"first", .encodings = {&encoding, 1}};

@@ -1,0 +1,77 @@
+#include "capture/event_watch.h"
+
+#include "trace/block_reader.h"
+
+void event_watch_deinit(struct event_watch *watch)
+{
+    vector_deinit(&watch->chosen);
+    event_store_deinit(&watch->types);
+}
+
+static void *interest_in(const struct event_watch *watch, uint64_t type)
+{
+    return type < watch->chosen.count ? watch->chosen.items[type].interest : NULL;
+}
+
+void event_watch_define(struct event_watch *watch, const struct trace_event_type *row)
+{
+    uint64_t id = row->id;
+    if (!event_store_add_type(&watch->types, row))
+        return;
+    // The store's own moves as it grows.
+    const struct event_type *type =
+        arena_copy(&watch->types.arena, &watch->types.types.items[id], sizeof(*type));
+    *vector_slot(&watch->chosen, id) = watch->choose(watch->context, type);
+}
+
+void event_watch_event(struct event_watch *watch, struct capture *capture,
+                       const struct message *origin, uint32_t type,
+                       const struct event_value *values)
+{
+    void *interest = interest_in(watch, type);
+    if (interest && origin->time_ns >= watch->from_ns)
+        watch->see(watch->context, capture, interest,
+                   &(struct watched_event){origin->time_ns, origin->pid, origin->tid, values});
+}
+
+static bool is_of_interest(const struct event_watch *watch, const struct trace_event_block *block)
+{
+    if (block->last_ns < watch->from_ns)
+        return false;
+    // Each layout is a type, a number of fields and a mask.
+    for (struct cursor layouts = cursor_over(block->layouts); layouts.left && !layouts.overrun;) {
+        if (interest_in(watch, cursor_varint(&layouts)))
+            return true;
+        cursor_varint(&layouts);
+        cursor_varint(&layouts);
+    }
+    return false;
+}
+
+static bool passes_a_gate(const struct watched_type *type, const struct event_value *values)
+{
+    for (size_t i = 0; i < type->gate_count; i++)
+        if (values[type->gates[i].field].number - type->gates[i].low <= type->gates[i].width)
+            return true;
+    return !type->gate_count;
+}
+
+void event_watch_block(struct event_watch *watch, struct capture *capture, uint32_t pid,
+                       uint32_t tid, const struct trace_event_block *block)
+{
+    if (!is_of_interest(watch, block))
+        return;
+    CLEANUP(event_stream_deinit) struct event_stream stream;
+    event_stream_init(&stream, &watch->types, (struct id_limits){SIZE_MAX, SIZE_MAX}, 0);
+    struct block_reader *reader = block_reader_create(&stream, (struct waiting_block){block});
+    while (block->last_ns >= watch->from_ns && block_reader_decode(reader, &stream)) {
+        for (const struct stream_event *event = reader->next; event < reader->end; event++) {
+            const struct watched_type *type = &watch->chosen.items[event->type_id];
+            uint64_t time_ns = event->context.time_ns;
+            if (type->interest && passes_a_gate(type, event->values) && time_ns >= watch->from_ns)
+                watch->see(watch->context, capture, type->interest,
+                           &(struct watched_event){time_ns, pid, tid, event->values});
+        }
+    }
+    block_reader_destroy(reader);
+}

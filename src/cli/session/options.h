@@ -1,0 +1,14 @@
+// The command line of save, stop and cancel.
+#pragma once
+
+#include "cli/options.h"
+
+struct session_options {
+    const char *name, *path;
+    bool quiet;
+};
+
+// The command takes -o if there is help for it.
+MUST_CHECK struct error *session_options_parse(const struct cli_command *command,
+                                               const char *output_help, int count, char **arguments,
+                                               struct session_options *ret);

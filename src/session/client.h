@@ -1,0 +1,28 @@
+// Saves, stops and cancels sessions from outside, whether their recorder is live, has finished or
+// has died.
+#pragma once
+
+#include "session/protocol.h"
+#include "trace_file/output_file.h"
+
+// The caller frees it. The file need not exist, and if it is a link, that is not followed.
+char *absolute_path(const char *path);
+// Refuses a path that a session records to, unless that is the one named `except`, which may be
+// NULL.
+MUST_CHECK struct error *check_path_is_free(const char *path, const char *except);
+
+// Each of these brings the session's record up to date.
+
+// Fills `file` and publishes it. Of a dead session, it gets what was left.
+MUST_CHECK struct error *session_save(struct session *session, struct output_file *file);
+// Puts the trace in `file`, which may be NULL unless the trace is in memory, and removes the
+// session. The session stays live if `file` had room for only a part.
+MUST_CHECK struct error *session_stop(struct session *session, struct output_file *file);
+// Removes the session, and its file unless it had died.
+MUST_CHECK struct error *session_cancel(struct session *session);
+
+// For a copy of a live circular session that did not fit. `verb` is the command to run again.
+MUST_CHECK struct error *explain_partial_copy(const struct session *session, const char *path,
+                                              const char *verb);
+// Says that it died, and what is left. The caller frees it.
+char *describe_death(const struct session *session);

@@ -1,0 +1,253 @@
+#include "session/recorder.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+
+#include "import/symbolize/symbolize.h"
+#include "os/file.h"
+#include "trace_file/input_file.h"
+#include "trace_writer/circular/narrow.h"
+
+#define OWN_MAPPING_SIZE (128 * KIB)
+// What a trace will take is known only by writing it, so each try leaves out this much more.
+#define NARROWING_FRACTION 5
+
+struct error *recorder_init(struct recorder *recorder, struct recorder_options given,
+                            struct signals *signals, int fd)
+{
+    *recorder = (struct recorder){given, signals, fd, .wake_fd = epoll_create1(EPOLL_CLOEXEC),
+                                  .saves.held_fd = eventfd(0, EFD_CLOEXEC)};
+    sem_init(&recorder->saves.released, 0, 0);
+    struct epoll_event readable = {EPOLLIN};
+    if (recorder->wake_fd < 0 || recorder->saves.held_fd < 0 ||
+        epoll_ctl(recorder->wake_fd, EPOLL_CTL_ADD, signals->fd, &readable) < 0 ||
+        epoll_ctl(recorder->wake_fd, EPOLL_CTL_ADD, recorder->saves.held_fd, &readable) < 0)
+        return error_system(errno, "cannot wait for signals and saves");
+    const struct recorder_options *options = &recorder->options;
+    watcher_init(&recorder->watcher, options->triggers, options->plan);
+    TRY(autosave_init(recorder));
+    TRY(symbol_search_create(options->symbols, &recorder->search));
+    if (!options->circular_size)
+        return trace_writer_create(fd, options->plan->max_size, &recorder->writer);
+    // Left to itself, malloc moves large blocks to the heap, which then creeps as they come and go.
+    mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_SIZE);
+    recorder->circular = circular_create(options->circular_size);
+    recorder->writer = circular_create_writer(recorder->circular);
+    return NULL;
+}
+
+void recorder_deinit(struct recorder *recorder)
+{
+    if (!recorder->options.plan)
+        return;
+    recording_destroyp(&recorder->recording);
+    watcher_deinit(&recorder->watcher);
+    trace_writer_destroyp(&recorder->writer);
+    circular_destroyp(&recorder->circular);
+    symbol_search_destroyp(&recorder->search);
+    autosave_deinit(&recorder->autosave);
+    vector_deinit(&recorder->saves.waiting);
+    cleanup_descriptor(&recorder->saves.held_fd);
+    cleanup_descriptor(&recorder->wake_fd);
+}
+
+struct error *recorder_start(struct recorder *recorder, struct output_file *file)
+{
+    TRY(recording_create(recorder->options.plan, recorder->signals, recorder->search,
+                         recorder->writer, recorder->circular, watcher_watches(&recorder->watcher),
+                         &recorder->recording));
+    recording_wake_on(recorder->recording, recorder->wake_fd);
+    return recorder->circular ? NULL : output_file_publish(file);
+}
+
+bool recorder_continue(struct recorder *recorder, bool is_followed)
+{
+    saves_advance(recorder, 0);
+    recording_flush_often(recorder->recording, is_followed || recorder->autosave.is_waiting);
+    return recording_continue(recorder->recording);
+}
+
+void recorder_stop(struct recorder *recorder)
+{
+    while (recorder->saves.waiting.count)
+        saves_advance(recorder, -1);
+    recording_stop(recorder->recording);
+    recorder->has_stopped = true;
+    watcher_warn_of_unmet(&recorder->watcher, recorder->options.warn);
+}
+
+void recorder_warn_of_notes(const struct recorder *recorder)
+{
+    vector_for_each (note, recording_notes(recorder->recording))
+        recorder->options.warn("%s", *note);
+}
+
+struct totals recorder_totals(const struct recorder *recorder)
+{
+    struct totals totals = recording_totals(recorder->recording);
+    if (recorder->circular) {
+        totals.trace_size = circular_held_size(recorder->circular);
+        totals.overwritten_ns =
+            minimum(circular_overwritten_ns(recorder->circular), totals.elapsed_ns);
+    }
+    return totals;
+}
+
+static struct binary *recorded_binary(void *recording, uint64_t module)
+{
+    return recording_binary(recording, module);
+}
+
+static bool can_be_read_back(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+// The samples are on disk by now, so nothing that happens here can cost them.
+static void add_details(const struct recorder *recorder, int fd, struct trace_writer *writer)
+{
+    const struct recorder_options *options = &recorder->options;
+    // Gigabytes of events without stacks are not read back for nothing.
+    if (trace_writer_failure(writer) || !trace_writer_has_frames(writer) || !can_be_read_back(fd))
+        return;
+    CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
+    struct error *err = trace_reader_create(fd, "the trace", &reader);
+    lseek(fd, 0, SEEK_END);
+    if (err) {
+        options->warn("no source lines were added: %s", err->message);
+        error_destroy(err);
+        return;
+    }
+    bool frugal = !options->symbols->directories.count && !options->symbols->use_debuginfod;
+    struct symbolize_request request = {recorder->search, options->embed_source, frugal,
+                                        .recorded_binary = recorded_binary,
+                                        .context = recorder->recording};
+    CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
+    symbolize_append(reader, writer, &request, &outcome);
+}
+
+// The file may be growing, at the hands of a process that shares our position in it.
+static bool read_chunk_at(int fd, uint64_t offset, struct chunk_header *header,
+                          struct buffer *stored)
+{
+    if (!file_read_at(fd, offset, header, sizeof(*header)) ||
+        header->checksum != header_checksum(header) || header->stored_size > CHUNK_MAX_SIZE)
+        return false;
+    vector_reserve(stored, header->stored_size);
+    return file_read_at(fd, offset + sizeof(*header), stored->items, header->stored_size);
+}
+
+static struct error *copy_flushed_chunks(const struct recorder *recorder,
+                                         struct trace_writer *writer)
+{
+    if (trace_writer_failure(recorder->writer))
+        return error_failure("the session can write no more, and is ending; try again");
+    if (!can_be_read_back(recorder->fd))
+        return error_failure("the session records to a pipe or a device, which cannot be read "
+                             "back; start it with -o FILE, or with --circular");
+    AUTO_VECTOR struct buffer stored = {0};
+    struct chunk_header header;
+    for (uint64_t offset = sizeof(struct file_header); offset < trace_writer_size(recorder->writer);
+         offset += sizeof(header) + header.stored_size) {
+        if (!read_chunk_at(recorder->fd, offset, &header, &stored))
+            return error_failure("something else has changed the session's file; stop the "
+                                 "session, and kerntide info shows what is left");
+        trace_writer_copy_chunk(writer, &header, stored.items);
+    }
+    return NULL;
+}
+
+static struct error *write_copy(struct recorder *recorder, int fd, enum end_reason reason,
+                                struct totals *totals, struct trace_writer **ret)
+{
+    TRY(trace_writer_create(fd, 0, ret));
+    struct trace_writer *writer = *ret;
+    if (recorder->circular)
+        *totals = circular_write(recorder->circular, *totals, writer);
+    else
+        TRY(copy_flushed_chunks(recorder, writer));
+    struct trace_end end = recording_end(recorder->recording);
+    end.time_ns = totals->elapsed_ns;
+    end.reason = reason;
+    trace_writer_end(writer, end);
+    add_details(recorder, fd, writer);
+    trace_writer_seal(writer);
+    totals->trace_size = trace_writer_size(writer);
+    return NULL;
+}
+
+const char *write_failure_remedy(int failure)
+{
+    return failure == EFBIG ? "raise ulimit -f, or record to another disk with -o"
+                            : "free some space, or record to another disk with -o";
+}
+
+static struct error *explain_incomplete_copy(int failure)
+{
+    return error_advice(error_system(failure, "cannot write all of the trace"), "%s",
+                        write_failure_remedy(failure));
+}
+
+static bool narrow_further(struct circular *circular, uint64_t *room)
+{
+    do
+        *room -= minimum(*room / NARROWING_FRACTION + 1, *room);
+    while (*room && !circular_narrow_to_size(circular, *room));
+    return *room;
+}
+
+struct error *recorder_write_copy(struct recorder *recorder, int fd, enum end_reason reason,
+                                  struct totals *totals, int *ret_failure)
+{
+    const struct totals whole = *totals;
+    *ret_failure = 0;
+    for (uint64_t room = UINT64_MAX;; *totals = whole) {
+        CLEANUP(trace_writer_destroyp) struct trace_writer *writer = NULL;
+        TRY(write_copy(recorder, fd, reason, totals, &writer));
+        *ret_failure = *ret_failure ?: trace_writer_failure(writer);
+        if (!recorder->circular)
+            return *ret_failure ? explain_incomplete_copy(*ret_failure) : NULL;
+        if (trace_writer_room(writer) == UINT64_MAX)
+            return NULL;
+        room = minimum(room, trace_writer_room(writer));
+        if (!narrow_further(recorder->circular, &room) || ftruncate(fd, 0) < 0 ||
+            lseek(fd, 0, SEEK_SET) < 0)
+            return explain_incomplete_copy(*ret_failure);
+    }
+}
+
+struct error *recorder_finish(struct recorder *recorder, struct output_file *file,
+                              struct totals *ret_totals, int *ret_failure)
+{
+    // The signal that ended the recording may have come twice. Only a later one cuts this short.
+    signals_read(recorder->signals);
+    *ret_totals = recorder_totals(recorder);
+    if (!recorder->circular) {
+        add_details(recorder, recorder->fd, recorder->writer);
+        trace_writer_seal(recorder->writer);
+        ret_totals->trace_size = trace_writer_size(recorder->writer);
+        trace_writer_correct_totals(recorder->writer, ret_totals);
+        *ret_failure = trace_writer_failure(recorder->writer);
+        return NULL;
+    }
+    struct error *err =
+        recorder_write_copy(recorder, file->fd, recording_end(recorder->recording).reason,
+                            ret_totals, ret_failure)
+            ?: output_file_publish(file);
+    return err ? error_context(err, "%s", file->path) : NULL;
+}
+
+struct error *recorder_restore_file(const struct recorder *recorder, struct output_file *file)
+{
+    bool was_gone;
+    TRY(output_file_restore(file, &was_gone));
+    if (was_gone)
+        recorder->options.warn(
+            "%s was removed, moved or replaced during the recording, and has been put "
+            "back; what had taken its name, if anything, is %s.old",
+            file->path, file->path);
+    return NULL;
+}

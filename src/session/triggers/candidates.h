@@ -1,0 +1,26 @@
+// Tries a condition against the types of events that there are, to say why it fits none of them.
+#pragma once
+
+#include "base/string_pool.h"
+#include "model/conditions.h"
+
+// Zeroed, with its condition set, it has been offered none.
+struct candidates {
+    const struct condition *condition;
+    bool has_fit;
+    struct error *misfit;      // Of the first type that has the right name and the wrong fields.
+    struct string_pool others; // The other names, as PROVIDER:EVENT.
+};
+
+void candidates_deinit(struct candidates *candidates);
+
+// Whether an event of this type could meet the condition. `ret_fields` may be NULL.
+bool candidates_offer(struct candidates *candidates, const struct event_type *type,
+                      int ret_fields[MAX_COMPARISONS]);
+// NULL if one has fitted. For want of the name it is "ABSENCE PROVIDER:EVENT", with near matches or
+// else `advice`, and its number is ENOENT.
+MUST_CHECK struct error *candidates_explain(struct candidates *candidates, const char *absence,
+                                            const char *advice);
+
+// The field that a sign without a name compares, or -1.
+int find_duration_field(const struct event_type *type);

@@ -1,0 +1,17 @@
+// What has to be recorded for a condition to fire, and whether it can fire here.
+#pragma once
+
+#include "model/conditions.h"
+#include "plan/plan.h"
+
+struct outlook {
+    struct error *obstacle; // NULL if there is none. The caller owns it.
+    bool is_hopeless;       // Otherwise it may fire all the same.
+};
+
+// Adds to a plan that has been completed. The error is for a condition that is wrong anywhere.
+MUST_CHECK struct error *condition_add_to_plan(const struct condition *condition, struct plan *plan,
+                                               struct outlook *ret);
+// The part of that for a counter.
+MUST_CHECK struct error *counter_condition_add_to_plan(const struct condition *condition,
+                                                       struct plan *plan, struct outlook *ret);

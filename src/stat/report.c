@@ -1,0 +1,312 @@
+// The answer of `kerntide stat`: tables for programs, and the same facts more briefly for people.
+#include "analysis/pmu_ratios.h"
+#include "base/bytes.h"
+#include "base/text.h"
+#include "stat/measurement.h"
+
+#define FIGURE_WIDTH 15
+
+enum quality {
+    QUALITY_COUNTED,
+    QUALITY_ESTIMATE,
+    QUALITY_NOT_COUNTED
+};
+static const char *const quality_names[] = {"counted", "estimate", "not counted"};
+
+struct ratio {
+    const struct stat_event *numerator, *denominator;
+    const char *name, *description;
+    double value;
+    bool is_percent;
+};
+
+struct ratios VECTOR_OF(struct ratio);
+
+static enum quality quality_of(const struct stat_event *event)
+{
+    if (!event->values.count)
+        return QUALITY_NOT_COUNTED;
+    return event_is_estimate(event) ? QUALITY_ESTIMATE : QUALITY_COUNTED;
+}
+
+const char *event_status(const struct stat_event *event)
+{
+    return quality_names[quality_of(event)];
+}
+
+const char *event_mode(const struct stat_event *event)
+{
+    if (!event->source || !event->values.count)
+        return NULL;
+    if (event_is_clock(event))
+        return "all";
+    bool user = !event->source->exclude_user;
+    bool kernel = !event->source->exclude_kernel && !event->user_only;
+    return user && kernel ? "all" : user ? "user" : "kernel";
+}
+
+static bool has_own_pass(const struct stat_event *event)
+{
+    return event->pass != PMU_NO_PASS && event->pass != PMU_EVERY_PASS;
+}
+
+static bool is_estimate(const struct ratio *ratio)
+{
+    return event_is_estimate(ratio->numerator) || event_is_estimate(ratio->denominator);
+}
+
+static bool is_across_passes(const struct ratio *ratio)
+{
+    return has_own_pass(ratio->numerator) && has_own_pass(ratio->denominator) &&
+           ratio->numerator->pass != ratio->denominator->pass;
+}
+
+static bool leaves_out_cores(const struct stat_event *event)
+{
+    return event->source && event->source->refused_by_some_cores;
+}
+
+static void add_ratio(struct ratio ratio, double scale, struct ratios *ratios)
+{
+    if (!ratio.numerator->values.count || !ratio.denominator->values.sum ||
+        leaves_out_cores(ratio.numerator) != leaves_out_cores(ratio.denominator))
+        return;
+    vector_for_each (known, ratios)
+        if (known->numerator == ratio.numerator && text_equal(known->name, ratio.name))
+            return;
+    ratio.value =
+        scale * series_mean(&ratio.numerator->values) / series_mean(&ratio.denominator->values);
+    vector_push(ratios, ratio);
+}
+
+// Among the events of `group`, or with 0 among all.
+static void find_ratios_in(struct measurement *measurement, unsigned group, struct ratios *ret)
+{
+    struct arena *arena = &measurement->answer.arena;
+    AUTO_VECTOR struct text_vector names = {0};
+    AUTO_VECTOR VECTOR(const struct stat_event *) events = {0};
+    vector_for_each (event, &measurement->events) {
+        if (event->is_for_topdown || (group && event->source->group != group))
+            continue;
+        vector_push(&events, event);
+        vector_push(&names,
+                    arena_format(arena, "%s%s", event->name, event_is_narrowed(event) ? ":u" : ""));
+    }
+    if (!events.count)
+        return;
+    AUTO_VECTOR struct pmu_ratios found = {0};
+    pmu_find_ratios(names.items, names.count, arena, &found);
+    vector_for_each (ratio, &found) {
+        // A CPU's clock runs while it is idle, and its cycles do not.
+        if (!measurement->options->plan.whole_system || !text_starts_with(ratio->name, "ghz"))
+            add_ratio((struct ratio){events.items[ratio->numerator],
+                                     events.items[ratio->denominator], ratio->name,
+                                     ratio->description, .is_percent = ratio->is_percent},
+                      ratio->scale, ret);
+    }
+}
+
+static void find_ratios(struct measurement *measurement, struct ratios *ret)
+{
+    vector_for_each (event, &measurement->events)
+        if (event_is_clock(event) && !event->some_cores_only && !ret->count &&
+            !measurement->options->plan.whole_system)
+            add_ratio((struct ratio){event, &measurement->times[TIME_ELAPSED], "cpus", "CPUs busy"},
+                      1, ret);
+    // A partner in the same group was counted at the same time, so it comes first.
+    for (unsigned group = 1; group <= measurement->group_count; group++)
+        find_ratios_in(measurement, group, ret);
+    find_ratios_in(measurement, 0, ret);
+}
+
+static unsigned group_of(const struct stat_event *event)
+{
+    return event->source ? event->source->group : 0;
+}
+
+static const struct ratio *first_ratio(const struct ratios *ratios, const struct stat_event *event)
+{
+    vector_for_each (ratio, ratios)
+        if (ratio->numerator == event)
+            return ratio;
+    return NULL;
+}
+
+static bool has_spread(const struct series *values)
+{
+    return values->count > 1 && values->sum;
+}
+
+static double spread_percent(const struct series *values)
+{
+    return has_spread(values) ? 100 * series_standard_deviation(values) / series_mean(values) : 0;
+}
+
+static struct table *add_table(struct answer *answer, const char *name,
+                               const struct column *columns, size_t count)
+{
+    struct table *table = answer_add_table(answer, name);
+    for (size_t i = 0; i < count; i++)
+        vector_push(&table->columns, columns[i]);
+    return table;
+}
+
+static const struct column count_columns[] = {
+    {"source", COLUMN_TEXT},
+    {"value", COLUMN_COUNT},
+    {"unit", COLUMN_TEXT},
+    {"status", COLUMN_TEXT},
+    {"mode", COLUMN_TEXT},
+    {"pass", COLUMN_ID},
+    {"runs", COLUMN_COUNT},
+    {"mean", COLUMN_REAL},
+    {"stddev", COLUMN_REAL},
+    {"spread_percent", COLUMN_PERCENT},
+    {"min", COLUMN_COUNT},
+    {"max", COLUMN_COUNT},
+    {"running_percent", COLUMN_PERCENT},
+    {"ratio", COLUMN_REAL, COLUMN_FINE},
+    {"ratio_name", COLUMN_TEXT},
+    {"reason", COLUMN_TEXT},
+    {"group", COLUMN_ID},
+};
+
+static void put_count(struct table *table, const struct stat_event *event,
+                      const struct ratio *ratio)
+{
+    const struct series *values = &event->values;
+    table_put_text(table, event->name);
+    table_put_integer_if(table, values->count, series_rounded_mean(values));
+    table_put_text(table, event->unit);
+    table_put_text(table, event_status(event));
+    table_put_text(table, event_mode(event));
+    table_put_integer_if(table, has_own_pass(event), event->pass);
+    table_put_integer(table, values->count);
+    table_put_real_if(table, values->count, series_mean(values));
+    table_put_real_if(table, values->count > 1,
+                      values->count > 1 ? series_standard_deviation(values) : 0);
+    table_put_real_if(table, has_spread(values), spread_percent(values));
+    table_put_integer_if(table, values->count, values->least);
+    table_put_integer_if(table, values->count, values->most);
+    table_put_real_if(table, event->enabled_ns, percent_of(event->running_ns, event->enabled_ns));
+    table_put_real_if(table, ratio, ratio ? ratio->value : 0);
+    table_put_text(table, ratio ? ratio->name : NULL);
+    table_put_text(table, event->reason);
+    table_put_integer_if(table, group_of(event), group_of(event));
+}
+
+static void add_tables_for_programs(struct measurement *measurement, const struct ratios *ratios)
+{
+    static const struct column ratio_columns[] = {
+        {"name", COLUMN_TEXT},        {"value", COLUMN_REAL, COLUMN_FINE},
+        {"numerator", COLUMN_TEXT},   {"denominator", COLUMN_TEXT},
+        {"estimate", COLUMN_BOOLEAN}, {"across_passes", COLUMN_BOOLEAN},
+    };
+    struct answer *answer = &measurement->answer;
+    struct table *counts = add_table(answer, "counts", count_columns, ARRAY_COUNT(count_columns));
+    vector_for_each (event, &measurement->events)
+        put_count(counts, event, first_ratio(ratios, event));
+    for (size_t i = 0; i < measurement->time_count; i++)
+        put_count(counts, &measurement->times[i], NULL);
+    struct table *table = add_table(answer, "ratios", ratio_columns, ARRAY_COUNT(ratio_columns));
+    vector_for_each (ratio, ratios) {
+        table_put_text(table, ratio->name);
+        table_put_real(table, ratio->value);
+        table_put_text(table, ratio->numerator->name);
+        table_put_text(table, ratio->denominator->name);
+        table_put_integer(table, is_estimate(ratio));
+        table_put_integer(table, is_across_passes(ratio));
+    }
+    answer->main_table = counts;
+}
+
+static const char *figure_of(const struct stat_event *event, struct arena *arena)
+{
+    uint64_t value = series_rounded_mean(&event->values);
+    enum quality quality = quality_of(event);
+    if (quality == QUALITY_NOT_COUNTED)
+        return quality_names[quality];
+    const char *mark = quality == QUALITY_ESTIMATE ? "~" : "";
+    if (event_is_clock(event))
+        return arena_format(arena, "%s%s.%03u ms", mark, format_count(value / NS_PER_MS).text,
+                            (unsigned)(value % NS_PER_MS / NS_PER_US));
+    // Something that happened must not look as if it never did.
+    if (!value && event->values.sum)
+        return arena_format(arena, "%s%.2g", mark, series_mean(&event->values));
+    return arena_format(arena, "%s%s", mark, format_count(value).text);
+}
+
+static void describe(const struct measurement *measurement, const struct stat_event *event,
+                     const struct ratios *ratios, struct buffer *out)
+{
+    double running_percent = percent_of(event->running_ns, event->enabled_ns);
+    if (quality_of(event) == QUALITY_ESTIMATE && event->some_cores_only)
+        buffer_printf(out, "; of %.1f%% of the time, not scaled", minimum(running_percent, 99.9));
+    else if (quality_of(event) == QUALITY_ESTIMATE)
+        buffer_printf(out, "; estimate from %.1f%% of the time", minimum(running_percent, 99.9));
+    else if (event->values.count && event->running_ns < event->enabled_ns)
+        buffer_printf(out, "; on its kind of core for %.1f%% of the time", running_percent);
+    if (event->values.count && event_is_narrowed(event))
+        buffer_append_text(out, "; user mode only");
+    if (event->values.count && event->source && measurement->options->plan.whole_system) {
+        if (event_is_clock(event))
+            buffer_append_text(out, "; with idle time");
+        if (event->source->cpu_wide_only && event->source->description)
+            buffer_printf(out, "; %s", event->source->description);
+    }
+    vector_for_each (ratio, ratios)
+        if (ratio->numerator == event)
+            buffer_printf(out, "; %s%.2f%s %s%s", is_estimate(ratio) ? "~" : "", ratio->value,
+                          ratio->is_percent ? "%" : "", ratio->description,
+                          is_across_passes(ratio) ? ", across passes" : "");
+}
+
+static void put_line(struct measurement *measurement, struct table *table,
+                     const struct stat_event *event, const struct ratios *ratios)
+{
+    struct arena *arena = &measurement->answer.arena;
+    table_put_text(table, event->name);
+    table_put_text(table, arena_format(arena, "%*s", FIGURE_WIDTH, figure_of(event, arena)));
+    table_put_text(table, has_spread(&event->values)
+                              ? arena_format(arena, "%6.2f%%", spread_percent(&event->values))
+                              : NULL);
+    table_put_integer_if(table, has_own_pass(event), event->pass);
+    table_put_integer_if(table, group_of(event), group_of(event));
+    AUTO_VECTOR struct buffer notes = {0};
+    describe(measurement, event, ratios, &notes);
+    table_put_text(table, notes.count ? arena_copy_text(arena, buffer_text(&notes) + 2) : NULL);
+}
+
+static void add_table_for_people(struct measurement *measurement, const struct ratios *ratios)
+{
+    struct answer *answer = &measurement->answer;
+    bool is_repeated = measurement->run_count > 1, is_split = measurement->pass_count > 1;
+    const struct column columns[] = {
+        {"source", COLUMN_TEXT},
+        {"value", COLUMN_TEXT, 0,
+         arena_format(&answer->arena, "%*s", FIGURE_WIDTH, is_repeated ? "mean" : "value")},
+        {"spread", COLUMN_TEXT, is_repeated ? 0 : COLUMN_HIDDEN, " spread"},
+        {"pass", COLUMN_ID, is_split ? COLUMN_SPARSE : COLUMN_HIDDEN},
+        {"group", COLUMN_ID,
+         measurement->options->requested.group_count ? COLUMN_SPARSE : COLUMN_HIDDEN},
+        {"notes", COLUMN_TEXT, 0, ""},
+    };
+    struct table *table = add_table(answer, "counts", columns, ARRAY_COUNT(columns));
+    vector_for_each (event, &measurement->events)
+        if (!event->is_for_topdown)
+            put_line(measurement, table, event, ratios);
+    for (size_t i = 0; i < measurement->time_count; i++)
+        put_line(measurement, table, &measurement->times[i], ratios);
+}
+
+void measurement_report(struct measurement *measurement)
+{
+    AUTO_VECTOR struct ratios ratios = {0};
+    find_ratios(measurement, &ratios);
+    if (measurement->options->for_people)
+        add_table_for_people(measurement, &ratios);
+    else
+        add_tables_for_programs(measurement, &ratios);
+    if (measurement->topdown.count)
+        measurement_report_topdown(measurement);
+}
