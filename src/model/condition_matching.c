@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/name_pattern.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "model/conditions.h"
@@ -95,4 +96,21 @@ bool real_meets(const struct field_condition *condition, double value)
     memcpy(&bits, &value, sizeof(bits));
     return number_meets(condition, FIELD_DOUBLE, bits, NULL) !=
            (condition->comparison == COMPARE_UNEQUAL);
+}
+
+bool duration_condition_holds(const struct duration_condition *condition, uint64_t duration_ns)
+{
+    const struct field_condition *comparison = &condition->comparison;
+    return !condition->has_comparison ||
+           order_meets(comparison->comparison,
+                       three_way((__int128)duration_ns, comparison->integer)) !=
+               (comparison->comparison == COMPARE_UNEQUAL);
+}
+
+bool duration_condition_names(const struct duration_condition *condition, const char *provider,
+                              const char *name)
+{
+    AUTO_FREE char *full_name = text_format("%s:%s", provider, name);
+    return name_matches(condition->name, name) ||
+           (strchr(condition->name, ':') && name_matches(condition->name, full_name));
 }

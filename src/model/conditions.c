@@ -278,3 +278,59 @@ struct error *condition_parse(const char *text, struct arena *arena, struct cond
     return error_advice(err, "in single quotes, write one such as " COUNTER_EXAMPLE
                              ", " EVENT_EXAMPLE " or " PROBE_EXAMPLE);
 }
+
+// A name of C++ has signs of its own, as in `set<int>::find` or `operator<`. So a comparison starts
+// at a sign that follows a space outside all brackets, or else at the last sign if a number
+// follows.
+static const char *find_comparison(const char *text)
+{
+    const char *last = NULL;
+    int depth = 0;
+    for (const char *at = text; *at; at++) {
+        if (!strchr(SIGNS, *at))
+            continue;
+        if (at > text && at[-1] == ' ' && !depth &&
+            !memmem(text, (size_t)(at - text), "operator", strlen("operator")))
+            return at;
+        depth += *at == '<' ? 1 : *at == '>' && depth ? -1 : 0;
+        last = at;
+    }
+    if (!last || !strspn(skip_spaces(last + 1), "0123456789."))
+        return text + strlen(text);
+    return last - (last > text && *last == '=' && strchr("=!<>", last[-1]));
+}
+
+static struct error *parse_within(const char *text, struct arena *arena,
+                                  struct duration_condition *ret)
+{
+    if (*text == '"' || *text == '\'') {
+        TRY(take_token(&text, "", arena, &ret->name));
+    } else {
+        const char *end = find_comparison(text);
+        ret->name = copy_trimmed(arena, text, end);
+        text = end;
+    }
+    if (!*ret->name)
+        return error_usage("the name is missing");
+    ret->has_comparison = *text;
+    if (!*text)
+        return NULL;
+    const struct sign *sign = find_sign(text);
+    if (!sign || sign->comparison == COMPARE_MATCHES)
+        return error_usage("'%s' is no comparison of a duration", text);
+    TRY(take_sign(&text, &sign));
+    if (!*text)
+        return error_usage("a time must follow %s", sign->text);
+    return make_comparison("", sign, copy_trimmed(arena, text, text + strlen(text)),
+                           &ret->comparison);
+}
+
+struct error *duration_condition_parse(const char *text, struct arena *arena,
+                                       struct duration_condition *ret)
+{
+    *ret = (struct duration_condition){""};
+    struct error *err = parse_within(skip_spaces(text), arena, ret);
+    return err ? error_advice(err, "for example: 'Order > 10ms', or '\"GET /?page=2\"' for a name "
+                                   "that has a sign")
+               : NULL;
+}

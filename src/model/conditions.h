@@ -62,3 +62,19 @@ struct condition {
 // `text` must outlive the result, whose other text is in `arena`.
 MUST_CHECK struct error *condition_parse(const char *text, struct arena *arena,
                                          struct condition *ret);
+
+// As after --within: NAME, or NAME > TIME.
+struct duration_condition {
+    const char *name; // A pattern, without its quotes. It may be PROVIDER:NAME.
+    bool has_comparison;
+    struct field_condition comparison;
+};
+
+// Its text is kept in `arena`.
+MUST_CHECK struct error *duration_condition_parse(const char *text, struct arena *arena,
+                                                  struct duration_condition *ret);
+// True of any duration if there is no comparison.
+bool duration_condition_holds(const struct duration_condition *condition, uint64_t duration_ns);
+// By the name alone, or with the provider before it, in any letter case.
+bool duration_condition_names(const struct duration_condition *condition, const char *provider,
+                              const char *name);

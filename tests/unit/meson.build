@@ -74,6 +74,7 @@ layers = {
     'capture/test_unwinders.c',
   ),
   'model': files(
+    'model/test_conditions.c',
     'model/test_model.c',
     'model/test_source_tallies.c',
     'model/test_unsampled_time.c',
