@@ -5,6 +5,10 @@
 #include "analysis/source_columns.h"
 #include "base/memory.h"
 
+// A workbook has a tree whole up to the first size. Past the second, recursion is folded.
+#define MAX_UNPRUNED_ROWS 150000
+#define MAX_UNFOLDED_ROWS 1000
+
 struct shape {
     bool with_inlined;
     struct id_vector functions; // Whose callers are wanted, if any.
@@ -113,10 +117,12 @@ static void add_columns(const struct selection *selection, struct table *table)
 struct call_rows {
     struct row_cursor rows;
     const struct selection *selection;
+    bool is_of_callers;
     double min_percent;
     struct call_tree tree;
     struct source_columns sources;
     struct weight *weights; // For each node and source, if there are several sources.
+    bool *is_folded;        // For each node, if any are.
     uint32_t node;
     size_t depth;
     struct table row; // The columns, and the node's cells.
@@ -135,11 +141,13 @@ static bool is_shown(const struct call_rows *calls, uint32_t node)
 // False at the end, where it is ready to start again.
 static bool advance(struct call_rows *calls)
 {
-    bool descends = true;
-    while ((calls->node = call_tree_next(&calls->tree, calls->node, descends, &calls->depth)) &&
-           !is_shown(calls, calls->node))
-        descends = false;
-    return calls->node;
+    for (bool descends = true;
+         (calls->node = call_tree_next(&calls->tree, calls->node, descends, &calls->depth));) {
+        descends = is_shown(calls, calls->node);
+        if (descends && !(calls->is_folded && calls->is_folded[calls->node]))
+            return true;
+    }
+    return false;
 }
 
 static enum row_step next(struct row_cursor *rows)
@@ -170,20 +178,54 @@ static void destroy(struct row_cursor *rows)
     vector_deinit(&calls->row.columns);
     vector_deinit(&calls->row.cells);
     free(calls->weights);
+    free(calls->is_folded);
     free(calls);
 }
 
-static void note_omissions(struct call_rows *calls, uint64_t top, struct table *table,
-                           struct arena *arena)
+static uint64_t count_rows(struct call_rows *calls)
 {
-    uint64_t all = calls->tree.nodes.count - 1, shown = calls->min_percent > 0 ? 0 : all;
-    while (calls->min_percent > 0 && advance(calls))
-        shown++;
-    table_truncate(table, top);
-    table->omitted_rows = all - minimum(shown, top ?: shown);
+    uint64_t count = 0;
+    while (advance(calls))
+        count++;
+    return count;
+}
+
+// Leaves out the recursive calls that only pass their time on. What stays is each function's first
+// call on a path, the forks and their branches, the ends, and the calls with time of their own.
+static void fold_recursion(struct call_rows *calls)
+{
+    const struct call_tree *tree = &calls->tree;
+    AUTO_FREE uint32_t *branches = allocate(tree->nodes.count, sizeof(*branches));
+    for (uint32_t index = 1; index < tree->nodes.count; index++)
+        branches[tree->nodes.items[index].parent] += is_shown(calls, index);
+    calls->is_folded = call_tree_find_recursion(tree);
+    for (uint32_t index = 1; index < tree->nodes.count; index++) {
+        const struct call_node *node = &tree->nodes.items[index];
+        // Among callers, `self` is in every node of a path, and is the first node's own.
+        uint64_t own = calls->is_of_callers ? 0 : call_node_self(tree, node).value;
+        calls->is_folded[index] &=
+            branches[index] == 1 && branches[node->parent] == 1 &&
+            percent_of(own, calls->selection->total.value) < calls->min_percent;
+    }
+}
+
+static void choose_rows(struct call_rows *calls, const struct calls_request *request,
+                        struct table *table, struct arena *arena)
+{
+    uint64_t all = calls->tree.nodes.count - 1;
+    bool is_whole = request->brevity == CALLS_BRIEF_IF_HUGE && all <= MAX_UNPRUNED_ROWS;
+    calls->min_percent = is_whole ? 0 : request->min_percent;
+    uint64_t unpruned = calls->min_percent > 0 ? count_rows(calls) : all, shown = unpruned;
+    if (request->brevity && !is_whole && shown > MAX_UNFOLDED_ROWS) {
+        fold_recursion(calls);
+        shown = count_rows(calls);
+    }
+    table_truncate(table, request->top);
+    table->omitted_rows = all - minimum(shown, request->top ?: shown);
     if (shown < all)
-        table->omitted_hint =
-            arena_format(arena, "each under %g%%; --min-percent 0 shows all", calls->min_percent);
+        table->omitted_hint = arena_format(
+            arena, "each under %g%%%s; --min-percent 0 shows all", calls->min_percent,
+            shown < unpruned ? ", or a recursive call that only passes its time on" : "");
 }
 
 struct error *add_call_table(const struct selection *selection, const struct calls_request *request,
@@ -194,7 +236,7 @@ struct error *add_call_table(const struct selection *selection, const struct cal
         TRY(lookup_functions(selection->model, request->callers, &functions));
     struct shape shape = {request->with_inlined, functions};
     struct call_rows *calls = allocate(1, sizeof(*calls));
-    *calls = (struct call_rows){.selection = selection, request->min_percent};
+    *calls = (struct call_rows){.selection = selection, request->callers != NULL};
     grow(&calls->tree, selection, &shape);
     if (request->callers && calls->tree.nodes.count == 1)
         answer_warn(answer, "%s is on none of the selected stacks", request->callers);
@@ -206,7 +248,6 @@ struct error *add_call_table(const struct selection *selection, const struct cal
     }
     calls->rows = (struct row_cursor){calls->row.columns.items, calls->row.columns.count, next,
                                       cell, destroy};
-    note_omissions(calls, request->top, answer_add_stream(answer, "calls", &calls->rows),
-                   &answer->arena);
+    choose_rows(calls, request, answer_add_stream(answer, "calls", &calls->rows), &answer->arena);
     return NULL;
 }

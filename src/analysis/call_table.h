@@ -8,6 +8,11 @@ struct calls_request {
     bool with_inlined;
     double min_percent; // A branch stays if it has this much of any source.
     uint64_t top;       // The most rows, or 0 for all.
+    enum calls_brevity {
+        CALLS_AS_ASKED,
+        CALLS_BRIEF,         // If the tree is long even so, its recursion is folded.
+        CALLS_BRIEF_IF_HUGE, // The same for a huge tree. Any other is whole, despite `min_percent`.
+    } brevity;
 };
 
 // Adds the table `calls`. Several sources are set side by side, each with its total at the node.

@@ -227,6 +227,23 @@ void call_tree_deinit(struct call_tree *tree)
     id_map_deinit(&tree->later_children);
 }
 
+bool *call_tree_find_recursion(const struct call_tree *tree)
+{
+    bool *is_recursive = allocate(tree->nodes.count, sizeof(*is_recursive));
+    AUTO_VECTOR struct text_vector path = {0};         // The functions down to the node, by depth.
+    CLEANUP(id_map_deinit) struct id_map depths = {0}; // Of each function's latest outermost call.
+    size_t depth = 0;
+    for (uint32_t index = 0; (index = call_tree_next(tree, index, true, &depth));) {
+        const char *function = *vector_slot(&path, depth) = tree->nodes.items[index].function;
+        uint32_t *outermost = id_map_slot(&depths, 0, (uintptr_t)function);
+        is_recursive[index] =
+            *outermost && *outermost < depth && path.items[*outermost] == function;
+        if (!is_recursive[index])
+            *outermost = (uint32_t)depth;
+    }
+    return is_recursive;
+}
+
 uint32_t call_tree_next(const struct call_tree *tree, uint32_t index, bool descend, size_t *depth)
 {
     const struct call_node *nodes = tree->nodes.items;

@@ -51,6 +51,9 @@ void call_tree_init_callers(struct call_tree *tree, const struct call_tree *top_
                             const struct model *model, const struct id_vector *functions);
 void call_tree_deinit(struct call_tree *tree);
 
+// For each node, whether its function is also that of a node above it. The caller frees it.
+bool *call_tree_find_recursion(const struct call_tree *tree);
+
 // The node after `index` in depth-first order, or 0; start from 0. Keeps `*depth` up to date, which
 // is 1 for a root. Passes over the node's children unless `descend` is set.
 uint32_t call_tree_next(const struct call_tree *tree, uint32_t index, bool descend, size_t *depth);

@@ -103,12 +103,14 @@ static struct error *parse(struct report *report, int count, char **arguments, s
 
 static struct error *add_calls(struct report *report)
 {
-    bool prune = report->output.format == FORMAT_TEXT && !report->output.has_top;
-    double min_percent = report->has_min_percent ? report->min_percent
-                         : prune                 ? DEFAULT_MIN_PERCENT
-                                                 : 0;
-    struct calls_request request = {report->callers, !report->no_inline, min_percent,
+    struct calls_request request = {report->callers, !report->no_inline, report->min_percent,
                                     output_row_limit(&report->output, 0)};
+    enum output_format format = report->output.format;
+    if (!report->has_min_percent && !report->output.has_top &&
+        (format == FORMAT_TEXT || format == FORMAT_XLSX)) {
+        request.min_percent = DEFAULT_MIN_PERCENT;
+        request.brevity = format == FORMAT_TEXT ? CALLS_BRIEF : CALLS_BRIEF_IF_HUGE;
+    }
     return add_call_table(&report->input.selection, &request, &report->answer);
 }
 

@@ -62,8 +62,9 @@ static void end_line(struct page *page)
 static void hold_cell(struct row_writer *held, size_t column)
 {
     struct page *page = (struct page *)held;
-    page->columns[column].has_text |=
-        append_text_of_cell(held->rows, column, page->max_indent, &held->out);
+    if (!(held->rows->columns[column].flags & COLUMN_HIDDEN))
+        page->columns[column].has_text |=
+            append_text_of_cell(held->rows, column, page->max_indent, &held->out);
     vector_push(&held->out, '\0');
 }
 

@@ -316,10 +316,11 @@ static struct error *put_table(struct book *book, const struct table *table)
     while (!rows->has_ended);
     const char *name = table->sheet ?: table->name;
     if (table->omitted_rows || rows->is_cut)
-        vector_push(
-            &book->notes,
-            arena_format(&book->buffers, "%s lacks %s more rows, which were not asked for", name,
-                         table->omitted_rows ? format_count(table->omitted_rows).text : "some"));
+        vector_push(&book->notes,
+                    arena_format(
+                        &book->buffers, "%s lacks %s more rows, which were not asked for (%s)",
+                        name, table->omitted_rows ? format_count(table->omitted_rows).text : "some",
+                        table->omitted_hint));
     else if (rows->count > MAX_DATA_ROWS)
         vector_push(&book->notes, arena_format(&book->buffers,
                                                "%s has %s rows, and goes on in the sheets after it",
@@ -371,7 +372,7 @@ struct error *render_xlsx(const struct answer *answer, int *ret_fd)
     add_formats(&book);
     vector_for_each (table, &answer->tables)
         TRY(put_table(&book, *table));
-    if (answer->headlines.count || answer->warnings.count)
+    if (answer->headlines.count || answer->warnings.count || book.notes.count)
         TRY(put_notes(&book, answer));
     TRY(pack(&book, path.text));
     *ret_fd = take_descriptor(&fd);

@@ -58,6 +58,19 @@ def test_min_percent_leaves_out_small_branches(trace):
     assert "often" in text and "seldom" not in text
 
 
+def test_text_folds_a_deep_recursion_and_keeps_its_fork_and_ends(kerntide, programs):
+    trace = kerntide.record(programs.build("deep_recursion.c"))
+    nodes = len(trace.table("calls", "report", "--tree"))
+    text = trace.run("report", "--tree").stdout
+    # The first call, the fork, and the branch of it that goes on down.
+    assert 3 <= len(re.findall(r" descend$", text, re.M)) < 50
+    assert " bottom\n" in text and " halfway\n" in text
+    omitted = re.search(r"\(([\d,]+) more rows; .*recursive.*--min-percent 0", text)[1]
+    assert len(re.findall(r"^ *[\d.]+%  ", text, re.M)) == nodes - int(omitted.replace(",", ""))
+    assert trace.run("report", "--tree", "--min-percent", 0).stdout.count(" descend\n") >= 1501
+    assert trace.run("report", "--callers", "bottom").stdout.count("\n") < 50
+
+
 def test_an_unknown_function_gets_a_suggestion(trace):
     assert "seldom" in trace.run("report", "--callers", "seldum", status=1).stderr
 

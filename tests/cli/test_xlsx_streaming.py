@@ -60,8 +60,20 @@ def test_a_long_log_takes_little_memory(kerntide):
 def test_a_large_tree_takes_little_memory(kerntide, programs):
     trace = kerntide.record(programs.build("random_stacks.c"), 600)
     nodes = trace.run("report", "--tree", "--format", "csv").stdout.count("\n") - 1
-    trace.run("report", "--tree", "-o", "book.xlsx", under=limit("data", 32 * MIB))
+    trace.run("report", "--tree", "--min-percent", 0, "-o", "book.xlsx",
+              under=limit("data", 32 * MIB))
     assert rows_in(kerntide.folder / "book.xlsx", sheet=2) == nodes > 30_000
+
+
+def test_a_huge_tree_is_pruned_in_a_workbook_and_whole_in_csv(kerntide, programs):
+    trace = kerntide.record(programs.build("random_stacks.c"), 600, options=["-F", 4000])
+    nodes = trace.run("report", "--tree", "--format", "csv").stdout.count("\n") - 1
+    trace.run("report", "--tree", "-o", "book.xlsx")
+    rows = rows_in(kerntide.folder / "book.xlsx", sheet=2)
+    assert nodes > 150_000 and 0 < rows < 5000
+    notes = openpyxl.load_workbook(kerntide.folder / "book.xlsx", read_only=True)["Notes"]
+    assert any(f"calls lacks {nodes - rows:,} more rows" in note and "--min-percent 0" in note
+               for (note,) in notes.values)
 
 
 @needs_memory_cap
