@@ -1,13 +1,13 @@
 #include "questions.h"
 
 #include "analysis/accounts.h"
-#include "analysis/call_table.h"
 #include "analysis/call_tree.h"
 #include "analysis/compare/comparison.h"
 #include "analysis/counters/replay.h"
 #include "analysis/events/activities.h"
 #include "analysis/events/tally.h"
 #include "analysis/group.h"
+#include "analysis/inclusive_table.h"
 #include "analysis/interrupts.h"
 #include "analysis/kernrate_report.h"
 #include "analysis/module_calls.h"
@@ -61,6 +61,7 @@ static void ask_for_calls(struct question *question)
     const struct selection *selection = &question->selection;
     struct answer *answer = &question->answer;
     succeeded(add_call_table(selection, &(struct calls_request){.with_inlined = true}, answer));
+    add_inclusive_table(selection, true, answer);
     if (!question->function)
         return;
     succeeded(add_call_table(selection, &(struct calls_request){question->function}, answer));

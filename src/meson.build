@@ -345,6 +345,7 @@ core_sources = files(
   'analysis/events/values.c',
   'analysis/group.c',
   'analysis/incidents.c',
+  'analysis/inclusive_table.c',
   'analysis/interrupts.c',
   'analysis/kernrate_report.c',
   'analysis/keys.c',

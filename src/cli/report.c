@@ -1,6 +1,7 @@
 #include "analysis/accounts.h"
 #include "analysis/call_table.h"
 #include "analysis/group.h"
+#include "analysis/inclusive_table.h"
 #include "analysis/module_calls.h"
 #include "analysis/pmc/tables.h"
 #include "analysis/system_summary.h"
@@ -25,7 +26,7 @@ struct report {
     struct output output;
     struct grouping grouping;
     struct text_vector zoomed;
-    bool tree, system, no_inline, side_by_side, has_min_percent;
+    bool tree, inclusive, system, no_inline, side_by_side, has_min_percent;
     const char *callers, *module_calls;
     double min_percent;
     struct answer answer;
@@ -74,13 +75,15 @@ static struct error *parse(struct report *report, int count, char **arguments, s
          &grouping->innermost_inline},
         {"side-by-side", 0, NULL, "Give each source columns instead of rows, as text does",
          option_flag, &report->side_by_side},
+        {"inclusive", 0, NULL, "Show each function's time with all that it calls, and its own",
+         option_flag, &report->inclusive},
         {"tree", 0, NULL, "Show the call tree, from the roots down", option_flag, &report->tree},
         {"callers", 0, "FUNCTION", "Show who calls FUNCTION", option_text, &report->callers},
         {"calls", 0, "MODULE", "Show who calls into MODULE, and what it calls", option_text,
          &report->module_calls},
         {"system", 0, NULL, "Show each CPU's time, and each process's", option_flag,
          &report->system},
-        {"no-inline", 0, NULL, "Leave inlined calls out of a tree", option_flag,
+        {"no-inline", 0, NULL, "Leave inlined calls out of a tree or --inclusive", option_flag,
          &report->no_inline},
         {"min-percent", 0, "N", "Leave out a tree's branches below N% (text: 0.5)",
          option_min_percent, report});
@@ -89,11 +92,12 @@ static struct error *parse(struct report *report, int count, char **arguments, s
     TRY(parse_options(&report_command, &options, OPTIONS_ANYWHERE, count, arguments, ret));
 
     bool is_flat = grouping->keys.count || grouping->bucket_size;
-    if (is_flat + report->tree + (report->callers != NULL) + (report->module_calls != NULL) +
-            report->system >
+    if (is_flat + report->inclusive + report->tree + (report->callers != NULL) +
+            (report->module_calls != NULL) + report->system >
         1)
-        return error_usage("--by or --bucket, --tree, --callers, --calls and --system are "
-                           "different reports; ask for one at a time");
+        return error_usage(
+            "--by or --bucket, --inclusive, --tree, --callers, --calls and --system are "
+            "different reports; ask for one at a time");
     if (report->has_min_percent && !report->tree && !report->callers)
         return error_usage("--min-percent prunes --tree and --callers; shorten a table with --top");
     if (report->no_inline && grouping->innermost_inline)
@@ -190,11 +194,18 @@ static void add_overview(struct report *report)
 
 static struct error *add_requested(struct report *report)
 {
-    if (report->tree || report->callers || report->module_calls || report->system)
+    if (report->inclusive || report->tree || report->callers || report->module_calls ||
+        report->system)
         add_mixed_sources_warning(&report->input.selection, report->output.format == FORMAT_TEXT,
                                   &report->answer);
     if (report->tree || report->callers)
         return add_calls(report);
+    if (report->inclusive) {
+        table_truncate(
+            add_inclusive_table(&report->input.selection, !report->no_inline, &report->answer),
+            output_row_limit(&report->output, DEFAULT_TEXT_ROWS));
+        return NULL;
+    }
     if (report->module_calls)
         return add_module_calls(&report->input.selection, report->module_calls,
                                 output_row_limit(&report->output, DEFAULT_TEXT_ROWS_EACH),
@@ -270,7 +281,7 @@ static struct error *run(int count, char **arguments, int *status)
     add_warnings(whole, input->path, &report.answer);
     bool is_overview = !report.grouping.keys.count && !report.grouping.bucket_size &&
                        !report.zoomed.count && !report.tree && !report.callers &&
-                       !report.module_calls && !report.system;
+                       !report.module_calls && !report.system && !report.inclusive;
     enum pmc_key key = key_for_counts(&report.grouping);
     TRY(add_requested(&report));
     struct workbook_request workbook = {&input->filter, &report.zoomed, report.grouping.bucket_size,
@@ -292,6 +303,7 @@ const struct cli_command report_command = {
     .examples = "  kerntide report\n"
                 "  kerntide report --by thread,function --from 2s --to 3s\n"
                 "  kerntide report --zoom libc --bucket 16\n"
+                "  kerntide report --inclusive\n"
                 "  kerntide report --callers malloc\n"
                 "  kerntide report --zoom mydriver -o mydriver.xlsx\n",
     .run = run,

@@ -1,6 +1,7 @@
 """--tree, --callers and folded stacks, on a program whose calls are known."""
 
 import re
+from collections import Counter
 
 import pytest
 from pytest import approx
@@ -51,6 +52,29 @@ def test_a_recursive_function_is_counted_once_for_each_sample(trace):
     assert callers[("recurse",)]["percent"] == approx(33.3, abs=6)
     into_main = sum(row["total_ms"] for path, row in callers.items() if path[-1] == "main")
     assert into_main == approx(callers[("recurse",)]["total_ms"], abs=0.001)
+
+
+@pytest.mark.parametrize("options", [[], ["--no-inline"], ["--to", "200ms"]])
+def test_inclusive_times_agree_with_the_folded_stacks(trace, options):
+    total, own = Counter(), Counter()
+    for line in trace.run("export", "--format", "folded", *options).stdout.splitlines():
+        stack, count = line.rsplit(" ", 1)
+        names = [name for name in stack.split(";") if name != "[truncated]"]
+        total.update(dict.fromkeys(names, int(count)))
+        own[names[-1]] += int(count)
+    rows = trace.table("samples", "report", "--inclusive", *options)
+    assert {row["function"]: (row["total_samples"], row["self_samples"]) for row in rows
+            if row["total_samples"]} == {name: (total[name], own[name]) for name in total}
+    times = [row["total_ms"] for row in rows]
+    assert times == sorted(times, reverse=True)
+    assert trace.table("samples", "report", "--inclusive", "--top", 2, *options) == rows[:2]
+
+
+def test_inclusive_with_zoom_divides_the_modules_time(trace):
+    rows = trace.table("samples", "report", "--inclusive", "--zoom", "calls")
+    flat = trace.table("samples", "report", "--zoom", "calls")
+    assert sum(row["self_ms"] for row in rows) == approx(sum(row["ms"] for row in flat), abs=0.001)
+    assert "main" in [row["function"] for row in rows]
 
 
 def test_min_percent_leaves_out_small_branches(trace):

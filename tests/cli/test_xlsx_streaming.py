@@ -66,7 +66,7 @@ def test_a_large_tree_takes_little_memory(kerntide, programs):
 
 
 def test_a_huge_tree_is_pruned_in_a_workbook_and_whole_in_csv(kerntide, programs):
-    trace = kerntide.record(programs.build("random_stacks.c"), 600, options=["-F", 4000])
+    trace = kerntide.record(programs.build("random_stacks.c"), 1200, options=["-F", 2000])
     nodes = trace.run("report", "--tree", "--format", "csv").stdout.count("\n") - 1
     trace.run("report", "--tree", "-o", "book.xlsx")
     rows = rows_in(kerntide.folder / "book.xlsx", sheet=2)

@@ -3,6 +3,7 @@
 
 #include "analysis/call_table.h"
 #include "analysis/call_tree.h"
+#include "analysis/inclusive_table.h"
 #include "analysis/lookup.h"
 #include "support/harness.h"
 #include "support/known_profile.h"
@@ -85,4 +86,21 @@ TEST(a_recursive_function_counts_each_sample_once)
                            "  walk 20 20\n"
                            "   main 20 20\n"
                            " main 10 0\n");
+}
+
+TEST(an_inclusive_total_counts_recursion_once_and_adds_up_callers)
+{
+    CLEANUP(known_profile_deinit)
+    struct known_profile profile = known_profile_select((struct sample_filter){0});
+    CLEANUP(answer_deinit) struct answer answer = {0};
+    const struct table *table = add_inclusive_table(&profile.selection, false, &answer);
+    AUTO_VECTOR struct buffer text = {0};
+    for (size_t row = 0; row < table_row_count(table); row++) {
+        const struct cell *cells = table_row(table, row);
+        buffer_printf(&text, "%s %" PRIu64 " %" PRIu64 "\n",
+                      cells[table_find_column(table, "function")].text,
+                      cells[table_find_column(table, "total_samples")].integer,
+                      cells[table_find_column(table, "self_samples")].integer);
+    }
+    assert_string_equal(buffer_text(&text), "main 95 0\nparse 70 45\ncopy 35 35\nwalk 30 20\n");
 }
