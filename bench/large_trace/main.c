@@ -1,6 +1,7 @@
 // large_trace samples|requests|switches SEED.tide ROWS THREADS LIBRARIES >OUT.tide
 #include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "large_trace.h"

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "harness.h"
 #include "pmu/catalog.h"
+#include <unistd.h>
 
 #define DEVICES "/sys/bus/event_source/devices/"
 #define ON_ARM 1

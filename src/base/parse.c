@@ -61,6 +61,14 @@ struct error *parse_count(const char *text, uint64_t *ret)
     return NULL;
 }
 
+bool parse_user_id(const char *text, uint32_t *ret)
+{
+    uint64_t id = 0;
+    bool is_valid = read_integer(&text, &id) && !*text && id < UINT32_MAX;
+    *ret = (uint32_t)id;
+    return is_valid;
+}
+
 struct error *parse_size(const char *text, uint64_t *ret)
 {
     static const struct unit units[] = {

@@ -18,3 +18,5 @@ MUST_CHECK struct error *parse_id_list(const char *text, struct id_vector *ret);
 // One of `count` names, in any letter case; a NULL name is passed over.
 MUST_CHECK struct error *parse_choice(const char *text, const char *const *names, size_t count,
                                       unsigned *ret);
+// Or a group's. False if it is not a number that can be one.
+bool parse_user_id(const char *text, uint32_t *ret);

@@ -1,17 +1,16 @@
 #include "binary/debuginfod.h"
 
-#include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 
 #include "base/memory.h"
+#include "os/library.h"
 #include "os/stop_signals.h"
 
 #define LIBRARY_NAME "libdebuginfod.so.1"
 
 struct debuginfod {
     debuginfod_client *connection;
-    __typeof__(debuginfod_end) *end;
-    __typeof__(debuginfod_find_debuginfo) *find_debug_info, *find_executable;
+    void *library;
 };
 
 static int give_up_if_stopped(debuginfod_client *connection, long done, long total)
@@ -30,26 +29,18 @@ struct error *debuginfod_create(struct debuginfod **ret)
         return error_failure("--debuginfod needs its library: %s; install libdebuginfod1",
                              dlerror());
 
-    __typeof__(debuginfod_begin) *begin = dlsym(library, "debuginfod_begin");
-    AUTO_FREE struct debuginfod *client = allocate(1, sizeof(*client));
-    client->end = dlsym(library, "debuginfod_end");
-    client->find_debug_info = dlsym(library, "debuginfod_find_debuginfo");
-    client->find_executable = dlsym(library, "debuginfod_find_executable");
-    if (begin && client->end && client->find_debug_info && client->find_executable)
-        client->connection = begin();
-    if (!client->connection)
+    debuginfod_client *connection = LIBRARY_CALL(library, debuginfod_begin)();
+    if (!connection)
         return error_failure(LIBRARY_NAME " did not start; reinstall libdebuginfod1");
-    __typeof__(debuginfod_set_progressfn) *on_progress =
-        dlsym(library, "debuginfod_set_progressfn");
-    if (on_progress)
-        on_progress(client->connection, give_up_if_stopped);
-    *ret = take_pointer(client);
+    LIBRARY_CALL(library, debuginfod_set_progressfn)(connection, give_up_if_stopped);
+    *ret = allocate(1, sizeof(**ret));
+    **ret = (struct debuginfod){connection, library};
     return NULL;
 }
 
 void debuginfod_destroy(struct debuginfod *client)
 {
-    client->end(client->connection);
+    LIBRARY_CALL(client->library, debuginfod_end)(client->connection);
     free(client);
 }
 
@@ -57,6 +48,7 @@ int debuginfod_fetch(struct debuginfod *client, struct bytes build_id, bool exec
 {
     if (stop_signal_is_pending())
         return -1;
-    return (executable ? client->find_executable : client->find_debug_info)(
+    return (executable ? LIBRARY_CALL(client->library, debuginfod_find_executable)
+                       : LIBRARY_CALL(client->library, debuginfod_find_debuginfo))(
         client->connection, build_id.data, (int)build_id.size, NULL);
 }

@@ -1,6 +1,5 @@
 #include "counters/kernel_files.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -74,47 +73,9 @@ static int compare_numbers(const void *left, const void *right)
 
 int kernel_directory_numbers(int directory_fd, struct id_vector *ret)
 {
-    _Alignas(struct dirent64) char entries[16 * KIB];
-    ssize_t size;
-    while ((size = getdents64(directory_fd, entries, sizeof(entries))) > 0) {
-        for (ssize_t offset = 0; offset < size;) {
-            const struct dirent64 *entry = (const void *)(entries + offset);
-            const char *name = entry->d_name;
-            uint64_t number;
-            if (scan_numbers(&name, &number, 1) && !*name)
-                vector_push(ret, (unsigned)number);
-            offset += entry->d_reclen;
-        }
-    }
-    if (size < 0)
-        return errno;
+    int failure = directory_list_numbers(directory_fd, ret);
     vector_sort(ret, compare_numbers);
-    return 0;
-}
-
-static bool is_digit(char character)
-{
-    return character >= '0' && character <= '9';
-}
-
-size_t scan_numbers(const char **text, uint64_t *ret, size_t limit)
-{
-    size_t count = 0;
-    for (; count < limit; count++) {
-        const char *next = *text;
-        while (*next == ' ' || *next == '\t')
-            next++;
-        bool is_negative = *next == '-';
-        next += is_negative;
-        if (!is_digit(*next))
-            break;
-        uint64_t number = 0;
-        for (; is_digit(*next); next++)
-            number = number * 10 + (uint64_t)(*next - '0');
-        ret[count] = is_negative ? -number : number;
-        *text = next;
-    }
-    return count;
+    return failure;
 }
 
 bool scan_hundredths(const char **text, uint64_t *ret)
@@ -136,23 +97,6 @@ bool find_stall_time(const char *text, const char *key, uint64_t *ret)
         return false;
     total += strlen("total=");
     return scan_numbers(&total, ret, 1);
-}
-
-bool find_field(const char *text, const char *key, uint64_t *ret)
-{
-    size_t length = strlen(key);
-    for (const char *found = text; (found = strstr(found, key)); found += length) {
-        const char *value = found + length;
-        if ((found > text && found[-1] != '\n') || (*value != ':' && *value != ' '))
-            continue;
-        value++;
-        if (!scan_numbers(&value, ret, 1))
-            return false;
-        if (value[0] == ' ' && value[1] == 'k' && value[2] == 'B')
-            *ret *= KIB;
-        return true;
-    }
-    return false;
 }
 
 struct counter_raw read_source_fields(const char *source, const char *text, field_finder *find)

@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "counters/definition.h"
+#include "system/proc/text.h"
 
 struct kernel_files {
     char *root; // Empty for the machine's own.
@@ -28,27 +29,13 @@ MUST_CHECK struct error *kernel_file_read(struct kernel_files *files, const char
 char *kernel_file_at(struct kernel_files *files, int directory_fd, const char *name);
 // Returns a descriptor for the *at calls and for listing, or -1 and sets errno.
 int kernel_directory_open(const struct kernel_files *files, const char *path);
-// Appends the names in a directory that are numbers. Returns 0 or an errno.
+// Like `directory_list_numbers`, but sorted.
 int kernel_directory_numbers(int directory_fd, struct id_vector *ret);
 
-static inline const char *next_line(const char *text)
-{
-    text = strchrnul(text, '\n');
-    return *text ? text + 1 : text;
-}
-
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `line` is a name being declared.
-#define for_each_line(line, text) for (const char *line = (text); *line; line = next_line(line))
-
-// Reads up to `limit` decimal numbers from one line, and moves `text` past them. Returns how many.
-// A negative number is stored in two's complement.
-size_t scan_numbers(const char **text, uint64_t *ret, size_t limit);
-// The same for one number with two decimals: "1.25" gives 125.
+// Like `scan_numbers`, for one number with two decimals: "1.25" gives 125.
 bool scan_hundredths(const char **text, uint64_t *ret);
 // In a file of pressure stall information, the microseconds on the line "some" or "full".
 bool find_stall_time(const char *text, const char *key, uint64_t *ret);
-// The number on the line "key value" or "key: value", in bytes if "kB" follows it.
-bool find_field(const char *text, const char *key, uint64_t *ret);
 
 typedef bool field_finder(const char *text, const char *key, uint64_t *ret);
 // Evaluates a definition's source, "FILE: A", "FILE: A + B" or "FILE: VALUE / BASE", in the file's

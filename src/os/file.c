@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -60,16 +61,30 @@ long file_read_number(const char *path, long fallback)
     return end == text ? fallback : number;
 }
 
-bool file_read_at(int fd, uint64_t offset, void *data, size_t size)
+size_t file_read_part(int fd, uint64_t offset, void *data, size_t size)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t got = pread(fd, (char *)data + done, size - done, (off_t)(offset + done));
-        if (got > 0)
-            done += (size_t)got;
-        else if (got == 0 || errno != EINTR)
-            return false;
+    size_t done = 0;
+    while (done < size) {
+        ssize_t got =
+            TEMP_FAILURE_RETRY(pread(fd, (char *)data + done, size - done, (off_t)(offset + done)));
+        if (got <= 0)
+            break;
+        done += (size_t)got;
     }
-    return true;
+    return done;
+}
+
+bool file_exists(const char *path_format, ...)
+{
+    AUTO_FREE char *path = text_format_variadic(path_format);
+    return access(path, F_OK) == 0;
+}
+
+char *file_read_link(const char *path_format, ...)
+{
+    AUTO_FREE char *path = text_format_variadic(path_format);
+    char target[PATH_MAX] = "";
+    return text_copy(readlink(path, target, sizeof(target) - 1) > 0 ? target : "");
 }
 
 int file_write_all(int fd, const void *data, size_t size)

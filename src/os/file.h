@@ -38,7 +38,17 @@ PRINTF_LIKE(2) int file_read(struct buffer *contents, const char *path_format, .
 // For the one-number files of /proc and /sys.
 long file_read_number(const char *path, long fallback);
 
-bool file_read_at(int fd, uint64_t offset, void *data, size_t size);
+PRINTF_LIKE(1) bool file_exists(const char *path_format, ...);
+// What the link points to, or an empty string. The caller frees it.
+PRINTF_LIKE(1) char *file_read_link(const char *path_format, ...);
+
+// Returns how many bytes it could read.
+size_t file_read_part(int fd, uint64_t offset, void *data, size_t size);
+static inline bool file_read_at(int fd, uint64_t offset, void *data, size_t size)
+{
+    return file_read_part(fd, offset, data, size) == size;
+}
+
 int file_write_all(int fd, const void *data, size_t size);
 
 // An anonymous file that holds `contents`, or -1.

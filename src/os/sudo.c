@@ -16,23 +16,10 @@
 #define MAX_LINKS 40
 #define FOLDER_FLAGS (O_PATH | O_DIRECTORY | O_CLOEXEC)
 
-static bool read_id(const char *variable, uint32_t *ret)
-{
-    const char *text = getenv(variable);
-    if (!text)
-        return false;
-    uint64_t id = 0;
-    struct error *err = parse_count(text, &id);
-    bool is_valid = !err && id < UINT32_MAX;
-    error_destroy(err);
-    *ret = (uint32_t)id;
-    return is_valid;
-}
-
 bool sudo_find_user(uid_t *ret_uid, gid_t *ret_gid)
 {
-    return read_id("SUDO_UID", ret_uid) && read_id("SUDO_GID", ret_gid) && *ret_uid &&
-           geteuid() == 0;
+    return parse_user_id(getenv("SUDO_UID") ?: "", ret_uid) &&
+           parse_user_id(getenv("SUDO_GID") ?: "", ret_gid) && *ret_uid && geteuid() == 0;
 }
 
 bool sudo_is_active(void)

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "os/file.h"
 #include "system/machine.h"
+#include "system/proc/text.h"
 
 #define DEVICES_FOLDER "/sys/bus/event_source/devices"
 #define ARM_COMMON_EVENT_COUNT 64

@@ -1,10 +1,10 @@
 // libpfm4 has tables for hundreds of CPUs, and relocating them takes a millisecond.
 // So it is loaded only for a name that nothing else knows.
-#include <dlfcn.h>
 #include <perfmon/pfmlib.h>
 #include <strings.h>
 
 #include "base/text.h"
+#include "os/library.h"
 #include "pmu/names.h"
 
 #define LIBRARY_NAME "libpfm.so.4"
@@ -19,46 +19,24 @@ struct encode_request {
     int index, cpu, flags, padding;
 };
 
-struct libpfm {
-    __typeof__(pfm_get_pmu_info) *get_pmu;
-    __typeof__(pfm_get_event_next) *next_event;
-    __typeof__(pfm_get_event_info) *get_event;
-    __typeof__(pfm_get_event_attr_info) *get_attribute;
-    __typeof__(pfm_get_os_event_encoding) *encode;
-    __typeof__(pfm_strerror) *explain;
-};
-
-// The library stays loaded, and starting it again does nothing.
-static bool load(struct libpfm *ret)
+// NULL if it is missing. The library stays loaded, and starting it again does nothing.
+static void *load(void)
 {
     void *library = dlopen(LIBRARY_NAME, RTLD_NOW);
-    if (!library)
-        return false;
-    __typeof__(pfm_initialize) *initialize = dlsym(library, "pfm_initialize");
-    *ret = (struct libpfm){
-        .get_pmu = dlsym(library, "pfm_get_pmu_info"),
-        .next_event = dlsym(library, "pfm_get_event_next"),
-        .get_event = dlsym(library, "pfm_get_event_info"),
-        .get_attribute = dlsym(library, "pfm_get_event_attr_info"),
-        .encode = dlsym(library, "pfm_get_os_event_encoding"),
-        .explain = dlsym(library, "pfm_strerror"),
-    };
-    return initialize && ret->get_pmu && ret->next_event && ret->get_event && ret->get_attribute &&
-           ret->encode && ret->explain && initialize() == PFM_SUCCESS;
+    return library && LIBRARY_CALL(library, pfm_initialize)() == PFM_SUCCESS ? library : NULL;
 }
 
 bool libpfm_is_installed(void)
 {
-    struct libpfm library;
-    return load(&library);
+    return load();
 }
 
 // Gives each PMU of this CPU's cores in turn. `pmu` starts zeroed.
-static bool next_core_pmu(const struct libpfm *library, pfm_pmu_info_t *pmu)
+static bool next_core_pmu(void *library, pfm_pmu_info_t *pmu)
 {
     for (unsigned id = pmu->pmu + 1; id < MAX_PMU_ID; id++) {
         *pmu = (pfm_pmu_info_t){.size = sizeof(*pmu)};
-        if (library->get_pmu(id, pmu) == PFM_SUCCESS && pmu->is_present &&
+        if (LIBRARY_CALL(library, pfm_get_pmu_info)(id, pmu) == PFM_SUCCESS && pmu->is_present &&
             pmu->type == PFM_PMU_TYPE_CORE)
             return true;
     }
@@ -74,16 +52,17 @@ static unsigned kinds_of_type(const struct pmu_devices *devices, uint32_t type)
     return 1;
 }
 
-static int encode(const struct libpfm *library, struct pmu_devices *devices, const char *name,
+static int encode(void *library, struct pmu_devices *devices, const char *name,
                   struct pmu_event *event)
 {
     struct perf_event_attr attributes = {.size = sizeof(attributes)};
     struct encode_request request = {.attributes = &attributes, .size = sizeof(request)};
-    int status = library->encode(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
+    int status = LIBRARY_CALL(library, pfm_get_os_event_encoding)(name, PFM_PLM0 | PFM_PLM3,
+                                                                  PFM_OS_PERF_EVENT, &request);
     if (status != PFM_SUCCESS)
         return status;
     pfm_event_info_t info = {.size = sizeof(info)};
-    library->get_event(request.index, PFM_OS_PERF_EVENT, &info);
+    LIBRARY_CALL(library, pfm_get_event_info)(request.index, PFM_OS_PERF_EVENT, &info);
     struct coded_event coded = {
         .origin = "libpfm4",
         .description = info.desc,
@@ -101,19 +80,19 @@ static int encode(const struct libpfm *library, struct pmu_devices *devices, con
 struct error *libpfm_names_find(struct pmu_devices *devices, const char *name,
                                 struct pmu_event *event)
 {
-    struct libpfm library;
+    void *library;
     // It would stop reading at a comma.
-    if (strchr(name, ',') || !load(&library))
+    if (strchr(name, ',') || !(library = load()))
         return NULL;
     const char *separator = strstr(name, "::");
     int failure = PFM_ERR_NOTFOUND;
     bool has_pmu = false;
-    for (pfm_pmu_info_t pmu = {0}; next_core_pmu(&library, &pmu);) {
+    for (pfm_pmu_info_t pmu = {0}; next_core_pmu(library, &pmu);) {
         AUTO_FREE char *full = text_format("%s::%s", pmu.name, separator ? separator + 2 : name);
         if (separator && strcasecmp(full, name) != 0)
             continue;
         has_pmu = true;
-        int status = encode(&library, devices, full, event);
+        int status = encode(library, devices, full, event);
         failure = status == PFM_ERR_NOTFOUND ? failure : status;
     }
     if (separator && !has_pmu)
@@ -122,21 +101,22 @@ struct error *libpfm_names_find(struct pmu_devices *devices, const char *name,
     // A wrong unit mask is a misspelling like any other.
     if (event->origin || failure == PFM_ERR_NOTFOUND || failure == PFM_ERR_ATTR)
         return NULL;
-    return error_usage(
-        "libpfm4 says: %s; see its forms with: kerntide sources '%.*s*'", library.explain(failure),
-        (int)strcspn(separator ? separator + 2 : name, ":."), separator ? separator + 2 : name);
+    return error_usage("libpfm4 says: %s; see its forms with: kerntide sources '%.*s*'",
+                       LIBRARY_CALL(library, pfm_strerror)(failure),
+                       (int)strcspn(separator ? separator + 2 : name, ":."),
+                       separator ? separator + 2 : name);
 }
 
-static void list_event(const struct libpfm *library, int index, struct arena *arena,
-                       struct text_vector *ret)
+static void list_event(void *library, int index, struct arena *arena, struct text_vector *ret)
 {
     pfm_event_info_t info = {.size = sizeof(info)};
-    if (library->get_event(index, PFM_OS_PERF_EVENT, &info) != PFM_SUCCESS)
+    if (LIBRARY_CALL(library, pfm_get_event_info)(index, PFM_OS_PERF_EVENT, &info) != PFM_SUCCESS)
         return;
     size_t before = ret->count;
     for (int i = 0; i < info.nattrs; i++) {
         pfm_event_attr_info_t attribute = {.size = sizeof(attribute)};
-        if (library->get_attribute(index, i, PFM_OS_PERF_EVENT, &attribute) == PFM_SUCCESS &&
+        if (LIBRARY_CALL(library, pfm_get_event_attr_info)(index, i, PFM_OS_PERF_EVENT,
+                                                           &attribute) == PFM_SUCCESS &&
             attribute.type == PFM_ATTR_UMASK)
             vector_push(ret, arena_format(arena, "%s.%s", info.name, attribute.name));
     }
@@ -146,10 +126,11 @@ static void list_event(const struct libpfm *library, int index, struct arena *ar
 
 void libpfm_names_list(struct arena *arena, struct text_vector *ret)
 {
-    struct libpfm library;
-    if (!load(&library))
+    void *library = load();
+    if (!library)
         return;
-    for (pfm_pmu_info_t pmu = {0}; next_core_pmu(&library, &pmu);)
-        for (int index = pmu.first_event; index >= 0; index = library.next_event(index))
-            list_event(&library, index, arena, ret);
+    for (pfm_pmu_info_t pmu = {0}; next_core_pmu(library, &pmu);)
+        for (int index = pmu.first_event; index >= 0;
+             index = LIBRARY_CALL(library, pfm_get_event_next)(index))
+            list_event(library, index, arena, ret);
 }

@@ -239,11 +239,8 @@ static struct error *find_lone_event(struct pmu_devices *devices, const char *na
 // The PMUs of many machines, which are no mistake on one that lacks them.
 static bool is_common_pmu(const char *name)
 {
-    static const char *const names[] = {"cpu", "cpu_core", "cpu_atom", "msr", "power"};
-    for (size_t i = 0; i < ARRAY_COUNT(names); i++)
-        if (strcasecmp(name, names[i]) == 0)
-            return true;
-    return text_starts_with(name, "armv8_") || text_starts_with(name, "armv9_");
+    return text_is_among(name, "cpu cpu_core cpu_atom msr power") ||
+           text_starts_with(name, "armv8_") || text_starts_with(name, "armv9_");
 }
 
 static struct error *miss_device(struct pmu_devices *devices, const char *pmu,

@@ -15,14 +15,7 @@ static const struct passwd *look_up(const char *user)
     uid_t uid;
     if (text_equal(user, ACCOUNT_OF_SUDO_USER))
         return sudo_find_user(&uid, &(gid_t){0}) ? getpwuid(uid) : NULL;
-    const struct passwd *entry = getpwnam(user);
-    if (entry)
-        return entry;
-    uint64_t number = 0;
-    struct error *err = parse_count(user, &number);
-    entry = !err && number < UINT32_MAX ? getpwuid((uid_t)number) : NULL;
-    error_destroy(err);
-    return entry;
+    return getpwnam(user) ?: parse_user_id(user, &uid) ? getpwuid(uid) : NULL;
 }
 
 struct error *account_init(struct account *account, const char *user)

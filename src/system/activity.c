@@ -5,6 +5,8 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "os/file.h"
+#include "system/proc/interrupt_table.h"
+#include "system/proc/text.h"
 
 void machine_activity_deinit(struct machine_activity *activity)
 {
@@ -12,86 +14,60 @@ void machine_activity_deinit(struct machine_activity *activity)
 }
 
 // "cpu3 user nice system idle iowait irq softirq steal", in clock ticks.
-static void read_cpu_times(char *line, struct machine_activity *activity)
+static void read_cpu_times(const char *line, struct machine_activity *activity)
 {
     static const enum activity_figure fields[] = {
         ACTIVITY_USER_NS, ACTIVITY_USER_NS,      ACTIVITY_KERNEL_NS,  ACTIVITY_IDLE_NS,
         ACTIVITY_IDLE_NS, ACTIVITY_INTERRUPT_NS, ACTIVITY_SOFTIRQ_NS, ACTIVITY_STOLEN_NS};
     uint64_t tick_ns = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
-    struct activity *cpu = vector_slot(&activity->cpus, strtoul(line + strlen("cpu"), &line, 10));
+    uint64_t numbers[1 + ARRAY_COUNT(fields)] = {0};
+    line += strlen("cpu");
+    scan_numbers(&line, numbers, ARRAY_COUNT(numbers));
+    struct activity *cpu = vector_slot(&activity->cpus, numbers[0]);
     cpu->online = true;
     for (size_t i = 0; i < ARRAY_COUNT(fields); i++)
-        cpu->figures[fields[i]] += strtoull(line, &line, 10) * tick_ns;
-}
-
-static void read_stat_line(char *line, struct machine_activity *activity)
-{
-    if (text_starts_with(line, "cpu") && isdigit((unsigned char)line[3]))
-        read_cpu_times(line, activity);
-    else if (text_starts_with(line, "ctxt "))
-        activity->whole.figures[ACTIVITY_SWITCHES] = strtoull(line + strlen("ctxt "), NULL, 10);
-}
-
-static void read_vmstat_line(char *line, struct machine_activity *activity)
-{
-    if (text_starts_with(line, "pgfault "))
-        activity->whole.figures[ACTIVITY_FAULTS] = strtoull(line + strlen("pgfault "), NULL, 10);
+        cpu->figures[fields[i]] += numbers[1 + i] * tick_ns;
 }
 
 // "8 0 sda reads merged sectors ms writes ...". Partitions and stacked devices would count the same
 // request again, so only devices with hardware behind them are taken.
-static void read_disk_line(char *line, struct machine_activity *activity)
+static void read_disk_line(const char *line, struct machine_activity *activity)
 {
-    const char *fields[8];
-    char *position;
-    for (size_t i = 0; i < ARRAY_COUNT(fields); i++)
-        if (!(fields[i] = strtok_r(i ? NULL : line, " ", &position)))
-            return;
-    AUTO_FREE char *hardware = text_format("/sys/block/%s/device", fields[2]);
-    if (access(hardware, F_OK) < 0)
+    uint64_t numbers[5];
+    scan_numbers(&line, numbers, 2);
+    const char *name = line + strspn(line, " "), *rest = name + strcspn(name, " \n");
+    if (!file_exists("/sys/block/%.*s/device", (int)(rest - name), name) ||
+        scan_numbers(&rest, numbers, ARRAY_COUNT(numbers)) < ARRAY_COUNT(numbers))
         return;
-    activity->whole.figures[ACTIVITY_READS] += strtoull(fields[3], NULL, 10);
-    activity->whole.figures[ACTIVITY_WRITES] += strtoull(fields[7], NULL, 10);
+    activity->whole.figures[ACTIVITY_READS] += numbers[0];
+    activity->whole.figures[ACTIVITY_WRITES] += numbers[4];
 }
 
-static void read_lines(const char *path, void (*read_line)(char *, struct machine_activity *),
-                       struct machine_activity *activity)
+static void read_interrupt_counts(const char *text, struct machine_activity *activity)
 {
-    AUTO_VECTOR struct buffer text = {0};
-    file_read(&text, "%s", path);
-    char *rest = buffer_text(&text);
-    for (char *line; (line = strsep(&rest, "\n"));)
-        read_line(line, activity);
-}
-
-// A heading of the online CPUs, then "NAME: count count ... description" for each interrupt.
-static void read_interrupt_counts(struct machine_activity *activity)
-{
-    AUTO_VECTOR struct buffer text = {0};
-    AUTO_VECTOR struct id_vector columns = {0};
-    file_read(&text, "/proc/interrupts");
-    char *rest = buffer_text(&text);
-    for (char *next = strsep(&rest, "\n"); (next = strstr(next, "CPU"));)
-        vector_push(&columns, (unsigned)strtoul(next + strlen("CPU"), &next, 10));
-
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        char *next = strchr(line, ':');
-        // ERR (Err on arm64) and MIS are totals for the machine, and MCP counts polls.
-        if (!next++ || strstr(line, "ERR:") || strstr(line, "Err:") || strstr(line, "MIS:") ||
-            strstr(line, "MCP:"))
-            continue;
-        vector_for_each (cpu, &columns)
-            vector_slot(&activity->cpus, *cpu)->figures[ACTIVITY_INTERRUPTS] +=
-                strtoull(next, &next, 10);
-    }
+    CLEANUP(interrupt_table_deinit) struct interrupt_table table;
+    for (interrupt_table_init(&table, text); interrupt_table_next(&table);)
+        // MCP counts polls.
+        for (size_t i = 0; i < table.cpus.count && !text_equal(table.label, "MCP"); i++)
+            vector_slot(&activity->cpus, table.cpus.items[i])->figures[ACTIVITY_INTERRUPTS] +=
+                table.counts.items[i];
 }
 
 void machine_activity_read(struct machine_activity *activity)
 {
     activity->cpus.count = 0;
     activity->whole = (struct activity){.online = true};
-    read_lines("/proc/stat", read_stat_line, activity);
-    read_interrupt_counts(activity);
-    read_lines("/proc/vmstat", read_vmstat_line, activity);
-    read_lines("/proc/diskstats", read_disk_line, activity);
+    AUTO_VECTOR struct buffer text = {0};
+    file_read(&text, "/proc/stat");
+    for_each_line (line, buffer_text(&text))
+        if (text_starts_with(line, "cpu") && isdigit((unsigned char)line[3]))
+            read_cpu_times(line, activity);
+    find_field(buffer_text(&text), "ctxt", &activity->whole.figures[ACTIVITY_SWITCHES]);
+    file_read(&text, "/proc/interrupts");
+    read_interrupt_counts(buffer_text(&text), activity);
+    file_read(&text, "/proc/vmstat");
+    find_field(buffer_text(&text), "pgfault", &activity->whole.figures[ACTIVITY_FAULTS]);
+    file_read(&text, "/proc/diskstats");
+    for_each_line (line, buffer_text(&text))
+        read_disk_line(line, activity);
 }

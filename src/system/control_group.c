@@ -8,25 +8,20 @@
 
 #include "base/text.h"
 #include "os/file.h"
-
-static bool has_file(const char *folder, const char *name)
-{
-    AUTO_FREE char *path = text_format("%s/%s", folder, name);
-    return access(path, F_OK) == 0;
-}
+#include "system/proc/text.h"
 
 static bool is_group(const char *folder)
 {
     struct statfs status;
-    return statfs(folder, &status) == 0 && has_file(folder, "cgroup.procs") &&
+    return statfs(folder, &status) == 0 && file_exists("%s/cgroup.procs", folder) &&
            (status.f_type == CGROUP2_SUPER_MAGIC || status.f_type == CGROUP_SUPER_MAGIC);
 }
 
 // Only the root of version 1 has the first file, and only that of version 2 lacks the other two.
 static bool is_root(const char *folder)
 {
-    return has_file(folder, "release_agent") ||
-           !(has_file(folder, "cgroup.type") || has_file(folder, "tasks"));
+    return file_exists("%s/release_agent", folder) ||
+           !(file_exists("%s/cgroup.type", folder) || file_exists("%s/tasks", folder));
 }
 
 // NULL if no mount of this type, and with this option, has the group.
@@ -71,8 +66,7 @@ void control_group_list_processes(const char *folder, struct id_vector *ret)
     for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
         if (entry->fts_info != FTS_D || file_read(&list, "%s/cgroup.procs", entry->fts_path))
             continue;
-        char *rest = buffer_text(&list);
-        for (const char *line; (line = strsep(&rest, "\n"));) {
+        for_each_line (line, buffer_text(&list)) {
             // One outside our pid namespace is listed as 0.
             pid_t pid = (pid_t)strtol(line, NULL, 10);
             if (pid && pid != getpid())

@@ -2,7 +2,6 @@
 
 #include <elf.h>
 #include <glob.h>
-#include <limits.h>
 #include <stdio.h>
 
 #include "base/numbers.h"
@@ -65,22 +64,12 @@ long kernel_change_count(void)
     return file_read_number("/sys/kernel/uevent_seqnum", 0);
 }
 
-// The last part of what the link `device`/`link` points to, or an empty string.
-static char *link_name(const char *device, const char *link)
-{
-    AUTO_FREE char *path = text_format("%s/%s", device, link);
-    char target[PATH_MAX] = "";
-    return text_copy(readlink(path, target, sizeof(target) - 1) > 0 ? path_base_name(target) : "");
-}
-
 // A device keeps its legacy line in `irq` even while it uses message-signalled ones instead.
 static bool device_has_irq(const char *device, unsigned irq)
 {
-    AUTO_FREE char *messages = text_format("%s/msi_irqs", device);
-    AUTO_FREE char *message = text_format("%s/%u", messages, irq);
     AUTO_FREE char *line = text_format("%s/irq", device);
-    if (access(messages, F_OK) == 0)
-        return access(message, F_OK) == 0;
+    if (file_exists("%s/msi_irqs", device))
+        return file_exists("%s/msi_irqs/%u", device, irq);
     return file_read_number(line, -1) == irq;
 }
 
@@ -93,18 +82,18 @@ struct owners {
 
 static void consider_device(struct owners *owners, const char *device)
 {
-    AUTO_FREE char *driver = link_name(device, "driver");
-    AUTO_FREE char *module = link_name(device, "driver/module");
+    AUTO_FREE char *driver_path = file_read_link("%s/driver", device);
+    AUTO_FREE char *module_path = file_read_link("%s/driver/module", device);
+    const char *driver = path_base_name(driver_path), *module = path_base_name(module_path);
     if (!*driver || owners->named)
         return;
-    // Built-in code can have a folder in /sys/module too, but only loaded code has a state.
-    AUTO_FREE char *state = text_format("%s/driver/module/initstate", device);
     owners->named = strstr(owners->handler, driver) ||
                     (*module && strstr(owners->handler, module)) ||
                     strstr(owners->handler, path_base_name(device));
     owners->count++;
     free(owners->module);
-    owners->module = text_copy(access(state, F_OK) == 0 ? module : "");
+    // Built-in code can have a folder in /sys/module too, but only loaded code has a state.
+    owners->module = text_copy(file_exists("%s/driver/module/initstate", device) ? module : "");
 }
 
 static void consider_matches(struct owners *owners, const char *pattern, long irq)

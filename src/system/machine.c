@@ -4,6 +4,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "os/file.h"
+#include "system/proc/text.h"
 
 #define PRESENT_CPUS "/sys/devices/system/cpu/present"
 #define IMPLEMENTER_ARM 0x41
@@ -16,19 +17,6 @@ struct error *machine_present_cpus(struct id_vector *ret)
         return error_advice(error_system(failure, "cannot read " PRESENT_CPUS),
                             "mount sysfs on /sys");
     return parse_id_list(buffer_text(&list), ret);
-}
-
-const char *proc_find_field(const char *text, const char *name)
-{
-    for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line != '\0') {
-        if (!text_starts_with(line, name))
-            continue;
-        const char *rest = line + strlen(name);
-        rest += strspn(rest, " \t");
-        if (*rest == ':')
-            return rest + 1 + strspn(rest + 1, " \t");
-    }
-    return NULL;
 }
 
 // An arm64 kernel gives only the numbers from the core's identification register.

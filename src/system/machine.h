@@ -13,6 +13,3 @@ char *machine_cpu_model(void);
 char *cpu_model_in(const char *cpuinfo);
 // Whether a counter's overflow, if there are counters, is taken even while interrupts are off.
 bool machine_overflows_by_nmi(void);
-
-// What follows "NAME:" at the start of a line, as in /proc/cpuinfo and /proc/PID/status; or NULL.
-const char *proc_find_field(const char *text, const char *name);

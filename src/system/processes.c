@@ -1,10 +1,8 @@
 #include "system/processes.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -13,7 +11,7 @@
 #include "base/text.h"
 #include "os/clock.h"
 #include "os/file.h"
-#include "system/machine.h"
+#include "system/proc/text.h"
 
 // The kernel cuts a program's name to this many bytes.
 #define COMMAND_NAME_LENGTH 15
@@ -76,13 +74,8 @@ const char *process_read_cgroup(pid_t pid, struct buffer *ret)
 
 static void list_numbers(const char *path, struct id_vector *ret)
 {
-    DIR *directory = opendir(path);
-    if (!directory)
-        return;
-    for (const struct dirent *entry; (entry = readdir(directory));)
-        if (isdigit((unsigned char)entry->d_name[0]))
-            vector_push(ret, (unsigned)strtoul(entry->d_name, NULL, 10));
-    closedir(directory);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    directory_list_numbers(fd, ret);
 }
 
 void process_list_all(struct id_vector *ret)
@@ -189,10 +182,8 @@ static bool command_mentions(pid_t pid, const char *name)
 
 static bool runs_program(pid_t pid, const char *name)
 {
-    AUTO_FREE char *link = text_format("/proc/%d/exe", pid);
-    char path[PATH_MAX] = "";
-    return readlink(link, path, sizeof(path) - 1) > 0 &&
-           (text_equal(path_base_name(path), name) || text_equal(path, name));
+    AUTO_FREE char *path = file_read_link("/proc/%d/exe", pid);
+    return *path && (text_equal(path_base_name(path), name) || text_equal(path, name));
 }
 
 static bool is_named(pid_t pid, const char *name)

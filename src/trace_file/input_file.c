@@ -12,15 +12,7 @@
 
 static size_t read_part(void *context, uint64_t offset, void *ret, size_t size)
 {
-    size_t done = 0;
-    while (done < size) {
-        ssize_t got = TEMP_FAILURE_RETRY(
-            pread(*(int *)context, (char *)ret + done, size - done, (off_t)(offset + done)));
-        if (got <= 0)
-            break;
-        done += (size_t)got;
-    }
-    return done;
+    return file_read_part(*(int *)context, offset, ret, size);
 }
 
 static void close_file(void *context)

@@ -7,6 +7,7 @@
 #include <sys/vfs.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "os/file.h"
 #include "trace_writer/chunk_packer.h"
 #include "trace_writer/row_totals.h"
@@ -246,6 +247,13 @@ void trace_write(struct trace_writer *writer, enum trace_table table, const void
     if (writer->pending_size >= writer->batch_size ||
         writer->pending_size > maximum(room / 2, MIN_BATCH_SIZE))
         trace_writer_flush(writer);
+}
+
+void trace_write_note(struct trace_writer *writer, const char *format, ...)
+{
+    AUTO_FREE char *text = text_format_variadic(format);
+    trace_write(writer, TRACE_INCIDENTS,
+                &(struct trace_incident){0, INCIDENT_NOTE, INCIDENT_NO_CPU, .text = text});
 }
 
 // In the room that was set aside. `row` may be NULL.

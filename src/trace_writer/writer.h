@@ -30,6 +30,7 @@ void trace_writer_observe(struct trace_writer *writer, chunk_observer *observer,
 
 // `row` is the struct that goes with `table`. NULL text is written as empty.
 void trace_write(struct trace_writer *writer, enum trace_table table, const void *row);
+PRINTF_LIKE(2) void trace_write_note(struct trace_writer *writer, const char *format, ...);
 void trace_writer_flush(struct trace_writer *writer);
 // Appends a chunk of another trace as it is.
 void trace_writer_copy_chunk(struct trace_writer *writer, const struct chunk_header *header,

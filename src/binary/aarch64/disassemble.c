@@ -1,7 +1,6 @@
 // Capstone holds the tables of a dozen architectures, which every command would relocate at
 // start-up, so it is loaded only when there is arm64 code to show.
 #include <capstone/capstone.h>
-#include <dlfcn.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -9,6 +8,7 @@
 #include "binary/aarch64/aarch64.h"
 #include "binary/aarch64/decode.h"
 #include "binary/aarch64/newer_instructions.h"
+#include "os/library.h"
 
 #define QUOTED(text) #text
 #define VERSION_TEXT(number) QUOTED(number)
@@ -18,20 +18,15 @@
 
 struct capstone {
     csh handle;
-    __typeof__(cs_disasm_iter) *decode;
-    __typeof__(cs_close) *close;
+    void *library;
 };
 
 static bool capstone_init(struct capstone *capstone)
 {
-    void *library = dlopen(LIBRARY_NAME, RTLD_NOW);
-    if (!library)
-        return false;
-    __typeof__(cs_open) *open = dlsym(library, "cs_open");
-    capstone->decode = dlsym(library, "cs_disasm_iter");
-    capstone->close = dlsym(library, "cs_close");
-    return open && capstone->decode && capstone->close &&
-           open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &capstone->handle) == CS_ERR_OK;
+    capstone->library = dlopen(LIBRARY_NAME, RTLD_NOW);
+    return capstone->library &&
+           LIBRARY_CALL(capstone->library, cs_open)(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN,
+                                                    &capstone->handle) == CS_ERR_OK;
 }
 
 static bool describe(const struct capstone *capstone, uint32_t word, file_address address,
@@ -42,7 +37,8 @@ static bool describe(const struct capstone *capstone, uint32_t word, file_addres
     const uint8_t *next = (const uint8_t *)&word;
     size_t size = sizeof(word);
     cs_insn decoded = {0};
-    if (!capstone->decode(capstone->handle, &next, &size, &address, &decoded))
+    if (!LIBRARY_CALL(capstone->library, cs_disasm_iter)(capstone->handle, &next, &size, &address,
+                                                         &decoded))
         return false;
     // A branch's target is the last operand, and an address, not an immediate.
     char *target = ret->has_target ? strrchr(decoded.op_str, '#') : NULL;
@@ -105,6 +101,6 @@ struct error *aarch64_disassemble(struct code_window code, struct instructions *
             snprintf(instruction->text, sizeof(instruction->text), ".inst 0x%08" PRIx32, word);
         }
     }
-    capstone.close(&capstone.handle);
+    LIBRARY_CALL(capstone.library, cs_close)(&capstone.handle);
     return NULL;
 }

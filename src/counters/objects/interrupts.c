@@ -1,5 +1,5 @@
-#include "counters/objects/interrupt_table.h"
 #include "counters/objects/objects.h"
+#include "system/proc/interrupt_table.h"
 
 enum {
     RATE,

@@ -1,8 +1,8 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "counters/objects/interrupt_table.h"
 #include "counters/objects/objects.h"
+#include "system/proc/interrupt_table.h"
 
 enum {
     INTERRUPTS = 1 << 0,

@@ -50,8 +50,7 @@ static void write_properties(struct sheet *sheet, struct trace_writer *writer)
         if (properties[i].value)
             trace_write(writer, TRACE_PROPERTIES, &properties[i]);
     vector_for_each (note, &sheet->notes)
-        trace_write(writer, TRACE_INCIDENTS,
-                    &(struct trace_incident){0, INCIDENT_NOTE, INCIDENT_NO_CPU, .text = *note});
+        trace_write_note(writer, "%s", *note);
 }
 
 // A log does not say how long each value took to gather: it may have been stopped in between.

@@ -16,11 +16,8 @@
 
 static bool is_missing(const char *text)
 {
-    static const char *const words[] = {"",     "-",    "NA",   "N/A", "NaN",
-                                        "-nan", "null", "None", "inf", "-inf"};
-    for (size_t i = 0; i < ARRAY_COUNT(words); i++)
-        if (strcasecmp(text, words[i]) == 0)
-            return true;
+    if (!*text || text_is_among(text, "- NA N/A NaN -nan null None inf -inf"))
+        return true;
     // A spreadsheet's errors are in its own language: #DIV/0!, #WERT!, #N/A. LibreOffice also has
     // Err:502. A row of ### is a number that did not fit its column.
     if ((*text == '#' && !isdigit((unsigned char)text[1])) || text_starts_with(text, "Err:"))

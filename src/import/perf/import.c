@@ -35,13 +35,6 @@ static void add_incident(struct importer *importer, struct perf_origin origin,
                 &(struct trace_incident){importer->last_ns, kind, origin.cpu, count});
 }
 
-PRINTF_LIKE(2) static void add_note(struct importer *importer, const char *format, ...)
-{
-    AUTO_FREE char *text = text_format_variadic(format);
-    trace_write(importer->writer, TRACE_INCIDENTS,
-                &(struct trace_incident){.cpu = INCIDENT_NO_CPU, .text = text});
-}
-
 static void import_task(struct importer *importer, const struct perf_record *record,
                         uint64_t time_ns)
 {
@@ -165,11 +158,12 @@ static void name_omissions(struct importer *importer)
         buffer_printf(&list, "%sprocessor traces (%s)", list.count ? ", " : "",
                       format_size(importer->file.trace_bytes).text);
     if (list.count)
-        add_note(importer, "not carried over from perf.data: %s; perf script shows them",
-                 buffer_text(&list));
+        trace_write_note(importer->writer,
+                         "not carried over from perf.data: %s; perf script shows them",
+                         buffer_text(&list));
     if (importer->chained_samples)
-        add_note(
-            importer,
+        trace_write_note(
+            importer->writer,
             "user stacks are as perf chained them by frame pointers, so code built without those "
             "hides its callers; kerntide record needs none");
 }
@@ -198,23 +192,26 @@ static void finish(struct importer *importer)
     const struct perf_file *file = &importer->file;
     sample_queue_flush(&importer->samples);
     if (importer->samples.abandoned_count)
-        add_note(importer,
-                 "the deferred user stack of %s sample%s never came, as when a thread exits or is "
-                 "still in the kernel at the end; kerntide record defers none",
-                 format_count(importer->samples.abandoned_count).text,
-                 plural(importer->samples.abandoned_count));
+        trace_write_note(
+            importer->writer,
+            "the deferred user stack of %s sample%s never came, as when a thread exits or is "
+            "still in the kernel at the end; kerntide record defers none",
+            format_count(importer->samples.abandoned_count).text,
+            plural(importer->samples.abandoned_count));
     write_properties(importer);
     if (importer->lost_in_total > importer->lost_in_rings)
         add_incident(importer, (struct perf_origin){.cpu = PERF_NO_CPU}, INCIDENT_LOST_BY_PERF,
                      importer->lost_in_total - importer->lost_in_rings);
     if (file->is_cut)
-        add_note(importer,
-                 "the perf.data file is cut short or was never finished; this is what it holds up "
-                 "to offset %s",
-                 format_count(file->offset).text);
+        trace_write_note(
+            importer->writer,
+            "the perf.data file is cut short or was never finished; this is what it holds up "
+            "to offset %s",
+            format_count(file->offset).text);
     else if (file->lacks_trailer)
-        add_note(importer, "the perf.data file is cut short after its last sample, so build IDs "
-                           "and the names of events may be missing");
+        trace_write_note(importer->writer,
+                         "the perf.data file is cut short after its last sample, so build IDs "
+                         "and the names of events may be missing");
     name_omissions(importer);
     if (file->is_cut || file->lacks_trailer)
         trace_writer_flush(importer->writer);

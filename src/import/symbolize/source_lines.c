@@ -158,11 +158,10 @@ void add_source_text(struct additions *additions)
             trace_write(additions->writer, TRACE_FILES,
                         &(struct trace_file){file->row.id, file->row.path, buffer_bytes(&text)});
         } else if (failure == EFBIG) {
-            AUTO_FREE char *note = text_format("%s is not in the trace, as it is past the limit of "
-                                               "%s for a source file; keep a copy for --source-dir",
-                                               file->row.path, format_size(MAX_SOURCE_SIZE).text);
-            trace_write(additions->writer, TRACE_INCIDENTS,
-                        &(struct trace_incident){0, INCIDENT_NOTE, INCIDENT_NO_CPU, .text = note});
+            trace_write_note(additions->writer,
+                             "%s is not in the trace, as it is past the limit of "
+                             "%s for a source file; keep a copy for --source-dir",
+                             file->row.path, format_size(MAX_SOURCE_SIZE).text);
         }
     }
 }

@@ -20,8 +20,7 @@
 
 bool module_is_instrumented(const char *name)
 {
-    AUTO_FREE char *path = text_format(PARAMETER_PATH, name);
-    return access(path, F_OK) == 0;
+    return file_exists(PARAMETER_PATH, name);
 }
 
 static int write_text(int folder_fd, const char *path, const char *text)
@@ -127,15 +126,8 @@ static struct error *parse_index(struct module_probes *module)
 static struct error *read_index(struct module_probes *module)
 {
     AUTO_CLOSE int fd = open_file(module, "index");
-    if (fd < 0)
-        return refusal(module, errno, "read");
-    for (ssize_t size = 1; size && module->text.count < MAX_INDEX_SIZE;) {
-        uint8_t piece[4096];
-        if ((size = read(fd, piece, sizeof(piece))) < 0)
-            return refusal(module, errno, "read");
-        buffer_append(&module->text, piece, (size_t)size);
-    }
-    return parse_index(module);
+    int failure = fd < 0 ? errno : file_read_limited(fd, MAX_INDEX_SIZE, &module->text);
+    return failure && failure != EFBIG ? refusal(module, failure, "read") : parse_index(module);
 }
 
 static void list_areas(struct module_probes *module)

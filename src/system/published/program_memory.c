@@ -29,9 +29,8 @@ bool program_memory_init(struct program_memory *memory, int fd, pid_t pid)
     struct statx file;
     if (!describe_memfd(fd, &file))
         return false;
-    AUTO_FREE char *path = text_format("/proc/self/fd/%d", fd);
     // A lease would make a blocking open wait for the program.
-    AUTO_CLOSE int own = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
+    AUTO_CLOSE int own = open(descriptor_path(fd).text, O_RDWR | O_CLOEXEC | O_NONBLOCK);
     int seals = fcntl(own, F_GET_SEALS);
     struct stat sealed;
     if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(own, &sealed) < 0)
@@ -79,8 +78,8 @@ static int open_descriptor(pid_t tid, uint64_t inode)
     process_list_descriptors(tid, &numbers);
     vector_for_each (number, &numbers) {
         AUTO_FREE char *path = text_format("/proc/%d/fd/%u", tid, *number);
-        char target[sizeof(MEMORY_PATH) + 1] = "";
-        if (readlink(path, target, sizeof(target) - 1) < 0 || !text_equal(target, MEMORY_PATH))
+        AUTO_FREE char *target = file_read_link("%s", path);
+        if (!text_equal(target, MEMORY_PATH))
             continue;
         AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC);
         struct statx file;

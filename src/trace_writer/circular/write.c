@@ -65,27 +65,21 @@ static void write_number(struct trace_writer *writer, const char *name, uint64_t
     trace_write(writer, TRACE_PROPERTIES, &(struct trace_property){name, value});
 }
 
-PRINTF_LIKE(2) static void write_note(struct trace_writer *writer, const char *format, ...)
-{
-    AUTO_FREE char *text = text_format_variadic(format);
-    trace_write(writer, TRACE_INCIDENTS,
-                &(struct trace_incident){0, INCIDENT_NOTE, INCIDENT_NO_CPU, .text = text});
-}
-
 static void explain_start(const struct circular *circular, struct time_shift *shift)
 {
-    write_note(shift->writer,
-               "this is the last %s of a circular recording, and every stream covers all of that; "
-               "times, losses and CPU time leave out the %s before, %s",
-               format_duration(shift->totals.elapsed_ns).text,
-               format_duration(shift->start_ns).text,
-               circular->lacks_room ? "for which the file had no room"
-                                    : "which a larger --circular or --save-before would keep");
+    trace_write_note(
+        shift->writer,
+        "this is the last %s of a circular recording, and every stream covers all of that; "
+        "times, losses and CPU time leave out the %s before, %s",
+        format_duration(shift->totals.elapsed_ns).text, format_duration(shift->start_ns).text,
+        circular->lacks_room ? "for which the file had no room"
+                             : "which a larger --circular or --save-before would keep");
     if (shift->doubtful_losses)
-        write_note(shift->writer,
-                   "up to %s of the losses came before the start of the trace, in a run that went "
-                   "on into it",
-                   format_count(shift->doubtful_losses).text);
+        trace_write_note(
+            shift->writer,
+            "up to %s of the losses came before the start of the trace, in a run that went "
+            "on into it",
+            format_count(shift->doubtful_losses).text);
     vector_for_each (note, &circular->notes)
         time_shift_write(shift, TRACE_INCIDENTS, (union trace_row){.incident = *note});
     if (circular->lost_task_records)

@@ -1,12 +1,12 @@
 #include "capture/collectors/kernel/descriptors.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 
 #include "base/text.h"
 #include "os/file.h"
-#include "system/machine.h"
+#include "system/proc/text.h"
+#include "system/processes.h"
 
 // The kernel's usual limit. A higher descriptor goes without a name.
 #define DESCRIPTOR_LIMIT (1 << 20)
@@ -52,24 +52,18 @@ void descriptors_close(struct descriptors *descriptors, uint32_t pid, unsigned f
 
 void descriptors_survey(struct descriptors *descriptors, uint32_t pid)
 {
-    AUTO_FREE char *folder_path = text_format("/proc/%u/fd", pid);
-    DIR *folder = opendir(folder_path);
-    if (!folder)
-        return;
+    AUTO_VECTOR struct id_vector fds = {0};
     AUTO_VECTOR struct buffer details = {0};
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        char path[PATH_MAX];
-        ssize_t size = readlinkat(dirfd(folder), entry->d_name, path, sizeof(path) - 1);
-        if (size <= 0 || file_read(&details, "/proc/%u/fdinfo/%s", pid, entry->d_name))
+    process_list_descriptors((pid_t)pid, &fds);
+    vector_for_each (fd, &fds) {
+        AUTO_FREE char *path = file_read_link("/proc/%u/fd/%u", pid, *fd);
+        if (!*path || file_read(&details, "/proc/%u/fdinfo/%u", pid, *fd))
             continue;
-        path[size] = '\0';
         if (text_ends_with(path, DELETED_MARK))
-            path[(size_t)size - strlen(DELETED_MARK)] = '\0';
+            path[strlen(path) - strlen(DELETED_MARK)] = '\0';
         long flags = strtol(proc_find_field(buffer_text(&details), "flags") ?: "", NULL, 8);
-        descriptors_set(descriptors, pid, (int)strtol(entry->d_name, NULL, 10),
-                        (struct descriptor){path, flags & O_CLOEXEC});
+        descriptors_set(descriptors, pid, (int)*fd, (struct descriptor){path, flags & O_CLOEXEC});
     }
-    closedir(folder);
 }
 
 void descriptors_fork(struct descriptors *descriptors, uint32_t parent_pid, uint32_t pid)

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "capture/collectors/kernel/tracer.h"
+#include "os/file.h"
 
 KERNEL_EVENT(disk_io, "disk_io", {"device", FIELD_TEXT}, {"operation", FIELD_TEXT},
              {"sector", FIELD_UNSIGNED}, {"bytes", FIELD_UNSIGNED}, {"queued_ns", FIELD_UNSIGNED},
@@ -129,9 +130,8 @@ static const char *device_name(struct disk *collector, uint32_t device)
         return name->text;
     snprintf(name->text, sizeof(name->text), "%u:%u", device >> MINOR_BITS,
              device & ((1U << MINOR_BITS) - 1));
-    AUTO_FREE char *link = text_format("/sys/dev/block/%s", name->text);
-    char path[PATH_MAX] = "";
-    if (readlink(link, path, sizeof(path) - 1) > 0)
+    AUTO_FREE char *path = file_read_link("/sys/dev/block/%s", name->text);
+    if (*path)
         snprintf(name->text, sizeof(name->text), "%.40s", path_base_name(path));
     return name->text;
 }

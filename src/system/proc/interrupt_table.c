@@ -1,9 +1,9 @@
-#include "counters/objects/interrupt_table.h"
+#include "system/proc/interrupt_table.h"
 
 #include <stdio.h>
 
 #include "base/text.h"
-#include "counters/kernel_files.h"
+#include "system/proc/text.h"
 
 void interrupt_table_init(struct interrupt_table *table, const char *text)
 {
