@@ -11,9 +11,17 @@ WITH_NMI = ('echo irqchip.gicv3_pseudo_nmi=1 >/tmp/cmdline; '
 
 def record(guest, kerntide, *options, nmi=True):
     under = ["unshare", "--mount", "sh", "-c", WITH_NMI, "sh"] if nmi else []
-    guest.run(*under, "kerntide", "record", *options, "--", "sh", "-c",
-              f"counted_shares {INSTRUCTIONS}; sleep 0.5")
-    return kerntide.trace()
+    trace = kerntide.trace()
+    trace.recording = guest.run(*under, "kerntide", "record", *options, "--", "sh", "-c",
+                                f"counted_shares {INSTRUCTIONS} times; sleep 0.5")
+    return trace
+
+
+def true_times(trace):
+    """In ms, by the kernel's clock. Beside its instructions, a function has the interrupts that
+    fell in it, which are masked code: 2% to 3% more."""
+    lines = trace.recording.stdout.splitlines()
+    return {name: float(ms) for name, ms in map(str.split, lines)}
 
 
 def is_by_nmi(trace):
@@ -25,7 +33,8 @@ def test_cycles_are_reported_as_time(guest, kerntide, options):
     trace = record(guest, kerntide, *options)
     assert is_by_nmi(trace)
     times = trace.totals("function", column="ms")
-    assert [times["sixty"], times["thirty"], times["ten"]] == approx([360, 180, 60], abs=20)
+    truth = true_times(trace)
+    assert {name: times[name] for name in truth} == approx(truth, abs=20)
     summary = trace.summary()
     if "-a" in options:
         assert summary["sampled_ms"] + summary["idle_ms"] == approx(summary["duration_ms"], rel=0.1)
@@ -40,4 +49,5 @@ def test_the_timer_takes_over_when_the_trial_gets_no_counter(guest, kerntide):
     with guest.running("hold_counters"):
         trace = record(guest, kerntide, "-a")
     assert not is_by_nmi(trace)
-    assert trace.totals("function", column="ms")["sixty"] == approx(360, abs=20)
+    assert trace.totals("function", column="ms")["sixty"] == approx(true_times(trace)["sixty"],
+                                                                    abs=20)
