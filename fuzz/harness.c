@@ -92,6 +92,6 @@ void require_intact_trace(int fd)
 {
     CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
     REQUIRE(succeeded(trace_reader_create(fd, "imported.tide", &reader)));
-    CLEANUP(model_destroyp) struct model *model = model_create(reader);
-    REQUIRE(model->health.sealed && !model->health.damaged_parts);
+    CLEANUP(model_destroyp) struct model *model = model_create(take_pointer(reader), MODEL_WHOLE);
+    REQUIRE(model_health(model).sealed && !model_health(model).damaged_parts);
 }

@@ -14,22 +14,20 @@
 #include "analysis/pmc/tables.h"
 #include "analysis/probes.h"
 #include "analysis/system_summary.h"
-#include "analysis/waits/timeline.h"
 #include "analysis/waits/waits.h"
 #include "analysis/workbook.h"
 #include "annotate/annotate.h"
 #include "harness.h"
+#include "model/event_feed.h"
+#include "model/timeline.h"
 #include "render/counters/overview.h"
 #include "render/events/lines.h"
 #include "render/folded.h"
 #include "render/page/page.h"
 #include "render/pprof.h"
 #include "render/trace_event.h"
-#include "trace/event_feed.h"
 
 #define TRACE_NAME "fuzzed.tide"
-
-static const struct sample_filter everything;
 
 struct question {
     const struct model *model;
@@ -78,25 +76,25 @@ static void ask_for_classic_reports(struct question *question)
                                        .processes = true,
                                        .verbosity = VERBOSE_MODULES | VERBOSE_BUCKETS};
     succeeded(add_kernrate_report(&question->selection, &request, &question->answer));
-    succeeded(add_workbook(&question->selection, &(struct workbook_request){&everything, &zoomed},
-                           &question->answer));
+    succeeded(
+        add_workbook(&question->selection, &(struct workbook_request){&zoomed}, &question->answer));
 }
 
 static void ask_about_the_machine(struct question *question)
 {
     const struct model *model = question->model;
     struct answer *answer = &question->answer;
-    add_cpu_table(model, &everything, answer);
+    add_cpu_table(&question->selection, answer);
     if (model->interrupts.count)
         for (enum interrupt_grouping by = BY_HANDLER_AND_CPU; by <= BY_MODULE; by++)
-            add_interrupt_table(model, &everything, by, answer);
+            add_interrupt_table(&question->selection, by, answer);
     if (timeline_has_switches(model))
-        add_wait_tables(model, &everything, true, answer);
+        add_wait_tables(&question->selection, true, answer);
     if (model->pmc.sources.count) {
         add_pmc_headline(model, "", answer);
-        add_pmc_tables(model, &everything, "", 0, answer);
+        add_pmc_tables(&question->selection, "", 0, answer);
     }
-    struct probe_query probes = probe_query_of(model);
+    struct probe_query probes = probe_query_of(&question->selection);
     if (probes.row_count)
         succeeded(add_probe_tables(&probes, true, answer));
 }
@@ -105,7 +103,7 @@ static void ask_for_counters(struct question *question)
 {
     for (uint64_t interval_ns = 0; interval_ns <= NS_PER_SECOND; interval_ns += NS_PER_SECOND) {
         CLEANUP(counter_replay_deinit)
-        struct counter_replay replay = {question->model, &everything, NULL, interval_ns};
+        struct counter_replay replay = {&question->selection, NULL, interval_ns};
         CLEANUP(counter_summary_deinit) struct counter_summary summary = {0};
         for (const struct counter_frame *frame; (frame = counter_replay_next(&replay));)
             counter_summary_add(&summary, frame);
@@ -120,7 +118,7 @@ static void ask_for_exports(struct question *question)
     call_tree_init(&tree, &question->selection, true);
     render_folded(&tree, NULL, NS_PER_MS, discarded());
     render_pprof(&question->selection, true, discarded());
-    render_trace_event(&question->selection, &everything, true, discarded());
+    render_trace_event(&question->selection, true, discarded());
 }
 
 static void ask_for_a_comparison(struct question *question)
@@ -141,21 +139,20 @@ static void ask_for_a_comparison(struct question *question)
 static void ask_for_the_page(struct question *question)
 {
     CLEANUP(page_deinit) struct page page = {0};
-    struct page_trace trace = {TRACE_NAME, &question->selection, &everything,
-                               .search = question->search};
+    struct page_trace trace = {TRACE_NAME, &question->selection, .search = question->search};
     page_add_trace(&page, &trace, &question->answer);
     page_finish(&page);
     render_page(&page, discarded());
 }
 
-void ask_of_model(const struct model *model, unsigned choice)
+void ask_of_model(struct model *model, unsigned choice)
 {
     static void (*const questions[])(struct question *) = {
         ask_for_reports,  ask_for_calls,   ask_for_classic_reports, ask_about_the_machine,
         ask_for_counters, ask_for_exports, ask_for_a_comparison,    ask_for_the_page,
     };
     struct question question = {model};
-    REQUIRE(succeeded(selection_init(&question.selection, model, &everything)));
+    REQUIRE(succeeded(selection_init(&question.selection, model, NULL)));
     REQUIRE(succeeded(symbol_search_create(&(struct symbol_options){0}, &question.search)));
     if (model->samples.count) {
         const struct model_frame *frame = model_leaf_frame(model, model->samples.stack[0]);
@@ -169,45 +166,33 @@ void ask_of_model(const struct model *model, unsigned choice)
     selection_deinit(&question.selection);
 }
 
-static void time_activity(struct activity_pairing *pairing, struct activity_times *times,
-                          struct event_entry *entry)
-{
-    struct activity_end start, end = activity_end_of(pairing, entry->event, entry->thread);
-    if (entry->event->type->opcode == OPCODE_START) {
-        end.is_selected = true;
-        activity_start(pairing, &end);
-        return;
-    }
-    entry->has_duration = activity_stop(pairing, &end, &start);
-    entry->duration_ns = entry->has_duration ? activity_duration_ns(&start, &end) : 0;
-    activity_times_add(times, entry->has_duration ? &start : NULL, &end);
-}
-
-void list_events(struct trace_reader *reader, unsigned choice)
+void list_events(struct model *model, unsigned choice)
 {
     CLEANUP(event_feed_deinit) struct event_feed feed;
-    event_feed_init(&feed, reader);
+    event_feed_init(&feed, model, true);
     struct listing_options options = {.with_details = true};
     CLEANUP(event_lines_deinit) struct event_lines lines = {choice % (LINES_CSV + 1), &options};
-    CLEANUP(activity_pairing_deinit) struct activity_pairing pairing = {0};
     CLEANUP(activity_times_deinit) struct activity_times times = {0};
     AUTO_VECTOR struct event_tally tally = {0};
-    AUTO_VECTOR struct event_frames stack = {0};
+    AUTO_VECTOR struct stack_frames stack = {0};
     for (enum feed_step step; (step = event_feed_next(&feed)) != FEED_END; lines.out.count = 0) {
-        const struct event_thread *threads = feed.names.threads.items;
         if (step == FEED_LOSS) {
-            event_lines_add_loss(&lines, &feed.loss, &threads[feed.loss.thread]);
+            struct thread_names thread = model_thread_names(model, (uint32_t)feed.loss.thread);
+            event_lines_add_loss(&lines, &feed.loss, &thread);
             continue;
         }
-        event_names_stack(&feed.names, &feed.event->context, &stack);
-        struct event_entry entry = {feed.event, &threads[feed.event->context.thread], &stack};
-        if (feed.event->type->opcode)
-            time_activity(&pairing, &times, &entry);
+        const struct event_context *context = &feed.event->context;
+        struct thread_names thread = model_thread_names(model, context->thread);
+        model_list_frames(model, context->stack, context->ending, &stack);
+        struct event_entry entry = {feed.event, &thread, &stack};
+        entry.has_duration = event_feed_duration(&feed, &entry.duration_ns);
+        if (feed.event->type->opcode == OPCODE_STOP)
+            activity_times_add(&times, feed.start, &feed.end);
         event_tally_add(&tally, feed.event);
         event_lines_add(&lines, &entry);
     }
     CLEANUP(answer_deinit) struct answer answer = {0};
-    add_event_summary(&tally, &feed.store, event_feed_state(&feed).duration_ns, &answer);
-    add_activity_tables(&times, &pairing, &answer);
+    add_event_summary(&tally, &model->events, model->duration_ns, &answer);
+    add_activity_tables(&times, &feed.pairing, &answer);
     render_and_discard(&answer);
 }

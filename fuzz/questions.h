@@ -5,6 +5,6 @@
 
 // Each question costs about as much as the rest together, so an input asks only one.
 // `choice` is any number.
-void ask_of_model(const struct model *model, unsigned choice);
+void ask_of_model(struct model *model, unsigned choice);
 // What `kerntide events` does, which needs no model. It takes over `reader`.
-void list_events(struct trace_reader *reader, unsigned choice);
+void list_events(struct model *model, unsigned choice);

@@ -128,10 +128,8 @@ void fuzz(struct bytes input)
     CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
     if (!succeeded(trace_reader_create(fd, "fuzzed.tide", &reader)))
         return;
-    if (choice >= FIRST_EVENT_LISTING) {
-        list_events(take_pointer(reader), choice);
-        return;
-    }
-    CLEANUP(model_destroyp) struct model *model = model_create(reader);
-    ask_of_model(model, choice);
+    bool is_listing = choice >= FIRST_EVENT_LISTING;
+    CLEANUP(model_destroyp)
+    struct model *model = model_create(take_pointer(reader), is_listing ? 0 : MODEL_WHOLE);
+    (is_listing ? list_events : ask_of_model)(model, choice);
 }

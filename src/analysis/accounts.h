@@ -1,7 +1,7 @@
 // How far a trace can be trusted. Every answer about samples carries this.
 #pragma once
 
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 // The counts behind the summary and the warnings.
 struct accounts {
@@ -30,10 +30,10 @@ void add_warnings_with_events(const struct selection *selection, const char *pat
 // The part of that which is about the file, and about what the recorder missed.
 void add_trace_warnings(const struct model *model, struct answer *answer);
 // The part of that which is about the file.
-void add_ending_warnings(const struct trace_state *state, struct answer *answer);
+void add_ending_warnings(const struct model *model, struct answer *answer);
 #define UNKNOWN_EVENT_COUNT UINT64_MAX
 // The part of that which is about lost events. `kept` counts the others.
-void add_event_loss_warnings(const struct trace_state *state, uint64_t kept, struct answer *answer);
+void add_event_loss_warnings(const struct model *model, uint64_t kept, struct answer *answer);
 // The part of that which is about CPU time that the samples do not cover.
 void add_coverage_warning(const struct selection *selection, struct answer *answer);
 // For a table whose columns without a source's name add up several sources by counting samples.

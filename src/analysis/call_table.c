@@ -1,9 +1,9 @@
 #include "analysis/call_table.h"
 
 #include "analysis/call_tree.h"
-#include "analysis/lookup.h"
 #include "analysis/source_columns.h"
 #include "base/memory.h"
+#include "select/lookup.h"
 
 // A workbook has a tree whole up to the first size. Past the second, recursion is folded.
 #define MAX_UNPRUNED_ROWS 150000
@@ -37,8 +37,8 @@ static void select_callees(const struct selection *whole, const struct id_vector
     for (size_t id = 0; id < model->stacks.count; id++)
         stacks[id] =
             stacks[model->stacks.items[id].parent] || frames[model->stacks.items[id].frame];
-    *ret = *whole;
-    ret->samples = (struct id_vector){0};
+    *ret = selection_empty_part(whole);
+    ret->is_mixed = whole->is_mixed;
     vector_for_each (sample, &whole->samples)
         if (stacks[model->samples.stack[*sample]])
             vector_push(&ret->samples, *sample);

@@ -1,7 +1,7 @@
 // The call tree of a selection, as a table.
 #pragma once
 
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 struct calls_request {
     const char *callers; // The function to start from, upwards. NULL to go from the roots down.

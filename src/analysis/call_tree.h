@@ -1,9 +1,7 @@
 // Stacks merged by function name.
 #pragma once
 
-#include "analysis/selection.h"
-
-#define TRUNCATED_NAME "[truncated]"
+#include "select/selection.h"
 
 // Node 0 is above the roots. A node's index is above its parent's.
 struct call_node {

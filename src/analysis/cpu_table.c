@@ -36,13 +36,11 @@ bool has_cpu_activity(const struct model *model)
     return model->activity.count > 0;
 }
 
-// The share of the row's span that the filter's times allow.
-static double share_in_range(const struct trace_activity *row, const struct sample_filter *filter)
+static double selected_share(const struct selection *selection, const struct trace_activity *row)
 {
-    uint64_t start_ns =
-        maximum(row->time_ns - minimum(row->time_ns, row->span_ns), filter->from_ns);
-    uint64_t end_ns = filter->has_to ? minimum(row->time_ns, filter->to_ns) : row->time_ns;
-    return end_ns > start_ns ? (double)(end_ns - start_ns) / (double)row->span_ns : 0;
+    uint64_t start_ns = row->time_ns - minimum(row->time_ns, row->span_ns);
+    uint64_t kept_ns = selection_overlap_ns(selection, start_ns, row->time_ns);
+    return kept_ns ? (double)kept_ns / (double)row->span_ns : 0;
 }
 
 static void add_row(struct totals *totals, const struct trace_activity *row, double share)
@@ -65,30 +63,32 @@ static void add_row(struct totals *totals, const struct trace_activity *row, dou
 
 // Few kernels account for time in hard interrupts: most charge by the tick, which never lands in
 // one, and so give that time to whatever was interrupted. The tracepoints have the real figure.
-static void use_traced_interrupts(const struct model *model, const struct sample_filter *filter,
-                                  struct machine_totals *totals)
+static void use_traced_interrupts(const struct selection *selection, struct machine_totals *totals)
 {
+    const struct model *model = selection->model;
     vector_for_each (run, &model->interrupts) {
-        if (run->cpu >= totals->cpus.count || !filter_allows(filter, run->cpu, run->time_ns) ||
+        if (run->cpu >= totals->cpus.count ||
+            !selection_has_on_cpu(selection, run->cpu, run->time_ns) ||
             !handler_is_hard(&model->handlers.items[run->handler]))
             continue;
         totals->cpus.items[run->cpu].times_ns[INTERRUPT] += (double)run->self_ns;
     }
 }
 
-static void add_up(const struct model *model, const struct sample_filter *filter,
-                   struct machine_totals *totals, struct answer *answer)
+static void add_up(const struct selection *selection, struct machine_totals *totals,
+                   struct answer *answer)
 {
+    const struct model *model = selection->model;
     vector_for_each (row, &model->activity) {
-        double share = share_in_range(row, filter);
+        double share = selected_share(selection, row);
         totals->knows_interrupt_time |= row->interrupt_ns > 0;
         if (row->scope == SCOPE_MACHINE)
             add_row(&totals->all, row, share);
-        else if (!filter->cpus.count || id_vector_contains(&filter->cpus, (unsigned)row->cpu))
+        else if (selection_has_cpu(selection, row->cpu))
             add_row(vector_slot(&totals->cpus, row->cpu), row, share);
     }
     if (!totals->knows_interrupt_time && model->interrupts.count) {
-        use_traced_interrupts(model, filter, totals);
+        use_traced_interrupts(selection, totals);
         totals->knows_interrupt_time = true;
         answer_headline(answer,
                         "Interrupt time is traced; this kernel counts it in the other columns too");
@@ -96,13 +96,13 @@ static void add_up(const struct model *model, const struct sample_filter *filter
 
     // The machine's own counts are of every CPU, so under a filter the chosen ones' are summed.
     struct totals *all = &totals->all;
-    if (filter->cpus.count)
+    if (selection->narrows & NARROWS_CPUS)
         *all = (struct totals){.span_ns = all->span_ns};
     vector_for_each (cpu, &totals->cpus) {
         for (size_t i = 0; i < TIME_PART_COUNT; i++)
             all->times_ns[i] += cpu->times_ns[i];
         for (size_t i = 0; i < COUNT_PART_COUNT; i++) {
-            if (i != INTERRUPTS && !filter->cpus.count)
+            if (i != INTERRUPTS && !(selection->narrows & NARROWS_CPUS))
                 continue;
             all->counts[i] += cpu->counts[i];
             all->has_count[i] |= cpu->has_count[i];
@@ -160,13 +160,12 @@ static void put_totals(struct table *table, const struct totals *totals, double 
     }
 }
 
-struct table *add_cpu_table(const struct model *model, const struct sample_filter *filter,
-                            struct answer *answer)
+struct table *add_cpu_table(const struct selection *selection, struct answer *answer)
 {
-    if (!has_cpu_activity(model))
+    if (!has_cpu_activity(selection->model))
         return NULL;
     struct machine_totals totals = {0};
-    add_up(model, filter, &totals, answer);
+    add_up(selection, &totals, answer);
     struct table *table = answer_add_table(answer, "cpus");
     table->sheet = "CPUs";
     table->chart = (struct chart){

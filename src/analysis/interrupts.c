@@ -29,14 +29,16 @@ void identify_handlers(const struct model *model, enum interrupt_grouping groupi
     }
 }
 
-static void find_groups(const struct model *model, const struct sample_filter *filter,
-                        enum interrupt_grouping grouping, struct interrupt_groups *groups)
+static void find_groups(const struct selection *selection, enum interrupt_grouping grouping,
+                        struct interrupt_groups *groups)
 {
+    const struct model *model = selection->model;
     AUTO_VECTOR struct id_vector identities = {0};
     CLEANUP(id_map_deinit) struct id_map numbers = {0};
     identify_handlers(model, grouping, &identities);
     vector_for_each (run, &model->interrupts) {
-        if (run->handler >= identities.count || !filter_allows(filter, run->cpu, run->time_ns))
+        if (run->handler >= identities.count ||
+            !selection_has_on_cpu(selection, run->cpu, run->time_ns))
             continue;
         uint32_t number = id_map_number(&numbers, identities.items[run->handler],
                                         grouping == BY_HANDLER_AND_CPU ? run->cpu : 0);
@@ -114,9 +116,10 @@ static void add_columns(enum interrupt_grouping grouping, bool any_unhandled, st
                      any_unhandled ? COLUMN_SPARSE : COLUMN_HIDDEN);
 }
 
-struct table *add_interrupt_table(const struct model *model, const struct sample_filter *filter,
+struct table *add_interrupt_table(const struct selection *selection,
                                   enum interrupt_grouping grouping, struct answer *answer)
 {
+    const struct model *model = selection->model;
     static const struct {
         const char *name, *title, *sheet, *category;
     } kinds[] = {
@@ -125,7 +128,7 @@ struct table *add_interrupt_table(const struct model *model, const struct sample
         [BY_MODULE] = {"modules", "By module", "Interrupts by module", "module"},
     };
     AUTO_VECTOR struct interrupt_groups groups = {0};
-    find_groups(model, filter, grouping, &groups);
+    find_groups(selection, grouping, &groups);
     vector_sort(&groups, compare_groups);
     bool any_unhandled = false;
     vector_for_each (group, &groups)

@@ -4,7 +4,7 @@
 // rows. So totals can be added up without counting anything twice.
 #pragma once
 
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 enum interrupt_grouping {
     BY_HANDLER_AND_CPU, // The table `interrupts`.
@@ -13,7 +13,7 @@ enum interrupt_grouping {
 };
 
 // Costliest first. Of the filter, only the CPUs and the times apply.
-struct table *add_interrupt_table(const struct model *model, const struct sample_filter *filter,
+struct table *add_interrupt_table(const struct selection *selection,
                                   enum interrupt_grouping grouping, struct answer *answer);
 
 // Gives each of the model's handlers a number. Those with the same description get the same one, as

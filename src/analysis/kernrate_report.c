@@ -4,10 +4,10 @@
 
 #include "analysis/accounts.h"
 #include "analysis/group.h"
-#include "analysis/lookup.h"
 #include "analysis/source_columns.h"
 #include "analysis/system_summary.h"
 #include "base/text.h"
+#include "select/lookup.h"
 
 struct classic {
     const struct selection *all;
@@ -125,9 +125,9 @@ static void add_mode(const struct classic *classic, enum sample_mode mode)
 {
     // Kernrate counts the idle loop as the kernel's.
     CLEANUP(selection_deinit) struct selection selection;
-    selection_init_within(&selection, classic->all,
-                          mode == MODE_USER ? 1U << MODE_USER : 1U << MODE_KERNEL | 1U << MODE_IDLE,
-                          NULL);
+    selection_init_part(&selection, classic->all,
+                        mode == MODE_USER ? 1U << MODE_USER : 1U << MODE_KERNEL | 1U << MODE_IDLE,
+                        NULL);
     add_section(classic, &selection, "module",
                 mode == MODE_USER ? "user_modules" : "kernel_modules",
                 mode == MODE_USER ? "Results for User Mode" : "Results for Kernel Mode");
@@ -140,7 +140,7 @@ static struct error *add_zoom(const struct classic *classic, const char *typed)
     const struct kernrate_request *request = classic->request;
     struct arena *arena = &classic->answer->arena;
     CLEANUP(selection_deinit) struct selection selection;
-    selection_init_within(&selection, classic->all, 0, module);
+    selection_init_part(&selection, classic->all, 0, module);
     const char *name = arena_format(arena, "zoom_%s", typed);
     add_section(classic, &selection, "function", name,
                 arena_format(arena, "Zoomed module %s", module));
@@ -192,8 +192,7 @@ static void add_machine(const struct classic *classic)
         {"interrupts", "Interrupts"},
         {"interrupts_per_s", "Rate/s"},
     };
-    struct table *cpus =
-        add_cpu_table(classic->all->model, &(struct sample_filter){0}, classic->answer);
+    struct table *cpus = add_cpu_table(classic->all, classic->answer);
     if (!cpus || !table_row_count(cpus))
         return;
     cpus->title = "Overall Summary";

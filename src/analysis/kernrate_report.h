@@ -1,7 +1,7 @@
 // The report that Kernrate's users know, in its order and with its columns.
 #pragma once
 
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 // Kernrate's timer counts events of this length.
 #define KERNRATE_EVENT_NS 100

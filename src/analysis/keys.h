@@ -1,7 +1,7 @@
 // What samples can be grouped by. Each key knows its value for a sample, and its columns.
 #pragma once
 
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 #define DEFAULT_BUCKET_SIZE 16
 

@@ -1,9 +1,9 @@
 #include "analysis/module_calls.h"
 
-#include "analysis/lookup.h"
 #include "analysis/source_columns.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "select/lookup.h"
 #include "trace/kernel_names.h"
 
 enum direction {

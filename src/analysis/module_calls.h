@@ -1,7 +1,7 @@
 // Who calls into a module, and what time it causes in others.
 #pragma once
 
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 // Adds the table `module_calls`, with at most `top` rows in each direction; 0 is no limit. The time
 // that comes `in` is exactly that spent in the module it`self`, plus that which goes `out`.

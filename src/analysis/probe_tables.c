@@ -213,11 +213,11 @@ void add_probe_warnings(const struct probe_query *query, const struct probe_tota
     if (query->rate.ticks_per_second && !query->rate.invariant)
         answer_warn(answer, "the CPU does not say that its counter is invariant, so microseconds "
                             "may be wrong; fix its speed, or trust only the cycles");
-    if (query->filter && (query->filter->from_ns || query->filter->has_to))
+    if (query->selection->narrows & NARROWS_TIME)
         answer_warn(answer,
                     "probes are read about twice a second, so --from and --to are only that "
                     "exact; --probe-events records each pass with its time");
-    bool by_cpu = query->detail == DETAIL_CPU || (query->filter && query->filter->cpus.count);
+    bool by_cpu = query->detail == DETAIL_CPU || query->selection->narrows & NARROWS_CPUS;
     for (size_t i = 0; by_cpu && i < query->row_count; i++) {
         if (!query->rows[i].pid)
             continue;

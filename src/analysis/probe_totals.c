@@ -3,17 +3,16 @@
 #include "base/string_pool.h"
 #include "base/text.h"
 
-struct probe_query probe_query_of(const struct model *model)
+struct probe_query probe_query_of(const struct selection *selection)
 {
-    return (struct probe_query){model->probes.items, model->probes.count, model->tick_rate};
+    const struct model *model = selection->model;
+    return (struct probe_query){model->probes.items, model->probes.count, model->tick_rate,
+                                selection};
 }
 
 bool probe_query_allows(const struct probe_query *query, const struct trace_probe *row)
 {
-    const struct sample_filter *filter = query->filter;
-    if (filter && (!ids_allow(&filter->pids, row->pid) || !ids_allow(&filter->tids, row->tid) ||
-                   !filter_allows(filter, (unsigned)row->cpu, row->time_ns) ||
-                   (filter->modes && !(filter->modes >> (row->pid ? MODE_USER : MODE_KERNEL) & 1))))
+    if (!selection_has_probe(query->selection, row))
         return false;
     vector_for_each (name, &query->names)
         if (text_equal(*name, row->name))

@@ -3,7 +3,7 @@
 
 #include <kerntide/detail/probe_record.h>
 
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 enum probe_detail {
     DETAIL_NONE,
@@ -16,8 +16,8 @@ struct probe_query {
     const struct trace_probe *rows;
     size_t row_count;
     struct trace_tick_rate rate;
-    const struct sample_filter *filter; // May be NULL.
-    struct text_vector names;           // Empty for all.
+    const struct selection *selection;
+    struct text_vector names; // Empty for all.
     enum probe_detail detail;
 };
 
@@ -36,8 +36,8 @@ struct probe_totals VECTOR_OF(struct probe_total *);
 void probe_totals_init(struct probe_totals *totals, const struct probe_query *query);
 void probe_totals_deinit(struct probe_totals *totals);
 
-// The trace's rows and rate, with nothing left out.
-struct probe_query probe_query_of(const struct model *model);
+// Of all that the selection keeps.
+struct probe_query probe_query_of(const struct selection *selection);
 bool probe_query_allows(const struct probe_query *query, const struct trace_probe *row);
 
 static inline double ticks_to_us(double ticks, struct trace_tick_rate rate)

@@ -124,8 +124,7 @@ struct table *add_source_table(const struct selection *selection, struct answer 
         put_count_if(table, source->period, source->period);
         put_count_if(table, counted, column->total.samples);
         put_count_if(table, counted, column->total.value);
-        put_count_if(table,
-                     source_count_is_known(selection->model, source) && !selection->is_filtered,
+        put_count_if(table, source_count_is_known(selection->model, source) && !selection->narrows,
                      scaled_count(source));
         table_put_real_if(table, source->is_tallied, running_percent(source));
         put_count_if(table, counted && source->is_tallied, source->tally.lost);

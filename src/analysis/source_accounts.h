@@ -1,7 +1,7 @@
 // How far each source of samples can be trusted.
 #pragma once
 
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 enum source_status {
     STATUS_COUNTED,

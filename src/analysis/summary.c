@@ -5,16 +5,17 @@
 #include "analysis/source_accounts.h"
 #include "base/text.h"
 #include "base/utc_time.h"
+#include "select/events.h"
 
 bool holds_only_events(const struct model *model)
 {
-    return !model->samples.count && (model->events.count || model->events.types.count);
+    return !model->samples.count && (model->event_count || model->events.types.count);
 }
 
 struct accounts accounts_of(const struct selection *selection)
 {
     const struct model *model = selection->model;
-    struct accounts accounts = {.finished = model->has_end && model->health.sealed};
+    struct accounts accounts = {.finished = model->has_end && model_health(model).sealed};
     memcpy(accounts.endings, selection->endings, sizeof(accounts.endings));
     memcpy(accounts.modes, selection->modes, sizeof(accounts.modes));
     vector_for_each (source, &model->sources)
@@ -33,7 +34,7 @@ struct accounts accounts_of(const struct selection *selection)
     accounts.lost_samples =
         accounts.incidents[INCIDENT_RING_FULL] + accounts.incidents[INCIDENT_QUEUE_FULL] +
         accounts.incidents[INCIDENT_LOST_BY_PERF] + accounts.incidents[INCIDENT_DAMAGE_DROPPED] +
-        model->health.damaged_samples + model->end.unwritten_samples;
+        model_health(model).damaged_samples + model->end.unwritten_samples;
     accounts.lost_events = count_lost_events(model->incidents.items, model->incidents.count);
     return accounts;
 }
@@ -56,17 +57,17 @@ static void add_headlines(const struct selection *selection, const struct accoun
                          answer);
     if (holds_only_counts(model))
         return;
-    if (model->counter_values.count) {
-        size_t count = model->counters.count - 1;
+    if (model->counter_value_count) {
+        size_t count = model_count_counters(model);
         answer_headline(answer, "%s counter%s over %s, which kerntide counters --input shows",
                         format_count(count).text, plural(count),
                         format_duration(model->duration_ns).text);
-        if (!model->samples.count && !model->events.count)
+        if (!model->samples.count && !model->event_count)
             return;
     }
     if (holds_only_events(model)) {
         answer_headline(answer, "%s event%s in %s, and no samples; %s lost",
-                        format_count(model->events.count).text, plural(model->events.count),
+                        format_count(model->event_count).text, plural(model->event_count),
                         format_duration(model->duration_ns).text,
                         format_count(accounts->lost_events).text);
         return;
@@ -91,7 +92,7 @@ static void add_headlines(const struct selection *selection, const struct accoun
         add_source_headlines(selection, answer);
 
     line.count = 0;
-    if (selection->is_filtered)
+    if (selection->narrows)
         buffer_printf(&line, "%s selected (%.1f%%): ", format_count(samples).text,
                       percent_of(samples, accounts->samples));
     enum sample_mode last = model_is_whole_system(model) ? MODE_IDLE : MODE_KERNEL;
@@ -105,9 +106,9 @@ static void add_headlines(const struct selection *selection, const struct accoun
     answer_headline(answer, "%s%s lost; %s stack%s truncated", buffer_text(&line),
                     format_count(accounts->lost_samples).text, format_count(truncated).text,
                     plural(truncated));
-    if (model->events.count || accounts->lost_events)
+    if (model->event_count || accounts->lost_events)
         answer_headline(answer, "Also %s event%s, which kerntide events shows; %s lost",
-                        format_count(model->events.count).text, plural(model->events.count),
+                        format_count(model->event_count).text, plural(model->event_count),
                         format_count(accounts->lost_events).text);
 }
 
@@ -193,7 +194,7 @@ struct table *add_summary(const struct selection *selection, struct answer *answ
     uint64_t samples = selection->total.samples, complete = accounts.endings[STACK_COMPLETE];
     const char *cpu_count = model_property(model, "cpu_count");
     put_count(table, "samples", true, samples);
-    put_count(table, "events", true, selection->events);
+    put_count(table, "events", true, selection_count_events(selection));
     put_count(table, "lost", true, accounts.lost_samples + accounts.lost_events);
     put_count(table, "lost_samples", true, accounts.lost_samples);
     put_count(table, "lost_events", true, accounts.incidents[INCIDENT_EVENTS_LOST]);
@@ -205,7 +206,7 @@ struct table *add_summary(const struct selection *selection, struct answer *answ
     put_count(table, "truncated_stacks", true, samples - complete);
     put_sampled_times(selection, &accounts, table);
     // The kernel's account is of the whole target, and cannot be split to match a filter.
-    put_ms(table, "cpu_ms", model->has_usage && !selection->is_filtered, model->usage.cpu_ns);
+    put_ms(table, "cpu_ms", model->has_usage && !selection->narrows, model->usage.cpu_ns);
     put_ms(table, "duration_ms", true, model->duration_ns);
     put_count(table, "switches", model->switches.count, model->switches.count);
     put_count(table, "frequency_hz", accounts.timer,
@@ -221,7 +222,7 @@ struct table *add_summary(const struct selection *selection, struct answer *answ
     put_text(table, "cpu_model", model_property(model, "cpu_model"));
     put_count(table, "cpus", cpu_count, cpu_count ? strtoull(cpu_count, NULL, 10) : 0);
     put_text(table, "recorder", model_property(model, "recorder"));
-    put_count(table, "file_bytes", true, model->health.file_size);
+    put_count(table, "file_bytes", true, model_health(model).file_size);
     if (has_notable_sources(model))
         add_source_table(selection, answer)->hidden = true;
     return answer->main_table = table;

@@ -1,15 +1,14 @@
 // How the machine as a whole spent its time.
 #pragma once
 
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 // Whether the trace has the kernel's account of each CPU.
 bool has_cpu_activity(const struct model *model);
 
 // Adds the table `cpus`: a row for each CPU that the filter allows, and a last for them all, whose
 // `cpu` is null. Returns NULL, and adds nothing, if the trace has no such account.
-struct table *add_cpu_table(const struct model *model, const struct sample_filter *filter,
-                            struct answer *answer);
+struct table *add_cpu_table(const struct selection *selection, struct answer *answer);
 // Adds the table `processes`: each one's user and kernel time, and its service.
 struct table *add_process_table(const struct selection *selection, uint64_t top,
                                 struct answer *answer);

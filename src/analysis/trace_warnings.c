@@ -1,27 +1,26 @@
-// Warnings that need no model, so that they serve a live reader too.
+// Warnings that need only the definitions, so that they serve a live reader too.
 #include "analysis/accounts.h"
 #include "analysis/command_ending.h"
 #include "base/text.h"
 
-static void warn_of_damage(const struct trace_state *state, struct answer *answer)
+static void warn_of_damage(const struct model *model, struct answer *answer)
 {
-    const struct trace_health *health = &state->health;
-    if (health->damaged_parts)
+    struct trace_health health = model_health(model);
+    if (health.damaged_parts)
         answer_warn(answer,
                     "the trace is damaged in %s place%s, the first at byte %s: %s sample%s lost, "
                     "and names defined there show as " DAMAGED_NAME
                     "; copy the file again if you can",
-                    format_count(health->damaged_parts).text, plural(health->damaged_parts),
-                    format_count(health->first_damage_offset).text,
-                    format_count(health->damaged_samples).text, plural(health->damaged_samples));
-    if (health->damaged_event_blocks)
+                    format_count(health.damaged_parts).text, plural(health.damaged_parts),
+                    format_count(health.first_damage_offset).text,
+                    format_count(health.damaged_samples).text, plural(health.damaged_samples));
+    if (health.damaged_event_blocks)
         answer_warn(answer,
                     "%s block%s of events could not be read; how many events that is, no count of "
                     "losses can say",
-                    format_count(health->damaged_event_blocks).text,
-                    plural(health->damaged_event_blocks));
-    for (size_t i = 0; i < state->incident_count; i++) {
-        const struct trace_incident *incident = &state->incidents[i];
+                    format_count(health.damaged_event_blocks).text,
+                    plural(health.damaged_event_blocks));
+    vector_for_each (incident, &model->incidents) {
         if (incident->kind == INCIDENT_DAMAGE_DROPPED)
             answer_warn(answer, "this is a copy of a damaged trace: %s sample%s lost%s%s",
                         format_count(incident->count).text, plural(incident->count),
@@ -29,29 +28,29 @@ static void warn_of_damage(const struct trace_state *state, struct answer *answe
     }
 }
 
-void add_ending_warnings(const struct trace_state *state, struct answer *answer)
+void add_ending_warnings(const struct model *model, struct answer *answer)
 {
-    const struct trace_health *health = &state->health;
-    if (!state->has_end && !health->sealed)
+    struct trace_health health = model_health(model);
+    if (!model->has_end && !health.sealed)
         answer_warn(answer,
                     "the trace is unfinished: the recorder was killed or still runs, or the file "
                     "was cut short; this is its first %s, without source lines",
-                    format_duration(state->duration_ns).text);
-    else if (!state->has_end)
+                    format_duration(model->duration_ns).text);
+    else if (!model->has_end)
         answer_warn(answer, "the trace is unfinished: it was made from a file that is cut short");
-    else if (!health->sealed)
+    else if (!health.sealed)
         answer_warn(answer, "the end of the trace is cut off: the samples are there, but lines and "
                             "code may not be; kerntide symbolize adds them again");
-    warn_of_damage(state, answer);
-    if (health->unknown_chunks)
+    warn_of_damage(model, answer);
+    if (health.unknown_chunks)
         answer_warn(answer, "the trace holds data that only a newer kerntide can show; upgrade to "
                             "see it");
-    if (command_failed(&state->end))
+    if (command_failed(&model->end))
         answer_warn(answer, "the command %s, so it may not have done all of its work",
-                    describe_command_ending(&state->end, &answer->arena));
-    if (state->has_end && state->end.reason == END_SIZE_LIMIT)
+                    describe_command_ending(&model->end, &answer->arena));
+    if (model->has_end && model->end.reason == END_SIZE_LIMIT)
         answer_warn(answer, "the recording stopped early, at its size limit; raise --max-size");
-    if (state->has_end && state->end.reason == END_WRITE_FAILED)
+    if (model->has_end && model->end.reason == END_WRITE_FAILED)
         answer_warn(answer, "the recording stopped early, because the disk was full or failing; "
                             "free some space, or record to another disk with -o");
 }
@@ -60,11 +59,10 @@ struct loss {
     uint64_t count, first_ns, last_ns;
 };
 
-static struct loss loss_of_kind(const struct trace_state *state, enum incident_kind kind)
+static struct loss loss_of_kind(const struct model *model, enum incident_kind kind)
 {
     struct loss loss = {.first_ns = UINT64_MAX};
-    for (size_t i = 0; i < state->incident_count; i++) {
-        const struct trace_incident *incident = &state->incidents[i];
+    vector_for_each (incident, &model->incidents) {
         if (incident->kind != kind)
             continue;
         loss.count += incident->count;
@@ -74,7 +72,7 @@ static struct loss loss_of_kind(const struct trace_state *state, enum incident_k
     return loss;
 }
 
-void add_event_loss_warnings(const struct trace_state *state, uint64_t kept, struct answer *answer)
+void add_event_loss_warnings(const struct model *model, uint64_t kept, struct answer *answer)
 {
     static const struct {
         enum incident_kind kind;
@@ -91,9 +89,9 @@ void add_event_loss_warnings(const struct trace_state *state, uint64_t kept, str
     };
     uint64_t written = kept;
     for (size_t i = 0; i < ARRAY_COUNT(kinds); i++)
-        written += loss_of_kind(state, kinds[i].kind).count;
+        written += loss_of_kind(model, kinds[i].kind).count;
     for (size_t i = 0; i < ARRAY_COUNT(kinds); i++) {
-        struct loss loss = loss_of_kind(state, kinds[i].kind);
+        struct loss loss = loss_of_kind(model, kinds[i].kind);
         if (!loss.count)
             continue;
         AUTO_FREE char *when = loss.first_ns == loss.last_ns

@@ -217,10 +217,8 @@ void add_mixed_sources_warning(const struct selection *selection, bool is_text,
 
 void add_trace_warnings(const struct model *model, struct answer *answer)
 {
-    struct trace_state state = {model->health,      model->has_end,         model->end,
-                                model->duration_ns, model->incidents.items, model->incidents.count};
-    add_ending_warnings(&state, answer);
-    add_event_loss_warnings(&state, model->events.count, answer);
+    add_ending_warnings(model, answer);
+    add_event_loss_warnings(model, model->event_count, answer);
     warn_of_loss(model, answer);
     add_source_warnings(model, answer);
 }
@@ -229,7 +227,7 @@ void add_warnings_with_events(const struct selection *selection, const char *pat
                               struct answer *answer)
 {
     const struct model *model = selection->model;
-    if (!holds_only_events(model) && (model->samples.count || !model->counter_values.count)) {
+    if (!holds_only_events(model) && (model->samples.count || !model->counter_value_count)) {
         add_warnings(selection, path, answer);
         return;
     }
@@ -249,7 +247,7 @@ void add_warnings(const struct selection *selection, const char *path, struct an
         answer_warn(answer, "there are probes, but no samples; see: kerntide probes %s", path);
         return;
     }
-    if (model->counter_values.count && !model->samples.count) {
+    if (model->counter_value_count && !model->samples.count) {
         answer_warn(answer, "there are counters, but no samples; see: kerntide counters --input %s",
                     path);
         return;

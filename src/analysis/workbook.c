@@ -2,8 +2,8 @@
 
 #include "analysis/group.h"
 #include "analysis/interrupts.h"
-#include "analysis/lookup.h"
 #include "analysis/system_summary.h"
+#include "select/lookup.h"
 
 #define DEFAULT_ZOOMED_MODULES 3
 #define BUSY_MODES (1U << MODE_USER | 1U << MODE_KERNEL)
@@ -22,7 +22,7 @@ static struct table *add_sheet(const struct selection *all, const struct workboo
     CLEANUP(grouping_deinit)
     struct grouping grouping = {.bucket_size = request->bucket_size,
                                 .note_few_samples = sheet.category};
-    selection_init_within(&selection, all, sheet.modes, sheet.module);
+    selection_init_part(&selection, all, sheet.modes, sheet.module);
     grouping_set_keys(&grouping, sheet.keys);
     struct table *table = group_samples(&selection, &grouping, sheet.name, request->top, answer);
     table->chart = (struct chart){sheet.category, {"percent"}};
@@ -36,7 +36,7 @@ struct error *add_workbook(const struct selection *selection,
     AUTO_VECTOR struct text_vector zoomed = {0};
     TRY(lookup_modules(model, request->zoomed, &zoomed));
 
-    add_cpu_table(model, request->filter, answer);
+    add_cpu_table(selection, answer);
     add_process_table(selection, request->top, answer);
     add_sheet(selection, request,
               (struct sheet){"Kernel modules", "module", "module", 1U << MODE_KERNEL}, answer);
@@ -63,10 +63,8 @@ struct error *add_workbook(const struct selection *selection,
     for (size_t i = 0; i < ARRAY_COUNT(details); i++)
         add_sheet(selection, request, details[i], answer);
     if (model->interrupts.count) {
-        table_truncate(add_interrupt_table(model, request->filter, BY_HANDLER, answer),
-                       request->top);
-        table_truncate(add_interrupt_table(model, request->filter, BY_HANDLER_AND_CPU, answer),
-                       request->top);
+        table_truncate(add_interrupt_table(selection, BY_HANDLER, answer), request->top);
+        table_truncate(add_interrupt_table(selection, BY_HANDLER_AND_CPU, answer), request->top);
     }
     return NULL;
 }

@@ -2,10 +2,9 @@
 // trace.
 #pragma once
 
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 struct workbook_request {
-    const struct sample_filter *filter;
     const struct text_vector *zoomed; // The modules that get sheets; if none, the hottest do.
     uint64_t bucket_size;             // 0 for the default.
     uint64_t top;                     // 0 for every row.

@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 
-#include "analysis/lookup.h"
 #include "analysis/source_columns.h"
 #include "annotate/code_reader.h"
 #include "annotate/source_text.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "select/lookup.h"
 
 struct annotation {
     const struct selection *selection;

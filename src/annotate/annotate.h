@@ -1,8 +1,8 @@
 // One function's instructions, each with its samples and its line of source.
 #pragma once
 
-#include "analysis/selection.h"
 #include "annotate/source_text.h"
+#include "select/selection.h"
 
 struct annotate_request {
     const char *function;

@@ -2,8 +2,8 @@
 // the trace holds, the instructions between those too.
 #pragma once
 
-#include "analysis/selection.h"
 #include "binary/symbol_search.h"
+#include "select/selection.h"
 
 struct listed_instruction {
     uint32_t function;

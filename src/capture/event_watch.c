@@ -62,7 +62,7 @@ void event_watch_block(struct event_watch *watch, struct capture *capture, uint3
     if (!is_of_interest(watch, block))
         return;
     CLEANUP(event_stream_deinit) struct event_stream stream;
-    event_stream_init(&stream, &watch->types, (struct id_limits){SIZE_MAX, SIZE_MAX}, 0);
+    event_stream_init(&stream, &watch->types, (struct id_limits){SIZE_MAX, SIZE_MAX});
     struct block_reader *reader = block_reader_create(&stream, (struct waiting_block){block});
     while (block->last_ns >= watch->from_ns && block_reader_decode(reader, &stream)) {
         for (const struct stream_event *event = reader->next; event < reader->end; event++) {

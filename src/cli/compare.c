@@ -19,7 +19,7 @@ enum subject {
 
 struct compare {
     struct trace_opener opener;
-    struct sample_filter filter;
+    struct filter filter;
     struct grouping grouping;
     struct output output;
     struct text_vector operands, paths;
@@ -44,7 +44,7 @@ static void compare_deinit(struct compare *compare)
     vector_deinit(&compare->paths);
     vector_deinit(&compare->operands);
     grouping_deinit(&compare->grouping);
-    sample_filter_deinit(&compare->filter);
+    filter_deinit(&compare->filter);
     trace_opener_deinit(&compare->opener);
 }
 
@@ -218,7 +218,7 @@ static struct error *add_input(struct compare *compare, const char *path, const 
 {
     CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
     TRY(trace_opener_open(&compare->opener, path, &reader));
-    CLEANUP(model_destroyp) struct model *model = model_create(reader);
+    CLEANUP(model_destroyp) struct model *model = model_create(take_pointer(reader), MODEL_WHOLE);
     TRY(check_run(compare, model, name));
     if (compare->subject == SUBJECT_UNDECIDED && (model->samples.count || model->probes.count))
         compare->subject = model->samples.count ? SUBJECT_SAMPLES : SUBJECT_PROBES;
@@ -226,14 +226,13 @@ static struct error *add_input(struct compare *compare, const char *path, const 
     struct error *err = selection_init(&selection, model, &compare->filter);
     if (err)
         return error_context(err, "%s", name);
-    output_withhold(&compare->output, model, &selection, &compare->filter);
+    output_withhold(&compare->output, model, &selection);
     if (compare->subject == SUBJECT_PROBES)
-        return probe_comparison_add(&compare->probes, name, model, &compare->filter,
-                                    &compare->answer);
+        return probe_comparison_add(&compare->probes, name, &selection, &compare->answer);
     TRY(comparison_add(&compare->comparison, name, &selection, &compare->answer));
     // A timer's samples are those of the whole run, so naming it selects no part.
     if (selection.source && model->sources.items[selection.source].is_timer &&
-        !filter_limits_events(&compare->filter) && !compare->filter.modules.count)
+        selection.narrows == NARROWS_SOURCES)
         compare->comparison.is_narrowed = false;
     further_sources_add(&compare->further, &compare->comparison, &selection);
     return NULL;

@@ -53,7 +53,7 @@ static struct error *write_export(const void *context, FILE *file)
     const struct export_request *request = context;
     const struct selection *selection = &request->input->selection;
     if (request->format == EXPORT_TRACE_EVENT)
-        render_trace_event(selection, &request->input->filter, request->with_inlined, file);
+        render_trace_event(selection, request->with_inlined, file);
     else if (request->format == EXPORT_PPROF)
         render_pprof(selection, request->with_inlined, file);
     else if (request->side_by_side)
@@ -85,7 +85,6 @@ static struct error *run(int count, char **arguments, int *status)
     if (format == EXPORT_PPROF && output_is_terminal(&output))
         return error_usage(
             "pprof is binary, and cannot be shown on a terminal; name a file with -o FILE.pb.gz");
-    input.only_counts_events = format != EXPORT_TRACE_EVENT;
     TRY(input_open(&input, operands, &output));
 
     CLEANUP(answer_deinit) struct answer answer = {0};

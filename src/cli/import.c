@@ -13,25 +13,25 @@ static struct error *say_what_it_holds(int fd, const char *path)
 {
     CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
     TRY(trace_reader_create(fd, path, &reader));
-    CLEANUP(model_destroyp) struct model *model = model_create(reader);
+    CLEANUP(model_destroyp) struct model *model = model_create(take_pointer(reader), MODEL_WHOLE);
     CLEANUP(selection_deinit) struct selection selection = {0};
     CLEANUP(answer_deinit) struct answer answer = {0};
-    TRY(selection_init(&selection, model, &(struct sample_filter){0}));
+    TRY(selection_init(&selection, model, NULL));
     AUTO_FREE char *word = shell_word(path);
-    if (model->counter_values.count) {
+    if (model->counter_value_count) {
         add_trace_warnings(model, &answer);
         output_warnings(&answer);
-        size_t count = model->counters.count - 1;
+        size_t count = model_count_counters(model);
         say("%s counter%s, %s; next: kerntide counters --input %s, or kerntide view %s",
-            format_count(count).text, plural(count), format_size(model->health.file_size).text,
-            word, word);
+            format_count(count).text, plural(count),
+            format_size(model_health(model).file_size).text, word, word);
         return NULL;
     }
     add_warnings(&selection, path, &answer);
     output_warnings(&answer);
     say("%s sample%s, %s; next: kerntide report %s, or kerntide view %s",
         format_count(selection.total.samples).text, plural(selection.total.samples),
-        format_size(model->health.file_size).text, word, word);
+        format_size(model_health(model).file_size).text, word, word);
     return NULL;
 }
 

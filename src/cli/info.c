@@ -4,7 +4,7 @@
 
 static struct error *run(int count, char **arguments, int *status)
 {
-    CLEANUP(input_deinit) struct input input = {.only_counts_events = true};
+    CLEANUP(input_deinit) struct input input = {0};
     struct output output = {0};
     AUTO_VECTOR struct cli_options options = {0};
     add_input_options(&options, &input, &output);
@@ -18,10 +18,10 @@ static struct error *run(int count, char **arguments, int *status)
     answer.headlines.count = 0;
     vector_for_each (table, &answer.tables)
         (*table)->hidden = false;
-    if (input.model->events.count)
+    if (input.model->event_count)
         answer_headline(&answer, "For the events by name, see: kerntide events %s --summary",
                         input.path);
-    if (input.model->counter_values.count)
+    if (input.model->counter_value_count)
         answer_headline(&answer, "For the counters, see: kerntide counters --input %s", input.path);
     if (input.model->pmc.sources.count)
         add_pmc_headline(input.model,
@@ -33,7 +33,7 @@ static struct error *run(int count, char **arguments, int *status)
     table_truncate(answer.main_table, output_row_limit(&output, 10));
     answer.main_table = summary;
     add_warnings_with_events(&input.selection, input.path, &answer);
-    add_pmc_warnings(input.model, &input.filter, &answer);
+    add_pmc_warnings(&input.selection, &answer);
     return output_answer(&output, &answer);
 }
 

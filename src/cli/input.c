@@ -5,13 +5,12 @@
 #include "base/shell_word.h"
 #include "base/text.h"
 #include "cli/messages.h"
-#include "model/events.h"
 
 void input_deinit(struct input *input)
 {
     selection_deinit(&input->selection);
     model_destroyp(&input->model);
-    sample_filter_deinit(&input->filter);
+    filter_deinit(&input->filter);
     trace_opener_deinit(&input->opener);
 }
 
@@ -22,14 +21,14 @@ static struct error *option_mode(const char *text, void *target)
     for (const char *name; (name = strsep(&rest, ","));) {
         unsigned mode;
         TRY(parse_choice(name, mode_names, MODE_NOT_SAMPLED, &mode));
-        ((struct sample_filter *)target)->modes |= 1U << mode;
+        ((struct filter *)target)->modes |= 1U << mode;
     }
     return NULL;
 }
 
 struct error *option_to(const char *text, void *target)
 {
-    struct sample_filter *filter = target;
+    struct filter *filter = target;
     filter->has_to = true;
     return parse_duration(text, &filter->to_ns);
 }
@@ -43,7 +42,7 @@ void add_symbol_options(struct cli_options *options, struct symbol_options *symb
                  &symbols->use_debuginfod});
 }
 
-void add_filter_options(struct cli_options *options, struct sample_filter *filter)
+void add_filter_options(struct cli_options *options, struct filter *filter)
 {
     add_options(
         options, {"pid", 0, "PID,...", "Only these processes", option_id_list, &filter->pids},
@@ -75,7 +74,7 @@ struct error *choose_trace(struct operands operands, const char **path)
     return NULL;
 }
 
-struct error *check_filter(const struct sample_filter *filter)
+struct error *check_filter(const struct filter *filter)
 {
     if (filter->has_to && filter->to_ns <= filter->from_ns)
         return error_usage("--to is not after --from; both count from the start of the trace");
@@ -99,10 +98,10 @@ struct error *output_add_input(struct output *output, const char *path)
 }
 
 void output_withhold(const struct output *output, struct model *model,
-                     const struct selection *selection, const struct sample_filter *filter)
+                     const struct selection *selection)
 {
     if (output_is_for_sending(output))
-        withhold_from_model(model, selection, filter, output->with_arguments);
+        withhold_from_model(model, selection, output->with_arguments);
 }
 
 struct error *input_open(struct input *input, struct operands operands, struct output *output)
@@ -113,18 +112,11 @@ struct error *input_open(struct input *input, struct operands operands, struct o
     TRY(output_check(output));
     TRY(trace_opener_start(&input->opener));
 
-    CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
+    struct trace_reader *reader;
     TRY(trace_opener_open(&input->opener, input->path, &reader));
-    const struct sample_filter *filter = &input->filter;
-    if (!input->only_counts_events)
-        input->model = model_create(reader);
-    else if (filter_limits_events(filter))
-        input->model = model_create_with_events_in(reader, filter->from_ns,
-                                                   filter->has_to ? filter->to_ns : UINT64_MAX);
-    else
-        input->model = model_create_without_events(reader);
+    input->model = model_create(reader, MODEL_WHOLE & ~input->unneeded_parts);
     TRY(selection_init(&input->selection, input->model, &input->filter));
-    output_withhold(output, input->model, &input->selection, filter);
+    output_withhold(output, input->model, &input->selection);
     return NULL;
 }
 

@@ -1,19 +1,19 @@
 // The trace that a command reads, and the part of it that the filters select.
 #pragma once
 
-#include "analysis/selection.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/trace_opener.h"
+#include "select/selection.h"
 
 #define DEFAULT_TRACE "trace.tide"
 
 // A zeroed one is the default trace, unfiltered.
 struct input {
     const char *path;
-    struct sample_filter filter;
+    struct filter filter;
     struct trace_opener opener;
-    bool only_counts_events;
+    unsigned unneeded_parts; // Of the model.
 
     // Once it is open.
     struct model *model;
@@ -22,17 +22,17 @@ struct input {
 
 void input_deinit(struct input *input);
 
-// For a `struct sample_filter`.
+// For a `struct filter`.
 option_parser option_to;
 
 void add_symbol_options(struct cli_options *options, struct symbol_options *symbols);
-void add_filter_options(struct cli_options *options, struct sample_filter *filter);
+void add_filter_options(struct cli_options *options, struct filter *filter);
 // Both of those, -i, and --with-arguments.
 void add_input_options(struct cli_options *options, struct input *input, struct output *output);
 
 // Sets `*path` from what is left of a command line: one trace, or none for the default.
 MUST_CHECK struct error *choose_trace(struct operands operands, const char **path);
-MUST_CHECK struct error *check_filter(const struct sample_filter *filter);
+MUST_CHECK struct error *check_filter(const struct filter *filter);
 // `output` may be NULL.
 MUST_CHECK struct error *check_not_overwritten(const char *input, const char *output);
 // Each file that an output is made from passes through this. The output may then neither overwrite
@@ -40,7 +40,7 @@ MUST_CHECK struct error *check_not_overwritten(const char *input, const char *ou
 MUST_CHECK struct error *output_add_input(struct output *output, const char *path);
 // Each model that an output is made from passes through this, before any question is asked of it.
 void output_withhold(const struct output *output, struct model *model,
-                     const struct selection *selection, const struct sample_filter *filter);
+                     const struct selection *selection);
 
 MUST_CHECK struct error *input_open(struct input *input, struct operands operands,
                                     struct output *output);

@@ -39,11 +39,11 @@ static struct error *run(int count, char **arguments, int *status)
                     format_duration(model->duration_ns).text);
     static const enum interrupt_grouping groupings[] = {BY_MODULE, BY_HANDLER, BY_HANDLER_AND_CPU};
     for (size_t i = 0; i < ARRAY_COUNT(groupings); i++)
-        table_truncate(add_interrupt_table(model, &input.filter, groupings[i], &answer),
+        table_truncate(add_interrupt_table(&input.selection, groupings[i], &answer),
                        output_row_limit(&output, DEFAULT_TEXT_ROWS));
 
     add_trace_warnings(model, &answer);
-    if (input.filter.pids.count || input.filter.tids.count || input.filter.modes)
+    if (input.selection.narrows & (NARROWS_TASKS | NARROWS_MODES))
         answer_warn(&answer,
                     "--pid, --tid and --mode were not applied: an interrupt belongs to no thread");
     if (!table_row_count(answer.main_table))

@@ -27,7 +27,7 @@ static struct error *add_tables(const struct input *input, unsigned key,
 {
     const struct model *model = input->model;
     if (key == PMC_KEY_COUNT) {
-        add_pmc_tables(model, &input->filter, "", output_row_limit(output, DEFAULT_TEXT_ROWS_EACH),
+        add_pmc_tables(&input->selection, "", output_row_limit(output, DEFAULT_TEXT_ROWS_EACH),
                        answer);
         return NULL;
     }
@@ -37,14 +37,14 @@ static struct error *add_tables(const struct input *input, unsigned key,
             key == PMC_BY_HANDLER
                 ? "interrupts; record with -a --pmc SOURCE,...@irq,softirq"
                 : "chosen events; record with --pmc SOURCE,...@SUBSYSTEM:EVENT,...");
-    table_truncate(add_pmc_table(model, &input->filter, key, "", answer),
+    table_truncate(add_pmc_table(&input->selection, key, "", answer),
                    output_row_limit(output, DEFAULT_TEXT_ROWS));
     return NULL;
 }
 
 static struct error *run(int count, char **arguments, int *status)
 {
-    CLEANUP(input_deinit) struct input input = {.only_counts_events = true};
+    CLEANUP(input_deinit) struct input input = {0};
     struct output output = {0};
     unsigned key = PMC_KEY_COUNT;
     AUTO_VECTOR struct cli_options options = {0};
@@ -66,8 +66,8 @@ static struct error *run(int count, char **arguments, int *status)
         answer_headline(&answer, "A CPU's counts are its threads' plus its handlers'");
     TRY(add_tables(&input, key, &output, &answer));
     add_trace_warnings(model, &answer);
-    add_pmc_warnings(model, &input.filter, &answer);
-    if (!table_row_count(answer.main_table) && filter_limits_events(&input.filter))
+    add_pmc_warnings(&input.selection, &answer);
+    if (!table_row_count(answer.main_table) && input.selection.narrows & NARROWS_EVENTS)
         answer_warn(&answer, "nothing passes the filters; the trace lasts %s",
                     format_duration(model->duration_ns).text);
     else if (!table_row_count(answer.main_table) && !model->pmc.intervals.count)

@@ -59,7 +59,7 @@ static struct error *show_live(struct request *request, struct operands operands
     if (operands.count || request->input.path || (live->module && live->pids.count))
         return error_usage(
             "a trace, -p and --module each name what to read; give only one of them");
-    if (request->input.filter.from_ns || request->input.filter.has_to)
+    if (filter_narrows(&request->input.filter) & NARROWS_TIME)
         return error_usage(
             "--from and --to need a trace; record one with: kerntide record --probes");
     if (live->watch && (request->output.path || request->output.format == FORMAT_XLSX))
@@ -67,6 +67,7 @@ static struct error *show_live(struct request *request, struct operands operands
                            "instead, or use: kerntide record --probes");
     TRY(output_check(&request->output));
     audience_make_private(&request->output.audience);
+    request->input.selection = selection_without_trace(&request->input.filter);
     live->interval_ns = live->interval_ns ?: NS_PER_SECOND;
     return show_live_probes(live, request->query, &request->output);
 }
@@ -77,7 +78,6 @@ static struct error *show_trace(struct request *request, struct operands operand
         return error_usage("--reset and --watch need something that is running; add -p PID or "
                            "--module NAME");
     struct input *input = &request->input;
-    input->only_counts_events = true;
     TRY(input_open(input, operands, &request->output));
     const struct model *model = input->model;
     if (!model->probes.count)
@@ -103,7 +103,7 @@ static struct error *show_trace(struct request *request, struct operands operand
 static struct error *run(int count, char **arguments, int *status)
 {
     CLEANUP(request_deinit) struct request request = {0};
-    request.query.filter = &request.input.filter;
+    request.query.selection = &request.input.selection;
     AUTO_VECTOR struct cli_options options = {0};
     add_probe_options(&options, &request);
     struct operands operands;

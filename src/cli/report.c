@@ -146,7 +146,7 @@ static void add_flat_profile(struct report *report)
 static void add_system(struct report *report)
 {
     const struct input *input = &report->input;
-    struct table *cpus = add_cpu_table(input->model, &input->filter, &report->answer);
+    struct table *cpus = add_cpu_table(&input->selection, &report->answer);
     add_process_table(&input->selection, output_row_limit(&report->output, DEFAULT_TEXT_ROWS_EACH),
                       &report->answer);
     if (cpus)
@@ -230,9 +230,9 @@ static void add_counts(struct report *report, bool is_overview, enum pmc_key key
     uint64_t rows =
         output_row_limit(&report->output, is_overview ? DEFAULT_TEXT_ROWS_EACH : DEFAULT_TEXT_ROWS);
     if (is_overview && (stands_in || report->output.format != FORMAT_TEXT)) {
-        add_pmc_tables(input->model, &input->filter, "pmc_", rows, answer);
+        add_pmc_tables(&input->selection, "pmc_", rows, answer);
     } else if (stands_in && key != PMC_KEY_COUNT) {
-        table_truncate(add_pmc_table(input->model, &input->filter, key, "pmc_", answer), rows);
+        table_truncate(add_pmc_table(&input->selection, key, "pmc_", answer), rows);
     } else {
         if (stands_in)
             answer_warn(
@@ -241,7 +241,7 @@ static void add_counts(struct report *report, bool is_overview, enum pmc_key key
                 input->path);
         return;
     }
-    add_pmc_warnings(input->model, &input->filter, answer);
+    add_pmc_warnings(&input->selection, answer);
     if (!stands_in)
         answer->main_table = of_samples;
 }
@@ -263,7 +263,6 @@ static struct error *run(int count, char **arguments, int *status)
     TRY(parse(&report, count, arguments, &operands));
     vector_for_each (module, &report.zoomed)
         vector_push(&input->filter.modules, *module);
-    input->only_counts_events = true;
     TRY(input_open(input, operands, &report.output));
 
     // In a workbook, --zoom chooses sheets; the rest of it is of every module.
@@ -276,7 +275,7 @@ static struct error *run(int count, char **arguments, int *status)
     const struct selection *whole = is_workbook ? &unzoomed : &input->selection;
     add_summary(whole, &report.answer)->hidden = true;
     // The cause may quote an event of any process.
-    if (is_workbook ? !whole->is_filtered : !input->filter.from_ns && !input->filter.has_to)
+    if (is_workbook ? !whole->narrows : !(whole->narrows & NARROWS_TIME))
         add_trigger_headline(input->model, &report.answer);
     add_warnings(whole, input->path, &report.answer);
     bool is_overview = !report.grouping.keys.count && !report.grouping.bucket_size &&
@@ -284,7 +283,7 @@ static struct error *run(int count, char **arguments, int *status)
                        !report.module_calls && !report.system && !report.inclusive;
     enum pmc_key key = key_for_counts(&report.grouping);
     TRY(add_requested(&report));
-    struct workbook_request workbook = {&input->filter, &report.zoomed, report.grouping.bucket_size,
+    struct workbook_request workbook = {&report.zoomed, report.grouping.bucket_size,
                                         output_row_limit(&report.output, 0)};
     if (is_workbook)
         TRY(add_workbook(whole, &workbook, &report.answer));

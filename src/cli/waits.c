@@ -1,8 +1,8 @@
 #include "analysis/waits/waits.h"
 #include "analysis/accounts.h"
-#include "analysis/waits/timeline.h"
 #include "base/text.h"
 #include "cli/input.h"
+#include "model/timeline.h"
 
 #define DEFAULT_TEXT_ROWS 15
 
@@ -38,8 +38,8 @@ static struct error *run(int count, char **arguments, int *status)
     CLEANUP(answer_deinit) struct answer answer = {0};
     answer_headline(&answer, "%s", model_property(model, "target") ?: input.path);
     add_trace_warnings(model, &answer);
-    struct wait_tables tables = add_wait_tables(model, &input.filter, whole_stacks, &answer);
-    if (input.filter.modes)
+    struct wait_tables tables = add_wait_tables(&input.selection, whole_stacks, &answer);
+    if (input.selection.narrows & NARROWS_MODES)
         answer_warn(&answer, "--mode was not applied: a thread that waits is in neither mode");
     if (!table_row_count(tables.threads))
         answer_warn(&answer, "no thread passes the filters; the trace lasts %s",

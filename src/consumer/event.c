@@ -14,9 +14,9 @@ void event_extras_deinit(struct event_extras *extras)
     vector_deinit(&extras->frames);
 }
 
-static const struct event_thread *thread_of(const struct kt_trace_event *event)
+static struct thread_names thread_of(const struct kt_trace_event *event)
 {
-    return &event->names->threads.items[event->raw->context.thread];
+    return model_thread_names(event->model, event->raw->context.thread);
 }
 
 uint64_t kt_trace_event_time_ns(const struct kt_trace_event *event)
@@ -31,22 +31,22 @@ int kt_trace_event_cpu(const struct kt_trace_event *event)
 
 int kt_trace_event_pid(const struct kt_trace_event *event)
 {
-    return event_thread_is_known(thread_of(event)) ? (int)thread_of(event)->process->pid : -1;
+    return thread_of(event).is_known ? (int)thread_of(event).pid : -1;
 }
 
 int kt_trace_event_tid(const struct kt_trace_event *event)
 {
-    return event_thread_is_known(thread_of(event)) ? (int)thread_of(event)->tid : -1;
+    return thread_of(event).is_known ? (int)thread_of(event).tid : -1;
 }
 
 const char *kt_trace_event_process_name(const struct kt_trace_event *event)
 {
-    return thread_of(event)->process->name;
+    return thread_of(event).process;
 }
 
 const char *kt_trace_event_thread_name(const struct kt_trace_event *event)
 {
-    return thread_of(event)->name;
+    return thread_of(event).thread;
 }
 
 const char *kt_trace_event_provider(const struct kt_trace_event *event)
@@ -189,16 +189,16 @@ size_t kt_trace_frame_count(const struct kt_trace_event *event)
     struct event_extras *extras = event->extras;
     const struct event_context *context = &event->raw->context;
     if (extras->frames_of.stack != context->stack || extras->frames_of.ending != context->ending) {
-        event_names_stack(event->names, context, &extras->frames);
+        model_list_frames(event->model, context->stack, context->ending, &extras->frames);
         extras->frames_of = *context;
     }
     return extras->frames.count;
 }
 
-static struct event_frame frame_at(const struct kt_trace_event *event, size_t frame)
+static struct stack_frame frame_at(const struct kt_trace_event *event, size_t frame)
 {
     return frame < kt_trace_frame_count(event) ? event->extras->frames.items[frame]
-                                               : (struct event_frame){0};
+                                               : (struct stack_frame){0};
 }
 
 const char *kt_trace_frame_function(const struct kt_trace_event *event, size_t frame)

@@ -3,18 +3,18 @@
 
 #include <kerntide/trace.h>
 
-#include "trace/event_names.h"
+#include "model/stack_frames.h"
 
 // What is worked out only if it is asked for, though the event is const.
 struct event_extras {
     struct buffer texts[MAX_EVENT_FIELDS];
-    struct event_frames frames;
+    struct stack_frames frames;
     struct event_context frames_of;
 };
 
 struct kt_trace_event {
     const struct stream_event *raw;
-    const struct event_names *names;
+    const struct model *model;
     struct event_extras *extras;
     bool has_duration;
     uint64_t duration_ns;

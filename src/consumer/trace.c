@@ -7,11 +7,11 @@
 #include "base/text.h"
 #include "consumer/errors.h"
 #include "consumer/event.h"
+#include "model/event_feed.h"
 #include "os/clock.h"
 #include "os/file.h"
 #include "session/protocol.h"
 #include "trace/activity_pairing.h"
-#include "trace/event_feed.h"
 #include "trace_file/input_file.h"
 
 struct name_pattern {
@@ -25,6 +25,7 @@ enum verdict {
 };
 
 struct kt_trace {
+    struct model *model;
     struct event_feed feed;
     const char *name;
     int session_fd;
@@ -35,20 +36,21 @@ struct kt_trace {
     VECTOR(struct name_pattern) patterns;
     VECTOR(uint8_t) verdicts; // By type.
 
-    struct activity_pairing pairing;
     struct kt_trace_event event;
     struct loss_event loss;
     struct event_extras extras;
     struct arena arena;
 };
 
-static struct kt_trace *trace_create(const char *name, int session_fd)
+static struct kt_trace *trace_create(struct model *model, const char *name, int session_fd)
 {
     struct kt_trace *trace = allocate(1, sizeof(*trace));
     trace->name = arena_copy_text(&trace->arena, name);
     trace->session_fd = session_fd;
     trace->to_ns = UINT64_MAX;
-    trace->event = (struct kt_trace_event){NULL, &trace->feed.names, &trace->extras};
+    trace->model = model;
+    event_feed_init(&trace->feed, model, true);
+    trace->event = (struct kt_trace_event){NULL, model, &trace->extras};
     return trace;
 }
 
@@ -61,8 +63,7 @@ struct kt_trace_error *kt_trace_open(const char *path, struct kt_trace **ret)
                                : trace_reader_create(fd, path, &reader);
     if (err)
         return public_error(err);
-    *ret = trace_create(path, -1);
-    event_feed_init(&(*ret)->feed, reader);
+    *ret = trace_create(model_create(reader, 0), path, -1);
     return NULL;
 }
 
@@ -73,8 +74,7 @@ struct kt_trace_error *kt_trace_follow(const char *session, struct kt_trace **re
     struct error *err = session_follow(session, &(struct stall_watch){0}, &fd);
     if (err)
         return public_error(err);
-    *ret = trace_create(session, fd);
-    event_feed_init_live(&(*ret)->feed);
+    *ret = trace_create(model_create_live(), session, fd);
     return NULL;
 }
 
@@ -87,7 +87,7 @@ void kt_trace_close(struct kt_trace *trace)
     error_destroy(trace->failure);
     vector_deinit(&trace->patterns);
     vector_deinit(&trace->verdicts);
-    activity_pairing_deinit(&trace->pairing);
+    model_destroy(trace->model);
     event_extras_deinit(&trace->extras);
     arena_deinit(&trace->arena);
     free(trace);
@@ -106,9 +106,7 @@ void kt_trace_select_time(struct kt_trace *trace, uint64_t from_ns, uint64_t to_
     trace->from_ns = from_ns;
     trace->to_ns = to_ns;
     trace->has_selection = true;
-    // An activity may have started long before.
-    if (!trace->feed.is_live && !event_store_has_activities(&trace->feed.store))
-        event_feed_skip_to(&trace->feed, from_ns);
+    event_feed_skip_to(&trace->feed, from_ns);
 }
 
 static bool is_selected(struct kt_trace *trace, const struct stream_event *event)
@@ -124,44 +122,31 @@ static bool is_selected(struct kt_trace *trace, const struct stream_event *event
     return *verdict == SELECTED && event->context.time_ns >= trace->from_ns;
 }
 
-static void pair_activity(struct kt_trace *trace, const struct stream_event *event)
-{
-    struct activity_end start,
-        end = activity_end_of(&trace->pairing, event,
-                              &trace->feed.names.threads.items[event->context.thread]);
-    if (event->type->opcode == OPCODE_START) {
-        activity_start(&trace->pairing, &end);
-    } else if (activity_stop(&trace->pairing, &end, &start)) {
-        trace->event.has_duration = true;
-        trace->event.duration_ns = activity_duration_ns(&start, &end);
-    }
-}
-
 // Why events may be missing that no loss accounts for, or NULL.
 static struct error *check_ending(const struct kt_trace *trace, bool read_to_end)
 {
-    struct trace_state state = event_feed_state(&trace->feed);
-    struct short_text time = format_duration(state.duration_ns);
-    if (state.health.damaged_parts || trace->feed.stream.malformed_events)
+    const struct model *model = trace->model;
+    struct short_text time = format_duration(model->duration_ns);
+    if (model_health(model).damaged_parts || trace->feed.stream.malformed_events)
         return error_failure("%s is damaged, so events or names are missing; kerntide info says "
                              "where",
                              trace->name);
-    vector_for_each (incident, &trace->feed.incidents)
+    vector_for_each (incident, &trace->model->incidents)
         if (incident->kind == INCIDENT_DAMAGE_DROPPED)
             return error_failure("%s is a copy of a damaged trace, so events or names may be "
                                  "missing; find an intact one",
                                  trace->name);
     if (!read_to_end)
         return NULL;
-    if (trace->feed.is_live && !state.has_end)
+    if (model->is_live && !model->has_end)
         return error_failure("session %s broke off at %s: it was cancelled or killed, or this "
                              "reader fell too far behind; see kerntide sessions",
                              trace->name, time.text);
-    if (!state.has_end)
+    if (!model->has_end)
         return error_failure("%s is unfinished: the recorder was killed or still runs, or the file "
                              "was cut short; this was its first %s",
                              trace->name, time.text);
-    if (state.end.reason == END_SIZE_LIMIT || state.end.reason == END_WRITE_FAILED)
+    if (model->end.reason == END_SIZE_LIMIT || model->end.reason == END_WRITE_FAILED)
         return error_failure("the recording of %s stopped early, at its size limit or because the "
                              "disk was full; give it more room",
                              trace->name);
@@ -187,7 +172,7 @@ static bool receive(struct kt_trace *trace, int timeout_ms, uint64_t *deadline_n
     }
     if (poll(&(struct pollfd){trace->session_fd, POLLIN}, 1, timeout_ms) <= 0)
         return false;
-    trace->failure = event_feed_read(&trace->feed, trace->session_fd, trace->name);
+    trace->failure = event_feed_read(&trace->feed, trace->model, trace->session_fd, trace->name);
     if (trace->failure)
         event_feed_stop(&trace->feed);
     return true;
@@ -203,8 +188,8 @@ enum kt_trace_step kt_trace_next(struct kt_trace *trace, int timeout_ms,
         trace->event.has_duration = false;
         if (step == FEED_EVENT) {
             const struct stream_event *event = trace->event.raw = feed->event;
-            if (event->type->opcode)
-                pair_activity(trace, event);
+            trace->event.has_duration =
+                event->type->opcode && event_feed_duration(feed, &trace->event.duration_ns);
             if (!trace->has_selection)
                 return KT_TRACE_EVENT;
             if (event->context.time_ns >= trace->to_ns)
@@ -239,10 +224,10 @@ int kt_trace_descriptor(const struct kt_trace *trace)
 
 uint64_t kt_trace_lost_events(const struct kt_trace *trace)
 {
-    return count_lost_events(trace->feed.incidents.items, trace->feed.incidents.count);
+    return count_lost_events(trace->model->incidents.items, trace->model->incidents.count);
 }
 
 uint64_t kt_trace_start_unix_ns(const struct kt_trace *trace)
 {
-    return trace->feed.start_unix_ns;
+    return strtoull(model_property(trace->model, "start_unix_ns") ?: "0", NULL, 10);
 }

@@ -7,14 +7,7 @@ void counter_feed_deinit(struct counter_feed *feed)
     vector_deinit(&feed->chunk);
 }
 
-struct model_counter_value counter_value_of_row(const struct trace_counter_value *row)
-{
-    return (struct model_counter_value){row->time_ns, row->span_ns, counter_row_value(row),
-                                        (uint32_t)row->counter,
-                                        (uint32_t)minimum(row->observations, (uint64_t)UINT32_MAX)};
-}
-
-// Refuses the rows that the model counted as damage.
+// Refuses the rows that the model counts as damage.
 static bool take_row(void *context, const union trace_row *any)
 {
     struct counter_feed *feed = context;
@@ -23,25 +16,23 @@ static bool take_row(void *context, const union trace_row *any)
         row->counter >= feed->model->counters.count)
         return false;
     feed->last_ns = row->time_ns;
-    vector_push(&feed->chunk, counter_value_of_row(row));
+    if (feed->model->counters.items[row->counter])
+        vector_push(&feed->chunk,
+                    {row->time_ns, row->span_ns, counter_row_value(row), (uint32_t)row->counter,
+                     (uint32_t)minimum(row->observations, (uint64_t)UINT32_MAX)});
     return true;
 }
 
-const struct model_counter_value *counter_feed_peek(struct counter_feed *feed)
+const struct counter_value *counter_feed_next(struct counter_feed *feed)
 {
-    const struct model *model = feed->model;
-    if (!feed->reader)
-        return feed->next < model->counter_values.count ? &model->counter_values.items[feed->next]
-                                                        : NULL;
-    if (!feed->has_begun)
-        trace_reader_rewind(feed->reader);
-    feed->has_begun = true;
-    for (struct trace_chunk chunk; feed->next == feed->chunk.count;) {
-        if (!trace_reader_skim_chunk(feed->reader, &chunk))
+    const struct trace_chunks *chunks = &feed->model->row_chunks;
+    while (feed->next == feed->chunk.count) {
+        if (feed->next_chunk == chunks->count)
             return NULL;
+        struct trace_chunk *chunk = &chunks->items[feed->next_chunk++];
         feed->next = feed->chunk.count = 0;
-        if (chunk.header.table == TRACE_COUNTER_VALUES)
-            trace_reader_decode(feed->reader, &chunk, take_row, feed);
+        if (chunk->header.table == TRACE_COUNTER_VALUES)
+            trace_reader_decode(feed->model->reader, chunk, take_row, feed);
     }
-    return &feed->chunk.items[feed->next];
+    return &feed->chunk.items[feed->next++];
 }

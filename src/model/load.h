@@ -1,4 +1,4 @@
-// The two halves of making a model.
+// The steps of making a model.
 #pragma once
 
 #include "model/model.h"
@@ -8,9 +8,18 @@ bool model_pmc_add_source(struct model *model, const struct trace_pmc_source *ro
 bool model_pmc_add_event(struct model *model, const struct trace_pmc_event *row);
 bool model_pmc_add_interval(struct model *model, const struct trace_pmc_interval *row);
 
-// Fills a zeroed model, mainly by the two steps below.
-void model_load(struct model *model, struct trace_reader *reader);
-// Takes in the rows as they are. Ids that are used but never defined get zeroed entries.
-void model_read_rows(struct model *model, struct trace_reader *reader);
-// Gives every entry a name.
-void model_settle_names(struct model *model);
+// Takes in the rows of a chunk as they are. An id that is used but not defined gets a placeholder.
+void model_read_chunk(struct model *model, struct trace_chunk *chunk);
+// The part that a table belongs to, or 0 for one that is always loaded.
+unsigned model_part_of(uint32_t table);
+// Reads the chunks that have arrived: some now, and the rest into the lists of chunks.
+void model_read_arrived(struct model *model);
+
+// Gives each definition without a name a placeholder, and points those that lack what they refer to
+// at one.
+void model_mend(struct model *model);
+// Once all the definitions are in.
+void model_tell_names_apart(struct model *model);
+void model_name_unnamed(struct model *model, struct model_function *function);
+// After the samples have changed: finds their frames, and their sources' totals.
+void model_digest_samples(struct model *model);

@@ -1,42 +1,6 @@
 #include "model/model.h"
 
-#include "base/memory.h"
 #include "base/text.h"
-#include "model/load.h"
-#include "model/unsampled_time.h"
-
-static void digest_samples(struct model *model)
-{
-    struct model_samples *samples = &model->samples;
-    samples->frame = allocate(samples->count, sizeof(*samples->frame));
-    for (size_t i = 0; i < samples->count; i++)
-        samples->frame[i] = model->stacks.items[samples->stack[i]].frame;
-    for (size_t i = 0; i < samples->count; i++) {
-        struct model_source *source = &model->sources.items[samples->source[i]];
-        if (samples->mode[i] == MODE_NOT_SAMPLED) {
-            source->unsampled_value += samples->period[i];
-            continue;
-        }
-        source->rows++;
-        source->busy_value += samples->mode[i] == MODE_IDLE ? 0 : samples->period[i];
-    }
-}
-
-void model_load(struct model *model, struct trace_reader *reader)
-{
-    model_read_rows(model, reader);
-    model->health = trace_reader_health(reader);
-    model_add_unsampled_time(model);
-    model_settle_names(model);
-    digest_samples(model);
-}
-
-struct model *model_create(struct trace_reader *reader)
-{
-    struct model *model = allocate(1, sizeof(*model));
-    model_load(model, reader);
-    return model;
-}
 
 void model_destroy(struct model *model)
 {
@@ -61,7 +25,10 @@ void model_destroy(struct model *model)
     vector_deinit(&model->usages);
     vector_deinit(&model->probes);
     vector_deinit(&model->counters);
-    vector_deinit(&model->counter_values);
+    vector_deinit(&model->counter_times);
+    vector_deinit(&model->event_chunks);
+    vector_deinit(&model->row_chunks);
+    trace_reader_destroy(model->reader);
     model_pmc_deinit(&model->pmc);
     if (model->mask)
         event_mask_deinit(model->mask);
@@ -80,10 +47,12 @@ const char *model_property(const struct model *model, const char *name)
     return NULL;
 }
 
-void model_stream_events(const struct model *model, uint64_t from_ns, struct event_stream *ret)
+size_t model_count_counters(const struct model *model)
 {
-    event_stream_init(ret, &model->events,
-                      (struct id_limits){model->threads.count, model->stacks.count}, from_ns);
+    size_t count = 0;
+    for (size_t id = 1; id < model->counters.count; id++)
+        count += model->counters.items[id] != NULL;
+    return count;
 }
 
 bool model_is_whole_system(const struct model *model)

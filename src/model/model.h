@@ -1,4 +1,5 @@
-// A trace in memory. Once it is loaded, only analysis/withhold changes it, before any question.
+// A trace in memory: its definitions, and the parts that were asked for. Events and counter values
+// stay in the file, and are read as they fall due: see event_feed.h and counter_feed.h.
 //
 // Definitions are indexed by their ids, and every id in the model is a valid index, however damaged
 // the file: entry 0 stands for "none", and one whose definition was lost is named [damaged]. All
@@ -15,6 +16,7 @@
 
 #define UNKNOWN_NAME "[unknown]"
 #define DAMAGED_NAME "[damaged]"
+#define TRUNCATED_NAME "[truncated]"
 
 struct model_source {
     const char *name, *unit;
@@ -94,14 +96,8 @@ struct model_interrupt {
     bool unhandled;
 };
 
-struct model_counter_value {
-    uint64_t time_ns, span_ns;
-    double value; // NaN for a gap.
-    uint32_t counter;
-    uint32_t observations; // As in the row.
-};
-
-// Columns, all of one length, in nearly the order of time.
+// Stacks with a weight: columns, all of one length, in nearly the order of time. They are what was
+// sampled, unless select/weighted_stacks.h has put blocked time or events in their place.
 struct model_samples {
     size_t count, capacity;
     uint64_t *time_ns, *period;
@@ -111,8 +107,24 @@ struct model_samples {
     uint8_t *mode, *ending;
 };
 
+enum model_part {
+    MODEL_SAMPLES = 1 << 0,
+    MODEL_EVENT_COUNT = 1 << 1,
+    MODEL_COUNTER_TIMES = 1 << 2,
+    MODEL_SWITCHES = 1 << 3,
+    MODEL_OTHER_ROWS = 1 << 4, // Interrupts, CPUs' activity, probes, intervals of counts, and code.
+    MODEL_WHOLE = (1 << 5) - 1,
+};
+
+struct trace_chunks VECTOR_OF(struct trace_chunk);
+
 struct model {
-    struct trace_health health;
+    struct trace_reader *reader;
+    bool is_live;
+    unsigned parts;                   // Those that are loaded.
+    struct trace_chunks event_chunks; // In order of their first times.
+    struct trace_chunks row_chunks;   // Of counter values, and of what was not loaded at once.
+
     VECTOR(struct trace_property) properties;
     VECTOR(struct model_source) sources;
     VECTOR(struct model_process) processes;
@@ -125,7 +137,9 @@ struct model {
     VECTOR(struct model_file) files;
     struct model_samples samples;
     struct event_store events;
-    struct event_mask *mask; // NULL unless some threads are withheld.
+    uint64_t event_count;
+    uint64_t checkpoint_end_ns; // Every event before this has arrived.
+    struct event_mask *mask;    // NULL unless some threads are withheld.
 
     VECTOR(struct model_handler) handlers;
     VECTOR(struct model_interrupt) interrupts;
@@ -133,9 +147,9 @@ struct model {
     VECTOR(struct trace_context_switch) switches;
     VECTOR(struct trace_probe) probes;
     struct trace_tick_rate tick_rate;
-    struct text_vector counters;                       // Their paths.
-    VECTOR(struct model_counter_value) counter_values; // In order of time.
-    bool has_only_counter_times; // Of those, it has just the first at each time.
+    struct text_vector counters;    // Their paths. One that is withheld has none.
+    VECTOR(uint64_t) counter_times; // At which any was read, in order.
+    uint64_t counter_value_count;
     struct model_pmc pmc;
     VECTOR(struct trace_code) code;
     VECTOR(struct trace_code_line) code_lines;
@@ -146,19 +160,46 @@ struct model {
     struct trace_end end;
     uint64_t duration_ns;
 
+    struct {
+        size_t threads, functions, frames, stacks;
+    } mended; // How far `model_mend` has come in each.
     struct string_pool names;
     struct arena arena;
 };
 
-struct model *model_create(struct trace_reader *reader);
+// It takes over `reader`.
+struct model *model_create(struct trace_reader *reader, unsigned parts);
+// For a trace that is still arriving. It gets only definitions, through `event_feed_receive`.
+struct model *model_create_live(void);
 void model_destroy(struct model *model);
 DEFINE_DESTROYP(model)
+
+// Loads those of `parts` that it lacks.
+void model_load(struct model *model, unsigned parts);
+
+// Damage in a chunk is found only when that is read.
+static inline struct trace_health model_health(const struct model *model)
+{
+    return trace_reader_health(model->reader);
+}
 
 // NULL if the trace does not have it.
 const char *model_property(const struct model *model, const char *name);
 
-// Starts reading the events. The threads and stacks that they name are valid indexes.
-void model_stream_events(const struct model *model, uint64_t from_ns, struct event_stream *ret);
+// Who a row belongs to.
+struct thread_names {
+    uint32_t pid, tid;
+    const char *process, *thread;
+    bool is_known;
+};
+
+static inline struct thread_names model_thread_names(const struct model *model, uint32_t id)
+{
+    const struct model_thread *thread = &model->threads.items[id];
+    const struct model_process *process = &model->processes.items[thread->process];
+    return (struct thread_names){process->pid, thread->tid, process->name, thread->name,
+                                 thread->tid || thread->process};
+}
 
 // Every event that reaches an output passes through this.
 static inline const struct stream_event *model_mask_event(const struct model *model,
@@ -167,6 +208,7 @@ static inline const struct stream_event *model_mask_event(const struct model *mo
     return model->mask ? event_mask_apply(model->mask, event) : event;
 }
 
+size_t model_count_counters(const struct model *model);
 bool model_is_whole_system(const struct model *model);
 // False if a source was not allowed to.
 bool model_samples_kernel(const struct model *model);

@@ -15,6 +15,8 @@ static const char *placeholder(struct model *model, size_t id)
     vector_for_each (entry, vector)                                                                \
     entry->name = entry->name ?: placeholder(model, (size_t)(entry - (vector)->items))
 
+#define add_entry(vector) ((uint32_t)(vector_slot(vector, (vector)->count), (vector)->count - 1))
+
 // Readers follow a stack to its root once for each line that they print, or more.
 static void cut_deep_stacks(struct model *model)
 {
@@ -38,21 +40,28 @@ static void cut_deep_stacks(struct model *model)
                                         "limit, show only their innermost function")});
 }
 
-// A stack or frame without a definition is pointed at entries that have none either.
-static void mend_stacks(struct model *model)
+// A thread, frame or stack without a definition is pointed at a new entry that has none either.
+static void mend_references(struct model *model)
 {
-    struct model_frame damaged = {.module = (uint32_t)model->modules.count,
-                                  .function = (uint32_t)model->functions.count};
-    vector_slot(&model->modules, damaged.module);
-    vector_slot(&model->functions, damaged.function);
-    for (size_t id = 1; id < model->frames.count; id++)
-        if (!model->frames.items[id].module)
-            model->frames.items[id] = damaged;
-
-    vector_push(&model->frames, damaged);
-    for (size_t id = 1; id < model->stacks.count; id++)
-        if (!model->stacks.items[id].frame)
-            model->stacks.items[id].frame = (uint32_t)model->frames.count - 1;
+    uint32_t process = 0, frame = 0;
+    struct model_frame damaged = {0};
+    for (size_t *id = &model->mended.threads; *id + 1 < model->threads.count;) {
+        struct model_thread *thread = &model->threads.items[++*id];
+        if (!thread->name)
+            thread->process = process = process ?: add_entry(&model->processes);
+    }
+    for (size_t *id = &model->mended.stacks; *id + 1 < model->stacks.count;) {
+        struct model_stack *stack = &model->stacks.items[++*id];
+        if (!stack->frame)
+            stack->frame = frame = frame ?: add_entry(&model->frames);
+    }
+    for (size_t *id = &model->mended.frames; *id + 1 < model->frames.count;) {
+        if (model->frames.items[++*id].module)
+            continue;
+        damaged.module = damaged.module ?: add_entry(&model->modules);
+        damaged.function = damaged.function ?: add_entry(&model->functions);
+        model->frames.items[*id] = damaged;
+    }
 }
 
 // Two different files with one name are shown by their paths.
@@ -72,22 +81,17 @@ static void tell_namesakes_apart(struct model *model)
     vector_for_each (module, &model->modules)
         if (module->path && id_map_get(&shared, 0, (uintptr_t)module->name))
             module->name = module->path;
+    vector_for_each (function, &model->functions)
+        if (shared.count && function->unnamed && function->module)
+            model_name_unnamed(model, function);
 }
 
-static void name_functions(struct model *model)
+void model_name_unnamed(struct model *model, struct model_function *function)
 {
-    model->functions.items[0].unnamed = true;
-    for (size_t id = 0; id < model->functions.count; id++) {
-        struct model_function *function = &model->functions.items[id];
-        if (!function->short_name) {
-            function->short_name = placeholder(model, id);
-        } else if (function->unnamed) {
-            AUTO_FREE char *name = text_format(
-                "%s+0x%" PRIx64, model->modules.items[function->module].name, function->address);
-            function->short_name = string_pool_intern(&model->names, name);
-        }
-        function->name = function->short_name;
-    }
+    AUTO_FREE char *name =
+        text_format("%s+0x%" PRIx64, model->modules.items[function->module].name ?: DAMAGED_NAME,
+                    function->address);
+    function->name = function->short_name = string_pool_intern(&model->names, name);
 }
 
 // Parameters make names long, so they are shown only where they tell two functions apart.
@@ -108,16 +112,9 @@ static void tell_overloads_apart(struct model *model)
             function->name = function->signature;
 }
 
-void model_settle_names(struct model *model)
+void model_mend(struct model *model)
 {
-    mend_stacks(model);
-    cut_deep_stacks(model);
-    // A thread that has no definition belongs to a process that has none.
-    vector_slot(&model->processes, model->processes.count);
-    for (size_t id = 1; id < model->threads.count; id++)
-        if (!model->threads.items[id].name)
-            model->threads.items[id].process = (uint32_t)model->processes.count - 1;
-
+    mend_references(model);
     name_the_undefined(model, &model->sources);
     name_the_undefined(model, &model->processes);
     name_the_undefined(model, &model->threads);
@@ -128,7 +125,16 @@ void model_settle_names(struct model *model)
         process->service = process->service ?: placeholder(model, 0);
     vector_for_each (path, &model->counters)
         *path = *path ?: string_pool_intern(&model->names, DAMAGED_NAME);
+    for (size_t *id = &model->mended.functions; *id < model->functions.count; ++*id) {
+        struct model_function *function = &model->functions.items[*id];
+        if (!function->name)
+            function->name = function->short_name = placeholder(model, *id);
+    }
+}
+
+void model_tell_names_apart(struct model *model)
+{
+    cut_deep_stacks(model);
     tell_namesakes_apart(model);
-    name_functions(model);
     tell_overloads_apart(model);
 }

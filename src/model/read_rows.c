@@ -1,19 +1,13 @@
 #include "base/memory.h"
 #include "base/text.h"
-#include "model/counter_feed.h"
 #include "model/load.h"
 #include "model/sample_columns.h"
 #include "model/source_tallies.h"
 
-struct loading {
-    struct model *model;
-    const struct trace_reader *reader;
-};
-
-// Whether `id` can be believed. If so, it is a valid index of `vector` from now on.
-#define admit(loading, vector, id)                                                                 \
-    ((id) < (vector)->count ||                                                                     \
-     (trace_reader_id_is_plausible((loading)->reader, id) && vector_slot(vector, id)))
+// Whether `id` can be believed. If so, it is a valid index of that table from now on.
+#define admit(table, id)                                                                           \
+    ((id) < model->table.count ||                                                                  \
+     (trace_reader_id_is_plausible(model->reader, id) && vector_slot(&model->table, id)))
 
 static const char *keep(struct model *model, const char *text)
 {
@@ -30,16 +24,14 @@ static void note_time(struct model *model, uint64_t time_ns)
     model->duration_ns = maximum(model->duration_ns, time_ns);
 }
 
-// Defines the handler read_NAME, whose body sees `loading`, `model`, and the row as `row`.
+// Defines the handler read_NAME, whose body sees `model`, and the row as `row`.
 #define ROW_HANDLER(name)                                                                          \
-    static bool take_##name(const struct loading *loading, struct model *model,                    \
-                            const struct trace_##name *row);                                       \
-    static bool read_##name(void *context, const union trace_row *row)                             \
+    static bool take_##name(struct model *model, const struct trace_##name *row);                  \
+    static bool read_##name(void *model, const union trace_row *row)                               \
     {                                                                                              \
-        return take_##name(context, ((struct loading *)context)->model, &row->name);               \
+        return take_##name(model, &row->name);                                                     \
     }                                                                                              \
-    static bool take_##name(const struct loading *loading, struct model *model,                    \
-                            const struct trace_##name *row)
+    static bool take_##name(struct model *model, const struct trace_##name *row)
 
 ROW_HANDLER(property)
 {
@@ -49,7 +41,7 @@ ROW_HANDLER(property)
 
 ROW_HANDLER(source)
 {
-    if (!row->id || row->id > UINT16_MAX || !admit(loading, &model->sources, row->id))
+    if (!row->id || row->id > UINT16_MAX || !admit(sources, row->id))
         return false;
     model->sources.items[row->id] =
         (struct model_source){keep(model, row->name), keep(model, row->unit), row->period,
@@ -59,7 +51,7 @@ ROW_HANDLER(source)
 
 ROW_HANDLER(source_tally)
 {
-    if (!row->source || row->source > UINT16_MAX || !admit(loading, &model->sources, row->source))
+    if (!row->source || row->source > UINT16_MAX || !admit(sources, row->source))
         return false;
     source_add_tally(&model->sources.items[row->source], row);
     return true;
@@ -77,7 +69,7 @@ static const char *service_of(struct model *model, const char *cgroup)
 
 ROW_HANDLER(process)
 {
-    if (!row->id || !admit(loading, &model->processes, row->id))
+    if (!row->id || !admit(processes, row->id))
         return false;
     model->processes.items[row->id] =
         (struct model_process){keep(model, *row->name ? row->name : UNKNOWN_NAME),
@@ -87,8 +79,7 @@ ROW_HANDLER(process)
 
 ROW_HANDLER(thread)
 {
-    if (!row->id || !admit(loading, &model->threads, row->id) ||
-        !admit(loading, &model->processes, row->process))
+    if (!row->id || !admit(threads, row->id) || !admit(processes, row->process))
         return false;
     model->threads.items[row->id] = (struct model_thread){
         keep(model, *row->name ? row->name : UNKNOWN_NAME), (uint32_t)row->tid,
@@ -98,7 +89,7 @@ ROW_HANDLER(thread)
 
 ROW_HANDLER(module)
 {
-    if (!row->id || !admit(loading, &model->modules, row->id))
+    if (!row->id || !admit(modules, row->id))
         return false;
     model->modules.items[row->id] = (struct model_module){
         .name = keep(model, row->kind == MODULE_JIT ? "[jit]" : path_base_name(row->path)),
@@ -114,25 +105,27 @@ ROW_HANDLER(module)
 
 ROW_HANDLER(function)
 {
-    if (!row->id || !admit(loading, &model->functions, row->id) ||
-        !admit(loading, &model->modules, row->module))
+    if (!row->id || !admit(functions, row->id) || !admit(modules, row->module))
         return false;
-    model->functions.items[row->id] = (struct model_function){
-        .short_name = keep(model, row->name),
+    struct model_function *function = &model->functions.items[row->id];
+    *function = (struct model_function){
         .signature = *row->signature ? keep(model, row->signature) : NULL,
         .module = (uint32_t)row->module,
         .unnamed = !*row->name,
         .address = row->address,
         .size = row->size,
     };
+    if (function->unnamed)
+        model_name_unnamed(model, function);
+    else
+        function->name = function->short_name = keep(model, row->name);
     return true;
 }
 
 ROW_HANDLER(frame)
 {
-    if (!row->id || !row->module || !admit(loading, &model->frames, row->id) ||
-        !admit(loading, &model->modules, row->module) ||
-        !admit(loading, &model->functions, row->function))
+    if (!row->id || !row->module || !admit(frames, row->id) || !admit(modules, row->module) ||
+        !admit(functions, row->function))
         return false;
     struct model_frame *frame = &model->frames.items[row->id];
     frame->address = row->address;
@@ -143,8 +136,8 @@ ROW_HANDLER(frame)
 
 ROW_HANDLER(stack)
 {
-    if (row->parent >= row->id || !row->frame || !admit(loading, &model->stacks, row->id) ||
-        !admit(loading, &model->frames, row->frame))
+    if (row->parent >= row->id || !row->frame || !admit(stacks, row->id) ||
+        !admit(frames, row->frame))
         return false;
     model->stacks.items[row->id] =
         (struct model_stack){(uint32_t)row->parent, (uint32_t)row->frame};
@@ -153,7 +146,7 @@ ROW_HANDLER(stack)
 
 ROW_HANDLER(incident)
 {
-    if (!admit(loading, &model->threads, row->thread))
+    if (!admit(threads, row->thread))
         return false;
     vector_push(&model->incidents, *row);
     vector_last(&model->incidents)->text = keep(model, row->text);
@@ -164,9 +157,8 @@ ROW_HANDLER(sample)
 {
     struct model_samples *samples = &model->samples;
     if (row->source > UINT16_MAX || row->cpu > UINT16_MAX || row->mode > MODE_IDLE ||
-        samples->count == UINT32_MAX || !admit(loading, &model->sources, row->source) ||
-        !admit(loading, &model->threads, row->thread) ||
-        !admit(loading, &model->stacks, row->stack))
+        samples->count == UINT32_MAX || !admit(sources, row->source) ||
+        !admit(threads, row->thread) || !admit(stacks, row->stack))
         return false;
     samples_resize(samples, samples->count + 1);
     samples_set(samples, samples->count - 1, *row);
@@ -185,7 +177,7 @@ ROW_HANDLER(usage)
 
 ROW_HANDLER(file)
 {
-    if (!row->id || !admit(loading, &model->files, row->id))
+    if (!row->id || !admit(files, row->id))
         return false;
     model->files.items[row->id] =
         (struct model_file){keep(model, row->path), keep(model, path_base_name(row->path)),
@@ -195,9 +187,8 @@ ROW_HANDLER(file)
 
 ROW_HANDLER(location)
 {
-    if (!row->frame || !admit(loading, &model->frames, row->frame) ||
-        !admit(loading, &model->functions, row->function) ||
-        !admit(loading, &model->files, row->file))
+    if (!row->frame || !admit(frames, row->frame) || !admit(functions, row->function) ||
+        !admit(files, row->file))
         return false;
     struct model_frame *frame = &model->frames.items[row->frame];
     if (row->depth == 0) {
@@ -216,7 +207,7 @@ ROW_HANDLER(location)
 
 ROW_HANDLER(code)
 {
-    if (!admit(loading, &model->modules, row->module))
+    if (!admit(modules, row->module))
         return false;
     vector_push(&model->code, {row->module, row->address, keep_bytes(model, row->bytes)});
     return true;
@@ -224,7 +215,7 @@ ROW_HANDLER(code)
 
 ROW_HANDLER(code_line)
 {
-    if (!admit(loading, &model->modules, row->module) || !admit(loading, &model->files, row->file))
+    if (!admit(modules, row->module) || !admit(files, row->file))
         return false;
     vector_push(&model->code_lines, *row);
     return true;
@@ -241,8 +232,7 @@ ROW_HANDLER(activity)
 
 ROW_HANDLER(handler)
 {
-    if (!row->id || !admit(loading, &model->handlers, row->id) ||
-        !admit(loading, &model->modules, row->module))
+    if (!row->id || !admit(handlers, row->id) || !admit(modules, row->module))
         return false;
     model->handlers.items[row->id] = (struct model_handler){
         keep(model, row->name), (enum handler_role)row->role, (uint32_t)row->module, row->number};
@@ -251,7 +241,7 @@ ROW_HANDLER(handler)
 
 ROW_HANDLER(interrupt)
 {
-    if (row->cpu > UINT16_MAX || !admit(loading, &model->handlers, row->handler))
+    if (row->cpu > UINT16_MAX || !admit(handlers, row->handler))
         return false;
     vector_push(&model->interrupts, {row->time_ns, row->self_ns, (uint32_t)row->handler,
                                      (uint16_t)row->cpu, row->unhandled});
@@ -260,7 +250,7 @@ ROW_HANDLER(interrupt)
 
 ROW_HANDLER(context_switch)
 {
-    if (row->kind >= SWITCH_KIND_LIMIT || !admit(loading, &model->threads, row->thread))
+    if (row->kind >= SWITCH_KIND_LIMIT || !admit(threads, row->thread))
         return false;
     vector_push(&model->switches, *row);
     return true;
@@ -268,15 +258,27 @@ ROW_HANDLER(context_switch)
 
 ROW_HANDLER(event_type)
 {
-    return trace_reader_id_is_plausible(loading->reader, row->id) &&
+    // Events of it may have been handed out already, so it stays as it is.
+    if (model->is_live && row->id < model->events.types.count &&
+        model->events.types.items[row->id].name)
+        return true;
+    return trace_reader_id_is_plausible(model->reader, row->id) &&
            event_store_add_type(&model->events, row);
 }
 
 ROW_HANDLER(event_block)
 {
-    if (!event_store_add_block(&model->events, row))
+    if (!event_block_makes_sense(row))
         return false;
+    model->event_count += row->count;
     note_time(model, row->last_ns);
+    return true;
+}
+
+ROW_HANDLER(checkpoint)
+{
+    model->checkpoint_end_ns = maximum(model->checkpoint_end_ns, row->time_ns + 1);
+    note_time(model, row->time_ns);
     return true;
 }
 
@@ -295,7 +297,7 @@ ROW_HANDLER(probe)
 
 ROW_HANDLER(counter)
 {
-    if (!row->id || !admit(loading, &model->counters, row->id))
+    if (!row->id || !admit(counters, row->id))
         return false;
     model->counters.items[row->id] = keep(model, row->path);
     return true;
@@ -303,14 +305,12 @@ ROW_HANDLER(counter)
 
 ROW_HANDLER(counter_value)
 {
-    bool is_late =
-        model->counter_values.count && row->time_ns < vector_last(&model->counter_values)->time_ns;
-    if (is_late || !row->counter || !admit(loading, &model->counters, row->counter))
+    uint64_t last_ns = model->counter_times.count ? *vector_last(&model->counter_times) : 0;
+    if (row->time_ns < last_ns || !row->counter || !admit(counters, row->counter))
         return false;
-    bool is_new_time =
-        !model->counter_values.count || row->time_ns > vector_last(&model->counter_values)->time_ns;
-    if (is_new_time || !model->has_only_counter_times)
-        vector_push(&model->counter_values, counter_value_of_row(row));
+    if (row->time_ns > last_ns || !model->counter_times.count)
+        vector_push(&model->counter_times, row->time_ns);
+    model->counter_value_count++;
     note_time(model, row->time_ns);
     return true;
 }
@@ -327,8 +327,8 @@ ROW_HANDLER(pmc_event)
 
 ROW_HANDLER(pmc_interval)
 {
-    if (!admit(loading, &model->threads, row->thread) ||
-        !admit(loading, &model->handlers, row->handler) || !model_pmc_add_interval(model, row))
+    if (!admit(threads, row->thread) || !admit(handlers, row->handler) ||
+        !model_pmc_add_interval(model, row))
         return false;
     note_time(model, row->time_ns + row->span_ns);
     return true;
@@ -342,50 +342,51 @@ ROW_HANDLER(end)
     return true;
 }
 
-void model_read_rows(struct model *model, struct trace_reader *reader)
+static const struct {
+    trace_row_handler *read;
+    unsigned part;
+} tables[TRACE_TABLE_LIMIT] = {
+    [TRACE_PROPERTIES] = {read_property},
+    [TRACE_SOURCES] = {read_source},
+    [TRACE_SOURCE_TALLIES] = {read_source_tally},
+    [TRACE_PROCESSES] = {read_process},
+    [TRACE_THREADS] = {read_thread},
+    [TRACE_MODULES] = {read_module},
+    [TRACE_FUNCTIONS] = {read_function},
+    [TRACE_FRAMES] = {read_frame},
+    [TRACE_STACKS] = {read_stack},
+    [TRACE_INCIDENTS] = {read_incident},
+    [TRACE_SAMPLES] = {read_sample, MODEL_SAMPLES},
+    [TRACE_USAGE] = {read_usage, MODEL_SAMPLES},
+    [TRACE_FILES] = {read_file},
+    [TRACE_LOCATIONS] = {read_location},
+    [TRACE_CODE] = {read_code, MODEL_OTHER_ROWS},
+    [TRACE_CODE_LINES] = {read_code_line, MODEL_OTHER_ROWS},
+    [TRACE_END] = {read_end},
+    [TRACE_TICK_RATES] = {read_tick_rate},
+    [TRACE_PROBES] = {read_probe, MODEL_OTHER_ROWS},
+    [TRACE_COUNTERS] = {read_counter},
+    [TRACE_COUNTER_VALUES] = {read_counter_value, MODEL_COUNTER_TIMES},
+    [TRACE_PMC_SOURCES] = {read_pmc_source},
+    [TRACE_PMC_EVENTS] = {read_pmc_event},
+    [TRACE_PMC_INTERVALS] = {read_pmc_interval, MODEL_OTHER_ROWS},
+    [TRACE_SWITCHES] = {read_context_switch, MODEL_SWITCHES},
+    [TRACE_ACTIVITY] = {read_activity, MODEL_OTHER_ROWS},
+    [TRACE_HANDLERS] = {read_handler},
+    [TRACE_INTERRUPTS] = {read_interrupt, MODEL_OTHER_ROWS},
+    [TRACE_EVENT_TYPES] = {read_event_type},
+    [TRACE_EVENT_BLOCKS] = {read_event_block, MODEL_EVENT_COUNT},
+    [TRACE_CHECKPOINTS] = {read_checkpoint},
+};
+
+unsigned model_part_of(uint32_t table)
 {
-    static trace_row_handler *const handlers[TRACE_TABLE_LIMIT] = {
-        [TRACE_PROPERTIES] = read_property,
-        [TRACE_SOURCES] = read_source,
-        [TRACE_SOURCE_TALLIES] = read_source_tally,
-        [TRACE_PROCESSES] = read_process,
-        [TRACE_THREADS] = read_thread,
-        [TRACE_MODULES] = read_module,
-        [TRACE_FUNCTIONS] = read_function,
-        [TRACE_FRAMES] = read_frame,
-        [TRACE_STACKS] = read_stack,
-        [TRACE_INCIDENTS] = read_incident,
-        [TRACE_SAMPLES] = read_sample,
-        [TRACE_USAGE] = read_usage,
-        [TRACE_FILES] = read_file,
-        [TRACE_LOCATIONS] = read_location,
-        [TRACE_CODE] = read_code,
-        [TRACE_CODE_LINES] = read_code_line,
-        [TRACE_END] = read_end,
-        [TRACE_TICK_RATES] = read_tick_rate,
-        [TRACE_PROBES] = read_probe,
-        [TRACE_COUNTERS] = read_counter,
-        [TRACE_COUNTER_VALUES] = read_counter_value,
-        [TRACE_PMC_SOURCES] = read_pmc_source,
-        [TRACE_PMC_EVENTS] = read_pmc_event,
-        [TRACE_PMC_INTERVALS] = read_pmc_interval,
-        [TRACE_SWITCHES] = read_context_switch,
-        [TRACE_ACTIVITY] = read_activity,
-        [TRACE_HANDLERS] = read_handler,
-        [TRACE_INTERRUPTS] = read_interrupt,
-        [TRACE_EVENT_TYPES] = read_event_type,
-        [TRACE_EVENT_BLOCKS] = read_event_block,
-    };
-    vector_slot(&model->sources, 0);
-    vector_slot(&model->processes, 0);
-    vector_slot(&model->threads, 0);
-    vector_slot(&model->modules, 0);
-    vector_slot(&model->functions, 0);
-    vector_slot(&model->frames, 0);
-    vector_slot(&model->stacks, 0);
-    vector_slot(&model->files, 0);
-    trace_reader_rewind(reader);
-    trace_reader_dispatch(reader, handlers, &(struct loading){model, reader});
-    model_scale_multiplexed(model);
-    model_find_throttled(model);
+    return table < TRACE_TABLE_LIMIT ? tables[table].part : 0;
+}
+
+void model_read_chunk(struct model *model, struct trace_chunk *chunk)
+{
+    uint32_t table = chunk->header.table;
+    if (table < TRACE_TABLE_LIMIT && tables[table].read)
+        trace_reader_decode(model->reader, chunk, tables[table].read, model);
 }

@@ -82,7 +82,7 @@ static struct trace_sample define_place(struct model *model)
     const char *name = string_pool_intern(&model->names, NOT_SAMPLED_NAME);
     uint32_t module = (uint32_t)model->modules.count;
     vector_push(&model->modules, {name, name, .kind = MODULE_IDLE, .flags = MODULE_HAS_SYMBOLS});
-    vector_push(&model->functions, {.short_name = name, .module = module});
+    vector_push(&model->functions, {name, name, .module = module});
     vector_push(&model->frames,
                 {.module = module, .function = (uint32_t)model->functions.count - 1});
     vector_push(&model->stacks, {.frame = (uint32_t)model->frames.count - 1});

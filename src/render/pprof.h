@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 // Each sample has its count, then a value for each source. Threads and processes are labels.
 void render_pprof(const struct selection *selection, bool with_inlined, FILE *out);

@@ -181,8 +181,7 @@ static void add_switches(struct timeline *timeline)
     }
 }
 
-void render_trace_event(const struct selection *selection, const struct sample_filter *filter,
-                        bool with_inlined, FILE *out)
+void render_trace_event(const struct selection *selection, bool with_inlined, FILE *out)
 {
     struct timeline timeline = {selection->model, out, with_inlined,
                                 .main_source = selection_main_source(selection)};
@@ -193,10 +192,10 @@ void render_trace_event(const struct selection *selection, const struct sample_f
         close_slices(&timeline, track, 0, NULL);
         vector_deinit(&track->open);
     }
-    if (!selection->is_filtered)
+    if (!selection->narrows)
         add_switches(&timeline);
-    render_timeline_events(selection->model, filter, &timeline.has_events, out);
-    render_counter_tracks(selection->model, filter, &timeline.has_events, out);
+    render_timeline_events(selection, &timeline.has_events, out);
+    render_counter_tracks(selection, &timeline.has_events, out);
     fputs("\n]}\n", out);
     id_map_deinit(&timeline.numbers);
     id_map_deinit(&timeline.named_threads);

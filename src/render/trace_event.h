@@ -3,9 +3,8 @@
 
 #include <stdio.h>
 
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 // A track for each thread, on which runs of samples with the same frames are nested slices.
 // The events that pass `filter` are there too.
-void render_trace_event(const struct selection *selection, const struct sample_filter *filter,
-                        bool with_inlined, FILE *out);
+void render_trace_event(const struct selection *selection, bool with_inlined, FILE *out);

@@ -14,9 +14,7 @@ void activity_pairing_deinit(struct activity_pairing *pairing)
     vector_deinit(&pairing->slots);
 }
 
-struct activity_end activity_end_of(struct activity_pairing *pairing,
-                                    const struct stream_event *event,
-                                    const struct event_thread *thread)
+uint32_t activity_kind_of(struct activity_pairing *pairing, const struct stream_event *event)
 {
     unsigned *kind = vector_slot(&pairing->kind_of_type, event->type_id);
     if (!*kind) {
@@ -27,8 +25,7 @@ struct activity_end activity_end_of(struct activity_pairing *pairing,
         *vector_slot(&pairing->kinds, *kind - 1) =
             (struct activity_kind){type->provider, type->name};
     }
-    return (struct activity_end){event->context.time_ns, event->values[0].number, *kind - 1,
-                                 thread->process->id,    thread->process->pid,    thread->tid};
+    return *kind - 1;
 }
 
 static unsigned *bucket_of(const struct activity_pairing *pairing, const struct activity_end *end)
@@ -54,7 +51,8 @@ static void grow(struct activity_pairing *pairing)
     }
 }
 
-void activity_start(struct activity_pairing *pairing, const struct activity_end *start)
+struct activity_end *activity_start(struct activity_pairing *pairing,
+                                    const struct activity_end *start)
 {
     if (pairing->open_count++ == pairing->buckets.count)
         grow(pairing);
@@ -64,6 +62,7 @@ void activity_start(struct activity_pairing *pairing, const struct activity_end 
     pairing->first_free = open->next;
     *open = (struct open_activity){*start, *bucket, true};
     *bucket = slot;
+    return &open->start;
 }
 
 bool activity_stop(struct activity_pairing *pairing, const struct activity_end *stop,

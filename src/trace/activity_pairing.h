@@ -17,10 +17,8 @@ struct activity_kind {
 struct activity_end {
     uint64_t time_ns, id;
     uint32_t kind; // An index of `kinds`.
-    uint32_t process, pid, tid;
-    // The caller's to set and interpret.
-    uint32_t thread;
-    bool is_selected;
+    uint32_t process, thread, pid, tid;
+    bool is_left_out; // The caller's to set and interpret.
 };
 
 struct open_activity {
@@ -44,10 +42,10 @@ struct activity_pairing {
 void activity_pairing_deinit(struct activity_pairing *pairing);
 
 // `event` is a start or a stop.
-struct activity_end activity_end_of(struct activity_pairing *pairing,
-                                    const struct stream_event *event,
-                                    const struct event_thread *thread);
-void activity_start(struct activity_pairing *pairing, const struct activity_end *start);
+uint32_t activity_kind_of(struct activity_pairing *pairing, const struct stream_event *event);
+// Returns its own copy, which lasts until the next call.
+struct activity_end *activity_start(struct activity_pairing *pairing,
+                                    const struct activity_end *start);
 // False if no start of it is open.
 bool activity_stop(struct activity_pairing *pairing, const struct activity_end *stop,
                    struct activity_end *ret_start);

@@ -18,6 +18,16 @@ int event_type_find_field(const struct event_type *type, const char *name)
     return -1;
 }
 
+int event_type_duration_field(const struct event_type *type)
+{
+    int field = event_type_find_field(type, "duration_ns");
+    field = field < 0 ? event_type_find_field(type, "latency_ns") : field;
+    return field >= 0 && !type->opcode && type->fields[field].kind <= FIELD_SIGNED &&
+                   !field_is_variable(&type->fields[field])
+               ? field
+               : -1;
+}
+
 void event_type_encode_fields(const struct event_type *type, struct buffer *out)
 {
     for (unsigned i = 0; i < type->field_count; i++) {

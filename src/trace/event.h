@@ -48,6 +48,10 @@ struct event_type {
     const struct event_field *fields;
 };
 
+// The field that says how long such an event lasted, up to its time; or -1. An activity has none,
+// as it lasts from its start to its stop.
+int event_type_duration_field(const struct event_type *type);
+
 struct event_value {
     union {
         uint64_t number;

@@ -1,4 +1,4 @@
-// A trace's events in memory, still packed. trace/event_stream.h reads them.
+// The types of a trace's events.
 #pragma once
 
 #include "trace/event.h"
@@ -6,17 +6,14 @@
 // A zeroed one is empty.
 struct event_store {
     VECTOR(struct event_type) types; // By id. One whose definition was lost has no name.
-    VECTOR(struct trace_event_block) blocks;
-    uint64_t count, last_ns;
     struct arena arena;
 };
 
 void event_store_deinit(struct event_store *store);
 
-// These copy the row, and return false for one that makes no sense. The caller checks that a type's
-// id is plausible.
+// Copies the row, and returns false if it makes no sense. The caller checks that its id is
+// plausible.
 bool event_store_add_type(struct event_store *store, const struct trace_event_type *row);
-bool event_store_add_block(struct event_store *store, const struct trace_event_block *row);
 
 bool event_store_has_activities(const struct event_store *store);
 

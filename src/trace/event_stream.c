@@ -4,15 +4,9 @@
 #include "base/numbers.h"
 #include "trace/block_reader.h"
 
-static void release_block(struct waiting_block waiting)
-{
-    if (waiting.is_copy)
-        free((void *)waiting.block);
-}
-
 static void close_block(struct block_reader *reader)
 {
-    release_block(reader->source);
+    free((void *)reader->source.block);
     block_reader_destroy(reader);
 }
 
@@ -24,12 +18,9 @@ static int latest_first(const void *a, const void *b)
 }
 
 void event_stream_init(struct event_stream *stream, const struct event_store *store,
-                       struct id_limits limits, uint64_t from_ns)
+                       struct id_limits limits)
 {
     *stream = (struct event_stream){store, limits, UINT64_MAX};
-    vector_for_each (block, &store->blocks)
-        if (block->last_ns >= from_ns)
-            vector_push(&stream->waiting, {block, stream->waiting.count});
 }
 
 void event_stream_deinit(struct event_stream *stream)
@@ -37,7 +28,7 @@ void event_stream_deinit(struct event_stream *stream)
     vector_for_each (open, &stream->open)
         close_block(open->reader);
     vector_for_each (waiting, &stream->waiting)
-        release_block(*waiting);
+        free((void *)waiting->block);
     vector_deinit(&stream->open);
     vector_deinit(&stream->waiting);
     vector_deinit(&stream->types);
@@ -58,7 +49,7 @@ void event_stream_add(struct event_stream *stream, const struct trace_event_bloc
     for (size_t i = 0; i < ARRAY_COUNT(columns); next += columns[i++]->size)
         if (columns[i]->size)
             columns[i]->data = memcpy(next, columns[i]->data, columns[i]->size);
-    vector_push(&stream->waiting, {copy, order, true});
+    vector_push(&stream->waiting, {copy, order});
     stream->is_sorted = false;
 }
 

@@ -17,9 +17,8 @@ struct id_limits {
 };
 
 struct waiting_block {
-    const struct trace_event_block *block;
-    uint64_t order; // In which it was written.
-    bool is_copy;
+    const struct trace_event_block *block; // A stream has its own copy.
+    uint64_t order;                        // In which it was written.
 };
 
 struct open_block {
@@ -46,12 +45,12 @@ struct event_stream {
     const struct stream_event *merged[MERGED_EVENTS];
 };
 
-// Blocks that end before `from_ns` are left out. While it is read, the store may only gain types.
+// While it is read, the store may only gain types.
 void event_stream_init(struct event_stream *stream, const struct event_store *store,
-                       struct id_limits limits, uint64_t from_ns);
+                       struct id_limits limits);
 void event_stream_deinit(struct event_stream *stream);
 
-// Adds a copy of a block that is not in the store.
+// Adds a copy of the block.
 void event_stream_add(struct event_stream *stream, const struct trace_event_block *block,
                       uint64_t order);
 
@@ -102,31 +101,3 @@ static inline double event_real(enum field_kind kind, uint64_t number)
            : kind == FIELD_SIGNED ? (double)(int64_t)number
                                   : (double)number;
 }
-
-// What the ids in an event's context stand for.
-struct event_process {
-    uint32_t id, pid;
-    const char *name;
-};
-
-struct event_thread {
-    uint32_t tid;
-    const char *name;
-    const struct event_process *process;
-};
-
-static inline bool event_thread_is_known(const struct event_thread *thread)
-{
-    return thread->tid || thread->process->id;
-}
-
-struct event_frame {
-    const char *function, *module;
-    const char *file; // Or NULL.
-    uint64_t address; // In the module.
-    uint32_t line;
-    bool is_inlined;
-};
-
-// The innermost first.
-struct event_frames VECTOR_OF(struct event_frame);

@@ -13,10 +13,6 @@ struct trace_reader {
     struct trace_health health;
     uint64_t intact_samples, intact_event_blocks;
     uint64_t bytes_checked_in_vain;
-    struct {
-        trace_row_handler *handler;
-        void *context;
-    } diversions[TRACE_TABLE_LIMIT];
     struct buffer payload;
     ZSTD_DCtx *decompressor;
 };
@@ -262,6 +258,7 @@ static bool next_chunk(struct trace_reader *reader, bool defers_events, struct t
         }
 
         ret->offset = start;
+        ret->was_decoded = false;
         bool whole = header->stored_size <= file->size - start - sizeof(*header);
         bool is_deferred = defers_events && can_be_checked_later(reader, ret);
         ret->stored = whole && !is_deferred ? stored_bytes(reader, ret) : NULL;
@@ -305,7 +302,7 @@ bool trace_reader_skim_chunk(struct trace_reader *reader, struct trace_chunk *re
     return next_chunk(reader, true, ret);
 }
 
-void trace_reader_decode(struct trace_reader *reader, const struct trace_chunk *chunk,
+void trace_reader_decode(struct trace_reader *reader, struct trace_chunk *chunk,
                          trace_row_handler *handler, void *context)
 {
     struct column_decoder decoder;
@@ -318,7 +315,9 @@ void trace_reader_decode(struct trace_reader *reader, const struct trace_chunk *
             for (size_t i = 0; i < count; i++)
                 rejected -= handler(context, &rows[i]);
     }
-    if (!rejected)
+    bool is_counted = chunk->was_decoded;
+    chunk->was_decoded = true;
+    if (!rejected || is_counted)
         return;
     note_damage(reader, chunk->offset, sizeof(chunk->header) + chunk->header.stored_size);
     if (chunk->header.table == TRACE_SAMPLES) {
@@ -335,19 +334,9 @@ void trace_reader_dispatch(struct trace_reader *reader,
 {
     for (struct trace_chunk chunk; trace_reader_skim_chunk(reader, &chunk);) {
         uint32_t table = chunk.header.table;
-        if (trace_schema(table) && reader->diversions[table].handler)
-            trace_reader_decode(reader, &chunk, reader->diversions[table].handler,
-                                reader->diversions[table].context);
-        else if (trace_schema(table) && handlers[table])
+        if (trace_schema(table) && handlers[table])
             trace_reader_decode(reader, &chunk, handlers[table], context);
     }
-}
-
-void trace_reader_divert(struct trace_reader *reader, enum trace_table table,
-                         trace_row_handler *handler, void *context)
-{
-    reader->diversions[table].handler = handler;
-    reader->diversions[table].context = context;
 }
 
 bool trace_reader_id_is_plausible(const struct trace_reader *reader, uint64_t id)

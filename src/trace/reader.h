@@ -24,6 +24,7 @@ struct trace_chunk {
     struct chunk_header header;
     const void *stored; // Until the reader is next used. If NULL, decoding reads and checks it.
     uint64_t offset;
+    bool was_decoded; // Any damage in it has then been counted.
 };
 
 struct trace_reader;
@@ -56,15 +57,11 @@ bool trace_reader_skim_chunk(struct trace_reader *reader, struct trace_chunk *re
 // row last only for the call.
 typedef bool trace_row_handler(void *context, const union trace_row *row);
 // Passes each row of a chunk, whose table must be a known one, to `handler`.
-void trace_reader_decode(struct trace_reader *reader, const struct trace_chunk *chunk,
+void trace_reader_decode(struct trace_reader *reader, struct trace_chunk *chunk,
                          trace_row_handler *handler, void *context);
 // Passes each remaining row to the handler of its table. Tables without one are not decompressed.
 void trace_reader_dispatch(struct trace_reader *reader,
                            trace_row_handler *const handlers[TRACE_TABLE_LIMIT], void *context);
-
-// From now on, dispatching passes that table's rows to `handler` instead. NULL ends this.
-void trace_reader_divert(struct trace_reader *reader, enum trace_table table,
-                         trace_row_handler *handler, void *context);
 
 // Whether a trace of this size could have so high an id. Readers index arrays by id, and this
 // keeps a small file from claiming a huge one.
@@ -72,13 +69,3 @@ bool trace_reader_id_is_plausible(const struct trace_reader *reader, uint64_t id
 
 struct trace_health trace_reader_health(const struct trace_reader *reader);
 void trace_reader_rewind(struct trace_reader *reader);
-
-// What a reader has learned of how a recording went.
-struct trace_state {
-    struct trace_health health;
-    bool has_end;
-    struct trace_end end;
-    uint64_t duration_ns;
-    const struct trace_incident *incidents;
-    size_t incident_count;
-};

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
+#include "model/event_feed.h"
 #include "os/file.h"
-#include "trace/event_feed.h"
 
 #define RECEIVE_SIZE (256 * KIB)
 
@@ -47,11 +47,12 @@ struct error *trace_reader_create(int fd, const char *name, struct trace_reader 
     return trace_reader_create_on_input(input, (uint64_t)size, name, ret);
 }
 
-struct error *event_feed_read(struct event_feed *feed, int fd, const char *name)
+struct error *event_feed_read(struct event_feed *feed, struct model *model, int fd,
+                              const char *name)
 {
     AUTO_FREE uint8_t *data = reallocate(NULL, RECEIVE_SIZE, 1);
     ssize_t got = read(fd, data, RECEIVE_SIZE);
     if (got >= 0 || errno == ECONNRESET)
-        return event_feed_receive(feed, (struct bytes){data, (size_t)maximum(got, 0)}, name);
+        return event_feed_receive(feed, model, (struct bytes){data, (size_t)maximum(got, 0)}, name);
     return errno == EINTR || errno == EAGAIN ? NULL : error_system(errno, "cannot read %s", name);
 }

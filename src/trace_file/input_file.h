@@ -6,10 +6,12 @@
 #include "trace/reader.h"
 
 struct event_feed;
+struct model;
 
 // Reads `fd` from its start, if it can seek, up to where it ends now. It stays the caller's, to
 // close or to append to. `name` is for messages.
 MUST_CHECK struct error *trace_reader_create(int fd, const char *name, struct trace_reader **ret);
 
 // Reads from a live stream once.
-MUST_CHECK struct error *event_feed_read(struct event_feed *feed, int fd, const char *name);
+MUST_CHECK struct error *event_feed_read(struct event_feed *feed, struct model *model, int fd,
+                                         const char *name);

@@ -27,7 +27,6 @@ layers = {
     'trace/test_circular.c',
     'trace/test_compatibility.c',
     'trace/test_damage.c',
-    'trace/test_event_feed.c',
     'trace/test_event_run.c',
     'trace/test_events.c',
     'trace/test_forgetting_tasks.c',
@@ -75,8 +74,10 @@ layers = {
   ),
   'model': files(
     'model/test_conditions.c',
+    'model/test_event_feed.c',
     'model/test_model.c',
     'model/test_source_tallies.c',
+    'model/test_timeline.c',
     'model/test_unsampled_time.c',
   ),
   'analysis': files(
@@ -86,7 +87,6 @@ layers = {
     'analysis/test_group.c',
     'analysis/test_pmc_tables.c',
     'analysis/test_pmu_ratios.c',
-    'analysis/waits/test_timeline.c',
   ),
   'session': files('session/test_crossing.c'),
   'render': files(

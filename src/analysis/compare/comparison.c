@@ -3,9 +3,9 @@
 #include "analysis/accounts.h"
 #include "analysis/compare/portable_names.h"
 #include "analysis/group.h"
-#include "analysis/lookup.h"
 #include "base/text.h"
 #include "model/source_tallies.h"
+#include "select/lookup.h"
 
 #define KEY_SEPARATOR "\x1f"
 
@@ -173,14 +173,14 @@ void comparison_add_source(struct comparison *comparison, const char *path,
 {
     const struct model *model = selection->model;
     CLEANUP(selection_deinit) struct selection busy = {0}, chosen = {0};
-    selection_init_within(&busy, selection, ~(1U << MODE_IDLE), NULL);
+    selection_init_part(&busy, selection, ~(1U << MODE_IDLE), NULL);
     selection_init_of_source(&chosen, &busy, source);
     struct compared_input *input = comparison_add_input(comparison, path, model);
     input->total = chosen.modes[MODE_USER];
     weight_add(&input->total, chosen.modes[MODE_KERNEL]);
     input->unsampled = chosen.modes[MODE_NOT_SAMPLED].value;
     input->gap = sample_gap_of(model, source);
-    comparison->is_narrowed = selection->is_filtered;
+    comparison->is_narrowed = selection->narrows;
     describe_source(comparison, &model->sources.items[source], input);
     comparison->source = comparison->source ?: input->circumstances[CIRCUMSTANCE_SOURCE];
     add_entries(comparison, &chosen, input);
@@ -233,7 +233,7 @@ struct error *comparison_add(struct comparison *comparison, const char *path,
             arena_format(&comparison->arena,
                          "of several sources, %s is compared; choose with --source", name));
     comparison_add_source(comparison, path, selection, source);
-    if (selection->is_filtered && !vector_last(&comparison->inputs)->total.rows)
+    if (selection->narrows && !vector_last(&comparison->inputs)->total.rows)
         answer_warn_of_input(answer, path, "no sample passes the filters, so it counts as zero");
     return NULL;
 }

@@ -1,9 +1,9 @@
 #include "analysis/compare/further_sources.h"
 
-#include "analysis/lookup.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/source_tallies.h"
+#include "select/lookup.h"
 
 void further_sources_deinit(struct further_sources *further)
 {

@@ -102,10 +102,10 @@ static struct error *pass_on_warnings(const struct model *model, struct probe_qu
 }
 
 struct error *probe_comparison_add(struct probe_comparison *comparison, const char *path,
-                                   const struct model *model, const struct sample_filter *filter,
-                                   struct answer *answer)
+                                   const struct selection *selection, struct answer *answer)
 {
-    struct probe_query query = probe_query_of(model);
+    const struct model *model = selection->model;
+    struct probe_query query = probe_query_of(selection);
     if (!query.row_count)
         return error_failure("%s holds no probes, so it cannot be compared by probe; record it "
                              "again with --probes, or leave it out",
@@ -114,13 +114,12 @@ struct error *probe_comparison_add(struct probe_comparison *comparison, const ch
         return error_failure("%s is cut short or damaged, and does not say how long a cycle is; "
                              "record it again, or leave it out",
                              path);
-    query.filter = filter;
     query.names = comparison->names;
     struct compared_input *input = comparison_add_input(comparison->common, path, model);
     input->unit = "passes";
     comparison->has_partial_run |= !model->has_end || model->end.reason != END_TARGET_EXITED;
-    comparison->common->is_narrowed =
-        comparison->has_partial_run || comparison->names.count || filter_limits_events(filter);
+    comparison->common->is_narrowed = comparison->has_partial_run || comparison->names.count ||
+                                      selection->narrows & NARROWS_EVENTS;
 
     // Whatever the filters, so that a probe that was not passed differs from one that is not there.
     vector_for_each (row, &model->probes)

@@ -34,8 +34,7 @@ void probe_comparison_deinit(struct probe_comparison *comparison);
 
 // Warns `answer` of what the trace lacks.
 MUST_CHECK struct error *probe_comparison_add(struct probe_comparison *comparison, const char *path,
-                                              const struct model *model,
-                                              const struct sample_filter *filter,
+                                              const struct selection *selection,
                                               struct answer *answer);
 // Leaves the probes that were asked for and were passed, and warns `answer` of how the inputs
 // differ. Fails if that is none.

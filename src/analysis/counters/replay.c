@@ -16,10 +16,8 @@ static int ascending(const void *a, const void *b)
 uint64_t counters_usual_step_ns(const struct model *model)
 {
     AUTO_VECTOR VECTOR(uint64_t) steps = {0};
-    const struct model_counter_value *values = model->counter_values.items;
-    for (size_t i = 1; i < model->counter_values.count; i++)
-        if (values[i].time_ns != values[i - 1].time_ns)
-            vector_push(&steps, values[i].time_ns - values[i - 1].time_ns);
+    for (size_t i = 1; i < model->counter_times.count; i++)
+        vector_push(&steps, model->counter_times.items[i] - model->counter_times.items[i - 1]);
     vector_sort(&steps, ascending);
     return steps.count ? steps.items[steps.count / 2] : 0;
 }
@@ -33,31 +31,31 @@ struct counter_epoch counters_epoch(const struct model *model)
     return (struct counter_epoch){utc ? EPOCH_UTC : EPOCH_LOCAL, strtoull(text, NULL, 10)};
 }
 
-static bool is_selected(const struct counter_replay *replay,
-                        const struct model_counter_value *value)
+static void advance(struct counter_replay *replay)
 {
-    return (!replay->wanted || replay->wanted[value->counter]) &&
-           filter_allows(replay->filter, 0, value->time_ns);
+    do
+        replay->next = selection_next_counter_value(replay->selection, &replay->feed);
+    while (replay->next && replay->wanted && !replay->wanted[replay->next->counter]);
 }
 
 // Readings are a little early or late, so each is placed by the middle of what it stands for.
 static uint64_t interval_start_ns(const struct counter_replay *replay,
-                                  const struct model_counter_value *value)
+                                  const struct counter_value *value)
 {
-    uint64_t interval_ns = replay->interval_ns, from_ns = replay->filter->from_ns;
+    uint64_t interval_ns = replay->interval_ns, from_ns = replay->selection->from_ns;
     uint64_t since_ns = value->time_ns - from_ns;
     uint64_t half_ns = minimum(value->span_ns ?: replay->usual_step_ns, interval_ns) / 2;
     since_ns = value->span_ns ? since_ns - minimum(half_ns, since_ns) : since_ns + half_ns;
     return from_ns + since_ns / interval_ns * interval_ns;
 }
 
-static void accumulate(struct counter_replay *replay, const struct model_counter_value *value,
+static void accumulate(struct counter_replay *replay, const struct counter_value *value,
                        unsigned *place)
 {
     struct counter_frame *frame = &replay->frame;
     if (!*place) {
-        vector_push(&frame->points,
-                    {replay->model->counters.items[value->counter], NAN, value->counter});
+        vector_push(&frame->points, {replay->selection->model->counters.items[value->counter], NAN,
+                                     value->counter});
         vector_push(&replay->weights, 0);
         *place = (unsigned)frame->points.count;
     }
@@ -75,11 +73,12 @@ static void accumulate(struct counter_replay *replay, const struct model_counter
 
 const struct counter_frame *counter_replay_next(struct counter_replay *replay)
 {
-    const struct model *model = replay->model;
+    const struct model *model = replay->selection->model;
     struct counter_frame *frame = &replay->frame;
     struct counter_feed *feed = &replay->feed;
     if (!feed->model) {
-        *feed = (struct counter_feed){model, replay->reader};
+        *feed = (struct counter_feed){model};
+        advance(replay);
         replay->usual_step_ns = replay->interval_ns ? counters_usual_step_ns(model) : 0;
     }
     vector_for_each (point, &frame->points)
@@ -87,10 +86,7 @@ const struct counter_frame *counter_replay_next(struct counter_replay *replay)
     frame->points.count = replay->weights.count = frame->span_ns = 0;
 
     uint64_t start_ns = 0, last_ns = UINT64_MAX;
-    for (const struct model_counter_value *value; (value = counter_feed_peek(feed));
-         counter_feed_advance(feed)) {
-        if (!is_selected(replay, value))
-            continue;
+    for (const struct counter_value *value; (value = replay->next); advance(replay)) {
         unsigned *place = vector_slot(&replay->places, value->counter);
         uint64_t own_ns = replay->interval_ns ? interval_start_ns(replay, value) : value->time_ns;
         if (frame->points.count && (own_ns != start_ns || (*place && !replay->interval_ns)))

@@ -2,21 +2,20 @@
 #pragma once
 
 #include "analysis/counters/frame.h"
-#include "analysis/selection.h"
-#include "model/counter_feed.h"
+#include "select/selection.h"
 
 struct counter_replay {
-    const struct model *model;
-    const struct sample_filter *filter; // Only its times count.
-    const bool *wanted;                 // For each id. NULL for all.
+    const struct selection *selection;
+    const bool *wanted; // For each id. NULL for all.
     // 0 keeps every reading. Otherwise a value is the mean of those in one interval, weighted by
-    // their spans, and a gap if they all are. Intervals count from the filter's start. As with the
-    // readings themselves, a recorded one has the time of its end; a log's has that of its start.
+    // their spans, and a gap if they all are. Intervals count from the selection's start. As with
+    // the readings themselves, a recorded one has the time of its end; a log's has that of its
+    // start.
     uint64_t interval_ns;
-    struct trace_reader *reader; // For a model that lacks the values; otherwise NULL.
 
     // Its own, and zero at first.
     struct counter_feed feed;
+    const struct counter_value *next;
     uint64_t usual_step_ns;
     struct id_vector places; // For each id: its index in the frame, plus 1.
     VECTOR(double) weights;

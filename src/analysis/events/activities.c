@@ -199,7 +199,7 @@ void add_activity_tables(struct activity_times *times, const struct activity_pai
                          struct answer *answer)
 {
     vector_for_each (open, &pairing->slots) {
-        if (open->is_open && open->start.is_selected) {
+        if (open->is_open && !open->start.is_left_out) {
             vector_slot(&times->kinds, open->start.kind)->unstopped++;
             vector_push(&times->unmatched, {open->start});
         }

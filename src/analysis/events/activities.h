@@ -1,7 +1,7 @@
 // How long activities took. One counts if either of its ends is selected.
 #pragma once
 
-#include "model/events.h"
+#include "model/event_feed.h"
 #include "table/table.h"
 
 #define MAX_SLOWEST_ACTIVITIES 10

@@ -32,12 +32,13 @@ void add_pmc_headline(const struct model *model, const char *ending, struct answ
                     format_duration(model->duration_ns).text, ending);
 }
 
-static void warn_of_gaps(const struct model *model, const struct sample_filter *filter,
-                         enum pmc_interval_kind kind, struct answer *answer)
+static void warn_of_gaps(const struct selection *selection, enum pmc_interval_kind kind,
+                         struct answer *answer)
 {
+    const struct model *model = selection->model;
     uint64_t count = 0, span_ns = 0, first_ns = UINT64_MAX;
     vector_for_each (gap, &model->pmc.intervals) {
-        if (gap->kind != kind || !pmc_is_gap(gap, filter))
+        if (gap->kind != kind || !selection_has_gap(selection, gap))
             continue;
         count++;
         span_ns += gap->end_ns - gap->start_ns;
@@ -70,12 +71,13 @@ static void warn_of_source(const struct model *model, size_t source, struct answ
                     model->pmc.sources.items[source].name, format_duration(missing_ns).text);
 }
 
-static void warn_of_unseen(const struct model *model, const struct sample_filter *filter,
-                           struct answer *answer)
+static void warn_of_unseen(const struct selection *selection, struct answer *answer)
 {
+    const struct model *model = selection->model;
     uint64_t count = 0, unseen_ns = 0;
     pmc_for_each_exact (interval, &model->pmc) {
-        if (interval->unseen_ns && filter_allows(filter, interval->cpu, interval->start_ns)) {
+        if (interval->unseen_ns &&
+            selection_has_on_cpu(selection, interval->cpu, interval->start_ns)) {
             count++;
             unseen_ns += interval->unseen_ns;
         }
@@ -88,15 +90,15 @@ static void warn_of_unseen(const struct model *model, const struct sample_filter
             format_count(count).text, plural(count), format_duration(unseen_ns).text);
 }
 
-void add_pmc_warnings(const struct model *model, const struct sample_filter *filter,
-                      struct answer *answer)
+void add_pmc_warnings(const struct selection *selection, struct answer *answer)
 {
-    warn_of_gaps(model, filter, PMC_MIXED, answer);
-    warn_of_gaps(model, filter, PMC_STOPPED, answer);
-    warn_of_unseen(model, filter, answer);
+    const struct model *model = selection->model;
+    warn_of_gaps(selection, PMC_MIXED, answer);
+    warn_of_gaps(selection, PMC_STOPPED, answer);
+    warn_of_unseen(selection, answer);
     for (size_t i = 0; i < model->pmc.sources.count; i++)
         warn_of_source(model, i, answer);
-    if (filter->modes)
+    if (selection->narrows & NARROWS_MODES)
         answer_warn(answer, "--mode was not applied to counts, which cannot be divided afterwards; "
                             "record one mode, as with --pmc instructions:u");
 }

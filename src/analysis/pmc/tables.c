@@ -145,12 +145,13 @@ static const char *column_name(const struct table *table, const char *name, stru
     return name;
 }
 
-struct table *add_pmc_table(const struct model *model, const struct sample_filter *filter,
-                            enum pmc_key key, const char *prefix, struct answer *answer)
+struct table *add_pmc_table(const struct selection *selection, enum pmc_key key, const char *prefix,
+                            struct answer *answer)
 {
+    const struct model *model = selection->model;
     struct arena *arena = &answer->arena;
     AUTO_VECTOR struct pmc_totals totals = {0};
-    pmc_tally(model, filter, key, arena, &totals);
+    pmc_tally(selection, key, arena, &totals);
     size_t leader = leading_source(model, &totals);
     vector_for_each (total, &totals)
         total->rank = model->pmc.sources.count ? total->sums[leader].value : 0;
@@ -185,14 +186,15 @@ struct table *add_pmc_table(const struct model *model, const struct sample_filte
     return table;
 }
 
-void add_pmc_tables(const struct model *model, const struct sample_filter *filter,
-                    const char *prefix, uint64_t row_limit, struct answer *answer)
+void add_pmc_tables(const struct selection *selection, const char *prefix, uint64_t row_limit,
+                    struct answer *answer)
 {
+    const struct model *model = selection->model;
     struct table *tables[PMC_KEY_COUNT] = {0};
     for (enum pmc_key key = 0; key < PMC_KEY_COUNT; key++) {
         if (!pmc_has_table(model, key))
             continue;
-        tables[key] = add_pmc_table(model, filter, key, prefix, answer);
+        tables[key] = add_pmc_table(selection, key, prefix, answer);
         table_truncate(tables[key], row_limit);
         tables[key]->omitted_hint =
             arena_format(&answer->arena, "see kerntide pmc --by %s", pmc_key_names[key]);

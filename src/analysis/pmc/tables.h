@@ -15,14 +15,13 @@ static inline bool holds_only_counts(const struct model *model)
 bool pmc_has_table(const struct model *model, enum pmc_key key);
 // Adds `processes`, `threads`, `cpus`, `handlers` or `events`, with `prefix` before that name. The
 // rows with the most of the first source come first.
-struct table *add_pmc_table(const struct model *model, const struct sample_filter *filter,
-                            enum pmc_key key, const char *prefix, struct answer *answer);
+struct table *add_pmc_table(const struct selection *selection, enum pmc_key key, const char *prefix,
+                            struct answer *answer);
 // Each that the trace gives, with up to `row_limit` rows. That of threads is the main one.
-void add_pmc_tables(const struct model *model, const struct sample_filter *filter,
-                    const char *prefix, uint64_t row_limit, struct answer *answer);
+void add_pmc_tables(const struct selection *selection, const char *prefix, uint64_t row_limit,
+                    struct answer *answer);
 
 // Says which sources were read, and on what.
 void add_pmc_headline(const struct model *model, const char *ending, struct answer *answer);
 // Of gaps, of sources that were not always counted, and of filters that do not apply.
-void add_pmc_warnings(const struct model *model, const struct sample_filter *filter,
-                      struct answer *answer);
+void add_pmc_warnings(const struct selection *selection, struct answer *answer);

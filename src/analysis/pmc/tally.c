@@ -8,7 +8,7 @@ struct time_range {
 
 struct tally {
     const struct model *model;
-    const struct sample_filter *filter;
+    const struct selection *selection;
     struct arena *arena;
     struct pmc_totals *totals;
     struct id_map numbers;
@@ -27,22 +27,6 @@ static void tally_deinit(struct tally *tally)
     id_map_deinit(&tally->span_numbers);
     vector_deinit(&tally->open_spans);
     vector_deinit(&tally->span_threads);
-}
-
-bool pmc_is_gap(const struct pmc_interval *interval, const struct sample_filter *filter)
-{
-    return interval->kind != PMC_EXACT && ids_allow(&filter->cpus, interval->cpu) &&
-           interval->end_ns >= filter->from_ns &&
-           (!filter->has_to || interval->start_ns < filter->to_ns);
-}
-
-static bool passes(const struct tally *tally, const struct pmc_interval *interval)
-{
-    const struct model *model = tally->model;
-    const struct model_thread *thread = &model->threads.items[interval->thread];
-    return filter_allows(tally->filter, interval->cpu, interval->start_ns) &&
-           ids_allow(&tally->filter->tids, thread->tid) &&
-           ids_allow(&tally->filter->pids, model->processes.items[thread->process].pid);
 }
 
 static struct pmc_total *slot(struct tally *tally, struct pmc_totals *totals, uint32_t number)
@@ -108,7 +92,8 @@ static void add_to_span(struct tally *tally, const struct pmc_interval *interval
         model->threads.items[*owner].end_ns != thread->start_ns)
         span->subject = 0;
     *owner = interval->thread;
-    if (!passes(tally, interval) || (interval->handler && role == PMC_HANDLER_EXIT)) {
+    if (!selection_has_interval(tally->selection, interval) ||
+        (interval->handler && role == PMC_HANDLER_EXIT)) {
         span->subject = 0;
         return;
     }
@@ -131,7 +116,7 @@ static void add_exact(struct tally *tally, enum pmc_key key, const struct pmc_in
     }
     bool is_of_handlers = key == PMC_BY_HANDLER;
     if ((key != PMC_BY_CPU && is_of_handlers != (interval->handler != 0)) ||
-        !passes(tally, interval))
+        !selection_has_interval(tally->selection, interval))
         return;
     uint32_t subject = key == PMC_BY_PROCESS  ? model->threads.items[interval->thread].process
                        : key == PMC_BY_THREAD ? interval->thread
@@ -146,10 +131,10 @@ static void add_exact(struct tally *tally, enum pmc_key key, const struct pmc_in
 // Whoever ran in a mixed interval, its counts are the CPU's.
 static void add_gap_to_cpu(struct tally *tally, const struct pmc_interval *gap)
 {
-    const struct sample_filter *filter = tally->filter;
     struct pmc_total *total = total_of(tally, gap->cpu, gap->cpu);
-    if (gap->kind == PMC_MIXED && model_is_whole_system(tally->model) && !filter->pids.count &&
-        !filter->tids.count && gap->start_ns >= filter->from_ns)
+    if (gap->kind == PMC_MIXED && model_is_whole_system(tally->model) &&
+        !(tally->selection->narrows & NARROWS_TASKS) &&
+        selection_has_time(tally->selection, gap->start_ns))
         add(tally, total, gap);
     // Its switches are too few in any case.
     total->is_inexact = true;
@@ -168,16 +153,17 @@ static void mark_those_alive(struct tally *tally, enum pmc_key key, struct time_
     }
 }
 
-void pmc_tally(const struct model *model, const struct sample_filter *filter, enum pmc_key key,
-               struct arena *arena, struct pmc_totals *ret)
+void pmc_tally(const struct selection *selection, enum pmc_key key, struct arena *arena,
+               struct pmc_totals *ret)
 {
-    CLEANUP(tally_deinit) struct tally tally = {model, filter, arena, ret};
+    const struct model *model = selection->model;
+    CLEANUP(tally_deinit) struct tally tally = {model, selection, arena, ret};
     identify_handlers(model, BY_HANDLER, &tally.handler_identities);
     struct time_range gaps = {UINT64_MAX, 0};
     vector_for_each (interval, &model->pmc.intervals) {
         if (interval->kind == PMC_EXACT) {
             add_exact(&tally, key, interval);
-        } else if (pmc_is_gap(interval, filter)) {
+        } else if (selection_has_gap(selection, interval)) {
             gaps = (struct time_range){minimum(gaps.start_ns, interval->start_ns),
                                        maximum(gaps.end_ns, interval->end_ns)};
             if (key == PMC_BY_CPU)
@@ -188,6 +174,6 @@ void pmc_tally(const struct model *model, const struct sample_filter *filter, en
     if (has_gaps && (key == PMC_BY_PROCESS || key == PMC_BY_THREAD))
         mark_those_alive(&tally, key, gaps);
     vector_for_each (total, ret)
-        total->is_inexact |= model->health.damaged_parts ||
+        total->is_inexact |= model_health(model).damaged_parts ||
                              (has_gaps && (key == PMC_BY_HANDLER || key == PMC_BY_EVENTS));
 }

@@ -1,7 +1,7 @@
 // Adds up the intervals of counters that were read on events.
 #pragma once
 
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 enum pmc_key {
     PMC_BY_PROCESS, // These two leave out the handlers that were read,
@@ -30,8 +30,5 @@ struct pmc_total {
 struct pmc_totals VECTOR_OF(struct pmc_total);
 
 // An interval passes a filter by the time at which it starts. The sums are kept in `arena`.
-void pmc_tally(const struct model *model, const struct sample_filter *filter, enum pmc_key key,
-               struct arena *arena, struct pmc_totals *ret);
-
-// Whether it is no exact interval, and could hide some that pass the filter.
-bool pmc_is_gap(const struct pmc_interval *interval, const struct sample_filter *filter);
+void pmc_tally(const struct selection *selection, enum pmc_key key, struct arena *arena,
+               struct pmc_totals *ret);

@@ -53,11 +53,3 @@ uint32_t wait_groups_add(struct wait_groups *waits, const struct model *model,
     waits->any_reason |= place->reason != NULL;
     return number;
 }
-
-bool span_narrow(struct span *span, const struct model *model, const struct sample_filter *filter)
-{
-    span->start_ns = maximum(span->start_ns, filter->from_ns);
-    span->end_ns = filter->has_to ? minimum(span->end_ns, filter->to_ns) : span->end_ns;
-    return span->end_ns >= span->start_ns && filter_allows(filter, span->cpu, span->start_ns) &&
-           filter_allows_thread(filter, model, span->thread);
-}

@@ -1,8 +1,8 @@
 // Waits that are alike: of one thread, with the same stack, reason and waker.
 #pragma once
 
-#include "analysis/selection.h"
-#include "analysis/waits/place.h"
+#include "model/wait_place.h"
+#include "select/spans.h"
 
 struct wait_group {
     uint32_t thread;
@@ -21,7 +21,7 @@ struct known_place {
 struct wait_groups {
     VECTOR(struct wait_group) groups;
     bool any_stack, any_reason;
-    struct string_pool texts; // To give to `timeline_walk`.
+    struct string_pool texts; // To give to the timeline.
 
     struct id_map place_numbers, group_numbers, pairs;
     VECTOR(struct known_place) places;
@@ -31,6 +31,3 @@ void wait_groups_deinit(struct wait_groups *waits);
 // Takes a blocked span. Returns its group's number, from 1.
 uint32_t wait_groups_add(struct wait_groups *waits, const struct model *model,
                          const struct span *span);
-
-// Cuts a span to the filter's times. False if the filter lets none of it through.
-bool span_narrow(struct span *span, const struct model *model, const struct sample_filter *filter);

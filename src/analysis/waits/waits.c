@@ -11,7 +11,6 @@ struct thread_times {
 
 struct tally {
     const struct model *model;
-    const struct sample_filter *filter;
     struct id_map thread_numbers;
     VECTOR(struct thread_times) threads;
     struct wait_groups waits;
@@ -24,20 +23,16 @@ static void tally_deinit(struct tally *tally)
     wait_groups_deinit(&tally->waits);
 }
 
-static void add_span(void *context, const struct span *whole)
+static void add_span(struct tally *tally, const struct span *span)
 {
-    struct tally *tally = context;
-    struct span span = *whole;
-    if (!span_narrow(&span, tally->model, tally->filter))
-        return;
     struct thread_times *times =
-        vector_slot(&tally->threads, id_map_number(&tally->thread_numbers, span.thread, 0) - 1);
-    times->thread = span.thread;
-    times->ns[span.activity] += span.end_ns - span.start_ns;
-    times->preemptions += span.preempted;
-    if (span.activity == ACTIVITY_BLOCKED) {
+        vector_slot(&tally->threads, id_map_number(&tally->thread_numbers, span->thread, 0) - 1);
+    times->thread = span->thread;
+    times->ns[span->activity] += span->end_ns - span->start_ns;
+    times->preemptions += span->preempted;
+    if (span->activity == ACTIVITY_BLOCKED) {
         times->waits++;
-        wait_groups_add(&tally->waits, tally->model, &span);
+        wait_groups_add(&tally->waits, tally->model, span);
     }
 }
 
@@ -207,11 +202,15 @@ void add_wait_warnings(const struct model *model, const struct wait_groups *wait
                     cpus);
 }
 
-struct wait_tables add_wait_tables(const struct model *model, const struct sample_filter *filter,
-                                   bool whole_stacks, struct answer *answer)
+struct wait_tables add_wait_tables(const struct selection *selection, bool whole_stacks,
+                                   struct answer *answer)
 {
-    CLEANUP(tally_deinit) struct tally tally = {model, filter};
-    timeline_walk(model, &tally.waits.texts, add_span, &tally);
+    const struct model *model = selection->model;
+    CLEANUP(tally_deinit) struct tally tally = {model};
+    CLEANUP(selected_spans_deinit) struct selected_spans spans;
+    selected_spans_init(&spans, selection, &tally.waits.texts);
+    for (const struct span *span; (span = selected_spans_next(&spans));)
+        add_span(&tally, span);
     vector_sort(&tally.threads, compare_threads);
     vector_sort(&tally.waits.groups, compare_groups);
     add_headline(&tally, answer);

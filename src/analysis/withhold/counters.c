@@ -5,17 +5,14 @@
 #include "analysis/withhold/parts.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "model/counter_feed.h"
 
-bool *find_counters_read(const struct model *model, struct trace_reader *reader,
-                         const struct sample_filter *filter)
+bool *find_counters_read(const struct selection *selection)
 {
-    bool *is_read = allocate(model->counters.count + 1, sizeof(*is_read));
-    CLEANUP(counter_feed_deinit) struct counter_feed feed = {model, reader};
-    for (const struct model_counter_value *value; (value = counter_feed_peek(&feed));
-         counter_feed_advance(&feed))
-        is_read[value->counter] |=
-            !isnan(value->value) && filter_allows_time(filter, value->time_ns);
+    bool *is_read = allocate(selection->model->counters.count + 1, sizeof(*is_read));
+    CLEANUP(counter_feed_deinit) struct counter_feed feed = {selection->model};
+    for (const struct counter_value *value;
+         (value = selection_next_counter_value(selection, &feed));)
+        is_read[value->counter] |= !isnan(value->value);
     return is_read;
 }
 
@@ -49,7 +46,6 @@ static struct counter_owner owner_of(const char *path)
 static void keep_those_of_shown_processes(const struct withholding *withholding, bool *is_kept)
 {
     const struct model *model = withholding->model;
-    const struct sample_filter *filter = withholding->filter;
     CLEANUP(string_pool_deinit) struct string_pool shown = {0}, doubtful = {0};
     CLEANUP(id_map_deinit) struct id_map pids = {0};
     for (uint32_t id = 1; id < model->processes.count; id++) {
@@ -68,9 +64,10 @@ static void keep_those_of_shown_processes(const struct withholding *withholding,
     }
     for (size_t id = 1; id < model->counters.count; id++) {
         struct counter_owner owner = owner_of(model->counters.items[id]);
-        is_kept[id] &= owner.is_machine || (string_pool_find(&shown, owner.name) &&
-                                            !string_pool_find(&doubtful, owner.name) &&
-                                            !(owner.is_thread && filter->tids.count));
+        is_kept[id] &=
+            owner.is_machine ||
+            (string_pool_find(&shown, owner.name) && !string_pool_find(&doubtful, owner.name) &&
+             !(owner.is_thread && withholding->selection->narrows & NARROWS_THREADS));
     }
 }
 
@@ -79,24 +76,10 @@ void withhold_counters(const struct withholding *withholding)
     struct model *model = withholding->model;
     if (!model->counters.count)
         return;
-    AUTO_FREE bool *is_kept = find_counters_read(model, NULL, withholding->filter);
-    if (filter_names_tasks(withholding->filter))
+    AUTO_FREE bool *is_kept = find_counters_read(withholding->selection);
+    if (withholding->selection->narrows & NARROWS_TASKS)
         keep_those_of_shown_processes(withholding, is_kept);
-
-    AUTO_FREE uint32_t *new_ids = allocate(model->counters.count, sizeof(*new_ids));
-    uint32_t count = 1;
-    for (size_t id = 1; id < model->counters.count; id++) {
-        if (is_kept[id]) {
-            new_ids[id] = count;
-            model->counters.items[count++] = model->counters.items[id];
-        }
-    }
-    model->counters.count = count;
-    size_t kept = 0;
-    vector_for_each (value, &model->counter_values) {
-        value->counter = new_ids[value->counter];
-        if (value->counter)
-            model->counter_values.items[kept++] = *value;
-    }
-    model->counter_values.count = kept;
+    for (size_t id = 1; id < model->counters.count; id++)
+        model->counters.items[id] = is_kept[id] ? model->counters.items[id] : NULL;
+    model->counter_value_count = model_count_counters(model) ? model->counter_value_count : 0;
 }

@@ -8,7 +8,6 @@
 struct withholding {
     struct model *model;
     const struct selection *selection;
-    const struct sample_filter *filter;
     bool *shown_threads, *shown_processes; // By id.
     bool hides_processes; // Or programs, or threads that the filter excludes by id.
 };

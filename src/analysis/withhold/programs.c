@@ -2,13 +2,14 @@
 //
 // The rows that a filter selects can refer to others. A thread's waits go by the last program that
 // it ran, and a wake-up has two ends, of which one may be on another CPU or after --to.
-#include "analysis/waits/groups.h"
 #include "analysis/withhold/parts.h"
 #include "base/memory.h"
+#include "select/events.h"
+#include "select/spans.h"
 
 struct programs {
     struct model *model;
-    const struct sample_filter *filter;
+    const struct selection *selection;
     // By the id of a thread, of which an exec makes a new one.
     uint32_t *before_exec;
     bool *is_named;
@@ -26,16 +27,12 @@ static void link_execs(const struct programs *programs)
     }
 }
 
-static void find_in_span(void *context, const struct span *whole)
+static void find_in_span(const struct programs *programs, const struct span *span)
 {
-    const struct programs *programs = context;
-    struct span span = *whole;
-    if (!span_narrow(&span, programs->model, programs->filter))
-        return;
-    for (uint32_t id = span.thread; id; id = programs->before_exec[id]) {
+    for (uint32_t id = span->thread; id; id = programs->before_exec[id]) {
         uint64_t start_ns = programs->model->threads.items[id].start_ns;
-        programs->is_named[id] |= start_ns < span.end_ns || start_ns <= span.start_ns;
-        if (start_ns <= span.start_ns)
+        programs->is_named[id] |= start_ns < span->end_ns || start_ns <= span->start_ns;
+        if (start_ns <= span->start_ns)
             break;
     }
 }
@@ -45,31 +42,31 @@ static void find_on_cpus(struct programs *programs)
     const struct model *model = programs->model;
     if (timeline_has_switches(model)) {
         CLEANUP(string_pool_deinit) struct string_pool texts = {0};
-        timeline_walk(model, &texts, find_in_span, programs);
+        CLEANUP(selected_spans_deinit) struct selected_spans spans;
+        selected_spans_init(&spans, programs->selection, &texts);
+        for (const struct span *span; (span = selected_spans_next(&spans));)
+            find_in_span(programs, span);
     }
     vector_for_each (interval, &model->pmc.intervals)
-        programs->is_named[interval->thread] |= ids_allow(&programs->filter->cpus, interval->cpu);
-    CLEANUP(event_stream_deinit) struct event_stream stream;
-    model_stream_events(model, programs->filter->from_ns, &stream);
-    for (const struct stream_event *event; (event = event_stream_next(&stream));) {
-        bool *is_named = &programs->is_named[event->context.thread];
-        // A wake-up is the woken thread's event, but it has the waker's CPU.
-        *is_named = *is_named ||
-                    (filter_allows(programs->filter, event->context.cpu, event->context.time_ns) &&
-                     !event_type_is_wakeup(event->type));
-    }
+        programs->is_named[interval->thread] |=
+            selection_has_cpu(programs->selection, interval->cpu);
+    CLEANUP(selected_events_deinit) struct selected_events events;
+    selected_events_init(&events, programs->selection, NULL, 0);
+    // A wake-up is the woken thread's event, but it has the waker's CPU.
+    for (const struct stream_event *event; (event = selected_events_next_event(&events));)
+        programs->is_named[event->context.thread] |= !event_type_is_wakeup(event->type);
 }
 
 static void find_named(struct programs *programs, const bool *shown_threads)
 {
     const struct model *model = programs->model;
-    const struct sample_filter *filter = programs->filter;
-    if (filter->cpus.count)
+    bool names_cpus = programs->selection->narrows & NARROWS_CPUS;
+    if (names_cpus)
         find_on_cpus(programs);
     for (uint32_t id = 0; id < model->threads.count; id++) {
-        bool is_on_cpus = !filter->cpus.count || programs->is_named[id];
+        bool is_on_cpus = !names_cpus || programs->is_named[id];
         programs->is_named[id] =
-            shown_threads[id] || (is_on_cpus && filter_allows_life(filter, model, id));
+            shown_threads[id] || (is_on_cpus && selection_has_life(programs->selection, id));
     }
 }
 
@@ -77,7 +74,7 @@ static void mask_others(const struct programs *programs)
 {
     struct model *model = programs->model;
     model->mask = allocate(1, sizeof(*model->mask));
-    model->mask->admits_unlisted = !filter_names_tasks(programs->filter);
+    model->mask->admits_unlisted = !(programs->selection->narrows & NARROWS_TASKS);
     for (uint32_t id = 1; id < model->threads.count; id++) {
         const struct model_thread *thread = &model->threads.items[id];
         (programs->is_named[id] ? event_mask_admit : event_mask_exclude)(
@@ -113,7 +110,7 @@ void withhold_programs(const struct withholding *withholding)
     struct model *model = withholding->model;
     AUTO_FREE uint32_t *before_exec = allocate(model->threads.count, sizeof(*before_exec));
     AUTO_FREE bool *is_named = allocate(model->threads.count, sizeof(*is_named));
-    struct programs programs = {model, withholding->filter, before_exec, is_named};
+    struct programs programs = {model, withholding->selection, before_exec, is_named};
     link_execs(&programs);
     find_named(&programs, withholding->shown_threads);
     mask_others(&programs);

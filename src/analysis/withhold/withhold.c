@@ -5,14 +5,13 @@
 static void find_shown(struct withholding *withholding)
 {
     const struct model *model = withholding->model;
-    const struct sample_filter *filter = withholding->filter;
+    const struct selection *selection = withholding->selection;
     bool *shown = withholding->shown_threads;
     vector_for_each (sample, &withholding->selection->samples)
         shown[model->samples.thread[*sample]] = true;
-    bool needs_samples =
-        filter->cpus.count || filter->modes || filter->source || filter->modules.count;
+    bool needs_samples = selection->narrows & ~(NARROWS_TIME | NARROWS_TASKS);
     for (uint32_t id = 1; id < model->threads.count; id++) {
-        shown[id] |= !needs_samples && filter_allows_life(filter, model, id);
+        shown[id] |= !needs_samples && selection_has_life(selection, id);
         withholding->shown_processes[model->threads.items[id].process] |= shown[id];
     }
 
@@ -24,7 +23,7 @@ static void find_shown(struct withholding *withholding)
             id_map_number(&names, 0, (uintptr_t)model->processes.items[id].name);
         }
     }
-    withholding->hides_processes = filter_names_tasks(filter);
+    withholding->hides_processes = selection->narrows & NARROWS_TASKS;
     vector_for_each (process, &model->processes)
         withholding->hides_processes |=
             process->pid && !(id_map_get(&pids, 0, process->pid) &&
@@ -44,7 +43,7 @@ static void withhold_incidents(const struct withholding *withholding)
     bool has_told = false;
     vector_for_each (incident, &model->incidents) {
         if (incident->thread &&
-            !filter_allows_thread(withholding->filter, model, (uint32_t)incident->thread))
+            !selection_has_thread(withholding->selection, (uint32_t)incident->thread))
             continue;
         if (!withholding->shown_threads[incident->thread])
             incident->thread = 0;
@@ -62,15 +61,15 @@ static void withhold_incidents(const struct withholding *withholding)
 }
 
 void withhold_from_model(struct model *model, const struct selection *selection,
-                         const struct sample_filter *filter, bool with_arguments)
+                         bool with_arguments)
 {
     AUTO_FREE bool *threads = allocate(model->threads.count, sizeof(*threads));
     AUTO_FREE bool *processes = allocate(model->processes.count, sizeof(*processes));
-    struct withholding withholding = {model, selection, filter, threads, processes};
+    struct withholding withholding = {model, selection, threads, processes};
     find_shown(&withholding);
-    withholding.hides_processes &= selection->is_filtered;
+    withholding.hides_processes &= selection->narrows != 0;
     withhold_target(&withholding, with_arguments);
-    if (!selection->is_filtered)
+    if (!selection->narrows)
         return;
     withhold_counters(&withholding);
     withhold_incidents(&withholding);

@@ -5,20 +5,18 @@
 // that a selected row mentions.
 #pragma once
 
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 // A note is free text, so there is no telling whom it names.
 #define NOTES_WITHHELD                                                                             \
     "the recording's notes are withheld, as they may name what the filters leave out; kerntide "   \
     "info shows them"
 
-// `selection` is of `model` under `filter`, and stays valid.
+// `selection` is of `model`, and stays valid.
 void withhold_from_model(struct model *model, const struct selection *selection,
-                         const struct sample_filter *filter, bool with_arguments);
+                         bool with_arguments);
 // Only the arguments of the target's command.
 void withhold_arguments(struct model *model);
 
-// By id, whether a counter has a value within the filter's times. The caller frees it. `reader`
-// is as for a counter feed.
-bool *find_counters_read(const struct model *model, struct trace_reader *reader,
-                         const struct sample_filter *filter);
+// By id, whether a counter has a value in the selection. The caller frees it.
+bool *find_counters_read(const struct selection *selection);

@@ -68,7 +68,7 @@ static struct error *record(const struct kernrate_options *options, struct model
 
     CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
     TRY(trace_reader_create(file.fd, file.path, &reader));
-    *ret = model_create(reader);
+    *ret = model_create(take_pointer(reader), MODEL_WHOLE);
     return NULL;
 }
 
@@ -94,7 +94,7 @@ static struct error *run(int count, char **arguments, int *status)
     CLEANUP(selection_deinit) struct selection selection = {0};
     CLEANUP(answer_deinit) struct answer answer = {0};
     TRY(record(&options, &model));
-    TRY(selection_init(&selection, model, &(struct sample_filter){0}));
+    TRY(selection_init(&selection, model, NULL));
     add_heading(model, arguments, &answer);
     add_summary(&selection, &answer)->hidden = true;
     add_warnings(&selection, options.record.path ?: "FILE", &answer);

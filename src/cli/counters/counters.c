@@ -54,7 +54,7 @@ static struct error *check_mode(const struct counters_request *request)
     if (request->input && (request->duration_ns || request->waits))
         return error_usage("--duration and --wait are for live counters; limit --input with --from "
                            "and --to");
-    if (!request->input && (request->filter.from_ns || request->filter.has_to || spelling->dates ||
+    if (!request->input && (filter_narrows(&request->filter) || spelling->dates ||
                             spelling->decimal || spelling->time_zone))
         return error_usage("--from, --to, --dates, --decimal and --time-zone are for a file; name "
                            "one with --input");

@@ -1,10 +1,10 @@
 // What `counters` and `typeperf` can do: watch this machine, replay a file, or list what there is.
 #pragma once
 
-#include "analysis/selection.h"
 #include "cli/counters/display.h"
 #include "counters/path_list.h"
 #include "import/pdh/log.h"
+#include "select/selection.h"
 
 // A zeroed one reads once a second, until it is stopped.
 struct counters_request {
@@ -16,7 +16,7 @@ struct counters_request {
     bool waits; // For whatever is not there yet.
 
     const char *input;
-    struct sample_filter filter;
+    struct filter filter;
     struct log_spelling spelling;
 };
 

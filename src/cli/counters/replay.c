@@ -8,12 +8,11 @@
 #include "cli/counters/modes.h"
 #include "cli/input.h"
 #include "counters/path.h"
-#include "model/events.h"
 #include "render/counters/figures.h"
 
 struct source {
-    struct trace_reader *reader;
     struct model *model;
+    struct selection selection;
     VECTOR(struct counter_path) paths; // For each id; zeroed if it does not parse.
     bool *wanted;
 };
@@ -24,8 +23,8 @@ static void source_deinit(struct source *source)
         counter_path_deinit(path);
     vector_deinit(&source->paths);
     free(source->wanted);
+    selection_deinit(&source->selection);
     model_destroyp(&source->model);
-    trace_reader_destroyp(&source->reader);
 }
 
 static struct error *explain_mismatch(const struct source *source, const struct counter_path *path,
@@ -55,8 +54,10 @@ static struct error *select_path(struct source *source, const char *text, const 
 static struct error *load(const struct counters_request *request, struct source *source)
 {
     TRY(check_filter(&request->filter));
-    TRY(open_trace_or_log(request->input, &request->spelling, &source->reader));
-    const struct model *model = source->model = model_create_for_counter_feed(source->reader);
+    struct trace_reader *reader;
+    TRY(open_trace_or_log(request->input, &request->spelling, &reader));
+    const struct model *model = source->model = model_create(reader, MODEL_WHOLE);
+    TRY(selection_init(&source->selection, source->model, &request->filter));
     const struct output *output = &request->display.output;
     if (!output_shows_arguments(output))
         withhold_arguments(source->model);
@@ -68,14 +69,14 @@ static struct error *load(const struct counters_request *request, struct source 
         error_destroy(err);
         source->wanted[id] = !request->list.paths.count;
     }
-    if (!model->counter_values.count)
+    if (!model->counter_value_count)
         return error_failure("%s holds no counters; record some with: kerntide record --counter "
                              "'\\Processor(_Total)\\%% Processor Time' -- COMMAND",
                              request->input);
     vector_for_each (text, &request->list.paths)
         TRY(select_path(source, *text, request->input));
-    if (output_is_for_sending(output) && filter_limits_events(&request->filter)) {
-        AUTO_FREE bool *is_read = find_counters_read(model, source->reader, &request->filter);
+    if (output_is_for_sending(output) && source->selection.narrows) {
+        AUTO_FREE bool *is_read = find_counters_read(&source->selection);
         for (size_t id = 1; id < model->counters.count; id++)
             source->wanted[id] &= is_read[id];
     }
@@ -117,18 +118,16 @@ struct error *replay_counters(const struct counters_request *request)
     TRY(load(request, &source));
     const struct model *model = source.model;
     CLEANUP(counter_replay_deinit)
-    struct counter_replay replay = {model, &request->filter, source.wanted, request->interval_ns,
-                                    source.reader};
+    struct counter_replay replay = {&source.selection, source.wanted, request->interval_ns};
     struct frames frames = {&replay, counter_replay_next(&replay), request->count ?: UINT64_MAX};
     CLEANUP(display_deinit)
     struct display display = {&request->display, false, &frames, next_frame,
                               .epoch = counters_epoch(model)};
     describe(request, model, &display);
     if (!frames.first)
-        answer_warn(&display.answer,
-                    "no reading is between --from and --to; they are from %.3f to %.3f s",
-                    seconds(model->counter_values.items[0].time_ns),
-                    seconds(vector_last(&model->counter_values)->time_ns));
+        answer_warn(
+            &display.answer, "no reading is between --from and --to; they are from %.3f to %.3f s",
+            seconds(model->counter_times.items[0]), seconds(*vector_last(&model->counter_times)));
     for (uint32_t id = 1; id < model->counters.count; id++)
         if (source.wanted[id])
             display_expect(&display, &(struct counter_point){model->counters.items[id], .id = id});

@@ -17,7 +17,7 @@ static void note_interruption(int number)
     is_interrupted = true;
 }
 
-struct error *following_init(struct following *following, const char *session,
+struct error *following_init(struct following *following, const char *session, struct model *model,
                              struct event_feed *feed)
 {
     // They are not blocked, so that a second one works while a write to a full pipe is stuck.
@@ -28,7 +28,7 @@ struct error *following_init(struct following *following, const char *session,
     TRY(session_follow(session, &following->recorder, &following->fd));
     following->session = session;
     following->feed = feed;
-    event_feed_init_live(feed);
+    following->model = model;
     if (isatty(STDERR_FILENO))
         say("following %s; Ctrl-C ends this, and leaves the session running", session);
     return NULL;
@@ -69,7 +69,7 @@ struct error *following_wait(struct following *following, int output_fd)
         tell_of_stall(following);
     following->has_lost_output = watched[1].revents;
     if (watched[0].revents)
-        TRY(event_feed_read(following->feed, following->fd, "the session"));
+        TRY(event_feed_read(following->feed, following->model, following->fd, "the session"));
     following->was_interrupted = is_interrupted;
     if (following->was_interrupted)
         event_feed_stop(following->feed);
@@ -78,12 +78,12 @@ struct error *following_wait(struct following *following, int output_fd)
 
 struct error *following_check_ending(const struct following *following)
 {
-    const struct event_feed *feed = following->feed;
-    if (feed->state.has_end)
+    const struct model *model = following->model;
+    if (model->has_end)
         return NULL;
-    struct short_text time = format_duration(feed->state.duration_ns);
-    if (feed->incidents.count &&
-        text_starts_with(vector_last(&feed->incidents)->text, FOLLOWER_CUT_OFF))
+    struct short_text time = format_duration(model->duration_ns);
+    if (model->incidents.count &&
+        text_starts_with(vector_last(&model->incidents)->text, FOLLOWER_CUT_OFF))
         return error_failure("the output fell too far behind the session, which cut it off at %s "
                              "and records on; filter it, or read the trace after kerntide stop",
                              time.text);

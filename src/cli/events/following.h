@@ -1,23 +1,24 @@
 // Feeds a reader from a running session, until that stops or the user has seen enough.
 #pragma once
 
+#include "model/event_feed.h"
 #include "system/stall_watch.h"
-#include "trace/event_feed.h"
 
 struct following {
     int fd;
     const char *session;
     struct stall_watch recorder;
     bool has_told_of_stall;
+    struct model *model;
     struct event_feed *feed;
     bool was_interrupted, has_lost_output;
 };
 
 #define FOLLOWING_NONE ((struct following){.fd = -1})
 
-// Initialises `feed` too. From now on, the first SIGINT or SIGTERM only ends the feed.
+// `model` is a live one. From now on, the first SIGINT or SIGTERM only ends the feed.
 MUST_CHECK struct error *following_init(struct following *following, const char *session,
-                                        struct event_feed *feed);
+                                        struct model *model, struct event_feed *feed);
 void following_deinit(struct following *following);
 
 // Waits for more of the session, for a signal, or for the reader of `output_fd` to go away. That

@@ -67,7 +67,7 @@ bool event_listing_add(struct event_listing *listing, const struct event_entry *
 }
 
 bool event_listing_add_loss(struct event_listing *listing, const struct trace_incident *loss,
-                            const struct event_thread *thread)
+                            const struct thread_names *thread)
 {
     if (!listing->file) {
         struct loss_event room;

@@ -25,7 +25,7 @@ void event_listing_deinit(struct event_listing *listing);
 // These return false once there is no use in going on.
 bool event_listing_add(struct event_listing *listing, const struct event_entry *entry);
 bool event_listing_add_loss(struct event_listing *listing, const struct trace_incident *loss,
-                            const struct event_thread *thread);
+                            const struct thread_names *thread);
 bool event_listing_flush(struct event_listing *listing);
 
 // Writes the answer's warnings too.

@@ -96,9 +96,9 @@ static struct error *option_where(const char *text, void *target)
 
 static struct error *option_slower_than(const char *text, void *target)
 {
-    struct event_request *request = target;
-    request->has_slower_than = true;
-    return parse_duration(text, &request->slower_than_ns);
+    struct event_filter *filter = target;
+    filter->has_slower_than = true;
+    return parse_duration(text, &filter->slower_than_ns);
 }
 
 static struct error *check_request(struct event_request *request, struct operands operands)
@@ -119,7 +119,6 @@ static struct error *check_request(struct event_request *request, struct operand
 struct error *event_request_parse(struct event_request *request, int count, char **arguments)
 {
     struct event_filter *filter = &request->filter;
-    filter->where = &request->input.filter;
     filter->guid_of = guid_of;
     AUTO_VECTOR struct cli_options options = {0};
     add_options(
@@ -143,7 +142,7 @@ struct error *event_request_parse(struct event_request *request, int count, char
          "Only where a field is = != < <= > >= a value, or ~ a pattern; repeat it for more",
          option_where, filter},
         {"slower-than", 0, "TIME", "Only the stops of activities that took longer",
-         option_slower_than, request},
+         option_slower_than, filter},
         {"fields", 0, "NAME,...", "Show only these fields; in CSV, each in its own column",
          option_fields, request},
         {"details", 0, NULL, "Show the process, thread, level and keywords too", option_flag,

@@ -1,9 +1,9 @@
 // What `kerntide events` is asked for.
 #pragma once
 
-#include "analysis/events/filter.h"
 #include "cli/input.h"
 #include "render/events/lines.h"
+#include "select/event_filter.h"
 
 struct event_request {
     struct input input;
@@ -12,8 +12,6 @@ struct event_request {
     struct event_filter filter;
     struct listing_options listing;
     bool summary, activities, with_losses, no_stacks;
-    bool has_slower_than;
-    uint64_t slower_than_ns;
 };
 
 void event_request_deinit(struct event_request *request);

@@ -1,35 +1,33 @@
 #include "cli/view/density.h"
 
 #include "base/numbers.h"
+#include "select/events.h"
 
 #define STRIDE 64
 
 // For rows that are known only by their number.
-static void add_evenly(struct density *density, const struct model *model,
-                       const struct sample_filter *filter, uint64_t rows)
+static void add_evenly(struct density *density, const struct selection *selection, uint64_t rows)
 {
     const uint64_t steps = 1000;
-    uint64_t to_ns = minimum(model->duration_ns, filter->has_to ? filter->to_ns : UINT64_MAX);
-    uint64_t step_ns = (to_ns - minimum(filter->from_ns, to_ns)) / steps;
+    uint64_t to_ns = minimum(selection->model->duration_ns, selection->to_ns);
+    uint64_t step_ns = (to_ns - minimum(selection->from_ns, to_ns)) / steps;
     for (uint64_t step = 1; step <= steps; step++)
-        vector_push(density, {filter->from_ns + step * step_ns, rows / steps + 1});
+        vector_push(density, {selection->from_ns + step * step_ns, rows / steps + 1});
 }
 
-void density_add(struct density *density, const struct selection *selection,
-                 const struct sample_filter *filter)
+void density_add(struct density *density, const struct selection *selection)
 {
     const struct model *model = selection->model;
     for (size_t i = 0; i < selection->samples.count; i += STRIDE)
         vector_push(density, {model->samples.time_ns[selection->samples.items[i]], STRIDE});
-    uint64_t in_blocks = 0;
-    vector_for_each (block, &model->events.blocks) {
-        in_blocks += block->count;
-        if (filter_allows_time(filter, block->time_ns))
-            vector_push(density, {block->time_ns, block->count});
-    }
-    add_evenly(density, model, filter,
-               (in_blocks < model->events.count ? selection->events : 0) + model->interrupts.count +
-                   model->switches.count + model->counter_values.count +
+    CLEANUP(selected_events_deinit) struct selected_events events;
+    selected_events_init(&events, selection, NULL, 0);
+    uint64_t count = 0;
+    for (const struct stream_event *event; (event = selected_events_next_event(&events));)
+        if (count++ % STRIDE == 0)
+            vector_push(density, {event->context.time_ns, STRIDE});
+    add_evenly(density, selection,
+               model->interrupts.count + model->switches.count + model->counter_value_count +
                    model->pmc.intervals.count);
 }
 

@@ -1,7 +1,7 @@
 // Roughly when traces have their rows, for suggesting a part of them that fits in a page.
 #pragma once
 
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 struct density_point {
     uint64_t time_ns, rows;
@@ -10,7 +10,6 @@ struct density_point {
 // A zeroed one is empty.
 struct density VECTOR_OF(struct density_point);
 
-void density_add(struct density *density, const struct selection *selection,
-                 const struct sample_filter *filter);
+void density_add(struct density *density, const struct selection *selection);
 // The time by which that share of the rows have come.
 uint64_t density_time_of_share(struct density *density, double share);

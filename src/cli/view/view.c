@@ -8,7 +8,6 @@
 #include "cli/view/density.h"
 #include "cli/view/temporary_page.h"
 #include "cli/whole_output.h"
-#include "model/events.h"
 #include "os/sudo.h"
 #include "render/page/page.h"
 
@@ -18,7 +17,7 @@
 
 struct view {
     struct trace_opener opener;
-    struct sample_filter filter;
+    struct filter filter;
     struct output output;
     struct text_vector paths, source_directories;
     size_t operand_count, second_operand; // Where that starts in `paths`.
@@ -45,7 +44,7 @@ static void view_deinit(struct view *view)
     vector_deinit(&view->density);
     vector_deinit(&view->paths);
     vector_deinit(&view->source_directories);
-    sample_filter_deinit(&view->filter);
+    filter_deinit(&view->filter);
     trace_opener_deinit(&view->opener);
 }
 
@@ -133,30 +132,26 @@ static struct error *add_trace(struct view *view, size_t index)
     CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
     TRY(trace_opener_open(&view->opener, path, &reader));
     CLEANUP(model_destroyp)
-    struct model *model = model_create_with_events_up_to(
-        reader, filter_limits_events(&view->filter) ? UINT64_MAX : MAX_PAGE_ROWS);
+    struct model *model = model_create(take_pointer(reader), MODEL_WHOLE);
     CLEANUP(selection_deinit) struct selection selection = {0};
     struct error *err = selection_init(&selection, model, &view->filter);
     if (err)
         return error_context(err, "%s", path);
-    if (view->filter.from_ns > model->duration_ns)
+    if (selection.from_ns > model->duration_ns)
         return error_failure("%s lasts only %s; give an earlier --from", path,
                              format_duration(model->duration_ns).text);
-    output_withhold(&view->output, model, &selection, &view->filter);
+    output_withhold(&view->output, model, &selection);
 
     enum trace_origin origin = trace_origin(path, model);
     struct source_access sources = {view->source_directories, view->opener.search,
                                     origin == ORIGIN_OWN_RECORDING};
     // A page that is only looked at here gives nothing away.
     bool has_sources = view->embed_source || (!view->output.path && origin != ORIGIN_FOREIGN);
-    struct page_trace trace = {path,
-                               &selection,
-                               &view->filter,
+    struct page_trace trace = {path, &selection,
                                view->versus.first_new && index >= view->versus.first_new,
-                               view->opener.search,
-                               has_sources ? &sources : NULL};
+                               view->opener.search, has_sources ? &sources : NULL};
     view->rows += page_count_rows(&trace);
-    density_add(&view->density, &selection, &view->filter);
+    density_add(&view->density, &selection);
     view->last_ns = maximum(view->last_ns, model->duration_ns);
     if (view->rows > MAX_PAGE_ROWS)
         return offer_part(view,

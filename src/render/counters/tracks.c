@@ -8,15 +8,15 @@
 // A track belongs to a process, and no real one has this id.
 #define COUNTERS_PID "4194304"
 
-void render_counter_tracks(const struct model *model, const struct sample_filter *filter,
-                           bool *has_items, FILE *out)
+void render_counter_tracks(const struct selection *selection, bool *has_items, FILE *out)
 {
-    struct sample_filter when = {
-        .from_ns = filter->from_ns, .to_ns = filter->to_ns, .has_to = filter->has_to};
+    const struct model *model = selection->model;
+    CLEANUP(counter_feed_deinit) struct counter_feed feed = {model};
     bool is_named = false;
-    vector_for_each (value, &model->counter_values) {
+    for (const struct counter_value *value;
+         (value = selection_next_counter_value(selection, &feed));) {
         // The format has no gaps.
-        if (isnan(value->value) || !filter_allows(&when, 0, value->time_ns))
+        if (isnan(value->value))
             continue;
         if (!is_named)
             fprintf(out,

@@ -3,8 +3,7 @@
 
 #include <stdio.h>
 
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 // Continues a list of items. `*has_items` says whether one has been written.
-void render_counter_tracks(const struct model *model, const struct sample_filter *filter,
-                           bool *has_items, FILE *out);
+void render_counter_tracks(const struct selection *selection, bool *has_items, FILE *out);

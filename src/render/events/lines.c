@@ -147,7 +147,7 @@ static void add_json_ending(struct buffer *out, const struct event_entry *entry)
     vector_push(out, '}');
 }
 
-void append_folded_stack(struct buffer *out, const struct event_frames *stack)
+void append_folded_stack(struct buffer *out, const struct stack_frames *stack)
 {
     for (size_t i = stack->count; i-- > 0;) {
         buffer_append_text(out, stack->items[i].function);
@@ -223,7 +223,7 @@ void event_lines_add(struct event_lines *lines, const struct event_entry *entry)
 }
 
 void event_lines_add_loss(struct event_lines *lines, const struct trace_incident *loss,
-                          const struct event_thread *thread)
+                          const struct thread_names *thread)
 {
     struct buffer *out = &lines->out;
     struct loss_event room;

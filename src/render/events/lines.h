@@ -3,7 +3,7 @@
 // All that depends only on an event's type, thread or stack is put into words once, and copied.
 #pragma once
 
-#include "model/model.h"
+#include "model/stack_frames.h"
 
 enum line_format {
     LINES_TEXT,
@@ -14,8 +14,8 @@ enum line_format {
 // An event, with all that is known of it.
 struct event_entry {
     const struct stream_event *event;
-    const struct event_thread *thread;
-    const struct event_frames *stack; // Or NULL.
+    const struct thread_names *thread;
+    const struct stack_frames *stack; // Or NULL.
     bool has_duration;                // It is a stop, whose start was seen.
     uint64_t duration_ns;
 };
@@ -45,7 +45,7 @@ void event_lines_add_heading(struct event_lines *lines);
 // Neither ends the last line.
 void event_lines_add(struct event_lines *lines, const struct event_entry *entry);
 void event_lines_add_loss(struct event_lines *lines, const struct trace_incident *loss,
-                          const struct event_thread *thread);
+                          const struct thread_names *thread);
 
 // Function names from the root, with ';' between, as in folded stacks.
-void append_folded_stack(struct buffer *out, const struct event_frames *stack);
+void append_folded_stack(struct buffer *out, const struct stack_frames *stack);

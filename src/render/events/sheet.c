@@ -111,17 +111,17 @@ static void begin(struct event_sheet *sheet)
 bool event_sheet_add(struct event_sheet *sheet, const struct event_entry *entry)
 {
     const struct stream_event *event = entry->event;
-    const struct event_thread *thread = entry->thread;
+    const struct thread_names *thread = entry->thread;
     struct table *leading = &sheet->leading;
     begin(sheet);
     leading->cells.count = 0;
     table_put_integer(leading, event->context.time_ns);
     table_put_integer_if(leading, event->context.cpu != EVENT_NO_CPU, event->context.cpu);
-    table_put_integer_if(leading, event_thread_is_known(thread), thread->process->pid);
-    table_put_integer_if(leading, event_thread_is_known(thread), thread->tid);
+    table_put_integer_if(leading, thread->is_known, thread->pid);
+    table_put_integer_if(leading, thread->is_known, thread->tid);
     if (sheet->options->with_details) {
-        table_put_text(leading, thread->process->name);
-        table_put_text(leading, thread->name);
+        table_put_text(leading, thread->process);
+        table_put_text(leading, thread->thread);
     }
     table_put_text(leading, event->type->provider);
     table_put_text(leading, event->type->name);

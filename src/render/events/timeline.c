@@ -2,20 +2,16 @@
 
 #include <inttypes.h>
 
-#include "analysis/call_tree.h"
-#include "analysis/events/filter.h"
 #include "analysis/events/values.h"
 #include "base/memory.h"
-#include "model/events.h"
 #include "render/events/words.h"
+#include "select/events.h"
 
 struct timeline {
     const struct model *model;
     FILE *file;
     bool has_items;
-    struct event_threads threads;
     bool *named_threads;
-    struct activity_pairing pairing;
     struct buffer out, scratch;
 };
 
@@ -25,20 +21,20 @@ static void append_number(struct buffer *out, const char *before, uint64_t numbe
     buffer_end_at(out, write_decimal(buffer_room(out, NUMBER_ROOM), number));
 }
 
-static void start_item(struct timeline *timeline, char phase, const struct event_thread *thread,
+static void start_item(struct timeline *timeline, char phase, const struct thread_names *thread,
                        const char *name)
 {
     struct buffer *out = &timeline->out;
     buffer_append_text(out, timeline->has_items ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
     vector_push(out, (uint8_t)phase);
-    append_number(out, "\",\"pid\":", thread->process->pid);
+    append_number(out, "\",\"pid\":", thread->pid);
     append_number(out, ",\"tid\":", thread->tid);
     buffer_append_text(out, ",\"name\":");
     append_json_text(out, name);
     timeline->has_items = true;
 }
 
-static void put_name(struct timeline *timeline, const struct event_thread *thread, const char *kind,
+static void put_name(struct timeline *timeline, const struct thread_names *thread, const char *kind,
                      const char *name)
 {
     start_item(timeline, 'M', thread, kind);
@@ -67,15 +63,15 @@ static void put_stack(struct timeline *timeline, const struct event_context *con
 static void put_event(struct timeline *timeline, const struct stream_event *event,
                       const struct activity_end *start)
 {
-    event = model_mask_event(timeline->model, event);
     struct buffer *out = &timeline->out;
     const struct event_type *type = event->type;
-    const struct event_thread *thread = &timeline->threads.threads[event->context.thread];
-    bool has_thread = event_thread_is_known(thread);
+    const struct thread_names names = model_thread_names(timeline->model, event->context.thread),
+                              *thread = &names;
+    bool has_thread = thread->is_known;
     if (has_thread && !timeline->named_threads[event->context.thread]) {
         timeline->named_threads[event->context.thread] = true;
-        put_name(timeline, thread, "process_name", thread->process->name);
-        put_name(timeline, thread, "thread_name", thread->name);
+        put_name(timeline, thread, "process_name", thread->process);
+        put_name(timeline, thread, "thread_name", thread->thread);
     }
     start_item(timeline,
                !start                         ? 'i'
@@ -123,53 +119,30 @@ static void put_bare_stop(struct timeline *timeline, const struct stream_event *
 }
 
 // An activity is drawn whole if its start is selected. A stop without one is an instant.
-static void add_event(struct timeline *timeline, const struct stream_event *event, bool is_selected)
+static void add_event(struct timeline *timeline, const struct selected_events *events)
 {
-    if (event->type->opcode) {
-        struct activity_end start,
-            end = activity_end_of(&timeline->pairing, event,
-                                  &timeline->threads.threads[event->context.thread]);
-        end.is_selected = is_selected;
-        end.thread = event->context.thread;
-        if (event->type->opcode == OPCODE_START) {
-            activity_start(&timeline->pairing, &end);
-            if (is_selected)
-                put_event(timeline, event, &end);
-            return;
-        }
-        if (activity_stop(&timeline->pairing, &end, &start) && start.is_selected) {
-            (is_selected ? put_event : put_bare_stop)(timeline, event, &start);
-            return;
-        }
-    }
-    if (is_selected)
-        put_event(timeline, event, NULL);
+    const struct event_feed *feed = &events->feed;
+    const struct activity_end *start = feed->event->type->opcode ? feed->start : NULL;
+    (events->is_left_out ? put_bare_stop : put_event)(timeline, feed->event,
+                                                      start && !start->is_left_out ? start : NULL);
 }
 
-void render_timeline_events(const struct model *model, const struct sample_filter *where,
-                            bool *has_items, FILE *out)
+void render_timeline_events(const struct selection *selection, bool *has_items, FILE *out)
 {
+    const struct model *model = selection->model;
     struct timeline timeline = {model, out, *has_items};
-    CLEANUP(event_filter_deinit) struct event_filter filter = {where};
-    CLEANUP(event_stream_deinit) struct event_stream stream;
-    event_threads_init(&timeline.threads, model);
     timeline.named_threads = allocate(model->threads.count, sizeof(bool));
-    const struct event_thread *threads = timeline.threads.threads;
-    model_stream_events(model, where->from_ns, &stream);
-    for (const struct stream_event *event; !ferror(out) && (event = event_stream_next(&stream));)
-        add_event(&timeline, event,
-                  event_filter_allows(&filter, event, &threads[event->context.thread]));
+    CLEANUP(selected_events_deinit) struct selected_events events;
+    selected_events_init(&events, selection, NULL, EVENTS_WITH_WHOLE_ACTIVITIES);
+    while (!ferror(out) && selected_events_next_event(&events))
+        add_event(&timeline, &events);
     vector_for_each (incident, &model->incidents) {
-        if (!incident_loses_events(incident->kind) ||
-            !event_filter_allows_loss(&filter, incident, &threads[incident->thread]))
-            continue;
         struct loss_event room;
-        put_event(&timeline, loss_as_event(incident, &room), NULL);
+        if (incident_loses_events(incident->kind) && selection_has_loss(selection, incident))
+            put_event(&timeline, loss_as_event(incident, &room), NULL);
     }
     *has_items = timeline.has_items;
-    event_threads_deinit(&timeline.threads);
     free(timeline.named_threads);
-    activity_pairing_deinit(&timeline.pairing);
     vector_deinit(&timeline.out);
     vector_deinit(&timeline.scratch);
 }

@@ -4,8 +4,7 @@
 
 #include <stdio.h>
 
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 // Writes items of the array of events. `*has_items` says whether one came before.
-void render_timeline_events(const struct model *model, const struct sample_filter *where,
-                            bool *has_items, FILE *out);
+void render_timeline_events(const struct selection *selection, bool *has_items, FILE *out);

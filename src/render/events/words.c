@@ -54,33 +54,32 @@ static void add_padded(struct buffer *out, const char *text)
     buffer_printf(out, "%*s", (int)(THREAD_NAME_WIDTH + 1 - width), "");
 }
 
-struct thread_words thread_words_of(struct event_lines *lines, const struct event_thread *thread)
+struct thread_words thread_words_of(struct event_lines *lines, const struct thread_names *thread)
 {
     struct buffer *out = &lines->scratch;
-    const struct event_process *process = thread->process;
-    bool is_known = event_thread_is_known(thread);
+    bool is_known = thread->is_known;
     out->count = 0;
     if (lines->format == LINES_TEXT) {
         if (lines->options->with_details)
-            add_padded(out, is_known ? process->name : "-");
-        add_padded(out, is_known ? thread->name : "-");
+            add_padded(out, is_known ? thread->process : "-");
+        add_padded(out, is_known ? thread->thread : "-");
         if (is_known)
-            buffer_printf(out, "%7d/%-7d  ", (int)process->pid, (int)thread->tid);
+            buffer_printf(out, "%7d/%-7d  ", (int)thread->pid, (int)thread->tid);
         else
             buffer_printf(out, "%7s/%-7s  ", "-", "-");
     } else {
         if (is_known)
             buffer_printf(out, lines->format == LINES_JSON ? ",\"pid\":%u,\"tid\":%u" : ",%u,%u",
-                          process->pid, thread->tid);
+                          thread->pid, thread->tid);
         else
             buffer_append_text(out,
                                lines->format == LINES_JSON ? ",\"pid\":null,\"tid\":null" : ",,");
         if (lines->options->with_details) {
-            add_named_text(lines, "process", process->name);
-            add_named_text(lines, "thread", thread->name);
+            add_named_text(lines, "process", thread->process);
+            add_named_text(lines, "thread", thread->thread);
         }
     }
-    return (struct thread_words){keep_words(lines), thread->name, process->name};
+    return (struct thread_words){keep_words(lines), thread->thread, thread->process};
 }
 
 static struct words names_for_people(struct event_lines *lines, const struct event_type *type)

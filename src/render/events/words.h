@@ -30,13 +30,13 @@ struct thread_words {
 };
 
 struct type_words *type_words_create(struct event_lines *lines, const struct event_type *type);
-struct thread_words thread_words_of(struct event_lines *lines, const struct event_thread *thread);
+struct thread_words thread_words_of(struct event_lines *lines, const struct thread_names *thread);
 
 static inline struct words words_of_thread(struct event_lines *lines, uint32_t id,
-                                           const struct event_thread *thread)
+                                           const struct thread_names *thread)
 {
     struct thread_words *known = vector_slot(&lines->threads, id);
-    if (known->name != thread->name || known->process_name != thread->process->name)
+    if (known->name != thread->thread || known->process_name != thread->process)
         *known = thread_words_of(lines, thread);
     return known->words;
 }

@@ -1,7 +1,6 @@
 // The tables `pmcSources`, `pmcIntervals`, `pmcGaps` and `ratios`, and for each source, a table of
 // its counts.
 #include "analysis/interrupts.h"
-#include "analysis/pmc/tally.h"
 #include "analysis/pmu_ratios.h"
 #include "base/text.h"
 #include "render/page/parts.h"
@@ -30,8 +29,7 @@ static void write_intervals(struct page_writer *writer)
     const struct model_pmc *pmc = &writer->model->pmc;
     AUTO_VECTOR VECTOR(struct pmc_interval) intervals = {0};
     pmc_for_each_exact (interval, pmc)
-        if (filter_allows(writer->filter, interval->cpu, interval->start_ns) &&
-            filter_allows_thread(writer->filter, writer->model, interval->thread))
+        if (selection_has_interval(writer->selection, interval))
             vector_push(&intervals, *interval);
     vector_sort(&intervals, compare_ends);
     struct page_table *table =
@@ -58,7 +56,7 @@ static void write_gaps(struct page_writer *writer)
 {
     struct page_table *table = writer_add_table(writer, "pmcGaps", "end length cpu");
     vector_for_each (interval, &writer->model->pmc.intervals)
-        if (pmc_is_gap(interval, writer->filter))
+        if (selection_has_gap(writer->selection, interval))
             page_put_row(table, interval->end_ns, interval->end_ns - interval->start_ns,
                          page_cpu(interval->cpu));
 }

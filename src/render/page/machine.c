@@ -16,11 +16,11 @@ static bool *find_used_handlers(const struct page_writer *writer,
     bool *is_used = allocate(identities->count + 1, sizeof(*is_used));
     vector_for_each (run, &writer->model->interrupts)
         if (run->handler < identities->count &&
-            filter_allows(writer->filter, run->cpu, run->time_ns))
+            selection_has_on_cpu(writer->selection, run->cpu, run->time_ns))
             is_used[identities->items[run->handler]] = true;
     vector_for_each (interval, &writer->model->pmc.intervals)
         if (interval->handler < identities->count &&
-            filter_allows(writer->filter, interval->cpu, interval->start_ns))
+            selection_has_on_cpu(writer->selection, interval->cpu, interval->start_ns))
             is_used[identities->items[interval->handler]] = true;
     return is_used;
 }
@@ -48,7 +48,7 @@ void write_interrupts(struct page_writer *writer)
     AUTO_VECTOR VECTOR(struct model_interrupt) runs = {0};
     vector_for_each (run, &model->interrupts)
         if (run->handler < identities.count &&
-            filter_allows(writer->filter, run->cpu, run->time_ns))
+            selection_has_on_cpu(writer->selection, run->cpu, run->time_ns))
             vector_push(&runs, *run);
     vector_sort(&runs, compare_starts);
     table = writer_add_table(writer, "interrupts", "time length cpu handler isUnhandled");
@@ -59,13 +59,13 @@ void write_interrupts(struct page_writer *writer)
 
 void write_activity(struct page_writer *writer)
 {
-    const struct sample_filter *filter = writer->filter;
+    const struct selection *selection = writer->selection;
     struct page_table *table =
         writer_add_table(writer, "activity", "end length cpu user kernel idle irq softirq");
     vector_for_each (row, &writer->model->activity)
-        if (row->scope != SCOPE_MACHINE && ids_allow(&filter->cpus, row->cpu) &&
-            row->time_ns >= filter->from_ns &&
-            (!filter->has_to || row->time_ns < filter->to_ns + row->span_ns))
+        if (row->scope != SCOPE_MACHINE && selection_has_cpu(selection, row->cpu) &&
+            selection_overlap_ns(selection, row->time_ns - minimum(row->time_ns, row->span_ns),
+                                 row->time_ns + 1))
             page_put_row(table, row->time_ns, row->span_ns, page_cpu(row->cpu), row->user_ns,
                          row->kernel_ns, row->idle_ns, row->interrupt_ns, row->softirq_ns);
 }

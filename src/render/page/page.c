@@ -1,11 +1,12 @@
 #include "analysis/accounts.h"
 #include "analysis/group.h"
 #include "analysis/pmc/tables.h"
-#include "analysis/waits/timeline.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "model/timeline.h"
 #include "render/page/parts.h"
 #include "render/render.h"
+#include "select/events.h"
 
 #define PLAIN_TEXT_ROWS 20
 
@@ -72,35 +73,16 @@ uint32_t writer_thread(struct page_writer *writer, uint32_t id)
 static void start_threads(struct page_writer *writer)
 {
     writer->threads = writer_add_table(writer, "threads", "name tid process pid start end");
-    size_t count = writer->trace->selection->is_filtered ? 1 : writer->model->threads.count;
+    size_t count = writer->trace->selection->narrows ? 1 : writer->model->threads.count;
     for (uint32_t id = 0; id < count; id++)
         writer_thread(writer, id);
-}
-
-static void append_ids(struct buffer *out, const char *flag, const struct id_vector *ids)
-{
-    for (size_t i = 0; i < ids->count; i++)
-        buffer_printf(out, "%s%u", i ? "," : flag, ids->items[i]);
 }
 
 // As flags, or 0 if the page has the whole trace.
 static uint32_t filter_text(struct page_writer *writer)
 {
-    const struct sample_filter *filter = writer->filter;
     AUTO_VECTOR struct buffer flags = {0};
-    if (filter->from_ns)
-        buffer_printf(&flags, " --from %.10gs", seconds(filter->from_ns));
-    if (filter->has_to)
-        buffer_printf(&flags, " --to %.10gs", seconds(filter->to_ns));
-    append_ids(&flags, " --pid ", &filter->pids);
-    append_ids(&flags, " --tid ", &filter->tids);
-    append_ids(&flags, " --cpu ", &filter->cpus);
-    for (unsigned mode = 0; mode < MODE_LIMIT; mode++)
-        if (filter->modes >> mode & 1)
-            buffer_printf(&flags, "%s%s", filter->modes % (1U << mode) ? "," : " --mode ",
-                          mode_names[mode]);
-    if (filter->source)
-        buffer_printf(&flags, " --source %s", filter->source);
+    filter_describe(writer->selection->filter, &flags);
     return flags.count ? writer_text(writer, buffer_text(&flags) + 1) : 0;
 }
 
@@ -108,7 +90,7 @@ static void write_description(struct page_writer *writer)
 {
     struct page *page = writer->page;
     const struct model *model = writer->model;
-    const struct sample_filter *filter = writer->filter;
+    const struct selection *selection = writer->selection;
     if (!page->traces)
         page->traces = page_data_add_table(
             &page->data, "traces",
@@ -116,28 +98,29 @@ static void write_description(struct page_writer *writer)
             "mainSource ticksPerSecond damagedParts damagedEventBlocks");
     AUTO_FREE char *accounts = answer_as_text(writer->answer, true);
     // The last moment belongs to the trace too.
-    uint64_t to_ns = minimum(model->duration_ns + 1, filter->has_to ? filter->to_ns : UINT64_MAX);
+    uint64_t to_ns = minimum(model->duration_ns + 1, selection->to_ns);
     page_put_row(page->traces, writer_text(writer, path_base_name(writer->trace->path)),
-                 writer_text(writer, accounts), filter->from_ns,
-                 maximum(to_ns, filter->from_ns + 1), writer->trace->is_new, filter_text(writer),
+                 writer_text(writer, accounts), selection->from_ns,
+                 maximum(to_ns, selection->from_ns + 1), writer->trace->is_new, filter_text(writer),
                  model_is_whole_system(model), model_samples_kernel(model),
                  timeline_has_wakeups(model), selection_main_source(writer->trace->selection),
-                 model->tick_rate.ticks_per_second, model->health.damaged_parts,
-                 model->health.damaged_event_blocks);
+                 model->tick_rate.ticks_per_second, model_health(model).damaged_parts,
+                 model_health(model).damaged_event_blocks);
 }
 
 uint64_t page_count_rows(const struct page_trace *trace)
 {
     const struct model *model = trace->selection->model;
-    uint64_t rows = trace->selection->samples.count + trace->selection->events;
+    uint64_t rows = trace->selection->samples.count + selection_count_events(trace->selection);
     vector_for_each (run, &model->interrupts)
-        rows += filter_allows(trace->filter, run->cpu, run->time_ns);
+        rows += selection_has_on_cpu(trace->selection, run->cpu, run->time_ns);
     vector_for_each (step, &model->switches)
-        rows += filter_allows(trace->filter, (unsigned)step->cpu, step->time_ns);
-    vector_for_each (value, &model->counter_values)
-        rows += filter_allows_time(trace->filter, value->time_ns);
+        rows += selection_has_on_cpu(trace->selection, step->cpu, step->time_ns);
+    CLEANUP(counter_feed_deinit) struct counter_feed feed = {model};
+    while (selection_next_counter_value(trace->selection, &feed))
+        rows++;
     vector_for_each (interval, &model->pmc.intervals)
-        rows += filter_allows(trace->filter, interval->cpu, interval->start_ns);
+        rows += selection_has_on_cpu(trace->selection, interval->cpu, interval->start_ns);
     return rows;
 }
 
@@ -149,9 +132,9 @@ void page_add_trace(struct page *page, const struct page_trace *trace, struct an
     add_module_table(selection, &answer);
     add_incident_table(selection->model, &answer);
     add_warnings_with_events(selection, trace->path, &answer);
-    add_pmc_warnings(selection->model, trace->filter, &answer);
+    add_pmc_warnings(selection, &answer);
 
-    struct page_writer writer = {page, trace, selection->model, trace->filter, &answer};
+    struct page_writer writer = {page, trace, selection->model, selection, &answer};
     stack_merger_init(&writer.stacks, &writer.tree, writer.model, true);
     AUTO_FREE uint32_t *thread_rows = allocate(writer.model->threads.count, sizeof(*thread_rows));
     writer.thread_rows = thread_rows;

@@ -20,7 +20,6 @@ struct page {
 struct page_trace {
     const char *path;
     const struct selection *selection;
-    const struct sample_filter *filter;
     bool is_new; // In a comparison, it is on the new side.
     struct symbol_search *search;
     const struct source_access *sources; // If it is NULL, only those in the trace are taken.

@@ -8,7 +8,7 @@ struct page_writer {
     struct page *page;
     const struct page_trace *trace;
     const struct model *model;
-    const struct sample_filter *filter;
+    const struct selection *selection;
     struct answer *answer; // For warnings.
     struct call_tree tree; // Of every stack that the page has, whether of a sample, wait or event.
     struct stack_merger stacks;

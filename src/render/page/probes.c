@@ -36,8 +36,7 @@ void write_probes(struct page_writer *writer)
                          "time probe description tid cpu count total ownCost minimum maximum"),
         writer_add_table(writer, "probeBuckets", "reading bucket count"),
     };
-    struct probe_query query = probe_query_of(writer->model);
-    query.filter = writer->filter;
+    struct probe_query query = probe_query_of(writer->selection);
     vector_for_each (row, &writer->model->probes)
         if (probe_query_allows(&query, row))
             write_reading(&probes, row);

@@ -15,20 +15,16 @@ struct span_writer {
     VECTOR(struct page_span) spans;
 };
 
-static void keep_span(void *context, const struct span *whole)
+static void keep_span(struct span_writer *spans, const struct span *span)
 {
-    struct span_writer *spans = context;
     struct page_writer *writer = spans->writer;
-    struct span span = *whole;
-    if (!span_narrow(&span, writer->model, writer->filter))
-        return;
     struct page_span kept = {
-        span.end_ns, span.end_ns - span.start_ns,        span.thread,
-        span.cpu,    .activity = (uint8_t)span.activity, .preempted = span.preempted};
-    if (span.activity == ACTIVITY_BLOCKED) {
-        kept.wait = wait_groups_add(&spans->waits, writer->model, &span) - 1;
-        kept.node = writer_node(writer, span.stack, span.ending);
-        kept.waker_tid = span.waker_tid;
+        span->end_ns, span->end_ns - span->start_ns,       span->thread,
+        span->cpu,    .activity = (uint8_t)span->activity, .preempted = span->preempted};
+    if (span->activity == ACTIVITY_BLOCKED) {
+        kept.wait = wait_groups_add(&spans->waits, writer->model, span) - 1;
+        kept.node = writer_node(writer, span->stack, span->ending);
+        kept.waker_tid = span->waker_tid;
     }
     vector_push(&spans->spans, kept);
 }
@@ -44,7 +40,10 @@ void write_spans(struct page_writer *writer)
 {
     struct span_writer spans = {writer};
     if (timeline_has_switches(writer->model)) {
-        timeline_walk(writer->model, &spans.waits.texts, keep_span, &spans);
+        CLEANUP(selected_spans_deinit) struct selected_spans selected;
+        selected_spans_init(&selected, writer->selection, &spans.waits.texts);
+        for (const struct span *span; (span = selected_spans_next(&selected));)
+            keep_span(&spans, span);
         add_wait_warnings(writer->model, &spans.waits, writer->answer);
     }
     vector_sort(&spans.spans, compare_ends);

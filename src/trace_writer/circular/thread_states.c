@@ -109,7 +109,7 @@ void thread_states_add_block(struct thread_states *states, const struct event_st
     if (block->time_ns >= before_ns || !has_role(states, block))
         return;
     CLEANUP(event_stream_deinit) struct event_stream stream;
-    event_stream_init(&stream, types, (struct id_limits){SIZE_MAX, SIZE_MAX}, 0);
+    event_stream_init(&stream, types, (struct id_limits){SIZE_MAX, SIZE_MAX});
     event_stream_add(&stream, block, 0);
     for (const struct stream_event *event;
          (event = event_stream_next(&stream)) && event->context.time_ns < before_ns;)

@@ -25,7 +25,7 @@ static void write_property(const struct time_shift *shift, struct trace_property
 static struct trace_event_block trim_block(struct time_shift *shift, struct trace_event_block block)
 {
     CLEANUP(event_stream_deinit) struct event_stream stream;
-    event_stream_init(&stream, shift->types, (struct id_limits){SIZE_MAX, SIZE_MAX}, 0);
+    event_stream_init(&stream, shift->types, (struct id_limits){SIZE_MAX, SIZE_MAX});
     event_stream_add(&stream, &block, 0);
     for (const struct stream_event *event; (event = event_stream_next(&stream));) {
         if (event->context.time_ns < shift->start_ns)

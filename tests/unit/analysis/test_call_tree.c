@@ -4,7 +4,7 @@
 #include "analysis/call_table.h"
 #include "analysis/call_tree.h"
 #include "analysis/inclusive_table.h"
-#include "analysis/lookup.h"
+#include "select/lookup.h"
 #include "support/harness.h"
 #include "support/known_profile.h"
 
@@ -23,7 +23,7 @@ static void assert_tree(const struct call_tree *tree, const char *expected)
 static void assert_callers(const char *function, const char *expected)
 {
     CLEANUP(known_profile_deinit)
-    struct known_profile profile = known_profile_select((struct sample_filter){0});
+    struct known_profile profile = known_profile_select((struct filter){0});
     AUTO_VECTOR struct id_vector ids = {0};
     assert_succeeds(lookup_functions(profile.model, function, &ids));
     CLEANUP(call_tree_deinit) struct call_tree tree, callers;
@@ -35,7 +35,7 @@ static void assert_callers(const char *function, const char *expected)
 TEST(the_call_tree_is_heaviest_first_with_cut_stacks_under_their_own_root)
 {
     CLEANUP(known_profile_deinit)
-    struct known_profile profile = known_profile_select((struct sample_filter){0});
+    struct known_profile profile = known_profile_select((struct filter){0});
     CLEANUP(call_tree_deinit) struct call_tree tree;
     call_tree_init(&tree, &profile.selection, false);
     assert_tree(&tree, "main 95 0\n"
@@ -52,8 +52,7 @@ TEST(the_call_tree_is_heaviest_first_with_cut_stacks_under_their_own_root)
 TEST(an_empty_selection_has_an_empty_tree)
 {
     CLEANUP(known_profile_deinit)
-    struct known_profile profile =
-        known_profile_select((struct sample_filter){.modes = 1 << MODE_KERNEL});
+    struct known_profile profile = known_profile_select((struct filter){.modes = 1 << MODE_KERNEL});
     CLEANUP(call_tree_deinit) struct call_tree tree;
     call_tree_init(&tree, &profile.selection, false);
     assert_tree(&tree, "");
@@ -62,7 +61,7 @@ TEST(an_empty_selection_has_an_empty_tree)
 TEST(light_nodes_are_left_out_of_the_table_and_counted)
 {
     CLEANUP(known_profile_deinit)
-    struct known_profile profile = known_profile_select((struct sample_filter){0});
+    struct known_profile profile = known_profile_select((struct filter){0});
     CLEANUP(answer_deinit) struct answer answer = {0};
     assert_succeeds(
         add_call_table(&profile.selection, &(struct calls_request){.min_percent = 25}, &answer));
@@ -91,7 +90,7 @@ TEST(a_recursive_function_counts_each_sample_once)
 TEST(an_inclusive_total_counts_recursion_once_and_adds_up_callers)
 {
     CLEANUP(known_profile_deinit)
-    struct known_profile profile = known_profile_select((struct sample_filter){0});
+    struct known_profile profile = known_profile_select((struct filter){0});
     CLEANUP(answer_deinit) struct answer answer = {0};
     const struct table *table = add_inclusive_table(&profile.selection, false, &answer);
     AUTO_VECTOR struct buffer text = {0};

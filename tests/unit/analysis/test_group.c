@@ -21,7 +21,7 @@ static struct cell cell_of(const struct table *table, size_t row, const char *na
 }
 
 // `key` has a text column of the same name.
-static void assert_groups(struct sample_filter filter, const char *key, const char *expected)
+static void assert_groups(struct filter filter, const char *key, const char *expected)
 {
     CLEANUP(known_profile_deinit) struct known_profile profile = known_profile_select(filter);
     CLEANUP(answer_deinit) struct answer answer = {0};
@@ -35,22 +35,21 @@ static void assert_groups(struct sample_filter filter, const char *key, const ch
 
 TEST(samples_are_grouped_by_where_they_landed_hottest_first)
 {
-    assert_groups((struct sample_filter){0}, "function", "parse 45, copy 35, walk 20");
-    assert_groups((struct sample_filter){0}, "module", "app 65, libc.so.6 35");
-    assert_groups((struct sample_filter){0}, "thread", "app 65, worker 35");
+    assert_groups((struct filter){0}, "function", "parse 45, copy 35, walk 20");
+    assert_groups((struct filter){0}, "module", "app 65, libc.so.6 35");
+    assert_groups((struct filter){0}, "thread", "app 65, worker 35");
 }
 
 TEST(filters_choose_the_samples_that_are_grouped)
 {
     struct id_vector one = {(unsigned[]){1}, 1}, eleven = {(unsigned[]){11}, 1};
-    assert_groups((struct sample_filter){.tids = eleven}, "function", "walk 20, copy 10, parse 5");
-    assert_groups((struct sample_filter){.cpus = one}, "function", "copy 35, parse 5");
-    assert_groups((struct sample_filter){.modules = {(const char *[]){"libc"}, 1}}, "thread",
+    assert_groups((struct filter){.tids = eleven}, "function", "walk 20, copy 10, parse 5");
+    assert_groups((struct filter){.cpus = one}, "function", "copy 35, parse 5");
+    assert_groups((struct filter){.modules = {(const char *[]){"libc"}, 1}}, "thread",
                   "app 25, worker 10");
-    assert_groups((struct sample_filter){.pids = eleven}, "function", "");
-    assert_groups((struct sample_filter){.modes = 1 << MODE_KERNEL}, "function", "");
-    struct sample_filter span = {
-        .from_ns = 38 * NS_PER_MS, .to_ns = 43 * NS_PER_MS, .has_to = true};
+    assert_groups((struct filter){.pids = eleven}, "function", "");
+    assert_groups((struct filter){.modes = 1 << MODE_KERNEL}, "function", "");
+    struct filter span = {.from_ns = 38 * NS_PER_MS, .to_ns = 43 * NS_PER_MS, .has_to = true};
     assert_groups(span, "function", "copy 3, parse 2");
 }
 
@@ -59,7 +58,7 @@ TEST(every_pair_of_keys_adds_up_to_the_whole)
     const char *keys[] = {"process", "command", "thread",   "cpu",  "mode",
                           "source",  "module",  "function", "line", "bucket"};
     CLEANUP(known_profile_deinit)
-    struct known_profile profile = known_profile_select((struct sample_filter){0});
+    struct known_profile profile = known_profile_select((struct filter){0});
     const size_t count = ARRAY_COUNT(keys);
     for (size_t pair = 0; pair < count * count; pair++) {
         AUTO_FREE char *list = text_format("%s,%s", keys[pair / count], keys[pair % count]);
@@ -81,7 +80,7 @@ TEST(every_pair_of_keys_adds_up_to_the_whole)
 TEST(the_top_rows_keep_their_share_and_the_rest_are_counted)
 {
     CLEANUP(known_profile_deinit)
-    struct known_profile profile = known_profile_select((struct sample_filter){0});
+    struct known_profile profile = known_profile_select((struct filter){0});
     CLEANUP(answer_deinit) struct answer answer = {0};
     const struct table *table = group(&profile, "thread,bucket", 1, &answer);
     assert_int_equal(table_row_count(table), 1);

@@ -30,9 +30,11 @@ static struct cell cell_of(const struct table *table, size_t row, const char *co
     return table_row(table, row)[table_find_column(table, column)];
 }
 
-static const struct table *threads_of(const struct model *model, struct answer *answer)
+static const struct table *threads_of(struct model *model, struct answer *answer)
 {
-    return add_pmc_table(model, &(struct sample_filter){0}, PMC_BY_THREAD, "", answer);
+    CLEANUP(selection_deinit) struct selection selection;
+    assert_succeeds(selection_init(&selection, model, NULL));
+    return add_pmc_table(&selection, PMC_BY_THREAD, "", answer);
 }
 
 TEST(a_source_that_some_cores_lack_gives_no_ratio_and_marks_its_row)

@@ -48,8 +48,8 @@ TEST(implausible_ids_are_refused_without_making_room_for_them)
         WRITE_ROW(&trace, TRACE_SAMPLES, sample, .time_ns = 1);
         CLEANUP(model_destroyp) struct model *model = memory_trace_load(&trace);
 
-        assert_int_equal(model->health.damaged_parts, 10);
-        assert_int_equal(model->health.damaged_samples, 2);
+        assert_int_equal(model_health(model).damaged_parts, 10);
+        assert_int_equal(model_health(model).damaged_samples, 2);
         assert_int_equal(model->samples.count, 1);
         assert_in_range(model->sources.count + model->processes.count + model->threads.count +
                             model->modules.count + model->functions.count + model->frames.count +
@@ -65,7 +65,7 @@ TEST(stacks_cannot_form_a_cycle)
     WRITE_ROW(&trace, TRACE_STACKS, stack, .id = 2, .parent = 1, .frame = 1);
     WRITE_ROW(&trace, TRACE_STACKS, stack, .id = 3, .parent = 3, .frame = 1);
     CLEANUP(model_destroyp) struct model *model = memory_trace_load(&trace);
-    assert_int_equal(model->health.damaged_parts, 1);
+    assert_int_equal(model_health(model).damaged_parts, 1);
     for (size_t id = 1; id < model->stacks.count; id++)
         assert_true(model->stacks.items[id].parent < id);
 }

@@ -64,15 +64,14 @@ TEST(durations_have_a_unit_that_suits_them)
 
 static void assert_line(enum line_format format, const char *expected)
 {
-    struct event_process process = {1, 10, "app"};
-    struct event_thread thread = {11, "a\x1b", &process};
-    struct event_frame frames[] = {{"inner", "app", "/src/app.c", 0, 7, true}, {"outer", "app"}};
+    struct thread_names thread = {10, 11, "app", "a\x1b", true};
+    struct stack_frame frames[] = {{"inner", "app", "/src/app.c", 0, 7, true}, {"outer", "app"}};
     struct stream_event event = {
         {12345 * NS_PER_SECOND + 6, 1, 123}, 1, &(struct event_type){"kernel", "wake"}};
     CLEANUP(event_lines_deinit)
     struct event_lines lines = {format, &(struct listing_options){.with_details = false}};
     event_lines_add(&lines,
-                    &(struct event_entry){&event, &thread, &(struct event_frames){frames, 2}});
+                    &(struct event_entry){&event, &thread, &(struct stack_frames){frames, 2}});
     assert_string_equal(buffer_text(&lines.out), expected);
 }
 

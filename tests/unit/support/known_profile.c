@@ -31,7 +31,7 @@ static void write_definitions(struct memory_trace *trace)
         trace_write(trace->writer, TRACE_STACKS, &stacks[i]);
 }
 
-struct known_profile known_profile_select(struct sample_filter filter)
+struct known_profile known_profile_select(struct filter filter)
 {
     static const struct {
         uint64_t count, thread, cpu, stack, ending;
@@ -49,7 +49,8 @@ struct known_profile known_profile_select(struct sample_filter filter)
                       runs[run].cpu, MODE_USER, runs[run].stack, runs[run].ending);
 
     struct known_profile profile = {memory_trace_load(&trace)};
-    assert_succeeds(selection_init(&profile.selection, profile.model, &filter));
+    const struct filter *kept = arena_copy(&profile.model->arena, &filter, sizeof(filter));
+    assert_succeeds(selection_init(&profile.selection, profile.model, kept));
     return profile;
 }
 

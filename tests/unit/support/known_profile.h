@@ -10,12 +10,12 @@
 // `copy` is in libc.so.6 and the rest are in app. Function N has one frame, at N * 0x1000 + 0x14.
 #pragma once
 
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 struct known_profile {
     struct model *model;
     struct selection selection;
 };
 
-struct known_profile known_profile_select(struct sample_filter filter);
+struct known_profile known_profile_select(struct filter filter);
 void known_profile_deinit(struct known_profile *profile);

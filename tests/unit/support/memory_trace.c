@@ -31,7 +31,7 @@ struct model *memory_trace_load(struct memory_trace *trace)
     AUTO_VECTOR struct buffer file = memory_trace_finish(trace);
     CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
     assert_succeeds(try_reading(buffer_bytes(&file), &reader));
-    return model_create(reader);
+    return model_create(take_pointer(reader), MODEL_WHOLE);
 }
 
 struct error *try_reading(struct bytes file, struct trace_reader **ret)

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "model/event_feed.h"
 #include "support/harness.h"
 #include "support/memory_trace.h"
 #include "trace_writer/circular/circular.h"
@@ -117,9 +118,10 @@ TEST(threads_that_are_written_one_after_the_other_cover_the_same_span)
     CLEANUP(model_destroyp) struct model *model = rig_finish(&rig, steps * STEP_NS, &totals);
 
     uint64_t counts[ARRAY_COUNT(block_sizes)] = {0};
-    CLEANUP(event_stream_deinit) struct event_stream stream;
-    model_stream_events(model, 0, &stream);
-    for (const struct stream_event *event; (event = event_stream_next(&stream));) {
+    CLEANUP(event_feed_deinit) struct event_feed feed;
+    event_feed_init(&feed, model, false);
+    while (event_feed_next(&feed) == FEED_EVENT) {
+        const struct stream_event *event = feed.event;
         assert_int_equal(event->values[0].number, event->context.time_ns + totals.overwritten_ns);
         counts[event->context.thread]++;
     }

@@ -1,3 +1,4 @@
+#include "model/event_feed.h"
 #include "support/harness.h"
 #include "support/memory_trace.h"
 #include "trace_writer/event_encoder.h"
@@ -40,10 +41,11 @@ TEST(overlapping_blocks_are_read_in_order_of_time)
         write_block(&trace, pack(&encoder, lane, 7, 100));
     CLEANUP(model_destroyp) struct model *model = memory_trace_load(&trace);
 
-    CLEANUP(event_stream_deinit) struct event_stream stream;
-    model_stream_events(model, 0, &stream);
+    CLEANUP(event_feed_deinit) struct event_feed feed;
+    event_feed_init(&feed, model, false);
     uint64_t time_ns = 0;
-    for (const struct stream_event *event; (event = event_stream_next(&stream)); time_ns++) {
+    for (const struct stream_event *event;
+         event_feed_next(&feed) == FEED_EVENT && (event = feed.event); time_ns++) {
         assert_string_equal(event->type->name, "Thing");
         assert_int_equal(event->context.time_ns, time_ns);
         assert_int_equal(event->context.cpu, time_ns % 3);
@@ -60,10 +62,11 @@ TEST(events_of_a_lost_type_still_count)
     write_block(&trace, pack(&encoder, 0, 1, 10));
     CLEANUP(model_destroyp) struct model *model = memory_trace_load(&trace);
 
-    CLEANUP(event_stream_deinit) struct event_stream stream;
-    model_stream_events(model, 0, &stream);
+    CLEANUP(event_feed_deinit) struct event_feed feed;
+    event_feed_init(&feed, model, false);
     unsigned count = 0;
-    for (const struct stream_event *event; (event = event_stream_next(&stream)); count++)
+    for (const struct stream_event *event;
+         event_feed_next(&feed) == FEED_EVENT && (event = feed.event); count++)
         assert_string_equal(event->type->name, DAMAGED_NAME);
     assert_int_equal(count, 10);
 }
@@ -76,10 +79,10 @@ TEST(every_event_of_a_cut_block_is_read_or_counted)
         CLEANUP(event_store_deinit) struct event_store store = {0};
         struct trace_event_block cut = whole;
         cut.values.size = size;
-        assert_true(event_store_add_block(&store, &cut));
 
         CLEANUP(event_stream_deinit) struct event_stream stream;
-        event_stream_init(&stream, &store, (struct id_limits){1, 1}, 0);
+        event_stream_init(&stream, &store, (struct id_limits){1, 1});
+        event_stream_add(&stream, &cut, 0);
         uint64_t count = 0;
         while (event_stream_next(&stream))
             count++;
@@ -108,11 +111,11 @@ TEST(long_runs_of_numbers_read_back_whatever_their_count_and_wherever_they_are_c
             CLEANUP(event_store_deinit) struct event_store store = {0};
             struct trace_event_block cut = whole;
             cut.values.size = whole.values.size * sevenths / 7;
-            assert_true(event_store_add_block(&store, &cut));
             *vector_slot(&store.types, 1) = type;
 
             CLEANUP(event_stream_deinit) struct event_stream stream;
-            event_stream_init(&stream, &store, (struct id_limits){1, 1}, 0);
+            event_stream_init(&stream, &store, (struct id_limits){1, 1});
+            event_stream_add(&stream, &cut, 0);
             uint64_t i = 0;
             seed = 1;
             for (const struct stream_event *event; (event = event_stream_next(&stream)); i++) {

@@ -16,15 +16,15 @@ static uint64_t assert_finished_within(uint64_t limit, uint64_t flush_interval)
     assert_int_equal(trace_writer_failure(trace.writer), TRACE_SIZE_LIMIT_REACHED);
 
     CLEANUP(model_destroyp) struct model *model = memory_trace_load(&trace);
-    assert_in_range(model->health.file_size, 1, limit);
-    assert_true(model->health.sealed);
-    assert_int_equal(model->health.damaged_parts, 0);
+    assert_in_range(model_health(model).file_size, 1, limit);
+    assert_true(model_health(model).sealed);
+    assert_int_equal(model_health(model).damaged_parts, 0);
     assert_true(model->has_end);
     assert_int_equal(model->end.reason, END_SIZE_LIMIT);
     assert_int_equal(model->samples.count + model->end.unwritten_samples, SAMPLES);
     for (size_t i = 0; i < model->samples.count; i++)
         assert_int_equal(model->samples.time_ns[i], (i + 1) * NS_PER_SECOND);
-    return model->health.file_size;
+    return model_health(model).file_size;
 }
 
 TEST(a_size_limit_leaves_a_sealed_trace_that_counts_what_it_lacks)

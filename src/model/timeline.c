@@ -1,24 +1,6 @@
-#include "analysis/waits/timeline.h"
+#include "model/timeline.h"
 
-#include "analysis/waits/steps.h"
 #include "base/numbers.h"
-
-struct life {
-    uint32_t last;             // The thread that this one became through exec, or itself.
-    uint64_t start_ns, end_ns; // It starts at 0 if it was found running.
-    bool begun;
-    struct span span; // The open one.
-    // A thread can be woken on its way to sleep, and still be switched out.
-    bool woken_early;
-    struct span early;
-};
-
-struct timeline {
-    VECTOR(struct life) lives;
-    bool has_wakeups;
-    span_handler *handle;
-    void *context;
-};
 
 // An exec ends every thread of the process, and the one that called it goes on under the pid.
 static void join_lives(struct timeline *timeline, const struct model *model)
@@ -46,7 +28,7 @@ static void join_lives(struct timeline *timeline, const struct model *model)
 static void close_span(struct timeline *timeline, struct life *life, uint64_t time_ns)
 {
     life->span.end_ns = maximum(life->span.start_ns, minimum(time_ns, life->end_ns));
-    timeline->handle(timeline->context, &life->span);
+    timeline->ready[timeline->count++] = life->span;
 }
 
 static void change(struct timeline *timeline, struct life *life, enum thread_activity activity,
@@ -141,31 +123,51 @@ bool timeline_has_wakeups(const struct model *model)
     return steps_are_defined(model, STEP_WAKEUP);
 }
 
-void timeline_walk(const struct model *model, struct string_pool *texts, span_handler *handle,
-                   void *context)
+void timeline_init(struct timeline *timeline, const struct model *model, struct string_pool *texts)
 {
-    struct timeline timeline = {
-        .has_wakeups = timeline_has_wakeups(model), .handle = handle, .context = context};
-    vector_slot(&timeline.lives, model->threads.count - 1);
-    join_lives(&timeline, model);
+    *timeline = (struct timeline){.has_wakeups = timeline_has_wakeups(model), .has_steps = true};
+    vector_slot(&timeline->lives, model->threads.count - 1);
+    join_lives(timeline, model);
+    steps_init(&timeline->steps, model, texts);
+}
 
-    CLEANUP(steps_deinit) struct steps steps;
-    steps_init(&steps, model, texts);
-    for (struct step step; steps_next(&steps, &step);) {
-        struct life *life = &timeline.lives.items[timeline.lives.items[step.thread].last];
-        uint32_t tid = model->threads.items[step.thread].tid;
-        // The kernel gives these two numbers to an idle CPU, and to a thread that has exited.
-        if (tid && tid != UINT32_MAX && step.time_ns <= life->end_ns)
-            take_step(&timeline, life, &step);
+void timeline_deinit(struct timeline *timeline)
+{
+    steps_deinit(&timeline->steps);
+    vector_deinit(&timeline->lives);
+}
+
+// The kernel gives two numbers to an idle CPU, and to a thread that has exited.
+static bool is_thread(const struct timeline *timeline, uint32_t id)
+{
+    uint32_t tid = timeline->steps.model->threads.items[id].tid;
+    return tid && tid != UINT32_MAX;
+}
+
+static void close_life(struct timeline *timeline, uint32_t id)
+{
+    struct life *life = &timeline->lives.items[id];
+    // It started, and was never switched out.
+    if (!life->begun && life->last == id && life->start_ns && is_thread(timeline, id))
+        begin(timeline, life, &(struct step){STEP_FOUND_READY, .details.cpu = EVENT_NO_CPU});
+    if (life->begun)
+        close_span(timeline, life, life->end_ns);
+}
+
+const struct span *timeline_next(struct timeline *timeline)
+{
+    while (timeline->next == timeline->count) {
+        timeline->next = timeline->count = 0;
+        struct step step;
+        if (timeline->has_steps && (timeline->has_steps = steps_next(&timeline->steps, &step))) {
+            struct life *life = &timeline->lives.items[timeline->lives.items[step.thread].last];
+            if (is_thread(timeline, step.thread) && step.time_ns <= life->end_ns)
+                take_step(timeline, life, &step);
+        } else if (timeline->closed_lives + 1 < timeline->lives.count) {
+            close_life(timeline, ++timeline->closed_lives);
+        } else {
+            return NULL;
+        }
     }
-    for (uint32_t id = 1; id < timeline.lives.count; id++) {
-        struct life *life = &timeline.lives.items[id];
-        uint32_t tid = model->threads.items[id].tid;
-        // It started, and was never switched out.
-        if (!life->begun && life->last == id && life->start_ns && tid && tid != UINT32_MAX)
-            begin(&timeline, life, &(struct step){STEP_FOUND_READY, .details.cpu = EVENT_NO_CPU});
-        if (life->begun)
-            close_span(&timeline, life, life->end_ns);
-    }
-    vector_deinit(&timeline.lives);
+    return &timeline->ready[timeline->next++];
 }

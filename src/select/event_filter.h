@@ -1,9 +1,9 @@
-// The events that a question is about.
+// What a user asks to keep of the events, beside what the selection keeps of everything.
 #pragma once
 
-#include "analysis/selection.h"
 #include "base/text.h"
 #include "model/conditions.h"
+#include "select/selection.h"
 
 // As a recording asks for a provider. A level or mask of 0 asks for everything.
 struct provider_pattern {
@@ -11,26 +11,15 @@ struct provider_pattern {
     uint64_t level, any, all;
 };
 
-struct type_verdict {
-    enum {
-        TYPE_UNJUDGED,
-        TYPE_PASSES,
-        TYPE_FAILS
-    } verdict;
-    const int *fields; // For each condition, the index of its field.
-};
-
-// A zeroed one, with `where` set, passes every event. Names are patterns, in any letter case.
+// A zeroed one passes every event. Names are patterns, in any letter case.
 struct event_filter {
-    const struct sample_filter *where;
     VECTOR(struct provider_pattern) providers;
     struct text_vector events; // NAME or PROVIDER:NAME.
     uint64_t level, keywords;
     VECTOR(struct field_condition) conditions;
+    bool has_slower_than;
+    uint64_t slower_than_ns;
     struct short_text (*guid_of)(const char *provider); // Its other name. May be NULL.
-
-    VECTOR(struct type_verdict) verdicts;
-    struct buffer scratch;
     struct arena arena;
 };
 
@@ -40,13 +29,10 @@ void event_filter_deinit(struct event_filter *filter);
 MUST_CHECK struct error *event_filter_add_condition(struct event_filter *filter, const char *text);
 
 bool event_filter_is_empty(const struct event_filter *filter);
-bool event_filter_allows(struct event_filter *filter, const struct stream_event *event,
-                         const struct event_thread *thread);
-// What was lost is not known, so only where and when can rule a loss out.
-bool event_filter_allows_loss(const struct event_filter *filter, const struct trace_incident *loss,
-                              const struct event_thread *thread);
-
-uint64_t count_events(const struct model *model, const struct sample_filter *where);
+// Whether its names, level and keywords pass.
+bool event_filter_allows_type(const struct event_filter *filter, const struct event_type *type);
+// `pattern` is NAME or PROVIDER:NAME.
+bool event_type_matches(const char *pattern, const struct event_type *type);
 
 // Warns of each name in the filter that none of the store's types has.
 void event_filter_warn_of_names(const struct event_filter *filter, const struct event_store *store,

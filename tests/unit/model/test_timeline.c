@@ -1,4 +1,4 @@
-#include "analysis/waits/timeline.h"
+#include "model/timeline.h"
 #include "support/harness.h"
 #include "support/memory_trace.h"
 #include "trace_writer/event_encoder.h"
@@ -66,7 +66,10 @@ static void assert_spans(uint64_t start_ns, const struct happening *happenings,
 
     CLEANUP(string_pool_deinit) struct string_pool texts = {0};
     AUTO_VECTOR struct buffer text = {0};
-    timeline_walk(model, &texts, describe, &text);
+    CLEANUP(timeline_deinit) struct timeline timeline;
+    timeline_init(&timeline, model, &texts);
+    for (const struct span *span; (span = timeline_next(&timeline));)
+        describe(&text, span);
     assert_string_equal(buffer_text(&text), expected);
 }
 

@@ -1,7 +1,8 @@
-#include "analysis/waits/place.h"
+#include "model/wait_place.h"
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "model/stack_frames.h"
 
 #define CALLERS_SHOWN 2
 
@@ -53,30 +54,8 @@ static const char *reason_for(const char *function)
     return NULL;
 }
 
-struct named_frame {
-    const char *name;
-    const struct model_module *module;
-};
-
-struct named_frames VECTOR_OF(struct named_frame);
-
-// Innermost first, with the calls that were inlined.
-static void list_frames(const struct model *model, uint32_t stack, struct named_frames *ret)
-{
-    for (; stack; stack = model->stacks.items[stack].parent) {
-        const struct model_frame *frame = model_leaf_frame(model, stack);
-        const struct model_module *module = &model->modules.items[frame->module];
-        for (uint32_t i = 0; i < frame->location_count; i++) {
-            uint32_t inlined = model->locations.items[frame->first_location + i].function;
-            if (inlined)
-                vector_push(ret, {model->functions.items[inlined].name, module});
-        }
-        vector_push(ret, {model->functions.items[frame->function].name, module});
-    }
-}
-
 // The code that waits on a program's behalf, which says nothing of where the program is.
-static bool is_runtime(const struct named_frame *frame)
+static bool is_runtime(const struct stack_frame *frame)
 {
     static const char *const libraries[] = {"libc.so",  "libc-",   "libpthread", "librt",
                                             "ld-linux", "ld-musl", "libstdc++",  "libc++",
@@ -84,28 +63,28 @@ static bool is_runtime(const struct named_frame *frame)
     static const char *const functions[] = {
         "std::", "__gthread_", "core::", "<std::", "runtime.", "syscall.", "__libc_", "__pthread_"};
     for (size_t i = 0; i < ARRAY_COUNT(libraries); i++)
-        if (text_starts_with(frame->module->name, libraries[i]))
+        if (text_starts_with(frame->module, libraries[i]))
             return true;
     for (size_t i = 0; i < ARRAY_COUNT(functions); i++)
-        if (text_starts_with(frame->name, functions[i]))
+        if (text_starts_with(frame->own_name, functions[i]))
             return true;
     return false;
 }
 
-static const char *find_reason(const struct named_frames *frames, size_t kernel_count,
+static const char *find_reason(const struct stack_frames *frames, size_t kernel_count,
                                const struct span *span)
 {
     if (span->kernel_function)
         return reason_for(span->kernel_function) ?: span->kernel_function;
     const char *innermost = NULL;
-    for (const struct named_frame *frame = frames->items; frame < frames->items + kernel_count;
+    for (const struct stack_frame *frame = frames->items; frame < frames->items + kernel_count;
          frame++) {
-        const char *reason = reason_for(frame->name);
+        const char *reason = reason_for(frame->own_name);
         // A worker's loop is under all its work, and is idle only if it is what sleeps.
         if (reason && !(innermost && text_equal(reason, "idle")))
             return reason;
-        if (!innermost && !is_scheduler(frame->name) && *frame->name != '[')
-            innermost = frame->name;
+        if (!innermost && !is_scheduler(frame->own_name) && *frame->own_name != '[')
+            innermost = frame->own_name;
     }
     if (span->state && text_equal(span->state, STATE_IDLE))
         return STATE_IDLE;
@@ -114,7 +93,7 @@ static const char *find_reason(const struct named_frames *frames, size_t kernel_
 
 // Without the program's own code in the stack, it is the innermost part of the runtime, or for a
 // thread of the kernel, its innermost function that does not merely schedule.
-static size_t find_function(const struct named_frames *frames, size_t kernel_count)
+static size_t find_function(const struct stack_frames *frames, size_t kernel_count)
 {
     for (size_t i = kernel_count; i < frames->count; i++)
         if (!is_runtime(&frames->items[i]))
@@ -122,9 +101,17 @@ static size_t find_function(const struct named_frames *frames, size_t kernel_cou
     if (kernel_count < frames->count)
         return kernel_count;
     size_t i = 0;
-    while (i + 1 < frames->count && is_scheduler(frames->items[i].name))
+    while (i + 1 < frames->count && is_scheduler(frames->items[i].own_name))
         i++;
     return i;
+}
+
+static size_t count_kernel_frames(const struct stack_frames *frames)
+{
+    size_t count = 0;
+    while (count < frames->count && frames->items[count].in_kernel)
+        count++;
+    return count;
 }
 
 static const char *keep(struct string_pool *texts, const char *text)
@@ -135,30 +122,28 @@ static const char *keep(struct string_pool *texts, const char *text)
 struct wait_place wait_place_of(const struct model *model, const struct span *span,
                                 struct string_pool *texts)
 {
-    AUTO_VECTOR struct named_frames frames = {0};
-    list_frames(model, span->stack, &frames);
-    size_t kernel_count = 0;
-    while (kernel_count < frames.count && frames.items[kernel_count].module->kind == MODULE_KERNEL)
-        kernel_count++;
+    AUTO_VECTOR struct stack_frames frames = {0};
+    model_list_frames(model, span->stack, STACK_COMPLETE, &frames);
+    size_t kernel_count = count_kernel_frames(&frames);
     struct wait_place place = {keep(texts, find_reason(&frames, kernel_count, span))};
     if (!frames.count)
         return place;
 
     size_t function = find_function(&frames, kernel_count);
-    place.function = keep(texts, frames.items[function].name);
+    place.function = keep(texts, frames.items[function].own_name);
     if (function > kernel_count)
-        place.call = keep(texts, frames.items[function - 1].name);
+        place.call = keep(texts, frames.items[function - 1].own_name);
     AUTO_VECTOR struct buffer text = {0};
     for (size_t i = function + 1, shown = 0; i < frames.count && shown < CALLERS_SHOWN; i++)
-        if (!is_runtime(&frames.items[i]) && !text_equal(frames.items[i].name, "_start"))
-            buffer_printf(&text, "%s%s", shown++ ? " < " : "", frames.items[i].name);
+        if (!is_runtime(&frames.items[i]) && !text_equal(frames.items[i].own_name, "_start"))
+            buffer_printf(&text, "%s%s", shown++ ? " < " : "", frames.items[i].own_name);
     place.callers = keep(texts, buffer_text(&text));
 
     text.count = 0;
     if (span->ending != STACK_COMPLETE)
-        buffer_append_text(&text, "[truncated];");
+        buffer_append_text(&text, TRUNCATED_NAME ";");
     for (size_t i = frames.count; i-- > 0;)
-        buffer_printf(&text, "%s%s", frames.items[i].name, i ? ";" : "");
+        buffer_printf(&text, "%s%s", frames.items[i].own_name, i ? ";" : "");
     place.stack = keep(texts, buffer_text(&text));
     return place;
 }

@@ -1,4 +1,4 @@
-#include "analysis/lookup.h"
+#include "select/lookup.h"
 
 #include <strings.h>
 

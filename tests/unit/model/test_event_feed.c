@@ -1,7 +1,8 @@
+#include "model/event_feed.h"
+#include "model/stack_frames.h"
 #include "os/file.h"
 #include "support/harness.h"
 #include "support/memory_trace.h"
-#include "trace/event_feed.h"
 #include "trace_file/input_file.h"
 #include "trace_writer/event_encoder.h"
 
@@ -39,12 +40,11 @@ static void write_run(struct memory_trace *trace, uint64_t first_ns, uint64_t st
     trace_writer_flush(trace->writer);
 }
 
-static void open_feed(struct memory_trace *trace, struct event_feed *feed)
+static struct model *open_feed(struct memory_trace *trace, struct event_feed *feed)
 {
-    AUTO_VECTOR struct buffer file = memory_trace_finish(trace);
-    struct trace_reader *reader;
-    assert_succeeds(try_reading(buffer_bytes(&file), &reader));
-    event_feed_init(feed, reader);
+    struct model *model = memory_trace_load(trace);
+    event_feed_init(feed, model, true);
+    return model;
 }
 
 static void assert_event_at(const struct event_feed *feed, uint64_t time_ns)
@@ -67,7 +67,7 @@ TEST(a_files_chunks_and_losses_are_merged_by_time)
     for (size_t i = ARRAY_COUNT(loss_times); i-- > 0;)
         WRITE_ROW(&trace, TRACE_INCIDENTS, incident, loss_times[i], INCIDENT_EVENTS_LOST, 0, 5);
     CLEANUP(event_feed_deinit) struct event_feed feed;
-    open_feed(&trace, &feed);
+    CLEANUP(model_destroyp) struct model *model = open_feed(&trace, &feed);
 
     size_t losses = 0;
     for (uint64_t time_ns = 0; time_ns < 2000; time_ns++) {
@@ -87,7 +87,7 @@ TEST(a_files_events_are_not_all_held_at_once)
     for (uint64_t run = 0; run < 50; run++)
         write_run(&trace, run * 10, 1, 10, 0);
     CLEANUP(event_feed_deinit) struct event_feed feed;
-    open_feed(&trace, &feed);
+    CLEANUP(model_destroyp) struct model *model = open_feed(&trace, &feed);
     uint64_t count = 0;
     for (; event_feed_next(&feed) == FEED_EVENT; count++)
         assert_int_equal(feed.stream.waiting.count + feed.stream.open.count, 1);
@@ -108,22 +108,23 @@ TEST(live_events_wait_for_a_checkpoint_however_the_bytes_arrive)
         int ends[2];
         assert_int_equal(pipe(ends), 0);
         CLEANUP(event_feed_deinit) struct event_feed feed;
-        event_feed_init_live(&feed);
+        CLEANUP(model_destroyp) struct model *model = model_create_live();
+        event_feed_init(&feed, model, true);
         uint64_t time_ns = 0;
         for (size_t sent = 0; sent < file.count; sent += step) {
             file_write_all(ends[1], file.items + sent, minimum(step, file.count - sent));
-            assert_succeeds(event_feed_read(&feed, ends[0], "pipe"));
+            assert_succeeds(event_feed_read(&feed, model, ends[0], "pipe"));
             while (event_feed_next(&feed) == FEED_EVENT)
                 assert_event_at(&feed, time_ns++);
         }
         assert_int_equal(time_ns, 50);
         assert_int_equal(event_feed_next(&feed), FEED_WAITING);
         close(ends[1]);
-        assert_succeeds(event_feed_read(&feed, ends[0], "pipe"));
+        assert_succeeds(event_feed_read(&feed, model, ends[0], "pipe"));
         while (event_feed_next(&feed) == FEED_EVENT)
             assert_event_at(&feed, time_ns++);
         assert_int_equal(time_ns, 100);
-        assert_int_equal(event_feed_state(&feed).health.damaged_parts, 0);
+        assert_int_equal(model_health(model).damaged_parts, 0);
         close(ends[0]);
     }
 }
@@ -144,11 +145,11 @@ TEST(a_stack_has_its_inlined_calls_and_says_what_is_missing)
     WRITE_ROW(&trace, TRACE_LOCATIONS, location, 1, 1, 0, 1, 20);
     write_run(&trace, 0, 1, 1, 3);
     CLEANUP(event_feed_deinit) struct event_feed feed;
-    open_feed(&trace, &feed);
+    CLEANUP(model_destroyp) struct model *model = open_feed(&trace, &feed);
     assert_int_equal(event_feed_next(&feed), FEED_EVENT);
 
-    AUTO_VECTOR struct event_frames frames = {0};
-    event_names_stack(&feed.names, &feed.event->context, &frames);
+    AUTO_VECTOR struct stack_frames frames = {0};
+    model_list_frames(model, feed.event->context.stack, feed.event->context.ending, &frames);
     const char *names[] = {"inner", "outer", "app+0x40", "[damaged]", "[truncated]"};
     assert_int_equal(frames.count, ARRAY_COUNT(names));
     for (size_t i = 0; i < ARRAY_COUNT(names); i++)
@@ -175,7 +176,7 @@ TEST(every_event_of_a_block_of_noise_is_read_or_counted)
         written += 20;
     }
     CLEANUP(event_feed_deinit) struct event_feed feed;
-    open_feed(&trace, &feed);
+    CLEANUP(model_destroyp) struct model *model = open_feed(&trace, &feed);
     for (; event_feed_next(&feed) == FEED_EVENT; read++) {
         assert_int_equal(feed.event->context.thread + feed.event->context.stack, 0);
         assert_in_range(feed.event->values[1].size, 0, 44);
@@ -192,7 +193,7 @@ TEST(events_of_one_moment_keep_the_order_of_their_blocks)
         for (uint32_t block = 1; block <= blocks; block++)
             write_run(&trace, 0, 1, 300, block);
         CLEANUP(event_feed_deinit) struct event_feed feed;
-        open_feed(&trace, &feed);
+        CLEANUP(model_destroyp) struct model *model = open_feed(&trace, &feed);
         for (uint32_t i = 0; i < 300 * blocks; i++) {
             assert_int_equal(event_feed_next(&feed), FEED_EVENT);
             assert_event_at(&feed, i / blocks);
@@ -211,11 +212,12 @@ TEST(a_file_that_shrinks_while_it_is_read_is_damaged)
     struct trace_reader *reader;
     assert_succeeds(trace_reader_create(fd, "trace", &reader));
     CLEANUP(event_feed_deinit) struct event_feed feed;
-    event_feed_init(&feed, reader);
+    CLEANUP(model_destroyp) struct model *model = model_create(reader, 0);
+    event_feed_init(&feed, model, true);
     assert_int_equal(ftruncate(fd, (off_t)file.count * 3 / 8), 0);
     uint64_t count = 0;
     while (event_feed_next(&feed) == FEED_EVENT)
         assert_event_at(&feed, count++);
     assert_int_equal(count, 8000);
-    assert_int_equal(event_feed_state(&feed).health.damaged_event_blocks, 3);
+    assert_int_equal(model_health(model).damaged_event_blocks, 3);
 }

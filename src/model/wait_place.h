@@ -1,7 +1,7 @@
 // Where a thread blocked, and what for, as its stack tells.
 #pragma once
 
-#include "analysis/waits/timeline.h"
+#include "model/timeline.h"
 
 // Each is from the pool, or NULL if it is not known.
 struct wait_place {

@@ -2,7 +2,29 @@
 // switches.
 #pragma once
 
-#include "analysis/waits/timeline.h"
+#include "model/event_feed.h"
+
+enum thread_activity {
+    ACTIVITY_RUNNING,
+    ACTIVITY_READY,
+    ACTIVITY_BLOCKED,
+    ACTIVITY_COUNT,
+};
+
+// Texts are from the pool given to the timeline, or NULL if they are not known.
+struct span {
+    uint32_t thread; // Of those that exec made of one thread, the last.
+    enum thread_activity activity;
+    uint64_t start_ns, end_ns;
+    uint32_t cpu; // Where it runs, or last ran.
+    bool preempted;
+
+    // If it is blocked.
+    uint32_t stack, ending;
+    const char *state, *kernel_function;
+    const char *waker, *waker_kind;
+    uint32_t waker_tid;
+};
 
 enum step_kind {
     STEP_IN,
@@ -28,7 +50,7 @@ struct step_type {
 struct steps {
     const struct model *model;
     struct string_pool *texts;
-    struct event_stream stream;
+    struct event_feed feed;
     VECTOR(struct step_type) types;
     struct buffer text;
     const char *recent[4]; // The last text of each field, which the next one usually repeats.

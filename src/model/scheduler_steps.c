@@ -1,4 +1,4 @@
-#include "analysis/waits/steps.h"
+#include "model/scheduler_steps.h"
 
 #include "base/numbers.h"
 #include "base/text.h"
@@ -43,12 +43,12 @@ void steps_init(struct steps *steps, const struct model *model, struct string_po
     *steps = (struct steps){model, texts};
     vector_for_each (type, &model->events.types)
         vector_push(&steps->types, recognise(type));
-    model_stream_events(model, 0, &steps->stream);
+    event_feed_init(&steps->feed, model, false);
 }
 
 void steps_deinit(struct steps *steps)
 {
-    event_stream_deinit(&steps->stream);
+    event_feed_deinit(&steps->feed);
     vector_deinit(&steps->types);
     vector_deinit(&steps->text);
     vector_deinit(&steps->last_samples);
@@ -121,8 +121,10 @@ bool steps_next(struct steps *steps, struct step *ret)
         read_switch(steps, &steps->model->switches.items[steps->next_switch++], ret);
         return true;
     }
-    for (const struct stream_event *event; (event = event_stream_next(&steps->stream));) {
-        if (event->type_id < steps->types.count && steps->types.items[event->type_id].known) {
+    while (event_feed_next(&steps->feed) != FEED_END) {
+        const struct stream_event *event = steps->feed.event;
+        if (event && event->type_id < steps->types.count &&
+            steps->types.items[event->type_id].known) {
             read_event(steps, model_mask_event(steps->model, event),
                        steps->types.items[event->type_id].kind, ret);
             return true;

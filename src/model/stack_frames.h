@@ -1,0 +1,21 @@
+// A stack as people read it, with the calls that were inlined.
+#pragma once
+
+#include "model/model.h"
+
+struct stack_frame {
+    const char *function, *module;
+    const char *file; // Or NULL.
+    uint64_t address; // In the module.
+    uint32_t line;
+    bool is_inlined, in_kernel;
+    uint32_t frame;       // The model's.
+    const char *own_name; // The function's in reports, where overloads are told apart.
+};
+
+// The innermost first.
+struct stack_frames VECTOR_OF(struct stack_frame);
+
+// Replaces `frames`. A stack that was not unwound to its root ends with [truncated].
+void model_list_frames(const struct model *model, uint32_t stack, enum stack_ending ending,
+                       struct stack_frames *frames);

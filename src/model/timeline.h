@@ -1,0 +1,37 @@
+// Cuts each thread's life into spans in which it was running, ready or blocked.
+//
+// A thread is ready from when it is woken or preempted until it is on a CPU. A trace without
+// wake-ups cannot tell the first of these, and counts the thread as blocked until it runs.
+#pragma once
+
+#include "model/scheduler_steps.h"
+
+struct life {
+    uint32_t last;             // The thread that this one became through exec, or itself.
+    uint64_t start_ns, end_ns; // It starts at 0 if it was found running.
+    bool begun;
+    struct span span; // The open one.
+    // A thread can be woken on its way to sleep, and still be switched out.
+    bool woken_early;
+    struct span early;
+};
+
+struct timeline {
+    struct steps steps;
+    VECTOR(struct life) lives;
+    bool has_wakeups, has_steps;
+    uint32_t closed_lives;
+    struct span ready[2]; // A step closes no more.
+    unsigned next, count;
+};
+
+// These need no part of the model, but the first is false for an imported trace without its
+// switches.
+bool timeline_has_switches(const struct model *model);
+bool timeline_has_wakeups(const struct model *model);
+
+// It must not be moved.
+void timeline_init(struct timeline *timeline, const struct model *model, struct string_pool *texts);
+void timeline_deinit(struct timeline *timeline);
+// A thread's spans come in order, and cover its life without gaps. NULL at the end.
+const struct span *timeline_next(struct timeline *timeline);

@@ -1,0 +1,120 @@
+#include "select/event_filter.h"
+
+#include "base/name_pattern.h"
+#include "base/numbers.h"
+#include "base/suggest.h"
+
+void event_filter_deinit(struct event_filter *filter)
+{
+    vector_deinit(&filter->providers);
+    vector_deinit(&filter->events);
+    vector_deinit(&filter->conditions);
+    arena_deinit(&filter->arena);
+}
+
+struct error *event_filter_add_condition(struct event_filter *filter, const char *text)
+{
+    struct field_condition condition;
+    TRY(field_condition_parse(text, &filter->arena, &condition));
+    vector_push(&filter->conditions, condition);
+    return NULL;
+}
+
+bool event_filter_is_empty(const struct event_filter *filter)
+{
+    return !(filter->providers.count || filter->events.count || filter->level || filter->keywords ||
+             filter->conditions.count || filter->has_slower_than);
+}
+
+static bool provider_matches(const struct event_filter *filter, const char *pattern,
+                             const struct event_type *type)
+{
+    return name_matches(pattern, type->provider) ||
+           (filter->guid_of && text_equal(pattern, filter->guid_of(type->provider).text));
+}
+
+bool event_type_matches(const char *pattern, const struct event_type *type)
+{
+    AUTO_FREE char *full_name = text_format("%s:%s", type->provider, type->name);
+    return name_matches(pattern, strchr(pattern, ':') ? full_name : type->name) ||
+           text_equal(pattern, type->name);
+}
+
+static bool passes_provider(const struct event_filter *filter, const struct event_type *type)
+{
+    vector_for_each (wanted, &filter->providers) {
+        // As in a recording, an event without keywords passes any mask.
+        bool has_keywords = !type->keywords || ((!wanted->any || type->keywords & wanted->any) &&
+                                                (type->keywords & wanted->all) == wanted->all);
+        if (has_keywords && (!wanted->level || type->level <= wanted->level) &&
+            provider_matches(filter, wanted->name, type))
+            return true;
+    }
+    return !filter->providers.count;
+}
+
+static bool passes_name(const struct event_filter *filter, const struct event_type *type)
+{
+    vector_for_each (pattern, &filter->events)
+        if (event_type_matches(*pattern, type))
+            return true;
+    return !filter->events.count;
+}
+
+bool event_filter_allows_type(const struct event_filter *filter, const struct event_type *type)
+{
+    return passes_provider(filter, type) && passes_name(filter, type) &&
+           (!filter->level || (type->level && type->level <= filter->level)) &&
+           (!filter->keywords || type->keywords & filter->keywords);
+}
+
+static void warn_of_name(const char *kind, const char *typed, const struct string_pool *known,
+                         struct answer *answer)
+{
+    AUTO_FREE char *near = suggest_names(typed, &known->texts);
+    if (near)
+        answer_warn(answer, "the trace has no %s '%s'; did you mean %s?", kind, typed, near);
+    else
+        answer_warn(answer, "the trace has no %s '%s'; kerntide events --summary shows what it has",
+                    kind, typed);
+}
+
+void warn_of_unknown_field(const char *name, const struct event_store *store, struct answer *answer)
+{
+    CLEANUP(string_pool_deinit) struct string_pool known = {0};
+    vector_for_each (type, &store->types) {
+        if (event_type_find_field(type, name) >= 0)
+            return;
+        for (unsigned i = 0; i < type->field_count; i++)
+            string_pool_id(&known, type->fields[i].name);
+    }
+    warn_of_name("field", name, &known, answer);
+}
+
+void event_filter_warn_of_names(const struct event_filter *filter, const struct event_store *store,
+                                struct answer *answer)
+{
+    CLEANUP(string_pool_deinit) struct string_pool providers = {0}, events = {0};
+    vector_for_each (type, &store->types) {
+        if (type->name) {
+            string_pool_id(&providers, type->provider);
+            string_pool_id(&events, type->name);
+        }
+    }
+    vector_for_each (wanted, &filter->providers) {
+        bool found = false;
+        vector_for_each (type, &store->types)
+            found = found || (type->name && provider_matches(filter, wanted->name, type));
+        if (!found)
+            warn_of_name("provider", wanted->name, &providers, answer);
+    }
+    vector_for_each (pattern, &filter->events) {
+        bool found = false;
+        vector_for_each (type, &store->types)
+            found = found || (type->name && event_type_matches(*pattern, type));
+        if (!found)
+            warn_of_name("event", *pattern, &events, answer);
+    }
+    vector_for_each (condition, &filter->conditions)
+        warn_of_unknown_field(condition->field, store, answer);
+}

@@ -1,0 +1,63 @@
+// The events and losses that a selection keeps, in order of time.
+#pragma once
+
+#include "model/event_feed.h"
+#include "select/event_filter.h"
+
+enum event_need {
+    EVENTS_WITH_DURATIONS = 1 << 0, // Of the stops of activities too.
+    // That, and the stop of each activity whose start is kept, even if the stop is not.
+    EVENTS_WITH_WHOLE_ACTIVITIES = 1 << 1,
+};
+
+struct type_verdict {
+    enum {
+        TYPE_UNJUDGED,
+        TYPE_PASSES,
+        TYPE_FAILS
+    } verdict;
+    const int *fields; // For each condition, the index of its field.
+};
+
+struct selected_events {
+    struct event_feed feed; // It has the event or loss, and its duration.
+    bool is_left_out;       // The event is only the stop of an activity whose start is kept.
+    bool stopped_early;     // The rest of the trace lies past the selection.
+
+    const struct selection *selection;
+    const struct event_filter *filter;
+    bool is_narrowed, has_whole_activities;
+    uint64_t awaited_stops;
+    VECTOR(struct type_verdict) verdicts;
+    struct buffer scratch;
+    struct arena arena;
+};
+
+// `filter` may be NULL, and `needs` has a bit for each `enum event_need`. It must not be moved. A
+// zeroed one may be deinitialised.
+void selected_events_init(struct selected_events *events, const struct selection *selection,
+                          const struct event_filter *filter, unsigned needs);
+void selected_events_deinit(struct selected_events *events);
+
+// The slow part of `selected_events_next`.
+enum feed_step selected_events_sift(struct selected_events *events);
+
+static inline enum feed_step selected_events_next(struct selected_events *events)
+{
+    return events->is_narrowed ? selected_events_sift(events) : event_feed_next(&events->feed);
+}
+
+// The same for a file, without its losses. NULL at the end.
+static inline const struct stream_event *selected_events_next_event(struct selected_events *events)
+{
+    for (enum feed_step step; (step = selected_events_next(events)) != FEED_END;)
+        if (step == FEED_EVENT)
+            return events->feed.event;
+    return NULL;
+}
+
+// Whether nothing from that time on can be wanted.
+bool selected_events_are_over(const struct selected_events *events, uint64_t time_ns);
+
+// The model must have counted its events.
+uint64_t selection_count_events(const struct selection *selection);

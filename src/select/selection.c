@@ -1,0 +1,231 @@
+#include "select/selection.h"
+
+#include "base/memory.h"
+#include "select/lookup.h"
+
+static bool ids_allow(const struct id_vector *ids, uint64_t id)
+{
+    return !ids->count || id_vector_contains(ids, (unsigned)id);
+}
+
+static bool allows_names(const struct filter *filter, struct thread_names names)
+{
+    return ids_allow(&filter->pids, names.pid) && ids_allow(&filter->tids, names.tid);
+}
+
+bool selection_judge_thread(const struct selection *selection, uint32_t thread)
+{
+    return !(selection->narrows & NARROWS_TASKS) ||
+           allows_names(selection->filter, model_thread_names(selection->model, thread));
+}
+
+bool selection_has_cpu(const struct selection *selection, uint64_t cpu)
+{
+    return ids_allow(&selection->filter->cpus, cpu);
+}
+
+bool selection_has_mode(const struct selection *selection, enum sample_mode mode)
+{
+    return !selection->filter->modes || selection->filter->modes & 1U << mode;
+}
+
+// Whether it keeps any moment from the first to the last.
+static bool touches(const struct selection *selection, uint64_t first_ns, uint64_t last_ns)
+{
+    return last_ns >= selection->from_ns && first_ns < selection->to_ns;
+}
+
+bool selection_has_life(const struct selection *selection, uint32_t thread)
+{
+    const struct model_thread *known = &selection->model->threads.items[thread];
+    return selection_has_thread(selection, thread) &&
+           touches(selection, known->start_ns, known->end_ns ?: UINT64_MAX);
+}
+
+bool selection_has_on_cpu(const struct selection *selection, uint64_t cpu, uint64_t time_ns)
+{
+    return selection_has_cpu(selection, cpu) && selection_has_time(selection, time_ns);
+}
+
+bool selection_has_probe(const struct selection *selection, const struct trace_probe *row)
+{
+    struct thread_names names = {(uint32_t)row->pid, (uint32_t)row->tid, row->owner, row->thread};
+    return allows_names(selection->filter, names) &&
+           selection_has_on_cpu(selection, row->cpu, row->time_ns) &&
+           selection_has_mode(selection, row->pid ? MODE_USER : MODE_KERNEL);
+}
+
+bool selection_has_interval(const struct selection *selection, const struct pmc_interval *interval)
+{
+    return selection_has(selection, interval->thread, interval->cpu, interval->start_ns);
+}
+
+bool selection_has_gap(const struct selection *selection, const struct pmc_interval *interval)
+{
+    return interval->kind != PMC_EXACT && selection_has_cpu(selection, interval->cpu) &&
+           touches(selection, interval->start_ns, interval->end_ns);
+}
+
+bool selection_has_loss(const struct selection *selection, const struct trace_incident *loss)
+{
+    return touches(selection, loss->time_ns, loss->time_ns + loss->span_ns) &&
+           (loss->cpu == INCIDENT_NO_CPU || selection_has_cpu(selection, loss->cpu)) &&
+           (!loss->thread || selection_has_thread(selection, (uint32_t)loss->thread));
+}
+
+uint64_t selection_overlap_ns(const struct selection *selection, uint64_t start_ns, uint64_t end_ns)
+{
+    start_ns = maximum(start_ns, selection->from_ns);
+    end_ns = minimum(end_ns, selection->to_ns);
+    return end_ns - minimum(start_ns, end_ns);
+}
+
+const struct counter_value *selection_next_counter_value(const struct selection *selection,
+                                                         struct counter_feed *feed)
+{
+    const struct counter_value *value;
+    while ((value = counter_feed_next(feed)) && value->time_ns < selection->to_ns)
+        if (selection_has_time(selection, value->time_ns))
+            return value;
+    return NULL;
+}
+
+static bool is_in(const struct model *model, size_t sample, unsigned modes,
+                  const struct text_vector *modules)
+{
+    if (modes && !(modes & 1U << model->samples.mode[sample]))
+        return false;
+    vector_for_each (module, modules)
+        if (model->modules.items[model_sample_frame(model, sample)->module].name == *module)
+            return true;
+    return !modules->count;
+}
+
+// Once the samples are chosen.
+static void add_up(struct selection *selection)
+{
+    const struct model *model = selection->model;
+    const struct model_samples *samples = &model->samples;
+    uint32_t source = selection->samples.count ? samples->source[selection->samples.items[0]] : 0;
+    vector_for_each (sample, &selection->samples) {
+        struct weight weight = sample_weight(model, *sample);
+        weight_add(&selection->modes[samples->mode[*sample]], weight);
+        selection->endings[samples->ending[*sample]] += weight.samples;
+        selection->is_mixed |= samples->source[*sample] != source;
+    }
+    for (enum sample_mode mode = 0; mode < MODE_LIMIT; mode++)
+        weight_add(&selection->total, selection->modes[mode]);
+    if (selection->is_mixed)
+        selection->total.value = selection->total.samples;
+    selection->is_time =
+        selection->samples.count
+            ? model->sources.items[source].is_timer && !selection->is_mixed
+            : !selection->source || model->sources.items[selection->source].is_timer;
+}
+
+struct selection selection_without_trace(const struct filter *filter)
+{
+    static const struct filter everything;
+    filter = filter ?: &everything;
+    return (struct selection){NULL, filter, filter_narrows(filter), filter->from_ns,
+                              filter->has_to ? filter->to_ns : UINT64_MAX};
+}
+
+static struct error *choose_samples(struct selection *selection)
+{
+    const struct model *model = selection->model;
+    const struct filter *filter = selection->filter;
+    AUTO_VECTOR struct text_vector modules = {0};
+    TRY(lookup_modules(model, &filter->modules, &modules));
+    if (filter->source)
+        TRY(lookup_source(model, filter->source, &selection->source));
+    uint32_t source = selection->source;
+    const struct model_samples *samples = &model->samples;
+    for (size_t i = 0; i < samples->count; i++)
+        if ((!source || samples->source[i] == source) &&
+            selection_has(selection, samples->thread[i], samples->cpu[i], samples->time_ns[i]) &&
+            is_in(model, i, filter->modes, &modules))
+            vector_push(&selection->samples, (unsigned)i);
+    add_up(selection);
+    return NULL;
+}
+
+struct error *selection_init(struct selection *selection, struct model *model,
+                             const struct filter *filter)
+{
+    *selection = selection_without_trace(filter);
+    selection->model = model;
+    // A live trace renames its threads, and gives their ids to others.
+    for (uint32_t id = 0; !model->is_live && id < model->threads.count; id++) {
+        bool is_kept = selection_judge_thread(selection, id);
+        vector_push(&selection->threads, is_kept);
+    }
+    return model->parts & MODEL_SAMPLES ? choose_samples(selection) : NULL;
+}
+
+struct selection selection_empty_part(const struct selection *whole)
+{
+    return (struct selection){whole->model,   whole->filter, whole->narrows,
+                              whole->from_ns, whole->to_ns,  .source = whole->source};
+}
+
+void selection_init_part(struct selection *selection, const struct selection *whole, unsigned modes,
+                         const char *module)
+{
+    *selection = selection_empty_part(whole);
+    selection->narrows |= NARROWS_MODES | NARROWS_MODULES;
+    struct text_vector modules = {&module, module != NULL};
+    vector_for_each (sample, &whole->samples)
+        if (is_in(whole->model, *sample, modes, &modules))
+            vector_push(&selection->samples, *sample);
+    add_up(selection);
+}
+
+void selection_init_of_source(struct selection *selection, const struct selection *whole,
+                              uint32_t source)
+{
+    *selection = selection_empty_part(whole);
+    selection->narrows |= NARROWS_SOURCES;
+    selection->source = source;
+    vector_for_each (sample, &whole->samples)
+        if (whole->model->samples.source[*sample] == source)
+            vector_push(&selection->samples, *sample);
+    add_up(selection);
+}
+
+bool selection_samples_kernel(const struct selection *selection)
+{
+    const struct model *model = selection->model;
+    for (uint32_t id = 1; id < model->sources.count; id++)
+        if ((!selection->source || id == selection->source) &&
+            !(model->sources.items[id].flags & (SOURCE_USER_ONLY | SOURCE_NOT_COUNTED)))
+            return true;
+    return model_samples_kernel(model);
+}
+
+uint32_t selection_main_source(const struct selection *selection)
+{
+    const struct model *model = selection->model;
+    const uint64_t timer_bonus = UINT64_C(1) << 40;
+    AUTO_FREE uint64_t *scores = allocate(model->sources.count, sizeof(*scores));
+    uint32_t best = 0;
+    vector_for_each (sample, &selection->samples) {
+        uint32_t source = model->samples.source[*sample];
+        scores[source] =
+            (scores[source] ?: 1 + timer_bonus * model->sources.items[source].is_timer) +
+            sample_weight(model, *sample).samples;
+        best = scores[source] > scores[best] ? source : best;
+    }
+    return best;
+}
+
+void selection_deinit(struct selection *selection)
+{
+    vector_deinit(&selection->samples);
+    vector_deinit(&selection->threads);
+}
+
+void selection_put_ms(const struct selection *selection, struct table *table, uint64_t value)
+{
+    table_put_real_if(table, selection->is_time, milliseconds(value));
+}

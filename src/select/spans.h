@@ -1,0 +1,18 @@
+// What the selected threads were doing: the timeline's spans, cut to the selection.
+#pragma once
+
+#include "model/timeline.h"
+#include "select/selection.h"
+
+struct selected_spans {
+    const struct selection *selection;
+    struct timeline timeline;
+    struct span span;
+};
+
+// `texts` gets the words that spans refer to. It must not be moved.
+void selected_spans_init(struct selected_spans *spans, const struct selection *selection,
+                         struct string_pool *texts);
+void selected_spans_deinit(struct selected_spans *spans);
+// It lasts until the next call. NULL at the end.
+const struct span *selected_spans_next(struct selected_spans *spans);
