@@ -62,7 +62,7 @@ static void grow(struct call_tree *tree, const struct selection *selection,
 static struct weight *weigh_sources(const struct call_tree *all, const struct selection *selection,
                                     const struct shape *shape, size_t source_count)
 {
-    struct weight *weights = allocate(all->nodes.count * source_count, sizeof(*weights));
+    struct weight *weights = allocate((uint64_t)all->nodes.count * source_count, sizeof(*weights));
     CLEANUP(id_map_deinit) struct id_map children = {0};
     for (uint32_t index = 1; index < all->nodes.count; index++) {
         const struct call_node *node = &all->nodes.items[index];

@@ -253,7 +253,8 @@ struct table *group_side_by_side(const struct selection *selection, const struct
     source_columns_init(&sources, selection);
     AUTO_VECTOR struct groups groups = {0};
     AUTO_FREE uint32_t *indexes = assign_groups(selection, grouping, &groups);
-    AUTO_FREE struct weight *weights = allocate(groups.count * sources.count, sizeof(*weights));
+    AUTO_FREE struct weight *weights =
+        allocate((uint64_t)groups.count * sources.count, sizeof(*weights));
     for (size_t i = 0; i < selection->samples.count; i++) {
         uint32_t sample = selection->samples.items[i];
         weight_add(&weights[indexes[i] * sources.count + source_column_of(selection, sample)],

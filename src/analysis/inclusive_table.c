@@ -57,7 +57,8 @@ static void add_sources(const struct selection *selection, bool with_inlined,
 {
     CLEANUP(source_columns_deinit) struct source_columns sources;
     source_columns_init(&sources, selection);
-    AUTO_FREE struct weight *weights = allocate(all->each.count * sources.count, sizeof(*weights));
+    AUTO_FREE struct weight *weights =
+        allocate((uint64_t)all->each.count * sources.count, sizeof(*weights));
     for (uint32_t column = 0; column < sources.count; column++) {
         CLEANUP(selection_deinit) struct selection part;
         CLEANUP(function_times_deinit) struct function_times times;

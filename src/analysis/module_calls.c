@@ -193,7 +193,7 @@ struct error *add_module_calls(const struct selection *selection, const char *mo
     size_t width = crossings.sources.count;
     AUTO_VECTOR struct passages passages = {0};
     AUTO_FREE uint32_t *indexes = find_passages(&crossings, &passages);
-    AUTO_FREE struct load *loads = allocate(passages.count * width, sizeof(*loads));
+    AUTO_FREE struct load *loads = allocate((uint64_t)passages.count * width, sizeof(*loads));
     vector_for_each (sample, &selection->samples) {
         size_t column = source_column_of(selection, *sample);
         struct load *load = &loads[indexes[model->samples.stack[*sample]] * width + column];

@@ -1,7 +1,6 @@
 #include "table/table.h"
 
 #include "base/text.h"
-#include "table/row_spool.h"
 
 void answer_deinit(struct answer *answer)
 {
@@ -9,7 +8,6 @@ void answer_deinit(struct answer *answer)
         vector_deinit(&(*table)->columns);
         vector_deinit(&(*table)->cells);
         row_cursor_destroyp(&(*table)->stream);
-        row_spool_destroyp(&(*table)->spool);
     }
     vector_deinit(&answer->tables);
     vector_deinit(&answer->headlines);
@@ -83,8 +81,6 @@ int table_find_column(const struct table *table, const char *name)
 
 size_t table_row_count(const struct table *table)
 {
-    if (table->spool)
-        return table->spooled_rows;
     return table->columns.count ? table->cells.count / table->columns.count : 0;
 }
 
@@ -96,26 +92,19 @@ void table_truncate(struct table *table, uint64_t limit)
     if (!limit || rows <= limit)
         return;
     table->omitted_rows += rows - limit;
-    if (table->spool)
-        table->spooled_rows = limit;
-    else
-        table->cells.count = limit * table->columns.count;
+    table->cells.count = (size_t)limit * table->columns.count;
 }
 
 static enum row_step next_in_memory(struct row_cursor *rows)
 {
     const struct table *table = ((struct table_cursor *)rows)->table;
-    if (table->spool && rows->count < table->spooled_rows) {
-        vector_reserve(&((struct table *)table)->cells, rows->column_count);
-        rows->error = row_spool_read(table->spool, table, table->cells.items);
-    }
-    return !rows->error && rows->count < table_row_count(table) ? ROW_READY : ROW_END;
+    return rows->count < table_row_count(table) ? ROW_READY : ROW_END;
 }
 
 static struct cell cell_in_memory(struct row_cursor *rows, size_t column)
 {
     const struct table *table = ((struct table_cursor *)rows)->table;
-    return table_row(table, table->spool ? 0 : (size_t)rows->count - 1)[column];
+    return table_row(table, (size_t)rows->count - 1)[column];
 }
 
 struct row_cursor *table_rows(const struct table *table, struct table_cursor *room)
@@ -123,19 +112,6 @@ struct row_cursor *table_rows(const struct table *table, struct table_cursor *ro
     *room = (struct table_cursor){
         {table->columns.items, table->columns.count, next_in_memory, cell_in_memory}, table};
     return table->stream ?: &room->rows;
-}
-
-void table_spool_rows(struct table *table)
-{
-    if (!table->spool)
-        return;
-    for (size_t next = 0; next < table->cells.count; table->spooled_rows++) {
-        for (size_t i = 0; i < table->columns.count; i++)
-            row_spool_put(table->spool, (int)i, table->columns.items[i].type,
-                          table->cells.items[next++]);
-        row_spool_end_row(table->spool);
-    }
-    table->cells.count = 0;
 }
 
 void table_put_text(struct table *table, const char *text)

@@ -28,9 +28,6 @@ struct table {
     VECTOR(struct cell) cells; // Row by row.
     // If not NULL, it has the rows instead of `cells`, and they can be read only once.
     struct row_cursor *stream;
-    // If not NULL, it has the rows instead of `cells`, and only a workbook can show them.
-    struct row_spool *spool;
-    size_t spooled_rows;
     uint64_t omitted_rows;    // Rows that exist, but were not asked for.
     const char *omitted_hint; // How to see them.
     bool is_record;           // One row, best read as a list of names and values.
@@ -81,10 +78,6 @@ struct table_cursor {
 
 // The table's stream, or else a cursor in `room` over its cells, which needs no destroying.
 struct row_cursor *table_rows(const struct table *table, struct table_cursor *room);
-
-// Moves the rows in `cells` to the spool, if the table has one. Their text need then last no
-// longer.
-void table_spool_rows(struct table *table);
 
 static inline const struct cell *table_row(const struct table *table, size_t row)
 {

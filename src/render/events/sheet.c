@@ -142,7 +142,6 @@ bool event_sheet_add(struct event_sheet *sheet, const struct event_entry *entry)
         put_text(sheet, STACK_COLUMN, buffer_text(&sheet->scratch));
     }
     row_spool_end_row(sheet->spool);
-    sheet->rows++;
     return !row_spool_has_failed(sheet->spool);
 }
 
@@ -161,6 +160,5 @@ void event_sheet_finish(struct event_sheet *sheet)
     table_add_column(table, "opcode", COLUMN_TEXT, 0);
     table_add_column(table, "duration_ns", COLUMN_COUNT, 0);
     table_add_column(table, "stack", COLUMN_TEXT, 0);
-    table->spool = take_pointer(sheet->spool);
-    table->spooled_rows = sheet->rows;
+    row_spool_stream(take_pointer(sheet->spool), table);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "render/events/lines.h"
-#include "table/row_spool.h"
+#include "render/events/row_spool.h"
 
 // A sheet has one more row, for the names.
 #define MAX_SHEET_EVENTS ((UINT64_C(1) << 20) - 1)
@@ -16,7 +16,6 @@ struct sheet_field {
 struct event_sheet {
     const struct listing_options *options;
     struct answer *answer;
-    size_t rows;
     struct table leading; // The columns before the fields, and the latest row of them.
     struct row_spool *spool;
     VECTOR(struct sheet_field) fields;

@@ -5,7 +5,6 @@
 #include "os/file.h"
 #include "render/render.h"
 #include "support/harness.h"
-#include "table/row_spool.h"
 
 // A sheet has 1,048,576 rows, and the first is the heading.
 #define ROWS_IN_SHEET 1048575
@@ -52,11 +51,8 @@ TEST(rows_past_a_sheets_limit_go_on_in_another_sheet)
     answer_headline(&answer, "a long table");
     struct table *table = answer_add_table(&answer, "rows");
     table_add_column(table, "number", COLUMN_ID, 0);
-    table->spool = row_spool_create();
-    for (size_t row = 0; row < ROWS_IN_SHEET + 3; row++) {
+    for (size_t row = 0; row < ROWS_IN_SHEET + 3; row++)
         table_put_integer(table, row);
-        table_spool_rows(table);
-    }
 
     AUTO_CLOSE int fd = -1;
     AUTO_VECTOR struct buffer data = {0};

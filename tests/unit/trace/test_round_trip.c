@@ -151,3 +151,24 @@ TEST(stacks_share_the_nodes_of_their_common_callers)
     assert_int_equal(model->stacks.count, ARRAY_COUNT(expected));
     assert_memory_equal(model->stacks.items, expected, sizeof(expected));
 }
+
+TEST(a_trace_in_memory_has_the_bytes_of_a_file_and_reads_back_sealed)
+{
+    AUTO_VECTOR struct buffer bytes = {0};
+    struct memory_trace on_file = memory_trace_start(0);
+    CLEANUP(trace_writer_destroyp)
+    struct trace_writer *writer = trace_writer_create_in_memory(&bytes);
+    const struct trace_property property = {"target", "make"};
+    trace_write(on_file.writer, TRACE_PROPERTIES, &property);
+    trace_write(writer, TRACE_PROPERTIES, &property);
+    trace_writer_end(writer, (struct trace_end){NS_PER_SECOND, END_TARGET_EXITED});
+    trace_writer_seal(writer);
+    AUTO_VECTOR struct buffer file = memory_trace_finish(&on_file);
+    assert_true(bytes_equal(buffer_bytes(&bytes), buffer_bytes(&file)));
+
+    struct trace_reader *reader;
+    assert_succeeds(trace_reader_create_in_memory(&bytes, "memory", &reader));
+    CLEANUP(model_destroyp) struct model *model = model_create(reader, MODEL_WHOLE);
+    assert_string_equal(model_property(model, "target"), "make");
+    assert_true(trace_reader_health(model->reader).sealed);
+}

@@ -1,4 +1,4 @@
-#include "table/row_spool.h"
+#include "render/events/row_spool.h"
 
 #include <errno.h>
 
@@ -18,6 +18,9 @@ enum cell_kind {
 };
 
 struct row_spool {
+    struct row_cursor rows;
+    uint64_t row_count;
+    struct cell *cells; // Of the row that was read last.
     int fd, failure;
     uint64_t file_size, read_offset;
     struct buffer unwritten, batch;
@@ -36,6 +39,7 @@ void row_spool_destroy(struct row_spool *spool)
     cleanup_descriptor(&spool->fd);
     vector_deinit(&spool->unwritten);
     vector_deinit(&spool->batch);
+    free(spool->cells);
     free(spool);
 }
 
@@ -65,6 +69,7 @@ static int write_batch(struct row_spool *spool)
 void row_spool_end_row(struct row_spool *spool)
 {
     vector_push(&spool->unwritten, END_OF_ROW);
+    spool->row_count++;
     if (spool->unwritten.count < BATCH_SIZE)
         return;
     spool->failure = spool->failure ?: write_batch(spool);
@@ -100,20 +105,41 @@ static struct cell cell_of_text(enum column_type type, const char *text)
                                 : (struct cell){true, .integer = strtoull(text, NULL, 10)};
 }
 
-struct error *row_spool_read(struct row_spool *spool, const struct table *table,
-                             struct cell *ret_cells)
+static enum row_step next_row(struct row_cursor *rows)
 {
-    if (spool->failure || (!spool->unread.left && !read_batch(spool)))
-        return temporary_file_failure(spool->failure ?: EIO);
-    memset(ret_cells, 0, table->columns.count * sizeof(*ret_cells));
+    struct row_spool *spool = (struct row_spool *)rows;
+    if (rows->count == spool->row_count)
+        return ROW_END;
+    if (spool->failure || (!spool->unread.left && !read_batch(spool))) {
+        rows->error = temporary_file_failure(spool->failure ?: EIO);
+        return ROW_END;
+    }
+    memset(spool->cells, 0, rows->column_count * sizeof(*spool->cells));
     struct cursor *unread = &spool->unread;
     for (uint64_t kind; (kind = cursor_varint(unread)) != END_OF_ROW;) {
         uint64_t column = unzigzag(cursor_varint(unread));
-        column += (int64_t)column < 0 ? table->columns.count : 0;
-        ret_cells[column] =
-            kind == CELL_TEXT
-                ? cell_of_text(table->columns.items[column].type, cursor_string(unread))
-                : (struct cell){true, .integer = cursor_varint(unread)};
+        column += (int64_t)column < 0 ? rows->column_count : 0;
+        spool->cells[column] = kind == CELL_TEXT
+                                   ? cell_of_text(rows->columns[column].type, cursor_string(unread))
+                                   : (struct cell){true, .integer = cursor_varint(unread)};
     }
-    return NULL;
+    return ROW_READY;
+}
+
+static struct cell cell_of_row(struct row_cursor *rows, size_t column)
+{
+    return ((struct row_spool *)rows)->cells[column];
+}
+
+static void destroy_rows(struct row_cursor *rows)
+{
+    row_spool_destroy((struct row_spool *)rows);
+}
+
+void row_spool_stream(struct row_spool *spool, struct table *table)
+{
+    spool->cells = allocate(table->columns.count, sizeof(*spool->cells));
+    spool->rows = (struct row_cursor){table->columns.items, table->columns.count, next_row,
+                                      cell_of_row, destroy_rows};
+    table->stream = &spool->rows;
 }

@@ -16,6 +16,5 @@ void row_spool_end_row(struct row_spool *spool);
 // Whether rows have been lost. Reading says why.
 bool row_spool_has_failed(const struct row_spool *spool);
 
-// Fills in a cell for each of the table's columns. Text lasts until the next call.
-MUST_CHECK struct error *row_spool_read(struct row_spool *spool, const struct table *table,
-                                        struct cell *ret_cells);
+// Makes its rows those of `table`, which takes it over, and must have all its columns.
+void row_spool_stream(struct row_spool *spool, struct table *table);
