@@ -99,16 +99,17 @@ void fuzz(struct bytes input)
 {
     struct plan plan = {.probes = true};
     CLEANUP(queue_destroyp) struct queue *queue = queue_create(1);
-    struct capture capture = {&plan, .perf_allowed = true, .queue = queue,
-                              .start_ns = clock_now_ns() - RECORDED_NS};
+    struct recording_scope scope = {&plan, .perf_allowed = true};
+    CLEANUP(sender_deinit) struct sender sender = {queue, .start_ns = clock_now_ns() - RECORDED_NS};
     // It wants every event, and a stamp is a time of the trace.
     struct provider_session session = {
-        &capture,
+        &scope,
+        &sender,
         {.ring_size_log2 = KT_MIN_RING_LOG2,
          .rule_count = 1,
          .wants_passes = true,
          .rules = {{.level = UINT8_MAX}}},
-        {.latest.clock_ns = capture.start_ns, .scale = INT64_C(1) << 32}};
+        {.latest.clock_ns = sender.start_ns, .scale = INT64_C(1) << 32}};
     struct program *program = program_create(&session, create_memory(), (struct slot){0});
     take_steps(program, cursor_over(input));
     program_probes_reset(&program->memory);
@@ -117,6 +118,4 @@ void fuzz(struct bytes input)
     event_encoder_deinit(&session.encoder);
     string_pool_deinit(&session.descriptions);
     vector_deinit(&session.layouts);
-    vector_deinit(&capture.notes);
-    arena_deinit(&capture.arena);
 }

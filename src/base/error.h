@@ -4,6 +4,8 @@
 // its last parameter.
 #pragma once
 
+#include <stdbool.h>
+
 #define MUST_CHECK __attribute__((warn_unused_result))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
@@ -33,6 +35,13 @@ RETURNS_ERROR PRINTF_LIKE(2) struct error *error_context(struct error *err, cons
 RETURNS_ERROR PRINTF_LIKE(2) struct error *error_advice(struct error *err, const char *format, ...);
 // Accepts NULL.
 void error_destroy(struct error *err);
+// For a check whose reason is of no interest: destroys `err`, and says whether there was none.
+static inline bool succeeds(struct error *err)
+{
+    bool is_none = !err;
+    error_destroy(err);
+    return is_none;
+}
 
 // Where code that cannot print sends a warning that must not wait for its result.
 typedef PRINTF_LIKE(1) void warning_sink(const char *format, ...);

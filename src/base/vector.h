@@ -87,6 +87,16 @@ __attribute__((returns_nonnull)) void *vector_grow(void *items, size_t *capacity
 #define vector_for_each(item, vector)                                                              \
     for (__auto_type item = (vector)->items; item && item < (vector)->items + (vector)->count;     \
          item++)
+
+// Keeps, in order, the items for which `condition` holds. That may release those that it rejects.
+#define vector_retain(item, vector, condition)                                                     \
+    ({                                                                                             \
+        size_t kept_ = 0;                                                                          \
+        vector_for_each (item, vector)                                                             \
+            if (condition)                                                                         \
+                (vector)->items[kept_++] = *item;                                                  \
+        (vector)->count = kept_;                                                                   \
+    })
 // NOLINTEND(bugprone-macro-parentheses)
 
 #define vector_deinit(vector)                                                                      \

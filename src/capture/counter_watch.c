@@ -32,7 +32,7 @@ void counter_watch_collect(struct counter_watch *watch, const struct counter_col
     pthread_mutex_unlock(&watch->lock);
 }
 
-void counter_watch_show(struct counter_watch *watch, struct capture *capture)
+void counter_watch_show(struct counter_watch *watch, struct sender *sender)
 {
     if (!watch)
         return;
@@ -41,5 +41,5 @@ void counter_watch_show(struct counter_watch *watch, struct capture *capture)
     watch->ready = (struct watched_readings){0};
     pthread_mutex_unlock(&watch->lock);
     vector_for_each (reading, &readings)
-        watch->see(watch->context, capture, reading);
+        watch->see(watch->context, sender, reading);
 }

@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-#include "capture/capture.h"
+#include "capture/sender.h"
 #include "counters/query.h"
 
 struct watched_reading {
@@ -28,7 +28,7 @@ struct counter_watch {
     // Asked once for each counter, on the reading thread. NULL if it is of no interest.
     void *(*choose)(void *context, const struct counter *counter);
     // It may add messages.
-    void (*see)(void *context, struct capture *capture, const struct watched_reading *reading);
+    void (*see)(void *context, struct sender *sender, const struct watched_reading *reading);
     void *context;
 
     VECTOR(struct counter_choice) choices; // By the counter's id.
@@ -42,4 +42,4 @@ void counter_watch_deinit(struct counter_watch *watch);
 // For the collector of counters. Both accept NULL. `start_ns` is time 0, on the clock.
 void counter_watch_collect(struct counter_watch *watch, const struct counter_collection *collection,
                            uint64_t start_ns);
-void counter_watch_show(struct counter_watch *watch, struct capture *capture);
+void counter_watch_show(struct counter_watch *watch, struct sender *sender);

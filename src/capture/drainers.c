@@ -1,7 +1,6 @@
 #include "capture/drainers.h"
 
 #include "base/memory.h"
-#include "capture/stream.h"
 #include "capture/thread_pool.h"
 
 struct copy {
@@ -12,7 +11,7 @@ struct copy {
 };
 
 struct drainers {
-    struct capture *capture;
+    struct stream_set *streams;
     struct thread_pool *pool;
     VECTOR(struct copy) copies;
 };
@@ -22,12 +21,12 @@ static void finish_block(void *drainers)
     drainers_finish(drainers);
 }
 
-struct error *drainers_create(struct capture *capture, unsigned count, struct drainers **ret)
+struct error *drainers_create(struct stream_set *streams, unsigned count, struct drainers **ret)
 {
     AUTO_FREE struct drainers *drainers = allocate(1, sizeof(*drainers));
-    drainers->capture = capture;
+    drainers->streams = streams;
     TRY(thread_pool_create(count, "drainer", &drainers->pool));
-    queue_before_publishing(capture->queue, finish_block, drainers);
+    queue_before_publishing(streams->sender->queue, finish_block, drainers);
     *ret = take_pointer(drainers);
     return NULL;
 }
@@ -35,7 +34,7 @@ struct error *drainers_create(struct capture *capture, unsigned count, struct dr
 void drainers_destroy(struct drainers *drainers)
 {
     drainers_finish(drainers);
-    queue_before_publishing(drainers->capture->queue, NULL, NULL);
+    queue_before_publishing(drainers->streams->sender->queue, NULL, NULL);
     thread_pool_destroy(drainers->pool);
     vector_deinit(&drainers->copies);
     free(drainers);
@@ -64,7 +63,7 @@ void drainers_finish(struct drainers *drainers)
         return;
     thread_pool_run(drainers->pool, drainers->copies.count, make_copy, drainers);
     drainers->copies.count = 0;
-    vector_for_each (stream, &drainers->capture->streams)
+    vector_for_each (stream, &drainers->streams->list)
         vector_for_each (ring, &(*stream)->rings)
             ring_release(ring);
 }

@@ -5,13 +5,12 @@
 // later: before the queue hands that block on, and before the kernel gets the record's room back.
 #pragma once
 
-#include "capture/capture.h"
-#include "capture/ring.h"
+#include "capture/stream.h"
 
 struct drainers;
 
-// `count` includes the calling thread. The capture's streams must outlive the drainers.
-MUST_CHECK struct error *drainers_create(struct capture *capture, unsigned count,
+// `count` includes the calling thread. The streams must outlive the drainers.
+MUST_CHECK struct error *drainers_create(struct stream_set *streams, unsigned count,
                                          struct drainers **ret);
 // Finishes first.
 void drainers_destroy(struct drainers *drainers);

@@ -24,13 +24,13 @@ void event_watch_define(struct event_watch *watch, const struct trace_event_type
     *vector_slot(&watch->chosen, id) = watch->choose(watch->context, type);
 }
 
-void event_watch_event(struct event_watch *watch, struct capture *capture,
+void event_watch_event(struct event_watch *watch, struct sender *sender,
                        const struct message *origin, uint32_t type,
                        const struct event_value *values)
 {
     void *interest = interest_in(watch, type);
     if (interest && origin->time_ns >= watch->from_ns)
-        watch->see(watch->context, capture, interest,
+        watch->see(watch->context, sender, interest,
                    &(struct watched_event){origin->time_ns, origin->pid, origin->tid, values});
 }
 
@@ -56,8 +56,8 @@ static bool passes_a_gate(const struct watched_type *type, const struct event_va
     return !type->gate_count;
 }
 
-void event_watch_block(struct event_watch *watch, struct capture *capture, uint32_t pid,
-                       uint32_t tid, const struct trace_event_block *block)
+void event_watch_block(struct event_watch *watch, struct sender *sender, uint32_t pid, uint32_t tid,
+                       const struct trace_event_block *block)
 {
     if (!is_of_interest(watch, block))
         return;
@@ -69,7 +69,7 @@ void event_watch_block(struct event_watch *watch, struct capture *capture, uint3
             const struct watched_type *type = &watch->chosen.items[event->type_id];
             uint64_t time_ns = event->context.time_ns;
             if (type->interest && passes_a_gate(type, event->values) && time_ns >= watch->from_ns)
-                watch->see(watch->context, capture, type->interest,
+                watch->see(watch->context, sender, type->interest,
                            &(struct watched_event){time_ns, pid, tid, event->values});
         }
     }

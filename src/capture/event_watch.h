@@ -3,7 +3,7 @@
 // A block is unpacked only if it holds a type that is wanted, and reaches the time that is wanted.
 #pragma once
 
-#include "capture/capture.h"
+#include "capture/sender.h"
 #include "trace/event_stream.h"
 
 struct watched_event {
@@ -30,7 +30,7 @@ struct event_watch {
     // Asked once for each type, which stays valid.
     struct watched_type (*choose)(void *context, const struct event_type *type);
     // `interest` is what `choose` gave.
-    void (*see)(void *context, struct capture *capture, void *interest,
+    void (*see)(void *context, struct sender *sender, void *interest,
                 const struct watched_event *event);
     void *context;
     uint64_t from_ns; // Earlier events are passed over. The observer may move it at any time.
@@ -43,8 +43,8 @@ void event_watch_deinit(struct event_watch *watch);
 
 // For whatever puts events in the trace, once it has.
 void event_watch_define(struct event_watch *watch, const struct trace_event_type *row);
-void event_watch_event(struct event_watch *watch, struct capture *capture,
+void event_watch_event(struct event_watch *watch, struct sender *sender,
                        const struct message *origin, uint32_t type,
                        const struct event_value *values);
-void event_watch_block(struct event_watch *watch, struct capture *capture, uint32_t pid,
-                       uint32_t tid, const struct trace_event_block *block);
+void event_watch_block(struct event_watch *watch, struct sender *sender, uint32_t pid, uint32_t tid,
+                       const struct trace_event_block *block);

@@ -9,6 +9,12 @@
 
 #define ALL_THREADS (-1)
 
+void event_registry_deinit(struct event_registry *registry)
+{
+    vector_deinit(&registry->lists);
+    arena_deinit(&registry->arena);
+}
+
 // Older kernels refuse what they do not know, so that is dropped, newest first.
 static int open_leniently(const struct event *event, pid_t tid)
 {
@@ -38,12 +44,12 @@ static int open_event(struct event *event, pid_t tid)
     return 0;
 }
 
-static struct event describe(struct event_list *events, struct capture *capture,
+static struct event describe(struct event_list *events, struct event_registry *registry,
                              struct perf_event_attr attributes, int cpu, int ring_fd)
 {
     if (!events->items) {
         vector_reserve(events, 1);
-        vector_push(&capture->event_lists, events);
+        vector_push(&registry->lists, events);
     }
     bool paused = attributes.disabled;
     attributes.disabled = true;
@@ -54,7 +60,7 @@ static struct event describe(struct event_list *events, struct capture *capture,
                           .cgroup_fd = -1,
                           .paused = paused,
                           .attributes =
-                              arena_copy(&capture->arena, &attributes, sizeof(attributes))};
+                              arena_copy(&registry->arena, &attributes, sizeof(attributes))};
 }
 
 static struct error *open_cpu_wide(struct event_list *events, struct event event)
@@ -67,36 +73,37 @@ static struct error *open_cpu_wide(struct event_list *events, struct event event
     return NULL;
 }
 
-struct error *events_open_on_cpu(struct event_list *events, struct capture *capture,
+struct error *events_open_on_cpu(struct event_list *events, struct event_registry *registry,
                                  struct perf_event_attr attributes, int cpu, int ring_fd)
 {
-    return open_cpu_wide(events, describe(events, capture, attributes, cpu, ring_fd));
+    return open_cpu_wide(events, describe(events, registry, attributes, cpu, ring_fd));
 }
 
-static struct error *open_on_cgroup(struct event_list *events, const struct capture *capture,
-                                    struct event event)
+static struct error *open_on_cgroup(struct event_list *events,
+                                    const struct event_registry *registry, struct event event)
 {
-    event.cgroup_fd = capture->target->cgroup_fd;
+    event.cgroup_fd = registry->scope->target->cgroup_fd;
     if (event.cpu != ANY_CPU)
         return open_cpu_wide(events, event);
-    vector_for_each (cpu, &capture->cpus) {
+    vector_for_each (cpu, &registry->scope->cpus) {
         event.cpu = (int)*cpu;
         TRY(open_cpu_wide(events, event));
     }
     return NULL;
 }
 
-struct error *events_open_on_target(struct event_list *events, struct capture *capture,
+struct error *events_open_on_target(struct event_list *events, struct event_registry *registry,
                                     struct perf_event_attr attributes, int cpu, int ring_fd)
 {
-    const struct target *target = capture->target;
-    if (capture->plan->whole_system)
-        return events_open_on_cpu(events, capture, attributes, cpu, ring_fd);
+    const struct target *target = registry->scope->target;
+    if (registry->scope->plan->whole_system)
+        return events_open_on_cpu(events, registry, attributes, cpu, ring_fd);
     if (target->follows_cgroup)
-        return open_on_cgroup(events, capture, describe(events, capture, attributes, cpu, ring_fd));
+        return open_on_cgroup(events, registry,
+                              describe(events, registry, attributes, cpu, ring_fd));
     attributes.inherit = true;
     attributes.enable_on_exec = target->command.pid && !attributes.disabled;
-    struct event event = describe(events, capture, attributes, cpu, ring_fd);
+    struct event event = describe(events, registry, attributes, cpu, ring_fd);
     vector_for_each (thread, &target->threads) {
         int failure = open_event(&event, thread->tid);
         if (!failure)

@@ -3,7 +3,8 @@
 
 #include <linux/perf_event.h>
 
-#include "capture/capture.h"
+#include "base/arena.h"
+#include "capture/scope.h"
 
 #define ANY_CPU (-1)
 #define NO_RING (-1)
@@ -22,17 +23,28 @@ struct event {
     struct event_reading earlier; // From before its CPU last went offline.
 };
 
-// A zeroed list is empty. Opening adds it to the capture's, so it must not move.
+// A zeroed list is empty. Opening adds it to the registry, so it must not move.
 struct event_list VECTOR_OF(struct event);
+
+// The lists that a recording has opened, so that a CPU that comes back gets all its events again.
+struct event_registry {
+    const struct recording_scope *scope;
+    VECTOR(struct event_list *) lists;
+    struct arena arena;
+};
+
+void event_registry_deinit(struct event_registry *registry);
 
 // With `attributes.disabled`, either of these two opens the events paused.
 
 // Follows the target on `cpu`. If that is the whole system, this is `events_open_on_cpu`.
-MUST_CHECK struct error *events_open_on_target(struct event_list *events, struct capture *capture,
+MUST_CHECK struct error *events_open_on_target(struct event_list *events,
+                                               struct event_registry *registry,
                                                struct perf_event_attr attributes, int cpu,
                                                int ring_fd);
 // Follows whatever runs on `cpu`. If it is offline, the event waits for `events_revive`.
-MUST_CHECK struct error *events_open_on_cpu(struct event_list *events, struct capture *capture,
+MUST_CHECK struct error *events_open_on_cpu(struct event_list *events,
+                                            struct event_registry *registry,
                                             struct perf_event_attr attributes, int cpu,
                                             int ring_fd);
 void events_close(struct event_list *events);

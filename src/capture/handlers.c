@@ -1,9 +1,9 @@
 #include "capture/handlers.h"
 
 #include <stdio.h>
+#include <xxhash.h>
 
 #include "base/text.h"
-#include "capture/capture.h"
 
 const struct span_type span_types[SPAN_TYPE_COUNT] = {
     {"irq", "irq_handler", ROLE_DEVICE, "irq"},
@@ -39,16 +39,14 @@ static struct bytes name_of(struct handler_entry entry, uint64_t number)
     return (struct bytes){(const uint8_t *)name, strlen(name)};
 }
 
-uint32_t capture_identify_handler(struct capture *capture, struct handler_entry entry, bool define)
+uint32_t handlers_identify(struct handlers *handlers, struct handler_entry entry, bool define)
 {
-    struct handlers *handlers = &capture->handlers;
     enum handler_role role = entry.type->role;
     uint64_t number = tracepoint_read_number(entry.number, entry.raw);
     struct bytes name = name_of(entry, number);
-    // A new module can be given the number or the address that another had.
     uint32_t kind = (uint32_t)(entry.type - span_types);
     if (role == ROLE_DEVICE || role == ROLE_CALLBACK)
-        kind += (uint32_t)(capture->modules_loaded * SPAN_TYPE_COUNT);
+        kind += handlers->generation * SPAN_TYPE_COUNT;
 
     uint32_t id = id_map_number(&handlers->by_identity, kind,
                                 XXH3_64bits_withSeed(name.data, name.size, number));
@@ -58,8 +56,8 @@ uint32_t capture_identify_handler(struct capture *capture, struct handler_entry 
     struct handler *handler = &handlers->list.items[id - 1];
     if (define && !handler->is_defined) {
         handler->is_defined = true;
-        struct handler_message *message =
-            queue_add(capture->queue, (struct message){.kind = MESSAGE_HANDLER}, sizeof(*message));
+        struct handler_message *message = send_message(
+            handlers->sender, (struct message){.kind = MESSAGE_HANDLER}, sizeof(*message));
         *message = (struct handler_message){message->header, id, role, number};
         snprintf(message->name, sizeof(message->name), "%s", handler->name);
     }

@@ -4,10 +4,9 @@
 
 #include "base/arena.h"
 #include "base/id_map.h"
+#include "capture/sender.h"
 #include "system/tracepoints/records.h"
 #include "trace/rows.h"
-
-struct capture;
 
 // A pair of tracepoints, STEM_entry and STEM_exit.
 struct span_type {
@@ -28,14 +27,21 @@ struct handler {
     bool is_defined; // In the trace.
 };
 
-// A zeroed one knows none.
+// Zeroed, with `sender` set, it knows none.
 struct handlers {
+    struct sender *sender;
+    uint32_t generation;
     struct id_map by_identity;
     VECTOR(struct handler) list; // By id, less one.
     struct arena arena;
 };
 
 void handlers_deinit(struct handlers *handlers);
+// For when a module is loaded, as it can be given the number or the address that another had.
+static inline void handlers_renew(struct handlers *handlers)
+{
+    handlers->generation++;
+}
 
 // A record of a STEM_entry tracepoint.
 struct handler_entry {
@@ -45,4 +51,4 @@ struct handler_entry {
 };
 
 // The handler's id. With `define`, the trace has its row afterwards.
-uint32_t capture_identify_handler(struct capture *capture, struct handler_entry entry, bool define);
+uint32_t handlers_identify(struct handlers *handlers, struct handler_entry entry, bool define);

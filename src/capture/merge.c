@@ -17,7 +17,7 @@ bool merge_wait(struct merge *merge, int other_fd, uint64_t timeout_ns)
 {
     merge->waited.count = 0;
     vector_push(&merge->waited, (struct pollfd){.fd = other_fd, .events = POLLIN});
-    vector_for_each (stream, &merge->capture->streams)
+    vector_for_each (stream, &merge->streams->list)
         if (!merge->busy || !(*stream)->urgent)
             vector_for_each (ring, &(*stream)->rings)
                 vector_push(&merge->waited, (struct pollfd){.fd = ring->fd, .events = POLLIN});
@@ -31,7 +31,7 @@ bool merge_wait(struct merge *merge, int other_fd, uint64_t timeout_ns)
 
 bool merge_has_urgent_records(const struct merge *merge)
 {
-    vector_for_each (stream, &merge->capture->streams) {
+    vector_for_each (stream, &merge->streams->list) {
         for (size_t i = 0; (*stream)->urgent && i < (*stream)->rings.count; i++) {
             struct ring *ring = &(*stream)->rings.items[i];
             ring_refresh(ring);
@@ -59,7 +59,7 @@ static void build_heap(struct merge *merge)
 {
     merge->heap.count = 0;
     merge->busy = false;
-    vector_for_each (stream, &merge->capture->streams) {
+    vector_for_each (stream, &merge->streams->list) {
         vector_for_each (ring, &(*stream)->rings) {
             ring_refresh(ring);
             if (ring->tail == ring->head)
@@ -85,8 +85,8 @@ void merge_drain(struct merge *merge, uint64_t clock_ns)
             oldest->time = stream_record_time(oldest->stream, oldest->ring);
         sift_down(merge, 0);
     }
-    if (merge->capture->drainers)
-        drainers_finish(merge->capture->drainers);
-    vector_for_each (stream, &merge->capture->streams)
+    if (merge->streams->drainers)
+        drainers_finish(merge->streams->drainers);
+    vector_for_each (stream, &merge->streams->list)
         stream_report_drops(*stream);
 }

@@ -15,9 +15,9 @@ struct merge_input {
     uint64_t time; // Of the ring's oldest record.
 };
 
-// Zeroed, with `capture` set, it is ready for use.
+// Zeroed, with `streams` set, it is ready for use.
 struct merge {
-    struct capture *capture;
+    struct stream_set *streams;
     VECTOR(struct merge_input) heap;
     VECTOR(struct pollfd) waited;
     bool busy; // The last round met urgent records, so more are likely.

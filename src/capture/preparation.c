@@ -6,7 +6,6 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "capture/ring.h"
-#include "capture/task_table.h"
 #include "system/machine.h"
 #include "system/perf_access.h"
 
@@ -71,76 +70,72 @@ static size_t choose_ring_size(const struct plan *plan, size_t cpu_count)
 
 // A thread that starts while events are being opened may or may not inherit them, and there is no
 // telling which. Opening them again for it could count it twice, so we start over.
-static struct error *open_collectors(struct capture *capture, struct collectors *collectors)
+static struct error *open_collectors(struct collectors_setup setup, struct collectors **ret)
 {
     for (int attempt = 1;; attempt++) {
-        TRY(collectors_open(collectors, capture));
-        size_t new_threads = target_refresh_threads(capture->target);
+        TRY(collectors_create(setup, ret));
+        size_t new_threads = target_refresh_threads(setup.scope->target);
         if (!new_threads)
             return NULL;
         if (attempt == MAX_ATTACH_ATTEMPTS) {
-            capture->tasks->may_miss_exits = capture->perf_allowed;
-            capture_note(capture,
-                         "%zu thread%s started while attaching, and may not have been sampled; "
-                         "record the program from its start to be sure",
-                         new_threads, plural(new_threads));
+            (*ret)->tasks.may_miss_exits = setup.scope->perf_allowed;
+            send_note(setup.sender,
+                      "%zu thread%s started while attaching, and may not have been sampled; "
+                      "record the program from its start to be sure",
+                      new_threads, plural(new_threads));
             return NULL;
         }
-        collectors_close(collectors, capture);
+        collectors_destroy(take_pointer(*ret));
     }
 }
 
-static struct error *report_unfollowed(struct capture *capture)
+static struct error *report_unfollowed(struct target *target, struct sender *sender)
 {
-    struct target *target = capture->target;
-    if (target->cgroup_refusal)
-        TRY(capture_fall_back(capture, take_pointer(target->cgroup_refusal),
-                              "only the processes that were in the group at the start were "
-                              "recorded, with their children"));
+
+    TRY(sender_fall_back(sender, take_pointer(target->cgroup_refusal),
+                         "only the processes that were in the group at the start were "
+                         "recorded, with their children"));
     size_t count = target->forbidden_pids.count;
     if (!count)
         return NULL;
     AUTO_FREE char *instead =
         text_format("%zu process%s left out", count, count == 1 ? " was" : "es were");
-    return capture_fall_back(
-        capture, target_explain_open_failure(EACCES, (pid_t)target->forbidden_pids.items[0]),
+    return sender_fall_back(
+        sender, target_explain_open_failure(EACCES, (pid_t)target->forbidden_pids.items[0]),
         instead);
 }
 
-static struct error *choose_cpus(struct capture *capture)
+static struct error *choose_cpus(struct recording_scope *scope)
 {
-    const struct plan *plan = capture->plan;
-    TRY(machine_present_cpus(&capture->cpus));
-    TRY(machine_choose_cpus(&plan->cpus, &capture->sampled_cpus));
-    if (plan_watches_cpus(plan)) {
-        struct error *refusal = perf_check_whole_system();
-        capture->cpu_wide_allowed = !refusal;
-        error_destroy(refusal);
-    }
+    const struct plan *plan = scope->plan;
+    TRY(machine_present_cpus(&scope->cpus));
+    TRY(machine_choose_cpus(&plan->cpus, &scope->sampled_cpus));
+    scope->cpu_wide_allowed = plan_watches_cpus(plan) && succeeds(perf_check_whole_system());
     return NULL;
 }
 
-struct error *prepare_capture(struct capture *capture, struct collectors *collectors)
+struct error *prepare_collectors(struct collectors_setup setup, struct collectors **ret)
 {
-    const struct plan *plan = capture->plan;
-    TRY(choose_cpus(capture));
-    capture->ring_size = choose_ring_size(plan, capture->sampled_cpus.count);
-    size_t chosen_size = capture->ring_size;
-    TRY(open_collectors(capture, collectors));
-    TRY(report_unfollowed(capture));
-    if (!plan->ring_size && capture->ring_size < minimum(chosen_size, CRAMPED_RING_SIZE))
-        capture_note(capture,
-                     "each ring held only %s, as no more memory could be locked, which makes "
-                     "losses likely; " RING_ALLOWANCE_REMEDY,
-                     format_size(capture->ring_size).text);
-    if (capture->ring_size >= plan->ring_size || !plan_needs_kernel(plan))
+    struct recording_scope *scope = setup.scope;
+    struct sender *sender = setup.sender;
+    const struct plan *plan = scope->plan;
+    TRY(choose_cpus(scope));
+    scope->ring_size = choose_ring_size(plan, scope->sampled_cpus.count);
+    size_t chosen_size = scope->ring_size;
+    TRY(open_collectors(setup, ret));
+    TRY(report_unfollowed(scope->target, sender));
+    if (!plan->ring_size && scope->ring_size < minimum(chosen_size, CRAMPED_RING_SIZE))
+        send_note(sender,
+                  "each ring held only %s, as no more memory could be locked, which makes "
+                  "losses likely; " RING_ALLOWANCE_REMEDY,
+                  format_size(scope->ring_size).text);
+    if (scope->ring_size >= plan->ring_size || !plan_needs_kernel(plan))
         return NULL;
-    AUTO_FREE char *instead =
-        text_format("each ring held %s", format_size(capture->ring_size).text);
+    AUTO_FREE char *instead = text_format("each ring held %s", format_size(scope->ring_size).text);
     // The usual remedy allows a fixed amount, which --buffer may be past.
     struct error *refusal =
         error_failure("cannot lock %s for each CPU; run with sudo, or raise the limit with: sudo "
                       "prlimit --memlock=unlimited --pid $$",
                       format_size(plan->ring_size).text);
-    return capture_fall_back(capture, refusal, instead);
+    return sender_fall_back(sender, refusal, instead);
 }

@@ -3,7 +3,7 @@
 
 #include "capture/collectors/collectors.h"
 
-MUST_CHECK struct error *prepare_capture(struct capture *capture, struct collectors *collectors);
+MUST_CHECK struct error *prepare_collectors(struct collectors_setup setup, struct collectors **ret);
 // How many threads are to drain, and how many to unwind.
 unsigned choose_workers(const struct plan *plan);
 // The same on a machine with `online` CPUs, of which we may run on `usable`.

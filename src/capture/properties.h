@@ -1,6 +1,7 @@
 // What a trace says about itself: what was recorded, where and when.
 #pragma once
 
-#include "capture/capture.h"
+#include "capture/scope.h"
+#include "trace_writer/writer.h"
 
-void write_properties(const struct capture *capture, struct trace_writer *writer);
+void write_properties(const struct recording_scope *scope, struct trace_writer *writer);

@@ -20,11 +20,14 @@
 #define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
 
 struct recording {
-    struct capture capture;
+    struct recording_scope scope;
+    struct sender sender;
+    struct mapped_files *files;
+    struct stack_tops stack_tops;
     struct target target;
     struct signals *signals;
     struct trace_writer *writer;
-    struct collectors collectors;
+    struct collectors *collectors; // NULL once it has stopped.
     struct merge merge;
     struct resolver *resolver;
     _Atomic uint64_t repeated_samples;
@@ -38,12 +41,9 @@ struct recording {
     struct id_vector children; // Of `recording_fork`, and not yet reaped.
 };
 
-static bool will_sample_kernel(const struct plan *plan)
+static bool takes_samples(const struct plan *plan)
 {
-    struct error *refusal = perf_check_kernel_sampling();
-    bool allowed = !refusal;
-    error_destroy(refusal);
-    return allowed && (plan->timer_period_ns || plan->pmu.sampled.count);
+    return plan->timer_period_ns || plan->pmu.sampled.count;
 }
 
 struct error *recording_create(const struct plan *plan, struct signals *signals,
@@ -63,14 +63,11 @@ struct error *recording_create(const struct plan *plan, struct signals *signals,
 
     unsigned workers = choose_workers(plan);
     CLEANUP(recording_destroyp) struct recording *recording = allocate(1, sizeof(*recording));
-    struct capture *capture = recording->merge.capture = &recording->capture;
-    *capture = (struct capture){.plan = plan,
-                                .perf_allowed = perf_allowed,
-                                .target = &recording->target,
-                                .queue = queue_create(workers),
-                                .event_watch = watches.events,
-                                .counter_watch = watches.counters,
-                                .files = mapped_files_create(search)};
+    struct sender *sender = &recording->sender;
+    *sender = (struct sender){queue_create(workers), watches.events, plan->strict};
+    recording->scope =
+        (struct recording_scope){plan, &recording->target, .perf_allowed = perf_allowed};
+    recording->files = mapped_files_create(search);
     recording->signals = signals;
     recording->wake_fd = signals->fd;
     recording->writer = writer;
@@ -78,24 +75,29 @@ struct error *recording_create(const struct plan *plan, struct signals *signals,
     TRY(target_init(&recording->target, plan, signals));
     recording->target.command.workers = &recording->children;
     // It reads the kernel's symbols while we wait for the kernel to make the rings.
-    struct resolver_setup setup = {
-        capture->queue,           writer,   &capture->stack_tops,        workers,
-        will_sample_kernel(plan), circular, &recording->repeated_samples};
+    bool expect_kernel = takes_samples(plan) && succeeds(perf_check_kernel_sampling());
+    struct resolver_setup setup = {sender->queue, writer,   &recording->stack_tops,      workers,
+                                   expect_kernel, circular, &recording->repeated_samples};
     TRY(resolver_create(setup, &recording->resolver));
-    TRY(prepare_capture(capture, &recording->collectors));
-    write_properties(capture, writer);
+    TRY(prepare_collectors((struct collectors_setup){&recording->scope, sender, recording->files,
+                                                     &recording->stack_tops, watches.counters},
+                           &recording->collectors));
+    struct stream_set *streams = recording->merge.streams = &recording->collectors->streams;
+    write_properties(&recording->scope, writer);
+    vector_for_each (source, &recording->collectors->sources)
+        trace_write(writer, TRACE_SOURCES, source);
     trace_writer_flush(writer);
     recording->scheduling = urgency_raise();
     if (workers > 1)
-        TRY(drainers_create(capture, workers, &capture->drainers));
+        TRY(drainers_create(streams, workers, &streams->drainers));
 
-    collectors_survey(&recording->collectors, capture);
+    collectors_call(recording->collectors, survey);
     // Our own start-up is not to be the first thing in a machine's baseline.
     if (plan->whole_system)
-        queue_wait_until_empty(capture->queue);
-    capture->start_ns = clock_now_ns();
+        queue_wait_until_empty(sender->queue);
+    sender->start_ns = clock_now_ns();
     recording->next_flush_ns = FLUSH_INTERVAL_NS;
-    collectors_start(&recording->collectors, capture);
+    collectors_call(recording->collectors, start);
     TRY(target_start(&recording->target));
     *ret = take_pointer(recording);
     return NULL;
@@ -103,19 +105,18 @@ struct error *recording_create(const struct plan *plan, struct signals *signals,
 
 void recording_destroy(struct recording *recording)
 {
-    struct capture *capture = &recording->capture;
-    drainers_destroyp(&capture->drainers);
+    if (recording->collectors)
+        drainers_destroyp(&recording->collectors->streams.drainers);
     resolver_destroyp(&recording->resolver);
-    collectors_close(&recording->collectors, capture);
+    collectors_destroyp(&recording->collectors);
     merge_deinit(&recording->merge);
     target_deinit(&recording->target);
-    mapped_files_destroy(capture->files);
-    queue_destroy(capture->queue);
+    mapped_files_destroy(recording->files);
+    queue_destroy(recording->sender.queue);
     vector_deinit(&recording->children);
-    vector_deinit(&capture->cpus);
-    vector_deinit(&capture->sampled_cpus);
-    vector_deinit(&capture->notes);
-    arena_deinit(&capture->arena);
+    vector_deinit(&recording->scope.cpus);
+    vector_deinit(&recording->scope.sampled_cpus);
+    sender_deinit(&recording->sender);
     free(recording);
 }
 
@@ -131,34 +132,33 @@ static void watch(struct recording *recording)
         return;
     recording->kernel_change_count = change_count;
     recording->next_watch_ns = recording->elapsed_ns + STEP_NS;
-    collectors_watch(&recording->collectors, &recording->capture);
+    collectors_call(recording->collectors, watch);
 }
 
 static void drain(struct recording *recording)
 {
-    struct capture *capture = &recording->capture;
+    struct sender *sender = &recording->sender;
     uint64_t now_ns = clock_now_ns();
-    recording->elapsed_ns = capture_time(capture, now_ns);
+    recording->elapsed_ns = sender_time(sender, now_ns);
     watch(recording);
     merge_drain(&recording->merge, now_ns);
     bool flushing = recording->elapsed_ns >= recording->next_flush_ns;
-    collectors_poll(&recording->collectors, capture, now_ns, flushing);
+    collectors_call(recording->collectors, poll, now_ns, flushing);
     if (flushing) {
-        collectors_drain(&recording->collectors, capture);
-        if (capture->event_type_count || recording->flushes_often)
-            capture_write(capture, TRACE_CHECKPOINTS,
-                          (union trace_row){.checkpoint = {recording->elapsed_ns}});
-        queue_add(capture->queue, capture_message_now(capture, MESSAGE_FLUSH),
-                  sizeof(struct message));
+        collectors_call(recording->collectors, drain);
+        if (sender->event_type_count || recording->flushes_often)
+            send_row(sender, TRACE_CHECKPOINTS,
+                     (union trace_row){.checkpoint = {recording->elapsed_ns}});
+        send_message(sender, sender_header(sender, MESSAGE_FLUSH), sizeof(struct message));
         recording->next_flush_ns =
             recording->elapsed_ns + (recording->flushes_often ? STEP_NS : FLUSH_INTERVAL_NS);
     }
-    queue_publish(capture->queue);
+    queue_publish(sender->queue);
 }
 
 static bool find_reason_to_stop(struct recording *recording)
 {
-    uint64_t duration_ns = recording->capture.plan->duration_ns;
+    uint64_t duration_ns = recording->scope.plan->duration_ns;
     signals_read(recording->signals);
     if (recording->signals->stop_signal)
         recording->end_reason = END_SIGNAL;
@@ -175,14 +175,13 @@ static bool find_reason_to_stop(struct recording *recording)
 
 bool recording_continue(struct recording *recording)
 {
-    uint64_t duration_ns = recording->capture.plan->duration_ns ?: UINT64_MAX;
+    uint64_t duration_ns = recording->scope.plan->duration_ns ?: UINT64_MAX;
     uint64_t until_ns = minimum(recording->elapsed_ns + STEP_NS, duration_ns);
     while (recording->elapsed_ns < until_ns) {
-        uint64_t timeout_ns = minimum(until_ns - recording->elapsed_ns,
-                                      recording->capture.poll_interval_ns ?: UINT64_MAX);
-        uint64_t deadline_ns = collectors_deadline_ns(&recording->collectors),
+        uint64_t deadline_ns = collectors_deadline_ns(recording->collectors),
                  now_ns = clock_now_ns();
-        timeout_ns = minimum(timeout_ns, deadline_ns > now_ns ? deadline_ns - now_ns : 0);
+        uint64_t timeout_ns = minimum(until_ns - recording->elapsed_ns,
+                                      deadline_ns > now_ns ? deadline_ns - now_ns : 0);
         bool woken = merge_wait(&recording->merge, recording->wake_fd, timeout_ns);
         // A command cannot have exited before a signal, or the record of a thread's exit.
         if (woken || recording->target.command.thread_exit_ns)
@@ -206,27 +205,28 @@ static void end_command(struct recording *recording)
     if (recording->end_reason != END_TARGET_EXITED)
         command_ask_to_end(command, signals->stop_signal ?: SIGTERM, signals->from_terminal);
     else if (has_processes)
-        capture_note(&recording->capture,
-                     "%s left processes running, and they were recorded only until it exited; "
-                     "make it wait for them, or attach to them with -p",
-                     command->name);
+        send_note(&recording->sender,
+                  "%s left processes running, and they were recorded only until it exited; "
+                  "make it wait for them, or attach to them with -p",
+                  command->name);
 }
 
 void recording_stop(struct recording *recording)
 {
-    struct capture *capture = &recording->capture;
-    collectors_disable(capture);
-    recording->elapsed_ns = capture_time(capture, clock_now_ns());
+    struct sender *sender = &recording->sender;
+    collectors_disable(recording->collectors);
+    recording->elapsed_ns = sender_now_ns(sender);
     merge_drain(&recording->merge, UINT64_MAX);
-    collectors_stop(&recording->collectors, capture);
-    if (capture->drainers)
-        drainers_destroy(take_pointer(capture->drainers));
+    collectors_stop(recording->collectors);
+    struct stream_set *streams = &recording->collectors->streams;
+    if (streams->drainers)
+        drainers_destroy(take_pointer(streams->drainers));
     end_command(recording);
     urgency_restore(recording->scheduling);
-    queue_publish(capture->queue);
+    queue_publish(sender->queue);
 
     // Closing events waits on the kernel, which the resolver need not do.
-    collectors_close(&recording->collectors, capture);
+    collectors_destroy(take_pointer(recording->collectors));
     resolver_destroy(take_pointer(recording->resolver));
     trace_writer_end(recording->writer, recording_end(recording));
 }
@@ -234,12 +234,7 @@ void recording_stop(struct recording *recording)
 // `flags` are for waitpid.
 static void reap_children(struct recording *recording, int flags)
 {
-    struct id_vector *children = &recording->children;
-    size_t kept = 0;
-    vector_for_each (child, children)
-        if (waitpid((pid_t)*child, NULL, flags) == 0)
-            children->items[kept++] = *child;
-    children->count = kept;
+    vector_retain(child, &recording->children, waitpid((pid_t)*child, NULL, flags) == 0);
 }
 
 int recording_wait(struct recording *recording)
@@ -249,29 +244,24 @@ int recording_wait(struct recording *recording)
     if (!command->pid)
         return 0;
     if (command->ending_signal && command_wait_until_ended(command, recording->signals))
-        capture_note(&recording->capture, "%s did not end when asked to, and was killed",
-                     command->name);
+        send_note(&recording->sender, "%s did not end when asked to, and was killed",
+                  command->name);
     return command_exit_status(command, recording->end_reason != END_SIGNAL);
 }
 
 struct totals recording_totals(const struct recording *recording)
 {
-    return (struct totals){
-        .of_samples =
-            recording->capture.plan->timer_period_ns || recording->capture.plan->pmu.sampled.count,
-        .of_counters = recording->capture.plan->counters.paths.count,
-        .of_pmc = recording->capture.has_pmc,
-        .of_probes = recording->capture.plan->probes,
-        .of_waits = plan_traces(recording->capture.plan, GROUP_CSWITCH),
-        .fails_strict = recording->capture.plan->strict && recording->capture.lacks_program_events,
-        .elapsed_ns = recording->elapsed_ns,
-        .samples = recording->capture.samples + recording->repeated_samples,
-        .lost_samples = recording->capture.lost_samples,
-        .events = recording->capture.events,
-        .lost_events = recording->capture.lost_events,
-        .trace_size = recording->resolver ? resolver_trace_size(recording->resolver)
-                                          : trace_writer_size(recording->writer),
-    };
+    const struct plan *plan = recording->scope.plan;
+    struct totals totals = recording->sender.sent;
+    totals.of_samples = takes_samples(plan);
+    totals.of_counters = plan->counters.paths.count;
+    totals.of_probes = plan->probes;
+    totals.of_waits = plan_traces(plan, GROUP_CSWITCH);
+    totals.elapsed_ns = recording->elapsed_ns;
+    totals.samples += recording->repeated_samples;
+    totals.trace_size = recording->resolver ? resolver_trace_size(recording->resolver)
+                                            : trace_writer_size(recording->writer);
+    return totals;
 }
 
 struct trace_end recording_end(const struct recording *recording)
@@ -294,12 +284,12 @@ struct trace_end recording_end(const struct recording *recording)
 
 const struct text_vector *recording_notes(const struct recording *recording)
 {
-    return &recording->capture.notes;
+    return &recording->sender.notes;
 }
 
 struct binary *recording_binary(const struct recording *recording, uint64_t module)
 {
-    return mapped_files_binary(recording->capture.files, module);
+    return mapped_files_binary(recording->files, module);
 }
 
 void recording_wake_on(struct recording *recording, int fd)
@@ -320,9 +310,14 @@ void recording_flush(struct recording *recording)
     drain(recording);
 }
 
-struct capture *recording_capture(struct recording *recording)
+struct sender *recording_sender(struct recording *recording)
 {
-    return &recording->capture;
+    return &recording->sender;
+}
+
+const char *recording_target_description(const struct recording *recording)
+{
+    return recording->target.description;
 }
 
 pid_t recording_fork(struct recording *recording)

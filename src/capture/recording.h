@@ -14,8 +14,8 @@
 #include "plan/plan.h"
 #include "trace_writer/circular/circular.h"
 
-struct capture;
 struct recording;
+struct sender;
 
 // Who is shown what is recorded, as it comes. Each may be NULL.
 struct watches {
@@ -56,7 +56,9 @@ void recording_wake_on(struct recording *recording, int fd);
 void recording_flush_often(struct recording *recording, bool often);
 // Drains everything up to now, and has the resolver flush it.
 void recording_flush(struct recording *recording);
-struct capture *recording_capture(struct recording *recording);
+// For adding marks and other messages of its own.
+struct sender *recording_sender(struct recording *recording);
+const char *recording_target_description(const struct recording *recording);
 // As fork() does. The child has the usual priority, and is not taken for a part of the command. It
 // is reaped as the recording goes on, and `recording_wait` waits for it.
 pid_t recording_fork(struct recording *recording);

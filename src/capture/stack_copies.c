@@ -72,7 +72,7 @@ void stack_place_leaf(struct stack_parts *parts, const struct ring *ring, proces
     }
 }
 
-struct sample_message *stack_send(struct capture *capture, struct message origin,
+struct sample_message *stack_send(struct stream_set *streams, struct message origin,
                                   const struct ring *ring, const struct stack_parts *parts,
                                   unsigned max_kernel_frames)
 {
@@ -85,11 +85,11 @@ struct sample_message *stack_send(struct capture *capture, struct message origin
     }
     uint16_t life;
     size_t stack_size =
-        stack_tops_trim(&capture->stack_tops, origin.tid,
+        stack_tops_trim(streams->stack_tops, origin.tid,
                         registers.values[architecture->stack_pointer], parts->stack_size, &life);
     size_t frames_size = parts->kernel_frame_count * WORD;
     struct sample_message *sample =
-        queue_add(capture->queue, origin, sizeof(*sample) + frames_size + stack_size);
+        send_message(streams->sender, origin, sizeof(*sample) + frames_size + stack_size);
     unsigned mode = record_cpu_mode(ring_header(ring));
     *sample = (struct sample_message){
         .header = sample->header,
@@ -111,8 +111,8 @@ struct sample_message *stack_send(struct capture *capture, struct message origin
     if (parts->kernel_leaf)
         sample->data[0] = parts->kernel_leaf;
     void *stack = sample->data + parts->kernel_frame_count;
-    if (capture->drainers && stack_size)
-        drainers_copy(capture->drainers, ring, parts->stack, stack, stack_size);
+    if (streams->drainers && stack_size)
+        drainers_copy(streams->drainers, ring, parts->stack, stack, stack_size);
     else
         ring_copy(ring, parts->stack, stack, stack_size);
     return sample;

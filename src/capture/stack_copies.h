@@ -2,8 +2,7 @@
 #pragma once
 
 #include "binary/architecture.h"
-#include "capture/capture.h"
-#include "capture/ring.h"
+#include "capture/stream.h"
 
 // Where the parts lie in a record.
 struct stack_parts {
@@ -31,6 +30,6 @@ void stack_read_link(struct stack_parts *parts, const struct ring *ring);
 void stack_place_leaf(struct stack_parts *parts, const struct ring *ring, process_address address);
 
 // Queues it as a message of `origin.kind`. The caller may fill in the rest of that.
-struct sample_message *stack_send(struct capture *capture, struct message origin,
+struct sample_message *stack_send(struct stream_set *streams, struct message origin,
                                   const struct ring *ring, const struct stack_parts *parts,
                                   unsigned max_kernel_frames);

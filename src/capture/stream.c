@@ -4,13 +4,19 @@
 
 #include "base/text.h"
 #include "capture/drainers.h"
-#include "capture/task_table.h"
 #include "os/clock.h"
 #include "system/perf_access.h"
 
 // Waking for a quarter of the ring leaves the rest for the time that waking takes.
 #define WAKE_FRACTION 4
 #define MAX_WAKE_SIZE (2 * MIB) // Any more, and the samples have left the cache by then.
+
+struct stream stream_make(struct stream_set *set, record_decoder *decode,
+                          enum incident_kind loss_kind, enum incident_kind drop_kind)
+{
+    return (struct stream){
+        set, set->registry->scope, set->sender, set->tasks, decode, loss_kind, drop_kind};
+}
 
 struct error *stream_open(struct stream *stream, const struct id_vector *cpus, size_t ring_size)
 {
@@ -25,7 +31,7 @@ struct error *stream_open(struct stream *stream, const struct id_vector *cpus, s
             return target_explain_open_failure(failure, 0);
         vector_push(&stream->rings, ring);
     }
-    vector_push(&stream->capture->streams, stream);
+    vector_push(&stream->set->list, stream);
     return NULL;
 }
 
@@ -40,7 +46,7 @@ struct error *stream_add_event_to_ring(struct stream *stream, const struct ring 
     stream->has_ip = attributes.sample_type & PERF_SAMPLE_IP;
     stream->only_target =
         (stream->only_target || !stream->events.count) && open == events_open_on_target;
-    return open(&stream->events, stream->capture, attributes, (int)ring->cpu, ring->fd);
+    return open(&stream->events, stream->set->registry, attributes, (int)ring->cpu, ring->fd);
 }
 
 struct error *stream_add_event(struct stream *stream, struct perf_event_attr attributes,
@@ -63,7 +69,7 @@ bool event_is_page_fault(const struct perf_event_attr *attributes, const char *n
 
 void stream_expect_own_faults(struct stream *stream)
 {
-    if (!stream->capture->plan->whole_system || stream->own_pid)
+    if (!stream->scope->plan->whole_system || stream->own_pid)
         return;
     stream->own_pid = (uint32_t)getpid();
     vector_for_each (ring, &stream->rings)
@@ -97,19 +103,19 @@ static void report_loss(struct stream *stream, struct message when, enum inciden
     if (stream->judge_loss)
         count = stream->judge_loss(stream->context, count);
     if (count)
-        capture_incident(stream->capture, when, kind, count);
+        send_incident(stream->sender, when, kind, count);
 }
 
 // False for the record of a process that turns out not to be the target's.
 static bool admit(const struct stream *stream, struct perf_event_header header,
                   struct message origin)
 {
-    struct task_table *tasks = stream->capture->tasks;
+    struct task_table *tasks = stream->tasks;
     if (!tasks->admit || !stream->only_target || header.type == PERF_RECORD_LOST ||
         header.type == PERF_RECORD_THROTTLE || header.type == PERF_RECORD_UNTHROTTLE)
         return true;
     return task_table_has_running(tasks, origin, record_is_in_user(header)) ||
-           tasks->admit(stream->capture, origin);
+           tasks->admit(tasks->admit_context, origin);
 }
 
 void stream_read_record(struct stream *stream, struct ring *ring)
@@ -117,7 +123,7 @@ void stream_read_record(struct stream *stream, struct ring *ring)
     struct perf_event_header header = ring_header(ring);
     uint64_t thread = ring_word(ring, origin_offset(stream, header));
     struct message origin = {.time_ns =
-                                 capture_time(stream->capture, stream_record_time(stream, ring)),
+                                 sender_time(stream->sender, stream_record_time(stream, ring)),
                              .pid = (uint32_t)thread,
                              .tid = (uint32_t)(thread >> 32),
                              .cpu = ring->cpu};
@@ -125,19 +131,19 @@ void stream_read_record(struct stream *stream, struct ring *ring)
         report_loss(stream, origin, stream->loss_kind,
                     ring_word(ring, sizeof(header) + sizeof(uint64_t)));
     else if (header.type == PERF_RECORD_THROTTLE)
-        capture_incident(stream->capture, origin, INCIDENT_THROTTLED, 1);
+        send_incident(stream->sender, origin, INCIDENT_THROTTLED, 1);
     if (admit(stream, header, origin))
         stream->decode(stream, ring, origin);
     ring_pass(ring, header.size);
-    if (!stream->capture->drainers || !drainers_have_work(stream->capture->drainers))
+    if (!stream->set->drainers || !drainers_have_work(stream->set->drainers))
         ring_release(ring);
 }
 
 void stream_report_drops(struct stream *stream)
 {
     if (stream->dropped)
-        capture_incident(stream->capture, capture_message_now(stream->capture, MESSAGE_INCIDENT),
-                         stream->drop_kind, stream->dropped);
+        send_incident(stream->sender, sender_header(stream->sender, MESSAGE_INCIDENT),
+                      stream->drop_kind, stream->dropped);
     stream->dropped = 0;
 }
 
@@ -150,6 +156,6 @@ void stream_settle_loss(struct stream *stream)
     bool skipped = stream->loss_kind == INCIDENT_RING_FULL;
     vector_for_each (ring, &stream->rings)
         skipped &= !ring->may_have_filled;
-    report_loss(stream, capture_message_now(stream->capture, MESSAGE_INCIDENT),
+    report_loss(stream, sender_header(stream->sender, MESSAGE_INCIDENT),
                 skipped ? INCIDENT_SKIPPED : stream->loss_kind, total - stream->announced_loss);
 }

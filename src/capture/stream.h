@@ -3,6 +3,9 @@
 
 #include "capture/events.h"
 #include "capture/ring.h"
+#include "capture/sender.h"
+#include "capture/stack_tops.h"
+#include "capture/task_table.h"
 
 // Every record carries these fields, so that one piece of code can place any of them.
 #define STREAM_SAMPLE_TYPE (PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
@@ -15,9 +18,23 @@ struct stream;
 // of loss come here too, after they have been reported.
 typedef void record_decoder(struct stream *stream, const struct ring *ring, struct message origin);
 
+// The streams of a recording, which are read as one, and what reading a record takes.
+struct stream_set {
+    struct event_registry *registry;
+    struct sender *sender;
+    struct task_table *tasks;
+    struct stack_tops *stack_tops; // Shared with the resolver.
+    struct drainers *drainers;     // NULL if this thread drains alone.
+    VECTOR(struct stream *) list;
+};
+
 struct stream {
+    struct stream_set *set;
+    const struct recording_scope *scope;
+    struct sender *sender;
+    struct task_table *tasks;
+
     // Set by the collector.
-    struct capture *capture;
     record_decoder *decode;
     enum incident_kind loss_kind, drop_kind;
     bool urgent; // Each record is to be read at once, not when the ring has filled somewhat.
@@ -35,7 +52,10 @@ struct stream {
     uint64_t announced_loss; // By the kernel, in the rings.
 };
 
-// Makes the rings, and adds the stream to the capture. If they cannot be had at `ring_size`, the
+// Losses in the kernel are reported as `loss_kind`, and the collector's own as `drop_kind`.
+struct stream stream_make(struct stream_set *set, record_decoder *decode,
+                          enum incident_kind loss_kind, enum incident_kind drop_kind);
+// Makes the rings, and adds the stream to its set. If they cannot be had at `ring_size`, the
 // error's number is ENOMEM.
 MUST_CHECK struct error *stream_open(struct stream *stream, const struct id_vector *cpus,
                                      size_t ring_size);

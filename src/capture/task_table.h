@@ -9,8 +9,6 @@
 
 #define THREAD_NAME_SIZE 16
 
-struct capture;
-
 struct known_thread {
     uint32_t pid, tid;
     uint32_t parent_tid; // The thread that was seen to start it, or 0.
@@ -54,7 +52,8 @@ struct task_table {
     // NULL unless processes can join the target without being started by it. It is given a record
     // of a process that the task table lacks, adds the process, and says whether to keep the
     // record.
-    bool (*admit)(struct capture *capture, struct message origin);
+    bool (*admit)(void *context, struct message origin);
+    void *admit_context;
     bool may_lack_records; // Some may have been lost since it was last held to /proc.
     bool may_miss_exits;   // It may have threads that started too early to inherit our events.
     bool in_namespace;     // Of pids. A tracepoint's fields then have other numbers than we do.

@@ -84,13 +84,6 @@ static struct error *take_sign(const char **text, const struct sign **ret)
     return NULL;
 }
 
-static bool succeeds(struct error *err)
-{
-    bool failed = err;
-    error_destroy(err);
-    return !failed;
-}
-
 static void parse_number(struct field_condition *condition)
 {
     const char *text = condition->text, *digits = text + (*text == '-');

@@ -70,7 +70,7 @@ void saves_add(struct recorder *recorder, struct save save)
         start_save(recorder, save);
         return;
     }
-    struct queue *queue = recording_capture(recording)->queue;
+    struct queue *queue = recording_sender(recording)->queue;
     struct call_message *call =
         queue_add(queue, (struct message){.kind = MESSAGE_CALL}, sizeof(*call));
     call->function = hold_resolver;

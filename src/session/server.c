@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/wait.h>
 
@@ -53,8 +54,7 @@ static struct error *obey(struct server *server, const struct session_request *r
     switch (request->verb) {
     case SESSION_MARK:
         TRY(session_check_recording(&server->session));
-        mark_add(recording_capture(server->recorder.recording), &server->mark_layout,
-                 request->text);
+        mark_add(recording_sender(server->recorder.recording), &server->mark_layout, request->text);
         return NULL;
     case SESSION_FOLLOW:
         TRY(session_check_recording(&server->session));
@@ -126,7 +126,7 @@ static struct error *begin(struct server *server, const struct recorder_options 
     server->followers = followers_create(server->recorder.writer);
     TRY(recorder_start(&server->recorder, &server->file));
     snprintf(record->target, sizeof(record->target), "%s",
-             recording_capture(server->recorder.recording)->target->description);
+             recording_target_description(server->recorder.recording));
     identify_file(server);
     recorder_warn_of_notes(&server->recorder);
     return enter_state(server, SESSION_RECORDING);

@@ -4,33 +4,13 @@
 #include "capture/events.h"
 
 struct activity_collector {
+    const struct recording_scope *scope;
+    struct sender *sender;
     struct event_list switches, faults; // Empty without permission.
     struct machine_activity before;
     uint64_t before_ns;
     uint64_t busy_ns, kernel_ns; // So far, on the CPUs that are sampled.
 };
-
-static bool is_wanted(const struct plan *plan)
-{
-    return plan->machine_activity;
-}
-
-static struct error *open_activity(void *state, struct capture *capture)
-{
-    struct activity_collector *collector = state;
-    struct perf_event_attr switches = {.type = PERF_TYPE_SOFTWARE,
-                                       .config = PERF_COUNT_SW_CONTEXT_SWITCHES};
-    struct perf_event_attr faults = {.type = PERF_TYPE_SOFTWARE,
-                                     .config = PERF_COUNT_SW_PAGE_FAULTS};
-    // Counting on every CPU is left to recordings that are about every CPU anyway.
-    if (!capture->cpu_wide_allowed || !(capture->plan->whole_system || capture->plan->interrupts))
-        return NULL;
-    vector_for_each (cpu, &capture->cpus) {
-        TRY(events_open_on_cpu(&collector->switches, capture, switches, (int)*cpu, NO_RING));
-        TRY(events_open_on_cpu(&collector->faults, capture, faults, (int)*cpu, NO_RING));
-    }
-    return NULL;
-}
 
 static void take_reading(const struct activity_collector *collector, struct machine_activity *ret)
 {
@@ -42,7 +22,7 @@ static void take_reading(const struct activity_collector *collector, struct mach
     }
 }
 
-static void start_activity(void *state, struct capture *capture)
+static void start_activity(void *state)
 {
     struct activity_collector *collector = state;
     events_enable(&collector->switches);
@@ -72,41 +52,38 @@ static struct trace_activity difference(const struct activity *before, const str
     };
 }
 
-static void send(const struct activity_collector *collector, struct capture *capture,
-                 struct message now, struct trace_activity row, enum activity_scope scope,
-                 unsigned cpu)
+static void send(const struct activity_collector *collector, struct message now,
+                 struct trace_activity row, enum activity_scope scope, unsigned cpu)
 {
     row.time_ns = now.time_ns;
     row.span_ns = now.time_ns - collector->before_ns;
     row.scope = scope;
     row.cpu = cpu;
-    capture_write(capture, TRACE_ACTIVITY, (union trace_row){.activity = row});
+    send_row(collector->sender, TRACE_ACTIVITY, (union trace_row){.activity = row});
 }
 
-static void report_activity(void *state, struct capture *capture)
+static void report_activity(void *state)
 {
     struct activity_collector *collector = state;
     struct machine_activity after = {0};
-    struct message now = capture_message_now(capture, MESSAGE_ROW);
+    struct message now = sender_header(collector->sender, MESSAGE_ROW);
     take_reading(collector, &after);
-    send(collector, capture, now, difference(&collector->before.whole, &after.whole), SCOPE_MACHINE,
-         0);
+    send(collector, now, difference(&collector->before.whole, &after.whole), SCOPE_MACHINE, 0);
 
     for (unsigned cpu = 0; cpu < after.cpus.count && cpu < collector->before.cpus.count; cpu++) {
         if (!collector->before.cpus.items[cpu].online || !after.cpus.items[cpu].online)
             continue;
         struct trace_activity row =
             difference(&collector->before.cpus.items[cpu], &after.cpus.items[cpu]);
-        send(collector, capture, now, row,
-             collector->switches.count ? SCOPE_CPU : SCOPE_CPU_UNCOUNTED, cpu);
-        if (id_vector_contains(&capture->sampled_cpus, cpu)) {
+        send(collector, now, row, collector->switches.count ? SCOPE_CPU : SCOPE_CPU_UNCOUNTED, cpu);
+        if (id_vector_contains(&collector->scope->sampled_cpus, cpu)) {
             collector->kernel_ns += row.kernel_ns + row.interrupt_ns + row.softirq_ns;
             collector->busy_ns += row.user_ns + row.kernel_ns + row.interrupt_ns + row.softirq_ns;
         }
     }
-    if (capture->plan->whole_system)
-        capture_write(
-            capture, TRACE_USAGE,
+    if (collector->scope->plan->whole_system)
+        send_row(
+            collector->sender, TRACE_USAGE,
             (union trace_row){.usage = {now.time_ns, collector->busy_ns, collector->kernel_ns}});
     machine_activity_deinit(&collector->before);
     collector->before = after;
@@ -121,12 +98,24 @@ static void close_activity(void *state)
     machine_activity_deinit(&collector->before);
 }
 
-const struct collector_type activity_collector = {
-    .state_size = sizeof(struct activity_collector),
-    .is_wanted = is_wanted,
-    .open = open_activity,
-    .start = start_activity,
-    .drain = report_activity,
-    .stop = report_activity,
-    .close = close_activity,
-};
+struct error *activity_open(struct collectors *collectors, struct event_registry *registry,
+                            struct sender *sender)
+{
+    struct activity_collector *collector =
+        collectors_add(collectors, struct activity_collector, .start = start_activity,
+                       .drain = report_activity, .stop = report_activity, .close = close_activity);
+    const struct recording_scope *scope = registry->scope;
+    *collector = (struct activity_collector){scope, sender};
+    struct perf_event_attr switches = {.type = PERF_TYPE_SOFTWARE,
+                                       .config = PERF_COUNT_SW_CONTEXT_SWITCHES};
+    struct perf_event_attr faults = {.type = PERF_TYPE_SOFTWARE,
+                                     .config = PERF_COUNT_SW_PAGE_FAULTS};
+    // Counting on every CPU is left to recordings that are about every CPU anyway.
+    if (!scope->cpu_wide_allowed || !(scope->plan->whole_system || scope->plan->interrupts))
+        return NULL;
+    vector_for_each (cpu, &scope->cpus) {
+        TRY(events_open_on_cpu(&collector->switches, registry, switches, (int)*cpu, NO_RING));
+        TRY(events_open_on_cpu(&collector->faults, registry, faults, (int)*cpu, NO_RING));
+    }
+    return NULL;
+}

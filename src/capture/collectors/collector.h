@@ -1,41 +1,85 @@
-// A collector is one kind of thing that a recording collects. Adding one takes a file in this
-// folder and a line in the list in collectors.c.
+// A collector is one kind of thing that a recording collects. It opens with the objects that it
+// needs, and keeps them. Adding one takes a file in this folder, a line below, and its call in
+// collectors.c.
 #pragma once
 
-#include "capture/capture.h"
+#include "capture/scope.h"
+#include "capture/sender.h"
 
-struct collector_type {
-    size_t state_size; // Each call gets this many bytes of the collector's own, zeroed at first.
-    bool (*is_wanted)(const struct plan *plan); // NULL if it always is.
+struct collectors;
+struct counter_watch;
+struct event_list;
+struct event_registry;
+struct handlers;
+struct module_probes_collector;
+struct sample_sources;
+struct stream_set;
+struct task_reporter;
+struct task_table;
 
-    // All but `close` may be NULL. A collector's streams are drained and disabled for it.
-
-    // Acquires everything, but collects nothing yet. `close` is called even if this fails.
-    struct error *(*open)(void *state, struct capture *capture);
+// Any may be NULL. A collector's streams are drained and disabled for it.
+struct collector_hooks {
     // Tells how things stand before time zero: what is running, and what is loaded.
-    void (*survey)(void *state, struct capture *capture);
-    void (*start)(void *state, struct capture *capture);
+    void (*survey)(void *state);
+    void (*start)(void *state);
     // Looks for changes in the machine, before the rings are drained: ten times a second, and
     // sooner if the kernel has announced one.
-    void (*watch)(void *state, struct capture *capture);
-    // Reads memory of its own up to `clock_ns`, as the kernel's rings just have been: at least
-    // every `capture->poll_interval_ns`. Unless a flush follows, it may leave what can wait.
-    void (*poll)(void *state, struct capture *capture, uint64_t clock_ns, bool flushing);
+    void (*watch)(void *state);
+    // Reads memory of its own up to `clock_ns`, as the kernel's rings just have been. Unless a
+    // flush follows, it may leave what can wait.
+    void (*poll)(void *state, uint64_t clock_ns, bool flushing);
     // The time on the clock by which it needs its next `poll`.
     uint64_t (*deadline_ns)(const void *state);
     // Reports what has no ring to arrive in. Called before each flush.
-    void (*drain)(void *state, struct capture *capture);
+    void (*drain)(void *state);
     // Called once the rings are empty for good.
-    void (*stop)(void *state, struct capture *capture);
+    void (*stop)(void *state);
+    // Called even if opening fails.
     void (*close)(void *state);
 };
 
-extern const struct collector_type activity_collector, members_collector, counters_collector,
-    hotplug_collector, interrupts_collector, kernel_modules_collector, module_probes_collector,
-    providers_collector, tasks_collector, timer_collector, usage_collector;
-extern const struct collector_type overflow_collector;
-extern const struct collector_type pmc_collector;
+// Adds a collector with these hooks, and gives its state: a zeroed `type`.
+#define collectors_add(collectors, type, ...)                                                      \
+    ((type *)collectors_append(collectors, sizeof(type), (struct collector_hooks){__VA_ARGS__}))
+void *collectors_append(struct collectors *collectors, size_t size, struct collector_hooks hooks);
+
+// Each of these adds its collector and acquires everything, but collects nothing yet.
+
+struct error *hotplug_open(struct collectors *collectors, struct event_registry *registry,
+                           struct task_reporter *reporter);
+void kernel_modules_open(struct collectors *collectors, struct sender *sender,
+                         struct handlers *handlers);
+struct error *tasks_open(struct collectors *collectors, struct stream_set *streams,
+                         struct task_reporter *reporter);
+void members_open(struct collectors *collectors, const struct recording_scope *scope,
+                  struct task_reporter *reporter);
+// Gives the events that count the target's CPU time.
+struct error *usage_open(struct collectors *collectors, struct event_registry *registry,
+                         struct sender *sender, const struct event_list **ret);
+struct error *activity_open(struct collectors *collectors, struct event_registry *registry,
+                            struct sender *sender);
+struct error *interrupts_open(struct collectors *collectors, struct stream_set *streams,
+                              struct handlers *handlers);
+// `cpu_time` is NULL for the whole system.
+struct error *timer_open(struct collectors *collectors, struct stream_set *streams,
+                         struct sample_sources *sources, const struct event_list *cpu_time);
+struct error *overflow_open(struct collectors *collectors, struct stream_set *streams,
+                            struct sample_sources *sources);
+struct error *pmc_open(struct collectors *collectors, struct stream_set *streams,
+                       struct handlers *handlers, const struct sample_sources *sources);
+struct error *module_probes_collector_open(struct collectors *collectors, const struct plan *plan,
+                                           struct sender *sender, const struct task_table *tasks,
+                                           const struct module_probes_collector **ret);
+bool module_probes_were_found(const struct module_probes_collector *collector);
+// `modules` is NULL unless the plan has probes.
+struct error *providers_open(struct collectors *collectors, const struct recording_scope *scope,
+                             struct sender *sender, struct task_table *tasks,
+                             const struct module_probes_collector *modules);
+// `watch` may be NULL.
+struct error *counters_open(struct collectors *collectors, const struct plan *plan,
+                            struct sender *sender, struct counter_watch *watch);
+
 // Those in kernel/.
-extern const struct collector_type disk_collector, faults_collector, files_collector,
-    lifecycle_collector, module_events_collector, named_tracepoints_collector, network_collector,
-    switches_collector, system_calls_collector, wakeups_collector;
+typedef struct error *tracer_opener(struct collectors *collectors, struct stream_set *streams);
+tracer_opener disk_open, faults_open, files_open, lifecycle_open, module_events_open,
+    named_tracepoints_open, network_open, switches_open, system_calls_open, wakeups_open;

@@ -3,130 +3,141 @@
 #include <errno.h>
 
 #include "base/memory.h"
-#include "base/numbers.h"
-#include "capture/stream.h"
+#include "base/text.h"
 
 #define SMALLEST_RING_SIZE (128 * KIB)
 
-// In the order of starting: a sample must not come before the records that explain it.
-static const struct collector_type *const collector_types[] = {
-    &hotplug_collector,
-    &kernel_modules_collector,
-    &tasks_collector,
-    &members_collector,
-    &usage_collector,
-    &activity_collector,
-    &interrupts_collector,
-    &timer_collector,
-    &overflow_collector,
-    &lifecycle_collector,
-    &module_events_collector,
-    &wakeups_collector,
-    &switches_collector,
-    &disk_collector,
-    &files_collector,
-    &faults_collector,
-    &system_calls_collector,
-    &network_collector,
-    &named_tracepoints_collector,
-    &pmc_collector,
-    &module_probes_collector,
-    &providers_collector,
-    &counters_collector,
-};
-
-static struct error *open_each(struct collectors *collectors, struct capture *capture)
+void *collectors_append(struct collectors *collectors, size_t size, struct collector_hooks hooks)
 {
-    for (size_t i = 0; i < ARRAY_COUNT(collector_types); i++) {
-        const struct collector_type *type = collector_types[i];
-        if (type->is_wanted && !type->is_wanted(capture->plan))
-            continue;
-        vector_push(collectors, (struct open_collector){type, allocate(1, type->state_size)});
-        if (type->open)
-            TRY(type->open(vector_last(collectors)->state, capture));
-    }
-    return NULL;
+    vector_push(&collectors->list, {hooks, allocate(1, size)});
+    return vector_last(&collectors->list)->state;
 }
 
-struct error *collectors_open(struct collectors *collectors, struct capture *capture)
+static bool may_count_handlers(const struct plan *plan)
 {
-    for (;; capture->ring_size /= 2) {
-        struct error *err = open_each(collectors, capture);
-        if (!err || err->number != ENOMEM || capture->ring_size <= SMALLEST_RING_SIZE)
+    vector_for_each (event, &plan->pmu.counted_on)
+        if (!text_equal(*event, kernel_group_names[GROUP_CSWITCH]))
+            return true;
+    return false;
+}
+
+// A single module makes the resolver read all of the kernel's symbols.
+static bool needs_kernel_modules(const struct plan *plan)
+{
+    return plan->timer_period_ns || plan->pmu.sampled.count || may_count_handlers(plan) ||
+           plan->interrupts || kernel_requests_any(&plan->kernel);
+}
+
+static struct error *open_tracers(struct collectors *all, const struct plan *plan)
+{
+    static const struct {
+        enum kernel_group group;
+        tracer_opener *open;
+    } tracers[] = {
+        {GROUP_MODULE, module_events_open}, {GROUP_WAKEUP, wakeups_open},
+        {GROUP_CSWITCH, switches_open},     {GROUP_DISK, disk_open},
+        {GROUP_FILE, files_open},           {GROUP_FAULTS, faults_open},
+        {GROUP_SYSCALL, system_calls_open}, {GROUP_NETWORK, network_open},
+    };
+    if (plan_traces(plan, GROUP_PROCESS) || plan_traces(plan, GROUP_THREAD) ||
+        plan_traces(plan, GROUP_IMAGE))
+        TRY(lifecycle_open(all, &all->streams));
+    for (size_t i = 0; i < ARRAY_COUNT(tracers); i++)
+        if (plan_traces(plan, tracers[i].group))
+            TRY(tracers[i].open(all, &all->streams));
+    return plan->kernel.tracepoints.count ? named_tracepoints_open(all, &all->streams) : NULL;
+}
+
+// In the order of starting: a sample must not come before the records that explain it.
+static struct error *open_each(struct collectors *all, struct collectors_setup setup)
+{
+    const struct recording_scope *scope = setup.scope;
+    const struct plan *plan = scope->plan;
+    struct sender *sender = setup.sender;
+    const struct event_list *cpu_time = NULL;
+    const struct module_probes_collector *modules = NULL;
+    if (scope->cpu_wide_allowed)
+        TRY(hotplug_open(all, &all->registry, &all->reporter));
+    if (needs_kernel_modules(plan))
+        kernel_modules_open(all, sender, &all->handlers);
+    TRY(tasks_open(all, &all->streams, &all->reporter));
+    if (!plan->whole_system)
+        members_open(all, scope, &all->reporter);
+    // For the whole system, the machine's activity has the CPU time.
+    if (!plan->whole_system && scope->perf_allowed)
+        TRY(usage_open(all, &all->registry, sender, &cpu_time));
+    if (plan->machine_activity)
+        TRY(activity_open(all, &all->registry, sender));
+    if (plan->interrupts || plan_traces(plan, GROUP_IRQ) || plan_traces(plan, GROUP_SOFTIRQ))
+        TRY(interrupts_open(all, &all->streams, &all->handlers));
+    if (plan->timer_period_ns)
+        TRY(timer_open(all, &all->streams, &all->sources, cpu_time));
+    if (plan->pmu.sampled.count)
+        TRY(overflow_open(all, &all->streams, &all->sources));
+    TRY(open_tracers(all, plan));
+    if (plan->pmu.counted.count)
+        TRY(pmc_open(all, &all->streams, &all->handlers, &all->sources));
+    if (plan->probes)
+        TRY(module_probes_collector_open(all, plan, sender, &all->tasks, &modules));
+    if (plan->providers.count || plan->probes)
+        TRY(providers_open(all, scope, sender, &all->tasks, modules));
+    return plan->counters.paths.count ? counters_open(all, plan, sender, setup.counter_watch)
+                                      : NULL;
+}
+
+struct error *collectors_create(struct collectors_setup setup, struct collectors **ret)
+{
+    for (;; setup.scope->ring_size /= 2) {
+        CLEANUP(collectors_destroyp) struct collectors *all = allocate(1, sizeof(*all));
+        task_table_init(&all->tasks);
+        all->registry.scope = setup.scope;
+        all->handlers.sender = setup.sender;
+        all->streams =
+            (struct stream_set){&all->registry, setup.sender, &all->tasks, setup.stack_tops};
+        all->reporter =
+            (struct task_reporter){setup.sender, &all->tasks, setup.files, setup.stack_tops};
+        struct error *err = open_each(all, setup);
+        if (!err)
+            *ret = take_pointer(all);
+        if (!err || err->number != ENOMEM || setup.scope->ring_size <= SMALLEST_RING_SIZE)
             return err;
         error_destroy(err);
-        collectors_close(collectors, capture);
     }
 }
 
-void collectors_close(struct collectors *collectors, struct capture *capture)
+void collectors_destroy(struct collectors *collectors)
 {
-    vector_for_each (collector, collectors) {
-        collector->type->close(collector->state);
+    collectors_call(collectors, close);
+    vector_for_each (collector, &collectors->list)
         free(collector->state);
-    }
-    vector_deinit(collectors);
-    vector_deinit(&capture->streams);
-    vector_deinit(&capture->loading_pids);
-    map_locator_deinit(&capture->map_locator);
-    vector_deinit(&capture->instrumented_pids);
-    vector_deinit(&capture->event_lists);
-    vector_deinit(&capture->sample_sources);
-    handlers_deinit(&capture->handlers);
-}
-
-#define call_each(collectors, capture, hook)                                                       \
-    vector_for_each (collector, collectors)                                                        \
-        if (collector->type->hook)                                                                 \
-    collector->type->hook(collector->state, capture)
-
-void collectors_survey(struct collectors *collectors, struct capture *capture)
-{
-    call_each(collectors, capture, survey);
-}
-
-void collectors_start(struct collectors *collectors, struct capture *capture)
-{
-    call_each(collectors, capture, start);
-}
-
-void collectors_watch(struct collectors *collectors, struct capture *capture)
-{
-    call_each(collectors, capture, watch);
-}
-
-void collectors_poll(struct collectors *collectors, struct capture *capture, uint64_t clock_ns,
-                     bool flushing)
-{
-    vector_for_each (collector, collectors)
-        if (collector->type->poll)
-            collector->type->poll(collector->state, capture, clock_ns, flushing);
-    capture->loading_pids.count = capture->instrumented_pids.count = 0;
+    vector_deinit(&collectors->list);
+    event_registry_deinit(&collectors->registry);
+    vector_deinit(&collectors->streams.list);
+    task_table_deinit(&collectors->tasks);
+    map_locator_deinit(&collectors->reporter.map_locator);
+    handlers_deinit(&collectors->handlers);
+    vector_deinit(&collectors->sources);
+    free(collectors);
 }
 
 uint64_t collectors_deadline_ns(const struct collectors *collectors)
 {
     uint64_t earliest_ns = UINT64_MAX;
-    vector_for_each (collector, collectors)
-        if (collector->type->deadline_ns)
-            earliest_ns = minimum(earliest_ns, collector->type->deadline_ns(collector->state));
+    vector_for_each (collector, &collectors->list)
+        if (collector->hooks.deadline_ns)
+            earliest_ns = minimum(earliest_ns, collector->hooks.deadline_ns(collector->state));
     return earliest_ns;
 }
 
-void collectors_drain(struct collectors *collectors, struct capture *capture)
+void collectors_disable(struct collectors *collectors)
 {
-    call_each(collectors, capture, drain);
+    for (size_t i = collectors->streams.list.count; i-- > 0;)
+        events_disable(&collectors->streams.list.items[i]->events);
 }
 
-void collectors_disable(struct capture *capture)
+void collectors_stop(struct collectors *collectors)
 {
-    for (size_t i = capture->streams.count; i-- > 0;)
-        events_disable(&capture->streams.items[i]->events);
-}
-
-void collectors_stop(struct collectors *collectors, struct capture *capture)
-{
-    vector_for_each (stream, &capture->streams)
+    vector_for_each (stream, &collectors->streams.list)
         stream_settle_loss(*stream);
-    call_each(collectors, capture, stop);
+    collectors_call(collectors, stop);
 }

@@ -1,27 +1,49 @@
-// All the collectors that a plan asks for, driven as one.
+// All the collectors that a plan asks for, driven as one. Only the recording loop includes this.
 #pragma once
 
 #include "capture/collectors/collector.h"
+#include "capture/collectors/sampler.h"
+#include "capture/collectors/tasks.h"
+#include "capture/handlers.h"
+
+// What outlasts the collectors, which may be opened several times over.
+struct collectors_setup {
+    struct recording_scope *scope;
+    struct sender *sender;
+    struct mapped_files *files;
+    struct stack_tops *stack_tops;
+    struct counter_watch *counter_watch;
+};
 
 struct open_collector {
-    const struct collector_type *type;
+    struct collector_hooks hooks;
     void *state;
 };
 
-struct collectors VECTOR_OF(struct open_collector);
+struct collectors {
+    VECTOR(struct open_collector) list;
+    // Each is lent to the collectors that need it.
+    struct event_registry registry;
+    struct stream_set streams;
+    struct task_table tasks;
+    struct task_reporter reporter;
+    struct handlers handlers;
+    struct sample_sources sources;
+};
 
-// Settles for smaller rings than `capture->ring_size` if it must, and sets that to what it got.
-MUST_CHECK struct error *collectors_open(struct collectors *collectors, struct capture *capture);
-void collectors_close(struct collectors *collectors, struct capture *capture);
+// Settles for smaller rings than the scope's if it must, and sets that to what it got.
+MUST_CHECK struct error *collectors_create(struct collectors_setup setup, struct collectors **ret);
+void collectors_destroy(struct collectors *collectors);
+DEFINE_DESTROYP(collectors)
 
-void collectors_survey(struct collectors *collectors, struct capture *capture);
-void collectors_start(struct collectors *collectors, struct capture *capture);
-void collectors_watch(struct collectors *collectors, struct capture *capture);
-void collectors_poll(struct collectors *collectors, struct capture *capture, uint64_t clock_ns,
-                     bool flushing);
+// Calls one of the hooks of each collector that has it, with any further arguments.
+#define collectors_call(collectors, hook, ...)                                                     \
+    vector_for_each (collector_, &(collectors)->list)                                              \
+        if (collector_->hooks.hook)                                                                \
+    collector_->hooks.hook(collector_->state, ##__VA_ARGS__)
+
 // The earliest of theirs, or UINT64_MAX.
 uint64_t collectors_deadline_ns(const struct collectors *collectors);
-void collectors_drain(struct collectors *collectors, struct capture *capture);
 // Stops the streams, whose rings must then be drained once more before `collectors_stop`.
-void collectors_disable(struct capture *capture);
-void collectors_stop(struct collectors *collectors, struct capture *capture);
+void collectors_disable(struct collectors *collectors);
+void collectors_stop(struct collectors *collectors);

@@ -1,7 +1,6 @@
 #include "capture/collectors/context_swaps.h"
 
 #include "capture/events.h"
-#include "capture/task_table.h"
 #include "os/file.h"
 #include "system/perf_access.h"
 
@@ -29,15 +28,15 @@ static void notify(void *context, const struct task_change *change)
                     {parent, perf_event_open(&swaps->marker, (pid_t)parent, ANY_CPU)});
 }
 
-void context_swaps_prevent(struct context_swaps *swaps, struct capture *capture,
+void context_swaps_prevent(struct context_swaps *swaps, struct task_table *tasks,
                            struct perf_event_attr attributes)
 {
-    if (swaps->tasks || capture->plan->whole_system || capture->target->follows_cgroup)
+    if (swaps->tasks)
         return;
-    swaps->tasks = capture->tasks;
+    swaps->tasks = tasks;
     swaps->marker = attributes;
     swaps->marker.disabled = true;
-    vector_push(&capture->tasks->observers, {notify, swaps});
+    vector_push(&tasks->observers, {notify, swaps});
 }
 
 void context_swaps_deinit(struct context_swaps *swaps)

@@ -12,7 +12,7 @@
 
 #include <linux/perf_event.h>
 
-#include "capture/capture.h"
+#include "capture/task_table.h"
 
 struct marked_thread {
     uint32_t tid;
@@ -28,6 +28,6 @@ struct context_swaps {
 
 // For the context that an event with `attributes` is in: before Linux 6.2, a thread has one for
 // hardware events and one for the others. Only the first call counts. It must not move afterwards.
-void context_swaps_prevent(struct context_swaps *swaps, struct capture *capture,
+void context_swaps_prevent(struct context_swaps *swaps, struct task_table *tasks,
                            struct perf_event_attr attributes);
 void context_swaps_deinit(struct context_swaps *swaps);

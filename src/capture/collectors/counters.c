@@ -40,6 +40,7 @@ struct counters {
     pthread_mutex_t lock;
     struct batch ready;
 
+    struct sender *sender;
     uint32_t written_ids;
 };
 
@@ -49,11 +50,6 @@ static void batch_deinit(struct batch *batch)
     vector_deinit(&batch->values);
     vector_deinit(&batch->warnings);
     arena_deinit(&batch->arena);
-}
-
-static bool is_wanted(const struct plan *plan)
-{
-    return plan->counters.paths.count;
 }
 
 static void keep_warnings(struct batch *batch, const struct counter_collection *collection)
@@ -113,36 +109,8 @@ static void *read_on_the_beat(void *argument)
     return NULL;
 }
 
-// The thread is made here, so that it does not inherit the draining thread's urgency.
-static struct error *open_counters(void *state, struct capture *capture)
-{
-    struct counters *counters = state;
-    pthread_mutex_init(&counters->lock, NULL);
-    counters->watch = capture->counter_watch;
-    counters->cadence.interval_ns = capture->plan->counter_interval_ns;
-    counters->start_fd = eventfd(0, EFD_CLOEXEC);
-    counters->stop_fd = eventfd(0, EFD_CLOEXEC);
-    if (counters->start_fd < 0 || counters->stop_fd < 0)
-        return error_system(errno, "cannot start reading counters");
-    // The query does not forget, so that its paths can wait in a batch.
-    TRY(requested_counters_init(&counters->requested, &capture->plan->counters.paths, NULL));
-    // A command's own counters cannot be there yet.
-    if (capture->plan->strict && !capture->plan->command) {
-        requested_counters_collect(&counters->requested, false);
-        struct error *missing = counter_query_check(counters->requested.query);
-        if (missing)
-            return error_context(missing, "--strict");
-    }
-    int failure = pthread_create(&counters->thread, NULL, read_on_the_beat, counters);
-    if (failure)
-        return error_system(failure, "cannot start a thread");
-    pthread_setname_np(counters->thread, "counters");
-    counters->is_running = true;
-    return NULL;
-}
-
 // Rates need a reading to start from.
-static void survey_counters(void *state, struct capture *capture)
+static void survey_counters(void *state)
 {
     struct counters *counters = state;
     const struct counter_collection *collection =
@@ -151,42 +119,34 @@ static void survey_counters(void *state, struct capture *capture)
     keep_warnings(&counters->ready, collection);
 }
 
-static void start_counters(void *state, struct capture *capture)
+static void start_counters(void *state)
 {
     struct counters *counters = state;
-    counters->cadence.start_ns = capture->start_ns;
+    counters->cadence.start_ns = counters->sender->start_ns;
     eventfd_write(counters->start_fd, 1);
 }
 
-static void write_path(struct capture *capture, uint32_t id, const char *path)
-{
-    size_t size = strlen(path) + 1;
-    struct row_message *message =
-        queue_add(capture->queue, (struct message){.kind = MESSAGE_ROW}, sizeof(*message) + size);
-    message->table = TRACE_COUNTERS;
-    message->row.counter = (struct trace_counter){id, memcpy(message + 1, path, size)};
-}
-
-static void pass_on(void *state, struct capture *capture)
+static void pass_on(void *state)
 {
     struct counters *counters = state;
     // First, so that the trace gets every value that the watch has seen.
-    counter_watch_show(counters->watch, capture);
+    counter_watch_show(counters->watch, counters->sender);
     pthread_mutex_lock(&counters->lock);
     CLEANUP(batch_deinit) struct batch batch = counters->ready;
     counters->ready = (struct batch){0};
     pthread_mutex_unlock(&counters->lock);
 
     vector_for_each (warning, &batch.warnings)
-        capture_note(capture, "%s", *warning);
+        send_note(counters->sender, "%s", *warning);
     vector_for_each (path, &batch.paths)
-        write_path(capture, ++counters->written_ids, *path);
+        send_row(counters->sender, TRACE_COUNTERS,
+                 (union trace_row){.counter = {++counters->written_ids, *path}});
     for (size_t first = 0; first < batch.values.count; first += MESSAGE_VALUES) {
         size_t count = minimum(batch.values.count - first, MESSAGE_VALUES);
         size_t size = count * vector_item_size(&batch.values);
         struct counter_values_message *message =
-            queue_add(capture->queue, (struct message){.kind = MESSAGE_COUNTER_VALUES},
-                      sizeof(*message) + size);
+            send_message(counters->sender, (struct message){.kind = MESSAGE_COUNTER_VALUES},
+                         sizeof(*message) + size);
         message->count = count;
         memcpy(message->rows, batch.values.items + first, size);
     }
@@ -202,31 +162,31 @@ static void end_thread(struct counters *counters)
     counters->is_running = false;
 }
 
-static void note_shortfalls(struct counters *counters, struct capture *capture)
+static void note_shortfalls(struct counters *counters)
 {
     for (size_t i = 0; i < counters->requested.each.count; i++) {
         struct error *why = requested_counters_check(&counters->requested, i);
         if (why)
-            capture_note(capture, "never matched: %s", why->message);
+            send_note(counters->sender, "never matched: %s", why->message);
         error_destroy(why);
     }
     uint64_t missed = counters->cadence.missed;
     if (missed)
-        capture_note(capture,
-                     "%s reading%s of the counters could not be taken in time, so the next covered "
-                     "longer; give a longer --counter-interval, or fewer counters",
-                     format_count(missed).text, plural(missed));
+        send_note(counters->sender,
+                  "%s reading%s of the counters could not be taken in time, so the next covered "
+                  "longer; give a longer --counter-interval, or fewer counters",
+                  format_count(missed).text, plural(missed));
 }
 
-static void stop_counters(void *state, struct capture *capture)
+static void stop_counters(void *state)
 {
     struct counters *counters = state;
     end_thread(counters);
     uint64_t least_ns = minimum(counters->cadence.interval_ns / 2, MIN_LAST_SPAN_NS);
     if (!counters->cadence.tick || clock_now_ns() - counters->last_ns >= least_ns)
         take_reading(counters, true);
-    pass_on(counters, capture);
-    note_shortfalls(counters, capture);
+    pass_on(counters);
+    note_shortfalls(counters);
 }
 
 static void close_counters(void *state)
@@ -241,14 +201,34 @@ static void close_counters(void *state)
     requested_counters_deinit(&counters->requested);
 }
 
-const struct collector_type counters_collector = {
-    .state_size = sizeof(struct counters),
-    .is_wanted = is_wanted,
-    .open = open_counters,
-    .survey = survey_counters,
-    .start = start_counters,
-    .watch = pass_on,
-    .drain = pass_on,
-    .stop = stop_counters,
-    .close = close_counters,
-};
+// The thread is made here, so that it does not inherit the draining thread's urgency.
+struct error *counters_open(struct collectors *collectors, const struct plan *plan,
+                            struct sender *sender, struct counter_watch *watch)
+{
+    struct counters *counters = collectors_add(
+        collectors, struct counters, .survey = survey_counters, .start = start_counters,
+        .watch = pass_on, .drain = pass_on, .stop = stop_counters, .close = close_counters);
+    counters->sender = sender;
+    pthread_mutex_init(&counters->lock, NULL);
+    counters->watch = watch;
+    counters->cadence.interval_ns = plan->counter_interval_ns;
+    counters->start_fd = eventfd(0, EFD_CLOEXEC);
+    counters->stop_fd = eventfd(0, EFD_CLOEXEC);
+    if (counters->start_fd < 0 || counters->stop_fd < 0)
+        return error_system(errno, "cannot start reading counters");
+    // The query does not forget, so that its paths can wait in a batch.
+    TRY(requested_counters_init(&counters->requested, &plan->counters.paths, NULL));
+    // A command's own counters cannot be there yet.
+    if (plan->strict && !plan->command) {
+        requested_counters_collect(&counters->requested, false);
+        struct error *missing = counter_query_check(counters->requested.query);
+        if (missing)
+            return error_context(missing, "--strict");
+    }
+    int failure = pthread_create(&counters->thread, NULL, read_on_the_beat, counters);
+    if (failure)
+        return error_system(failure, "cannot start a thread");
+    pthread_setname_np(counters->thread, "counters");
+    counters->is_running = true;
+    return NULL;
+}

@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "capture/collectors/kernel/tracer.h"
+#include "capture/handlers.h"
 #include "capture/nesting.h"
 
 KERNEL_EVENT(irq_event, "irq", {"name", FIELD_TEXT}, {"number", FIELD_UNSIGNED},
@@ -23,6 +24,7 @@ enum {
 
 struct interrupts {
     struct tracer tracer;
+    struct handlers *handlers;
     bool writes_rows, hard_events, soft_events;
     VECTOR(struct nesting) cpus;
 };
@@ -32,10 +34,10 @@ static void enter(void *state, const struct kernel_record *record)
     struct interrupts *collector = state;
     const struct span_type *type = record->subscription->context;
     const struct tracepoint_field *fields = record->subscription->fields;
-    uint32_t id = capture_identify_handler(
-        collector->tracer.stream.capture,
-        (struct handler_entry){type, fields[NUMBER], fields[NAME], record->raw},
-        collector->writes_rows);
+    uint32_t id =
+        handlers_identify(collector->handlers,
+                          (struct handler_entry){type, fields[NUMBER], fields[NAME], record->raw},
+                          collector->writes_rows);
     nesting_enter(vector_slot(&collector->cpus, record->origin.cpu), (unsigned)(type - span_types),
                   id, record->origin.time_ns);
 }
@@ -54,8 +56,8 @@ static void leave(void *state, const struct kernel_record *record)
     if (!nesting_exit(vector_slot(&collector->cpus, record->origin.cpu),
                       (unsigned)(type - span_types), record->origin.time_ns, &span))
         return;
-    struct capture *capture = collector->tracer.stream.capture;
-    if (queue_is_full(capture->queue)) {
+    struct sender *sender = collector->tracer.stream.sender;
+    if (sender_is_behind(sender)) {
         collector->tracer.stream.dropped += 2;
         return;
     }
@@ -69,10 +71,10 @@ static void leave(void *state, const struct kernel_record *record)
             .unhandled =
                 record->subscription->fields[RESULT].size && !record_number(record, RESULT),
         };
-        capture_write(capture, TRACE_INTERRUPTS, (union trace_row){.interrupt = row});
+        send_row(sender, TRACE_INTERRUPTS, (union trace_row){.interrupt = row});
     }
-    if (makes_events(collector, type) && is_target(capture, record->origin.tid)) {
-        const struct handler *handler = &capture->handlers.list.items[span.tag - 1];
+    if (makes_events(collector, type) && tracer_is_target(&collector->tracer, record->origin.tid)) {
+        const struct handler *handler = &collector->handlers->list.items[span.tag - 1];
         struct event_value values[] = {event_text(handler->name), event_number(handler->number),
                                        event_number(span.duration_ns)};
         tracer_emit_record(&collector->tracer, record,
@@ -101,7 +103,7 @@ static struct error *open_span_type(struct interrupts *collector, const struct s
     struct subscription subscription = {leaving,
                                         leave,
                                         {type->number_field, HANDLER_NAME_FIELD, "ret"},
-                                        .on_every_thread = tracer->stream.capture->plan->interrupts,
+                                        .on_every_thread = tracer->stream.scope->plan->interrupts,
                                         .stacks = stacks,
                                         .context = (void *)type};
     // Exits are enabled first, so that no entry is left open for want of one.
@@ -112,24 +114,32 @@ static struct error *open_span_type(struct interrupts *collector, const struct s
     return tracer_subscribe(tracer, subscription);
 }
 
-static struct error *open_interrupts(void *state, struct capture *capture)
+static void close_interrupts(void *state)
 {
     struct interrupts *collector = state;
-    const struct plan *plan = capture->plan;
-    bool hard_stacks = false, soft_stacks = false;
-    if (plan_traces(plan, GROUP_IRQ))
-        TRY(tracer_check_group(capture, GROUP_IRQ, &collector->hard_events, &hard_stacks));
-    if (plan_traces(plan, GROUP_SOFTIRQ))
-        TRY(tracer_check_group(capture, GROUP_SOFTIRQ, &collector->soft_events, &soft_stacks));
+    tracer_close(&collector->tracer);
+    vector_deinit(&collector->cpus);
+}
+
+struct error *interrupts_open(struct collectors *collectors, struct stream_set *streams,
+                              struct handlers *handlers)
+{
+    struct interrupts *collector = collectors_add(collectors, struct interrupts,
+                                                  .start = tracer_start, .close = close_interrupts);
+    collector->handlers = handlers;
+    const struct plan *plan = streams->registry->scope->plan;
+    bool hard_stacks, soft_stacks;
+    TRY(tracer_check_group(streams, GROUP_IRQ, &collector->hard_events, &hard_stacks));
+    TRY(tracer_check_group(streams, GROUP_SOFTIRQ, &collector->soft_events, &soft_stacks));
     struct error *refusal = plan->interrupts ? tracepoints_check_access() : NULL;
     if (refusal)
-        return capture_fall_back(capture, refusal, INTERRUPTS_NOT_TIMED);
+        return sender_fall_back(streams->sender, refusal, INTERRUPTS_NOT_TIMED);
     // A row has a handler's own time, which takes knowing all that can run inside it.
     collector->writes_rows = plan->interrupts || (collector->hard_events && collector->soft_events);
     if (!collector->writes_rows && !collector->hard_events && !collector->soft_events)
         return NULL;
 
-    TRY(tracer_open(&collector->tracer, capture, hard_stacks || soft_stacks));
+    TRY(tracer_open(&collector->tracer, streams, hard_stacks || soft_stacks));
     collector->tracer.handle_other = take_loss;
     if (plan->interrupts)
         collector->tracer.stream.loss_kind = collector->tracer.stream.drop_kind =
@@ -142,23 +152,3 @@ static struct error *open_interrupts(void *state, struct capture *capture)
     }
     return NULL;
 }
-
-static bool is_wanted(const struct plan *plan)
-{
-    return plan->interrupts || plan_traces(plan, GROUP_IRQ) || plan_traces(plan, GROUP_SOFTIRQ);
-}
-
-static void close_interrupts(void *state)
-{
-    struct interrupts *collector = state;
-    tracer_close(&collector->tracer);
-    vector_deinit(&collector->cpus);
-}
-
-const struct collector_type interrupts_collector = {
-    .state_size = sizeof(struct interrupts),
-    .is_wanted = is_wanted,
-    .open = open_interrupts,
-    .start = tracer_start,
-    .close = close_interrupts,
-};

@@ -4,27 +4,15 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "capture/collectors/collector.h"
+#include "capture/handlers.h"
 
 struct known_modules {
+    struct sender *sender;
+    struct handlers *handlers;
     struct loaded_modules loaded;
     VECTOR(struct short_text) build_ids; // In step with `loaded`.
     long change_count;
 };
-
-static bool may_count_handlers(const struct plan *plan)
-{
-    vector_for_each (event, &plan->pmu.counted_on)
-        if (!text_equal(*event, kernel_group_names[GROUP_CSWITCH]))
-            return true;
-    return false;
-}
-
-// A single module makes the resolver read all of the kernel's symbols.
-static bool is_wanted(const struct plan *plan)
-{
-    return plan->timer_period_ns || plan->pmu.sampled.count || may_count_handlers(plan) ||
-           plan->interrupts || kernel_requests_any(&plan->kernel);
-}
 
 static const struct short_text *find(const struct known_modules *known,
                                      const struct loaded_module *module)
@@ -46,12 +34,12 @@ static uint64_t text_limit(const struct loaded_modules *all, const struct loaded
     return limit;
 }
 
-static void send(struct capture *capture, const struct loaded_module *module, uint64_t limit,
+static void send(struct known_modules *known, const struct loaded_module *module, uint64_t limit,
                  struct bytes build_id)
 {
-    capture->modules_loaded++;
-    struct module_loaded_message *message = queue_add(
-        capture->queue, capture_message_now(capture, MESSAGE_MODULE_LOADED), sizeof(*message));
+    handlers_renew(known->handlers);
+    struct module_loaded_message *message = send_message(
+        known->sender, sender_header(known->sender, MESSAGE_MODULE_LOADED), sizeof(*message));
     *message = (struct module_loaded_message){message->header, *module, limit};
     message->build_id_size = minimum(build_id.size, sizeof(message->build_id));
     if (build_id.size)
@@ -67,9 +55,10 @@ static void forget(void *state)
 
 // A driver that is rebuilt and loaded again often gets its old address, so after any change in the
 // kernel, the newest module's build ID is read again too.
-static void look(void *state, struct capture *capture)
+static void look(void *state)
 {
-    struct known_modules *known = state, now = {.change_count = kernel_change_count()};
+    struct known_modules *known = state, now = {known->sender, known->handlers,
+                                                .change_count = kernel_change_count()};
     kernel_modules_list(&now.loaded);
     // The oldest first. kallsyms can still list a module's initialisation code where a newer one
     // has since been put, and the last to claim an address has it.
@@ -86,16 +75,16 @@ static void look(void *state, struct capture *capture)
         kernel_read_build_id(module->name, &id);
         *build_id = format_hex(id.items, id.count);
         if (module->base && (!before || (id.count && !text_equal(before->text, build_id->text))))
-            send(capture, module, text_limit(&now.loaded, module), buffer_bytes(&id));
+            send(known, module, text_limit(&now.loaded, module), buffer_bytes(&id));
     }
     forget(known);
     *known = now;
 }
 
-const struct collector_type kernel_modules_collector = {
-    .state_size = sizeof(struct known_modules),
-    .is_wanted = is_wanted,
-    .survey = look,
-    .watch = look,
-    .close = forget,
-};
+void kernel_modules_open(struct collectors *collectors, struct sender *sender,
+                         struct handlers *handlers)
+{
+    struct known_modules *known = collectors_add(collectors, struct known_modules, .survey = look,
+                                                 .watch = look, .close = forget);
+    *known = (struct known_modules){sender, handlers};
+}

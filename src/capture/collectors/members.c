@@ -8,8 +8,7 @@
 // in or out. One that joins is noticed by its first record, and either kind by listing the group.
 #include "capture/collectors/collector.h"
 #include "capture/collectors/tasks.h"
-#include "capture/task_table.h"
-#include "os/clock.h"
+#include "capture/pacer.h"
 #include "system/control_group.h"
 
 #define CHECK_INTERVAL_NS (50 * NS_PER_MS)
@@ -19,7 +18,9 @@
 #define AGE_TOLERANCE_NS (50 * NS_PER_MS)
 
 struct members {
-    uint64_t next_check_ns; // On the clock.
+    const struct recording_scope *scope;
+    struct task_reporter *reporter;
+    struct pacer checks;
 };
 
 static bool is_running(uint32_t tid)
@@ -30,17 +31,18 @@ static bool is_running(uint32_t tid)
 
 // The kernel turns a group's events on just before it switches to one of its threads, so an NMI or
 // a tracepoint can still catch the thread before.
-static bool admit(struct capture *capture, struct message origin)
+static bool admit(void *state, struct message origin)
 {
+    struct members *members = state;
     if (!origin.pid || origin.pid == (uint32_t)getpid())
         return false;
     // Whether it is running is asked last, since a process leaves the list as it ends.
     AUTO_VECTOR struct id_vector listed = {0};
     if (is_running(origin.tid))
-        control_group_list_processes(capture->target->cgroup_folder, &listed);
+        control_group_list_processes(members->scope->target->cgroup_folder, &listed);
     if (!id_vector_contains(&listed, origin.pid))
         return !is_running(origin.tid);
-    tasks_describe_process(capture, (pid_t)origin.pid, origin.time_ns);
+    tasks_describe_process(members->reporter, (pid_t)origin.pid, origin.time_ns);
     return true;
 }
 
@@ -51,44 +53,44 @@ static struct message moment_of(const struct known_thread *thread, uint64_t now_
 }
 
 // Ends each thread that is gone, or whose id is now a younger one's.
-static void end_missing_threads(struct capture *capture, uint64_t now_ns)
+static void end_missing_threads(struct members *members, uint64_t now_ns)
 {
     AUTO_VECTOR VECTOR(struct message) missing = {0};
-    vector_for_each (thread, &capture->tasks->threads) {
+    vector_for_each (thread, &members->reporter->tasks->threads) {
         uint64_t age_ns;
         if (thread->alive && (!task_read_age((pid_t)thread->tid, &age_ns) ||
                               thread->started_ns + age_ns + AGE_TOLERANCE_NS < now_ns))
             vector_push(&missing, moment_of(thread, now_ns));
     }
     vector_for_each (moment, &missing) {
-        tasks_end_thread(capture, *moment);
-        task_table_remove_thread(capture->tasks, moment->tid, now_ns);
+        tasks_end_thread(members->reporter, *moment);
+        task_table_remove_thread(members->reporter->tasks, moment->tid, now_ns);
     }
 }
 
 // All of them, since the records of their threads and mappings may be lost too.
-static void describe_family(struct capture *capture, uint64_t now_ns)
+static void describe_family(struct members *members, uint64_t now_ns)
 {
     AUTO_VECTOR struct id_vector pids = {0};
-    if (capture->target->command.pid)
-        command_list_children(&capture->target->command, &pids);
-    vector_for_each (thread, &capture->tasks->threads)
+    if (members->scope->target->command.pid)
+        command_list_children(&members->scope->target->command, &pids);
+    vector_for_each (thread, &members->reporter->tasks->threads)
         if (thread->live_threads && !id_vector_contains(&pids, thread->pid))
             vector_push(&pids, thread->pid);
     // The children that --no-children left out cannot be told from later ones.
-    if (!capture->plan->no_children)
+    if (!members->scope->plan->no_children)
         process_list_descendants(&pids, &pids);
     vector_for_each (pid, &pids)
         if (process_can_be_observed((pid_t)*pid))
-            tasks_describe_process(capture, (pid_t)*pid, now_ns);
+            tasks_describe_process(members->reporter, (pid_t)*pid, now_ns);
 }
 
-static void compare_with_cgroup(struct capture *capture, uint64_t now_ns)
+static void compare_with_cgroup(struct members *members, uint64_t now_ns)
 {
-    struct task_table *tasks = capture->tasks;
+    struct task_table *tasks = members->reporter->tasks;
     AUTO_VECTOR struct id_vector pids = {0};
     CLEANUP(id_map_deinit) struct id_map listed = {0};
-    control_group_list_processes(capture->target->cgroup_folder, &pids);
+    control_group_list_processes(members->scope->target->cgroup_folder, &pids);
     vector_for_each (pid, &pids) {
         id_map_number(&listed, 0, *pid);
         const struct known_thread *first = task_table_recall(tasks, *pid);
@@ -98,58 +100,43 @@ static void compare_with_cgroup(struct capture *capture, uint64_t now_ns)
         // The records of a young one are still to be read.
         task_read_age((pid_t)*pid, &age_ns);
         if (age_ns > AGE_TOLERANCE_NS)
-            tasks_describe_process(capture, (pid_t)*pid, now_ns);
+            tasks_describe_process(members->reporter, (pid_t)*pid, now_ns);
     }
     vector_for_each (thread, &tasks->threads) {
         if (!thread->alive || id_map_get(&listed, 0, thread->pid) || !is_running(thread->tid))
             continue;
         struct message moment = moment_of(thread, now_ns);
         moment.kind = MESSAGE_TASK_EXITED;
-        queue_add(capture->queue, moment, sizeof(moment));
+        send_message(members->reporter->sender, moment, sizeof(moment));
         task_table_remove_thread(tasks, thread->tid, now_ns);
     }
 }
 
-static void check_members(void *state, struct capture *capture, uint64_t clock_ns, bool flushing)
+static void check_members(void *state, uint64_t clock_ns, bool flushing)
 {
     struct members *members = state;
-    struct task_table *tasks = capture->tasks;
-    bool follows_cgroup = capture->target->follows_cgroup;
-    if (clock_ns < members->next_check_ns ||
+    struct task_table *tasks = members->reporter->tasks;
+    bool follows_cgroup = members->scope->target->follows_cgroup;
+    if (clock_ns < members->checks.due_ns ||
         !(follows_cgroup || tasks->may_lack_records || tasks->may_miss_exits))
         return;
-    uint64_t start_cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-    uint64_t now_ns = capture_message_now(capture, MESSAGE_ROW).time_ns;
+    pacer_begin(&members->checks);
+    uint64_t now_ns = sender_now_ns(members->reporter->sender);
     if (tasks->may_lack_records || tasks->may_miss_exits)
-        end_missing_threads(capture, now_ns);
+        end_missing_threads(members, now_ns);
     if (follows_cgroup)
-        compare_with_cgroup(capture, now_ns);
+        compare_with_cgroup(members, now_ns);
     else if (tasks->may_lack_records)
-        describe_family(capture, now_ns);
+        describe_family(members, now_ns);
     tasks->may_lack_records = false;
-    uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns;
-    members->next_check_ns = clock_ns + maximum(CHECK_INTERVAL_NS, TIME_FRACTION * cost_ns);
+    pacer_end(&members->checks, TIME_FRACTION, CHECK_INTERVAL_NS);
 }
 
-static void start_members(void *state, struct capture *capture)
+void members_open(struct collectors *collectors, const struct recording_scope *scope,
+                  struct task_reporter *reporter)
 {
-    if (capture->target->follows_cgroup)
-        capture->tasks->admit = admit;
+    struct members *members = collectors_add(collectors, struct members, .poll = check_members);
+    *members = (struct members){scope, reporter};
+    reporter->tasks->admit = scope->target->follows_cgroup ? admit : NULL;
+    reporter->tasks->admit_context = members;
 }
-
-static bool is_wanted(const struct plan *plan)
-{
-    return !plan->whole_system;
-}
-
-static void close_members(void *state)
-{
-}
-
-const struct collector_type members_collector = {
-    .state_size = sizeof(struct members),
-    .is_wanted = is_wanted,
-    .start = start_members,
-    .poll = check_members,
-    .close = close_members,
-};

@@ -2,9 +2,9 @@
 #include "system/published/module_probes.h"
 #include "base/text.h"
 #include "capture/collectors/collector.h"
+#include "capture/pacer.h"
 #include "capture/probes/module_passes.h"
 #include "capture/probes/tally.h"
-#include "os/clock.h"
 
 // Reading takes at most this fraction of our time, so many probes on many CPUs are read less often.
 #define COST_FRACTION 50
@@ -16,20 +16,17 @@ struct followed_module {
     struct pass_reader passes;
     bool held; // A kernel that is locked down refuses, and logs each try.
     uint64_t unsettled_before;
-    uint64_t next_reading_ns; // On the clock.
+    struct pacer readings;
 };
 
 struct module_probes_collector {
+    struct sender *sender;
+    bool makes_events, found_probes;
+    struct pass_settings passes;
     VECTOR(struct followed_module) followed;
     long change_count;
     uint64_t opened_ns; // On the clock.
-    uint64_t ticks_per_second;
 };
-
-static bool is_wanted(const struct plan *plan)
-{
-    return plan->probes;
-}
 
 static bool is_followed(const struct module_probes_collector *collector, const char *name)
 {
@@ -39,21 +36,18 @@ static bool is_followed(const struct module_probes_collector *collector, const c
     return false;
 }
 
-static struct error *follow(struct module_probes_collector *collector, struct capture *capture,
-                            const char *name)
+static struct error *follow(struct module_probes_collector *collector, const char *name)
 {
-    struct followed_module followed = {.tally.capture = capture};
-    struct error *err = module_probes_open(name, &followed.module);
-    if (err)
-        return err;
+    struct followed_module followed = {.tally.sender = collector->sender};
+    TRY(module_probes_open(name, &followed.module));
     followed.held = !module_probes_set(followed.module, "hold", true);
-    capture->has_probes |= followed.module->probes.count > 0;
+    collector->found_probes |= followed.module->probes.count > 0;
     vector_push(&collector->followed, followed);
     return NULL;
 }
 
 // Returns the first refusal, having followed all that it could.
-static struct error *follow_new(struct module_probes_collector *collector, struct capture *capture)
+static struct error *follow_new(struct module_probes_collector *collector)
 {
     collector->change_count = kernel_change_count();
     AUTO_VECTOR struct loaded_modules loaded = {0};
@@ -62,83 +56,62 @@ static struct error *follow_new(struct module_probes_collector *collector, struc
     vector_for_each (module, &loaded) {
         if (is_followed(collector, module->name) || !module_is_instrumented(module->name))
             continue;
-        struct error *err = follow(collector, capture, module->name);
+        struct error *err = follow(collector, module->name);
         error_destroy(first ? err : NULL);
         first = first ?: err;
     }
     return first;
 }
 
-static void note_refusal(struct capture *capture, struct error *refusal, const char *instead)
-{
-    if (refusal)
-        capture_note(capture, "%s: %s", instead, refusal->message);
-    error_destroy(refusal);
-}
-
 #define WITHOUT_MODULE "a module's probes are not recorded"
 
-static struct error *open_modules(void *state, struct capture *capture)
-{
-    struct module_probes_collector *collector = state;
-    if (capture->plan->probe_events) {
-        collector->ticks_per_second = measure_tick_rate().ticks_per_second;
-        capture->poll_interval_ns =
-            minimum(capture->poll_interval_ns ?: UINT64_MAX, RING_POLL_INTERVAL_NS);
-    }
-    collector->opened_ns = clock_now_ns();
-    struct error *refusal = follow_new(collector, capture);
-    return refusal ? capture_fall_back(capture, refusal, WITHOUT_MODULE) : NULL;
-}
-
 // Unless it was loaded during the recording, its passes so far are left out.
-static void begin(const struct module_probes_collector *collector, struct capture *capture,
-                  struct followed_module *followed, bool is_new)
+static void begin(const struct module_probes_collector *collector, struct followed_module *followed,
+                  bool is_new)
 {
     const struct module_probes *module = followed->module;
     if (!is_new) {
         followed->unsettled_before = module->index.unsettled_passes;
         module_probes_visit(module, probe_tally_skip, &followed->tally);
     }
-    if (!capture->plan->probe_events)
+    if (!collector->makes_events)
         return;
-    note_refusal(capture,
-                 pass_reader_init(&followed->passes, capture, module, collector->ticks_per_second),
+    send_refusal(collector->sender, pass_reader_init(&followed->passes, module, collector->passes),
                  "only statistics are recorded");
     if (is_new && followed->passes.module)
-        capture_note(capture,
-                     "module %s was loaded during the recording, so its first passes are counted "
-                     "but have no events; load it beforehand",
-                     module->name);
+        send_note(collector->sender,
+                  "module %s was loaded during the recording, so its first passes are counted "
+                  "but have no events; load it beforehand",
+                  module->name);
 }
 
-static void start_modules(void *state, struct capture *capture)
+static void start_modules(void *state)
 {
     struct module_probes_collector *collector = state;
     vector_for_each (followed, &collector->followed)
-        begin(collector, capture, followed, false);
+        begin(collector, followed, false);
 }
 
 // Returns whether the module was there to read.
-static bool read_statistics(struct followed_module *followed, struct capture *capture)
+static bool read_statistics(struct followed_module *followed)
 {
-    uint64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    pacer_begin(&followed->readings);
     bool whole = module_probes_visit(followed->module, probe_tally_send, &followed->tally);
-    uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
-    followed->next_reading_ns = clock_now_ns() + cost_ns * COST_FRACTION;
+    pacer_end(&followed->readings, COST_FRACTION, 0);
     if (followed->module->index.unsettled_passes > followed->unsettled_before)
-        capture_note(capture, "module %s " MODULE_UNSETTLED_DOUBT, followed->module->name);
+        send_note(followed->tally.sender, "module %s " MODULE_UNSETTLED_DOUBT,
+                  followed->module->name);
     return whole;
 }
 
-static void read_last(struct followed_module *followed, struct capture *capture)
+static void read_last(struct followed_module *followed)
 {
-    pass_reader_read(&followed->passes, capture);
-    if (!read_statistics(followed, capture))
-        capture_note(capture,
-                     "module %s was unloaded before its last passes could be read; its own table "
-                     "has them all: dmesg",
-                     followed->module->name);
+    pass_reader_read(&followed->passes);
+    if (!read_statistics(followed))
+        send_note(followed->tally.sender,
+                  "module %s was unloaded before its last passes could be read; its own table "
+                  "has them all: dmesg",
+                  followed->module->name);
 }
 
 static void let_go(struct followed_module *followed)
@@ -150,57 +123,63 @@ static void let_go(struct followed_module *followed)
     probe_tally_deinit(&followed->tally);
 }
 
-// A module that is held waits for this as it unloads.
-static void let_go_of_unloading(struct module_probes_collector *collector, struct capture *capture)
+// A module that is held waits for this as it unloads. False if it has been let go.
+static bool follow_on(struct followed_module *followed)
 {
-    size_t kept = 0;
-    vector_for_each (followed, &collector->followed) {
-        if (!module_probes_refresh(followed->module) || followed->module->index.unloading) {
-            read_last(followed, capture);
-            let_go(followed);
-            continue;
-        }
-        // Another recording lets go of it as it ends.
-        if (followed->held)
-            module_probes_set(followed->module, "hold", true);
-        pass_reader_insist(&followed->passes, capture);
-        collector->followed.items[kept++] = *followed;
+    if (!module_probes_refresh(followed->module) || followed->module->index.unloading) {
+        read_last(followed);
+        let_go(followed);
+        return false;
     }
-    collector->followed.count = kept;
+    // Another recording lets go of it as it ends.
+    if (followed->held)
+        module_probes_set(followed->module, "hold", true);
+    pass_reader_insist(&followed->passes);
+    return true;
 }
 
-static void watch_modules(void *state, struct capture *capture)
+static void watch_modules(void *state)
 {
     struct module_probes_collector *collector = state;
     size_t before = collector->followed.count;
-    let_go_of_unloading(collector, capture);
+    vector_retain(followed, &collector->followed, follow_on(followed));
     size_t known = collector->followed.count;
     if (known == before && kernel_change_count() == collector->change_count)
         return;
-    note_refusal(capture, follow_new(collector, capture), WITHOUT_MODULE);
+    send_refusal(collector->sender, follow_new(collector), WITHOUT_MODULE);
     for (size_t i = known; i < collector->followed.count; i++) {
         struct followed_module *followed = &collector->followed.items[i];
-        begin(collector, capture, followed,
-              followed->module->index.started_ns >= collector->opened_ns);
+        begin(collector, followed, followed->module->index.started_ns >= collector->opened_ns);
     }
 }
 
-static void poll_modules(void *state, struct capture *capture, uint64_t clock_ns, bool flushing)
+static void poll_modules(void *state, uint64_t clock_ns, bool flushing)
 {
     struct module_probes_collector *collector = state;
     vector_for_each (followed, &collector->followed) {
-        pass_reader_read(&followed->passes, capture);
-        if (flushing && clock_ns >= followed->next_reading_ns)
-            read_statistics(followed, capture);
+        pass_reader_read(&followed->passes);
+        if (flushing && clock_ns >= followed->readings.due_ns)
+            read_statistics(followed);
     }
 }
 
-static void stop_modules(void *state, struct capture *capture)
+static uint64_t modules_deadline_ns(const void *state)
+{
+    const struct module_probes_collector *collector = state;
+    return collector->makes_events ? clock_now_ns() + RING_POLL_INTERVAL_NS : UINT64_MAX;
+}
+
+bool module_probes_were_found(const struct module_probes_collector *collector)
+{
+    return collector->found_probes;
+}
+
+static void stop_modules(void *state)
 {
     struct module_probes_collector *collector = state;
-    watch_modules(collector, capture);
+    watch_modules(collector);
     vector_for_each (followed, &collector->followed)
-        read_last(followed, capture);
+        read_last(followed);
 }
 
 static void close_modules(void *state)
@@ -211,13 +190,19 @@ static void close_modules(void *state)
     vector_deinit(&collector->followed);
 }
 
-const struct collector_type module_probes_collector = {
-    .state_size = sizeof(struct module_probes_collector),
-    .is_wanted = is_wanted,
-    .open = open_modules,
-    .start = start_modules,
-    .watch = watch_modules,
-    .poll = poll_modules,
-    .stop = stop_modules,
-    .close = close_modules,
-};
+struct error *module_probes_collector_open(struct collectors *collectors, const struct plan *plan,
+                                           struct sender *sender, const struct task_table *tasks,
+                                           const struct module_probes_collector **ret)
+{
+    struct module_probes_collector *collector = collectors_add(
+        collectors, struct module_probes_collector, .start = start_modules, .watch = watch_modules,
+        .poll = poll_modules, .deadline_ns = modules_deadline_ns, .stop = stop_modules,
+        .close = close_modules);
+    *collector = (struct module_probes_collector){sender, plan->probe_events};
+    *ret = collector;
+    if (plan->probe_events)
+        collector->passes = (struct pass_settings){sender, tasks, plan->min_pass_ns,
+                                                   measure_tick_rate().ticks_per_second};
+    collector->opened_ns = clock_now_ns();
+    return sender_fall_back(sender, follow_new(collector), WITHOUT_MODULE);
+}

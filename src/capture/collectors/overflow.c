@@ -14,7 +14,7 @@
 #include "capture/collectors/overflow_choice.h"
 #include "capture/collectors/sampler.h"
 #include "capture/collectors/spare_samples.h"
-#include "os/clock.h"
+#include "capture/pacer.h"
 #include "os/file.h"
 #include "pmu/claims.h"
 #include "system/machine.h"
@@ -31,31 +31,36 @@ struct sampled_source {
 };
 
 struct overflow {
+    const struct recording_scope *scope;
+    struct sender *sender;
     struct overflow_choices choices;
     struct sampled_source *sources;
     size_t source_count;
     // It has no rings. As the last stream, it is disabled first, and so never outlasts a source.
     struct stream yardstick;
     int claim_fd;
-    uint64_t next_tally_ns;
+    struct pacer tallies;
+    struct arena arena;
 };
 
-static struct trace_source describe(struct capture *capture, const struct overflow_choice *choice)
+static struct trace_source describe(struct overflow *overflow, const struct sample_sources *sources,
+                                    const struct overflow_choice *choice)
 {
     const struct pmu_event *event = &choice->event;
-    const char *name = arena_copy_text(&capture->arena, event->name);
+    const char *name = event->name;
     // Counts of different things must not pass for one unit. Modifiers say how, not what.
     const char *unit =
         text_equal(event->unit, "ns")
             ? "ns"
-            : arena_format(&capture->arena, "%.*s", (int)pmu_name_stem_length(name), name);
-    vector_for_each (other, &capture->sample_sources)
+            : arena_format(&overflow->arena, "%.*s", (int)pmu_name_stem_length(name), name);
+    vector_for_each (other, sources)
         if (text_equal(other->name, name))
-            name = arena_format(&capture->arena, "%s@%" PRIu64, name, choice->interval);
+            name = arena_format(&overflow->arena, "%s@%" PRIu64, name, choice->interval);
     // Whoever asks for one mode of a clock expects to miss the other, which it counts too.
     bool misses_a_mode = pmu_event_is_clock_of_one_mode(event) &&
                          pmu_name_stem_length(event->name) < strlen(event->name);
-    bool on_threads = !capture->plan->whole_system && !capture->target->follows_cgroup;
+    bool on_threads =
+        !overflow->scope->plan->whole_system && !overflow->scope->target->follows_cgroup;
     return (struct trace_source){0, name, unit, choice->interval,
                                  (on_threads && !misses_a_mode ? SOURCE_ON_THREADS : 0) |
                                      (event->exclude_kernel ? SOURCE_USER_ONLY : 0) |
@@ -70,14 +75,15 @@ static struct error *add_event(struct sampler *sampler, size_t ring,
     return sampler_add_event(sampler, &sampler->stream.rings.items[ring], attributes);
 }
 
-static struct error *open_source(struct overflow *overflow, struct capture *capture,
-                                 const struct overflow_choice *choice)
+static struct error *open_source(struct overflow *overflow, struct stream_set *streams,
+                                 const struct overflow_choice *choice,
+                                 struct trace_source described)
 {
+    const struct recording_scope *scope = overflow->scope;
     struct sampled_source *source = &overflow->sources[overflow->source_count++];
     source->name = choice->event.name;
     struct sampler *sampler = &source->sampler;
-    TRY(sampler_open(sampler, capture, sampler_define_source(capture, describe(capture, choice)),
-                     &choice->cpus, capture->ring_size));
+    TRY(sampler_open(sampler, streams, described, &choice->cpus, scope->ring_size));
     bool takes_counter = choice->event.encodings.items->takes_counter;
     sampler->is_maskable =
         text_equal(choice->event.unit, "ns") || (takes_counter && !machine_overflows_by_nmi());
@@ -90,7 +96,7 @@ static struct error *open_source(struct overflow *overflow, struct capture *capt
         // On a CPU, pinning keeps the counter from those who come later. On a thread it yields to
         // what is pinned on the CPU, and then stops for good, so it is only for the strict.
         attributes.pinned = encoding->takes_counter && overflow->choices.all_fit &&
-                            (capture->plan->whole_system || plan_requires_counters(capture->plan));
+                            (scope->plan->whole_system || plan_requires_counters(scope->plan));
         source->takes_counter |= encoding->takes_counter;
         struct error *err = NULL;
         for (unsigned j = 0; j < source->spare.count; j++)
@@ -102,44 +108,24 @@ static struct error *open_source(struct overflow *overflow, struct capture *capt
     return NULL;
 }
 
-static struct error *open_yardstick(struct overflow *overflow, struct capture *capture)
+static struct error *open_yardstick(struct overflow *overflow, struct stream_set *streams)
 {
     bool needed = false;
     for (size_t i = 0; i < overflow->source_count; i++)
         needed |= overflow->sources[i].takes_counter;
     if (!needed)
         return NULL;
-    overflow->yardstick.capture = capture;
+    overflow->yardstick = stream_make(streams, NULL, INCIDENT_RING_FULL, INCIDENT_QUEUE_FULL);
     TRY(stream_open(&overflow->yardstick, &(struct id_vector){0}, 0));
     struct perf_event_attr nothing = {
         .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .exclude_kernel = true};
-    vector_for_each (cpu, &capture->sampled_cpus)
-        TRY(events_open_on_target(&overflow->yardstick.events, capture, nothing, (int)*cpu,
-                                  NO_RING));
+    vector_for_each (cpu, &overflow->scope->sampled_cpus)
+        TRY(events_open_on_target(&overflow->yardstick.events, streams->registry, nothing,
+                                  (int)*cpu, NO_RING));
     return NULL;
 }
 
-static struct error *open_overflow(void *state, struct capture *capture)
-{
-    struct overflow *overflow = state;
-    overflow->claim_fd = -1;
-    TRY(overflow_choices_init(&overflow->choices, capture));
-    overflow->sources = allocate(overflow->choices.list.count, sizeof(*overflow->sources));
-    vector_for_each (choice, &overflow->choices.list) {
-        if (choice->cpus.count)
-            TRY(open_source(overflow, capture, choice));
-        else
-            sampler_define_source(capture, describe(capture, choice));
-    }
-    TRY(open_yardstick(overflow, capture));
-    if (overflow->source_count)
-        overflow->claim_fd =
-            pmu_claim_on(&overflow->choices.usable, PMU_SAMPLE, NULL,
-                         capture->plan->whole_system ? NULL : &capture->target->running_pids);
-    return NULL;
-}
-
-static void start_overflow(void *state, struct capture *capture)
+static void start_overflow(void *state)
 {
     struct overflow *overflow = state;
     for (size_t i = 0; i < overflow->source_count; i++) {
@@ -159,8 +145,7 @@ static uint64_t advance(uint64_t *written, uint64_t total)
     return step;
 }
 
-static void write_tally(const struct overflow *overflow, struct capture *capture,
-                        struct sampled_source *source)
+static void write_tally(const struct overflow *overflow, struct sampled_source *source)
 {
     struct sampler *sampler = &source->sampler;
     // The yardstick is read first, so that the time between the readings is not taken for waiting.
@@ -182,7 +167,7 @@ static void write_tally(const struct overflow *overflow, struct capture *capture
 
     struct trace_source_tally *written = &source->written;
     struct trace_source_tally row = {
-        .time_ns = capture_message_now(capture, MESSAGE_ROW).time_ns,
+        .time_ns = sender_now_ns(overflow->sender),
         .source = sampler->source,
         .count = advance(&written->count, count),
         .running_ns = advance(&written->running_ns, now.running_ns),
@@ -191,38 +176,38 @@ static void write_tally(const struct overflow *overflow, struct capture *capture
     };
     row.waiting_ns =
         advance(&written->waiting_ns, wanted_ns - minimum(wanted_ns, written->running_ns));
-    capture_write(capture, TRACE_SOURCE_TALLIES, (union trace_row){.source_tally = row});
+    send_row(overflow->sender, TRACE_SOURCE_TALLIES, (union trace_row){.source_tally = row});
 }
 
-static void write_tallies(void *state, struct capture *capture)
+static void write_tallies(void *state)
 {
     struct overflow *overflow = state;
     for (size_t i = 0; i < overflow->source_count; i++)
-        write_tally(overflow, capture, &overflow->sources[i]);
+        write_tally(overflow, &overflow->sources[i]);
 }
 
-static void write_tallies_if_due(void *state, struct capture *capture)
+static void write_tallies_if_due(void *state)
 {
     struct overflow *overflow = state;
-    uint64_t start_ns = clock_now_ns(), start_cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-    if (start_ns < overflow->next_tally_ns)
+    if (clock_now_ns() < overflow->tallies.due_ns)
         return;
-    write_tallies(overflow, capture);
-    overflow->next_tally_ns =
-        start_ns + TALLY_TIME_FRACTION * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns);
+    pacer_begin(&overflow->tallies);
+    write_tallies(overflow);
+    pacer_end(&overflow->tallies, TALLY_TIME_FRACTION, 0);
 }
 
-static void stop_overflow(void *state, struct capture *capture)
+static void stop_overflow(void *state)
 {
     struct overflow *overflow = state;
-    write_tallies(overflow, capture);
-    for (size_t i = 0; plan_requires_counters(capture->plan) && i < overflow->source_count; i++) {
+    write_tallies(overflow);
+    for (size_t i = 0; plan_requires_counters(overflow->scope->plan) && i < overflow->source_count;
+         i++) {
         const struct sampled_source *source = &overflow->sources[i];
         if (source_tally_shows_waiting(&source->written))
-            capture_note(capture,
-                         "%s is not exact, though that was required: something that counts whole "
-                         "CPUs took its counter after the start; record with -a to keep it",
-                         source->name);
+            send_note(overflow->sender,
+                      "%s is not exact, though that was required: something that counts whole "
+                      "CPUs took its counter after the start; record with -a to keep it",
+                      source->name);
     }
 }
 
@@ -237,19 +222,29 @@ static void close_overflow(void *state)
     stream_deinit(&overflow->yardstick);
     cleanup_descriptor(&overflow->claim_fd);
     overflow_choices_deinit(&overflow->choices);
+    arena_deinit(&overflow->arena);
 }
 
-static bool is_wanted(const struct plan *plan)
+struct error *overflow_open(struct collectors *collectors, struct stream_set *streams,
+                            struct sample_sources *sources)
 {
-    return plan->pmu.sampled.count;
+    struct overflow *overflow = collectors_add(collectors, struct overflow, .start = start_overflow,
+                                               .drain = write_tallies_if_due, .stop = stop_overflow,
+                                               .close = close_overflow);
+    const struct recording_scope *scope = streams->registry->scope;
+    *overflow = (struct overflow){scope, streams->sender, .claim_fd = -1};
+    TRY(overflow_choices_init(&overflow->choices, scope, streams->sender));
+    overflow->sources = allocate(overflow->choices.list.count, sizeof(*overflow->sources));
+    vector_for_each (choice, &overflow->choices.list) {
+        struct trace_source source =
+            sample_sources_add(sources, describe(overflow, sources, choice));
+        if (choice->cpus.count)
+            TRY(open_source(overflow, streams, choice, source));
+    }
+    TRY(open_yardstick(overflow, streams));
+    if (overflow->source_count)
+        overflow->claim_fd =
+            pmu_claim_on(&overflow->choices.usable, PMU_SAMPLE, NULL,
+                         scope->plan->whole_system ? NULL : &scope->target->running_pids);
+    return NULL;
 }
-
-const struct collector_type overflow_collector = {
-    .state_size = sizeof(struct overflow),
-    .is_wanted = is_wanted,
-    .open = open_overflow,
-    .start = start_overflow,
-    .drain = write_tallies_if_due,
-    .stop = stop_overflow,
-    .close = close_overflow,
-};

@@ -1,7 +1,8 @@
 // Decides which of the events that a plan names can be sampled here, and how.
 #pragma once
 
-#include "capture/capture.h"
+#include "capture/scope.h"
+#include "capture/sender.h"
 #include "pmu/fit.h"
 
 struct overflow_choice {
@@ -20,5 +21,6 @@ struct overflow_choices {
 // Notes whatever is less than was asked for, or fails under --strict. It also fails if that would
 // leave nothing to record. `choices` starts zeroed, and needs its deinit even then.
 MUST_CHECK struct error *overflow_choices_init(struct overflow_choices *choices,
-                                               struct capture *capture);
+                                               const struct recording_scope *scope,
+                                               struct sender *sender);
 void overflow_choices_deinit(struct overflow_choices *choices);

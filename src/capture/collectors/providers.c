@@ -2,6 +2,7 @@
 // docs/shared-memory.md explains the whole.
 #include <errno.h>
 
+#include "base/text.h"
 #include "capture/collectors/collector.h"
 #include "capture/providers/coverage.h"
 #include "capture/providers/discovery.h"
@@ -9,11 +10,12 @@
 #include "capture/providers/loss_page.h"
 #include "capture/providers/program_ring.h"
 #include "capture/providers/request.h"
-#include "capture/task_table.h"
-#include "os/clock.h"
 
 struct providers_collector {
     struct provider_session session;
+    const struct task_table *tasks;
+    const struct module_probes_collector *modules; // Or NULL.
+    struct id_vector loaders; // The processes that have mapped libkerntide since the last poll.
     struct listener listener;
     struct loss_page loss_page;
     struct discovery discovery;
@@ -44,7 +46,7 @@ static struct error *attach(struct providers_collector *collector, struct progra
     }
     struct program *program = program_create(session, memory, slot);
     vector_push(&collector->programs, program);
-    if (session->capture->start_ns) {
+    if (session->sender->start_ns) {
         program->late = !slot.inherited;
         slot_enable(&memory, slot, &session->request);
     }
@@ -82,7 +84,7 @@ static struct error *search_process(struct providers_collector *collector, pid_t
         error_destroy(err ? refusal : NULL);
         err = err ?: refusal;
     }
-    bool is_named = id_vector_contains(&collector->session.capture->target->named_pids, pid);
+    bool is_named = id_vector_contains(&collector->session.scope->target->named_pids, pid);
     if (!err && (result == SEARCH_CLOSED || (result == SEARCH_DENIED && is_named)))
         return search_result_error(result, pid);
     return err;
@@ -91,7 +93,7 @@ static struct error *search_process(struct providers_collector *collector, pid_t
 static bool visit_process(void *state, pid_t pid)
 {
     struct providers_collector *collector = state;
-    if (task_table_has_left(collector->session.capture->tasks, (uint32_t)pid))
+    if (task_table_has_left(collector->tasks, (uint32_t)pid))
         return false;
     // If it has just announced itself, there is nothing to find, and no need for its descriptor.
     listener_receive(&collector->listener, receive_program, collector);
@@ -101,63 +103,35 @@ static bool visit_process(void *state, pid_t pid)
     return running;
 }
 
-static bool wants_providers(const struct plan *plan)
-{
-    return plan->providers.count || plan->probes;
-}
-
-static struct error *attach_running(struct providers_collector *collector, struct capture *capture)
+static struct error *attach_running(struct providers_collector *collector)
 {
     AUTO_VECTOR struct id_vector pids = {0};
-    if (capture->plan->whole_system && geteuid())
-        capture_note(
-            capture,
+    if (collector->session.scope->plan->whole_system && geteuid())
+        send_note(
+            collector->session.sender,
             "only your own programs' events and probes are recorded; run with sudo for everyone's");
-    if (capture->plan->cpus.count)
-        capture_note(capture, "-C does not apply to programs' events and probes; filter the events "
-                              "with --cpu when you read them");
-    discovery_start(&collector->discovery, capture, &pids);
+    if (collector->session.scope->plan->cpus.count)
+        send_note(collector->session.sender,
+                  "-C does not apply to programs' events and probes; filter the events "
+                  "with --cpu when you read them");
+    discovery_start(&collector->discovery, &pids);
     vector_for_each (pid, &pids) {
         bool running;
         struct error *refusal = search_process(collector, (pid_t)*pid, &running);
-        if (refusal && !capture->plan->whole_system)
+        if (refusal && !collector->session.scope->plan->whole_system)
             return refusal;
         if (refusal)
-            TRY(capture_fall_back(capture, refusal, "events are missing"));
+            TRY(sender_fall_back(collector->session.sender, refusal, "events are missing"));
     }
     return NULL;
 }
 
-static struct error *open_providers(void *state, struct capture *capture)
+static void start_providers(void *state)
 {
     struct providers_collector *collector = state;
-    struct provider_session *session = &collector->session;
-    collector->listener.fd = -1;
-    session->capture = capture;
-    tick_clock_init(&session->clock);
-    TRY(request_from_plan(capture->plan, session->clock.kind, &session->request));
-    loss_page_init(&collector->loss_page, &session->request);
-    TRY(listener_init(&collector->listener, &session->request));
-    uint64_t interval_ns = ring_poll_interval_ns(UINT64_C(1) << session->request.ring_size_log2);
-    capture->poll_interval_ns = minimum(capture->poll_interval_ns ?: UINT64_MAX, interval_ns);
-    if (capture->plan->probes)
-        collector->tick_rate = measure_tick_rate();
-    if (capture->plan->probe_events)
-        session->request.tick_scale = (NS_PER_SECOND << 32) / collector->tick_rate.ticks_per_second;
-    struct command *command = &capture->target->command;
-    if (command->pid) {
-        free(command->variable);
-        command->variable = request_as_variable(&session->request);
-    }
-    return attach_running(collector, capture);
-}
-
-static void start_providers(void *state, struct capture *capture)
-{
-    struct providers_collector *collector = state;
-    if (capture->plan->probes)
-        capture_write(capture, TRACE_TICK_RATES,
-                      (union trace_row){.tick_rate = collector->tick_rate});
+    if (collector->session.scope->plan->probes)
+        send_row(collector->session.sender, TRACE_TICK_RATES,
+                 (union trace_row){.tick_rate = collector->tick_rate});
     vector_for_each (program, &collector->programs) {
         program_read_probes(*program, probe_tally_skip);
         slot_enable(&(*program)->memory, (*program)->slot, &collector->session.request);
@@ -168,54 +142,72 @@ static void let_go(struct providers_collector *collector, struct program *progra
 {
     slot_disable(&program->memory, program->slot);
     tick_clock_update(&collector->session.clock);
-    program_read(program, capture_time(collector->session.capture, clock_now_ns()), true);
+    program_read(program, sender_now_ns(collector->session.sender), true);
     program_read_probes(program, probe_tally_send);
     coverage_add(&collector->coverage, program);
     program_destroy(program);
 }
 
-static void poll_providers(void *state, struct capture *capture, uint64_t clock_ns, bool flushing)
+static void notice_mapping(void *state, const struct task_change *change)
+{
+    struct providers_collector *collector = state;
+    if (change->kind != TASK_MAPPED || change->existing)
+        return;
+    discovery_schedule(&collector->discovery, (pid_t)change->origin.pid);
+    if (text_starts_with(path_base_name(change->mapping->path), "libkerntide.so"))
+        vector_push(&collector->loaders, change->origin.pid);
+}
+
+// False if it has ended, and has been let go.
+static bool read_on(struct providers_collector *collector, struct program *program,
+                    uint64_t clock_ns, bool flushing)
+{
+    if (program->ended) {
+        let_go(collector, program);
+        return false;
+    }
+    program_read(program, sender_time(collector->session.sender, clock_ns), flushing);
+    if (flushing && clock_ns >= program->probe_readings.due_ns)
+        program_read_probes(program, probe_tally_send);
+    return true;
+}
+
+static uint64_t providers_deadline_ns(const void *state)
+{
+    return clock_now_ns() + ((const struct providers_collector *)state)->session.poll_interval_ns;
+}
+
+static void poll_providers(void *state, uint64_t clock_ns, bool flushing)
 {
     struct providers_collector *collector = state;
     listener_receive(&collector->listener, receive_program, collector);
-    vector_for_each (pid, &capture->instrumented_pids)
+    vector_for_each (pid, &collector->loaders)
         coverage_expect(&collector->coverage, (pid_t)*pid);
-    discovery_poll(&collector->discovery, capture, visit_process, collector);
+    collector->loaders.count = 0;
+    discovery_poll(&collector->discovery, visit_process, collector);
     if (flushing)
-        loss_page_read(&collector->loss_page, capture);
-    if (!collector->programs.count || queue_is_full(capture->queue))
+        loss_page_read(&collector->loss_page, collector->session.sender);
+    if (!collector->programs.count || sender_is_behind(collector->session.sender))
         return;
     tick_clock_update(&collector->session.clock);
-    size_t kept = 0;
-    vector_for_each (item, &collector->programs) {
-        struct program *program = *item;
-        if (program->ended) {
-            let_go(collector, program);
-            continue;
-        }
-        program_read(program, capture_time(capture, clock_ns), flushing);
-        if (flushing && clock_ns >= program->next_probes_ns)
-            program_read_probes(program, probe_tally_send);
-        collector->programs.items[kept++] = program;
-    }
-    collector->programs.count = kept;
+    vector_retain(program, &collector->programs, read_on(collector, *program, clock_ns, flushing));
 }
 
 // One that has ended is let go at the next poll, after the kernel's records of its threads.
-static void watch_providers(void *state, struct capture *capture)
+static void watch_providers(void *state)
 {
     struct providers_collector *collector = state;
     vector_for_each (item, &collector->programs) {
         struct program *program = *item;
         program->ended = !program_memory_is_in_use(&program->memory) ||
-                         task_table_has_left(capture->tasks, (uint32_t)program->memory.pid);
+                         task_table_has_left(collector->tasks, (uint32_t)program->memory.pid);
         // A program that could not reach our socket turns off what it inherited.
         if (!program->ended)
             slot_enable(&program->memory, program->slot, &collector->session.request);
     }
 }
 
-static void stop_providers(void *state, struct capture *capture)
+static void stop_providers(void *state)
 {
     struct providers_collector *collector = state;
     listener_receive(&collector->listener, receive_program, collector);
@@ -226,11 +218,14 @@ static void stop_providers(void *state, struct capture *capture)
         let_go(collector, *program);
     collector->programs.count = 0;
     if (collector->listener.overflowed)
-        capture_note(capture,
-                     "the recorder fell behind while hundreds of processes started, so those that "
-                     "ended meanwhile may be missing, and are not counted as lost; give it a CPU");
-    loss_page_read(&collector->loss_page, capture);
-    coverage_report(&collector->coverage, loss_page_processes(&collector->loss_page), capture);
+        send_note(collector->session.sender,
+                  "the recorder fell behind while hundreds of processes started, so those that "
+                  "ended meanwhile may be missing, and are not counted as lost; give it a CPU");
+    loss_page_read(&collector->loss_page, collector->session.sender);
+    collector->session.found_probes |=
+        collector->modules && module_probes_were_found(collector->modules);
+    coverage_report(&collector->coverage, loss_page_processes(&collector->loss_page),
+                    &collector->session);
 }
 
 static void close_providers(void *state)
@@ -239,6 +234,7 @@ static void close_providers(void *state)
     vector_for_each (program, &collector->programs)
         program_destroy(*program);
     vector_deinit(&collector->programs);
+    vector_deinit(&collector->loaders);
     coverage_deinit(&collector->coverage);
     discovery_deinit(&collector->discovery);
     listener_deinit(&collector->listener);
@@ -248,13 +244,32 @@ static void close_providers(void *state)
     vector_deinit(&collector->session.layouts);
 }
 
-const struct collector_type providers_collector = {
-    .state_size = sizeof(struct providers_collector),
-    .is_wanted = wants_providers,
-    .open = open_providers,
-    .start = start_providers,
-    .watch = watch_providers,
-    .poll = poll_providers,
-    .stop = stop_providers,
-    .close = close_providers,
-};
+struct error *providers_open(struct collectors *collectors, const struct recording_scope *scope,
+                             struct sender *sender, struct task_table *tasks,
+                             const struct module_probes_collector *modules)
+{
+    struct providers_collector *collector = collectors_add(
+        collectors, struct providers_collector, .start = start_providers, .watch = watch_providers,
+        .poll = poll_providers, .deadline_ns = providers_deadline_ns, .stop = stop_providers,
+        .close = close_providers);
+    struct provider_session *session = &collector->session;
+    *collector = (struct providers_collector){
+        {scope, sender}, tasks, modules, .listener.fd = -1, .discovery = {scope, tasks}};
+    vector_push(&tasks->observers, {notice_mapping, collector});
+    tick_clock_init(&session->clock);
+    TRY(request_from_plan(scope->plan, session->clock.kind, &session->request));
+    loss_page_init(&collector->loss_page, &session->request);
+    TRY(listener_init(&collector->listener, &session->request));
+    session->poll_interval_ns =
+        ring_poll_interval_ns(UINT64_C(1) << session->request.ring_size_log2);
+    if (scope->plan->probes)
+        collector->tick_rate = measure_tick_rate();
+    if (scope->plan->probe_events)
+        session->request.tick_scale = (NS_PER_SECOND << 32) / collector->tick_rate.ticks_per_second;
+    struct command *command = &scope->target->command;
+    if (command->pid) {
+        free(command->variable);
+        command->variable = request_as_variable(&session->request);
+    }
+    return attach_running(collector);
+}

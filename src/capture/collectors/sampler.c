@@ -32,7 +32,6 @@ static size_t read_facts(const struct sampler *sampler, const struct ring *ring,
 static void decode(struct stream *stream, const struct ring *ring, struct message origin)
 {
     struct sampler *sampler = (struct sampler *)stream;
-    struct capture *capture = stream->capture;
     struct perf_event_header header = ring_header(ring);
     if (header.type != PERF_RECORD_SAMPLE) {
         sampler->throttles += header.type == PERF_RECORD_THROTTLE;
@@ -47,12 +46,11 @@ static void decode(struct stream *stream, const struct ring *ring, struct messag
         sampler->own_faults += sampler->period;
         return;
     }
-    if (queue_is_full(capture->queue)) {
+    if (sender_is_behind(stream->sender)) {
         stream->dropped++;
         sampler->dropped++;
         return;
     }
-    capture->samples++;
 
     struct stack_parts parts = {0};
     if (sampler->stack_copy_size) {
@@ -63,7 +61,7 @@ static void decode(struct stream *stream, const struct ring *ring, struct messag
     origin.kind = MESSAGE_SAMPLE;
     origin.time_ns = facts.origin.time_ns;
     struct sample_message *sample =
-        stack_send(capture, origin, ring, &parts, sampler->max_kernel_frames);
+        stack_send(stream->set, origin, ring, &parts, sampler->max_kernel_frames);
     sample->source = sampler->source;
     sample->period = sampler->period;
     sample->repeats = facts.repeats;
@@ -77,24 +75,22 @@ static void decode(struct stream *stream, const struct ring *ring, struct messag
     }
 }
 
-uint32_t sampler_define_source(struct capture *capture, struct trace_source source)
+struct trace_source sample_sources_add(struct sample_sources *sources, struct trace_source source)
 {
-    source.id = capture->sample_sources.count + 1;
-    vector_push(&capture->sample_sources, source);
-    return (uint32_t)source.id;
+    source.id = sources->count + 1;
+    return vector_push(sources, source);
 }
 
-struct error *sampler_open(struct sampler *sampler, struct capture *capture, uint32_t source,
-                           const struct id_vector *cpus, size_t ring_size)
+struct error *sampler_open(struct sampler *sampler, struct stream_set *streams,
+                           struct trace_source source, const struct id_vector *cpus,
+                           size_t ring_size)
 {
-    *sampler = (struct sampler){.stream = {.capture = capture,
-                                           .decode = decode,
-                                           .loss_kind = INCIDENT_RING_FULL,
-                                           .drop_kind = INCIDENT_QUEUE_FULL},
-                                .stack_copy_size = STACK_COPY_SIZE,
-                                .source = source,
-                                .period = capture->sample_sources.items[source - 1].period,
-                                .max_kernel_frames = perf_max_kernel_frames()};
+    *sampler = (struct sampler){
+        .stream = stream_make(streams, decode, INCIDENT_RING_FULL, INCIDENT_QUEUE_FULL),
+        .stack_copy_size = STACK_COPY_SIZE,
+        .source = (uint32_t)source.id,
+        .period = source.period,
+        .max_kernel_frames = perf_max_kernel_frames()};
     return stream_open(&sampler->stream, cpus, ring_size);
 }
 
@@ -107,10 +103,12 @@ void sampler_close(struct sampler *sampler)
 struct error *sampler_add_event(struct sampler *sampler, const struct ring *ring,
                                 struct perf_event_attr attributes)
 {
-    struct capture *capture = sampler->stream.capture;
+    const struct recording_scope *scope = sampler->stream.scope;
+    bool is_inherited =
+        !sampler->on_whole_cpus && !scope->plan->whole_system && !scope->target->follows_cgroup;
     attributes.sample_period = attributes.sample_period ?: sampler->period;
-    if (!sampler->on_whole_cpus && attributes.sample_period > 1)
-        context_swaps_prevent(&sampler->swaps, capture, attributes);
+    if (is_inherited && attributes.sample_period > 1)
+        context_swaps_prevent(&sampler->swaps, sampler->stream.tasks, attributes);
     attributes.sample_type |= PERF_SAMPLE_IP;
     if (sampler->stack_copy_size) {
         stack_request(&attributes, sampler->stack_copy_size);

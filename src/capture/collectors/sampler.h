@@ -33,11 +33,14 @@ struct sampler {
     uint64_t dropped, throttles, own_faults; // So far. The last are left out.
 };
 
-// Gives `source` its id, and adds it to the trace.
-uint32_t sampler_define_source(struct capture *capture, struct trace_source source);
+// What the samples of a trace are of. The ids count from 1.
+struct sample_sources VECTOR_OF(struct trace_source);
+
+// Returns `source` with its id.
+struct trace_source sample_sources_add(struct sample_sources *sources, struct trace_source source);
 // Makes a ring on each of `cpus`. The sampler must not move afterwards.
-MUST_CHECK struct error *sampler_open(struct sampler *sampler, struct capture *capture,
-                                      uint32_t source, const struct id_vector *cpus,
+MUST_CHECK struct error *sampler_open(struct sampler *sampler, struct stream_set *streams,
+                                      struct trace_source source, const struct id_vector *cpus,
                                       size_t ring_size);
 // It may be zeroed.
 void sampler_close(struct sampler *sampler);

@@ -67,8 +67,8 @@ static uint64_t no_loss(void *context, uint64_t count)
 struct error *spare_samples_open(struct spare_samples *spare, struct sampler *whole,
                                  const struct id_vector *cpus)
 {
-    struct capture *capture = whole->stream.capture;
-    size_t ring_size = capture->ring_size / SPARE_SAMPLERS;
+    struct trace_source source = {.id = whole->source, .period = whole->period};
+    size_t ring_size = whole->stream.scope->ring_size / SPARE_SAMPLERS;
     size_t top_size = maximum(ring_size / COPIES_PER_RING, (size_t)MIN_COPY_SIZE);
     whole->keep = keep_whole;
     whole->stream.context = spare;
@@ -76,7 +76,7 @@ struct error *spare_samples_open(struct spare_samples *spare, struct sampler *wh
     while (spare->count < SPARE_SAMPLERS) {
         bool is_last_resort = !spare->count;
         struct spare_sampler *own = &spare->samplers[spare->count++];
-        TRY(sampler_open(&own->sampler, capture, whole->source, cpus, ring_size));
+        TRY(sampler_open(&own->sampler, whole->stream.set, source, cpus, ring_size));
         own->owner = spare;
         own->sampler.is_spare = true;
         own->sampler.stack_copy_size =

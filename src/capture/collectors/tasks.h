@@ -1,10 +1,22 @@
-// What other collectors need of the collector of tasks.
+// Tells the trace and the task table of threads and mappings, whoever has learnt of them.
 #pragma once
 
-#include "capture/capture.h"
+#include "capture/mapped_files.h"
+#include "capture/sender.h"
+#include "capture/stack_tops.h"
+#include "capture/task_table.h"
 
-// Tells the task table and the trace of a process that is running already: its threads and
-// mappings.
-void tasks_describe_process(struct capture *capture, pid_t pid, uint64_t time_ns);
-// Tells them that the thread in `origin` has exited.
-void tasks_end_thread(struct capture *capture, struct message origin);
+struct task_reporter {
+    struct sender *sender;
+    struct task_table *tasks;
+    struct mapped_files *files;
+    struct stack_tops *stack_tops;
+    struct map_locator map_locator;
+};
+
+// For a process that is running already: its threads and mappings.
+void tasks_describe_process(struct task_reporter *reporter, pid_t pid, uint64_t time_ns);
+// The same for every process of the machine.
+void tasks_describe_machine(struct task_reporter *reporter);
+// The thread in `origin` has exited.
+void tasks_end_thread(struct task_reporter *reporter, struct message origin);

@@ -7,48 +7,29 @@
 #include "capture/collectors/collector.h"
 #include "capture/events.h"
 
-// For the whole system, the machine's activity has the figure.
-static bool is_wanted(const struct plan *plan)
-{
-    return !plan->whole_system;
-}
+struct usage {
+    struct event_list clocks; // First, so that the state is a list too.
+    const struct recording_scope *scope;
+    struct sender *sender;
+};
 
-static struct error *open_usage(void *state, struct capture *capture)
-{
-    if (!capture->perf_allowed)
-        return NULL;
-    // Excluding the kernel is what an ordinary user is allowed; a clock counts it all the same.
-    struct perf_event_attr clock = {
-        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK, .exclude_kernel = true};
-    // A control group has no task to take the time from.
-    if (capture->target->follows_cgroup)
-        clock.config = PERF_COUNT_SW_CPU_CLOCK;
-    capture->cpu_time = state;
-    if (!capture->plan->cpus.count)
-        return events_open_on_target(state, capture, clock, ANY_CPU, NO_RING);
-    vector_for_each (cpu, &capture->sampled_cpus)
-        TRY(events_open_on_target(state, capture, clock, (int)*cpu, NO_RING));
-    return NULL;
-}
-
-static void start_usage(void *state, struct capture *capture)
+static void start_usage(void *state)
 {
     events_enable(state);
 }
 
-static void report_usage(void *state, struct capture *capture)
+static void report_usage(void *state)
 {
-    if (!capture->perf_allowed)
-        return;
-    const struct command *command = &capture->target->command;
-    struct trace_usage usage = {capture_message_now(capture, MESSAGE_ROW).time_ns,
+    struct usage *collector = state;
+    const struct command *command = &collector->scope->target->command;
+    struct trace_usage usage = {sender_now_ns(collector->sender),
                                 events_read(state, ANY_CPU).value};
     // Resource usage is of all CPUs.
-    if (!capture->plan->cpus.count) {
+    if (!collector->scope->plan->cpus.count) {
         usage.cpu_ns = maximum(usage.cpu_ns, command->user_ns + command->kernel_ns);
         usage.kernel_ns = command->exited ? command->kernel_ns : 0;
     }
-    capture_write(capture, TRACE_USAGE, (union trace_row){.usage = usage});
+    send_row(collector->sender, TRACE_USAGE, (union trace_row){.usage = usage});
 }
 
 static void close_usage(void *state)
@@ -56,12 +37,24 @@ static void close_usage(void *state)
     events_close(state);
 }
 
-const struct collector_type usage_collector = {
-    .state_size = sizeof(struct event_list),
-    .is_wanted = is_wanted,
-    .open = open_usage,
-    .start = start_usage,
-    .drain = report_usage,
-    .stop = report_usage,
-    .close = close_usage,
-};
+struct error *usage_open(struct collectors *collectors, struct event_registry *registry,
+                         struct sender *sender, const struct event_list **ret)
+{
+    struct usage *collector =
+        collectors_add(collectors, struct usage, .start = start_usage, .drain = report_usage,
+                       .stop = report_usage, .close = close_usage);
+    const struct recording_scope *scope = registry->scope;
+    *collector = (struct usage){.scope = scope, .sender = sender};
+    // Excluding the kernel is what an ordinary user is allowed; a clock counts it all the same.
+    struct perf_event_attr clock = {
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK, .exclude_kernel = true};
+    // A control group has no task to take the time from.
+    if (scope->target->follows_cgroup)
+        clock.config = PERF_COUNT_SW_CPU_CLOCK;
+    *ret = &collector->clocks;
+    if (!scope->plan->cpus.count)
+        return events_open_on_target(&collector->clocks, registry, clock, ANY_CPU, NO_RING);
+    vector_for_each (cpu, &scope->sampled_cpus)
+        TRY(events_open_on_target(&collector->clocks, registry, clock, (int)*cpu, NO_RING));
+    return NULL;
+}

@@ -2,7 +2,6 @@
 
 #include "capture/event_messages.h"
 #include "capture/event_watch.h"
-#include "capture/task_table.h"
 #include "trace_writer/event_encoder.h"
 
 #define NO_THRESHOLD UINT64_MAX
@@ -23,12 +22,11 @@ static int lower_threshold(const struct pass_reader *reader, bool *was_higher)
                        : number;
 }
 
-struct error *pass_reader_init(struct pass_reader *reader, const struct capture *capture,
-                               const struct module_probes *module, uint64_t ticks_per_second)
+struct error *pass_reader_init(struct pass_reader *reader, const struct module_probes *module,
+                               struct pass_settings settings)
 {
-    *reader =
-        (struct pass_reader){module, ticks_per_second,
-                             scale(capture->plan->min_pass_ns, ticks_per_second, NS_PER_SECOND)};
+    *reader = (struct pass_reader){
+        module, settings, scale(settings.min_pass_ns, settings.ticks_per_second, NS_PER_SECOND)};
     vector_for_each (area, &module->areas) {
         AUTO_VECTOR struct module_passes earlier = {0};
         vector_push(&reader->last_passes, 0);
@@ -52,25 +50,25 @@ void pass_reader_deinit(struct pass_reader *reader)
     reader->module = NULL;
 }
 
-void pass_reader_insist(struct pass_reader *reader, struct capture *capture)
+void pass_reader_insist(struct pass_reader *reader)
 {
     bool was_higher;
     if (reader->module && !lower_threshold(reader, &was_higher) && was_higher)
-        capture_note(capture,
-                     "another recording of module %s ended meanwhile, so a few passes may have no "
-                     "event; use --probe-events in one at a time",
-                     reader->module->name);
+        send_note(reader->settings.sender,
+                  "another recording of module %s ended meanwhile, so a few passes may have no "
+                  "event; use --probe-events in one at a time",
+                  reader->module->name);
 }
 
-static const struct event_layout *layout_of(struct pass_reader *reader, struct capture *capture,
-                                            unsigned probe)
+static const struct event_layout *layout_of(struct pass_reader *reader, unsigned probe)
 {
     static const struct event_field fields[] = {{"cycles"}, {"duration_ns"}};
     struct event_layout *layout = vector_slot(&reader->layouts, probe);
     if (!layout->type)
-        *layout = capture_define_event(
-            capture, &(struct event_type){PROBE_PROVIDER, reader->module->probes.items[probe].name,
-                                          .field_count = ARRAY_COUNT(fields), fields});
+        *layout = send_event_type(reader->settings.sender,
+                                  &(struct event_type){PROBE_PROVIDER,
+                                                       reader->module->probes.items[probe].name,
+                                                       .field_count = ARRAY_COUNT(fields), fields});
     return layout;
 }
 
@@ -80,27 +78,28 @@ static int by_thread_and_time(const void *a, const void *b)
     return three_way(first->tid, second->tid) ?: three_way(first->time_ns, second->time_ns);
 }
 
-static void send_block(struct capture *capture, struct event_encoder *encoder, uint32_t tid)
+static void send_block(const struct pass_reader *reader, struct event_encoder *encoder,
+                       uint32_t tid)
 {
+    struct sender *sender = reader->settings.sender;
     if (!encoder->block.count)
         return;
     struct trace_event_block block = event_encoder_take(encoder);
     if (tid) {
-        capture_event_block(capture, task_table_recall(capture->tasks, tid)->pid, tid, &block);
+        send_event_block(sender, task_table_recall(reader->settings.tasks, tid)->pid, tid, &block);
         return;
     }
-    capture_threadless_block(capture, block);
-    if (capture->event_watch)
-        event_watch_block(capture->event_watch, capture, 0, 0, &block);
+    send_threadless_block(sender, block);
+    if (sender->event_watch)
+        event_watch_block(sender->event_watch, sender, 0, 0, &block);
 }
 
 // A block holds the events of one thread. Those of threads that are not recorded have none.
-static void send_passes(struct pass_reader *reader, struct capture *capture, uint32_t cpu,
-                        struct module_passes *passes)
+static void send_passes(struct pass_reader *reader, uint32_t cpu, struct module_passes *passes)
 {
     vector_for_each (pass, passes) {
-        pass->tid = task_table_own_tid(capture->tasks, pass->tid);
-        pass->tid = task_table_recall(capture->tasks, pass->tid) ? pass->tid : 0;
+        pass->tid = task_table_own_tid(reader->settings.tasks, pass->tid);
+        pass->tid = task_table_recall(reader->settings.tasks, pass->tid) ? pass->tid : 0;
     }
     vector_sort(passes, by_thread_and_time);
     struct kt_calibration pool[2];
@@ -112,20 +111,21 @@ static void send_passes(struct pass_reader *reader, struct capture *capture, uin
         uint64_t ticks = kt_less_(
             pass->ticks, kt_cost_of_passes_(kt_cost_(sums->own_ticks, sums->own_count), 1));
         struct event_value values[] = {
-            {.number = ticks}, {.number = scale(ticks, NS_PER_SECOND, reader->ticks_per_second)}};
-        if (values[1].number < capture->plan->min_pass_ns)
+            {.number = ticks},
+            {.number = scale(ticks, NS_PER_SECOND, reader->settings.ticks_per_second)}};
+        if (values[1].number < reader->settings.min_pass_ns)
             continue;
-        struct event_context context = {capture_time(capture, pass->time_ns),
+        struct event_context context = {sender_time(reader->settings.sender, pass->time_ns),
                                         .cpu = minimum(cpu, (uint32_t)EVENT_NO_CPU)};
         if (pass->tid != tid || !event_encoder_accepts(&encoder, context.time_ns))
-            send_block(capture, &encoder, tid);
+            send_block(reader, &encoder, tid);
         tid = pass->tid;
-        event_encoder_add(&encoder, layout_of(reader, capture, pass->probe), &context, values);
+        event_encoder_add(&encoder, layout_of(reader, pass->probe), &context, values);
     }
-    send_block(capture, &encoder, tid);
+    send_block(reader, &encoder, tid);
 }
 
-void pass_reader_read(struct pass_reader *reader, struct capture *capture)
+void pass_reader_read(struct pass_reader *reader)
 {
     for (size_t i = 0; i < reader->last_passes.count; i++) {
         const struct module_area *area = &reader->module->areas.items[i];
@@ -133,16 +133,15 @@ void pass_reader_read(struct pass_reader *reader, struct capture *capture)
         uint64_t lost =
             module_probes_read_ring(reader->module, area, &reader->last_passes.items[i], &passes);
         if (passes.count)
-            send_passes(reader, capture, area->cpu, &passes);
+            send_passes(reader, area->cpu, &passes);
         if (!lost)
             continue;
-        struct message when = capture_message_now(capture, MESSAGE_INCIDENT);
+        struct message when = sender_header(reader->settings.sender, MESSAGE_INCIDENT);
         when.cpu = area->cpu;
-        capture_incident(capture, when, INCIDENT_KERNEL_EVENTS_LOST, lost);
-        capture->lost_events += lost;
-        capture_note(capture,
-                     "module %s made passes faster than they could be read as events, and its "
-                     "ring does not follow --buffer; give --probe-events a longer time",
-                     reader->module->name);
+        send_incident(reader->settings.sender, when, INCIDENT_KERNEL_EVENTS_LOST, lost);
+        send_note(reader->settings.sender,
+                  "module %s made passes faster than they could be read as events, and its "
+                  "ring does not follow --buffer; give --probe-events a longer time",
+                  reader->module->name);
     }
 }

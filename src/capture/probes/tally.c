@@ -44,36 +44,14 @@ void probe_tally_deinit(struct probe_tally *tally)
     id_map_deinit(&tally->keys);
 }
 
-static void send_row(struct capture *capture, struct trace_probe row)
-{
-    const char **texts[] = {&row.owner, &row.thread, &row.name, &row.description};
-    size_t size = sizeof(struct row_message) + row.buckets.size;
-    for (size_t i = 0; i < ARRAY_COUNT(texts); i++)
-        size += strlen(*texts[i]) + 1;
-    struct message now = capture_message_now(capture, MESSAGE_ROW);
-    struct row_message *message =
-        queue_add(capture->queue, (struct message){.kind = MESSAGE_ROW}, size);
-    char *next = (char *)(message + 1);
-    for (size_t i = 0; i < ARRAY_COUNT(texts); i++) {
-        const char *copy = next;
-        next = stpcpy(next, *texts[i]) + 1;
-        *texts[i] = copy;
-    }
-    if (row.buckets.size)
-        row.buckets.data = memcpy(next, row.buckets.data, row.buckets.size);
-    row.time_ns = now.time_ns;
-    message->table = TRACE_PROBES;
-    message->row.probe = row;
-}
-
 static void take_reading(struct probe_tally *tally, const struct probe_reading *reading, bool skip)
 {
     bool is_new = !id_map_get(&tally->keys, reading->key, reading->origin);
     if (is_new && tally->keys.count == MAX_KEPT_RECORDS) {
-        capture_note(tally->capture,
-                     "%s has too many probes on too many threads, so some are missing; leave some "
-                     "out with -DPERFORMANCE=0",
-                     reading->owner);
+        send_note(tally->sender,
+                  "%s has too many probes on too many threads, so some are missing; leave some "
+                  "out with -DPERFORMANCE=0",
+                  reading->owner);
         return;
     }
     struct kt_probe_record **last =
@@ -88,8 +66,9 @@ static void take_reading(struct probe_tally *tally, const struct probe_reading *
     }
     if (skip)
         row = probe_reading_row(reading, reading->record, &tally->storage);
+    row.time_ns = sender_now_ns(tally->sender);
     if (row.buckets.size || is_new)
-        send_row(tally->capture, row);
+        send_row(tally->sender, TRACE_PROBES, (union trace_row){.probe = row});
 }
 
 void probe_tally_skip(void *context, const struct probe_reading *reading)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/id_map.h"
-#include "capture/capture.h"
+#include "capture/sender.h"
 #include "system/published/probe_reading.h"
 
 // It takes 2 ms.
@@ -13,9 +13,9 @@ struct trace_probe probe_reading_row(const struct probe_reading *reading,
                                      const struct kt_probe_record *baseline,
                                      struct buffer *storage);
 
-// For the readings of one origin. Zeroed, with `capture` set, it has seen none.
+// For the readings of one origin. Zeroed, with `sender` set, it has seen none.
 struct probe_tally {
-    struct capture *capture;
+    struct sender *sender;
     struct id_map keys;
     VECTOR(struct kt_probe_record *) last; // By the id of a key; NULL while it is empty.
     struct buffer storage;

@@ -87,17 +87,17 @@ void coverage_add(struct provider_coverage *coverage, const struct program *prog
     coverage->met_rules |= met_rules;
     settle_fate(coverage, program->memory.pid, FATE_ATTACHED);
     if (!slot_is_held(&program->memory, program->slot))
-        capture_note(session->capture,
-                     "%s lost touch with the recorder and turned its events off, so the later ones "
-                     "are missing; let it keep its descriptors or its network namespace",
-                     program->name);
+        send_note(session->sender,
+                  "%s lost touch with the recorder and turned its events off, so the later ones "
+                  "are missing; let it keep its descriptors or its network namespace",
+                  program->name);
     if (program->late && met_rules && !coverage->late_count++)
         memcpy(coverage->first_late, program->name, sizeof(program->name));
     if (program->memory.header->refused_entries)
-        capture_note(session->capture,
-                     "%s has events that cannot be recorded: a process may have 32,767 kinds, in "
-                     "3 MiB of names, and 8 KiB for each",
-                     program->name);
+        send_note(session->sender,
+                  "%s has events that cannot be recorded: a process may have 32,767 kinds, in "
+                  "3 MiB of names, and 8 KiB for each",
+                  program->name);
 }
 
 static const char *processes(uint64_t count)
@@ -107,58 +107,61 @@ static const char *processes(uint64_t count)
 
 // Returns whether there were any.
 static bool report_missed(const struct provider_coverage *coverage, uint64_t counted,
-                          struct capture *capture)
+                          const struct provider_session *session)
 {
     uint64_t missed = 0;
     for (size_t i = 0; i < coverage->fates.capacity; i++)
         missed += coverage->fates.entries[i].id == FATE_EXPECTED;
     // Probes have no count of losses.
-    missed -= capture->plan->probes ? 0 : minimum(missed, counted);
-    capture->lacks_program_events |= missed || coverage->refused_count;
+    missed -= session->scope->plan->probes ? 0 : minimum(missed, counted);
+    if (missed || coverage->refused_count)
+        sender_mark_incomplete(session->sender);
     if (missed)
-        capture_note(
-            capture,
+        send_note(
+            session->sender,
             "%s %s loaded libkerntide and ended before we came, or published nothing; any events "
             "and probes of theirs are missing, and are not counted as lost; " TO_HAVE_ALL,
             format_count(missed).text, processes(missed));
     if (coverage->refused_count)
-        capture_note(capture, "the events of %s %s are missing: %s",
-                     format_count(coverage->refused_count).text, processes(coverage->refused_count),
-                     coverage->first_refusal->message);
+        send_note(session->sender, "the events of %s %s are missing: %s",
+                  format_count(coverage->refused_count).text, processes(coverage->refused_count),
+                  coverage->first_refusal->message);
     return missed || counted || coverage->refused_count;
 }
 
 // A profile can name dozens.
-static void report_many_unmet(const struct provider_coverage *coverage, struct capture *capture)
+static void report_many_unmet(const struct provider_coverage *coverage,
+                              const struct provider_session *session)
 {
-    const struct provider_requests *requests = &capture->plan->providers;
+    const struct provider_requests *requests = &session->scope->plan->providers;
     AUTO_VECTOR struct buffer names = {0};
     for (size_t i = 0; i < requests->count; i++)
         if (!(coverage->met_rules >> i & 1))
             buffer_printf(&names, "%s%s", names.count ? ", " : "", requests->items[i].name);
-    capture_note(capture,
-                 "no recorded process had the providers %s; kerntide providers lists those of "
-                 "running programs",
-                 buffer_text(&names));
+    send_note(session->sender,
+              "no recorded process had the providers %s; kerntide providers lists those of "
+              "running programs",
+              buffer_text(&names));
 }
 
 void coverage_report(const struct provider_coverage *coverage, uint64_t counted,
-                     struct capture *capture)
+                     const struct provider_session *session)
 {
     if (coverage->late_count)
-        capture_note(capture,
-                     "%s %s (the first was %s) started unannounced, and any events from the "
-                     "moments until we came are missing; " TO_HAVE_ALL,
-                     format_count(coverage->late_count).text, processes(coverage->late_count),
-                     coverage->first_late);
-    if (report_missed(coverage, counted, capture))
+        send_note(session->sender,
+                  "%s %s (the first was %s) started unannounced, and any events from the "
+                  "moments until we came are missing; " TO_HAVE_ALL,
+                  format_count(coverage->late_count).text, processes(coverage->late_count),
+                  coverage->first_late);
+    if (report_missed(coverage, counted, session))
         return;
-    if (capture->plan->probes && !capture->has_probes)
-        capture_note(capture, "nothing that was recorded had probes; add PERF_ENTRY and PERF_EXIT "
-                              "from <kerntide/probe.h>, and build without -DPERFORMANCE=0");
-    const struct provider_requests *requests = &capture->plan->providers;
+    if (session->scope->plan->probes && !session->found_probes)
+        send_note(session->sender,
+                  "nothing that was recorded had probes; add PERF_ENTRY and PERF_EXIT "
+                  "from <kerntide/probe.h>, and build without -DPERFORMANCE=0");
+    const struct provider_requests *requests = &session->scope->plan->providers;
     if (requests->count - (size_t)__builtin_popcountll(coverage->met_rules) > MAX_PROVIDER_NOTES) {
-        report_many_unmet(coverage, capture);
+        report_many_unmet(coverage, session);
         return;
     }
     for (size_t i = 0; i < requests->count; i++) {
@@ -167,12 +170,12 @@ void coverage_report(const struct provider_coverage *coverage, uint64_t counted,
         const char *name = requests->items[i].name;
         AUTO_FREE char *near = suggest_names(name, &coverage->providers.texts);
         if (near)
-            capture_note(capture, "no recorded process had the provider '%s'; did you mean %s?",
-                         name, near);
+            send_note(session->sender,
+                      "no recorded process had the provider '%s'; did you mean %s?", name, near);
         else
-            capture_note(capture,
-                         "no recorded process had the provider '%s'; kerntide providers lists "
-                         "those of running programs",
-                         name);
+            send_note(session->sender,
+                      "no recorded process had the provider '%s'; kerntide providers lists "
+                      "those of running programs",
+                      name);
     }
 }

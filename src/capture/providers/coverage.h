@@ -25,4 +25,4 @@ void coverage_add_refusal(struct provider_coverage *coverage, pid_t pid, struct 
 void coverage_add(struct provider_coverage *coverage, const struct program *program);
 // `counted` processes have counted their own events as lost.
 void coverage_report(const struct provider_coverage *coverage, uint64_t counted,
-                     struct capture *capture);
+                     const struct provider_session *session);

@@ -1,8 +1,5 @@
 #include "capture/providers/discovery.h"
 
-#include "capture/task_table.h"
-#include "os/clock.h"
-
 // A process with a great many mappings is looked at less often: for this fraction of the time.
 #define COST_FRACTION 50
 #define MAX_ANCESTORS 64
@@ -22,32 +19,30 @@ void discovery_deinit(struct discovery *discovery)
 
 static uint64_t next_due_ns(const struct visit *visit)
 {
-    return clock_now_ns() +
-           maximum(delays_ms[visit->round] * NS_PER_MS, visit->cost_ns * COST_FRACTION);
+    return pacer_next_ns(&visit->pacer, COST_FRACTION, delays_ms[visit->round] * NS_PER_MS);
 }
 
-static void schedule(struct discovery *discovery, pid_t pid)
+void discovery_schedule(struct discovery *discovery, pid_t pid)
 {
     struct visit *visit = NULL;
     for (size_t i = discovery->visits.count; i-- > 0 && !visit;)
         if (discovery->visits.items[i].pid == pid)
             visit = &discovery->visits.items[i];
     if (!visit) {
-        vector_push(&discovery->visits, (struct visit){pid, .due_ns = UINT64_MAX});
+        vector_push(&discovery->visits, (struct visit){pid, .pacer.due_ns = UINT64_MAX});
         visit = vector_last(&discovery->visits);
     }
     visit->round = 0;
-    visit->due_ns = minimum(visit->due_ns, next_due_ns(visit));
+    visit->pacer.due_ns = minimum(visit->pacer.due_ns, next_due_ns(visit));
 }
 
-void discovery_start(struct discovery *discovery, const struct capture *capture,
-                     struct id_vector *ret)
+void discovery_start(struct discovery *discovery, struct id_vector *ret)
 {
     AUTO_VECTOR struct id_vector all = {0};
     process_list_all(&all);
-    const struct target *target = capture->target;
+    const struct target *target = discovery->scope->target;
     vector_for_each (pid, &all) {
-        bool inside = capture->plan->whole_system || (pid_t)*pid == target->command.pid ||
+        bool inside = discovery->scope->plan->whole_system || (pid_t)*pid == target->command.pid ||
                       id_vector_contains(&target->running_pids, *pid);
         *id_map_slot(&discovery->processes, 0, *pid) = inside ? INSIDE : OUTSIDE;
         if (!inside)
@@ -55,22 +50,22 @@ void discovery_start(struct discovery *discovery, const struct capture *capture,
         vector_push(ret, *pid);
         // It may be in the middle of starting.
         vector_push(&discovery->visits, (struct visit){(pid_t)*pid, .round = 1});
-        vector_last(&discovery->visits)->due_ns = next_due_ns(vector_last(&discovery->visits));
+        vector_last(&discovery->visits)->pacer.due_ns =
+            next_due_ns(vector_last(&discovery->visits));
     }
 }
 
 // By its nearest ancestor that is known. The orphans of a command become our own children.
-static enum membership classify(const struct discovery *discovery, const struct capture *capture,
-                                pid_t pid)
+static enum membership classify(const struct discovery *discovery, pid_t pid)
 {
     struct task_status status = {.parent_pid = pid};
-    if (capture->plan->whole_system)
+    if (discovery->scope->plan->whole_system)
         return INSIDE;
-    if (capture->target->follows_cgroup)
-        return task_table_find(capture->tasks, (uint32_t)pid) ? INSIDE : OUTSIDE;
+    if (discovery->scope->target->follows_cgroup)
+        return task_table_find(discovery->tasks, (uint32_t)pid) ? INSIDE : OUTSIDE;
     for (int i = 0; i < MAX_ANCESTORS && task_read_status(status.parent_pid, &status); i++) {
         if (status.parent_pid == getpid())
-            return capture->target->command.pid ? INSIDE : OUTSIDE;
+            return discovery->scope->target->command.pid ? INSIDE : OUTSIDE;
         enum membership known = id_map_get(&discovery->processes, 0, (uint64_t)status.parent_pid);
         if (known)
             return known;
@@ -78,7 +73,7 @@ static enum membership classify(const struct discovery *discovery, const struct 
     return OUTSIDE;
 }
 
-static void list_processes(struct discovery *discovery, const struct capture *capture)
+static void list_processes(struct discovery *discovery)
 {
     AUTO_VECTOR struct id_vector all = {0};
     process_list_all(&all);
@@ -86,44 +81,44 @@ static void list_processes(struct discovery *discovery, const struct capture *ca
     vector_for_each (pid, &all) {
         enum membership known = id_map_get(&discovery->processes, 0, *pid);
         // A process can be moved into a control group at any time.
-        enum membership membership = known && !capture->target->follows_cgroup
+        enum membership membership = known && !discovery->scope->target->follows_cgroup
                                          ? known
-                                         : classify(discovery, capture, (pid_t)*pid);
+                                         : classify(discovery, (pid_t)*pid);
         if (membership == INSIDE && known != INSIDE)
-            schedule(discovery, (pid_t)*pid);
+            discovery_schedule(discovery, (pid_t)*pid);
         *id_map_slot(&listed, 0, *pid) = membership;
     }
     id_map_deinit(&discovery->processes);
     discovery->processes = listed;
 }
 
-void discovery_poll(struct discovery *discovery, const struct capture *capture,
-                    process_visitor *visitor, void *context)
+// Returns whether there is to be another.
+static bool pay_visit(const struct discovery *discovery, struct visit *visit,
+                      process_visitor *visitor, void *context)
+{
+    pacer_begin(&visit->pacer);
+    bool last = visit->round + 1 == ARRAY_COUNT(delays_ms);
+    // Without perf events, nothing tells of an exec or a dlopen, so the visits go on.
+    if (!visitor(context, visit->pid) || (last && discovery->scope->perf_allowed))
+        return false;
+    visit->round += !last;
+    pacer_end(&visit->pacer, COST_FRACTION, delays_ms[visit->round] * NS_PER_MS);
+    return true;
+}
+
+void discovery_poll(struct discovery *discovery, process_visitor *visitor, void *context)
 {
     uint64_t now_ns = clock_now_ns();
-    if (now_ns >= discovery->next_listing_ns) {
-        list_processes(discovery, capture);
+    if (now_ns >= discovery->listings.due_ns) {
+        pacer_begin(&discovery->listings);
+        list_processes(discovery);
         uint64_t interval_ns =
-            (capture->perf_allowed && !capture->target->follows_cgroup ? 500 : 50) * NS_PER_MS;
-        discovery->next_listing_ns =
-            now_ns + maximum(interval_ns, (clock_now_ns() - now_ns) * COST_FRACTION);
+            (discovery->scope->perf_allowed && !discovery->scope->target->follows_cgroup ? 500
+                                                                                         : 50) *
+            NS_PER_MS;
+        pacer_end(&discovery->listings, COST_FRACTION, interval_ns);
     }
-    vector_for_each (pid, &capture->loading_pids)
-        schedule(discovery, (pid_t)*pid);
 
-    size_t kept = 0;
-    vector_for_each (visit, &discovery->visits) {
-        if (visit->due_ns <= now_ns) {
-            uint64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-            bool last = visit->round + 1 == ARRAY_COUNT(delays_ms);
-            // Without perf events, nothing tells of an exec or a dlopen, so the visits go on.
-            if (!visitor(context, visit->pid) || (last && capture->perf_allowed))
-                continue;
-            visit->cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
-            visit->round += !last;
-            visit->due_ns = next_due_ns(visit);
-        }
-        discovery->visits.items[kept++] = *visit;
-    }
-    discovery->visits.count = kept;
+    vector_retain(visit, &discovery->visits,
+                  visit->pacer.due_ns > now_ns || pay_visit(discovery, visit, visitor, context));
 }

@@ -6,28 +6,33 @@
 #pragma once
 
 #include "base/id_map.h"
-#include "capture/capture.h"
+#include "capture/pacer.h"
+#include "capture/scope.h"
+#include "capture/task_table.h"
 
 struct visit {
     pid_t pid;
     unsigned round;
-    uint64_t due_ns, cost_ns;
+    struct pacer pacer;
 };
 
-// A zeroed one is ready for `discovery_start`.
+// Zeroed, with the first two set, it is ready for `discovery_start`.
 struct discovery {
+    const struct recording_scope *scope;
+    const struct task_table *tasks;
     VECTOR(struct visit) visits;
     struct id_map processes; // As last listed: whether each is part of the target.
-    uint64_t next_listing_ns;
+    struct pacer listings;
 };
 
 void discovery_deinit(struct discovery *discovery);
 
 // Appends the processes of the target that are running now.
-void discovery_start(struct discovery *discovery, const struct capture *capture,
-                     struct id_vector *ret);
+void discovery_start(struct discovery *discovery, struct id_vector *ret);
+
+// Has a process that has just mapped code looked at soon.
+void discovery_schedule(struct discovery *discovery, pid_t pid);
 
 // Returns whether the process is worth another look.
 typedef bool process_visitor(void *context, pid_t pid);
-void discovery_poll(struct discovery *discovery, const struct capture *capture,
-                    process_visitor *visitor, void *context);
+void discovery_poll(struct discovery *discovery, process_visitor *visitor, void *context);

@@ -2,6 +2,7 @@
 
 #include <sys/shm.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 void loss_page_init(struct loss_page *page, struct kt_request *request)
 {
@@ -31,17 +32,17 @@ uint32_t loss_page_processes(const struct loss_page *page)
     return page->shared && page->shared->witness == page->witness ? page->shared->processes : 0;
 }
 
-void loss_page_read(struct loss_page *page, struct capture *capture)
+void loss_page_read(struct loss_page *page, struct sender *sender)
 {
     uint64_t events = loss_page_processes(page) ? page->shared->events : 0;
-    struct message now = capture_message_now(capture, MESSAGE_INCIDENT);
+    struct message now = sender_header(sender, MESSAGE_INCIDENT);
     // No process counts an event in a nanosecond.
     if (events <= page->events || events > now.time_ns)
         return;
-    capture_incident(capture, now, INCIDENT_EVENTS_LOST, events - page->events);
+    send_incident(sender, now, INCIDENT_EVENTS_LOST, events - page->events);
     page->events = events;
-    capture->lacks_program_events = true;
-    capture_note(capture, "a process could not share its memory with the recorder, so its events "
-                          "are counted as lost; leave it two free descriptors as it starts, and "
-                          "a ulimit -f of 7 MiB or more");
+    sender_mark_incomplete(sender);
+    send_note(sender, "a process could not share its memory with the recorder, so its events "
+                      "are counted as lost; leave it two free descriptors as it starts, and "
+                      "a ulimit -f of 7 MiB or more");
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "abi/loss_page.h"
-#include "capture/capture.h"
+#include "capture/sender.h"
 
 // A zeroed one has no page, and counts nothing.
 struct loss_page {
@@ -16,6 +16,6 @@ void loss_page_init(struct loss_page *page, struct kt_request *request);
 void loss_page_deinit(struct loss_page *page);
 
 // Sends the losses that are new.
-void loss_page_read(struct loss_page *page, struct capture *capture);
+void loss_page_read(struct loss_page *page, struct sender *sender);
 // How many processes have had to count there.
 uint32_t loss_page_processes(const struct loss_page *page);

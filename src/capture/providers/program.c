@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "capture/event_messages.h"
 #include "capture/providers/program_ring.h"
-#include "os/clock.h"
 #include "system/published/program_probes.h"
 
 // These keep programs from using up our mappings, of which Linux allows 65,530, or our addresses.
@@ -17,15 +16,15 @@
 #define PROBES_COST_FRACTION 50
 
 // Without perf events, nobody else tells the trace of processes and threads.
-static void introduce(struct capture *capture, struct message task, pid_t parent, const char *name)
+static void introduce(struct sender *sender, struct message task, pid_t parent, const char *name)
 {
     if (task.pid == task.tid) {
         task.kind = MESSAGE_TASK_STARTED;
-        struct task_started_message *started = queue_add(capture->queue, task, sizeof(*started));
+        struct task_started_message *started = send_message(sender, task, sizeof(*started));
         *started = (struct task_started_message){started->header, parent, parent};
     }
     task.kind = MESSAGE_TASK_RENAMED;
-    struct task_renamed_message *named = queue_add(capture->queue, task, sizeof(*named) + 1);
+    struct task_renamed_message *named = send_message(sender, task, sizeof(*named) + 1);
     named->exec = false;
     snprintf(named->name, sizeof(named->name), "%s", name);
     named->cgroup[0] = '\0';
@@ -36,17 +35,18 @@ struct program *program_create(struct provider_session *session, struct program_
 {
     struct program *program = allocate(1, sizeof(*program));
     *program = (struct program){session, memory, slot, .own_pid = memory.header->pid,
-                                .probes.capture = session->capture};
+                                .probes.sender = session->sender};
     memcpy(program->name, memory.header->name, sizeof(memory.header->name));
 
-    struct capture *capture = session->capture;
-    if (!capture->perf_allowed && !id_vector_contains(&capture->target->running_pids, memory.pid)) {
+    const struct recording_scope *scope = session->scope;
+    struct sender *sender = session->sender;
+    if (!scope->perf_allowed && !id_vector_contains(&scope->target->running_pids, memory.pid)) {
         struct task_status status = {0};
         task_read_status(memory.pid, &status);
-        struct message task = capture_message_now(capture, MESSAGE_TASK_STARTED);
-        task.time_ns -= minimum(task.time_ns, capture->poll_interval_ns);
+        struct message task = sender_header(sender, MESSAGE_TASK_STARTED);
+        task.time_ns -= minimum(task.time_ns, session->poll_interval_ns);
         task.pid = task.tid = (uint32_t)memory.pid;
-        introduce(capture, task, status.parent_pid, program->name);
+        introduce(sender, task, status.parent_pid, program->name);
     }
     return program;
 }
@@ -69,25 +69,25 @@ void program_destroy(struct program *program)
 
 void program_note_damage(struct program *program)
 {
-    capture_note(program->session->capture,
-                 "process %d overwrote the memory that holds its events, so some are missing or "
-                 "wrong, and are not counted as lost; look for a stray write in it",
-                 program->memory.pid);
+    send_note(program->session->sender,
+              "process %d overwrote the memory that holds its events, so some are missing or "
+              "wrong, and are not counted as lost; look for a stray write in it",
+              program->memory.pid);
 }
 
 void program_report_loss(struct program *program, struct message since, uint64_t span_ns,
                          enum incident_kind kind, uint64_t count)
 {
-    struct capture *capture = program->session->capture;
+    struct sender *sender = program->session->sender;
     // No thread writes an event in a nanosecond.
-    if (count > capture_time(capture, clock_now_ns())) {
+    if (count > sender_now_ns(sender)) {
         program_note_damage(program);
         return;
     }
     since.pid = (uint32_t)program->memory.pid;
     since.cpu = INCIDENT_NO_CPU;
-    capture->lacks_program_events = true;
-    capture_thread_incident(capture, since, span_ns, kind, count);
+    sender_mark_incomplete(sender);
+    send_thread_incident(sender, since, span_ns, kind, count);
 }
 
 static struct event_type type_of_entry(const struct catalog_entry *entry,
@@ -129,10 +129,9 @@ static struct event_layout define_type(struct provider_session *session,
     struct event_type type = type_of_entry(entry, fields);
     // A thread may have seen the bit that the slot's last session set.
     bool is_wanted = kt_request_wants(&session->request, &entry->heading) &&
-                     provider_requests_keep(&session->capture->plan->providers, entry->provider,
+                     provider_requests_keep(&session->scope->plan->providers, entry->provider,
                                             entry->name, &entry->heading);
-    *layout =
-        is_wanted ? capture_define_event(session->capture, &type) : event_type_layout(&type, 0);
+    *layout = is_wanted ? send_event_type(session->sender, &type) : event_type_layout(&type, 0);
     return *layout;
 }
 
@@ -166,18 +165,18 @@ uint32_t program_thread(struct program *program, uint32_t own_tid)
             list_threads(program);
         uint32_t *known = id_map_slot(&program->tids, 0, own_tid);
         if (!*known)
-            capture_note(program->session->capture,
-                         "threads of %s ended before we could look them up, so their events have "
-                         "the ids of its own PID namespace; record from inside that to match them",
-                         program->name);
+            send_note(program->session->sender,
+                      "threads of %s ended before we could look them up, so their events have "
+                      "the ids of its own PID namespace; record from inside that to match them",
+                      program->name);
         tid = *known = *known ?: own_tid;
     }
-    struct capture *capture = program->session->capture;
+    struct sender *sender = program->session->sender;
     struct task_status status;
-    if (!capture->perf_allowed && tid != pid && task_read_status((pid_t)tid, &status) &&
-        status.pid == (pid_t)pid) {
-        struct message task = capture_message_now(capture, MESSAGE_TASK_RENAMED);
-        introduce(capture, (struct message){0, task.kind, task.time_ns, pid, tid}, 0, status.name);
+    if (!program->session->scope->perf_allowed && tid != pid &&
+        task_read_status((pid_t)tid, &status) && status.pid == (pid_t)pid) {
+        struct message task = sender_header(sender, MESSAGE_TASK_RENAMED);
+        introduce(sender, (struct message){0, task.kind, task.time_ns, pid, tid}, 0, status.name);
     }
     return tid;
 }
@@ -207,16 +206,15 @@ static bool take_segment(struct program *program, unsigned index)
         vector_push(&program->rings, ring);
         session->mapped_rings++;
         // A smaller ring fills sooner. A thread that fills the smallest takes another.
-        struct capture *capture = session->capture;
         if (size > KT_SEGMENT_UNIT)
-            capture->poll_interval_ns =
-                minimum(capture->poll_interval_ns, ring_poll_interval_ns(kt_ring_capacity(size)));
+            session->poll_interval_ns =
+                minimum(session->poll_interval_ns, ring_poll_interval_ns(kt_ring_capacity(size)));
     } else {
-        session->capture->lacks_program_events = true;
-        capture_note(session->capture,
-                     "not every ring of process %d could be mapped, so some of its threads' "
-                     "events are missing, and are not counted as lost; lower --buffer",
-                     program->memory.pid);
+        sender_mark_incomplete(session->sender);
+        send_note(session->sender,
+                  "not every ring of process %d could be mapped, so some of its threads' "
+                  "events are missing, and are not counted as lost; lower --buffer",
+                  program->memory.pid);
     }
     return true;
 }
@@ -226,11 +224,7 @@ static void find_rings(struct program *program)
     uint32_t count = program->memory.header->segment_count;
     while (program->segments_seen < minimum(count, (uint32_t)KT_MAX_SEGMENTS))
         vector_push(&program->pending_segments, program->segments_seen++);
-    size_t kept = 0;
-    vector_for_each (index, &program->pending_segments)
-        if (!take_segment(program, *index))
-            program->pending_segments.items[kept++] = *index;
-    program->pending_segments.count = kept;
+    vector_retain(index, &program->pending_segments, !take_segment(program, *index));
 }
 
 static void report_homeless(struct program *program, uint64_t until_ns)
@@ -242,10 +236,10 @@ static void report_homeless(struct program *program, uint64_t until_ns)
                         (struct message){.time_ns = until_ns, .tid = (uint32_t)program->memory.pid},
                         0, INCIDENT_EVENTS_LOST, count - program->homeless);
     program->homeless = count;
-    capture_note(program->session->capture,
-                 "a thread of process %d could not map a ring for its events; raise its ulimit -v "
-                 "and -f",
-                 program->memory.pid);
+    send_note(program->session->sender,
+              "a thread of process %d could not map a ring for its events; raise its ulimit -v "
+              "and -f",
+              program->memory.pid);
 }
 
 void program_read(struct program *program, uint64_t until_ns, bool all)
@@ -258,14 +252,13 @@ void program_read(struct program *program, uint64_t until_ns, bool all)
 
 void program_read_probes(struct program *program, probe_visitor *visitor)
 {
-    struct capture *capture = program->session->capture;
-    if (!capture->plan->probes)
+    struct provider_session *session = program->session;
+    if (!session->scope->plan->probes)
         return;
-    uint64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-    capture->has_probes |= program_probes_visit(&program->memory, visitor, &program->probes) > 0;
-    uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
-    program->next_probes_ns = clock_now_ns() + cost_ns * PROBES_COST_FRACTION;
+    pacer_begin(&program->probe_readings);
+    session->found_probes |= program_probes_visit(&program->memory, visitor, &program->probes) > 0;
+    pacer_end(&program->probe_readings, PROBES_COST_FRACTION, 0);
     const char *doubt = program_probes_doubt(&program->memory);
     if (doubt)
-        capture_note(capture, "process %d %s", program->memory.pid, doubt);
+        send_note(session->sender, "process %d %s", program->memory.pid, doubt);
 }

@@ -2,14 +2,17 @@
 #pragma once
 
 #include "base/string_pool.h"
+#include "capture/pacer.h"
 #include "capture/probes/tally.h"
 #include "capture/providers/slot.h"
 #include "capture/providers/tick_clock.h"
+#include "capture/scope.h"
 #include "system/published/program_catalog.h"
 #include "trace_writer/event_encoder.h"
 
 struct provider_session {
-    struct capture *capture;
+    const struct recording_scope *scope;
+    struct sender *sender;
     struct kt_request request;
     struct tick_clock clock;
     struct event_encoder encoder; // Empty between rings.
@@ -17,6 +20,8 @@ struct provider_session {
     struct string_pool descriptions;
     VECTOR(struct event_layout) layouts;
     uint64_t mapped_rings;
+    uint64_t poll_interval_ns; // That of the smallest ring.
+    bool found_probes;
 };
 
 struct program_event {
@@ -37,8 +42,8 @@ struct program {
     struct id_vector pending_segments; // Counted, but not yet described.
     uint64_t homeless;
     struct probe_tally probes;
-    uint64_t next_probes_ns; // On the clock. Many threads with many probes are read less often.
-    bool late;               // It ran for a while before we found it.
+    struct pacer probe_readings; // Many threads with many probes are read less often.
+    bool late;                   // It ran for a while before we found it.
     bool ended;
 };
 

@@ -89,7 +89,7 @@ void program_ring_destroy(struct program_ring *ring)
 // Before the start of the trace, it is negative.
 static int64_t time_of(const struct provider_session *session, uint64_t stamp)
 {
-    return tick_clock_convert(&session->clock, stamp) - (int64_t)session->capture->start_ns;
+    return tick_clock_convert(&session->clock, stamp) - (int64_t)session->sender->start_ns;
 }
 
 static uint64_t clamp(int64_t time_ns, uint64_t earliest_ns, uint64_t latest_ns)
@@ -105,17 +105,17 @@ static void report_drops(struct program_ring *ring, const struct kt_drops *drops
         return;
     struct program *program = ring->program;
     const struct provider_session *session = program->session;
-    uint64_t now_ns = capture_time(session->capture, clock_now_ns());
+    uint64_t now_ns = sender_now_ns(session->sender);
     uint64_t since_ns = clamp(time_of(session, drops->first_stamp), seen->until_ns, now_ns);
     uint64_t until_ns = clamp(time_of(session, drops->last_stamp), since_ns, now_ns);
     struct message since = {.time_ns = since_ns, .tid = program_thread(program, ring->shared->tid)};
     program_report_loss(program, since, until_ns - since_ns, kind, count - seen->count);
     *seen = (struct seen_drops){count, until_ns};
     if (kind == INCIDENT_EVENTS_LOST && !(ring->capacity >> session->request.ring_size_log2))
-        capture_note(session->capture,
-                     "%s lost events in a ring that it had room to make only %s; raise its ulimit "
-                     "-v and -f, since --buffer cannot help",
-                     program->name, format_size(ring->capacity).text);
+        send_note(session->sender,
+                  "%s lost events in a ring that it had room to make only %s; raise its ulimit "
+                  "-v and -f, since --buffer cannot help",
+                  program->name, format_size(ring->capacity).text);
 }
 
 static void send_block(struct program_ring *ring)
@@ -124,7 +124,7 @@ static void send_block(struct program_ring *ring)
     if (!session->encoder.block.count)
         return;
     struct trace_event_block block = event_encoder_take(&session->encoder);
-    capture_event_block(session->capture, (uint32_t)ring->program->memory.pid, ring->tid, &block);
+    send_event_block(session->sender, (uint32_t)ring->program->memory.pid, ring->tid, &block);
 }
 
 // Lets the writer use what has been read. Only until then can those pages safely be freed.
@@ -188,7 +188,7 @@ __attribute__((noinline)) static void read_run(struct program_ring *ring, uint64
     const struct program_event *events = ring->program->events.items;
     const size_t event_count = ring->program->events.count;
     struct tick_clock clock = session->clock;
-    clock.latest.clock_ns -= session->capture->start_ns;
+    clock.latest.clock_ns -= session->sender->start_ns;
     uint64_t offset = ring->position & (ring->capacity - 1);
     const uint8_t *start = data_of(ring) + offset, *next = start;
     // The record that reaches the end of the ring is left to the caller.
@@ -218,7 +218,7 @@ static bool read_records(struct program_ring *ring, uint64_t head, uint64_t unti
 {
     struct program *program = ring->program;
     struct provider_session *session = program->session;
-    int64_t now_ns = (int64_t)capture_time(session->capture, clock_now_ns());
+    int64_t now_ns = (int64_t)sender_now_ns(session->sender);
     const uint8_t *data = data_of(ring);
     struct event_value values[MAX_ENTRY_FIELDS] = {0};
     while (ring->position < head) {

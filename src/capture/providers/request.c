@@ -6,6 +6,7 @@
 #include "abi/request.h"
 #include "abi/ring.h"
 #include "base/numbers.h"
+#include "capture/target/command.h"
 
 struct error *request_from_plan(const struct plan *plan, enum kt_clock clock,
                                 struct kt_request *ret)

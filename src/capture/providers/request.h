@@ -2,7 +2,7 @@
 #pragma once
 
 #include "abi/memory.h"
-#include "capture/capture.h"
+#include "plan/plan.h"
 
 #define DEFAULT_THREAD_RING_SIZE (32 * MIB)
 

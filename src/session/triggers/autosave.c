@@ -153,8 +153,7 @@ static void start(struct recorder *recorder, struct firing firing, bool is_early
     vector_push(&autosave->running, running);
 
     struct saved_trace *saved = &running->saved;
-    uint64_t age_ns =
-        capture_time(recording_capture(recorder->recording), clock_now_ns()) - firing.time_ns;
+    uint64_t age_ns = sender_now_ns(recording_sender(recorder->recording)) - firing.time_ns;
     saved->unix_ns = clock_read_ns(CLOCK_REALTIME) - age_ns;
     saved->is_cramped = is_early;
     saved->is_last = ++autosave->started_count == recorder->options.triggers->max_saves;

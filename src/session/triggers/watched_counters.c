@@ -63,7 +63,7 @@ static void *choose_counter(void *context, const struct counter *counter)
     return first;
 }
 
-static void fire(struct watcher *watcher, struct capture *capture, const struct interest *interest,
+static void fire(struct watcher *watcher, struct sender *sender, const struct interest *interest,
                  const struct watched_reading *reading)
 {
     const struct condition *condition = interest->trigger->candidates.condition;
@@ -73,11 +73,10 @@ static void fire(struct watcher *watcher, struct capture *capture, const struct 
     snprintf(firing.cause, sizeof(firing.cause),
              fabs(reading->value) < 1e4 ? "%s = %.4g%s" : "%s = %.0f%s", interest->path,
              reading->value, condition->hold_ns ? held : "");
-    watcher_fire(watcher, capture, interest->trigger, &firing);
+    watcher_fire(watcher, sender, interest->trigger, &firing);
 }
 
-static void see_reading(void *context, struct capture *capture,
-                        const struct watched_reading *reading)
+static void see_reading(void *context, struct sender *sender, const struct watched_reading *reading)
 {
     struct watcher *watcher = context;
     for (struct interest *interest = reading->interest; interest; interest = interest->next) {
@@ -96,7 +95,7 @@ static void see_reading(void *context, struct capture *capture,
         if (crossing_update(&interest->crossing, step, condition->hold_ns) &&
             watcher_admits(watcher, interest->trigger, reading->time_ns)) {
             interest->crossing.is_spent = true;
-            fire(watcher, capture, interest, reading);
+            fire(watcher, sender, interest, reading);
         }
     }
 }

@@ -82,7 +82,7 @@ static void append_value(struct buffer *text, const struct event_field *field,
         append_field_number(text, field->kind, value.number);
 }
 
-static __attribute__((noinline)) void fire(struct watcher *watcher, struct capture *capture,
+static __attribute__((noinline)) void fire(struct watcher *watcher, struct sender *sender,
                                            const struct interest *interest,
                                            const struct watched_event *event)
 {
@@ -104,7 +104,7 @@ static __attribute__((noinline)) void fire(struct watcher *watcher, struct captu
     if (duration >= 0 && type->fields[duration].kind == FIELD_UNSIGNED)
         firing.lasted_ns = minimum(event->values[duration].number, event->time_ns);
     snprintf(firing.cause, sizeof(firing.cause), "%s", buffer_text(&cause));
-    watcher_fire(watcher, capture, interest->trigger, &firing);
+    watcher_fire(watcher, sender, interest->trigger, &firing);
 }
 
 static bool meets(struct watcher *watcher, const struct interest *interest,
@@ -119,14 +119,14 @@ static bool meets(struct watcher *watcher, const struct interest *interest,
     return true;
 }
 
-static void see_event(void *context, struct capture *capture, void *interests,
+static void see_event(void *context, struct sender *sender, void *interests,
                       const struct watched_event *event)
 {
     struct watcher *watcher = context;
     for (const struct interest *interest = interests; interest; interest = interest->next)
         if (meets(watcher, interest, event->values) &&
             watcher_admits(watcher, interest->trigger, event->time_ns))
-            fire(watcher, capture, interest, event);
+            fire(watcher, sender, interest, event);
 }
 
 void watcher_watch_events(struct watcher *watcher)

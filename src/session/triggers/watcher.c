@@ -74,7 +74,7 @@ static bool can_event_still_join(const struct watcher *watcher)
     return false;
 }
 
-void watcher_fire(struct watcher *watcher, struct capture *capture, struct trigger *trigger,
+void watcher_fire(struct watcher *watcher, struct sender *sender, struct trigger *trigger,
                   const struct firing *firing)
 {
     if (firing->time_ns >= watcher->armed_from_ns)
@@ -87,7 +87,7 @@ void watcher_fire(struct watcher *watcher, struct capture *capture, struct trigg
                                          event_text(firing->cause),
                                          event_number(firing->time_ns - firing->began_ns),
                                          event_number(firing->pid), event_number(firing->tid)};
-    own_event_add(capture, &trigger_type, &watcher->trigger_layout, firing->time_ns, values);
+    own_event_add(sender, &trigger_type, &watcher->trigger_layout, firing->time_ns, values);
 }
 
 // An event that has not happened is no news, unless one with nearly its name has.

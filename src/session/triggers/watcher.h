@@ -56,7 +56,7 @@ void watcher_warn_of_unmet(struct watcher *watcher, warning_sink *warn);
 
 bool watcher_admits(const struct watcher *watcher, const struct trigger *trigger, uint64_t time_ns);
 // Only for a firing that it admits.
-void watcher_fire(struct watcher *watcher, struct capture *capture, struct trigger *trigger,
+void watcher_fire(struct watcher *watcher, struct sender *sender, struct trigger *trigger,
                   const struct firing *firing);
 void watcher_watch_events(struct watcher *watcher);
 void watcher_watch_counters(struct watcher *watcher);

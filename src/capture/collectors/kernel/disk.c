@@ -13,6 +13,10 @@ KERNEL_EVENT(disk_io, "disk_io", {"device", FIELD_TEXT}, {"operation", FIELD_TEX
              {"sector", FIELD_UNSIGNED}, {"bytes", FIELD_UNSIGNED}, {"queued_ns", FIELD_UNSIGNED},
              {"latency_ns", FIELD_UNSIGNED}, {"error", FIELD_SIGNED});
 
+// clang-format off
+#define REQUEST_FIELDS {"dev", "sector", "nr_sector", "rwbs", "error"}
+// clang-format on
+
 // A request that is merged into another is never heard of again, so places are reused: a request
 // takes the oldest of those that its sector hashes to.
 #define BUCKETS 2048
@@ -105,9 +109,9 @@ static void take_issue(void *state, const struct kernel_record *record)
     struct disk *collector = state;
     struct request *request = find(collector, record, false);
     if (!request && tracepoint_record_context(record->raw) != CONTEXT_THREAD &&
-        !collector->tracer.stream.capture->plan->whole_system)
+        !collector->tracer.stream.scope->plan->whole_system)
         return;
-    if (!request && !is_target(collector->tracer.stream.capture, record->origin.tid))
+    if (!request && !tracer_is_target(&collector->tracer, record->origin.tid))
         return;
     request = request ?: add(collector, record);
     request->issued = true;
@@ -189,32 +193,6 @@ static void take_loss(void *state, const struct ring *ring, struct message origi
     memset(collector->requests, 0, sizeof(collector->requests));
 }
 
-static struct error *open_disk(void *state, struct capture *capture)
-{
-#define REQUEST_FIELDS                                                                             \
-    {                                                                                              \
-        "dev", "sector", "nr_sector", "rwbs", "error"                                              \
-    }
-    static const struct subscription subscriptions[] = {
-        {"block:block_rq_complete", take_completion, REQUEST_FIELDS, .on_every_thread = true},
-        {"block:block_rq_requeue", take_requeue, REQUEST_FIELDS, .on_every_thread = true},
-        {"block:block_rq_issue", take_issue, REQUEST_FIELDS, .on_every_thread = true},
-        {"block:block_getrq", take_making, REQUEST_FIELDS, .stacks = true},
-    };
-    struct tracer *tracer = state;
-    tracer->needs_every_cpu = true;
-    TRY(tracer_open_group(tracer, capture, GROUP_DISK));
-    tracer->handle_other = take_loss;
-    for (size_t i = 0; i < ARRAY_COUNT(subscriptions); i++)
-        TRY(tracer_subscribe(tracer, subscriptions[i]));
-    return NULL;
-}
-
-static bool is_wanted(const struct plan *plan)
-{
-    return plan_traces(plan, GROUP_DISK);
-}
-
 static void close_disk(void *state)
 {
     struct disk *collector = state;
@@ -223,10 +201,20 @@ static void close_disk(void *state)
     vector_deinit(&collector->device_names);
 }
 
-const struct collector_type disk_collector = {
-    .state_size = sizeof(struct disk),
-    .is_wanted = is_wanted,
-    .open = open_disk,
-    .start = tracer_start,
-    .close = close_disk,
-};
+struct error *disk_open(struct collectors *collectors, struct stream_set *streams)
+{
+    struct tracer *tracer =
+        &collectors_add(collectors, struct disk, .start = tracer_start, .close = close_disk)
+             ->tracer;
+
+    static const struct subscription subscriptions[] = {
+        {"block:block_rq_complete", take_completion, REQUEST_FIELDS, .on_every_thread = true},
+        {"block:block_rq_requeue", take_requeue, REQUEST_FIELDS, .on_every_thread = true},
+        {"block:block_rq_issue", take_issue, REQUEST_FIELDS, .on_every_thread = true},
+        {"block:block_getrq", take_making, REQUEST_FIELDS, .stacks = true},
+    };
+    tracer->needs_every_cpu = true;
+    TRY(tracer_open_group(tracer, streams, GROUP_DISK));
+    tracer->handle_other = take_loss;
+    return tracer_subscribe_all(tracer, subscriptions, ARRAY_COUNT(subscriptions));
+}

@@ -19,32 +19,11 @@ static void take_fault(void *tracer, const struct kernel_record *record)
     tracer_emit_record(record->subscription->context, record, &page_fault, values);
 }
 
-static struct error *open_faults(void *state, struct capture *capture)
+static void start_faults(void *state)
 {
     struct faults *collector = state;
-    struct error *refusal = perf_check_kernel_sampling();
-    struct subscription subscription = {
-        .handle = take_fault, .stacks = true, .user_only = refusal, .context = &collector->minor};
-    error_destroy(refusal);
-
-    TRY(tracer_open_group(&collector->minor, capture, GROUP_FAULTS));
-    subscription.software = PERF_COUNT_SW_PAGE_FAULTS_MIN;
-    TRY(tracer_subscribe(&collector->minor, subscription));
-    TRY(tracer_open_group(&collector->major, capture, GROUP_FAULTS));
-    subscription.software = PERF_COUNT_SW_PAGE_FAULTS_MAJ;
-    return tracer_subscribe(&collector->major, subscription);
-}
-
-static void start_faults(void *state, struct capture *capture)
-{
-    struct faults *collector = state;
-    tracer_start(&collector->minor, capture);
-    tracer_start(&collector->major, capture);
-}
-
-static bool is_wanted(const struct plan *plan)
-{
-    return plan_traces(plan, GROUP_FAULTS);
+    tracer_start(&collector->minor);
+    tracer_start(&collector->major);
 }
 
 static void close_faults(void *state)
@@ -54,10 +33,18 @@ static void close_faults(void *state)
     tracer_close(&collector->major);
 }
 
-const struct collector_type faults_collector = {
-    .state_size = sizeof(struct faults),
-    .is_wanted = is_wanted,
-    .open = open_faults,
-    .start = start_faults,
-    .close = close_faults,
-};
+struct error *faults_open(struct collectors *collectors, struct stream_set *streams)
+{
+    struct faults *collector =
+        collectors_add(collectors, struct faults, .start = start_faults, .close = close_faults);
+    bool user_only = !succeeds(perf_check_kernel_sampling());
+    struct subscription subscription = {
+        .handle = take_fault, .stacks = true, .user_only = user_only, .context = &collector->minor};
+
+    TRY(tracer_open_group(&collector->minor, streams, GROUP_FAULTS));
+    subscription.software = PERF_COUNT_SW_PAGE_FAULTS_MIN;
+    TRY(tracer_subscribe(&collector->minor, subscription));
+    TRY(tracer_open_group(&collector->major, streams, GROUP_FAULTS));
+    subscription.software = PERF_COUNT_SW_PAGE_FAULTS_MAJ;
+    return tracer_subscribe(&collector->major, subscription);
+}

@@ -95,7 +95,7 @@ static void keep_paths(void *state)
 static void take_path(void *state, const struct kernel_record *record)
 {
     struct files *collector = state;
-    if (!is_target(collector->tracer.stream.capture, record->origin.tid))
+    if (!tracer_is_target(&collector->tracer, record->origin.tid))
         return;
     string_pool_sweep(&collector->descriptors.paths, keep_paths, collector);
     struct descriptor *subject = subject_of(collector, record->origin.tid);
@@ -155,8 +155,8 @@ static void leave(void *state, const struct kernel_record *record)
     struct descriptor subject = *subject_of(collector, record->origin.tid);
     const struct file_call *kind = kind_of(collector, &call);
     if (call.foreign)
-        capture_note(collector->tracer.stream.capture,
-                     "the file I/O of 32-bit processes was not recorded; use --trace syscall");
+        send_note(collector->tracer.stream.sender,
+                  "the file I/O of 32-bit processes was not recorded; use --trace syscall");
     if (!kind || !paired)
         return;
     uint32_t pid = record->origin.pid;
@@ -193,40 +193,6 @@ static void take_loss(void *state, const struct ring *ring, struct message origi
     descriptors_forget(&collector->descriptors);
 }
 
-static struct error *open_files(void *state, struct capture *capture)
-{
-    struct files *collector = state;
-    struct tracer *tracer = &collector->tracer;
-    tracer->needs_every_cpu = true;
-    TRY(tracer_open_group(tracer, capture, GROUP_FILE));
-    if (!tracer->is_open)
-        return NULL;
-    tracer->handle_other = take_loss;
-    vector_push(&capture->tasks->observers, {notify, collector});
-    if (capture->target->command.pid)
-        descriptors_survey(&collector->descriptors, (uint32_t)capture->target->command.pid);
-
-    AUTO_VECTOR struct buffer filter = {0};
-    for (uint32_t i = 0; i < ARRAY_COUNT(file_calls); i++) {
-        int number = system_call_number(file_calls[i].name);
-        if (number < 0)
-            continue;
-        *id_map_slot(&collector->by_number, 0, (uint64_t)number) = i + 1;
-        buffer_printf(&filter, "%sid == %d", filter.count ? " || " : "", number);
-    }
-    const char *text = buffer_text(&filter);
-    TRY(tracer_subscribe(tracer,
-                         (struct subscription){CALL_EXIT(leave), .filter = text, .stacks = true}));
-    TRY(tracer_subscribe(tracer, (struct subscription){CALL_ENTRY(enter), .filter = text}));
-    struct error *refusal = path_probe_open(&collector->probe, tracer, take_path);
-    return refusal ? capture_fall_back(capture, refusal, FILES_WITHOUT_PATHS) : NULL;
-}
-
-static bool is_wanted(const struct plan *plan)
-{
-    return plan_traces(plan, GROUP_FILE);
-}
-
 static void close_files(void *state)
 {
     struct files *collector = state;
@@ -240,10 +206,33 @@ static void close_files(void *state)
     vector_deinit(&collector->text);
 }
 
-const struct collector_type files_collector = {
-    .state_size = sizeof(struct files),
-    .is_wanted = is_wanted,
-    .open = open_files,
-    .start = tracer_start,
-    .close = close_files,
-};
+struct error *files_open(struct collectors *collectors, struct stream_set *streams)
+{
+    struct files *collector =
+        collectors_add(collectors, struct files, .start = tracer_start, .close = close_files);
+    struct tracer *tracer = &collector->tracer;
+    tracer->needs_every_cpu = true;
+    TRY(tracer_open_group(tracer, streams, GROUP_FILE));
+    if (!tracer->is_open)
+        return NULL;
+    tracer->handle_other = take_loss;
+    vector_push(&streams->tasks->observers, {notify, collector});
+    pid_t command = tracer->stream.scope->target->command.pid;
+    if (command)
+        descriptors_survey(&collector->descriptors, (uint32_t)command);
+
+    AUTO_VECTOR struct buffer filter = {0};
+    for (uint32_t i = 0; i < ARRAY_COUNT(file_calls); i++) {
+        int number = system_call_number(file_calls[i].name);
+        if (number < 0)
+            continue;
+        *id_map_slot(&collector->by_number, 0, (uint64_t)number) = i + 1;
+        buffer_printf(&filter, "%sid == %d", filter.count ? " || " : "", number);
+    }
+    const char *text = buffer_text(&filter);
+    TRY(tracer_subscribe(tracer,
+                         (struct subscription){CALL_EXIT(leave), .filter = text, .stacks = true}));
+    TRY(tracer_subscribe(tracer, (struct subscription){CALL_ENTRY(enter), .filter = text}));
+    return sender_fall_back(streams->sender, path_probe_open(&collector->probe, tracer, take_path),
+                            FILES_WITHOUT_PATHS);
+}

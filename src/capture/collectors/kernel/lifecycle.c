@@ -111,38 +111,6 @@ static void take_unmapping(void *state, const struct kernel_record *record)
     }
 }
 
-static struct error *check(struct capture *capture, enum kernel_group group, bool *ret)
-{
-    bool stacks;
-    return plan_traces(capture->plan, group) ? tracer_check_group(capture, group, ret, &stacks)
-                                             : NULL;
-}
-
-static struct error *open_lifecycle(void *state, struct capture *capture)
-{
-    struct lifecycle *collector = state;
-    TRY(check(capture, GROUP_PROCESS, &collector->processes));
-    TRY(check(capture, GROUP_THREAD, &collector->threads));
-    TRY(check(capture, GROUP_IMAGE, &collector->images));
-    vector_push(&capture->tasks->observers, {notify, collector});
-    tracer_init(&collector->tracer, capture);
-    struct error *refusal = tracepoints_check_access();
-    bool sees_unloads = collector->images && !refusal;
-    error_destroy(refusal);
-    // The stream is opened either way, since that is how dropped events are reported.
-    TRY(sees_unloads ? tracer_open(&collector->tracer, capture, false)
-                     : stream_open(&collector->tracer.stream, &(struct id_vector){0}, 0));
-    return tracer_subscribe(
-        &collector->tracer,
-        (struct subscription){"syscalls:sys_enter_munmap", take_unmapping, {"addr", "len"}});
-}
-
-static bool is_wanted(const struct plan *plan)
-{
-    return plan_traces(plan, GROUP_PROCESS) || plan_traces(plan, GROUP_THREAD) ||
-           plan_traces(plan, GROUP_IMAGE);
-}
-
 static void close_lifecycle(void *state)
 {
     struct lifecycle *collector = state;
@@ -154,10 +122,19 @@ static void close_lifecycle(void *state)
     string_pool_deinit(&collector->paths);
 }
 
-const struct collector_type lifecycle_collector = {
-    .state_size = sizeof(struct lifecycle),
-    .is_wanted = is_wanted,
-    .open = open_lifecycle,
-    .start = tracer_start,
-    .close = close_lifecycle,
-};
+struct error *lifecycle_open(struct collectors *collectors, struct stream_set *streams)
+{
+    struct lifecycle *collector = collectors_add(collectors, struct lifecycle,
+                                                 .start = tracer_start, .close = close_lifecycle);
+    bool stacks;
+    TRY(tracer_check_group(streams, GROUP_PROCESS, &collector->processes, &stacks));
+    TRY(tracer_check_group(streams, GROUP_THREAD, &collector->threads, &stacks));
+    TRY(tracer_check_group(streams, GROUP_IMAGE, &collector->images, &stacks));
+    vector_push(&streams->tasks->observers, {notify, collector});
+    bool sees_unloads = collector->images && succeeds(tracepoints_check_access());
+    TRY(sees_unloads ? tracer_open(&collector->tracer, streams, false)
+                     : tracer_open_without_rings(&collector->tracer, streams));
+    return tracer_subscribe(
+        &collector->tracer,
+        (struct subscription){"syscalls:sys_enter_munmap", take_unmapping, {"addr", "len"}});
+}

@@ -10,29 +10,22 @@ static void take_module(void *tracer, const struct kernel_record *record)
     tracer_emit_record(tracer, record, record->subscription->context, &name);
 }
 
-static struct error *open_modules(void *tracer, struct capture *capture)
+struct error *module_events_open(struct collectors *collectors, struct stream_set *streams)
 {
-    TRY(tracer_open_group(tracer, capture, GROUP_MODULE));
-    struct subscription subscription = {"module:module_load",
-                                        take_module,
-                                        {"name"},
-                                        .stacks = true,
-                                        .context = (void *)&module_load};
-    TRY(tracer_subscribe(tracer, subscription));
-    subscription.tracepoint = "module:module_free";
-    subscription.context = (void *)&module_unload;
-    return tracer_subscribe(tracer, subscription);
+    struct tracer *tracer =
+        collectors_add(collectors, struct tracer, .start = tracer_start, .close = tracer_close);
+    TRY(tracer_open_group(tracer, streams, GROUP_MODULE));
+    static const struct subscription subscriptions[] = {
+        {"module:module_load",
+         take_module,
+         {"name"},
+         .stacks = true,
+         .context = (void *)&module_load},
+        {"module:module_free",
+         take_module,
+         {"name"},
+         .stacks = true,
+         .context = (void *)&module_unload},
+    };
+    return tracer_subscribe_all(tracer, subscriptions, ARRAY_COUNT(subscriptions));
 }
-
-static bool is_wanted(const struct plan *plan)
-{
-    return plan_traces(plan, GROUP_MODULE);
-}
-
-const struct collector_type module_events_collector = {
-    .state_size = sizeof(struct tracer),
-    .is_wanted = is_wanted,
-    .open = open_modules,
-    .start = tracer_start,
-    .close = tracer_close,
-};

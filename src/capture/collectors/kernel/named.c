@@ -52,14 +52,14 @@ static struct error *subscribe(struct named *collector, struct named_tracepoint 
     if (!format)
         return error_failure("cannot read the format of %s; leave it out", tracepoint->name);
     AUTO_VECTOR struct tracepoint_columns columns = {0};
-    tracepoint_list_columns(format, collector->tracer.stream.capture->plan->kernel.with_data,
+    tracepoint_list_columns(format, collector->tracer.stream.scope->plan->kernel.with_data,
                             &columns);
     if (columns.count > MAX_EVENT_FIELDS)
-        TRY(capture_fall_back(collector->tracer.stream.capture,
-                              error_failure("%s has %zu fields, and an event at most %d; record "
-                                            "it with perf",
-                                            tracepoint->name, columns.count, MAX_EVENT_FIELDS),
-                              "the last fields were left out"));
+        TRY(sender_fall_back(collector->tracer.stream.sender,
+                             error_failure("%s has %zu fields, and an event at most %d; record "
+                                           "it with perf",
+                                           tracepoint->name, columns.count, MAX_EVENT_FIELDS),
+                             "the last fields were left out"));
     const char *colon = strchr(tracepoint->name, ':');
     tracepoint->type = (struct event_type){
         .provider = arena_format(&collector->arena, "%.*s", (int)(colon - tracepoint->name),
@@ -88,15 +88,24 @@ static void add_once(struct named *collector, const char *name, bool stacks)
     vector_push(&collector->tracepoints, {name, stacks});
 }
 
-static struct error *open_named(void *state, struct capture *capture)
+static void close_named(void *state)
 {
     struct named *collector = state;
+    tracer_close(&collector->tracer);
+    vector_deinit(&collector->tracepoints);
+    arena_deinit(&collector->arena);
+}
+
+struct error *named_tracepoints_open(struct collectors *collectors, struct stream_set *streams)
+{
+    struct named *collector =
+        collectors_add(collectors, struct named, .start = tracer_start, .close = close_named);
     bool stacks = false;
-    vector_for_each (request, &capture->plan->kernel.tracepoints) {
+    vector_for_each (request, &streams->registry->scope->plan->kernel.tracepoints) {
         struct error *refusal = tracepoints_check_access();
         if (refusal) {
             AUTO_FREE char *instead = text_format("%s was not recorded", request->pattern);
-            TRY(capture_fall_back(capture, refusal, instead));
+            TRY(sender_fall_back(streams->sender, refusal, instead));
             continue;
         }
         AUTO_VECTOR struct text_vector names = {0};
@@ -107,29 +116,8 @@ static struct error *open_named(void *state, struct capture *capture)
     }
     if (!collector->tracepoints.count)
         return NULL;
-    TRY(tracer_open(&collector->tracer, capture, stacks));
+    TRY(tracer_open(&collector->tracer, streams, stacks));
     vector_for_each (tracepoint, &collector->tracepoints)
         TRY(subscribe(collector, tracepoint));
     return NULL;
 }
-
-static bool is_wanted(const struct plan *plan)
-{
-    return plan->kernel.tracepoints.count;
-}
-
-static void close_named(void *state)
-{
-    struct named *collector = state;
-    tracer_close(&collector->tracer);
-    vector_deinit(&collector->tracepoints);
-    arena_deinit(&collector->arena);
-}
-
-const struct collector_type named_tracepoints_collector = {
-    .state_size = sizeof(struct named),
-    .is_wanted = is_wanted,
-    .open = open_named,
-    .start = tracer_start,
-    .close = close_named,
-};

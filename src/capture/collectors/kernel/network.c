@@ -78,7 +78,7 @@ static void emit_for_owner(struct network *collector, const struct kernel_record
     if (connection->tid) {
         origin.pid = connection->pid;
         origin.tid = connection->tid;
-    } else if (!collector->tracer.stream.capture->plan->whole_system) {
+    } else if (!collector->tracer.stream.scope->plan->whole_system) {
         return;
     }
     origin.stack_slot = tracer_keep_stack(&collector->tracer, record, STACK_SLOT_NEXT_EVENT);
@@ -106,8 +106,7 @@ static struct event_value state_name(uint64_t state)
 
 static void claim(struct network *collector, struct connection *connection, uint32_t tid)
 {
-    const struct known_thread *owner =
-        task_table_find(collector->tracer.stream.capture->tasks, tid);
+    const struct known_thread *owner = task_table_find(collector->tracer.stream.tasks, tid);
     if (owner) {
         connection->pid = owner->pid;
         connection->tid = owner->tid;
@@ -171,15 +170,27 @@ static void take_transfer(void *state, const struct kernel_record *record)
 static void take_packet(void *state, const struct kernel_record *record)
 {
     struct tracer *tracer = state;
-    if (!tracer->stream.capture->plan->whole_system &&
+    if (!tracer->stream.scope->plan->whole_system &&
         tracepoint_record_context(record->raw) != CONTEXT_THREAD)
         return;
     struct event_value values[] = {record_text(record, 0), event_number(record_number(record, 1))};
     tracer_emit_record(tracer, record, record->subscription->context, values);
 }
 
-static struct error *open_network(void *state, struct capture *capture)
+static void close_network(void *state)
 {
+    struct network *collector = state;
+    tracer_close(&collector->tracer);
+    id_map_deinit(&collector->by_socket);
+    vector_deinit(&collector->connections);
+    id_map_deinit(&collector->listeners);
+}
+
+struct error *network_open(struct collectors *collectors, struct stream_set *streams)
+{
+    struct tracer *tracer =
+        &collectors_add(collectors, struct network, .start = tracer_start, .close = close_network)
+             ->tracer;
     static const struct subscription subscriptions[] = {
         {"sock:inet_sock_set_state",
          take_state,
@@ -200,36 +211,13 @@ static struct error *open_network(void *state, struct capture *capture)
         {"net:net_dev_start_xmit", take_packet, {"name", "len"}, .context = (void *)&packet_send},
         {"net:netif_receive_skb", take_packet, {"name", "len"}, .context = (void *)&packet_receive},
     };
-    struct tracer *tracer = state;
     tracer->needs_every_cpu = true;
-    TRY(tracer_open_group(tracer, capture, GROUP_NETWORK));
+    TRY(tracer_open_group(tracer, streams, GROUP_NETWORK));
     for (size_t i = 0; i < ARRAY_COUNT(subscriptions); i++) {
         struct subscription subscription = subscriptions[i];
         subscription.stacks = true;
-        if (capture->plan->whole_system || subscription.context != &packet_receive)
+        if (streams->registry->scope->plan->whole_system || subscription.context != &packet_receive)
             TRY(tracer_subscribe(tracer, subscription));
     }
     return NULL;
 }
-
-static bool is_wanted(const struct plan *plan)
-{
-    return plan_traces(plan, GROUP_NETWORK);
-}
-
-static void close_network(void *state)
-{
-    struct network *collector = state;
-    tracer_close(&collector->tracer);
-    id_map_deinit(&collector->by_socket);
-    vector_deinit(&collector->connections);
-    id_map_deinit(&collector->listeners);
-}
-
-const struct collector_type network_collector = {
-    .state_size = sizeof(struct network),
-    .is_wanted = is_wanted,
-    .open = open_network,
-    .start = tracer_start,
-    .close = close_network,
-};

@@ -37,7 +37,7 @@ static struct error *attach(struct path_probe *probe, struct tracer *tracer, con
 
 static struct error *follow_target(struct path_probe *probe, struct tracer *tracer)
 {
-    const struct capture *capture = tracer->stream.capture;
+    const struct recording_scope *scope = tracer->stream.scope;
     struct path_settings settings = {
         .calls = {[CALL_OPENAT] = system_call_number("openat"),
                   [CALL_OPENAT2] = system_call_number("openat2"),
@@ -45,8 +45,8 @@ static struct error *follow_target(struct path_probe *probe, struct tracer *trac
                   [CALL_CREAT] = system_call_number("creat")},
         // In a container, our pids are not those that a program sees. A group gains processes
         // without a fork.
-        .probes_everyone = capture->plan->whole_system || capture->target->follows_cgroup ||
-                           capture->tasks->in_namespace,
+        .probes_everyone = scope->plan->whole_system || scope->target->follows_cgroup ||
+                           tracer->stream.tasks->in_namespace,
     };
     TRY(put(probe, "settings", 0, &settings));
     TRY(bpf_check_result(
@@ -54,7 +54,7 @@ static struct error *follow_target(struct path_probe *probe, struct tracer *trac
             .test.prog_fd = (uint32_t)bpf_programs_find(probe->programs, "learn_root"))));
     if (settings.probes_everyone)
         return NULL;
-    vector_for_each (thread, &capture->target->threads)
+    vector_for_each (thread, &scope->target->threads)
         TRY(put(probe, "processes", thread->pid, &(uint64_t){0}));
     return attach(probe, tracer, "task:task_newtask", "follow_fork");
 }

@@ -68,8 +68,8 @@ static void take_details(void *tracer, const struct kernel_record *record)
     if (!record->subscription->tracepoint)
         return;
     departure->state = state_of_bits(record_number(record, 0));
-    task_table_learn_kernel_tid(collector->details.stream.capture->tasks,
-                                tracepoint_record_tid(record->raw), origin.tid);
+    task_table_learn_kernel_tid(collector->details.stream.tasks, tracepoint_record_tid(record->raw),
+                                origin.tid);
 }
 
 static void take_switch(void *state, const struct ring *ring, struct message origin)
@@ -94,17 +94,15 @@ static void take_switch(void *state, const struct ring *ring, struct message ori
     tracer_emit(&collector->times, origin, &switch_out, &value);
 }
 
-static struct error *open_details(struct tracer *tracer, struct capture *capture, bool stacks)
+static struct error *open_details(struct tracer *tracer, struct stream_set *streams, bool stacks)
 {
-    struct error *refusal = tracepoints_check_access();
-    bool has_tracepoint = !refusal;
-    error_destroy(refusal);
+    bool has_tracepoint = succeeds(tracepoints_check_access());
     if (!has_tracepoint && !stacks)
         return NULL;
-    TRY(tracer_open(tracer, capture, stacks));
+    TRY(tracer_open(tracer, streams, stacks));
     tracer->stream.loss_kind = tracer->stream.drop_kind = INCIDENT_SWITCH_DETAILS_LOST;
     // The switch record itself tells a preemption, and an idle CPU has no stack worth having.
-    bool of_preemptions = stacks && capture->plan->kernel.preemption_stacks;
+    bool of_preemptions = stacks && tracer->stream.scope->plan->kernel.preemption_stacks;
     const char *filter = of_preemptions ? "prev_pid != 0" : "prev_state & 255";
     return tracer_subscribe(tracer,
                             (struct subscription){has_tracepoint ? "sched:sched_switch" : NULL,
@@ -115,25 +113,8 @@ static struct error *open_details(struct tracer *tracer, struct capture *capture
                                                   .software = PERF_COUNT_SW_CONTEXT_SWITCHES});
 }
 
-static struct error *open_switches(void *state, struct capture *capture)
-{
-    struct switches *collector = state;
-    bool available, stacks;
-    TRY(tracer_check_group(capture, GROUP_CSWITCH, &available, &stacks));
-    if (!available)
-        return NULL;
-    TRY(open_details(&collector->details, capture, stacks));
-    TRY(tracer_open(&collector->times, capture, false));
-    collector->times.handle_other = take_switch;
-    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
-                                         .config = PERF_COUNT_SW_DUMMY,
-                                         .exclude_kernel = true,
-                                         .context_switch = true};
-    return stream_add_event(&collector->times.stream, attributes, events_open_on_target);
-}
-
 // /proc shows only two of the registers, so unwinding stops at a frame that needs another.
-static uint32_t keep_found_stack(struct capture *capture, struct message origin,
+static uint32_t keep_found_stack(struct sender *sender, struct message origin,
                                  const struct thread_state *found, uint8_t *copy)
 {
     size_t size = thread_copy_stack((pid_t)origin.tid, found->sp, copy, FOUND_STACK_SIZE);
@@ -141,7 +122,7 @@ static uint32_t keep_found_stack(struct capture *capture, struct message origin,
         return 0;
     origin.kind = MESSAGE_STACK;
     origin.stack_slot = STACK_SLOT_NEXT_EVENT;
-    struct sample_message *stack = queue_add(capture->queue, origin, sizeof(*stack) + size);
+    struct sample_message *stack = send_message(sender, origin, sizeof(*stack) + size);
     *stack = (struct sample_message){.header = stack->header,
                                      .mode = MODE_USER,
                                      .user_state = USER_NATIVE,
@@ -154,52 +135,48 @@ static uint32_t keep_found_stack(struct capture *capture, struct message origin,
 }
 
 // A thread that sleeps or spins throughout never switches.
-static void describe_found_threads(struct switches *collector, struct capture *capture)
+static void describe_found_threads(struct switches *collector)
 {
-    bool stacks = capture->plan->kernel.stacked_groups & GROUP_BIT(GROUP_CSWITCH);
+    bool stacks =
+        collector->times.stream.scope->plan->kernel.stacked_groups & GROUP_BIT(GROUP_CSWITCH);
     AUTO_FREE uint8_t *copy = allocate(1, FOUND_STACK_SIZE);
-    vector_for_each (thread, &capture->tasks->threads) {
+    vector_for_each (thread, &collector->times.stream.tasks->threads) {
         struct thread_state found;
         if (!thread->alive || !thread_read_state((pid_t)thread->pid, (pid_t)thread->tid, &found))
             continue;
-        struct message origin = capture_message_now(capture, MESSAGE_EVENT);
+        struct message origin = sender_header(collector->times.stream.sender, MESSAGE_EVENT);
         origin.pid = thread->pid;
         origin.tid = thread->tid;
         if (stacks && found.sp)
-            origin.stack_slot = keep_found_stack(capture, origin, &found, copy);
+            origin.stack_slot =
+                keep_found_stack(collector->times.stream.sender, origin, &found, copy);
         struct event_value values[] = {event_text(state_of_letter(found.letter)),
                                        event_text(found.kernel_function)};
         tracer_emit(&collector->times, origin, &found_state, values);
     }
 }
 
-static void write_cpus(struct capture *capture)
+static void write_cpus(const struct stream *stream)
 {
     AUTO_VECTOR struct buffer list = {0};
-    vector_for_each (cpu, &capture->sampled_cpus)
+    vector_for_each (cpu, &stream->scope->sampled_cpus)
         buffer_printf(&list, "%s%u", list.count ? "," : "", *cpu);
-    // The arena outlasts the resolver.
-    struct trace_property row = {PROPERTY_SWITCH_CPUS,
-                                 arena_copy_text(&capture->arena, buffer_text(&list))};
-    capture_write(capture, TRACE_PROPERTIES, (union trace_row){.property = row});
+    send_row(stream->sender, TRACE_PROPERTIES,
+             (union trace_row){.property = {PROPERTY_SWITCH_CPUS, buffer_text(&list)}});
 }
 
-static void start_switches(void *state, struct capture *capture)
+static void start_switches(void *state)
 {
     struct switches *collector = state;
     if (!collector->times.is_open)
         return;
     tracer_define(&collector->times, &switch_out);
-    if (capture->sampled_cpus.count < capture->cpus.count)
-        write_cpus(capture);
-    tracer_start(&collector->details, capture);
-    tracer_start(&collector->times, capture);
-    describe_found_threads(collector, capture);
-}
-
-static bool is_wanted(const struct plan *plan)
-{
-    return plan_traces(plan, GROUP_CSWITCH);
+    if (collector->times.stream.scope->sampled_cpus.count <
+        collector->times.stream.scope->cpus.count)
+        write_cpus(&collector->times.stream);
+    tracer_start(&collector->details);
+    tracer_start(&collector->times);
+    describe_found_threads(collector);
 }
 
 static void close_switches(void *state)
@@ -210,10 +187,20 @@ static void close_switches(void *state)
     vector_deinit(&collector->cpus);
 }
 
-const struct collector_type switches_collector = {
-    .state_size = sizeof(struct switches),
-    .is_wanted = is_wanted,
-    .open = open_switches,
-    .start = start_switches,
-    .close = close_switches,
-};
+struct error *switches_open(struct collectors *collectors, struct stream_set *streams)
+{
+    struct switches *collector = collectors_add(collectors, struct switches,
+                                                .start = start_switches, .close = close_switches);
+    bool available, stacks;
+    TRY(tracer_check_group(streams, GROUP_CSWITCH, &available, &stacks));
+    if (!available)
+        return NULL;
+    TRY(open_details(&collector->details, streams, stacks));
+    TRY(tracer_open(&collector->times, streams, false));
+    collector->times.handle_other = take_switch;
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .config = PERF_COUNT_SW_DUMMY,
+                                         .exclude_kernel = true,
+                                         .context_switch = true};
+    return stream_add_event(&collector->times.stream, attributes, events_open_on_target);
+}

@@ -56,21 +56,6 @@ static void take_loss(void *state, const struct ring *ring, struct message origi
     calls_forget(&((struct system_calls *)state)->calls);
 }
 
-static struct error *open_system_calls(void *state, struct capture *capture)
-{
-    struct tracer *tracer = state;
-    tracer->needs_every_cpu = true;
-    TRY(tracer_open_group(tracer, capture, GROUP_SYSCALL));
-    tracer->handle_other = take_loss;
-    TRY(tracer_subscribe(tracer, (struct subscription){CALL_EXIT(leave)}));
-    return tracer_subscribe(tracer, (struct subscription){CALL_ENTRY(enter), .stacks = true});
-}
-
-static bool is_wanted(const struct plan *plan)
-{
-    return plan_traces(plan, GROUP_SYSCALL);
-}
-
 static void close_system_calls(void *state)
 {
     struct system_calls *collector = state;
@@ -82,10 +67,14 @@ static void close_system_calls(void *state)
     vector_deinit(&collector->names);
 }
 
-const struct collector_type system_calls_collector = {
-    .state_size = sizeof(struct system_calls),
-    .is_wanted = is_wanted,
-    .open = open_system_calls,
-    .start = tracer_start,
-    .close = close_system_calls,
-};
+struct error *system_calls_open(struct collectors *collectors, struct stream_set *streams)
+{
+    struct tracer *tracer = &collectors_add(collectors, struct system_calls, .start = tracer_start,
+                                            .close = close_system_calls)
+                                 ->tracer;
+    tracer->needs_every_cpu = true;
+    TRY(tracer_open_group(tracer, streams, GROUP_SYSCALL));
+    tracer->handle_other = take_loss;
+    TRY(tracer_subscribe(tracer, (struct subscription){CALL_EXIT(leave)}));
+    return tracer_subscribe(tracer, (struct subscription){CALL_ENTRY(enter), .stacks = true});
+}

@@ -59,69 +59,75 @@ static void decode(struct stream *stream, const struct ring *ring, struct messag
     record.subscription->handle(tracer, &record);
 }
 
-struct error *tracer_check_group(struct capture *capture, enum kernel_group group,
+struct error *tracer_check_group(struct stream_set *streams, enum kernel_group group,
                                  bool *ret_available, bool *ret_stacks)
 {
+    const struct plan *plan = streams->registry->scope->plan;
+    *ret_available = *ret_stacks = false;
+    if (!plan_traces(plan, group))
+        return NULL;
     const char *name = kernel_group_names[group];
     struct shortfall shortfall = kernel_group_shortfall(group);
     *ret_available = !shortfall.refusal || shortfall.instead;
-    *ret_stacks = *ret_available && capture->plan->kernel.stacked_groups & GROUP_BIT(group);
+    *ret_stacks = *ret_available && plan->kernel.stacked_groups & GROUP_BIT(group);
     AUTO_FREE char *nothing = text_format("%s events were not recorded", name);
-    if (shortfall.refusal)
-        TRY(capture_fall_back(capture, shortfall.refusal, shortfall.instead ?: nothing));
+    TRY(sender_fall_back(streams->sender, shortfall.refusal, shortfall.instead ?: nothing));
 
     struct error *refusal = *ret_stacks ? kernel_group_check_stacks(group) : NULL;
     if (!refusal)
         return NULL;
     *ret_stacks = false;
     AUTO_FREE char *instead = text_format("%s events were recorded without stacks", name);
-    return capture_fall_back(capture, refusal, instead);
+    return sender_fall_back(streams->sender, refusal, instead);
 }
 
-void tracer_init(struct tracer *tracer, struct capture *capture)
+static void make_stream(struct tracer *tracer, struct stream_set *streams)
 {
-    tracer->stream = (struct stream){.capture = capture,
-                                     .decode = decode,
-                                     .loss_kind = INCIDENT_KERNEL_EVENTS_LOST,
-                                     .drop_kind = INCIDENT_KERNEL_EVENTS_LOST};
+    tracer->stream =
+        stream_make(streams, decode, INCIDENT_KERNEL_EVENTS_LOST, INCIDENT_KERNEL_EVENTS_LOST);
 }
 
-static size_t preferred_ring_size(const struct capture *capture, size_t cpu_count, bool stacks)
+struct error *tracer_open_without_rings(struct tracer *tracer, struct stream_set *streams)
 {
-    if (capture->plan->ring_size || perf_ring_allowance(capture->cpus.count) < MAX_TOTAL_SIZE)
-        return capture->ring_size;
+    make_stream(tracer, streams);
+    return stream_open(&tracer->stream, &(struct id_vector){0}, 0);
+}
+
+static size_t preferred_ring_size(const struct recording_scope *scope, size_t cpu_count,
+                                  bool stacks)
+{
+    if (scope->plan->ring_size || perf_ring_allowance(scope->cpus.count) < MAX_TOTAL_SIZE)
+        return scope->ring_size;
     size_t size = stacks ? STACKS_RING_SIZE : PLAIN_RING_SIZE;
-    while (size > capture->ring_size && size * cpu_count > MAX_TOTAL_SIZE)
+    while (size > scope->ring_size && size * cpu_count > MAX_TOTAL_SIZE)
         size /= 2;
     return size;
 }
 
-struct error *tracer_open(struct tracer *tracer, struct capture *capture, bool stacks)
+struct error *tracer_open(struct tracer *tracer, struct stream_set *streams, bool stacks)
 {
-    tracer_init(tracer, capture);
+    make_stream(tracer, streams);
+    const struct recording_scope *scope = tracer->stream.scope;
     tracer->stacks = stacks;
     tracer->max_kernel_frames = perf_max_kernel_frames();
-    struct error *refusal =
-        perf_check_tracepoint_data() ?: tracepoints_create(&tracer->tracepoints);
-    error_destroy(refusal);
-    const struct id_vector *cpus =
-        tracer->needs_every_cpu ? &capture->cpus : &capture->sampled_cpus;
-    for (size_t size = preferred_ring_size(capture, cpus->count, stacks);; size /= 2) {
+    error_destroy(perf_check_tracepoint_data() ?: tracepoints_create(&tracer->tracepoints));
+    const struct id_vector *cpus = tracer->needs_every_cpu ? &scope->cpus : &scope->sampled_cpus;
+    for (size_t size = preferred_ring_size(scope, cpus->count, stacks);; size /= 2) {
         struct error *err = stream_open(&tracer->stream, cpus, size);
         tracer->is_open = !err;
-        if (!err || err->number != ENOMEM || size <= capture->ring_size)
+        if (!err || err->number != ENOMEM || size <= scope->ring_size)
             return err;
         error_destroy(err);
         stream_deinit(&tracer->stream);
     }
 }
 
-struct error *tracer_open_group(struct tracer *tracer, struct capture *capture,
+struct error *tracer_open_group(struct tracer *tracer, struct stream_set *streams,
                                 enum kernel_group group)
 {
     bool available, stacks;
-    TRY(tracer_check_group(capture, group, &available, &stacks));
-    return available ? tracer_open(tracer, capture, stacks) : NULL;
+    TRY(tracer_check_group(streams, group, &available, &stacks));
+    return available ? tracer_open(tracer, streams, stacks) : NULL;
 }
 
 static struct perf_event_attr describe_event(const struct tracer *tracer,
@@ -172,7 +178,7 @@ struct error *tracer_subscribe(struct tracer *tracer, struct subscription subscr
         (uint32_t)tracer->subscriptions.count + 1;
     if (tracepoint)
         subscription.tracepoint =
-            arena_copy_text(&tracer->stream.capture->arena, subscription.tracepoint);
+            arena_copy_text(&tracer->stream.set->registry->arena, subscription.tracepoint);
     subscription.stacks &= tracer->stacks;
     struct perf_event_attr attributes = describe_event(tracer, &subscription, tracepoint);
     subscription.is_page_fault = event_is_page_fault(&attributes, subscription.tracepoint);
@@ -192,7 +198,15 @@ struct error *tracer_subscribe(struct tracer *tracer, struct subscription subscr
     return NULL;
 }
 
-void tracer_start(void *collector, struct capture *capture)
+struct error *tracer_subscribe_all(struct tracer *tracer, const struct subscription *subscriptions,
+                                   size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        TRY(tracer_subscribe(tracer, subscriptions[i]));
+    return NULL;
+}
+
+void tracer_start(void *collector)
 {
     events_enable(&((struct tracer *)collector)->stream.events);
 }
@@ -213,27 +227,26 @@ const struct event_layout *tracer_define(struct tracer *tracer, const struct eve
 {
     uint32_t number = id_map_number(&tracer->by_type, 0, (uintptr_t)type);
     if (number > tracer->layouts.count)
-        vector_push(&tracer->layouts, capture_define_event(tracer->stream.capture, type));
+        vector_push(&tracer->layouts, send_event_type(tracer->stream.sender, type));
     return &tracer->layouts.items[number - 1];
 }
 
 void tracer_emit(struct tracer *tracer, struct message origin, const struct event_type *type,
                  const struct event_value *values)
 {
-    struct capture *capture = tracer->stream.capture;
-    if (tracer->needs_every_cpu && capture->plan->cpus.count &&
-        !id_vector_contains(&capture->sampled_cpus, origin.cpu))
+    const struct recording_scope *scope = tracer->stream.scope;
+    if (tracer->needs_every_cpu && scope->plan->cpus.count &&
+        !id_vector_contains(&scope->sampled_cpus, origin.cpu))
         return;
-    if (queue_is_full(capture->queue))
+    if (sender_is_behind(tracer->stream.sender))
         tracer->stream.dropped++;
     else
-        capture_event(capture, origin, tracer_define(tracer, type), values);
+        send_event(tracer->stream.sender, origin, tracer_define(tracer, type), values);
 }
 
 uint32_t tracer_keep_stack(struct tracer *tracer, const struct kernel_record *record, uint32_t slot)
 {
-    struct capture *capture = tracer->stream.capture;
-    if (!record->subscription->stacks || queue_is_full(capture->queue))
+    if (!record->subscription->stacks || sender_is_behind(tracer->stream.sender))
         return 0;
     if (record->subscription->is_page_fault && stream_is_own_fault(&tracer->stream, record->origin))
         return 0;
@@ -241,11 +254,11 @@ uint32_t tracer_keep_stack(struct tracer *tracer, const struct kernel_record *re
     origin.kind = MESSAGE_STACK;
     origin.stack_slot = slot;
     struct stack_parts parts = record->stack;
-    bool outsider = record->subscription->on_every_thread && !is_target(capture, origin.tid);
+    bool outsider = record->subscription->on_every_thread && !tracer_is_target(tracer, origin.tid);
     if (outsider)
         parts.stack_size = 0;
-    stack_send(capture, origin, record->ring, &parts, tracer->max_kernel_frames)->of_outsider =
-        outsider;
+    stack_send(tracer->stream.set, origin, record->ring, &parts, tracer->max_kernel_frames)
+        ->of_outsider = outsider;
     return slot;
 }
 

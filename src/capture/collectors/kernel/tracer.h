@@ -9,7 +9,6 @@
 #include "capture/event_messages.h"
 #include "capture/stack_copies.h"
 #include "capture/stream.h"
-#include "capture/task_table.h"
 #include "system/tracepoints/tracepoints.h"
 #include "trace/kernel_events.h"
 
@@ -66,22 +65,26 @@ struct tracer {
     struct buffer raw;
 };
 
-// Notes what of a group cannot be had, or fails under --strict. Says whether any of it can, and
-// whether it is to have stacks.
-MUST_CHECK struct error *tracer_check_group(struct capture *capture, enum kernel_group group,
+// Notes what of a group cannot be had, or fails under --strict. Says whether the plan asks for it
+// and any of it can be had, and whether it is to have stacks.
+MUST_CHECK struct error *tracer_check_group(struct stream_set *streams, enum kernel_group group,
                                             bool *ret_available, bool *ret_stacks);
 // Makes the rings. `stacks` says that some records will have them.
-MUST_CHECK struct error *tracer_open(struct tracer *tracer, struct capture *capture, bool stacks);
+MUST_CHECK struct error *tracer_open(struct tracer *tracer, struct stream_set *streams,
+                                     bool stacks);
 // Both of those. Unless the tracer `is_open` afterwards, there is nothing to record.
-MUST_CHECK struct error *tracer_open_group(struct tracer *tracer, struct capture *capture,
+MUST_CHECK struct error *tracer_open_group(struct tracer *tracer, struct stream_set *streams,
                                            enum kernel_group group);
-// For a tracer without rings, that only emits.
-void tracer_init(struct tracer *tracer, struct capture *capture);
+// For a tracer that only emits. It has no rings, but its dropped events are reported.
+MUST_CHECK struct error *tracer_open_without_rings(struct tracer *tracer,
+                                                   struct stream_set *streams);
 // Passes over a tracepoint that this kernel lacks, or this user cannot record.
 MUST_CHECK struct error *tracer_subscribe(struct tracer *tracer, struct subscription subscription);
+MUST_CHECK struct error *
+tracer_subscribe_all(struct tracer *tracer, const struct subscription *subscriptions, size_t count);
 
-// For a collector_type.
-void tracer_start(void *collector, struct capture *capture);
+// Hooks for a collector whose state starts with its tracer.
+void tracer_start(void *collector);
 void tracer_close(void *collector);
 
 // Defines the type, unless it has been.
@@ -105,9 +108,9 @@ static inline uint64_t scheduler_time(uint64_t time_ns)
 }
 
 // Whether what this thread does is to be recorded.
-static inline bool is_target(const struct capture *capture, uint32_t tid)
+static inline bool tracer_is_target(const struct tracer *tracer, uint32_t tid)
 {
-    return capture->plan->whole_system || task_table_find(capture->tasks, tid);
+    return tracer->stream.scope->plan->whole_system || task_table_find(tracer->stream.tasks, tid);
 }
 
 // `field` is an index of the subscription's `field_names`.

@@ -67,9 +67,8 @@ static const char *name_of(struct wakeups *collector, struct message origin)
 {
     if (!origin.tid)
         return collector->outsiders.in_namespace ? "[outside the container]" : "swapper";
-    const struct known_thread *thread =
-        task_table_find(collector->tracer.stream.capture->tasks, origin.tid)
-            ?: task_table_recall(&collector->outsiders, origin.tid);
+    const struct known_thread *thread = task_table_find(collector->tracer.stream.tasks, origin.tid)
+                                            ?: task_table_recall(&collector->outsiders, origin.tid);
     if (!thread || !*thread->name) {
         struct task_status status;
         bool found = task_read_status((pid_t)origin.tid, &status);
@@ -84,7 +83,7 @@ static const char *name_of(struct wakeups *collector, struct message origin)
 static void take_wakeup(void *state, const struct kernel_record *record)
 {
     struct wakeups *collector = state;
-    const struct task_table *tasks = collector->tracer.stream.capture->tasks;
+    const struct task_table *tasks = collector->tracer.stream.tasks;
     const struct known_thread *woken =
         task_table_find(tasks, task_table_own_tid(tasks, (uint32_t)record_number(record, 0)));
     if (!woken)
@@ -133,8 +132,26 @@ static void take_other(void *state, const struct ring *ring, struct message orig
     }
 }
 
-static struct error *open_wakeups(void *state, struct capture *capture)
+static void start_wakeups(void *state)
 {
+    struct tracer *tracer = state;
+    if (tracer->is_open)
+        tracer_define(tracer, &wakeup);
+    tracer_start(tracer);
+}
+
+static void close_wakeups(void *state)
+{
+    struct wakeups *collector = state;
+    tracer_close(&collector->tracer);
+    vector_deinit(&collector->cpus);
+    task_table_deinit(&collector->outsiders);
+}
+
+struct error *wakeups_open(struct collectors *collectors, struct stream_set *streams)
+{
+    struct wakeups *collector =
+        collectors_add(collectors, struct wakeups, .start = start_wakeups, .close = close_wakeups);
     static const struct subscription subscriptions[] = {
         {"irq:irq_handler_exit", leave_hard},
         {"timer:hrtimer_expire_exit", leave_hard},
@@ -143,15 +160,15 @@ static struct error *open_wakeups(void *state, struct capture *capture)
         {"irq:softirq_entry", enter_softirq, {"vec"}},
         {"sched:sched_waking", take_wakeup, {"pid"}, .stacks = true},
     };
-    struct wakeups *collector = state;
     task_table_init(&collector->outsiders);
-    if (collector->outsiders.in_namespace && !plan_traces(capture->plan, GROUP_CSWITCH))
-        return capture_fall_back(
-            capture,
+    if (collector->outsiders.in_namespace &&
+        !plan_traces(streams->registry->scope->plan, GROUP_CSWITCH))
+        return sender_fall_back(
+            streams->sender,
             error_failure("in a container, only a thread's switches tell which wake-ups are its "
                           "own; add --trace cswitch"),
             "wakeup events were not recorded");
-    TRY(tracer_open_group(&collector->tracer, capture, GROUP_WAKEUP));
+    TRY(tracer_open_group(&collector->tracer, streams, GROUP_WAKEUP));
     if (!collector->tracer.is_open)
         return NULL;
     collector->tracer.handle_other = take_other;
@@ -164,32 +181,3 @@ static struct error *open_wakeups(void *state, struct capture *capture)
         .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .task = true, .comm = true};
     return stream_add_event(&collector->tracer.stream, names, events_open_on_cpu);
 }
-
-static void start_wakeups(void *state, struct capture *capture)
-{
-    struct tracer *tracer = state;
-    if (tracer->is_open)
-        tracer_define(tracer, &wakeup);
-    tracer_start(tracer, capture);
-}
-
-static bool is_wanted(const struct plan *plan)
-{
-    return plan_traces(plan, GROUP_WAKEUP);
-}
-
-static void close_wakeups(void *state)
-{
-    struct wakeups *collector = state;
-    tracer_close(&collector->tracer);
-    vector_deinit(&collector->cpus);
-    task_table_deinit(&collector->outsiders);
-}
-
-const struct collector_type wakeups_collector = {
-    .state_size = sizeof(struct wakeups),
-    .is_wanted = is_wanted,
-    .open = open_wakeups,
-    .start = start_wakeups,
-    .close = close_wakeups,
-};

@@ -1,6 +1,7 @@
 #include "capture/collectors/pmc/choice.h"
 
 #include "base/text.h"
+#include "capture/collectors/pmu_fallback.h"
 #include "plan/pmu/moments.h"
 
 void pmc_choice_deinit(struct pmc_choice *choice)
@@ -18,48 +19,38 @@ bool pmc_choice_is_usable(const struct pmc_choice *choice, const struct pmu_even
     return false;
 }
 
-// The events of -e have been opened by now.
-static bool records_more(const struct capture *capture)
-{
-    vector_for_each (source, &capture->sample_sources)
-        if (!(source->flags & SOURCE_NOT_COUNTED))
-            return true;
-    return capture_records_without_pmu(capture);
-}
-
-static struct error *leave_out(struct capture *capture, const struct pmu_event *event,
+static struct error *leave_out(struct pmc_choice *choice, const struct pmu_event *event,
                                struct error *refusal)
 {
     AUTO_FREE char *instead = text_format("%s was not counted", event->name);
-    return capture_counter_fall_back(capture, refusal, instead);
+    return pmu_fall_back(choice->plan, choice->sender, refusal, instead);
 }
 
-static struct error *keep_those_that_work(struct pmc_choice *choice, struct capture *capture)
+static struct error *keep_those_that_work(struct pmc_choice *choice, bool records_more)
 {
     vector_for_each (event, &choice->named) {
         struct error *refusal = pmu_event_check_on_events(*event);
         if (!refusal)
             vector_push(&choice->usable, *event);
-        else if (event == vector_last(&choice->named) && !choice->usable.count &&
-                 !records_more(capture))
+        else if (event == vector_last(&choice->named) && !choice->usable.count && !records_more)
             return choice->named.count == 1
                        ? refusal
                        : error_context(refusal, "none of the %zu sources can be counted",
                                        choice->named.count);
         else
-            TRY(leave_out(capture, *event, refusal));
+            TRY(leave_out(choice, *event, refusal));
     }
     return NULL;
 }
 
-static struct error *note_clocks_of_one_mode(struct pmc_choice *choice, struct capture *capture)
+static struct error *note_clocks_of_one_mode(struct pmc_choice *choice)
 {
     vector_for_each (event, &choice->usable) {
         if (!pmu_event_is_clock_of_one_mode(*event))
             continue;
         AUTO_FREE char *instead = text_format("%s was counted in both modes", (*event)->name);
-        TRY(capture_counter_fall_back(
-            capture,
+        TRY(pmu_fall_back(
+            choice->plan, choice->sender,
             error_failure("a clock cannot count one mode; leave out the modifier of %s",
                           (*event)->name),
             instead));
@@ -68,11 +59,11 @@ static struct error *note_clocks_of_one_mode(struct pmc_choice *choice, struct c
 }
 
 // Taking turns would make every count an estimate, so those that are named first have the counters.
-static struct error *keep_those_that_fit(struct pmc_choice *choice, struct capture *capture)
+static struct error *keep_those_that_fit(struct pmc_choice *choice)
 {
     struct error *conflict = pmu_check_fit_on(&choice->usable, NULL);
-    if (!conflict || plan_requires_counters(capture->plan))
-        return conflict ? capture_counter_fall_back(capture, conflict, "") : NULL;
+    if (!conflict || plan_requires_counters(choice->plan))
+        return pmu_fall_back(choice->plan, choice->sender, conflict, "");
     error_destroy(conflict);
     AUTO_VECTOR struct pmu_event_list candidates = choice->usable;
     choice->usable = (struct pmu_event_list){0};
@@ -81,15 +72,17 @@ static struct error *keep_those_that_fit(struct pmc_choice *choice, struct captu
         conflict = pmu_check_fit_on(&choice->usable, NULL);
         if (conflict) {
             choice->usable.count--;
-            TRY(leave_out(capture, *event, conflict));
+            TRY(leave_out(choice, *event, conflict));
         }
     }
     return NULL;
 }
 
-struct error *pmc_choice_init(struct pmc_choice *choice, struct capture *capture)
+struct error *pmc_choice_init(struct pmc_choice *choice, const struct plan *plan,
+                              struct sender *sender, bool records_more)
 {
-    const struct pmu_requests *requests = &capture->plan->pmu;
+    *choice = (struct pmc_choice){plan, sender};
+    const struct pmu_requests *requests = &choice->plan->pmu;
     if (requests->counted.count > MAX_PMC_SOURCES)
         return error_usage("--pmc reads up to %d sources, and these are %zu; leave some out",
                            MAX_PMC_SOURCES, requests->counted.count);
@@ -101,10 +94,10 @@ struct error *pmc_choice_init(struct pmc_choice *choice, struct capture *capture
     }
     struct error *refusal = pmc_check_access();
     if (refusal)
-        return records_more(capture) ? capture_counter_fall_back(capture, refusal, PMC_NOT_READ)
-                                     : refusal;
+        return records_more ? pmu_fall_back(choice->plan, choice->sender, refusal, PMC_NOT_READ)
+                            : refusal;
     choice->is_allowed = true;
-    TRY(keep_those_that_work(choice, capture));
-    TRY(note_clocks_of_one_mode(choice, capture));
-    return keep_those_that_fit(choice, capture);
+    TRY(keep_those_that_work(choice, records_more));
+    TRY(note_clocks_of_one_mode(choice));
+    return keep_those_that_fit(choice);
 }

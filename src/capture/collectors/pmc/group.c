@@ -52,20 +52,20 @@ static struct perf_event_attr describe_trigger(const struct trigger *trigger)
                                     .context_switch = leads};
 }
 
-static struct error *fall_back(struct capture *capture, bool strict, struct error *refusal,
+static struct error *fall_back(const struct pmc_choice *choice, bool strict, struct error *refusal,
                                const char *what)
 {
     if (strict)
-        return plan_explain_strictness(capture->plan, refusal);
-    capture_note(capture, "%s not counted on every CPU: %s", what, refusal->message);
+        return plan_explain_strictness(choice->plan, refusal);
+    send_note(choice->sender, "%s not counted on every CPU: %s", what, refusal->message);
     error_destroy(refusal);
     return NULL;
 }
 
 // After the triggers, as the kernel tells later members of an event first: a page fault or a switch
 // is then counted before it causes a reading.
-static struct error *add_pmu_events(struct counter_group *group, struct capture *capture,
-                                    unsigned cpu, const struct pmc_choice *choice, bool strict)
+static struct error *add_pmu_events(struct counter_group *group, unsigned cpu,
+                                    const struct pmc_choice *choice, bool strict)
 {
     for (size_t i = 0; i < choice->named.count; i++) {
         const struct pmu_event *pmu_event = choice->named.items[i];
@@ -86,7 +86,7 @@ static struct error *add_pmu_events(struct counter_group *group, struct capture 
                     : error_failure("some CPUs cannot count %s; choose the others with -C",
                                     pmu_event->name);
         AUTO_FREE char *what = text_format("%s was", pmu_event->name);
-        TRY(fall_back(capture, strict, refusal, what));
+        TRY(fall_back(choice, strict, refusal, what));
     }
     return NULL;
 }
@@ -135,9 +135,9 @@ static struct error *join_ring(struct counter_group *group, const struct ring *r
     return joined ? NULL : target_explain_open_failure(errno, 0);
 }
 
-struct error *counter_group_open(struct counter_group *group, struct capture *capture,
-                                 const struct ring *ring, const struct pmc_choice *choice,
-                                 const struct triggers *triggers, bool strict)
+struct error *counter_group_open(struct counter_group *group, const struct ring *ring,
+                                 const struct pmc_choice *choice, const struct triggers *triggers,
+                                 bool strict)
 {
     *group = (struct counter_group){.trigger_count = triggers->list.count, .scout_fd = -1};
     vector_for_each (trigger, &triggers->list) {
@@ -149,12 +149,12 @@ struct error *counter_group_open(struct counter_group *group, struct capture *ca
                                  : error_context(target_explain_open_failure(failure, 0),
                                                  "reading counters on %s", trigger->name);
     }
-    TRY(add_pmu_events(group, capture, ring->cpu, choice, strict));
+    TRY(add_pmu_events(group, ring->cpu, choice, strict));
     if (!runs(group)) {
         uint32_t candidates = group->pmu_events;
         remove_pmu_events(group);
         add_pmu_events_without_counters(group, ring->cpu, choice, candidates);
-        TRY(fall_back(capture, strict,
+        TRY(fall_back(choice, strict,
                       error_failure("something else holds counters; kerntide sources names our own "
                                     "sessions, and perf stat -a is another cause"),
                       "hardware sources were"));

@@ -18,8 +18,7 @@ struct counter_group {
 
 // Leaves it disabled, or closed if the CPU is offline. An event that this CPU cannot count is left
 // out with a note, and under `strict` is an error.
-MUST_CHECK struct error *counter_group_open(struct counter_group *group, struct capture *capture,
-                                            const struct ring *ring,
+MUST_CHECK struct error *counter_group_open(struct counter_group *group, const struct ring *ring,
                                             const struct pmc_choice *choice,
                                             const struct triggers *triggers, bool strict);
 void counter_group_close(struct counter_group *group);

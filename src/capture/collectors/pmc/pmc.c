@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "capture/collectors/kernel/tracer.h"
 #include "capture/collectors/pmc/group.h"
+#include "capture/collectors/pmu_fallback.h"
+#include "capture/collectors/sampler.h"
 #include "os/clock.h"
 #include "os/file.h"
 #include "pmu/claims.h"
@@ -23,6 +25,7 @@ struct counted_cpu {
 
 struct pmc {
     struct tracer tracer; // For its rings.
+    struct handlers *handlers;
     struct pmc_choice choice;
     struct triggers triggers;
     VECTOR(struct counted_cpu) cpus; // By number.
@@ -41,8 +44,8 @@ static bool send_interval(void *context, const struct counted_interval *interval
 {
     const struct counted_cpu *cpu = context;
     struct pmc *pmc = cpu->pmc;
-    struct capture *capture = pmc->tracer.stream.capture;
-    if (interval->kind != PMC_STOPPED && !pmc->is_stopping && queue_is_full(capture->queue)) {
+    struct sender *sender = pmc->tracer.stream.sender;
+    if (interval->kind != PMC_STOPPED && !pmc->is_stopping && sender_is_behind(sender)) {
         pmc->tracer.stream.dropped++;
         return false;
     }
@@ -57,7 +60,7 @@ static bool send_interval(void *context, const struct counted_interval *interval
                              .pid = interval->thread.pid,
                              .tid = interval->thread.tid};
     struct pmc_interval_message *message =
-        queue_add(capture->queue, header, sizeof(*message) + counts->count);
+        send_message(sender, header, sizeof(*message) + counts->count);
     message->row = (struct trace_pmc_interval){
         .time_ns = interval->start_ns,
         .span_ns = interval->end_ns - interval->start_ns,
@@ -85,23 +88,23 @@ static bool identify(struct pmc *pmc, enum group_sample sample, struct reading *
     reading->role = trigger->role;
     reading->span_kind = entry.type ? (unsigned)(entry.type - span_types) : 0;
     if (trigger->role == PMC_HANDLER_ENTRY)
-        reading->handler = capture_identify_handler(pmc->tracer.stream.capture, entry, true);
+        reading->handler = handlers_identify(pmc->handlers, entry, true);
     return true;
 }
 
 // The task table learns of a command only just after the reading at its exec.
 static struct running_thread running_thread_of(const struct pmc *pmc, struct message origin)
 {
-    const struct capture *capture = pmc->tracer.stream.capture;
-    bool is_command = pmc->command_has_begun && (pid_t)origin.tid == capture->target->command.pid;
+    bool is_command = pmc->command_has_begun &&
+                      (pid_t)origin.tid == pmc->tracer.stream.scope->target->command.pid;
     return (struct running_thread){origin.pid, origin.tid, true,
-                                   is_command || is_target(capture, origin.tid)};
+                                   is_command || tracer_is_target(&pmc->tracer, origin.tid)};
 }
 
 static void add_reading(struct counted_cpu *cpu, struct message origin, struct reading *reading)
 {
     struct pmc *pmc = cpu->pmc;
-    pid_t command = pmc->tracer.stream.capture->target->command.pid;
+    pid_t command = pmc->tracer.stream.scope->target->command.pid;
     pmc->command_has_begun |=
         command && (pid_t)origin.tid == command && reading->event == pmc->triggers.exec;
     reading->thread = running_thread_of(pmc, origin);
@@ -154,36 +157,9 @@ static uint32_t find_clocks(const struct pmc_choice *choice)
     return clocks;
 }
 
-static struct error *open_pmc(void *state, struct capture *capture)
-{
-    struct pmc *pmc = state;
-    pmc->claim_fd = -1;
-    TRY(pmc_choice_init(&pmc->choice, capture));
-    if (!pmc->choice.is_allowed)
-        return NULL;
-    TRY(tracer_open(&pmc->tracer, capture, false));
-    pmc->tracer.stream.decode = decode;
-    TRY(triggers_init(&pmc->triggers, capture, pmc->tracer.tracepoints));
-    vector_for_each (ring, &pmc->tracer.stream.rings)
-        vector_slot(&pmc->cpus, ring->cpu)->ring = ring;
-    for_each_cpu (cpu, pmc) {
-        cpu->pmc = pmc;
-        cpu->accounting = (struct pmc_accounting){pmc->choice.named.count,
-                                                  find_clocks(&pmc->choice),
-                                                  pmc->triggers.has_handlers,
-                                                  pmc->triggers.exec != 0,
-                                                  send_interval,
-                                                  cpu};
-        TRY(counter_group_open(&cpu->group, capture, cpu->ring, &pmc->choice, &pmc->triggers,
-                               plan_requires_counters(capture->plan)));
-    }
-    claim(pmc, capture->plan);
-    return NULL;
-}
-
 static uint64_t now_ns(const struct pmc *pmc)
 {
-    return capture_time(pmc->tracer.stream.capture, clock_now_ns());
+    return sender_now_ns(pmc->tracer.stream.sender);
 }
 
 static void start_group(struct counted_cpu *cpu)
@@ -195,28 +171,26 @@ static void start_group(struct counted_cpu *cpu)
     accounting_start(&cpu->accounting, &first);
 }
 
-// The arena outlasts the resolver.
-static void define(const struct pmc *pmc, struct capture *capture)
+static void define(const struct pmc *pmc)
 {
     for (size_t i = 0; i < pmc->choice.named.count; i++) {
         const struct pmu_event *named = pmc->choice.named.items[i];
-        struct trace_pmc_source row = {i + 1, arena_copy_text(&capture->arena, named->name),
-                                       arena_copy_text(&capture->arena, named->unit)};
-        capture_write(capture, TRACE_PMC_SOURCES, (union trace_row){.pmc_source = row});
+        struct trace_pmc_source row = {i + 1, named->name, named->unit};
+        send_row(pmc->tracer.stream.sender, TRACE_PMC_SOURCES,
+                 (union trace_row){.pmc_source = row});
     }
     for (size_t i = 0; i < pmc->triggers.list.count; i++) {
         const struct trigger *trigger = &pmc->triggers.list.items[i];
-        capture_write(capture, TRACE_PMC_EVENTS,
-                      (union trace_row){.pmc_event = {i + 1, trigger->role, trigger->name}});
+        send_row(pmc->tracer.stream.sender, TRACE_PMC_EVENTS,
+                 (union trace_row){.pmc_event = {i + 1, trigger->role, trigger->name}});
     }
 }
 
-static void start_pmc(void *state, struct capture *capture)
+static void start_pmc(void *state)
 {
     struct pmc *pmc = state;
-    capture->has_pmc = pmc->choice.is_allowed;
-    if (capture->has_pmc)
-        define(pmc, capture);
+    if (pmc->choice.is_allowed)
+        define(pmc);
     for_each_cpu (cpu, pmc)
         if (cpu->group.members.count)
             start_group(cpu);
@@ -233,35 +207,34 @@ static void read_group(struct counted_cpu *cpu, uint64_t time_ns)
             &cpu->accounting, &reading, ring->head == ring->tail && !ring->may_have_filled);
         return;
     }
-    capture_note(pmc->tracer.stream.capture,
-                 "counters stopped for a time, as a CPU went offline or something else took them; "
-                 "kerntide pmc marks the counts that are inexact");
+    send_note(pmc->tracer.stream.sender,
+              "counters stopped for a time, as a CPU went offline or something else took them; "
+              "kerntide pmc marks the counts that are inexact");
     accounting_break(&cpu->accounting, reading.time_ns);
     counter_group_close(&cpu->group);
 }
 
 // It was closed a round ago, so its ring has nothing of the old group.
-static void revive_group(struct counted_cpu *cpu, struct capture *capture)
+static void revive_group(struct counted_cpu *cpu)
 {
     struct pmc *pmc = cpu->pmc;
     struct error *err =
-        counter_group_open(&cpu->group, capture, cpu->ring, &pmc->choice, &pmc->triggers, false);
-    if (err) {
-        capture_note(capture, "counters could not be started again: %s", err->message);
-        error_destroy(err);
+        counter_group_open(&cpu->group, cpu->ring, &pmc->choice, &pmc->triggers, false);
+    bool failed = err;
+    send_refusal(pmc->tracer.stream.sender, err, "counters could not be started again");
+    if (failed)
         counter_group_close(&cpu->group);
-    }
     // Nothing is missing while a CPU is offline.
-    if (!err && !cpu->group.members.count) {
+    if (!failed && !cpu->group.members.count) {
         cpu->accounting.last.time_ns = now_ns(pmc);
         return;
     }
     accounting_break(&cpu->accounting, now_ns(pmc));
-    if (!err)
+    if (!failed)
         start_group(cpu);
 }
 
-static void poll_pmc(void *state, struct capture *capture, uint64_t clock_ns, bool flushing)
+static void poll_pmc(void *state, uint64_t clock_ns, bool flushing)
 {
     struct pmc *pmc = state;
     if (!flushing && clock_ns < pmc->next_read_ns)
@@ -271,13 +244,13 @@ static void poll_pmc(void *state, struct capture *capture, uint64_t clock_ns, bo
         if (cpu->group.members.count)
             read_group(cpu, now_ns(pmc));
         else
-            revive_group(cpu, capture);
+            revive_group(cpu);
     }
 }
 
 // The groups are not among the stream's events, as each ends with a reading of its own. Disabling
 // one that has lost its counters would hide that, so that is asked first.
-static void stop_pmc(void *state, struct capture *capture)
+static void stop_pmc(void *state)
 {
     struct pmc *pmc = state;
     pmc->is_stopping = true;
@@ -293,11 +266,6 @@ static void stop_pmc(void *state, struct capture *capture)
     }
 }
 
-static bool is_wanted(const struct plan *plan)
-{
-    return plan->pmu.counted.count;
-}
-
 static void close_pmc(void *state)
 {
     struct pmc *pmc = state;
@@ -311,12 +279,36 @@ static void close_pmc(void *state)
     vector_deinit(&pmc->counts);
 }
 
-const struct collector_type pmc_collector = {
-    .state_size = sizeof(struct pmc),
-    .is_wanted = is_wanted,
-    .open = open_pmc,
-    .start = start_pmc,
-    .poll = poll_pmc,
-    .stop = stop_pmc,
-    .close = close_pmc,
-};
+struct error *pmc_open(struct collectors *collectors, struct stream_set *streams,
+                       struct handlers *handlers, const struct sample_sources *sources)
+{
+    struct pmc *pmc = collectors_add(collectors, struct pmc, .start = start_pmc, .poll = poll_pmc,
+                                     .stop = stop_pmc, .close = close_pmc);
+    const struct plan *plan = streams->registry->scope->plan;
+    pmc->handlers = handlers;
+    pmc->claim_fd = -1;
+    bool records_more = is_worth_making_without_pmu(plan);
+    vector_for_each (source, sources)
+        records_more |= !(source->flags & SOURCE_NOT_COUNTED);
+    TRY(pmc_choice_init(&pmc->choice, plan, streams->sender, records_more));
+    if (!pmc->choice.is_allowed)
+        return NULL;
+    TRY(tracer_open(&pmc->tracer, streams, false));
+    pmc->tracer.stream.decode = decode;
+    TRY(triggers_init(&pmc->triggers, plan, streams->sender, pmc->tracer.tracepoints));
+    vector_for_each (ring, &pmc->tracer.stream.rings)
+        vector_slot(&pmc->cpus, ring->cpu)->ring = ring;
+    for_each_cpu (cpu, pmc) {
+        cpu->pmc = pmc;
+        cpu->accounting = (struct pmc_accounting){pmc->choice.named.count,
+                                                  find_clocks(&pmc->choice),
+                                                  pmc->triggers.has_handlers,
+                                                  pmc->triggers.exec != 0,
+                                                  send_interval,
+                                                  cpu};
+        TRY(counter_group_open(&cpu->group, cpu->ring, &pmc->choice, &pmc->triggers,
+                               plan_requires_counters(plan)));
+    }
+    claim(pmc, plan);
+    return NULL;
+}

@@ -1,6 +1,7 @@
 #include "capture/collectors/pmc/triggers.h"
 
 #include "base/text.h"
+#include "capture/collectors/pmu_fallback.h"
 #include "plan/pmu/moments.h"
 
 // It divides a thread's turn between the program that it was and the one that it becomes, just
@@ -11,6 +12,7 @@ void triggers_deinit(struct triggers *triggers)
 {
     vector_deinit(&triggers->list);
     id_map_deinit(&triggers->by_tracepoint);
+    arena_deinit(&triggers->arena);
 }
 
 // Returns its id, or 0 if this kernel lacks it. One that is there already keeps its role.
@@ -36,8 +38,9 @@ static uint32_t add_tracepoint(struct triggers *triggers, struct tracepoints *tr
 }
 
 static void add_handlers(struct triggers *triggers, struct tracepoints *tracepoints,
-                         const struct pmc_moments *moments, struct arena *arena)
+                         const struct pmc_moments *moments)
 {
+    struct arena *arena = &triggers->arena;
     for (const struct span_type *type = span_types; type < span_types + SPAN_TYPE_COUNT; type++) {
         bool is_hard = type->role == ROLE_DEVICE || type->role == ROLE_VECTOR;
         if (!(is_hard ? moments->interrupts : moments->softirqs))
@@ -52,18 +55,18 @@ static void add_handlers(struct triggers *triggers, struct tracepoints *tracepoi
     }
 }
 
-struct error *triggers_init(struct triggers *triggers, struct capture *capture,
-                            struct tracepoints *tracepoints)
+struct error *triggers_init(struct triggers *triggers, const struct plan *plan,
+                            struct sender *sender, struct tracepoints *tracepoints)
 {
     CLEANUP(pmc_moments_deinit) struct pmc_moments moments = {0};
-    vector_for_each (name, &capture->plan->pmu.counted_on) {
+    vector_for_each (name, &plan->pmu.counted_on) {
         struct error *refusal = pmc_moments_add(&moments, *name);
         if (!refusal)
             continue;
         if (refusal->kind == ERROR_USAGE)
             return error_context(refusal, "--pmc");
         AUTO_FREE char *instead = text_format("counters were not read on %s", *name);
-        TRY(capture_counter_fall_back(capture, refusal, instead));
+        TRY(pmu_fall_back(plan, sender, refusal, instead));
     }
 
     vector_push(&triggers->list,
@@ -73,16 +76,16 @@ struct error *triggers_init(struct triggers *triggers, struct capture *capture,
                     {"faults", PMC_CHOSEN, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS});
         *id_map_slot(&triggers->by_tracepoint, 0, 0) = (uint32_t)triggers->list.count;
     }
-    add_handlers(triggers, tracepoints, &moments, &capture->arena);
+    add_handlers(triggers, tracepoints, &moments);
     vector_for_each (name, &moments.tracepoints)
         add_tracepoint(triggers, tracepoints,
-                       (struct trigger){arena_copy_text(&capture->arena, *name), PMC_CHOSEN});
+                       (struct trigger){arena_copy_text(&triggers->arena, *name), PMC_CHOSEN});
     triggers->exec =
         add_tracepoint(triggers, tracepoints, (struct trigger){EXEC_TRACEPOINT, PMC_OTHER});
     if (triggers->exec)
         return NULL;
-    return capture_fall_back(capture,
-                             tracepoints_check_access()
-                                 ?: error_failure("this kernel has no tracepoint " EXEC_TRACEPOINT),
-                             "a program's counts may include some from just before its exec");
+    return sender_fall_back(sender,
+                            tracepoints_check_access()
+                                ?: error_failure("this kernel has no tracepoint " EXEC_TRACEPOINT),
+                            "a program's counts may include some from just before its exec");
 }

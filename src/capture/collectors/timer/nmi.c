@@ -48,7 +48,7 @@ static double run_trial(const struct pmu_event *cycles)
     return works ? (double)reading.cycles / (double)reading.running_ns : 0;
 }
 
-static void find_counters(struct nmi_counters *counters, const struct capture *capture,
+static void find_counters(struct nmi_counters *counters, const struct recording_scope *scope,
                           const struct pmu_event *cycles)
 {
     // A trial is on one CPU, which this thread may leave.
@@ -56,7 +56,7 @@ static void find_counters(struct nmi_counters *counters, const struct capture *c
         counters->cycles_per_ns = run_trial(cycles);
     if (!counters->cycles_per_ns)
         return;
-    vector_for_each (cpu, &capture->sampled_cpus) {
+    vector_for_each (cpu, &scope->sampled_cpus) {
         const struct pmu_encoding *encoding = pmu_event_encoding_on(cycles, *cpu);
         if (!encoding)
             continue;
@@ -71,19 +71,17 @@ static void find_counters(struct nmi_counters *counters, const struct capture *c
     }
 }
 
-void nmi_counters_init(struct nmi_counters *counters, const struct capture *capture)
+void nmi_counters_init(struct nmi_counters *counters, const struct recording_scope *scope)
 {
     *counters = (struct nmi_counters){0};
     if (!machine_overflows_by_nmi())
         return;
     CLEANUP(pmu_catalog_destroyp) struct pmu_catalog *catalog = NULL;
     const struct pmu_event *cycles = NULL;
-    struct error *refusal = pmu_catalog_create(&capture->plan->pmu.additions, &catalog)
+    if (succeeds(pmu_catalog_create(&scope->plan->pmu.additions, &catalog)
                                 ?: pmu_catalog_find(catalog, "cycles", &cycles)
-                                ?: pmu_event_try(cycles, PMU_SAMPLE);
-    if (!refusal)
-        find_counters(counters, capture, cycles);
-    error_destroy(refusal);
+                                ?: pmu_event_try(cycles, PMU_SAMPLE)))
+        find_counters(counters, scope, cycles);
 }
 
 void nmi_counters_deinit(struct nmi_counters *counters)

@@ -3,7 +3,7 @@
 
 #include <linux/perf_event.h>
 
-#include "capture/capture.h"
+#include "capture/scope.h"
 
 struct nmi_counters {
     struct id_vector cpus;                     // Those of the sampled ones that have a counter.
@@ -12,5 +12,5 @@ struct nmi_counters {
 };
 
 // Empty unless the machine has a cycle counter that overflows by NMI, and a trial gets samples.
-void nmi_counters_init(struct nmi_counters *counters, const struct capture *capture);
+void nmi_counters_init(struct nmi_counters *counters, const struct recording_scope *scope);
 void nmi_counters_deinit(struct nmi_counters *counters);

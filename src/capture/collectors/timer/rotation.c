@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/id_map.h"
-#include "os/clock.h"
+#include "capture/pacer.h"
 
 // An event that does beat with the work errs the same way for a whole turn, so there must be many
 // turns. A long recording has enough of them even if they are long.
@@ -97,7 +97,8 @@ void rotation_poll(struct rotation *rotation, uint64_t clock_ns)
 {
     if (clock_ns < rotation_deadline_ns(rotation))
         return;
-    uint64_t start_cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    struct pacer change;
+    pacer_begin(&change);
     unsigned ending = rotation->current, together = rotation->together;
     rotation->current = (ending + together) % rotation->count;
     // For a moment both turns run, or neither does, and over two changes that cancels out. A
@@ -108,7 +109,6 @@ void rotation_poll(struct rotation *rotation, uint64_t clock_ns)
     set_paused(rotation, ending, together, true);
     if (!overlaps)
         set_paused(rotation, rotation->current, together, false);
-    uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns;
-    rotation->cost_ns = (7 * rotation->cost_ns + cost_ns) / 8;
+    rotation->cost_ns = (7 * rotation->cost_ns + pacer_measure(&change)) / 8;
     begin_turn(rotation);
 }

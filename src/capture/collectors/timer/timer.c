@@ -16,7 +16,6 @@
 #include "capture/collectors/timer/cycle_time.h"
 #include "capture/collectors/timer/nmi.h"
 #include "capture/collectors/timer/rotation.h"
-#include "capture/task_table.h"
 #include "system/perf_access.h"
 
 // Each thread that starts must copy these on every CPU, and leaves part of a period in each.
@@ -34,7 +33,7 @@ struct timer_cpu {
 };
 
 struct timer {
-    struct capture *capture;
+    const struct event_list *cpu_time; // The target's. NULL for the whole system.
     struct rotation ticks, cycles;
     VECTOR(struct timer_cpu) cpus;
     uint64_t accounted_ns; // By the samples that were kept, and those reported as lost.
@@ -71,9 +70,9 @@ static bool is_in_idle_task(const struct sample_facts *sample)
 
 static bool keep_if_targets(struct timer *timer, const struct sample_facts *sample)
 {
-    const struct capture *capture = timer->capture;
-    if (timer->ticks.sampler.on_whole_cpus && !capture->plan->whole_system &&
-        !task_table_has_running(capture->tasks, sample->origin, sample->in_user))
+    const struct stream *stream = &timer->ticks.sampler.stream;
+    if (timer->ticks.sampler.on_whole_cpus && !stream->scope->plan->whole_system &&
+        !task_table_has_running(stream->tasks, sample->origin, sample->in_user))
         return false;
     timer->accounted_ns += (1 + sample->repeats) * timer->ticks.sampler.period;
     return true;
@@ -108,29 +107,29 @@ static uint64_t judge_loss(void *context, uint64_t count)
 {
     struct timer *timer = context;
     uint64_t period_ns = timer->ticks.sampler.period;
-    uint64_t cpu_ns = events_read(timer->capture->cpu_time, ANY_CPU).value;
+    uint64_t cpu_ns = events_read(timer->cpu_time, ANY_CPU).value;
     uint64_t missing_ns = cpu_ns - minimum(cpu_ns, timer->accounted_ns);
     count = minimum(count, missing_ns / period_ns);
     timer->accounted_ns += count * period_ns;
     return count;
 }
 
-static struct error *choose_period(struct capture *capture, uint64_t *ret_ns)
+static struct error *choose_period(const struct plan *plan, struct sender *sender, uint64_t *ret_ns)
 {
-    *ret_ns = capture->plan->timer_period_ns;
-    struct error *refusal = perf_check_frequency(plan_frequency_hz(capture->plan));
+    *ret_ns = plan->timer_period_ns;
+    struct error *refusal = perf_check_frequency(plan_frequency_hz(plan));
     if (!refusal)
         return NULL;
     *ret_ns = NS_PER_SECOND / perf_max_frequency_hz();
     AUTO_FREE char *instead = text_format("sampled at %" PRIu64 " Hz", perf_max_frequency_hz());
-    return capture_fall_back(capture, refusal, instead);
+    return sender_fall_back(sender, refusal, instead);
 }
 
-static unsigned count_inherited_events(const struct capture *capture)
+static unsigned count_inherited_events(const struct recording_scope *scope)
 {
     struct rlimit files = {0};
     getrlimit(RLIMIT_NOFILE, &files);
-    uint64_t copies = capture->target->threads.count * capture->sampled_cpus.count;
+    uint64_t copies = scope->target->threads.count * scope->sampled_cpus.count;
     uint64_t limit = minimum((uint64_t)MAX_INHERITED_EVENTS, files.rlim_cur / 2);
     unsigned count = INHERITED_EVENTS;
     while (count > 1 && count * copies > limit)
@@ -138,23 +137,25 @@ static unsigned count_inherited_events(const struct capture *capture)
     return count;
 }
 
-static struct error *open_sampler(struct timer *timer, struct sampler *sampler, uint32_t source,
+static struct error *open_sampler(struct timer *timer, struct stream_set *streams,
+                                  struct sampler *sampler, struct trace_source source,
                                   const struct id_vector *cpus)
 {
-    struct capture *capture = timer->capture;
-    TRY(sampler_open(sampler, capture, source, cpus, capture->ring_size));
-    sampler->on_whole_cpus = capture->cpu_wide_allowed && !capture->target->follows_cgroup;
+    const struct recording_scope *scope = streams->registry->scope;
+    TRY(sampler_open(sampler, streams, source, cpus, scope->ring_size));
+    sampler->on_whole_cpus = scope->cpu_wide_allowed && !scope->target->follows_cgroup;
     sampler->stream.context = timer;
-    if (sampler->on_whole_cpus && capture->cpu_time)
+    if (sampler->on_whole_cpus && timer->cpu_time)
         sampler->stream.judge_loss = judge_loss;
     return NULL;
 }
 
-static struct error *open_ticks(struct timer *timer, struct trace_source source)
+static struct error *open_ticks(struct timer *timer, struct stream_set *streams,
+                                struct trace_source source)
 {
-    struct capture *capture = timer->capture;
+    const struct recording_scope *scope = streams->registry->scope;
     struct sampler *sampler = &timer->ticks.sampler;
-    TRY(open_sampler(timer, sampler, (uint32_t)source.id, &capture->sampled_cpus));
+    TRY(open_sampler(timer, streams, sampler, source, &scope->sampled_cpus));
     sampler->keep = keep_tick;
     sampler->is_maskable = true;
     bool inherited = source.flags & SOURCE_ON_THREADS;
@@ -166,14 +167,14 @@ static struct error *open_ticks(struct timer *timer, struct trace_source source)
                                .sample_type = inherited ? 0 : PERF_SAMPLE_READ,
                                .exclude_kernel = (source.flags & SOURCE_USER_ONLY) != 0});
     return rotation_add_events(&timer->ticks,
-                               inherited ? count_inherited_events(capture) : MAX_ROTATED_EVENTS,
+                               inherited ? count_inherited_events(scope) : MAX_ROTATED_EVENTS,
                                source.period, by_ring.items);
 }
 
-static struct error *open_cycles(struct timer *timer, struct trace_source source,
-                                 const struct nmi_counters *counters)
+static struct error *open_cycles(struct timer *timer, struct stream_set *streams,
+                                 struct trace_source source, const struct nmi_counters *counters)
 {
-    TRY(open_sampler(timer, &timer->cycles.sampler, (uint32_t)source.id, &counters->cpus));
+    TRY(open_sampler(timer, streams, &timer->cycles.sampler, source, &counters->cpus));
     timer->cycles.sampler.keep = keep_nmi;
     vector_for_each (cpu, &counters->cpus)
         vector_slot(&timer->cpus, *cpu)->cycle_time =
@@ -184,59 +185,30 @@ static struct error *open_cycles(struct timer *timer, struct trace_source source
 }
 
 // A counter that the plan asks for is never taken from it, nor is the kernel's limit approached.
-static bool wants_nmi(const struct capture *capture)
+static bool wants_nmi(const struct recording_scope *scope)
 {
-    const struct plan *plan = capture->plan;
-    return (plan->whole_system || plan->interrupts) && capture->cpu_wide_allowed &&
+    const struct plan *plan = scope->plan;
+    return (plan->whole_system || plan->interrupts) && scope->cpu_wide_allowed &&
            !pmu_requests_any(&plan->pmu) &&
            (double)plan_frequency_hz(plan) * (1 + ROTATION_SPREAD) <
                (double)perf_max_frequency_hz();
 }
 
-static struct error *open_timer(void *state, struct capture *capture)
-{
-    struct timer *timer = state;
-    const struct plan *plan = capture->plan;
-    timer->capture = capture;
-    struct trace_source source = {.name = "cpu-clock", .unit = "ns"};
-    TRY(choose_period(capture, &source.period));
-    struct error *refusal = perf_check_kernel_sampling();
-    source.flags = SOURCE_IRREGULAR | (refusal ? SOURCE_USER_ONLY : 0);
-    if (refusal)
-        TRY(capture_fall_back(capture, refusal, "only user time was sampled"));
-    if (!plan->whole_system)
-        source.flags |= capture->cpu_wide_allowed ? SOURCE_ON_CPUS : SOURCE_ON_THREADS;
-
-    CLEANUP(nmi_counters_deinit) struct nmi_counters counters = {0};
-    if (wants_nmi(capture))
-        nmi_counters_init(&counters, capture);
-    source.flags |= counters.cpus.count ? SOURCE_BY_NMI : 0;
-
-    source.id = sampler_define_source(capture, source);
-    TRY(open_ticks(timer, source));
-    return counters.cpus.count ? open_cycles(timer, source, &counters) : NULL;
-}
-
-static bool is_wanted(const struct plan *plan)
-{
-    return plan->timer_period_ns;
-}
-
-static void wind_timer(void *state, struct capture *capture)
+static void wind_timer(void *state)
 {
     struct timer *timer = state;
     if (timer->ticks.sampler.on_whole_cpus)
         rotation_wind_up(&timer->ticks);
 }
 
-static void start_timer(void *state, struct capture *capture)
+static void start_timer(void *state)
 {
     struct timer *timer = state;
     rotation_start(&timer->ticks);
     rotation_start(&timer->cycles);
 }
 
-static void poll_timer(void *state, struct capture *capture, uint64_t clock_ns, bool flushing)
+static void poll_timer(void *state, uint64_t clock_ns, bool flushing)
 {
     struct timer *timer = state;
     rotation_poll(&timer->ticks, clock_ns);
@@ -257,13 +229,29 @@ static void close_timer(void *state)
     vector_deinit(&timer->cpus);
 }
 
-const struct collector_type timer_collector = {
-    .state_size = sizeof(struct timer),
-    .is_wanted = is_wanted,
-    .open = open_timer,
-    .survey = wind_timer,
-    .start = start_timer,
-    .poll = poll_timer,
-    .deadline_ns = timer_deadline_ns,
-    .close = close_timer,
-};
+struct error *timer_open(struct collectors *collectors, struct stream_set *streams,
+                         struct sample_sources *sources, const struct event_list *cpu_time)
+{
+    struct timer *timer =
+        collectors_add(collectors, struct timer, .survey = wind_timer, .start = start_timer,
+                       .poll = poll_timer, .deadline_ns = timer_deadline_ns, .close = close_timer);
+    const struct recording_scope *scope = streams->registry->scope;
+    const struct plan *plan = scope->plan;
+    timer->cpu_time = cpu_time;
+    struct trace_source source = {.name = "cpu-clock", .unit = "ns"};
+    TRY(choose_period(plan, streams->sender, &source.period));
+    struct error *refusal = perf_check_kernel_sampling();
+    source.flags = SOURCE_IRREGULAR | (refusal ? SOURCE_USER_ONLY : 0);
+    TRY(sender_fall_back(streams->sender, refusal, "only user time was sampled"));
+    if (!plan->whole_system)
+        source.flags |= scope->cpu_wide_allowed ? SOURCE_ON_CPUS : SOURCE_ON_THREADS;
+
+    CLEANUP(nmi_counters_deinit) struct nmi_counters counters = {0};
+    if (wants_nmi(scope))
+        nmi_counters_init(&counters, scope);
+    source.flags |= counters.cpus.count ? SOURCE_BY_NMI : 0;
+
+    source = sample_sources_add(sources, source);
+    TRY(open_ticks(timer, streams, source));
+    return counters.cpus.count ? open_cycles(timer, streams, source, &counters) : NULL;
+}

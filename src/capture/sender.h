@@ -1,0 +1,69 @@
+// The draining thread's end of the queue. All that goes into the trace is sent through it, and it
+// counts what it has sent.
+#pragma once
+
+#include "base/arena.h"
+#include "base/totals.h"
+#include "capture/queue.h"
+#include "os/clock.h"
+
+struct sender {
+    struct queue *queue;
+    struct event_watch *event_watch; // Or NULL.
+    bool strict;
+    uint64_t start_ns; // On the clock, or 0 until then. Times in messages count from here.
+
+    struct totals sent;
+    uint32_t event_type_count;
+    struct text_vector notes;
+    struct arena arena;
+};
+
+void sender_deinit(struct sender *sender);
+
+static inline uint64_t sender_time(const struct sender *sender, uint64_t clock_ns)
+{
+    return clock_ns > sender->start_ns ? clock_ns - sender->start_ns : 0;
+}
+
+static inline uint64_t sender_now_ns(const struct sender *sender)
+{
+    return sender->start_ns ? sender_time(sender, clock_now_ns()) : 0;
+}
+
+// The header of a message that does not come from a ring.
+static inline struct message sender_header(const struct sender *sender, enum message_kind kind)
+{
+    return (struct message){.kind = kind, .time_ns = sender_now_ns(sender), .cpu = INCIDENT_NO_CPU};
+}
+
+// Whether the resolver is so far behind that samples and events should be dropped.
+static inline bool sender_is_behind(const struct sender *sender)
+{
+    return queue_is_full(sender->queue);
+}
+
+// As queue_add.
+static inline void *send_message(struct sender *sender, struct message header, size_t size)
+{
+    sender->sent.samples += header.kind == MESSAGE_SAMPLE;
+    return queue_add(sender->queue, header, size);
+}
+
+// Its text and bytes are copied.
+void send_row(struct sender *sender, enum trace_table table, union trace_row row);
+// Takes the time and the CPU from `when`.
+void send_incident(struct sender *sender, struct message when, enum incident_kind kind,
+                   uint64_t count);
+// For a loss that befell the thread in `since`, and lasted from then for `span_ns`.
+void send_thread_incident(struct sender *sender, struct message since, uint64_t span_ns,
+                          enum incident_kind kind, uint64_t count);
+// Tells the user, and every later reader of the trace, of something that makes it less than whole.
+PRINTF_LIKE(2) void send_note(struct sender *sender, const char *format, ...);
+// Notes `refusal`, with what is recorded `instead`, and destroys it. It may be NULL.
+void send_refusal(struct sender *sender, struct error *refusal, const char *instead);
+// The same, but under --strict it returns the refusal.
+MUST_CHECK struct error *sender_fall_back(struct sender *sender, struct error *refusal,
+                                          const char *instead);
+// Events of programs were lost, or their processes were missed. That fails --strict at the end.
+void sender_mark_incomplete(struct sender *sender);
