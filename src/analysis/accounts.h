@@ -45,5 +45,6 @@ void add_symbol_warnings(const struct selection *selection, const char *path,
                          struct answer *answer);
 // Adds the table `modules`: what the trace knows of each.
 void add_module_table(const struct selection *selection, struct answer *answer);
+const char *incident_name(uint64_t kind);
 // Adds the table `incidents`: each loss and fallback, with its time.
 void add_incident_table(const struct model *model, struct answer *answer);

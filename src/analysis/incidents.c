@@ -1,6 +1,6 @@
 #include "analysis/accounts.h"
 
-void add_incident_table(const struct model *model, struct answer *answer)
+const char *incident_name(uint64_t kind)
 {
     static const char *const kinds[INCIDENT_KIND_LIMIT] = {
         [INCIDENT_NOTE] = "note",
@@ -20,6 +20,11 @@ void add_incident_table(const struct model *model, struct answer *answer)
         [INCIDENT_CPU_OFFLINE] = "CPU offline",
         [INCIDENT_CPU_ONLINE] = "CPU online",
     };
+    return kind < INCIDENT_KIND_LIMIT ? kinds[kind] : "other";
+}
+
+void add_incident_table(const struct model *model, struct answer *answer)
+{
     bool has_spans = false, has_threads = false;
     vector_for_each (incident, &model->incidents) {
         has_spans |= incident->span_ns != 0;
@@ -49,8 +54,7 @@ void add_incident_table(const struct model *model, struct answer *answer)
             table_put_nulls(table, 2);
         }
         table_put_integer(table, incident->count);
-        table_put_text(table,
-                       incident->kind < INCIDENT_KIND_LIMIT ? kinds[incident->kind] : "other");
+        table_put_text(table, incident_name(incident->kind));
         table_put_text(table, *incident->text ? incident->text : NULL);
     }
 }

@@ -14,8 +14,8 @@ static int compare_times(const void *left, const void *right)
     return three_way(b->total.value, a->total.value) ?: three_way(a->process, b->process);
 }
 
-struct table *add_process_table(const struct selection *selection, uint64_t top,
-                                struct answer *answer)
+static struct table *add_processes(const struct selection *selection, bool with_unsampled,
+                                   struct answer *answer)
 {
     const struct model *model = selection->model;
     CLEANUP(id_map_deinit) struct id_map numbers = {0};
@@ -42,6 +42,13 @@ struct table *add_process_table(const struct selection *selection, uint64_t top,
         weight_add(&time->modes[model->samples.mode[*sample]],
                    selection_weight(selection, *sample));
         busy += selection_weight(selection, *sample).value;
+    }
+    for (uint32_t id = 1; with_unsampled && id < model->threads.count; id++) {
+        const struct model_process *process =
+            &model->processes.items[model->threads.items[id].process];
+        if (process->pid && selection_has_life(selection, id) &&
+            id_map_number(&numbers, process->pid, (uintptr_t)process->name) > times.count)
+            vector_push(&times, {process, .first_weight = times.count * sources.count});
     }
     vector_sort(&times, compare_times);
 
@@ -73,6 +80,18 @@ struct table *add_process_table(const struct selection *selection, uint64_t top,
         source_columns_append(&sources, rows.items, table, &answer->arena);
         table->chart = (struct chart){0};
     }
+    return table;
+}
+
+struct table *add_process_table(const struct selection *selection, uint64_t top,
+                                struct answer *answer)
+{
+    struct table *table = add_processes(selection, false, answer);
     table_truncate(table, top);
     return table;
+}
+
+void add_table_of_all_processes(const struct selection *selection, struct answer *answer)
+{
+    add_processes(selection, true, answer);
 }

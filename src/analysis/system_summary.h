@@ -12,3 +12,5 @@ struct table *add_cpu_table(const struct selection *selection, struct answer *an
 // Adds the table `processes`: each one's user and kernel time, and its service.
 struct table *add_process_table(const struct selection *selection, uint64_t top,
                                 struct answer *answer);
+// The same, with those that have no samples.
+void add_table_of_all_processes(const struct selection *selection, struct answer *answer);

@@ -147,3 +147,32 @@ struct wait_place wait_place_of(const struct model *model, const struct span *sp
     place.stack = keep(texts, buffer_text(&text));
     return place;
 }
+
+// The SDK's code in a program, and the kernel's between a tracepoint and its buffer.
+static bool writes_events(const struct stack_frame *frame)
+{
+    static const char *const kernel[] = {"trace_",        "__traceiter_", "__bpf_trace_",
+                                         "bpf_trace_run", "bpf_prog_",    "kprobe_",
+                                         "ftrace_"};
+    if (!frame->in_kernel)
+        return text_starts_with(frame->own_name, "kt_") ||
+               text_starts_with(frame->own_name, "kerntide::");
+    for (size_t i = 0; i < ARRAY_COUNT(kernel); i++)
+        if (text_starts_with(frame->own_name, kernel[i]))
+            return true;
+    return false;
+}
+
+const char *event_function_of(const struct model *model, uint32_t stack)
+{
+    AUTO_VECTOR struct stack_frames frames = {0};
+    model_list_frames(model, stack, STACK_COMPLETE, &frames);
+    size_t kept = 0;
+    vector_for_each (frame, &frames)
+        if (!writes_events(frame))
+            frames.items[kept++] = *frame;
+    frames.count = kept ?: frames.count;
+    return frames.count
+               ? frames.items[find_function(&frames, count_kernel_frames(&frames))].own_name
+               : NULL;
+}

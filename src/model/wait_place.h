@@ -14,3 +14,6 @@ struct wait_place {
 
 struct wait_place wait_place_of(const struct model *model, const struct span *span,
                                 struct string_pool *texts);
+// The `function` of an event with that stack, which is never the code that wrote the event. It is
+// one of the model's names, or NULL without a stack.
+const char *event_function_of(const struct model *model, uint32_t stack);

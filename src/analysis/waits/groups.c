@@ -18,8 +18,8 @@ static uint32_t pair(struct wait_groups *waits, uint32_t key, const void *text)
     return id_map_number(&waits->pairs, key, (uintptr_t)text);
 }
 
-static const struct known_place *place_of(struct wait_groups *waits, const struct model *model,
-                                          const struct span *span)
+const struct known_place *wait_groups_place(struct wait_groups *waits, const struct model *model,
+                                            const struct span *span)
 {
     uint32_t sleep = pair(waits, pair(waits, 0, span->state), span->kernel_function);
     uint32_t number =
@@ -36,7 +36,7 @@ static const struct known_place *place_of(struct wait_groups *waits, const struc
 uint32_t wait_groups_add(struct wait_groups *waits, const struct model *model,
                          const struct span *span)
 {
-    const struct known_place *known = place_of(waits, model, span);
+    const struct known_place *known = wait_groups_place(waits, model, span);
     const struct wait_place *place = &known->place;
     uint32_t key = pair(waits, known->key, span->waker);
     uint32_t number = id_map_number(&waits->group_numbers, key, span->thread);

@@ -28,6 +28,9 @@ struct wait_groups {
 };
 
 void wait_groups_deinit(struct wait_groups *waits);
+// Works each place out once. It lasts until the next call.
+const struct known_place *wait_groups_place(struct wait_groups *waits, const struct model *model,
+                                            const struct span *span);
 // Takes a blocked span. Returns its group's number, from 1.
 uint32_t wait_groups_add(struct wait_groups *waits, const struct model *model,
                          const struct span *span);

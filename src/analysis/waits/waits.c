@@ -3,12 +3,6 @@
 #include "base/numbers.h"
 #include "base/text.h"
 
-struct thread_times {
-    uint32_t thread;
-    uint64_t ns[ACTIVITY_COUNT];
-    uint64_t waits, preemptions;
-};
-
 struct tally {
     const struct model *model;
     struct id_map thread_numbers;
@@ -27,26 +21,17 @@ static void add_span(struct tally *tally, const struct span *span)
 {
     struct thread_times *times =
         vector_slot(&tally->threads, id_map_number(&tally->thread_numbers, span->thread, 0) - 1);
-    times->thread = span->thread;
-    times->ns[span->activity] += span->end_ns - span->start_ns;
-    times->preemptions += span->preempted;
-    if (span->activity == ACTIVITY_BLOCKED) {
-        times->waits++;
+    thread_times_add(times, span);
+    if (span->activity == ACTIVITY_BLOCKED)
         wait_groups_add(&tally->waits, tally->model, span);
-    }
-}
-
-static uint64_t lifetime_ns(const struct thread_times *times)
-{
-    return times->ns[ACTIVITY_RUNNING] + times->ns[ACTIVITY_READY] + times->ns[ACTIVITY_BLOCKED];
 }
 
 // Those that wanted a CPU come first: on a whole machine, most threads only sleep.
 static int compare_threads(const void *left, const void *right)
 {
     const struct thread_times *a = left, *b = right;
-    return three_way(lifetime_ns(b) - b->ns[ACTIVITY_BLOCKED],
-                     lifetime_ns(a) - a->ns[ACTIVITY_BLOCKED])
+    return three_way(thread_lifetime_ns(b) - b->ns[ACTIVITY_BLOCKED],
+                     thread_lifetime_ns(a) - a->ns[ACTIVITY_BLOCKED])
                ?: three_way(a->thread, b->thread);
 }
 
@@ -87,7 +72,7 @@ static struct table *add_threads(const struct tally *tally, struct answer *answe
         put_thread(table, tally->model, times->thread);
         for (size_t activity = 0; activity < ACTIVITY_COUNT; activity++)
             table_put_real(table, milliseconds(times->ns[activity]));
-        table_put_real(table, milliseconds(lifetime_ns(times)));
+        table_put_real(table, milliseconds(thread_lifetime_ns(times)));
         table_put_integer(table, times->waits);
         table_put_integer(table, times->preemptions);
     }

@@ -3,6 +3,25 @@
 
 #include "analysis/waits/groups.h"
 
+struct thread_times {
+    uint32_t thread;
+    uint64_t ns[ACTIVITY_COUNT];
+    uint64_t waits, preemptions;
+};
+
+static inline void thread_times_add(struct thread_times *times, const struct span *span)
+{
+    times->thread = span->thread;
+    times->ns[span->activity] += span->end_ns - span->start_ns;
+    times->preemptions += span->preempted;
+    times->waits += span->activity == ACTIVITY_BLOCKED;
+}
+
+static inline uint64_t thread_lifetime_ns(const struct thread_times *times)
+{
+    return times->ns[ACTIVITY_RUNNING] + times->ns[ACTIVITY_READY] + times->ns[ACTIVITY_BLOCKED];
+}
+
 struct wait_tables {
     struct table *threads, *waits;
 };

@@ -1,0 +1,223 @@
+#include "tables/events.h"
+
+#include "analysis/events/tally.h"
+#include "analysis/events/values.h"
+#include "model/wait_place.h"
+#include "tables/event_columns.h"
+#include "tables/stack_id.h"
+
+static const struct column columns[] = {
+    DESCRIBED("time_ns", COLUMN_COUNT,
+              "When it happened, from the start of the trace; the end, if it has a duration."),
+    DESCRIBED("duration_ns", COLUMN_COUNT,
+              "How long the call, request, probe pass or activity took that it ends."),
+    DESCRIBED("cpu", COLUMN_ID, "The CPU that it happened on, if that is known."),
+    THREAD_COLUMNS,
+    DESCRIBED("provider", COLUMN_TEXT, "The provider that wrote it.", .key = KEY_TYPE),
+    DESCRIBED("event", COLUMN_TEXT, "Its name, without the provider's.", .key = KEY_TYPE),
+    DESCRIBED("fields", COLUMN_JSON, "Its fields, as a JSON object."),
+    STACK_ID_COLUMN,
+    DESCRIBED("opcode", COLUMN_TEXT, "start or stop, if it is one end of an activity.",
+              .key = KEY_TYPE),
+    DESCRIBED("level", COLUMN_ID, "From 1, critical, to 5, verbose; the kernel's have none.",
+              .key = KEY_TYPE),
+    DESCRIBED("keywords", COLUMN_ADDRESS, "Its mask of keywords.", .key = KEY_TYPE),
+    DESCRIBED("function", COLUMN_TEXT,
+              "The innermost function of its stack outside the kernel and the language's runtime.",
+              .key = KEY_STACK),
+};
+
+// Where a type has the field of a column.
+struct field_place {
+    const struct event_field *field; // NULL if it has none.
+    uint8_t index, type;
+};
+
+struct type_places {
+    bool is_known, is_in_table;
+    const struct field_place *fields;
+};
+
+struct event_scan {
+    struct scan scan;
+    struct selection bounded;
+    struct selected_events events;
+    VECTOR(struct type_places) types;
+    const struct field_place *fields; // Of the current event.
+    struct text_vector functions;     // By stack, as far as they were asked for.
+    struct buffer text;
+    struct arena arena;
+};
+
+static void init(struct row_cursor *rows)
+{
+    struct event_scan *self = (struct event_scan *)rows;
+    self->bounded = scan_bounded_selection(&self->scan);
+    selected_events_init(&self->events, &self->bounded, self->scan.request.events,
+                         scan_reads(&self->scan, EVENT_DURATION) ? EVENTS_WITH_DURATIONS : 0);
+}
+
+static void deinit(struct row_cursor *rows)
+{
+    struct event_scan *self = (struct event_scan *)rows;
+    selected_events_deinit(&self->events);
+    vector_deinit(&self->types);
+    vector_deinit(&self->functions);
+    vector_deinit(&self->text);
+    arena_deinit(&self->arena);
+}
+
+struct selected_events *event_rows_source(struct row_cursor *rows)
+{
+    return &((struct event_scan *)rows)->events;
+}
+
+static struct field_place find_field(const struct event_type *type, struct field_column wanted)
+{
+    for (unsigned i = 0; i < type->field_count; i++)
+        if (text_equal(type->fields[i].name, wanted.name) && !wanted.earlier--)
+            return (struct field_place){&type->fields[i], (uint8_t)i,
+                                        (uint8_t)column_type_of_field(&type->fields[i])};
+    return (struct field_place){0};
+}
+
+static struct type_places place_type(struct event_scan *self, const struct event_type *type)
+{
+    if (self->scan.table == &event_table)
+        return (struct type_places){true, true};
+    const struct field_table *table = (const struct field_table *)self->scan.table;
+    if (table->event &&
+        !(text_equal(table->event, type->name) && text_equal(table->provider, type->provider)))
+        return (struct type_places){true, false};
+    size_t count = table->table.column_count - EVENT_FIRST_FIELD;
+    struct field_place *fields = arena_allocate(&self->arena, count * sizeof(*fields));
+    for (size_t i = 0; i < count; i++)
+        fields[i] = find_field(type, table->fields[i]);
+    return (struct type_places){true, true, fields};
+}
+
+static enum row_step next(struct row_cursor *rows)
+{
+    struct event_scan *self = (struct event_scan *)rows;
+    for (enum feed_step step; (step = selected_events_next(&self->events)) != FEED_END;) {
+        if (step == FEED_WAITING)
+            return ROW_PAUSE;
+        if (step != FEED_EVENT)
+            continue;
+        const struct stream_event *event = self->events.feed.event;
+        struct type_places *type = vector_slot(&self->types, event->type_id);
+        if (!type->is_known)
+            *type = place_type(self, event->type);
+        if (!type->is_in_table || !scan_wants_thread(&self->scan, event->context.thread))
+            continue;
+        self->fields = type->fields;
+        // A live trace renames its threads.
+        rows->keys[KEY_THREAD] = self->scan.model->is_live ? 0 : event->context.thread;
+        rows->keys[KEY_TYPE] = event->type_id;
+        rows->keys[KEY_STACK] = event->context.stack;
+        return ROW_READY;
+    }
+    return ROW_END;
+}
+
+static struct cell json_of_fields(struct buffer *text, const struct stream_event *event)
+{
+    text->count = 0;
+    vector_push(text, '{');
+    for (unsigned i = 0; i < event->type->field_count; i++) {
+        if (i)
+            vector_push(text, ',');
+        append_field_key(text, event->type, i);
+        vector_push(text, ':');
+        append_value(text, VALUE_JSON, &event->type->fields[i], event->values[i]);
+    }
+    vector_push(text, '}');
+    return sized_cell(COLUMN_JSON, text->items, text->count);
+}
+
+static const char *function_of(struct event_scan *self, uint32_t stack)
+{
+    const char **known = vector_slot(&self->functions, stack);
+    return *known = *known ?: event_function_of(self->scan.model, stack);
+}
+
+static __attribute__((noinline)) struct cell fixed_cell(struct event_scan *self, size_t column)
+{
+    const struct stream_event *event = self->events.feed.event;
+    const struct event_context *context = &event->context;
+    switch (column) {
+    case EVENT_TIME:
+        return unsigned_cell(context->time_ns);
+    case EVENT_CPU:
+        return cell_if(context->cpu != EVENT_NO_CPU, unsigned_cell(context->cpu));
+    case EVENT_THREAD ... EVENT_PROVIDER - 1:
+        return cell_if(column - EVENT_THREAD > THREAD_TID ||
+                           model_thread_names(self->scan.model, context->thread).is_known,
+                       thread_cell(self->scan.model, context->thread, column - EVENT_THREAD));
+    case EVENT_PROVIDER:
+        return text_cell(event->type->provider);
+    case EVENT_NAME:
+        return text_cell(event->type->name);
+    case EVENT_FIELDS:
+        return json_of_fields(&self->text, event);
+    case EVENT_STACK_ID:
+        return cell_if(context->stack, unsigned_cell(stack_id_of(context->stack, context->ending)));
+    case EVENT_OPCODE:
+        return text_cell(opcode_name(event->type->opcode));
+    case EVENT_LEVEL:
+        return cell_if(event->type->level, unsigned_cell(event->type->level));
+    case EVENT_KEYWORDS:
+        return unsigned_cell(event->type->keywords);
+    default:
+        return text_cell(function_of(self, context->stack));
+    }
+}
+
+static __attribute__((noinline)) struct cell
+json_of_array(struct buffer *text, const struct event_field *field, struct event_value value)
+{
+    text->count = 0;
+    append_value(text, VALUE_JSON, field, value);
+    return sized_cell(COLUMN_JSON, text->items, text->count);
+}
+
+static struct cell cell(struct row_cursor *rows, size_t column)
+{
+    struct event_scan *self = (struct event_scan *)rows;
+    uint64_t duration_ns;
+    if (column == EVENT_DURATION)
+        return event_feed_duration(&self->events.feed, &duration_ns) ? unsigned_cell(duration_ns)
+                                                                     : NULL_CELL;
+    if (column < EVENT_FIRST_FIELD)
+        return fixed_cell(self, column);
+    const struct field_place *place = &self->fields[column - EVENT_FIRST_FIELD];
+    if (!place->field)
+        return NULL_CELL;
+    struct event_value value = self->events.feed.event->values[place->index];
+    switch (place->type) {
+    case COLUMN_TEXT:
+    case COLUMN_BYTES:
+        return sized_cell(place->type, value.data, value.size);
+    case COLUMN_JSON:
+        return json_of_array(&self->text, place->field, value);
+    case COLUMN_DOUBLE:
+        return real_cell(event_real(place->field->kind, value.number));
+    case COLUMN_BOOLEAN:
+        return (struct cell){true, COLUMN_BOOLEAN, .integer = value.number != 0};
+    default:
+        return (struct cell){true, place->type, .integer = value.number};
+    }
+}
+
+const struct table_definition event_table = {
+    "events",
+    "Every event of programs and of the kernel, in order of time.",
+    TABLE_COLUMNS(columns),
+    .time_column = "time_ns",
+    .is_in_time_order = true,
+    .scan_size = sizeof(struct event_scan),
+    init,
+    next,
+    cell,
+    deinit,
+};

@@ -1,0 +1,80 @@
+// What the tables' cursors have in common.
+#pragma once
+
+#include "tables/definition.h"
+
+struct scan {
+    struct row_cursor rows;
+    const struct table_definition *table;
+    const struct selection *selection;
+    const struct model *model;
+    struct scan_request request;
+    size_t next; // For a table that walks a list: one past the index of the current row.
+};
+
+// What the cells of a column follow from: see `keys` in `struct row_cursor`.
+enum {
+    KEY_THREAD = 1,
+    KEY_TYPE,  // Of an event; or a source, a counter or a handler.
+    KEY_STACK, // Or a frame.
+};
+
+#define TABLE_COLUMNS(array) .columns = (array), .column_count = ARRAY_COUNT(array)
+// clang-format off
+#define DESCRIBED(name, type, sentence, ...) {name, type, .description = sentence, __VA_ARGS__}
+
+// In the order of `enum thread_column`.
+#define THREAD_COLUMNS                                                                             \
+    DESCRIBED("pid", COLUMN_ID, "The id of the process.", .key = KEY_THREAD),                      \
+    DESCRIBED("tid", COLUMN_ID, "The id of the thread.", .key = KEY_THREAD),                       \
+    DESCRIBED("process", COLUMN_TEXT, "The name of the process.", .key = KEY_THREAD),              \
+    DESCRIBED("thread", COLUMN_TEXT, "The name of the thread.", .key = KEY_THREAD)
+#define HANDLER_COLUMNS                                                                            \
+    DESCRIBED("kind", COLUMN_TEXT, "The kind of handler: irq or softirq."),                        \
+    DESCRIBED("module", COLUMN_TEXT, "The kernel module that the handler is in."),                 \
+    DESCRIBED("irq", COLUMN_ID, "The number of a device's interrupt."),                            \
+    DESCRIBED("name", COLUMN_TEXT, "The name of the handler.")
+#define STACK_ID_COLUMN                                                                            \
+    DESCRIBED("stack_id", COLUMN_ID, "Its stack, for frames(), folded() and on_stack().")
+// clang-format on
+
+enum thread_column {
+    THREAD_PID,
+    THREAD_TID,
+    THREAD_PROCESS,
+    THREAD_NAME,
+    THREAD_COLUMN_COUNT,
+};
+
+// `column` counts from the first of THREAD_COLUMNS.
+static inline struct cell thread_cell(const struct model *model, uint32_t thread, size_t column)
+{
+    struct thread_names names = model_thread_names(model, thread);
+    if (column <= THREAD_TID)
+        return unsigned_cell(column == THREAD_PID ? names.pid : names.tid);
+    return text_cell(column == THREAD_PROCESS ? names.process : names.thread);
+}
+
+static inline bool scan_wants_time(const struct scan *scan, uint64_t time_ns)
+{
+    return time_ns >= scan->request.from_ns &&
+           (!scan->request.has_to || time_ns < scan->request.to_ns);
+}
+
+static inline bool scan_wants_thread(const struct scan *scan, uint32_t thread)
+{
+    return !scan->request.has_tid || scan->model->threads.items[thread].tid == scan->request.tid;
+}
+
+static inline bool scan_reads(const struct scan *scan, size_t column)
+{
+    return !(scan->request.unread_columns >> minimum(column, (size_t)MAX_MASKED_COLUMN) & 1);
+}
+
+// The selection, cut to the request's bounds of time. It owns nothing.
+struct selection scan_bounded_selection(const struct scan *scan);
+
+// The names of a table's columns, which SQL tells apart only by more than their letter case.
+// Returns `name`, or if `taken` has that, a copy with #2, #3 or a later number after it.
+const char *take_unique_name(struct string_pool *taken, const char *name, struct arena *arena);
+bool name_is_taken(const struct string_pool *taken, const char *name);

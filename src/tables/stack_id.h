@@ -1,0 +1,14 @@
+// One number for a stack and whether it was unwound to its root, which is all that it takes to show
+// it. It has a meaning only within its trace.
+#pragma once
+
+#include "model/stack_frames.h"
+
+static inline uint64_t stack_id_of(uint32_t stack, unsigned ending)
+{
+    return (uint64_t)stack << 1 | (ending != STACK_COMPLETE);
+}
+
+// Replaces `frames` with those that `export` gives the stack; or with none, if there is no such id.
+void stack_id_list_frames(const struct model *model, uint64_t stack_id,
+                          struct stack_frames *frames);
