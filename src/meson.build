@@ -210,6 +210,7 @@ core_sources = files(
   'capture/collectors/kernel/lifecycle.c',
   'capture/collectors/kernel/module_events.c',
   'capture/collectors/kernel/named.c',
+  'capture/collectors/kernel/named_calls.c',
   'capture/collectors/kernel/network.c',
   'capture/collectors/kernel/path_probe.c',
   'capture/collectors/kernel/switches.c',

@@ -41,8 +41,9 @@ struct message {
 
 // An event can come long after its stack was taken, so those that wait have slots of their own.
 #define STACK_SLOT_NEXT_EVENT 1
-#define STACK_SLOT_OF_CPU(cpu) (2 + 2 * (uint32_t)(cpu))
-#define STACK_SLOT_OF_REQUEST(index) (3 + 2 * (uint32_t)(index))
+#define STACK_SLOT_OF_CPU(cpu) (2 + 3 * (uint32_t)(cpu))
+#define STACK_SLOT_OF_REQUEST(index) (3 + 3 * (uint32_t)(index))
+#define STACK_SLOT_OF_CALL(index) (4 + 3 * (uint32_t)(index))
 
 enum user_state {
     USER_NONE, // A kernel thread, or a process that has given up its memory.

@@ -35,6 +35,11 @@ static struct error *option_trace(const char *text, void *target)
     return kernel_requests_add(target, text, false);
 }
 
+static struct error *option_calls(const char *text, void *target)
+{
+    return kernel_requests_add_calls(target, text);
+}
+
 static struct error *option_stacks(const char *text, void *target)
 {
     return kernel_requests_add(target, text, true);
@@ -115,6 +120,10 @@ void add_plan_options(struct cli_options *options, struct plan *plan,
          option_trace, &plan->kernel},
         {"stacks", 0, "NAME,...", "The same, with a stack on each event", option_stacks,
          &plan->kernel},
+        {"syscall", 0, "NAME,...",
+         "Only these system calls, each as one event with its arguments, result and duration; "
+         "--stacks syscall adds their stacks",
+         option_calls, &plan->kernel},
         {"with-data", 0, NULL,
          "Keep the fields of tracepoints that hold programs' data, such as the bytes of a write",
          option_flag, &plan->kernel.with_data},

@@ -63,6 +63,9 @@ bool event_type_is_wakeup(const struct event_type *type)
 
 static bool is_returned_pid(const struct event_type *type, const struct event_field *field)
 {
+    if (text_equal(type->provider, SYSCALL_PROVIDER))
+        return text_equal(field->name, "result") &&
+               text_is_among(type->name, CALLS_THAT_RETURN_A_PID);
     return text_equal(field->name, "ret") && text_starts_with(type->name, CALL_EXIT_TRACEPOINT) &&
            text_is_among(type->name + strlen(CALL_EXIT_TRACEPOINT), CALLS_THAT_RETURN_A_PID);
 }

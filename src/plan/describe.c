@@ -54,6 +54,17 @@ static void describe_group(const struct plan *plan, enum kernel_group group, str
                  refusal ? perf_check_whole_system() : kernel_group_check_stacks(group));
 }
 
+static void describe_call(const struct plan *plan, const struct system_call_id *call,
+                          struct answer *answer)
+{
+    struct error *refusal = kernel_group_shortfall(GROUP_SYSCALL).refusal;
+    put_part(answer, (struct part){"syscall", call->name, 0, refusal ? "unavailable" : "limited"},
+             refusal ?: check_call_is_native(call));
+    if (plan->kernel.stacked_groups & GROUP_BIT(GROUP_SYSCALL))
+        put_part(answer, (struct part){"stacks", call->name, 0, "unavailable"},
+                 kernel_group_check_stacks(GROUP_SYSCALL));
+}
+
 static void describe_tracepoints(const struct tracepoint_request *request, struct answer *answer)
 {
     AUTO_VECTOR struct text_vector names = {0};
@@ -122,6 +133,8 @@ void plan_describe(const struct plan *plan, struct answer *answer)
         if (plan_traces(plan, group) ||
             (plan->interrupts && (group == GROUP_IRQ || group == GROUP_SOFTIRQ)))
             describe_group(plan, group, answer);
+    vector_for_each (call, &plan->kernel.calls)
+        describe_call(plan, call, answer);
     vector_for_each (request, &plan->kernel.tracepoints)
         describe_tracepoints(request, answer);
     vector_for_each (provider, &plan->providers)

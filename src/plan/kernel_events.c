@@ -42,6 +42,7 @@ void kernel_requests_deinit(struct kernel_requests *requests)
     vector_for_each (request, &requests->tracepoints)
         free(request->pattern);
     vector_deinit(&requests->tracepoints);
+    vector_deinit(&requests->calls);
 }
 
 static struct error *explain_unknown_group(const char *name)
@@ -84,6 +85,7 @@ static struct error *add_group(struct kernel_requests *requests, const char *nam
             requests->groups |= GROUP_BIT(group);
             requests->stacked_groups |= stacks ? GROUP_BIT(group) : 0;
             requests->preemption_stacks |= stacks && group == GROUP_CSWITCH;
+            requests->traces_every_call |= !stacks && group == GROUP_SYSCALL;
             return NULL;
         }
     }
@@ -97,6 +99,37 @@ struct error *kernel_requests_add(struct kernel_requests *requests, const char *
     for (const char *name; (name = strsep(&rest, ","));)
         TRY((strchr(name, ':') ? add_tracepoint : add_group)(requests, name, stacks));
     return NULL;
+}
+
+struct error *kernel_requests_add_calls(struct kernel_requests *requests, const char *list)
+{
+    AUTO_FREE char *copy = text_copy(list);
+    char *rest = copy;
+    for (const char *name; (name = strsep(&rest, ","));) {
+        struct system_call_id call;
+        TRY(system_call_find(name, &call));
+        bool is_new = true;
+        vector_for_each (other, &requests->calls)
+            is_new &= !text_equal(other->name, call.name);
+        if (is_new)
+            vector_push(&requests->calls, call);
+    }
+    return NULL;
+}
+
+void kernel_requests_complete(struct kernel_requests *requests)
+{
+    if (requests->calls.count && !requests->traces_every_call)
+        requests->groups &= ~GROUP_BIT(GROUP_SYSCALL);
+}
+
+struct error *check_call_is_native(const struct system_call_id *call)
+{
+    return call->numbers[0] >= 0
+               ? NULL
+               : error_failure("on this architecture only 32-bit processes call %s; --trace "
+                               "syscall shows what others call instead",
+                               call->name);
 }
 
 static struct error *check_tracepoint(const char *name)

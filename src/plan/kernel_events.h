@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/vector.h"
+#include "system/system_calls.h"
 
 enum kernel_group {
     GROUP_PROCESS,
@@ -37,9 +38,11 @@ struct tracepoint_request {
 
 // A zeroed one asks for nothing.
 struct kernel_requests {
-    unsigned groups, stacked_groups; // A bit for each. The second is part of the first.
+    unsigned groups, stacked_groups; // A bit for each.
     bool preemption_stacks;          // Not only a thread that blocks gives its stack to a switch.
     VECTOR(struct tracepoint_request) tracepoints;
+    VECTOR(struct system_call_id) calls; // They have stacks if GROUP_SYSCALL is stacked.
+    bool traces_every_call;              // That group was asked for, and not only its stacks.
     bool with_data; // They keep the fields that hold what programs write, send or receive.
 };
 
@@ -48,9 +51,17 @@ void kernel_requests_deinit(struct kernel_requests *requests);
 MUST_CHECK struct error *kernel_requests_add(struct kernel_requests *requests, const char *list,
                                              bool stacks);
 
+// `list` is NAME,... as for --syscall.
+MUST_CHECK struct error *kernel_requests_add_calls(struct kernel_requests *requests,
+                                                   const char *list);
+// Once all are added: beside --syscall, --stacks syscall is about those calls alone.
+void kernel_requests_complete(struct kernel_requests *requests);
+// NULL unless only 32-bit processes can make it here.
+MUST_CHECK struct error *check_call_is_native(const struct system_call_id *call);
+
 static inline bool kernel_requests_any(const struct kernel_requests *requests)
 {
-    return requests->groups || requests->tracepoints.count;
+    return requests->groups || requests->tracepoints.count || requests->calls.count;
 }
 
 // Why a group cannot be had in full, with the remedy.

@@ -98,6 +98,7 @@ struct error *plan_complete_target(struct plan *plan)
 struct error *plan_complete(struct plan *plan)
 {
     TRY(plan_complete_target(plan));
+    kernel_requests_complete(&plan->kernel);
     plan->machine_activity |= plan->whole_system;
     if (plan->ring_size && (plan->ring_size < MIN_RING_SIZE || plan->ring_size > MAX_RING_SIZE))
         return error_usage("--buffer %s is out of range; give from %s to %s",

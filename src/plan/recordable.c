@@ -25,7 +25,7 @@ static bool find_recordable(const struct plan *plan, unsigned ignored_groups,
         if (is_allowed(shortfall.refusal, first_refusal) || shortfall.instead)
             return true;
     }
-    return (plan->interrupts || plan->kernel.tracepoints.count) &&
+    return (plan->interrupts || plan->kernel.tracepoints.count || plan->kernel.calls.count) &&
            is_allowed(tracepoints_check_access(), first_refusal);
 }
 

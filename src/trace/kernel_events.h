@@ -4,6 +4,8 @@
 #pragma once
 
 #define KERNEL_PROVIDER "kernel"
+// Its events are named for system calls, and have their arguments, `result` and `duration_ns`.
+#define SYSCALL_PROVIDER "syscall"
 
 #define EVENT_SWITCH_IN "switch_in"
 #define EVENT_SWITCH_OUT "switch_out"     // state

@@ -82,4 +82,5 @@ struct error *counters_open(struct collectors *collectors, const struct plan *pl
 // Those in kernel/.
 typedef struct error *tracer_opener(struct collectors *collectors, struct stream_set *streams);
 tracer_opener disk_open, faults_open, files_open, lifecycle_open, module_events_open,
-    named_tracepoints_open, network_open, switches_open, system_calls_open, wakeups_open;
+    named_calls_open, named_tracepoints_open, network_open, switches_open, system_calls_open,
+    wakeups_open;

@@ -45,6 +45,8 @@ static struct error *open_tracers(struct collectors *all, const struct plan *pla
     for (size_t i = 0; i < ARRAY_COUNT(tracers); i++)
         if (plan_traces(plan, tracers[i].group))
             TRY(tracers[i].open(all, &all->streams));
+    if (plan->kernel.calls.count)
+        TRY(named_calls_open(all, &all->streams));
     return plan->kernel.tracepoints.count ? named_tracepoints_open(all, &all->streams) : NULL;
 }
 

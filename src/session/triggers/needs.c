@@ -42,6 +42,19 @@ static struct error *add_kernel_groups(struct candidates *candidates, struct pla
     return NULL;
 }
 
+// A pattern is about the calls that --syscall names.
+static struct error *add_system_call(const struct condition *condition, struct plan *plan,
+                                     struct outlook *ret)
+{
+    if (!strpbrk(condition->event, WILDCARDS))
+        TRY(kernel_requests_add_calls(&plan->kernel, condition->event));
+    if (!plan->kernel.calls.count)
+        return error_usage("'%s' names no system call; list those to watch with --syscall",
+                           condition->event);
+    *ret = (struct outlook){kernel_group_shortfall(GROUP_SYSCALL).refusal, true};
+    return NULL;
+}
+
 static bool offer_tracepoint(struct candidates *candidates, struct tracepoints *tracepoints,
                              const char *name, bool with_data)
 {
@@ -218,6 +231,8 @@ struct error *condition_add_to_plan(const struct condition *condition, struct pl
         return add_kernel_groups(&candidates, plan, ret);
     if (strcasecmp(provider, PROBE_PROVIDER) == 0)
         return add_probe(&candidates, plan, ret);
+    if (!find_request(plan, provider) && strcasecmp(provider, SYSCALL_PROVIDER) == 0)
+        return add_system_call(condition, plan, ret);
     if (!find_request(plan, provider) && is_subsystem(provider))
         return add_tracepoints(&candidates, plan, ret);
     return add_provider(&candidates, plan, ret);

@@ -11,6 +11,7 @@ import pytest
 from lab.probe_rig import by_name
 from lab.rig import assert_known_split, driver_counters
 from support.kernel_events import Waits, events_of, stack_functions
+from support.named_calls import CALLS, check_known_calls
 
 # Of the guest's counter, which runs at 62.5 MHz.
 INSTRUCTIONS_A_TICK = 16
@@ -39,6 +40,10 @@ def test_system_calls_have_arm64s_names_and_their_arguments(record):
     assert [int(entry["args"][0], 16) for entry in calls[::2]] == [2**64 - 1 - i for i in range(10)]
     assert [leaving["result"] for leaving in calls[1::2]] == [-errno.ESRCH] * 10
     assert all("make_calls" in stack_functions(entry) for entry in calls[::2])
+
+
+def test_named_calls_have_arm64s_numbers(guest, record):
+    check_known_calls(record(f"--syscall {CALLS}", guest.build("known_calls.c"), "each"))
 
 
 def test_files_are_followed_without_the_calls_that_only_x86_has(record):

@@ -35,16 +35,6 @@ static void take_record(void *collector, const struct kernel_record *record)
     tracer_emit_record(collector, record, &tracepoint->type, values);
 }
 
-static struct event_field describe_field(const struct tracepoint_column *column)
-{
-    static const enum field_kind kinds[] = {
-        [SHAPE_UNSIGNED] = FIELD_UNSIGNED, [SHAPE_SIGNED] = FIELD_SIGNED,
-        [SHAPE_HEX] = FIELD_HEX,           [SHAPE_BOOLEAN] = FIELD_BOOLEAN,
-        [SHAPE_TEXT] = FIELD_TEXT,         [SHAPE_BYTES] = FIELD_BYTES,
-    };
-    return (struct event_field){column->name, kinds[column->shape], column->element_size};
-}
-
 static struct error *subscribe(struct named *collector, struct named_tracepoint *tracepoint)
 {
     const struct tep_event *format =
@@ -68,7 +58,7 @@ static struct error *subscribe(struct named *collector, struct named_tracepoint 
         .field_count = (unsigned)minimum(columns.count, (size_t)MAX_EVENT_FIELDS),
         .fields = tracepoint->fields};
     for (unsigned i = 0; i < tracepoint->type.field_count; i++) {
-        tracepoint->fields[i] = describe_field(&columns.items[i]);
+        tracepoint->fields[i] = field_of_column(&columns.items[i]);
         tracepoint->places[i] = columns.items[i].field;
     }
     return tracer_subscribe(&collector->tracer, (struct subscription){tracepoint->name, take_record,

@@ -64,7 +64,7 @@ struct error *tracer_check_group(struct stream_set *streams, enum kernel_group g
 {
     const struct plan *plan = streams->registry->scope->plan;
     *ret_available = *ret_stacks = false;
-    if (!plan_traces(plan, group))
+    if (!plan_traces(plan, group) && !(group == GROUP_SYSCALL && plan->kernel.calls.count))
         return NULL;
     const char *name = kernel_group_names[group];
     struct shortfall shortfall = kernel_group_shortfall(group);
@@ -268,4 +268,14 @@ void tracer_emit_record(struct tracer *tracer, const struct kernel_record *recor
     struct message origin = record->origin;
     origin.stack_slot = tracer_keep_stack(tracer, record, STACK_SLOT_NEXT_EVENT);
     tracer_emit(tracer, origin, type, values);
+}
+
+struct event_field field_of_column(const struct tracepoint_column *column)
+{
+    static const enum field_kind kinds[] = {
+        [SHAPE_UNSIGNED] = FIELD_UNSIGNED, [SHAPE_SIGNED] = FIELD_SIGNED,
+        [SHAPE_HEX] = FIELD_HEX,           [SHAPE_BOOLEAN] = FIELD_BOOLEAN,
+        [SHAPE_TEXT] = FIELD_TEXT,         [SHAPE_BYTES] = FIELD_BYTES,
+    };
+    return (struct event_field){column->name, kinds[column->shape], column->element_size};
 }

@@ -87,6 +87,7 @@ tracer_subscribe_all(struct tracer *tracer, const struct subscription *subscript
 void tracer_start(void *collector);
 void tracer_close(void *collector);
 
+struct event_field field_of_column(const struct tracepoint_column *column);
 // Defines the type, unless it has been.
 const struct event_layout *tracer_define(struct tracer *tracer, const struct event_type *type);
 void tracer_emit(struct tracer *tracer, struct message origin, const struct event_type *type,
