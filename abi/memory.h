@@ -81,6 +81,9 @@ struct kt_entry {
     char text[];
 };
 
+// A probe's `opcode`, if the events of its passes have a third number.
+#define KT_PASS_HAS_OVERHEAD 1
+
 #define KT_MAX_ENTRY_TEXT 8192
 
 enum kt_segment_kind {

@@ -14,7 +14,8 @@ __thread kt_word kt_probe_overhead __attribute__((tls_model("initial-exec")));
 void kt_probe_register(struct kt_probe *probe)
 {
     kt_process_ready();
-    struct kt_entry heading = {.kind = KT_ENTRY_PROBE, .level = (uint8_t)probe->mode};
+    struct kt_entry heading = {
+        .kind = KT_ENTRY_PROBE, .level = (uint8_t)probe->mode, .opcode = KT_PASS_HAS_OVERHEAD};
     struct kt_text parts[] = {kt_whole_text(probe->name), kt_whole_text(probe->description)};
     unsigned id = kt_memory ? kt_catalog_add(&heading, parts, 2) : NO_ID;
     unsigned number = id ? kt_catalog_number(id, KT_ENTRY_PROBE, KT_MAX_PROBES - 1) : 0;
@@ -66,14 +67,17 @@ static unsigned sessions_wanting(const struct kt_probe *probe, uint64_t ticks)
     return wanting;
 }
 
-static void write_pass(const struct kt_probe *probe, uint64_t ticks)
+// `entry` is the counter's reading at the start of the pass.
+static void write_pass(const struct kt_probe *probe, uint64_t ticks, uint64_t entry)
 {
     const struct kt_calibration *sums = &kt_probe_thread.area->header.calibrations[probe->mode];
     ticks = kt_less_(ticks, kt_cost_of_passes_(kt_cost_(sums->own_ticks, sums->own_count), 1));
     for (unsigned sessions = sessions_wanting(probe, ticks); sessions; sessions &= sessions - 1) {
         unsigned slot = (unsigned)__builtin_ctz(sessions);
+        const struct kt_request *request = &kt_memory->requests[slot];
+        uint64_t overhead = kt_less_(kt_less_(kt_read_counter_(1, 1), entry), ticks);
         kt_write_numbers(relaxed_load(&probe->id), slot,
-                         (uint64_t[]){ticks, ns_for(&kt_memory->requests[slot], ticks)}, 2);
+                         (uint64_t[]){ticks, ns_for(request, ticks), ns_for(request, overhead)}, 3);
     }
 }
 
@@ -123,7 +127,8 @@ __attribute__((noinline)) static void count_slowly(struct kt_probe *probe, uint6
                      __ATOMIC_RELAXED);
     area->header.used[place] = true;
     if (sessions_wanting(probe, ticks))
-        write_pass(probe, ticks);
+        write_pass(probe, ticks,
+                   start - raw_ticks - kt_probe_thread.pair_costs[mode] / KT_COST_UNIT);
 
     // This replaces what the trials of a calibration added.
     uint64_t spent = kt_less_(kt_read_counter_(1, 0), start) * KT_COST_UNIT;

@@ -58,7 +58,7 @@ int main(int count, char **arguments)
                                 .libraries = (uint32_t)strtoul(arguments[5], NULL, 10)};
     struct trace_reader *reader;
     check(trace_reader_create(open(arguments[2], O_RDONLY), arguments[2], &reader));
-    trace.seed = model_create(reader);
+    trace.seed = model_create(reader, MODEL_WHOLE);
     if (!trace.seed->samples.count || !trace.threads || !trace.libraries)
         check(error_failure("it takes a seed with samples, and at least one thread and library"));
     check(trace_writer_create(STDOUT_FILENO, 0, &trace.writer));

@@ -22,6 +22,8 @@ bool holds_only_events(const struct model *model);
 // Adds the headlines, and the one-row table `summary`. Unless there is only a timer, it adds
 // `sources` too, hidden.
 struct table *add_summary(const struct selection *selection, struct answer *answer);
+// Under --within, says how many activities it keeps.
+void add_within_headline(const struct selection *selection, struct answer *answer);
 // Adds a warning for each way in which the trace falls short. `path` is the trace's, for remedies.
 void add_warnings(const struct selection *selection, const char *path, struct answer *answer);
 // The same for an answer that is about events too, and so does not miss samples if there are none.

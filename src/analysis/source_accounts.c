@@ -34,8 +34,8 @@ enum source_status source_status_of(const struct model *model, uint32_t id)
 bool has_notable_sources(const struct model *model)
 {
     const struct model_source *last = vector_last(&model->sources);
-    return model->sources.count > 2 ||
-           (model->sources.count == 2 && (last->is_tallied || !last->is_timer));
+    return model->sources.count > 2 || (model->sources.count == 2 && last->kind == KIND_SAMPLES &&
+                                        (last->is_tallied || !last->is_timer));
 }
 
 static uint64_t scaled_count(const struct model_source *source)

@@ -44,6 +44,35 @@ static uint64_t frequency_hz(const struct model_source *timer)
     return (NS_PER_SECOND + timer->period / 2) / timer->period;
 }
 
+// For the sources that have a row for each wait or event.
+static void add_exact_headline(const struct selection *selection, struct answer *answer)
+{
+    const struct model_source *source = &selection->model->sources.items[selection->source];
+    struct short_text count = format_count(selection->total.rows);
+    struct short_text span =
+        format_duration(selection_overlap_ns(selection, 0, selection->model->duration_ns));
+    if (source->kind == KIND_WAITS)
+        answer_headline(answer, "%s blocked in %s wait%s over %s; a wait counts as a sample",
+                        format_duration(selection->total.value).text, count.text,
+                        plural(selection->total.rows), span.text);
+    else
+        answer_headline(answer, "%s event%s of %s in %s; an event counts as a sample", count.text,
+                        plural(selection->total.rows), source->name, span.text);
+}
+
+void add_within_headline(const struct selection *selection, struct answer *answer)
+{
+    const struct within *within = selection->within;
+    if (!within)
+        return;
+    AUTO_VECTOR struct buffer conditions = {0};
+    vector_for_each (text, &selection->filter->within_texts)
+        buffer_printf(&conditions, "%s'%s'", conditions.count ? " or " : "", *text);
+    answer_headline(answer, "Within %s: %s of %s, over %s", buffer_text(&conditions),
+                    format_count(within->kept).text, format_count(within->named).text,
+                    format_duration(selection_overlap_ns(selection, 0, UINT64_MAX)).text);
+}
+
 static void add_headlines(const struct selection *selection, const struct accounts *accounts,
                           struct answer *answer)
 {
@@ -51,6 +80,11 @@ static void add_headlines(const struct selection *selection, const struct accoun
     uint64_t samples = selection->total.samples;
     if (model_property(model, "target"))
         answer_headline(answer, "%s", model_property(model, "target"));
+    add_within_headline(selection, answer);
+    if (model->sources.items[selection->source].kind != KIND_SAMPLES) {
+        add_exact_headline(selection, answer);
+        return;
+    }
 
     if (model->pmc.sources.count)
         add_pmc_headline(model, model->sources.count > 1 ? ", which kerntide pmc shows" : "",

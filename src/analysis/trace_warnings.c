@@ -31,6 +31,8 @@ static void warn_of_damage(const struct model *model, struct answer *answer)
 void add_ending_warnings(const struct model *model, struct answer *answer)
 {
     struct trace_health health = model_health(model);
+    vector_for_each (remark, &model->remarks)
+        answer_warn(answer, "%s", *remark);
     if (!model->has_end && !health.sealed)
         answer_warn(answer,
                     "the trace is unfinished: the recorder was killed or still runs, or the file "

@@ -241,6 +241,14 @@ void add_warnings(const struct selection *selection, const char *path, struct an
     struct accounts accounts = accounts_of(selection);
     add_trace_warnings(model, answer);
     add_coverage_warning(selection, answer);
+    if (model->sources.items[selection->source].kind != KIND_SAMPLES) {
+        warn_of_truncation(selection, &accounts, answer);
+        add_symbol_warnings(selection, path, answer);
+        if (!selection->samples.count)
+            answer_warn(answer, "nothing of that source passes the filters; the trace lasts %s",
+                        format_duration(model->duration_ns).text);
+        return;
+    }
     if (holds_only_counts(model))
         return;
     if (model->probes.count && !model->samples.count) {

@@ -11,6 +11,8 @@
 
 void event_registry_deinit(struct event_registry *registry)
 {
+    vector_for_each (list, &registry->lists)
+        events_close(*list);
     vector_deinit(&registry->lists);
     arena_deinit(&registry->arena);
 }

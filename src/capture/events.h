@@ -33,6 +33,7 @@ struct event_registry {
     struct arena arena;
 };
 
+// Closes every list.
 void event_registry_deinit(struct event_registry *registry);
 
 // With `attributes.disabled`, either of these two opens the events paused.

@@ -18,12 +18,29 @@ struct stream stream_make(struct stream_set *set, record_decoder *decode,
         set, set->registry->scope, set->sender, set->tasks, decode, loss_kind, drop_kind};
 }
 
+static void close_stream(struct stream *stream)
+{
+    events_close(&stream->events);
+    vector_for_each (ring, &stream->rings)
+        ring_deinit(ring);
+    vector_deinit(&stream->rings);
+}
+
+void stream_set_deinit(struct stream_set *set)
+{
+    vector_for_each (stream, &set->list)
+        close_stream(*stream);
+    vector_deinit(&set->list);
+}
+
 struct error *stream_open(struct stream *stream, const struct id_vector *cpus, size_t ring_size)
 {
     size_t wake_size = stream->urgent ? 1 : minimum(ring_size / WAKE_FRACTION, MAX_WAKE_SIZE);
     vector_for_each (cpu, cpus) {
         struct ring ring;
         int failure = ring_init(&ring, *cpu, ring_size, wake_size);
+        if (failure)
+            close_stream(stream);
         if (failure == EPERM || failure == ENOMEM)
             return error_advice(error_system(ENOMEM, "cannot lock memory for the kernel's rings"),
                                 RING_ALLOWANCE_REMEDY);
@@ -74,14 +91,6 @@ void stream_expect_own_faults(struct stream *stream)
     stream->own_pid = (uint32_t)getpid();
     vector_for_each (ring, &stream->rings)
         ring_touch(ring);
-}
-
-void stream_deinit(struct stream *stream)
-{
-    events_close(&stream->events);
-    vector_for_each (ring, &stream->rings)
-        ring_deinit(ring);
-    vector_deinit(&stream->rings);
 }
 
 // The thread and the time open a sample, after its address, and close any other record.

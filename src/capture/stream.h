@@ -55,8 +55,8 @@ struct stream {
 // Losses in the kernel are reported as `loss_kind`, and the collector's own as `drop_kind`.
 struct stream stream_make(struct stream_set *set, record_decoder *decode,
                           enum incident_kind loss_kind, enum incident_kind drop_kind);
-// Makes the rings, and adds the stream to its set. If they cannot be had at `ring_size`, the
-// error's number is ENOMEM.
+// Makes the rings, and adds the stream to its set, which closes it. If they cannot be had at
+// `ring_size`, the error's number is ENOMEM.
 MUST_CHECK struct error *stream_open(struct stream *stream, const struct id_vector *cpus,
                                      size_t ring_size);
 // `open` is events_open_on_target or events_open_on_cpu.
@@ -66,7 +66,8 @@ MUST_CHECK struct error *stream_add_event(struct stream *stream, struct perf_eve
 MUST_CHECK struct error *stream_add_event_to_ring(struct stream *stream, const struct ring *ring,
                                                   struct perf_event_attr attributes,
                                                   __typeof__(events_open_on_cpu) *open);
-void stream_deinit(struct stream *stream);
+// Closes every stream. Their owners must still be there.
+void stream_set_deinit(struct stream_set *set);
 
 // Whether an event fires at each page fault. `name` is used only for a tracepoint.
 bool event_is_page_fault(const struct perf_event_attr *attributes, const char *name);

@@ -7,6 +7,7 @@
 #include "cli/record_options.h"
 #include "cli/repeated_runs.h"
 #include "cli/runs_by_turns.h"
+#include "select/probe_passes.h"
 
 #define DEFAULT_TEXT_ROWS 20
 #define DEFAULT_TEXT_INPUTS 8
@@ -226,12 +227,15 @@ static struct error *add_input(struct compare *compare, const char *path, const 
     struct error *err = selection_init(&selection, model, &compare->filter);
     if (err)
         return error_context(err, "%s", name);
+    if (compare->subject == SUBJECT_PROBES)
+        TRY(selection_recount_probes(&selection, model));
     output_withhold(&compare->output, model, &selection);
     if (compare->subject == SUBJECT_PROBES)
         return probe_comparison_add(&compare->probes, name, &selection, &compare->answer);
     TRY(comparison_add(&compare->comparison, name, &selection, &compare->answer));
     // A timer's samples are those of the whole run, so naming it selects no part.
     if (selection.source && model->sources.items[selection.source].is_timer &&
+        model->sources.items[selection.source].kind == KIND_SAMPLES &&
         selection.narrows == NARROWS_SOURCES)
         compare->comparison.is_narrowed = false;
     further_sources_add(&compare->further, &compare->comparison, &selection);

@@ -27,8 +27,7 @@ static void write_folded(const struct selection *selection, const char *root, bo
     call_tree_init(&tree, selection, with_inlined);
     const struct model_source *source =
         &selection->model->sources.items[selection_main_source(selection)];
-    bool is_timer = selection->is_time && !(source->flags & SOURCE_FOLLOWER);
-    render_folded(&tree, root, is_timer ? source->period : 0, out);
+    render_folded(&tree, root, selection->is_mixed ? NULL : source, out);
 }
 
 static void write_folded_by_source(const struct selection *selection, bool with_inlined, FILE *out)

@@ -26,11 +26,38 @@ static struct error *option_mode(const char *text, void *target)
     return NULL;
 }
 
-struct error *option_to(const char *text, void *target)
+static struct error *parse_time(const char *text, uint64_t *ret_ns, bool *ret_counts_back)
+{
+    *ret_counts_back = *text == '-';
+    return parse_duration(text + *ret_counts_back, ret_ns);
+}
+
+static struct error *option_from(const char *text, void *target)
+{
+    struct filter *filter = target;
+    return parse_time(text, &filter->from_ns, &filter->from_counts_back);
+}
+
+static struct error *option_to(const char *text, void *target)
 {
     struct filter *filter = target;
     filter->has_to = true;
-    return parse_duration(text, &filter->to_ns);
+    return parse_time(text, &filter->to_ns, &filter->to_counts_back);
+}
+
+static struct error *option_process(const char *text, void *target)
+{
+    return filter_add_names(target, &((struct filter *)target)->processes, text);
+}
+
+static struct error *option_thread(const char *text, void *target)
+{
+    return filter_add_names(target, &((struct filter *)target)->threads, text);
+}
+
+static struct error *option_within(const char *text, void *target)
+{
+    return filter_add_within(target, text);
 }
 
 void add_symbol_options(struct cli_options *options, struct symbol_options *symbols)
@@ -42,18 +69,34 @@ void add_symbol_options(struct cli_options *options, struct symbol_options *symb
                  &symbols->use_debuginfod});
 }
 
+void add_name_and_time_options(struct cli_options *options, struct filter *filter)
+{
+    add_options(options,
+                {"process", 0, "NAME,...", "Only the processes of these names or patterns",
+                 option_process, filter},
+                {"thread", 0, "NAME,...", "Only the threads of these names or patterns",
+                 option_thread, filter},
+                {"within", 0, "'NAME [> TIME]'",
+                 "Only what threads did during these activities or probe passes, or the slow ones",
+                 option_within, filter},
+                {"from", 0, "TIME",
+                 "Only from this time into the trace, such as 1.5s; -10s is from its end",
+                 option_from, filter},
+                {"to", 0, "TIME", "Only up to this time", option_to, filter});
+}
+
 void add_filter_options(struct cli_options *options, struct filter *filter)
 {
+    add_name_and_time_options(options, filter);
     add_options(
         options, {"pid", 0, "PID,...", "Only these processes", option_id_list, &filter->pids},
         {"tid", 0, "TID,...", "Only these threads", option_id_list, &filter->tids},
         {"cpu", 'C', "CPU,...", "Only these CPUs, such as 0,2-3", option_id_list, &filter->cpus},
         {"mode", 0, "MODE,...", "Only user, kernel or idle time", option_mode, filter},
-        {"from", 0, "TIME", "Only from this time into the trace, such as 1.5s", option_time,
-         &filter->from_ns},
-        {"to", 0, "TIME", "Only up to this time", option_to, filter},
-        {"source", 0, "NAME", "Only this source's samples, where there are several", option_text,
-         &filter->source});
+        {"source", 0, "NAME",
+         "Only this source's samples; or in their place, blocked time (blocked) or the stacks of "
+         "events (PROVIDER:EVENT)",
+         option_text, &filter->source});
 }
 
 void add_input_options(struct cli_options *options, struct input *input, struct output *output)
@@ -76,7 +119,8 @@ struct error *choose_trace(struct operands operands, const char **path)
 
 struct error *check_filter(const struct filter *filter)
 {
-    if (filter->has_to && filter->to_ns <= filter->from_ns)
+    if (filter->has_to && !filter->from_counts_back && !filter->to_counts_back &&
+        filter->to_ns <= filter->from_ns)
         return error_usage("--to is not after --from; both count from the start of the trace");
     return NULL;
 }

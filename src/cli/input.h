@@ -22,10 +22,9 @@ struct input {
 
 void input_deinit(struct input *input);
 
-// For a `struct filter`.
-option_parser option_to;
-
 void add_symbol_options(struct cli_options *options, struct symbol_options *symbols);
+// The filters that mean something for counters too.
+void add_name_and_time_options(struct cli_options *options, struct filter *filter);
 void add_filter_options(struct cli_options *options, struct filter *filter);
 // Both of those, -i, and --with-arguments.
 void add_input_options(struct cli_options *options, struct input *input, struct output *output);

@@ -43,9 +43,9 @@ static struct error *run(int count, char **arguments, int *status)
                        output_row_limit(&output, DEFAULT_TEXT_ROWS));
 
     add_trace_warnings(model, &answer);
-    if (input.selection.narrows & (NARROWS_TASKS | NARROWS_MODES))
-        answer_warn(&answer,
-                    "--pid, --tid and --mode were not applied: an interrupt belongs to no thread");
+    if (input.selection.narrows & (NARROWS_PROCESSES | NARROWS_THREADS | NARROWS_MODES))
+        answer_warn(&answer, "--process, --thread, --pid, --tid and --mode were not applied: an "
+                             "interrupt belongs to no thread");
     if (!table_row_count(answer.main_table))
         answer_warn(&answer, "no interrupt passes the filters; the trace lasts %s",
                     format_duration(model->duration_ns).text);

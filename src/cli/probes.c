@@ -1,8 +1,12 @@
+#include <unistd.h>
+
 #include "analysis/accounts.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "cli/input.h"
 #include "cli/live_probes.h"
+#include "select/probe_passes.h"
+#include "system/processes.h"
 
 struct request {
     struct input input;
@@ -36,9 +40,7 @@ static void add_probe_options(struct cli_options *options, struct request *reque
 {
     struct live_probes_request *live = &request->live;
     add_options(
-        options,
-        {"process", 'p', "PID,...", "Read these running programs", option_id_list, &live->pids},
-        {"module", 'm', "NAME", "Read this kernel module", option_text, &live->module},
+        options, {"module", 'm', "NAME", "Read this kernel module", option_text, &live->module},
         {"reset", 0, NULL, "After showing them, count from zero again", option_flag, &live->reset},
         {"watch", 0, NULL, "Show them again and again", option_flag, &live->watch},
         {"interval", 0, "TIME", "With --watch: how often (1s)", option_duration,
@@ -50,7 +52,47 @@ static void add_probe_options(struct cli_options *options, struct request *reque
          &request->query.names},
         {"histogram", 0, NULL, "How the passes are spread", option_flag, &live->histogram});
     add_input_options(options, &request->input, &request->output);
+    vector_for_each (option, options)
+        if (text_equal(option->name, "process"))
+            *option = (struct cli_option){
+                "process",
+                'p',
+                "PID|NAME,...",
+                "Read these running programs; or in a trace, only these names or patterns",
+                option->parse,
+                option->target};
     add_output_options(options, &request->output);
+}
+
+static bool is_pid_list(const char *text)
+{
+    return !text[strspn(text, "0123456789-")];
+}
+
+// A name is of a running program only if there is no trace for it to narrow.
+static bool names_running_programs(const struct request *request, struct operands operands)
+{
+    const struct text_vector *names = &request->input.filter.processes;
+    if (!names->count || operands.count || request->input.path)
+        return false;
+    return is_pid_list(names->items[0]) || request->live.watch || request->live.reset ||
+           access(DEFAULT_TRACE, F_OK) != 0;
+}
+
+static struct error *find_programs(struct text_vector *names, struct id_vector *pids)
+{
+    vector_for_each (name, names) {
+        size_t known = pids->count;
+        if (is_pid_list(*name))
+            TRY(option_id_list(*name, pids));
+        else
+            process_list_named(*name, pids);
+        if (pids->count == known && !is_pid_list(*name))
+            return error_failure("no process named '%s' is running; give a pid, or name a trace",
+                                 *name);
+    }
+    names->count = 0;
+    return NULL;
 }
 
 static struct error *show_live(struct request *request, struct operands operands)
@@ -59,9 +101,9 @@ static struct error *show_live(struct request *request, struct operands operands
     if (operands.count || request->input.path || (live->module && live->pids.count))
         return error_usage(
             "a trace, -p and --module each name what to read; give only one of them");
-    if (filter_narrows(&request->input.filter) & NARROWS_TIME)
+    if (filter_narrows(&request->input.filter) & (NARROWS_TIME | NARROWS_WITHIN))
         return error_usage(
-            "--from and --to need a trace; record one with: kerntide record --probes");
+            "--from, --to and --within need a trace; record one with: kerntide record --probes");
     if (live->watch && (request->output.path || request->output.format == FORMAT_XLSX))
         return error_usage("--watch would write the file again and again; redirect the output "
                            "instead, or use: kerntide record --probes");
@@ -84,6 +126,7 @@ static struct error *show_trace(struct request *request, struct operands operand
         return error_failure("%s holds no probes; record a program that has some with: kerntide "
                              "record --probes -- ./program",
                              input->path);
+    TRY(selection_recount_probes(&input->selection, input->model));
     struct probe_query *query = &request->query;
     query->rows = model->probes.items;
     query->row_count = model->probes.count;
@@ -109,6 +152,8 @@ static struct error *run(int count, char **arguments, int *status)
     struct operands operands;
     TRY(parse_options(&probes_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));
     request.live.watch |= request.live.interval_ns || request.live.count;
+    if (names_running_programs(&request, operands))
+        TRY(find_programs(&request.input.filter.processes, &request.live.pids));
     return request.live.pids.count || request.live.module ? show_live(&request, operands)
                                                           : show_trace(&request, operands);
 }

@@ -37,6 +37,7 @@ static struct error *run(int count, char **arguments, int *status)
 
     CLEANUP(answer_deinit) struct answer answer = {0};
     answer_headline(&answer, "%s", model_property(model, "target") ?: input.path);
+    add_within_headline(&input.selection, &answer);
     add_trace_warnings(model, &answer);
     struct wait_tables tables = add_wait_tables(&input.selection, whole_stacks, &answer);
     if (input.selection.narrows & NARROWS_MODES)

@@ -51,8 +51,8 @@ static void rebuild_lookups(struct instance_slots *slots)
     }
 }
 
-static void sit(struct arrival *arrival, struct instance_slot *slot, uint64_t round,
-                bool is_same_holder)
+static void give_slot(struct arrival *arrival, struct instance_slot *slot, uint64_t round,
+                      bool is_same_holder)
 {
     bool was_taken = slot->round && slot->round + 1 == round;
     slot->continues = was_taken && is_same_holder;
@@ -75,7 +75,7 @@ static void return_to_slot(struct instance_slots *slots, struct arrival *arrival
     struct instance_slot *slot = position ? slots->all.items[position - 1] : NULL;
     if (slot && slot->round != round && slot->pid == instance->pid &&
         slot->identity == instance->identity && !(arrival->leaves_first_index && !slot->index))
-        sit(arrival, slot, round, true);
+        give_slot(arrival, slot, round, true);
 }
 
 // `searched` has, for each name, an index below which every slot is taken.
@@ -96,7 +96,7 @@ static void take_free_slot(struct instance_slots *slots, struct arrival *arrival
         struct instance_slot *slot = slots->all.items[*position - 1];
         if (slot->round == round)
             continue;
-        sit(arrival, slot, round, false);
+        give_slot(arrival, slot, round, false);
         *id_map_slot(&slots->by_holder, name, holder_key(slot->pid, slot->identity)) = *position;
         *next = index + 1;
         return;

@@ -1,24 +1,18 @@
 #include "model/model.h"
 
 #include "base/text.h"
+#include "model/sample_columns.h"
 
 void model_destroy(struct model *model)
 {
-    const struct model_samples *samples = &model->samples;
+    samples_deinit(&model->samples);
     void *arrays[] = {
-        model->properties.items, model->sources.items,
-        model->processes.items,  model->threads.items,
-        model->modules.items,    model->functions.items,
-        model->frames.items,     model->locations.items,
-        model->stacks.items,     model->files.items,
-        model->code.items,       model->code_lines.items,
-        model->incidents.items,  model->handlers.items,
-        model->interrupts.items, model->activity.items,
-        model->switches.items,   samples->time_ns,
-        samples->period,         samples->thread,
-        samples->stack,          samples->cpu,
-        samples->source,         samples->mode,
-        samples->ending,         samples->frame,
+        model->properties.items, model->sources.items,   model->processes.items,
+        model->threads.items,    model->modules.items,   model->functions.items,
+        model->frames.items,     model->locations.items, model->stacks.items,
+        model->files.items,      model->code.items,      model->code_lines.items,
+        model->incidents.items,  model->handlers.items,  model->interrupts.items,
+        model->activity.items,   model->switches.items,  model->remarks.items,
     };
     for (size_t i = 0; i < ARRAY_COUNT(arrays); i++)
         free(arrays[i]);
@@ -37,6 +31,13 @@ void model_destroy(struct model *model)
     string_pool_deinit(&model->names);
     arena_deinit(&model->arena);
     free(model);
+}
+
+void model_remark(struct model *model, const char *format, ...)
+{
+    AUTO_FREE char *text = text_format_variadic(format);
+    if (!string_pool_find(&model->names, text))
+        vector_push(&model->remarks, string_pool_intern(&model->names, text));
 }
 
 const char *model_property(const struct model *model, const char *name)

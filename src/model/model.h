@@ -18,6 +18,12 @@
 #define DAMAGED_NAME "[damaged]"
 #define TRUNCATED_NAME "[truncated]"
 
+enum source_kind {
+    KIND_SAMPLES,
+    KIND_WAITS, // This and the next have a row for each, so their values are exact.
+    KIND_EVENTS,
+};
+
 struct model_source {
     const char *name, *unit;
     uint64_t period, flags;
@@ -26,6 +32,7 @@ struct model_source {
     struct trace_source_tally tally; // The sum of its rows; see source_tallies.h.
     uint64_t rows, busy_value;       // Of its samples: how many, and the periods of those not idle.
     uint64_t unsampled_value;        // See unsampled_time.h. It is in neither of those.
+    enum source_kind kind;
 };
 
 struct model_process {
@@ -102,7 +109,8 @@ struct model_samples {
     size_t count, capacity;
     uint64_t *time_ns, *period;
     uint32_t *thread, *stack;
-    uint32_t *frame; // The stack's leaf. Most questions need no more, and stacks outgrow any cache.
+    uint32_t *frame; // The stack's leaf, as a rule. Most questions need no more, and stacks outgrow
+                     // any cache.
     uint16_t *cpu, *source;
     uint8_t *mode, *ending;
 };
@@ -155,6 +163,7 @@ struct model {
     VECTOR(struct trace_code_line) code_lines;
     VECTOR(struct trace_incident) incidents;
     VECTOR(struct trace_usage) usages;
+    struct text_vector remarks; // What a selection found to warn of.
     bool has_usage, has_end;
     struct trace_usage usage; // The last one.
     struct trace_end end;
@@ -182,6 +191,9 @@ static inline struct trace_health model_health(const struct model *model)
 {
     return trace_reader_health(model->reader);
 }
+
+// Every answer from the model will warn of this, once.
+PRINTF_LIKE(2) void model_remark(struct model *model, const char *format, ...);
 
 // NULL if the trace does not have it.
 const char *model_property(const struct model *model, const char *name);

@@ -24,6 +24,15 @@ static inline void samples_resize(struct model_samples *samples, size_t count)
 #undef GROW
 }
 
+static inline void samples_deinit(struct model_samples *samples)
+{
+    void *columns[] = {samples->time_ns, samples->period, samples->thread,
+                       samples->stack,   samples->frame,  samples->cpu,
+                       samples->source,  samples->mode,   samples->ending};
+    for (size_t i = 0; i < ARRAY_COUNT(columns); i++)
+        free(columns[i]);
+}
+
 static inline struct trace_sample samples_get(const struct model_samples *samples, size_t i)
 {
     return (struct trace_sample){samples->time_ns[i], samples->source[i], samples->period[i],

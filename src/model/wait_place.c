@@ -176,3 +176,14 @@ const char *event_function_of(const struct model *model, uint32_t stack)
                ? frames.items[find_function(&frames, count_kernel_frames(&frames))].own_name
                : NULL;
 }
+
+uint32_t find_asking_frame(const struct model *model, uint32_t stack, bool is_wait)
+{
+    AUTO_VECTOR struct stack_frames frames = {0};
+    model_list_frames(model, stack, STACK_COMPLETE, &frames);
+    size_t kernel_count = count_kernel_frames(&frames);
+    if (!frames.count)
+        return 0;
+    bool is_plain = !is_wait && kernel_count < frames.count;
+    return frames.items[is_plain ? kernel_count : find_function(&frames, kernel_count)].frame;
+}

@@ -17,3 +17,6 @@ struct wait_place wait_place_of(const struct model *model, const struct span *sp
 // The `function` of an event with that stack, which is never the code that wrote the event. It is
 // one of the model's names, or NULL without a stack.
 const char *event_function_of(const struct model *model, uint32_t stack);
+
+// The frame of a wait's `function`; or for an event, the innermost one outside the kernel, if any.
+uint32_t find_asking_frame(const struct model *model, uint32_t stack, bool is_wait);

@@ -14,8 +14,13 @@ static void append_frame(struct buffer *path, const char *function)
             path->items[i] = ':';
 }
 
-static uint64_t count_of(const struct call_tree *tree, struct weight self, uint64_t period_ns)
+static uint64_t count_of(const struct call_tree *tree, struct weight self,
+                         const struct model_source *source)
 {
+    if (source && source->kind == KIND_WAITS)
+        return (self.value + NS_PER_US / 2) / NS_PER_US;
+    bool is_timer = source && source->is_timer && !(source->flags & SOURCE_FOLLOWER);
+    uint64_t period_ns = is_timer ? source->period : 0;
     // Time that was not sampled counts as the samples that it would have had.
     if (period_ns && !self.samples)
         return (self.value + period_ns / 2) / period_ns;
@@ -23,7 +28,8 @@ static uint64_t count_of(const struct call_tree *tree, struct weight self, uint6
     return tree->nodes.items[0].total.samples ? self.samples : self.value;
 }
 
-void render_folded(const struct call_tree *tree, const char *root, uint64_t period_ns, FILE *out)
+void render_folded(const struct call_tree *tree, const char *root,
+                   const struct model_source *source, FILE *out)
 {
     AUTO_VECTOR struct buffer path = {0};
     AUTO_VECTOR VECTOR(size_t) lengths = {0}; // Of the path, by depth.
@@ -37,7 +43,7 @@ void render_folded(const struct call_tree *tree, const char *root, uint64_t peri
         buffer_append_text(&path, depth > 1 || root ? ";" : "");
         append_frame(&path, node->function);
         *vector_slot(&lengths, depth) = path.count;
-        uint64_t count = count_of(tree, call_node_self(tree, node), period_ns);
+        uint64_t count = count_of(tree, call_node_self(tree, node), source);
         if (count)
             fprintf(out, "%s %" PRIu64 "\n", buffer_text(&path), count);
     }

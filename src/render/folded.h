@@ -6,5 +6,6 @@
 #include "analysis/call_tree.h"
 
 // `root`, unless it is NULL, is a frame to put above every stack.
-// `period_ns` is that of the timer that the samples are of, or 0.
-void render_folded(const struct call_tree *tree, const char *root, uint64_t period_ns, FILE *out);
+// `source` is that of the samples, or NULL if there are several. Waits are given in microseconds.
+void render_folded(const struct call_tree *tree, const char *root,
+                   const struct model_source *source, FILE *out);

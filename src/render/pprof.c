@@ -113,7 +113,9 @@ static void add_types(struct pprof *pprof, const struct selection *selection)
     add_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
     vector_for_each (id, &pprof->sources) {
         const struct model_source *source = &model->sources.items[*id];
-        const char *name = source->is_timer && *id == main_source ? "cpu" : source->name;
+        const char *name = source->is_timer && source->kind == KIND_SAMPLES && *id == main_source
+                               ? "cpu"
+                               : source->name;
         const char *unit = source->is_timer ? "nanoseconds" : "count";
         add_type(pprof, PROFILE_SAMPLE_TYPE, name, unit);
         if (*id != main_source)

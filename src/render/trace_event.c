@@ -138,13 +138,14 @@ static void add_sample(struct timeline *timeline, size_t sample)
     uint64_t length_ns = model->sources.items[model->samples.source[sample]].is_timer
                              ? model->samples.period[sample]
                              : minimum(maximum(since_ns, NS_PER_US), NOMINAL_SAMPLE_NS);
+    bool is_wait = model->sources.items[model->samples.source[sample]].kind == KIND_WAITS;
     // Timers are a little late by turns, so only a gap of half a sample means that the thread
     // slept. Irregular ticks can be three periods apart.
     bool is_irregular =
         model->sources.items[model->samples.source[sample]].flags & SOURCE_IRREGULAR;
-    if (since_ns > (is_irregular ? 3 : 1) * length_ns + length_ns / 2) {
+    if (is_wait || since_ns > (is_irregular ? 3 : 1) * length_ns + length_ns / 2) {
         close_slices(timeline, track, 0, NULL);
-        track->end_ns = time_ns - length_ns;
+        track->end_ns = is_wait ? time_ns : time_ns - length_ns;
     }
 
     read_stack(timeline, sample);

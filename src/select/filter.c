@@ -1,7 +1,12 @@
 #include "select/filter.h"
 
+#include "base/name_pattern.h"
 #include "base/numbers.h"
+#include "base/shell_word.h"
+#include "base/text.h"
 #include "model/unsampled_time.h"
+
+#define MAX_TASK_NAME_LENGTH 15 // The kernel cuts them there.
 
 const char *const mode_names[MODE_LIMIT] = {[MODE_USER] = "user",
                                             [MODE_KERNEL] = "kernel",
@@ -13,16 +18,59 @@ void filter_deinit(struct filter *filter)
     vector_deinit(&filter->pids);
     vector_deinit(&filter->tids);
     vector_deinit(&filter->cpus);
+    vector_deinit(&filter->processes);
+    vector_deinit(&filter->threads);
+    vector_deinit(&filter->within);
+    vector_deinit(&filter->within_texts);
     vector_deinit(&filter->modules);
+    arena_deinit(&filter->arena);
+}
+
+struct error *filter_add_names(struct filter *filter, struct text_vector *names, const char *list)
+{
+    char *rest = arena_copy_text(&filter->arena, list);
+    for (const char *name; (name = strsep(&rest, ","));) {
+        if (!*name)
+            return error_usage("a name is empty; give one, or several with commas between");
+        vector_push(names, name);
+    }
+    return NULL;
+}
+
+struct error *filter_add_within(struct filter *filter, const char *text)
+{
+    struct duration_condition condition;
+    TRY(duration_condition_parse(text, &filter->arena, &condition));
+    vector_push(&filter->within, condition);
+    vector_push(&filter->within_texts, arena_copy_text(&filter->arena, text));
+    return NULL;
+}
+
+static bool names_task(const char *typed, const char *name, uint32_t id)
+{
+    char *end;
+    if (id && strtoull(typed, &end, 10) == id && !*end)
+        return true;
+    return name_matches(typed, name) || (strlen(name) == MAX_TASK_NAME_LENGTH &&
+                                         strncasecmp(typed, name, MAX_TASK_NAME_LENGTH) == 0);
+}
+
+bool filter_names_allow(const struct text_vector *names, const char *name, uint32_t id)
+{
+    vector_for_each (typed, names)
+        if (names_task(*typed, name, id))
+            return true;
+    return !names->count;
 }
 
 unsigned filter_narrows(const struct filter *filter)
 {
     return (filter->from_ns || filter->has_to ? NARROWS_TIME : 0) |
-           (filter->pids.count ? NARROWS_PROCESSES : 0) |
-           (filter->tids.count ? NARROWS_THREADS : 0) | (filter->cpus.count ? NARROWS_CPUS : 0) |
-           (filter->modes ? NARROWS_MODES : 0) | (filter->modules.count ? NARROWS_MODULES : 0) |
-           (filter->source ? NARROWS_SOURCES : 0);
+           (filter->pids.count || filter->processes.count ? NARROWS_PROCESSES : 0) |
+           (filter->tids.count || filter->threads.count ? NARROWS_THREADS : 0) |
+           (filter->cpus.count ? NARROWS_CPUS : 0) | (filter->modes ? NARROWS_MODES : 0) |
+           (filter->modules.count ? NARROWS_MODULES : 0) | (filter->source ? NARROWS_SOURCES : 0) |
+           (filter->within.count ? NARROWS_WITHIN : 0);
 }
 
 static void describe_ids(const char *flag, const struct id_vector *ids, struct buffer *out)
@@ -31,14 +79,27 @@ static void describe_ids(const char *flag, const struct id_vector *ids, struct b
         buffer_printf(out, "%s%u", i ? "," : flag, ids->items[i]);
 }
 
+static void describe_texts(const char *flag, const struct text_vector *texts, struct buffer *out)
+{
+    vector_for_each (text, texts) {
+        AUTO_FREE char *word = shell_word(*text);
+        buffer_printf(out, "%s%s", flag, word);
+    }
+}
+
 void filter_describe(const struct filter *filter, struct buffer *out)
 {
     if (filter->from_ns)
-        buffer_printf(out, " --from %.10gs", seconds(filter->from_ns));
+        buffer_printf(out, " --from %s%.10gs", filter->from_counts_back ? "-" : "",
+                      seconds(filter->from_ns));
     if (filter->has_to)
-        buffer_printf(out, " --to %.10gs", seconds(filter->to_ns));
+        buffer_printf(out, " --to %s%.10gs", filter->to_counts_back ? "-" : "",
+                      seconds(filter->to_ns));
     describe_ids(" --pid ", &filter->pids, out);
     describe_ids(" --tid ", &filter->tids, out);
+    describe_texts(" --process ", &filter->processes, out);
+    describe_texts(" --thread ", &filter->threads, out);
+    describe_texts(" --within ", &filter->within_texts, out);
     describe_ids(" --cpu ", &filter->cpus, out);
     for (unsigned mode = 0; mode < MODE_LIMIT; mode++)
         if (filter->modes >> mode & 1)

@@ -2,16 +2,21 @@
 #pragma once
 
 #include "base/vector.h"
-#include "trace/rows.h"
+#include "model/conditions.h"
 
 // A zeroed one keeps everything, and so does an empty list.
 struct filter {
     struct id_vector pids, tids, cpus;
-    unsigned modes; // A bit for each sample_mode; 0 for all.
+    struct text_vector processes, threads; // Names or patterns. A number is an id too.
+    VECTOR(struct duration_condition) within;
+    struct text_vector within_texts; // As they were typed.
+    unsigned modes;                  // A bit for each sample_mode; 0 for all.
     uint64_t from_ns, to_ns;
     bool has_to;
-    struct text_vector modules; // That a sample landed in, as a user names them.
+    bool from_counts_back, to_counts_back; // From the end of the trace.
+    struct text_vector modules;            // That a sample landed in, as a user names them.
     const char *source;
+    struct arena arena;
 };
 
 // The ways in which a filter can narrow a trace.
@@ -23,12 +28,19 @@ enum narrowing {
     NARROWS_MODES = 1 << 4,
     NARROWS_MODULES = 1 << 5,
     NARROWS_SOURCES = 1 << 6,
-    NARROWS_TASKS = NARROWS_PROCESSES | NARROWS_THREADS,
+    NARROWS_WITHIN = 1 << 7, // To some threads, each at times of its own.
+    NARROWS_TASKS = NARROWS_PROCESSES | NARROWS_THREADS | NARROWS_WITHIN,
     // All but those that only samples can answer.
     NARROWS_EVENTS = NARROWS_TIME | NARROWS_TASKS | NARROWS_CPUS | NARROWS_MODES,
 };
 
 void filter_deinit(struct filter *filter);
+// Adds each of a list with commas to `processes` or `threads`.
+MUST_CHECK struct error *filter_add_names(struct filter *filter, struct text_vector *names,
+                                          const char *list);
+MUST_CHECK struct error *filter_add_within(struct filter *filter, const char *text);
+// Whether a process or thread is one of those, or there are none.
+bool filter_names_allow(const struct text_vector *names, const char *name, uint32_t id);
 unsigned filter_narrows(const struct filter *filter);
 // Appends the flags that give it, each after a space.
 void filter_describe(const struct filter *filter, struct buffer *out);

@@ -26,7 +26,7 @@ static bool is_kernel_file_name(const char *typed, const struct model_module *mo
     return module->kind == MODULE_KERNEL && strcasecmp(name, module->name) == 0;
 }
 
-static struct error *not_found(const char *kind, const char *typed, const struct text_vector *names)
+struct error *lookup_failure(const char *kind, const char *typed, const struct text_vector *names)
 {
     struct error *err = error_failure("no %s named '%s' is in this trace", kind, typed);
     AUTO_FREE char *near = suggest_names(typed, names);
@@ -59,7 +59,7 @@ struct error *lookup_module(const struct model *model, const char *typed, const 
                                                  : module->name);
     }
     if (!abbreviated || ambiguous)
-        return not_found("module", typed, &names);
+        return lookup_failure("module", typed, &names);
     *ret = abbreviated;
     return NULL;
 }
@@ -92,16 +92,6 @@ uint32_t find_source(const struct model *model, const char *typed)
     return near;
 }
 
-struct error *lookup_source(const struct model *model, const char *typed, uint32_t *ret)
-{
-    if ((*ret = find_source(model, typed)))
-        return NULL;
-    AUTO_VECTOR struct text_vector names = {0};
-    for (uint32_t id = 1; id < model->sources.count; id++)
-        vector_push(&names, model->sources.items[id].name);
-    return not_found("source", typed, &names);
-}
-
 struct error *lookup_functions(const struct model *model, const char *typed, struct id_vector *ret)
 {
     AUTO_VECTOR struct text_vector names = {0};
@@ -118,5 +108,5 @@ struct error *lookup_functions(const struct model *model, const char *typed, str
         else if (function->module)
             vector_push(&names, function->short_name);
     }
-    return ret->count ? NULL : not_found("function", typed, &names);
+    return ret->count ? NULL : lookup_failure("function", typed, &names);
 }

@@ -1,22 +1,31 @@
 #include "select/selection.h"
 
 #include "base/memory.h"
+#include "base/suggest.h"
+#include "base/text.h"
 #include "select/lookup.h"
+#include "select/weighted_stacks.h"
 
 static bool ids_allow(const struct id_vector *ids, uint64_t id)
 {
     return !ids->count || id_vector_contains(ids, (unsigned)id);
 }
 
-static bool allows_names(const struct filter *filter, struct thread_names names)
+bool selection_has_names(const struct selection *selection, struct thread_names names)
 {
-    return ids_allow(&filter->pids, names.pid) && ids_allow(&filter->tids, names.tid);
+    const struct filter *filter = selection->filter;
+    return ids_allow(&filter->pids, names.pid) && ids_allow(&filter->tids, names.tid) &&
+           filter_names_allow(&filter->processes, names.process, names.pid) &&
+           filter_names_allow(&filter->threads, names.thread, names.tid);
 }
 
 bool selection_judge_thread(const struct selection *selection, uint32_t thread)
 {
-    return !(selection->narrows & NARROWS_TASKS) ||
-           allows_names(selection->filter, model_thread_names(selection->model, thread));
+    if (!(selection->narrows & NARROWS_TASKS))
+        return true;
+    struct thread_names names = model_thread_names(selection->model, thread);
+    return selection_has_names(selection, names) &&
+           (!selection->within || within_thread(selection->within, names.tid));
 }
 
 bool selection_has_cpu(const struct selection *selection, uint64_t cpu)
@@ -29,28 +38,37 @@ bool selection_has_mode(const struct selection *selection, enum sample_mode mode
     return !selection->filter->modes || selection->filter->modes & 1U << mode;
 }
 
-// Whether it keeps any moment from the first to the last.
-static bool touches(const struct selection *selection, uint64_t first_ns, uint64_t last_ns)
+// Whether it keeps any moment from the first to the last. A `thread` of 0 is any.
+static bool touches(const struct selection *selection, uint32_t thread, uint64_t first_ns,
+                    uint64_t last_ns)
 {
-    return last_ns >= selection->from_ns && first_ns < selection->to_ns;
+    if (last_ns < selection->from_ns || first_ns >= selection->to_ns ||
+        (thread && !selection_has_thread(selection, thread)))
+        return false;
+    return !selection->within ||
+           time_ranges_touch(thread ? selection_thread_times(selection, thread)
+                                    : &selection->within->any_thread,
+                             first_ns, last_ns);
 }
 
 bool selection_has_life(const struct selection *selection, uint32_t thread)
 {
     const struct model_thread *known = &selection->model->threads.items[thread];
     return selection_has_thread(selection, thread) &&
-           touches(selection, known->start_ns, known->end_ns ?: UINT64_MAX);
+           touches(selection, thread, known->start_ns, known->end_ns ?: UINT64_MAX);
 }
 
 bool selection_has_on_cpu(const struct selection *selection, uint64_t cpu, uint64_t time_ns)
 {
-    return selection_has_cpu(selection, cpu) && selection_has_time(selection, time_ns);
+    return selection_has_cpu(selection, cpu) && touches(selection, 0, time_ns, time_ns);
 }
 
 bool selection_has_probe(const struct selection *selection, const struct trace_probe *row)
 {
     struct thread_names names = {(uint32_t)row->pid, (uint32_t)row->tid, row->owner, row->thread};
-    return allows_names(selection->filter, names) &&
+    if (selection->within)
+        return selection->has_recounted_probes;
+    return selection_has_names(selection, names) &&
            selection_has_on_cpu(selection, row->cpu, row->time_ns) &&
            selection_has_mode(selection, row->pid ? MODE_USER : MODE_KERNEL);
 }
@@ -63,21 +81,25 @@ bool selection_has_interval(const struct selection *selection, const struct pmc_
 bool selection_has_gap(const struct selection *selection, const struct pmc_interval *interval)
 {
     return interval->kind != PMC_EXACT && selection_has_cpu(selection, interval->cpu) &&
-           touches(selection, interval->start_ns, interval->end_ns);
+           touches(selection, 0, interval->start_ns, interval->end_ns);
 }
 
 bool selection_has_loss(const struct selection *selection, const struct trace_incident *loss)
 {
-    return touches(selection, loss->time_ns, loss->time_ns + loss->span_ns) &&
-           (loss->cpu == INCIDENT_NO_CPU || selection_has_cpu(selection, loss->cpu)) &&
-           (!loss->thread || selection_has_thread(selection, (uint32_t)loss->thread));
+    return touches(selection, (uint32_t)loss->thread, loss->time_ns,
+                   loss->time_ns + loss->span_ns) &&
+           (loss->cpu == INCIDENT_NO_CPU || selection_has_cpu(selection, loss->cpu));
 }
 
 uint64_t selection_overlap_ns(const struct selection *selection, uint64_t start_ns, uint64_t end_ns)
 {
     start_ns = maximum(start_ns, selection->from_ns);
     end_ns = minimum(end_ns, selection->to_ns);
-    return end_ns - minimum(start_ns, end_ns);
+    if (start_ns >= end_ns)
+        return 0;
+    return selection->within
+               ? time_ranges_overlap_ns(&selection->within->any_thread, start_ns, end_ns)
+               : end_ns - start_ns;
 }
 
 const struct counter_value *selection_next_counter_value(const struct selection *selection,
@@ -85,7 +107,9 @@ const struct counter_value *selection_next_counter_value(const struct selection 
 {
     const struct counter_value *value;
     while ((value = counter_feed_next(feed)) && value->time_ns < selection->to_ns)
-        if (selection_has_time(selection, value->time_ns))
+        if (selection_has_time(selection, value->time_ns) &&
+            touches(selection, 0, value->time_ns - minimum(value->time_ns, value->span_ns),
+                    value->time_ns))
             return value;
     return NULL;
 }
@@ -131,14 +155,15 @@ struct selection selection_without_trace(const struct filter *filter)
                               filter->has_to ? filter->to_ns : UINT64_MAX};
 }
 
-static struct error *choose_samples(struct selection *selection)
+static struct error *choose_samples(struct selection *selection, struct model *model)
 {
-    const struct model *model = selection->model;
     const struct filter *filter = selection->filter;
     AUTO_VECTOR struct text_vector modules = {0};
     TRY(lookup_modules(model, &filter->modules, &modules));
-    if (filter->source)
-        TRY(lookup_source(model, filter->source, &selection->source));
+    if (filter->source && !(selection->source = find_source(model, filter->source))) {
+        TRY(replace_samples(model, selection, filter->source));
+        selection->source = 1;
+    }
     uint32_t source = selection->source;
     const struct model_samples *samples = &model->samples;
     for (size_t i = 0; i < samples->count; i++)
@@ -150,17 +175,75 @@ static struct error *choose_samples(struct selection *selection)
     return NULL;
 }
 
+static struct error *count_back_from_end(struct selection *selection)
+{
+    const struct model *model = selection->model;
+    const struct filter *filter = selection->filter;
+    if (!filter->from_counts_back && !filter->to_counts_back)
+        return NULL;
+    if (model->is_live)
+        return error_usage("a running session has no end to count back from; use a negative time "
+                           "on a trace from kerntide save");
+    uint64_t end_ns = model->has_end ? model->end.time_ns : model->duration_ns;
+    if (filter->from_counts_back)
+        selection->from_ns = end_ns - minimum(end_ns, filter->from_ns);
+    if (filter->to_counts_back)
+        selection->to_ns = end_ns - minimum(end_ns, filter->to_ns);
+    if (selection->to_ns > selection->from_ns)
+        return NULL;
+    return error_failure("the trace lasts %s, so --to is not after --from; choose a longer part",
+                         format_duration(end_ns).text);
+}
+
+static void remark_on_unknown_names(struct model *model, const struct text_vector *typed_names,
+                                    bool of_threads)
+{
+    const char *kind = of_threads ? "thread" : "process";
+    // The names in a counter log, and those of modules with probes, are not among the threads.
+    for (size_t i = 0; model->threads.count > 1 && i < typed_names->count; i++) {
+        struct text_vector typed = {&typed_names->items[i], 1};
+        CLEANUP(string_pool_deinit) struct string_pool known = {0};
+        bool is_known = false;
+        for (uint32_t id = 1; !is_known && id < model->threads.count; id++) {
+            struct thread_names names = model_thread_names(model, id);
+            const char *name = of_threads ? names.thread : names.process;
+            is_known = filter_names_allow(&typed, name, of_threads ? names.tid : names.pid);
+            string_pool_id(&known, name);
+        }
+        AUTO_FREE char *near = is_known ? NULL : suggest_names(*typed.items, &known.texts);
+        if (!is_known)
+            model_remark(model, "the trace has no %s '%s'%s%s%s", kind, *typed.items,
+                         near ? "; did you mean " : "", near ?: "", near ? "?" : "");
+    }
+}
+
+// A live trace renames its threads, and gives their ids to others, so it is judged as it goes.
+static void judge_threads_ahead(struct selection *selection)
+{
+    selection->threads.count = 0;
+    for (uint32_t id = 0; !selection->model->is_live && id < selection->model->threads.count;
+         id++) {
+        bool is_kept = selection_judge_thread(selection, id);
+        vector_push(&selection->threads, is_kept);
+    }
+}
+
 struct error *selection_init(struct selection *selection, struct model *model,
                              const struct filter *filter)
 {
     *selection = selection_without_trace(filter);
     selection->model = model;
-    // A live trace renames its threads, and gives their ids to others.
-    for (uint32_t id = 0; !model->is_live && id < model->threads.count; id++) {
-        bool is_kept = selection_judge_thread(selection, id);
-        vector_push(&selection->threads, is_kept);
+    TRY(count_back_from_end(selection));
+    remark_on_unknown_names(model, &selection->filter->processes, false);
+    remark_on_unknown_names(model, &selection->filter->threads, true);
+    judge_threads_ahead(selection);
+    if (selection->narrows & NARROWS_WITHIN) {
+        AUTO_FREE struct within *within = allocate(1, sizeof(*within));
+        TRY(within_init(within, selection, model));
+        selection->within = take_pointer(within);
+        judge_threads_ahead(selection);
     }
-    return model->parts & MODEL_SAMPLES ? choose_samples(selection) : NULL;
+    return model->parts & MODEL_SAMPLES ? choose_samples(selection, model) : NULL;
 }
 
 struct selection selection_empty_part(const struct selection *whole)
@@ -223,6 +306,9 @@ void selection_deinit(struct selection *selection)
 {
     vector_deinit(&selection->samples);
     vector_deinit(&selection->threads);
+    if (selection->within)
+        within_deinit(selection->within);
+    free(selection->within);
 }
 
 void selection_put_ms(const struct selection *selection, struct table *table, uint64_t value)

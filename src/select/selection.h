@@ -6,6 +6,7 @@
 
 #include "model/counter_feed.h"
 #include "select/filter.h"
+#include "select/within.h"
 #include "table/table.h"
 
 // A number of samples, and the sum of their periods. A source that is only read along with
@@ -28,6 +29,8 @@ struct selection {
     unsigned narrows;        // A bit for each `enum narrowing`; 0 if it is the whole trace.
     uint64_t from_ns, to_ns; // The second is just outside it, or UINT64_MAX.
     VECTOR(bool) threads;    // By id, as far as they have been judged ahead.
+    struct within *within;   // Or NULL.
+    bool has_recounted_probes;
 
     struct id_vector samples; // Indexes into the model's columns.
     struct weight total, modes[MODE_LIMIT];
@@ -47,7 +50,7 @@ struct selection selection_without_trace(const struct filter *filter);
 // `module` is the model's own pointer to the name.
 void selection_init_part(struct selection *selection, const struct selection *whole, unsigned modes,
                          const char *module);
-// With no samples yet, and no totals.
+// With no samples yet, and no totals. It is good only for samples.
 struct selection selection_empty_part(const struct selection *whole);
 void selection_init_of_source(struct selection *selection, const struct selection *whole,
                               uint32_t source);
@@ -57,6 +60,8 @@ void selection_deinit(struct selection *selection);
 bool selection_has_cpu(const struct selection *selection, uint64_t cpu);
 bool selection_has_mode(const struct selection *selection, enum sample_mode mode);
 bool selection_judge_thread(const struct selection *selection, uint32_t thread);
+// By their names and ids alone, for rows that have no thread of the model's.
+bool selection_has_names(const struct selection *selection, struct thread_names names);
 
 static inline bool selection_has_thread(const struct selection *selection, uint32_t thread)
 {
@@ -70,17 +75,29 @@ static inline bool selection_has_time(const struct selection *selection, uint64_
            (time_ns < selection->to_ns || selection->to_ns == UINT64_MAX);
 }
 
+// The times that --within keeps of a thread that is kept, or NULL without --within.
+static inline const struct time_ranges *selection_thread_times(const struct selection *selection,
+                                                               uint32_t thread)
+{
+    return selection->within
+               ? within_thread(selection->within, selection->model->threads.items[thread].tid)
+               : NULL;
+}
+
 // Whether it keeps what a thread did on a CPU at a time.
 static inline bool selection_has(const struct selection *selection, uint32_t thread, uint64_t cpu,
                                  uint64_t time_ns)
 {
     return selection_has_time(selection, time_ns) && selection_has_thread(selection, thread) &&
-           (!(selection->narrows & NARROWS_CPUS) || selection_has_cpu(selection, cpu));
+           (!(selection->narrows & NARROWS_CPUS) || selection_has_cpu(selection, cpu)) &&
+           (!selection->within ||
+            time_ranges_touch(selection_thread_times(selection, thread), time_ns, time_ns));
 }
 
 // Whether it keeps the thread, and some of the time in which that lived.
 bool selection_has_life(const struct selection *selection, uint32_t thread);
-// An interrupt, or anything else that belongs to a CPU and to no thread.
+// An interrupt, or anything else that belongs to a CPU and to no thread. --within keeps
+// such a thing in the times of any thread.
 bool selection_has_on_cpu(const struct selection *selection, uint64_t cpu, uint64_t time_ns);
 bool selection_has_probe(const struct selection *selection, const struct trace_probe *row);
 bool selection_has_interval(const struct selection *selection, const struct pmc_interval *interval);

@@ -1,4 +1,5 @@
 // What the selected threads were doing: the timeline's spans, cut to the selection.
+// --within can cut one into several.
 #pragma once
 
 #include "model/timeline.h"
@@ -7,6 +8,8 @@
 struct selected_spans {
     const struct selection *selection;
     struct timeline timeline;
+    const struct span *whole; // That is being cut into pieces, or NULL.
+    size_t next_range;
     struct span span;
 };
 

@@ -13,6 +13,8 @@
 #define OWN_PROVIDER "kerntide"
 // Its events are named for probes. Each is a pass, at its exit, with `cycles` and `duration_ns`.
 #define PROBE_PROVIDER "probe"
+// The time since a pass began that was the probes' own, and so is not in its duration.
+#define PASS_OVERHEAD_FIELD "overhead_ns"
 
 enum field_kind {
     FIELD_UNSIGNED = 0,

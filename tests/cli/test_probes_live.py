@@ -66,7 +66,7 @@ def test_a_recording_has_only_its_own_passes_whoever_resets(server):
 @pytest.mark.parametrize("arguments, status, advice", [
     (["-p", "999999999"], 1, "ps -e"),
     (["--reset"], 2, "-p PID"),
-    (["-p", "1", "trace.tide"], 2, "only one"),
+    (["--module", "m", "trace.tide"], 2, "only one"),
     (["--by", "core"], 2, "cpu"),
 ])
 def test_bad_requests_get_the_next_step(kerntide, arguments, status, advice):

@@ -149,6 +149,7 @@ static void describe_source(struct comparison *comparison, const struct model_so
                      source->flags & SOURCE_USER_ONLY ? "user time only" : "user and kernel time");
     input->unit = string_pool_intern(&comparison->names, source->unit ?: "");
     input->is_time = source->is_timer;
+    input->is_blocked_time = source->kind == KIND_WAITS;
 }
 
 static void pass_on_warnings(struct comparison *comparison, const struct selection *selection,
@@ -210,8 +211,9 @@ struct error *comparison_add(struct comparison *comparison, const char *path,
     uint32_t source = choose_source(comparison, selection);
     const char *name = model->sources.items[source].name;
     // A program can end, or do all its work in short threads, without ever being sampled.
-    bool is_measured = model->samples.count || (model->sources.items[source].is_timer &&
-                                                model->has_usage && model->has_end);
+    bool is_measured =
+        model->samples.count || model->sources.items[source].kind != KIND_SAMPLES ||
+        (model->sources.items[source].is_timer && model->has_usage && model->has_end);
     if (!is_measured && model->probes.count)
         return error_failure("%s holds probes but no samples; compare it with --by probe, or "
                              "record it again with -F 997",

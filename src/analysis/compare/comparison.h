@@ -32,6 +32,7 @@ struct compared_entry {
 struct compared_input {
     const char *path, *unit, *target;
     bool is_time;
+    bool is_blocked_time; // It was measured, not sampled.
     bool was_time_limited;
     struct run_account run;
     struct sample_gap gap;

@@ -48,6 +48,8 @@ struct sample_gap sample_gap_of(const struct model *model, uint32_t source)
     const struct model_source *own = &model->sources.items[source];
     double sampled = (double)own->busy_value, counted = sampled, in_kernel = 0;
     uint64_t cpu_ns = run_account_of(model, true).cpu_ns;
+    if (own->kind != KIND_SAMPLES)
+        return (struct sample_gap){counted};
     if (own->is_timer && cpu_ns) {
         counted = (double)cpu_ns;
         in_kernel = own->flags & SOURCE_USER_ONLY ? (double)model->usage.kernel_ns : 0;

@@ -13,6 +13,10 @@
 // However much of the time a row has, this share of the Poisson variance stays as its floor.
 #define LEAST_POISSON_SHARE 0.02
 
+// Blocked time is exact, but no two runs block alike. It is given the error that it would have if
+// it were sampled with this period.
+#define BLOCKED_PERIOD_NS (100 * NS_PER_US)
+
 struct tested_row {
     const struct compared_row *row;
     struct change change;
@@ -45,7 +49,9 @@ static struct sampled_side sampled_side_of(const struct comparison *comparison, 
     }
     side.gap.missing = fmax(0, side.gap.missing);
     side.gap.unexplained = fmax(0, side.gap.unexplained);
-    side.period = rows > 0 ? side.total / rows : 0;
+    side.period = comparison->inputs.items[first].is_blocked_time ? BLOCKED_PERIOD_NS
+                  : rows > 0                                      ? side.total / rows
+                                                                  : 0;
     return side;
 }
 
@@ -154,9 +160,11 @@ static void add_total_tables(const struct comparison *comparison, struct versus_
 {
     bool is_time = comparison->inputs.items[0].is_time, is_shown_already = false;
     if (!comparison->is_further_source) {
-        struct change cpu = add_totals(comparison, request, is_time ? &total : NULL, answer, worst);
-        total = is_time ? cpu : total;
-        is_shown_already = is_time && !answer->main_table->hidden;
+        bool is_cpu_time = is_time && !comparison->inputs.items[0].is_blocked_time;
+        struct change cpu =
+            add_totals(comparison, request, is_cpu_time ? &total : NULL, answer, worst);
+        total = is_cpu_time ? cpu : total;
+        is_shown_already = is_cpu_time && !answer->main_table->hidden;
     }
     slowdown_note(worst, "the total", total);
     struct table *table = answer_add_table(answer, "total");
@@ -164,6 +172,14 @@ static void add_total_tables(const struct comparison *comparison, struct versus_
     table->hidden = is_shown_already;
     add_row_columns(table, is_time);
     put_row(table, is_time, total, total);
+}
+
+static bool is_tested(const struct comparison *comparison, const struct compared_row *row)
+{
+    size_t runs = comparison->inputs.count;
+    return comparison->inputs.items[0].is_blocked_time
+               ? mean_of(row->values, runs) * (double)runs >= MIN_TESTED_SAMPLES * BLOCKED_PERIOD_NS
+               : row->samples >= MIN_TESTED_SAMPLES;
 }
 
 struct error *add_versus(const struct comparison *comparison, struct versus_request request,
@@ -184,7 +200,7 @@ struct error *add_versus(const struct comparison *comparison, struct versus_requ
 
     size_t tested = 0;
     vector_for_each (row, &comparison->rows)
-        tested += row->samples >= MIN_TESTED_SAMPLES;
+        tested += is_tested(comparison, row);
     CLEANUP(interval_maker_deinit)
     struct interval_maker maker =
         versus_interval_maker(comparison, request, ROWS_ALPHA / (double)(tested ?: 1));
@@ -193,7 +209,7 @@ struct error *add_versus(const struct comparison *comparison, struct versus_requ
     AUTO_VECTOR VECTOR(struct tested_row) rows = {0};
     vector_for_each (row, &comparison->rows) {
         struct change change = change_of(&maker, &sides, row->values);
-        if (row->samples < MIN_TESTED_SAMPLES)
+        if (!is_tested(comparison, row))
             change_widen(&change, 1, 1);
         vector_push(&rows, {row, change});
     }

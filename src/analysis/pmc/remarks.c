@@ -98,6 +98,9 @@ void add_pmc_warnings(const struct selection *selection, struct answer *answer)
     warn_of_unseen(selection, answer);
     for (size_t i = 0; i < model->pmc.sources.count; i++)
         warn_of_source(model, i, answer);
+    if (selection->narrows & NARROWS_WITHIN)
+        answer_warn(answer, "--within keeps or drops each interval between two readings whole, by "
+                            "its start; read the counters on more events for finer ones");
     if (selection->narrows & NARROWS_MODES)
         answer_warn(answer, "--mode was not applied to counts, which cannot be divided afterwards; "
                             "record one mode, as with --pmc instructions:u");

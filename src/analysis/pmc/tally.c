@@ -2,10 +2,6 @@
 
 #include "analysis/interrupts.h"
 
-struct time_range {
-    uint64_t start_ns, end_ns;
-};
-
 struct tally {
     const struct model *model;
     const struct selection *selection;
@@ -147,8 +143,8 @@ static void mark_those_alive(struct tally *tally, enum pmc_key key, struct time_
         const struct model_thread *thread = &model->threads.items[id];
         uint32_t number =
             id_map_get(&tally->numbers, key == PMC_BY_THREAD ? id : thread->process, 0);
-        if (number && thread->start_ns <= gaps.end_ns &&
-            (!thread->end_ns || thread->end_ns >= gaps.start_ns))
+        if (number && thread->start_ns <= gaps.last_ns &&
+            (!thread->end_ns || thread->end_ns >= gaps.first_ns))
             tally->totals->items[number - 1].is_inexact = true;
     }
 }
@@ -164,13 +160,13 @@ void pmc_tally(const struct selection *selection, enum pmc_key key, struct arena
         if (interval->kind == PMC_EXACT) {
             add_exact(&tally, key, interval);
         } else if (selection_has_gap(selection, interval)) {
-            gaps = (struct time_range){minimum(gaps.start_ns, interval->start_ns),
-                                       maximum(gaps.end_ns, interval->end_ns)};
+            gaps = (struct time_range){minimum(gaps.first_ns, interval->start_ns),
+                                       maximum(gaps.last_ns, interval->end_ns)};
             if (key == PMC_BY_CPU)
                 add_gap_to_cpu(&tally, interval);
         }
     }
-    bool has_gaps = gaps.start_ns <= gaps.end_ns;
+    bool has_gaps = gaps.first_ns <= gaps.last_ns;
     if (has_gaps && (key == PMC_BY_PROCESS || key == PMC_BY_THREAD))
         mark_those_alive(&tally, key, gaps);
     vector_for_each (total, ret)

@@ -92,10 +92,7 @@ static void report_activity(void *state)
 
 static void close_activity(void *state)
 {
-    struct activity_collector *collector = state;
-    events_close(&collector->switches);
-    events_close(&collector->faults);
-    machine_activity_deinit(&collector->before);
+    machine_activity_deinit(&((struct activity_collector *)state)->before);
 }
 
 struct error *activity_open(struct collectors *collectors, struct event_registry *registry,

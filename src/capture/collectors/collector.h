@@ -17,7 +17,8 @@ struct stream_set;
 struct task_reporter;
 struct task_table;
 
-// Any may be NULL. A collector's streams are drained and disabled for it.
+// Any may be NULL. A collector's streams are drained and disabled for it, and they and its other
+// perf events are closed for it.
 struct collector_hooks {
     // Tells how things stand before time zero: what is running, and what is loaded.
     void (*survey)(void *state);

@@ -109,12 +109,12 @@ struct error *collectors_create(struct collectors_setup setup, struct collectors
 
 void collectors_destroy(struct collectors *collectors)
 {
+    stream_set_deinit(&collectors->streams);
+    event_registry_deinit(&collectors->registry);
     collectors_call(collectors, close);
     vector_for_each (collector, &collectors->list)
         free(collector->state);
     vector_deinit(&collectors->list);
-    event_registry_deinit(&collectors->registry);
-    vector_deinit(&collectors->streams.list);
     task_table_deinit(&collectors->tasks);
     map_locator_deinit(&collectors->reporter.map_locator);
     handlers_deinit(&collectors->handlers);

@@ -72,7 +72,6 @@ static void check_cpus(void *state)
 static void close_hotplug(void *state)
 {
     struct hotplug *hotplug = state;
-    events_close(&hotplug->clocks);
     vector_deinit(&hotplug->cpus);
 }
 

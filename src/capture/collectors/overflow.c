@@ -219,7 +219,6 @@ static void close_overflow(void *state)
         spare_samples_close(&overflow->sources[i].spare);
     }
     free(overflow->sources);
-    stream_deinit(&overflow->yardstick);
     cleanup_descriptor(&overflow->claim_fd);
     overflow_choices_deinit(&overflow->choices);
     arena_deinit(&overflow->arena);

@@ -97,7 +97,6 @@ struct error *sampler_open(struct sampler *sampler, struct stream_set *streams,
 void sampler_close(struct sampler *sampler)
 {
     context_swaps_deinit(&sampler->swaps);
-    stream_deinit(&sampler->stream);
 }
 
 struct error *sampler_add_event(struct sampler *sampler, const struct ring *ring,

@@ -268,16 +268,11 @@ static void survey_tasks(void *state)
             tasks_describe_process(collector->reporter, (pid_t)*pid, 0);
 }
 
-static void close_tasks(void *state)
-{
-    stream_deinit(state);
-}
-
 struct error *tasks_open(struct collectors *collectors, struct stream_set *streams,
                          struct task_reporter *reporter)
 {
-    struct tasks_collector *collector = collectors_add(
-        collectors, struct tasks_collector, .survey = survey_tasks, .close = close_tasks);
+    struct tasks_collector *collector =
+        collectors_add(collectors, struct tasks_collector, .survey = survey_tasks);
     collector->reporter = reporter;
     struct stream *stream = &collector->stream;
     *stream = stream_make(streams, decode, INCIDENT_TASKS_LOST, INCIDENT_TASKS_LOST);

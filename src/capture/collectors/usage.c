@@ -32,17 +32,11 @@ static void report_usage(void *state)
     send_row(collector->sender, TRACE_USAGE, (union trace_row){.usage = usage});
 }
 
-static void close_usage(void *state)
-{
-    events_close(state);
-}
-
 struct error *usage_open(struct collectors *collectors, struct event_registry *registry,
                          struct sender *sender, const struct event_list **ret)
 {
-    struct usage *collector =
-        collectors_add(collectors, struct usage, .start = start_usage, .drain = report_usage,
-                       .stop = report_usage, .close = close_usage);
+    struct usage *collector = collectors_add(collectors, struct usage, .start = start_usage,
+                                             .drain = report_usage, .stop = report_usage);
     const struct recording_scope *scope = registry->scope;
     *collector = (struct usage){.scope = scope, .sender = sender};
     // Excluding the kernel is what an ordinary user is allowed; a clock counts it all the same.

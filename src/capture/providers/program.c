@@ -93,10 +93,11 @@ void program_report_loss(struct program *program, struct message since, uint64_t
 static struct event_type type_of_entry(const struct catalog_entry *entry,
                                        struct event_field *fields)
 {
-    static const struct event_field pass[] = {{"cycles"}, {"duration_ns"}};
+    static const struct event_field pass[] = {{"cycles"}, {"duration_ns"}, {PASS_OVERHEAD_FIELD}};
     if (entry->heading.kind == KT_ENTRY_PROBE)
-        return (struct event_type){PROBE_PROVIDER, entry->provider,
-                                   .field_count = ARRAY_COUNT(pass), pass};
+        return (struct event_type){
+            PROBE_PROVIDER, entry->provider,
+            .field_count = 2 + (entry->heading.opcode == KT_PASS_HAS_OVERHEAD), pass};
     for (unsigned i = 0; i < entry->field_count; i++)
         fields[i] = (struct event_field){entry->fields[i].name, entry->fields[i].kind,
                                          entry->fields[i].element_size};

@@ -40,10 +40,8 @@ static void add_counter_options(struct cli_options *options, struct counters_req
     add_output_path_option(options, &display->output);
     add_options(options, {"top", 0, "N", "Show only N rows", option_top, &display->output},
                 {"input", 'i', "FILE", "Replay a trace, or a PDH-CSV or TSV log from Windows",
-                 option_text, &request->input},
-                {"from", 0, "TIME", "Only from this time into it, such as 1.5s", option_time,
-                 &request->filter.from_ns},
-                {"to", 0, "TIME", "Only up to this time", option_to, &request->filter});
+                 option_text, &request->input});
+    add_name_and_time_options(options, &request->filter);
     add_arguments_option(options, &display->output);
     add_log_options(options, &request->spelling);
 }
@@ -56,8 +54,8 @@ static struct error *check_mode(const struct counters_request *request)
                            "and --to");
     if (!request->input && (filter_narrows(&request->filter) || spelling->dates ||
                             spelling->decimal || spelling->time_zone))
-        return error_usage("--from, --to, --dates, --decimal and --time-zone are for a file; name "
-                           "one with --input");
+        return error_usage("--from, --to and the other filters, --dates, --decimal and --time-zone "
+                           "are for a file; name one with --input");
     if (spelling->encoding && !request->input && !request->list.unread_files.count)
         return error_usage("--encoding is for a file; name one with --input or --counter-file");
     return display_request_check(&request->display);

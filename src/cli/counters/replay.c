@@ -51,6 +51,16 @@ static struct error *select_path(struct source *source, const char *text, const 
     return found ? NULL : explain_mismatch(source, &path, input);
 }
 
+// An instance is named for its process, or as PROCESS/THREAD.
+static bool is_of_selected_task(const struct selection *selection, const struct counter_path *path)
+{
+    AUTO_FREE char *process = text_copy(path->name.instance ?: "");
+    char *thread = process;
+    strsep(&thread, "/");
+    return selection_has_names(selection,
+                               (struct thread_names){.process = process, .thread = thread ?: ""});
+}
+
 static struct error *load(const struct counters_request *request, struct source *source)
 {
     TRY(check_filter(&request->filter));
@@ -75,6 +85,15 @@ static struct error *load(const struct counters_request *request, struct source 
                              request->input);
     vector_for_each (text, &request->list.paths)
         TRY(select_path(source, *text, request->input));
+    bool has_any = false;
+    for (size_t id = 1; id < model->counters.count; id++) {
+        source->wanted[id] &= is_of_selected_task(&source->selection, &source->paths.items[id]);
+        has_any |= source->wanted[id];
+    }
+    if (!has_any)
+        return error_failure("no counter in %s is of such a process or thread; kerntide counters "
+                             "--list --input shows their paths",
+                             request->input);
     if (output_is_for_sending(output) && source->selection.narrows) {
         AUTO_FREE bool *is_read = find_counters_read(&source->selection);
         for (size_t id = 1; id < model->counters.count; id++)
@@ -125,9 +144,10 @@ struct error *replay_counters(const struct counters_request *request)
                               .epoch = counters_epoch(model)};
     describe(request, model, &display);
     if (!frames.first)
-        answer_warn(
-            &display.answer, "no reading is between --from and --to; they are from %.3f to %.3f s",
-            seconds(model->counter_times.items[0]), seconds(*vector_last(&model->counter_times)));
+        answer_warn(&display.answer,
+                    "no reading passes --from, --to and --within; they are from %.3f to %.3f s",
+                    seconds(model->counter_times.items[0]),
+                    seconds(*vector_last(&model->counter_times)));
     for (uint32_t id = 1; id < model->counters.count; id++)
         if (source.wanted[id])
             display_expect(&display, &(struct counter_point){model->counters.items[id], .id = id});

@@ -207,6 +207,7 @@ static void add_tables(struct reading *reading)
     struct answer *answer = &reading->answer;
     uint64_t span_ns = selection_overlap_ns(selection, feed->first_live_ns, model->duration_ns);
     uint64_t lost = count_lost_events(model->incidents.items, model->incidents.count);
+    add_within_headline(selection, answer);
     answer_headline(answer, "%s event%s%s in %s; %s lost", format_count(reading->selected).text,
                     plural(reading->selected), reading->is_filtered ? " selected" : "",
                     format_duration(span_ns).text, format_count(lost).text);

@@ -118,7 +118,6 @@ struct error *tracer_open(struct tracer *tracer, struct stream_set *streams, boo
         if (!err || err->number != ENOMEM || size <= scope->ring_size)
             return err;
         error_destroy(err);
-        stream_deinit(&tracer->stream);
     }
 }
 
@@ -214,7 +213,6 @@ void tracer_start(void *collector)
 void tracer_close(void *collector)
 {
     struct tracer *tracer = collector;
-    stream_deinit(&tracer->stream);
     tracepoints_destroyp(&tracer->tracepoints);
     vector_deinit(&tracer->subscriptions);
     id_map_deinit(&tracer->by_tracepoint);

@@ -1,0 +1,14 @@
+// Blocked time, or events with their stacks, in the place of a model's samples.
+//
+// Every report, tree, comparison and export reads the one table of stacks with a weight, so each
+// then serves these too. A wait weighs its length, and an event weighs 1.
+#pragma once
+
+#include "select/selection.h"
+
+#define BLOCKED_SOURCE "blocked"
+
+// `name` is BLOCKED_SOURCE, or an event's as for --event. The model then has that one source, with
+// a row for each wait or event that `selection` keeps.
+MUST_CHECK struct error *replace_samples(struct model *model, const struct selection *selection,
+                                         const char *name);
