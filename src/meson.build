@@ -415,7 +415,6 @@ core_sources = files(
   'session/triggers/candidates.c',
   'session/triggers/counter_needs.c',
   'session/triggers/crossing.c',
-  'session/triggers/kernel_catalog.c',
   'session/triggers/needs.c',
   'session/triggers/saved_trace.c',
   'session/triggers/triggers.c',

@@ -56,3 +56,10 @@ char *arena_format(struct arena *arena, const char *format, ...)
     AUTO_FREE char *text = text_format_variadic(format);
     return arena_copy_text(arena, text);
 }
+
+char *arena_take_message(struct arena *arena, struct error *err)
+{
+    char *message = err ? arena_copy_text(arena, err->message) : NULL;
+    error_destroy(err);
+    return message;
+}

@@ -17,14 +17,10 @@ static void put_part(struct answer *answer, struct part part, struct error *refu
     struct table *table = answer->main_table;
     table_put_text(table, part.kind);
     table_put_text(table, part.name);
-    if (part.interval)
-        table_put_integer(table, part.interval);
-    else
-        table_put_null(table);
+    table_put_integer_if(table, part.interval, part.interval);
     table_put_text(table, part.interval ? "ns" : NULL);
     table_put_text(table, refusal ? part.status_if_refused : "ok");
-    table_put_text(table, refusal ? arena_copy_text(&answer->arena, refusal->message) : NULL);
-    error_destroy(refusal);
+    table_put_text(table, arena_take_message(&answer->arena, refusal));
 }
 
 static void describe_timer(const struct plan *plan, struct answer *answer)

@@ -39,14 +39,6 @@ struct error *check_path_is_free(const char *path, const char *except)
     return NULL;
 }
 
-static bool session_answers(struct session *session)
-{
-    struct error *err = session_ask(session, SESSION_DESCRIBE, NULL, -1);
-    bool answers = !err;
-    error_destroy(err);
-    return answers;
-}
-
 // Asks, if there is a recorder to ask. If there is none, or it exits instead of answering, this
 // waits until it has gone and takes the session over, which is then no longer live.
 static struct error *ask_or_take_over(struct session *session, enum session_verb verb, int fd)
@@ -57,7 +49,7 @@ static struct error *ask_or_take_over(struct session *session, enum session_verb
             return err;
         error_destroy(err);
         // A save is written by another process, which can die alone.
-        if (verb == SESSION_SAVE && session_answers(session))
+        if (verb == SESSION_SAVE && succeeds(session_ask(session, SESSION_DESCRIBE, NULL, -1)))
             return error_failure("the process that was saving session %s died; see whether memory "
                                  "ran out, and try again",
                                  session->name);

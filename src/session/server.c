@@ -113,7 +113,9 @@ static struct error *begin(struct server *server, const struct recorder_options 
                                       .start_unix_ns = clock_read_ns(CLOCK_REALTIME),
                                       .circular_size = options->circular_size};
     snprintf(record->path, sizeof(record->path), "%s", options->path);
-    TRY(saved_list_clear(&server->session));
+    // This forgets the saved traces of an earlier session of the name.
+    if (ftruncate(server->session.record_fd, sizeof(*record)) < 0)
+        return error_system(errno, "cannot keep session %s", server->session.name);
     TRY(enter_state(server, SESSION_STARTING));
     TRY(signals_init(&server->signals));
     TRY(output_file_init(&server->file, options->path));

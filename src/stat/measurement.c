@@ -24,8 +24,7 @@ static struct error *give_up(struct measurement *measurement, struct stat_event 
     if (measurement->options->strict && is_asked_for(measurement))
         return error_context(why, "--strict");
     event->pass = PMU_NO_PASS;
-    event->reason = arena_copy_text(&measurement->answer.arena, why->message);
-    error_destroy(why);
+    event->reason = arena_take_message(&measurement->answer.arena, why);
     return NULL;
 }
 
@@ -170,13 +169,6 @@ static struct error *split(struct measurement *measurement, const struct pmu_eve
     return NULL;
 }
 
-static void note_conflict(struct measurement *measurement, struct error *conflict)
-{
-    measurement->conflict =
-        conflict ? arena_copy_text(&measurement->answer.arena, conflict->message) : NULL;
-    error_destroy(conflict);
-}
-
 static struct error *assign_passes(struct measurement *measurement)
 {
     const struct stat_options *options = measurement->options;
@@ -189,7 +181,7 @@ static struct error *assign_passes(struct measurement *measurement)
     bool one_run = options->multiplex || !is_asked_for(measurement) || !options->plan.command;
     if (conflict && one_run && options->strict)
         return error_context(conflict, "--strict");
-    note_conflict(measurement, conflict);
+    measurement->conflict = arena_take_message(&measurement->answer.arena, conflict);
     vector_for_each (event, &measurement->events)
         event->may_take_turns = measurement->conflict && one_run;
     if (!measurement->conflict || one_run)
@@ -198,7 +190,7 @@ static struct error *assign_passes(struct measurement *measurement)
     // The first conflict may have been of a source that is now left out.
     sources.count = 0;
     list_countable(measurement, &sources);
-    note_conflict(measurement, pmu_check_fit(&sources));
+    measurement->conflict = arena_take_message(&measurement->answer.arena, pmu_check_fit(&sources));
     return NULL;
 }
 

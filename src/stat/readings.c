@@ -29,12 +29,9 @@ static const char *explain_idleness(struct measurement *measurement, const struc
     // If the counters are still taken, the holder can be named.
     const struct pmu_event *source = event->source;
     struct error *taken = pmu_check_fit(&(struct pmu_event_list){&source, 1});
-    const char *reason =
-        taken ? arena_copy_text(&measurement->answer.arena, taken->message)
-              : could_not_count(measurement, event,
-                                "no counter came free before the run ended; ask for fewer");
-    error_destroy(taken);
-    return reason;
+    return arena_take_message(&measurement->answer.arena, taken)
+               ?: could_not_count(measurement, event,
+                                  "no counter came free before the run ended; ask for fewer");
 }
 
 void measurement_add_reading(struct measurement *measurement, struct stat_event *event,

@@ -6,13 +6,6 @@
 
 #define FIGURE_WIDTH 15
 
-enum quality {
-    QUALITY_COUNTED,
-    QUALITY_ESTIMATE,
-    QUALITY_NOT_COUNTED
-};
-static const char *const quality_names[] = {"counted", "estimate", "not counted"};
-
 struct ratio {
     const struct stat_event *numerator, *denominator;
     const char *name, *description;
@@ -22,16 +15,9 @@ struct ratio {
 
 struct ratios VECTOR_OF(struct ratio);
 
-static enum quality quality_of(const struct stat_event *event)
-{
-    if (!event->values.count)
-        return QUALITY_NOT_COUNTED;
-    return event_is_estimate(event) ? QUALITY_ESTIMATE : QUALITY_COUNTED;
-}
-
 const char *event_status(const struct stat_event *event)
 {
-    return quality_names[quality_of(event)];
+    return !event->values.count ? "not counted" : event_is_estimate(event) ? "estimate" : "counted";
 }
 
 const char *event_mode(const struct stat_event *event)
@@ -223,10 +209,9 @@ static void add_tables_for_programs(struct measurement *measurement, const struc
 static const char *figure_of(const struct stat_event *event, struct arena *arena)
 {
     uint64_t value = series_rounded_mean(&event->values);
-    enum quality quality = quality_of(event);
-    if (quality == QUALITY_NOT_COUNTED)
-        return quality_names[quality];
-    const char *mark = quality == QUALITY_ESTIMATE ? "~" : "";
+    if (!event->values.count)
+        return event_status(event);
+    const char *mark = event_is_estimate(event) ? "~" : "";
     if (event_is_clock(event))
         return arena_format(arena, "%s%s.%03u ms", mark, format_count(value / NS_PER_MS).text,
                             (unsigned)(value % NS_PER_MS / NS_PER_US));
@@ -240,9 +225,9 @@ static void describe(const struct measurement *measurement, const struct stat_ev
                      const struct ratios *ratios, struct buffer *out)
 {
     double running_percent = percent_of(event->running_ns, event->enabled_ns);
-    if (quality_of(event) == QUALITY_ESTIMATE && event->some_cores_only)
+    if (event_is_estimate(event) && event->some_cores_only)
         buffer_printf(out, "; of %.1f%% of the time, not scaled", minimum(running_percent, 99.9));
-    else if (quality_of(event) == QUALITY_ESTIMATE)
+    else if (event_is_estimate(event))
         buffer_printf(out, "; estimate from %.1f%% of the time", minimum(running_percent, 99.9));
     else if (event->values.count && event->running_ns < event->enabled_ns)
         buffer_printf(out, "; on its kind of core for %.1f%% of the time", running_percent);

@@ -18,9 +18,7 @@ static bool add_events(struct requested_events *list, const char *names, unsigne
                        const char *modifiers)
 {
     CLEANUP(pmu_requests_deinit) struct pmu_requests parsed = {0};
-    struct error *err = pmu_requests_parse_counted(&parsed, names);
-    bool is_whole = !err;
-    error_destroy(err);
+    bool is_whole = succeeds(pmu_requests_parse_counted(&parsed, names));
     vector_for_each (name, &parsed.counted) {
         bool needs_colon =
             *modifiers && !(*name)[pmu_name_stem_length(*name)] && !text_ends_with(*name, "/");

@@ -59,10 +59,10 @@ static struct error *open_group(struct measurement *measurement, struct stat_eve
         return err;
     if (options->strict)
         return error_context(err, "--strict");
+    const char *reason = arena_take_message(&measurement->answer.arena, err);
     vector_for_each (event, &measurement->events)
         if (!event->reason && events_are_together(event, first))
-            event->reason = arena_copy_text(&measurement->answer.arena, err->message);
-    error_destroy(err);
+            event->reason = reason;
     return NULL;
 }
 

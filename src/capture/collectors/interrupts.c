@@ -10,11 +10,6 @@
 #include "capture/handlers.h"
 #include "capture/nesting.h"
 
-KERNEL_EVENT(irq_event, "irq", {"name", FIELD_TEXT}, {"number", FIELD_UNSIGNED},
-             {"duration_ns", FIELD_UNSIGNED});
-KERNEL_EVENT(softirq_event, "softirq", {"name", FIELD_TEXT}, {"number", FIELD_UNSIGNED},
-             {"duration_ns", FIELD_UNSIGNED});
-
 // The fields that are read from both.
 enum {
     NUMBER,

@@ -17,9 +17,7 @@ static bool is_default_name(const struct classic_line *line, const char *name)
 static struct error *check_name_is_free(const struct classic_line *line, const char *name)
 {
     CLEANUP(session_deinit) struct session session = SESSION_NONE;
-    struct error *absence = session_init(&session, name);
-    bool is_taken = !absence && session.record.state != SESSION_DEAD;
-    error_destroy(absence);
+    bool is_taken = succeeds(session_init(&session, name)) && session.record.state != SESSION_DEAD;
     return is_taken ? error_failure("session %s has been started already; end it with -stop or "
                                     "-cancel, or name another with %s",
                                     name, line->tool->naming)

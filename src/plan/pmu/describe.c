@@ -22,8 +22,7 @@ static void set_gap(struct row *row, const char *status, struct error *err, stru
     if (!err)
         return;
     row->status = status;
-    row->reason = arena_copy_text(arena, err->message);
-    error_destroy(err);
+    row->reason = arena_take_message(arena, err);
 }
 
 static struct error *check_use(const struct plan *plan, const struct pmu_event *source,

@@ -24,16 +24,13 @@ static bool names_event(const struct condition *condition, const struct event_ty
            names_provider(condition, type->provider);
 }
 
-int find_duration_field(const struct event_type *type)
-{
-    int index = event_type_find_field(type, "duration_ns");
-    return index < 0 ? event_type_find_field(type, "latency_ns") : index;
-}
-
 static int find_field(const struct event_type *type, const char *name)
 {
+    // A stop, which has no field of duration, and a real number are still compared by these names.
+    if (!*name && event_type_duration_field(type) < 0)
+        name = event_type_find_field(type, "duration_ns") >= 0 ? "duration_ns" : "latency_ns";
     if (!*name)
-        return find_duration_field(type);
+        return event_type_duration_field(type);
     int index = event_type_find_field(type, name);
     for (unsigned i = 0; index < 0 && i < type->field_count; i++)
         index = strcasecmp(type->fields[i].name, name) == 0 ? (int)i : -1;

@@ -21,6 +21,3 @@ bool candidates_offer(struct candidates *candidates, const struct event_type *ty
 // else `advice`, and its number is ENOENT.
 MUST_CHECK struct error *candidates_explain(struct candidates *candidates, const char *absence,
                                             const char *advice);
-
-// The field that a sign without a name compares, or -1.
-int find_duration_field(const struct event_type *type);

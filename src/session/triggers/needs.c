@@ -3,14 +3,13 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "capture/collectors/kernel/tracer.h"
 #include "session/marks.h"
 #include "session/triggers/candidates.h"
-#include "session/triggers/kernel_catalog.h"
 #include "system/processes.h"
 #include "system/published/guid.h"
 #include "system/published/program_catalog.h"
 #include "system/tracepoints/tracepoints.h"
-#include "trace/kernel_events.h"
 
 #define WILDCARDS "*?["
 #define LAST_LEVEL 5
@@ -18,15 +17,32 @@
 // The fields of a probe's pass.
 static const struct event_field pass[] = {{"cycles"}, {"duration_ns"}};
 
+// Each list ends with NULL. thread_state is left out, as it tells of no change.
+static const struct event_type *const events_of_group[GROUP_COUNT][7] = {
+    [GROUP_PROCESS] = {&process_start_event, &process_exec_event, &process_exit_event},
+    [GROUP_THREAD] = {&thread_start_event, &thread_rename_event, &thread_exit_event},
+    [GROUP_IMAGE] = {&image_load_event, &image_unload_event},
+    [GROUP_MODULE] = {&module_load_event, &module_unload_event},
+    [GROUP_CSWITCH] = {&switch_in_event, &switch_out_event},
+    [GROUP_WAKEUP] = {&wakeup_event},
+    [GROUP_IRQ] = {&irq_event},
+    [GROUP_SOFTIRQ] = {&softirq_event},
+    [GROUP_DISK] = {&disk_io_event},
+    [GROUP_FILE] = {&file_open_event, &file_read_event, &file_write_event, &file_sync_event,
+                    &file_close_event},
+    [GROUP_FAULTS] = {&page_fault_event},
+    [GROUP_SYSCALL] = {&syscall_enter_event, &syscall_exit_event},
+    [GROUP_NETWORK] = {&tcp_state_event, &tcp_retransmit_event, &socket_send_event,
+                       &socket_receive_event, &packet_send_event, &packet_receive_event},
+};
+
 static struct error *add_kernel_groups(struct candidates *candidates, struct plan *plan,
                                        struct outlook *ret)
 {
-    CLEANUP(arena_deinit) struct arena arena = {0};
-    AUTO_VECTOR struct kernel_events events = {0};
-    kernel_catalog_list(&arena, &events);
     unsigned groups = 0;
-    vector_for_each (event, &events)
-        groups |= candidates_offer(candidates, &event->type, NULL) ? GROUP_BIT(event->group) : 0;
+    for (enum kernel_group group = 0; group < GROUP_COUNT; group++)
+        for (const struct event_type *const *type = events_of_group[group]; *type; type++)
+            groups |= candidates_offer(candidates, *type, NULL) ? GROUP_BIT(group) : 0;
     TRY(candidates_explain(candidates, "there is no event",
                            "name one such as kernel:disk_io, or a tracepoint as SUBSYSTEM:EVENT"));
     plan->kernel.groups |= groups;
@@ -66,12 +82,8 @@ static bool offer_tracepoint(struct candidates *candidates, struct tracepoints *
     const char *colon = strchr(name, ':');
     AUTO_FREE char *subsystem = text_format("%.*s", (int)(colon - name), name);
     struct event_type type = {subsystem, colon + 1, .fields = fields};
-    for (; type.field_count < minimum(columns.count, (size_t)MAX_EVENT_FIELDS);
-         type.field_count++) {
-        const struct tracepoint_column *column = &columns.items[type.field_count];
-        bool is_text = column->shape == SHAPE_TEXT || column->shape == SHAPE_BYTES;
-        fields[type.field_count] = (struct event_field){column->name, is_text ? FIELD_TEXT : 0};
-    }
+    for (; type.field_count < minimum(columns.count, (size_t)MAX_EVENT_FIELDS); type.field_count++)
+        fields[type.field_count] = field_of_column(&columns.items[type.field_count]);
     return candidates_offer(candidates, &type, NULL);
 }
 

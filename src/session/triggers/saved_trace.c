@@ -1,6 +1,5 @@
 #include "session/triggers/saved_trace.h"
 
-#include <errno.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
@@ -26,13 +25,6 @@ char *saved_trace_warning(const struct saved_trace *saved)
 static uint64_t offset_of(size_t index)
 {
     return sizeof(struct session_record) + index * sizeof(struct saved_trace);
-}
-
-struct error *saved_list_clear(const struct session *session)
-{
-    return ftruncate(session->record_fd, (off_t)offset_of(0)) < 0
-               ? error_system(errno, "cannot keep session %s", session->name)
-               : NULL;
 }
 
 bool saved_list_add(const struct session *session, const struct saved_trace *saved)

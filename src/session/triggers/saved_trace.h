@@ -21,8 +21,6 @@ char *saved_trace_warning(const struct saved_trace *saved);
 // A session's saved traces follow its record, in the same file, so they can be read without asking
 // the recorder, and outlive it.
 
-// For the recorder. It starts by forgetting those of an earlier session of this name.
-MUST_CHECK struct error *saved_list_clear(const struct session *session);
 // False if it could not be kept.
 bool saved_list_add(const struct session *session, const struct saved_trace *saved);
 

@@ -112,10 +112,7 @@ static void put_row(struct table *table, const char *kind, const char *name, uin
 {
     table_put_text(table, kind);
     table_put_text(table, name);
-    if (interval_ns)
-        table_put_integer(table, interval_ns);
-    else
-        table_put_null(table);
+    table_put_integer_if(table, interval_ns, interval_ns);
     table_put_text(table, interval_ns ? "ns" : NULL);
     table_put_text(table, !outlook || !outlook->obstacle ? "ok"
                           : outlook->is_hopeless         ? "unavailable"
@@ -125,14 +122,12 @@ static void put_row(struct table *table, const char *kind, const char *name, uin
 
 void trigger_options_describe(const struct trigger_options *triggers, struct answer *answer)
 {
-    for (size_t i = 0; i < triggers->conditions.count; i++) {
-        const struct condition *condition = &triggers->conditions.items[i];
-        const struct outlook *outlook = &triggers->outlooks.items[i];
-        put_row(answer->main_table, "trigger", condition->text, condition->hold_ns, outlook);
-    }
+    struct table *table = answer->main_table;
+    const struct outlook *outlook = triggers->outlooks.items;
+    vector_for_each (condition, &triggers->conditions)
+        put_row(table, "trigger", condition->text, condition->hold_ns, outlook++);
     if (!triggers->conditions.count)
         return;
-    struct table *table = answer->main_table;
     put_row(table, "saves", "before", triggers->before_ns, NULL);
     put_row(table, "saves", "after", triggers->after_ns, NULL);
     put_row(table, "saves", "cool-down", triggers->cool_down_ns, NULL);

@@ -100,7 +100,7 @@ static __attribute__((noinline)) void fire(struct watcher *watcher, struct sende
         shown |= UINT64_C(1) << field;
     }
     struct firing firing = {condition, event->time_ns, event->time_ns, event->pid, event->tid};
-    int duration = find_duration_field(type);
+    int duration = event_type_duration_field(type);
     if (duration >= 0 && type->fields[duration].kind == FIELD_UNSIGNED)
         firing.lasted_ns = minimum(event->values[duration].number, event->time_ns);
     snprintf(firing.cause, sizeof(firing.cause), "%s", buffer_text(&cause));

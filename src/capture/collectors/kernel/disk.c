@@ -9,10 +9,6 @@
 #include "capture/collectors/kernel/tracer.h"
 #include "os/file.h"
 
-KERNEL_EVENT(disk_io, "disk_io", {"device", FIELD_TEXT}, {"operation", FIELD_TEXT},
-             {"sector", FIELD_UNSIGNED}, {"bytes", FIELD_UNSIGNED}, {"queued_ns", FIELD_UNSIGNED},
-             {"latency_ns", FIELD_UNSIGNED}, {"error", FIELD_SIGNED});
-
 // clang-format off
 #define REQUEST_FIELDS {"dev", "sector", "nr_sector", "rwbs", "error"}
 // clang-format on
@@ -182,7 +178,7 @@ static void take_completion(void *state, const struct kernel_record *record)
         event_number(origin.time_ns - request->issued_ns),
         event_number(record_number(record, ERROR)),
     };
-    tracer_emit(&collector->tracer, origin, &disk_io, values);
+    tracer_emit(&collector->tracer, origin, &disk_io_event, values);
     request->used = false;
 }
 

@@ -2,9 +2,6 @@
 #include "capture/collectors/kernel/tracer.h"
 #include "system/perf_access.h"
 
-KERNEL_EVENT(page_fault, "page_fault", {"address", FIELD_HEX}, {"major", FIELD_BOOLEAN},
-             {"in_kernel", FIELD_BOOLEAN});
-
 struct faults {
     struct tracer minor, major;
 };
@@ -16,7 +13,7 @@ static void take_fault(void *tracer, const struct kernel_record *record)
         event_number(record->subscription->software == PERF_COUNT_SW_PAGE_FAULTS_MAJ),
         event_number(!record_is_in_user(ring_header(record->ring)))};
     // One tracer emits both kinds, so that they are of one type.
-    tracer_emit_record(record->subscription->context, record, &page_fault, values);
+    tracer_emit_record(record->subscription->context, record, &page_fault_event, values);
 }
 
 static void start_faults(void *state)

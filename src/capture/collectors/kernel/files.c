@@ -8,17 +8,6 @@
 #include "capture/collectors/kernel/path_probe.h"
 #include "system/system_calls.h"
 
-// clang-format off
-#define FILE_FIELDS {"path", FIELD_TEXT}, {"fd", FIELD_SIGNED}, {"result", FIELD_SIGNED}, \
-                    {"duration_ns", FIELD_UNSIGNED}
-// clang-format on
-
-KERNEL_EVENT(file_open, "file_open", FILE_FIELDS);
-KERNEL_EVENT(file_read, "file_read", FILE_FIELDS);
-KERNEL_EVENT(file_write, "file_write", FILE_FIELDS);
-KERNEL_EVENT(file_sync, "file_sync", FILE_FIELDS);
-KERNEL_EVENT(file_close, "file_close", FILE_FIELDS);
-
 // What a call does to the table of descriptors.
 enum effect {
     NO_EFFECT,
@@ -36,23 +25,23 @@ static const struct file_call {
     const struct event_type *type;
     enum effect effect;
 } file_calls[] = {
-    {"read", &file_read},
-    {"write", &file_write},
-    {"pread64", &file_read},
-    {"pwrite64", &file_write},
-    {"readv", &file_read},
-    {"writev", &file_write},
-    {"preadv", &file_read},
-    {"pwritev", &file_write},
-    {"preadv2", &file_read},
-    {"pwritev2", &file_write},
-    {"fsync", &file_sync},
-    {"fdatasync", &file_sync},
-    {"open", &file_open, OPENS},
-    {"openat", &file_open, OPENS},
-    {"openat2", &file_open, OPENS},
-    {"creat", &file_open, OPENS},
-    {"close", &file_close, CLOSES},
+    {"read", &file_read_event},
+    {"write", &file_write_event},
+    {"pread64", &file_read_event},
+    {"pwrite64", &file_write_event},
+    {"readv", &file_read_event},
+    {"writev", &file_write_event},
+    {"preadv", &file_read_event},
+    {"pwritev", &file_write_event},
+    {"preadv2", &file_read_event},
+    {"pwritev2", &file_write_event},
+    {"fsync", &file_sync_event},
+    {"fdatasync", &file_sync_event},
+    {"open", &file_open_event, OPENS},
+    {"openat", &file_open_event, OPENS},
+    {"openat2", &file_open_event, OPENS},
+    {"creat", &file_open_event, OPENS},
+    {"close", &file_close_event, CLOSES},
     {"close_range", NULL, CLOSES_RANGE},
     {"dup", NULL, COPIES},
     {"dup2", NULL, COPIES},
@@ -112,7 +101,7 @@ static void enter(void *state, const struct kernel_record *record)
     const struct system_call *call = calls_enter(&collector->calls, record);
     const struct file_call *kind = kind_of(collector, call);
     *subject_of(collector, record->origin.tid) = (struct descriptor){0};
-    if (!kind || !kind->type || kind->type == &file_open)
+    if (!kind || !kind->type || kind->type == &file_open_event)
         return;
     uint32_t pid = record->origin.pid, fd = (uint32_t)call->arguments[0];
     *subject_of(collector, record->origin.tid) =
@@ -167,7 +156,7 @@ static void leave(void *state, const struct kernel_record *record)
         return;
     struct event_value values[] = {
         event_text(subject.path ?: ""),
-        event_number((uint64_t)(kind->type == &file_open ? maximum(call.result, -1) : fd)),
+        event_number((uint64_t)(kind->type == &file_open_event ? maximum(call.result, -1) : fd)),
         event_number((uint64_t)call.result), event_number(record->origin.time_ns - call.start_ns)};
     tracer_emit_record(&collector->tracer, record, kind->type, values);
 }

@@ -4,23 +4,6 @@
 #include "base/string_pool.h"
 #include "capture/collectors/kernel/tracer.h"
 
-// clang-format off
-#define NAME_FIELD {"name", FIELD_TEXT}
-#define EXISTING_FIELD {"existing", FIELD_BOOLEAN}
-#define IMAGE_FIELDS {"path", FIELD_TEXT}, {"address", FIELD_HEX}, {"size", FIELD_UNSIGNED}
-// clang-format on
-
-KERNEL_EVENT(process_start, "process_start", NAME_FIELD, {"parent_pid", FIELD_UNSIGNED},
-             EXISTING_FIELD);
-KERNEL_EVENT(process_exec, "process_exec", NAME_FIELD);
-KERNEL_EVENT(process_exit, "process_exit", NAME_FIELD);
-KERNEL_EVENT(thread_start, "thread_start", NAME_FIELD, {"parent_tid", FIELD_UNSIGNED},
-             EXISTING_FIELD);
-KERNEL_EVENT(thread_rename, "thread_rename", NAME_FIELD);
-KERNEL_EVENT(thread_exit, "thread_exit", NAME_FIELD);
-KERNEL_EVENT(image_load, "image_load", IMAGE_FIELDS, EXISTING_FIELD);
-KERNEL_EVENT(image_unload, "image_unload", IMAGE_FIELDS);
-
 struct lifecycle {
     struct tracer tracer;
     bool processes, threads, images;
@@ -40,10 +23,10 @@ static void announce_start(struct lifecycle *collector, const struct task_change
     struct event_value values[] = {event_text(change->name), event_number(parent_pid),
                                    event_number(change->existing)};
     if (collector->processes && change->of_process)
-        tracer_emit(&collector->tracer, change->origin, &process_start, values);
+        tracer_emit(&collector->tracer, change->origin, &process_start_event, values);
     values[1] = event_number(change->parent_tid);
     if (collector->threads)
-        tracer_emit(&collector->tracer, change->origin, &thread_start, values);
+        tracer_emit(&collector->tracer, change->origin, &thread_start_event, values);
 }
 
 static void load_image(struct lifecycle *collector, const struct task_change *change)
@@ -58,7 +41,7 @@ static void load_image(struct lifecycle *collector, const struct task_change *ch
         (struct range){mapping->start, mapping->start + mapping->size, 0, (void *)path});
     struct event_value values[] = {event_text(path), event_number(mapping->start),
                                    event_number(mapping->size), event_number(change->existing)};
-    tracer_emit(&collector->tracer, change->origin, &image_load, values);
+    tracer_emit(&collector->tracer, change->origin, &image_load_event, values);
 }
 
 static void follow_images(struct lifecycle *collector, const struct task_change *change)
@@ -85,13 +68,13 @@ static void notify(void *state, const struct task_change *change)
     if (change->kind == TASK_EXECUTED && change->of_process)
         announce_start(collector, change, (uint32_t)getpid());
     if (change->kind == TASK_EXECUTED && collector->processes)
-        tracer_emit(tracer, change->origin, &process_exec, &name);
+        tracer_emit(tracer, change->origin, &process_exec_event, &name);
     if (change->kind == TASK_RENAMED && collector->threads)
-        tracer_emit(tracer, change->origin, &thread_rename, &name);
+        tracer_emit(tracer, change->origin, &thread_rename_event, &name);
     if (change->kind == TASK_EXITED && collector->threads)
-        tracer_emit(tracer, change->origin, &thread_exit, &name);
+        tracer_emit(tracer, change->origin, &thread_exit_event, &name);
     if (change->kind == TASK_EXITED && collector->processes && change->of_process)
-        tracer_emit(tracer, change->origin, &process_exit, &name);
+        tracer_emit(tracer, change->origin, &process_exit_event, &name);
     if (collector->images)
         follow_images(collector, change);
 }
@@ -106,7 +89,7 @@ static void take_unmapping(void *state, const struct kernel_record *record)
             continue;
         struct event_value values[] = {event_text(image->object), event_number(image->start),
                                        event_number(image->end - image->start)};
-        tracer_emit(&collector->tracer, record->origin, &image_unload, values);
+        tracer_emit(&collector->tracer, record->origin, &image_unload_event, values);
         image->object = NULL;
     }
 }

@@ -1,9 +1,6 @@
 // Kernel modules being loaded and unloaded.
 #include "capture/collectors/kernel/tracer.h"
 
-KERNEL_EVENT(module_load, "module_load", {"name", FIELD_TEXT});
-KERNEL_EVENT(module_unload, "module_unload", {"name", FIELD_TEXT});
-
 static void take_module(void *tracer, const struct kernel_record *record)
 {
     struct event_value name = record_text(record, 0);
@@ -20,12 +17,12 @@ struct error *module_events_open(struct collectors *collectors, struct stream_se
          take_module,
          {"name"},
          .stacks = true,
-         .context = (void *)&module_load},
+         .context = (void *)&module_load_event},
         {"module:module_free",
          take_module,
          {"name"},
          .stacks = true,
-         .context = (void *)&module_unload},
+         .context = (void *)&module_unload_event},
     };
     return tracer_subscribe_all(tracer, subscriptions, ARRAY_COUNT(subscriptions));
 }

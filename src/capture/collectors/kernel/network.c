@@ -9,18 +9,8 @@
 
 #include "capture/collectors/kernel/tracer.h"
 
-// clang-format off
-#define END_FIELDS {"local", FIELD_TEXT}, {"remote", FIELD_TEXT}
-#define TRANSFER_FIELDS {"protocol", FIELD_TEXT}, {"result", FIELD_SIGNED}, END_FIELDS
-#define CONNECTION_COLUMNS "skaddr", "family", "sport", "dport", "saddr", "daddr", "saddr_v6", "daddr_v6"
-// clang-format on
-
-KERNEL_EVENT(tcp_state, "tcp_state", END_FIELDS, {"old", FIELD_TEXT}, {"new", FIELD_TEXT});
-KERNEL_EVENT(tcp_retransmit, "tcp_retransmit", END_FIELDS);
-KERNEL_EVENT(socket_send, "socket_send", TRANSFER_FIELDS);
-KERNEL_EVENT(socket_receive, "socket_receive", TRANSFER_FIELDS);
-KERNEL_EVENT(packet_send, "packet_send", {"device", FIELD_TEXT}, {"bytes", FIELD_UNSIGNED});
-KERNEL_EVENT(packet_receive, "packet_receive", {"device", FIELD_TEXT}, {"bytes", FIELD_UNSIGNED});
+#define CONNECTION_COLUMNS                                                                         \
+    "skaddr", "family", "sport", "dport", "saddr", "daddr", "saddr_v6", "daddr_v6"
 
 enum {
     SOCKET,
@@ -134,7 +124,7 @@ static void take_state(void *state, const struct kernel_record *record)
     read_ends(connection, record);
     struct event_value values[] = {event_text(connection->ends[0]), event_text(connection->ends[1]),
                                    state_name(old), state_name(new)};
-    emit_for_owner(collector, record, connection, &tcp_state, values);
+    emit_for_owner(collector, record, connection, &tcp_state_event, values);
 }
 
 static void take_retransmission(void *collector, const struct kernel_record *record)
@@ -143,7 +133,7 @@ static void take_retransmission(void *collector, const struct kernel_record *rec
     read_ends(connection, record);
     struct event_value values[] = {event_text(connection->ends[0]),
                                    event_text(connection->ends[1])};
-    emit_for_owner(collector, record, connection, &tcp_retransmit, values);
+    emit_for_owner(collector, record, connection, &tcp_retransmit_event, values);
 }
 
 static void take_transfer(void *state, const struct kernel_record *record)
@@ -203,20 +193,27 @@ struct error *network_open(struct collectors *collectors, struct stream_set *str
         {"sock:sock_send_length",
          take_transfer,
          {"sk", "family", "protocol", "ret"},
-         .context = (void *)&socket_send},
+         .context = (void *)&socket_send_event},
         {"sock:sock_recv_length",
          take_transfer,
          {"sk", "family", "protocol", "ret"},
-         .context = (void *)&socket_receive},
-        {"net:net_dev_start_xmit", take_packet, {"name", "len"}, .context = (void *)&packet_send},
-        {"net:netif_receive_skb", take_packet, {"name", "len"}, .context = (void *)&packet_receive},
+         .context = (void *)&socket_receive_event},
+        {"net:net_dev_start_xmit",
+         take_packet,
+         {"name", "len"},
+         .context = (void *)&packet_send_event},
+        {"net:netif_receive_skb",
+         take_packet,
+         {"name", "len"},
+         .context = (void *)&packet_receive_event},
     };
     tracer->needs_every_cpu = true;
     TRY(tracer_open_group(tracer, streams, GROUP_NETWORK));
     for (size_t i = 0; i < ARRAY_COUNT(subscriptions); i++) {
         struct subscription subscription = subscriptions[i];
         subscription.stacks = true;
-        if (streams->registry->scope->plan->whole_system || subscription.context != &packet_receive)
+        if (streams->registry->scope->plan->whole_system ||
+            subscription.context != &packet_receive_event)
             TRY(tracer_subscribe(tracer, subscription));
     }
     return NULL;

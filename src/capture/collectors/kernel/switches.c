@@ -9,11 +9,6 @@
 
 #define FOUND_STACK_SIZE (64 * KIB)
 
-static const struct event_type switch_in = {KERNEL_PROVIDER, EVENT_SWITCH_IN};
-KERNEL_EVENT(switch_out, EVENT_SWITCH_OUT, {"state", FIELD_TEXT});
-KERNEL_EVENT(found_state, EVENT_THREAD_STATE, {"state", FIELD_TEXT},
-             {"kernel_function", FIELD_TEXT});
-
 // What is known of the switch that a CPU is in the middle of.
 struct departure {
     uint32_t tid, stack_slot;
@@ -85,13 +80,13 @@ static void take_switch(void *state, const struct ring *ring, struct message ori
         return;
     origin.time_ns = scheduler_time(origin.time_ns);
     if (!(header.misc & PERF_RECORD_MISC_SWITCH_OUT)) {
-        tracer_emit(&collector->times, origin, &switch_in, NULL);
+        tracer_emit(&collector->times, origin, &switch_in_event, NULL);
         return;
     }
     bool ready = header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
     struct event_value value = event_text(departure.state ?: ready ? STATE_READY : STATE_BLOCKED);
     origin.stack_slot = departure.stack_slot;
-    tracer_emit(&collector->times, origin, &switch_out, &value);
+    tracer_emit(&collector->times, origin, &switch_out_event, &value);
 }
 
 static struct error *open_details(struct tracer *tracer, struct stream_set *streams, bool stacks)
@@ -152,7 +147,7 @@ static void describe_found_threads(struct switches *collector)
                 keep_found_stack(collector->times.stream.sender, origin, &found, copy);
         struct event_value values[] = {event_text(state_of_letter(found.letter)),
                                        event_text(found.kernel_function)};
-        tracer_emit(&collector->times, origin, &found_state, values);
+        tracer_emit(&collector->times, origin, &found_state_event, values);
     }
 }
 
@@ -170,7 +165,7 @@ static void start_switches(void *state)
     struct switches *collector = state;
     if (!collector->times.is_open)
         return;
-    tracer_define(&collector->times, &switch_out);
+    tracer_define(&collector->times, &switch_out_event);
     if (collector->times.stream.scope->sampled_cpus.count <
         collector->times.stream.scope->cpus.count)
         write_cpus(&collector->times.stream);

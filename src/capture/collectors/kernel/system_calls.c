@@ -4,11 +4,6 @@
 #include "capture/collectors/kernel/calls_in_progress.h"
 #include "trace/kernel_events.h"
 
-KERNEL_EVENT(syscall_enter, "syscall_enter", {"name", FIELD_TEXT}, {"number", FIELD_SIGNED},
-             {"args", FIELD_HEX, sizeof(uint64_t)});
-KERNEL_EVENT(syscall_exit, EVENT_SYSCALL_EXIT, {"name", FIELD_TEXT}, {"number", FIELD_SIGNED},
-             {"result", FIELD_SIGNED}, {"duration_ns", FIELD_UNSIGNED});
-
 struct system_calls {
     struct tracer tracer;
     struct calls_in_progress calls;
@@ -37,7 +32,7 @@ static void enter(void *state, const struct kernel_record *record)
         name_of(collector, call),
         event_number((uint64_t)call->number),
         {.size = sizeof(call->arguments), .data = (const uint8_t *)call->arguments}};
-    tracer_emit_record(&collector->tracer, record, &syscall_enter, values);
+    tracer_emit_record(&collector->tracer, record, &syscall_enter_event, values);
 }
 
 static void leave(void *state, const struct kernel_record *record)
@@ -48,7 +43,7 @@ static void leave(void *state, const struct kernel_record *record)
     struct event_value values[] = {name_of(collector, &call), event_number((uint64_t)call.number),
                                    event_number((uint64_t)call.result),
                                    event_number(record->origin.time_ns - call.start_ns)};
-    tracer_emit_record(&collector->tracer, record, &syscall_exit, values);
+    tracer_emit_record(&collector->tracer, record, &syscall_exit_event, values);
 }
 
 static void take_loss(void *state, const struct ring *ring, struct message origin)

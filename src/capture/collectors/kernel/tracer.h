@@ -6,21 +6,13 @@
 #pragma once
 
 #include "capture/collectors/collector.h"
+#include "capture/collectors/kernel/event_types.h"
 #include "capture/event_messages.h"
 #include "capture/stack_copies.h"
 #include "capture/stream.h"
 #include "system/tracepoints/tracepoints.h"
-#include "trace/kernel_events.h"
 
 #define MAX_SUBSCRIBED_FIELDS 12
-
-// Defines the type `variable`, of the kernel's own provider, from its fields.
-#define KERNEL_EVENT(variable, event_name, ...)                                                    \
-    static const struct event_field variable##_fields[] = {__VA_ARGS__};                           \
-    static const struct event_type variable = {.provider = KERNEL_PROVIDER,                        \
-                                               .name = (event_name),                               \
-                                               .field_count = ARRAY_COUNT(variable##_fields),      \
-                                               .fields = variable##_fields}
 
 struct kernel_record {
     struct message origin;

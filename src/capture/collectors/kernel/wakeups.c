@@ -8,9 +8,6 @@
 #include "capture/collectors/kernel/tracer.h"
 #include "capture/task_records.h"
 
-KERNEL_EVENT(wakeup, EVENT_WAKEUP, {"waker", FIELD_TEXT}, {"waker_kind", FIELD_TEXT},
-             {"waker_tid", FIELD_UNSIGNED});
-
 struct waker {
     const char *kind; // NULL for none.
     char name[32];
@@ -104,7 +101,7 @@ static void take_wakeup(void *state, const struct kernel_record *record)
     origin.pid = woken->pid;
     origin.tid = woken->tid;
     origin.stack_slot = tracer_keep_stack(&collector->tracer, record, STACK_SLOT_NEXT_EVENT);
-    tracer_emit(&collector->tracer, origin, &wakeup, values);
+    tracer_emit(&collector->tracer, origin, &wakeup_event, values);
 }
 
 // A waker often exits at once, and is then gone from /proc before we hear of it.
@@ -136,7 +133,7 @@ static void start_wakeups(void *state)
 {
     struct tracer *tracer = state;
     if (tracer->is_open)
-        tracer_define(tracer, &wakeup);
+        tracer_define(tracer, &wakeup_event);
     tracer_start(tracer);
 }
 
