@@ -415,6 +415,7 @@ core_sources = files(
   'session/triggers/candidates.c',
   'session/triggers/counter_needs.c',
   'session/triggers/crossing.c',
+  'session/triggers/live_activities.c',
   'session/triggers/needs.c',
   'session/triggers/saved_trace.c',
   'session/triggers/triggers.c',

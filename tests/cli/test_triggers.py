@@ -291,3 +291,13 @@ def test_an_ordinary_user_who_presses_ctrl_c_keeps_the_pending_save(ordinary_ker
     recorder.send_signal(signal.SIGINT)
     assert "saved trace-001.tide" in finish(recorder, None).stderr
     assert paths_of(saved_traces(ordinary_kerntide)[0]) == ["x"]
+
+
+def test_a_slow_activity_fires_at_its_stop(kerntide, program):
+    lines = ["begin 1", "begin 2", "spin 150", "end 1 other", "end 3 wanted", "end 2 wanted"]
+    trace = record(kerntide, program, lines, *CIRCULAR,
+                   *when("Test.Disk:Job > 100ms and path = wanted", "Test.Disk:Job > 1h"))
+    (firing,) = events_of(trace, "--event", "trigger")
+    assert firing["time_ns"] == events_of(trace, "--event", "Job")[-1]["time_ns"]
+    assert firing["fields"]["cause"].startswith("Test.Disk:Job with duration_ns=")
+    assert_no_warnings(trace.recording.stderr)

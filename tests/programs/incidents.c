@@ -32,6 +32,10 @@ int main(void)
         if (strcmp(verb, "read") == 0) {
             KT_EVENT(disk, "Read", KT_LEVEL_INFO, 0x1, KT_I64("status", number),
                      KT_STRING("path", path));
+        } else if (strcmp(verb, "begin") == 0) {
+            KT_START(disk, "Job", KT_LEVEL_INFO, 0x1, (uint64_t)number);
+        } else if (strcmp(verb, "end") == 0) {
+            KT_STOP(disk, "Job", KT_LEVEL_INFO, 0x1, (uint64_t)number, KT_STRING("path", path));
         } else if (strcmp(verb, "parse") == 0) {
             PERF_SCOPE(parse);
             if (number)

@@ -88,7 +88,7 @@ layers = {
     'analysis/test_pmc_tables.c',
     'analysis/test_pmu_ratios.c',
   ),
-  'session': files('session/test_crossing.c'),
+  'session': files('session/test_crossing.c', 'session/test_live_activities.c'),
   'render': files(
     'render/test_escape.c',
     'render/test_event_lines.c',

@@ -26,11 +26,13 @@ static bool names_event(const struct condition *condition, const struct event_ty
 
 static int find_field(const struct event_type *type, const char *name)
 {
-    // A stop, which has no field of duration, and a real number are still compared by these names.
-    if (!*name && event_type_duration_field(type) < 0)
-        name = event_type_find_field(type, "duration_ns") >= 0 ? "duration_ns" : "latency_ns";
-    if (!*name)
-        return event_type_duration_field(type);
+    if (!*name) {
+        int field = event_type_duration_field(type);
+        // A program's stop, or its real number, may have one of these names too.
+        field = field < 0 ? event_type_find_field(type, "duration_ns") : field;
+        field = field < 0 ? event_type_find_field(type, "latency_ns") : field;
+        return field < 0 && type->opcode ? ACTIVITY_DURATION : field;
+    }
     int index = event_type_find_field(type, name);
     for (unsigned i = 0; index < 0 && i < type->field_count; i++)
         index = strcasecmp(type->fields[i].name, name) == 0 ? (int)i : -1;
@@ -58,9 +60,18 @@ static struct error *explain_missing_field(const struct event_type *type, const 
 static struct error *find_fields(const struct condition *condition, const struct event_type *type,
                                  int ret_fields[MAX_COMPARISONS])
 {
+    // Other comparisons are about the stop.
+    for (unsigned i = 0; type->opcode == OPCODE_START && i < condition->comparison_count; i++) {
+        if (find_field(type, condition->comparisons[i].field) == ACTIVITY_DURATION) {
+            ret_fields[0] = ACTIVITY_DURATION;
+            return NULL;
+        }
+    }
     for (unsigned i = 0; i < condition->comparison_count; i++) {
         const struct field_condition *comparison = &condition->comparisons[i];
         ret_fields[i] = find_field(type, comparison->field);
+        if (ret_fields[i] == ACTIVITY_DURATION)
+            continue;
         if (ret_fields[i] < 0)
             return explain_missing_field(type, comparison->field);
         const struct event_field *field = &type->fields[ret_fields[i]];

@@ -4,6 +4,9 @@
 #include "base/string_pool.h"
 #include "model/conditions.h"
 
+// In place of a field's index: the time from an activity's start to its stop.
+#define ACTIVITY_DURATION (-2)
+
 // Zeroed, with its condition set, it has been offered none.
 struct candidates {
     const struct condition *condition;

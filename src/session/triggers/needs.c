@@ -135,8 +135,8 @@ static void offer_program(struct candidates *candidates, const struct program_me
         if (entry.heading.kind == KT_ENTRY_EVENT) {
             for (unsigned i = 0; i < entry.field_count; i++)
                 fields[i] = (struct event_field){entry.fields[i].name, entry.fields[i].kind};
-            type = (struct event_type){entry.provider, entry.name, .field_count = entry.field_count,
-                                       .fields = fields};
+            type = (struct event_type){entry.provider, entry.name, .opcode = entry.heading.opcode,
+                                       .field_count = entry.field_count, .fields = fields};
         } else if (entry.heading.kind != KT_ENTRY_PROBE) {
             continue;
         }

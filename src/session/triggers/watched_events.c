@@ -10,6 +10,8 @@
 struct interest {
     struct trigger *trigger;
     const struct event_type *type;
+    uint32_t type_number;
+    bool is_paired; // The condition is about the duration of the activity that these start or stop.
     int fields[MAX_COMPARISONS];
     struct interest *next; // In the same type.
 };
@@ -58,12 +60,16 @@ static struct watched_type choose_type(void *context, const struct event_type *t
     struct event_gate *gates = arena_allocate(&watcher->arena, condition_count * sizeof(*gates));
     struct interest *first = NULL;
     bool all_have_gates = true;
+    watcher->type_count++;
     for (size_t i = condition_count; i-- > 0;) {
-        struct interest interest = {&watcher->triggers[i], type, .next = first};
+        struct interest interest = {&watcher->triggers[i], type, watcher->type_count,
+                                    .next = first};
         if (!candidates_offer(&interest.trigger->candidates, type, interest.fields))
             continue;
+        for (unsigned k = 0; k < MAX_COMPARISONS; k++)
+            interest.is_paired |= interest.fields[k] == ACTIVITY_DURATION;
         first = arena_copy(&watcher->arena, &interest, sizeof(interest));
-        all_have_gates &= find_gate(first, &gates[count++]);
+        all_have_gates &= !first->is_paired && find_gate(first, &gates[count++]);
     }
     return (struct watched_type){first, gates, all_have_gates ? count : 0};
 }
@@ -112,11 +118,41 @@ static bool meets(struct watcher *watcher, const struct interest *interest,
 {
     const struct condition *condition = interest->trigger->candidates.condition;
     for (unsigned i = 0; i < condition->comparison_count; i++)
-        if (!field_condition_holds(&condition->comparisons[i],
+        if (interest->fields[i] != ACTIVITY_DURATION &&
+            !field_condition_holds(&condition->comparisons[i],
                                    &interest->type->fields[interest->fields[i]],
                                    values[interest->fields[i]], &watcher->scratch))
             return false;
     return true;
+}
+
+static void see_activity(struct watcher *watcher, struct sender *sender,
+                         const struct interest *interest, const struct watched_event *event)
+{
+    const struct event_type *type = interest->type;
+    struct activity_end end = {event->time_ns,
+                               event->values[0].number,
+                               .process = event->pid,
+                               .thread = event->tid,
+                               .pid = event->pid,
+                               .tid = event->tid,
+                               .is_left_out = type->opcode == OPCODE_STOP &&
+                                              !meets(watcher, interest, event->values)};
+    uint64_t duration_ns;
+    if (!live_activities_add(&interest->trigger->activities, watcher->events.from_ns,
+                             &(struct stream_event){.type = type, .type_id = interest->type_number},
+                             &end, &duration_ns) ||
+        end.is_left_out || !watcher_admits(watcher, interest->trigger, end.time_ns))
+        return;
+    const struct condition *condition = interest->trigger->candidates.condition;
+    for (unsigned i = 0; i < condition->comparison_count; i++)
+        if (!*condition->comparisons[i].field &&
+            !real_meets(&condition->comparisons[i], (double)duration_ns))
+            return;
+    struct firing firing = {condition, end.time_ns, end.time_ns, end.pid, end.tid, duration_ns};
+    snprintf(firing.cause, sizeof(firing.cause), "%s:%s with duration_ns=%s", type->provider,
+             type->name, format_duration(duration_ns).text);
+    watcher_fire(watcher, sender, interest->trigger, &firing);
 }
 
 static void see_event(void *context, struct sender *sender, void *interests,
@@ -124,8 +160,10 @@ static void see_event(void *context, struct sender *sender, void *interests,
 {
     struct watcher *watcher = context;
     for (const struct interest *interest = interests; interest; interest = interest->next)
-        if (meets(watcher, interest, event->values) &&
-            watcher_admits(watcher, interest->trigger, event->time_ns))
+        if (interest->is_paired)
+            see_activity(watcher, sender, interest, event);
+        else if (meets(watcher, interest, event->values) &&
+                 watcher_admits(watcher, interest->trigger, event->time_ns))
             fire(watcher, sender, interest, event);
 }
 

@@ -27,8 +27,10 @@ void watcher_init(struct watcher *watcher, const struct trigger_options *options
 
 void watcher_deinit(struct watcher *watcher)
 {
-    for (size_t i = 0; watcher->options && i < watcher->options->conditions.count; i++)
+    for (size_t i = 0; watcher->options && i < watcher->options->conditions.count; i++) {
         candidates_deinit(&watcher->triggers[i].candidates);
+        live_activities_deinit(&watcher->triggers[i].activities);
+    }
     event_watch_deinit(&watcher->events);
     counter_watch_deinit(&watcher->counters);
     arena_deinit(&watcher->counter_arena);

@@ -9,6 +9,7 @@
 #include "capture/event_watch.h"
 #include "capture/recording.h"
 #include "session/triggers/candidates.h"
+#include "session/triggers/live_activities.h"
 #include "session/triggers/triggers.h"
 
 #define CAUSE_SIZE 1024
@@ -23,6 +24,7 @@ struct firing {
 
 struct trigger {
     struct candidates candidates;
+    struct live_activities activities;
     uint64_t last_save; // The number of the last that it fired for, or 0.
 };
 
@@ -34,6 +36,7 @@ struct watcher {
     struct counter_watch counters;
     VECTOR(struct firing) firings; // Those that ask for a save. The caller takes them out.
     uint64_t save_count;
+    uint32_t type_count;
     uint64_t joinable_until_ns, armed_from_ns;
     struct event_layout trigger_layout;
     struct buffer scratch;
