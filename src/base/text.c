@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/vector.h"
 
 char *text_copy(const char *text)
 {
@@ -51,6 +52,14 @@ bool text_is_among(const char *word, const char *words)
         if ((size_t)(end - words) == length && strncasecmp(words, word, length) == 0)
             return true;
     }
+    return false;
+}
+
+bool text_is_listed(const char *text, const struct text_vector *list)
+{
+    vector_for_each (listed, list)
+        if (text_equal(*listed, text))
+            return true;
     return false;
 }
 

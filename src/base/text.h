@@ -27,6 +27,8 @@ bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 // Whether `word` is, in any letter case, one of `words`, which has a space between each two.
 bool text_is_among(const char *word, const char *words);
+struct text_vector;
+bool text_is_listed(const char *text, const struct text_vector *list);
 // What follows the last slash.
 const char *path_base_name(const char *path);
 

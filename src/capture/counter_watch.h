@@ -3,8 +3,6 @@
 // They are picked out on the thread that reads them, and shown on the draining thread.
 #pragma once
 
-#include <pthread.h>
-
 #include "capture/sender.h"
 #include "counters/query.h"
 
@@ -23,7 +21,7 @@ struct counter_choice {
     void *interest;
 };
 
-// Zeroed, with the first three set and the lock initialised, it is ready for use.
+// Zeroed, with the first three set, it is ready for use.
 struct counter_watch {
     // Asked once for each counter, on the reading thread. NULL if it is of no interest.
     void *(*choose)(void *context, const struct counter *counter);
@@ -33,13 +31,10 @@ struct counter_watch {
 
     VECTOR(struct counter_choice) choices; // By the counter's id.
     uint64_t previous_ns;
-    pthread_mutex_t lock;
-    struct watched_readings ready;
 };
 
 void counter_watch_deinit(struct counter_watch *watch);
 
-// For the collector of counters. Both accept NULL. `start_ns` is time 0, on the clock.
-void counter_watch_collect(struct counter_watch *watch, const struct counter_collection *collection,
-                           uint64_t start_ns);
-void counter_watch_show(struct counter_watch *watch, struct sender *sender);
+// Appends the readings that are to be shown. `time_ns` is theirs in the trace.
+void counter_watch_pick(struct counter_watch *watch, const struct counter_collection *collection,
+                        uint64_t time_ns, struct watched_readings *ret);

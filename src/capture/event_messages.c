@@ -2,15 +2,6 @@
 
 #include "capture/event_watch.h"
 
-// Copies `bytes` to `*next`, and steps over them.
-static const uint8_t *stow(uint8_t **next, const void *data, size_t size)
-{
-    uint8_t *start = *next;
-    if (size)
-        *next = mempcpy(start, data, size);
-    return start;
-}
-
 struct event_layout send_event_type(struct sender *sender, const struct event_type *type)
 {
     AUTO_VECTOR struct buffer fields = {0};
@@ -40,8 +31,11 @@ void send_event(struct sender *sender, struct message origin, const struct event
     uint8_t *next = (uint8_t *)(message->values + layout->field_count);
     for (unsigned i = 0; i < layout->field_count; i++) {
         message->values[i] = values[i];
-        if (layout->variable >> i & 1)
-            message->values[i].data = stow(&next, values[i].data, values[i].size);
+        if (!(layout->variable >> i & 1))
+            continue;
+        message->values[i].data = next;
+        if (values[i].size)
+            next = mempcpy(next, values[i].data, values[i].size);
     }
     sender->sent.events++;
     if (sender->event_watch)
@@ -51,25 +45,8 @@ void send_event(struct sender *sender, struct message origin, const struct event
 void send_event_block(struct sender *sender, uint32_t pid, uint32_t tid,
                       const struct trace_event_block *block)
 {
-    struct event_block_message *message =
-        send_message(sender, (struct message){0, MESSAGE_EVENT_BLOCK, block->time_ns, pid, tid},
-                     sizeof(*message) + block->layouts.size + block->tags.size + block->times.size +
-                         block->contexts.size + block->values.size);
-    struct trace_event_block *copy = &message->block;
-    *copy = *block;
-    uint8_t *next = (uint8_t *)(message + 1);
-    struct bytes *columns[] = {&copy->layouts, &copy->tags, &copy->times, &copy->contexts,
-                               &copy->values};
-    for (size_t i = 0; i < ARRAY_COUNT(columns); i++)
-        columns[i]->data = stow(&next, columns[i]->data, columns[i]->size);
-    sender->sent.events += block->count;
+    send_thread_row(sender, (struct message){.time_ns = block->time_ns, .pid = pid, .tid = tid},
+                    TRACE_EVENT_BLOCKS, (union trace_row){.event_block = *block});
     if (sender->event_watch)
         event_watch_block(sender->event_watch, sender, pid, tid, block);
-}
-
-// As a finished row, since the resolver would make up a thread for an event.
-void send_threadless_block(struct sender *sender, struct trace_event_block block)
-{
-    send_row(sender, TRACE_EVENT_BLOCKS, (union trace_row){.event_block = block});
-    sender->sent.events += block.count;
 }

@@ -13,5 +13,3 @@ void send_event(struct sender *sender, struct message origin, const struct event
 // and the word of a program is enough for `tid`: it cannot stand for a thread of another process.
 void send_event_block(struct sender *sender, uint32_t pid, uint32_t tid,
                       const struct trace_event_block *block);
-// The same, for events of no thread that is recorded.
-void send_threadless_block(struct sender *sender, struct trace_event_block block);

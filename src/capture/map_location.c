@@ -2,14 +2,8 @@
 
 #include <fcntl.h>
 
-#include "base/memory.h"
 #include "os/file.h"
 #include "system/processes.h"
-
-enum {
-    FORGOTTEN = 1,
-    FOUND
-};
 
 void map_location_update(struct map_location *location, pid_t pid)
 {
@@ -40,24 +34,4 @@ void map_location_deinit(struct map_location *location)
     if (location->namespace_pid)
         cleanup_descriptor(&location->directory_fd);
     *location = (struct map_location){0};
-}
-
-void map_locator_deinit(struct map_locator *locator)
-{
-    id_map_deinit(&locator->states);
-}
-
-struct map_location map_locator_find(struct map_locator *locator, pid_t pid)
-{
-    uint32_t *state = id_map_slot(&locator->states, (uint32_t)pid, 0);
-    if (*state == FOUND)
-        return (struct map_location){0};
-    *state = FOUND;
-    return map_location_find(pid);
-}
-
-void map_locator_forget(struct map_locator *locator, pid_t pid)
-{
-    if (id_map_get(&locator->states, (uint32_t)pid, 0))
-        *id_map_slot(&locator->states, (uint32_t)pid, 0) = FORGOTTEN;
 }

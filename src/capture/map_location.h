@@ -4,8 +4,6 @@
 
 #include <sys/types.h>
 
-#include "base/id_map.h"
-
 struct map_location {
     pid_t namespace_pid; // 0 if it has not been looked up, and then the rest means nothing.
     uid_t owner;
@@ -18,14 +16,3 @@ struct map_location map_location_find(pid_t pid);
 // Leaves it as it is if the process has gone.
 void map_location_update(struct map_location *location, pid_t pid);
 void map_location_deinit(struct map_location *location);
-
-// The processes that have been looked up. Some JITs map code thousands of times a second.
-struct map_locator {
-    struct id_map states;
-};
-
-void map_locator_deinit(struct map_locator *locator);
-// Looks it up only the first time.
-struct map_location map_locator_find(struct map_locator *locator, pid_t pid);
-// For when the number passes to another process or program.
-void map_locator_forget(struct map_locator *locator, pid_t pid);

@@ -21,8 +21,6 @@ enum message_kind {
     MESSAGE_KERNEL_CODE,
     MESSAGE_HANDLER,
     MESSAGE_EVENT,
-    MESSAGE_EVENT_BLOCK,
-    MESSAGE_INCIDENT,
     MESSAGE_ROW,
     MESSAGE_COUNTER_VALUES,
     MESSAGE_PMC_INTERVAL,
@@ -101,24 +99,11 @@ struct mapped_message {
     struct map_location map;  // With a process's first generated code. The resolver takes it over.
 };
 
-// The bytes that these two point at follow them.
+// The bytes that it points at follow it.
 struct event_message {
     struct message header;
     struct event_layout layout;
     struct event_value values[];
-};
-
-struct event_block_message {
-    struct message header;
-    struct trace_event_block block;
-};
-
-struct incident_message {
-    struct message header;
-    enum incident_kind kind;
-    bool of_thread; // It befell the thread in the header.
-    uint64_t count, span_ns;
-    char text[];
 };
 
 struct module_loaded_message {
@@ -166,9 +151,10 @@ struct call_message {
     void *context;
 };
 
-// A row that needs no resolving, and points at nothing outside the message.
+// A row that points at nothing outside the message.
 struct row_message {
     struct message header;
     enum trace_table table;
+    bool of_thread; // An incident or a block of events, which gets the thread in the header.
     union trace_row row;
 };

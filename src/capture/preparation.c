@@ -5,7 +5,6 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "capture/ring.h"
 #include "system/machine.h"
 #include "system/perf_access.h"
 

@@ -12,7 +12,6 @@
 #include "capture/resolve/resolver.h"
 #include "capture/urgency.h"
 #include "os/clock.h"
-#include "system/machine.h"
 #include "system/perf_access.h"
 
 #define STEP_NS (100 * NS_PER_MS)

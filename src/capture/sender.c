@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "trace/schema.h"
+#include "trace_writer/row_totals.h"
 
 void sender_deinit(struct sender *sender)
 {
@@ -19,66 +20,58 @@ static struct bytes contents_of(const union trace_row *row, const struct column_
                : (struct bytes){(const uint8_t *)text, text ? strlen(text) + 1 : 0};
 }
 
-void send_row(struct sender *sender, enum trace_table table, union trace_row row)
+static struct row_message *add_row(struct sender *sender, struct message header,
+                                   enum trace_table table, const union trace_row *row)
 {
+    header.kind = MESSAGE_ROW;
     const struct column_schema *columns = trace_schema(table)->columns;
     size_t size = 0;
     for (const struct column_schema *column = columns; column->name; column++)
-        size += contents_of(&row, column).size;
-    struct row_message *message =
-        send_message(sender, (struct message){.kind = MESSAGE_ROW}, sizeof(*message) + size);
+        size += contents_of(row, column).size;
+    struct row_message *message = send_message(sender, header, sizeof(*message) + size);
     message->table = table;
-    message->row = row;
+    message->of_thread = false;
+    message->row = *row;
     char *next = (char *)(message + 1);
     for (const struct column_schema *column = columns; size && column->name; column++) {
-        struct bytes contents = contents_of(&row, column);
+        struct bytes contents = contents_of(row, column);
         if (!contents.size)
             continue;
         // Both kinds of member start with their pointer.
         memcpy((char *)&message->row + column->offset, &next, sizeof(next));
         next = mempcpy(next, contents.data, contents.size);
     }
+    totals_add_row(&sender->sent, table, row);
     sender->sent.of_pmc |= table == TRACE_PMC_SOURCES;
+    return message;
 }
 
-static struct incident_message *add_incident(struct sender *sender, struct message when,
-                                             enum incident_kind kind, uint64_t count,
-                                             const char *text)
+void send_row(struct sender *sender, enum trace_table table, union trace_row row)
 {
-    when.kind = MESSAGE_INCIDENT;
-    size_t text_size = strlen(text) + 1;
-    struct incident_message *message = send_message(sender, when, sizeof(*message) + text_size);
-    *message = (struct incident_message){message->header, kind, .count = count};
-    memcpy(message->text, text, text_size);
-    if (kind == INCIDENT_RING_FULL || kind == INCIDENT_QUEUE_FULL)
-        sender->sent.lost_samples += count;
-    else if (incident_loses_events(kind))
-        sender->sent.lost_events += count;
-    return message;
+    add_row(sender, (struct message){0}, table, &row);
+}
+
+void send_thread_row(struct sender *sender, struct message origin, enum trace_table table,
+                     union trace_row row)
+{
+    add_row(sender, origin, table, &row)->of_thread = true;
 }
 
 void send_incident(struct sender *sender, struct message when, enum incident_kind kind,
                    uint64_t count)
 {
-    add_incident(sender, when, kind, count, "");
-}
-
-void send_thread_incident(struct sender *sender, struct message since, uint64_t span_ns,
-                          enum incident_kind kind, uint64_t count)
-{
-    struct incident_message *message = add_incident(sender, since, kind, count, "");
-    message->of_thread = true;
-    message->span_ns = span_ns;
+    send_row(sender, TRACE_INCIDENTS,
+             (union trace_row){.incident = {when.time_ns, kind, when.cpu, count, ""}});
 }
 
 void send_note(struct sender *sender, const char *format, ...)
 {
     AUTO_FREE char *text = text_format_variadic(format);
-    vector_for_each (note, &sender->notes)
-        if (text_equal(*note, text))
-            return;
+    if (text_is_listed(text, &sender->notes))
+        return;
     vector_push(&sender->notes, arena_copy_text(&sender->arena, text));
-    add_incident(sender, sender_header(sender, MESSAGE_INCIDENT), INCIDENT_NOTE, 0, text);
+    struct trace_incident row = {sender_now_ns(sender), INCIDENT_NOTE, INCIDENT_NO_CPU, 0, text};
+    send_row(sender, TRACE_INCIDENTS, (union trace_row){.incident = row});
 }
 
 void send_refusal(struct sender *sender, struct error *refusal, const char *instead)

@@ -52,12 +52,12 @@ static inline void *send_message(struct sender *sender, struct message header, s
 
 // Its text and bytes are copied.
 void send_row(struct sender *sender, enum trace_table table, union trace_row row);
+// The same for an incident or a block of events, of the thread in `origin` as of its time.
+void send_thread_row(struct sender *sender, struct message origin, enum trace_table table,
+                     union trace_row row);
 // Takes the time and the CPU from `when`.
 void send_incident(struct sender *sender, struct message when, enum incident_kind kind,
                    uint64_t count);
-// For a loss that befell the thread in `since`, and lasted from then for `span_ns`.
-void send_thread_incident(struct sender *sender, struct message since, uint64_t span_ns,
-                          enum incident_kind kind, uint64_t count);
 // Tells the user, and every later reader of the trace, of something that makes it less than whole.
 PRINTF_LIKE(2) void send_note(struct sender *sender, const char *format, ...);
 // Notes `refusal`, with what is recorded `instead`, and destroys it. It may be NULL.

@@ -151,8 +151,8 @@ void stream_read_record(struct stream *stream, struct ring *ring)
 void stream_report_drops(struct stream *stream)
 {
     if (stream->dropped)
-        send_incident(stream->sender, sender_header(stream->sender, MESSAGE_INCIDENT),
-                      stream->drop_kind, stream->dropped);
+        send_incident(stream->sender, sender_header(stream->sender, MESSAGE_ROW), stream->drop_kind,
+                      stream->dropped);
     stream->dropped = 0;
 }
 
@@ -165,6 +165,6 @@ void stream_settle_loss(struct stream *stream)
     bool skipped = stream->loss_kind == INCIDENT_RING_FULL;
     vector_for_each (ring, &stream->rings)
         skipped &= !ring->may_have_filled;
-    report_loss(stream, sender_header(stream->sender, MESSAGE_INCIDENT),
+    report_loss(stream, sender_header(stream->sender, MESSAGE_ROW),
                 skipped ? INCIDENT_SKIPPED : stream->loss_kind, total - stream->announced_loss);
 }

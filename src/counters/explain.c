@@ -22,20 +22,12 @@ static bool matches_any(const char *pattern, const struct text_vector *names)
     return false;
 }
 
-static bool contains(const struct text_vector *names, const char *wanted)
-{
-    vector_for_each (name, names)
-        if (text_equal(*name, wanted))
-            return true;
-    return false;
-}
-
 static struct error *list_some(struct error *err, const struct text_vector *names)
 {
     AUTO_VECTOR struct text_vector listed = {0};
     AUTO_VECTOR struct buffer list = {0};
     vector_for_each (name, names) {
-        if (contains(&listed, *name))
+        if (text_is_listed(*name, &listed))
             continue;
         if (listed.count == MAX_LISTED) {
             buffer_append_text(&list, " and more");

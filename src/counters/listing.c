@@ -8,8 +8,7 @@ static char *filter_as_path(const char *filter)
     if (!filter)
         return text_copy("\\*(*)\\*");
     struct counter_path path;
-    struct error *err = counter_path_parse(filter, &path);
-    if (!err) {
+    if (succeeds(counter_path_parse(filter, &path))) {
         char *text = path.instance
                          ? text_copy(filter)
                          : text_format("%.*s(*)\\%s", (int)(strrchr(filter, '\\') - filter), filter,
@@ -17,7 +16,6 @@ static char *filter_as_path(const char *filter)
         counter_path_deinit(&path);
         return text;
     }
-    error_destroy(err);
     int length = (int)strlen(filter) - text_ends_with(filter, "\\");
     return text_format("%s%.*s%s\\*", *filter == '\\' ? "" : "\\", length, filter,
                        strchr(filter, '(') ? "" : "(*)");
@@ -76,10 +74,7 @@ struct error *counter_list_objects(const char *filter, struct answer *answer)
         put_copy(answer, table, tracker->name);
         table_put_text(table, tracker->is_application ? "application" : "system");
         table_put_integer(table, tracker->interests.items->counters.count);
-        if (tracker->has_instances)
-            table_put_integer(table, count_instances(tracker));
-        else
-            table_put_null(table);
+        table_put_integer_if(table, tracker->has_instances, count_instances(tracker));
         put_copy(answer, table, tracker->description);
     }
     return NULL;
@@ -141,10 +136,7 @@ struct error *counter_list_instances(const char *filter, struct answer *answer)
             AUTO_FREE char *instance = counter_instance_format((*slot)->name, (*slot)->index);
             put_copy(answer, table, (*tracker)->name);
             put_copy(answer, table, instance);
-            if ((*slot)->pid)
-                table_put_integer(table, (*slot)->pid);
-            else
-                table_put_null(table);
+            table_put_integer_if(table, (*slot)->pid, (*slot)->pid);
         }
     }
     return NULL;

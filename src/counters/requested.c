@@ -38,10 +38,7 @@ static void keep_explanation(struct requested_counters *requested, size_t index)
     struct requested_counter *wanted = &requested->each.items[index];
     if (!counter_query_is_system_path(requested->query, index)) {
         CLEANUP(answer_deinit) struct answer objects = {0};
-        struct error *absent = counter_list_objects(wanted->path.name.object, &objects);
-        bool is_absent = absent;
-        error_destroy(absent);
-        if (is_absent)
+        if (!succeeds(counter_list_objects(wanted->path.name.object, &objects)))
             return;
     }
     error_destroy(wanted->why_not);

@@ -11,7 +11,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "base/numbers.h"
 #include "base/text.h"
 #include "os/file.h"
 #include "system/processes.h"
@@ -139,8 +138,8 @@ static int create_locked(int directory_fd)
     return -1;
 }
 
-int pmu_claim_on(const struct pmu_event_list *claimed, enum pmu_use use, const char *events,
-                 const struct id_vector *pids)
+int pmu_claim(const struct pmu_event_list *claimed, enum pmu_use use, const char *events,
+              const struct id_vector *pids)
 {
     AUTO_CLOSE int directory_fd = -1;
     error_destroy(state_directory_open(true, &directory_fd));
@@ -156,9 +155,4 @@ int pmu_claim_on(const struct pmu_event_list *claimed, enum pmu_use use, const c
     encode(claimed, use, events, pids, session, &contents);
     AUTO_CLOSE int fd = create_locked(directory_fd);
     return fd < 0 || file_write_all(fd, contents.items, contents.count) ? -1 : take_descriptor(&fd);
-}
-
-int pmu_claim(const struct pmu_event_list *claimed, enum pmu_use use, const char *events)
-{
-    return pmu_claim_on(claimed, use, events, NULL);
 }

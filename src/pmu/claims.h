@@ -26,10 +26,9 @@ struct pmu_holders VECTOR_OF(struct pmu_holder);
 
 // Makes known that this process uses `claimed`, until the descriptor is closed or the process
 // dies. -1 if that cannot be done, which costs only the name in others' messages.
-int pmu_claim(const struct pmu_event_list *claimed, enum pmu_use use, const char *events);
-// The same, for counters that follow the threads of `pids`, or with none, of this process's
-// children. NULL is whole CPUs, as above.
-int pmu_claim_on(const struct pmu_event_list *claimed, enum pmu_use use, const char *events,
-                 const struct id_vector *pids);
+// The counters follow the threads of `pids`, or with none, of this process's children. NULL is
+// whole CPUs.
+int pmu_claim(const struct pmu_event_list *claimed, enum pmu_use use, const char *events,
+              const struct id_vector *pids);
 // Those of this user, other than this process.
 void pmu_list_holders(struct arena *arena, struct pmu_holders *ret);

@@ -8,7 +8,6 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "os/file.h"
-#include "system/machine.h"
 #include "system/proc/text.h"
 
 #define DEVICES_FOLDER "/sys/bus/event_source/devices"

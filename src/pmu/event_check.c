@@ -4,7 +4,6 @@
 
 #include "base/bytes.h"
 #include "base/numbers.h"
-#include "base/text.h"
 #include "os/file.h"
 #include "pmu/catalog.h"
 #include "system/perf_access.h"
@@ -129,11 +128,8 @@ static void list_working(enum pmu_use use, struct buffer *ret)
     error_destroy(pmu_catalog_create(&none, &catalog));
     for (size_t i = 0; catalog && i < ARRAY_COUNT(names); i++) {
         const struct pmu_event *event = NULL;
-        struct error *err =
-            pmu_catalog_find(catalog, names[i], &event) ?: pmu_event_try(event, use);
-        if (!err)
+        if (succeeds(pmu_catalog_find(catalog, names[i], &event) ?: pmu_event_try(event, use)))
             buffer_printf(ret, "%s%s", ret->count ? ", " : "", names[i]);
-        error_destroy(err);
     }
 }
 

@@ -51,19 +51,11 @@ static bool takes_counter(const struct pmu_event *event, const struct pmu_encodi
     return encoding->takes_counter && !event->uses_ibs;
 }
 
-static bool is_listed(const struct text_vector *names, const char *name)
-{
-    vector_for_each (known, names)
-        if (text_equal(*known, name))
-            return true;
-    return false;
-}
-
 void pmu_list_core_pmus(const struct pmu_event_list *events, struct text_vector *ret)
 {
     vector_for_each (event, events)
         vector_for_each (encoding, &(*event)->encodings)
-            if (takes_counter(*event, encoding) && !is_listed(ret, encoding->pmu))
+            if (takes_counter(*event, encoding) && !text_is_listed(encoding->pmu, ret))
                 vector_push(ret, encoding->pmu);
 }
 

@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include "base/bytes.h"
-#include "base/numbers.h"
 #include "base/parse.h"
 #include "base/suggest.h"
 #include "base/text.h"

@@ -15,7 +15,8 @@ void own_event_add(struct sender *sender, const struct event_type *type,
     CLEANUP(event_encoder_deinit) struct event_encoder encoder = {0};
     struct event_context context = {time_ns, .cpu = EVENT_NO_CPU};
     event_encoder_add(&encoder, layout, &context, values);
-    send_threadless_block(sender, event_encoder_take(&encoder));
+    send_row(sender, TRACE_EVENT_BLOCKS,
+             (union trace_row){.event_block = event_encoder_take(&encoder)});
 }
 
 void mark_add(struct sender *sender, struct event_layout *layout, const char *text)

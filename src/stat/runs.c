@@ -15,7 +15,7 @@ static int claim_pass(const struct measurement *measurement, unsigned pass)
         if (event_is_counted_in(event, pass))
             vector_push(&sources, event->source);
     return sources.count
-               ? pmu_claim_on(&sources, PMU_COUNT, NULL, plan->whole_system ? NULL : &plan->pids)
+               ? pmu_claim(&sources, PMU_COUNT, NULL, plan->whole_system ? NULL : &plan->pids)
                : -1;
 }
 

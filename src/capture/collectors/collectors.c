@@ -116,7 +116,7 @@ void collectors_destroy(struct collectors *collectors)
         free(collector->state);
     vector_deinit(&collectors->list);
     task_table_deinit(&collectors->tasks);
-    map_locator_deinit(&collectors->reporter.map_locator);
+    id_map_deinit(&collectors->reporter.map_lookups);
     handlers_deinit(&collectors->handlers);
     vector_deinit(&collectors->sources);
     free(collectors);

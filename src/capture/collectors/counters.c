@@ -22,6 +22,7 @@ struct batch {
     struct text_vector paths; // The query's, of the next ids.
     VECTOR(struct trace_counter_value) values;
     struct text_vector warnings;
+    struct watched_readings watched;
     struct arena arena;
 };
 
@@ -49,6 +50,7 @@ static void batch_deinit(struct batch *batch)
     vector_deinit(&batch->paths);
     vector_deinit(&batch->values);
     vector_deinit(&batch->warnings);
+    vector_deinit(&batch->watched);
     arena_deinit(&batch->arena);
 }
 
@@ -63,10 +65,17 @@ static void take_reading(struct counters *counters, bool is_last)
     const struct counter_collection *collection =
         requested_counters_collect(&counters->requested, is_last);
     uint64_t span_ns = collection->time_ns - counters->last_ns;
+    uint64_t time_ns = collection->time_ns - counters->cadence.start_ns;
     counters->last_ns = collection->time_ns;
+    // Outside the lock, as the draining thread must not wait for a thread that has less urgency.
+    AUTO_VECTOR struct watched_readings watched = {0};
+    if (counters->watch)
+        counter_watch_pick(counters->watch, collection, time_ns, &watched);
 
     pthread_mutex_lock(&counters->lock);
     struct batch *batch = &counters->ready;
+    vector_for_each (reading, &watched)
+        vector_push(&batch->watched, *reading);
     keep_warnings(batch, collection);
     vector_for_each (reading, &collection->readings) {
         unsigned *id = vector_slot(&counters->ids, reading->counter->id);
@@ -74,13 +83,11 @@ static void take_reading(struct counters *counters, bool is_last)
             *id = ++counters->id_count;
             vector_push(&batch->paths, reading->counter->path);
         }
-        vector_push(&batch->values,
-                    counter_value_row(collection->time_ns - counters->cadence.start_ns, span_ns,
-                                      *id, reading->has_value ? reading->value : NAN));
+        vector_push(&batch->values, counter_value_row(time_ns, span_ns, *id,
+                                                      reading->has_value ? reading->value : NAN));
         vector_last(&batch->values)->observations = reading->observations;
     }
     pthread_mutex_unlock(&counters->lock);
-    counter_watch_collect(counters->watch, collection, counters->cadence.start_ns);
 }
 
 // False if it is told to stop first.
@@ -129,13 +136,13 @@ static void start_counters(void *state)
 static void pass_on(void *state)
 {
     struct counters *counters = state;
-    // First, so that the trace gets every value that the watch has seen.
-    counter_watch_show(counters->watch, counters->sender);
     pthread_mutex_lock(&counters->lock);
     CLEANUP(batch_deinit) struct batch batch = counters->ready;
     counters->ready = (struct batch){0};
     pthread_mutex_unlock(&counters->lock);
 
+    vector_for_each (reading, &batch.watched)
+        counters->watch->see(counters->watch->context, counters->sender, reading);
     vector_for_each (warning, &batch.warnings)
         send_note(counters->sender, "%s", *warning);
     vector_for_each (path, &batch.paths)
@@ -164,12 +171,9 @@ static void end_thread(struct counters *counters)
 
 static void note_shortfalls(struct counters *counters)
 {
-    for (size_t i = 0; i < counters->requested.each.count; i++) {
-        struct error *why = requested_counters_check(&counters->requested, i);
-        if (why)
-            send_note(counters->sender, "never matched: %s", why->message);
-        error_destroy(why);
-    }
+    for (size_t i = 0; i < counters->requested.each.count; i++)
+        send_refusal(counters->sender, requested_counters_check(&counters->requested, i),
+                     "never matched");
     uint64_t missed = counters->cadence.missed;
     if (missed)
         send_note(counters->sender,
@@ -221,9 +225,7 @@ struct error *counters_open(struct collectors *collectors, const struct plan *pl
     // A command's own counters cannot be there yet.
     if (plan->strict && !plan->command) {
         requested_counters_collect(&counters->requested, false);
-        struct error *missing = counter_query_check(counters->requested.query);
-        if (missing)
-            return error_context(missing, "--strict");
+        TRY(sender_fall_back(sender, counter_query_check(counters->requested.query), ""));
     }
     int failure = pthread_create(&counters->thread, NULL, read_on_the_beat, counters);
     if (failure)

@@ -26,7 +26,7 @@ static void start_hotplug(void *state)
 
 static void report(struct sender *sender, enum incident_kind kind, int cpu)
 {
-    struct message when = sender_header(sender, MESSAGE_INCIDENT);
+    struct message when = sender_header(sender, MESSAGE_ROW);
     when.cpu = (uint32_t)cpu;
     send_incident(sender, when, kind, 1);
 }

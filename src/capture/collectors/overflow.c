@@ -243,7 +243,7 @@ struct error *overflow_open(struct collectors *collectors, struct stream_set *st
     TRY(open_yardstick(overflow, streams));
     if (overflow->source_count)
         overflow->claim_fd =
-            pmu_claim_on(&overflow->choices.usable, PMU_SAMPLE, NULL,
-                         scope->plan->whole_system ? NULL : &scope->target->running_pids);
+            pmu_claim(&overflow->choices.usable, PMU_SAMPLE, NULL,
+                      scope->plan->whole_system ? NULL : &scope->target->running_pids);
     return NULL;
 }

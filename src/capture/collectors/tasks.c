@@ -9,7 +9,6 @@
 #include <sys/sysmacros.h>
 
 #include "base/numbers.h"
-#include "base/text.h"
 #include "capture/collectors/collector.h"
 #include "capture/stream.h"
 #include "capture/task_records.h"
@@ -19,6 +18,11 @@
 #define KTHREADD_PID 2 // But not in a container.
 #define SHARE_OF_RING_SIZE 8
 #define MAX_RING_SIZE (512 * KIB)
+
+enum {
+    MAP_FORGOTTEN = 1,
+    MAP_FOUND
+};
 
 struct mapping_record {
     uint32_t pid, tid;
@@ -70,8 +74,10 @@ static void send_mapping(void *context, const struct executable_mapping *mapping
                   "the later ones; raise the hard limit of ulimit -n");
     struct mapped_message *message = send_message(reporter->sender, origin, sizeof(*message));
     *message = (struct mapped_message){message->header, mapping->start, mapping->size, bias, file};
-    if (!file)
-        message->map = map_locator_find(&reporter->map_locator, (pid_t)origin.pid);
+    if (!file && id_map_get(&reporter->map_lookups, 0, origin.pid) != MAP_FOUND) {
+        *id_map_slot(&reporter->map_lookups, 0, origin.pid) = MAP_FOUND;
+        message->map = map_location_find((pid_t)origin.pid);
+    }
     task_table_apply(reporter->tasks, (struct task_change){TASK_MAPPED, origin, found->existing,
                                                            .mapping = mapping});
 }
@@ -79,7 +85,8 @@ static void send_mapping(void *context, const struct executable_mapping *mapping
 static void forget_program(struct task_reporter *reporter, uint32_t tid)
 {
     stack_tops_forget(reporter->stack_tops, tid);
-    map_locator_forget(&reporter->map_locator, (pid_t)tid);
+    if (id_map_get(&reporter->map_lookups, 0, tid))
+        *id_map_slot(&reporter->map_lookups, 0, tid) = MAP_FORGOTTEN;
 }
 
 static void send_start(struct task_reporter *reporter, struct message origin,

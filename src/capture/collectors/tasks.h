@@ -11,7 +11,9 @@ struct task_reporter {
     struct task_table *tasks;
     struct mapped_files *files;
     struct stack_tops *stack_tops;
-    struct map_locator map_locator;
+    // By pid: whether its perf map has been looked up. Some JITs map code thousands of times a
+    // second.
+    struct id_map map_lookups;
 };
 
 // For a process that is running already: its threads and mappings.

@@ -89,7 +89,7 @@ static void send_block(const struct pass_reader *reader, struct event_encoder *e
         send_event_block(sender, task_table_recall(reader->settings.tasks, tid)->pid, tid, &block);
         return;
     }
-    send_threadless_block(sender, block);
+    send_row(sender, TRACE_EVENT_BLOCKS, (union trace_row){.event_block = block});
     if (sender->event_watch)
         event_watch_block(sender->event_watch, sender, 0, 0, &block);
 }
@@ -136,7 +136,7 @@ void pass_reader_read(struct pass_reader *reader)
             send_passes(reader, area->cpu, &passes);
         if (!lost)
             continue;
-        struct message when = sender_header(reader->settings.sender, MESSAGE_INCIDENT);
+        struct message when = sender_header(reader->settings.sender, MESSAGE_ROW);
         when.cpu = area->cpu;
         send_incident(reader->settings.sender, when, INCIDENT_KERNEL_EVENTS_LOST, lost);
         send_note(reader->settings.sender,

@@ -35,7 +35,7 @@ uint32_t loss_page_processes(const struct loss_page *page)
 void loss_page_read(struct loss_page *page, struct sender *sender)
 {
     uint64_t events = loss_page_processes(page) ? page->shared->events : 0;
-    struct message now = sender_header(sender, MESSAGE_INCIDENT);
+    struct message now = sender_header(sender, MESSAGE_ROW);
     // No process counts an event in a nanosecond.
     if (events <= page->events || events > now.time_ns)
         return;

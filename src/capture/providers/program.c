@@ -4,7 +4,6 @@
 
 #include "abi/request.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "capture/event_messages.h"
 #include "capture/providers/program_ring.h"
 #include "system/published/program_probes.h"
@@ -85,9 +84,9 @@ void program_report_loss(struct program *program, struct message since, uint64_t
         return;
     }
     since.pid = (uint32_t)program->memory.pid;
-    since.cpu = INCIDENT_NO_CPU;
     sender_mark_incomplete(sender);
-    send_thread_incident(sender, since, span_ns, kind, count);
+    struct trace_incident row = {since.time_ns, kind, INCIDENT_NO_CPU, count, "", span_ns};
+    send_thread_row(sender, since, TRACE_INCIDENTS, (union trace_row){.incident = row});
 }
 
 static struct event_type type_of_entry(const struct catalog_entry *entry,

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "capture/event_messages.h"
-#include "os/clock.h"
 #include "trace_writer/event_run.h"
 
 // A ring is left until it holds this much, so that blocks are long and compress well.

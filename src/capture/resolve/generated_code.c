@@ -112,15 +112,12 @@ uint32_t generated_code_frame(struct generated_code *generated, struct definitio
 
 static void name_frames(struct generated_code *generated, struct definitions *definitions)
 {
-    size_t kept = 0;
     vector_for_each (frame, &generated->unnamed) {
         frame->function = find_function(generated, definitions, frame->address);
         if (frame->function)
             trace_write(definitions->writer, TRACE_FRAMES, frame);
-        else
-            generated->unnamed.items[kept++] = *frame;
     }
-    generated->unnamed.count = kept;
+    vector_retain(frame, &generated->unnamed, !frame->function);
 }
 
 void generated_code_catch_up(struct generated_code *generated, struct definitions *definitions)

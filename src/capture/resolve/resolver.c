@@ -33,12 +33,7 @@ struct unwound_stack {
 };
 
 struct resolver {
-    struct queue *queue;
-    struct trace_writer *writer;
-    struct stack_tops *stack_tops;
-    const struct circular *circular;
-    _Atomic uint64_t *repeated_samples;
-    bool expect_kernel;
+    struct resolver_setup setup;
     pthread_t thread;
     _Atomic uint64_t trace_size;
     atomic_bool cannot_write;
@@ -97,7 +92,7 @@ static enum stack_ending add_user_frames(struct resolver *resolver, struct proce
         vector_push(&resolver->frames, user_frame(&resolver->user_frames, &resolver->definitions,
                                                   walk.frames[i], sample->header.time_ns));
     if (ending == WALK_REACHED_ROOT || (ending == WALK_LEFT_COPY && sample->stack_trimmed))
-        stack_tops_learn(resolver->stack_tops, sample->header.tid, sample->life,
+        stack_tops_learn(resolver->setup.stack_tops, sample->header.tid, sample->life,
                          ending == WALK_LEFT_COPY ? STACK_TOP_UNKNOWABLE
                                                   : walk.outermost_stack_pointer);
     if (sample->user_state != USER_NATIVE)
@@ -156,9 +151,9 @@ static void write_sample(struct resolver *resolver, const struct sample_message 
                                .ending = unwound.ending};
     uint64_t repeats = sample->repeats + (unwound.interrupts_off ? sample->skipped_ticks : 0);
     for (uint64_t i = 0; i <= repeats; i++)
-        trace_write(resolver->writer, TRACE_SAMPLES, &row);
+        trace_write(resolver->setup.writer, TRACE_SAMPLES, &row);
     if (repeats)
-        *resolver->repeated_samples += repeats;
+        *resolver->setup.repeated_samples += repeats;
 }
 
 static void keep_stack(struct resolver *resolver, const struct sample_message *sample)
@@ -173,7 +168,7 @@ static void end_event_block(struct resolver *resolver)
 {
     struct trace_event_block block = event_encoder_take(&resolver->events);
     if (block.count)
-        trace_write(resolver->writer, TRACE_EVENT_BLOCKS, &block);
+        trace_write(resolver->setup.writer, TRACE_EVENT_BLOCKS, &block);
 }
 
 static void write_event(struct resolver *resolver, const struct event_message *event)
@@ -192,23 +187,6 @@ static void write_event(struct resolver *resolver, const struct event_message *e
     event_encoder_add(&resolver->events, &event->layout, &context, event->values);
 }
 
-static void write_event_block(struct resolver *resolver, const struct event_block_message *message)
-{
-    struct trace_event_block block = message->block;
-    block.thread = live_tasks_past_thread(&resolver->tasks, &message->header)->row.id;
-    trace_write(resolver->writer, TRACE_EVENT_BLOCKS, &block);
-}
-
-static void write_incident(struct resolver *resolver, const struct incident_message *incident)
-{
-    const struct message *header = &incident->header;
-    struct trace_incident row = {header->time_ns, incident->kind, header->cpu,
-                                 incident->count, incident->text, incident->span_ns};
-    if (incident->of_thread)
-        row.thread = live_tasks_past_thread(&resolver->tasks, header)->row.id;
-    trace_write(resolver->writer, TRACE_INCIDENTS, &row);
-}
-
 static void write_pmc_interval(struct resolver *resolver,
                                const struct pmc_interval_message *message)
 {
@@ -220,14 +198,18 @@ static void write_pmc_interval(struct resolver *resolver,
         row.thread =
             (is_nameless ? live_tasks_thread : live_tasks_past_thread)(&resolver->tasks, header)
                 ->row.id;
-    trace_write(resolver->writer, TRACE_PMC_INTERVALS, &row);
+    trace_write(resolver->setup.writer, TRACE_PMC_INTERVALS, &row);
 }
 
 static void write_row(struct resolver *resolver, const struct row_message *message)
 {
     if (message->table == TRACE_CHECKPOINTS)
         end_event_block(resolver);
-    trace_write(resolver->writer, message->table, &message->row);
+    union trace_row row = message->row;
+    if (message->of_thread)
+        *(message->table == TRACE_INCIDENTS ? &row.incident.thread : &row.event_block.thread) =
+            live_tasks_past_thread(&resolver->tasks, &message->header)->row.id;
+    trace_write(resolver->setup.writer, message->table, &row);
 }
 
 static void flush(struct resolver *resolver)
@@ -235,9 +217,10 @@ static void flush(struct resolver *resolver)
     vector_for_each (generated, &resolver->tasks.generated)
         generated_code_catch_up(*generated, &resolver->definitions);
     end_event_block(resolver);
-    trace_writer_flush(resolver->writer);
-    resolver->trace_size = trace_writer_size(resolver->writer);
-    uint64_t overwritten_ns = resolver->circular ? circular_overwritten_ns(resolver->circular) : 0;
+    trace_writer_flush(resolver->setup.writer);
+    resolver->trace_size = trace_writer_size(resolver->setup.writer);
+    uint64_t overwritten_ns =
+        resolver->setup.circular ? circular_overwritten_ns(resolver->setup.circular) : 0;
     if (overwritten_ns > TASK_MEMORY_NS)
         tasks_forget(&resolver->tasks.tasks, overwritten_ns - TASK_MEMORY_NS);
 }
@@ -270,12 +253,6 @@ static void handle(struct resolver *resolver, const struct message *message)
     case MESSAGE_EVENT:
         write_event(resolver, (const struct event_message *)message);
         break;
-    case MESSAGE_EVENT_BLOCK:
-        write_event_block(resolver, (const struct event_block_message *)message);
-        break;
-    case MESSAGE_INCIDENT:
-        write_incident(resolver, (const struct incident_message *)message);
-        break;
     case MESSAGE_ROW:
         write_row(resolver, (const struct row_message *)message);
         break;
@@ -283,7 +260,7 @@ static void handle(struct resolver *resolver, const struct message *message)
         const struct counter_values_message *values =
             (const struct counter_values_message *)message;
         for (size_t i = 0; i < values->count; i++)
-            trace_write(resolver->writer, TRACE_COUNTER_VALUES, &values->rows[i]);
+            trace_write(resolver->setup.writer, TRACE_COUNTER_VALUES, &values->rows[i]);
         break;
     }
     case MESSAGE_PMC_INTERVAL:
@@ -303,13 +280,13 @@ static void handle(struct resolver *resolver, const struct message *message)
 static void *run(void *argument)
 {
     struct resolver *resolver = argument;
-    if (resolver->expect_kernel)
+    if (resolver->setup.expect_kernel)
         kernel_code_load(&resolver->kernel_frames.code);
-    for (const struct message *message; (message = queue_take(resolver->queue));) {
-        if (resolver->unwinders && queue_new_block(resolver->queue).size)
-            unwinders_walk_ahead(resolver->unwinders, queue_new_block(resolver->queue));
+    for (const struct message *message; (message = queue_take(resolver->setup.queue));) {
+        if (resolver->unwinders && queue_new_block(resolver->setup.queue).size)
+            unwinders_walk_ahead(resolver->unwinders, queue_new_block(resolver->setup.queue));
         handle(resolver, message);
-        if (trace_writer_failure(resolver->writer))
+        if (trace_writer_failure(resolver->setup.writer))
             resolver->cannot_write = true;
     }
     vector_for_each (generated, &resolver->tasks.generated)
@@ -321,12 +298,8 @@ static void *run(void *argument)
 struct error *resolver_create(struct resolver_setup setup, struct resolver **ret)
 {
     AUTO_FREE struct resolver *resolver = allocate(1, sizeof(*resolver));
-    resolver->queue = setup.queue;
-    resolver->stack_tops = setup.stack_tops;
-    resolver->writer = resolver->definitions.writer = resolver->stacks.writer = setup.writer;
-    resolver->circular = setup.circular;
-    resolver->repeated_samples = setup.repeated_samples;
-    resolver->expect_kernel = setup.expect_kernel;
+    resolver->setup = setup;
+    resolver->definitions.writer = resolver->stacks.writer = setup.writer;
     resolver->architecture = architecture_native();
     resolver->kernel_frames.definitions = &resolver->definitions;
     live_tasks_init(&resolver->tasks, &resolver->definitions);
@@ -345,7 +318,7 @@ struct error *resolver_create(struct resolver_setup setup, struct resolver **ret
 
 void resolver_destroy(struct resolver *resolver)
 {
-    queue_close(resolver->queue);
+    queue_close(resolver->setup.queue);
     pthread_join(resolver->thread, NULL);
     unwinders_destroyp(&resolver->unwinders);
     live_tasks_deinit(&resolver->tasks);

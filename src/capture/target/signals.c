@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <sys/signalfd.h>
 
-#include "base/cleanup.h"
 #include "os/file.h"
 
 struct error *signals_init(struct signals *signals)

@@ -16,7 +16,8 @@
 #include "system/perf_access.h"
 #include "system/processes.h"
 
-char *quote_command(char **arguments)
+// As a shell would need it, so that it can be run again.
+static char *quote_command(char **arguments)
 {
     struct buffer line = {0};
     for (char **argument = arguments; *argument; argument++) {

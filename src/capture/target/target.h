@@ -47,6 +47,3 @@ struct error *target_explain_open_failure(int number, pid_t pid);
 // Lets a command run.
 MUST_CHECK struct error *target_start(struct target *target);
 bool target_has_exited(struct target *target);
-
-// As a shell would need it, so that it can be run again. The caller frees it.
-char *quote_command(char **arguments);

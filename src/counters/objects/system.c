@@ -1,7 +1,5 @@
-#include <errno.h>
 
-#include "counters/objects/objects.h"
-#include "os/file.h"
+#include "counters/objects/tasks.h"
 
 enum {
     STAT = 1 << 0,
@@ -70,14 +68,11 @@ static void read_load(const char *text, struct counter_raw *raws)
         raws[THREADS].presence = COUNTER_KNOWN;
 }
 
-static struct error *count_processes(const struct kernel_files *files, struct counter_raw *ret)
+static struct error *count_processes(struct counter_sink *sink, struct counter_raw *ret)
 {
-    AUTO_CLOSE int fd = kernel_directory_open(files, "/proc");
-    AUTO_VECTOR struct id_vector pids = {0};
-    int number = fd < 0 ? errno : kernel_directory_numbers(fd, &pids);
-    if (number)
-        return error_system(number, "cannot list /proc");
-    *ret = counter_known(pids.count, 0);
+    CLEANUP(task_walk_deinit) struct task_walk walk;
+    TRY(task_walk_init(&walk, sink));
+    *ret = counter_known(walk.pids.count, 0);
     return NULL;
 }
 
@@ -100,7 +95,7 @@ static struct error *collect(const struct counter_object *object, struct counter
         read_load(text, raws);
     }
     if (needs & PIDS)
-        TRY(count_processes(files, &raws[PROCESSES]));
+        TRY(count_processes(sink, &raws[PROCESSES]));
     if (needs & FILES) {
         TRY(kernel_file_read(files, "/proc/sys/fs/file-nr", &text));
         if (scan_numbers(&text, &raws[OPEN_FILES].value, 1))

@@ -102,6 +102,5 @@ static void see_reading(void *context, struct sender *sender, const struct watch
 
 void watcher_watch_counters(struct watcher *watcher)
 {
-    watcher->counters = (struct counter_watch){choose_counter, see_reading, watcher,
-                                               .lock = PTHREAD_MUTEX_INITIALIZER};
+    watcher->counters = (struct counter_watch){choose_counter, see_reading, watcher};
 }

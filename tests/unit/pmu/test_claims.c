@@ -13,7 +13,7 @@ static const struct pmu_event second = {"second:u", .encodings = {&encoding, 1}}
 static int claim_both(enum pmu_use use, const char *events)
 {
     return pmu_claim(&(struct pmu_event_list){(const struct pmu_event *[]){&first, &second}, 2},
-                     use, events);
+                     use, events, NULL);
 }
 
 struct scene {

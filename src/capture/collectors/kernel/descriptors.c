@@ -1,7 +1,6 @@
 #include "capture/collectors/kernel/descriptors.h"
 
 #include <fcntl.h>
-#include <limits.h>
 
 #include "base/text.h"
 #include "os/file.h"

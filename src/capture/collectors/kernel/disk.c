@@ -2,7 +2,6 @@
 //
 // A request is made by one thread, often sent to the device by another, and completed in an
 // interrupt. The tracepoints have only the device and the sector to tell that it is the same.
-#include <limits.h>
 #include <stdio.h>
 
 #include "base/text.h"

@@ -150,12 +150,12 @@ struct error *wakeups_open(struct collectors *collectors, struct stream_set *str
     struct wakeups *collector =
         collectors_add(collectors, struct wakeups, .start = start_wakeups, .close = close_wakeups);
     static const struct subscription subscriptions[] = {
-        {"irq:irq_handler_exit", leave_hard},
-        {"timer:hrtimer_expire_exit", leave_hard},
-        {"irq:irq_handler_entry", enter_handler, {"name"}},
-        {"timer:hrtimer_expire_entry", enter_timer},
-        {"irq:softirq_entry", enter_softirq, {"vec"}},
-        {"sched:sched_waking", take_wakeup, {"pid"}, .stacks = true},
+        {"irq:irq_handler_exit", leave_hard, .on_every_thread = true},
+        {"timer:hrtimer_expire_exit", leave_hard, .on_every_thread = true},
+        {"irq:irq_handler_entry", enter_handler, {"name"}, .on_every_thread = true},
+        {"timer:hrtimer_expire_entry", enter_timer, .on_every_thread = true},
+        {"irq:softirq_entry", enter_softirq, {"vec"}, .on_every_thread = true},
+        {"sched:sched_waking", take_wakeup, {"pid"}, .stacks = true, .on_every_thread = true},
     };
     task_table_init(&collector->outsiders);
     if (collector->outsiders.in_namespace &&
@@ -169,11 +169,7 @@ struct error *wakeups_open(struct collectors *collectors, struct stream_set *str
     if (!collector->tracer.is_open)
         return NULL;
     collector->tracer.handle_other = take_other;
-    for (size_t i = 0; i < ARRAY_COUNT(subscriptions); i++) {
-        struct subscription subscription = subscriptions[i];
-        subscription.on_every_thread = true;
-        TRY(tracer_subscribe(&collector->tracer, subscription));
-    }
+    TRY(tracer_subscribe_all(&collector->tracer, subscriptions, ARRAY_COUNT(subscriptions)));
     struct perf_event_attr names = {
         .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .task = true, .comm = true};
     return stream_add_event(&collector->tracer.stream, names, events_open_on_cpu);

@@ -8,7 +8,6 @@
 #include "capture/collectors/pmc/group.h"
 #include "capture/collectors/pmu_fallback.h"
 #include "capture/collectors/sampler.h"
-#include "os/clock.h"
 #include "os/file.h"
 #include "pmu/claims.h"
 
@@ -139,8 +138,8 @@ static void claim(struct pmc *pmc, const struct plan *plan)
     AUTO_VECTOR struct buffer events = {0};
     vector_for_each (name, &plan->pmu.counted_on)
         buffer_printf(&events, "%s%s", events.count ? "," : "", *name);
-    pmc->claim_fd =
-        pmu_claim(&pmc->choice.usable, PMU_COUNT, events.count ? buffer_text(&events) : "cswitch");
+    pmc->claim_fd = pmu_claim(&pmc->choice.usable, PMU_COUNT,
+                              events.count ? buffer_text(&events) : "cswitch", NULL);
 }
 
 static uint32_t find_clocks(const struct pmc_choice *choice)
