@@ -9,6 +9,7 @@ core_sources = files(
   'base/parse.c',
   'base/quote.c',
   'base/range_map.c',
+  'base/ranks.c',
   'base/shell_word.c',
   'base/string_pool.c',
   'base/suggest.c',

@@ -1,5 +1,7 @@
 #include "analysis/interrupts.h"
 
+#include "base/ranks.h"
+
 struct interrupt_group {
     const struct model_handler *handler;
     uint32_t cpu;
@@ -51,11 +53,6 @@ static void find_groups(const struct selection *selection, enum interrupt_groupi
     }
 }
 
-static int compare_times(const void *left, const void *right)
-{
-    return three_way(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 static int compare_groups(const void *left, const void *right)
 {
     const struct interrupt_group *a = left, *b = right;
@@ -65,12 +62,6 @@ static int compare_groups(const void *left, const void *right)
 static void put_us(struct table *table, uint64_t ns)
 {
     table_put_real(table, (double)ns / (double)NS_PER_US);
-}
-
-// By nearest rank, so it is always a time that was measured.
-static uint64_t percentile(const struct interrupt_group *group, unsigned percent)
-{
-    return group->times_ns.items[(group->times_ns.count * percent + 99) / 100 - 1];
 }
 
 static void put_group(const struct model *model, enum interrupt_grouping grouping,
@@ -88,12 +79,13 @@ static void put_group(const struct model *model, enum interrupt_grouping groupin
     }
     if (grouping == BY_HANDLER_AND_CPU)
         table_put_integer(table, group->cpu);
-    vector_sort(&group->times_ns, compare_times);
     table_put_integer(table, group->times_ns.count);
     put_us(table, group->total_ns);
-    put_us(table, percentile(group, 50));
-    put_us(table, percentile(group, 99));
-    put_us(table, percentile(group, 100));
+    static const unsigned percents[] = {50, 99, 100};
+    uint64_t ns[ARRAY_COUNT(percents)];
+    find_percentiles(group->times_ns.items, group->times_ns.count, percents, ARRAY_COUNT(ns), ns);
+    for (size_t i = 0; i < ARRAY_COUNT(ns); i++)
+        put_us(table, ns[i]);
     table_put_integer(table, group->unhandled);
 }
 

@@ -20,6 +20,7 @@ layers = {
     'base/test_id_map.c',
     'base/test_parse.c',
     'base/test_range_map.c',
+    'base/test_ranks.c',
     'base/test_suggest.c',
   ),
   'trace': files(

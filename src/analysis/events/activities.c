@@ -1,5 +1,6 @@
 #include "analysis/events/activities.h"
 
+#include "base/ranks.h"
 #include "base/text.h"
 
 void activity_times_deinit(struct activity_times *times)
@@ -37,32 +38,6 @@ static double microseconds(double ns)
     return ns / NS_PER_US;
 }
 
-// The value that sorting would put at `index`, in linear time. It reorders them.
-static uint64_t find_ranked(uint64_t *values, size_t count, size_t index)
-{
-    for (size_t low = 0, high = count - 1, round = 1; low < high; round++) {
-        // Any but the last, so that both parts are smaller than the whole.
-        uint64_t pivot = values[low + hash_integer(round) % (high - low)];
-        size_t left = low, right = high;
-        for (;; left++, right--) {
-            while (values[left] < pivot)
-                left++;
-            while (values[right] > pivot)
-                right--;
-            if (left >= right)
-                break;
-            uint64_t larger = values[left];
-            values[left] = values[right];
-            values[right] = larger;
-        }
-        if (index <= right)
-            high = right;
-        else
-            low = right + 1;
-    }
-    return values[index];
-}
-
 struct kind_total {
     uint32_t kind;
     uint64_t total_ns;
@@ -91,10 +66,8 @@ static struct table *add_table(struct answer *answer, const char *name)
 static struct table *add_statistics(struct activity_times *times,
                                     const struct activity_pairing *pairing, struct answer *answer)
 {
-    static const struct {
-        const char *name;
-        unsigned percent;
-    } ranks[] = {{"min_us", 0}, {"p50_us", 50}, {"p90_us", 90}, {"p99_us", 99}, {"max_us", 100}};
+    static const char *const ranks[] = {"min_us", "p50_us", "p90_us", "p99_us", "max_us"};
+    static const unsigned percents[] = {0, 50, 90, 99, 100};
     AUTO_VECTOR VECTOR(struct kind_total) totals = {0};
     vector_for_each (kind, &times->kinds) {
         struct kind_total total = {(uint32_t)(kind - times->kinds.items)};
@@ -111,7 +84,7 @@ static struct table *add_statistics(struct activity_times *times,
     table_add_column(table, "total_ms", COLUMN_REAL, 0);
     table_add_column(table, "mean_us", COLUMN_REAL, 0);
     for (size_t i = 0; i < ARRAY_COUNT(ranks); i++)
-        table_add_column(table, ranks[i].name, COLUMN_REAL, 0);
+        table_add_column(table, ranks[i], COLUMN_REAL, 0);
     table_add_column(table, "unstopped", COLUMN_COUNT, COLUMN_HIDDEN);
     table_add_column(table, "unstarted", COLUMN_COUNT, COLUMN_HIDDEN);
     vector_for_each (total, &totals) {
@@ -122,12 +95,10 @@ static struct table *add_statistics(struct activity_times *times,
         table_put_real(table, milliseconds(total->total_ns));
         table_put_real_if(table, count,
                           microseconds((double)total->total_ns / (double)(count ?: 1)));
-        for (size_t i = 0; i < ARRAY_COUNT(ranks); i++) {
-            // The nearest rank, which is always a duration that was seen.
-            size_t rank = (count * ranks[i].percent + 99) / 100 ?: 1;
-            uint64_t ns = count ? find_ranked(kind->durations_ns.items, count, rank - 1) : 0;
-            table_put_real_if(table, count, microseconds((double)ns));
-        }
+        uint64_t ns[ARRAY_COUNT(percents)];
+        find_percentiles(kind->durations_ns.items, count, percents, ARRAY_COUNT(ns), ns);
+        for (size_t i = 0; i < ARRAY_COUNT(ns); i++)
+            table_put_real_if(table, count, microseconds((double)ns[i]));
         table_put_integer(table, kind->unstopped);
         table_put_integer(table, kind->unstarted);
     }
