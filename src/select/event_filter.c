@@ -26,6 +26,14 @@ bool event_filter_is_empty(const struct event_filter *filter)
              filter->conditions.count || filter->has_slower_than);
 }
 
+bool event_filter_tests_duration(const struct event_filter *filter)
+{
+    vector_for_each (condition, &filter->conditions)
+        if (text_equal(condition->field, DURATION_FIELD))
+            return true;
+    return filter->has_slower_than;
+}
+
 static bool provider_matches(const struct event_filter *filter, const char *pattern,
                              const struct event_type *type)
 {
@@ -83,7 +91,9 @@ void warn_of_unknown_field(const char *name, const struct event_store *store, st
 {
     CLEANUP(string_pool_deinit) struct string_pool known = {0};
     vector_for_each (type, &store->types) {
-        if (event_type_find_field(type, name) >= 0)
+        if (event_type_find_field(type, name) >= 0 ||
+            (text_equal(name, DURATION_FIELD) &&
+             (type->opcode == OPCODE_STOP || event_type_duration_field(type) >= 0)))
             return;
         for (unsigned i = 0; i < type->field_count; i++)
             string_pool_id(&known, type->fields[i].name);

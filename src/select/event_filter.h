@@ -5,6 +5,8 @@
 #include "model/conditions.h"
 #include "select/selection.h"
 
+#define DURATION_FIELD "duration_ns"
+
 // As a recording asks for a provider. A level or mask of 0 asks for everything.
 struct provider_pattern {
     const char *name;
@@ -29,6 +31,8 @@ void event_filter_deinit(struct event_filter *filter);
 MUST_CHECK struct error *event_filter_add_condition(struct event_filter *filter, const char *text);
 
 bool event_filter_is_empty(const struct event_filter *filter);
+// By --slower-than, or by a condition on DURATION_FIELD, which every event with a duration has.
+bool event_filter_tests_duration(const struct event_filter *filter);
 // Whether its names, level and keywords pass.
 bool event_filter_allows_type(const struct event_filter *filter, const struct event_type *type);
 // `pattern` is NAME or PROVIDER:NAME.

@@ -1,5 +1,17 @@
 #include "select/events.h"
 
+// Pairing costs time, and keeps the feed from skipping the start of the trace.
+static bool needs_pairing(const struct model *model, const struct event_filter *filter,
+                          unsigned needs)
+{
+    if (!needs && !event_filter_tests_duration(filter))
+        return false;
+    vector_for_each (type, &model->events.types)
+        if (type->opcode && event_filter_allows_type(filter, type))
+            return true;
+    return model->is_live;
+}
+
 void selected_events_init(struct selected_events *events, const struct selection *selection,
                           const struct event_filter *filter, unsigned needs)
 {
@@ -10,9 +22,12 @@ void selected_events_init(struct selected_events *events, const struct selection
         .filter = filter,
         .is_narrowed = selection->narrows & NARROWS_EVENTS || !event_filter_is_empty(filter) ||
                        selection->model->mask,
-        .has_whole_activities = needs & EVENTS_WITH_WHOLE_ACTIVITIES,
+        .tests_duration = event_filter_tests_duration(filter),
     };
-    event_feed_init(&events->feed, selection->model, needs || filter->has_slower_than);
+    event_feed_init(&events->feed, selection->model,
+                    needs_pairing(selection->model, filter, needs));
+    events->has_whole_activities =
+        needs & EVENTS_WITH_WHOLE_ACTIVITIES && events->feed.pairs_activities;
     event_feed_skip_to(&events->feed, selection->from_ns);
 }
 
@@ -35,7 +50,7 @@ static struct type_verdict judge_type(struct selected_events *events, const stru
     int *fields = arena_allocate(&events->arena, filter->conditions.count * sizeof(*fields));
     for (size_t i = 0; i < filter->conditions.count; i++) {
         fields[i] = event_type_find_field(type, filter->conditions.items[i].field);
-        passes &= fields[i] >= 0;
+        passes &= fields[i] >= 0 || text_equal(filter->conditions.items[i].field, DURATION_FIELD);
     }
     return (struct type_verdict){passes ? TYPE_PASSES : TYPE_FAILS, fields};
 }
@@ -50,19 +65,36 @@ static inline bool keeps(struct selected_events *events, const struct stream_eve
         !selection_has(events->selection, context->thread, context->cpu, context->time_ns))
         return false;
     for (size_t i = 0; i < events->filter->conditions.count; i++)
-        if (!field_condition_holds(&events->filter->conditions.items[i],
+        if (type->fields[i] >= 0 &&
+            !field_condition_holds(&events->filter->conditions.items[i],
                                    &event->type->fields[type->fields[i]],
                                    event->values[type->fields[i]], &events->scratch))
             return false;
     return true;
 }
 
-static bool is_slow_enough(struct selected_events *events)
+// Apart from `keeps`, as an activity's duration is known only at its stop, whichever end passed.
+static bool has_wanted_duration(struct selected_events *events)
 {
-    uint64_t duration_ns;
-    return !events->filter->has_slower_than ||
-           (events->feed.event->type->opcode && event_feed_duration(&events->feed, &duration_ns) &&
-            duration_ns > events->filter->slower_than_ns);
+    static const struct event_field field = {DURATION_FIELD};
+    const struct event_filter *filter = events->filter;
+    uint64_t duration_ns = 0;
+    bool has_duration = event_feed_duration(&events->feed, &duration_ns);
+    if (filter->has_slower_than && !(has_duration && duration_ns > filter->slower_than_ns))
+        return false;
+    const struct stream_event *event = events->feed.event;
+    for (size_t i = 0; i < filter->conditions.count; i++) {
+        const struct field_condition *condition = &filter->conditions.items[i];
+        int own = events->verdicts.items[event->type_id].fields[i];
+        if (!text_equal(condition->field, DURATION_FIELD))
+            continue;
+        if ((own < 0 && !has_duration) ||
+            !field_condition_holds(condition, own < 0 ? &field : &event->type->fields[own],
+                                   own < 0 ? event_number(duration_ns) : event->values[own],
+                                   &events->scratch))
+            return false;
+    }
+    return true;
 }
 
 static bool is_wanted(struct selected_events *events)
@@ -77,7 +109,8 @@ static bool is_wanted(struct selected_events *events)
         is_awaited = feed->start && !feed->start->is_left_out;
         events->awaited_stops -= is_awaited;
     }
-    return (!events->is_left_out || is_awaited) && is_slow_enough(events);
+    return (!events->is_left_out || is_awaited) &&
+           (!events->tests_duration || has_wanted_duration(events));
 }
 
 bool selected_events_are_over(const struct selected_events *events, uint64_t time_ns)

@@ -16,7 +16,7 @@ struct type_verdict {
         TYPE_PASSES,
         TYPE_FAILS
     } verdict;
-    const int *fields; // For each condition, the index of its field.
+    const int *fields; // For each condition, the index of its field, or -1.
 };
 
 struct selected_events {
@@ -26,7 +26,7 @@ struct selected_events {
 
     const struct selection *selection;
     const struct event_filter *filter;
-    bool is_narrowed, has_whole_activities;
+    bool is_narrowed, tests_duration, has_whole_activities;
     uint64_t awaited_stops;
     VECTOR(struct type_verdict) verdicts;
     struct buffer scratch;

@@ -210,6 +210,15 @@ def test_a_stop_has_the_time_since_its_own_start(trace, events):
     assert len(events_of(trace, "--slower-than", f"{limit_ns}ns")) == 1
 
 
+def test_a_condition_on_the_duration_finds_the_stop_of_an_activity(trace, events):
+    stops = [stop for _, stop in orders(events)]
+    slowest = max(stops, key=lambda stop: stop["duration_ns"])
+    assert events_of(trace, "--where", "duration_ns>=0") == stops
+    assert events_of(trace, "--where", f"duration_ns>={slowest['duration_ns']}ns") == [slowest]
+    answer = trace.answer("events", "--activities", "--where", "duration_ns>=0")
+    assert [row["count"] for row in answer["activities"]] == [len(stops)]
+
+
 def test_activities_have_their_times_and_the_unmatched_are_reported(trace, events):
     durations_us = sorted(stop["duration_ns"] / 1000 for _, stop in orders(events))
     answer = trace.answer("events", "--activities")
