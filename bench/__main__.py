@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import counter_adds, counters, events, pmc, probes, scale, stat, waits, workloads
+from . import counter_adds, counters, events, grouping, pmc, probes, scale, stat, waits, workloads
 from .comparing import Comparing
 from .compiler import CHECKOUT
 from .results import Results
@@ -15,6 +15,7 @@ from .viewer import Viewer
 # These bring their own programs.
 MODULES = {
     "events": events.run,
+    "grouping": grouping.run,
     "probes": probes.run,
     "adds": counter_adds.run,
     "counters": counters.run,

@@ -33,16 +33,21 @@ COMMANDS = {
 }
 
 
-def generate(kerntide: Path, folder: Path) -> None:
-    """Writes KIND-1.tide and KIND-10.tide for each kind."""
+def prepare_generator(kerntide: Path, folder: Path) -> Path:
+    """Builds large_trace, and records its seed.tide."""
     main, *others = sorted((Path(__file__).resolve().parent / "large_trace").glob("*.c"))
     libraries = kerntide.parent / "src"
     generator = compiler.build(
         str(main), folder / "large_trace", *map(str, others), f"-I{compiler.CHECKOUT / 'src'}",
-        f"-I{compiler.CHECKOUT / 'include'}", str(libraries / "libcore.a"),
-        str(libraries / "libreading.a"), "-lzstd", "-lxxhash", "-lm")
+        f"-I{compiler.CHECKOUT / 'include'}", str(libraries / "libcore.a"), "-lzstd", "-lxxhash", "-lm")
     measure.run([str(kerntide), "record", "-F", "20000", "-o", "seed.tide", "--",
                  "g++", "-O1", "-c", str(workloads.OWN_SOURCE)], folder)
+    return generator
+
+
+def generate(kerntide: Path, folder: Path) -> None:
+    """Writes KIND-1.tide and KIND-10.tide for each kind."""
+    generator = prepare_generator(kerntide, folder)
     for kind, sizes in SIZES.items():
         for times in TIMES:
             with open(folder / f"{kind}-{times}.tide", "wb") as trace:

@@ -1,5 +1,6 @@
 // The events of a busy server: its own, as bench/programs/requests.c writes them, and the kernel's.
 #include "base/memory.h"
+#include "base/text.h"
 #include "large_trace.h"
 #include "trace_writer/event_encoder.h"
 
@@ -7,6 +8,8 @@
 #define REQUESTS_A_TIMESLICE 8
 #define PLACES_TO_SLEEP 1000
 #define PLACES_A_THREAD 8
+#define FEW_KEYS 16
+#define MANY_KEYS 1000000
 
 // The recorder packs the events of each thread of a program apart, and the kernel's together.
 struct packing {
@@ -90,6 +93,31 @@ uint64_t write_requests(struct large_trace *trace)
         add(&packing, query_stop, context, &id);
         add(&packing, request_stop, context,
             VALUES(id, event_number(random_below(trace, 50) ? 200 : 500)));
+    }
+    return flush(&packing);
+}
+
+// Reads of a store, with a number and a text of few values, and of a million, to group by.
+uint64_t write_reads(struct large_trace *trace)
+{
+    static const struct event_field fields[] = {
+        {"shard"}, {"volume", FIELD_TEXT}, {"block"}, {"path", FIELD_TEXT}, {"latency_ns"}};
+    struct packing packing = {trace,
+                              .encoders = allocate(trace->threads, sizeof(*packing.encoders)),
+                              .encoder_count = trace->threads};
+    uint32_t read = DEFINE("Bench.Store", "Read", 5, OPCODE_NONE, 0, ARRAY_COUNT(fields), fields);
+    struct event_context context = {.thread = 1};
+    while (packing.written < trace->rows) {
+        if (!random_below(trace, REQUESTS_A_TIMESLICE))
+            context = (struct event_context){.thread = random_below(trace, trace->threads) + 1,
+                                             .cpu = random_below(trace, CPUS)};
+        AUTO_FREE char *volume = text_format("volume-%u", random_below(trace, FEW_KEYS));
+        AUTO_FREE char *path = text_format("/srv/data/%u.dat", random_below(trace, MANY_KEYS));
+        uint32_t shard = random_below(trace, FEW_KEYS), block = random_below(trace, MANY_KEYS);
+        uint32_t latency_ns = random_below(trace, 1000 << random_below(trace, 14));
+        add(&packing, read, context,
+            VALUES(event_number(shard), event_text(volume), event_number(block), event_text(path),
+                   event_number(latency_ns)));
     }
     return flush(&packing);
 }

@@ -26,4 +26,5 @@ static inline uint32_t random_below(struct large_trace *trace, size_t limit)
 // Each returns the time of its last row.
 uint64_t write_samples(struct large_trace *trace);
 uint64_t write_requests(struct large_trace *trace);
+uint64_t write_reads(struct large_trace *trace);
 uint64_t write_switches(struct large_trace *trace);

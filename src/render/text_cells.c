@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "render/number.h"
 
@@ -25,10 +26,23 @@ static bool needs_rounding(double value)
            (value < 0 || value > (double)LARGEST_JSON_INTEGER || value != (double)(uint64_t)value);
 }
 
+// To three digits, without zeros after the point.
+static void put_nanoseconds(double ns, struct buffer *out)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    size_t unit = 0;
+    for (; unit + 1 < ARRAY_COUNT(units) && fabs(ns) >= 999.5; unit++)
+        ns /= 1000;
+    buffer_printf(out, fabs(ns) < 999.5 ? "%.3g %s" : "%.0f %s", ns, units[unit]);
+}
+
 static void put_value(const struct column *column, struct cell cell, struct buffer *out)
 {
     enum column_type type = cell_type(column, cell);
-    if (type == COLUMN_COUNT)
+    cell.type = (uint8_t)type;
+    if (column->flags & COLUMN_NANOSECONDS)
+        put_nanoseconds(cell_as_real(cell), out);
+    else if (type == COLUMN_COUNT)
         buffer_append_text(out, format_count(cell.integer).text);
     else if (type == COLUMN_REAL)
         put_real(cell.real, column->flags & COLUMN_FINE, out);
@@ -40,6 +54,8 @@ static void put_value(const struct column *column, struct cell cell, struct buff
                       cell.real);
     else if (type == COLUMN_PERCENT || type == COLUMN_SECONDS)
         buffer_printf(out, type == COLUMN_PERCENT ? "%.1f%%" : "%.3f", cell.real);
+    else if (column->flags & COLUMN_SHOWS_EMPTY && column_is_string(type) && !cell_bytes(cell).size)
+        buffer_append_text(out, "\"\"");
     else if (type == COLUMN_BOOLEAN)
         buffer_append_text(out, cell.integer ? "yes" : "no");
     else

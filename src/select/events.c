@@ -28,6 +28,7 @@ void selected_events_init(struct selected_events *events, const struct selection
                     needs_pairing(selection->model, filter, needs));
     events->has_whole_activities =
         needs & EVENTS_WITH_WHOLE_ACTIVITIES && events->feed.pairs_activities;
+    events->has_all_starts = needs & EVENTS_WITH_ALL_STARTS && events->has_whole_activities;
     event_feed_skip_to(&events->feed, selection->from_ns);
 }
 
@@ -105,6 +106,8 @@ static bool is_wanted(struct selected_events *events)
     if (events->has_whole_activities && feed->event->type->opcode == OPCODE_START) {
         feed->start->is_left_out = events->is_left_out;
         events->awaited_stops += !events->is_left_out;
+        if (events->has_all_starts)
+            return true;
     } else if (events->has_whole_activities && feed->event->type->opcode) {
         is_awaited = feed->start && !feed->start->is_left_out;
         events->awaited_stops -= is_awaited;

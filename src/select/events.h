@@ -8,6 +8,8 @@ enum event_need {
     EVENTS_WITH_DURATIONS = 1 << 0, // Of the stops of activities too.
     // That, and the stop of each activity whose start is kept, even if the stop is not.
     EVENTS_WITH_WHOLE_ACTIVITIES = 1 << 1,
+    // With that, every start too, as the stop that will be kept is not known yet.
+    EVENTS_WITH_ALL_STARTS = 1 << 2,
 };
 
 struct type_verdict {
@@ -21,12 +23,12 @@ struct type_verdict {
 
 struct selected_events {
     struct event_feed feed; // It has the event or loss, and its duration.
-    bool is_left_out;       // The event is only the stop of an activity whose start is kept.
+    bool is_left_out;       // It is given only for the sake of its activity's other end.
     bool stopped_early;     // The rest of the trace lies past the selection.
 
     const struct selection *selection;
     const struct event_filter *filter;
-    bool is_narrowed, tests_duration, has_whole_activities;
+    bool is_narrowed, tests_duration, has_whole_activities, has_all_starts;
     uint64_t awaited_stops;
     VECTOR(struct type_verdict) verdicts;
     struct buffer scratch;

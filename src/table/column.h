@@ -46,10 +46,12 @@ enum column_flag {
     COLUMN_SPARSE = 1 << 4,   // Zero is left blank.
     COLUMN_DITTO = 1 << 5,    // Text that is the same as in the row above is left blank.
     COLUMN_TAG = 1 << 6,      // A boolean, shown by putting its name after the row.
-    COLUMN_NULL_IS_ALL = 1 << 7, // Null marks a row of totals.
-    COLUMN_SIGNED = 1 << 8,      // A change, shown with its sign.
-    COLUMN_FINE = 1 << 9,        // A real with three decimals.
-    COLUMN_OPTIONAL = 1 << 10,   // JSON leaves it out of a row where it is null. Not the first.
+    COLUMN_NULL_IS_ALL = 1 << 7,  // Null marks a row of totals.
+    COLUMN_SIGNED = 1 << 8,       // A change, shown with its sign.
+    COLUMN_FINE = 1 << 9,         // A real with three decimals.
+    COLUMN_OPTIONAL = 1 << 10,    // JSON leaves it out of a row where it is null. Not the first.
+    COLUMN_NANOSECONDS = 1 << 11, // A time, shown in whichever unit suits it.
+    COLUMN_SHOWS_EMPTY = 1 << 12, // Empty text is shown as "".
 };
 
 struct column {
@@ -111,6 +113,14 @@ static inline struct cell cell_if(bool is_known, struct cell cell)
 static inline enum column_type cell_type(const struct column *column, struct cell cell)
 {
     return column->type == COLUMN_ANY ? (enum column_type)cell.type : column->type;
+}
+
+// Of one that holds a number and has its own type.
+static inline double cell_as_real(struct cell cell)
+{
+    return column_is_real(cell.type)     ? cell.real
+           : cell.type == COLUMN_INTEGER ? (double)(int64_t)cell.integer
+                                         : (double)cell.integer;
 }
 
 // Of text, bytes or JSON that is present.

@@ -8,7 +8,7 @@
 // lists the tables of a trace.
 #pragma once
 
-#include "select/event_filter.h"
+#include "select/events.h"
 
 #define MAX_MASKED_COLUMN 63
 
@@ -23,7 +23,11 @@ struct scan_request {
 
     // These decide which rows there are.
     const struct event_filter *events; // For tables of events and activities. May be NULL.
-    uint64_t stack_id;                 // For `frames`.
+    // For tables of events, in place of that and of the bounds: the caller's own reader, or NULL.
+    // If it has all starts, each activity is one row: its stop, with the fields that only its start
+    // has.
+    struct selected_events *source;
+    uint64_t stack_id; // For `frames`.
 };
 
 struct table_definition {

@@ -70,7 +70,6 @@ static struct field_table *finish(const struct builder *builder)
         columns[EVENT_FIRST_FIELD + i] = builder->columns.items[i];
         fields[i] = builder->fields.items[i];
     }
-    name_columns(columns, count, arena);
     struct field_table *table = arena_allocate(arena, sizeof(*table));
     *table = (struct field_table){event_table, .fields = fields};
     table->table.columns = columns;
@@ -95,11 +94,33 @@ const struct table_definition *event_table_of_kind(const char *name, const struc
         }
     }
     struct field_table *table = finish(&builder);
+    name_columns((struct column *)table->table.columns, table->table.column_count, arena);
     table->provider = model->events.types.items[types->items[0]].provider;
     table->event = model->events.types.items[types->items[0]].name;
     table->table.name = name;
     table->table.description = "The events of that name, with a column for each field.";
     return &table->table;
+}
+
+const char *field_name_of_column(const char *name)
+{
+    return name + (text_starts_with(name, FIELD_PREFIX) ? strlen(FIELD_PREFIX) : 0);
+}
+
+// False if no type that the filter allows has it.
+static bool add_named_field(struct builder *builder, const struct event_store *store,
+                            const struct event_filter *filter, const char *name)
+{
+    struct field_column field = {field_name_of_column(name)};
+    bool is_found = false;
+    vector_for_each (type, &store->types) {
+        int index = event_type_find_field(type, field.name);
+        if (index >= 0 && event_filter_allows_type(filter, type)) {
+            add_field(builder, field, name, column_type_of_field(&type->fields[index]));
+            is_found = true;
+        }
+    }
+    return is_found;
 }
 
 const struct table_definition *event_table_with_fields(const struct model *model,
@@ -111,21 +132,15 @@ const struct table_definition *event_table_with_fields(const struct model *model
     const struct row_cursor fixed = {event_table.columns, event_table.column_count};
     vector_for_each (name, names) {
         int column = row_cursor_find_column(&fixed, *name);
-        if (column >= 0 && column < EVENT_OPCODE)
+        if ((column >= 0 && column < EVENT_OPCODE) ||
+            add_named_field(&builder, &model->events, filter, *name) || column >= 0)
             continue;
-        struct field_column field = {
-            *name + (text_starts_with(*name, FIELD_PREFIX) ? strlen(FIELD_PREFIX) : 0)};
-        if (model->is_live && column < 0)
-            add_field(&builder, field, *name, COLUMN_ANY);
-        vector_for_each (type, &model->events.types) {
-            int index = type->name ? event_type_find_field(type, field.name) : -1;
-            if (index >= 0 && (!filter || event_filter_allows_type(filter, type)))
-                add_field(&builder, field, *name, column_type_of_field(&type->fields[index]));
-        }
+        // If only other events have it, the filter is the likelier mistake, and gets the warning.
+        if (model->is_live)
+            add_field(&builder, (struct field_column){field_name_of_column(*name)}, *name,
+                      COLUMN_ANY);
+        else
+            add_named_field(&builder, &model->events, &(struct event_filter){0}, *name);
     }
-    struct field_table *table = finish(&builder);
-    // They are found by these names, which need only differ in letter case.
-    for (size_t i = 0; i < builder.columns.count; i++)
-        ((struct column *)table->table.columns)[EVENT_FIRST_FIELD + i] = builder.columns.items[i];
-    return &table->table;
+    return &finish(&builder)->table;
 }

@@ -16,6 +16,7 @@ enum event_column {
     EVENT_LEVEL,
     EVENT_KEYWORDS,
     EVENT_FUNCTION,
+    EVENT_POOL,
     EVENT_FIRST_FIELD,
 };
 

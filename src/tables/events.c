@@ -25,6 +25,7 @@ static const struct column columns[] = {
     DESCRIBED("function", COLUMN_TEXT,
               "The innermost function of its stack outside the kernel and the language's runtime.",
               .key = KEY_STACK),
+    POOL_COLUMN,
 };
 
 // Where a type has the field of a column.
@@ -38,10 +39,18 @@ struct type_places {
     const struct field_place *fields;
 };
 
+// The fields of an activity's start, kept until its stop.
+struct kept_start {
+    const struct field_place *fields;
+    VECTOR(struct event_value) values; // By column.
+    struct buffer data;
+};
+
 struct event_scan {
     struct scan scan;
     struct selection bounded;
-    struct selected_events events;
+    struct selected_events own_events, *events;
+    VECTOR(struct kept_start) starts; // By slot.
     VECTOR(struct type_places) types;
     const struct field_place *fields; // Of the current event.
     struct text_vector functions;     // By stack, as far as they were asked for.
@@ -52,24 +61,27 @@ struct event_scan {
 static void init(struct row_cursor *rows)
 {
     struct event_scan *self = (struct event_scan *)rows;
+    self->events = self->scan.request.source ?: &self->own_events;
+    if (self->scan.request.source)
+        return;
     self->bounded = scan_bounded_selection(&self->scan);
-    selected_events_init(&self->events, &self->bounded, self->scan.request.events,
+    selected_events_init(self->events, &self->bounded, self->scan.request.events,
                          scan_reads(&self->scan, EVENT_DURATION) ? EVENTS_WITH_DURATIONS : 0);
 }
 
 static void deinit(struct row_cursor *rows)
 {
     struct event_scan *self = (struct event_scan *)rows;
-    selected_events_deinit(&self->events);
+    selected_events_deinit(&self->own_events);
+    vector_for_each (start, &self->starts) {
+        vector_deinit(&start->values);
+        vector_deinit(&start->data);
+    }
+    vector_deinit(&self->starts);
     vector_deinit(&self->types);
     vector_deinit(&self->functions);
     vector_deinit(&self->text);
     arena_deinit(&self->arena);
-}
-
-struct selected_events *event_rows_source(struct row_cursor *rows)
-{
-    return &((struct event_scan *)rows)->events;
 }
 
 static struct field_place find_field(const struct event_type *type, struct field_column wanted)
@@ -96,18 +108,48 @@ static struct type_places place_type(struct event_scan *self, const struct event
     return (struct type_places){true, true, fields};
 }
 
+static void keep_start(struct event_scan *self, const struct field_place *fields)
+{
+    const struct event_feed *feed = &self->events->feed;
+    struct kept_start *start = vector_slot(&self->starts, feed->start->slot);
+    size_t count = self->scan.rows.column_count - EVENT_FIRST_FIELD;
+    start->fields = fields;
+    start->data.count = 0;
+    vector_reserve(&start->values, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!fields[i].field)
+            continue;
+        struct event_value value = feed->event->values[fields[i].index];
+        if (field_is_variable(fields[i].field))
+            buffer_append(&start->data, value.data, value.size);
+        start->values.items[i] = value;
+    }
+    // Only now has the data stopped moving.
+    const uint8_t *data = start->data.items;
+    for (size_t i = 0; data && i < count; i++) {
+        if (fields[i].field && field_is_variable(fields[i].field)) {
+            start->values.items[i].data = data;
+            data += start->values.items[i].size;
+        }
+    }
+}
+
 static enum row_step next(struct row_cursor *rows)
 {
     struct event_scan *self = (struct event_scan *)rows;
-    for (enum feed_step step; (step = selected_events_next(&self->events)) != FEED_END;) {
+    for (enum feed_step step; (step = selected_events_next(self->events)) != FEED_END;) {
         if (step == FEED_WAITING)
             return ROW_PAUSE;
         if (step != FEED_EVENT)
             continue;
-        const struct stream_event *event = self->events.feed.event;
+        const struct stream_event *event = self->events->feed.event;
         struct type_places *type = vector_slot(&self->types, event->type_id);
         if (!type->is_known)
             *type = place_type(self, event->type);
+        if (event->type->opcode == OPCODE_START && self->events->has_all_starts) {
+            keep_start(self, type->fields);
+            continue;
+        }
         if (!type->is_in_table || !scan_wants_thread(&self->scan, event->context.thread))
             continue;
         self->fields = type->fields;
@@ -143,7 +185,7 @@ static const char *function_of(struct event_scan *self, uint32_t stack)
 
 static __attribute__((noinline)) struct cell fixed_cell(struct event_scan *self, size_t column)
 {
-    const struct stream_event *event = self->events.feed.event;
+    const struct stream_event *event = self->events->feed.event;
     const struct event_context *context = &event->context;
     switch (column) {
     case EVENT_TIME:
@@ -166,6 +208,9 @@ static __attribute__((noinline)) struct cell fixed_cell(struct event_scan *self,
         return text_cell(opcode_name(event->type->opcode));
     case EVENT_LEVEL:
         return cell_if(event->type->level, unsigned_cell(event->type->level));
+    case EVENT_POOL:
+        return text_cell(
+            thread_pool_name(self->scan.model->threads.items[context->thread].name, &self->text));
     case EVENT_KEYWORDS:
         return unsigned_cell(event->type->keywords);
     default:
@@ -186,14 +231,25 @@ static struct cell cell(struct row_cursor *rows, size_t column)
     struct event_scan *self = (struct event_scan *)rows;
     uint64_t duration_ns;
     if (column == EVENT_DURATION)
-        return event_feed_duration(&self->events.feed, &duration_ns) ? unsigned_cell(duration_ns)
-                                                                     : NULL_CELL;
+        return event_feed_duration(&self->events->feed, &duration_ns) ? unsigned_cell(duration_ns)
+                                                                      : NULL_CELL;
     if (column < EVENT_FIRST_FIELD)
         return fixed_cell(self, column);
-    const struct field_place *place = &self->fields[column - EVENT_FIRST_FIELD];
-    if (!place->field)
-        return NULL_CELL;
-    struct event_value value = self->events.feed.event->values[place->index];
+    const struct event_feed *feed = &self->events->feed;
+    size_t index = column - EVENT_FIRST_FIELD;
+    const struct field_place *place = &self->fields[index];
+    struct event_value value;
+    if (place->field) {
+        value = feed->event->values[place->index];
+    } else {
+        if (!feed->event->type->opcode || !self->events->has_all_starts || !feed->start)
+            return NULL_CELL;
+        const struct kept_start *start = &self->starts.items[feed->start->slot];
+        place = &start->fields[index];
+        if (!place->field)
+            return NULL_CELL;
+        value = start->values.items[index];
+    }
     switch (place->type) {
     case COLUMN_TEXT:
     case COLUMN_BYTES:

@@ -36,6 +36,17 @@ struct selection scan_bounded_selection(const struct scan *scan)
     return bounded;
 }
 
+const char *thread_pool_name(const char *thread, struct buffer *room)
+{
+    room->count = 0;
+    for (const char *next = thread; *next; next++)
+        if (!isdigit((unsigned char)*next))
+            vector_push(room, (uint8_t)*next);
+        else if (!isdigit((unsigned char)next[1]))
+            vector_push(room, '*');
+    return buffer_text(room);
+}
+
 static char *in_lower_case(const char *name)
 {
     char *lower = text_copy(name);

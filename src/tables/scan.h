@@ -34,6 +34,9 @@ enum {
     DESCRIBED("module", COLUMN_TEXT, "The kernel module that the handler is in."),                 \
     DESCRIBED("irq", COLUMN_ID, "The number of a device's interrupt."),                            \
     DESCRIBED("name", COLUMN_TEXT, "The name of the handler.")
+#define POOL_COLUMN                                                                                \
+    DESCRIBED("pool", COLUMN_TEXT, "The name of the thread, with * for each number: worker-*.",    \
+              .key = KEY_THREAD)
 #define STACK_ID_COLUMN                                                                            \
     DESCRIBED("stack_id", COLUMN_ID, "Its stack, for frames(), folded() and on_stack().")
 // clang-format on
@@ -54,6 +57,9 @@ static inline struct cell thread_cell(const struct model *model, uint32_t thread
         return unsigned_cell(column == THREAD_PID ? names.pid : names.tid);
     return text_cell(column == THREAD_PROCESS ? names.process : names.thread);
 }
+
+// For POOL_COLUMN. It is in `room`.
+const char *thread_pool_name(const char *thread, struct buffer *room);
 
 static inline bool scan_wants_time(const struct scan *scan, uint64_t time_ns)
 {

@@ -1,3 +1,5 @@
+#include "tables/waits.h"
+
 #include "analysis/waits/groups.h"
 #include "tables/scan.h"
 #include "tables/stack_id.h"
@@ -17,6 +19,7 @@ enum {
     CALL,
     CALLERS,
     STACK,
+    POOL,
 };
 
 static const struct column columns[] = {
@@ -35,6 +38,7 @@ static const struct column columns[] = {
     DESCRIBED("call", COLUMN_TEXT, "What function called, such as pthread_mutex_lock."),
     DESCRIBED("callers", COLUMN_TEXT, "The next few callers of function, the innermost first."),
     DESCRIBED("stack", COLUMN_TEXT, "Its functions from the root, with semicolons between."),
+    POOL_COLUMN,
 };
 
 struct wait_scan {
@@ -42,6 +46,7 @@ struct wait_scan {
     struct wait_groups places;
     struct selected_spans spans;
     const struct span *span;
+    struct buffer text;
 };
 
 static void init(struct row_cursor *rows)
@@ -55,6 +60,7 @@ static void deinit(struct row_cursor *rows)
     struct wait_scan *self = (struct wait_scan *)rows;
     selected_spans_deinit(&self->spans);
     wait_groups_deinit(&self->places);
+    vector_deinit(&self->text);
 }
 
 static enum row_step next(struct row_cursor *rows)
@@ -66,11 +72,17 @@ static enum row_step next(struct row_cursor *rows)
         if (span->activity == ACTIVITY_BLOCKED && scan_wants_time(&self->scan, span->start_ns) &&
             scan_wants_thread(&self->scan, span->thread)) {
             self->span = span;
+            self->places.any_stack |= span->stack != 0;
             rows->keys[KEY_THREAD] = span->thread;
             return ROW_READY;
         }
     }
     return ROW_END;
+}
+
+bool wait_rows_lack_stacks(const struct row_cursor *rows)
+{
+    return rows->count && !((const struct wait_scan *)rows)->places.any_stack;
 }
 
 static const char *text_of_place(const struct wait_place *place, size_t column)
@@ -104,6 +116,8 @@ static struct cell cell(struct row_cursor *rows, size_t column)
         return unsigned_cell(span->end_ns);
     case CPU:
         return cell_if(span->cpu != EVENT_NO_CPU, unsigned_cell(span->cpu));
+    case POOL:
+        return text_cell(thread_pool_name(model->threads.items[span->thread].name, &self->text));
     case WAKER_KIND:
         return text_cell(span->waker_kind);
     default:

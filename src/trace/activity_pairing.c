@@ -61,6 +61,7 @@ struct activity_end *activity_start(struct activity_pairing *pairing,
     unsigned *bucket = bucket_of(pairing, start);
     pairing->first_free = open->next;
     *open = (struct open_activity){*start, *bucket, true};
+    open->start.slot = slot - 1;
     *bucket = slot;
     return &open->start;
 }

@@ -18,6 +18,7 @@ struct activity_end {
     uint64_t time_ns, id;
     uint32_t kind; // An index of `kinds`.
     uint32_t process, thread, pid, tid;
+    uint32_t slot;    // Of a start: its index in `slots`, which no other has until its stop.
     bool is_left_out; // The caller's to set and interpret.
 };
 

@@ -215,8 +215,8 @@ def test_a_condition_on_the_duration_finds_the_stop_of_an_activity(trace, events
     slowest = max(stops, key=lambda stop: stop["duration_ns"])
     assert events_of(trace, "--where", "duration_ns>=0") == stops
     assert events_of(trace, "--where", f"duration_ns>={slowest['duration_ns']}ns") == [slowest]
-    answer = trace.answer("events", "--activities", "--where", "duration_ns>=0")
-    assert [row["count"] for row in answer["activities"]] == [len(stops)]
+    rows = trace.table("activities", "events", "--activities", "--where", "duration_ns>=0")
+    assert [row["count"] for row in rows] == [len(stops)]
 
 
 def test_activities_have_their_times_and_the_unmatched_are_reported(trace, events):

@@ -34,3 +34,8 @@ const struct known_place *wait_groups_place(struct wait_groups *waits, const str
 // Takes a blocked span. Returns its group's number, from 1.
 uint32_t wait_groups_add(struct wait_groups *waits, const struct model *model,
                          const struct span *span);
+
+static inline bool wait_groups_lack_stacks(const struct wait_groups *waits)
+{
+    return waits->groups.count && !waits->any_stack;
+}

@@ -150,15 +150,14 @@ static void add_headline(const struct tally *tally, struct answer *answer)
                     format_duration(ns[ACTIVITY_BLOCKED]).text);
 }
 
-void add_wait_warnings(const struct model *model, const struct wait_groups *waits,
-                       struct answer *answer)
+void add_wait_warnings(const struct model *model, bool lacks_stacks, struct answer *answer)
 {
     if (!timeline_has_wakeups(model))
         answer_warn(answer,
                     "the trace has no wake-ups, so the wait for a CPU after one counts as blocked; "
                     "as root, sudo kerntide record --profile waits adds the wakers, reasons and "
                     "stacks");
-    else if (!waits->any_stack && waits->groups.count)
+    else if (lacks_stacks)
         answer_warn(answer, "the switches have no stacks, so functions and reasons are missing; "
                             "record with --profile waits");
     uint64_t lost = 0, stackless = 0;
@@ -199,7 +198,7 @@ struct wait_tables add_wait_tables(const struct selection *selection, bool whole
     vector_sort(&tally.threads, compare_threads);
     vector_sort(&tally.waits.groups, compare_groups);
     add_headline(&tally, answer);
-    add_wait_warnings(model, &tally.waits, answer);
+    add_wait_warnings(model, wait_groups_lack_stacks(&tally.waits), answer);
     struct table *threads = add_threads(&tally, answer);
     return (struct wait_tables){threads, add_waits(&tally, whole_stacks, answer)};
 }

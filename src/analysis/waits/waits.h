@@ -31,5 +31,4 @@ struct wait_tables {
 struct wait_tables add_wait_tables(const struct selection *selection, bool whole_stacks,
                                    struct answer *answer);
 // Only the warnings.
-void add_wait_warnings(const struct model *model, const struct wait_groups *waits,
-                       struct answer *answer);
+void add_wait_warnings(const struct model *model, bool lacks_stacks, struct answer *answer);

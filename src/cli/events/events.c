@@ -7,6 +7,7 @@
 #include "analysis/withhold/withhold.h"
 #include "base/memory.h"
 #include "cli/events/following.h"
+#include "cli/events/grouping.h"
 #include "cli/events/listing.h"
 #include "cli/events/options.h"
 #include "select/events.h"
@@ -19,12 +20,13 @@ struct reading {
     struct answer answer;
     struct selected_events events;
     struct following following;
-    bool is_filtered, is_listing;
+    bool is_filtered, is_listing, is_grouping;
     bool stopped_early; // By our own choice, so the rest of the trace is not missing.
     uint64_t selected;
 
     struct activity_times times;
     struct event_tally tally;
+    struct row_groups groups;
     struct event_listing listing;
     struct stack_frames stack;
     bool withholds, masks; // What the filters leave out; and among that, some threads.
@@ -40,6 +42,7 @@ static void reading_deinit(struct reading *reading)
     following_deinit(&reading->following);
     selected_events_deinit(&reading->events);
     answer_deinit(&reading->answer);
+    row_groups_deinit(&reading->groups);
     event_request_deinit(&reading->request);
 }
 
@@ -78,9 +81,10 @@ static struct error *open_events(struct reading *reading)
         input->model->mask = allocate(1, sizeof(struct event_mask));
     admit_selected_threads(reading);
     selected_events_init(&reading->events, &input->selection, &request->filter,
-                         request->activities   ? EVENTS_WITH_WHOLE_ACTIVITIES
-                         : reading->is_listing ? EVENTS_WITH_DURATIONS
-                                               : 0);
+                         request->activities    ? EVENTS_WITH_WHOLE_ACTIVITIES
+                         : reading->is_grouping ? event_grouping_needs(request)
+                         : reading->is_listing  ? EVENTS_WITH_DURATIONS
+                                                : 0);
     return NULL;
 }
 
@@ -190,6 +194,8 @@ static void add_reading_warnings(struct reading *reading)
     }
     if (answer->warnings.count > known_warnings)
         return;
+    if (reading->is_grouping)
+        add_event_group_warnings(&reading->groups, request, &reading->events, answer);
     if (!reading->selected && reading->is_filtered)
         answer_warn(answer, "no event passes the filters; kerntide events --summary shows what "
                             "there is");
@@ -227,20 +233,34 @@ static void add_tables(struct reading *reading)
                     "may not belong together");
 }
 
+static struct error *group_events(struct reading *reading)
+{
+    struct row_groups *groups = &reading->groups;
+    TRY(event_groups_init(groups, &reading->request, &reading->events));
+    bool go_on = true;
+    while (go_on && row_groups_read(groups) == ROW_PAUSE)
+        TRY(wait_for_session(reading, &go_on));
+    reading->stopped_early |= !go_on || reading->events.stopped_early;
+    reading->selected = groups->row_count + groups->left_out_count;
+    add_event_groups(groups, &reading->request, &reading->events, &reading->answer);
+    return NULL;
+}
+
 static struct error *run(int count, char **arguments, int *status)
 {
     CLEANUP(reading_deinit) struct reading reading = {.following = FOLLOWING_NONE};
     struct event_request *request = &reading.request;
     TRY(event_request_parse(request, count, arguments));
-    reading.is_listing = !request->summary && !request->activities;
+    reading.is_grouping = !group_request_is_empty(&request->grouping);
+    reading.is_listing = !reading.is_grouping && !request->summary && !request->activities;
     signal(SIGPIPE, SIG_IGN);
     TRY(open_events(&reading));
     if (reading.is_listing)
         TRY(event_listing_open(&reading.listing, &request->output, &request->listing,
                                &reading.answer));
-    TRY(read_events(&reading));
+    TRY(reading.is_grouping ? group_events(&reading) : read_events(&reading));
 
-    if (!reading.is_listing)
+    if (request->summary || request->activities)
         add_tables(&reading);
     add_reading_warnings(&reading);
     TRY(reading.is_listing ? event_listing_close(&reading.listing)
@@ -259,6 +279,7 @@ const struct cli_command events_command = {
         "took, and a line with *** shows where events were lost.",
     .examples = "  kerntide events\n"
                 "  kerntide events --summary\n"
+                "  kerntide events --event file_read --by path --histogram\n"
                 "  kerntide events --event ReadDone --where 'bytes>=4096' --format jsonl\n"
                 "  kerntide events --activities --provider Acme.Storage\n"
                 "  kerntide events --follow web --level warning\n",

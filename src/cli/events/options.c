@@ -5,12 +5,14 @@
 
 #include "analysis/events/tally.h"
 #include "base/parse.h"
+#include "cli/group_options.h"
 #include "plan/providers.h"
 #include "system/published/guid.h"
 
 void event_request_deinit(struct event_request *request)
 {
     input_deinit(&request->input);
+    group_request_deinit(&request->grouping);
     event_filter_deinit(&request->filter);
     vector_deinit(&request->listing.fields);
 }
@@ -106,6 +108,10 @@ static struct error *check_request(struct event_request *request, struct operand
     struct input *input = &request->input;
     if (request->session && (operands.count || input->path))
         return error_usage("--follow reads a session, not a file; leave one of them out");
+    if (!group_request_is_empty(&request->grouping) && (request->summary || request->activities))
+        return error_usage("--%s has a table of its own, and takes no --by, --value or "
+                           "--histogram; leave it out, and use --by event",
+                           request->summary ? "summary" : "activities");
     TRY(check_filter(&input->filter));
     TRY(output_check(&request->output));
     if (request->session) {
@@ -125,7 +131,14 @@ struct error *event_request_parse(struct event_request *request, int count, char
         &options,
         {"summary", 0, NULL, "Count the events of each name", option_flag, &request->summary},
         {"activities", 0, NULL, "Show how long activities took, from start to stop", option_flag,
-         &request->activities},
+         &request->activities});
+    add_group_options(
+        &options, &request->grouping,
+        "Group by fields, event, provider, process, thread, pool, pid, tid, cpu or function");
+    add_options(
+        &options,
+        {"value", 0, "FIELD", "What --by sums and ranks, in place of the duration", option_text,
+         &request->grouping.value},
         {"follow", 'f', "SESSION", "Read a running session, until it stops or Ctrl-C", option_text,
          &request->session},
         {"provider", 0, "NAME,...",

@@ -4,6 +4,7 @@
 #include "cli/input.h"
 #include "render/events/lines.h"
 #include "select/event_filter.h"
+#include "tables/group_by.h"
 
 struct event_request {
     struct input input;
@@ -11,6 +12,7 @@ struct event_request {
     const char *session; // To follow, or NULL.
     struct event_filter filter;
     struct listing_options listing;
+    struct group_request grouping;
     bool summary, activities, with_losses, no_stacks;
 };
 

@@ -44,7 +44,7 @@ void write_spans(struct page_writer *writer)
         selected_spans_init(&selected, writer->selection, &spans.waits.texts);
         for (const struct span *span; (span = selected_spans_next(&selected));)
             keep_span(&spans, span);
-        add_wait_warnings(writer->model, &spans.waits, writer->answer);
+        add_wait_warnings(writer->model, wait_groups_lack_stacks(&spans.waits), writer->answer);
     }
     vector_sort(&spans.spans, compare_ends);
     struct page_table *table = writer_add_table(
