@@ -17,7 +17,7 @@ struct annotation {
     struct source_columns columns;
     struct weight *weights_at; // By offset in the function, and then by column.
     VECTOR(struct weight) rows;
-    uint64_t samples;
+    struct weight total; // Of the function.
     struct code_reader reader;
     struct answer *answer;
 };
@@ -69,7 +69,6 @@ static struct error *choose_function(struct annotation *annotation, const char *
     annotation->function = &model->functions.items[best];
     if (!best)
         return explain_no_body(model, &candidates);
-    annotation->samples = counts[best];
     const struct model_function *other = NULL;
     vector_for_each (id, &candidates)
         if (*id != best && counts[*id])
@@ -93,11 +92,22 @@ static void count_samples(struct annotation *annotation)
     vector_for_each (sample, &annotation->selection->samples) {
         const struct model_frame *frame = model_sample_frame(model, *sample);
         uint64_t offset = frame->address - annotation->function->address;
-        if (&model->functions.items[frame->function] == annotation->function && offset < size)
+        if (&model->functions.items[frame->function] != annotation->function)
+            continue;
+        weight_add(&annotation->total, sample_weight(model, *sample));
+        if (offset < size)
             weight_add(&annotation->weights_at[offset * width +
                                                source_column_of(annotation->selection, *sample)],
                        sample_weight(model, *sample));
     }
+}
+
+// Waits differ in length by any amount, so their shares are of time.
+static double share_of(const struct selection *selection, struct weight part, struct weight whole)
+{
+    return selection->model->sources.items[selection->source].kind == KIND_WAITS
+               ? percent_of(part.value, whole.value)
+               : percent_of(part.rows, whole.rows);
 }
 
 static void put_instruction(struct annotation *annotation, size_t offset,
@@ -106,17 +116,17 @@ static void put_instruction(struct annotation *annotation, size_t offset,
     struct arena *arena = &annotation->answer->arena;
     file_address address = annotation->function->address + offset;
     struct line_start line = function_code_line(&annotation->code, address);
-    uint64_t samples = 0;
+    struct weight sum = {0};
     for (size_t column = 0, width = annotation->columns.count; column < width; column++) {
         struct weight weight = {0};
         for (size_t i = 0; i < instruction->size; i++)
             weight_add(&weight, annotation->weights_at[(offset + i) * width + column]);
         vector_push(&annotation->rows, weight);
-        samples += weight.rows;
+        weight_add(&sum, weight);
     }
 
-    table_put_real(table, percent_of(samples, annotation->samples));
-    table_put_integer(table, samples);
+    table_put_real(table, share_of(annotation->selection, sum, annotation->total));
+    table_put_integer(table, sum.rows);
     table_put_integer(table, address);
     table_put_text(
         table, arena_copy_text(arena, code_reader_text(&annotation->reader,
@@ -210,6 +220,7 @@ struct error *annotate_function(const struct selection *selection,
     double sampled_part = 1 - percent_of(selection->modes[MODE_NOT_SAMPLED].value,
                                          selection->is_mixed ? 0 : selection->total.value) /
                                   100;
+    struct weight sampled = {.rows = selection->total.samples, .value = selection->total.value};
     const char *module = model->modules.items[function->module].name;
     AUTO_FREE char *subject =
         text_format("%s in %s", function->signature ?: function->name, module);
@@ -218,8 +229,8 @@ struct error *annotate_function(const struct selection *selection,
     else
         answer->main_table->title =
             arena_format(&answer->arena, "%s: %s sample%s, %.1f%% of the total", subject,
-                         format_count(annotation.samples).text, plural(annotation.samples),
-                         sampled_part * percent_of(annotation.samples, selection->total.samples));
+                         format_count(annotation.total.rows).text, plural(annotation.total.rows),
+                         sampled_part * share_of(selection, annotation.total, sampled));
     if (!annotation.code.lines.starts.count)
         answer_warn(answer,
                     "no source lines for %s; build %s with -g, or give --symbols DIR with "

@@ -81,8 +81,13 @@ static struct error *find_events(struct model *model, const struct selection *se
     *ret_name = name;
 
     struct event_filter named = {.events = {&typed, 1}};
+    // A row's mode is that of the code that it is charged to, and not that of its event.
+    struct filter filter = *selection->filter;
+    struct selection in_any_mode = *selection;
+    filter.modes = 0;
+    in_any_mode.filter = &filter;
     CLEANUP(selected_events_deinit) struct selected_events events;
-    selected_events_init(&events, selection, &named, 0);
+    selected_events_init(&events, &in_any_mode, &named, 0);
     bool has_stacks = false;
     for (const struct stream_event *event; (event = selected_events_next_event(&events));) {
         add_row(rows, &event->context, 1);

@@ -62,6 +62,8 @@ def test_a_wait_is_charged_to_the_function_that_asked_for_it(kerntide, programs)
     assert rows["wait_for_stock"]["samples"] == 4
     assert rows["wait_for_stock"]["ms"] == approx(blocked_ms(trace, "function")["wait_for_stock"])
     assert "main" not in rows
+    share = trace.totals("function", *BLOCKED, column="percent")["wait_for_stock"]
+    assert f"{share:.1f}% of the total" in trace.run("annotate", "wait_for_stock", *BLOCKED).stdout
 
 
 @needs_root
@@ -84,6 +86,7 @@ def test_faults_are_charged_to_the_code_that_touched_the_pages(kerntide, program
     assert sum(count for stack, count in stacks.items() if "main" in stack) >= 512
     (hottest, *_) = trace.rows("module", "--source", "page_fault")
     assert (hottest["module"], hottest["unit"]) == ("fault_burst", "events")
+    assert trace.totals("function", "--source", "page_fault", "--mode", "user")["burst"] == 512
 
 
 def test_each_event_weighs_one_under_its_own_stack(fixture):
