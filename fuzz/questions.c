@@ -25,6 +25,7 @@
 #include "render/folded.h"
 #include "render/page/page.h"
 #include "render/pprof.h"
+#include "render/render.h"
 #include "render/trace_event.h"
 
 #define TRACE_NAME "fuzzed.tide"
@@ -166,33 +167,47 @@ void ask_of_model(struct model *model, unsigned choice)
     selection_deinit(&question.selection);
 }
 
+struct event_counts {
+    struct event_feed feed;
+    struct activity_times times;
+    struct event_tally tally;
+};
+
+static void event_counts_deinit(struct event_counts *counts)
+{
+    vector_deinit(&counts->tally);
+    activity_times_deinit(&counts->times);
+    event_feed_deinit(&counts->feed);
+}
+
+static enum feed_step count_next(void *context)
+{
+    struct event_counts *counts = context;
+    struct event_feed *feed = &counts->feed;
+    enum feed_step step = event_feed_next(feed);
+    if (step == FEED_EVENT && feed->event->type->opcode == OPCODE_STOP)
+        activity_times_add(&counts->times, feed->start, &feed->end);
+    if (step == FEED_EVENT)
+        event_tally_add(&counts->tally, feed->event);
+    return step;
+}
+
 void list_events(struct model *model, unsigned choice)
 {
-    CLEANUP(event_feed_deinit) struct event_feed feed;
-    event_feed_init(&feed, model, true);
+    CLEANUP(event_counts_deinit) struct event_counts counts = {0};
+    event_feed_init(&counts.feed, model, true);
     struct listing_options options = {.with_details = true};
-    CLEANUP(event_lines_deinit) struct event_lines lines = {choice % (LINES_CSV + 1), &options};
-    CLEANUP(activity_times_deinit) struct activity_times times = {0};
-    AUTO_VECTOR struct event_tally tally = {0};
-    AUTO_VECTOR struct stack_frames stack = {0};
-    for (enum feed_step step; (step = event_feed_next(&feed)) != FEED_END; lines.out.count = 0) {
-        if (step == FEED_LOSS) {
-            struct thread_names thread = model_thread_names(model, (uint32_t)feed.loss.thread);
-            event_lines_add_loss(&lines, &feed.loss, &thread);
-            continue;
-        }
-        const struct event_context *context = &feed.event->context;
-        struct thread_names thread = model_thread_names(model, context->thread);
-        model_list_frames(model, context->stack, context->ending, &stack);
-        struct event_entry entry = {feed.event, &thread, &stack};
-        entry.has_duration = event_feed_duration(&feed, &entry.duration_ns);
-        if (feed.event->type->opcode == OPCODE_STOP)
-            activity_times_add(&times, feed.start, &feed.end);
-        event_tally_add(&tally, feed.event);
-        event_lines_add(&lines, &entry);
-    }
+    bool is_flat = choice % 3 == 2;
+    struct event_listing *listing = event_listing_create(
+        &options, is_flat ? LISTING_FLAT : LISTING_NESTED, &counts.feed, count_next, &counts);
+    CLEANUP(answer_deinit) struct answer listed = {0};
+    answer_add_stream(&listed, "events", &listing->rows);
+    if (choice % 3)
+        (is_flat ? render_csv : render_json)(&listed, discarded());
+    else
+        render_event_lines(listing, discarded());
     CLEANUP(answer_deinit) struct answer answer = {0};
-    add_event_summary(&tally, &model->events, model->duration_ns, &answer);
-    add_activity_tables(&times, &feed.pairing, &answer);
+    add_event_summary(&counts.tally, &model->events, model->duration_ns, &answer);
+    add_activity_tables(&counts.times, &counts.feed.pairing, &answer);
     render_and_discard(&answer);
 }

@@ -57,16 +57,15 @@ static inline void buffer_end_at(struct buffer *buffer, const char *end)
 
 #define COPY_STRIDE 32
 
-// Faster for short pieces. It copies whole strides, so COPY_STRIDE bytes past `data`'s end must be
-// readable.
-static inline void buffer_append_padded(struct buffer *buffer, const void *data, size_t size)
+// Faster for short pieces. It copies whole strides, so both sides need COPY_STRIDE bytes to spare.
+// Returns the end.
+static inline char *copy_padded(char *out, const void *data, size_t size)
 {
-    char *out = buffer_room(buffer, size + COPY_STRIDE);
-    buffer->count += size;
     size_t done = 0;
     do
         memcpy(out + done, (const char *)data + done, COPY_STRIDE);
     while ((done += COPY_STRIDE) < size);
+    return out + size;
 }
 
 // Unsigned LEB128.

@@ -6,50 +6,32 @@
 
 #include "base/numbers.h"
 
-#define ZERO_CHARACTERS UINT64_C(0x3030303030303030)
-#define TEN_TO_THE_EIGHTH 100000000
-
 static const char hex_digits[] = "0123456789abcdef";
 
-// A digit in each byte, the first in the lowest. Halves, quarters and eighths are split at once.
-static inline uint64_t eight_digits(uint32_t value)
-{
-    uint64_t halves = value / 10000 | (uint64_t)(value % 10000) << 32;
-    uint64_t hundreds = (halves * 10486 >> 20) & 0x0000007f0000007f;
-    uint64_t quarters = hundreds | (halves - 100 * hundreds) << 16;
-    uint64_t tens = (quarters * 103 >> 10) & 0x000f000f000f000f;
-    return tens | (quarters - 10 * tens) << 8;
-}
+#define ONES(p) p "0" p "1" p "2" p "3" p "4" p "5" p "6" p "7" p "8" p "9"
+#define TENS(p)                                                                                    \
+    ONES(p "0")                                                                                    \
+    ONES(p "1")                                                                                    \
+    ONES(p "2") ONES(p "3") ONES(p "4") ONES(p "5") ONES(p "6") ONES(p "7") ONES(p "8") ONES(p "9")
+#define HUNDREDS(p)                                                                                \
+    TENS(p "0")                                                                                    \
+    TENS(p "1")                                                                                    \
+    TENS(p "2") TENS(p "3") TENS(p "4") TENS(p "5") TENS(p "6") TENS(p "7") TENS(p "8") TENS(p "9")
 
-char *write_eight_digits(char *out, uint32_t value)
-{
-    uint64_t text = eight_digits(value) + ZERO_CHARACTERS;
-    return mempcpy(out, &text, sizeof(text));
-}
+// clang-format off
+// "0000", "0001" and so on, with room to read four bytes from any digit.
+const char four_digits[] =
+    HUNDREDS("0") HUNDREDS("1") HUNDREDS("2") HUNDREDS("3") HUNDREDS("4")
+    HUNDREDS("5") HUNDREDS("6") HUNDREDS("7") HUNDREDS("8") HUNDREDS("9") "  ";
+// clang-format on
 
-static inline char *write_leading_digits(char *out, uint32_t value)
+char *write_long_decimal(char *out, uint64_t value)
 {
-    uint64_t digits = eight_digits(value);
-    unsigned zeros = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
-    uint64_t text = (digits + ZERO_CHARACTERS) >> 8 * zeros;
-    memcpy(out, &text, sizeof(text));
-    return out + sizeof(text) - zeros;
-}
-
-char *write_decimal(char *out, uint64_t value)
-{
-    if (value < 10) {
-        *out = (char)('0' + value);
-        return out + 1;
-    }
-    if (value < TEN_TO_THE_EIGHTH)
-        return write_leading_digits(out, (uint32_t)value);
     uint64_t high = value / TEN_TO_THE_EIGHTH;
-    if (high < TEN_TO_THE_EIGHTH)
-        out = write_leading_digits(out, (uint32_t)high);
-    else
-        out = write_eight_digits(write_leading_digits(out, (uint32_t)(high / TEN_TO_THE_EIGHTH)),
-                                 (uint32_t)(high % TEN_TO_THE_EIGHTH));
+    out = high < TEN_TO_THE_EIGHTH
+              ? write_short_decimal(out, (uint32_t)high)
+              : write_eight_digits(write_short_decimal(out, (uint32_t)(high / TEN_TO_THE_EIGHTH)),
+                                   (uint32_t)(high % TEN_TO_THE_EIGHTH));
     return write_eight_digits(out, (uint32_t)(value % TEN_TO_THE_EIGHTH));
 }
 

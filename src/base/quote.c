@@ -11,7 +11,7 @@ bool is_control_character(int32_t character)
 }
 
 // As `utf8_next`, where there is no terminator to stop at.
-static int32_t utf8_take(struct cursor *cursor)
+static inline int32_t utf8_take(struct cursor *cursor)
 {
     char window[5] = {0};
     memcpy(window, cursor->next, minimum(cursor->left, sizeof(window) - 1));
@@ -42,19 +42,24 @@ void escape_bytes_for_terminal(struct buffer *out, struct bytes text)
     }
 }
 
+static bool is_plain_in_quotes(uint8_t byte)
+{
+    return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+}
+
 static void put_quoted(struct buffer *out, struct bytes text, bool is_json)
 {
     vector_push(out, '"');
     for (struct cursor rest = cursor_over(text); rest.left;) {
-        const uint8_t *start = rest.next;
-        size_t plain = 0;
-        while (plain < rest.left && start[plain] >= ' ' && start[plain] <= '~' &&
-               start[plain] != '"' && start[plain] != '\\')
-            plain++;
-        buffer_append(out, cursor_bytes(&rest, plain).data, plain);
+        char *next = buffer_room(out, rest.left);
+        const uint8_t *plain = rest.next, *end = plain + rest.left;
+        while (plain < end && is_plain_in_quotes(*plain))
+            *next++ = (char)*plain++;
+        buffer_end_at(out, next);
+        cursor_bytes(&rest, (size_t)(plain - rest.next));
         if (!rest.left)
             break;
-        start = rest.next;
+        const uint8_t *start = rest.next;
         int32_t character = utf8_take(&rest);
         if (character == '"' || character == '\\')
             buffer_append(out, (uint8_t[]){'\\', *start}, 2);
@@ -78,4 +83,19 @@ void escape_in_quotes(struct buffer *out, struct bytes text)
 void escape_for_json(struct buffer *out, struct bytes text)
 {
     put_quoted(out, text, true);
+}
+
+void double_quotes(struct buffer *out, size_t start)
+{
+    size_t quotes = 0, from = out->count;
+    for (size_t i = start; i < from; i++)
+        quotes += out->items[i] == '"';
+    vector_reserve(out, from + quotes);
+    out->count += quotes;
+    for (uint8_t *items = out->items; quotes;) {
+        from--;
+        items[from + quotes] = items[from];
+        if (items[from] == '"')
+            items[from + --quotes] = '"';
+    }
 }

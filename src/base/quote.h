@@ -19,3 +19,5 @@ static inline void escape_for_terminal(struct buffer *out, const char *text)
 void escape_in_quotes(struct buffer *out, struct bytes text);
 // With its quotes. An invalid byte becomes U+FFFD.
 void escape_for_json(struct buffer *out, struct bytes text);
+// Doubles the quotes in what `out` holds from `start`, which is part of a quoted cell.
+void double_quotes(struct buffer *out, size_t start);

@@ -136,9 +136,12 @@ void event_feed_pair(struct event_feed *feed)
 {
     const struct stream_event *event = feed->event;
     const struct model_thread *thread = &feed->model->threads.items[event->context.thread];
+    const struct id_vector *kinds = &feed->pairing.kind_of_type;
+    unsigned known = event->type_id < kinds->count ? kinds->items[event->type_id] : 0;
+    uint32_t kind = known ? known - 1 : activity_kind_of(&feed->pairing, event);
     feed->end = (struct activity_end){event->context.time_ns,
                                       event->values[0].number,
-                                      activity_kind_of(&feed->pairing, event),
+                                      kind,
                                       thread->process,
                                       event->context.thread,
                                       feed->model->processes.items[thread->process].pid,

@@ -7,36 +7,42 @@
 static void put_json(struct buffer *out, struct bytes json)
 {
     bool is_quoted = json.size && (*json.data == '{' || *json.data == '[' || *json.data == '"');
-    char *next = buffer_room(out, 2 * json.size + 2);
-    *next = '"';
-    next += is_quoted;
-    for (size_t i = 0; i < json.size; i++) {
-        memcpy(next, (uint8_t[]){json.data[i], '"'}, 2);
-        next += 1 + (json.data[i] == '"');
-    }
-    *next = '"';
-    buffer_end_at(out, next + is_quoted);
+    buffer_append_text(out, is_quoted ? "\"" : "");
+    buffer_append(out, json.data, json.size);
+    double_quotes(out, out->count - json.size);
+    buffer_append_text(out, is_quoted ? "\"" : "");
 }
 
-static inline void put_column(struct row_writer *writer, size_t column)
+static void put_value(struct buffer *out, enum column_type type, struct cell cell)
 {
-    struct buffer *out = &writer->out;
-    struct cell cell = row_cursor_cell(writer->rows, column);
-    enum column_type type = cell_type(&writer->rows->columns[column], cell);
-    char *next = buffer_room(out, 1 + NUMBER_ROOM);
-    *next = ',';
-    next += column > 0;
-    buffer_end_at(out, next);
-    if (!cell.present)
-        return;
-    if (type == COLUMN_COUNT || type == COLUMN_ID)
-        buffer_end_at(out, write_decimal(next, cell.integer));
-    else if (type == COLUMN_TEXT)
+    if (type == COLUMN_TEXT)
         escape_for_csv(out, cell_bytes(cell));
     else if (type == COLUMN_JSON)
         put_json(out, cell_bytes(cell));
     else
         append_plain_cell(out, type, cell);
+}
+
+ALWAYS_INLINE char *put_column(struct row_writer *writer, size_t index, char *next)
+{
+    struct row_cursor *rows = writer->rows;
+    const struct column *column = &rows->columns[index];
+    *next = ',';
+    next += index > 0;
+    if (column->flags & COLUMN_APPENDS) {
+        *next++ = '"';
+        rows->append_json(rows, index, true, row_writer_buffer(writer, next));
+        next = row_writer_resume(writer);
+        *next = '"';
+        return next + 1;
+    }
+    struct cell cell = row_cursor_cell(rows, index);
+    if (!cell.present)
+        return next;
+    if (column->type == COLUMN_COUNT || column->type == COLUMN_ID)
+        return write_decimal(next, cell.integer);
+    put_value(row_writer_buffer(writer, next), cell_type(column, cell), cell);
+    return row_writer_resume(writer);
 }
 
 void render_csv(const struct answer *answer, FILE *out)
@@ -49,8 +55,6 @@ void render_csv(const struct answer *answer, FILE *out)
         escape_for_csv(&writer.out, text_bytes(rows->columns[i].name));
         vector_push(&writer.out, i + 1 < rows->column_count ? ',' : '\n');
     }
-    while (row_writer_next(&writer)) {
-        row_writer_put_row(&writer, put_column);
-        vector_push(&writer.out, '\n');
-    }
+    while (row_writer_next(&writer))
+        row_writer_put_row(&writer, put_column, "\n");
 }

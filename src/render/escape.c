@@ -37,21 +37,6 @@ void put_json_string(const char *text, FILE *out)
     fwrite_unlocked(escaped.items, 1, escaped.count, out);
 }
 
-void double_quotes(struct buffer *out, size_t start)
-{
-    size_t quotes = 0, from = out->count;
-    for (size_t i = start; i < from; i++)
-        quotes += out->items[i] == '"';
-    vector_reserve(out, from + quotes);
-    out->count += quotes;
-    for (uint8_t *items = out->items; quotes;) {
-        from--;
-        items[from + quotes] = items[from];
-        if (items[from] == '"')
-            items[from + --quotes] = '"';
-    }
-}
-
 void escape_for_csv(struct buffer *out, struct bytes text)
 {
     bool is_quoted = memchr(text.data, '"', text.size) || memchr(text.data, ',', text.size) ||

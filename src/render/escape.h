@@ -8,8 +8,6 @@
 
 // A whole cell, which no spreadsheet takes for a formula.
 void escape_for_csv(struct buffer *out, struct bytes text);
-// Doubles the quotes in what `out` holds from `start`, which is part of a quoted cell.
-void double_quotes(struct buffer *out, size_t start);
 
 void put_json_string(const char *text, FILE *out);
 

@@ -18,6 +18,10 @@ static void put_value(struct buffer *out, enum column_type type, struct cell cel
         escape_for_json(out, cell_bytes(cell));
         return;
     }
+    if (type == COLUMN_JSON) {
+        buffer_append(out, cell.text, cell_bytes(cell).size);
+        return;
+    }
     bool is_quoted = type == COLUMN_ADDRESS || type == COLUMN_BYTES ||
                      integer_exceeds(type, cell, LARGEST_JSON_INTEGER) ||
                      (column_is_real(type) && !isfinite(cell.real));
@@ -28,24 +32,25 @@ static void put_value(struct buffer *out, enum column_type type, struct cell cel
         vector_push(out, '"');
 }
 
-static inline void put_column(struct row_writer *writer, size_t index)
+ALWAYS_INLINE char *put_column(struct row_writer *writer, size_t index, char *next)
 {
-    struct buffer *out = &writer->out;
-    const struct column *column = &writer->rows->columns[index];
-    struct cell cell = row_cursor_cell(writer->rows, index);
+    struct row_cursor *rows = writer->rows;
+    const struct column *column = &rows->columns[index];
+    struct cell cell = column->flags & COLUMN_APPENDS ? NULL_CELL : row_cursor_cell(rows, index);
     if (!cell.present && column->flags & COLUMN_OPTIONAL)
-        return;
+        return next;
     const struct buffer *name = &((struct json_writer *)writer)->names[index];
-    buffer_append_padded(out, name->items, name->count);
-    enum column_type type = cell_type(column, cell);
-    if (!cell.present)
-        buffer_append_text(out, "null");
-    else if ((type == COLUMN_COUNT || type == COLUMN_ID) && cell.integer <= LARGEST_JSON_INTEGER)
-        buffer_end_at(out, write_decimal(buffer_room(out, NUMBER_ROOM), cell.integer));
-    else if (type == COLUMN_JSON)
-        buffer_append(out, cell.text, cell_bytes(cell).size);
+    next = copy_padded(next, name->items, name->count);
+    if (column->flags & COLUMN_APPENDS)
+        rows->append_json(rows, index, false, row_writer_buffer(writer, next));
+    else if (!cell.present)
+        return mempcpy(next, "null", strlen("null"));
+    else if ((column->type == COLUMN_COUNT || column->type == COLUMN_ID) &&
+             cell.integer <= LARGEST_JSON_INTEGER)
+        return write_decimal(next, cell.integer);
     else
-        put_value(out, type, cell);
+        put_value(row_writer_buffer(writer, next), cell_type(column, cell), cell);
+    return row_writer_resume(writer);
 }
 
 // As the items of an array, or else as lines. False if they ended in an error.
@@ -61,13 +66,13 @@ static bool put_rows(const struct table *table, bool as_array, FILE *out)
         escape_for_json(&writer.names[i], text_bytes(rows->columns[i].name));
         buffer_append_text(&writer.names[i], table->is_compact ? ":" : ": ");
         buffer_room(&writer.names[i], COPY_STRIDE);
+        writer.base.row_room += writer.names[i].count;
     }
     while (row_writer_next(&writer.base)) {
         if (as_array)
             buffer_append_text(text, rows->count > 1 ? ",\n    " : "\n    ");
-        row_writer_put_row(&writer.base, put_column);
-        memcpy(buffer_room(text, 2), "}\n", 2);
-        text->count += as_array ? 1 : 2;
+        row_writer_put_row(&writer.base, put_column, "}\n");
+        text->count -= as_array;
     }
     if (as_array && !rows->error)
         buffer_append_text(text, rows->count ? "\n  ]" : "]");

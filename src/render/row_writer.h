@@ -7,17 +7,22 @@
 #include "base/numbers.h"
 #include "table/row_cursor.h"
 
-#define ROW_BATCH_SIZE (128 * KIB)
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
+
+#define ROW_BATCH_SIZE (64 * KIB)
 #define KEPT_SLOT_COUNT 16384
+
+// What a format may write of a column without making room.
+#define COLUMN_ROOM 128
 
 // One column, or neighbours with the same key.
 struct column_run {
-    size_t first, end;
-    unsigned key;
     struct kept_words {
         uint64_t key;
         uint32_t offset, size; // In the writer's `kept`.
-    } * slots;                 // By the key's value, modulo their count.
+    } * slots;                 // By the key's value, modulo their count. NULL without a key.
+    const uint64_t *key;
+    size_t first, end;
 };
 
 // A format embeds it as its first member.
@@ -25,19 +30,32 @@ struct row_writer {
     struct row_cursor *rows;
     FILE *file;
     struct buffer out, kept;
+    size_t row_room; // COLUMN_ROOM for each column, and for the end of the row.
     VECTOR(struct column_run) runs;
 };
 
-// Appends a column of the current row to `writer->out`, with what separates it from the last.
-typedef void column_writer(struct row_writer *writer, size_t column);
+// Writes a column of the current row at `next` in `writer->out`, with what separates it from the
+// last, and returns the end. To append to the buffer instead, it calls the two functions below.
+typedef char *column_writer(struct row_writer *writer, size_t column, char *next);
+
+static inline struct buffer *row_writer_buffer(struct row_writer *writer, const char *next)
+{
+    buffer_end_at(&writer->out, next);
+    return &writer->out;
+}
+
+static inline char *row_writer_resume(struct row_writer *writer)
+{
+    return buffer_room(&writer->out, writer->row_room);
+}
 
 void row_writer_init(struct row_writer *writer, struct row_cursor *rows, FILE *file);
 // Writes what is left.
 void row_writer_deinit(struct row_writer *writer);
 // False if the file takes no more.
 bool row_writer_flush(struct row_writer *writer);
-void row_writer_put_anew(struct row_writer *writer, const struct column_run *run,
-                         column_writer *put);
+char *row_writer_put_run(struct row_writer *writer, const struct column_run *run,
+                         column_writer *put, char *next);
 
 // Moves to the next row. False at the end, or if the file takes no more.
 static inline bool row_writer_next(struct row_writer *writer)
@@ -51,21 +69,24 @@ static inline bool row_writer_next(struct row_writer *writer)
     return step == ROW_READY;
 }
 
-// Inlined with `put`, as it runs tens of millions of times a second.
-__attribute__((always_inline)) static inline void row_writer_put_row(struct row_writer *writer,
-                                                                     column_writer *put)
+// Adds the current row and `ending`, a short literal. It is inlined with `put`, and keeps its place
+// out of the buffer, as it runs tens of millions of times a second.
+ALWAYS_INLINE void row_writer_put_row(struct row_writer *writer, column_writer *put,
+                                      const char *ending)
 {
+    char *next = row_writer_resume(writer);
     const struct column_run *end = writer->runs.items + writer->runs.count;
     for (const struct column_run *run = writer->runs.items; run < end; run++) {
-        if (!run->key) {
-            put(writer, run->first);
+        if (!run->slots) {
+            next = put(writer, run->first, next);
             continue;
         }
-        uint64_t key = writer->rows->keys[run->key];
-        const struct kept_words *words = &run->slots[key % KEPT_SLOT_COUNT];
-        if (key && words->key == key)
-            buffer_append_padded(&writer->out, writer->kept.items + words->offset, words->size);
-        else
-            row_writer_put_anew(writer, run, put);
+        const struct kept_words *words = &run->slots[*run->key % KEPT_SLOT_COUNT];
+        size_t size = words->size;
+        if (words->key != *run->key || size > COLUMN_ROOM - COPY_STRIDE)
+            next = row_writer_put_run(writer, run, put, next);
+        else if (size)
+            next = copy_padded(next, writer->kept.items + words->offset, size);
     }
+    buffer_end_at(&writer->out, mempcpy(next, ending, strlen(ending)));
 }

@@ -25,6 +25,7 @@ struct page {
     FILE *out;
     size_t width, max_indent;
     bool is_started;
+    bool is_record; // The table is one, which shows its hidden columns too.
     struct buffer line;
     struct layout layout;
     struct text_vector cells; // Of one row.
@@ -59,13 +60,15 @@ static void end_line(struct page *page)
     page->is_started = true;
 }
 
-static void hold_cell(struct row_writer *held, size_t column)
+static char *hold_cell(struct row_writer *held, size_t column, char *next)
 {
     struct page *page = (struct page *)held;
-    if (!(held->rows->columns[column].flags & COLUMN_HIDDEN))
+    struct buffer *out = row_writer_buffer(held, next);
+    if (page->is_record || !(held->rows->columns[column].flags & COLUMN_HIDDEN))
         page->columns[column].has_text |=
-            append_text_of_cell(held->rows, column, page->max_indent, &held->out);
-    vector_push(&held->out, '\0');
+            append_text_of_cell(held->rows, column, page->max_indent, out);
+    vector_push(out, '\0');
+    return row_writer_resume(held);
 }
 
 // Points `page->cells` at the held row that starts at `offset`, and returns where the next does.
@@ -84,7 +87,7 @@ static enum row_step hold_rows(struct page *page, size_t size)
 {
     enum row_step step = ROW_READY;
     while (page->held.out.count < size && (step = row_cursor_step(page->held.rows)) == ROW_READY)
-        row_writer_put_row(&page->held, hold_cell);
+        row_writer_put_row(&page->held, hold_cell, "");
     return step;
 }
 
@@ -229,6 +232,7 @@ static void put_record(struct page *page)
 static void put_table(struct page *page, const struct table *table)
 {
     struct row_cursor *rows = page->held.rows;
+    page->is_record = table->is_record;
     for (size_t i = 0; i < rows->column_count; i++) {
         // It can hold a name from the trace.
         escape_for_terminal(&page->held.out, rows->columns[i].heading ?: rows->columns[i].name);

@@ -52,6 +52,7 @@ enum column_flag {
     COLUMN_OPTIONAL = 1 << 10,    // JSON leaves it out of a row where it is null. Not the first.
     COLUMN_NANOSECONDS = 1 << 11, // A time, shown in whichever unit suits it.
     COLUMN_SHOWS_EMPTY = 1 << 12, // Empty text is shown as "".
+    COLUMN_APPENDS = 1 << 13,     // See `struct row_cursor`.
 };
 
 struct column {

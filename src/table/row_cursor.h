@@ -32,6 +32,9 @@ struct row_cursor {
     // Optional, for speed. Rows with the same `keys[K]`, unless that is 0, have the same cells in
     // the columns whose `key` is K, so a format puts those into words once. K is from 1.
     uint64_t keys[ROW_KEY_COUNT];
+    // For speed too: appends a cell of a column with COLUMN_APPENDS, which is JSON and never null,
+    // without a copy. For CSV, each quote is doubled.
+    void (*append_json)(struct row_cursor *rows, size_t column, bool for_csv, struct buffer *out);
 
     uint64_t limit; // The reader's: the most rows to give, or 0 for all.
     uint64_t count; // Of rows given so far.

@@ -30,7 +30,7 @@ uint32_t activity_kind_of(struct activity_pairing *pairing, const struct stream_
 
 static unsigned *bucket_of(const struct activity_pairing *pairing, const struct activity_end *end)
 {
-    uint64_t hash = hash_integer(end->id + hash_integer((uint64_t)end->process << 32 | end->kind));
+    uint64_t hash = id_map_hash(end->process ^ end->kind << 20, end->id);
     return &pairing->buckets.items[hash & (pairing->buckets.count - 1)];
 }
 

@@ -92,6 +92,20 @@ def test_chosen_fields_have_columns_that_are_never_formulas(trace):
     assert rows[102]["process"] == rows[102]["thread"] == "known_events"
 
 
+def test_the_duration_of_an_activity_can_be_chosen_as_a_field(trace, events):
+    expected = [event.get("duration_ns") for event in events]
+    assert sum(ns is not None for ns in expected) == 4
+    chosen = ["--fields", "duration_ns"]
+    for column in "duration_ns", "fields.duration_ns":
+        assert [row[column] for row in csv_rows(trace, *chosen)] == [
+            "" if ns is None else str(ns) for ns in expected]
+    assert [event["fields"].get("duration_ns") for event in events_of(trace, *chosen)] == expected
+    done = trace.run("events", *chosen)
+    assert [int(ns) for ns in re.findall(r"duration_ns=(\d+)", done.stdout)] == [
+        ns for ns in expected if ns is not None]
+    assert "duration_ns" not in done.stderr
+
+
 def test_a_workbook_has_a_typed_column_for_each_field(trace, kerntide):
     kerntide.run("events", trace.path, "-o", "events.xlsx")
     sheet = openpyxl.load_workbook(kerntide.folder / "events.xlsx")["events"]

@@ -92,9 +92,9 @@ layers = {
   'session': files('session/test_crossing.c', 'session/test_live_activities.c'),
   'render': files(
     'render/test_escape.c',
-    'render/test_event_lines.c',
     'render/test_formats.c',
     'render/test_sheet_limit.c',
+    'render/test_values.c',
     'render/test_sheet_names.c',
   ),
   'serve': files('serve/test_metric_name.c'),

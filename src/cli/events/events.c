@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <signal.h>
 
 #include "analysis/accounts.h"
@@ -8,8 +7,9 @@
 #include "base/memory.h"
 #include "cli/events/following.h"
 #include "cli/events/grouping.h"
-#include "cli/events/listing.h"
 #include "cli/events/options.h"
+#include "render/events/lines.h"
+#include "render/events/sheet.h"
 #include "select/events.h"
 #include "session/protocol.h"
 
@@ -22,21 +22,22 @@ struct reading {
     struct following following;
     bool is_filtered, is_listing, is_grouping;
     bool stopped_early; // By our own choice, so the rest of the trace is not missing.
-    uint64_t selected;
+    bool has_paused, has_ended;
+    uint64_t selected, limit;
+    struct row_cursor *listed; // The answer's rows, if it is a listing.
+    struct error *failure;     // Of the session.
+    FILE *file;                // That the listing goes to, if any.
 
     struct activity_times times;
     struct event_tally tally;
     struct row_groups groups;
-    struct event_listing listing;
-    struct stack_frames stack;
     bool withholds, masks; // What the filters leave out; and among that, some threads.
     uint32_t judged_threads;
 };
 
 static void reading_deinit(struct reading *reading)
 {
-    vector_deinit(&reading->stack);
-    event_listing_deinit(&reading->listing);
+    error_destroy(reading->failure);
     vector_deinit(&reading->tally);
     activity_times_deinit(&reading->times);
     following_deinit(&reading->following);
@@ -88,75 +89,6 @@ static struct error *open_events(struct reading *reading)
     return NULL;
 }
 
-static struct error *wait_for_session(struct reading *reading, bool *ret_go_on)
-{
-    struct event_listing *listing = &reading->listing;
-    const struct model *model = reading->request.input.model;
-    *ret_go_on = event_listing_flush(listing) &&
-                 !selected_events_are_over(&reading->events, model->checkpoint_end_ns);
-    if (!*ret_go_on)
-        return NULL;
-    TRY(following_wait(&reading->following, listing->file ? fileno(listing->file) : -1));
-    admit_selected_threads(reading);
-    reading->stopped_early = reading->following.was_interrupted;
-    if (reading->following.has_lost_output)
-        listing->failure = EPIPE;
-    *ret_go_on = !listing->failure;
-    return NULL;
-}
-
-// Returns false once there is no use in going on.
-static inline bool take_event(struct reading *reading)
-{
-    struct event_request *request = &reading->request;
-    struct event_feed *feed = &reading->events.feed;
-    const struct stream_event *event = feed->event;
-    if (request->activities && event->type->opcode == OPCODE_STOP)
-        activity_times_add(&reading->times, feed->start, &feed->end);
-    if (reading->events.is_left_out)
-        return true;
-    reading->selected++;
-    if (!reading->is_listing) {
-        event_tally_add(&reading->tally, event);
-        return true;
-    }
-    struct thread_names thread = model_thread_names(feed->model, event->context.thread);
-    struct event_entry entry = {event, &thread};
-    entry.has_duration = event->type->opcode && event_feed_duration(feed, &entry.duration_ns);
-    if (event->context.stack && !request->no_stacks) {
-        model_list_frames(feed->model, event->context.stack, event->context.ending,
-                          &reading->stack);
-        entry.stack = &reading->stack;
-    }
-    return event_listing_add(&reading->listing, &entry) && reading->selected != request->output.top;
-}
-
-static bool take_loss(struct reading *reading)
-{
-    const struct event_request *request = &reading->request;
-    const struct event_feed *feed = &reading->events.feed;
-    struct thread_names thread = model_thread_names(feed->model, (uint32_t)feed->loss.thread);
-    bool is_shown =
-        reading->is_listing && (request->with_losses || request->output.format == FORMAT_TEXT);
-    return !is_shown || event_listing_add_loss(&reading->listing, &feed->loss, &thread);
-}
-
-static struct error *read_events(struct reading *reading)
-{
-    bool go_on = true;
-    for (enum feed_step step;
-         go_on && (step = selected_events_next(&reading->events)) != FEED_END;) {
-        if (step == FEED_EVENT)
-            go_on = take_event(reading);
-        else if (step == FEED_LOSS)
-            go_on = take_loss(reading);
-        else
-            TRY(wait_for_session(reading, &go_on));
-    }
-    reading->stopped_early |= !go_on || reading->events.stopped_early;
-    return NULL;
-}
-
 static void add_reading_warnings(struct reading *reading)
 {
     const struct event_request *request = &reading->request;
@@ -190,7 +122,8 @@ static void add_reading_warnings(struct reading *reading)
     if (!reading->masks) {
         event_filter_warn_of_names(&request->filter, &model->events, answer);
         vector_for_each (name, &request->listing.fields)
-            warn_of_unknown_field(*name, &model->events, answer);
+            if (!text_equal(*name, DURATION_FIELD))
+                warn_of_unknown_field(*name, &model->events, answer);
     }
     if (answer->warnings.count > known_warnings)
         return;
@@ -202,6 +135,83 @@ static void add_reading_warnings(struct reading *reading)
     else if (request->activities && !reading->times.kinds.count)
         answer_warn(answer, "there are no activities; a program marks them with KT_START and "
                             "KT_STOP");
+}
+
+// False if there is no use in going on.
+static bool wait_for_session(struct reading *reading)
+{
+    struct following *following = &reading->following;
+    reading->has_paused = false;
+    if (selected_events_are_over(&reading->events, following->model->checkpoint_end_ns))
+        return false;
+    reading->failure = following_wait(following, reading->file ? fileno(reading->file) : -1);
+    admit_selected_threads(reading);
+    reading->stopped_early = following->was_interrupted;
+    return !reading->failure && !following->has_lost_output;
+}
+
+static enum feed_step end_reading(struct reading *reading, bool is_early)
+{
+    reading->stopped_early |= is_early || reading->events.stopped_early;
+    reading->has_ended = true;
+    if (reading->listed)
+        reading->listed->error = take_pointer(reading->failure);
+    if (reading->listed && !reading->following.has_lost_output)
+        add_reading_warnings(reading);
+    return FEED_END;
+}
+
+// The next event or loss to show. It gives FEED_WAITING before each wait for a session.
+static inline enum feed_step read_next(void *context)
+{
+    struct reading *reading = context;
+    const struct event_request *request = &reading->request;
+    const struct event_feed *feed = &reading->events.feed;
+    if (reading->selected == reading->limit || (reading->has_paused && !wait_for_session(reading)))
+        return end_reading(reading, true);
+    for (;;) {
+        enum feed_step step = selected_events_next(&reading->events);
+        if (step == FEED_EVENT) {
+            if (request->activities && feed->event->type->opcode == OPCODE_STOP)
+                activity_times_add(&reading->times, feed->start, &feed->end);
+            if (reading->events.is_left_out)
+                continue;
+            reading->selected++;
+            return step;
+        }
+        reading->has_paused = step == FEED_WAITING;
+        if (step != FEED_LOSS || request->with_losses || request->output.format == FORMAT_TEXT)
+            return step == FEED_END ? end_reading(reading, false) : step;
+    }
+}
+
+static struct error *list_events(struct reading *reading)
+{
+    const struct output *output = &reading->request.output;
+    struct answer *answer = &reading->answer;
+    enum listing_shape shape = output->format == FORMAT_XLSX  ? LISTING_BARE
+                               : output->format == FORMAT_CSV ? LISTING_FLAT
+                                                              : LISTING_NESTED;
+    struct event_listing *listing = event_listing_create(&reading->request.listing, shape,
+                                                         &reading->events.feed, read_next, reading);
+    reading->listed = &listing->rows;
+    if (output->format == FORMAT_XLSX) {
+        CLEANUP(row_cursor_destroyp) struct row_cursor *source = &listing->rows;
+        struct row_cursor *sheet;
+        TRY(event_sheet_create(listing, &sheet));
+        answer_add_stream(answer, "events", sheet);
+        return output_answer(output, answer);
+    }
+    answer_add_stream(answer, "events", &listing->rows)->is_compact = true;
+    TRY(output_open(output, &reading->file));
+    if (output->format == FORMAT_TEXT)
+        render_event_lines(listing, reading->file);
+    else
+        output_render(output, answer, reading->file);
+    TRY(output_close(output, reading->file));
+    TRY(answer_take_error(answer));
+    output_warnings(answer);
+    return NULL;
 }
 
 static void add_tables(struct reading *reading)
@@ -233,17 +243,32 @@ static void add_tables(struct reading *reading)
                     "may not belong together");
 }
 
-static struct error *group_events(struct reading *reading)
+static void group_events(struct reading *reading)
 {
     struct row_groups *groups = &reading->groups;
-    TRY(event_groups_init(groups, &reading->request, &reading->events));
-    bool go_on = true;
-    while (go_on && row_groups_read(groups) == ROW_PAUSE)
-        TRY(wait_for_session(reading, &go_on));
-    reading->stopped_early |= !go_on || reading->events.stopped_early;
+    bool goes_on = true;
+    while (goes_on && row_groups_read(groups) == ROW_PAUSE)
+        goes_on = wait_for_session(reading);
+    end_reading(reading, !goes_on);
     reading->selected = groups->row_count + groups->left_out_count;
     add_event_groups(groups, &reading->request, &reading->events, &reading->answer);
-    return NULL;
+}
+
+static struct error *count_events(struct reading *reading)
+{
+    if (reading->is_grouping) {
+        TRY(event_groups_init(&reading->groups, &reading->request, &reading->events));
+        group_events(reading);
+    } else {
+        for (enum feed_step step; (step = read_next(reading)) != FEED_END;)
+            if (step == FEED_EVENT)
+                event_tally_add(&reading->tally, reading->events.feed.event);
+    }
+    TRY(take_pointer(reading->failure));
+    if (reading->request.summary || reading->request.activities)
+        add_tables(reading);
+    add_reading_warnings(reading);
+    return output_answer(&reading->request.output, &reading->answer);
 }
 
 static struct error *run(int count, char **arguments, int *status)
@@ -253,20 +278,12 @@ static struct error *run(int count, char **arguments, int *status)
     TRY(event_request_parse(request, count, arguments));
     reading.is_grouping = !group_request_is_empty(&request->grouping);
     reading.is_listing = !reading.is_grouping && !request->summary && !request->activities;
+    reading.limit = reading.is_listing && request->output.top ? request->output.top : UINT64_MAX;
     signal(SIGPIPE, SIG_IGN);
     TRY(open_events(&reading));
-    if (reading.is_listing)
-        TRY(event_listing_open(&reading.listing, &request->output, &request->listing,
-                               &reading.answer));
-    TRY(reading.is_grouping ? group_events(&reading) : read_events(&reading));
-
-    if (request->summary || request->activities)
-        add_tables(&reading);
-    add_reading_warnings(&reading);
-    TRY(reading.is_listing ? event_listing_close(&reading.listing)
-                           : output_answer(&request->output, &reading.answer));
-    return request->session && !reading.stopped_early ? following_check_ending(&reading.following)
-                                                      : NULL;
+    TRY(reading.is_listing ? list_events(&reading) : count_events(&reading));
+    bool saw_the_end = request->session && reading.has_ended && !reading.stopped_early;
+    return saw_the_end ? following_check_ending(&reading.following) : NULL;
 }
 
 const struct cli_command events_command = {

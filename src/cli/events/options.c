@@ -161,7 +161,7 @@ struct error *event_request_parse(struct event_request *request, int count, char
          option_fields, request},
         {"details", 0, NULL, "Show the process, thread, level and keywords too", option_flag,
          &request->listing.with_details},
-        {"no-stacks", 0, NULL, "Leave stacks out", option_flag, &request->no_stacks},
+        {"no-stacks", 0, NULL, "Leave stacks out", option_flag, &request->listing.no_stacks},
         {"lost", 0, NULL, "List losses in every format, as kerntide:lost; text always has them",
          option_flag, &request->with_losses});
     add_input_options(&options, &request->input, &request->output);

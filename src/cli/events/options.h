@@ -1,8 +1,8 @@
 // What `kerntide events` is asked for.
 #pragma once
 
+#include "analysis/events/listing.h"
 #include "cli/input.h"
-#include "render/events/lines.h"
 #include "select/event_filter.h"
 #include "tables/group_by.h"
 
@@ -13,7 +13,7 @@ struct event_request {
     struct event_filter filter;
     struct listing_options listing;
     struct group_request grouping;
-    bool summary, activities, with_losses, no_stacks;
+    bool summary, activities, with_losses;
 };
 
 void event_request_deinit(struct event_request *request);

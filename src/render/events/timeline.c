@@ -4,7 +4,7 @@
 
 #include "analysis/events/values.h"
 #include "base/memory.h"
-#include "render/events/words.h"
+#include "base/quote.h"
 #include "select/events.h"
 
 struct timeline {
@@ -30,7 +30,7 @@ static void start_item(struct timeline *timeline, char phase, const struct threa
     append_number(out, "\",\"pid\":", thread->pid);
     append_number(out, ",\"tid\":", thread->tid);
     buffer_append_text(out, ",\"name\":");
-    append_json_text(out, name);
+    escape_for_json(out, text_bytes(name));
     timeline->has_items = true;
 }
 
@@ -39,7 +39,7 @@ static void put_name(struct timeline *timeline, const struct thread_names *threa
 {
     start_item(timeline, 'M', thread, kind);
     buffer_append_text(&timeline->out, ",\"args\":{\"name\":");
-    append_json_text(&timeline->out, name);
+    escape_for_json(&timeline->out, text_bytes(name));
     buffer_append_text(&timeline->out, "}}");
 }
 
@@ -56,7 +56,7 @@ static void put_stack(struct timeline *timeline, const struct event_context *con
     if (context->ending != STACK_COMPLETE)
         buffer_append_text(text, " < " TRUNCATED_NAME);
     buffer_append_text(&timeline->out, "\"[stack]\":");
-    append_json_text(&timeline->out, buffer_text(text));
+    escape_for_json(&timeline->out, text_bytes(buffer_text(text)));
 }
 
 // `start` is NULL for an instant.
@@ -82,7 +82,7 @@ static void put_event(struct timeline *timeline, const struct stream_event *even
     append_number(out, "", NS_PER_US + event->context.time_ns % NS_PER_US);
     out->items[out->count - strlen(".000")] = '.';
     buffer_append_text(out, ",\"cat\":");
-    append_json_text(out, type->provider);
+    escape_for_json(out, text_bytes(type->provider));
     if (start) {
         // A program may have one id in use several times at once, and a viewer must not.
         append_number(out, ",\"id2\":{\"local\":\"", start->id);

@@ -94,3 +94,61 @@ TEST(text_tables_escape_names_and_group_digits)
     assert_output_has(render_uncut_text, INTEGER(COLUMN_ID, 1234567), "1234567");
     assert_output_has(render_uncut_text, COLUMN_REAL, (struct cell){true, .real = -8e27}, "-8e+27");
 }
+
+TEST(cells_keep_their_own_types_in_a_column_of_any)
+{
+#define ANY(cell) COLUMN_ANY, cell
+    assert_json(ANY(signed_cell(-5)), "-5");
+    assert_json(ANY(signed_cell(INT64_MIN)), "\"-9223372036854775808\"");
+    assert_json(ANY(real_cell(0.1)), "0.1");
+    assert_json(ANY(real_cell(-__builtin_inf())), "\"-Infinity\"");
+    assert_json(ANY(sized_cell(COLUMN_TEXT, "a\0\xffz", 3)), "\"a\\u0000\\ufffd\"");
+    assert_json(ANY(sized_cell(COLUMN_BYTES, "\0\xab", 2)), "\"00ab\"");
+    assert_json(ANY(sized_cell(COLUMN_JSON, "[1]", 3)), "[1]");
+    assert_csv(ANY(signed_cell(-5)), "-5");
+    assert_csv(ANY(unsigned_cell(UINT64_MAX)), "18446744073709551615");
+    assert_csv(ANY(text_cell("-5")), "'-5");
+    assert_csv(ANY(sized_cell(COLUMN_JSON, "[\"a\"]", 5)), "\"[\"\"a\"\"]\"");
+}
+
+TEST(a_record_shows_its_hidden_columns_and_a_table_does_not)
+{
+    for (int is_record = 0; is_record < 2; is_record++) {
+        CLEANUP(answer_deinit) struct answer answer = {0};
+        struct table *table = answer_add_table(&answer, "t");
+        table->is_record = is_record;
+        table_add_column(table, "v", COLUMN_TEXT, COLUMN_HIDDEN);
+        table_put_text(table, "value");
+        char text[64] = "";
+        FILE *out = fmemopen(text, sizeof(text), "w");
+        render_text(&answer, 0, out);
+        fclose(out);
+        assert_int_equal(strstr(text, "value") != NULL, is_record);
+    }
+}
+
+static enum row_step fail_at_the_third(struct row_cursor *rows)
+{
+    rows->error = rows->count == 2 ? error_failure("broken") : NULL;
+    return rows->error ? ROW_END : ROW_READY;
+}
+
+static struct cell row_number(struct row_cursor *rows, size_t column)
+{
+    return unsigned_cell(rows->count);
+}
+
+TEST(json_of_a_stream_that_fails_is_left_open)
+{
+    struct row_cursor rows = {&(struct column){"v", COLUMN_ID}, 1, fail_at_the_third, row_number};
+    CLEANUP(answer_deinit) struct answer answer = {0};
+    answer_add_stream(&answer, "t", &rows);
+    char text[128] = "";
+    FILE *out = fmemopen(text, sizeof(text), "w");
+    render_json(&answer, out);
+    fclose(out);
+    assert_string_equal(text, "{\"tables\": {\n  \"t\": [\n    {\"v\": 1},\n    {\"v\": 2}");
+    struct error *err = answer_take_error(&answer);
+    assert_string_equal(err->message, "broken");
+    error_destroy(err);
+}

@@ -45,14 +45,23 @@ static void assert_sheet_counts(struct bytes workbook, const char *path, size_t 
     assert_int_equal(cells, count);
 }
 
+static enum row_step count_past_the_limit(struct row_cursor *rows)
+{
+    return rows->count < ROWS_IN_SHEET + 3 ? ROW_READY : ROW_END;
+}
+
+static struct cell row_number(struct row_cursor *rows, size_t column)
+{
+    return unsigned_cell(rows->count - 1);
+}
+
 TEST(rows_past_a_sheets_limit_go_on_in_another_sheet)
 {
+    struct row_cursor rows = {&(struct column){"number", COLUMN_ID}, 1, count_past_the_limit,
+                              row_number};
     CLEANUP(answer_deinit) struct answer answer = {0};
     answer_headline(&answer, "a long table");
-    struct table *table = answer_add_table(&answer, "rows");
-    table_add_column(table, "number", COLUMN_ID, 0);
-    for (size_t row = 0; row < ROWS_IN_SHEET + 3; row++)
-        table_put_integer(table, row);
+    answer_add_stream(&answer, "rows", &rows);
 
     AUTO_CLOSE int fd = -1;
     AUTO_VECTOR struct buffer data = {0};

@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "analysis/events/values.h"
-#include "render/events/lines.h"
 #include "support/harness.h"
 
 static void assert_written_as_printf_does(uint64_t value)
@@ -60,29 +59,4 @@ TEST(durations_have_a_unit_that_suits_them)
         *write_duration(text, cases[i].ns) = '\0';
         assert_string_equal(text, cases[i].text);
     }
-}
-
-static void assert_line(enum line_format format, const char *expected)
-{
-    struct thread_names thread = {10, 11, "app", "a\x1b", true};
-    struct stack_frame frames[] = {{"inner", "app", "/src/app.c", 0, 7, true}, {"outer", "app"}};
-    struct stream_event event = {
-        {12345 * NS_PER_SECOND + 6, 1, 123}, 1, &(struct event_type){"kernel", "wake"}};
-    CLEANUP(event_lines_deinit)
-    struct event_lines lines = {format, &(struct listing_options){.with_details = false}};
-    event_lines_add(&lines,
-                    &(struct event_entry){&event, &thread, &(struct stack_frames){frames, 2}});
-    assert_string_equal(buffer_text(&lines.out), expected);
-}
-
-TEST(each_format_has_the_stack)
-{
-    assert_line(LINES_TEXT,
-                "12345.000000006  [123]  a\\x1b                10/11       kernel:wake\n"
-                "        inner (inlined)  app  app.c:7\n"
-                "        outer  app");
-    assert_line(LINES_JSON, "{\"time_ns\":12345000000006,\"cpu\":123,\"pid\":10,\"tid\":11,"
-                            "\"provider\":\"kernel\",\"event\":\"wake\",\"fields\":{},"
-                            "\"stack\":[\"inner\",\"outer\"]}");
-    assert_line(LINES_CSV, "12345000000006,123,10,11,kernel,wake,\"{}\",,,\"outer;inner\"");
 }
