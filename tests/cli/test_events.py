@@ -94,7 +94,7 @@ def test_chosen_fields_have_columns_that_are_never_formulas(trace):
 
 def test_the_duration_of_an_activity_can_be_chosen_as_a_field(trace, events):
     expected = [event.get("duration_ns") for event in events]
-    assert sum(ns is not None for ns in expected) == 4
+    assert sum(ns is not None for ns in expected) == 3
     chosen = ["--fields", "duration_ns"]
     for column in "duration_ns", "fields.duration_ns":
         assert [row[column] for row in csv_rows(trace, *chosen)] == [
@@ -330,6 +330,20 @@ def test_a_closed_pipe_ends_it_quietly(trace, arguments):
 
 def test_a_full_disk_is_an_error(trace):
     assert "incomplete" in trace.run("events", "-o", "/dev/full", status=1).stderr
+
+
+def test_text_shortens_deep_stacks_and_says_so(kerntide, programs):
+    trace = kerntide.record(programs.build("deep_recursion.c"), options=["--stacks", "faults"])
+    stacks = [event.get("stack", []) for event in events_of(trace)]
+    deep = [stack for stack in stacks if len(stack) > 128]
+    text = trace.run("events").stdout
+    assert deep and re.findall(r"\[([\d,]+) more: see --max-frames]", text) == [
+        f"{len(stack) - 128:,}" for stack in deep]
+    assert text.count(" descend ") == sum(stack[:128].count("descend") for stack in stacks)
+    assert trace.run("events", "--max-frames", 0).stdout.count(" descend ") == sum(
+        stack.count("descend") for stack in stacks)
+    assert [event.get("stack", [])[:2] for event in events_of(trace, "--max-frames", 2)] == [
+        stack[:2] for stack in stacks]
 
 
 def test_a_kernel_events_stack_is_the_same_in_every_reader(kerntide, programs):

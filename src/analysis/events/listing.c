@@ -1,5 +1,7 @@
 #include "analysis/events/listing.h"
 
+#include <stdio.h>
+
 #include "analysis/events/tally.h"
 #include "base/memory.h"
 #include "base/quote.h"
@@ -69,6 +71,15 @@ const struct stack_frames *event_listing_frames(struct event_listing *listing)
     if (!context->stack || listing->options->no_stacks)
         return NULL;
     model_list_frames(listing->feed->model, context->stack, context->ending, &listing->frames);
+    size_t count = listing->frames.count;
+    uint64_t limit = listing->options->max_frames;
+    if (limit && count > limit) {
+        char *name = listing->omission;
+        snprintf(name, sizeof(listing->omission), "[%s more: see --max-frames]",
+                 format_count(count - limit).text);
+        listing->frames.count = (size_t)limit;
+        vector_push(&listing->frames, {name, name});
+    }
     return &listing->frames;
 }
 

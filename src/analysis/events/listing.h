@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/events/field_list.h"
+#include "base/text.h"
 #include "model/event_feed.h"
 #include "model/stack_frames.h"
 #include "table/row_cursor.h"
@@ -11,6 +12,7 @@ struct listing_options {
     struct text_vector fields;
     bool with_details; // The names of the process and thread, the level and the keywords.
     bool no_stacks;
+    uint64_t max_frames; // Of a stack, the innermost; 0 for all.
 };
 
 enum listing_shape {
@@ -60,6 +62,7 @@ struct event_listing {
     struct loss_event loss;
     struct field_lister fields, csv_fields;
     struct stack_frames frames;
+    char omission[2 * sizeof(struct short_text)]; // The name of the frame that stands for the rest.
     struct buffer text;
 };
 

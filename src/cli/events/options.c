@@ -9,6 +9,8 @@
 #include "plan/providers.h"
 #include "system/published/guid.h"
 
+#define DEFAULT_MAX_FRAMES 128
+
 void event_request_deinit(struct event_request *request)
 {
     input_deinit(&request->input);
@@ -68,6 +70,13 @@ static struct error *option_fields(const char *text, void *target)
 {
     struct event_request *request = target;
     return split_names(text, &request->filter.arena, &request->listing.fields);
+}
+
+static struct error *option_max_frames(const char *text, void *target)
+{
+    struct event_request *request = target;
+    request->has_max_frames = true;
+    return parse_count(text, &request->listing.max_frames);
 }
 
 static struct error *option_level(const char *text, void *target)
@@ -162,6 +171,9 @@ struct error *event_request_parse(struct event_request *request, int count, char
         {"details", 0, NULL, "Show the process, thread, level and keywords too", option_flag,
          &request->listing.with_details},
         {"no-stacks", 0, NULL, "Leave stacks out", option_flag, &request->listing.no_stacks},
+        {"max-frames", 0, "N",
+         "Show only the innermost N frames of a stack; 0 shows all (text and workbooks: 128)",
+         option_max_frames, request},
         {"lost", 0, NULL, "List losses in every format, as kerntide:lost; text always has them",
          option_flag, &request->with_losses});
     add_input_options(&options, &request->input, &request->output);
@@ -171,5 +183,8 @@ struct error *event_request_parse(struct event_request *request, int count, char
     add_output_options(&options, &request->output);
     struct operands operands;
     TRY(parse_options(&events_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));
+    enum output_format format = request->output.format;
+    if (!request->has_max_frames && (format == FORMAT_TEXT || format == FORMAT_XLSX))
+        request->listing.max_frames = DEFAULT_MAX_FRAMES;
     return check_request(request, operands);
 }

@@ -13,7 +13,7 @@ struct event_request {
     struct event_filter filter;
     struct listing_options listing;
     struct group_request grouping;
-    bool summary, activities, with_losses;
+    bool summary, activities, with_losses, has_max_frames;
 };
 
 void event_request_deinit(struct event_request *request);
