@@ -5,7 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import counter_adds, counters, events, grouping, pmc, probes, scale, stat, waits, workloads
+from . import (counter_adds, counters, events, grouping, pmc, probes, query, scale, stat, waits,
+               workloads)
 from .comparing import Comparing
 from .compiler import CHECKOUT
 from .results import Results
@@ -16,6 +17,7 @@ from .viewer import Viewer
 MODULES = {
     "events": events.run,
     "grouping": grouping.run,
+    "query": query.run,
     "probes": probes.run,
     "adds": counter_adds.run,
     "counters": counters.run,

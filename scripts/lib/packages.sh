@@ -7,7 +7,7 @@ BUILD_PACKAGES=(
     libcmocka-dev libdebuginfod-dev libdeflate-dev libdw-dev libelf-dev libiberty-dev
     liblzma-dev libseccomp-dev libtraceevent-dev libxlsxwriter-dev libxxhash-dev libzstd-dev
     libbpf-dev libcapstone-dev libmicrohttpd-dev libminizip-dev libzydis-dev
-    libexpat1-dev libjansson-dev libpfm4-dev libuchardet-dev
+    libexpat1-dev libjansson-dev libpfm4-dev libuchardet-dev libedit-dev libsqlite3-dev
 )
 
 # Where packages that are only unpacked go. Every checkout shares it.

@@ -99,3 +99,12 @@ void double_quotes(struct buffer *out, size_t start)
             items[from + --quotes] = '"';
     }
 }
+
+void append_folded_frame(struct buffer *path, const char *function)
+{
+    size_t start = path->count;
+    escape_for_terminal(path, function);
+    for (size_t i = start; i < path->count; i++)
+        if (path->items[i] == ';')
+            path->items[i] = ':';
+}

@@ -21,3 +21,6 @@ void escape_in_quotes(struct buffer *out, struct bytes text);
 void escape_for_json(struct buffer *out, struct bytes text);
 // Doubles the quotes in what `out` holds from `start`, which is part of a quoted cell.
 void double_quotes(struct buffer *out, size_t start);
+// As for a terminal, and with colons for semicolons, which would split a frame of a folded stack in
+// two. Rust has them in array types, and Java in descriptors.
+void append_folded_frame(struct buffer *path, const char *function);

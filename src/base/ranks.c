@@ -43,8 +43,7 @@ static uint64_t choose_pivot(const uint64_t *values, size_t count)
     return c < low ? low : minimum(high, c);
 }
 
-// Puts at `index` the value that sorting would, with none larger before it and none smaller after.
-static void select_index(uint64_t *values, size_t count, size_t index)
+void select_index(uint64_t *values, size_t count, size_t index)
 {
     while (count > MAX_SORTED) {
         uint64_t pivot = choose_pivot(values, count);

@@ -9,3 +9,5 @@
 // 0.
 void find_percentiles(uint64_t *values, size_t count, const unsigned *percents,
                       size_t percent_count, uint64_t *ret);
+// Puts at `index` the value that sorting would, with none larger before it and none smaller after.
+void select_index(uint64_t *values, size_t count, size_t index);

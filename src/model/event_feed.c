@@ -2,6 +2,8 @@
 
 #include "model/load.h"
 
+#define LEAD_GROWTH 4
+
 static bool add_block(void *context, const union trace_row *row)
 {
     struct event_feed *feed = context;
@@ -85,6 +87,74 @@ void event_feed_skip_to(struct event_feed *feed, uint64_t time_ns)
     feed->from_ns = feed->pairs_activities ? 0 : time_ns;
 }
 
+enum pairing_trial {
+    PAIRING_IS_EXACT,
+    PAIRING_LACKS_STARTS,
+    PAIRING_CROSSES_THREADS,
+};
+
+// A stop that ends a start on its own thread would end the same one with all the earlier events
+// known. One that takes another thread's might not, and would then spoil later pairs too.
+static enum pairing_trial try_pairing(const struct model *model, uint64_t start_ns,
+                                      uint64_t from_ns, uint64_t to_ns)
+{
+    CLEANUP(event_feed_deinit) struct event_feed feed;
+    event_feed_init(&feed, model, true);
+    feed.from_ns = start_ns;
+    for (enum feed_step step; (step = event_feed_next(&feed)) != FEED_END;) {
+        if (step != FEED_EVENT)
+            continue;
+        if (feed.event->context.time_ns >= to_ns)
+            break;
+        if (feed.event->type->opcode != OPCODE_STOP)
+            continue;
+        if (feed.start && feed.start->thread != feed.end.thread)
+            return PAIRING_CROSSES_THREADS;
+        if (!feed.start && feed.end.time_ns >= from_ns)
+            return PAIRING_LACKS_STARTS;
+    }
+    return PAIRING_IS_EXACT;
+}
+
+void event_feed_skip_to_part(struct event_feed *feed, uint64_t from_ns, uint64_t to_ns)
+{
+    event_feed_skip_to(feed, from_ns);
+    const struct model *model = feed->model;
+    if (!feed->pairs_activities || model->is_live || to_ns <= from_ns)
+        return;
+    uint64_t span_ns = minimum(to_ns, maximum(model->duration_ns, from_ns)) - from_ns;
+    // A trial reads its events once more, so it must leave out more than that.
+    for (uint64_t lead_ns = maximum(span_ns / LEAD_GROWTH, NS_PER_MS);
+         lead_ns < from_ns / 3 && span_ns < from_ns / 3; lead_ns *= LEAD_GROWTH) {
+        enum pairing_trial trial = try_pairing(model, from_ns - lead_ns, from_ns, to_ns);
+        if (trial == PAIRING_IS_EXACT)
+            feed->from_ns = from_ns - lead_ns;
+        if (trial != PAIRING_LACKS_STARTS)
+            return;
+    }
+}
+
+void event_feed_skip_to_starts(struct event_feed *feed, uint64_t from_ns, uint64_t to_ns)
+{
+    if (!feed->pairs_activities || feed->model->is_live || to_ns - from_ns >= from_ns)
+        return;
+    CLEANUP(event_feed_deinit) struct event_feed trial;
+    event_feed_init(&trial, feed->model, true);
+    trial.from_ns = from_ns;
+    uint64_t open = 0;
+    for (enum feed_step step; (step = event_feed_next(&trial)) != FEED_END;) {
+        if (step == FEED_EVENT && trial.event->context.time_ns >= to_ns && !open)
+            break;
+        if (step != FEED_EVENT || !trial.event->type->opcode || !trial.start)
+            continue;
+        if (trial.start->thread != trial.end.thread)
+            return;
+        if (trial.start->time_ns < to_ns)
+            open += trial.event->type->opcode == OPCODE_START ? 1 : -1;
+    }
+    feed->from_ns = from_ns;
+}
+
 struct error *event_feed_receive(struct event_feed *feed, struct model *model, struct bytes more,
                                  const char *name)
 {
@@ -146,7 +216,10 @@ void event_feed_pair(struct event_feed *feed)
                                       event->context.thread,
                                       feed->model->processes.items[thread->process].pid,
                                       thread->tid};
-    if (event->type->opcode == OPCODE_START)
+    // Only some of the events before that time are read, so a start's stop may be missing.
+    if (event->context.time_ns < feed->from_ns)
+        feed->start = NULL;
+    else if (event->type->opcode == OPCODE_START)
         feed->start = activity_start(&feed->pairing, &feed->end);
     else
         feed->start =

@@ -43,6 +43,11 @@ void event_feed_deinit(struct event_feed *feed);
 
 // Allows it to leave out events before that time, which is faster.
 void event_feed_skip_to(struct event_feed *feed, uint64_t time_ns);
+// The same for a reader that wants only the events before `to_ns`, and of activities only the
+// durations of those stops. It then reads only as far back as their starts.
+void event_feed_skip_to_part(struct event_feed *feed, uint64_t from_ns, uint64_t to_ns);
+// The same for a reader that wants only the activities that start in that time.
+void event_feed_skip_to_starts(struct event_feed *feed, uint64_t from_ns, uint64_t to_ns);
 
 // Gives the feed's live model the bytes that have arrived. No bytes mean the end.
 MUST_CHECK struct error *event_feed_receive(struct event_feed *feed, struct model *model,

@@ -5,6 +5,9 @@
 #include "model/source_tallies.h"
 #include "model/unsampled_time.h"
 
+// Fewer load in a few milliseconds.
+#define MIN_UNLOADED_ROWS 100000
+
 static int compare_first_times(const void *left, const void *right)
 {
     const struct trace_chunk *a = left, *b = right;
@@ -15,7 +18,8 @@ void model_read_arrived(struct model *model)
 {
     for (struct trace_chunk chunk; trace_reader_skim_chunk(model->reader, &chunk);) {
         uint32_t table = chunk.header.table;
-        bool waits = model_part_of(table) & ~model->parts;
+        bool waits = model_part_of(table) & ~model->parts ||
+                     (table == TRACE_STACKS && model->has_unloaded_stacks);
         if (!waits)
             model_read_chunk(model, &chunk);
         else if (table == TRACE_SAMPLES || table == TRACE_EVENT_BLOCKS)
@@ -51,7 +55,8 @@ static void finish_parts(struct model *model, unsigned parts)
     model_find_throttled(model);
     if (parts & MODEL_SAMPLES) {
         model_scale_multiplexed(model);
-        model_add_unsampled_time(model);
+        if (!model->has_unloaded_samples)
+            model_add_unsampled_time(model);
     }
     model_mend(model);
     if (parts & MODEL_SAMPLES)
@@ -73,15 +78,42 @@ static struct model *create_empty(struct trace_reader *reader)
     return model;
 }
 
-struct model *model_create(struct trace_reader *reader, unsigned parts)
+static struct model *create(struct trace_reader *reader, unsigned parts, bool puts_stacks_off)
 {
     struct model *model = create_empty(reader);
     model->parts = parts;
+    model->has_unloaded_stacks = puts_stacks_off;
     trace_reader_rewind(reader);
     model_read_arrived(model);
     finish_parts(model, parts);
+    model_cut_deep_stacks(model);
     model_tell_names_apart(model);
     return model;
+}
+
+struct model *model_create(struct trace_reader *reader, unsigned parts)
+{
+    return create(reader, parts, false);
+}
+
+struct model *model_create_bare(struct trace_reader *reader)
+{
+    return create(reader, 0, true);
+}
+
+void model_settle_stacks(struct model *model, bool are_needed)
+{
+    uint64_t count = 0;
+    vector_for_each (chunk, &model->row_chunks)
+        count += chunk->header.table == TRACE_STACKS ? chunk->header.rows : 0;
+    if (!are_needed && count >= MIN_UNLOADED_ROWS)
+        return;
+    model->has_unloaded_stacks = false;
+    vector_for_each (chunk, &model->row_chunks)
+        if (chunk->header.table == TRACE_STACKS)
+            model_read_chunk(model, chunk);
+    model_mend(model);
+    model_cut_deep_stacks(model);
 }
 
 struct model *model_create_live(void)
@@ -108,4 +140,38 @@ void model_load(struct model *model, unsigned parts)
     read_listed(model, &model->event_chunks, parts);
     read_listed(model, &model->row_chunks, parts);
     finish_parts(model, parts);
+}
+
+static bool holds_samples_between(const struct trace_chunk *chunk, uint64_t first_ns,
+                                  uint64_t last_ns)
+{
+    return chunk->header.table == TRACE_SAMPLES && chunk->header.last_ns >= first_ns &&
+           chunk->header.first_ns <= last_ns;
+}
+
+void model_load_some_samples(struct model *model, uint64_t first_ns, uint64_t last_ns)
+{
+    if (model->parts & MODEL_SAMPLES)
+        return;
+    model->parts |= MODEL_SAMPLES;
+    uint64_t all = 0, wanted = 0;
+    vector_for_each (chunk, &model->row_chunks) {
+        if (chunk->header.table == TRACE_USAGE)
+            model_read_chunk(model, chunk);
+        all += chunk->header.table == TRACE_SAMPLES ? chunk->header.rows : 0;
+        wanted += holds_samples_between(chunk, first_ns, last_ns) ? chunk->header.rows : 0;
+    }
+    // A chunk's header counts its samples, but does not say what source they are of.
+    bool skips = all - wanted >= MIN_UNLOADED_ROWS && model->sources.count == 2 &&
+                 !model_would_add_unsampled_time(model, 1, all);
+    vector_for_each (chunk, &model->row_chunks)
+        if (holds_samples_between(chunk, skips ? first_ns : 0, skips ? last_ns : UINT64_MAX))
+            model_read_chunk(model, chunk);
+    model->has_unloaded_samples = skips;
+    finish_parts(model, MODEL_SAMPLES);
+    if (skips) {
+        struct model_source *source = &model->sources.items[1];
+        source->rows += all - wanted;
+        source->busy_value += (all - wanted) * source->period;
+    }
 }

@@ -144,6 +144,7 @@ struct model {
     VECTOR(struct model_stack) stacks;
     VECTOR(struct model_file) files;
     struct model_samples samples;
+    bool has_unloaded_samples, has_unloaded_stacks;
     struct event_store events;
     uint64_t event_count;
     uint64_t checkpoint_end_ns; // Every event before this has arrived.
@@ -178,6 +179,11 @@ struct model {
 
 // It takes over `reader`.
 struct model *model_create(struct trace_reader *reader, unsigned parts);
+// The same with no parts, and with the stacks put off until `model_settle_stacks`, which must come
+// before any part. They are most of a large trace.
+struct model *model_create_bare(struct trace_reader *reader);
+// Unless they are needed or few, they are left out for good, and every sample and event has none.
+void model_settle_stacks(struct model *model, bool are_needed);
 // For a trace that is still arriving. It gets only definitions, through `event_feed_receive`.
 struct model *model_create_live(void);
 void model_destroy(struct model *model);
@@ -185,6 +191,9 @@ DEFINE_DESTROYP(model)
 
 // Loads those of `parts` that it lacks.
 void model_load(struct model *model, unsigned parts);
+// Loads MODEL_SAMPLES, but may leave out for good those before the first time or after the last.
+// Their source's totals still count them.
+void model_load_some_samples(struct model *model, uint64_t first_ns, uint64_t last_ns);
 
 // Damage in a chunk is found only when that is read.
 static inline struct trace_health model_health(const struct model *model)

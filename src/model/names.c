@@ -18,7 +18,7 @@ static const char *placeholder(struct model *model, size_t id)
 #define add_entry(vector) ((uint32_t)(vector_slot(vector, (vector)->count), (vector)->count - 1))
 
 // Readers follow a stack to its root once for each line that they print, or more.
-static void cut_deep_stacks(struct model *model)
+void model_cut_deep_stacks(struct model *model)
 {
     if (model->stacks.count <= MAX_STACK_DEPTH)
         return;
@@ -134,7 +134,6 @@ void model_mend(struct model *model)
 
 void model_tell_names_apart(struct model *model)
 {
-    cut_deep_stacks(model);
     tell_namesakes_apart(model);
     tell_overloads_apart(model);
 }

@@ -158,10 +158,12 @@ ROW_HANDLER(sample)
     struct model_samples *samples = &model->samples;
     if (row->source > UINT16_MAX || row->cpu > UINT16_MAX || row->mode > MODE_IDLE ||
         samples->count == UINT32_MAX || !admit(sources, row->source) ||
-        !admit(threads, row->thread) || !admit(stacks, row->stack))
+        !admit(threads, row->thread) || !(model->has_unloaded_stacks || admit(stacks, row->stack)))
         return false;
     samples_resize(samples, samples->count + 1);
     samples_set(samples, samples->count - 1, *row);
+    if (model->has_unloaded_stacks)
+        samples->stack[samples->count - 1] = 0;
     note_time(model, row->time_ns);
     return true;
 }

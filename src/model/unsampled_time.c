@@ -124,12 +124,26 @@ static void add_rows(struct model *model, struct trace_sample row, const struct 
     insert_rows(&model->samples, rows.items, rows.count);
 }
 
+static bool has_known_whole(const struct model_source *source)
+{
+    return source->period && source->flags & (SOURCE_ON_THREADS | SOURCE_ON_CPUS);
+}
+
+bool model_would_add_unsampled_time(const struct model *model, uint32_t id, uint64_t samples)
+{
+    const struct model_source *source = &model->sources.items[id];
+    if (!has_known_whole(source))
+        return false;
+    uint64_t whole = source->flags & SOURCE_IRREGULAR ? model->usage.cpu_ns : source->tally.count;
+    return is_significant(source, whole - minimum(whole, samples * source->period), whole);
+}
+
 void model_add_unsampled_time(struct model *model)
 {
     struct trace_sample row = {0};
     for (uint32_t id = 1; id < minimum(model->sources.count, MAX_SOURCES); id++) {
         const struct model_source *source = &model->sources.items[id];
-        if (!source->period || !(source->flags & (SOURCE_ON_THREADS | SOURCE_ON_CPUS)))
+        if (!has_known_whole(source))
             continue;
         AUTO_VECTOR struct gaps gaps = {0};
         uint64_t whole = source->flags & SOURCE_IRREGULAR ? measure_against_usage(model, id, &gaps)

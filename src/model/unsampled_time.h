@@ -12,3 +12,6 @@
 
 // Adds nothing if the samples fall short by no more than chance would explain.
 void model_add_unsampled_time(struct model *model);
+// False if that many samples of the source leave no gap. They need not be loaded, since each sample
+// of such a source stands for one period.
+bool model_would_add_unsampled_time(const struct model *model, uint32_t id, uint64_t samples);

@@ -4,16 +4,6 @@
 
 #include "render/escape.h"
 
-// A semicolon would split the frame in two; Rust has them in array types, and Java in descriptors.
-static void append_frame(struct buffer *path, const char *function)
-{
-    size_t start = path->count;
-    escape_for_terminal(path, function);
-    for (size_t i = start; i < path->count; i++)
-        if (path->items[i] == ';')
-            path->items[i] = ':';
-}
-
 static uint64_t count_of(const struct call_tree *tree, struct weight self,
                          const struct model_source *source)
 {
@@ -34,14 +24,14 @@ void render_folded(const struct call_tree *tree, const char *root,
     AUTO_VECTOR struct buffer path = {0};
     AUTO_VECTOR VECTOR(size_t) lengths = {0}; // Of the path, by depth.
     if (root)
-        append_frame(&path, root);
+        append_folded_frame(&path, root);
     vector_push(&lengths, path.count);
     size_t depth = 0;
     for (uint32_t index = 0; (index = call_tree_next(tree, index, true, &depth));) {
         const struct call_node *node = &tree->nodes.items[index];
         path.count = *vector_slot(&lengths, depth - 1);
         buffer_append_text(&path, depth > 1 || root ? ";" : "");
-        append_frame(&path, node->function);
+        append_folded_frame(&path, node->function);
         *vector_slot(&lengths, depth) = path.count;
         uint64_t count = count_of(tree, call_node_self(tree, node), source);
         if (count)

@@ -29,7 +29,10 @@ void selected_events_init(struct selected_events *events, const struct selection
     events->has_whole_activities =
         needs & EVENTS_WITH_WHOLE_ACTIVITIES && events->feed.pairs_activities;
     events->has_all_starts = needs & EVENTS_WITH_ALL_STARTS && events->has_whole_activities;
-    event_feed_skip_to(&events->feed, selection->from_ns);
+    if (events->has_whole_activities)
+        event_feed_skip_to(&events->feed, selection->from_ns);
+    else
+        event_feed_skip_to_part(&events->feed, selection->from_ns, selection->to_ns);
 }
 
 void selected_events_deinit(struct selected_events *events)
@@ -103,7 +106,7 @@ static bool is_wanted(struct selected_events *events)
     struct event_feed *feed = &events->feed;
     events->is_left_out = !keeps(events, feed->event);
     bool is_awaited = false;
-    if (events->has_whole_activities && feed->event->type->opcode == OPCODE_START) {
+    if (events->has_whole_activities && feed->event->type->opcode == OPCODE_START && feed->start) {
         feed->start->is_left_out = events->is_left_out;
         events->awaited_stops += !events->is_left_out;
         if (events->has_all_starts)

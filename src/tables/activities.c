@@ -25,14 +25,20 @@ static const struct column columns[] = {
 
 struct activity_scan {
     struct scan scan;
+    struct selection bounded;
     struct selected_events events;
 };
 
 static void init(struct row_cursor *rows)
 {
     struct activity_scan *self = (struct activity_scan *)rows;
-    selected_events_init(&self->events, self->scan.selection, self->scan.request.events,
+    // A filter also keeps an activity by its stop, which bounds on its start must not cut off.
+    const struct selection *selection = self->scan.selection;
+    self->bounded = selection->narrows ? *selection : scan_bounded_selection(&self->scan);
+    selected_events_init(&self->events, &self->bounded, self->scan.request.events,
                          EVENTS_WITH_WHOLE_ACTIVITIES);
+    if (!selection->narrows)
+        event_feed_skip_to_starts(&self->events.feed, self->bounded.from_ns, self->bounded.to_ns);
 }
 
 static void deinit(struct row_cursor *rows)

@@ -4,10 +4,10 @@
 void stack_id_list_frames(const struct model *model, uint64_t stack_id, struct stack_frames *frames)
 {
     frames->count = 0;
-    if (stack_id >> 1 >= model->stacks.count)
+    if (stack_of_id(stack_id) >= model->stacks.count)
         return;
-    bool is_truncated = stack_id & 1;
-    model_list_frames(model, (uint32_t)(stack_id >> 1),
+    bool is_truncated = stack_id_is_truncated(stack_id);
+    model_list_frames(model, (uint32_t)stack_of_id(stack_id),
                       is_truncated ? STACK_BAD_FRAME : STACK_COMPLETE, frames);
     if (frames->count)
         return;

@@ -1,6 +1,9 @@
 #include "tables/scan.h"
 #include "tables/stack_id.h"
 
+// The frames of a large trace outgrow the cache.
+#define FETCHED_AHEAD 8
+
 enum {
     TIME,
     CPU,
@@ -54,6 +57,9 @@ static enum row_step next(struct row_cursor *rows)
     const struct id_vector *chosen = &scan->selection->samples;
     while (scan->next < chosen->count) {
         size_t sample = chosen->items[scan->next++];
+        if (scan->next + FETCHED_AHEAD < chosen->count)
+            __builtin_prefetch(
+                model_sample_frame(scan->model, chosen->items[scan->next + FETCHED_AHEAD]));
         if (scan_wants_time(scan, samples->time_ns[sample]) &&
             scan_wants_thread(scan, samples->thread[sample])) {
             rows->keys[KEY_THREAD] = samples->thread[sample];

@@ -9,6 +9,16 @@ static inline uint64_t stack_id_of(uint32_t stack, unsigned ending)
     return (uint64_t)stack << 1 | (ending != STACK_COMPLETE);
 }
 
+static inline uint64_t stack_of_id(uint64_t stack_id)
+{
+    return stack_id >> 1;
+}
+
+static inline bool stack_id_is_truncated(uint64_t stack_id)
+{
+    return stack_id & 1;
+}
+
 // Replaces `frames` with those that `export` gives the stack; or with none, if there is no such id.
 void stack_id_list_frames(const struct model *model, uint64_t stack_id,
                           struct stack_frames *frames);

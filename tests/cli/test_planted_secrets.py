@@ -33,6 +33,9 @@ OUTPUTS = {
     "waits.xlsx": ["waits", "TRACE"],
     "events.xlsx": ["events", "TRACE", "--details"],
     "summary.xlsx": ["events", "TRACE", "--summary"],
+    "query.xlsx": ["query", "; ".join(f"SELECT * FROM {table}" for table in (
+        "samples", "events", "waits", "counter_values", "processes", "threads", "modules",
+        "losses")), "TRACE"],
     "compare.xlsx": ["compare", "TRACE", "TRACE", "--by", "process"],
     "versus.xlsx": ["compare", "TRACE", "--vs", "TRACE"],
 }
@@ -90,7 +93,7 @@ def test_no_secret_is_in_a_filtered_output(planted, name, flag):
 def test_the_search_finds_what_is_asked_for(planted, name):
     """Without this, the test above could pass by looking in the wrong place."""
     expected = {NEIGHBOUR, ARGUMENT}
-    if name in ("stacks.folded", "timeline.json", "events.xlsx", "summary.xlsx"):
+    if name in ("stacks.folded", "timeline.json", "events.xlsx", "summary.xlsx", "query.xlsx"):
         expected.remove(ARGUMENT)
     assert secrets_in(write(planted, name, "--with-arguments")) == expected
     assert ARGUMENT not in write(planted, name)
@@ -169,7 +172,8 @@ def test_the_command_line_of_perf_is_withheld(kerntide, programs):
         assert (ARGUMENT in unpacked(kerntide.folder / "out")) == bool(options)
 
 
-SENT = ["page.html", "cpu.pb.gz", "timeline.json", "report.xlsx", "info.xlsx", "waits.xlsx"]
+SENT = ["page.html", "cpu.pb.gz", "timeline.json", "report.xlsx", "info.xlsx", "waits.xlsx",
+        "query.xlsx"]
 
 
 @needs_root

@@ -72,3 +72,10 @@ def repeated(table, rows, /, **values):
 
 def counting(start, step=1):
     return range(start, 2**63, step)
+
+
+def timed(made, first_ns, last_ns):
+    """The same chunk, with the range of its times in its header."""
+    header = list(CHUNK_HEADER.unpack_from(made))
+    header[5:7] = first_ns, last_ns
+    return _sealed(CHUNK_HEADER.pack(*header)[:-4]) + made[CHUNK_HEADER.size:]

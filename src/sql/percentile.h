@@ -1,0 +1,6 @@
+// percentile(value, P): the least value that has P percent of them at or below it.
+#pragma once
+
+#include "sql/sqlite.h"
+
+void add_percentile_function(sqlite3 *connection);
