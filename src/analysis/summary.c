@@ -7,9 +7,18 @@
 #include "base/utc_time.h"
 #include "select/events.h"
 
+// An extract may have none of them.
+static bool has_recorded_samples(const struct model *model)
+{
+    vector_for_each (source, &model->sources)
+        if (source->rows)
+            return true;
+    return model->samples.count;
+}
+
 bool holds_only_events(const struct model *model)
 {
-    return !model->samples.count && (model->event_count || model->events.types.count);
+    return !has_recorded_samples(model) && (model->event_count || model->events.types.count);
 }
 
 struct accounts accounts_of(const struct selection *selection)
@@ -86,6 +95,12 @@ static void add_headlines(const struct selection *selection, const struct accoun
         return;
     }
 
+    uint64_t events = model->event_count, events_ns = model->duration_ns;
+    if (model->extract.narrows) {
+        answer_headline(answer, "This is an extract, which holds only: %s", model->extract.filter);
+        events = selection_count_events(selection);
+        events_ns = selection_overlap_ns(selection, 0, model->duration_ns);
+    }
     if (model->pmc.sources.count)
         add_pmc_headline(model, model->sources.count > 1 ? ", which kerntide pmc shows" : "",
                          answer);
@@ -101,8 +116,7 @@ static void add_headlines(const struct selection *selection, const struct accoun
     }
     if (holds_only_events(model)) {
         answer_headline(answer, "%s event%s in %s, and no samples; %s lost",
-                        format_count(model->event_count).text, plural(model->event_count),
-                        format_duration(model->duration_ns).text,
+                        format_count(events).text, plural(events), format_duration(events_ns).text,
                         format_count(accounts->lost_events).text);
         return;
     }
@@ -142,7 +156,7 @@ static void add_headlines(const struct selection *selection, const struct accoun
                     plural(truncated));
     if (model->event_count || accounts->lost_events)
         answer_headline(answer, "Also %s event%s, which kerntide events shows; %s lost",
-                        format_count(model->event_count).text, plural(model->event_count),
+                        format_count(events).text, plural(events),
                         format_count(accounts->lost_events).text);
 }
 
@@ -257,6 +271,8 @@ struct table *add_summary(const struct selection *selection, struct answer *answ
     put_count(table, "cpus", cpu_count, cpu_count ? strtoull(cpu_count, NULL, 10) : 0);
     put_text(table, "recorder", model_property(model, "recorder"));
     put_count(table, "file_bytes", true, model_health(model).file_size);
+    if (model->extract.narrows)
+        put_text(table, "extract", model->extract.filter);
     if (has_notable_sources(model))
         add_source_table(selection, answer)->hidden = true;
     return answer->main_table = table;

@@ -89,6 +89,8 @@ void add_event_loss_warnings(const struct model *model, uint64_t kept, struct an
         {INCIDENT_EVENTS_UNWRITTEN, "event",
          "the file could grow no more; give it more room, or keep the newest with --circular"},
     };
+    if (model->extract.narrows)
+        kept = model_number_property(model, PROPERTY_WHOLE_EVENTS, UNKNOWN_EVENT_COUNT);
     uint64_t written = kept;
     for (size_t i = 0; i < ARRAY_COUNT(kinds); i++)
         written += loss_of_kind(model, kinds[i].kind).count;

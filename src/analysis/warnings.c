@@ -270,7 +270,7 @@ void add_warnings(const struct selection *selection, const char *path, struct an
     warn_of_interrupts(model, path, answer);
     if (selection->source && source_status_of(model, selection->source) == STATUS_NOT_COUNTED)
         return;
-    if (model->samples.count && !selection->samples.count)
+    if ((model->samples.count || accounts.samples) && !selection->samples.count)
         answer_warn(answer,
                     "no sample passes the filters; the trace lasts %s, and kerntide report --by "
                     "process,thread,cpu,mode shows what it holds",

@@ -230,14 +230,21 @@ static struct error *add_input(struct compare *compare, const char *path, const 
     if (compare->subject == SUBJECT_PROBES)
         TRY(selection_recount_probes(&selection, model));
     output_withhold(&compare->output, model, &selection);
+    if (model->extract.narrows)
+        answer_warn_of_input(&compare->answer, name,
+                             arena_format(&compare->answer.arena,
+                                          "it is an extract, and only this part of its run is "
+                                          "compared: %s",
+                                          model->extract.filter));
     if (compare->subject == SUBJECT_PROBES)
         return probe_comparison_add(&compare->probes, name, &selection, &compare->answer);
+    bool was_narrowed = compare->comparison.is_narrowed;
     TRY(comparison_add(&compare->comparison, name, &selection, &compare->answer));
     // A timer's samples are those of the whole run, so naming it selects no part.
     if (selection.source && model->sources.items[selection.source].is_timer &&
         model->sources.items[selection.source].kind == KIND_SAMPLES &&
         selection.narrows == NARROWS_SOURCES)
-        compare->comparison.is_narrowed = false;
+        compare->comparison.is_narrowed = was_narrowed;
     further_sources_add(&compare->further, &compare->comparison, &selection);
     return NULL;
 }

@@ -125,6 +125,18 @@ struct error *check_filter(const struct filter *filter)
     return NULL;
 }
 
+struct error *check_selected_time(const struct selection *selection, const char *path)
+{
+    uint64_t duration_ns = selection->model->duration_ns;
+    if (selection->from_ns > duration_ns)
+        return error_failure("%s lasts only %s; give an earlier --from", path,
+                             format_duration(duration_ns).text);
+    if (selection->from_ns >= selection->to_ns && selection->model->extract.narrows)
+        return error_failure("%s is an extract of other times: %s; choose among those", path,
+                             selection->model->extract.filter);
+    return NULL;
+}
+
 struct error *check_not_overwritten(const char *input, const char *output)
 {
     struct stat in, out;

@@ -32,6 +32,8 @@ void add_input_options(struct cli_options *options, struct input *input, struct 
 // Sets `*path` from what is left of a command line: one trace, or none for the default.
 MUST_CHECK struct error *choose_trace(struct operands operands, const char **path);
 MUST_CHECK struct error *check_filter(const struct filter *filter);
+// Refuses a selection that begins after its trace has ended.
+MUST_CHECK struct error *check_selected_time(const struct selection *selection, const char *path);
 // `output` may be NULL.
 MUST_CHECK struct error *check_not_overwritten(const char *input, const char *output);
 // Each file that an output is made from passes through this. The output may then neither overwrite

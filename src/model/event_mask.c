@@ -105,10 +105,16 @@ static bool admits_name(struct event_mask *mask, struct event_value name)
            (mask->admits_unlisted && !string_pool_find(&mask->excluded.names, text));
 }
 
-static bool admits_id(const struct event_mask *mask, uint64_t id)
+bool event_mask_admits_id(const struct event_mask *mask, uint64_t id)
 {
     return id_map_get(&mask->admitted.ids, 0, id) ||
            (mask->admits_unlisted && !id_map_get(&mask->excluded.ids, 0, id));
+}
+
+// A thread keeps its id through an exec, so its name is judged too.
+bool event_mask_hides_waker(struct event_mask *mask, struct event_value name, uint64_t tid)
+{
+    return tid && !(event_mask_admits_id(mask, tid) && admits_name(mask, name));
 }
 
 const struct stream_event *event_mask_apply(struct event_mask *mask,
@@ -127,7 +133,7 @@ const struct stream_event *event_mask_apply(struct event_mask *mask,
     mask->event.values = mask->values;
     for (unsigned i = 0; i < event->type->field_count; i++) {
         struct event_value value = event->values[i];
-        if (ids >> i & 1 && (int64_t)value.number > 0 && !admits_id(mask, value.number))
+        if (ids >> i & 1 && (int64_t)value.number > 0 && !event_mask_admits_id(mask, value.number))
             value = event_number(0);
         if (fields->names >> i & 1 && !admits_name(mask, value))
             value = event_text(OTHER_NAME);
@@ -136,9 +142,8 @@ const struct stream_event *event_mask_apply(struct event_mask *mask,
     if (!fields->is_wakeup)
         return &mask->event;
     bool is_by_thread = event->values[WAKER_TID_FIELD].number;
-    // A thread keeps its id through an exec, so its name is judged too.
-    bool hides_waker = is_by_thread && !(mask->values[WAKER_TID_FIELD].number &&
-                                         admits_name(mask, event->values[WAKER_NAME_FIELD]));
+    bool hides_waker = event_mask_hides_waker(mask, event->values[WAKER_NAME_FIELD],
+                                              event->values[WAKER_TID_FIELD].number);
     if (hides_waker) {
         mask->values[WAKER_NAME_FIELD] = event_text(OTHER_NAME);
         mask->values[WAKER_TID_FIELD] = event_number(0);

@@ -35,6 +35,8 @@ void event_mask_deinit(struct event_mask *mask);
 
 void event_mask_admit(struct event_mask *mask, uint32_t pid, uint32_t tid, const char *name);
 void event_mask_exclude(struct event_mask *mask, uint32_t pid, uint32_t tid, const char *name);
+bool event_mask_admits_id(const struct event_mask *mask, uint64_t id);
+bool event_mask_hides_waker(struct event_mask *mask, struct event_value name, uint64_t tid);
 // A hidden name becomes [other], and a hidden id 0. The result lasts until the next call.
 const struct stream_event *event_mask_apply(struct event_mask *mask,
                                             const struct stream_event *event);

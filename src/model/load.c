@@ -39,7 +39,8 @@ void model_digest_samples(struct model *model)
     samples->frame = reallocate(samples->frame, samples->count, sizeof(*samples->frame));
     for (size_t i = 0; i < samples->count; i++)
         samples->frame[i] = model->stacks.items[samples->stack[i]].frame;
-    for (size_t i = 0; i < samples->count; i++) {
+    // An extract's sources come with the totals of the whole recording.
+    for (size_t i = 0; !model->extract.filter && i < samples->count; i++) {
         struct model_source *source = &model->sources.items[samples->source[i]];
         if (samples->mode[i] == MODE_NOT_SAMPLED) {
             source->unsampled_value += samples->period[i];
@@ -48,6 +49,23 @@ void model_digest_samples(struct model *model)
         source->rows++;
         source->busy_value += samples->mode[i] == MODE_IDLE ? 0 : samples->period[i];
     }
+}
+
+static void read_extract_properties(struct model *model)
+{
+    struct model_extract *extract = &model->extract;
+    if (!(extract->filter = model_property(model, PROPERTY_EXTRACT)))
+        return;
+    extract->narrows = (unsigned)model_number_property(model, PROPERTY_EXTRACT_NARROWS, 0);
+    extract->from_ns = model_number_property(model, PROPERTY_EXTRACT_FROM, 0);
+    extract->to_ns = model_number_property(model, PROPERTY_EXTRACT_TO, UINT64_MAX);
+    uint64_t source = model_number_property(model, PROPERTY_EXTRACT_SOURCE, 0);
+    extract->source = source < model->sources.count ? (uint32_t)source : 0;
+    extract->has_spans = model_number_property(model, PROPERTY_EXTRACT_SPANS, false);
+    extract->lacks_arguments = !model_number_property(model, PROPERTY_EXTRACT_ARGUMENTS, false);
+    model->has_usage = model_property(model, PROPERTY_WHOLE_CPU);
+    model->usage.cpu_ns = model_number_property(model, PROPERTY_WHOLE_CPU, 0);
+    model->usage.kernel_ns = model_number_property(model, PROPERTY_WHOLE_KERNEL, 0);
 }
 
 static void finish_parts(struct model *model, unsigned parts)
@@ -67,6 +85,7 @@ static struct model *create_empty(struct trace_reader *reader)
 {
     struct model *model = allocate(1, sizeof(*model));
     model->reader = reader;
+    model->extract.to_ns = UINT64_MAX;
     vector_slot(&model->sources, 0);
     vector_slot(&model->processes, 0);
     vector_slot(&model->threads, 0);
@@ -85,6 +104,7 @@ static struct model *create(struct trace_reader *reader, unsigned parts, bool pu
     model->has_unloaded_stacks = puts_stacks_off;
     trace_reader_rewind(reader);
     model_read_arrived(model);
+    read_extract_properties(model);
     finish_parts(model, parts);
     model_cut_deep_stacks(model);
     model_tell_names_apart(model);

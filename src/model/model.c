@@ -17,6 +17,7 @@ void model_destroy(struct model *model)
     for (size_t i = 0; i < ARRAY_COUNT(arrays); i++)
         free(arrays[i]);
     vector_deinit(&model->usages);
+    vector_deinit(&model->extract.unsampled);
     vector_deinit(&model->probes);
     vector_deinit(&model->counters);
     vector_deinit(&model->counter_times);
@@ -46,6 +47,20 @@ const char *model_property(const struct model *model, const char *name)
         if (text_equal(model->properties.items[i].name, name))
             return model->properties.items[i].value;
     return NULL;
+}
+
+uint64_t model_number_property(const struct model *model, const char *name, uint64_t if_absent)
+{
+    const char *text = model_property(model, name);
+    return text ? strtoull(text, NULL, 10) : if_absent;
+}
+
+bool model_is_damaged(const struct model *model)
+{
+    vector_for_each (incident, &model->incidents)
+        if (incident->kind == INCIDENT_DAMAGE_DROPPED)
+            return true;
+    return model_health(model).damaged_parts;
 }
 
 size_t model_count_counters(const struct model *model)

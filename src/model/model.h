@@ -8,6 +8,7 @@
 
 #include "base/string_pool.h"
 #include "model/event_mask.h"
+#include "model/extract.h"
 #include "model/pmc.h"
 #include "trace/event_stream.h"
 #include "trace/kernel_events.h"
@@ -39,6 +40,9 @@ struct model_process {
     const char *name;
     uint32_t pid;
     const char *service; // Its systemd unit, or else its control group.
+    const char *cgroup;
+    uint32_t parent_pid;
+    uint64_t start_ns;
 };
 
 struct model_thread {
@@ -122,6 +126,7 @@ enum model_part {
     MODEL_SWITCHES = 1 << 3,
     MODEL_OTHER_ROWS = 1 << 4, // Interrupts, CPUs' activity, probes, intervals of counts, and code.
     MODEL_WHOLE = (1 << 5) - 1,
+    MODEL_STREAMED = 1 << 5, // Never loaded.
 };
 
 struct trace_chunks VECTOR_OF(struct trace_chunk);
@@ -169,6 +174,7 @@ struct model {
     struct trace_usage usage; // The last one.
     struct trace_end end;
     uint64_t duration_ns;
+    struct model_extract extract;
 
     struct {
         size_t threads, functions, frames, stacks;
@@ -201,11 +207,15 @@ static inline struct trace_health model_health(const struct model *model)
     return trace_reader_health(model->reader);
 }
 
+// Whether the file is, or is a copy of one that was.
+bool model_is_damaged(const struct model *model);
+
 // Every answer from the model will warn of this, once.
 PRINTF_LIKE(2) void model_remark(struct model *model, const char *format, ...);
 
 // NULL if the trace does not have it.
 const char *model_property(const struct model *model, const char *name);
+uint64_t model_number_property(const struct model *model, const char *name, uint64_t if_absent);
 
 // Who a row belongs to.
 struct thread_names {

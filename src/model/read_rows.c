@@ -43,9 +43,14 @@ ROW_HANDLER(source)
 {
     if (!row->id || row->id > UINT16_MAX || !admit(sources, row->id))
         return false;
-    model->sources.items[row->id] =
-        (struct model_source){keep(model, row->name), keep(model, row->unit), row->period,
-                              row->flags, text_equal(row->unit, "ns")};
+    model->sources.items[row->id] = (struct model_source){keep(model, row->name),
+                                                          keep(model, row->unit),
+                                                          row->period,
+                                                          row->flags | row->whole_flags,
+                                                          text_equal(row->unit, "ns"),
+                                                          .rows = row->whole_rows,
+                                                          .busy_value = row->whole_busy,
+                                                          .unsampled_value = row->whole_unsampled};
     return true;
 }
 
@@ -73,7 +78,11 @@ ROW_HANDLER(process)
         return false;
     model->processes.items[row->id] =
         (struct model_process){keep(model, *row->name ? row->name : UNKNOWN_NAME),
-                               (uint32_t)row->pid, service_of(model, row->cgroup)};
+                               (uint32_t)row->pid,
+                               service_of(model, row->cgroup),
+                               keep(model, row->cgroup),
+                               (uint32_t)row->parent_pid,
+                               row->start_ns};
     return true;
 }
 
@@ -168,6 +177,20 @@ ROW_HANDLER(sample)
     return true;
 }
 
+static bool read_unsampled(void *context, const union trace_row *any)
+{
+    struct model *model = context;
+    struct trace_sample row = any->sample;
+    if (row.source > UINT16_MAX || !admit(sources, row.source) || !admit(threads, row.thread) ||
+        !admit(stacks, row.stack))
+        return false;
+    row.cpu = SAMPLE_NO_CPU;
+    row.mode = MODE_NOT_SAMPLED;
+    row.ending = STACK_COMPLETE;
+    vector_push(&model->extract.unsampled, row);
+    return true;
+}
+
 ROW_HANDLER(usage)
 {
     model->has_usage = true;
@@ -211,7 +234,8 @@ ROW_HANDLER(code)
 {
     if (!admit(modules, row->module))
         return false;
-    vector_push(&model->code, {row->module, row->address, keep_bytes(model, row->bytes)});
+    vector_push(&model->code,
+                {row->module, row->address, keep_bytes(model, row->bytes), row->elf_machine});
     return true;
 }
 
@@ -379,6 +403,8 @@ static const struct {
     [TRACE_EVENT_TYPES] = {read_event_type},
     [TRACE_EVENT_BLOCKS] = {read_event_block, MODEL_EVENT_COUNT},
     [TRACE_CHECKPOINTS] = {read_checkpoint},
+    [TRACE_UNSAMPLED] = {read_unsampled, MODEL_SAMPLES},
+    [TRACE_SPANS] = {NULL, MODEL_STREAMED},
 };
 
 unsigned model_part_of(uint32_t table)

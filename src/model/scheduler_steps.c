@@ -30,6 +30,11 @@ static struct step_type recognise(const struct event_type *type)
     return (struct step_type){0};
 }
 
+bool event_type_makes_steps(const struct event_type *type)
+{
+    return recognise(type).known;
+}
+
 bool steps_are_defined(const struct model *model, enum step_kind kind)
 {
     vector_for_each (type, &model->events.types)

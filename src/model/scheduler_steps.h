@@ -64,5 +64,6 @@ void steps_deinit(struct steps *steps);
 // False at the end.
 bool steps_next(struct steps *steps, struct step *ret);
 
+bool event_type_makes_steps(const struct event_type *type);
 // Whether the recorder was collecting the events that these steps come from.
 bool steps_are_defined(const struct model *model, enum step_kind kind);

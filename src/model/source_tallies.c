@@ -51,6 +51,12 @@ void model_scale_multiplexed(struct model *model)
     }
 }
 
+uint64_t source_unscale(const struct model_source *source, uint64_t period)
+{
+    return source_is_multiplexed(source) ? (uint64_t)((double)period / source_scale(source) + 0.5)
+                                         : period;
+}
+
 // An incident does not name its source, so one that no tally explains could be any other source's.
 void model_find_throttled(struct model *model)
 {

@@ -16,5 +16,7 @@ double source_scale(const struct model_source *source);
 
 // Multiplies each sample's period, once all the rows are in.
 void model_scale_multiplexed(struct model *model);
+// The period that a sample had before that.
+uint64_t source_unscale(const struct model_source *source, uint64_t period);
 // Sets each source's `may_be_throttled`, once all the rows are in.
 void model_find_throttled(struct model *model);

@@ -115,7 +115,8 @@ static void take_step(struct timeline *timeline, struct life *life, const struct
 
 bool timeline_has_switches(const struct model *model)
 {
-    return model->switches.count || steps_are_defined(model, STEP_BLOCKED);
+    return model->switches.count || model->extract.has_spans ||
+           steps_are_defined(model, STEP_BLOCKED);
 }
 
 bool timeline_has_wakeups(const struct model *model)
@@ -129,11 +130,13 @@ void timeline_init(struct timeline *timeline, const struct model *model, struct 
     vector_slot(&timeline->lives, model->threads.count - 1);
     join_lives(timeline, model);
     steps_init(&timeline->steps, model, texts);
+    timeline->stored = (struct span_feed){model, texts};
 }
 
 void timeline_deinit(struct timeline *timeline)
 {
     steps_deinit(&timeline->steps);
+    span_feed_deinit(&timeline->stored);
     vector_deinit(&timeline->lives);
 }
 
@@ -156,6 +159,8 @@ static void close_life(struct timeline *timeline, uint32_t id)
 
 const struct span *timeline_next(struct timeline *timeline)
 {
+    if (timeline->stored.model->extract.has_spans)
+        return span_feed_next(&timeline->stored);
     while (timeline->next == timeline->count) {
         timeline->next = timeline->count = 0;
         struct step step;

@@ -4,7 +4,7 @@
 // wake-ups cannot tell the first of these, and counts the thread as blocked until it runs.
 #pragma once
 
-#include "model/scheduler_steps.h"
+#include "model/span_feed.h"
 
 struct life {
     uint32_t last;             // The thread that this one became through exec, or itself.
@@ -18,6 +18,7 @@ struct life {
 
 struct timeline {
     struct steps steps;
+    struct span_feed stored; // In place of the steps, if an extract has its spans.
     VECTOR(struct life) lives;
     bool has_wakeups, has_steps;
     uint32_t closed_lives;
@@ -33,5 +34,6 @@ bool timeline_has_wakeups(const struct model *model);
 // It must not be moved.
 void timeline_init(struct timeline *timeline, const struct model *model, struct string_pool *texts);
 void timeline_deinit(struct timeline *timeline);
-// A thread's spans come in order, and cover its life without gaps. NULL at the end.
+// A thread's spans come in order, and cover its life without gaps, or as much of it as an
+// extract has. NULL at the end.
 const struct span *timeline_next(struct timeline *timeline);

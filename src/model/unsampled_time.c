@@ -72,7 +72,7 @@ static uint32_t find_process(struct model *model, const char *name)
     for (size_t id = 2; id < count; id++)
         is_alone &= processes[id].pid == processes[1].pid;
     if (!is_alone)
-        vector_push(&model->processes, {name, .service = name});
+        vector_push(&model->processes, {name, .service = name, .cgroup = name});
     return (uint32_t)model->processes.count - 1;
 }
 
@@ -140,6 +140,11 @@ bool model_would_add_unsampled_time(const struct model *model, uint32_t id, uint
 
 void model_add_unsampled_time(struct model *model)
 {
+    if (model->extract.filter) {
+        insert_rows(&model->samples, model->extract.unsampled.items,
+                    model->extract.unsampled.count);
+        return;
+    }
     struct trace_sample row = {0};
     for (uint32_t id = 1; id < minimum(model->sources.count, MAX_SOURCES); id++) {
         const struct model_source *source = &model->sources.items[id];

@@ -10,7 +10,8 @@
 
 #define NOT_SAMPLED_NAME "[not sampled]"
 
-// Adds nothing if the samples fall short by no more than chance would explain.
+// Adds nothing if the samples fall short by no more than chance would explain. An extract has the
+// rows already, since it lacks the other samples that they were worked out from.
 void model_add_unsampled_time(struct model *model);
 // False if that many samples of the source leave no gap. They need not be loaded, since each sample
 // of such a source stands for one period.

@@ -49,8 +49,8 @@ static struct type_verdict judge_type(struct selected_events *events, const stru
     // Only programs give their events levels.
     enum sample_mode mode =
         type->level || text_equal(type->provider, OWN_PROVIDER) ? MODE_USER : MODE_KERNEL;
-    bool passes =
-        selection_has_mode(events->selection, mode) && event_filter_allows_type(filter, type);
+    bool passes = !type->is_context && selection_has_mode(events->selection, mode) &&
+                  event_filter_allows_type(filter, type);
     int *fields = arena_allocate(&events->arena, filter->conditions.count * sizeof(*fields));
     for (size_t i = 0; i < filter->conditions.count; i++) {
         fields[i] = event_type_find_field(type, filter->conditions.items[i].field);

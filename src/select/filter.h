@@ -19,7 +19,7 @@ struct filter {
     struct arena arena;
 };
 
-// The ways in which a filter can narrow a trace.
+// The ways in which a filter can narrow a trace. Extracts store these bits.
 enum narrowing {
     NARROWS_TIME = 1 << 0,
     NARROWS_PROCESSES = 1 << 1,

@@ -86,7 +86,8 @@ bool selection_has_gap(const struct selection *selection, const struct pmc_inter
 
 bool selection_has_loss(const struct selection *selection, const struct trace_incident *loss)
 {
-    return touches(selection, (uint32_t)loss->thread, loss->time_ns,
+    return !loss->is_context &&
+           touches(selection, (uint32_t)loss->thread, loss->time_ns,
                    loss->time_ns + loss->span_ns) &&
            (loss->cpu == INCIDENT_NO_CPU || selection_has_cpu(selection, loss->cpu));
 }
@@ -234,10 +235,14 @@ struct error *selection_init(struct selection *selection, struct model *model,
     *selection = selection_without_trace(filter);
     selection->model = model;
     TRY(count_back_from_end(selection));
+    selection->narrows |= model->extract.narrows;
+    selection->from_ns = maximum(selection->from_ns, model->extract.from_ns);
+    selection->to_ns = minimum(selection->to_ns, model->extract.to_ns);
+    selection->source = model->extract.source;
     remark_on_unknown_names(model, &selection->filter->processes, false);
     remark_on_unknown_names(model, &selection->filter->threads, true);
     judge_threads_ahead(selection);
-    if (selection->narrows & NARROWS_WITHIN) {
+    if (selection->filter->within.count) {
         AUTO_FREE struct within *within = allocate(1, sizeof(*within));
         TRY(within_init(within, selection, model));
         selection->within = take_pointer(within);

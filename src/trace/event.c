@@ -69,6 +69,7 @@ bool event_type_decode(const struct trace_event_type *row, struct arena *arena,
         .keywords = row->keywords,
         .field_count = count,
         .fields = arena_copy(arena, fields, count * sizeof(*fields)),
+        .is_context = row->is_context,
     };
     return true;
 }

@@ -48,6 +48,9 @@ struct event_type {
     uint64_t keywords;
     unsigned field_count;
     const struct event_field *fields;
+    // In an extract: it is the end of an activity that the selection left out, and has only the id.
+    // It gives the other end its duration, and is not shown itself.
+    bool is_context;
 };
 
 // The field that says how long such an event lasted, up to its time; or -1. An activity has none,

@@ -42,6 +42,8 @@ enum trace_table {
     TRACE_PMC_SOURCES = 30,
     TRACE_PMC_EVENTS = 31,
     TRACE_PMC_INTERVALS = 32,
+    TRACE_UNSAMPLED = 33, // Its rows are samples.
+    TRACE_SPANS = 34,
     TRACE_TABLE_LIMIT,
 };
 
@@ -67,6 +69,8 @@ struct trace_source {
     const char *unit; // "ns" for a timer.
     uint64_t period;
     uint64_t flags;
+    // In an extract, these are of the whole recording. See `struct model_source`.
+    uint64_t whole_flags, whole_rows, whole_busy, whole_unsampled;
 };
 
 // The kernel's account of a source that samples on overflow, since its last row.
@@ -160,7 +164,7 @@ enum sample_mode {
     MODE_USER = 0,
     MODE_KERNEL = 1,
     MODE_IDLE = 2,
-    MODE_NOT_SAMPLED = 3, // Never stored: see model/unsampled_time.h.
+    MODE_NOT_SAMPLED = 3, // Never in the table of samples: see model/unsampled_time.h.
     MODE_LIMIT,
 };
 
@@ -197,8 +201,9 @@ enum incident_kind {
 struct trace_incident {
     uint64_t time_ns, kind, cpu, count;
     const char *text;
-    uint64_t span_ns; // It lasted this long from `time_ns`, if that is known.
-    uint64_t thread;  // The one that it befell, or 0.
+    uint64_t span_ns;    // It lasted this long from `time_ns`, if that is known.
+    uint64_t thread;     // The one that it befell, or 0.
+    uint64_t is_context; // In an extract: it lies outside the selection, and only counts in totals.
 };
 
 static inline bool incident_loses_events(uint64_t kind)
@@ -313,11 +318,19 @@ struct trace_context_switch {
     uint64_t time_ns, cpu, thread, kind;
 };
 
+// In an extract, a part of a thread's life. See `struct span`.
+struct trace_span {
+    uint64_t time_ns, span_ns, thread, activity, cpu, preempted, stack, ending;
+    const char *state, *kernel_function, *waker, *waker_kind;
+    uint64_t waker_tid;
+};
+
 // trace/event.h explains these two.
 struct trace_event_type {
     uint64_t id, level, keywords, opcode;
     const char *provider, *name;
     struct bytes fields;
+    uint64_t is_context;
 };
 
 struct trace_event_block {
@@ -417,6 +430,7 @@ union trace_row {
     struct trace_event_block event_block;
     struct trace_checkpoint checkpoint;
     struct trace_context_switch context_switch;
+    struct trace_span span;
     struct trace_activity activity;
     struct trace_handler handler;
     struct trace_interrupt interrupt;

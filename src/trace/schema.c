@@ -17,6 +17,10 @@ static const struct table_schema schemas[TRACE_TABLE_LIMIT] = {
         COLUMN(source, unit, TEXT),
         COLUMN(source, period, VARINT),
         COLUMN(source, flags, VARINT),
+        COLUMN(source, whole_flags, VARINT),
+        COLUMN(source, whole_rows, VARINT),
+        COLUMN(source, whole_busy, VARINT),
+        COLUMN(source, whole_unsampled, VARINT),
     }},
     [TRACE_PROCESSES] = {"processes", .columns = {
         COLUMN(process, id, DELTA),
@@ -70,6 +74,7 @@ static const struct table_schema schemas[TRACE_TABLE_LIMIT] = {
         COLUMN(incident, text, TEXT),
         COLUMN(incident, span_ns, VARINT),
         COLUMN(incident, thread, VARINT),
+        COLUMN(incident, is_context, VARINT),
     }},
     [TRACE_SAMPLES] = {"samples", .timed = true, .columns = {
         COLUMN(sample, time_ns, DELTA),
@@ -173,6 +178,7 @@ static const struct table_schema schemas[TRACE_TABLE_LIMIT] = {
         COLUMN(event_type, keywords, VARINT),
         COLUMN(event_type, opcode, VARINT),
         COLUMN(event_type, fields, BYTES),
+        COLUMN(event_type, is_context, VARINT),
     }},
     [TRACE_EVENT_BLOCKS] = {"event_blocks", .timed = true, .lasting = true, .columns = {
         COLUMN(event_block, time_ns, DELTA),
@@ -252,6 +258,31 @@ static const struct table_schema schemas[TRACE_TABLE_LIMIT] = {
         COLUMN(pmc_interval, event, VARINT),
         COLUMN(pmc_interval, counts, BYTES),
         COLUMN(pmc_interval, unseen_ns, VARINT),
+    }},
+    [TRACE_UNSAMPLED] = {"unsampled", .timed = true, .columns = {
+        COLUMN(sample, time_ns, DELTA),
+        COLUMN(sample, source, VARINT),
+        COLUMN(sample, period, VARINT),
+        COLUMN(sample, thread, VARINT),
+        COLUMN(sample, cpu, VARINT),
+        COLUMN(sample, mode, VARINT),
+        COLUMN(sample, stack, VARINT),
+        COLUMN(sample, ending, VARINT),
+    }},
+    [TRACE_SPANS] = {"spans", .timed = true, .columns = {
+        COLUMN(span, time_ns, DELTA),
+        COLUMN(span, span_ns, VARINT),
+        COLUMN(span, thread, VARINT),
+        COLUMN(span, activity, VARINT),
+        COLUMN(span, cpu, VARINT),
+        COLUMN(span, preempted, VARINT),
+        COLUMN(span, stack, VARINT),
+        COLUMN(span, ending, VARINT),
+        COLUMN(span, state, TEXT),
+        COLUMN(span, kernel_function, TEXT),
+        COLUMN(span, waker, TEXT),
+        COLUMN(span, waker_kind, TEXT),
+        COLUMN(span, waker_tid, VARINT),
     }},
 };
 // clang-format on

@@ -256,6 +256,15 @@ void trace_write_note(struct trace_writer *writer, const char *format, ...)
                 &(struct trace_incident){0, INCIDENT_NOTE, INCIDENT_NO_CPU, .text = text});
 }
 
+void trace_write_damage(struct trace_writer *writer, struct trace_health original)
+{
+    if (original.damaged_parts || original.damaged_samples)
+        trace_write(writer, TRACE_INCIDENTS,
+                    &(struct trace_incident){
+                        0, INCIDENT_DAMAGE_DROPPED, INCIDENT_NO_CPU, original.damaged_samples,
+                        original.damaged_event_blocks ? "an unknown number of events" : ""});
+}
+
 // In the room that was set aside. `row` may be NULL.
 static void write_closing_chunk(struct trace_writer *writer, uint32_t table, const void *row)
 {

@@ -10,8 +10,7 @@
 #include "base/cleanup.h"
 #include "base/error.h"
 #include "base/totals.h"
-#include "trace/layout.h"
-#include "trace/rows.h"
+#include "trace/reader.h"
 
 struct trace_writer;
 
@@ -31,6 +30,8 @@ void trace_writer_observe(struct trace_writer *writer, chunk_observer *observer,
 // `row` is the struct that goes with `table`. NULL text is written as empty.
 void trace_write(struct trace_writer *writer, enum trace_table table, const void *row);
 PRINTF_LIKE(2) void trace_write_note(struct trace_writer *writer, const char *format, ...);
+// A copy of a damaged trace is well formed, so it has to be told what it lacks.
+void trace_write_damage(struct trace_writer *writer, struct trace_health original);
 void trace_writer_flush(struct trace_writer *writer);
 // Appends a chunk of another trace as it is.
 void trace_writer_copy_chunk(struct trace_writer *writer, const struct chunk_header *header,

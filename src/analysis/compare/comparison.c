@@ -181,7 +181,7 @@ void comparison_add_source(struct comparison *comparison, const char *path,
     weight_add(&input->total, chosen.modes[MODE_KERNEL]);
     input->unsampled = chosen.modes[MODE_NOT_SAMPLED].value;
     input->gap = sample_gap_of(model, source);
-    comparison->is_narrowed = selection->narrows;
+    comparison->is_narrowed |= selection->narrows != 0;
     describe_source(comparison, &model->sources.items[source], input);
     comparison->source = comparison->source ?: input->circumstances[CIRCUMSTANCE_SOURCE];
     add_entries(comparison, &chosen, input);
@@ -213,6 +213,7 @@ struct error *comparison_add(struct comparison *comparison, const char *path,
     // A program can end, or do all its work in short threads, without ever being sampled.
     bool is_measured =
         model->samples.count || model->sources.items[source].kind != KIND_SAMPLES ||
+        model->sources.items[source].rows ||
         (model->sources.items[source].is_timer && model->has_usage && model->has_end);
     if (!is_measured && model->probes.count)
         return error_failure("%s holds probes but no samples; compare it with --by probe, or "

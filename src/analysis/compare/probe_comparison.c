@@ -117,7 +117,8 @@ struct error *probe_comparison_add(struct probe_comparison *comparison, const ch
     query.names = comparison->names;
     struct compared_input *input = comparison_add_input(comparison->common, path, model);
     input->unit = "passes";
-    comparison->has_partial_run |= !model->has_end || model->end.reason != END_TARGET_EXITED;
+    comparison->has_partial_run |= model->extract.narrows & NARROWS_EVENTS || !model->has_end ||
+                                   model->end.reason != END_TARGET_EXITED;
     comparison->common->is_narrowed = comparison->has_partial_run || comparison->names.count ||
                                       selection->narrows & NARROWS_EVENTS;
 

@@ -169,7 +169,8 @@ void pmc_tally(const struct selection *selection, enum pmc_key key, struct arena
     bool has_gaps = gaps.first_ns <= gaps.last_ns;
     if (has_gaps && (key == PMC_BY_PROCESS || key == PMC_BY_THREAD))
         mark_those_alive(&tally, key, gaps);
+    bool is_damaged = model_is_damaged(model);
     vector_for_each (total, ret)
-        total->is_inexact |= model_health(model).damaged_parts ||
-                             (has_gaps && (key == PMC_BY_HANDLER || key == PMC_BY_EVENTS));
+        total->is_inexact |=
+            is_damaged || (has_gaps && (key == PMC_BY_HANDLER || key == PMC_BY_EVENTS));
 }

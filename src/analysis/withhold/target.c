@@ -16,7 +16,7 @@ static void set_target(struct model *model, const char *target)
 void withhold_arguments(struct model *model)
 {
     const char *target = model_property(model, "target");
-    if (!target)
+    if (!target || model->extract.lacks_arguments)
         return;
     AUTO_FREE char *cut = text_format("%.*s", (int)target_length_without_arguments(target), target);
     set_target(model, cut);

@@ -67,9 +67,12 @@ void withhold_from_model(struct model *model, const struct selection *selection,
     AUTO_FREE bool *processes = allocate(model->processes.count, sizeof(*processes));
     struct withholding withholding = {model, selection, threads, processes};
     find_shown(&withholding);
-    withholding.hides_processes &= selection->narrows != 0;
-    withhold_target(&withholding, with_arguments);
-    if (!selection->narrows)
+    // An extract has been through this for its own filter.
+    bool narrows = filter_narrows(selection->filter);
+    withholding.hides_processes &= narrows;
+    if (narrows || !model->extract.lacks_arguments)
+        withhold_target(&withholding, with_arguments);
+    if (!narrows)
         return;
     withhold_counters(&withholding);
     withhold_incidents(&withholding);

@@ -137,9 +137,7 @@ static struct error *add_trace(struct view *view, size_t index)
     struct error *err = selection_init(&selection, model, &view->filter);
     if (err)
         return error_context(err, "%s", path);
-    if (selection.from_ns > model->duration_ns)
-        return error_failure("%s lasts only %s; give an earlier --from", path,
-                             format_duration(model->duration_ns).text);
+    TRY(check_selected_time(&selection, path));
     output_withhold(&view->output, model, &selection);
 
     enum trace_origin origin = trace_origin(path, model);

@@ -156,15 +156,7 @@ struct error *symbolize_copy(struct trace_reader *reader, int fd,
     for (struct trace_chunk chunk; trace_reader_next_chunk(reader, &chunk);)
         if (chunk.header.table != TRACE_INDEX)
             trace_writer_copy_chunk(writer, &chunk.header, chunk.stored);
-    // The copy is well formed, so it has to be told what it lacks.
-    struct trace_health health = trace_reader_health(reader);
-    if (health.damaged_parts || health.damaged_samples)
-        trace_write(writer, TRACE_INCIDENTS,
-                    &(struct trace_incident){
-                        .kind = INCIDENT_DAMAGE_DROPPED,
-                        .cpu = INCIDENT_NO_CPU,
-                        .count = health.damaged_samples,
-                        .text = health.damaged_event_blocks ? "an unknown number of events" : ""});
+    trace_write_damage(writer, trace_reader_health(reader));
 
     symbolize_append(reader, writer, request, ret);
     trace_writer_seal(writer);

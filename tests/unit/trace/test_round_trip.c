@@ -8,14 +8,14 @@
 // schema, so that a member without a column is noticed.
 static const char *const members[TRACE_TABLE_LIMIT] = {
     [TRACE_PROPERTIES] = "TT",
-    [TRACE_SOURCES] = "NTTNN",
+    [TRACE_SOURCES] = "NTTNNNNNN",
     [TRACE_PROCESSES] = "NNNNTT",
     [TRACE_THREADS] = "NNNNNT",
     [TRACE_MODULES] = "NNNTBTT",
     [TRACE_FUNCTIONS] = "NNNNTT",
     [TRACE_FRAMES] = "NNNN",
     [TRACE_STACKS] = "NNN",
-    [TRACE_INCIDENTS] = "NNNNTNN",
+    [TRACE_INCIDENTS] = "NNNNTNNN",
     [TRACE_SAMPLES] = "NNNNNNNN",
     [TRACE_USAGE] = "NNN",
     [TRACE_FILES] = "NTB",
@@ -27,7 +27,7 @@ static const char *const members[TRACE_TABLE_LIMIT] = {
     [TRACE_HANDLERS] = "NNNNT",
     [TRACE_INTERRUPTS] = "NNNNNN",
     [TRACE_SWITCHES] = "NNNN",
-    [TRACE_EVENT_TYPES] = "NNNNTTB",
+    [TRACE_EVENT_TYPES] = "NNNNTTBN",
     [TRACE_EVENT_BLOCKS] = "NNNNNBBBBB",
     [TRACE_CHECKPOINTS] = "N",
     [TRACE_TICK_RATES] = "NNN",
@@ -38,6 +38,8 @@ static const char *const members[TRACE_TABLE_LIMIT] = {
     [TRACE_PMC_SOURCES] = "NTT",
     [TRACE_PMC_EVENTS] = "NNT",
     [TRACE_PMC_INTERVALS] = "NNNNNNNBN",
+    [TRACE_UNSAMPLED] = "NNNNNNNN",
+    [TRACE_SPANS] = "NNNNNNNNTTTTN",
 };
 
 static union trace_row random_row(const char *kinds, uint64_t *seed)

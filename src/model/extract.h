@@ -1,0 +1,30 @@
+// What an extract says of the selection that it holds, and of the recording that it was taken from.
+//
+// It keeps that recording's clock and totals, and a selection of it starts from the same bounds. So
+// an answer about it is the answer about the recording under the same filter.
+#pragma once
+
+#include "base/vector.h"
+#include "trace/rows.h"
+
+#define PROPERTY_EXTRACT "extract"
+#define PROPERTY_EXTRACT_NARROWS "extract_narrows"
+#define PROPERTY_EXTRACT_FROM "extract_from_ns"
+#define PROPERTY_EXTRACT_TO "extract_to_ns"
+#define PROPERTY_EXTRACT_SOURCE "extract_source"
+#define PROPERTY_EXTRACT_SPANS "extract_has_spans"
+#define PROPERTY_EXTRACT_ARGUMENTS "extract_has_arguments"
+#define PROPERTY_WHOLE_EVENTS "whole_events"
+#define PROPERTY_WHOLE_CPU "whole_cpu_ns"
+#define PROPERTY_WHOLE_KERNEL "whole_kernel_ns"
+
+// For any other trace, the filter is NULL and the bounds keep everything.
+struct model_extract {
+    const char *filter; // As flags. Empty if it has the whole recording.
+    unsigned narrows;   // These four are as in `struct selection`.
+    uint64_t from_ns, to_ns;
+    uint32_t source;
+    bool has_spans;       // The timeline is stored, as the selected events do not add up to it.
+    bool lacks_arguments; // Its target has been through analysis/withhold.
+    VECTOR(struct trace_sample) unsampled; // Until they join the samples.
+};
