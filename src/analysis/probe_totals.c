@@ -10,7 +10,7 @@ struct probe_query probe_query_of(const struct selection *selection)
                                 selection};
 }
 
-bool probe_query_allows(const struct probe_query *query, const struct trace_probe *row)
+static bool probe_query_allows(const struct probe_query *query, const struct trace_probe *row)
 {
     if (!selection_has_probe(query->selection, row))
         return false;

@@ -38,7 +38,6 @@ void probe_totals_deinit(struct probe_totals *totals);
 
 // Of all that the selection keeps.
 struct probe_query probe_query_of(const struct selection *selection);
-bool probe_query_allows(const struct probe_query *query, const struct trace_probe *row);
 
 static inline double ticks_to_us(double ticks, struct trace_tick_rate rate)
 {

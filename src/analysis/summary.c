@@ -183,7 +183,7 @@ static void put_text(struct table *table, const char *name, const char *text)
 
 static const char *start_time(const struct model *model, struct arena *arena)
 {
-    uint64_t unix_ns = strtoull(model_property(model, "start_unix_ns") ?: "0", NULL, 10);
+    uint64_t unix_ns = model_number_property(model, "start_unix_ns", 0);
     return unix_ns ? arena_copy_text(arena, format_utc_seconds(unix_ns).text) : NULL;
 }
 

@@ -2,16 +2,12 @@
 
 #include "base/numbers.h"
 
-static uint64_t read_time(const struct model *model, const char *name)
-{
-    return strtoull(model_property(model, name) ?: "0", NULL, 10);
-}
-
 void add_trigger_headline(const struct model *model, struct answer *answer)
 {
     const char *cause = model_property(model, "saved_for");
-    uint64_t origin_ns = read_time(model, "overwritten_ns");
-    uint64_t from_ns = read_time(model, "saved_from_ns"), to_ns = read_time(model, "saved_to_ns");
+    uint64_t origin_ns = model_number_property(model, "overwritten_ns", 0);
+    uint64_t from_ns = model_number_property(model, "saved_from_ns", 0),
+             to_ns = model_number_property(model, "saved_to_ns", 0);
     // One that has been overwritten has a warning instead.
     if (!cause || to_ns < origin_ns)
         return;

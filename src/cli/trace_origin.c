@@ -21,7 +21,7 @@ enum trace_origin trace_origin(const char *path, const struct model *model)
         !S_ISREG(status.stx_mode) || status.stx_uid != user)
         return ORIGIN_FOREIGN;
     uint64_t born_ns = (uint64_t)status.stx_btime.tv_sec * NS_PER_SECOND + status.stx_btime.tv_nsec;
-    uint64_t start_ns = strtoull(model_property(model, "start_unix_ns") ?: "0", NULL, 10);
+    uint64_t start_ns = model_number_property(model, "start_unix_ns", 0);
     return status.stx_mask & STATX_BTIME && born_ns <= start_ns &&
                    start_ns - born_ns < MAX_START_DELAY_NS
                ? ORIGIN_OWN_RECORDING

@@ -229,5 +229,5 @@ uint64_t kt_trace_lost_events(const struct kt_trace *trace)
 
 uint64_t kt_trace_start_unix_ns(const struct kt_trace *trace)
 {
-    return strtoull(model_property(trace->model, "start_unix_ns") ?: "0", NULL, 10);
+    return model_number_property(trace->model, "start_unix_ns", 0);
 }

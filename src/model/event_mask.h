@@ -23,6 +23,7 @@ struct task_set {
 struct event_mask {
     struct task_set admitted, excluded; // An id or a name that is in both is admitted.
     bool admits_unlisted;
+    uint32_t judged_threads; // Of a live model.
     VECTOR(struct task_fields) types;
     struct buffer text;
     struct stream_event event;

@@ -308,8 +308,7 @@ void render_pprof(const struct selection *selection, bool with_inlined, FILE *ou
     add_types(&pprof, selection);
     add_main_mapping(&pprof, selection);
     add_samples(&pprof, selection);
-    protobuf_number(&pprof.profile, PROFILE_TIME,
-                    strtoull(model_property(model, "start_unix_ns") ?: "", NULL, 10));
+    protobuf_number(&pprof.profile, PROFILE_TIME, model_number_property(model, "start_unix_ns", 0));
     protobuf_number(&pprof.profile, PROFILE_DURATION, model->duration_ns);
     protobuf_number(&pprof.profile, PROFILE_COMMENT,
                     string(&pprof, model_property(model, "target")));

@@ -15,7 +15,6 @@
 // read.
 MUST_CHECK struct error *session_follow(const char *name, struct stall_watch *ret_watch,
                                         int *ret_fd);
-#define FOLLOWER_CUT_OFF "the follower was cut off"
 
 #define SESSION_TEXT_SIZE 4096
 

@@ -197,6 +197,8 @@ enum incident_kind {
 #define INCIDENT_NO_CPU UINT32_MAX
 // How the note begins that says why a trace has no interrupts, though they were asked for.
 #define INTERRUPTS_NOT_TIMED "interrupts were not timed"
+// And the last one that a session sends to a follower that fell behind.
+#define FOLLOWER_CUT_OFF "the follower was cut off"
 
 struct trace_incident {
     uint64_t time_ns, kind, cpu, count;

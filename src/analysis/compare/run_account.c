@@ -18,15 +18,10 @@ static uint64_t recorded_span_ns(const struct model *model)
     return ended_with_it ? exit_ns : model->duration_ns;
 }
 
-static uint64_t number_property(const struct model *model, const char *name)
-{
-    return strtoull(model_property(model, name) ?: "0", NULL, 10);
-}
-
 struct run_account run_account_of(const struct model *model, bool ignores_failure)
 {
     const struct trace_end *end = &model->end;
-    struct run_account run = {number_property(model, "start_unix_ns"), model->usage.cpu_ns,
+    struct run_account run = {model_number_property(model, "start_unix_ns", 0), model->usage.cpu_ns,
                               end->command_elapsed_ns,
                               minimum(end->command_ready_ns, end->command_elapsed_ns),
                               .is_whole_system = model_is_whole_system(model)};
@@ -34,7 +29,7 @@ struct run_account run_account_of(const struct model *model, bool ignores_failur
         return run;
     run.recorded_ns = recorded_span_ns(model);
     // The table of usage is only of what a circular trace still holds.
-    bool lost_its_start = number_property(model, "overwritten_ns");
+    bool lost_its_start = model_number_property(model, "overwritten_ns", 0);
     if (!run.is_whole_system && end->command_cpu_ns && (lost_its_start || !model->has_usage))
         run.cpu_ns = end->command_cpu_ns;
     run.is_cut_short = !model->has_end || end->reason != END_TARGET_EXITED ||

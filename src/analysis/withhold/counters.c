@@ -6,7 +6,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-bool *find_counters_read(const struct selection *selection)
+// By id, whether a counter has a value in the selection. The caller frees it.
+static bool *find_counters_read(const struct selection *selection)
 {
     bool *is_read = allocate(selection->model->counters.count + 1, sizeof(*is_read));
     CLEANUP(counter_feed_deinit) struct counter_feed feed = {selection->model};

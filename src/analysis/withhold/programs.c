@@ -73,12 +73,24 @@ static void find_named(struct programs *programs, const bool *shown_threads)
 static void mask_others(const struct programs *programs)
 {
     struct model *model = programs->model;
-    model->mask = allocate(1, sizeof(*model->mask));
+    model->mask = model->mask ?: allocate(1, sizeof(*model->mask));
     model->mask->admits_unlisted = !(programs->selection->narrows & NARROWS_TASKS);
     for (uint32_t id = 1; id < model->threads.count; id++) {
         const struct model_thread *thread = &model->threads.items[id];
         (programs->is_named[id] ? event_mask_admit : event_mask_exclude)(
             model->mask, model->processes.items[thread->process].pid, thread->tid, thread->name);
+    }
+}
+
+void withhold_from_live_model(struct model *model, const struct selection *selection)
+{
+    if (!(selection->narrows & NARROWS_TASKS))
+        return;
+    struct event_mask *mask = model->mask = model->mask ?: allocate(1, sizeof(*model->mask));
+    for (; mask->judged_threads < model->threads.count; mask->judged_threads++) {
+        struct thread_names names = model_thread_names(model, mask->judged_threads);
+        if (selection_has_thread(selection, mask->judged_threads))
+            event_mask_admit(mask, names.pid, names.tid, names.thread);
     }
 }
 

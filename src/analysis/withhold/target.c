@@ -13,11 +13,8 @@ static void set_target(struct model *model, const char *target)
             property->value = kept;
 }
 
-void withhold_arguments(struct model *model)
+static void withhold_arguments(struct model *model, const char *target)
 {
-    const char *target = model_property(model, "target");
-    if (!target || model->extract.lacks_arguments)
-        return;
     AUTO_FREE char *cut = text_format("%.*s", (int)target_length_without_arguments(target), target);
     set_target(model, cut);
 }
@@ -74,16 +71,16 @@ void withhold_target(const struct withholding *withholding, bool with_arguments)
 {
     struct model *model = withholding->model;
     const char *target = model_property(model, "target");
-    // A counter log has no processes, and its target is a host.
-    if (!target || model->threads.count <= 1) {
-        if (!with_arguments)
-            withhold_arguments(model);
+    if (!target)
         return;
-    }
+    // A counter log has no processes, and its target is a host.
+    bool has_processes = model->threads.count > 1;
     // perf keeps its own command line, unquoted, so the program cannot be told from the rest.
-    bool is_perf = text_starts_with(model_property(model, "recorder") ?: "", "perf ");
+    bool is_perf =
+        has_processes && text_starts_with(model_property(model, "recorder") ?: "", "perf ");
     const char *command = is_perf ? NULL : target_command(target);
-    bool names_others = withholding->hides_processes && !text_equal(target, TARGET_SYSTEM) &&
+    bool names_others = has_processes && withholding->hides_processes &&
+                        !text_equal(target, TARGET_SYSTEM) &&
                         !text_starts_with(target, TARGET_CGROUP) &&
                         !(command && shows_command(withholding, command));
     if (names_others && command && command != target) {
@@ -92,6 +89,6 @@ void withhold_target(const struct withholding *withholding, bool with_arguments)
         AUTO_FREE char *list = list_shown_processes(withholding);
         set_target(model, list);
     } else if (!with_arguments) {
-        withhold_arguments(model);
+        withhold_arguments(model, target);
     }
 }

@@ -33,7 +33,8 @@ static void find_shown(struct withholding *withholding)
 // These say only what could not be recorded, and other code looks for them.
 static bool is_about_the_machine(const char *note)
 {
-    return text_starts_with(note, INTERRUPTS_NOT_TIMED) || text_starts_with(note, PMC_NOT_READ);
+    return text_starts_with(note, INTERRUPTS_NOT_TIMED) || text_starts_with(note, PMC_NOT_READ) ||
+           text_starts_with(note, FOLLOWER_CUT_OFF);
 }
 
 static void withhold_incidents(const struct withholding *withholding)

@@ -15,8 +15,6 @@
 // `selection` is of `model`, and stays valid.
 void withhold_from_model(struct model *model, const struct selection *selection,
                          bool with_arguments);
-// Only the arguments of the target's command.
-void withhold_arguments(struct model *model);
-
-// By id, whether a counter has a value in the selection. The caller frees it.
-bool *find_counters_read(const struct selection *selection);
+// For a live model, whenever it may have new threads: hides the others in the events to come. The
+// rest is left to `withhold_from_model`, once they have all come.
+void withhold_from_live_model(struct model *model, const struct selection *selection);

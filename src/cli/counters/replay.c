@@ -2,7 +2,6 @@
 #include "analysis/counters/replay.h"
 
 #include "analysis/accounts.h"
-#include "analysis/withhold/withhold.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/counters/modes.h"
@@ -68,9 +67,6 @@ static struct error *load(const struct counters_request *request, struct source 
     TRY(open_trace_or_log(request->input, &request->spelling, &reader));
     const struct model *model = source->model = model_create(reader, MODEL_WHOLE);
     TRY(selection_init(&source->selection, source->model, &request->filter));
-    const struct output *output = &request->display.output;
-    if (!output_shows_arguments(output))
-        withhold_arguments(source->model);
     source->wanted = allocate(model->counters.count + 1, sizeof(bool));
     for (size_t id = 1; id < model->counters.count; id++) {
         struct counter_path path = {0};
@@ -94,11 +90,9 @@ static struct error *load(const struct counters_request *request, struct source 
         return error_failure("no counter in %s is of such a process or thread; kerntide counters "
                              "--list --input shows their paths",
                              request->input);
-    if (output_is_for_sending(output) && source->selection.narrows) {
-        AUTO_FREE bool *is_read = find_counters_read(&source->selection);
-        for (size_t id = 1; id < model->counters.count; id++)
-            source->wanted[id] &= is_read[id];
-    }
+    output_withhold(&request->display.output, source->model, &source->selection);
+    for (size_t id = 1; id < model->counters.count; id++)
+        source->wanted[id] &= model->counters.items[id] != NULL;
     return NULL;
 }
 

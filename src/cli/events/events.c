@@ -4,14 +4,12 @@
 #include "analysis/events/activities.h"
 #include "analysis/events/tally.h"
 #include "analysis/withhold/withhold.h"
-#include "base/memory.h"
 #include "cli/events/following.h"
 #include "cli/events/grouping.h"
 #include "cli/events/options.h"
 #include "render/events/lines.h"
 #include "render/events/sheet.h"
 #include "select/events.h"
-#include "session/protocol.h"
 
 #define DEFAULT_TEXT_UNMATCHED 10
 
@@ -31,8 +29,6 @@ struct reading {
     struct activity_times times;
     struct event_tally tally;
     struct row_groups groups;
-    bool withholds, masks; // What the filters leave out; and among that, some threads.
-    uint32_t judged_threads;
 };
 
 static void reading_deinit(struct reading *reading)
@@ -48,15 +44,10 @@ static void reading_deinit(struct reading *reading)
 }
 
 // A session brings new threads at any time.
-static void admit_selected_threads(struct reading *reading)
+static void withhold_from_session(struct event_request *request)
 {
-    const struct input *input = &reading->request.input;
-    for (; reading->masks && reading->judged_threads < input->model->threads.count;
-         reading->judged_threads++) {
-        struct thread_names names = model_thread_names(input->model, reading->judged_threads);
-        if (selection_has_thread(&input->selection, reading->judged_threads))
-            event_mask_admit(input->model->mask, names.pid, names.tid, names.thread);
-    }
+    if (output_is_for_sending(&request->output))
+        withhold_from_live_model(request->input.model, &request->input.selection);
 }
 
 static struct error *open_events(struct reading *reading)
@@ -76,11 +67,10 @@ static struct error *open_events(struct reading *reading)
     TRY(selection_init(&input->selection, input->model, &input->filter));
     unsigned narrows = input->selection.narrows & NARROWS_EVENTS;
     reading->is_filtered = narrows || !event_filter_is_empty(&request->filter);
-    reading->withholds = output_is_for_sending(&request->output) && narrows;
-    reading->masks = reading->withholds && narrows & NARROWS_TASKS;
-    if (reading->masks)
-        input->model->mask = allocate(1, sizeof(struct event_mask));
-    admit_selected_threads(reading);
+    if (request->session)
+        withhold_from_session(&reading->request);
+    else
+        output_withhold(&request->output, input->model, &input->selection);
     selected_events_init(&reading->events, &input->selection, &request->filter,
                          request->activities    ? EVENTS_WITH_WHOLE_ACTIVITIES
                          : reading->is_grouping ? event_grouping_needs(request)
@@ -96,16 +86,15 @@ static void add_reading_warnings(struct reading *reading)
     const struct model *model = feed->model;
     struct answer *answer = &reading->answer;
     bool saw_all = !reading->stopped_early && !feed->skipped_chunks;
-    if (!request->session)
+    // A session's notes have all come only now.
+    if (request->session)
+        output_withhold(&request->output, request->input.model, &request->input.selection);
+    else
         add_ending_warnings(model, answer);
     add_event_loss_warnings(model, saw_all ? feed->loaded_events : UNKNOWN_EVENT_COUNT, answer);
-    vector_for_each (incident, &model->incidents) {
-        if (incident->kind != INCIDENT_NOTE || text_starts_with(incident->text, FOLLOWER_CUT_OFF))
-            continue;
-        answer_warn(answer, "%s", reading->withholds ? NOTES_WITHHELD : incident->text);
-        if (reading->withholds)
-            break;
-    }
+    vector_for_each (incident, &model->incidents)
+        if (incident->kind == INCIDENT_NOTE && !text_starts_with(incident->text, FOLLOWER_CUT_OFF))
+            answer_warn(answer, "%s", incident->text);
     if (feed->stream.malformed_events)
         answer_warn(answer, "%s event%s could not be decoded, because the trace is malformed",
                     format_count(feed->stream.malformed_events).text,
@@ -119,7 +108,7 @@ static void add_reading_warnings(struct reading *reading)
     }
     size_t known_warnings = answer->warnings.count;
     // These suggest the names of any process's events.
-    if (!reading->masks) {
+    if (!model->mask || model->mask->admits_unlisted) {
         event_filter_warn_of_names(&request->filter, &model->events, answer);
         vector_for_each (name, &request->listing.fields)
             if (!text_equal(*name, DURATION_FIELD))
@@ -145,7 +134,7 @@ static bool wait_for_session(struct reading *reading)
     if (selected_events_are_over(&reading->events, following->model->checkpoint_end_ns))
         return false;
     reading->failure = following_wait(following, reading->file ? fileno(reading->file) : -1);
-    admit_selected_threads(reading);
+    withhold_from_session(&reading->request);
     reading->stopped_early = following->was_interrupted;
     return !reading->failure && !following->has_lost_output;
 }

@@ -5,6 +5,22 @@
 
 #define STRIDE 64
 
+uint64_t count_page_rows(const struct selection *selection)
+{
+    const struct model *model = selection->model;
+    uint64_t rows = selection->samples.count + selection_count_events(selection);
+    vector_for_each (run, &model->interrupts)
+        rows += selection_has_on_cpu(selection, run->cpu, run->time_ns);
+    vector_for_each (step, &model->switches)
+        rows += selection_has_on_cpu(selection, step->cpu, step->time_ns);
+    CLEANUP(counter_feed_deinit) struct counter_feed feed = {model};
+    while (selection_next_counter_value(selection, &feed))
+        rows++;
+    vector_for_each (interval, &model->pmc.intervals)
+        rows += selection_has_on_cpu(selection, interval->cpu, interval->start_ns);
+    return rows;
+}
+
 // For rows that are known only by their number.
 static void add_evenly(struct density *density, const struct selection *selection, uint64_t rows)
 {

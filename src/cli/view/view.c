@@ -8,6 +8,7 @@
 #include "cli/view/density.h"
 #include "cli/view/temporary_page.h"
 #include "cli/whole_output.h"
+#include "extract/extract.h"
 #include "os/sudo.h"
 #include "render/page/page.h"
 
@@ -126,6 +127,38 @@ static void give_up_comparing(struct view *view, struct error *err)
     error_destroy(err);
 }
 
+// Before any time is spent on a page that is too large.
+static struct error *count_rows(struct view *view, const struct selection *selection, size_t index)
+{
+    view->rows += count_page_rows(selection);
+    density_add(&view->density, selection);
+    view->last_ns = maximum(view->last_ns, selection->model->duration_ns);
+    if (view->rows <= MAX_PAGE_ROWS)
+        return NULL;
+    return offer_part(view,
+                      error_failure("the page would hold %s samples and events, and a browser "
+                                    "cannot be counted on for more than %s",
+                                    format_count(view->rows).text,
+                                    format_count(MAX_PAGE_ROWS).text),
+                      (double)MAX_PAGE_ROWS / (double)view->rows * (double)(index + 1) /
+                          (double)view->paths.count);
+}
+
+static struct error *replace_with_extract(struct model **model, struct selection *selection,
+                                          bool with_arguments, const char *path)
+{
+    AUTO_VECTOR struct buffer bytes = {0};
+    CLEANUP(trace_writer_destroyp)
+    struct trace_writer *writer = trace_writer_create_in_memory(&bytes);
+    extract_write(*model, selection, with_arguments, writer);
+    struct trace_reader *reader;
+    TRY(trace_reader_create_in_memory(&bytes, path, &reader));
+    selection_deinit(selection);
+    model_destroy(*model);
+    *model = model_create(reader, MODEL_WHOLE);
+    return selection_init(selection, *model, NULL);
+}
+
 static struct error *add_trace(struct view *view, size_t index)
 {
     const char *path = view->paths.items[index];
@@ -138,6 +171,9 @@ static struct error *add_trace(struct view *view, size_t index)
     if (err)
         return error_context(err, "%s", path);
     TRY(check_selected_time(&selection, path));
+    TRY(count_rows(view, &selection, index));
+    if (filter_narrows(&view->filter))
+        TRY(replace_with_extract(&model, &selection, view->output.with_arguments, path));
     output_withhold(&view->output, model, &selection);
 
     enum trace_origin origin = trace_origin(path, model);
@@ -148,17 +184,6 @@ static struct error *add_trace(struct view *view, size_t index)
     struct page_trace trace = {path, &selection,
                                view->versus.first_new && index >= view->versus.first_new,
                                view->opener.search, has_sources ? &sources : NULL};
-    view->rows += page_count_rows(&trace);
-    density_add(&view->density, &selection);
-    view->last_ns = maximum(view->last_ns, model->duration_ns);
-    if (view->rows > MAX_PAGE_ROWS)
-        return offer_part(view,
-                          error_failure("the page would hold %s samples and events, and a browser "
-                                        "cannot be counted on for more than %s",
-                                        format_count(view->rows).text,
-                                        format_count(MAX_PAGE_ROWS).text),
-                          (double)MAX_PAGE_ROWS / (double)view->rows * (double)(index + 1) /
-                              (double)view->paths.count);
     page_add_trace(&view->page, &trace, &view->warnings);
     if (view->is_comparable)
         give_up_comparing(view,

@@ -29,8 +29,7 @@ static void write_intervals(struct page_writer *writer)
     const struct model_pmc *pmc = &writer->model->pmc;
     AUTO_VECTOR VECTOR(struct pmc_interval) intervals = {0};
     pmc_for_each_exact (interval, pmc)
-        if (selection_has_interval(writer->selection, interval))
-            vector_push(&intervals, *interval);
+        vector_push(&intervals, *interval);
     vector_sort(&intervals, compare_ends);
     struct page_table *table =
         writer_add_table(writer, "pmcIntervals", "end length cpu thread handler isInexact");
@@ -56,7 +55,7 @@ static void write_gaps(struct page_writer *writer)
 {
     struct page_table *table = writer_add_table(writer, "pmcGaps", "end length cpu");
     vector_for_each (interval, &writer->model->pmc.intervals)
-        if (selection_has_gap(writer->selection, interval))
+        if (interval->kind != PMC_EXACT)
             page_put_row(table, interval->end_ns, interval->end_ns - interval->start_ns,
                          page_cpu(interval->cpu));
 }

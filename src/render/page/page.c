@@ -6,7 +6,6 @@
 #include "model/timeline.h"
 #include "render/page/parts.h"
 #include "render/render.h"
-#include "select/events.h"
 
 #define PLAIN_TEXT_ROWS 20
 
@@ -78,14 +77,6 @@ static void start_threads(struct page_writer *writer)
         writer_thread(writer, id);
 }
 
-// As flags, or 0 if the page has the whole trace.
-static uint32_t filter_text(struct page_writer *writer)
-{
-    AUTO_VECTOR struct buffer flags = {0};
-    filter_describe(writer->selection->filter, &flags);
-    return flags.count ? writer_text(writer, buffer_text(&flags) + 1) : 0;
-}
-
 static void write_description(struct page_writer *writer)
 {
     struct page *page = writer->page;
@@ -99,29 +90,14 @@ static void write_description(struct page_writer *writer)
     AUTO_FREE char *accounts = answer_as_text(writer->answer, true);
     // The last moment belongs to the trace too.
     uint64_t to_ns = minimum(model->duration_ns + 1, selection->to_ns);
-    page_put_row(page->traces, writer_text(writer, path_base_name(writer->trace->path)),
-                 writer_text(writer, accounts), selection->from_ns,
-                 maximum(to_ns, selection->from_ns + 1), writer->trace->is_new, filter_text(writer),
-                 model_is_whole_system(model), model_samples_kernel(model),
-                 timeline_has_wakeups(model), selection_main_source(writer->trace->selection),
-                 model->tick_rate.ticks_per_second, model_health(model).damaged_parts,
-                 model_health(model).damaged_event_blocks);
-}
-
-uint64_t page_count_rows(const struct page_trace *trace)
-{
-    const struct model *model = trace->selection->model;
-    uint64_t rows = trace->selection->samples.count + selection_count_events(trace->selection);
-    vector_for_each (run, &model->interrupts)
-        rows += selection_has_on_cpu(trace->selection, run->cpu, run->time_ns);
-    vector_for_each (step, &model->switches)
-        rows += selection_has_on_cpu(trace->selection, step->cpu, step->time_ns);
-    CLEANUP(counter_feed_deinit) struct counter_feed feed = {model};
-    while (selection_next_counter_value(trace->selection, &feed))
-        rows++;
-    vector_for_each (interval, &model->pmc.intervals)
-        rows += selection_has_on_cpu(trace->selection, interval->cpu, interval->start_ns);
-    return rows;
+    page_put_row(
+        page->traces, writer_text(writer, path_base_name(writer->trace->path)),
+        writer_text(writer, accounts), selection->from_ns, maximum(to_ns, selection->from_ns + 1),
+        writer->trace->is_new, selection->narrows ? writer_text(writer, model->extract.filter) : 0,
+        model_is_whole_system(model), model_samples_kernel(model), timeline_has_wakeups(model),
+        selection_main_source(writer->trace->selection), model->tick_rate.ticks_per_second,
+        model_health(model).damaged_parts ?: model_is_damaged(model),
+        model_health(model).damaged_event_blocks);
 }
 
 void page_add_trace(struct page *page, const struct page_trace *trace, struct answer *warnings)

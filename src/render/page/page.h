@@ -19,16 +19,14 @@ struct page {
 
 struct page_trace {
     const char *path;
-    const struct selection *selection;
-    bool is_new; // In a comparison, it is on the new side.
+    const struct selection *selection; // With no filter: a part of a trace comes as an extract.
+    bool is_new;                       // In a comparison, it is on the new side.
     struct symbol_search *search;
     const struct source_access *sources; // If it is NULL, only those in the trace are taken.
 };
 
 void page_deinit(struct page *page);
 
-// About how many samples, events and the like the trace would add.
-uint64_t page_count_rows(const struct page_trace *trace);
 // The trace is not needed afterwards. `warnings` gets a copy of what the page warns of.
 void page_add_trace(struct page *page, const struct page_trace *trace, struct answer *warnings);
 void page_add_comparison(struct page *page, const struct answer *comparison);

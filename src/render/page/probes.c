@@ -38,8 +38,7 @@ void write_probes(struct page_writer *writer)
     };
     struct probe_query query = probe_query_of(writer->selection);
     vector_for_each (row, &writer->model->probes)
-        if (probe_query_allows(&query, row))
-            write_reading(&probes, row);
+        write_reading(&probes, row);
     id_map_deinit(&probes.numbers);
 
     CLEANUP(probe_totals_deinit) struct probe_totals totals;

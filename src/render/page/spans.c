@@ -40,9 +40,9 @@ void write_spans(struct page_writer *writer)
 {
     struct span_writer spans = {writer};
     if (timeline_has_switches(writer->model)) {
-        CLEANUP(selected_spans_deinit) struct selected_spans selected;
-        selected_spans_init(&selected, writer->selection, &spans.waits.texts);
-        for (const struct span *span; (span = selected_spans_next(&selected));)
+        CLEANUP(timeline_deinit) struct timeline timeline;
+        timeline_init(&timeline, writer->model, &spans.waits.texts);
+        for (const struct span *span; (span = timeline_next(&timeline));)
             keep_span(&spans, span);
         add_wait_warnings(writer->model, wait_groups_lack_stacks(&spans.waits), writer->answer);
     }
