@@ -19,6 +19,7 @@ enum subject {
 };
 
 struct compare {
+    size_t extracts; // Among the inputs.
     struct trace_opener opener;
     struct filter filter;
     struct grouping grouping;
@@ -230,6 +231,7 @@ static struct error *add_input(struct compare *compare, const char *path, const 
     if (compare->subject == SUBJECT_PROBES)
         TRY(selection_recount_probes(&selection, model));
     output_withhold(&compare->output, model, &selection);
+    compare->extracts += model->extract.narrows != 0;
     if (model->extract.narrows)
         answer_warn_of_input(&compare->answer, name,
                              arena_format(&compare->answer.arena,
@@ -262,6 +264,9 @@ static struct error *add_inputs(struct compare *compare, const struct text_vecto
         unreadable += err != NULL;
         error_destroy(err);
     }
+    if (!unreadable && compare->has_limit && compare->extracts && compare->extracts < paths->count)
+        return error_failure("--fail-above cannot hold extracts against whole runs; extract the "
+                             "same part of every run");
     if (!unreadable)
         return NULL;
     return error_failure(

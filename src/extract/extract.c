@@ -59,6 +59,7 @@ static void write_properties(const struct extractor *extractor, bool with_argume
     write_number(writer, PROPERTY_EXTRACT_SPANS, extractor->stores_spans);
     write_number(writer, PROPERTY_EXTRACT_ARGUMENTS,
                  with_arguments && !model->extract.lacks_arguments);
+    write_number(writer, PROPERTY_WHOLE_DURATION, model->duration_ns);
     if (model->parts & MODEL_EVENT_COUNT && !model->extract.filter)
         write_number(writer, PROPERTY_WHOLE_EVENTS, model->event_count);
     if (model->has_usage) {
@@ -114,7 +115,7 @@ struct extract_totals extract_write(struct model *model, const struct selection 
     extract_events(&extractor);
     write_caveats(&extractor);
     // Without an end, nothing else would say how long the recording was.
-    trace_write(writer, TRACE_CHECKPOINTS, &(struct trace_checkpoint){model->duration_ns});
+    trace_write(writer, TRACE_CHECKPOINTS, &(struct trace_checkpoint){model->least_duration_ns});
     if (model->has_end)
         trace_writer_end(writer, model->end);
     extract_code(&extractor);

@@ -14,6 +14,7 @@
 #define PROPERTY_EXTRACT_SOURCE "extract_source"
 #define PROPERTY_EXTRACT_SPANS "extract_has_spans"
 #define PROPERTY_EXTRACT_ARGUMENTS "extract_has_arguments"
+#define PROPERTY_WHOLE_DURATION "whole_duration_ns"
 #define PROPERTY_WHOLE_EVENTS "whole_events"
 #define PROPERTY_WHOLE_CPU "whole_cpu_ns"
 #define PROPERTY_WHOLE_KERNEL "whole_kernel_ns"

@@ -24,6 +24,9 @@ void model_read_arrived(struct model *model)
             model_read_chunk(model, &chunk);
         else if (table == TRACE_SAMPLES || table == TRACE_EVENT_BLOCKS)
             model->duration_ns = maximum(model->duration_ns, chunk.header.last_ns);
+        if (table == TRACE_SAMPLES || table == TRACE_EVENT_BLOCKS || table == TRACE_CHECKPOINTS ||
+            table == TRACE_END)
+            model->least_duration_ns = maximum(model->least_duration_ns, chunk.header.last_ns);
         chunk.stored = NULL;
         if (table == TRACE_EVENT_BLOCKS)
             vector_push(&model->event_chunks, chunk);
@@ -72,6 +75,8 @@ static void finish_parts(struct model *model, unsigned parts)
 {
     model_find_throttled(model);
     if (parts & MODEL_SAMPLES) {
+        model->duration_ns =
+            maximum(model->duration_ns, model_number_property(model, PROPERTY_WHOLE_DURATION, 0));
         model_scale_multiplexed(model);
         if (!model->has_unloaded_samples)
             model_add_unsampled_time(model);

@@ -173,7 +173,9 @@ struct model {
     bool has_usage, has_end;
     struct trace_usage usage; // The last one.
     struct trace_end end;
-    uint64_t duration_ns;
+    // The last readings of a recording can follow its end, so this grows a little as parts are
+    // loaded. The second is what it is without any.
+    uint64_t duration_ns, least_duration_ns;
     struct model_extract extract;
 
     struct {

@@ -20,6 +20,7 @@ WRITE = "syscalls:sys_enter_write"
 
 # TRACE stands for the trace.
 OUTPUTS = {
+    "part.tide": ["extract", "TRACE"],
     "page.html": ["view", "TRACE", "--embed-source"],
     "versus.html": ["view", "TRACE", "--vs", "TRACE"],
     "three.html": ["view", "TRACE", "TRACE", "TRACE"],
@@ -110,7 +111,8 @@ def test_written_bytes_are_recorded_only_on_request(planted, module_kerntide):
 
 
 @needs_root
-@pytest.mark.parametrize("name", ["page.html", "timeline.json", "cpu.pb.gz", "report.xlsx"])
+@pytest.mark.parametrize("name", ["part.tide", "page.html", "timeline.json", "cpu.pb.gz",
+                                  "report.xlsx", "events.xlsx"])
 def test_a_process_that_is_outside_the_times_is_not_named(planted, name):
     (start,) = [event for event in events_of(planted, "process_exec")
                 if event["name"] == "finale"]
@@ -172,8 +174,8 @@ def test_the_command_line_of_perf_is_withheld(kerntide, programs):
         assert (ARGUMENT in unpacked(kerntide.folder / "out")) == bool(options)
 
 
-SENT = ["page.html", "cpu.pb.gz", "timeline.json", "report.xlsx", "info.xlsx", "waits.xlsx",
-        "query.xlsx"]
+SENT = ["part.tide", "page.html", "cpu.pb.gz", "timeline.json", "report.xlsx", "info.xlsx",
+        "waits.xlsx", "query.xlsx"]
 
 
 @needs_root
@@ -186,7 +188,7 @@ def test_a_program_that_never_ran_on_the_cpu_is_not_named(planted, module_kernti
         "taskset", "-c", here, "sh", "-c",
         f"taskset -c {there} ./neighbour writer | ./wanted >/dev/null",
         output="cpus.tide", options=["--profile", "cpu", "--profile", "waits"])
-    for name in SENT:
+    for name in [*SENT, "events.xlsx"]:
         assert NEIGHBOUR not in write(trace, name, "--cpu", here), name
     for name in ("page.html", "waits.xlsx"):
         assert b"wanted" in write(trace, name, "--cpu", here)
@@ -201,7 +203,7 @@ def test_a_waker_that_starts_after_the_times_is_not_named(planted, module_kernti
         "sh", "-c", "(sleep 0.3; exec ./finale writer) | ./wanted >/dev/null",
         output="late.tide", options=["--profile", "waits", "--trace", "process"])
     (start,) = [event for event in events_of(trace, "process_exec") if event["name"] == "finale"]
-    for name in ("page.html", "waits.xlsx"):
+    for name in ("part.tide", "page.html", "waits.xlsx"):
         assert b"finale" not in write(trace, name, "--to", f"{start['time_ns'] - 1_000_000}ns")
 
 

@@ -8,6 +8,9 @@ import re
 import zipfile
 import zlib
 
+from support.framing import MAGIC, chunks
+from support.made_up_traces import payload_of
+
 
 def page_blocks(page):
     return [zlib.decompress(base64.b64decode(text), wbits=-15)
@@ -31,10 +34,12 @@ def page_numbers(page, *columns):
 
 
 def unpacked(path):
-    """The bytes of a page, pprof profile, workbook or text, with every compressed part inflated."""
+    """The bytes of a trace, page, pprof profile, workbook or text, with every part inflated."""
     data = path.read_bytes()
     if data.startswith(b"\x1f\x8b"):
         return gzip.decompress(data)
+    if data.startswith(MAGIC):
+        return b"\n".join(payload_of(data, chunk) for chunk in chunks(data))
     if data.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             return b"\n".join(archive.read(name) for name in archive.namelist())
