@@ -42,6 +42,11 @@ static struct error *write_extract(struct input *input, const struct output *out
         TRY(output_file_init(&file, output->path));
     CLEANUP(trace_writer_destroyp) struct trace_writer *writer = NULL;
     TRY(trace_writer_create(has_name ? file.fd : STDOUT_FILENO, 0, &writer));
+    CLEANUP(answer_deinit) struct answer answer = {0};
+    size_t remarks = input->model->remarks.count;
+    // Before they are cut to what the extract may say.
+    vector_for_each (remark, &input->model->remarks)
+        answer_warn(&answer, "%s", *remark);
     struct extract_totals totals =
         extract_write(input->model, &input->selection, output->with_arguments, writer);
     if (trace_writer_failure(writer))
@@ -51,7 +56,8 @@ static struct error *write_extract(struct input *input, const struct output *out
     if (has_name)
         TRY(output_file_publish(&file));
 
-    CLEANUP(answer_deinit) struct answer answer = {0};
+    while (remarks--)
+        vector_take_first(&input->model->remarks);
     add_ending_warnings(input->model, &answer);
     if (!totals.rows && input->selection.narrows)
         answer_warn(&answer, "nothing passes the filters; kerntide report --by process,thread and "

@@ -4,12 +4,13 @@
 #include "base/text.h"
 #include "extract/parts.h"
 #include "model/timeline.h"
+#include "select/probe_passes.h"
 
 // Then the extract has every switch of its threads, and a reader can work out their timeline.
 static bool keeps_whole_processes(const struct selection *selection)
 {
     const struct model *model = selection->model;
-    if (selection->narrows & ~NARROWS_TASKS)
+    if (selection->narrows & ~(NARROWS_PROCESSES | NARROWS_THREADS))
         return false;
     CLEANUP(id_map_deinit) struct id_map verdicts = {0};
     for (uint32_t id = 1; id < model->threads.count; id++) {
@@ -56,6 +57,8 @@ static void write_properties(const struct extractor *extractor, bool with_argume
     write_number(writer, PROPERTY_EXTRACT_FROM, selection->from_ns);
     write_number(writer, PROPERTY_EXTRACT_TO, selection->to_ns);
     write_number(writer, PROPERTY_EXTRACT_SOURCE, selection->source);
+    write_number(writer, PROPERTY_EXTRACT_SOURCE_KIND,
+                 model->sources.items[selection->source].kind);
     write_number(writer, PROPERTY_EXTRACT_SPANS, extractor->stores_spans);
     write_number(writer, PROPERTY_EXTRACT_ARGUMENTS,
                  with_arguments && !model->extract.lacks_arguments);
@@ -72,6 +75,8 @@ static void write_properties(const struct extractor *extractor, bool with_argume
 static void write_caveats(const struct extractor *extractor)
 {
     const struct model *model = extractor->model;
+    vector_for_each (remark, &model->remarks)
+        trace_write_note(extractor->writer, "%s", *remark);
     bool has_chosen_events = false;
     vector_for_each (event, &model->pmc.events)
         has_chosen_events |= event->role == PMC_CHOSEN;
@@ -88,12 +93,16 @@ static void write_caveats(const struct extractor *extractor)
     trace_write_damage(extractor->writer, model_health(model));
 }
 
-struct extract_totals extract_write(struct model *model, const struct selection *selection,
+struct extract_totals extract_write(struct model *model, struct selection *selection,
                                     bool with_arguments, struct trace_writer *writer)
 {
     // Counting reads every event, and only the share that was lost needs it.
     if (count_lost_events(model->incidents.items, model->incidents.count))
         model_load(model, MODEL_EVENT_COUNT);
+    struct error *err = selection_recount_probes(selection, model);
+    if (err)
+        model_remark(model, "the probes are left out: %s", err->message);
+    error_destroy(err);
     withhold_from_model(model, selection, with_arguments);
     struct extractor extractor = {model, selection};
     start_definitions(&extractor);

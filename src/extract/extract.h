@@ -17,5 +17,5 @@ struct extract_totals {
 };
 
 // `selection` is of `model`, which is left as analysis/withhold leaves it. The trace gets sealed.
-struct extract_totals extract_write(struct model *model, const struct selection *selection,
+struct extract_totals extract_write(struct model *model, struct selection *selection,
                                     bool with_arguments, struct trace_writer *writer);

@@ -125,8 +125,22 @@ static void extract_intervals(struct extractor *extractor)
     }
 }
 
+static void extract_times(struct extractor *extractor)
+{
+    const struct selection *selection = extractor->selection;
+    const struct time_ranges *times = selection_times(selection);
+    for (size_t i = 0; times && i < times->count; i++) {
+        struct time_range range = times->items[i];
+        if (range.last_ns >= selection->from_ns && range.first_ns < selection->to_ns)
+            extract_row(
+                extractor, TRACE_SELECTED_TIMES,
+                &(struct trace_selected_time){range.first_ns, range.last_ns - range.first_ns});
+    }
+}
+
 void extract_rows(struct extractor *extractor)
 {
+    extract_times(extractor);
     extract_incidents(extractor);
     extract_samples(extractor);
     extract_switches(extractor);

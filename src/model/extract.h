@@ -4,7 +4,7 @@
 // an answer about it is the answer about the recording under the same filter.
 #pragma once
 
-#include "base/vector.h"
+#include "model/time_ranges.h"
 #include "trace/rows.h"
 
 #define PROPERTY_EXTRACT "extract"
@@ -12,6 +12,7 @@
 #define PROPERTY_EXTRACT_FROM "extract_from_ns"
 #define PROPERTY_EXTRACT_TO "extract_to_ns"
 #define PROPERTY_EXTRACT_SOURCE "extract_source"
+#define PROPERTY_EXTRACT_SOURCE_KIND "extract_source_kind"
 #define PROPERTY_EXTRACT_SPANS "extract_has_spans"
 #define PROPERTY_EXTRACT_ARGUMENTS "extract_has_arguments"
 #define PROPERTY_WHOLE_DURATION "whole_duration_ns"
@@ -25,7 +26,9 @@ struct model_extract {
     unsigned narrows;   // These four are as in `struct selection`.
     uint64_t from_ns, to_ns;
     uint32_t source;
-    bool has_spans;       // The timeline is stored, as the selected events do not add up to it.
-    bool lacks_arguments; // Its target has been through analysis/withhold.
+    uint64_t source_kind;     // If waits or events have taken the place of the samples.
+    struct time_ranges times; // Of any thread, if it was narrowed by --within.
+    bool has_spans;           // The timeline is stored, as the selected events do not add up to it.
+    bool lacks_arguments;     // Its target has been through analysis/withhold.
     VECTOR(struct trace_sample) unsampled; // Until they join the samples.
 };

@@ -42,9 +42,11 @@ void model_digest_samples(struct model *model)
     samples->frame = reallocate(samples->frame, samples->count, sizeof(*samples->frame));
     for (size_t i = 0; i < samples->count; i++)
         samples->frame[i] = model->stacks.items[samples->stack[i]].frame;
-    // An extract's sources come with the totals of the whole recording.
-    for (size_t i = 0; !model->extract.filter && i < samples->count; i++) {
+    for (size_t i = 0; i < samples->count; i++) {
         struct model_source *source = &model->sources.items[samples->source[i]];
+        // An extract's sources come with the totals of the whole recording.
+        if (model->extract.filter && source->kind == KIND_SAMPLES)
+            continue;
         if (samples->mode[i] == MODE_NOT_SAMPLED) {
             source->unsampled_value += samples->period[i];
             continue;
@@ -64,6 +66,8 @@ static void read_extract_properties(struct model *model)
     extract->to_ns = model_number_property(model, PROPERTY_EXTRACT_TO, UINT64_MAX);
     uint64_t source = model_number_property(model, PROPERTY_EXTRACT_SOURCE, 0);
     extract->source = source < model->sources.count ? (uint32_t)source : 0;
+    extract->source_kind = model_number_property(model, PROPERTY_EXTRACT_SOURCE_KIND, KIND_SAMPLES);
+    time_ranges_put_in_order(&extract->times);
     extract->has_spans = model_number_property(model, PROPERTY_EXTRACT_SPANS, false);
     extract->lacks_arguments = !model_number_property(model, PROPERTY_EXTRACT_ARGUMENTS, false);
     model->has_usage = model_property(model, PROPERTY_WHOLE_CPU);

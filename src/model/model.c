@@ -18,6 +18,7 @@ void model_destroy(struct model *model)
         free(arrays[i]);
     vector_deinit(&model->usages);
     vector_deinit(&model->extract.unsampled);
+    vector_deinit(&model->extract.times);
     vector_deinit(&model->probes);
     vector_deinit(&model->counters);
     vector_deinit(&model->counter_times);

@@ -19,6 +19,7 @@
 #define DAMAGED_NAME "[damaged]"
 #define TRUNCATED_NAME "[truncated]"
 
+// Extracts store these.
 enum source_kind {
     KIND_SAMPLES,
     KIND_WAITS, // This and the next have a row for each, so their values are exact.

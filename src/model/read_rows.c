@@ -191,6 +191,14 @@ static bool read_unsampled(void *context, const union trace_row *any)
     return true;
 }
 
+ROW_HANDLER(selected_time)
+{
+    if (row->time_ns + row->span_ns < row->time_ns)
+        return false;
+    vector_push(&model->extract.times, {row->time_ns, row->time_ns + row->span_ns});
+    return true;
+}
+
 ROW_HANDLER(usage)
 {
     model->has_usage = true;
@@ -404,6 +412,7 @@ static const struct {
     [TRACE_EVENT_BLOCKS] = {read_event_block, MODEL_EVENT_COUNT},
     [TRACE_CHECKPOINTS] = {read_checkpoint},
     [TRACE_UNSAMPLED] = {read_unsampled, MODEL_SAMPLES},
+    [TRACE_SELECTED_TIMES] = {read_selected_time},
     [TRACE_SPANS] = {NULL, MODEL_STREAMED},
 };
 

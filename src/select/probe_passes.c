@@ -106,7 +106,7 @@ static void add_pass(struct recount *recount, struct model *model, const struct 
 
 struct error *selection_recount_probes(struct selection *selection, struct model *model)
 {
-    if (!(selection->narrows & NARROWS_WITHIN) || !model->probes.count)
+    if (!selection->within || !model->probes.count)
         return NULL;
     CLEANUP(recount_deinit) struct recount recount = {0};
     for (uint32_t i = (uint32_t)model->probes.count; i > 0; i--) {

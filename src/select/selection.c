@@ -92,15 +92,22 @@ bool selection_has_loss(const struct selection *selection, const struct trace_in
            (loss->cpu == INCIDENT_NO_CPU || selection_has_cpu(selection, loss->cpu));
 }
 
+const struct time_ranges *selection_times(const struct selection *selection)
+{
+    if (selection->within)
+        return &selection->within->any_thread;
+    return selection->model->extract.narrows & NARROWS_WITHIN ? &selection->model->extract.times
+                                                              : NULL;
+}
+
 uint64_t selection_overlap_ns(const struct selection *selection, uint64_t start_ns, uint64_t end_ns)
 {
     start_ns = maximum(start_ns, selection->from_ns);
     end_ns = minimum(end_ns, selection->to_ns);
     if (start_ns >= end_ns)
         return 0;
-    return selection->within
-               ? time_ranges_overlap_ns(&selection->within->any_thread, start_ns, end_ns)
-               : end_ns - start_ns;
+    const struct time_ranges *times = selection_times(selection);
+    return times ? time_ranges_overlap_ns(times, start_ns, end_ns) : end_ns - start_ns;
 }
 
 const struct counter_value *selection_next_counter_value(const struct selection *selection,
@@ -164,6 +171,8 @@ static struct error *choose_samples(struct selection *selection, struct model *m
     if (filter->source && !(selection->source = find_source(model, filter->source))) {
         TRY(replace_samples(model, selection, filter->source));
         selection->source = 1;
+    } else if (model->extract.source_kind) {
+        TRY(restore_replaced_samples(model, selection));
     }
     uint32_t source = selection->source;
     const struct model_samples *samples = &model->samples;
@@ -185,7 +194,8 @@ static struct error *count_back_from_end(struct selection *selection)
     if (model->is_live)
         return error_usage("a running session has no end to count back from; use a negative time "
                            "on a trace from kerntide save");
-    uint64_t end_ns = model->has_end ? model->end.time_ns : model->duration_ns;
+    uint64_t end_ns =
+        minimum(model->has_end ? model->end.time_ns : model->duration_ns, model->extract.to_ns);
     if (filter->from_counts_back)
         selection->from_ns = end_ns - minimum(end_ns, filter->from_ns);
     if (filter->to_counts_back)
@@ -245,6 +255,8 @@ struct error *selection_init(struct selection *selection, struct model *model,
     if (selection->filter->within.count) {
         AUTO_FREE struct within *within = allocate(1, sizeof(*within));
         TRY(within_init(within, selection, model));
+        if (model->extract.narrows & NARROWS_WITHIN)
+            time_ranges_intersect(&within->any_thread, &model->extract.times);
         selection->within = take_pointer(within);
         judge_threads_ahead(selection);
     }

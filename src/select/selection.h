@@ -105,6 +105,8 @@ bool selection_has_interval(const struct selection *selection, const struct pmc_
 bool selection_has_gap(const struct selection *selection, const struct pmc_interval *interval);
 // What was lost is not known, so only where and when can rule a loss out.
 bool selection_has_loss(const struct selection *selection, const struct trace_incident *loss);
+// Under --within, the times in which it keeps any thread, whatever --from and --to. Or NULL.
+const struct time_ranges *selection_times(const struct selection *selection);
 // How much of the time from `start_ns` to `end_ns` it keeps.
 uint64_t selection_overlap_ns(const struct selection *selection, uint64_t start_ns,
                               uint64_t end_ns);

@@ -146,3 +146,16 @@ struct error *replace_samples(struct model *model, const struct selection *selec
     forget_sampling(model);
     return NULL;
 }
+
+struct error *restore_replaced_samples(struct model *model, const struct selection *selection)
+{
+    bool are_waits = model->extract.source_kind == KIND_WAITS;
+    if (selection->source != ONLY_SOURCE)
+        return NULL;
+    // The stored waits would be kept or dropped whole, and not cut to the new times.
+    if (are_waits && filter_narrows(selection->filter) & (NARROWS_TIME | NARROWS_WITHIN))
+        return replace_samples(model, selection, BLOCKED_SOURCE);
+    model->sources.items[ONLY_SOURCE].kind = are_waits ? KIND_WAITS : KIND_EVENTS;
+    charge_askers(model, are_waits);
+    return NULL;
+}

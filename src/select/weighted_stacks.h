@@ -12,3 +12,6 @@
 // a row for each wait or event that `selection` keeps.
 MUST_CHECK struct error *replace_samples(struct model *model, const struct selection *selection,
                                          const char *name);
+// For an extract that was made after that, and so has those rows as its samples.
+MUST_CHECK struct error *restore_replaced_samples(struct model *model,
+                                                  const struct selection *selection);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "model/model.h"
-#include "select/time_ranges.h"
+#include "model/time_ranges.h"
 
 struct selection;
 

@@ -44,6 +44,7 @@ enum trace_table {
     TRACE_PMC_INTERVALS = 32,
     TRACE_UNSAMPLED = 33, // Its rows are samples.
     TRACE_SPANS = 34,
+    TRACE_SELECTED_TIMES = 35,
     TRACE_TABLE_LIMIT,
 };
 
@@ -327,6 +328,11 @@ struct trace_span {
     uint64_t waker_tid;
 };
 
+// In an extract of what was --within something, a range of time in which any thread was.
+struct trace_selected_time {
+    uint64_t time_ns, span_ns;
+};
+
 // trace/event.h explains these two.
 struct trace_event_type {
     uint64_t id, level, keywords, opcode;
@@ -433,6 +439,7 @@ union trace_row {
     struct trace_checkpoint checkpoint;
     struct trace_context_switch context_switch;
     struct trace_span span;
+    struct trace_selected_time selected_time;
     struct trace_activity activity;
     struct trace_handler handler;
     struct trace_interrupt interrupt;

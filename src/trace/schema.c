@@ -284,6 +284,10 @@ static const struct table_schema schemas[TRACE_TABLE_LIMIT] = {
         COLUMN(span, waker_kind, TEXT),
         COLUMN(span, waker_tid, VARINT),
     }},
+    [TRACE_SELECTED_TIMES] = {"selected_times", .timed = true, .columns = {
+        COLUMN(selected_time, time_ns, DELTA),
+        COLUMN(selected_time, span_ns, VARINT),
+    }},
 };
 // clang-format on
 

@@ -9,7 +9,7 @@ import pytest
 
 from support import saved_answers
 from support.framing import SAMPLES_TABLE, chunks
-from support.made_up_traces import HEADER, counting, repeated, varint
+from support.made_up_traces import HEADER, at_time, counting, repeated, varint
 from support.saved_answers import FIXTURES
 from support.tool import finish
 from support.unpacking import unpacked
@@ -82,6 +82,44 @@ def test_an_extract_gives_the_saved_answers_of_its_filter(kerntide, fixture):
             assert_same_answer(kerntide, words, tables, flags)
 
 
+@pytest.fixture(scope="module")
+def orders(module_kerntide, programs):
+    return module_kerntide.record(programs.instrumented("providers/orders.c"), options=[
+        "--provider", "Acme.Orders", "--probe-events", "all", "--profile", "waits", "-F", "997",
+        "--counter", r"\Memory\Available Bytes", "--counter-interval", "20ms"])
+
+
+@pytest.mark.parametrize("flags", [
+    ["--within", "Order > 45ms"], ["--within", "price", "--from", "50ms"], ["--process", "orders"],
+    ["--thread", "clerk-a"], ["--from", "-100ms", "--to", "-20ms"],
+    ["--source", "blocked", "--to", "100ms"], ["--source", "Acme.Orders:Item"],
+], ids=" ".join)
+def test_each_other_kind_of_filter_gives_the_same_answers(kerntide, orders, flags):
+    kerntide.run("extract", orders.path, *flags, "-o", "part.tide")
+    asked = 0
+    for words in (question.split() for question in sorted(QUESTIONS)):
+        original = kerntide.run(*words, orders.path, *flags, "--format", "json", status=None)
+        if not original.returncode:
+            assert_same_answer(kerntide, words, json.loads(original.stdout)["tables"], flags)
+            asked += 1
+    assert asked > 5
+
+
+@pytest.mark.parametrize("first, then", [
+    (["--source", "blocked"], ["--from", "50ms", "--to", "90ms"]),
+    (["--from", "50ms", "--to", "90ms"], ["--source", "blocked"]),
+    (["--within", "Order > 45ms"], ["--within", "price"]),
+])
+def test_further_filters_add_to_those_of_an_extract(kerntide, orders, first, then):
+    kerntide.run("extract", orders.path, *first, "-o", "part.tide")
+    part = kerntide.trace("part.tide")
+    if "--within" in first:
+        events = part.table("events", "events", "--event", "price")
+        assert events and part.table("events", "events", "--event", "price", *then) == events
+    else:
+        assert part.rows("thread,function", *then) == orders.rows("thread,function", *first, *then)
+
+
 def test_code_keeps_its_lines_and_the_names_of_its_callees(kerntide):
     whole = kerntide.trace(FIXTURES / "program.tide")
     part = extract(whole, "--from", "300ms")
@@ -141,10 +179,15 @@ def test_a_source_that_shared_its_counter_is_scaled_once(kerntide):
     assert (source["samples"], source["value"], source["status"]) == (50, 50 * 3003, "estimate")
 
 
+ORDERS = repeated(22, 2, id=counting(1), provider="Shop", name="Order", level=4, opcode=counting(1),
+                  fields=b"id\0\0\0note\0\6\0")
+
+
 def order(opcode, time_ms, thread, number, note):
-    return repeated(23, 1, time_ns=time_ms * MS, last_ns=time_ms * MS, count=1, thread=thread,
-                    layouts=bytes([opcode, 2, 2]), tags=b"\0", times=b"\0",
-                    values=varint(2 * number) + varint(len(note)) + note.encode())
+    return at_time(time_ms * MS, repeated(
+        23, 1, time_ns=time_ms * MS, last_ns=time_ms * MS, count=1, thread=thread,
+        layouts=bytes([opcode, 2, 2]), tags=b"\0", times=b"\0",
+        values=varint(2 * number) + varint(len(note)) + note.encode()))
 
 
 @pytest.mark.parametrize("flags, notes, durations_ms", [
@@ -155,9 +198,7 @@ def order(opcode, time_ms, thread, number, note):
 def test_an_activity_keeps_its_duration_but_not_the_end_that_is_left_out(kerntide, flags, notes,
                                                                          durations_ms):
     whole = made_up(
-        kerntide, repeated(22, 2, id=counting(1), provider="Shop", name="Order", level=4,
-                           opcode=counting(1), fields=b"id\0\0\0note\0\6\0"),
-        order(1, 100, 1, 1, "start-1"), order(2, 300, 1, 1, "stop-1"),
+        kerntide, ORDERS, order(1, 100, 1, 1, "start-1"), order(2, 300, 1, 1, "stop-1"),
         order(1, 500, 1, 2, "start-2"), order(2, 800, 2, 2, "stop-2"))
     part = extract(whole, *flags)
     assert [event["fields"]["note"] for event in part.table("events", "events")] == notes
@@ -168,6 +209,19 @@ def test_an_activity_keeps_its_duration_but_not_the_end_that_is_left_out(kerntid
     for note in "start-1", "stop-1", "start-2", "stop-2":
         assert (note.encode() in data) == (note in notes)
     assert (b"first_thread" in data) != (b"second_thread" in data)
+
+
+def test_a_stop_ends_its_own_threads_start_however_early_that_was(kerntide):
+    whole = made_up(kerntide, ORDERS, order(1, 100, 1, 7, ""), order(1, 795, 2, 7, ""),
+                    order(2, 810, 1, 7, ""), order(2, 820, 2, 7, ""))
+    stops = extract(whole, "--from", "800ms").table("events", "events")
+    assert [stop["duration_ns"] for stop in stops] == [710 * MS, 25 * MS]
+
+
+def test_a_name_that_is_suggested_is_not_in_the_file(kerntide):
+    result = made_up(kerntide).run("extract", "--thread", "first_threat", "-o", "part.tide")
+    assert "did you mean" in result.stderr and "nothing passes" in result.stderr
+    assert b"first_thread" not in unpacked(kerntide.folder / "part.tide")
 
 
 def test_names_and_source_of_what_is_left_out_are_not_in_the_file(kerntide):

@@ -90,6 +90,14 @@ def test_no_secret_is_in_a_filtered_output(planted, name, flag):
 
 
 @needs_root
+@pytest.mark.parametrize("flag", ["--process", "--thread"])
+@pytest.mark.parametrize("name", ["part.tide", "page.html", "events.xlsx"])
+def test_no_secret_is_in_an_output_that_is_filtered_by_name(planted, name, flag):
+    data = write(planted, name, flag, "wanted")
+    assert secrets_in(data) == set() and b"wanted" in data
+
+
+@needs_root
 @pytest.mark.parametrize("name", OUTPUTS)
 def test_the_search_finds_what_is_asked_for(planted, name):
     """Without this, the test above could pass by looking in the wrong place."""

@@ -70,6 +70,13 @@ def repeated(table, rows, /, **values):
     return chunk(table, rows, **{name: encode(value) for name, value in values.items()})
 
 
+def at_time(time_ns, data):
+    """The chunk, with a header that says when its rows are."""
+    fields = list(CHUNK_HEADER.unpack_from(data))
+    fields[5:7] = time_ns, time_ns
+    return _sealed(CHUNK_HEADER.pack(*fields)[:-4]) + data[CHUNK_HEADER.size:]
+
+
 def counting(start, step=1):
     return range(start, 2**63, step)
 

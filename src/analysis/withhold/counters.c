@@ -21,6 +21,7 @@ static bool *find_counters_read(const struct selection *selection)
 struct counter_owner {
     bool is_machine, is_thread, has_index;
     char name[KERNEL_NAME_LENGTH + 1]; // The parent, or else the instance.
+    char thread[KERNEL_NAME_LENGTH + 1];
 };
 
 static struct counter_owner owner_of(const char *path)
@@ -38,6 +39,8 @@ static struct counter_owner owner_of(const char *path)
         return owner;
     AUTO_FREE char *instance = text_format("%.*s", (int)(end - start - 2), start + 1);
     owner.has_index = !owner.is_thread && strchr(instance, '#');
+    if (owner.is_thread && strchr(instance, '/'))
+        snprintf(owner.thread, sizeof(owner.thread), "%s", strchr(instance, '/') + 1);
     instance[strcspn(instance, owner.is_thread ? "/#" : "#")] = '\0';
     snprintf(owner.name, sizeof(owner.name), "%s", instance);
     return owner;
@@ -65,8 +68,12 @@ static void keep_those_of_shown_processes(const struct withholding *withholding,
     }
     for (size_t id = 1; id < model->counters.count; id++) {
         struct counter_owner owner = owner_of(model->counters.items[id]);
+        // With no ids, it passes only a filter of names. A counter log has nothing else to go by.
+        struct thread_names names = {.process = owner.name, .thread = owner.thread};
         is_kept[id] &=
             owner.is_machine ||
+            (!withholding->selection->within &&
+             selection_has_names(withholding->selection, names)) ||
             (string_pool_find(&shown, owner.name) && !string_pool_find(&doubtful, owner.name) &&
              !(owner.is_thread && withholding->selection->narrows & NARROWS_THREADS));
     }

@@ -61,6 +61,16 @@ static void withhold_incidents(const struct withholding *withholding)
     model->incidents.count = kept;
 }
 
+// The names that a remark suggests are of what the filter leaves out.
+static void withhold_suggestions(struct model *model)
+{
+    vector_for_each (remark, &model->remarks) {
+        const char *suggestion = strstr(*remark, "; did you mean ");
+        if (suggestion)
+            *remark = arena_format(&model->arena, "%.*s", (int)(suggestion - *remark), *remark);
+    }
+}
+
 void withhold_from_model(struct model *model, const struct selection *selection,
                          bool with_arguments)
 {
@@ -75,6 +85,7 @@ void withhold_from_model(struct model *model, const struct selection *selection,
         withhold_target(&withholding, with_arguments);
     if (!narrows)
         return;
+    withhold_suggestions(model);
     withhold_counters(&withholding);
     withhold_incidents(&withholding);
     withhold_programs(&withholding);

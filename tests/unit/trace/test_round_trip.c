@@ -40,6 +40,7 @@ static const char *const members[TRACE_TABLE_LIMIT] = {
     [TRACE_PMC_INTERVALS] = "NNNNNNNBN",
     [TRACE_UNSAMPLED] = "NNNNNNNN",
     [TRACE_SPANS] = "NNNNNNNNTTTTN",
+    [TRACE_SELECTED_TIMES] = "NN",
 };
 
 static union trace_row random_row(const char *kinds, uint64_t *seed)

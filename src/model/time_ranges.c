@@ -1,4 +1,4 @@
-#include "select/time_ranges.h"
+#include "model/time_ranges.h"
 
 #include "base/numbers.h"
 
@@ -48,6 +48,18 @@ bool time_ranges_touch(const struct time_ranges *ranges, uint64_t first_ns, uint
 {
     size_t index = time_ranges_find(ranges, first_ns);
     return index < ranges->count && ranges->items[index].first_ns <= last_ns;
+}
+
+void time_ranges_intersect(struct time_ranges *ranges, const struct time_ranges *other)
+{
+    struct time_ranges both = {0};
+    vector_for_each (range, ranges)
+        for (size_t i = time_ranges_find(other, range->first_ns);
+             i < other->count && other->items[i].first_ns <= range->last_ns; i++)
+            vector_push(&both, {maximum(range->first_ns, other->items[i].first_ns),
+                                minimum(range->last_ns, other->items[i].last_ns)});
+    vector_deinit(ranges);
+    *ranges = both;
 }
 
 uint64_t time_ranges_overlap_ns(const struct time_ranges *ranges, uint64_t start_ns,

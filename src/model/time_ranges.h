@@ -21,5 +21,7 @@ void time_ranges_put_in_order(struct time_ranges *ranges);
 // The index of the first that does not end before `time_ns`, or their count.
 size_t time_ranges_find(const struct time_ranges *ranges, uint64_t time_ns);
 bool time_ranges_touch(const struct time_ranges *ranges, uint64_t first_ns, uint64_t last_ns);
+// Keeps only the times that `other` has too.
+void time_ranges_intersect(struct time_ranges *ranges, const struct time_ranges *other);
 uint64_t time_ranges_overlap_ns(const struct time_ranges *ranges, uint64_t start_ns,
                                 uint64_t end_ns);
