@@ -1,5 +1,6 @@
 #include "model/counter_feed.h"
 
+#include "model/load.h"
 #include "trace/counter_rows.h"
 
 void counter_feed_deinit(struct counter_feed *feed)
@@ -25,14 +26,11 @@ static bool take_row(void *context, const union trace_row *any)
 
 const struct counter_value *counter_feed_next(struct counter_feed *feed)
 {
-    const struct trace_chunks *chunks = &feed->model->row_chunks;
     while (feed->next == feed->chunk.count) {
-        if (feed->next_chunk == chunks->count)
-            return NULL;
-        struct trace_chunk *chunk = &chunks->items[feed->next_chunk++];
         feed->next = feed->chunk.count = 0;
-        if (chunk->header.table == TRACE_COUNTER_VALUES)
-            trace_reader_decode(feed->model->reader, chunk, take_row, feed);
+        if (!model_stream_chunk(feed->model, TRACE_COUNTER_VALUES, &feed->next_chunk, take_row,
+                                feed))
+            return NULL;
     }
     return &feed->chunk.items[feed->next++];
 }

@@ -36,6 +36,19 @@ void model_read_arrived(struct model *model)
     vector_sort(&model->event_chunks, compare_first_times);
 }
 
+bool model_stream_chunk(const struct model *model, uint32_t table, size_t *next,
+                        trace_row_handler *handler, void *context)
+{
+    while (*next < model->row_chunks.count) {
+        struct trace_chunk *chunk = &model->row_chunks.items[(*next)++];
+        if (chunk->header.table == table) {
+            trace_reader_decode(model->reader, chunk, handler, context);
+            return true;
+        }
+    }
+    return false;
+}
+
 void model_digest_samples(struct model *model)
 {
     struct model_samples *samples = &model->samples;

@@ -15,6 +15,10 @@ unsigned model_part_of(uint32_t table);
 // Reads the chunks that have arrived: some now, and the rest into the lists of chunks.
 void model_read_arrived(struct model *model);
 
+// Decodes the first of `row_chunks`, from `*next` on, that is of `table`. False if there is none.
+bool model_stream_chunk(const struct model *model, uint32_t table, size_t *next,
+                        trace_row_handler *handler, void *context);
+
 // Gives each definition without a name a placeholder, and points those that lack what they refer to
 // at one.
 void model_mend(struct model *model);

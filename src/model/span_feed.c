@@ -1,5 +1,7 @@
 #include "model/span_feed.h"
 
+#include "model/load.h"
+
 void span_feed_deinit(struct span_feed *feed)
 {
     vector_deinit(&feed->chunk);
@@ -42,14 +44,10 @@ static bool take_row(void *context, const union trace_row *any)
 
 const struct span *span_feed_next(struct span_feed *feed)
 {
-    const struct trace_chunks *chunks = &feed->model->row_chunks;
     while (feed->next == feed->chunk.count) {
-        if (feed->next_chunk == chunks->count)
-            return NULL;
-        struct trace_chunk *chunk = &chunks->items[feed->next_chunk++];
         feed->next = feed->chunk.count = 0;
-        if (chunk->header.table == TRACE_SPANS)
-            trace_reader_decode(feed->model->reader, chunk, take_row, feed);
+        if (!model_stream_chunk(feed->model, TRACE_SPANS, &feed->next_chunk, take_row, feed))
+            return NULL;
     }
     return &feed->chunk.items[feed->next++];
 }
