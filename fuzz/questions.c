@@ -26,7 +26,7 @@
 #include "render/page/page.h"
 #include "render/pprof.h"
 #include "render/render.h"
-#include "render/trace_event.h"
+#include "render/trace_event/trace_event.h"
 
 #define TRACE_NAME "fuzzed.tide"
 

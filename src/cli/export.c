@@ -5,7 +5,7 @@
 #include "cli/whole_output.h"
 #include "render/folded.h"
 #include "render/pprof.h"
-#include "render/trace_event.h"
+#include "render/trace_event/trace_event.h"
 
 enum export_format {
     EXPORT_FOLDED,

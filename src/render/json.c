@@ -83,7 +83,7 @@ static bool put_rows(const struct table *table, bool as_array, FILE *out)
     return !rows->error;
 }
 
-void render_json_ending(const struct answer *answer, FILE *out)
+static void put_warnings(const struct answer *answer, FILE *out)
 {
     fputs("\n}, \"warnings\": [", out);
     for (size_t i = 0; i < answer->warnings.count; i++) {
@@ -104,7 +104,7 @@ void render_json(const struct answer *answer, FILE *out)
         if (!put_rows(answer->tables.items[i], true, out))
             return;
     }
-    render_json_ending(answer, out);
+    put_warnings(answer, out);
 }
 
 void render_json_lines(const struct answer *answer, FILE *out)

@@ -11,8 +11,6 @@
 void render_text(const struct answer *answer, size_t width, FILE *out);
 // Every table, and the warnings.
 void render_json(const struct answer *answer, FILE *out);
-// What follows the last table.
-void render_json_ending(const struct answer *answer, FILE *out);
 // The main table, as an object for each row.
 void render_json_lines(const struct answer *answer, FILE *out);
 // The main table.

@@ -1,15 +1,8 @@
 // A timer sample stands for the period before it, so each becomes exactly that much of a slice, and
 // a function's slices add up to its time in a report. Other sources have no length in time: their
 // samples are drawn up to a millisecond long. The end of such a slice has its count and its value.
-#include "render/trace_event.h"
-
-#include <inttypes.h>
-
-#include "analysis/call_tree.h"
 #include "base/text.h"
-#include "render/counters/tracks.h"
-#include "render/escape.h"
-#include "render/events/timeline.h"
+#include "render/trace_event/items.h"
 
 #define NOMINAL_SAMPLE_NS NS_PER_MS
 // Thread ids stay below this, so a further source's tracks are numbered from its multiples.
@@ -21,7 +14,7 @@ struct slice {
 };
 
 struct track {
-    uint64_t pid, tid;
+    struct track_id id;
     uint64_t end_ns; // Of the last sample.
     struct weight total;
     VECTOR(struct slice) open;
@@ -29,37 +22,13 @@ struct track {
 
 struct timeline {
     const struct model *model;
-    FILE *out;
-    bool with_inlined, has_events;
+    struct item_writer *items;
+    bool with_inlined;
     uint32_t main_source;
     struct id_map numbers, named_threads;
     VECTOR(struct track) tracks;
     VECTOR(struct slice) stack; // Of the current sample, leaf first.
 };
-
-static void start_event(struct timeline *timeline, char phase, uint64_t pid, uint64_t tid,
-                        const char *name)
-{
-    fprintf(timeline->out, "%s{\"ph\":\"%c\",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64 ",\"name\":",
-            timeline->has_events ? ",\n" : "\n", phase, pid, tid);
-    put_json_string(name, timeline->out);
-    timeline->has_events = true;
-}
-
-static void put_time(struct timeline *timeline, uint64_t time_ns)
-{
-    fprintf(timeline->out, ",\"ts\":%" PRIu64 ".%03" PRIu64, time_ns / NS_PER_US,
-            time_ns % NS_PER_US);
-}
-
-static void put_name(struct timeline *timeline, const struct track *track, const char *kind,
-                     const char *name)
-{
-    start_event(timeline, 'M', track->pid, track->tid, kind);
-    fputs(",\"args\":{\"name\":", timeline->out);
-    put_json_string(name, timeline->out);
-    fputs("}}", timeline->out);
-}
 
 // The programs that one thread runs in turn share its track, under the name of the last.
 static struct track *track_of(struct timeline *timeline, size_t sample)
@@ -74,8 +43,7 @@ static struct track *track_of(struct timeline *timeline, size_t sample)
         tid += model->samples.cpu[sample];
     struct track *track =
         vector_slot(&timeline->tracks, id_map_number(&timeline->numbers, process->pid, tid) - 1);
-    track->pid = process->pid;
-    track->tid = tid;
+    track->id = (struct track_id){process->pid, tid};
 
     size_t known = timeline->named_threads.count;
     if (id_map_number(&timeline->named_threads, thread_id, tid) > known) {
@@ -83,8 +51,7 @@ static struct track *track_of(struct timeline *timeline, size_t sample)
             source == timeline->main_source
                 ? text_copy(thread->name)
                 : text_format("%s: %s", thread->name, model->sources.items[source].name);
-        put_name(timeline, track, "process_name", process->name);
-        put_name(timeline, track, "thread_name", name);
+        name_track(timeline->items, track->id, process->name, name);
     }
     return track;
 }
@@ -97,15 +64,16 @@ static void close_slices(struct timeline *timeline, struct track *track, size_t 
 {
     for (; track->open.count > keep; track->open.count--) {
         const struct slice *slice = vector_last(&track->open);
-        start_event(timeline, 'E', track->pid, track->tid, slice->name);
-        put_time(timeline, track->end_ns);
-        if (timeline->model->sources.items[timeline->main_source].is_timer &&
-            track->tid < TID_LIMIT && !(next && text_equal(slice->name, next)))
-            putc('}', timeline->out);
-        else
-            fprintf(timeline->out, ",\"args\":{\"samples\":%u,\"value\":%" PRIu64 "}}",
-                    track->total.samples - slice->before.samples,
-                    track->total.value - slice->before.value);
+        begin_item(timeline->items, 'E', track->id, slice->name, track->end_ns);
+        bool has_arguments = !timeline->model->sources.items[timeline->main_source].is_timer ||
+                             track->id.tid >= TID_LIMIT || (next && text_equal(slice->name, next));
+        if (has_arguments) {
+            put_item_number(timeline->items, ",\"args\":{\"samples\":",
+                            track->total.samples - slice->before.samples);
+            put_item_number(timeline->items,
+                            ",\"value\":", track->total.value - slice->before.value);
+        }
+        end_item(timeline->items, has_arguments ? "}}" : "}");
     }
 }
 
@@ -135,14 +103,14 @@ static void add_sample(struct timeline *timeline, size_t sample)
     struct track *track = track_of(timeline, sample);
     uint64_t time_ns = model->samples.time_ns[sample],
              since_ns = time_ns - minimum(time_ns, track->end_ns);
-    uint64_t length_ns = model->sources.items[model->samples.source[sample]].is_timer
+    const struct model_source *source = &model->sources.items[model->samples.source[sample]];
+    uint64_t length_ns = source->is_timer
                              ? model->samples.period[sample]
                              : minimum(maximum(since_ns, NS_PER_US), NOMINAL_SAMPLE_NS);
-    bool is_wait = model->sources.items[model->samples.source[sample]].kind == KIND_WAITS;
+    bool is_wait = source->kind == KIND_WAITS;
     // Timers are a little late by turns, so only a gap of half a sample means that the thread
     // slept. Irregular ticks can be three periods apart.
-    bool is_irregular =
-        model->sources.items[model->samples.source[sample]].flags & SOURCE_IRREGULAR;
+    bool is_irregular = source->flags & SOURCE_IRREGULAR;
     if (is_wait || since_ns > (is_irregular ? 3 : 1) * length_ns + length_ns / 2) {
         close_slices(timeline, track, 0, NULL);
         track->end_ns = is_wait ? time_ns : time_ns - length_ns;
@@ -159,45 +127,25 @@ static void add_sample(struct timeline *timeline, size_t sample)
     for (; depth < timeline->stack.count; depth++) {
         struct slice slice = {(root - depth)->name, (root - depth)->module, track->total};
         vector_push(&track->open, slice);
-        start_event(timeline, 'B', track->pid, track->tid, slice.name);
-        put_time(timeline, track->end_ns);
-        fputs(",\"cat\":", timeline->out);
-        put_json_string(slice.module, timeline->out);
-        putc('}', timeline->out);
+        begin_item(timeline->items, 'B', track->id, slice.name, track->end_ns);
+        put_item_text(timeline->items, ",\"cat\":", slice.module);
+        end_item(timeline->items, "}");
     }
     track->end_ns += length_ns;
     weight_add(&track->total, sample_weight(model, sample));
 }
 
-static void add_switches(struct timeline *timeline)
+void write_sample_items(struct item_writer *items, bool with_inlined)
 {
-    static const char *const names[SWITCH_KIND_LIMIT] = {"switch in", "switch out", "preempted"};
-    const struct model *model = timeline->model;
-    vector_for_each (event, &model->switches) {
-        const struct model_thread *thread = &model->threads.items[event->thread];
-        start_event(timeline, 'i', model->processes.items[thread->process].pid, thread->tid,
-                    names[event->kind]);
-        put_time(timeline, event->time_ns);
-        fputs(",\"s\":\"t\"}", timeline->out);
-    }
-}
-
-void render_trace_event(const struct selection *selection, bool with_inlined, FILE *out)
-{
-    struct timeline timeline = {selection->model, out, with_inlined,
-                                .main_source = selection_main_source(selection)};
-    fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", out);
+    const struct selection *selection = items->selection;
+    struct timeline timeline = {selection->model, items, with_inlined,
+                                selection_main_source(selection)};
     vector_for_each (sample, &selection->samples)
         add_sample(&timeline, *sample);
     vector_for_each (track, &timeline.tracks) {
         close_slices(&timeline, track, 0, NULL);
         vector_deinit(&track->open);
     }
-    if (!selection->narrows)
-        add_switches(&timeline);
-    render_timeline_events(selection, &timeline.has_events, out);
-    render_counter_tracks(selection, &timeline.has_events, out);
-    fputs("\n]}\n", out);
     id_map_deinit(&timeline.numbers);
     id_map_deinit(&timeline.named_threads);
     vector_deinit(&timeline.tracks);

@@ -6,5 +6,5 @@
 #include "select/selection.h"
 
 // A track for each thread, on which runs of samples with the same frames are nested slices.
-// The events that pass `filter` are there too.
+// Events and counters are there too.
 void render_trace_event(const struct selection *selection, bool with_inlined, FILE *out);
