@@ -31,8 +31,9 @@ def sqlite_query(key: str) -> str:
     ranks = ", ".join(f"max(iif(place = (size * {percent} + 99) / 100, {VALUE}, NULL))"
                       for percent in PERCENTS)
     return (f"SELECT {key}, count(*), sum({VALUE}), {ranks}, max({VALUE}) FROM ("
-            f"SELECT {key}, {VALUE}, row_number() OVER ranked AS place, count(*) OVER ranked AS size"
-            f" FROM reads WINDOW ranked AS (PARTITION BY {key} ORDER BY {VALUE}"
+            f"SELECT {key}, {VALUE}, row_number() OVER ranked AS place, "
+            f"count(*) OVER ranked AS size FROM reads"
+            f" WINDOW ranked AS (PARTITION BY {key} ORDER BY {VALUE}"
             f" ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)) GROUP BY {key}")
 
 

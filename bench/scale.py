@@ -39,7 +39,8 @@ def prepare_generator(kerntide: Path, folder: Path) -> Path:
     libraries = kerntide.parent / "src"
     generator = compiler.build(
         str(main), folder / "large_trace", *map(str, others), f"-I{compiler.CHECKOUT / 'src'}",
-        f"-I{compiler.CHECKOUT / 'include'}", str(libraries / "libcore.a"), "-lzstd", "-lxxhash", "-lm")
+        f"-I{compiler.CHECKOUT / 'include'}", str(libraries / "libcore.a"),
+        "-lzstd", "-lxxhash", "-lm")
     measure.run([str(kerntide), "record", "-F", "20000", "-o", "seed.tide", "--",
                  "g++", "-O1", "-c", str(workloads.OWN_SOURCE)], folder)
     return generator

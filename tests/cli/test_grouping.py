@@ -83,7 +83,8 @@ def test_types_may_disagree_and_fields_may_have_the_names_of_columns(trace):
     assert set(groups(trace, "fields.pid")) == {-5}
     assert "fields.pid" in trace.run("events", "--by", "pid", "-e", "Clash").stderr
     assert groups(trace, "level", "--value", "huge") == {"high": (1, *[str(2**64 - 1)] * 5)}
-    assert "\x1b" not in trace.run("events", "--by", "note", "--value", "huge", "--histogram").stdout
+    text = trace.run("events", "--by", "note", "--value", "huge", "--histogram").stdout
+    assert text.count("[2J") == 2 and "\x1b" not in text
 
 
 @pytest.mark.parametrize("arguments, buckets", [
