@@ -11,7 +11,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 
-#define BATCH_ROWS 128
+#define BATCH_ROWS 512
 #define MIN_SLOTS 1024
 #define MAX_CACHED_GROUPS 4096
 #define FETCH_AHEAD ((size_t)16)
@@ -225,6 +225,21 @@ static inline uint64_t *find_record(struct row_groups *groups, const uint64_t *k
     }
 }
 
+static inline void prefetch_record(const struct row_groups *groups, const struct batch_row *row)
+{
+    for (size_t index = row->hash;; index++) {
+        uint64_t slot = groups->slots.items[index & (groups->slots.count - 1)];
+        if (!slot)
+            return;
+        if (slot >> 32 == row->hash) {
+            const uint64_t *keys = groups->words.items + (uint32_t)slot;
+            __builtin_prefetch(keys - RECORD_KEYS);
+            __builtin_prefetch(keys + (row->end_word - row->first_word) - 1);
+            return;
+        }
+    }
+}
+
 static void add_batch(struct row_groups *groups, struct batch *batch)
 {
     if (2 * (groups->records.count + BATCH_ROWS) > groups->slots.count)
@@ -237,20 +252,13 @@ static void add_batch(struct row_groups *groups, struct batch *batch)
         for (size_t i = row->first_word; i < row->end_word; i++)
             hash = hash_integer(hash + words[i]);
         row->hash = (uint32_t)(hash >> 32 ^ hash);
-        __builtin_prefetch(&slots[row->hash & mask]);
     }
-    if (groups->records.count > MAX_CACHED_GROUPS) {
-        for (const struct batch_row *row = batch->rows; row < end; row++) {
-            size_t index = row->hash;
-            while (slots[index & mask] && slots[index & mask] >> 32 != row->hash)
-                index++;
-            const uint64_t *keys =
-                groups->words.items + ((uint32_t)slots[index & mask] ?: RECORD_KEYS);
-            __builtin_prefetch(keys - RECORD_KEYS);
-            __builtin_prefetch(keys + (row->end_word - row->first_word) - 1);
-        }
-    }
+    bool is_cached = groups->records.count <= MAX_CACHED_GROUPS;
     for (const struct batch_row *row = batch->rows; row < end; row++) {
+        if (!is_cached && (size_t)(end - row) > 2 * FETCH_AHEAD)
+            __builtin_prefetch(&slots[row[2 * FETCH_AHEAD].hash & mask]);
+        if (!is_cached && (size_t)(end - row) > FETCH_AHEAD)
+            prefetch_record(groups, row + FETCH_AHEAD);
         uint64_t *record = find_record(groups, words + row->first_word,
                                        row->end_word - row->first_word, row->hash);
         record[RECORD_COUNT]++;
@@ -303,6 +311,7 @@ static void gather_shared_values(struct row_groups *groups)
     *shared = (struct value_list){gathered, count, count};
 }
 
+// Without its count, so that it does not touch the record.
 static struct row_group group_of(const struct row_groups *groups, size_t number)
 {
     const uint64_t *record = groups->words.items + groups->records.items[number];
@@ -311,12 +320,26 @@ static struct row_group group_of(const struct row_groups *groups, size_t number)
         size_t index = number - OWN_LIST_COUNT, start = index ? groups->value_ends[index - 1] : 0;
         list = (struct value_list){list.items + start, groups->value_ends[index] - start};
     }
-    return (struct row_group){record[RECORD_COUNT], list.items, list.count, record + RECORD_KEYS};
+    return (struct row_group){0, list.items, list.count, record + RECORD_KEYS};
 }
 
 struct row_group row_groups_get(const struct row_groups *groups, size_t rank)
 {
-    return group_of(groups, groups->order[rank].number);
+    // They are read in order of rank, and lie in the order in which they were first seen.
+    if (rank + 2 * FETCH_AHEAD < groups->records.count) {
+        uint32_t later = groups->order[rank + 2 * FETCH_AHEAD].number;
+        __builtin_prefetch(&groups->records.items[later]);
+        __builtin_prefetch(&groups->value_ends[later - minimum(later, (uint32_t)OWN_LIST_COUNT)]);
+        struct row_group soon = group_of(groups, groups->order[rank + FETCH_AHEAD].number);
+        __builtin_prefetch(soon.keys - RECORD_KEYS);
+        __builtin_prefetch(soon.keys + 2);
+        __builtin_prefetch(soon.values);
+        if (soon.value_count)
+            __builtin_prefetch(&soon.values[soon.value_count - 1]);
+    }
+    struct row_group group = group_of(groups, groups->order[rank].number);
+    group.count = group.keys[RECORD_COUNT - RECORD_KEYS];
+    return group;
 }
 
 struct cell row_groups_sum(const struct row_groups *groups, const struct row_group *group)
@@ -375,7 +398,7 @@ void row_groups_finish(struct row_groups *groups)
                 continue;
             uint64_t weight = with_values
                                   ? sortable_real(cell_as_real(row_groups_sum(groups, &group)))
-                                  : group.count;
+                                  : group.keys[RECORD_COUNT - RECORD_KEYS];
             groups->order[ranked++] = (struct ranked_group){~weight, number};
         }
         sort_by_rank(groups->order + first, ranked - first);
