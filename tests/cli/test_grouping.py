@@ -121,6 +121,7 @@ def test_every_format_has_the_groups(trace):
     (["--by", "event", "--summary"], 2, "leave it out"),
     (["--by", "path", "-e", "Reed"], 0, "did you mean 'Read'"),
     (["--by", "path", "-e", "Many"], 0, "no selected event has path"),
+    (["--by", "function"], 0, "--stacks"),
     (["--by", "key", "--histogram"], 0, "--value"),
 ])
 def test_a_mistake_is_explained(trace, arguments, status, words):

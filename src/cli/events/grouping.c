@@ -98,6 +98,17 @@ void add_event_groups(struct row_groups *groups, const struct event_request *req
     add_groups(groups, &request->grouping, FIGURES_AS_THEY_ARE, &request->output, answer);
 }
 
+// Whether some group has that key, and not null.
+static bool is_ever_known(const struct row_groups *groups, size_t index)
+{
+    for (size_t rank = 0; rank < groups->records.count; rank++) {
+        struct row_group group = row_groups_get(groups, rank);
+        if (row_group_key(&group, index).present)
+            return true;
+    }
+    return false;
+}
+
 void add_event_group_warnings(const struct row_groups *groups, const struct event_request *request,
                               const struct selected_events *events, struct answer *answer)
 {
@@ -113,6 +124,10 @@ void add_event_group_warnings(const struct row_groups *groups, const struct even
         if (*key < EVENT_OPCODE && *key != EVENT_DURATION && some_type_has(request, name, false))
             answer_warn(answer, "%s is that of the event itself; for its field, use --by fields.%s",
                         name, name);
+        if (*key == EVENT_FUNCTION && groups->row_count &&
+            !is_ever_known(groups, (size_t)(key - groups->keys.items)))
+            answer_warn(answer, "these events have no stacks, and so no functions; record the "
+                                "kernel's with --stacks");
     }
     uint64_t unstopped = 0;
     vector_for_each (open, &events->feed.pairing.slots)
