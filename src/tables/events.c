@@ -147,7 +147,8 @@ static enum row_step next(struct row_cursor *rows)
         if (!type->is_known)
             *type = place_type(self, event->type);
         if (event->type->opcode == OPCODE_START && self->events->has_all_starts) {
-            keep_start(self, type->fields);
+            if (type->fields)
+                keep_start(self, type->fields);
             continue;
         }
         if (!type->is_in_table || !scan_wants_thread(&self->scan, event->context.thread))
@@ -226,30 +227,9 @@ json_of_array(struct buffer *text, const struct event_field *field, struct event
     return sized_cell(COLUMN_JSON, text->items, text->count);
 }
 
-static struct cell cell(struct row_cursor *rows, size_t column)
+static inline struct cell field_cell(struct event_scan *self, const struct field_place *place,
+                                     struct event_value value)
 {
-    struct event_scan *self = (struct event_scan *)rows;
-    uint64_t duration_ns;
-    if (column == EVENT_DURATION)
-        return event_feed_duration(&self->events->feed, &duration_ns) ? unsigned_cell(duration_ns)
-                                                                      : NULL_CELL;
-    if (column < EVENT_FIRST_FIELD)
-        return fixed_cell(self, column);
-    const struct event_feed *feed = &self->events->feed;
-    size_t index = column - EVENT_FIRST_FIELD;
-    const struct field_place *place = &self->fields[index];
-    struct event_value value;
-    if (place->field) {
-        value = feed->event->values[place->index];
-    } else {
-        if (!feed->event->type->opcode || !self->events->has_all_starts || !feed->start)
-            return NULL_CELL;
-        const struct kept_start *start = &self->starts.items[feed->start->slot];
-        place = &start->fields[index];
-        if (!place->field)
-            return NULL_CELL;
-        value = start->values.items[index];
-    }
     switch (place->type) {
     case COLUMN_TEXT:
     case COLUMN_BYTES:
@@ -263,6 +243,37 @@ static struct cell cell(struct row_cursor *rows, size_t column)
     default:
         return (struct cell){true, place->type, .integer = value.number};
     }
+}
+
+// For a field that the event lacks.
+static __attribute__((noinline)) struct cell cell_of_start(struct event_scan *self, size_t index)
+{
+    const struct event_feed *feed = &self->events->feed;
+    if (!feed->event->type->opcode || !self->events->has_all_starts || !feed->start)
+        return NULL_CELL;
+    const struct kept_start *start = &self->starts.items[feed->start->slot];
+    return start->fields[index].field
+               ? field_cell(self, &start->fields[index], start->values.items[index])
+               : NULL_CELL;
+}
+
+static __attribute__((noinline)) struct cell duration_cell(struct event_feed *feed)
+{
+    uint64_t duration_ns;
+    return event_feed_duration(feed, &duration_ns) ? unsigned_cell(duration_ns) : NULL_CELL;
+}
+
+// The rest is in other functions, so that reading a field saves no registers.
+static struct cell cell(struct row_cursor *rows, size_t column)
+{
+    struct event_scan *self = (struct event_scan *)rows;
+    if (column == EVENT_DURATION)
+        return duration_cell(&self->events->feed);
+    if (column < EVENT_FIRST_FIELD)
+        return fixed_cell(self, column);
+    const struct field_place *place = &self->fields[column - EVENT_FIRST_FIELD];
+    return place->field ? field_cell(self, place, self->events->feed.event->values[place->index])
+                        : cell_of_start(self, column - EVENT_FIRST_FIELD);
 }
 
 const struct table_definition event_table = {
