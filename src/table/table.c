@@ -20,6 +20,7 @@ struct table *answer_add_table(struct answer *answer, const char *name)
 {
     struct table *table = arena_allocate(&answer->arena, sizeof(*table));
     table->name = name;
+    table->arena = &answer->arena;
     table->omitted_hint = "--top 0 shows all";
     vector_push(&answer->tables, table);
     answer->main_table = table;
@@ -112,6 +113,124 @@ struct row_cursor *table_rows(const struct table *table, struct table_cursor *ro
     *room = (struct table_cursor){
         {table->columns.items, table->columns.count, next_in_memory, cell_in_memory}, table};
     return table->stream ?: &room->rows;
+}
+
+struct table *table_blank_row(struct table *table)
+{
+    table->is_blank = true;
+    return table;
+}
+
+void table_end_row(struct table *table)
+{
+    if (table->filled != table->columns.count)
+        abort();
+    if (table->is_blank)
+        table->cells.count -= table->filled;
+    table->filled = 0;
+    table->is_named = true;
+    table->is_blank = false;
+}
+
+static inline void put(struct table *table, const char *name, enum column_type type, unsigned flags,
+                       struct cell cell)
+{
+    if (!table->is_named)
+        vector_push(&table->columns, {name, type, flags});
+    vector_push(&table->cells, cell);
+    table->filled++;
+}
+
+void table_put(struct table *table, struct column column, struct cell cell)
+{
+    put(table, column.name, column.type, column.flags, cell);
+    table_heading(table, column.heading);
+}
+
+void table_text(struct table *table, const char *name, unsigned flags, const char *text)
+{
+    put(table, name, COLUMN_TEXT, flags, text_cell(text));
+}
+
+void table_text_copy(struct table *table, const char *name, unsigned flags, const char *text)
+{
+    table_text(table, name, flags, text ? arena_copy_text(table->arena, text) : NULL);
+}
+
+void table_boolean(struct table *table, const char *name, unsigned flags, bool value)
+{
+    put(table, name, COLUMN_BOOLEAN, flags, unsigned_cell(value));
+}
+
+void table_address(struct table *table, const char *name, unsigned flags, uint64_t value)
+{
+    put(table, name, COLUMN_ADDRESS, flags, unsigned_cell(value));
+}
+
+void table_count(struct table *table, const char *name, unsigned flags, uint64_t value)
+{
+    put(table, name, COLUMN_COUNT, flags, unsigned_cell(value));
+}
+
+void table_count_if(struct table *table, const char *name, unsigned flags, bool known,
+                    uint64_t value)
+{
+    put(table, name, COLUMN_COUNT, flags, cell_if(known, unsigned_cell(value)));
+}
+
+void table_id(struct table *table, const char *name, unsigned flags, uint64_t value)
+{
+    put(table, name, COLUMN_ID, flags, unsigned_cell(value));
+}
+
+void table_id_if(struct table *table, const char *name, unsigned flags, bool known, uint64_t value)
+{
+    put(table, name, COLUMN_ID, flags, cell_if(known, unsigned_cell(value)));
+}
+
+void table_real(struct table *table, const char *name, unsigned flags, double value)
+{
+    put(table, name, COLUMN_REAL, flags, real_cell(value));
+}
+
+void table_real_if(struct table *table, const char *name, unsigned flags, bool known, double value)
+{
+    put(table, name, COLUMN_REAL, flags, cell_if(known, real_cell(value)));
+}
+
+void table_percent(struct table *table, const char *name, unsigned flags, double value)
+{
+    put(table, name, COLUMN_PERCENT, flags, real_cell(value));
+}
+
+void table_percent_if(struct table *table, const char *name, unsigned flags, bool known,
+                      double value)
+{
+    put(table, name, COLUMN_PERCENT, flags, cell_if(known, real_cell(value)));
+}
+
+void table_ms(struct table *table, const char *name, unsigned flags, uint64_t ns)
+{
+    put(table, name, COLUMN_REAL, flags, real_cell(milliseconds(ns)));
+}
+
+void table_ms_if(struct table *table, const char *name, unsigned flags, bool known, uint64_t ns)
+{
+    put(table, name, COLUMN_REAL, flags, cell_if(known, real_cell(milliseconds(ns))));
+}
+
+void table_heading(struct table *table, const char *heading)
+{
+    if (!table->is_named)
+        vector_last(&table->columns)->heading = heading;
+}
+
+const char *table_name(struct table *table, const char *format, ...)
+{
+    if (table->is_named)
+        return NULL;
+    AUTO_FREE char *text = text_format_variadic(format);
+    return arena_copy_text(table->arena, text);
 }
 
 void table_put_text(struct table *table, const char *text)

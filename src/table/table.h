@@ -2,6 +2,15 @@
 //
 // An analysis fills tables and knows nothing of formats; a renderer prints any table and knows
 // nothing of traces. A table holds its rows in memory, or streams them from a row cursor.
+//
+// A row in memory is written cell by cell, each beside its column's name and flags:
+//
+//     table_text(table, "module", COLUMN_LABEL, use->name);
+//     table_count(table, "samples", 0, use->samples);
+//     table_end_row(table);
+//
+// The first row names the columns. A table that may get no rows starts with a blank one, which is
+// dropped: `put_use(table_blank_row(table), &(struct use){0})`.
 #pragma once
 
 #include <stdbool.h>
@@ -24,8 +33,12 @@ struct table {
     const char *title; // A heading for people, or NULL.
     const char *sheet; // Its name in a workbook, if that is not `name`.
     struct chart chart;
+    struct arena *arena; // The answer's.
     VECTOR(struct column) columns;
     VECTOR(struct cell) cells; // Row by row.
+    size_t filled;             // How many of them are in the row that is being written.
+    bool is_named;             // The first row has ended.
+    bool is_blank;             // The row that is being written will be dropped.
     // If not NULL, it has the rows instead of `cells`, and they can be read only once.
     struct row_cursor *stream;
     uint64_t omitted_rows;    // Rows that exist, but were not asked for.
@@ -83,6 +96,37 @@ static inline const struct cell *table_row(const struct table *table, size_t row
 {
     return &table->cells.items[row * table->columns.count];
 }
+
+// Makes the next row one that only names the columns. Returns `table`.
+struct table *table_blank_row(struct table *table);
+// Aborts if the row has not as many cells as the first.
+void table_end_row(struct table *table);
+
+// Each adds a cell to the row. With `_if`, the cell is null unless it is `known`.
+void table_put(struct table *table, struct column column, struct cell cell);
+// The text is borrowed, and NULL is null.
+void table_text(struct table *table, const char *name, unsigned flags, const char *text);
+void table_text_copy(struct table *table, const char *name, unsigned flags, const char *text);
+void table_boolean(struct table *table, const char *name, unsigned flags, bool value);
+void table_address(struct table *table, const char *name, unsigned flags, uint64_t value);
+void table_count(struct table *table, const char *name, unsigned flags, uint64_t value);
+void table_count_if(struct table *table, const char *name, unsigned flags, bool known,
+                    uint64_t value);
+void table_id(struct table *table, const char *name, unsigned flags, uint64_t value);
+void table_id_if(struct table *table, const char *name, unsigned flags, bool known, uint64_t value);
+void table_real(struct table *table, const char *name, unsigned flags, double value);
+void table_real_if(struct table *table, const char *name, unsigned flags, bool known, double value);
+void table_percent(struct table *table, const char *name, unsigned flags, double value);
+void table_percent_if(struct table *table, const char *name, unsigned flags, bool known,
+                      double value);
+// Reals, in milliseconds.
+void table_ms(struct table *table, const char *name, unsigned flags, uint64_t ns);
+void table_ms_if(struct table *table, const char *name, unsigned flags, bool known, uint64_t ns);
+
+// What text calls the column of the latest cell, instead of its name.
+void table_heading(struct table *table, const char *heading);
+// Makes a name or a heading for the first row. Later rows need none, and get NULL.
+PRINTF_LIKE(2) const char *table_name(struct table *table, const char *format, ...);
 
 // Cells are added left to right, row after row. Text is borrowed, and NULL text is null.
 void table_put_text(struct table *table, const char *text);
