@@ -333,6 +333,7 @@ core_sources = files(
   'select/filter.c',
   'select/lookup.c',
   'select/probe_passes.c',
+  'select/sample_cells.c',
   'select/selection.c',
   'select/spans.c',
   'select/weighted_stacks.c',

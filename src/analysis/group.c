@@ -42,7 +42,7 @@ static void split_groups(const struct selection *selection, const struct key_con
         __builtin_prefetch(vector_slot(&by_basis, soon));
         struct last_split *last = vector_slot(&by_basis, basis_of(samples, key->basis, sample));
         if (!last->value) {
-            struct key_value value = key->value(context, sample);
+            struct key_value value = key_value(key, context, sample);
             last->value = last->to = id_map_number(&values, value.narrow, value.wide);
         }
         if (last->from != numbers[i]) {
@@ -139,9 +139,11 @@ static bool shows_bucket_function(const struct grouping *grouping)
 static void add_key_columns(const struct key_context *context)
 {
     struct table *table = context->table;
-    vector_for_each (key, &context->grouping->keys)
-        for (const struct column *column = (*key)->columns; column->name; column++)
-            table_add_column(table, column->name, column->type, column->flags);
+    vector_for_each (key, &context->grouping->keys) {
+        table_add_column(table, (*key)->name, (*key)->type, COLUMN_LABEL);
+        if ((*key)->detail_column.name)
+            vector_push(&table->columns, (*key)->detail_column);
+    }
     if (shows_bucket_function(context->grouping)) {
         table_add_column(table, "function", COLUMN_TEXT, COLUMN_LABEL);
         table_add_column(table, "shared", COLUMN_BOOLEAN, COLUMN_HIDDEN);
@@ -177,8 +179,12 @@ static void put_bucket_function(const struct key_context *context, const struct 
 
 static void put_keys(const struct key_context *context, const struct group *group)
 {
-    vector_for_each (key, &context->grouping->keys)
-        (*key)->put(context, group->first_sample);
+    vector_for_each (key, &context->grouping->keys) {
+        vector_push(&context->table->cells, key_cell(*key, context, group->first_sample));
+        if ((*key)->detail_column.name)
+            vector_push(&context->table->cells,
+                        sample_cell(context->model, group->first_sample, (*key)->detail));
+    }
     if (shows_bucket_function(context->grouping))
         put_bucket_function(context, group);
 }

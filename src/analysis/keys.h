@@ -1,7 +1,7 @@
-// What samples can be grouped by. Each key knows its value for a sample, and its columns.
+// What samples can be grouped by. A key names one or two of a sample's columns.
 #pragma once
 
-#include "select/selection.h"
+#include "select/sample_cells.h"
 
 #define DEFAULT_BUCKET_SIZE 16
 
@@ -39,14 +39,17 @@ enum key_basis {
 
 struct key {
     const char *name;
+    enum column_type type; // Only text means the same from one trace to the next.
     enum key_basis basis;
-    struct column columns[3]; // Up to one without a name.
-    struct key_value (*value)(const struct key_context *context, size_t sample);
-    // Puts the cells of the group that `sample` is in.
-    void (*put)(const struct key_context *context, size_t sample);
-    // What the group is called in any trace; NULL for a key that has no such name.
-    const char *(*name_of)(const struct key_context *context, size_t sample);
+    enum sample_column column;
+    // What tells two of one name apart, and how it is shown. Without a name, there is none.
+    enum sample_column detail;
+    struct column detail_column;
 };
+
+// What the group that `sample` is in is called.
+struct cell key_cell(const struct key *key, const struct key_context *context, size_t sample);
+struct key_value key_value(const struct key *key, const struct key_context *context, size_t sample);
 
 struct grouping grouping_copy(const struct grouping *grouping);
 void grouping_deinit(struct grouping *grouping);

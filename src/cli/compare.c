@@ -94,7 +94,7 @@ static struct error *option_keys(const char *text, void *target)
                            "--probe, --pid or --tid");
     TRY(grouping_add_keys(grouping, text));
     vector_for_each (key, &grouping->keys)
-        if (!(*key)->name_of)
+        if ((*key)->type != COLUMN_TEXT)
             return error_usage("a %s is not the same thing from one trace to the next; compare by "
                                "module, function or line",
                                (*key)->name);

@@ -16,6 +16,8 @@ struct stack_frame {
 // The innermost first.
 struct stack_frames VECTOR_OF(struct stack_frame);
 
+// Appends the calls that were inlined at a frame, and then its own.
+void model_add_calls(const struct model *model, uint32_t frame_id, struct stack_frames *frames);
 // Replaces `frames`. A stack that was not unwound to its root ends with [truncated].
 void model_list_frames(const struct model *model, uint32_t stack, enum stack_ending ending,
                        struct stack_frames *frames);

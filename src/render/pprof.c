@@ -5,6 +5,7 @@
 #include "analysis/call_tree.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "model/stack_frames.h"
 #include "render/escape.h"
 #include "render/protobuf.h"
 
@@ -167,26 +168,19 @@ static void add_line(struct pprof *pprof, struct buffer *location, const char *n
     protobuf_take(location, LOCATION_LINE, &part);
 }
 
-static void describe_frame(struct pprof *pprof, const struct model_frame *frame,
-                           struct buffer *location)
+static void describe_frame(struct pprof *pprof, uint32_t id, struct buffer *location)
 {
-    const struct model *model = pprof->model;
+    const struct model_frame *frame = &pprof->model->frames.items[id];
     uint64_t mapping = mapping_id(pprof, frame->module);
     protobuf_number(location, LOCATION_MAPPING, mapping);
     protobuf_number(location, LOCATION_ADDRESS,
                     mapping << MODULE_ADDRESS_BITS |
                         (frame->address & ((UINT64_C(1) << MODULE_ADDRESS_BITS) - 1)));
-    struct model_location outermost = {0};
-    for (uint32_t depth = 0; depth < frame->location_count; depth++) {
-        struct model_location level = model->locations.items[frame->first_location + depth];
-        if (!level.function)
-            outermost = level;
-        else if (pprof->with_inlined)
-            add_line(pprof, location, model->functions.items[level.function].name,
-                     model->files.items[level.file].path, level.line);
-    }
-    add_line(pprof, location, model->functions.items[frame->function].name,
-             model->files.items[outermost.file].path, outermost.line);
+    AUTO_VECTOR struct stack_frames calls = {0};
+    model_add_calls(pprof->model, id, &calls);
+    vector_for_each (call, &calls)
+        if (pprof->with_inlined || !call->is_inlined)
+            add_line(pprof, location, call->own_name, call->file, call->line);
 }
 
 // The frame after the model's last stands for what could not be unwound.
@@ -195,7 +189,7 @@ static uint32_t add_location(struct pprof *pprof, size_t frame)
     AUTO_VECTOR struct buffer location = {0};
     protobuf_number(&location, LOCATION_ID, ++pprof->location_count);
     if (frame < pprof->model->frames.count)
-        describe_frame(pprof, &pprof->model->frames.items[frame], &location);
+        describe_frame(pprof, (uint32_t)frame, &location);
     else
         add_line(pprof, &location, TRUNCATED_NAME, NULL, 0);
     protobuf_take(&pprof->profile, PROFILE_LOCATION, &location);

@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "base/name_pattern.h"
 #include "base/quote.h"
+#include "model/stack_id.h"
 #include "sql/values.h"
-#include "tables/stack_id.h"
 
 // Each takes a byte for each stack. A query that makes its patterns from rows has far more.
 #define MAX_REMEMBERED_PATTERNS 32

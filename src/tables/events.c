@@ -2,9 +2,9 @@
 
 #include "analysis/events/tally.h"
 #include "analysis/events/values.h"
+#include "model/stack_id.h"
 #include "model/wait_place.h"
 #include "tables/event_columns.h"
-#include "tables/stack_id.h"
 
 static const struct column columns[] = {
     DESCRIBED("time_ns", COLUMN_COUNT,

@@ -1,21 +1,5 @@
+#include "model/stack_id.h"
 #include "tables/scan.h"
-#include "tables/stack_id.h"
-
-void stack_id_list_frames(const struct model *model, uint64_t stack_id, struct stack_frames *frames)
-{
-    frames->count = 0;
-    if (stack_of_id(stack_id) >= model->stacks.count)
-        return;
-    bool is_truncated = stack_id_is_truncated(stack_id);
-    model_list_frames(model, (uint32_t)stack_of_id(stack_id),
-                      is_truncated ? STACK_BAD_FRAME : STACK_COMPLETE, frames);
-    if (frames->count)
-        return;
-    // A sample whose stack was lost still counts.
-    vector_push(frames, {UNKNOWN_NAME, UNKNOWN_NAME, .own_name = UNKNOWN_NAME});
-    if (is_truncated)
-        vector_push(frames, {TRUNCATED_NAME, TRUNCATED_NAME, .own_name = TRUNCATED_NAME});
-}
 
 enum {
     DEPTH,

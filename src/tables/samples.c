@@ -1,28 +1,9 @@
 #include "tables/scan.h"
-#include "tables/stack_id.h"
 
 // The frames of a large trace outgrow the cache.
 #define FETCHED_AHEAD 8
 
-enum {
-    TIME,
-    CPU,
-    THREAD,
-    MODE = THREAD + THREAD_COLUMN_COUNT,
-    SOURCE,
-    VALUE,
-    MODULE,
-    FUNCTION,
-    STACK_ID,
-    SAMPLES,
-    UNIT,
-    SERVICE,
-    INNERMOST_FUNCTION,
-    SOURCE_FILE,
-    LINE,
-    ADDRESS,
-};
-
+// In the order of `enum sample_column`.
 static const struct column columns[] = {
     DESCRIBED("time_ns", COLUMN_COUNT, "When it was taken, from the start of the trace."),
     DESCRIBED("cpu", COLUMN_ID, "The CPU that it was taken on, if that is known."),
@@ -71,57 +52,10 @@ static enum row_step next(struct row_cursor *rows)
     return ROW_END;
 }
 
-static struct cell frame_cell(const struct model *model, const struct model_frame *frame,
-                              size_t column)
-{
-    if (column == MODULE)
-        return text_cell(model->modules.items[frame->module].name);
-    if (column == FUNCTION)
-        return text_cell(model->functions.items[frame->function].name);
-    struct model_location place = model_innermost(model, frame);
-    switch (column) {
-    case INNERMOST_FUNCTION:
-        return text_cell(model->functions.items[place.function ?: frame->function].name);
-    case SOURCE_FILE:
-        return text_cell(model->files.items[place.file].path);
-    case LINE:
-        return cell_if(place.file, unsigned_cell(place.line));
-    default:
-        return unsigned_cell(frame->address);
-    }
-}
-
 static struct cell cell(struct row_cursor *rows, size_t column)
 {
     const struct scan *scan = (struct scan *)rows;
-    const struct model *model = scan->model;
-    const struct model_samples *samples = &model->samples;
-    size_t sample = scan->selection->samples.items[scan->next - 1];
-    switch (column) {
-    case TIME:
-        return unsigned_cell(samples->time_ns[sample]);
-    case CPU:
-        return cell_if(samples->cpu[sample] != SAMPLE_NO_CPU, unsigned_cell(samples->cpu[sample]));
-    case THREAD ... MODE - 1:
-        return thread_cell(model, samples->thread[sample], column - THREAD);
-    case MODE:
-        return text_cell(mode_names[samples->mode[sample]]);
-    case SOURCE:
-        return text_cell(model->sources.items[samples->source[sample]].name);
-    case VALUE:
-        return unsigned_cell(samples->period[sample]);
-    case STACK_ID:
-        return unsigned_cell(stack_id_of(samples->stack[sample], samples->ending[sample]));
-    case SAMPLES:
-        return unsigned_cell(sample_weight(model, sample).samples);
-    case UNIT:
-        return text_cell(model->sources.items[samples->source[sample]].unit);
-    case SERVICE:
-        return text_cell(
-            model->processes.items[model->threads.items[samples->thread[sample]].process].service);
-    default:
-        return frame_cell(model, model_sample_frame(model, sample), column);
-    }
+    return sample_cell(scan->model, scan->selection->samples.items[scan->next - 1], column);
 }
 
 const struct table_definition sample_table = {

@@ -1,6 +1,7 @@
 // What the tables' cursors have in common.
 #pragma once
 
+#include "select/sample_cells.h"
 #include "tables/definition.h"
 
 struct scan {
@@ -40,23 +41,6 @@ enum {
 #define STACK_ID_COLUMN                                                                            \
     DESCRIBED("stack_id", COLUMN_ID, "Its stack, for frames(), folded() and on_stack().")
 // clang-format on
-
-enum thread_column {
-    THREAD_PID,
-    THREAD_TID,
-    THREAD_PROCESS,
-    THREAD_NAME,
-    THREAD_COLUMN_COUNT,
-};
-
-// `column` counts from the first of THREAD_COLUMNS.
-static inline struct cell thread_cell(const struct model *model, uint32_t thread, size_t column)
-{
-    struct thread_names names = model_thread_names(model, thread);
-    if (column <= THREAD_TID)
-        return unsigned_cell(column == THREAD_PID ? names.pid : names.tid);
-    return text_cell(column == THREAD_PROCESS ? names.process : names.thread);
-}
 
 // For POOL_COLUMN. It is in `room`.
 const char *thread_pool_name(const char *thread, struct buffer *room);

@@ -1,8 +1,8 @@
 #include "tables/waits.h"
 
 #include "analysis/waits/groups.h"
+#include "model/stack_id.h"
 #include "tables/scan.h"
-#include "tables/stack_id.h"
 
 enum {
     START,

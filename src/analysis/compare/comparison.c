@@ -41,7 +41,7 @@ static const char *name_for(struct comparison *comparison, const struct key *key
     if (text_equal(key->name, "module"))
         return keep(comparison, portable_module_name(model->modules.items[frame->module].name));
     if (!text_equal(key->name, "function"))
-        return string_pool_intern(&comparison->names, key->name_of(context, sample));
+        return string_pool_intern(&comparison->names, key_cell(key, context, sample).text);
 
     // The short name, as which overloads need telling apart differs from trace to trace.
     const struct model_function *function = &model->functions.items[frame->function];
