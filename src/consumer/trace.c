@@ -186,6 +186,9 @@ enum kt_trace_step kt_trace_next(struct kt_trace *trace, int timeout_ms,
     for (uint64_t deadline_ns = 0; !trace->is_over;) {
         enum feed_step step = event_feed_next(feed);
         trace->event.has_duration = false;
+        if (step == FEED_EVENT ? feed->event->type->is_context
+                               : step == FEED_LOSS && feed->loss.is_context)
+            continue;
         if (step == FEED_EVENT) {
             const struct stream_event *event = trace->event.raw = feed->event;
             trace->event.has_duration =

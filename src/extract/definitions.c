@@ -1,4 +1,5 @@
 // The definitions that the selected rows refer to.
+#include "base/memory.h"
 #include "base/text.h"
 #include "extract/parts.h"
 #include "model/scheduler_steps.h"
@@ -45,13 +46,12 @@ static void extract_tasks(struct extractor *extractor)
                         selection_has_thread(extractor->selection, id) ? thread->tid : 0,
                         thread->start_ns, thread->end_ns, is_named ? thread->name : OTHER_NAME});
     }
-    AUTO_VECTOR VECTOR(bool) named = {0};
+    AUTO_FREE bool *named = allocate(model->processes.count, sizeof(*named));
     for_each_defined (id, DEFINED_THREAD)
-        *vector_slot(&named, model->threads.items[id].process) |=
-            extractor->named_threads.items[id];
+        named[model->threads.items[id].process] |= extractor->named_threads.items[id];
     for_each_defined (id, DEFINED_PROCESS) {
         const struct model_process *process = &model->processes.items[id];
-        bool is_named = named.items[id] && !text_equal(process->name, OTHER_NAME);
+        bool is_named = named[id] && !text_equal(process->name, OTHER_NAME);
         bool has_parent = !model->mask || event_mask_admits_id(model->mask, process->parent_pid);
         extract_row(extractor, TRACE_PROCESSES,
                     &(struct trace_process){refer_to(extractor, DEFINED_PROCESS, id), process->pid,

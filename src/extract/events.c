@@ -8,10 +8,6 @@
 // that is out of order would take a block of its own.
 #define MAX_LATE_STARTS BLOCK_MAX_EVENTS
 
-// Activities are looked for from this fraction of the trace before the selection, and only if that
-// is not enough from its start.
-#define LOOK_BACK_DIVISOR 64
-
 struct context_event {
     struct event_context context;
     uint32_t type;
@@ -99,26 +95,15 @@ static inline void add_event(struct event_copier *copier, const struct stream_ev
     extractor->totals.rows++;
 }
 
-// Whether an event from before `from_ns` could have changed how the activities were paired. A stop
-// prefers its own thread's start, however old.
-static bool pairing_is_in_doubt(const struct event_feed *feed, uint64_t from_ns)
-{
-    return from_ns && (feed->pairing.has_crossed_threads ||
-                       (feed->event->type->opcode == OPCODE_STOP &&
-                        (!feed->start || feed->start->time_ns < from_ns)));
-}
-
-// False if it must be done again from the start of the trace.
-static bool copy_events(struct extractor *extractor)
+void extract_events(struct extractor *extractor)
 {
     struct event_copier copier = {extractor};
     CLEANUP(selected_events_deinit) struct selected_events events;
     selected_events_init(&events, extractor->selection, NULL, EVENTS_WITH_WHOLE_ACTIVITIES);
     const struct event_feed *feed = &events.feed;
-    uint64_t from_ns = feed->pairs_activities ? extractor->pairs_from_ns : 0;
-    events.feed.from_ns = maximum(feed->from_ns, from_ns);
-    const struct stream_event *event;
-    while ((event = selected_events_next_event(&events)) && !pairing_is_in_doubt(feed, from_ns)) {
+    event_feed_skip_to_part(&events.feed, extractor->selection->from_ns,
+                            extractor->selection->to_ns, true);
+    for (const struct stream_event *event; (event = selected_events_next_event(&events));) {
         if (events.is_left_out) {
             add_context(&copier, event->type_id, OPCODE_STOP, &feed->end);
             continue;
@@ -138,17 +123,4 @@ static bool copy_events(struct extractor *extractor)
     event_encoder_deinit(&copier.late);
     vector_deinit(&copier.late_starts);
     vector_deinit(&copier.layouts);
-    return !event && !(from_ns && feed->pairing.has_crossed_threads);
-}
-
-void extract_events(struct extractor *extractor)
-{
-    uint64_t from_ns = extractor->selection->from_ns;
-    if (!extractor->writer)
-        extractor->pairs_from_ns =
-            from_ns - minimum(from_ns, extractor->model->duration_ns / LOOK_BACK_DIVISOR);
-    if (copy_events(extractor))
-        return;
-    extractor->pairs_from_ns = 0;
-    copy_events(extractor);
 }

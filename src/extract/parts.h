@@ -26,7 +26,6 @@ struct extractor {
     struct id_vector ids[DEFINITION_COUNT];
     VECTOR(bool) named_threads; // By the model's id: more than context refers to it.
     bool stores_spans;
-    uint64_t pairs_from_ns; // No selected activity began earlier.
     struct extract_totals totals;
 };
 

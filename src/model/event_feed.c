@@ -96,27 +96,34 @@ enum pairing_trial {
 // A stop that ends a start on its own thread would end the same one with all the earlier events
 // known. One that takes another thread's might not, and would then spoil later pairs too.
 static enum pairing_trial try_pairing(const struct model *model, uint64_t start_ns,
-                                      uint64_t from_ns, uint64_t to_ns)
+                                      uint64_t from_ns, uint64_t to_ns, bool awaits_stops)
 {
+    uint64_t awaited = 0;
     CLEANUP(event_feed_deinit) struct event_feed feed;
     event_feed_init(&feed, model, true);
     feed.from_ns = start_ns;
     for (enum feed_step step; (step = event_feed_next(&feed)) != FEED_END;) {
         if (step != FEED_EVENT)
             continue;
-        if (feed.event->context.time_ns >= to_ns)
+        if (feed.event->context.time_ns >= to_ns && !awaited)
             break;
+        if (awaits_stops && feed.event->type->opcode && feed.start &&
+            feed.start->time_ns >= from_ns && feed.start->time_ns < to_ns)
+            awaited += feed.event->type->opcode == OPCODE_START ? 1 : -1;
         if (feed.event->type->opcode != OPCODE_STOP)
             continue;
         if (feed.start && feed.start->thread != feed.end.thread)
             return PAIRING_CROSSES_THREADS;
-        if (!feed.start && feed.end.time_ns >= from_ns)
+        // An earlier start is seen if its block goes on, though its own stop may not have been.
+        if ((!feed.start || feed.start->time_ns < start_ns) && feed.end.time_ns >= from_ns &&
+            feed.end.time_ns < to_ns)
             return PAIRING_LACKS_STARTS;
     }
     return PAIRING_IS_EXACT;
 }
 
-void event_feed_skip_to_part(struct event_feed *feed, uint64_t from_ns, uint64_t to_ns)
+void event_feed_skip_to_part(struct event_feed *feed, uint64_t from_ns, uint64_t to_ns,
+                             bool awaits_stops)
 {
     event_feed_skip_to(feed, from_ns);
     const struct model *model = feed->model;
@@ -126,7 +133,8 @@ void event_feed_skip_to_part(struct event_feed *feed, uint64_t from_ns, uint64_t
     // A trial reads its events once more, so it must leave out more than that.
     for (uint64_t lead_ns = maximum(span_ns / LEAD_GROWTH, NS_PER_MS);
          lead_ns < from_ns / 3 && span_ns < from_ns / 3; lead_ns *= LEAD_GROWTH) {
-        enum pairing_trial trial = try_pairing(model, from_ns - lead_ns, from_ns, to_ns);
+        enum pairing_trial trial =
+            try_pairing(model, from_ns - lead_ns, from_ns, to_ns, awaits_stops);
         if (trial == PAIRING_IS_EXACT)
             feed->from_ns = from_ns - lead_ns;
         if (trial != PAIRING_LACKS_STARTS)

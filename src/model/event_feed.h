@@ -44,8 +44,10 @@ void event_feed_deinit(struct event_feed *feed);
 // Allows it to leave out events before that time, which is faster.
 void event_feed_skip_to(struct event_feed *feed, uint64_t time_ns);
 // The same for a reader that wants only the events before `to_ns`, and of activities only the
-// durations of those stops. It then reads only as far back as their starts.
-void event_feed_skip_to_part(struct event_feed *feed, uint64_t from_ns, uint64_t to_ns);
+// durations of those stops. It then reads only as far back as their starts. With `awaits_stops`, it
+// also wants the later stops of the activities that start in that time.
+void event_feed_skip_to_part(struct event_feed *feed, uint64_t from_ns, uint64_t to_ns,
+                             bool awaits_stops);
 // The same for a reader that wants only the activities that start in that time.
 void event_feed_skip_to_starts(struct event_feed *feed, uint64_t from_ns, uint64_t to_ns);
 

@@ -32,7 +32,7 @@ void selected_events_init(struct selected_events *events, const struct selection
     if (events->has_whole_activities)
         event_feed_skip_to(&events->feed, selection->from_ns);
     else
-        event_feed_skip_to_part(&events->feed, selection->from_ns, selection->to_ns);
+        event_feed_skip_to_part(&events->feed, selection->from_ns, selection->to_ns, false);
 }
 
 void selected_events_deinit(struct selected_events *events)

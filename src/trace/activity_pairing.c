@@ -88,7 +88,6 @@ bool activity_stop(struct activity_pairing *pairing, const struct activity_end *
     uint32_t slot = *best;
     struct open_activity *open = &pairing->slots.items[slot - 1];
     *ret_start = open->start;
-    pairing->has_crossed_threads |= open->start.tid != stop->tid;
     *best = open->next;
     open->is_open = false;
     open->next = pairing->first_free;

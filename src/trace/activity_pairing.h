@@ -38,7 +38,6 @@ struct activity_pairing {
     VECTOR(struct open_activity) slots;
     uint32_t first_free;
     size_t open_count;
-    bool has_crossed_threads; // A stop has ended another thread's start.
 };
 
 void activity_pairing_deinit(struct activity_pairing *pairing);

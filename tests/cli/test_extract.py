@@ -218,6 +218,14 @@ def test_a_stop_ends_its_own_threads_start_however_early_that_was(kerntide):
     assert [stop["duration_ns"] for stop in stops] == [710 * MS, 25 * MS]
 
 
+def test_a_later_stop_does_not_take_the_start_of_another_thread(kerntide):
+    whole = made_up(kerntide, ORDERS, order(1, 100, 1, 7, ""), order(1, 805, 2, 7, ""),
+                    order(2, 900, 1, 7, ""), order(2, 950, 2, 7, ""))
+    part = extract(whole, "--from", "800ms", "--to", "810ms")
+    (slowest,) = part.table("slowest", "events", "--activities")
+    assert slowest["duration_us"] == 145_000
+
+
 def test_a_name_that_is_suggested_is_not_in_the_file(kerntide):
     result = made_up(kerntide).run("extract", "--thread", "first_threat", "-o", "part.tide")
     assert "did you mean" in result.stderr and "nothing passes" in result.stderr
