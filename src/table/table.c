@@ -1,5 +1,6 @@
 #include "table/table.h"
 
+#include "base/numbers.h"
 #include "base/text.h"
 
 void answer_deinit(struct answer *answer)
