@@ -21,7 +21,8 @@ def default_trace(kerntide):
 
 
 @pytest.mark.parametrize("words, piped", [
-    ([COUNT], False), (["trace.tide", COUNT], False), (["q.sql"], False),
+    ([COUNT], False), ([f"-- How many?\n{COUNT}"], False),
+    (["trace.tide", COUNT], False), (["q.sql"], False),
     (["q.sql", "trace.tide"], False), (["--file", "q.sql", "-i", "trace.tide"], False),
     ([], True), (["trace.tide"], True), (["-", "trace.tide"], True), (["-f", "-"], True),
 ])
@@ -51,6 +52,10 @@ def test_statements_run_in_order_and_each_result_is_a_table(kerntide):
     assert kerntide.answer("query", sql, "--top", 1)["tables"] == {
         "result": [{"a": 1}], "result_2": [{"b": 3}]}
     assert "holds one table" in kerntide.run("query", sql, "--format", "csv", status=2).stderr
+
+
+def test_text_says_that_there_are_no_rows(kerntide):
+    assert "result has no rows" in kerntide.run("query", "SELECT * FROM waits").stderr
 
 
 def test_a_result_streams(kerntide):
@@ -190,6 +195,8 @@ def test_hostile_names_stay_text(kerntide, odd):
     assert list(row.values())[-3:] == [6, "\x1b[31m\ufffd", 7] and 'a" HIDDEN, "b' in row
     for words in ([sql], [sql, "--format", "csv"], ["--schema"]):
         assert "\x1b" not in kerntide.run("query", *words, odd[0]).stdout
+    formulas = kerntide.run("query", """SELECT '=1+1' AS "=2+2" """, "--format", "csv").stdout
+    assert [line.lstrip('"')[:2] for line in formulas.split()] == ["'=", "'="]
 
 
 def test_large_unsigned_numbers_keep_their_digits_and_order(kerntide, odd):

@@ -16,6 +16,7 @@ struct request {
     bool shows_schema;
     struct text_vector traces;
     struct buffer text;
+    struct arena arena;
 };
 
 static void request_deinit(struct request *request)
@@ -23,12 +24,21 @@ static void request_deinit(struct request *request)
     input_deinit(&request->input);
     vector_deinit(&request->traces);
     vector_deinit(&request->text);
+    arena_deinit(&request->arena);
 }
 
 // No statement is a single word, so one is taken for a file, even if that is missing.
 static bool looks_like_sql(const char *operand)
 {
     return !*operand || (strpbrk(operand, " \t\n(*;'\"") && access(operand, F_OK) != 0);
+}
+
+// SQL that starts with a comment would be taken for an option.
+static void shield_comments(int count, char **arguments, struct arena *arena)
+{
+    for (int i = 1; i < count; i++)
+        if (text_starts_with(arguments[i], "--") && strchr(arguments[i], '\n'))
+            arguments[i] = arena_format(arena, " %s", arguments[i]);
 }
 
 static struct error *sort_operands(struct request *request, struct operands operands)
@@ -129,6 +139,7 @@ static struct error *run(int count, char **arguments, int *status)
                  &request.sql_path});
     add_input_options(&options, &request.input, &request.output);
     add_output_options(&options, &request.output);
+    shield_comments(count, arguments, &request.arena);
     struct operands operands;
     TRY(parse_options(&query_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));
     TRY(sort_operands(&request, operands));

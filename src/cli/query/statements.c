@@ -1,5 +1,6 @@
 #include "cli/query/statements.h"
 
+#include "cli/messages.h"
 #include "sql/description.h"
 
 struct error *prepare_statements(struct script *script, const struct output *output,
@@ -19,7 +20,13 @@ struct error *prepare_statements(struct script *script, const struct output *out
 struct error *run_statements(struct script *script, const struct output *output)
 {
     TRY(script_start(script));
-    return script->answer->tables.count ? output_answer(output, script->answer) : NULL;
+    if (script->answer->tables.count)
+        TRY(output_answer(output, script->answer));
+    // Text shows nothing at all of an empty table.
+    vector_for_each (table, &script->answer->tables)
+        if (output->format == FORMAT_TEXT && !(*table)->stream->count)
+            say("%s has no rows", (*table)->name);
+    return NULL;
 }
 
 struct error *show_schema(const struct database *database, const struct output *output)
