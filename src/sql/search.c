@@ -171,6 +171,8 @@ static bool step(struct search *search)
         is_indexed ? index_search_next(&search->lookup) : sorter_next(&search->groups);
     if (!row)
         return false;
+    // A lookup passes over rows, so the last key that it gave need not be the one before.
+    if (is_indexed || !row->has_same_key)
     unpack(search, row->key, is_indexed ? &search->plan->keys : &search->plan->groups);
     unpack(search, row->values, is_indexed ? &search->indexed : &search->grouped);
     return true;

@@ -6,6 +6,9 @@
 #include "sql/values.h"
 
 #define BATCH_SIZE (2 * MIB)
+// Comparing keys is most of the cost then, and a longer batch has more rows for each.
+#define MANY_GROUPS 4096
+#define BATCH_SIZE_OF_MANY_GROUPS (8 * MIB)
 #define BLOCK_SIZE (4 * KIB)
 
 struct sorted_group {
@@ -144,7 +147,9 @@ void sorter_add(struct sorter *sorter, struct bytes key, struct bytes values)
     vector_push(&sorter->rows, {group, (uint32_t)sorter->bytes.count, (uint32_t)values.size});
     buffer_append(&sorter->bytes, values.data, values.size);
     sorter->size += values.size;
-    if (sorter->bytes.count + sorter->rows.count * sizeof(struct batched_row) > BATCH_SIZE)
+    size_t size = sorter->bytes.count + sorter->rows.count * sizeof(struct batched_row) +
+                  sorter->groups.count * sizeof(struct sorted_group);
+    if (size > (sorter->groups.count < MANY_GROUPS ? BATCH_SIZE : BATCH_SIZE_OF_MANY_GROUPS))
         write_batch(sorter);
 }
 
