@@ -33,6 +33,11 @@ QUESTIONS = {
     "events": "SELECT thread, count(*), sum(duration_ns) FROM events WHERE event = 'Request' {} "
               "GROUP BY thread",
 }
+# One that keeps few rows, so that loading is most of its time.
+NARROW_QUESTIONS = {
+    "samples": "SELECT function, count(*) FROM samples WHERE tid = 1005 GROUP BY function",
+    "events": "SELECT event, sum(duration_ns) FROM events WHERE tid = 1005 GROUP BY event",
+}
 # Of a million events, that is 10,000 requests.
 JOIN = ("SELECT e.event, count(*) FROM events e JOIN activities a ON e.tid = a.tid AND e.time_ns "
         "BETWEEN a.start_ns AND a.start_ns + a.duration_ns WHERE a.name = 'Request' "
@@ -76,7 +81,8 @@ class Queries:
         whole_sql = QUESTIONS[table].format("")
         part_sql = QUESTIONS[table].format(
             f"AND time_ns BETWEEN {end_ns * 70 // 100} AND {end_ns * 71 // 100}")
-        for sql in (whole_sql, part_sql):
+        narrow_sql = NARROW_QUESTIONS[table]
+        for sql in (whole_sql, part_sql, narrow_sql):
             self.check(table, sql)
         whole, part = (self.cost(self.ours(table, sql)) for sql in (whole_sql, part_sql))
         peer = self.cost(["sqlite3", f"{table}.db", whole_sql])
@@ -84,6 +90,9 @@ class Queries:
                           whole.cpu_s, peer.cpu_s, "s", 1)
         results.add_ratio("The same of 1% of the time, beside the whole", part.cpu_s, whole.cpu_s,
                           "s", PART_TARGET)
+        results.add_ratio("The same of one thread, beside sqlite3",
+                          self.cost(self.ours(table, narrow_sql)).cpu_s,
+                          self.cost(["sqlite3", f"{table}.db", narrow_sql]).cpu_s, "s", 1)
         (self.folder / f"{table}.db").unlink()
 
     def join(self, results: Results) -> None:

@@ -5,9 +5,6 @@
 #include "model/source_tallies.h"
 #include "model/unsampled_time.h"
 
-// Fewer load in a few milliseconds.
-#define MIN_UNLOADED_ROWS 100000
-
 static int compare_first_times(const void *left, const void *right)
 {
     const struct trace_chunk *a = left, *b = right;
@@ -88,7 +85,7 @@ static void read_extract_properties(struct model *model)
     model->usage.kernel_ns = model_number_property(model, PROPERTY_WHOLE_KERNEL, 0);
 }
 
-static void finish_parts(struct model *model, unsigned parts)
+void model_finish_parts(struct model *model, unsigned parts)
 {
     model_find_throttled(model);
     if (parts & MODEL_SAMPLES) {
@@ -127,7 +124,7 @@ static struct model *create(struct trace_reader *reader, unsigned parts, bool pu
     trace_reader_rewind(reader);
     model_read_arrived(model);
     read_extract_properties(model);
-    finish_parts(model, parts);
+    model_finish_parts(model, parts);
     model_cut_deep_stacks(model);
     model_tell_names_apart(model);
     return model;
@@ -181,39 +178,5 @@ void model_load(struct model *model, unsigned parts)
     model->parts |= parts;
     read_listed(model, &model->event_chunks, parts);
     read_listed(model, &model->row_chunks, parts);
-    finish_parts(model, parts);
-}
-
-static bool holds_samples_between(const struct trace_chunk *chunk, uint64_t first_ns,
-                                  uint64_t last_ns)
-{
-    return chunk->header.table == TRACE_SAMPLES && chunk->header.last_ns >= first_ns &&
-           chunk->header.first_ns <= last_ns;
-}
-
-void model_load_some_samples(struct model *model, uint64_t first_ns, uint64_t last_ns)
-{
-    if (model->parts & MODEL_SAMPLES)
-        return;
-    model->parts |= MODEL_SAMPLES;
-    uint64_t all = 0, wanted = 0;
-    vector_for_each (chunk, &model->row_chunks) {
-        if (chunk->header.table == TRACE_USAGE)
-            model_read_chunk(model, chunk);
-        all += chunk->header.table == TRACE_SAMPLES ? chunk->header.rows : 0;
-        wanted += holds_samples_between(chunk, first_ns, last_ns) ? chunk->header.rows : 0;
-    }
-    // A chunk's header counts its samples, but does not say what source they are of.
-    bool skips = all - wanted >= MIN_UNLOADED_ROWS && model->sources.count == 2 &&
-                 !model_would_add_unsampled_time(model, 1, all);
-    vector_for_each (chunk, &model->row_chunks)
-        if (holds_samples_between(chunk, skips ? first_ns : 0, skips ? last_ns : UINT64_MAX))
-            model_read_chunk(model, chunk);
-    model->has_unloaded_samples = skips;
-    finish_parts(model, MODEL_SAMPLES);
-    if (skips) {
-        struct model_source *source = &model->sources.items[1];
-        source->rows += all - wanted;
-        source->busy_value += (all - wanted) * source->period;
-    }
+    model_finish_parts(model, parts);
 }

@@ -3,6 +3,9 @@
 
 #include "model/model.h"
 
+// Fewer load in a few milliseconds, so none of them is left out.
+#define MIN_UNLOADED_ROWS 100000
+
 // Each is false if the row cannot be believed. An interval's thread and handler are not checked.
 bool model_pmc_add_source(struct model *model, const struct trace_pmc_source *row);
 bool model_pmc_add_event(struct model *model, const struct trace_pmc_event *row);
@@ -28,3 +31,5 @@ void model_tell_names_apart(struct model *model);
 void model_name_unnamed(struct model *model, struct model_function *function);
 // After the samples have changed: finds their frames, and their sources' totals.
 void model_digest_samples(struct model *model);
+// Once the rows of `parts` have been read.
+void model_finish_parts(struct model *model, unsigned parts);

@@ -200,9 +200,20 @@ DEFINE_DESTROYP(model)
 
 // Loads those of `parts` that it lacks.
 void model_load(struct model *model, unsigned parts);
-// Loads MODEL_SAMPLES, but may leave out for good those before the first time or after the last.
-// Their source's totals still count them.
-void model_load_some_samples(struct model *model, uint64_t first_ns, uint64_t last_ns);
+
+// Takes those that are not wanted out of `samples`, which are indexes in ascending order.
+typedef void sample_sifter(void *context, const struct model *model, struct id_vector *samples);
+
+struct wanted_samples {
+    uint64_t first_ns, last_ns;
+    sample_sifter *sift; // May be NULL.
+    void *context;
+    bool sifts_by_frame; // Otherwise it is shown no frames, which are slow to look up.
+};
+
+// Loads MODEL_SAMPLES, but may leave out for good those that are not wanted. Their source's totals
+// still count them.
+void model_load_some_samples(struct model *model, const struct wanted_samples *wanted);
 
 // Damage in a chunk is found only when that is read.
 static inline struct trace_health model_health(const struct model *model)

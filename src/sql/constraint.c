@@ -60,7 +60,7 @@ void constraint_set(struct constraint *constraint, const struct sql_test *test,
                     sqlite3_value *argument)
 {
     constraint->test = *test;
-    constraint->text.count = constraint->list.count = 0;
+    constraint->text.count = constraint->list.count = constraint->verdicts.count = 0;
     if (test->is_list) {
         set_list(constraint, argument);
         return;
@@ -77,6 +77,7 @@ void constraint_set(struct constraint *constraint, const struct sql_test *test,
 void constraint_deinit(struct constraint *constraint)
 {
     vector_deinit(&constraint->list);
+    vector_deinit(&constraint->verdicts);
     vector_deinit(&constraint->text);
     vector_deinit(&constraint->subject);
 }

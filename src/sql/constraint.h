@@ -60,6 +60,7 @@ struct constraint {
     struct buffer text;       // Of the operand, or of the list.
     struct buffer subject;    // The last text that was matched with a pattern.
     bool has_matched;
+    VECTOR(uint8_t) verdicts; // For `table_scan_passes`.
 };
 
 // It may have been set before. A zeroed one has not.

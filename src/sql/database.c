@@ -78,6 +78,12 @@ struct error *database_open(struct database *database)
     return NULL;
 }
 
+struct error *database_load(struct database *database, const struct filter *filter)
+{
+    sample_sieve_attach(&database->tables.sieve, &database->traces.needs.samples);
+    return sql_traces_load(&database->traces, filter);
+}
+
 void database_deinit(struct database *database)
 {
     if (database->connection)

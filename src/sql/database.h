@@ -20,6 +20,9 @@ struct database {
 
 // Once `traces` has them all.
 MUST_CHECK struct error *database_open(struct database *database);
+// Loads what the statements so far need, and applies `filter`, which must outlive it. It is called
+// once.
+MUST_CHECK struct error *database_load(struct database *database, const struct filter *filter);
 void database_deinit(struct database *database);
 
 // Prepares the first statement of `text`, which is NULL if there is only a comment. Returns

@@ -70,8 +70,11 @@ static bool passes(struct search *search, bool only_constants)
 {
     for (size_t i = 0; i < search->plan->tests.count; i++) {
         struct constraint *constraint = &search->constraints.items[i];
-        if ((constraint->test.is_constant || !only_constants) &&
-            !constraint_passes(constraint, search_value(search, constraint->test.column)))
+        if (only_constants && !constraint->test.is_constant)
+            continue;
+        if (search->origin == FROM_SCAN
+                ? !table_scan_passes(&search->scan, constraint)
+                : !constraint_passes(constraint, search->row[constraint->test.column]))
             return false;
     }
     return true;
@@ -173,7 +176,7 @@ static bool step(struct search *search)
         return false;
     // A lookup passes over rows, so the last key that it gave need not be the one before.
     if (is_indexed || !row->has_same_key)
-    unpack(search, row->key, is_indexed ? &search->plan->keys : &search->plan->groups);
+        unpack(search, row->key, is_indexed ? &search->plan->keys : &search->plan->groups);
     unpack(search, row->values, is_indexed ? &search->indexed : &search->grouped);
     return true;
 }

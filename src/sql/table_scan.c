@@ -19,6 +19,16 @@ void table_scan_init_of_stack(struct table_scan *scan, const struct sql_table *t
     scan->end = scan->part + 1;
 }
 
+void table_scan_init_of_selection(struct table_scan *scan, const struct sql_table *table,
+                                  const struct selection *selection)
+{
+    table_scan_init(scan, table, NULL, 0, UINT64_MAX);
+    while (table->traces->all.items[scan->part->trace].model != selection->model)
+        scan->part++;
+    scan->end = scan->part + 1;
+    scan->rows = table_open(scan->part->definition, selection, NULL);
+}
+
 void table_scan_deinit(struct table_scan *scan)
 {
     row_cursor_destroyp(&scan->rows);
@@ -31,8 +41,7 @@ static void open_part(struct table_scan *scan)
     const struct table_part *part = scan->part;
     scan->request.unread_columns = scan->used ? UINT64_MAX : 0;
     for (size_t i = 0; scan->used && i < scan->used->count; i++) {
-        unsigned column = scan->used->items[i];
-        unsigned own = column < part->columns.count ? part->columns.items[column] : 0;
+        unsigned own = own_column(part, scan->used->items[i]);
         if (own)
             scan->request.unread_columns &=
                 ~(UINT64_C(1) << minimum(own - 1, (unsigned)MAX_MASKED_COLUMN));

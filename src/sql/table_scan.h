@@ -1,8 +1,8 @@
 // The rows of a table, from each of its traces in turn.
 #pragma once
 
+#include "sql/constraint.h"
 #include "sql/schema.h"
-#include "sql/values.h"
 
 // A zeroed one may be deinitialised.
 struct table_scan {
@@ -22,8 +22,17 @@ void table_scan_init(struct table_scan *scan, const struct sql_table *table,
 // For the table that takes a stack. Any column may be read.
 void table_scan_init_of_stack(struct table_scan *scan, const struct sql_table *table,
                               uint64_t stack_id);
+// Of one trace, with another selection than its own. Any column may be read.
+void table_scan_init_of_selection(struct table_scan *scan, const struct sql_table *table,
+                                  const struct selection *selection);
 void table_scan_deinit(struct table_scan *scan);
 bool table_scan_next(struct table_scan *scan);
+
+// The definition's index of a column plus 1, or 0 if it lacks that.
+static inline unsigned own_column(const struct table_part *part, size_t column)
+{
+    return column < part->columns.count ? part->columns.items[column] : 0;
+}
 
 // The column after the last is the row's number.
 static inline struct cell table_scan_value(struct table_scan *scan, size_t column)
@@ -32,7 +41,7 @@ static inline struct cell table_scan_value(struct table_scan *scan, size_t colum
     const struct table_part *part = scan->part;
     if (column == table->columns.count)
         return signed_cell((int64_t)scan->count);
-    unsigned own = column < part->columns.count ? part->columns.items[column] : 0;
+    unsigned own = own_column(part, column);
     if (!own)
         return (int)column == table->trace_column
                    ? value_of_cell(COLUMN_TEXT,
@@ -42,4 +51,19 @@ static inline struct cell table_scan_value(struct table_scan *scan, size_t colum
     if ((int)column == table->stack_column)
         cell.integer = sql_stack_id(table->traces, part->trace, cell.integer);
     return value_of_cell(cell_type(&scan->rows->columns[own - 1], cell), cell);
+}
+
+// A column that follows from a row's thread, type or frame is tested once for each of those.
+static inline bool table_scan_passes(struct table_scan *scan, struct constraint *constraint)
+{
+    size_t column = constraint->test.column;
+    unsigned own = own_column(scan->part, column);
+    unsigned kind = own ? scan->rows->columns[own - 1].key : 0;
+    uint64_t key = kind ? scan->rows->keys[kind] : 0;
+    // Each trace has keys of its own.
+    uint8_t unkept = 0, *verdict = &unkept;
+    if (key && scan->table->parts.count == 1)
+        verdict = vector_slot(&constraint->verdicts, key);
+    *verdict = *verdict ?: 1 + constraint_passes(constraint, table_scan_value(scan, column));
+    return *verdict > 1;
 }

@@ -22,16 +22,12 @@ void sql_traces_need(struct sql_traces *traces, const struct table_definition *t
                      uint64_t first_ns, uint64_t last_ns)
 {
     struct trace_needs *needs = &traces->needs;
-    if (table->parts & MODEL_SAMPLES) {
-        // Other tables draw on samples outside the times of their own rows.
-        if (table != &sample_table) {
-            first_ns = 0;
-            last_ns = UINT64_MAX;
-            needs->reads_stacks = true;
-        }
-        bool is_first = !(needs->parts & MODEL_SAMPLES);
-        needs->first_sample_ns = is_first ? first_ns : minimum(needs->first_sample_ns, first_ns);
-        needs->last_sample_ns = maximum(needs->last_sample_ns, last_ns);
+    if (table == &sample_table) {
+        struct wanted_samples *samples = &needs->samples;
+        samples->first_ns = needs->reads_samples ? minimum(samples->first_ns, first_ns) : first_ns;
+        samples->last_ns = maximum(samples->last_ns, last_ns);
+    } else if (table->parts & MODEL_SAMPLES) {
+        needs->needs_all_samples = needs->reads_stacks = true;
     }
     needs->parts |= table->parts;
     needs->reads_samples |= table == &sample_table;
@@ -39,8 +35,7 @@ void sql_traces_need(struct sql_traces *traces, const struct table_definition *t
 
 void sql_traces_need_all(struct sql_traces *traces)
 {
-    traces->needs =
-        (struct trace_needs){MODEL_WHOLE, traces->needs.reads_samples, true, 0, UINT64_MAX};
+    traces->needs = (struct trace_needs){MODEL_WHOLE, traces->needs.reads_samples, true, true};
 }
 
 static struct error *load(struct sql_trace *trace, struct trace_needs needs,
@@ -49,15 +44,15 @@ static struct error *load(struct sql_trace *trace, struct trace_needs needs,
     struct model *model = trace->model;
     struct selection typed = selection_without_trace(filter);
     if (!filter->from_counts_back)
-        needs.first_sample_ns = maximum(needs.first_sample_ns, typed.from_ns);
+        needs.samples.first_ns = maximum(needs.samples.first_ns, typed.from_ns);
     if (!filter->to_counts_back)
-        needs.last_sample_ns = minimum(needs.last_sample_ns, typed.to_ns);
+        needs.samples.last_ns = minimum(needs.samples.last_ns, typed.to_ns);
     model_settle_stacks(model, needs.reads_stacks || filter->source);
     // The warnings give what was lost as a share of all the samples and of all the events.
-    if (needs.parts & ~(MODEL_SAMPLES | MODEL_COUNTER_TIMES) || filter->source)
+    if (needs.needs_all_samples || needs.parts & MODEL_OTHER_ROWS || filter->source)
         model_load(model, MODEL_SAMPLES);
     else
-        model_load_some_samples(model, needs.first_sample_ns, needs.last_sample_ns);
+        model_load_some_samples(model, &needs.samples);
     if (count_lost_events(model->incidents.items, model->incidents.count))
         needs.parts |= MODEL_EVENT_COUNT;
     // Without samples, they say what the trace has instead.

@@ -16,7 +16,8 @@ struct sql_trace {
 struct trace_needs {
     unsigned parts; // Of the model.
     bool reads_samples, reads_stacks;
-    uint64_t first_sample_ns, last_sample_ns; // Once `parts` has the samples.
+    bool needs_all_samples;
+    struct wanted_samples samples; // Otherwise.
 };
 
 struct sql_traces {

@@ -169,6 +169,19 @@ def test_a_part_of_many_samples_has_its_time_that_was_not_sampled(kerntide, cpu_
     assert tuples(kerntide, sql, trace, "--from", "-125ms", "--to", "-75ms") == expected
 
 
+def test_samples_that_any_use_wants_are_kept(kerntide):
+    trace = many_samples(kerntide, 400)
+    count = "(SELECT count(*) FROM samples WHERE %s)"
+    for tests, counts in [(["stack_id = 10", "stack_id = 12"], (4, 4)),
+                          (["stack_id < 21 AND thread = 't'", "stack_id < 21"], (40, 40)),
+                          (["stack_id = 10 OR time_ns = 0", "tid = 8"], (5, 0)),
+                          (["function LIKE 'F' AND tid = '7'"], (400_000,)), (["cpu = 1"], (0,))]:
+        assert tuples(kerntide, "SELECT " + ", ".join(count % test for test in tests),
+                      trace) == [counts]
+    assert tuples(kerntide, f"SELECT {count % 'cpu = 1'}, samples FROM processes", trace) == [
+        (0, 400_000)]
+
+
 def test_samples_and_stacks_are_loaded_for_every_use(kerntide):
     trace = many_samples(kerntide, 400)
     assert tuples(kerntide, "SELECT (SELECT count(*) FROM samples WHERE time_ns < 1e6), count(*) "

@@ -108,7 +108,7 @@ static struct error *load_traces(const struct request *request, struct database 
 {
     if (!request->sql || output_is_for_sending(&request->output))
         sql_traces_need_all(&database->traces);
-    TRY(sql_traces_load(&database->traces, &request->input.filter));
+    TRY(database_load(database, &request->input.filter));
     vector_for_each (trace, &database->traces.all)
         output_withhold(&request->output, trace->model, &trace->selection);
     return NULL;

@@ -1,0 +1,20 @@
+// The tests that every use of the samples makes, applied as those are loaded. Storing a sample
+// costs more than testing it, so a query of one thread is then much faster.
+#pragma once
+
+#include "sql/constraint.h"
+#include "sql/schema.h"
+
+// A zeroed one keeps everything.
+struct sample_sieve {
+    const struct sql_table *table; // Once it has been used.
+    VECTOR(struct constraint) constraints;
+    uint64_t seen, kept;
+};
+
+void sample_sieve_deinit(struct sample_sieve *sieve);
+// `tests` are those that `request` has been answered with. Any table may be given.
+void sample_sieve_add_use(struct sample_sieve *sieve, const struct sql_table *table,
+                          const struct sql_tests *tests, sqlite3_index_info *request);
+// Has the loader apply it, if it makes any test.
+void sample_sieve_attach(struct sample_sieve *sieve, struct wanted_samples *wanted);
