@@ -11,6 +11,7 @@
 #include "os/file.h"
 #include "system/kernel_modules.h"
 #include "trace_file/input_file.h"
+#include "trace_file/threads.h"
 
 #define MAX_LOG_SIZE (2 * GIB)
 
@@ -225,5 +226,7 @@ struct error *trace_opener_open(struct trace_opener *opener, const char *path,
             &(struct symbolize_request){opener->search, .names_only = opener->names_only},
             &outcome));
     }
-    return trace_reader_create(copy >= 0 ? copy : fd, path, ret);
+    TRY(trace_reader_create(copy >= 0 ? copy : fd, path, ret));
+    trace_reader_use_threads(*ret, &thread_runner);
+    return NULL;
 }

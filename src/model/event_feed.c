@@ -24,10 +24,14 @@ static void read_next_chunk(struct event_feed *feed)
 {
     struct trace_chunk *chunk = &feed->model->event_chunks.items[feed->next_chunk++];
     feed->block_order = chunk->offset << 20;
-    if (chunk->header.last_ns >= feed->from_ns)
-        trace_reader_decode(feed->model->reader, chunk, add_block, feed);
-    else
+    if (chunk->header.last_ns < feed->from_ns) {
         feed->skipped_chunks++;
+        return;
+    }
+    trace_reader_decode(feed->model->reader, chunk, add_block, feed);
+    // A feed that has come this far is unlikely to be after only a moment.
+    if (feed->next_chunk - feed->skipped_chunks > 2 && has_chunks(feed))
+        trace_reader_expect(feed->model->reader, chunk + 1);
 }
 
 static int latest_loss_first(const void *a, const void *b)

@@ -1,10 +1,9 @@
 #include "trace/reader.h"
 
-#include <zstd.h>
-
 #include "base/memory.h"
 #include "trace/columns.h"
 #include "trace/expansion.h"
+#include "trace/unpacker.h"
 
 struct trace_reader {
     struct window file;
@@ -13,8 +12,7 @@ struct trace_reader {
     struct trace_health health;
     uint64_t intact_samples, intact_event_blocks;
     uint64_t bytes_checked_in_vain;
-    struct buffer payload;
-    ZSTD_DCtx *decompressor;
+    struct unpacker unpacker;
 };
 
 #define ROWS_AT_A_TIME 64
@@ -79,9 +77,6 @@ static struct trace_reader *create_on(struct window file)
 {
     struct trace_reader *reader = allocate(1, sizeof(*reader));
     reader->file = file;
-    reader->decompressor = ZSTD_createDCtx();
-    if (!reader->decompressor)
-        out_of_memory(MIB);
     return reader;
 }
 
@@ -141,9 +136,8 @@ struct error *trace_reader_receive(struct trace_reader *reader, struct bytes mor
 
 void trace_reader_destroy(struct trace_reader *reader)
 {
+    unpacker_deinit(&reader->unpacker);
     window_deinit(&reader->file);
-    vector_deinit(&reader->payload);
-    ZSTD_freeDCtx(reader->decompressor);
     free(reader);
 }
 
@@ -183,16 +177,13 @@ static bool start_decoding(struct trace_reader *reader, const struct trace_chunk
                            struct column_decoder *decoder, union trace_row *row)
 {
     const struct chunk_header *header = &chunk->header;
-    const void *stored = chunk->stored ?: stored_bytes(reader, chunk);
-    if (!stored || header->payload_size > CHUNK_MAX_SIZE)
-        return false;
-    vector_reserve(&reader->payload, header->payload_size);
-    reader->payload.count = header->payload_size;
-    if (ZSTD_decompressDCtx(reader->decompressor, reader->payload.items, header->payload_size,
-                            stored, header->stored_size) != header->payload_size)
-        return false;
-    column_decoder_init(decoder, trace_schema(header->table), buffer_bytes(&reader->payload),
-                        header->rows, row);
+    if (!unpacker_take(&reader->unpacker, chunk->offset)) {
+        const void *stored = chunk->stored ?: stored_bytes(reader, chunk);
+        if (!stored || !unpacker_unpack(&reader->unpacker, header, stored))
+            return false;
+    }
+    column_decoder_init(decoder, trace_schema(header->table),
+                        buffer_bytes(&reader->unpacker.own.payload), header->rows, row);
     return true;
 }
 
@@ -337,6 +328,16 @@ void trace_reader_dispatch(struct trace_reader *reader,
         if (trace_schema(table) && handlers[table])
             trace_reader_decode(reader, &chunk, handlers[table], context);
     }
+}
+
+void trace_reader_use_threads(struct trace_reader *reader, const struct task_runner *runner)
+{
+    reader->unpacker.runner = runner;
+}
+
+void trace_reader_expect(struct trace_reader *reader, const struct trace_chunk *chunk)
+{
+    unpacker_read_ahead(&reader->unpacker, reader->file.input, chunk->offset, &chunk->header);
 }
 
 bool trace_reader_id_is_plausible(const struct trace_reader *reader, uint64_t id)

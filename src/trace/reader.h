@@ -63,6 +63,11 @@ void trace_reader_decode(struct trace_reader *reader, struct trace_chunk *chunk,
 void trace_reader_dispatch(struct trace_reader *reader,
                            trace_row_handler *const handlers[TRACE_TABLE_LIMIT], void *context);
 
+// With a runner, a chunk that is expected is decompressed on another thread meanwhile.
+struct task_runner;
+void trace_reader_use_threads(struct trace_reader *reader, const struct task_runner *runner);
+void trace_reader_expect(struct trace_reader *reader, const struct trace_chunk *chunk);
+
 // Whether a trace of this size could have so high an id. Readers index arrays by id, and this
 // keeps a small file from claiming a huge one.
 bool trace_reader_id_is_plausible(const struct trace_reader *reader, uint64_t id);

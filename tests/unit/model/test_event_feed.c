@@ -4,6 +4,7 @@
 #include "support/harness.h"
 #include "support/memory_trace.h"
 #include "trace_file/input_file.h"
+#include "trace_file/threads.h"
 #include "trace_writer/event_encoder.h"
 
 static const struct event_field fields[] = {{"number", FIELD_UNSIGNED}, {"text", FIELD_TEXT}};
@@ -220,4 +221,36 @@ TEST(a_file_that_shrinks_while_it_is_read_is_damaged)
         assert_event_at(&feed, count++);
     assert_int_equal(count, 8000);
     assert_int_equal(model_health(model).damaged_event_blocks, 3);
+}
+
+static unsigned started_tasks;
+
+static void *start_and_count(void *(*function)(void *), void *argument)
+{
+    started_tasks++;
+    return thread_runner.start(function, argument);
+}
+
+TEST(chunks_that_are_read_ahead_give_the_same_events_and_the_same_damage)
+{
+    const uint64_t run_length = 20000, runs = 8;
+    struct memory_trace trace = start_trace();
+    for (uint64_t run = 0; run < runs; run++)
+        write_run(&trace, run * run_length, 1, run_length, 0);
+    AUTO_VECTOR struct buffer file = memory_trace_finish(&trace);
+    file.items[file.count * 11 / 16] ^= 1; // In the middle of the sixth.
+    struct trace_reader *reader;
+    assert_succeeds(try_reading(buffer_bytes(&file), &reader));
+    const struct task_runner runner = {start_and_count, thread_runner.finish};
+    trace_reader_use_threads(reader, &runner);
+    CLEANUP(model_destroyp) struct model *model = model_create(reader, 0);
+    CLEANUP(event_feed_deinit) struct event_feed feed;
+    event_feed_init(&feed, model, true);
+
+    uint64_t count = 0;
+    for (; event_feed_next(&feed) == FEED_EVENT; count++)
+        assert_event_at(&feed, count < 5 * run_length ? count : count + run_length);
+    assert_int_equal(count, (runs - 1) * run_length);
+    assert_int_equal(started_tasks, 5);
+    assert_int_equal(model_health(model).damaged_parts, 1);
 }
