@@ -20,14 +20,22 @@ static const char *describe(const struct module_outcome *outcome)
     return outcome->found ? "no debug file found" : "no file has its build ID";
 }
 
+static void put_outcome(struct table *table, const struct module_outcome *outcome)
+{
+    const struct trace_module *module = &outcome->module;
+    table_text(table, "module", 0, path_base_name(module->path));
+    table_boolean(table, "symbols", 0, module->flags & MODULE_HAS_SYMBOLS);
+    table_boolean(table, "lines", 0, module->flags & MODULE_HAS_LINES);
+    table_text(table, "result", 0, describe(outcome));
+    table_text_copy(table, "build_id", 0,
+                    format_hex(module->build_id.data, module->build_id.size).text);
+    table_end_row(table);
+}
+
 static void add_outcomes(const struct symbolize_outcome *outcomes, struct answer *answer)
 {
     struct table *table = answer_add_table(answer, "modules");
-    table_add_column(table, "module", COLUMN_TEXT, 0);
-    table_add_column(table, "symbols", COLUMN_BOOLEAN, 0);
-    table_add_column(table, "lines", COLUMN_BOOLEAN, 0);
-    table_add_column(table, "result", COLUMN_TEXT, 0);
-    table_add_column(table, "build_id", COLUMN_TEXT, 0);
+    put_outcome(table_blank_row(table), &(struct module_outcome){.module.path = ""});
     bool added = false, added_names = false, lacks_names = false;
     vector_for_each (outcome, &outcomes->modules) {
         const struct trace_module *module = &outcome->module;
@@ -36,13 +44,7 @@ static void add_outcomes(const struct symbolize_outcome *outcomes, struct answer
         added |= outcome->added_flags != 0;
         added_names |= outcome->added_flags & MODULE_HAS_SYMBOLS;
         lacks_names |= !(module->flags & MODULE_HAS_SYMBOLS);
-        table_put_text(table, path_base_name(module->path));
-        table_put_integer(table, (module->flags & MODULE_HAS_SYMBOLS) != 0);
-        table_put_integer(table, (module->flags & MODULE_HAS_LINES) != 0);
-        table_put_text(table, describe(outcome));
-        table_put_text(
-            table, arena_copy_text(&answer->arena,
-                                   format_hex(module->build_id.data, module->build_id.size).text));
+        put_outcome(table, outcome);
     }
     if (!added || (lacks_names && !added_names))
         answer_warn(answer,

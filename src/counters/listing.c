@@ -52,9 +52,14 @@ static struct error *survey(const char *filter, struct answer *answer, struct co
     return found ? NULL : counter_query_check_path(*ret, 0);
 }
 
-static void put_copy(struct answer *answer, struct table *table, const char *text)
+static void put_object(struct table *table, const struct tracker *tracker, size_t counters)
 {
-    table_put_text(table, arena_copy_text(&answer->arena, text));
+    table_text_copy(table, "object", 0, tracker->name);
+    table_text(table, "kind", 0, tracker->is_application ? "application" : "system");
+    table_count(table, "counters", 0, counters);
+    table_count_if(table, "instances", 0, tracker->has_instances, count_instances(tracker));
+    table_text_copy(table, "description", COLUMN_LABEL, tracker->description);
+    table_end_row(table);
 }
 
 struct error *counter_list_objects(const char *filter, struct answer *answer)
@@ -62,21 +67,10 @@ struct error *counter_list_objects(const char *filter, struct answer *answer)
     CLEANUP(counter_query_destroyp) struct counter_query *query = NULL;
     TRY(survey(filter, answer, &query));
     struct table *table = answer_add_table(answer, "objects");
-    table_add_column(table, "object", COLUMN_TEXT, 0);
-    table_add_column(table, "kind", COLUMN_TEXT, 0);
-    table_add_column(table, "counters", COLUMN_COUNT, 0);
-    table_add_column(table, "instances", COLUMN_COUNT, 0);
-    table_add_column(table, "description", COLUMN_TEXT, COLUMN_LABEL);
-    vector_for_each (each, &query->trackers) {
-        const struct tracker *tracker = *each;
-        if (!is_listed(tracker))
-            continue;
-        put_copy(answer, table, tracker->name);
-        table_put_text(table, tracker->is_application ? "application" : "system");
-        table_put_integer(table, tracker->interests.items->counters.count);
-        table_put_integer_if(table, tracker->has_instances, count_instances(tracker));
-        put_copy(answer, table, tracker->description);
-    }
+    put_object(table_blank_row(table), &(struct tracker){0}, 0);
+    vector_for_each (tracker, &query->trackers)
+        if (is_listed(*tracker))
+            put_object(table, *tracker, (*tracker)->interests.items->counters.count);
     return NULL;
 }
 
@@ -92,17 +86,24 @@ static char *path_for_all_instances(const struct tracker *tracker, const char *c
     return path;
 }
 
+static void put_counter(struct table *table, const char *path, const char *object,
+                        const struct counter_definition *definition)
+{
+    table_text_copy(table, "path", 0, path);
+    table_text_copy(table, "object", COLUMN_HIDDEN, object);
+    table_text_copy(table, "counter", COLUMN_HIDDEN, definition->name);
+    table_text(table, "type", 0, counter_formula_name(definition->formula));
+    table_text_copy(table, "description", COLUMN_FOOTNOTE, definition->description);
+    table_text_copy(table, "source", 0, definition->source);
+    table_end_row(table);
+}
+
 struct error *counter_list_counters(const char *filter, struct answer *answer)
 {
     CLEANUP(counter_query_destroyp) struct counter_query *query = NULL;
     TRY(survey(filter, answer, &query));
     struct table *table = answer_add_table(answer, "counters");
-    table_add_column(table, "path", COLUMN_TEXT, 0);
-    table_add_column(table, "object", COLUMN_TEXT, COLUMN_HIDDEN);
-    table_add_column(table, "counter", COLUMN_TEXT, COLUMN_HIDDEN);
-    table_add_column(table, "type", COLUMN_TEXT, 0);
-    table_add_column(table, "description", COLUMN_TEXT, COLUMN_FOOTNOTE);
-    table_add_column(table, "source", COLUMN_TEXT, 0);
+    put_counter(table_blank_row(table), NULL, NULL, &(struct counter_definition){0});
     vector_for_each (each, &query->trackers) {
         const struct tracker *tracker = *each;
         if (!is_listed(tracker))
@@ -110,15 +111,19 @@ struct error *counter_list_counters(const char *filter, struct answer *answer)
         vector_for_each (position, &tracker->interests.items->counters) {
             const struct counter_definition *definition = tracker->counters.items[*position];
             AUTO_FREE char *path = path_for_all_instances(tracker, definition->name);
-            put_copy(answer, table, path);
-            put_copy(answer, table, tracker->name);
-            put_copy(answer, table, definition->name);
-            table_put_text(table, counter_formula_name(definition->formula));
-            put_copy(answer, table, definition->description);
-            put_copy(answer, table, definition->source);
+            put_counter(table, path, tracker->name, definition);
         }
     }
     return NULL;
+}
+
+static void put_instance(struct table *table, const char *object, const char *instance,
+                         uint64_t pid)
+{
+    table_text_copy(table, "object", COLUMN_DITTO, object);
+    table_text_copy(table, "instance", 0, instance);
+    table_id_if(table, "pid", 0, pid, pid);
+    table_end_row(table);
 }
 
 struct error *counter_list_instances(const char *filter, struct answer *answer)
@@ -126,20 +131,22 @@ struct error *counter_list_instances(const char *filter, struct answer *answer)
     CLEANUP(counter_query_destroyp) struct counter_query *query = NULL;
     TRY(survey(filter, answer, &query));
     struct table *table = answer_add_table(answer, "instances");
-    table_add_column(table, "object", COLUMN_TEXT, COLUMN_DITTO);
-    table_add_column(table, "instance", COLUMN_TEXT, 0);
-    table_add_column(table, "pid", COLUMN_ID, 0);
+    put_instance(table_blank_row(table), NULL, NULL, 0);
     vector_for_each (tracker, &query->trackers) {
         vector_for_each (slot, &(*tracker)->present) {
             if (!(*tracker)->has_instances || !is_listed_slot(*tracker, *slot))
                 continue;
             AUTO_FREE char *instance = counter_instance_format((*slot)->name, (*slot)->index);
-            put_copy(answer, table, (*tracker)->name);
-            put_copy(answer, table, instance);
-            table_put_integer_if(table, (*slot)->pid, (*slot)->pid);
+            put_instance(table, (*tracker)->name, instance, (*slot)->pid);
         }
     }
     return NULL;
+}
+
+void counter_put_path(struct table *table, const char *path)
+{
+    table_text_copy(table, "path", 0, path);
+    table_end_row(table);
 }
 
 struct error *counter_list_paths(const char *filter, struct answer *answer)
@@ -151,8 +158,8 @@ struct error *counter_list_paths(const char *filter, struct answer *answer)
     const struct counter_collection *collection = counter_query_collect(query);
     TRY(counter_query_check(query));
     struct table *table = answer_add_table(answer, "paths");
-    table_add_column(table, "path", COLUMN_TEXT, 0);
+    counter_put_path(table_blank_row(table), NULL);
     vector_for_each (reading, &collection->readings)
-        put_copy(answer, table, reading->counter->path);
+        counter_put_path(table, reading->counter->path);
     return NULL;
 }

@@ -89,3 +89,5 @@ MUST_CHECK struct error *counter_list_counters(const char *filter, struct answer
 MUST_CHECK struct error *counter_list_instances(const char *filter, struct answer *answer);
 // "paths": path, for every counter of every instance.
 MUST_CHECK struct error *counter_list_paths(const char *filter, struct answer *answer);
+// A row of the table `paths`.
+void counter_put_path(struct table *table, const char *path);

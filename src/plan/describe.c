@@ -11,16 +11,24 @@ struct part {
     const char *status_if_refused;
 };
 
+void plan_put_row(struct table *table, struct plan_row row)
+{
+    table_text(table, "kind", 0, row.kind);
+    table_text(table, "name", 0, row.name);
+    table_count_if(table, "interval", 0, row.interval, row.interval);
+    table_text(table, "unit", 0, row.unit);
+    table_text(table, "status", 0, row.status ?: "ok");
+    table_text(table, "reason", COLUMN_FOOTNOTE, row.reason);
+    table_end_row(table);
+}
+
 // Takes over `refusal`.
 static void put_part(struct answer *answer, struct part part, struct error *refusal)
 {
-    struct table *table = answer->main_table;
-    table_put_text(table, part.kind);
-    table_put_text(table, part.name);
-    table_put_integer_if(table, part.interval, part.interval);
-    table_put_text(table, part.interval ? "ns" : NULL);
-    table_put_text(table, refusal ? part.status_if_refused : "ok");
-    table_put_text(table, arena_take_message(&answer->arena, refusal));
+    plan_put_row(answer->main_table,
+                 (struct plan_row){part.kind, part.name, part.interval, part.interval ? "ns" : NULL,
+                                   refusal ? part.status_if_refused : NULL,
+                                   arena_take_message(&answer->arena, refusal)});
 }
 
 static void describe_timer(const struct plan *plan, struct answer *answer)
@@ -113,13 +121,7 @@ static void describe_omissions(const struct remarks *remarks, struct answer *ans
 
 void plan_describe(const struct plan *plan, struct answer *answer)
 {
-    struct table *table = answer_add_table(answer, "plan");
-    table_add_column(table, "kind", COLUMN_TEXT, 0);
-    table_add_column(table, "name", COLUMN_TEXT, 0);
-    table_add_column(table, "interval", COLUMN_COUNT, 0);
-    table_add_column(table, "unit", COLUMN_TEXT, 0);
-    table_add_column(table, "status", COLUMN_TEXT, 0);
-    table_add_column(table, "reason", COLUMN_TEXT, COLUMN_FOOTNOTE);
+    plan_put_row(table_blank_row(answer_add_table(answer, "plan")), (struct plan_row){0});
     vector_for_each (name, &plan->remarks.profiles)
         put_part(answer, (struct part){"profile", *name}, NULL);
     if (plan->timer_period_ns)

@@ -96,13 +96,18 @@ static const struct {
 };
 
 // An error is a cause, a semicolon and the next step.
-static void put_gap(struct answer *answer, struct table *table, const struct error *err)
+static void put_check(struct table *table, const char *name, const struct error *err)
 {
-    const char *advice = strstr(err->message, "; ");
-    int length = advice ? (int)(advice - err->message) : (int)strlen(err->message);
-    table_put_text(table, "no");
-    table_put_text(table, arena_format(&answer->arena, "%.*s", length, err->message));
-    table_put_text(table, advice ? arena_copy_text(&answer->arena, advice + 2) : NULL);
+    const char *advice = err ? strstr(err->message, "; ") : NULL;
+    table_text(table, "check", 0, name);
+    table_text(table, "status", 0, err ? "no" : "ok");
+    table_text_copy(
+        table, "reason", COLUMN_FOOTNOTE,
+        advice ? arena_format(table->arena, "%.*s", (int)(advice - err->message), err->message)
+        : err  ? err->message
+               : NULL);
+    table_text_copy(table, "fix", COLUMN_FOOTNOTE, advice ? advice + 2 : NULL);
+    table_end_row(table);
 }
 
 bool doctor_examine(struct answer *answer)
@@ -113,23 +118,11 @@ bool doctor_examine(struct answer *answer)
                     cpu_count(), plural(cpu_count()), geteuid());
 
     struct table *table = answer_add_table(answer, "checks");
-    table_add_column(table, "check", COLUMN_TEXT, 0);
-    table_add_column(table, "status", COLUMN_TEXT, 0);
-    table_add_column(table, "reason", COLUMN_TEXT, COLUMN_FOOTNOTE);
-    table_add_column(table, "fix", COLUMN_TEXT, COLUMN_FOOTNOTE);
-
     bool can_record = true;
     for (size_t i = 0; i < ARRAY_COUNT(checks); i++) {
         struct error *err = checks[i].run();
-        table_put_text(table, checks[i].name);
-        if (err) {
-            put_gap(answer, table, err);
-            can_record &= checks[i].run != perf_check_user_sampling;
-        } else {
-            table_put_text(table, "ok");
-            table_put_null(table);
-            table_put_null(table);
-        }
+        put_check(table, checks[i].name, err);
+        can_record &= !err || checks[i].run != perf_check_user_sampling;
         error_destroy(err);
     }
     return can_record;

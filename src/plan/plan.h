@@ -83,6 +83,15 @@ static inline bool plan_traces(const struct plan *plan, enum kernel_group group)
     return plan->kernel.groups & GROUP_BIT(group);
 }
 
+struct plan_row {
+    const char *kind, *name;
+    uint64_t interval; // Or 0.
+    const char *unit;
+    const char *status; // NULL for "ok".
+    const char *reason;
+};
+
+void plan_put_row(struct table *table, struct plan_row row);
 // Adds the table `plan`: each part, and whether it can be recorded here.
 void plan_describe(const struct plan *plan, struct answer *answer);
 // Adds a row to it: the trace is kept in `place`, which holds up to `size` bytes.

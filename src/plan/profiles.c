@@ -124,24 +124,26 @@ struct error *plan_add_profiles(struct plan *plan, const struct profile_request 
     return NULL;
 }
 
-static void put_row(struct answer *answer, const char *id, struct profile_label label,
+static void put_row(struct table *table, const char *id, struct profile_label label,
                     const char *description)
 {
-    const char *cells[] = {id, label.name, label.detail, label.mode, description};
-    for (size_t i = 0; i < ARRAY_COUNT(cells); i++)
-        table_put_text(answer->main_table,
-                       cells[i] ? arena_copy_text(&answer->arena, cells[i]) : NULL);
+    table_text_copy(table, "id", 0, id);
+    table_text_copy(table, "name", 0, label.name);
+    table_text_copy(table, "detail", 0, label.detail);
+    table_text_copy(table, "mode", 0, label.mode);
+    table_text_copy(table, "description", 0, description);
+    table_end_row(table);
 }
 
-static void list_builtin(struct answer *answer)
+static void list_builtin(struct table *table)
 {
     for (size_t i = 0; i < ARRAY_COUNT(own_profiles); i++)
-        put_row(answer, own_profiles[i].name, (struct profile_label){own_profiles[i].name},
+        put_row(table, own_profiles[i].name, (struct profile_label){own_profiles[i].name},
                 own_profiles[i].description);
     for (const struct builtin_profile *profile = builtin_profiles; profile->name; profile++) {
         for (size_t i = 0; profile->description && i < ARRAY_COUNT(detail_levels); i++) {
             AUTO_FREE char *id = text_format("%s.%s", profile->name, detail_levels[i]);
-            put_row(answer, id, (struct profile_label){profile->name, detail_levels[i]},
+            put_row(table, id, (struct profile_label){profile->name, detail_levels[i]},
                     profile->description);
         }
     }
@@ -166,7 +168,7 @@ static struct error *list_file(const char *path, const char *encoding, struct an
     TRY(wprp_load(&file, path, encoding, &remarks));
     vector_for_each (profile, &file.profiles) {
         TRY(try_compiling(&file, *profile));
-        put_row(answer, element_text(*profile, "Id"), profile_label(*profile),
+        put_row(answer->main_table, element_text(*profile, "Id"), profile_label(*profile),
                 element_text(*profile, "Description"));
     }
     vector_for_each (warning, &remarks.warnings)
@@ -177,11 +179,9 @@ static struct error *list_file(const char *path, const char *encoding, struct an
 struct error *list_profiles(const char *path, const char *encoding, struct answer *answer)
 {
     struct table *table = answer_add_table(answer, "profiles");
-    static const char *const columns[] = {"id", "name", "detail", "mode", "description"};
-    for (size_t i = 0; i < ARRAY_COUNT(columns); i++)
-        table_add_column(table, columns[i], COLUMN_TEXT, 0);
+    put_row(table_blank_row(table), NULL, (struct profile_label){0}, NULL);
     if (path)
         return list_file(path, encoding, answer);
-    list_builtin(answer);
+    list_builtin(table);
     return NULL;
 }

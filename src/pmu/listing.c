@@ -19,6 +19,7 @@ struct listing {
     struct text_vector names;
     struct answer *answer;
     unsigned next_id;
+    bool in_detail;
 };
 
 static void listing_deinit(struct listing *listing)
@@ -29,33 +30,9 @@ static void listing_deinit(struct listing *listing)
     vector_deinit(&listing->names);
 }
 
-static void add_columns(struct table *table, bool in_detail)
+static const char *keep(struct listing *listing, const char *text)
 {
-    unsigned detail = in_detail ? COLUMN_FOOTNOTE : COLUMN_HIDDEN;
-    const struct column columns[] = {
-        {"id", COLUMN_ID},
-        {"name", COLUMN_TEXT},
-        {"origin", COLUMN_TEXT, in_detail ? 0 : COLUMN_HIDDEN},
-        {"default_interval", COLUMN_COUNT, 0, "interval"},
-        {"min_interval", COLUMN_COUNT, 0, "min"},
-        {"max_interval", COLUMN_COUNT, 0, "max"},
-        {"unit", COLUMN_TEXT},
-        {"available", COLUMN_BOOLEAN, COLUMN_HIDDEN},
-        {"status", COLUMN_TEXT},
-        {"session", COLUMN_TEXT},
-        {"config", COLUMN_ADDRESS, in_detail ? 0 : COLUMN_HIDDEN},
-        {"description", COLUMN_TEXT, detail},
-        {"encoding", COLUMN_TEXT, detail},
-        {"reason", COLUMN_TEXT, detail},
-    };
-    for (size_t i = 0; i < ARRAY_COUNT(columns); i++)
-        vector_push(&table->columns, columns[i]);
-}
-
-static void put_copy(struct answer *answer, const char *text)
-{
-    table_put_text(answer->main_table,
-                   text && *text ? arena_copy_text(&answer->arena, text) : NULL);
+    return text && *text ? arena_copy_text(&listing->answer->arena, text) : NULL;
 }
 
 static bool is_held_by(const struct pmu_event *event, const struct pmu_holder *holder)
@@ -65,7 +42,7 @@ static bool is_held_by(const struct pmu_event *event, const struct pmu_holder *h
            encoding->config == holder->config;
 }
 
-static void put_holders(struct listing *listing, const struct pmu_event *event)
+static const char *name_holders(struct listing *listing, const struct pmu_event *event)
 {
     AUTO_VECTOR struct buffer text = {0};
     AUTO_VECTOR struct id_vector named = {0};
@@ -82,10 +59,10 @@ static void put_holders(struct listing *listing, const struct pmu_event *event)
         else
             buffer_printf(&text, "pid %d", holder->pid);
     }
-    put_copy(listing->answer, buffer_text(&text));
+    return keep(listing, buffer_text(&text));
 }
 
-static void put_encodings(struct answer *answer, const struct pmu_event *event)
+static const char *describe_encodings(struct listing *listing, const struct pmu_event *event)
 {
     AUTO_VECTOR struct buffer text = {0};
     vector_for_each (encoding, &event->encodings) {
@@ -96,43 +73,50 @@ static void put_encodings(struct answer *answer, const struct pmu_event *event)
         if (encoding->config2)
             buffer_printf(&text, ",config2=%#" PRIx64, encoding->config2);
     }
-    put_copy(answer, buffer_text(&text));
+    return keep(listing, buffer_text(&text));
 }
 
 // What p gives depends on the CPU.
-static void put_description(struct listing *listing, const struct pmu_event *event)
+static const char *describe_event(struct listing *listing, const struct pmu_event *event)
 {
     const char *effect = pmu_catalog_explain_precision(listing->catalog, event);
     AUTO_FREE char *text = text_format("%s%s%s", event->description ?: "",
                                        event->description && effect ? ". " : "", effect ?: "");
-    put_copy(listing->answer, text);
+    return keep(listing, text);
 }
 
 static void put_event(struct listing *listing, const char *name, const struct pmu_event *event)
 {
-    struct answer *answer = listing->answer;
-    struct table *table = answer->main_table;
+    struct table *table = listing->answer->main_table;
+    unsigned if_detail = listing->in_detail ? 0 : COLUMN_HIDDEN,
+             footnote = if_detail ?: COLUMN_FOOTNOTE;
     struct error *gap = pmu_event_try(event, PMU_COUNT);
     bool available = !gap;
     gap = gap ?: pmu_event_try(event, PMU_SAMPLE);
 
-    table_put_integer(table, event->has_id ? event->id : listing->next_id++);
-    put_copy(answer, name);
-    table_put_text(table, event->origin);
-    table_put_integer_if(table, event->max_interval, event->default_interval);
-    table_put_integer_if(table, event->max_interval, event->min_interval);
-    table_put_integer_if(table, event->max_interval, event->max_interval);
-    table_put_text(table, event->unit);
-    table_put_integer(table, available);
-    table_put_text(table, !available     ? "unavailable"
-                          : gap          ? "count only"
-                          : event->limit ? "limited"
-                                         : "ok");
-    put_holders(listing, event);
-    table_put_integer_if(table, event->has_raw_code, event->raw_code);
-    put_description(listing, event);
-    put_encodings(answer, event);
-    put_copy(answer, gap ? gap->message : event->limit);
+    table_id(table, "id", 0, event->has_id ? event->id : listing->next_id++);
+    table_text(table, "name", 0, keep(listing, name));
+    table_text(table, "origin", if_detail, event->origin);
+    table_count_if(table, "default_interval", 0, event->max_interval, event->default_interval);
+    table_heading(table, "interval");
+    table_count_if(table, "min_interval", 0, event->max_interval, event->min_interval);
+    table_heading(table, "min");
+    table_count_if(table, "max_interval", 0, event->max_interval, event->max_interval);
+    table_heading(table, "max");
+    table_text(table, "unit", 0, event->unit);
+    table_boolean(table, "available", COLUMN_HIDDEN, available);
+    table_text(table, "status", 0,
+               !available     ? "unavailable"
+               : gap          ? "count only"
+               : event->limit ? "limited"
+                              : "ok");
+    table_text(table, "session", 0, name_holders(listing, event));
+    table_put(table, (struct column){"config", COLUMN_ADDRESS, if_detail},
+              cell_if(event->has_raw_code, unsigned_cell(event->raw_code)));
+    table_text(table, "description", footnote, describe_event(listing, event));
+    table_text(table, "encoding", footnote, describe_encodings(listing, event));
+    table_text(table, "reason", footnote, keep(listing, gap ? gap->message : event->limit));
+    table_end_row(table);
     error_destroy(gap);
 }
 
@@ -211,7 +195,9 @@ struct error *list_sources(const struct source_query *query, struct answer *answ
     pmu_list_holders(&answer->arena, &listing.holders);
     answer_headline(answer, "%s", pmu_catalog_summary(listing.catalog));
     bool only_stored = query->sets == PMU_NAMES_STORED;
-    add_columns(answer_add_table(answer, "sources"), query->names.count || only_stored);
+    listing.in_detail = query->names.count || only_stored;
+    table_blank_row(answer_add_table(answer, "sources"));
+    put_event(&listing, NULL, &(struct pmu_event){.has_id = true, .absence = ""});
 
     vector_for_each (name, &query->names)
         TRY(put_named(&listing, *name, query->sets ?: PMU_NAMES_ALL));

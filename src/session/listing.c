@@ -14,24 +14,6 @@ static const char *const state_names[] = {
     [SESSION_FINISHED] = "ended",      [SESSION_DEAD] = "dead",
 };
 
-static void add_columns(struct table *table)
-{
-    table_add_column(table, "session", COLUMN_TEXT, 0);
-    table_add_column(table, "state", COLUMN_TEXT, 0);
-    table_add_column(table, "mode", COLUMN_TEXT, 0);
-    table_add_column(table, "pid", COLUMN_ID, COLUMN_HIDDEN);
-    table_add_column(table, "started", COLUMN_TEXT, COLUMN_HIDDEN);
-    table_add_column(table, "circular_bytes", COLUMN_COUNT, COLUMN_HIDDEN);
-    table_add_column(table, "elapsed_ms", COLUMN_REAL, COLUMN_HIDDEN);
-    table_add_column(table, "held_ms", COLUMN_REAL, 0);
-    table_add_column(table, "samples", COLUMN_COUNT, 0);
-    table_add_column(table, "events", COLUMN_COUNT, 0);
-    table_add_column(table, "lost", COLUMN_COUNT, 0);
-    table_add_column(table, "bytes", COLUMN_COUNT, 0);
-    table_add_column(table, "target", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "file", COLUMN_TEXT, COLUMN_FOOTNOTE);
-}
-
 static const char *start_time(const struct session_record *record, struct arena *arena)
 {
     return record->start_unix_ns
@@ -39,37 +21,31 @@ static const char *start_time(const struct session_record *record, struct arena 
                : NULL;
 }
 
-static void put_totals(struct table *table, const struct session_record *record)
+static void put_session(struct table *table, const struct session *session, bool silent)
 {
+    const struct session_record *record = &session->record;
+    bool known = !silent && record->state != SESSION_STARTING && record->state != SESSION_DEAD;
+    bool has_file = record->inode || (*record->path && !record->circular_size);
     struct totals totals = record->totals;
     // Once a circular session has written its file, the totals are of that.
     if (record->state == SESSION_FINISHED)
         totals.elapsed_ns += totals.overwritten_ns;
-    table_put_real(table, milliseconds(totals.elapsed_ns));
-    table_put_real(table, milliseconds(totals.elapsed_ns - totals.overwritten_ns));
-    table_put_integer(table, totals.samples);
-    table_put_integer(table, totals.events);
-    table_put_integer(table, totals.lost_samples + totals.lost_events);
-    table_put_integer(table, totals.trace_size);
-}
-
-static void add_row(struct answer *answer, const struct session *session, bool silent)
-{
-    struct table *table = answer->main_table;
-    const struct session_record *record = &session->record;
-    table_put_text(table, session->name);
-    table_put_text(table, silent ? "unresponsive" : state_names[record->state]);
-    table_put_text(table, record->circular_size ? "circular" : "file");
-    table_put_integer_if(table, session_is_live(session) && record->pid, record->pid);
-    table_put_text(table, start_time(record, &answer->arena));
-    table_put_integer_if(table, record->circular_size, record->circular_size);
-    if (silent || record->state == SESSION_STARTING || record->state == SESSION_DEAD)
-        table_put_nulls(table, 6);
-    else
-        put_totals(table, record);
-    table_put_text(table, *record->target ? arena_copy_text(&answer->arena, record->target) : NULL);
-    bool has_file = record->inode || (*record->path && !record->circular_size);
-    table_put_text(table, has_file ? arena_copy_text(&answer->arena, record->path) : NULL);
+    table_text(table, "session", 0, session->name);
+    table_text(table, "state", 0, silent ? "unresponsive" : state_names[record->state]);
+    table_text(table, "mode", 0, record->circular_size ? "circular" : "file");
+    table_id_if(table, "pid", COLUMN_HIDDEN, session_is_live(session) && record->pid, record->pid);
+    table_text(table, "started", COLUMN_HIDDEN, start_time(record, table->arena));
+    table_count_if(table, "circular_bytes", COLUMN_HIDDEN, record->circular_size,
+                   record->circular_size);
+    table_ms_if(table, "elapsed_ms", COLUMN_HIDDEN, known, totals.elapsed_ns);
+    table_ms_if(table, "held_ms", 0, known, totals.elapsed_ns - totals.overwritten_ns);
+    table_count_if(table, "samples", 0, known, totals.samples);
+    table_count_if(table, "events", 0, known, totals.events);
+    table_count_if(table, "lost", 0, known, totals.lost_samples + totals.lost_events);
+    table_count_if(table, "bytes", 0, known, totals.trace_size);
+    table_text_copy(table, "target", COLUMN_LABEL, *record->target ? record->target : NULL);
+    table_text_copy(table, "file", COLUMN_FOOTNOTE, has_file ? record->path : NULL);
+    table_end_row(table);
 }
 
 // Brings the totals up to date. A recorder that exits instead has left them in its record.
@@ -85,17 +61,16 @@ static struct error *refresh(struct session *session)
     return session_init(session, session->name);
 }
 
-static struct table *add_saves_table(struct answer *answer)
+static void put_save(struct table *table, const char *session, const struct saved_trace *saved)
 {
-    struct table *table = answer_add_table(answer, "saves");
-    table_add_column(table, "session", COLUMN_TEXT, 0);
-    table_add_column(table, "fired", COLUMN_TEXT, 0);
-    table_add_column(table, "held_ms", COLUMN_REAL, 0);
-    table_add_column(table, "bytes", COLUMN_COUNT, COLUMN_HIDDEN);
-    table_add_column(table, "file", COLUMN_TEXT, 0);
-    table_add_column(table, "condition", COLUMN_TEXT, COLUMN_HIDDEN);
-    table_add_column(table, "cause", COLUMN_TEXT, COLUMN_FOOTNOTE);
-    return table;
+    table_text(table, "session", 0, session);
+    table_text_copy(table, "fired", 0, format_utc_ms(saved->unix_ns).text);
+    table_ms(table, "held_ms", 0, saved->totals.elapsed_ns);
+    table_count(table, "bytes", COLUMN_HIDDEN, saved->totals.trace_size);
+    table_text_copy(table, "file", 0, saved->path);
+    table_text_copy(table, "condition", COLUMN_HIDDEN, saved->condition);
+    table_text_copy(table, "cause", COLUMN_FOOTNOTE, saved->cause);
+    table_end_row(table);
 }
 
 static void add_saves(struct answer *answer, struct table *table, const struct session *session)
@@ -110,15 +85,8 @@ static void add_saves(struct answer *answer, struct table *table, const struct s
                         "session %s has reached --max-saves, and no condition fires any more; to "
                         "save more, start it again",
                         session->name);
-        if (*saved.failure)
-            continue;
-        table_put_text(table, session->name);
-        table_put_text(table, arena_copy_text(&answer->arena, format_utc_ms(saved.unix_ns).text));
-        table_put_real(table, milliseconds(saved.totals.elapsed_ns));
-        table_put_integer(table, saved.totals.trace_size);
-        table_put_text(table, arena_copy_text(&answer->arena, saved.path));
-        table_put_text(table, arena_copy_text(&answer->arena, saved.condition));
-        table_put_text(table, arena_copy_text(&answer->arena, saved.cause));
+        if (!*saved.failure)
+            put_save(table, session->name, &saved);
     }
 }
 
@@ -130,7 +98,7 @@ static void add_session(struct answer *answer, struct table *saves, const char *
     if (!err || err->number == ETIMEDOUT) {
         if (!with_arguments)
             session.record.target[target_length_without_arguments(session.record.target)] = '\0';
-        add_row(answer, &session, err);
+        put_session(answer->main_table, &session, err);
         add_saves(answer, saves, &session);
     }
     if (err && err->number != ENOENT)
@@ -146,8 +114,10 @@ struct table *add_session_tables(const struct text_vector *names, bool with_argu
                                  struct answer *answer)
 {
     struct table *table = answer_add_table(answer, "sessions");
-    add_columns(table);
-    struct table *saves = add_saves_table(answer);
+    struct table *saves = answer_add_table(answer, "saves");
+    const struct session none = SESSION_NONE;
+    put_session(table_blank_row(table), &none, true);
+    put_save(table_blank_row(saves), NULL, &(struct saved_trace){0});
     answer->main_table = table;
     vector_for_each (name, names)
         add_session(answer, saves, *name, with_arguments);

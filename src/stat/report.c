@@ -128,81 +128,57 @@ static double spread_percent(const struct series *values)
     return has_spread(values) ? 100 * series_standard_deviation(values) / series_mean(values) : 0;
 }
 
-static struct table *add_table(struct answer *answer, const char *name,
-                               const struct column *columns, size_t count)
-{
-    struct table *table = answer_add_table(answer, name);
-    for (size_t i = 0; i < count; i++)
-        vector_push(&table->columns, columns[i]);
-    return table;
-}
-
-static const struct column count_columns[] = {
-    {"source", COLUMN_TEXT},
-    {"value", COLUMN_COUNT},
-    {"unit", COLUMN_TEXT},
-    {"status", COLUMN_TEXT},
-    {"mode", COLUMN_TEXT},
-    {"pass", COLUMN_ID},
-    {"runs", COLUMN_COUNT},
-    {"mean", COLUMN_REAL},
-    {"stddev", COLUMN_REAL},
-    {"spread_percent", COLUMN_PERCENT},
-    {"min", COLUMN_COUNT},
-    {"max", COLUMN_COUNT},
-    {"running_percent", COLUMN_PERCENT},
-    {"ratio", COLUMN_REAL, COLUMN_FINE},
-    {"ratio_name", COLUMN_TEXT},
-    {"reason", COLUMN_TEXT},
-    {"group", COLUMN_ID},
-};
-
 static void put_count(struct table *table, const struct stat_event *event,
                       const struct ratio *ratio)
 {
     const struct series *values = &event->values;
-    table_put_text(table, event->name);
-    table_put_integer_if(table, values->count, series_rounded_mean(values));
-    table_put_text(table, event->unit);
-    table_put_text(table, event_status(event));
-    table_put_text(table, event_mode(event));
-    table_put_integer_if(table, has_own_pass(event), event->pass);
-    table_put_integer(table, values->count);
-    table_put_real_if(table, values->count, series_mean(values));
-    table_put_real_if(table, values->count > 1,
-                      values->count > 1 ? series_standard_deviation(values) : 0);
-    table_put_real_if(table, has_spread(values), spread_percent(values));
-    table_put_integer_if(table, values->count, values->least);
-    table_put_integer_if(table, values->count, values->most);
-    table_put_real_if(table, event->enabled_ns, percent_of(event->running_ns, event->enabled_ns));
-    table_put_real_if(table, ratio, ratio ? ratio->value : 0);
-    table_put_text(table, ratio ? ratio->name : NULL);
-    table_put_text(table, event->reason);
-    table_put_integer_if(table, group_of(event), group_of(event));
+    table_text(table, "source", 0, event->name);
+    table_count_if(table, "value", 0, values->count, series_rounded_mean(values));
+    table_text(table, "unit", 0, event->unit);
+    table_text(table, "status", 0, event_status(event));
+    table_text(table, "mode", 0, event_mode(event));
+    table_id_if(table, "pass", 0, has_own_pass(event), event->pass);
+    table_count(table, "runs", 0, values->count);
+    table_real_if(table, "mean", 0, values->count, series_mean(values));
+    table_real_if(table, "stddev", 0, values->count > 1,
+                  values->count > 1 ? series_standard_deviation(values) : 0);
+    table_percent_if(table, "spread_percent", 0, has_spread(values), spread_percent(values));
+    table_count_if(table, "min", 0, values->count, values->least);
+    table_count_if(table, "max", 0, values->count, values->most);
+    table_percent_if(table, "running_percent", 0, event->enabled_ns,
+                     percent_of(event->running_ns, event->enabled_ns));
+    table_real_if(table, "ratio", COLUMN_FINE, ratio, ratio ? ratio->value : 0);
+    table_text(table, "ratio_name", 0, ratio ? ratio->name : NULL);
+    table_text(table, "reason", 0, event->reason);
+    table_id_if(table, "group", 0, group_of(event), group_of(event));
+    table_end_row(table);
+}
+
+static void put_ratio(struct table *table, const struct ratio *ratio)
+{
+    table_text(table, "name", 0, ratio->name);
+    table_real(table, "value", COLUMN_FINE, ratio->value);
+    table_text(table, "numerator", 0, ratio->numerator->name);
+    table_text(table, "denominator", 0, ratio->denominator->name);
+    table_boolean(table, "estimate", 0, is_estimate(ratio));
+    table_boolean(table, "across_passes", 0, is_across_passes(ratio));
+    table_end_row(table);
 }
 
 static void add_tables_for_programs(struct measurement *measurement, const struct ratios *ratios)
 {
-    static const struct column ratio_columns[] = {
-        {"name", COLUMN_TEXT},        {"value", COLUMN_REAL, COLUMN_FINE},
-        {"numerator", COLUMN_TEXT},   {"denominator", COLUMN_TEXT},
-        {"estimate", COLUMN_BOOLEAN}, {"across_passes", COLUMN_BOOLEAN},
-    };
+    const struct stat_event none = {0};
     struct answer *answer = &measurement->answer;
-    struct table *counts = add_table(answer, "counts", count_columns, ARRAY_COUNT(count_columns));
+    struct table *counts = answer_add_table(answer, "counts");
+    put_count(table_blank_row(counts), &none, NULL);
     vector_for_each (event, &measurement->events)
         put_count(counts, event, first_ratio(ratios, event));
     for (size_t i = 0; i < measurement->time_count; i++)
         put_count(counts, &measurement->times[i], NULL);
-    struct table *table = add_table(answer, "ratios", ratio_columns, ARRAY_COUNT(ratio_columns));
-    vector_for_each (ratio, ratios) {
-        table_put_text(table, ratio->name);
-        table_put_real(table, ratio->value);
-        table_put_text(table, ratio->numerator->name);
-        table_put_text(table, ratio->denominator->name);
-        table_put_integer(table, is_estimate(ratio));
-        table_put_integer(table, is_across_passes(ratio));
-    }
+    struct table *table = answer_add_table(answer, "ratios");
+    put_ratio(table_blank_row(table), &(struct ratio){&none, &none});
+    vector_for_each (ratio, ratios)
+        put_ratio(table, ratio);
     answer->main_table = counts;
 }
 
@@ -250,33 +226,31 @@ static void put_line(struct measurement *measurement, struct table *table,
                      const struct stat_event *event, const struct ratios *ratios)
 {
     struct arena *arena = &measurement->answer.arena;
-    table_put_text(table, event->name);
-    table_put_text(table, arena_format(arena, "%*s", FIGURE_WIDTH, figure_of(event, arena)));
-    table_put_text(table, has_spread(&event->values)
-                              ? arena_format(arena, "%6.2f%%", spread_percent(&event->values))
-                              : NULL);
-    table_put_integer_if(table, has_own_pass(event), event->pass);
-    table_put_integer_if(table, group_of(event), group_of(event));
+    bool is_repeated = measurement->run_count > 1;
     AUTO_VECTOR struct buffer notes = {0};
     describe(measurement, event, ratios, &notes);
-    table_put_text(table, notes.count ? arena_copy_text(arena, buffer_text(&notes) + 2) : NULL);
+    table_text(table, "source", 0, event->name);
+    table_text(table, "value", 0,
+               arena_format(arena, "%*s", FIGURE_WIDTH, figure_of(event, arena)));
+    table_heading(table, table_name(table, "%*s", FIGURE_WIDTH, is_repeated ? "mean" : "value"));
+    table_text(table, "spread", is_repeated ? 0 : COLUMN_HIDDEN,
+               has_spread(&event->values)
+                   ? arena_format(arena, "%6.2f%%", spread_percent(&event->values))
+                   : NULL);
+    table_heading(table, " spread");
+    table_id_if(table, "pass", measurement->pass_count > 1 ? COLUMN_SPARSE : COLUMN_HIDDEN,
+                has_own_pass(event), event->pass);
+    table_id_if(table, "group",
+                measurement->options->requested.group_count ? COLUMN_SPARSE : COLUMN_HIDDEN,
+                group_of(event), group_of(event));
+    table_text_copy(table, "notes", 0, notes.count ? buffer_text(&notes) + 2 : NULL);
+    table_heading(table, "");
+    table_end_row(table);
 }
 
 static void add_table_for_people(struct measurement *measurement, const struct ratios *ratios)
 {
-    struct answer *answer = &measurement->answer;
-    bool is_repeated = measurement->run_count > 1, is_split = measurement->pass_count > 1;
-    const struct column columns[] = {
-        {"source", COLUMN_TEXT},
-        {"value", COLUMN_TEXT, 0,
-         arena_format(&answer->arena, "%*s", FIGURE_WIDTH, is_repeated ? "mean" : "value")},
-        {"spread", COLUMN_TEXT, is_repeated ? 0 : COLUMN_HIDDEN, " spread"},
-        {"pass", COLUMN_ID, is_split ? COLUMN_SPARSE : COLUMN_HIDDEN},
-        {"group", COLUMN_ID,
-         measurement->options->requested.group_count ? COLUMN_SPARSE : COLUMN_HIDDEN},
-        {"notes", COLUMN_TEXT, 0, ""},
-    };
-    struct table *table = add_table(answer, "counts", columns, ARRAY_COUNT(columns));
+    struct table *table = answer_add_table(&measurement->answer, "counts");
     vector_for_each (event, &measurement->events)
         if (!event->is_for_topdown)
             put_line(measurement, table, event, ratios);

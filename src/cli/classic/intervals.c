@@ -74,18 +74,16 @@ static struct error *read_settings(const struct classic_line *line, struct inter
 static void put_interval(struct table *table, struct pmu_catalog *catalog, const char *source,
                          uint64_t interval)
 {
-    table_put_text(table, source);
-    table_put_integer(table, interval);
-    table_put_text(table, unit_of(catalog, source));
+    table_text(table, "source", 0, source);
+    table_id(table, "interval", 0, interval);
+    table_text(table, "unit", 0, unit_of(catalog, source));
+    table_end_row(table);
 }
 
 static struct error *print_intervals(const struct interval_list *list, const struct output *output)
 {
     CLEANUP(answer_deinit) struct answer answer = {0};
     struct table *table = answer_add_table(&answer, "intervals");
-    table_add_column(table, "source", COLUMN_TEXT, 0);
-    table_add_column(table, "interval", COLUMN_ID, 0);
-    table_add_column(table, "unit", COLUMN_TEXT, 0);
     if (!interval_list_find(list, TIMER_SOURCE))
         put_interval(table, list->catalog, TIMER_SOURCE, DEFAULT_TIMER_INTERVAL);
     vector_for_each (entry, &list->entries)

@@ -12,8 +12,18 @@
 
 #define HIGH_PRIORITY (-15)
 
-static struct error *put_working_sources(const struct pmu_additions *additions, struct table *table,
-                                         struct arena *arena)
+static void put_source(struct table *table, const char *name, uint64_t interval, const char *event)
+{
+    table_text_copy(table, "name", 0, name);
+    table_heading(table, "Source");
+    table_id(table, "events_per_hit", 0, interval);
+    table_heading(table, "Events per hit");
+    table_text(table, "event", 0, event);
+    table_heading(table, "Event");
+    table_end_row(table);
+}
+
+static struct error *put_working_sources(const struct pmu_additions *additions, struct table *table)
 {
     CLEANUP(pmu_catalog_destroyp) struct pmu_catalog *catalog = NULL;
     AUTO_VECTOR struct text_vector names = {0};
@@ -23,12 +33,10 @@ static struct error *put_working_sources(const struct pmu_additions *additions, 
         const struct pmu_event *source;
         struct error *refusal =
             pmu_catalog_find(catalog, *name, &source) ?: pmu_event_check(source, PMU_SAMPLE);
-        if (!refusal && !text_equal(source->unit, "ns")) {
-            table_put_text(table, arena_copy_text(arena, *name));
-            table_put_integer(table, source->default_interval);
-            table_put_text(table, source->encodings.items->takes_counter ? "counted by the CPU"
-                                                                         : "counted by the kernel");
-        }
+        if (!refusal && !text_equal(source->unit, "ns"))
+            put_source(table, *name, source->default_interval,
+                       source->encodings.items->takes_counter ? "counted by the CPU"
+                                                              : "counted by the kernel");
         error_destroy(refusal);
     }
     return NULL;
@@ -38,13 +46,9 @@ static struct error *list_sources(const struct kernrate_options *options)
 {
     CLEANUP(answer_deinit) struct answer answer = {0};
     struct table *table = answer_add_table(&answer, "sources");
-    vector_push(&table->columns, {"name", COLUMN_TEXT, 0, "Source"});
-    vector_push(&table->columns, {"events_per_hit", COLUMN_ID, 0, "Events per hit"});
-    vector_push(&table->columns, {"event", COLUMN_TEXT, 0, "Event"});
-    table_put_text(table, "Time");
-    table_put_integer(table, options->record.plan.timer_period_ns / KERNRATE_EVENT_NS);
-    table_put_text(table, "100 ns of CPU time");
-    TRY(put_working_sources(&options->record.plan.pmu.additions, table, &answer.arena));
+    put_source(table, "Time", options->record.plan.timer_period_ns / KERNRATE_EVENT_NS,
+               "100 ns of CPU time");
+    TRY(put_working_sources(&options->record.plan.pmu.additions, table));
     struct error *refusal = perf_check_user_sampling();
     if (refusal)
         answer_warn(&answer, "%s", refusal->message);

@@ -14,6 +14,16 @@ struct error *list_pmc_sources(struct classic_line *line, int *status)
     return say_kept_intervals();
 }
 
+static void put_holder(struct table *table, const struct pmu_holder *holder)
+{
+    table_text(table, "session", 0, holder->session);
+    table_id(table, "pid", 0, (uint64_t)holder->pid);
+    table_text(table, "source", 0, holder->event);
+    table_text(table, "use", 0, holder->use == PMU_SAMPLE ? "sample" : "count");
+    table_text(table, "events", 0, holder->events);
+    table_end_row(table);
+}
+
 struct error *list_pmc_sessions(struct classic_line *line, int *status)
 {
     struct output output = {0};
@@ -23,18 +33,9 @@ struct error *list_pmc_sessions(struct classic_line *line, int *status)
     pmu_list_holders(&answer.arena, &holders);
 
     struct table *table = answer_add_table(&answer, "pmc_sessions");
-    table_add_column(table, "session", COLUMN_TEXT, 0);
-    table_add_column(table, "pid", COLUMN_ID, 0);
-    table_add_column(table, "source", COLUMN_TEXT, 0);
-    table_add_column(table, "use", COLUMN_TEXT, 0);
-    table_add_column(table, "events", COLUMN_TEXT, 0);
-    vector_for_each (holder, &holders) {
-        table_put_text(table, holder->session);
-        table_put_integer(table, (uint64_t)holder->pid);
-        table_put_text(table, holder->event);
-        table_put_text(table, holder->use == PMU_SAMPLE ? "sample" : "count");
-        table_put_text(table, holder->events);
-    }
+    put_holder(table_blank_row(table), &(struct pmu_holder){0});
+    vector_for_each (holder, &holders)
+        put_holder(table, holder);
     table->hidden = !holders.count && output.format == FORMAT_TEXT;
     if (table->hidden)
         answer_headline(&answer, "None of your recordings uses a profile source.");

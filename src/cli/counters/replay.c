@@ -7,6 +7,7 @@
 #include "cli/counters/modes.h"
 #include "cli/input.h"
 #include "counters/path.h"
+#include "counters/query.h"
 #include "render/counters/figures.h"
 
 struct source {
@@ -155,10 +156,10 @@ struct error *list_replayed_counters(const struct counters_request *request)
     TRY(load(request, &source));
     add_trace_warnings(source.model, &answer);
     struct table *table = answer_add_table(&answer, "paths");
-    table_add_column(table, "path", COLUMN_TEXT, 0);
+    counter_put_path(table_blank_row(table), NULL);
     for (size_t id = 1; id < source.model->counters.count; id++)
         if (source.wanted[id])
-            table_put_text(table, source.model->counters.items[id]);
+            counter_put_path(table, source.model->counters.items[id]);
     table_truncate(table, output_row_limit(&request->display.output, 0));
     return output_answer(&request->display.output, &answer);
 }

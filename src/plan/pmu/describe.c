@@ -103,19 +103,6 @@ static void examine_event(struct row *row, struct arena *arena)
     set_gap(row, "unavailable", pmc_check_access() ?: pmc_moments_add(&moments, row->name), arena);
 }
 
-static void put_row(struct table *table, const struct row *row)
-{
-    table_put_text(table, row->kind);
-    table_put_text(table, row->name);
-    if (row->interval)
-        table_put_integer(table, row->interval);
-    else
-        table_put_null(table);
-    table_put_text(table, row->unit);
-    table_put_text(table, row->status ?: "ok");
-    table_put_text(table, row->reason);
-}
-
 void pmu_requests_describe(const struct plan *plan, struct answer *answer)
 {
     const struct pmu_requests *requests = &plan->pmu;
@@ -151,5 +138,6 @@ void pmu_requests_describe(const struct plan *plan, struct answer *answer)
     for (size_t i = source_count; i < rows.count; i++)
         examine_event(&rows.items[i], arena);
     vector_for_each (row, &rows)
-        put_row(answer->main_table, row);
+        plan_put_row(answer->main_table, (struct plan_row){row->kind, row->name, row->interval,
+                                                           row->unit, row->status, row->reason});
 }

@@ -133,17 +133,15 @@ char *xperf_suggest_flags(const char *name)
 
 static void put_flag(struct table *table, const char *name, const char *kind, const char *meaning)
 {
-    table_put_text(table, name);
-    table_put_text(table, kind);
-    table_put_text(table, meaning);
+    table_text(table, "name", 0, name);
+    table_text(table, "kind", 0, kind);
+    table_text(table, "meaning", 0, meaning);
+    table_end_row(table);
 }
 
 void xperf_list_flags(struct answer *answer)
 {
     struct table *table = answer_add_table(answer, "flags");
-    table_add_column(table, "name", COLUMN_TEXT, 0);
-    table_add_column(table, "kind", COLUMN_TEXT, 0);
-    table_add_column(table, "meaning", COLUMN_TEXT, 0);
     for (size_t i = 0; i < ARRAY_COUNT(flags); i++)
         put_flag(table, flags[i].name, "flag", flags[i].in_profile);
     for (size_t i = 0; i < ARRAY_COUNT(groups); i++)

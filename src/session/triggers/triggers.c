@@ -110,14 +110,12 @@ struct error *trigger_options_check(const struct trigger_options *triggers, bool
 static void put_row(struct table *table, const char *kind, const char *name, uint64_t interval_ns,
                     const struct outlook *outlook)
 {
-    table_put_text(table, kind);
-    table_put_text(table, name);
-    table_put_integer_if(table, interval_ns, interval_ns);
-    table_put_text(table, interval_ns ? "ns" : NULL);
-    table_put_text(table, !outlook || !outlook->obstacle ? "ok"
-                          : outlook->is_hopeless         ? "unavailable"
-                                                         : "limited");
-    table_put_text(table, outlook && outlook->obstacle ? outlook->obstacle->message : NULL);
+    struct plan_row row = {kind, name, interval_ns, interval_ns ? "ns" : NULL};
+    if (outlook && outlook->obstacle) {
+        row.status = outlook->is_hopeless ? "unavailable" : "limited";
+        row.reason = outlook->obstacle->message;
+    }
+    plan_put_row(table, row);
 }
 
 void trigger_options_describe(const struct trigger_options *triggers, struct answer *answer)

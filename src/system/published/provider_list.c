@@ -117,57 +117,54 @@ static int by_schema(const void *a, const void *b)
                                                         strcmp(first->fields, second->fields);
 }
 
-static void put_copy(struct table *table, struct answer *answer, const char *text)
+static void put_provider(struct table *table, const struct listed_event *first, size_t event_count,
+                         unsigned sessions)
 {
-    table_put_text(table, arena_copy_text(&answer->arena, text));
+    struct kt_guid guid = kt_provider_guid(first->provider);
+    table_id(table, "pid", 0, (uint64_t)first->pid);
+    table_count(table, "events", 0, event_count);
+    table_count(table, "sessions", 0, (uint64_t)__builtin_popcount(sessions));
+    table_text_copy(table, "process", COLUMN_LABEL, first->process);
+    table_text_copy(table, "guid", COLUMN_LABEL, guid_format(&guid).text);
+    table_text_copy(table, "provider", COLUMN_LABEL, first->provider);
+    table_end_row(table);
 }
 
 static void add_provider_table(struct listing *listing, struct answer *answer)
 {
     struct table *table = answer_add_table(answer, "providers");
-    table_add_column(table, "pid", COLUMN_ID, 0);
-    table_add_column(table, "events", COLUMN_COUNT, 0);
-    table_add_column(table, "sessions", COLUMN_COUNT, 0);
-    table_add_column(table, "process", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "guid", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "provider", COLUMN_TEXT, COLUMN_LABEL);
+    put_provider(table_blank_row(table), &(struct listed_event){.provider = ""}, 0, 0);
     vector_sort(&listing->events, by_process);
     const struct listed_event *events = listing->events.items;
     for (size_t first = 0, end; first < listing->events.count; first = end) {
         unsigned sessions = 0;
         for (end = first; end < listing->events.count && !by_process(&events[first], &events[end]);)
             sessions |= events[end++].sessions;
-        struct kt_guid guid = kt_provider_guid(events[first].provider);
-        table_put_integer(table, (uint64_t)events[first].pid);
-        table_put_integer(table, end - first);
-        table_put_integer(table, (uint64_t)__builtin_popcount(sessions));
-        put_copy(table, answer, events[first].process);
-        put_copy(table, answer, guid_format(&guid).text);
-        put_copy(table, answer, events[first].provider);
+        put_provider(table, &events[first], end - first, sessions);
     }
+}
+
+static void put_event(struct table *table, const struct listed_event *event)
+{
+    static const char *const opcodes[] = {NULL, "start", "stop"};
+    table_id(table, "level", 0, event->level);
+    table_address(table, "keywords", 0, event->keywords);
+    table_text_copy(table, "provider", COLUMN_LABEL | COLUMN_DITTO, event->provider);
+    table_text_copy(table, "event", COLUMN_LABEL, event->name);
+    table_text(table, "opcode", COLUMN_LABEL,
+               event->opcode < ARRAY_COUNT(opcodes) ? opcodes[event->opcode] : NULL);
+    table_text_copy(table, "fields", COLUMN_LABEL, event->fields);
+    table_end_row(table);
 }
 
 static void add_event_table(struct listing *listing, struct answer *answer)
 {
-    static const char *const opcodes[] = {NULL, "start", "stop"};
     struct table *table = answer_add_table(answer, "events");
-    table_add_column(table, "level", COLUMN_ID, 0);
-    table_add_column(table, "keywords", COLUMN_ADDRESS, 0);
-    table_add_column(table, "provider", COLUMN_TEXT, COLUMN_LABEL | COLUMN_DITTO);
-    table_add_column(table, "event", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "opcode", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "fields", COLUMN_TEXT, COLUMN_LABEL);
+    put_event(table_blank_row(table), &(struct listed_event){0});
     vector_sort(&listing->events, by_schema);
-    vector_for_each (event, &listing->events) {
-        if (event > listing->events.items && !by_schema(event - 1, event))
-            continue;
-        table_put_integer(table, event->level);
-        table_put_integer(table, event->keywords);
-        put_copy(table, answer, event->provider);
-        put_copy(table, answer, event->name);
-        table_put_text(table, event->opcode < ARRAY_COUNT(opcodes) ? opcodes[event->opcode] : NULL);
-        put_copy(table, answer, event->fields);
-    }
+    vector_for_each (event, &listing->events)
+        if (event == listing->events.items || by_schema(event - 1, event))
+            put_event(table, event);
 }
 
 struct error *list_providers(const struct provider_query *query, struct answer *answer)
