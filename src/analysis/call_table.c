@@ -83,37 +83,6 @@ static struct weight *weigh_sources(const struct call_tree *all, const struct se
     return weights;
 }
 
-static void put_node(const struct selection *selection, const struct call_node *node,
-                     struct weight self, size_t depth, struct table *table)
-{
-    table_put_integer(table, depth);
-    table_put_text(table, node->module);
-    table_put_text(table, node->function);
-    table_put_integer(table, node->inlined);
-    table_put_real(table, percent_of(node->total.value, selection->total.value));
-    selection_put_ms(selection, table, node->total.value);
-    selection_put_ms(selection, table, self.value);
-    table_put_integer(table, node->total.value);
-    table_put_integer(table, node->total.samples);
-    table_put_integer(table, self.samples);
-}
-
-static void add_columns(const struct selection *selection, struct table *table)
-{
-    unsigned unless_time = selection->is_time ? COLUMN_HIDDEN : 0;
-    table_add_column(table, "depth", COLUMN_ID, COLUMN_HIDDEN);
-    table_add_column(table, "module", COLUMN_TEXT, COLUMN_LABEL | COLUMN_DITTO);
-    table_add_column(table, "function", COLUMN_TEXT, COLUMN_LABEL | COLUMN_INDENTED);
-    table_add_column(table, "inlined", COLUMN_BOOLEAN, COLUMN_TAG);
-    table_add_column(table, "percent", COLUMN_PERCENT, 0);
-    table_add_column(table, "total_ms", COLUMN_REAL, unless_time ^ COLUMN_HIDDEN);
-    table_add_column(table, "self_ms", COLUMN_REAL, (unless_time ^ COLUMN_HIDDEN) | COLUMN_SPARSE);
-    table_add_column(table, "total_value", COLUMN_COUNT,
-                     selection->is_mixed ? COLUMN_HIDDEN : unless_time);
-    table_add_column(table, "total_samples", COLUMN_COUNT, unless_time);
-    table_add_column(table, "self_samples", COLUMN_COUNT, unless_time | COLUMN_SPARSE);
-}
-
 struct call_rows {
     struct row_cursor rows;
     const struct selection *selection;
@@ -150,6 +119,29 @@ static bool advance(struct call_rows *calls)
     return false;
 }
 
+static void put_node(const struct call_rows *calls, const struct call_node *node,
+                     struct weight self, struct table *table)
+{
+    const struct selection *selection = calls->selection;
+    unsigned unless_time = selection->is_time ? COLUMN_HIDDEN : 0,
+             if_time = unless_time ^ COLUMN_HIDDEN;
+    table_id(table, "depth", COLUMN_HIDDEN, calls->depth - 1);
+    table_text(table, "module", COLUMN_LABEL | COLUMN_DITTO, node->module);
+    table_text(table, "function", COLUMN_LABEL | COLUMN_INDENTED, node->function);
+    table_boolean(table, "inlined", COLUMN_TAG, node->inlined);
+    table_percent(table, "percent", 0, percent_of(node->total.value, selection->total.value));
+    table_ms_if(table, "total_ms", if_time, selection->is_time, node->total.value);
+    table_ms_if(table, "self_ms", if_time | COLUMN_SPARSE, selection->is_time, self.value);
+    table_count(table, "total_value", selection->is_mixed ? COLUMN_HIDDEN : unless_time,
+                node->total.value);
+    table_count(table, "total_samples", unless_time, node->total.samples);
+    table_count(table, "self_samples", unless_time | COLUMN_SPARSE, self.samples);
+    if (calls->weights)
+        source_columns_put(&calls->sources, &calls->weights[calls->node * calls->sources.count],
+                           table);
+    table_end_row(table);
+}
+
 static enum row_step next(struct row_cursor *rows)
 {
     struct call_rows *calls = (struct call_rows *)rows;
@@ -157,11 +149,7 @@ static enum row_step next(struct row_cursor *rows)
         return ROW_END;
     const struct call_node *node = &calls->tree.nodes.items[calls->node];
     calls->row.cells.count = 0;
-    put_node(calls->selection, node, call_node_self(&calls->tree, node), calls->depth - 1,
-             &calls->row);
-    if (calls->weights)
-        source_columns_put(&calls->sources, &calls->weights[calls->node * calls->sources.count],
-                           &calls->row);
+    put_node(calls, node, call_node_self(&calls->tree, node), &calls->row);
     return ROW_READY;
 }
 
@@ -236,16 +224,16 @@ struct error *add_call_table(const struct selection *selection, const struct cal
         TRY(lookup_functions(selection->model, request->callers, &functions));
     struct shape shape = {request->with_inlined, functions};
     struct call_rows *calls = allocate(1, sizeof(*calls));
-    *calls = (struct call_rows){.selection = selection, request->callers != NULL};
+    *calls = (struct call_rows){
+        .selection = selection, request->callers != NULL, .row.arena = &answer->arena};
     grow(&calls->tree, selection, &shape);
     if (request->callers && calls->tree.nodes.count == 1)
         answer_warn(answer, "%s is on none of the selected stacks", request->callers);
-    add_columns(selection, &calls->row);
     if (selection_spans_sources(selection)) {
         source_columns_init(&calls->sources, selection);
-        source_columns_add(&calls->sources, &calls->row, &answer->arena);
         calls->weights = weigh_sources(&calls->tree, selection, &shape, calls->sources.count);
     }
+    put_node(calls, &(struct call_node){0}, (struct weight){0}, table_blank_row(&calls->row));
     calls->rows = (struct row_cursor){calls->row.columns.items, calls->row.columns.count, next,
                                       cell, destroy};
     choose_rows(calls, request, answer_add_stream(answer, "calls", &calls->rows), &answer->arena);

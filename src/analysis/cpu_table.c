@@ -110,7 +110,9 @@ static void add_up(const struct selection *selection, struct machine_totals *tot
     }
 }
 
-static void add_columns(struct table *table)
+// `cpu` is null for all of them.
+static void put_totals(struct table *table, struct cell cpu, const struct totals *totals,
+                       double cpu_span_ns, bool knows_interrupt_time)
 {
     static const char *const times[TIME_PART_COUNT][3] = {
         {"user_ms", "user_percent", "user"},          {"kernel_ms", "kernel_percent", "kernel"},
@@ -124,40 +126,27 @@ static void add_columns(struct table *table)
         {"reads", "reads_per_s", NULL},
         {"writes", "writes_per_s", NULL},
     };
-    table_add_column(table, "cpu", COLUMN_ID, COLUMN_NULL_IS_ALL);
-    table_add_column(table, "online_ms", COLUMN_REAL, COLUMN_HIDDEN);
-    for (size_t i = 0; i < TIME_PART_COUNT + COUNT_PART_COUNT; i++) {
-        bool is_time = i < TIME_PART_COUNT;
-        const char *const *names = is_time ? times[i] : counts[i - TIME_PART_COUNT];
-        table_add_column(table, names[0], is_time ? COLUMN_REAL : COLUMN_COUNT, COLUMN_HIDDEN);
-        table_add_column(table, names[1], is_time ? COLUMN_PERCENT : COLUMN_REAL,
-                         names[2] ? 0 : COLUMN_HIDDEN);
-        vector_last(&table->columns)->heading = names[2];
-    }
-}
-
-static void put_totals(struct table *table, const struct totals *totals, double cpu_span_ns,
-                       bool knows_interrupt_time)
-{
-    table_put_real(table, cpu_span_ns / (double)NS_PER_MS);
+    table_put(table, (struct column){"cpu", COLUMN_ID, COLUMN_NULL_IS_ALL}, cpu);
+    table_real(table, "online_ms", COLUMN_HIDDEN, cpu_span_ns / (double)NS_PER_MS);
     for (size_t i = 0; i < TIME_PART_COUNT; i++) {
-        if (i == INTERRUPT && !knows_interrupt_time) {
-            table_put_nulls(table, 2);
-            continue;
-        }
-        table_put_real(table, totals->times_ns[i] / (double)NS_PER_MS);
-        table_put_real(table, 100 * totals->times_ns[i] / cpu_span_ns);
+        bool known = i != INTERRUPT || knows_interrupt_time;
+        table_real_if(table, times[i][0], COLUMN_HIDDEN, known,
+                      totals->times_ns[i] / (double)NS_PER_MS);
+        table_percent_if(table, times[i][1], times[i][2] ? 0 : COLUMN_HIDDEN, known,
+                         100 * totals->times_ns[i] / cpu_span_ns);
+        table_heading(table, times[i][2]);
     }
     for (size_t i = 0; i < COUNT_PART_COUNT; i++) {
+        double count = totals->counts[i];
         // Only a damaged trace has a count that does not fit.
-        if (!totals->has_count[i] || !(totals->span_ns > 0) ||
-            totals->counts[i] >= (double)UINT64_MAX) {
-            table_put_nulls(table, 2);
-            continue;
-        }
-        table_put_integer(table, (uint64_t)(totals->counts[i] + 0.5));
-        table_put_real(table, totals->counts[i] * (double)NS_PER_SECOND / totals->span_ns);
+        bool known = totals->has_count[i] && totals->span_ns > 0 && count < (double)UINT64_MAX;
+        table_count_if(table, counts[i][0], COLUMN_HIDDEN, known,
+                       known ? (uint64_t)(count + 0.5) : 0);
+        table_real_if(table, counts[i][1], counts[i][2] ? 0 : COLUMN_HIDDEN, known,
+                      count * (double)NS_PER_SECOND / totals->span_ns);
+        table_heading(table, counts[i][2]);
     }
+    table_end_row(table);
 }
 
 struct table *add_cpu_table(const struct selection *selection, struct answer *answer)
@@ -170,7 +159,7 @@ struct table *add_cpu_table(const struct selection *selection, struct answer *an
     table->sheet = "CPUs";
     table->chart = (struct chart){
         "cpu", {"user_percent", "kernel_percent", "softirq_percent", "idle_percent"}};
-    add_columns(table);
+    put_totals(table_blank_row(table), NULL_CELL, &(struct totals){0}, 1, false);
 
     double all_spans_ns = 0;
     for (size_t cpu = 0; cpu < totals.cpus.count; cpu++) {
@@ -178,13 +167,10 @@ struct table *add_cpu_table(const struct selection *selection, struct answer *an
         if (!(own->span_ns > 0))
             continue;
         all_spans_ns += own->span_ns;
-        table_put_integer(table, cpu);
-        put_totals(table, own, own->span_ns, totals.knows_interrupt_time);
+        put_totals(table, unsigned_cell(cpu), own, own->span_ns, totals.knows_interrupt_time);
     }
-    if (all_spans_ns > 0) {
-        table_put_null(table);
-        put_totals(table, &totals.all, all_spans_ns, totals.knows_interrupt_time);
-    }
+    if (all_spans_ns > 0)
+        put_totals(table, NULL_CELL, &totals.all, all_spans_ns, totals.knows_interrupt_time);
     vector_deinit(&totals.cpus);
     return table;
 }

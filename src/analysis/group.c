@@ -136,85 +136,62 @@ static bool shows_bucket_function(const struct grouping *grouping)
     return grouping_has_key(grouping, "bucket") && !grouping_has_key(grouping, "function");
 }
 
-static void add_key_columns(const struct key_context *context)
-{
-    struct table *table = context->table;
-    vector_for_each (key, &context->grouping->keys) {
-        table_add_column(table, (*key)->name, (*key)->type, COLUMN_LABEL);
-        if ((*key)->detail_column.name)
-            vector_push(&table->columns, (*key)->detail_column);
-    }
-    if (shows_bucket_function(context->grouping)) {
-        table_add_column(table, "function", COLUMN_TEXT, COLUMN_LABEL);
-        table_add_column(table, "shared", COLUMN_BOOLEAN, COLUMN_HIDDEN);
-    }
-}
-
-static void add_columns(const struct selection *selection, const struct key_context *context)
-{
-    struct table *table = context->table;
-    add_key_columns(context);
-    unsigned unless_time = selection->is_time ? COLUMN_HIDDEN : 0;
-    table_add_column(table, "percent", COLUMN_PERCENT, 0);
-    table_add_column(table, "samples", COLUMN_COUNT, 0);
-    table_add_column(table, "ms", COLUMN_REAL, unless_time ^ COLUMN_HIDDEN);
-    table_add_column(table, "value", COLUMN_COUNT, unless_time);
-    table_add_column(table, "unit", COLUMN_TEXT, unless_time);
-    if (has_notable_sources(selection->model))
-        table_add_column(table, "estimate", COLUMN_BOOLEAN, COLUMN_TAG);
-    if (context->grouping->note_few_samples)
-        table_add_column(table, "note", COLUMN_TEXT, COLUMN_LABEL);
-}
-
 static void put_bucket_function(const struct key_context *context, const struct group *group)
 {
     const struct model *model = context->model;
-    const char *name = model->functions.items[function_of(model, group->first_sample)].name;
+    uint32_t function = context->table->is_blank ? 0 : function_of(model, group->first_sample);
+    const char *name = model->functions.items[function].name;
     if (group->shared)
         name = arena_format(context->arena, "%s (shared with %s)", name,
                             model->functions.items[group->other_function].name);
-    table_put_text(context->table, name);
-    table_put_integer(context->table, group->shared);
+    table_text(context->table, "function", COLUMN_LABEL, name);
+    table_boolean(context->table, "shared", COLUMN_HIDDEN, group->shared);
 }
 
 static void put_keys(const struct key_context *context, const struct group *group)
 {
+    bool is_blank = context->table->is_blank; // Its group has no sample.
+    size_t sample = group->first_sample;
     vector_for_each (key, &context->grouping->keys) {
-        vector_push(&context->table->cells, key_cell(*key, context, group->first_sample));
+        table_put(context->table, (struct column){(*key)->name, (*key)->type, COLUMN_LABEL},
+                  is_blank ? NULL_CELL : key_cell(*key, context, sample));
         if ((*key)->detail_column.name)
-            vector_push(&context->table->cells,
-                        sample_cell(context->model, group->first_sample, (*key)->detail));
+            table_put(context->table, (*key)->detail_column,
+                      is_blank ? NULL_CELL : sample_cell(context->model, sample, (*key)->detail));
     }
     if (shows_bucket_function(context->grouping))
         put_bucket_function(context, group);
 }
 
-static void put_group(const struct key_context *context, const struct group *group,
+static void put_group(const struct key_context *context, bool is_time, const struct group *group,
                       uint64_t source_total, enum source_status status)
 {
     const struct model *model = context->model;
     struct table *table = context->table;
+    const struct model_source *source = &model->sources.items[group->source];
+    unsigned unless_time = is_time ? COLUMN_HIDDEN : 0;
     put_keys(context, group);
-    table_put_real(table, percent_of(group->weight.value, source_total));
-    table_put_integer(table, group->weight.samples);
-    table_put_real_if(table, model->sources.items[group->source].is_timer,
-                      milliseconds(group->weight.value));
-    table_put_integer(table, group->weight.value);
-    table_put_text(table, model->sources.items[group->source].unit);
+    table_percent(table, "percent", 0, percent_of(group->weight.value, source_total));
+    table_count(table, "samples", 0, group->weight.samples);
+    table_ms_if(table, "ms", unless_time ^ COLUMN_HIDDEN, source->is_timer, group->weight.value);
+    table_count(table, "value", unless_time, group->weight.value);
+    table_text(table, "unit", unless_time, source->unit);
     if (has_notable_sources(model))
-        table_put_integer(table, status == STATUS_ESTIMATE);
+        table_boolean(table, "estimate", COLUMN_TAG, status == STATUS_ESTIMATE);
     if (context->grouping->note_few_samples)
-        table_put_text(table, group->weight.samples < FEW_SAMPLES ? "too few hits to trust" : NULL);
+        table_text(table, "note", COLUMN_LABEL,
+                   group->weight.samples < FEW_SAMPLES ? "too few hits to trust" : NULL);
+    table_end_row(table);
 }
 
 struct table *group_samples(const struct selection *selection, const struct grouping *grouping,
-                            const char *table_name, uint64_t top, struct answer *answer)
+                            const char *name, uint64_t top, struct answer *answer)
 {
     CLEANUP(grouping_deinit) struct grouping full = grouping_copy(grouping);
     if (selection->is_mixed || selection_spans_sources(selection))
         grouping_require_key(&full, "source");
     struct key_context context = {selection->model, &full, &answer->arena,
-                                  answer_add_table(answer, table_name)};
+                                  answer_add_table(answer, name)};
     AUTO_VECTOR struct groups groups = {0};
     find_groups(selection, &full, &groups);
     vector_sort(&groups, compare_groups);
@@ -225,7 +202,8 @@ struct table *group_samples(const struct selection *selection, const struct grou
         source_count += !totals[group->source].rows;
         weight_add(&totals[group->source], group->weight);
     }
-    add_columns(selection, &context);
+    table_blank_row(context.table);
+    put_group(&context, selection->is_time, &(struct group){0}, 0, 0);
     // Each source gets its share of the rows, and those that have few leave room for the next.
     uint64_t room = top ?: groups.count;
     for (size_t first = 0, end = 0; source_count; first = end, source_count--) {
@@ -235,7 +213,7 @@ struct table *group_samples(const struct selection *selection, const struct grou
         uint32_t source = groups.items[first].source;
         enum source_status status = source_status_of(selection->model, source);
         for (size_t i = first; i < end && i - first < share; i++, room--)
-            put_group(&context, &groups.items[i], totals[source].value, status);
+            put_group(&context, selection->is_time, &groups.items[i], totals[source].value, status);
     }
     context.table->omitted_rows = groups.count - table_row_count(context.table);
     return context.table;
@@ -252,8 +230,16 @@ static int compare_ranks(const void *left, const void *right)
     return three_way(b->top_percent, a->top_percent) ?: three_way(a->index, b->index);
 }
 
+static void put_side_by_side(const struct key_context *context, const struct group *group,
+                             const struct source_columns *sources, const struct weight *weights)
+{
+    put_keys(context, group);
+    source_columns_put(sources, weights, context->table);
+    table_end_row(context->table);
+}
+
 struct table *group_side_by_side(const struct selection *selection, const struct grouping *grouping,
-                                 const char *table_name, uint64_t top, struct answer *answer)
+                                 const char *name, uint64_t top, struct answer *answer)
 {
     CLEANUP(source_columns_deinit) struct source_columns sources;
     source_columns_init(&sources, selection);
@@ -274,15 +260,12 @@ struct table *group_side_by_side(const struct selection *selection, const struct
     ranked.count = (size_t)minimum(ranked.count, top ?: SIZE_MAX);
 
     struct key_context context = {selection->model, grouping, &answer->arena,
-                                  answer_add_table(answer, table_name)};
-    add_key_columns(&context);
-    AUTO_VECTOR VECTOR(struct weight) rows = {0};
-    vector_for_each (rank, &ranked) {
-        put_keys(&context, &groups.items[rank->index]);
-        for (size_t i = 0; i < sources.count; i++)
-            vector_push(&rows, weights[rank->index * sources.count + i]);
-    }
-    source_columns_append(&sources, rows.items, context.table, &answer->arena);
+                                  answer_add_table(answer, name)};
+    table_blank_row(context.table);
+    put_side_by_side(&context, &(struct group){0}, &sources, NULL);
+    vector_for_each (rank, &ranked)
+        put_side_by_side(&context, &groups.items[rank->index], &sources,
+                         &weights[rank->index * sources.count]);
     context.table->omitted_rows = groups.count - ranked.count;
     return context.table;
 }

@@ -20,8 +20,8 @@ void find_groups(const struct selection *selection, const struct grouping *group
 // and each one's percentages are of its own total.
 // Adds a table of at most `top` rows; 0 is no limit.
 struct table *group_samples(const struct selection *selection, const struct grouping *grouping,
-                            const char *table_name, uint64_t top, struct answer *answer);
+                            const char *name, uint64_t top, struct answer *answer);
 // The same with a row for each group, and the columns of source_columns.h after its keys. Rows are
 // in the order of their largest share of any source.
 struct table *group_side_by_side(const struct selection *selection, const struct grouping *grouping,
-                                 const char *table_name, uint64_t top, struct answer *answer);
+                                 const char *name, uint64_t top, struct answer *answer);

@@ -23,38 +23,32 @@ const char *incident_name(uint64_t kind)
     return kind < INCIDENT_KIND_LIMIT ? kinds[kind] : "other";
 }
 
+static void put_incident(const struct model *model, const struct trace_incident *incident,
+                         unsigned of_span, unsigned of_thread, struct table *table)
+{
+    const struct model_thread *thread = &model->threads.items[incident->thread];
+    table_ms(table, "time_ms", 0, incident->time_ns);
+    table_ms_if(table, "span_ms", of_span, incident->span_ns, incident->span_ns);
+    table_id_if(table, "cpu", 0, incident->cpu != INCIDENT_NO_CPU, incident->cpu);
+    table_id_if(table, "pid", of_thread, incident->thread,
+                model->processes.items[thread->process].pid);
+    table_id_if(table, "tid", of_thread, incident->thread, thread->tid);
+    table_count(table, "count", COLUMN_SPARSE, incident->count);
+    table_text(table, "incident", COLUMN_LABEL, incident_name(incident->kind));
+    table_text(table, "text", COLUMN_LABEL, *incident->text ? incident->text : NULL);
+    table_end_row(table);
+}
+
 void add_incident_table(const struct model *model, struct answer *answer)
 {
-    bool has_spans = false, has_threads = false;
+    unsigned of_span = COLUMN_HIDDEN, of_thread = COLUMN_HIDDEN;
     vector_for_each (incident, &model->incidents) {
-        has_spans |= incident->span_ns != 0;
-        has_threads |= incident->thread != 0;
+        of_span = incident->span_ns ? 0 : of_span;
+        of_thread = incident->thread ? 0 : of_thread;
     }
     struct table *table = answer_add_table(answer, "incidents");
-    table_add_column(table, "time_ms", COLUMN_REAL, 0);
-    table_add_column(table, "span_ms", COLUMN_REAL, has_spans ? 0 : COLUMN_HIDDEN);
-    table_add_column(table, "cpu", COLUMN_ID, 0);
-    table_add_column(table, "pid", COLUMN_ID, has_threads ? 0 : COLUMN_HIDDEN);
-    table_add_column(table, "tid", COLUMN_ID, has_threads ? 0 : COLUMN_HIDDEN);
-    table_add_column(table, "count", COLUMN_COUNT, COLUMN_SPARSE);
-    table_add_column(table, "incident", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "text", COLUMN_TEXT, COLUMN_LABEL);
-    vector_for_each (incident, &model->incidents) {
-        table_put_real(table, milliseconds(incident->time_ns));
-        table_put_real_if(table, incident->span_ns, milliseconds(incident->span_ns));
-        if (incident->cpu == INCIDENT_NO_CPU)
-            table_put_null(table);
-        else
-            table_put_integer(table, incident->cpu);
-        const struct model_thread *thread = &model->threads.items[incident->thread];
-        if (incident->thread) {
-            table_put_integer(table, model->processes.items[thread->process].pid);
-            table_put_integer(table, thread->tid);
-        } else {
-            table_put_nulls(table, 2);
-        }
-        table_put_integer(table, incident->count);
-        table_put_text(table, incident_name(incident->kind));
-        table_put_text(table, *incident->text ? incident->text : NULL);
-    }
+    put_incident(model, &(struct trace_incident){.text = ""}, of_span, of_thread,
+                 table_blank_row(table));
+    vector_for_each (incident, &model->incidents)
+        put_incident(model, incident, of_span, of_thread, table);
 }

@@ -51,15 +51,12 @@ static int compare_largest_first(const void *left, const void *right)
     return three_way(b->total.value, a->total.value) ?: three_way(b->self.value, a->self.value) ?: strcmp(a->function, b->function);
 }
 
-// Sets each source's totals beside the rows.
-static void add_sources(const struct selection *selection, bool with_inlined,
-                        const struct function_times *all, struct table *table, struct arena *arena)
+// Gives a total for each function of `all` and each source.
+static struct weight *weigh_sources(const struct selection *selection, bool with_inlined,
+                                    const struct function_times *all, size_t source_count)
 {
-    CLEANUP(source_columns_deinit) struct source_columns sources;
-    source_columns_init(&sources, selection);
-    AUTO_FREE struct weight *weights =
-        allocate((uint64_t)all->each.count * sources.count, sizeof(*weights));
-    for (uint32_t column = 0; column < sources.count; column++) {
+    struct weight *weights = allocate((uint64_t)all->each.count * source_count, sizeof(*weights));
+    for (uint32_t column = 0; column < source_count; column++) {
         CLEANUP(selection_deinit) struct selection part;
         CLEANUP(function_times_deinit) struct function_times times;
         selection_init_of_source(&part, selection, column + 1);
@@ -68,10 +65,33 @@ static void add_sources(const struct selection *selection, bool with_inlined,
             uint32_t number =
                 id_map_get(&times.numbers, 0, (uintptr_t)all->each.items[row].function);
             if (number)
-                weights[row * sources.count + column] = times.each.items[number - 1].total;
+                weights[row * source_count + column] = times.each.items[number - 1].total;
         }
     }
-    source_columns_append(&sources, weights, table, arena);
+    return weights;
+}
+
+static void put_function(const struct selection *selection, const struct function_time *time,
+                         const struct source_columns *sources, const struct weight *weights,
+                         struct table *table)
+{
+    unsigned if_time = selection->is_time ? 0 : COLUMN_HIDDEN,
+             unless_time = if_time ^ COLUMN_HIDDEN;
+    unsigned of_value = selection->is_mixed ? COLUMN_HIDDEN : unless_time;
+    table_text(table, "module", COLUMN_LABEL, time->module);
+    table_text(table, "function", COLUMN_LABEL, time->function);
+    table_percent(table, "total_percent", 0, percent_of(time->total.value, selection->total.value));
+    table_ms_if(table, "total_ms", if_time, selection->is_time, time->total.value);
+    table_count(table, "total_value", of_value, time->total.value);
+    table_count(table, "total_samples", unless_time, time->total.samples);
+    table_percent(table, "self_percent", COLUMN_SPARSE,
+                  percent_of(time->self.value, selection->total.value));
+    table_ms_if(table, "self_ms", if_time | COLUMN_SPARSE, selection->is_time, time->self.value);
+    table_count(table, "self_value", of_value | COLUMN_SPARSE, time->self.value);
+    table_count(table, "self_samples", unless_time | COLUMN_SPARSE, time->self.samples);
+    if (sources->count)
+        source_columns_put(sources, weights, table);
+    table_end_row(table);
 }
 
 struct table *add_inclusive_table(const struct selection *selection, bool with_inlined,
@@ -79,35 +99,16 @@ struct table *add_inclusive_table(const struct selection *selection, bool with_i
 {
     struct table *table = answer_add_table(answer, "samples");
     table->chart = (struct chart){"function", {"total_percent", "self_percent"}, true};
-    unsigned if_time = selection->is_time ? 0 : COLUMN_HIDDEN,
-             unless_time = if_time ^ COLUMN_HIDDEN;
-    unsigned of_value = selection->is_mixed ? COLUMN_HIDDEN : unless_time;
-    table_add_column(table, "module", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "function", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "total_percent", COLUMN_PERCENT, 0);
-    table_add_column(table, "total_ms", COLUMN_REAL, if_time);
-    table_add_column(table, "total_value", COLUMN_COUNT, of_value);
-    table_add_column(table, "total_samples", COLUMN_COUNT, unless_time);
-    table_add_column(table, "self_percent", COLUMN_PERCENT, COLUMN_SPARSE);
-    table_add_column(table, "self_ms", COLUMN_REAL, if_time | COLUMN_SPARSE);
-    table_add_column(table, "self_value", COLUMN_COUNT, of_value | COLUMN_SPARSE);
-    table_add_column(table, "self_samples", COLUMN_COUNT, unless_time | COLUMN_SPARSE);
-
     CLEANUP(function_times_deinit) struct function_times times;
     function_times_init(&times, selection, with_inlined);
     vector_sort(&times.each, compare_largest_first);
-    vector_for_each (time, &times.each) {
-        table_put_text(table, time->module);
-        table_put_text(table, time->function);
-        const struct weight weights[] = {time->total, time->self};
-        for (size_t i = 0; i < ARRAY_COUNT(weights); i++) {
-            table_put_real(table, percent_of(weights[i].value, selection->total.value));
-            selection_put_ms(selection, table, weights[i].value);
-            table_put_integer(table, weights[i].value);
-            table_put_integer(table, weights[i].samples);
-        }
-    }
+    CLEANUP(source_columns_deinit) struct source_columns sources = {0};
     if (selection_spans_sources(selection))
-        add_sources(selection, with_inlined, &times, table, &answer->arena);
+        source_columns_init(&sources, selection);
+    AUTO_FREE struct weight *weights =
+        weigh_sources(selection, with_inlined, &times, sources.count);
+    put_function(selection, &(struct function_time){0}, &sources, NULL, table_blank_row(table));
+    for (size_t i = 0; i < times.each.count; i++)
+        put_function(selection, &times.each.items[i], &sources, &weights[i * sources.count], table);
     return table;
 }

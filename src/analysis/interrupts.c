@@ -59,53 +59,35 @@ static int compare_groups(const void *left, const void *right)
     return three_way(b->total_ns, a->total_ns) ?: three_way(a->handler, b->handler) ?: three_way(a->cpu, b->cpu);
 }
 
-static void put_us(struct table *table, uint64_t ns)
+void put_handler(const struct model *model, const struct model_handler *handler, bool whole,
+                 struct table *table)
 {
-    table_put_real(table, (double)ns / (double)NS_PER_US);
+    table_text(table, "kind", COLUMN_LABEL, handler_is_hard(handler) ? "irq" : "softirq");
+    table_text(table, "module", COLUMN_LABEL, module_of(model, handler));
+    if (whole) {
+        table_id_if(table, "irq", COLUMN_LABEL | COLUMN_SPARSE, handler->role == ROLE_DEVICE,
+                    handler->number);
+        table_text(table, "name", COLUMN_LABEL, handler->name);
+    }
 }
 
 static void put_group(const struct model *model, enum interrupt_grouping grouping,
-                      struct interrupt_group *group, struct table *table)
+                      struct interrupt_group *group, bool any_unhandled, struct table *table)
 {
-    const struct model_handler *handler = group->handler;
-    table_put_text(table, handler_is_hard(handler) ? "irq" : "softirq");
-    table_put_text(table, module_of(model, handler));
-    if (grouping != BY_MODULE) {
-        if (handler->role == ROLE_DEVICE)
-            table_put_integer(table, handler->number);
-        else
-            table_put_null(table);
-        table_put_text(table, handler->name);
-    }
-    if (grouping == BY_HANDLER_AND_CPU)
-        table_put_integer(table, group->cpu);
-    table_put_integer(table, group->times_ns.count);
-    put_us(table, group->total_ns);
+    static const char *const ranks[] = {"median_us", "p99_us", "max_us"};
     static const unsigned percents[] = {50, 99, 100};
     uint64_t ns[ARRAY_COUNT(percents)];
     find_percentiles(group->times_ns.items, group->times_ns.count, percents, ARRAY_COUNT(ns), ns);
-    for (size_t i = 0; i < ARRAY_COUNT(ns); i++)
-        put_us(table, ns[i]);
-    table_put_integer(table, group->unhandled);
-}
-
-static void add_columns(enum interrupt_grouping grouping, bool any_unhandled, struct table *table)
-{
-    table_add_column(table, "kind", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "module", COLUMN_TEXT, COLUMN_LABEL);
-    if (grouping != BY_MODULE) {
-        table_add_column(table, "irq", COLUMN_ID, COLUMN_LABEL | COLUMN_SPARSE);
-        table_add_column(table, "name", COLUMN_TEXT, COLUMN_LABEL);
-    }
+    put_handler(model, group->handler, grouping != BY_MODULE, table);
     if (grouping == BY_HANDLER_AND_CPU)
-        table_add_column(table, "cpu", COLUMN_ID, 0);
-    table_add_column(table, "count", COLUMN_COUNT, 0);
-    table_add_column(table, "total_us", COLUMN_REAL, 0);
-    table_add_column(table, "median_us", COLUMN_REAL, 0);
-    table_add_column(table, "p99_us", COLUMN_REAL, 0);
-    table_add_column(table, "max_us", COLUMN_REAL, 0);
-    table_add_column(table, "unhandled", COLUMN_COUNT,
-                     any_unhandled ? COLUMN_SPARSE : COLUMN_HIDDEN);
+        table_id(table, "cpu", 0, group->cpu);
+    table_count(table, "count", 0, group->times_ns.count);
+    table_real(table, "total_us", 0, (double)group->total_ns / NS_PER_US);
+    for (size_t i = 0; i < ARRAY_COUNT(ns); i++)
+        table_real(table, ranks[i], 0, (double)ns[i] / NS_PER_US);
+    table_count(table, "unhandled", any_unhandled ? COLUMN_SPARSE : COLUMN_HIDDEN,
+                group->unhandled);
+    table_end_row(table);
 }
 
 struct table *add_interrupt_table(const struct selection *selection,
@@ -130,9 +112,10 @@ struct table *add_interrupt_table(const struct selection *selection,
     table->title = kinds[grouping].title;
     table->sheet = kinds[grouping].sheet;
     table->chart = (struct chart){kinds[grouping].category, {"total_us"}};
-    add_columns(grouping, any_unhandled, table);
+    put_group(model, grouping, &(struct interrupt_group){&(struct model_handler){0}}, any_unhandled,
+              table_blank_row(table));
     vector_for_each (group, &groups) {
-        put_group(model, grouping, group, table);
+        put_group(model, grouping, group, any_unhandled, table);
         vector_deinit(&group->times_ns);
     }
     return table;

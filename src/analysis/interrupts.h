@@ -20,3 +20,6 @@ struct table *add_interrupt_table(const struct selection *selection,
 // when a driver has been loaded twice.
 void identify_handlers(const struct model *model, enum interrupt_grouping grouping,
                        struct id_vector *ret);
+// The cells `kind` and `module`, and with `whole`, `irq` and `name`.
+void put_handler(const struct model *model, const struct model_handler *handler, bool whole,
+                 struct table *table);

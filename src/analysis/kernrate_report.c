@@ -6,6 +6,7 @@
 #include "analysis/group.h"
 #include "analysis/source_columns.h"
 #include "analysis/system_summary.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "select/lookup.h"
 
@@ -22,55 +23,57 @@ static struct cell cell_named(const struct table *table, size_t row, const char 
     return table_row(table, row)[table_find_column(table, column)];
 }
 
-// The columns of a flat profile that come before its figures.
-static size_t key_column_count(const struct classic *classic, const struct table *profile)
+// `figures` are a source's cells in a profile.
+static void put_further_source(const struct source_column *column, const struct cell *figures,
+                               uint64_t msec, struct table *table)
 {
-    return profile->columns.count - COLUMNS_PER_SOURCE * classic->sources.count;
+    const char *name = column->source->name, *mark = column->status == STATUS_ESTIMATE ? "~" : "";
+    struct cell amount = figures[SOURCE_AMOUNT];
+    double events = column->source->is_timer ? amount.real * NS_PER_MS : (double)amount.integer;
+    table_id_if(table, table_name(table, "%s hits", name), 0, amount.present,
+                figures[SOURCE_SAMPLES].integer);
+    table_heading(table, table_name(table, "%s%s", mark, name));
+    table_percent_if(table, table_name(table, "%s percent", name), 0, amount.present,
+                     figures[SOURCE_PERCENT].real);
+    table_heading(table, "%Total");
+    table_id_if(table, table_name(table, "%s events_per_s", name), 0, amount.present,
+                (uint64_t)(events * 1000 / (double)msec));
+    table_heading(table, table_name(table, "%sEvents/Sec", mark));
 }
 
-static void add_columns(const struct classic *classic, const struct table *profile,
-                        struct table *table)
+// Restates a row of `profile`.
+static void put_hits(const struct classic *classic, const struct table *profile,
+                     const struct cell *row, struct table *table)
 {
     static const char *const headings[][2] = {
         {"cpu", "CPU"}, {"module", "Module"}, {"function", "Function"}, {"bucket", "Bucket"}};
-    for (size_t i = 0; i < key_column_count(classic, profile); i++) {
+    size_t key_count = profile->columns.count - COLUMNS_PER_SOURCE * classic->sources.count;
+    for (size_t i = 0; i < key_count; i++) {
         struct column column = profile->columns.items[i];
         column.flags &= ~(unsigned)COLUMN_LABEL;
         for (size_t j = 0; j < ARRAY_COUNT(headings); j++)
             if (text_equal(column.name, headings[j][0]))
                 column.heading = headings[j][1];
-        vector_push(&table->columns, column);
+        table_put(table, column, row[i]);
     }
-    bool verbose = classic->request->verbosity & VERBOSE_MODULES;
-    vector_push(&table->columns, {"hits", COLUMN_ID, 0, "Hits"});
-    vector_push(&table->columns, {"msec", COLUMN_ID, 0});
-    vector_push(&table->columns, {"percent", COLUMN_PERCENT, 0, "%Total"});
-    vector_push(&table->columns, {"events_per_s", COLUMN_ID, 0, "Events/Sec"});
-    vector_push(&table->columns,
-                {"percent_of_all", COLUMN_PERCENT, verbose ? 0 : COLUMN_HIDDEN, "%All CPU"});
-    struct arena *arena = &classic->answer->arena;
-    for (size_t i = 1; i < classic->sources.count; i++) {
-        const char *name = classic->sources.items[i].source->name;
-        const char *mark = classic->sources.items[i].status == STATUS_ESTIMATE ? "~" : "";
-        vector_push(&table->columns, {arena_format(arena, "%s hits", name), COLUMN_ID, 0,
-                                      arena_format(arena, "%s%s", mark, name)});
-        vector_push(&table->columns,
-                    {arena_format(arena, "%s percent", name), COLUMN_PERCENT, 0, "%Total"});
-        vector_push(&table->columns, {arena_format(arena, "%s events_per_s", name), COLUMN_ID, 0,
-                                      arena_format(arena, "%sEvents/Sec", mark)});
-    }
-}
-
-// `figures` are a source's cells in a profile.
-static void put_further_source(const struct source_column *column, const struct cell *figures,
-                               uint64_t msec, struct table *table)
-{
-    vector_push(&table->cells, figures[SOURCE_SAMPLES]);
-    vector_push(&table->cells, figures[SOURCE_PERCENT]);
-    struct cell amount = figures[SOURCE_AMOUNT];
-    double events = column->source->is_timer ? amount.real * NS_PER_MS : (double)amount.integer;
-    vector_push(&table->cells,
-                {amount.present, .integer = (uint64_t)(events * 1000 / (double)msec)});
+    const struct cell *figures = row + key_count;
+    uint64_t hits = figures[SOURCE_SAMPLES].integer;
+    uint64_t msec = maximum(classic->all->model->duration_ns / NS_PER_MS, UINT64_C(1));
+    table_id(table, "hits", 0, hits);
+    table_heading(table, "Hits");
+    table_id(table, "msec", 0, msec);
+    table_percent(table, "percent", 0, figures[SOURCE_PERCENT].real);
+    table_heading(table, "%Total");
+    table_id(table, "events_per_s", 0, hits * classic->events_per_hit * 1000 / msec);
+    table_heading(table, "Events/Sec");
+    table_percent(table, "percent_of_all",
+                  classic->request->verbosity & VERBOSE_MODULES ? 0 : COLUMN_HIDDEN,
+                  percent_of(hits, classic->sources.items->total.samples));
+    table_heading(table, "%All CPU");
+    for (size_t i = 1; i < classic->sources.count; i++)
+        put_further_source(&classic->sources.items[i], figures + i * COLUMNS_PER_SOURCE, msec,
+                           table);
+    table_end_row(table);
 }
 
 // Restates a flat profile of `selection` in Kernrate's columns.
@@ -82,24 +85,11 @@ static struct table *add_hits(const struct classic *classic, const struct select
     grouping_set_keys(&grouping, keys);
     struct table *profile = group_side_by_side(selection, &grouping, name, 0, classic->answer);
     struct table source = *profile;
-    *profile = (struct table){.name = name, .title = title};
-    add_columns(classic, &source, profile);
-
-    uint64_t msec = maximum(selection->model->duration_ns / NS_PER_MS, UINT64_C(1));
-    for (size_t row = 0; row < table_row_count(&source); row++) {
-        const struct cell *figures = table_row(&source, row) + key_column_count(classic, &source);
-        uint64_t hits = figures[SOURCE_SAMPLES].integer;
-        for (size_t i = 0; i < key_column_count(classic, &source); i++)
-            vector_push(&profile->cells, table_row(&source, row)[i]);
-        table_put_integer(profile, hits);
-        table_put_integer(profile, msec);
-        table_put_real(profile, figures[SOURCE_PERCENT].real);
-        table_put_integer(profile, hits * classic->events_per_hit * 1000 / msec);
-        table_put_real(profile, percent_of(hits, classic->sources.items->total.samples));
-        for (size_t i = 1; i < classic->sources.count; i++)
-            put_further_source(&classic->sources.items[i], figures + i * COLUMNS_PER_SOURCE, msec,
-                               profile);
-    }
+    *profile = (struct table){.name = name, .title = title, .arena = source.arena};
+    AUTO_FREE struct cell *blank = allocate(source.columns.count, sizeof(*blank));
+    put_hits(classic, &source, blank, table_blank_row(profile));
+    for (size_t row = 0; row < table_row_count(&source); row++)
+        put_hits(classic, &source, table_row(&source, row), profile);
     vector_deinit(&source.columns);
     vector_deinit(&source.cells);
     return profile;
@@ -169,14 +159,14 @@ static void add_counts(const struct table *cpus, struct answer *answer)
         {"I/O Write Operations", "writes", "writes_per_s"},
     };
     struct table *table = answer_add_table(answer, "counts");
-    vector_push(&table->columns, {"count", COLUMN_TEXT, 0, ""});
-    vector_push(&table->columns, {"total", COLUMN_ID, 0, "Total"});
-    vector_push(&table->columns, {"per_s", COLUMN_REAL, 0, "Avg. Rate/s"});
     size_t last = table_row_count(cpus) - 1;
     for (size_t i = 0; i < ARRAY_COUNT(rows); i++) {
-        table_put_text(table, rows[i][0]);
-        vector_push(&table->cells, cell_named(cpus, last, rows[i][1]));
-        vector_push(&table->cells, cell_named(cpus, last, rows[i][2]));
+        table_put(table, (struct column){"count", COLUMN_TEXT, 0, ""}, text_cell(rows[i][0]));
+        table_put(table, (struct column){"total", COLUMN_ID, 0, "Total"},
+                  cell_named(cpus, last, rows[i][1]));
+        table_put(table, (struct column){"per_s", COLUMN_REAL, 0, "Avg. Rate/s"},
+                  cell_named(cpus, last, rows[i][2]));
+        table_end_row(table);
     }
 }
 

@@ -136,10 +136,27 @@ static int compare_crossings(const void *left, const void *right)
     return three_way(a->direction, b->direction) ?: three_way(b->weight.value, a->weight.value) ?: three_way(a->order, b->order);
 }
 
+static void put_crossing(const struct selection *selection, const struct crossings *crossings,
+                         const struct crossing *crossing, const struct weight *weights,
+                         struct table *table)
+{
+    static const char *const directions[] = {"in", "self", "out"};
+    table_text(table, "direction", COLUMN_DITTO, directions[crossing->direction]);
+    table_text(table, "function", COLUMN_LABEL, crossing->function);
+    table_text(table, "other_module", COLUMN_LABEL, crossing->other_module);
+    table_text(table, "other_function", COLUMN_LABEL, crossing->other_function);
+    table_percent(table, "percent", 0,
+                  percent_of(crossing->weight.value, crossings->totals[DIRECTION_IN].value));
+    table_count(table, "samples", 0, crossing->weight.samples);
+    table_ms_if(table, "ms", 0, selection->is_time, crossing->weight.value);
+    if (selection_spans_sources(selection))
+        source_columns_put(&crossings->sources, weights, table);
+    table_end_row(table);
+}
+
 static void tabulate(const struct selection *selection, const struct crossings *crossings,
                      uint64_t top, struct answer *answer)
 {
-    static const char *const directions[] = {"in", "self", "out"};
     const struct weight *totals = crossings->totals;
     struct table *table = answer_add_table(answer, "module_calls");
     table->title = arena_format(
@@ -151,34 +168,16 @@ static void tabulate(const struct selection *selection, const struct crossings *
     if (selection_spans_sources(selection))
         table->title = arena_format(&answer->arena, "Shares of each source's stacks that %s was on",
                                     crossings->module);
-    table_add_column(table, "direction", COLUMN_TEXT, COLUMN_DITTO);
-    table_add_column(table, "function", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "other_module", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "other_function", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "percent", COLUMN_PERCENT, 0);
-    table_add_column(table, "samples", COLUMN_COUNT, 0);
-    table_add_column(table, "ms", COLUMN_REAL, 0);
-
-    AUTO_VECTOR VECTOR(struct weight) rows = {0};
+    put_crossing(selection, crossings, &(struct crossing){0}, NULL, table_blank_row(table));
     size_t width = crossings->sources.count;
     uint64_t shown[DIRECTION_COUNT] = {0};
     vector_for_each (crossing, &crossings->list) {
-        if (top && shown[crossing->direction]++ >= top) {
+        if (top && shown[crossing->direction]++ >= top)
             table->omitted_rows++;
-            continue;
-        }
-        table_put_text(table, directions[crossing->direction]);
-        table_put_text(table, crossing->function);
-        table_put_text(table, crossing->other_module);
-        table_put_text(table, crossing->other_function);
-        table_put_real(table, percent_of(crossing->weight.value, totals[DIRECTION_IN].value));
-        table_put_integer(table, crossing->weight.samples);
-        selection_put_ms(selection, table, crossing->weight.value);
-        for (size_t i = 0; i < width; i++)
-            vector_push(&rows, crossings->by_source.items[(crossing->order - 1) * width + i]);
+        else
+            put_crossing(selection, crossings, crossing,
+                         &crossings->by_source.items[(crossing->order - 1) * width], table);
     }
-    if (selection_spans_sources(selection))
-        source_columns_append(&crossings->sources, rows.items, table, &answer->arena);
 }
 
 struct error *add_module_calls(const struct selection *selection, const char *module, uint64_t top,

@@ -152,6 +152,23 @@ void add_symbol_warnings(const struct selection *selection, const char *path, st
     }
 }
 
+static void put_use(struct table *table, const struct module_use *use)
+{
+    const struct model_module *module = use->module;
+    struct short_text id = format_hex(module->build_id.data, module->build_id.size);
+    table_text(table, "module", COLUMN_HIDDEN, module->name);
+    table_count(table, "samples", 0, use->samples);
+    table_count(table, "unnamed", COLUMN_SPARSE, use->unnamed_samples);
+    table_boolean(table, "symbols", 0,
+                  module->flags & MODULE_HAS_SYMBOLS ||
+                      (module->kind == MODULE_JIT && !use->unnamed_on_stacks));
+    table_boolean(table, "lines", 0, module->flags & MODULE_HAS_LINES);
+    table_text_copy(table, "build_id", 0, *id.text ? id.text : NULL);
+    table_text(table, "path", COLUMN_LABEL, module->path ?: module->name);
+    table_text(table, "symbol_file", COLUMN_FOOTNOTE, module->symbol_file);
+    table_end_row(table);
+}
+
 void add_module_table(const struct selection *selection, struct answer *answer)
 {
     AUTO_VECTOR struct module_uses uses = {0};
@@ -159,27 +176,8 @@ void add_module_table(const struct selection *selection, struct answer *answer)
     vector_sort(&uses, compare_by_samples);
 
     struct table *table = answer_add_table(answer, "modules");
-    table_add_column(table, "module", COLUMN_TEXT, COLUMN_HIDDEN);
-    table_add_column(table, "samples", COLUMN_COUNT, 0);
-    table_add_column(table, "unnamed", COLUMN_COUNT, COLUMN_SPARSE);
-    table_add_column(table, "symbols", COLUMN_BOOLEAN, 0);
-    table_add_column(table, "lines", COLUMN_BOOLEAN, 0);
-    table_add_column(table, "build_id", COLUMN_TEXT, 0);
-    table_add_column(table, "path", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "symbol_file", COLUMN_TEXT, COLUMN_FOOTNOTE);
-    vector_for_each (use, &uses) {
-        const struct model_module *module = use->module;
-        if (!use->on_stacks)
-            continue;
-        struct short_text id = format_hex(module->build_id.data, module->build_id.size);
-        table_put_text(table, module->name);
-        table_put_integer(table, use->samples);
-        table_put_integer(table, use->unnamed_samples);
-        table_put_integer(table, module->flags & MODULE_HAS_SYMBOLS ||
-                                     (module->kind == MODULE_JIT && !use->unnamed_on_stacks));
-        table_put_integer(table, (module->flags & MODULE_HAS_LINES) != 0);
-        table_put_text(table, *id.text ? arena_copy_text(&answer->arena, id.text) : NULL);
-        table_put_text(table, module->path ?: module->name);
-        table_put_text(table, module->symbol_file);
-    }
+    put_use(table_blank_row(table), &(struct module_use){selection->model->modules.items});
+    vector_for_each (use, &uses)
+        if (use->on_stacks)
+            put_use(table, use);
 }

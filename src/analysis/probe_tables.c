@@ -6,96 +6,72 @@
 #define LONGEST_BAR 40
 #define MAX_NAMED_IN_WARNING 5
 
-static void put_id(struct table *table, uint64_t id, uint64_t none)
-{
-    if (id == none)
-        table_put_null(table);
-    else
-        table_put_integer(table, id);
-}
-
 static const char *label_of(const struct probe_total *total)
 {
     return *total->description ? total->description : total->first->name;
 }
 
-static void add_identity_columns(struct table *table, enum probe_detail detail, unsigned flags)
-{
-    table_add_column(table, "name", COLUMN_TEXT, COLUMN_HIDDEN);
-    table_add_column(table, "module", COLUMN_TEXT, COLUMN_HIDDEN);
-    if (detail == DETAIL_PROCESS || detail == DETAIL_THREAD) {
-        table_add_column(table, "process", COLUMN_TEXT, COLUMN_LABEL | flags);
-        table_add_column(table, "pid", COLUMN_ID, detail == DETAIL_THREAD ? COLUMN_HIDDEN : 0);
-    }
-    if (detail == DETAIL_THREAD) {
-        table_add_column(table, "thread", COLUMN_TEXT, COLUMN_LABEL | flags);
-        table_add_column(table, "tid", COLUMN_ID, 0);
-    }
-    if (detail == DETAIL_CPU)
-        table_add_column(table, "cpu", COLUMN_ID, 0);
-    table_add_column(table, "description", COLUMN_TEXT, COLUMN_LABEL | flags);
-    vector_last(&table->columns)->heading = "probe";
-}
+static const struct probe_total no_total = {&(const struct trace_probe){.thread = ""}, ""};
 
-static void put_identity(struct table *table, enum probe_detail detail,
+static void put_identity(struct table *table, enum probe_detail detail, unsigned flags,
                          const struct probe_total *total)
 {
     const struct trace_probe *row = total->first;
-    table_put_text(table, row->name);
-    table_put_text(table, row->pid ? NULL : row->owner);
+    table_text(table, "name", COLUMN_HIDDEN, row->name);
+    table_text(table, "module", COLUMN_HIDDEN, row->pid ? NULL : row->owner);
     if (detail == DETAIL_PROCESS || detail == DETAIL_THREAD) {
-        table_put_text(table, row->owner);
-        put_id(table, row->pid, 0);
+        table_text(table, "process", COLUMN_LABEL | flags, row->owner);
+        table_id_if(table, "pid", detail == DETAIL_THREAD ? COLUMN_HIDDEN : 0, row->pid, row->pid);
     }
     if (detail == DETAIL_THREAD) {
-        table_put_text(table, *row->thread ? row->thread : NULL);
-        put_id(table, row->tid, 0);
+        table_text(table, "thread", COLUMN_LABEL | flags, *row->thread ? row->thread : NULL);
+        table_id_if(table, "tid", 0, row->tid, row->tid);
     }
     if (detail == DETAIL_CPU)
-        put_id(table, row->cpu, UINT32_MAX);
-    table_put_text(table, label_of(total));
+        table_id_if(table, "cpu", 0, row->cpu != UINT32_MAX, row->cpu);
+    table_text(table, "description", COLUMN_LABEL | flags, label_of(total));
+    table_heading(table, "probe");
+}
+
+static void put_figures(struct table *table, const struct probe_query *query,
+                        const struct probe_total *total)
+{
+    const struct kt_probe_summary *summary = &total->summary;
+    const struct {
+        const char *cycles, *heading, *us;
+        uint64_t value;
+    } ranks[] = {{"min_cycles", "min", "min_us", summary->minimum},
+                 {"median_cycles", "median", "median_us", summary->median},
+                 {"p99_cycles", "99%", "p99_us", summary->percentile_99},
+                 {"max_cycles", "max", "max_us", summary->maximum}};
+    bool timed = query->rate.ticks_per_second;
+    double average = summary->count ? (double)summary->total / (double)summary->count : 0;
+    put_identity(table, query->detail, 0, total);
+    table_count(table, "count", 0, summary->count);
+    table_real_if(table, "total_us", 0, timed, ticks_to_us((double)summary->total, query->rate));
+    table_real_if(table, "average_us", COLUMN_FINE, timed && summary->count,
+                  ticks_to_us(average, query->rate));
+    table_count(table, "total_cycles", 0, summary->total);
+    table_real_if(table, "average_cycles", 0, summary->count, average);
+    for (size_t i = 0; i < ARRAY_COUNT(ranks); i++) {
+        uint64_t value = ranks[i].value;
+        table_count_if(table, ranks[i].cycles, 0, value != (summary->count ? UINT64_MAX : 0),
+                       value);
+        table_heading(table, ranks[i].heading);
+        table_real_if(table, ranks[i].us, COLUMN_HIDDEN, timed && summary->count,
+                      ticks_to_us((double)value, query->rate));
+    }
+    table_end_row(table);
 }
 
 static struct table *add_figures(const struct probe_query *query, const struct probe_totals *totals,
                                  struct answer *answer)
 {
-    static const struct {
-        const char *cycles, *heading, *us;
-    } ranks[] = {{"min_cycles", "min", "min_us"},
-                 {"median_cycles", "median", "median_us"},
-                 {"p99_cycles", "99%", "p99_us"},
-                 {"max_cycles", "max", "max_us"}};
     struct table *table = answer_add_table(answer, "probes");
     table->chart = (struct chart){"description", {"total_us"}};
-    add_identity_columns(table, query->detail, 0);
-    table_add_column(table, "count", COLUMN_COUNT, 0);
-    table_add_column(table, "total_us", COLUMN_REAL, 0);
-    table_add_column(table, "average_us", COLUMN_REAL, COLUMN_FINE);
-    table_add_column(table, "total_cycles", COLUMN_COUNT, 0);
-    table_add_column(table, "average_cycles", COLUMN_REAL, 0);
-    for (size_t i = 0; i < ARRAY_COUNT(ranks); i++) {
-        table_add_column(table, ranks[i].cycles, COLUMN_COUNT, 0);
-        vector_last(&table->columns)->heading = ranks[i].heading;
-        table_add_column(table, ranks[i].us, COLUMN_REAL, COLUMN_HIDDEN);
-    }
-    bool timed = query->rate.ticks_per_second;
-    vector_for_each (total, totals) {
-        const struct kt_probe_summary *summary = &(*total)->summary;
-        double average = summary->count ? (double)summary->total / (double)summary->count : 0;
-        put_identity(table, query->detail, *total);
-        table_put_integer(table, summary->count);
-        table_put_real_if(table, timed, ticks_to_us((double)summary->total, query->rate));
-        table_put_real_if(table, timed && summary->count, ticks_to_us(average, query->rate));
-        table_put_integer(table, summary->total);
-        table_put_real_if(table, summary->count, average);
-        uint64_t values[] = {summary->minimum, summary->median, summary->percentile_99,
-                             summary->maximum};
-        for (size_t i = 0; i < ARRAY_COUNT(values); i++) {
-            put_id(table, values[i], summary->count ? UINT64_MAX : 0);
-            table_put_real_if(table, timed && summary->count,
-                              ticks_to_us((double)values[i], query->rate));
-        }
-    }
+    put_figures(table_blank_row(table), query, &no_total);
+    vector_for_each (total, totals)
+        put_figures(table, query, *total);
     return table;
 }
 
@@ -107,23 +83,32 @@ static uint64_t bar_count(const struct kt_probe_record *record, unsigned first_b
     return count;
 }
 
+static void put_bar(struct table *table, enum probe_detail detail, const struct probe_total *total,
+                    uint64_t from, uint64_t to, uint64_t count)
+{
+    static const char marks[LONGEST_BAR + 1] = "########################################";
+    double share = minimum((double)count / (double)(total->summary.count ?: 1), 1.0);
+    put_identity(table, detail, COLUMN_DITTO, total);
+    table_count(table, "from_cycles", 0, from);
+    table_count(table, "to_cycles", 0, to);
+    table_count(table, "count", 0, count);
+    table_percent(table, "percent", 0, percent_of(count, total->summary.count));
+    table_text(table, "bar", COLUMN_LABEL,
+               marks + LONGEST_BAR - (size_t)(share * LONGEST_BAR + 0.5));
+    table_heading(table, "");
+    table_end_row(table);
+}
+
 // The buckets that the probe's own cost takes to zero make one bar.
 static void put_bars(struct table *table, enum probe_detail detail, const struct probe_total *total)
 {
-    static const char marks[LONGEST_BAR + 1] = "########################################";
     uint64_t passes = total->summary.count, own = (total->own_ticks + passes / 2) / passes;
     uint64_t count = 0, from = 0;
     for (unsigned i = 0; i < KT_PROBE_BUCKETS; i += BUCKETS_A_BAR) {
         uint64_t to = kt_less_(kt_bucket_start_(i + BUCKETS_A_BAR), own);
         count += bar_count(&total->record, i);
         if (count && to) {
-            put_identity(table, detail, total);
-            table_put_integer(table, from);
-            table_put_integer(table, to - 1);
-            table_put_integer(table, count);
-            table_put_real(table, percent_of(count, passes));
-            double share = minimum((double)count / (double)passes, 1.0);
-            table_put_text(table, marks + LONGEST_BAR - (size_t)(share * LONGEST_BAR + 0.5));
+            put_bar(table, detail, total, from, to - 1, count);
             count = 0;
         }
         from = to;
@@ -134,13 +119,7 @@ static struct table *add_histogram(const struct probe_query *query,
                                    const struct probe_totals *totals, struct answer *answer)
 {
     struct table *table = answer_add_table(answer, "histogram");
-    add_identity_columns(table, query->detail, COLUMN_DITTO);
-    table_add_column(table, "from_cycles", COLUMN_COUNT, 0);
-    table_add_column(table, "to_cycles", COLUMN_COUNT, 0);
-    table_add_column(table, "count", COLUMN_COUNT, 0);
-    table_add_column(table, "percent", COLUMN_PERCENT, 0);
-    table_add_column(table, "bar", COLUMN_TEXT, COLUMN_LABEL);
-    vector_last(&table->columns)->heading = "";
+    put_bar(table_blank_row(table), query->detail, &no_total, 0, 0, 0);
     vector_for_each (total, totals)
         if ((*total)->summary.count)
             put_bars(table, query->detail, *total);
@@ -155,16 +134,16 @@ static void add_calibration(const struct probe_query *query, struct answer *answ
             costs[query->rows[i].fast != 0] = query->rows[i].pair_cost;
     struct table *table = answer_add_table(answer, "calibration");
     table->is_record = true;
-    table_add_column(table, "cycles_per_second", COLUMN_COUNT, 0);
-    table_add_column(table, "pair_cycles", COLUMN_REAL, costs[0] ? 0 : COLUMN_HIDDEN);
-    table_add_column(table, "fast_pair_cycles", COLUMN_REAL, costs[1] ? 0 : COLUMN_HIDDEN);
-    table_add_column(table, "system_clock_hz", COLUMN_COUNT, 0);
-    table_add_column(table, "invariant", COLUMN_BOOLEAN, COLUMN_HIDDEN);
-    put_id(table, query->rate.ticks_per_second, 0);
-    for (size_t mode = 0; mode < ARRAY_COUNT(costs); mode++)
-        table_put_real_if(table, costs[mode], (double)costs[mode] / KT_COST_UNIT);
-    put_id(table, query->rate.system_clock_hz, 0);
-    table_put_integer(table, query->rate.invariant != 0);
+    table_count_if(table, "cycles_per_second", 0, query->rate.ticks_per_second,
+                   query->rate.ticks_per_second);
+    for (size_t fast = 0; fast < ARRAY_COUNT(costs); fast++)
+        table_real_if(table, fast ? "fast_pair_cycles" : "pair_cycles",
+                      costs[fast] ? 0 : COLUMN_HIDDEN, costs[fast],
+                      (double)costs[fast] / KT_COST_UNIT);
+    table_count_if(table, "system_clock_hz", 0, query->rate.system_clock_hz,
+                   query->rate.system_clock_hz);
+    table_boolean(table, "invariant", COLUMN_HIDDEN, query->rate.invariant);
+    table_end_row(table);
 }
 
 static bool is_too_short(const struct probe_total *total)

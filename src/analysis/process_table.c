@@ -14,13 +14,30 @@ static int compare_times(const void *left, const void *right)
     return three_way(b->total.value, a->total.value) ?: three_way(a->process, b->process);
 }
 
+static void put_process(const struct selection *selection, const struct process_time *time,
+                        uint64_t busy, const struct source_columns *sources,
+                        const struct weight *weights, struct table *table)
+{
+    table_text(table, "process", COLUMN_LABEL, time->process->name);
+    table_id(table, "pid", COLUMN_LABEL, time->process->pid);
+    table_text(table, "service", COLUMN_LABEL, time->process->service);
+    table_percent(table, "percent", 0, percent_of(time->total.value, busy));
+    table_count(table, "samples", 0, time->total.samples);
+    table_ms_if(table, "user_ms", 0, selection->is_time, time->modes[MODE_USER].value);
+    table_ms_if(table, "kernel_ms", 0, selection->is_time && selection_samples_kernel(selection),
+                time->modes[MODE_KERNEL].value);
+    if (selection_spans_sources(selection))
+        source_columns_put(sources, weights, table);
+    table_end_row(table);
+}
+
 static struct table *add_processes(const struct selection *selection, bool with_unsampled,
                                    struct answer *answer)
 {
     const struct model *model = selection->model;
     CLEANUP(id_map_deinit) struct id_map numbers = {0};
     AUTO_VECTOR VECTOR(struct process_time) times = {0};
-    AUTO_VECTOR VECTOR(struct weight) weights = {0}, rows = {0};
+    AUTO_VECTOR VECTOR(struct weight) weights = {0};
     CLEANUP(source_columns_deinit) struct source_columns sources;
     source_columns_init(&sources, selection);
     uint64_t busy = 0;
@@ -54,32 +71,14 @@ static struct table *add_processes(const struct selection *selection, bool with_
 
     struct table *table = answer_add_table(answer, "processes");
     table->sheet = "Processes";
-    table->chart = (struct chart){"process", {"user_ms", "kernel_ms"}};
-    table_add_column(table, "process", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "pid", COLUMN_ID, COLUMN_LABEL);
-    table_add_column(table, "service", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "percent", COLUMN_PERCENT, 0);
-    table_add_column(table, "samples", COLUMN_COUNT, 0);
-    table_add_column(table, "user_ms", COLUMN_REAL, 0);
-    table_add_column(table, "kernel_ms", COLUMN_REAL, 0);
-    vector_for_each (time, &times) {
-        table_put_text(table, time->process->name);
-        table_put_integer(table, time->process->pid);
-        table_put_text(table, time->process->service);
-        table_put_real(table, percent_of(time->total.value, busy));
-        table_put_integer(table, time->total.samples);
-        selection_put_ms(selection, table, time->modes[MODE_USER].value);
-        if (selection_samples_kernel(selection))
-            selection_put_ms(selection, table, time->modes[MODE_KERNEL].value);
-        else
-            table_put_null(table);
-        for (size_t i = 0; i < sources.count; i++)
-            vector_push(&rows, *vector_slot(&weights, time->first_weight + i));
-    }
-    if (selection_spans_sources(selection)) {
-        source_columns_append(&sources, rows.items, table, &answer->arena);
-        table->chart = (struct chart){0};
-    }
+    if (!selection_spans_sources(selection))
+        table->chart = (struct chart){"process", {"user_ms", "kernel_ms"}};
+    // The last rows may lack some of their weights.
+    vector_slot(&weights, times.count * sources.count);
+    put_process(selection, &(struct process_time){model->processes.items}, busy, &sources, NULL,
+                table_blank_row(table));
+    vector_for_each (time, &times)
+        put_process(selection, time, busy, &sources, &weights.items[time->first_weight], table);
     return table;
 }
 

@@ -92,45 +92,36 @@ void add_source_headlines(const struct selection *selection, struct answer *answ
     }
 }
 
-static void put_count_if(struct table *table, bool known, uint64_t count)
+static void put_source(const struct selection *selection, const struct source_column *column,
+                       struct table *table)
 {
-    if (known)
-        table_put_integer(table, count);
-    else
-        table_put_null(table);
+    const struct model_source *source = column->source;
+    bool counted = column->status != STATUS_NOT_COUNTED;
+    table_text(table, "source", 0, source->name);
+    table_text(table, "unit", COLUMN_HIDDEN, source->unit);
+    table_count_if(table, "interval", 0, source->period, source->period);
+    table_count_if(table, "samples", 0, counted, column->total.samples);
+    table_count_if(table, "value", 0, counted, column->total.value);
+    table_count_if(table, "count", 0,
+                   source_count_is_known(selection->model, source) && !selection->narrows,
+                   scaled_count(source));
+    table_percent_if(table, "running_percent", 0, source->is_tallied, running_percent(source));
+    table_heading(table, "running");
+    table_count_if(table, "lost", 0, counted && source->is_tallied, source->tally.lost);
+    table_count_if(table, "throttles", 0, counted && source->is_tallied, source->tally.throttles);
+    table_text(table, "status", 0, source_status_names[column->status]);
+    table_end_row(table);
 }
 
 struct table *add_source_table(const struct selection *selection, struct answer *answer)
 {
     struct table *table = answer_add_table(answer, "sources");
     table->sheet = "Sources";
-    table_add_column(table, "source", COLUMN_TEXT, 0);
-    table_add_column(table, "unit", COLUMN_TEXT, COLUMN_HIDDEN);
-    table_add_column(table, "interval", COLUMN_COUNT, 0);
-    table_add_column(table, "samples", COLUMN_COUNT, 0);
-    table_add_column(table, "value", COLUMN_COUNT, 0);
-    table_add_column(table, "count", COLUMN_COUNT, 0);
-    vector_push(&table->columns, {"running_percent", COLUMN_PERCENT, 0, "running"});
-    table_add_column(table, "lost", COLUMN_COUNT, 0);
-    table_add_column(table, "throttles", COLUMN_COUNT, 0);
-    table_add_column(table, "status", COLUMN_TEXT, 0);
-
+    put_source(selection, &(struct source_column){selection->model->sources.items},
+               table_blank_row(table));
     AUTO_VECTOR struct source_columns sources = list_sources(selection);
-    vector_for_each (column, &sources) {
-        const struct model_source *source = column->source;
-        bool counted = column->status != STATUS_NOT_COUNTED;
-        table_put_text(table, source->name);
-        table_put_text(table, source->unit);
-        put_count_if(table, source->period, source->period);
-        put_count_if(table, counted, column->total.samples);
-        put_count_if(table, counted, column->total.value);
-        put_count_if(table, source_count_is_known(selection->model, source) && !selection->narrows,
-                     scaled_count(source));
-        table_put_real_if(table, source->is_tallied, running_percent(source));
-        put_count_if(table, counted && source->is_tallied, source->tally.lost);
-        put_count_if(table, counted && source->is_tallied, source->tally.throttles);
-        table_put_text(table, source_status_names[column->status]);
-    }
+    vector_for_each (column, &sources)
+        put_source(selection, column, table);
     return table;
 }
 

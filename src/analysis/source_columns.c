@@ -29,67 +29,38 @@ double source_columns_top_percent(const struct source_columns *columns, const st
     return top;
 }
 
-static void add_columns(const struct source_column *column, bool with_amount, struct table *table,
-                        struct arena *arena)
+static void put_weight(const struct source_column *column, struct weight weight, bool with_amount,
+                       struct table *table)
 {
     const char *name = column->source->name, *mark = column->status == STATUS_ESTIMATE ? "~" : "";
     bool is_timer = column->source->is_timer, counted = column->status != STATUS_NOT_COUNTED;
     unsigned flags = counted ? COLUMN_SPARSE : COLUMN_HIDDEN;
-    vector_push(&table->columns, {arena_format(arena, "%s percent", name), COLUMN_PERCENT, flags,
-                                  arena_format(arena, "%s%s", mark, name)});
-    table_add_column(table, arena_format(arena, "%s samples", name), COLUMN_COUNT, COLUMN_HIDDEN);
-    vector_push(&table->columns,
-                {arena_format(arena, "%s %s", name, is_timer ? "ms" : "value"),
-                 is_timer ? COLUMN_REAL : COLUMN_COUNT, with_amount ? flags : COLUMN_HIDDEN,
-                 arena_format(arena, "%s%s", mark, is_timer ? "ms" : "events")});
-}
-
-static void put_weight(const struct source_column *column, struct weight weight,
-                       struct table *table)
-{
-    if (column->status == STATUS_NOT_COUNTED) {
-        table_put_nulls(table, COLUMNS_PER_SOURCE);
-        return;
-    }
-    table_put_real(table, percent_of(weight.value, column->total.value));
-    table_put_integer(table, weight.samples);
-    if (column->source->is_timer)
-        table_put_real(table, milliseconds(weight.value));
+    unsigned of_amount = with_amount ? flags : COLUMN_HIDDEN;
+    table_percent_if(table, table_name(table, "%s percent", name), flags, counted,
+                     percent_of(weight.value, column->total.value));
+    table_heading(table, table_name(table, "%s%s", mark, name));
+    table_count_if(table, table_name(table, "%s samples", name), COLUMN_HIDDEN, counted,
+                   weight.samples);
+    if (is_timer)
+        table_ms_if(table, table_name(table, "%s ms", name), of_amount, counted, weight.value);
     else
-        table_put_integer(table, weight.value);
-}
-
-void source_columns_add(const struct source_columns *columns, struct table *table,
-                        struct arena *arena)
-{
-    vector_for_each (column, &table->columns)
-        if (column->type == COLUMN_COUNT || column->type == COLUMN_REAL ||
-            column->type == COLUMN_PERCENT)
-            column->flags |= COLUMN_HIDDEN;
-    size_t shown = 0;
-    vector_for_each (column, columns)
-        shown += column->status != STATUS_NOT_COUNTED;
-    vector_for_each (column, columns)
-        add_columns(column, shown <= MAX_SOURCES_WITH_AMOUNTS, table, arena);
+        table_count_if(table, table_name(table, "%s value", name), of_amount, counted,
+                       weight.value);
+    table_heading(table, table_name(table, "%s%s", mark, is_timer ? "ms" : "events"));
 }
 
 void source_columns_put(const struct source_columns *columns, const struct weight *row,
                         struct table *table)
 {
+    if (!table->is_named)
+        vector_for_each (column, &table->columns)
+            if (column->type == COLUMN_COUNT || column->type == COLUMN_REAL ||
+                column->type == COLUMN_PERCENT)
+                column->flags |= COLUMN_HIDDEN;
+    size_t shown = 0;
     vector_for_each (column, columns)
-        put_weight(column, *row++, table);
-}
-
-void source_columns_append(const struct source_columns *columns, const struct weight *rows,
-                           struct table *table, struct arena *arena)
-{
-    size_t row_count = table_row_count(table), width = table->columns.count;
-    source_columns_add(columns, table, arena);
-    AUTO_FREE struct cell *own = table->cells.items;
-    memset(&table->cells, 0, sizeof(table->cells));
-    for (size_t row = 0; row < row_count; row++) {
-        for (size_t i = 0; i < width; i++)
-            vector_push(&table->cells, own[row * width + i]);
-        source_columns_put(columns, rows + row * columns->count, table);
-    }
+        shown += column->status != STATUS_NOT_COUNTED;
+    vector_for_each (column, columns)
+        put_weight(column, row ? *row++ : (struct weight){0}, shown <= MAX_SOURCES_WITH_AMOUNTS,
+                   table);
 }

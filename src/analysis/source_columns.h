@@ -1,7 +1,7 @@
 // Sets the sources of a selection side by side, in any table.
 //
-// A report keeps an array of weights with an item for each row and source, row by row. Each source
-// then gets the columns `NAME percent`, `NAME samples`, and `NAME ms` or `NAME value`.
+// A report has a weight for each row and source. Each source then gets the columns
+// `NAME percent`, `NAME samples`, and `NAME ms` or `NAME value`.
 #pragma once
 
 #include "analysis/source_accounts.h"
@@ -36,12 +36,8 @@ static inline size_t source_column_of(const struct selection *selection, size_t 
 // The largest percentage that any source has in one row.
 double source_columns_top_percent(const struct source_columns *columns, const struct weight *row);
 
-// Adds the columns to a table that has its rows. They replace its other figures in text. Those of a
-// source that was not counted are null, and left out of text.
-void source_columns_append(const struct source_columns *columns, const struct weight *rows,
-                           struct table *table, struct arena *arena);
-// The same in steps, for a table that has no rows yet: the columns, and then the end of each row.
-void source_columns_add(const struct source_columns *columns, struct table *table,
-                        struct arena *arena);
+// Adds the last cells of a row, from a weight for each source, or NULL in a blank row. They replace
+// the row's other figures in text. Those of a source that was not counted are null, and left out of
+// text.
 void source_columns_put(const struct source_columns *columns, const struct weight *row,
                         struct table *table);

@@ -160,27 +160,6 @@ static void add_headlines(const struct selection *selection, const struct accoun
                         format_count(accounts->lost_events).text);
 }
 
-static void put_count(struct table *table, const char *name, bool known, uint64_t count)
-{
-    table_add_column(table, name, COLUMN_COUNT, 0);
-    if (known)
-        table_put_integer(table, count);
-    else
-        table_put_null(table);
-}
-
-static void put_ms(struct table *table, const char *name, bool known, uint64_t ns)
-{
-    table_add_column(table, name, COLUMN_REAL, 0);
-    table_put_real_if(table, known, milliseconds(ns));
-}
-
-static void put_text(struct table *table, const char *name, const char *text)
-{
-    table_add_column(table, name, COLUMN_TEXT, 0);
-    table_put_text(table, text);
-}
-
 static const char *start_time(const struct model *model, struct arena *arena)
 {
     uint64_t unix_ns = model_number_property(model, "start_unix_ns", 0);
@@ -201,10 +180,12 @@ static const char *end_reason(const struct model *model)
 static void put_command_ending(const struct trace_end *end, struct table *table,
                                struct arena *arena)
 {
-    put_text(table, "command_ended", describe_command_ending(end, arena));
-    put_count(table, "exit_status", end->command_ending == COMMAND_EXITED, end->command_code);
-    put_count(table, "exit_signal", end->command_ending == COMMAND_KILLED, end->command_code);
-    put_ms(table, "elapsed_ms", end->command_elapsed_ns, end->command_elapsed_ns);
+    table_text(table, "command_ended", 0, describe_command_ending(end, arena));
+    table_count_if(table, "exit_status", 0, end->command_ending == COMMAND_EXITED,
+                   end->command_code);
+    table_count_if(table, "exit_signal", 0, end->command_ending == COMMAND_KILLED,
+                   end->command_code);
+    table_ms_if(table, "elapsed_ms", 0, end->command_elapsed_ns, end->command_elapsed_ns);
 }
 
 // Among several sources, they are the timer's.
@@ -222,12 +203,14 @@ static void put_sampled_times(const struct selection *selection, const struct ac
     }
     bool known =
         selection->is_time && (own.timer || selection->samples.count || model->sources.count == 1);
-    put_ms(table, "sampled_ms", known, own.modes[MODE_USER].value + own.modes[MODE_KERNEL].value);
-    put_ms(table, "not_sampled_ms", known, own.modes[MODE_NOT_SAMPLED].value);
-    put_ms(table, "user_ms", known, own.modes[MODE_USER].value);
-    put_ms(table, "kernel_ms", known && selection_samples_kernel(selection),
-           own.modes[MODE_KERNEL].value);
-    put_ms(table, "idle_ms", known && model_is_whole_system(model), own.modes[MODE_IDLE].value);
+    table_ms_if(table, "sampled_ms", 0, known,
+                own.modes[MODE_USER].value + own.modes[MODE_KERNEL].value);
+    table_ms_if(table, "not_sampled_ms", 0, known, own.modes[MODE_NOT_SAMPLED].value);
+    table_ms_if(table, "user_ms", 0, known, own.modes[MODE_USER].value);
+    table_ms_if(table, "kernel_ms", 0, known && selection_samples_kernel(selection),
+                own.modes[MODE_KERNEL].value);
+    table_ms_if(table, "idle_ms", 0, known && model_is_whole_system(model),
+                own.modes[MODE_IDLE].value);
 }
 
 struct table *add_summary(const struct selection *selection, struct answer *answer)
@@ -241,38 +224,38 @@ struct table *add_summary(const struct selection *selection, struct answer *answ
     table->sheet = "Summary";
     uint64_t samples = selection->total.samples, complete = accounts.endings[STACK_COMPLETE];
     const char *cpu_count = model_property(model, "cpu_count");
-    put_count(table, "samples", true, samples);
-    put_count(table, "events", true, selection_count_events(selection));
-    put_count(table, "lost", true, accounts.lost_samples + accounts.lost_events);
-    put_count(table, "lost_samples", true, accounts.lost_samples);
-    put_count(table, "lost_events", true, accounts.incidents[INCIDENT_EVENTS_LOST]);
-    put_count(table, "oversized_events", true, accounts.incidents[INCIDENT_EVENTS_OVERSIZED]);
-    put_count(table, "lost_kernel_events", true, accounts.incidents[INCIDENT_KERNEL_EVENTS_LOST]);
-    put_count(table, "unwritten_events", true, accounts.incidents[INCIDENT_EVENTS_UNWRITTEN]);
-    put_count(table, "skipped", true, accounts.incidents[INCIDENT_SKIPPED]);
-    put_count(table, "complete_stacks", true, complete);
-    put_count(table, "truncated_stacks", true, samples - complete);
+    table_count(table, "samples", 0, samples);
+    table_count(table, "events", 0, selection_count_events(selection));
+    table_count(table, "lost", 0, accounts.lost_samples + accounts.lost_events);
+    table_count(table, "lost_samples", 0, accounts.lost_samples);
+    table_count(table, "lost_events", 0, accounts.incidents[INCIDENT_EVENTS_LOST]);
+    table_count(table, "oversized_events", 0, accounts.incidents[INCIDENT_EVENTS_OVERSIZED]);
+    table_count(table, "lost_kernel_events", 0, accounts.incidents[INCIDENT_KERNEL_EVENTS_LOST]);
+    table_count(table, "unwritten_events", 0, accounts.incidents[INCIDENT_EVENTS_UNWRITTEN]);
+    table_count(table, "skipped", 0, accounts.incidents[INCIDENT_SKIPPED]);
+    table_count(table, "complete_stacks", 0, complete);
+    table_count(table, "truncated_stacks", 0, samples - complete);
     put_sampled_times(selection, &accounts, table);
     // The kernel's account is of the whole target, and cannot be split to match a filter.
-    put_ms(table, "cpu_ms", model->has_usage && !selection->narrows, model->usage.cpu_ns);
-    put_ms(table, "duration_ms", true, model->duration_ns);
-    put_count(table, "switches", model->switches.count, model->switches.count);
-    put_count(table, "frequency_hz", accounts.timer,
-              accounts.timer ? frequency_hz(accounts.timer) : 0);
-    table_add_column(table, "finished", COLUMN_BOOLEAN, 0);
-    table_put_integer(table, accounts.finished);
-    put_text(table, "ended_by", end_reason(model));
+    table_ms_if(table, "cpu_ms", 0, model->has_usage && !selection->narrows, model->usage.cpu_ns);
+    table_ms(table, "duration_ms", 0, model->duration_ns);
+    table_count_if(table, "switches", 0, model->switches.count, model->switches.count);
+    table_count_if(table, "frequency_hz", 0, accounts.timer,
+                   accounts.timer ? frequency_hz(accounts.timer) : 0);
+    table_boolean(table, "finished", 0, accounts.finished);
+    table_text(table, "ended_by", 0, end_reason(model));
     put_command_ending(&model->end, table, &answer->arena);
-    put_text(table, "target", model_property(model, "target"));
-    put_text(table, "started", start_time(model, &answer->arena));
-    put_text(table, "kernel", model_property(model, "kernel"));
-    put_text(table, "architecture", model_property(model, "architecture"));
-    put_text(table, "cpu_model", model_property(model, "cpu_model"));
-    put_count(table, "cpus", cpu_count, cpu_count ? strtoull(cpu_count, NULL, 10) : 0);
-    put_text(table, "recorder", model_property(model, "recorder"));
-    put_count(table, "file_bytes", true, model_health(model).file_size);
+    table_text(table, "target", 0, model_property(model, "target"));
+    table_text(table, "started", 0, start_time(model, &answer->arena));
+    table_text(table, "kernel", 0, model_property(model, "kernel"));
+    table_text(table, "architecture", 0, model_property(model, "architecture"));
+    table_text(table, "cpu_model", 0, model_property(model, "cpu_model"));
+    table_count_if(table, "cpus", 0, cpu_count, cpu_count ? strtoull(cpu_count, NULL, 10) : 0);
+    table_text(table, "recorder", 0, model_property(model, "recorder"));
+    table_count(table, "file_bytes", 0, model_health(model).file_size);
     if (model->extract.narrows)
-        put_text(table, "extract", model->extract.filter);
+        table_text(table, "extract", 0, model->extract.filter);
+    table_end_row(table);
     if (has_notable_sources(model))
         add_source_table(selection, answer)->hidden = true;
     return answer->main_table = table;

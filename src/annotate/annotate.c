@@ -16,8 +16,7 @@ struct annotation {
     struct source_text sources;
     struct source_columns columns;
     struct weight *weights_at; // By offset in the function, and then by column.
-    VECTOR(struct weight) rows;
-    struct weight total; // Of the function.
+    struct weight total;       // Of the function.
     struct code_reader reader;
     struct answer *answer;
 };
@@ -28,7 +27,6 @@ static void annotation_deinit(struct annotation *annotation)
     source_text_deinit(&annotation->sources);
     source_columns_deinit(&annotation->columns);
     free(annotation->weights_at);
-    vector_deinit(&annotation->rows);
     code_reader_deinit(&annotation->reader);
 }
 
@@ -113,47 +111,40 @@ static double share_of(const struct selection *selection, struct weight part, st
 static void put_instruction(struct annotation *annotation, size_t offset,
                             const struct instruction *instruction, struct table *table)
 {
-    struct arena *arena = &annotation->answer->arena;
     file_address address = annotation->function->address + offset;
     struct line_start line = function_code_line(&annotation->code, address);
-    struct weight sum = {0};
+    struct weight sum = {0}, weights[MAX_SOURCES_SIDE_BY_SIDE] = {0};
     for (size_t column = 0, width = annotation->columns.count; column < width; column++) {
-        struct weight weight = {0};
         for (size_t i = 0; i < instruction->size; i++)
-            weight_add(&weight, annotation->weights_at[(offset + i) * width + column]);
-        vector_push(&annotation->rows, weight);
-        weight_add(&sum, weight);
+            weight_add(&weights[column], annotation->weights_at[(offset + i) * width + column]);
+        weight_add(&sum, weights[column]);
     }
 
-    table_put_real(table, share_of(annotation->selection, sum, annotation->total));
-    table_put_integer(table, sum.rows);
-    table_put_integer(table, address);
-    table_put_text(
-        table, arena_copy_text(arena, code_reader_text(&annotation->reader,
-                                                       annotation->function->module, instruction)));
-    if (*line.file) {
-        table_put_text(table, arena_copy_text(arena, line.file));
-        table_put_integer(table, line.line);
-        table_put_text(table, arena_format(arena, "%s:%u", path_base_name(line.file), line.line));
-    } else {
-        table_put_nulls(table, 3);
-    }
-    table_put_text(table, source_text_line(&annotation->sources, line.file, line.line));
+    bool side_by_side = selection_spans_sources(annotation->selection);
+    unsigned of_source =
+        COLUMN_LABEL | (annotation->code.lines.starts.count ? COLUMN_DITTO : COLUMN_HIDDEN);
+    table_percent(table, "percent", COLUMN_SPARSE,
+                  share_of(annotation->selection, sum, annotation->total));
+    table_count(table, "samples", COLUMN_SPARSE, sum.rows);
+    table_address(table, "address", side_by_side ? COLUMN_LABEL : 0, address);
+    table_text_copy(
+        table, "text", COLUMN_LABEL,
+        code_reader_text(&annotation->reader, annotation->function->module, instruction));
+    table_text_copy(table, "file", COLUMN_HIDDEN, *line.file ? line.file : NULL);
+    table_id_if(table, "line", COLUMN_HIDDEN, *line.file, line.line);
+    table_text(table, "location", of_source,
+               *line.file
+                   ? arena_format(table->arena, "%s:%u", path_base_name(line.file), line.line)
+                   : NULL);
+    table_text(table, "source", of_source,
+               source_text_line(&annotation->sources, line.file, line.line));
+    if (side_by_side)
+        source_columns_put(&annotation->columns, weights, table);
+    table_end_row(table);
 }
 
-static struct error *add_instructions(struct annotation *annotation)
+static struct error *add_instructions(struct annotation *annotation, struct table *table)
 {
-    struct table *table = answer_add_table(annotation->answer, "instructions");
-    unsigned source_flags = annotation->code.lines.starts.count ? COLUMN_DITTO : COLUMN_HIDDEN;
-    table_add_column(table, "percent", COLUMN_PERCENT, COLUMN_SPARSE);
-    table_add_column(table, "samples", COLUMN_COUNT, COLUMN_SPARSE);
-    table_add_column(table, "address", COLUMN_ADDRESS, 0);
-    table_add_column(table, "text", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "file", COLUMN_TEXT, COLUMN_HIDDEN);
-    table_add_column(table, "line", COLUMN_ID, COLUMN_HIDDEN);
-    table_add_column(table, "location", COLUMN_TEXT, COLUMN_LABEL | source_flags);
-    table_add_column(table, "source", COLUMN_TEXT, COLUMN_LABEL | source_flags);
-
     AUTO_VECTOR struct instructions instructions = {0};
     TRY(code_reader_disassemble(&annotation->reader, annotation->function, &annotation->code,
                                 &instructions));
@@ -180,17 +171,15 @@ static void set_side_by_side(struct annotation *annotation, const char *subject,
     for (size_t index = 0; index < columns->count; index++) {
         struct source_column *column = &columns->items[index];
         struct weight own = {0};
-        for (size_t i = index; i < annotation->rows.count; i += columns->count)
-            weight_add(&own, annotation->rows.items[i]);
+        for (size_t i = index; i < annotation->code.bytes.count * columns->count;
+             i += columns->count)
+            weight_add(&own, annotation->weights_at[i]);
         if (column->total.value)
             buffer_printf(&shares, "%s %.1f%% of %s", shares.count ? "," : ":",
                           percent_of(own.value, column->total.value), column->source->name);
         column->total = own;
     }
-    struct arena *arena = &annotation->answer->arena;
-    table->title = arena_format(arena, "%s%s", subject, buffer_text(&shares));
-    source_columns_append(columns, annotation->rows.items, table, arena);
-    table->columns.items[table_find_column(table, "address")].flags |= COLUMN_LABEL;
+    table->title = arena_format(table->arena, "%s%s", subject, buffer_text(&shares));
 }
 
 struct error *annotate_function(const struct selection *selection,
@@ -214,7 +203,7 @@ struct error *annotate_function(const struct selection *selection,
                          &model->modules.items[function->module],
                          code_reader_binary(&annotation.reader, function->module));
     count_samples(&annotation);
-    TRY(add_instructions(&annotation));
+    struct table *table = answer_add_table(answer, "instructions");
 
     // Of the total, some may not have been sampled.
     double sampled_part = 1 - percent_of(selection->modes[MODE_NOT_SAMPLED].value,
@@ -225,12 +214,13 @@ struct error *annotate_function(const struct selection *selection,
     AUTO_FREE char *subject =
         text_format("%s in %s", function->signature ?: function->name, module);
     if (selection_spans_sources(selection))
-        set_side_by_side(&annotation, subject, answer->main_table);
+        set_side_by_side(&annotation, subject, table);
     else
-        answer->main_table->title =
+        table->title =
             arena_format(&answer->arena, "%s: %s sample%s, %.1f%% of the total", subject,
                          format_count(annotation.total.rows).text, plural(annotation.total.rows),
                          sampled_part * share_of(selection, annotation.total, sampled));
+    TRY(add_instructions(&annotation, table));
     if (!annotation.code.lines.starts.count)
         answer_warn(answer,
                     "no source lines for %s; build %s with -g, or give --symbols DIR with "

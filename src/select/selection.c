@@ -327,8 +327,3 @@ void selection_deinit(struct selection *selection)
         within_deinit(selection->within);
     free(selection->within);
 }
-
-void selection_put_ms(const struct selection *selection, struct table *table, uint64_t value)
-{
-    table_put_real_if(table, selection->is_time, milliseconds(value));
-}

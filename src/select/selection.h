@@ -144,6 +144,3 @@ static inline struct weight selection_weight(const struct selection *selection, 
     weight.value = selection->is_mixed ? weight.samples : weight.value;
     return weight;
 }
-
-// A value in milliseconds, or null if the values are not times.
-void selection_put_ms(const struct selection *selection, struct table *table, uint64_t value);

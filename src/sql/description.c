@@ -9,19 +9,20 @@ static const char *const functions[][2] = {
     {"percentile(value, P)", "The percentile of a group by nearest rank, with P from 0 to 100."},
 };
 
-static struct table *add_texts(struct answer *answer, const char *name, const char *const *columns)
-{
-    struct table *table = answer_add_table(answer, name);
-    for (; *columns; columns++)
-        table_add_column(table, *columns, COLUMN_TEXT, 0);
-    return table;
-}
-
 static void put_column(struct table *table, const struct column *column)
 {
-    table_put_text(table, column->name);
-    table_put_text(table, column->type == COLUMN_ANY ? "ANY" : sql_type_name(column->type));
-    table_put_text(table, column->description);
+    table_text(table, "column", 0, column->name);
+    table_text(table, "type", 0, column->type == COLUMN_ANY ? "ANY" : sql_type_name(column->type));
+    table_text(table, "description", 0, column->description);
+    table_end_row(table);
+}
+
+static void put_described(struct table *table, const char *kind, const char *name,
+                          const char *description)
+{
+    table_text(table, kind, 0, name);
+    table_text(table, "description", 0, description);
+    table_end_row(table);
 }
 
 static bool is_event_kind(const struct sql_table *table)
@@ -40,13 +41,13 @@ static bool is_said_already(const struct sql_table *table, const struct column *
 
 static void add_section(const struct sql_table *described, struct answer *answer)
 {
-    struct table *table =
-        add_texts(answer, described->name, (const char *[]){"column", "type", "description", NULL});
+    struct table *table = answer_add_table(answer, described->name);
     table->title =
         is_event_kind(described)
             ? arena_format(&answer->arena, "\"%s\": %s It has those of %s too.", described->name,
                            described->description, event_table.name)
             : arena_format(&answer->arena, "%s: %s", described->name, described->description);
+    put_column(table_blank_row(table), &(struct column){0});
     vector_for_each (column, &described->columns)
         if (!(column->flags & COLUMN_HIDDEN) && !is_said_already(described, column))
             put_column(table, column);
@@ -54,28 +55,22 @@ static void add_section(const struct sql_table *described, struct answer *answer
 
 void add_schema_tables(const struct sql_schema *schema, bool is_for_people, struct answer *answer)
 {
-    struct table *columns = add_texts(
-        answer, "schema", (const char *[]){"table", "column", "type", "description", NULL});
-    struct table *tables =
-        add_texts(answer, "tables", (const char *[]){"table", "description", NULL});
+    struct table *columns = answer_add_table(answer, "schema");
+    struct table *tables = answer_add_table(answer, "tables");
     columns->hidden = tables->hidden = is_for_people;
     vector_for_each (table, &schema->tables) {
-        table_put_text(tables, table->name);
-        table_put_text(tables, table->description);
+        put_described(tables, "table", table->name, table->description);
         vector_for_each (column, &table->columns) {
             if (column->flags & COLUMN_HIDDEN)
                 continue;
-            table_put_text(columns, table->name);
+            table_text(columns, "table", 0, table->name);
             put_column(columns, column);
         }
         if (is_for_people)
             add_section(table, answer);
     }
-    struct table *calls =
-        add_texts(answer, "functions", (const char *[]){"function", "description", NULL});
-    for (size_t i = 0; i < ARRAY_COUNT(functions); i++) {
-        table_put_text(calls, functions[i][0]);
-        table_put_text(calls, functions[i][1]);
-    }
+    struct table *calls = answer_add_table(answer, "functions");
+    for (size_t i = 0; i < ARRAY_COUNT(functions); i++)
+        put_described(calls, "function", functions[i][0], functions[i][1]);
     answer->main_table = columns;
 }

@@ -317,15 +317,10 @@ bool comparison_has_one_unit(const struct comparison *comparison)
     return true;
 }
 
-void comparison_add_key_columns(const struct comparison *comparison, struct table *table)
-{
-    vector_for_each (key, &comparison->grouping->keys)
-        table_add_column(table, (*key)->name, COLUMN_TEXT, COLUMN_LABEL);
-}
-
 void comparison_put_keys(const struct comparison *comparison, const struct compared_row *row,
                          struct table *table)
 {
     for (size_t i = 0; i < comparison->grouping->keys.count; i++)
-        table_put_text(table, comparison->key_names.items[row->key][i]);
+        table_text(table, comparison->grouping->keys.items[i]->name, COLUMN_LABEL,
+                   row ? comparison->key_names.items[row->key][i] : NULL);
 }

@@ -85,12 +85,12 @@ void comparison_finish(struct comparison *comparison, struct answer *answer);
 
 // Whether every input counts the same thing.
 bool comparison_has_one_unit(const struct comparison *comparison);
-void comparison_add_key_columns(const struct comparison *comparison, struct table *table);
+// `row` is NULL for a blank row.
 void comparison_put_keys(const struct comparison *comparison, const struct compared_row *row,
                          struct table *table);
 // What an input's columns are named after: its file, and its number too if that is given twice.
 const char *comparison_input_label(const struct comparison *comparison, size_t index,
-                                   struct arena *arena);
+                                   struct table *table);
 // Adds the table `inputs`. Those from `first_new` on are the new side; 0 is for no sides.
 struct table *add_input_table(const struct comparison *comparison, size_t first_new,
                               struct answer *answer);

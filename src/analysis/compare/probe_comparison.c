@@ -232,18 +232,13 @@ struct error *probe_comparison_finish(struct probe_comparison *comparison, struc
     return NULL;
 }
 
-void probe_comparison_add_key_columns(const struct probe_comparison *comparison,
-                                      struct table *table)
+void probe_comparison_put_keys(const struct probe_comparison *comparison,
+                               const struct compared_probe *probe, struct table *table)
 {
     unsigned module_flags = COLUMN_HIDDEN;
-    vector_for_each (probe, &comparison->probes)
-        module_flags = probe->module ? COLUMN_LABEL : module_flags;
-    table_add_column(table, "name", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "module", COLUMN_TEXT, module_flags);
-}
-
-void probe_comparison_put_keys(const struct compared_probe *probe, struct table *table)
-{
-    table_put_text(table, probe->name);
-    table_put_text(table, probe->module);
+    if (!table->is_named)
+        vector_for_each (other, &comparison->probes)
+            module_flags = other->module ? COLUMN_LABEL : module_flags;
+    table_text(table, "name", COLUMN_LABEL, probe->name);
+    table_text(table, "module", module_flags, probe->module);
 }

@@ -46,9 +46,8 @@ static inline double probe_run_average_us(const struct probe_run *run)
     return run->count ? run->total_us / (double)run->count : 0;
 }
 
-void probe_comparison_add_key_columns(const struct probe_comparison *comparison,
-                                      struct table *table);
-void probe_comparison_put_keys(const struct compared_probe *probe, struct table *table);
+void probe_comparison_put_keys(const struct probe_comparison *comparison,
+                               const struct compared_probe *probe, struct table *table);
 
 // Adds the table `comparison`, with each input's time, count and average.
 void add_probes_side_by_side(const struct probe_comparison *comparison, struct answer *answer);

@@ -15,33 +15,10 @@ static int costliest_first(const void *left, const void *right)
     return three_way(b->total_us, a->total_us) ?: three_way(a->probe, b->probe);
 }
 
-static void add_columns(const struct comparison *common, struct table *table, struct answer *answer)
-{
-    static const char *const range[] = {"min_average_us", "median_average_us", "max_average_us"};
-    size_t count = common->inputs.count;
-    unsigned flags = count > MAX_INPUTS_IN_TEXT ? COLUMN_HIDDEN : 0;
-    for (size_t i = 0; i < ARRAY_COUNT(range); i++) {
-        table_add_column(table, range[i], COLUMN_REAL, COLUMN_FINE | (flags ^ COLUMN_HIDDEN));
-        table->chart.values[i] = flags ? range[i] : NULL;
-    }
-    table_add_column(table, "max_input", COLUMN_ID, flags ^ COLUMN_HIDDEN);
-    for (size_t i = 0; i < count; i++) {
-        struct arena *arena = &answer->arena;
-        const char *label = comparison_input_label(common, i, arena);
-        const char *average = arena_format(arena, "%s average_us", label);
-        vector_push(&table->columns, {arena_format(arena, "%s ms", label), COLUMN_REAL, flags,
-                                      arena_format(arena, "%zu:ms", i + 1)});
-        vector_push(&table->columns,
-                    {arena_format(arena, "%s count", label), COLUMN_COUNT, flags, "count"});
-        vector_push(&table->columns, {average, COLUMN_REAL, COLUMN_FINE | flags, "us each"});
-        if (!flags)
-            table->chart.values[i] = average;
-    }
-}
-
 // Over the inputs in which it was passed.
-static void put_range(const struct compared_probe *probe, struct table *table)
+static void put_range(const struct compared_probe *probe, unsigned flags, struct table *table)
 {
+    static const char *const names[] = {"min_average_us", "median_average_us", "max_average_us"};
     AUTO_VECTOR VECTOR(double) averages = {0};
     const struct probe_run *highest = NULL;
     vector_for_each (run, &probe->runs) {
@@ -54,25 +31,41 @@ static void put_range(const struct compared_probe *probe, struct table *table)
     vector_sort(&averages, compare_reals);
     const double *sorted = averages.items;
     size_t count = averages.count;
-    if (!count) {
-        table_put_nulls(table, 4);
-        return;
+    for (size_t i = 0; i < ARRAY_COUNT(names); i++) {
+        // None, half and all of the way from the first to the last.
+        size_t halves = i * (count - 1);
+        table_real_if(table, names[i], COLUMN_FINE | flags, count,
+                      count ? (sorted[halves / 2] + sorted[(halves + 1) / 2]) / 2 : 0);
+        if (!flags)
+            table->chart.values[i] = names[i];
     }
-    table_put_real(table, sorted[0]);
-    table_put_real(table, (sorted[(count - 1) / 2] + sorted[count / 2]) / 2);
-    table_put_real(table, sorted[count - 1]);
-    table_put_integer(table, (uint64_t)(highest - probe->runs.items) + 1);
+    table_id_if(table, "max_input", flags, highest,
+                highest ? (uint64_t)(highest - probe->runs.items) + 1 : 0);
 }
 
-static void put_run(const struct probe_run *run, struct table *table)
+static void put_probe(const struct probe_comparison *comparison, const struct compared_probe *probe,
+                      struct table *table)
 {
-    if (!run->modes) {
-        table_put_nulls(table, 3);
-        return;
+    size_t count = comparison->common->inputs.count;
+    unsigned flags = count > MAX_INPUTS_IN_TEXT ? COLUMN_HIDDEN : 0;
+    probe_comparison_put_keys(comparison, probe, table);
+    put_range(probe, flags ^ COLUMN_HIDDEN, table);
+    for (size_t i = 0; i < count; i++) {
+        struct probe_run run = i < probe->runs.count ? probe->runs.items[i] : (struct probe_run){0};
+        const char *label = comparison_input_label(comparison->common, i, table);
+        const char *average = table_name(table, "%s average_us", label);
+        table_real_if(table, table_name(table, "%s ms", label), flags, run.modes,
+                      run.total_us / 1000);
+        table_heading(table, table_name(table, "%zu:ms", i + 1));
+        table_count_if(table, table_name(table, "%s count", label), flags, run.modes, run.count);
+        table_heading(table, "count");
+        table_real_if(table, average, COLUMN_FINE | flags, run.modes && run.count,
+                      probe_run_average_us(&run));
+        table_heading(table, "us each");
+        if (!flags && !table->is_named)
+            table->chart.values[i] = average;
     }
-    table_put_real(table, run->total_us / 1000);
-    table_put_integer(table, run->count);
-    table_put_real_if(table, run->count, probe_run_average_us(run));
+    table_end_row(table);
 }
 
 void add_probes_side_by_side(const struct probe_comparison *comparison, struct answer *answer)
@@ -92,12 +85,7 @@ void add_probes_side_by_side(const struct probe_comparison *comparison, struct a
         table->title = arena_format(
             &answer->arena, "The range over %zu inputs; CSV, JSON and XLSX have columns for each",
             count);
-    probe_comparison_add_key_columns(comparison, table);
-    add_columns(comparison->common, table, answer);
-    vector_for_each (entry, &ranked) {
-        probe_comparison_put_keys(entry->probe, table);
-        put_range(entry->probe, table);
-        vector_for_each (run, &entry->probe->runs)
-            put_run(run, table);
-    }
+    put_probe(comparison, &(struct compared_probe){0}, table_blank_row(table));
+    vector_for_each (entry, &ranked)
+        put_probe(comparison, entry->probe, table);
 }

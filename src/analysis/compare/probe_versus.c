@@ -174,54 +174,44 @@ static int compare_probes(const void *left, const void *right)
     return order ?: three_way(a->probe, b->probe);
 }
 
-static void add_columns(struct table *table, enum quantity quantity, unsigned flags)
+static void put_finding(struct table *table, const struct finding *finding, enum quantity quantity,
+                        unsigned flags)
 {
-    static const struct column columns[QUANTITY_LIMIT][6] = {
-        [QUANTITY_TIME] = {{"base_ms", COLUMN_REAL, COLUMN_FINE},
-                           {"new_ms", COLUMN_REAL, COLUMN_FINE},
-                           {"change_percent", COLUMN_PERCENT, COLUMN_SIGNED, "change"},
-                           {"low", COLUMN_PERCENT, COLUMN_SIGNED},
-                           {"high", COLUMN_PERCENT, COLUMN_SIGNED},
-                           {"verdict", COLUMN_TEXT}},
-        [QUANTITY_COUNT] = {{"base_count", COLUMN_REAL},
-                            {"new_count", COLUMN_REAL},
-                            {"count_change_percent", COLUMN_PERCENT, COLUMN_HIDDEN},
-                            {"count_low", COLUMN_PERCENT, COLUMN_HIDDEN},
-                            {"count_high", COLUMN_PERCENT, COLUMN_HIDDEN},
-                            {"count_verdict", COLUMN_TEXT, 0, "passes"}},
-        [QUANTITY_AVERAGE] = {{"base_average_us", COLUMN_REAL, COLUMN_FINE, "base_us"},
-                              {"new_average_us", COLUMN_REAL, COLUMN_FINE, "new_us"},
-                              {"average_change_percent", COLUMN_PERCENT, COLUMN_SIGNED, "change"},
-                              {"average_low", COLUMN_PERCENT, COLUMN_SIGNED, "low"},
-                              {"average_high", COLUMN_PERCENT, COLUMN_SIGNED, "high"},
-                              {"average_verdict", COLUMN_TEXT, 0, "each"}},
-        [QUANTITY_MEDIAN] = {{"base_median_us", COLUMN_REAL, COLUMN_FINE, "base_us"},
-                             {"new_median_us", COLUMN_REAL, COLUMN_FINE, "new_us"},
-                             {"median_change_percent", COLUMN_PERCENT, COLUMN_SIGNED, "change"},
-                             {"median_low", COLUMN_PERCENT, COLUMN_SIGNED, "low"},
-                             {"median_high", COLUMN_PERCENT, COLUMN_SIGNED, "high"},
-                             {"median_verdict", COLUMN_TEXT, 0, "verdict"}},
+    // Of each quantity: the names of its columns, then what text calls them.
+    static const struct {
+        const char *base, *new, *change, *low, *high, *verdict;
+        const char *base_heading, *new_heading, *verdict_heading;
+    } all_names[QUANTITY_LIMIT] = {
+        [QUANTITY_TIME] = {"base_ms", "new_ms", "change_percent", "low", "high", "verdict"},
+        [QUANTITY_COUNT] = {"base_count", "new_count", "count_change_percent", "count_low",
+                            "count_high", "count_verdict", NULL, NULL, "passes"},
+        [QUANTITY_AVERAGE] = {"base_average_us", "new_average_us", "average_change_percent",
+                              "average_low", "average_high", "average_verdict", "base_us", "new_us",
+                              "each"},
+        [QUANTITY_MEDIAN] = {"base_median_us", "new_median_us", "median_change_percent",
+                             "median_low", "median_high", "median_verdict", "base_us", "new_us",
+                             "verdict"},
     };
-    for (size_t i = 0; i < ARRAY_COUNT(columns[quantity]); i++) {
-        vector_push(&table->columns, columns[quantity][i]);
-        vector_last(&table->columns)->flags |= flags;
-    }
-}
-
-static void put_finding(struct table *table, const struct tested_probe *tested,
-                        enum quantity quantity)
-{
-    const struct finding *finding = &tested->findings[quantity];
+    __auto_type names = &all_names[quantity];
     struct change change = finding->change;
+    struct change_cells cells = change_cells(change, finding->has_new, finding->has_interval);
     double unit = quantity == QUANTITY_TIME ? 1000 : 1;
-    table_put_real_if(table, finding->has_base, change.base_mean / unit);
-    table_put_real_if(table, finding->has_new, change.new_mean / unit);
-    put_change_cells(table, change, finding->has_new, finding->has_interval);
     bool counts = quantity == QUANTITY_COUNT;
-    table_put_text(table, counts && change.verdict == VERDICT_SLOWER ? "more"
-                          : counts && change.verdict == VERDICT_FASTER
-                              ? "fewer"
-                              : verdict_names[change.verdict]);
+    unsigned of_mean = flags | (counts ? 0 : COLUMN_FINE);
+    unsigned of_change = flags | (counts ? COLUMN_HIDDEN : COLUMN_SIGNED);
+    table_real_if(table, names->base, of_mean, finding->has_base, change.base_mean / unit);
+    table_heading(table, names->base_heading);
+    table_real_if(table, names->new, of_mean, finding->has_new, change.new_mean / unit);
+    table_heading(table, names->new_heading);
+    table_put(table, (struct column){names->change, COLUMN_PERCENT, of_change, "change"},
+              cells.change);
+    table_put(table, (struct column){names->low, COLUMN_PERCENT, of_change, "low"}, cells.low);
+    table_put(table, (struct column){names->high, COLUMN_PERCENT, of_change, "high"}, cells.high);
+    table_text(table, names->verdict, flags,
+               counts && change.verdict == VERDICT_SLOWER   ? "more"
+               : counts && change.verdict == VERDICT_FASTER ? "fewer"
+                                                            : verdict_names[change.verdict]);
+    table_heading(table, names->verdict_heading);
 }
 
 // The first has every column. That is too wide for text, so the others repeat what it hides there.
@@ -250,6 +240,16 @@ static const struct layout {
      {"base_median_us", "new_median_us"}},
 };
 
+static void put_probe(const struct probe_comparison *comparison, const struct tested_probe *tested,
+                      const struct layout *layout, struct table *table)
+{
+    probe_comparison_put_keys(comparison, tested->probe, table);
+    for (enum quantity quantity = layout->first; quantity <= layout->last; quantity++)
+        put_finding(table, &tested->findings[quantity], quantity,
+                    quantity <= layout->last_shown ? 0 : COLUMN_HIDDEN);
+    table_end_row(table);
+}
+
 static struct table *add_table(const struct probe_comparison *comparison,
                                const struct tested_probe *tested, const struct layout *layout,
                                struct answer *answer)
@@ -257,14 +257,10 @@ static struct table *add_table(const struct probe_comparison *comparison,
     struct table *table = answer_add_table(answer, layout->name);
     table->title = layout->title;
     table->chart = (struct chart){"name", {layout->charted[0], layout->charted[1]}, true};
-    probe_comparison_add_key_columns(comparison, table);
-    for (enum quantity quantity = layout->first; quantity <= layout->last; quantity++)
-        add_columns(table, quantity, quantity <= layout->last_shown ? 0 : COLUMN_HIDDEN);
-    for (size_t i = 0; i < comparison->probes.count; i++) {
-        probe_comparison_put_keys(tested[i].probe, table);
-        for (enum quantity quantity = layout->first; quantity <= layout->last; quantity++)
-            put_finding(table, &tested[i], quantity);
-    }
+    put_probe(comparison, &(struct tested_probe){&(struct compared_probe){0}}, layout,
+              table_blank_row(table));
+    for (size_t i = 0; i < comparison->probes.count; i++)
+        put_probe(comparison, &tested[i], layout, table);
     return table;
 }
 

@@ -14,35 +14,27 @@ struct table *add_input_table(const struct comparison *comparison, size_t first_
     struct table *table = answer_add_table(answer, "inputs");
     table->chart =
         (struct chart){"path", {is_time ? "ms" : "value"}, .rows = comparison->inputs.count};
-    table_add_column(table, "input", COLUMN_ID, 0);
-    table_add_column(table, "path", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "side", COLUMN_TEXT, COLUMN_HIDDEN);
-    table_add_column(table, "samples", COLUMN_COUNT, comparison->grouping ? 0 : COLUMN_HIDDEN);
-    table_add_column(table, "ms", COLUMN_REAL, is_time ? 0 : COLUMN_HIDDEN);
-    table_add_column(table, "value", COLUMN_COUNT, is_time ? COLUMN_HIDDEN : 0);
-    table_add_column(table, "unit", COLUMN_TEXT, is_time ? COLUMN_HIDDEN : 0);
-    table_add_column(table, "cpu_ms", COLUMN_REAL, COLUMN_HIDDEN);
-    table_add_column(table, "elapsed_ms", COLUMN_REAL, COLUMN_HIDDEN);
-    table_add_column(table, "ready_ms", COLUMN_REAL, COLUMN_HIDDEN);
-    table_add_column(table, "target", COLUMN_TEXT, COLUMN_HIDDEN);
-    for (size_t i = 0; i < CIRCUMSTANCE_COUNT; i++)
-        table_add_column(table, circumstances[i], COLUMN_TEXT, COLUMN_HIDDEN);
-
     for (size_t index = 0; index < comparison->inputs.count; index++) {
         const struct compared_input *input = &comparison->inputs.items[index];
-        table_put_integer(table, index + 1);
-        table_put_text(table, input->path);
-        table_put_text(table, !first_new ? NULL : index < first_new ? "base" : "new");
-        table_put_integer(table, input->total.samples);
-        table_put_real_if(table, input->is_time, milliseconds(input->total.value));
-        table_put_integer(table, input->total.value);
-        table_put_text(table, input->unit);
-        table_put_real_if(table, input->run.cpu_ns, milliseconds(input->run.cpu_ns));
-        table_put_real_if(table, input->run.elapsed_ns, milliseconds(input->run.elapsed_ns));
-        table_put_real_if(table, input->run.elapsed_ns, milliseconds(input->run.ready_ns));
-        table_put_text(table, input->target);
+        table_id(table, "input", 0, index + 1);
+        table_text(table, "path", COLUMN_LABEL, input->path);
+        table_text(table, "side", COLUMN_HIDDEN,
+                   !first_new          ? NULL
+                   : index < first_new ? "base"
+                                       : "new");
+        table_count(table, "samples", comparison->grouping ? 0 : COLUMN_HIDDEN,
+                    input->total.samples);
+        table_ms_if(table, "ms", is_time ? 0 : COLUMN_HIDDEN, input->is_time, input->total.value);
+        table_count(table, "value", is_time ? COLUMN_HIDDEN : 0, input->total.value);
+        table_text(table, "unit", is_time ? COLUMN_HIDDEN : 0, input->unit);
+        table_ms_if(table, "cpu_ms", COLUMN_HIDDEN, input->run.cpu_ns, input->run.cpu_ns);
+        table_ms_if(table, "elapsed_ms", COLUMN_HIDDEN, input->run.elapsed_ns,
+                    input->run.elapsed_ns);
+        table_ms_if(table, "ready_ms", COLUMN_HIDDEN, input->run.elapsed_ns, input->run.ready_ns);
+        table_text(table, "target", COLUMN_HIDDEN, input->target);
         for (size_t i = 0; i < CIRCUMSTANCE_COUNT; i++)
-            table_put_text(table, input->circumstances[i]);
+            table_text(table, circumstances[i], COLUMN_HIDDEN, input->circumstances[i]);
+        table_end_row(table);
     }
     return table;
 }
@@ -67,50 +59,13 @@ static int compare_rows(const void *left, const void *right)
 }
 
 const char *comparison_input_label(const struct comparison *comparison, size_t index,
-                                   struct arena *arena)
+                                   struct table *table)
 {
     const char *path = comparison->inputs.items[index].path;
-    for (size_t i = 0; i < index; i++)
+    for (size_t i = 0; !table->is_named && i < index; i++)
         if (text_equal(comparison->inputs.items[i].path, path))
-            return arena_format(arena, "%s#%zu", path, index + 1);
+            return table_name(table, "%s#%zu", path, index + 1);
     return path;
-}
-
-static void add_input_columns(const struct comparison *comparison, struct table *table,
-                              struct answer *answer)
-{
-    size_t count = comparison->inputs.count;
-    unsigned flags = count > MAX_INPUTS_IN_TEXT ? COLUMN_HIDDEN : 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct compared_input *input = &comparison->inputs.items[i];
-        const char *label = comparison_input_label(comparison, i, &answer->arena);
-        const char *unit = input->is_time ? "ms" : "value";
-        const char *name = arena_format(&answer->arena, "%s %s", label, unit);
-        vector_push(&table->columns, {name, COLUMN_REAL, flags,
-                                      arena_format(&answer->arena, "%zu:%s", i + 1, unit)});
-        vector_push(&table->columns, {arena_format(&answer->arena, "%s percent", label),
-                                      COLUMN_PERCENT, flags, "share"});
-        if (count <= ARRAY_COUNT(table->chart.values))
-            table->chart.values[i] =
-                comparison_has_one_unit(comparison) ? name : vector_last(&table->columns)->name;
-    }
-}
-
-static void add_range_columns(const struct comparison *comparison, struct table *table)
-{
-    static const char *const names[][3] = {{"min_percent", "median_percent", "max_percent"},
-                                           {"min_value", "median_value", "max_value"},
-                                           {"min_ms", "median_ms", "max_ms"}};
-    bool one_unit = comparison_has_one_unit(comparison);
-    const char *const *chosen = names[one_unit + (one_unit && comparison->inputs.items[0].is_time)];
-    unsigned flags = comparison->inputs.count > MAX_INPUTS_IN_TEXT ? 0 : COLUMN_HIDDEN;
-    table_add_column(table, "mean_percent", COLUMN_PERCENT, flags);
-    vector_last(&table->columns)->heading = "share";
-    for (size_t i = 0; i < 3; i++) {
-        table_add_column(table, chosen[i], one_unit ? COLUMN_REAL : COLUMN_PERCENT, flags);
-        table->chart.values[i] = flags ? NULL : chosen[i];
-    }
-    table_add_column(table, "max_input", COLUMN_ID, flags);
 }
 
 static double amount(const struct comparison *comparison, const struct compared_row *row,
@@ -123,18 +78,50 @@ static double amount(const struct comparison *comparison, const struct compared_
 static void put_range(const struct comparison *comparison, struct ranked_row ranked, double *sorted,
                       struct table *table)
 {
+    static const char *const all_names[][3] = {{"min_percent", "median_percent", "max_percent"},
+                                               {"min_value", "median_value", "max_value"},
+                                               {"min_ms", "median_ms", "max_ms"}};
     size_t count = comparison->inputs.count, highest = 0;
     bool one_unit = comparison_has_one_unit(comparison);
     for (size_t i = 0; i < count; i++) {
-        sorted[i] = (one_unit ? amount : share)(comparison, ranked.row, i);
+        sorted[i] = ranked.row ? (one_unit ? amount : share)(comparison, ranked.row, i) : 0;
         highest = sorted[i] > sorted[highest] ? i : highest;
     }
     qsort(sorted, count, sizeof(*sorted), compare_reals);
-    table_put_real(table, ranked.mean_share);
-    table_put_real(table, sorted[0]);
-    table_put_real(table, (sorted[(count - 1) / 2] + sorted[count / 2]) / 2);
-    table_put_real(table, sorted[count - 1]);
-    table_put_integer(table, highest + 1);
+    const double range[] = {sorted[0], (sorted[(count - 1) / 2] + sorted[count / 2]) / 2,
+                            sorted[count - 1]};
+    const char *const *names =
+        all_names[one_unit + (one_unit && comparison->inputs.items->is_time)];
+    unsigned flags = count > MAX_INPUTS_IN_TEXT ? 0 : COLUMN_HIDDEN;
+    table_percent(table, "mean_percent", flags, ranked.mean_share);
+    table_heading(table, "share");
+    for (size_t i = 0; i < ARRAY_COUNT(range); i++) {
+        (one_unit ? table_real : table_percent)(table, names[i], flags, range[i]);
+        if (!flags)
+            table->chart.values[i] = names[i];
+    }
+    table_id(table, "max_input", flags, highest + 1);
+}
+
+static void put_row(const struct comparison *comparison, struct ranked_row ranked, double *sorted,
+                    struct table *table)
+{
+    comparison_put_keys(comparison, ranked.row, table);
+    put_range(comparison, ranked, sorted, table);
+    unsigned flags = comparison->inputs.count > MAX_INPUTS_IN_TEXT ? COLUMN_HIDDEN : 0;
+    for (size_t i = 0; i < comparison->inputs.count; i++) {
+        const char *label = comparison_input_label(comparison, i, table);
+        const char *unit = comparison->inputs.items[i].is_time ? "ms" : "value";
+        const char *of_amount = table_name(table, "%s %s", label, unit);
+        const char *of_share = table_name(table, "%s percent", label);
+        table_real(table, of_amount, flags, ranked.row ? amount(comparison, ranked.row, i) : 0);
+        table_heading(table, table_name(table, "%zu:%s", i + 1, unit));
+        table_percent(table, of_share, flags, ranked.row ? share(comparison, ranked.row, i) : 0);
+        table_heading(table, "share");
+        if (!flags && !table->is_named)
+            table->chart.values[i] = comparison_has_one_unit(comparison) ? of_amount : of_share;
+    }
+    table_end_row(table);
 }
 
 void add_side_by_side(const struct comparison *comparison, struct answer *answer)
@@ -155,17 +142,8 @@ void add_side_by_side(const struct comparison *comparison, struct answer *answer
         table->title = arena_format(
             &answer->arena, "The range over %zu inputs; CSV, JSON and XLSX have a column for each",
             count);
-    comparison_add_key_columns(comparison, table);
-    add_range_columns(comparison, table);
-    add_input_columns(comparison, table, answer);
-
     AUTO_FREE double *sorted = allocate(count, sizeof(*sorted));
-    vector_for_each (entry, &ranked) {
-        comparison_put_keys(comparison, entry->row, table);
-        put_range(comparison, *entry, sorted, table);
-        for (size_t i = 0; i < count; i++) {
-            table_put_real(table, amount(comparison, entry->row, i));
-            table_put_real(table, share(comparison, entry->row, i));
-        }
-    }
+    put_row(comparison, (struct ranked_row){0}, sorted, table_blank_row(table));
+    vector_for_each (entry, &ranked)
+        put_row(comparison, *entry, sorted, table);
 }

@@ -94,20 +94,24 @@ struct load find_load(const struct comparison *comparison, struct versus_request
                          cpu_waits_of(comparison, request.first_new, comparison->inputs.count)};
 }
 
-void add_change_columns(struct table *table)
+struct change_cells change_cells(struct change change, bool has_means, bool has_interval)
 {
-    vector_push(&table->columns, {"change_percent", COLUMN_PERCENT, COLUMN_SIGNED, "change"});
-    table_add_column(table, "low", COLUMN_PERCENT, COLUMN_SIGNED);
-    table_add_column(table, "high", COLUMN_PERCENT, COLUMN_SIGNED);
-    table_add_column(table, "verdict", COLUMN_TEXT, 0);
+    return (struct change_cells){
+        cell_if(has_means && change.base_mean > 0,
+                real_cell(100 * (change.new_mean / change.base_mean - 1))),
+        cell_if(has_interval, real_cell(100 * (change.low - 1))),
+        cell_if(has_interval && isfinite(change.high), real_cell(100 * (change.high - 1))),
+    };
 }
 
-void put_change_cells(struct table *table, struct change change, bool has_means, bool has_interval)
+void put_change(struct table *table, struct change change, bool known)
 {
-    table_put_real_if(table, has_means && change.base_mean > 0,
-                      100 * (change.new_mean / change.base_mean - 1));
-    table_put_real_if(table, has_interval, 100 * (change.low - 1));
-    table_put_real_if(table, has_interval && isfinite(change.high), 100 * (change.high - 1));
+    struct change_cells cells = change_cells(change, known, known);
+    table_put(table, (struct column){"change_percent", COLUMN_PERCENT, COLUMN_SIGNED, "change"},
+              cells.change);
+    table_put(table, (struct column){"low", COLUMN_PERCENT, COLUMN_SIGNED}, cells.low);
+    table_put(table, (struct column){"high", COLUMN_PERCENT, COLUMN_SIGNED}, cells.high);
+    table_text(table, "verdict", 0, verdict_names[change.verdict]);
 }
 
 void describe_sides(const struct comparison *comparison, struct versus_request request,

@@ -49,10 +49,14 @@ struct load {
 // Runs that were recorded by turns met the same load, and then this shows none.
 struct load find_load(const struct comparison *comparison, struct versus_request request);
 
-// The columns `change_percent`, `low`, `high` and `verdict`.
-void add_change_columns(struct table *table);
-// The cells of the first three.
-void put_change_cells(struct table *table, struct change change, bool has_means, bool has_interval);
+// Percentages: the change, and the ends of its interval.
+struct change_cells {
+    struct cell change, low, high;
+};
+
+struct change_cells change_cells(struct change change, bool has_means, bool has_interval);
+// As the columns `change_percent`, `low`, `high` and `verdict`.
+void put_change(struct table *table, struct change change, bool known);
 
 // Says how many runs and rows there are, and warns of a side with one run.
 void describe_sides(const struct comparison *comparison, struct versus_request request,

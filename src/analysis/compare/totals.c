@@ -122,12 +122,12 @@ static struct total find_elapsed(const struct comparison *comparison, struct ver
 
 static void put_total(struct table *table, const char *measure, struct total total)
 {
-    table_put_text(table, measure);
-    table_put_real_if(table, total.basis, total.change.base_mean / (double)NS_PER_MS);
-    table_put_real_if(table, total.basis, total.change.new_mean / (double)NS_PER_MS);
-    put_change_cells(table, total.change, total.basis, total.basis);
-    table_put_text(table, verdict_names[total.change.verdict]);
-    table_put_text(table, total.basis);
+    table_text(table, "measure", COLUMN_LABEL, measure);
+    table_real_if(table, "base_ms", 0, total.basis, total.change.base_mean / (double)NS_PER_MS);
+    table_real_if(table, "new_ms", 0, total.basis, total.change.new_mean / (double)NS_PER_MS);
+    put_change(table, total.change, total.basis);
+    table_text(table, "basis", COLUMN_HIDDEN, total.basis);
+    table_end_row(table);
 }
 
 struct change add_totals(const struct comparison *comparison, struct versus_request request,
@@ -139,11 +139,6 @@ struct change add_totals(const struct comparison *comparison, struct versus_requ
     struct table *table = answer_add_table(answer, "totals");
     table->title = "Whole runs";
     table->hidden = comparison->is_narrowed || !(cpu.basis || elapsed.basis);
-    table_add_column(table, "measure", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "base_ms", COLUMN_REAL, 0);
-    table_add_column(table, "new_ms", COLUMN_REAL, 0);
-    add_change_columns(table);
-    table_add_column(table, "basis", COLUMN_TEXT, COLUMN_HIDDEN);
     put_total(table, "cpu", cpu);
     put_total(table, "elapsed", elapsed);
     slowdown_note(worst, comparison->is_narrowed ? "the total" : "the CPU time", cpu.change);

@@ -118,29 +118,20 @@ static int compare_rows(const void *left, const void *right)
                ?: three_way(a->row, b->row);
 }
 
-static void add_row_columns(struct table *table, bool is_time)
-{
-    unsigned unless_time = is_time ? COLUMN_HIDDEN : 0;
-    table_add_column(table, "base_ms", COLUMN_REAL, unless_time ^ COLUMN_HIDDEN);
-    table_add_column(table, "new_ms", COLUMN_REAL, unless_time ^ COLUMN_HIDDEN);
-    table_add_column(table, "base_value", COLUMN_REAL, unless_time);
-    table_add_column(table, "new_value", COLUMN_REAL, unless_time);
-    table_add_column(table, "base_percent", COLUMN_PERCENT, COLUMN_HIDDEN);
-    table_add_column(table, "new_percent", COLUMN_PERCENT, COLUMN_HIDDEN);
-    add_change_columns(table);
-}
-
 // Shares are of `whole`.
 static void put_row(struct table *table, bool is_time, struct change change, struct change whole)
 {
-    table_put_real_if(table, is_time, change.base_mean / (double)NS_PER_MS);
-    table_put_real_if(table, is_time, change.new_mean / (double)NS_PER_MS);
-    table_put_real(table, change.base_mean);
-    table_put_real(table, change.new_mean);
-    table_put_real_if(table, whole.base_mean > 0, 100 * change.base_mean / whole.base_mean);
-    table_put_real_if(table, whole.new_mean > 0, 100 * change.new_mean / whole.new_mean);
-    put_change_cells(table, change, true, true);
-    table_put_text(table, verdict_names[change.verdict]);
+    unsigned unless_time = is_time ? COLUMN_HIDDEN : 0, if_time = unless_time ^ COLUMN_HIDDEN;
+    table_real_if(table, "base_ms", if_time, is_time, change.base_mean / (double)NS_PER_MS);
+    table_real_if(table, "new_ms", if_time, is_time, change.new_mean / (double)NS_PER_MS);
+    table_real(table, "base_value", unless_time, change.base_mean);
+    table_real(table, "new_value", unless_time, change.new_mean);
+    table_percent_if(table, "base_percent", COLUMN_HIDDEN, whole.base_mean > 0,
+                     100 * change.base_mean / whole.base_mean);
+    table_percent_if(table, "new_percent", COLUMN_HIDDEN, whole.new_mean > 0,
+                     100 * change.new_mean / whole.new_mean);
+    put_change(table, change, true);
+    table_end_row(table);
 }
 
 static struct change sampled_total(const struct sides *sides)
@@ -170,7 +161,6 @@ static void add_total_tables(const struct comparison *comparison, struct versus_
     struct table *table = answer_add_table(answer, "total");
     table->title = "Total";
     table->hidden = is_shown_already;
-    add_row_columns(table, is_time);
     put_row(table, is_time, total, total);
 }
 
@@ -220,8 +210,8 @@ struct error *add_versus(const struct comparison *comparison, struct versus_requ
         (*vector_last(&comparison->grouping->keys))->name,
         {first->is_time ? "base_ms" : "base_value", first->is_time ? "new_ms" : "new_value"},
         .side_by_side = true};
-    comparison_add_key_columns(comparison, table);
-    add_row_columns(table, first->is_time);
+    comparison_put_keys(comparison, NULL, table_blank_row(table));
+    put_row(table, first->is_time, total, total);
     vector_for_each (row, &rows) {
         comparison_put_keys(comparison, row->row, table);
         put_row(table, first->is_time, row->change, total);

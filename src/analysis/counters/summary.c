@@ -82,21 +82,28 @@ void counter_summary_add(struct counter_summary *summary, const struct counter_f
     }
 }
 
+static void put_figure(struct table *table, const char *name, double value)
+{
+    table_put(table, (struct column){name, COLUMN_NUMBER},
+              cell_if(!isnan(value), real_cell(value)));
+}
+
+static void put_series(struct table *table, const struct counter_series *series)
+{
+    table_text(table, "path", COLUMN_LABEL, series->path);
+    put_figure(table, "last", series->last);
+    put_figure(table, "mean", series->mean);
+    put_figure(table, "minimum", series->minimum);
+    put_figure(table, "maximum", series->maximum);
+    table_count(table, "values", 0, series->values);
+    table_count(table, "gaps", 0, series->gaps);
+    table_end_row(table);
+}
+
 void counter_summary_tabulate(const struct counter_summary *summary, struct answer *answer)
 {
-    static const char *const figures[] = {"last", "mean", "minimum", "maximum"};
     struct table *table = answer_add_table(answer, "summary");
-    table_add_column(table, "path", COLUMN_TEXT, COLUMN_LABEL);
-    for (size_t i = 0; i < ARRAY_COUNT(figures); i++)
-        table_add_column(table, figures[i], COLUMN_NUMBER, 0);
-    table_add_column(table, "values", COLUMN_COUNT, 0);
-    table_add_column(table, "gaps", COLUMN_COUNT, 0);
-    vector_for_each (series, &summary->series) {
-        const double values[] = {series->last, series->mean, series->minimum, series->maximum};
-        table_put_text(table, series->path);
-        for (size_t i = 0; i < ARRAY_COUNT(values); i++)
-            table_put_real_if(table, !isnan(values[i]), values[i]);
-        table_put_integer(table, series->values);
-        table_put_integer(table, series->gaps);
-    }
+    put_series(table_blank_row(table), &(struct counter_series){0});
+    vector_for_each (series, &summary->series)
+        put_series(table, series);
 }

@@ -51,23 +51,33 @@ static int longest_total_first(const void *a, const void *b)
 
 static void put_kind(struct table *table, const struct activity_kind *kind)
 {
-    table_put_text(table, kind->provider);
-    table_put_text(table, kind->name);
+    table_text(table, "provider", COLUMN_LABEL, kind->provider);
+    table_text(table, "activity", COLUMN_LABEL, kind->name);
 }
 
-static struct table *add_table(struct answer *answer, const char *name)
+static void put_statistics(struct table *table, const struct activity_kind *kind,
+                           const struct kind_durations *durations, uint64_t total_ns)
 {
-    struct table *table = answer_add_table(answer, name);
-    table_add_column(table, "provider", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "activity", COLUMN_TEXT, COLUMN_LABEL);
-    return table;
+    static const char *const ranks[] = {"min_us", "p50_us", "p90_us", "p99_us", "max_us"};
+    static const unsigned percents[] = {0, 50, 90, 99, 100};
+    size_t count = durations->durations_ns.count;
+    uint64_t ns[ARRAY_COUNT(percents)];
+    find_percentiles(durations->durations_ns.items, count, percents, ARRAY_COUNT(ns), ns);
+    put_kind(table, kind);
+    table_count(table, "count", 0, count);
+    table_ms(table, "total_ms", 0, total_ns);
+    table_real_if(table, "mean_us", 0, count,
+                  microseconds((double)total_ns / (double)(count ?: 1)));
+    for (size_t i = 0; i < ARRAY_COUNT(ns); i++)
+        table_real_if(table, ranks[i], 0, count, microseconds((double)ns[i]));
+    table_count(table, "unstopped", COLUMN_HIDDEN, durations->unstopped);
+    table_count(table, "unstarted", COLUMN_HIDDEN, durations->unstarted);
+    table_end_row(table);
 }
 
 static struct table *add_statistics(struct activity_times *times,
                                     const struct activity_pairing *pairing, struct answer *answer)
 {
-    static const char *const ranks[] = {"min_us", "p50_us", "p90_us", "p99_us", "max_us"};
-    static const unsigned percents[] = {0, 50, 90, 99, 100};
     AUTO_VECTOR VECTOR(struct kind_total) totals = {0};
     vector_for_each (kind, &times->kinds) {
         struct kind_total total = {(uint32_t)(kind - times->kinds.items)};
@@ -78,63 +88,50 @@ static struct table *add_statistics(struct activity_times *times,
     }
     vector_sort(&totals, longest_total_first);
 
-    struct table *table = add_table(answer, "activities");
+    struct table *table = answer_add_table(answer, "activities");
     table->chart = (struct chart){"activity", {"total_ms"}};
-    table_add_column(table, "count", COLUMN_COUNT, 0);
-    table_add_column(table, "total_ms", COLUMN_REAL, 0);
-    table_add_column(table, "mean_us", COLUMN_REAL, 0);
-    for (size_t i = 0; i < ARRAY_COUNT(ranks); i++)
-        table_add_column(table, ranks[i], COLUMN_REAL, 0);
-    table_add_column(table, "unstopped", COLUMN_COUNT, COLUMN_HIDDEN);
-    table_add_column(table, "unstarted", COLUMN_COUNT, COLUMN_HIDDEN);
-    vector_for_each (total, &totals) {
-        const struct kind_durations *kind = &times->kinds.items[total->kind];
-        size_t count = kind->durations_ns.count;
-        put_kind(table, &pairing->kinds.items[total->kind]);
-        table_put_integer(table, count);
-        table_put_real(table, milliseconds(total->total_ns));
-        table_put_real_if(table, count,
-                          microseconds((double)total->total_ns / (double)(count ?: 1)));
-        uint64_t ns[ARRAY_COUNT(percents)];
-        find_percentiles(kind->durations_ns.items, count, percents, ARRAY_COUNT(ns), ns);
-        for (size_t i = 0; i < ARRAY_COUNT(ns); i++)
-            table_put_real_if(table, count, microseconds((double)ns[i]));
-        table_put_integer(table, kind->unstopped);
-        table_put_integer(table, kind->unstarted);
-    }
+    put_statistics(table_blank_row(table), &(struct activity_kind){0}, &(struct kind_durations){0},
+                   0);
+    vector_for_each (total, &totals)
+        put_statistics(table, &pairing->kinds.items[total->kind], &times->kinds.items[total->kind],
+                       total->total_ns);
     return table;
 }
 
-static struct table *add_table_of_ends(struct answer *answer, const char *name, const char *time)
-{
-    struct table *table = add_table(answer, name);
-    table_add_column(table, time, COLUMN_REAL, 0);
-    table_add_column(table, "pid", COLUMN_ID, 0);
-    table_add_column(table, "tid", COLUMN_ID, 0);
-    table_add_column(table, "id", COLUMN_ID, 0);
-    return table;
-}
-
-static void put_end(struct table *table, const struct activity_pairing *pairing,
+static void put_end(struct table *table, const struct activity_kind *kind, const char *time_name,
                     const struct activity_end *end)
 {
-    put_kind(table, &pairing->kinds.items[end->kind]);
-    table_put_real(table, milliseconds(end->time_ns));
-    table_put_integer(table, end->pid);
-    table_put_integer(table, end->tid);
-    table_put_integer(table, end->id);
+    put_kind(table, kind);
+    table_ms(table, time_name, 0, end->time_ns);
+    table_id(table, "pid", 0, end->pid);
+    table_id(table, "tid", 0, end->tid);
+    table_id(table, "id", 0, end->id);
+}
+
+static void put_whole(struct table *table, const struct activity_kind *kind,
+                      const struct whole_activity *whole)
+{
+    put_end(table, kind, "start_ms", &whole->start);
+    table_real(table, "duration_us", 0, microseconds((double)whole->duration_ns));
+    table_end_row(table);
+}
+
+static void put_lone(struct table *table, const struct activity_kind *kind,
+                     const struct lone_end *lone)
+{
+    put_end(table, kind, "time_ms", &lone->end);
+    table_text(table, "missing", 0, lone->is_stop ? "start" : "stop");
+    table_end_row(table);
 }
 
 static void add_slowest(const struct activity_times *times, const struct activity_pairing *pairing,
                         struct answer *answer)
 {
-    struct table *table = add_table_of_ends(answer, "slowest", "start_ms");
+    struct table *table = answer_add_table(answer, "slowest");
     table->title = times->slowest.count ? "The slowest" : NULL;
-    table_add_column(table, "duration_us", COLUMN_REAL, 0);
-    vector_for_each (whole, &times->slowest) {
-        put_end(table, pairing, &whole->start);
-        table_put_real(table, microseconds((double)whole->duration_ns));
-    }
+    put_whole(table_blank_row(table), &(struct activity_kind){0}, &(struct whole_activity){0});
+    vector_for_each (whole, &times->slowest)
+        put_whole(table, &pairing->kinds.items[whole->start.kind], whole);
 }
 
 static int earliest_first(const void *a, const void *b)
@@ -147,13 +144,12 @@ static int earliest_first(const void *a, const void *b)
 static void add_unmatched(struct activity_times *times, const struct activity_pairing *pairing,
                           struct answer *answer)
 {
-    struct table *table = add_table_of_ends(answer, "unmatched", "time_ms");
-    table_add_column(table, "missing", COLUMN_TEXT, 0);
+    struct table *table = answer_add_table(answer, "unmatched");
+    put_lone(table_blank_row(table), &(struct activity_kind){0}, &(struct lone_end){0});
     vector_sort(&times->unmatched, earliest_first);
     uint64_t stops = 0;
     vector_for_each (lone, &times->unmatched) {
-        put_end(table, pairing, &lone->end);
-        table_put_text(table, lone->is_stop ? "start" : "stop");
+        put_lone(table, &pairing->kinds.items[lone->end.kind], lone);
         stops += lone->is_stop;
     }
     if (!times->unmatched.count)

@@ -73,6 +73,25 @@ static const char *join(const struct text_vector *names, struct arena *arena)
     return arena_copy_text(arena, buffer_text(&list));
 }
 
+static void put_type(struct table *table, const struct named_count *row, uint64_t total,
+                     uint64_t span_ns, bool has_opcodes)
+{
+    table_text(table, "provider", COLUMN_LABEL, row->type.provider);
+    table_text(table, "event", COLUMN_LABEL, row->type.name);
+    table_count(table, "count", 0, row->total.count);
+    table_percent(table, "percent", 0, percent_of(row->total.count, total));
+    table_real_if(table, "per_second", 0, span_ns,
+                  (double)row->total.count / seconds(span_ns ?: 1));
+    table_ms(table, "first_ms", COLUMN_HIDDEN, row->total.first_ns);
+    table_ms(table, "last_ms", COLUMN_HIDDEN, row->total.last_ns);
+    table_text(table, "opcode", has_opcodes ? COLUMN_LABEL : COLUMN_HIDDEN,
+               opcode_name(row->type.opcode));
+    table_id_if(table, "level", 0, row->type.level && !row->levels_differ, row->type.level);
+    table_address(table, "keywords", COLUMN_SPARSE, row->type.keywords);
+    table_text(table, "fields", COLUMN_LABEL, join(&row->fields, table->arena));
+    table_end_row(table);
+}
+
 void add_event_summary(const struct event_tally *tally, const struct event_store *store,
                        uint64_t span_ns, struct answer *answer)
 {
@@ -88,32 +107,9 @@ void add_event_summary(const struct event_tally *tally, const struct event_store
 
     struct table *table = answer_add_table(answer, "events");
     table->chart = (struct chart){"event", {"count"}};
-    table_add_column(table, "provider", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "event", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "count", COLUMN_COUNT, 0);
-    table_add_column(table, "percent", COLUMN_PERCENT, 0);
-    table_add_column(table, "per_second", COLUMN_REAL, 0);
-    table_add_column(table, "first_ms", COLUMN_REAL, COLUMN_HIDDEN);
-    table_add_column(table, "last_ms", COLUMN_REAL, COLUMN_HIDDEN);
-    table_add_column(table, "opcode", COLUMN_TEXT, has_opcodes ? COLUMN_LABEL : COLUMN_HIDDEN);
-    table_add_column(table, "level", COLUMN_ID, 0);
-    table_add_column(table, "keywords", COLUMN_ADDRESS, COLUMN_SPARSE);
-    table_add_column(table, "fields", COLUMN_TEXT, COLUMN_LABEL);
+    put_type(table_blank_row(table), &(struct named_count){0}, total, span_ns, has_opcodes);
     vector_for_each (row, &rows) {
-        table_put_text(table, row->type.provider);
-        table_put_text(table, row->type.name);
-        table_put_integer(table, row->total.count);
-        table_put_real(table, percent_of(row->total.count, total));
-        table_put_real_if(table, span_ns, (double)row->total.count / seconds(span_ns ?: 1));
-        table_put_real(table, milliseconds(row->total.first_ns));
-        table_put_real(table, milliseconds(row->total.last_ns));
-        table_put_text(table, opcode_name(row->type.opcode));
-        if (row->type.level && !row->levels_differ)
-            table_put_integer(table, row->type.level);
-        else
-            table_put_null(table);
-        table_put_integer(table, row->type.keywords);
-        table_put_text(table, join(&row->fields, &answer->arena));
+        put_type(table, row, total, span_ns, has_opcodes);
         vector_deinit(&row->fields);
     }
 }

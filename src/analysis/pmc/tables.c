@@ -1,6 +1,8 @@
 #include "analysis/pmc/tables.h"
 
+#include "analysis/interrupts.h"
 #include "analysis/pmu_ratios.h"
+#include "base/memory.h"
 #include "base/text.h"
 
 const char *const pmc_key_names[PMC_KEY_COUNT] = {"process", "thread", "cpu", "handler", "event"};
@@ -25,65 +27,44 @@ bool pmc_has_table(const struct model *model, enum pmc_key key)
     return false;
 }
 
-static void add_key_columns(enum pmc_key key, struct table *table)
+static void put_process(const struct model *model, uint32_t id, unsigned flags, struct table *table)
 {
-    if (key == PMC_BY_CPU) {
-        table_add_column(table, "cpu", COLUMN_ID, 0);
-    } else if (key == PMC_BY_EVENTS) {
-        table_add_column(table, "from", COLUMN_TEXT, COLUMN_LABEL);
-        table_add_column(table, "to", COLUMN_TEXT, COLUMN_LABEL);
-    } else if (key == PMC_BY_HANDLER) {
-        table_add_column(table, "kind", COLUMN_TEXT, COLUMN_LABEL);
-        table_add_column(table, "module", COLUMN_TEXT, COLUMN_LABEL);
-        table_add_column(table, "irq", COLUMN_ID, COLUMN_LABEL | COLUMN_SPARSE);
-        table_add_column(table, "name", COLUMN_TEXT, COLUMN_LABEL);
-    } else {
-        unsigned flags = key == PMC_BY_THREAD ? COLUMN_HIDDEN : COLUMN_LABEL;
-        table_add_column(table, "pid", COLUMN_ID, flags);
-        table_add_column(table, "process", COLUMN_TEXT, flags);
-    }
-    if (key == PMC_BY_THREAD) {
-        table_add_column(table, "tid", COLUMN_ID, COLUMN_LABEL);
-        table_add_column(table, "thread", COLUMN_TEXT, COLUMN_LABEL);
-    }
-}
-
-static void put_process(const struct model *model, uint32_t id, struct table *table)
-{
-    table_put_integer(table, model->processes.items[id].pid);
-    table_put_text(table, model->processes.items[id].name);
-}
-
-static void put_handler(const struct model *model, uint32_t id, struct table *table)
-{
-    const struct model_handler *handler = &model->handlers.items[id];
-    table_put_text(table, handler_is_hard(handler) ? "irq" : "softirq");
-    table_put_text(table, model->modules.items[handler->module].name);
-    if (handler->role == ROLE_DEVICE)
-        table_put_integer(table, handler->number);
-    else
-        table_put_null(table);
-    table_put_text(table, handler->name);
+    table_id(table, "pid", flags, model->processes.items[id].pid);
+    table_text(table, "process", flags, model->processes.items[id].name);
 }
 
 static void put_key(const struct model *model, enum pmc_key key, const struct pmc_total *total,
                     struct table *table)
 {
     if (key == PMC_BY_PROCESS) {
-        put_process(model, total->subject, table);
+        put_process(model, total->subject, COLUMN_LABEL, table);
     } else if (key == PMC_BY_THREAD) {
         const struct model_thread *thread = &model->threads.items[total->subject];
-        put_process(model, thread->process, table);
-        table_put_integer(table, thread->tid);
-        table_put_text(table, thread->name);
+        put_process(model, thread->process, COLUMN_HIDDEN, table);
+        table_id(table, "tid", COLUMN_LABEL, thread->tid);
+        table_text(table, "thread", COLUMN_LABEL, thread->name);
     } else if (key == PMC_BY_CPU) {
-        table_put_integer(table, total->subject);
+        table_id(table, "cpu", 0, total->subject);
     } else if (key == PMC_BY_HANDLER) {
-        put_handler(model, total->subject, table);
+        put_handler(model,
+                    table->is_blank ? &(struct model_handler){0}
+                                    : &model->handlers.items[total->subject],
+                    true, table);
     } else {
-        table_put_text(table, model->pmc.events.items[total->subject].name);
-        table_put_text(table, model->pmc.events.items[total->last_event].name);
+        const struct pmc_event *events = model->pmc.events.items;
+        table_text(table, "from", COLUMN_LABEL,
+                   table->is_blank ? NULL : events[total->subject].name);
+        table_text(table, "to", COLUMN_LABEL,
+                   table->is_blank ? NULL : events[total->last_event].name);
     }
+}
+
+// A user can define a source by any name, even that of another column.
+static const char *column_name(struct table *table, const char *name)
+{
+    while (!table->is_named && (table_find_column(table, name) >= 0 || text_equal(name, "inexact")))
+        name = table_name(table, "%s_", name);
+    return name;
 }
 
 // Only of two sources that were counted over the same intervals.
@@ -93,26 +74,31 @@ static void put_ratio(const struct pmu_ratio *ratio, const struct pmc_total *tot
     struct pmc_sum above = total->sums[ratio->numerator], below = total->sums[ratio->denominator];
     double value;
     bool known = pmu_ratio_value(ratio, (double)above.value, (double)below.value, &value);
-    table_put_real_if(table, known && above.intervals == below.intervals, value);
+    (ratio->is_percent ? table_percent_if
+                       : table_real_if)(table, column_name(table, ratio->name), COLUMN_FINE,
+                                        known && above.intervals == below.intervals, value);
 }
 
-static void put_figures(const struct model *model, const struct pmu_ratios *ratios,
-                        const struct pmc_total *total, struct table *table)
+// The chart is of the source `leader`.
+static void put_total(const struct model *model, enum pmc_key key, const struct pmu_ratios *ratios,
+                      size_t leader, const struct pmc_total *total, struct table *table)
 {
     bool is_inexact = total->is_inexact;
-    table_put_real(table, milliseconds(total->span_ns));
-    table_put_integer(table, total->times);
+    put_key(model, key, total, table);
+    table_ms(table, "ms", COLUMN_FINE, total->span_ns);
+    table_count(table, kinds[key].times, 0, total->times);
     for (size_t i = 0; i < model->pmc.sources.count; i++) {
         struct pmc_sum sum = total->sums[i];
+        const char *name = column_name(table, model->pmc.sources.items[i].name);
         is_inexact |= sum.intervals && sum.intervals < total->intervals;
-        if (sum.intervals)
-            table_put_integer(table, sum.value);
-        else
-            table_put_null(table);
+        table_count_if(table, name, 0, sum.intervals, sum.value);
+        if (i == leader && !table->is_named)
+            table->chart = (struct chart){kinds[key].category, {name}};
     }
     vector_for_each (ratio, ratios)
         put_ratio(ratio, total, table);
-    table_put_integer(table, is_inexact);
+    table_boolean(table, "inexact", COLUMN_TAG, is_inexact);
+    table_end_row(table);
 }
 
 // The first source that was counted at all.
@@ -137,14 +123,6 @@ static int compare_cpus(const void *left, const void *right)
                      ((const struct pmc_total *)right)->subject);
 }
 
-// A user can define a source by any name, even that of another column.
-static const char *column_name(const struct table *table, const char *name, struct arena *arena)
-{
-    while (table_find_column(table, name) >= 0 || text_equal(name, "inexact"))
-        name = arena_format(arena, "%s_", name);
-    return name;
-}
-
 struct table *add_pmc_table(const struct selection *selection, enum pmc_key key, const char *prefix,
                             struct answer *answer)
 {
@@ -161,28 +139,16 @@ struct table *add_pmc_table(const struct selection *selection, enum pmc_key key,
         answer_add_table(answer, arena_format(arena, "%s%s", prefix, kinds[key].name));
     table->title = kinds[key].title;
     table->sheet = kinds[key].sheet;
-    add_key_columns(key, table);
-    table_add_column(table, "ms", COLUMN_REAL, COLUMN_FINE);
-    table_add_column(table, kinds[key].times, COLUMN_COUNT, 0);
     AUTO_VECTOR struct text_vector names = {0};
-    vector_for_each (source, &model->pmc.sources) {
-        const char *name = column_name(table, source->name, arena);
-        if (names.count == leader)
-            table->chart = (struct chart){kinds[key].category, {name}};
-        table_add_column(table, name, COLUMN_COUNT, 0);
+    vector_for_each (source, &model->pmc.sources)
         vector_push(&names, source->name);
-    }
     AUTO_VECTOR struct pmu_ratios ratios = {0};
     pmu_find_ratios(names.items, names.count, arena, &ratios);
-    vector_for_each (ratio, &ratios)
-        table_add_column(table, column_name(table, ratio->name, arena),
-                         ratio->is_percent ? COLUMN_PERCENT : COLUMN_REAL, COLUMN_FINE);
-    table_add_column(table, "inexact", COLUMN_BOOLEAN, COLUMN_TAG);
-
-    vector_for_each (total, &totals) {
-        put_key(model, key, total, table);
-        put_figures(model, &ratios, total, table);
-    }
+    AUTO_FREE struct pmc_sum *no_sums = allocate(names.count, sizeof(*no_sums));
+    put_total(model, key, &ratios, leader, &(struct pmc_total){.sums = no_sums},
+              table_blank_row(table));
+    vector_for_each (total, &totals)
+        put_total(model, key, &ratios, leader, total, table);
     return table;
 }
 

@@ -5,6 +5,7 @@
 
 struct tally {
     const struct model *model;
+    bool has_wakeups;
     struct id_map thread_numbers;
     VECTOR(struct thread_times) threads;
     struct wait_groups waits;
@@ -41,19 +42,25 @@ static int compare_groups(const void *left, const void *right)
     return three_way(b->total_ns, a->total_ns) ?: three_way(a->thread, b->thread) ?: three_way(b->count, a->count);
 }
 
-static void add_thread_columns(struct table *table)
-{
-    table_add_column(table, "thread", COLUMN_TEXT, COLUMN_LABEL);
-    table_add_column(table, "tid", COLUMN_ID, 0);
-    table_add_column(table, "pid", COLUMN_ID, COLUMN_HIDDEN);
-}
-
 static void put_thread(struct table *table, const struct model *model, uint32_t id)
 {
     const struct model_thread *thread = &model->threads.items[id];
-    table_put_text(table, thread->name);
-    table_put_integer(table, thread->tid);
-    table_put_integer(table, model->processes.items[thread->process].pid);
+    table_text(table, "thread", COLUMN_LABEL, thread->name);
+    table_id(table, "tid", 0, thread->tid);
+    table_id(table, "pid", COLUMN_HIDDEN, model->processes.items[thread->process].pid);
+}
+
+static void put_times(struct table *table, const struct model *model,
+                      const struct thread_times *times)
+{
+    static const char *const names[ACTIVITY_COUNT] = {"running_ms", "ready_ms", "blocked_ms"};
+    put_thread(table, model, times->thread);
+    for (size_t activity = 0; activity < ACTIVITY_COUNT; activity++)
+        table_ms(table, names[activity], 0, times->ns[activity]);
+    table_ms(table, "lifetime_ms", 0, thread_lifetime_ns(times));
+    table_count(table, "waits", 0, times->waits);
+    table_count(table, "preemptions", 0, times->preemptions);
+    table_end_row(table);
 }
 
 static struct table *add_threads(const struct tally *tally, struct answer *answer)
@@ -61,21 +68,9 @@ static struct table *add_threads(const struct tally *tally, struct answer *answe
     struct table *table = answer_add_table(answer, "threads");
     table->title = "Threads";
     table->chart = (struct chart){"thread", {"running_ms", "ready_ms", "blocked_ms"}};
-    add_thread_columns(table);
-    table_add_column(table, "running_ms", COLUMN_REAL, 0);
-    table_add_column(table, "ready_ms", COLUMN_REAL, 0);
-    table_add_column(table, "blocked_ms", COLUMN_REAL, 0);
-    table_add_column(table, "lifetime_ms", COLUMN_REAL, 0);
-    table_add_column(table, "waits", COLUMN_COUNT, 0);
-    table_add_column(table, "preemptions", COLUMN_COUNT, 0);
-    vector_for_each (times, &tally->threads) {
-        put_thread(table, tally->model, times->thread);
-        for (size_t activity = 0; activity < ACTIVITY_COUNT; activity++)
-            table_put_real(table, milliseconds(times->ns[activity]));
-        table_put_real(table, milliseconds(thread_lifetime_ns(times)));
-        table_put_integer(table, times->waits);
-        table_put_integer(table, times->preemptions);
-    }
+    put_times(table_blank_row(table), tally->model, &(struct thread_times){0});
+    vector_for_each (times, &tally->threads)
+        put_times(table, tally->model, times);
     return table;
 }
 
@@ -86,12 +81,36 @@ struct copies {
     struct text_vector texts;
 };
 
-static void put_copy(struct table *table, struct copies *copies, const char *text)
+static const char *copy_once(struct copies *copies, const char *text)
 {
     uint32_t number = id_map_number(&copies->numbers, 0, (uintptr_t)text);
     if (number > copies->texts.count)
         vector_push(&copies->texts, text ? arena_copy_text(copies->arena, text) : NULL);
-    table_put_text(table, copies->texts.items[number - 1]);
+    return copies->texts.items[number - 1];
+}
+
+static void put_waits(struct table *table, const struct tally *tally,
+                      const struct wait_group *group, bool whole_stacks, struct copies *copies)
+{
+    const struct wait_place *place = &group->place;
+    unsigned of_stack = tally->waits.any_stack ? COLUMN_LABEL : COLUMN_HIDDEN;
+    put_thread(table, tally->model, group->thread);
+    table_text(table, "reason", tally->waits.any_reason ? COLUMN_LABEL : COLUMN_HIDDEN,
+               copy_once(copies, place->reason));
+    table_text(table, "waker", tally->has_wakeups ? COLUMN_LABEL : COLUMN_HIDDEN,
+               copy_once(copies, group->waker));
+    table_text(table, "waker_kind", COLUMN_HIDDEN, copy_once(copies, group->waker_kind));
+    table_id_if(table, "waker_tid", COLUMN_HIDDEN, group->waker_tid, group->waker_tid);
+    table_text(table, "function", of_stack, copy_once(copies, place->function));
+    table_text(table, "call", COLUMN_HIDDEN, copy_once(copies, place->call));
+    table_text(table, "callers", whole_stacks ? COLUMN_HIDDEN : of_stack,
+               copy_once(copies, place->callers));
+    table_ms(table, "ms", 0, group->total_ns);
+    table_count(table, "count", 0, group->count);
+    table_ms(table, "max_ms", 0, group->max_ns);
+    table_text(table, "stack", whole_stacks ? COLUMN_FOOTNOTE : COLUMN_HIDDEN,
+               copy_once(copies, place->stack));
+    table_end_row(table);
 }
 
 static struct table *add_waits(const struct tally *tally, bool whole_stacks, struct answer *answer)
@@ -99,39 +118,10 @@ static struct table *add_waits(const struct tally *tally, bool whole_stacks, str
     struct table *table = answer_add_table(answer, "waits");
     table->title = "Blocked time";
     table->chart = (struct chart){tally->waits.any_stack ? "function" : "thread", {"ms"}};
-    unsigned of_stack = tally->waits.any_stack ? COLUMN_LABEL : COLUMN_HIDDEN;
-    add_thread_columns(table);
-    table_add_column(table, "reason", COLUMN_TEXT,
-                     tally->waits.any_reason ? COLUMN_LABEL : COLUMN_HIDDEN);
-    table_add_column(table, "waker", COLUMN_TEXT,
-                     timeline_has_wakeups(tally->model) ? COLUMN_LABEL : COLUMN_HIDDEN);
-    table_add_column(table, "waker_kind", COLUMN_TEXT, COLUMN_HIDDEN);
-    table_add_column(table, "waker_tid", COLUMN_ID, COLUMN_HIDDEN);
-    table_add_column(table, "function", COLUMN_TEXT, of_stack);
-    table_add_column(table, "call", COLUMN_TEXT, COLUMN_HIDDEN);
-    table_add_column(table, "callers", COLUMN_TEXT, whole_stacks ? COLUMN_HIDDEN : of_stack);
-    table_add_column(table, "ms", COLUMN_REAL, 0);
-    table_add_column(table, "count", COLUMN_COUNT, 0);
-    table_add_column(table, "max_ms", COLUMN_REAL, 0);
-    table_add_column(table, "stack", COLUMN_TEXT, whole_stacks ? COLUMN_FOOTNOTE : COLUMN_HIDDEN);
     struct copies copies = {&answer->arena};
-    vector_for_each (group, &tally->waits.groups) {
-        put_thread(table, tally->model, group->thread);
-        put_copy(table, &copies, group->place.reason);
-        put_copy(table, &copies, group->waker);
-        put_copy(table, &copies, group->waker_kind);
-        if (group->waker_tid)
-            table_put_integer(table, group->waker_tid);
-        else
-            table_put_null(table);
-        put_copy(table, &copies, group->place.function);
-        put_copy(table, &copies, group->place.call);
-        put_copy(table, &copies, group->place.callers);
-        table_put_real(table, milliseconds(group->total_ns));
-        table_put_integer(table, group->count);
-        table_put_real(table, milliseconds(group->max_ns));
-        put_copy(table, &copies, group->place.stack);
-    }
+    put_waits(table_blank_row(table), tally, &(struct wait_group){0}, whole_stacks, &copies);
+    vector_for_each (group, &tally->waits.groups)
+        put_waits(table, tally, group, whole_stacks, &copies);
     id_map_deinit(&copies.numbers);
     vector_deinit(&copies.texts);
     return table;
@@ -190,7 +180,7 @@ struct wait_tables add_wait_tables(const struct selection *selection, bool whole
                                    struct answer *answer)
 {
     const struct model *model = selection->model;
-    CLEANUP(tally_deinit) struct tally tally = {model};
+    CLEANUP(tally_deinit) struct tally tally = {model, timeline_has_wakeups(model)};
     CLEANUP(selected_spans_deinit) struct selected_spans spans;
     selected_spans_init(&spans, selection, &tally.waits.texts);
     for (const struct span *span; (span = selected_spans_next(&spans));)
