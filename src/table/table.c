@@ -71,11 +71,6 @@ void answer_warn_of_input(struct answer *answer, const char *path, const char *t
     answer_warn(answer, "%s: %s", path, text);
 }
 
-void table_add_column(struct table *table, const char *name, enum column_type type, unsigned flags)
-{
-    vector_push(&table->columns, (struct column){name, type, flags});
-}
-
 int table_find_column(const struct table *table, const char *name)
 {
     return row_cursor_find_column(table_rows(table, &(struct table_cursor){0}), name);
@@ -232,40 +227,4 @@ const char *table_name(struct table *table, const char *format, ...)
         return NULL;
     AUTO_FREE char *text = text_format_variadic(format);
     return arena_copy_text(table->arena, text);
-}
-
-void table_put_text(struct table *table, const char *text)
-{
-    vector_push(&table->cells, (struct cell){.present = text != NULL, .text = text});
-}
-
-void table_put_integer(struct table *table, uint64_t value)
-{
-    vector_push(&table->cells, (struct cell){.present = true, .integer = value});
-}
-
-void table_put_real(struct table *table, double value)
-{
-    vector_push(&table->cells, (struct cell){.present = true, .real = value});
-}
-
-void table_put_integer_if(struct table *table, bool known, uint64_t value)
-{
-    vector_push(&table->cells, (struct cell){.present = known, .integer = known ? value : 0});
-}
-
-void table_put_real_if(struct table *table, bool known, double value)
-{
-    vector_push(&table->cells, (struct cell){.present = known, .real = value});
-}
-
-void table_put_null(struct table *table)
-{
-    vector_push(&table->cells, (struct cell){0});
-}
-
-void table_put_nulls(struct table *table, size_t count)
-{
-    while (count--)
-        table_put_null(table);
 }

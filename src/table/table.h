@@ -76,7 +76,6 @@ PRINTF_LIKE(2) void answer_warn(struct answer *answer, const char *format, ...);
 // A warning about one of many files. The same one about further files only adds to a count.
 void answer_warn_of_input(struct answer *answer, const char *path, const char *text);
 
-void table_add_column(struct table *table, const char *name, enum column_type type, unsigned flags);
 // The column's index, or -1.
 int table_find_column(const struct table *table, const char *name);
 // Of the rows in memory.
@@ -127,13 +126,3 @@ void table_ms_if(struct table *table, const char *name, unsigned flags, bool kno
 void table_heading(struct table *table, const char *heading);
 // Makes a name or a heading for the first row. Later rows need none, and get NULL.
 PRINTF_LIKE(2) const char *table_name(struct table *table, const char *format, ...);
-
-// Cells are added left to right, row after row. Text is borrowed, and NULL text is null.
-void table_put_text(struct table *table, const char *text);
-void table_put_integer(struct table *table, uint64_t value);
-void table_put_real(struct table *table, double value);
-// Null unless it is `known`.
-void table_put_integer_if(struct table *table, bool known, uint64_t value);
-void table_put_real_if(struct table *table, bool known, double value);
-void table_put_null(struct table *table);
-void table_put_nulls(struct table *table, size_t count);

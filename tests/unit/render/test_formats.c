@@ -1,3 +1,8 @@
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "render/render.h"
 #include "support/harness.h"
 
@@ -20,8 +25,8 @@ static void assert_output_has(renderer *render, enum column_type type, struct ce
 {
     CLEANUP(answer_deinit) struct answer answer = {0};
     struct table *table = answer_add_table(&answer, "t");
-    table_add_column(table, "v", type, 0);
-    vector_push(&table->cells, cell);
+    table_put(table, (struct column){"v", type}, cell);
+    table_end_row(table);
     AUTO_FREE char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);
@@ -117,8 +122,8 @@ TEST(a_record_shows_its_hidden_columns_and_a_table_does_not)
         CLEANUP(answer_deinit) struct answer answer = {0};
         struct table *table = answer_add_table(&answer, "t");
         table->is_record = is_record;
-        table_add_column(table, "v", COLUMN_TEXT, COLUMN_HIDDEN);
-        table_put_text(table, "value");
+        table_text(table, "v", COLUMN_HIDDEN, "value");
+        table_end_row(table);
         char text[64] = "";
         FILE *out = fmemopen(text, sizeof(text), "w");
         render_text(&answer, 0, out);
@@ -151,4 +156,45 @@ TEST(json_of_a_stream_that_fails_is_left_open)
     struct error *err = answer_take_error(&answer);
     assert_string_equal(err->message, "broken");
     error_destroy(err);
+}
+
+static void put_pair(struct table *table, uint64_t count)
+{
+    table_text(table, table_name(table, "name_%d", 1), 0, "a");
+    table_count_if(table, "count", 0, count, count);
+    table_end_row(table);
+}
+
+TEST(a_blank_row_leaves_only_its_columns)
+{
+    CLEANUP(answer_deinit) struct answer answer = {0};
+    struct table *table = answer_add_table(&answer, "t");
+    put_pair(table_blank_row(table), 9);
+    put_pair(table, 0);
+    put_pair(table, 2);
+    char text[64] = "";
+    FILE *out = fmemopen(text, sizeof(text), "w");
+    render_csv(&answer, out);
+    fclose(out);
+    assert_string_equal(text, "name_1,count\na,\na,2\n");
+}
+
+TEST(a_row_with_a_cell_too_many_or_too_few_aborts)
+{
+    for (unsigned cells = 1; cells <= 3; cells += 2) {
+        pid_t pid = fork();
+        if (!pid) {
+            setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+            struct answer answer = {0};
+            struct table *table = answer_add_table(&answer, "t");
+            put_pair(table, 1);
+            for (unsigned i = 0; i < cells; i++)
+                table_count(table, "count", 0, 1);
+            table_end_row(table);
+            _exit(0);
+        }
+        int status;
+        assert_int_equal(waitpid(pid, &status, 0), pid);
+        assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
+    }
 }
