@@ -47,8 +47,10 @@ def test_latency_of_each_url(kerntide, programs):
 
 @needs_root
 def test_waits_of_slow_requests(kerntide, service):
-    backend = by("function", query(kerntide, WAITS, service))["wait_for_backend"]
-    assert backend["reason"] == "sleep" and backend["waits"] == 8 and backend["ms"] > 80
+    (backend,) = [row for row in query(kerntide, WAITS, service)
+                  if (row["function"], row["reason"]) == ("wait_for_backend", "sleep")]
+    # A thread that is preempted as it starts its timer may never block.
+    assert 6 <= backend["waits"] <= 8 and backend["ms"] > 80
 
 
 @needs_root

@@ -28,13 +28,16 @@ static __attribute__((noipa)) void wait_for_backend(void)
     usleep(20000);
 }
 
+// The pauses keep each read well inside its request, whatever the error between the two clocks.
 static void work(int is_report)
 {
+    usleep(200);
     read_file("small.txt");
     for (int i = 0; is_report && i < 3; i++)
         read_file("large.txt");
     if (is_report)
         wait_for_backend();
+    usleep(200);
 }
 
 static void *serve(void *name)
