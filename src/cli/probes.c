@@ -135,7 +135,7 @@ static struct error *show_trace(struct request *request, struct operands operand
     CLEANUP(answer_deinit) struct answer answer = {0};
     answer_headline(&answer, "%s", model_property(model, "target") ?: input->path);
     add_trace_warnings(model, &answer);
-    if (!text_equal(model_property(model, "overwritten_ns") ?: "0", "0"))
+    if (model_number_property(model, "overwritten_ns", 0))
         answer_warn(&answer, "probes are read about twice a second, so these include up to that "
                              "much from before the circular trace begins");
     TRY(add_probe_tables(query, request->live.histogram, &answer));

@@ -3,30 +3,30 @@
 #include "cli/input.h"
 #include "trace_file/output_file.h"
 
-static const char *describe(const struct module_outcome *outcome)
+static const char *describe(const struct module_outcome *outcome, const struct model_module *module)
 {
     const uint64_t both = MODULE_HAS_SYMBOLS | MODULE_HAS_LINES;
-    const struct trace_module *module = &outcome->module;
-    if (outcome->added_flags & both)
-        return (outcome->added_flags & both) == both       ? "added names and lines"
-               : outcome->added_flags & MODULE_HAS_SYMBOLS ? "added names"
-                                                           : "added lines";
+    uint64_t added = module->flags & ~outcome->old_flags;
+    if (added & both)
+        return (added & both) == both       ? "added names and lines"
+               : added & MODULE_HAS_SYMBOLS ? "added names"
+                                            : "added lines";
     if ((module->flags & both) == both)
         return "already complete";
     if (!module->build_id.size)
         return "no build ID to match by";
-    if (*module->problem && outcome->found)
+    if (module->problem && outcome->found)
         return module->problem;
     return outcome->found ? "no debug file found" : "no file has its build ID";
 }
 
-static void put_outcome(struct table *table, const struct module_outcome *outcome)
+static void put_outcome(struct table *table, const struct module_outcome *outcome,
+                        const struct model_module *module)
 {
-    const struct trace_module *module = &outcome->module;
     table_text(table, "module", 0, path_base_name(module->path));
     table_boolean(table, "symbols", 0, module->flags & MODULE_HAS_SYMBOLS);
     table_boolean(table, "lines", 0, module->flags & MODULE_HAS_LINES);
-    table_text(table, "result", 0, describe(outcome));
+    table_text(table, "result", 0, describe(outcome, module));
     table_text_copy(table, "build_id", 0,
                     format_hex(module->build_id.data, module->build_id.size).text);
     table_end_row(table);
@@ -35,16 +35,18 @@ static void put_outcome(struct table *table, const struct module_outcome *outcom
 static void add_outcomes(const struct symbolize_outcome *outcomes, struct answer *answer)
 {
     struct table *table = answer_add_table(answer, "modules");
-    put_outcome(table_blank_row(table), &(struct module_outcome){.module.path = ""});
+    put_outcome(table_blank_row(table), &(struct module_outcome){0},
+                &(struct model_module){.path = ""});
     bool added = false, added_names = false, lacks_names = false;
     vector_for_each (outcome, &outcomes->modules) {
-        const struct trace_module *module = &outcome->module;
+        const struct model_module *module = &outcomes->model->modules.items[outcome->id];
         if (module->kind != MODULE_BINARY && module->kind != MODULE_KERNEL)
             continue;
-        added |= outcome->added_flags != 0;
-        added_names |= outcome->added_flags & MODULE_HAS_SYMBOLS;
+        uint64_t added_flags = module->flags & ~outcome->old_flags;
+        added |= added_flags != 0;
+        added_names |= added_flags & MODULE_HAS_SYMBOLS;
         lacks_names |= !(module->flags & MODULE_HAS_SYMBOLS);
-        put_outcome(table, outcome);
+        put_outcome(table, outcome, module);
     }
     if (!added || (lacks_names && !added_names))
         answer_warn(answer,
@@ -61,7 +63,7 @@ static struct error *rewrite(struct input *input, const char *destination, bool 
     TRY(trace_opener_start(&input->opener));
     TRY(open_own_trace(input->path, &reader));
     TRY(output_file_init(&file, destination));
-    TRY(symbolize_copy(reader, file.fd,
+    TRY(symbolize_copy(take_pointer(reader), file.fd,
                        &(struct symbolize_request){input->opener.search, embed_source}, ret));
     return output_file_publish(&file);
 }

@@ -222,7 +222,7 @@ struct error *trace_opener_open(struct trace_opener *opener, const char *path,
         TRY(trace_reader_create(fd, path, &original));
         TRY(create_in_memory(&copy));
         TRY(symbolize_copy(
-            original, copy,
+            take_pointer(original), copy,
             &(struct symbolize_request){opener->search, .names_only = opener->names_only},
             &outcome));
     }

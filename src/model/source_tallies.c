@@ -23,7 +23,7 @@ bool source_is_not_counted(const struct model_source *source)
 bool source_count_is_known(const struct model *model, const struct model_source *source)
 {
     return source->is_tallied && !source_is_not_counted(source) &&
-           text_equal(model_property(model, "overwritten_ns") ?: "0", "0");
+           !model_number_property(model, "overwritten_ns", 0);
 }
 
 bool source_is_multiplexed(const struct model_source *source)

@@ -112,8 +112,8 @@ static struct error *copy_session_file(const struct session *session, struct out
     CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
     TRY(symbol_search_create(&(struct symbol_options){0}, &search));
     TRY(trace_reader_create(fd, session->record.path, &reader));
-    TRY(symbolize_copy(reader, file->fd, &(struct symbolize_request){search, .frugal = true},
-                       &outcome));
+    TRY(symbolize_copy(take_pointer(reader), file->fd,
+                       &(struct symbolize_request){search, .frugal = true}, &outcome));
     return output_file_publish(file);
 }
 

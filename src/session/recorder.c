@@ -126,7 +126,7 @@ static void add_details(const struct recorder *recorder, int fd, struct trace_wr
                                         .recorded_binary = recorded_binary,
                                         .context = recorder->recording};
     CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
-    symbolize_append(reader, writer, &request, &outcome);
+    symbolize_append(take_pointer(reader), writer, &request, &outcome);
 }
 
 // The file may be growing, at the hands of a process that shares our position in it.

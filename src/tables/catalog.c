@@ -1,7 +1,5 @@
 #include "tables/catalog.h"
 
-#include <strings.h>
-
 #include "tables/cpu_runs.h"
 #include "tables/events.h"
 #include "tables/scan.h"
@@ -49,12 +47,4 @@ void catalog_deinit(struct catalog *catalog)
 {
     vector_deinit(&catalog->tables);
     arena_deinit(&catalog->arena);
-}
-
-const struct table_definition *catalog_find(const struct catalog *catalog, const char *name)
-{
-    vector_for_each (table, &catalog->tables)
-        if (strcasecmp((*table)->name, name) == 0)
-            return *table;
-    return NULL;
 }

@@ -13,5 +13,3 @@ struct catalog {
 // It needs no part of the model, which must outlive it.
 void catalog_init(struct catalog *catalog, const struct model *model);
 void catalog_deinit(struct catalog *catalog);
-// In any letter case. NULL if there is none.
-const struct table_definition *catalog_find(const struct catalog *catalog, const char *name);

@@ -320,16 +320,6 @@ void trace_reader_decode(struct trace_reader *reader, struct trace_chunk *chunk,
     }
 }
 
-void trace_reader_dispatch(struct trace_reader *reader,
-                           trace_row_handler *const handlers[TRACE_TABLE_LIMIT], void *context)
-{
-    for (struct trace_chunk chunk; trace_reader_skim_chunk(reader, &chunk);) {
-        uint32_t table = chunk.header.table;
-        if (trace_schema(table) && handlers[table])
-            trace_reader_decode(reader, &chunk, handlers[table], context);
-    }
-}
-
 void trace_reader_use_threads(struct trace_reader *reader, const struct task_runner *runner)
 {
     reader->unpacker.runner = runner;

@@ -59,9 +59,6 @@ typedef bool trace_row_handler(void *context, const union trace_row *row);
 // Passes each row of a chunk, whose table must be a known one, to `handler`.
 void trace_reader_decode(struct trace_reader *reader, struct trace_chunk *chunk,
                          trace_row_handler *handler, void *context);
-// Passes each remaining row to the handler of its table. Tables without one are not decompressed.
-void trace_reader_dispatch(struct trace_reader *reader,
-                           trace_row_handler *const handlers[TRACE_TABLE_LIMIT], void *context);
 
 // With a runner, a chunk that is expected is decompressed on another thread meanwhile.
 struct task_runner;

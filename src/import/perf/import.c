@@ -233,7 +233,7 @@ static struct error *add_symbols(struct importer *importer, int output_fd)
     CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
     TRY(trace_reader_create(output_fd, "the new trace", &reader));
     CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
-    symbolize_append(reader, importer->writer,
+    symbolize_append(take_pointer(reader), importer->writer,
                      &(struct symbolize_request){.search = request->search,
                                                  .frugal = !request->with_kernel_files,
                                                  .names_only = request->names_only,

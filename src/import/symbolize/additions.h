@@ -6,10 +6,11 @@
 #include "import/symbolize/inventory.h"
 #include "trace_writer/writer.h"
 
-// Zeroed, with the first two members set and the inventory read, it is ready for use.
+// Zeroed, with the first three members set and the inventory read, it is ready for use.
 struct additions {
     struct trace_writer *writer;
     struct symbol_search *search;
+    struct model *model; // It is kept up to date with new ids, and with frames' functions.
     struct inventory inventory;
     VECTOR(struct binary *) binaries;  // By module; NULL where there is none.
     VECTOR(bool) hot;                  // By function: whether its code is to be stored.
@@ -26,14 +27,14 @@ void additions_deinit(struct additions *additions);
 
 // Names the module's frames that have no function, and renames the rest if its binary has more
 // names than the trace.
-void add_names(struct additions *additions, struct trace_module *module);
+void add_names(struct additions *additions, uint32_t module);
 // After all names: decides which functions are hot, and stores their code.
 void add_hot_code(struct additions *additions);
 // After the code, these three in turn give lines to a module's frames and its stored code. The
 // second is for all modules at once.
 void ask_for_lines(struct additions *additions, uint64_t module);
 void read_lines(struct additions *additions);
-MUST_CHECK struct error *add_lines(struct additions *additions, struct trace_module *module);
+MUST_CHECK struct error *add_lines(struct additions *additions, uint32_t module);
 // After all lines: stores the source files of the stored code.
 void add_source_text(struct additions *additions);
 

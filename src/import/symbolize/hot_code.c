@@ -20,7 +20,7 @@ static int compare_candidates(const void *left, const void *right)
 }
 
 // So that a call reads as a name, even if no sample ever landed in the callee.
-static void name_callees(struct additions *additions, struct trace_function caller,
+static void name_callees(struct additions *additions, struct model_function caller,
                          struct binary *binary, struct bytes code)
 {
     const struct architecture *architecture =
@@ -33,16 +33,15 @@ static void name_callees(struct additions *additions, struct trace_function call
             continue;
         const struct symbol *callee = binary_find_function(binary, instruction.target);
         if (callee && callee->name &&
-            !id_map_get(&additions->inventory.function_starts, (uint32_t)caller.module,
-                        callee->address))
+            !id_map_get(&additions->inventory.function_starts, caller.module, callee->address))
             add_symbol(additions, caller.module, callee);
     }
 }
 
-static bool store_code(struct additions *additions, struct trace_function function,
+static bool store_code(struct additions *additions, struct model_function function,
                        bool with_callees)
 {
-    if (id_map_get(&additions->inventory.code, (uint32_t)function.module, function.address))
+    if (id_map_get(&additions->inventory.code, function.module, function.address))
         return true;
     struct binary *binary = additions->binaries.items[function.module];
     AUTO_VECTOR struct buffer code = {0};
@@ -55,7 +54,7 @@ static bool store_code(struct additions *additions, struct trace_function functi
                 &(struct trace_code){function.module, function.address, buffer_bytes(&code),
                                      binary_code_file(binary)->header.e_machine});
     // What a kernel module imports has a made-up address, which is no use without its name.
-    if (with_callees || additions->inventory.modules.items[function.module].kind == MODULE_KERNEL)
+    if (with_callees || additions->model->modules.items[function.module].kind == MODULE_KERNEL)
         name_callees(additions, function, binary, buffer_bytes(&code));
     return true;
 }
@@ -64,16 +63,17 @@ void add_hot_code(struct additions *additions)
 {
     const struct inventory *inventory = &additions->inventory;
     AUTO_VECTOR VECTOR(struct candidate) candidates = {0};
-    vector_for_each (frame, &inventory->frames) {
-        struct candidate *candidate = vector_slot(&candidates, frame->row.function);
-        candidate->function = frame->row.function;
-        candidate->samples += frame->samples;
+    for (size_t id = 0; id < additions->model->frames.count; id++) {
+        uint32_t function = additions->model->frames.items[id].function;
+        struct candidate *candidate = vector_slot(&candidates, function);
+        candidate->function = function;
+        candidate->samples += inventory->frame_samples[id];
     }
     vector_sort(&candidates, compare_candidates);
 
     uint64_t total_size = 0;
     vector_for_each (candidate, &candidates) {
-        struct trace_function function = inventory->functions.items[candidate->function];
+        struct model_function function = additions->model->functions.items[candidate->function];
         bool very_hot = percent_of(candidate->samples, inventory->samples) >= ALWAYS_HOT_PERCENT;
         if ((very_hot || total_size + function.size <= CODE_BUDGET) && candidate->samples &&
             function.size && function.size <= MAX_FUNCTION_SIZE &&

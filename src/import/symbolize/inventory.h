@@ -1,35 +1,26 @@
-// What a trace already defines, for those who add to it. Vectors are indexed by id, and reach past
-// every id that the trace uses, so the next free one is their count. An undefined slot has id 0.
+// What a trace already holds, for those who add to it. The model's vectors reach past every id that
+// the trace uses, so the next free one is their count.
 #pragma once
 
-#include "base/arena.h"
 #include "base/id_map.h"
-#include "trace/reader.h"
+#include "model/model.h"
 
-struct inventory_frame {
-    struct trace_frame row;
-    uint64_t samples; // That it is the leaf of.
-};
-
-struct inventory_file {
-    struct trace_file row; // Without its text.
-    bool has_text;
-    bool has_code;            // Stored code comes from it,
+struct file_use {
+    bool has_code;            // Stored code comes from the file,
     uint64_t module, address; // such as this.
 };
 
 // A zeroed one is empty.
 struct inventory {
-    VECTOR(struct trace_module) modules;
-    VECTOR(struct trace_function) functions;
-    VECTOR(struct inventory_frame) frames;
-    VECTOR(struct id_vector) module_frames; // By module: the ids of its frames.
-    VECTOR(struct inventory_file) files;
-    struct id_map code;            // Non-zero for the (module, address) of each stored function.
-    struct id_map function_starts; // The same, for each function that has a name.
-    uint64_t samples;              // Without idle ones.
-    struct arena arena;
+    struct model *model;             // A bare one, which is borrowed.
+    uint64_t *frame_samples;         // By frame: how many samples it is the leaf of.
+    struct id_vector *module_frames; // By module: the ids of its frames, except labels.
+    VECTOR(struct file_use) files;   // By id.
+    struct id_map code;              // Non-zero for the (module, address) of each stored function.
+    struct id_map function_starts;   // The same, for each function that has a name.
+    struct id_vector leaf_frames;    // By stack, while the samples are read.
+    uint64_t samples;                // Without idle ones.
 };
 
-void inventory_read(struct inventory *inventory, struct trace_reader *reader);
+void inventory_read(struct inventory *inventory, struct model *model);
 void inventory_deinit(struct inventory *inventory);

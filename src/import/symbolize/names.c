@@ -4,8 +4,10 @@
 uint32_t add_function(struct additions *additions, struct trace_function function,
                       const char *symbol)
 {
-    function.id = additions->inventory.functions.count;
-    vector_push(&additions->inventory.functions, function);
+    function.id = additions->model->functions.count;
+    vector_push(
+        &additions->model->functions,
+        {.module = (uint32_t)function.module, .address = function.address, .size = function.size});
     write_function(additions->writer, function, symbol);
     return (uint32_t)function.id;
 }
@@ -20,15 +22,16 @@ uint32_t add_symbol(struct additions *additions, uint64_t module, const struct s
     return *id;
 }
 
-void add_names(struct additions *additions, struct trace_module *module)
+void add_names(struct additions *additions, uint32_t module_id)
 {
-    struct binary *binary = additions->binaries.items[module->id];
+    struct model_module *module = &additions->model->modules.items[module_id];
+    struct binary *binary = additions->binaries.items[module_id];
     bool has_offsets = module->flags & MODULE_UNREADABLE;
     if (module->flags & MODULE_HAS_SYMBOLS && !has_offsets)
         return;
     bool has_more_names = binary_has_all_symbols(binary);
-    vector_for_each (frame_id, &additions->inventory.module_frames.items[module->id]) {
-        struct trace_frame *frame = &additions->inventory.frames.items[*frame_id].row;
+    vector_for_each (frame_id, &additions->inventory.module_frames[module_id]) {
+        struct model_frame *frame = &additions->model->frames.items[*frame_id];
         if (frame->function && !has_more_names)
             continue;
         if (has_offsets)
@@ -38,7 +41,9 @@ void add_names(struct additions *additions, struct trace_module *module)
         if (renames)
             frame->function = add_symbol(additions, frame->module, symbol);
         if (renames || has_offsets)
-            trace_write(additions->writer, TRACE_FRAMES, frame);
+            trace_write(
+                additions->writer, TRACE_FRAMES,
+                &(struct trace_frame){*frame_id, module_id, frame->address, frame->function});
     }
     module->flags &= ~(uint64_t)MODULE_UNREADABLE;
     module->flags |= has_more_names ? MODULE_HAS_SYMBOLS : 0;

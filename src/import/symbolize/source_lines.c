@@ -34,10 +34,9 @@ static uint32_t file_id(struct additions *additions, const char *path)
         return 0;
     uint32_t *id = id_map_slot(&additions->files, 0, string_pool_id(&additions->strings, path));
     if (!*id) {
-        *id = (uint32_t)additions->inventory.files.count;
-        struct trace_file row = {*id, string_pool_intern(&additions->strings, path)};
-        vector_push(&additions->inventory.files, (struct inventory_file){row});
-        trace_write(additions->writer, TRACE_FILES, &row);
+        *id = (uint32_t)additions->model->files.count;
+        vector_push(&additions->model->files, {string_pool_intern(&additions->strings, path)});
+        trace_write(additions->writer, TRACE_FILES, &(struct trace_file){*id, path});
     }
     return *id;
 }
@@ -58,7 +57,7 @@ static void write_code_lines(struct additions *additions, uint64_t module,
 {
     vector_for_each (start, &results->starts) {
         uint32_t file = file_id(additions, start->file);
-        additions->inventory.files.items[file].has_code = true;
+        vector_slot(&additions->inventory.files, file)->has_code = true;
         source_files_add(&additions->sources, additions->binaries.items[module], start->file);
         trace_write(additions->writer, TRACE_CODE_LINES,
                     &(struct trace_code_line){module, start->address, file, start->line});
@@ -69,8 +68,8 @@ static void write_code_lines(struct additions *additions, uint64_t module,
 static struct frame_places places_in(const struct inventory *inventory, uint64_t module)
 {
     struct frame_places places = {0};
-    vector_for_each (frame, &inventory->module_frames.items[module]) {
-        file_address address = inventory->frames.items[*frame].row.address;
+    vector_for_each (frame, &inventory->module_frames[module]) {
+        file_address address = inventory->model->frames.items[*frame].address;
         // A kernel module's initialisation code can lie below its text, and has no place in the
         // file.
         if ((int64_t)address >= 0)
@@ -82,7 +81,7 @@ static struct frame_places places_in(const struct inventory *inventory, uint64_t
 
 void ask_for_lines(struct additions *additions, uint64_t module)
 {
-    if (additions->inventory.modules.items[module].flags & MODULE_HAS_LINES ||
+    if (additions->model->modules.items[module].flags & MODULE_HAS_LINES ||
         !binary_has_dwarf(additions->binaries.items[module]))
         return;
     struct line_job *job = vector_slot(&additions->line_jobs, module);
@@ -97,7 +96,7 @@ void read_lines(struct additions *additions)
     for (size_t id = 0; id < additions->hot.count; id++) {
         if (!additions->hot.items[id])
             continue;
-        const struct trace_function *function = &additions->inventory.functions.items[id];
+        const struct model_function *function = &additions->model->functions.items[id];
         struct line_job *job = vector_slot(&additions->line_jobs, function->module);
         vector_push(&job->query.ranges, {function->address, function->address + function->size});
     }
@@ -106,39 +105,45 @@ void read_lines(struct additions *additions)
     line_jobs_run(additions->line_jobs.items, additions->line_jobs.count, additions->search);
 }
 
-struct error *add_lines(struct additions *additions, struct trace_module *module)
+struct error *add_lines(struct additions *additions, uint32_t module)
 {
-    struct line_job *job = vector_slot(&additions->line_jobs, module->id);
+    struct line_job *job = vector_slot(&additions->line_jobs, module);
     TRY(take_pointer(job->failure));
     if (!job->binary)
         return NULL;
-    AUTO_VECTOR struct frame_places places = places_in(&additions->inventory, module->id);
+    AUTO_VECTOR struct frame_places places = places_in(&additions->inventory, module);
     vector_for_each (level, &job->results.levels) {
         struct trace_location row = {vector_slot(&places, level->address_index)->frame,
                                      level->depth,
-                                     inlined_function_id(additions, module->id, level->function),
+                                     inlined_function_id(additions, module, level->function),
                                      file_id(additions, level->file), level->line};
         trace_write(additions->writer, TRACE_LOCATIONS, &row);
-        module->flags |= MODULE_HAS_LINES;
+        additions->model->modules.items[module].flags |= MODULE_HAS_LINES;
     }
-    write_code_lines(additions, module->id, &job->results);
+    write_code_lines(additions, module, &job->results);
     return NULL;
+}
+
+static bool needs_text(const struct additions *additions, size_t id)
+{
+    const struct model_file *file = &additions->model->files.items[id];
+    return additions->inventory.files.items[id].has_code && file->path && !file->text.size;
 }
 
 // The trace's word for a path is not enough.
 static void confirm_earlier_files(struct additions *additions)
 {
     AUTO_VECTOR VECTOR(struct line_query) queries = {0};
-    vector_for_each (file, &additions->inventory.files) {
-        if (!file->row.id || file->has_text || !file->module ||
-            file->module >= additions->binaries.count)
+    for (size_t id = 0; id < additions->inventory.files.count; id++) {
+        const struct file_use *use = &additions->inventory.files.items[id];
+        if (!needs_text(additions, id) || !use->module || use->module >= additions->binaries.count)
             continue;
-        struct line_query *query = vector_slot(&queries, file->module);
-        vector_push(&query->addresses, file->address);
+        struct line_query *query = vector_slot(&queries, use->module);
+        vector_push(&query->addresses, use->address);
     }
     for (size_t module = 0; module < queries.count; module++) {
         source_files_add_at(&additions->sources, additions->binaries.items[module],
-                            additions->inventory.modules.items[module].path, additions->search,
+                            additions->model->modules.items[module].path, additions->search,
                             &queries.items[module]);
         line_query_deinit(&queries.items[module]);
     }
@@ -148,20 +153,21 @@ void add_source_text(struct additions *additions)
 {
     confirm_earlier_files(additions);
     AUTO_VECTOR struct buffer text = {0};
-    vector_for_each (file, &additions->inventory.files) {
-        if (!file->row.id || !file->has_code || file->has_text)
+    for (size_t id = 0; id < additions->inventory.files.count; id++) {
+        if (!needs_text(additions, id))
             continue;
-        AUTO_CLOSE int fd = source_files_open(&additions->sources, file->row.path);
+        const char *path = additions->model->files.items[id].path;
+        AUTO_CLOSE int fd = source_files_open(&additions->sources, path);
         text.count = 0;
         int failure = fd < 0 ? ENOENT : file_read_limited(fd, MAX_SOURCE_SIZE, &text);
         if (!failure) {
             trace_write(additions->writer, TRACE_FILES,
-                        &(struct trace_file){file->row.id, file->row.path, buffer_bytes(&text)});
+                        &(struct trace_file){id, path, buffer_bytes(&text)});
         } else if (failure == EFBIG) {
             trace_write_note(additions->writer,
                              "%s is not in the trace, as it is past the limit of "
                              "%s for a source file; keep a copy for --source-dir",
-                             file->row.path, format_size(MAX_SOURCE_SIZE).text);
+                             path, format_size(MAX_SOURCE_SIZE).text);
         }
     }
 }

@@ -8,7 +8,7 @@
 void symbolize_outcome_deinit(struct symbolize_outcome *outcome)
 {
     vector_deinit(&outcome->modules);
-    arena_deinit(&outcome->arena);
+    model_destroyp(&outcome->model);
 }
 
 void additions_deinit(struct additions *additions)
@@ -31,11 +31,10 @@ struct owned_binaries VECTOR_OF(struct binary *);
 
 // The offsets of a module's functions come from imitating the kernel's loader, so they are checked
 // against those that the running kernel gave.
-static bool agrees_with_kallsyms(const struct inventory *inventory, uint64_t module,
-                                 struct binary *binary)
+static bool agrees_with_kallsyms(const struct model *model, uint32_t module, struct binary *binary)
 {
     long agreement = 0;
-    vector_for_each (function, &inventory->functions) {
+    vector_for_each (function, &model->functions) {
         if (function->module != module || !function->size || (int64_t)function->address < 0)
             continue;
         const struct symbol *symbol = binary_find_function(binary, function->address);
@@ -44,30 +43,29 @@ static bool agrees_with_kallsyms(const struct inventory *inventory, uint64_t mod
     return agreement >= 0;
 }
 
-static struct binary *kernel_binary(const struct inventory *inventory,
-                                    const struct symbolize_request *request,
-                                    const struct trace_module *module)
+static struct binary *kernel_binary(const struct model *model,
+                                    const struct symbolize_request *request, uint32_t id)
 {
+    const struct model_module *module = &model->modules.items[id];
     if (request->frugal && module->flags & MODULE_HAS_SYMBOLS)
         return NULL;
     CLEANUP(binary_destroyp)
     struct binary *binary = binary_find_kernel(module->path, module->build_id, request->search);
-    return binary && agrees_with_kallsyms(inventory, module->id, binary) ? take_pointer(binary)
-                                                                         : NULL;
+    return binary && agrees_with_kallsyms(model, id, binary) ? take_pointer(binary) : NULL;
 }
 
-static struct binary *binary_of(const struct inventory *inventory,
-                                const struct symbolize_request *request,
-                                const struct trace_module *module, struct owned_binaries *owned)
+static struct binary *binary_of(const struct model *model, const struct symbolize_request *request,
+                                uint32_t id, struct owned_binaries *owned)
 {
+    const struct model_module *module = &model->modules.items[id];
     if (module->kind == MODULE_KERNEL) {
-        vector_push(owned, kernel_binary(inventory, request, module));
+        vector_push(owned, kernel_binary(model, request, id));
         return *vector_last(owned);
     }
     if (module->kind != MODULE_BINARY)
         return NULL;
     struct binary *binary =
-        request->recorded_binary ? request->recorded_binary(request->context, module->id) : NULL;
+        request->recorded_binary ? request->recorded_binary(request->context, id) : NULL;
     if (!binary || elf_file_changed(binary_code_file(binary))) {
         binary = binary_find(module->path, module->build_id, request->search);
         if (!binary)
@@ -88,59 +86,56 @@ static bool deserves_lines(const struct additions *additions,
 {
     if (!outcome->found || request->names_only)
         return false;
-    const char *symbol_file = binary_symbol_file(additions->binaries.items[outcome->module.id]);
+    const char *symbol_file = binary_symbol_file(additions->binaries.items[outcome->id]);
     if (!request->frugal || !symbol_file ||
         !text_starts_with(symbol_file, SYSTEM_DEBUG_DIRECTORY "/"))
         return true;
     uint64_t samples = 0;
-    vector_for_each (frame, &additions->inventory.module_frames.items[outcome->module.id])
-        samples += additions->inventory.frames.items[*frame].samples;
+    vector_for_each (frame, &additions->inventory.module_frames[outcome->id])
+        samples += additions->inventory.frame_samples[*frame];
     return samples >= FEW_SAMPLES;
 }
 
-static void finish_module(struct additions *additions, struct module_outcome *outcome,
-                          struct arena *arena)
+static void finish_module(struct additions *additions, struct module_outcome *outcome)
 {
-    struct trace_module *module = &additions->inventory.modules.items[outcome->module.id];
-    struct error *err = add_lines(additions, module);
-    if (err || module->flags != outcome->module.flags) {
-        module->problem = err ? err->message : "";
-        module->symbol_file = binary_symbol_file(additions->binaries.items[module->id]);
-        trace_write(additions->writer, TRACE_MODULES, module);
+    struct model_module *module = &additions->model->modules.items[outcome->id];
+    struct error *err = add_lines(additions, outcome->id);
+    if (err || module->flags != outcome->old_flags) {
+        module->problem = err ? arena_copy_text(&additions->model->arena, err->message) : NULL;
+        trace_write(
+            additions->writer, TRACE_MODULES,
+            &(struct trace_module){outcome->id, module->kind, module->flags, module->path,
+                                   module->build_id, module->problem,
+                                   binary_symbol_file(additions->binaries.items[outcome->id])});
     }
-    outcome->added_flags = module->flags & ~outcome->module.flags;
-    outcome->module = *module;
-    outcome->module.symbol_file = NULL;
-    outcome->module.path = arena_copy_text(arena, module->path);
-    outcome->module.problem = module->problem = arena_copy_text(arena, module->problem);
-    outcome->module.build_id.data = arena_copy(arena, module->build_id.data, module->build_id.size);
     error_destroy(err);
 }
 
 void symbolize_append(struct trace_reader *reader, struct trace_writer *writer,
                       const struct symbolize_request *request, struct symbolize_outcome *ret)
 {
-    CLEANUP(additions_deinit) struct additions additions = {writer, request->search};
+    struct model *model = ret->model = model_create_bare(reader);
+    CLEANUP(additions_deinit) struct additions additions = {writer, request->search, model};
     AUTO_VECTOR struct owned_binaries owned = {0};
-    inventory_read(&additions.inventory, reader);
-    vector_for_each (module, &additions.inventory.modules) {
-        bool is_used = module->id && additions.inventory.module_frames.items[module->id].count;
-        struct binary *binary =
-            is_used ? binary_of(&additions.inventory, request, module, &owned) : NULL;
+    inventory_read(&additions.inventory, model);
+    for (uint32_t id = 0; id < model->modules.count; id++) {
+        const struct model_module *module = &model->modules.items[id];
+        bool is_used = module->path && additions.inventory.module_frames[id].count;
+        struct binary *binary = is_used ? binary_of(model, request, id, &owned) : NULL;
         vector_push(&additions.binaries, binary);
         if (is_used)
-            vector_push(&ret->modules, (struct module_outcome){*module, .found = binary});
+            vector_push(&ret->modules, {id, module->flags, binary});
         if (binary)
-            add_names(&additions, module);
+            add_names(&additions, id);
     }
     if (!request->names_only)
         add_hot_code(&additions);
     vector_for_each (outcome, &ret->modules)
         if (deserves_lines(&additions, request, outcome))
-            ask_for_lines(&additions, outcome->module.id);
+            ask_for_lines(&additions, outcome->id);
     read_lines(&additions);
     vector_for_each (outcome, &ret->modules)
-        finish_module(&additions, outcome, &ret->arena);
+        finish_module(&additions, outcome);
     if (request->embed_source)
         add_source_text(&additions);
     vector_for_each (binary, &owned)
@@ -151,6 +146,7 @@ struct error *symbolize_copy(struct trace_reader *reader, int fd,
                              const struct symbolize_request *request, struct symbolize_outcome *ret)
 {
     CLEANUP(trace_writer_destroyp) struct trace_writer *writer = NULL;
+    CLEANUP(trace_reader_destroyp) struct trace_reader *owned = reader;
     TRY(trace_writer_create(fd, 0, &writer));
     trace_reader_rewind(reader);
     for (struct trace_chunk chunk; trace_reader_next_chunk(reader, &chunk);)
@@ -158,7 +154,7 @@ struct error *symbolize_copy(struct trace_reader *reader, int fd,
             trace_writer_copy_chunk(writer, &chunk.header, chunk.stored);
     trace_write_damage(writer, trace_reader_health(reader));
 
-    symbolize_append(reader, writer, request, ret);
+    symbolize_append(take_pointer(owned), writer, request, ret);
     trace_writer_seal(writer);
     int failure = trace_writer_failure(writer);
     return failure ? error_system(failure, "cannot write the trace") : NULL;

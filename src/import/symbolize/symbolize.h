@@ -5,9 +5,8 @@
 // `kerntide symbolize`. It only appends rows, and only what the trace does not have yet.
 #pragma once
 
-#include "base/arena.h"
 #include "binary/binary.h"
-#include "trace/reader.h"
+#include "model/model.h"
 #include "trace_writer/writer.h"
 
 struct symbolize_request {
@@ -24,18 +23,20 @@ struct symbolize_request {
 };
 
 struct module_outcome {
-    struct trace_module module; // As it now is.
-    uint64_t added_flags;
+    uint32_t id;
+    uint64_t old_flags;
     bool found;
 };
 
 // A zeroed one is empty.
 struct symbolize_outcome {
+    struct model *model; // It has the modules as they now are.
     VECTOR(struct module_outcome) modules;
-    struct arena arena;
 };
 
 void symbolize_outcome_deinit(struct symbolize_outcome *outcome);
+
+// Both take over `reader`.
 
 // `writer` is positioned at the end of the trace that `reader` reads, before any index. The process
 // must have a single thread.

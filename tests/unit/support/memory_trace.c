@@ -46,8 +46,8 @@ struct trace_health read_table(struct bytes file, enum trace_table table,
 {
     CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
     assert_succeeds(try_reading(file, &reader));
-    trace_row_handler *handlers[TRACE_TABLE_LIMIT] = {0};
-    handlers[table] = handler;
-    trace_reader_dispatch(reader, handlers, context);
+    for (struct trace_chunk chunk; trace_reader_skim_chunk(reader, &chunk);)
+        if (chunk.header.table == table)
+            trace_reader_decode(reader, &chunk, handler, context);
     return trace_reader_health(reader);
 }
