@@ -158,23 +158,26 @@ static bool is_skewed(const struct probe_total *total)
                                  2 * summary->percentile_99 + total->pair_cost / KT_COST_UNIT;
 }
 
+void warn_of_named_probes(const struct text_vector *names, const char *text, struct answer *answer)
+{
+    AUTO_VECTOR struct buffer list = {0};
+    for (size_t i = 0; i < names->count && i < MAX_NAMED_IN_WARNING; i++)
+        buffer_printf(&list, "%s%s", list.count ? ", " : "", names->items[i]);
+    if (names->count > MAX_NAMED_IN_WARNING)
+        buffer_printf(&list, " and %zu more", names->count - MAX_NAMED_IN_WARNING);
+    if (names->count)
+        answer_warn(answer, "%s: %s", buffer_text(&list), text);
+}
+
 static void warn_of_probes(const struct probe_totals *totals,
                            bool (*test)(const struct probe_total *), const char *text,
                            struct answer *answer)
 {
-    CLEANUP(string_pool_deinit) struct string_pool named = {0};
-    AUTO_VECTOR struct buffer list = {0};
-    size_t count = 0;
-    vector_for_each (total, totals) {
-        if (!test(*total) || string_pool_id(&named, (*total)->first->name) <= count)
-            continue;
-        if (count++ < MAX_NAMED_IN_WARNING)
-            buffer_printf(&list, "%s%s", list.count ? ", " : "", (*total)->first->name);
-    }
-    if (count > MAX_NAMED_IN_WARNING)
-        buffer_printf(&list, " and %zu more", count - MAX_NAMED_IN_WARNING);
-    if (count)
-        answer_warn(answer, "%s: %s", buffer_text(&list), text);
+    CLEANUP(string_pool_deinit) struct string_pool names = {0};
+    vector_for_each (total, totals)
+        if (test(*total))
+            string_pool_id(&names, (*total)->first->name);
+    warn_of_named_probes(&names.texts, text, answer);
 }
 
 void add_probe_warnings(const struct probe_query *query, const struct probe_totals *totals,

@@ -12,12 +12,8 @@ struct probe_query probe_query_of(const struct selection *selection)
 
 static bool probe_query_allows(const struct probe_query *query, const struct trace_probe *row)
 {
-    if (!selection_has_probe(query->selection, row))
-        return false;
-    vector_for_each (name, &query->names)
-        if (text_equal(*name, row->name))
-            return true;
-    return !query->names.count;
+    return selection_has_probe(query->selection, row) &&
+           (!query->names.count || text_is_listed(row->name, &query->names));
 }
 
 static uint64_t detail_of(const struct trace_probe *row, enum probe_detail detail)

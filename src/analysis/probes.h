@@ -50,3 +50,5 @@ MUST_CHECK struct error *add_probe_tables(const struct probe_query *query, bool 
 // Only the warnings.
 void add_probe_warnings(const struct probe_query *query, const struct probe_totals *totals,
                         struct answer *answer);
+// Warns "NAME, NAME and 3 more: TEXT", unless there are no names.
+void warn_of_named_probes(const struct text_vector *names, const char *text, struct answer *answer);

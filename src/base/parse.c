@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/numbers.h"
+#include "base/text.h"
 
 #define MAX_RANGE_LENGTH 8192
 
@@ -128,6 +129,26 @@ struct error *parse_id_list(const char *text, struct id_vector *ret)
         if (!rest[strspn(rest, " \n")])
             return NULL;
     }
+}
+
+bool parse_integer(const char *text, int base, uint64_t *ret)
+{
+    char *end;
+    errno = 0;
+    *ret = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : base);
+    return isxdigit((unsigned char)*text) && !*end && !errno;
+}
+
+struct error *parse_name_list(const char *text, struct arena *arena, struct text_vector *ret)
+{
+    char *rest = arena_copy_text(arena, text);
+    for (const char *name; (name = strsep(&rest, ","));) {
+        if (!*name)
+            return error_usage("a name is empty; give one, or several with commas between");
+        if (!text_is_listed(name, ret))
+            vector_push(ret, name);
+    }
+    return NULL;
 }
 
 struct error *parse_choice(const char *text, const char *const *names, size_t count, unsigned *ret)

@@ -47,12 +47,14 @@ static struct error *option_to(const char *text, void *target)
 
 static struct error *option_process(const char *text, void *target)
 {
-    return filter_add_names(target, &((struct filter *)target)->processes, text);
+    struct filter *filter = target;
+    return parse_name_list(text, &filter->arena, &filter->processes);
 }
 
 static struct error *option_thread(const char *text, void *target)
 {
-    return filter_add_names(target, &((struct filter *)target)->threads, text);
+    struct filter *filter = target;
+    return parse_name_list(text, &filter->arena, &filter->threads);
 }
 
 static struct error *option_within(const char *text, void *target)

@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include "analysis/withhold/withhold.h"
 #include "base/text.h"
 #include "extract/parts.h"
@@ -21,12 +19,6 @@ static bool keeps_whole_processes(const struct selection *selection)
         *verdict = own;
     }
     return !model->extract.has_spans;
-}
-
-static void write_number(struct trace_writer *writer, const char *name, uint64_t number)
-{
-    AUTO_FREE char *value = text_format("%" PRIu64, number);
-    trace_write(writer, TRACE_PROPERTIES, &(struct trace_property){name, value});
 }
 
 // An earlier extract's filter can name what this one leaves out.
@@ -53,21 +45,21 @@ static void write_properties(const struct extractor *extractor, bool with_argume
             !(selection->narrows && text_starts_with(property->name, "saved_")))
             trace_write(writer, TRACE_PROPERTIES, property);
     write_filter(extractor);
-    write_number(writer, PROPERTY_EXTRACT_NARROWS, selection->narrows);
-    write_number(writer, PROPERTY_EXTRACT_FROM, selection->from_ns);
-    write_number(writer, PROPERTY_EXTRACT_TO, selection->to_ns);
-    write_number(writer, PROPERTY_EXTRACT_SOURCE, selection->source);
-    write_number(writer, PROPERTY_EXTRACT_SOURCE_KIND,
-                 model->sources.items[selection->source].kind);
-    write_number(writer, PROPERTY_EXTRACT_SPANS, extractor->stores_spans);
-    write_number(writer, PROPERTY_EXTRACT_ARGUMENTS,
-                 with_arguments && !model->extract.lacks_arguments);
-    write_number(writer, PROPERTY_WHOLE_DURATION, model->duration_ns);
+    trace_write_number_property(writer, PROPERTY_EXTRACT_NARROWS, selection->narrows);
+    trace_write_number_property(writer, PROPERTY_EXTRACT_FROM, selection->from_ns);
+    trace_write_number_property(writer, PROPERTY_EXTRACT_TO, selection->to_ns);
+    trace_write_number_property(writer, PROPERTY_EXTRACT_SOURCE, selection->source);
+    trace_write_number_property(writer, PROPERTY_EXTRACT_SOURCE_KIND,
+                                model->sources.items[selection->source].kind);
+    trace_write_number_property(writer, PROPERTY_EXTRACT_SPANS, extractor->stores_spans);
+    trace_write_number_property(writer, PROPERTY_EXTRACT_ARGUMENTS,
+                                with_arguments && !model->extract.lacks_arguments);
+    trace_write_number_property(writer, PROPERTY_WHOLE_DURATION, model->duration_ns);
     if (model->parts & MODEL_EVENT_COUNT && !model->extract.filter)
-        write_number(writer, PROPERTY_WHOLE_EVENTS, model->event_count);
+        trace_write_number_property(writer, PROPERTY_WHOLE_EVENTS, model->event_count);
     if (model->has_usage) {
-        write_number(writer, PROPERTY_WHOLE_CPU, model->usage.cpu_ns);
-        write_number(writer, PROPERTY_WHOLE_KERNEL, model->usage.kernel_ns);
+        trace_write_number_property(writer, PROPERTY_WHOLE_CPU, model->usage.cpu_ns);
+        trace_write_number_property(writer, PROPERTY_WHOLE_KERNEL, model->usage.kernel_ns);
     }
 }
 

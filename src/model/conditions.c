@@ -1,7 +1,6 @@
 #include "model/conditions.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <math.h>
 
 #include "base/numbers.h"
@@ -88,9 +87,8 @@ static void parse_number(struct field_condition *condition)
 {
     const char *text = condition->text, *digits = text + (*text == '-');
     char *end;
-    errno = 0;
-    uint64_t magnitude = strtoull(digits, &end, strncasecmp(digits, "0x", 2) == 0 ? 16 : 10);
-    condition->is_integer = isdigit((unsigned char)*digits) && !*end && !errno;
+    uint64_t magnitude;
+    condition->is_integer = parse_integer(digits, 10, &magnitude);
     condition->integer = *text == '-' ? -(__int128)magnitude : (__int128)magnitude;
     condition->real = strtod(text, &end);
     condition->is_real = *text && !*end;

@@ -12,14 +12,6 @@
 
 #define EXAMPLE "write NAME[:LEVEL[:ANY[:ALL]]], such as Acme.Storage:4:0x3"
 
-static bool parse_number(const char *text, uint64_t *ret)
-{
-    char *end;
-    errno = 0;
-    *ret = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
-    return isdigit((unsigned char)*text) && !*end && !errno;
-}
-
 // As in ETW, 0 is every level.
 static struct error *parse_level(const char *text, uint64_t *ret)
 {
@@ -29,7 +21,7 @@ static struct error *parse_level(const char *text, uint64_t *ret)
         unsigned level;
         TRY(parse_choice(text, names, ARRAY_COUNT(names), &level));
         *ret = level;
-    } else if (text && *text && (!parse_number(text, ret) || *ret > EVERY_LEVEL)) {
+    } else if (text && *text && (!parse_integer(text, 10, ret) || *ret > EVERY_LEVEL)) {
         return error_usage("'%s' is no level; give from 1, critical, to 5, verbose", text);
     }
     *ret = *ret ?: EVERY_LEVEL;
@@ -38,7 +30,7 @@ static struct error *parse_level(const char *text, uint64_t *ret)
 
 static struct error *parse_keywords(const char *text, uint64_t *ret)
 {
-    if (text && *text && !parse_number(text, ret))
+    if (text && *text && !parse_integer(text, 10, ret))
         return error_usage("'%s' is no mask of keywords; give up to 64 bits, such as 0x3", text);
     return NULL;
 }

@@ -1,7 +1,6 @@
 // A PMU describes itself in sysfs. format/TERM says which bits a term has, as in config:0-7,32-35,
 // and events/NAME is a list of terms, as in event=0x3c,umask=0x01.
 #include <ctype.h>
-#include <errno.h>
 #include <strings.h>
 
 #include "base/bytes.h"
@@ -32,14 +31,6 @@ static uint64_t *find_word(struct pmu_encoding *encoding, const char *name)
            : text_equal(name, "config1") ? &encoding->config1
            : text_equal(name, "config2") ? &encoding->config2
                                          : NULL;
-}
-
-static bool read_number(const char *text, int base, uint64_t *ret)
-{
-    char *end;
-    errno = 0;
-    *ret = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : base);
-    return isxdigit((unsigned char)*text) && !*end && !errno;
 }
 
 static struct error *place_bits(struct term_parser *parser, const char *term, const char *format,
@@ -100,7 +91,7 @@ static struct error *set_term(struct term_parser *parser, const char *term, cons
         text_equal(term, "period") ? &parser->period : find_word(&parser->encoding, term);
     if (!word && !format)
         return refuse_term(parser, term);
-    if (!read_number(text, 10, &value))
+    if (!parse_integer(text, 10, &value))
         return error_usage("'%s' is not a value for %s; write one such as 60 or 0x3c", text, term);
     vector_for_each (owed, &parser->owed)
         if (*owed && text_equal(*owed, term))
@@ -141,7 +132,7 @@ static struct error *parse_bare_term(struct term_parser *parser, const char *ter
     if (event)
         return expand_event(parser, event);
     uint64_t code;
-    if (*term == 'r' && read_number(term + 1, 16, &code)) {
+    if (*term == 'r' && parse_integer(term + 1, 16, &code)) {
         parser->encoding.config = code;
         return NULL;
     }

@@ -26,17 +26,6 @@ void filter_deinit(struct filter *filter)
     arena_deinit(&filter->arena);
 }
 
-struct error *filter_add_names(struct filter *filter, struct text_vector *names, const char *list)
-{
-    char *rest = arena_copy_text(&filter->arena, list);
-    for (const char *name; (name = strsep(&rest, ","));) {
-        if (!*name)
-            return error_usage("a name is empty; give one, or several with commas between");
-        vector_push(names, name);
-    }
-    return NULL;
-}
-
 struct error *filter_add_within(struct filter *filter, const char *text)
 {
     struct duration_condition condition;

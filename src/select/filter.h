@@ -35,9 +35,6 @@ enum narrowing {
 };
 
 void filter_deinit(struct filter *filter);
-// Adds each of a list with commas to `processes` or `threads`.
-MUST_CHECK struct error *filter_add_names(struct filter *filter, struct text_vector *names,
-                                          const char *list);
 MUST_CHECK struct error *filter_add_within(struct filter *filter, const char *text);
 // Whether a process or thread is one of those, or there are none.
 bool filter_names_allow(const struct text_vector *names, const char *name, uint32_t id);

@@ -15,14 +15,6 @@ void group_request_deinit(struct group_request *request)
     arena_deinit(&request->arena);
 }
 
-bool group_request_names(const struct group_request *request, const char *column)
-{
-    vector_for_each (key, &request->keys)
-        if (text_equal(*key, column))
-            return true;
-    return false;
-}
-
 struct error *group_request_add_keys(struct group_request *request, const char *list)
 {
     char *rest = arena_copy_text(&request->arena, list);
@@ -30,7 +22,7 @@ struct error *group_request_add_keys(struct group_request *request, const char *
         name += strspn(name, " ");
         if (!*name)
             return error_usage("a key is empty; give one, or several with commas between");
-        if (!group_request_names(request, name))
+        if (!text_is_listed(name, &request->keys))
             vector_push(&request->keys, name);
     }
     return NULL;

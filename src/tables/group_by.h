@@ -20,7 +20,6 @@ enum group_figures {
 void group_request_deinit(struct group_request *request);
 // Adds each key in a list with commas, once.
 MUST_CHECK struct error *group_request_add_keys(struct group_request *request, const char *list);
-bool group_request_names(const struct group_request *request, const char *column);
 
 static inline bool group_request_is_empty(const struct group_request *request)
 {

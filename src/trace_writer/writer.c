@@ -249,6 +249,18 @@ void trace_write(struct trace_writer *writer, enum trace_table table, const void
         trace_writer_flush(writer);
 }
 
+void trace_write_property(struct trace_writer *writer, const char *name, const char *value)
+{
+    if (value)
+        trace_write(writer, TRACE_PROPERTIES, &(struct trace_property){name, value});
+}
+
+void trace_write_number_property(struct trace_writer *writer, const char *name, uint64_t number)
+{
+    AUTO_FREE char *value = text_format("%llu", (unsigned long long)number);
+    trace_write_property(writer, name, value);
+}
+
 void trace_write_note(struct trace_writer *writer, const char *format, ...)
 {
     AUTO_FREE char *text = text_format_variadic(format);

@@ -30,6 +30,9 @@ void trace_writer_observe(struct trace_writer *writer, chunk_observer *observer,
 // `row` is the struct that goes with `table`. NULL text is written as empty.
 void trace_write(struct trace_writer *writer, enum trace_table table, const void *row);
 PRINTF_LIKE(2) void trace_write_note(struct trace_writer *writer, const char *format, ...);
+// It writes nothing for a NULL value.
+void trace_write_property(struct trace_writer *writer, const char *name, const char *value);
+void trace_write_number_property(struct trace_writer *writer, const char *name, uint64_t number);
 // A copy of a damaged trace is well formed, so it has to be told what it lacks.
 void trace_write_damage(struct trace_writer *writer, struct trace_health original);
 void trace_writer_flush(struct trace_writer *writer);

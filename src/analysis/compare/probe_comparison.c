@@ -9,7 +9,6 @@
 
 // How far the cost that is taken off each pass may be from the truth, as a part of it.
 #define CALIBRATION_ERROR 0.1
-#define MAX_NAMED_IN_WARNING 5
 
 void probe_comparison_deinit(struct probe_comparison *comparison)
 {
@@ -136,21 +135,13 @@ struct error *probe_comparison_add(struct probe_comparison *comparison, const ch
     return pass_on_warnings(model, query, &totals, path, answer);
 }
 
-static bool contains(const struct text_vector *names, const char *name)
-{
-    vector_for_each (other, names)
-        if (text_equal(*other, name))
-            return true;
-    return false;
-}
-
 static struct error *check_names(const struct probe_comparison *comparison)
 {
     AUTO_VECTOR struct text_vector known = {0};
     vector_for_each (probe, &comparison->probes)
         vector_push(&known, probe->name);
     vector_for_each (name, &comparison->names) {
-        if (contains(&known, *name))
+        if (text_is_listed(*name, &known))
             continue;
         AUTO_FREE char *near = suggest_names(*name, &known);
         struct error *err = error_failure("none of the traces has a probe '%s'", *name);
@@ -191,15 +182,11 @@ static void warn_of_probes(const struct probe_comparison *comparison,
                            bool (*test)(const struct compared_probe *), const char *text,
                            struct answer *answer)
 {
-    AUTO_VECTOR struct buffer list = {0};
-    size_t count = 0;
+    AUTO_VECTOR struct text_vector names = {0};
     vector_for_each (probe, &comparison->probes)
-        if (test(probe) && count++ < MAX_NAMED_IN_WARNING)
-            buffer_printf(&list, "%s%s", list.count ? ", " : "", probe->name);
-    if (count > MAX_NAMED_IN_WARNING)
-        buffer_printf(&list, " and %zu more", count - MAX_NAMED_IN_WARNING);
-    if (count)
-        answer_warn(answer, "%s: %s", buffer_text(&list), text);
+        if (test(probe))
+            vector_push(&names, probe->name);
+    warn_of_named_probes(&names, text, answer);
 }
 
 struct error *probe_comparison_finish(struct probe_comparison *comparison, struct answer *answer)

@@ -38,7 +38,7 @@ static bool keeps_activities(const struct event_request *request)
 
 unsigned event_grouping_needs(const struct event_request *request)
 {
-    if (group_request_names(&request->grouping, "opcode") &&
+    if (text_is_listed("opcode", &request->grouping.keys) &&
         !some_type_has(request, "opcode", false))
         return EVENTS_WITH_DURATIONS;
     return keeps_activities(request) ? EVENTS_WITH_WHOLE_ACTIVITIES | EVENTS_WITH_ALL_STARTS : 0;

@@ -1,7 +1,6 @@
 #include "cli/events/options.h"
 
 #include <ctype.h>
-#include <errno.h>
 
 #include "analysis/events/tally.h"
 #include "base/parse.h"
@@ -25,27 +24,11 @@ static struct short_text guid_of(const char *provider)
     return guid_format(&guid);
 }
 
-// Adds each name in a list with commas, once.
-static struct error *split_names(const char *text, struct arena *arena, struct text_vector *names)
-{
-    char *rest = arena_copy_text(arena, text);
-    for (const char *name; (name = strsep(&rest, ","));) {
-        if (!*name)
-            return error_usage("a name is empty; give one, or several with commas between");
-        bool is_new = true;
-        vector_for_each (earlier, names)
-            is_new &= !text_equal(*earlier, name);
-        if (is_new)
-            vector_push(names, name);
-    }
-    return NULL;
-}
-
 static struct error *option_provider(const char *text, void *target)
 {
     struct event_filter *filter = target;
     AUTO_VECTOR struct text_vector items = {0};
-    TRY(split_names(text, &filter->arena, &items));
+    TRY(parse_name_list(text, &filter->arena, &items));
     vector_for_each (item, &items) {
         CLEANUP(provider_requests_deinit) struct provider_requests parsed = {0};
         TRY(provider_requests_add(&parsed, *item));
@@ -63,13 +46,13 @@ static struct error *option_provider(const char *text, void *target)
 static struct error *option_event(const char *text, void *target)
 {
     struct event_filter *filter = target;
-    return split_names(text, &filter->arena, &filter->events);
+    return parse_name_list(text, &filter->arena, &filter->events);
 }
 
 static struct error *option_fields(const char *text, void *target)
 {
     struct event_request *request = target;
-    return split_names(text, &request->filter.arena, &request->listing.fields);
+    return parse_name_list(text, &request->filter.arena, &request->listing.fields);
 }
 
 static struct error *option_max_frames(const char *text, void *target)
@@ -92,11 +75,10 @@ static struct error *option_level(const char *text, void *target)
 
 static struct error *option_keywords(const char *text, void *target)
 {
-    char *end;
-    errno = 0;
-    *(uint64_t *)target |= strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
-    if (!isdigit((unsigned char)*text) || *end || errno)
+    uint64_t mask;
+    if (!parse_integer(text, 10, &mask))
         return error_usage("'%s' is no mask of keywords; give up to 64 bits, such as 0x3", text);
+    *(uint64_t *)target |= mask;
     return NULL;
 }
 

@@ -1,7 +1,5 @@
 #include "import/pdh/log.h"
 
-#include <inttypes.h>
-
 #include "import/pdh/sheet.h"
 #include "os/saved_text.h"
 #include "trace/counter_rows.h"
@@ -38,17 +36,13 @@ static void write_properties(struct sheet *sheet, struct trace_writer *writer)
 {
     int64_t start_ns = sheet->rows.items[0].ns;
     const char *path = sheet->paths.texts.items[0];
-    const struct trace_property properties[] = {
-        {"recorder", "PDH"},
-        {"target", path[1] == '\\'
-                       ? arena_format(&sheet->arena, "%.*s", (int)strcspn(path + 2, "\\"), path + 2)
-                       : NULL},
-        {sheet->times_are_utc ? "start_unix_ns" : "start_local_ns",
-         arena_format(&sheet->arena, "%" PRId64, maximum(start_ns, 0))},
-    };
-    for (size_t i = 0; i < ARRAY_COUNT(properties); i++)
-        if (properties[i].value)
-            trace_write(writer, TRACE_PROPERTIES, &properties[i]);
+    trace_write_property(writer, "recorder", "PDH");
+    if (path[1] == '\\')
+        trace_write_property(
+            writer, "target",
+            arena_format(&sheet->arena, "%.*s", (int)strcspn(path + 2, "\\"), path + 2));
+    trace_write_number_property(writer, sheet->times_are_utc ? "start_unix_ns" : "start_local_ns",
+                                (uint64_t)maximum(start_ns, 0));
     vector_for_each (note, &sheet->notes)
         trace_write_note(writer, "%s", *note);
 }

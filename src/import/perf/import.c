@@ -171,20 +171,16 @@ static void name_omissions(struct importer *importer)
 static void write_properties(struct importer *importer)
 {
     const struct perf_description *description = &importer->file.description;
-    const struct trace_property properties[] = {
-        {"recorder",
-         arena_format(&importer->arena, "perf %s", description->version ?: "of unknown version")},
-        {"target", description->command_line},
-        {"kernel", description->kernel},
-        {"architecture", description->architecture},
-        {"cpu_model", description->cpu_model},
-        {"cpu_count", description->cpu_count
-                          ? arena_format(&importer->arena, "%u", description->cpu_count)
-                          : NULL},
-    };
-    for (size_t i = 0; i < ARRAY_COUNT(properties); i++)
-        if (properties[i].value)
-            trace_write(importer->writer, TRACE_PROPERTIES, &properties[i]);
+    struct trace_writer *writer = importer->writer;
+    trace_write_property(
+        writer, "recorder",
+        arena_format(&importer->arena, "perf %s", description->version ?: "of unknown version"));
+    trace_write_property(writer, "target", description->command_line);
+    trace_write_property(writer, "kernel", description->kernel);
+    trace_write_property(writer, "architecture", description->architecture);
+    trace_write_property(writer, "cpu_model", description->cpu_model);
+    if (description->cpu_count)
+        trace_write_number_property(writer, "cpu_count", description->cpu_count);
 }
 
 static void finish(struct importer *importer)

@@ -41,12 +41,9 @@ static void add_tracepoint(struct pmc_moments *moments, const char *name)
     bool is_soft = text_equal(name, "irq:softirq_entry") || text_equal(name, "irq:softirq_exit");
     moments->interrupts |= is_hard;
     moments->softirqs |= is_soft;
-    if (is_hard || is_soft || text_equal(name, "sched:sched_switch"))
-        return;
-    vector_for_each (known, &moments->tracepoints)
-        if (text_equal(*known, name))
-            return;
-    vector_push(&moments->tracepoints, name);
+    if (!is_hard && !is_soft && !text_equal(name, "sched:sched_switch") &&
+        !text_is_listed(name, &moments->tracepoints))
+        vector_push(&moments->tracepoints, name);
 }
 
 static struct error *add_pattern(struct pmc_moments *moments, const char *pattern)

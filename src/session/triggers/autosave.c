@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <sys/socket.h>
 
@@ -97,12 +96,10 @@ static void choose_span(const struct save *save)
                                              .text = text});
     }
     // So that a report can lead straight to the incident.
-    AUTO_FREE char *from = text_format("%" PRIu64, firing->began_ns - firing->lasted_ns);
-    AUTO_FREE char *to = text_format("%" PRIu64, firing->time_ns);
-    const struct trace_property properties[] = {
-        {"saved_for", firing->cause}, {"saved_from_ns", from}, {"saved_to_ns", to}};
-    for (size_t i = 0; i < ARRAY_COUNT(properties); i++)
-        trace_write(recorder->writer, TRACE_PROPERTIES, &properties[i]);
+    trace_write_property(recorder->writer, "saved_for", firing->cause);
+    trace_write_number_property(recorder->writer, "saved_from_ns",
+                                firing->began_ns - firing->lasted_ns);
+    trace_write_number_property(recorder->writer, "saved_to_ns", firing->time_ns);
     trace_writer_flush(recorder->writer);
     circular_narrow(recorder->circular, from_ns - minimum(from_ns, START_MARGIN_NS));
 }

@@ -1,7 +1,5 @@
 #include "trace_writer/circular/time_shift.h"
 
-#include <inttypes.h>
-
 #include "base/text.h"
 #include "trace/event_stream.h"
 #include "trace/schema.h"
@@ -14,11 +12,11 @@ void time_shift_deinit(struct time_shift *shift)
 
 static void write_property(const struct time_shift *shift, struct trace_property property)
 {
-    AUTO_FREE char *later = NULL;
     if (text_equal(property.name, "start_unix_ns"))
-        property.value = later =
-            text_format("%" PRIu64, (uint64_t)strtoull(property.value, NULL, 10) + shift->start_ns);
-    trace_write(shift->writer, TRACE_PROPERTIES, &property);
+        trace_write_number_property(shift->writer, property.name,
+                                    strtoull(property.value, NULL, 10) + shift->start_ns);
+    else
+        trace_write(shift->writer, TRACE_PROPERTIES, &property);
 }
 
 // What is left of a block that began before the start.

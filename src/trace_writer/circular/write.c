@@ -1,6 +1,4 @@
 // Makes a trace of what a circular recording holds.
-#include <inttypes.h>
-
 #include "base/text.h"
 #include "trace_writer/circular/circular.h"
 #include "trace_writer/circular/contents.h"
@@ -59,12 +57,6 @@ static void write_chunk(void *copying, const struct chunk_header *header, const 
         trace_writer_flush(shift->writer);
 }
 
-static void write_number(struct trace_writer *writer, const char *name, uint64_t number)
-{
-    AUTO_FREE char *value = text_format("%" PRIu64, number);
-    trace_write(writer, TRACE_PROPERTIES, &(struct trace_property){name, value});
-}
-
 static void explain_start(const struct circular *circular, struct time_shift *shift)
 {
     trace_write_note(
@@ -116,8 +108,8 @@ struct totals circular_write(struct circular *circular, struct totals totals,
         choose_start(circular, totals.elapsed_ns, &shift);
     struct copying copying = {circular, &shift};
     definition_store_replay(&circular->definitions, write_chunk, &copying);
-    write_number(writer, "circular_size", circular->size);
-    write_number(writer, "overwritten_ns", shift.start_ns);
+    trace_write_number_property(writer, "circular_size", circular->size);
+    trace_write_number_property(writer, "overwritten_ns", shift.start_ns);
     if (shift.start_ns)
         write_thread_states(circular, &shift);
     trace_writer_flush(writer);
