@@ -207,7 +207,7 @@ void list_events(struct model *model, unsigned choice)
     else
         render_event_lines(listing, discarded());
     CLEANUP(answer_deinit) struct answer answer = {0};
-    add_event_summary(&counts.tally, &model->events, model->duration_ns, &answer);
+    add_event_summary(&counts.tally, &model->event_types, model->duration_ns, &answer);
     add_activity_tables(&counts.times, &counts.feed.pairing, &answer);
     render_and_discard(&answer);
 }

@@ -30,7 +30,7 @@ core_sources = files(
   'trace/columns.c',
   'trace/event.c',
   'trace/event_loss.c',
-  'trace/event_store.c',
+  'trace/event_types.c',
   'trace/event_stream.c',
   'trace/expansion.c',
   'trace/probe_rows.c',

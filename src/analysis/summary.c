@@ -18,7 +18,7 @@ static bool has_recorded_samples(const struct model *model)
 
 bool holds_only_events(const struct model *model)
 {
-    return !has_recorded_samples(model) && (model->event_count || model->events.types.count);
+    return !has_recorded_samples(model) && (model->event_count || model->event_types.by_id.count);
 }
 
 struct accounts accounts_of(const struct selection *selection)

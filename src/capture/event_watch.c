@@ -5,7 +5,7 @@
 void event_watch_deinit(struct event_watch *watch)
 {
     vector_deinit(&watch->chosen);
-    event_store_deinit(&watch->types);
+    event_types_deinit(&watch->types);
 }
 
 static void *interest_in(const struct event_watch *watch, uint64_t type)
@@ -16,11 +16,11 @@ static void *interest_in(const struct event_watch *watch, uint64_t type)
 void event_watch_define(struct event_watch *watch, const struct trace_event_type *row)
 {
     uint64_t id = row->id;
-    if (!event_store_add_type(&watch->types, row))
+    if (!event_types_add(&watch->types, row))
         return;
-    // The store's own moves as it grows.
+    // The original moves as types are added.
     const struct event_type *type =
-        arena_copy(&watch->types.arena, &watch->types.types.items[id], sizeof(*type));
+        arena_copy(&watch->types.arena, &watch->types.by_id.items[id], sizeof(*type));
     *vector_slot(&watch->chosen, id) = watch->choose(watch->context, type);
 }
 

@@ -36,7 +36,7 @@ struct event_watch {
     uint64_t from_ns; // Earlier events are passed over. The observer may move it at any time.
 
     VECTOR(struct watched_type) chosen; // By id.
-    struct event_store types;           // Without blocks.
+    struct event_types types;
 };
 
 void event_watch_deinit(struct event_watch *watch);

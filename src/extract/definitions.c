@@ -22,14 +22,14 @@ void start_definitions(struct extractor *extractor)
         [DEFINED_FILE] = model->files.count,
         [DEFINED_HANDLER] = model->handlers.count,
         [DEFINED_COUNTER] = model->counters.count,
-        [DEFINED_EVENT_TYPE] = model->events.types.count * (OPCODE_STOP + 1),
+        [DEFINED_EVENT_TYPE] = model->event_types.by_id.count * (OPCODE_STOP + 1),
     };
     for (size_t table = 0; table < DEFINITION_COUNT; table++)
         vector_slot(&extractor->ids[table], counts[table]);
     vector_slot(&extractor->named_threads, model->threads.count);
     // Readers tell from these whether switches and wake-ups were recorded.
-    for (size_t id = 1; id < model->events.types.count; id++)
-        if (event_type_makes_steps(&model->events.types.items[id]))
+    for (size_t id = 1; id < model->event_types.by_id.count; id++)
+        if (event_type_makes_steps(&model->event_types.by_id.items[id]))
             refer_to(extractor, DEFINED_EVENT_TYPE, id);
 }
 
@@ -158,13 +158,13 @@ static void write_sources(struct extractor *extractor)
 
 static void write_event_types(struct extractor *extractor)
 {
-    const struct event_store *store = &extractor->model->events;
+    const struct event_types *types = &extractor->model->event_types;
     AUTO_VECTOR struct buffer fields = {0};
     for_each_defined (id, DEFINED_EVENT_TYPE) {
-        struct event_type type = store->types.items[id % store->types.count];
-        if (id >= store->types.count) {
+        struct event_type type = types->by_id.items[id % types->by_id.count];
+        if (id >= types->by_id.count) {
             type.is_context = true;
-            type.opcode = (enum event_opcode)(id / store->types.count);
+            type.opcode = (enum event_opcode)(id / types->by_id.count);
             type.field_count = 1;
         }
         fields.count = 0;

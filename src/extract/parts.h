@@ -46,7 +46,7 @@ static inline uint32_t refer_to_thread(struct extractor *extractor, uint64_t id)
 static inline uint64_t context_type_id(const struct model *model, uint64_t stop_type,
                                        enum event_opcode opcode)
 {
-    return model->events.types.count * opcode + stop_type;
+    return model->event_types.by_id.count * opcode + stop_type;
 }
 
 // Does nothing in the first pass.

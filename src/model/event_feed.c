@@ -72,8 +72,8 @@ void event_feed_init(struct event_feed *feed, const struct model *model, bool pa
 {
     *feed = (struct event_feed){model, .has_ended = !model->is_live};
     feed->pairs_activities =
-        pairs_activities && (model->is_live || event_store_has_activities(&model->events));
-    event_stream_init(&feed->stream, &model->events, (struct id_limits){0});
+        pairs_activities && (model->is_live || event_types_have_activities(&model->event_types));
+    event_stream_init(&feed->stream, &model->event_types, (struct id_limits){0});
     follow_model(feed);
 }
 

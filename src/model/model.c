@@ -29,7 +29,7 @@ void model_destroy(struct model *model)
     if (model->mask)
         event_mask_deinit(model->mask);
     free(model->mask);
-    event_store_deinit(&model->events);
+    event_types_deinit(&model->event_types);
     string_pool_deinit(&model->names);
     arena_deinit(&model->arena);
     free(model);

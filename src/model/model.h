@@ -151,7 +151,7 @@ struct model {
     VECTOR(struct model_file) files;
     struct model_samples samples;
     bool has_unloaded_samples, has_unloaded_stacks;
-    struct event_store events;
+    struct event_types event_types;
     uint64_t event_count;
     uint64_t checkpoint_end_ns; // Every event before this has arrived.
     struct event_mask *mask;    // NULL unless some threads are withheld.

@@ -293,11 +293,11 @@ ROW_HANDLER(context_switch)
 ROW_HANDLER(event_type)
 {
     // Events of it may have been handed out already, so it stays as it is.
-    if (model->is_live && row->id < model->events.types.count &&
-        model->events.types.items[row->id].name)
+    if (model->is_live && row->id < model->event_types.by_id.count &&
+        model->event_types.by_id.items[row->id].name)
         return true;
     return trace_reader_id_is_plausible(model->reader, row->id) &&
-           event_store_add_type(&model->events, row);
+           event_types_add(&model->event_types, row);
 }
 
 ROW_HANDLER(event_block)

@@ -37,7 +37,7 @@ bool event_type_makes_steps(const struct event_type *type)
 
 bool steps_are_defined(const struct model *model, enum step_kind kind)
 {
-    vector_for_each (type, &model->events.types)
+    vector_for_each (type, &model->event_types.by_id)
         if (recognise(type).known && recognise(type).kind == kind)
             return true;
     return false;
@@ -46,7 +46,7 @@ bool steps_are_defined(const struct model *model, enum step_kind kind)
 void steps_init(struct steps *steps, const struct model *model, struct string_pool *texts)
 {
     *steps = (struct steps){model, texts};
-    vector_for_each (type, &model->events.types)
+    vector_for_each (type, &model->event_types.by_id)
         vector_push(&steps->types, recognise(type));
     event_feed_init(&steps->feed, model, false);
 }

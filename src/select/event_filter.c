@@ -87,10 +87,10 @@ static void warn_of_name(const char *kind, const char *typed, const struct strin
                     kind, typed);
 }
 
-void warn_of_unknown_field(const char *name, const struct event_store *store, struct answer *answer)
+void warn_of_unknown_field(const char *name, const struct event_types *types, struct answer *answer)
 {
     CLEANUP(string_pool_deinit) struct string_pool known = {0};
-    vector_for_each (type, &store->types) {
+    vector_for_each (type, &types->by_id) {
         if (event_type_find_field(type, name) >= 0 ||
             (text_equal(name, DURATION_FIELD) &&
              (type->opcode == OPCODE_STOP || event_type_duration_field(type) >= 0)))
@@ -101,11 +101,11 @@ void warn_of_unknown_field(const char *name, const struct event_store *store, st
     warn_of_name("field", name, &known, answer);
 }
 
-void event_filter_warn_of_names(const struct event_filter *filter, const struct event_store *store,
+void event_filter_warn_of_names(const struct event_filter *filter, const struct event_types *types,
                                 struct answer *answer)
 {
     CLEANUP(string_pool_deinit) struct string_pool providers = {0}, events = {0};
-    vector_for_each (type, &store->types) {
+    vector_for_each (type, &types->by_id) {
         if (type->name) {
             string_pool_id(&providers, type->provider);
             string_pool_id(&events, type->name);
@@ -113,18 +113,18 @@ void event_filter_warn_of_names(const struct event_filter *filter, const struct 
     }
     vector_for_each (wanted, &filter->providers) {
         bool found = false;
-        vector_for_each (type, &store->types)
+        vector_for_each (type, &types->by_id)
             found = found || (type->name && provider_matches(filter, wanted->name, type));
         if (!found)
             warn_of_name("provider", wanted->name, &providers, answer);
     }
     vector_for_each (pattern, &filter->events) {
         bool found = false;
-        vector_for_each (type, &store->types)
+        vector_for_each (type, &types->by_id)
             found = found || (type->name && event_type_matches(*pattern, type));
         if (!found)
             warn_of_name("event", *pattern, &events, answer);
     }
     vector_for_each (condition, &filter->conditions)
-        warn_of_unknown_field(condition->field, store, answer);
+        warn_of_unknown_field(condition->field, types, answer);
 }

@@ -38,9 +38,9 @@ bool event_filter_allows_type(const struct event_filter *filter, const struct ev
 // `pattern` is NAME or PROVIDER:NAME.
 bool event_type_matches(const char *pattern, const struct event_type *type);
 
-// Warns of each name in the filter that none of the store's types has.
-void event_filter_warn_of_names(const struct event_filter *filter, const struct event_store *store,
+// Warns of each name in the filter that none of the types has.
+void event_filter_warn_of_names(const struct event_filter *filter, const struct event_types *types,
                                 struct answer *answer);
 // The same for one name of a field.
-void warn_of_unknown_field(const char *name, const struct event_store *store,
+void warn_of_unknown_field(const char *name, const struct event_types *types,
                            struct answer *answer);

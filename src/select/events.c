@@ -6,7 +6,7 @@ static bool needs_pairing(const struct model *model, const struct event_filter *
 {
     if (!needs && !event_filter_tests_duration(filter))
         return false;
-    vector_for_each (type, &model->events.types)
+    vector_for_each (type, &model->event_types.by_id)
         if (type->opcode && event_filter_allows_type(filter, type))
             return true;
     return model->is_live;

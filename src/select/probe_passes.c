@@ -114,7 +114,7 @@ struct error *selection_recount_probes(struct selection *selection, struct model
         *id_map_slot(&recount.first_rows, 0, (uintptr_t)name) = i;
     }
     AUTO_VECTOR VECTOR(bool) is_pass = {0};
-    vector_for_each (type, &model->events.types)
+    vector_for_each (type, &model->event_types.by_id)
         vector_push(&is_pass, event_type_is_pass(type));
     uint64_t passes = 0;
     CLEANUP(event_feed_deinit) struct event_feed feed;

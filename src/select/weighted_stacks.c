@@ -56,7 +56,7 @@ static struct error *explain_unknown(const struct model *model, const char *type
     for (size_t id = 1; id < model->sources.count; id++)
         vector_push(&names, model->sources.items[id].name);
     vector_push(&names, BLOCKED_SOURCE);
-    vector_for_each (type, &model->events.types)
+    vector_for_each (type, &model->event_types.by_id)
         if (type->name)
             vector_push(&names, strchr(typed, ':')
                                     ? arena_format(&arena, "%s:%s", type->provider, type->name)
@@ -70,7 +70,7 @@ static struct error *find_events(struct model *model, const struct selection *se
                                  const char **ret_name)
 {
     const char *name = NULL;
-    vector_for_each (type, &model->events.types) {
+    vector_for_each (type, &model->event_types.by_id) {
         if (!type->name || !event_type_matches(typed, type))
             continue;
         AUTO_FREE char *full = text_format("%s:%s", type->provider, type->name);

@@ -39,7 +39,7 @@ static struct error *check_name(struct model *model, const struct duration_condi
 {
     CLEANUP(string_pool_deinit) struct string_pool names = {0};
     bool is_instant = false;
-    vector_for_each (type, &model->events.types) {
+    vector_for_each (type, &model->event_types.by_id) {
         if (names_type(condition, type))
             return NULL;
         if (can_last(type))
@@ -110,7 +110,7 @@ static void search_events(struct search *search)
     const struct filter *filter = search->selection->filter;
     AUTO_VECTOR VECTOR(struct sought_type) types = {0};
     bool names_activities = false;
-    vector_for_each (type, &model->events.types) {
+    vector_for_each (type, &model->event_types.by_id) {
         uint64_t named = can_last(type) ? conditions_naming(filter, type->provider, type->name) : 0;
         bool is_pass = named && event_type_is_pass(type);
         vector_push(&types, {named, is_pass,

@@ -9,8 +9,8 @@ static void add_event_kinds(struct catalog *catalog, const struct model *model)
     CLEANUP(string_pool_deinit) struct string_pool names = {0}, taken = {0};
     CLEANUP(id_map_deinit) struct id_map numbers = {0};
     AUTO_VECTOR VECTOR(struct id_vector) kinds = {0};
-    const struct event_type *types = model->events.types.items;
-    for (unsigned id = 1; id < model->events.types.count; id++) {
+    const struct event_type *types = model->event_types.by_id.items;
+    for (unsigned id = 1; id < model->event_types.by_id.count; id++) {
         if (!types[id].name)
             continue;
         uint32_t provider = string_pool_id(&names, types[id].provider);

@@ -83,7 +83,7 @@ const struct table_definition *event_table_of_kind(const char *name, const struc
 {
     CLEANUP(builder_deinit) struct builder builder = {arena};
     vector_for_each (id, types) {
-        const struct event_type *type = &model->events.types.items[*id];
+        const struct event_type *type = &model->event_types.by_id.items[*id];
         for (unsigned i = 0; i < type->field_count; i++) {
             struct field_column field = {type->fields[i].name};
             for (unsigned earlier = 0; earlier < i; earlier++)
@@ -95,8 +95,8 @@ const struct table_definition *event_table_of_kind(const char *name, const struc
     }
     struct field_table *table = finish(&builder);
     name_columns((struct column *)table->table.columns, table->table.column_count, arena);
-    table->provider = model->events.types.items[types->items[0]].provider;
-    table->event = model->events.types.items[types->items[0]].name;
+    table->provider = model->event_types.by_id.items[types->items[0]].provider;
+    table->event = model->event_types.by_id.items[types->items[0]].name;
     table->table.name = name;
     table->table.description = "The events of that name, with a column for each field.";
     return &table->table;
@@ -108,12 +108,12 @@ const char *field_name_of_column(const char *name)
 }
 
 // False if no type that the filter allows has it.
-static bool add_named_field(struct builder *builder, const struct event_store *store,
+static bool add_named_field(struct builder *builder, const struct event_types *types,
                             const struct event_filter *filter, const char *name)
 {
     struct field_column field = {field_name_of_column(name)};
     bool is_found = false;
-    vector_for_each (type, &store->types) {
+    vector_for_each (type, &types->by_id) {
         int index = event_type_find_field(type, field.name);
         if (index >= 0 && event_filter_allows_type(filter, type)) {
             add_field(builder, field, name, column_type_of_field(&type->fields[index]));
@@ -133,14 +133,14 @@ const struct table_definition *event_table_with_fields(const struct model *model
     vector_for_each (name, names) {
         int column = row_cursor_find_column(&fixed, *name);
         if ((column >= 0 && column < EVENT_OPCODE) ||
-            add_named_field(&builder, &model->events, filter, *name) || column >= 0)
+            add_named_field(&builder, &model->event_types, filter, *name) || column >= 0)
             continue;
         // If only other events have it, the filter is the likelier mistake, and gets the warning.
         if (model->is_live)
             add_field(&builder, (struct field_column){field_name_of_column(*name)}, *name,
                       COLUMN_ANY);
         else
-            add_named_field(&builder, &model->events, &(struct event_filter){0}, *name);
+            add_named_field(&builder, &model->event_types, &(struct event_filter){0}, *name);
     }
     return &finish(&builder)->table;
 }

@@ -8,12 +8,12 @@ static const struct event_type damaged_type = {"[damaged]", "[damaged]"};
 static struct bound_layout bind_layout(struct event_stream *stream, uint64_t id,
                                        struct event_layout layout)
 {
-    const struct event_store *store = stream->store;
-    const struct event_type *type = id < store->types.count ? &store->types.items[id] : NULL;
+    const struct event_types *types = stream->types;
+    const struct event_type *type = id < types->by_id.count ? &types->by_id.items[id] : NULL;
     if (!type || !type->name || type->field_count != layout.field_count ||
         event_type_layout(type, 0).variable != layout.variable)
         return (struct bound_layout){layout, &damaged_type};
-    const struct event_type **copy = vector_slot(&stream->types, id);
+    const struct event_type **copy = vector_slot(&stream->type_copies, id);
     *copy = *copy ?: arena_copy(&stream->arena, type, sizeof(*type));
     layout.type = (uint32_t)id;
     return (struct bound_layout){layout, *copy};

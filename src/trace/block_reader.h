@@ -8,7 +8,7 @@
 #define BATCH_VALUES (4 * MAX_EVENT_FIELDS)
 
 struct bound_layout {
-    struct event_layout layout; // Its type is 0 unless the store has one that agrees with it.
+    struct event_layout layout; // Its type is 0 unless the stream has one that agrees with it.
     const struct event_type *type;
     size_t first_value;
 };

@@ -17,10 +17,10 @@ static int latest_first(const void *a, const void *b)
                ?: three_way(second->order, first->order);
 }
 
-void event_stream_init(struct event_stream *stream, const struct event_store *store,
+void event_stream_init(struct event_stream *stream, const struct event_types *types,
                        struct id_limits limits)
 {
-    *stream = (struct event_stream){store, limits, UINT64_MAX};
+    *stream = (struct event_stream){types, limits, UINT64_MAX};
 }
 
 void event_stream_deinit(struct event_stream *stream)
@@ -31,7 +31,7 @@ void event_stream_deinit(struct event_stream *stream)
         free((void *)waiting->block);
     vector_deinit(&stream->open);
     vector_deinit(&stream->waiting);
-    vector_deinit(&stream->types);
+    vector_deinit(&stream->type_copies);
     arena_deinit(&stream->arena);
 }
 

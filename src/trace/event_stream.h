@@ -2,7 +2,7 @@
 // in which they were written. A block is unpacked only while its events are due.
 #pragma once
 
-#include "trace/event_store.h"
+#include "trace/event_types.h"
 
 struct stream_event {
     struct event_context context;
@@ -30,14 +30,14 @@ struct open_block {
 #define MERGED_EVENTS 128
 
 struct event_stream {
-    const struct event_store *store;
+    const struct event_types *types;
     struct id_limits limits;
     // Events from then on are held back; UINT64_MAX for none. Lower it only when none is due.
     uint64_t before_ns;
     VECTOR(struct waiting_block) waiting; // The latest first, if it is sorted.
     bool is_sorted;
-    VECTOR(struct open_block) open;          // A heap.
-    VECTOR(const struct event_type *) types; // Copies, which do not move as the store grows.
+    VECTOR(struct open_block) open;                // A heap.
+    VECTOR(const struct event_type *) type_copies; // They stay in place as types are added.
     struct arena arena;
     uint64_t malformed_events; // Passed over so far.
 
@@ -45,8 +45,8 @@ struct event_stream {
     const struct stream_event *merged[MERGED_EVENTS];
 };
 
-// While it is read, the store may only gain types.
-void event_stream_init(struct event_stream *stream, const struct event_store *store,
+// While it is read, types may only be added.
+void event_stream_init(struct event_stream *stream, const struct event_types *types,
                        struct id_limits limits);
 void event_stream_deinit(struct event_stream *stream);
 

@@ -39,7 +39,7 @@ static void add_type(struct named_count *row, const struct event_type *type,
     }
 }
 
-static void merge_by_name(const struct event_tally *tally, const struct event_store *store,
+static void merge_by_name(const struct event_tally *tally, const struct event_types *types,
                           struct named_counts *rows)
 {
     static const struct event_type damaged = {DAMAGED_NAME, DAMAGED_NAME};
@@ -48,7 +48,7 @@ static void merge_by_name(const struct event_tally *tally, const struct event_st
     for (size_t id = 0; id < tally->count; id++) {
         if (!tally->items[id].count)
             continue;
-        const struct event_type *type = id ? &store->types.items[id] : &damaged;
+        const struct event_type *type = id ? &types->by_id.items[id] : &damaged;
         uint32_t provider = string_pool_id(&names, type->provider);
         uint64_t name = (uint64_t)string_pool_id(&names, type->name) << 2 | type->opcode;
         add_type(vector_slot(rows, id_map_number(&numbers, provider, name) - 1), type,
@@ -92,11 +92,11 @@ static void put_type(struct table *table, const struct named_count *row, uint64_
     table_end_row(table);
 }
 
-void add_event_summary(const struct event_tally *tally, const struct event_store *store,
+void add_event_summary(const struct event_tally *tally, const struct event_types *types,
                        uint64_t span_ns, struct answer *answer)
 {
     AUTO_VECTOR struct named_counts rows = {0};
-    merge_by_name(tally, store, &rows);
+    merge_by_name(tally, types, &rows);
     vector_sort(&rows, commonest_first);
     uint64_t total = 0;
     bool has_opcodes = false;

@@ -21,7 +21,7 @@ static inline void event_tally_add(struct event_tally *tally, const struct strea
 }
 
 // Adds the table `events`, the commonest first. Rates are over `span_ns`.
-void add_event_summary(const struct event_tally *tally, const struct event_store *store,
+void add_event_summary(const struct event_tally *tally, const struct event_types *types,
                        uint64_t span_ns, struct answer *answer);
 
 // NULL for an event that is no start or stop.

@@ -100,7 +100,7 @@ static void add_reading_warnings(struct reading *reading)
                     format_count(feed->stream.malformed_events).text,
                     plural(feed->stream.malformed_events));
 
-    if (!model->events.types.count && !feed->loaded_events) {
+    if (!model->event_types.by_id.count && !feed->loaded_events) {
         answer_warn(answer,
                     "there are no events; record some with --provider NAME or --trace NAME%s",
                     request->session ? "" : ", or see the samples with kerntide report");
@@ -109,10 +109,10 @@ static void add_reading_warnings(struct reading *reading)
     size_t known_warnings = answer->warnings.count;
     // These suggest the names of any process's events.
     if (!model->mask || model->mask->admits_unlisted) {
-        event_filter_warn_of_names(&request->filter, &model->events, answer);
+        event_filter_warn_of_names(&request->filter, &model->event_types, answer);
         vector_for_each (name, &request->listing.fields)
             if (!text_equal(*name, DURATION_FIELD))
-                warn_of_unknown_field(*name, &model->events, answer);
+                warn_of_unknown_field(*name, &model->event_types, answer);
     }
     if (answer->warnings.count > known_warnings)
         return;
@@ -217,7 +217,7 @@ static void add_tables(struct reading *reading)
                     plural(reading->selected), reading->is_filtered ? " selected" : "",
                     format_duration(span_ns).text, format_count(lost).text);
     if (request->summary) {
-        add_event_summary(&reading->tally, &model->events, span_ns, answer);
+        add_event_summary(&reading->tally, &model->event_types, span_ns, answer);
         table_truncate(answer->main_table, output_row_limit(&request->output, 0));
     }
     if (!request->activities)

@@ -14,7 +14,7 @@ static bool is_field(const char *name)
 static bool some_type_has(const struct event_request *request, const char *name,
                           bool only_activities)
 {
-    vector_for_each (type, &request->input.model->events.types)
+    vector_for_each (type, &request->input.model->event_types.by_id)
         if (type->name && (type->opcode || !only_activities) &&
             event_type_find_field(type, field_name_of_column(name)) >= 0 &&
             event_filter_allows_type(&request->filter, type))
@@ -56,7 +56,7 @@ struct error *event_groups_init(struct row_groups *groups, struct event_request 
     const struct table_definition *table =
         event_table_with_fields(model, &request->filter, &names, &grouping->arena);
     CLEANUP(string_pool_deinit) struct string_pool fields = {0};
-    vector_for_each (type, &model->events.types)
+    vector_for_each (type, &model->event_types.by_id)
         if (type->name && event_filter_allows_type(&request->filter, type))
             for (unsigned i = 0; i < type->field_count; i++)
                 string_pool_id(&fields, type->fields[i].name);

@@ -25,7 +25,7 @@ void circular_destroy(struct circular *circular)
     definition_store_deinit(&circular->definitions);
     free_chunks(&circular->ring);
     vector_deinit(&circular->notes);
-    event_store_deinit(&circular->types);
+    event_types_deinit(&circular->types);
     thread_states_deinit(&circular->threads);
     chunk_packer_deinit(&circular->packer);
     arena_deinit(&circular->arena);
@@ -108,7 +108,7 @@ static void read_types(struct circular *circular, const struct chunk_header *hea
     union trace_row row;
     chunk_unpack(&circular->packer, header, stored, &decoder, &row);
     while (column_decoder_next(&decoder, &row))
-        if (event_store_add_type(&circular->types, &row.event_type))
+        if (event_types_add(&circular->types, &row.event_type))
             thread_states_add_type(&circular->threads, &circular->types, row.event_type.id);
 }
 

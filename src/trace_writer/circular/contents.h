@@ -28,7 +28,7 @@ struct circular {
     VECTOR(struct trace_incident) notes;
     uint64_t lost_task_records;
 
-    struct event_store types;
+    struct event_types types;
     struct thread_states threads;
     struct chunk_packer packer;
     struct arena arena;

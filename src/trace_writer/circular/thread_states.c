@@ -37,10 +37,10 @@ static enum role role_of(const struct event_type *type)
                                                                                 : ROLE_OTHER;
 }
 
-void thread_states_add_type(struct thread_states *states, const struct event_store *types,
+void thread_states_add_type(struct thread_states *states, const struct event_types *types,
                             uint64_t id)
 {
-    enum role role = role_of(&types->types.items[id]);
+    enum role role = role_of(&types->by_id.items[id]);
     if (role)
         *vector_slot(&states->roles, id) = role;
 }
@@ -103,7 +103,7 @@ static void take_event(struct thread_states *states, const struct stream_event *
         thread->kernel_function = keep(states, NULL, event->values[1]);
 }
 
-void thread_states_add_block(struct thread_states *states, const struct event_store *types,
+void thread_states_add_block(struct thread_states *states, const struct event_types *types,
                              const struct trace_event_block *block, uint64_t before_ns)
 {
     if (block->time_ns >= before_ns || !has_role(states, block))

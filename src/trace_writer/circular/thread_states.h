@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/string_pool.h"
-#include "trace/event_store.h"
+#include "trace/event_types.h"
 #include "trace_writer/writer.h"
 
 struct thread_standing {
@@ -28,11 +28,11 @@ static inline bool thread_states_are_wanted(const struct thread_states *states)
     return states->roles.count;
 }
 
-void thread_states_add_type(struct thread_states *states, const struct event_store *types,
+void thread_states_add_type(struct thread_states *states, const struct event_types *types,
                             uint64_t id);
 void thread_states_add_thread(struct thread_states *states, const struct trace_thread *thread);
 // Takes in the block's events from before `before_ns`. Blocks may come in any order.
-void thread_states_add_block(struct thread_states *states, const struct event_store *types,
+void thread_states_add_block(struct thread_states *states, const struct event_types *types,
                              const struct trace_event_block *block, uint64_t before_ns);
 
 // Writes an event at time 0 for each thread that was alive at `start_ns`, as a recording does for

@@ -5,14 +5,14 @@
 #pragma once
 
 #include "base/totals.h"
-#include "trace/event_store.h"
+#include "trace/event_types.h"
 #include "trace_writer/event_encoder.h"
 #include "trace_writer/writer.h"
 
 // Zeroed, with the first four set, it is ready for use.
 struct time_shift {
     struct trace_writer *writer;
-    const struct event_store *types; // Without blocks.
+    const struct event_types *types;
     uint64_t start_ns;
     struct trace_usage usage_at_start; // If it is not of that very time, CPU time is left out.
 

@@ -85,7 +85,7 @@ static void write_thread_states(struct circular *circular, struct time_shift *sh
     vector_for_each (chunk, &circular->ring)
         circular_note_states(circular, *chunk, shift->start_ns);
     shift->totals.events += thread_states_write(
-        &circular->threads, shift->start_ns, (uint32_t)circular->types.types.count, shift->writer);
+        &circular->threads, shift->start_ns, (uint32_t)circular->types.by_id.count, shift->writer);
 }
 
 static int by_arrival(const void *a, const void *b)

@@ -76,12 +76,12 @@ TEST(every_event_of_a_cut_block_is_read_or_counted)
     CLEANUP(event_encoder_deinit) struct event_encoder encoder = {0};
     struct trace_event_block whole = pack(&encoder, 0, 1000, 20);
     for (size_t size = 0; size < whole.values.size; size++) {
-        CLEANUP(event_store_deinit) struct event_store store = {0};
+        CLEANUP(event_types_deinit) struct event_types types = {0};
         struct trace_event_block cut = whole;
         cut.values.size = size;
 
         CLEANUP(event_stream_deinit) struct event_stream stream;
-        event_stream_init(&stream, &store, (struct id_limits){1, 1});
+        event_stream_init(&stream, &types, (struct id_limits){1, 1});
         event_stream_add(&stream, &cut, 0);
         uint64_t count = 0;
         while (event_stream_next(&stream))
@@ -108,13 +108,13 @@ TEST(long_runs_of_numbers_read_back_whatever_their_count_and_wherever_they_are_c
         }
         struct trace_event_block whole = event_encoder_take(&encoder);
         for (size_t sevenths = 1; sevenths <= 7; sevenths++) {
-            CLEANUP(event_store_deinit) struct event_store store = {0};
+            CLEANUP(event_types_deinit) struct event_types types = {0};
             struct trace_event_block cut = whole;
             cut.values.size = whole.values.size * sevenths / 7;
-            *vector_slot(&store.types, 1) = type;
+            *vector_slot(&types.by_id, 1) = type;
 
             CLEANUP(event_stream_deinit) struct event_stream stream;
-            event_stream_init(&stream, &store, (struct id_limits){1, 1});
+            event_stream_init(&stream, &types, (struct id_limits){1, 1});
             event_stream_add(&stream, &cut, 0);
             uint64_t i = 0;
             seed = 1;

@@ -4,18 +4,18 @@
 #include "trace/event.h"
 
 // A zeroed one is empty.
-struct event_store {
-    VECTOR(struct event_type) types; // By id. One whose definition was lost has no name.
+struct event_types {
+    VECTOR(struct event_type) by_id; // One whose definition was lost has no name.
     struct arena arena;
 };
 
-void event_store_deinit(struct event_store *store);
+void event_types_deinit(struct event_types *types);
 
 // Copies the row, and returns false if it makes no sense. The caller checks that its id is
 // plausible.
-bool event_store_add_type(struct event_store *store, const struct trace_event_type *row);
+bool event_types_add(struct event_types *types, const struct trace_event_type *row);
 
-bool event_store_has_activities(const struct event_store *store);
+bool event_types_have_activities(const struct event_types *types);
 
 static inline bool event_block_makes_sense(const struct trace_event_block *block)
 {
