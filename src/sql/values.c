@@ -1,5 +1,6 @@
 #include "sql/values.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 
@@ -155,9 +156,21 @@ struct cell cell_of_value(enum column_type declared, struct cell value)
     return value;
 }
 
+static bool has_twenty_digits(const char *text, int size)
+{
+    int digits = 0;
+    while (size == 20 && digits < size && isdigit((unsigned char)text[digits]))
+        digits++;
+    return digits == 20;
+}
+
+// Large integers have 19 digits or 20. Other text keeps its usual order, since SQLite hands a
+// column's collation on to a CAST of it, and to the other side of a UNION.
 static int compare_digits(void *unused, int a_size, const void *a, int b_size, const void *b)
 {
-    return three_way(a_size, b_size) ?: memcmp(a, b, (size_t)a_size);
+    return has_twenty_digits(a, a_size) - has_twenty_digits(b, b_size)
+               ?: value_compare(sized_cell(COLUMN_TEXT, a, (size_t)a_size),
+                                sized_cell(COLUMN_TEXT, b, (size_t)b_size));
 }
 
 void add_unsigned_collation(sqlite3 *connection)
