@@ -7,12 +7,15 @@ static bool op_is_pattern(unsigned char op)
     return op == SQLITE_INDEX_CONSTRAINT_LIKE || op == SQLITE_INDEX_CONSTRAINT_GLOB;
 }
 
-bool op_is_tested(unsigned char op)
+bool op_is_tested(unsigned char op, bool has_outer_join)
 {
+    // SQLite offers these from the ON of an outer join also to the table that must keep all of its
+    // rows, and nothing tells them from those of a WHERE.
+    if (op == SQLITE_INDEX_CONSTRAINT_NE || op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL ||
+        op_is_pattern(op))
+        return !has_outer_join;
     return op == SQLITE_INDEX_CONSTRAINT_EQ || op == SQLITE_INDEX_CONSTRAINT_IS ||
-           op == SQLITE_INDEX_CONSTRAINT_NE || op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL ||
-           op == SQLITE_INDEX_CONSTRAINT_ISNULL || op_is_lower_bound(op) || op_is_upper_bound(op) ||
-           op_is_pattern(op);
+           op == SQLITE_INDEX_CONSTRAINT_ISNULL || op_is_lower_bound(op) || op_is_upper_bound(op);
 }
 
 bool test_is_exact(const struct sql_test *test, enum column_type type, struct cell constant)

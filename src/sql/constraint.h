@@ -34,7 +34,7 @@ static inline bool test_is_key(const struct sql_test *test)
     return test_is_equality(test) && !test->is_constant;
 }
 
-bool op_is_tested(unsigned char op);
+bool op_is_tested(unsigned char op, bool has_outer_join);
 // Whether `constraint_passes` gives SQLite's own answer for every value of such a column.
 bool test_is_exact(const struct sql_test *test, enum column_type type, struct cell constant);
 

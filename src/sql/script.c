@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "sql/mistakes.h"
 #include "sql/span_ends.h"
+#include "sql/tokens.h"
 #include "tables/scan.h"
 
 // For each, the statement is prepared once more.
@@ -129,8 +130,17 @@ static struct error *add_results(struct script *script)
     }
 }
 
+static bool names_outer_join(const char *text)
+{
+    for (struct token token; (token = next_token(&text)).size;)
+        if (token_is(token, "LEFT") || token_is(token, "RIGHT") || token_is(token, "FULL"))
+            return true;
+    return false;
+}
+
 struct error *script_prepare(struct script *script)
 {
+    script->database->traces.has_outer_join |= names_outer_join(script->text);
     // A statement can be checked only once the views before it are made, so that is undone.
     script->rest = script->text;
     database_run_own(script->database, "BEGIN");

@@ -23,6 +23,7 @@ struct trace_needs {
 struct sql_traces {
     VECTOR(struct sql_trace) all;
     struct trace_needs needs;
+    bool has_outer_join;                // Some SQL so far may have one, if only in a view.
     volatile sig_atomic_t is_cancelled; // Statements then fail.
 };
 
