@@ -91,10 +91,7 @@ struct extract_totals extract_write(struct model *model, struct selection *selec
     // Counting reads every event, and only the share that was lost needs it.
     if (count_lost_events(model->incidents.items, model->incidents.count))
         model_load(model, MODEL_EVENT_COUNT);
-    struct error *err = selection_recount_probes(selection, model);
-    if (err)
-        model_remark(model, "the probes are left out: %s", err->message);
-    error_destroy(err);
+    selection_try_to_recount_probes(selection, model);
     withhold_from_model(model, selection, with_arguments);
     struct extractor extractor = {model, selection};
     start_definitions(&extractor);

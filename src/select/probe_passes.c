@@ -141,3 +141,11 @@ struct error *selection_recount_probes(struct selection *selection, struct model
     selection->has_recounted_probes = true;
     return NULL;
 }
+
+void selection_try_to_recount_probes(struct selection *selection, struct model *model)
+{
+    struct error *err = selection_recount_probes(selection, model);
+    if (err)
+        model_remark(model, "the probes are left out: %s", err->message);
+    error_destroy(err);
+}

@@ -13,3 +13,5 @@ void remark_on_missing_passes(struct model *model, const struct duration_conditi
 // Under --within, replaces the model's probes with the sums of the passes that are kept. Without
 // this, such a selection has no probes.
 MUST_CHECK struct error *selection_recount_probes(struct selection *selection, struct model *model);
+// The same, where probes are one part of an answer: a failure becomes a remark.
+void selection_try_to_recount_probes(struct selection *selection, struct model *model);

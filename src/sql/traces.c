@@ -1,6 +1,7 @@
 #include "sql/traces.h"
 
 #include "analysis/accounts.h"
+#include "select/probe_passes.h"
 
 void sql_traces_add(struct sql_traces *traces, const char *name, struct trace_reader *reader)
 {
@@ -31,11 +32,13 @@ void sql_traces_need(struct sql_traces *traces, const struct table_definition *t
     }
     needs->parts |= table->parts;
     needs->reads_samples |= table == &sample_table;
+    needs->reads_probes |= table == &probe_table;
 }
 
 void sql_traces_need_all(struct sql_traces *traces)
 {
-    traces->needs = (struct trace_needs){MODEL_WHOLE, traces->needs.reads_samples, true, true};
+    traces->needs =
+        (struct trace_needs){MODEL_WHOLE, traces->needs.reads_samples, true, true, true};
 }
 
 static struct error *load(struct sql_trace *trace, struct trace_needs needs,
@@ -59,7 +62,10 @@ static struct error *load(struct sql_trace *trace, struct trace_needs needs,
     if (needs.reads_samples && !model->samples.count && !model->has_unloaded_samples)
         needs.parts = MODEL_WHOLE;
     model_load(model, needs.parts);
-    return selection_init(&trace->selection, model, filter);
+    TRY(selection_init(&trace->selection, model, filter));
+    if (needs.reads_probes)
+        selection_try_to_recount_probes(&trace->selection, model);
+    return NULL;
 }
 
 struct error *sql_traces_load(struct sql_traces *traces, const struct filter *filter)

@@ -16,7 +16,7 @@ struct sql_trace {
 struct trace_needs {
     unsigned parts; // Of the model.
     bool reads_samples, reads_stacks;
-    bool needs_all_samples;
+    bool needs_all_samples, reads_probes;
     struct wanted_samples samples; // Otherwise.
 };
 

@@ -160,6 +160,14 @@ def test_the_schema_explains_exactly_the_columns_of_each_table(kerntide):
             row["column"] for row in schema if row["table"] == table]
 
 
+def test_probes_under_within_are_those_of_the_passes_that_are_kept(kerntide, programs):
+    trace = kerntide.record(programs.instrumented("providers/orders.c"),
+                            options=["--provider", "Acme.Orders", "--probe-events", "all"])
+    sql, flags = "SELECT name, count FROM probes", ["--within", "Order"]
+    shown = [(row["name"], row["count"]) for row in trace.table("probes", "probes", *flags)]
+    assert shown and tuples(kerntide, sql, trace.path, *flags) == shown
+
+
 def test_the_warnings_of_the_trace_are_given(kerntide):
     for name, sql, command in [("arm64.tide", COUNT, "report"),
                                ("events.tide", "SELECT * FROM events", "events")]:
