@@ -1,6 +1,7 @@
 #include "sql/database.h"
 
 #include "sql/percentile.h"
+#include "sql/span_ends.h"
 
 // These two hand SQLite a file, or an address, to run as code.
 #define UNSAFE_FUNCTIONS "load_extension fts3_tokenizer"
@@ -40,6 +41,8 @@ static int authorize(void *context, int action, const char *subject, const char 
     struct database *database = context;
     if (action == SQLITE_FUNCTION && text_is_among(detail, STACK_FUNCTION_NAMES))
         database->traces.needs.reads_stacks = true;
+    if (action == SQLITE_READ && text_is_among(subject, SPAN_TABLES))
+        database->span_start_reads += text_equal(detail, SPAN_START);
     // Dropping a view also asks to delete its rows, of which it has none.
     bool ends_drop = action == SQLITE_DELETE && database->drops_view;
     database->drops_view = action == SQLITE_DROP_VIEW || action == SQLITE_DROP_TEMP_VIEW;
@@ -102,6 +105,7 @@ static int prepare(struct database *database, bool names_stack, const char *text
         add_frames_table(database->connection, &database->frames);
     }
     database->has_refused = false;
+    database->span_start_reads = 0;
     return sqlite3_prepare_v2(database->connection, text, -1, ret, ret_rest);
 }
 

@@ -13,9 +13,10 @@ struct database {
     struct virtual_tables tables;
     struct frames_module frames;
     struct stack_functions stack_functions;
-    bool is_trusted;  // The statement is our own.
-    bool drops_view;  // That is what SQLite last asked about.
-    bool has_refused; // The last one tried to do more than read.
+    bool is_trusted;           // The statement is our own.
+    bool drops_view;           // That is what SQLite last asked about.
+    bool has_refused;          // The last one tried to do more than read.
+    unsigned span_start_reads; // How often the last one named the start of an activity or a wait.
 };
 
 // Once `traces` has them all.

@@ -83,12 +83,10 @@ static void merge_columns(struct sql_table *table, struct arena *arena)
 
 static void add_span_sum(struct sql_table *table)
 {
+    if (!text_is_among(table->name, SPAN_TABLES))
+        return;
     const struct row_cursor all = {table->columns.items, table->columns.count};
     int end = row_cursor_find_column(&all, SPAN_END);
-    // An event's fields of those names can mean anything.
-    if (end < 0 || row_cursor_find_column(&all, SPAN_DURATION) < 0 || table->time_column < 0 ||
-        row_cursor_find_column(&all, SPAN_START) != table->time_column)
-        return;
     vector_for_each (part, &table->parts) {
         unsigned own = part->columns.items[end];
         *vector_slot(&part->columns, table->columns.count) = own;

@@ -48,10 +48,17 @@ static void use_span_ends(struct script *script)
     AUTO_FREE char *text = text_copy(sqlite3_sql(script->statement));
     AUTO_VECTOR struct buffer changed = {0};
     size_t offset = 0;
+    unsigned reads = script->database->span_start_reads;
     for (int i = 0; i < MAX_SPAN_SUMS && replace_next_span_sum(text, &offset, &changed); i++) {
         sqlite3_stmt *faster;
         if (database_prepare(script->database, buffer_text(&changed), &faster, NULL) != SQLITE_OK)
             continue;
+        // The sum may have been of a subquery that hides an outer table of the same name.
+        if (script->database->span_start_reads >= reads) {
+            sqlite3_finalize(faster);
+            continue;
+        }
+        reads = script->database->span_start_reads;
         sqlite3_finalize(script->statement);
         script->statement = faster;
         free(text);

@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 
+#define SPAN_TABLES "activities waits"
 #define SPAN_START "start_ns"
 #define SPAN_DURATION "duration_ns"
 #define SPAN_END "end_ns"
