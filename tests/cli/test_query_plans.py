@@ -8,6 +8,7 @@ import pytest
 from support.machine import find_tool
 from support.made_up_traces import HEADER, counting, repeated, timed
 from support.queries import query, record_file_service, tuples
+from support.random_queries import Copy, Statements, in_fixed_order
 
 TRACES = ["events.tide", "sockets.tide", "program.tide"]
 COPIED = {
@@ -55,6 +56,13 @@ STATEMENTS = [
     "FROM threads t",
     "WITH w AS (SELECT start_ns, 5 AS duration_ns, end_ns FROM waits) "
     "SELECT w.start_ns + w.duration_ns FROM w",
+    "SELECT (SELECT w.start_ns + w.duration_ns FROM (SELECT 1 AS start_ns, 2 AS duration_ns) w) "
+    "FROM waits w",
+    *(f"{PAIRS} {tables} ON e.time_ns = w.start_ns AND {test}" for tables in [
+        "events e LEFT JOIN waits w", "waits w RIGHT JOIN events e", "events e FULL JOIN waits w"]
+      for test in ["e.tid != 135", "e.duration_ns IS NOT NULL", "e.event LIKE 'switch%'"]),
+    "SELECT count(*) FROM events WHERE CAST(time_ns AS TEXT) > '5'",
+    "SELECT tid FROM events UNION SELECT event FROM events ORDER BY 1",
 ]
 
 
@@ -76,6 +84,22 @@ def test_the_rows_are_those_of_an_ordinary_table(kerntide, copy, sql):
     if "ORDER BY" not in sql:
         ours, theirs = sorted(ours, key=str), sorted(theirs, key=str)
     assert ours == theirs
+
+
+def test_an_outer_join_in_a_view_keeps_its_rows(kerntide, copy):
+    assert tuples(kerntide, "CREATE TEMP VIEW v AS SELECT 1 FROM events e LEFT JOIN waits w ON "
+                  "w.tid = 0 AND e.tid != 135; SELECT count(*) FROM v", *TRACES) == copy.execute(
+                      "SELECT count(*) FROM events").fetchall()
+
+
+@pytest.mark.parametrize("kind", ["of_one_table", "of_two_tables"])
+def test_random_statements_give_the_rows_of_ordinary_tables(kerntide, kind):
+    traces = ["events.tide", "imported_switches.tide", "imported_log.tide"]
+    tables = Copy(kerntide, ["events", "activities", "waits", "threads", "counter_values"], traces)
+    statements = Statements(tables, seed=1)
+    for sql in (getattr(statements, kind)() for _ in range(100)):
+        ours, theirs = tuples(kerntide, sql, *traces), tables.database.execute(sql).fetchall()
+        assert in_fixed_order(sql, ours) == in_fixed_order(sql, theirs), sql
 
 
 REQUESTS = 20_000  # Of each of two threads, with ten events each.
