@@ -14,6 +14,7 @@ static void join_lives(struct timeline *timeline, const struct model *model)
         uint32_t next_program = id_map_get(&next_by_tid, 0, pid);
         if (next && thread_becomes(thread, &model->threads.items[next])) {
             lives[id].last = lives[next].last;
+            lives[id].next = next;
         } else {
             lives[id] = (struct life){id, .end_ns = thread->end_ns ?: model->duration_ns};
             if (!thread->end_ns && next_program &&
@@ -21,6 +22,7 @@ static void join_lives(struct timeline *timeline, const struct model *model)
                 lives[id].end_ns = model->threads.items[next_program].start_ns;
         }
         lives[lives[id].last].start_ns = thread->start_ns;
+        lives[lives[id].last].current = id;
         *id_map_slot(&next_by_tid, 0, thread->tid) = id;
     }
 }
@@ -157,7 +159,7 @@ static void close_life(struct timeline *timeline, uint32_t id)
         close_span(timeline, life, life->end_ns);
 }
 
-const struct span *timeline_next(struct timeline *timeline)
+static const struct span *next_of_life(struct timeline *timeline)
 {
     if (timeline->stored.model->extract.has_spans)
         return span_feed_next(&timeline->stored);
@@ -175,4 +177,26 @@ const struct span *timeline_next(struct timeline *timeline)
         }
     }
     return &timeline->ready[timeline->next++];
+}
+
+const struct span *timeline_next(struct timeline *timeline)
+{
+    const struct span *span = timeline->rest.thread ? &timeline->rest : next_of_life(timeline);
+    if (!span || !span->thread || !timeline->splits_at_exec)
+        return span;
+    const struct model_thread *threads = timeline->stored.model->threads.items;
+    struct life *lives = timeline->lives.items;
+    uint32_t *current = &lives[lives[span->thread].last].current, next;
+    while ((next = lives[*current].next) && threads[next].start_ns <= span->start_ns)
+        *current = next;
+    timeline->piece = *span;
+    timeline->piece.thread = *current;
+    timeline->rest = (struct span){0};
+    // A wait stays whole, so that it is counted once.
+    if (next && threads[next].start_ns < timeline->piece.end_ns &&
+        timeline->piece.activity == ACTIVITY_RUNNING) {
+        timeline->rest = timeline->piece;
+        timeline->rest.start_ns = timeline->piece.end_ns = threads[next].start_ns;
+    }
+    return &timeline->piece;
 }

@@ -7,7 +7,9 @@
 #include "model/span_feed.h"
 
 struct life {
-    uint32_t last;             // The thread that this one became through exec, or itself.
+    uint32_t last;    // The thread that this one became through exec, or itself.
+    uint32_t next;    // The first such, or 0.
+    uint32_t current; // Of those that became this one, the one that the spans have reached.
     uint64_t start_ns, end_ns; // It starts at 0 if it was found running.
     bool begun;
     struct span span; // The open one.
@@ -24,6 +26,10 @@ struct timeline {
     uint32_t closed_lives;
     struct span ready[2]; // A step closes no more.
     unsigned next, count;
+
+    // Gives each program that a thread ran its own time. Otherwise the last has all of it.
+    bool splits_at_exec;
+    struct span piece, rest; // The second has no thread unless it is still to come.
 };
 
 // These need no part of the model, but the first is false for an imported trace without its

@@ -5,6 +5,8 @@ void selected_spans_init(struct selected_spans *spans, const struct selection *s
 {
     *spans = (struct selected_spans){selection};
     timeline_init(&spans->timeline, selection->model, texts);
+    spans->timeline.splits_at_exec =
+        selection->filter->processes.count || selection->filter->threads.count;
 }
 
 void selected_spans_deinit(struct selected_spans *spans)

@@ -68,7 +68,8 @@ static struct cell cell(struct row_cursor *rows, size_t column)
 {
     const struct thread_scan *self = (struct thread_scan *)rows;
     const struct thread_times *times = &self->times.items[self->scan.next];
-    const struct life *life = &self->spans.timeline.lives.items[self->scan.next];
+    const struct life *lives = self->spans.timeline.lives.items;
+    const struct life *life = &lives[lives[self->scan.next].last];
     if (column > LIFETIME && !self->has_switches)
         return NULL_CELL;
     switch (column) {

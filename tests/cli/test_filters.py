@@ -149,6 +149,23 @@ def test_a_name_that_the_kernel_cut_is_found_by_the_whole(kerntide, programs):
     assert event_counts(trace, "--process", program.name)["Item"] == 60
 
 
+def test_a_name_keeps_only_its_own_programs_side_of_an_exec(kerntide):
+    trace = kerntide.record("/bin/sh", "-c", "/bin/sleep 0.1; exec /bin/true",
+                            options=["--profile", "waits"])
+
+    def lives(*flags):
+        return [row for row in trace.table("threads", "waits", *flags) if row["tid"] == tid]
+
+    [tid] = [row["tid"] for row in trace.table("threads", "waits") if row["thread"] == "true"]
+    [whole], [shell], [last] = lives(), lives("--process", "sh"), lives("--process", "true")
+    assert shell["thread"] == "sh" and shell["blocked_ms"] > 50
+    for column in "running_ms", "blocked_ms", "lifetime_ms", "waits":
+        assert shell[column] + last[column] == approx(whole[column], abs=1e-5)
+    for name, question in (("waits", ["waits"]), ("samples", ["report", "--source", "blocked"])):
+        rows = trace.table(name, *question, "--tid", tid, "--process", "*", "--by", "process")
+        assert {row["process"]: row["ms"] for row in rows}["sh"] == approx(shell["blocked_ms"])
+
+
 def test_counters_are_chosen_by_their_process_and_by_time_within(orders):
     def rows(*flags):
         return orders.kerntide.answer("counters", "--input", orders.path, *flags)["tables"]["counters"]
