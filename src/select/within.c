@@ -11,12 +11,19 @@
 // What one condition has met.
 struct findings {
     uint64_t named, kept, longest_ns;
-    uint64_t passes; // Of probes, that meet it anywhere in the trace.
+    uint64_t unstopped; // Of those that are kept.
+    uint64_t passes;    // Of probes, that meet it anywhere in the trace.
 };
 
 struct sought_type {
     uint64_t named; // A bit for each condition that names it.
     bool is_pass, has_overhead;
+};
+
+enum stretch_kind {
+    STRETCH_WHOLE,
+    STRETCH_PASS,
+    STRETCH_UNSTOPPED,
 };
 
 struct search {
@@ -66,7 +73,7 @@ static struct error *check_name(struct model *model, const struct duration_condi
 
 // `named` has a bit for each condition that names it.
 static void consider(struct search *search, uint64_t named, uint32_t thread,
-                     struct time_range range, uint64_t duration_ns, bool is_pass)
+                     struct time_range range, uint64_t duration_ns, enum stretch_kind kind)
 {
     const struct selection *selection = search->selection;
     struct within *within = search->within;
@@ -78,11 +85,12 @@ static void consider(struct search *search, uint64_t named, uint32_t thread,
         unsigned index = (unsigned)__builtin_ctzll(named);
         struct findings *findings = &search->findings.items[index];
         bool holds = duration_condition_holds(&selection->filter->within.items[index], duration_ns);
-        findings->passes += is_pass && holds;
+        findings->passes += kind == STRETCH_PASS && holds;
         if (!is_in_sight)
             continue;
         findings->named++;
         findings->kept += holds;
+        findings->unstopped += kind == STRETCH_UNSTOPPED && holds;
         findings->longest_ns = maximum(findings->longest_ns, duration_ns);
         is_kept |= holds;
     }
@@ -102,6 +110,37 @@ static uint64_t conditions_naming(const struct filter *filter, const char *provi
     for (size_t i = 0; i < filter->within.count; i++)
         named |= (uint64_t)duration_condition_names(&filter->within.items[i], provider, name) << i;
     return named;
+}
+
+// Its stop may be among the events that its thread lost, so it is known to last only until then.
+static void consider_unstopped(struct search *search, const struct activity_pairing *pairing)
+{
+    const struct model *model = search->selection->model;
+    AUTO_VECTOR VECTOR(struct time_ranges) losses = {0}; // By thread.
+    vector_for_each (loss, &model->incidents)
+        if (incident_loses_events(loss->kind) && loss->kind != INCIDENT_KERNEL_EVENTS_LOST &&
+            loss->thread < model->threads.count)
+            time_ranges_add(vector_slot(&losses, (size_t)loss->thread),
+                            (struct time_range){loss->time_ns, loss->time_ns + loss->span_ns});
+    vector_for_each (ranges, &losses)
+        time_ranges_put_in_order(ranges);
+    AUTO_VECTOR VECTOR(uint64_t) kinds = {0};
+    vector_for_each (kind, &pairing->kinds)
+        vector_push(&kinds,
+                    conditions_naming(search->selection->filter, kind->provider, kind->name));
+    vector_for_each (open, &pairing->slots) {
+        if (!open->is_open || !kinds.items[open->start.kind])
+            continue;
+        uint64_t start_ns = open->start.time_ns;
+        uint64_t end_ns = model->threads.items[open->start.thread].end_ns ?: model->duration_ns;
+        const struct time_ranges *lost = vector_slot(&losses, open->start.thread);
+        size_t next = time_ranges_find(lost, start_ns);
+        end_ns = maximum(next < lost->count ? lost->items[next].first_ns : end_ns, start_ns);
+        consider(search, kinds.items[open->start.kind], open->start.thread,
+                 (struct time_range){start_ns, end_ns}, end_ns - start_ns, STRETCH_UNSTOPPED);
+    }
+    vector_for_each (ranges, &losses)
+        vector_deinit(ranges);
 }
 
 static void search_events(struct search *search)
@@ -132,20 +171,9 @@ static void search_events(struct search *search)
         consider(search, types.items[event->type_id].named,
                  event->type->opcode ? feed.start->thread : event->context.thread,
                  (struct time_range){time_ns - minimum(span_ns, time_ns), time_ns}, duration_ns,
-                 types.items[event->type_id].is_pass);
+                 types.items[event->type_id].is_pass ? STRETCH_PASS : STRETCH_WHOLE);
     }
-    AUTO_VECTOR VECTOR(uint64_t) kinds = {0};
-    vector_for_each (kind, &feed.pairing.kinds)
-        vector_push(&kinds, conditions_naming(filter, kind->provider, kind->name));
-    vector_for_each (open, &feed.pairing.slots) {
-        if (!open->is_open || !kinds.items[open->start.kind])
-            continue;
-        uint64_t start_ns = open->start.time_ns;
-        uint64_t end_ns = model->threads.items[open->start.thread].end_ns ?: model->duration_ns;
-        end_ns = maximum(end_ns, start_ns);
-        consider(search, kinds.items[open->start.kind], open->start.thread,
-                 (struct time_range){start_ns, end_ns}, end_ns - start_ns, false);
-    }
+    consider_unstopped(search, &feed.pairing);
 }
 
 static void remark_on(struct model *model, const struct duration_condition *condition,
@@ -158,6 +186,11 @@ static void remark_on(struct model *model, const struct duration_condition *cond
         model_remark(model, "none of %s meets '%s'; the longest took %s",
                      format_count(findings->named).text, text,
                      format_duration(findings->longest_ns).text);
+    if (findings->unstopped)
+        model_remark(model,
+                     "'%s' keeps %s start%s without a stop, until the thread ends or loses events; "
+                     "kerntide events --activities lists such starts",
+                     text, format_count(findings->unstopped).text, plural(findings->unstopped));
     remark_on_missing_passes(model, condition, findings->passes);
 }
 

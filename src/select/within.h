@@ -2,7 +2,7 @@
 // have a duration, such as passes of probes.
 //
 // An activity belongs to the thread that started it. One that never stops lasts to the end of the
-// trace, since a request that hangs is the slowest of all.
+// thread, since a request that hangs is the slowest of all.
 #pragma once
 
 #include "model/model.h"

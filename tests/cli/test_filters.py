@@ -79,6 +79,15 @@ def test_within_takes_a_probe_and_several_conditions(orders):
 
 def test_an_activity_that_never_stops_lasts_to_the_end(orders):
     assert event_counts(orders, "--within", "Closing > 15ms") == {"Closing": 1, "Last": 1}
+    assert "1 start without a stop" in orders.run("report", "--within", "Closing").stderr
+    assert "without a stop" not in orders.run("report", "--within", "Order").stderr
+
+
+def test_an_activity_whose_stop_was_lost_ends_at_the_loss(kerntide, programs):
+    trace = kerntide.record(programs.instrumented("providers/lost_stop.c"),
+                            options=["--provider", "Acme.Orders"])
+    assert event_counts(trace) == {"Order": 1, "Item": 1, "Between": 1}
+    assert event_counts(trace, "--within", "Order") == {"Order": 1, "Item": 1}
 
 
 def test_probes_are_counted_again_from_the_passes_within(orders):
