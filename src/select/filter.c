@@ -54,7 +54,7 @@ bool filter_names_allow(const struct text_vector *names, const char *name, uint3
 
 unsigned filter_narrows(const struct filter *filter)
 {
-    return (filter->from_ns || filter->has_to ? NARROWS_TIME : 0) |
+    return (filter->from_ns || filter->from_counts_back || filter->has_to ? NARROWS_TIME : 0) |
            (filter->pids.count || filter->processes.count ? NARROWS_PROCESSES : 0) |
            (filter->tids.count || filter->threads.count ? NARROWS_THREADS : 0) |
            (filter->cpus.count ? NARROWS_CPUS : 0) | (filter->modes ? NARROWS_MODES : 0) |
@@ -78,7 +78,7 @@ static void describe_texts(const char *flag, const struct text_vector *texts, st
 
 void filter_describe(const struct filter *filter, struct buffer *out)
 {
-    if (filter->from_ns)
+    if (filter->from_ns || filter->from_counts_back)
         buffer_printf(out, " --from %s%.10gs", filter->from_counts_back ? "-" : "",
                       seconds(filter->from_ns));
     if (filter->has_to)

@@ -198,4 +198,6 @@ def test_a_negative_time_counts_back_from_the_end(fixture):
                               f"{end_ns - 100_000_000}ns")
     assert rows and rows != trace.rows("function")
     assert trace.rows("function", "--from", "-1h") == trace.rows("function")
+    assert not trace.rows("function", "--from", "-0s")
+    assert not fixture("events.tide").run("events", "--from", "-0s").stdout
     assert "not after" in trace.run("report", "--from", "-1ms", "--to", "-2ms", status=1).stderr
