@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -103,6 +104,18 @@ struct short_text format_duration(uint64_t ns)
         snprintf(result.text, sizeof(result.text), "%.2f s", seconds(ns));
     else
         snprintf(result.text, sizeof(result.text), "%.1f ms", milliseconds(ns));
+    return result;
+}
+
+struct short_text format_nanoseconds(double ns)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    size_t unit = 0;
+    for (; unit + 1 < ARRAY_COUNT(units) && fabs(ns) >= 999.5; unit++)
+        ns /= 1000;
+    struct short_text result;
+    snprintf(result.text, sizeof(result.text),
+             fabs(ns) >= 999.5 && fabs(ns) < 1e30 ? "%.0f %s" : "%.3g %s", ns, units[unit]);
     return result;
 }
 

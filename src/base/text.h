@@ -40,6 +40,7 @@ struct short_text {
 struct short_text format_count(uint64_t count);                  // 12,345
 struct short_text format_size(uint64_t bytes);                   // 1.5 MiB
 struct short_text format_duration(uint64_t ns);                  // 2.31 s, 4.2 ms
+struct short_text format_nanoseconds(double ns);                 // To three digits: 71.1 us, 5 ms
 struct short_text format_hex(const uint8_t *bytes, size_t size); // At most the first 23 bytes.
 
 static inline const char *plural(uint64_t count)

@@ -127,6 +127,13 @@ static struct error *make_comparison(const char *field, const struct sign *sign,
         (orders && text_ends_with(field, "_ns") && isdigit((unsigned char)*value)))
         return err;
     error_destroy(err);
+    uint64_t time_ns;
+    err = parse_duration(value, &time_ns);
+    if (!err && orders)
+        return error_usage("'%s' is a time, which only a field that ends in _ns takes; write "
+                           "duration_ns%s%s, or a plain number",
+                           value, sign->text, value);
+    error_destroy(err);
     return orders ? error_usage("'%s' is not a number, which %s needs; for text use =, != or ~",
                                 value, sign->text)
                   : NULL;

@@ -26,22 +26,12 @@ static bool needs_rounding(double value)
            (value < 0 || value > (double)LARGEST_JSON_INTEGER || value != (double)(uint64_t)value);
 }
 
-// To three digits, without zeros after the point.
-static void put_nanoseconds(double ns, struct buffer *out)
-{
-    static const char *const units[] = {"ns", "us", "ms", "s"};
-    size_t unit = 0;
-    for (; unit + 1 < ARRAY_COUNT(units) && fabs(ns) >= 999.5; unit++)
-        ns /= 1000;
-    buffer_printf(out, fabs(ns) < 999.5 ? "%.3g %s" : "%.0f %s", ns, units[unit]);
-}
-
 static void put_value(const struct column *column, struct cell cell, struct buffer *out)
 {
     enum column_type type = cell_type(column, cell);
     cell.type = (uint8_t)type;
     if (column->flags & COLUMN_NANOSECONDS)
-        put_nanoseconds(cell_as_real(cell), out);
+        buffer_append_text(out, format_nanoseconds(cell_as_real(cell)).text);
     else if (type == COLUMN_COUNT)
         buffer_append_text(out, format_count(cell.integer).text);
     else if (type == COLUMN_REAL)

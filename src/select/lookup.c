@@ -32,7 +32,10 @@ struct error *lookup_failure(const char *kind, const char *typed, const struct t
     AUTO_FREE char *near = suggest_names(typed, names);
     if (near)
         return error_advice(err, "did you mean %s?", near);
-    return error_advice(err, "kerntide report --by %s lists them", kind);
+    return error_advice(err, "kerntide report --by %s lists them%s", kind,
+                        text_equal(kind, "source") && strchr(typed, ':')
+                            ? ", and kerntide events --summary the events"
+                            : "");
 }
 
 struct error *lookup_module(const struct model *model, const char *typed, const char **ret)

@@ -185,7 +185,7 @@ static void remark_on(struct model *model, const struct duration_condition *cond
     else if (!findings->kept)
         model_remark(model, "none of %s meets '%s'; the longest took %s",
                      format_count(findings->named).text, text,
-                     format_duration(findings->longest_ns).text);
+                     format_nanoseconds((double)findings->longest_ns).text);
     if (findings->unstopped)
         model_remark(model,
                      "'%s' keeps %s start%s without a stop, until the thread ends or loses events; "

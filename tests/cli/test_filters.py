@@ -119,6 +119,7 @@ def test_a_name_that_nothing_can_be_within_is_explained(orders):
     assert "did you mean 'Order'" in orders.run("report", "--within", "Ordr", status=1).stderr
     assert "without a duration" in orders.run("report", "--within", "Item", status=1).stderr
     assert "the longest took" in orders.run("report", "--within", "Order > 1h").stderr
+    assert "events --summary" in orders.run("report", "--source", "No:Such", status=1).stderr
 
 
 def test_a_thread_is_chosen_by_name_pattern_or_id(orders):

@@ -123,6 +123,7 @@ def test_every_format_has_the_groups(trace):
     (["--by", "path", "-e", "Many"], 0, "no selected event has path"),
     (["--by", "function"], 0, "--stacks"),
     (["--by", "key", "--histogram"], 0, "--value"),
+    (["--where", "duration>10ms"], 2, "write duration_ns>10ms"),
 ])
 def test_a_mistake_is_explained(trace, arguments, status, words):
     assert words in trace.run("events", *arguments, status=status).stderr
