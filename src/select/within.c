@@ -129,7 +129,7 @@ static void consider_unstopped(struct search *search, const struct activity_pair
         vector_push(&kinds,
                     conditions_naming(search->selection->filter, kind->provider, kind->name));
     vector_for_each (open, &pairing->slots) {
-        if (!open->is_open || !kinds.items[open->start.kind])
+        if (!open->is_open || !*vector_slot(&kinds, open->start.kind))
             continue;
         uint64_t start_ns = open->start.time_ns;
         uint64_t end_ns = model->threads.items[open->start.thread].end_ns ?: model->duration_ns;
@@ -161,7 +161,7 @@ static void search_events(struct search *search)
     for (enum feed_step step; (step = event_feed_next(&feed)) != FEED_END;) {
         const struct stream_event *event = feed.event;
         uint64_t duration_ns;
-        if (step != FEED_EVENT || !types.items[event->type_id].named ||
+        if (step != FEED_EVENT || !vector_slot(&types, event->type_id)->named ||
             !event_feed_duration(&feed, &duration_ns))
             continue;
         uint64_t time_ns = event->context.time_ns;
