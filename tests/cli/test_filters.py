@@ -95,7 +95,8 @@ def test_probes_are_counted_again_from_the_passes_within(orders):
         return {row["name"]: row for row in orders.table("probes", "probes", *flags)}
 
     assert probes()["price"]["count"] == 80
-    assert {name: row["count"] for name, row in probes("--within", "Order").items()} == {"price": 60}
+    counts = {name: row["count"] for name, row in probes("--within", "Order").items()}
+    assert counts == {"price": 60}
     whole, recounted = probes()["tidy_up"], probes("--within", "tidy_up")["tidy_up"]
     assert recounted["count"] == 20
     assert recounted["total_cycles"] == approx(whole["total_cycles"], rel=1e-4)
@@ -178,11 +179,13 @@ def test_a_name_keeps_only_its_own_programs_side_of_an_exec(kerntide):
 
 def test_counters_are_chosen_by_their_process_and_by_time_within(orders):
     def rows(*flags):
-        return orders.kerntide.answer("counters", "--input", orders.path, *flags)["tables"]["counters"]
+        answer = orders.kerntide.answer("counters", "--input", orders.path, *flags)
+        return answer["tables"]["counters"]
 
-    assert {row["path"] for row in rows("--process", "orders")} == {"\\Process(orders)\\Thread Count"}
+    assert {row["path"] for row in rows("--process", "orders")} == {
+        "\\Process(orders)\\Thread Count"}
     closing_s = next(event["time_ns"] for event in events_of(orders)
-                      if event["event"] == "Closing") / 1e9
+                     if event["event"] == "Closing") / 1e9
     kept = rows("--within", "Closing")
     assert all(row["time"] >= closing_s - 1e-6 for row in kept) and len(kept) < len(rows())
 
