@@ -23,7 +23,7 @@ QUESTIONS = {
     "pmc --by cpu", "counters --input", "counters --summary --input",
 }
 # These describe the file, or may name what is left out. docs/privacy.md has the rules.
-OF_THE_FILE = {"file_bytes", "switches", "target"}
+OF_THE_FILE = {"extract", "file_bytes", "switches", "target"}
 OF_OTHER_PROCESSES = {"lost", "oversized_events"}
 
 

@@ -156,6 +156,20 @@ def test_imported_traces_keep_their_samples_and_values(fixture):
         (0, 1000), (1, None), (2, 2.5)]
 
 
+def test_an_extract_keeps_the_calls_and_the_waits_within_them(fixture):
+    calls = fixture("syscalls.tide").table("events", "events", "--provider", "syscall")
+    assert Counter(call["event"] for call in calls) == {"openat": 4, "write": 2, "fsync": 1}
+    extract = fixture("extract_within.tide")
+    assert extract.table("events", "events", "--provider", "syscall") == calls
+    assert sum(row["lifetime_ms"] for row in extract.table("threads", "waits")) == pytest.approx(
+        sum(call["fields"]["duration_ns"] for call in calls) / 1e6)
+
+
+def test_an_extract_keeps_the_time_that_was_not_sampled(fixture):
+    shares = fixture("extract_unsampled.tide").totals("function", column="percent")
+    assert shares["[not sampled]"] > shares["syscall"] > 0
+
+
 def test_every_table_is_in_a_fixture():
     tables = re.findall(r"(?m)^    TRACE_\w+ = (\d+),", (CHECKOUT / "src/trace/rows.h").read_text())
     kept = {chunk.table for path in FIXTURES for chunk in chunks(path.read_bytes()) if chunk.rows}

@@ -222,7 +222,8 @@ def test_no_page_fault_of_a_burst_is_lost(anyone, programs):
 
 @needs_spare_samples
 def test_nor_while_the_recorder_is_stopped_though_stacks_are_then_cut(anyone, programs):
-    trace = anyone.record("sh", "-c", 'kill -STOP $PPID; "$0" 40; kill -CONT $PPID',
+    # The rings of two CPUs would have room for the top of every stack.
+    trace = anyone.record(*ON_ONE_CPU, "sh", "-c", 'kill -STOP $PPID; "$0" 40; kill -CONT $PPID',
                           programs.build("fault_burst.c"), options=["-e", "page-faults"])
     stacks = stacks_through(trace, "burst")
     assert sum(stacks.values()) == 40 * 256
