@@ -70,6 +70,8 @@ void model_load_some_samples(struct model *model, const struct wanted_samples *w
     size_t definitions = count_definitions(model);
     struct left_out left_out = {0};
     vector_for_each (chunk, &model->row_chunks) {
+        if (chunk->header.table == TRACE_UNSAMPLED)
+            model_read_chunk(model, chunk);
         if (chunk->header.table != TRACE_SAMPLES)
             continue;
         if (leaves_out && !is_due(chunk, wanted)) {
