@@ -39,6 +39,7 @@ void table_scan_deinit(struct table_scan *scan)
 static void open_part(struct table_scan *scan)
 {
     const struct table_part *part = scan->part;
+    scan->request.is_for_sql = true;
     scan->request.unread_columns = scan->used ? UINT64_MAX : 0;
     for (size_t i = 0; scan->used && i < scan->used->count; i++) {
         unsigned own = own_column(part, scan->used->items[i]);

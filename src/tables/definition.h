@@ -20,6 +20,7 @@ struct scan_request {
     uint32_t tid;
     // A bit for each column that will not be read. The last stands for all from there on.
     uint64_t unread_columns;
+    bool is_for_sql; // Its JSON is read by SQLite, which rounds no integer.
 
     // These decide which rows there are.
     const struct event_filter *events; // For tables of events and activities. May be NULL.

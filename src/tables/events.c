@@ -163,8 +163,15 @@ static enum row_step next(struct row_cursor *rows)
     return ROW_END;
 }
 
-static struct cell json_of_fields(struct buffer *text, const struct stream_event *event)
+static void append_json(struct event_scan *self, const struct event_field *field,
+                        struct event_value value)
 {
+    append_value(&self->text, self->scan.request.is_for_sql ? VALUE_SQL : VALUE_JSON, field, value);
+}
+
+static struct cell json_of_fields(struct event_scan *self, const struct stream_event *event)
+{
+    struct buffer *text = &self->text;
     text->count = 0;
     vector_push(text, '{');
     for (unsigned i = 0; i < event->type->field_count; i++) {
@@ -172,7 +179,7 @@ static struct cell json_of_fields(struct buffer *text, const struct stream_event
             vector_push(text, ',');
         append_field_key(text, event->type, i);
         vector_push(text, ':');
-        append_value(text, VALUE_JSON, &event->type->fields[i], event->values[i]);
+        append_json(self, &event->type->fields[i], event->values[i]);
     }
     vector_push(text, '}');
     return sized_cell(COLUMN_JSON, text->items, text->count);
@@ -202,7 +209,7 @@ static __attribute__((noinline)) struct cell fixed_cell(struct event_scan *self,
     case EVENT_NAME:
         return text_cell(event->type->name);
     case EVENT_FIELDS:
-        return json_of_fields(&self->text, event);
+        return json_of_fields(self, event);
     case EVENT_STACK_ID:
         return cell_if(context->stack, unsigned_cell(stack_id_of(context->stack, context->ending)));
     case EVENT_OPCODE:
@@ -220,11 +227,11 @@ static __attribute__((noinline)) struct cell fixed_cell(struct event_scan *self,
 }
 
 static __attribute__((noinline)) struct cell
-json_of_array(struct buffer *text, const struct event_field *field, struct event_value value)
+json_of_array(struct event_scan *self, const struct event_field *field, struct event_value value)
 {
-    text->count = 0;
-    append_value(text, VALUE_JSON, field, value);
-    return sized_cell(COLUMN_JSON, text->items, text->count);
+    self->text.count = 0;
+    append_json(self, field, value);
+    return sized_cell(COLUMN_JSON, self->text.items, self->text.count);
 }
 
 static inline struct cell field_cell(struct event_scan *self, const struct field_place *place,
@@ -235,7 +242,7 @@ static inline struct cell field_cell(struct event_scan *self, const struct field
     case COLUMN_BYTES:
         return sized_cell(place->type, value.data, value.size);
     case COLUMN_JSON:
-        return json_of_array(&self->text, place->field, value);
+        return json_of_array(self, place->field, value);
     case COLUMN_DOUBLE:
         return real_cell(event_real(place->field->kind, value.number));
     case COLUMN_BOOLEAN:

@@ -222,6 +222,11 @@ def test_large_unsigned_numbers_keep_their_digits_and_order(kerntide, odd):
     assert ask("SELECT at FROM Big WHERE at = 0xfffffffffffffffe") == [(top - 1,)]
 
 
+def test_json_has_a_number_for_every_integer_that_sqlite_can_hold(kerntide, odd):
+    assert tuples(kerntide, "SELECT json_extract(fields, '$.epoch_ns') = 1700000000000000001, "
+                  'ends FROM "Acme.Odd:Wide"', odd[0]) == [(1, f"[{-2**63},{2**63 - 1}]")]
+
+
 def test_the_prompt_outlasts_mistakes_and_interruptions(kerntide):
     terminal = Terminal(kerntide, "query")
 

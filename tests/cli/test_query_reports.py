@@ -132,7 +132,9 @@ def test_summary_of_events(check):
 
 def test_every_kind_of_event_has_its_rows_and_fields(kerntide, name):
     events = report(kerntide, name, "events", "events")
-    assert [json.loads(row["fields"]) for row in query(kerntide, "SELECT fields FROM events", name)
+    # A report writes the integers above 2^53 as text.
+    assert [json.loads(text, parse_int=lambda word: word if abs(int(word)) > 2**53 else int(word))
+            for (text,) in tuples(kerntide, "SELECT fields FROM events", name)
             ] == [event["fields"] for event in events]
     for kind in {(event["provider"], event["event"]) for event in events}:
         rows = query(kerntide, 'SELECT * FROM "%s:%s"' % kind, name)

@@ -16,7 +16,8 @@ char *write_number(char *out, enum value_style style, enum field_kind kind, uint
 {
     bool is_negative = kind == FIELD_SIGNED && (int64_t)number < 0;
     uint64_t magnitude = is_negative ? -number : number;
-    if (kind <= FIELD_SIGNED && (style != VALUE_JSON || magnitude <= LARGEST_JSON_INTEGER)) {
+    if (kind <= FIELD_SIGNED && (style == VALUE_TEXT || magnitude <= LARGEST_JSON_INTEGER ||
+                                 (style == VALUE_SQL && (is_negative || number <= INT64_MAX)))) {
         *out = '-';
         return write_decimal(out + is_negative, magnitude);
     }
@@ -24,7 +25,7 @@ char *write_number(char *out, enum value_style style, enum field_kind kind, uint
         return stpcpy(out, number ? "true" : "false");
 
     bool is_real = kind == FIELD_FLOAT || kind == FIELD_DOUBLE;
-    bool is_quoted = style == VALUE_JSON && !(is_real && isfinite(event_real(kind, number)));
+    bool is_quoted = style != VALUE_TEXT && !(is_real && isfinite(event_real(kind, number)));
     if (is_quoted)
         *out++ = '"';
     if (is_negative)
@@ -41,12 +42,12 @@ void append_value(struct buffer *out, enum value_style style, const struct event
                   struct event_value value)
 {
     if (field->kind == FIELD_TEXT) {
-        (style == VALUE_JSON ? escape_for_json
+        (style != VALUE_TEXT ? escape_for_json
                              : escape_in_quotes)(out, (struct bytes){value.data, value.size});
     } else if (field->kind == FIELD_BYTES) {
-        buffer_append_text(out, style == VALUE_JSON ? "\"" : "");
+        buffer_append_text(out, style != VALUE_TEXT ? "\"" : "");
         append_hex_bytes(out, (struct bytes){value.data, value.size});
-        buffer_append_text(out, style == VALUE_JSON ? "\"" : "");
+        buffer_append_text(out, style != VALUE_TEXT ? "\"" : "");
     } else if (!field->element_size) {
         buffer_end_at(
             out, write_number(buffer_room(out, NUMBER_ROOM), style, field->kind, value.number));

@@ -9,6 +9,7 @@ enum value_style {
     // Addresses and bytes are hexadecimal strings. So that no reader rounds or refuses them,
     // integers above 2^53 are decimal strings, and NaN, Infinity and -Infinity are strings too.
     VALUE_JSON,
+    VALUE_SQL, // The same, but every integer that SQLite can hold is a number.
 };
 
 // Returns the end of what it wrote, which is at most NUMBER_ROOM bytes.

@@ -17,5 +17,8 @@ int main(int count, char **arguments)
     static const uint64_t numbers[] = {UINT64_MAX, 5, 1ULL << 63, UINT64_MAX - 1, UINT64_MAX};
     for (int i = 0; i < 5; i++)
         KT_EVENT(odd, "Big", KT_LEVEL_INFO, 1, KT_U64("n", numbers[i]), KT_HEX("at", numbers[i]));
+    static const int64_t ends[] = {INT64_MIN, INT64_MAX};
+    KT_EVENT(odd, "Wide", KT_LEVEL_INFO, 1, KT_U64("epoch_ns", 1700000000000000001),
+             KT_I64_ARRAY("ends", ends, 2));
     return 0;
 }
