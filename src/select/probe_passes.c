@@ -120,7 +120,8 @@ struct error *selection_recount_probes(struct selection *selection, struct model
     CLEANUP(event_feed_deinit) struct event_feed feed;
     event_feed_init(&feed, model, false);
     for (enum feed_step step; (step = event_feed_next(&feed)) != FEED_END;) {
-        if (step != FEED_EVENT || !feed.event->type_id || !is_pass.items[feed.event->type_id])
+        if (step != FEED_EVENT || !feed.event->type_id ||
+            !*vector_slot(&is_pass, feed.event->type_id))
             continue;
         const struct event_context *context = &feed.event->context;
         passes++;
