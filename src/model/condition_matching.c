@@ -94,7 +94,8 @@ bool real_meets(const struct field_condition *condition, double value)
 {
     uint64_t bits;
     memcpy(&bits, &value, sizeof(bits));
-    return number_meets(condition, FIELD_DOUBLE, bits, NULL) !=
+    AUTO_VECTOR struct buffer scratch = {0};
+    return number_meets(condition, FIELD_DOUBLE, bits, &scratch) !=
            (condition->comparison == COMPARE_UNEQUAL);
 }
 

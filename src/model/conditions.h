@@ -34,7 +34,6 @@ MUST_CHECK struct error *field_condition_parse(const char *text, struct arena *a
 bool field_condition_holds(const struct field_condition *condition, const struct event_field *field,
                            struct event_value value, struct buffer *scratch);
 
-// Not for a pattern.
 bool real_meets(const struct field_condition *condition, double value);
 // As a pattern sees it.
 void append_field_number(struct buffer *text, enum field_kind kind, uint64_t number);

@@ -50,7 +50,8 @@ static void consider(struct plan *plan, const struct sql_table *table, sqlite3_i
                      int index, struct bounds *time)
 {
     const struct sqlite3_index_constraint *constraint = &request->aConstraint[index];
-    if (!constraint->usable || constraint->iColumn < 0 || !op_is_tested(constraint->op, table->traces->has_outer_join) ||
+    if (!constraint->usable || constraint->iColumn < 0 ||
+        !op_is_tested(constraint->op, table->traces->has_outer_join) ||
         !compares_exactly(request, index))
         return;
     enum column_type type = table->columns.items[constraint->iColumn].type;

@@ -59,6 +59,12 @@ struct error *system_call_find(const char *name, struct system_call_id *ret)
                                     "NUMBER for a call that is newer than libseccomp");
 }
 
+static const struct tep_event *find_entry_named(struct tracepoints *tracepoints, const char *name)
+{
+    AUTO_FREE char *own = text_format("sys_enter_%s", name);
+    return tracepoints_find(tracepoints, "syscalls", own);
+}
+
 static const struct tep_event *find_entry(struct tracepoints *tracepoints, const char *name)
 {
     // The kernel's own names, where they differ from those that programs use.
@@ -68,11 +74,10 @@ static const struct tep_event *find_entry(struct tracepoints *tracepoints, const
         {"sendfile", "sendfile64"},    {"umount2", "umount"},
         {"fadvise64", "fadvise64_64"}, {"personality", "arm64_personality"},
     };
-    AUTO_FREE char *own = text_format("sys_enter_%s", name);
-    const struct tep_event *entry = tracepoints_find(tracepoints, "syscalls", own);
+    const struct tep_event *entry = find_entry_named(tracepoints, name);
     for (size_t i = 0; !entry && i < ARRAY_COUNT(aliases); i++)
         if (text_equal(name, aliases[i][0]))
-            return find_entry(tracepoints, aliases[i][1]);
+            entry = find_entry_named(tracepoints, aliases[i][1]);
     return entry;
 }
 

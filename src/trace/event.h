@@ -41,6 +41,7 @@ enum event_opcode {
     OPCODE_STOP = 2,
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one for each kind of event.
 struct event_type {
     const char *provider, *name;
     unsigned level; // From 1, critical, to 5, verbose; 0 if it has none.

@@ -68,7 +68,8 @@ static void keep_those_of_shown_processes(const struct withholding *withholding,
     }
     for (size_t id = 1; id < model->counters.count; id++) {
         struct counter_owner owner = owner_of(model->counters.items[id]);
-        // With these ids, it passes only a filter of names. A counter log has nothing else to go by.
+        // With these ids, it passes only a filter of names. A counter log has nothing else to go
+        // by.
         struct thread_names names = {UINT32_MAX, UINT32_MAX, owner.name, owner.thread};
         is_kept[id] &=
             owner.is_machine ||

@@ -186,6 +186,7 @@ static struct error *list_events(struct reading *reading)
     reading->listed = &listing->rows;
     if (output->format == FORMAT_XLSX) {
         CLEANUP(row_cursor_destroyp) struct row_cursor *source = &listing->rows;
+        (void)source; // It is only kept until the sheet has been written.
         struct row_cursor *sheet;
         TRY(event_sheet_create(listing, &sheet));
         answer_add_stream(answer, "events", sheet);

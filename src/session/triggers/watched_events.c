@@ -99,7 +99,7 @@ static __attribute__((noinline)) void fire(struct watcher *watcher, struct sende
     uint64_t shown = 0;
     for (unsigned i = 0; i < condition->comparison_count; i++) {
         int field = interest->fields[i];
-        if (shown >> field & 1)
+        if (field < 0 || shown >> field & 1)
             continue;
         buffer_printf(&cause, "%s %s=", shown ? "," : " with", type->fields[field].name);
         append_value(&cause, &type->fields[field], event->values[field]);

@@ -41,11 +41,15 @@ static void write_run(struct memory_trace *trace, uint64_t first_ns, uint64_t st
     trace_writer_flush(trace->writer);
 }
 
-static struct model *open_feed(struct memory_trace *trace, struct event_feed *feed)
+static void close_feed(struct event_feed *feed)
 {
-    struct model *model = memory_trace_load(trace);
-    event_feed_init(feed, model, true);
-    return model;
+    event_feed_deinit(feed);
+    model_destroy((struct model *)feed->model);
+}
+
+static void open_feed(struct memory_trace *trace, struct event_feed *feed)
+{
+    event_feed_init(feed, memory_trace_load(trace), true);
 }
 
 static void assert_event_at(const struct event_feed *feed, uint64_t time_ns)
@@ -67,8 +71,8 @@ TEST(a_files_chunks_and_losses_are_merged_by_time)
     const uint64_t loss_times[] = {0, 999, 1000, 1999};
     for (size_t i = ARRAY_COUNT(loss_times); i-- > 0;)
         WRITE_ROW(&trace, TRACE_INCIDENTS, incident, loss_times[i], INCIDENT_EVENTS_LOST, 0, 5);
-    CLEANUP(event_feed_deinit) struct event_feed feed;
-    CLEANUP(model_destroyp) struct model *model = open_feed(&trace, &feed);
+    CLEANUP(close_feed) struct event_feed feed;
+    open_feed(&trace, &feed);
 
     size_t losses = 0;
     for (uint64_t time_ns = 0; time_ns < 2000; time_ns++) {
@@ -87,8 +91,8 @@ TEST(a_files_events_are_not_all_held_at_once)
     struct memory_trace trace = start_trace();
     for (uint64_t run = 0; run < 50; run++)
         write_run(&trace, run * 10, 1, 10, 0);
-    CLEANUP(event_feed_deinit) struct event_feed feed;
-    CLEANUP(model_destroyp) struct model *model = open_feed(&trace, &feed);
+    CLEANUP(close_feed) struct event_feed feed;
+    open_feed(&trace, &feed);
     uint64_t count = 0;
     for (; event_feed_next(&feed) == FEED_EVENT; count++)
         assert_int_equal(feed.stream.waiting.count + feed.stream.open.count, 1);
@@ -145,12 +149,12 @@ TEST(a_stack_has_its_inlined_calls_and_says_what_is_missing)
     WRITE_ROW(&trace, TRACE_LOCATIONS, location, 1, 0, 2, 1, 7);
     WRITE_ROW(&trace, TRACE_LOCATIONS, location, 1, 1, 0, 1, 20);
     write_run(&trace, 0, 1, 1, 3);
-    CLEANUP(event_feed_deinit) struct event_feed feed;
-    CLEANUP(model_destroyp) struct model *model = open_feed(&trace, &feed);
+    CLEANUP(close_feed) struct event_feed feed;
+    open_feed(&trace, &feed);
     assert_int_equal(event_feed_next(&feed), FEED_EVENT);
 
     AUTO_VECTOR struct stack_frames frames = {0};
-    model_list_frames(model, feed.event->context.stack, feed.event->context.ending, &frames);
+    model_list_frames(feed.model, feed.event->context.stack, feed.event->context.ending, &frames);
     const char *names[] = {"inner", "outer", "app+0x40", "[damaged]", "[truncated]"};
     assert_int_equal(frames.count, ARRAY_COUNT(names));
     for (size_t i = 0; i < ARRAY_COUNT(names); i++)
@@ -176,8 +180,8 @@ TEST(every_event_of_a_block_of_noise_is_read_or_counted)
                   BYTES("\1\2\2"), columns[0], columns[1], columns[2], columns[3]);
         written += 20;
     }
-    CLEANUP(event_feed_deinit) struct event_feed feed;
-    CLEANUP(model_destroyp) struct model *model = open_feed(&trace, &feed);
+    CLEANUP(close_feed) struct event_feed feed;
+    open_feed(&trace, &feed);
     for (; event_feed_next(&feed) == FEED_EVENT; read++) {
         assert_int_equal(feed.event->context.thread + feed.event->context.stack, 0);
         assert_in_range(feed.event->values[1].size, 0, 44);
@@ -193,8 +197,8 @@ TEST(events_of_one_moment_keep_the_order_of_their_blocks)
         WRITE_ROW(&trace, TRACE_STACKS, stack, blocks, 0, 1);
         for (uint32_t block = 1; block <= blocks; block++)
             write_run(&trace, 0, 1, 300, block);
-        CLEANUP(event_feed_deinit) struct event_feed feed;
-        CLEANUP(model_destroyp) struct model *model = open_feed(&trace, &feed);
+        CLEANUP(close_feed) struct event_feed feed;
+        open_feed(&trace, &feed);
         for (uint32_t i = 0; i < 300 * blocks; i++) {
             assert_int_equal(event_feed_next(&feed), FEED_EVENT);
             assert_event_at(&feed, i / blocks);
