@@ -116,6 +116,12 @@ def test_within_says_when_only_some_passes_were_recorded(fixture):
     assert "--probe-events all" in trace.run("report", "--within", "exits", status=1).stderr
 
 
+def test_a_trace_without_counts_has_no_warning_about_them(fixture):
+    answer = fixture("events.tide").answer("info", "--within", "timed > 2ms", "--mode", "user")
+    assert not [warning for warning in answer["warnings"]
+                if "two readings" in warning or "applied to counts" in warning]
+
+
 def test_a_name_that_nothing_can_be_within_is_explained(orders):
     assert "did you mean 'Order'" in orders.run("report", "--within", "Ordr", status=1).stderr
     assert "without a duration" in orders.run("report", "--within", "Item", status=1).stderr

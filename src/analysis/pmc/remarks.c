@@ -93,6 +93,8 @@ static void warn_of_unseen(const struct selection *selection, struct answer *ans
 void add_pmc_warnings(const struct selection *selection, struct answer *answer)
 {
     const struct model *model = selection->model;
+    if (!model->pmc.sources.count)
+        return;
     warn_of_gaps(selection, PMC_MIXED, answer);
     warn_of_gaps(selection, PMC_STOPPED, answer);
     warn_of_unseen(selection, answer);
