@@ -4,11 +4,14 @@
 #include "select/events.h"
 
 #define STRIDE 64
+#define STEPS_PER_CHUNK 32
+#define STEPS_PER_TRACE 1000
 
-uint64_t count_page_rows(const struct selection *selection)
+// Of all but samples and events.
+static uint64_t count_other_rows(const struct selection *selection)
 {
     const struct model *model = selection->model;
-    uint64_t rows = selection->samples.count + selection_count_events(selection);
+    uint64_t rows = 0;
     vector_for_each (run, &model->interrupts)
         rows += selection_has_on_cpu(selection, run->cpu, run->time_ns);
     vector_for_each (step, &model->switches)
@@ -21,30 +24,42 @@ uint64_t count_page_rows(const struct selection *selection)
     return rows;
 }
 
-// For rows that are known only by their number.
-static void add_evenly(struct density *density, const struct selection *selection, uint64_t rows)
+// For rows that are known only by their number and the span that they lie in.
+static void add_evenly(struct density *density, const struct selection *selection,
+                       uint64_t first_ns, uint64_t last_ns, double rows, unsigned steps)
 {
-    const uint64_t steps = 1000;
-    uint64_t to_ns = minimum(selection->model->duration_ns, selection->to_ns);
-    uint64_t step_ns = (to_ns - minimum(selection->from_ns, to_ns)) / steps;
-    for (uint64_t step = 1; step <= steps; step++)
-        vector_push(density, {selection->from_ns + step * step_ns, rows / steps + 1});
+    double step_ns = (double)(last_ns - minimum(first_ns, last_ns)) / steps;
+    for (unsigned step = 0; step < steps; step++) {
+        uint64_t time_ns = first_ns + (uint64_t)(step * step_ns);
+        if (selection_has_time(selection, time_ns))
+            vector_push(density, {time_ns, rows / steps});
+    }
 }
 
-void density_add(struct density *density, const struct selection *selection)
+// The sizes of the chunks stand for their events, as reading those would take seconds.
+static void add_events(struct density *density, const struct selection *selection, uint64_t events)
+{
+    size_t first = density->count;
+    vector_for_each (chunk, &selection->model->event_chunks)
+        add_evenly(density, selection, chunk->header.first_ns, chunk->header.last_ns,
+                   chunk->header.payload_size, STEPS_PER_CHUNK);
+    double bytes = 0;
+    for (size_t i = first; i < density->count; i++)
+        bytes += density->items[i].rows;
+    for (size_t i = first; bytes > 0 && i < density->count; i++)
+        density->items[i].rows *= (double)events / bytes;
+}
+
+uint64_t density_add(struct density *density, const struct selection *selection)
 {
     const struct model *model = selection->model;
     for (size_t i = 0; i < selection->samples.count; i += STRIDE)
         vector_push(density, {model->samples.time_ns[selection->samples.items[i]], STRIDE});
-    CLEANUP(selected_events_deinit) struct selected_events events;
-    selected_events_init(&events, selection, NULL, 0);
-    uint64_t count = 0;
-    for (const struct stream_event *event; (event = selected_events_next_event(&events));)
-        if (count++ % STRIDE == 0)
-            vector_push(density, {event->context.time_ns, STRIDE});
-    add_evenly(density, selection,
-               model->interrupts.count + model->switches.count + model->counter_value_count +
-                   model->pmc.intervals.count);
+    uint64_t events = selection_count_events(selection), others = count_other_rows(selection);
+    add_events(density, selection, events);
+    add_evenly(density, selection, selection->from_ns,
+               minimum(model->duration_ns, selection->to_ns), (double)others, STEPS_PER_TRACE);
+    return selection->samples.count + events + others;
 }
 
 static int compare_times(const void *left, const void *right)
@@ -58,9 +73,9 @@ uint64_t density_time_of_share(struct density *density, double share)
     vector_sort(density, compare_times);
     double rows = 0;
     vector_for_each (point, density)
-        rows += share * (double)point->rows;
+        rows += share * point->rows;
     vector_for_each (point, density)
-        if ((rows -= (double)point->rows) < 0)
+        if ((rows -= point->rows) < 0)
             return point->time_ns;
     return 0;
 }

@@ -130,8 +130,7 @@ static void give_up_comparing(struct view *view, struct error *err)
 // Before any time is spent on a page that is too large.
 static struct error *count_rows(struct view *view, const struct selection *selection, size_t index)
 {
-    view->rows += count_page_rows(selection);
-    density_add(&view->density, selection);
+    view->rows += density_add(&view->density, selection);
     view->last_ns = maximum(view->last_ns, selection->model->duration_ns);
     if (view->rows <= MAX_PAGE_ROWS)
         return NULL;
