@@ -1,5 +1,4 @@
 // Makes system calls whose arguments and results are known. Its argument chooses which.
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>

@@ -13,7 +13,7 @@ KT_PROVIDER(store, "Test.Store");
 static void *work(void *argument)
 {
     char name[16];
-    snprintf(name, sizeof(name), "worker-%d", (int)(size_t)argument);
+    snprintf(name, sizeof(name), "worker-%d", *(const int *)argument);
     pthread_setname_np(pthread_self(), name);
     for (unsigned i = 1; i <= READS; i++)
         KT_EVENT(store, "Read", KT_LEVEL_INFO, 0, KT_STRING("path", i % 2 ? "odd" : "even"),
@@ -32,8 +32,11 @@ static void serve(uint64_t id, const char *route, int status)
 int main(void)
 {
     pthread_t workers[WORKERS];
-    for (size_t i = 0; i < WORKERS; i++)
-        pthread_create(&workers[i], NULL, work, (void *)(i + 1));
+    int numbers[WORKERS];
+    for (int i = 0; i < WORKERS; i++) {
+        numbers[i] = i + 1;
+        pthread_create(&workers[i], NULL, work, &numbers[i]);
+    }
     for (size_t i = 0; i < WORKERS; i++)
         pthread_join(workers[i], NULL);
 

@@ -1,7 +1,6 @@
 // Two threads each serve 10 orders, of which 2 are slow: they compute and then sleep. Each order
 // has 3 items, and each item passes a probe. Between orders, a thread does other work. At the end,
 // the main thread starts an activity that never stops.
-#define _GNU_SOURCE
 #include <kerntide/event.h>
 #include <kerntide/probe.h>
 #include <pthread.h>
