@@ -6,6 +6,7 @@
 void counters_request_deinit(struct counters_request *request)
 {
     path_list_deinit(&request->list);
+    filter_deinit(&request->filter);
 }
 
 struct error *option_counter_path(const char *text, void *target)
