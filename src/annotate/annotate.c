@@ -128,7 +128,7 @@ static void put_instruction(struct annotation *annotation, size_t offset,
     table_count(table, "samples", COLUMN_SPARSE, sum.rows);
     table_address(table, "address", side_by_side ? COLUMN_LABEL : 0, address);
     table_text_copy(
-        table, "text", COLUMN_LABEL,
+        table, "text", COLUMN_LABEL | COLUMN_INSTRUCTION,
         code_reader_text(&annotation->reader, annotation->function->module, instruction));
     table_text_copy(table, "file", COLUMN_HIDDEN, *line.file ? line.file : NULL);
     table_id_if(table, "line", COLUMN_HIDDEN, *line.file, line.line);
@@ -213,6 +213,7 @@ struct error *annotate_function(const struct selection *selection,
     const char *module = model->modules.items[function->module].name;
     AUTO_FREE char *subject =
         text_format("%s in %s", function->signature ?: function->name, module);
+    table->title_name_size = strlen(function->signature ?: function->name);
     if (selection_spans_sources(selection))
         set_side_by_side(&annotation, subject, table);
     else

@@ -5,6 +5,7 @@
 #include "render/render.h"
 #include "render/row_writer.h"
 #include "render/text_cells.h"
+#include "render/text_names.h"
 
 #define GAP 2
 // One long name should not push every other row's next column far to the right.
@@ -30,8 +31,9 @@ struct page {
     struct layout layout;
     struct text_vector cells; // Of one row.
     struct column_state {
-        struct buffer above; // For COLUMN_DITTO.
-        bool has_text;       // For COLUMN_ANY.
+        struct buffer above;       // For COLUMN_DITTO.
+        bool has_text;             // For COLUMN_ANY.
+        struct fitted_names names; // Of the held rows, if it is a squeezed column of functions.
     } * columns;
 };
 
@@ -41,8 +43,8 @@ static void put_fitted(struct buffer *line, const char *text, size_t width)
         buffer_append_text(line, text);
         return;
     }
-    buffer_append(line, text, display_prefix(text, width - minimum(width, (size_t)3)));
-    buffer_append_text(line, "...");
+    buffer_append(line, text, display_prefix(text, width - minimum(width, (size_t)1)));
+    buffer_append_text(line, ELLIPSIS);
 }
 
 static void trim_line(struct page *page)
@@ -150,8 +152,39 @@ static void put_spaces(struct buffer *line, size_t count)
     line->count += count;
 }
 
+// From the held row at `offset` on.
+static void fold_names(struct page *page, size_t offset)
+{
+    vector_for_each (column, &page->layout) {
+        if (!column->is_squeezed ||
+            !column_holds_functions(&page->held.rows->columns[column->index]))
+            continue;
+        struct fitted_names *names = &page->columns[column->index].names;
+        fitted_names_deinit(names);
+        for (size_t next = offset; next < page->held.out.count;) {
+            next = split_row(page, next);
+            fitted_names_add(names, page->cells.items[column->index]);
+        }
+        fitted_names_fold(names, column->width);
+    }
+}
+
+static const char *with_folded_names(struct page *page, const struct shown_column *column,
+                                     const char *text, struct buffer *room)
+{
+    unsigned flags = page->held.rows->columns[column->index].flags;
+    if (!(flags & (COLUMN_CALLERS | COLUMN_INSTRUCTION)))
+        return fitted_names_get(&page->columns[column->index].names, text);
+    (flags & COLUMN_CALLERS ? append_fitted_callers : append_fitted_instruction)(room, text,
+                                                                                 column->width);
+    return buffer_text(room);
+}
+
 static void put_cell(struct page *page, const struct shown_column *column, const char *text)
 {
+    AUTO_VECTOR struct buffer folded = {0};
+    if (column->is_squeezed)
+        text = with_folded_names(page, column, text, &folded);
     size_t padding =
         column->width ? column->width - minimum(column->width, display_width(text)) : 0;
     put_spaces(&page->line, column->is_text ? 0 : padding);
@@ -205,6 +238,7 @@ static void put_rows(struct page *page, enum row_step step)
 {
     lay_out(page);
     for (bool is_heading = true;; step = hold_rows(page, ROW_BATCH_SIZE)) {
+        fold_names(page, is_heading ? split_row(page, 0) : 0);
         for (size_t offset = 0; offset < page->held.out.count; is_heading = false) {
             offset = split_row(page, offset);
             put_row(page, is_heading);
@@ -229,6 +263,20 @@ static void put_record(struct page *page)
     }
 }
 
+static void put_title(struct page *page, const struct table *table)
+{
+    AUTO_VECTOR struct buffer safe = {0};
+    escape_bytes_for_terminal(
+        &safe, (struct bytes){(const uint8_t *)table->title, table->title_name_size});
+    size_t name_size = safe.count;
+    escape_for_terminal(&safe, table->title + table->title_name_size);
+    if (page->width && name_size)
+        append_fitted_title(&page->line, buffer_text(&safe), name_size, page->width);
+    else
+        buffer_append_text(&page->line, buffer_text(&safe));
+    end_line(page);
+}
+
 static void put_table(struct page *page, const struct table *table)
 {
     struct row_cursor *rows = page->held.rows;
@@ -245,10 +293,8 @@ static void put_table(struct page *page, const struct table *table)
     bool has_rows = !is_measured || rows->count || table->omitted_rows;
     if (page->is_started && (has_rows || table->title))
         end_line(page);
-    if (table->title) {
-        escape_for_terminal(&page->line, table->title);
-        end_line(page);
-    }
+    if (table->title)
+        put_title(page, table);
     if (has_rows && table->is_record)
         put_record(page);
     else if (has_rows)
@@ -282,8 +328,10 @@ void render_text(const struct answer *answer, size_t width, FILE *out)
         put_table(&page, *table);
         page.held.out.count = 0;
         row_writer_deinit(&page.held);
-        for (size_t i = 0; i < rows->column_count; i++)
+        for (size_t i = 0; i < rows->column_count; i++) {
             vector_deinit(&columns[i].above);
+            fitted_names_deinit(&columns[i].names);
+        }
     }
     vector_deinit(&page.line);
     vector_deinit(&page.layout);

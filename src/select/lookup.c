@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/folded_name.h"
 #include "base/suggest.h"
 #include "base/text.h"
 
@@ -103,7 +104,7 @@ struct error *lookup_functions(const struct model *model, const char *typed, str
         text_format("%.*s", (int)(at ? (size_t)(at - typed) : strlen(typed)), typed);
     for (unsigned id = 0; id < model->functions.count; id++) {
         const struct model_function *function = &model->functions.items[id];
-        if (text_equal(typed, function->short_name) ||
+        if (text_equal(typed, function->short_name) || is_folded_from(typed, function->name) ||
             (at && text_equal(name, function->short_name) &&
              function->address == strtoull(at + 1, NULL, 16)) ||
             (function->signature && text_equal(typed, function->signature)))

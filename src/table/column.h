@@ -53,6 +53,9 @@ enum column_flag {
     COLUMN_NANOSECONDS = 1 << 11, // A time, shown in whichever unit suits it.
     COLUMN_SHOWS_EMPTY = 1 << 12, // Empty text is shown as "".
     COLUMN_APPENDS = 1 << 13,     // See `struct row_cursor`.
+    // These hold functions' names, which are folded to fit. So does a column named `function`.
+    COLUMN_CALLERS = 1 << 14,     // inner < outer
+    COLUMN_INSTRUCTION = 1 << 15, // call 0x1040 <callee>
 };
 
 struct column {

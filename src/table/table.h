@@ -30,8 +30,9 @@ struct chart {
 
 struct table {
     const char *name;
-    const char *title; // A heading for people, or NULL.
-    const char *sheet; // Its name in a workbook, if that is not `name`.
+    const char *title;      // A heading for people, or NULL.
+    size_t title_name_size; // Of the function's name that the title starts with, or 0.
+    const char *sheet;      // Its name in a workbook, if that is not `name`.
     struct chart chart;
     struct arena *arena; // The answer's.
     VECTOR(struct column) columns;

@@ -17,6 +17,7 @@ layers = {
   'base': files(
     'os/test_cadence.c',
     'base/test_cursor.c',
+    'base/test_folded_name.c',
     'base/test_id_map.c',
     'base/test_parse.c',
     'base/test_range_map.c',

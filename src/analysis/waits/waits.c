@@ -103,7 +103,7 @@ static void put_waits(struct table *table, const struct tally *tally,
     table_id_if(table, "waker_tid", COLUMN_HIDDEN, group->waker_tid, group->waker_tid);
     table_text(table, "function", of_stack, copy_once(copies, place->function));
     table_text(table, "call", COLUMN_HIDDEN, copy_once(copies, place->call));
-    table_text(table, "callers", whole_stacks ? COLUMN_HIDDEN : of_stack,
+    table_text(table, "callers", whole_stacks ? COLUMN_HIDDEN : of_stack | COLUMN_CALLERS,
                copy_once(copies, place->callers));
     table_ms(table, "ms", 0, group->total_ns);
     table_count(table, "count", 0, group->count);
