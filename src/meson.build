@@ -340,6 +340,7 @@ core_sources = files(
   'select/sample_cells.c',
   'select/selection.c',
   'select/spans.c',
+  'select/unknown_targets.c',
   'select/weighted_stacks.c',
   'select/within.c',
   'analysis/call_table.c',

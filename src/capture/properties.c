@@ -19,6 +19,10 @@ void write_properties(const struct recording_scope *scope, struct trace_writer *
     trace_write_property(writer, "architecture", system.machine);
     trace_write_property(writer, "cpu_model", cpu_model);
     trace_write_number_property(writer, "cpu_count", (uint64_t)get_nprocs());
+    AUTO_VECTOR struct id_vector present = {0};
+    error_destroy(machine_present_cpus(&present));
+    if (present.count)
+        trace_write_number_property(writer, "cpu_limit", *vector_last(&present) + UINT64_C(1));
     trace_write_property(writer, "scope", scope->plan->whole_system ? "system" : "processes");
     trace_write_number_property(writer, "ring_size", scope->ring_size);
 }

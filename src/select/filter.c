@@ -1,5 +1,7 @@
 #include "select/filter.h"
 
+#include <ctype.h>
+
 #include "base/name_pattern.h"
 #include "base/numbers.h"
 #include "base/shell_word.h"
@@ -40,8 +42,16 @@ static bool names_task(const char *typed, const char *name, uint32_t id)
     char *end;
     if (id && strtoull(typed, &end, 10) == id && !*end)
         return true;
-    return name_matches(typed, name) || (strlen(name) == MAX_TASK_NAME_LENGTH &&
-                                         strncasecmp(typed, name, MAX_TASK_NAME_LENGTH) == 0);
+    // NAME:ID. It is judged first, as it would pass for a longer name that the kernel has cut.
+    size_t length = strlen(name);
+    if (strncasecmp(typed, name, length) == 0 && typed[length] == ':' &&
+        isdigit((unsigned char)typed[length + 1])) {
+        uint64_t typed_id = strtoull(typed + length + 1, &end, 10);
+        if (!*end)
+            return typed_id == id && text_starts_with(typed, name);
+    }
+    return name_matches(typed, name) ||
+           (length == MAX_TASK_NAME_LENGTH && strncasecmp(typed, name, MAX_TASK_NAME_LENGTH) == 0);
 }
 
 bool filter_names_allow(const struct text_vector *names, const char *name, uint32_t id)

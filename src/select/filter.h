@@ -7,7 +7,7 @@
 // A zeroed one keeps everything, and so does an empty list.
 struct filter {
     struct id_vector pids, tids, cpus;
-    struct text_vector processes, threads; // Names or patterns. A number is an id too.
+    struct text_vector processes, threads; // Names, patterns, ids, or NAME:ID.
     VECTOR(struct duration_condition) within;
     struct text_vector within_texts; // As they were typed.
     unsigned modes;                  // A bit for each sample_mode; 0 for all.

@@ -1,9 +1,9 @@
 #include "select/selection.h"
 
 #include "base/memory.h"
-#include "base/suggest.h"
 #include "base/text.h"
 #include "select/lookup.h"
+#include "select/unknown_targets.h"
 #include "select/weighted_stacks.h"
 
 static bool ids_allow(const struct id_vector *ids, uint64_t id)
@@ -206,28 +206,6 @@ static struct error *count_back_from_end(struct selection *selection)
                          format_duration(end_ns).text);
 }
 
-static void remark_on_unknown_names(struct model *model, const struct text_vector *typed_names,
-                                    bool of_threads)
-{
-    const char *kind = of_threads ? "thread" : "process";
-    // The names in a counter log, and those of modules with probes, are not among the threads.
-    for (size_t i = 0; model->threads.count > 1 && i < typed_names->count; i++) {
-        struct text_vector typed = {&typed_names->items[i], 1};
-        CLEANUP(string_pool_deinit) struct string_pool known = {0};
-        bool is_known = false;
-        for (uint32_t id = 1; !is_known && id < model->threads.count; id++) {
-            struct thread_names names = model_thread_names(model, id);
-            const char *name = of_threads ? names.thread : names.process;
-            is_known = filter_names_allow(&typed, name, of_threads ? names.tid : names.pid);
-            string_pool_id(&known, name);
-        }
-        AUTO_FREE char *near = is_known ? NULL : suggest_names(*typed.items, &known.texts);
-        if (!is_known)
-            model_remark(model, "the trace has no %s '%s'%s%s%s", kind, *typed.items,
-                         near ? "; did you mean " : "", near ?: "", near ? "?" : "");
-    }
-}
-
 // A live trace renames its threads, and gives their ids to others, so it is judged as it goes.
 static void judge_threads_ahead(struct selection *selection)
 {
@@ -249,8 +227,7 @@ struct error *selection_init(struct selection *selection, struct model *model,
     selection->from_ns = maximum(selection->from_ns, model->extract.from_ns);
     selection->to_ns = minimum(selection->to_ns, model->extract.to_ns);
     selection->source = model->extract.source;
-    remark_on_unknown_names(model, &selection->filter->processes, false);
-    remark_on_unknown_names(model, &selection->filter->threads, true);
+    remark_on_unknown_targets(model, selection->filter);
     judge_threads_ahead(selection);
     if (selection->filter->within.count) {
         AUTO_FREE struct within *within = allocate(1, sizeof(*within));

@@ -1,5 +1,7 @@
 """--process, --thread, --within and negative times, on every command that reads a trace."""
 
+import re
+import shutil
 from collections import Counter
 
 import pytest
@@ -211,3 +213,44 @@ def test_a_negative_time_counts_back_from_the_end(fixture):
     assert not trace.rows("function", "--from", "-0s")
     assert not fixture("events.tide").run("events", "--from", "-0s").stdout
     assert "not after" in trace.run("report", "--from", "-1ms", "--to", "-2ms", status=1).stderr
+
+
+@pytest.fixture(scope="module")
+def execed(module_kerntide, programs):
+    """One pid is a shell, and then a program whose name is as long as the kernel allows."""
+    program = module_kerntide.folder / "fifteen_letters"
+    shutil.copy(programs.build("shares.c"), program)
+    return module_kerntide.record(
+        "bash", "-c", f"for ((i = 0; i < 40000; i++)); do :; done; {program} 60; exec {program} 60",
+        output="execed.tide")
+
+
+@pytest.mark.parametrize("flag", ["--process", "--thread"])
+def test_a_name_with_an_id_keeps_that_id_only_while_it_has_the_name(execed, flag):
+    def tasks(*flags):
+        return {(row["process"], row["pid"]) for row in execed.rows("process", *flags)}
+
+    pid = execed.rows("process", "--process", "bash")[0]["pid"]
+    assert tasks(flag, f"fifteen_letters:{pid}") == {("fifteen_letters", pid)}
+    assert tasks(flag, f"bash:{pid}") == {("bash", pid)}
+    assert tasks(flag, f"bash:{pid},fifteen_letters:{pid}") == tasks("--pid", pid)
+    assert not tasks(flag, f"ba*:{pid}") and not tasks(flag, f"BASH:{pid}")
+
+
+@pytest.mark.parametrize("flag, cause", [
+    ("--pid", r"no process 4000000; it has \d+ \(orders\)"),
+    ("--tid", r"no thread 4000000; it has \d+ \("),
+    ("--cpu", r"no CPU 4000000; it has (only CPU 0|CPUs 0-\d+)"),
+])
+@pytest.mark.parametrize("command", [
+    ["report"], ["info"], ["events"], ["waits"], ["probes"], ["query", "SELECT * FROM samples"],
+    ["extract", "-o", "part.tide"],
+], ids=lambda command: command[0])
+def test_a_mistyped_id_is_named_as_the_cause(orders, command, flag, cause):
+    assert re.search(cause, orders.run(*command, flag, 4000000).stderr)
+
+
+def test_a_file_for_others_does_not_list_what_a_mistyped_id_left_out(orders):
+    orders.run("extract", "--pid", 4000000, "-o", "none.tide")
+    warnings = orders.kerntide.trace("none.tide").warnings()
+    assert "the trace has no process 4000000" in warnings and "orders" not in warnings

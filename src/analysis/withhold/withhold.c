@@ -1,6 +1,7 @@
 #include "analysis/withhold/parts.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "select/unknown_targets.h"
 
 static void find_shown(struct withholding *withholding)
 {
@@ -65,8 +66,8 @@ static void withhold_incidents(const struct withholding *withholding)
 static void withhold_suggestions(struct model *model)
 {
     vector_for_each (remark, &model->remarks) {
-        const char *suggestion = strstr(*remark, "; did you mean ");
-        if (suggestion)
+        const char *suggestion = strchr(*remark, ';');
+        if (suggestion && text_starts_with(*remark, UNKNOWN_TARGET_REMARK))
             *remark = arena_format(&model->arena, "%.*s", (int)(suggestion - *remark), *remark);
     }
 }
