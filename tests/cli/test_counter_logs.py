@@ -210,14 +210,34 @@ def test_resampling_averages_what_is_known_despite_jitter(replay):
 def test_the_summary_passes_over_gaps(replay):
     assert replay(log_text(), PROCESS, "--summary")["tables"]["summary"] == [
         {"path": PROCESS, "last": 10, "mean": pytest.approx(25 / 3), "minimum": 7, "maximum": 10,
-         "values": 3, "gaps": 1}]
+         "values": 3, "gaps": 1, "minimum_time": 0, "maximum_time": 3}]
+
+
+def test_the_summary_has_the_first_time_of_each_extreme(replay):
+    values = [[57, -60, None], [3, -52, None], [57, -52, None], [3, -60, None]]
+    rows = replay(log_text(values=values), "--summary")["tables"]["summary"]
+    assert [(row["maximum"], row["maximum_time"], row["minimum_time"]) for row in rows] == [
+        (57, 0, 1), (-52, 1, 0), (None, None, None)]
+
+
+@pytest.mark.parametrize("start, minutes, peak", [
+    (datetime(2024, 1, 31, 9), [0, 1, 2, 3], "09:02:00"),
+    (datetime(2024, 1, 31, 23, 59), [0, 1, 2, 3], "02-01 00:01:00"),
+    (datetime(2024, 3, 31, 1, 58), [0, 1, 62, 63], "03:00:00"),  # Summer time begins.
+])
+def test_text_gives_the_time_of_the_peak_as_the_log_does(kerntide, start, minutes, peak):
+    (kerntide.folder / "log.csv").write_text(log_text(
+        times=[start + timedelta(minutes=minute) for minute in minutes],
+        values=[[1, 1], [2, 2], [99.996, 399e9], [3, 3]]))
+    *_, cpu, memory = kerntide.run("counters", "-i", "log.csv", "--summary").stdout.splitlines()
+    assert f" 99.996  {peak}  " in cpu and f" 399.0G  {peak}  " in memory
 
 
 def test_a_sparkline_keeps_a_spike_in_a_long_log(kerntide):
     values = [[100 if i == 750 else 0] for i in range(1000)]
     (kerntide.folder / "log.csv").write_text(log_text(values=values))
     *_, line = kerntide.run("counters", "-i", "log.csv", "--summary").stdout.splitlines()
-    *_, last, mean, low, high, sparkline = line.split()
+    *_, last, mean, low, high, _day, _time, sparkline = line.split()
     assert [float(figure) for figure in (last, mean, low, high)] == [0, 0.1, 0, 100]
     assert sparkline.replace("▁", "") == "█"
     assert sparkline.index("█") / len(sparkline) == pytest.approx(0.75, abs=0.03)

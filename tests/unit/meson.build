@@ -93,6 +93,7 @@ layers = {
   'session': files('session/test_crossing.c', 'session/test_live_activities.c'),
   'render': files(
     'render/test_escape.c',
+    'render/test_figures.c',
     'render/test_formats.c',
     'render/test_sheet_limit.c',
     'render/test_values.c',

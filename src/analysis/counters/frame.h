@@ -33,5 +33,10 @@ struct counter_epoch {
         EPOCH_UTC,
         EPOCH_LOCAL, // On a clock whose zone is not known.
     } kind;
-    uint64_t ns; // Since 1970.
+    uint64_t ns;               // Since 1970.
+    bool is_of_log;            // People know its times by the clock, and not from its start.
+    const char *clock_offsets; // The trace's property, or NULL if the log's clock is the epoch's.
 };
+
+// What the log's own clock showed at a time of the trace, as if it were UTC: since 1970.
+uint64_t counter_clock_ns(struct counter_epoch epoch, uint64_t time_ns);

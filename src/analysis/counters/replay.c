@@ -1,5 +1,7 @@
 #include "analysis/counters/replay.h"
 
+#include "base/text.h"
+
 void counter_replay_deinit(struct counter_replay *replay)
 {
     counter_feed_deinit(&replay->feed);
@@ -28,7 +30,19 @@ struct counter_epoch counters_epoch(const struct model *model)
                *text = utc ?: model_property(model, "start_local_ns");
     if (!text)
         return (struct counter_epoch){EPOCH_UNKNOWN};
-    return (struct counter_epoch){utc ? EPOCH_UTC : EPOCH_LOCAL, strtoull(text, NULL, 10)};
+    return (struct counter_epoch){utc ? EPOCH_UTC : EPOCH_LOCAL, strtoull(text, NULL, 10),
+                                  text_equal(model_property(model, "recorder") ?: "", "PDH"),
+                                  model_property(model, "clock_offsets")};
+}
+
+uint64_t counter_clock_ns(struct counter_epoch epoch, uint64_t time_ns)
+{
+    uint64_t offset_s = 0; // In two's complement.
+    char *end;
+    for (const char *next = epoch.clock_offsets;
+         next && strtoull(next, &end, 10) <= time_ns && *end == ':'; next = strchr(end, ' '))
+        offset_s = (uint64_t)strtoll(end + 1, NULL, 10);
+    return epoch.ns + time_ns + offset_s * NS_PER_SECOND;
 }
 
 static void advance(struct counter_replay *replay)

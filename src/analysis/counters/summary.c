@@ -56,6 +56,18 @@ static struct counter_series *series_of(struct counter_summary *summary, const c
     return &summary->series.items[id - 1];
 }
 
+static void note_extremes(struct counter_series *series, double value, uint64_t time_ns)
+{
+    if (value < series->minimum) {
+        series->minimum = value;
+        series->minimum_time_ns = time_ns;
+    }
+    if (value > series->maximum) {
+        series->maximum = value;
+        series->maximum_time_ns = time_ns;
+    }
+}
+
 void counter_summary_add(struct counter_summary *summary, const struct counter_frame *frame)
 {
     start_frame(summary, frame);
@@ -69,13 +81,14 @@ void counter_summary_add(struct counter_summary *summary, const struct counter_f
         series->values++;
         // An average of nothing shows as 0, and stands in the figures only until there is another.
         double weight = counter_weight(point->observations, frame->span_ns);
-        if (series->weight == 0)
+        if (series->weight == 0 && (weight > 0 || value != series->mean)) {
             series->mean = series->minimum = series->maximum = value;
+            series->minimum_time_ns = series->maximum_time_ns = frame->time_ns;
+        }
         if (weight > 0) {
             series->weight += weight;
             series->mean += (value - series->mean) * (weight / series->weight);
-            series->minimum = fmin(series->minimum, value);
-            series->maximum = fmax(series->maximum, value);
+            note_extremes(series, value, frame->time_ns);
         }
         float *highest = &series->outline[summary->outline_length - 1];
         *highest = fmaxf(*highest, (float)value);
@@ -88,6 +101,12 @@ static void put_figure(struct table *table, const char *name, double value)
               cell_if(!isnan(value), real_cell(value)));
 }
 
+static void put_time(struct table *table, const char *name, bool is_known, uint64_t time_ns)
+{
+    table_put(table, (struct column){name, COLUMN_SECONDS},
+              cell_if(is_known, real_cell(seconds(time_ns))));
+}
+
 static void put_series(struct table *table, const struct counter_series *series)
 {
     table_text(table, "path", COLUMN_LABEL, series->path);
@@ -97,6 +116,8 @@ static void put_series(struct table *table, const struct counter_series *series)
     put_figure(table, "maximum", series->maximum);
     table_count(table, "values", 0, series->values);
     table_count(table, "gaps", 0, series->gaps);
+    put_time(table, "minimum_time", series->values, series->minimum_time_ns);
+    put_time(table, "maximum_time", series->values, series->maximum_time_ns);
     table_end_row(table);
 }
 

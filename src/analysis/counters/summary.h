@@ -9,8 +9,9 @@
 
 struct counter_series {
     const char *path;
-    double last;                   // NaN if the latest frame has a gap, or lacks it.
-    double mean, minimum, maximum; // NaN until there is a value.
+    double last;                               // NaN if the latest frame has a gap, or lacks it.
+    double mean, minimum, maximum;             // NaN until there is a value.
+    uint64_t minimum_time_ns, maximum_time_ns; // Of the first reading that had each.
     double weight;
     uint64_t values, gaps;
     // The highest value of each stretch of frames, so that a spike stays in sight. NaN for none.
@@ -19,7 +20,8 @@ struct counter_series {
 
 // A zeroed one is empty, and outlines the whole run.
 struct counter_summary {
-    bool scrolls; // The outline is of the latest frames, one each.
+    bool scrolls;               // The outline is of the latest frames, one each.
+    struct counter_epoch epoch; // For showing its times.
     uint64_t frames, first_ns, last_ns;
     size_t outline_length;
     uint64_t stretch, frames_in_stretch;

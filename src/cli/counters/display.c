@@ -171,6 +171,7 @@ static void summarise(struct display *display)
     }
     AUTO_VECTOR struct buffer text = {0};
     size_t width = output_screen(output).columns;
+    display->summary.epoch = display->epoch;
     put_headline(display, width, &text);
     render_counter_overview(&display->summary, width, output->top, &text);
     fputs(buffer_text(&text), display->file);

@@ -43,6 +43,8 @@ static void write_properties(struct sheet *sheet, struct trace_writer *writer)
             arena_format(&sheet->arena, "%.*s", (int)strcspn(path + 2, "\\"), path + 2));
     trace_write_number_property(writer, sheet->times_are_utc ? "start_unix_ns" : "start_local_ns",
                                 (uint64_t)maximum(start_ns, 0));
+    if (sheet->clock_offsets)
+        trace_write_property(writer, "clock_offsets", sheet->clock_offsets);
     vector_for_each (note, &sheet->notes)
         trace_write_note(writer, "%s", *note);
 }

@@ -1,7 +1,11 @@
 // Works out how a log spells its dates, by trying each order on all of them.
+#include <inttypes.h>
+
 #include "base/numbers.h"
 #include "import/pdh/sheet.h"
 #include "import/pdh/time_zone.h"
+
+#define MAX_CLOCK_OFFSETS_SIZE (4 * KIB) // Enough for decades of summer times.
 
 // What the times are, in one order.
 struct calendar {
@@ -105,6 +109,22 @@ static void put_in_order(struct sheet *sheet)
     }
 }
 
+// So that readers can show the times that the log did.
+static void list_clock_offsets(struct sheet *sheet, enum date_order order)
+{
+    AUTO_VECTOR struct buffer list = {0};
+    int64_t last_s = INT64_MAX;
+    vector_for_each (row, &sheet->rows) {
+        struct logged_time shown;
+        read_logged_time(sheet_row_time(row), order, &shown);
+        int64_t offset_s = (shown.ns - row->ns) / (int64_t)NS_PER_SECOND;
+        if (offset_s != last_s && list.count < MAX_CLOCK_OFFSETS_SIZE)
+            buffer_printf(&list, "%s%" PRId64 ":%" PRId64, list.count ? " " : "",
+                          row->ns - sheet->rows.items[0].ns, last_s = offset_s);
+    }
+    sheet->clock_offsets = arena_copy_text(&sheet->arena, buffer_text(&list));
+}
+
 struct error *sheet_settle_times(struct sheet *sheet, enum date_order order, const char *time_zone)
 {
     if (order == DATES_UNKNOWN)
@@ -112,8 +132,11 @@ struct error *sheet_settle_times(struct sheet *sheet, enum date_order order, con
     const struct sheet_row *refused = read_times(sheet, order).refused;
     if (refused)
         return refuse_time(refused);
-    if (!sheet->times_are_utc)
+    bool is_local = !sheet->times_are_utc;
+    if (is_local)
         TRY(sheet_settle_zone(sheet, time_zone));
     put_in_order(sheet);
+    if (is_local)
+        list_clock_offsets(sheet, order);
     return NULL;
 }

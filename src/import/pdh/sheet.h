@@ -32,6 +32,7 @@ struct sheet {
     VECTOR(struct sheet_row) rows;
     VECTOR(enum decimal_mark) marks; // For each counter.
     bool times_are_utc;
+    const char *clock_offsets; // For the property of that name, or NULL.
     struct text_vector notes;
     struct arena arena;
 };

@@ -30,6 +30,7 @@ struct layout {
     struct shared_parts shared;
     size_t path, sparkline; // Their widths.
     size_t figure_count;
+    size_t moment; // The width of the maximum's time, with its gap, or 0 if it is not shown.
 };
 
 static struct shared_parts find_shared_parts(const struct counter_summary *summary)
@@ -105,14 +106,19 @@ static struct layout lay_out(const struct counter_summary *summary, struct share
                             FIGURE_COUNT};
     vector_for_each (line, lines)
         layout.path = maximum(layout.path, width_of(label_of(line->series, shared)));
-    if (!summary->scrolls)
+    if (!summary->scrolls) {
         layout.sparkline = minimum(layout.sparkline, summary->outline_length);
+        layout.moment = GAP + strlen(moment_text(summary, summary->last_ns).text);
+    }
     if (!width)
         return layout;
     const size_t least = MIN_PATH_WIDTH + GAP + MIN_SPARKLINE_WIDTH;
+    if (least + (size_t)FIGURE_COUNT * (FIGURE_WIDTH + 1) + layout.moment > width)
+        layout.moment = 0;
     while (layout.figure_count > 1 && least + layout.figure_count * (FIGURE_WIDTH + 1) > width)
         layout.figure_count--;
-    size_t room = width - minimum(width, layout.figure_count * (FIGURE_WIDTH + 1) + GAP);
+    size_t room =
+        width - minimum(width, layout.figure_count * (FIGURE_WIDTH + 1) + layout.moment + GAP);
     size_t kept = minimum(layout.sparkline, room < least ? room / 2 : MIN_SPARKLINE_WIDTH);
     layout.path = minimum(layout.path, room - kept);
     layout.sparkline = minimum(layout.sparkline, room - layout.path);
@@ -192,6 +198,9 @@ static void put_line(const struct counter_summary *summary, const struct counter
     for (size_t i = 0; i < layout.figure_count; i++)
         buffer_printf(out, " %*s", FIGURE_WIDTH,
                       isnan(figures[i]) ? "-" : brief_figure(figures[i]).text);
+    if (layout.moment)
+        buffer_printf(out, "%*s", (int)layout.moment,
+                      series->values ? moment_text(summary, series->maximum_time_ns).text : "-");
     buffer_printf(out, "%*s", GAP, "");
     put_sparkline(summary, series->outline, layout.sparkline, out);
     end_line(out);
@@ -209,6 +218,13 @@ void render_counter_overview(const struct counter_summary *summary, size_t width
     put_path(heading, layout.path, out);
     for (size_t i = 0; i < layout.figure_count; i++)
         buffer_printf(out, " %*s", FIGURE_WIDTH, headings[i]);
+    // The longer heading reaches over the sparklines, which have none.
+    const char *moment = "at (log's clock)";
+    if (!summary->epoch.is_of_log ||
+        (width && GAP + strlen(moment) > layout.moment + GAP + layout.sparkline))
+        moment = "at";
+    if (layout.moment)
+        buffer_printf(out, "%*s%s", GAP, "", moment);
     end_line(out);
     vector_for_each (line, &lines)
         put_line(summary, line->series, layout, out);
