@@ -13,11 +13,21 @@ FLAGS = ["headless=new", "no-sandbox", "disable-gpu", "disable-dev-shm-usage", "
 
 # A task that is queued from an animation frame runs once that frame has been painted.
 STOPWATCH = """
-const time = (start) => {
-  window.measured = new Promise((done) =>
-    requestAnimationFrame(() => setTimeout(() => done(performance.now() - start))));
+const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+const time = (start, ready = Promise.resolve()) => {
+  window.measured = ready.then(painted).then(() => performance.now() - start);
 };
-addEventListener("load", () => time(0));
+const started = () => new Promise((done) => {
+  const observer = new MutationObserver(() => look());
+  const look = () => {
+    if (document.getElementById("app")?.textContent === "Loading the trace…") return;
+    observer.disconnect();
+    done();
+  };
+  observer.observe(document, { childList: true, subtree: true });
+  look();
+});
+addEventListener("load", () => time(0, started()));
 for (const kind of ["pointerup", "keydown"]) addEventListener(kind, (e) => time(e.timeStamp), true);
 """
 
