@@ -1,9 +1,5 @@
-"""Drives a page of `kerntide view` in Debian's Chromium, as a user would."""
+"""Drives a page of `kerntide view` in Chromium or Firefox, as a user would."""
 
-import importlib.util
-import json
-import os
-import shutil
 import time
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -11,6 +7,8 @@ from support.processes import TIMEOUT_S
 
 LAPTOP = (1366, 768)
 LABEL_WIDTH = 200
+# Bits of a mouse event's `modifiers`.
+ALT, CONTROL, SHIFT = 1, 2, 8
 
 READ_TABLE = """
 const table = document.querySelector(`[data-table="${arguments[0]}"]`);
@@ -19,6 +17,11 @@ return [...table.querySelectorAll("tbody tr")].map((row) => [...row.cells].map((
     [titles[i], "value" in cell.dataset ? Number(cell.dataset.value) : cell.textContent]));
 """
 NEXT_FRAME = "requestAnimationFrame(() => setTimeout(arguments[0]))"
+FIRST_PICTURE = """
+const look = () => document.getElementById("app")?.textContent === "Loading the trace…"
+    ? setTimeout(look, 5) : requestAnimationFrame(() => setTimeout(arguments[0]));
+look();
+"""
 
 
 class Keys:
@@ -26,25 +29,6 @@ class Keys:
 
     BACKSPACE, ENTER, ESCAPE, END, HOME = "\ue003", "\ue007", "\ue00c", "\ue010", "\ue011"
     LEFT, UP, RIGHT, DOWN = "\ue012", "\ue013", "\ue014", "\ue015"
-
-
-def start_chromium():
-    """None if it is not installed."""
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver and importlib.util.find_spec("selenium")):
-        return None
-    from selenium import webdriver
-    from selenium.webdriver.chrome.service import Service
-
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    # No name resolves, so neither a page nor the browser itself can reach the network.
-    for flag in ("headless=new", "no-sandbox", "disable-gpu", "disable-dev-shm-usage",
-                 "no-proxy-server", "host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE localhost"):
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    options.ignore_local_proxy_environment_variables()
-    return webdriver.Chrome(service=Service(driver, log_path=os.devnull), options=options)
 
 
 def selection_flags(state):
@@ -59,18 +43,49 @@ def samples_ending_in(trace, function, *flags):
 
 
 class Browser:
-    def __init__(self, driver):
-        self.driver = driver
+    def __init__(self, backend):
+        """Of a Chromium or a Firefox, whose settings an earlier test may have changed."""
+        self.backend, self.name, self.driver = backend, backend.name, backend.driver
         self.resize(*LAPTOP)
+        self.set_colour_scheme("light")
 
     def resize(self, width, height):
-        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
-            "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+        self.backend.set_viewport(width, height)
+
+    def set_colour_scheme(self, scheme):
+        """The system's: "light" or "dark"."""
+        self.backend.set_colour_scheme(scheme)
+
+    def _once_drawn(self):
+        self.driver.execute_async_script(FIRST_PICTURE)
+        return self
 
     def open(self, path, **state):
         self.driver.get("about:blank")
         self.driver.get(f"{path.as_uri()}#{urlencode(state)}")
-        return self
+        return self._once_drawn()
+
+    def reload(self):
+        self.driver.refresh()
+        return self._once_drawn()
+
+    def back(self):
+        self.driver.back()
+        return self._once_drawn()
+
+    def forward(self):
+        self.driver.forward()
+        return self._once_drawn()
+
+    def title(self):
+        return self.driver.title
+
+    def active_element(self):
+        return self.driver.switch_to.active_element
+
+    def run(self, script, *arguments):
+        """What the body of a function returns in the page."""
+        return self.driver.execute_script(script, *arguments)
 
     def settle(self):
         self.driver.execute_async_script(NEXT_FRAME)
@@ -108,7 +123,7 @@ class Browser:
         self.click(".tabs a", title)
 
     def press(self, *keys):
-        self.driver.switch_to.active_element.send_keys(*keys)
+        self.active_element().send_keys(*keys)
 
     def search(self, query):
         box = self.find("input[type=search]")
@@ -117,10 +132,16 @@ class Browser:
         self.wait_for(lambda: self.state().get("search", "").endswith(query))
 
     def mouse(self, kind, element, x, y, **more):
-        """At a point in pixels from the element's top left."""
+        """Moved, Pressed, Released or Wheel, at a point in pixels from the element's top left.
+
+        The rest is named as in Chromium's Input.dispatchMouseEvent.
+        """
         box = element.rect
-        self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", {
-            "type": f"mouse{kind}", "x": box["x"] + x, "y": box["y"] + y, **more})
+        self.backend.mouse(kind, box["x"] + x, box["y"] + y, **more)
+
+    def wheel(self, element, x, y, delta_y, delta_x=0, modifiers=0):
+        self.mouse("Wheel", element, x, y, deltaX=delta_x, deltaY=delta_y, modifiers=modifiers)
+        self.settle()
 
     def hover(self, element, x, y):
         """The tooltip there."""
@@ -147,13 +168,5 @@ class Browser:
 
     def complaints(self):
         """Since the last call: what the console got, and each request that was not for a page."""
-        found = [entry["message"] for entry in self.driver.get_log("browser")]
-        for entry in self.driver.get_log("performance"):
-            message = json.loads(entry["message"])["message"]
-            if message["method"] == "Network.requestWillBeSent":
-                request = message["params"]
-                url = request["request"]["url"]
-                is_page = request["type"] == "Document" and url.startswith("file:")
-                if request["documentURL"].startswith("file:") and not is_page and url != "data:,":
-                    found.append(url)
-        return found
+        self.settle()
+        return self.backend.complaints()

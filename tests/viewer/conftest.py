@@ -1,22 +1,39 @@
-"""One browser for all the viewer's tests. A test fails if a page complains or uses the network."""
+"""Each test runs in both browsers, and fails if a page complains or uses the network."""
+
+import importlib.util
+import shutil
 
 import pytest
 
-from support.browser import Browser, start_chromium
+from support.browser import Browser
+from support.browser_chromium import start_chromium
+from support.browser_firefox import start_firefox
 from support.machine import CHECKOUT
 from support.tool import Kerntide, Trace
 
 
+def installed(*programs):
+    paths = [shutil.which(program) for program in programs]
+    if not (all(paths) and importlib.util.find_spec("selenium")):
+        pytest.skip(f"needs {', '.join(programs)} and selenium; see scripts/test")
+    return paths
+
+
 @pytest.fixture(scope="session")
-def driver():
-    started = start_chromium() or pytest.skip("needs chromium and selenium; see scripts/test")
-    yield started
-    started.quit()
+def chromium():
+    with start_chromium(*installed("chromium", "chromedriver")) as started:
+        yield started
 
 
-@pytest.fixture
-def browser(driver):
-    browser = Browser(driver)
+@pytest.fixture(scope="session")
+def firefox():
+    with start_firefox(*installed("firefox-esr")) as started:
+        yield started
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def browser(request):
+    browser = Browser(request.getfixturevalue(request.param))
     browser.complaints()
     yield browser
     assert browser.complaints() == []

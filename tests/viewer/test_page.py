@@ -52,7 +52,7 @@ def test_names_stay_text(browser, recorder, programs):
         options=["-F", 997, "--provider", "Test.Disk", "--trace", "cswitch"])
     trace.run("view", trace.path, "--embed-source", "-o", "hostile.html")
     browser.open(folder / "hostile.html")
-    assert browser.driver.title == f"{HOSTILE_FILE}.tide - kerntide"
+    assert browser.title() == f"{HOSTILE_FILE}.tide - kerntide"
     assert browser.table("functions")[0]["Function"] == HOSTILE.replace("=", " ")
     assert "<b>\\u202e</b>" in browser.text('[data-table="threads"]')
     browser.click('[data-table="functions"] td')
@@ -123,8 +123,7 @@ def test_the_theme_follows_the_system_until_one_is_chosen(browser, calls):
         return int(colour.split("(")[1].split(",")[0])
 
     for scheme, is_dark in (("dark", True), ("light", False)):
-        browser.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
-            "features": [{"name": "prefers-color-scheme", "value": scheme}]})
+        browser.set_colour_scheme(scheme)
         browser.open(calls.page)
         assert (brightness() < 128) == is_dark
         browser.press("t")

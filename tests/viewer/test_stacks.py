@@ -55,8 +55,7 @@ def test_a_click_zooms_and_back_undoes_it(browser, calls):
     assert frame_at(browser, 2, x=1300)[:1] != ["often"]
     browser.click_at(browser.find(".flame .tall"), 20, 2.5 * ROW_HEIGHT)
     assert frame_at(browser, 2, x=1300)[0] == browser.text(".zoomed strong") == "often"
-    browser.driver.back()
-    browser.settle()
+    browser.back()
     assert frame_at(browser, 2, x=1300)[:1] != ["often"]
 
 

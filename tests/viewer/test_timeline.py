@@ -2,10 +2,9 @@ from collections import Counter
 
 import pytest
 
-from support.browser import LABEL_WIDTH, Keys, selection_flags
+from support.browser import CONTROL, LABEL_WIDTH, Keys, selection_flags
 
 PROCESS_TIME = "\\Process(tunable)\\% Processor Time"
-CONTROL = 2
 
 
 def track(browser, title):
@@ -85,8 +84,7 @@ def test_the_wheel_zooms_about_the_pointer_and_the_keys_pan(browser, calls):
     length = 1e6 * calls.summary()["duration_ms"]
     browser.open(calls.page, view="timeline")
     x = x_of(browser, length / 4, 0, length)
-    browser.mouse("Wheel", browser.find(".timeline .tall"), x, 50, deltaX=0, deltaY=-300,
-                  modifiers=CONTROL)
+    browser.wheel(browser.find(".timeline .tall"), x, 50, -300, modifiers=CONTROL)
     left, right = window(browser)
     assert right - left < length / 2
     assert left + (right - left) / 4 == pytest.approx(length / 4, rel=0.01)
@@ -101,7 +99,7 @@ def test_the_keys_work_once_the_focused_track_is_out_of_sight(browser, system):
     browser.open(system.page, view="timeline")
     browser.find("button.track-label").send_keys(Keys.END)
     browser.wait_for(lambda: not browser.all('button.track-label[title^="CPU 0"]'))
-    assert browser.driver.switch_to.active_element == browser.find(".timeline .tall")
+    assert browser.active_element() == browser.find(".timeline .tall")
     browser.press("W")
     left, right = window(browser)
     assert 0 < left < right
