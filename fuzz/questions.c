@@ -116,7 +116,7 @@ static void ask_for_counters(struct question *question)
 static void ask_for_exports(struct question *question)
 {
     CLEANUP(call_tree_deinit) struct call_tree tree = {0};
-    call_tree_init(&tree, &question->selection, true);
+    call_tree_init(&tree, &question->selection, TREE_WITH_INLINED);
     render_folded(&tree, NULL, vector_last(&question->model->sources), discarded());
     render_pprof(&question->selection, true, discarded());
     render_trace_event(&question->selection, true, discarded());

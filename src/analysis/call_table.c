@@ -3,6 +3,7 @@
 #include "analysis/call_tree.h"
 #include "analysis/source_columns.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "select/lookup.h"
 
 // A workbook has a tree whole up to the first size. Past the second, recursion is folded.
@@ -12,6 +13,7 @@
 struct shape {
     bool with_inlined;
     struct id_vector functions; // Whose callers are wanted, if any.
+    const char *module;         // That they must be in, or NULL.
 };
 
 // The samples that may have one of `functions` on their stacks. The rest of `ret` is `whole`'s.
@@ -47,15 +49,17 @@ static void select_callees(const struct selection *whole, const struct id_vector
 static void grow(struct call_tree *tree, const struct selection *selection,
                  const struct shape *shape)
 {
+    unsigned options =
+        (shape->with_inlined ? TREE_WITH_INLINED : 0) | (shape->module ? TREE_BY_MODULE : 0);
     if (!shape->functions.count) {
-        call_tree_init(tree, selection, shape->with_inlined);
+        call_tree_init(tree, selection, options);
         return;
     }
     CLEANUP(call_tree_deinit) struct call_tree top_down = {0};
     CLEANUP(selection_deinit) struct selection callees;
     select_callees(selection, &shape->functions, &callees);
-    call_tree_init(&top_down, &callees, shape->with_inlined);
-    call_tree_init_callers(tree, &top_down, selection->model, &shape->functions);
+    call_tree_init(&top_down, &callees, options);
+    call_tree_init_callers(tree, &top_down, selection->model, &shape->functions, shape->module);
 }
 
 // Gives a weight for each node of `all` and each source. One source's tree is a part of `all`.
@@ -216,13 +220,29 @@ static void choose_rows(struct call_rows *calls, const struct calls_request *req
             shown < unpruned ? ", or a recursive call that only passes its time on" : "");
 }
 
+// `typed` is FUNCTION, or else MODULE:FUNCTION.
+static struct error *find_callees(const struct model *model, const char *typed,
+                                  struct id_vector *ret, const char **ret_module)
+{
+    struct error *err = lookup_functions(model, typed, ret);
+    const char *colon = err ? strchr(typed, ':') : NULL;
+    if (!colon || colon[1] == ':')
+        return err;
+    AUTO_FREE char *module = text_format("%.*s", (int)(colon - typed), typed);
+    if (!succeeds(lookup_module(model, module, ret_module)))
+        return err;
+    error_destroy(err);
+    return lookup_functions(model, colon + 1, ret);
+}
+
 struct error *add_call_table(const struct selection *selection, const struct calls_request *request,
                              struct answer *answer)
 {
     AUTO_VECTOR struct id_vector functions = {0};
+    const char *module = NULL;
     if (request->callers)
-        TRY(lookup_functions(selection->model, request->callers, &functions));
-    struct shape shape = {request->with_inlined, functions};
+        TRY(find_callees(selection->model, request->callers, &functions, &module));
+    struct shape shape = {request->with_inlined, functions, module};
     struct call_rows *calls = allocate(1, sizeof(*calls));
     *calls = (struct call_rows){
         .selection = selection, request->callers != NULL, .row.arena = &answer->arena};

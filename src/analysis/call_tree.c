@@ -8,6 +8,11 @@ static uint32_t child_of(struct call_tree *tree, uint32_t parent, const char *fu
     uint32_t *slot = &tree->nodes.items[parent].first_child;
     if (*slot && tree->nodes.items[*slot].function != function)
         slot = id_map_slot(&tree->later_children, parent, (uintptr_t)function);
+    // Until the children are linked, namesakes are a chain of their own.
+    while (
+        tree->options & TREE_BY_MODULE && *slot &&
+        (tree->nodes.items[*slot].module != module || tree->nodes.items[*slot].inlined != inlined))
+        slot = &tree->nodes.items[*slot].next_sibling;
     uint32_t index = *slot = *slot ?: (uint32_t)tree->nodes.count;
     if (index == tree->nodes.count)
         vector_push(&tree->nodes, (struct call_node){function, module, parent, inlined});
@@ -46,12 +51,12 @@ static uint32_t add_frame(struct call_tree *tree, const struct model *model, uin
 }
 
 void stack_merger_init(struct stack_merger *merger, struct call_tree *tree,
-                       const struct model *model, bool with_inlined)
+                       const struct model *model, unsigned options)
 {
-    *tree = (struct call_tree){0};
+    *tree = (struct call_tree){options};
     vector_reserve(&tree->nodes, model->stacks.count);
     vector_slot(&tree->nodes, 0);
-    *merger = (struct stack_merger){tree, model, with_inlined};
+    *merger = (struct stack_merger){tree, model};
     for (size_t i = 0; i < ARRAY_COUNT(merger->nodes); i++)
         merger->nodes[i] = allocate(model->stacks.count, sizeof(uint32_t));
 }
@@ -80,24 +85,26 @@ uint32_t stack_merger_add(struct stack_merger *merger, uint32_t stack, enum stac
     uint32_t node = nodes[id];
     while (merger->path.count) {
         id = merger->path.items[--merger->path.count];
-        node = nodes[id] =
-            add_frame(merger->tree, model, node, model_leaf_frame(model, id), merger->with_inlined);
+        node = nodes[id] = add_frame(merger->tree, model, node, model_leaf_frame(model, id),
+                                     merger->tree->options & TREE_WITH_INLINED);
     }
     return node;
 }
 
-// Merges the selection's stacks in the order of their ids, which is nearly that of their first
+// Merges the stacks in the order of their ids, which is nearly that of their first
 // use. Unlike walks from each sample, that reads memory in a way that can be fetched ahead.
-static void merge_in_order(struct stack_merger *merger, const struct selection *selection)
+void stack_merger_add_rows(struct stack_merger *merger, const struct model_samples *rows,
+                           const struct id_vector *chosen)
 {
     const size_t ahead = 8;
     const struct model *model = merger->model;
     const struct model_stack *stacks = model->stacks.items;
     // A bit for each of the merger's two kinds of stack.
     AUTO_FREE uint8_t *kinds = allocate(model->stacks.count, sizeof(*kinds));
-    vector_for_each (sample, &selection->samples)
-        kinds[model->samples.stack[*sample]] |=
-            1 << (model->samples.ending[*sample] == STACK_COMPLETE);
+    for (size_t i = 0; i < (chosen ? chosen->count : rows->count); i++) {
+        size_t row = chosen ? chosen->items[i] : i;
+        kinds[rows->stack[row]] |= 1 << (rows->ending[row] == STACK_COMPLETE);
+    }
     for (size_t id = model->stacks.count - 1; id > 0; id--)
         kinds[stacks[id].parent] |= kinds[id];
     const uint32_t *complete = merger->nodes[true];
@@ -154,12 +161,12 @@ static void link_children(struct call_tree *tree)
     }
 }
 
-void call_tree_init(struct call_tree *tree, const struct selection *selection, bool with_inlined)
+void call_tree_init(struct call_tree *tree, const struct selection *selection, unsigned options)
 {
     const struct model_samples *samples = &selection->model->samples;
     CLEANUP(stack_merger_deinit) struct stack_merger merger;
-    stack_merger_init(&merger, tree, selection->model, with_inlined);
-    merge_in_order(&merger, selection);
+    stack_merger_init(&merger, tree, selection->model, options);
+    stack_merger_add_rows(&merger, samples, &selection->samples);
     // In batches, so that the cache misses of each step overlap.
     uint32_t leaves[256];
     for (size_t first = 0; first < selection->samples.count; first += ARRAY_COUNT(leaves)) {
@@ -195,7 +202,8 @@ static bool is_one_of(const struct model *model, const struct id_vector *functio
 }
 
 void call_tree_init_callers(struct call_tree *tree, const struct call_tree *top_down,
-                            const struct model *model, const struct id_vector *functions)
+                            const struct model *model, const struct id_vector *functions,
+                            const char *module)
 {
     *tree = (struct call_tree){0};
     vector_slot(&tree->nodes, 0);
@@ -205,7 +213,8 @@ void call_tree_init_callers(struct call_tree *tree, const struct call_tree *top_
     for (size_t index = top_down->nodes.count - 1; index > 0; index--) {
         struct weight self = call_node_self(top_down, &nodes[index]);
         weight_add(&unclaimed[index], self);
-        if (!is_one_of(model, functions, nodes[index].function)) {
+        if ((module && nodes[index].module != module) ||
+            !is_one_of(model, functions, nodes[index].function)) {
             weight_add(&unclaimed[nodes[index].parent], unclaimed[index]);
             continue;
         }

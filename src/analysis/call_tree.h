@@ -14,7 +14,14 @@ struct call_node {
     struct weight total;
 };
 
+enum tree_option {
+    TREE_WITH_INLINED = 1 << 0,
+    // Functions of one name are merged only within a module, and an inlined call only with another.
+    TREE_BY_MODULE = 1 << 1,
+};
+
 struct call_tree {
+    unsigned options;
     VECTOR(struct call_node) nodes;
     struct id_map later_children; // A node's first child is found without hashing.
     VECTOR(struct weight) selves;
@@ -30,23 +37,27 @@ static inline struct weight call_node_self(const struct call_tree *tree,
 struct stack_merger {
     struct call_tree *tree;
     const struct model *model;
-    bool with_inlined;
     uint32_t *nodes[2]; // By stack: for those that are truncated, and for those that are complete.
     struct id_vector path;
 };
 
 // Initialises `tree` too.
 void stack_merger_init(struct stack_merger *merger, struct call_tree *tree,
-                       const struct model *model, bool with_inlined);
+                       const struct model *model, unsigned options);
 void stack_merger_deinit(struct stack_merger *merger);
 uint32_t stack_merger_add(struct stack_merger *merger, uint32_t stack, enum stack_ending ending);
+// Those of the `chosen` rows, or of all for NULL. For many, that is faster than adding each.
+void stack_merger_add_rows(struct stack_merger *merger, const struct model_samples *rows,
+                           const struct id_vector *chosen);
 
 // From the roots down. Stacks that did not reach their root hang under [truncated].
-void call_tree_init(struct call_tree *tree, const struct selection *selection, bool with_inlined);
+void call_tree_init(struct call_tree *tree, const struct selection *selection, unsigned options);
 // From a function up to its callers. `self` is the part that was spent in the function itself. A
 // sample counts once, from the innermost call, however often the function is on its stack.
+// With a `module`, only its function counts, and `top_down` must be by module.
 void call_tree_init_callers(struct call_tree *tree, const struct call_tree *top_down,
-                            const struct model *model, const struct id_vector *functions);
+                            const struct model *model, const struct id_vector *functions,
+                            const char *module);
 void call_tree_deinit(struct call_tree *tree);
 
 // For each node, whether its function is also that of a node above it. The caller frees it.

@@ -27,7 +27,7 @@ static void function_times_init(struct function_times *times, const struct selec
 {
     *times = (struct function_times){0};
     CLEANUP(call_tree_deinit) struct call_tree tree = {0};
-    call_tree_init(&tree, selection, with_inlined);
+    call_tree_init(&tree, selection, with_inlined ? TREE_WITH_INLINED : 0);
     AUTO_FREE bool *is_recursive = call_tree_find_recursion(&tree);
     for (size_t index = 1; index < tree.nodes.count; index++) {
         const struct call_node *node = &tree.nodes.items[index];

@@ -1,6 +1,19 @@
 #include "base/bytes.h"
 
+#include <strings.h>
+
 #include "base/text.h"
+
+bool bytes_contain(struct bytes bytes, const char *text)
+{
+    const uint8_t case_bit = 'a' ^ 'A';
+    size_t length = strlen(text);
+    for (size_t at = 0; length && at + length <= bytes.size; at++)
+        if ((bytes.data[at] | case_bit) == ((uint8_t)*text | case_bit) &&
+            strncasecmp((const char *)bytes.data + at, text, length) == 0)
+            return true;
+    return !length;
+}
 
 void buffer_append(struct buffer *buffer, const void *data, size_t size)
 {

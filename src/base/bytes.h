@@ -26,6 +26,9 @@ static inline struct bytes text_bytes(const char *text)
     return (struct bytes){(const uint8_t *)text, strlen(text)};
 }
 
+// In any letter case.
+bool bytes_contain(struct bytes bytes, const char *text);
+
 struct buffer VECTOR_OF(uint8_t);
 
 void buffer_append(struct buffer *buffer, const void *data, size_t size);

@@ -24,7 +24,7 @@ static void write_folded(const struct selection *selection, const char *root, bo
                          FILE *out)
 {
     CLEANUP(call_tree_deinit) struct call_tree tree = {0};
-    call_tree_init(&tree, selection, with_inlined);
+    call_tree_init(&tree, selection, with_inlined ? TREE_WITH_INLINED : 0);
     const struct model_source *source =
         &selection->model->sources.items[selection_main_source(selection)];
     render_folded(&tree, root, selection->is_mixed ? NULL : source, out);

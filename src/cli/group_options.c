@@ -6,15 +6,10 @@
 #define DEFAULT_TEXT_GROUPS 40
 #define DEFAULT_TEXT_HISTOGRAMS 8
 
-static struct error *option_keys(const char *text, void *target)
-{
-    return group_request_add_keys(target, text);
-}
-
 void add_group_options(struct cli_options *options, struct group_request *request,
                        const char *key_help)
 {
-    add_options(options, {"by", 0, "KEY,...", key_help, option_keys, request},
+    add_options(options, {"by", 0, "KEY,...", key_help, option_group_keys, request},
                 {"histogram", 0, NULL, "Show how the values of each group are spread", option_flag,
                  &request->has_histogram});
 }

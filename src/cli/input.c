@@ -1,7 +1,6 @@
 #include "cli/input.h"
 
 #include "analysis/withhold/withhold.h"
-#include "base/parse.h"
 #include "base/shell_word.h"
 #include "base/text.h"
 #include "cli/messages.h"
@@ -14,54 +13,6 @@ void input_deinit(struct input *input)
     trace_opener_deinit(&input->opener);
 }
 
-static struct error *option_mode(const char *text, void *target)
-{
-    AUTO_FREE char *list = text_copy(text);
-    char *rest = list;
-    for (const char *name; (name = strsep(&rest, ","));) {
-        unsigned mode;
-        TRY(parse_choice(name, mode_names, MODE_NOT_SAMPLED, &mode));
-        ((struct filter *)target)->modes |= 1U << mode;
-    }
-    return NULL;
-}
-
-static struct error *parse_time(const char *text, uint64_t *ret_ns, bool *ret_counts_back)
-{
-    *ret_counts_back = *text == '-';
-    return parse_duration(text + *ret_counts_back, ret_ns);
-}
-
-static struct error *option_from(const char *text, void *target)
-{
-    struct filter *filter = target;
-    return parse_time(text, &filter->from_ns, &filter->from_counts_back);
-}
-
-static struct error *option_to(const char *text, void *target)
-{
-    struct filter *filter = target;
-    filter->has_to = true;
-    return parse_time(text, &filter->to_ns, &filter->to_counts_back);
-}
-
-static struct error *option_process(const char *text, void *target)
-{
-    struct filter *filter = target;
-    return parse_name_list(text, &filter->arena, &filter->processes);
-}
-
-static struct error *option_thread(const char *text, void *target)
-{
-    struct filter *filter = target;
-    return parse_name_list(text, &filter->arena, &filter->threads);
-}
-
-static struct error *option_within(const char *text, void *target)
-{
-    return filter_add_within(target, text);
-}
-
 void add_symbol_options(struct cli_options *options, struct symbol_options *symbols)
 {
     add_options(options,
@@ -69,36 +20,6 @@ void add_symbol_options(struct cli_options *options, struct symbol_options *symb
                  option_text_list, &symbols->directories},
                 {"debuginfod", 0, NULL, "Download debug files from $DEBUGINFOD_URLS", option_flag,
                  &symbols->use_debuginfod});
-}
-
-void add_name_and_time_options(struct cli_options *options, struct filter *filter)
-{
-    add_options(options,
-                {"process", 0, "NAME,...", "Only the processes of these names or patterns",
-                 option_process, filter},
-                {"thread", 0, "NAME,...", "Only the threads of these names or patterns",
-                 option_thread, filter},
-                {"within", 0, "'NAME [> TIME]'",
-                 "Only what threads did during these activities or probe passes, or the slow ones",
-                 option_within, filter},
-                {"from", 0, "TIME",
-                 "Only from this time into the trace, such as 1.5s; -10s is from its end",
-                 option_from, filter},
-                {"to", 0, "TIME", "Only up to this time", option_to, filter});
-}
-
-void add_filter_options(struct cli_options *options, struct filter *filter)
-{
-    add_name_and_time_options(options, filter);
-    add_options(
-        options, {"pid", 0, "PID,...", "Only these processes", option_id_list, &filter->pids},
-        {"tid", 0, "TID,...", "Only these threads", option_id_list, &filter->tids},
-        {"cpu", 'C', "CPU,...", "Only these CPUs, such as 0,2-3", option_id_list, &filter->cpus},
-        {"mode", 0, "MODE,...", "Only user, kernel or idle time", option_mode, filter},
-        {"source", 0, "NAME",
-         "Only this source's samples; or in their place, blocked time (blocked) or the stacks of "
-         "events (PROVIDER:EVENT)",
-         option_text, &filter->source});
 }
 
 void add_input_options(struct cli_options *options, struct input *input, struct output *output)

@@ -4,7 +4,7 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/trace_opener.h"
-#include "select/selection.h"
+#include "select/options.h"
 
 #define DEFAULT_TRACE "trace.tide"
 
@@ -23,10 +23,7 @@ struct input {
 void input_deinit(struct input *input);
 
 void add_symbol_options(struct cli_options *options, struct symbol_options *symbols);
-// The filters that mean something for counters too.
-void add_name_and_time_options(struct cli_options *options, struct filter *filter);
-void add_filter_options(struct cli_options *options, struct filter *filter);
-// Both of those, -i, and --with-arguments.
+// Those, the filters, -i, and --with-arguments.
 void add_input_options(struct cli_options *options, struct input *input, struct output *output);
 
 // Sets `*path` from what is left of a command line: one trace, or none for the default.

@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "base/bytes.h"
-#include "base/parse.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "cli/description.h"
@@ -115,10 +114,10 @@ struct error *parse_options(const struct cli_command *command, const struct cli_
         if (value == ':')
             return error_usage("%s needs a value; write --%s %s", arguments[optind - 1],
                                option->name, option->value_name);
-        struct error *err = option->parse(optarg, option->target);
+        struct error *err = value < FIRST_LONG_VALUE ? option->parse(optarg, option->target)
+                                                     : option_apply(option, optarg);
         if (err)
-            return value < FIRST_LONG_VALUE ? error_context(err, "-%c", value)
-                                            : error_context(err, "--%s", option->name);
+            return value < FIRST_LONG_VALUE ? error_context(err, "-%c", value) : err;
     }
     *ret = (struct operands){arguments + optind, (size_t)(count - optind)};
     return NULL;
@@ -130,45 +129,4 @@ void add_encoding_option(struct cli_options *options, const char **encoding)
                 {"encoding", 0, "NAME",
                  "Of the text files that are read, such as CP1251; otherwise it is detected",
                  option_text, encoding});
-}
-
-struct error *option_flag(const char *text, void *target)
-{
-    *(bool *)target = true;
-    return NULL;
-}
-
-struct error *option_text(const char *text, void *target)
-{
-    *(const char **)target = text;
-    return *text ? NULL : error_usage("the value is empty; give one, or leave the option out");
-}
-
-struct error *option_text_list(const char *text, void *target)
-{
-    TRY(option_text(text, &text));
-    vector_push((struct text_vector *)target, text);
-    return NULL;
-}
-
-struct error *option_id_list(const char *text, void *target)
-{
-    return parse_id_list(text, target);
-}
-
-struct error *option_time(const char *text, void *target)
-{
-    return parse_duration(text, target);
-}
-
-struct error *option_duration(const char *text, void *target)
-{
-    TRY(parse_duration(text, target));
-    return *(uint64_t *)target ? NULL : error_usage("the time is zero; give one such as 10s");
-}
-
-struct error *option_size(const char *text, void *target)
-{
-    TRY(parse_size(text, target));
-    return *(uint64_t *)target ? NULL : error_usage("the size is zero; give one such as 64M");
 }

@@ -131,6 +131,7 @@ enum model_part {
 };
 
 struct trace_chunks VECTOR_OF(struct trace_chunk);
+struct kept_spans;
 
 struct model {
     struct trace_reader *reader;
@@ -160,6 +161,7 @@ struct model {
     VECTOR(struct model_interrupt) interrupts;
     VECTOR(struct trace_activity) activity;
     VECTOR(struct trace_context_switch) switches;
+    const struct kept_spans *kept_spans; // Or NULL: see timeline.h.
     VECTOR(struct trace_probe) probes;
     struct trace_tick_rate tick_rate;
     struct text_vector counters;    // Their paths. One that is withheld has none.

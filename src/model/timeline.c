@@ -161,6 +161,10 @@ static void close_life(struct timeline *timeline, uint32_t id)
 
 static const struct span *next_of_life(struct timeline *timeline)
 {
+    const struct kept_spans *kept = timeline->stored.model->kept_spans;
+    if (kept)
+        return timeline->next_kept < kept->all.count ? &kept->all.items[timeline->next_kept++]
+                                                     : NULL;
     if (timeline->stored.model->extract.has_spans)
         return span_feed_next(&timeline->stored);
     while (timeline->next == timeline->count) {
@@ -199,4 +203,21 @@ const struct span *timeline_next(struct timeline *timeline)
         timeline->rest.start_ns = timeline->piece.end_ns = threads[next].start_ns;
     }
     return &timeline->piece;
+}
+
+void kept_spans_init(struct kept_spans *kept, struct model *model)
+{
+    *kept = (struct kept_spans){0};
+    CLEANUP(timeline_deinit) struct timeline timeline;
+    timeline_init(&timeline, model, &kept->texts);
+    bool has_switches = timeline_has_switches(model);
+    for (const struct span *span; has_switches && (span = timeline_next(&timeline));)
+        vector_push(&kept->all, *span);
+    model->kept_spans = kept;
+}
+
+void kept_spans_deinit(struct kept_spans *kept)
+{
+    vector_deinit(&kept->all);
+    string_pool_deinit(&kept->texts);
 }

@@ -22,6 +22,7 @@ struct timeline {
     struct steps steps;
     struct span_feed stored; // In place of the steps, if an extract has its spans.
     VECTOR(struct life) lives;
+    size_t next_kept; // In place of both, if the model has kept its spans.
     bool has_wakeups, has_steps;
     uint32_t closed_lives;
     struct span ready[2]; // A step closes no more.
@@ -43,3 +44,13 @@ void timeline_deinit(struct timeline *timeline);
 // A thread's spans come in order, and cover its life without gaps, or as much of it as an
 // extract has. NULL at the end.
 const struct span *timeline_next(struct timeline *timeline);
+
+// All of a model's spans, for a reader that goes through them again and again.
+struct kept_spans {
+    VECTOR(struct span) all;
+    struct string_pool texts;
+};
+
+// Every timeline of the model then reads them, so they must outlive its use.
+void kept_spans_init(struct kept_spans *kept, struct model *model);
+void kept_spans_deinit(struct kept_spans *kept);

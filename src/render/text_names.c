@@ -60,7 +60,8 @@ static void fold(struct fitted_names *names, struct fitted_name *name, size_t wi
 {
     AUTO_VECTOR struct buffer text = {0};
     // The name comes before its place in the tree.
-    size_t needed = minimum(display_width(name->name), minimum(width, MIN_NAME_WIDTH / 2));
+    size_t least = minimum(width, MIN_NAME_WIDTH / 2);
+    size_t needed = minimum(display_width(name->name), least);
     size_t indentation = minimum((size_t)(name->name - name->cell), width - needed);
     buffer_append(&text, name->cell, indentation);
     append_name(&text, name->name, width - indentation, &name->differences);

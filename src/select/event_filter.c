@@ -9,6 +9,7 @@ void event_filter_deinit(struct event_filter *filter)
     vector_deinit(&filter->providers);
     vector_deinit(&filter->events);
     vector_deinit(&filter->conditions);
+    vector_deinit(&filter->words);
     arena_deinit(&filter->arena);
 }
 
@@ -20,10 +21,52 @@ struct error *event_filter_add_condition(struct event_filter *filter, const char
     return NULL;
 }
 
+struct error *event_filter_add_words(struct event_filter *filter, const char *text)
+{
+    char *rest = arena_copy_text(&filter->arena, text);
+    for (const char *word; (word = strsep(&rest, " \t"));) {
+        struct field_condition equality;
+        if (!*word)
+            continue;
+        TRY(field_condition_parse(arena_format(&filter->arena, "any=%s", word), &filter->arena,
+                                  &equality));
+        vector_push(&filter->words, equality);
+    }
+    return NULL;
+}
+
+static bool event_has_word(const struct field_condition *word, const struct stream_event *event,
+                           const char *thread, struct buffer *scratch)
+{
+    const struct event_type *type = event->type;
+    scratch->count = 0;
+    buffer_append_text(scratch, type->provider);
+    vector_push(scratch, ':');
+    buffer_append_text(scratch, type->name);
+    bool is_found = bytes_contain(buffer_bytes(scratch), word->text) ||
+                    bytes_contain(text_bytes(thread), word->text);
+    for (unsigned i = 0; !is_found && i < type->field_count; i++) {
+        struct event_value value = event->values[i];
+        is_found = type->fields[i].kind == FIELD_TEXT
+                       ? bytes_contain((struct bytes){value.data, value.size}, word->text)
+                       : field_condition_holds(word, &type->fields[i], value, scratch);
+    }
+    return is_found;
+}
+
+bool event_has_words(const struct event_filter *filter, const struct stream_event *event,
+                     const char *thread, struct buffer *scratch)
+{
+    vector_for_each (word, &filter->words)
+        if (!event_has_word(word, event, thread, scratch))
+            return false;
+    return true;
+}
+
 bool event_filter_is_empty(const struct event_filter *filter)
 {
     return !(filter->providers.count || filter->events.count || filter->level || filter->keywords ||
-             filter->conditions.count || filter->has_slower_than);
+             filter->conditions.count || filter->words.count || filter->has_slower_than);
 }
 
 bool event_filter_tests_duration(const struct event_filter *filter)

@@ -19,6 +19,7 @@ struct event_filter {
     struct text_vector events; // NAME or PROVIDER:NAME.
     uint64_t level, keywords;
     VECTOR(struct field_condition) conditions;
+    VECTOR(struct field_condition) words; // Each has no field, and asks for equality.
     bool has_slower_than;
     uint64_t slower_than_ns;
     struct short_text (*guid_of)(const char *provider); // Its other name. May be NULL.
@@ -29,6 +30,13 @@ void event_filter_deinit(struct event_filter *filter);
 
 // `text` is such as bytes>=4096 or path~*.log.
 MUST_CHECK struct error *event_filter_add_condition(struct event_filter *filter, const char *text);
+
+// `text` has spaces between them.
+MUST_CHECK struct error *event_filter_add_words(struct event_filter *filter, const char *text);
+// Whether each word is in the event's name or its thread's, is in a field of text, or equals
+// another.
+bool event_has_words(const struct event_filter *filter, const struct stream_event *event,
+                     const char *thread, struct buffer *scratch);
 
 bool event_filter_is_empty(const struct event_filter *filter);
 // By --slower-than, or by a condition on DURATION_FIELD, which every event with a duration has.

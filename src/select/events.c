@@ -12,8 +12,9 @@ static bool needs_pairing(const struct model *model, const struct event_filter *
     return model->is_live;
 }
 
-void selected_events_init(struct selected_events *events, const struct selection *selection,
-                          const struct event_filter *filter, unsigned needs)
+void selected_events_init_without_feed(struct selected_events *events,
+                                       const struct selection *selection,
+                                       const struct event_filter *filter)
 {
     static const struct event_filter everything;
     filter = filter ?: &everything;
@@ -24,8 +25,14 @@ void selected_events_init(struct selected_events *events, const struct selection
                        selection->model->mask,
         .tests_duration = event_filter_tests_duration(filter),
     };
+}
+
+void selected_events_init(struct selected_events *events, const struct selection *selection,
+                          const struct event_filter *filter, unsigned needs)
+{
+    selected_events_init_without_feed(events, selection, filter);
     event_feed_init(&events->feed, selection->model,
-                    needs_pairing(selection->model, filter, needs));
+                    needs_pairing(selection->model, events->filter, needs));
     events->has_whole_activities =
         needs & EVENTS_WITH_WHOLE_ACTIVITIES && events->feed.pairs_activities;
     events->has_all_starts = needs & EVENTS_WITH_ALL_STARTS && events->has_whole_activities;
@@ -74,19 +81,20 @@ static inline bool keeps(struct selected_events *events, const struct stream_eve
                                    &event->type->fields[type->fields[i]],
                                    event->values[type->fields[i]], &events->scratch))
             return false;
-    return true;
+    return !events->filter->words.count ||
+           event_has_words(events->filter, event,
+                           events->selection->model->threads.items[context->thread].name,
+                           &events->scratch);
 }
 
 // Apart from `keeps`, as an activity's duration is known only at its stop, whichever end passed.
-static bool has_wanted_duration(struct selected_events *events)
+static bool has_wanted_duration(struct selected_events *events, const struct stream_event *event,
+                                bool has_duration, uint64_t duration_ns)
 {
     static const struct event_field field = {DURATION_FIELD};
     const struct event_filter *filter = events->filter;
-    uint64_t duration_ns = 0;
-    bool has_duration = event_feed_duration(&events->feed, &duration_ns);
     if (filter->has_slower_than && !(has_duration && duration_ns > filter->slower_than_ns))
         return false;
-    const struct stream_event *event = events->feed.event;
     for (size_t i = 0; i < filter->conditions.count; i++) {
         const struct field_condition *condition = &filter->conditions.items[i];
         int own = events->verdicts.items[event->type_id].fields[i];
@@ -115,8 +123,20 @@ static bool is_wanted(struct selected_events *events)
         is_awaited = feed->start && !feed->start->is_left_out;
         events->awaited_stops -= is_awaited;
     }
-    return (!events->is_left_out || is_awaited) &&
-           (!events->tests_duration || has_wanted_duration(events));
+    if (events->is_left_out && !is_awaited)
+        return false;
+    uint64_t duration_ns = 0;
+    bool has_duration = events->tests_duration && event_feed_duration(feed, &duration_ns);
+    return !events->tests_duration ||
+           has_wanted_duration(events, feed->event, has_duration, duration_ns);
+}
+
+bool selected_events_keep(struct selected_events *events, const struct stream_event *event,
+                          const uint64_t *duration_ns)
+{
+    return keeps(events, event) &&
+           (!events->tests_duration ||
+            has_wanted_duration(events, event, duration_ns, duration_ns ? *duration_ns : 0));
 }
 
 bool selected_events_are_over(const struct selected_events *events, uint64_t time_ns)

@@ -41,6 +41,14 @@ void selected_events_init(struct selected_events *events, const struct selection
                           const struct event_filter *filter, unsigned needs);
 void selected_events_deinit(struct selected_events *events);
 
+// For a caller that has the events already, and asks about each. An event needs its values only if
+// the filter has conditions or words. `duration_ns` is NULL if it has none.
+void selected_events_init_without_feed(struct selected_events *events,
+                                       const struct selection *selection,
+                                       const struct event_filter *filter);
+bool selected_events_keep(struct selected_events *events, const struct stream_event *event,
+                          const uint64_t *duration_ns);
+
 // The slow part of `selected_events_next`.
 enum feed_step selected_events_sift(struct selected_events *events);
 

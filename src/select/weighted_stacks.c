@@ -125,24 +125,32 @@ static void forget_sampling(struct model *model)
     model->incidents.count = kept;
 }
 
+struct error *find_weighted_stacks(struct model *model, const struct selection *selection,
+                                   const char *name, struct model_source *ret_source,
+                                   struct model_samples *ret)
+{
+    if (strcasecmp(name, BLOCKED_SOURCE) == 0) {
+        *ret_source =
+            (struct model_source){BLOCKED_SOURCE, "ns", .is_timer = true, .kind = KIND_WAITS};
+        return find_waits(model, selection, ret);
+    }
+    *ret_source = (struct model_source){NULL, "events", 1, .kind = KIND_EVENTS};
+    return find_events(model, selection, name, ret, &ret_source->name);
+}
+
 struct error *replace_samples(struct model *model, const struct selection *selection,
                               const char *name)
 {
-    bool are_waits = strcasecmp(name, BLOCKED_SOURCE) == 0;
-    struct model_source source =
-        are_waits
-            ? (struct model_source){BLOCKED_SOURCE, "ns", .is_timer = true, .kind = KIND_WAITS}
-            : (struct model_source){NULL, "events", 1, .kind = KIND_EVENTS};
+    struct model_source source;
     struct model_samples rows = {0};
-    TRY(are_waits ? find_waits(model, selection, &rows)
-                  : find_events(model, selection, name, &rows, &source.name));
+    TRY(find_weighted_stacks(model, selection, name, &source, &rows));
     samples_deinit(&model->samples);
     model->samples = rows;
     model->sources.count = ONLY_SOURCE;
     model->sources.items[0].rows = 0;
     vector_push(&model->sources, source);
     model_digest_samples(model);
-    charge_askers(model, are_waits);
+    charge_askers(model, source.kind == KIND_WAITS);
     forget_sampling(model);
     return NULL;
 }

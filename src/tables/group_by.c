@@ -15,9 +15,10 @@ void group_request_deinit(struct group_request *request)
     arena_deinit(&request->arena);
 }
 
-struct error *group_request_add_keys(struct group_request *request, const char *list)
+struct error *option_group_keys(const char *text, void *target)
 {
-    char *rest = arena_copy_text(&request->arena, list);
+    struct group_request *request = target;
+    char *rest = arena_copy_text(&request->arena, text);
     for (const char *name; (name = strsep(&rest, ","));) {
         name += strspn(name, " ");
         if (!*name)

@@ -1,6 +1,7 @@
 // The answer to --by, for any table: its keys and its value are found among the table's columns.
 #pragma once
 
+#include "base/options.h"
 #include "table/table.h"
 #include "tables/row_groups.h"
 
@@ -19,7 +20,7 @@ enum group_figures {
 
 void group_request_deinit(struct group_request *request);
 // Adds each key in a list with commas, once.
-MUST_CHECK struct error *group_request_add_keys(struct group_request *request, const char *list);
+option_parser option_group_keys; // struct group_request
 
 static inline bool group_request_is_empty(const struct group_request *request)
 {

@@ -8,7 +8,7 @@
 struct trace_reader {
     struct window file;
     uint64_t offset;
-    bool is_live, is_arriving;
+    bool is_live, is_arriving, is_plain;
     struct trace_health health;
     uint64_t intact_samples, intact_event_blocks;
     uint64_t bytes_checked_in_vain;
@@ -116,6 +116,15 @@ struct error *trace_reader_create_in_memory(struct buffer *bytes, const char *na
     return open_window(file, name, ret);
 }
 
+struct trace_reader *trace_reader_create_plain(struct bytes bytes)
+{
+    struct trace_reader *reader = create_on(
+        (struct window){.size = bytes.size, .bytes = {(uint8_t *)bytes.data, bytes.size}});
+    reader->is_plain = true;
+    trace_reader_rewind(reader);
+    return reader;
+}
+
 struct trace_reader *trace_reader_create_live(void)
 {
     struct trace_reader *reader = create_on((struct window){0});
@@ -137,7 +146,8 @@ struct error *trace_reader_receive(struct trace_reader *reader, struct bytes mor
 void trace_reader_destroy(struct trace_reader *reader)
 {
     unpacker_deinit(&reader->unpacker);
-    window_deinit(&reader->file);
+    if (!reader->is_plain)
+        window_deinit(&reader->file);
     free(reader);
 }
 
@@ -168,7 +178,8 @@ static const void *stored_bytes(struct trace_reader *reader, const struct trace_
     struct bytes stored =
         window_at(&reader->file, chunk->offset + sizeof(*header), header->stored_size);
     return stored.size == header->stored_size &&
-                   trace_checksum(stored.data, stored.size) == header->stored_checksum
+                   (reader->is_plain ||
+                    trace_checksum(stored.data, stored.size) == header->stored_checksum)
                ? stored.data
                : NULL;
 }
@@ -177,13 +188,15 @@ static bool start_decoding(struct trace_reader *reader, const struct trace_chunk
                            struct column_decoder *decoder, union trace_row *row)
 {
     const struct chunk_header *header = &chunk->header;
+    const void *stored = NULL;
     if (!unpacker_take(&reader->unpacker, chunk->offset)) {
-        const void *stored = chunk->stored ?: stored_bytes(reader, chunk);
-        if (!stored || !unpacker_unpack(&reader->unpacker, header, stored))
+        stored = chunk->stored ?: stored_bytes(reader, chunk);
+        if (!stored || !(reader->is_plain || unpacker_unpack(&reader->unpacker, header, stored)))
             return false;
     }
-    column_decoder_init(decoder, trace_schema(header->table),
-                        buffer_bytes(&reader->unpacker.own.payload), header->rows, row);
+    struct bytes payload = reader->is_plain ? (struct bytes){stored, header->stored_size}
+                                            : buffer_bytes(&reader->unpacker.own.payload);
+    column_decoder_init(decoder, trace_schema(header->table), payload, header->rows, row);
     return true;
 }
 

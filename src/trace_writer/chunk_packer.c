@@ -20,24 +20,31 @@ struct file_header make_file_header(void)
     return header;
 }
 
-struct chunk_header chunk_pack(struct chunk_packer *packer, uint32_t table,
-                               struct column_encoder *rows)
+static void compress(struct chunk_packer *packer, uint32_t table)
 {
-    struct chunk_header header = {
-        .table = table, .rows = rows->rows, .first_ns = rows->first_ns, .last_ns = rows->last_ns};
     struct buffer *payload = &packer->payload, *stored = &packer->stored;
-    column_encoder_take(rows, payload);
-
     packer->compressor = packer->compressor ?: ZSTD_createCCtx();
     if (!packer->compressor)
         out_of_memory(MIB);
     vector_reserve(stored, ZSTD_compressBound(payload->count));
     // Events can come as fast as they are packed, and have little for a longer search to find.
-    int level = header.table == TRACE_EVENT_BLOCKS ? 1 : COMPRESSION_LEVEL;
+    int level = table == TRACE_EVENT_BLOCKS ? 1 : COMPRESSION_LEVEL;
     stored->count = ZSTD_compressCCtx(packer->compressor, stored->items, stored->capacity,
                                       payload->items, payload->count, level);
     if (ZSTD_isError(stored->count))
         out_of_memory(payload->count);
+}
+
+struct chunk_header chunk_pack(struct chunk_packer *packer, uint32_t table,
+                               struct column_encoder *rows)
+{
+    struct chunk_header header = {
+        .table = table, .rows = rows->rows, .first_ns = rows->first_ns, .last_ns = rows->last_ns};
+    struct buffer *stored = &packer->stored,
+                  *payload = packer->is_plain ? stored : &packer->payload;
+    column_encoder_take(rows, payload);
+    if (!packer->is_plain)
+        compress(packer, table);
 
     memcpy(header.sync, CHUNK_SYNC, MARKER_SIZE);
     header.stored_size = (uint32_t)stored->count;

@@ -10,6 +10,7 @@
 struct chunk_packer {
     struct buffer payload, stored;
     ZSTD_CCtx *compressor;
+    bool is_plain; // Chunks are stored as they are: see `trace_reader_create_plain`.
 };
 
 void chunk_packer_deinit(struct chunk_packer *packer);

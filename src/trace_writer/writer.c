@@ -64,6 +64,13 @@ struct trace_writer *trace_writer_create_in_memory(struct buffer *bytes)
     return writer;
 }
 
+struct trace_writer *trace_writer_create_plain(struct buffer *bytes)
+{
+    struct trace_writer *writer = trace_writer_create_in_memory(bytes);
+    writer->packer.is_plain = true;
+    return writer;
+}
+
 static void measure_disk(struct trace_writer *writer)
 {
     struct statfs disk;

@@ -18,6 +18,8 @@ struct trace_writer;
 MUST_CHECK struct error *trace_writer_create(int fd, uint64_t max_size, struct trace_writer **ret);
 // Replaces the contents of `bytes`, which stays the caller's and must outlive the writer.
 struct trace_writer *trace_writer_create_in_memory(struct buffer *bytes);
+// The same, for `trace_reader_create_plain`.
+struct trace_writer *trace_writer_create_plain(struct buffer *bytes);
 // Its chunks, of about `batch_size` before compression, go only to its observers. It is not sealed.
 struct trace_writer *trace_writer_create_fileless(uint64_t batch_size);
 void trace_writer_destroy(struct trace_writer *writer);

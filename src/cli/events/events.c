@@ -5,11 +5,11 @@
 #include "analysis/events/tally.h"
 #include "analysis/withhold/withhold.h"
 #include "cli/events/following.h"
-#include "cli/events/grouping.h"
 #include "cli/events/options.h"
+#include "cli/group_options.h"
 #include "render/events/lines.h"
 #include "render/events/sheet.h"
-#include "select/events.h"
+#include "tables/event_groups.h"
 
 #define DEFAULT_TEXT_UNMATCHED 10
 
@@ -71,11 +71,13 @@ static struct error *open_events(struct reading *reading)
         withhold_from_session(&reading->request);
     else
         output_withhold(&request->output, input->model, &input->selection);
-    selected_events_init(&reading->events, &input->selection, &request->filter,
-                         request->activities    ? EVENTS_WITH_WHOLE_ACTIVITIES
-                         : reading->is_grouping ? event_grouping_needs(request)
-                         : reading->is_listing  ? EVENTS_WITH_DURATIONS
-                                                : 0);
+    selected_events_init(
+        &reading->events, &input->selection, &request->filter,
+        request->activities ? EVENTS_WITH_WHOLE_ACTIVITIES
+        : reading->is_grouping
+            ? event_grouping_needs(input->model, &request->filter, &request->grouping)
+        : reading->is_listing ? EVENTS_WITH_DURATIONS
+                              : 0);
     return NULL;
 }
 
@@ -117,7 +119,7 @@ static void add_reading_warnings(struct reading *reading)
     if (answer->warnings.count > known_warnings)
         return;
     if (reading->is_grouping)
-        add_event_group_warnings(&reading->groups, request, &reading->events, answer);
+        add_event_group_warnings(&reading->groups, &request->grouping, &reading->events, answer);
     if (!reading->selected && reading->is_filtered)
         answer_warn(answer, "no event passes the filters; kerntide events --summary shows what "
                             "there is");
@@ -241,13 +243,15 @@ static void group_events(struct reading *reading)
         goes_on = wait_for_session(reading);
     end_reading(reading, !goes_on);
     reading->selected = groups->row_count + groups->left_out_count;
-    add_event_groups(groups, &reading->request, &reading->events, &reading->answer);
+    const struct event_request *request = &reading->request;
+    add_event_group_headlines(groups, &request->grouping, &reading->events, &reading->answer);
+    add_groups(groups, &request->grouping, FIGURES_AS_THEY_ARE, &request->output, &reading->answer);
 }
 
 static struct error *count_events(struct reading *reading)
 {
     if (reading->is_grouping) {
-        TRY(event_groups_init(&reading->groups, &reading->request, &reading->events));
+        TRY(event_groups_init(&reading->groups, &reading->request.grouping, &reading->events));
         group_events(reading);
     } else {
         for (enum feed_step step; (step = read_next(reading)) != FEED_END;)

@@ -43,12 +43,6 @@ static struct error *option_provider(const char *text, void *target)
     return NULL;
 }
 
-static struct error *option_event(const char *text, void *target)
-{
-    struct event_filter *filter = target;
-    return parse_name_list(text, &filter->arena, &filter->events);
-}
-
 static struct error *option_fields(const char *text, void *target)
 {
     struct event_request *request = target;
@@ -80,18 +74,6 @@ static struct error *option_keywords(const char *text, void *target)
         return error_usage("'%s' is no mask of keywords; give up to 64 bits, such as 0x3", text);
     *(uint64_t *)target |= mask;
     return NULL;
-}
-
-static struct error *option_where(const char *text, void *target)
-{
-    return event_filter_add_condition(target, text);
-}
-
-static struct error *option_slower_than(const char *text, void *target)
-{
-    struct event_filter *filter = target;
-    filter->has_slower_than = true;
-    return parse_duration(text, &filter->slower_than_ns);
 }
 
 static struct error *check_request(struct event_request *request, struct operands operands)
@@ -135,19 +117,14 @@ struct error *event_request_parse(struct event_request *request, int count, char
         {"provider", 0, "NAME,...",
          "Only these providers: NAME[:LEVEL[:ANY[:ALL]]] as for record, with * and ? in names",
          option_provider, filter},
-        {"event", 'e', "NAME,...", "Only these events: NAME or PROVIDER:NAME, with * and ?",
-         option_event, filter},
         {"level", 0, "LEVEL",
          "Only this level and graver: critical, error, warning, info or verbose", option_level,
          &filter->level},
         {"keywords", 0, "MASK", "Only events with any of these bits", option_keywords,
-         &filter->keywords},
-        {"where", 0, "CONDITION",
-         "Only where a field is = != < <= > >= a value, or ~ a pattern; repeat it for more",
-         option_where, filter},
-        {"slower-than", 0, "TIME",
-         "Only the activities, calls, requests and probe passes that took longer",
-         option_slower_than, filter},
+         &filter->keywords});
+    add_event_filter_options(&options, filter);
+    add_options(
+        &options,
         {"fields", 0, "NAME,...", "Show only these fields; in CSV, each in its own column",
          option_fields, request},
         {"details", 0, NULL, "Show the process, thread, level and keywords too", option_flag,

@@ -27,8 +27,8 @@ static void assert_callers(const char *function, const char *expected)
     AUTO_VECTOR struct id_vector ids = {0};
     assert_succeeds(lookup_functions(profile.model, function, &ids));
     CLEANUP(call_tree_deinit) struct call_tree tree, callers;
-    call_tree_init(&tree, &profile.selection, false);
-    call_tree_init_callers(&callers, &tree, profile.model, &ids);
+    call_tree_init(&tree, &profile.selection, 0);
+    call_tree_init_callers(&callers, &tree, profile.model, &ids, NULL);
     assert_tree(&callers, expected);
 }
 
@@ -37,7 +37,7 @@ TEST(the_call_tree_is_heaviest_first_with_cut_stacks_under_their_own_root)
     CLEANUP(known_profile_deinit)
     struct known_profile profile = known_profile_select((struct filter){0});
     CLEANUP(call_tree_deinit) struct call_tree tree;
-    call_tree_init(&tree, &profile.selection, false);
+    call_tree_init(&tree, &profile.selection, 0);
     assert_tree(&tree, "main 95 0\n"
                        " parse 65 40\n"
                        "  copy 25 25\n"
@@ -54,7 +54,7 @@ TEST(an_empty_selection_has_an_empty_tree)
     CLEANUP(known_profile_deinit)
     struct known_profile profile = known_profile_select((struct filter){.modes = 1 << MODE_KERNEL});
     CLEANUP(call_tree_deinit) struct call_tree tree;
-    call_tree_init(&tree, &profile.selection, false);
+    call_tree_init(&tree, &profile.selection, 0);
     assert_tree(&tree, "");
 }
 

@@ -1,7 +1,6 @@
-#include "cli/events/grouping.h"
+#include "tables/event_groups.h"
 
 #include "base/text.h"
-#include "cli/group_options.h"
 #include "tables/event_columns.h"
 #include "tables/events.h"
 
@@ -11,58 +10,59 @@ static bool is_field(const char *name)
                &(struct row_cursor){event_table.columns, event_table.column_count}, name) < 0;
 }
 
-static bool some_type_has(const struct event_request *request, const char *name,
-                          bool only_activities)
+static bool some_type_has(const struct model *model, const struct event_filter *filter,
+                          const char *name, bool only_activities)
 {
-    vector_for_each (type, &request->input.model->event_types.by_id)
+    vector_for_each (type, &model->event_types.by_id)
         if (type->name && (type->opcode || !only_activities) &&
             event_type_find_field(type, field_name_of_column(name)) >= 0 &&
-            event_filter_allows_type(&request->filter, type))
+            event_filter_allows_type(filter, type))
             return true;
     return false;
 }
 
 // Pairing is the greater part of the work, so it is left out where no activity would be in a group.
-static bool keeps_activities(const struct event_request *request)
+static bool keeps_activities(const struct model *model, const struct event_filter *filter,
+                             const struct group_request *request)
 {
-    const struct group_request *grouping = &request->grouping;
     bool needs_key = false, has_key = false;
-    vector_for_each (key, &grouping->keys) {
+    vector_for_each (key, &request->keys) {
         needs_key |= is_field(*key);
-        has_key |= some_type_has(request, *key, true);
+        has_key |= some_type_has(model, filter, *key, true);
     }
-    const char *value = group_request_value(grouping);
-    return request->session ||
-           ((has_key || !needs_key) && (!is_field(value) || some_type_has(request, value, true)));
+    const char *value = group_request_value(request);
+    return model->is_live || ((has_key || !needs_key) &&
+                              (!is_field(value) || some_type_has(model, filter, value, true)));
 }
 
-unsigned event_grouping_needs(const struct event_request *request)
+unsigned event_grouping_needs(const struct model *model, const struct event_filter *filter,
+                              const struct group_request *request)
 {
-    if (text_is_listed("opcode", &request->grouping.keys) &&
-        !some_type_has(request, "opcode", false))
+    if (text_is_listed("opcode", &request->keys) && !some_type_has(model, filter, "opcode", false))
         return EVENTS_WITH_DURATIONS;
-    return keeps_activities(request) ? EVENTS_WITH_WHOLE_ACTIVITIES | EVENTS_WITH_ALL_STARTS : 0;
+    return keeps_activities(model, filter, request)
+               ? EVENTS_WITH_WHOLE_ACTIVITIES | EVENTS_WITH_ALL_STARTS
+               : 0;
 }
 
-struct error *event_groups_init(struct row_groups *groups, struct event_request *request,
+struct error *event_groups_init(struct row_groups *groups, struct group_request *request,
                                 struct selected_events *events)
 {
-    const struct model *model = request->input.model;
-    struct group_request *grouping = &request->grouping;
+    const struct model *model = events->selection->model;
     AUTO_VECTOR struct text_vector names = {0};
-    vector_for_each (key, &grouping->keys)
+    vector_for_each (key, &request->keys)
         vector_push(&names, *key);
-    vector_push(&names, group_request_value(grouping));
+    vector_push(&names, group_request_value(request));
     const struct table_definition *table =
-        event_table_with_fields(model, &request->filter, &names, &grouping->arena);
+        event_table_with_fields(model, events->filter, &names, &request->arena);
     CLEANUP(string_pool_deinit) struct string_pool fields = {0};
     vector_for_each (type, &model->event_types.by_id)
-        if (type->name && event_filter_allows_type(&request->filter, type))
+        if (type->name && event_filter_allows_type(events->filter, type))
             for (unsigned i = 0; i < type->field_count; i++)
                 string_pool_id(&fields, type->fields[i].name);
     return row_groups_init(
         groups, table_open(table, events->selection, &(struct scan_request){.source = events}),
-        EVENT_FIRST_FIELD, grouping, &fields.texts);
+        EVENT_FIRST_FIELD, request, &fields.texts);
 }
 
 // What an event must have to be in a group: "path or name, and bytes".
@@ -79,8 +79,8 @@ static const char *describe_needs(const struct row_groups *groups, struct arena 
     return arena_copy_text(arena, buffer_text(&text));
 }
 
-void add_event_groups(struct row_groups *groups, const struct event_request *request,
-                      const struct selected_events *events, struct answer *answer)
+void add_event_group_headlines(const struct row_groups *groups, const struct group_request *request,
+                               const struct selected_events *events, struct answer *answer)
 {
     const struct model *model = events->feed.model;
     bool joins = events->has_whole_activities && events->feed.pairing.kinds.count;
@@ -90,12 +90,11 @@ void add_event_groups(struct row_groups *groups, const struct event_request *req
                                : (joins ? "events or activities" : "events"),
         format_count(groups->records.count).text, plural(groups->records.count),
         groups->value_count ? "; the figures are of " : "",
-        groups->value_count ? group_request_value(&request->grouping) : "",
+        groups->value_count ? group_request_value(request) : "",
         format_count(count_lost_events(model->incidents.items, model->incidents.count)).text);
     if (groups->left_out_count && groups->row_count)
         answer_headline(answer, "Only those that have %s are counted",
                         describe_needs(groups, &answer->arena));
-    add_groups(groups, &request->grouping, FIGURES_AS_THEY_ARE, &request->output, answer);
 }
 
 // Whether some group has that key, and not null.
@@ -109,19 +108,20 @@ static bool is_ever_known(const struct row_groups *groups, size_t index)
     return false;
 }
 
-void add_event_group_warnings(const struct row_groups *groups, const struct event_request *request,
+void add_event_group_warnings(const struct row_groups *groups, const struct group_request *request,
                               const struct selected_events *events, struct answer *answer)
 {
     if (groups->left_out_count && !groups->row_count)
         answer_warn(answer,
                     "no selected event has %s; kerntide events --summary shows the fields of each",
                     describe_needs(groups, &answer->arena));
-    else if (groups->row_count && !groups->value_count && request->grouping.has_histogram)
+    else if (groups->row_count && !groups->value_count && request->has_histogram)
         answer_warn(answer, "these events have no duration, so there is no histogram; name a "
                             "field with --value");
     vector_for_each (key, &groups->keys) {
         const char *name = groups->rows->columns[*key].name;
-        if (*key < EVENT_OPCODE && *key != EVENT_DURATION && some_type_has(request, name, false))
+        if (*key < EVENT_OPCODE && *key != EVENT_DURATION &&
+            some_type_has(events->feed.model, events->filter, name, false))
             answer_warn(answer, "%s is that of the event itself; for its field, use --by fields.%s",
                         name, name);
         if (*key == EVENT_FUNCTION && groups->row_count &&
