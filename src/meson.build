@@ -128,6 +128,7 @@ engine_sources = files(
   'tables/group_by.c',
   'tables/group_histogram.c',
   'tables/losses.c',
+  'tables/names.c',
   'tables/reports.c',
   'tables/row_groups.c',
   'tables/samples.c',

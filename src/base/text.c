@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -27,6 +28,13 @@ char *text_format_list(const char *format, va_list arguments)
 char *text_format(const char *format, ...)
 {
     return text_format_variadic(format);
+}
+
+char *text_to_lower_case(char *text)
+{
+    for (char *letter = text; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return text;
 }
 
 bool text_equal(const char *a, const char *b)

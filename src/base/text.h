@@ -22,6 +22,9 @@ __attribute__((format(printf, 1, 0))) char *text_format_list(const char *format,
         formatted_;                                                                                \
     })
 
+// In place, and only ASCII letters. Returns `text`.
+char *text_to_lower_case(char *text);
+
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);

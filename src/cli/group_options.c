@@ -1,7 +1,7 @@
 #include "cli/group_options.h"
 
 #include "base/text.h"
-#include "tables/scan.h"
+#include "tables/names.h"
 
 #define DEFAULT_TEXT_GROUPS 40
 #define DEFAULT_TEXT_HISTOGRAMS 8

@@ -1,7 +1,5 @@
 #include "counters/applications.h"
 
-#include <ctype.h>
-
 #include <kerntide/counter.h>
 
 #include "base/memory.h"
@@ -64,9 +62,7 @@ static void gathering_clear(struct gathering *gathering)
 // Paths ignore letter case, so objects or counters whose names differ only in that are one.
 static uint32_t name_id(struct gathering *gathering, const char *name)
 {
-    AUTO_FREE char *folded = text_copy(name);
-    for (char *next = folded; *next; next++)
-        *next = (char)tolower((unsigned char)*next);
+    AUTO_FREE char *folded = text_to_lower_case(text_copy(name));
     return string_pool_id(&gathering->names, folded);
 }
 

@@ -3,7 +3,6 @@
 // told so, instead of being given something else under the same name.
 #include "pmu/catalog.h"
 
-#include <ctype.h>
 #include <strings.h>
 
 #include "base/memory.h"
@@ -270,9 +269,7 @@ static void append_distinct(const struct text_vector *names, struct text_vector 
     CLEANUP(string_pool_deinit) struct string_pool seen = {0};
     uint32_t newest = 0;
     vector_for_each (name, names) {
-        AUTO_FREE char *folded = text_copy(*name);
-        for (char *letter = folded; *letter; letter++)
-            *letter = (char)tolower((unsigned char)*letter);
+        AUTO_FREE char *folded = text_to_lower_case(text_copy(*name));
         uint32_t id = string_pool_id(&seen, folded);
         if (id > newest)
             vector_push(ret, *name);

@@ -71,9 +71,7 @@ static bool split_words(const char *text, struct arena *arena, struct text_vecto
         size_t length = 0;
         while (isascii(start[length]) && isalnum((unsigned char)start[length]))
             length++;
-        char *word = arena_format(arena, "%.*s", (int)length, start);
-        for (char *next = word; *next; next++)
-            *next = (char)tolower((unsigned char)*next);
+        char *word = text_to_lower_case(arena_format(arena, "%.*s", (int)length, start));
         if (length || *start == '%')
             vector_push(words, length ? word : "percent");
         lost |= !isascii(*start);

@@ -1,6 +1,7 @@
 #include "sql/schema.h"
 
 #include "sql/span_ends.h"
+#include "tables/names.h"
 #include "tables/scan.h"
 
 // SQLite allows a table 2,000.

@@ -5,7 +5,7 @@
 #include "sql/mistakes.h"
 #include "sql/span_ends.h"
 #include "sql/tokens.h"
-#include "tables/scan.h"
+#include "tables/names.h"
 
 // For each, the statement is prepared once more.
 #define MAX_SPAN_SUMS 32

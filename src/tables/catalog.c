@@ -2,6 +2,7 @@
 
 #include "tables/cpu_runs.h"
 #include "tables/events.h"
+#include "tables/names.h"
 #include "tables/scan.h"
 
 static void add_event_kinds(struct catalog *catalog, const struct model *model)

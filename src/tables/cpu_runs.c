@@ -1,5 +1,6 @@
 #include "tables/cpu_runs.h"
 
+#include "tables/names.h"
 #include "tables/scan.h"
 
 enum handler_column {

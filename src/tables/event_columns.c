@@ -1,6 +1,7 @@
 #include "tables/event_columns.h"
 
 #include "tables/events.h"
+#include "tables/names.h"
 
 // SQLite allows a table 2,000 columns. The column `fields` has the rest.
 #define MAX_FIELD_COLUMNS 1900

@@ -5,6 +5,7 @@
 #include "model/stack_id.h"
 #include "model/wait_place.h"
 #include "tables/event_columns.h"
+#include "tables/names.h"
 
 static const struct column columns[] = {
     DESCRIBED("time_ns", COLUMN_COUNT,

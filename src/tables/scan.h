@@ -42,9 +42,6 @@ enum {
     DESCRIBED("stack_id", COLUMN_ID, "Its stack, for frames(), folded() and on_stack().")
 // clang-format on
 
-// For POOL_COLUMN. It is in `room`.
-const char *thread_pool_name(const char *thread, struct buffer *room);
-
 static inline bool scan_wants_time(const struct scan *scan, uint64_t time_ns)
 {
     return time_ns >= scan->request.from_ns &&
@@ -63,8 +60,3 @@ static inline bool scan_reads(const struct scan *scan, size_t column)
 
 // The selection, cut to the request's bounds of time. It owns nothing.
 struct selection scan_bounded_selection(const struct scan *scan);
-
-// The names of a table's columns, which SQL tells apart only by more than their letter case.
-// Returns `name`, or if `taken` has that, a copy with #2, #3 or a later number after it.
-const char *take_unique_name(struct string_pool *taken, const char *name, struct arena *arena);
-bool name_is_taken(const struct string_pool *taken, const char *name);

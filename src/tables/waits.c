@@ -2,6 +2,7 @@
 
 #include "analysis/waits/groups.h"
 #include "model/stack_id.h"
+#include "tables/names.h"
 #include "tables/scan.h"
 
 enum {
