@@ -1,13 +1,11 @@
 #include "annotate/source_text.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "os/clock.h"
 #include "os/file.h"
-
-#define MAX_SOURCE_SIZE (64 * MIB)
 
 void source_text_deinit(struct source_text *sources)
 {
@@ -16,11 +14,14 @@ void source_text_deinit(struct source_text *sources)
     vector_deinit(&sources->files);
     string_pool_deinit(&sources->paths);
     source_files_deinit(&sources->confirmed);
+    source_versions_deinit(&sources->versions);
 }
 
 void source_text_limit_to(struct source_text *sources, const struct function_code *code,
                           const struct model_module *module, struct binary *binary)
 {
+    source_versions_add(&sources->versions, (uint32_t)(module - sources->model->modules.items),
+                        code);
     if (sources->access->is_own_recording)
         return;
     CLEANUP(line_query_deinit) struct line_query query = {0};
@@ -72,72 +73,140 @@ static void ask_binaries(struct source_text *sources)
     sources->has_asked_binaries = true;
 }
 
-// Under each directory, the longest tail of the path wins: src/a/util.c before util.c.
-static int open_source(struct source_text *sources, const char *path)
+// The search for one file's text.
+struct search {
+    struct source_text *sources;
+    const char *path;
+    struct buffer text;
+    const char *refusal; // Of the first file that was there, but would not do.
+};
+
+static bool is_file_at(const char *path, const struct stat *status)
 {
+    struct stat other;
+    return stat(path, &other) == 0 && other.st_dev == status->st_dev &&
+           other.st_ino == status->st_ino;
+}
+
+// Takes over `opened`, which is the file at `place`, or -1.
+static bool try_file(struct search *search, const char *place, int opened)
+{
+    struct source_text *sources = search->sources;
+    struct arena *arena = &sources->answer->arena;
+    AUTO_CLOSE int fd = opened;
+    struct source_candidate candidate = {search->path};
+    if (fd < 0 || fstat(fd, &candidate.status) < 0)
+        return false;
+    search->text.count = 0;
+    int failure = (uint64_t)candidate.status.st_size > MAX_SOURCE_SIZE
+                      ? EFBIG
+                      : file_read_limited(fd, MAX_SOURCE_SIZE, &search->text);
+    if (failure) {
+        search->refusal =
+            search->refusal ?: arena_format(arena, "cannot read %s: %s", place, strerror(failure));
+        return false;
+    }
+    candidate.text = buffer_bytes(&search->text);
+    candidate.is_copy = !is_file_at(search->path, &candidate.status);
+    sources->versions.model = sources->model;
+    sources->versions.search = sources->access->search;
+    bool is_doubtful;
+    const char *problem = source_version_problem(&sources->versions, &candidate, &is_doubtful);
+    if (problem && !search->refusal)
+        search->refusal = arena_format(arena,
+                                       "%s %s, so its lines are not shown; build and record again, "
+                                       "or give --source-dir DIR with the text as it was",
+                                       candidate.is_copy ? place : search->path, problem);
+    if (!problem && is_doubtful)
+        answer_warn(sources->answer,
+                    "%s is newer than the recording, and nothing can show that it is the text that "
+                    "was built; record --embed-source keeps that in the trace",
+                    place);
+    return !problem;
+}
+
+// Under each directory, the longest tail of the path wins: src/a/util.c before util.c.
+static bool read_from_disk(struct search *search)
+{
+    struct source_text *sources = search->sources;
+    const char *path = search->path;
     vector_for_each (directory, &sources->access->directories) {
         for (const char *tail = path; tail; tail = strchr(tail + 1, '/')) {
-            AUTO_FREE char *moved = text_format("%s/%s", *directory, tail);
-            bool may_leave = strstr(moved + strlen(*directory), "/../");
-            int fd = may_leave ? -1 : source_file_open(moved);
+            AUTO_FREE char *moved = text_format("%s/%s", *directory, tail + (*tail == '/'));
+            int fd = strstr(moved + strlen(*directory), "/../") ? -1 : source_file_open(moved);
+            if (try_file(search, moved, fd))
+                return true;
             if (fd >= 0)
-                return fd;
+                break;
         }
     }
     if (sources->access->is_own_recording)
-        return source_file_open(path);
+        return try_file(search, path, source_file_open(path));
     if (!sources->has_asked_binaries)
         ask_binaries(sources);
-    return source_files_open(&sources->confirmed, path);
+    return try_file(search, path, source_files_open(&sources->confirmed, path));
 }
 
-static bool read_from_disk(struct source_text *sources, const char *path, struct buffer *text)
+// It goes into pages for others, so it does not say whether a file that may not be read is there.
+static const char *explain_absence(const struct source_text *sources, const char *path)
 {
-    AUTO_CLOSE int fd = open_source(sources, path);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) < 0 || (uint64_t)status.st_size > MAX_SOURCE_SIZE ||
-        file_read_rest(fd, text))
-        return false;
-    const char *start_ns = model_property(sources->model, "start_unix_ns");
-    if (start_ns && timespec_ns(status.st_mtim) > strtoull(start_ns, NULL, 10))
-        answer_warn(sources->answer,
-                    "%s was modified after the recording, so its lines may not match the code; "
-                    "record --embed-source keeps the text in the trace",
-                    path);
-    return true;
+    struct arena *arena = &sources->answer->arena;
+    if (!sources->access)
+        return arena_format(arena,
+                            "the text of %s was left out, as source code is private; give "
+                            "--embed-source or --source-dir DIR to include it",
+                            path);
+    if (!is_named_like_source(path))
+        return arena_format(arena, "%s is not named like source code, so it is not read", path);
+    return arena_format(arena,
+                        sources->access->is_own_recording ||
+                                string_pool_find(&sources->confirmed.paths, path)
+                            ? "cannot find or open the source file %s; name its folder with "
+                              "--source-dir DIR"
+                            : "cannot find the source file %s, or no binary here confirms that it "
+                              "is one; name its folder with --source-dir DIR",
+                        path);
 }
 
 static void load(struct source_text *sources, const char *path, struct source_file *file)
 {
-    AUTO_VECTOR struct buffer text = {0};
+    struct search search = {sources, path};
     vector_for_each (stored, &sources->model->files)
-        if (stored->path && !text.count && text_equal(stored->path, path))
-            buffer_append(&text, stored->text.data, stored->text.size);
-    if (!text.count && !(sources->access && read_from_disk(sources, path, &text))) {
-        if (!sources->warned_of_missing)
-            answer_warn(sources->answer,
-                        "cannot find the source file %s, or cannot tell that it is one; name its "
-                        "folder with --source-dir DIR",
-                        path);
-        sources->warned_of_missing = true;
-        return;
+        if (stored->path && !search.text.count && text_equal(stored->path, path))
+            buffer_append(&search.text, stored->text.data, stored->text.size);
+    if (search.text.count || (sources->access && read_from_disk(&search))) {
+        char *rest = arena_copy_text(&sources->answer->arena, buffer_text(&search.text));
+        for (char *line; (line = strsep(&rest, "\n"));) {
+            line[strcspn(line, "\r")] = '\0';
+            vector_push(&file->lines, line);
+        }
+    } else {
+        file->problem = search.refusal ?: explain_absence(sources, path);
+        if (search.refusal || !sources->warned_of_missing)
+            answer_warn(sources->answer, "%s", file->problem);
+        sources->warned_of_missing |= !search.refusal;
     }
+    vector_deinit(&search.text);
+}
 
-    char *rest = arena_copy_text(&sources->answer->arena, buffer_text(&text));
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        line[strcspn(line, "\r")] = '\0';
-        vector_push(&file->lines, line);
-    }
+static const struct source_file *file_of(struct source_text *sources, const char *path)
+{
+    size_t index = string_pool_id(&sources->paths, path) - 1;
+    if (index == sources->files.count)
+        load(sources, path, vector_slot(&sources->files, index));
+    return &sources->files.items[index];
+}
+
+const char *source_text_problem(struct source_text *sources, const char *path)
+{
+    return *path ? file_of(sources, path)->problem : NULL;
 }
 
 const char *source_text_whole_line(struct source_text *sources, const char *path, unsigned line)
 {
     if (!*path || !line)
         return NULL;
-    size_t index = string_pool_id(&sources->paths, path) - 1;
-    if (index == sources->files.count)
-        load(sources, path, vector_slot(&sources->files, index));
-    const struct text_vector *lines = &sources->files.items[index].lines;
+    const struct text_vector *lines = &file_of(sources, path)->lines;
     return line <= lines->count ? lines->items[line - 1] : NULL;
 }
 

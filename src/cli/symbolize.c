@@ -32,7 +32,8 @@ static void put_outcome(struct table *table, const struct module_outcome *outcom
     table_end_row(table);
 }
 
-static void add_outcomes(const struct symbolize_outcome *outcomes, struct answer *answer)
+static void add_outcomes(const struct symbolize_outcome *outcomes, bool embeds_source,
+                         struct answer *answer)
 {
     struct table *table = answer_add_table(answer, "modules");
     put_outcome(table_blank_row(table), &(struct module_outcome){0},
@@ -48,7 +49,7 @@ static void add_outcomes(const struct symbolize_outcome *outcomes, struct answer
         lacks_names |= !(module->flags & MODULE_HAS_SYMBOLS);
         put_outcome(table, outcome, module);
     }
-    if (!added || (lacks_names && !added_names))
+    if (!embeds_source && (!added || (lacks_names && !added_names)))
         answer_warn(answer,
                     "no names%s were added: a file is used only if it has a module's build ID, "
                     "which a rebuild changes; check with readelf -n FILE",
@@ -90,7 +91,9 @@ static struct error *run(int count, char **arguments, int *status)
     CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
     CLEANUP(answer_deinit) struct answer answer = {0};
     TRY(rewrite(&input, destination ?: input.path, embed_source, &outcome));
-    add_outcomes(&outcome, &answer);
+    vector_for_each (remark, &outcome.model->remarks)
+        answer_warn(&answer, "%s", *remark);
+    add_outcomes(&outcome, embed_source, &answer);
     return output_list(&output, &answer);
 }
 

@@ -134,7 +134,8 @@ static void write_files(struct extractor *extractor, const struct sampled_code *
         extract_row(
             extractor, TRACE_FILES,
             &(struct trace_file){own, file->path,
-                                 extractor->selection->narrows ? buffer_bytes(&kept) : file->text});
+                                 extractor->selection->narrows ? buffer_bytes(&kept) : file->text,
+                                 file->digest, file->was_modified});
     }
 }
 

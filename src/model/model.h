@@ -92,6 +92,8 @@ struct model_stack {
 struct model_file {
     const char *path, *name;
     struct bytes text;
+    uint64_t digest; // These two are as in `struct trace_file`.
+    bool was_modified;
 };
 
 struct model_handler {

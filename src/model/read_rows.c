@@ -214,7 +214,7 @@ ROW_HANDLER(file)
         return false;
     model->files.items[row->id] =
         (struct model_file){keep(model, row->path), keep(model, path_base_name(row->path)),
-                            keep_bytes(model, row->text)};
+                            keep_bytes(model, row->text), row->digest, row->was_modified};
     return true;
 }
 

@@ -127,6 +127,8 @@ static void add_details(const struct recorder *recorder, int fd, struct trace_wr
                                         .context = recorder->recording};
     CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
     symbolize_append(take_pointer(reader), writer, &request, &outcome);
+    vector_for_each (remark, &outcome.model->remarks)
+        trace_write_note(writer, "%s", *remark);
 }
 
 // The file may be growing, at the hands of a process that shares our position in it.

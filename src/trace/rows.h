@@ -224,7 +224,9 @@ struct trace_usage {
 struct trace_file {
     uint64_t id;
     const char *path;
-    struct bytes text; // Only on request.
+    struct bytes text;     // Only on request.
+    uint64_t digest;       // Of the text that the code was built from, or 0.
+    uint64_t was_modified; // It has none, as the file had changed since the build.
 };
 
 // A frame's source position: one row for each `depth` of inlining, from 0, the innermost.

@@ -95,6 +95,8 @@ static const struct table_schema schemas[TRACE_TABLE_LIMIT] = {
         COLUMN(file, id, DELTA),
         COLUMN(file, path, TEXT),
         COLUMN(file, text, BYTES),
+        COLUMN(file, digest, VARINT),
+        COLUMN(file, was_modified, VARINT),
     }},
     [TRACE_LOCATIONS] = {"locations", .columns = {
         COLUMN(location, frame, DELTA),

@@ -23,6 +23,7 @@ def program(tmp_path):
 def plant(path):
     path.write_bytes((SECRET + b"\n") * 500)
     path.chmod(0o600)
+    os.utime(path, (1, 1))  # Older than the binary, and so taken for what that was built from.
     return path
 
 
@@ -65,13 +66,12 @@ def test_a_path_in_a_forged_trace_is_not_believed(kerntide, program, name):
 
 @pytest.mark.parametrize("name, is_read", [("id_rsa", False), ("link.c", False), ("a.c", True)])
 def test_debug_information_can_name_only_source_code(kerntide, program, name, is_read):
-    trace = kerntide.record(program, 100)
     source = kerntide.folder / "own.c"
     source.unlink()
     if name == "link.c":
         (kerntide.folder / name).symlink_to("id_rsa")
     source.symlink_to(plant(kerntide.folder / name))
-    assert (SECRET in ways_to_read(trace)) == is_read
+    assert (SECRET in ways_to_read(kerntide.record(program, 100))) == is_read
 
 
 @needs_root

@@ -4,10 +4,12 @@
 #include "binary/lines/dwarf_walk.h"
 
 #include <dwarf.h>
+#include <xxhash.h>
 
 #include "base/arena.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "binary/lines/file_digests.h"
 
 #define MAX_TREE_DEPTH 512
 
@@ -27,6 +29,7 @@ struct walk {
     VECTOR(struct wanted) wanted;
     struct buffer *answer;
     struct arena calls;
+    struct id_map sent_digests; // By a hash of the record.
 
     size_t unit_number;
     Dwarf_Die unit; // With split DWARF, the skeleton, which has the line table.
@@ -216,6 +219,55 @@ static void put_line_starts(struct walk *walk)
     }
 }
 
+static void put_file(struct walk *walk, const char *file, uint64_t digest)
+{
+    buffer_append_varint(walk->answer, RECORD_FILE);
+    put_position(walk, file, digest);
+}
+
+// Most units have the same headers, so each is sent once.
+static void put_digests(struct walk *walk, Dwarf *dwarf)
+{
+    AUTO_VECTOR struct file_digests digests = {0};
+    read_file_digests(dwarf, &walk->unit, &digests);
+    Dwarf_Files *files;
+    size_t count;
+    if (!digests.count || dwarf_getsrcfiles(&walk->unit, &files, &count) != 0)
+        return;
+    for (size_t i = 0; i < minimum(count, digests.count); i++) {
+        size_t start = walk->answer->count;
+        put_file(walk, dwarf_filesrc(files, i, NULL, NULL), digests.items[i]);
+        size_t sent = walk->sent_digests.count;
+        if (id_map_number(&walk->sent_digests, 0,
+                          XXH3_64bits(walk->answer->items + start, walk->answer->count - start)) <=
+            sent)
+            walk->answer->count = start;
+    }
+}
+
+static void put_positions(struct walk *walk)
+{
+    Dwarf_Lines *lines;
+    size_t count;
+    if (dwarf_getsrclines(&walk->unit, &lines, &count) != 0)
+        return;
+    const char *last_file = NULL;
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Line *line = dwarf_onesrcline(lines, i);
+        const char *file = dwarf_linesrc(line, NULL, NULL);
+        int number, column;
+        bool ends_sequence;
+        if (!file || dwarf_lineno(line, &number) || dwarf_linecol(line, &column) ||
+            dwarf_lineendsequence(line, &ends_sequence) || ends_sequence)
+            continue;
+        if (file != last_file)
+            put_file(walk, last_file = file, 0);
+        buffer_append_varint(walk->answer, RECORD_POSITION);
+        buffer_append_varint(walk->answer, (unsigned)number);
+        buffer_append_varint(walk->answer, (unsigned)column);
+    }
+}
+
 // Gives the current unit the wanted addresses that it covers and no earlier unit does.
 static bool claim_addresses(struct walk *walk)
 {
@@ -246,6 +298,11 @@ void dwarf_answer_query(Dwarf *dwarf, const struct line_query *query, struct buf
             continue;
         Dwarf_Attribute attribute;
         walk.directory = dwarf_formstring(dwarf_attr(&walk.unit, DW_AT_comp_dir, &attribute));
+        put_digests(&walk, dwarf);
+        if (query->wants_positions) {
+            put_positions(&walk);
+            continue;
+        }
         Dwarf_Die split = {0};
         if (type == DW_UT_skeleton)
             dwarf_cu_info(unit, NULL, NULL, NULL, &split, NULL, NULL, NULL);
@@ -259,4 +316,5 @@ void dwarf_answer_query(Dwarf *dwarf, const struct line_query *query, struct buf
     }
     vector_deinit(&walk.wanted);
     arena_deinit(&walk.calls);
+    id_map_deinit(&walk.sent_digests);
 }

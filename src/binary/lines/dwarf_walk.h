@@ -10,6 +10,8 @@
 enum line_record {
     RECORD_INLINE_LEVEL,
     RECORD_LINE_START,
+    RECORD_FILE,     // A path, and its digest or 0.
+    RECORD_POSITION, // In the latest of those files.
 };
 
 void dwarf_answer_query(Dwarf *dwarf, const struct line_query *query, struct buffer *answer);

@@ -23,6 +23,16 @@
 #define INTERRUPTED "reading them was interrupted; kerntide symbolize adds them"
 #define INVALID "its debug information is not valid DWARF"
 
+static int compare_addresses(const void *left, const void *right)
+{
+    return three_way(*(const file_address *)left, *(const file_address *)right);
+}
+
+void line_query_sort(struct line_query *query)
+{
+    vector_sort(&query->addresses, compare_addresses);
+}
+
 void line_query_deinit(struct line_query *query)
 {
     vector_deinit(&query->addresses);
@@ -33,6 +43,10 @@ void line_results_deinit(struct line_results *results)
 {
     vector_deinit(&results->levels);
     vector_deinit(&results->starts);
+    string_pool_deinit(&results->paths);
+    vector_for_each (file, &results->files)
+        vector_deinit(&file->positions);
+    vector_deinit(&results->files);
     vector_deinit(&results->storage);
 }
 
@@ -55,7 +69,8 @@ static bool send_answer(const struct line_job *job, struct symbol_search *search
     if (!dwarf)
         return false;
     uint64_t base = binary_base(job->binary);
-    CLEANUP(line_query_deinit) struct line_query in_file = {0};
+    CLEANUP(line_query_deinit)
+    struct line_query in_file = {.wants_positions = job->query.wants_positions};
     vector_for_each (address, &job->query.addresses)
         vector_push(&in_file.addresses, *address + base);
     vector_for_each (range, &job->query.ranges)
@@ -145,8 +160,20 @@ static int compare_starts(const void *left, const void *right)
 static void parse_answer(const struct line_query *query, struct line_results *results)
 {
     struct cursor cursor = cursor_over(buffer_bytes(&results->storage));
+    struct file_evidence *file = NULL;
     while (cursor.left) {
-        if (cursor_varint(&cursor) == RECORD_INLINE_LEVEL) {
+        uint64_t record = cursor_varint(&cursor);
+        if (record == RECORD_FILE) {
+            uint32_t id = string_pool_id(&results->paths, cursor_string(&cursor));
+            file = vector_slot(&results->files, id - 1);
+            file->digest = cursor_varint(&cursor) ?: file->digest;
+        } else if (record == RECORD_POSITION) {
+            struct source_position position;
+            position.line = (unsigned)cursor_varint(&cursor);
+            position.column = (unsigned)cursor_varint(&cursor);
+            if (file && position.line)
+                vector_push(&file->positions, position);
+        } else if (record == RECORD_INLINE_LEVEL) {
             struct inline_level level;
             level.address_index = cursor_varint(&cursor);
             level.depth = (unsigned)cursor_varint(&cursor);

@@ -7,11 +7,13 @@
 // single thread.
 #pragma once
 
+#include "base/string_pool.h"
 #include "binary/binary.h"
 
 struct line_query {
     VECTOR(file_address) addresses;      // Sorted. Each gets its chain of inlined calls.
     VECTOR(struct address_range) ranges; // Sorted and disjoint. Each gets a line for all its code.
+    bool wants_positions; // Instead: every position in the units that have the addresses.
 };
 
 struct inline_level {
@@ -29,10 +31,22 @@ struct line_start {
     unsigned line;
 };
 
+struct source_position {
+    unsigned line, column; // From 1. The column is 0 if it is not known.
+};
+
+// What the DWARF says of a file's text.
+struct file_evidence {
+    uint64_t digest; // As in source_check.h, or 0.
+    VECTOR(struct source_position) positions;
+};
+
 // A zeroed one is empty.
 struct line_results {
     VECTOR(struct inline_level) levels; // By address, then by depth.
     VECTOR(struct line_start) starts;
+    struct string_pool paths;
+    VECTOR(struct file_evidence) files; // For each path.
     struct buffer storage;
 };
 
@@ -44,6 +58,7 @@ struct line_job {
 };
 
 void line_job_deinit(struct line_job *job);
+void line_query_sort(struct line_query *query); // Its addresses.
 void line_query_deinit(struct line_query *query);
 void line_results_deinit(struct line_results *results);
 

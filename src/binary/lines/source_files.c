@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include "base/numbers.h"
 #include "base/text.h"
 #include "os/file.h"
 
@@ -19,11 +18,6 @@ void source_files_add(struct source_files *files, struct binary *binary, const c
         vector_push(&files->builders, file->opened_as.st_uid);
 }
 
-static int compare_addresses(const void *left, const void *right)
-{
-    return three_way(*(const file_address *)left, *(const file_address *)right);
-}
-
 // A recorder writes a binary's real path. Any other, such as a relative one, would let a trace name
 // a binary that was unpacked beside it.
 static bool is_indirect(const char *path)
@@ -38,7 +32,7 @@ void source_files_add_at(struct source_files *files, struct binary *binary,
 {
     if (!binary || !query->addresses.count || is_indirect(recorded_path))
         return;
-    vector_sort(&query->addresses, compare_addresses);
+    line_query_sort(query);
     CLEANUP(line_results_deinit) struct line_results results = {0};
     error_destroy(binary_read_lines(binary, search, query, &results));
     vector_for_each (level, &results.levels)
@@ -46,7 +40,7 @@ void source_files_add_at(struct source_files *files, struct binary *binary,
 }
 
 // The headers of C++'s library have no extension.
-static bool is_named_like_source(const char *path)
+bool is_named_like_source(const char *path)
 {
     const char *dot = strrchr(path_base_name(path), '.');
     if (!dot)

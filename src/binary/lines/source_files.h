@@ -8,6 +8,8 @@
 #include "base/string_pool.h"
 #include "binary/lines/lines.h"
 
+#define MAX_SOURCE_SIZE ((size_t)64 << 20)
+
 // A zeroed one is empty.
 struct source_files {
     struct string_pool paths;
@@ -26,5 +28,6 @@ void source_files_add_at(struct source_files *files, struct binary *binary,
 // file of another.
 int source_files_open(const struct source_files *files, const char *path);
 
+bool is_named_like_source(const char *path);
 // -1 unless `path` leads to a regular file that is named like source code.
 int source_file_open(const char *path);

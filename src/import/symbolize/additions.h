@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/string_pool.h"
+#include "binary/lines/source_check.h"
 #include "binary/lines/source_files.h"
 #include "import/symbolize/inventory.h"
 #include "trace_writer/writer.h"
@@ -17,6 +18,7 @@ struct additions {
     VECTOR(struct line_job) line_jobs; // By module; without a binary where none are wanted.
 
     struct source_files sources;
+    VECTOR(struct source_checker) checkers; // By module.
     struct string_pool strings;
     struct id_map named_functions, inlined_functions, files;
 };
@@ -35,9 +37,13 @@ void add_hot_code(struct additions *additions);
 void ask_for_lines(struct additions *additions, uint64_t module);
 void read_lines(struct additions *additions);
 MUST_CHECK struct error *add_lines(struct additions *additions, uint32_t module);
-// After all lines: stores the source files of the stored code.
+// After all lines: stores the source files of the stored code. The model gets a remark on each
+// that has changed since the build.
 void add_source_text(struct additions *additions);
 
+// The id of a file that the module's lines name, which is written if it is new. 0 for an empty
+// path.
+uint32_t add_source_file(struct additions *additions, uint64_t module, const char *path);
 // The id of the function for a symbol of the module's binary, which is written if it is new.
 uint32_t add_symbol(struct additions *additions, uint64_t module, const struct symbol *symbol);
 // Writes a new function, and returns its id. `symbol` is a linker's name.

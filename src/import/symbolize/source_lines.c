@@ -1,13 +1,5 @@
-#include <errno.h>
-
 #include "base/numbers.h"
-#include "base/text.h"
 #include "import/symbolize/additions.h"
-#include "os/file.h"
-#include "trace/layout.h"
-
-// A file is one row, which must fit in a chunk beside those that came before it.
-#define MAX_SOURCE_SIZE (CHUNK_MAX_SIZE / 2)
 
 struct frame_place {
     file_address address;
@@ -28,19 +20,6 @@ static int compare_ranges(const void *left, const void *right)
     return three_way(a->start, b->start);
 }
 
-static uint32_t file_id(struct additions *additions, const char *path)
-{
-    if (!*path)
-        return 0;
-    uint32_t *id = id_map_slot(&additions->files, 0, string_pool_id(&additions->strings, path));
-    if (!*id) {
-        *id = (uint32_t)additions->model->files.count;
-        vector_push(&additions->model->files, {string_pool_intern(&additions->strings, path)});
-        trace_write(additions->writer, TRACE_FILES, &(struct trace_file){*id, path});
-    }
-    return *id;
-}
-
 static uint32_t inlined_function_id(struct additions *additions, uint64_t module, const char *name)
 {
     if (!*name)
@@ -56,9 +35,9 @@ static void write_code_lines(struct additions *additions, uint64_t module,
                              const struct line_results *results)
 {
     vector_for_each (start, &results->starts) {
-        uint32_t file = file_id(additions, start->file);
-        vector_slot(&additions->inventory.files, file)->has_code = true;
-        source_files_add(&additions->sources, additions->binaries.items[module], start->file);
+        uint32_t file = add_source_file(additions, module, start->file);
+        *vector_slot(&additions->inventory.files, file) =
+            (struct file_use){true, module, start->address};
         trace_write(additions->writer, TRACE_CODE_LINES,
                     &(struct trace_code_line){module, start->address, file, start->line});
     }
@@ -116,58 +95,10 @@ struct error *add_lines(struct additions *additions, uint32_t module)
         struct trace_location row = {vector_slot(&places, level->address_index)->frame,
                                      level->depth,
                                      inlined_function_id(additions, module, level->function),
-                                     file_id(additions, level->file), level->line};
+                                     add_source_file(additions, module, level->file), level->line};
         trace_write(additions->writer, TRACE_LOCATIONS, &row);
         additions->model->modules.items[module].flags |= MODULE_HAS_LINES;
     }
     write_code_lines(additions, module, &job->results);
     return NULL;
-}
-
-static bool needs_text(const struct additions *additions, size_t id)
-{
-    const struct model_file *file = &additions->model->files.items[id];
-    return additions->inventory.files.items[id].has_code && file->path && !file->text.size;
-}
-
-// The trace's word for a path is not enough.
-static void confirm_earlier_files(struct additions *additions)
-{
-    AUTO_VECTOR VECTOR(struct line_query) queries = {0};
-    for (size_t id = 0; id < additions->inventory.files.count; id++) {
-        const struct file_use *use = &additions->inventory.files.items[id];
-        if (!needs_text(additions, id) || !use->module || use->module >= additions->binaries.count)
-            continue;
-        struct line_query *query = vector_slot(&queries, use->module);
-        vector_push(&query->addresses, use->address);
-    }
-    for (size_t module = 0; module < queries.count; module++) {
-        source_files_add_at(&additions->sources, additions->binaries.items[module],
-                            additions->model->modules.items[module].path, additions->search,
-                            &queries.items[module]);
-        line_query_deinit(&queries.items[module]);
-    }
-}
-
-void add_source_text(struct additions *additions)
-{
-    confirm_earlier_files(additions);
-    AUTO_VECTOR struct buffer text = {0};
-    for (size_t id = 0; id < additions->inventory.files.count; id++) {
-        if (!needs_text(additions, id))
-            continue;
-        const char *path = additions->model->files.items[id].path;
-        AUTO_CLOSE int fd = source_files_open(&additions->sources, path);
-        text.count = 0;
-        int failure = fd < 0 ? ENOENT : file_read_limited(fd, MAX_SOURCE_SIZE, &text);
-        if (!failure) {
-            trace_write(additions->writer, TRACE_FILES,
-                        &(struct trace_file){id, path, buffer_bytes(&text)});
-        } else if (failure == EFBIG) {
-            trace_write_note(additions->writer,
-                             "%s is not in the trace, as it is past the limit of "
-                             "%s for a source file; keep a copy for --source-dir",
-                             path, format_size(MAX_SOURCE_SIZE).text);
-        }
-    }
 }

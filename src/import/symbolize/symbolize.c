@@ -20,6 +20,9 @@ void additions_deinit(struct additions *additions)
         line_job_deinit(job);
     vector_deinit(&additions->line_jobs);
     source_files_deinit(&additions->sources);
+    vector_for_each (checker, &additions->checkers)
+        source_checker_deinit(checker);
+    vector_deinit(&additions->checkers);
     string_pool_deinit(&additions->strings);
     id_map_deinit(&additions->named_functions);
     id_map_deinit(&additions->inlined_functions);

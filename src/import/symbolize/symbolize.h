@@ -30,7 +30,7 @@ struct module_outcome {
 
 // A zeroed one is empty.
 struct symbolize_outcome {
-    struct model *model; // It has the modules as they now are.
+    struct model *model; // It has the modules as they now are, and remarks on source files.
     VECTOR(struct module_outcome) modules;
 };
 
