@@ -24,8 +24,8 @@ bool holds_only_events(const struct model *model);
 struct table *add_summary(const struct selection *selection, struct answer *answer);
 // Under --within, says how many activities it keeps.
 void add_within_headline(const struct selection *selection, struct answer *answer);
-// Adds a warning for each way in which the trace falls short. `path` is the trace's, for remedies.
-void add_warnings(const struct selection *selection, const char *path, struct answer *answer);
+// Adds a warning for each way in which the trace falls short. `trace` is its path, for remedies.
+void add_warnings(const struct selection *selection, const char *trace, struct answer *answer);
 // The same for an answer that is about events too, and so does not miss samples if there are none.
 void add_warnings_with_events(const struct selection *selection, const char *path,
                               struct answer *answer);

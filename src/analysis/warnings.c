@@ -3,6 +3,7 @@
 #include "analysis/pmc/tables.h"
 #include "analysis/source_accounts.h"
 #include "base/memory.h"
+#include "base/shell_word.h"
 #include "base/text.h"
 
 // Samples fall short of CPU time by a little in any run. Past both of these, we say so.
@@ -235,8 +236,9 @@ void add_warnings_with_events(const struct selection *selection, const char *pat
     add_coverage_warning(selection, answer);
 }
 
-void add_warnings(const struct selection *selection, const char *path, struct answer *answer)
+void add_warnings(const struct selection *selection, const char *trace, struct answer *answer)
 {
+    AUTO_FREE char *path = shell_word(trace);
     const struct model *model = selection->model;
     struct accounts accounts = accounts_of(selection);
     add_trace_warnings(model, answer);
@@ -251,6 +253,15 @@ void add_warnings(const struct selection *selection, const char *path, struct an
     }
     if (holds_only_counts(model))
         return;
+    // What an extract lacks says nothing of how it was recorded.
+    if (model->extract.narrows && !model->samples.count &&
+        (accounts.samples ||
+         !(model->probes.count || model->counter_value_count || model->event_count))) {
+        answer_warn(answer, "%s the filters: %s",
+                    accounts.samples ? "no sample passes" : "no sample or event passes",
+                    model->extract.filter);
+        return;
+    }
     if (model->probes.count && !model->samples.count) {
         answer_warn(answer, "there are probes, but no samples; see: kerntide probes %s", path);
         return;
@@ -267,7 +278,8 @@ void add_warnings(const struct selection *selection, const char *path, struct an
     }
     warn_of_truncation(selection, &accounts, answer);
     add_symbol_warnings(selection, path, answer);
-    warn_of_interrupts(model, path, answer);
+    if (selection->samples.count || !selection->narrows)
+        warn_of_interrupts(model, path, answer);
     if (selection->source && source_status_of(model, selection->source) == STATUS_NOT_COUNTED)
         return;
     if ((model->samples.count || accounts.samples) && !selection->samples.count)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/code_advice.h"
 #include "analysis/source_columns.h"
 #include "annotate/code_reader.h"
 #include "annotate/source_text.h"
@@ -42,6 +43,13 @@ RETURNS_ERROR static struct error *explain_no_body(const struct model *model,
                                      "which holds it",
                                      name, model->functions.items[frame->function].name);
         }
+    const struct model_function *function = &model->functions.items[candidates->items[0]];
+    uint32_t module = function->module;
+    vector_for_each (frame, &model->frames)
+        module = frame->function == candidates->items[0] ? frame->module : module;
+    const char *no_code = why_no_code(model, module);
+    if (no_code)
+        return error_failure("cannot annotate %s: %s", name, no_code);
     return error_failure("%s has no known bounds; kerntide report --by bucket shows its addresses",
                          name);
 }
@@ -74,9 +82,9 @@ static struct error *choose_function(struct annotation *annotation, const char *
     if (other)
         answer_warn(annotation->answer,
                     "this is the hottest of the functions named %s, and the others have %s "
-                    "samples; choose with --module, or as in %s@%#" PRIx64,
-                    typed, format_count(total - counts[best]).text, other->short_name,
-                    other->address);
+                    "sample%s; choose with --module, or as in %s@%#" PRIx64,
+                    typed, format_count(total - counts[best]).text, plural(total - counts[best]),
+                    other->short_name, other->address);
     return NULL;
 }
 
@@ -223,9 +231,7 @@ struct error *annotate_function(const struct selection *selection,
                          sampled_part * share_of(selection, annotation.total, sampled));
     TRY(add_instructions(&annotation, table));
     if (!annotation.code.lines.starts.count)
-        answer_warn(answer,
-                    "no source lines for %s; build %s with -g, or give --symbols DIR with "
-                    "its debug file",
-                    function->name, module);
+        answer_warn(answer, "no source lines for %s: %s", function->name,
+                    why_no_lines(model, function->module, &answer->arena));
     return NULL;
 }

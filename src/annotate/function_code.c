@@ -1,6 +1,7 @@
 #include "annotate/function_code.h"
 
-#include "base/text.h"
+#include "analysis/code_advice.h"
+#include "base/shell_word.h"
 
 void function_code_deinit(struct function_code *code)
 {
@@ -83,21 +84,17 @@ struct error *function_code_init(struct function_code *code, const struct model 
                                  const struct model_function *function, struct binary *binary,
                                  struct symbol_search *search)
 {
-    const struct model_module *module = &model->modules.items[function->module];
     function_code_init_quickly(code, model, function, binary);
     if (!code->lines.starts.count && is_in_binary(model, function, binary))
         read_lines(code, range_of(function), binary, search);
     if (code->bytes.count)
         return NULL;
 
-    struct error *err = error_failure("the code of %s is not in the trace", function->name);
-    if (has_file(module) && module->build_id.size)
-        return error_advice(err, "give --symbols DIR with the file of %s, whose build ID is %s",
-                            module->name,
-                            format_hex(module->build_id.data, module->build_id.size).text);
-    return error_advice(err,
-                        "its hot addresses are shown by: kerntide report --zoom '%s' --bucket 4",
-                        module->name);
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    AUTO_FREE char *zoom = shell_word(model->modules.items[function->module].name);
+    return error_advice(error_failure("no instructions for %s: %s", function->name,
+                                      why_no_instructions(model, function->module, &arena)),
+                        "kerntide report --zoom %s --bucket 4 shows its hot addresses", zoom);
 }
 
 struct line_start function_code_line(const struct function_code *code, file_address address)

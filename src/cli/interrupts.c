@@ -1,4 +1,5 @@
 #include "analysis/interrupts.h"
+#include "analysis/absence.h"
 #include "analysis/accounts.h"
 #include "base/text.h"
 #include "cli/input.h"
@@ -10,9 +11,9 @@ static struct error *explain_absence(const struct input *input)
     vector_for_each (incident, &input->model->incidents)
         if (text_starts_with(incident->text, INTERRUPTS_NOT_TIMED))
             return error_failure("in %s, %s", input->path, incident->text);
-    return error_failure("%s holds no interrupts; record them with: sudo kerntide record --profile "
-                         "driver -a --duration 10s",
-                         input->path);
+    return absence_error(
+        input->model, input->path, "interrupts",
+        "record them with: sudo kerntide record --profile driver -a --duration 10s");
 }
 
 static struct error *run(int count, char **arguments, int *status)

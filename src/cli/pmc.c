@@ -1,3 +1,4 @@
+#include "analysis/absence.h"
 #include "analysis/accounts.h"
 #include "analysis/pmc/tables.h"
 #include "base/parse.h"
@@ -17,9 +18,9 @@ static struct error *explain_absence(const struct input *input)
     vector_for_each (incident, &input->model->incidents)
         if (text_starts_with(incident->text, PMC_NOT_READ))
             return error_failure("in %s, %s", input->path, incident->text);
-    return error_failure("%s holds no counters that were read on events; record them with: sudo "
-                         "kerntide record --pmc cycles,instructions -- COMMAND",
-                         input->path);
+    return absence_error(
+        input->model, input->path, "counters that were read on events",
+        "record them with: sudo kerntide record --pmc cycles,instructions -- COMMAND");
 }
 
 static struct error *add_tables(const struct input *input, unsigned key,

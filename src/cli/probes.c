@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "analysis/absence.h"
 #include "analysis/accounts.h"
 #include "base/parse.h"
 #include "base/text.h"
@@ -123,9 +124,9 @@ static struct error *show_trace(struct request *request, struct operands operand
     TRY(input_open(input, operands, &request->output));
     const struct model *model = input->model;
     if (!model->probes.count)
-        return error_failure("%s holds no probes; record a program that has some with: kerntide "
-                             "record --probes -- ./program",
-                             input->path);
+        return absence_error(
+            model, input->path, "probes",
+            "record a program that has some with: kerntide record --probes -- ./program");
     TRY(selection_recount_probes(&input->selection, input->model));
     struct probe_query *query = &request->query;
     query->rows = model->probes.items;

@@ -1,3 +1,4 @@
+#include "analysis/absence.h"
 #include "analysis/accounts.h"
 #include "analysis/call_table.h"
 #include "analysis/group.h"
@@ -150,11 +151,11 @@ static void add_system(struct report *report)
     struct table *cpus = add_cpu_table(&input->selection, &report->answer);
     add_process_table(&input->selection, output_row_limit(&report->output, DEFAULT_TEXT_ROWS_EACH),
                       &report->answer);
+    AUTO_FREE char *advice = absence_advice(input->model, "record with -a or --profile driver");
     if (cpus)
         report->answer.main_table = cpus;
     else
-        answer_warn(&report->answer,
-                    "the trace has no account of each CPU; record with -a or --profile driver");
+        answer_warn(&report->answer, "the trace has no account of each CPU; %s", advice);
 }
 
 // What is left of the screen for the rows of two tables, once their headings, the summary, the

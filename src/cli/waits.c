@@ -1,4 +1,5 @@
 #include "analysis/waits/waits.h"
+#include "analysis/absence.h"
 #include "analysis/accounts.h"
 #include "base/text.h"
 #include "cli/group_options.h"
@@ -11,13 +12,12 @@
 static struct error *explain_absence(const struct input *input)
 {
     const struct model *model = input->model;
-    if (model->has_end && model->end.reason == END_IMPORTED)
-        return error_failure("%s holds no context switches; give perf record --switch-events, or "
-                             "record with: kerntide record --profile waits -- COMMAND",
-                             input->path);
-    return error_failure("%s holds no context switches; record them with: kerntide record "
-                         "--profile waits -- COMMAND",
-                         input->path);
+    bool is_imported = model->has_end && model->end.reason == END_IMPORTED;
+    return absence_error(model, input->path, "context switches",
+                         is_imported
+                             ? "give perf record --switch-events, or record with: kerntide record "
+                               "--profile waits -- COMMAND"
+                             : "record them with: kerntide record --profile waits -- COMMAND");
 }
 
 static void warn_of_filters(const struct input *input, bool is_empty, const char *subject,

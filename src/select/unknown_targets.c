@@ -169,8 +169,25 @@ static void remark_on_cpus(struct model *model, const struct id_vector *typed)
                      limit > 1 ? "CPUs 0-" : "only CPU ", (unsigned)limit - 1);
 }
 
+// Events can be in a mode that no sample is, so this speaks only of samples.
+static void remark_on_modes(struct model *model, unsigned modes)
+{
+    unsigned sampled = 0;
+    for (size_t i = 0; modes && i < model->samples.count; i++)
+        sampled |= 1U << model->samples.mode[i];
+    if (!sampled || modes & sampled || model->extract.narrows)
+        return;
+    if (modes & 1U << MODE_KERNEL && !model_samples_kernel(model))
+        model_remark(model, "the kernel was not sampled, only user time; record with sudo, and "
+                            "without :u after a source");
+    if (modes & 1U << MODE_IDLE && !model_is_whole_system(model))
+        model_remark(model, "idle time is sampled only with the whole system; record with -a");
+}
+
 void remark_on_unknown_targets(struct model *model, const struct filter *filter)
 {
+    if (!filter->source)
+        remark_on_modes(model, filter->modes);
     remark_on_cpus(model, &filter->cpus);
     // The names in a counter log, and those of modules with probes, are not among the threads.
     if (model->threads.count <= 1 ||

@@ -1,6 +1,7 @@
 // Shows the counters of a trace, or of a log from Windows.
 #include "analysis/counters/replay.h"
 
+#include "analysis/absence.h"
 #include "analysis/accounts.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -77,9 +78,9 @@ static struct error *load(const struct counters_request *request, struct source 
         source->wanted[id] = !request->list.paths.count;
     }
     if (!model->counter_value_count)
-        return error_failure("%s holds no counters; record some with: kerntide record --counter "
-                             "'\\Processor(_Total)\\%% Processor Time' -- COMMAND",
-                             request->input);
+        return absence_error(model, request->input, "counters",
+                             "record some with: kerntide record --counter "
+                             "'\\Processor(_Total)\\% Processor Time' -- COMMAND");
     vector_for_each (text, &request->list.paths)
         TRY(select_path(source, *text, request->input));
     bool has_any = false;

@@ -1,5 +1,6 @@
 #include <signal.h>
 
+#include "analysis/absence.h"
 #include "analysis/accounts.h"
 #include "analysis/events/activities.h"
 #include "analysis/events/tally.h"
@@ -103,9 +104,11 @@ static void add_reading_warnings(struct reading *reading)
                     plural(feed->stream.malformed_events));
 
     if (!model->event_types.by_id.count && !feed->loaded_events) {
-        answer_warn(answer,
-                    "there are no events; record some with --provider NAME or --trace NAME%s",
-                    request->session ? "" : ", or see the samples with kerntide report");
+        AUTO_FREE char *advice = absence_advice(
+            model, request->session ? "record some with --provider NAME or --trace NAME"
+                                    : "record some with --provider NAME or --trace NAME, or see "
+                                      "the samples with kerntide report");
+        answer_warn(answer, "there are no events; %s", advice);
         return;
     }
     size_t known_warnings = answer->warnings.count;

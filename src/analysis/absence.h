@@ -1,0 +1,11 @@
+// What to say when a trace, or a selection of it, has none of what was asked for.
+#pragma once
+
+#include "model/model.h"
+
+// The next step: `how_to_record`, unless the trace is an extract, whose filter may be the cause.
+// The caller frees it.
+char *absence_advice(const struct model *model, const char *how_to_record);
+// "PATH holds no WHAT", with that advice.
+RETURNS_ERROR struct error *absence_error(const struct model *model, const char *path,
+                                          const char *what, const char *how_to_record);
