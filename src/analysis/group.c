@@ -6,6 +6,7 @@
 // Sampling error is about 2 / sqrt(n) at 95% confidence, which here passes a third.
 #define FEW_SAMPLES 36
 #define FETCH_AHEAD 16
+#define MAX_CELLS_A_SAMPLE 2
 
 static uint32_t function_of(const struct model *model, size_t sample)
 {
@@ -83,42 +84,112 @@ static uint32_t *assign_groups(const struct selection *selection, const struct g
     return numbers;
 }
 
-// A bucket also notes which other function it met last, which takes every sample.
-static bool has_one_basis(const struct grouping *grouping)
+// Samples that agree in every column that the keys follow from end in one group. So they are first
+// added up in cells, one for each combination of those columns, and only each cell's first is
+// grouped.
+struct cells {
+    uint32_t *of_sample; // By index in the selection.
+    uint64_t count;
+};
+
+// Makes room in each cell for `limit` more. False if they would be too many to be worth it.
+static bool divide_cells(struct cells *cells, uint64_t limit, size_t sample_count)
 {
-    vector_for_each (key, &grouping->keys)
-        if ((*key)->basis != grouping->keys.items[0]->basis)
-            return false;
-    return grouping->keys.count && !grouping_has_key(grouping, "bucket");
+    cells->count *= limit;
+    return cells->count <= minimum(MAX_CELLS_A_SAMPLE * (uint64_t)sample_count, UINT32_MAX);
 }
 
-// Samples with one basis end in one group, so they are added up, and only the first is grouped.
-static void group_by_basis(const struct selection *selection, const struct grouping *grouping,
-                           struct groups *groups)
+static bool divide_by_column(struct cells *cells, const struct selection *selection,
+                             enum key_basis basis)
+{
+    const struct model_samples *samples = &selection->model->samples;
+    const unsigned *chosen = selection->samples.items;
+    size_t count = selection->samples.count;
+    AUTO_FREE uint32_t *values = reallocate(NULL, count, sizeof(*values));
+    uint32_t lowest = UINT32_MAX, highest = 0;
+    for (size_t i = 0; i < count; i++) {
+        // So that the number for no CPU is next to the others.
+        uint32_t value = basis == BASIS_CPU ? (uint16_t)(samples->cpu[chosen[i]] + 1)
+                                            : basis_of(samples, basis, chosen[i]);
+        values[i] = value;
+        lowest = minimum(lowest, value);
+        highest = maximum(highest, value);
+    }
+    uint32_t stride = (uint32_t)cells->count;
+    if (!divide_cells(cells, (uint64_t)highest - lowest + 1, count))
+        return false;
+    for (size_t i = 0; highest > lowest && i < count; i++)
+        cells->of_sample[i] += stride * (values[i] - lowest);
+    return true;
+}
+
+// For keys that tell no two frames of one function apart. There are far fewer functions.
+static bool divide_by_function(struct cells *cells, const struct selection *selection)
 {
     const struct model *model = selection->model;
-    enum key_basis basis = grouping->keys.items[0]->basis;
+    AUTO_FREE uint32_t *of_frame = allocate(model->frames.count, sizeof(*of_frame));
+    uint32_t limit = (uint32_t)model->functions.count, stride = (uint32_t)cells->count;
+    for (size_t id = 0; id < model->frames.count; id++) {
+        const struct model_frame *frame = &model->frames.items[id];
+        bool is_in_own_module = frame->module == model->functions.items[frame->function].module;
+        of_frame[id] = is_in_own_module ? frame->function : limit++;
+    }
+    if (!divide_cells(cells, limit, selection->samples.count))
+        return false;
+    for (size_t i = 0; i < selection->samples.count; i++)
+        cells->of_sample[i] += stride * of_frame[model->samples.frame[selection->samples.items[i]]];
+    return true;
+}
+
+static bool find_cells(struct cells *cells, const struct selection *selection,
+                       const struct grouping *grouping)
+{
+    unsigned bases = 0;
+    vector_for_each (key, &grouping->keys)
+        bases |= 1U << (*key)->basis;
+    if (bases & 1U << BASIS_FRAME && !grouping->innermost_inline &&
+        !grouping_has_key(grouping, "line")) {
+        if (!divide_by_function(cells, selection))
+            return false;
+        bases &= ~(1U << BASIS_FRAME);
+    }
+    for (enum key_basis basis = 0; bases >> basis; basis++)
+        if (bases >> basis & 1 && !divide_by_column(cells, selection, basis))
+            return false;
+    return true;
+}
+
+static void group_cells(const struct cells *cells, const struct selection *selection,
+                        const struct grouping *grouping, struct groups *groups)
+{
+    const struct model *model = selection->model;
     CLEANUP(selection_deinit) struct selection firsts = {model};
-    AUTO_VECTOR VECTOR(struct weight) sums = {0};
-    vector_for_each (sample, &selection->samples) {
-        struct weight *sum = vector_slot(&sums, basis_of(&model->samples, basis, *sample));
-        if (!sum->rows)
-            vector_push(&firsts.samples, *sample);
-        weight_add(sum, sample_weight(model, *sample));
+    AUTO_VECTOR struct id_vector used = {0};
+    AUTO_FREE struct weight *sums = allocate(cells->count, sizeof(*sums));
+    for (size_t i = 0; i < selection->samples.count; i++) {
+        struct weight *sum = &sums[cells->of_sample[i]];
+        if (!sum->rows) {
+            vector_push(&firsts.samples, selection->samples.items[i]);
+            vector_push(&used, cells->of_sample[i]);
+        }
+        weight_add(sum, sample_weight(model, selection->samples.items[i]));
     }
     AUTO_FREE uint32_t *indexes = assign_groups(&firsts, grouping, groups);
     vector_for_each (group, groups)
         group->weight = (struct weight){0};
-    for (size_t i = 0; i < firsts.samples.count; i++)
-        weight_add(&groups->items[indexes[i]].weight,
-                   sums.items[basis_of(&model->samples, basis, firsts.samples.items[i])]);
+    for (size_t i = 0; i < used.count; i++)
+        weight_add(&groups->items[indexes[i]].weight, sums[used.items[i]]);
 }
 
 void find_groups(const struct selection *selection, const struct grouping *grouping,
                  struct groups *groups)
 {
-    if (has_one_basis(grouping))
-        group_by_basis(selection, grouping, groups);
+    AUTO_FREE uint32_t *of_sample = allocate(selection->samples.count, sizeof(*of_sample));
+    struct cells cells = {of_sample, 1};
+    // A bucket also notes which other function it met last, which takes every sample.
+    if (selection->samples.count && !grouping_has_key(grouping, "bucket") &&
+        find_cells(&cells, selection, grouping))
+        group_cells(&cells, selection, grouping, groups);
     else
         free(assign_groups(selection, grouping, groups));
 }

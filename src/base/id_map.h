@@ -24,7 +24,13 @@ void id_map_grow(struct id_map *map);
 
 static inline uint64_t hash_integer(uint64_t value)
 {
-    unsigned __int128 product = (unsigned __int128)value * 0x9e3779b97f4a7c15;
+    const uint64_t factor = 0x9e3779b97f4a7c15;
+    // Where words have 32 bits, as in WebAssembly, the whole product would take a call.
+    if (sizeof(size_t) < sizeof(value)) {
+        uint64_t low = (value ^ value >> 32) * factor;
+        return low ^ low >> 32;
+    }
+    unsigned __int128 product = (unsigned __int128)value * factor;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 

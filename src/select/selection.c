@@ -138,12 +138,23 @@ static void add_up(struct selection *selection)
 {
     const struct model *model = selection->model;
     const struct model_samples *samples = &model->samples;
-    uint32_t source = selection->samples.count ? samples->source[selection->samples.items[0]] : 0;
-    vector_for_each (sample, &selection->samples) {
-        struct weight weight = sample_weight(model, *sample);
-        weight_add(&selection->modes[samples->mode[*sample]], weight);
-        selection->endings[samples->ending[*sample]] += weight.samples;
-        selection->is_mixed |= samples->source[*sample] != source;
+    const unsigned *next = selection->samples.items, *end = next + selection->samples.count;
+    uint32_t source = next < end ? samples->source[*next] : 0;
+    // Samples come in runs that are alike, and a sum in a register is the quicker.
+    while (next < end) {
+        unsigned first = *next, mode = samples->mode[first], ending = samples->ending[first];
+        unsigned own_source = samples->source[first];
+        struct weight run = {0};
+        for (; next < end && samples->mode[*next] == mode && samples->ending[*next] == ending &&
+               samples->source[*next] == own_source;
+             next++) {
+            run.rows++;
+            run.value += samples->period[*next];
+        }
+        run.samples = run.rows * sample_weight(model, first).samples;
+        weight_add(&selection->modes[mode], run);
+        selection->endings[ending] += run.samples;
+        selection->is_mixed |= own_source != source;
     }
     for (enum sample_mode mode = 0; mode < MODE_LIMIT; mode++)
         weight_add(&selection->total, selection->modes[mode]);
@@ -163,6 +174,20 @@ struct selection selection_without_trace(const struct filter *filter)
                               filter->has_to ? filter->to_ns : UINT64_MAX};
 }
 
+static void choose_by_time(struct selection *selection)
+{
+    const uint64_t *time_ns = selection->model->samples.time_ns;
+    size_t count = 0, all = selection->model->samples.count;
+    vector_reserve(&selection->samples, all);
+    unsigned *chosen = selection->samples.items;
+    const struct selection bounds = {.from_ns = selection->from_ns, .to_ns = selection->to_ns};
+    for (size_t i = 0; i < all; i++) {
+        chosen[count] = (unsigned)i;
+        count += selection_has_time(&bounds, time_ns[i]);
+    }
+    selection->samples.count = count;
+}
+
 static struct error *choose_samples(struct selection *selection, struct model *model)
 {
     const struct filter *filter = selection->filter;
@@ -176,11 +201,14 @@ static struct error *choose_samples(struct selection *selection, struct model *m
     }
     uint32_t source = selection->source;
     const struct model_samples *samples = &model->samples;
-    for (size_t i = 0; i < samples->count; i++)
-        if ((!source || samples->source[i] == source) &&
-            selection_has(selection, samples->thread[i], samples->cpu[i], samples->time_ns[i]) &&
-            is_in(model, i, filter->modes, &modules))
-            vector_push(&selection->samples, (unsigned)i);
+    struct id_vector *chosen = &selection->samples;
+    choose_by_time(selection);
+    if (source || modules.count || filter_narrows(filter) & ~NARROWS_TIME)
+        vector_retain(i, chosen,
+                      (!source || samples->source[*i] == source) &&
+                          selection_has(selection, samples->thread[*i], samples->cpu[*i],
+                                        samples->time_ns[*i]) &&
+                          is_in(model, *i, filter->modes, &modules));
     add_up(selection);
     return NULL;
 }
