@@ -79,6 +79,8 @@ class Chromium:
 
     def select(self, from_share: float, to_share: float) -> float:
         """Drags on the graph that is above every view."""
+        # A drag that starts on the edge of the last selection would only move that edge.
+        self.press("Escape")
         y = self.driver.find_element("css selector", ".strip").rect["y"] + 20
         for kind, share in (("Pressed", from_share), ("Moved", to_share), ("Released", to_share)):
             self.send("Input.dispatchMouseEvent", type=f"mouse{kind}", x=share * WIDTH, y=y,
