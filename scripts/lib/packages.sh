@@ -3,7 +3,8 @@
 # shellcheck disable=SC2034 # The lists are read by the scripts that source this file.
 
 BUILD_PACKAGES=(
-    clang esbuild gcc libc6-dev meson ninja-build node-pako pkg-config tzdata
+    clang esbuild gcc libc6-dev meson ninja-build pkg-config tzdata
+    libclang-rt-14-dev-wasm32 lld wasi-libc
     libcmocka-dev libdebuginfod-dev libdeflate-dev libdw-dev libelf-dev libiberty-dev
     liblzma-dev libseccomp-dev libtraceevent-dev libxlsxwriter-dev libxxhash-dev libzstd-dev
     libbpf-dev libcapstone-dev libmicrohttpd-dev libminizip-dev libzydis-dev

@@ -141,14 +141,19 @@ static void link_child(struct call_node *nodes, uint32_t index)
     parent->first_child = index;
 }
 
-// Most nodes have one child, so each node's are sorted apart.
-static void link_children(struct call_tree *tree)
+void call_tree_link_children(struct call_tree *tree)
 {
-    struct call_node *nodes = tree->nodes.items;
     vector_for_each (node, &tree->nodes)
         node->first_child = 0;
     for (uint32_t index = 1; index < tree->nodes.count; index++)
-        link_child(nodes, index);
+        link_child(tree->nodes.items, index);
+}
+
+// Most nodes have one child, so each node's are sorted apart.
+static void link_heaviest_first(struct call_tree *tree)
+{
+    struct call_node *nodes = tree->nodes.items;
+    call_tree_link_children(tree);
     AUTO_VECTOR VECTOR(struct ranked_node) ranked = {0};
     vector_for_each (parent, &tree->nodes) {
         ranked.count = 0;
@@ -189,7 +194,7 @@ void call_tree_init(struct call_tree *tree, const struct selection *selection, u
         const struct call_node *node = &tree->nodes.items[index];
         weight_add(&tree->nodes.items[node->parent].total, node->total);
     }
-    link_children(tree);
+    link_heaviest_first(tree);
 }
 
 static bool is_one_of(const struct model *model, const struct id_vector *functions,
@@ -226,7 +231,7 @@ void call_tree_init_callers(struct call_tree *tree, const struct call_tree *top_
             weight_add(&tree->nodes.items[callee].total, unclaimed[index]);
         }
     }
-    link_children(tree);
+    link_heaviest_first(tree);
 }
 
 void call_tree_deinit(struct call_tree *tree)

@@ -50,6 +50,9 @@ uint32_t stack_merger_add(struct stack_merger *merger, uint32_t stack, enum stac
 void stack_merger_add_rows(struct stack_merger *merger, const struct model_samples *rows,
                            const struct id_vector *chosen);
 
+// For a tree from a merger, in no order. Nothing can be added after this.
+void call_tree_link_children(struct call_tree *tree);
+
 // From the roots down. Stacks that did not reach their root hang under [truncated].
 void call_tree_init(struct call_tree *tree, const struct selection *selection, unsigned options);
 // From a function up to its callers. `self` is the part that was spent in the function itself. A

@@ -47,8 +47,8 @@ static struct error *write_extract(struct input *input, const struct output *out
     // Before they are cut to what the extract may say.
     vector_for_each (remark, &input->model->remarks)
         answer_warn(&answer, "%s", *remark);
-    struct extract_totals totals =
-        extract_write(input->model, &input->selection, output->with_arguments, writer);
+    struct extract_totals totals = extract_write(
+        input->model, &input->selection, output->with_arguments ? EXTRACT_ARGUMENTS : 0, writer);
     if (trace_writer_failure(writer))
         return error_advice(
             error_system(trace_writer_failure(writer), "cannot write %s", output->path),

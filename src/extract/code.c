@@ -131,19 +131,22 @@ static void write_files(struct extractor *extractor, const struct sampled_code *
             continue;
         AUTO_VECTOR struct buffer kept = {0};
         copy_kept_lines(code, id, file->text, &kept);
-        extract_row(
-            extractor, TRACE_FILES,
-            &(struct trace_file){own, file->path,
-                                 extractor->selection->narrows ? buffer_bytes(&kept) : file->text,
-                                 file->digest, file->was_modified});
+        extract_row(extractor, TRACE_FILES,
+                    &(struct trace_file){own, file->path,
+                                         extractor->selection->narrows || extractor->is_for_page
+                                             ? buffer_bytes(&kept)
+                                             : file->text,
+                                         file->digest, file->was_modified});
     }
 }
 
 void extract_code(struct extractor *extractor)
 {
     struct sampled_code code = {0};
-    find_sampled(extractor->selection, &code);
-    extract_instructions(extractor, &code);
+    if (!extractor->is_for_page) {
+        find_sampled(extractor->selection, &code);
+        extract_instructions(extractor, &code);
+    }
     if (extractor->writer)
         write_files(extractor, &code);
     id_map_deinit(&code.starts);

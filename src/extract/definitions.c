@@ -27,6 +27,10 @@ void start_definitions(struct extractor *extractor)
     for (size_t table = 0; table < DEFINITION_COUNT; table++)
         vector_slot(&extractor->ids[table], counts[table]);
     vector_slot(&extractor->named_threads, model->threads.count);
+    for (size_t id = 1; extractor->is_for_page && id < model->functions.count; id++)
+        refer_to(extractor, DEFINED_FUNCTION, id);
+    for (size_t id = 1; extractor->is_for_page && id < model->modules.count; id++)
+        refer_to(extractor, DEFINED_MODULE, id);
     // Readers tell from these whether switches and wake-ups were recorded.
     for (size_t id = 1; id < model->event_types.by_id.count; id++)
         if (event_type_makes_steps(&model->event_types.by_id.items[id]))

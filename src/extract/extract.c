@@ -86,14 +86,15 @@ static void write_caveats(const struct extractor *extractor)
 }
 
 struct extract_totals extract_write(struct model *model, struct selection *selection,
-                                    bool with_arguments, struct trace_writer *writer)
+                                    unsigned options, struct trace_writer *writer)
 {
+    bool with_arguments = options & EXTRACT_ARGUMENTS;
     // Counting reads every event, and only the share that was lost needs it.
     if (count_lost_events(model->incidents.items, model->incidents.count))
         model_load(model, MODEL_EVENT_COUNT);
     selection_try_to_recount_probes(selection, model);
     withhold_from_model(model, selection, with_arguments);
-    struct extractor extractor = {model, selection};
+    struct extractor extractor = {model, selection, .is_for_page = options & EXTRACT_FOR_PAGE};
     start_definitions(&extractor);
     bool is_of_whole_processes = keeps_whole_processes(selection);
     extractor.stores_spans = !is_of_whole_processes && timeline_has_switches(model);

@@ -16,6 +16,13 @@ struct extract_totals {
     uint64_t rows; // Of every kind that a filter selects.
 };
 
+enum extract_option {
+    EXTRACT_ARGUMENTS = 1 << 0, // Commands keep their arguments.
+    // It has no machine code or source text, as a page has listings in their place. It has every
+    // module and function, so that it tells namesakes apart as those listings do.
+    EXTRACT_FOR_PAGE = 1 << 1,
+};
+
 // `selection` is of `model`, which is left as analysis/withhold leaves it. The trace gets sealed.
 struct extract_totals extract_write(struct model *model, struct selection *selection,
-                                    bool with_arguments, struct trace_writer *writer);
+                                    unsigned options, struct trace_writer *writer);

@@ -25,7 +25,7 @@ struct extractor {
     // By the model's id: 0 if nothing refers to it; otherwise 1 in the first pass, then its new id.
     struct id_vector ids[DEFINITION_COUNT];
     VECTOR(bool) named_threads; // By the model's id: more than context refers to it.
-    bool stores_spans;
+    bool stores_spans, is_for_page;
     struct extract_totals totals;
 };
 

@@ -163,8 +163,8 @@ static const struct span *next_of_life(struct timeline *timeline)
 {
     const struct kept_spans *kept = timeline->stored.model->kept_spans;
     if (kept)
-        return timeline->next_kept < kept->all.count ? &kept->all.items[timeline->next_kept++]
-                                                     : NULL;
+        return timeline->spans_read < kept->all.count ? &kept->all.items[timeline->spans_read]
+                                                      : NULL;
     if (timeline->stored.model->extract.has_spans)
         return span_feed_next(&timeline->stored);
     while (timeline->next == timeline->count) {
@@ -186,6 +186,7 @@ static const struct span *next_of_life(struct timeline *timeline)
 const struct span *timeline_next(struct timeline *timeline)
 {
     const struct span *span = timeline->rest.thread ? &timeline->rest : next_of_life(timeline);
+    timeline->spans_read += span && span != &timeline->rest;
     if (!span || !span->thread || !timeline->splits_at_exec)
         return span;
     const struct model_thread *threads = timeline->stored.model->threads.items;

@@ -22,7 +22,7 @@ struct timeline {
     struct steps steps;
     struct span_feed stored; // In place of the steps, if an extract has its spans.
     VECTOR(struct life) lives;
-    size_t next_kept; // In place of both, if the model has kept its spans.
+    size_t spans_read; // Whole ones, before any is split.
     bool has_wakeups, has_steps;
     uint32_t closed_lives;
     struct span ready[2]; // A step closes no more.

@@ -161,6 +161,7 @@ static void fold_names(struct page *page, size_t offset)
             continue;
         struct fitted_names *names = &page->columns[column->index].names;
         fitted_names_deinit(names);
+        names->append = append_name_in_columns;
         for (size_t next = offset; next < page->held.out.count;) {
             next = split_row(page, next);
             fitted_names_add(names, page->cells.items[column->index]);

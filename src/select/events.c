@@ -66,15 +66,22 @@ static struct type_verdict judge_type(struct selected_events *events, const stru
     return (struct type_verdict){passes ? TYPE_PASSES : TYPE_FAILS, fields};
 }
 
-static inline bool keeps(struct selected_events *events, const struct stream_event *event)
+inline bool selected_events_may_keep(struct selected_events *events,
+                                     const struct stream_event *event)
 {
     struct type_verdict *type = vector_slot(&events->verdicts, event->type_id);
     if (type->verdict == TYPE_UNJUDGED)
         *type = judge_type(events, event->type);
     const struct event_context *context = &event->context;
-    if (type->verdict == TYPE_FAILS ||
-        !selection_has(events->selection, context->thread, context->cpu, context->time_ns))
+    return type->verdict == TYPE_PASSES &&
+           selection_has(events->selection, context->thread, context->cpu, context->time_ns);
+}
+
+static inline bool keeps(struct selected_events *events, const struct stream_event *event)
+{
+    if (!selected_events_may_keep(events, event))
         return false;
+    const struct type_verdict *type = &events->verdicts.items[event->type_id];
     for (size_t i = 0; i < events->filter->conditions.count; i++)
         if (type->fields[i] >= 0 &&
             !field_condition_holds(&events->filter->conditions.items[i],
@@ -83,7 +90,7 @@ static inline bool keeps(struct selected_events *events, const struct stream_eve
             return false;
     return !events->filter->words.count ||
            event_has_words(events->filter, event,
-                           events->selection->model->threads.items[context->thread].name,
+                           events->selection->model->threads.items[event->context.thread].name,
                            &events->scratch);
 }
 

@@ -46,6 +46,8 @@ void selected_events_deinit(struct selected_events *events);
 void selected_events_init_without_feed(struct selected_events *events,
                                        const struct selection *selection,
                                        const struct event_filter *filter);
+// By all but its values and duration.
+bool selected_events_may_keep(struct selected_events *events, const struct stream_event *event);
 bool selected_events_keep(struct selected_events *events, const struct stream_event *event,
                           const uint64_t *duration_ns);
 

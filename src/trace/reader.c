@@ -178,7 +178,7 @@ static const void *stored_bytes(struct trace_reader *reader, const struct trace_
     struct bytes stored =
         window_at(&reader->file, chunk->offset + sizeof(*header), header->stored_size);
     return stored.size == header->stored_size &&
-                   (reader->is_plain ||
+                   ((reader->is_plain && chunk->was_decoded) ||
                     trace_checksum(stored.data, stored.size) == header->stored_checksum)
                ? stored.data
                : NULL;

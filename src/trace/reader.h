@@ -35,8 +35,8 @@ MUST_CHECK struct error *trace_reader_create_on_input(struct trace_input input, 
                                                       const char *name, struct trace_reader **ret);
 MUST_CHECK struct error *trace_reader_create_in_memory(struct buffer *bytes, const char *name,
                                                        struct trace_reader **ret);
-// For the trace in a page, whose chunks are not compressed, as the browser inflates and checks the
-// page as a whole. It borrows `bytes`.
+// For the trace in a page, whose chunks are not compressed, as the browser inflates the page as a
+// whole. It borrows `bytes`.
 struct trace_reader *trace_reader_create_plain(struct bytes bytes);
 void trace_reader_destroy(struct trace_reader *reader);
 DEFINE_DESTROYP(trace_reader)

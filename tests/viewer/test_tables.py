@@ -79,7 +79,8 @@ def test_a_long_table_has_few_elements_and_reaches_its_last_row(browser, paged, 
 def test_activities_last_as_long_as_the_command_says(browser, known):
     longest = known.table("slowest", "events", "--activities")[0]
     browser.open(known.page, view="events", sort="-events:Duration")
-    shown = browser.table("events")[0]["Duration"]
+    rows = browser.table("events")
+    shown = next(row["Duration"] for row in rows if not row["Event"].endswith("(start)"))
     assert shown == pytest.approx(1000 * longest["duration_us"], abs=1)
 
 

@@ -11,7 +11,7 @@ from support.saved_answers import FIXTURES, ask
 
 NATIVE = [KERNTIDE.parent / "tests" / "wasm" / "answers"]
 WASM = ["node", "--no-warnings", "--experimental-wasi-unstable-preview1",
-        Path(__file__).with_name("host.js"), CHECKOUT / "build" / "wasm" / "answers.wasm"]
+        Path(__file__).with_name("host.js"), CHECKOUT / "build" / "tests" / "wasm" / "answers.wasm"]
 
 pytestmark = pytest.mark.skipif(not NATIVE[0].exists(), reason="needs a kerntide in its build")
 

@@ -1,7 +1,9 @@
 import { App } from "./app/app";
+import { openPage } from "./data/page";
 import { state } from "./state";
 import { fill, h } from "./ui/dom";
 import { applyTheme } from "./ui/theme";
+import { firstView } from "./views/list";
 
 const root = document.getElementById("app") as HTMLElement;
 
@@ -10,16 +12,26 @@ function say(title: string, advice: string): void {
 }
 
 /** A view that is half drawn must not pass for an answer. */
-function orElseSaySo(action: () => void): void {
-  try {
-    action();
-  } catch (error) {
-    say(
-      "This page could not be shown",
-      `${error}. It may be damaged; reload it, or make it again with kerntide view.`,
-    );
-    throw error;
-  }
+function giveUp(error: unknown): never {
+  say(
+    "This page could not be shown",
+    `${error}. It may be damaged; reload it, or make it again with kerntide view.`,
+  );
+  throw error;
+}
+
+async function start(): Promise<void> {
+  await openPage();
+  const app = new App(root);
+  const draw = (): void => {
+    try {
+      app.draw();
+    } catch (error) {
+      giveUp(error);
+    }
+  };
+  state.start(firstView(), draw);
+  app.draw();
 }
 
 applyTheme();
@@ -32,8 +44,5 @@ addEventListener("DOMContentLoaded", () => {
     );
     return;
   }
-  const app = new App(root);
-  const draw = (): void => orElseSaySo(() => app.draw());
-  state.start(draw);
-  draw();
+  start().catch(giveUp);
 });

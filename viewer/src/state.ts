@@ -5,12 +5,18 @@ const DEFAULTS = {
   view: "overview",
   trace: "",
   theme: "",
+  // That of this view, and those of the others.
   search: "",
+  searches: "",
   sort: "",
+  command: "",
   // The selection. Times are nanoseconds.
   from: "",
   to: "",
+  within: "",
+  pids: "",
   tids: "",
+  programs: "",
   cpus: "",
   mode: "",
   source: "",
@@ -19,15 +25,23 @@ const DEFAULTS = {
   function: "",
   line: "",
   perCpu: "",
+  inclusive: "",
   // The flame graph and the call tree.
   weight: "cpu",
+  stacks: "",
   direction: "down",
   focus: "",
+  focusModule: "",
   zoom: "",
   // The timeline.
   left: "",
   right: "",
   toggled: "",
+  mark: "",
+  // The events: conditions that were kept, and what they are grouped by.
+  where: "",
+  by: "",
+  value: "",
   // The chosen row of a table, and the runs of a comparison.
   row: "",
   event: "",
@@ -51,13 +65,24 @@ function readAddress(): void {
   for (const key of KEYS) values[key] = parameters.get(key) ?? DEFAULTS[key];
 }
 
-export function addressWith(changes: Changes): string {
-  const parameters = new URLSearchParams();
-  for (const key of KEYS) {
-    const value = String(changes[key] ?? values[key]);
-    if (value !== DEFAULTS[key]) parameters.set(key, value);
+/** Each view keeps its own search, which it has again when the user comes back. */
+function valuesAfter(changes: Changes): typeof DEFAULTS {
+  const after = { ...values };
+  if (changes.view !== undefined && changes.view !== values.view) {
+    const searches = new URLSearchParams(values.searches);
+    if (values.search) searches.set(values.view, values.search);
+    after.search = searches.get(String(changes.view)) ?? "";
+    searches.delete(String(changes.view));
+    after.searches = String(searches);
   }
-  return `#${parameters}`;
+  for (const key of KEYS) after[key] = String(changes[key] ?? after[key]);
+  return after;
+}
+
+export function addressWith(changes: Changes): string {
+  const after = valuesAfter(changes);
+  const changed = KEYS.filter((key) => after[key] !== DEFAULTS[key]);
+  return `#${new URLSearchParams(changed.map((key) => [key, after[key]]))}`;
 }
 
 function writeAddress(how: "pushState" | "replaceState"): void {
@@ -72,12 +97,13 @@ function writeAddress(how: "pushState" | "replaceState"): void {
 
 function apply(changes: Changes): boolean {
   const before = addressWith({});
-  for (const key of KEYS) values[key] = String(changes[key] ?? values[key]);
+  values = valuesAfter(changes);
   return addressWith({}) !== before;
 }
 
 export const state = {
-  start(onChange: () => void): void {
+  start(firstView: string, onChange: () => void): void {
+    DEFAULTS.view = firstView;
     listener = onChange;
     readAddress();
     addEventListener("hashchange", () => {
@@ -114,14 +140,15 @@ export const state = {
     pendingWrite = setTimeout(() => writeAddress("replaceState"), QUIET_MS);
     listener();
   },
-
-  /** Chooses `ids` alone, or with `adds` beside the others. Choosing them again lets them go. */
-  toggle(key: "tids" | "cpus", ids: number[], adds: boolean): void {
-    const chosen = state.list(key);
-    const others = chosen.filter((id) => !ids.includes(id));
-    const wereChosen = ids.every((id) => chosen.includes(id)) && (adds || !others.length);
-    state.set({ [key]: [...(adds ? others : []), ...(wereChosen ? [] : ids)].join(".") });
-  },
 };
 
-export const NO_SELECTION: Changes = { from: "", to: "", tids: "", cpus: "", mode: "" };
+export const NO_TASKS: Changes = { pids: "", tids: "", programs: "" };
+export const NO_SELECTION: Changes = {
+  ...NO_TASKS,
+  from: "",
+  to: "",
+  within: "",
+  cpus: "",
+  mode: "",
+};
+export const NO_FOCUS: Changes = { focus: "", focusModule: "", zoom: "" };

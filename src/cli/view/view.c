@@ -14,6 +14,8 @@
 
 // A browser's tab needs about 50 bytes for each, and four times the size of the file.
 #define MAX_PAGE_ROWS 30000000
+// The engine holds the traces unpacked, among its 4 GiB.
+#define MAX_UNPACKED_SIZE GIB
 #define DEFAULT_MAX_PAGE_SIZE (256 * MIB)
 
 struct view {
@@ -149,13 +151,25 @@ static struct error *replace_with_extract(struct model **model, struct selection
     AUTO_VECTOR struct buffer bytes = {0};
     CLEANUP(trace_writer_destroyp)
     struct trace_writer *writer = trace_writer_create_in_memory(&bytes);
-    extract_write(*model, selection, with_arguments, writer);
+    extract_write(*model, selection, with_arguments ? EXTRACT_ARGUMENTS : 0, writer);
     struct trace_reader *reader;
     TRY(trace_reader_create_in_memory(&bytes, path, &reader));
     selection_deinit(selection);
     model_destroy(*model);
     *model = model_create(reader, MODEL_WHOLE);
     return selection_init(selection, *model, NULL);
+}
+
+// The page has a remark without the names that it offers, and the user gets it whole.
+static void keep_warnings(struct view *view, const char *path, const struct answer *of_page,
+                          const struct answer *remarks)
+{
+    vector_for_each (warning, &of_page->warnings) {
+        const char *whole = *warning;
+        vector_for_each (remark, &remarks->warnings)
+            whole = text_starts_with(*remark, *warning) ? *remark : whole;
+        answer_warn_of_input(&view->warnings, path, whole);
+    }
 }
 
 static struct error *add_trace(struct view *view, size_t index)
@@ -171,6 +185,9 @@ static struct error *add_trace(struct view *view, size_t index)
         return error_context(err, "%s", path);
     TRY(check_selected_time(&selection, path));
     TRY(count_rows(view, &selection, index));
+    CLEANUP(answer_deinit) struct answer remarks = {0}, warnings = {0};
+    vector_for_each (remark, &model->remarks)
+        answer_warn(&remarks, "%s", *remark);
     if (filter_narrows(&view->filter))
         TRY(replace_with_extract(&model, &selection, view->output.with_arguments, path));
     output_withhold(&view->output, model, &selection);
@@ -180,10 +197,16 @@ static struct error *add_trace(struct view *view, size_t index)
                                     origin == ORIGIN_OWN_RECORDING};
     // A page that is only looked at here gives nothing away.
     bool has_sources = view->embed_source || (!view->output.path && origin != ORIGIN_FOREIGN);
-    struct page_trace trace = {path, &selection,
+    struct page_trace trace = {path,
+                               model,
+                               &selection,
+                               filter_narrows(&view->filter),
                                view->versus.first_new && index >= view->versus.first_new,
-                               view->opener.search, has_sources ? &sources : NULL};
-    page_add_trace(&view->page, &trace, &view->warnings);
+                               view->output.with_arguments,
+                               view->opener.search,
+                               has_sources ? &sources : NULL};
+    page_add_trace(&view->page, &trace, &warnings);
+    keep_warnings(view, path, &warnings, &remarks);
     if (view->is_comparable)
         give_up_comparing(view,
                           comparison_add(&view->comparison, path, &selection, &view->compared));
@@ -215,6 +238,14 @@ static struct error *make_page(struct view *view, uint64_t *ret_size)
     if (view->paths.count > 1)
         add_comparison(view);
     *ret_size = page_finish(&view->page);
+    uint64_t unpacked_size = view->page.blocks.plain_size;
+    if (unpacked_size > MAX_UNPACKED_SIZE)
+        return offer_part(
+            view,
+            error_failure(
+                "the page would unpack to %s, and a browser cannot be counted on for more than %s",
+                format_size(unpacked_size).text, format_size(MAX_UNPACKED_SIZE).text),
+            (double)MAX_UNPACKED_SIZE / (double)unpacked_size);
     if (*ret_size <= view->max_size)
         return NULL;
     uint64_t least = page_size_without_data();

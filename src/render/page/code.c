@@ -1,83 +1,140 @@
-// The tables `functions`, `instructions` and `sourceLines`.
-#include "annotate/source_text.h"
-#include "render/page/parts.h"
+#include "render/page/code.h"
+
+#include <inttypes.h>
+
+#include "analysis/code_advice.h"
+#include "annotate/listing.h"
+#include "base/quote.h"
 
 #define CONTEXT_LINES 3
 
 struct code_writer {
-    struct page_writer *writer;
-    uint32_t *instruction_of_frame;
-    struct page_table *functions, *instructions, *lines;
-    struct id_map function_numbers, written_lines;
+    const struct model *model;
+    struct buffer *out;
+    struct buffer lines;
+    uint32_t function, module; // Of the last instruction.
+    uint64_t address;
+    bool has_any;
+    struct string_pool files;
+    struct id_map seen_lines;
+    uint64_t line_count;
     struct source_text sources;
 };
 
-// Functions of one name in one module are one, as in a report.
-static uint32_t function_row(struct code_writer *code, const struct listed_instruction *instruction)
+// Null for NULL, and a comma after it.
+static void put_text(struct buffer *out, const char *text)
 {
-    const struct model *model = code->writer->model;
-    const struct model_function *function = &model->functions.items[instruction->function];
-    const struct model_module *module =
-        &model->modules
-             .items[instruction->is_sampled ? model->frames.items[instruction->frame].module
-                                            : function->module];
-    uint32_t module_name = writer_text(code->writer, module->name);
-    uint32_t row =
-        id_map_number(&code->function_numbers, module_name, (uintptr_t)function->name) - 1;
-    if (row == code->functions->rows)
-        page_put_row(code->functions, writer_text(code->writer, function->name), module_name,
-                     module->kind == MODULE_KERNEL, module->kind == MODULE_IDLE,
-                     instruction->is_whole);
-    return row;
+    if (text)
+        escape_for_json(out, text_bytes(text));
+    buffer_append_text(out, text ? "," : "null,");
 }
 
-static void write_lines_around(struct code_writer *code, const char *path, unsigned line)
+// In place of the comma after its last item.
+static void close_array(struct buffer *out)
 {
-    uint32_t file = writer_text(code->writer, path);
+    out->count -= out->items[out->count - 1] == ',';
+    buffer_append_text(out, "],");
+}
+
+static void put_lines_around(struct code_writer *code, uint32_t file, const char *path,
+                             unsigned line)
+{
     for (uint64_t near = line - minimum(line, CONTEXT_LINES);
          near <= (uint64_t)line + CONTEXT_LINES; near++) {
-        size_t count = code->written_lines.count;
-        if (id_map_number(&code->written_lines, file, near) <= count)
+        size_t count = code->seen_lines.count;
+        if (id_map_number(&code->seen_lines, file, near) <= count)
             continue;
         const char *text = source_text_whole_line(&code->sources, path, (unsigned)near);
-        if (text)
-            page_put_row(code->lines, file, near, writer_text(code->writer, text));
+        if (!text)
+            continue;
+        buffer_printf(&code->lines, "[%u,%" PRIu64 ",", file, near);
+        put_text(&code->lines, text);
+        close_array(&code->lines);
+        code->line_count++;
     }
 }
 
-static void write_instruction(void *context, const struct listed_instruction *instruction)
+static void end_function(struct code_writer *code)
 {
-    struct code_writer *code = context;
-    if (instruction->is_sampled)
-        code->instruction_of_frame[instruction->frame] = (uint32_t)code->instructions->rows;
-    page_put_row(code->instructions, function_row(code, instruction),
-                 LOW_AND_HIGH(instruction->address), writer_text(code->writer, instruction->text),
-                 writer_text(code->writer, instruction->file),
-                 instruction->file ? instruction->line : 0);
-    if (instruction->file)
-        write_lines_around(code, instruction->file, instruction->line);
+    for (int depth = 0; code->has_any && depth < 2; depth++)
+        close_array(code->out);
 }
 
-void write_code(struct page_writer *writer, uint32_t *instruction_of_frame)
+static void put_instruction(void *context, const struct listed_instruction *instruction)
 {
+    struct code_writer *code = context;
+    const struct model *model = code->model;
+    const struct model_function *function = &model->functions.items[instruction->function];
+    uint32_t module =
+        instruction->is_sampled ? model->frames.items[instruction->frame].module : function->module;
+    // Steps from one address to the next pack to a fifth of what the addresses would.
+    if (!code->has_any || instruction->function != code->function || module != code->module ||
+        instruction->address - code->address > UINT32_MAX) {
+        end_function(code);
+        buffer_printf(code->out, "[%u,", module);
+        put_text(code->out, function->name);
+        buffer_printf(code->out, "%s,\"0x%" PRIx64 "\",[", instruction->is_whole ? "true" : "false",
+                      code->address = instruction->address);
+        code->has_any = true;
+        code->function = instruction->function;
+        code->module = module;
+    }
+    uint32_t file = instruction->file ? string_pool_id(&code->files, instruction->file) : 0;
+    buffer_printf(code->out, "[%" PRIu64 ",", instruction->address - code->address);
+    code->address = instruction->address;
+    put_text(code->out, instruction->text);
+    if (file) {
+        buffer_printf(code->out, "%u,%u", file, instruction->line);
+        put_lines_around(code, file, instruction->file, instruction->line);
+    }
+    close_array(code->out);
+}
+
+static void put_modules(const struct model *model, struct buffer *out)
+{
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    buffer_append_text(out, "\"modules\":[");
+    for (uint32_t id = 0; id < model->modules.count; id++) {
+        const char *no_code = why_no_code(model, id);
+        buffer_append_text(out, "[");
+        put_text(out, model->modules.items[id].name);
+        put_text(out, no_code ?: why_no_lines(model, id, &arena));
+        put_text(out, no_code ?: why_no_instructions(model, id, &arena));
+        close_array(out);
+    }
+    close_array(out);
+}
+
+uint64_t append_page_code(const struct page_trace *trace, struct answer *warnings,
+                          struct buffer *out)
+{
+    const struct model *model = trace->model;
+    // Most libraries' sources are missing, and the viewer says so where it matters.
     struct code_writer code = {
-        .writer = writer,
-        .functions = writer_add_table(writer, "functions", "name module isKernel isIdle isWhole"),
-        .instructions = writer_add_table(writer, "instructions",
-                                         "function addressLow addressHigh text file line"),
-        .lines = writer_add_table(writer, "sourceLines", "file line text"),
-        // Most libraries' sources are missing, and the viewer says so where it matters.
-        .sources = {writer->model, writer->trace->sources, writer->answer,
-                    .warned_of_missing = true},
-    };
-    code.instruction_of_frame = instruction_of_frame;
-    struct error *err = list_sampled_code(writer->trace->selection, writer->trace->search,
-                                          write_instruction, &code);
+        model, out, .sources = {model, trace->sources, warnings, .warned_of_missing = true}};
+    buffer_append_text(out, "{\"functions\":[");
+    struct error *err = list_sampled_code(trace->selection, trace->search, put_instruction, &code);
     if (err)
-        answer_warn(writer->answer, "%s", err->message);
+        answer_warn(warnings, "%s", err->message);
     error_destroy(err);
-    writer->page->source_lines += code.lines->rows;
-    id_map_deinit(&code.function_numbers);
-    id_map_deinit(&code.written_lines);
+    end_function(&code);
+    close_array(out);
+    buffer_append_text(out, "\"lines\":[");
+    buffer_append(out, code.lines.items, code.lines.count);
+    close_array(out);
+    put_modules(model, out);
+    buffer_append_text(out, "\"files\":[");
+    vector_for_each (path, &code.files.texts) {
+        buffer_append_text(out, "[");
+        put_text(out, *path);
+        put_text(out, trace->sources ? source_text_problem(&code.sources, *path) : NULL);
+        close_array(out);
+    }
+    close_array(out);
+    *vector_last(out) = '}';
+    vector_deinit(&code.lines);
+    string_pool_deinit(&code.files);
+    id_map_deinit(&code.seen_lines);
     source_text_deinit(&code.sources);
+    return code.line_count;
 }

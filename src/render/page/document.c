@@ -1,22 +1,25 @@
 // The HTML around a page's data.
 //
 // Names from a trace reach the viewer only inside blocks, which are base64. The policy lets the
-// page run its one script and load nothing, and makes any attempt to parse text as HTML an error.
+// page run its one script and its engine and load nothing, and makes any attempt to parse text as
+// HTML an error.
+#include "base/numbers.h"
 #include "render/escape.h"
 #include "render/page/page.h"
 #include "render/page/viewer.h"
 
 uint64_t page_size_without_data(void)
 {
-    return strlen(viewer_script) + strlen(viewer_style);
+    return strlen(viewer_script) + strlen(viewer_style) + strlen(viewer_engine);
 }
 
 uint64_t page_finish(struct page *page)
 {
-    page_data_finish(&page->data);
+    buffer_text(&page->traces);
+    buffer_text(&page->comparison);
     buffer_text(&page->title);
     buffer_text(&page->plain_text);
-    return page->data.packed_size / 3 * 4 + 64 * page->data.blocks.count +
+    return page->blocks.packed_size / 3 * 4 + 64 * page->blocks.all.count +
            page_size_without_data() + page->plain_text.count;
 }
 
@@ -48,7 +51,8 @@ static void put_head(const struct page *page, FILE *out)
     fprintf(out,
             "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
             "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-            "script-src 'sha256-%s'; style-src 'sha256-%s'; img-src data:; base-uri 'none'; "
+            "script-src 'sha256-%s' 'wasm-unsafe-eval'; style-src 'sha256-%s'; img-src data:; "
+            "base-uri 'none'; "
             "form-action 'none'; require-trusted-types-for 'script'\">\n"
             "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
             "<meta name=\"generator\" content=\"kerntide " KERNTIDE_VERSION "\">\n"
@@ -67,16 +71,18 @@ void render_page(const struct page *page, FILE *out)
           "file and open it in a browser. In short:</p><pre>",
           out);
     put_escaped(buffer_bytes(&page->plain_text), out);
-    AUTO_VECTOR struct buffer text = {0};
-    page_data_describe(&page->data, &text);
     fprintf(out,
-            "</pre></noscript>\n<script type=\"application/json\" id=\"manifest\">%s</script>\n"
-            "<script>%s</script>\n",
-            buffer_text(&text), viewer_script);
-    for (size_t i = 0; i < page->data.blocks.count && !ferror(out); i++) {
+            "</pre></noscript>\n<script type=\"application/json\" id=\"manifest\">"
+            "{\"traces\":[%s],\"comparison\":%s}</script>\n"
+            "<script type=\"text/plain\" id=\"engine\">%s</script>\n<script>%s</script>\n",
+            (const char *)page->traces.items,
+            page->comparison.count ? (const char *)page->comparison.items : "null", viewer_engine,
+            viewer_script);
+    AUTO_VECTOR struct buffer text = {0};
+    for (size_t i = 0; i < page->blocks.all.count && !ferror(out); i++) {
         text.count = 0;
-        append_base64(&text, page->data.blocks.items[i]);
-        fprintf(out, "<script type=\"text/plain\" id=\"block%zu\">", i + 1);
+        append_base64(&text, buffer_bytes(&page->blocks.all.items[i]));
+        fprintf(out, "<script type=\"text/plain\" id=\"block%zu\">", i);
         fwrite(text.items, 1, text.count, out);
         fputs("</script>\n", out);
     }

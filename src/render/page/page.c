@@ -1,26 +1,25 @@
+#include "render/page/page.h"
+
 #include "analysis/accounts.h"
 #include "analysis/group.h"
 #include "analysis/pmc/tables.h"
+#include "analysis/probes.h"
+#include "analysis/waits/waits.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "model/timeline.h"
-#include "render/page/parts.h"
+#include "extract/extract.h"
+#include "render/page/code.h"
 #include "render/render.h"
 
 #define PLAIN_TEXT_ROWS 20
 
 void page_deinit(struct page *page)
 {
-    page_data_deinit(&page->data);
+    page_blocks_deinit(&page->blocks);
+    vector_deinit(&page->traces);
+    vector_deinit(&page->comparison);
     vector_deinit(&page->title);
     vector_deinit(&page->plain_text);
-}
-
-struct page_table *writer_add_table(struct page_writer *writer, const char *name,
-                                    const char *columns)
-{
-    AUTO_FREE char *numbered = text_format("%zu/%s", writer->page->trace_count, name);
-    return page_data_add_table(&writer->page->data, numbered, columns);
 }
 
 // The caller frees it.
@@ -55,93 +54,93 @@ static void add_plain_text(struct page *page, const struct selection *selection,
     buffer_append_text(&page->plain_text, text);
 }
 
-uint32_t writer_thread(struct page_writer *writer, uint32_t id)
+static void add_answer(struct page *page, const struct answer *answer, struct buffer *manifest)
 {
-    if (!writer->thread_rows[id]) {
-        const struct model_thread *thread = &writer->model->threads.items[id];
-        const struct model_process *process = &writer->model->processes.items[thread->process];
-        page_put_row(writer->threads, writer_text(writer, thread->name), thread->tid,
-                     writer_text(writer, process->name), process->pid, thread->start_ns,
-                     thread->end_ns);
-        writer->thread_rows[id] = (uint32_t)writer->threads->rows;
+    AUTO_FREE char *json = answer_as_text(answer, true);
+    page_blocks_add(&page->blocks, text_bytes(json), manifest);
+}
+
+static bool waits_lack_stacks(const struct model *model)
+{
+    CLEANUP(string_pool_deinit) struct string_pool texts = {0};
+    CLEANUP(timeline_deinit) struct timeline timeline;
+    timeline_init(&timeline, model, &texts);
+    bool has_waits = false;
+    for (const struct span *span; (span = timeline_next(&timeline));) {
+        if (span->activity == ACTIVITY_BLOCKED && span->stack)
+            return false;
+        has_waits |= span->activity == ACTIVITY_BLOCKED;
     }
-    return writer->thread_rows[id] - 1;
+    return has_waits;
 }
 
-// Row 0 stands for no thread. A page of a whole trace has even those that did nothing.
-static void start_threads(struct page_writer *writer)
+// What the commands say of the trace as a whole, which the page's copy of it could not say as well.
+static void add_accounts(const struct page_trace *trace, struct answer *answer)
 {
-    writer->threads = writer_add_table(writer, "threads", "name tid process pid start end");
-    size_t count = writer->trace->selection->narrows ? 1 : writer->model->threads.count;
-    for (uint32_t id = 0; id < count; id++)
-        writer_thread(writer, id);
+    const struct selection *selection = trace->selection;
+    const struct model *model = trace->model;
+    add_summary(selection, answer);
+    add_module_table(selection, answer);
+    add_incident_table(model, answer);
+    add_warnings_with_events(selection, trace->path, answer);
+    add_pmc_warnings(selection, answer);
+    if (timeline_has_switches(model))
+        add_wait_warnings(model, waits_lack_stacks(model), answer);
+    struct probe_query query = probe_query_of(selection);
+    CLEANUP(probe_totals_deinit) struct probe_totals totals;
+    probe_totals_init(&totals, &query);
+    if (totals.count)
+        add_probe_warnings(&query, &totals, answer);
 }
 
-static void write_description(struct page_writer *writer)
+static void add_origin(const struct page_trace *trace, struct answer *answer)
 {
-    struct page *page = writer->page;
-    const struct model *model = writer->model;
-    const struct selection *selection = writer->selection;
-    if (!page->traces)
-        page->traces = page_data_add_table(
-            &page->data, "traces",
-            "name accounts from to isNew filter isWholeSystem hasKernelSamples hasWakeups "
-            "mainSource ticksPerSecond damagedParts damagedEventBlocks");
-    AUTO_FREE char *accounts = answer_as_text(writer->answer, true);
-    // The last moment belongs to the trace too.
-    uint64_t to_ns = minimum(model->duration_ns + 1, selection->to_ns);
-    page_put_row(
-        page->traces, writer_text(writer, path_base_name(writer->trace->path)),
-        writer_text(writer, accounts), selection->from_ns, maximum(to_ns, selection->from_ns + 1),
-        writer->trace->is_new, selection->narrows ? writer_text(writer, model->extract.filter) : 0,
-        model_is_whole_system(model), model_samples_kernel(model), timeline_has_wakeups(model),
-        selection_main_source(writer->trace->selection), model->tick_rate.ticks_per_second,
-        model_health(model).damaged_parts ?: model_is_damaged(model),
-        model_health(model).damaged_event_blocks);
+    const struct model *model = trace->model;
+    struct table *table = answer_add_table(answer, "origin");
+    table_text(table, "name", 0, path_base_name(trace->path));
+    table_text(table, "filter", 0, trace->selection->narrows ? model->extract.filter : NULL);
+    table_boolean(table, "is_extracted", 0, trace->is_extracted);
+    table_boolean(table, "is_new", 0, trace->is_new);
+    table_boolean(table, "is_damaged", 0, model_is_damaged(model));
+    table_end_row(table);
 }
 
 void page_add_trace(struct page *page, const struct page_trace *trace, struct answer *warnings)
 {
-    const struct selection *selection = trace->selection;
     CLEANUP(answer_deinit) struct answer answer = {0};
-    add_summary(selection, &answer);
-    add_module_table(selection, &answer);
-    add_incident_table(selection->model, &answer);
-    add_warnings_with_events(selection, trace->path, &answer);
-    add_pmc_warnings(selection, &answer);
+    AUTO_VECTOR struct buffer part = {0};
+    struct buffer *manifest = &page->traces;
+    add_accounts(trace, &answer);
+    buffer_printf(manifest, "%s{\"code\":", manifest->count ? "," : "");
+    page->source_lines += append_page_code(trace, &answer, &part);
+    page_blocks_add(&page->blocks, buffer_bytes(&part), manifest);
 
-    struct page_writer writer = {page, trace, selection->model, selection, &answer};
-    stack_merger_init(&writer.stacks, &writer.tree, writer.model, true);
-    AUTO_FREE uint32_t *thread_rows = allocate(writer.model->threads.count, sizeof(*thread_rows));
-    writer.thread_rows = thread_rows;
-    start_threads(&writer);
-    write_samples(&writer);
-    write_spans(&writer);
-    write_events(&writer);
-    write_interrupts(&writer);
-    write_activity(&writer);
-    write_counters(&writer);
-    write_probes(&writer);
-    write_hardware(&writer);
-    write_calls(&writer);
-    write_description(&writer);
-    stack_merger_deinit(&writer.stacks);
-    call_tree_deinit(&writer.tree);
+    buffer_append_text(manifest, ",\"trace\":");
+    CLEANUP(trace_writer_destroyp) struct trace_writer *writer = trace_writer_create_plain(&part);
+    extract_write(trace->model, trace->selection,
+                  EXTRACT_FOR_PAGE | (trace->with_arguments ? EXTRACT_ARGUMENTS : 0), writer);
+    page_blocks_add(&page->blocks, buffer_bytes(&part), manifest);
 
-    if (!page->trace_count++) {
+    buffer_append_text(manifest, ",\"accounts\":");
+    add_origin(trace, &answer);
+    add_answer(page, &answer, manifest);
+    buffer_append_text(manifest, "}");
+    if (!page->title.count) {
         buffer_append_text(&page->title, path_base_name(trace->path));
-        add_plain_text(page, selection, &answer);
+        add_plain_text(page, trace->selection, &answer);
     }
     vector_for_each (warning, &answer.warnings)
-        answer_warn_of_input(warnings, trace->path, *warning);
+        answer_warn(warnings, "%s", *warning);
 }
 
-void page_add_comparison(struct page *page, const struct answer *comparison)
+void page_add_comparison(struct page *page, struct answer *comparison)
 {
-    AUTO_FREE char *json = answer_as_text(comparison, true);
-    struct page_table *table = page_data_add_table(&page->data, "comparison", "answer");
-    page_put_row(table, page_data_text(&page->data, json));
-    table = page_data_add_table(&page->data, "comparisonNotes", "text");
-    vector_for_each (headline, &comparison->headlines)
-        page_put_row(table, page_data_text(&page->data, *headline));
+    struct table *notes = answer_add_table(comparison, "notes");
+    table_text(table_blank_row(notes), "text", 0, NULL);
+    table_end_row(notes);
+    vector_for_each (headline, &comparison->headlines) {
+        table_text(notes, "text", 0, *headline);
+        table_end_row(notes);
+    }
+    add_answer(page, comparison, &page->comparison);
 }

@@ -1,79 +1,89 @@
 // The bar that shows the selection, and lets each part of it go.
-import { IDLE, MODES, sourceLabel, type Trace, traces, UNSAMPLED } from "../data/trace";
-import { countUpTo } from "../query/rows";
-import type { Filter, Selection } from "../query/selection";
-import { type Changes, NO_SELECTION, state } from "../state";
-import { dropdown } from "../ui/controls";
+import { sourceLabel, type Trace, traces } from "../data/trace";
+import { pickedTasks, type TaskKey, taskOf } from "../picks";
+import type { Aspect, Selection } from "../selection";
+import { type Changes, NO_SELECTION, NO_TASKS, state } from "../state";
+import { chip, dropdown } from "../ui/controls";
 import { button, type Child, h } from "../ui/dom";
-import { counted, moment } from "../ui/format";
+import { counted } from "../ui/format";
+import { moment } from "../ui/time";
+import { openPicker } from "./picker";
 
-export function chosenFilter(): Filter {
-  return {
-    from: state.number("from"),
-    to: state.number("to"),
-    tids: state.list("tids"),
-    cpus: state.list("cpus"),
-    mode: state.get("mode"),
-    source: state.number("source"),
-  };
+const UNAPPLIED: [Aspect, string][] = [
+  ["tasks", "Processes and threads do not apply here"],
+  ["cpus", "CPUs do not apply here"],
+  ["mode", "The mode does not apply here"],
+];
+
+function partChip(label: string, changes: Changes): HTMLElement {
+  return chip(label, "Let go of this part of the selection", changes);
 }
 
-function chip(label: string, changes: Changes): HTMLElement {
-  return button(
-    { class: "chip", title: "Let go of this part of the selection" },
-    h("span", {}, label),
-    () => state.set(changes),
-  );
+function tasksLabel(trace: Trace, key: TaskKey): string {
+  const [{ id, name }, ...others] = pickedTasks(key);
+  const noun = key === "pids" ? "process" : "thread";
+  if (others.length)
+    return key === "pids" ? `${others.length + 1} processes` : counted(others.length + 1, noun);
+  const names = trace
+    .threads()
+    .map((thread) => taskOf(key, thread))
+    .filter((task) => task.id === id);
+  const own = name ?? [...new Set(names.map((task) => task.name))].join(", then ");
+  return `${key === "pids" || !own ? `${noun} ` : ""}${own} ${id}`;
 }
 
-function threadsLabel(trace: Trace, tids: number[]): string {
-  if (tids.length > 1) return counted(tids.length, "thread");
-  return `${trace.tasks().all.find(({ tid }) => tid === tids[0])?.name ?? "thread"} ${tids[0]}`;
-}
-
-function choosers({ trace, filter, source }: Selection): Child[] {
-  const sources = countUpTo(trace.sources.rows).filter(
-    (id) => id && !trace.sources.isNotCounted[id],
-  );
-  const modes = MODES.slice(0, trace.isWholeSystem ? UNSAMPLED : IDLE);
-  const side = (run: Trace): string =>
-    traces().some(({ isNew }) => isNew) ? (run.isNew ? " (new)" : " (old)") : "";
-  return [
+/** A zoom goes by names, and so holds in another trace; what is known by a number does not. */
+function traceChooser(trace: Trace): Child {
+  const hasSides = traces().some(({ isNew }) => isNew);
+  const numbered = { left: "", right: "", toggled: "", mark: "", event: "", line: "" };
+  return (
     traces().length > 1 &&
-      dropdown(
-        "Trace",
-        traces().map((run) => ({
-          label: run.name + side(run),
-          isChosen: run === trace,
-          changes: {
-            ...NO_SELECTION,
-            trace: run.index,
-            source: "",
-            left: "",
-            right: "",
-            toggled: "",
-            row: "",
-            event: "",
-          },
-        })),
-      ),
+    dropdown(
+      "Trace",
+      traces().map((run) => ({
+        label: run.name + (!hasSides ? "" : run.isNew ? " (new)" : " (old)"),
+        isChosen: run === trace,
+        changes: {
+          ...NO_SELECTION,
+          ...numbered,
+          trace: run.index,
+          source: "",
+          focusModule: "",
+          module: state.get("function") ? "" : state.get("module"),
+        },
+      })),
+    )
+  );
+}
+
+function choosers({ trace, source }: Selection): Child[] {
+  const sources = trace.sources().filter((each) => each.is_counted);
+  const modes = ["", "user", "kernel", ...(trace.facts().is_whole_system ? ["idle"] : [])];
+  return [
+    traceChooser(trace),
     sources.length > 1 &&
       dropdown(
         "Sample source",
-        sources.map((id) => ({
-          label: sourceLabel(trace, id),
-          isChosen: id === source,
-          changes: { source: id },
+        sources.map((each) => ({
+          label: sourceLabel(each),
+          isChosen: each === source,
+          changes: { source: each.name },
         })),
       ),
-    trace.samples.rows > 0 &&
+    trace.has("samples") &&
       dropdown(
         "Mode of the samples",
-        ["", ...modes].map((mode) => ({
+        modes.map((mode) => ({
           label: mode ? `Only ${mode}` : "All modes",
-          isChosen: mode === filter.mode,
+          isChosen: mode === state.get("mode"),
           changes: { mode },
         })),
+      ),
+    trace.threads().length > 1 &&
+      h(
+        "div",
+        "segmented",
+        button({ title: "Pick processes and threads (P)" }, "Threads…", openPicker),
       ),
   ];
 }
@@ -96,17 +106,21 @@ export function comparisonScope(trace: Trace): Child[] {
   ];
 }
 
-export function filterControls(selection: Selection, followsMode: boolean): Child[] {
-  const { trace, filter, from, to } = selection;
-  const step = (to - from) / 100 || 1;
+export function filterControls(selection: Selection, followed: Aspect[]): Child[] {
+  const { trace, from, to } = selection;
+  const at = (time: number): string => moment(trace.clock(), time, (to - from) / 100 || 1);
   const chips = [
-    selection.hasRange &&
-      chip(`${moment(from, step)} to ${moment(to, step)}`, { from: "", to: "" }),
-    filter.tids.length > 0 && chip(threadsLabel(trace, filter.tids), { tids: "" }),
-    filter.cpus.length > 0 && chip(`CPU ${filter.cpus.join(", ")}`, { cpus: "" }),
-    selection.mode >= 0 &&
-      !followsMode &&
-      h("span", "check doubtful", "The mode does not apply here"),
+    selection.hasRange && partChip(`${at(from)} to ${at(to)}`, { from: "", to: "" }),
+    ...(["pids", "tids"] as const).map(
+      (key) => state.list(key).length > 0 && partChip(tasksLabel(trace, key), NO_TASKS),
+    ),
+    selection.narrows("cpus") && partChip(`CPU ${state.list("cpus").join(", ")}`, { cpus: "" }),
+    ...UNAPPLIED.map(
+      ([aspect, words]) =>
+        selection.narrows(aspect) &&
+        !followed.includes(aspect) &&
+        h("span", "check doubtful", words),
+    ),
   ];
   return [
     ...choosers(selection),

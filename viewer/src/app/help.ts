@@ -6,7 +6,9 @@ const KEYS: [string, [keys: string, meaning: string][]][] = [
     [
       ["1 … 9, 0, C", "Go to a view"],
       ["/", "Search"],
-      ["Esc", "Clear the search, the zoom, and then the selection"],
+      ["P", "Pick processes and threads"],
+      ["L", "Show the command line"],
+      ["Esc", "Clear the search, the zoom or the mark, and then the selection"],
       ["T", "Light or dark"],
       ["Tab", "Next part of the page"],
       ["?", "These keys"],

@@ -15,3 +15,14 @@ export function memoized<K, T>(make: (key: K) => T): (key: K) => T {
     return made.get(key) as T;
   };
 }
+
+/** Calls `make` again only when what it is given has changed. */
+export function latest<A extends unknown[], T>(make: (...inputs: A) => T): (...inputs: A) => T {
+  let last: { inputs: A; value: T } | undefined;
+  return (...inputs) => {
+    if (!last || last.inputs.some((input, index) => input !== inputs[index])) {
+      last = { inputs, value: make(...inputs) };
+    }
+    return last.value;
+  };
+}

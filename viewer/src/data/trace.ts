@@ -1,12 +1,8 @@
-// One trace's tables. README.md says how their columns are coded.
-import { type Answer, answerAt, numberIn, type Row, textIn } from "./answer";
+// One trace of the page: what it holds, and the way to ask the engine about it.
+import { type Answer, numberIn, type Row, textIn } from "../engine/answer";
+import { ask, type Option } from "../engine/engine";
 import { lazy } from "./lazy";
-import { type Table, table, text } from "./page";
-
-/** Rows of the last mode have time, but are no samples. */
-export const MODES = ["user", "kernel", "idle", "unsampled"] as const;
-export const [USER, KERNEL, IDLE, UNSAMPLED] = [0, 1, 2, 3];
-export const [RUNNING, READY, BLOCKED] = [0, 1, 2];
+import { stored } from "./page";
 
 export interface Incident {
   start: number;
@@ -15,123 +11,40 @@ export interface Incident {
   row: Row;
 }
 
-/** A thread as a user knows it. In `threads` it has a row for each program that it ran. */
-export interface Task {
+/** A thread has one for each program that it ran. Its index is the engine's number for it. */
+export interface Thread {
+  thread: string;
   tid: number;
-  pid: number;
-  name: string;
   process: string;
+  pid: number;
+  start_ns: number;
+  /** Of the main source's samples. */
+  value: number;
 }
 
-const descriptions = lazy(() =>
-  table(
-    "traces",
-    "name",
-    "accounts",
-    "from",
-    "to",
-    "isNew",
-    "filter",
-    "isWholeSystem",
-    "hasKernelSamples",
-    "hasWakeups",
-    "mainSource",
-    "ticksPerSecond",
-    "damagedParts",
-    "damagedEventBlocks",
-  ),
-);
-
-function tablesOf(index: number) {
-  const of = <Name extends string>(name: string, ...columns: Name[]): Table<Name> =>
-    table(`${index}/${name}`, ...columns);
-  return {
-    threads: of("threads", "name", "tid", "process", "pid", "start", "end"),
-    sources: of("sources", "name", "isTimer", "isFollower", "isEstimate", "isNotCounted"),
-    samples: of(
-      "samples",
-      "time",
-      "thread",
-      "cpu",
-      "mode",
-      "source",
-      "period",
-      "node",
-      "instruction",
-      "isTruncated",
-    ),
-    calls: of("calls", "parent", "symbol", "isInlined"),
-    symbols: of("symbols", "name", "module", "kind", "portable"),
-    functions: of("functions", "name", "module", "isKernel", "isIdle", "isWhole"),
-    instructions: of(
-      "instructions",
-      "function",
-      "addressLow",
-      "addressHigh",
-      "text",
-      "file",
-      "line",
-    ),
-    sourceLines: of("sourceLines", "file", "line", "text"),
-    spans: of(
-      "spans",
-      "end",
-      "length",
-      "thread",
-      "cpu",
-      "activity",
-      "isPreempted",
-      "wait",
-      "node",
-      "wakerTid",
-    ),
-    waits: of("waits", "thread", "reason", "waker", "wakerKind", "function", "call", "callers"),
-    events: of("events", "time", "type", "thread", "cpu", "node", "duration"),
-    eventTypes: of("eventTypes", "provider", "name", "level", "opcode"),
-    eventFields: of("eventFields", "type", "name", "kind"),
-    handlers: of("handlers", "name", "module", "isHard", "irq"),
-    interrupts: of("interrupts", "time", "length", "cpu", "handler", "isUnhandled"),
-    activity: of("activity", "end", "length", "cpu", "user", "kernel", "idle", "irq", "softirq"),
-    counters: of("counters", "path"),
-    counterValues: of(
-      "counterValues",
-      "time",
-      "span",
-      "counter",
-      "valueLow",
-      "valueHigh",
-      "weight",
-    ),
-    probes: of("probes", "name", "module"),
-    probeReadings: of(
-      "probeReadings",
-      "time",
-      "probe",
-      "description",
-      "tid",
-      "cpu",
-      "count",
-      "total",
-      "ownCost",
-      "minimum",
-      "maximum",
-    ),
-    probeBuckets: of("probeBuckets", "reading", "bucket", "count"),
-    pmcSources: of("pmcSources", "name", "unit"),
-    pmcIntervals: of("pmcIntervals", "end", "length", "cpu", "thread", "handler", "isInexact"),
-    pmcGaps: of("pmcGaps", "end", "length", "cpu"),
-    ratios: of(
-      "ratios",
-      "name",
-      "description",
-      "isOfSamples",
-      "numerator",
-      "denominator",
-      "scale",
-      "isPercent",
-    ),
-  };
+export interface Source {
+  name: string;
+  is_timer: boolean;
+  is_estimate: boolean;
+  is_counted: boolean;
 }
+
+/** From `from_ns` on, a log's own clock showed `zero_ms` since 1970, plus the time in the trace. */
+export type Clock = { from_ns: number; zero_ms: number }[];
+
+export type CodeKind = "user" | "kernel" | "idle";
+
+type Content = "samples" | "stacks" | "events" | "switches" | "interrupts" | "probes";
+type Description = Record<`has_${Content | "pmc_handlers" | "cpu_account"}`, boolean> & {
+  from_ns: number;
+  to_ns: number;
+  main_source: string | null;
+  counters: number;
+  pmc_sources: number;
+  ticks_per_second: number;
+  is_whole_system: boolean;
+  samples_kernel: boolean;
+};
 
 function incidentOf(row: Row): Incident {
   const start = (numberIn(row, "time_ms") ?? 0) * 1e6;
@@ -139,64 +52,82 @@ function incidentOf(row: Row): Incident {
   return { start, end, isLoss: !/^(note|CPU)/.test(textIn(row, "incident")), row };
 }
 
-function tasksOf({ threads }: ReturnType<typeof tablesOf>): { all: Task[]; ofThread: Uint32Array } {
-  const numbers = new Map<number, number>();
-  const all: Task[] = [];
-  const starts: number[] = [];
-  const ofThread = new Uint32Array(threads.rows);
-  for (let thread = 0; thread < threads.rows; thread++) {
-    const tid = threads.tid[thread];
-    const number = numbers.get(tid) ?? all.length;
-    numbers.set(tid, number);
-    ofThread[thread] = number;
-    // It goes by the last program that it ran.
-    if (threads.start[thread] < (starts[number] ?? 0)) continue;
-    starts[number] = threads.start[thread];
-    const [name, process] = [text(threads.name[thread]), text(threads.process[thread])];
-    all[number] = { tid, pid: threads.pid[thread], name, process };
+export class Trace {
+  readonly name: string;
+  /** The flags that chose the part that the page holds, if any did. */
+  readonly filter: string;
+  /** Those were given to `view`, and the file has more. */
+  readonly isExtracted: boolean;
+  readonly isNew: boolean;
+  readonly isDamaged: boolean;
+
+  constructor(readonly index: number) {
+    const origin = this.accounts.tables.origin?.[0] ?? {};
+    this.name = textIn(origin, "name");
+    this.filter = textIn(origin, "filter");
+    this.isExtracted = origin.is_extracted === true;
+    this.isNew = origin.is_new === true;
+    this.isDamaged = origin.is_damaged === true;
   }
-  return { all, ofThread };
+
+  ask(question: string, options: Option[] = []): Answer {
+    return ask(question, [["trace", this.index], ...options]);
+  }
+
+  /** The engine loads the trace only for this. */
+  private readonly described = lazy(() => this.ask("trace"));
+  readonly facts = lazy(() => this.described().record<Description>("trace") as Description);
+  readonly sources = lazy(() => this.described().rows<Source>("sources"));
+  readonly threads = lazy(() => this.described().rows<Thread>("threads"));
+  readonly clock = lazy((): Clock => this.described().rows("clock"));
+  readonly incidents = lazy(() => (this.accounts.tables.incidents ?? []).map(incidentOf));
+  private readonly codeKinds = lazy(() => {
+    const modules = this.described().rows<{ module: string; kind: CodeKind }>("modules");
+    return new Map(modules.map(({ module, kind }) => [module, kind]));
+  });
+
+  /** What the command line says of it as a whole. */
+  get accounts() {
+    return stored.traces[this.index].accounts();
+  }
+
+  get summary(): Row {
+    return this.accounts.tables.summary?.[0] ?? {};
+  }
+
+  get from(): number {
+    return this.facts().from_ns;
+  }
+
+  get to(): number {
+    return this.facts().to_ns;
+  }
+
+  has(content: Content): boolean {
+    return this.facts()[`has_${content}`];
+  }
+
+  kindOf(module: string | null): CodeKind {
+    return this.codeKinds().get(module ?? "") ?? "idle";
+  }
+
+  threadLabel(id: number): string {
+    return id ? threadLabel(this.threads()[id]) : "";
+  }
 }
 
-function openTrace(index: number) {
-  const described = descriptions();
-  const tables = tablesOf(index);
-  const accounts: () => Answer = lazy(() => answerAt(described.accounts[index]));
-  const summary = (): Row => accounts().tables.summary?.[0] ?? {};
-  return {
-    ...tables,
-    index,
-    name: text(described.name[index]),
-    from: described.from[index],
-    to: described.to[index],
-    isNew: described.isNew[index] > 0,
-    /** The flags that chose the part that the page holds, if any did. */
-    filter: text(described.filter[index]),
-    damagedParts: described.damagedParts[index],
-    damagedEventBlocks: described.damagedEventBlocks[index],
-    isWholeSystem: described.isWholeSystem[index] > 0,
-    hasKernelSamples: described.hasKernelSamples[index] > 0,
-    hasWakeups: described.hasWakeups[index] > 0,
-    mainSource: described.mainSource[index],
-    ticksPerSecond: described.ticksPerSecond[index],
-    accounts,
-    summary,
-    incidents: lazy(() => (accounts().tables.incidents ?? []).map(incidentOf)),
-    tasks: lazy(() => tasksOf(tables)),
-  };
-}
+export const traces = lazy(() => stored.traces.map((_, index) => new Trace(index)));
 
-export type Trace = ReturnType<typeof openTrace>;
-
-export const traces = lazy(() =>
-  Array.from({ length: descriptions().rows }, (_, index) => openTrace(index)),
-);
-
-export function threadLabel({ threads }: Trace, thread: number): string {
-  return thread ? `${text(threads.name[thread])} ${threads.tid[thread]}` : "";
+export function threadLabel({ thread, tid }: Pick<Thread, "thread" | "tid">): string {
+  return `${thread} ${tid}`;
 }
 
 /** An estimate has a ~ in front, as on the command line. */
-export function sourceLabel({ sources }: Trace, source: number): string {
-  return `${sources.isEstimate[source] ? "~" : ""}${text(sources.name[source])}`;
+export function sourceLabel({ name, is_estimate }: Source): string {
+  return `${is_estimate ? "~" : ""}${name}`;
+}
+
+/** "ns" for time. */
+export function unitOf(source: Source | undefined): string {
+  return !source || source.is_timer ? "ns" : sourceLabel(source);
 }

@@ -1,13 +1,13 @@
 // Draws a tree of branches as a flame graph, the root at the top, and lets the user move about it.
-import { text } from "../data/page";
-import type { Branch } from "../query/branches";
-import { textMatcherOf } from "../query/search";
 import { state } from "../state";
-import { drawLabel, type Pen, TallCanvas } from "../ui/canvas";
+import { drawLabel, LABEL_SIZE, type Pen, TallCanvas } from "../ui/canvas";
 import { nothingFound } from "../ui/controls";
 import { fill, h, onKeys } from "../ui/dom";
+import { matcherOf } from "../ui/format";
+import { fitted } from "../ui/names";
 import { colour } from "../ui/theme";
 import { hideTip, showTip, type Tip } from "../ui/tooltip";
+import { type Branch, pathOf, type Tree } from "./tree";
 
 const ROW_HEIGHT = 19;
 const SPARE_ROWS = 8;
@@ -16,7 +16,7 @@ const MIN_WIDTH = 0.75;
 const MIN_LABELLED_WIDTH = 24;
 
 export interface Flames {
-  root: Branch;
+  tree: Tree;
   rootLabel: string;
   /** What was counted, in the plural. */
   noun: string;
@@ -30,12 +30,6 @@ interface Box {
   depth: number;
   x: number;
   width: number;
-}
-
-function pathOf(box: Box): number[] {
-  const keys: number[] = [];
-  for (let up = box; up.parent; up = up.parent) keys.push(up.branch.key);
-  return keys.reverse();
 }
 
 export class FlameGraph {
@@ -52,6 +46,8 @@ export class FlameGraph {
   /** By depth, from left to right. */
   private rows: Box[][] = [];
   private isWhole = false;
+  /** The function that was zoomed in on is not in this tree. */
+  hasLostZoom = false;
   private zoomed: Box | undefined;
   private cursor: Box | undefined;
   private hovered: Box | undefined;
@@ -86,14 +82,14 @@ export class FlameGraph {
 
   /** What matches `query` is picked out. */
   show(flames: Flames, query: string): void {
-    const before = this.zoomed && pathOf(this.zoomed).join();
+    const before = this.zoomed && pathOf(this.zoomed.branch).join();
     [this.flames, this.query] = [flames, query];
-    this.layOut(flames.root);
+    this.layOut(flames.tree);
     this.cursor = this.zoomed;
     this.hovered = undefined;
-    fill(this.notice, !flames.root.total && nothingFound(flames.noun));
+    fill(this.notice, !flames.tree.root.total && nothingFound(flames.noun));
     this.draw();
-    if (this.zoomed && pathOf(this.zoomed).join() !== before) {
+    if (this.zoomed && pathOf(this.zoomed.branch).join() !== before) {
       this.tall.reveal(
         this.zoomed.depth * ROW_HEIGHT,
         Math.min(6 * ROW_HEIGHT, this.tall.bottom - this.tall.top),
@@ -101,18 +97,16 @@ export class FlameGraph {
     }
   }
 
-  private layOut(root: Branch): void {
-    let box: Box = {
-      branch: root,
-      parent: undefined,
-      depth: 0,
-      x: MARGIN,
-      width: this.tall.width - 2 * MARGIN,
-    };
+  private layOut(tree: Tree): void {
+    const { root } = tree;
+    const found = tree.find(state.list("zoom"));
+    this.hasLostZoom = !found;
+    const line: Branch[] = [];
+    for (let up = found; up?.parent; up = up.parent) line.push(up);
+    const width = this.tall.width - 2 * MARGIN;
+    let box: Box = { branch: root, parent: undefined, depth: 0, x: MARGIN, width };
     this.rows = [[box]];
-    for (const key of state.list("zoom")) {
-      const branch = box.branch.children().find((child) => child.key === key);
-      if (!branch) break;
+    for (const branch of line.reverse()) {
       box = { ...box, branch, parent: box, depth: box.depth + 1 };
       this.rows.push([box]);
     }
@@ -130,17 +124,21 @@ export class FlameGraph {
       SPARE_ROWS;
     while (!this.isWhole && this.rows.length < wanted) {
       const row = this.rows[this.rows.length - 1].flatMap((parent) =>
-        this.childrenOf(parent, width / branch.total),
+        this.childrenOf(parent, width / branch.total, Math.ceil(wanted - this.rows.length)),
       );
       if (row.length) this.rows.push(row);
       else this.isWhole = true;
     }
   }
 
-  private childrenOf(parent: Box, scale: number): Box[] {
+  private childrenOf(parent: Box, scale: number, levels: number): Box[] {
     const boxes: Box[] = [];
     let { x } = parent;
-    for (const branch of parent.branch.children()) {
+    for (const branch of (this.flames as Flames).tree.children(
+      parent.branch,
+      MIN_WIDTH / scale,
+      levels,
+    )) {
       const width = branch.total * scale;
       if (!(width >= MIN_WIDTH)) break;
       boxes.push({ branch, parent, depth: parent.depth + 1, x, width });
@@ -154,13 +152,13 @@ export class FlameGraph {
     this.deepen();
     const pen = this.tall.begin(this.rows.length * ROW_HEIGHT + MARGIN);
     const { query } = this;
-    const matches = textMatcherOf(query);
+    const matches = matcherOf(query);
     const [first, end] = [
       Math.floor(this.tall.top / ROW_HEIGHT),
       Math.ceil(this.tall.bottom / ROW_HEIGHT),
     ];
     for (const box of this.rows.slice(first, end).flat()) {
-      const isMatch = matches(box.branch.name) || matches(box.branch.module);
+      const isMatch = matches(box.branch.function) || matches(box.branch.module);
       this.drawBox(pen, box, query ? isMatch : undefined);
     }
     const focused = this.usesKeys ? this.cursor : undefined;
@@ -182,7 +180,10 @@ export class FlameGraph {
     pen.globalAlpha = 1;
     if (width < MIN_LABELLED_WIDTH) return;
     pen.fillStyle = colour(isMatch ? "on-match" : isFaint ? "muted" : "text");
-    drawLabel(pen, text(branch.name) || flames.rootLabel, x + 4, y + ROW_HEIGHT / 2, width - 7);
+    const label = branch.function
+      ? fitted(branch.function, width - 7, LABEL_SIZE)
+      : flames.rootLabel;
+    drawLabel(pen, label, x + 4, y + ROW_HEIGHT / 2, width - 7);
   }
 
   private boxAt(event: MouseEvent): Box | undefined {
@@ -219,6 +220,6 @@ export class FlameGraph {
   }
 
   private zoomTo(box: Box | undefined): void {
-    if (box) state.set({ zoom: pathOf(box).join(".") });
+    if (box) state.set({ zoom: pathOf(box.branch).join(".") });
   }
 }

@@ -1,16 +1,23 @@
 // What the flame graph and the call tree share: which stacks to show, and the controls for that.
-import { text } from "../data/page";
-import { IDLE, KERNEL, MODES, type Trace } from "../data/trace";
-import type { Branch, Direction } from "../query/branches";
-import { findFunction } from "../query/code";
-import { type Profile, profileOf, type Weight, weightsOf } from "../query/profile";
-import type { Selection } from "../query/selection";
-import { state } from "../state";
-import { absence, segmented } from "../ui/controls";
-import { button, type Child, h, link } from "../ui/dom";
-import { amount, counted, percent } from "../ui/format";
+import { modulesWithCode } from "../data/code";
+import { memoized } from "../data/lazy";
+import type { Trace } from "../data/trace";
+import type { Option } from "../engine/engine";
+import { type Aspect, ONE_SOURCE, type Selection } from "../selection";
+import { type Changes, NO_FOCUS, state } from "../state";
+import { chip, dropdown, lack, segmented } from "../ui/controls";
+import { type Child, link } from "../ui/dom";
+import { amount, counted, hashOf, percent } from "../ui/format";
+import { copyButton, fitted } from "../ui/names";
 import { scatter, tint } from "../ui/theme";
 import type { Tip } from "../ui/tooltip";
+import type { Command } from "../views/view";
+import { type Branch, Tree } from "./tree";
+
+type Weight = "cpu" | "waiting" | "events";
+
+const BLOCKED = "blocked";
+const CHIP_WIDTH = 220;
 
 const WEIGHT_LABELS: Record<Weight, string> = {
   cpu: "On CPU",
@@ -33,45 +40,117 @@ const WAYS: Record<Weight, [string, string]> = {
   ],
 };
 
-export function chosenDirection(): Direction {
-  return state.get("direction") === "up" ? "up" : "down";
+/** What the trace has stacks of, besides samples, as --source names them. */
+const stackSourcesOf = memoized((trace: Trace) =>
+  trace.has("stacks") ? trace.ask("stack-sources").headlines : [],
+);
+
+function eventsWithStacks(trace: Trace): string[] {
+  return stackSourcesOf(trace).filter((name) => name !== BLOCKED);
+}
+
+export function hasStacks(trace: Trace): boolean {
+  return trace.has("samples") || stackSourcesOf(trace).length > 0;
+}
+
+export function isUpward(): boolean {
+  return state.get("direction") === "up";
 }
 
 /** A trace without samples starts on the stacks that it does have. */
-export function chosenWeight(trace: Trace): Weight {
+function chosenWeight(trace: Trace): Weight {
   const wanted = state.get("weight");
   if (wanted === "waiting" || wanted === "events") return wanted;
-  return trace.samples.rows ? "cpu" : (weightsOf(trace)[0] ?? "cpu");
+  if (trace.has("samples") || !stackSourcesOf(trace).length) return "cpu";
+  return stackSourcesOf(trace).includes(BLOCKED) ? "waiting" : "events";
+}
+
+/** What stands in the place of the samples, if anything does. */
+function chosenStacks(trace: Trace): string | undefined {
+  const weight = chosenWeight(trace);
+  if (weight !== "events") return weight === "waiting" ? BLOCKED : undefined;
+  const names = eventsWithStacks(trace);
+  return names.find((name) => name === state.get("stacks")) ?? names[0] ?? "";
+}
+
+export function aspectsOfStacks(trace: Trace): Aspect[] {
+  return chosenWeight(trace) === "cpu" ? ONE_SOURCE : ["range", "within", "tasks", "cpus"];
 }
 
 /** What to show instead, if the trace has no stacks of the chosen weight. */
 export function absenceOfStacks(trace: Trace): HTMLElement | null {
-  const weight = chosenWeight(trace);
-  if (weight === "cpu")
-    return trace.samples.rows ? null : absence("This trace has no stacks", ...Object.values(WAYS));
-  const what = `This trace has no stacks of ${weight === "waiting" ? "waits" : "events"}`;
-  return weightsOf(trace).includes(weight) ? null : absence(what, WAYS[weight]);
+  const stacks = chosenStacks(trace);
+  if (stacks === undefined)
+    return trace.has("samples") ? null : lack(trace, "stacks", ...Object.values(WAYS));
+  if (stackSourcesOf(trace).includes(stacks)) return null;
+  const noun = stacks === BLOCKED ? "stacks of waits" : "stacks of events";
+  return lack(trace, noun, WAYS[chosenWeight(trace)]);
 }
 
-let last: { selection: Selection; weight: Weight; profile: Profile } | undefined;
+/** A function, and its module if only that one's is meant. */
+export type Focus = Pick<Branch, "function" | "module">;
 
-export function chosenProfile(selection: Selection): Profile {
-  const weight = chosenWeight(selection.trace);
-  if (last?.selection !== selection || last.weight !== weight) {
-    last = { selection, weight, profile: profileOf(selection, weight, { spent: last?.profile }) };
+export function chosenFocus(): Focus | undefined {
+  const name = state.get("focus");
+  return name ? { function: name, module: state.get("focusModule") || null } : undefined;
+}
+
+/** The selected stacks, with the weight that the user chose. */
+export class Stacks {
+  /** "ns" for time. */
+  readonly unit: string;
+  /** What is counted. */
+  readonly noun: string;
+  private readonly source: string | undefined;
+
+  constructor(private readonly selection: Selection) {
+    const weight = chosenWeight(selection.trace);
+    this.source = chosenStacks(selection.trace);
+    this.unit = { cpu: selection.unit, waiting: "ns", events: "events" }[weight];
+    this.noun = { cpu: "sample", waiting: "wait", events: "event" }[weight];
   }
-  return last.profile;
+
+  /** The same for two trees that the state makes alike. */
+  static key(): string {
+    const keys = ["weight", "stacks", "direction", "focus", "focusModule"] as const;
+    return JSON.stringify(keys.map(state.get));
+  }
+
+  private options(nameOfSource: string): Option[] {
+    const filters = this.selection.options(aspectsOfStacks(this.selection.trace));
+    return this.source ? [...filters, [nameOfSource, this.source]] : filters;
+  }
+
+  /** With `matching`, it has only the stacks with that in the name of a function or a module. */
+  tree(upward: boolean, focus?: Focus, matching = ""): Tree {
+    const more: Option[] = [
+      ["upward", upward ? "yes" : ""],
+      ["function", focus?.function ?? ""],
+      ["module", focus?.module ?? ""],
+      ["matching", matching],
+    ];
+    const given = more.filter(([, value]) => value);
+    return new Tree(this.selection.trace, [...this.options("stacks"), ...given]);
+  }
+
+  /** An inverted tree has the figures of --callers, for each function at its root. */
+  commands(focus = chosenFocus()): Command[] {
+    const name = focus && (focus.module ? `${focus.module}:${focus.function}` : focus.function);
+    const command = (...words: string[]): Command => ({ words, options: this.options("source") });
+    if (isUpward() && name) return [command("report", "--callers", name)];
+    return [command("report", isUpward() ? "--inclusive" : "--tree")];
+  }
 }
 
-export function directionControl(): HTMLElement {
-  const labels = state.get("focus")
+export function directionControl(hasFocus: boolean): HTMLElement {
+  const labels = hasFocus
     ? { down: "Callees", up: "Callers" }
     : { down: "Top-down", up: "Inverted" };
   return segmented(
     "Direction",
     (["down", "up"] as const).map((direction) => ({
       label: labels[direction],
-      isChosen: direction === chosenDirection(),
+      isChosen: (direction === "up") === isUpward(),
       changes: { direction, zoom: "" },
     })),
   );
@@ -79,9 +158,10 @@ export function directionControl(): HTMLElement {
 
 export function stackControls(trace: Trace): Child[] {
   const weights = (["cpu", "waiting", "events"] as const).filter(
-    (weight) => weight !== "events" || trace.events.rows > 0,
+    (weight) => weight !== "events" || trace.has("events"),
   );
-  const focus = state.get("focus");
+  const focus = chosenFocus();
+  const events = chosenWeight(trace) === "events" ? eventsWithStacks(trace) : [];
   return [
     segmented(
       "Weight",
@@ -91,59 +171,77 @@ export function stackControls(trace: Trace): Child[] {
         changes: { weight, zoom: "" },
       })),
     ),
-    directionControl(),
+    events.length > 0 &&
+      dropdown(
+        "Event",
+        events.map((stacks) => ({
+          label: stacks,
+          isChosen: stacks === chosenStacks(trace),
+          changes: { stacks, zoom: "" },
+        })),
+      ),
+    directionControl(!!focus),
     focus &&
-      button(
-        { class: "chip", title: "Show every function again" },
-        h("span", {}, `of ${focus}`),
-        () => state.set({ focus: "", zoom: "" }),
+      chip(
+        `of ${fitted(focus.function, CHIP_WIDTH)}${focus.module ? ` in ${focus.module}` : ""}`,
+        `${focus.function}: click to show every function again`,
+        NO_FOCUS,
       ),
   ];
 }
 
+export function focusingOn(focus: Focus, direction: "up" | "down"): Changes {
+  return { focus: focus.function, focusModule: focus.module ?? "", direction, zoom: "" };
+}
+
+/** To its listing; or where that is not one function's, to its rows among the functions. */
+export function showingFunction(trace: Trace, { function: name, module }: Focus): Changes {
+  const modules = modulesWithCode(trace, name).filter((own) => !module || own === module);
+  const listed = { view: "code", module: "", function: "", line: "", inclusive: "", sort: "" };
+  return modules.length === 1
+    ? { ...listed, module: modules[0], function: name, search: "" }
+    : { ...listed, search: name };
+}
+
 /** Links to a function's callers, its callees and, if it was sampled, its code. */
 export function functionLinks(trace: Trace, branch: Branch): Child[] {
-  const [name, module] = [text(branch.name), text(branch.module)];
-  const row = findFunction(trace, module, name);
+  // What was inlined has its lines in the listing of the function that holds it.
+  let host: Branch | undefined = branch;
+  while (host?.inlined) host = isUpward() ? undefined : host.parent;
+  const modules = host ? modulesWithCode(trace, host.function) : [];
   return [
-    link("Callers", { focus: name, direction: "up", zoom: "" }),
-    link("Callees", { focus: name, direction: "down", zoom: "" }),
-    row >= 0 &&
-      link("Source", {
-        view: "code",
-        module: text(trace.functions.module[row]),
-        function: name,
-        line: "",
-        search: "",
-      }),
+    copyButton("Copy name", branch.function),
+    link("Callers", focusingOn(branch, "up")),
+    link("Callees", focusingOn(branch, "down")),
+    host &&
+      modules.some((module) => module === (host?.module ?? module)) &&
+      link("Source", showingFunction(trace, host)),
   ];
 }
 
 /** Programs are blues and the kernel is oranges. The hue follows the module, the shade the name. */
-export function fillOfCode({ kind, module, name, isInlined }: Branch): string {
-  if (kind === IDLE) return tint(220, 8, 0.15);
-  const shade = isInlined ? 0 : 0.3 + 0.7 * scatter(name);
-  return kind === KERNEL
-    ? tint(24 + 18 * scatter(module), 92, shade)
-    : tint(186 + 34 * scatter(module), 72, shade);
+export function fillOfCode(trace: Trace, { module, key, inlined }: Branch): string {
+  const kind = trace.kindOf(module);
+  if (kind === "idle") return tint(220, 8, 0.15);
+  const shade = inlined ? 0 : 0.3 + 0.7 * scatter(key);
+  const hue = scatter(hashOf(module ?? ""));
+  return kind === "kernel" ? tint(24 + 18 * hue, 92, shade) : tint(186 + 34 * hue, 72, shade);
 }
 
-export function placeOf({ module, kind, isInlined }: Branch): string {
-  return [text(module), kind !== IDLE && MODES[kind], isInlined && "inlined"]
-    .filter(Boolean)
-    .join(", ");
+export function placeOf(trace: Trace, { module, inlined }: Branch): string {
+  const kind = trace.kindOf(module);
+  return [module, kind !== "idle" && kind, inlined && "inlined"].filter(Boolean).join(", ");
 }
 
-export function describeBranch(profile: Profile, branch: Branch): Tip {
-  const part = (value: number): string =>
-    `${amount(value, profile.unit)}, ${percent(value / profile.total[0])}`;
+export function describeBranch({ unit, noun }: Stacks, tree: Tree, branch: Branch): Tip {
+  const part = (value: number): string => `${amount(value, unit)}, ${percent(value / tree.whole)}`;
   return {
-    title: text(branch.name) || "Everything selected",
+    title: branch.function || "Everything selected",
     facts: [
-      ["In", placeOf(branch)],
+      ["In", placeOf(tree.trace, branch)],
       ["Total", part(branch.total)],
-      ["Self", branch.name > 0 && part(branch.self)],
-      ["From", counted(branch.count, profile.noun)],
+      ["Self", branch.function && part(branch.self)],
+      ["From", counted(branch.count, noun)],
     ],
   };
 }

@@ -1,13 +1,11 @@
 // The names at the left of the timeline. They are elements, and only for the tracks in sight.
+import type { Trace } from "../data/trace";
+import { addsToPicks, isPicked, toggleCpu, toggleTasks } from "../picks";
 import { state } from "../state";
 import { button, h } from "../ui/dom";
 import type { Placed } from "./sections";
 
-function adds(event: MouseEvent): boolean {
-  return event.ctrlKey || event.metaKey || event.shiftKey;
-}
-
-function heading({ section, isOpen }: Placed): HTMLElement {
+function heading(trace: Trace, { section, isOpen }: Placed): HTMLElement {
   const toggle = (): void => {
     const ids = state.list("toggled");
     state.adjust({
@@ -17,7 +15,7 @@ function heading({ section, isOpen }: Placed): HTMLElement {
       ).join("."),
     });
   };
-  const { tids } = section;
+  const { pid } = section;
   return h(
     "div",
     "track-heading",
@@ -32,13 +30,16 @@ function heading({ section, isOpen }: Placed): HTMLElement {
       ),
       toggle,
     ),
-    tids &&
-      tids.length > 1 &&
-      button("plain-link", "select all", (event) => state.toggle("tids", tids, adds(event))),
+    !!pid &&
+      button(
+        { class: "plain-link", "aria-pressed": isPicked("pids", { id: pid }) },
+        "select process",
+        (event) => toggleTasks(trace, "pids", [{ id: pid }], addsToPicks(event)),
+      ),
   );
 }
 
-function name({ track, height }: Required<Placed>): HTMLElement {
+function name(trace: Trace, { track, height }: Required<Placed>): HTMLElement {
   const words = h(
     "span",
     height >= 36 ? "two-lines" : "",
@@ -46,19 +47,24 @@ function name({ track, height }: Required<Placed>): HTMLElement {
     h("span", "muted", ` ${track.note ?? ""}`),
   );
   const title = track.keywords ?? `${track.label} ${track.note ?? ""}`;
-  const [key, id] = track.tid ? (["tids", track.tid] as const) : (["cpus", track.cpu] as const);
-  if (id === undefined)
+  const { task, cpu } = track;
+  if (track.isDetail || (!task && cpu === undefined))
     return h("div", { class: track.isDetail ? "track-label detail" : "track-label", title }, words);
   const attributes = {
     class: "track-label",
     title: `${title}: click to select, with Ctrl to add`,
-    "aria-pressed": state.list(key).includes(id),
+    "aria-pressed": task ? isPicked("tids", task) : state.list("cpus").includes(cpu ?? -1),
   };
-  return button(attributes, words, (event) => state.toggle(key, [id], adds(event)));
+  return button(attributes, words, (event) =>
+    task
+      ? toggleTasks(trace, "tids", [task], addsToPicks(event))
+      : toggleCpu(cpu ?? 0, addsToPicks(event)),
+  );
 }
 
-export function labelFor(placed: Placed): HTMLElement {
-  const element = placed.track ? name(placed as Required<Placed>) : heading(placed);
+export function labelFor(trace: Trace, placed: Placed, isMarked: boolean): HTMLElement {
+  const element = placed.track ? name(trace, placed as Required<Placed>) : heading(trace, placed);
+  element.classList.toggle("marked", isMarked);
   element.dataset.place = String(placed.top);
   element.style.top = `${placed.top}px`;
   element.style.height = `${placed.height}px`;

@@ -1,11 +1,11 @@
 // When the recorder lost something.
-import { numberIn, textIn } from "../data/answer";
 import type { Incident, Trace } from "../data/trace";
+import { numberIn, textIn } from "../engine/answer";
 import type { Pen } from "../ui/canvas";
-import { count, duration, moment } from "../ui/format";
+import { count, duration } from "../ui/format";
 import { colour } from "../ui/theme";
-import { HIT_SLACK } from "./slices";
-import type { Scale, Track } from "./track";
+import { moment } from "../ui/time";
+import { HIT_SLACK, type Scale, type Track } from "./track";
 
 const HEIGHT = 20;
 
@@ -56,7 +56,7 @@ export function lossTracks(trace: Trace): Track[] {
             title: textIn(row, "incident"),
             range: end > start ? [start, end] : undefined,
             facts: [
-              ["Time", moment(start)],
+              ["Time", moment(scale.clock, start)],
               ["For", end > start && duration(end - start)],
               ["Count", count(numberIn(row, "count") ?? 0)],
               ["CPU", textIn(row, "cpu")],

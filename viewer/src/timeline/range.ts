@@ -1,9 +1,10 @@
 // The time axis, and choosing a range on it. The strip and the timeline share these.
-import type { Selection } from "../query/selection";
+import type { Selection } from "../selection";
 import { state } from "../state";
 import type { Pen } from "../ui/canvas";
-import { duration, moment } from "../ui/format";
+import { duration } from "../ui/format";
 import { colour } from "../ui/theme";
+import { type Tick, ticksBetween } from "../ui/time";
 import type { Scale } from "./track";
 
 export type Range = [from: number, to: number];
@@ -12,14 +13,8 @@ const TICK_SPACING = 110;
 const MIN_DRAG = 3;
 const GRIP = 4;
 
-export function ticksOf(scale: Scale): { times: number[]; step: number } {
-  const wanted = Math.max(1, TICK_SPACING * scale.pixel);
-  const power = 10 ** Math.floor(Math.log10(wanted));
-  const step = power * ([1, 2, 5].find((factor) => power * factor >= wanted) ?? 10);
-  const times: number[] = [];
-  for (let time = Math.ceil(scale.from / step) * step; time < scale.to; time += step)
-    times.push(time);
-  return { times, step };
+export function ticksOf({ clock, from, to, pixel }: Scale): Tick[] {
+  return ticksBetween(clock, from, to, TICK_SPACING * pixel);
 }
 
 /** Where the length of a range is written on the axis. */
@@ -39,15 +34,13 @@ export function drawAxis(
   top: number,
   height: number,
 ): void {
-  const { times, step } = ticksOf(scale);
   const badge = badgeOf(pen, scale, range);
   const middle = top + height / 2 + 0.5;
-  for (const time of times) {
+  for (const { time, label } of ticksOf(scale)) {
     const x = Math.round(scale.x(time));
     pen.fillStyle = colour("line");
     pen.fillRect(x, top, 1, height);
     pen.fillStyle = colour("muted");
-    const label = moment(time, step);
     const right = x + 4 + pen.measureText(label).width;
     const isCovered = badge && x < badge.left + badge.width && right > badge.left;
     if (right < scale.width && !isCovered) pen.fillText(label, x + 4, middle);

@@ -1,35 +1,79 @@
 // The timeline's tracks in order, and where each lies.
-import { lazy } from "../data/lazy";
-import type { Trace } from "../data/trace";
-import { matcherOf } from "../query/search";
-import { counterTracks, hardwareTracks, probeTracks } from "./counter_tracks";
-import { cpuTracks } from "./cpu_tracks";
-import { diskTracks, markTracks } from "./event_tracks";
+import { memoized } from "../data/lazy";
+import type { Source, Trace } from "../data/trace";
+import { taskOf } from "../picks";
+import { counted, matcherOf } from "../ui/format";
 import { lossTracks } from "./losses";
-import { processSections } from "./thread_tracks";
+import { EngineTrack, noteOf, plotOf, sourceOption, type TrackRow } from "./plots";
 import type { Section, Track } from "./track";
 
-export const HEADING_HEIGHT = 22;
+const HEADING_HEIGHT = 22;
 // With more tracks than this, a section would push the threads out of sight, and so starts closed.
 const MANY_TRACKS = 24;
+// The busiest processes start open.
+const OPEN_PROCESSES = 12;
+const PROGRAMS_NAMED = 3;
 
-export function sectionsOf(trace: Trace, source: number): Section[] {
-  const own: [string, () => Track[]][] = [
-    ["Recording", () => [...markTracks(trace), ...lossTracks(trace)]],
-    ["Counters", () => counterTracks(trace)],
-    ["Hardware counters", () => hardwareTracks(trace)],
-    ["CPUs", () => cpuTracks(trace, source)],
-    ["Disk I/O", () => diskTracks(trace)],
-    ["Probes", () => probeTracks(trace)],
-  ];
-  const sections = own.map(([title, make], index): Section => {
-    const tracks = lazy(make);
-    return { id: -1 - index, title, note: "", tracks, startsClosed: tracks().length > MANY_TRACKS };
-  });
-  return [
-    ...sections.filter((section) => section.tracks().length),
-    ...processSections(trace, source),
-  ];
+export const engineTracksOf = memoized((trace: Trace) =>
+  memoized((source: Source | undefined) =>
+    trace
+      .ask("tracks", sourceOption(source))
+      .rows<TrackRow>("tracks")
+      .map((row, index) => new EngineTrack(trace, source, row, index)),
+  ),
+);
+
+function trackOf(own: EngineTrack): Track {
+  const { row } = own;
+  const track: Track = {
+    label: row.label ?? "",
+    note: noteOf(row),
+    keywords: row.style === "counter" ? (row.title ?? "") : undefined,
+    isDetail: row.is_detail,
+    thread: row.thread ?? undefined,
+    cpu: row.cpu ?? undefined,
+    style: row.style,
+    plot: plotOf(own),
+  };
+  if (row.thread === null || row.is_detail) return track;
+  const task = taskOf("tids", own.trace.threads()[row.thread]);
+  return task.id
+    ? { ...track, label: task.name ?? "", note: String(task.id), task }
+    : { ...track, label: "no thread", note: "" };
+}
+
+/** A process goes by each program that it ran. */
+function describeProcess(trace: Trace, section: Section): void {
+  const ids = new Set(section.tracks.map(({ thread }) => thread ?? 0));
+  const threads = [...ids].sort((a, b) => a - b).map((id) => trace.threads()[id]);
+  const names = [...new Set(threads.map(({ process }) => process))].slice(-PROGRAMS_NAMED);
+  const count = new Set(threads.map(({ tid }) => tid)).size;
+  section.title = section.pid ? names.join(", then ") : "No process";
+  section.note = section.pid ? `${section.pid}, ${counted(count, "thread")}` : "";
+}
+
+export function sectionsOf(trace: Trace, source: Source | undefined): Section[] {
+  const sections = new Map<string | number, Section>();
+  const add = (key: string | number, track: Track): void => {
+    const pid = typeof key === "number" ? key : undefined;
+    const id = pid ?? -1 - sections.size;
+    const section = sections.get(key) ?? { id, title: String(key), note: "", pid, tracks: [] };
+    section.tracks.push(track);
+    sections.set(key, section);
+  };
+  for (const track of lossTracks(trace)) add("Recording", track);
+  for (const own of engineTracksOf(trace)(source)) {
+    add(own.row.section ?? trace.threads()[own.row.thread ?? 0].pid, trackOf(own));
+  }
+  let processes = 0;
+  for (const section of sections.values()) {
+    const isProcess = section.pid !== undefined;
+    if (isProcess) describeProcess(trace, section);
+    section.startsClosed = isProcess
+      ? ++processes > OPEN_PROCESSES
+      : section.tracks.length > MANY_TRACKS && sections.size > 1;
+  }
+  return [...sections.values()];
 }
 
 export interface Placed {
@@ -43,25 +87,29 @@ export interface Placed {
 
 /** A detail is kept with the track that it is about. */
 function tracksMatching(section: Section, matches: (words: string) => boolean): Track[] {
-  if (matches(`${section.title} ${section.note}`)) return section.tracks();
+  if (matches(`${section.title} ${section.note}`)) return section.tracks;
   let isKept = false;
-  return section.tracks().filter(({ label, note, keywords, isDetail }) => {
+  return section.tracks.filter(({ label, note, keywords, isDetail }) => {
     isKept = isDetail ? isKept : matches(keywords ?? `${label} ${note ?? ""}`);
     return isKept;
   });
 }
 
-export function layOut(sections: Section[], toggled: string, query: string): Placed[] {
+/** The section with the `marked` track is open, whatever it was. */
+export function layOut(
+  sections: Section[],
+  toggled: string,
+  query: string,
+  marked?: Track,
+): Placed[] {
   const ids = toggled.split(".");
   const placed: Placed[] = [];
   let top = 0;
   for (const section of sections) {
-    const isOpen = (!!query || !section.startsClosed) !== ids.includes(String(section.id));
-    const tracks = query
-      ? tracksMatching(section, matcherOf(query))
-      : isOpen
-        ? section.tracks()
-        : [];
+    const isOpen =
+      (!!query || !section.startsClosed) !== ids.includes(String(section.id)) ||
+      (!!marked && section.tracks.includes(marked));
+    const tracks = query ? tracksMatching(section, matcherOf(query)) : isOpen ? section.tracks : [];
     if (query && !tracks.length) continue;
     for (const track of [undefined, ...(isOpen ? tracks : [])]) {
       const height = track?.plot.height ?? HEADING_HEIGHT;

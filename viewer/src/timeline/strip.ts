@@ -1,64 +1,40 @@
 // The whole trace in one small graph, above every view, for selecting a range without leaving it.
-import { RUNNING, type Trace } from "../data/trace";
-import { Lane } from "../query/lanes";
-import { allRows, rowsWhere } from "../query/rows";
-import type { Selection } from "../query/selection";
+import { latest } from "../data/lazy";
+import type { Trace } from "../data/trace";
+import type { Option } from "../engine/engine";
+import type { Selection } from "../selection";
 import { state } from "../state";
-import { penFor } from "../ui/canvas";
+import { type Pen, penFor } from "../ui/canvas";
 import { h, onKeys } from "../ui/dom";
 import { colour } from "../ui/theme";
-import { counterTracks } from "./counter_tracks";
-import { momentPlot } from "./event_tracks";
-import { loadPlot } from "./graphs";
+import { Level } from "./levels";
+import { BIN_WIDTH, drawLoad } from "./loads";
 import { drawLosses } from "./losses";
 import { drawAxis, drawRange, type Range, select, selectByDragging, selectedRange } from "./range";
-import { samplePlots } from "./sample_tracks";
-import { type Plot, Scale } from "./track";
+import { engineTracksOf } from "./sections";
+import { Scale } from "./track";
 import { windowOf } from "./window";
 
 const GRAPH_HEIGHT = 40;
 const AXIS_HEIGHT = 16;
 const KEY_STEP = 0.02;
 
-/** Of whatever the trace has that says most about when it was busy. */
-function plotOf({ trace, threads, cpus, mode: wanted, source }: Selection): Plot | undefined {
-  if (trace.samples.rows) {
-    const { thread, cpu, mode } = trace.samples;
-    const keyOf = (row: number): number =>
-      threads[thread[row]] && cpus[cpu[row]] && (wanted < 0 || mode[row] === wanted) ? 0 : -1;
-    return samplePlots(trace, source, keyOf, false, GRAPH_HEIGHT)[0];
+/** Of whatever the trace has that says most about when it was busy; or else of its first counter. */
+function graphOf(trace: Trace, options: Option[], scale: Scale): (pen: Pen) => void {
+  const answer = trace.ask("strip", [...options, ["count", Math.ceil(scale.width / BIN_WIDTH)]]);
+  const [what] = answer.headlines;
+  const counter = what
+    ? undefined
+    : engineTracksOf(trace)(undefined).find(({ row }) => row.plot === "level");
+  if (counter) {
+    const level = new Level(counter.plot(scale));
+    return (pen) => level.drawWithin(pen, "counter", GRAPH_HEIGHT, 2);
   }
-  if (trace.spans.rows) {
-    const { rows, end, length, thread, cpu, activity } = trace.spans;
-    const runs = rowsWhere(
-      0,
-      rows,
-      (row) => activity[row] === RUNNING && (threads[thread[row]] & cpus[cpu[row]]) > 0,
-    );
-    const layers = [...new Set(Array.from(runs, (row) => cpu[row]))].map((own) => ({
-      name: "",
-      colour: "running",
-      lane: new Lane(
-        runs.filter((row) => cpu[row] === own),
-        end,
-        length,
-      ),
-    }));
-    return layers.length
-      ? loadPlot({ title: "", layers, format: String, height: GRAPH_HEIGHT })
-      : undefined;
-  }
-  if (!trace.events.rows) return counterTracks(trace)[0]?.plot;
-  const { rows } = trace.events;
-  if (!state.get("tids") && !state.get("cpus"))
-    return momentPlot(trace, allRows(0, rows), "event", GRAPH_HEIGHT);
-  const { thread, cpu } = trace.events;
-  return momentPlot(
-    trace,
-    rowsWhere(0, rows, (row) => (threads[thread[row]] & cpus[cpu[row]]) > 0),
-    "event",
-    GRAPH_HEIGHT,
-  );
+  const layers = ["kernel", "user", "unsampled"].map((name) => ({
+    colour: what === "samples" ? name : what,
+    weights: answer.numbers("bins", name),
+  }));
+  return (pen) => drawLoad(pen, layers, GRAPH_HEIGHT);
 }
 
 export class Strip {
@@ -74,7 +50,9 @@ export class Strip {
     this.canvas,
   );
   private selection: Selection | undefined;
-  private plotted: { trace: Trace; choices: string; plot: Plot | undefined } | undefined;
+  private readonly graphFor = latest((trace: Trace, options: string, _width: number) =>
+    graphOf(trace, JSON.parse(options) as Option[], this.scale),
+  );
   private dragged: Range | undefined;
 
   constructor() {
@@ -95,17 +73,13 @@ export class Strip {
   }
 
   show(selection: Selection): void {
-    const { trace, filter } = selection;
-    const choices = JSON.stringify([filter.tids, filter.cpus, filter.mode, selection.source]);
-    if (this.plotted?.trace !== trace || this.plotted.choices !== choices)
-      this.plotted = { trace, choices, plot: plotOf(selection) };
     this.selection = selection;
     this.draw();
   }
 
   private get scale(): Scale {
-    const { from, to } = this.selection?.trace ?? { from: 0, to: 1 };
-    return new Scale(from, to, Math.max(1, this.element.clientWidth));
+    const { trace } = this.selection as Selection;
+    return new Scale(trace.from, trace.to, Math.max(1, this.element.clientWidth), trace.clock());
   }
 
   private step(direction: number, resizes: boolean): void {
@@ -126,7 +100,8 @@ export class Strip {
     const { scale } = this;
     const range = this.dragged ?? selectedRange(this.selection);
     const pen = penFor(this.canvas, scale.width, GRAPH_HEIGHT + AXIS_HEIGHT);
-    this.plotted?.plot?.draw(pen, scale);
+    const options = this.selection.options(["within", "tasks", "cpus", "mode", "source"]);
+    this.graphFor(trace, JSON.stringify(options), scale.width)(pen);
     drawLosses(pen, scale, trace);
     drawRange(pen, scale, range, 0, GRAPH_HEIGHT);
     drawAxis(pen, scale, range, GRAPH_HEIGHT, AXIS_HEIGHT);

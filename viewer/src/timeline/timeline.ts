@@ -1,6 +1,6 @@
 // The tracks, under an axis: drawing them, and what the pointer and the keys do there.
 import type { Trace } from "../data/trace";
-import type { Selection } from "../query/selection";
+import type { Selection } from "../selection";
 import { state } from "../state";
 import { type Pen, penFor, TallCanvas } from "../ui/canvas";
 import { nothingFound } from "../ui/controls";
@@ -8,6 +8,7 @@ import { fill, h, onKeys } from "../ui/dom";
 import { colour } from "../ui/theme";
 import { hideTip, showTip } from "../ui/tooltip";
 import { labelFor } from "./labels";
+import type { Mark } from "./marks";
 import {
   drawAxis,
   drawRange,
@@ -18,7 +19,7 @@ import {
   ticksOf,
 } from "./range";
 import type { Placed } from "./sections";
-import { type Hit, Scale } from "./track";
+import { type Hit, Scale, type Track } from "./track";
 import { pan, showWindow, windowOf, zoom } from "./window";
 
 // As --label-width in the style.
@@ -40,6 +41,7 @@ export class Timeline {
   private selection: Selection | undefined;
   private placed: Placed[] = [];
   private labelled: unknown[] = [];
+  private marked: { mark: Mark; placed: Placed } | undefined;
   private dragged: Range | undefined;
   private hovered: { hit: Hit; placed: Placed } | undefined;
   /** Where the pointer last was, as a share of the width. */
@@ -93,14 +95,27 @@ export class Timeline {
     showWindow(this.trace, [from - (to - from) / 20, to + (to - from) / 20]);
   }
 
-  show(selection: Selection, placed: Placed[]): void {
+  /** It scrolls to the track of a new mark. */
+  show(selection: Selection, placed: Placed[], mark?: Mark, track?: Track): void {
+    const isNewMark = mark !== this.marked?.mark;
+    const own = track && placed.find((each) => each.track === track);
     [this.selection, this.placed, this.hovered] = [selection, placed, undefined];
+    this.marked = mark && own && { mark, placed: own };
     fill(this.notice, !placed.length && nothingFound("tracks"));
-    this.redraw();
+    this.draw();
+    const { top, bottom } = this.tall;
+    if (own && isNewMark && (own.top < top || own.top + Math.min(own.height, 60) > bottom))
+      this.tall.element.scrollTop = own.top - (bottom - top) / 3;
+    if (this.tall.top === top) this.drawLabels();
+    else this.redraw();
   }
 
   private get scale(): Scale {
-    return new Scale(...windowOf(this.trace), Math.max(1, this.tall.width - LABEL_WIDTH));
+    return new Scale(
+      ...windowOf(this.trace),
+      Math.max(1, this.tall.width - LABEL_WIDTH),
+      this.trace.clock(),
+    );
   }
 
   private get inSight(): Placed[] {
@@ -114,12 +129,19 @@ export class Timeline {
 
   private redraw(): void {
     this.draw();
+    this.drawLabels();
+  }
+
+  private drawLabels(): void {
     const { inSight } = this;
-    const labelled = [inSight[0], inSight[inSight.length - 1], this.selection];
+    const labelled = [inSight[0], inSight[inSight.length - 1], this.selection, this.marked?.placed];
     if (labelled.every((part, index) => part === this.labelled[index])) return;
     this.labelled = labelled;
     const focused = (document.activeElement as HTMLElement).closest<HTMLElement>("[data-place]");
-    fill(this.labels, ...inSight.map(labelFor));
+    fill(
+      this.labels,
+      ...inSight.map((placed) => labelFor(this.trace, placed, placed === this.marked?.placed)),
+    );
     if (!focused) return;
     // If its track has left the screen, the keys must still reach the timeline.
     const label = this.labels.querySelector(`[data-place="${focused.dataset.place}"]`);
@@ -139,10 +161,11 @@ export class Timeline {
     pen.translate(LABEL_WIDTH, 0);
     pen.clip(new Path2D(`M0 ${top}h${scale.width}V${bottom}H0z`));
     pen.fillStyle = colour("grid");
-    for (const time of ticksOf(scale).times)
+    for (const { time } of ticksOf(scale))
       pen.fillRect(Math.round(scale.x(time)), top, 1, bottom - top);
     for (const placed of this.inSight) this.drawTrack(pen, scale, placed);
     drawRange(pen, scale, range, top, bottom - top);
+    this.drawMark(pen, scale);
     this.drawWaker(pen, scale);
     pen.restore();
 
@@ -160,10 +183,23 @@ export class Timeline {
     pen.restore();
   }
 
+  /** A frame around its time on its track. */
+  private drawMark(pen: Pen, scale: Scale): void {
+    if (!this.marked) return;
+    const { top, height } = this.marked.placed;
+    const [left, right] = this.marked.mark.range.map((time) =>
+      Math.max(-9, Math.min(scale.width + 9, scale.x(time))),
+    );
+    pen.strokeStyle = colour("match");
+    pen.lineWidth = 2;
+    pen.strokeRect(left - 3, top + 1.5, right - left + 6, height - 2);
+  }
+
   /** An arrow from the thread that woke the one under the pointer. */
   private drawWaker(pen: Pen, scale: Scale): void {
     const { hit, placed } = this.hovered ?? {};
-    const waker = hit?.wakerTid && this.placed.find(({ track }) => track?.tid === hit.wakerTid);
+    const waker =
+      hit?.wakerTid && this.placed.find(({ track }) => track?.task?.id === hit.wakerTid);
     if (!waker || !placed || !hit.range) return;
     const x = scale.x(hit.range[1]);
     const [from, to] = [waker, placed].map(({ top, height }) => top + height / 2);
@@ -199,8 +235,9 @@ export class Timeline {
   }
 
   private click(event: MouseEvent): void {
-    const { range, tid } = this.hitAt(event)?.hit ?? {};
-    state.set(range ? { ...select(range), tids: tid || "" } : { from: "", to: "" });
+    const { range, changes } = this.hitAt(event)?.hit ?? {};
+    const times = range ? select(range) : changes ? {} : { from: "", to: "" };
+    state.set({ mark: "", ...changes, ...times });
   }
 
   private wheel(event: WheelEvent): void {

@@ -1,6 +1,14 @@
 // A row of the timeline, and the map from times to pixels that it is drawn with.
+import type { Clock } from "../data/trace";
+import type { Option } from "../engine/engine";
+import type { Task } from "../picks";
+import type { Changes } from "../state";
 import type { Pen } from "../ui/canvas";
+import { moment } from "../ui/time";
 import type { Tip } from "../ui/tooltip";
+
+/** How many pixels the pointer may be from what it points at. */
+export const HIT_SLACK = 3;
 
 export class Scale {
   /** In nanoseconds. */
@@ -10,6 +18,7 @@ export class Scale {
     readonly from: number,
     readonly to: number,
     readonly width: number,
+    readonly clock: Clock,
   ) {
     this.pixel = (to - from) / width;
   }
@@ -21,13 +30,27 @@ export class Scale {
   time(x: number): number {
     return this.from + x * this.pixel;
   }
+
+  /** The time at a pixel, in words. */
+  moment(x: number): string {
+    return moment(this.clock, this.time(x), this.pixel);
+  }
+
+  /** For the engine's questions about a track. */
+  options(): Option[] {
+    return [
+      ["left", this.from],
+      ["right", this.to],
+      ["width", Math.round(this.width)],
+    ];
+  }
 }
 
 /** What is under the pointer. */
 export interface Hit extends Tip {
-  /** A click selects this range, and this thread. */
+  /** A click selects this range, and makes these changes too. */
   range?: [from: number, to: number];
-  tid?: number;
+  changes?: Changes;
   /** The thread that ended the range by waking this one. */
   wakerTid?: number;
 }
@@ -46,9 +69,11 @@ export interface Track {
   keywords?: string;
   /** It is about the track above it. */
   isDetail?: boolean;
-  /** What a click on the label selects. */
-  tid?: number;
+  /** Whose it is, and what it draws. A click on the label picks the thread or the CPU. */
+  thread?: number;
+  task?: Task;
   cpu?: number;
+  style?: string;
   plot: Plot;
 }
 
@@ -58,8 +83,7 @@ export interface Section {
   title: string;
   note: string;
   startsClosed?: boolean;
-  /** A process's threads. */
-  tids?: number[];
-  /** Made only once the section is open. */
-  tracks(): Track[];
+  /** Of a process. */
+  pid?: number;
+  tracks: Track[];
 }

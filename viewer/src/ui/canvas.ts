@@ -4,6 +4,7 @@ import { colour } from "./theme";
 
 export type Pen = CanvasRenderingContext2D;
 
+export const LABEL_SIZE = 11.5;
 const AVERAGE_CHARACTER_WIDTH = 6;
 
 /** Clears the canvas, gives it this size, and makes it sharp on a dense screen. */
@@ -18,7 +19,7 @@ export function penFor(canvas: HTMLCanvasElement, width: number, height: number)
   const pen = canvas.getContext("2d") as Pen;
   pen.setTransform(scale, 0, 0, scale, 0, 0);
   pen.clearRect(0, 0, width, height);
-  pen.font = `11.5px ${colour("font")}`;
+  pen.font = `${LABEL_SIZE}px ${colour("font")}`;
   pen.textBaseline = "middle";
   return pen;
 }

@@ -1,8 +1,6 @@
 // What a table's columns are, and how its rows are searched and sorted by them.
-import { orderOf, type Rows } from "../query/rows";
-import { matcherOf } from "../query/search";
 import type { Child } from "./dom";
-import { count, percent } from "./format";
+import { count, matcherOf, percent } from "./format";
 
 export interface Column<T> {
   title: string;
@@ -16,8 +14,14 @@ export interface Column<T> {
   format?(value: number): string;
   /** Draws a bar this long, from 0 to 1, behind the cell. */
   bar?(row: T): number;
-  /** Instead of the value. */
-  show?(row: T): Child | Child[];
+  /** Instead of the value. `text` is that, folded if it is a name. `room` is in pixels. */
+  show?(row: T, text: string, room: number): Child | Child[];
+  /** Its text is a function's name, and this many pixels of a cell are not for that. */
+  nameMargin?: number;
+  /** Where room is short, it goes to the right, out of sight. The highest number goes first. */
+  spare?: number;
+  /** The engine's name for it, in a list that the engine sorts. */
+  key?: string;
   className?: string;
   hint?: string;
   unsorted?: boolean;
@@ -55,34 +59,62 @@ export function shareColumn<T>(title: string, share: (row: T) => number, longest
   };
 }
 
-export function searched<T>(rows: ArrayLike<T>, columns: Column<T>[], query: string): ArrayLike<T> {
+export function searched<T>(rows: T[], columns: Column<T>[], query: string): T[] {
   if (!query.trim()) return rows;
   const matches = matcherOf(query);
   const texts = columns.filter((column) => !column.format);
-  return Array.from(rows).filter((row) =>
-    texts.some((column) => matches(String(column.value(row) ?? ""))),
+  return rows.filter((row) => texts.some((column) => matches(String(column.value(row) ?? ""))));
+}
+
+const { compare } = new Intl.Collator("en", { numeric: true });
+
+/** Rows without a value come last either way. */
+export function sortedBy<T>(rows: T[], column: Column<T>, descends: boolean): T[] {
+  const sign = descends ? -1 : 1;
+  return rows
+    .map((row) => ({ row, value: column.value(row) }))
+    .sort(({ value: a }, { value: b }) => {
+      if (a === null || b === null) return Number(a === null) - Number(b === null);
+      const areNumbers = typeof a === "number" && typeof b === "number";
+      return sign * (areNumbers ? a - b : compare(String(a), String(b)));
+    })
+    .map(({ row }) => row);
+}
+
+const FLEXIBLE_WIDTH = 130;
+
+export function leastWidthOf<T>(columns: Column<T>[]): number {
+  return columns.reduce(
+    (sum, { width, leastWidth }) => sum + (width ?? leastWidth ?? FLEXIBLE_WIDTH),
+    0,
   );
 }
 
-/** Rows without a value come last either way. */
-export function sortedBy<T>(rows: ArrayLike<T>, column: Column<T>, descends: boolean): Rows {
-  const keys = new Float64Array(rows.length);
-  const numbers = new Map<string, number>();
-  for (let i = 0; i < rows.length; i++) {
-    const value = column.value(rows[i]);
-    if (typeof value === "string" && !numbers.has(value)) numbers.set(value, numbers.size);
-    keys[i] = typeof value === "string" ? (numbers.get(value) as number) : (value ?? Number.NaN);
+export interface Layout<T> {
+  columns: Column<T>[];
+  /** Of each, in pixels. */
+  widths: number[];
+}
+
+/**
+ * Those that must be seen fill `room` pixels, and any others follow. Columns without a width share
+ * what is left in proportion to their least.
+ */
+export function layOutColumns<T>(all: Column<T>[], room: number): Layout<T> {
+  const spares = all.filter(({ spare }) => spare).sort((a, b) => (a.spare ?? 0) - (b.spare ?? 0));
+  let kept = all;
+  while (spares.length && leastWidthOf(kept) > room) {
+    const spared = spares.pop();
+    kept = kept.filter((column) => column !== spared);
   }
-  const ranks = new Uint32Array(numbers.size);
-  const { compare } = new Intl.Collator("en", { numeric: true });
-  [...numbers]
-    .sort(([a], [b]) => compare(a, b))
-    .forEach(([, number], rank) => {
-      ranks[number] = rank;
-    });
-  for (let i = 0; i < keys.length; i++) {
-    const key = numbers.size ? ranks[keys[i]] : keys[i];
-    keys[i] = Number.isNaN(keys[i]) ? Number.POSITIVE_INFINITY : descends ? -key : key;
-  }
-  return orderOf(keys);
+  const flexible = leastWidthOf(kept.filter(({ width }) => !width));
+  const scale = Math.max(1, (room - leastWidthOf(kept) + flexible) / flexible);
+  const widthOf = (column: Column<T>): number =>
+    column.width ?? Math.floor((kept.includes(column) ? scale : 1) * leastWidthOf([column]));
+  const columns = [...kept, ...all.filter((column) => !kept.includes(column))];
+  return { columns, widths: columns.map(widthOf) };
+}
+
+export function longest<T>(rows: T[], value: (row: T) => number): number {
+  return rows.reduce((most, row) => Math.max(most, value(row)), 0);
 }

@@ -1,5 +1,6 @@
 // The small pieces that views are made of.
-import { type Changes, NO_SELECTION, state } from "../state";
+import type { Trace } from "../data/trace";
+import { type Changes, type Key, NO_SELECTION, state } from "../state";
 import { button, type Child, h, link } from "./dom";
 
 export interface Choice {
@@ -82,12 +83,27 @@ export function absence(what: string, ...ways: [string, string][]): HTMLElement 
   );
 }
 
+/** The same, unless the page holds only a part of the trace, which is then the likelier cause. */
+export function lack({ filter }: Trace, noun: string, ...ways: [string, string][]): HTMLElement {
+  if (!filter) return absence(`This trace has no ${noun}`, ...ways);
+  return absence(`This page has no ${noun}`, [
+    "It has only what passed this filter, so look in a page of the whole recording:",
+    filter,
+  ]);
+}
+
+export function chip(label: string, title: string, changes: Changes): HTMLElement {
+  return button({ class: "chip", title }, h("span", {}, label), () => state.set(changes));
+}
+
+export function warningList(warnings: string[]): HTMLElement {
+  return h("ul", "warnings", ...warnings.map((warning) => h("li", {}, warning)));
+}
+
 /** For a table or a graph that the user's own choices have emptied. */
 export function nothingFound(noun: string): HTMLElement {
   const isSearch = state.get("search") !== "";
-  const isSelection = (["from", "to", "tids", "cpus", "mode"] as const).some((key) =>
-    state.get(key),
-  );
+  const isSelection = (Object.keys(NO_SELECTION) as Key[]).some(state.get);
   return h(
     "span",
     {},

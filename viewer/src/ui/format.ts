@@ -36,6 +36,19 @@ export function real(value: number): string {
   return fixed(value, size >= 10 ? 1 : size >= 1 ? 2 : 3);
 }
 
+/** A counter's value, with five digits or more. Only 100 itself reads as 100, as that is a limit. */
+export function figure(value: number): string {
+  const size = Math.abs(value);
+  if (size >= 1e18 || (size > 0 && size < 1e-4)) return value.toExponential(4);
+  const digits = Math.max(5, Math.ceil(Math.log10(size)));
+  const reachesLimit = (shown: number): boolean =>
+    Number.isInteger(Math.log10(shown)) && shown > size * (1 + 1e-12);
+  const extra = [0, 2, 4, 8].find((more) => !reachesLimit(Number(size.toPrecision(digits + more))));
+  return value.toLocaleString("en-US", {
+    maximumSignificantDigits: Math.min(21, digits + (extra ?? 8)),
+  });
+}
+
 export function compact(value: number): string {
   const power = Math.min(4, Math.floor(Math.log10(Math.abs(value) || 1) / 3));
   return power > 0
@@ -48,10 +61,8 @@ export function duration(ns: number): string {
   return `${real(power ? ns / 1000 ** power : Math.round(ns))} ${["ns", "µs", "ms", "s"][power]}`;
 }
 
-/** A time in the trace, with enough decimals to tell apart those that are `step` from it. */
-export function moment(ns: number, step = 1000): string {
-  const decimals = Math.max(0, Math.min(9, 9 - Math.floor(Math.log10(step))));
-  return `${(ns / 1e9).toFixed(decimals)} s`;
+export function ticks(value: number, perSecond: number): string {
+  return perSecond ? duration((1e9 * value) / perSecond) : `${compact(value)} cycles`;
 }
 
 export function amount(value: number, unit: string): string {
@@ -68,4 +79,22 @@ export function visible(name: string): string {
 
 export function baseName(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** A message of the engine, which is worded to follow "kerntide:". */
+export function sentence(message: string): string {
+  return `${message.replace(/^[a-z]+(?= )/, (word) => word[0].toUpperCase() + word.slice(1))}${/[.?]$/.test(message) ? "" : "."}`;
+}
+
+/** Whether a text holds the query, in any letter case. */
+export function matcherOf(query: string): (candidate: string | null) => boolean {
+  const wanted = query.trim().toLowerCase();
+  return (candidate) => (candidate ?? "").toLowerCase().includes(wanted);
+}
+
+/** A number that is always the same for a text. */
+export function hashOf(text: string): number {
+  let hash = 0;
+  for (let i = 0; i < text.length; i++) hash = (Math.imul(hash, 31) + text.charCodeAt(i)) >>> 0;
+  return hash;
 }

@@ -1,26 +1,16 @@
-// How values are spread, on a logarithmic axis.
-import { highest, sum } from "../query/rows";
+// Draws how values are spread, on a logarithmic axis.
+import { longest } from "./columns";
 import { fill, h } from "./dom";
 import { count, percent } from "./format";
 import { hideTip, showTip } from "./tooltip";
 
-const STEPS_A_DOUBLING = 4;
-const MAX_BARS = 64;
-const MIN_BARS = 16;
 const LABELS = 4;
 
-export class Spread {
-  /** Step 0 has all below 1. */
-  readonly counts = new Float64Array(1 + 64 * STEPS_A_DOUBLING);
-
-  add(value: number, times = 1): void {
-    const step = value < 1 ? 0 : 1 + Math.floor(STEPS_A_DOUBLING * Math.log2(value));
-    this.counts[Math.min(step, this.counts.length - 1)] += times;
-  }
-}
-
-function startOf(step: number): number {
-  return step < 1 ? 0 : 2 ** ((step - 1) / STEPS_A_DOUBLING);
+/** A row of the engine's table `spread`. */
+export interface Bar {
+  from: number;
+  to: number;
+  count: number;
 }
 
 function bar(range: string, amount: number, most: number, total: number): HTMLElement {
@@ -50,22 +40,20 @@ function bar(range: string, amount: number, most: number, total: number): HTMLEl
 
 export function drawHistogram(
   parent: HTMLElement,
-  { counts }: Spread,
+  bars: Bar[],
   format: (value: number) => string,
 ): void {
-  const used = [...counts.keys()].filter((step) => counts[step]);
-  if (!used.length) {
+  if (!bars.length) {
     fill(parent, h("p", "table-notice", "Nothing here has a duration."));
     return;
   }
-  const padding = Math.max(0, Math.ceil((MIN_BARS - (used[used.length - 1] - used[0] + 1)) / 2));
-  const [first, end] = [Math.max(0, used[0] - padding), used[used.length - 1] + 1 + padding];
-  const stride = Math.ceil((end - first) / MAX_BARS);
-  const amounts: number[] = [];
-  for (let step = first; step < end; step += stride)
-    amounts.push(sum(counts.subarray(step, step + stride)));
-  const edge = (index: number): string => format(startOf(first + index * stride));
-  const [most, total] = [highest(amounts), sum(amounts)];
+  const most = longest(bars, (each) => each.count);
+  const total = bars.reduce((sum, each) => sum + each.count, 0);
+  // The labels are evenly spaced, and so may fall within a bar.
+  const valueAt = (place: number): number => {
+    const { from, to } = bars[Math.min(Math.floor(place), bars.length - 1)];
+    return place < bars.length ? from + (to - from) * (place % 1) : to;
+  };
   fill(
     parent,
     h(
@@ -75,15 +63,15 @@ export function drawHistogram(
       h(
         "div",
         "histogram-bars",
-        ...amounts.map((amount, index) =>
-          bar(`${edge(index)} to ${edge(index + 1)}`, amount, most, total),
+        ...bars.map((each) =>
+          bar(`${format(each.from)} to ${format(each.to)}`, each.count, most, total),
         ),
       ),
       h(
         "div",
         "histogram-axis",
         ...Array.from({ length: LABELS + 1 }, (_, i) =>
-          h("span", {}, edge((i * amounts.length) / LABELS)),
+          h("span", {}, format(valueAt((i * bars.length) / LABELS))),
         ),
       ),
     ),

@@ -1,16 +1,20 @@
 // A table of real text. A long one has elements only for the rows that are in sight.
-import type { Rows } from "../query/rows";
+import type { Option } from "../engine/engine";
+import type { Listing } from "../engine/listing";
 import { state } from "../state";
-import { type Column, searched, sortedBy } from "./columns";
+import { type Column, layOutColumns, searched, sortedBy } from "./columns";
 import { nothingFound } from "./controls";
 import { button, type Child, fill, h, keepingFocus, onKeys } from "./dom";
+import { fittedTogether } from "./names";
 
 const ROW_HEIGHT = 24;
 // Up to this many are all there, for the browser's own search and for copying.
 const PLAIN_ROWS = 120;
 // Browsers cannot lay out much more, so past this a pixel of scrolling is more than a pixel of rows.
 const MAX_HEIGHT = 8_000_000;
-const FLEXIBLE_WIDTH = 130;
+const CELL_PADDING = 22;
+// So that a bar that appears for long rows does not bring one for wide rows.
+const SCROLL_BAR_WIDTH = 16;
 
 export interface TableOptions<T> {
   /** Names it in the URL and to a screen reader. */
@@ -34,9 +38,8 @@ export class DataTable<T> {
   private readonly sheet = h("div", "table-sheet", this.table);
   private readonly notice = h("p", "table-notice");
   private columns: Column<T>[] = [];
-  private rows: ArrayLike<T> = [];
-  private order: Rows | undefined;
-  private sortedAs = "";
+  private widths: number[] = [];
+  private rows: T[] | Listing<T> = [];
   private cursor = -1;
 
   constructor(private readonly options: TableOptions<T>) {
@@ -63,24 +66,31 @@ export class DataTable<T> {
     });
   }
 
-  show(columns: Column<T>[], all: ArrayLike<T>): void {
+  show(columns: Column<T>[], all: T[]): void {
     const rows = this.options.unsearched ? all : searched(all, columns, state.get("search"));
-    const [title, descends] = this.sorting();
-    const column = columns.find((candidate) => candidate.title === title && !candidate.unsorted);
-    const sortedAs = `${title} ${descends}`;
-    if (rows !== this.rows || sortedAs !== this.sortedAs)
-      this.order = column && sortedBy(rows, column, descends);
-    [this.columns, this.rows, this.sortedAs] = [columns, rows, sortedAs];
+    const [column, descends] = this.sortedColumn(columns);
+    this.showInOrder(columns, column ? sortedBy(rows, column, descends) : rows);
+  }
+
+  /** For a list that the engine sorts: the option that asks for the order that the user chose. */
+  sortOption(columns: Column<T>[]): Option[] {
+    const [column, descends] = this.sortedColumn(columns);
+    return column?.key ? [["sort", `${descends ? "-" : ""}${column.key}`]] : [];
+  }
+
+  showInOrder(all: Column<T>[], rows: T[] | Listing<T>): void {
+    const { columns, widths } = layOutColumns(all, this.element.offsetWidth - SCROLL_BAR_WIDTH);
+    [this.columns, this.widths, this.rows] = [columns, widths, rows];
     this.cursor = Math.min(this.cursor, rows.length - 1);
 
     this.table.setAttribute("aria-rowcount", String(rows.length + 1));
-    this.table.style.minWidth = `${columns.reduce((sum, { width, leastWidth }) => sum + (width ?? leastWidth ?? FLEXIBLE_WIDTH), 0)}px`;
+    this.table.style.minWidth = `${widths.reduce((sum, width) => sum + width, 0)}px`;
     this.sheet.style.height = this.isVirtual
       ? `${Math.min(MAX_HEIGHT, (rows.length + 2) * ROW_HEIGHT)}px`
       : "";
     this.element.classList.toggle("virtual", this.isVirtual);
     keepingFocus(this.head, () =>
-      fill(this.head, h("tr", {}, ...columns.map((each) => this.heading(each)))),
+      fill(this.head, h("tr", {}, ...columns.map((each, index) => this.heading(each, index)))),
     );
     fill(this.notice, !rows.length && nothingFound(this.options.noun));
     this.drawRows();
@@ -88,13 +98,14 @@ export class DataTable<T> {
 
   /** Puts the cursor on the first row that passes, and scrolls to it if it is out of sight. */
   reveal(test: (row: T) => boolean): void {
-    for (let position = 0; position < this.rows.length; position++) {
-      if (!test(this.rowAt(position))) continue;
-      this.cursor = position;
-      this.scrollTo(position, Math.floor(this.rowsInSight / 3));
-      this.drawRows();
-      return;
-    }
+    if (Array.isArray(this.rows)) this.revealAt(this.rows.findIndex(test));
+  }
+
+  revealAt(position: number): void {
+    if (position < 0) return;
+    this.cursor = position;
+    this.scrollTo(position, Math.floor(this.rowsInSight / 3));
+    this.drawRows();
   }
 
   private get isVirtual(): boolean {
@@ -117,8 +128,9 @@ export class DataTable<T> {
     return Math.round(this.element.scrollTop / this.pixelsPerRow) || 0;
   }
 
-  private rowAt(position: number): T {
-    return this.rows[this.order ? this.order[position] : position];
+  private sortedColumn(columns: Column<T>[]): [Column<T> | undefined, descends: boolean] {
+    const [title, descends] = this.sorting();
+    return [columns.find((column) => column.title === title && !column.unsorted), descends];
   }
 
   /** The state has TABLE:COLUMN, with a minus in front for descending order. */
@@ -127,7 +139,7 @@ export class DataTable<T> {
     return name === this.options.name ? [title, minus === "-"] : ["", false];
   }
 
-  private heading(column: Column<T>): HTMLElement {
+  private heading(column: Column<T>, index: number): HTMLElement {
     const [title, descends] = this.sorting();
     const isSorted = title === column.title && !column.unsorted;
     const startsDescending = !!column.format;
@@ -142,15 +154,23 @@ export class DataTable<T> {
       },
       column.unsorted ? column.title : button("", column.title, () => state.set({ sort: next })),
     );
-    if (column.width) cell.style.width = `${column.width}px`;
+    // The last that is flexible takes what rounding and the scroll bar leave.
+    const takesRest = !column.width && this.columns.slice(index + 1).every(({ width }) => width);
+    if (!takesRest) cell.style.width = `${this.widths[index]}px`;
     return cell;
   }
 
-  private cell(column: Column<T>, row: T): HTMLElement {
+  private cell(
+    column: Column<T>,
+    row: T,
+    room: number,
+    fit?: (name: string) => string,
+  ): HTMLElement {
     const value = column.value(row);
     const isNumber = typeof value === "number";
     const plain = isNumber && column.format ? column.format(value) : String(value ?? "");
-    const content: Child[] = [column.show ? column.show(row) : plain].flat();
+    const text = fit ? fit(plain) : plain;
+    const content: Child[] = [column.show ? column.show(row, text, room) : text].flat();
     const cell = h(
       "td",
       {
@@ -160,6 +180,7 @@ export class DataTable<T> {
             .join(" ") || undefined,
         title: plain.length > (isNumber ? 8 : 12) ? plain : undefined,
         "data-value": isNumber ? value : undefined,
+        "data-whole": column.nameMargin === undefined ? undefined : plain,
       },
       ...content,
     );
@@ -173,23 +194,30 @@ export class DataTable<T> {
       ? Math.min(this.rows.length, first + this.rowsInSight + 1)
       : this.rows.length;
     const { isChosen, rowClass } = this.options;
-    const drawn: HTMLElement[] = [];
-    for (let position = first; position < end; position++) {
-      const row = this.rowAt(position);
-      drawn.push(
-        h(
-          "tr",
-          {
-            class:
-              [position === this.cursor && "cursor", rowClass?.(row)].filter(Boolean).join(" ") ||
-              undefined,
-            "aria-rowindex": position + 2,
-            "aria-selected": isChosen?.(row),
-          },
-          ...this.columns.map((column) => this.cell(column, row)),
-        ),
-      );
-    }
+    const rows = this.rows.slice(Math.min(first, end), end);
+    const rooms = this.widths.map((width) => width - CELL_PADDING);
+    const fits = this.columns.map(({ nameMargin, value }, index) =>
+      nameMargin === undefined
+        ? undefined
+        : fittedTogether(
+            rows.map((row) => String(value(row) ?? "")),
+            rooms[index] - nameMargin,
+          ),
+    );
+    const drawn = rows.map((row, offset) =>
+      h(
+        "tr",
+        {
+          class:
+            [first + offset === this.cursor && "cursor", rowClass?.(row)]
+              .filter(Boolean)
+              .join(" ") || undefined,
+          "aria-rowindex": first + offset + 2,
+          "aria-selected": isChosen?.(row),
+        },
+        ...this.columns.map((column, index) => this.cell(column, row, rooms[index], fits[index])),
+      ),
+    );
     fill(this.body, ...drawn);
   }
 
@@ -208,7 +236,8 @@ export class DataTable<T> {
   }
 
   private chooseAt(position: number, event: MouseEvent | KeyboardEvent): void {
-    if (position >= 0) this.options.choose?.(this.rowAt(position), event);
+    const [row] = position < 0 ? [] : this.rows.slice(position, position + 1);
+    if (row !== undefined) this.options.choose?.(row, event);
   }
 
   private onClick(event: MouseEvent): void {

@@ -1,12 +1,13 @@
 // What the command line says of a trace as a whole.
-import { numberIn, textIn } from "../data/answer";
 import type { Incident, Trace } from "../data/trace";
+import { numberIn, textIn } from "../engine/answer";
 import { numberColumn, textColumn } from "../ui/columns";
-import { facts, panel } from "../ui/controls";
+import { facts, panel, warningList } from "../ui/controls";
 import { h } from "../ui/dom";
-import { counted, duration, moment, percent } from "../ui/format";
+import { counted, duration, percent } from "../ui/format";
 import { DataTable } from "../ui/table";
-import type { View } from "./view";
+import { moment } from "../ui/time";
+import type { Part } from "./view";
 
 function check(isGood: boolean, words: string): HTMLElement {
   return h("span", isGood ? "check good" : "check doubtful", words);
@@ -14,7 +15,7 @@ function check(isGood: boolean, words: string): HTMLElement {
 
 /** Where the end or a part is missing, no count of losses is whole. */
 function lossChecks(trace: Trace): HTMLElement[] {
-  const summary = trace.summary();
+  const { summary } = trace;
   const [all, samples] = ["lost", "lost_samples"].map((name) => numberIn(summary, name) ?? 0);
   const counts = [
     samples && counted(samples, "sample"),
@@ -25,15 +26,15 @@ function lossChecks(trace: Trace): HTMLElement[] {
     !all &&
       trace.incidents().some(({ row }) => /\blost\b/.test(textIn(row, "incident"))) &&
       "Some details were lost",
-    trace.damagedParts + trace.damagedEventBlocks > 0 && "Parts could not be read",
+    trace.isDamaged && "Parts could not be read",
   ].flatMap((doubt) => (doubt ? [check(false, doubt)] : []));
   return doubts.length || !summary.finished ? doubts : [check(true, "Nothing was lost")];
 }
 
 function checks(trace: Trace): HTMLElement[] {
-  const summary = trace.summary();
+  const { summary } = trace;
   const figure = (name: string): number => numberIn(summary, name) ?? 0;
-  const modules = trace.accounts().tables.modules ?? [];
+  const modules = trace.accounts.tables.modules ?? [];
   const unnamed = modules.reduce((total, row) => total + (numberIn(row, "unnamed") ?? 0), 0);
   const [samples, truncated] = ["samples", "truncated_stacks"].map(figure);
   const [sampled, cpu] = [figure("sampled_ms"), figure("cpu_ms")];
@@ -70,17 +71,18 @@ function checks(trace: Trace): HTMLElement[] {
   ];
 }
 
-export function warningList(warnings: string[]): HTMLElement {
-  return h("ul", "warnings", ...warnings.map((warning) => h("li", {}, warning)));
-}
-
-export function trustPanel(trace: Trace): View {
+export function trustPanel(trace: Trace): Part {
   const incidents = trace.incidents();
   const table = new DataTable<Incident>({ name: "incidents", noun: "incidents", unsearched: true });
   const show = (): void =>
     table.show(
       [
-        numberColumn("Time", ({ start }) => start, moment, 110),
+        numberColumn(
+          "Time",
+          ({ start }) => start,
+          (time) => moment(trace.clock(), time),
+          150,
+        ),
         numberColumn("Length", ({ start, end }) => end - start || null, duration),
         numberColumn("Count", ({ row }) => numberIn(row, "count") || null),
         textColumn("Incident", ({ row }) => textIn(row, "incident"), { width: 170 }),
@@ -104,7 +106,7 @@ export function trustPanel(trace: Trace): View {
       "section",
       { class: "panel trust", "aria-label": "How far it can be trusted" },
       h("div", "checks", scope, ...checks(trace)),
-      warningList([...part, ...trace.accounts().warnings]),
+      warningList([...part, ...trace.accounts.warnings]),
       incidents.length > 0 && details,
     ),
     update(selection) {
@@ -115,7 +117,7 @@ export function trustPanel(trace: Trace): View {
 }
 
 export function recordingPanel(trace: Trace): HTMLElement {
-  const summary = trace.summary();
+  const { summary } = trace;
   const fact = (name: string): string => textIn(summary, name);
   return panel(
     "Recording",

@@ -1,245 +1,187 @@
 // The drill-down: modules and functions, and then one function's lines and instructions.
-import { hexOf, text } from "../data/page";
+import { listingOf, modulesWithCode } from "../data/code";
+import { latest } from "../data/lazy";
 import type { Trace } from "../data/trace";
-import {
-  findFunction,
-  kindOfFunction,
-  type Line,
-  type Listing,
-  listingOf,
-  modulesOf,
-} from "../query/code";
-import { sum } from "../query/rows";
-import type { Selection } from "../query/selection";
-import { type Grouping, type Tally, tally } from "../query/tally";
+import { type Row, textIn } from "../engine/answer";
+import { type Focus, focusingOn, showingFunction } from "../flame/stacks";
+import { EVERY_SOURCE, ONE_SOURCE, type Selection } from "../selection";
 import { state } from "../state";
-import { textColumn } from "../ui/columns";
-import { absence, legend, panel, segmented } from "../ui/controls";
+import { type Column, numberColumn, shareColumn, textColumn } from "../ui/columns";
+import { lack, legend, panel, segmented } from "../ui/controls";
 import { type Child, fill, h, keepingFocus, link } from "../ui/dom";
-import { baseName, counted, percent } from "../ui/format";
+import { count, matcherOf } from "../ui/format";
+import { copyButton, nameHeading } from "../ui/names";
 import { DataTable } from "../ui/table";
-import { codeColumn, sampleColumns } from "./sample_columns";
-import { fixedView, latest, type View } from "./view";
+import { listingPane } from "./listing";
+import {
+  type Figures,
+  functionColumn,
+  functionKey,
+  inlinedTag,
+  moduleColumn,
+  SampleTable,
+  valueColumn,
+} from "./sample_table";
+import { type Command, fixedView, type Part, type View } from "./view";
 
-function tallyBy(selection: Selection, keyOf: Grouping["keyOf"], keyCount: number): Tally {
-  const column = selection.trace.samples.instruction;
-  return tally(selection, { column, keyOf, keyCount, perCpu: state.get("perCpu") !== "" });
+const TAG_WIDTH = 56;
+
+/** A row of `report --inclusive`. */
+interface Total extends Row {
+  function: string;
+  module: string | null;
+  inlined: boolean;
+  total_percent: number;
+  total_value: number;
+  total_samples: number;
+  self_value: number;
 }
 
-function functionsPane(trace: Trace): View {
-  const { functions, instructions } = trace;
-  const { all: modules, ofFunction, ofInstruction } = modulesOf(trace);
-  const moduleTable = new DataTable<number>({
+function samplesBy(keys: string, keyOf: (row: Row) => string) {
+  return latest((selection: Selection, perCpu: boolean) => {
+    const rowsBy = (by: string): Figures[] =>
+      selection.ask("report", EVERY_SOURCE, [["by", by]]).rows("samples");
+    return new SampleTable(selection, rowsBy(keys), keyOf, perCpu ? rowsBy(`${keys},cpu`) : []);
+  });
+}
+
+const moduleOf = (row: Row): string => textIn(row, "module");
+
+/** To its code if samples fell in that; and otherwise to what it calls, or where it was inlined. */
+function choose(trace: Trace, row: Row): void {
+  const focus: Focus = { function: textIn(row, "function"), module: moduleOf(row) || null };
+  const modules = modulesWithCode(trace, focus.function).filter(
+    (own) => own === (focus.module ?? own),
+  );
+  if (modules.length === 1)
+    state.set({ ...showingFunction(trace, focus), inclusive: state.get("inclusive") });
+  else
+    state.set({
+      ...focusingOn(focus, row.inlined ? "up" : "down"),
+      view: "tree",
+      weight: "cpu",
+      search: "",
+    });
+}
+
+function nameColumns<T extends Row>(trace: Trace, hasTags: boolean): Column<T>[] {
+  return [
+    functionColumn<T>(trace, (row) => inlinedTag(row.inlined === true), hasTags ? TAG_WIDTH : 0),
+    textColumn<T>("Module", moduleOf, { width: 140, className: "muted", spare: 3 }),
+  ];
+}
+
+function totalColumns({ trace, source, unit }: Selection): Column<Total>[] {
+  const title = (name: string): string => (unit === "ns" ? `${name} ms` : name);
+  return [
+    ...nameColumns<Total>(trace, true),
+    shareColumn("Share", (row) => row.total_percent / 100),
+    valueColumn(source, (row) => row.total_value, title("Total")),
+    valueColumn(source, (row) => row.self_value, title("Self")),
+    { ...numberColumn<Total>("Samples", (row) => row.total_samples, count, 76), spare: 2 },
+  ];
+}
+
+function functionsPane(trace: Trace): Part {
+  const moduleTable = new DataTable<Figures>({
     name: "modules",
     noun: "modules",
     unsearched: true,
-    isChosen: (key) => modules[key].name === state.get("module"),
-    choose: (key) =>
-      state.set({ module: modules[key].name === state.get("module") ? "" : modules[key].name }),
+    isChosen: (row) => moduleOf(row) === state.get("module"),
+    choose: (row) =>
+      state.set({ module: moduleOf(row) === state.get("module") ? "" : moduleOf(row) }),
   });
-  const functionTable = new DataTable<number>({
-    name: "functions",
-    noun: "functions",
-    choose: (key) =>
-      state.set({
-        module: text(functions.module[key]),
-        function: text(functions.name[key]),
-        line: "",
-        search: "",
-      }),
-  });
+  const [functionTable, totalTable] = ["functions", "totals"].map(
+    (name) => new DataTable<Row>({ name, noun: "functions", choose: (row) => choose(trace, row) }),
+  );
+  const modulesIn = samplesBy("module", moduleOf);
+  const functionsIn = samplesBy("module,function", functionKey);
+  const totalsIn = latest((selection: Selection) =>
+    selection.ask("inclusive", ONE_SOURCE).rows<Total>("samples"),
+  );
+  const totalTitle = h("span");
+  const functionPanel = panel("Functions", functionTable.element);
+  const totalPanel = panel(totalTitle, totalTable.element);
   return {
     element: h(
       "div",
       "split wide-right",
       panel("Modules", moduleTable.element),
-      panel("Functions", functionTable.element),
+      h("div", "stack", functionPanel, totalPanel),
     ),
     update(selection) {
-      const byModule = tallyBy(selection, ofInstruction, modules.length);
-      moduleTable.show(
-        [
-          codeColumn(
-            "Module",
-            (key) => modules[key].name,
-            (key) => modules[key].kind,
-          ),
-          ...sampleColumns(selection, byModule),
-        ],
-        byModule.keys,
+      const [module, query] = [state.get("module"), state.get("search").trim()];
+      const [perCpu, isInclusive] = [state.get("perCpu") !== "", state.get("inclusive") !== ""];
+      const inModule = <T extends Row>(rows: T[]): T[] =>
+        module ? rows.filter((row) => row.module === module) : rows;
+      const modules = modulesIn(selection, perCpu);
+      moduleTable.show([moduleColumn(trace, moduleOf), ...modules.columns(moduleOf)], modules.rows);
+
+      // A search finds the functions that a flat profile has no row for, too.
+      const functions = isInclusive ? undefined : functionsIn(selection, perCpu);
+      const sampled = new Set(query ? functions?.rows.map((row) => row.function) : []);
+      const matches = matcherOf(query);
+      const totals = (isInclusive || query ? inModule(totalsIn(selection)) : []).filter(
+        (row) => isInclusive || (!sampled.has(row.function) && matches(row.function)),
       );
-      const module = state.get("module");
-      const byFunction = tallyBy(selection, instructions.function, functions.rows);
-      functionTable.show(
-        [
-          codeColumn(
-            "Function",
-            (key) => text(functions.name[key]),
-            (key) => kindOfFunction(trace, key),
-          ),
-          textColumn("Module", (key) => text(functions.module[key]), {
-            width: 150,
-            className: "muted",
-          }),
-          ...sampleColumns(selection, byFunction),
-        ],
-        byFunction.keys.filter((key) => !module || modules[ofFunction[key]].name === module),
-      );
-    },
-  };
-}
-
-function placeOfLine({ file, number }: Line): string {
-  return file ? `${baseName(file)}:${number}` : "[unknown]";
-}
-
-function adviceOn(trace: Trace, row: number, { lines, instructions }: Listing): [Child, Child] {
-  const module = text(trace.functions.module[row]);
-  const hasCode = instructions.some((instruction) => trace.instructions.text[instruction] > 0);
-  const onLines = !lines.some((line) => line.file)
-    ? `No lines: build ${module} with -g, or give kerntide view --symbols DIR.`
-    : lines.every((line) => line.source === null) &&
-      "For the source text, give kerntide view --embed-source or --source-dir DIR.";
-  const onCode = !hasCode
-    ? `No code: give kerntide view --symbols DIR with the file of ${module}.`
-    : !trace.functions.isWhole[row] &&
-      "Only the sampled instructions; kerntide annotate shows them all.";
-  return [onLines, onCode];
-}
-
-function listingPane(trace: Trace, row: number): View {
-  const { instructions } = trace;
-  const listing = listingOf(trace, row);
-  const { lines, lineOf } = listing;
-  const chooseLine = (line: Line): void => state.adjust({ line: line.id });
-  const isChosen = (line: Line): boolean => line.id === state.get("line");
-  const lineTable = new DataTable<number>({
-    name: "lines",
-    noun: "lines",
-    followsCursor: true,
-    isChosen: (key) => isChosen(lines[key]),
-    rowClass: (key) =>
-      key &&
-      (lines[key - 1].file !== lines[key].file || lines[key - 1].number + 1 < lines[key].number)
-        ? "after-gap"
-        : "",
-    choose(key) {
-      chooseLine(lines[key]);
-      revealHottestOf(key);
-    },
-  });
-  const instructionTable = new DataTable<number>({
-    name: "instructions",
-    noun: "instructions",
-    followsCursor: true,
-    isChosen: (key) => isChosen(lines[lineOf[key]]),
-    choose(key) {
-      chooseLine(lines[lineOf[key]]);
-      lineTable.reveal((line) => line === lineOf[key]);
-    },
-  });
-  const keyOfInstruction = lineOf.map((line, instruction) => (line < 0 ? -1 : instruction));
-  const [onLines, onCode] = adviceOn(trace, row, listing);
-  const summary = h("span", "muted");
-  let hottest: number[] | undefined;
-
-  function revealHottestOf(line: number): void {
-    const wanted = hottest?.find((key) => lineOf[key] === line) ?? lineOf.indexOf(line);
-    instructionTable.reveal((key) => key === wanted);
-  }
-
-  const element = h(
-    "div",
-    "split listing",
-    panel(
-      h("span", {}, "Lines ", summary),
-      lineTable.element,
-      onLines && h("p", "advice", onLines),
-    ),
-    panel("Instructions", instructionTable.element, onCode && h("p", "advice", onCode)),
-  );
-  return {
-    element,
-    update(selection) {
-      const byLine = tallyBy(selection, lineOf, lines.length);
-      const byInstruction = tallyBy(selection, keyOfInstruction, instructions.rows);
-      const whole = sum(byLine.main.values);
-      // Beside more columns of figures, half the width would leave no room for the code.
-      element.classList.toggle(
-        "stacked",
-        [...byLine.bySource, ...byLine.byCpu].filter(Boolean).length > 1,
-      );
+      const isFound =
+        !!functions &&
+        inModule(functions.rows).some(
+          (row) => matches(textIn(row, "function")) || matches(moduleOf(row)),
+        );
+      totalPanel.hidden = !isInclusive && !totals.length;
+      functionPanel.hidden = isInclusive || (!isFound && !totalPanel.hidden);
       fill(
-        summary,
-        `${counted(sum(byLine.main.samples), "sample")}, ${percent(whole / byLine.main.total || 0)} of all`,
+        totalTitle,
+        isInclusive
+          ? "Functions, with all that they call"
+          : "Functions with no time of their own, or inlined",
       );
-      const hasSource = lines.some((line) => line.source !== null);
-      lineTable.show(
-        [
-          ...sampleColumns(selection, byLine, whole).filter(
-            (column) => !hasSource || column.title !== "ms",
-          ),
-          textColumn("Line", (key) => placeOfLine(lines[key]), {
-            width: hasSource ? 130 : undefined,
-            className: "muted from-end",
-          }),
-          ...(hasSource
-            ? [
-                textColumn<number>(
-                  "Source",
-                  (key) => lines[key].source?.replace(/\t/g, "    ") ?? null,
-                  { className: "code", leastWidth: 280 },
-                ),
-              ]
-            : []),
-        ],
-        [...lines.keys()],
-      );
-      instructionTable.show(
-        [
-          ...sampleColumns(selection, byInstruction, whole).filter(
-            (column) => column.title !== "ms",
-          ),
-          textColumn(
-            "Address",
-            (key) => hexOf(instructions.addressLow[key], instructions.addressHigh[key]),
-            {
-              width: instructions.addressHigh[listing.instructions[0]] ? 156 : 92,
-              className: "code muted",
-            },
-          ),
-          textColumn("Instruction", (key) => text(instructions.text[key]), {
-            className: "code",
-            leastWidth: 200,
-          }),
-        ],
-        listing.instructions,
-      );
-
-      const isFirst = !hottest;
-      hottest = byInstruction.keys;
-      if (!isFirst) return;
-      const line = state.get("line") ? lines.findIndex(isChosen) : byLine.keys[0];
-      lineTable.reveal((key) => key === line);
-      revealHottestOf(line);
+      if (functions)
+        functionTable.show(
+          [...nameColumns(trace, false), ...functions.columns(functionKey)],
+          inModule(functions.rows),
+        );
+      totalTable.show(totalColumns(selection) as Column<Row>[], totals);
     },
   };
 }
 
-function crumbs(isListing: boolean): Child[] {
-  const [module, name] = [state.get("module"), state.get("function")];
+function crumbs(listed: Focus | undefined): Child[] {
+  const module = listed?.module ?? state.get("module");
   return [
     link("All modules", { module: "", function: "", line: "" }),
-    module && link(module, { function: "", line: "" }),
-    isListing && h("strong", { title: name }, name),
+    module && link(module, { module, function: "", line: "" }),
+    listed && nameHeading(listed.function, innerWidth - 640),
+  ];
+}
+
+function controls(listed: Focus | undefined): Child[] {
+  const [perCpu, inclusive] = [state.get("perCpu"), state.get("inclusive")];
+  return [
+    h("nav", { class: "crumbs", "aria-label": "Drill-down" }, ...crumbs(listed)),
+    listed && copyButton("Copy name", listed.function),
+    listed &&
+      link("Callers", { ...focusingOn(listed, "up"), view: "tree", weight: "cpu", search: "" }),
+    h("span", "spacer"),
+    !listed && legend(["user", "user"], ["kernel", "kernel"]),
+    !listed &&
+      segmented("Time", [
+        { label: "Self", isChosen: !inclusive, changes: { inclusive: "" } },
+        { label: "Total", isChosen: !!inclusive, changes: { inclusive: 1 } },
+      ]),
+    segmented("Detail", [
+      { label: "Per CPU", isChosen: !!perCpu, changes: { perCpu: perCpu ? "" : 1 } },
+    ]),
   ];
 }
 
 export function codeView(trace: Trace): View {
-  if (!trace.samples.rows) {
+  if (!trace.has("samples")) {
     return fixedView(
-      absence(
-        "This trace has no samples",
+      lack(
+        trace,
+        "samples",
         [
           "To sample on a timer, give -F, or name nothing else to record:",
           "kerntide record -F 997 -- COMMAND",
@@ -253,41 +195,41 @@ export function codeView(trace: Trace): View {
   }
   const toolbar = h("div", "toolbar");
   const body = h("div", "grows");
-  const paneFor = latest((row: number) =>
-    row < 0 ? functionsPane(trace) : listingPane(trace, row),
+  const listingFor = latest((module: string, name: string) =>
+    name ? listingOf(trace, module || modulesWithCode(trace, name)[0], name) : undefined,
+  );
+  const chosenListing = () => listingFor(state.get("module"), state.get("function"));
+  const paneFor = latest((listing: ReturnType<typeof listingOf>) =>
+    listing ? listingPane(listing) : functionsPane(trace),
   );
   return {
     element: h("div", "view", toolbar, body),
     update(selection) {
-      const name = state.get("function");
-      const row = name ? findFunction(trace, state.get("module"), name) : -1;
-      const perCpu = state.get("perCpu");
+      const listing = chosenListing();
       keepingFocus(toolbar, () =>
-        fill(
-          toolbar,
-          h("nav", { class: "crumbs", "aria-label": "Drill-down" }, ...crumbs(row >= 0)),
-          row >= 0 &&
-            link("Callers", {
-              view: "tree",
-              focus: name,
-              direction: "up",
-              weight: "cpu",
-              zoom: "",
-            }),
-          h("span", "spacer"),
-          row < 0 && legend(["user", "user"], ["kernel", "kernel"]),
-          segmented("Detail", [
-            { label: "Per CPU", isChosen: perCpu !== "", changes: { perCpu: perCpu ? "" : 1 } },
-          ]),
-        ),
+        fill(toolbar, ...controls(listing && { function: listing.name, module: listing.module })),
       );
-      const pane = paneFor(row);
+      const pane = paneFor(listing);
       if (!pane.element.isConnected) {
         const hadFocus = body.contains(document.activeElement);
         fill(body, pane.element);
         if (hadFocus) body.querySelector<HTMLElement>(".table")?.focus();
       }
       pane.update(selection);
+    },
+    commands(selection) {
+      const listing = chosenListing();
+      const command = (...words: string[]): Command => ({
+        words,
+        options: selection.options(EVERY_SOURCE),
+      });
+      if (listing) return [command("annotate", listing.name, "--module", listing.module)];
+      const by = (keys: string): Command =>
+        command("report", "--by", keys + (state.get("perCpu") ? ",cpu" : ""));
+      const totals = { words: ["report", "--inclusive"], options: selection.options(ONE_SOURCE) };
+      return state.get("inclusive")
+        ? [totals, by("module")]
+        : [by("module,function"), by("module"), ...(state.get("search") ? [totals] : [])];
     },
   };
 }

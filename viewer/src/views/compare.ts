@@ -1,70 +1,75 @@
 // Several traces: the differential flame graph, and the table that `kerntide compare` prints.
-import { type Answer, answerAt, numberIn, type Row, textIn } from "../data/answer";
-import { memoized } from "../data/lazy";
-import { table, text } from "../data/page";
-import { IDLE, type Trace, traces } from "../data/trace";
+import { latest } from "../data/lazy";
+import { type StoredAnswer, stored } from "../data/page";
+import { type Trace, traces, unitOf } from "../data/trace";
+import { numberIn, type Row, textIn } from "../engine/answer";
+import type { Option } from "../engine/engine";
 import { FlameGraph, type Flames } from "../flame/graph";
-import { chosenDirection, directionControl, placeOf } from "../flame/stacks";
-import { type Branch, type Direction, treeOf } from "../query/branches";
-import { Difference } from "../query/difference";
-import { type Profile, profileOf } from "../query/profile";
-import { NO_FILTER, Selection } from "../query/selection";
-import { state } from "../state";
+import { directionControl, isUpward, placeOf, showingFunction } from "../flame/stacks";
+import { type Branch, Tree } from "../flame/tree";
+import { NO_SELECTION, state } from "../state";
 import { type Column, numberColumn, textColumn } from "../ui/columns";
-import { absence, dropdown, legend, panel } from "../ui/controls";
-import { fill, h, keepingFocus, link } from "../ui/dom";
+import { absence, dropdown, legend, panel, warningList } from "../ui/controls";
+import { button, fill, h, keepingFocus, link } from "../ui/dom";
 import { amount, baseName, count, fixed, percent, signedPercent } from "../ui/format";
+import { copyButton, nameHeading } from "../ui/names";
 import { DataTable } from "../ui/table";
 import { tint } from "../ui/theme";
-import { warningList } from "./accounts";
-import { fixedView, latest, type View } from "./view";
+import { fixedView, type View } from "./view";
 
 // The ends of the axis that intervals are drawn on, and the change that has the strongest colour.
 const INTERVAL_LIMIT = 100;
 const FULL_COLOUR = 0.5;
 
-const busyProfileOf = memoized(
-  (trace: Trace): Profile =>
-    profileOf(new Selection(trace, NO_FILTER), "cpu", { skippedMode: IDLE }),
-);
+function mainUnitOf(trace: Trace): string {
+  return unitOf(trace.sources().find(({ name }) => name === trace.facts().main_source));
+}
 
-function fillOfChange(branch: Branch): string {
-  const { before, after } = branch as Difference;
+function fillOfChange({ before, after }: Branch): string {
   const change = (after - before) / Math.max(before, after) || 0;
   const strength = Math.min(1, Math.abs(change) / FULL_COLOUR);
   return tint(change > 0 ? 18 : 208, 95 * strength, 0.1 + 1.1 * strength);
 }
 
-function flamesOf(before: Trace[], after: Trace[], direction: Direction): Flames {
-  const side = (runs: Trace[], isNew: boolean) =>
-    runs.map((run) => ({
-      branch: treeOf(busyProfileOf(run), direction),
-      isNew,
-      scale: 1 / runs.length,
-    }));
-  const root = new Difference([...side(before, false), ...side(after, true)]);
-  const { unit } = busyProfileOf(before[0]);
-  const change = (branch: Difference): string =>
+function flamesOf(before: Trace[], after: Trace[], upward: boolean): Flames {
+  const side = (name: string, runs: Trace[]): Option => [
+    name,
+    runs.map(({ index }) => index).join(","),
+  ];
+  const direction: Option[] = upward ? [["upward", "yes"]] : [];
+  const tree = new Tree(after[0], [side("old", before), side("new", after), ...direction]);
+  const { root } = tree;
+  const unit = mainUnitOf(before[0]);
+  const change = (branch: Branch): string =>
     branch.before ? signedPercent(100 * (branch.after / branch.before - 1)) : "only in the new";
   return {
-    root,
+    tree,
     rootLabel: `all: ${amount(root.before, unit)} to ${amount(root.after, unit)}, ${change(root)}`,
     noun: "samples",
     fill: fillOfChange,
-    describe(branch) {
-      const own = branch as Difference;
-      return {
-        title: text(own.name) || "Everything",
-        facts: [
-          ["In", placeOf(own)],
-          ["Old", amount(own.before, unit)],
-          ["New", amount(own.after, unit)],
-          ["Change", change(own)],
-          ["Samples", count(own.count)],
-        ],
-      };
-    },
+    describe: (branch) => ({
+      title: branch.function || "Everything",
+      facts: [
+        ["In", placeOf(tree.trace, branch)],
+        ["Old", amount(branch.before, unit)],
+        ["New", amount(branch.after, unit)],
+        ["Change", change(branch)],
+        ["Samples", count(branch.count)],
+      ],
+    }),
   };
+}
+
+/** To the function in the last run that has it. */
+function showFunction(name: string, isGone: boolean): void {
+  const runs = traces().filter((run) => !(isGone && run.isNew));
+  const trace = runs[runs.length - 1];
+  state.set({
+    ...NO_SELECTION,
+    trace: trace.index,
+    zoom: "",
+    ...showingFunction(trace, { function: name, module: null }),
+  });
 }
 
 function intervalBar(row: Row): HTMLElement {
@@ -84,25 +89,26 @@ function versusColumns(total: Row): Column<Row>[] {
       ? numberColumn(`${title} ms`, (row) => numberIn(row, `${name}_ms`), fixed)
       : numberColumn(title, (row) => numberIn(row, `${name}_value`), count, 120);
   const change = (title: string, name: string, unbounded: string): Column<Row> => ({
-    ...numberColumn<Row>(title, (row) => numberIn(row, name), signedPercent, 96),
+    ...numberColumn<Row>(title, (row) => numberIn(row, name), signedPercent, 84),
     show(row) {
       const value = numberIn(row, name);
       return value === null ? h("span", "muted", unbounded) : signedPercent(value);
     },
   });
   return [
+    textColumn("Verdict", (row) => textIn(row, "verdict"), { width: 84, show: verdictOf }),
+    change("Change", "change_percent", "new"),
     mean("Old", "base"),
     mean("New", "new"),
-    change("Change", "change_percent", "new"),
-    change("Low", "low", ""),
-    change("High", "high", "any"),
+    { ...change("Low", "low", ""), spare: 1 },
+    { ...change("High", "high", "any"), spare: 2 },
     textColumn("Interval", () => null, {
       width: 200,
       show: intervalBar,
       unsorted: true,
       hint: `From −${INTERVAL_LIMIT}% to +${INTERVAL_LIMIT}%`,
+      spare: 3,
     }),
-    textColumn("Verdict", (row) => textIn(row, "verdict"), { width: 84, show: verdictOf }),
   ];
 }
 
@@ -158,7 +164,7 @@ function totalOf(total: Row, label: string): HTMLElement {
   );
 }
 
-function totalsOf(answer: Answer): HTMLElement[] {
+function totalsOf(answer: StoredAnswer): HTMLElement[] {
   const total = answer.tables.total?.[0];
   if (!total)
     return [
@@ -186,13 +192,20 @@ function runChooser(label: string, key: "against" | "trace", chosen: Trace): HTM
   );
 }
 
-function comparisonView(answer: Answer, rows: Row[]): View {
+function comparisonView(answer: StoredAnswer, rows: Row[]): View {
   const total = answer.tables.total?.[0];
-  const notes = table("comparisonNotes", "text");
+  const notes = (answer.tables.notes ?? []).map((row) => textIn(row, "text")).join(". ");
   const graph = new FlameGraph();
-  const rowTable = new DataTable<Row>({ name: "comparison", noun: "functions" });
+  const rowTable = new DataTable<Row>({
+    name: "comparison",
+    noun: "functions",
+    choose: (row) => showFunction(textIn(row, "function"), (row.new_ms ?? row.new_value) === 0),
+  });
   const columns = [
-    textColumn<Row>("Function", (row) => textIn(row, "function"), { leastWidth: 260 }),
+    textColumn<Row>("Function", (row) => textIn(row, "function"), {
+      leastWidth: 340,
+      nameMargin: 0,
+    }),
     ...(total ? versusColumns(total) : sideBySideColumns(rows[0] ?? {})),
   ];
   const unlike = h(
@@ -200,16 +213,13 @@ function comparisonView(answer: Answer, rows: Row[]): View {
     "table-notice",
     "These two count different things, so their stacks cannot be compared.",
   );
-  const toolbar = h("div", "toolbar");
-  const flames = latest((against: Trace, trace: Trace, direction: Direction) =>
-    total
-      ? flamesOf(
-          traces().filter((run) => !run.isNew),
-          traces().filter((run) => run.isNew),
-          direction,
-        )
-      : flamesOf([against], [trace], direction),
+  const [toolbar, graphBar] = [h("div", "toolbar wraps"), h("div", "toolbar wraps")];
+  const sides = [false, true].map((isNew) => traces().filter((run) => run.isNew === isNew));
+  const flames = latest((against: Trace, trace: Trace, upward: boolean) =>
+    total ? flamesOf(sides[0], sides[1], upward) : flamesOf([against], [trace], upward),
   );
+  const titled = (title: string, note: string): HTMLElement =>
+    h("span", { title: note }, `${title} `, h("span", "muted", note));
   return {
     element: h(
       "div",
@@ -222,28 +232,15 @@ function comparisonView(answer: Answer, rows: Row[]): View {
         h(
           "div",
           "stack",
+          panel(titled("Change by function", notes), rowTable.element),
           panel(
-            h(
-              "span",
-              {},
-              "Change by stack ",
-              h(
-                "span",
-                "muted",
-                "widths are the mean of both sides; colours are not tested against chance",
-              ),
+            titled(
+              "Change by stack",
+              "widths are the mean of both sides; colours are not tested against chance",
             ),
+            graphBar,
             graph.element,
             unlike,
-          ),
-          panel(
-            h(
-              "span",
-              {},
-              "Change by function ",
-              h("span", "muted", Array.from(notes.text, text).join(". ")),
-            ),
-            rowTable.element,
           ),
         ),
       ),
@@ -254,28 +251,49 @@ function comparisonView(answer: Answer, rows: Row[]): View {
       keepingFocus(toolbar, () =>
         fill(
           toolbar,
-          directionControl(),
           !total && runChooser("Old", "against", against),
           !total && runChooser("New", "trace", trace),
           ...totalsOf(answer),
-          state.get("zoom") && link("Zoom out", { zoom: "" }),
-          h("span", "spacer"),
-          legend(["faster", "less"], ["idle", "the same"], ["slower", "more"]),
         ),
       );
-      const isAlike = total || busyProfileOf(against).unit === busyProfileOf(trace).unit;
+      rowTable.show(columns, rows);
+      const isAlike = total || mainUnitOf(against) === mainUnitOf(trace);
       graph.element.hidden = !isAlike;
       unlike.hidden = !!isAlike;
-      if (isAlike)
-        graph.show(flames(against, trace, chosenDirection()), state.get("search").trim());
-      rowTable.show(columns, rows);
+      const showControls = (zoomed?: Branch): void =>
+        keepingFocus(graphBar, () =>
+          fill(
+            graphBar,
+            directionControl(false),
+            zoomed?.function &&
+              h(
+                "span",
+                "zoomed",
+                nameHeading(zoomed.function, 260),
+                copyButton("Copy name", zoomed.function),
+                button("plain-link", "Function", () =>
+                  showFunction(zoomed.function, !zoomed.after),
+                ),
+              ),
+            state.get("zoom") && link("Zoom out", { zoom: "" }),
+            h("span", "spacer"),
+            legend(["faster", "less"], ["idle", "the same"], ["slower", "more"]),
+          ),
+        );
+      if (isAlike) graph.show(flames(against, trace, isUpward()), state.get("search").trim());
+      showControls(graph.zoomedBranch);
     },
+    commands: () => [{ words: ["compare"], options: [] }],
   };
 }
 
+export function hasComparison(): boolean {
+  return !!stored.comparison?.().tables.comparison;
+}
+
 export function compareView(): View {
-  const stored = table("comparison", "answer");
-  if (!stored.rows) {
+  const answer = stored.comparison?.();
+  if (!answer) {
     return fixedView(
       absence(
         "This page has one trace",
@@ -287,7 +305,6 @@ export function compareView(): View {
       ),
     );
   }
-  const answer = answerAt(stored.answer[0]);
   const rows = answer.tables.comparison;
   if (rows) return comparisonView(answer, rows);
   return fixedView(

@@ -1,174 +1,250 @@
 // Performance counters, and hardware counters that were read on events.
-import { text } from "../data/page";
+import { latest } from "../data/lazy";
 import { type Trace, threadLabel } from "../data/trace";
-import { type CounterSummary, seriesOf, summarize } from "../query/counters";
-import { type Counts, countsOf, ratiosOf, readingsOf } from "../query/hardware";
+import { type Answer, numberIn, type Row, textIn } from "../engine/answer";
+import { addsToPicks, isPicked, taskOf, toggleTasks } from "../picks";
+import type { Aspect, Selection } from "../selection";
 import { state } from "../state";
+import { CounterGraph } from "../timeline/counter_graph";
+import { Level } from "../timeline/levels";
+import type { EngineTrack } from "../timeline/plots";
+import { drawRange, selectedRange } from "../timeline/range";
+import { engineTracksOf } from "../timeline/sections";
+import { Scale } from "../timeline/track";
 import { penFor } from "../ui/canvas";
-import { type Column, numberColumn, textColumn } from "../ui/columns";
-import { absence, panel } from "../ui/controls";
-import { h } from "../ui/dom";
-import { count, fixed, real } from "../ui/format";
+import { type Column, longest, numberColumn, searched, textColumn } from "../ui/columns";
+import { lack, panel } from "../ui/controls";
+import { fill, h, link } from "../ui/dom";
+import { count, figure, fixed } from "../ui/format";
 import { DataTable } from "../ui/table";
-import { colour } from "../ui/theme";
-import { fixedView, latest, type View } from "./view";
+import { moment } from "../ui/time";
+import { fixedView, type Part, type View } from "./view";
 
-const OUTLINE_WIDTH = 200;
+const OUTLINE_WIDTH = 160;
 const OUTLINE_HEIGHT = 18;
+const COUNTER_ASPECTS: Aspect[] = ["range", "within"];
+const PMC_ASPECTS: Aspect[] = ["range", "within", "tasks", "cpus"];
 
-function outline({ values, figures }: CounterSummary): HTMLElement {
+export function aspectsOfCounters(trace: Trace): Aspect[] {
+  return trace.facts().pmc_sources ? PMC_ASPECTS : COUNTER_ASPECTS;
+}
+
+/** A row of `kerntide counters --input`. Its time is in seconds. */
+type Counter = { path: string; values: number; gaps: number } & Record<
+  "last" | "mean" | "minimum" | "maximum" | "maximum_time",
+  number | null
+>;
+
+function trackOf({ trace, source }: Selection, path: string): EngineTrack | undefined {
+  return engineTracksOf(trace)(source).find(
+    ({ row }) => row.style === "counter" && row.title === path,
+  );
+}
+
+/** On the time axis of the whole trace, so that those of different rows can be compared. */
+function outline(selection: Selection, { path }: Counter): HTMLElement {
   const canvas = h("canvas", "outline");
   const pen = penFor(canvas, OUTLINE_WIDTH, OUTLINE_HEIGHT);
-  const floor = Math.min(0, figures?.minimum ?? 0);
-  const scale = (OUTLINE_HEIGHT - 1) / ((figures?.maximum ?? 0) - floor || 1);
-  const step = OUTLINE_WIDTH / values.length;
-  pen.fillStyle = colour("user");
-  pen.beginPath();
-  values.forEach((value, index) => {
-    const height = 1 + (value - floor) * scale;
-    pen.rect(index * step, OUTLINE_HEIGHT - height, Math.max(1, step), height);
-  });
-  pen.fill();
+  const scale = new Scale(selection.trace.from, selection.trace.to, OUTLINE_WIDTH, []);
+  const track = trackOf(selection, path);
+  if (track) new Level(track.plot(scale)).drawWithin(pen, "counter", OUTLINE_HEIGHT, 1);
+  drawRange(pen, scale, selectedRange(selection), 0, OUTLINE_HEIGHT);
   return canvas;
 }
 
-const COUNTER_COLUMNS: Column<CounterSummary>[] = [
-  textColumn("Counter", ({ series }) => series.path),
-  textColumn("Over time", () => null, { width: OUTLINE_WIDTH + 16, show: outline, unsorted: true }),
-  numberColumn(
-    "Last",
-    ({ values }) => (Number.isNaN(values[values.length - 1]) ? null : values[values.length - 1]),
-    real,
-    112,
-  ),
-  numberColumn("Mean", ({ figures }) => figures?.mean ?? null, real, 112),
-  numberColumn("Minimum", ({ figures }) => figures?.minimum ?? null, real, 112),
-  numberColumn("Maximum", ({ figures }) => figures?.maximum ?? null, real, 112),
-  numberColumn("Values", ({ values, gaps }) => values.length - gaps, count, 68),
-  numberColumn("Gaps", ({ gaps }) => gaps || null, count, 60),
-];
-
-function performancePanel(trace: Trace): View {
-  const table = new DataTable<CounterSummary>({
-    name: "counters",
-    noun: "counters",
-    choose: ({ series }) => state.set({ view: "timeline", search: series.path }),
-  });
-  return {
-    element: panel(
-      h(
-        "span",
-        {},
-        "Performance counters ",
-        h("span", "muted", "of the range, whichever threads or CPUs are selected"),
-      ),
-      table.element,
-    ),
-    update({ from, to }) {
-      const summaries = seriesOf(trace).map((series) => summarize(trace, series, from, to));
-      table.show(
-        COUNTER_COLUMNS,
-        summaries.filter(({ values }) => values.length),
-      );
-    },
-  };
+function whenHighest({ trace }: Selection, seconds: number): string {
+  return moment(trace.clock(), 1e9 * seconds, 1e6);
 }
 
+function counterColumns(selection: Selection, counters: Counter[]): Column<Counter>[] {
+  const figures = (
+    title: string,
+    name: "last" | "mean" | "minimum" | "maximum",
+    spare?: number,
+  ): Column<Counter> => {
+    const digits = longest(counters, (row) => figure(row[name] ?? 0).length);
+    return {
+      ...numberColumn<Counter>(title, (row) => row[name], figure, Math.max(84, 22 + 8 * digits)),
+      spare,
+    };
+  };
+  const when = (seconds: number): string => whenHighest(selection, seconds);
+  const whenWidth = 26 + 7.5 * longest(counters, (row) => when(row.maximum_time ?? 0).length);
+  return [
+    textColumn("Counter", (row) => row.path, {
+      leastWidth: 300,
+      show: ({ path }) =>
+        h(
+          "span",
+          "place",
+          h("span", {}, path.slice(0, path.lastIndexOf("\\") + 1)),
+          path.slice(path.lastIndexOf("\\") + 1),
+        ),
+    }),
+    textColumn("Over time", () => null, {
+      width: OUTLINE_WIDTH + 22,
+      show: (row) => outline(selection, row),
+      unsorted: true,
+      spare: 1,
+    }),
+    figures("Last", "last", 3),
+    figures("Mean", "mean"),
+    figures("Minimum", "minimum", 2),
+    figures("Maximum", "maximum"),
+    numberColumn(
+      "Maximum at",
+      (row) => row.maximum_time,
+      when,
+      Math.max(100, Math.ceil(whenWidth)),
+    ),
+    { ...numberColumn<Counter>("Values", (row) => row.values, count, 68), spare: 5 },
+    ...(counters.some((row) => row.gaps)
+      ? [{ ...numberColumn<Counter>("Gaps", (row) => row.gaps || null, count, 60), spare: 4 }]
+      : []),
+  ];
+}
+
+function performanceParts(): Part[] {
+  const graph = new CounterGraph();
+  let chosen: Counter | undefined;
+  const table = new DataTable<Counter>({
+    name: "counters",
+    noun: "counters",
+    followsCursor: true,
+    isChosen: (row) => row === chosen,
+    choose: ({ path }) => state.adjust({ row: path }),
+  });
+  const countersIn = latest((selection: Selection) =>
+    selection.ask("counters", COUNTER_ASPECTS).rows<Counter>("summary"),
+  );
+  const title = h("span", "spread");
+  const graphPanel = panel(title, graph.element);
+  graphPanel.classList.add("fixed");
+  const note = h("span", "muted", "choose one for its graph");
+  const ofTable: Part = {
+    element: panel(h("span", {}, "Performance counters ", note), table.element),
+    update(selection) {
+      const counters = countersIn(selection);
+      const columns = counterColumns(selection, counters);
+      const found = searched(counters, columns, state.get("search"));
+      chosen = found.find(({ path }) => path === state.get("row")) ?? found[0];
+      graphPanel.hidden = !chosen;
+      table.show(columns, counters);
+    },
+  };
+  const ofGraph: Part = {
+    element: graphPanel,
+    update(selection) {
+      const track = chosen && trackOf(selection, chosen.path);
+      if (!chosen || !track) return;
+      const { path, maximum, maximum_time: seconds } = chosen;
+      const peak =
+        maximum === null || seconds === null ? undefined : { time: 1e9 * seconds, value: maximum };
+      const highest =
+        peak && ` highest ${figure(peak.value)}, at ${whenHighest(selection, peak.time / 1e9)}`;
+      fill(
+        title,
+        h("span", { class: "hint", title: path }, path, h("span", "muted", highest)),
+        link("On the timeline", { view: "timeline", search: path, mark: "" }),
+      );
+      graph.show(selection, track, peak);
+    },
+  };
+  return [ofTable, ofGraph];
+}
+
+/** `kerntide pmc` names its columns for the trace's sources and their ratios. */
 function hardwareColumns(
   trace: Trace,
+  answer: Answer,
+  table: string,
   title: string,
-  name: (owner: number) => string,
-): Column<Counts>[] {
-  const counts = readingsOf(trace).map(
-    ({ name }, source): Column<Counts> => ({
-      ...numberColumn<Counts>(
-        name,
-        (row) => (row.counted[source] ? row.sums[source] : null),
-        count,
-        150,
-      ),
-      show: ({ sums, counted }) => (counted[source] ? count(sums[source]) : "not counted"),
-    }),
-  );
-  const ratios = ratiosOf(trace)
-    .filter((ratio) => !ratio.isOfSamples)
-    .map(({ name, description, numerator, denominator, scale, suffix }): Column<Counts> => {
-      const value = ({ sums, counted }: Counts): number | null =>
-        counted[numerator] === counted[denominator] && sums[denominator]
-          ? (scale * sums[numerator]) / sums[denominator]
-          : null;
-      return {
-        ...numberColumn(name, value, (shown) => fixed(shown, 3) + suffix, 150),
-        hint: description,
-      };
-    });
+  name: (row: Row) => string,
+): Column<Row>[] {
+  const names = answer.columns(table).map((column) => column.name);
   const hint = "Some counts may be missing, or be another task's. The overview's warnings say why.";
+  const sources = trace.facts().pmc_sources;
   return [
-    textColumn(title, ({ owner }) => name(owner), {
+    textColumn(title, name, {
       leastWidth: 220,
-      show: ({ owner, isInexact }) => [
-        name(owner),
-        isInexact && h("span", { class: "tag doubtful", title: hint }, "inexact"),
+      show: (row, text) => [
+        text,
+        row.inexact === true && h("span", { class: "tag doubtful", title: hint }, "inexact"),
       ],
     }),
     numberColumn(
       "ms",
-      ({ time }) => time / 1e6,
+      (row) => numberIn(row, "ms"),
       (ms) => fixed(ms, 3),
       110,
     ),
-    ...counts,
-    ...ratios,
+    ...names.slice(names.indexOf("ms") + 2, -1).map((column, index): Column<Row> => {
+      const isCount = index < sources;
+      const format = isCount ? count : (value: number): string => fixed(value, 3);
+      const own = numberColumn<Row>(column, (row) => numberIn(row, column), format, 150);
+      return { ...own, show: (_, text) => text || (isCount ? "not counted" : "") };
+    }),
   ];
 }
 
-function hardwarePanels(trace: Trace): View[] {
-  const totals = latest(countsOf);
-  const threads = new DataTable<Counts>({
+function hardwareParts(trace: Trace): Part[] {
+  const answerFor = latest((selection: Selection) => selection.ask("pmc", PMC_ASPECTS));
+  const threads = new DataTable<Row>({
     name: "pmc",
     noun: "threads",
-    isChosen: ({ owner }) => state.list("tids").includes(trace.threads.tid[owner]),
-    choose: ({ owner }, event) =>
-      state.toggle("tids", [trace.threads.tid[owner]], event.ctrlKey || event.metaKey),
+    isChosen: (row) => isPicked("tids", taskOf("tids", row)),
+    choose: (row, event) => toggleTasks(trace, "tids", [taskOf("tids", row)], addsToPicks(event)),
   });
-  const ofThreads: View = {
-    element: panel("Counts by thread", threads.element),
+  const handlers = new DataTable<Row>({
+    name: "pmcHandlers",
+    noun: "handlers",
+    choose: trace.has("interrupts")
+      ? (row) => state.set({ view: "interrupts", search: textIn(row, "name"), row: "" })
+      : undefined,
+  });
+  const part = (
+    element: HTMLElement,
+    table: DataTable<Row>,
+    name: string,
+    title: string,
+    label: (row: Row) => string,
+  ): Part => ({
+    element,
     update: (selection) =>
-      threads.show(
-        hardwareColumns(trace, "Thread", (own) => threadLabel(trace, own)),
-        totals(selection).threads,
+      table.show(
+        hardwareColumns(trace, answerFor(selection), name, title, label),
+        answerFor(selection).rows(name),
       ),
-  };
-  if (!trace.pmcIntervals.handler.some(Boolean)) return [ofThreads];
-  const handlers = new DataTable<Counts>({ name: "pmcHandlers", noun: "handlers" });
-  const ofHandlers: View = {
-    element: panel(
-      h(
-        "span",
-        {},
-        "Counts by handler ",
-        h("span", "muted", "these are left out of the threads' counts"),
-      ),
-      handlers.element,
-    ),
-    update: (selection) =>
-      handlers.show(
-        hardwareColumns(trace, "Handler", (own) => text(trace.handlers.name[own])),
-        totals(selection).handlers,
-      ),
-  };
-  return [ofThreads, ofHandlers];
+  });
+  const note = h("span", "muted", "these are left out of the threads' counts");
+  const label = (row: Row): string =>
+    threadLabel({ thread: textIn(row, "thread"), tid: Number(row.tid) });
+  return [
+    part(panel("Counts by thread", threads.element), threads, "threads", "Thread", label),
+    ...(trace.facts().has_pmc_handlers
+      ? [
+          part(
+            panel(h("span", {}, "Counts by handler ", note), handlers.element),
+            handlers,
+            "handlers",
+            "Handler",
+            (row) => textIn(row, "name"),
+          ),
+        ]
+      : []),
+  ];
 }
 
 export function countersView(trace: Trace): View {
-  const parts = [
-    ...(trace.counterValues.rows ? [performancePanel(trace)] : []),
-    ...(trace.pmcSources.rows ? hardwarePanels(trace) : []),
-  ];
+  const { counters, pmc_sources: sources } = trace.facts();
+  const [table, graph] = counters ? performanceParts() : [];
+  const hardware = sources ? hardwareParts(trace) : [];
+  const parts = [table, graph, ...hardware].filter(Boolean);
   if (!parts.length) {
     return fixedView(
-      absence(
-        "This trace has no counters",
+      lack(
+        trace,
+        "counters",
         [
           "For performance counters, give --counter:",
           "kerntide record --counter '\\Processor(*)\\% Processor Time' -- COMMAND",
@@ -187,7 +263,14 @@ export function countersView(trace: Trace): View {
       h("div", "grows", h("div", "stack fitted", ...parts.map(({ element }) => element))),
     ),
     update(selection) {
-      for (const part of parts) part.update(selection);
+      // A graph takes its size from the room that the tables leave.
+      for (const part of [table, ...hardware, graph]) part?.update(selection);
     },
+    commands: (selection) => [
+      ...(counters
+        ? [{ words: ["counters", "--input"], options: selection.options(COUNTER_ASPECTS) }]
+        : []),
+      ...(sources ? [{ words: ["pmc"], options: selection.options(PMC_ASPECTS) }] : []),
+    ],
   };
 }

@@ -1,30 +1,41 @@
-// The pane beside a table that says more about its chosen row.
-import { text } from "../data/page";
-import { MODES, type Trace } from "../data/trace";
-import { callsOf } from "../query/profile";
+// The panes beside a table that say more about its chosen row.
+import type { Frame } from "../data/items";
+import type { Trace } from "../data/trace";
+import type { Answer } from "../engine/answer";
+import { showingFunction } from "../flame/stacks";
 import { state } from "../state";
 import { swatch } from "../ui/controls";
-import { type Child, fill, h } from "../ui/dom";
-import { drawHistogram, type Spread } from "../ui/histogram";
+import { button, type Child, fill, h } from "../ui/dom";
+import { counted } from "../ui/format";
+import { type Bar, drawHistogram } from "../ui/histogram";
+import { fittedTogether } from "../ui/names";
 
-/** The innermost first. */
-export function stackList(trace: Trace, node: number): Child {
-  const { parent, symbol } = callsOf(trace);
-  const { name, module, kind } = trace.symbols;
-  const frames: HTMLElement[] = [];
-  for (let up = node; up; up = parent[up]) {
-    const own = symbol[up];
-    frames.push(
-      h(
-        "li",
-        { title: text(name[own]) },
-        swatch(MODES[kind[own]]),
-        text(name[own]),
-        h("span", "muted", ` ${text(module[own])}`),
-      ),
-    );
-  }
-  return frames.length > 0 && h("ol", "frames", ...frames);
+const MAX_FRAMES = 256;
+const FRAME_WIDTH = 270;
+
+/** The innermost first. Each leads to its function. */
+export function stackList(trace: Trace, frames: Frame[]): Child {
+  const shown = frames.slice(0, MAX_FRAMES);
+  const fit = fittedTogether(
+    shown.map((frame) => frame.function),
+    FRAME_WIDTH,
+  );
+  const items = shown.map((frame) =>
+    h(
+      "li",
+      { title: frame.function, "data-whole": frame.function },
+      swatch(trace.kindOf(frame.module)),
+      trace.has("samples") && frame.module
+        ? button("frame-link", fit(frame.function), () => state.set(showingFunction(trace, frame)))
+        : fit(frame.function),
+      h("span", "muted", ` ${frame.module ?? ""}`),
+    ),
+  );
+  const more = frames.length - shown.length;
+  return (
+    items.length > 0 &&
+    h("ol", "frames", ...items, more > 0 && h("li", "muted", `and ${counted(more, "more frame")}`))
+  );
 }
 
 export class HistogramPanel {
@@ -32,17 +43,14 @@ export class HistogramPanel {
   private readonly chart = h("div");
   readonly element = h("section", "panel fixed", this.title, this.chart);
 
-  show(title: string, spread: Spread, format: (value: number) => string): void {
+  show(title: string, answer: Answer | undefined, format: (value: number) => string): void {
     fill(this.title, title);
-    drawHistogram(this.chart, spread, format);
+    drawHistogram(this.chart, answer?.rows<Bar>("spread") ?? [], format);
   }
 }
 
-/** Table options for choosing one row, by a number that holds in any selection. */
-export function choosesRow<T>(idOf: (row: T) => number) {
-  return {
-    isChosen: (row: T): boolean => idOf(row) === state.number("row"),
-    choose: (row: T): void =>
-      state.set({ row: idOf(row) === state.number("row") ? "" : idOf(row) }),
-  };
+/** Table options for choosing one row, by a name that holds in any selection. */
+export function choosesRow<T>(idOf: (row: T) => string) {
+  const isChosen = (row: T): boolean => idOf(row) === state.get("row");
+  return { isChosen, choose: (row: T): void => state.set({ row: isChosen(row) ? "" : idOf(row) }) };
 }

@@ -1,84 +1,194 @@
-import { durationOfEvent, fieldsOfEvent, typeOfEvent } from "../data/events";
-import { memoized } from "../data/lazy";
-import { type Trace, threadLabel } from "../data/trace";
-import { countsByKind, type Kind, kindsOf } from "../query/event_kinds";
-import { searchEvents } from "../query/event_search";
-import { narrowed, type Rows } from "../query/rows";
-import type { Selection } from "../query/selection";
-import { state } from "../state";
+import {
+  eventAt,
+  eventLabel,
+  type Field,
+  isItem,
+  rangeOfEvent,
+  type TraceEvent,
+} from "../data/items";
+import { latest } from "../data/lazy";
+import type { Trace } from "../data/trace";
+import { type Answer, Refusal, type Row } from "../engine/answer";
+import { named, type Option } from "../engine/engine";
+import { Listing } from "../engine/listing";
+import { picking, taskOf } from "../picks";
+import { EVERY_SOURCE, type Selection } from "../selection";
+import { type Changes, state } from "../state";
+import { durationOfEvent } from "../timeline/hits";
+import { marking } from "../timeline/marks";
 import { type Column, numberColumn, textColumn } from "../ui/columns";
-import { absence, facts, panel } from "../ui/controls";
-import { type Child, fill, h, link } from "../ui/dom";
-import { count, duration, moment } from "../ui/format";
-import { Spread } from "../ui/histogram";
+import { chip, facts, lack, panel, warningList } from "../ui/controls";
+import { button, type Child, fill, h, keepingFocus, link } from "../ui/dom";
+import { count, duration } from "../ui/format";
 import { DataTable } from "../ui/table";
+import { moment } from "../ui/time";
 import { choosesRow, HistogramPanel, stackList } from "./details";
-import { fixedView, latest, type View } from "./view";
+import {
+  chosenKeys,
+  groupColumns,
+  groupControls,
+  groupOptions,
+  MAX_GROUPS,
+  membersOf,
+} from "./event_groups";
+import { type Kind, kindColumns, nameOfKind, unstoppedWarning } from "./event_kinds";
+import { fixedView, type View } from "./view";
 
-/** Of their durations, or if they have none, of the times between them. */
-function spreadOf(trace: Trace, rows: Rows): [title: string, Spread] {
-  const { time, duration: stored } = trace.events;
-  const spread = new Spread();
-  const hasDurations = rows.some((row) => stored[row] > 0);
-  for (let i = 0; i < rows.length; i++) {
-    if (hasDurations && stored[rows[i]]) spread.add(stored[rows[i]] - 1);
-    else if (!hasDurations && i) spread.add(time[rows[i]] - time[rows[i - 1]]);
-  }
-  return [hasDurations ? "Durations" : "Time between events", spread];
+/** Searches that were kept, so that another can be typed. */
+function keptSearches(): string[] {
+  return new URLSearchParams(state.get("where")).getAll("s");
 }
 
-function eventColumns(trace: Trace): Column<number>[] {
-  const { events } = trace;
-  const { all, ofType } = kindsOf(trace);
-  const labels = memoized((thread: number) => threadLabel(trace, thread));
-  const fields = (row: number): string =>
-    fieldsOfEvent(trace, row)
-      .map(([name, value]) => `${name}=${value}`)
-      .join("  ");
+function keeping(searches: string[]): Changes {
+  return { where: String(new URLSearchParams([...new Set(searches)].map((text) => ["s", text]))) };
+}
+
+/** What the searches mean, as options of `kerntide events`. */
+function searchOptions(trace: Trace): Option[] {
+  return [...keptSearches(), state.get("search")].flatMap((text) =>
+    trace
+      .ask("search", named([text]))
+      .rows<{ option: string; value: string }>("options")
+      .map(({ option, value }): Option => [option, value]),
+  );
+}
+
+function kindOption(): Option[] {
+  return state.get("row") ? [["event", state.get("row")]] : [];
+}
+
+function eventColumns(trace: Trace): Column<TraceEvent>[] {
+  const keyed = (key: string, column: Column<TraceEvent>): Column<TraceEvent> => ({
+    ...column,
+    key,
+  });
+  const clock = trace.clock();
   return [
-    numberColumn(
-      "Time",
-      (row) => events.time[row],
-      (time) => moment(time, 1),
-      122,
+    keyed(
+      "time_ns",
+      numberColumn(
+        "Time",
+        (event) => event.time_ns,
+        (time) => moment(clock, time, 1),
+        122,
+      ),
     ),
-    numberColumn("CPU", (row) => (events.cpu[row] ? events.cpu[row] - 1 : null), String, 50),
-    textColumn("Thread", (row) => labels(events.thread[row]), { width: 168 }),
-    textColumn("Event", (row) => all[ofType[events.type[row]]].name, { width: 136 }),
-    numberColumn("Duration", (row) => durationOfEvent(trace, row), duration, 84),
-    textColumn("Fields", fields, { className: "code", unsorted: true }),
+    keyed(
+      "cpu",
+      numberColumn<TraceEvent>("CPU", (event) => event.cpu, String, 50),
+    ),
+    keyed(
+      "thread",
+      textColumn("Thread", (event) => trace.threadLabel(event.thread), { width: 140 }),
+    ),
+    keyed("event", textColumn<TraceEvent>("Event", eventLabel, { width: 128 })),
+    keyed("duration_ns", {
+      ...numberColumn<TraceEvent>("Duration", (event) => event.duration_ns, duration, 88),
+      show: (event) =>
+        event.is_unstopped
+          ? h("span", { class: "doubtful", title: "It never stopped" }, durationOfEvent(event))
+          : durationOfEvent(event),
+    }),
+    textColumn("Fields", (event) => event.fields, {
+      className: "code",
+      unsorted: true,
+      leastWidth: 400,
+    }),
   ];
 }
 
-function eventDetails(trace: Trace, row: number): Child[] {
-  const { provider, name, level } = typeOfEvent(trace, row);
-  const [time, length] = [trace.events.time[row], durationOfEvent(trace, row)];
-  const margin = Math.max(length ?? 0, 50_000);
-  const zoom = {
-    view: "timeline",
-    search: "",
-    left: time - (length ?? 0) - margin,
-    right: time + margin,
-  };
+/** A click on a value keeps to the events that have it. */
+function fieldFact({ field, value, is_array }: Field): [string, Child] {
+  const only = keeping([...keptSearches(), `${field}=${value}`]);
+  const title = `Only the events with this ${field}`;
+  return [
+    field,
+    is_array ? value : button({ class: "frame-link", title }, value || '""', () => state.set(only)),
+  ];
+}
+
+function eventDetails(trace: Trace, item: number | null): Child[] {
+  const found = isItem(item) ? eventAt(trace, item) : undefined;
+  if (!found) return [];
+  const { event, fields, frames } = found;
+  const within = `"${event.provider}:${event.event}"`;
   return [
     facts([
-      ["Event", `${provider}:${name}`],
-      ["Level", level],
-      ["Time", link(moment(time, 1), zoom)],
-      ...fieldsOfEvent(trace, row).map(([field, value]): [string, string] => [
-        field,
-        value || '""',
-      ]),
+      ["Event", `${event.provider}:${event.event}`],
+      ["Level", event.level],
+      [
+        "Time",
+        link(
+          moment(trace.clock(), event.time_ns, 1),
+          marking("event", event.item, rangeOfEvent(event)),
+        ),
+      ],
+      ["Thread", trace.threadLabel(event.thread)],
+      [
+        "Duration",
+        event.duration_ns !== null &&
+          h(
+            "span",
+            {},
+            `${durationOfEvent(event)} `,
+            link("select what is within these", { within, row: "" }),
+          ),
+      ],
+      ...fields.map(fieldFact),
     ]),
-    trace.events.node[row] > 0 && stackList(trace, trace.events.node[row]),
+    stackList(trace, frames),
+  ];
+}
+
+/** From a group to its events, as far as the filters can say which those are. */
+function showingGroup(trace: Trace, answer: Answer, row: Row): Changes {
+  const { conditions, own } = membersOf(answer, row);
+  const { event, provider, cpu } = own;
+  const keys = (["pid", "tid", "process", "thread"] as const).filter((key) => key in own);
+  const pool = "pool" in own && String(own.pool);
+  const threads = trace
+    .threads()
+    .filter(
+      (thread) =>
+        keys.every((key) => String(thread[key]) === String(own[key])) &&
+        (!pool || thread.thread.replace(/\d+/g, "*") === pool),
+    );
+  return {
+    ...keeping([...keptSearches(), ...conditions]),
+    ...(event || provider
+      ? { row: nameOfKind({ provider: String(provider ?? "*"), event: String(event ?? "*") }) }
+      : {}),
+    ...(cpu === undefined ? {} : { cpus: String(cpu) }),
+    ...(keys.length || pool
+      ? picking(
+          trace,
+          "tids",
+          threads.map((thread) => taskOf("tids", thread)),
+        )
+      : {}),
+    by: "",
+    sort: "",
+  };
+}
+
+function searchControls(): Child[] {
+  const [kept, search] = [keptSearches(), state.get("search")];
+  return [
+    state.get("row") && chip(state.get("row"), "Show every kind again", { row: "" }),
+    ...kept.map((text) =>
+      chip(text, "Let go of this search", keeping(kept.filter((each) => each !== text))),
+    ),
+    search.trim() &&
+      link("Keep this search, and add another", { ...keeping([...kept, search]), search: "" }),
   ];
 }
 
 export function eventsView(trace: Trace): View {
-  if (!trace.events.rows) {
+  if (!trace.has("events")) {
     return fixedView(
-      absence(
-        "This trace has no events",
+      lack(
+        trace,
+        "events",
         [
           "For a program's own events, give --provider:",
           "kerntide record --provider NAME -- COMMAND",
@@ -90,40 +200,101 @@ export function eventsView(trace: Trace): View {
       ),
     );
   }
-  const kinds = kindsOf(trace);
   const columns = eventColumns(trace);
+  const toolbar = h("div", "toolbar wraps");
+  const notices = h("div", { class: "event-notices", role: "alert" });
   const details = h("div", "details");
   const detailPanel = panel("Chosen event", details);
-  let isFirstUpdate = true;
-  const heading = h("span", "muted");
+  const [listHeading, groupHeading] = [h("span", "muted"), h("span", "muted")];
   const histogram = new HistogramPanel();
+  let groups: Answer | undefined;
+  let isFirstUpdate = true;
   const kindTable = new DataTable<Kind>({
     name: "kinds",
     noun: "events",
     unsearched: true,
-    ...choosesRow<Kind>((kind) => kind.id),
+    ...choosesRow<Kind>(nameOfKind),
   });
-  const eventTable = new DataTable<number>({
+  const eventTable = new DataTable<TraceEvent>({
     name: "events",
     noun: "events",
-    unsearched: true,
     followsCursor: true,
-    isChosen: (row) => row === state.number("event"),
-    choose: (row) => state.adjust({ event: row }),
+    isChosen: ({ item }) => item === state.number("event"),
+    choose: ({ item }) => state.adjust({ event: item }),
   });
-  const found = latest((selection: Selection, query: string) => {
-    const rows = searchEvents(trace, selection.events(), query);
-    return { rows, counts: countsByKind(trace, rows) };
+  const groupTable = new DataTable<Row>({
+    name: "groups",
+    noun: "events",
+    unsearched: true,
+    choose: (row) => groups && state.set(showingGroup(trace, groups, row)),
   });
-  const ofKind = latest((all: Rows, kind: number | null) => {
-    const { type } = trace.events;
-    const rows = kind === null ? all : narrowed(all, (row) => kinds.ofType[type[row]] === kind);
-    return { rows, spread: spreadOf(trace, rows) };
-  });
+  const listPanel = panel(h("span", {}, "Events ", listHeading), eventTable.element);
+  const groupPanel = panel(h("span", {}, "Groups ", groupHeading), groupTable.element);
+  // An answer is kept while only the chosen row changes.
+  const asker = (question: string) => {
+    const answerTo = latest((options: string) =>
+      trace.ask(question, JSON.parse(options) as Option[]),
+    );
+    return (options: Option[]): Answer => answerTo(JSON.stringify(options));
+  };
+  const [kindsOf, spreadOf, groupsOf] = ["event-kinds", "event-spread", "event-groups"].map(asker);
+
+  function showList(options: Option[]): void {
+    const sorted = [
+      ["trace", trace.index] as Option,
+      ...options,
+      ...eventTable.sortOption(columns),
+    ];
+    const listing = new Listing<TraceEvent>("events", sorted);
+    const chosen = state.number("event");
+    fill(listHeading, count(listing.length));
+    eventTable.showInOrder(columns, listing);
+    if (isFirstUpdate && isItem(chosen)) eventTable.revealAt(listing.positionOf(chosen));
+  }
+
+  function showGroups(options: Option[]): string[] {
+    groups = groupsOf([...options, ...groupOptions(), ["count", MAX_GROUPS]]);
+    const rows = groups.rows("groups");
+    const omitted = groups.omitted("groups") ? [`The first ${count(rows.length)} are shown`] : [];
+    groupHeading.title = [...groups.headlines, ...omitted].join(". ");
+    fill(groupHeading, groupHeading.title);
+    groupTable.show(groupColumns(groups, rows), rows);
+    return groups.warnings;
+  }
+
+  /** Returns the kinds whose fields the events can be grouped by. */
+  function showAnswers(selection: Selection): Kind[] {
+    const found = [...selection.options(EVERY_SOURCE), ...searchOptions(trace)];
+    const options = [...found, ...kindOption()];
+    const summary = kindsOf(found);
+    const kinds = summary.rows<Kind>("events");
+    kindTable.show(kindColumns(kinds), kinds);
+    const spread = spreadOf(options);
+    histogram.show(spread.headlines[0], spread, duration);
+    const warnings = chosenKeys().length ? showGroups(options) : [];
+    fill(
+      notices,
+      warningList([...summary.warnings, ...warnings]),
+      !chosenKeys().length && unstoppedWarning(summary),
+    );
+    if (!chosenKeys().length) showList(options);
+    const chosen = kinds.filter((kind) => nameOfKind(kind) === state.get("row"));
+    return chosen.length ? chosen : kinds;
+  }
+
+  /** No rows are left standing that could pass for its answer. */
+  function showRefusal({ message }: Refusal): void {
+    fill(notices, h("ul", "warnings refusal", h("li", {}, message)));
+    for (const heading of [listHeading, groupHeading]) fill(heading);
+    eventTable.showInOrder(columns, []);
+    groupTable.show([], []);
+  }
+
   return {
     element: h(
       "div",
       "view",
+      toolbar,
       h(
         "div",
         "grows",
@@ -131,35 +302,38 @@ export function eventsView(trace: Trace): View {
           "div",
           "split narrow-left",
           h("div", "stack", panel("Kinds", kindTable.element), histogram.element, detailPanel),
-          panel(h("span", {}, "Events ", heading), eventTable.element),
+          h("div", "stack", notices, listPanel, groupPanel),
         ),
       ),
     ),
     update(selection) {
-      const { rows: all, counts } = found(selection, state.get("search"));
-      const { rows, spread } = ofKind(all, state.number("row"));
-      const chosen = state.number("event");
-      const isChosen = chosen !== null && trace.events.time[chosen] !== undefined;
-      detailPanel.hidden = !isChosen;
-      fill(details, ...(isChosen ? eventDetails(trace, chosen) : []));
-      histogram.show(...spread, duration);
-      kindTable.show(
-        [
-          textColumn("Event", (kind) => kind.name),
-          textColumn("Provider", (kind) => kind.provider, { width: 104, className: "muted" }),
-          {
-            ...numberColumn<Kind>("Count", (kind) => counts[kind.id], count, 96),
-            bar: (kind) => counts[kind.id] / all.length || 0,
-          },
-        ],
-        kinds.all
-          .filter(({ id }) => counts[id] || id === state.number("row"))
-          .sort((a, b) => counts[b.id] - counts[a.id]),
-      );
-      fill(heading, count(rows.length));
-      eventTable.show(columns, rows);
-      if (isChosen && isFirstUpdate) eventTable.reveal((row) => row === chosen);
+      const chosen = eventDetails(trace, state.number("event"));
+      fill(details, ...chosen);
+      detailPanel.hidden = !chosen.length;
+      listPanel.hidden = chosenKeys().length > 0;
+      groupPanel.hidden = !listPanel.hidden;
+      let kinds: Kind[] = [];
+      try {
+        kinds = showAnswers(selection);
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        kinds = kindsOf(selection.options(EVERY_SOURCE)).rows("events");
+        kindTable.show(kindColumns(kinds), kinds);
+        histogram.show("Durations", undefined, duration);
+        showRefusal(error);
+      }
+      keepingFocus(toolbar, () => fill(toolbar, ...groupControls(kinds), ...searchControls()));
       isFirstUpdate = false;
+    },
+    commands(selection) {
+      const found = [...selection.options(EVERY_SOURCE), ...searchOptions(trace)];
+      return [
+        {
+          words: ["events"],
+          options: [...found, ...kindOption(), ...(chosenKeys().length ? groupOptions() : [])],
+        },
+        { words: ["events", "--summary"], options: found },
+      ];
     },
   };
 }

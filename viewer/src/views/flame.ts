@@ -1,75 +1,84 @@
-import { text } from "../data/page";
+import { latest } from "../data/lazy";
 import type { Trace } from "../data/trace";
 import { FlameGraph } from "../flame/graph";
 import {
   absenceOfStacks,
-  chosenDirection,
-  chosenProfile,
+  chosenFocus,
   describeBranch,
   fillOfCode,
   functionLinks,
+  isUpward,
+  Stacks,
   stackControls,
 } from "../flame/stacks";
-import { treeOf } from "../query/branches";
-import type { Profile } from "../query/profile";
-import { textMatcherOf } from "../query/search";
-import type { Selection } from "../query/selection";
+import type { Tree } from "../flame/tree";
+import type { Selection } from "../selection";
 import { state } from "../state";
 import { legend } from "../ui/controls";
 import { type Child, fill, h, keepingFocus, link } from "../ui/dom";
 import { amount, counted, percent } from "../ui/format";
-import { latest, type View } from "./view";
-
-function matchSummary(profile: Profile, query: string): string {
-  const matched = profile.matching(textMatcherOf(query)).total[0];
-  return `${amount(matched, profile.unit)} match, ${percent(matched / profile.total[0] || 0)}`;
-}
+import { nameHeading } from "../ui/names";
+import type { View } from "./view";
 
 /** Below the timeline, the search box is for the tracks and not for this. */
 export function flameView(trace: Trace, isSearched = true): View {
   const graph = new FlameGraph();
-  const toolbar = h("div", "toolbar");
+  const toolbar = h("div", "toolbar wraps");
   const body = h("div", "grows");
-  const tree = latest(treeOf);
-  const matches = latest(matchSummary);
+  const treeFor = latest((selection: Selection, _choices: string) =>
+    new Stacks(selection).tree(isUpward(), chosenFocus()),
+  );
+  const matchFor = latest((selection: Selection, _choices: string, query: string) =>
+    new Stacks(selection).tree(false, undefined, query),
+  );
 
-  function zoomSummary(profile: Profile): Child {
+  function zoomSummary({ unit }: Stacks, tree: Tree): Child {
     const branch = graph.zoomedBranch;
-    if (!branch?.name) return h("span", "muted", "Click a frame to zoom in");
+    if (graph.hasLostZoom)
+      return h(
+        "span",
+        "zoomed",
+        h("span", "check doubtful", "The function that was zoomed in on is not here"),
+        link("Zoom out", { zoom: "" }),
+      );
+    if (!branch?.function) return h("span", "muted", "Click a frame to zoom in");
     return h(
       "span",
       "zoomed",
-      h("strong", { title: text(branch.name) }, text(branch.name)),
-      h(
-        "span",
-        "muted",
-        `${amount(branch.total, profile.unit)}, ${percent(branch.total / profile.total[0])}`,
-      ),
+      nameHeading(branch.function, Math.max(200, toolbar.clientWidth - 780)),
+      h("span", "muted", `${amount(branch.total, unit)}, ${percent(branch.total / tree.whole)}`),
       ...functionLinks(trace, branch),
       state.get("zoom") && link("Zoom out", { zoom: "" }),
     );
   }
 
   function drawGraph(selection: Selection): Child[] {
-    const profile = chosenProfile(selection);
-    const root = tree(profile, chosenDirection(), state.get("focus"));
+    const stacks = new Stacks(selection);
+    const { unit, noun } = stacks;
+    const tree = treeFor(selection, Stacks.key());
     const query = isSearched ? state.get("search").trim() : "";
     if (!graph.element.isConnected) fill(body, graph.element);
     graph.show(
       {
-        root,
-        rootLabel: `all: ${amount(root.total, profile.unit)} in ${counted(root.count, profile.noun)}`,
-        noun: `${profile.noun}s`,
-        fill: fillOfCode,
-        describe: (branch) => describeBranch(profile, branch),
+        tree,
+        rootLabel: `all: ${amount(tree.root.total, unit)} in ${counted(tree.root.count, noun)}`,
+        noun: `${noun}s`,
+        fill: (branch) => fillOfCode(trace, branch),
+        describe: (branch) => describeBranch(stacks, tree, branch),
       },
       query,
     );
+    const matched = query ? matchFor(selection, Stacks.key(), query).root.total : 0;
     return [
-      zoomSummary(profile),
+      zoomSummary(stacks, tree),
       h("span", "spacer"),
-      query && h("span", "matches", matches(profile, query)),
-      legend(["user", "user"], ["kernel", "kernel"]),
+      query &&
+        h(
+          "span",
+          "matches",
+          `${amount(matched, unit)} match, ${percent(matched / tree.whole || 0)}`,
+        ),
+      isSearched && !state.get("zoom") && legend(["user", "user"], ["kernel", "kernel"]),
     ];
   }
 
@@ -81,5 +90,6 @@ export function flameView(trace: Trace, isSearched = true): View {
       const status = missing ? [] : drawGraph(selection);
       keepingFocus(toolbar, () => fill(toolbar, ...stackControls(trace), ...status));
     },
+    commands: (selection) => (absenceOfStacks(trace) ? [] : new Stacks(selection).commands()),
   };
 }

@@ -1,82 +1,84 @@
-import { text } from "../data/page";
+import type { Run } from "../data/items";
+import { latest } from "../data/lazy";
 import type { Trace } from "../data/trace";
-import { narrowed, partition, percentile, type Rows, sum } from "../query/rows";
-import { interruptsOf } from "../query/schedule";
-import type { Selection } from "../query/selection";
+import { named, type Option } from "../engine/engine";
+import { Listing } from "../engine/listing";
+import type { Aspect, Selection } from "../selection";
 import { state } from "../state";
-import { type Column, numberColumn, textColumn } from "../ui/columns";
-import { absence, panel, segmented, swatch } from "../ui/controls";
+import { marking } from "../timeline/marks";
+import { type Column, longest, numberColumn, searched, textColumn } from "../ui/columns";
+import { lack, panel, segmented, swatch } from "../ui/controls";
 import { fill, h, keepingFocus } from "../ui/dom";
-import { count, duration, fixed, moment } from "../ui/format";
-import { Spread } from "../ui/histogram";
+import { count, duration, fixed } from "../ui/format";
 import { DataTable } from "../ui/table";
+import { moment } from "../ui/time";
 import { choosesRow, HistogramPanel } from "./details";
-import { fixedView, latest, type View } from "./view";
+import { fixedView, type View } from "./view";
 
-interface Group {
-  handler: number;
-  cpu: number;
-  /** Ascending. */
-  lengths: Float64Array;
-  total: number;
-  unhandled: number;
+/** An interrupt belongs to no thread. Threads only say whose activities `within` means. */
+export const INTERRUPT_ASPECTS: Aspect[] = ["range", "within", "cpus"];
+
+/** A row of `kerntide interrupts`. */
+type Handler = Record<"kind" | "module" | "name", string> &
+  Record<"count" | "total_us" | "median_us" | "p99_us" | "max_us" | "unhandled", number> & {
+    irq: number | null;
+    cpu?: number;
+  };
+
+/** As src/viewer/interrupts.c knows a row. */
+function nameOf({ kind, module, irq, name, cpu }: Handler): string {
+  return [kind, module, irq, name, cpu].join(" ");
 }
 
-function groupsOf(trace: Trace, rows: Rows, perCpu: boolean): Group[] {
-  const { handler, cpu, length, isUnhandled } = trace.interrupts;
-  const keyOf = (row: number): number =>
-    handler[row] + (perCpu ? cpu[row] * trace.handlers.rows : 0);
-  const parts = partition(rows.length, (i) => keyOf(rows[i])).filter(
-    (part): part is Rows => !!part,
+function optionsOf(selection: Selection): Option[] {
+  return selection.options(
+    selection.narrows("within") ? [...INTERRUPT_ASPECTS, "tasks"] : INTERRUPT_ASPECTS,
   );
-  return parts
-    .map((part): Group => {
-      const own = part.map((i) => rows[i]);
-      const lengths = Float64Array.from(own, (row) => length[row]).sort();
-      const unhandled = own.reduce((total, row) => total + isUnhandled[row], 0);
-      return {
-        handler: handler[own[0]],
-        cpu: cpu[own[0]] - 1,
-        lengths,
-        total: sum(lengths),
-        unhandled,
-      };
-    })
-    .sort((a, b) => b.total - a.total);
 }
 
-function groupColumns({ handlers }: Trace, perCpu: boolean, longest: number): Column<Group>[] {
-  const kind = ({ handler }: Group): string => (handlers.isHard[handler] ? "irq" : "softirq");
-  const rank = (title: string, percent: number): Column<Group> =>
-    numberColumn(title, ({ lengths }) => percentile(lengths, percent) / 1000, fixed);
+function handlerColumns(handlers: Handler[], perCpu: boolean): Column<Handler>[] {
+  const most = longest(handlers, (row) => row.total_us);
   return [
-    textColumn("Handler", ({ handler }) => text(handlers.name[handler])),
-    textColumn("Kind", kind, { width: 84, show: (group) => [swatch(kind(group)), kind(group)] }),
-    textColumn("Module", ({ handler }) => text(handlers.module[handler]), { className: "muted" }),
-    numberColumn(
-      "IRQ",
-      ({ handler }) => (handlers.irq[handler] ? handlers.irq[handler] - 1 : null),
-      String,
-      52,
-    ),
-    ...(perCpu ? [numberColumn<Group>("CPU", (group) => group.cpu, String, 52)] : []),
-    numberColumn("Count", ({ lengths }) => lengths.length),
+    textColumn("Handler", (row) => row.name),
+    textColumn("Kind", (row) => row.kind, { width: 84, show: ({ kind }) => [swatch(kind), kind] }),
+    textColumn("Module", (row) => row.module, { className: "muted", leastWidth: 110 }),
+    { ...numberColumn<Handler>("IRQ", (row) => row.irq, String, 52), spare: 1 },
+    ...(perCpu ? [numberColumn<Handler>("CPU", (row) => row.cpu ?? null, String, 52)] : []),
+    numberColumn("Count", (row) => row.count, count, 76),
     {
-      ...numberColumn<Group>("Total µs", ({ total }) => total / 1000, fixed, 120),
-      bar: ({ total }) => total / longest || 0,
+      ...numberColumn<Handler>("Total µs", (row) => row.total_us, fixed, 110),
+      bar: (row) => row.total_us / most || 0,
     },
-    rank("Median µs", 50),
-    rank("99% µs", 99),
-    rank("Max µs", 100),
-    numberColumn("Unhandled", (group) => group.unhandled || null, count, 92),
+    numberColumn("Median µs", (row) => row.median_us, fixed),
+    numberColumn("99% µs", (row) => row.p99_us, fixed, 76),
+    numberColumn("Max µs", (row) => row.max_us, fixed, 80),
+    { ...numberColumn<Handler>("Unhandled", (row) => row.unhandled || null, count, 92), spare: 2 },
+  ];
+}
+
+function runColumns(trace: Trace): Column<Run>[] {
+  return [
+    {
+      ...numberColumn<Run>(
+        "Time",
+        (run) => run.time_ns,
+        (time) => moment(trace.clock(), time, 1),
+        122,
+      ),
+      key: "time_ns",
+    },
+    { ...numberColumn<Run>("CPU", (run) => run.cpu, String, 52), key: "cpu" },
+    { ...numberColumn<Run>("Length", (run) => run.length_ns, duration), key: "length_ns" },
+    textColumn("Handler", (run) => run.name, { key: "name" }),
   ];
 }
 
 export function interruptsView(trace: Trace): View {
-  if (!trace.interrupts.rows) {
+  if (!trace.has("interrupts")) {
     return fixedView(
-      absence(
-        "This trace has no interrupts",
+      lack(
+        trace,
+        "interrupts",
         [
           "To time every handler and softirq, give --profile driver:",
           "sudo kerntide record -a --profile driver",
@@ -88,41 +90,30 @@ export function interruptsView(trace: Trace): View {
       ),
     );
   }
-  const { time, length, cpu, handler } = trace.interrupts;
-  const groupTable = new DataTable<Group>({
+  const handlerTable = new DataTable<Handler>({
     name: "interrupts",
     noun: "interrupts",
-    ...choosesRow<Group>((group) => group.handler),
+    ...choosesRow(nameOf),
   });
-  const runTable = new DataTable<number>({
+  const runTable = new DataTable<Run>({
     name: "runs",
     noun: "interrupts",
-    unsearched: true,
-    choose: (row) =>
-      state.set({
-        view: "timeline",
-        search: "",
-        left: time[row] - 4 * length[row],
-        right: time[row] + 5 * length[row],
-      }),
+    choose: ({ item, time_ns, length_ns }) =>
+      state.set(marking("run", item, [time_ns, time_ns + length_ns])),
   });
-  const runColumns: Column<number>[] = [
-    numberColumn(
-      "Time",
-      (row) => time[row],
-      (value) => moment(value, 1),
-      122,
-    ),
-    numberColumn("CPU", (row) => cpu[row] - 1, String, 52),
-    numberColumn("Length", (row) => length[row], duration),
-    textColumn("Handler", (row) => text(trace.handlers.name[handler[row]])),
-  ];
+  const columns = runColumns(trace);
   const toolbar = h("div", "toolbar");
   const histogram = new HistogramPanel();
-  const selected = latest((selection: Selection) => interruptsOf(selection));
-  const grouped = latest(groupsOf);
-  const ofHandler = latest((rows: Rows, chosen: number | null) =>
-    chosen === null ? rows : narrowed(rows, (row) => handler[row] === chosen),
+  const handlersIn = latest((selection: Selection, perCpu: boolean) =>
+    trace
+      .ask("interrupts", [...optionsOf(selection), ["by", perCpu ? "cpu" : "handler"]])
+      .rows<Handler>("handlers"),
+  );
+  const runTitle = h(
+    "span",
+    {},
+    "Runs ",
+    h("span", "muted", "choose one to see it on the timeline"),
   );
   return {
     element: h(
@@ -135,48 +126,45 @@ export function interruptsView(trace: Trace): View {
         h(
           "div",
           "stack",
-          panel("Handlers", groupTable.element),
-          h(
-            "div",
-            "split",
-            histogram.element,
-            panel(
-              h("span", {}, "Runs ", h("span", "muted", "choose one to see it on the timeline")),
-              runTable.element,
-            ),
-          ),
+          panel("Handlers", handlerTable.element),
+          h("div", "split keeps-columns", histogram.element, panel(runTitle, runTable.element)),
         ),
       ),
     ),
     update(selection) {
       const perCpu = state.get("perCpu") !== "";
-      const scope = !selection.filter.tids.length
-        ? "A run's time is its own, without what interrupted it."
-        : trace.spans.rows
-          ? "Only those that struck the selected threads."
-          : "These are of every thread: without --trace cswitch, the trace does not say which one was struck.";
       keepingFocus(toolbar, () =>
         fill(
           toolbar,
-          h("span", "muted", scope),
+          h("span", "muted", "A run's time is its own, without what interrupted it."),
           h("span", "spacer"),
           segmented("Detail", [
-            { label: "Per CPU", isChosen: perCpu, changes: { perCpu: perCpu ? "" : 1 } },
+            { label: "Per CPU", isChosen: perCpu, changes: { perCpu: perCpu ? "" : 1, row: "" } },
           ]),
         ),
       );
-      const groups = grouped(trace, selected(selection), perCpu);
-      groupTable.show(groupColumns(trace, perCpu, groups[0]?.total), groups);
-      const chosen = groups.find((group) => group.handler === state.number("row"))?.handler ?? null;
-      const runs = ofHandler(selected(selection), chosen);
-      const spread = new Spread();
-      for (let i = 0; i < runs.length; i++) spread.add(length[runs[i]]);
-      histogram.show(
-        `Lengths of ${chosen === null ? "all runs" : text(trace.handlers.name[chosen])}`,
-        spread,
-        duration,
+      const handlers = handlersIn(selection, perCpu);
+      const shown = handlerColumns(handlers, perCpu);
+      handlerTable.show(shown, handlers);
+
+      // The runs are those of the chosen row, or else of all the rows in the table.
+      const found = searched(handlers, shown, state.get("search"));
+      const chosen = found.find((row) => nameOf(row) === state.get("row"));
+      const meant = chosen ? [chosen] : found;
+      const names = meant === handlers ? [] : meant.length ? meant.map(nameOf) : [""];
+      const options: Option[] = [["trace", trace.index], ...optionsOf(selection), ...named(names)];
+      const onCpu = chosen?.cpu === undefined ? "" : ` on CPU ${chosen.cpu}`;
+      const what = chosen
+        ? chosen.name + onCpu
+        : meant === handlers
+          ? "all runs"
+          : "the runs that were found";
+      histogram.show(`Lengths of ${what}`, trace.ask("run-spread", options.slice(1)), duration);
+      runTable.showInOrder(
+        columns,
+        new Listing<Run>("runs", [...options, ...runTable.sortOption(columns)]),
       );
-      runTable.show(runColumns, runs);
     },
+    commands: (selection) => [{ words: ["interrupts"], options: optionsOf(selection) }],
   };
 }

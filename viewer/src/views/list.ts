@@ -1,17 +1,18 @@
 import { type Trace, traces } from "../data/trace";
-import { chosenWeight } from "../flame/stacks";
+import { aspectsOfStacks } from "../flame/stacks";
+import { type Aspect, EVERY_SOURCE } from "../selection";
 import { codeView } from "./code";
-import { compareView } from "./compare";
-import { countersView } from "./counters";
+import { compareView, hasComparison } from "./compare";
+import { aspectsOfCounters, countersView } from "./counters";
 import { eventsView } from "./events";
 import { flameView } from "./flame";
-import { interruptsView } from "./interrupts";
+import { INTERRUPT_ASPECTS, interruptsView } from "./interrupts";
 import { overview } from "./overview";
 import { probesView } from "./probes";
 import { timelineView } from "./timeline";
 import { treeView } from "./tree";
 import type { ViewMaker } from "./view";
-import { waitsView } from "./waits";
+import { WAIT_ASPECTS, waitsView } from "./waits";
 
 export interface Entry {
   /** In the URL. */
@@ -23,14 +24,12 @@ export interface Entry {
   hasData(trace: Trace): boolean;
   /** What the search box finds there. */
   searches: string;
-  /** Whether the selection's mode narrows what it shows. */
-  followsMode(trace: Trace): boolean;
+  /** What of the selection narrows what it shows. */
+  follows(trace: Trace): Aspect[];
 }
 
 const always = (): boolean => true;
-const never = (): boolean => false;
-const weighsSamples = (trace: Trace): boolean => chosenWeight(trace) === "cpu";
-const hasStacks = (trace: Trace): boolean => trace.calls.rows > 1;
+const everything = (): Aspect[] => EVERY_SOURCE;
 
 export const VIEWS: Entry[] = [
   {
@@ -38,7 +37,7 @@ export const VIEWS: Entry[] = [
     title: "Overview",
     key: "1",
     make: overview,
-    followsMode: always,
+    follows: everything,
     hasData: always,
     searches: "the tables",
   },
@@ -47,8 +46,8 @@ export const VIEWS: Entry[] = [
     title: "Functions",
     key: "2",
     make: codeView,
-    followsMode: always,
-    hasData: (trace) => trace.samples.rows > 0,
+    follows: everything,
+    hasData: (trace) => trace.has("samples"),
     searches: "functions and code",
   },
   {
@@ -56,8 +55,8 @@ export const VIEWS: Entry[] = [
     title: "Flame graph",
     key: "3",
     make: flameView,
-    followsMode: weighsSamples,
-    hasData: hasStacks,
+    follows: aspectsOfStacks,
+    hasData: (trace) => trace.has("stacks"),
     searches: "functions and modules",
   },
   {
@@ -65,8 +64,8 @@ export const VIEWS: Entry[] = [
     title: "Call tree",
     key: "4",
     make: treeView,
-    followsMode: weighsSamples,
-    hasData: hasStacks,
+    follows: aspectsOfStacks,
+    hasData: (trace) => trace.has("stacks"),
     searches: "functions and modules",
   },
   {
@@ -74,7 +73,7 @@ export const VIEWS: Entry[] = [
     title: "Timeline",
     key: "5",
     make: timelineView,
-    followsMode: weighsSamples,
+    follows: aspectsOfStacks,
     hasData: always,
     searches: "tracks",
   },
@@ -83,8 +82,8 @@ export const VIEWS: Entry[] = [
     title: "Events",
     key: "6",
     make: eventsView,
-    followsMode: never,
-    hasData: (trace) => trace.events.rows > 0,
+    follows: everything,
+    hasData: (trace) => trace.has("events"),
     searches: "words, or bytes>4096",
   },
   {
@@ -92,8 +91,8 @@ export const VIEWS: Entry[] = [
     title: "Waits",
     key: "7",
     make: waitsView,
-    followsMode: never,
-    hasData: (trace) => trace.spans.rows > 0,
+    follows: () => WAIT_ASPECTS,
+    hasData: (trace) => trace.has("switches"),
     searches: "waits",
   },
   {
@@ -101,8 +100,8 @@ export const VIEWS: Entry[] = [
     title: "Interrupts",
     key: "8",
     make: interruptsView,
-    followsMode: never,
-    hasData: (trace) => trace.interrupts.rows > 0,
+    follows: () => INTERRUPT_ASPECTS,
+    hasData: (trace) => trace.has("interrupts"),
     searches: "handlers",
   },
   {
@@ -110,8 +109,8 @@ export const VIEWS: Entry[] = [
     title: "Probes",
     key: "9",
     make: probesView,
-    followsMode: always,
-    hasData: (trace) => trace.probes.rows > 0,
+    follows: everything,
+    hasData: (trace) => trace.has("probes"),
     searches: "probes",
   },
   {
@@ -119,8 +118,8 @@ export const VIEWS: Entry[] = [
     title: "Counters",
     key: "0",
     make: countersView,
-    followsMode: never,
-    hasData: (trace) => trace.counterValues.rows + trace.pmcSources.rows > 0,
+    follows: aspectsOfCounters,
+    hasData: (trace) => trace.facts().counters + trace.facts().pmc_sources > 0,
     searches: "counters",
   },
   {
@@ -128,8 +127,14 @@ export const VIEWS: Entry[] = [
     title: "Compare",
     key: "c",
     make: compareView,
-    followsMode: never,
+    follows: () => [],
     hasData: () => traces().length > 1,
     searches: "functions",
   },
 ];
+
+/** The one that answers what the page was made to ask. */
+export function firstView(): string {
+  if (hasComparison()) return "compare";
+  return traces()[0].clock().length ? "counters" : "overview";
+}

@@ -1,22 +1,27 @@
 // The first screen: what was recorded, how far it can be trusted, and where the time went.
-import { numberIn, type Row, textIn } from "../data/answer";
-import { text } from "../data/page";
-import { IDLE, MODES, sourceLabel, type Trace, threadLabel } from "../data/trace";
-import { kindOfFunction, modulesOf } from "../query/code";
-import { accountedUse, type CpuUse, sampledUse } from "../query/cpus";
-import { countsByKind, type Kind, kindsOf } from "../query/event_kinds";
-import { unitOfSource } from "../query/profile";
-import type { Selection } from "../query/selection";
-import { type Tally, tally } from "../query/tally";
-import { type Changes, state } from "../state";
-import { type Column, numberColumn, searched, textColumn } from "../ui/columns";
-import { absence, legend, panel, stackedBar } from "../ui/controls";
-import { type Child, fill, h, link } from "../ui/dom";
+import { openPicker } from "../app/picker";
+import { latest } from "../data/lazy";
+import { sourceLabel, type Trace, threadLabel } from "../data/trace";
+import { numberIn, type Row, textIn } from "../engine/answer";
+import { addsToPicks, isPicked, taskOf, toggleTasks } from "../picks";
+import { EVERY_SOURCE, ONE_SOURCE, type Selection } from "../selection";
+import { state } from "../state";
+import { type Column, searched, textColumn } from "../ui/columns";
+import { lack, legend, panel, stackedBar } from "../ui/controls";
+import { button, type Child, fill, h, link } from "../ui/dom";
 import { amount, count, counted, duration, percent } from "../ui/format";
-import { DataTable } from "../ui/table";
+import { DataTable, type TableOptions } from "../ui/table";
 import { recordingPanel, trustPanel } from "./accounts";
-import { codeColumn, sampleColumns } from "./sample_columns";
-import type { View } from "./view";
+import { cpuCommand, cpuPanel } from "./cpus";
+import { type Kind, kindColumns, nameOfKind, unstoppedWarning } from "./event_kinds";
+import {
+  type Figures,
+  functionColumn,
+  functionKey,
+  moduleColumn,
+  SampleTable,
+} from "./sample_table";
+import type { Command, Part, View } from "./view";
 
 const TOP_FUNCTIONS = 25;
 const TOP_OTHERS = 8;
@@ -32,271 +37,205 @@ function tile(label: string, value: Child, note: Child = ""): HTMLElement {
 }
 
 function modeTiles(selection: Selection): Child[] {
-  const { trace } = selection;
-  const { main } = tally(selection, { column: trace.samples.mode, keyCount: MODES.length });
-  const busy = main.total - main.values[IDLE];
-  const unit = unitOfSource(trace, selection.source);
-  const hertz = numberIn(trace.summary(), "frequency_hz");
-  const modes = MODES.filter((_, mode) => main.values[mode] > 0);
-  const share = (mode: (typeof MODES)[number]): number =>
-    main.values[MODES.indexOf(mode)] / main.total;
+  const { trace, unit, source } = selection;
+  const answer = selection.ask("selection", ONE_SOURCE);
+  const [samples, busy, length] = ["samples", "busy_value", "length_ns"].map(
+    (name) => answer.numbers("selection", name)[0],
+  );
+  const hertz = numberIn(trace.summary, "frequency_hz");
+  const modes = answer
+    .rows<{ mode: string; percent: number }>("modes")
+    .filter((row) => row.percent);
+  const isBlocked = source?.name === "blocked";
   return [
     tile(
-      "Samples",
-      count(main.totalSamples),
-      unit === "ns" && hertz
-        ? `at ${count(hertz)} Hz`
-        : `of ${sourceLabel(trace, selection.source)}`,
+      isBlocked ? "Waits" : "Samples",
+      count(samples),
+      unit === "ns" && hertz ? `at ${count(hertz)} Hz` : source && `of ${sourceLabel(source)}`,
     ),
-    unit === "ns"
-      ? tile(
-          "CPU time",
-          amount(busy, unit),
-          `${percent(busy / (selection.to - selection.from) || 0)} of one CPU`,
-        )
-      : tile("Counted", count(busy), unit),
+    unit !== "ns"
+      ? tile("Counted", count(busy), unit)
+      : isBlocked
+        ? tile("Blocked time", amount(busy, unit))
+        : tile("CPU time", amount(busy, unit), `${percent(busy / length || 0)} of one CPU`),
     h(
       "div",
       "tile wide",
       h(
         "span",
         "muted",
-        trace.hasKernelSamples ? "User and kernel" : "User time only; the kernel was not sampled",
+        trace.facts().samples_kernel
+          ? "User and kernel"
+          : "User time only; the kernel was not sampled",
       ),
-      stackedBar(modes.map((mode) => [mode, share(mode)])),
-      legend(...modes.map((mode): [string, string] => [mode, `${percent(share(mode))} ${mode}`])),
+      stackedBar(modes.map((row) => [row.mode, row.percent / 100])),
+      legend(
+        ...modes.map((row): [string, string] => [
+          row.mode,
+          `${percent(row.percent / 100)} ${row.mode}`,
+        ]),
+      ),
     ),
   ];
 }
+
+const kindsIn = latest((selection: Selection) => selection.ask("event-kinds", EVERY_SOURCE));
 
 function tiles(selection: Selection): Child[] {
   const { trace } = selection;
-  const linked = (label: string, total: number, view: string, note: string): Child =>
-    total > 0 && tile(label, link(count(total), { view }), note);
-  const events = selection.isNarrowed ? selection.events().length : trace.events.rows;
+  const [length] = selection.ask("selection", ONE_SOURCE).numbers("selection", "length_ns");
+  const isPart = selection.narrows("range", "within");
+  const threads = new Set(trace.threads().flatMap(({ tid }) => tid || [])).size;
+  const counters = trace.facts().counters + trace.facts().pmc_sources;
+  const kinds = trace.has("events") ? kindsIn(selection) : undefined;
+  const probes = trace.has("probes") ? trace.ask("probes").rows("probes").length : 0;
   return [
     tile(
-      selection.hasRange ? "Selected" : "Duration",
-      duration(selection.to - selection.from),
-      selection.hasRange
+      isPart ? "Selected" : "Duration",
+      duration(length),
+      isPart
         ? `of ${duration(trace.to - trace.from)}`
-        : counted(trace.tasks().all.filter(({ tid }) => tid).length, "thread"),
+        : threads > 0 && button("plain-link", counted(threads, "thread"), openPicker),
     ),
-    ...(trace.samples.rows ? modeTiles(selection) : []),
-    trace.events.rows > 0 &&
+    ...(trace.has("samples") ? modeTiles(selection) : []),
+    kinds &&
       tile(
         "Events",
-        link(count(events), { view: "events" }),
-        `of ${counted(trace.eventTypes.rows, "type")}`,
+        link(count(kinds.numbers("totals", "events")[0]), { view: "events" }),
+        `of ${counted(kinds.numbers("events", "count").length, "kind")}`,
       ),
-    linked("Probes", trace.probes.rows, "probes", "timed to the cycle"),
-    linked(
-      "Counters",
-      trace.counters.rows - 1 + trace.pmcSources.rows,
-      "counters",
-      "read over time",
-    ),
+    probes > 0 && tile("Probes", link(count(probes), { view: "probes" }), "timed to the cycle"),
+    counters > 0 && tile("Counters", link(count(counters), { view: "counters" }), "read over time"),
   ];
 }
 
-function cpuColumns(hasInterrupts: boolean): Column<CpuUse>[] {
-  const share = (title: string, value: (use: CpuUse) => number): Column<CpuUse> =>
-    numberColumn(
-      title,
-      (use) => 100 * value(use),
-      (shown) => percent(shown / 100),
-      72,
-    );
-  return [
-    numberColumn("CPU", (use) => use.cpu, String, 52),
-    textColumn("Busy", () => null, {
-      unsorted: true,
-      show: (use) =>
-        stackedBar([
-          ["user", use.user],
-          ["kernel", use.kernel],
-          ["irq", use.interrupts],
-        ]),
-    }),
-    share("User", (use) => use.user),
-    share("Kernel", (use) => use.kernel),
-    ...(hasInterrupts ? [{ ...share("Interrupts", (use) => use.interrupts), width: 88 }] : []),
-  ];
-}
-
-function cpuPanel(): View {
-  const table = new DataTable<CpuUse>({
-    name: "cpus",
-    noun: "CPUs",
-    unsearched: true,
-    isChosen: ({ cpu }) => state.list("cpus").includes(cpu),
-    choose: ({ cpu }, event) => state.toggle("cpus", [cpu], event.ctrlKey || event.metaKey),
-  });
-  const origin = h("span", "muted");
-  const element = panel(h("span", {}, "CPUs ", origin), table.element);
-  return {
-    element,
-    update(selection) {
-      const { trace, filter } = selection;
-      const isAccounted =
-        trace.isWholeSystem && trace.activity.rows > 0 && !filter.tids.length && !filter.mode;
-      const uses = isAccounted
-        ? accountedUse(selection)
-        : trace.sources.isTimer[selection.source]
-          ? sampledUse(selection)
-          : [];
-      element.hidden = !uses.length;
-      fill(origin, isAccounted ? "by the kernel's account" : "by the samples");
-      table.show(cpuColumns(isAccounted), uses);
-    },
-  };
-}
-
-interface HotList {
+interface HotList extends Pick<TableOptions<Figures>, "noun" | "choose" | "isChosen"> {
   title: string;
-  noun: string;
+  /** As for `report --by`. */
+  keys: string;
   limit: number;
-  names: Column<number>[];
-  tally(selection: Selection): Tally;
-  choose(key: number, event: MouseEvent | KeyboardEvent): void;
-  /** Where all of them are. */
-  rest?: Changes;
+  names: Column<Figures>[];
+  keyOf(row: Row): string;
+  /** Leads to all of them. */
+  rest(label: string): Child;
 }
 
-function hotPanel(list: HotList): View {
-  const table = new DataTable<number>({ name: list.noun, noun: list.noun, choose: list.choose });
+function hotPanel(list: HotList): Part {
+  const table = new DataTable<Figures>({ ...list, name: list.noun, unsearched: true });
   const more = h("span", "muted");
+  const answerFor = latest((selection: Selection, needsAll: boolean) =>
+    selection.ask("report", EVERY_SOURCE, [
+      ["by", list.keys],
+      ["count", needsAll ? 0 : list.limit],
+    ]),
+  );
   return {
     element: panel(h("span", {}, `${list.title} `, more), table.element),
     update(selection) {
-      const counts = list.tally(selection);
-      const keys = Array.from(searched(counts.keys, list.names, state.get("search")));
-      const label = `all ${count(keys.length)}`;
-      fill(
-        more,
-        keys.length > list.limit &&
-          (list.rest ? link(label, list.rest) : `${list.limit} of ${count(keys.length)}`),
-      );
-      table.show([...list.names, ...sampleColumns(selection, counts)], keys.slice(0, list.limit));
+      const query = state.get("search").trim();
+      const answer = answerFor(selection, !!query || selection.trace.sources().length > 1);
+      const samples = new SampleTable(selection, answer.rows("samples"), list.keyOf);
+      const rows = searched(samples.rows, list.names, query);
+      const total = rows.length + answer.omitted("samples");
+      fill(more, total > list.limit && list.rest(`all ${count(total)}`));
+      table.show([...list.names, ...samples.columns(list.keyOf)], rows.slice(0, list.limit));
     },
   };
 }
 
 function hotLists(trace: Trace): HotList[] {
-  const { functions, instructions, samples, threads } = trace;
-  const modules = modulesOf(trace);
-  const rest = { view: "code", module: "", function: "", line: "" };
+  const listed = { view: "code", module: "", function: "", line: "", inclusive: "" };
+  const rest = (label: string): Child => link(label, { ...listed, search: state.get("search") });
+  const moduleOf = (row: Row): string => textIn(row, "module");
+  const label = (row: Row): string =>
+    threadLabel({ thread: textIn(row, "thread"), tid: Number(row.tid) });
   return [
     {
       title: "Hot functions",
       noun: "functions",
+      keys: "module,function",
       limit: TOP_FUNCTIONS,
-      rest,
       names: [
-        codeColumn(
-          "Function",
-          (key) => text(functions.name[key]),
-          (key) => kindOfFunction(trace, key),
-        ),
-        textColumn("Module", (key) => text(functions.module[key]), {
-          width: 130,
-          className: "muted",
-        }),
+        functionColumn<Figures>(trace),
+        textColumn("Module", moduleOf, { width: 130, className: "muted" }),
       ],
-      tally: (selection) =>
-        tally(selection, {
-          column: samples.instruction,
-          keyOf: instructions.function,
-          keyCount: functions.rows,
-        }),
-      choose: (key) =>
+      keyOf: functionKey,
+      rest,
+      choose: (row) =>
         state.set({
-          ...rest,
-          module: text(functions.module[key]),
-          function: text(functions.name[key]),
+          ...listed,
+          module: moduleOf(row),
+          function: textIn(row, "function"),
           search: "",
         }),
     },
     {
       title: "Hot modules",
       noun: "modules",
+      keys: "module",
       limit: TOP_OTHERS,
+      names: [moduleColumn(trace, moduleOf)],
+      keyOf: moduleOf,
       rest,
-      names: [
-        codeColumn(
-          "Module",
-          (key) => modules.all[key].name,
-          (key) => modules.all[key].kind,
-        ),
-      ],
-      tally: (selection) =>
-        tally(selection, {
-          column: samples.instruction,
-          keyOf: modules.ofInstruction,
-          keyCount: modules.all.length,
-        }),
-      choose: (key) => state.set({ ...rest, module: modules.all[key].name }),
+      choose: (row) => state.set({ ...listed, module: moduleOf(row), search: "" }),
     },
     {
       title: "Busy threads",
       noun: "threads",
+      keys: "thread",
       limit: TOP_OTHERS,
-      names: [textColumn("Thread", (key) => threadLabel(trace, key))],
-      tally: (selection) => tally(selection, { column: samples.thread, keyCount: threads.rows }),
-      choose: (key, event) =>
-        state.toggle("tids", [threads.tid[key]], event.ctrlKey || event.metaKey),
+      names: [textColumn("Thread", label)],
+      keyOf: label,
+      rest: (words) => button("plain-link", words, openPicker),
+      isChosen: (row) => isPicked("tids", taskOf("tids", row as Row)),
+      choose: (row, event) =>
+        toggleTasks(trace, "tids", [taskOf("tids", row as Row)], addsToPicks(event)),
     },
   ];
 }
 
-function eventPanel(trace: Trace): View {
+function eventPanel(): Part {
   const table = new DataTable<Kind>({
     name: "kinds",
     noun: "events",
-    choose: ({ id }) => state.set({ view: "events", row: id, search: "" }),
+    choose: (kind) => state.set({ view: "events", row: nameOfKind(kind), search: "" }),
   });
+  const warning = h("div");
   return {
-    element: panel("Commonest events", table.element),
+    element: panel("Commonest events", warning, table.element),
     update(selection) {
-      const counts = countsByKind(trace, selection.events());
-      const kinds = kindsOf(trace)
-        .all.filter(({ id }) => counts[id])
-        .sort((a, b) => counts[b.id] - counts[a.id]);
-      table.show(
-        [
-          textColumn("Event", (kind) => kind.name),
-          textColumn("Provider", (kind) => kind.provider, { className: "muted" }),
-          {
-            ...numberColumn<Kind>("Count", ({ id }) => counts[id], count, 130),
-            bar: ({ id }) => counts[id] / counts[kinds[0].id],
-          },
-        ],
-        kinds.slice(0, TOP_FUNCTIONS),
-      );
+      fill(warning, unstoppedWarning(kindsIn(selection)));
+      const kinds = kindsIn(selection).rows<Kind>("events");
+      const columns = kindColumns(kinds);
+      table.show(columns, searched(kinds, columns, state.get("search")).slice(0, TOP_FUNCTIONS));
     },
   };
 }
 
-function headline(trace: Trace, summary: Row): HTMLElement {
-  const target = textIn(summary, "target") || trace.name;
-  return h("h1", { class: "target", title: target }, target);
-}
-
 export function overview(trace: Trace): View {
   const figures = h("div", "tiles");
-  const [functions, ...others] = trace.samples.rows ? hotLists(trace).map(hotPanel) : [];
-  const events = trace.events.rows ? eventPanel(trace) : undefined;
+  const lists = trace.has("samples") ? hotLists(trace) : [];
+  const [functions, ...others] = lists.map(hotPanel);
+  const events = trace.has("events") ? eventPanel() : undefined;
   const trust = trustPanel(trace);
   const side = [...others.slice(0, 1), cpuPanel(), ...others.slice(1)];
-  const noSamples = absence("No samples", [
-    "For hot modules and functions, add -F to the recording:",
-    "kerntide record -F 997 ...",
-  ]);
+  const target = textIn(trace.summary, "target") || trace.name;
+  const noSamples = trace.clock().length
+    ? h(
+        "div",
+        "absence",
+        h("h2", {}, "This is a log of counters"),
+        h("p", {}, link("See their graphs", { view: "counters" })),
+      )
+    : lack(trace, "samples", [
+        "For hot modules and functions, add -F to the recording:",
+        "kerntide record -F 997 ...",
+      ]);
   return {
     element: h(
       "div",
       { class: "view overview", tabindex: -1 },
-      headline(trace, trace.summary()),
+      h("h1", { class: "target", title: target }, target),
       figures,
       trust.element,
       h(
@@ -315,6 +254,18 @@ export function overview(trace: Trace): View {
     update(selection) {
       fill(figures, ...tiles(selection));
       for (const part of [trust, functions, events, ...side]) part?.update(selection);
+    },
+    commands(selection) {
+      const command = (...words: string[]): Command => ({
+        words,
+        options: selection.options(EVERY_SOURCE),
+      });
+      return [
+        ...lists.map(({ keys }) => command("report", "--by", keys)),
+        ...cpuCommand(selection),
+        ...(events ? [command("events", "--summary")] : []),
+        { words: ["info"], options: [] },
+      ];
     },
   };
 }

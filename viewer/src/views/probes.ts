@@ -1,71 +1,71 @@
+import { latest } from "../data/lazy";
 import type { Trace } from "../data/trace";
-import { type ProbeTotal, probeTotalsOf } from "../query/probes";
+import { numberIn, type Row, textIn } from "../engine/answer";
+import { named } from "../engine/engine";
+import { EVERY_SOURCE, type Selection } from "../selection";
 import { state } from "../state";
-import { type Column, numberColumn, textColumn } from "../ui/columns";
-import { absence, panel } from "../ui/controls";
-import { fill, h } from "../ui/dom";
-import { compact, count, duration, fixed } from "../ui/format";
-import { Spread } from "../ui/histogram";
+import { type Column, longest, numberColumn, textColumn } from "../ui/columns";
+import { lack, panel, warningList } from "../ui/controls";
+import { fill, h, link } from "../ui/dom";
+import { count, fixed, ticks } from "../ui/format";
 import { DataTable } from "../ui/table";
 import { choosesRow, HistogramPanel } from "./details";
-import { fixedView, latest, type View } from "./view";
+import { fixedView, type View } from "./view";
 
-type Figure = keyof NonNullable<ReturnType<ProbeTotal["figures"]>>;
+/** Its name, and the kernel module that it is in, if any. */
+const idOf = (probe: Row): string => `${probe.name}\n${probe.module ?? ""}`;
 
-function probeColumns({ ticksPerSecond }: Trace, longest: number): Column<ProbeTotal>[] {
-  const microseconds = (ticks: number | undefined): number | null =>
-    ticksPerSecond && ticks !== undefined ? (ticks * 1e6) / ticksPerSecond : null;
-  const cycles = (title: string, figure: Figure): Column<ProbeTotal> => ({
-    ...numberColumn<ProbeTotal>(title, (probe) => probe.figures()?.[figure] ?? null, count, 112),
+function probeColumns(probes: Row[]): Column<Row>[] {
+  const most = longest(probes, (probe) => Number(probe.total_cycles));
+  const figure = (title: string, name: string, format = count, width = 96): Column<Row> =>
+    numberColumn(title, (probe) => numberIn(probe, name), format, width);
+  const cycles = (title: string, name: string, spare?: number): Column<Row> => ({
+    ...figure(title, `${name}_cycles`, count, 104),
     hint: `${title}, in cycles`,
+    spare,
   });
+  const description = (probe: Row): string =>
+    [probe.description === probe.name ? "" : probe.description, probe.module]
+      .filter(Boolean)
+      .join(", in ");
   return [
-    textColumn("Probe", (probe) => probe.name),
-    textColumn(
-      "Description",
-      (probe) => [probe.description, probe.module].filter(Boolean).join(", in "),
-      { className: "muted" },
-    ),
-    numberColumn("Count", (probe) => probe.count, count, 96),
+    textColumn("Probe", (probe) => textIn(probe, "name")),
+    textColumn("Description", description, { className: "muted", spare: 1 }),
+    figure("Count", "count"),
     {
-      ...numberColumn<ProbeTotal>("Total µs", (probe) => microseconds(probe.total), fixed, 120),
-      bar: (probe) => probe.total / longest || 0,
+      ...figure("Total µs", "total_us", fixed, 110),
+      bar: (probe) => Number(probe.total_cycles) / most || 0,
     },
-    numberColumn(
-      "Average µs",
-      (probe) => microseconds(probe.figures()?.average),
-      (value) => fixed(value, 3),
-      100,
-    ),
-    cycles("Average", "average"),
-    cycles("Min", "minimum"),
+    figure("Average µs", "average_us", (value) => fixed(value, 3)),
+    cycles("Average", "average", 3),
+    cycles("Min", "min", 2),
     cycles("Median", "median"),
     cycles("99%", "p99"),
-    cycles("Max", "maximum"),
+    cycles("Max", "max"),
   ];
 }
 
 export function probesView(trace: Trace): View {
-  if (!trace.probes.rows) {
+  if (!trace.has("probes")) {
     return fixedView(
-      absence("This trace has no probes", [
+      lack(trace, "probes", [
         "Put PERF_ENTRY and PERF_EXIT around the code, and give --probes:",
         "kerntide record --probes -- COMMAND",
       ]),
     );
   }
-  const table = new DataTable<ProbeTotal>({
-    name: "probes",
-    noun: "probes",
-    ...choosesRow<ProbeTotal>(({ probe }) => probe),
-  });
+  const table = new DataTable<Row>({ name: "probes", noun: "probes", ...choosesRow(idOf) });
   const histogram = new HistogramPanel();
-  const advice = h("p", "advice");
-  const totalsOf = latest(probeTotalsOf);
-  const format = (ticks: number): string =>
-    trace.ticksPerSecond
-      ? duration((ticks * 1e9) / trace.ticksPerSecond)
-      : `${compact(ticks)} cycles`;
+  const [warnings, links] = [h("div"), h("p", "advice links")];
+  const answerFor = latest((selection: Selection, row: string) =>
+    selection.ask("probes", EVERY_SOURCE, named(row.split("\n"))),
+  );
+  const title = h(
+    "span",
+    {},
+    "Probes ",
+    h("span", "muted", "the last columns are cycles; choose a probe for its histogram"),
+  );
   return {
     element: h(
       "div",
@@ -73,41 +73,37 @@ export function probesView(trace: Trace): View {
       h(
         "div",
         "grows",
-        h(
-          "div",
-          "stack fitted",
-          panel(
-            h(
-              "span",
-              {},
-              "Probes ",
-              h(
-                "span",
-                "muted",
-                "the last five columns are cycles; choose a probe for its histogram",
-              ),
-            ),
-            table.element,
-            advice,
-          ),
-          histogram.element,
-        ),
+        h("div", "stack fitted", panel(title, warnings, table.element, links), histogram.element),
       ),
     ),
     update(selection) {
-      const totals = totalsOf(selection);
-      const chosen = totals.find(({ probe }) => probe === state.number("row")) ?? totals[0];
-      const spread = new Spread();
-      chosen?.buckets.forEach((passes, bucket) => {
-        if (passes) spread.add(chosen.middle(bucket), passes);
-      });
-      advice.hidden = !selection.hasRange;
+      const answer = answerFor(selection, state.get("row"));
+      const probes = answer.rows("probes");
+      const chosen = probes.find((probe) => idOf(probe) === state.get("row")) ?? probes[0];
+      const name = chosen ? textIn(chosen, "name") : "";
+      const hasPasses =
+        trace.has("events") &&
+        trace.ask("event-kinds", [["event", `probe:${name}`]]).numbers("totals", "events")[0] > 0;
+      links.hidden = !chosen;
       fill(
-        advice,
-        "Probes are read about twice a second, so a range is only that exact. With --probe-events, each pass is an event with its own time.",
+        links,
+        link(`${name} over time`, { view: "timeline", search: name, mark: "" }),
+        hasPasses &&
+          link("Its longest passes", {
+            view: "events",
+            row: `probe:${name}`,
+            sort: "-events:Duration",
+            search: "",
+            by: "",
+          }),
+        hasPasses && link("Select what is within it", { within: `"probe:${name}"` }),
       );
-      histogram.show(chosen ? `Passes of ${chosen.name}` : "Passes", spread, format);
-      table.show(probeColumns(trace, totals[0]?.total), totals);
+      fill(warnings, warningList(answer.warnings));
+      histogram.show(`Passes of ${name}`, answer, (value) =>
+        ticks(value, trace.facts().ticks_per_second),
+      );
+      table.show(probeColumns(probes), probes);
     },
+    commands: (selection) => [{ words: ["probes"], options: selection.options(EVERY_SOURCE) }],
   };
 }

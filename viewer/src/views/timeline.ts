@@ -1,42 +1,53 @@
-// The timeline, and below it the stacks behind whatever is selected there.
-import { memoized } from "../data/lazy";
-import type { Trace } from "../data/trace";
-import { callsOf, weightsOf } from "../query/profile";
+// The timeline, and below it what is marked there, and the stacks behind what is selected.
+import { latest, memoized } from "../data/lazy";
+import type { Source, Trace } from "../data/trace";
+import { hasStacks, Stacks } from "../flame/stacks";
+import type { Selection } from "../selection";
 import { state } from "../state";
+import { type Mark, markOf, trackOfMark } from "../timeline/marks";
 import { layOut, sectionsOf } from "../timeline/sections";
 import { Timeline } from "../timeline/timeline";
 import { showWindow } from "../timeline/window";
-import { absence, legend } from "../ui/controls";
-import { button, h } from "../ui/dom";
+import { facts, lack, legend } from "../ui/controls";
+import { button, fill, h, link } from "../ui/dom";
+import { stackList } from "./details";
 import { flameView } from "./flame";
-import { fixedView, latest, type View } from "./view";
+import type { View } from "./view";
 
-const UNPACKING_DELAY_MS = 100;
+const MERGING_DELAY_MS = 100;
 
 const sectionsFor = memoized((trace: Trace) =>
-  memoized((source: number) => sectionsOf(trace, source)),
+  memoized((source: Source | undefined) => sectionsOf(trace, source)),
 );
 
 function legendOf(trace: Trace): HTMLElement {
   const names = [
-    ...(trace.samples.rows ? ["user", "kernel"] : []),
-    ...(trace.spans.rows ? ["running", "ready", "blocked"] : []),
+    ...(trace.has("samples") ? ["user", "kernel"] : []),
+    ...(trace.has("switches") ? ["running", "ready", "blocked"] : []),
   ];
   return legend(...names.map((name): [string, string] => [name, name]));
 }
 
+function showMark(pane: HTMLElement, trace: Trace, mark: Mark | undefined): void {
+  pane.hidden = !mark;
+  if (!mark) return;
+  fill(
+    pane,
+    h("h2", {}, h("span", "spread", h("span", "hint", mark.title), link("Close", { mark: "" }))),
+    h(
+      "div",
+      "details",
+      h("div", {}, h("div", "links", ...mark.links), facts(mark.facts)),
+      stackList(trace, mark.frames),
+    ),
+  );
+}
+
 export function timelineView(trace: Trace): View {
-  if (!sectionsFor(trace)(trace.mainSource).length) {
-    return fixedView(
-      absence("This trace has nothing to draw over time", [
-        "For samples, switches, interrupts and disk I/O, give --profile general:",
-        "sudo kerntide record --profile general -- COMMAND",
-      ]),
-    );
-  }
   const timeline = new Timeline(trace);
-  const stacks = weightsOf(trace).length ? flameView(trace, false) : undefined;
-  const drawer = h("div", "drawer", stacks?.element);
+  const stacks = hasStacks(trace) ? flameView(trace, false) : undefined;
+  const markPane = h("section", "panel marked-item");
+  const drawer = h("div", "drawer", markPane, stacks?.element);
   const toolbar = h(
     "div",
     "toolbar",
@@ -56,30 +67,49 @@ export function timelineView(trace: Trace): View {
   );
   const element = h("div", "view", toolbar, timeline.element, drawer);
   const placedFor = latest(layOut);
-  const drawStacks = latest((selection: Parameters<View["update"]>[0], _choices: string) =>
-    stacks?.update(selection),
+  const markFor = latest((name: string) => markOf(trace, name));
+  const trackFor = latest(trackOfMark);
+  const drawMark = latest((mark: Mark | undefined, _selection: Selection) =>
+    showMark(markPane, trace, mark),
   );
+  const drawStacks = latest((selection: Selection, _choices: string) => stacks?.update(selection));
   timeline.takeKeysIn(element);
-  // Unpacks the stacks now, so that the first selection does not wait for that.
-  if (stacks) setTimeout(() => [callsOf(trace), trace.samples.node], UNPACKING_DELAY_MS);
+  // Merges the stacks now, so that the first selection does not wait for that.
+  if (trace.has("samples")) setTimeout(() => trace.ask("branches"), MERGING_DELAY_MS);
   return {
     element,
     update(selection) {
-      drawer.hidden = !stacks || !selection.isNarrowed;
+      const sections = sectionsFor(trace)(selection.source);
+      if (!sections.length) {
+        const way = "For samples, switches, interrupts and disk I/O, give --profile general:";
+        fill(
+          element,
+          lack(trace, "tracks to draw", [way, "sudo kerntide record --profile general -- COMMAND"]),
+        );
+        return;
+      }
+      const mark = markFor(state.get("mark"));
+      const track = trackFor(sections, mark);
+      // The graph of one wait would only repeat its stack.
+      const showsStacks = !!stacks && selection.isNarrowed && !(mark?.isWait && mark.frames.length);
+      if (stacks) stacks.element.hidden = !showsStacks;
+      drawer.hidden = !mark && !showsStacks;
+      drawMark(mark, selection);
       timeline.show(
         selection,
-        placedFor(
-          sectionsFor(trace)(selection.source),
-          state.get("toggled"),
-          state.get("search").trim(),
-        ),
+        placedFor(sections, state.get("toggled"), state.get("search").trim(), track),
+        mark,
+        track,
       );
-      const choices = (["weight", "direction", "focus", "zoom"] as const).map(state.get);
-      if (!drawer.hidden)
-        drawStacks(
-          selection,
-          [...choices, document.documentElement.dataset.theme, innerWidth, innerHeight].join(),
-        );
+      const looks = [
+        state.get("zoom"),
+        document.documentElement.dataset.theme,
+        !mark,
+        innerWidth,
+        innerHeight,
+      ];
+      if (showsStacks) drawStacks(selection, [Stacks.key(), ...looks].join());
     },
+    commands: (selection) => stacks?.commands(selection) ?? [],
   };
 }

@@ -1,101 +1,115 @@
 // The call tree, and beside it the callers and callees of the chosen function.
-import { text } from "../data/page";
-import { MODES, type Trace } from "../data/trace";
+import { latest } from "../data/lazy";
+import type { Trace } from "../data/trace";
 import {
   absenceOfStacks,
-  chosenDirection,
-  chosenProfile,
+  chosenFocus,
+  focusingOn,
   functionLinks,
+  isUpward,
+  Stacks,
   stackControls,
 } from "../flame/stacks";
-import { type Branch, treeOf } from "../query/branches";
-import type { Profile } from "../query/profile";
-import { textMatcherOf } from "../query/search";
+import { type Branch, pathOf, type Tree } from "../flame/tree";
+import type { Selection } from "../selection";
 import { state } from "../state";
-import { type Column, numberColumn, shareColumn, textColumn } from "../ui/columns";
+import { type Column, longest, numberColumn, shareColumn, textColumn } from "../ui/columns";
 import { legend, panel, swatch } from "../ui/controls";
 import { type Child, fill, h, keepingFocus, onKeys } from "../ui/dom";
 import { count, fixed } from "../ui/format";
+import { fitted, nameHeading } from "../ui/names";
 import { DataTable } from "../ui/table";
-import { latest, type View } from "./view";
+import { functionColumn, inlinedTag } from "./sample_table";
+import type { View } from "./view";
 
-const INDENT = 12;
-// Past this depth the indent stops growing, and the depth is written out.
-const MAX_INDENTS = 24;
-// At first, the tree is open down the path that has at least this share.
+// In pixels. The indent shrinks for a deep tree, and stops where it would take the names' room.
+const [MIN_INDENT, MAX_INDENT] = [4, 12];
+const NAME_WIDTH = 250;
+const [MARKS_WIDTH, DEPTH_WIDTH, TAG_WIDTH] = [32, 24, 56];
+// At first, the tree is open down the path that has at least this share, and no deeper than this.
 const HOT_SHARE = 0.1;
+const MAX_HOT_DEPTH = 200;
 
 interface TreeRow {
   branch: Branch;
-  parent: TreeRow | undefined;
   depth: number;
-  /** Its keys from the root, as the state has them. */
-  path: string;
   isOpen: boolean;
 }
 
-function flatten(root: Branch, isOpen: (row: TreeRow) => boolean): TreeRow[] {
-  const rowsBelow = (parent: TreeRow | undefined, branch: Branch): TreeRow[] =>
-    branch
-      .children()
-      .map((child) => ({
-        branch: child,
-        parent,
-        depth: parent ? parent.depth + 1 : 0,
-        isOpen: false,
-        path: parent?.path ? `${parent.path}.${child.key}` : String(child.key),
-      }))
-      .reverse();
+function flatten(tree: Tree, isOpen: (branch: Branch, depth: number) => boolean): TreeRow[] {
   const rows: TreeRow[] = [];
-  const pending = root.name
-    ? [{ branch: root, parent: undefined, depth: 0, path: "", isOpen: false }]
-    : rowsBelow(undefined, root);
-  for (let row = pending.pop(); row; row = pending.pop()) {
+  const below = (branch: Branch, depth: number) =>
+    tree
+      .children(branch)
+      .map((child) => ({ branch: child, depth }))
+      .reverse();
+  const pending = tree.root.function ? [{ branch: tree.root, depth: 0 }] : below(tree.root, 0);
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const row = { ...next, isOpen: isOpen(next.branch, next.depth) };
     rows.push(row);
-    row.isOpen = isOpen(row);
-    if (row.isOpen) for (const child of rowsBelow(row, row.branch)) pending.push(child);
+    if (row.isOpen) for (const child of below(row.branch, row.depth + 1)) pending.push(child);
   }
   return rows;
 }
 
-function nameOf(branch: Branch): Child[] {
+function indented(
+  tree: Tree,
+  { branch, depth, isOpen }: TreeRow,
+  deepest: number,
+  room: number,
+): Child[] {
+  const most = Math.max(0, room - NAME_WIDTH);
+  const step = Math.max(MIN_INDENT, Math.min(MAX_INDENT, Math.floor(most / (deepest || 1))));
+  const indent = Math.min(depth * step, most);
+  const isNumbered = depth * step > most;
+  const twisty = h("span", {
+    class: "twisty",
+    "data-open": tree.children(branch).length ? isOpen : undefined,
+  });
+  twisty.style.marginLeft = `${indent}px`;
+  const taken =
+    indent + MARKS_WIDTH + (isNumbered ? DEPTH_WIDTH : 0) + (branch.inlined ? TAG_WIDTH : 0);
   return [
-    swatch(MODES[branch.kind]),
-    text(branch.name),
-    branch.isInlined && h("span", "tag", "inlined"),
+    twisty,
+    isNumbered && h("span", { class: "depth", "data-depth": depth }),
+    swatch(tree.trace.kindOf(branch.module)),
+    h("span", { "data-whole": branch.function }, fitted(branch.function, room - taken)),
+    inlinedTag(branch.inlined),
   ];
 }
 
-function indented({ branch, depth, isOpen }: TreeRow): Child[] {
-  const twisty = h("span", {
-    class: "twisty",
-    "data-open": branch.children().length ? isOpen : undefined,
-  });
-  twisty.style.marginLeft = `${Math.min(depth, MAX_INDENTS) * INDENT}px`;
-  return [twisty, depth > MAX_INDENTS && h("span", "depth", String(depth)), ...nameOf(branch)];
-}
-
-function amountColumn<T>(title: string, profile: Profile, value: (row: T) => number): Column<T> {
+function amountColumn<T>(title: string, { unit }: Stacks, value: (row: T) => number): Column<T> {
   const format = (shown: number): string =>
-    !shown ? "" : profile.unit === "ns" ? fixed(shown) : count(shown);
-  return profile.unit === "ns"
+    !shown ? "" : unit === "ns" ? fixed(shown) : count(shown);
+  return unit === "ns"
     ? numberColumn(`${title} ms`, (row) => value(row) / 1e6, format, 80)
     : numberColumn(title, value, format, 110);
 }
 
-function treeColumns(profile: Profile): Column<TreeRow>[] {
+function treeColumns(stacks: Stacks, tree: Tree, rows: TreeRow[]): Column<TreeRow>[] {
+  const deepest = longest(rows, ({ depth }) => depth);
   const columns: Column<TreeRow>[] = [
-    shareColumn("Share", ({ branch }) => branch.total / profile.total[0]),
-    amountColumn("Total", profile, ({ branch }) => branch.total),
-    amountColumn("Self", profile, ({ branch }) => branch.self),
-    numberColumn(
-      profile.noun === "sample" ? "Samples" : "Count",
-      ({ branch }) => branch.count,
-      count,
-      76,
-    ),
-    textColumn("Function", ({ branch }) => text(branch.name), { show: indented }),
-    textColumn("Module", ({ branch }) => text(branch.module), { width: 130, className: "muted" }),
+    { ...shareColumn<TreeRow>("Share", ({ branch }) => branch.total / tree.whole), width: 72 },
+    amountColumn("Total", stacks, ({ branch }) => branch.total),
+    amountColumn("Self", stacks, ({ branch }) => branch.self),
+    {
+      ...numberColumn<TreeRow>(
+        stacks.noun === "sample" ? "Samples" : "Count",
+        ({ branch }) => branch.count,
+        count,
+        76,
+      ),
+      spare: 1,
+    },
+    textColumn("Function", ({ branch }) => branch.function, {
+      leastWidth: 400,
+      show: (row, _, room) => indented(tree, row, deepest, room),
+    }),
+    textColumn("Module", ({ branch }) => branch.module, {
+      width: 130,
+      className: "muted",
+      spare: 2,
+    }),
   ];
   return columns.map((column) => ({ ...column, unsorted: true }));
 }
@@ -105,32 +119,27 @@ function neighbourTable(name: "callers" | "callees"): DataTable<Branch> {
     name,
     noun: name,
     unsearched: true,
-    choose: (branch) =>
-      state.set({
-        focus: text(branch.name),
-        direction: name === "callers" ? "up" : "down",
-        zoom: "",
-      }),
+    choose: (branch) => state.set(focusingOn(branch, name === "callers" ? "up" : "down")),
   });
 }
 
-function showNeighbours(
-  table: DataTable<Branch>,
-  profile: Profile,
-  root: Branch | undefined,
-): void {
+function showNeighbours(table: DataTable<Branch>, stacks: Stacks, tree: Tree | undefined): void {
+  if (!tree) {
+    table.show([], []);
+    return;
+  }
   table.show(
     [
-      shareColumn("Share", (branch) => branch.total / (root as Branch).total),
-      amountColumn("Total", profile, (branch) => branch.total),
-      textColumn("Function", (branch) => text(branch.name), { show: nameOf }),
+      { ...shareColumn<Branch>("Share", (branch) => branch.total / tree.root.total), width: 64 },
+      { ...amountColumn<Branch>("Total", stacks, (branch) => branch.total), spare: 1 },
+      { ...functionColumn<Branch>(tree.trace), leastWidth: 200 },
     ],
-    root?.children() ?? [],
+    tree.children(tree.root),
   );
 }
 
 export function treeView(trace: Trace): View {
-  const opened = new Map<string, boolean>();
+  const opened = new Map<Branch, boolean>();
   const table = new DataTable<TreeRow>({
     name: "calls",
     noun: "stacks",
@@ -142,71 +151,76 @@ export function treeView(trace: Trace): View {
         event instanceof KeyboardEvent
           ? event.key === "Enter"
           : event.detail === 2 || (event.target as Element).matches(".twisty");
-      state.adjust({ zoom: row.path });
+      state.adjust({ zoom: pathOf(row.branch).join(".") });
       if (toggles) setOpen(row, !row.isOpen);
     },
   });
   const [callers, callees] = [neighbourTable("callers"), neighbourTable("callees")];
   const heading = h("div", "detail-heading");
-  const toolbar = h("div", "toolbar");
-  const content = h(
+  const toolbar = h("div", "toolbar wraps");
+  const side = h(
     "div",
-    "split wide-left",
-    table.element,
-    h(
-      "div",
-      "stack",
-      heading,
-      panel("Called by", callers.element),
-      panel("Calls", callees.element),
-    ),
+    "stack",
+    heading,
+    panel("Called by", callers.element),
+    panel("Calls", callees.element),
   );
+  const content = h("div", "split wide-left", table.element, side);
   const body = h("div", "grows");
-  const searchedProfile = latest((profile: Profile, query: string) =>
-    query ? profile.matching(textMatcherOf(query)) : profile,
+  const treeFor = latest((selection: Selection, _choices: string, query: string) => {
+    opened.clear();
+    return new Stacks(selection).tree(isUpward(), chosenFocus(), query);
+  });
+  const neighboursFor = latest(
+    (selection: Selection, _choices: string, name: string, module: string | null) =>
+      [true, false].map((upward) => new Stacks(selection).tree(upward, { function: name, module })),
   );
-  const tree = latest(treeOf);
-  let shown: { profile: Profile; root: Branch } | undefined;
+  let shown: Selection | undefined;
   let chosen: TreeRow | undefined;
 
   function draw(): void {
     if (!shown) return;
-    const { profile, root } = shown;
-    const zoom = state.get("zoom");
-    const isHot = ({ branch, parent }: TreeRow): boolean =>
-      (parent?.branch ?? root).children()[0] === branch &&
-      branch.total >= HOT_SHARE * root.total &&
-      chosenDirection() === "down";
+    const stacks = new Stacks(shown);
+    const tree = treeFor(shown, Stacks.key(), state.get("search").trim());
+    const zoomed = tree.find(state.list("zoom"));
+    for (let up = zoomed?.parent; up; up = up.parent) if (!opened.has(up)) opened.set(up, true);
+    const isHot = (branch: Branch, depth: number): boolean =>
+      !isUpward() &&
+      depth < MAX_HOT_DEPTH &&
+      branch.total >= HOT_SHARE * tree.root.total &&
+      tree.children(branch.parent ?? branch)[0] === branch;
     const rows = flatten(
-      root,
-      (row) => opened.get(row.path) ?? (!row.path || zoom.startsWith(`${row.path}.`) || isHot(row)),
+      tree,
+      (branch, depth) => opened.get(branch) ?? (!branch.parent || isHot(branch, depth)),
     );
-    for (const row of rows)
-      if (row.isOpen && zoom.startsWith(`${row.path}.`)) opened.set(row.path, true);
-    chosen = rows.find((row) => row.path === zoom) ?? rows[0];
-    table.show(treeColumns(profile), rows);
+    chosen = rows.find(({ branch }) => branch === zoomed) ?? rows[0];
+    table.show(treeColumns(stacks, tree, rows), rows);
     table.reveal((row) => row === chosen);
-    const name = chosen ? text(chosen.branch.name) : "";
+    const branch = chosen?.branch;
     fill(
       heading,
-      h("strong", { title: name }, name),
-      ...(chosen ? functionLinks(trace, chosen.branch) : []),
+      branch && nameHeading(branch.function, side.clientWidth - 8),
+      ...(branch ? functionLinks(trace, branch) : []),
     );
-    showNeighbours(callers, profile, chosen && treeOf(profile, "up", name));
-    showNeighbours(callees, profile, chosen && treeOf(profile, "down", name));
+    const [up, down] = branch
+      ? neighboursFor(shown, Stacks.key(), branch.function, branch.module)
+      : [];
+    showNeighbours(callers, stacks, up);
+    showNeighbours(callees, stacks, down);
   }
 
-  function setOpen(row: TreeRow, isOpen: boolean): void {
-    opened.set(row.path, isOpen);
+  function setOpen({ branch }: TreeRow, isOpen: boolean): void {
+    opened.set(branch, isOpen);
     draw();
   }
 
   onKeys(table.element, {
     ArrowRight: () => chosen && setOpen(chosen, true),
-    ArrowLeft: () =>
-      chosen?.isOpen
-        ? setOpen(chosen, false)
-        : state.adjust({ zoom: chosen?.parent?.path ?? chosen?.path }),
+    ArrowLeft() {
+      const parent = chosen?.branch.parent;
+      if (chosen?.isOpen) setOpen(chosen, false);
+      else if (parent?.function) state.adjust({ zoom: pathOf(parent).join(".") });
+    },
   });
 
   return {
@@ -222,16 +236,9 @@ export function treeView(trace: Trace): View {
       );
       const missing = absenceOfStacks(trace);
       if (missing || !content.isConnected) fill(body, missing ?? content);
-      if (missing) return;
-      const profile = chosenProfile(selection);
-      const root = tree(
-        searchedProfile(profile, state.get("search").trim()),
-        chosenDirection(),
-        state.get("focus"),
-      );
-      if (root !== shown?.root) opened.clear();
-      shown = { profile, root };
+      shown = missing ? undefined : selection;
       draw();
     },
+    commands: (selection) => (absenceOfStacks(trace) ? [] : new Stacks(selection).commands()),
   };
 }

@@ -1,25 +1,25 @@
 import type { Trace } from "../data/trace";
-import type { Selection } from "../query/selection";
+import type { Option } from "../engine/engine";
+import type { Selection } from "../selection";
 
-export interface View {
+/** A command line that gives a view's figures, without the program's name and the trace. */
+export interface Command {
+  words: string[];
+  options: Option[];
+}
+
+export interface Part {
   element: HTMLElement;
   /** Is called once it is in the document, and whenever the state or the window's size changes. */
   update(selection: Selection): void;
 }
 
+export interface View extends Part {
+  commands(selection: Selection): Command[];
+}
+
 export type ViewMaker = (trace: Trace) => View;
 
 export function fixedView(element: HTMLElement): View {
-  return { element, update: () => {} };
-}
-
-/** Calls `make` again only when what it is given has changed. */
-export function latest<A extends unknown[], T>(make: (...inputs: A) => T): (...inputs: A) => T {
-  let last: { inputs: A; value: T } | undefined;
-  return (...inputs) => {
-    if (!last || last.inputs.some((input, index) => input !== inputs[index])) {
-      last = { inputs, value: make(...inputs) };
-    }
-    return last.value;
-  };
+  return { element, update: () => {}, commands: () => [] };
 }

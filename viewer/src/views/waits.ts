@@ -1,89 +1,108 @@
-import { text } from "../data/page";
-import { BLOCKED, READY, RUNNING, type Trace, threadLabel } from "../data/trace";
-import { highest, sum } from "../query/rows";
-import { type ThreadTimes, type WaitTotal, waitTotalsOf } from "../query/schedule";
-import type { Selection } from "../query/selection";
-import { state } from "../state";
-import { type Column, numberColumn, searched, textColumn } from "../ui/columns";
-import { absence, legend, panel, stackedBar } from "../ui/controls";
-import { fill, h, link } from "../ui/dom";
-import { count, duration, fixed } from "../ui/format";
-import { Spread } from "../ui/histogram";
+import { spanAt } from "../data/items";
+import { latest } from "../data/lazy";
+import { type Trace, threadLabel } from "../data/trace";
+import { named } from "../engine/engine";
+import { addsToPicks, isPicked, toggleTasks } from "../picks";
+import type { Aspect, Selection } from "../selection";
+import { NO_FOCUS, state } from "../state";
+import { marking, wakerLink } from "../timeline/marks";
+import { type Column, longest, numberColumn, searched, textColumn } from "../ui/columns";
+import { lack, legend, panel, stackedBar } from "../ui/controls";
+import { type Child, fill, h, link } from "../ui/dom";
+import { count, duration, fixed, hashOf } from "../ui/format";
 import { DataTable } from "../ui/table";
 import { choosesRow, HistogramPanel, stackList } from "./details";
-import { fixedView, latest, type View } from "./view";
+import { fixedView, type View } from "./view";
 
+export const WAIT_ASPECTS: Aspect[] = ["range", "within", "tasks", "cpus"];
 const ACTIVITIES = ["running", "ready", "blocked"] as const;
 
-function threadColumns(trace: Trace): Column<ThreadTimes>[] {
-  const time = (title: string, activity: number): Column<ThreadTimes> =>
-    numberColumn(title, ({ times }) => times[activity] / 1e6, fixed, 96);
+/** These two are the rows of `kerntide waits`. */
+type ThreadTimes = Record<
+  `${(typeof ACTIVITIES)[number] | "lifetime"}_ms` | "tid" | "waits" | "preemptions",
+  number
+> & { thread: string };
+
+type Wait = Record<"tid" | "ms" | "count" | "max_ms", number> &
+  Record<"reason" | "waker" | "function" | "call" | "stack", string | null> & { thread: string };
+
+/** As src/viewer/waits.c knows a row. */
+function namesOf(wait: Wait): string[] {
+  return [threadLabel(wait), wait.reason ?? "", wait.waker ?? "", wait.stack ?? ""];
+}
+
+const idOf = (wait: Wait): string => String(hashOf(namesOf(wait).join("\0")));
+
+const THREAD_COLUMNS: Column<ThreadTimes>[] = [
+  textColumn<ThreadTimes>("Thread", threadLabel),
+  textColumn("Split", () => null, {
+    unsorted: true,
+    leastWidth: 80,
+    show: (row) =>
+      stackedBar(ACTIVITIES.map((name) => [name, row[`${name}_ms`] / row.lifetime_ms])),
+  }),
+  numberColumn("Running ms", (row) => row.running_ms, fixed, 96),
+  numberColumn("Ready ms", (row) => row.ready_ms, fixed, 84),
+  numberColumn("Blocked ms", (row) => row.blocked_ms, fixed, 96),
+  numberColumn("Waits", (row) => row.waits, count, 68),
+  { ...numberColumn<ThreadTimes>("Preempted", (row) => row.preemptions, count, 92), spare: 1 },
+];
+
+function waitColumns(waits: Wait[]): Column<Wait>[] {
+  const most = longest(waits, ({ ms }) => ms);
   return [
-    textColumn("Thread", ({ thread }) => threadLabel(trace, thread)),
-    textColumn("Split", () => null, {
-      unsorted: true,
-      show: ({ times }) =>
-        stackedBar(ACTIVITIES.map((name, activity) => [name, times[activity] / sum(times)])),
-    }),
-    time("Running ms", RUNNING),
-    time("Ready ms", READY),
-    time("Blocked ms", BLOCKED),
-    numberColumn("Waits", (row) => row.waits, count, 72),
-    numberColumn("Preempted", (row) => row.preemptions, count, 92),
+    { ...numberColumn<Wait>("ms", ({ ms }) => ms, fixed, 84), bar: ({ ms }) => ms / most || 0 },
+    numberColumn("Count", (wait) => wait.count, count, 64),
+    { ...numberColumn<Wait>("Longest", (wait) => 1e6 * wait.max_ms, duration, 80), spare: 1 },
+    textColumn<Wait>("Thread", threadLabel, { leastWidth: 120 }),
+    textColumn("Reason", (wait) => wait.reason, { width: 96 }),
+    textColumn("Waker", (wait) => wait.waker, { width: 104 }),
+    textColumn("Function", (wait) => wait.function, { leastWidth: 160, nameMargin: 0 }),
+    textColumn("Call", (wait) => wait.call, { nameMargin: 0, spare: 2 }),
   ];
 }
 
-function waitColumns(trace: Trace, longest: number): Column<WaitTotal>[] {
-  const { waits } = trace;
-  const named = (
-    title: string,
-    name: "reason" | "waker" | "function" | "call",
-    width?: number,
-  ): Column<WaitTotal> =>
-    textColumn(title, ({ wait }) => text(waits[name][wait]) || null, { width });
-  return [
-    {
-      ...numberColumn<WaitTotal>("ms", ({ total }) => total / 1e6, fixed, 96),
-      bar: ({ total }) => total / longest || 0,
-    },
-    numberColumn("Count", (row) => row.count, count, 68),
-    numberColumn("Longest", (row) => row.longest, duration, 80),
-    textColumn("Thread", ({ wait }) => threadLabel(trace, waits.thread[wait])),
-    named("Reason", "reason", 104),
-    named("Waker", "waker", 110),
-    named("Function", "function"),
-    named("Call", "call"),
-  ];
+function tablesIn(selection: Selection): { threads: ThreadTimes[]; waits: Wait[] } {
+  const answer = selection.ask("waits", WAIT_ASPECTS);
+  const threads = answer.rows<ThreadTimes>("threads");
+  // On a whole machine most threads only sleep, and would hide the waits that matter.
+  const sleepers = new Set(
+    threads.filter((row) => !row.running_ms && !row.ready_ms).map(threadLabel),
+  );
+  const neverWoke = (wait: Wait): number => Number(sleepers.has(threadLabel(wait)));
+  return { threads, waits: answer.rows<Wait>("waits").sort((a, b) => neverWoke(a) - neverWoke(b)) };
 }
 
 /** A search keeps the threads that it names, and those that have a wait which it finds. */
-function threadsFound(trace: Trace, threads: ThreadTimes[], waits: WaitTotal[]): ThreadTimes[] {
+function threadsFound(threads: ThreadTimes[], waits: Wait[]): ThreadTimes[] {
   const query = state.get("search");
-  if (!query.trim()) return threads;
-  const found = new Set([
-    ...Array.from(searched(threads, threadColumns(trace), query), ({ thread }) => thread),
-    ...Array.from(
-      searched(waits, waitColumns(trace, 0), query),
-      ({ wait }) => trace.waits.thread[wait],
-    ),
-  ]);
-  return threads.filter(({ thread }) => found.has(thread));
+  const found = new Set(
+    [
+      ...searched(threads, THREAD_COLUMNS, query),
+      ...searched(waits, waitColumns(waits), query),
+    ].map(threadLabel),
+  );
+  return threads.filter((row) => found.has(threadLabel(row)));
 }
 
-function spreadOf(selection: Selection, chosen: number | undefined): Spread {
-  const { end, length, activity, wait } = selection.trace.spans;
-  const spread = new Spread();
-  for (const row of selection.spans()) {
-    if (activity[row] === BLOCKED && (chosen ?? wait[row]) === wait[row])
-      spread.add(selection.overlap(end[row], length[row]));
-  }
-  return spread;
+function describeLongest(trace: Trace, item: number): Child[] {
+  const { span, frames = [] } = spanAt(trace, item) ?? {};
+  if (!span) return [];
+  return [
+    h(
+      "div",
+      "links",
+      link("See the longest on the timeline", marking("span", item, [span.start_ns, span.end_ns])),
+      wakerLink(trace, item),
+    ),
+    stackList(trace, frames) || h("p", "table-notice", "This wait has no stack."),
+  ];
 }
 
 export function waitsView(trace: Trace): View {
-  if (!trace.spans.rows) {
+  if (!trace.has("switches")) {
     return fixedView(
-      absence("This trace has no context switches", [
+      lack(trace, "context switches", [
         "To see where threads wait and who wakes them, give --profile waits:",
         "sudo kerntide record --profile waits -- COMMAND",
       ]),
@@ -93,19 +112,18 @@ export function waitsView(trace: Trace): View {
     name: "threads",
     noun: "threads",
     unsearched: true,
-    isChosen: ({ thread }) => state.list("tids").includes(trace.threads.tid[thread]),
-    choose: ({ thread }, event) =>
-      state.toggle("tids", [trace.threads.tid[thread]], event.ctrlKey || event.metaKey),
+    isChosen: ({ tid }) => isPicked("tids", { id: tid }),
+    choose: ({ tid, thread }, event) =>
+      toggleTasks(trace, "tids", [{ id: tid, name: thread }], addsToPicks(event)),
   });
-  const waitTable = new DataTable<WaitTotal>({
-    name: "waits",
-    noun: "waits",
-    ...choosesRow<WaitTotal>(({ wait }) => wait),
-  });
+  const waitTable = new DataTable<Wait>({ name: "waits", noun: "waits", ...choosesRow(idOf) });
   const histogram = new HistogramPanel();
   const stack = h("div", "details");
   const flameLink = h("span");
-  const totalsOf = latest(waitTotalsOf);
+  const tablesFor = latest(tablesIn);
+  const spreadFor = latest((selection: Selection, wait: Wait | undefined) =>
+    selection.ask("wait-spread", WAIT_ASPECTS, named(wait ? namesOf(wait) : [])),
+  );
   const key = legend(...ACTIVITIES.map((name): [string, string] => [name, name]));
   const threadPanel = panel(h("span", "spread", "Threads", key), threadTable.element);
   threadPanel.classList.add("short");
@@ -130,25 +148,21 @@ export function waitsView(trace: Trace): View {
       ),
     ),
     update(selection) {
-      const { threads, waits } = totalsOf(selection);
-      const chosen = waits.find(({ wait }) => wait === state.number("row"));
-      threadTable.show(threadColumns(trace), threadsFound(trace, threads, waits));
-      waitTable.show(waitColumns(trace, highest(waits.map(({ total }) => total))), waits);
-      fill(
-        flameLink,
-        link("As a flame graph", { view: "flame", weight: "waiting", zoom: "", focus: "" }),
-      );
-      histogram.show(
-        chosen ? "Lengths of this wait" : "Lengths of all waits",
-        spreadOf(selection, chosen?.wait),
-        duration,
-      );
-      const advice = chosen ? "This wait has no stack." : "Choose a wait to see its stack.";
+      const { threads, waits } = tablesFor(selection);
+      const chosen = state.get("row")
+        ? waits.find((wait) => idOf(wait) === state.get("row"))
+        : undefined;
+      threadTable.show(THREAD_COLUMNS, threadsFound(threads, waits));
+      waitTable.show(waitColumns(waits), waits);
+      fill(flameLink, link("As a flame graph", { view: "flame", weight: "waiting", ...NO_FOCUS }));
+      const spread = spreadFor(selection, chosen);
+      histogram.show(chosen ? "Lengths of this wait" : "Lengths of all waits", spread, duration);
+      const advice = h("p", "table-notice", "Choose a wait to see its stack.");
       fill(
         stack,
-        (chosen && stackList(trace, trace.spans.node[chosen.span])) ||
-          h("p", "table-notice", advice),
+        ...(chosen ? describeLongest(trace, spread.numbers("longest", "item")[0]) : [advice]),
       );
     },
+    commands: (selection) => [{ words: ["waits"], options: selection.options(WAIT_ASPECTS) }],
   };
 }

@@ -1,0 +1,8 @@
+// Sorts millions of ids by a number each, in linear time.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+// `keys[i]` belongs to `ids[i]`. Both end in ascending order of key, with ties as they were.
+void radix_sort(uint32_t *ids, uint64_t *keys, size_t count);

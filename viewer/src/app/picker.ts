@@ -1,0 +1,139 @@
+// The list of every process and thread, for picking any from any view.
+import { latest } from "../data/lazy";
+import type { Thread, Trace } from "../data/trace";
+import { isPicked, type TaskKey, taskOf, toggleTasks } from "../picks";
+import type { Selection } from "../selection";
+import { NO_TASKS, state } from "../state";
+import { type Column, numberColumn, textColumn } from "../ui/columns";
+import { button, h } from "../ui/dom";
+import { matcherOf } from "../ui/format";
+import { DataTable } from "../ui/table";
+import { moment } from "../ui/time";
+import { valueColumn } from "../views/sample_table";
+
+/** A process's row stands for all its threads, and has the sum of their values. */
+type Entry = Thread & { key: TaskKey };
+
+/** The busiest process first, each above its threads, unless it is one and the same with its only one. */
+function entriesOf(trace: Trace): Entry[][] {
+  const processes = new Map<string, Entry[]>();
+  for (const thread of trace.threads().filter(({ tid, pid }) => tid && pid)) {
+    const name = `${thread.pid} ${thread.process}`;
+    const own = processes.get(name) ?? [{ ...thread, key: "pids", value: 0 }];
+    own[0].value += thread.value;
+    own.push({ ...thread, key: "tids" });
+    processes.set(name, own);
+  }
+  const busiestFirst = (a: Entry, b: Entry): number => b.value - a.value;
+  return [...processes.values()]
+    .sort(([a], [b]) => busiestFirst(a, b))
+    .map(([process, ...threads]) =>
+      threads.length === 1 && process.thread === process.process
+        ? [process]
+        : [process, ...threads.sort(busiestFirst)],
+    );
+}
+
+const labelOf = ({ key, process, thread }: Entry): string => (key === "pids" ? process : thread);
+
+function columnsOf(trace: Trace, isChosen: (entry: Entry) => boolean): Column<Entry>[] {
+  const source = trace.sources().find(({ name }) => name === trace.facts().main_source);
+  const columns: Column<Entry>[] = [
+    textColumn("Name", labelOf, {
+      show: (entry, name) => [
+        h("span", { class: `tick ${entry.key}`, "data-checked": isChosen(entry) }),
+        entry.key === "pids" ? h("strong", {}, name) : name,
+      ],
+    }),
+    numberColumn("PID", ({ key, pid }) => (key === "pids" ? pid : null), String, 76),
+    numberColumn("TID", ({ key, tid }) => (key === "tids" ? tid : null), String, 76),
+    numberColumn(
+      "Started",
+      ({ start_ns }) => start_ns || null,
+      (time) => moment(trace.clock(), time, 1e6),
+    ),
+    ...(source ? [valueColumn<Entry>(source, ({ value }) => value)] : []),
+  ];
+  return columns.map((column) => ({ ...column, unsorted: true }));
+}
+
+class Picker {
+  private trace: Trace | undefined;
+  private readonly entriesFor = latest(entriesOf);
+  private readonly search = h("input", {
+    type: "text",
+    spellcheck: "false",
+    placeholder: "Find by name or id",
+    "aria-label": "Find",
+  });
+  private readonly isChosen = (entry: Entry): boolean =>
+    isPicked("pids", taskOf("pids", entry)) || this.isThreadPicked(entry);
+  private readonly table = new DataTable<Entry>({
+    name: "tasks",
+    noun: "processes or threads",
+    unsearched: true,
+    isChosen: this.isChosen,
+    choose: (entry) =>
+      this.trace && toggleTasks(this.trace, entry.key, [taskOf(entry.key, entry)], true),
+  });
+  readonly element: HTMLDialogElement = h(
+    "dialog",
+    { class: "picker", "aria-label": "Processes and threads" },
+    h("div", "toolbar", h("strong", {}, "Processes and threads"), h("span", "spacer"), this.search),
+    this.table.element,
+    h(
+      "div",
+      "toolbar",
+      h("span", "muted hint", "Every view shows only those that are ticked."),
+      h("span", "spacer"),
+      h(
+        "div",
+        "segmented",
+        button("", "Untick all", () => state.set(NO_TASKS)),
+        button("", "Close", () => this.element.close()),
+      ),
+    ),
+  );
+
+  constructor() {
+    this.search.addEventListener("input", () => this.draw());
+    this.element.addEventListener("keydown", (event) => event.stopPropagation());
+  }
+
+  /** For a process: whether all its threads are. */
+  private isThreadPicked(entry: Entry): boolean {
+    const own =
+      entry.key === "tids"
+        ? [entry]
+        : (this.trace?.threads() ?? []).filter(
+            ({ pid, process }) => pid === entry.pid && process === entry.process,
+          );
+    return (
+      state.get("tids") !== "" && own.every((thread) => isPicked("tids", taskOf("tids", thread)))
+    );
+  }
+
+  update({ trace }: Selection): void {
+    this.trace = trace;
+    this.draw();
+  }
+
+  draw(): void {
+    if (!this.trace || !this.element.open) return;
+    const matches = matcherOf(this.search.value);
+    const isFound = (entry: Entry): boolean =>
+      matches(`${labelOf(entry)} ${entry.key === "pids" ? entry.pid : entry.tid}`);
+    const rows = this.entriesFor(this.trace).flatMap(([process, ...threads]) => {
+      const found = isFound(process) ? threads : threads.filter(isFound);
+      return found.length || isFound(process) ? [process, ...found] : [];
+    });
+    this.table.show(columnsOf(this.trace, this.isChosen), rows);
+  }
+}
+
+export const picker = new Picker();
+
+export function openPicker(): void {
+  picker.element.showModal();
+  picker.draw();
+}

@@ -1,0 +1,85 @@
+// Functions' names, folded by the engine until they fit, as the terminal's are.
+import { lazy, memoized } from "../data/lazy";
+import { ask, named } from "../engine/engine";
+import { button, h } from "./dom";
+import { colour } from "./theme";
+
+// What has none of these has nothing to fold, and is only cut.
+const FOLDABLE = /[<(]|::|\/.*\./;
+const MAX_MEASURED = 400;
+const FONT_SIZE = 13;
+
+const ruler = lazy(() => h("canvas").getContext("2d") as CanvasRenderingContext2D);
+
+/** At a size of 1. */
+const widthOf = memoized((text: string): number => {
+  ruler().font = `100px ${colour("font")}`;
+  return ruler().measureText(text.slice(0, MAX_MEASURED)).width / 100;
+});
+
+function fold(names: string[], characters: number): string[] {
+  return ask("fold", [...named(names), ["width", Math.max(1, characters)]]).headlines;
+}
+
+/** How many of its characters fit in so many times the font's size. */
+function charactersIn(name: string, room: number): number {
+  return Math.floor((Math.min(name.length, MAX_MEASURED) * room) / widthOf(name));
+}
+
+const foldedAlone = memoized((name: string) =>
+  memoized((characters: number) => fold([name], characters)[0]),
+);
+
+function needsFolding(name: string, room: number): boolean {
+  return FOLDABLE.test(name) && (name.length > MAX_MEASURED || widthOf(name) > room);
+}
+
+/** In `width` pixels. */
+export function fitted(name: string, width: number, fontSize = FONT_SIZE): string {
+  const room = width / fontSize;
+  if (!needsFolding(name, room)) return name;
+  let characters = charactersIn(name, room);
+  while (characters > 1 && widthOf(foldedAlone(name)(characters)) > room) characters--;
+  return foldedAlone(name)(characters);
+}
+
+/** The same for the names of one column, so that those which differ look different. */
+export function fittedTogether(names: string[], width: number): (name: string) => string {
+  const room = width / FONT_SIZE;
+  const long = [...new Set(names.filter((name) => needsFolding(name, room)))];
+  let characters = Math.min(MAX_MEASURED, ...long.map((name) => charactersIn(name, room)));
+  let folded = long.length ? fold(long, characters) : [];
+  while (characters > 1 && folded.some((name) => widthOf(name) > room)) {
+    characters -= 2;
+    folded = fold(long, characters);
+  }
+  return (name) => folded[long.indexOf(name)] ?? name;
+}
+
+export function copyButton(label: string, text: string): HTMLElement {
+  const element = button({ class: "plain-link", title: `Copy ${text}` }, label, () =>
+    navigator.clipboard.writeText(text).then(
+      () => element.replaceChildren("Copied"),
+      () => element.replaceChildren("The browser did not allow it"),
+    ),
+  );
+  return element;
+}
+
+/** The name that a view is about: folded, and whole in its tooltip and when it is copied. */
+export function nameHeading(name: string, width: number): HTMLElement {
+  return h("strong", { title: name, "data-whole": name }, fitted(name, width, FONT_SIZE + 1));
+}
+
+/** Makes a copy of the text that is selected within one folded name a copy of the whole name. */
+export function copyWholeName(event: ClipboardEvent): void {
+  const selection = getSelection();
+  const inside = selection?.rangeCount ? selection.getRangeAt(0).commonAncestorContainer : null;
+  const owner = (inside instanceof Element ? inside : inside?.parentElement)?.closest(
+    "[data-whole]",
+  );
+  const whole = owner?.getAttribute("data-whole");
+  if (!whole || !String(selection).includes("…")) return;
+  event.clipboardData?.setData("text/plain", whole);
+  event.preventDefault();
+}
