@@ -1,4 +1,5 @@
 // The C engine, as WebAssembly. src/viewer/viewer.h has its side.
+/*! The engine holds parts of wasi-libc and musl (MIT and BSD licences, (C) their contributors) and of xxHash (BSD licence, (C) 2012-2020 Yann Collet). */
 import { Answer } from "./answer";
 
 /** A name without its dashes, and a value, as on the command line. */
