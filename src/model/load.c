@@ -2,6 +2,7 @@
 #include "model/load.h"
 
 #include "base/memory.h"
+#include "model/sample_columns.h"
 #include "model/source_tallies.h"
 #include "model/unsampled_time.h"
 
@@ -140,14 +141,23 @@ struct model *model_create_bare(struct trace_reader *reader)
     return create(reader, 0, true);
 }
 
+// A row takes a byte at least, whatever a header claims.
+static size_t count_unread_rows(const struct model *model, uint32_t table)
+{
+    size_t count = 0;
+    vector_for_each (chunk, &model->row_chunks)
+        if (chunk->header.table == table && chunk->header.payload_size <= CHUNK_MAX_SIZE)
+            count += minimum(chunk->header.rows, chunk->header.payload_size);
+    return count;
+}
+
 void model_settle_stacks(struct model *model, bool are_needed)
 {
-    uint64_t count = 0;
-    vector_for_each (chunk, &model->row_chunks)
-        count += chunk->header.table == TRACE_STACKS ? chunk->header.rows : 0;
+    size_t count = count_unread_rows(model, TRACE_STACKS);
     if (!are_needed && count >= MIN_UNLOADED_ROWS)
         return;
     model->has_unloaded_stacks = false;
+    vector_reserve(&model->stacks, count + 1);
     vector_for_each (chunk, &model->row_chunks)
         if (chunk->header.table == TRACE_STACKS)
             model_read_chunk(model, chunk);
@@ -176,6 +186,12 @@ void model_load(struct model *model, unsigned parts)
     if (!parts)
         return;
     model->parts |= parts;
+    // WebAssembly must copy an array to grow it. The spare rows are for time that was not sampled.
+    if (parts & MODEL_SAMPLES && !model->samples.count) {
+        size_t count = count_unread_rows(model, TRACE_SAMPLES);
+        samples_resize(&model->samples, count + count / 16);
+        model->samples.count = 0;
+    }
     read_listed(model, &model->event_chunks, parts);
     read_listed(model, &model->row_chunks, parts);
     model_finish_parts(model, parts);

@@ -35,7 +35,11 @@ void viewed_traces_add(struct viewed_traces *traces, uint8_t *bytes, size_t size
 
 struct model *viewed_trace_load(const struct viewed_trace *trace)
 {
-    return model_create(trace_reader_create_plain(trace->bytes), MODEL_WHOLE);
+    // In steps, the loader knows how many stacks and samples there are before it reads them.
+    struct model *model = model_create_bare(trace_reader_create_plain(trace->bytes));
+    model_settle_stacks(model, true);
+    model_load(model, MODEL_WHOLE);
+    return model;
 }
 
 struct error *viewed_traces_open(struct viewed_traces *traces, uint64_t number,
