@@ -24,9 +24,9 @@ void page_blocks_add(struct page_blocks *blocks, struct bytes part, struct buffe
     for (size_t done = 0; done < part.size; done += BLOCK_SIZE) {
         size_t size = minimum(part.size - done, BLOCK_SIZE);
         struct buffer packed = {0};
-        vector_reserve(&packed, libdeflate_deflate_compress_bound(compressor, size));
-        packed.count = libdeflate_deflate_compress(compressor, part.data + done, size, packed.items,
-                                                   packed.capacity);
+        vector_reserve(&packed, libdeflate_gzip_compress_bound(compressor, size));
+        packed.count = libdeflate_gzip_compress(compressor, part.data + done, size, packed.items,
+                                                packed.capacity);
         blocks->packed_size += packed.count;
         vector_push(&blocks->all, packed);
     }

@@ -50,7 +50,7 @@ function unpack(id: string, format: CompressionFormat): Promise<ArrayBuffer> {
 async function readPart(part: Part, put: (piece: Uint8Array, at: number) => void): Promise<void> {
   let size = 0;
   for (let block = part.first; block < part.end; block++) {
-    const piece = new Uint8Array(await unpack(`block${block}`, "deflate-raw"));
+    const piece = new Uint8Array(await unpack(`block${block}`, "gzip"));
     put(piece, size);
     size += piece.length;
   }
