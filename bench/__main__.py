@@ -1,6 +1,7 @@
 """Runs the benchmarks, and prints the table. The exit status is 1 if a target was missed."""
 
 import argparse
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -26,7 +27,7 @@ MODULES = {
     "pmc": pmc.run,
     "scale": scale.run,
 }
-SAMPLING_PARTS = ["sqlite", "zstd", "g++", "true", "compare", "viewer"]
+SAMPLING_PARTS = ["sqlite", "zstd", "g++", "true", "sample", "compare", "viewer"]
 PARTS = [*SAMPLING_PARTS, "verdicts", *MODULES]
 
 
@@ -35,18 +36,21 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=5, help="runs of each workload (5)")
     parser.add_argument("--trials", type=int, default=20, help="of each kind of verdict (20)")
     parser.add_argument("--workloads", type=Path, metavar="DIR", help="the folder of inputs")
+    parser.add_argument("--samply", type=Path, metavar="FILE", help="the program (from PATH)")
     parser.add_argument("--only", choices=PARTS, action="append",
                         help="run only this part; may be repeated")
     arguments = parser.parse_args()
     if arguments.rounds < 1 or arguments.trials < 1:
         parser.error("--rounds and --trials must be at least 1")
+    if arguments.samply and not os.access(arguments.samply, os.X_OK):
+        parser.error(f"--samply {arguments.samply} is not a program")
     parts = arguments.only or PARTS
 
     results = Results()
     with tempfile.TemporaryDirectory(prefix="kerntide-bench.") as name:
         folder = Path(name)
         program = CHECKOUT / "build" / "kerntide"
-        sampling = Sampling(program, folder, results)
+        sampling = Sampling(program, arguments.samply, folder, results)
         comparing = Comparing(program, folder, results)
         commands = {}
         if set(parts) & set(SAMPLING_PARTS):
@@ -56,6 +60,8 @@ def main() -> int:
                 sampling.workload(workload, command, arguments.rounds)
         if "true" in parts:
             sampling.start_up()
+        if "sample" in parts:
+            sampling.one_sample(arguments.rounds)
         if "compare" in parts:
             comparing.cost(commands["g++"])
         if "verdicts" in parts:

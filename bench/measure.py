@@ -9,6 +9,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import compiler
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -34,7 +36,7 @@ def run(command: list[str], folder: Path) -> Cost:
 
 @dataclass(frozen=True)
 class Inner:
-    """What time(1) saw of a command, from inside whatever ran it."""
+    """What a command cost, from inside whatever ran it."""
 
     wall_s: float
     cpu_s: float
@@ -43,10 +45,13 @@ class Inner:
 
 def run_inside(outer: list[str], command: list[str], folder: Path) -> tuple[Cost, Inner]:
     """Runs `outer` around `command`, and gives the cost of the whole and of the command."""
-    figures = folder / "time.txt"
-    cost = run([*outer, "/usr/bin/time", "-f", "%e %U %S %M", "-o", str(figures), *command], folder)
-    wall_s, user_s, kernel_s, peak_kib = map(float, figures.read_text().split())
-    return cost, Inner(wall_s, user_s + kernel_s, peak_kib * 1024 / 1e6)
+    timed, figures = folder / "timed", folder / "time.txt"
+    if not timed.exists():
+        compiler.build("timed.c", timed)
+    figures.unlink(missing_ok=True)
+    cost = run([*outer, str(timed), str(figures), *command], folder)
+    wall_s, cpu_s, peak_kib = map(float, figures.read_text().split())
+    return cost, Inner(wall_s, cpu_s, peak_kib * 1024 / 1e6)
 
 
 def output_of(command: list[str], folder: Path) -> str:
