@@ -30,7 +30,9 @@ static void walk_from_each_instruction(const struct architecture *architecture,
     registers.pc = range.start;
     for (unsigned walks = 0; walks < MAX_WALKS && left.left; walks++) {
         process_address missed;
-        unwind_walk(architecture, &address_space, registers, stack, &frames, &missed);
+        struct stack_copy copy = {registers.values[architecture->stack_pointer], stack,
+                                  .missed = &missed};
+        unwind_walk(architecture, &address_space, registers, copy, &frames);
         REQUIRE(frames.count > 0);
         unwind_caller_in_link_register(architecture, &address_space, &registers, range.start);
         struct instruction instruction;

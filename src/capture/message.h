@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "binary/unwind/rule.h"
+#include "binary/unwind/stack_copy.h"
 #include "capture/map_location.h"
 #include "system/kernel_modules.h"
 #include "system/processes.h"
@@ -68,15 +69,24 @@ struct sample_message {
     bool stack_trimmed;
     bool of_outsider; // Its thread is not recorded, so it has only the kernel's frames.
     uint16_t life;    // See stack_tops.h.
-    uint32_t kernel_frame_count, stack_size;
-    uint64_t data[]; // The kernel's frames, leaf first, then the copy of the user stack.
+    uint32_t kernel_frame_count;
+    struct stack_piece stack; // The first piece of the copy of the user stack.
+    uint32_t more_pieces;
+    uint64_t data[]; // The kernel's frames, leaf first; the further pieces; the bytes of all.
 };
 
 // What can be unwound of it.
-static inline struct bytes sample_user_stack(const struct sample_message *sample)
+static inline struct stack_copy sample_user_stack(const struct sample_message *sample,
+                                                  process_address *missed)
 {
-    return (struct bytes){(const uint8_t *)(sample->data + sample->kernel_frame_count),
-                          sample->user_state == USER_NATIVE ? sample->stack_size : 0};
+    const struct stack_piece *more = (const void *)(sample->data + sample->kernel_frame_count);
+    if (sample->user_state != USER_NATIVE)
+        return (struct stack_copy){.missed = missed};
+    return (struct stack_copy){sample->stack.start,
+                               {(const uint8_t *)(more + sample->more_pieces), sample->stack.size},
+                               more,
+                               sample->more_pieces,
+                               missed};
 }
 
 struct task_started_message {

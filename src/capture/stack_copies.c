@@ -105,7 +105,7 @@ struct sample_message *stack_send(struct stream_set *streams, struct message ori
         .stack_trimmed = stack_size < parts->stack_size,
         .life = life,
         .kernel_frame_count = (uint32_t)parts->kernel_frame_count,
-        .stack_size = (uint32_t)stack_size,
+        .stack = {registers.values[architecture->stack_pointer], stack_size},
     };
     ring_copy(ring, parts->kernel_frames, sample->data, frames_size);
     if (parts->kernel_leaf)

@@ -1,24 +1,48 @@
-// The top of a thread's stack, as the kernel copied it into a sample.
+// The part of a thread's stack that the kernel copied with a sample.
 #pragma once
 
 #include "base/bytes.h"
 #include "binary/address.h"
 
+struct stack_piece {
+    process_address start;
+    uint64_t size;
+};
+
 struct stack_copy {
-    process_address start; // The stack pointer when the sample was taken.
+    process_address start;
     struct bytes bytes;
+    // What lies past an untouched page, or on another stack. Their bytes follow `bytes`, in order.
+    const struct stack_piece *more;
+    size_t more_count;
     process_address *missed; // Gets the address of each read that fails, unless it is NULL.
 };
+
+// Where the `size` bytes at `address` were copied to, or NULL.
+static inline const uint8_t *stack_copy_find(const struct stack_copy *stack,
+                                             process_address address, size_t size)
+{
+    struct stack_piece piece = {stack->start, stack->bytes.size};
+    const uint8_t *data = stack->bytes.data;
+    for (size_t next = 0;; next++) {
+        uint64_t offset = address - piece.start;
+        if (offset < piece.size && piece.size - offset >= size)
+            return data + offset;
+        if (next == stack->more_count)
+            break;
+        data += piece.size;
+        piece = stack->more[next];
+    }
+    if (stack->missed)
+        *stack->missed = address;
+    return NULL;
+}
 
 static inline bool stack_copy_read(const struct stack_copy *stack, process_address address,
                                    uint64_t *ret)
 {
-    uint64_t offset = address - stack->start;
-    if (offset >= stack->bytes.size || stack->bytes.size - offset < sizeof(*ret)) {
-        if (stack->missed)
-            *stack->missed = address;
-        return false;
-    }
-    memcpy(ret, stack->bytes.data + offset, sizeof(*ret));
-    return true;
+    const uint8_t *found = stack_copy_find(stack, address, sizeof(*ret));
+    if (found)
+        memcpy(ret, found, sizeof(*ret));
+    return found;
 }

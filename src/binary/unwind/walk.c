@@ -87,11 +87,9 @@ static bool is_entry_code(const struct code_object *object, file_address address
 // Unless it `may_learn`, a rule that is not in its cache leaves it without frames.
 static enum walk_ending walk(const struct architecture *architecture,
                              const struct range_map *address_space, struct registers registers,
-                             struct bytes stack_bytes, bool may_learn, struct walked_frames *frames,
-                             process_address *ret_missed)
+                             struct stack_copy stack, bool may_learn, struct walked_frames *frames)
 {
     const uint64_t *sp = &registers.values[architecture->stack_pointer];
-    const struct stack_copy stack = {*sp, stack_bytes, ret_missed};
     const struct range *mapping = NULL;
     const uint64_t address_mask = unwind_address_mask(architecture, address_space);
     const struct unwind_rule leaf_rule = {RULE_OFFSETS,
@@ -150,7 +148,7 @@ static enum walk_ending walk(const struct architecture *architecture,
         if_nonsense = by_frame_pointer ? WALK_NO_FRAME_POINTER : WALK_BAD_FRAME;
         uint64_t callee_sp = *sp;
         enum step_result result = unwind_step(architecture, rule, &stack, &registers);
-        if (result == STEP_OUTSIDE_COPY && (!by_frame_pointer || !stack_bytes.size))
+        if (result == STEP_OUTSIDE_COPY && (!by_frame_pointer || !stack.bytes.size))
             return WALK_LEFT_COPY;
         registers.pc &= address_mask;
         // A program starts with an empty link register, before its CFI says that it has no caller.
@@ -167,18 +165,16 @@ static enum walk_ending walk(const struct architecture *architecture,
 
 enum walk_ending unwind_walk(const struct architecture *architecture,
                              const struct range_map *address_space, struct registers registers,
-                             struct bytes stack_bytes, struct walked_frames *frames,
-                             process_address *ret_missed)
+                             struct stack_copy stack, struct walked_frames *frames)
 {
-    return walk(architecture, address_space, registers, stack_bytes, true, frames, ret_missed);
+    return walk(architecture, address_space, registers, stack, true, frames);
 }
 
 bool unwind_walk_known(const struct architecture *architecture,
                        const struct range_map *address_space, struct registers registers,
-                       struct bytes stack_bytes, struct walked_frames *frames,
-                       process_address *ret_missed, enum walk_ending *ret)
+                       struct stack_copy stack, struct walked_frames *frames, enum walk_ending *ret)
 {
-    *ret = walk(architecture, address_space, registers, stack_bytes, false, frames, ret_missed);
+    *ret = walk(architecture, address_space, registers, stack, false, frames);
     return frames->count;
 }
 

@@ -37,17 +37,16 @@ enum walk_ending {
 };
 
 // Replaces `frames`, leaf first. There is always a first frame, even if its address is unmapped.
-// With WALK_LEFT_COPY, `ret_missed` has the address that was not in the copy. It may be NULL.
+// With WALK_LEFT_COPY, `stack.missed` gets the address that was not in the copy.
 enum walk_ending unwind_walk(const struct architecture *architecture,
                              const struct range_map *address_space, struct registers registers,
-                             struct bytes stack_bytes, struct walked_frames *frames,
-                             process_address *ret_missed);
+                             struct stack_copy stack, struct walked_frames *frames);
 // The same, but it changes no rule cache, so many threads can do it at once. False if it needs a
 // rule that has not been worked out.
 bool unwind_walk_known(const struct architecture *architecture,
                        const struct range_map *address_space, struct registers registers,
-                       struct bytes stack_bytes, struct walked_frames *frames,
-                       process_address *ret_missed, enum walk_ending *ret);
+                       struct stack_copy stack, struct walked_frames *frames,
+                       enum walk_ending *ret);
 // The bits of a return address that remain when its signature, if any, is taken off.
 uint64_t unwind_address_mask(const struct architecture *architecture,
                              const struct range_map *address_space);

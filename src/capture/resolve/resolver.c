@@ -62,8 +62,8 @@ static bool has_user_stack(const struct thread *thread, const struct sample_mess
     // A new thread has its parent's program counter, and an empty stack.
     if (traits & KERNEL_STARTING && sample->header.tid != sample->header.pid)
         return false;
-    return sample->user_state != USER_NONE && !(traits & KERNEL_EXITING && !sample->stack_size) &&
-           thread_has_user_stack(thread, sample->registers.pc, sample->stack_size);
+    return sample->user_state != USER_NONE && !(traits & KERNEL_EXITING && !sample->stack.size) &&
+           thread_has_user_stack(thread, sample->registers.pc, sample->stack.size);
 }
 
 static struct user_walk walk_user_stack(struct resolver *resolver, const struct process *process,
@@ -73,7 +73,7 @@ static struct user_walk walk_user_stack(struct resolver *resolver, const struct 
     if (resolver->unwinders && unwinders_take(resolver->unwinders, sample, process, &walk))
         return walk;
     walk.ending = unwind_walk(resolver->architecture, &process->address_space, sample->registers,
-                              sample_user_stack(sample), &resolver->walked, &walk.missed);
+                              sample_user_stack(sample, &walk.missed), &resolver->walked);
     walk.outermost_stack_pointer = vector_last(&resolver->walked)->stack_pointer;
     walk.frames = resolver->walked.items;
     walk.frame_count = resolver->walked.count;
@@ -100,11 +100,8 @@ static enum stack_ending add_user_frames(struct resolver *resolver, struct proce
     if (ending == WALK_LEFT_COPY && sample->stack_copy_full)
         return STACK_BEYOND_COPY;
     if (ending == WALK_LEFT_COPY && !sample->stack_trimmed)
-        stack_holes_fill(
-            &resolver->stack_holes, sample->header.tid,
-            (struct stack_copy){sample->registers.values[resolver->architecture->stack_pointer],
-                                sample_user_stack(sample)},
-            walk.missed);
+        stack_holes_fill(&resolver->stack_holes, sample->header.tid,
+                         sample_user_stack(sample, NULL), walk.missed);
     return (enum stack_ending)ending;
 }
 
@@ -131,7 +128,7 @@ static struct unwound_stack unwind(struct resolver *resolver, const struct threa
     } else if (has_user_stack(thread, sample, traits)) {
         result.ending = add_user_frames(resolver, thread->process, sample, &result.stack);
     }
-    if (sample->is_spare && (result.ending == STACK_BEYOND_COPY || !sample->stack_size))
+    if (sample->is_spare && (result.ending == STACK_BEYOND_COPY || !sample->stack.size))
         result.ending = STACK_COPY_LOST;
     result.stack = stack_tree_extend(&resolver->stacks, result.stack, &resolver->frames);
     return result;

@@ -72,8 +72,8 @@ static void walk_one(void *context, unsigned member, size_t item)
     const struct process *process = tasks_process_of(unwinders->tasks, sample->header.pid);
     struct user_walk *walk = &early->walk;
     if (!process || !unwind_walk_known(architecture_native(), &process->address_space,
-                                       sample->registers, sample_user_stack(sample),
-                                       &workspace->walked, &walk->missed, &walk->ending))
+                                       sample->registers, sample_user_stack(sample, &walk->missed),
+                                       &workspace->walked, &walk->ending))
         return;
     walk->outermost_stack_pointer = vector_last(&workspace->walked)->stack_pointer;
     walk->known_stack = take_known_frames(unwinders->stacks, &workspace->walked);
@@ -94,7 +94,7 @@ void unwinders_walk_ahead(struct unwinders *unwinders, struct bytes block)
         const struct message *message = (const struct message *)(block.data + offset);
         const struct sample_message *sample = (const struct sample_message *)message;
         if ((message->kind == MESSAGE_SAMPLE || message->kind == MESSAGE_STACK) &&
-            sample->stack_size)
+            sample->stack.size)
             vector_push(&unwinders->walks, {sample});
         offset += message->size;
     }

@@ -128,8 +128,9 @@ static enum stack_ending unwind(struct importer *importer, const struct thread *
     if (!in_user && !thread_has_user_stack(thread, registers.pc, sample->stack.size))
         return STACK_COMPLETE;
     process->loading = false;
-    enum walk_ending ending = unwind_walk(architecture, &process->address_space, registers,
-                                          sample->stack, &importer->walked, NULL);
+    struct stack_copy stack = {registers.values[architecture->stack_pointer], sample->stack};
+    enum walk_ending ending =
+        unwind_walk(architecture, &process->address_space, registers, stack, &importer->walked);
     vector_for_each (frame, &importer->walked)
         vector_push(
             &importer->stack,

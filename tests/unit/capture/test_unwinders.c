@@ -65,8 +65,9 @@ static __attribute__((noinline)) void send_sample(struct script *script)
     // Some are cut short.
     size = random_next(&script->seed) % 10 ? size : size / 16;
     struct sample_message *sample = send_message(script, MESSAGE_SAMPLE, sizeof(*sample) + size);
-    *sample = (struct sample_message){sample->header, .mode = MODE_USER, .user_state = USER_NATIVE,
-                                      .registers = registers, .stack_size = (uint32_t)size};
+    *sample = (struct sample_message){
+        sample->header, .mode = MODE_USER, .user_state = USER_NATIVE, .registers = registers,
+        .stack = {registers.values[architecture_native()->stack_pointer], (uint64_t)size}};
     memcpy(sample->data, stack, size);
 }
 

@@ -123,7 +123,7 @@ static uint32_t keep_found_stack(struct sender *sender, struct message origin,
                                      .user_state = USER_NATIVE,
                                      .registers.pc = found->pc,
                                      .stack_copy_full = size == FOUND_STACK_SIZE,
-                                     .stack_size = (uint32_t)size};
+                                     .stack = {found->sp, size}};
     stack->registers.values[architecture_native()->stack_pointer] = found->sp;
     memcpy(stack->data, copy, size);
     return origin.stack_slot;

@@ -18,8 +18,8 @@ static void assert_walk(process_address pc, uint64_t rbp, struct bytes stack, co
     range_map_insert(&space, (struct range){0x4000, 0x5000, 0x4000, &unread});
     struct registers registers = {pc, {[X86_RSP] = STACK, [X86_RBP] = rbp}};
     AUTO_VECTOR struct walked_frames frames = {0};
-    enum walk_ending ending =
-        unwind_walk(&x86_64_architecture, &space, registers, stack, &frames, NULL);
+    enum walk_ending ending = unwind_walk(&x86_64_architecture, &space, registers,
+                                          (struct stack_copy){STACK, stack}, &frames);
 
     AUTO_VECTOR struct buffer text = {0};
     vector_for_each (frame, &frames)
