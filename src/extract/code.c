@@ -129,14 +129,17 @@ static void write_files(struct extractor *extractor, const struct sampled_code *
         uint32_t own = extractor->ids[DEFINED_FILE].items[id];
         if (!own || !file->path)
             continue;
+        if (extractor->is_for_page) {
+            extract_row(extractor, TRACE_FILES, &(struct trace_file){own, file->path});
+            continue;
+        }
         AUTO_VECTOR struct buffer kept = {0};
         copy_kept_lines(code, id, file->text, &kept);
-        extract_row(extractor, TRACE_FILES,
-                    &(struct trace_file){own, file->path,
-                                         extractor->selection->narrows || extractor->is_for_page
-                                             ? buffer_bytes(&kept)
-                                             : file->text,
-                                         file->digest, file->was_modified});
+        extract_row(
+            extractor, TRACE_FILES,
+            &(struct trace_file){own, file->path,
+                                 extractor->selection->narrows ? buffer_bytes(&kept) : file->text,
+                                 file->digest, file->was_modified});
     }
 }
 

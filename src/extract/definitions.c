@@ -57,17 +57,29 @@ static void extract_tasks(struct extractor *extractor)
         const struct model_process *process = &model->processes.items[id];
         bool is_named = named[id] && !text_equal(process->name, OTHER_NAME);
         bool has_parent = !model->mask || event_mask_admits_id(model->mask, process->parent_pid);
-        extract_row(extractor, TRACE_PROCESSES,
-                    &(struct trace_process){refer_to(extractor, DEFINED_PROCESS, id), process->pid,
-                                            has_parent ? process->parent_pid : 0, process->start_ns,
-                                            is_named ? process->name : OTHER_NAME,
-                                            is_named ? process->cgroup : NULL});
+        extract_row(
+            extractor, TRACE_PROCESSES,
+            &(struct trace_process){refer_to(extractor, DEFINED_PROCESS, id), process->pid,
+                                    has_parent ? process->parent_pid : 0, process->start_ns,
+                                    is_named ? process->name : OTHER_NAME,
+                                    is_named && !extractor->is_for_page ? process->cgroup : NULL});
     }
+}
+
+// A page shows the lines of sampled code alone.
+static void find_frames_with_lines(const struct extractor *extractor, bool *ret)
+{
+    const struct model *model = extractor->model;
+    memset(ret, !extractor->is_for_page, model->frames.count);
+    for (size_t i = 0; extractor->is_for_page && i < model->samples.count; i++)
+        ret[model->samples.frame[i]] = true;
 }
 
 static void extract_frames(struct extractor *extractor)
 {
     const struct model *model = extractor->model;
+    AUTO_FREE bool *has_lines = allocate(model->frames.count, sizeof(*has_lines));
+    find_frames_with_lines(extractor, has_lines);
     for_each_defined (id, DEFINED_STACK) {
         const struct model_stack *stack = &model->stacks.items[id];
         extract_row(extractor, TRACE_STACKS,
@@ -88,7 +100,8 @@ static void extract_frames(struct extractor *extractor)
             extract_row(extractor, TRACE_LOCATIONS,
                         &(struct trace_location){
                             own, depth, refer_to(extractor, DEFINED_FUNCTION, place->function),
-                            refer_to(extractor, DEFINED_FILE, place->file), place->line});
+                            refer_to(extractor, DEFINED_FILE, has_lines[id] ? place->file : 0),
+                            has_lines[id] ? place->line : 0});
         }
     }
     for_each_defined (id, DEFINED_FUNCTION) {
@@ -181,6 +194,21 @@ static void write_event_types(struct extractor *extractor)
     }
 }
 
+static void write_module(struct extractor *extractor, uint32_t id)
+{
+    const struct model_module *module = &extractor->model->modules.items[id];
+    uint32_t own = refer_to(extractor, DEFINED_MODULE, id);
+    struct trace_module whole = {own,
+                                 module->kind,
+                                 module->flags,
+                                 module->path,
+                                 module->build_id,
+                                 module->problem,
+                                 module->symbol_file};
+    struct trace_module named = {own, module->kind, module->flags, module->name};
+    extract_row(extractor, TRACE_MODULES, extractor->is_for_page ? &named : &whole);
+}
+
 void write_definitions(struct extractor *extractor)
 {
     const struct model *model = extractor->model;
@@ -189,10 +217,7 @@ void write_definitions(struct extractor *extractor)
     for_each_defined (id, DEFINED_MODULE) {
         const struct model_module *module = &model->modules.items[id];
         if (module->path)
-            extract_row(extractor, TRACE_MODULES,
-                        &(struct trace_module){
-                            refer_to(extractor, DEFINED_MODULE, id), module->kind, module->flags,
-                            module->path, module->build_id, module->problem, module->symbol_file});
+            write_module(extractor, id);
     }
     extract_tasks(extractor);
     extract_frames(extractor);

@@ -19,7 +19,8 @@ struct extract_totals {
 enum extract_option {
     EXTRACT_ARGUMENTS = 1 << 0, // Commands keep their arguments.
     // It has no machine code or source text, as a page has listings in their place. It has every
-    // module and function, so that it tells namesakes apart as those listings do.
+    // module and function, so that it tells namesakes apart as those listings do. It lacks what no
+    // view shows: control groups, where modules lie, and the files and lines of callers.
     EXTRACT_FOR_PAGE = 1 << 1,
 };
 

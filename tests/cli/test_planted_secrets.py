@@ -9,7 +9,7 @@ import pytest
 
 from support.kernel_events import events_of
 from support.machine import CHECKOUT, needs_root
-from support.made_up_traces import HEADER, repeated
+from support.made_up_traces import HEADER, counting, repeated
 from support.programs import SOURCES, compile_program
 from support.unpacking import page_numbers, unpacked
 
@@ -84,7 +84,8 @@ def test_no_secret_is_in_a_filtered_output(planted, name, flag):
     assert b"wanted" in data or name == "summary.xlsx"
     other = planted.pids["neighbour"]
     if name.endswith(".html"):
-        ids = page_numbers((planted.kerntide.folder / name).read_bytes(), "pid", "tid", "wakerTid")
+        ids = page_numbers((planted.kerntide.folder / name).read_bytes(),
+                           "pid", "parent_pid", "tid", "waker_tid")
         assert ids - {0} == {planted.pids["wanted"]}
     assert not re.search(rb'(id":|id=|pid )%d\b' % other, data)
 
@@ -151,6 +152,26 @@ def test_each_form_of_target_loses_only_its_arguments(kerntide, target, shown):
                                                                    value=target))
     kerntide.run("export", "--format", "pprof", "-o", "out")
     assert unpacked(kerntide.folder / "out").endswith(bytes([len(shown)]) + shown.encode())
+
+
+def test_a_page_lacks_the_paths_and_groups_that_no_view_shows(kerntide):
+    """The one sample is in `work`, which `main` called. No stack is in the third module."""
+    (kerntide.folder / "trace.tide").write_bytes(b"".join([
+        HEADER, repeated(2, 1, id=1, name="cpu-clock", unit="ns", period=1000),
+        repeated(3, 1, id=1, pid=7, name="web", cgroup="/planted.slice/web.service"),
+        repeated(4, 1, id=1, process=1, tid=7, name="web"),
+        repeated(5, 1, id=1, path="/bin/web"), repeated(5, 1, id=2, path="/lib/work.so"),
+        repeated(5, 1, id=3, path="/planted/idle.so", symbol_file="/planted/idle.debug"),
+        repeated(6, 1, id=1, module=1, name="main"), repeated(6, 1, id=2, module=2, name="work"),
+        repeated(7, 2, id=counting(1), module=counting(1), function=counting(1)),
+        repeated(8, 2, id=counting(1), parent=counting(0), frame=counting(1)),
+        repeated(12, 1, id=1, path="/planted/main.c"), repeated(12, 1, id=2, path="/src/work.c"),
+        repeated(13, 2, frame=counting(1), function=counting(1), file=counting(1), line=3),
+        repeated(10, 1, time_ns=5, source=1, period=1000, thread=1, stack=2)]))
+    assert unpacked(kerntide.folder / "trace.tide").count(b"planted") == 4
+    kerntide.run("view", "-o", "page.html")
+    page = unpacked(kerntide.folder / "page.html")
+    assert b"planted" not in page and b"idle.so\0" in page and b"/src/work.c" in page
 
 
 def test_a_trace_of_the_release_loses_its_arguments(kerntide):

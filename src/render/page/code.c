@@ -16,7 +16,7 @@ struct code_writer {
     uint64_t address;
     bool has_any;
     struct string_pool files;
-    struct id_map seen_lines;
+    struct id_map seen_lines, listed_modules;
     uint64_t line_count;
     struct source_text sources;
 };
@@ -75,6 +75,7 @@ static void put_instruction(void *context, const struct listed_instruction *inst
         put_text(code->out, function->name);
         buffer_printf(code->out, "%s,\"0x%" PRIx64 "\",[", instruction->is_whole ? "true" : "false",
                       code->address = instruction->address);
+        id_map_number(&code->listed_modules, module, 0);
         code->has_any = true;
         code->function = instruction->function;
         code->module = module;
@@ -90,12 +91,15 @@ static void put_instruction(void *context, const struct listed_instruction *inst
     close_array(code->out);
 }
 
-static void put_modules(const struct model *model, struct buffer *out)
+// Advice names files and build IDs, so it is only for a module that has a listing.
+static void put_modules(const struct code_writer *code, struct buffer *out)
 {
+    const struct model *model = code->model;
     CLEANUP(arena_deinit) struct arena arena = {0};
     buffer_append_text(out, "\"modules\":[");
     for (uint32_t id = 0; id < model->modules.count; id++) {
-        const char *no_code = why_no_code(model, id);
+        const char *no_code =
+            id_map_get(&code->listed_modules, id, 0) ? why_no_code(model, id) : "";
         buffer_append_text(out, "[");
         put_text(out, model->modules.items[id].name);
         put_text(out, no_code ?: why_no_lines(model, id, &arena));
@@ -122,7 +126,7 @@ uint64_t append_page_code(const struct page_trace *trace, struct answer *warning
     buffer_append_text(out, "\"lines\":[");
     buffer_append(out, code.lines.items, code.lines.count);
     close_array(out);
-    put_modules(model, out);
+    put_modules(&code, out);
     buffer_append_text(out, "\"files\":[");
     vector_for_each (path, &code.files.texts) {
         buffer_append_text(out, "[");
@@ -135,6 +139,7 @@ uint64_t append_page_code(const struct page_trace *trace, struct answer *warning
     vector_deinit(&code.lines);
     string_pool_deinit(&code.files);
     id_map_deinit(&code.seen_lines);
+    id_map_deinit(&code.listed_modules);
     source_text_deinit(&code.sources);
     return code.line_count;
 }
