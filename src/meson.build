@@ -8,6 +8,7 @@ engine_sources = files(
   'base/folded_name.c',
   'base/id_map.c',
   'base/memory.c',
+  'base/name_pattern.c',
   'base/options.c',
   'base/parse.c',
   'base/quote.c',

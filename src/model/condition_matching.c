@@ -1,4 +1,3 @@
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -28,7 +27,7 @@ static bool order_meets(enum field_comparison comparison, int order)
 static bool text_meets(const struct field_condition *condition, struct buffer *text)
 {
     if (condition->comparison == COMPARE_MATCHES)
-        return fnmatch(condition->text, buffer_text(text), 0) == 0;
+        return pattern_matches(condition->text, buffer_text(text), false);
     return condition->comparison <= COMPARE_UNEQUAL &&
            bytes_equal(buffer_bytes(text),
                        (struct bytes){(const uint8_t *)condition->text, strlen(condition->text)});
