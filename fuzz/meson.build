@@ -8,7 +8,7 @@ targets = {
   'perf_data': [],
   'profile': [],
   'provider_memory': [],
-  'trace': ['questions.c', viewer_source],
+  'trace': ['page_questions.c', 'questions.c', viewer_source],
   'unwind': [],
 }
 more_link_args = {'trace': ['-Wl,--wrap=trace_reader_id_is_plausible']}

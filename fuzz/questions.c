@@ -20,6 +20,7 @@
 #include "harness.h"
 #include "model/event_feed.h"
 #include "model/timeline.h"
+#include "page_questions.h"
 #include "render/counters/overview.h"
 #include "render/events/lines.h"
 #include "render/folded.h"
@@ -31,7 +32,8 @@
 #define TRACE_NAME "fuzzed.tide"
 
 struct question {
-    const struct model *model;
+    struct model *model;
+    unsigned variant; // Any number, for a question that has several.
     struct selection selection;
     struct symbol_search *search;
     struct answer answer;
@@ -140,10 +142,12 @@ static void ask_for_a_comparison(struct question *question)
 static void ask_for_the_page(struct question *question)
 {
     CLEANUP(page_deinit) struct page page = {0};
-    struct page_trace trace = {TRACE_NAME, &question->selection, .search = question->search};
+    struct page_trace trace = {TRACE_NAME, question->model, &question->selection,
+                               .search = question->search};
     page_add_trace(&page, &trace, &question->answer);
     page_finish(&page);
     render_page(&page, discarded());
+    ask_as_a_page(question->model, &question->selection, question->variant);
 }
 
 void ask_of_model(struct model *model, unsigned choice)
@@ -152,7 +156,7 @@ void ask_of_model(struct model *model, unsigned choice)
         ask_for_reports,  ask_for_calls,   ask_for_classic_reports, ask_about_the_machine,
         ask_for_counters, ask_for_exports, ask_for_a_comparison,    ask_for_the_page,
     };
-    struct question question = {model};
+    struct question question = {model, choice / ARRAY_COUNT(questions)};
     REQUIRE(succeeded(selection_init(&question.selection, model, NULL)));
     REQUIRE(succeeded(symbol_search_create(&(struct symbol_options){0}, &question.search)));
     if (model->samples.count) {
@@ -192,7 +196,7 @@ static enum feed_step count_next(void *context)
     return step;
 }
 
-void list_events(struct model *model, unsigned choice)
+void list_and_count_events(struct model *model, unsigned choice)
 {
     CLEANUP(event_counts_deinit) struct event_counts counts = {0};
     event_feed_init(&counts.feed, model, true);

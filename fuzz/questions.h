@@ -7,4 +7,4 @@
 // `choice` is any number.
 void ask_of_model(struct model *model, unsigned choice);
 // What `kerntide events` does, which needs no model. It takes over `reader`.
-void list_events(struct model *model, unsigned choice);
+void list_and_count_events(struct model *model, unsigned choice);

@@ -62,7 +62,7 @@ def first_rows(payload, count):
 def trace():
     """The start of every table of each fixture, with each question."""
     rows_of_a_table, step_payload, step_bytes = 12, b"\xfe", b"\xff"
-    for fixture in sorted(FIXTURES.glob("*.tide")):
+    for number, fixture in enumerate(sorted(FIXTURES.glob("*.tide"))):
         data, taken, recipe, payloads = fixture.read_bytes(), Counter(), b"", b""
         for chunk in framing.chunks(data):
             count = min(chunk.rows, rows_of_a_table - taken[chunk.table])
@@ -75,7 +75,8 @@ def trace():
             if len(payload) < 300:
                 numbers = chunk.table, chunk.rows, 0, 10**9
                 payloads += step_payload + b"".join(map(varint, numbers)) + sized(payload)
-        for question in [*range(8), 0xe0, 0xe1, 0xe2]:
+        # The last of the eight is the page, whose selection is in the higher bits.
+        for question in [*range(7), 7 + 8 * number, 0xe0, 0xe1, 0xe2]:
             yield bytes([question]) + recipe
         yield b"\0" + payloads + step_bytes + sized(data[framing.FILE_HEADER_SIZE:300])
 

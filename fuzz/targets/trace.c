@@ -131,5 +131,5 @@ void fuzz(struct bytes input)
     bool is_listing = choice >= FIRST_EVENT_LISTING;
     CLEANUP(model_destroyp)
     struct model *model = model_create(take_pointer(reader), is_listing ? 0 : MODEL_WHOLE);
-    (is_listing ? list_events : ask_of_model)(model, choice);
+    (is_listing ? list_and_count_events : ask_of_model)(model, choice);
 }
