@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/digits.h"
 #include "base/numbers.h"
 
 #define LARGEST_EXACT_INTEGER (INT64_C(1) << 53)
@@ -52,7 +53,8 @@ static const char *spell(struct answer_packer *packer, struct cell cell)
             buffer_printf(text, "%02x", bytes.data[i]);
         buffer_append(text, bytes.data, cell.type == COLUMN_BYTES ? 0 : bytes.size);
     } else if (column_is_real(cell.type)) {
-        buffer_printf(text, "%.15g", cell.real);
+        char digits[NUMBER_ROOM];
+        buffer_append(text, digits, (size_t)(write_double(digits, cell.real) - digits));
     } else if (cell.type == COLUMN_BOOLEAN) {
         buffer_append_text(text, cell.integer ? "true" : "false");
     } else {

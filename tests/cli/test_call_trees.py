@@ -47,6 +47,21 @@ def test_callers_lead_from_the_function_up(trace):
         assert callers[("leaf", *path, "main")]["total_ms"] / total_ms == approx(share, abs=0.06)
 
 
+def test_callers_of_one_modules_function_leave_out_its_namesakes(kerntide, programs):
+    trace = kerntide.record("sh", "-c", '"$0"; "$1" 100', programs.build("calls.c"),
+                            programs.build("shares.c"))
+    totals = {}
+    for module in ("calls", "shares"):
+        root = by_path(trace, "--callers", f"{module}:main")["main", ]
+        alone = by_path(trace, "--callers", "main", "--process", module)["main", ]
+        assert (root["module"], root["total_samples"]) == (module, alone["total_samples"])
+        totals[module] = root["total_samples"]
+    assert by_path(trace, "--callers", "main")["main", ]["total_samples"] == sum(totals.values())
+    assert "main" in trace.run("report", "--callers", "calls:mian", status=1).stderr
+    assert "cals" in trace.run("report", "--callers", "cals:main", status=1).stderr
+    assert trace.table("calls", "report", "--callers", "libc.so.6:main") == []
+
+
 def test_a_recursive_function_is_counted_once_for_each_sample(trace):
     callers = by_path(trace, "--callers", "recurse")
     assert callers[("recurse",)]["percent"] == approx(33.3, abs=6)

@@ -158,6 +158,18 @@ def test_filters_by_the_values_of_fields(trace, conditions, expected):
     assert indexes(trace, *(f"--where={condition}" for condition in conditions)) == expected
 
 
+@pytest.mark.parametrize("arguments, expected", [
+    (["--search", ".LOG", "--where", "index<=8"], [0, 4, 8]),
+    (["--search", "read .log", "--search", "0x60"], [96]),
+    (["--search", "read 97 .log"], []),
+    (["--search", ":read  a.db", "--where", "index<4"], [1, 2, 3]),
+    (["--search", "known_events read", "--where", "index<2"], [0, 1]),
+    (["--search", "*.log"], []),
+])
+def test_each_word_of_a_search_is_in_a_name_or_a_field(trace, arguments, expected):
+    assert indexes(trace, *arguments) == expected
+
+
 def test_filters_by_time_and_task_agree_with_info(trace, events):
     worker = next(event for event in events if event["tid"] != event["pid"])
     start_ns, end_ns = events[10]["time_ns"], worker["time_ns"]

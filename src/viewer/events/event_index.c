@@ -97,7 +97,9 @@ const struct stream_event *event_index_fetch(struct event_index *index, uint32_t
     struct event_feed *feed = &index->feed;
     if (item + 1 == index->next && feed->event)
         return feed->event;
-    if (item < index->next || item - index->next > MAX_EVENTS_PASSED) {
+    // A feed can start again only at the first of the events that have one time.
+    if (item < index->next || (item - index->next > MAX_EVENTS_PASSED &&
+                               index->time_ns[index->next] < index->time_ns[item])) {
         event_feed_deinit(feed);
         event_feed_init(feed, index->model, false);
         event_feed_skip_to(feed, index->time_ns[item]);

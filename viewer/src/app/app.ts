@@ -170,8 +170,8 @@ export class App {
   }
 
   private drawView(view: View, selection: Selection, isOfOneTrace: boolean): void {
-    fill(this.notices, ...(isOfOneTrace ? this.noticesOf(selection) : []));
     this.drawCommands(view, selection);
+    fill(this.notices, ...(isOfOneTrace ? this.noticesOf(selection) : []));
     if (isOfOneTrace) this.strip.show(selection);
     if (!view.element.isConnected) fill(this.main, view.element);
     view.update(selection);

@@ -268,7 +268,7 @@ export function countersView(trace: Trace): View {
     },
     commands: (selection) => [
       ...(counters
-        ? [{ words: ["counters", "--input"], options: selection.options(COUNTER_ASPECTS) }]
+        ? [{ words: ["counters", "--input", "--summary"], options: selection.options(COUNTER_ASPECTS) }]
         : []),
       ...(sources ? [{ words: ["pmc"], options: selection.options(PMC_ASPECTS) }] : []),
     ],
