@@ -37,6 +37,16 @@ struct error *filter_add_within(struct filter *filter, const char *text)
     return NULL;
 }
 
+// A comma would end a name in a list, and so is typed as a ?, as in a pattern.
+static bool starts_with_name(const char *typed, const char *name, bool in_any_case)
+{
+    for (; *name; typed++, name++)
+        if (*typed != *name && !(*typed == '?' && *name == ',') &&
+            !(in_any_case && strncasecmp(typed, name, 1) == 0))
+            return false;
+    return true;
+}
+
 static bool names_task(const char *typed, const char *name, uint32_t id)
 {
     char *end;
@@ -44,11 +54,11 @@ static bool names_task(const char *typed, const char *name, uint32_t id)
         return true;
     // NAME:ID. It is judged first, as it would pass for a longer name that the kernel has cut.
     size_t length = strlen(name);
-    if (strncasecmp(typed, name, length) == 0 && typed[length] == ':' &&
+    if (starts_with_name(typed, name, true) && typed[length] == ':' &&
         isdigit((unsigned char)typed[length + 1])) {
         uint64_t typed_id = strtoull(typed + length + 1, &end, 10);
         if (!*end)
-            return typed_id == id && text_starts_with(typed, name);
+            return typed_id == id && starts_with_name(typed, name, false);
     }
     return name_matches(typed, name) ||
            (length == MAX_TASK_NAME_LENGTH && strncasecmp(typed, name, MAX_TASK_NAME_LENGTH) == 0);
