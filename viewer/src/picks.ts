@@ -2,10 +2,13 @@
 //
 // An exec gives a process and its thread another name and keeps their ids. The state has the ids,
 // and in `programs`, the names that are meant of those ids that had several.
-import { memoized } from "./data/lazy";
+import { latest, memoized } from "./data/lazy";
 import type { Thread, Trace } from "./data/trace";
 import type { Option } from "./engine/engine";
 import { type Changes, state } from "./state";
+
+// The kernel gives this id to the last moments of a task that has ended. --tid does not take it.
+const ENDED = 2 ** 32 - 1;
 
 export type TaskKey = "pids" | "tids";
 
@@ -21,51 +24,76 @@ export function taskOf(key: TaskKey, thread: Partial<Thread>): Task {
     : { id: thread.tid ?? 0, name: thread.thread };
 }
 
-const namesOf = memoized((trace: Trace) =>
-  memoized((key: TaskKey) => {
-    const names = new Map<number, Set<string | undefined>>();
-    for (const { id, name } of trace.threads().map((thread) => taskOf(key, thread))) {
-      names.set(id, (names.get(id) ?? new Set()).add(name));
-    }
-    return names;
-  }),
+/** A process may have tens of thousands of threads, all of them picked. */
+class TaskSet {
+  private readonly names = new Map<number, Set<string | undefined>>();
+
+  constructor(tasks: Task[]) {
+    for (const { id, name } of tasks)
+      this.names.set(id, (this.names.get(id) ?? new Set()).add(name));
+  }
+
+  get ids(): number[] {
+    return [...this.names.keys()];
+  }
+
+  withId(id: number): Task[] {
+    return Array.from(this.names.get(id) ?? [], (name) => ({ id, name }));
+  }
+
+  overlaps({ id, name }: Task): boolean {
+    const names = this.names.get(id);
+    return !!names && (name === undefined || names.has(undefined) || names.has(name));
+  }
+}
+
+const tasksOf = memoized((trace: Trace) =>
+  memoized((key: TaskKey) => new TaskSet(trace.threads().map((thread) => taskOf(key, thread)))),
 );
 
 export function pickedTasks(key: TaskKey): Task[] {
-  const programs = new URLSearchParams(state.get("programs"));
-  return state.list(key).flatMap((id): Task[] => {
-    const names = programs.getAll(String(id));
-    return names.length ? names.map((name) => ({ id, name })) : [{ id }];
-  });
+  const programs = new TaskSet(
+    Array.from(new URLSearchParams(state.get("programs")), ([id, name]) => ({
+      id: Number(id),
+      name,
+    })),
+  );
+  return state
+    .list(key)
+    .flatMap((id) => (programs.overlaps({ id }) ? programs.withId(id) : [{ id }]));
 }
 
-function overlap(a: Task, b: Task): boolean {
-  return a.id === b.id && (a.name === undefined || b.name === undefined || a.name === b.name);
-}
+const pickedSet = memoized((key: TaskKey) =>
+  latest((_ids: string, _programs: string) => new TaskSet(pickedTasks(key))),
+);
 
 export function isPicked(key: TaskKey, task: Task): boolean {
-  return pickedTasks(key).some((picked) => overlap(picked, task));
+  return pickedSet(key)(state.get(key), state.get("programs")).overlaps(task);
 }
 
-/** These alone. A name is kept only where it says something, and a list of names could hold it. */
+/** These alone. A name is kept only where it says something. */
 export function picking(trace: Trace, key: TaskKey, tasks: Task[]): Changes {
-  const programs = new URLSearchParams();
-  for (const { id, name } of tasks) {
-    const names = namesOf(trace)(key).get(id);
-    const isAll = [...(names ?? [])].every((own) =>
-      tasks.some((task) => overlap(task, { id, name: own })),
-    );
-    if (name && id && !isAll && !name.includes(",") && !programs.getAll(String(id)).includes(name))
-      programs.append(String(id), name);
-  }
-  const ids = [...new Set(tasks.map(({ id }) => id))].join(".");
-  return { pids: "", tids: "", [key]: ids, programs: String(programs) };
+  const picked = new TaskSet(tasks);
+  const isAll = (id: number): boolean =>
+    tasksOf(trace)(key)
+      .withId(id)
+      .every((task) => picked.overlaps(task));
+  const programs = picked.ids
+    .flatMap((id) => (id && !isAll(id) ? picked.withId(id) : []))
+    .flatMap(({ id, name }) => (name ? [[String(id), name]] : []));
+  return {
+    pids: "",
+    tids: "",
+    [key]: picked.ids.join("."),
+    programs: String(new URLSearchParams(programs)),
+  };
 }
 
 function threadsOf(trace: Trace, processes: Task[]): Task[] {
+  const wanted = new TaskSet(processes);
   return trace
     .threads()
-    .filter((thread) => processes.some((process) => overlap(process, taskOf("pids", thread))))
+    .filter((thread) => wanted.overlaps(taskOf("pids", thread)))
     .map((thread) => taskOf("tids", thread));
 }
 
@@ -83,14 +111,12 @@ export function toggleTasks(trace: Trace, key: TaskKey, tasks: Task[], adds: boo
   const ownKey = isMixed ? "tids" : key;
   const before =
     isMixed && key === "tids" ? threadsOf(trace, pickedTasks("pids")) : pickedTasks(ownKey);
-  const picked = before.flatMap(({ id, name }) =>
-    name
-      ? [{ id, name }]
-      : Array.from(namesOf(trace)(ownKey).get(id) ?? [], (each) => ({ id, name: each })),
+  const picked = before.flatMap((task) =>
+    task.name ? [task] : tasksOf(trace)(ownKey).withId(task.id),
   );
-  const others = picked.filter((task) => !own.some((each) => overlap(each, task)));
-  const werePicked =
-    own.every((task) => picked.some((each) => overlap(each, task))) && (adds || !others.length);
+  const [ownSet, beforeSet] = [new TaskSet(own), new TaskSet(picked)];
+  const others = picked.filter((task) => !ownSet.overlaps(task));
+  const werePicked = own.every((task) => beforeSet.overlaps(task)) && (adds || !others.length);
   state.set(picking(trace, ownKey, [...(adds ? others : []), ...(werePicked ? [] : own)]));
 }
 
@@ -104,9 +130,10 @@ export function toggleCpu(cpu: number, adds: boolean): void {
 export function taskOptions(): Option[] {
   return (["pids", "tids"] as const).flatMap((key): Option[] => {
     const tasks = pickedTasks(key);
-    const hasNames = tasks.some(({ name }) => name);
+    const hasNames = tasks.some(({ id, name }) => name || id === ENDED);
     const option = { pids: ["pid", "process"], tids: ["tid", "thread"] }[key][Number(hasNames)];
-    const words = tasks.map(({ id, name }) => (name ? `${name}:${id}` : id));
+    // A comma would end the name.
+    const words = tasks.map(({ id, name }) => (name ? `${name.replaceAll(",", "?")}:${id}` : id));
     return tasks.length ? [[option, words.join(",")]] : [];
   });
 }

@@ -152,3 +152,10 @@ export const NO_SELECTION: Changes = {
   mode: "",
 };
 export const NO_FOCUS: Changes = { focus: "", focusModule: "", zoom: "" };
+
+/** A zoom goes by names, and so holds in another trace; what is known by a number does not. */
+export function choosingTrace(index: number): Changes {
+  const numbered = { left: "", right: "", toggled: "", mark: "", event: "", line: "" };
+  const module = values.function ? "" : values.module;
+  return { ...NO_SELECTION, ...numbered, trace: index, source: "", focusModule: "", module };
+}

@@ -8,7 +8,7 @@ import { Strip } from "../timeline/strip";
 import { warningList } from "../ui/controls";
 import { button, type Child, fill, h, keepingFocus, link, onKeys } from "../ui/dom";
 import { counted } from "../ui/format";
-import { copyWholeName } from "../ui/names";
+import { copyWholeNames } from "../ui/names";
 import { applyTheme, isDark, systemIsDark } from "../ui/theme";
 import { hideTip, tooltip } from "../ui/tooltip";
 import { type Entry, VIEWS } from "../views/list";
@@ -140,7 +140,7 @@ export class App {
       t: toggleTheme,
       Escape: clearSomething,
     });
-    document.addEventListener("copy", copyWholeName);
+    document.addEventListener("copy", copyWholeNames);
     addEventListener("resize", () => this.draw());
     systemIsDark.addEventListener("change", () => this.draw());
   }

@@ -2,7 +2,7 @@
 import { sourceLabel, type Trace, traces } from "../data/trace";
 import { pickedTasks, type TaskKey, taskOf } from "../picks";
 import type { Aspect, Selection } from "../selection";
-import { type Changes, NO_SELECTION, NO_TASKS, state } from "../state";
+import { type Changes, choosingTrace, NO_TASKS, state } from "../state";
 import { chip, dropdown } from "../ui/controls";
 import { button, type Child, h } from "../ui/dom";
 import { counted } from "../ui/format";
@@ -32,10 +32,8 @@ function tasksLabel(trace: Trace, key: TaskKey): string {
   return `${key === "pids" || !own ? `${noun} ` : ""}${own} ${id}`;
 }
 
-/** A zoom goes by names, and so holds in another trace; what is known by a number does not. */
 function traceChooser(trace: Trace): Child {
   const hasSides = traces().some(({ isNew }) => isNew);
-  const numbered = { left: "", right: "", toggled: "", mark: "", event: "", line: "" };
   return (
     traces().length > 1 &&
     dropdown(
@@ -43,14 +41,7 @@ function traceChooser(trace: Trace): Child {
       traces().map((run) => ({
         label: run.name + (!hasSides ? "" : run.isNew ? " (new)" : " (old)"),
         isChosen: run === trace,
-        changes: {
-          ...NO_SELECTION,
-          ...numbered,
-          trace: run.index,
-          source: "",
-          focusModule: "",
-          module: state.get("function") ? "" : state.get("module"),
-        },
+        changes: choosingTrace(run.index),
       })),
     )
   );

@@ -12,16 +12,17 @@ import { moment } from "../ui/time";
 import { valueColumn } from "../views/sample_table";
 
 /** A process's row stands for all its threads, and has the sum of their values. */
-type Entry = Thread & { key: TaskKey };
+type Entry = Thread & { key: TaskKey; threads: Thread[] };
 
 /** The busiest process first, each above its threads, unless it is one and the same with its only one. */
 function entriesOf(trace: Trace): Entry[][] {
   const processes = new Map<string, Entry[]>();
   for (const thread of trace.threads().filter(({ tid, pid }) => tid && pid)) {
     const name = `${thread.pid} ${thread.process}`;
-    const own = processes.get(name) ?? [{ ...thread, key: "pids", value: 0 }];
+    const own = processes.get(name) ?? [{ ...thread, key: "pids", value: 0, threads: [] }];
     own[0].value += thread.value;
-    own.push({ ...thread, key: "tids" });
+    own[0].threads.push(thread);
+    own.push({ ...thread, key: "tids", threads: [thread] });
     processes.set(name, own);
   }
   const busiestFirst = (a: Entry, b: Entry): number => b.value - a.value;
@@ -36,7 +37,14 @@ function entriesOf(trace: Trace): Entry[][] {
 
 const labelOf = ({ key, process, thread }: Entry): string => (key === "pids" ? process : thread);
 
-function columnsOf(trace: Trace, isChosen: (entry: Entry) => boolean): Column<Entry>[] {
+function isChosen(entry: Entry): boolean {
+  return (
+    isPicked("pids", taskOf("pids", entry)) ||
+    entry.threads.every((thread) => isPicked("tids", taskOf("tids", thread)))
+  );
+}
+
+function columnsOf(trace: Trace): Column<Entry>[] {
   const source = trace.sources().find(({ name }) => name === trace.facts().main_source);
   const columns: Column<Entry>[] = [
     textColumn("Name", labelOf, {
@@ -45,8 +53,8 @@ function columnsOf(trace: Trace, isChosen: (entry: Entry) => boolean): Column<En
         entry.key === "pids" ? h("strong", {}, name) : name,
       ],
     }),
-    numberColumn("PID", ({ key, pid }) => (key === "pids" ? pid : null), String, 76),
-    numberColumn("TID", ({ key, tid }) => (key === "tids" ? tid : null), String, 76),
+    numberColumn("PID", ({ key, pid }) => (key === "pids" ? pid : null), String, 84),
+    numberColumn("TID", ({ key, tid }) => (key === "tids" ? tid : null), String, 104),
     numberColumn(
       "Started",
       ({ start_ns }) => start_ns || null,
@@ -59,6 +67,8 @@ function columnsOf(trace: Trace, isChosen: (entry: Entry) => boolean): Column<En
 
 class Picker {
   private trace: Trace | undefined;
+  /** The row of a process may be there only for a thread below it. */
+  private firstFound = -1;
   private readonly entriesFor = latest(entriesOf);
   private readonly search = h("input", {
     type: "text",
@@ -66,13 +76,12 @@ class Picker {
     placeholder: "Find by name or id",
     "aria-label": "Find",
   });
-  private readonly isChosen = (entry: Entry): boolean =>
-    isPicked("pids", taskOf("pids", entry)) || this.isThreadPicked(entry);
   private readonly table = new DataTable<Entry>({
     name: "tasks",
     noun: "processes or threads",
     unsearched: true,
-    isChosen: this.isChosen,
+    isChosen,
+    whenEmpty: "No process or thread has that name or id.",
     choose: (entry) =>
       this.trace && toggleTasks(this.trace, entry.key, [taskOf(entry.key, entry)], true),
   });
@@ -97,20 +106,19 @@ class Picker {
 
   constructor() {
     this.search.addEventListener("input", () => this.draw());
+    this.search.addEventListener("keydown", (event) => {
+      if (event.key !== "ArrowDown" && event.key !== "Enter") return;
+      event.preventDefault();
+      this.table.element.focus();
+      this.table.revealAt(this.firstFound);
+    });
     this.element.addEventListener("keydown", (event) => event.stopPropagation());
   }
 
-  /** For a process: whether all its threads are. */
-  private isThreadPicked(entry: Entry): boolean {
-    const own =
-      entry.key === "tids"
-        ? [entry]
-        : (this.trace?.threads() ?? []).filter(
-            ({ pid, process }) => pid === entry.pid && process === entry.process,
-          );
-    return (
-      state.get("tids") !== "" && own.every((thread) => isPicked("tids", taskOf("tids", thread)))
-    );
+  open(): void {
+    this.element.showModal();
+    this.search.select();
+    this.draw();
   }
 
   update({ trace }: Selection): void {
@@ -118,7 +126,7 @@ class Picker {
     this.draw();
   }
 
-  draw(): void {
+  private draw(): void {
     if (!this.trace || !this.element.open) return;
     const matches = matcherOf(this.search.value);
     const isFound = (entry: Entry): boolean =>
@@ -127,13 +135,13 @@ class Picker {
       const found = isFound(process) ? threads : threads.filter(isFound);
       return found.length || isFound(process) ? [process, ...found] : [];
     });
-    this.table.show(columnsOf(this.trace, this.isChosen), rows);
+    this.firstFound = rows.findIndex(isFound);
+    this.table.show(columnsOf(this.trace), rows);
   }
 }
 
 export const picker = new Picker();
 
 export function openPicker(): void {
-  picker.element.showModal();
-  picker.draw();
+  picker.open();
 }

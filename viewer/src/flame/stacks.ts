@@ -10,7 +10,7 @@ import { type Child, link } from "../ui/dom";
 import { amount, counted, hashOf, percent } from "../ui/format";
 import { copyButton, fitted } from "../ui/names";
 import { scatter, tint } from "../ui/theme";
-import type { Tip } from "../ui/tooltip";
+import { type Tip, titledBy } from "../ui/tooltip";
 import type { Command } from "../views/view";
 import { type Branch, Tree } from "./tree";
 
@@ -103,7 +103,7 @@ export class Stacks {
   readonly noun: string;
   private readonly source: string | undefined;
 
-  constructor(private readonly selection: Selection) {
+  constructor(readonly selection: Selection) {
     const weight = chosenWeight(selection.trace);
     this.source = chosenStacks(selection.trace);
     this.unit = { cpu: selection.unit, waiting: "ns", events: "events" }[weight];
@@ -203,11 +203,21 @@ export function showingFunction(trace: Trace, { function: name, module }: Focus)
     : { ...listed, search: name };
 }
 
-/** Links to a function's callers, its callees and, if it was sampled, its code. */
-export function functionLinks(trace: Trace, branch: Branch): Child[] {
-  // What was inlined has its lines in the listing of the function that holds it.
+/** What was inlined has its lines in the listing of the function that holds it most often. */
+function hostOf(stacks: Stacks, branch: Branch): Branch | undefined {
   let host: Branch | undefined = branch;
-  while (host?.inlined) host = isUpward() ? undefined : host.parent;
+  while (host?.inlined && !isUpward()) host = host.parent;
+  if (host && !host.inlined) return host;
+  const callers = stacks.tree(true, branch);
+  host = callers.children(callers.root)[0];
+  while (host?.inlined) host = callers.children(host)[0];
+  return host;
+}
+
+/** Links to a function's callers, its callees and, if it was sampled, its code. */
+export function functionLinks(stacks: Stacks, branch: Branch): Child[] {
+  const { trace } = stacks.selection;
+  const host = hostOf(stacks, branch);
   const modules = host ? modulesWithCode(trace, host.function) : [];
   return [
     copyButton("Copy name", branch.function),
@@ -236,7 +246,7 @@ export function placeOf(trace: Trace, { module, inlined }: Branch): string {
 export function describeBranch({ unit, noun }: Stacks, tree: Tree, branch: Branch): Tip {
   const part = (value: number): string => `${amount(value, unit)}, ${percent(value / tree.whole)}`;
   return {
-    title: branch.function || "Everything selected",
+    ...titledBy(branch.function || "Everything selected"),
     facts: [
       ["In", placeOf(tree.trace, branch)],
       ["Total", part(branch.total)],

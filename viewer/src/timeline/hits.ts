@@ -4,11 +4,13 @@ import type { Trace } from "../data/trace";
 import { picking, taskOf } from "../picks";
 import type { Changes } from "../state";
 import { count, duration } from "../ui/format";
+import { fitted } from "../ui/names";
 import { moment } from "../ui/time";
 import type { Tip } from "../ui/tooltip";
 import type { Hit } from "./track";
 
 const FIELDS_SHOWN = 10;
+const NAME_WIDTH = 300;
 
 /** The engine's table `hit`. */
 export interface Found {
@@ -56,7 +58,12 @@ export function describeSpan(trace: Trace, span: Span): Tip {
       ["For", duration(span.end_ns - span.start_ns)],
       ["CPU", span.activity === "running" && span.cpu !== null && String(span.cpu)],
       ["Reason", span.reason],
-      ["In", [span.call, span.function].filter(Boolean).join(", from ")],
+      [
+        "In",
+        [span.call, span.function]
+          .flatMap((name) => (name ? fitted(name, NAME_WIDTH) : []))
+          .join(", from "),
+      ],
       ["Woken by", wakerOf(span)],
     ],
   };

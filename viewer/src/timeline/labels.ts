@@ -42,7 +42,7 @@ function heading(trace: Trace, { section, isOpen }: Placed): HTMLElement {
 function name(trace: Trace, { track, height }: Required<Placed>): HTMLElement {
   const words = h(
     "span",
-    height >= 36 ? "two-lines" : "",
+    height >= 80 ? "two-lines many-lines" : height >= 36 ? "two-lines" : "",
     h("span", {}, track.label),
     h("span", "muted", ` ${track.note ?? ""}`),
   );

@@ -24,6 +24,11 @@ export class Level {
     return this.xs[1] ?? 1;
   }
 
+  /** Where the highest value first is. */
+  get peakX(): number {
+    return this.xs[this.highs.indexOf(this.highest)];
+  }
+
   /** The values at the bottom and the top of a plot that shows zero too. */
   get axis(): [bottom: number, top: number] {
     const [bottom, top] = [Math.min(0, this.lowest), Math.max(0, this.highest)];

@@ -15,6 +15,8 @@ export type MarkKind = "event" | "span" | "waker" | "run";
 
 export interface Mark extends Tip {
   range: Range;
+  /** Of an event. */
+  item?: number;
   thread?: number;
   cpu?: number;
   /** That of its track, if it has one of its own. */
@@ -65,6 +67,7 @@ function eventMark(trace: Trace, item: number): Mark | undefined {
   return {
     ...describeEvent(trace, event, fields),
     range: rangeOfEvent(event),
+    item,
     thread,
     style,
     frames,

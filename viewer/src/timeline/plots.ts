@@ -3,8 +3,9 @@ import { latest } from "../data/lazy";
 import { type Source, type Trace, unitOf } from "../data/trace";
 import type { Answer } from "../engine/answer";
 import type { Option } from "../engine/engine";
-import { drawLabel, type Pen } from "../ui/canvas";
+import { drawLabel, LABEL_SIZE, type Pen } from "../ui/canvas";
 import { compact, count, figure, percent, real, ticks } from "../ui/format";
+import { fitted } from "../ui/names";
 import { colour, scatter, tint } from "../ui/theme";
 import { type Found, hitOf } from "./hits";
 import { Level } from "./levels";
@@ -78,9 +79,14 @@ export class EngineTrack {
 
   hit(x: number, lane: number, scale: Scale, slack = HIT_SLACK): Hit | undefined {
     const near = new Scale(scale.time(x - slack), scale.time(x + slack), 1, []);
-    const answer = this.trace.ask("hit", [...this.options, ...near.options(), ["lane", lane]]);
-    const found = answer.record<Found>("hit");
+    const found = this.find(near, lane);
     return found && hitOf(this.trace, found);
+  }
+
+  find(near: Scale, lane: number): Found | undefined {
+    return this.trace
+      .ask("hit", [...this.options, ...near.options(), ["lane", lane]])
+      .record<Found>("hit");
   }
 }
 
@@ -161,6 +167,13 @@ function slicePlot(track: EngineTrack): Plot {
     },
     hit: (x, y, scale) =>
       track.hit(x, Math.min(lanes - 1, Math.max(0, Math.floor((y - 3) / LANE_HEIGHT))), scale),
+    rowOf(item, end) {
+      const near = new Scale(end - 2, end + 1, 1, []);
+      for (let lane = 0; lane < lanes; lane++) {
+        if (track.find(near, lane)?.item === item) return [lane * LANE_HEIGHT, LANE_HEIGHT + 5];
+      }
+      return undefined;
+    },
   };
 }
 
@@ -182,6 +195,12 @@ function flagPlot(track: EngineTrack): Plot {
   };
 }
 
+/** The label of a wait is its reason, "in", and its function. */
+function fittedWait(pen: Pen, label: string, width: number): string {
+  const [, reason, name] = /^(.*? in )(.*)$/.exec(label) ?? [];
+  return name ? reason + fitted(name, width - pen.measureText(reason).width, LABEL_SIZE) : label;
+}
+
 /** Running and ready are bars as high as their share of the time. Blocked is a line. */
 function statePlot(track: EngineTrack): Plot {
   const colours = ["running", "ready", "blocked"];
@@ -195,7 +214,13 @@ function statePlot(track: EngineTrack): Plot {
         pen.fillRect(left, top, Math.max(1, right - left), height);
         pen.fillStyle = colour("muted");
         if (label && right - left >= MIN_WAIT_LABEL_WIDTH)
-          drawLabel(pen, label, left + 5, STATE_HEIGHT / 2 - 1, right - left - 10);
+          drawLabel(
+            pen,
+            fittedWait(pen, label, right - left - 10),
+            left + 5,
+            STATE_HEIGHT / 2 - 1,
+            right - left - 10,
+          );
       }
       const layers = ["first", "second"].map((name, lane) => ({
         colour: colours[lane],
@@ -207,14 +232,16 @@ function statePlot(track: EngineTrack): Plot {
   };
 }
 
-function drawCeiling(pen: Pen, label: string, scale: Scale): void {
-  const { width } = pen.measureText(label);
+/** At the right, unless it would hide the peak there. */
+function drawCeiling(pen: Pen, label: string, peakX: number, scale: Scale): void {
+  const width = pen.measureText(label).width + 8;
+  const left = peakX < scale.width - width - BIN_WIDTH ? scale.width - width : 0;
   pen.fillStyle = colour("surface");
   pen.globalAlpha = 0.8;
-  pen.fillRect(scale.width - width - 8, 5, width + 8, 13);
+  pen.fillRect(left, 5, width, 13);
   pen.globalAlpha = 1;
   pen.fillStyle = colour("muted");
-  pen.fillText(label, scale.width - width - 4, 12);
+  pen.fillText(label, left + 4, 12);
 }
 
 function levelPlot(track: EngineTrack): Plot {
@@ -234,7 +261,8 @@ function levelPlot(track: EngineTrack): Plot {
     draw(pen, scale) {
       const level = new Level(track.plot(scale));
       level.drawWithin(pen, name, LEVEL_HEIGHT, 3);
-      if (Number.isFinite(level.highest)) drawCeiling(pen, `max ${format(level.highest)}`, scale);
+      if (Number.isFinite(level.highest))
+        drawCeiling(pen, `max ${format(level.highest)}`, level.peakX, scale);
     },
     hit(x, _, scale) {
       const value = new Level(track.plot(scale)).valueAt(x, format);

@@ -1,4 +1,5 @@
 // The tracks, under an axis: drawing them, and what the pointer and the keys do there.
+import { latest } from "../data/lazy";
 import type { Trace } from "../data/trace";
 import type { Selection } from "../selection";
 import { state } from "../state";
@@ -29,6 +30,25 @@ const KEY_ZOOM = 1.5;
 const KEY_PAN = 0.2;
 const WHEEL_ZOOM = 0.004;
 
+/** A mark's track, that of the thread or CPU that it belongs to, and the part that is framed. */
+interface Marked {
+  mark: Mark;
+  placed: Placed;
+  owner: Placed;
+  top: number;
+  height: number;
+}
+
+function placeMark(all: Placed[], mark?: Mark, track?: Track): Marked | undefined {
+  let index = all.findIndex((each) => each.track === track);
+  if (!mark || !track || index < 0) return undefined;
+  const placed = all[index];
+  while (all[index].track?.isDetail) index--;
+  const row = mark.item === undefined ? undefined : track.plot.rowOf?.(mark.item, mark.range[1]);
+  const [offset, height] = row ?? [0, placed.height];
+  return { mark, placed, owner: all[index], top: placed.top + offset, height };
+}
+
 export class Timeline {
   private readonly axis = h("canvas", "axis");
   private readonly labels = h("div");
@@ -41,7 +61,8 @@ export class Timeline {
   private selection: Selection | undefined;
   private placed: Placed[] = [];
   private labelled: unknown[] = [];
-  private marked: { mark: Mark; placed: Placed } | undefined;
+  private marked: Marked | undefined;
+  private readonly markedIn = latest(placeMark);
   private dragged: Range | undefined;
   private hovered: { hit: Hit; placed: Placed } | undefined;
   /** Where the pointer last was, as a share of the width. */
@@ -98,16 +119,23 @@ export class Timeline {
   /** It scrolls to the track of a new mark. */
   show(selection: Selection, placed: Placed[], mark?: Mark, track?: Track): void {
     const isNewMark = mark !== this.marked?.mark;
-    const own = track && placed.find((each) => each.track === track);
     [this.selection, this.placed, this.hovered] = [selection, placed, undefined];
-    this.marked = mark && own && { mark, placed: own };
+    this.marked = this.markedIn(placed, mark, track);
     fill(this.notice, !placed.length && nothingFound("tracks"));
     this.draw();
-    const { top, bottom } = this.tall;
-    if (own && isNewMark && (own.top < top || own.top + Math.min(own.height, 60) > bottom))
-      this.tall.element.scrollTop = own.top - (bottom - top) / 3;
+    const { top } = this.tall;
+    if (this.marked && isNewMark) this.reveal(this.marked);
     if (this.tall.top === top) this.drawLabels();
     else this.redraw();
+  }
+
+  /** With its thread's name, if there is room for both. */
+  private reveal({ owner, top, height }: Marked): void {
+    const room = this.tall.bottom - this.tall.top;
+    const end = top + Math.min(height, room);
+    const start = end - owner.top <= room ? owner.top : top;
+    if (start < this.tall.top || end > this.tall.bottom)
+      this.tall.element.scrollTop = start - (room - (end - start)) / 3;
   }
 
   private get scale(): Scale {
@@ -140,7 +168,13 @@ export class Timeline {
     const focused = (document.activeElement as HTMLElement).closest<HTMLElement>("[data-place]");
     fill(
       this.labels,
-      ...inSight.map((placed) => labelFor(this.trace, placed, placed === this.marked?.placed)),
+      ...inSight.map((placed) =>
+        labelFor(
+          this.trace,
+          placed,
+          placed === this.marked?.placed || placed === this.marked?.owner,
+        ),
+      ),
     );
     if (!focused) return;
     // If its track has left the screen, the keys must still reach the timeline.
@@ -186,7 +220,7 @@ export class Timeline {
   /** A frame around its time on its track. */
   private drawMark(pen: Pen, scale: Scale): void {
     if (!this.marked) return;
-    const { top, height } = this.marked.placed;
+    const { top, height } = this.marked;
     const [left, right] = this.marked.mark.range.map((time) =>
       Math.max(-9, Math.min(scale.width + 9, scale.x(time))),
     );

@@ -60,6 +60,8 @@ export interface Plot {
   /** The pen's origin is the track's top left. */
   draw(pen: Pen, scale: Scale): void;
   hit(x: number, y: number, scale: Scale): Hit | undefined;
+  /** The row that has an event which ends at that time, if the plot has several. */
+  rowOf?(item: number, end: number): [top: number, height: number] | undefined;
 }
 
 export interface Track {

@@ -84,12 +84,16 @@ export function absence(what: string, ...ways: [string, string][]): HTMLElement 
 }
 
 /** The same, unless the page holds only a part of the trace, which is then the likelier cause. */
-export function lack({ filter }: Trace, noun: string, ...ways: [string, string][]): HTMLElement {
-  if (!filter) return absence(`This trace has no ${noun}`, ...ways);
-  return absence(`This page has no ${noun}`, [
-    "It has only what passed this filter, so look in a page of the whole recording:",
-    filter,
+export function lack(trace: Trace, noun: string, ...ways: [string, string][]): HTMLElement {
+  if (!trace.filter) return absence(`This trace has no ${noun}`, ...ways);
+  const element = absence(`This page has no ${noun}`, [
+    "It has only what passed this filter:",
+    trace.filter,
   ]);
+  element.append(
+    h("p", {}, "If the recording has any, a page made without the filter shows them."),
+  );
+  return element;
 }
 
 export function chip(label: string, title: string, changes: Changes): HTMLElement {

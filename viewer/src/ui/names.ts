@@ -26,7 +26,7 @@ function charactersIn(name: string, room: number): number {
   return Math.floor((Math.min(name.length, MAX_MEASURED) * room) / widthOf(name));
 }
 
-const foldedAlone = memoized((name: string) =>
+export const foldedAlone = memoized((name: string) =>
   memoized((characters: number) => fold([name], characters)[0]),
 );
 
@@ -71,15 +71,32 @@ export function nameHeading(name: string, width: number): HTMLElement {
   return h("strong", { title: name, "data-whole": name }, fitted(name, width, FONT_SIZE + 1));
 }
 
-/** Makes a copy of the text that is selected within one folded name a copy of the whole name. */
-export function copyWholeName(event: ClipboardEvent): void {
+/** The part of the folded name in `owner` that is selected. */
+function selectedPart(owner: Element, range: Range): string {
+  const walker = document.createTreeWalker(owner, NodeFilter.SHOW_TEXT);
+  for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+    const part = (node.textContent ?? "").slice(
+      node === range.startContainer ? range.startOffset : 0,
+      node === range.endContainer ? range.endOffset : undefined,
+    );
+    if (part.includes("…") && range.intersectsNode(node)) return part;
+  }
+  return "";
+}
+
+/** Makes a copy of the selected text have each folded name whole. */
+export function copyWholeNames(event: ClipboardEvent): void {
   const selection = getSelection();
-  const inside = selection?.rangeCount ? selection.getRangeAt(0).commonAncestorContainer : null;
-  const owner = (inside instanceof Element ? inside : inside?.parentElement)?.closest(
-    "[data-whole]",
-  );
-  const whole = owner?.getAttribute("data-whole");
-  if (!whole || !String(selection).includes("…")) return;
-  event.clipboardData?.setData("text/plain", whole);
+  if (!selection?.rangeCount) return;
+  let [done, rest] = ["", String(selection)];
+  for (const owner of document.querySelectorAll<HTMLElement>("[data-whole]")) {
+    const part = selectedPart(owner, selection.getRangeAt(0));
+    const at = part ? rest.indexOf(part) : -1;
+    if (at < 0) continue;
+    done += rest.slice(0, at) + owner.dataset.whole;
+    rest = rest.slice(at + part.length);
+  }
+  if (!done) return;
+  event.clipboardData?.setData("text/plain", done + rest);
   event.preventDefault();
 }

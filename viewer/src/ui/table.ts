@@ -28,6 +28,8 @@ export interface TableOptions<T> {
   followsCursor?: boolean;
   /** The search box is not applied to its rows here. */
   unsearched?: boolean;
+  /** For one whose rows follow neither the search box nor the selection. */
+  whenEmpty?: string;
 }
 
 export class DataTable<T> {
@@ -92,7 +94,7 @@ export class DataTable<T> {
     keepingFocus(this.head, () =>
       fill(this.head, h("tr", {}, ...columns.map((each, index) => this.heading(each, index)))),
     );
-    fill(this.notice, !rows.length && nothingFound(this.options.noun));
+    fill(this.notice, !rows.length && (this.options.whenEmpty ?? nothingFound(this.options.noun)));
     this.drawRows();
   }
 

@@ -1,18 +1,33 @@
 import { facts } from "./controls";
 import { type Child, fill, h } from "./dom";
+import { fitted } from "./names";
 
 export interface Tip {
   title: string;
+  /** What the title was folded from. */
+  whole?: string;
   facts: [string, Child][];
 }
 
 const GAP = 14;
+const TITLE_WIDTH = 460;
+
+/** A function's name says most at its end, which is hard to find in a long one. */
+export function titledBy(name: string): Pick<Tip, "title" | "whole"> {
+  const title = fitted(name, TITLE_WIDTH);
+  return { title, whole: title === name ? undefined : name };
+}
 
 export const tooltip = h("div", { class: "tooltip", role: "tooltip", hidden: "" });
 
 /** Beside a point of the window. */
 export function showTip(tip: Tip, x: number, y: number): void {
-  fill(tooltip, h("strong", {}, tip.title), facts(tip.facts));
+  fill(
+    tooltip,
+    h("strong", {}, tip.title),
+    facts(tip.facts),
+    tip.whole && h("p", "muted", tip.whole),
+  );
   tooltip.hidden = false;
   const { offsetWidth: width, offsetHeight: height } = tooltip;
   const left = x + GAP + width < innerWidth ? x + GAP : x - GAP - width;

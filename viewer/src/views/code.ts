@@ -67,7 +67,7 @@ function choose(trace: Trace, row: Row): void {
 function nameColumns<T extends Row>(trace: Trace, hasTags: boolean): Column<T>[] {
   return [
     functionColumn<T>(trace, (row) => inlinedTag(row.inlined === true), hasTags ? TAG_WIDTH : 0),
-    textColumn<T>("Module", moduleOf, { width: 140, className: "muted", spare: 3 }),
+    textColumn<T>("Module", moduleOf, { width: 140, className: "muted" }),
   ];
 }
 
@@ -77,7 +77,7 @@ function totalColumns({ trace, source, unit }: Selection): Column<Total>[] {
     ...nameColumns<Total>(trace, true),
     shareColumn("Share", (row) => row.total_percent / 100),
     valueColumn(source, (row) => row.total_value, title("Total")),
-    valueColumn(source, (row) => row.self_value, title("Self")),
+    { ...valueColumn<Total>(source, (row) => row.self_value, title("Self")), spare: 1 },
     { ...numberColumn<Total>("Samples", (row) => row.total_samples, count, 76), spare: 2 },
   ];
 }

@@ -1,4 +1,5 @@
 // Several traces: the differential flame graph, and the table that `kerntide compare` prints.
+import { modulesWithCode } from "../data/code";
 import { latest } from "../data/lazy";
 import { type StoredAnswer, stored } from "../data/page";
 import { type Trace, traces, unitOf } from "../data/trace";
@@ -7,7 +8,7 @@ import type { Option } from "../engine/engine";
 import { FlameGraph, type Flames } from "../flame/graph";
 import { directionControl, isUpward, placeOf, showingFunction } from "../flame/stacks";
 import { type Branch, Tree } from "../flame/tree";
-import { NO_SELECTION, state } from "../state";
+import { choosingTrace, state } from "../state";
 import { type Column, numberColumn, textColumn } from "../ui/columns";
 import { absence, dropdown, legend, panel, warningList } from "../ui/controls";
 import { button, fill, h, keepingFocus, link } from "../ui/dom";
@@ -15,6 +16,7 @@ import { amount, baseName, count, fixed, percent, signedPercent } from "../ui/fo
 import { copyButton, nameHeading } from "../ui/names";
 import { DataTable } from "../ui/table";
 import { tint } from "../ui/theme";
+import { titledBy } from "../ui/tooltip";
 import { fixedView, type View } from "./view";
 
 // The ends of the axis that intervals are drawn on, and the change that has the strongest colour.
@@ -48,7 +50,7 @@ function flamesOf(before: Trace[], after: Trace[], upward: boolean): Flames {
     noun: "samples",
     fill: fillOfChange,
     describe: (branch) => ({
-      title: branch.function || "Everything",
+      ...titledBy(branch.function || "Everything"),
       facts: [
         ["In", placeOf(tree.trace, branch)],
         ["Old", amount(branch.before, unit)],
@@ -60,13 +62,14 @@ function flamesOf(before: Trace[], after: Trace[], upward: boolean): Flames {
   };
 }
 
-/** To the function in the last run that has it. */
+/** To the function in the last run that sampled it, or else in the last of a side that has it. */
 function showFunction(name: string, isGone: boolean): void {
-  const runs = traces().filter((run) => !(isGone && run.isNew));
-  const trace = runs[runs.length - 1];
+  const runs = traces()
+    .filter((run) => !(isGone && run.isNew))
+    .reverse();
+  const trace = runs.find((run) => modulesWithCode(run, name).length) ?? runs[0];
   state.set({
-    ...NO_SELECTION,
-    trace: trace.index,
+    ...choosingTrace(trace.index),
     zoom: "",
     ...showingFunction(trace, { function: name, module: null }),
   });
@@ -187,7 +190,7 @@ function runChooser(label: string, key: "against" | "trace", chosen: Trace): HTM
     traces().map((run) => ({
       label: `${label}: ${run.name}`,
       isChosen: run === chosen,
-      changes: { [key]: run.index, zoom: "" },
+      changes: key === "trace" ? choosingTrace(run.index) : { against: run.index },
     })),
   );
 }

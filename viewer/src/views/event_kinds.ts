@@ -23,7 +23,11 @@ export function kindColumns(kinds: Kind[]): Column<Kind>[] {
   const most = longest(kinds, (kind) => kind.count);
   return [
     textColumn<Kind>("Event", eventLabel, { leastWidth: 120 }),
-    textColumn("Provider", (kind) => kind.provider, { leastWidth: 96, className: "muted" }),
+    textColumn("Provider", (kind) => kind.provider, {
+      leastWidth: 90,
+      className: "muted",
+      spare: 1,
+    }),
     {
       ...numberColumn<Kind>("Count", (kind) => kind.count, count, 96),
       bar: (kind) => kind.count / most,

@@ -73,17 +73,17 @@ function eventColumns(trace: Trace): Column<TraceEvent>[] {
         122,
       ),
     ),
-    keyed(
-      "cpu",
-      numberColumn<TraceEvent>("CPU", (event) => event.cpu, String, 50),
-    ),
+    keyed("cpu", {
+      ...numberColumn<TraceEvent>("CPU", (event) => event.cpu, String, 50),
+      spare: 1,
+    }),
     keyed(
       "thread",
       textColumn("Thread", (event) => trace.threadLabel(event.thread), { width: 140 }),
     ),
     keyed("event", textColumn<TraceEvent>("Event", eventLabel, { width: 128 })),
     keyed("duration_ns", {
-      ...numberColumn<TraceEvent>("Duration", (event) => event.duration_ns, duration, 88),
+      ...numberColumn<TraceEvent>("Duration", (event) => event.duration_ns, duration, 96),
       show: (event) =>
         event.is_unstopped
           ? h("span", { class: "doubtful", title: "It never stopped" }, durationOfEvent(event))
@@ -92,7 +92,7 @@ function eventColumns(trace: Trace): Column<TraceEvent>[] {
     textColumn("Fields", (event) => event.fields, {
       className: "code",
       unsorted: true,
-      leastWidth: 400,
+      leastWidth: 320,
     }),
   ];
 }
@@ -301,7 +301,7 @@ export function eventsView(trace: Trace): View {
         h(
           "div",
           "split narrow-left",
-          h("div", "stack", panel("Kinds", kindTable.element), histogram.element, detailPanel),
+          h("div", "stack side", panel("Kinds", kindTable.element), histogram.element, detailPanel),
           h("div", "stack", notices, listPanel, groupPanel),
         ),
       ),

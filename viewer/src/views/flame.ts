@@ -32,7 +32,7 @@ export function flameView(trace: Trace, isSearched = true): View {
     new Stacks(selection).tree(false, undefined, query),
   );
 
-  function zoomSummary({ unit }: Stacks, tree: Tree): Child {
+  function zoomSummary(stacks: Stacks, tree: Tree): Child {
     const branch = graph.zoomedBranch;
     if (graph.hasLostZoom)
       return h(
@@ -46,8 +46,12 @@ export function flameView(trace: Trace, isSearched = true): View {
       "span",
       "zoomed",
       nameHeading(branch.function, Math.max(200, toolbar.clientWidth - 780)),
-      h("span", "muted", `${amount(branch.total, unit)}, ${percent(branch.total / tree.whole)}`),
-      ...functionLinks(trace, branch),
+      h(
+        "span",
+        "muted",
+        `${amount(branch.total, stacks.unit)}, ${percent(branch.total / tree.whole)}`,
+      ),
+      ...functionLinks(stacks, branch),
       state.get("zoom") && link("Zoom out", { zoom: "" }),
     );
   }

@@ -7,6 +7,7 @@ import { type Column, leastWidthOf, longest, textColumn } from "../ui/columns";
 import { panel } from "../ui/controls";
 import { type Child, fill, h } from "../ui/dom";
 import { baseName, counted, percent, sentence } from "../ui/format";
+import { foldedAlone } from "../ui/names";
 import { DataTable } from "../ui/table";
 import { type Figures, SampleTable } from "./sample_table";
 import type { Part } from "./view";
@@ -55,6 +56,14 @@ function codeColumn<T>(title: string, rows: T[], text: (row: T) => string | null
     className: "code",
     leastWidth: Math.max(120, Math.ceil(leastWidth)),
   });
+}
+
+/** The name of the function that it jumps to or calls is folded to fit. */
+function showInstruction(_: Instruction, text: string, room: number): Child {
+  const [, before, name] = /^([^<]*<)(.+)>$/.exec(text) ?? [];
+  const characters = Math.floor(room / CODE_WIDTH) - (before?.length ?? 0) - 1;
+  if (!name || name.length <= characters || !/::|</.test(name)) return text;
+  return h("span", { "data-whole": text }, `${before}${foldedAlone(name)(characters)}>`);
 }
 
 function adviceOnLines({ lines, problems, whyNoLines }: CodeListing): string {
@@ -217,6 +226,7 @@ export function listingPane(listing: CodeListing): Part {
           textColumn<Instruction>("Instruction", ({ text }) => text, {
             className: "code",
             leastWidth: 200,
+            show: showInstruction,
           }),
         ],
         instructions,

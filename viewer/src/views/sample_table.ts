@@ -109,7 +109,7 @@ export function inlinedTag(isInlined: boolean): Child {
 /** A module's name, marked as the kernel's or a program's. */
 export function moduleColumn<T>(trace: Trace, module: (row: T) => string): Column<T> {
   return textColumn("Module", module, {
-    leastWidth: 150,
+    leastWidth: 140,
     show: (row, name) => [swatch(trace.kindOf(module(row))), name],
   });
 }
@@ -121,7 +121,7 @@ export function functionColumn<T extends Row | Branch>(
   tagWidth = 0,
 ): Column<T> {
   return textColumn("Function", (row) => String(row.function), {
-    leastWidth: 320,
+    leastWidth: 300,
     nameMargin: SWATCH_WIDTH + tagWidth,
     show: (row, name) => [swatch(trace.kindOf(String(row.module))), name, tags(row)],
   });

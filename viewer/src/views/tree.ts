@@ -130,9 +130,9 @@ function showNeighbours(table: DataTable<Branch>, stacks: Stacks, tree: Tree | u
   }
   table.show(
     [
-      { ...shareColumn<Branch>("Share", (branch) => branch.total / tree.root.total), width: 64 },
+      { ...shareColumn<Branch>("Share", (branch) => branch.total / tree.root.total), width: 72 },
       { ...amountColumn<Branch>("Total", stacks, (branch) => branch.total), spare: 1 },
-      { ...functionColumn<Branch>(tree.trace), leastWidth: 200 },
+      { ...functionColumn<Branch>(tree.trace), leastWidth: 190 },
     ],
     tree.children(tree.root),
   );
@@ -160,7 +160,7 @@ export function treeView(trace: Trace): View {
   const toolbar = h("div", "toolbar wraps");
   const side = h(
     "div",
-    "stack",
+    "stack side",
     heading,
     panel("Called by", callers.element),
     panel("Calls", callees.element),
@@ -200,7 +200,7 @@ export function treeView(trace: Trace): View {
     fill(
       heading,
       branch && nameHeading(branch.function, side.clientWidth - 8),
-      ...(branch ? functionLinks(trace, branch) : []),
+      ...(branch ? functionLinks(stacks, branch) : []),
     );
     const [up, down] = branch
       ? neighboursFor(shown, Stacks.key(), branch.function, branch.module)

@@ -143,7 +143,7 @@ export function waitsView(trace: Trace): View {
             threadPanel,
             panel(h("span", "spread", "Blocked time", flameLink), waitTable.element),
           ),
-          h("div", "stack", histogram.element, panel("Stack", stack)),
+          h("div", "stack side", histogram.element, panel("Stack", stack)),
         ),
       ),
     ),
