@@ -29,6 +29,7 @@ class Keys:
 
     BACKSPACE, ENTER, ESCAPE, END, HOME = "\ue003", "\ue007", "\ue00c", "\ue010", "\ue011"
     LEFT, UP, RIGHT, DOWN = "\ue012", "\ue013", "\ue014", "\ue015"
+    SHIFT = "\ue008"
 
 
 def selection_flags(state):

@@ -9,6 +9,7 @@ from support.browser import Browser
 from support.browser_chromium import start_chromium
 from support.browser_firefox import start_firefox
 from support.machine import CHECKOUT
+from support.programs import compile_program
 from support.tool import Kerntide, Trace
 
 
@@ -75,3 +76,30 @@ def system(paged):
 def events(paged):
     """Events, waits, probes and a counter."""
     return paged("events.tide")
+
+
+@pytest.fixture(scope="session")
+def script(recorder, programs, paged):
+    """A shell runs programs that all work in `main`, and two threads, and then becomes `al,pha`.
+
+    The source of `edited` gets two more lines at its top before the page is made.
+    """
+    for name in ("request_parser", "edited", "al,pha"):
+        source = recorder.folder / f"{name}.c"
+        source.write_text('#include "spin.h"\nint main(void)\n{\n'
+                          f'    SPIN(40); // {"and so on " * 6}to the end of {name}\n}}\n')
+        compile_program(source, recorder.folder / name)
+    trace = recorder.record(
+        "bash", "-c", './request_parser; ./edited; "$0" one 20 two 20; '
+        "for ((i = 0; i < 30000; i++)); do :; done; exec ./al,pha", programs.build("threads.c"),
+        output="script.tide")
+    source = recorder.folder / "edited.c"
+    source.write_text("// One more line.\n// And another.\n" + source.read_text())
+    return paged(trace, "--embed-source")
+
+
+@pytest.fixture(scope="session")
+def shapes(recorder, programs, paged):
+    """Long C++ names, inlined functions, and a stack 30 deep."""
+    built = [programs.build(name) for name in ("long_names.cc", "inlined.c", "deep.c")]
+    return paged(recorder.record("sh", "-c", '"$0"; "$1"; "$2" 30', *built, output="shapes.tide"))

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from support import canvas
 from support.browser import samples_ending_in
 
 ROW_HEIGHT = 19
@@ -75,3 +76,22 @@ def test_each_trace_can_be_looked_at(browser, runs):
 
 def test_traces_without_samples_say_why_they_are_not_compared(browser, runs, events):
     assert "cannot be compared" in open_comparison(browser, runs, events.path, events.path).text()
+
+
+def test_it_opens_on_verdicts_that_fit_and_a_row_leads_to_its_function(browser, runs):
+    runs.run("view", "old.tide", "--vs", "new.tide", "-o", "compared.html")
+    browser.resize(800, 600)
+    browser.open(runs.folder / "compared.html")
+    for shown in browser.find(".tabs [aria-current]", "Compare"), browser.find("td .verdict"):
+        assert shown.rect["x"] + shown.rect["width"] < 780 and shown.rect["y"] < 600
+    browser.click('[data-table="comparison"] td', "tuned")
+    assert browser.text(".crumbs strong") == "tuned" and "tunable.c" in browser.text("main")
+
+
+def test_a_zoom_keeps_its_function_in_another_trace(browser, runs):
+    """`steady` is the first of the two in the old runs, and the second in the new."""
+    canvas.watch(open_comparison(browser, runs, "old.tide", "new.tide")).go("Flame graph")
+    canvas.click_text(browser, ".tall", "steady")
+    browser.click("option", "new.2.tide (new)")
+    assert browser.text(".zoomed strong") == "steady"
+    assert "tuned" not in canvas.texts(browser, ".tall")
