@@ -52,7 +52,9 @@ static const char *filter_of(struct asker *asker, unsigned choice)
         arena_format(&asker->arena, "thread|%s:%u|", names.thread, names.tid),
         arena_format(&asker->arena, "pid|%u|mode|user|", names.pid),
         "within|*|",
-        arena_format(&asker->arena, "cpu|0|source|%s|", vector_last(&model->sources)->name ?: ""),
+        model->sources.count > 1
+            ? arena_format(&asker->arena, "cpu|0|source|%s|", vector_last(&model->sources)->name)
+            : "cpu|0|",
     };
     return filters[choice % ARRAY_COUNT(filters)];
 }

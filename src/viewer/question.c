@@ -99,6 +99,10 @@ struct error *question_init(struct question *question, struct viewed_traces *tra
     TRY(read_options(question, &cursor));
     TRY(viewed_traces_open(traces, question->trace_number, &question->trace));
     question->model = question->trace->model;
+    // As for --source: they have taken the place of the samples already.
+    if (question->stacks && question->model->extract.source_kind &&
+        find_source(question->model, question->stacks))
+        question->stacks = NULL;
     return NULL;
 }
 

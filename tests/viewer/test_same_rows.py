@@ -203,11 +203,18 @@ def compare_calls(tables, words, answer):
         return assert_rows(table, fields("Function", count),
                            [row for row in answer.get("samples", []) if row["self_samples"]],
                            fields("function", "self_samples"), False)
-    return assert_rows(table, of_page, answer.get("calls", []), of_command, False)
+    calls = answer.get("calls", [])
+    assert all(row["function"] in [own["Function"] for own in table[1]]
+               for row in calls if row["depth"] == 0) or len(table[1]) < table[0]
+    return assert_rows(table, of_page, calls, of_command, False)
 
 
 def compare_samples(tables, words, answer):
     rows = answer.get("samples", [])
+    if "--system" in words:
+        return assert_rows(tables["cpus"], fields("CPU", "User", "Kernel"),
+                           [row for row in answer["cpus"] if row["cpu"] is not None],
+                           fields("cpu", "user_percent", "kernel_percent"))
     if "--inclusive" in words:
         return assert_rows(tables["totals"], fields("Function", "Share", "Samples"), rows,
                            fields("function", "total_percent", "total_samples"))
@@ -437,6 +444,8 @@ PAGES = {
                  [WAITS, WAITING, EVENTS, COUNTERS], [{}, {"tids": 138, **between(500, 1200)}]),
     "blocked": ("events.tide", ["--source", "blocked"], [FUNCTIONS, TOTALS, TREE, WAITS], [
         {}, between(230, 1200), {"tids": 137}]),
+    "some blocked": ("events.tide", ["--source", "blocked", "--mode", "user"], [TREE, WAITING], [
+        {}, between(0, 1900)]),
     "perf": ("perf.data", [], [OVERVIEW, TOTALS, TREE], [
         {}, {"source": "cycles"}, {"source": "cycles", "tids": 101}]),
     "listing": ("program.tide", [], [{**FUNCTIONS, "module": "shares", "function": "sixty"}], [

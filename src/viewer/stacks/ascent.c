@@ -64,5 +64,8 @@ void ascent_divide(struct ascent *ascent, uint32_t index)
     }
     routes[index].first_onward = first;
     routes[index].onward_count = (uint32_t)ascent->routes.count - first;
-    ascent->version++;
+    if (routes[index].onward_count) {
+        ascent->version++;
+        ascent->last_changed = index;
+    }
 }

@@ -16,12 +16,13 @@ struct route {
 struct ascent {
     const struct stack_shape *shape;
     uint32_t count;
-    uint32_t
-        *origin;    // By position: what the cursor is known by, at first the node it sets out from.
-    uint32_t *next; // And the node that it comes to next, or 0.
+    // By position: what the cursor is known by, at first the node that it sets out from; and the
+    // node that it comes to next, or 0.
+    uint32_t *origin, *next;
     VECTOR(struct route) routes; // The first has every cursor, before any step.
     uint32_t *places;            // By symbol, during a division: 1 plus the index of its route.
     uint64_t version;            // Counts the changes to the order.
+    uint32_t last_changed;       // The route that the latest was within.
 };
 
 // Takes over the items of `nodes`.

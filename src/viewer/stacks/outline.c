@@ -130,9 +130,11 @@ static void add_up(struct outline *outline, struct route route)
 
 static struct weight weigh_route(struct outline *outline, uint32_t index, size_t which)
 {
-    const struct route *routes = outline->ascent->routes.items;
-    if (outline->version != outline->ascent->version)
-        add_up(outline, routes[0]);
+    const struct ascent *ascent = outline->ascent;
+    const struct route *routes = ascent->routes.items;
+    // Outlines that share an ascent go down it in step, so each is at most one change behind.
+    if (outline->version != ascent->version)
+        add_up(outline, routes[outline->version + 1 == ascent->version ? ascent->last_changed : 0]);
     const struct weight *sums = outline->sums[which] ?: outline->sums[OF_TOTALS];
     struct weight weight = sums[routes[index].end];
     weight_subtract(&weight, sums[routes[index].start]);
@@ -169,12 +171,8 @@ void outline_children(struct outline *outline, uint32_t part, struct id_vector *
                 vector_push(ret, child);
         return;
     }
-    if (!ascent->routes.items[part].first_onward) {
-        bool was_current = outline->version == ascent->version;
+    if (!ascent->routes.items[part].first_onward)
         ascent_divide(ascent, part);
-        if (was_current)
-            add_up(outline, ascent->routes.items[part]);
-    }
     struct route route = ascent->routes.items[part];
     for (uint32_t i = 0; i < route.onward_count; i++)
         if (outline_total(outline, route.first_onward + i).rows)

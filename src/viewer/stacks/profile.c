@@ -114,7 +114,10 @@ struct error *profile_of_run(struct viewed_traces *traces, uint64_t number, enum
     selection_init_of_source(&sampled, &whole, selection_main_source(&whole));
     selection_init_part(&busy, &sampled, ~(1U << MODE_IDLE), NULL);
     *ret = profile_create(shape);
-    add_samples(*ret, &busy);
+    if (trace->model->extract.source_kind)
+        add_rows(*ret, &trace->model->samples, &busy.samples);
+    else
+        add_samples(*ret, &busy);
     finish(*ret, form);
     return NULL;
 }

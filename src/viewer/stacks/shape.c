@@ -84,6 +84,9 @@ static struct stack_shape *shape_create(const struct model *model, const struct 
 struct error *find_stack_shape(struct viewed_trace *trace, struct string_pool *names,
                                const char *stacks, struct stack_shape **ret)
 {
+    // Where waits are the samples, a selection of times finds them anew among all the waits.
+    if (!stacks && trace->model->extract.source_kind == KIND_WAITS)
+        stacks = BLOCKED_SOURCE;
     if ((*ret = cache_find(&trace->shapes, stacks ?: "")))
         return NULL;
     struct model *model = trace->model;
