@@ -61,7 +61,7 @@ struct error *code_reader_disassemble(struct code_reader *reader,
                                       const struct function_code *code, struct instructions *ret)
 {
     const struct architecture *architecture =
-        architecture_for_decoding(code->elf_machine ?: machine_that_ran(reader, function->module));
+        architecture_for_machine(code->elf_machine ?: machine_that_ran(reader, function->module));
     if (!architecture)
         return error_failure("cannot disassemble %s, which is not x86 or arm64 code; kerntide "
                              "report --by line or --by "

@@ -5,8 +5,8 @@
 #include "binary/aarch64/aarch64.h"
 #include "binary/x86_64/x86_64.h"
 
-static const struct architecture *const architectures[] = {&x86_64_architecture,
-                                                           &aarch64_architecture};
+static const struct architecture *const architectures[] = {
+    &x86_64_architecture, &aarch64_architecture, &i386_architecture};
 
 const struct architecture *architecture_for_machine(unsigned elf_machine)
 {
@@ -14,12 +14,6 @@ const struct architecture *architecture_for_machine(unsigned elf_machine)
         if (architectures[i]->elf_machine == elf_machine)
             return architectures[i];
     return NULL;
-}
-
-const struct architecture *architecture_for_decoding(unsigned elf_machine)
-{
-    return elf_machine == i386_architecture.elf_machine ? &i386_architecture
-                                                        : architecture_for_machine(elf_machine);
 }
 
 const struct architecture *architecture_named(const char *name)

@@ -16,8 +16,9 @@ struct instruction {
 struct instructions VECTOR_OF(struct instruction);
 
 struct plt_stub {
-    size_t size;       // 0 if there is none.
-    file_address slot; // What it jumps through, or 0.
+    size_t size;        // 0 if there is none.
+    file_address slot;  // What it jumps through, or 0.
+    bool is_from_table; // The slot counts from the global offset table.
 };
 
 // Code, and where it lies.
@@ -26,10 +27,32 @@ struct code_window {
     file_address start;
 };
 
+static inline bool code_window_has(struct code_window code, file_address address,
+                                   const void *wanted, size_t size)
+{
+    uint64_t offset = address - code.start;
+    return offset < code.bytes.size && code.bytes.size - offset >= size &&
+           memcmp(code.bytes.data + offset, wanted, size) == 0;
+}
+
+// Every ABI here aligns the stack to this at a call.
+#define CALL_ALIGNMENT 16
+
+// What a return address leads to.
+enum return_site {
+    SITE_AFTER_CALL,
+    SITE_FIRST_CALL, // The call with which a new thread or coroutine begins.
+    // No call comes before it: it was written into the stack, or else it is no return address.
+    SITE_PLANTED,
+    SITE_PLANTED_DEAD_END, // The same, and the code there never returns.
+};
+
 struct architecture {
     const char *name; // As uname has it.
     unsigned elf_machine;
-    unsigned compat_elf_machine; // That of its 32-bit processes.
+    unsigned compat_elf_machine;       // That of its 32-bit processes.
+    const struct architecture *compat; // Theirs, or NULL if they cannot be unwound.
+    unsigned word_size;
 
     // By DWARF number.
     unsigned register_count, stack_pointer, frame_pointer, return_address;
@@ -43,6 +66,8 @@ struct architecture {
     // The registers to ask perf_event_open for, and how to read them from a sample.
     uint64_t perf_register_mask;
     void (*read_perf_registers)(const uint64_t *values, struct registers *ret);
+    // Of a `compat` architecture: makes its registers from those that the 64-bit kernel gives.
+    void (*narrow_registers)(struct registers *registers);
 
     // The rule in the body of a function that keeps a frame pointer.
     struct unwind_rule frame_pointer_rule;
@@ -51,7 +76,10 @@ struct architecture {
     // False if the code does not settle it.
     bool (*infer_rule)(struct code_window code, bool whole_function, file_address address,
                        bool after_call, struct unwind_rule *ret);
-    // True if `address` is in the code that signal handlers return to. NULL where that has CFI.
+    // `function` is the start of the one that has the byte before `address`, or 0 if unknown.
+    enum return_site (*return_site)(struct code_window code, file_address function,
+                                    file_address address);
+    // True if `address` is in the code that signal handlers return to.
     bool (*signal_rule)(struct code_window code, file_address address, struct unwind_rule *ret);
 
     // Finds the size and the target of one instruction, but not its text. The size is never 0, so
@@ -63,7 +91,7 @@ struct architecture {
     struct plt_stub (*plt_stub)(struct code_window code, size_t entry_size);
     // Turns `*value`, a symbol plus an addend, into what a relocation stores at `place`, where
     // `instruction` is now. Returns how many bytes that takes, or 0 for a type that neither DWARF
-    // nor a module's code uses.
+    // nor a module's code uses. NULL for a 32-bit architecture.
     size_t (*relocate)(unsigned type, file_address place, uint32_t instruction, uint64_t *value);
     // How far a direct call can go.
     uint64_t call_reach;
@@ -73,5 +101,3 @@ struct architecture {
 const struct architecture *architecture_for_machine(unsigned elf_machine);
 const struct architecture *architecture_named(const char *name);
 const struct architecture *architecture_native(void);
-// Also knows machines of which only `decode` and `disassemble` are set.
-const struct architecture *architecture_for_decoding(unsigned elf_machine);

@@ -1,13 +1,13 @@
 #include "binary/binary.h"
 
 #include <fcntl.h>
-#include <sys/auxv.h>
 
 #include "base/memory.h"
 #include "base/text.h"
 #include "binary/compressed_file.h"
 #include "binary/elf_symbols.h"
 #include "binary/module_linker.h"
+#include "binary/vdso.h"
 #include "os/file.h"
 
 struct binary {
@@ -98,15 +98,9 @@ struct binary *binary_find_kernel(const char *name, struct bytes build_id,
     return binary->file || binary->separate_debug_file ? take_pointer(binary) : NULL;
 }
 
-struct binary *binary_open_vdso(struct symbol_search *search)
+struct binary *binary_open_vdso(process_address mapped_at, struct symbol_search *search)
 {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes the address as a number.
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-    if (!header)
-        return NULL;
-    // The section headers come last in the image.
-    size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-    struct elf_file *file = elf_file_from_memory((struct bytes){(const uint8_t *)header, size});
+    struct elf_file *file = mapped_at > UINT32_MAX ? vdso_open_own() : vdso_open_32_bit();
     return file ? binary_create(file, "[vdso]", -1, search) : NULL;
 }
 

@@ -66,6 +66,17 @@ bool elf_file_has_build_id(const struct elf_file *file, struct bytes build_id)
     return build_id.size && bytes_equal(file->build_id, build_id);
 }
 
+bool elf_file_is_program(const struct elf_file *file)
+{
+    Elf_Scn *section = elf_file_section(file, ".dynamic", NULL);
+    Elf_Data *entries = section ? elf_getdata(section, NULL) : NULL;
+    GElf_Dyn entry;
+    for (int i = 0; entries && gelf_getdyn(entries, i, &entry); i++)
+        if (entry.d_tag == DT_FLAGS_1 && entry.d_un.d_val & DF_1_PIE)
+            return true;
+    return file->header.e_type == ET_EXEC;
+}
+
 bool elf_file_changed(const struct elf_file *file)
 {
     struct stat now;

@@ -30,6 +30,7 @@ void elf_file_destroy(struct elf_file *file);
 DEFINE_DESTROYP(elf_file)
 
 bool elf_file_has_build_id(const struct elf_file *file, struct bytes build_id);
+bool elf_file_is_program(const struct elf_file *file);
 // Whether it has been overwritten in place since it was opened.
 bool elf_file_changed(const struct elf_file *file);
 

@@ -80,7 +80,18 @@ bool elf_add_symbols(const struct elf_file *file, const char *section_name,
 struct slot_names {
     struct id_map indexes;
     struct text_vector names;
+    file_address table;
 };
+
+// With an addend or, as in 32-bit x86, without.
+static bool read_relocation(Elf_Data *relocations, int index, GElf_Rel *ret)
+{
+    GElf_Rela whole;
+    if (!gelf_getrela(relocations, index, &whole))
+        return gelf_getrel(relocations, index, ret);
+    *ret = (GElf_Rel){whole.r_offset, whole.r_info};
+    return true;
+}
 
 static void read_relocations(const struct elf_file *file, const char *section_name,
                              struct slot_names *slots)
@@ -91,9 +102,9 @@ static void read_relocations(const struct elf_file *file, const char *section_na
     struct symbol_section symbols;
     if (!relocations || !open_symbol_section(file, elf_getscn(file->elf, header.sh_link), &symbols))
         return;
-    GElf_Rela relocation;
+    GElf_Rel relocation;
     GElf_Sym entry;
-    for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
+    for (int i = 0; read_relocation(relocations, i, &relocation); i++) {
         int index = (int)GELF_R_SYM(relocation.r_info);
         if (!index || !gelf_getsym(symbols.entries, index, &entry))
             continue;
@@ -116,7 +127,8 @@ static void add_plt_section(const struct elf_file *file, const char *section_nam
             (struct code_window){{rest.next, rest.left}, address}, header.sh_entsize);
         if (!stub.size)
             return;
-        uint32_t index = id_map_get(&slots->indexes, 0, stub.slot);
+        uint32_t index =
+            id_map_get(&slots->indexes, 0, stub.slot + (stub.is_from_table ? slots->table : 0));
         const char *name =
             index ? arena_format(&table->names, "%s@plt", slots->names.items[index - 1]) : "[plt]";
         vector_push(&table->symbols,
@@ -128,9 +140,15 @@ static void add_plt_section(const struct elf_file *file, const char *section_nam
 void elf_add_plt_symbols(const struct elf_file *file, struct symbol_table *table)
 {
     struct slot_names slots = {0};
+    GElf_Shdr got;
+    if (elf_file_section(file, ".got.plt", &got) || elf_file_section(file, ".got", &got))
+        slots.table = got.sh_addr;
     read_relocations(file, ".rela.plt", &slots);
-    if (elf_file_section(file, ".plt.got", NULL))
+    read_relocations(file, ".rel.plt", &slots);
+    if (elf_file_section(file, ".plt.got", NULL)) {
         read_relocations(file, ".rela.dyn", &slots);
+        read_relocations(file, ".rel.dyn", &slots);
+    }
     add_plt_section(file, ".plt", &slots, table);
     add_plt_section(file, ".plt.sec", &slots, table);
     add_plt_section(file, ".plt.got", &slots, table);

@@ -153,8 +153,8 @@ struct elf_file *elf_link_module(const struct elf_file *object)
 {
     CLEANUP(linker_deinit)
     struct linker linker = {object, architecture_for_machine(object->header.e_machine)};
-    if (!linker.architecture || object->header.e_ident[EI_CLASS] != ELFCLASS64 ||
-        !read_sections(&linker))
+    if (!linker.architecture || !linker.architecture->relocate ||
+        object->header.e_ident[EI_CLASS] != ELFCLASS64 || !read_sections(&linker))
         return NULL;
     place_sections(&linker);
     place_symbols(&linker);

@@ -148,9 +148,8 @@ static struct entry *open_entry(struct mapped_files *files, pid_t tid,
     vector_push(&files->all, entry);
     entry->file.path = arena_copy_text(&files->arena, path);
     if (*path == '[') {
-        // A 32-bit process has another vdso than ours, below 4 GiB.
-        bool is_ours = text_equal(path, "[vdso]") && mapping->start > UINT32_MAX;
-        struct binary *vdso = is_ours ? binary_open_vdso(files->search) : NULL;
+        struct binary *vdso =
+            text_equal(path, "[vdso]") ? binary_open_vdso(mapping->start, files->search) : NULL;
         if (vdso)
             set_binary(entry, vdso);
         else

@@ -47,7 +47,7 @@ struct message {
 enum user_state {
     USER_NONE, // A kernel thread, or a process that has given up its memory.
     USER_NATIVE,
-    USER_FOREIGN, // A 32-bit process.
+    USER_FOREIGN, // A 32-bit process of an architecture that cannot be unwound.
 };
 
 struct sample_message {

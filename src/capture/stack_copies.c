@@ -95,9 +95,10 @@ struct sample_message *stack_send(struct stream_set *streams, struct message ori
         .header = sample->header,
         .mode = mode == PERF_RECORD_MISC_USER ? MODE_USER : MODE_KERNEL,
         .in_guest = mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER,
-        .user_state = parts->abi == PERF_SAMPLE_REGS_ABI_64   ? USER_NATIVE
-                      : parts->abi == PERF_SAMPLE_REGS_ABI_32 ? USER_FOREIGN
-                                                              : USER_NONE,
+        .user_state = parts->abi == PERF_SAMPLE_REGS_ABI_NONE ? USER_NONE
+                      : parts->abi == PERF_SAMPLE_REGS_ABI_64 || architecture->compat
+                          ? USER_NATIVE
+                          : USER_FOREIGN,
         .registers = registers,
         .kernel_link = parts->kernel_link,
         .kernel_stack_cut = parts->kernel_frame_count >= maximum(max_kernel_frames, 1U),

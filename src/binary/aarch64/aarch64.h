@@ -18,6 +18,8 @@ extern const struct architecture aarch64_architecture;
 
 bool aarch64_infer_rule(struct code_window code, bool whole_function, file_address address,
                         bool after_call, struct unwind_rule *ret);
+enum return_site aarch64_return_site(struct code_window code, file_address function,
+                                     file_address address);
 bool aarch64_signal_rule(struct code_window code, file_address address, struct unwind_rule *ret);
 void aarch64_decode(struct bytes code, file_address address, struct instruction *ret);
 struct error *aarch64_disassemble(struct code_window code, struct instructions *ret);

@@ -10,6 +10,8 @@
 
 #define MAX_INSTRUCTIONS 4096
 #define MAX_PENDING_PATHS 32
+// How far before a call the prologue of its function is sought.
+#define MAX_DISTANCE_TO_START 2048
 
 struct path {
     file_address address;
@@ -43,7 +45,7 @@ static bool rule_from_exit(const struct frame_state *state, unsigned link, struc
     for (unsigned number = AARCH64_X19; number <= AARCH64_LR; number++) {
         struct frame_value value = state->registers[number == AARCH64_LR ? link : number];
         saved = value.kind == VALUE_LOADED && value.base == cfa.base &&
-                unwind_rule_add_saved(ret, number, (int64_t)value.offset - cfa.offset);
+                unwind_rule_add_saved(ret, number, (int64_t)value.offset - cfa.offset, 8);
     }
     return saved || frame_value_is_original(state->registers[link], AARCH64_LR);
 }
@@ -175,7 +177,7 @@ static bool rule_from_entry(const struct frame_state *state, unsigned base, stru
         if (store->place.base == AARCH64_SP &&
             (base != AARCH64_SP || store->place.offset >= frame.offset) &&
             frame_value_is_original(store->value, store->value.base))
-            unwind_rule_add_saved(ret, store->value.base, store->place.offset);
+            unwind_rule_add_saved(ret, store->value.base, store->place.offset, 8);
     return frame_value_is_original(state->registers[AARCH64_LR], AARCH64_LR) ||
            unwind_rule_slot(ret, AARCH64_LR);
 }
@@ -195,6 +197,45 @@ static bool ends_epilogue(struct code_window code, file_address address)
            sp.base == AARCH64_SP && sp.offset > 0;
 }
 
+// The rule in the body of a function whose prologue has left `state`. Without a frame pointer, its
+// stack pointer is the same at every call.
+static bool rule_from_prologue(struct frame_state *state, bool after_call, struct unwind_rule *ret)
+{
+    frame_state_call(state);
+    return rule_from_entry(state, AARCH64_FP, ret) ||
+           (after_call && rule_from_entry(state, AARCH64_SP, ret));
+}
+
+static bool grows_stack(uint32_t word)
+{
+    struct frame_state state;
+    frame_state_init(&state);
+    frame_state_execute(&state, word);
+    struct frame_value sp = state.registers[AARCH64_SP];
+    return sp.kind == VALUE_SUM && sp.base == AARCH64_SP && sp.offset < 0;
+}
+
+// A function saves its link register before it calls, so the nearest prologue that does is its own.
+static bool rule_from_nearest_prologue(struct code_window code, file_address return_address,
+                                       struct unwind_rule *ret)
+{
+    uint32_t word;
+    for (file_address start = return_address - INSTRUCTION_SIZE;
+         return_address - start <= MAX_DISTANCE_TO_START && fetch(code, start, &word);
+         start -= INSTRUCTION_SIZE) {
+        if (aarch64_flow(word, start).kind != FLOW_NEXT || !grows_stack(word))
+            continue;
+        size_t skipped = start - code.start;
+        struct frame_state state;
+        run_prologue(
+            (struct code_window){{code.bytes.data + skipped, code.bytes.size - skipped}, start},
+            return_address, &state);
+        if (rule_from_prologue(&state, true, ret))
+            return true;
+    }
+    return false;
+}
+
 bool aarch64_infer_rule(struct code_window code, bool whole_function, file_address address,
                         bool after_call, struct unwind_rule *ret)
 {
@@ -206,7 +247,8 @@ bool aarch64_infer_rule(struct code_window code, bool whole_function, file_addre
         return true;
     }
     if (!whole_function)
-        return finding == FOUND_TAIL_CALL;
+        return finding == FOUND_TAIL_CALL ||
+               (after_call && rule_from_nearest_prologue(code, address, ret));
 
     struct frame_state state;
     bool reached = run_prologue(code, address, &state);
@@ -218,6 +260,47 @@ bool aarch64_infer_rule(struct code_window code, bool whole_function, file_addre
     if (finding == FOUND_TAIL_CALL)
         return true;
     // A function that never returns can still show how it began.
-    frame_state_call(&state);
-    return finding == FOUND_NO_WAY_OUT && rule_from_entry(&state, AARCH64_FP, ret);
+    return finding == FOUND_NO_WAY_OUT && rule_from_prologue(&state, after_call, ret);
+}
+
+static bool never_returns(struct code_window code, file_address address, bool after_call)
+{
+    AUTO_FREE bool *visited = allocate(code.bytes.size / INSTRUCTION_SIZE + 1, sizeof(*visited));
+    struct search search = {code, false, visited, MAX_INSTRUCTIONS, .pending_count = 1};
+    search.pending[0] = (struct path){address, .after_call = after_call};
+    frame_state_init(&search.pending[0].state);
+    while (search.pending_count) {
+        struct path path = search.pending[--search.pending_count];
+        if (follow(&search, &path).kind != FLOW_TRAP)
+            return false;
+    }
+    return search.budget;
+}
+
+// Whether the function runs straight to the call at `call`, and makes no frame on the way.
+static bool calls_without_frame(struct code_window code, file_address function, file_address call)
+{
+    uint32_t word;
+    for (file_address next = function; next < call; next += INSTRUCTION_SIZE)
+        if (!fetch(code, next, &word) || aarch64_flow(word, next).kind != FLOW_NEXT ||
+            grows_stack(word))
+            return false;
+    return true;
+}
+
+enum return_site aarch64_return_site(struct code_window code, file_address function,
+                                     file_address address)
+{
+    // musl's clone() takes the new thread's function from its stack: ldp x1, x0, [sp], #16; blr x1.
+    static const uint32_t thread_start[] = {0xa8c103e1, 0xd63f0020};
+    file_address call = address - INSTRUCTION_SIZE;
+    uint32_t word;
+    struct flow flow = fetch(code, call, &word) ? aarch64_flow(word, call) : (struct flow){0};
+    if (flow.kind != FLOW_CALL)
+        return never_returns(code, address, false) ? SITE_PLANTED_DEAD_END : SITE_PLANTED;
+    bool starts_stack =
+        code_window_has(code, address - sizeof(thread_start), thread_start, sizeof(thread_start)) ||
+        (function && !flow.is_direct && calls_without_frame(code, function, call) &&
+         never_returns(code, address, true));
+    return starts_stack ? SITE_FIRST_CALL : SITE_AFTER_CALL;
 }

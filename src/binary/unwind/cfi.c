@@ -78,7 +78,7 @@ static bool compact(const struct architecture *architecture, const struct genera
             if (!is_cfa_offset(location, true, &offset) || offset)
                 return false;
         } else if (!is_cfa_offset(location, false, &offset) ||
-                   !unwind_rule_add_saved(ret, number, offset)) {
+                   !unwind_rule_add_saved(ret, number, offset, architecture->word_size)) {
             return false;
         }
     }

@@ -124,10 +124,11 @@ static size_t branch_target(struct expression expression, const Dwarf_Op *branch
     return index;
 }
 
-enum expression_result expression_evaluate(struct expression expression,
+enum expression_result expression_evaluate(struct expression expression, unsigned word_size,
                                            const struct registers *registers, uint64_t cfa,
                                            const struct stack_copy *stack, uint64_t *ret)
 {
+    const uint64_t mask = UINT64_MAX >> (64 - 8 * word_size);
     struct machine machine = {0};
     enum expression_result result = EXPRESSION_ADDRESS;
     for (size_t next = 0, steps = 0; next < expression.count; steps++) {
@@ -153,7 +154,7 @@ enum expression_result expression_evaluate(struct expression expression,
             result = EXPRESSION_VALUE;
             break;
         case DW_OP_deref:
-            if (!stack_copy_read(stack, pop(&machine), &value))
+            if (!stack_copy_read(stack, pop(&machine) & mask, word_size, &value))
                 return machine.invalid ? EXPRESSION_INVALID : EXPRESSION_OUTSIDE_COPY;
             push(&machine, value);
             break;
@@ -166,6 +167,6 @@ enum expression_result expression_evaluate(struct expression expression,
             compute(&machine, operation);
         }
     }
-    *ret = pop(&machine);
+    *ret = pop(&machine) & mask;
     return machine.invalid ? EXPRESSION_INVALID : result;
 }

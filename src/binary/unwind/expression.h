@@ -11,6 +11,6 @@ enum expression_result {
     EXPRESSION_INVALID,
 };
 
-enum expression_result expression_evaluate(struct expression expression,
+enum expression_result expression_evaluate(struct expression expression, unsigned word_size,
                                            const struct registers *registers, uint64_t cfa,
                                            const struct stack_copy *stack, uint64_t *ret);

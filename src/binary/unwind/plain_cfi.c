@@ -156,7 +156,8 @@ enum plain_result plain_cfi_decode(const struct architecture *architecture,
                                 .cfa_register = (uint8_t)row->cfa_register,
                                 .cfa_offset = (int32_t)row->cfa_offset};
     for (unsigned number = 0; number < architecture->register_count; number++)
-        if (row->saved >> number & 1 && !unwind_rule_add_saved(ret, number, row->offsets[number]))
+        if (row->saved >> number & 1 &&
+            !unwind_rule_add_saved(ret, number, row->offsets[number], architecture->word_size))
             return PLAIN_NOT_PLAIN;
     return PLAIN_DECODED;
 }

@@ -36,7 +36,9 @@ struct general_rule {
 
 enum rule_kind {
     RULE_MISSING,
-    RULE_ROOT,        // There is no caller.
+    RULE_ROOT, // There is no caller.
+    // The return address was planted by whoever made this stack, if the step to it can be trusted.
+    RULE_PLANTED_ROOT,
     RULE_OTHER_STACK, // The caller is on a stack that was not copied.
     RULE_OFFSETS,
     RULE_GENERAL,
@@ -64,10 +66,10 @@ struct unwind_rule {
 
 // False if the compact form cannot hold it.
 static inline bool unwind_rule_add_saved(struct unwind_rule *rule, unsigned number,
-                                         int64_t cfa_offset)
+                                         int64_t cfa_offset, unsigned word_size)
 {
-    int64_t slot = cfa_offset / 8;
-    if (rule->saved_count == MAX_SAVED_REGISTERS || cfa_offset % 8 || slot > MAX_SLOT ||
+    int64_t slot = cfa_offset / word_size;
+    if (rule->saved_count == MAX_SAVED_REGISTERS || cfa_offset % word_size || slot > MAX_SLOT ||
         slot < -MAX_SLOT)
         return false;
     rule->saved[rule->saved_count++] = (struct saved_register){(uint16_t)number, (int16_t)slot};

@@ -51,15 +51,18 @@ static Dwarf_CFI *debug_frame(struct rule_cache *cache)
     return dwarf_getcfi(cache->debug_frame_owner);
 }
 
+static struct address_range window_around(file_address address)
+{
+    return (struct address_range){address - minimum(address, WINDOW_RADIUS),
+                                  address + WINDOW_RADIUS};
+}
+
 // `function` is empty if its bounds are not known.
 static bool infer_within(struct rule_cache *cache, const struct architecture *architecture,
                          struct address_range function, file_address address, bool in_call,
                          struct unwind_rule *ret)
 {
-    struct address_range range = function;
-    if (!function.end)
-        range = (struct address_range){address - minimum(address, WINDOW_RADIUS),
-                                       address + WINDOW_RADIUS};
+    struct address_range range = function.end ? function : window_around(address);
     AUTO_VECTOR struct buffer code = {0};
     return elf_file_read_code(binary_code_file(cache->binary), address, &range, &code) &&
            architecture->infer_rule((struct code_window){buffer_bytes(&code), range.start},
@@ -82,10 +85,49 @@ static bool recognise_trampoline(struct rule_cache *cache, const struct architec
     struct address_range range = {address - minimum(address, TRAMPOLINE_SIZE),
                                   address + TRAMPOLINE_SIZE};
     AUTO_VECTOR struct buffer code = {0};
-    return architecture->signal_rule &&
-           elf_file_read_code(binary_code_file(cache->binary), address, &range, &code) &&
+    return elf_file_read_code(binary_code_file(cache->binary), address, &range, &code) &&
            architecture->signal_rule((struct code_window){buffer_bytes(&code), range.start},
                                      address, ret);
+}
+
+// A library's entry may be any function: that of the 32-bit vdso makes system calls.
+static bool is_entry_function(const struct elf_file *file, file_address start)
+{
+    return start && start == file->header.e_entry && elf_file_is_program(file);
+}
+
+// 0 unless a symbol shows it. A part that the compiler moved runs in its function's frame.
+static file_address start_of_function(struct rule_cache *cache, file_address address)
+{
+    const struct symbol *function = binary_find_function(cache->binary, address);
+    return function && function->name && !strstr(function->name, ".cold") &&
+                   (!function->size_is_limit || binary_has_all_symbols(cache->binary))
+               ? function->address
+               : 0;
+}
+
+// The code that starts a thread or a coroutine seldom has CFI to say that nothing called it.
+// makecontext() and its like plant the address of code that ends the coroutine, and CFI that is
+// sought one byte before that is no help.
+static enum rule_kind judge_return_address(struct rule_cache *cache,
+                                           const struct architecture *architecture,
+                                           file_address return_address)
+{
+    struct address_range range = window_around(return_address);
+    AUTO_VECTOR struct buffer code = {0};
+    if (!elf_file_read_code(binary_code_file(cache->binary), return_address, &range, &code))
+        return RULE_MISSING;
+    enum return_site site =
+        architecture->return_site((struct code_window){buffer_bytes(&code), range.start},
+                                  start_of_function(cache, return_address - 1), return_address);
+    struct unwind_rule rule;
+    if (site == SITE_PLANTED_DEAD_END ||
+        (site == SITE_PLANTED &&
+         cfi_decode_rule(architecture, eh_frame(cache), return_address, &cache->expressions,
+                         &rule) &&
+         rule.kind == RULE_ROOT))
+        return RULE_PLANTED_ROOT;
+    return site == SITE_FIRST_CALL ? RULE_ROOT : RULE_MISSING;
 }
 
 // For all that is not in memory already, so the file must still be the same.
@@ -99,12 +141,20 @@ static struct unwind_rule work_out_unusual_rule(struct rule_cache *cache,
     if (elf_file_changed(file))
         return (struct unwind_rule){.kind = RULE_MISSING};
     // While the kernel returns from a signal, the thread is just past the trampoline's end.
-    bool may_be_past_end = !in_call && !binary_find_function(cache->binary, address);
+    const struct symbol *function = binary_find_function(cache->binary, address);
+    bool may_be_past_end = !in_call && (!function || function->size_is_limit);
+    if (function && !function->size_is_limit && is_entry_function(file, function->address))
+        return (struct unwind_rule){.kind = RULE_ROOT};
     if (recognise_trampoline(cache, architecture, address + in_call, &rule) ||
         (may_be_past_end && recognise_trampoline(cache, architecture, address - 1, &rule)) ||
         cfi_decode_rule(architecture, eh_frame(cache), address, arena, &rule) ||
-        cfi_decode_rule(architecture, debug_frame(cache), address, arena, &rule) ||
-        infer_from_code(cache, architecture, address, in_call, &rule))
+        cfi_decode_rule(architecture, debug_frame(cache), address, arena, &rule))
+        return rule;
+    enum rule_kind root =
+        in_call ? judge_return_address(cache, architecture, address + 1) : RULE_MISSING;
+    if (root != RULE_MISSING)
+        return (struct unwind_rule){.kind = root};
+    if (infer_from_code(cache, architecture, address, in_call, &rule))
         return rule;
 
     file_address entry = file->header.e_entry;
@@ -134,10 +184,19 @@ static struct unwind_rule work_out_rule(struct rule_cache *cache, file_address a
     if (result != PLAIN_DECODED)
         return (struct unwind_rule){.kind = RULE_MISSING};
 
+    // A program without a C library has its entry in C, with the CFI of any function.
+    const struct elf_file *file = binary_code_file(cache->binary);
+    if (is_entry_function(file, entry.range.start))
+        return (struct unwind_rule){.kind = RULE_ROOT};
+    // A planted address may be that of a function which follows this one without a gap.
+    if (in_call && address + 1 == entry.range.end && !elf_file_changed(file) &&
+        judge_return_address(cache, architecture, address + 1) == RULE_PLANTED_ROOT)
+        return (struct unwind_rule){.kind = RULE_PLANTED_ROOT};
+
     // In an epilogue, coarse CFI would lead to the caller's frame record, and so skip the caller.
     struct unwind_rule exact;
     if (architecture->has_link_register && !in_call && plain_cfi_is_coarse(&entry) &&
-        !elf_file_changed(binary_code_file(cache->binary)) &&
+        !elf_file_changed(file) &&
         infer_within(cache, architecture, entry.range, address, false, &exact))
         return exact;
     return rule;

@@ -38,11 +38,17 @@ static inline const uint8_t *stack_copy_find(const struct stack_copy *stack,
     return NULL;
 }
 
+// A word has 4 bytes or 8.
 static inline bool stack_copy_read(const struct stack_copy *stack, process_address address,
-                                   uint64_t *ret)
+                                   unsigned word_size, uint64_t *ret)
 {
-    const uint8_t *found = stack_copy_find(stack, address, sizeof(*ret));
-    if (found)
+    const uint8_t *found = stack_copy_find(stack, address, word_size);
+    uint32_t narrow;
+    if (found && word_size == sizeof(*ret)) {
         memcpy(ret, found, sizeof(*ret));
+    } else if (found) {
+        memcpy(&narrow, found, sizeof(narrow));
+        *ret = narrow;
+    }
     return found;
 }

@@ -8,7 +8,7 @@
 static bool restore(const struct architecture *architecture, const struct stack_copy *stack,
                     unsigned number, process_address slot, struct registers *registers)
 {
-    return stack_copy_read(stack, slot, &registers->values[number]) ||
+    return stack_copy_read(stack, slot, architecture->word_size, &registers->values[number]) ||
            number != architecture->return_address;
 }
 
@@ -21,7 +21,8 @@ static enum step_result step_by_offsets(const struct architecture *architecture,
         return STEP_INVALID;
     for (size_t i = 0; i < rule->saved_count; i++)
         if (!restore(architecture, stack, rule->saved[i].number,
-                     cfa + (uint64_t)(rule->saved[i].slot * INT64_C(8)), registers))
+                     cfa + (uint64_t)(rule->saved[i].slot * (int64_t)architecture->word_size),
+                     registers))
             return STEP_OUTSIDE_COPY;
     registers->values[architecture->stack_pointer] = cfa;
     registers->pc = registers->values[architecture->return_address];
@@ -34,8 +35,10 @@ static enum step_result step_by_expressions(const struct architecture *architect
                                             struct registers *registers)
 {
     const struct registers callee = *registers;
+    const unsigned word_size = architecture->word_size;
     uint64_t cfa;
-    enum expression_result result = expression_evaluate(rule->cfa, &callee, 0, stack, &cfa);
+    enum expression_result result =
+        expression_evaluate(rule->cfa, word_size, &callee, 0, stack, &cfa);
     if (result == EXPRESSION_OUTSIDE_COPY || result == EXPRESSION_INVALID)
         return result == EXPRESSION_INVALID ? STEP_INVALID : STEP_OUTSIDE_COPY;
     registers->values[architecture->stack_pointer] = cfa;
@@ -44,7 +47,8 @@ static enum step_result step_by_expressions(const struct architecture *architect
         if (!rule->registers[number].count)
             continue;
         uint64_t value;
-        switch (expression_evaluate(rule->registers[number], &callee, cfa, stack, &value)) {
+        switch (
+            expression_evaluate(rule->registers[number], word_size, &callee, cfa, stack, &value)) {
         case EXPRESSION_VALUE:
             registers->values[number] = value;
             break;
@@ -60,9 +64,9 @@ static enum step_result step_by_expressions(const struct architecture *architect
     }
     registers->pc = registers->values[architecture->return_address];
     uint64_t slot;
-    if (rule->pc.count &&
-        (expression_evaluate(rule->pc, &callee, cfa, stack, &slot) != EXPRESSION_ADDRESS ||
-         !stack_copy_read(stack, slot, &registers->pc)))
+    if (rule->pc.count && (expression_evaluate(rule->pc, word_size, &callee, cfa, stack, &slot) !=
+                               EXPRESSION_ADDRESS ||
+                           !stack_copy_read(stack, slot, word_size, &registers->pc)))
         return STEP_OUTSIDE_COPY;
     return STEP_DONE;
 }

@@ -4,8 +4,8 @@
 #include "binary/unwind/step.h"
 
 // Every frame but a leaf or an interrupted one takes a word of the stack, which bounds a walk.
-// This bounds the exceptions.
-#define MAX_FRAMES 16384
+// This bounds the exceptions, and is more than 8 MiB of stack holds of aligned frames.
+#define MAX_FRAMES (1U << 20)
 // The smallest address space that Linux can be built with on arm64.
 #define MIN_ADDRESS_BITS 36
 #define ENTRY_PROLOGUE_SIZE 16
@@ -47,7 +47,8 @@ static bool is_frameless(const struct architecture *architecture,
     uint64_t link = registers->values[architecture->return_address] & mask, recorded;
     const struct range *caller = range_map_find(address_space, link);
     return caller && !((const struct code_object *)caller->object)->generated &&
-           stack_copy_read(stack, registers->values[architecture->frame_pointer] + 8, &recorded) &&
+           stack_copy_read(stack, registers->values[architecture->frame_pointer] + 8, 8,
+                           &recorded) &&
            (recorded & mask) != link;
 }
 
@@ -78,10 +79,39 @@ static bool is_plausible_caller(const struct architecture *architecture,
     return stack_grew || !same_address;
 }
 
+static bool is_code_of(const struct architecture *architecture, const struct code_object *object)
+{
+    return object->rules.binary &&
+           binary_code_file(object->rules.binary)->header.e_machine == architecture->elf_machine;
+}
+
 static bool is_entry_code(const struct code_object *object, file_address address)
 {
     return object->rules.binary &&
            address - binary_code_file(object->rules.binary)->header.e_entry < ENTRY_PROLOGUE_SIZE;
+}
+
+// The architecture of the code that was running. Generated code is that of the binaries around it.
+static const struct architecture *running_architecture(const struct architecture *kernel,
+                                                       const struct range_map *address_space,
+                                                       process_address pc)
+{
+    if (!kernel->compat || pc > UINT32_MAX)
+        return kernel;
+    const struct range *mapping = range_map_find(address_space, pc);
+    const struct code_object *object = mapping ? mapping->object : NULL;
+    for (size_t i = 0; i < address_space->count && !(object && object->rules.binary); i++)
+        object = address_space->items[i].object;
+    return object && is_code_of(kernel->compat, object) ? kernel->compat : kernel;
+}
+
+// Whether a step has led to where a stack's maker would put its first return address. A rule that
+// is wrong, as in assembly that pushes without saying so, seldom leaves the stack aligned.
+static bool may_be_at_base(const struct architecture *architecture,
+                           const struct registers *registers, enum walk_ending if_nonsense)
+{
+    return if_nonsense != WALK_NO_FRAME_POINTER &&
+           registers->values[architecture->stack_pointer] % CALL_ALIGNMENT == 0;
 }
 
 // Unless it `may_learn`, a rule that is not in its cache leaves it without frames.
@@ -89,6 +119,10 @@ static enum walk_ending walk(const struct architecture *architecture,
                              const struct range_map *address_space, struct registers registers,
                              struct stack_copy stack, bool may_learn, struct walked_frames *frames)
 {
+    const struct architecture *kernel = architecture;
+    architecture = running_architecture(kernel, address_space, registers.pc);
+    if (architecture != kernel)
+        architecture->narrow_registers(&registers);
     const uint64_t *sp = &registers.values[architecture->stack_pointer];
     const struct range *mapping = NULL;
     const uint64_t address_mask = unwind_address_mask(architecture, address_space);
@@ -101,7 +135,8 @@ static enum walk_ending walk(const struct architecture *architecture,
     // byte earlier.
     for (bool in_call = false; frames->count < MAX_FRAMES;) {
         process_address pc = registers.pc - in_call;
-        mapping = find_mapping(address_space, mapping, pc);
+        const struct range *last = mapping;
+        mapping = find_mapping(address_space, last, pc);
         if (!mapping) {
             if (!frames->count)
                 vector_push(frames, (struct walked_frame){NULL, pc});
@@ -124,6 +159,9 @@ static enum walk_ending walk(const struct architecture *architecture,
             }
             vector_last(frames)->tag = site->tag;
             rule = &object->rules.rules.items[site->rule];
+            // One process can have code of both widths, as under Wine.
+            if (mapping != last && !is_code_of(architecture, object))
+                return WALK_NO_RULE;
         }
         // A JIT's interpreter and stubs are built like its output: frame pointers, and no CFI.
         bool by_frame_pointer =
@@ -135,7 +173,12 @@ static enum walk_ending walk(const struct architecture *architecture,
         if (rule->kind == RULE_OTHER_STACK)
             return WALK_OTHER_STACK;
         // Nothing called the signal trampoline: the kernel made the handler return to its start.
-        vector_last(frames)->address += rule->signal_frame && in_call;
+        // The same goes for the code that ends a coroutine.
+        vector_last(frames)->address +=
+            in_call && (rule->signal_frame || rule->kind == RULE_PLANTED_ROOT);
+        if (rule->kind == RULE_PLANTED_ROOT)
+            return may_be_at_base(architecture, &registers, if_nonsense) ? WALK_REACHED_ROOT
+                                                                         : if_nonsense;
 
         if (architecture->has_link_register) {
             if (if_nonsense == WALK_NO_FRAME_POINTER)
@@ -153,6 +196,13 @@ static enum walk_ending walk(const struct architecture *architecture,
         registers.pc &= address_mask;
         // A program starts with an empty link register, before its CFI says that it has no caller.
         if (!registers.pc && !in_call && is_entry_code(object, address))
+            return WALK_REACHED_ROOT;
+        // By the ABI, a null return address and frame pointer end a stack. A leaf without a frame
+        // proves nothing, as that is also what assembly claims whose CFI was never filled in.
+        if (!registers.pc && !registers.values[architecture->frame_pointer] &&
+            result == STEP_DONE && !rule->signal_frame &&
+            (in_call || *sp - callee_sp > architecture->word_size) &&
+            may_be_at_base(architecture, &registers, if_nonsense))
             return WALK_REACHED_ROOT;
         if (result != STEP_DONE ||
             (in_call && !rule->signal_frame &&

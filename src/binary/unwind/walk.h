@@ -36,6 +36,7 @@ enum walk_ending {
     WALK_OTHER_STACK = 12,
 };
 
+// `architecture` and `registers` are the kernel's, even for a 32-bit process.
 // Replaces `frames`, leaf first. There is always a first frame, even if its address is unmapped.
 // With WALK_LEFT_COPY, `stack.missed` gets the address that was not in the copy.
 enum walk_ending unwind_walk(const struct architecture *architecture,

@@ -3,8 +3,7 @@
 
 #include <Zydis/Zydis.h>
 
-#include "base/bytes.h"
-#include "binary/address.h"
+#include "binary/architecture.h"
 
 struct decoded {
     file_address address;
@@ -30,9 +29,18 @@ static inline bool decode_as(enum code_width width, struct bytes code, file_addr
         ZydisDecoderDecodeFull(&decoder, code.data, code.size, &ret->info, ret->operands));
 }
 
-static inline bool decode(struct bytes code, file_address address, struct decoded *ret)
+static inline bool decode_in(enum code_width width, struct code_window code, file_address address,
+                             struct decoded *ret)
 {
-    return decode_as(CODE_64_BIT, code, address, ret);
+    uint64_t offset = address - code.start;
+    return offset < code.bytes.size &&
+           decode_as(width, (struct bytes){code.bytes.data + offset, code.bytes.size - offset},
+                     address, ret);
+}
+
+static inline int word_size_of(enum code_width width)
+{
+    return width == CODE_32_BIT ? 4 : 8;
 }
 
 // Whether the first operand is of `type` and stands for a fixed address: the target of a direct

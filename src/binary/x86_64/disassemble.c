@@ -1,5 +1,3 @@
-#include <elf.h>
-
 #include "base/numbers.h"
 #include "binary/x86_64/decode.h"
 #include "binary/x86_64/x86_64.h"
@@ -54,42 +52,46 @@ struct error *x86_64_disassemble(struct code_window code, struct instructions *r
     return disassemble(CODE_64_BIT, code, ret);
 }
 
-static void decode_i386(struct bytes code, file_address address, struct instruction *ret)
+void i386_decode(struct bytes code, file_address address, struct instruction *ret)
 {
     struct decoded decoded;
     measure(CODE_32_BIT, code, address, &decoded, ret);
 }
 
-static struct error *disassemble_i386(struct code_window code, struct instructions *ret)
+struct error *i386_disassemble(struct code_window code, struct instructions *ret)
 {
     return disassemble(CODE_32_BIT, code, ret);
 }
 
-const struct architecture i386_architecture = {
-    .name = "i386",
-    .elf_machine = EM_386,
-    .decode = decode_i386,
-    .disassemble = disassemble_i386,
-};
-
-static file_address slot_of(struct bytes stub, file_address address)
+static struct plt_stub plt_stub(enum code_width width, struct code_window code, size_t entry_size)
 {
-    struct cursor cursor = cursor_over(stub);
+    struct plt_stub stub = {entry_size == 8 ? 8 : 16};
+    if (stub.size > code.bytes.size)
+        return (struct plt_stub){0};
+    code.bytes.size = stub.size;
     struct decoded instruction;
-    while (decode((struct bytes){cursor.next, cursor.left}, address, &instruction)) {
-        file_address slot;
-        if (instruction.info.mnemonic == ZYDIS_MNEMONIC_JMP)
-            return decoded_address(&instruction, ZYDIS_OPERAND_TYPE_MEMORY, &slot) ? slot : 0;
-        cursor_bytes(&cursor, instruction.info.length);
-        address += instruction.info.length;
+    for (file_address next = code.start; decode_in(width, code, next, &instruction);
+         next += instruction.info.length) {
+        if (instruction.info.mnemonic != ZYDIS_MNEMONIC_JMP)
+            continue;
+        const ZydisDecodedOperand *target = instruction.operands;
+        stub.is_from_table =
+            target->type == ZYDIS_OPERAND_TYPE_MEMORY && target->mem.base == ZYDIS_REGISTER_EBX;
+        if (stub.is_from_table)
+            stub.slot = (file_address)target->mem.disp.value;
+        else if (!decoded_address(&instruction, ZYDIS_OPERAND_TYPE_MEMORY, &stub.slot))
+            stub.slot = 0;
+        break;
     }
-    return 0;
+    return stub;
 }
 
 struct plt_stub x86_64_plt_stub(struct code_window code, size_t entry_size)
 {
-    size_t size = entry_size == 8 ? 8 : 16;
-    if (size > code.bytes.size)
-        return (struct plt_stub){0};
-    return (struct plt_stub){size, slot_of((struct bytes){code.bytes.data, size}, code.start)};
+    return plt_stub(CODE_64_BIT, code, entry_size);
+}
+
+struct plt_stub i386_plt_stub(struct code_window code, size_t entry_size)
+{
+    return plt_stub(CODE_32_BIT, code, entry_size);
 }

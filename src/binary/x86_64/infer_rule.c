@@ -4,166 +4,19 @@
 // Guessing that rbp is a frame pointer would skip callers whenever it is not, and nobody would
 // know. Instead, this follows the instructions from the address to a `ret`, and tracks what they do
 // to the stack pointer. Whichever path gets there shows where the return address is now.
-#include "base/memory.h"
+// Where none does, it follows them from the start of the function instead.
 #include "base/numbers.h"
-#include "binary/x86_64/decode.h"
-#include "binary/x86_64/x86_64.h"
+#include "binary/x86_64/path.h"
 
-#define MAX_INSTRUCTIONS 4096
-#define MAX_PENDING_PATHS 32
+// How far before a call the start of its function is sought.
+#define MAX_DISTANCE_TO_START (2 * KIB)
 
-// A value in terms of the registers at the start: rsp or rbp, plus an offset.
-struct stack_value {
-    bool known;
-    uint8_t base;
-    int64_t offset;
-};
-
-struct path {
-    file_address address;
-    struct stack_value rsp, rbp;
-    uint32_t pushed; // Registers that the path itself saves, so that popping them changes nothing.
-    bool after_call, has_called;
-    struct stack_value popped_from[X86_REGISTER_COUNT];
-};
-
-enum outcome {
-    GO_ON,
-    RETURNS,
-    DEAD_END
-};
-
-// The DWARF number of the 64-bit register that an operand is part of, or -1.
-static int register_number(const ZydisDecodedOperand *operand)
+static bool rule_from_exit(const struct path *path, struct unwind_rule *ret)
 {
-    static const int8_t numbers[] = {X86_RAX, X86_RCX, X86_RDX, X86_RBX, X86_RSP, X86_RBP,
-                                     X86_RSI, X86_RDI, 8,       9,       10,      11,
-                                     12,      13,      14,      15};
-    if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
-        return -1;
-    ZydisRegister whole =
-        ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value);
-    if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15)
-        return -1;
-    return numbers[whole - ZYDIS_REGISTER_RAX];
-}
-
-static struct stack_value value_of(const struct path *path, ZydisRegister name, int64_t offset)
-{
-    struct stack_value value = {0};
-    if (name == ZYDIS_REGISTER_RSP || name == ZYDIS_REGISTER_RBP)
-        value = name == ZYDIS_REGISTER_RSP ? path->rsp : path->rbp;
-    value.offset += offset;
-    return value;
-}
-
-// What an instruction leaves in its first operand.
-static struct stack_value result_of(const struct path *path, const struct decoded *instruction)
-{
-    const ZydisDecodedOperand *target = &instruction->operands[0], *source = target + 1;
-    ZydisMnemonic mnemonic = instruction->info.mnemonic;
-    if (mnemonic == ZYDIS_MNEMONIC_MOV && source->type == ZYDIS_OPERAND_TYPE_REGISTER)
-        return value_of(path, source->reg.value, 0);
-    if (mnemonic == ZYDIS_MNEMONIC_LEA && source->mem.index == ZYDIS_REGISTER_NONE)
-        return value_of(path, source->mem.base, source->mem.disp.value);
-    if ((mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB) &&
-        source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-        return value_of(path, target->reg.value,
-                        mnemonic == ZYDIS_MNEMONIC_ADD ? source->imm.value.s
-                                                       : -source->imm.value.s);
-    return (struct stack_value){0};
-}
-
-static void pop(struct path *path, int number)
-{
-    if (number >= 0 && !(path->pushed & 1U << number))
-        path->popped_from[number] = path->rsp;
-    path->rsp.offset += 8;
-    if (number == X86_RBP)
-        path->rbp.known = false;
-    if (number == X86_RSP)
-        path->rsp.known = false;
-}
-
-static void track_writes(struct path *path, const struct decoded *instruction)
-{
-    for (size_t i = 0; i < instruction->info.operand_count; i++) {
-        const ZydisDecodedOperand *operand = &instruction->operands[i];
-        int number = register_number(operand);
-        if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) ||
-            (number != X86_RSP && number != X86_RBP))
-            continue;
-        struct stack_value value = i == 0 ? result_of(path, instruction) : (struct stack_value){0};
-        *(number == X86_RSP ? &path->rsp : &path->rbp) = value;
-    }
-}
-
-// Applies one instruction, all but the taken side of a conditional branch.
-static enum outcome execute(struct path *path, const struct decoded *instruction)
-{
-    int number = instruction->info.operand_count ? register_number(instruction->operands) : -1;
-    file_address slot;
-    path->address += instruction->info.length;
-    switch (instruction->info.mnemonic) {
-    case ZYDIS_MNEMONIC_RET:
-        return RETURNS;
-    case ZYDIS_MNEMONIC_JMP:
-        if (decoded_address(instruction, ZYDIS_OPERAND_TYPE_IMMEDIATE, &path->address))
-            return GO_ON;
-        // Through a fixed slot, it is a tail call; through a register, it may be a switch.
-        return decoded_address(instruction, ZYDIS_OPERAND_TYPE_MEMORY, &slot) ? RETURNS : DEAD_END;
-    case ZYDIS_MNEMONIC_HLT:
-    case ZYDIS_MNEMONIC_INT3:
-    case ZYDIS_MNEMONIC_UD2:
-        return DEAD_END;
-    case ZYDIS_MNEMONIC_CALL:
-        return GO_ON;
-    case ZYDIS_MNEMONIC_PUSH:
-        path->rsp.offset -= 8;
-        path->pushed |= number >= 0 ? 1U << number : 0;
-        return GO_ON;
-    case ZYDIS_MNEMONIC_LEAVE:
-        path->rsp = path->rbp;
-        pop(path, X86_RBP);
-        return GO_ON;
-    case ZYDIS_MNEMONIC_POP:
-        pop(path, number);
-        return GO_ON;
-    default:
-        track_writes(path, instruction);
-        return GO_ON;
-    }
-}
-
-static bool rule_from_path(const struct path *path, struct unwind_rule *ret)
-{
-    int64_t cfa_offset = path->rsp.offset + 8;
-    if (!path->rsp.known || cfa_offset <= 0 || cfa_offset > INT32_MAX)
-        return false;
-    *ret = (struct unwind_rule){
-        .kind = RULE_OFFSETS, .cfa_register = path->rsp.base, .cfa_offset = (int32_t)cfa_offset};
-    for (unsigned number = 0; number < X86_REGISTER_COUNT; number++) {
-        const struct stack_value *place = &path->popped_from[number];
-        if (x86_64_architecture.callee_saved & 1U << number && place->known &&
-            place->base == path->rsp.base)
-            unwind_rule_add_saved(ret, number, place->offset - cfa_offset);
-    }
-    return unwind_rule_add_saved(ret, X86_RETURN_ADDRESS, -8);
-}
-
-static bool decode_in(struct code_window code, file_address address, struct decoded *ret)
-{
-    uint64_t offset = address - code.start;
-    return offset < code.bytes.size &&
-           decode((struct bytes){code.bytes.data + offset, code.bytes.size - offset}, address, ret);
-}
-
-// After a call that never returns comes padding, or the next function.
-static bool looks_like_new_function(const struct decoded *instruction)
-{
-    ZydisMnemonic mnemonic = instruction->info.mnemonic;
-    return mnemonic == ZYDIS_MNEMONIC_NOP || mnemonic == ZYDIS_MNEMONIC_ENDBR64 ||
-           mnemonic == ZYDIS_MNEMONIC_PUSH;
+    struct stack_value cfa = path->rsp;
+    cfa.offset += word_size_of(path->width);
+    return cfa.known &&
+           path_make_rule(path->width, cfa.base, cfa.offset, path->popped_from, cfa, ret);
 }
 
 // Whether a path that has just jumped away has taken its frame down first, which makes the jump a
@@ -179,39 +32,20 @@ enum finding {
     FOUND_JUMP_AWAY, // Before any call, so the frame may be gone already.
 };
 
-static enum finding follow_paths(struct code_window code, bool whole_function, struct path first,
+static enum finding follow_paths(enum code_width width, struct code_window code,
+                                 bool whole_function, file_address address, bool after_call,
                                  struct unwind_rule *ret)
 {
-    AUTO_FREE bool *visited = allocate(code.bytes.size, sizeof(*visited));
-    struct path pending[MAX_PENDING_PATHS];
-    pending[0] = first;
-    unsigned budget = MAX_INSTRUCTIONS;
+    CLEANUP(path_search_deinit) struct path_search search;
+    path_search_init(&search, code, whole_function);
+    path_search_start(&search, width, address, after_call);
     enum finding finding = FOUND_NO_WAY_OUT;
-
-    for (size_t pending_count = 1; pending_count;) {
-        struct path path = pending[--pending_count];
-        struct decoded instruction;
-        enum outcome outcome = GO_ON;
-        bool jumped = false;
-        for (; outcome == GO_ON && budget && decode_in(code, path.address, &instruction);
-             budget--) {
-            if (visited[path.address - code.start] ||
-                (path.after_call && !whole_function && looks_like_new_function(&instruction)))
-                break;
-            visited[path.address - code.start] = true;
-            path.after_call = instruction.info.mnemonic == ZYDIS_MNEMONIC_CALL;
-            path.has_called |= path.after_call;
-            outcome = execute(&path, &instruction);
-            jumped = instruction.info.mnemonic == ZYDIS_MNEMONIC_JMP &&
-                     (outcome == DEAD_END || path.address - code.start >= code.bytes.size);
-            if (instruction.info.meta.category == ZYDIS_CATEGORY_COND_BR &&
-                pending_count < MAX_PENDING_PATHS) {
-                pending[pending_count] = path;
-                pending_count += decoded_address(&instruction, ZYDIS_OPERAND_TYPE_IMMEDIATE,
-                                                 &pending[pending_count].address);
-            }
-        }
-        if ((outcome == RETURNS || (jumped && has_left_frame(&path))) && rule_from_path(&path, ret))
+    while (search.pending_count) {
+        struct path path;
+        enum path_ending ending = path_search_next(&search, &path);
+        bool jumped = ending == PATH_JUMPS_AWAY;
+        if ((ending == PATH_RETURNS || (jumped && has_left_frame(&path))) &&
+            rule_from_exit(&path, ret))
             return FOUND_RULE;
         if (jumped && !path.has_called)
             finding = FOUND_JUMP_AWAY;
@@ -220,24 +54,110 @@ static enum finding follow_paths(struct code_window code, bool whole_function, s
 }
 
 // Whether the function has run `push rbp; mov rbp, rsp` as its first act, before `address`.
-static bool has_frame_pointer(struct code_window function, file_address address)
+static bool has_frame_pointer(enum code_width width, struct code_window function,
+                              file_address address)
 {
-    static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa},
-                         prologue[] = {0x55, 0x48, 0x89, 0xe5};
+    static const uint8_t endbr[] = {0xf3, 0x0f, 0x1e}, wide[] = {0x55, 0x48, 0x89, 0xe5},
+                         narrow[] = {0x55, 0x89, 0xe5};
+    struct bytes prologue = width == CODE_64_BIT ? (struct bytes){wide, sizeof(wide)}
+                                                 : (struct bytes){narrow, sizeof(narrow)};
     size_t before = minimum(address - function.start, function.bytes.size);
-    size_t offset = before >= 4 && memcmp(function.bytes.data, endbr64, 4) == 0 ? 4 : 0;
-    return before >= offset + 4 && memcmp(function.bytes.data + offset, prologue, 4) == 0;
+    size_t offset = before >= 4 && memcmp(function.bytes.data, endbr, sizeof(endbr)) == 0 ? 4 : 0;
+    return before >= offset + prologue.size &&
+           memcmp(function.bytes.data + offset, prologue.data, prologue.size) == 0;
+}
+
+// The rule at the end of a path from what may be a function's start to one of its calls. The ABI
+// aligns the stack at every call, so a path that began inside the frame, or in a part that the
+// compiler moved, is a word short of that, and gives none.
+static bool rule_from_entry(const struct path *path, struct unwind_rule *ret)
+{
+    const struct stack_value cfa = {true, X86_RSP, word_size_of(path->width)},
+                             *record = &path->first_pushed_to[X86_RBP];
+    bool has_record = record->known && record->base == X86_RSP && record->offset == -cfa.offset &&
+                      path->rbp.known && path->rbp.base == X86_RSP &&
+                      path->rbp.offset == record->offset;
+    struct stack_value base = has_record ? path->rbp : path->rsp;
+    int64_t cfa_offset = cfa.offset - base.offset;
+    return base.known && base.base == X86_RSP && (has_record || cfa_offset % CALL_ALIGNMENT == 0) &&
+           path_make_rule(path->width, has_record ? X86_RBP : X86_RSP, cfa_offset,
+                          path->first_pushed_to, cfa, ret);
+}
+
+// Where functions may start before `address`: past the padding after an instruction that can end
+// one. Decoding falls into step with the instructions within a few of them.
+static void find_starts(struct code_window code, file_address address, struct id_vector *offsets)
+{
+    file_address next = address - minimum(address - code.start, MAX_DISTANCE_TO_START);
+    for (bool has_left = next == code.start, has_called = false; next < address;) {
+        struct decoded instruction;
+        if (!decode_in(CODE_64_BIT, code, next++, &instruction))
+            continue;
+        next = instruction.address + instruction.info.length;
+        ZydisMnemonic mnemonic = instruction.info.mnemonic;
+        if (mnemonic == ZYDIS_MNEMONIC_NOP) {
+            has_left |= has_called;
+            continue;
+        }
+        if (has_left || (has_called && (x86_looks_like_new_function(&instruction) ||
+                                        mnemonic == ZYDIS_MNEMONIC_SUB)))
+            vector_push(offsets, (unsigned)(instruction.address - code.start));
+        has_called = mnemonic == ZYDIS_MNEMONIC_CALL;
+        has_left = mnemonic == ZYDIS_MNEMONIC_RET || mnemonic == ZYDIS_MNEMONIC_JMP ||
+                   mnemonic == ZYDIS_MNEMONIC_HLT || mnemonic == ZYDIS_MNEMONIC_INT3 ||
+                   mnemonic == ZYDIS_MNEMONIC_UD2;
+    }
+}
+
+// 32-bit code pushes its arguments, so alignment does not show where its functions start.
+static bool follow_from_start(enum code_width width, struct code_window code, bool whole_function,
+                              file_address return_address, struct unwind_rule *ret)
+{
+    AUTO_VECTOR struct id_vector starts = {0};
+    if (whole_function)
+        vector_push(&starts, 0);
+    else if (width == CODE_64_BIT)
+        find_starts(code, return_address, &starts);
+    CLEANUP(path_search_deinit) struct path_search search;
+    path_search_init(&search, code, whole_function);
+    search.goal = return_address;
+    while (starts.count) {
+        path_search_start(&search, width, code.start + starts.items[--starts.count], false);
+        for (struct path path; search.pending_count;)
+            if (path_search_next(&search, &path) == PATH_ARRIVES && rule_from_entry(&path, ret))
+                return true;
+    }
+    return false;
+}
+
+static bool infer_rule(enum code_width width, struct code_window code, bool whole_function,
+                       file_address address, bool after_call, struct unwind_rule *ret)
+{
+    enum finding finding = follow_paths(width, code, whole_function, address, after_call, ret);
+    // Otherwise the path may have run on from a call that never returns, into the next function.
+    if (finding == FOUND_RULE &&
+        (whole_function || !after_call || ret->cfa_offset % CALL_ALIGNMENT == 0))
+        return true;
+    // A function that never returns can still show how it began.
+    if (finding == FOUND_NO_WAY_OUT && whole_function && has_frame_pointer(width, code, address)) {
+        *ret = (width == CODE_64_BIT ? x86_64_architecture : i386_architecture).frame_pointer_rule;
+        return true;
+    }
+    struct unwind_rule rule;
+    if (!after_call || !follow_from_start(width, code, whole_function, address, &rule))
+        return finding == FOUND_RULE;
+    *ret = rule;
+    return true;
 }
 
 bool x86_64_infer_rule(struct code_window code, bool whole_function, file_address address,
                        bool after_call, struct unwind_rule *ret)
 {
-    struct path first = {address, .rsp = {true, X86_RSP, 0}, .rbp = {true, X86_RBP, 0},
-                         .after_call = after_call, .has_called = after_call};
-    enum finding finding = follow_paths(code, whole_function, first, ret);
-    if (finding == FOUND_RULE)
-        return true;
-    // A function that never returns can still show how it began.
-    *ret = x86_64_architecture.frame_pointer_rule;
-    return finding == FOUND_NO_WAY_OUT && whole_function && has_frame_pointer(code, address);
+    return infer_rule(CODE_64_BIT, code, whole_function, address, after_call, ret);
+}
+
+bool i386_infer_rule(struct code_window code, bool whole_function, file_address address,
+                     bool after_call, struct unwind_rule *ret)
+{
+    return infer_rule(CODE_32_BIT, code, whole_function, address, after_call, ret);
 }

@@ -7,21 +7,27 @@
 // base a frame on any of them.
 #define PERF_REGISTER_MASK UINT64_C(0xff01ff)
 
-static void read_perf_registers(const uint64_t *values, struct registers *ret)
+static void read_first_perf_registers(const uint64_t *values, struct registers *ret)
 {
     static const uint8_t first_eight[] = {X86_RAX, X86_RBX, X86_RCX, X86_RDX,
                                           X86_RSI, X86_RDI, X86_RBP, X86_RSP};
     for (size_t i = 0; i < ARRAY_COUNT(first_eight); i++)
         ret->values[first_eight[i]] = *values++;
-    ret->pc = ret->values[X86_RETURN_ADDRESS] = *values++;
-    for (unsigned number = X86_R8; number <= X86_R15; number++)
-        ret->values[number] = *values++;
+    ret->pc = ret->values[X86_RETURN_ADDRESS] = *values;
+}
+
+static void read_perf_registers(const uint64_t *values, struct registers *ret)
+{
+    read_first_perf_registers(values, ret);
+    memcpy(&ret->values[X86_R8], values + I386_REGISTER_COUNT, 8 * sizeof(*values));
 }
 
 const struct architecture x86_64_architecture = {
     .name = "x86_64",
     .elf_machine = EM_X86_64,
     .compat_elf_machine = EM_386,
+    .compat = &i386_architecture,
+    .word_size = 8,
     .register_count = X86_REGISTER_COUNT,
     .stack_pointer = X86_RSP,
     .frame_pointer = X86_RBP,
@@ -35,9 +41,51 @@ const struct architecture x86_64_architecture = {
                            .saved_count = 2,
                            .saved = {{X86_RBP, -2}, {X86_RETURN_ADDRESS, -1}}},
     .infer_rule = x86_64_infer_rule,
+    .return_site = x86_64_return_site,
+    .signal_rule = x86_64_signal_rule,
     .decode = x86_64_decode,
     .disassemble = x86_64_disassemble,
     .plt_stub = x86_64_plt_stub,
     .relocate = x86_64_relocate,
     .call_reach = 2 * GIB,
+};
+
+static void narrow_registers(struct registers *registers)
+{
+    struct registers narrow = {(uint32_t)registers->pc};
+    for (unsigned wide = X86_RAX; wide <= X86_RSP; wide++)
+        narrow.values[i386_number_of(wide)] = (uint32_t)registers->values[wide];
+    narrow.values[I386_RETURN_ADDRESS] = narrow.pc;
+    *registers = narrow;
+}
+
+static void read_i386_perf_registers(const uint64_t *values, struct registers *ret)
+{
+    read_first_perf_registers(values, ret);
+    narrow_registers(ret);
+}
+
+const struct architecture i386_architecture = {
+    .name = "i686",
+    .elf_machine = EM_386,
+    .word_size = 4,
+    .register_count = I386_REGISTER_COUNT,
+    .stack_pointer = I386_ESP,
+    .frame_pointer = I386_EBP,
+    .return_address = I386_RETURN_ADDRESS,
+    .callee_saved = 1 << I386_EBX | 1 << I386_EBP | 1 << I386_ESI | 1 << I386_EDI,
+    .perf_register_mask = (1 << I386_REGISTER_COUNT) - 1,
+    .read_perf_registers = read_i386_perf_registers,
+    .narrow_registers = narrow_registers,
+    .frame_pointer_rule = {.kind = RULE_OFFSETS,
+                           .cfa_register = I386_EBP,
+                           .cfa_offset = 8,
+                           .saved_count = 2,
+                           .saved = {{I386_EBP, -2}, {I386_RETURN_ADDRESS, -1}}},
+    .infer_rule = i386_infer_rule,
+    .return_site = i386_return_site,
+    .signal_rule = i386_signal_rule,
+    .decode = i386_decode,
+    .disassemble = i386_disassemble,
+    .plt_stub = i386_plt_stub,
 };

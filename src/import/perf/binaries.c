@@ -36,7 +36,8 @@ static struct elf_file *open_by_inode(const struct importer *importer,
 static struct binary *find_vdso(const struct importer *importer,
                                 const struct imported_module *module)
 {
-    CLEANUP(binary_destroyp) struct binary *vdso = binary_open_vdso(importer->request->search);
+    CLEANUP(binary_destroyp)
+    struct binary *vdso = binary_open_vdso(module->first_mapped_at, importer->request->search);
     bool same = vdso && (module->row.build_id.size
                              ? elf_file_has_build_id(binary_code_file(vdso), module->row.build_id)
                              : is_ours(importer->file.description.kernel,

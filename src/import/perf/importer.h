@@ -14,6 +14,7 @@ struct imported_module {
     struct code_object code; // First, so that a walked frame leads back here.
     struct trace_module row; // Its id is 0 until a frame is in it.
     uint64_t inode, inode_generation;
+    process_address first_mapped_at;
 
     // Where its names come from, if not from a binary.
     const struct symbol_table *kernel_symbols;

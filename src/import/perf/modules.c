@@ -56,6 +56,12 @@ static struct mapping parse_mapping(const struct importer *importer,
     return mapping;
 }
 
+// It is mapped under the same name as the other, but perf lists its build ID apart.
+static bool is_32_bit_vdso(const struct mapping *mapping)
+{
+    return mapping->path && text_equal(mapping->path, "[vdso]") && mapping->start <= UINT32_MAX;
+}
+
 // Sets `*ret_is_new` if the module has just been made, and so has yet to be looked for.
 static struct imported_module *find_module(struct importer *importer, enum module_kind kind,
                                            const char *path, const struct mapping *mapping,
@@ -63,8 +69,9 @@ static struct imported_module *find_module(struct importer *importer, enum modul
 {
     struct bytes id = mapping->build_id;
     AUTO_FREE char *identity =
-        text_format("%d %s %" PRIx64 " %" PRIx64 " %s", kind, format_hex(id.data, id.size).text,
-                    id.size ? 0 : mapping->inode, id.size ? 0 : mapping->inode_generation, path);
+        text_format("%d %d %s %" PRIx64 " %" PRIx64 " %s", kind, is_32_bit_vdso(mapping),
+                    format_hex(id.data, id.size).text, id.size ? 0 : mapping->inode,
+                    id.size ? 0 : mapping->inode_generation, path);
     struct imported_module **slot =
         vector_slot(&importer->modules, string_pool_id(&importer->identities, identity));
     *ret_is_new = !*slot;
@@ -75,6 +82,7 @@ static struct imported_module *find_module(struct importer *importer, enum modul
         .kind = kind,
         .path = arena_copy_text(&importer->arena, path),
         .build_id = {arena_copy(&importer->arena, id.data, id.size), id.size}};
+    module->first_mapped_at = mapping->start;
     module->inode = mapping->inode;
     module->inode_generation = mapping->inode_generation;
     module->code.generated = kind == MODULE_JIT;
@@ -156,7 +164,8 @@ static void map_user(struct importer *importer, struct mapping mapping, uint64_t
     } else {
         AUTO_FREE char *path = mapping_file_path(mapping.path);
         if (!mapping.build_id.size)
-            mapping.build_id = perf_build_id(&importer->file.description, mapping.path);
+            mapping.build_id = perf_build_id(&importer->file.description,
+                                             is_32_bit_vdso(&mapping) ? "[vdso32]" : mapping.path);
         struct imported_module *module = range.object =
             find_module(importer, MODULE_BINARY, path, &mapping, &is_new);
         if (is_new)

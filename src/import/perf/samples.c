@@ -54,7 +54,9 @@ static const struct architecture *recorded_architecture(const struct importer *i
 static bool read_registers(const struct architecture *architecture, const struct perf_event *event,
                            struct perf_sample sample, struct registers *ret)
 {
-    if (!architecture || sample.abi != PERF_SAMPLE_REGS_ABI_64 || sample.registers.big_endian)
+    if (!architecture || !sample.abi || sample.registers.big_endian ||
+        (sample.abi == PERF_SAMPLE_REGS_ABI_32 && architecture->word_size == 8 &&
+         !architecture->compat))
         return false;
     uint64_t values[64] = {0};
     for (unsigned bit = 0, count = 0; bit < 64; bit++) {

@@ -24,7 +24,7 @@ static void name_callees(struct additions *additions, struct model_function call
                          struct binary *binary, struct bytes code)
 {
     const struct architecture *architecture =
-        architecture_for_decoding(binary_code_file(binary)->header.e_machine);
+        architecture_for_machine(binary_code_file(binary)->header.e_machine);
     struct instruction instruction;
     for (size_t offset = 0; architecture && offset < code.size; offset += instruction.size) {
         architecture->decode((struct bytes){code.data + offset, code.size - offset},

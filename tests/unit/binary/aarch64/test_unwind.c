@@ -10,12 +10,16 @@
 #define ADRP_X16 0x90000010
 #define B_TO_ITSELF 0x14000000
 #define BL 0x94000400
+#define BLR_X1 0xd63f0020
+#define BRK 0xd4200000
 #define BR_X2 0xd61f0040
 #define BR_X17 0xd61f0220
 #define MOV_FP_SP 0x910003fd
 #define MOV_X12_4096 0xd282000c
+#define MOV_X0_0 0xd2800000
 #define PACIASP 0xd503233f
 #define POP_FRAME_32 0xa8c27bfd
+#define POP_X1_X0 0xa8c103e1
 #define PUSH_FRAME_32 0xa9be7bfd
 #define PUSH_X16_LR 0xa9bf7bf0
 #define RET 0xd65f03c0
@@ -93,4 +97,27 @@ TEST(a_signature_is_stripped_whatever_the_size_of_the_address_space)
         assert_int_equal((library | signature) & mask, library);
         assert_int_equal((program | signature) & mask, program);
     }
+}
+
+TEST(an_arm64_call_that_never_returns_is_known_by_the_nearest_prologue)
+{
+    assert_rule(CODE(PUSH_FRAME_32, BL, PUSH_X16_LR, BL, BL), false, 4, "sp+16 x30-8");
+    assert_rule(CODE(RET, PUSH_FRAME_32, MOV_FP_SP, BL, BRK), false, 4, "fp+32 x29-32 x30-24");
+    assert_rule(CODE(RET, BL, BRK), false, 2, "");
+}
+
+// That before instruction `index`, in a function that starts with the code.
+static enum return_site site_at(struct bytes code, size_t index)
+{
+    return aarch64_return_site((struct code_window){code, START}, START, START + 4 * index);
+}
+
+TEST(the_first_return_address_of_an_arm64_stack_is_told_from_others)
+{
+    assert_int_equal(site_at(CODE(RET, POP_X1_X0, BLR_X1, RET), 3), SITE_FIRST_CALL);
+    assert_int_equal(site_at(CODE(MOV_X0_0, BLR_X1, BRK), 2), SITE_FIRST_CALL);
+    assert_int_equal(site_at(CODE(PUSH_FRAME_32, BLR_X1, BRK), 2), SITE_AFTER_CALL);
+    assert_int_equal(site_at(CODE(MOV_X0_0, BLR_X1, RET), 2), SITE_AFTER_CALL);
+    assert_int_equal(site_at(CODE(BR_X2, MOV_X0_0, BL, BRK), 1), SITE_PLANTED_DEAD_END);
+    assert_int_equal(site_at(CODE(BR_X2, MOV_X0_0, RET), 1), SITE_PLANTED);
 }

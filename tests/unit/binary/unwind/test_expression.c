@@ -20,7 +20,7 @@ static enum expression_result evaluate(uint64_t pc, struct expression expression
     static const uint64_t words[] = {111, 222};
     struct stack_copy stack = {STACK, {(const uint8_t *)words, sizeof(words)}};
     struct registers registers = {pc, {[X86_RSP] = STACK, [X86_RETURN_ADDRESS] = pc}};
-    return expression_evaluate(expression, &registers, CFA, &stack, ret);
+    return expression_evaluate(expression, 8, &registers, CFA, &stack, ret);
 }
 
 static uint64_t value_at(uint64_t pc, struct expression expression)

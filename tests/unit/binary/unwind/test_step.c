@@ -17,8 +17,8 @@ static enum step_result step(const struct unwind_rule *rule, const uint64_t *wor
 static struct unwind_rule rule_saving_rbx(int32_t cfa_offset)
 {
     struct unwind_rule rule = {RULE_OFFSETS, .cfa_register = X86_RSP, .cfa_offset = cfa_offset};
-    assert_true(unwind_rule_add_saved(&rule, X86_RBX, -16));
-    assert_true(unwind_rule_add_saved(&rule, X86_RETURN_ADDRESS, -8));
+    assert_true(unwind_rule_add_saved(&rule, X86_RBX, -16, 8));
+    assert_true(unwind_rule_add_saved(&rule, X86_RETURN_ADDRESS, -8, 8));
     return rule;
 }
 
@@ -54,9 +54,9 @@ TEST(a_frame_below_the_stack_pointer_is_invalid)
 TEST(the_compact_rule_refuses_slots_that_it_cannot_hold)
 {
     struct unwind_rule rule = {0};
-    assert_false(unwind_rule_add_saved(&rule, X86_RBX, -12));
-    assert_false(unwind_rule_add_saved(&rule, X86_RBX, -1024 * 8));
-    assert_true(unwind_rule_add_saved(&rule, X86_RBX, -1023 * 8));
+    assert_false(unwind_rule_add_saved(&rule, X86_RBX, -12, 8));
+    assert_false(unwind_rule_add_saved(&rule, X86_RBX, -1024 * 8, 8));
+    assert_true(unwind_rule_add_saved(&rule, X86_RBX, -1023 * 8, 8));
 }
 
 // glibc's rule for __restore_rt, where rsp points at a ucontext_t: rbp is at byte 120 of that, rsp

@@ -114,6 +114,21 @@ TEST(a_function_that_never_returns_is_known_by_its_prologue)
     assert_rule(rule_in_function(PUSH_RBP, MOV_RBP_RSP CALL), "none");
 }
 
+TEST(a_call_that_never_returns_is_known_from_the_start_of_its_function)
+{
+    assert_rule(rule_in_function(PUSH_RBX CALL, UD2), "rsp+16 rbx-16 ra-8");
+    assert_rule(rule_in_window(POP_RBX RET NOP PUSH_RBP PUSH_RBX SUB_RSP_24 CALL, NOP),
+                "rsp+48 rbx-24 rbp-16 ra-8");
+    assert_rule(rule_in_window(RET PUSH_RBX JZ_OVER_2 UD2 CALL, UD2), "rsp+16 rbx-16 ra-8");
+}
+
+// As in the cold part of a function, whose frame is already there.
+TEST(code_that_calls_without_aligning_the_stack_is_not_taken_for_a_whole_function)
+{
+    assert_rule(rule_in_function(CALL, UD2), "none");
+    assert_rule(rule_in_window(RET PUSH_RBX PUSH_RBP CALL, UD2), "none");
+}
+
 // Once rbp is popped it is the caller's, and the frame pointer rule would skip that caller.
 TEST(the_prologue_says_nothing_of_a_tail_call_after_the_epilogue)
 {

@@ -1,0 +1,60 @@
+// What a run of x86 instructions does to the stack, in terms of the registers as they were when it
+// began. In 32-bit code too, registers go by the numbers of x86-64.
+#pragma once
+
+#include "binary/x86_64/decode.h"
+#include "binary/x86_64/x86_64.h"
+
+// A value in terms of the registers at the start: rsp or rbp, plus an offset.
+struct stack_value {
+    bool known;
+    uint8_t base;
+    int64_t offset;
+};
+
+struct path {
+    enum code_width width;
+    file_address address;
+    struct stack_value rsp, rbp;
+    uint32_t pushed; // Registers that the path itself saves, so that popping them changes nothing.
+    bool after_call, has_called;
+    struct stack_value first_pushed_to[X86_REGISTER_COUNT], popped_from[X86_REGISTER_COUNT];
+};
+
+enum path_ending {
+    PATH_GOES_ON,
+    PATH_RETURNS,
+    PATH_JUMPS_AWAY, // Through a register, or out of the window.
+    PATH_DIES,       // In a trap, in the next function, or where another path has been.
+    PATH_ARRIVES,    // At the search's goal.
+};
+
+#define MAX_PENDING_PATHS 32
+
+// Follows every branch from one address, and each instruction once.
+struct path_search {
+    struct code_window code;
+    bool whole_function;
+    file_address goal; // A return address at which a path ends, or 0.
+    unsigned budget;   // How many more instructions it will follow.
+    bool *visited;
+    struct path pending[MAX_PENDING_PATHS];
+    size_t pending_count;
+};
+
+void path_search_init(struct path_search *search, struct code_window code, bool whole_function);
+void path_search_deinit(struct path_search *search);
+// Forgets the paths so far, but not what they took of the budget.
+void path_search_start(struct path_search *search, enum code_width width, file_address address,
+                       bool after_call);
+// Follows one of the pending paths to its end.
+enum path_ending path_search_next(struct path_search *search, struct path *ret);
+
+// A rule whose CFA is `cfa_offset` above register `base`. `places` has each register's slot, in
+// terms in which the CFA is `cfa`.
+bool path_make_rule(enum code_width width, unsigned base, int64_t cfa_offset,
+                    const struct stack_value *places, struct stack_value cfa,
+                    struct unwind_rule *ret);
+
+// After a call that never returns comes padding, or the next function.
+bool x86_looks_like_new_function(const struct decoded *instruction);

@@ -1,0 +1,119 @@
+// roots KIND: works on a stack whose first frame has no CFI to say that it is the first.
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "spin.h"
+
+static _Alignas(16) void *stack[8192];
+
+DISTINCT void work(void)
+{
+    SPIN(100);
+}
+
+DISTINCT void *thread(void *unused)
+{
+    work();
+    return NULL;
+}
+
+DISTINCT void coroutine(void)
+{
+    work();
+    _Exit(0);
+}
+
+DISTINCT void handler(int signal_number)
+{
+    work();
+}
+
+DISTINCT void informed_handler(int signal_number, siginfo_t *information, void *context)
+{
+    work();
+}
+
+DISTINCT void interrupted(struct sigaction action)
+{
+    sigaction(SIGUSR1, &action, NULL);
+    raise(SIGUSR1);
+}
+
+DISTINCT void sleeps(void)
+{
+    for (int i = 0; i < 30; i++)
+        usleep(1000);
+}
+
+DISTINCT void calls_kernel(void)
+{
+    FOR_CPU_MS(150)
+    {
+        for (int i = 0; i < 1000; i++)
+            getppid();
+    }
+}
+
+#ifdef __x86_64__
+// `start_on` changes stacks as a coroutine library does. `pushes_unannounced` has CFI that takes
+// the last of its pushes for its return address.
+_Noreturn void start_on(void **top, void (*entry)(void), void (*argument)(void));
+void ends_coroutine(void), calls_argument(void), pushes_unannounced(void *last, void (*)(void));
+__asm__(".text\n"
+        "start_on: mov %rdi, %rsp; mov %rdx, %r12; xor %ebp, %ebp; jmp *%rsi\n"
+        "ends_coroutine: xor %edi, %edi; call _exit@PLT; hlt\n"
+        "calls_argument: call *%r12; ud2\n"
+        "pushes_unannounced: .cfi_startproc; push %rbp; push %rbp; push %rdi; xor %ebp, %ebp\n"
+        "call *%rsi; pop %rdi; pop %rbp; pop %rbp; ret; .cfi_endproc\n");
+
+static void run_assembly(const char *kind)
+{
+    void **top = stack + sizeof(stack) / sizeof(*stack) - 2;
+    top[-1] = strcmp(kind, "planted") == 0 ? ends_coroutine : NULL;
+    if (strcmp(kind, "planted") == 0 || strcmp(kind, "null") == 0)
+        start_on(top - 1, coroutine, NULL);
+    else if (strcmp(kind, "trampoline") == 0)
+        start_on(top, calls_argument, coroutine);
+    else if (strcmp(kind, "false-null") == 0)
+        pushes_unannounced(NULL, work);
+    else if (strcmp(kind, "false-planted") == 0)
+        pushes_unannounced(ends_coroutine, work);
+}
+#endif
+
+int main(int count, char **arguments)
+{
+    const char *kind = arguments[1];
+    if (strcmp(kind, "main") == 0) {
+        work();
+    } else if (strcmp(kind, "thread") == 0) {
+        pthread_t id;
+        pthread_create(&id, NULL, thread, NULL);
+        pthread_join(id, NULL);
+    } else if (strcmp(kind, "signal") == 0) {
+        interrupted((struct sigaction){.sa_handler = handler});
+    } else if (strcmp(kind, "siginfo") == 0) {
+        interrupted((struct sigaction){.sa_sigaction = informed_handler, .sa_flags = SA_SIGINFO});
+    } else if (strcmp(kind, "sleep") == 0) {
+        sleeps();
+    } else if (strcmp(kind, "kernel") == 0) {
+        calls_kernel();
+    }
+#ifdef __GLIBC__
+    if (strcmp(kind, "context") == 0) {
+        ucontext_t context;
+        getcontext(&context);
+        context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof(stack)};
+        makecontext(&context, coroutine, 0);
+        setcontext(&context);
+    }
+#endif
+#ifdef __x86_64__
+    run_assembly(kind);
+#endif
+    return 0;
+}
