@@ -5,10 +5,11 @@ import shutil
 
 import pytest
 
-from support import binutils, made_up_traces
-from support.framing import CHUNK_HEADER, chunks
+from support import binutils
+from support.made_up_traces import program_definitions, repeated
 from support.programs import SOURCES, compile_program, marked_line
 
+PROPERTIES, SAMPLES, CODE = 1, 10, 14
 HOT_SOURCE = "SPIN(60);"
 SYNONYMS = {"movabs": "mov", "je": "jz", "jne": "jnz", "jg": "jnle", "jge": "jnl"}
 
@@ -41,18 +42,6 @@ def test_instructions_are_those_that_objdump_shows(shares_trace, programs):
             assert row["text"].split()[0] in (mnemonic, SYNONYMS.get(mnemonic)), text
 
 
-def without_machine(data):
-    """The trace as it would be if its code did not say what it is for."""
-    for chunk in chunks(data):
-        payload = made_up_traces.payload_of(data, chunk)
-        if b"elf_machine\0" in payload:
-            stored = made_up_traces.compress(payload.replace(b"elf_machine\0", b"unknown_one\0"))
-            _, table, rows, *_ = CHUNK_HEADER.unpack_from(data, chunk.start)
-            return data[:chunk.start] + made_up_traces.chunk_header(
-                table, rows, len(stored), len(payload), made_up_traces._checksum(stored)) + stored
-    raise AssertionError("the trace has no code")
-
-
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 def test_32_bit_code_is_decoded_as_objdump_does_even_without_its_file(kerntide, tmp_path):
     program = compile_program(SOURCES / "count_32_bit.c", tmp_path / "count", "-m32", "-Os",
@@ -64,10 +53,13 @@ def test_32_bit_code_is_decoded_as_objdump_does_even_without_its_file(kerntide, 
     assert addresses(rows) == list(expected)
     assert "inc eax" in [row["text"] for row in rows]
 
-    path = kerntide.folder / "trace.tide"
-    path.write_bytes(without_machine(path.read_bytes()))
-    assert [row["text"] for row in annotate(trace, function="work")] == [
-        row["text"] for row in rows]
+
+def test_code_that_does_not_name_its_machine_is_32_bit_if_its_samples_were(kerntide):
+    (kerntide.folder / "trace.tide").write_bytes(
+        program_definitions() + repeated(PROPERTIES, 1, name="architecture", value="x86_64")
+        + repeated(CODE, 1, module=1, address=16, bytes=b"\x40" * 16)
+        + repeated(SAMPLES, 1, source=1, period=1000, thread=1, stack=1, ending=7))
+    assert {row["text"] for row in annotate(kerntide.trace(), function="work")} == {"inc eax"}
 
 
 def test_lines_are_those_that_addr2line_gives(shares_trace, programs):

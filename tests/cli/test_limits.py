@@ -10,7 +10,8 @@ import pytest
 
 from support import perf_data as perf
 from support.binutils import output_of
-from support.made_up_traces import HEADER, chunk_header, compress, counting, repeated
+from support.made_up_traces import (
+    chunk_header, compress, counting, program_definitions, repeated)
 from support.machine import needs_memory_cap
 from support.perf_data import PerfData
 
@@ -26,14 +27,7 @@ READERS = [command.split() for command in (
     "interrupts FILE", "probes FILE", "export --format folded FILE", "view -o page.html FILE",
     "compare FILE FILE", "counters --input FILE", "symbolize -o new.tide FILE", "import FILE")]
 
-DEFINITIONS = HEADER + b"".join([
-    repeated(SOURCES, 1, id=1, name="cpu-clock", unit="ns", period=1000),
-    repeated(PROCESSES, 1, id=1, pid=1, name="app"),
-    repeated(THREADS, 1, id=1, process=1, tid=1, name="app"),
-    repeated(MODULES, 1, id=1, path="/made-up/app"),
-    repeated(FUNCTIONS, 1, id=1, module=1, address=16, size=16, name="work"),
-    repeated(FRAMES, 1, id=1, module=1, address=16, function=1),
-    repeated(STACKS, 1, id=1, frame=1)])
+DEFINITIONS = program_definitions()
 
 
 def capped(memory_mib=256, cpu_seconds=5):

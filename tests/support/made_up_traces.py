@@ -86,3 +86,16 @@ def timed(made, first_ns, last_ns):
     header = list(CHUNK_HEADER.unpack_from(made))
     header[5:7] = first_ns, last_ns
     return _sealed(CHUNK_HEADER.pack(*header)[:-4]) + made[CHUNK_HEADER.size:]
+
+
+def program_definitions():
+    """The start of a trace with one of everything. Its stack is in the function `work`."""
+    sources, processes, threads, modules, functions, frames, stacks = range(2, 9)
+    return HEADER + b"".join([
+        repeated(sources, 1, id=1, name="cpu-clock", unit="ns", period=1000),
+        repeated(processes, 1, id=1, pid=1, name="app"),
+        repeated(threads, 1, id=1, process=1, tid=1, name="app"),
+        repeated(modules, 1, id=1, path="/made-up/app"),
+        repeated(functions, 1, id=1, module=1, address=16, size=16, name="work"),
+        repeated(frames, 1, id=1, module=1, address=16, function=1),
+        repeated(stacks, 1, id=1, frame=1)])

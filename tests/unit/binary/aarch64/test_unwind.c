@@ -70,7 +70,7 @@ TEST(the_first_stub_of_a_plt_has_pushed_its_link_register)
 TEST(an_arm64_function_that_never_returns_is_known_by_its_prologue)
 {
     assert_rule(CODE(PUSH_FRAME_32, MOV_FP_SP, BL, B_TO_ITSELF), true, 3, "fp+32 x29-32 x30-24");
-    assert_rule(CODE(PUSH_FRAME_32, MOV_FP_SP, BL, B_TO_ITSELF), false, 3, "");
+    assert_rule(CODE(PUSH_FRAME_32, MOV_FP_SP, BL, B_TO_ITSELF), false, 3, "fp+32 x29-32 x30-24");
 }
 
 TEST(a_link_register_that_a_call_has_overwritten_is_not_trusted)
