@@ -1,6 +1,7 @@
 """Recording and reporting, beside perf with DWARF call graphs and samply with names, at 10 kHz."""
 
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import geometric_mean, median, stdev
 from typing import TypeVar
+from unittest.mock import patch
 
 from . import compiler, measure, samply
 from .results import Results
@@ -148,8 +150,10 @@ class Sampling:
         return tool.launch(lambda: measure.run([*tool.record, "true"], self.folder))
 
     def start_up(self) -> None:
-        ours, perf, samply_cpu_s = [], [], []
-        for _ in range(TRUE_RUNS):
+        ours, perf, samply_cpu_s, first_cpu_s = [], [], [], []
+        for number in range(TRUE_RUNS):
+            with patch.dict(os.environ, KERNTIDE_CACHE_DIR=str(self.folder / f"cache-{number}")):
+                first_cpu_s.append(self.record_true(self.ours).cpu_s)
             ours.append(self.record_true(self.ours))
             perf.append(self.record_true(self.perf).wall_s)
             if self.samply:
@@ -158,6 +162,8 @@ class Sampling:
                                median(perf), "s", 10)
         self.add_beside_samply("CPU of recording `true` beside samply",
                                [cost.cpu_s for cost in ours], samply_cpu_s, 5)
+        self.results.add("CPU of recording `true` with an empty cache",
+                         f"{median(first_cpu_s):.3g} s", "", "once for each boot", "", True)
 
     def one_sample(self, rounds: int) -> None:
         """The interrupt's own cost drifts, so each round has its own measure of that."""

@@ -177,6 +177,7 @@ engine_sources = files(
 
 # All but the command line, in the order of the layers.
 core_sources = engine_sources + files(
+  'os/disk_cache.c',
   'os/file.c',
   'os/huge_pages.c',
   'os/saved_text.c',
@@ -421,6 +422,7 @@ core_sources = engine_sources + files(
   'capture/resolve/kernel_code.c',
   'capture/resolve/kernel_frames.c',
   'capture/resolve/kernel_stack.c',
+  'capture/resolve/kernel_symbol_cache.c',
   'capture/resolve/resolver.c',
   'capture/resolve/stack_holes.c',
   'capture/resolve/task_messages.c',

@@ -23,6 +23,7 @@ def plain_environment(tmp_path_factory):
             patch.delenv(name, raising=False)
         patch.setenv("LC_ALL", "C.UTF-8")
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        patch.setenv("KERNTIDE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("TERM", "xterm")
         yield
 

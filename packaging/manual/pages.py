@@ -23,6 +23,7 @@ EXIT_STATUSES = {
 ENVIRONMENT = {
     "BROWSER": "What view opens its page with",
     "DEBUGINFOD_URLS": "The servers that --debuginfod asks",
+    "KERNTIDE_CACHE_DIR": "Where symbols are cached; if it is empty, they are not",
     "KERNTIDE_SESSION_DIR": "Where sessions are registered, in place of the user's own folder",
     "SUDO_UID, SUDO_GID": "Set by sudo: who is to own a trace that root writes",
     "TMPDIR": "Where a workbook is put together, and where view keeps a page without a name",

@@ -7,6 +7,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "os/file.h"
 
 #ifndef ELFCOMPRESS_ZSTD
 #define ELFCOMPRESS_ZSTD 2
@@ -21,15 +22,27 @@ static uint64_t inflated_limit(uint64_t stored_size)
     return INFLATED_ALLOWANCE + MAX_RATIO * stored_size;
 }
 
+static uint64_t size_in_header(const struct elf_file *file, Elf_Scn *section,
+                               const GElf_Shdr *header)
+{
+    GElf_Chdr compression;
+    // libelf would read the whole section.
+    bool is_native = file->header.e_ident[EI_CLASS] == ELFCLASS64 &&
+                     file->header.e_ident[EI_DATA] == ELFDATA2LSB;
+    bool read = is_native
+                    ? file_read_at(file->fd, header->sh_offset, &compression, sizeof(compression))
+                    : gelf_getchdr(section, &compression) != NULL;
+    return read ? compression.ch_size : 0;
+}
+
 // 0 for one that is not compressed.
 static uint64_t claimed_size(const struct elf_file *file, Elf_Scn *section)
 {
     GElf_Shdr header;
-    GElf_Chdr compression;
     if (!gelf_getshdr(section, &header))
         return 0;
     if (header.sh_flags & SHF_COMPRESSED)
-        return gelf_getchdr(section, &compression) ? compression.ch_size : 0;
+        return size_in_header(file, section, &header);
     // The older way: "ZLIB", and then the size.
     uint64_t size = 0;
     if (strstr(elf_file_section_name(file, &header), ".zdebug")) {

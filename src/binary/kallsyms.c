@@ -1,5 +1,8 @@
 #include "binary/kallsyms.h"
 
+#include <stdio.h>
+
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "os/file.h"
@@ -8,6 +11,8 @@
 #define MAX_FUNCTION_SIZE (256 * KIB)
 
 #define USUAL_TEXT_SIZE (16 * MIB)
+// On x86 before Linux 6.15, the per-CPU variables come before the text.
+#define MAX_LINES_BEFORE_TEXT 4096
 
 struct line {
     process_address address;
@@ -49,8 +54,15 @@ static struct kernel_part *find_part(struct kallsyms *kallsyms, const char *name
 // Labels that mark out regions share an address with the first function in them.
 static bool is_marker(const char *name)
 {
-    return name[0] == '_' && (text_ends_with(name, "text_start") || text_ends_with(name, "text") ||
-                              text_ends_with(name, "text_end"));
+    return name[0] == '_' && strstr(name, "text") &&
+           (text_ends_with(name, "text_start") || text_ends_with(name, "text") ||
+            text_ends_with(name, "text_end"));
+}
+
+static bool ends_text(const char *name)
+{
+    return name[0] == '_' && name[1] == 'e' &&
+           (text_equal(name, "_etext") || text_equal(name, "_einittext"));
 }
 
 static void add_line(struct kallsyms *kallsyms, const struct line *line)
@@ -62,8 +74,7 @@ static void add_line(struct kallsyms *kallsyms, const struct line *line)
     if (!line->part && !kallsyms->text_start && text_equal(line->name, "_stext"))
         kallsyms->text_start = line->address;
     // Data is kept, without a size, only to end the function before it.
-    bool is_code = strchr("tTwW", line->type) && !text_equal(line->name, "_etext") &&
-                   !text_equal(line->name, "_einittext");
+    bool is_code = strchr("tTwW", line->type) && !ends_text(line->name);
     struct symbol_table *functions = &find_part(kallsyms, line->part)->functions;
     vector_push(&functions->symbols, (struct symbol){
                                          .address = line->address,
@@ -98,6 +109,22 @@ void kallsyms_read(struct kallsyms *kallsyms)
     file_read(&text, "/proc/kallsyms");
     kallsyms_deinit(kallsyms);
     kallsyms_init(kallsyms, text);
+}
+
+bool kallsyms_read_text_start(process_address *ret)
+{
+    FILE *file = fopen("/proc/kallsyms", "re");
+    if (!file)
+        return false;
+    AUTO_FREE char *text = NULL;
+    size_t capacity = 0;
+    struct line line;
+    bool found = false;
+    for (int i = 0; !found && i < MAX_LINES_BEFORE_TEXT && getline(&text, &capacity, file) > 0; i++)
+        found = parse_line(text, &line) && text_equal(line.name, "_stext\n");
+    fclose(file);
+    *ret = found ? line.address : 0;
+    return found;
 }
 
 void kallsyms_deinit(struct kallsyms *kallsyms)

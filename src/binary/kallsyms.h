@@ -21,6 +21,8 @@ struct kallsyms {
 void kallsyms_init(struct kallsyms *kallsyms, struct buffer text);
 // Replaces it with the running kernel's, which takes 50 ms.
 void kallsyms_read(struct kallsyms *kallsyms);
+// Reads only as far as the start of the kernel's text. False if that is not among the first lines.
+bool kallsyms_read_text_start(process_address *ret);
 void kallsyms_deinit(struct kallsyms *kallsyms);
 // Also gives the part that the function is in.
 const struct symbol *kallsyms_find(const struct kallsyms *kallsyms, process_address address,

@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <glob.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/numbers.h"
 #include "base/text.h"
@@ -16,7 +17,8 @@ static bool parse_module(char *line, struct loaded_module *ret)
         if (!(fields[i] = strsep(&line, " ")))
             return false;
     *ret = (struct loaded_module){.base = strtoull(fields[5], NULL, 16),
-                                  .size = strtoull(fields[1], NULL, 10)};
+                                  .size = strtoull(fields[1], NULL, 10),
+                                  .is_live = text_equal(fields[4], "Live")};
     snprintf(ret->name, sizeof(ret->name), "%s", fields[0]);
     return true;
 }
@@ -57,6 +59,14 @@ void kernel_read_build_id(const char *module, struct buffer *ret)
             return;
         }
     }
+}
+
+// sysfs makes the module's folder anew each time, and does not reuse the numbers of inodes.
+uint64_t kernel_module_load_id(const char *module)
+{
+    AUTO_FREE char *path = text_format("/sys/module/%s", module);
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_ino : 0;
 }
 
 long kernel_change_count(void)

@@ -75,6 +75,33 @@ def test_a_module_is_not_taken_for_the_freed_code_of_an_older_one(kerntide, on_f
     assert "lab_compute" in trace.totals("function") and "[configfs]" not in trace.totals("module")
 
 
+def test_cached_symbols_follow_modules_and_bpf_programs(kerntide, tmp_path, monkeypatch):
+    monkeypatch.setenv("KERNTIDE_CACHE_DIR", str(tmp_path / "cache"))
+    entry = tmp_path / "cache" / "kernel-symbols.kerntide-cache"
+
+    def key():
+        kerntide.record("true")
+        return entry.read_bytes()[:16]
+
+    keys = [key()]
+    with loaded("lab_work"):
+        keys.append(key())
+    with loaded("lab_work"):
+        keys.append(key())
+        stored = entry.stat().st_ino
+        with running(kerntide, PROGRAMS / "bpf_spin", "not_cached", 100_000) as program:
+            read_pid(program)
+            with recording(kerntide, "-a", output="all.tide") as trace:
+                wait_until_read(trace, "[bpf]")
+                (LAB_WORK / "thread_ms").write_text("2000")
+                wait_until_read(trace, "[lab_work]")
+        assert entry.stat().st_ino == stored
+    assert len(set(keys)) == 3
+    functions = trace.totals("function")
+    assert "lab_compute" in functions
+    assert any(function.endswith("_not_cached") for function in functions)
+
+
 def test_the_handler_of_an_unloaded_module_keeps_its_module(transient):
     rows = transient.table("handlers", "interrupts")
     assert [row["module"] for row in rows if row["name"] == "edu_demo"] == ["[edu_demo]"]

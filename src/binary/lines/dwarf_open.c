@@ -1,17 +1,21 @@
 // Distributions compress their debug files, and libdw inflates every section on opening one, which
 // for libc takes longer than the rest of a short recording. So a compressed file is replaced by an
 // image in memory with only the sections that lines need, inflated by a faster library. That also
-// admits zstd, which libdw 0.188 does not know.
+// admits zstd, which libdw 0.188 does not know. The images of the system's own debug files
+// are cached, since nearly every recording needs libc's.
 #include "binary/lines/dwarf_open.h"
 
 #include <elfutils/libdwelf.h>
 
 #include "base/numbers.h"
+#include "base/text.h"
 #include "binary/compressed_section.h"
+#include "os/disk_cache.h"
 
 static const char *const needed_sections[] = {
-    ".debug_info",        ".debug_abbrev", ".debug_line",   ".debug_line_str", ".debug_str",
-    ".debug_str_offsets", ".debug_addr",   ".debug_ranges", ".debug_rnglists", ".gnu_debugaltlink",
+    ".debug_info",     ".debug_abbrev",      ".debug_line",    ".debug_line_str",
+    ".debug_str",      ".debug_str_offsets", ".debug_addr",    ".debug_ranges",
+    ".debug_rnglists", ".gnu_debugaltlink",  ".debug_aranges",
 };
 
 static bool append_section(struct buffer *image, Elf_Scn *section, const GElf_Shdr *header)
@@ -23,7 +27,8 @@ static bool append_section(struct buffer *image, Elf_Scn *section, const GElf_Sh
     return true;
 }
 
-static Elf *build_image(const struct elf_file *file)
+// Empty if a section is damaged.
+static struct bytes build_image(const struct elf_file *file)
 {
     struct {
         Elf64_Ehdr file;
@@ -43,7 +48,7 @@ static Elf *build_image(const struct elf_file *file)
             continue;
         if (!append_section(&image, section, &header)) {
             vector_deinit(&image);
-            return NULL;
+            return (struct bytes){0};
         }
         headers.sections[count++] = (Elf64_Shdr){.sh_name = (Elf64_Word)names.count,
                                                  .sh_type = SHT_PROGBITS,
@@ -60,7 +65,26 @@ static Elf *build_image(const struct elf_file *file)
     headers.file.e_shnum = count;
     headers.file.e_shstrndx = 1;
     memcpy(image.items, &headers, sizeof(headers));
-    return elf_memory((char *)image.items, image.count);
+    return buffer_bytes(&image);
+}
+
+// It lasts as long as the process.
+static struct bytes find_image(const struct elf_file *file)
+{
+    if (!file->path || !text_starts_with(file->path, SYSTEM_DEBUG_DIRECTORY "/") ||
+        !file->build_id.size)
+        return build_image(file);
+    AUTO_FREE char *name =
+        text_format("lines-%s", format_hex(file->build_id.data, file->build_id.size).text);
+    AUTO_VECTOR struct buffer key = {0};
+    disk_cache_key_add_file(&key, &file->opened_as);
+    struct disk_cache_entry entry;
+    if (disk_cache_find(name, buffer_bytes(&key), &entry))
+        return entry.contents;
+    struct bytes image = build_image(file);
+    if (image.size && !elf_file_changed(file))
+        disk_cache_store(name, buffer_bytes(&key), image);
+    return image;
 }
 
 static Dwarf *open_one(const struct elf_file *file)
@@ -69,8 +93,9 @@ static Dwarf *open_one(const struct elf_file *file)
     if (file->header.e_ident[EI_CLASS] == ELFCLASS64 &&
         file->header.e_ident[EI_DATA] == ELFDATA2LSB &&
         elf_file_section(file, ".debug_info", &header) && header.sh_flags & SHF_COMPRESSED) {
-        Elf *image = build_image(file);
-        return image ? dwarf_begin_elf(image, DWARF_C_READ, NULL) : NULL;
+        struct bytes image = find_image(file);
+        Elf *elf = image.size ? elf_memory((char *)image.data, image.size) : NULL;
+        return elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
     }
     return dwarf_begin(file->fd, DWARF_C_READ);
 }

@@ -1,6 +1,6 @@
 // libdw's own shortcuts cannot be used: dwarf_addrdie needs .debug_aranges, which clang does not
-// write, and dwarf_getscopes finds nothing under gcc -flto. So this visits every unit, and walks
-// the whole tree of those that hold a wanted address.
+// write, and dwarf_getscopes finds nothing under gcc -flto. So this visits every unit that
+// .debug_aranges does not rule out, and walks the whole tree of those that hold a wanted address.
 #include "binary/lines/dwarf_walk.h"
 
 #include <dwarf.h>
@@ -24,12 +24,20 @@ struct wanted {
     const struct inlined_call *innermost;
 };
 
+enum listing {
+    UNIT_NOT_LISTED,
+    UNIT_NOT_WANTED,
+    UNIT_WANTED,
+};
+
 struct walk {
     const struct line_query *query;
     VECTOR(struct wanted) wanted;
     struct buffer *answer;
     struct arena calls;
     struct id_map sent_digests; // By a hash of the record.
+
+    struct id_map listed_units; // From the offset of a unit's DIE to its `enum listing`.
 
     size_t unit_number;
     Dwarf_Die unit; // With split DWARF, the skeleton, which has the line table.
@@ -283,18 +291,42 @@ static bool claim_addresses(struct walk *walk)
     return claimed;
 }
 
+// Asking a unit itself for its ranges takes a microsecond or two, and libc has 4,000 units.
+static void read_listed_units(struct walk *walk, Dwarf *dwarf)
+{
+    Dwarf_Aranges *ranges;
+    size_t count;
+    if (dwarf_getaranges(dwarf, &ranges, &count) != 0)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Addr start;
+        Dwarf_Word size;
+        Dwarf_Off unit;
+        if (dwarf_getarangeinfo(dwarf_onearange(ranges, i), &start, &size, &unit) != 0)
+            continue;
+        struct address_range range = {start, start + size};
+        uint32_t *listing = id_map_slot(&walk->listed_units, 0, unit);
+        if (*listing != UNIT_WANTED)
+            *listing =
+                is_within(walk, first_wanted(walk, range), range) ? UNIT_WANTED : UNIT_NOT_WANTED;
+    }
+}
+
 void dwarf_answer_query(Dwarf *dwarf, const struct line_query *query, struct buffer *answer)
 {
     struct walk walk = {.query = query, .answer = answer};
     vector_for_each (address, &query->addresses)
         vector_push(&walk.wanted, (struct wanted){.address = *address});
+    read_listed_units(&walk, dwarf);
 
     uint8_t type;
     for (Dwarf_CU *unit = NULL;
          walk.wanted.count &&
          dwarf_get_units(dwarf, unit, &unit, NULL, &type, &walk.unit, NULL) == 0;) {
         walk.unit_number++;
-        if ((type != DW_UT_compile && type != DW_UT_skeleton) || !claim_addresses(&walk))
+        if ((type != DW_UT_compile && type != DW_UT_skeleton) ||
+            id_map_get(&walk.listed_units, 0, dwarf_dieoffset(&walk.unit)) == UNIT_NOT_WANTED ||
+            !claim_addresses(&walk))
             continue;
         Dwarf_Attribute attribute;
         walk.directory = dwarf_formstring(dwarf_attr(&walk.unit, DW_AT_comp_dir, &attribute));
@@ -317,4 +349,5 @@ void dwarf_answer_query(Dwarf *dwarf, const struct line_query *query, struct buf
     vector_deinit(&walk.wanted);
     arena_deinit(&walk.calls);
     id_map_deinit(&walk.sent_digests);
+    id_map_deinit(&walk.listed_units);
 }

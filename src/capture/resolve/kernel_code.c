@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "capture/resolve/kernel_symbol_cache.h"
 
 // Generated code has no fixed start to count from, but it all lies within the area for modules.
 #define GENERATED_CODE_BASE_MASK (~(GIB - 1))
@@ -13,6 +14,8 @@ void kernel_code_deinit(struct kernel_code *code)
     vector_for_each (owner, &code->owners)
         symbol_table_deinit(&(*owner)->functions);
     kallsyms_deinit(&code->first);
+    disk_cache_entry_deinit(&code->cached);
+    kallsyms_deinit(&code->whole);
     kallsyms_deinit(&code->latest);
     vector_deinit(&code->owners);
     vector_deinit(&code->modules);
@@ -37,7 +40,7 @@ void kernel_code_load(struct kernel_code *code)
     if (code->loaded)
         return;
     code->loaded = true;
-    kallsyms_read(&code->first);
+    kernel_symbols_read(&code->first, &code->cached);
     AUTO_VECTOR struct buffer build_id = {0};
     kernel_read_build_id(NULL, &build_id);
     code->itself = add_owner(code, NULL, code->first.text_start, buffer_bytes(&build_id));
@@ -97,6 +100,7 @@ struct kernel_owner *kernel_code_add_module(struct kernel_code *code,
     struct kernel_owner *owner =
         add_owner(code, module->name, module->base,
                   (struct bytes){message->build_id, message->build_id_size});
+    owner->text_limit = message->text_limit;
     range_map_insert(&code->modules, (struct range){module->base, message->text_limit, 0, owner});
 
     const struct symbol_table *symbols = read_module_symbols(code, had_namesake, owner, message);
@@ -144,7 +148,30 @@ static struct kernel_place generated_place(struct kernel_code *code, const char 
 // kallsyms files BPF programs and trampolines under names like those of modules.
 static bool is_generated(const struct kernel_part *part)
 {
-    return text_equal(part->name, "bpf") || text_starts_with(part->name, "__builtin__");
+    return part->name &&
+           (text_equal(part->name, "bpf") || text_starts_with(part->name, "__builtin__"));
+}
+
+// Generated code can follow a module's last function, or take the place of its initialisation code.
+static bool is_surely_in(const struct kernel_owner *module, process_address address)
+{
+    const struct symbol *function = symbol_table_find(&module->functions, address);
+    if (!function || address < module->base || address >= module->text_limit)
+        return false;
+    uint64_t page_size = (uint64_t)getpagesize(), end = function->address + function->size;
+    return address / page_size == function->address / page_size ||
+           (end < module->text_limit && symbol_table_find(&module->functions, end));
+}
+
+// For code that was generated before the recording began.
+static const struct kallsyms *list_with_generated_code(struct kernel_code *code)
+{
+    if (!code->cached.mapping)
+        return &code->first;
+    if (!code->whole_loaded)
+        kallsyms_read(&code->whole);
+    code->whole_loaded = true;
+    return &code->whole;
 }
 
 struct kernel_place kernel_code_find(struct kernel_code *code, process_address address)
@@ -161,14 +188,15 @@ struct kernel_place kernel_code_find(struct kernel_code *code, process_address a
     const struct symbol *listed = kallsyms_find(&code->first, address, &part);
     if (listed && !part->name)
         return (struct kernel_place){code->itself, listed};
-    if (listed && (generated || !is_generated(part)))
-        listed = NULL;
 
-    // Neither knows for sure where its last function ends, so the one that starts nearer wins.
     const struct range *module = range_map_find(&code->modules, address);
-    if (listed && (!module || listed->address > module->start))
-        return generated_place(code, text_equal(part->name, "bpf") ? "bpf" : "trampolines", listed);
     struct kernel_owner *owner = module ? module->object : NULL;
+    listed = generated || (owner && is_surely_in(owner, address))
+                 ? NULL
+                 : kallsyms_find(list_with_generated_code(code), address, &part);
+    // Neither knows for sure where its last function ends, so the one that starts nearer wins.
+    if (listed && is_generated(part) && (!module || listed->address > module->start))
+        return generated_place(code, text_equal(part->name, "bpf") ? "bpf" : "trampolines", listed);
     return (struct kernel_place){owner,
                                  owner ? symbol_table_find(&owner->functions, address) : NULL};
 }

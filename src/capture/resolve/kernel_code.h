@@ -4,11 +4,12 @@
 #include "base/range_map.h"
 #include "binary/kallsyms.h"
 #include "capture/message.h"
+#include "os/disk_cache.h"
 
 // The kernel itself, a module, or a kind of generated code such as "bpf".
 struct kernel_owner {
     const char *name; // NULL for the kernel itself.
-    process_address base;
+    process_address base, text_limit;
     struct bytes build_id;
     struct symbol_table functions; // A module's own copy. Empty if it was gone too soon.
     uint32_t module;               // Its id in the trace, once it has one.
@@ -21,9 +22,11 @@ struct kernel_place {
 
 // A zeroed one is ready for use.
 struct kernel_code {
-    struct kallsyms first;  // As at the start: the kernel itself, and generated code.
+    struct kallsyms first; // As at the start. It lacks generated code if it is from `cached`.
+    struct disk_cache_entry cached;
+    struct kallsyms whole;  // Read in that case, for the first address that may be generated code.
     struct kallsyms latest; // Read again for a module that came later.
-    bool loaded;
+    bool loaded, whole_loaded;
     struct kernel_owner *itself;
     VECTOR(struct kernel_owner *) owners;
     struct range_map modules;   // To their owners.
@@ -32,7 +35,7 @@ struct kernel_code {
 };
 
 void kernel_code_deinit(struct kernel_code *code);
-// Reads the kernel's symbols, which takes 50 ms. The first lookup does so otherwise.
+// Reads the kernel's symbols, which can take 50 ms. The first lookup does so otherwise.
 void kernel_code_load(struct kernel_code *code);
 
 struct kernel_owner *kernel_code_add_module(struct kernel_code *code,

@@ -1,0 +1,29 @@
+// What is slow to work out and the same from one run to the next, in a folder that only its user
+// can enter. Nothing here fails: what cannot be kept or trusted is worked out again.
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/bytes.h"
+#include "base/numbers.h"
+
+#define DISK_CACHE_DIRECTORY_VARIABLE "KERNTIDE_CACHE_DIR"
+// For all entries together. Those that were used longest ago make room.
+#define DISK_CACHE_MAX_SIZE (64 * MIB)
+
+// A zeroed one is empty.
+struct disk_cache_entry {
+    struct bytes
+        contents; // Aligned for any type. Writing to them changes only this process's copy.
+    void *mapping;
+    size_t mapped_size;
+};
+
+// `key` holds everything that the contents depend on. An entry is found only by the same key, and
+// by the build of the program that stored it.
+bool disk_cache_find(const char *name, struct bytes key, struct disk_cache_entry *ret);
+void disk_cache_entry_deinit(struct disk_cache_entry *entry);
+// Replaces the entry of that name, whatever its key.
+void disk_cache_store(const char *name, struct bytes key, struct bytes contents);
+// Adds to `key` what changes when the file is replaced or written to.
+void disk_cache_key_add_file(struct buffer *key, const struct stat *status);
