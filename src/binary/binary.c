@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "base/id_map.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "binary/compressed_file.h"
@@ -16,7 +17,13 @@ struct binary {
     struct symbol_search *search;
     struct elf_file *file, *separate_debug_file, *mini_debug_info;
     bool searched, symbols_loaded, bounds_loaded, has_all_symbols;
-    struct symbol_table symbols, bounds;
+    struct symbol_table symbols;
+    struct symbol_table bounds; // Of all functions, if `.eh_frame` has no index.
+    // If it has one, of those that have been asked for. Each keeps its address, which is its
+    // identity.
+    VECTOR(const struct symbol *) found_bounds;
+    struct id_map found_bounds_numbers;
+    struct arena arena;
     uint64_t base;
     struct eh_frame eh_frame;
     bool overwritten;
@@ -116,6 +123,9 @@ void binary_destroy(struct binary *binary)
 {
     forget_symbols(binary);
     symbol_table_deinit(&binary->bounds);
+    vector_deinit(&binary->found_bounds);
+    id_map_deinit(&binary->found_bounds_numbers);
+    arena_deinit(&binary->arena);
     elf_file_destroyp(&binary->file);
     elf_file_destroyp(&binary->separate_debug_file);
     cleanup_descriptor(&binary->root_fd);
@@ -227,8 +237,24 @@ bool binary_has_all_symbols(struct binary *binary)
     return binary->has_all_symbols;
 }
 
+static const struct symbol *find_indexed_bounds(struct binary *binary, file_address address)
+{
+    struct eh_frame_entry entry;
+    if (!eh_frame_find(&binary->eh_frame, address, &entry))
+        return NULL;
+    uint32_t number = id_map_number(&binary->found_bounds_numbers, 0, entry.range.start);
+    if (number > binary->found_bounds.count) {
+        struct symbol bounds = {entry.range.start,
+                                .size = (uint32_t)(entry.range.end - entry.range.start)};
+        vector_push(&binary->found_bounds, arena_copy(&binary->arena, &bounds, sizeof(bounds)));
+    }
+    return binary->found_bounds.items[number - 1];
+}
+
 static const struct symbol *find_bounds(struct binary *binary, file_address address)
 {
+    if (binary->eh_frame.index.size && !binary->base)
+        return find_indexed_bounds(binary, address);
     if (!binary->bounds_loaded && binary->file && !binary->base) {
         eh_frame_add_bounds(&binary->eh_frame, &binary->bounds);
         symbol_table_finish(&binary->bounds);
