@@ -88,10 +88,9 @@ def test_it_opens_on_verdicts_that_fit_and_a_row_leads_to_its_function(browser, 
     assert browser.text(".crumbs strong") == "tuned" and "tunable.c" in browser.text("main")
 
 
-def test_a_zoom_keeps_its_function_in_another_trace(browser, runs):
-    """`steady` is the first of the two in the old runs, and the second in the new."""
-    canvas.watch(open_comparison(browser, runs, "old.tide", "new.tide")).go("Flame graph")
-    canvas.click_text(browser, ".tall", "steady")
-    browser.click("option", "new.2.tide (new)")
-    assert browser.text(".zoomed strong") == "steady"
-    assert "tuned" not in canvas.texts(browser, ".tall")
+def test_a_zoom_keeps_its_function_in_another_trace(browser, recorder, calls, script):
+    """The two have little else in common, so no number or place would find it."""
+    canvas.watch(open_comparison(browser, recorder, calls.path, script.path)).go("Flame graph")
+    canvas.click_text(browser, ".tall", "thread_work")
+    browser.find(".filters option:nth-child(2)").click()
+    assert browser.state()["trace"] == "1" and browser.text(".zoomed strong") == "thread_work"

@@ -45,6 +45,8 @@ def test_a_log_opens_on_a_graph_with_its_own_clock(browser, log):
     expected = log.table("summary", "counters", "--summary", "--input")
     assert [(row["Last"], row["Maximum"]) for row in browser.table("counters")] == [
         (row["last"] or "", row["maximum"]) for row in expected]
+    browser.go("Overview")
+    assert browser.text('[data-tile="Duration"] strong') == "6 h 39 min"
 
 
 def test_the_timeline_names_and_draws_the_true_maximum(browser, log):
@@ -63,11 +65,16 @@ def test_the_timeline_names_and_draws_the_true_maximum(browser, log):
         assert min(rows) < 6 and max(rows) > (34 if is_high else 25)
 
 
-def test_sparklines_share_the_time_axis(browser, log):
-    browser.open(log.page, view="counters", search="Private")
+def test_sparklines_share_the_time_axis(browser, paged, recorder, programs):
+    trace = paged(recorder.record(
+        "sh", "-c", 'for name in early late; do (echo o5 $name; sleep 0.4) | "$0"; done',
+        programs.instrumented("shop.c"), output="shops.tide",
+        options=["--counter", r"\Acme Shop(*)\Stock", "--counter-interval", "20ms"]))
+    browser.open(trace.page, view="counters")
     spans = []
     for outline in browser.all('[data-table="counters"] canvas'):
         width, height = outline.rect["width"], outline.rect["height"]
         xs = [x / width for x, _ in canvas.coloured(browser, outline, 0, 0, width, height)]
-        spans += [min(xs), max(xs)]
-    assert spans == pytest.approx([0, 0.25, 0.5, 1], abs=0.03)
+        spans.append((min(xs), max(xs)))
+    (_, early_end), (late_start, _) = spans
+    assert early_end - 0.02 < late_start

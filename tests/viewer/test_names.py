@@ -77,6 +77,9 @@ def test_a_folded_name_is_whole_in_its_tooltip_and_in_a_copy(browser, shapes, tw
     title, *_, whole = browser.hover(browser.find(".tall"), x, y).splitlines()
     assert title.endswith("Matcher<…>::advance") and whole in twins
     assert ends_in_sight(browser, browser.find(".tooltip"))
+    browser.run("navigator.clipboard.writeText = async (text) => { window.copied = text; }")
+    browser.click("button", "Copy name")
+    assert browser.run("return window.copied") == whole
 
 
 def test_a_listing_has_its_line_numbers_and_whole_lines(browser, script):

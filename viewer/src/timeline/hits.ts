@@ -36,7 +36,7 @@ export function describeEvent(trace: Trace, event: TraceEvent, fields: Field[]):
   return {
     title: event.style === "marks" ? fields[0]?.value : `${event.provider}:${event.event}`,
     facts: [
-      ["Time", moment(trace.clock(), start, 1)],
+      [event.duration_ns === null ? "Time" : "Start", moment(trace.clock(), start, 1)],
       ["Duration", durationOfEvent(event) + (event.is_unstopped ? ", and never stopped" : "")],
       ["Thread", trace.threadLabel(event.thread)],
       ...fields.slice(0, FIELDS_SHOWN).map(({ field, value }): [string, string] => [field, value]),

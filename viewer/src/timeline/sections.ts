@@ -42,12 +42,19 @@ function trackOf(own: EngineTrack): Track {
     : { ...track, label: "no thread", note: "" };
 }
 
+/** With those that have no track. */
+const tidsByProcess = memoized((trace: Trace) => {
+  const tids = new Map<number | undefined, Set<number>>();
+  for (const { pid, tid } of trace.threads()) tids.set(pid, (tids.get(pid) ?? new Set()).add(tid));
+  return tids;
+});
+
 /** A process goes by each program that it ran. */
 function describeProcess(trace: Trace, section: Section): void {
   const ids = new Set(section.tracks.map(({ thread }) => thread ?? 0));
   const threads = [...ids].sort((a, b) => a - b).map((id) => trace.threads()[id]);
   const names = [...new Set(threads.map(({ process }) => process))].slice(-PROGRAMS_NAMED);
-  const count = new Set(threads.map(({ tid }) => tid)).size;
+  const count = tidsByProcess(trace).get(section.pid)?.size ?? 0;
   section.title = section.pid ? names.join(", then ") : "No process";
   section.note = section.pid ? `${section.pid}, ${counted(count, "thread")}` : "";
 }

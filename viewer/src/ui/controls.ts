@@ -61,6 +61,14 @@ export function stackedBar(parts: [colour: string, share: number][]): HTMLElemen
   );
 }
 
+/** A path whose start gives way, as its last part says most. */
+export function pathText(path: string, separator: string): HTMLElement {
+  const at = path.lastIndexOf(separator);
+  return at < 1
+    ? h("span", {}, path)
+    : h("span", "place", h("span", {}, path.slice(0, at)), path.slice(at));
+}
+
 export function panel(title: Child, ...children: Child[]): HTMLElement {
   return h("section", "panel", h("h2", {}, title), ...children);
 }

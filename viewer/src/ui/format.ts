@@ -57,6 +57,9 @@ export function compact(value: number): string {
 }
 
 export function duration(ns: number): string {
+  const [seconds, minutes] = [Math.round(ns / 1e9), Math.round(ns / 60e9)];
+  if (minutes >= 60) return `${count(Math.floor(minutes / 60))} h ${minutes % 60} min`;
+  if (seconds >= 1000) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
   const power = Math.max(0, Math.min(3, Math.floor(Math.log10(ns || 1) / 3)));
   return `${real(power ? ns / 1000 ** power : Math.round(ns))} ${["ns", "µs", "ms", "s"][power]}`;
 }

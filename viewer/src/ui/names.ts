@@ -57,12 +57,15 @@ export function fittedTogether(names: string[], width: number): (name: string) =
 }
 
 export function copyButton(label: string, text: string): HTMLElement {
-  const element = button({ class: "plain-link", title: `Copy ${text}` }, label, () =>
-    navigator.clipboard.writeText(text).then(
-      () => element.replaceChildren("Copied"),
-      () => element.replaceChildren("The browser did not allow it"),
-    ),
-  );
+  const element = button({ class: "plain-link", title: `Copy ${text}` }, label, async () => {
+    try {
+      await navigator.clipboard.writeText(text);
+      element.replaceChildren("Copied");
+    } catch {
+      // A page that is served over plain HTTP has no clipboard at all.
+      element.replaceChildren("The browser did not allow it");
+    }
+  });
   return element;
 }
 

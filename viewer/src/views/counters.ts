@@ -13,7 +13,7 @@ import { engineTracksOf } from "../timeline/sections";
 import { Scale } from "../timeline/track";
 import { penFor } from "../ui/canvas";
 import { type Column, longest, numberColumn, searched, textColumn } from "../ui/columns";
-import { lack, panel } from "../ui/controls";
+import { lack, panel, pathText } from "../ui/controls";
 import { fill, h, link } from "../ui/dom";
 import { count, figure, fixed } from "../ui/format";
 import { DataTable } from "../ui/table";
@@ -73,13 +73,7 @@ function counterColumns(selection: Selection, counters: Counter[]): Column<Count
   return [
     textColumn("Counter", (row) => row.path, {
       leastWidth: 300,
-      show: ({ path }) =>
-        h(
-          "span",
-          "place",
-          h("span", {}, path.slice(0, path.lastIndexOf("\\") + 1)),
-          path.slice(path.lastIndexOf("\\") + 1),
-        ),
+      show: ({ path }) => pathText(path, "\\"),
     }),
     textColumn("Over time", () => null, {
       width: OUTLINE_WIDTH + 22,
@@ -268,7 +262,12 @@ export function countersView(trace: Trace): View {
     },
     commands: (selection) => [
       ...(counters
-        ? [{ words: ["counters", "--input", "--summary"], options: selection.options(COUNTER_ASPECTS) }]
+        ? [
+            {
+              words: ["counters", "--input", "--summary"],
+              options: selection.options(COUNTER_ASPECTS),
+            },
+          ]
         : []),
       ...(sources ? [{ words: ["pmc"], options: selection.options(PMC_ASPECTS) }] : []),
     ],

@@ -3,7 +3,7 @@ import { type Answer, keyOfColumn, type PackedColumn, type Row, textIn } from ".
 import type { Option } from "../engine/engine";
 import { state } from "../state";
 import { type Column, longest, numberColumn, textColumn } from "../ui/columns";
-import { dropdown } from "../ui/controls";
+import { dropdown, pathText } from "../ui/controls";
 import { type Child, h } from "../ui/dom";
 import { count, duration, figure } from "../ui/format";
 import type { Kind } from "./event_kinds";
@@ -112,7 +112,9 @@ export function groupColumns(answer: Answer, rows: Row[]): Column<Row>[] {
       textColumn<Row>(name, (row) => (row[keyOfColumn(name)] === null ? null : textIn(row, name)), {
         nameMargin: name === "function" ? 0 : undefined,
         show: (row, text) =>
-          row[keyOfColumn(name)] === null ? h("span", "muted", "none") : text || '""',
+          row[keyOfColumn(name)] === null
+            ? h("span", "muted", "none")
+            : pathText(text || '""', "/"),
       }),
     ),
     ...figures.map((column) => figureColumn(column, rows)),

@@ -39,9 +39,9 @@ function optionsOf(selection: Selection): Option[] {
 function handlerColumns(handlers: Handler[], perCpu: boolean): Column<Handler>[] {
   const most = longest(handlers, (row) => row.total_us);
   return [
-    textColumn("Handler", (row) => row.name),
+    textColumn("Handler", (row) => row.name, { leastWidth: 180 }),
     textColumn("Kind", (row) => row.kind, { width: 84, show: ({ kind }) => [swatch(kind), kind] }),
-    textColumn("Module", (row) => row.module, { className: "muted", leastWidth: 110 }),
+    textColumn("Module", (row) => row.module, { className: "muted", leastWidth: 110, spare: 1 }),
     { ...numberColumn<Handler>("IRQ", (row) => row.irq, String, 52), spare: 1 },
     ...(perCpu ? [numberColumn<Handler>("CPU", (row) => row.cpu ?? null, String, 52)] : []),
     numberColumn("Count", (row) => row.count, count, 76),
