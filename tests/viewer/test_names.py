@@ -50,7 +50,7 @@ def test_tables_keep_the_method_and_tell_twins_apart(browser, shapes, twins, rec
     for view, table in (("Compare", "comparison"), ("Overview", "functions"),
                         ("Functions", "functions")):
         browser.go(view)
-        browser.search("advance")
+        browser.search("::advance")
         cells = browser.all(f'[data-table="{table}"] td:first-child')
         assert sorted(cell.get_attribute("title") for cell in cells) == sorted(twins)
         assert len({cell.text for cell in cells}) == 2
@@ -61,7 +61,7 @@ def test_tables_keep_the_method_and_tell_twins_apart(browser, shapes, twins, rec
 
 def test_a_folded_name_is_whole_in_its_tooltip_and_in_a_copy(browser, shapes, twins):
     canvas.watch(browser.open(shapes.page, view="code"))
-    browser.search("advance")
+    browser.search("::advance")
     first, second = browser.all('[data-table="functions"] td:first-child')
     beyond = browser.find('[data-table="functions"] tr:last-child td:nth-child(2)')
     assert browser.run(COPY, second, beyond).strip() == second.get_attribute("title")

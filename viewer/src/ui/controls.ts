@@ -62,11 +62,8 @@ export function stackedBar(parts: [colour: string, share: number][]): HTMLElemen
 }
 
 /** A path whose start gives way, as its last part says most. */
-export function pathText(path: string, separator: string): HTMLElement {
-  const at = path.lastIndexOf(separator);
-  return at < 1
-    ? h("span", {}, path)
-    : h("span", "place", h("span", {}, path.slice(0, at)), path.slice(at));
+export function pathText(path: string, title?: string): HTMLElement {
+  return h("span", { class: "path", title }, h("bdi", { dir: "ltr" }, path));
 }
 
 export function panel(title: Child, ...children: Child[]): HTMLElement {

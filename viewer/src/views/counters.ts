@@ -73,7 +73,7 @@ function counterColumns(selection: Selection, counters: Counter[]): Column<Count
   return [
     textColumn("Counter", (row) => row.path, {
       leastWidth: 300,
-      show: ({ path }) => pathText(path, "\\"),
+      show: ({ path }) => pathText(path),
     }),
     textColumn("Over time", () => null, {
       width: OUTLINE_WIDTH + 22,

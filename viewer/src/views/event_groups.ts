@@ -114,7 +114,9 @@ export function groupColumns(answer: Answer, rows: Row[]): Column<Row>[] {
         show: (row, text) =>
           row[keyOfColumn(name)] === null
             ? h("span", "muted", "none")
-            : pathText(text || '""', "/"),
+            : text.startsWith("/")
+              ? pathText(text)
+              : text || '""',
       }),
     ),
     ...figures.map((column) => figureColumn(column, rows)),

@@ -4,7 +4,7 @@ import type { Option } from "../engine/engine";
 import { EVERY_SOURCE, ONE_SOURCE, type Selection } from "../selection";
 import { state } from "../state";
 import { type Column, leastWidthOf, longest, textColumn } from "../ui/columns";
-import { panel } from "../ui/controls";
+import { panel, pathText } from "../ui/controls";
 import { type Child, fill, h } from "../ui/dom";
 import { baseName, counted, percent, sentence } from "../ui/format";
 import { foldedAlone } from "../ui/names";
@@ -38,15 +38,7 @@ function placeColumn({ lines }: CodeListing, hasSource: boolean): Column<Line> {
   return textColumn("Line", placeOf, {
     width: hasSource ? Math.min(MAX_PLACE_WIDTH, width) : undefined,
     className: "muted",
-    show: ({ path, number }, text) =>
-      path
-        ? h(
-            "span",
-            { class: "place", title: `${path}:${number}` },
-            h("span", {}, baseName(path)),
-            `:${number}`,
-          )
-        : text,
+    show: ({ path, number }, text) => (path ? pathText(text, `${path}:${number}`) : text),
   });
 }
 
