@@ -16,11 +16,11 @@ static void resize(struct event_index *index, uint64_t count)
 }
 
 static void add_unstopped(struct event_index *index, const struct activity_pairing *pairing,
-                          const struct id_vector *item_of_slot)
+                          struct id_vector *item_of_slot)
 {
     vector_for_each (open, &pairing->slots)
         if (open->is_open)
-            vector_push(&index->unstopped, item_of_slot->items[open->start.slot]);
+            vector_push(&index->unstopped, *vector_slot(item_of_slot, open->start.slot));
     if (index->unstopped.count)
         resize(index, index->count + index->unstopped.count);
     uint64_t end_ns = viewed_end_ns(index->model) - 1;

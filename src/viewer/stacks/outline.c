@@ -59,6 +59,17 @@ static struct ascent *inverted_of(struct stack_shape *shape)
     return shape->inverted = ascent_create(shape, &leaves);
 }
 
+// `selves` may be NULL.
+static void set_out(struct outline *outline, struct ascent *ascent, const struct weight *totals,
+                    const struct weight *selves)
+{
+    outline->ascent = ascent;
+    outline->sources[OF_TOTALS] = totals;
+    outline->sources[OF_SELVES] = selves;
+    outline->sums[OF_TOTALS] = allocate(ascent->count + 1, sizeof(struct weight));
+    outline->sums[OF_SELVES] = selves ? allocate(ascent->count + 1, sizeof(struct weight)) : NULL;
+}
+
 static void start_from_calls(struct outline *outline, const struct calls *calls)
 {
     const struct profile *profile = outline->profile;
@@ -73,12 +84,10 @@ static void start_from_calls(struct outline *outline, const struct calls *calls)
         if (call->outer)
             weight_subtract(&outline->claims[call->outer - 1], profile->weights[call->node]);
     }
-    outline->ascent = ascent_create(profile->shape, &nodes);
+    set_out(outline, ascent_create(profile->shape, &nodes), outline->claims, outline->selves);
     for (uint32_t i = 0; i < calls->count; i++)
         outline->ascent->origin[i] = i;
     outline->owns_ascent = true;
-    outline->sources[OF_TOTALS] = outline->claims;
-    outline->sources[OF_SELVES] = outline->selves;
 }
 
 void outline_init(struct outline *outline, struct profile *profile, struct outline_request request)
@@ -93,8 +102,7 @@ void outline_init(struct outline *outline, struct profile *profile, struct outli
         start_from_calls(outline, &calls);
         outline_children(outline, 0, &outline->roots);
     } else if (request.is_upward) {
-        outline->ascent = inverted_of(profile->shape);
-        outline->sources[OF_TOTALS] = profile->weights;
+        set_out(outline, inverted_of(profile->shape), profile->weights, NULL);
     } else {
         vector_for_each (call, &calls)
             if (!call->outer)
@@ -117,8 +125,7 @@ static void add_up(struct outline *outline, struct route route)
 {
     const struct ascent *ascent = outline->ascent;
     for (size_t i = 0; i < ARRAY_COUNT(outline->sums) && outline->sources[i]; i++) {
-        struct weight *sums = outline->sums[i] =
-            outline->sums[i] ?: allocate(ascent->count + 1, sizeof(struct weight));
+        struct weight *sums = outline->sums[i];
         struct weight sum = sums[route.start];
         for (uint32_t at = route.start; at < route.end; at++) {
             weight_add(&sum, outline->sources[i][ascent->origin[at]]);
@@ -135,7 +142,7 @@ static struct weight weigh_route(struct outline *outline, uint32_t index, size_t
     // Outlines that share an ascent go down it in step, so each is at most one change behind.
     if (outline->version != ascent->version)
         add_up(outline, routes[outline->version + 1 == ascent->version ? ascent->last_changed : 0]);
-    const struct weight *sums = outline->sums[which] ?: outline->sums[OF_TOTALS];
+    const struct weight *sums = outline->sums[outline->sources[which] ? which : OF_TOTALS];
     struct weight weight = sums[routes[index].end];
     weight_subtract(&weight, sums[routes[index].start]);
     return weight;

@@ -63,20 +63,23 @@ struct lane_head {
 void stack_into_lanes(struct lane spans, size_t limit, struct arena *arena, struct lanes *ret)
 {
     AUTO_FREE uint32_t *depths = reallocate(NULL, spans.count + 1, sizeof(*depths));
-    AUTO_VECTOR VECTOR(struct lane_head) heads = {0};
+    AUTO_FREE struct lane_head *heads = allocate(limit, sizeof(*heads));
+    size_t head_count = 0;
     for (uint32_t i = spans.count; i-- > 0;) {
         double end = lane_end(&spans, i), start = lane_start(&spans, i);
         size_t depth = 0, shortest = 0;
-        for (; depth < heads.count && heads.items[depth].start < end; depth++)
-            shortest = heads.items[depth].length < heads.items[shortest].length ? depth : shortest;
+        for (; depth < head_count && heads[depth].start < end; depth++)
+            shortest = heads[depth].length < heads[shortest].length ? depth : shortest;
         // This one ends no later than any head does, so it fits in the place of any.
-        if (depth == limit && heads.items[shortest].length < end - start) {
-            depths[heads.items[shortest].index] = (uint32_t)limit;
+        if (depth == limit && heads[shortest].length < end - start) {
+            depths[heads[shortest].index] = (uint32_t)limit;
             depth = shortest;
         }
         depths[i] = (uint32_t)depth;
-        if (depth < limit)
-            *vector_slot(&heads, depth) = (struct lane_head){i, start, end - start};
+        if (depth < limit) {
+            heads[depth] = (struct lane_head){i, start, end - start};
+            head_count = maximum(head_count, depth + 1);
+        }
     }
     size_t first = ret->count;
     deal(depths, spans.rows, spans.count, spans.columns, arena, ret);

@@ -233,29 +233,34 @@ static void add_level(const struct plot *plot)
     }
 }
 
-static struct error *plot_init(struct plot *plot, struct question *question, struct answer *answer)
+static struct error *check_part(const struct tracks *tracks, const struct question *question)
 {
-    struct tracks *tracks;
-    TRY(find_tracks(question, &tracks));
     if (question->track >= tracks->all.count || !question->width || question->width > MAX_WIDTH ||
         !(question->left < question->right) || !isfinite(question->right - question->left))
         return error_usage("there is no such part of the timeline");
-    const struct track *track = &tracks->all.items[question->track];
-    *plot = (struct plot){tracks,
-                          track,
-                          tracks->lanes.items + track->first_lane,
-                          question->left,
-                          question->right,
-                          (question->right - question->left) / (double)question->width,
-                          (uint32_t)question->width,
-                          answer};
     return NULL;
+}
+
+static struct plot plot_of(struct tracks *tracks, const struct question *question,
+                           struct answer *answer)
+{
+    const struct track *track = &tracks->all.items[question->track];
+    return (struct plot){tracks,
+                         track,
+                         tracks->lanes.items + track->first_lane,
+                         question->left,
+                         question->right,
+                         (question->right - question->left) / (double)question->width,
+                         (uint32_t)question->width,
+                         answer};
 }
 
 struct error *plot_track(struct question *question, struct answer *answer)
 {
-    struct plot plot;
-    TRY(plot_init(&plot, question, answer));
+    struct tracks *tracks;
+    TRY(find_tracks(question, &tracks));
+    TRY(check_part(tracks, question));
+    struct plot plot = plot_of(tracks, question, answer);
     enum plot_kind kind = plot.track->plot;
     if (kind == PLOT_LOAD)
         add_load(&plot, plot.track->lane_count);
@@ -293,8 +298,10 @@ static void put_hit(const struct plot *plot, const struct lane *lane, uint32_t i
 // Adds the table `hit`: what the track has in one `lane` that is nearest the middle of the times.
 struct error *hit_track(struct question *question, struct answer *answer)
 {
-    struct plot plot;
-    TRY(plot_init(&plot, question, answer));
+    struct tracks *tracks;
+    TRY(find_tracks(question, &tracks));
+    TRY(check_part(tracks, question));
+    struct plot plot = plot_of(tracks, question, answer);
     double slack = (plot.right - plot.left) / 2, time = plot.left + slack, least = INFINITY;
     const struct lane *nearest = NULL;
     uint32_t nearest_index = 0;
