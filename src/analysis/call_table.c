@@ -1,6 +1,6 @@
 #include "analysis/call_table.h"
 
-#include "analysis/call_tree.h"
+#include "analysis/caller_tree.h"
 #include "analysis/source_columns.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -14,6 +14,7 @@ struct shape {
     bool with_inlined;
     struct id_vector functions; // Whose callers are wanted, if any.
     const char *module;         // That they must be in, or NULL.
+    uint32_t max_depth;         // Of the callers. The first tree sets it, for those of its parts.
 };
 
 // The samples that may have one of `functions` on their stacks. The rest of `ret` is `whole`'s.
@@ -46,8 +47,7 @@ static void select_callees(const struct selection *whole, const struct id_vector
             vector_push(&ret->samples, *sample);
 }
 
-static void grow(struct call_tree *tree, const struct selection *selection,
-                 const struct shape *shape)
+static void grow(struct call_tree *tree, const struct selection *selection, struct shape *shape)
 {
     unsigned options =
         (shape->with_inlined ? TREE_WITH_INLINED : 0) | (shape->module ? TREE_BY_MODULE : 0);
@@ -59,12 +59,13 @@ static void grow(struct call_tree *tree, const struct selection *selection,
     CLEANUP(selection_deinit) struct selection callees;
     select_callees(selection, &shape->functions, &callees);
     call_tree_init(&top_down, &callees, options);
-    call_tree_init_callers(tree, &top_down, selection->model, &shape->functions, shape->module);
+    caller_tree_init(tree, &top_down, selection->model,
+                     (struct callee){&shape->functions, shape->module}, &shape->max_depth);
 }
 
 // Gives a weight for each node of `all` and each source. One source's tree is a part of `all`.
 static struct weight *weigh_sources(const struct call_tree *all, const struct selection *selection,
-                                    const struct shape *shape, size_t source_count)
+                                    struct shape *shape, size_t source_count)
 {
     struct weight *weights = allocate((uint64_t)all->nodes.count * source_count, sizeof(*weights));
     CLEANUP(id_map_deinit) struct id_map children = {0};
@@ -249,6 +250,11 @@ struct error *add_call_table(const struct selection *selection, const struct cal
     grow(&calls->tree, selection, &shape);
     if (request->callers && calls->tree.nodes.count == 1)
         answer_warn(answer, "%s is on none of the selected stacks", request->callers);
+    if (request->callers && shape.max_depth != UINT32_MAX)
+        answer_warn(answer,
+                    "the deep stacks of %s differ too much to show all its callers, so this tree "
+                    "ends at depth %s; --tree shows them from the root",
+                    request->callers, format_count(shape.max_depth).text);
     if (selection_spans_sources(selection)) {
         source_columns_init(&calls->sources, selection);
         calls->weights = weigh_sources(&calls->tree, selection, &shape, calls->sources.count);

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-static uint32_t child_of(struct call_tree *tree, uint32_t parent, const char *function,
+uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, const char *function,
                          const char *module, bool inlined)
 {
     uint32_t *slot = &tree->nodes.items[parent].first_child;
@@ -23,7 +23,7 @@ static uint32_t child_of(struct call_tree *tree, uint32_t parent, const char *fu
     return index;
 }
 
-static void add_self(struct call_tree *tree, struct call_node *node, struct weight weight)
+void call_tree_add_self(struct call_tree *tree, struct call_node *node, struct weight weight)
 {
     if (!weight.rows)
         return;
@@ -41,11 +41,13 @@ static uint32_t add_frame(struct call_tree *tree, const struct model *model, uin
                           const struct model_frame *frame, bool with_inlined)
 {
     const char *module = model->modules.items[frame->module].name;
-    parent = child_of(tree, parent, model->functions.items[frame->function].name, module, false);
+    parent =
+        call_tree_child(tree, parent, model->functions.items[frame->function].name, module, false);
     for (size_t depth = with_inlined ? frame->location_count : 0; depth-- > 0;) {
         uint32_t inlined = model->locations.items[frame->first_location + depth].function;
         if (inlined)
-            parent = child_of(tree, parent, model->functions.items[inlined].name, module, true);
+            parent =
+                call_tree_child(tree, parent, model->functions.items[inlined].name, module, true);
     }
     return parent;
 }
@@ -75,7 +77,7 @@ uint32_t stack_merger_add(struct stack_merger *merger, uint32_t stack, enum stac
     if (stack && nodes[stack])
         return nodes[stack];
     if (ending != STACK_COMPLETE && !nodes[0])
-        nodes[0] = child_of(merger->tree, 0, TRUNCATED_NAME, NULL, false);
+        nodes[0] = call_tree_child(merger->tree, 0, TRUNCATED_NAME, NULL, false);
     if (!stack)
         return add_frame(merger->tree, model, nodes[0], model->frames.items, false);
 
@@ -150,7 +152,7 @@ void call_tree_link_children(struct call_tree *tree)
 }
 
 // Most nodes have one child, so each node's are sorted apart.
-static void link_heaviest_first(struct call_tree *tree)
+void call_tree_link_heaviest_first(struct call_tree *tree)
 {
     struct call_node *nodes = tree->nodes.items;
     call_tree_link_children(tree);
@@ -189,49 +191,12 @@ void call_tree_init(struct call_tree *tree, const struct selection *selection, u
     }
     // So far, each total is the node's own.
     vector_for_each (node, &tree->nodes)
-        add_self(tree, node, node->total);
+        call_tree_add_self(tree, node, node->total);
     for (size_t index = tree->nodes.count - 1; index > 0; index--) {
         const struct call_node *node = &tree->nodes.items[index];
         weight_add(&tree->nodes.items[node->parent].total, node->total);
     }
-    link_heaviest_first(tree);
-}
-
-static bool is_one_of(const struct model *model, const struct id_vector *functions,
-                      const char *name)
-{
-    vector_for_each (id, functions)
-        if (model->functions.items[*id].name == name)
-            return true;
-    return false;
-}
-
-void call_tree_init_callers(struct call_tree *tree, const struct call_tree *top_down,
-                            const struct model *model, const struct id_vector *functions,
-                            const char *module)
-{
-    *tree = (struct call_tree){0};
-    vector_slot(&tree->nodes, 0);
-    const struct call_node *nodes = top_down->nodes.items;
-    // For each node, the weight below it that has not met the function yet, on the way up.
-    AUTO_FREE struct weight *unclaimed = allocate(top_down->nodes.count, sizeof(*unclaimed));
-    for (size_t index = top_down->nodes.count - 1; index > 0; index--) {
-        struct weight self = call_node_self(top_down, &nodes[index]);
-        weight_add(&unclaimed[index], self);
-        if ((module && nodes[index].module != module) ||
-            !is_one_of(model, functions, nodes[index].function)) {
-            weight_add(&unclaimed[nodes[index].parent], unclaimed[index]);
-            continue;
-        }
-        uint32_t callee = 0;
-        for (size_t up = index; up && unclaimed[index].rows; up = nodes[up].parent) {
-            callee =
-                child_of(tree, callee, nodes[up].function, nodes[up].module, nodes[up].inlined);
-            add_self(tree, &tree->nodes.items[callee], self);
-            weight_add(&tree->nodes.items[callee].total, unclaimed[index]);
-        }
-    }
-    link_heaviest_first(tree);
+    call_tree_link_heaviest_first(tree);
 }
 
 void call_tree_deinit(struct call_tree *tree)

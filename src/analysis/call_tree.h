@@ -50,17 +50,16 @@ uint32_t stack_merger_add(struct stack_merger *merger, uint32_t stack, enum stac
 void stack_merger_add_rows(struct stack_merger *merger, const struct model_samples *rows,
                            const struct id_vector *chosen);
 
-// For a tree from a merger, in no order. Nothing can be added after this.
+// Finds or adds the node for a call from `parent`.
+uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, const char *function,
+                         const char *module, bool inlined);
+void call_tree_add_self(struct call_tree *tree, struct call_node *node, struct weight weight);
+// Nothing can be added after these. The first is for a tree from a merger, and gives no order.
 void call_tree_link_children(struct call_tree *tree);
+void call_tree_link_heaviest_first(struct call_tree *tree);
 
 // From the roots down. Stacks that did not reach their root hang under [truncated].
 void call_tree_init(struct call_tree *tree, const struct selection *selection, unsigned options);
-// From a function up to its callers. `self` is the part that was spent in the function itself. A
-// sample counts once, from the innermost call, however often the function is on its stack.
-// With a `module`, only its function counts, and `top_down` must be by module.
-void call_tree_init_callers(struct call_tree *tree, const struct call_tree *top_down,
-                            const struct model *model, const struct id_vector *functions,
-                            const char *module);
 void call_tree_deinit(struct call_tree *tree);
 
 // For each node, whether its function is also that of a node above it. The caller frees it.

@@ -1,11 +1,18 @@
 #include "analysis/accounts.h"
+#include "base/memory.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "cli/input.h"
 #include "cli/whole_output.h"
+#include "model/deep_stacks.h"
 #include "render/folded.h"
 #include "render/pprof.h"
 #include "render/trace_event/trace_event.h"
+
+// Past this many frames of deep stacks, recursion is folded. A slice takes far more room than a
+// name.
+#define MAX_DEEP_FRAMES 20000000
+#define MAX_DEEP_SLICES 1000000
 
 enum export_format {
     EXPORT_FOLDED,
@@ -41,6 +48,23 @@ static void write_folded_by_source(const struct selection *selection, bool with_
     }
 }
 
+// These formats spell out each stack, and a timeline may do so for each sample.
+static bool is_too_large(const struct selection *selection, enum export_format format)
+{
+    const struct model *model = selection->model;
+    if (!model->depths.count)
+        return false;
+    AUTO_FREE bool *is_counted = allocate(model->stacks.count, sizeof(*is_counted));
+    uint64_t frames = 0;
+    vector_for_each (sample, &selection->samples) {
+        uint32_t stack = model->samples.stack[*sample];
+        const struct stack_depth *deep = model_deep_stack(model, stack);
+        frames += deep && !is_counted[stack] ? deep->frames : 0;
+        is_counted[stack] = format != EXPORT_TRACE_EVENT;
+    }
+    return frames > (format == EXPORT_TRACE_EVENT ? MAX_DEEP_SLICES : MAX_DEEP_FRAMES);
+}
+
 struct export_request {
     const struct input *input;
     enum export_format format;
@@ -67,7 +91,7 @@ static struct error *run(int count, char **arguments, int *status)
     CLEANUP(input_deinit) struct input input = {0};
     struct output output = {.is_page_or_export = true};
     unsigned format = EXPORT_FOLDED;
-    bool no_inline = false, side_by_side = false;
+    bool no_inline = false, side_by_side = false, whole_stacks = false;
     AUTO_VECTOR struct cli_options options = {0};
     add_options(&options,
                 {"format", 0, "FORMAT", "folded (the default), pprof or trace-event",
@@ -77,7 +101,9 @@ static struct error *run(int count, char **arguments, int *status)
                 {"side-by-side", 0, NULL,
                  "Start each folded stack with its source, as the other formats keep them apart",
                  option_flag, &side_by_side},
-                {"no-inline", 0, NULL, "Leave inlined calls out", option_flag, &no_inline});
+                {"no-inline", 0, NULL, "Leave inlined calls out", option_flag, &no_inline},
+                {"whole-stacks", 0, NULL, "Never fold deep recursion, however large the output",
+                 option_flag, &whole_stacks});
     add_input_options(&options, &input, &output);
     struct operands operands;
     TRY(parse_options(&export_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));
@@ -99,6 +125,13 @@ static struct error *run(int count, char **arguments, int *status)
             &answer,
             "samples that are not a timer's have no length, so their slices are drawn up to "
             "1 ms a sample; each slice's arguments have its true value");
+    if (whole_stacks) {
+        model_forget_depths(input.model);
+    } else if (is_too_large(&input.selection, format)) {
+        model_fold_recursion(input.model);
+        answer_warn(&answer, "there are so many deep stacks that their recursion is folded, which "
+                             "keeps each function's time; --whole-stacks writes every frame");
+    }
     TRY(output_whole(&output, write_export,
                      &(struct export_request){&input, format, !no_inline, side_by_side}));
     output_warnings(&answer);

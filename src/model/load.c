@@ -2,6 +2,7 @@
 #include "model/load.h"
 
 #include "base/memory.h"
+#include "model/deep_stacks.h"
 #include "model/sample_columns.h"
 #include "model/source_tallies.h"
 #include "model/unsampled_time.h"
@@ -126,7 +127,7 @@ static struct model *create(struct trace_reader *reader, unsigned parts, bool pu
     model_read_arrived(model);
     read_extract_properties(model);
     model_finish_parts(model, parts);
-    model_cut_deep_stacks(model);
+    model_measure_stacks(model);
     model_tell_names_apart(model);
     return model;
 }
@@ -162,7 +163,7 @@ void model_settle_stacks(struct model *model, bool are_needed)
         if (chunk->header.table == TRACE_STACKS)
             model_read_chunk(model, chunk);
     model_mend(model);
-    model_cut_deep_stacks(model);
+    model_measure_stacks(model);
 }
 
 struct model *model_create_live(void)

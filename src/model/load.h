@@ -26,7 +26,6 @@ bool model_stream_chunk(const struct model *model, uint32_t table, size_t *next,
 // at one.
 void model_mend(struct model *model);
 // Once all the definitions are in.
-void model_cut_deep_stacks(struct model *model);
 void model_tell_names_apart(struct model *model);
 void model_name_unnamed(struct model *model, struct model_function *function);
 // After the samples have changed: finds their frames, and their sources' totals.

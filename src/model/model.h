@@ -89,6 +89,11 @@ struct model_stack {
     uint32_t parent, frame;
 };
 
+struct stack_depth {
+    uint32_t frames, calls; // Without the inlined calls, and with them.
+    uint32_t outer_part;    // The stack of the outermost frames, which a shortened stack keeps.
+};
+
 struct model_file {
     const char *path, *name;
     struct bytes text;
@@ -151,6 +156,7 @@ struct model {
     VECTOR(struct model_frame) frames;
     VECTOR(struct model_location) locations;
     VECTOR(struct model_stack) stacks;
+    VECTOR(struct stack_depth) depths; // By stack; empty unless one is deep.
     VECTOR(struct model_file) files;
     struct model_samples samples;
     bool has_unloaded_samples, has_unloaded_stacks;

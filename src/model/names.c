@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "model/load.h"
 
-#define MAX_STACK_DEPTH 65536 // Four times what is recorded.
-
 static const char *placeholder(struct model *model, size_t id)
 {
     return string_pool_intern(&model->names, id ? DAMAGED_NAME : UNKNOWN_NAME);
@@ -16,29 +14,6 @@ static const char *placeholder(struct model *model, size_t id)
     entry->name = entry->name ?: placeholder(model, (size_t)(entry - (vector)->items))
 
 #define add_entry(vector) ((uint32_t)(vector_slot(vector, (vector)->count), (vector)->count - 1))
-
-// Readers follow a stack to its root once for each line that they print, or more.
-void model_cut_deep_stacks(struct model *model)
-{
-    if (model->stacks.count <= MAX_STACK_DEPTH)
-        return;
-    AUTO_FREE uint32_t *depths = allocate(model->stacks.count, sizeof(*depths));
-    bool has_cut = false;
-    for (size_t id = 1; id < model->stacks.count; id++) {
-        struct model_stack *stack = &model->stacks.items[id];
-        depths[id] = depths[stack->parent] + 1;
-        if (depths[id] > MAX_STACK_DEPTH) {
-            stack->parent = 0;
-            has_cut = true;
-        }
-    }
-    if (has_cut)
-        vector_push(&model->incidents,
-                    {0, INCIDENT_NOTE, INCIDENT_NO_CPU,
-                     .text = string_pool_intern(
-                         &model->names, "stacks that are deeper than 65,536 frames, which is the "
-                                        "limit, show only their innermost function")});
-}
 
 // A thread, frame or stack without a definition is pointed at a new entry that has none either.
 static void mend_references(struct model *model)

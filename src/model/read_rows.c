@@ -9,6 +9,12 @@
     ((id) < model->table.count ||                                                                  \
      (trace_reader_id_is_plausible(model->reader, id) && vector_slot(&model->table, id)))
 
+static bool admit_stack(struct model *model, uint64_t id)
+{
+    return id < model->stacks.count ||
+           (trace_reader_stack_is_plausible(model->reader, id) && vector_slot(&model->stacks, id));
+}
+
 static const char *keep(struct model *model, const char *text)
 {
     return string_pool_intern(&model->names, text);
@@ -145,7 +151,7 @@ ROW_HANDLER(frame)
 
 ROW_HANDLER(stack)
 {
-    if (row->parent >= row->id || !row->frame || !admit(stacks, row->id) ||
+    if (row->parent >= row->id || !row->frame || !admit_stack(model, row->id) ||
         !admit(frames, row->frame))
         return false;
     model->stacks.items[row->id] =
@@ -167,7 +173,8 @@ ROW_HANDLER(sample)
     struct model_samples *samples = &model->samples;
     if (row->source > UINT16_MAX || row->cpu > UINT16_MAX || row->mode > MODE_IDLE ||
         samples->count == UINT32_MAX || !admit(sources, row->source) ||
-        !admit(threads, row->thread) || !(model->has_unloaded_stacks || admit(stacks, row->stack)))
+        !admit(threads, row->thread) ||
+        !(model->has_unloaded_stacks || admit_stack(model, row->stack)))
         return false;
     samples_resize(samples, samples->count + 1);
     samples_set(samples, samples->count - 1, *row);
@@ -182,7 +189,7 @@ static bool read_unsampled(void *context, const union trace_row *any)
     struct model *model = context;
     struct trace_sample row = any->sample;
     if (row.source > UINT16_MAX || !admit(sources, row.source) || !admit(threads, row.thread) ||
-        !admit(stacks, row.stack))
+        !admit_stack(model, row.stack))
         return false;
     row.cpu = SAMPLE_NO_CPU;
     row.mode = MODE_NOT_SAMPLED;

@@ -1,5 +1,6 @@
 #include "model/stack_frames.h"
 
+#include "model/deep_stacks.h"
 #include "model/stack_id.h"
 
 static void add_call(const struct model *model, uint32_t frame_id, struct model_location place,
@@ -33,14 +34,45 @@ static void add_placeholder(const char *name, struct stack_frames *frames)
     vector_push(frames, {name, name, .own_name = name});
 }
 
+// Appends at most `count` frames, each with its inlined calls.
+static void add_frames(const struct model *model, uint32_t stack, uint64_t count,
+                       struct stack_frames *frames)
+{
+    for (; stack && count; stack = model->stacks.items[stack].parent, count--)
+        model_add_calls(model, model->stacks.items[stack].frame, frames);
+}
+
 void model_list_frames(const struct model *model, uint32_t stack, enum stack_ending ending,
                        struct stack_frames *frames)
 {
     frames->count = 0;
-    for (; stack; stack = model->stacks.items[stack].parent)
-        model_add_calls(model, model->stacks.items[stack].frame, frames);
+    add_frames(model, stack, UINT64_MAX, frames);
     if (frames->count && ending != STACK_COMPLETE)
         add_placeholder(TRUNCATED_NAME, frames);
+}
+
+void model_list_end_frames(const struct model *model, uint32_t stack, struct stack_frames *frames)
+{
+    const struct stack_depth *deep = model_deep_stack(model, stack);
+    frames->count = 0;
+    add_frames(model, stack, deep ? KEPT_INNER_FRAMES : UINT64_MAX, frames);
+    if (deep) {
+        add_placeholder(OMITTED_NAME, frames);
+        add_frames(model, deep->outer_part, UINT64_MAX, frames);
+    }
+}
+
+size_t model_list_inner_frames(const struct model *model, uint32_t stack, enum stack_ending ending,
+                               uint64_t limit, struct stack_frames *frames)
+{
+    const struct stack_depth *deep = model_deep_stack(model, stack);
+    if (!deep || limit >= deep->frames) {
+        model_list_frames(model, stack, ending, frames);
+        return frames->count;
+    }
+    frames->count = 0;
+    add_frames(model, stack, limit, frames);
+    return deep->calls + (ending != STACK_COMPLETE);
 }
 
 void stack_id_list_frames(const struct model *model, uint64_t stack_id, struct stack_frames *frames)

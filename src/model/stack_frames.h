@@ -21,3 +21,8 @@ void model_add_calls(const struct model *model, uint32_t frame_id, struct stack_
 // Replaces `frames`. A stack that was not unwound to its root ends with [truncated].
 void model_list_frames(const struct model *model, uint32_t stack, enum stack_ending ending,
                        struct stack_frames *frames);
+// For a complete stack. A deep one has only the frames at its two ends, around OMITTED_NAME.
+void model_list_end_frames(const struct model *model, uint32_t stack, struct stack_frames *frames);
+// Replaces `frames` with the innermost `limit` at least. Returns how many the whole list has.
+size_t model_list_inner_frames(const struct model *model, uint32_t stack, enum stack_ending ending,
+                               uint64_t limit, struct stack_frames *frames);

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "model/deep_stacks.h"
 #include "model/stack_frames.h"
 
 #define CALLERS_SHOWN 2
@@ -68,7 +69,7 @@ static bool is_runtime(const struct stack_frame *frame)
     for (size_t i = 0; i < ARRAY_COUNT(functions); i++)
         if (text_starts_with(frame->own_name, functions[i]))
             return true;
-    return false;
+    return text_equal(frame->own_name, OMITTED_NAME);
 }
 
 static const char *find_reason(const struct stack_frames *frames, size_t kernel_count,
@@ -123,7 +124,7 @@ struct wait_place wait_place_of(const struct model *model, const struct span *sp
                                 struct string_pool *texts)
 {
     AUTO_VECTOR struct stack_frames frames = {0};
-    model_list_frames(model, span->stack, STACK_COMPLETE, &frames);
+    model_list_end_frames(model, span->stack, &frames);
     size_t kernel_count = count_kernel_frames(&frames);
     struct wait_place place = {keep(texts, find_reason(&frames, kernel_count, span))};
     if (!frames.count)
@@ -138,14 +139,25 @@ struct wait_place wait_place_of(const struct model *model, const struct span *sp
         if (!is_runtime(&frames.items[i]) && !text_equal(frames.items[i].own_name, "_start"))
             buffer_printf(&text, "%s%s", shown++ ? " < " : "", frames.items[i].own_name);
     place.callers = keep(texts, buffer_text(&text));
-
-    text.count = 0;
-    if (span->ending != STACK_COMPLETE)
-        buffer_append_text(&text, TRUNCATED_NAME ";");
-    for (size_t i = frames.count; i-- > 0;)
-        buffer_printf(&text, "%s%s", frames.items[i].own_name, i ? ";" : "");
-    place.stack = keep(texts, buffer_text(&text));
     return place;
+}
+
+const char *wait_stack_of(const struct model *model, const struct span *span, bool shortened,
+                          struct string_pool *texts)
+{
+    AUTO_VECTOR struct stack_frames frames = {0};
+    if (shortened)
+        model_list_end_frames(model, span->stack, &frames);
+    else
+        model_list_frames(model, span->stack, STACK_COMPLETE, &frames);
+    AUTO_VECTOR struct buffer text = {0};
+    if (frames.count && span->ending != STACK_COMPLETE)
+        buffer_append_text(&text, TRUNCATED_NAME ";");
+    for (size_t i = frames.count; i-- > 0;) {
+        buffer_append_text(&text, frames.items[i].own_name);
+        buffer_append_text(&text, i ? ";" : "");
+    }
+    return keep(texts, buffer_text(&text));
 }
 
 // The SDK's code in a program, and the kernel's between a tracepoint and its buffer.
@@ -166,7 +178,7 @@ static bool writes_events(const struct stack_frame *frame)
 const char *event_function_of(const struct model *model, uint32_t stack)
 {
     AUTO_VECTOR struct stack_frames frames = {0};
-    model_list_frames(model, stack, STACK_COMPLETE, &frames);
+    model_list_end_frames(model, stack, &frames);
     size_t kept = 0;
     vector_for_each (frame, &frames)
         if (!writes_events(frame))
@@ -180,7 +192,7 @@ const char *event_function_of(const struct model *model, uint32_t stack)
 uint32_t find_asking_frame(const struct model *model, uint32_t stack, bool is_wait)
 {
     AUTO_VECTOR struct stack_frames frames = {0};
-    model_list_frames(model, stack, STACK_COMPLETE, &frames);
+    model_list_end_frames(model, stack, &frames);
     size_t kernel_count = count_kernel_frames(&frames);
     if (!frames.count)
         return 0;

@@ -12,8 +12,11 @@ struct wait_place {
     const char *stack;    // Folded, from the root.
 };
 
+// All but its `stack`.
 struct wait_place wait_place_of(const struct model *model, const struct span *span,
                                 struct string_pool *texts);
+const char *wait_stack_of(const struct model *model, const struct span *span, bool shortened,
+                          struct string_pool *texts);
 // The `function` of an event with that stack, which is never the code that wrote the event. It is
 // one of the model's names, or NULL without a stack.
 const char *event_function_of(const struct model *model, uint32_t stack);

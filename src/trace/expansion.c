@@ -10,6 +10,7 @@ static const struct {
     [EXPANSION_BYTES] = {"bytes", 512 * MIB, 1024},
     [EXPANSION_MEASUREMENTS] = {"samples and readings", 16000000, 64},
     [EXPANSION_EVENT_BLOCKS] = {"blocks of events", 16000, 1},
+    [EXPANSION_STACK_NODES] = {"stack nodes", 16000000, 64},
     [EXPANSION_OTHER_ROWS] = {"names, frames and other rows", 1000000, 8},
 };
 
@@ -24,6 +25,8 @@ static enum expansion_measure measure_of(uint32_t table)
         return EXPANSION_MEASUREMENTS;
     case TRACE_EVENT_BLOCKS:
         return EXPANSION_EVENT_BLOCKS;
+    case TRACE_STACKS:
+        return EXPANSION_STACK_NODES;
     default:
         return EXPANSION_OTHER_ROWS;
     }

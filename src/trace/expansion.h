@@ -13,6 +13,7 @@ enum expansion_measure {
     EXPANSION_BYTES,
     EXPANSION_MEASUREMENTS,
     EXPANSION_EVENT_BLOCKS,
+    EXPANSION_STACK_NODES, // A recursion has one for each level, and they compress to nothing.
     EXPANSION_OTHER_ROWS,
     EXPANSION_MEASURE_LIMIT,
 };

@@ -8,6 +8,7 @@
 struct trace_reader {
     struct window file;
     uint64_t offset;
+    uint64_t stack_rows; // By the headers of the chunks.
     bool is_live, is_arriving, is_plain;
     struct trace_health health;
     uint64_t intact_samples, intact_event_blocks;
@@ -89,6 +90,7 @@ static struct error *check_expansion(struct trace_reader *reader, const char *na
         expansion_add(&expansion, &chunk.header);
         TRY(expansion_check(&expansion, reader->file.size, name));
     }
+    reader->stack_rows = expansion.totals[EXPANSION_STACK_NODES];
     return NULL;
 }
 
@@ -346,6 +348,11 @@ void trace_reader_expect(struct trace_reader *reader, const struct trace_chunk *
 bool trace_reader_id_is_plausible(const struct trace_reader *reader, uint64_t id)
 {
     return id < minimum(MIB + 16 * reader->health.file_size, UINT64_C(1) << 31);
+}
+
+uint64_t trace_reader_stack_rows(const struct trace_reader *reader)
+{
+    return minimum(reader->stack_rows, UINT64_C(1) << 30);
 }
 
 struct trace_health trace_reader_health(const struct trace_reader *reader)

@@ -71,6 +71,13 @@ void trace_reader_expect(struct trace_reader *reader, const struct trace_chunk *
 // Whether a trace of this size could have so high an id. Readers index arrays by id, and this
 // keeps a small file from claiming a huge one.
 bool trace_reader_id_is_plausible(const struct trace_reader *reader, uint64_t id);
+uint64_t trace_reader_stack_rows(const struct trace_reader *reader);
+
+// A deep recursion takes hardly any of the file, so for a stack's id the rows count too.
+static inline bool trace_reader_stack_is_plausible(const struct trace_reader *reader, uint64_t id)
+{
+    return trace_reader_id_is_plausible(reader, id) || id <= 2 * trace_reader_stack_rows(reader);
+}
 
 struct trace_health trace_reader_health(const struct trace_reader *reader);
 void trace_reader_rewind(struct trace_reader *reader);

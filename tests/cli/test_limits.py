@@ -74,7 +74,8 @@ def test_every_command_refuses_a_small_trace_of_a_billion_samples(kerntide):
     (lambda: repeated(INCIDENTS, 8 * MIB, kind=1), "rows"),
     (lambda: repeated(INDEX, 8 * MIB, rows=1) * 500, "rows"),
     (lambda: event_blocks(500_000, 1), "blocks of events"),
-], ids=["samples", "source", "incidents", "index", "blocks"])
+    (lambda: repeated(STACKS, 8 * MIB, frame=1) * 8, "stack nodes"),
+], ids=["samples", "source", "incidents", "index", "blocks", "stacks"])
 def test_each_kind_of_row_has_a_limit(kerntide, make, cause):
     assert_refused(kerntide, DEFINITIONS + make(), cause)
 
@@ -112,8 +113,8 @@ def test_headers_that_all_claim_the_rest_of_the_file_are_damage(kerntide):
 @pytest.mark.parametrize("command", [
     "report --tree", "report --callers work", "export --format folded", "export --format pprof",
     "view"])
-def test_a_stack_of_a_million_frames_is_cut(kerntide, command):
-    depth = 1_000_000
+def test_a_stack_of_over_a_million_frames_is_cut(kerntide, command):
+    depth = 1_100_000
     (kerntide.folder / "input").write_bytes(
         DEFINITIONS + repeated(STACKS, depth, id=counting(1), parent=counting(0), frame=1)
         + samples(1, stack=depth))

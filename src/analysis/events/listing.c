@@ -70,9 +70,9 @@ const struct stack_frames *event_listing_frames(struct event_listing *listing)
     const struct event_context *context = &listing->event->context;
     if (!context->stack || listing->options->no_stacks)
         return NULL;
-    model_list_frames(listing->feed->model, context->stack, context->ending, &listing->frames);
-    size_t count = listing->frames.count;
     uint64_t limit = listing->options->max_frames;
+    size_t count = model_list_inner_frames(listing->feed->model, context->stack, context->ending,
+                                           limit ?: UINT64_MAX, &listing->frames);
     if (limit && count > limit) {
         char *name = listing->omission;
         snprintf(name, sizeof(listing->omission), "[%s more: see --max-frames]",

@@ -1,6 +1,7 @@
 #include "analysis/waits/groups.h"
 
 #include "base/numbers.h"
+#include "model/deep_stacks.h"
 
 void wait_groups_deinit(struct wait_groups *waits)
 {
@@ -26,6 +27,9 @@ const struct known_place *wait_groups_place(struct wait_groups *waits, const str
         id_map_number(&waits->place_numbers, sleep, (uint64_t)span->ending << 32 | span->stack);
     if (number > waits->places.count) {
         struct wait_place place = wait_place_of(model, span, &waits->texts);
+        bool shortened = model_must_shorten(model, span->stack, &waits->deep_frames);
+        place.stack = wait_stack_of(model, span, shortened, &waits->texts);
+        waits->any_shortened |= shortened;
         vector_push(&waits->places,
                     {place, pair(waits, pair(waits, 0, place.stack), place.reason)});
     }

@@ -21,6 +21,8 @@ struct known_place {
 struct wait_groups {
     VECTOR(struct wait_group) groups;
     bool any_stack, any_reason;
+    uint64_t deep_frames; // How many of deep stacks the places spell out.
+    bool any_shortened;
     struct string_pool texts; // To give to the timeline.
 
     struct id_map place_numbers, group_numbers, pairs;

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "model/deep_stacks.h"
 
 struct tally {
     const struct model *model;
@@ -189,6 +190,10 @@ struct wait_tables add_wait_tables(const struct selection *selection, bool whole
     vector_sort(&tally.waits.groups, compare_groups);
     add_headline(&tally, answer);
     add_wait_warnings(model, wait_groups_lack_stacks(&tally.waits), answer);
+    if (tally.waits.any_shortened)
+        answer_warn(answer, "there are so many deep stacks that some have " OMITTED_NAME
+                            " for their middle, and share a row; kerntide report --source blocked "
+                            "--tree has them whole");
     struct table *threads = add_threads(&tally, answer);
     return (struct wait_tables){threads, add_waits(&tally, whole_stacks, answer)};
 }

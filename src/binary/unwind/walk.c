@@ -5,7 +5,7 @@
 
 // Every frame but a leaf or an interrupted one takes a word of the stack, which bounds a walk.
 // This bounds the exceptions, and is more than 8 MiB of stack holds of aligned frames.
-#define MAX_FRAMES (1U << 20)
+#define MAX_FRAMES 1000000
 // The smallest address space that Linux can be built with on arm64.
 #define MIN_ADDRESS_BITS 36
 #define ENTRY_PROLOGUE_SIZE 16

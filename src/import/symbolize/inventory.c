@@ -5,7 +5,7 @@
 static bool read_stack(void *context, const union trace_row *row)
 {
     struct inventory *inventory = context;
-    if (!trace_reader_id_is_plausible(inventory->model->reader, row->stack.id) ||
+    if (!trace_reader_stack_is_plausible(inventory->model->reader, row->stack.id) ||
         row->stack.frame >= inventory->model->frames.count)
         return false;
     *vector_slot(&inventory->leaf_frames, row->stack.id) = (unsigned)row->stack.frame;

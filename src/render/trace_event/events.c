@@ -2,6 +2,7 @@
 #include "select/events.h"
 #include "analysis/events/field_list.h"
 #include "base/memory.h"
+#include "model/deep_stacks.h"
 #include "render/trace_event/items.h"
 
 struct event_writer {
@@ -9,6 +10,7 @@ struct event_writer {
     bool *named_threads;
     struct field_lister fields;
     struct buffer stack;
+    uint64_t deep_frames; // How many of deep stacks it has written.
 };
 
 // As the last of the arguments, which are still open.
@@ -17,7 +19,13 @@ static void put_stack(struct event_writer *writer, const struct stream_event *ev
     const struct model *model = writer->items->selection->model;
     struct buffer *text = &writer->stack;
     text->count = 0;
-    for (uint32_t id = event->context.stack; id; id = model->stacks.items[id].parent) {
+    uint32_t id = event->context.stack;
+    bool shortened = model_must_shorten(model, id, &writer->deep_frames);
+    for (size_t count = 0; id; id = model->stacks.items[id].parent) {
+        if (shortened && count++ == KEPT_INNER_FRAMES) {
+            buffer_append_text(text, " < " OMITTED_NAME);
+            id = model_deep_stack(model, event->context.stack)->outer_part;
+        }
         buffer_append_text(text, text->count ? " < " : "");
         buffer_append_text(text,
                            model->functions.items[model_leaf_frame(model, id)->function].name);

@@ -18,6 +18,8 @@ struct track {
     uint64_t end_ns; // Of the last sample.
     struct weight total;
     VECTOR(struct slice) open;
+    uint32_t stack; // That the open slices show, if there are any; and whether it is truncated.
+    bool is_truncated;
 };
 
 struct timeline {
@@ -27,7 +29,7 @@ struct timeline {
     uint32_t main_source;
     struct id_map numbers, named_threads;
     VECTOR(struct track) tracks;
-    VECTOR(struct slice) stack; // Of the current sample, leaf first.
+    VECTOR(struct slice) stack; // Of the current sample, leaf first, as far as it is new.
 };
 
 // The programs that one thread runs in turn share its track, under the name of the last.
@@ -77,24 +79,53 @@ static void close_slices(struct timeline *timeline, struct track *track, size_t 
     }
 }
 
-static void read_stack(struct timeline *timeline, size_t sample)
+// Appends the slices of a stack's innermost frame, and returns the rest of the stack.
+static uint32_t read_frame(struct timeline *timeline, uint32_t stack)
 {
     const struct model *model = timeline->model;
+    const struct model_frame *frame = model_leaf_frame(model, stack);
+    const char *module = model->modules.items[frame->module].name;
+    for (uint32_t depth = 0; timeline->with_inlined && depth < frame->location_count; depth++) {
+        uint32_t inlined = model->locations.items[frame->first_location + depth].function;
+        if (inlined)
+            vector_push(&timeline->stack, {model->functions.items[inlined].name, module});
+    }
+    vector_push(&timeline->stack, {model->functions.items[frame->function].name, module});
+    return model->stacks.items[stack].parent;
+}
+
+// Reads a sample's stack up to where it joins the track's last one, so that depth costs nothing
+// while it stays. Returns how many open slices lie above that.
+static size_t read_stack(struct timeline *timeline, struct track *track, size_t sample)
+{
+    const struct model *model = timeline->model;
+    uint32_t stack = model->samples.stack[sample], last = track->stack;
+    bool is_truncated = model->samples.ending[sample] != STACK_COMPLETE;
+    bool goes_on = track->open.count && stack && last && is_truncated == track->is_truncated;
+    track->stack = stack;
+    track->is_truncated = is_truncated;
     timeline->stack.count = 0;
-    uint32_t stack = model->samples.stack[sample];
-    do {
-        const struct model_frame *frame = model_leaf_frame(model, stack);
-        const char *module = model->modules.items[frame->module].name;
-        for (uint32_t depth = 0; timeline->with_inlined && depth < frame->location_count; depth++) {
-            uint32_t inlined = model->locations.items[frame->first_location + depth].function;
-            if (inlined)
-                vector_push(&timeline->stack, {model->functions.items[inlined].name, module});
+    if (!goes_on) {
+        do
+            stack = read_frame(timeline, stack);
+        while (stack);
+        if (is_truncated)
+            vector_push(&timeline->stack, {TRUNCATED_NAME, TRUNCATED_NAME});
+        return 0;
+    }
+    // A stack's id is above its parent's.
+    size_t shared = track->open.count;
+    while (stack != last) {
+        size_t kept = timeline->stack.count;
+        if (stack > last) {
+            stack = read_frame(timeline, stack);
+        } else {
+            last = read_frame(timeline, last);
+            shared -= timeline->stack.count - kept;
+            timeline->stack.count = kept;
         }
-        vector_push(&timeline->stack, {model->functions.items[frame->function].name, module});
-        stack = model->stacks.items[stack].parent;
-    } while (stack);
-    if (model->samples.ending[sample] != STACK_COMPLETE)
-        vector_push(&timeline->stack, {TRUNCATED_NAME, TRUNCATED_NAME});
+    }
+    return shared;
 }
 
 static void add_sample(struct timeline *timeline, size_t sample)
@@ -116,16 +147,15 @@ static void add_sample(struct timeline *timeline, size_t sample)
         track->end_ns = is_wait ? time_ns : time_ns - length_ns;
     }
 
-    read_stack(timeline, sample);
-    const struct slice *root = vector_last(&timeline->stack);
-    size_t depth = 0;
-    while (depth < track->open.count && depth < timeline->stack.count &&
-           track->open.items[depth].name == (root - depth)->name)
+    size_t depth = read_stack(timeline, track, sample), *left = &timeline->stack.count;
+    for (; depth < track->open.count && *left &&
+           track->open.items[depth].name == vector_last(&timeline->stack)->name;
+         --*left)
         depth++;
-    close_slices(timeline, track, depth,
-                 depth < timeline->stack.count ? (root - depth)->name : NULL);
-    for (; depth < timeline->stack.count; depth++) {
-        struct slice slice = {(root - depth)->name, (root - depth)->module, track->total};
+    close_slices(timeline, track, depth, *left ? vector_last(&timeline->stack)->name : NULL);
+    for (; *left; --*left) {
+        struct slice slice = *vector_last(&timeline->stack);
+        slice.before = track->total;
         vector_push(&track->open, slice);
         begin_item(timeline->items, 'B', track->id, slice.name, track->end_ns);
         put_item_text(timeline->items, ",\"cat\":", slice.module);

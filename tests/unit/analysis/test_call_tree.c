@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/call_table.h"
-#include "analysis/call_tree.h"
+#include "analysis/caller_tree.h"
 #include "analysis/inclusive_table.h"
 #include "select/lookup.h"
 #include "support/harness.h"
@@ -28,7 +28,7 @@ static void assert_callers(const char *function, const char *expected)
     assert_succeeds(lookup_functions(profile.model, function, &ids));
     CLEANUP(call_tree_deinit) struct call_tree tree, callers;
     call_tree_init(&tree, &profile.selection, 0);
-    call_tree_init_callers(&callers, &tree, profile.model, &ids, NULL);
+    caller_tree_init(&callers, &tree, profile.model, (struct callee){&ids}, &(uint32_t){0});
     assert_tree(&callers, expected);
 }
 

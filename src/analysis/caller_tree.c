@@ -1,0 +1,210 @@
+// Each call of the function is followed up to its root. In a recursion, thousands of such paths
+// begin with the same thousands of steps. So each path leaves a hash of its beginning at regular
+// steps, and the next one finds by bisection how much of its way has been walked before.
+#include "analysis/caller_tree.h"
+
+#include "base/memory.h"
+#include "model/deep_stacks.h"
+
+#define STRIDE 32
+// Paths up to this length are simply walked.
+#define SHORT_PATH 256
+#define MIN_CUT_DEPTH 32
+#define NODE_ALLOWANCE 1000000
+#define NODES_FOR_EACH_TOP_DOWN 4
+
+// Two polynomial hashes, modulo a prime.
+#define HASH_MODULUS UINT64_C(4294967291)
+static const uint32_t hash_bases[2] = {0x9e3779b1, 0x85ebca77};
+
+struct path_hash {
+    uint32_t lanes[2];
+};
+
+// A call in the top-down tree, with the weight that meets the function there first.
+struct origin {
+    uint32_t node;
+    struct weight self, total;
+};
+
+struct ancestry {
+    uint32_t jump;         // An ancestor, so chosen that any other is few jumps away.
+    struct path_hash hash; // Of the path from the root.
+};
+
+struct climb {
+    const struct call_node *nodes; // Top-down.
+    VECTOR(struct origin) origins;
+    uint32_t *depths;
+    uint32_t deepest;                // Of the origins.
+    struct ancestry *ancestry;       // NULL if all paths are short.
+    VECTOR(struct path_hash) powers; // Of the bases, for each multiple of the stride.
+    struct id_map walked;            // By a path's length and hash, the node that it leads to.
+};
+
+static void climb_deinit(struct climb *climb)
+{
+    vector_deinit(&climb->origins);
+    free(climb->depths);
+    free(climb->ancestry);
+    vector_deinit(&climb->powers);
+    id_map_deinit(&climb->walked);
+}
+
+static bool is_call_of(const struct model *model, struct callee callee,
+                       const struct call_node *node)
+{
+    if (callee.module && node->module != callee.module)
+        return false;
+    vector_for_each (id, callee.functions)
+        if (model->functions.items[*id].name == node->function)
+            return true;
+    return false;
+}
+
+static void find_origins(struct climb *climb, const struct call_tree *top_down,
+                         const struct model *model, struct callee callee)
+{
+    const struct call_node *nodes = climb->nodes;
+    climb->depths = allocate(top_down->nodes.count, sizeof(*climb->depths));
+    for (size_t index = 1; index < top_down->nodes.count; index++)
+        climb->depths[index] = climb->depths[nodes[index].parent] + 1;
+    // For each node, the weight below it that has not met the function yet, on the way up.
+    AUTO_FREE struct weight *unclaimed = allocate(top_down->nodes.count, sizeof(*unclaimed));
+    for (uint32_t index = (uint32_t)top_down->nodes.count - 1; index > 0; index--) {
+        struct weight self = call_node_self(top_down, &nodes[index]);
+        weight_add(&unclaimed[index], self);
+        if (!is_call_of(model, callee, &nodes[index])) {
+            weight_add(&unclaimed[nodes[index].parent], unclaimed[index]);
+        } else if (unclaimed[index].rows) {
+            vector_push(&climb->origins, {index, self, unclaimed[index]});
+            climb->deepest = maximum(climb->deepest, climb->depths[index]);
+        }
+    }
+}
+
+static struct path_hash extend_hash(struct path_hash hash, uint32_t symbol)
+{
+    for (size_t i = 0; i < ARRAY_COUNT(hash.lanes); i++)
+        hash.lanes[i] =
+            (uint32_t)(((uint64_t)hash.lanes[i] * hash_bases[i] + symbol) % HASH_MODULUS);
+    return hash;
+}
+
+static void find_ancestry(struct climb *climb, size_t node_count)
+{
+    struct ancestry *all = climb->ancestry = allocate(node_count, sizeof(*all));
+    const uint32_t *depths = climb->depths;
+    CLEANUP(id_map_deinit) struct id_map modules = {0}, symbols = {0};
+    for (size_t index = 1; index < node_count; index++) {
+        const struct call_node *node = &climb->nodes[index];
+        uint32_t parent = node->parent, first = all[parent].jump, second = all[first].jump;
+        bool joins = depths[parent] - depths[first] == depths[first] - depths[second];
+        uint32_t module = id_map_number(&modules, node->inlined, (uintptr_t)node->module);
+        all[index] = (struct ancestry){
+            joins ? second : parent,
+            extend_hash(all[parent].hash,
+                        id_map_number(&symbols, module, (uintptr_t)node->function))};
+    }
+    struct path_hash power = {{1, 1}};
+    for (uint32_t length = 0; length <= climb->deepest; length++, power = extend_hash(power, 0))
+        if (length % STRIDE == 0)
+            vector_push(&climb->powers, power);
+}
+
+static uint32_t ancestor_of(const struct climb *climb, uint32_t node, uint32_t steps)
+{
+    for (uint32_t depth = climb->depths[node] - steps; climb->depths[node] > depth;) {
+        uint32_t jump = climb->ancestry[node].jump;
+        node = climb->depths[jump] >= depth ? jump : climb->nodes[node].parent;
+    }
+    return node;
+}
+
+// Of the path from `node` to just below `above`, whose length is a multiple of the stride.
+static uint64_t hash_between(const struct climb *climb, uint32_t node, uint32_t above)
+{
+    struct path_hash power =
+        climb->powers.items[(climb->depths[node] - climb->depths[above]) / STRIDE];
+    uint64_t key = 0;
+    for (size_t i = 0; i < ARRAY_COUNT(power.lanes); i++) {
+        uint64_t rest =
+            (uint64_t)climb->ancestry[above].hash.lanes[i] * power.lanes[i] % HASH_MODULUS;
+        key =
+            key << 32 | (climb->ancestry[node].hash.lanes[i] + HASH_MODULUS - rest) % HASH_MODULUS;
+    }
+    return key;
+}
+
+// Returns the node of `tree` to which `length` steps up from `origin` lead.
+static uint32_t add_path(struct climb *climb, struct call_tree *tree, uint32_t origin,
+                         uint32_t length)
+{
+    bool is_long = length > SHORT_PATH;
+    uint32_t strides = 0, up = origin, reached = 0;
+    for (uint32_t most = is_long ? length / STRIDE : 0; strides < most;) {
+        uint32_t middle = (strides + most + 1) / 2;
+        uint32_t above = ancestor_of(climb, up, (middle - strides) * STRIDE);
+        uint32_t known = id_map_get(&climb->walked, middle, hash_between(climb, origin, above));
+        if (known) {
+            strides = middle;
+            up = above;
+            reached = known;
+        } else {
+            most = middle - 1;
+        }
+    }
+    for (uint32_t step = strides * STRIDE; step < length;) {
+        const struct call_node *node = &climb->nodes[up];
+        reached = call_tree_child(tree, reached, node->function, node->module, node->inlined);
+        up = node->parent;
+        if (++step % STRIDE == 0 && is_long)
+            *id_map_slot(&climb->walked, step / STRIDE, hash_between(climb, origin, up)) = reached;
+    }
+    return reached;
+}
+
+// Each path's weight is put at its end. False if the tree outgrows `max_nodes`.
+static bool grow(struct climb *climb, struct call_tree *tree, uint32_t max_depth,
+                 uint64_t max_nodes)
+{
+    *tree = (struct call_tree){0};
+    vector_slot(&tree->nodes, 0);
+    id_map_deinit(&climb->walked);
+    climb->walked = (struct id_map){0};
+    vector_for_each (origin, &climb->origins) {
+        uint32_t end =
+            add_path(climb, tree, origin->node, minimum(climb->depths[origin->node], max_depth));
+        call_tree_add_self(tree, &tree->nodes.items[end], origin->self);
+        weight_add(&tree->nodes.items[end].total, origin->total);
+        if (tree->nodes.count > max_nodes)
+            return false;
+    }
+    return true;
+}
+
+void caller_tree_init(struct call_tree *tree, const struct call_tree *top_down,
+                      const struct model *model, struct callee callee, uint32_t *max_depth)
+{
+    CLEANUP(climb_deinit) struct climb climb = {top_down->nodes.items};
+    find_origins(&climb, top_down, model, callee);
+    if (climb.deepest > SHORT_PATH)
+        find_ancestry(&climb, top_down->nodes.count);
+    uint64_t max_nodes = NODE_ALLOWANCE + NODES_FOR_EACH_TOP_DOWN * (uint64_t)top_down->nodes.count;
+    bool may_cut = !*max_depth && climb.deepest > DEEP_STACK_FRAMES;
+    *max_depth = *max_depth ?: UINT32_MAX;
+    if (!grow(&climb, tree, *max_depth, may_cut ? max_nodes : UINT64_MAX)) {
+        call_tree_deinit(tree);
+        *max_depth = (uint32_t)maximum(max_nodes / climb.origins.count, (uint64_t)MIN_CUT_DEPTH);
+        grow(&climb, tree, *max_depth, UINT64_MAX);
+    }
+    for (size_t index = tree->nodes.count - 1; index > 0; index--) {
+        const struct call_node *node = &tree->nodes.items[index];
+        struct call_node *parent = &tree->nodes.items[node->parent];
+        if (node->parent) {
+            call_tree_add_self(tree, parent, call_node_self(tree, node));
+            weight_add(&parent->total, node->total);
+        }
+    }
+    call_tree_link_heaviest_first(tree);
+}
