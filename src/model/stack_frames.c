@@ -75,12 +75,15 @@ size_t model_list_inner_frames(const struct model *model, uint32_t stack, enum s
     return deep->calls + (ending != STACK_COMPLETE);
 }
 
-void stack_id_list_frames(const struct model *model, uint64_t stack_id, struct stack_frames *frames)
+void stack_id_list_frames(const struct model *model, uint64_t stack_id, uint64_t limit,
+                          struct stack_frames *frames)
 {
     frames->count = 0;
     if (stack_of_id(stack_id) >= model->stacks.count)
         return;
-    model_list_frames(model, (uint32_t)stack_of_id(stack_id), STACK_COMPLETE, frames);
+    if (model_list_inner_frames(model, (uint32_t)stack_of_id(stack_id), STACK_COMPLETE, limit,
+                                frames) > frames->count)
+        return;
     // A sample whose stack was lost still counts.
     if (!frames->count)
         add_placeholder(UNKNOWN_NAME, frames);

@@ -20,5 +20,6 @@ static inline bool stack_id_is_truncated(uint64_t stack_id)
 }
 
 // Replaces `frames` with those that `export` gives the stack; or with none, if there is no such id.
-void stack_id_list_frames(const struct model *model, uint64_t stack_id,
+// Those past the first `limit`, which is not 0, may be left out.
+void stack_id_list_frames(const struct model *model, uint64_t stack_id, uint64_t limit,
                           struct stack_frames *frames);

@@ -1,6 +1,7 @@
 #include "sql/frames.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "sql/table_scan.h"
 #include "sql/virtual_table.h"
 
@@ -39,6 +40,22 @@ static int connect_frames(sqlite3 *connection, void *context, int count,
     return SQLITE_OK;
 }
 
+// A deep stack is then listed only as far as it is wanted. SQLite still tests each row.
+static void pass_bound_of_depth(const struct sql_table *table, sqlite3_index_info *request)
+{
+    for (int i = 0; i < request->nConstraint; i++) {
+        const struct sqlite3_index_constraint *constraint = &request->aConstraint[i];
+        if (constraint->usable && (size_t)constraint->iColumn < table->columns.count &&
+            text_equal(table->columns.items[constraint->iColumn].name, "depth") &&
+            (constraint->op == SQLITE_INDEX_CONSTRAINT_EQ ||
+             constraint->op == SQLITE_INDEX_CONSTRAINT_LT ||
+             constraint->op == SQLITE_INDEX_CONSTRAINT_LE)) {
+            request->aConstraintUsage[i].argvIndex = 2;
+            return;
+        }
+    }
+}
+
 static int require_stack(sqlite3_vtab *table, sqlite3_index_info *request)
 {
     bool has_stack = false;
@@ -52,6 +69,7 @@ static int require_stack(sqlite3_vtab *table, sqlite3_index_info *request)
         if (constraint->usable) {
             request->aConstraintUsage[i] = (struct sqlite3_index_constraint_usage){1, true};
             request->estimatedCost = request->estimatedRows = USUAL_DEPTH;
+            pass_bound_of_depth(table_of(table), request);
             return SQLITE_OK;
         }
     }
@@ -90,7 +108,11 @@ static int list_frames(sqlite3_vtab_cursor *cursor, int plan, const char *unused
                                        "frames(s.stack_id)"));
     frames->stack_id = value_as_key(value_from_sqlite(arguments[0], true));
     table_scan_deinit(&frames->scan);
-    table_scan_init_of_stack(&frames->scan, table_of(cursor->pVtab), frames->stack_id.integer);
+    bool is_bounded = count > 1 && sqlite3_value_type(arguments[1]) == SQLITE_INTEGER;
+    uint64_t wanted =
+        is_bounded ? (uint64_t)maximum(sqlite3_value_int64(arguments[1]), 0LL) + 1 : UINT64_MAX;
+    table_scan_init_of_stack(&frames->scan, table_of(cursor->pVtab), frames->stack_id.integer,
+                             wanted);
     return next_frame(cursor);
 }
 

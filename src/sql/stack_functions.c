@@ -27,7 +27,7 @@ static void give_folded(sqlite3_context *context, int count, sqlite3_value **arg
         return;
     uint64_t id;
     const struct model *model = trace_of_stack(functions->traces, stack.integer, &id)->model;
-    stack_id_list_frames(model, id, &functions->frames);
+    stack_id_list_frames(model, id, UINT64_MAX, &functions->frames);
     struct buffer *text = &functions->text;
     text->count = 0;
     for (size_t i = functions->frames.count; i-- > 0;) {

@@ -11,12 +11,13 @@ void table_scan_init(struct table_scan *scan, const struct sql_table *table,
 }
 
 void table_scan_init_of_stack(struct table_scan *scan, const struct sql_table *table,
-                              uint64_t stack_id)
+                              uint64_t stack_id, uint64_t frame_count)
 {
     table_scan_init(scan, table, NULL, 0, UINT64_MAX);
     scan->part +=
         trace_of_stack(table->traces, stack_id, &scan->request.stack_id) - table->traces->all.items;
     scan->end = scan->part + 1;
+    scan->request.frame_count = frame_count;
 }
 
 void table_scan_init_of_selection(struct table_scan *scan, const struct sql_table *table,

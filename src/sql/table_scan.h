@@ -19,9 +19,10 @@ struct table_scan {
 // last.
 void table_scan_init(struct table_scan *scan, const struct sql_table *table,
                      const struct id_vector *used, uint64_t first_ns, uint64_t last_ns);
-// For the table that takes a stack. Any column may be read.
+// For the table that takes a stack, of which the first `frame_count` rows are wanted. Any column
+// may be read.
 void table_scan_init_of_stack(struct table_scan *scan, const struct sql_table *table,
-                              uint64_t stack_id);
+                              uint64_t stack_id, uint64_t frame_count);
 // Of one trace, with another selection than its own. Any column may be read.
 void table_scan_init_of_selection(struct table_scan *scan, const struct sql_table *table,
                                   const struct selection *selection);

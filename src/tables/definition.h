@@ -28,7 +28,8 @@ struct scan_request {
     // If it has all starts, each activity is one row: its stop, with the fields that only its start
     // has.
     struct selected_events *source;
-    uint64_t stack_id; // For `frames`.
+    // For `frames`. It may leave out those past the first `frame_count`.
+    uint64_t stack_id, frame_count;
 };
 
 struct table_definition {

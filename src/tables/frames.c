@@ -32,7 +32,8 @@ struct frame_scan {
 static void init(struct row_cursor *rows)
 {
     struct frame_scan *self = (struct frame_scan *)rows;
-    stack_id_list_frames(self->scan.model, self->scan.request.stack_id, &self->frames);
+    stack_id_list_frames(self->scan.model, self->scan.request.stack_id,
+                         self->scan.request.frame_count, &self->frames);
 }
 
 static void deinit(struct row_cursor *rows)

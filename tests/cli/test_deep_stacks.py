@@ -96,6 +96,14 @@ def test_a_few_deep_stacks_are_written_whole(kerntide):
     assert {tuple(row["stack"].split(";")) for row in trace.table("waits", "waits")} == expected
 
 
+@needs_memory_cap
+def test_a_query_of_the_innermost_frames_reads_no_others(kerntide):
+    trace = recursion(kerntide, [2, 3] * (DEPTH // 2), range(DEPTH // 2, DEPTH))
+    rows = trace.table("result", "query", "select f.function, count(*) n from samples s, "
+                       "frames(s.stack_id) f where f.depth <= 1 group by 1", preexec_fn=capped)
+    assert rows == [{"function": name, "n": DEPTH // 2} for name in ("left", "right")]
+
+
 def test_folding_recursion_keeps_the_time_in_and_under_each_function(kerntide):
     frames = [2] * 30_000 + [3] + [2] * (DEPTH - 30_001)
     levels = [30_001] + [level for level in scattered(700) if level != 30_001]

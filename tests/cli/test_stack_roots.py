@@ -29,6 +29,12 @@ def test_wrong_cfi_that_leads_to_what_looks_like_a_root_is_truncated(kerntide, p
     assert {stack[0] for stack in stacks_through(trace, "work")} == {TRUNCATED}
 
 
+@ON_X86_64
+def test_a_leaf_whose_cfi_leads_nowhere_is_unwound_by_its_instructions(kerntide, programs):
+    trace = kerntide.record(programs.build("roots.c"), "stale")
+    assert_whole_stacks(trace, "calls_stale", "spins_with_stale_cfi")
+
+
 @pytest.mark.parametrize("kind, calls", [
     ("main", ("main", "work")), ("thread", ("thread", "work")),
     ("signal", ("main", "interrupted")),

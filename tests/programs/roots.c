@@ -63,12 +63,24 @@ DISTINCT void calls_kernel(void)
 // the last of its pushes for its return address.
 _Noreturn void start_on(void **top, void (*entry)(void), void (*argument)(void));
 void ends_coroutine(void), calls_argument(void), pushes_unannounced(void *last, void (*)(void));
+void spins_with_stale_cfi(void);
 __asm__(".text\n"
         "start_on: mov %rdi, %rsp; mov %rdx, %r12; xor %ebp, %ebp; jmp *%rsi\n"
         "ends_coroutine: xor %edi, %edi; call _exit@PLT; hlt\n"
         "calls_argument: call *%r12; ud2\n"
         "pushes_unannounced: .cfi_startproc; push %rbp; push %rbp; push %rdi; xor %ebp, %ebp\n"
-        "call *%rsi; pop %rdi; pop %rbp; pop %rbp; ret; .cfi_endproc\n");
+        "call *%rsi; pop %rdi; pop %rbp; pop %rbp; ret; .cfi_endproc\n"
+        "spins_with_stale_cfi: .cfi_startproc; push $1; mov $100000, %ecx\n"
+        "1: dec %ecx; jnz 1b; pop %rcx; ret; .cfi_endproc\n"
+        ".size spins_with_stale_cfi, . - spins_with_stale_cfi\n");
+
+DISTINCT void calls_stale(void)
+{
+    FOR_CPU_MS(100)
+    {
+        spins_with_stale_cfi();
+    }
+}
 
 static void run_assembly(const char *kind)
 {
@@ -82,6 +94,8 @@ static void run_assembly(const char *kind)
         pushes_unannounced(NULL, work);
     else if (strcmp(kind, "false-planted") == 0)
         pushes_unannounced(ends_coroutine, work);
+    else if (strcmp(kind, "stale") == 0)
+        calls_stale();
 }
 #endif
 

@@ -20,6 +20,7 @@ void rule_cache_deinit(struct rule_cache *cache)
     free(cache->sites);
     vector_deinit(&cache->rules);
     id_map_deinit(&cache->rule_numbers);
+    id_map_deinit(&cache->rechecked);
     arena_deinit(&cache->expressions);
     dwarf_cfi_end(cache->eh_frame);
     dwarf_end(cache->debug_frame_owner);
@@ -234,4 +235,22 @@ struct code_site *rule_cache_fill(struct rule_cache *cache, file_address address
     struct code_site *site = rule_cache_probe(cache, key);
     *site = (struct code_site){key, share_rule(cache, &rule)};
     return site;
+}
+
+bool rule_cache_recheck(struct rule_cache *cache, file_address address)
+{
+    size_t known = cache->rechecked.count;
+    if (id_map_number(&cache->rechecked, 0, address) <= known)
+        return false;
+    const struct elf_file *file = binary_code_file(cache->binary);
+    const struct architecture *architecture = architecture_for_machine(file->header.e_machine);
+    struct code_site *site = rule_cache_find(cache, address, false);
+    const struct unwind_rule stated = cache->rules.items[site->rule];
+    struct unwind_rule inferred;
+    if (stated.kind != RULE_OFFSETS || elf_file_changed(file) ||
+        !infer_from_code(cache, architecture, address, false, &inferred) ||
+        inferred.cfa_register != stated.cfa_register || inferred.cfa_offset == stated.cfa_offset)
+        return false;
+    site->rule = share_rule(cache, &inferred);
+    return true;
 }

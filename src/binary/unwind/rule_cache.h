@@ -23,6 +23,7 @@ struct rule_cache {
     size_t site_count, site_capacity;
     VECTOR(struct unwind_rule) rules;
     struct id_map rule_numbers;
+    struct id_map rechecked; // The addresses whose CFI has been held to their instructions.
     struct arena expressions;
     bool eh_frame_opened, debug_frame_opened, is_go;
     Dwarf_CFI *eh_frame;
@@ -31,6 +32,9 @@ struct rule_cache {
 
 void rule_cache_deinit(struct rule_cache *cache);
 struct code_site *rule_cache_fill(struct rule_cache *cache, file_address address, bool in_call);
+// For an instruction whose rule has led nowhere. True if its code shows another, which replaces it.
+// Clang can move the first part of an epilogue above a branch, and leave its CFI behind.
+bool rule_cache_recheck(struct rule_cache *cache, file_address address);
 
 static inline uint64_t code_site_key(file_address address, bool in_call)
 {

@@ -213,11 +213,24 @@ static enum walk_ending walk(const struct architecture *architecture,
     return WALK_BAD_FRAME;
 }
 
+// The rules of the sampled binary, if the very first step by them led nowhere; or NULL.
+static struct rule_cache *doubtful_rules(enum walk_ending ending,
+                                         const struct walked_frames *frames)
+{
+    struct code_object *object =
+        ending == WALK_BAD_FRAME && frames->count == 1 ? frames->items->object : NULL;
+    return object && object->rules.binary ? &object->rules : NULL;
+}
+
 enum walk_ending unwind_walk(const struct architecture *architecture,
                              const struct range_map *address_space, struct registers registers,
                              struct stack_copy stack, struct walked_frames *frames)
 {
-    return walk(architecture, address_space, registers, stack, true, frames);
+    enum walk_ending ending = walk(architecture, address_space, registers, stack, true, frames);
+    struct rule_cache *doubtful = doubtful_rules(ending, frames);
+    if (doubtful && rule_cache_recheck(doubtful, frames->items->site_address))
+        return walk(architecture, address_space, registers, stack, true, frames);
+    return ending;
 }
 
 bool unwind_walk_known(const struct architecture *architecture,
@@ -225,7 +238,7 @@ bool unwind_walk_known(const struct architecture *architecture,
                        struct stack_copy stack, struct walked_frames *frames, enum walk_ending *ret)
 {
     *ret = walk(architecture, address_space, registers, stack, false, frames);
-    return frames->count;
+    return frames->count && !doubtful_rules(*ret, frames);
 }
 
 process_address unwind_caller_in_link_register(const struct architecture *architecture,
