@@ -17,6 +17,7 @@ from .viewer import Viewer
 # These bring their own programs.
 MODULES = {
     "events": events.run,
+    "lap": events.run_first_lap,
     "grouping": grouping.run,
     "query": query.run,
     "probes": probes.run,

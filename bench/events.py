@@ -12,6 +12,8 @@ MILLION = 1_000_000
 # The rates that are tried, from full speed down, until one loses nothing.
 RATES = [0, *(millions * MILLION for millions in (50, 40, 30, 25, 20, 15, 10, 5, 2, 1))]
 STARTS = 300
+# Of 24 bytes each, they just fit a ring of 32 MiB.
+FIRST_LAP_EVENTS = 1_300_000
 
 
 def off_ns(tracer: Tracer) -> float:
@@ -40,6 +42,18 @@ def add_costs(ours: Tracer, peer: Tracer, results: Results, rounds: int) -> None
                     f"{in_rdtsc:.2f} rdtsc", "1.5", in_rdtsc <= 1.5)
     results.add("Event kept, 2 threads beside 1", f"{costs[1]:.3g} ns", f"{costs[0]:.3g} ns",
                 f"{costs[1] / costs[0]:.2f}x", f"{FLAT}x", costs[1] <= FLAT * costs[0])
+
+
+def run_first_lap(kerntide: Path, folder: Path, results: Results, rounds: int) -> None:
+    """A run lasts 20 ms, and a neighbour can only add to it, so this takes the least of many."""
+    print("lap: a thread's first events", file=sys.stderr)
+    ours = Kerntide(kerntide, folder)
+    for name, rate in (("in bursts", 12 * MILLION), ("at full speed", 0)):
+        runs = [kept_cost(ours, 1, FIRST_LAP_EVENTS, rate) for _ in range(4 * rounds)]
+        cost_ns, rdtsc_ns = (min(figures) for figures in zip(*runs))
+        results.add(f"First lap of a ring, {name}, beside rdtsc", f"{cost_ns:.3g} ns",
+                    f"{rdtsc_ns:.3g} ns", f"{cost_ns / rdtsc_ns:.2f} rdtsc", "1.5",
+                    cost_ns <= 1.5 * rdtsc_ns)
 
 
 def sustained(tracer: Tracer, events: int) -> tuple[float, float]:

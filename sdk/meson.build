@@ -7,6 +7,7 @@ sdk = both_libraries(
   'announcement.c',
   'catalog.c',
   'counters.c',
+  'huge_pages.c',
   'probe_dump.c',
   'probe_thread.c',
   'probes.c',

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "sdk/huge_pages.h"
 #include "sdk/sessions.h"
 
 // Of ulimit -v, rings share the first part. Past it they are of the smallest size, up to the
@@ -116,14 +117,15 @@ static struct kt_segment_use *take_ring(unsigned slot, uint32_t generation, bool
     struct kt_ring *ring = use->address;
     // One of these was its last thread's last store, so reading them makes all the rest visible.
     (void)(ring->head + ring->full.count + ring->oversized.count);
+    use->capacity = kt_ring_capacity(use->size);
+    use->data = kt_ring_data(ring, use->capacity);
     if (use->tenant != tenant) {
+        kt_huge_pages_start(use);
         ring->tenant = 0;
         ring->head = ring->tail = 0;
         ring->full.count = ring->full.head = ring->oversized.count = ring->oversized.head = 0;
     }
     ring->tid = (uint32_t)use->tid;
-    use->capacity = kt_ring_capacity(use->size);
-    use->data = kt_ring_data(ring, use->capacity);
     use->generation = generation;
     use->clock = request->clock;
     use->limit = 0;

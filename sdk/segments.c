@@ -7,9 +7,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "abi/ring.h"
+
 // Asking whether a thread has ended takes a system call. Stopping after this many leaves, at
 // worst, about one unused segment for every so many in use.
 #define MAX_QUESTIONS 16
+#define ALIGNED_ROOM_FRACTION 16
 
 // Where the unused part of the file begins, and the address at which its first page is mapped.
 // A segment is mapped by extending that page's mapping, since the descriptor may have been closed.
@@ -91,19 +94,48 @@ void kt_segments_forget(void)
     file_size = 0;
 }
 
-static void *map_next(uint64_t size, uint64_t *ret_offset)
+// Maps `size` bytes from `first_page` on, with the byte at `aligned` at the start of a huge page.
+static char *map_aligned(void *first_page, size_t size, size_t aligned)
+{
+    char *room = mmap(NULL, size + HUGE_PAGE_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return MAP_FAILED;
+    size_t before = -((uintptr_t)room + aligned) % HUGE_PAGE_SIZE;
+    char *address = mremap(first_page, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, room + before);
+    // After a failure, the part between these may be another thread's already.
+    munmap(room, before);
+    munmap(room + before + size, HUGE_PAGE_SIZE - before);
+    return address;
+}
+
+// A ring can have huge pages only if its data starts at one, both in the file and in memory. Under
+// a limit, no room is spent on that.
+static bool deserves_alignment(enum kt_segment_kind kind, uint64_t size)
+{
+    return kind == KT_SEGMENT_RING && size > HUGE_PAGE_SIZE && getpagesize() == 4096 &&
+           kt_address_limit() == UINT64_MAX && kt_segments_file_room() / ALIGNED_ROOM_FRACTION > size;
+}
+
+static void *map_next(uint64_t size, bool aligns, uint64_t *ret_offset)
 {
     size_t page_size = (size_t)getpagesize();
     for (union frontier old = {.word = frontier};;) {
-        uint64_t offset = *ret_offset = (uint64_t)old.offset_units * KT_SEGMENT_UNIT;
+        uint64_t first = (uint64_t)old.offset_units * KT_SEGMENT_UNIT;
+        uint64_t gap = aligns ? -(first + KT_RING_DATA_OFFSET) % HUGE_PAGE_SIZE : 0;
+        uint64_t offset = *ret_offset = first + gap;
         if (offset + size > file_size)
             return NULL;
         void *first_page = (void *)((uintptr_t)old.address_pages << ADDRESS_SHIFT);
         // Under mlockall, the new mapping would be locked like this one, and filled in whole.
         munlock(first_page, page_size);
-        char *address = mremap(first_page, 0, size + page_size, MREMAP_MAYMOVE);
+        char *address = aligns ? map_aligned(first_page, gap + size + page_size, gap + KT_RING_DATA_OFFSET) : MAP_FAILED;
+        if (address == MAP_FAILED)
+            address = mremap(first_page, 0, gap + size + page_size, MREMAP_MAYMOVE);
         if (address == MAP_FAILED)
             return NULL;
+        if (gap)
+            munmap(address, gap);
+        address += gap;
         if (atomic_compare_exchange_strong(&frontier, &old.word,
                                            frontier_word(offset + size, address + size)))
             return address;
@@ -145,7 +177,8 @@ struct kt_segment_use *kt_segment_add(enum kt_segment_kind kind, uint64_t size)
     if (!map_list() || segment_count >= list_capacity)
         return NULL;
     uint64_t offset, unused = size < KT_SEGMENT_UNIT ? KT_SEGMENT_UNIT - size : 0;
-    char *start = map_next(unused + size, &offset), *shared = start ? start + unused : NULL;
+    char *start = map_next(unused + size, deserves_alignment(kind, size), &offset);
+    char *shared = start ? start + unused : NULL;
     if (page_of(shared) != start)
         munmap(start, (size_t)(page_of(shared) - start));
     void *address = shared || kind != KT_SEGMENT_PROBES ? shared : map_private(size);

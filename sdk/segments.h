@@ -9,6 +9,16 @@
 // With the start of what follows it, from which the first segment is mapped.
 #define HEADER_MAPPING_SIZE (KT_HEADER_SIZE + KT_SEGMENT_UNIT)
 
+// Where pages have 4 KiB. Larger ones fault seldom enough as they are.
+#define HUGE_PAGE_SIZE (UINT64_C(2) << 20)
+
+// How fast a ring is being written: see huge_pages.h.
+struct kt_ring_pace {
+    uint64_t due;               // The position at which to look again.
+    uint64_t position, time_ns; // At the last look.
+    uint64_t busy_from;         // The position since which it has not been slow.
+};
+
 // Private to the process. Each has cache lines of its own.
 struct kt_segment_use {
     _Alignas(128) _Atomic(void *) address;
@@ -23,6 +33,7 @@ struct kt_segment_use {
     uint64_t limit; // There is room up to this position, and perhaps beyond.
     uint32_t generation, cpu;
     enum kt_clock clock;
+    struct kt_ring_pace pace;
 };
 
 typedef bool kt_segment_test(const struct kt_segment_use *segment, const void *context);

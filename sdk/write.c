@@ -7,6 +7,7 @@
 
 #include "abi/ticks.h"
 #include "sdk/cpu.h"
+#include "sdk/huge_pages.h"
 #include "sdk/rings.h"
 #include "sdk/sessions.h"
 
@@ -126,9 +127,14 @@ static bool renew_limit(struct kt_segment_use *use, unsigned slot, uint64_t end)
     struct kt_ring *ring = relaxed_load(&use->address);
     uint64_t tail = atomic_load_explicit(&ring->tail, memory_order_acquire);
     uint64_t limit = tail + use->capacity, next_check = end + BYTES_BETWEEN_CHECKS;
+    if (end <= limit && end - tail >= BYTES_BETWEEN_CHECKS &&
+        !kt_sessions_check(slot, use->generation))
+        return false;
+    if (end <= limit && end > use->pace.due)
+        kt_huge_pages_advance(use, end);
+    next_check = use->pace.due < next_check ? use->pace.due : next_check;
     use->limit = limit < next_check ? limit : next_check;
-    return end > limit || end - tail < BYTES_BETWEEN_CHECKS ||
-           kt_sessions_check(slot, use->generation);
+    return true;
 }
 
 // It is tried once for each run of drops, since it takes system calls.

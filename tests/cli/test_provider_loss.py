@@ -61,6 +61,17 @@ def test_thousands_of_short_threads_reuse_a_few_rings(kerntide, flood):
     assert figures(trace.recording.stdout)[1] < 4000 * 8 / 2
 
 
+def test_a_busy_thread_takes_few_page_faults_and_an_idle_one_little_memory(kerntide, programs):
+    output = kerntide.record(programs.instrumented("providers/first_lap.c"),
+                             options=["--provider", "Acme.Lap"]).recording.stdout
+    if "no huge pages" in output:
+        pytest.skip("the kernel gives a memfd no huge pages here")
+    idle_kib, fewest_faults = map(int, output.split())
+    assert idle_kib < 512
+    # It wrote 1,758 pages.
+    assert fewest_faults < 400
+
+
 def test_a_stopped_recorder_holds_nothing_up_and_the_loss_has_its_time(kerntide, flood):
     program = Running(kerntide, flood, 1, 1_000_000)
     recorder = program.attach("Acme.Flood", "trace.tide", "--buffer", "1M")
