@@ -113,7 +113,8 @@ static char *map_aligned(void *first_page, size_t size, size_t aligned)
 static bool deserves_alignment(enum kt_segment_kind kind, uint64_t size)
 {
     return kind == KT_SEGMENT_RING && size > HUGE_PAGE_SIZE && getpagesize() == 4096 &&
-           kt_address_limit() == UINT64_MAX && kt_segments_file_room() / ALIGNED_ROOM_FRACTION > size;
+           kt_address_limit() == UINT64_MAX &&
+           kt_segments_file_room() / ALIGNED_ROOM_FRACTION > size;
 }
 
 static void *map_next(uint64_t size, bool aligns, uint64_t *ret_offset)
@@ -128,7 +129,9 @@ static void *map_next(uint64_t size, bool aligns, uint64_t *ret_offset)
         void *first_page = (void *)((uintptr_t)old.address_pages << ADDRESS_SHIFT);
         // Under mlockall, the new mapping would be locked like this one, and filled in whole.
         munlock(first_page, page_size);
-        char *address = aligns ? map_aligned(first_page, gap + size + page_size, gap + KT_RING_DATA_OFFSET) : MAP_FAILED;
+        char *address =
+            aligns ? map_aligned(first_page, gap + size + page_size, gap + KT_RING_DATA_OFFSET)
+                   : MAP_FAILED;
         if (address == MAP_FAILED)
             address = mremap(first_page, 0, gap + size + page_size, MREMAP_MAYMOVE);
         if (address == MAP_FAILED)

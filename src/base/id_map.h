@@ -21,6 +21,8 @@ struct id_map {
 
 void id_map_deinit(struct id_map *map);
 void id_map_grow(struct id_map *map);
+// Not for a map that `id_map_number` numbers. It does nothing if the key is absent.
+void id_map_remove(struct id_map *map, uint32_t narrow, uint64_t wide);
 
 static inline uint64_t hash_integer(uint64_t value)
 {

@@ -22,6 +22,13 @@ static bool read_field(char **text, uint64_t *ret)
     return isxdigit((unsigned char)*start) && isblank((unsigned char)**text);
 }
 
+static struct symbol *keep_symbol(struct perf_map *map, struct symbol symbol)
+{
+    map->symbol_count++;
+    symbol.name = arena_copy_text(&map->symbols, symbol.name);
+    return arena_copy(&map->symbols, &symbol, sizeof(symbol));
+}
+
 static void add_line(struct perf_map *map, char *line)
 {
     if (text_starts_with(line, BYTE_ORDER_MARK))
@@ -35,11 +42,20 @@ static void add_line(struct perf_map *map, char *line)
         line[--length] = '\0';
     if (!length)
         return;
-    struct symbol symbol = {start, arena_copy_text(&map->symbols, line), (uint32_t)size};
-    range_map_insert(&map->ranges,
-                     (struct range){.start = start,
-                                    .end = start + size,
-                                    .object = arena_copy(&map->symbols, &symbol, sizeof(symbol))});
+    struct symbol *symbol = keep_symbol(map, (struct symbol){start, line, (uint32_t)size});
+    range_map_insert(&map->ranges, (struct range){start, start + size, 0, symbol});
+}
+
+void perf_map_compact(struct perf_map *map)
+{
+    if (map->symbol_count <= map->ranges.count)
+        return;
+    struct arena old = map->symbols;
+    map->symbols = (struct arena){0};
+    map->symbol_count = 0;
+    vector_for_each (range, &map->ranges)
+        range->object = keep_symbol(map, *(const struct symbol *)range->object);
+    arena_deinit(&old);
 }
 
 void perf_map_finish(struct perf_map *map)

@@ -11,6 +11,7 @@
 struct perf_map {
     struct range_map ranges;
     struct arena symbols;
+    size_t symbol_count; // With those that have been replaced.
     struct buffer partial_line;
     bool discarding_line;
 };
@@ -20,5 +21,7 @@ void perf_map_deinit(struct perf_map *map);
 void perf_map_feed(struct perf_map *map, struct bytes bytes);
 // Takes the last line, if the file ends without a newline.
 void perf_map_finish(struct perf_map *map);
-// The symbol lives as long as the map, even once it has been replaced.
+// Frees the symbols that have been replaced, and moves the others.
+void perf_map_compact(struct perf_map *map);
+// The symbol lives until the map is compacted, even once it has been replaced.
 const struct symbol *perf_map_find(const struct perf_map *map, process_address address);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <xxhash.h>
 
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -18,7 +19,9 @@ struct entry {
     struct mapped_file file;
     // Our own copy of the layout: libelf's handle is the resolver's to use.
     struct elf_file layout;
-    bool is_generated_code;
+    bool is_generated_code, is_unused;
+    char *path, *problem;
+    struct buffer build_id; // Of a file that was not opened.
 };
 
 struct mapped_files {
@@ -27,7 +30,6 @@ struct mapped_files {
     VECTOR(struct entry *) by_identity;
     VECTOR(struct entry *) all;
     bool ran_out_of_descriptors;
-    struct arena arena;
 };
 
 struct mapped_files *mapped_files_create(struct symbol_search *search)
@@ -37,17 +39,23 @@ struct mapped_files *mapped_files_create(struct symbol_search *search)
     return files;
 }
 
+static void entry_destroy(struct entry *entry)
+{
+    rule_cache_deinit(&entry->file.code.rules);
+    binary_destroyp(&entry->file.code.rules.binary);
+    free(entry->path);
+    free(entry->problem);
+    vector_deinit(&entry->build_id);
+    free(entry);
+}
+
 void mapped_files_destroy(struct mapped_files *files)
 {
-    vector_for_each (entry, &files->all) {
-        struct rule_cache *rules = &(*entry)->file.code.rules;
-        rule_cache_deinit(rules);
-        binary_destroyp(&rules->binary);
-    }
+    vector_for_each (entry, &files->all)
+        entry_destroy(*entry);
     string_pool_deinit(&files->identities);
     vector_deinit(&files->by_identity);
     vector_deinit(&files->all);
-    arena_deinit(&files->arena);
     free(files);
 }
 
@@ -105,13 +113,19 @@ static struct attempt find_file(pid_t tid, const struct executable_mapping *mapp
     return attempt;
 }
 
-static const char *describe_failure(struct arena *arena, int failure)
+static char *describe_failure(int failure)
 {
     if (failure == ENOENT)
-        return "it was deleted or replaced before it could be opened";
+        return text_copy("it was deleted or replaced before it could be opened");
     if (failure == EMFILE)
-        return "too many files were open; raise the limit with ulimit -n";
-    return arena_format(arena, "it could not be opened: %s", strerror(failure));
+        return text_copy("too many files were open; raise the limit with ulimit -n");
+    return text_format("it could not be opened: %s", strerror(failure));
+}
+
+static void set_key(struct entry *entry, struct bytes version)
+{
+    uint64_t of_path = XXH3_64bits(entry->path, strlen(entry->path));
+    entry->file.key = XXH3_64bits_withSeed(version.data, version.size, of_path) | 1;
 }
 
 static void set_binary(struct entry *entry, struct binary *binary)
@@ -120,6 +134,11 @@ static void set_binary(struct entry *entry, struct binary *binary)
     entry->layout = *binary_code_file(binary);
     entry->layout.elf = NULL;
     entry->file.build_id = entry->layout.build_id;
+    const struct stat *status = &entry->layout.opened_as;
+    const uint64_t version[] = {status->st_dev, status->st_ino, timespec_ns(status->st_mtim)};
+    set_key(entry, entry->file.build_id.size
+                       ? entry->file.build_id
+                       : (struct bytes){(const uint8_t *)version, sizeof(version)});
 }
 
 // The kernel names one file sometimes by its build ID and sometimes by its inode.
@@ -144,9 +163,10 @@ static bool takes_reserved_descriptor(const struct elf_file *file)
 static struct entry *open_entry(struct mapped_files *files, pid_t tid,
                                 const struct executable_mapping *mapping, const char *path)
 {
-    struct entry *entry = arena_allocate(&files->arena, sizeof(*entry));
+    struct entry *entry = allocate(1, sizeof(*entry));
     vector_push(&files->all, entry);
-    entry->file.path = arena_copy_text(&files->arena, path);
+    entry->file.path = entry->path = text_copy(path);
+    set_key(entry, (struct bytes){(const uint8_t *)&mapping->inode, sizeof(mapping->inode)});
     if (*path == '[') {
         struct binary *vdso =
             text_equal(path, "[vdso]") ? binary_open_vdso(mapping->start, files->search) : NULL;
@@ -163,7 +183,7 @@ static struct entry *open_entry(struct mapped_files *files, pid_t tid,
     struct entry *twin = attempt.file ? find_twin(files, attempt.file, path) : NULL;
     if (twin) {
         elf_file_destroy(attempt.file);
-        files->all.count--;
+        entry_destroy(files->all.items[--files->all.count]);
         return twin;
     }
     if (attempt.file && takes_reserved_descriptor(attempt.file)) {
@@ -178,10 +198,9 @@ static struct entry *open_entry(struct mapped_files *files, pid_t tid,
     }
     entry->is_generated_code =
         attempt.is_not_elf || (!mapping->build_id.size && text_starts_with(path, "/memfd:"));
-    entry->file.problem = describe_failure(&files->arena, attempt.failure);
-    entry->file.build_id =
-        (struct bytes){arena_copy(&files->arena, mapping->build_id.data, mapping->build_id.size),
-                       mapping->build_id.size};
+    entry->file.problem = entry->problem = describe_failure(attempt.failure);
+    buffer_append(&entry->build_id, mapping->build_id.data, mapping->build_id.size);
+    entry->file.build_id = buffer_bytes(&entry->build_id);
     return entry;
 }
 
@@ -216,7 +235,31 @@ struct mapped_file *mapped_files_open(struct mapped_files *files, pid_t tid,
     uint64_t offset = *path == '[' ? 0 : mapping->offset;
     *ret_bias =
         mapping->start - offset - elf_file_offset_bias(&(*slot)->layout, offset, mapping->size);
+    (*slot)->file.holds++;
     return &(*slot)->file;
+}
+
+static void forget_unused_identities(struct mapped_files *files)
+{
+    CLEANUP(string_pool_deinit) struct string_pool old = files->identities;
+    files->identities = (struct string_pool){0};
+    struct entry **by_identity = files->by_identity.items;
+    for (size_t id = 1; id <= old.texts.count; id++)
+        if (!by_identity[id]->is_unused)
+            by_identity[string_pool_id(&files->identities, old.texts.items[id - 1])] =
+                by_identity[id];
+    files->by_identity.count = files->identities.texts.count + 1;
+}
+
+void mapped_files_close_unused(struct mapped_files *files)
+{
+    bool any = false;
+    vector_for_each (entry, &files->all)
+        any |= (*entry)->is_unused = !(*entry)->file.holds;
+    if (!any)
+        return;
+    forget_unused_identities(files);
+    vector_retain(entry, &files->all, !(*entry)->is_unused || (entry_destroy(*entry), false));
 }
 
 bool mapped_files_ran_out(const struct mapped_files *files)
@@ -229,5 +272,13 @@ struct binary *mapped_files_binary(const struct mapped_files *files, uint64_t mo
     vector_for_each (entry, &files->all)
         if ((*entry)->file.module == module)
             return (*entry)->file.code.rules.binary;
+    return NULL;
+}
+
+struct binary *mapped_files_binary_with_key(const struct mapped_files *files, uint64_t key)
+{
+    for (size_t i = files->all.count; i-- > 0;)
+        if (files->all.items[i]->file.key == key)
+            return files->all.items[i]->file.code.rules.binary;
     return NULL;
 }

@@ -26,7 +26,8 @@ struct recording {
     struct target target;
     struct signals *signals;
     struct trace_writer *writer;
-    struct collectors *collectors; // NULL once it has stopped.
+    const struct circular *circular; // Or NULL.
+    struct collectors *collectors;   // NULL once it has stopped.
     struct merge merge;
     struct resolver *resolver;
     _Atomic uint64_t repeated_samples;
@@ -47,7 +48,7 @@ static bool takes_samples(const struct plan *plan)
 
 struct error *recording_create(const struct plan *plan, struct signals *signals,
                                struct symbol_search *search, struct trace_writer *writer,
-                               const struct circular *circular, struct watches watches,
+                               struct circular *circular, struct watches watches,
                                struct recording **ret)
 {
     if (!architecture_native())
@@ -70,6 +71,7 @@ struct error *recording_create(const struct plan *plan, struct signals *signals,
     recording->signals = signals;
     recording->wake_fd = signals->fd;
     recording->writer = writer;
+    recording->circular = circular;
     recording->end_reason = END_STOPPED;
     TRY(target_init(&recording->target, plan, signals));
     recording->target.command.workers = &recording->children;
@@ -149,6 +151,8 @@ static void drain(struct recording *recording)
             send_row(sender, TRACE_CHECKPOINTS,
                      (union trace_row){.checkpoint = {recording->elapsed_ns}});
         send_message(sender, sender_header(sender, MESSAGE_FLUSH), sizeof(struct message));
+        if (recording->circular)
+            mapped_files_close_unused(recording->files);
         recording->next_flush_ns =
             recording->elapsed_ns + (recording->flushes_often ? STEP_NS : FLUSH_INTERVAL_NS);
     }
@@ -288,6 +292,9 @@ const struct text_vector *recording_notes(const struct recording *recording)
 
 struct binary *recording_binary(const struct recording *recording, uint64_t module)
 {
+    if (recording->circular)
+        return mapped_files_binary_with_key(recording->files,
+                                            circular_written_key(recording->circular, module));
     return mapped_files_binary(recording->files, module);
 }
 

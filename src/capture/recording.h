@@ -27,7 +27,7 @@ struct watches {
 // `writer` is the recording's alone until it has stopped. `circular` is where its rows go, or NULL.
 MUST_CHECK struct error *recording_create(const struct plan *plan, struct signals *signals,
                                           struct symbol_search *search, struct trace_writer *writer,
-                                          const struct circular *circular, struct watches watches,
+                                          struct circular *circular, struct watches watches,
                                           struct recording **ret);
 void recording_destroy(struct recording *recording);
 DEFINE_DESTROYP(recording)

@@ -10,6 +10,7 @@
 #include "os/file.h"
 #include "session/protocol.h"
 #include "trace_writer/definition_store.h"
+#include "trace_writer/renumbering.h"
 
 #define MAX_FOLLOWERS 16
 // As much again may be on its way out.
@@ -24,6 +25,9 @@ struct follower {
     // Under the lock.
     struct buffer backlog;
     size_t max_backlog;
+    // Of the generations that have ended since it joined. It holds events back to put them in
+    // order, so no id that it has may change its meaning.
+    struct stack_id_counts offsets;
     bool closing; // Nothing more will be added.
 };
 
@@ -31,6 +35,7 @@ struct followers {
     pthread_mutex_t lock;
     pthread_cond_t added;
     struct definition_store definitions;
+    struct chunk_packer packer;
     uint64_t last_ns;
     VECTOR(struct follower *) list; // Changed only by the owner's thread, under the lock.
 };
@@ -69,11 +74,28 @@ static void offer_chunk(void *context, const struct chunk_header *header, const 
         if (follower->backlog.count >= follower->max_backlog)
             cut_off(follower);
         else
-            append_chunk(&follower->backlog, header, stored);
+            offset_chunk_ids(&followers->packer, follower->offsets, header, stored, append_chunk,
+                             &follower->backlog);
     }
     followers->last_ns = maximum(followers->last_ns, header->last_ns);
     pthread_mutex_unlock(&followers->lock);
     pthread_cond_broadcast(&followers->added);
+}
+
+static void end_generation(void *context, struct stack_id_counts counts)
+{
+    struct followers *followers = context;
+    pthread_mutex_lock(&followers->lock);
+    struct stored_chunks ended = definition_store_take_generation(&followers->definitions);
+    stored_chunks_deinit(&ended);
+    vector_for_each (follower, &followers->list) {
+        struct stack_id_counts *offsets = &(*follower)->offsets;
+        offsets->modules += counts.modules;
+        offsets->functions += counts.functions;
+        offsets->frames += counts.frames;
+        offsets->stacks += counts.stacks;
+    }
+    pthread_mutex_unlock(&followers->lock);
 }
 
 // Waits for more to send, and swaps it for the empty `batch`. False if there will be none.
@@ -122,6 +144,7 @@ struct followers *followers_create(struct trace_writer *writer)
     pthread_mutex_init(&followers->lock, NULL);
     pthread_cond_init(&followers->added, NULL);
     trace_writer_observe(writer, offer_chunk, followers);
+    trace_writer_observe_generations(writer, end_generation, followers);
     return followers;
 }
 
@@ -131,6 +154,7 @@ void followers_destroy(struct followers *followers)
     pthread_mutex_destroy(&followers->lock);
     pthread_cond_destroy(&followers->added);
     definition_store_deinit(&followers->definitions);
+    chunk_packer_deinit(&followers->packer);
     vector_deinit(&followers->list);
     free(followers);
 }

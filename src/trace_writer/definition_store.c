@@ -2,15 +2,30 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "trace_writer/renumbering.h"
 
 #define SMALL_CHUNK_SIZE (4 * KIB)
 #define GATHERED_SIZE (16 * KIB)
 
+void stored_chunks_deinit(struct stored_chunks *chunks)
+{
+    vector_for_each (chunk, chunks)
+        free(*chunk);
+    vector_deinit(chunks);
+}
+
+void stored_chunks_add(void *chunks, const struct chunk_header *header, const void *stored)
+{
+    struct chunk_header *chunk = reallocate(NULL, 1, sizeof(*header) + header->stored_size);
+    *chunk = *header;
+    memcpy(chunk + 1, stored, header->stored_size);
+    vector_push((struct stored_chunks *)chunks, chunk);
+}
+
 void definition_store_deinit(struct definition_store *store)
 {
-    vector_for_each (chunk, &store->chunks)
-        free(*chunk);
-    vector_deinit(&store->chunks);
+    stored_chunks_deinit(&store->lasting);
+    stored_chunks_deinit(&store->of_generation);
     vector_deinit(&store->processes);
     vector_deinit(&store->threads);
     trace_writer_destroyp(&store->gatherer);
@@ -42,12 +57,12 @@ static void keep_texts(void *context)
         string_pool_keep(&store->texts, &thread->name);
 }
 
-static void keep_chunk(void *store, const struct chunk_header *header, const void *stored)
+static void keep_chunk(void *context, const struct chunk_header *header, const void *stored)
 {
-    struct chunk_header *chunk = reallocate(NULL, 1, sizeof(*header) + header->stored_size);
-    *chunk = *header;
-    memcpy(chunk + 1, stored, header->stored_size);
-    vector_push(&((struct definition_store *)store)->chunks, chunk);
+    struct definition_store *store = context;
+    stored_chunks_add(table_is_of_generation(header->table) ? &store->of_generation
+                                                            : &store->lasting,
+                      header, stored);
 }
 
 void definition_store_add(struct definition_store *store, const struct chunk_header *header,
@@ -78,12 +93,23 @@ void definition_store_add(struct definition_store *store, const struct chunk_hea
     string_pool_sweep(&store->texts, keep_texts, store);
 }
 
+struct stored_chunks definition_store_take_generation(struct definition_store *store)
+{
+    if (store->gatherer)
+        trace_writer_flush(store->gatherer);
+    struct stored_chunks chunks = store->of_generation;
+    store->of_generation = (struct stored_chunks){0};
+    return chunks;
+}
+
 void definition_store_replay(struct definition_store *store, chunk_observer *observer,
                              void *context)
 {
     if (store->gatherer)
         trace_writer_flush(store->gatherer);
-    vector_for_each (chunk, &store->chunks)
+    vector_for_each (chunk, &store->lasting)
+        observer(context, *chunk, *chunk + 1);
+    vector_for_each (chunk, &store->of_generation)
         observer(context, *chunk, *chunk + 1);
     CLEANUP(trace_writer_destroyp)
     struct trace_writer *writer = trace_writer_create_fileless(CHUNK_TARGET_SIZE);

@@ -9,9 +9,16 @@
 #include "trace_writer/chunk_packer.h"
 #include "trace_writer/writer.h"
 
+// Each is followed by what it stores.
+struct stored_chunks VECTOR_OF(struct chunk_header *);
+
+void stored_chunks_deinit(struct stored_chunks *chunks);
+// A `chunk_observer`, which adds a copy.
+void stored_chunks_add(void *chunks, const struct chunk_header *header, const void *stored);
+
 // A zeroed one is empty. It must not move once it is not.
 struct definition_store {
-    VECTOR(struct chunk_header *) chunks;   // Each is followed by what it stores.
+    struct stored_chunks lasting, of_generation;
     VECTOR(struct trace_process) processes; // By id, as are the threads.
     VECTOR(struct trace_thread) threads;
     struct trace_writer *gatherer;
@@ -23,6 +30,8 @@ void definition_store_deinit(struct definition_store *store);
 // For a chunk of definitions that has never left this process.
 void definition_store_add(struct definition_store *store, const struct chunk_header *header,
                           const void *stored);
+// Gives up the chunks of a generation that has ended: see `trace_writer_end_generation`.
+struct stored_chunks definition_store_take_generation(struct definition_store *store);
 // Shows `observer` chunks that define all that has been added.
 void definition_store_replay(struct definition_store *store, chunk_observer *observer,
                              void *context);

@@ -7,6 +7,12 @@ void stack_tree_deinit(struct stack_tree *tree)
     vector_deinit(&tree->last);
 }
 
+void stack_tree_clear(struct stack_tree *tree)
+{
+    tree->first_children.count = tree->last.count = tree->count = 0;
+    id_map_deinit(&tree->other_children);
+}
+
 static uint32_t child_of(struct stack_tree *tree, uint32_t parent, uint32_t frame)
 {
     struct stack_level *first = vector_slot(&tree->first_children, parent);
@@ -45,6 +51,11 @@ uint32_t stack_tree_extend(struct stack_tree *tree, uint32_t outer, const struct
     for (size_t i = frames->count; i-- > 0;)
         outer = child_of(tree, outer, frames->items[i]);
     return outer;
+}
+
+uint32_t stack_tree_add(struct stack_tree *tree, uint32_t parent, uint32_t frame)
+{
+    return child_of(tree, parent, frame);
 }
 
 uint32_t stack_tree_find(const struct stack_tree *tree, uint32_t parent, uint32_t frame)

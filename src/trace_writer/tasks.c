@@ -122,7 +122,7 @@ struct thread *tasks_recall_thread(struct tasks *tasks, struct task_moment task)
             tasks_process_of(tasks, task.pid) ?: add_process(tasks, task, 0, "", "");
         *id = (uint32_t)define_thread(tasks, task, process, process->row.name)->row.id;
     }
-    return tasks->threads.items[*id - 1];
+    return mention(tasks->threads.items[*id - 1], task.time_ns);
 }
 
 static void end_process(struct tasks *tasks, struct process *process)
@@ -200,13 +200,24 @@ void tasks_exit(struct tasks *tasks, struct task_moment task)
     end_thread(tasks, thread_of(tasks, task.tid), task.time_ns);
 }
 
+// The last moment of a thread that is over, or UINT64_MAX. One that does not own its tid was only
+// claimed by a program, or its exit was lost.
+static uint64_t over_at_ns(const struct tasks *tasks, const struct thread *thread)
+{
+    if (!thread->row.end_ns && thread_of(tasks, (uint32_t)thread->row.tid) == thread)
+        return UINT64_MAX;
+    return maximum(thread->row.end_ns ?: thread->row.start_ns, thread->last_ns);
+}
+
 static void forget_threads(struct tasks *tasks, uint64_t before_ns)
 {
     vector_for_each (item, &tasks->threads) {
         struct thread *thread = *item;
-        if (thread->is_spare || !thread->row.end_ns ||
-            maximum(thread->row.end_ns, thread->last_ns) >= before_ns)
+        if (thread->is_spare || over_at_ns(tasks, thread) >= before_ns)
             continue;
+        uint32_t pid = (uint32_t)thread->process->row.pid;
+        if (id_map_get(&tasks->claimed_threads, pid, thread->row.tid) == thread->row.id)
+            id_map_remove(&tasks->claimed_threads, pid, thread->row.tid);
         thread->is_spare = true;
         vector_push(&tasks->spare_threads, thread);
     }
@@ -258,10 +269,32 @@ static void keep_names(void *context)
         string_pool_keep(&tasks->names, &(*thread)->row.name);
 }
 
+static bool is_sweep_due(const struct tasks *tasks)
+{
+    return tasks->unswept_threads > tasks->threads.count / 8;
+}
+
+static int by_time(const void *a, const void *b)
+{
+    return three_way(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+uint64_t tasks_start_of_latest(const struct tasks *tasks, size_t count)
+{
+    if (!is_sweep_due(tasks) || tasks->threads.count <= count)
+        return 0;
+    AUTO_VECTOR VECTOR(uint64_t) times = {0};
+    vector_for_each (thread, &tasks->threads)
+        if (!(*thread)->is_spare && over_at_ns(tasks, *thread) != UINT64_MAX)
+            vector_push(&times, over_at_ns(tasks, *thread));
+    vector_sort(&times, by_time);
+    return times.count > count ? times.items[times.count - count] : 0;
+}
+
 void tasks_forget(struct tasks *tasks, uint64_t before_ns)
 {
     string_pool_sweep(&tasks->names, keep_names, tasks);
-    if (tasks->unswept_threads <= tasks->threads.count / 8)
+    if (!is_sweep_due(tasks))
         return;
     tasks->unswept_threads = 0;
     forget_threads(tasks, before_ns);

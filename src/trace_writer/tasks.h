@@ -76,6 +76,9 @@ void tasks_exit(struct tasks *tasks, struct task_moment task);
 // processes, give their ids and their memory to later ones. It looks only once enough have started
 // to pay for that. Every name and control group may move.
 void tasks_forget(struct tasks *tasks, uint64_t before_ns);
+// The time since which `count` threads have ended. 0 if fewer have, or if `tasks_forget` would not
+// look now.
+uint64_t tasks_start_of_latest(const struct tasks *tasks, size_t count);
 
 // For a thread that is in the kernel, with `pc` in its user registers. In the middle of exec those
 // are still of the program that is gone; after its exit it has no memory; and the kernel's workers

@@ -23,6 +23,11 @@ struct observer {
     void *context;
 };
 
+struct observer_of_generations {
+    generation_observer *function;
+    void *context;
+};
+
 struct trace_writer {
     int fd;                // -1 if there is no file.
     struct buffer *memory; // Or NULL.
@@ -40,6 +45,7 @@ struct trace_writer {
     size_t pending_size;
     struct chunk_packer packer;
     VECTOR(struct observer) observers;
+    VECTOR(struct observer_of_generations) generation_observers;
 };
 
 struct trace_writer *trace_writer_create_fileless(uint64_t batch_size)
@@ -113,6 +119,7 @@ void trace_writer_destroy(struct trace_writer *writer)
         column_encoder_deinit(&writer->tables[table]);
     chunk_packer_deinit(&writer->packer);
     vector_deinit(&writer->observers);
+    vector_deinit(&writer->generation_observers);
     vector_deinit(&writer->batch);
     free(writer);
 }
@@ -120,6 +127,19 @@ void trace_writer_destroy(struct trace_writer *writer)
 void trace_writer_observe(struct trace_writer *writer, chunk_observer *observer, void *context)
 {
     vector_push(&writer->observers, {observer, context});
+}
+
+void trace_writer_observe_generations(struct trace_writer *writer, generation_observer *observer,
+                                      void *context)
+{
+    vector_push(&writer->generation_observers, {observer, context});
+}
+
+void trace_writer_end_generation(struct trace_writer *writer, struct stack_id_counts counts)
+{
+    trace_writer_flush(writer);
+    vector_for_each (observer, &writer->generation_observers)
+        observer->function(observer->context, counts);
 }
 
 // Claims room for `count` chunks of `size` bytes in all, and the end of the file after them.

@@ -29,6 +29,19 @@ DEFINE_DESTROYP(trace_writer)
 typedef void chunk_observer(void *context, const struct chunk_header *header, const void *stored);
 void trace_writer_observe(struct trace_writer *writer, chunk_observer *observer, void *context);
 
+// The highest ids in the tables that make up stacks.
+struct stack_id_counts {
+    uint32_t modules, functions, frames, stacks;
+};
+
+// Only for a writer without a file. Flushes, and tells its observers that no later row refers to a
+// module, function, frame or stack so far, so that their ids count from 1 again. Handlers are to be
+// written anew, as they refer to modules.
+void trace_writer_end_generation(struct trace_writer *writer, struct stack_id_counts counts);
+typedef void generation_observer(void *context, struct stack_id_counts counts);
+void trace_writer_observe_generations(struct trace_writer *writer, generation_observer *observer,
+                                      void *context);
+
 // `row` is the struct that goes with `table`. NULL text is written as empty.
 void trace_write(struct trace_writer *writer, enum trace_table table, const void *row);
 PRINTF_LIKE(2) void trace_write_note(struct trace_writer *writer, const char *format, ...);

@@ -26,7 +26,7 @@ def test_memory_is_flat_and_no_sample_changes_hands(sessions, programs):
     trace = sessions.stop("long")
     print("RssAnon in KiB:", *sizes_kib, "; the trace:", trace.summary()["duration_ms"], "ms")
 
-    # New stacks still turn up. Keeping just the name of every process would pass this limit.
+    # Keeping just the name of every process would pass this limit.
     assert max(sizes_kib[5:]) - max(sizes_kib[:5]) < 2048, sizes_kib
     named = [row for row in trace.rows("process,thread", "--top", 0)
              if row["process"].startswith("p")]

@@ -72,6 +72,7 @@ layers = {
     'capture/test_preparation.c',
     'capture/test_provider_guid.c',
     'capture/test_queue.c',
+    'capture/test_retention.c',
     'capture/test_ring.c',
     'capture/test_stack_leaf.c',
     'capture/test_stack_tops.c',

@@ -26,6 +26,12 @@ void rule_cache_deinit(struct rule_cache *cache)
     dwarf_end(cache->debug_frame_owner);
 }
 
+void rule_cache_clear_tags(struct rule_cache *cache)
+{
+    for (size_t i = 0; i < cache->site_capacity; i++)
+        cache->sites[i].tag = 0;
+}
+
 static Dwarf_CFI *eh_frame(struct rule_cache *cache)
 {
     if (!cache->eh_frame_opened)

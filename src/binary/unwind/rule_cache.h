@@ -31,6 +31,7 @@ struct rule_cache {
 };
 
 void rule_cache_deinit(struct rule_cache *cache);
+void rule_cache_clear_tags(struct rule_cache *cache);
 struct code_site *rule_cache_fill(struct rule_cache *cache, file_address address, bool in_call);
 // For an instruction whose rule has led nowhere. True if its code shows another, which replaces it.
 // Clang can move the first part of an epilogue above a branch, and leave its CFI behind.

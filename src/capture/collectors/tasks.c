@@ -19,11 +19,6 @@
 #define SHARE_OF_RING_SIZE 8
 #define MAX_RING_SIZE (512 * KIB)
 
-enum {
-    MAP_FORGOTTEN = 1,
-    MAP_FOUND
-};
-
 struct mapping_record {
     uint32_t pid, tid;
     uint64_t start, size, offset;
@@ -74,8 +69,8 @@ static void send_mapping(void *context, const struct executable_mapping *mapping
                   "the later ones; raise the hard limit of ulimit -n");
     struct mapped_message *message = send_message(reporter->sender, origin, sizeof(*message));
     *message = (struct mapped_message){message->header, mapping->start, mapping->size, bias, file};
-    if (!file && id_map_get(&reporter->map_lookups, 0, origin.pid) != MAP_FOUND) {
-        *id_map_slot(&reporter->map_lookups, 0, origin.pid) = MAP_FOUND;
+    if (!file && !id_map_get(&reporter->map_lookups, 0, origin.pid)) {
+        *id_map_slot(&reporter->map_lookups, 0, origin.pid) = true;
         message->map = map_location_find((pid_t)origin.pid);
     }
     task_table_apply(reporter->tasks, (struct task_change){TASK_MAPPED, origin, found->existing,
@@ -85,8 +80,7 @@ static void send_mapping(void *context, const struct executable_mapping *mapping
 static void forget_program(struct task_reporter *reporter, uint32_t tid)
 {
     stack_tops_forget(reporter->stack_tops, tid);
-    if (id_map_get(&reporter->map_lookups, 0, tid))
-        *id_map_slot(&reporter->map_lookups, 0, tid) = MAP_FORGOTTEN;
+    id_map_remove(&reporter->map_lookups, 0, tid);
 }
 
 static void send_start(struct task_reporter *reporter, struct message origin,
@@ -172,6 +166,7 @@ static void decode_start(struct task_reporter *reporter, struct message origin,
 
 void tasks_end_thread(struct task_reporter *reporter, struct message origin)
 {
+    id_map_remove(&reporter->map_lookups, 0, origin.tid);
     origin.kind = MESSAGE_TASK_EXITED;
     send_message(reporter->sender, origin, sizeof(origin));
     task_table_apply(reporter->tasks, (struct task_change){TASK_EXITED, origin});

@@ -14,6 +14,15 @@ uint32_t define_module(struct definitions *definitions, struct trace_module modu
     return definitions->module_count;
 }
 
+uint32_t define_keyed_module(struct definitions *definitions, struct trace_module module,
+                             uint64_t key)
+{
+    uint32_t id = define_module(definitions, module);
+    if (definitions->circular)
+        circular_key_module(definitions->circular, id, key);
+    return id;
+}
+
 uint32_t define_frame(struct definitions *definitions, struct trace_frame frame)
 {
     frame.id = ++definitions->frame_count;
@@ -27,10 +36,10 @@ uint32_t define_function(struct definitions *definitions, uint32_t module,
     if (!symbol)
         return 0;
     // By symbol, not by address: generated code puts one function after another at the same one.
-    size_t known = definitions->functions.count;
-    uint32_t id = id_map_number(&definitions->functions, module, (uintptr_t)symbol);
-    if (id <= known)
-        return id;
+    uint32_t *known = id_map_slot(&definitions->functions, module, (uintptr_t)symbol);
+    if (*known)
+        return *known;
+    uint32_t id = *known = ++definitions->function_count;
     CLEANUP(function_name_deinit) struct function_name name;
     function_name_init(&name, symbol->name ?: "");
     trace_write(
@@ -41,8 +50,7 @@ uint32_t define_function(struct definitions *definitions, uint32_t module,
 
 uint32_t define_label(struct definitions *definitions, uint32_t module, const char *name)
 {
-    // No symbol is in module 0.
-    uint32_t id = id_map_number(&definitions->functions, 0, definitions->functions.count);
+    uint32_t id = ++definitions->function_count;
     trace_write(definitions->writer, TRACE_FUNCTIONS,
                 &(struct trace_function){id, module, .name = name, .signature = ""});
     return id;

@@ -4,12 +4,14 @@
 
 #include "base/id_map.h"
 #include "binary/symbol_table.h"
-#include "trace_writer/writer.h"
+#include "trace_writer/circular/circular.h"
 
 // Zeroed, with `writer` set, it is ready for use.
 struct definitions {
     struct trace_writer *writer;
-    uint32_t module_count, frame_count;
+    struct circular *circular; // Where its rows go, or NULL.
+    uint32_t module_count, function_count, frame_count;
+    size_t replaced_symbols; // Of generated code. They are kept, since `functions` may have them.
     struct id_map functions;
 };
 
@@ -17,6 +19,9 @@ void definitions_deinit(struct definitions *definitions);
 
 // These return the id, and ignore the one in the row.
 uint32_t define_module(struct definitions *definitions, struct trace_module module);
+// The same with what tells it from others of its path and build ID, in any generation.
+uint32_t define_keyed_module(struct definitions *definitions, struct trace_module module,
+                             uint64_t key);
 uint32_t define_frame(struct definitions *definitions, struct trace_frame frame);
 // The id of `symbol`, or 0 for NULL. `address` is the function's own, as the trace is to have it.
 uint32_t define_function(struct definitions *definitions, uint32_t module,

@@ -6,6 +6,13 @@
 #include "capture/map_location.h"
 #include "capture/resolve/definitions.h"
 
+// A frame that the map may yet name.
+struct unnamed_frame {
+    process_address address;
+    uint32_t id;       // 0 if it is of a generation that has ended.
+    uint64_t until_ns; // When that ended.
+};
+
 struct generated_code {
     struct code_object code; // First, so that a walked frame leads back here.
     uint32_t module;
@@ -19,12 +26,13 @@ struct generated_code {
     int fd;
     uint64_t not_before_ns; // In wall time: an older file is from an earlier process of this pid.
     bool closed;
+    bool is_needed; // For whoever sweeps.
     uint64_t next_read_ns;
     struct perf_map map;
     struct generated_code *parent; // Names what was inherited through fork.
 
     struct id_map frames;
-    VECTOR(struct trace_frame) unnamed; // The map may yet name these.
+    VECTOR(struct unnamed_frame) unnamed;
 };
 
 // Takes over `location`.
@@ -32,10 +40,14 @@ struct generated_code *generated_code_create(pid_t pid, struct map_location loca
                                              uint64_t not_before_ns);
 void generated_code_destroy(struct generated_code *generated);
 
-void generated_code_inherit(struct generated_code *generated, struct generated_code *parent);
+void generated_code_inherit(struct generated_code *generated, struct generated_code *parent,
+                            struct definitions *definitions);
 uint32_t generated_code_frame(struct generated_code *generated, struct definitions *definitions,
                               process_address address, uint64_t time_ns);
 // Names the frames that the map has named since they were seen.
 void generated_code_catch_up(struct generated_code *generated, struct definitions *definitions);
 // Catches up for the last time.
 void generated_code_close(struct generated_code *generated, struct definitions *definitions);
+// Forgets its ids, and the frames that were last seen before `held_from_ns`.
+void generated_code_end_generation(struct generated_code *generated, uint64_t now_ns,
+                                   uint64_t held_from_ns);

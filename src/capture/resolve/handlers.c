@@ -16,7 +16,26 @@ static struct kernel_owner *device_owner(struct kernel_code *code,
     return kernel_code_module_named(code, name);
 }
 
-void define_handler(struct kernel_frames *kernel, const struct handler_message *handler)
+void defined_handlers_deinit(struct defined_handlers *defined)
+{
+    vector_deinit(&defined->list);
+    arena_deinit(&defined->names);
+}
+
+static void write_handler(struct kernel_frames *kernel, struct defined_handler handler)
+{
+    handler.row.module = handler.owner ? kernel_owner_module(kernel, handler.owner) : 0;
+    trace_write(kernel->definitions->writer, TRACE_HANDLERS, &handler.row);
+}
+
+void redefine_handlers(const struct defined_handlers *defined, struct kernel_frames *kernel)
+{
+    vector_for_each (handler, &defined->list)
+        write_handler(kernel, *handler);
+}
+
+void define_handler(struct defined_handlers *defined, struct kernel_frames *kernel,
+                    const struct handler_message *handler)
 {
     kernel_code_load(&kernel->code);
     struct kernel_owner *owner = kernel->code.itself;
@@ -33,8 +52,8 @@ void define_handler(struct kernel_frames *kernel, const struct handler_message *
         .id = handler->id,
         .role = handler->role,
         .number = handler->role == ROLE_CALLBACK ? 0 : handler->number,
-        .module = owner ? kernel_owner_module(kernel, owner) : 0,
-        .name = callback_name ?: handler->name,
+        .name = arena_copy_text(&defined->names, callback_name ?: handler->name),
     };
-    trace_write(kernel->definitions->writer, TRACE_HANDLERS, &row);
+    vector_push(&defined->list, {row, owner});
+    write_handler(kernel, *vector_last(&defined->list));
 }

@@ -3,4 +3,19 @@
 
 #include "capture/resolve/kernel_frames.h"
 
-void define_handler(struct kernel_frames *kernel, const struct handler_message *handler);
+struct defined_handler {
+    struct trace_handler row; // Without its module.
+    struct kernel_owner *owner;
+};
+
+// A zeroed one is empty.
+struct defined_handlers {
+    VECTOR(struct defined_handler) list;
+    struct arena names;
+};
+
+void defined_handlers_deinit(struct defined_handlers *defined);
+// For a new generation.
+void redefine_handlers(const struct defined_handlers *defined, struct kernel_frames *kernel);
+void define_handler(struct defined_handlers *defined, struct kernel_frames *kernel,
+                    const struct handler_message *handler);

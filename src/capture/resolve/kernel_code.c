@@ -21,6 +21,7 @@ void kernel_code_deinit(struct kernel_code *code)
     vector_deinit(&code->modules);
     vector_deinit(&code->generated);
     arena_deinit(&code->arena);
+    arena_deinit(&code->generated_symbols);
 }
 
 static struct kernel_owner *add_owner(struct kernel_code *code, const char *name,
@@ -125,14 +126,28 @@ struct kernel_owner *kernel_code_add_module(struct kernel_code *code,
     return owner;
 }
 
+static struct symbol *keep_generated(struct kernel_code *code, struct symbol symbol)
+{
+    symbol.name = arena_copy_text(&code->generated_symbols, symbol.name);
+    return arena_copy(&code->generated_symbols, &symbol, sizeof(symbol));
+}
+
+void kernel_code_compact(struct kernel_code *code)
+{
+    struct arena old = code->generated_symbols;
+    code->generated_symbols = (struct arena){0};
+    vector_for_each (range, &code->generated)
+        if (range->object)
+            range->object = keep_generated(code, *(const struct symbol *)range->object);
+    arena_deinit(&old);
+}
+
 void kernel_code_change(struct kernel_code *code, const struct kernel_code_message *message)
 {
-    struct symbol symbol = {message->address, arena_copy_text(&code->arena, message->name),
-                            message->size};
-    range_map_insert(
-        &code->generated,
-        (struct range){message->address, message->address + message->size, 0,
-                       message->freed ? NULL : arena_copy(&code->arena, &symbol, sizeof(symbol))});
+    struct symbol symbol = {message->address, message->name, message->size};
+    range_map_insert(&code->generated,
+                     (struct range){message->address, message->address + message->size, 0,
+                                    message->freed ? NULL : keep_generated(code, symbol)});
 }
 
 static struct kernel_place generated_place(struct kernel_code *code, const char *kind,

@@ -17,7 +17,7 @@ struct kernel_owner {
 
 struct kernel_place {
     struct kernel_owner *owner;    // NULL if nothing is known of the address.
-    const struct symbol *function; // May be NULL. It lives as long as the `kernel_code`.
+    const struct symbol *function; // May be NULL. It lives until `kernel_code_compact`.
 };
 
 // A zeroed one is ready for use.
@@ -31,7 +31,7 @@ struct kernel_code {
     VECTOR(struct kernel_owner *) owners;
     struct range_map modules;   // To their owners.
     struct range_map generated; // To symbols, or to NULL for code that has been freed.
-    struct arena arena;
+    struct arena arena, generated_symbols;
 };
 
 void kernel_code_deinit(struct kernel_code *code);
@@ -41,6 +41,8 @@ void kernel_code_load(struct kernel_code *code);
 struct kernel_owner *kernel_code_add_module(struct kernel_code *code,
                                             const struct module_loaded_message *message);
 void kernel_code_change(struct kernel_code *code, const struct kernel_code_message *message);
+// Frees the symbols of generated code that is gone, and moves the others.
+void kernel_code_compact(struct kernel_code *code);
 
 struct kernel_place kernel_code_find(struct kernel_code *code, process_address address);
 // The newest module of this name, or NULL.

@@ -4,14 +4,20 @@
 #include "system/perf_access.h"
 #include "trace/kernel_names.h"
 
-void kernel_frames_deinit(struct kernel_frames *kernel)
+static void forget_frames(struct kernel_frames *kernel)
 {
-    kernel_code_deinit(&kernel->code);
+    kernel->unknown_frame = kernel->idle_frame = kernel->guest_frame = 0;
     vector_deinit(&kernel->frames);
     id_map_deinit(&kernel->by_place);
     id_map_deinit(&kernel->interrupts_off);
     id_map_deinit(&kernel->interrupts_off_functions);
     id_map_deinit(&kernel->by_address);
+}
+
+void kernel_frames_deinit(struct kernel_frames *kernel)
+{
+    kernel_code_deinit(&kernel->code);
+    forget_frames(kernel);
 }
 
 uint32_t kernel_owner_module(struct kernel_frames *kernel, struct kernel_owner *owner)
@@ -42,7 +48,20 @@ void kernel_frames_add_module(struct kernel_frames *kernel,
 void kernel_frames_change(struct kernel_frames *kernel, const struct kernel_code_message *message)
 {
     kernel_code_change(&kernel->code, message);
+    kernel->definitions->replaced_symbols += message->freed;
     id_map_deinit(&kernel->by_address);
+}
+
+void kernel_frames_start_generation(struct kernel_frames *kernel)
+{
+    forget_frames(kernel);
+    kernel_code_compact(&kernel->code);
+    vector_for_each (owner, &kernel->code.owners) {
+        if (!(*owner)->module)
+            continue;
+        (*owner)->module = 0;
+        kernel_owner_module(kernel, *owner);
+    }
 }
 
 // Without a name, an address is of no use to anyone, so they all share one frame.

@@ -39,6 +39,8 @@ void kernel_frames_deinit(struct kernel_frames *kernel);
 void kernel_frames_add_module(struct kernel_frames *kernel,
                               const struct module_loaded_message *message);
 void kernel_frames_change(struct kernel_frames *kernel, const struct kernel_code_message *message);
+// Forgets its ids, and writes the kernel's modules again.
+void kernel_frames_start_generation(struct kernel_frames *kernel);
 
 struct kernel_frame kernel_frame(struct kernel_frames *kernel, process_address address);
 // The return address that the kernel's chain of frame pointers lacks, if the function at `chain[0]`

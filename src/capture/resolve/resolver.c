@@ -6,16 +6,13 @@
 #include "base/memory.h"
 #include "capture/resolve/handlers.h"
 #include "capture/resolve/kernel_stack.h"
+#include "capture/resolve/retention.h"
 #include "capture/resolve/stack_holes.h"
 #include "capture/resolve/task_messages.h"
 #include "capture/resolve/unwinders.h"
 #include "capture/resolve/user_frames.h"
 #include "trace_writer/event_encoder.h"
 #include "trace_writer/stack_tree.h"
-
-// How long a thread keeps its id once a circular trace has nothing left of it. Its events may come
-// late, and a follower holds some back to put them in order.
-#define TASK_MEMORY_NS (5 * NS_PER_SECOND)
 
 _Static_assert((int)WALK_REACHED_ROOT == STACK_COMPLETE &&
                    (int)WALK_LEFT_COPY == STACK_NOT_RESIDENT &&
@@ -45,6 +42,8 @@ struct resolver {
     struct user_frames user_frames;
     struct stack_holes stack_holes;
     struct stack_tree stacks;
+    struct defined_handlers handlers;
+    struct retention retention;
     struct unwinders *unwinders; // NULL if this thread unwinds alone.
     struct event_encoder events;
     VECTOR(struct unwound_stack) kept_stacks; // By slot.
@@ -216,10 +215,19 @@ static void flush(struct resolver *resolver)
     end_event_block(resolver);
     trace_writer_flush(resolver->setup.writer);
     resolver->trace_size = trace_writer_size(resolver->setup.writer);
-    uint64_t overwritten_ns =
-        resolver->setup.circular ? circular_overwritten_ns(resolver->setup.circular) : 0;
-    if (overwritten_ns > TASK_MEMORY_NS)
-        tasks_forget(&resolver->tasks.tasks, overwritten_ns - TASK_MEMORY_NS);
+    if (resolver->setup.circular)
+        retention_sweep(&resolver->retention);
+}
+
+static void start_generation(struct resolver *resolver, uint64_t now_ns)
+{
+    end_event_block(resolver);
+    AUTO_VECTOR struct id_vector carried = {0};
+    vector_for_each (kept, &resolver->kept_stacks)
+        vector_push(&carried, kept->stack);
+    retention_start_generation(&resolver->retention, now_ns, &carried);
+    for (size_t slot = 0; slot < carried.count; slot++)
+        resolver->kept_stacks.items[slot].stack = carried.items[slot];
 }
 
 static void handle(struct resolver *resolver, const struct message *message)
@@ -245,7 +253,8 @@ static void handle(struct resolver *resolver, const struct message *message)
         kernel_frames_change(&resolver->kernel_frames, (const struct kernel_code_message *)message);
         break;
     case MESSAGE_HANDLER:
-        define_handler(&resolver->kernel_frames, (const struct handler_message *)message);
+        define_handler(&resolver->handlers, &resolver->kernel_frames,
+                       (const struct handler_message *)message);
         break;
     case MESSAGE_EVENT:
         write_event(resolver, (const struct event_message *)message);
@@ -283,6 +292,12 @@ static void *run(void *argument)
         if (resolver->unwinders && queue_new_block(resolver->setup.queue).size)
             unwinders_walk_ahead(resolver->unwinders, queue_new_block(resolver->setup.queue));
         handle(resolver, message);
+        // The time of other messages may be long past.
+        bool is_timely = message->kind == MESSAGE_SAMPLE || message->kind == MESSAGE_STACK ||
+                         message->kind == MESSAGE_FLUSH;
+        if (resolver->setup.circular && is_timely &&
+            retention_generation_is_full(&resolver->retention))
+            start_generation(resolver, message->time_ns);
         if (trace_writer_failure(resolver->setup.writer))
             resolver->cannot_write = true;
     }
@@ -297,6 +312,10 @@ struct error *resolver_create(struct resolver_setup setup, struct resolver **ret
     AUTO_FREE struct resolver *resolver = allocate(1, sizeof(*resolver));
     resolver->setup = setup;
     resolver->definitions.writer = resolver->stacks.writer = setup.writer;
+    resolver->definitions.circular = setup.circular;
+    resolver->retention =
+        (struct retention){&resolver->definitions, &resolver->tasks,    &resolver->kernel_frames,
+                           &resolver->user_frames, &resolver->handlers, &resolver->stacks};
     resolver->architecture = architecture_native();
     resolver->kernel_frames.definitions = &resolver->definitions;
     live_tasks_init(&resolver->tasks, &resolver->definitions);
@@ -320,6 +339,7 @@ void resolver_destroy(struct resolver *resolver)
     unwinders_destroyp(&resolver->unwinders);
     live_tasks_deinit(&resolver->tasks);
     kernel_frames_deinit(&resolver->kernel_frames);
+    defined_handlers_deinit(&resolver->handlers);
     user_frames_deinit(&resolver->user_frames);
     event_encoder_deinit(&resolver->events);
     stack_tree_deinit(&resolver->stacks);

@@ -14,9 +14,9 @@ struct resolver_setup {
     // The resolver's alone, from the first message that is published until it is destroyed.
     struct trace_writer *writer;
     struct stack_tops *stack_tops;
-    unsigned workers;   // The threads that unwind, its own among them.
-    bool expect_kernel; // It may read the kernel's symbols while it has nothing else to do.
-    const struct circular *circular;    // Where the writer's rows go, or NULL.
+    unsigned workers;          // The threads that unwind, its own among them.
+    bool expect_kernel;        // It may read the kernel's symbols while it has nothing else to do.
+    struct circular *circular; // Where the writer's rows go, or NULL.
     _Atomic uint64_t *repeated_samples; // It adds those that it writes beyond one for a message.
 };
 

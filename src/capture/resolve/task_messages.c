@@ -1,6 +1,5 @@
 #include "capture/resolve/task_messages.h"
 
-#include "capture/mapped_files.h"
 #include "os/clock.h"
 
 // File times come from a coarser clock than ours, and some filesystems round them down.
@@ -24,6 +23,7 @@ void live_tasks_deinit(struct live_tasks *live)
     vector_for_each (generated, &live->generated)
         generated_code_destroy(*generated);
     vector_deinit(&live->generated);
+    vector_deinit(&live->files);
     tasks_deinit(&live->tasks);
 }
 
@@ -62,6 +62,10 @@ static struct code_object *generated_code_of(struct live_tasks *live, struct pro
 static void add_mapping(struct live_tasks *live, const struct mapped_message *message)
 {
     struct process *process = live_tasks_thread(live, &message->header)->process;
+    if (message->file && !message->file->taken_holds++)
+        vector_push(&live->files, message->file);
+    if (message->file)
+        message->file->last_use = ++live->file_uses;
     struct code_object *object =
         message->file ? &message->file->code : generated_code_of(live, process, message->map);
     range_map_insert(
@@ -85,7 +89,7 @@ static void start_task(struct live_tasks *live, const struct task_started_messag
             parents == process->generated_code)
             continue;
         mapping->object = generated_code_of(live, process, (struct map_location){0});
-        generated_code_inherit(mapping->object, parents);
+        generated_code_inherit(mapping->object, parents, live->definitions);
         tasks_note_mappings(&live->tasks, process);
     }
 }

@@ -1,6 +1,7 @@
 // Applies messages about processes, threads and mappings.
 #pragma once
 
+#include "capture/mapped_files.h"
 #include "capture/message.h"
 #include "capture/resolve/generated_code.h"
 #include "trace_writer/tasks.h"
@@ -10,6 +11,8 @@ struct live_tasks {
     struct definitions *definitions;
     uint64_t start_wall_ns;
     VECTOR(struct generated_code *) generated;
+    VECTOR(struct mapped_file *) files; // Those that have `taken_holds`.
+    uint64_t file_uses;                 // The clock of their `last_use`.
 };
 
 void live_tasks_init(struct live_tasks *live, struct definitions *definitions);

@@ -20,7 +20,7 @@ static uint32_t define_file(struct definitions *definitions, const struct mapped
         module.flags |= MODULE_HAS_SYMBOLS;
     if (binary && binary_was_overwritten(binary))
         module.problem = PROBLEM_OVERWRITTEN;
-    return define_module(definitions, module);
+    return define_keyed_module(definitions, module, file->key);
 }
 
 static uint32_t define_file_frame(struct definitions *definitions, const struct mapped_file *file,

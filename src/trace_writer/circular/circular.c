@@ -5,11 +5,14 @@
 
 // Chunks are dropped whole, so the ring is to hold at least this many.
 #define MIN_CHUNK_COUNT 8
+// The open one and the last, so that the end of a generation never empties a small ring.
+#define UNCOUNTED_GENERATIONS 2
 
 struct circular *circular_create(uint64_t size)
 {
     struct circular *circular = allocate(1, sizeof(*circular));
     circular->size = size;
+    vector_push(&circular->generations, {1});
     return circular;
 }
 
@@ -24,6 +27,11 @@ void circular_destroy(struct circular *circular)
 {
     definition_store_deinit(&circular->definitions);
     free_chunks(&circular->ring);
+    vector_for_each (generation, &circular->generations)
+        generation_deinit(generation);
+    vector_deinit(&circular->generations);
+    generation_deinit(&circular->standing);
+    vector_deinit(&circular->written_keys);
     vector_deinit(&circular->notes);
     event_types_deinit(&circular->types);
     thread_states_deinit(&circular->threads);
@@ -51,6 +59,7 @@ static void hold(struct circular *circular, struct held_chunk *chunk)
         heap[index] = heap[(index - 1) / 2];
     heap[index] = chunk;
     circular->held_size += size_of(chunk);
+    vector_last(&circular->generations)->holders++;
 }
 
 void circular_note_states(struct circular *circular, const struct held_chunk *chunk,
@@ -63,7 +72,69 @@ void circular_note_states(struct circular *circular, const struct held_chunk *ch
     union trace_row row;
     chunk_unpack(&circular->packer, &chunk->header, chunk->stored, &decoder, &row);
     while (column_decoder_next(&decoder, &row))
-        thread_states_add_block(&circular->threads, &circular->types, &row.event_block, before_ns);
+        thread_states_add_block(&circular->threads, &circular->types, &row.event_block,
+                                chunk->generation, before_ns);
+}
+
+void circular_copy_standing_stacks(const struct circular *circular,
+                                   const struct generation *generation,
+                                   struct generation_merger *merger, struct id_vector *stacks)
+{
+    bool is_open = false;
+    for (size_t id = 0; id < circular->threads.threads.count; id++) {
+        const struct thread_standing *thread = &circular->threads.threads.items[id];
+        if (!thread->since.stack || thread->generation != generation->number)
+            continue;
+        if (!is_open)
+            generation_merger_open(merger, generation);
+        is_open = true;
+        *vector_slot(stacks, id) = generation_merger_copy(merger, thread->since.stack);
+    }
+}
+
+// A thread that has hung outlasts any generation.
+static void keep_standing_stacks(struct circular *circular, const struct generation *dropped)
+{
+    struct generation kept = {0};
+    CLEANUP(trace_writer_destroyp)
+    struct trace_writer *writer = trace_writer_create_fileless(CHUNK_TARGET_SIZE);
+    trace_writer_observe(writer, stored_chunks_add, &kept.chunks);
+    CLEANUP(stack_tree_deinit) struct stack_tree tree = {writer};
+    CLEANUP(generation_merger_deinit) struct generation_merger merger = {&tree};
+    AUTO_VECTOR struct id_vector stacks = {0};
+    circular_copy_standing_stacks(circular, &circular->standing, &merger, &stacks);
+    circular_copy_standing_stacks(circular, dropped, &merger, &stacks);
+    trace_writer_flush(writer);
+    for (size_t id = 0; id < stacks.count; id++) {
+        if (!stacks.items[id])
+            continue;
+        circular->threads.threads.items[id].since.stack = stacks.items[id];
+        circular->threads.threads.items[id].generation = kept.number;
+    }
+    kept.module_keys = merger.module_keys;
+    merger.module_keys = (struct module_keys){0};
+    generation_deinit(&circular->standing);
+    circular->standing = kept;
+}
+
+static uint64_t size_of_generation(const struct generation *generation)
+{
+    uint64_t size = generation->module_keys.count * sizeof(uint64_t);
+    vector_for_each (chunk, &generation->chunks)
+        size += sizeof(**chunk) + (*chunk)->stored_size;
+    return size;
+}
+
+static void drop_unused_generations(struct circular *circular)
+{
+    while (circular->generations.count > UNCOUNTED_GENERATIONS &&
+           !circular->generations.items[0].holders) {
+        struct generation oldest = vector_take_first(&circular->generations);
+        if (thread_states_are_wanted(&circular->threads))
+            keep_standing_stacks(circular, &oldest);
+        circular->held_size -= size_of_generation(&oldest);
+        generation_deinit(&oldest);
+    }
 }
 
 static void drop_oldest(struct circular *circular)
@@ -81,7 +152,27 @@ static void drop_oldest(struct circular *circular)
     if (oldest->end_ns >= circular->whole_from_ns)
         circular->whole_from_ns = oldest->end_ns + 1;
     circular_note_states(circular, oldest, UINT64_MAX);
+    struct generation *generations = circular->generations.items;
+    generations[oldest->generation - generations->number].holders--;
     free(oldest);
+    drop_unused_generations(circular);
+}
+
+static void make_room(struct circular *circular)
+{
+    // One block of events can be larger than a small ring, which would then hold nothing.
+    while (circular->held_size > circular->size &&
+           (size_of(circular->ring.items[0]) <= circular->held_size / 2 ||
+            circular->generations.count > UNCOUNTED_GENERATIONS))
+        drop_oldest(circular);
+}
+
+void circular_drop_before(struct circular *circular, uint64_t time_ns)
+{
+    if (time_ns > circular->whole_from_ns)
+        circular->whole_from_ns = time_ns;
+    while (circular->ring.count && circular->ring.items[0]->end_ns < time_ns)
+        drop_oldest(circular);
 }
 
 static void read_incidents(struct circular *circular, struct held_chunk *chunk)
@@ -124,22 +215,50 @@ static void add_chunk(void *context, const struct chunk_header *header, const vo
         return;
     }
     struct held_chunk *chunk = reallocate(NULL, 1, sizeof(*chunk) + header->stored_size);
-    *chunk = (struct held_chunk){circular->next_serial++, header->last_ns, *header};
+    *chunk =
+        (struct held_chunk){circular->next_serial++, vector_last(&circular->generations)->number,
+                            header->last_ns, *header};
     memcpy(chunk->stored, stored, header->stored_size);
     if (header->table == TRACE_INCIDENTS)
         read_incidents(circular, chunk);
     hold(circular, chunk);
-    // One block of events can be larger than a small ring, which would then hold nothing.
-    while (circular->held_size > circular->size &&
-           size_of(circular->ring.items[0]) <= circular->held_size / 2)
-        drop_oldest(circular);
+    make_room(circular);
+}
+
+static void end_generation(void *context, struct stack_id_counts counts)
+{
+    struct circular *circular = context;
+    struct generation *ended = vector_last(&circular->generations);
+    ended->chunks = definition_store_take_generation(&circular->definitions);
+    if (circular->generations.count >= UNCOUNTED_GENERATIONS)
+        circular->held_size += size_of_generation(ended + 1 - UNCOUNTED_GENERATIONS);
+    vector_push(&circular->generations, {ended->number + 1});
+    drop_unused_generations(circular);
+    make_room(circular);
+}
+
+void circular_key_module(struct circular *circular, uint32_t module, uint64_t key)
+{
+    struct module_keys *keys = &vector_last(&circular->generations)->module_keys;
+    *vector_slot(keys, module) = key;
+}
+
+const struct generation *circular_last_generation(const struct circular *circular)
+{
+    return vector_last(&circular->generations) - 1;
 }
 
 struct trace_writer *circular_create_writer(struct circular *circular)
 {
     struct trace_writer *writer = trace_writer_create_fileless(circular->size / MIN_CHUNK_COUNT);
     trace_writer_observe(writer, add_chunk, circular);
+    trace_writer_observe_generations(writer, end_generation, circular);
     return writer;
+}
+
+uint64_t circular_size(const struct circular *circular)
+{
+    return circular->size;
 }
 
 uint64_t circular_held_size(const struct circular *circular)

@@ -4,11 +4,12 @@
 #include <stdatomic.h>
 
 #include "trace_writer/chunk_packer.h"
+#include "trace_writer/circular/generation_merger.h"
 #include "trace_writer/circular/thread_states.h"
 #include "trace_writer/definition_store.h"
 
 struct held_chunk {
-    uint64_t serial;
+    uint64_t serial, generation;
     uint64_t end_ns; // It says nothing of any later time.
     struct chunk_header header;
     uint8_t stored[];
@@ -23,6 +24,12 @@ struct circular {
     bool lacks_room;                // Its file cannot take all that it holds.
     struct definition_store definitions;
     struct held_chunks ring; // A heap, by `end_ns`.
+
+    // From the oldest to the open one, whose chunks are still in `definitions`. Numbers count
+    // from 1.
+    VECTOR(struct generation) generations;
+    struct generation standing; // Number 0: the stacks that `threads` has from dropped ones.
+    struct module_keys written_keys;
 
     // Incidents that bear on all that follows them.
     VECTOR(struct trace_incident) notes;
@@ -42,3 +49,7 @@ static inline bool incident_is_lasting(const struct trace_incident *incident)
 // Learns from a chunk of events how threads stood before `before_ns`. Other chunks are passed over.
 void circular_note_states(struct circular *circular, const struct held_chunk *chunk,
                           uint64_t before_ns);
+// Replaces the items of `stacks`, by thread, for the threads that stand in a stack of `generation`.
+void circular_copy_standing_stacks(const struct circular *circular,
+                                   const struct generation *generation,
+                                   struct generation_merger *merger, struct id_vector *stacks);

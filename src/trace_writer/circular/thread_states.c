@@ -82,7 +82,8 @@ static const char *keep(struct thread_states *states, const char *last, struct e
     return string_pool_intern(&states->texts, text);
 }
 
-static void take_event(struct thread_states *states, const struct stream_event *event)
+static void take_event(struct thread_states *states, const struct stream_event *event,
+                       uint64_t generation)
 {
     enum role role = role_of_id(states, event->type_id);
     if (!role)
@@ -91,6 +92,7 @@ static void take_event(struct thread_states *states, const struct stream_event *
     if (event->context.time_ns < thread->since.time_ns)
         return;
     thread->since = event->context;
+    thread->generation = generation;
     thread->kernel_function = "";
     if (role == ROLE_READY) {
         thread->state = STATE_READY;
@@ -104,7 +106,8 @@ static void take_event(struct thread_states *states, const struct stream_event *
 }
 
 void thread_states_add_block(struct thread_states *states, const struct event_types *types,
-                             const struct trace_event_block *block, uint64_t before_ns)
+                             const struct trace_event_block *block, uint64_t generation,
+                             uint64_t before_ns)
 {
     if (block->time_ns >= before_ns || !has_role(states, block))
         return;
@@ -113,7 +116,7 @@ void thread_states_add_block(struct thread_states *states, const struct event_ty
     event_stream_add(&stream, block, 0);
     for (const struct stream_event *event;
          (event = event_stream_next(&stream)) && event->context.time_ns < before_ns;)
-        take_event(states, event);
+        take_event(states, event, generation);
 }
 
 static void write_block(struct event_encoder *encoder, struct trace_writer *writer)
@@ -123,8 +126,8 @@ static void write_block(struct event_encoder *encoder, struct trace_writer *writ
         trace_write(writer, TRACE_EVENT_BLOCKS, &block);
 }
 
-uint64_t thread_states_write(const struct thread_states *states, uint64_t start_ns,
-                             uint32_t free_type_id, struct trace_writer *writer)
+uint64_t thread_states_write(const struct thread_states *states, const struct id_vector *stacks,
+                             uint64_t start_ns, uint32_t free_type_id, struct trace_writer *writer)
 {
     if (!thread_states_are_wanted(states))
         return 0;
@@ -144,6 +147,8 @@ uint64_t thread_states_write(const struct thread_states *states, uint64_t start_
         if (!event_encoder_accepts(&encoder, 0))
             write_block(&encoder, writer);
         struct event_context context = thread->since;
+        if (stacks && context.stack)
+            context.stack = stacks->items[thread - states->threads.items];
         context.time_ns = 0;
         context.cpu = EVENT_NO_CPU;
         struct event_value values[] = {event_text(thread->state),

@@ -3,6 +3,7 @@
 #include "trace_writer/circular/circular.h"
 #include "trace_writer/circular/contents.h"
 #include "trace_writer/circular/time_shift.h"
+#include "trace_writer/renumbering.h"
 
 // CPU time is a running total, read at each flush, so only from one of those moments can it be set
 // against the samples. That is worth up to half of what is held. Otherwise it is left out.
@@ -32,14 +33,20 @@ static void choose_start(struct circular *circular, uint64_t end_ns, struct time
 struct copying {
     struct circular *circular;
     struct time_shift *shift;
+    struct generation_merger *merger; // NULL while the first generation is open, whose ids will do.
+    struct buffer storage;
 };
 
-static void write_chunk(void *copying, const struct chunk_header *header, const void *stored)
+static void write_chunk(void *context, const struct chunk_header *header, const void *stored)
 {
-    struct circular *circular = ((struct copying *)copying)->circular;
-    struct time_shift *shift = ((struct copying *)copying)->shift;
+    struct copying *copying = context;
+    struct circular *circular = copying->circular;
+    struct time_shift *shift = copying->shift;
     uint32_t table = header->table;
-    if (!shift->start_ns) {
+    bool renumbers = copying->merger && (table == TRACE_SAMPLES || table == TRACE_EVENT_BLOCKS);
+    if (!shift->start_ns && !renumbers) {
+        // It follows the rows that came before it.
+        trace_writer_flush(shift->writer);
         trace_writer_copy_chunk(shift->writer, header, stored);
         return;
     }
@@ -49,8 +56,12 @@ static void write_chunk(void *copying, const struct chunk_header *header, const 
     while (column_decoder_next(&decoder, &row)) {
         if (table == TRACE_THREADS)
             thread_states_add_thread(&circular->threads, &row.thread);
+        union trace_row copy = row;
+        if (renumbers)
+            renumber_stacks(table, &copy, generation_merger_copy, copying->merger,
+                            &copying->storage);
         if (table != TRACE_INCIDENTS || !incident_is_lasting(&row.incident))
-            time_shift_write(shift, table, row);
+            time_shift_write(shift, table, copy);
     }
     // A checkpoint speaks of the chunks before it.
     if (table == TRACE_CHECKPOINTS)
@@ -80,18 +91,43 @@ static void explain_start(const struct circular *circular, struct time_shift *sh
                                              circular->lost_task_records});
 }
 
-static void write_thread_states(struct circular *circular, struct time_shift *shift)
+static void write_thread_states(struct circular *circular, struct time_shift *shift,
+                                struct generation_merger *merger)
 {
     vector_for_each (chunk, &circular->ring)
         circular_note_states(circular, *chunk, shift->start_ns);
-    shift->totals.events += thread_states_write(
-        &circular->threads, shift->start_ns, (uint32_t)circular->types.by_id.count, shift->writer);
+    AUTO_VECTOR struct id_vector stacks = {0};
+    if (merger) {
+        circular_copy_standing_stacks(circular, &circular->standing, merger, &stacks);
+        vector_for_each (generation, &circular->generations)
+            circular_copy_standing_stacks(circular, generation, merger, &stacks);
+    }
+    shift->totals.events +=
+        thread_states_write(&circular->threads, merger ? &stacks : NULL, shift->start_ns,
+                            (uint32_t)circular->types.by_id.count, shift->writer);
 }
 
 static int by_arrival(const void *a, const void *b)
 {
     return three_way((*(struct held_chunk *const *)a)->serial,
                      (*(struct held_chunk *const *)b)->serial);
+}
+
+static void write_ring(struct copying *copying)
+{
+    AUTO_VECTOR struct held_chunks chunks = {0};
+    vector_for_each (chunk, &copying->circular->ring)
+        vector_push(&chunks, *chunk);
+    vector_sort(&chunks, by_arrival);
+    size_t next = 0;
+    vector_for_each (generation, &copying->circular->generations) {
+        if (copying->merger) {
+            generation_merger_open(copying->merger, generation);
+            generation_merger_copy_rest(copying->merger);
+        }
+        for (; next < chunks.count && chunks.items[next]->generation == generation->number; next++)
+            write_chunk(copying, &chunks.items[next]->header, chunks.items[next]->stored);
+    }
 }
 
 struct totals circular_write(struct circular *circular, struct totals totals,
@@ -106,24 +142,35 @@ struct totals circular_write(struct circular *circular, struct totals totals,
                                    .fails_strict = totals.fails_strict};
     if (circular->whole_from_ns)
         choose_start(circular, totals.elapsed_ns, &shift);
-    struct copying copying = {circular, &shift};
+    CLEANUP(stack_tree_deinit) struct stack_tree tree = {writer};
+    CLEANUP(generation_merger_deinit) struct generation_merger merger = {&tree};
+    struct generation *last = vector_last(&circular->generations);
+    struct copying copying = {circular, &shift, last->number > 1 ? &merger : NULL};
+    // A second try at a smaller file finds them taken.
+    if (copying.merger && !last->chunks.count)
+        last->chunks = definition_store_take_generation(&circular->definitions);
     definition_store_replay(&circular->definitions, write_chunk, &copying);
     trace_write_number_property(writer, "circular_size", circular->size);
     trace_write_number_property(writer, "overwritten_ns", shift.start_ns);
     if (shift.start_ns)
-        write_thread_states(circular, &shift);
+        write_thread_states(circular, &shift, copying.merger);
     trace_writer_flush(writer);
 
-    AUTO_VECTOR struct held_chunks chunks = {0};
-    vector_for_each (chunk, &circular->ring)
-        vector_push(&chunks, *chunk);
-    vector_sort(&chunks, by_arrival);
-    vector_for_each (chunk, &chunks)
-        write_chunk(&copying, &(*chunk)->header, (*chunk)->stored);
+    write_ring(&copying);
+    vector_deinit(&copying.storage);
+    circular->written_keys.count = 0;
+    const struct module_keys *keys = copying.merger ? &merger.module_keys : &last->module_keys;
+    vector_for_each (key, keys)
+        vector_push(&circular->written_keys, *key);
     if (!shift.start_ns)
         return totals;
     shift.totals.elapsed_ns = time_shift_apply(&shift, totals.elapsed_ns);
     shift.totals.overwritten_ns = shift.start_ns;
     explain_start(circular, &shift);
     return shift.totals;
+}
+
+uint64_t circular_written_key(const struct circular *circular, uint64_t module)
+{
+    return module < circular->written_keys.count ? circular->written_keys.items[module] : 0;
 }

@@ -28,3 +28,15 @@ TEST(id_map_numbers_keys_by_first_use_as_it_grows)
     }
     assert_int_equal(map.count, count);
 }
+
+TEST(removing_keys_leaves_the_others_to_be_found)
+{
+    CLEANUP(id_map_deinit) struct id_map map = {0};
+    for (uint32_t key = 1; key <= 10000; key++)
+        *id_map_slot(&map, 0, key * key) = key;
+    for (uint32_t key = 3; key <= 12000; key += 3)
+        id_map_remove(&map, 0, key * key);
+    assert_int_equal(map.count, 10000 - 3333);
+    for (uint32_t key = 1; key <= 10000; key++)
+        assert_int_equal(id_map_get(&map, 0, key * key), key % 3 ? key : 0);
+}

@@ -2,13 +2,13 @@
 
 void calls_deinit(struct calls_in_progress *calls)
 {
-    id_map_deinit(&calls->by_tid);
+    task_slots_deinit(&calls->by_tid);
     vector_deinit(&calls->calls);
 }
 
 static struct system_call *call_of(struct calls_in_progress *calls, uint32_t tid)
 {
-    return vector_slot(&calls->calls, id_map_number(&calls->by_tid, 0, tid) - 1);
+    return vector_slot(&calls->calls, task_slot(&calls->by_tid, tid));
 }
 
 static struct system_call read_call(const struct kernel_record *record)
@@ -43,6 +43,12 @@ bool calls_leave(struct calls_in_progress *calls, const struct kernel_record *re
     call->open = false;
     ret->result = (int64_t)record_number(record, 1);
     return paired;
+}
+
+void calls_end_thread(struct calls_in_progress *calls, uint32_t tid)
+{
+    call_of(calls, tid)->open = false;
+    task_slot_release(&calls->by_tid, tid);
 }
 
 void calls_forget(struct calls_in_progress *calls)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/collectors/kernel/tracer.h"
+#include "capture/task_slots.h"
 
 // The first members of the two subscriptions.
 #define CALL_ENTRY(handler) "raw_syscalls:sys_enter", (handler), {"id", "args"}, .abi = true
@@ -17,7 +18,7 @@ struct system_call {
 
 // A zeroed one is empty.
 struct calls_in_progress {
-    struct id_map by_tid;
+    struct task_slots by_tid;
     VECTOR(struct system_call) calls;
 };
 
@@ -29,5 +30,6 @@ const struct system_call *calls_enter(struct calls_in_progress *calls,
 // False if its entry was not seen, as in a new thread. It then has no arguments, and took no time.
 bool calls_leave(struct calls_in_progress *calls, const struct kernel_record *record,
                  struct system_call *ret);
+void calls_end_thread(struct calls_in_progress *calls, uint32_t tid);
 // After a loss, a return may be that of a later call.
 void calls_forget(struct calls_in_progress *calls);

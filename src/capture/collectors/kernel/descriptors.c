@@ -15,13 +15,13 @@ void descriptors_deinit(struct descriptors *descriptors)
 {
     descriptors_forget(descriptors);
     vector_deinit(&descriptors->tables);
-    id_map_deinit(&descriptors->by_pid);
+    task_slots_deinit(&descriptors->by_pid);
     string_pool_deinit(&descriptors->paths);
 }
 
 static struct descriptor_table *table_of(struct descriptors *descriptors, uint32_t pid)
 {
-    return vector_slot(&descriptors->tables, id_map_number(&descriptors->by_pid, 0, pid) - 1);
+    return vector_slot(&descriptors->tables, task_slot(&descriptors->by_pid, pid));
 }
 
 struct descriptor descriptors_get(struct descriptors *descriptors, uint32_t pid, int fd)
@@ -86,6 +86,7 @@ void descriptors_exit(struct descriptors *descriptors, uint32_t pid)
 {
     struct descriptor_table *table = table_of(descriptors, pid);
     vector_deinit(table);
+    task_slot_release(&descriptors->by_pid, pid);
 }
 
 void descriptors_forget(struct descriptors *descriptors)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/string_pool.h"
+#include "capture/task_slots.h"
 
 struct descriptor {
     const char *path; // NULL if it is closed, or is no file, or was opened unseen.
@@ -12,7 +13,7 @@ struct descriptor_table VECTOR_OF(struct descriptor);
 
 // A zeroed one is empty.
 struct descriptors {
-    struct id_map by_pid;
+    struct task_slots by_pid;
     VECTOR(struct descriptor_table) tables;
     struct string_pool paths;
 };

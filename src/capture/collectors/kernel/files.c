@@ -6,6 +6,7 @@
 #include "capture/collectors/kernel/calls_in_progress.h"
 #include "capture/collectors/kernel/descriptors.h"
 #include "capture/collectors/kernel/path_probe.h"
+#include "capture/task_slots.h"
 #include "system/system_calls.h"
 
 // What a call does to the table of descriptors.
@@ -55,14 +56,15 @@ struct files {
     struct calls_in_progress calls;
     struct descriptors descriptors;
     struct path_probe probe;
-    struct id_map by_number, by_tid;
+    struct id_map by_number;
+    struct task_slots by_tid;
     VECTOR(struct descriptor) subjects; // What each thread's call is about.
     struct buffer text;
 };
 
 static struct descriptor *subject_of(struct files *collector, uint32_t tid)
 {
-    return vector_slot(&collector->subjects, id_map_number(&collector->by_tid, 0, tid) - 1);
+    return vector_slot(&collector->subjects, task_slot(&collector->by_tid, tid));
 }
 
 static const struct file_call *kind_of(const struct files *collector,
@@ -163,8 +165,14 @@ static void leave(void *state, const struct kernel_record *record)
 
 static void notify(void *state, const struct task_change *change)
 {
-    struct descriptors *descriptors = &((struct files *)state)->descriptors;
-    uint32_t pid = change->origin.pid;
+    struct files *collector = state;
+    struct descriptors *descriptors = &collector->descriptors;
+    uint32_t pid = change->origin.pid, tid = change->origin.tid;
+    if (change->kind == TASK_EXITED) {
+        calls_end_thread(&collector->calls, tid);
+        *subject_of(collector, tid) = (struct descriptor){0};
+        task_slot_release(&collector->by_tid, tid);
+    }
     if (change->kind == TASK_EXECUTED)
         descriptors_exec(descriptors, pid);
     else if (change->of_process && change->kind == TASK_EXITED)
@@ -190,7 +198,7 @@ static void close_files(void *state)
     calls_deinit(&collector->calls);
     descriptors_deinit(&collector->descriptors);
     id_map_deinit(&collector->by_number);
-    id_map_deinit(&collector->by_tid);
+    task_slots_deinit(&collector->by_tid);
     vector_deinit(&collector->subjects);
     vector_deinit(&collector->text);
 }

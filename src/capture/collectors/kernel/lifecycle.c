@@ -3,18 +3,19 @@
 #include "base/range_map.h"
 #include "base/string_pool.h"
 #include "capture/collectors/kernel/tracer.h"
+#include "capture/task_slots.h"
 
 struct lifecycle {
     struct tracer tracer;
     bool processes, threads, images;
-    struct id_map by_pid;
+    struct task_slots by_pid;
     VECTOR(struct range_map) loaded; // To paths, or to NULL where one was unloaded.
     struct string_pool paths;
 };
 
 static struct range_map *images_of(struct lifecycle *collector, uint32_t pid)
 {
-    return vector_slot(&collector->loaded, id_map_number(&collector->by_pid, 0, pid) - 1);
+    return vector_slot(&collector->loaded, task_slot(&collector->by_pid, pid));
 }
 
 static void announce_start(struct lifecycle *collector, const struct task_change *change,
@@ -29,12 +30,25 @@ static void announce_start(struct lifecycle *collector, const struct task_change
         tracer_emit(&collector->tracer, change->origin, &thread_start_event, values);
 }
 
+static void keep_paths(void *state)
+{
+    struct lifecycle *collector = state;
+    vector_for_each (images, &collector->loaded) {
+        vector_for_each (image, images) {
+            const char *path = image->object;
+            string_pool_keep(&collector->paths, &path);
+            image->object = (void *)path;
+        }
+    }
+}
+
 static void load_image(struct lifecycle *collector, const struct task_change *change)
 {
     const struct executable_mapping *mapping = change->mapping;
     // Generated code has no file, and perf calls it //anon.
     if (mapping->path[0] != '/' || mapping->path[1] == '/')
         return;
+    string_pool_sweep(&collector->paths, keep_paths, collector);
     const char *path = string_pool_intern(&collector->paths, mapping->path);
     range_map_insert(
         images_of(collector, change->origin.pid),
@@ -54,6 +68,7 @@ static void follow_images(struct lifecycle *collector, const struct task_change 
     } else if (change->kind == TASK_EXECUTED || change->of_process) {
         struct range_map *images = images_of(collector, change->origin.pid);
         vector_deinit(images);
+        task_slot_release(&collector->by_pid, change->origin.pid);
     }
 }
 
@@ -98,7 +113,7 @@ static void close_lifecycle(void *state)
 {
     struct lifecycle *collector = state;
     tracer_close(&collector->tracer);
-    id_map_deinit(&collector->by_pid);
+    task_slots_deinit(&collector->by_pid);
     vector_for_each (images, &collector->loaded)
         vector_deinit(images);
     vector_deinit(&collector->loaded);

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "capture/collectors/kernel/calls_in_progress.h"
+#include "capture/task_slots.h"
 #include "os/file.h"
 #include "system/system_calls.h"
 
@@ -39,7 +40,8 @@ struct open_call {
 struct named_calls {
     struct tracer tracer;
     VECTOR(struct call_kind) kinds;
-    struct id_map by_number, by_tid;
+    struct id_map by_number;
+    struct task_slots by_tid;
     VECTOR(struct open_call) calls;
     struct arena arena;
 
@@ -80,7 +82,7 @@ static const struct call_kind *kind_of(struct named_calls *collector,
 
 static struct open_call *call_of(struct named_calls *collector, uint32_t tid)
 {
-    return vector_slot(&collector->calls, id_map_number(&collector->by_tid, 0, tid) - 1);
+    return vector_slot(&collector->calls, task_slot(&collector->by_tid, tid));
 }
 
 static void emit(struct named_calls *collector, struct open_call *call, enum seen seen,
@@ -165,12 +167,14 @@ static bool is_32_bit(uint32_t pid)
 static void notify(void *state, const struct task_change *change)
 {
     struct named_calls *collector = state;
-    if (change->kind == TASK_EXITED)
+    if (change->kind == TASK_EXITED) {
         emit_if_unfinished(collector, call_of(collector, change->origin.tid),
                            change->origin.time_ns);
-    else if (change->kind == TASK_STARTED && change->existing && change->of_process &&
-             is_32_bit(change->origin.pid))
+        task_slot_release(&collector->by_tid, change->origin.tid);
+    } else if (change->kind == TASK_STARTED && change->existing && change->of_process &&
+               is_32_bit(change->origin.pid)) {
         expect_32_bit_calls(collector);
+    }
 }
 
 // The next return may be that of a later call.
@@ -259,7 +263,7 @@ static void close_named_calls(void *state)
     vector_deinit(&collector->kinds);
     vector_deinit(&collector->calls);
     id_map_deinit(&collector->by_number);
-    id_map_deinit(&collector->by_tid);
+    task_slots_deinit(&collector->by_tid);
     arena_deinit(&collector->arena);
 }
 

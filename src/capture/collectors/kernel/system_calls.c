@@ -46,6 +46,12 @@ static void leave(void *state, const struct kernel_record *record)
     tracer_emit_record(&collector->tracer, record, &syscall_exit_event, values);
 }
 
+static void notify(void *state, const struct task_change *change)
+{
+    if (change->kind == TASK_EXITED)
+        calls_end_thread(&((struct system_calls *)state)->calls, change->origin.tid);
+}
+
 static void take_loss(void *state, const struct ring *ring, struct message origin)
 {
     calls_forget(&((struct system_calls *)state)->calls);
@@ -69,6 +75,7 @@ struct error *system_calls_open(struct collectors *collectors, struct stream_set
                                  ->tracer;
     tracer->needs_every_cpu = true;
     TRY(tracer_open_group(tracer, streams, GROUP_SYSCALL));
+    vector_push(&streams->tasks->observers, {notify, tracer});
     tracer->handle_other = take_loss;
     TRY(tracer_subscribe(tracer, (struct subscription){CALL_EXIT(leave)}));
     return tracer_subscribe(tracer, (struct subscription){CALL_ENTRY(enter), .stacks = true});

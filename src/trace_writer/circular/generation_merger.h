@@ -1,0 +1,59 @@
+// Copies stacks from generations into one trace, with the frames, functions and modules that they
+// need. What several generations define is written once.
+#pragma once
+
+#include "trace_writer/circular/generation.h"
+#include "trace_writer/stack_tree.h"
+
+// In these, `merged` is the id in the new trace, or 0 until it has been copied.
+
+struct unpacked_module {
+    struct trace_module row;
+    uint64_t key;
+    uint32_t merged;
+};
+
+struct unpacked_function {
+    struct trace_function row;
+    uint32_t merged;
+};
+
+struct unpacked_frame {
+    struct trace_frame row;
+    uint32_t merged;
+};
+
+struct unpacked_stack {
+    uint32_t parent, frame, merged;
+};
+
+// All but the handlers are by id.
+struct unpacked_generation {
+    VECTOR(struct unpacked_module) modules;
+    VECTOR(struct unpacked_function) functions;
+    VECTOR(struct unpacked_frame) frames;
+    VECTOR(struct unpacked_stack) stacks;
+    VECTOR(struct trace_handler) handlers;
+    struct arena arena;
+};
+
+// Zeroed, with `tree` set, it is ready for use. It writes where the tree does, with ids from 1.
+struct generation_merger {
+    struct stack_tree *tree;
+    struct id_map modules, functions, frames; // Their counts are the highest ids.
+    struct module_keys module_keys;
+    struct id_map unnamed; // The frames of generated code that have no function, by their place.
+    struct unpacked_generation source;
+    struct id_vector path;
+    struct chunk_packer packer;
+};
+
+void generation_merger_deinit(struct generation_merger *merger);
+
+// The next two are about this one, which need not last.
+void generation_merger_open(struct generation_merger *merger, const struct generation *generation);
+// A `stack_renumberer`, whose context is the merger. It gives 0 for 0.
+uint32_t generation_merger_copy(void *context, uint32_t stack);
+// Copies what no stack may lead to: handlers, the kernel's modules, and the names that generated
+// code got only after earlier generations had ended.
+void generation_merger_copy_rest(struct generation_merger *merger);

@@ -1,0 +1,24 @@
+// Changes the ids of stacks in rows, so that several generations can follow one another in a trace.
+// See `trace_writer_end_generation`.
+#pragma once
+
+#include "trace_writer/chunk_packer.h"
+#include "trace_writer/writer.h"
+
+static inline bool table_is_of_generation(uint32_t table)
+{
+    return table == TRACE_MODULES || table == TRACE_FUNCTIONS || table == TRACE_FRAMES ||
+           table == TRACE_STACKS || table == TRACE_HANDLERS;
+}
+
+// It is never asked about 0.
+typedef uint32_t stack_renumberer(void *context, uint32_t stack);
+
+// For a sample or a block of events; other rows stay as they are. A block may point into `storage`.
+void renumber_stacks(uint32_t table, union trace_row *row, stack_renumberer *renumber,
+                     void *context, struct buffer *storage);
+
+// Shows `observer` the chunk with `offsets` added to its ids. It must never have left this process.
+void offset_chunk_ids(struct chunk_packer *packer, struct stack_id_counts offsets,
+                      const struct chunk_header *header, const void *stored,
+                      chunk_observer *observer, void *context);
