@@ -13,7 +13,8 @@ ON_X86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86
 
 @pytest.mark.parametrize("kind, flags", [
     ("context", ""), ("context", "-static"),
-    *[pytest.param(kind, "", marks=ON_X86_64) for kind in ("planted", "null", "trampoline")],
+    *[pytest.param(kind, "", marks=ON_X86_64)
+      for kind in ("planted", "marked", "null", "trampoline")],
 ])
 def test_a_coroutine_is_whole(kerntide, programs, kind, flags):
     trace = kerntide.record(programs.build("roots.c", *flags.split()), kind)

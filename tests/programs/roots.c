@@ -63,10 +63,11 @@ DISTINCT void calls_kernel(void)
 // the last of its pushes for its return address.
 _Noreturn void start_on(void **top, void (*entry)(void), void (*argument)(void));
 void ends_coroutine(void), calls_argument(void), pushes_unannounced(void *last, void (*)(void));
-void spins_with_stale_cfi(void);
+void spins_with_stale_cfi(void), says_it_is_root(void);
 __asm__(".text\n"
         "start_on: mov %rdi, %rsp; mov %rdx, %r12; xor %ebp, %ebp; jmp *%rsi\n"
         "ends_coroutine: xor %edi, %edi; call _exit@PLT; hlt\n"
+        "says_it_is_root: .cfi_startproc; .cfi_undefined rip; jmp *%r12; .cfi_endproc\n"
         "calls_argument: call *%r12; ud2\n"
         "pushes_unannounced: .cfi_startproc; push %rbp; push %rbp; push %rdi; xor %ebp, %ebp\n"
         "call *%rsi; pop %rdi; pop %rbp; pop %rbp; ret; .cfi_endproc\n"
@@ -85,8 +86,11 @@ DISTINCT void calls_stale(void)
 static void run_assembly(const char *kind)
 {
     void **top = stack + sizeof(stack) / sizeof(*stack) - 2;
-    top[-1] = strcmp(kind, "planted") == 0 ? ends_coroutine : NULL;
-    if (strcmp(kind, "planted") == 0 || strcmp(kind, "null") == 0)
+    if (strcmp(kind, "planted") == 0)
+        top[-1] = ends_coroutine;
+    else if (strcmp(kind, "marked") == 0)
+        top[-1] = says_it_is_root;
+    if (top[-1] || strcmp(kind, "null") == 0)
         start_on(top - 1, coroutine, NULL);
     else if (strcmp(kind, "trampoline") == 0)
         start_on(top, calls_argument, coroutine);

@@ -8,6 +8,7 @@
 #include "binary/aarch64/decode.h"
 #include "binary/aarch64/frame_state.h"
 
+#define BTI_C 0xd503245f
 #define MAX_INSTRUCTIONS 4096
 #define MAX_PENDING_PATHS 32
 // How far before a call the prologue of its function is sought.
@@ -61,10 +62,9 @@ static bool is_tail_call(const struct path *path, struct flow flow)
 // After a call that never returns comes padding, or the next function.
 static bool looks_like_new_function(uint32_t word)
 {
-    return word == NOP || (word & 0xffffffbf) == 0xd503233f || // paciasp, pacibsp
-           word == 0xd503245f ||                               // bti c
-           (word & 0xffe003e0) == 0xa9a003e0 ||                // stp x, x, [sp, #-n]!
-           (word & 0xff8003ff) == 0xd10003ff;                  // sub sp, sp, #n
+    return word == NOP || (word & 0xffffffbf) == 0xd503233f ||   // paciasp, pacibsp
+           word == BTI_C || (word & 0xffe003e0) == 0xa9a003e0 || // stp x, x, [sp, #-n]!
+           (word & 0xff8003ff) == 0xd10003ff;                    // sub sp, sp, #n
 }
 
 struct search {
@@ -288,6 +288,18 @@ static bool calls_without_frame(struct code_window code, file_address function, 
     return true;
 }
 
+// glibc's makecontext() plants the address of code that goes on to the next context, if x19 has
+// one, or else to exit(). Both are jumps, which would pass for tail calls.
+static bool ends_context(struct code_window code, file_address address)
+{
+    const uint32_t mov_x0_x19 = 0xaa1303e0, cbz_or_cbnz_x0 = 0xb4000000;
+    uint32_t word;
+    if (fetch(code, address, &word) && (word == NOP || word == BTI_C))
+        address += INSTRUCTION_SIZE;
+    return fetch(code, address, &word) && word == mov_x0_x19 &&
+           fetch(code, address + INSTRUCTION_SIZE, &word) && (word & 0xfe00001f) == cbz_or_cbnz_x0;
+}
+
 enum return_site aarch64_return_site(struct code_window code, file_address function,
                                      file_address address)
 {
@@ -297,7 +309,9 @@ enum return_site aarch64_return_site(struct code_window code, file_address funct
     uint32_t word;
     struct flow flow = fetch(code, call, &word) ? aarch64_flow(word, call) : (struct flow){0};
     if (flow.kind != FLOW_CALL)
-        return never_returns(code, address, false) ? SITE_PLANTED_DEAD_END : SITE_PLANTED;
+        return ends_context(code, address) || never_returns(code, address, false)
+                   ? SITE_PLANTED_DEAD_END
+                   : SITE_PLANTED;
     bool starts_stack =
         code_window_has(code, address - sizeof(thread_start), thread_start, sizeof(thread_start)) ||
         (function && !flow.is_direct && calls_without_frame(code, function, call) &&

@@ -6,6 +6,7 @@
 #include "binary/aarch64/decode.h"
 #include "binary/unwind/cfi.h"
 #include "binary/unwind/plain_cfi.h"
+#include "binary/unwind/rule_cache.h"
 #include "support/harness.h"
 
 // In instructions. A prime, so that every part of every kind of prologue comes up.
@@ -100,4 +101,30 @@ TEST(plain_cfi_agrees_with_libdw_on_arm64)
     dwarf_cfi_end(peer);
     assert_true(covered > 40000);
     assert_true(plain > covered / 100 * 95);
+}
+
+// No symbol names the code that ends a coroutine, but no other function starts by reading x19.
+TEST(a_coroutine_of_arm64_glibc_ends_at_a_root)
+{
+    const uint32_t mov_x0_x19 = 0xaa1303e0;
+    GElf_Shdr text;
+    struct elf_file *file = open_libc(&text);
+    struct code_window code = {elf_section_bytes(elf_file_section(file, ".text", NULL)),
+                               text.sh_addr};
+    CLEANUP(symbol_search_destroyp) struct symbol_search *search = NULL;
+    assert_succeeds(symbol_search_create(&(struct symbol_options){0}, &search));
+    CLEANUP(binary_destroyp) struct binary *binary = binary_create(file, "/libc.so.6", -1, search);
+    CLEANUP(rule_cache_deinit) struct rule_cache cache = {binary};
+    size_t found = 0;
+    uint32_t word;
+    for (file_address start = code.start; fetch(code, start + INSTRUCTION_SIZE, &word);
+         start += INSTRUCTION_SIZE) {
+        struct eh_frame_entry entry;
+        if (word != mov_x0_x19 || !eh_frame_find(binary_eh_frame(binary), start, &entry) ||
+            entry.range.start != start || entry.range.end > start + 32)
+            continue;
+        uint32_t rule = rule_cache_find(&cache, start - 1, true)->rule;
+        found += cache.rules.items[rule].kind == RULE_PLANTED_ROOT;
+    }
+    assert_int_equal(found, 1);
 }
