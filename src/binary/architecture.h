@@ -41,7 +41,8 @@ static inline bool code_window_has(struct code_window code, file_address address
 // What a return address leads to.
 enum return_site {
     SITE_AFTER_CALL,
-    SITE_FIRST_CALL, // The call with which a new thread or coroutine begins.
+    SITE_THREAD_START, // The call with which a new thread begins.
+    SITE_FIRST_CALL,   // That of a coroutine.
     // No call comes before it: it was written into the stack, or else it is no return address.
     SITE_PLANTED,
     SITE_PLANTED_DEAD_END, // The same, and the code there never returns.

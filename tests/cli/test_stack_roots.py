@@ -23,6 +23,12 @@ def test_a_coroutine_is_whole(kerntide, programs, kind, flags):
         0 if kind == "null" else 1}
 
 
+def test_a_coroutine_within_a_threads_stack_is_not_taken_for_its_top(kerntide, programs):
+    trace = kerntide.record(programs.build("roots.c"), "lent")
+    assert_whole_stacks(trace, "returning_coroutine")
+    assert_whole_stacks(trace, "lending_thread", "lends_stack", "resumed")
+
+
 @ON_X86_64
 @pytest.mark.parametrize("kind", ["false-null", "false-planted"])
 def test_wrong_cfi_that_leads_to_what_looks_like_a_root_is_truncated(kerntide, programs, kind):

@@ -103,6 +103,40 @@ static void run_assembly(const char *kind)
 }
 #endif
 
+#ifdef __GLIBC__
+DISTINCT void resumed(void)
+{
+    SPIN(100);
+}
+
+DISTINCT void returning_coroutine(void)
+{
+    SPIN(250);
+}
+
+// The coroutine's stack lies within this frame, with a part of the frame above it.
+DISTINCT void lends_stack(void)
+{
+    struct {
+        char stack[16384];
+        ucontext_t own, other;
+    } frame;
+    memset(&frame, 0, sizeof(frame));
+    getcontext(&frame.other);
+    frame.other.uc_stack = (stack_t){.ss_sp = frame.stack, .ss_size = sizeof(frame.stack)};
+    frame.other.uc_link = &frame.own;
+    makecontext(&frame.other, returning_coroutine, 0);
+    swapcontext(&frame.own, &frame.other);
+    resumed();
+}
+
+DISTINCT void *lending_thread(void *unused)
+{
+    lends_stack();
+    return NULL;
+}
+#endif
+
 int main(int count, char **arguments)
 {
     const char *kind = arguments[1];
@@ -128,6 +162,10 @@ int main(int count, char **arguments)
         context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof(stack)};
         makecontext(&context, coroutine, 0);
         setcontext(&context);
+    } else if (strcmp(kind, "lent") == 0) {
+        pthread_t id;
+        pthread_create(&id, NULL, lending_thread, NULL);
+        pthread_join(id, NULL);
     }
 #endif
 #ifdef __x86_64__

@@ -312,9 +312,9 @@ enum return_site aarch64_return_site(struct code_window code, file_address funct
         return ends_context(code, address) || never_returns(code, address, false)
                    ? SITE_PLANTED_DEAD_END
                    : SITE_PLANTED;
-    bool starts_stack =
-        code_window_has(code, address - sizeof(thread_start), thread_start, sizeof(thread_start)) ||
-        (function && !flow.is_direct && calls_without_frame(code, function, call) &&
-         never_returns(code, address, true));
+    if (code_window_has(code, address - sizeof(thread_start), thread_start, sizeof(thread_start)))
+        return SITE_THREAD_START;
+    bool starts_stack = function && !flow.is_direct && calls_without_frame(code, function, call) &&
+                        never_returns(code, address, true);
     return starts_stack ? SITE_FIRST_CALL : SITE_AFTER_CALL;
 }

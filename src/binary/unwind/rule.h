@@ -39,6 +39,7 @@ enum rule_kind {
     RULE_ROOT, // There is no caller.
     // The return address was planted by whoever made this stack, if the step to it can be trusted.
     RULE_PLANTED_ROOT,
+    RULE_TRAMPOLINE,  // It made the first call on a stack that it was given.
     RULE_OTHER_STACK, // The caller is on a stack that was not copied.
     RULE_OFFSETS,
     RULE_GENERAL,

@@ -134,7 +134,9 @@ static enum rule_kind judge_return_address(struct rule_cache *cache,
                          &rule) &&
          rule.kind == RULE_ROOT))
         return RULE_PLANTED_ROOT;
-    return site == SITE_FIRST_CALL ? RULE_ROOT : RULE_MISSING;
+    return site == SITE_FIRST_CALL     ? RULE_TRAMPOLINE
+           : site == SITE_THREAD_START ? RULE_ROOT
+                                       : RULE_MISSING;
 }
 
 // For all that is not in memory already, so the file must still be the same.

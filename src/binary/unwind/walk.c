@@ -114,6 +114,12 @@ static bool may_be_at_base(const struct architecture *architecture,
            registers->values[architecture->stack_pointer] % CALL_ALIGNMENT == 0;
 }
 
+static enum walk_ending reach_start_of_coroutine(struct walked_frames *frames)
+{
+    vector_last(frames)->starts_coroutine = true;
+    return WALK_REACHED_ROOT;
+}
+
 // Unless it `may_learn`, a rule that is not in its cache leaves it without frames.
 static enum walk_ending walk(const struct architecture *architecture,
                              const struct range_map *address_space, struct registers registers,
@@ -144,7 +150,8 @@ static enum walk_ending walk(const struct architecture *architecture,
         }
         struct code_object *object = mapping->object;
         file_address address = pc - mapping->value;
-        vector_push(frames, (struct walked_frame){object, address, address, in_call, 0, *sp});
+        vector_push(frames,
+                    (struct walked_frame){object, address, address, in_call, .stack_pointer = *sp});
 
         if (!object->generated && !object->rules.binary)
             return WALK_UNREADABLE_BINARY;
@@ -176,9 +183,11 @@ static enum walk_ending walk(const struct architecture *architecture,
         // The same goes for the code that ends a coroutine.
         vector_last(frames)->address +=
             in_call && (rule->signal_frame || rule->kind == RULE_PLANTED_ROOT);
-        if (rule->kind == RULE_PLANTED_ROOT)
-            return may_be_at_base(architecture, &registers, if_nonsense) ? WALK_REACHED_ROOT
-                                                                         : if_nonsense;
+        if (rule->kind == RULE_PLANTED_ROOT &&
+            !may_be_at_base(architecture, &registers, if_nonsense))
+            return if_nonsense;
+        if (rule->kind == RULE_PLANTED_ROOT || rule->kind == RULE_TRAMPOLINE)
+            return reach_start_of_coroutine(frames);
 
         if (architecture->has_link_register) {
             if (if_nonsense == WALK_NO_FRAME_POINTER)
@@ -203,7 +212,7 @@ static enum walk_ending walk(const struct architecture *architecture,
             result == STEP_DONE && !rule->signal_frame &&
             (in_call || *sp - callee_sp > architecture->word_size) &&
             may_be_at_base(architecture, &registers, if_nonsense))
-            return WALK_REACHED_ROOT;
+            return reach_start_of_coroutine(frames);
         if (result != STEP_DONE ||
             (in_call && !rule->signal_frame &&
              !is_plausible_caller(architecture, rule, *sp > callee_sp, registers.pc == pc + 1)))

@@ -19,6 +19,7 @@ struct walked_frame {
     // If the object has a binary: how its rule cache was asked, and the tag that it had there.
     file_address site_address;
     bool in_call;
+    bool starts_coroutine; // It is a root, but not that of the thread's own stack.
     uint32_t tag;
     process_address stack_pointer;
 };

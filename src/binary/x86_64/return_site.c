@@ -55,11 +55,11 @@ static enum return_site judge(enum code_width width, struct code_window code, fi
     if (!follows_call(width, code, address))
         return never_returns(width, code, address, false) ? SITE_PLANTED_DEAD_END : SITE_PLANTED;
     const size_t size = sizeof(wide_thread_start);
-    bool starts_stack =
-        code_window_has(code, address - size,
-                        width == CODE_64_BIT ? wide_thread_start : narrow_thread_start, size) ||
-        (function && calls_without_frame(width, code, function, address) &&
-         never_returns(width, code, address, true));
+    if (code_window_has(code, address - size,
+                        width == CODE_64_BIT ? wide_thread_start : narrow_thread_start, size))
+        return SITE_THREAD_START;
+    bool starts_stack = function && calls_without_frame(width, code, function, address) &&
+                        never_returns(width, code, address, true);
     return starts_stack ? SITE_FIRST_CALL : SITE_AFTER_CALL;
 }
 

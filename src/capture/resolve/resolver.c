@@ -74,6 +74,7 @@ static struct user_walk walk_user_stack(struct resolver *resolver, const struct 
     walk.ending = unwind_walk(resolver->architecture, &process->address_space, sample->registers,
                               sample_user_stack(sample, &walk.missed), &resolver->walked);
     walk.outermost_stack_pointer = vector_last(&resolver->walked)->stack_pointer;
+    walk.is_of_coroutine = vector_last(&resolver->walked)->starts_coroutine;
     walk.frames = resolver->walked.items;
     walk.frame_count = resolver->walked.count;
     return walk;
@@ -90,7 +91,9 @@ static enum stack_ending add_user_frames(struct resolver *resolver, struct proce
     for (size_t i = 0; i < walk.frame_count; i++)
         vector_push(&resolver->frames, user_frame(&resolver->user_frames, &resolver->definitions,
                                                   walk.frames[i], sample->header.time_ns));
-    if (ending == WALK_REACHED_ROOT || (ending == WALK_LEFT_COPY && sample->stack_trimmed))
+    // A coroutine's stack can lie within its thread's.
+    if ((ending == WALK_REACHED_ROOT && !walk.is_of_coroutine) ||
+        (ending == WALK_LEFT_COPY && sample->stack_trimmed))
         stack_tops_learn(resolver->setup.stack_tops, sample->header.tid, sample->life,
                          ending == WALK_LEFT_COPY ? STACK_TOP_UNKNOWABLE
                                                   : walk.outermost_stack_pointer);

@@ -75,6 +75,7 @@ static void walk_one(void *context, unsigned member, size_t item)
                                        sample->registers, sample_user_stack(sample, &walk->missed),
                                        &workspace->walked, &walk->ending))
         return;
+    walk->is_of_coroutine = vector_last(&workspace->walked)->starts_coroutine;
     walk->outermost_stack_pointer = vector_last(&workspace->walked)->stack_pointer;
     walk->known_stack = take_known_frames(unwinders->stacks, &workspace->walked);
     walk->frame_count = workspace->walked.count;

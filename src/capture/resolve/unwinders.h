@@ -15,6 +15,7 @@
 struct user_walk {
     enum walk_ending ending;
     process_address missed; // With WALK_LEFT_COPY.
+    bool is_of_coroutine;
     process_address outermost_stack_pointer;
     uint32_t known_stack; // Its outer frames, if they have been looked up.
     // The frames within those, leaf first.

@@ -114,7 +114,7 @@ static enum return_site site_at(struct bytes code, size_t index)
 
 TEST(the_first_return_address_of_an_arm64_stack_is_told_from_others)
 {
-    assert_int_equal(site_at(CODE(RET, POP_X1_X0, BLR_X1, RET), 3), SITE_FIRST_CALL);
+    assert_int_equal(site_at(CODE(RET, POP_X1_X0, BLR_X1, RET), 3), SITE_THREAD_START);
     assert_int_equal(site_at(CODE(MOV_X0_0, BLR_X1, BRK), 2), SITE_FIRST_CALL);
     assert_int_equal(site_at(CODE(PUSH_FRAME_32, BLR_X1, BRK), 2), SITE_AFTER_CALL);
     assert_int_equal(site_at(CODE(MOV_X0_0, BLR_X1, RET), 2), SITE_AFTER_CALL);
