@@ -90,8 +90,10 @@ static void start_process(struct rig *rig, uint32_t pid)
     rig->now.pid = rig->now.tid = pid;
     struct task_started_message started = {header_of(rig, MESSAGE_TASK_STARTED)};
     live_tasks_apply(&rig->tasks, &started.header);
+    // Valgrind and QEMU redirect an open of this link, but not a stat.
+    AUTO_CLOSE int fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
     struct stat status;
-    assert_int_equal(stat("/proc/self/exe", &status), 0);
+    assert_int_equal(fstat(fd, &status), 0);
     AUTO_FREE char *path = text_format("/gone/%u", pid);
     struct executable_mapping mapping = {FILE_START, MAPPING_SIZE, 0, path, .inode = status.st_ino};
     struct mapped_message mapped = {header_of(rig, MESSAGE_MAPPED), FILE_START, MAPPING_SIZE};
