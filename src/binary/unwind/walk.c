@@ -105,6 +105,17 @@ static const struct architecture *running_architecture(const struct architecture
     return object && is_code_of(kernel->compat, object) ? kernel->compat : kernel;
 }
 
+// Puts the kernel's `registers` in the terms of the architecture that it returns.
+static const struct architecture *enter_process(const struct architecture *kernel,
+                                                const struct range_map *address_space,
+                                                struct registers *registers)
+{
+    const struct architecture *running = running_architecture(kernel, address_space, registers->pc);
+    if (running != kernel)
+        running->narrow_registers(registers);
+    return running;
+}
+
 // Whether a step has led to where a stack's maker would put its first return address. A rule that
 // is wrong, as in assembly that pushes without saying so, seldom leaves the stack aligned.
 static bool may_be_at_base(const struct architecture *architecture,
@@ -114,21 +125,51 @@ static bool may_be_at_base(const struct architecture *architecture,
            registers->values[architecture->stack_pointer] % CALL_ALIGNMENT == 0;
 }
 
+// By the ABI, a null return address and frame pointer end a stack. A leaf without a frame proves
+// nothing, as that is also what assembly claims whose CFI was never filled in.
+static bool is_null_root(const struct architecture *architecture, const struct registers *registers,
+                         bool in_call, uint64_t callee_sp, enum walk_ending if_nonsense)
+{
+    uint64_t frame_size = registers->values[architecture->stack_pointer] - callee_sp;
+    return !registers->values[architecture->frame_pointer] &&
+           (in_call || frame_size > architecture->word_size) &&
+           may_be_at_base(architecture, registers, if_nonsense);
+}
+
 static enum walk_ending reach_start_of_coroutine(struct walked_frames *frames)
 {
     vector_last(frames)->starts_coroutine = true;
     return WALK_REACHED_ROOT;
 }
 
+// For a rule that leads to no caller.
+static enum walk_ending end_by_rule(const struct architecture *architecture, enum rule_kind kind,
+                                    const struct registers *registers, enum walk_ending if_nonsense,
+                                    struct walked_frames *frames)
+{
+    switch (kind) {
+    case RULE_ROOT:
+        return WALK_REACHED_ROOT;
+    case RULE_PLANTED_ROOT:
+        vector_last(frames)->address++; // No call comes before it.
+        return may_be_at_base(architecture, registers, if_nonsense)
+                   ? reach_start_of_coroutine(frames)
+                   : if_nonsense;
+    case RULE_TRAMPOLINE:
+        return reach_start_of_coroutine(frames);
+    case RULE_OTHER_STACK:
+        return WALK_OTHER_STACK;
+    default:
+        return WALK_NO_RULE;
+    }
+}
+
 // Unless it `may_learn`, a rule that is not in its cache leaves it without frames.
-static enum walk_ending walk(const struct architecture *architecture,
+static enum walk_ending walk(const struct architecture *kernel,
                              const struct range_map *address_space, struct registers registers,
                              struct stack_copy stack, bool may_learn, struct walked_frames *frames)
 {
-    const struct architecture *kernel = architecture;
-    architecture = running_architecture(kernel, address_space, registers.pc);
-    if (architecture != kernel)
-        architecture->narrow_registers(&registers);
+    const struct architecture *architecture = enter_process(kernel, address_space, &registers);
     const uint64_t *sp = &registers.values[architecture->stack_pointer];
     const struct range *mapping = NULL;
     const uint64_t address_mask = unwind_address_mask(architecture, address_space);
@@ -175,19 +216,10 @@ static enum walk_ending walk(const struct architecture *architecture,
             object->generated || (rule->kind == RULE_MISSING && has_generated_code(address_space));
         if (by_frame_pointer)
             rule = &architecture->frame_pointer_rule;
-        if (rule->kind == RULE_ROOT || rule->kind == RULE_MISSING)
-            return rule->kind == RULE_ROOT ? WALK_REACHED_ROOT : WALK_NO_RULE;
-        if (rule->kind == RULE_OTHER_STACK)
-            return WALK_OTHER_STACK;
+        if (rule->kind != RULE_OFFSETS && rule->kind != RULE_GENERAL)
+            return end_by_rule(architecture, rule->kind, &registers, if_nonsense, frames);
         // Nothing called the signal trampoline: the kernel made the handler return to its start.
-        // The same goes for the code that ends a coroutine.
-        vector_last(frames)->address +=
-            in_call && (rule->signal_frame || rule->kind == RULE_PLANTED_ROOT);
-        if (rule->kind == RULE_PLANTED_ROOT &&
-            !may_be_at_base(architecture, &registers, if_nonsense))
-            return if_nonsense;
-        if (rule->kind == RULE_PLANTED_ROOT || rule->kind == RULE_TRAMPOLINE)
-            return reach_start_of_coroutine(frames);
+        vector_last(frames)->address += rule->signal_frame && in_call;
 
         if (architecture->has_link_register) {
             if (if_nonsense == WALK_NO_FRAME_POINTER)
@@ -206,12 +238,8 @@ static enum walk_ending walk(const struct architecture *architecture,
         // A program starts with an empty link register, before its CFI says that it has no caller.
         if (!registers.pc && !in_call && is_entry_code(object, address))
             return WALK_REACHED_ROOT;
-        // By the ABI, a null return address and frame pointer end a stack. A leaf without a frame
-        // proves nothing, as that is also what assembly claims whose CFI was never filled in.
-        if (!registers.pc && !registers.values[architecture->frame_pointer] &&
-            result == STEP_DONE && !rule->signal_frame &&
-            (in_call || *sp - callee_sp > architecture->word_size) &&
-            may_be_at_base(architecture, &registers, if_nonsense))
+        if (!registers.pc && result == STEP_DONE && !rule->signal_frame &&
+            is_null_root(architecture, &registers, in_call, callee_sp, if_nonsense))
             return reach_start_of_coroutine(frames);
         if (result != STEP_DONE ||
             (in_call && !rule->signal_frame &&
