@@ -394,6 +394,8 @@ core_sources = engine_sources + files(
   'capture/collectors/timer/rotation.c',
   'capture/collectors/timer/timer.c',
   'capture/collectors/usage.c',
+  'capture/copier/copier.c',
+  'capture/copier/copies.c',
   'capture/counter_watch.c',
   'capture/counting/group.c',
   'capture/drainers.c',
@@ -564,19 +566,21 @@ core_sources = engine_sources + files(
   'serve/metric_name.c',
 )
 
-core_sources += custom_target(
-  'path_probe',
-  input: 'capture/collectors/kernel/path_probe.bpf.c',
-  output: 'path_probe_object.c',
-  depfile: 'path_probe_object.d',
-  command: [
-    find_program('embed-bpf'),
-    find_program('clang', native: true),
-    '@INPUT@',
-    '@OUTPUT@',
-    '@DEPFILE@',
-  ],
-)
+foreach name, folder : {'copier': 'capture/copier', 'path_probe': 'capture/collectors/kernel'}
+  core_sources += custom_target(
+    name,
+    input: folder / name + '.bpf.c',
+    output: name + '_object.c',
+    depfile: name + '_object.d',
+    command: [
+      find_program('embed-bpf'),
+      find_program('clang', native: true),
+      '@INPUT@',
+      '@OUTPUT@',
+      '@DEPFILE@',
+    ],
+  )
+endforeach
 
 cli_sources = files(
   'cli/annotate.c',

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.machine import KERNTIDE, NOBODY, IS_ROOT, mount_namespace_command
+from support.machine import KERNTIDE, NOBODY, IS_ROOT, WITHOUT_BPF, mount_namespace_command
 from support.mock_pmu import MockPmu, mock_library
 from support.programs import Programs
 from support.sessions import Sessions
@@ -53,6 +53,13 @@ def programs(public_folder):
 def kerntide(tmp_path):
     """The program, working in the test's own folder."""
     with Kerntide(tmp_path) as tool:
+        yield tool
+
+
+@pytest.fixture
+def without_bpf(tmp_path):
+    """The program with all that it had but BPF, so that perf copies its stacks."""
+    with Kerntide(tmp_path, under=WITHOUT_BPF) as tool:
         yield tool
 
 

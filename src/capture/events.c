@@ -5,6 +5,7 @@
 
 #include "os/file.h"
 #include "os/linux_abi.h"
+#include "system/bpf/bpf.h"
 #include "system/perf_access.h"
 
 #define ALL_THREADS (-1)
@@ -35,12 +36,24 @@ static int open_leniently(const struct event *event, pid_t tid)
     }
 }
 
+// Returns -1 and sets errno on failure.
+static int tie_to_bpf(const struct event *event, int fd)
+{
+    if (event->bpf.program_fd)
+        return ioctl(fd, PERF_EVENT_IOC_SET_BPF, event->bpf.program_fd);
+    return event->bpf.outputs_fd
+               ? BPF(BPF_MAP_UPDATE_ELEM, value, .map_fd = (uint32_t)event->bpf.outputs_fd,
+                     .key = (uintptr_t)&event->cpu, .value = (uintptr_t)&fd)
+               : 0;
+}
+
 // Returns 0 or an errno.
 static int open_event(struct event *event, pid_t tid)
 {
     AUTO_CLOSE int fd = open_leniently(event, tid);
     if (fd < 0 ||
-        (event->ring_fd != NO_RING && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, event->ring_fd) < 0))
+        (event->ring_fd != NO_RING && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, event->ring_fd) < 0) ||
+        tie_to_bpf(event, fd) < 0)
         return errno;
     event->fd = take_descriptor(&fd);
     return 0;
@@ -112,6 +125,17 @@ struct error *events_open_on_target(struct event_list *events, struct event_regi
             vector_push(events, event);
         else if (failure != ESRCH && failure != ENODEV)
             return target_explain_open_failure(failure, thread->pid);
+    }
+    return NULL;
+}
+
+struct error *events_serve_bpf(struct event_list *events, size_t first, struct event_bpf bpf)
+{
+    for (size_t i = first; i < events->count; i++) {
+        struct event *event = &events->items[i];
+        event->bpf = bpf;
+        if (event->fd >= 0)
+            TRY(bpf_check_result(tie_to_bpf(event, event->fd)));
     }
     return NULL;
 }

@@ -13,6 +13,12 @@ struct event_reading {
     uint64_t value, running_ns, lost;
 };
 
+// What ties an event to BPF. Either descriptor may be 0, for none.
+struct event_bpf {
+    int program_fd; // It runs at each sample.
+    int outputs_fd; // A map in which programs find the event, by its CPU.
+};
+
 struct event {
     int fd; // -1 while its CPU is offline.
     int cpu, ring_fd;
@@ -20,6 +26,7 @@ struct event {
     bool cpu_wide;
     bool paused;
     struct perf_event_attr *attributes;
+    struct event_bpf bpf;
     struct event_reading earlier; // From before its CPU last went offline.
 };
 
@@ -48,6 +55,9 @@ MUST_CHECK struct error *events_open_on_cpu(struct event_list *events,
                                             struct event_registry *registry,
                                             struct perf_event_attr attributes, int cpu,
                                             int ring_fd);
+// For those from `first` on, and for what threads inherit of them later.
+MUST_CHECK struct error *events_serve_bpf(struct event_list *events, size_t first,
+                                          struct event_bpf bpf);
 void events_close(struct event_list *events);
 
 // Events on a command that has not been released wait for its exec instead. Paused ones stay off.

@@ -1,6 +1,7 @@
 #include "capture/merge.h"
 
 #include "base/numbers.h"
+#include "capture/copier/copier.h"
 #include "capture/drainers.h"
 
 // Starting a process makes a burst of urgent records. They are gathered for this long, instead of
@@ -62,7 +63,7 @@ static void build_heap(struct merge *merge)
     vector_for_each (stream, &merge->streams->list) {
         vector_for_each (ring, &(*stream)->rings) {
             ring_refresh(ring);
-            if (ring->tail == ring->head)
+            if (ring->tail == ring->head || !(*stream)->decode)
                 continue;
             merge->busy |= (*stream)->urgent;
             vector_push(&merge->heap,
@@ -87,6 +88,8 @@ void merge_drain(struct merge *merge, uint64_t clock_ns)
     }
     if (merge->streams->drainers)
         drainers_finish(merge->streams->drainers);
+    if (merge->streams->copier)
+        copier_catch_up(merge->streams->copier, clock_ns);
     vector_for_each (stream, &merge->streams->list)
         stream_report_drops(*stream);
 }

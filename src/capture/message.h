@@ -65,7 +65,7 @@ struct sample_message {
     bool is_maskable, is_spare;  // As its sampler is.
     bool in_guest;               // The thread was running a virtual machine's code.
     bool kernel_stack_cut;
-    bool stack_copy_full; // The kernel copied all that it had room for.
+    enum stack_ending past_copy; // Why the copy is short, if that is known; or 0.
     bool stack_trimmed;
     bool of_outsider; // Its thread is not recorded, so it has only the kernel's frames.
     uint16_t life;    // See stack_tops.h.

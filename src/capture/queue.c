@@ -5,11 +5,13 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "capture/copier/layout.h"
 
-// Several of the largest message, a sample with 64 KiB of stack.
 #define BLOCK_SIZE_PER_WORKER MIB
 #define MAX_BLOCK_SIZE (16 * MIB)
-// 0.8 seconds of the largest samples at 10 kHz, or 8 at the default rate.
+// A sample of the deepest stack may be alone in its block, and go past its size.
+#define MAX_MESSAGE_SIZE (COPY_LIMIT + 64 * KIB)
+// 0.8 seconds of 64 KiB stacks at 10 kHz, or 8 at the default rate.
 #define BACKLOG_LIMIT (512 * MIB)
 #define MAX_SPARE_BLOCKS 8
 // After this many nearly empty blocks in a row, the memory that a burst took is given back.
@@ -79,7 +81,8 @@ static struct block *new_block(struct queue *queue)
         queue->spare_count--;
     }
     pthread_mutex_unlock(&queue->lock);
-    block = block ?: reallocate(NULL, 1, sizeof(*block) + queue->block_size);
+    block =
+        block ?: reallocate(NULL, 1, sizeof(*block) + maximum(queue->block_size, MAX_MESSAGE_SIZE));
     block->next = NULL;
     block->used = 0;
     return block;

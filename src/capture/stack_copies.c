@@ -1,5 +1,7 @@
 #include "capture/stack_copies.h"
 
+#include "capture/copier/copier.h"
+#include "capture/copier/layout.h"
 #include "capture/drainers.h"
 
 #define WORD sizeof(uint64_t)
@@ -8,7 +10,7 @@
 void stack_request(struct perf_event_attr *attributes, uint32_t copy_size)
 {
     attributes->sample_type |=
-        PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | (copy_size ? PERF_SAMPLE_STACK_USER : 0);
     attributes->sample_regs_user = architecture_native()->perf_register_mask;
     attributes->sample_stack_user = copy_size;
     attributes->exclude_callchain_user = true;
@@ -38,14 +40,19 @@ size_t stack_measure_kernel(struct stack_parts *parts, const struct ring *ring, 
     return next;
 }
 
-void stack_measure_user(struct stack_parts *parts, const struct ring *ring, size_t offset)
+void stack_measure_user(struct stack_parts *parts, const struct ring *ring, size_t offset,
+                        enum copy_timing timing)
 {
+    parts->timing = timing;
     parts->abi = ring_word(ring, offset);
     parts->registers = offset + WORD;
     if (parts->abi != PERF_SAMPLE_REGS_ABI_NONE)
         parts->register_count = __builtin_popcountll(architecture_native()->perf_register_mask);
     size_t next = parts->registers + parts->register_count * WORD;
 
+    parts->stack = next;
+    if (timing != COPY_IN_RECORD)
+        return;
     parts->stack_room = ring_word(ring, next);
     parts->stack = next + WORD;
     if (parts->stack_room)
@@ -72,24 +79,100 @@ void stack_place_leaf(struct stack_parts *parts, const struct ring *ring, proces
     }
 }
 
-struct sample_message *stack_send(struct stream_set *streams, struct message origin,
+// A copy of either kind, still in its ring.
+struct user_copy {
+    struct copied_stack stack;
+    enum stack_ending past_copy;
+    bool trimmed;
+    uint16_t life;
+};
+
+static struct user_copy copy_in_record(const struct stream *stream, const struct ring *ring,
+                                       const struct stack_parts *parts, struct copy_key key,
+                                       struct copied_chunk *chunk)
+{
+    struct user_copy copy = {{ring, chunk, 1}};
+    size_t size = stack_tops_trim(stream->set->stack_tops, key.origin.tid, key.stack_pointer,
+                                  parts->stack_size, &copy.life);
+    *chunk = (struct copied_chunk){{key.stack_pointer, size}, parts->stack};
+    copy.past_copy = size && size == parts->stack_room ? STACK_BEYOND_COPY : 0;
+    copy.trimmed = size < parts->stack_size;
+    return copy;
+}
+
+static struct user_copy copy_of_copier(const struct stream *stream, struct copy_key key)
+{
+    struct user_copy copy;
+    copy.stack = copier_take(stream->set->copier, stream, key, &copy.life);
+    unsigned flags = copy.stack.flags;
+    copy.past_copy = !(flags & CHUNK_LAST)    ? STACK_COPY_LOST
+                     : flags & CHUNK_AT_LIMIT ? STACK_BEYOND_LIMIT
+                     : flags & CHUNK_AT_GUESS ? STACK_BEYOND_COPY
+                                              : 0;
+    copy.trimmed = flags & CHUNK_TRIMMED && !copy.past_copy;
+    return copy;
+}
+
+static bool starts_piece(const struct copied_stack *stack, size_t index)
+{
+    const struct copied_chunk *chunk = &stack->chunks[index];
+    return index && chunk->piece.size &&
+           chunk->piece.start != chunk[-1].piece.start + chunk[-1].piece.size;
+}
+
+// Chunks that adjoin make one piece.
+static void put_pieces(struct sample_message *sample, const struct copied_stack *stack,
+                       struct drainers *drainers)
+{
+    struct stack_piece *piece = &sample->stack,
+                       *next = (void *)(sample->data + sample->kernel_frame_count);
+    uint8_t *out = (uint8_t *)(next + sample->more_pieces);
+    for (size_t i = 0; i < stack->chunk_count; i++) {
+        const struct copied_chunk *chunk = &stack->chunks[i];
+        if (starts_piece(stack, i))
+            *(piece = next++) = chunk->piece;
+        else if (i)
+            piece->size += chunk->piece.size;
+        else
+            *piece = chunk->piece;
+        if (drainers && chunk->piece.size)
+            drainers_copy(drainers, stack->ring, chunk->offset, out, chunk->piece.size);
+        else
+            ring_copy(stack->ring, chunk->offset, out, chunk->piece.size);
+        out += chunk->piece.size;
+    }
+}
+
+struct sample_message *stack_send(const struct stream *stream, struct message origin,
                                   const struct ring *ring, const struct stack_parts *parts,
                                   unsigned max_kernel_frames)
 {
     const struct architecture *architecture = architecture_native();
     struct registers registers = {0};
+    struct copied_chunk in_record;
+    struct user_copy copy = {0};
     if (parts->register_count) {
         uint64_t values[64];
         ring_copy(ring, parts->registers, values, parts->register_count * WORD);
         architecture->read_perf_registers(values, &registers);
     }
-    uint16_t life;
-    size_t stack_size =
-        stack_tops_trim(streams->stack_tops, origin.tid,
-                        registers.values[architecture->stack_pointer], parts->stack_size, &life);
-    size_t frames_size = parts->kernel_frame_count * WORD;
-    struct sample_message *sample =
-        send_message(streams->sender, origin, sizeof(*sample) + frames_size + stack_size);
+    if (parts->register_count && !parts->of_outsider) {
+        struct copy_key key = {origin, stream_record_time(stream, ring),
+                               registers.values[architecture->stack_pointer], registers.pc,
+                               parts->timing};
+        copy = parts->timing == COPY_IN_RECORD
+                   ? copy_in_record(stream, ring, parts, key, &in_record)
+                   : copy_of_copier(stream, key);
+    }
+    size_t frames_size = parts->kernel_frame_count * WORD, stack_size = 0, more_pieces = 0;
+    for (size_t i = 0; i < copy.stack.chunk_count; i++) {
+        stack_size += copy.stack.chunks[i].piece.size;
+        more_pieces += starts_piece(&copy.stack, i);
+    }
+    // A queue that publishes here has the drainers release the rings, but only up to their tails.
+    struct sample_message *sample = send_message(
+        stream->sender, origin,
+        sizeof(*sample) + frames_size + more_pieces * sizeof(struct stack_piece) + stack_size);
     unsigned mode = record_cpu_mode(ring_header(ring));
     *sample = (struct sample_message){
         .header = sample->header,
@@ -102,19 +185,16 @@ struct sample_message *stack_send(struct stream_set *streams, struct message ori
         .registers = registers,
         .kernel_link = parts->kernel_link,
         .kernel_stack_cut = parts->kernel_frame_count >= maximum(max_kernel_frames, 1U),
-        .stack_copy_full = stack_size && stack_size == parts->stack_room,
-        .stack_trimmed = stack_size < parts->stack_size,
-        .life = life,
+        .past_copy = copy.past_copy,
+        .stack_trimmed = copy.trimmed,
+        .of_outsider = parts->of_outsider,
+        .life = copy.life,
         .kernel_frame_count = (uint32_t)parts->kernel_frame_count,
-        .stack = {registers.values[architecture->stack_pointer], stack_size},
+        .more_pieces = (uint32_t)more_pieces,
     };
     ring_copy(ring, parts->kernel_frames, sample->data, frames_size);
     if (parts->kernel_leaf)
         sample->data[0] = parts->kernel_leaf;
-    void *stack = sample->data + parts->kernel_frame_count;
-    if (streams->drainers && stack_size)
-        drainers_copy(streams->drainers, ring, parts->stack, stack, stack_size);
-    else
-        ring_copy(ring, parts->stack, stack, stack_size);
+    put_pieces(sample, &copy.stack, stream->set->drainers);
     return sample;
 }

@@ -2,20 +2,22 @@
 #pragma once
 
 #include "binary/architecture.h"
-#include "capture/stream.h"
+#include "capture/copier/copies.h"
 
 // Where the parts lie in a record.
 struct stack_parts {
     size_t kernel_frames, kernel_frame_count;
     uint64_t abi;
     size_t registers, register_count;
-    size_t stack, stack_room, stack_size;
+    enum copy_timing timing;
+    size_t stack, stack_room, stack_size; // If the copy is in the record.
+    bool of_outsider;                     // Its user stack is not wanted.
     process_address kernel_link;
     process_address kernel_leaf; // In place of the first of the kernel's frames, or 0.
 };
 
 // Every record takes `copy_size` of the ring. The kernel copies only up to the end of the stack, so
-// a shallow one costs space but no time.
+// a shallow one costs space but no time. It is 0 for an event that the copier serves.
 void stack_request(struct perf_event_attr *attributes, uint32_t copy_size);
 // For a sample, which can interrupt the kernel in a function that has not saved its link register.
 // It follows stack_request, and does nothing on an architecture without one.
@@ -23,13 +25,14 @@ void stack_request_link(struct perf_event_attr *attributes);
 
 // A tracepoint's fields lie between the two halves. The first returns the offset of what follows.
 size_t stack_measure_kernel(struct stack_parts *parts, const struct ring *ring, size_t offset);
-void stack_measure_user(struct stack_parts *parts, const struct ring *ring, size_t offset);
+void stack_measure_user(struct stack_parts *parts, const struct ring *ring, size_t offset,
+                        enum copy_timing timing);
 void stack_read_link(struct stack_parts *parts, const struct ring *ring);
 // `address` is a sample's PERF_SAMPLE_IP. For a precise event only that is exact: the kernel's
 // frames are from where the interrupt arrived, some instructions later.
 void stack_place_leaf(struct stack_parts *parts, const struct ring *ring, process_address address);
 
 // Queues it as a message of `origin.kind`. The caller may fill in the rest of that.
-struct sample_message *stack_send(struct stream_set *streams, struct message origin,
+struct sample_message *stack_send(const struct stream *stream, struct message origin,
                                   const struct ring *ring, const struct stack_parts *parts,
                                   unsigned max_kernel_frames);

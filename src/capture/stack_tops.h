@@ -7,6 +7,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,6 +18,10 @@
 #define STACK_TOP_UNKNOWABLE ((UINT64_C(1) << STACK_TOP_BITS) - 1)
 // The dynamic loader's first frame and the program's are a few words apart.
 #define STACK_TOP_MARGIN 256
+// What is copied of a stack whose top is not known, such as a coroutine's, unless one of the
+// thread's was deeper this lately.
+#define USUAL_STACK_SIZE (64 * KIB)
+#define DEEP_STACK_MEMORY_NS NS_PER_SECOND
 
 // A zeroed one knows nothing.
 struct stack_tops {
@@ -24,6 +29,7 @@ struct stack_tops {
         uint32_t tid; // These two are the draining thread's.
         uint16_t life;
         _Atomic uint64_t learnt; // The resolver's: a life, then an address.
+        _Atomic uint64_t deep_until_ns;
     } slots[STACK_TOP_SLOTS];
 };
 
@@ -34,19 +40,38 @@ static inline void stack_tops_forget(struct stack_tops *tops, uint32_t tid)
     tops->slots[tid % STACK_TOP_SLOTS].life++;
 }
 
-// For the draining thread: how much of a copy of `size` bytes from `sp` is worth queueing.
-static inline size_t stack_tops_trim(struct stack_tops *tops, uint32_t tid, uint64_t sp,
-                                     size_t size, uint16_t *ret_life)
+struct stack_advice {
+    uint64_t top; // 0 if it is not known yet.
+    bool is_deep;
+};
+
+// For the draining thread.
+static inline struct stack_advice stack_tops_advise(struct stack_tops *tops, uint32_t tid,
+                                                    uint64_t time_ns, uint16_t *ret_life)
 {
     __auto_type slot = &tops->slots[tid % STACK_TOP_SLOTS];
     if (slot->tid != tid)
         stack_tops_forget(tops, tid);
     *ret_life = slot->life;
     uint64_t learnt = atomic_load_explicit(&slot->learnt, memory_order_relaxed);
-    uint64_t top = learnt & STACK_TOP_UNKNOWABLE;
-    return learnt >> STACK_TOP_BITS == slot->life && top > sp
-               ? minimum(size, top - sp + STACK_TOP_MARGIN)
-               : size;
+    return (struct stack_advice){
+        learnt >> STACK_TOP_BITS == slot->life ? learnt & STACK_TOP_UNKNOWABLE : 0,
+        time_ns < atomic_load_explicit(&slot->deep_until_ns, memory_order_relaxed)};
+}
+
+// For the draining thread: how much of a copy of `size` bytes from `sp` is worth queueing.
+static inline size_t stack_tops_trim(struct stack_tops *tops, uint32_t tid, uint64_t sp,
+                                     size_t size, uint16_t *ret_life)
+{
+    uint64_t top = stack_tops_advise(tops, tid, 0, ret_life).top;
+    return top > sp ? minimum(size, top - sp + STACK_TOP_MARGIN) : size;
+}
+
+// For the resolver.
+static inline void stack_tops_note_depth(struct stack_tops *tops, uint32_t tid, uint64_t time_ns)
+{
+    atomic_store_explicit(&tops->slots[tid % STACK_TOP_SLOTS].deep_until_ns,
+                          time_ns + DEEP_STACK_MEMORY_NS, memory_order_relaxed);
 }
 
 // For the resolver. The highest top wins. A thread that changes stacks may turn out to need what

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "capture/copier/copier.h"
 #include "capture/drainers.h"
 #include "os/clock.h"
 #include "system/perf_access.h"
@@ -10,6 +11,8 @@
 // Waking for a quarter of the ring leaves the rest for the time that waking takes.
 #define WAKE_FRACTION 4
 #define MAX_WAKE_SIZE (2 * MIB) // Any more, and the samples have left the cache by then.
+#define MAX_TOTAL_SIZE GIB
+#define AMPLE_RING_SIZE (4 * MIB)
 
 struct stream stream_make(struct stream_set *set, record_decoder *decode,
                           enum incident_kind loss_kind, enum incident_kind drop_kind)
@@ -31,6 +34,7 @@ void stream_set_deinit(struct stream_set *set)
     vector_for_each (stream, &set->list)
         close_stream(*stream);
     vector_deinit(&set->list);
+    copier_destroyp(&set->copier);
 }
 
 struct error *stream_open(struct stream *stream, const struct id_vector *cpus, size_t ring_size)
@@ -50,6 +54,26 @@ struct error *stream_open(struct stream *stream, const struct id_vector *cpus, s
     }
     vector_push(&stream->set->list, stream);
     return NULL;
+}
+
+struct error *stream_open_at_most(struct stream *stream, const struct id_vector *cpus,
+                                  size_t ring_size)
+{
+    for (;; ring_size /= 2) {
+        struct error *err = stream_open(stream, cpus, ring_size);
+        if (!err || err->number != ENOMEM || ring_size <= stream->scope->ring_size)
+            return err;
+        error_destroy(err);
+    }
+}
+
+size_t stream_afford_ring(const struct recording_scope *scope, size_t cpu_count, size_t wanted)
+{
+    if (scope->plan->ring_size || perf_ring_allowance(scope->cpus.count) < MAX_TOTAL_SIZE)
+        return scope->ring_size;
+    while (wanted > AMPLE_RING_SIZE && wanted * cpu_count > MAX_TOTAL_SIZE)
+        wanted /= 2;
+    return wanted;
 }
 
 struct error *stream_add_event_to_ring(struct stream *stream, const struct ring *ring,

@@ -25,6 +25,8 @@ struct stream_set {
     struct task_table *tasks;
     struct stack_tops *stack_tops; // Shared with the resolver.
     struct drainers *drainers;     // NULL if this thread drains alone.
+    struct copier *copier;         // See copier_of.
+    bool lacks_copier;
     VECTOR(struct stream *) list;
 };
 
@@ -35,7 +37,7 @@ struct stream {
     struct task_table *tasks;
 
     // Set by the collector.
-    record_decoder *decode;
+    record_decoder *decode; // NULL if it reads the rings itself.
     enum incident_kind loss_kind, drop_kind;
     bool urgent; // Each record is to be read at once, not when the ring has filled somewhat.
     // How many of `count` lost records are to be reported as lost. NULL if all are.
@@ -59,6 +61,11 @@ struct stream stream_make(struct stream_set *set, record_decoder *decode,
 // `ring_size`, the error's number is ENOMEM.
 MUST_CHECK struct error *stream_open(struct stream *stream, const struct id_vector *cpus,
                                      size_t ring_size);
+// The same, with smaller rings if need be, down to the scope's size.
+MUST_CHECK struct error *stream_open_at_most(struct stream *stream, const struct id_vector *cpus,
+                                             size_t ring_size);
+// `wanted`, unless --buffer has chosen, or this user or so many CPUs cannot have that much.
+size_t stream_afford_ring(const struct recording_scope *scope, size_t cpu_count, size_t wanted);
 // `open` is events_open_on_target or events_open_on_cpu.
 MUST_CHECK struct error *stream_add_event(struct stream *stream, struct perf_event_attr attributes,
                                           __typeof__(events_open_on_cpu) *open);

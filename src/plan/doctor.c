@@ -8,6 +8,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "pmu/catalog.h"
+#include "system/bpf/programs.h"
 #include "system/perf_access.h"
 #include "system/tracepoints/tracepoints.h"
 
@@ -25,6 +26,12 @@ static size_t cpu_count(void)
 static struct error *check_frequency(void)
 {
     return perf_check_frequency(AMPLE_FREQUENCY_HZ);
+}
+
+static struct error *check_whole_stacks(void)
+{
+    struct error *err = bpf_check_stack_copies() ?: perf_check_whole_system();
+    return err ? error_context(err, "stacks are cut at 64 KiB, and cost more") : NULL;
 }
 
 static struct error *check_rings(void)
@@ -86,6 +93,7 @@ static const struct {
     {"sample kernel time", perf_check_kernel_sampling},
     {"name kernel functions", perf_check_kernel_names},
     {"record the whole system", perf_check_whole_system},
+    {"copy whole stacks", check_whole_stacks},
     {"time interrupts", tracepoints_check_access},
     {"count hardware events", check_counting},
     {"sample on hardware events", check_overflow},

@@ -1,5 +1,7 @@
 #include "system/machine.h"
 
+#include <sys/utsname.h>
+
 #include "base/numbers.h"
 #include "base/parse.h"
 #include "base/text.h"
@@ -94,4 +96,22 @@ bool machine_overflows_by_nmi(void)
 #else
     return true;
 #endif
+}
+
+unsigned kernel_version_in(const char *release, const char *build)
+{
+    // Debian's release stays at 6.1.0, and the real one is in the text about the build.
+    const char *debian = strstr(build, "Debian ");
+    char *rest = (char *)(debian ? debian + strlen("Debian ") : release);
+    unsigned parts[3];
+    for (size_t i = 0; i < ARRAY_COUNT(parts); i++)
+        parts[i] = (unsigned)strtoul(rest + (*rest == '.'), &rest, 10);
+    return KERNEL_VERSION(parts[0], parts[1], parts[2]);
+}
+
+unsigned machine_kernel_version(void)
+{
+    struct utsname system;
+    uname(&system);
+    return kernel_version_in(system.release, system.version);
 }

@@ -1,6 +1,8 @@
 // Facts about the running machine.
 #pragma once
 
+#include <linux/version.h>
+
 #include "base/bytes.h"
 
 // Those that are online, or could be brought online.
@@ -13,3 +15,7 @@ char *machine_cpu_model(void);
 char *cpu_model_in(const char *cpuinfo);
 // Whether a counter's overflow, if there are counters, is taken even while interrupts are off.
 bool machine_overflows_by_nmi(void);
+// As KERNEL_VERSION gives it.
+unsigned machine_kernel_version(void);
+// The same, from the `release` and `version` that uname gives.
+unsigned kernel_version_in(const char *release, const char *build);

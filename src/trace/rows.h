@@ -158,6 +158,7 @@ enum stack_ending {
     STACK_BROKEN_CHAIN = 11,
     STACK_SWITCHED = 12,
     STACK_COPY_LOST = 13,
+    STACK_BEYOND_LIMIT = 14,
     STACK_ENDING_LIMIT,
 };
 

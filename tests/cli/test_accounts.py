@@ -6,7 +6,7 @@ import signal
 import pytest
 from pytest import approx
 
-from support.machine import needs_root, needs_user_only_sampling
+from support.machine import WITHOUT_BPF, needs_root, needs_user_only_sampling
 from support.processes import cpu_ms, let_run, read_pid, wait_until
 from support.tool import finish
 
@@ -68,11 +68,11 @@ def test_thousands_of_short_processes_are_sampled_or_the_gap_is_explained(kernti
 
 
 @pytest.mark.parametrize("resumed_ms", [100, 0], ids=["midway", "at the end"])
-def test_samples_lost_while_the_recorder_is_stopped_are_counted(kerntide, programs, resumed_ms):
-    target = kerntide.spawn(programs.build("busy.c"))
+def test_samples_lost_while_the_recorder_is_stopped_are_counted(without_bpf, programs, resumed_ms):
+    target = without_bpf.spawn(programs.build("busy.c"))
     pid = read_pid(target)
-    recorder = kerntide.start("record", "--buffer", "256K", "-p", pid)
-    wait_until(kerntide.trace().path.exists, "it attaches")
+    recorder = without_bpf.start("record", "--buffer", "256K", "-p", pid)
+    wait_until(without_bpf.trace().path.exists, "it attaches")
     recorder.send_signal(signal.SIGSTOP)
     let_run(pid, 400)
     if resumed_ms:
@@ -83,10 +83,10 @@ def test_samples_lost_while_the_recorder_is_stopped_are_counted(kerntide, progra
     recorder.send_signal(signal.SIGCONT)
     assert "samples were lost" in finish(recorder).stderr
 
-    summary = kerntide.trace().summary()
+    summary = without_bpf.trace().summary()
     assert summary["lost"] > 300
     assert summary["samples"] + summary["lost"] == approx(summary["cpu_ms"] * 0.997, rel=0.2)
-    assert re.search("lost.*--buffer", kerntide.trace().warnings())
+    assert re.search("lost.*--buffer", without_bpf.trace().warnings())
 
 
 def test_a_tiny_buffer_loses_nothing_unannounced(kerntide, programs):
@@ -100,7 +100,7 @@ def test_a_tiny_buffer_loses_nothing_unannounced(kerntide, programs):
 def flawed(module_kerntide, programs):
     """A trace with truncated stacks, and a module without symbols."""
     program = programs.build("deep.c", "-s", "-Wl,--export-dynamic-symbol=bottom")
-    return module_kerntide.record(program, 200)
+    return module_kerntide.record(program, 200, under=WITHOUT_BPF)
 
 
 @pytest.mark.parametrize("question", ["report", "report --by thread", "report --tree",

@@ -11,7 +11,7 @@ from pytest import approx
 from support.checks import has_calls, stacks_through
 from support.known_times import (NOT_SAMPLED, assert_alternating_times, assert_quarter_is_found,
                                  samples_under)
-from support.machine import find_tool, needs_root, needs_spare_samples, needs_user_only_sampling
+from support.machine import WITHOUT_BPF, find_tool, needs_root, needs_spare_samples, needs_user_only_sampling
 from support.processes import let_run, read_pid, wait_until
 from support.tool import TRUNCATED, finish
 
@@ -224,7 +224,8 @@ def test_no_page_fault_of_a_burst_is_lost(anyone, programs):
 def test_nor_while_the_recorder_is_stopped_though_stacks_are_then_cut(anyone, programs):
     # The rings of two CPUs would have room for the top of every stack.
     trace = anyone.record(*ON_ONE_CPU, "sh", "-c", 'kill -STOP $PPID; "$0" 40; kill -CONT $PPID',
-                          programs.build("fault_burst.c"), options=["-e", "page-faults"])
+                          programs.build("fault_burst.c"), options=["-e", "page-faults"],
+                          under=() if anyone.is_ordinary else WITHOUT_BPF)
     stacks = stacks_through(trace, "burst")
     assert sum(stacks.values()) == 40 * 256
     assert 0 < stacks[(TRUNCATED, "burst")] < 40 * 256

@@ -29,13 +29,13 @@ def test_stacks_are_whole_however_the_program_is_built(kerntide, programs, compi
     assert_whole_stacks(trace, "_start")
 
 
-def test_a_stack_just_under_60_kb_is_whole(kerntide, programs):
-    trace = kerntide.record(programs.build("deep.c"), 56)
+def test_a_stack_just_under_60_kb_is_whole(without_bpf, programs):
+    trace = without_bpf.record(programs.build("deep.c"), 56)
     assert_whole_stacks(trace, "main", *["descend"] * 56, "bottom")
 
 
-def test_a_deeper_stack_is_marked_counted_and_explained(kerntide, programs):
-    trace = kerntide.record(programs.build("deep.c"), 200)
+def test_a_deeper_stack_is_marked_counted_and_explained(without_bpf, programs):
+    trace = without_bpf.record(programs.build("deep.c"), 200)
     stacks = stacks_through(trace, "bottom")
     for stack in stacks:
         assert stack[0] == TRUNCATED and has_calls(stack, *["descend"] * 56, "bottom")
@@ -122,9 +122,9 @@ def test_code_without_cfi_never_gives_a_stack_that_skips_or_invents_a_caller(bar
             assert above[0] == "_start" and above[-3:] == callers, stack
 
 
-def test_an_untouched_page_of_the_stack_ends_only_the_first_stacks(kerntide, programs):
+def test_an_untouched_page_of_the_stack_ends_only_the_first_stacks(without_bpf, programs):
     program = programs.build("untouched_stack.c", "-fno-stack-clash-protection")
-    stacks = kerntide.record(program, 600).stacks()
+    stacks = without_bpf.record(program, 600).stacks()
     below = {stack: count for stack, count in stacks.items() if "below_buffer" in stack}
     whole = sum(count for stack, count in below.items() if stack[0] == "_start")
     assert 0.4 * sum(below.values()) < whole < sum(below.values())

@@ -197,10 +197,10 @@ def test_a_trace_without_switches_says_how_to_get_them(shares_trace):
 
 
 @needs_root
-def test_lost_stacks_cost_no_time_and_are_reported(kerntide):
+def test_lost_stacks_cost_no_time_and_are_reported(without_bpf):
     script = ("import sys, time\nprint(flush=True); sys.stdin.read(1)\n"
               "for _ in range(100): time.sleep(0.001)\nprint(flush=True); sys.stdin.read(1)")
-    recorder = kerntide.start("record", "--stacks", "cswitch", "--buffer", "256K", "--",
+    recorder = without_bpf.start("record", "--stacks", "cswitch", "--buffer", "256K", "--",
                               find_tool("python3"), "-c", script, stdin=subprocess.PIPE)
     recorder.stdout.readline()
     recorder.send_signal(signal.SIGSTOP)
@@ -208,7 +208,7 @@ def test_lost_stacks_cost_no_time_and_are_reported(kerntide):
     recorder.stdout.readline()
     recorder.send_signal(signal.SIGCONT)
     finish(recorder)
-    waits = Waits(kerntide.trace())
+    waits = Waits(without_bpf.trace())
     (thread,) = waits.threads.values()
     assert thread["waits"] >= 100 and thread["blocked_ms"] >= 99
     assert "lost their stacks" in waits.warnings

@@ -31,6 +31,11 @@ KERNEL = tuple(int(part) for part in re.findall(r"\d+", os.uname().release)[:2])
 needs_spare_samples = pytest.mark.skipif(
     (6, 3) <= KERNEL < (7, 3), reason="this kernel may give all samples of one event the same size"
 )
+needs_copier = pytest.mark.skipif(
+    not (IS_ROOT and KERNEL >= (6, 1) and Path("/sys/kernel/btf/vmlinux").exists()),
+    reason="needs root, and Linux 6.1 with BTF, to copy stacks in BPF"
+)
+WITHOUT_BPF = ("setpriv", "--bounding-set=-bpf,-sys_admin") if IS_ROOT else ()
 needs_memory_cap = pytest.mark.skipif(
     IS_SANITIZED, reason="AddressSanitizer cannot start under a cap on memory"
 )

@@ -16,8 +16,10 @@ TRUNCATED = "[truncated]"
 class Kerntide:
     """The program and a folder to work in. On exit, it ends whatever it started."""
 
-    def __init__(self, folder, program=KERNTIDE, user=None):
+    def __init__(self, folder, program=KERNTIDE, user=None, under=()):
         self.folder = folder
+        self.is_ordinary = bool(user)
+        self._under = under
         self.program = program
         self._identity = {"user": user, "group": user, "extra_groups": []} if user else {}
         self._started = []
@@ -46,7 +48,7 @@ class Kerntide:
 
     def start(self, *arguments, under=(), **options):
         """Starts kerntide in the background, after the words of `under`."""
-        return self.spawn(*under, self.program, *arguments, **options)
+        return self.spawn(*under, *self._under, self.program, *arguments, **options)
 
     def run(self, *arguments, status=0, **options):
         return finish(self.start(*arguments, **options), status)

@@ -14,6 +14,7 @@
 #include "capture/collectors/overflow_choice.h"
 #include "capture/collectors/sampler.h"
 #include "capture/collectors/spare_samples.h"
+#include "capture/copier/copier.h"
 #include "capture/pacer.h"
 #include "os/file.h"
 #include "pmu/claims.h"
@@ -75,6 +76,15 @@ static struct error *add_event(struct sampler *sampler, size_t ring,
     return sampler_add_event(sampler, &sampler->stream.rings.items[ring], attributes);
 }
 
+// A program on a tracepoint would run for every process. And on the whole system, the recorder's
+// own page faults are counted by the size of their records.
+static bool suits_copier(const struct recording_scope *scope, const struct pmu_event *event)
+{
+    struct perf_event_attr attributes = pmu_attributes(event, event->encodings.items);
+    return attributes.type != PERF_TYPE_TRACEPOINT &&
+           !(scope->plan->whole_system && event_is_page_fault(&attributes, event->name));
+}
+
 static struct error *open_source(struct overflow *overflow, struct stream_set *streams,
                                  const struct overflow_choice *choice,
                                  struct trace_source described)
@@ -84,10 +94,11 @@ static struct error *open_source(struct overflow *overflow, struct stream_set *s
     source->name = choice->event.name;
     struct sampler *sampler = &source->sampler;
     TRY(sampler_open(sampler, streams, described, &choice->cpus, scope->ring_size));
+    sampler->copier = suits_copier(scope, &choice->event) ? copier_of(streams) : NULL;
     bool takes_counter = choice->event.encodings.items->takes_counter;
     sampler->is_maskable =
         text_equal(choice->event.unit, "ns") || (takes_counter && !machine_overflows_by_nmi());
-    if (choice->interval == 1 && !takes_counter && spare_samples_can_work())
+    if (choice->interval == 1 && !takes_counter && !sampler->copier && spare_samples_can_work())
         TRY(spare_samples_open(&source->spare, sampler, &choice->cpus));
     for (size_t i = 0; i < sampler->stream.rings.count; i++) {
         const struct ring *ring = &sampler->stream.rings.items[i];

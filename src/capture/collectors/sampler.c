@@ -1,5 +1,6 @@
 #include "capture/collectors/sampler.h"
 
+#include "capture/copier/copier.h"
 #include "capture/stack_copies.h"
 #include "system/perf_access.h"
 
@@ -29,6 +30,11 @@ static size_t read_facts(const struct sampler *sampler, const struct ring *ring,
     return offset;
 }
 
+static bool takes_stacks(const struct sampler *sampler)
+{
+    return sampler->copier || sampler->stack_copy_size;
+}
+
 static void decode(struct stream *stream, const struct ring *ring, struct message origin)
 {
     struct sampler *sampler = (struct sampler *)stream;
@@ -39,7 +45,13 @@ static void decode(struct stream *stream, const struct ring *ring, struct messag
     }
     struct sample_facts facts = {origin};
     size_t stack_offset = read_facts(sampler, ring, &facts);
-    facts.has_user_state = header.size > sampler->stack_copy_size / 2;
+    struct stack_parts parts = {0};
+    if (takes_stacks(sampler)) {
+        stack_measure_user(&parts, ring, stack_measure_kernel(&parts, ring, stack_offset),
+                           sampler->timing);
+        stack_read_link(&parts, ring);
+    }
+    facts.has_user_state = parts.register_count;
     if (sampler->keep && !sampler->keep(stream->context, &facts))
         return;
     if (stream_is_own_fault(stream, origin)) {
@@ -52,26 +64,21 @@ static void decode(struct stream *stream, const struct ring *ring, struct messag
         return;
     }
 
-    struct stack_parts parts = {0};
-    if (sampler->stack_copy_size) {
-        stack_measure_user(&parts, ring, stack_measure_kernel(&parts, ring, stack_offset));
-        stack_read_link(&parts, ring);
-    }
     stack_place_leaf(&parts, ring, facts.address);
     origin.kind = MESSAGE_SAMPLE;
     origin.time_ns = facts.origin.time_ns;
     struct sample_message *sample =
-        stack_send(stream->set, origin, ring, &parts, sampler->max_kernel_frames);
+        stack_send(stream, origin, ring, &parts, sampler->max_kernel_frames);
     sample->source = sampler->source;
     sample->period = sampler->period;
     sample->repeats = facts.repeats;
     sample->skipped_ticks = facts.skipped_ticks;
     sample->is_maskable = sampler->is_maskable;
     sample->is_spare = sampler->is_spare;
-    if (!sampler->stack_copy_size && facts.in_user) {
+    if (!takes_stacks(sampler) && facts.in_user) {
         sample->user_state = USER_NATIVE;
         sample->registers.pc = facts.address;
-        sample->stack_copy_full = true;
+        sample->past_copy = STACK_BEYOND_COPY;
     }
 }
 
@@ -109,13 +116,16 @@ struct error *sampler_add_event(struct sampler *sampler, const struct ring *ring
     if (is_inherited && attributes.sample_period > 1)
         context_swaps_prevent(&sampler->swaps, sampler->stream.tasks, attributes);
     attributes.sample_type |= PERF_SAMPLE_IP;
-    if (sampler->stack_copy_size) {
-        stack_request(&attributes, sampler->stack_copy_size);
+    if (takes_stacks(sampler)) {
+        stack_request(&attributes, sampler->copier ? 0 : sampler->stack_copy_size);
         stack_request_link(&attributes);
     }
-    return stream_add_event_to_ring(&sampler->stream, ring, attributes,
-                                    sampler->on_whole_cpus ? events_open_on_cpu
-                                                           : events_open_on_target);
+    sampler->timing = sampler->copier ? copier_timing_for(sampler->copier, NULL) : COPY_IN_RECORD;
+    size_t first = sampler->stream.events.count;
+    TRY(stream_add_event_to_ring(&sampler->stream, ring, attributes,
+                                 sampler->on_whole_cpus ? events_open_on_cpu
+                                                        : events_open_on_target));
+    return sampler->copier ? copier_serve_events(sampler->copier, &sampler->stream, first) : NULL;
 }
 
 uint64_t sampler_count_of_others(struct sampler *sampler, uint64_t count)

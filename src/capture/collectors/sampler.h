@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/collectors/context_swaps.h"
-#include "capture/stream.h"
+#include "capture/copier/copies.h"
 
 // What is known of a sample before its stack is copied.
 struct sample_facts {
@@ -12,14 +12,17 @@ struct sample_facts {
     uint64_t count;                  // Of its event so far, with PERF_SAMPLE_READ.
     uint32_t repeats, skipped_ticks; // See struct sample_message.
     bool in_user;
-    bool has_user_state; // Its record has room for a user stack, which a kernel thread's has not.
+    bool has_user_state; // Its record has user registers, which a kernel thread's has not.
 };
 
 struct sampler {
     struct stream stream; // First, so that the stream leads back here.
     // Its owner may change these before adding events.
-    uint32_t stack_copy_size; // With 0, a sample has only its address.
-    bool on_whole_cpus;       // It sees every thread, so `keep` must choose the target's.
+    // It has its stacks from the copier, or else `stack_copy_size` from perf. With neither, a
+    // sample has only its address.
+    struct copier *copier;
+    uint32_t stack_copy_size;
+    bool on_whole_cpus; // It sees every thread, so `keep` must choose the target's.
     bool is_maskable; // An ordinary interrupt takes its samples, and so waits while those are off.
     bool is_spare;    // It stands in for the samples of another, with a smaller copy.
     // Whether to keep a sample, whose time, repeats and skipped ticks it may set. It gets the
@@ -28,6 +31,7 @@ struct sampler {
 
     uint32_t source;
     uint64_t period;
+    enum copy_timing timing;
     unsigned max_kernel_frames;
     struct context_swaps swaps;
     uint64_t dropped, throttles, own_faults; // So far. The last are left out.

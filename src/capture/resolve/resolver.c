@@ -97,10 +97,15 @@ static enum stack_ending add_user_frames(struct resolver *resolver, struct proce
         stack_tops_learn(resolver->setup.stack_tops, sample->header.tid, sample->life,
                          ending == WALK_LEFT_COPY ? STACK_TOP_UNKNOWABLE
                                                   : walk.outermost_stack_pointer);
+    if ((sample->stack.size > USUAL_STACK_SIZE &&
+         walk.outermost_stack_pointer - sample->stack.start > USUAL_STACK_SIZE / 2) ||
+        (ending == WALK_LEFT_COPY && sample->past_copy == STACK_BEYOND_COPY))
+        stack_tops_note_depth(resolver->setup.stack_tops, sample->header.tid,
+                              sample->header.time_ns);
     if (sample->user_state != USER_NATIVE)
         return STACK_FOREIGN_ABI;
-    if (ending == WALK_LEFT_COPY && sample->stack_copy_full)
-        return STACK_BEYOND_COPY;
+    if (ending == WALK_LEFT_COPY && sample->past_copy)
+        return sample->past_copy;
     if (ending == WALK_LEFT_COPY && !sample->stack_trimmed)
         stack_holes_fill(&resolver->stack_holes, sample->header.tid,
                          sample_user_stack(sample, NULL), walk.missed);

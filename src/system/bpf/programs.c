@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "os/library.h"
 #include "system/bpf/bpf.h"
+#include "system/machine.h"
 
 #if LIBBPF_MAJOR_VERSION >= 1
 #define LIBRARY_NAME "libbpf.so.1"
@@ -37,7 +38,20 @@ struct error *bpf_programs_check_support(void)
     return load_library(&library);
 }
 
-struct error *bpf_programs_create(struct bytes object_file, struct bpf_programs **ret)
+struct error *bpf_check_stack_copies(void)
+{
+    // Before 6.4, such a read takes a lock that the interrupted code may hold, and hangs the
+    // machine. Two stable series have the fix.
+    unsigned version = machine_kernel_version();
+    if (version < KERNEL_VERSION(6, 1, 37) ||
+        (version >= KERNEL_VERSION(6, 2, 0) && version < KERNEL_VERSION(6, 3, 11)))
+        return error_failure("this kernel cannot safely copy stacks in BPF; use Linux 6.4 or "
+                             "later, or 6.1 from 6.1.37");
+    return bpf_programs_check_support();
+}
+
+struct error *bpf_programs_create(struct bytes object_file, const char *const *unused,
+                                  struct bpf_programs **ret)
 {
     TRY(bpf_programs_check_support());
     void *library;
@@ -45,8 +59,14 @@ struct error *bpf_programs_create(struct bytes object_file, struct bpf_programs 
     LIBRARY_CALL(library, libbpf_set_print)(NULL);
     struct bpf_object *object =
         LIBRARY_CALL(library, bpf_object__open_mem)(object_file.data, object_file.size, NULL);
-    int failure = (int)LIBRARY_CALL(library, libbpf_get_error)(object)
-                      ?: LIBRARY_CALL(library, bpf_object__load)(object);
+    int failure = (int)LIBRARY_CALL(library, libbpf_get_error)(object);
+    for (; !failure && *unused; unused++) {
+        struct bpf_program *program =
+            LIBRARY_CALL(library, bpf_object__find_program_by_name)(object, *unused);
+        if (program)
+            LIBRARY_CALL(library, bpf_program__set_autoload)(program, false);
+    }
+    failure = failure ?: LIBRARY_CALL(library, bpf_object__load)(object);
     if (failure) {
         LIBRARY_CALL(library, bpf_object__close)(object);
         return error_advice(error_system(-failure, "the kernel refused a BPF program"),

@@ -6,7 +6,9 @@
 
 struct bpf_programs;
 
-MUST_CHECK struct error *bpf_programs_create(struct bytes object_file, struct bpf_programs **ret);
+// The programs that are `unused`, a list that ends with NULL, are left out.
+MUST_CHECK struct error *bpf_programs_create(struct bytes object_file, const char *const *unused,
+                                             struct bpf_programs **ret);
 void bpf_programs_destroy(struct bpf_programs *programs);
 DEFINE_DESTROYP(bpf_programs)
 
@@ -17,3 +19,5 @@ int bpf_programs_map(const struct bpf_programs *programs, const char *name);
 // NULL if this user can use BPF, the library is installed, and the kernel describes its types to
 // it.
 MUST_CHECK struct error *bpf_programs_check_support(void);
+// The same, and a program may read a user stack from an interrupt.
+MUST_CHECK struct error *bpf_check_stack_copies(void);

@@ -219,16 +219,19 @@ struct error *files_open(struct collectors *collectors, struct stream_set *strea
         descriptors_survey(&collector->descriptors, (uint32_t)command);
 
     AUTO_VECTOR struct buffer filter = {0};
+    AUTO_VECTOR struct id_vector numbers = {0};
     for (uint32_t i = 0; i < ARRAY_COUNT(file_calls); i++) {
         int number = system_call_number(file_calls[i].name);
         if (number < 0)
             continue;
         *id_map_slot(&collector->by_number, 0, (uint64_t)number) = i + 1;
+        vector_push(&numbers, (unsigned)number);
         buffer_printf(&filter, "%sid == %d", filter.count ? " || " : "", number);
     }
     const char *text = buffer_text(&filter);
     TRY(tracer_subscribe(tracer,
-                         (struct subscription){CALL_EXIT(leave), .filter = text, .stacks = true}));
+                         (struct subscription){CALL_EXIT(leave), .filter = text,
+                                               .filtered_values = &numbers, .stacks = true}));
     TRY(tracer_subscribe(tracer, (struct subscription){CALL_ENTRY(enter), .filter = text}));
     return sender_fall_back(streams->sender, path_probe_open(&collector->probe, tracer, take_path),
                             FILES_WITHOUT_PATHS);

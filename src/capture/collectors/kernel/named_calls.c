@@ -240,9 +240,9 @@ static struct error *subscribe(struct named_calls *collector, bool foreign,
         TRY(tracer_subscribe(
             tracer, (struct subscription){CALL_EXIT(leave), .filter = buffer_text(&exit_filter)}));
     if (entry_filter.count)
-        TRY(tracer_subscribe(tracer, (struct subscription){CALL_ENTRY(enter),
-                                                           .filter = buffer_text(&entry_filter),
-                                                           .stacks = true}));
+        TRY(tracer_subscribe(
+            tracer, (struct subscription){CALL_ENTRY(enter), .filter = buffer_text(&entry_filter),
+                                          .filtered_values = entries, .stacks = true}));
     return NULL;
 }
 

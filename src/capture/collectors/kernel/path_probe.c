@@ -62,16 +62,16 @@ static struct error *follow_target(struct path_probe *probe, struct tracer *trac
 struct error *path_probe_open(struct path_probe *probe, struct tracer *tracer,
                               record_handler *handle)
 {
-    const struct event_list *events = &tracer->stream.events;
+    struct event_list *events = &tracer->stream.events;
     TRY(bpf_programs_create((struct bytes){path_probe_object, path_probe_object_size},
-                            &probe->programs));
+                            (const char *[]){NULL}, &probe->programs));
     size_t first = events->count;
     TRY(tracer_subscribe(tracer, (struct subscription){.handle = handle,
                                                        .software = PERF_COUNT_SW_BPF_OUTPUT,
                                                        .on_every_thread = true}));
-    for (size_t i = first; i < events->count; i++)
-        if (events->items[i].fd >= 0)
-            TRY(put(probe, "outputs", events->items[i].cpu, &events->items[i].fd));
+    TRY(events_serve_bpf(
+        events, first,
+        (struct event_bpf){.outputs_fd = bpf_programs_map(probe->programs, "outputs")}));
     TRY(follow_target(probe, tracer));
     TRY(attach(probe, tracer, "raw_syscalls:sys_exit", "leave_call"));
     return attach(probe, tracer, "raw_syscalls:sys_enter", "enter_call");

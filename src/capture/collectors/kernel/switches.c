@@ -99,13 +99,17 @@ static struct error *open_details(struct tracer *tracer, struct stream_set *stre
     // The switch record itself tells a preemption, and an idle CPU has no stack worth having.
     bool of_preemptions = stacks && tracer->stream.scope->plan->kernel.preemption_stacks;
     const char *filter = of_preemptions ? "prev_pid != 0" : "prev_state & 255";
-    return tracer_subscribe(tracer,
-                            (struct subscription){has_tracepoint ? "sched:sched_switch" : NULL,
-                                                  take_details,
-                                                  {"prev_state"},
-                                                  .filter = filter,
-                                                  .stacks = true,
-                                                  .software = PERF_COUNT_SW_CONTEXT_SWITCHES});
+    AUTO_VECTOR struct id_vector sleeps = {0};
+    for (unsigned state = 1; state <= UINT8_MAX; state++)
+        vector_push(&sleeps, state);
+    return tracer_subscribe(
+        tracer, (struct subscription){has_tracepoint ? "sched:sched_switch" : NULL,
+                                      take_details,
+                                      {"prev_state"},
+                                      .filter = filter,
+                                      .filtered_values = of_preemptions ? NULL : &sleeps,
+                                      .stacks = true,
+                                      .software = PERF_COUNT_SW_CONTEXT_SWITCHES});
 }
 
 // /proc shows only two of the registers, so unwinding stops at a frame that needs another.
@@ -122,7 +126,7 @@ static uint32_t keep_found_stack(struct sender *sender, struct message origin,
                                      .mode = MODE_USER,
                                      .user_state = USER_NATIVE,
                                      .registers.pc = found->pc,
-                                     .stack_copy_full = size == FOUND_STACK_SIZE,
+                                     .past_copy = size == FOUND_STACK_SIZE ? STACK_BEYOND_COPY : 0,
                                      .stack = {found->sp, size}};
     stack->registers.values[architecture_native()->stack_pointer] = found->sp;
     memcpy(stack->data, copy, size);

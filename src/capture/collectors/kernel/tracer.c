@@ -1,17 +1,16 @@
 #include "capture/collectors/kernel/tracer.h"
 
-#include <errno.h>
 #include <sys/ioctl.h>
 
 #include "base/text.h"
+#include "capture/copier/copier.h"
 #include "system/perf_access.h"
 
-// Events come hundreds of times as fast as samples, and each takes this much of its ring.
+// Events come hundreds of times as fast as samples. Without the copier, each takes this much.
 #define STACK_COPY_SIZE (16 * KIB)
 // These hold 20 ms of the busiest CPU's events, for when we are not scheduled.
 #define PLAIN_RING_SIZE (8 * MIB)
 #define STACKS_RING_SIZE (64 * MIB)
-#define MAX_TOTAL_SIZE GIB
 
 #define WORD sizeof(uint64_t)
 
@@ -53,7 +52,7 @@ static void decode(struct stream *stream, const struct ring *ring, struct messag
         record.address = ring_word(ring, STREAM_SAMPLE_BODY);
     }
     if (record.subscription->stacks)
-        stack_measure_user(&record.stack, ring, offset);
+        stack_measure_user(&record.stack, ring, offset, record.subscription->timing);
     else if (record.subscription->abi)
         record.stack.abi = ring_word(ring, offset);
     record.subscription->handle(tracer, &record);
@@ -93,17 +92,6 @@ struct error *tracer_open_without_rings(struct tracer *tracer, struct stream_set
     return stream_open(&tracer->stream, &(struct id_vector){0}, 0);
 }
 
-static size_t preferred_ring_size(const struct recording_scope *scope, size_t cpu_count,
-                                  bool stacks)
-{
-    if (scope->plan->ring_size || perf_ring_allowance(scope->cpus.count) < MAX_TOTAL_SIZE)
-        return scope->ring_size;
-    size_t size = stacks ? STACKS_RING_SIZE : PLAIN_RING_SIZE;
-    while (size > scope->ring_size && size * cpu_count > MAX_TOTAL_SIZE)
-        size /= 2;
-    return size;
-}
-
 struct error *tracer_open(struct tracer *tracer, struct stream_set *streams, bool stacks)
 {
     make_stream(tracer, streams);
@@ -112,13 +100,11 @@ struct error *tracer_open(struct tracer *tracer, struct stream_set *streams, boo
     tracer->max_kernel_frames = perf_max_kernel_frames();
     error_destroy(perf_check_tracepoint_data() ?: tracepoints_create(&tracer->tracepoints));
     const struct id_vector *cpus = tracer->needs_every_cpu ? &scope->cpus : &scope->sampled_cpus;
-    for (size_t size = preferred_ring_size(scope, cpus->count, stacks);; size /= 2) {
-        struct error *err = stream_open(&tracer->stream, cpus, size);
-        tracer->is_open = !err;
-        if (!err || err->number != ENOMEM || size <= scope->ring_size)
-            return err;
-        error_destroy(err);
-    }
+    tracer->copier = stacks ? copier_of(streams) : NULL;
+    size_t size = stacks && !tracer->copier ? STACKS_RING_SIZE : PLAIN_RING_SIZE;
+    TRY(stream_open_at_most(&tracer->stream, cpus, stream_afford_ring(scope, cpus->count, size)));
+    tracer->is_open = true;
+    return NULL;
 }
 
 struct error *tracer_open_group(struct tracer *tracer, struct stream_set *streams,
@@ -146,7 +132,7 @@ static struct perf_event_attr describe_event(const struct tracer *tracer,
     if (has_fields(subscription))
         attributes.sample_type = PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW;
     if (subscription->stacks) {
-        stack_request(&attributes, STACK_COPY_SIZE);
+        stack_request(&attributes, subscription->timing == COPY_IN_RECORD ? STACK_COPY_SIZE : 0);
         return attributes;
     }
     if (tracer->stacks) {
@@ -158,6 +144,20 @@ static struct perf_event_attr describe_event(const struct tracer *tracer,
         attributes.sample_regs_user = 1;
     }
     return attributes;
+}
+
+static struct error *attach_copier(struct tracer *tracer, const struct subscription *subscription,
+                                   size_t first)
+{
+    const struct event_list *events = &tracer->stream.events;
+    if (!subscription->tracepoint)
+        return copier_serve_events(tracer->copier, &tracer->stream, first);
+    for (size_t i = first; i < events->count; i++)
+        if (events->items[i].fd >= 0)
+            return copier_serve_tracepoint(
+                tracer->copier, subscription->tracepoint, events->items[i].fd,
+                (struct copy_filter){subscription->fields[0], subscription->filtered_values});
+    return NULL;
 }
 
 struct error *tracer_subscribe(struct tracer *tracer, struct subscription subscription)
@@ -179,6 +179,8 @@ struct error *tracer_subscribe(struct tracer *tracer, struct subscription subscr
         subscription.tracepoint =
             arena_copy_text(&tracer->stream.set->registry->arena, subscription.tracepoint);
     subscription.stacks &= tracer->stacks;
+    if (subscription.stacks && tracer->copier)
+        subscription.timing = copier_timing_for(tracer->copier, subscription.tracepoint);
     struct perf_event_attr attributes = describe_event(tracer, &subscription, tracepoint);
     subscription.is_page_fault = event_is_page_fault(&attributes, subscription.tracepoint);
     if (subscription.stacks && subscription.is_page_fault)
@@ -194,7 +196,8 @@ struct error *tracer_subscribe(struct tracer *tracer, struct subscription subscr
         return tracepoint ? error_context(err, "%s", subscription.tracepoint) : err;
     for (size_t i = first; subscription.filter && i < events->count; i++)
         ioctl(events->items[i].fd, PERF_EVENT_IOC_SET_FILTER, subscription.filter);
-    return NULL;
+    return subscription.timing == COPY_IN_RECORD ? NULL
+                                                 : attach_copier(tracer, &subscription, first);
 }
 
 struct error *tracer_subscribe_all(struct tracer *tracer, const struct subscription *subscriptions,
@@ -252,11 +255,9 @@ uint32_t tracer_keep_stack(struct tracer *tracer, const struct kernel_record *re
     origin.kind = MESSAGE_STACK;
     origin.stack_slot = slot;
     struct stack_parts parts = record->stack;
-    bool outsider = record->subscription->on_every_thread && !tracer_is_target(tracer, origin.tid);
-    if (outsider)
-        parts.stack_size = 0;
-    stack_send(tracer->stream.set, origin, record->ring, &parts, tracer->max_kernel_frames)
-        ->of_outsider = outsider;
+    parts.of_outsider =
+        record->subscription->on_every_thread && !tracer_is_target(tracer, origin.tid);
+    stack_send(&tracer->stream, origin, record->ring, &parts, tracer->max_kernel_frames);
     return slot;
 }
 

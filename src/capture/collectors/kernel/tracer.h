@@ -30,6 +30,8 @@ struct subscription {
     record_handler *handle;
     const char *field_names[MAX_SUBSCRIBED_FIELDS];
     const char *filter; // Spares the ring what `handle` would ignore.
+    // The values of the first field that pass `filter`, to spare the copier the rest. May be NULL.
+    const struct id_vector *filtered_values;
     uint64_t software;
     void *context;
     bool on_every_thread; // Not only on the target's.
@@ -37,6 +39,7 @@ struct subscription {
 
     // The tracer finds these.
     bool is_page_fault;
+    enum copy_timing timing;
     struct tracepoint_field fields[MAX_SUBSCRIBED_FIELDS];
 };
 
@@ -48,6 +51,7 @@ struct tracer {
     // some.
     bool needs_every_cpu;
     bool is_open, stacks;
+    struct copier *copier; // NULL without stacks, or if it cannot be had.
 
     struct tracepoints *tracepoints; // NULL if this user cannot record them.
     VECTOR(struct subscription) subscriptions;

@@ -16,12 +16,17 @@
 #include "capture/collectors/timer/cycle_time.h"
 #include "capture/collectors/timer/nmi.h"
 #include "capture/collectors/timer/rotation.h"
+#include "capture/copier/copier.h"
 #include "system/perf_access.h"
 
 // Each thread that starts must copy these on every CPU, and leaves part of a period in each.
 #define INHERITED_EVENTS 4
 // On all threads and CPUs. More would make attaching slow, and turns seconds long.
 #define MAX_INHERITED_EVENTS 16384
+
+// A sample without its stack is a hundredth of the size.
+#define BARE_RING_FRACTION 32
+#define MIN_BARE_RING_SIZE (256 * KIB)
 
 // A tick takes longer than this to arrive. Finer times would only be noise that does not compress.
 #define TICK_RESOLUTION_NS 1024
@@ -142,7 +147,12 @@ static struct error *open_sampler(struct timer *timer, struct stream_set *stream
                                   const struct id_vector *cpus)
 {
     const struct recording_scope *scope = streams->registry->scope;
-    TRY(sampler_open(sampler, streams, source, cpus, scope->ring_size));
+    struct copier *copier = copier_of(streams);
+    size_t ring_size = copier ? maximum(scope->ring_size / BARE_RING_FRACTION,
+                                        minimum(scope->ring_size, MIN_BARE_RING_SIZE))
+                              : scope->ring_size;
+    TRY(sampler_open(sampler, streams, source, cpus, ring_size));
+    sampler->copier = copier;
     sampler->on_whole_cpus = scope->cpu_wide_allowed && !scope->target->follows_cgroup;
     sampler->stream.context = timer;
     if (sampler->on_whole_cpus && timer->cpu_time)

@@ -1,0 +1,420 @@
+// The kernel's half of copier.h. clang compiles it to BPF.
+#include <linux/bpf.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "capture/copier/layout.h"
+
+#define PAGE 4096UL
+#define PF_FORKNOEXEC 0x40
+#define PF_KTHREAD 0x200000
+#define TOP_BITS 48
+#define TOP_MASK ((1UL << TOP_BITS) - 1)
+#define TOP_MARGIN 256
+// How far a stack's top may be, untouched pages included.
+#define MAX_SPAN (16UL << 20)
+#define USUAL_COPY (64UL << 10)
+// Meeting an untouched page costs a fault. A CPU earns one in this time, and can save up.
+#define NS_PER_FAULT 4096
+#define MAX_SAVED_FAULTS (MAX_SPAN / PAGE)
+// The signal frame, with the largest vector registers, lies within this of its stack's top.
+#define MAX_SIGNAL_FRAME (16UL << 10)
+
+// Places in struct pt_regs.
+enum {
+    X86_IP = 16,
+    X86_CS,
+    X86_SP = 19,
+    ARM64_SP = 31,
+    ARM64_PC
+};
+
+// The members that we read. libbpf finds them in the running kernel's BTF.
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+struct mm_struct {
+    unsigned long start_stack;
+};
+struct vm_area_struct {
+    unsigned long vm_start;
+};
+struct upid {
+    int nr;
+};
+struct pid {
+    unsigned level;
+    struct upid numbers[1];
+};
+struct thread_struct {
+    unsigned long fsbase; // x86-64
+    struct {
+        unsigned long tp_value;
+    } uw; // arm64
+};
+struct task_struct {
+    unsigned flags;
+    int pid, tgid;
+    struct mm_struct *mm;
+    struct task_struct *group_leader;
+    struct pid *thread_pid;
+    __u64 start_time, self_exec_id;
+    unsigned long sas_ss_sp, sas_ss_size;
+    struct thread_struct thread;
+};
+#pragma clang attribute pop
+#define UPID_SIZE 16
+
+// The headers of libbpf 0.5 lack these.
+static void *(*const user_registers)(struct task_struct *) = (void *)175;
+static long (*const find_mapping)(struct task_struct *, __u64 address, void *callback,
+                                  void *context, __u64 flags) = (void *)180;
+static long (*const repeat)(__u32 times, void *callback, void *context, __u64 flags) = (void *)181;
+
+// The progress of a copy is in here, where the verifier does not follow each value that it can
+// take.
+struct scratch {
+    __u64 busy;
+    __u64 at, end, room;
+    __u64 passes_holes, may_skip_hole;
+    __u64 hole_start;                 // Of the one that it is in, or 0.
+    __u64 longest_start, longest_end; // Of the holes.
+    __u64 faults, faults_ns;
+    __u64 found;
+    struct copy_chunk chunk;
+    __u8 bytes[COPY_CHUNK_SIZE + PAGE / 2];
+};
+
+#define MAP(name, kind, value_type, size, flags)                                                   \
+    struct {                                                                                       \
+        __uint(type, kind);                                                                        \
+        __uint(key_size, sizeof(__u32));                                                           \
+        __uint(value_size, sizeof(value_type));                                                    \
+        __uint(max_entries, size);                                                                 \
+        __uint(map_flags, flags);                                                                  \
+    } name SEC(".maps")
+
+MAP(state, BPF_MAP_TYPE_ARRAY, struct copier_state, 1, BPF_F_MMAPABLE);
+MAP(scratches, BPF_MAP_TYPE_PERCPU_ARRAY, struct scratch, 1, 0);
+MAP(outputs, BPF_MAP_TYPE_PERF_EVENT_ARRAY, int, 0, 0); // libbpf makes it one for each CPU.
+
+char program_license[] SEC("license") = "Dual MIT/GPL";
+
+// With 0, nobody would get the event's own record.
+#define PASS_ON 1
+
+struct job {
+    void *context;
+    struct scratch *scratch;
+    struct task_struct *task;
+};
+
+static __always_inline void *only_value(void *map)
+{
+    __u32 key = 0;
+    return bpf_map_lookup_elem(map, &key);
+}
+
+static __always_inline bool is_x86(struct task_struct *task)
+{
+    return bpf_core_field_exists(task->thread.fsbase);
+}
+
+static __always_inline __u64 user_word(__u64 address)
+{
+    __u64 word;
+    bpf_probe_read_user(&word, sizeof(word), (void *)address); // It gives 0 on failure.
+    return word;
+}
+
+// The thread's id as the recorder knows it, or 0.
+static __always_inline __u32 own_id(struct task_struct *task, __u64 level)
+{
+    struct pid *pid = BPF_CORE_READ(task, thread_pid);
+    __u32 id = 0;
+    if (BPF_CORE_READ(pid, level) >= level)
+        bpf_probe_read_kernel(&id, sizeof(id), (char *)&pid->numbers + level * UPID_SIZE);
+    return id;
+}
+
+static __always_inline __u32 own_pid(struct task_struct *task, __u64 level)
+{
+    return own_id(BPF_CORE_READ(task, group_leader), level) % COPIER_MAX_PID;
+}
+
+static __always_inline bool is_member(const struct copier_state *shared, __u32 pid)
+{
+    return shared->members[pid % COPIER_MAX_PID / 64] >> pid % 64 & 1;
+}
+
+// False if the ring is full.
+static __always_inline bool send_chunk(struct job *job)
+{
+    struct copy_chunk *chunk = &job->scratch->chunk;
+    __u64 size = chunk->size;
+    if (size > COPY_CHUNK_SIZE)
+        return false;
+    bool sent = !bpf_perf_event_output(job->context, &outputs, BPF_F_CURRENT_CPU, &chunk->flags,
+                                       sizeof(*chunk) - sizeof(chunk->size_of_raw_data) + size);
+    chunk->size = 0;
+    chunk->flags &= ~CHUNK_FIRST;
+    return sent;
+}
+
+// The last hole of this thread that was longest is taken to be whole still, if both its ends are.
+static __always_inline void pass_hole(struct scratch *scratch, __u64 page)
+{
+    __u8 byte;
+    scratch->hole_start = scratch->hole_start ?: page;
+    scratch->at = page + PAGE;
+    if (scratch->may_skip_hole && page >= scratch->longest_start &&
+        page + 2 * PAGE < scratch->longest_end &&
+        bpf_probe_read_user(&byte, 1, (void *)(scratch->longest_end - PAGE))) {
+        scratch->at = scratch->longest_end;
+        scratch->chunk.flags |= CHUNK_TRIMMED;
+    }
+    if (scratch->at - scratch->hole_start > scratch->longest_end - scratch->longest_start) {
+        scratch->longest_start = scratch->hole_start;
+        scratch->longest_end = scratch->at;
+    }
+}
+
+// Returns 1 to stop. With no `room` left and no CHUNK_AT_LIMIT, the ring was full.
+static long copy_page(__u32 index, struct job *job)
+{
+    struct scratch *scratch = job->scratch;
+    struct copy_chunk *chunk = &scratch->chunk;
+    __u64 at = scratch->at;
+    if (at >= scratch->end)
+        return 1;
+    if (scratch->room < 2 * PAGE) {
+        chunk->flags |= CHUNK_AT_LIMIT;
+        return 1;
+    }
+    if (chunk->size && (chunk->start + chunk->size != at || chunk->size > COPY_CHUNK_SIZE - PAGE) &&
+        !send_chunk(job)) {
+        scratch->room = 0;
+        return 1;
+    }
+    __u64 size = PAGE - at % PAGE, used = chunk->size;
+    size = size < scratch->end - at ? size : scratch->end - at;
+    // Keeps the compiler from dropping the checks that the verifier needs.
+    asm volatile("" : "+r"(size), "+r"(used));
+    if (size > PAGE || used > COPY_CHUNK_SIZE - PAGE)
+        return 1;
+    if (bpf_probe_read_user(scratch->bytes + used, size, (void *)at)) {
+        // The red zone can reach into a page that is untouched.
+        bool is_below_stack = !index && at + size <= chunk->stack_pointer;
+        if (!is_below_stack && (!scratch->passes_holes || !scratch->faults)) {
+            chunk->flags &= ~CHUNK_AT_GUESS;
+            return 1;
+        }
+        scratch->faults -= !is_below_stack;
+        pass_hole(scratch, at - at % PAGE);
+        return 0;
+    }
+    chunk->start = used ? chunk->start : at;
+    chunk->size = used + size;
+    scratch->hole_start = 0;
+    scratch->at = at + size;
+    scratch->room -= size;
+    return 0;
+}
+
+static __always_inline void copy_range(struct job *job, __u64 stack_pointer, __u64 end)
+{
+    __u64 red_zone = is_x86(job->task) ? 128 : 0;
+    job->scratch->at = (stack_pointer - red_zone) & ~7UL;
+    job->scratch->end = (end + 7) & ~7UL;
+    job->scratch->hole_start = 0;
+    repeat(MAX_SPAN / PAGE + 2, copy_page, job, 0);
+}
+
+// The outermost signal frame is the first from the top to describe the stack that it is on.
+static long look_for_signal_frame(__u32 index, struct job *job)
+{
+    struct task_struct *task = job->task;
+    __u64 uc_stack = ((task->sas_ss_sp + task->sas_ss_size) & ~15UL) - 16 * (index + 1);
+    if (user_word(uc_stack) != task->sas_ss_sp || user_word(uc_stack + 16) != task->sas_ss_size)
+        return 0;
+    // From uc_stack to the stack pointer in uc_mcontext.
+    job->scratch->found = user_word(uc_stack + (is_x86(task) ? 144 : 416));
+    return 1;
+}
+
+// Returns the stack pointer of the code that the signal interrupted, or 0.
+static __always_inline __u64 copy_signal_stack(struct job *job, __u64 stack_pointer)
+{
+    struct scratch *scratch = job->scratch;
+    scratch->passes_holes = true;
+    copy_range(job, stack_pointer, job->task->sas_ss_sp + job->task->sas_ss_size);
+    scratch->found = 0;
+    repeat(MAX_SIGNAL_FRAME / 16, look_for_signal_frame, job, 0);
+    return scratch->found;
+}
+
+static long take_floor(struct task_struct *task, struct vm_area_struct *mapping, struct job *job)
+{
+    job->scratch->found = mapping->vm_start;
+    return 0;
+}
+
+// glibc and musl put a thread's descriptor just above its stack, and point a register at it.
+static __always_inline __u64 thread_stack_top(struct job *job, struct copier_thread *thread,
+                                              __u64 stack_pointer)
+{
+    struct task_struct *task = job->task;
+    __u64 pointer = is_x86(task) ? task->thread.fsbase : task->thread.uw.tp_value;
+    __u64 span = pointer - stack_pointer;
+    if (span <= USUAL_COPY)
+        return pointer;
+    if (span > MAX_SPAN || !(task->flags & PF_FORKNOEXEC))
+        return 0;
+    if (!thread->floor) {
+        // Go's register points into its heap, and not at its own address.
+        bool is_descriptor = !is_x86(task) || user_word(pointer) == pointer;
+        job->scratch->found = is_descriptor ? 0 : pointer;
+        if (is_descriptor)
+            find_mapping(task, pointer - 1, take_floor, job, 0);
+        thread->floor = job->scratch->found;
+    }
+    return stack_pointer >= thread->floor ? pointer : 0;
+}
+
+static __always_inline void copy_own_stack(struct job *job, struct copier_thread *thread,
+                                           __u64 stack_pointer)
+{
+    struct scratch *scratch = job->scratch;
+    __u64 end = job->task->mm->start_stack + TOP_MARGIN;
+    __u64 learnt = thread->learnt_top;
+    learnt = learnt >> TOP_BITS == scratch->chunk.life ? learnt & TOP_MASK : 0;
+    scratch->may_skip_hole = learnt != TOP_MASK;
+    scratch->passes_holes = true;
+    if (end - stack_pointer > MAX_SPAN) {
+        end = thread_stack_top(job, thread, stack_pointer);
+        if (!end) {
+            scratch->passes_holes = false;
+            end = stack_pointer + (thread->is_deep ? MAX_SPAN : USUAL_COPY);
+            scratch->chunk.flags |= CHUNK_AT_GUESS;
+        }
+        if (learnt > stack_pointer && learnt + TOP_MARGIN < end) {
+            end = learnt + TOP_MARGIN;
+            scratch->chunk.flags = (scratch->chunk.flags & ~CHUNK_AT_GUESS) | CHUNK_TRIMMED;
+        }
+    }
+    scratch->longest_start = thread->hole_start;
+    scratch->longest_end = thread->hole_end;
+    copy_range(job, stack_pointer, end);
+    thread->hole_start = scratch->longest_start;
+    thread->hole_end = scratch->longest_end;
+}
+
+static __always_inline void earn_faults(struct scratch *scratch)
+{
+    if (scratch->faults == MAX_SAVED_FAULTS)
+        return;
+    __u64 earned = (bpf_ktime_get_ns() - scratch->faults_ns) / NS_PER_FAULT;
+    scratch->faults_ns += earned * NS_PER_FAULT;
+    earned += scratch->faults;
+    scratch->faults = earned < MAX_SAVED_FAULTS ? earned : MAX_SAVED_FAULTS;
+}
+
+// Without a `stack_pointer`, it takes the registers that the thread entered the kernel with.
+static __always_inline void copy_stack(void *context, struct copier_state *shared,
+                                       __u64 stack_pointer, __u64 pc)
+{
+    struct task_struct *task = (struct task_struct *)bpf_get_current_task_btf();
+    struct scratch *scratch = only_value(&scratches);
+    if (!scratch || scratch->busy || !task->mm || task->flags & PF_KTHREAD)
+        return;
+    __u64 level = shared->pid_level;
+    if (!shared->takes_everyone && !is_member(shared, level ? own_pid(task, level) : task->tgid))
+        return;
+    if (!stack_pointer) {
+        __u64 *registers = user_registers(task);
+        stack_pointer = is_x86(task) ? registers[X86_SP] : registers[ARM64_SP];
+        pc = is_x86(task) ? registers[X86_IP] : registers[ARM64_PC];
+    }
+    struct copier_thread *thread =
+        &shared->threads[(level ? own_id(task, level) : task->pid) % COPIER_THREAD_SLOTS];
+    __u64 identity = task->start_time + task->self_exec_id;
+    if (thread->identity != identity)
+        *thread = (struct copier_thread){.identity = identity};
+
+    // An interrupt that comes meanwhile leaves the scratch alone.
+    *(volatile __u64 *)&scratch->busy = true;
+    earn_faults(scratch);
+    scratch->room = COPY_LIMIT;
+    scratch->may_skip_hole = false;
+    scratch->chunk = (struct copy_chunk){0, CHUNK_FIRST, (__u16)identity, stack_pointer, pc};
+    struct job job = {context, scratch, task};
+    if (stack_pointer - task->sas_ss_sp < task->sas_ss_size)
+        stack_pointer = copy_signal_stack(&job, stack_pointer);
+    if (stack_pointer && scratch->room)
+        copy_own_stack(&job, thread, stack_pointer);
+    scratch->chunk.flags |= CHUNK_LAST;
+    if (scratch->room)
+        send_chunk(&job);
+    *(volatile __u64 *)&scratch->busy = false;
+}
+
+SEC("perf_event")
+int copy_at_sample(__u64 *registers)
+{
+    // A precise event's registers are from a little before the interrupt.
+    struct copier_state *shared = only_value(&state);
+    bool are_users = is_x86(0) && registers[X86_CS] & 3;
+    if (shared)
+        copy_stack(registers, shared, are_users ? registers[X86_SP] : 0, registers[X86_IP]);
+    return PASS_ON;
+}
+
+SEC("tracepoint")
+int copy_before_record(void *record)
+{
+    struct copier_state *shared = only_value(&state);
+    __u64 cookie = bpf_get_attach_cookie(record);
+    __u32 key = 0;
+    bpf_probe_read_kernel(&key, sizeof(key), (char *)record + (cookie >> 32));
+    __u64 index = key < COPIER_KEYS ? key : COPIER_KEYS - 1;
+    asm volatile("" : "+r"(index));
+    if (shared && shared->wanted_keys[cookie % COPIER_HOOKS][index % COPIER_KEYS])
+        copy_stack(record, shared, 0, 0);
+    return PASS_ON;
+}
+
+SEC("raw_tracepoint")
+int copy_after_record(void *arguments)
+{
+    struct copier_state *shared = only_value(&state);
+    if (shared)
+        copy_stack(arguments, shared, 0, 0);
+    return 0;
+}
+
+SEC("raw_tracepoint")
+int follow_fork(struct task_struct **tasks)
+{
+    struct copier_state *shared = only_value(&state);
+    if (!shared)
+        return 0;
+    __u32 parent = own_pid(tasks[0], shared->pid_level),
+          child = own_pid(tasks[1], shared->pid_level);
+    __u64 *word = &shared->members[child / 64], bit = 1UL << child % 64;
+    if (parent && is_member(shared, parent))
+        __sync_fetch_and_or(word, bit);
+    else if (child != parent)
+        __sync_fetch_and_and(word, ~bit);
+    return 0;
+}
+
+// The recorder runs this itself.
+SEC("raw_tracepoint")
+int learn_pid_level(void *arguments)
+{
+    struct copier_state *shared = only_value(&state);
+    struct task_struct *task = (struct task_struct *)bpf_get_current_task();
+    if (shared)
+        shared->pid_level = BPF_CORE_READ(task, thread_pid, level);
+    return 0;
+}

@@ -1,0 +1,254 @@
+#include "capture/copier/copier.h"
+
+#include <sys/mman.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "capture/copier/layout.h"
+#include "capture/drainers.h"
+#include "os/file.h"
+#include "system/bpf/bpf.h"
+#include "system/bpf/programs.h"
+#include "system/machine.h"
+
+// Events come hundreds of times as fast as samples. This holds 20 ms of the busiest CPU's.
+#define EVENTS_RING_SIZE (32 * MIB)
+// Three of the deepest stacks, or 25 ms of a compiler's at 10 kHz.
+#define SAMPLES_RING_SIZE (4 * MIB)
+
+// The build makes these of copier.bpf.c.
+extern const uint8_t copier_object[];
+extern const size_t copier_object_size;
+
+struct copier {
+    struct stream stream;
+    struct bpf_programs *programs;
+    struct copier_state *state; // Shared with the kernel.
+    VECTOR(int) links;
+    // The tracepoints that have a program, which can be attached only once to each.
+    struct text_vector before_hooks, after_hooks;
+    VECTOR(struct copies) cpus;
+};
+
+void copier_destroy(struct copier *copier)
+{
+    vector_for_each (link, &copier->links)
+        close(*link);
+    vector_deinit(&copier->links);
+    vector_deinit(&copier->before_hooks);
+    vector_deinit(&copier->after_hooks);
+    if (copier->state)
+        munmap(copier->state, sizeof(*copier->state));
+    bpf_programs_destroyp(&copier->programs);
+    vector_for_each (copies, &copier->cpus)
+        copies_deinit(copies);
+    vector_deinit(&copier->cpus);
+    free(copier);
+}
+
+static uint32_t program(const struct copier *copier, const char *name)
+{
+    return (uint32_t)bpf_programs_find(copier->programs, name);
+}
+
+static struct error *keep_link(struct copier *copier, int fd)
+{
+    TRY(bpf_check_result(fd));
+    vector_push(&copier->links, fd);
+    return NULL;
+}
+
+static struct error *attach_raw(struct copier *copier, const char *event, const char *name)
+{
+    return keep_link(copier, BPF(BPF_RAW_TRACEPOINT_OPEN, raw_tracepoint.prog_fd,
+                                 .raw_tracepoint = {(uintptr_t)event, program(copier, name)}));
+}
+
+static void add_member(struct copier *copier, uint32_t pid)
+{
+    __atomic_fetch_or(&copier->state->members[pid % COPIER_MAX_PID / 64], UINT64_C(1) << pid % 64,
+                      __ATOMIC_RELAXED);
+}
+
+static bool serves_events(const struct plan *plan)
+{
+    return plan->kernel.stacked_groups || plan->kernel.tracepoints.count;
+}
+
+// Verifying a program takes about a millisecond, so only those that will run are loaded.
+static struct error *load(struct copier *copier, const struct stream_set *streams)
+{
+    const struct recording_scope *scope = streams->registry->scope;
+    // A group gains processes without a fork.
+    bool takes_everyone = scope->plan->whole_system || scope->target->cgroup_folder;
+    const char *unused[] = {
+        serves_events(scope->plan) ? "" : "copy_before_record",
+        serves_events(scope->plan) ? "" : "copy_after_record",
+        takes_everyone ? "follow_fork" : "",
+        streams->tasks->in_namespace ? "" : "learn_pid_level",
+        NULL,
+    };
+    TRY(bpf_check_stack_copies());
+    TRY(bpf_programs_create((struct bytes){copier_object, copier_object_size}, unused,
+                            &copier->programs));
+    void *state = mmap(NULL, sizeof(*copier->state), PROT_READ | PROT_WRITE, MAP_SHARED,
+                       bpf_programs_map(copier->programs, "state"), 0);
+    TRY(bpf_check_result(state == MAP_FAILED ? -1 : 0));
+    copier->state = state;
+    copier->state->takes_everyone = takes_everyone;
+    if (streams->tasks->in_namespace)
+        TRY(bpf_check_result(
+            BPF(BPF_PROG_TEST_RUN, test, .test.prog_fd = program(copier, "learn_pid_level"))));
+    if (takes_everyone)
+        return NULL;
+    vector_for_each (thread, &scope->target->threads)
+        add_member(copier, (uint32_t)thread->pid);
+    return attach_raw(copier, "sched_process_fork", "follow_fork");
+}
+
+static uint64_t no_loss(void *context, uint64_t count)
+{
+    return 0;
+}
+
+static struct error *open_rings(struct copier *copier, struct stream_set *streams)
+{
+    const struct recording_scope *scope = streams->registry->scope;
+    struct stream *stream = &copier->stream;
+    *stream = stream_make(streams, NULL, INCIDENT_RING_FULL, INCIDENT_QUEUE_FULL);
+    stream->judge_loss = no_loss; // Each stack that suffered says so.
+    // Some tracers read every CPU, whichever are sampled.
+    const struct id_vector *cpus = serves_events(scope->plan) ? &scope->cpus : &scope->sampled_cpus;
+    size_t size = serves_events(scope->plan) || scope->plan->pmu.sampled.count ? EVENTS_RING_SIZE
+                                                                               : SAMPLES_RING_SIZE;
+    TRY(stream_open_at_most(stream, cpus, stream_afford_ring(scope, cpus->count, size)));
+    struct perf_event_attr output = {.type = PERF_TYPE_SOFTWARE,
+                                     .config = PERF_COUNT_SW_BPF_OUTPUT,
+                                     .sample_period = 1,
+                                     .sample_type = PERF_SAMPLE_RAW};
+    TRY(stream_add_event(stream, output, events_open_on_cpu));
+    TRY(events_serve_bpf(
+        &stream->events, 0,
+        (struct event_bpf){.outputs_fd = bpf_programs_map(copier->programs, "outputs")}));
+    vector_for_each (ring, &stream->rings)
+        vector_slot(&copier->cpus, ring->cpu)->ring = ring;
+    events_enable(&stream->events);
+    return NULL;
+}
+
+struct copier *copier_of(struct stream_set *streams)
+{
+    if (!streams->copier && !streams->lacks_copier) {
+        struct copier *copier = streams->copier = allocate(1, sizeof(*copier));
+        streams->lacks_copier = !succeeds(load(copier, streams) ?: open_rings(copier, streams));
+    }
+    return streams->lacks_copier ? NULL : streams->copier;
+}
+
+struct error *copier_serve_events(struct copier *copier, struct stream *stream, size_t first)
+{
+    return events_serve_bpf(
+        &stream->events, first,
+        (struct event_bpf){.program_fd = (int)program(copier, "copy_at_sample")});
+}
+
+// A program on a tracepoint's perf event can see its fields. But the kernel then drops every record
+// of it that comes while another such program runs, so this is for those that never interrupt.
+static bool never_interrupts(const char *tracepoint)
+{
+    return text_equal(tracepoint, "sched:sched_switch") ||
+           text_starts_with(tracepoint, "raw_syscalls:") ||
+           text_starts_with(tracepoint, "syscalls:");
+}
+
+// The count of `hooks` if it is not among them.
+static size_t place_of(const struct text_vector *hooks, const char *tracepoint)
+{
+    size_t place = 0;
+    while (place < hooks->count && !text_equal(hooks->items[place], tracepoint))
+        place++;
+    return place;
+}
+
+enum copy_timing copier_timing_for(const struct copier *copier, const char *tracepoint)
+{
+    // From Linux 6.3, a sample is given its time before its program runs.
+    if (!tracepoint)
+        return machine_kernel_version() < KERNEL_VERSION(6, 3, 0) ? COPY_BEFORE_RECORD
+                                                                  : COPY_AFTER_RECORD;
+    if (never_interrupts(tracepoint))
+        return place_of(&copier->before_hooks, tracepoint) < COPIER_HOOKS ? COPY_BEFORE_RECORD
+                                                                          : COPY_IN_RECORD;
+    if (place_of(&copier->after_hooks, tracepoint) < copier->after_hooks.count)
+        return COPY_AFTER_RECORD;
+    // A kprobe, for one, is no tracepoint to BPF.
+    AUTO_CLOSE int fd = BPF(BPF_RAW_TRACEPOINT_OPEN, raw_tracepoint.prog_fd,
+                            .raw_tracepoint = {(uintptr_t)(strchr(tracepoint, ':') + 1),
+                                               program(copier, "copy_after_record")});
+    return fd >= 0 ? COPY_AFTER_RECORD : COPY_IN_RECORD;
+}
+
+static void want_keys(uint8_t *wanted, const struct id_vector *keys)
+{
+    if (!keys)
+        memset(wanted, true, COPIER_KEYS);
+    for (size_t i = 0; keys && i < keys->count; i++)
+        wanted[minimum(keys->items[i], COPIER_KEYS - 1U)] = true;
+}
+
+struct error *copier_serve_tracepoint(struct copier *copier, const char *tracepoint, int event_fd,
+                                      struct copy_filter filter)
+{
+    bool is_before = never_interrupts(tracepoint);
+    struct text_vector *hooks = is_before ? &copier->before_hooks : &copier->after_hooks;
+    size_t hook = place_of(hooks, tracepoint);
+    if (is_before)
+        want_keys(copier->state->wanted_keys[hook], filter.values);
+    if (hook < hooks->count)
+        return NULL;
+    vector_push(hooks, tracepoint);
+    // A tracepoint calls its handlers in the order that they came in.
+    if (!is_before)
+        return attach_raw(copier, strchr(tracepoint, ':') + 1, "copy_after_record");
+    return keep_link(copier, BPF(BPF_LINK_CREATE, link_create.perf_event,
+                                 .link_create = {.prog_fd = program(copier, "copy_before_record"),
+                                                 .target_fd = (uint32_t)event_fd,
+                                                 .attach_type = BPF_PERF_EVENT,
+                                                 .perf_event.bpf_cookie =
+                                                     COPIER_COOKIE(hook, filter.field.offset)}));
+}
+
+struct copied_stack copier_take(struct copier *copier, const struct stream *stream,
+                                struct copy_key key, uint16_t *ret_life)
+{
+    struct stack_advice advice =
+        stack_tops_advise(stream->set->stack_tops, key.origin.tid, key.origin.time_ns, ret_life);
+    struct copies *copies = &copier->cpus.items[key.origin.cpu];
+    struct copied_stack stack = copies_take(copies, stream, key);
+    if (!stream->set->drainers || !drainers_have_work(stream->set->drainers))
+        ring_release(copies->ring);
+    if (!stack.chunk_count) {
+        // It may have become the target's in another way than by a fork.
+        if (task_table_find(stream->tasks, key.origin.tid))
+            add_member(copier, key.origin.pid);
+        return stack;
+    }
+    // Writing takes the cache line from the thread's CPU, so it is left alone if it is right.
+    struct copier_thread *thread = &copier->state->threads[key.origin.tid % COPIER_THREAD_SLOTS];
+    uint64_t top = (uint64_t)stack.life << STACK_TOP_BITS | advice.top;
+    if (thread->learnt_top != top || thread->is_deep != advice.is_deep) {
+        thread->learnt_top = top;
+        thread->is_deep = advice.is_deep;
+    }
+    return stack;
+}
+
+void copier_catch_up(struct copier *copier, uint64_t clock_ns)
+{
+    vector_for_each (copies, &copier->cpus) {
+        if (!copies->ring)
+            continue;
+        copies_catch_up(copies, clock_ns);
+        ring_release(copies->ring);
+    }
+}

@@ -1,0 +1,36 @@
+// A BPF program that copies the part of a user stack that is in use, for an event of perf's.
+//
+// The event writes its record as ever, but without a stack. The copy goes to a ring of the copier's
+// on the same CPU, next to that record in time. If that ring is full, only the stack is lost.
+#pragma once
+
+#include "capture/copier/copies.h"
+#include "system/tracepoints/records.h"
+
+// Which of a tracepoint's records need a stack: those whose `field` is one of `values`.
+struct copy_filter {
+    struct tracepoint_field field;
+    const struct id_vector *values; // NULL for all.
+};
+
+// The copier of a recording, which is loaded when it is first asked for. NULL if it cannot be had.
+struct copier *copier_of(struct stream_set *streams);
+void copier_destroy(struct copier *copier);
+DEFINE_DESTROYP(copier)
+
+// For the stream's events from `first` on, which are no tracepoints.
+MUST_CHECK struct error *copier_serve_events(struct copier *copier, struct stream *stream,
+                                             size_t first);
+// Says when it would copy for `tracepoint`, or that it cannot. That is subsystem:event, or NULL for
+// any other kind of event.
+enum copy_timing copier_timing_for(const struct copier *copier, const char *tracepoint);
+// The tracepoint's events are open by now, and `event_fd` is one of them. Its name is not copied.
+MUST_CHECK struct error *copier_serve_tracepoint(struct copier *copier, const char *tracepoint,
+                                                 int event_fd, struct copy_filter filter);
+
+// The copy that goes with a record of `stream`, which is of a thread of the target. It lasts until
+// the next call. It is empty, and lost, if there is none.
+struct copied_stack copier_take(struct copier *copier, const struct stream *stream,
+                                struct copy_key key, uint16_t *ret_life);
+// Gives up the copies that no record from `clock_ns` on can need.
+void copier_catch_up(struct copier *copier, uint64_t clock_ns);

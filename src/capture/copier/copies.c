@@ -1,0 +1,101 @@
+#include "capture/copier/copies.h"
+
+#include "capture/copier/layout.h"
+#include "os/clock.h"
+
+// The kernel writes a copy and its record within microseconds, unless a hypervisor takes the CPU.
+#define COPY_LIFETIME_NS (50 * NS_PER_MS)
+#define MAX_WAIT_NS NS_PER_MS
+
+#define THREAD_OFFSET 8
+#define TIME_OFFSET 16
+
+static void forget_latest(struct copies *copies)
+{
+    ring_pass(copies->ring, copies->scanned);
+    copies->scanned = copies->chunks.count = 0;
+    copies->flags = 0;
+    copies->taker = NULL;
+}
+
+// Reads the next record, if there is one from no later than `clock_ns`.
+static bool scan(struct copies *copies, uint64_t clock_ns)
+{
+    struct ring *ring = copies->ring;
+    if (ring->tail + copies->scanned == ring->head)
+        ring_refresh(ring);
+    if (ring->tail + copies->scanned == ring->head)
+        return false;
+    struct perf_event_header header;
+    ring_copy(ring, copies->scanned, &header, sizeof(header));
+    if (header.type != PERF_RECORD_SAMPLE) {
+        copies->scanned += header.size;
+        copies->loss_end = ring->tail + copies->scanned;
+        return true;
+    }
+    uint64_t time_ns = ring_word(ring, copies->scanned + TIME_OFFSET);
+    if (time_ns > clock_ns)
+        return false;
+    struct copy_chunk chunk;
+    ring_copy(ring, copies->scanned + STREAM_SAMPLE_BODY, &chunk, sizeof(chunk));
+    if (chunk.flags & CHUNK_FIRST) {
+        forget_latest(copies);
+        copies->clock_ns = time_ns;
+        copies->tid = (uint32_t)(ring_word(ring, THREAD_OFFSET) >> 32);
+        copies->stack_pointer = chunk.stack_pointer;
+        copies->pc = chunk.pc;
+        copies->life = chunk.life;
+    }
+    if (chunk.flags & CHUNK_FIRST || copies->chunks.count) {
+        copies->flags = chunk.flags;
+        vector_push(&copies->chunks, {{chunk.start, chunk.size},
+                                      copies->scanned + STREAM_SAMPLE_BODY + sizeof(chunk)});
+    }
+    copies->scanned += header.size;
+    return true;
+}
+
+// The kernel may still be writing it. False if it was lost: the next is then another record's.
+static bool scan_next_copy(struct copies *copies, uint64_t record_ns)
+{
+    uint64_t loss_end = copies->loss_end;
+    for (bool is_late = false; copies->clock_ns <= record_ns || !(copies->flags & CHUNK_LAST);) {
+        bool is_found = copies->clock_ns > record_ns;
+        if (!scan(copies, UINT64_MAX)) {
+            if (is_late)
+                return is_found;
+            is_late = clock_now_ns() > record_ns + MAX_WAIT_NS;
+        } else if (copies->loss_end != loss_end) {
+            return is_found;
+        }
+    }
+    return true;
+}
+
+struct copied_stack copies_take(struct copies *copies, const void *taker, struct copy_key key)
+{
+    while (scan(copies, key.clock_ns))
+        ;
+    if ((key.timing == COPY_AFTER_RECORD && !scan_next_copy(copies, key.clock_ns)) ||
+        !copies->chunks.count || copies->taker == taker || copies->tid != key.origin.tid ||
+        copies->stack_pointer != key.stack_pointer || copies->pc != key.pc)
+        return (struct copied_stack){0};
+    copies->taker = taker;
+    return (struct copied_stack){copies->ring, copies->chunks.items, copies->chunks.count,
+                                 copies->flags, copies->life};
+}
+
+void copies_catch_up(struct copies *copies, uint64_t clock_ns)
+{
+    while (scan(copies, clock_ns))
+        ;
+    // One that is kept must leave room for the next.
+    bool is_in_the_way = copies->taker && copies->scanned > copies->ring->size / 8;
+    if (is_in_the_way || !copies->chunks.count || copies->clock_ns + COPY_LIFETIME_NS < clock_ns)
+        forget_latest(copies);
+}
+
+void copies_deinit(struct copies *copies)
+{
+    vector_deinit(&copies->chunks);
+}

@@ -1,0 +1,52 @@
+// What the stack copier's two halves share: copier.bpf.c in the kernel, and the recorder.
+#pragma once
+
+#include <linux/types.h>
+
+// The most bytes in one copy.
+#define COPY_LIMIT (1280 * 1024)
+// As much as fits a per-CPU map, in whole pages.
+#define COPY_CHUNK_SIZE (28 * 1024)
+#define COPIER_THREAD_SLOTS 1024
+#define COPIER_MAX_PID (4 * 1024 * 1024)
+#define COPIER_HOOKS 16
+#define COPIER_KEYS 1024
+
+enum chunk_flag {
+    CHUNK_FIRST = 1,
+    CHUNK_LAST = 2,
+    // The last one also says where the copy fell short of the stack, if it may have.
+    CHUNK_AT_LIMIT = 4,
+    CHUNK_AT_GUESS = 8, // The stack's top is not known, and it got the usual amount.
+    CHUNK_TRIMMED = 16, // By what was learnt of the thread earlier.
+};
+
+// One record of the copier's ring. The bytes follow.
+struct copy_chunk {
+    __u32 size_of_raw_data; // The kernel writes this, and the rest is then aligned.
+    __u16 flags;
+    __u16 life; // Tells apart the threads and programs that have had one id.
+    __u64 stack_pointer, pc;
+    __u64 start, size;
+};
+
+struct copier_thread {
+    // The recorder writes these. The first is as in stack_tops.h, with the copier's life.
+    __u64 learnt_top, is_deep;
+    // The kernel's half remembers these.
+    __u64 identity;
+    __u64 floor; // Of the stack below its thread pointer; 0 until it is looked up.
+    __u64 hole_start, hole_end;
+};
+
+struct copier_state {
+    __u64 takes_everyone;
+    __u64 pid_level; // Of the recorder's namespace.
+    __u8 wanted_keys[COPIER_HOOKS][COPIER_KEYS];
+    struct copier_thread threads[COPIER_THREAD_SLOTS];
+    __u64 members[COPIER_MAX_PID / 64]; // A bit for each process of the target.
+};
+
+// The cookie of a tracepoint's program: its row of `wanted_keys`, and the field that has the key.
+// Keys past the row all count as its last.
+#define COPIER_COOKIE(hook, field_offset) ((__u64)(field_offset) << 32 | (hook))
