@@ -9,37 +9,28 @@ import pytest
 from support.checks import has_calls, stacks_through
 from support.machine import find_tool, needs_copier
 from support.processes import read_pid, wait_until
+from support.stack_shapes import (AMPLE, CALL_EVENTS, FLAGS, SHAPES, assert_callers_take_turns,
+                                  assert_every_stack_is_whole, event_stacks)
 from support.tool import TRUNCATED
 
 pytestmark = needs_copier
 
-# Room for every sample of a test, so that none depends on when the recorder is scheduled.
-AMPLE = ["--buffer", "128M", "-F", 400]
-
 
 @pytest.fixture(scope="module")
 def shapes(programs):
-    return programs.build("stack_shapes.c", "-pthread", "-fno-stack-clash-protection")
+    return programs.build("stack_shapes.c", *FLAGS)
 
 
 @pytest.mark.parametrize("thread", ["main", "thread"])
-@pytest.mark.parametrize("shape, calls", [
-    ("deep", ["run", *["descend"] * 1024, "bottom"]),
-    ("hole", ["run", "below_hole", "bottom"]),
-    ("holes", ["run", "between_holes", "below_hole", "bottom"]),
-    ("red_zone", ["run", "in_red_zone"]),
-], ids=lambda value: value if isinstance(value, str) else "")
-def test_every_stack_is_whole_from_the_first(kerntide, shapes, shape, calls, thread):
-    trace = kerntide.record(shapes, shape, thread, options=AMPLE)
-    for stack in stacks_through(trace, calls[-1]):
-        assert stack[0] != TRUNCATED and has_calls(stack, *calls)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_every_stack_is_whole_from_the_first(kerntide, shapes, shape, thread):
+    assert_every_stack_is_whole(kerntide.record(shapes, shape, thread, options=AMPLE), shape)
 
 
-@pytest.mark.parametrize("thread", ["main", "thread"])
-def test_a_handler_on_its_own_stack_leads_to_the_interrupted_code(kerntide, shapes, thread):
-    for stack in stacks_through(kerntide.record(shapes, "signal", thread), "bottom"):
-        assert stack[0] != TRUNCATED and has_calls(stack, "handler", "bottom")
-        assert has_calls(stack, "run", "interrupted")
+def test_so_is_a_childs_in_a_namespace_of_pids(kerntide, shapes, unshare):
+    trace = kerntide.record("sh", "-c", '"$0" hole thread; true', shapes,
+                            under=[*unshare, "--pid", "--fork", "--mount-proc"])
+    assert_every_stack_is_whole(trace, "hole")
 
 
 def test_a_stack_past_the_limit_is_marked_and_explained(kerntide, shapes):
@@ -55,20 +46,12 @@ def test_a_deep_coroutine_is_whole_once_its_depth_is_known(kerntide, shapes):
     assert whole and all(has_calls(stack, "coroutine", *["descend"] * 200) for stack in whole)
 
 
-def event_stacks(trace, event):
-    rows = trace.kerntide.answer("query", trace.path, "SELECT folded(stack_id) AS stack "
-                                 f"FROM events WHERE event = '{event}' ORDER BY time_ns")
-    (table,) = rows["tables"].values()
-    return [tuple(row["stack"].split(";")) for row in table]
-
-
 @pytest.mark.parametrize("more", [[], ["--trace", "syscall,file", "--stacks", "file"]],
                          ids=["alone", "with other tracers"])
-def test_calls_with_the_same_registers_keep_their_own_callers(kerntide, shapes, more):
-    trace = kerntide.record(shapes, "calls", "main",
-                            options=["--syscall", "lseek", "--stacks", "syscall", *more])
-    callers = [stack[stack.index("call") - 1] for stack in event_stacks(trace, "lseek")]
-    assert callers == ["even", "odd"] * 1000
+@pytest.mark.parametrize("event", CALL_EVENTS)
+def test_events_with_the_same_registers_keep_their_own_callers(kerntide, shapes, event, more):
+    trace = kerntide.record(shapes, "calls", "main", options=[*CALL_EVENTS[event], *more])
+    assert_callers_take_turns(trace, event)
 
 
 def test_both_ways_of_copying_give_the_same_samples(kerntide, without_bpf, programs):

@@ -8,6 +8,7 @@ foreach source : [
   '../programs/shares.c',
   '../programs/short_lives.c',
   '../programs/short_threads.c',
+  '../programs/stack_shapes.c',
   '../programs/waiting.c',
   'programs/bpf_spin.c',
 ]
@@ -15,7 +16,7 @@ foreach source : [
     source.split('/')[-1].split('.')[0],
     source,
     include_directories: '../programs',
-    c_args: ['-Wno-missing-prototypes', '-fno-optimize-sibling-calls'],
+    c_args: ['-Wno-missing-prototypes', '-fno-optimize-sibling-calls', '-fno-stack-clash-protection'],
     dependencies: dependency('threads'),
     install: false,
   )

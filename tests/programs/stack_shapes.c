@@ -1,15 +1,18 @@
-// stack_shapes SHAPE main|thread: works for 150 ms in `bottom`, on a stack that is hard to copy.
-// With SHAPE "calls", it makes system calls from two callers by turns, at one depth.
+// stack_shapes SHAPE main|thread [MS]: works in `bottom`, on a stack that is hard to copy.
+// With SHAPE "calls", it makes system calls, signals and page faults from two callers by turns, at
+// one depth.
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <ucontext.h>
 #include <unistd.h>
 
 #include "spin.h"
 
 #define KEEP(memory) __asm__ volatile("" : : "r"(memory) : "memory")
+#define CALLS 1000
 #define SIDE_STACK_SIZE (512 << 10)
 
 static long bottom_ms = 150;
@@ -99,7 +102,11 @@ DISTINCT void in_red_zone(long turns)
 
 DISTINCT void call(long number)
 {
+    static volatile char *pages;
+    pages = pages ?: mmap(NULL, CALLS * 65536L, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     lseek(-1, number, SEEK_SET);
+    kill(getpid(), SIGURG);
+    (void)pages[number * 65536];
     KEEP(&number);
 }
 
@@ -129,7 +136,7 @@ DISTINCT void *run(void *shape)
         run_coroutine();
     if (!strcmp(shape, "red_zone"))
         FOR_CPU_MS(bottom_ms) in_red_zone(1000000);
-    for (long number = 0; !strcmp(shape, "calls") && number < 2000; number++)
+    for (long number = 0; !strcmp(shape, "calls") && number < CALLS; number++)
         (number % 2 ? odd : even)(number);
     KEEP(shape);
     return NULL;
@@ -138,6 +145,7 @@ DISTINCT void *run(void *shape)
 int main(int count, char **arguments)
 {
     pthread_t thread;
+    bottom_ms = count > 3 ? atol(arguments[3]) : bottom_ms;
     if (strcmp(arguments[2], "thread") != 0)
         return run(arguments[1]) != NULL;
     pthread_create(&thread, NULL, run, arguments[1]);

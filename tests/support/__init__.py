@@ -2,4 +2,5 @@
 
 import pytest
 
-pytest.register_assert_rewrite("support.checks", "support.programs", "support.tool")
+pytest.register_assert_rewrite("support.checks", "support.programs", "support.stack_shapes",
+                               "support.tool")

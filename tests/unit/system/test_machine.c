@@ -25,3 +25,12 @@ TEST(each_kind_of_arm_core_is_named_once)
                  "ARM Cortex-A55 + ARM Cortex-A76");
     assert_model(ARM_CORE(0x48, 0xd40), "implementer 0x48, part 0xd40");
 }
+
+TEST(the_kernels_version_is_the_upstream_one)
+{
+    assert_int_equal(kernel_version_in("6.1.25-37.47.amzn2023.x86_64", "#1 SMP"),
+                     KERNEL_VERSION(6, 1, 25));
+    assert_int_equal(kernel_version_in("6.1.0-22-amd64", "#1 SMP Debian 6.1.94-1 (2024-06-21)"),
+                     KERNEL_VERSION(6, 1, 94));
+    assert_int_equal(kernel_version_in("6.12-rc1", "#1"), KERNEL_VERSION(6, 12, 0));
+}
