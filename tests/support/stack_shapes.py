@@ -32,7 +32,8 @@ def event_stacks(trace, event):
 def assert_callers_take_turns(trace, event):
     """Of the shape `calls`, whose events differ only in what is on the stack."""
     stacks = [stack for stack in event_stacks(trace, event) if "call" in stack]
-    assert [stack[stack.index("call") - 1] for stack in stacks] == ["even", "odd"] * 500
+    # The first call has page faults of its own.
+    assert [stack[stack.index("call") - 1] for stack in stacks[-1000:]] == ["even", "odd"] * 500
 
 
 # Each is a way in which the copier meets an event: a tracepoint whose fields it reads, one whose
