@@ -13,9 +13,11 @@
 
 #define KEEP(memory) __asm__ volatile("" : : "r"(memory) : "memory")
 #define CALLS 1000
+#define PAGE_STRIDE 65536L
 #define SIDE_STACK_SIZE (512 << 10)
 
 static long bottom_ms = 150;
+static volatile char *pages;
 
 DISTINCT void bottom(void)
 {
@@ -102,11 +104,9 @@ DISTINCT void in_red_zone(long turns)
 
 DISTINCT void call(long number)
 {
-    static volatile char *pages;
-    pages = pages ?: mmap(NULL, CALLS * 65536L, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     lseek(-1, number, SEEK_SET);
     kill(getpid(), SIGURG);
-    (void)pages[number * 65536];
+    (void)pages[number * PAGE_STRIDE];
     KEEP(&number);
 }
 
@@ -146,6 +146,8 @@ int main(int count, char **arguments)
 {
     pthread_t thread;
     bottom_ms = count > 3 ? atol(arguments[3]) : bottom_ms;
+    pages = mmap(NULL, CALLS * PAGE_STRIDE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    madvise((char *)pages, CALLS * PAGE_STRIDE, MADV_NOHUGEPAGE);
     if (strcmp(arguments[2], "thread") != 0)
         return run(arguments[1]) != NULL;
     pthread_create(&thread, NULL, run, arguments[1]);

@@ -100,6 +100,9 @@ MAP(outputs, BPF_MAP_TYPE_PERF_EVENT_ARRAY, int, 0, 0); // libbpf makes it one f
 
 char program_license[] SEC("license") = "Dual MIT/GPL";
 
+// Keeps the compiler from dropping a check of `value` that the verifier needs.
+#define HIDE(value) asm volatile("" : "+r"(value))
+
 // With 0, nobody would get the event's own record.
 #define PASS_ON 1
 
@@ -139,12 +142,18 @@ static __always_inline __u32 own_id(struct task_struct *task, __u64 level)
 
 static __always_inline __u32 own_pid(struct task_struct *task, __u64 level)
 {
-    return own_id(BPF_CORE_READ(task, group_leader), level) % COPIER_MAX_PID;
+    return own_id(BPF_CORE_READ(task, group_leader), level);
 }
 
-static __always_inline bool is_member(const struct copier_state *shared, __u32 pid)
+static __always_inline __u64 *member_word(struct copier_state *shared, __u64 pid)
 {
-    return shared->members[pid % COPIER_MAX_PID / 64] >> pid % 64 & 1;
+    HIDE(pid);
+    return &shared->members[pid % COPIER_MAX_PID / 64];
+}
+
+static __always_inline bool is_member(struct copier_state *shared, __u32 pid)
+{
+    return *member_word(shared, pid) >> pid % 64 & 1;
 }
 
 // False if the ring is full.
@@ -198,8 +207,8 @@ static long copy_page(__u32 index, struct job *job)
     }
     __u64 size = PAGE - at % PAGE, used = chunk->size;
     size = size < scratch->end - at ? size : scratch->end - at;
-    // Keeps the compiler from dropping the checks that the verifier needs.
-    asm volatile("" : "+r"(size), "+r"(used));
+    HIDE(size);
+    HIDE(used);
     if (size > PAGE || used > COPY_CHUNK_SIZE - PAGE)
         return 1;
     if (bpf_probe_read_user(scratch->bytes + used, size, (void *)at)) {
@@ -377,7 +386,7 @@ int copy_before_record(void *record)
     __u32 key = 0;
     bpf_probe_read_kernel(&key, sizeof(key), (char *)record + (cookie >> 32));
     __u64 index = key < COPIER_KEYS ? key : COPIER_KEYS - 1;
-    asm volatile("" : "+r"(index));
+    HIDE(index);
     if (shared && shared->wanted_keys[cookie % COPIER_HOOKS][index % COPIER_KEYS])
         copy_stack(record, shared, 0, 0);
     return PASS_ON;
@@ -400,7 +409,7 @@ int follow_fork(struct task_struct **tasks)
         return 0;
     __u32 parent = own_pid(tasks[0], shared->pid_level),
           child = own_pid(tasks[1], shared->pid_level);
-    __u64 *word = &shared->members[child / 64], bit = 1UL << child % 64;
+    __u64 *word = member_word(shared, child), bit = 1UL << child % 64;
     if (parent && is_member(shared, parent))
         __sync_fetch_and_or(word, bit);
     else if (child != parent)

@@ -10,6 +10,7 @@
 #include "system/bpf/bpf.h"
 #include "system/bpf/programs.h"
 #include "system/machine.h"
+#include "system/perf_access.h"
 
 // Events come hundreds of times as fast as samples. This holds 20 ms of the busiest CPU's.
 #define EVENTS_RING_SIZE (32 * MIB)
@@ -88,7 +89,6 @@ static struct error *load(struct copier *copier, const struct stream_set *stream
         streams->tasks->in_namespace ? "" : "learn_pid_level",
         NULL,
     };
-    TRY(bpf_check_stack_copies());
     TRY(bpf_programs_create((struct bytes){copier_object, copier_object_size}, unused,
                             &copier->programs));
     void *state = mmap(NULL, sizeof(*copier->state), PROT_READ | PROT_WRITE, MAP_SHARED,
@@ -138,11 +138,17 @@ static struct error *open_rings(struct copier *copier, struct stream_set *stream
 
 struct copier *copier_of(struct stream_set *streams)
 {
-    if (!streams->copier && !streams->lacks_copier) {
-        struct copier *copier = streams->copier = allocate(1, sizeof(*copier));
-        streams->lacks_copier = !succeeds(load(copier, streams) ?: open_rings(copier, streams));
-    }
-    return streams->lacks_copier ? NULL : streams->copier;
+    if (streams->copier || streams->lacks_copier)
+        return streams->lacks_copier ? NULL : streams->copier;
+    streams->lacks_copier = true;
+    if (!succeeds(bpf_check_stack_copies() ?: perf_check_whole_system()))
+        return NULL;
+    struct copier *copier = streams->copier = allocate(1, sizeof(*copier));
+    struct error *err = load(copier, streams);
+    // doctor does not foresee this one.
+    streams->lacks_copier = err || !succeeds(open_rings(copier, streams));
+    send_refusal(streams->sender, err, "perf copied the stacks, and cut them at 64 KiB");
+    return streams->lacks_copier ? NULL : copier;
 }
 
 struct error *copier_serve_events(struct copier *copier, struct stream *stream, size_t first)
