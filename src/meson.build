@@ -248,6 +248,7 @@ core_sources = engine_sources + files(
   'system/account.c',
   'system/activity.c',
   'system/bpf/bpf.c',
+  'system/bpf/kernel_types.c',
   'system/bpf/programs.c',
   'system/build_id_leak.c',
   'system/control_group.c',

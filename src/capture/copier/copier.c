@@ -89,7 +89,7 @@ static struct error *load(struct copier *copier, const struct stream_set *stream
         streams->tasks->in_namespace ? "" : "learn_pid_level",
         NULL,
     };
-    TRY(bpf_programs_create((struct bytes){copier_object, copier_object_size}, unused,
+    TRY(bpf_programs_create("copier", (struct bytes){copier_object, copier_object_size}, unused,
                             &copier->programs));
     void *state = mmap(NULL, sizeof(*copier->state), PROT_READ | PROT_WRITE, MAP_SHARED,
                        bpf_programs_map(copier->programs, "state"), 0);

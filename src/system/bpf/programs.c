@@ -5,8 +5,11 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/text.h"
+#include "os/file.h"
 #include "os/library.h"
 #include "system/bpf/bpf.h"
+#include "system/bpf/kernel_types.h"
 #include "system/machine.h"
 
 #if LIBBPF_MAJOR_VERSION >= 1
@@ -50,15 +53,19 @@ struct error *bpf_check_stack_copies(void)
     return bpf_programs_check_support();
 }
 
-struct error *bpf_programs_create(struct bytes object_file, const char *const *unused,
-                                  struct bpf_programs **ret)
+struct error *bpf_programs_create(const char *name, struct bytes object_file,
+                                  const char *const *unused, struct bpf_programs **ret)
 {
     TRY(bpf_programs_check_support());
     void *library;
     TRY(load_library(&library));
     LIBRARY_CALL(library, libbpf_set_print)(NULL);
+    AUTO_CLOSE int types_fd = kernel_types_open(library, name, object_file);
+    AUTO_FREE char *types_path = text_format("/proc/self/fd/%d", types_fd);
+    DECLARE_LIBBPF_OPTS(bpf_object_open_opts, options,
+                        .btf_custom_path = types_fd < 0 ? NULL : types_path);
     struct bpf_object *object =
-        LIBRARY_CALL(library, bpf_object__open_mem)(object_file.data, object_file.size, NULL);
+        LIBRARY_CALL(library, bpf_object__open_mem)(object_file.data, object_file.size, &options);
     int failure = (int)LIBRARY_CALL(library, libbpf_get_error)(object);
     for (; !failure && *unused; unused++) {
         struct bpf_program *program =

@@ -7,8 +7,8 @@
 struct bpf_programs;
 
 // The programs that are `unused`, a list that ends with NULL, are left out.
-MUST_CHECK struct error *bpf_programs_create(struct bytes object_file, const char *const *unused,
-                                             struct bpf_programs **ret);
+MUST_CHECK struct error *bpf_programs_create(const char *name, struct bytes object_file,
+                                             const char *const *unused, struct bpf_programs **ret);
 void bpf_programs_destroy(struct bpf_programs *programs);
 DEFINE_DESTROYP(bpf_programs)
 

@@ -63,7 +63,7 @@ struct error *path_probe_open(struct path_probe *probe, struct tracer *tracer,
                               record_handler *handle)
 {
     struct event_list *events = &tracer->stream.events;
-    TRY(bpf_programs_create((struct bytes){path_probe_object, path_probe_object_size},
+    TRY(bpf_programs_create("path-probe", (struct bytes){path_probe_object, path_probe_object_size},
                             (const char *[]){NULL}, &probe->programs));
     size_t first = events->count;
     TRY(tracer_subscribe(tracer, (struct subscription){.handle = handle,
