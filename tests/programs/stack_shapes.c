@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -146,8 +147,9 @@ int main(int count, char **arguments)
 {
     pthread_t thread;
     bottom_ms = count > 3 ? atol(arguments[3]) : bottom_ms;
+    // A huge page would fill what is to stay untouched.
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     pages = mmap(NULL, CALLS * PAGE_STRIDE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    madvise((char *)pages, CALLS * PAGE_STRIDE, MADV_NOHUGEPAGE);
     if (strcmp(arguments[2], "thread") != 0)
         return run(arguments[1]) != NULL;
     pthread_create(&thread, NULL, run, arguments[1]);
