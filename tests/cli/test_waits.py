@@ -11,7 +11,7 @@ import pytest
 
 from support.foreign import perf_record
 from support.kernel_events import Waits, events_of, own_measurements
-from support.machine import find_tool, needs_root, needs_user_only_sampling
+from support.machine import WITHOUT_BPF, find_tool, needs_root, needs_user_only_sampling
 from support.processes import let_run, wait_until
 from support.tool import finish
 
@@ -197,18 +197,20 @@ def test_a_trace_without_switches_says_how_to_get_them(shares_trace):
 
 
 @needs_root
-def test_lost_stacks_cost_no_time_and_are_reported(without_bpf):
+@pytest.mark.parametrize("under", [(), WITHOUT_BPF], ids=["as it is", "without BPF"])
+def test_lost_stacks_cost_no_time_and_are_reported(kerntide, under):
     script = ("import sys, time\nprint(flush=True); sys.stdin.read(1)\n"
               "for _ in range(100): time.sleep(0.001)\nprint(flush=True); sys.stdin.read(1)")
-    recorder = without_bpf.start("record", "--stacks", "cswitch", "--buffer", "256K", "--",
-                              find_tool("python3"), "-c", script, stdin=subprocess.PIPE)
+    recorder = kerntide.start("record", "--stacks", "cswitch", "--buffer", "128K", "--",
+                              find_tool("python3"), "-c", script, stdin=subprocess.PIPE,
+                              under=under)
     recorder.stdout.readline()
     recorder.send_signal(signal.SIGSTOP)
     recorder.stdin.write(b"x")
     recorder.stdout.readline()
     recorder.send_signal(signal.SIGCONT)
     finish(recorder)
-    waits = Waits(without_bpf.trace())
+    waits = Waits(kerntide.trace())
     (thread,) = waits.threads.values()
     assert thread["waits"] >= 100 and thread["blocked_ms"] >= 99
     assert "lost their stacks" in waits.warnings

@@ -95,6 +95,7 @@ struct scratch {
     } name SEC(".maps")
 
 MAP(state, BPF_MAP_TYPE_ARRAY, struct copier_state, 1, BPF_F_MMAPABLE);
+MAP(cgroup, BPF_MAP_TYPE_CGROUP_ARRAY, int, 1, 0);
 MAP(scratches, BPF_MAP_TYPE_PERCPU_ARRAY, struct scratch, 1, 0);
 MAP(outputs, BPF_MAP_TYPE_PERF_EVENT_ARRAY, int, 0, 0); // libbpf makes it one for each CPU.
 
@@ -334,10 +335,12 @@ static __always_inline void copy_stack(void *context, struct copier_state *share
 {
     struct task_struct *task = (struct task_struct *)bpf_get_current_task_btf();
     struct scratch *scratch = only_value(&scratches);
-    if (!scratch || scratch->busy || !task->mm || task->flags & PF_KTHREAD)
+    if (!scratch || scratch->busy || task->flags & PF_KTHREAD)
         return;
     __u64 level = shared->pid_level;
-    if (!shared->takes_everyone && !is_member(shared, level ? own_pid(task, level) : task->tgid))
+    if (shared->scope == COPIER_OF_MEMBERS
+            ? !is_member(shared, level ? own_pid(task, level) : task->tgid)
+            : shared->scope == COPIER_OF_CGROUP && !bpf_current_task_under_cgroup(&cgroup, 0))
         return;
     if (!stack_pointer) {
         __u64 *registers = user_registers(task);
@@ -357,7 +360,10 @@ static __always_inline void copy_stack(void *context, struct copier_state *share
     scratch->may_skip_hole = false;
     scratch->chunk = (struct copy_chunk){0, CHUNK_FIRST, (__u16)identity, stack_pointer, pc};
     struct job job = {context, scratch, task};
-    if (stack_pointer - task->sas_ss_sp < task->sas_ss_size)
+    // A thread that has given up its memory gets an empty copy.
+    if (!task->mm)
+        stack_pointer = 0;
+    else if (stack_pointer - task->sas_ss_sp < task->sas_ss_size)
         stack_pointer = copy_signal_stack(&job, stack_pointer);
     if (stack_pointer && scratch->room)
         copy_own_stack(&job, thread, stack_pointer);

@@ -76,16 +76,26 @@ static bool serves_events(const struct plan *plan)
     return plan->kernel.stacked_groups || plan->kernel.tracepoints.count;
 }
 
+// BPF can test for a group of the unified hierarchy only.
+static enum copier_scope choose_wide_scope(const struct copier *copier, const struct target *target)
+{
+    return target->follows_cgroup &&
+                   BPF(BPF_MAP_UPDATE_ELEM, value,
+                       .map_fd = (uint32_t)bpf_programs_map(copier->programs, "cgroup"),
+                       .key = (uintptr_t) & (int){0}, .value = (uintptr_t)&target->cgroup_fd) == 0
+               ? COPIER_OF_CGROUP
+               : COPIER_OF_EVERYONE;
+}
+
 // Verifying a program takes about a millisecond, so only those that will run are loaded.
 static struct error *load(struct copier *copier, const struct stream_set *streams)
 {
     const struct recording_scope *scope = streams->registry->scope;
-    // A group gains processes without a fork.
-    bool takes_everyone = scope->plan->whole_system || scope->target->cgroup_folder;
+    bool follows_forks = !scope->plan->whole_system && !scope->target->follows_cgroup;
     const char *unused[] = {
         serves_events(scope->plan) ? "" : "copy_before_record",
         serves_events(scope->plan) ? "" : "copy_after_record",
-        takes_everyone ? "follow_fork" : "",
+        follows_forks ? "" : "follow_fork",
         streams->tasks->in_namespace ? "" : "learn_pid_level",
         NULL,
     };
@@ -95,11 +105,12 @@ static struct error *load(struct copier *copier, const struct stream_set *stream
                        bpf_programs_map(copier->programs, "state"), 0);
     TRY(bpf_check_result(state == MAP_FAILED ? -1 : 0));
     copier->state = state;
-    copier->state->takes_everyone = takes_everyone;
+    copier->state->scope =
+        follows_forks ? COPIER_OF_MEMBERS : choose_wide_scope(copier, scope->target);
     if (streams->tasks->in_namespace)
         TRY(bpf_check_result(
             BPF(BPF_PROG_TEST_RUN, test, .test.prog_fd = program(copier, "learn_pid_level"))));
-    if (takes_everyone)
+    if (!follows_forks)
         return NULL;
     vector_for_each (thread, &scope->target->threads)
         add_member(copier, (uint32_t)thread->pid);

@@ -39,8 +39,14 @@ struct copier_thread {
     __u64 hole_start, hole_end;
 };
 
+enum copier_scope {
+    COPIER_OF_MEMBERS,
+    COPIER_OF_CGROUP,
+    COPIER_OF_EVERYONE
+};
+
 struct copier_state {
-    __u64 takes_everyone;
+    __u64 scope;
     __u64 pid_level; // Of the recorder's namespace.
     __u8 wanted_keys[COPIER_HOOKS][COPIER_KEYS];
     struct copier_thread threads[COPIER_THREAD_SLOTS];

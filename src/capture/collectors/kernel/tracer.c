@@ -257,7 +257,12 @@ uint32_t tracer_keep_stack(struct tracer *tracer, const struct kernel_record *re
     struct stack_parts parts = record->stack;
     parts.of_outsider =
         record->subscription->on_every_thread && !tracer_is_target(tracer, origin.tid);
-    stack_send(&tracer->stream, origin, record->ring, &parts, tracer->max_kernel_frames);
+    const struct sample_message *stack =
+        stack_send(&tracer->stream, origin, record->ring, &parts, tracer->max_kernel_frames);
+    // Where a loss is of stacks alone, so is this one. Elsewhere, the stack's ending tells of it.
+    tracer->stream.dropped += tracer->stream.drop_kind == INCIDENT_SWITCH_DETAILS_LOST &&
+                              stack->past_copy == STACK_COPY_LOST &&
+                              tracer_is_target(tracer, origin.tid) && origin.tid != UINT32_MAX;
     return slot;
 }
 
