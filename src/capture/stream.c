@@ -113,8 +113,11 @@ void stream_expect_own_faults(struct stream *stream)
     if (!stream->scope->plan->whole_system || stream->own_pid)
         return;
     stream->own_pid = (uint32_t)getpid();
-    vector_for_each (ring, &stream->rings)
-        ring_touch(ring);
+    // The one without a decoder is the copier's.
+    vector_for_each (other, &stream->set->list)
+        if (*other == stream || !(*other)->decode)
+            vector_for_each (ring, &(*other)->rings)
+                ring_touch(ring);
 }
 
 // The thread and the time open a sample, after its address, and close any other record.

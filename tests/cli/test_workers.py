@@ -28,11 +28,11 @@ def test_stacks_are_whole_while_processes_come_and_go(kerntide, programs):
     assert_whole_stacks(trace, "main", *["descend"] * 50, "bottom")
 
 
-def test_what_is_lost_is_counted(kerntide, programs):
-    target = kerntide.spawn(programs.build("busy.c"))
+def test_what_is_lost_is_counted(without_bpf, programs):
+    target = without_bpf.spawn(programs.build("busy.c"))
     pid = read_pid(target)
-    recorder = kerntide.start("record", "--workers", 4, "-p", pid)
-    wait_until(kerntide.trace().path.exists, "it attaches")
+    recorder = without_bpf.start("record", "--workers", 4, "-p", pid)
+    wait_until(without_bpf.trace().path.exists, "it attaches")
     recorder.send_signal(signal.SIGSTOP)
     let_run(pid, 400)
     recorder.send_signal(signal.SIGCONT)
@@ -40,7 +40,7 @@ def test_what_is_lost_is_counted(kerntide, programs):
     target.kill()
     target.wait()
     finish(recorder)
-    summary = kerntide.trace().summary()
+    summary = without_bpf.trace().summary()
     assert summary["lost"] > 200 and summary["samples"] > 150
     assert summary["samples"] + summary["lost"] == approx(summary["cpu_ms"] * 0.997, rel=0.2)
 
