@@ -198,7 +198,7 @@ def test_beside_others_it_is_not_counted_and_never_zero(kerntide, program, absen
 
 def test_a_source_that_lost_samples_is_an_estimate_and_the_others_are_not(without_bpf, program):
     trace = without_bpf.record(program, 20_000, 0, 0,
-                            options=["-e", "page-faults@2,major-faults@1", "--buffer", "128K"])
+                               options=["-e", "page-faults@2,major-faults@1", "--buffer", "128K"])
     sources = sources_of(trace)
     flooded = sources["page-faults"]
     assert (flooded["status"], sources["major-faults"]["status"]) == ("estimate", "counted")

@@ -11,7 +11,8 @@ from pytest import approx
 from support.checks import has_calls, stacks_through
 from support.known_times import (NOT_SAMPLED, assert_alternating_times, assert_quarter_is_found,
                                  samples_under)
-from support.machine import WITHOUT_BPF, find_tool, needs_root, needs_spare_samples, needs_user_only_sampling
+from support.machine import (WITHOUT_BPF, find_tool, needs_root, needs_spare_samples,
+                             needs_user_only_sampling)
 from support.processes import let_run, read_pid, wait_until
 from support.tool import TRUNCATED, finish
 

@@ -2,7 +2,8 @@
 #include <map>
 #include <string>
 
-namespace engine::detail {
+namespace engine::detail
+{
 template <typename Table, bool is_greedy> struct Matcher {
     __attribute__((noipa)) static void advance()
     {
