@@ -2,7 +2,9 @@
 #include <map>
 #include <string>
 
-namespace engine::detail
+namespace engine
+{
+namespace detail
 {
 template <typename Table, bool is_greedy> struct Matcher {
     __attribute__((noipa)) static void advance()
@@ -15,7 +17,8 @@ template <typename Table, bool is_greedy> struct Matcher {
         advance();
     }
 };
-} // namespace engine::detail
+} // namespace detail
+} // namespace engine
 
 int main()
 {
