@@ -66,6 +66,7 @@ layers = {
     'system/test_machine.c',
   ),
   'capture': files(
+    'capture/test_copies.c',
     'capture/test_cycle_time.c',
     'capture/test_accounting.c',
     'capture/test_nesting.c',

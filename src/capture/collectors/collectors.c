@@ -77,6 +77,9 @@ static struct error *open_each(struct collectors *all, struct collectors_setup s
     if (plan->pmu.sampled.count)
         TRY(overflow_open(all, &all->streams, &all->sources));
     TRY(open_tracers(all, plan));
+    // The copier's rings are filled through events on whole CPUs.
+    if (!scope->cpu_wide_allowed && all->streams.copier)
+        TRY(hotplug_open(all, &all->registry, &all->reporter));
     if (plan->pmu.counted.count)
         TRY(pmc_open(all, &all->streams, &all->handlers, &all->sources));
     if (plan->probes)

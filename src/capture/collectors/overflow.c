@@ -93,8 +93,10 @@ static struct error *open_source(struct overflow *overflow, struct stream_set *s
     struct sampled_source *source = &overflow->sources[overflow->source_count++];
     source->name = choice->event.name;
     struct sampler *sampler = &source->sampler;
+    // Streams stop in the reverse of the order in which they open, and the copier's must be last.
+    struct copier *copier = suits_copier(scope, &choice->event) ? copier_of(streams) : NULL;
     TRY(sampler_open(sampler, streams, described, &choice->cpus, scope->ring_size));
-    sampler->copier = suits_copier(scope, &choice->event) ? copier_of(streams) : NULL;
+    sampler->copier = copier;
     bool takes_counter = choice->event.encodings.items->takes_counter;
     sampler->is_maskable =
         text_equal(choice->event.unit, "ns") || (takes_counter && !machine_overflows_by_nmi());

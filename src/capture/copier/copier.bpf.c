@@ -63,7 +63,12 @@ struct task_struct {
     struct thread_struct thread;
 };
 #pragma clang attribute pop
-#define UPID_SIZE 16
+
+// The whole of a struct upid.
+struct pid_entry {
+    __u32 id, padding;
+    __u64 namespace;
+};
 
 // The headers of libbpf 0.5 lack these.
 static void *(*const user_registers)(struct task_struct *) = (void *)175;
@@ -131,19 +136,26 @@ static __always_inline __u64 user_word(__u64 address)
     return word;
 }
 
-// The thread's id as the recorder knows it, or 0.
-static __always_inline __u32 own_id(struct task_struct *task, __u64 level)
+// The thread's entry for the namespace at `level`, or zeros.
+static __always_inline struct pid_entry pid_entry(struct task_struct *task, __u64 level)
 {
     struct pid *pid = BPF_CORE_READ(task, thread_pid);
-    __u32 id = 0;
+    struct pid_entry entry = {0};
     if (BPF_CORE_READ(pid, level) >= level)
-        bpf_probe_read_kernel(&id, sizeof(id), (char *)&pid->numbers + level * UPID_SIZE);
-    return id;
+        bpf_probe_read_kernel(&entry, sizeof(entry), (char *)&pid->numbers + level * sizeof(entry));
+    return entry;
 }
 
-static __always_inline __u32 own_pid(struct task_struct *task, __u64 level)
+// The thread's id as the recorder knows it, or 0.
+static __always_inline __u32 own_id(struct task_struct *task, const struct copier_state *shared)
 {
-    return own_id(BPF_CORE_READ(task, group_leader), level);
+    struct pid_entry entry = pid_entry(task, shared->pid_level);
+    return !shared->pid_level || entry.namespace == shared->pid_namespace ? entry.id : 0;
+}
+
+static __always_inline __u32 own_pid(struct task_struct *task, const struct copier_state *shared)
+{
+    return own_id(BPF_CORE_READ(task, group_leader), shared);
 }
 
 static __always_inline __u64 *member_word(struct copier_state *shared, __u64 pid)
@@ -339,7 +351,7 @@ static __always_inline void copy_stack(void *context, struct copier_state *share
         return;
     __u64 level = shared->pid_level;
     if (shared->scope == COPIER_OF_MEMBERS
-            ? !is_member(shared, level ? own_pid(task, level) : task->tgid)
+            ? !is_member(shared, level ? own_pid(task, shared) : task->tgid)
             : shared->scope == COPIER_OF_CGROUP && !bpf_current_task_under_cgroup(&cgroup, 0))
         return;
     if (!stack_pointer) {
@@ -348,7 +360,7 @@ static __always_inline void copy_stack(void *context, struct copier_state *share
         pc = is_x86(task) ? registers[X86_IP] : registers[ARM64_PC];
     }
     struct copier_thread *thread =
-        &shared->threads[(level ? own_id(task, level) : task->pid) % COPIER_THREAD_SLOTS];
+        &shared->threads[(level ? own_id(task, shared) : task->pid) % COPIER_THREAD_SLOTS];
     __u64 identity = task->start_time + task->self_exec_id;
     if (thread->identity != identity)
         *thread = (struct copier_thread){.identity = identity};
@@ -413,8 +425,7 @@ int follow_fork(struct task_struct **tasks)
     struct copier_state *shared = only_value(&state);
     if (!shared)
         return 0;
-    __u32 parent = own_pid(tasks[0], shared->pid_level),
-          child = own_pid(tasks[1], shared->pid_level);
+    __u32 parent = own_pid(tasks[0], shared), child = own_pid(tasks[1], shared);
     __u64 *word = member_word(shared, child), bit = 1UL << child % 64;
     if (parent && is_member(shared, parent))
         __sync_fetch_and_or(word, bit);
@@ -425,11 +436,13 @@ int follow_fork(struct task_struct **tasks)
 
 // The recorder runs this itself.
 SEC("raw_tracepoint")
-int learn_pid_level(void *arguments)
+int learn_namespace(void *arguments)
 {
     struct copier_state *shared = only_value(&state);
     struct task_struct *task = (struct task_struct *)bpf_get_current_task();
-    if (shared)
-        shared->pid_level = BPF_CORE_READ(task, thread_pid, level);
+    if (!shared)
+        return 0;
+    shared->pid_level = BPF_CORE_READ(task, thread_pid, level);
+    shared->pid_namespace = pid_entry(task, shared->pid_level).namespace;
     return 0;
 }

@@ -1,5 +1,6 @@
 #include "capture/copier/copier.h"
 
+#include <errno.h>
 #include <sys/mman.h>
 
 #include "base/memory.h"
@@ -96,7 +97,7 @@ static struct error *load(struct copier *copier, const struct stream_set *stream
         serves_events(scope->plan) ? "" : "copy_before_record",
         serves_events(scope->plan) ? "" : "copy_after_record",
         follows_forks ? "" : "follow_fork",
-        streams->tasks->in_namespace ? "" : "learn_pid_level",
+        streams->tasks->in_namespace ? "" : "learn_namespace",
         NULL,
     };
     TRY(bpf_programs_create("copier", (struct bytes){copier_object, copier_object_size}, unused,
@@ -109,7 +110,7 @@ static struct error *load(struct copier *copier, const struct stream_set *stream
         follows_forks ? COPIER_OF_MEMBERS : choose_wide_scope(copier, scope->target);
     if (streams->tasks->in_namespace)
         TRY(bpf_check_result(
-            BPF(BPF_PROG_TEST_RUN, test, .test.prog_fd = program(copier, "learn_pid_level"))));
+            BPF(BPF_PROG_TEST_RUN, test, .test.prog_fd = program(copier, "learn_namespace"))));
     if (!follows_forks)
         return NULL;
     vector_for_each (thread, &scope->target->threads)
@@ -155,10 +156,13 @@ struct copier *copier_of(struct stream_set *streams)
     if (!succeeds(bpf_check_stack_copies() ?: perf_check_whole_system()))
         return NULL;
     struct copier *copier = streams->copier = allocate(1, sizeof(*copier));
-    struct error *err = load(copier, streams);
-    // doctor does not foresee this one.
-    streams->lacks_copier = err || !succeeds(open_rings(copier, streams));
-    send_refusal(streams->sender, err, "perf copied the stacks, and cut them at 64 KiB");
+    struct error *err = load(copier, streams) ?: open_rings(copier, streams);
+    streams->lacks_copier = err;
+    // perf's rings are no smaller, so they fail too, and the recording tries again with less.
+    if (err && err->number == ENOMEM && copier->state)
+        error_destroy(err);
+    else
+        send_refusal(streams->sender, err, "perf copied the stacks, and cut them at 64 KiB");
     return streams->lacks_copier ? NULL : copier;
 }
 

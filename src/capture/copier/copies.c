@@ -15,7 +15,7 @@ static void forget_latest(struct copies *copies)
     ring_pass(copies->ring, copies->scanned);
     copies->scanned = copies->chunks.count = 0;
     copies->flags = 0;
-    copies->taker = NULL;
+    copies->takers.count = 0;
 }
 
 // Reads the next record, if there is one from no later than `clock_ns`.
@@ -30,7 +30,7 @@ static bool scan(struct copies *copies, uint64_t clock_ns)
     ring_copy(ring, copies->scanned, &header, sizeof(header));
     if (header.type != PERF_RECORD_SAMPLE) {
         copies->scanned += header.size;
-        copies->loss_end = ring->tail + copies->scanned;
+        copies->loss_has_come = true;
         return true;
     }
     uint64_t time_ns = ring_word(ring, copies->scanned + TIME_OFFSET);
@@ -40,6 +40,8 @@ static bool scan(struct copies *copies, uint64_t clock_ns)
     ring_copy(ring, copies->scanned + STREAM_SAMPLE_BODY, &chunk, sizeof(chunk));
     if (chunk.flags & CHUNK_FIRST) {
         forget_latest(copies);
+        copies->follows_loss = copies->loss_has_come;
+        copies->loss_has_come = false;
         copies->clock_ns = time_ns;
         copies->tid = (uint32_t)(ring_word(ring, THREAD_OFFSET) >> 32);
         copies->stack_pointer = chunk.stack_pointer;
@@ -58,18 +60,24 @@ static bool scan(struct copies *copies, uint64_t clock_ns)
 // The kernel may still be writing it. False if it was lost: the next is then another record's.
 static bool scan_next_copy(struct copies *copies, uint64_t record_ns)
 {
-    uint64_t loss_end = copies->loss_end;
     for (bool is_late = false; copies->clock_ns <= record_ns || !(copies->flags & CHUNK_LAST);) {
-        bool is_found = copies->clock_ns > record_ns;
-        if (!scan(copies, UINT64_MAX)) {
-            if (is_late)
-                return is_found;
-            is_late = clock_now_ns() > record_ns + MAX_WAIT_NS;
-        } else if (copies->loss_end != loss_end) {
-            return is_found;
-        }
+        if (copies->loss_has_come)
+            break;
+        if (scan(copies, UINT64_MAX))
+            continue;
+        if (is_late)
+            break;
+        is_late = clock_now_ns() > record_ns + MAX_WAIT_NS;
     }
-    return true;
+    return copies->clock_ns > record_ns && !copies->follows_loss;
+}
+
+static bool is_spent(const struct copies *copies, const void *taker, uint64_t record_ns)
+{
+    vector_for_each (earlier, &copies->takers)
+        if (*earlier == taker || (copies->loss_has_come && record_ns > copies->clock_ns))
+            return true;
+    return false;
 }
 
 struct copied_stack copies_take(struct copies *copies, const void *taker, struct copy_key key)
@@ -77,10 +85,11 @@ struct copied_stack copies_take(struct copies *copies, const void *taker, struct
     while (scan(copies, key.clock_ns))
         ;
     if ((key.timing == COPY_AFTER_RECORD && !scan_next_copy(copies, key.clock_ns)) ||
-        !copies->chunks.count || copies->taker == taker || copies->tid != key.origin.tid ||
-        copies->stack_pointer != key.stack_pointer || copies->pc != key.pc)
+        !copies->chunks.count || is_spent(copies, taker, key.clock_ns) ||
+        copies->tid != key.origin.tid || copies->stack_pointer != key.stack_pointer ||
+        copies->pc != key.pc)
         return (struct copied_stack){0};
-    copies->taker = taker;
+    vector_push(&copies->takers, taker);
     return (struct copied_stack){copies->ring, copies->chunks.items, copies->chunks.count,
                                  copies->flags, copies->life};
 }
@@ -90,7 +99,7 @@ void copies_catch_up(struct copies *copies, uint64_t clock_ns)
     while (scan(copies, clock_ns))
         ;
     // One that is kept must leave room for the next.
-    bool is_in_the_way = copies->taker && copies->scanned > copies->ring->size / 8;
+    bool is_in_the_way = copies->takers.count && copies->scanned > copies->ring->size / 8;
     if (is_in_the_way || !copies->chunks.count || copies->clock_ns + COPY_LIFETIME_NS < clock_ns)
         forget_latest(copies);
 }
@@ -98,4 +107,5 @@ void copies_catch_up(struct copies *copies, uint64_t clock_ns)
 void copies_deinit(struct copies *copies)
 {
     vector_deinit(&copies->chunks);
+    vector_deinit(&copies->takers);
 }

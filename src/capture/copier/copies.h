@@ -40,8 +40,9 @@ struct copies {
     process_address stack_pointer, pc;
     unsigned flags;
     uint16_t life;
-    uint64_t loss_end; // The position after the latest record of loss.
-    const void *taker; // Who had it last. A second record of theirs has lost its own.
+    bool follows_loss;           // So it may be the copy of a later record than it seems.
+    bool loss_has_come;          // Since it began.
+    VECTOR(const void *) takers; // A second record of one of these has lost its own copy.
 };
 
 struct copied_stack copies_take(struct copies *copies, const void *taker, struct copy_key key);

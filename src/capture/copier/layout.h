@@ -47,7 +47,7 @@ enum copier_scope {
 
 struct copier_state {
     __u64 scope;
-    __u64 pid_level; // Of the recorder's namespace.
+    __u64 pid_level, pid_namespace; // The recorder's, or 0 for the first.
     __u8 wanted_keys[COPIER_HOOKS][COPIER_KEYS];
     struct copier_thread threads[COPIER_THREAD_SLOTS];
     __u64 members[COPIER_MAX_PID / 64]; // A bit for each process of the target.
