@@ -29,8 +29,8 @@ def test_rows_show_their_methods_and_differ(trace, question, columns):
 
 
 def test_a_folded_name_can_be_given_back(trace):
-    name = "engine::detail::Matcher<…false>::advance"
-    assert any(name in line for line in shown(trace, "report"))
+    # How much of its start is left depends on the modules that happened to be sampled.
+    (name,) = re.findall(r"\S*Matcher<…false>::advance", "\n".join(shown(trace, "report")))
     first, second, *_ = trace.table("calls", "report", "--callers", name)
     assert first["function"].endswith("false>::advance") and "std::map" in first["function"]
     assert second["function"].endswith("false>::search")
