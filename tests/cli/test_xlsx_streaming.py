@@ -147,7 +147,8 @@ def test_a_chart_holds_a_copy_of_its_cells(shares_trace, kerntide):
     sheet = openpyxl.load_workbook(kerntide.folder / "book.xlsx")["Hot functions"]
     (series,) = sheet._charts[0].series
     heading, *rows = sheet.values
-    for name, cache in ("function", series.cat.strRef.strCache), ("percent",
-                                                                  series.val.numRef.numCache):
-        assert [str(point.v) for point in cache.pt] == [
-            str(row[heading.index(name)]) for row in rows[:15]]
+    function, percent = heading.index("function"), heading.index("percent")
+    assert [point.v for point in series.cat.strRef.strCache.pt] == [
+        row[function] for row in rows[:15]]
+    assert [float(point.v) for point in series.val.numRef.numCache.pt] == [
+        row[percent] for row in rows[:15]]
