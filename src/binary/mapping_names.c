@@ -15,6 +15,12 @@ bool mapping_is_anonymous(const char *name)
            text_starts_with(name, "/SYSV");
 }
 
+bool mapping_is_generated_code(const char *name, bool has_build_id)
+{
+    bool is_memory = text_starts_with(name, "/memfd:") || text_starts_with(name, "/dev/ashmem");
+    return mapping_is_anonymous(name) || (is_memory && !has_build_id);
+}
+
 char *mapping_file_path(const char *name)
 {
     size_t length =

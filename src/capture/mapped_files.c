@@ -197,7 +197,7 @@ static struct entry *open_entry(struct mapped_files *files, pid_t tid,
         return entry;
     }
     entry->is_generated_code =
-        attempt.is_not_elf || (!mapping->build_id.size && text_starts_with(path, "/memfd:"));
+        attempt.is_not_elf || mapping_is_generated_code(path, mapping->build_id.size);
     entry->file.problem = entry->problem = describe_failure(attempt.failure);
     buffer_append(&entry->build_id, mapping->build_id.data, mapping->build_id.size);
     entry->file.build_id = buffer_bytes(&entry->build_id);
