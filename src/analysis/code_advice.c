@@ -1,5 +1,6 @@
 #include "analysis/code_advice.h"
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "model/unsampled_time.h"
 #include "trace/kernel_names.h"
@@ -106,4 +107,60 @@ const char *why_no_instructions(const struct model *model, uint32_t module_id, s
         return arena_format(arena, "%s, and it has no build ID to find its file by", cause);
     return arena_format(arena, "%s; give --symbols DIR with its file, whose build ID is %s", cause,
                         build_id_of(module).text);
+}
+
+#define NO_SYMBOLS "no symbols for"
+
+static struct module_warning advise_on_problem(const struct advised_module *subject)
+{
+    const struct model_module *module = subject->module;
+    if (!module->problem)
+        return (struct module_warning){0};
+    bool lacks_names = module->flags & MODULE_UNREADABLE ||
+                       text_equal(module->problem, PROBLEM_OVERWRITTEN) ||
+                       (module->kind == MODULE_KERNEL && !(module->flags & MODULE_HAS_SYMBOLS));
+    struct module_warning warning = {lacks_names ? NO_SYMBOLS : "no lines for", module->problem};
+    if (lacks_names && module->build_id.size)
+        warning.step = arena_format(subject->arena,
+                                    "with a copy in DIR, run: kerntide symbolize %s --symbols DIR",
+                                    subject->trace_path);
+    return warning;
+}
+
+static struct module_warning advise_on_generated_code(const struct advised_module *subject)
+{
+    if (subject->module->kind != MODULE_JIT || !subject->has_unnamed_frames)
+        return (struct module_warning){0};
+    return (struct module_warning){
+        "generated code has no names in", NULL,
+        "have the runtime write its perf map, as node --perf-basic-prof does, and record again"};
+}
+
+static struct module_warning advise_on_stripped(const struct advised_module *subject)
+{
+    const struct model_module *module = subject->module;
+    // No package has the vdso's symbols, so there would be nothing to advise.
+    if (!subject->has_unnamed_frames || module->kind != MODULE_BINARY || *module->path == '[' ||
+        module->flags & (MODULE_HAS_SYMBOLS | MODULE_UNREADABLE))
+        return (struct module_warning){0};
+    return (struct module_warning){
+        NO_SYMBOLS, NULL,
+        arena_format(subject->arena,
+                     "install debug symbols and run: kerntide symbolize %s [--symbols DIR] "
+                     "[--debuginfod]",
+                     subject->trace_path)};
+}
+
+struct module_warning advise_on_module(const struct advised_module *subject)
+{
+    // The first that has a warning decides, so one for a certain runtime goes before the general.
+    static struct module_warning (*const advisers[])(const struct advised_module *) = {
+        advise_on_problem,
+        advise_on_generated_code,
+        advise_on_stripped,
+    };
+    struct module_warning warning = {0};
+    for (size_t i = 0; i < ARRAY_COUNT(advisers) && subject->module->path && !warning.lack; i++)
+        warning = advisers[i](subject);
+    return warning;
 }

@@ -1,6 +1,8 @@
 // What a trace knows of each module, and what to do about those without names.
 #include "analysis/accounts.h"
+#include "analysis/code_advice.h"
 #include "base/memory.h"
+#include "base/string_pool.h"
 #include "base/text.h"
 
 #define MAX_LISTED 3
@@ -62,66 +64,34 @@ static int compare_by_samples(const void *left, const void *right)
     return three_way(b->samples, a->samples) ?: three_way(a->module, b->module);
 }
 
-static bool is_stripped(const struct module_use *use, const struct model_module *like)
+// The modules that have one warning.
+struct warned_modules {
+    struct module_warning warning;
+    struct buffer list; // "a (80% of samples unnamed), b"
+    size_t count;
+};
+
+static void list_module(struct warned_modules *group, const struct module_use *use, uint64_t total)
 {
-    const struct model_module *module = use->module;
-    // No package has the vdso's symbols, so there would be nothing to advise.
-    return use->unnamed_on_stacks && module->path && module->kind == MODULE_BINARY &&
-           !(module->flags & (MODULE_HAS_SYMBOLS | MODULE_UNREADABLE)) && *module->path != '[' &&
-           !module->problem;
+    if (++group->count > MAX_LISTED)
+        return;
+    buffer_printf(&group->list, "%s%s", group->count > 1 ? ", " : "",
+                  use->module->kind == MODULE_JIT ? use->module->path : use->module->name);
+    double share = percent_of(use->unnamed_samples, total);
+    if (share >= 0.5)
+        buffer_printf(&group->list, " (%.0f%%%s)", share,
+                      group->count == 1 ? " of samples unnamed" : "");
 }
 
-static bool shares_problem(const struct module_use *use, const struct model_module *like)
+static void warn_of_modules(struct warned_modules *group, struct answer *answer)
 {
-    return use->on_stacks && use->module->problem == like->problem;
-}
-
-static bool lacks_perf_map(const struct module_use *use, const struct model_module *like)
-{
-    return use->unnamed_on_stacks && use->module->kind == MODULE_JIT;
-}
-
-// "a (80% of samples), b and 3 more", or NULL if none is `wanted`. The caller frees it.
-static char *list_modules(const struct module_uses *uses, uint64_t total,
-                          bool (*wanted)(const struct module_use *use,
-                                         const struct model_module *like),
-                          const struct model_module *like)
-{
-    struct buffer list = {0};
-    CLEANUP(id_map_deinit) struct id_map listed = {0};
-    size_t count = 0;
-    vector_for_each (use, uses) {
-        if (!wanted(use, like) ||
-            id_map_number(&listed, 0, (uintptr_t)use->module->path) <= count ||
-            ++count > MAX_LISTED)
-            continue;
-        buffer_printf(&list, "%s%s", count > 1 ? ", " : "",
-                      use->module->kind == MODULE_JIT ? use->module->path : use->module->name);
-        double share = percent_of(use->unnamed_samples, total);
-        if (share >= 0.5)
-            buffer_printf(&list, " (%.0f%%%s)", share, count == 1 ? " of samples unnamed" : "");
-    }
-    if (count > MAX_LISTED)
-        buffer_printf(&list, " and %zu more", count - MAX_LISTED);
-    return count ? buffer_text(&list) : NULL;
-}
-
-// Modules with the same problem share a warning, as all of another machine's do.
-static void warn_of_problem(const struct module_uses *uses, const struct model_module *first,
-                            uint64_t total, const char *path, struct answer *answer)
-{
-    AUTO_FREE char *list = list_modules(uses, total, shares_problem, first);
-    bool lacks_names = first->flags & MODULE_UNREADABLE ||
-                       text_equal(first->problem, PROBLEM_OVERWRITTEN) ||
-                       (first->kind == MODULE_KERNEL && !(first->flags & MODULE_HAS_SYMBOLS));
-    if (lacks_names && first->build_id.size)
-        answer_warn(
-            answer,
-            "no symbols for %s: %s; with a copy in DIR, run: kerntide symbolize %s --symbols DIR",
-            list, first->problem, path);
-    else
-        answer_warn(answer, "no %s for %s: %s", lacks_names ? "symbols" : "lines", list,
-                    first->problem);
+    if (group->count > MAX_LISTED)
+        buffer_printf(&group->list, " and %zu more", group->count - MAX_LISTED);
+    if (group->warning.cause)
+        buffer_printf(&group->list, ": %s", group->warning.cause);
+    if (group->warning.step)
+        buffer_printf(&group->list, "; %s", group->warning.step);
+    answer_warn(answer, "%s %s", group->warning.lack, buffer_text(&group->list));
 }
 
 void add_symbol_warnings(const struct selection *selection, const char *path, struct answer *answer)
@@ -130,26 +100,30 @@ void add_symbol_warnings(const struct selection *selection, const char *path, st
     find_uses(selection, &uses);
     vector_sort(&uses, compare_by_unnamed);
 
-    AUTO_FREE char *stripped = list_modules(&uses, selection->total.samples, is_stripped, NULL);
-    if (stripped)
-        answer_warn(answer,
-                    "no symbols for %s; install debug symbols and run: kerntide symbolize %s "
-                    "[--symbols DIR] [--debuginfod]",
-                    stripped, path);
-    AUTO_FREE char *maps = list_modules(&uses, selection->total.samples, lacks_perf_map, NULL);
-    if (maps)
-        answer_warn(answer,
-                    "generated code has no names in %s; have the runtime write its perf map, as "
-                    "node --perf-basic-prof does, and record again",
-                    maps);
-
-    CLEANUP(id_map_deinit) struct id_map warned = {0};
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    CLEANUP(string_pool_deinit) struct string_pool texts = {0};
+    CLEANUP(id_map_deinit) struct id_map listed = {0};
+    VECTOR(struct warned_modules) groups = {0};
     vector_for_each (use, &uses) {
-        size_t known = warned.count;
-        if (use->on_stacks && use->module->problem &&
-            id_map_number(&warned, 0, (uintptr_t)use->module->problem) > known)
-            warn_of_problem(&uses, use->module, selection->total.samples, path, answer);
+        if (!use->on_stacks)
+            continue;
+        struct module_warning warning = advise_on_module(&(struct advised_module){
+            selection->model, use->module, use->unnamed_on_stacks, path, &arena});
+        if (!warning.lack)
+            continue;
+        uint32_t id = string_pool_id(&texts, arena_format(&arena, "%s:%s;%s", warning.lack,
+                                                          warning.cause ?: "", warning.step ?: ""));
+        struct warned_modules *group = vector_slot(&groups, id - 1);
+        group->warning = warning;
+        size_t known = listed.count;
+        if (id_map_number(&listed, id, (uintptr_t)use->module->path) > known)
+            list_module(group, use, selection->total.samples);
     }
+    vector_for_each (group, &groups) {
+        warn_of_modules(group, answer);
+        vector_deinit(&group->list);
+    }
+    vector_deinit(&groups);
 }
 
 static void put_use(struct table *table, const struct module_use *use)

@@ -112,7 +112,8 @@ enum module_kind {
 enum module_flag {
     MODULE_HAS_SYMBOLS = 1 << 0, // A full symbol table, not only the exported names.
     MODULE_HAS_LINES = 1 << 1,
-    MODULE_UNREADABLE = 1 << 2, // The file was not read, so addresses are offsets in it.
+    MODULE_UNREADABLE = 1 << 2,  // The file was not read, so addresses are offsets in it.
+    MODULE_FROM_MEMORY = 1 << 3, // Its file was gone, so what a process had loaded of it was read.
 };
 
 #define PROBLEM_OVERWRITTEN "it was overwritten in place before it had been read"
