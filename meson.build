@@ -46,6 +46,7 @@ libraries = [
   # Older releases have no file for pkg-config.
   compiler.find_library('deflate', has_headers: 'libdeflate.h'),
   compiler.find_library('iberty', has_headers: 'libiberty/demangle.h'),
+  declare_dependency(link_args: '-Wl,--wrap=xmalloc,--wrap=xrealloc'), # See binary/demangle/d.c.
   compiler.find_library('Zydis', has_headers: 'Zydis/Zydis.h'),
 ]
 

@@ -5,6 +5,7 @@ Each file in fuzz/targets/ says how its input is laid out.
 
 import io
 import json
+import re
 import struct
 import subprocess
 import sys
@@ -140,6 +141,15 @@ def counter_path():
     yield b"\\Process(a (b)%2A%23\\c)\\IO Read Bytes/sec\n\\\\*\\Process(a*)\\IO%5C"
 
 
+def demangle():
+    """The symbols of the unit test, in a binary that has every language's runtime."""
+    test = CHECKOUT / "tests/unit/binary/test_demangle.c"
+    marks = (b"__gnat_ shop_E __go_init_main hs_main NimMain __objc_class_name_My_Cart "
+             b"caml_call_gc ").replace(b" ", b"\0")
+    for symbol in re.findall(rb'assert_named\w*\(\s*(?:\w+,\s*)?"([^"]+)"', test.read_bytes()):
+        yield symbol + b"\0" + marks
+
+
 def counter_log():
     native = ('"(PDH-CSV 4.0) (Pacific Standard Time)(480)","\\\\PC\\Memory\\Available MBytes",'
               '"\\\\PC\\Process(a#1)\\% Processor Time"\r\n'
@@ -216,6 +226,7 @@ def unwind():
 TARGETS = {
     "counter_log": counter_log, "counter_path": counter_path, "event_list": event_list,
     "perf_data": perf_files, "profile": profile, "provider_memory": provider_memory,
+    "demangle": demangle,
     "trace": trace, "unwind": unwind,
 }
 

@@ -83,7 +83,7 @@ static void append_callee(struct code_reader *reader, uint32_t module, file_addr
     if (!symbol || !symbol->name || symbol->address != target)
         return;
     CLEANUP(function_name_deinit) struct function_name name;
-    function_name_init(&name, symbol->name);
+    function_name_init(&name, symbol->name, binary_language_marks(binary));
     buffer_printf(&reader->text, " <%s>", name.name);
 }
 

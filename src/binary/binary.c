@@ -231,6 +231,14 @@ bool binary_was_overwritten(struct binary *binary)
     return binary->overwritten;
 }
 
+struct language_marks *binary_language_marks(struct binary *binary)
+{
+    if (!binary)
+        return NULL;
+    load_symbols(binary);
+    return &binary->symbols.marks;
+}
+
 bool binary_has_all_symbols(struct binary *binary)
 {
     load_symbols(binary);

@@ -47,6 +47,8 @@ struct eh_frame *binary_eh_frame(struct binary *binary);
 // neither symbols nor unwind tables, as those would be another program's.
 bool binary_was_overwritten(struct binary *binary);
 
+// For demangling its symbols. NULL if `binary` is.
+struct language_marks *binary_language_marks(struct binary *binary);
 // Whether static functions have names too.
 bool binary_has_all_symbols(struct binary *binary);
 // NULL if no symbol or unwind entry covers `address`. Valid until a debug file is downloaded.

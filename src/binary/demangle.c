@@ -1,20 +1,50 @@
 #include "binary/demangle.h"
 
-#define HAVE_DECL_BASENAME 1 // Or libiberty declares its own.
-#include <libiberty/demangle.h>
-#include <string.h>
-
 #include "base/cleanup.h"
-#include "base/text.h"
+#include "base/utf8.h"
+#include "binary/demangle/demangler.h"
 
-static char *demangle(const char *symbol, int options)
+// Rust's legacy symbols are valid C++ too, so Rust is first.
+static demangler *const demanglers[] = {
+    demangle_rust,   demangle_cpp,   demangle_d,       demangle_fortran,
+    demangle_pascal, demangle_ocaml, demangle_haskell, demangle_objective_c,
+    demangle_nim,    demangle_ada,   demangle_gccgo,
+};
+
+// An escape can spell any character, and a terminal acts on some.
+static bool is_fit_to_show(struct buffer *text)
 {
-    if (!text_starts_with(symbol, "_Z") && !text_starts_with(symbol, "_R"))
-        return NULL;
-    // libiberty before 2022 does not know Rust's names with the suffix of LLVM's ThinLTO.
-    const char *suffix = strstr(symbol, ".llvm.");
-    AUTO_FREE char *bare = suffix ? text_format("%.*s", (int)(suffix - symbol), symbol) : NULL;
-    return cplus_demangle(bare ?: symbol, options | DMGL_AUTO | DMGL_ANSI);
+    const char *next = buffer_text(text), *end = next + text->count;
+    while (next < end) {
+        int32_t character = utf8_next(&next);
+        if (character < ' ' || (character >= 0x7f && character < 0xa0))
+            return false;
+    }
+    return text->count <= MAX_DEMANGLED_SIZE;
+}
+
+static void demangled_deinit(struct demangled *demangled)
+{
+    vector_deinit(&demangled->name);
+    vector_deinit(&demangled->signature);
+}
+
+static bool demangle(const char *symbol, struct language_marks *marks, struct demangled *ret)
+{
+    if (!*symbol || strlen(symbol) > MAX_MANGLED_SIZE)
+        return false;
+    for (size_t i = 0; i < ARRAY_COUNT(demanglers); i++) {
+        ret->name.count = ret->signature.count = 0;
+        if (demanglers[i](symbol, marks, ret))
+            return ret->name.count && is_fit_to_show(&ret->name) && is_fit_to_show(&ret->signature);
+    }
+    return false;
+}
+
+bool is_mangled(const char *symbol)
+{
+    return text_starts_with(symbol, "_Z") || text_starts_with(symbol, "_R") ||
+           text_starts_with(symbol, "_D") || strstr(symbol, "_MOD_") || strstr(symbol, "_$$_");
 }
 
 // A JIT's names are free text, in which an @ may well be part of a path.
@@ -28,23 +58,22 @@ static char *marked(const char *name, bool is_stub)
     return is_stub ? text_format("%s@plt", name) : text_copy(name);
 }
 
-void function_name_init(struct function_name *name, const char *symbol)
+void function_name_init(struct function_name *name, const char *symbol,
+                        struct language_marks *marks)
 {
     // Versions are dropped, but a stub must not be taken for the function that it calls.
     bool is_stub = has_version(symbol) && text_ends_with(symbol, "@plt");
     AUTO_FREE char *bare = text_copy(symbol);
     if (has_version(bare))
         *strchrnul(bare, '@') = '\0';
-    AUTO_FREE char *plain = demangle(bare, 0);
-    AUTO_FREE char *full = plain ? demangle(bare, DMGL_PARAMS | DMGL_RET_DROP) : NULL;
-
-    // The parts that a compiler splits off a function are still that function.
-    char *clone = full ? strstr(full, " [clone ") : NULL;
-    if (clone)
-        *clone = '\0';
-
-    name->name = marked(plain ?: bare, is_stub);
-    name->signature = full && !text_equal(full, plain) ? marked(full, is_stub) : NULL;
+    CLEANUP(demangled_deinit) struct demangled demangled = {0};
+    if (!demangle(bare, marks, &demangled)) {
+        *name = (struct function_name){marked(bare, is_stub)};
+        return;
+    }
+    const char *plain = buffer_text(&demangled.name), *full = buffer_text(&demangled.signature);
+    name->name = marked(plain, is_stub);
+    name->signature = *full && !text_equal(full, plain) ? marked(full, is_stub) : NULL;
 }
 
 void function_name_deinit(struct function_name *name)

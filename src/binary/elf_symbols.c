@@ -48,6 +48,7 @@ bool elf_add_symbols(const struct elf_file *file, const char *section_name,
     struct symbol_section symbols;
     if (!open_symbol_section(file, elf_file_section(file, section_name, NULL), &symbols))
         return false;
+    language_marks_add(&table->marks, symbols.names);
 
     GElf_Sym entry;
     GElf_Shdr home = {0};

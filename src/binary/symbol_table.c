@@ -11,6 +11,7 @@ void symbol_table_deinit(struct symbol_table *table)
     vector_deinit(&table->symbols);
     vector_deinit(&table->index);
     arena_deinit(&table->names);
+    language_marks_deinit(&table->marks);
 }
 
 // A radix sort: a compiler has 40,000 symbols, and qsort on them costs as much as unwinding a

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/vector.h"
 #include "binary/address.h"
+#include "binary/demangle/language_marks.h"
 
 enum symbol_binding {
     BINDING_GLOBAL,
@@ -27,6 +28,7 @@ struct symbol_table {
     struct id_vector index;
     unsigned shift;
     struct arena names; // For names that nothing else keeps alive.
+    struct language_marks marks;
 };
 
 void symbol_table_deinit(struct symbol_table *table);

@@ -2,6 +2,7 @@
 // write, and dwarf_getscopes finds nothing under gcc -flto. So this visits every unit that
 // .debug_aranges does not rule out, and walks the whole tree of those that hold a wanted address.
 #include "binary/lines/dwarf_walk.h"
+#include "binary/demangle.h"
 
 #include <dwarf.h>
 #include <xxhash.h>
@@ -166,7 +167,7 @@ static const char *inlined_name(Dwarf_Die *call)
                              ?: dwarf_attr_integrate(call, DW_AT_MIPS_linkage_name, &attribute));
     const char *name = dwarf_formstring(dwarf_attr_integrate(call, DW_AT_name, &attribute));
     // A linkage name is worth having only if it is a mangled one, with the function's scope in it.
-    if (linkage && linkage[0] == '_' && (linkage[1] == 'Z' || linkage[1] == 'R'))
+    if (linkage && is_mangled(linkage))
         return linkage;
     return name && *name ? name : "[inlined]";
 }

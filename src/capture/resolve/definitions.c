@@ -31,7 +31,8 @@ uint32_t define_frame(struct definitions *definitions, struct trace_frame frame)
 }
 
 uint32_t define_function(struct definitions *definitions, uint32_t module,
-                         const struct symbol *symbol, uint64_t address)
+                         const struct symbol *symbol, uint64_t address,
+                         struct language_marks *marks)
 {
     if (!symbol)
         return 0;
@@ -41,7 +42,7 @@ uint32_t define_function(struct definitions *definitions, uint32_t module,
         return *known;
     uint32_t id = *known = ++definitions->function_count;
     CLEANUP(function_name_deinit) struct function_name name;
-    function_name_init(&name, symbol->name ?: "");
+    function_name_init(&name, symbol->name ?: "", marks);
     trace_write(
         definitions->writer, TRACE_FUNCTIONS,
         &(struct trace_function){id, module, address, symbol->size, name.name, name.signature});

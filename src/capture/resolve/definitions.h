@@ -25,6 +25,7 @@ uint32_t define_keyed_module(struct definitions *definitions, struct trace_modul
 uint32_t define_frame(struct definitions *definitions, struct trace_frame frame);
 // The id of `symbol`, or 0 for NULL. `address` is the function's own, as the trace is to have it.
 uint32_t define_function(struct definitions *definitions, uint32_t module,
-                         const struct symbol *symbol, uint64_t address);
+                         const struct symbol *symbol, uint64_t address,
+                         struct language_marks *marks);
 // A new function that has a name but no code.
 uint32_t define_label(struct definitions *definitions, uint32_t module, const char *name);

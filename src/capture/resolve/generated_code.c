@@ -93,7 +93,7 @@ static uint32_t find_function(struct generated_code *generated, struct definitio
         symbol = perf_map_find(&older->map, address);
     }
     return symbol ? define_function(definitions, module_of(generated, definitions), symbol,
-                                    symbol->address)
+                                    symbol->address, NULL)
                   : 0;
 }
 

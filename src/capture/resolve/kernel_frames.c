@@ -155,7 +155,7 @@ static uint32_t find_frame(struct kernel_frames *kernel, process_address address
     }
     if (place.owner && place.function)
         row.function = define_function(kernel->definitions, (uint32_t)row.module, place.function,
-                                       place.function->address - place.owner->base);
+                                       place.function->address - place.owner->base, NULL);
     uint32_t number =
         id_map_number(&kernel->by_place, (uint32_t)(row.function ?: ~row.module), row.address);
     if (number > kernel->frames.count)

@@ -28,8 +28,9 @@ static uint32_t define_file_frame(struct definitions *definitions, const struct 
 {
     struct binary *binary = file->code.rules.binary;
     const struct symbol *symbol = binary ? binary_find_function(binary, address) : NULL;
-    uint32_t function =
-        symbol ? define_function(definitions, file->module, symbol, symbol->address) : 0;
+    uint32_t function = symbol ? define_function(definitions, file->module, symbol, symbol->address,
+                                                 binary_language_marks(binary))
+                               : 0;
     return define_frame(definitions, (struct trace_frame){0, file->module, address, function});
 }
 

@@ -32,7 +32,7 @@ static uint32_t function_at(struct importer *importer, const struct imported_mod
         write_function(importer->writer,
                        (struct trace_function){id, module->row.id,
                                                symbol->address - module->kernel_base, symbol->size},
-                       symbol->name);
+                       symbol->name, binary_language_marks(module->code.rules.binary));
     return id;
 }
 

@@ -8,7 +8,8 @@ uint32_t add_function(struct additions *additions, struct trace_function functio
     vector_push(
         &additions->model->functions,
         {.module = (uint32_t)function.module, .address = function.address, .size = function.size});
-    write_function(additions->writer, function, symbol);
+    write_function(additions->writer, function, symbol,
+                   binary_language_marks(additions->binaries.items[function.module]));
     return (uint32_t)function.id;
 }
 
