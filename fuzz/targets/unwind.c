@@ -2,6 +2,7 @@
 // The input is the values of the registers, the stack, and then the file.
 #include <sanitizer/lsan_interface.h>
 
+#include "binary/elf_binary.h"
 #include "binary/unwind/walk.h"
 #include "harness.h"
 

@@ -64,7 +64,7 @@ void function_code_init_quickly(struct function_code *code, const struct model *
 {
     read_from_trace(code, model, function);
     if (binary && !code->elf_machine)
-        code->elf_machine = binary_code_file(binary)->header.e_machine;
+        code->elf_machine = binary_header(binary)->elf_machine;
     if (!code->is_stored && function->size && is_in_binary(model, function, binary))
         binary_read_code(binary, range_of(function), &code->bytes);
 }

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "binary/compressed_file.h"
 #include "binary/debuginfod.h"
+#include "binary/elf_file.h"
 #include "os/file.h"
 
 struct indexed_file {

@@ -4,7 +4,9 @@
 // nothing: a rebuilt program has the same one, and its symbols would be confidently wrong.
 #pragma once
 
-#include "binary/elf_file.h"
+#include "base/bytes.h"
+#include "base/cleanup.h"
+#include "base/error.h"
 
 #define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
 
@@ -18,6 +20,7 @@ enum wanted_contents {
     WANT_CODE,
 };
 
+struct elf_file;
 struct symbol_search;
 
 // Fails if a directory or debuginfod cannot be used.

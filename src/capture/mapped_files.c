@@ -9,6 +9,7 @@
 #include "base/numbers.h"
 #include "base/string_pool.h"
 #include "base/text.h"
+#include "binary/elf_binary.h"
 #include "binary/mapping_names.h"
 #include "os/clock.h"
 #include "os/file.h"

@@ -1,5 +1,7 @@
 #include "cli/input.h"
 
+#include <sys/stat.h>
+
 #include "analysis/withhold/withhold.h"
 #include "base/shell_word.h"
 #include "base/text.h"

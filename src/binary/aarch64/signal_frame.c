@@ -2,6 +2,7 @@
 // 5.8 those in the vDSO have no CFI, and unwinders are expected to know them by sight. Some C
 // libraries have a copy of their own.
 #include <dwarf.h>
+#include <elfutils/libdw.h>
 
 #include "binary/aarch64/aarch64.h"
 #include "binary/aarch64/decode.h"

@@ -3,6 +3,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "binary/elf_file.h"
 #include "binary/symbol_search.h"
 
 // NULL if it cannot be read.

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "base/text.h"
+#include "binary/elf_file.h"
 #include "binary/lines/source_check.h"
 
 #define MD5_SIZE 16

@@ -10,8 +10,10 @@
 
 #include "base/numbers.h"
 #include "binary/compressed_section.h"
+#include "binary/elf_binary.h"
 #include "binary/lines/dwarf_open.h"
 #include "binary/lines/dwarf_walk.h"
+#include "binary/reader.h"
 #include "os/file.h"
 #include "os/stop_signals.h"
 
@@ -190,8 +192,6 @@ static void parse_answer(const struct line_query *query, struct line_results *re
             vector_push(&results->starts, start);
         }
     }
-    vector_sort(&results->levels, compare_levels);
-    vector_sort(&results->starts, compare_starts);
 }
 
 // Returns how many of the jobs have a whole answer.
@@ -213,7 +213,7 @@ static size_t hand_out(struct bytes answers, struct waiting_jobs jobs)
     return count;
 }
 
-void line_jobs_run(struct line_job *jobs, size_t count, struct symbol_search *search)
+static void read_dwarf(struct line_job *jobs, size_t count, struct symbol_search *search)
 {
     AUTO_VECTOR VECTOR(struct line_job *) with_dwarf = {0};
     for (size_t i = 0; i < count; i++) {
@@ -233,6 +233,17 @@ void line_jobs_run(struct line_job *jobs, size_t count, struct symbol_search *se
         else
             waiting.items[0]->failure = err ?: error_failure(INVALID);
         done += answered ?: 1;
+    }
+}
+
+void line_jobs_run(struct line_job *jobs, size_t count, struct symbol_search *search)
+{
+    read_dwarf(jobs, count, search);
+    for (size_t i = 0; i < count; i++) {
+        if (jobs[i].binary)
+            binary_add_lines(jobs[i].binary, &jobs[i]);
+        vector_sort(&jobs[i].results.levels, compare_levels);
+        vector_sort(&jobs[i].results.starts, compare_starts);
     }
 }
 

@@ -1,4 +1,4 @@
-// Source lines and inlined calls, from DWARF.
+// Source lines and inlined calls, from DWARF or from a binary's other readers.
 //
 // DWARF is large, complex and sometimes wrong, and libdw has crashed on it. So it is read in a
 // child process: whatever goes wrong costs only that binary's lines, and the memory goes back at
@@ -51,7 +51,7 @@ struct line_results {
 };
 
 struct line_job {
-    struct binary *binary; // If it is NULL, or has no DWARF, the results stay empty.
+    struct binary *binary; // If it is NULL, or has no lines, the results stay empty.
     struct line_query query;
     struct line_results results;
     struct error *failure;

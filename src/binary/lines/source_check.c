@@ -49,9 +49,8 @@ bool source_is_older(const struct source_checker *checker, const struct stat *st
 {
     if (!checker->binary)
         return false;
-    const struct elf_file *file =
-        binary_code_file(checker->binary) ?: binary_debug_file(checker->binary);
-    struct timespec source = status->st_mtim, built = file->opened_as.st_mtim;
+    struct timespec source = status->st_mtim,
+                    built = binary_header(checker->binary)->status.st_mtim;
     return (three_way(source.tv_sec, built.tv_sec) ?: three_way(source.tv_nsec, built.tv_nsec)) <=
            0;
 }

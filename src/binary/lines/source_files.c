@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/text.h"
+#include "binary/elf_binary.h"
 #include "os/file.h"
 
 void source_files_deinit(struct source_files *files)
@@ -14,8 +15,9 @@ void source_files_deinit(struct source_files *files)
 void source_files_add(struct source_files *files, struct binary *binary, const char *path)
 {
     const struct elf_file *file = binary_debug_file(binary);
-    if (file && string_pool_id(&files->paths, path) > files->builders.count)
-        vector_push(&files->builders, file->opened_as.st_uid);
+    if (string_pool_id(&files->paths, path) > files->builders.count)
+        vector_push(&files->builders,
+                    file ? file->opened_as.st_uid : binary_header(binary)->status.st_uid);
 }
 
 // A recorder writes a binary's real path. Any other, such as a relative one, would let a trace name

@@ -1,6 +1,8 @@
 // Decodes call frame information into unwind rules.
 #pragma once
 
+#include <elfutils/libdw.h>
+
 #include "base/arena.h"
 #include "binary/architecture.h"
 

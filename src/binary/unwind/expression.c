@@ -1,6 +1,7 @@
 #include "binary/unwind/expression.h"
 
 #include <dwarf.h>
+#include <elfutils/libdw.h>
 
 #define MAX_DEPTH 32
 #define MAX_STEPS 256
@@ -116,10 +117,11 @@ static void compute(struct machine *machine, const Dwarf_Op *operation)
 // The index of the operation that a branch goes to; the count, if that is past the last.
 static size_t branch_target(struct expression expression, const Dwarf_Op *branch)
 {
+    const Dwarf_Op *operations = expression.operations;
     const uint64_t branch_size = 3;
     uint64_t offset = branch->offset + branch_size + (uint64_t)(int16_t)branch->number;
     size_t index = 0;
-    while (index < expression.count && expression.operations[index].offset != offset)
+    while (index < expression.count && operations[index].offset != offset)
         index++;
     return index;
 }
@@ -134,7 +136,7 @@ enum expression_result expression_evaluate(struct expression expression, unsigne
     for (size_t next = 0, steps = 0; next < expression.count; steps++) {
         if (machine.invalid || steps == MAX_STEPS)
             return EXPRESSION_INVALID;
-        const Dwarf_Op *operation = &expression.operations[next++];
+        const Dwarf_Op *operation = (const Dwarf_Op *)expression.operations + next++;
         uint64_t value;
         switch (operation->atom) {
         case DW_OP_call_frame_cfa:

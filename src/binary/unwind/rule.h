@@ -6,8 +6,8 @@
 // expressions.
 #pragma once
 
-#include <elfutils/libdw.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "binary/address.h"
@@ -21,7 +21,7 @@ struct registers {
 };
 
 struct expression {
-    const Dwarf_Op *operations;
+    const void *operations; // libdw's Dwarf_Op, a type that cannot be declared without libdw.
     size_t count;
 };
 

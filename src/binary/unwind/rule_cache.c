@@ -4,10 +4,8 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "binary/compressed_section.h"
-#include "binary/unwind/cfi.h"
+#include "binary/elf_binary.h"
 #include "binary/unwind/go_runtime.h"
-#include "binary/unwind/plain_cfi.h"
 
 // How much code to follow around an address whose function has no known bounds.
 #define WINDOW_RADIUS (8 * KIB)
@@ -21,41 +19,12 @@ void rule_cache_deinit(struct rule_cache *cache)
     vector_deinit(&cache->rules);
     id_map_deinit(&cache->rule_numbers);
     id_map_deinit(&cache->rechecked);
-    arena_deinit(&cache->expressions);
-    dwarf_cfi_end(cache->eh_frame);
-    dwarf_end(cache->debug_frame_owner);
 }
 
 void rule_cache_clear_tags(struct rule_cache *cache)
 {
     for (size_t i = 0; i < cache->site_capacity; i++)
         cache->sites[i].tag = 0;
-}
-
-static Dwarf_CFI *eh_frame(struct rule_cache *cache)
-{
-    if (!cache->eh_frame_opened)
-        cache->eh_frame = dwarf_getcfi_elf(binary_code_file(cache->binary)->elf);
-    cache->eh_frame_opened = true;
-    return cache->eh_frame;
-}
-
-// Go, and C built with -g but without unwind tables, keep their CFI here.
-static Dwarf_CFI *debug_frame(struct rule_cache *cache)
-{
-    if (!cache->debug_frame_opened) {
-        const struct elf_file *file = binary_debug_file(cache->binary);
-        if (file && (elf_file_section(file, ".debug_frame", NULL) ||
-                     elf_file_section(file, ".zdebug_frame", NULL))) {
-            // Reading its lines reports this.
-            struct error *refusal = check_compressed_sections(file);
-            if (!refusal)
-                cache->debug_frame_owner = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-            error_destroy(refusal);
-        }
-    }
-    cache->debug_frame_opened = true;
-    return dwarf_getcfi(cache->debug_frame_owner);
 }
 
 static struct address_range window_around(file_address address)
@@ -71,7 +40,7 @@ static bool infer_within(struct rule_cache *cache, const struct architecture *ar
 {
     struct address_range range = function.end ? function : window_around(address);
     AUTO_VECTOR struct buffer code = {0};
-    return elf_file_read_code(binary_code_file(cache->binary), address, &range, &code) &&
+    return binary_read_code_around(cache->binary, address, &range, &code) &&
            architecture->infer_rule((struct code_window){buffer_bytes(&code), range.start},
                                     function.end, address + in_call, in_call, ret);
 }
@@ -92,15 +61,15 @@ static bool recognise_trampoline(struct rule_cache *cache, const struct architec
     struct address_range range = {address - minimum(address, TRAMPOLINE_SIZE),
                                   address + TRAMPOLINE_SIZE};
     AUTO_VECTOR struct buffer code = {0};
-    return elf_file_read_code(binary_code_file(cache->binary), address, &range, &code) &&
+    return binary_read_code_around(cache->binary, address, &range, &code) &&
            architecture->signal_rule((struct code_window){buffer_bytes(&code), range.start},
                                      address, ret);
 }
 
 // A library's entry may be any function: that of the 32-bit vdso makes system calls.
-static bool is_entry_function(const struct elf_file *file, file_address start)
+static bool is_entry_function(const struct binary *binary, file_address start)
 {
-    return start && start == file->header.e_entry && elf_file_is_program(file);
+    return start && start == binary_header(binary)->entry && binary_is_program(binary);
 }
 
 // 0 unless a symbol shows it. A part that the compiler moved runs in its function's frame.
@@ -122,43 +91,40 @@ static enum rule_kind judge_return_address(struct rule_cache *cache,
 {
     struct address_range range = window_around(return_address);
     AUTO_VECTOR struct buffer code = {0};
-    if (!elf_file_read_code(binary_code_file(cache->binary), return_address, &range, &code))
+    if (!binary_read_code_around(cache->binary, return_address, &range, &code))
         return RULE_MISSING;
     enum return_site site =
         architecture->return_site((struct code_window){buffer_bytes(&code), range.start},
                                   start_of_function(cache, return_address - 1), return_address);
-    struct unwind_rule rule;
+    struct stated_rule stated;
     if (site == SITE_PLANTED_DEAD_END ||
-        (site == SITE_PLANTED &&
-         cfi_decode_rule(architecture, eh_frame(cache), return_address, &cache->expressions,
-                         &rule) &&
-         rule.kind == RULE_ROOT))
+        (site == SITE_PLANTED && binary_find_rule(cache->binary, return_address, &stated) &&
+         stated.rule.kind == RULE_ROOT))
         return RULE_PLANTED_ROOT;
     return site == SITE_FIRST_CALL     ? RULE_TRAMPOLINE
            : site == SITE_THREAD_START ? RULE_ROOT
                                        : RULE_MISSING;
 }
 
-// For all that is not in memory already, so the file must still be the same.
+// For code that is no ordinary function with a rule. `stated` is NULL if it has none at all.
 static struct unwind_rule work_out_unusual_rule(struct rule_cache *cache,
                                                 const struct architecture *architecture,
+                                                const struct stated_rule *stated,
                                                 file_address address, bool in_call)
 {
-    const struct elf_file *file = binary_code_file(cache->binary);
-    struct arena *arena = &cache->expressions;
     struct unwind_rule rule;
-    if (elf_file_changed(file))
+    if (binary_changed(cache->binary))
         return (struct unwind_rule){.kind = RULE_MISSING};
     // While the kernel returns from a signal, the thread is just past the trampoline's end.
     const struct symbol *function = binary_find_function(cache->binary, address);
     bool may_be_past_end = !in_call && (!function || function->size_is_limit);
-    if (function && !function->size_is_limit && is_entry_function(file, function->address))
+    if (function && !function->size_is_limit && is_entry_function(cache->binary, function->address))
         return (struct unwind_rule){.kind = RULE_ROOT};
     if (recognise_trampoline(cache, architecture, address + in_call, &rule) ||
-        (may_be_past_end && recognise_trampoline(cache, architecture, address - 1, &rule)) ||
-        cfi_decode_rule(architecture, eh_frame(cache), address, arena, &rule) ||
-        cfi_decode_rule(architecture, debug_frame(cache), address, arena, &rule))
+        (may_be_past_end && recognise_trampoline(cache, architecture, address - 1, &rule)))
         return rule;
+    if (stated)
+        return stated->rule;
     enum rule_kind root =
         in_call ? judge_return_address(cache, architecture, address + 1) : RULE_MISSING;
     if (root != RULE_MISSING)
@@ -166,9 +132,10 @@ static struct unwind_rule work_out_unusual_rule(struct rule_cache *cache,
     if (infer_from_code(cache, architecture, address, in_call, &rule))
         return rule;
 
-    file_address entry = file->header.e_entry;
+    file_address entry = binary_header(cache->binary)->entry;
+    struct stated_rule at_entry;
     bool in_entry_code = entry && address - entry < ENTRY_CODE_SIZE &&
-                         !cfi_decode_rule(architecture, eh_frame(cache), entry, arena, &rule);
+                         !binary_find_rule(cache->binary, entry, &at_entry);
     return (struct unwind_rule){.kind = in_entry_code ? RULE_ROOT : RULE_MISSING};
 }
 
@@ -176,7 +143,7 @@ static struct unwind_rule work_out_rule(struct rule_cache *cache, file_address a
                                         bool in_call)
 {
     const struct architecture *architecture =
-        architecture_for_machine(binary_code_file(cache->binary)->header.e_machine);
+        architecture_for_machine(binary_header(cache->binary)->elf_machine);
     const struct symbol *function =
         cache->is_go ? binary_find_function(cache->binary, address) : NULL;
     struct unwind_rule rule = {.kind = function && function->name ? go_runtime_rule(function->name)
@@ -184,31 +151,28 @@ static struct unwind_rule work_out_rule(struct rule_cache *cache, file_address a
     if (!architecture || rule.kind != RULE_MISSING)
         return rule;
 
-    struct eh_frame_entry entry;
-    enum plain_result result = eh_frame_find(binary_eh_frame(cache->binary), address, &entry)
-                                   ? plain_cfi_decode(architecture, &entry, address, &rule)
-                                   : PLAIN_NOT_PLAIN;
-    if (result == PLAIN_NOT_PLAIN)
-        return work_out_unusual_rule(cache, architecture, address, in_call);
-    if (result != PLAIN_DECODED)
-        return (struct unwind_rule){.kind = RULE_MISSING};
+    struct stated_rule stated;
+    bool is_stated = binary_find_rule(cache->binary, address, &stated);
+    if (!is_stated || !stated.function.end)
+        return work_out_unusual_rule(cache, architecture, is_stated ? &stated : NULL, address,
+                                     in_call);
+    if (stated.rule.kind == RULE_MISSING)
+        return stated.rule;
 
     // A program without a C library has its entry in C, with the CFI of any function.
-    const struct elf_file *file = binary_code_file(cache->binary);
-    if (is_entry_function(file, entry.range.start))
+    if (is_entry_function(cache->binary, stated.function.start))
         return (struct unwind_rule){.kind = RULE_ROOT};
     // A planted address may be that of a function which follows this one without a gap.
-    if (in_call && address + 1 == entry.range.end && !elf_file_changed(file) &&
+    if (in_call && address + 1 == stated.function.end && !binary_changed(cache->binary) &&
         judge_return_address(cache, architecture, address + 1) == RULE_PLANTED_ROOT)
         return (struct unwind_rule){.kind = RULE_PLANTED_ROOT};
 
     // In an epilogue, coarse CFI would lead to the caller's frame record, and so skip the caller.
     struct unwind_rule exact;
-    if (architecture->has_link_register && !in_call && plain_cfi_is_coarse(&entry) &&
-        !elf_file_changed(file) &&
-        infer_within(cache, architecture, entry.range, address, false, &exact))
+    if (stated.is_coarse && !in_call && !binary_changed(cache->binary) &&
+        infer_within(cache, architecture, stated.function, address, false, &exact))
         return exact;
-    return rule;
+    return stated.rule;
 }
 
 static uint32_t share_rule(struct rule_cache *cache, const struct unwind_rule *rule)
@@ -250,12 +214,12 @@ bool rule_cache_recheck(struct rule_cache *cache, file_address address)
     size_t known = cache->rechecked.count;
     if (id_map_number(&cache->rechecked, 0, address) <= known)
         return false;
-    const struct elf_file *file = binary_code_file(cache->binary);
-    const struct architecture *architecture = architecture_for_machine(file->header.e_machine);
+    const struct architecture *architecture =
+        architecture_for_machine(binary_header(cache->binary)->elf_machine);
     struct code_site *site = rule_cache_find(cache, address, false);
     const struct unwind_rule stated = cache->rules.items[site->rule];
     struct unwind_rule inferred;
-    if (stated.kind != RULE_OFFSETS || elf_file_changed(file) ||
+    if (stated.kind != RULE_OFFSETS || binary_changed(cache->binary) ||
         !infer_from_code(cache, architecture, address, false, &inferred) ||
         inferred.cfa_register != stated.cfa_register || inferred.cfa_offset == stated.cfa_offset)
         return false;

@@ -5,7 +5,6 @@
 // address leads to a 16-byte site, and the few distinct rules are shared.
 #pragma once
 
-#include "base/arena.h"
 #include "base/id_map.h"
 #include "binary/binary.h"
 #include "binary/unwind/rule.h"
@@ -24,10 +23,7 @@ struct rule_cache {
     VECTOR(struct unwind_rule) rules;
     struct id_map rule_numbers;
     struct id_map rechecked; // The addresses whose CFI has been held to their instructions.
-    struct arena expressions;
-    bool eh_frame_opened, debug_frame_opened, is_go;
-    Dwarf_CFI *eh_frame;
-    Dwarf *debug_frame_owner;
+    bool is_go;
 };
 
 void rule_cache_deinit(struct rule_cache *cache);

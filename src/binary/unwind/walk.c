@@ -82,13 +82,13 @@ static bool is_plausible_caller(const struct architecture *architecture,
 static bool is_code_of(const struct architecture *architecture, const struct code_object *object)
 {
     return object->rules.binary &&
-           binary_code_file(object->rules.binary)->header.e_machine == architecture->elf_machine;
+           binary_header(object->rules.binary)->elf_machine == architecture->elf_machine;
 }
 
 static bool is_entry_code(const struct code_object *object, file_address address)
 {
     return object->rules.binary &&
-           address - binary_code_file(object->rules.binary)->header.e_entry < ENTRY_PROLOGUE_SIZE;
+           address - binary_header(object->rules.binary)->entry < ENTRY_PROLOGUE_SIZE;
 }
 
 // The architecture of the code that was running. Generated code is that of the binaries around it.

@@ -1,6 +1,7 @@
 // A signal handler returns to a few instructions that ask the kernel for sigreturn. musl's have no
 // CFI, so they are known by sight.
 #include <dwarf.h>
+#include <elfutils/libdw.h>
 
 #include "binary/x86_64/x86_64.h"
 

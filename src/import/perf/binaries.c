@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 
 #include "base/text.h"
+#include "binary/elf_binary.h"
 #include "import/perf/importer.h"
 #include "os/clock.h"
 #include "os/file.h"
@@ -38,10 +39,9 @@ static struct binary *find_vdso(const struct importer *importer,
 {
     CLEANUP(binary_destroyp)
     struct binary *vdso = binary_open_vdso(module->first_mapped_at, importer->request->search);
-    bool same = vdso && (module->row.build_id.size
-                             ? elf_file_has_build_id(binary_code_file(vdso), module->row.build_id)
-                             : is_ours(importer->file.description.kernel,
-                                       importer->request->kernel->release));
+    bool same = vdso && (module->row.build_id.size ? binary_has_build_id(vdso, module->row.build_id)
+                                                   : is_ours(importer->file.description.kernel,
+                                                             importer->request->kernel->release));
     return same ? take_pointer(vdso) : NULL;
 }
 
@@ -58,8 +58,8 @@ void import_find_binary(struct importer *importer, struct imported_module *modul
         struct elf_file *file = open_by_inode(importer, module);
         binary = file ? binary_create(file, row->path, -1, search) : NULL;
     }
-    if (binary && binary_code_file(binary)) {
-        row->build_id = binary_code_file(binary)->build_id;
+    if (binary && binary_header(binary)->has_code) {
+        row->build_id = binary_header(binary)->build_id;
         module->code.rules.binary = take_pointer(binary);
         return;
     }

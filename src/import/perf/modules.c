@@ -172,9 +172,8 @@ static void map_user(struct importer *importer, struct mapping mapping, uint64_t
             import_find_binary(importer, module);
         const struct binary *binary = module->code.rules.binary;
         uint64_t offset = *path == '[' ? 0 : mapping.offset;
-        range.value =
-            mapping.start - offset -
-            (binary ? elf_file_offset_bias(binary_code_file(binary), offset, mapping.size) : 0);
+        range.value = mapping.start - offset -
+                      (binary ? binary_offset_bias(binary, offset, mapping.size) : 0);
     }
     range_map_insert(&process->address_space, range);
 }

@@ -24,7 +24,7 @@ static void name_callees(struct additions *additions, struct model_function call
                          struct binary *binary, struct bytes code)
 {
     const struct architecture *architecture =
-        architecture_for_machine(binary_code_file(binary)->header.e_machine);
+        architecture_for_machine(binary_header(binary)->elf_machine);
     struct instruction instruction;
     for (size_t offset = 0; architecture && offset < code.size; offset += instruction.size) {
         architecture->decode((struct bytes){code.data + offset, code.size - offset},
@@ -52,7 +52,7 @@ static bool store_code(struct additions *additions, struct model_function functi
         return false;
     trace_write(additions->writer, TRACE_CODE,
                 &(struct trace_code){function.module, function.address, buffer_bytes(&code),
-                                     binary_code_file(binary)->header.e_machine});
+                                     binary_header(binary)->elf_machine});
     // What a kernel module imports has a made-up address, which is no use without its name.
     if (with_callees || additions->model->modules.items[function.module].kind == MODULE_KERNEL)
         name_callees(additions, function, binary, buffer_bytes(&code));

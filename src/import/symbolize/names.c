@@ -36,7 +36,7 @@ void add_names(struct additions *additions, uint32_t module_id)
         if (frame->function && !has_more_names)
             continue;
         if (has_offsets)
-            frame->address += elf_file_offset_bias(binary_code_file(binary), frame->address, 1);
+            frame->address += binary_offset_bias(binary, frame->address, 1);
         const struct symbol *symbol = binary_find_function(binary, frame->address);
         bool renames = symbol && (symbol->name || !frame->function);
         if (renames)

@@ -61,7 +61,7 @@ static struct frame_places places_in(const struct inventory *inventory, uint64_t
 void ask_for_lines(struct additions *additions, uint64_t module)
 {
     if (additions->model->modules.items[module].flags & MODULE_HAS_LINES ||
-        !binary_has_dwarf(additions->binaries.items[module]))
+        !binary_has_lines(additions->binaries.items[module]))
         return;
     struct line_job *job = vector_slot(&additions->line_jobs, module);
     job->binary = additions->binaries.items[module];

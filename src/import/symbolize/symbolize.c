@@ -69,14 +69,14 @@ static struct binary *binary_of(const struct model *model, const struct symboliz
         return NULL;
     struct binary *binary =
         request->recorded_binary ? request->recorded_binary(request->context, id) : NULL;
-    if (!binary || elf_file_changed(binary_code_file(binary))) {
+    if (!binary || binary_changed(binary)) {
         binary = binary_find(module->path, module->build_id, request->search);
         if (!binary)
             return NULL;
         vector_push(owned, binary);
     }
     // Only the binary itself says which offsets are which addresses.
-    if (module->flags & MODULE_UNREADABLE && !binary_code_file(binary))
+    if (module->flags & MODULE_UNREADABLE && !binary_header(binary)->has_code)
         return NULL;
     binary_download_debug_file(binary);
     return binary;

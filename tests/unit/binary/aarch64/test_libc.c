@@ -4,6 +4,7 @@
 
 #include "binary/aarch64/aarch64.h"
 #include "binary/aarch64/decode.h"
+#include "binary/elf_binary.h"
 #include "binary/unwind/cfi.h"
 #include "binary/unwind/plain_cfi.h"
 #include "binary/unwind/rule_cache.h"
@@ -113,6 +114,8 @@ TEST(a_coroutine_of_arm64_glibc_ends_at_a_root)
                                text.sh_addr};
     CLEANUP(symbol_search_destroyp) struct symbol_search *search = NULL;
     assert_succeeds(symbol_search_create(&(struct symbol_options){0}, &search));
+    struct eh_frame section;
+    eh_frame_init(&section, file);
     CLEANUP(binary_destroyp) struct binary *binary = binary_create(file, "/libc.so.6", -1, search);
     CLEANUP(rule_cache_deinit) struct rule_cache cache = {binary};
     size_t found = 0;
@@ -120,7 +123,7 @@ TEST(a_coroutine_of_arm64_glibc_ends_at_a_root)
     for (file_address start = code.start; fetch(code, start + INSTRUCTION_SIZE, &word);
          start += INSTRUCTION_SIZE) {
         struct eh_frame_entry entry;
-        if (word != mov_x0_x19 || !eh_frame_find(binary_eh_frame(binary), start, &entry) ||
+        if (word != mov_x0_x19 || !eh_frame_find(&section, start, &entry) ||
             entry.range.start != start || entry.range.end > start + 32)
             continue;
         uint32_t rule = rule_cache_find(&cache, start - 1, true)->rule;

@@ -1,5 +1,6 @@
 // Expected values follow DWARF 5, section 2.5.
 #include <dwarf.h>
+#include <elfutils/libdw.h>
 
 #include "binary/unwind/expression.h"
 #include "binary/x86_64/x86_64.h"

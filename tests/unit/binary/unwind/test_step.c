@@ -1,4 +1,5 @@
 #include <dwarf.h>
+#include <elfutils/libdw.h>
 
 #include "binary/unwind/step.h"
 #include "binary/x86_64/x86_64.h"
