@@ -114,8 +114,10 @@ struct language_marks *binary_language_marks(struct binary *binary)
 {
     if (!binary)
         return NULL;
-    load_symbols(binary);
-    return &binary->symbols.marks;
+    vector_for_each (reader, &binary->readers)
+        if (reader->operations->language_marks)
+            return reader->operations->language_marks(reader->state);
+    return NULL;
 }
 
 bool binary_has_all_symbols(struct binary *binary)

@@ -97,6 +97,13 @@ static bool has_all_symbols(void *context)
     return reader->has_all_symbols;
 }
 
+static struct language_marks *language_marks(void *context)
+{
+    struct elf_reader *reader = context;
+    load_symbols(reader);
+    return &reader->symbols.marks;
+}
+
 static const struct symbol *find_indexed_bounds(struct elf_reader *reader, file_address address)
 {
     struct eh_frame_entry entry;
@@ -200,6 +207,7 @@ void binary_add_elf_reader(struct binary *binary)
         .forget_debug_file = forget_debug_file,
         .was_overwritten = was_overwritten,
         .has_all_symbols = has_all_symbols,
+        .language_marks = language_marks,
         .find_function = find_function,
         .find_rule = find_rule,
         .has_lines = has_lines,

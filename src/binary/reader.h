@@ -30,6 +30,7 @@ struct reader_operations {
     void (*forget_debug_file)(void *reader);
     bool (*was_overwritten)(void *reader);
     bool (*has_all_symbols)(void *reader);
+    struct language_marks *(*language_marks)(void *reader);
     // A symbol without a name is used only if no later reader has one with a name.
     const struct symbol *(*find_function)(void *reader, file_address address);
     bool (*find_rule)(void *reader, file_address address, struct stated_rule *ret);
