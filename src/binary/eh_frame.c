@@ -135,14 +135,21 @@ bool eh_frame_find(struct eh_frame *section, file_address address, struct eh_fra
            address < ret->range.end;
 }
 
-void eh_frame_add_bounds(struct eh_frame *section, struct symbol_table *table)
+bool eh_frame_next(struct eh_frame *section, Dwarf_Off *offset, struct eh_frame_entry *ret)
 {
     Dwarf_CFI_Entry entry;
+    while (section->data &&
+           dwarf_next_cfi(section->identity, section->data, true, *offset, offset, &entry) == 0)
+        if (read_fde(section, &entry, ret))
+            return true;
+    return false;
+}
+
+void eh_frame_add_bounds(struct eh_frame *section, struct symbol_table *table)
+{
     struct eh_frame_entry function;
-    for (Dwarf_Off offset = 0; section->data && dwarf_next_cfi(section->identity, section->data,
-                                                               true, offset, &offset, &entry) == 0;)
-        if (read_fde(section, &entry, &function))
-            vector_push(&table->symbols,
-                        {function.range.start,
-                         .size = (uint32_t)(function.range.end - function.range.start)});
+    for (Dwarf_Off offset = 0; eh_frame_next(section, &offset, &function);)
+        vector_push(
+            &table->symbols,
+            {function.range.start, .size = (uint32_t)(function.range.end - function.range.start)});
 }

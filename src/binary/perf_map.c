@@ -10,7 +10,7 @@
 
 void perf_map_deinit(struct perf_map *map)
 {
-    vector_deinit(&map->ranges);
+    range_tree_deinit(&map->ranges);
     arena_deinit(&map->symbols);
     vector_deinit(&map->partial_line);
 }
@@ -42,8 +42,18 @@ static void add_line(struct perf_map *map, char *line)
         line[--length] = '\0';
     if (!length)
         return;
+    // A JVM writes its whole map again each time.
+    const struct range *known = range_tree_find(&map->ranges, start);
+    if (known && known->start == start && known->end == start + size &&
+        text_equal(((const struct symbol *)known->object)->name, line))
+        return;
     struct symbol *symbol = keep_symbol(map, (struct symbol){start, line, (uint32_t)size});
-    range_map_insert(&map->ranges, (struct range){start, start + size, 0, symbol});
+    range_tree_insert(&map->ranges, (struct range){start, start + size, 0, symbol});
+}
+
+static void move_symbol(void *map, struct range *range)
+{
+    range->object = keep_symbol(map, *(const struct symbol *)range->object);
 }
 
 void perf_map_compact(struct perf_map *map)
@@ -53,8 +63,7 @@ void perf_map_compact(struct perf_map *map)
     struct arena old = map->symbols;
     map->symbols = (struct arena){0};
     map->symbol_count = 0;
-    vector_for_each (range, &map->ranges)
-        range->object = keep_symbol(map, *(const struct symbol *)range->object);
+    range_tree_for_each(&map->ranges, move_symbol, map);
     arena_deinit(&old);
 }
 
@@ -80,6 +89,6 @@ void perf_map_feed(struct perf_map *map, struct bytes bytes)
 
 const struct symbol *perf_map_find(const struct perf_map *map, process_address address)
 {
-    const struct range *range = range_map_find(&map->ranges, address);
+    const struct range *range = range_tree_find(&map->ranges, address);
     return range ? range->object : NULL;
 }

@@ -4,12 +4,12 @@
 
 #include "base/arena.h"
 #include "base/bytes.h"
-#include "base/range_map.h"
+#include "binary/range_tree.h"
 #include "binary/symbol_table.h"
 
 // A zeroed map is empty.
 struct perf_map {
-    struct range_map ranges;
+    struct range_tree ranges;
     struct arena symbols;
     size_t symbol_count; // With those that have been replaced.
     struct buffer partial_line;
