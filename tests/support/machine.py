@@ -12,6 +12,8 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 KERNTIDE = Path(os.environ.get("KERNTIDE") or CHECKOUT / "build" / "kerntide").resolve()
 WORKLOADS = CHECKOUT.parent / "shared" / "workloads"
 
+TRACEFS = "/sys/kernel/tracing"
+
 NOBODY = 65534
 IS_ROOT = os.geteuid() == 0
 IS_SANITIZED = "KERNTIDE_SANITIZED" in os.environ  # By scripts/sanitize.
@@ -19,6 +21,15 @@ IS_SANITIZED = "KERNTIDE_SANITIZED" in os.environ  # By scripts/sanitize.
 
 def kernel_setting(name):
     return int(Path("/proc/sys/kernel", name).read_text())
+
+
+def without_bpf_command():
+    """Gives up what BPF needs. Mounting needs some of that too, so tracefs is mounted first."""
+    if not IS_ROOT:
+        return ()
+    if not os.path.ismount(TRACEFS):
+        subprocess.run(["mount", "-t", "tracefs", "tracefs", TRACEFS], check=False)
+    return ("setpriv", "--bounding-set=-bpf,-sys_admin")
 
 
 PARANOIA = kernel_setting("perf_event_paranoid")
@@ -35,7 +46,7 @@ needs_copier = pytest.mark.skipif(
     not (IS_ROOT and KERNEL >= (6, 1) and Path("/sys/kernel/btf/vmlinux").exists()),
     reason="needs root, and Linux 6.1 with BTF, to copy stacks in BPF"
 )
-WITHOUT_BPF = ("setpriv", "--bounding-set=-bpf,-sys_admin") if IS_ROOT else ()
+WITHOUT_BPF = without_bpf_command()
 needs_memory_cap = pytest.mark.skipif(
     IS_SANITIZED, reason="AddressSanitizer cannot start under a cap on memory"
 )
