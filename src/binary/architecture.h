@@ -67,6 +67,10 @@ struct architecture {
     // The registers to ask perf_event_open for, and how to read them from a sample.
     uint64_t perf_register_mask;
     void (*read_perf_registers)(const uint64_t *values, struct registers *ret);
+    // The same for the stack pointer and the program counter alone, which come in that order.
+    uint64_t perf_sp_and_pc_mask;
+    // From the start of the kernel's struct pt_regs.
+    void (*read_kernel_registers)(const uint64_t *values, struct registers *ret);
     // Of a `compat` architecture: makes its registers from those that the 64-bit kernel gives.
     void (*narrow_registers)(struct registers *registers);
 

@@ -7,11 +7,17 @@
 #define WORD sizeof(uint64_t)
 #define MAX_COPY_BEFORE_LINK (60U * 1024)
 
+static uint64_t register_mask(bool is_copy_in_record)
+{
+    const struct architecture *architecture = architecture_native();
+    return is_copy_in_record ? architecture->perf_register_mask : architecture->perf_sp_and_pc_mask;
+}
+
 void stack_request(struct perf_event_attr *attributes, uint32_t copy_size)
 {
     attributes->sample_type |=
         PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | (copy_size ? PERF_SAMPLE_STACK_USER : 0);
-    attributes->sample_regs_user = architecture_native()->perf_register_mask;
+    attributes->sample_regs_user = register_mask(copy_size);
     attributes->sample_stack_user = copy_size;
     attributes->exclude_callchain_user = true;
     // Newer kernels refuse it even if it would be empty.
@@ -47,7 +53,7 @@ void stack_measure_user(struct stack_parts *parts, const struct ring *ring, size
     parts->abi = ring_word(ring, offset);
     parts->registers = offset + WORD;
     if (parts->abi != PERF_SAMPLE_REGS_ABI_NONE)
-        parts->register_count = __builtin_popcountll(architecture_native()->perf_register_mask);
+        parts->register_count = __builtin_popcountll(register_mask(timing == COPY_IN_RECORD));
     size_t next = parts->registers + parts->register_count * WORD;
 
     parts->stack = next;
@@ -100,10 +106,13 @@ static struct user_copy copy_in_record(const struct stream *stream, const struct
     return copy;
 }
 
-static struct user_copy copy_of_copier(const struct stream *stream, struct copy_key key)
+static struct user_copy copy_of_copier(const struct stream *stream, struct copy_key key,
+                                       struct registers *registers)
 {
     struct user_copy copy;
     copy.stack = copier_take(stream->set->copier, stream, key, &copy.life);
+    if (copy.stack.chunk_count)
+        architecture_native()->read_kernel_registers(copy.stack.registers, registers);
     unsigned flags = copy.stack.flags;
     copy.past_copy = !(flags & CHUNK_LAST)    ? STACK_COPY_LOST
                      : flags & CHUNK_AT_LIMIT ? STACK_BEYOND_LIMIT
@@ -151,7 +160,10 @@ struct sample_message *stack_send(const struct stream *stream, struct message or
     struct registers registers = {0};
     struct copied_chunk in_record;
     struct user_copy copy = {0};
-    if (parts->register_count) {
+    if (parts->register_count && parts->timing != COPY_IN_RECORD) {
+        registers.values[architecture->stack_pointer] = ring_word(ring, parts->registers);
+        registers.pc = ring_word(ring, parts->registers + WORD);
+    } else if (parts->register_count) {
         uint64_t values[64];
         ring_copy(ring, parts->registers, values, parts->register_count * WORD);
         architecture->read_perf_registers(values, &registers);
@@ -162,7 +174,7 @@ struct sample_message *stack_send(const struct stream *stream, struct message or
                                parts->timing};
         copy = parts->timing == COPY_IN_RECORD
                    ? copy_in_record(stream, ring, parts, key, &in_record)
-                   : copy_of_copier(stream, key);
+                   : copy_of_copier(stream, key, &registers);
     }
     size_t frames_size = parts->kernel_frame_count * WORD, stack_size = 0, more_pieces = 0;
     for (size_t i = 0; i < copy.stack.chunk_count; i++) {

@@ -26,6 +26,8 @@ const struct architecture aarch64_architecture = {
     .signs_return_addresses = true,
     .perf_register_mask = PERF_REGISTER_MASK,
     .read_perf_registers = read_perf_registers,
+    .perf_sp_and_pc_mask = UINT64_C(3) << AARCH64_SP,
+    .read_kernel_registers = read_perf_registers,
     .frame_pointer_rule = {.kind = RULE_OFFSETS,
                            .cfa_register = AARCH64_FP,
                            .cfa_offset = 16,

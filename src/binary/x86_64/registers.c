@@ -22,6 +22,16 @@ static void read_perf_registers(const uint64_t *values, struct registers *ret)
     memcpy(&ret->values[X86_R8], values + I386_REGISTER_COUNT, 8 * sizeof(*values));
 }
 
+static void read_kernel_registers(const uint64_t *values, struct registers *ret)
+{
+    // By DWARF number.
+    static const uint8_t places[X86_REGISTER_COUNT] = {10, 12, 11, 5, 13, 14, 4, 19, 9,
+                                                       8,  7,  6,  3, 2,  1,  0, 16};
+    for (size_t i = 0; i < ARRAY_COUNT(places); i++)
+        ret->values[i] = values[places[i]];
+    ret->pc = ret->values[X86_RETURN_ADDRESS];
+}
+
 const struct architecture x86_64_architecture = {
     .name = "x86_64",
     .elf_machine = EM_X86_64,
@@ -35,6 +45,8 @@ const struct architecture x86_64_architecture = {
     .callee_saved = 1 << X86_RBX | 1 << X86_RBP | 0xf << X86_R12,
     .perf_register_mask = PERF_REGISTER_MASK,
     .read_perf_registers = read_perf_registers,
+    .perf_sp_and_pc_mask = 3 << 7,
+    .read_kernel_registers = read_kernel_registers,
     .frame_pointer_rule = {.kind = RULE_OFFSETS,
                            .cfa_register = X86_RBP,
                            .cfa_offset = 16,

@@ -27,6 +27,7 @@ enum {
     X86_IP = 16,
     X86_CS,
     X86_SP = 19,
+    X86_REGISTERS,
     ARM64_SP = 31,
     ARM64_PC
 };
@@ -341,9 +342,25 @@ static __always_inline void earn_faults(struct scratch *scratch)
     scratch->faults = earned < MAX_SAVED_FAULTS ? earned : MAX_SAVED_FAULTS;
 }
 
-// Without a `stack_pointer`, it takes the registers that the thread entered the kernel with.
-static __always_inline void copy_stack(void *context, struct copier_state *shared,
-                                       __u64 stack_pointer, __u64 pc)
+// Unless they are `in_context`, they are those that the thread entered the kernel with.
+static __always_inline void take_registers(struct job *job, bool in_context)
+{
+    struct copy_chunk *chunk = &job->scratch->chunk;
+    bool x86 = is_x86(job->task);
+    if (in_context) {
+#pragma unroll
+        for (int i = 0; i < X86_REGISTERS; i++)
+            chunk->registers[i] = ((volatile __u64 *)job->context)[i];
+    } else {
+        bpf_probe_read_kernel(chunk->registers,
+                              (x86 ? X86_REGISTERS : COPIER_REGISTERS) * sizeof(__u64),
+                              user_registers(job->task));
+    }
+    chunk->stack_pointer = x86 ? chunk->registers[X86_SP] : chunk->registers[ARM64_SP];
+    chunk->pc = x86 ? chunk->registers[X86_IP] : chunk->registers[ARM64_PC];
+}
+
+static __always_inline void copy_stack(void *context, struct copier_state *shared, bool is_sample)
 {
     struct task_struct *task = (struct task_struct *)bpf_get_current_task_btf();
     struct scratch *scratch = only_value(&scratches);
@@ -354,11 +371,6 @@ static __always_inline void copy_stack(void *context, struct copier_state *share
             ? !is_member(shared, level ? own_pid(task, shared) : task->tgid)
             : shared->scope == COPIER_OF_CGROUP && !bpf_current_task_under_cgroup(&cgroup, 0))
         return;
-    if (!stack_pointer) {
-        __u64 *registers = user_registers(task);
-        stack_pointer = is_x86(task) ? registers[X86_SP] : registers[ARM64_SP];
-        pc = is_x86(task) ? registers[X86_IP] : registers[ARM64_PC];
-    }
     struct copier_thread *thread =
         &shared->threads[(level ? own_id(task, shared) : task->pid) % COPIER_THREAD_SLOTS];
     __u64 identity = task->start_time + task->self_exec_id;
@@ -370,8 +382,13 @@ static __always_inline void copy_stack(void *context, struct copier_state *share
     earn_faults(scratch);
     scratch->room = COPY_LIMIT;
     scratch->may_skip_hole = false;
-    scratch->chunk = (struct copy_chunk){0, CHUNK_FIRST, (__u16)identity, stack_pointer, pc};
+    scratch->chunk.flags = CHUNK_FIRST;
+    scratch->chunk.life = (__u16)identity;
+    scratch->chunk.start = scratch->chunk.size = 0;
     struct job job = {context, scratch, task};
+    // A precise event's registers are from a little before the interrupt.
+    take_registers(&job, is_sample && is_x86(task) && ((__u64 *)context)[X86_CS] & 3);
+    __u64 stack_pointer = scratch->chunk.stack_pointer;
     // A thread that has given up its memory gets an empty copy.
     if (!task->mm)
         stack_pointer = 0;
@@ -386,13 +403,11 @@ static __always_inline void copy_stack(void *context, struct copier_state *share
 }
 
 SEC("perf_event")
-int copy_at_sample(__u64 *registers)
+int copy_at_sample(void *registers)
 {
-    // A precise event's registers are from a little before the interrupt.
     struct copier_state *shared = only_value(&state);
-    bool are_users = is_x86(0) && registers[X86_CS] & 3;
     if (shared)
-        copy_stack(registers, shared, are_users ? registers[X86_SP] : 0, registers[X86_IP]);
+        copy_stack(registers, shared, true);
     return PASS_ON;
 }
 
@@ -406,7 +421,7 @@ int copy_before_record(void *record)
     __u64 index = key < COPIER_KEYS ? key : COPIER_KEYS - 1;
     HIDE(index);
     if (shared && shared->wanted_keys[cookie % COPIER_HOOKS][index % COPIER_KEYS])
-        copy_stack(record, shared, 0, 0);
+        copy_stack(record, shared, false);
     return PASS_ON;
 }
 
@@ -415,7 +430,7 @@ int copy_after_record(void *arguments)
 {
     struct copier_state *shared = only_value(&state);
     if (shared)
-        copy_stack(arguments, shared, 0, 0);
+        copy_stack(arguments, shared, false);
     return 0;
 }
 

@@ -1,6 +1,5 @@
 #include "capture/copier/copies.h"
 
-#include "capture/copier/layout.h"
 #include "os/clock.h"
 
 // The kernel writes a copy and its record within microseconds, unless a hypervisor takes the CPU.
@@ -47,6 +46,7 @@ static bool scan(struct copies *copies, uint64_t clock_ns)
         copies->stack_pointer = chunk.stack_pointer;
         copies->pc = chunk.pc;
         copies->life = chunk.life;
+        memcpy(copies->registers, chunk.registers, sizeof(chunk.registers));
     }
     if (chunk.flags & CHUNK_FIRST || copies->chunks.count) {
         copies->flags = chunk.flags;
@@ -90,8 +90,8 @@ struct copied_stack copies_take(struct copies *copies, const void *taker, struct
         copies->pc != key.pc)
         return (struct copied_stack){0};
     vector_push(&copies->takers, taker);
-    return (struct copied_stack){copies->ring, copies->chunks.items, copies->chunks.count,
-                                 copies->flags, copies->life};
+    return (struct copied_stack){copies->ring,  copies->chunks.items, copies->chunks.count,
+                                 copies->flags, copies->life,         copies->registers};
 }
 
 void copies_catch_up(struct copies *copies, uint64_t clock_ns)

@@ -1,6 +1,7 @@
 // Finds, in one CPU's ring of the copier, the copy that goes with a record in another ring.
 #pragma once
 
+#include "capture/copier/layout.h"
 #include "capture/stream.h"
 
 // By their times.
@@ -28,6 +29,7 @@ struct copied_stack {
     size_t chunk_count;
     unsigned flags; // Of its last chunk. Without CHUNK_LAST, the rest was lost.
     uint16_t life;
+    const uint64_t *registers; // As in a chunk.
 };
 
 // With `ring` set, a zeroed one is ready. The ring's tail stays at the latest copy.
@@ -38,6 +40,7 @@ struct copies {
     uint64_t clock_ns;
     uint32_t tid;
     process_address stack_pointer, pc;
+    uint64_t registers[COPIER_REGISTERS];
     unsigned flags;
     uint16_t life;
     bool follows_loss;           // So it may be the copy of a later record than it seems.

@@ -11,6 +11,8 @@
 #define COPIER_MAX_PID (4 * 1024 * 1024)
 #define COPIER_HOOKS 16
 #define COPIER_KEYS 1024
+// The start of struct pt_regs, on the architecture that has most.
+#define COPIER_REGISTERS 33
 
 enum chunk_flag {
     CHUNK_FIRST = 1,
@@ -28,6 +30,8 @@ struct copy_chunk {
     __u16 life; // Tells apart the threads and programs that have had one id.
     __u64 stack_pointer, pc;
     __u64 start, size;
+    // perf takes 25 ns over each register that it writes, so its record has only the two above.
+    __u64 registers[COPIER_REGISTERS];
 };
 
 struct copier_thread {

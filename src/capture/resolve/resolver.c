@@ -87,6 +87,11 @@ static enum stack_ending add_user_frames(struct resolver *resolver, struct proce
     process->loading = false;
     struct user_walk walk = walk_user_stack(resolver, process, sample);
     enum walk_ending ending = walk.ending;
+    // The registers went with the copy, so even the first step cannot be trusted.
+    if (sample->past_copy == STACK_COPY_LOST && !sample->stack.size) {
+        ending = WALK_LEFT_COPY;
+        walk.frame_count = 1;
+    }
     *ret_outer = walk.known_stack;
     for (size_t i = 0; i < walk.frame_count; i++)
         vector_push(&resolver->frames, user_frame(&resolver->user_frames, &resolver->definitions,
