@@ -41,10 +41,8 @@ static int tie_to_bpf(const struct event *event, int fd)
 {
     if (event->bpf.program_fd)
         return ioctl(fd, PERF_EVENT_IOC_SET_BPF, event->bpf.program_fd);
-    return event->bpf.outputs_fd
-               ? BPF(BPF_MAP_UPDATE_ELEM, value, .map_fd = (uint32_t)event->bpf.outputs_fd,
-                     .key = (uintptr_t)&event->cpu, .value = (uintptr_t)&fd)
-               : 0;
+    return event->bpf.outputs_fd ? bpf_map_put(event->bpf.outputs_fd, (uint32_t)event->cpu, &fd)
+                                 : 0;
 }
 
 // Returns 0 or an errno.

@@ -21,6 +21,11 @@ struct stream stream_make(struct stream_set *set, record_decoder *decode,
         set, set->registry->scope, set->sender, set->tasks, decode, loss_kind, drop_kind};
 }
 
+uint64_t stream_report_no_loss(void *context, uint64_t count)
+{
+    return 0;
+}
+
 static void close_stream(struct stream *stream)
 {
     events_close(&stream->events);

@@ -57,6 +57,8 @@ struct stream {
 // Losses in the kernel are reported as `loss_kind`, and the collector's own as `drop_kind`.
 struct stream stream_make(struct stream_set *set, record_decoder *decode,
                           enum incident_kind loss_kind, enum incident_kind drop_kind);
+// A `judge_loss` for a stream whose losses show in another way.
+uint64_t stream_report_no_loss(void *context, uint64_t count);
 // Makes the rings, and adds the stream to its set, which closes it. If they cannot be had at
 // `ring_size`, the error's number is ENOMEM.
 MUST_CHECK struct error *stream_open(struct stream *stream, const struct id_vector *cpus,

@@ -77,6 +77,16 @@ def test_both_ways_of_copying_give_the_same_events(kerntide, without_bpf, progra
     assert found == user_stacks(without_bpf)
 
 
+@pytest.mark.parametrize("options, event", [
+    (["--profile", "waits"], "switch_out"), (["--syscall", "wait4", "--stacks", "syscall"], "wait4")
+])
+def test_events_keep_their_stacks_after_a_child_has_exited(kerntide, options, event):
+    trace = kerntide.record("sh", "-c", "for i in 1 2 3 4 5 6; do sleep 0.01; done",
+                            options=options)
+    stacks = [stack for stack in event_stacks(trace, event) if any("wait4" in f for f in stack)]
+    assert len(stacks) >= 6 and not any(stack[0] == TRUNCATED for stack in stacks)
+
+
 def test_a_stopped_recorder_loses_stacks_but_no_samples(kerntide, shapes):
     trace = kerntide.record("sh", "-c", 'kill -STOP $PPID; "$0" deep main; kill -CONT $PPID',
                             shapes)

@@ -59,11 +59,6 @@ static bool keep_spare(void *context, struct sample_facts *sample)
     return keep_unless_twin(own->owner, sample, (unsigned)(own - own->owner->samplers));
 }
 
-static uint64_t no_loss(void *context, uint64_t count)
-{
-    return 0;
-}
-
 struct error *spare_samples_open(struct spare_samples *spare, struct sampler *whole,
                                  const struct id_vector *cpus)
 {
@@ -72,7 +67,7 @@ struct error *spare_samples_open(struct spare_samples *spare, struct sampler *wh
     size_t top_size = maximum(ring_size / COPIES_PER_RING, (size_t)MIN_COPY_SIZE);
     whole->keep = keep_whole;
     whole->stream.context = spare;
-    whole->stream.judge_loss = no_loss;
+    whole->stream.judge_loss = stream_report_no_loss;
     while (spare->count < SPARE_SAMPLERS) {
         bool is_last_resort = !spare->count;
         struct spare_sampler *own = &spare->samplers[spare->count++];
@@ -83,7 +78,7 @@ struct error *spare_samples_open(struct spare_samples *spare, struct sampler *wh
             is_last_resort ? 0 : (uint32_t)minimum(top_size, MAX_COPY_SIZE);
         own->sampler.keep = keep_spare;
         own->sampler.stream.context = own;
-        own->sampler.stream.judge_loss = is_last_resort ? NULL : no_loss;
+        own->sampler.stream.judge_loss = is_last_resort ? NULL : stream_report_no_loss;
     }
     return NULL;
 }

@@ -80,10 +80,8 @@ static bool serves_events(const struct plan *plan)
 // BPF can test for a group of the unified hierarchy only.
 static enum copier_scope choose_wide_scope(const struct copier *copier, const struct target *target)
 {
-    return target->follows_cgroup &&
-                   BPF(BPF_MAP_UPDATE_ELEM, value,
-                       .map_fd = (uint32_t)bpf_programs_map(copier->programs, "cgroup"),
-                       .key = (uintptr_t) & (int){0}, .value = (uintptr_t)&target->cgroup_fd) == 0
+    return target->follows_cgroup && bpf_map_put(bpf_programs_map(copier->programs, "cgroup"), 0,
+                                                 &target->cgroup_fd) == 0
                ? COPIER_OF_CGROUP
                : COPIER_OF_EVERYONE;
 }
@@ -118,17 +116,12 @@ static struct error *load(struct copier *copier, const struct stream_set *stream
     return attach_raw(copier, "sched_process_fork", "follow_fork");
 }
 
-static uint64_t no_loss(void *context, uint64_t count)
-{
-    return 0;
-}
-
 static struct error *open_rings(struct copier *copier, struct stream_set *streams)
 {
     const struct recording_scope *scope = streams->registry->scope;
     struct stream *stream = &copier->stream;
     *stream = stream_make(streams, NULL, INCIDENT_RING_FULL, INCIDENT_QUEUE_FULL);
-    stream->judge_loss = no_loss; // Each stack that suffered says so.
+    stream->judge_loss = stream_report_no_loss; // Each stack that suffered says so.
     // Some tracers read every CPU, whichever are sampled.
     const struct id_vector *cpus = serves_events(scope->plan) ? &scope->cpus : &scope->sampled_cpus;
     size_t size = serves_events(scope->plan) || scope->plan->pmu.sampled.count ? EVENTS_RING_SIZE
@@ -217,7 +210,7 @@ static void want_keys(uint8_t *wanted, const struct id_vector *keys)
         wanted[minimum(keys->items[i], COPIER_KEYS - 1U)] = true;
 }
 
-struct error *copier_serve_tracepoint(struct copier *copier, const char *tracepoint, int event_fd,
+struct error *copier_serve_tracepoint(struct copier *copier, const char *tracepoint, uint64_t id,
                                       struct copy_filter filter)
 {
     bool is_before = never_interrupts(tracepoint);
@@ -231,9 +224,11 @@ struct error *copier_serve_tracepoint(struct copier *copier, const char *tracepo
     // A tracepoint calls its handlers in the order that they came in.
     if (!is_before)
         return attach_raw(copier, strchr(tracepoint, ':') + 1, "copy_after_record");
+    AUTO_CLOSE int holder_fd = bpf_open_tracepoint_holder(id);
+    TRY(bpf_check_result(holder_fd));
     return keep_link(copier, BPF(BPF_LINK_CREATE, link_create.perf_event,
                                  .link_create = {.prog_fd = program(copier, "copy_before_record"),
-                                                 .target_fd = (uint32_t)event_fd,
+                                                 .target_fd = (uint32_t)holder_fd,
                                                  .attach_type = BPF_PERF_EVENT,
                                                  .perf_event.bpf_cookie =
                                                      COPIER_COOKIE(hook, filter.field.offset)}));

@@ -24,9 +24,9 @@ MUST_CHECK struct error *copier_serve_events(struct copier *copier, struct strea
 // Says when it would copy for `tracepoint`, or that it cannot. That is subsystem:event, or NULL for
 // any other kind of event.
 enum copy_timing copier_timing_for(const struct copier *copier, const char *tracepoint);
-// The tracepoint's events are open by now, and `event_fd` is one of them. Its name is not copied.
+// The tracepoint's events are open by now. Its name is not copied.
 MUST_CHECK struct error *copier_serve_tracepoint(struct copier *copier, const char *tracepoint,
-                                                 int event_fd, struct copy_filter filter);
+                                                 uint64_t id, struct copy_filter filter);
 
 // The copy that goes with a record of `stream`, which is of a thread of the target. It lasts until
 // the next call. It is empty, and lost, if there is none.

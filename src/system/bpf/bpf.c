@@ -5,10 +5,24 @@
 
 #include "base/cleanup.h"
 #include "os/file.h"
+#include "system/perf_access.h"
 
 int bpf_call(enum bpf_cmd command, const union bpf_attr *attributes, size_t size)
 {
     return (int)syscall(SYS_bpf, command, attributes, size);
+}
+
+int bpf_map_put(int map_fd, uint32_t key, const void *value)
+{
+    return BPF(BPF_MAP_UPDATE_ELEM, value, .map_fd = (uint32_t)map_fd, .key = (uintptr_t)&key,
+               .value = (uintptr_t)value);
+}
+
+int bpf_open_tracepoint_holder(uint64_t tracepoint_id)
+{
+    struct perf_event_attr holder = {
+        .type = PERF_TYPE_TRACEPOINT, .config = tracepoint_id, .disabled = true};
+    return perf_event_open(&holder, 0, -1);
 }
 
 struct error *bpf_check_result(int result)

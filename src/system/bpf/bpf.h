@@ -3,6 +3,7 @@
 
 #include <linux/bpf.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
@@ -13,6 +14,13 @@ int bpf_call(enum bpf_cmd command, const union bpf_attr *attributes, size_t size
 #define BPF(command, last_member, ...)                                                             \
     bpf_call(command, &(union bpf_attr){__VA_ARGS__},                                              \
              offsetof(union bpf_attr, last_member) + sizeof(((union bpf_attr *)0)->last_member))
+
+// For a map with keys of 32 bits. Returns -1 and sets errno on failure.
+int bpf_map_put(int map_fd, uint32_t key, const void *value);
+// An event to attach a tracepoint's program to. The program runs for every thread while the event
+// exists, though that is never enabled. It must not be an event that threads inherit: from Linux
+// 6.10, the first of them to exit detaches the program. Returns -1 and sets errno on failure.
+int bpf_open_tracepoint_holder(uint64_t tracepoint_id);
 
 // NULL unless `result` is a failure, which it then explains from errno.
 MUST_CHECK struct error *bpf_check_result(int result);

@@ -4,19 +4,16 @@
 
 #include "capture/collectors/kernel/path_record.h"
 #include "system/bpf/bpf.h"
-#include "system/perf_access.h"
 #include "system/system_calls.h"
 
 // The build makes these of path_probe.bpf.c.
 extern const uint8_t path_probe_object[];
 extern const size_t path_probe_object_size;
 
-static struct error *put(const struct path_probe *probe, const char *map, int key,
+static struct error *put(const struct path_probe *probe, const char *map, uint32_t key,
                          const void *value)
 {
-    return bpf_check_result(BPF(BPF_MAP_UPDATE_ELEM, value,
-                                .map_fd = (uint32_t)bpf_programs_map(probe->programs, map),
-                                .key = (uintptr_t)&key, .value = (uintptr_t)value));
+    return bpf_check_result(bpf_map_put(bpf_programs_map(probe->programs, map), key, value));
 }
 
 static struct error *attach(struct path_probe *probe, struct tracer *tracer, const char *name,
@@ -25,10 +22,7 @@ static struct error *attach(struct path_probe *probe, struct tracer *tracer, con
     const struct tep_event *tracepoint = tracepoints_find_named(tracer->tracepoints, name);
     if (!tracepoint)
         return error_failure("this kernel has no tracepoint %s; use a newer one", name);
-    // The program runs for as long as this event exists, though it is never enabled.
-    struct perf_event_attr holder = {
-        .type = PERF_TYPE_TRACEPOINT, .config = tracepoint_id(tracepoint), .disabled = true};
-    int fd = perf_event_open(&holder, 0, -1);
+    int fd = bpf_open_tracepoint_holder(tracepoint_id(tracepoint));
     TRY(bpf_check_result(fd));
     vector_push(&probe->holders, fd);
     return bpf_check_result(
@@ -55,7 +49,7 @@ static struct error *follow_target(struct path_probe *probe, struct tracer *trac
     if (settings.probes_everyone)
         return NULL;
     vector_for_each (thread, &scope->target->threads)
-        TRY(put(probe, "processes", thread->pid, &(uint64_t){0}));
+        TRY(put(probe, "processes", (uint32_t)thread->pid, &(uint64_t){0}));
     return attach(probe, tracer, "task:task_newtask", "follow_fork");
 }
 

@@ -152,12 +152,11 @@ static struct error *attach_copier(struct tracer *tracer, const struct subscript
     const struct event_list *events = &tracer->stream.events;
     if (!subscription->tracepoint)
         return copier_serve_events(tracer->copier, &tracer->stream, first);
-    for (size_t i = first; i < events->count; i++)
-        if (events->items[i].fd >= 0)
-            return copier_serve_tracepoint(
-                tracer->copier, subscription->tracepoint, events->items[i].fd,
-                (struct copy_filter){subscription->fields[0], subscription->filtered_values});
-    return NULL;
+    if (first == events->count)
+        return NULL;
+    return copier_serve_tracepoint(
+        tracer->copier, subscription->tracepoint, events->items[first].attributes->config,
+        (struct copy_filter){subscription->fields[0], subscription->filtered_values});
 }
 
 struct error *tracer_subscribe(struct tracer *tracer, struct subscription subscription)
