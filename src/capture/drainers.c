@@ -1,7 +1,7 @@
 #include "capture/drainers.h"
 
 #include "base/memory.h"
-#include "capture/thread_pool.h"
+#include "os/thread_pool.h"
 
 struct copy {
     const struct ring *ring;
@@ -61,7 +61,8 @@ void drainers_finish(struct drainers *drainers)
 {
     if (!drainers_have_work(drainers))
         return;
-    thread_pool_run(drainers->pool, drainers->copies.count, make_copy, drainers);
+    thread_pool_run(drainers->pool, drainers->copies.count, ITEM_TAKES_MICROSECONDS, make_copy,
+                    drainers);
     drainers->copies.count = 0;
     vector_for_each (stream, &drainers->streams->list)
         vector_for_each (ring, &(*stream)->rings)

@@ -72,7 +72,8 @@ struct sample_message {
     uint32_t kernel_frame_count;
     struct stack_piece stack; // The first piece of the copy of the user stack.
     uint32_t more_pieces;
-    uint64_t data[]; // The kernel's frames, leaf first; the further pieces; the bytes of all.
+    const uint8_t *stack_bytes; // Of all the pieces.
+    uint64_t data[];            // The kernel's frames, leaf first; then the further pieces.
 };
 
 // What can be unwound of it.
@@ -83,7 +84,7 @@ static inline struct stack_copy sample_user_stack(const struct sample_message *s
     if (sample->user_state != USER_NATIVE)
         return (struct stack_copy){.missed = missed};
     return (struct stack_copy){sample->stack.start,
-                               {(const uint8_t *)(more + sample->more_pieces), sample->stack.size},
+                               {sample->stack_bytes, sample->stack.size},
                                more,
                                sample->more_pieces,
                                missed};

@@ -22,7 +22,7 @@
 // These keep a worker under a quarter busy: see docs/scale.md.
 #define SAMPLES_PER_WORKER_HZ 32000
 #define CPUS_PER_WORKER 8
-#define MAX_DEFAULT_WORKERS 16
+#define MAX_DEFAULT_WORKERS 32
 
 // The most samples that a CPU should give.
 static uint64_t expected_frequency_hz(const struct plan *plan)

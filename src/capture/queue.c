@@ -18,9 +18,10 @@
 #define QUIET_BLOCKS 32
 #define QUIET_BLOCK_SIZE (128 * KIB)
 
+// Messages fill it from the start, and their attachments from the end.
 struct block {
     struct block *next;
-    size_t used;
+    size_t used, messages_size;
     _Alignas(struct message) char data[];
 };
 
@@ -72,6 +73,11 @@ void queue_destroy(struct queue *queue)
     free(queue);
 }
 
+static size_t block_capacity(const struct queue *queue)
+{
+    return maximum(queue->block_size, MAX_MESSAGE_SIZE);
+}
+
 static struct block *new_block(struct queue *queue)
 {
     pthread_mutex_lock(&queue->lock);
@@ -81,24 +87,37 @@ static struct block *new_block(struct queue *queue)
         queue->spare_count--;
     }
     pthread_mutex_unlock(&queue->lock);
-    block =
-        block ?: reallocate(NULL, 1, sizeof(*block) + maximum(queue->block_size, MAX_MESSAGE_SIZE));
-    block->next = NULL;
-    block->used = 0;
+    block = block ?: reallocate(NULL, 1, sizeof(*block) + block_capacity(queue));
+    *block = (struct block){0};
     return block;
+}
+
+static size_t aligned(size_t size)
+{
+    return size + -size % _Alignof(struct message);
+}
+
+void *queue_add_with_attachment(struct queue *queue, struct message header, size_t size,
+                                size_t attachment_size, uint8_t **ret_attachment)
+{
+    header.size = (uint32_t)aligned(size);
+    size_t total = header.size + aligned(attachment_size);
+    if (queue->filling && queue->filling->used + total > queue->block_size)
+        queue_publish(queue);
+    struct block *block = queue->filling = queue->filling ?: new_block(queue);
+    struct message *message = (struct message *)(block->data + block->messages_size);
+    block->messages_size += header.size;
+    block->used += total;
+    *ret_attachment =
+        (uint8_t *)block->data + block_capacity(queue) - (block->used - block->messages_size);
+    *message = header;
+    return message;
 }
 
 void *queue_add(struct queue *queue, struct message header, size_t size)
 {
-    header.size = (uint32_t)(size + -size % _Alignof(struct message));
-    if (queue->filling && queue->filling->used + header.size > queue->block_size)
-        queue_publish(queue);
-    if (!queue->filling)
-        queue->filling = new_block(queue);
-    struct message *message = (struct message *)(queue->filling->data + queue->filling->used);
-    queue->filling->used += header.size;
-    *message = header;
-    return message;
+    uint8_t *attachment;
+    return queue_add_with_attachment(queue, header, size, 0, &attachment);
 }
 
 bool queue_is_full(const struct queue *queue)
@@ -182,7 +201,7 @@ static void read_next_block(struct queue *queue)
 
 const struct message *queue_take(struct queue *queue)
 {
-    if (!queue->reading || queue->read_offset == queue->reading->used)
+    if (!queue->reading || queue->read_offset == queue->reading->messages_size)
         read_next_block(queue);
     if (!queue->reading)
         return NULL;
@@ -195,5 +214,5 @@ struct bytes queue_new_block(const struct queue *queue)
 {
     const struct block *block = queue->reading;
     bool is_new = queue->read_offset == ((const struct message *)block->data)->size;
-    return (struct bytes){(const uint8_t *)block->data, is_new ? block->used : 0};
+    return (struct bytes){(const uint8_t *)block->data, is_new ? block->messages_size : 0};
 }

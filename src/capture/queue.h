@@ -17,6 +17,10 @@ DEFINE_DESTROYP(queue)
 
 // Room for a message of `size` bytes, which starts with `header`. The rest is not initialised.
 void *queue_add(struct queue *queue, struct message header, size_t size);
+// The same, with room for more bytes that last as long. They lie apart, so that going from one
+// message to the next reads memory in order.
+void *queue_add_with_attachment(struct queue *queue, struct message header, size_t size,
+                                size_t attachment_size, uint8_t **ret_attachment);
 // Whether the consumer is so far behind that samples should be dropped.
 bool queue_is_full(const struct queue *queue);
 // `complete` is called before each handing over, to fill in what was left open. It may be NULL.

@@ -49,6 +49,15 @@ static inline uint64_t ring_word(const struct ring *ring, size_t offset)
     return *(const uint64_t *)(ring->data + ((ring->tail + offset) & (ring->size - 1)));
 }
 
+// For bytes that will be read soon. Another CPU wrote them, so they are never in our cache.
+static inline void ring_prefetch(const struct ring *ring, size_t offset, size_t size)
+{
+    const size_t cache_line = 64;
+    for (uint64_t at = ring->tail + offset; at < ring->tail + offset + size && at < ring->head;
+         at += cache_line)
+        __builtin_prefetch(ring->data + (at & (ring->size - 1)));
+}
+
 // A position counts as `head` and `tail` do.
 void ring_copy_from(const struct ring *ring, uint64_t position, void *out, size_t size);
 

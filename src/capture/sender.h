@@ -46,8 +46,15 @@ static inline bool sender_is_behind(const struct sender *sender)
 // As queue_add.
 static inline void *send_message(struct sender *sender, struct message header, size_t size)
 {
-    sender->sent.samples += header.kind == MESSAGE_SAMPLE;
     return queue_add(sender->queue, header, size);
+}
+
+// For a sample or an event's stack. `ret_stack` gets the room for the copy of the user stack.
+static inline struct sample_message *send_stack(struct sender *sender, struct message header,
+                                                size_t size, size_t stack_size, uint8_t **ret_stack)
+{
+    sender->sent.samples += header.kind == MESSAGE_SAMPLE;
+    return queue_add_with_attachment(sender->queue, header, size, stack_size, ret_stack);
 }
 
 // Its text and bytes are copied.

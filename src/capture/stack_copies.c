@@ -131,11 +131,10 @@ static bool starts_piece(const struct copied_stack *stack, size_t index)
 
 // Chunks that adjoin make one piece.
 static void put_pieces(struct sample_message *sample, const struct copied_stack *stack,
-                       struct drainers *drainers)
+                       uint8_t *out, struct drainers *drainers)
 {
     struct stack_piece *piece = &sample->stack,
                        *next = (void *)(sample->data + sample->kernel_frame_count);
-    uint8_t *out = (uint8_t *)(next + sample->more_pieces);
     for (size_t i = 0; i < stack->chunk_count; i++) {
         const struct copied_chunk *chunk = &stack->chunks[i];
         if (starts_piece(stack, i))
@@ -182,9 +181,11 @@ struct sample_message *stack_send(const struct stream *stream, struct message or
         more_pieces += starts_piece(&copy.stack, i);
     }
     // A queue that publishes here has the drainers release the rings, but only up to their tails.
-    struct sample_message *sample = send_message(
-        stream->sender, origin,
-        sizeof(*sample) + frames_size + more_pieces * sizeof(struct stack_piece) + stack_size);
+    uint8_t *stack_bytes;
+    struct sample_message *sample =
+        send_stack(stream->sender, origin,
+                   sizeof(*sample) + frames_size + more_pieces * sizeof(struct stack_piece),
+                   stack_size, &stack_bytes);
     unsigned mode = record_cpu_mode(ring_header(ring));
     *sample = (struct sample_message){
         .header = sample->header,
@@ -203,10 +204,11 @@ struct sample_message *stack_send(const struct stream *stream, struct message or
         .life = copy.life,
         .kernel_frame_count = (uint32_t)parts->kernel_frame_count,
         .more_pieces = (uint32_t)more_pieces,
+        .stack_bytes = stack_bytes,
     };
     ring_copy(ring, parts->kernel_frames, sample->data, frames_size);
     if (parts->kernel_leaf)
         sample->data[0] = parts->kernel_leaf;
-    put_pieces(sample, &copy.stack, stream->set->drainers);
+    put_pieces(sample, &copy.stack, stack_bytes, stream->set->drainers);
     return sample;
 }

@@ -13,6 +13,7 @@
 #define MAX_WAKE_SIZE (2 * MIB) // Any more, and the samples have left the cache by then.
 #define MAX_TOTAL_SIZE GIB
 #define AMPLE_RING_SIZE (4 * MIB)
+#define PREFETCH_SIZE 256
 
 struct stream stream_make(struct stream_set *set, record_decoder *decode,
                           enum incident_kind loss_kind, enum incident_kind drop_kind)
@@ -176,6 +177,8 @@ void stream_read_record(struct stream *stream, struct ring *ring)
     if (admit(stream, header, origin))
         stream->decode(stream, ring, origin);
     ring_pass(ring, header.size);
+    // Records of one ring tend to be of one size.
+    ring_prefetch(ring, header.size, minimum(header.size, PREFETCH_SIZE));
     if (!stream->set->drainers || !drainers_have_work(stream->set->drainers))
         ring_release(ring);
 }

@@ -65,3 +65,10 @@ uint32_t stack_tree_find(const struct stack_tree *tree, uint32_t parent, uint32_
     const struct stack_level *first = &tree->first_children.items[parent];
     return first->frame == frame ? first->stack : id_map_get(&tree->other_children, parent, frame);
 }
+
+void stack_tree_prefetch(const struct stack_tree *tree, uint32_t parent, uint32_t frame)
+{
+    if (parent < tree->first_children.count)
+        __builtin_prefetch(&tree->first_children.items[parent]);
+    id_map_prefetch(&tree->other_children, parent, frame);
+}

@@ -31,3 +31,5 @@ uint32_t stack_tree_extend(struct stack_tree *tree, uint32_t outer, const struct
 uint32_t stack_tree_add(struct stack_tree *tree, uint32_t parent, uint32_t frame);
 // The stack that `frame` adds to `parent`, or 0 if there is none yet.
 uint32_t stack_tree_find(const struct stack_tree *tree, uint32_t parent, uint32_t frame);
+// For a frame that will soon be added to `parent`.
+void stack_tree_prefetch(const struct stack_tree *tree, uint32_t parent, uint32_t frame);

@@ -9,7 +9,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "os/file.h"
-#include "trace_writer/chunk_packer.h"
+#include "os/thread_pool.h"
+#include "trace_writer/batch.h"
 #include "trace_writer/row_totals.h"
 
 #define MIN_BATCH_SIZE UINT64_C(256)
@@ -38,12 +39,13 @@ struct trace_writer {
     bool is_file;          // Not a pipe or a device.
     bool is_cut_short;     // Rows were dropped before the end of the recording.
     uint64_t refused_size; // After a failure, the size that it could not reach.
-    struct totals pending, written, unwritten; // Of rows, but not of chunks that were copied.
-    struct buffer batch;                       // Chunks, each after its header.
+    struct totals written, unwritten; // Of rows, but not of chunks that were copied.
     bool has_frames;
-    struct column_encoder tables[TRACE_TABLE_LIMIT];
-    size_t pending_size;
-    struct chunk_packer packer;
+    // One for each thread that compresses. The first `full_batches` wait for the others to fill.
+    VECTOR(struct batch *) batches;
+    size_t full_batches, pending_size;
+    struct thread_pool *pool; // Or NULL.
+    struct column_encoder index;
     VECTOR(struct observer) observers;
     VECTOR(struct observer_of_generations) generation_observers;
 };
@@ -55,8 +57,8 @@ struct trace_writer *trace_writer_create_fileless(uint64_t batch_size)
     writer->size = sizeof(struct file_header);
     writer->max_size = writer->resource_limit = writer->disk_limit = UINT64_MAX;
     writer->batch_size = minimum(batch_size, CHUNK_TARGET_SIZE);
-    for (uint32_t table = 1; table < TRACE_TABLE_LIMIT; table++)
-        writer->tables[table].schema = trace_schema(table);
+    vector_push(&writer->batches, batch_create());
+    writer->index.schema = trace_schema(TRACE_INDEX);
     return writer;
 }
 
@@ -73,7 +75,7 @@ struct trace_writer *trace_writer_create_in_memory(struct buffer *bytes)
 struct trace_writer *trace_writer_create_plain(struct buffer *bytes)
 {
     struct trace_writer *writer = trace_writer_create_in_memory(bytes);
-    writer->packer.is_plain = true;
+    writer->batches.items[0]->packer.is_plain = true;
     return writer;
 }
 
@@ -115,13 +117,22 @@ struct error *trace_writer_create(int fd, uint64_t max_size, struct trace_writer
 
 void trace_writer_destroy(struct trace_writer *writer)
 {
-    for (uint32_t table = 1; table < TRACE_TABLE_LIMIT; table++)
-        column_encoder_deinit(&writer->tables[table]);
-    chunk_packer_deinit(&writer->packer);
+    vector_for_each (batch, &writer->batches)
+        batch_destroy(*batch);
+    vector_deinit(&writer->batches);
+    column_encoder_deinit(&writer->index);
     vector_deinit(&writer->observers);
     vector_deinit(&writer->generation_observers);
-    vector_deinit(&writer->batch);
     free(writer);
+}
+
+void trace_writer_compress_with(struct trace_writer *writer, struct thread_pool *pool)
+{
+    if (writer->full_batches)
+        trace_writer_flush(writer);
+    writer->pool = pool;
+    while (pool && writer->batches.count < thread_pool_size(pool))
+        vector_push(&writer->batches, batch_create());
 }
 
 void trace_writer_observe(struct trace_writer *writer, chunk_observer *observer, void *context)
@@ -145,7 +156,7 @@ void trace_writer_end_generation(struct trace_writer *writer, struct stack_id_co
 // Claims room for `count` chunks of `size` bytes in all, and the end of the file after them.
 static int reserve(struct trace_writer *writer, uint64_t count, uint64_t size)
 {
-    size += CLOSING_CHUNKS_SIZE + INDEX_ENTRY_SIZE * (writer->tables[TRACE_INDEX].rows + count + 2);
+    size += CLOSING_CHUNKS_SIZE + INDEX_ENTRY_SIZE * (writer->index.rows + count + 2);
     if (writer->size + size > writer->max_size)
         return TRACE_SIZE_LIMIT_REACHED;
     if (writer->size + size > writer->resource_limit)
@@ -199,7 +210,7 @@ static bool append(struct trace_writer *writer, const struct chunk_header *heade
         buffer_append(writer->memory, stored, header->stored_size);
     }
     if (writer->fd >= 0 || writer->memory)
-        column_encoder_add(&writer->tables[TRACE_INDEX],
+        column_encoder_add(&writer->index,
                            &(struct trace_index_entry){writer->size, header->table, header->rows,
                                                        header->first_ns, header->last_ns});
     writer->size += sizeof(*header) + header->stored_size;
@@ -217,63 +228,55 @@ void trace_writer_copy_chunk(struct trace_writer *writer, const struct chunk_hea
         append(writer, header, stored);
 }
 
-static void move_count(uint64_t *from, uint64_t *to)
-{
-    *to += *from;
-    *from = 0;
-}
-
-static void settle_counts(struct totals *pending, uint32_t table, struct totals *outcome)
-{
-    if (table == TRACE_SAMPLES) {
-        move_count(&pending->samples, &outcome->samples);
-    } else if (table == TRACE_EVENT_BLOCKS) {
-        move_count(&pending->events, &outcome->events);
-    } else if (table == TRACE_INCIDENTS) {
-        move_count(&pending->lost_samples, &outcome->lost_samples);
-        move_count(&pending->lost_events, &outcome->lost_events);
-    }
-}
-
 // A batch gets room as a whole, so that every table of a full file ends at the same moment.
-void trace_writer_flush(struct trace_writer *writer)
+static void append_batch(struct trace_writer *writer, struct batch *batch)
 {
-    struct buffer *batch = &writer->batch;
-    uint64_t count = batch->count = writer->pending_size = 0;
-    struct chunk_header header;
-    for (uint32_t table = 1; table < TRACE_TABLE_LIMIT; table++) {
-        if (table == TRACE_INDEX || !writer->tables[table].rows)
-            continue;
-        header = chunk_pack(&writer->packer, table, &writer->tables[table]);
-        buffer_append(batch, &header, sizeof(header));
-        buffer_append(batch, writer->packer.stored.items, header.stored_size);
-        count++;
-    }
-    if (!count)
+    const struct buffer *chunks = &batch->chunks;
+    if (!batch->chunk_count)
         return;
-    bool fits = has_room(writer, count, batch->count);
-    for (size_t offset = 0; offset < batch->count; offset += sizeof(header) + header.stored_size) {
-        memcpy(&header, batch->items + offset, sizeof(header));
-        fits = fits && append(writer, &header, batch->items + offset + sizeof(header));
-        settle_counts(&writer->pending, header.table, fits ? &writer->written : &writer->unwritten);
+    bool fits = has_room(writer, batch->chunk_count, chunks->count);
+    struct chunk_header header;
+    for (size_t offset = 0; offset < chunks->count; offset += sizeof(header) + header.stored_size) {
+        memcpy(&header, chunks->items + offset, sizeof(header));
+        fits = fits && append(writer, &header, chunks->items + offset + sizeof(header));
+        batch_settle(batch, header.table, fits ? &writer->written : &writer->unwritten);
     }
     measure_disk(writer);
 }
 
+static void pack_batch(void *context, unsigned member, size_t item)
+{
+    batch_pack(((struct trace_writer *)context)->batches.items[item]);
+}
+
+void trace_writer_flush(struct trace_writer *writer)
+{
+    size_t count = writer->full_batches + 1;
+    writer->full_batches = writer->pending_size = 0;
+    if (count > 1)
+        thread_pool_run(writer->pool, count, ITEM_TAKES_MILLISECONDS, pack_batch, writer);
+    else
+        batch_pack(writer->batches.items[0]);
+    for (size_t i = 0; i < count; i++)
+        append_batch(writer, writer->batches.items[i]);
+}
+
 void trace_write(struct trace_writer *writer, enum trace_table table, const void *row)
 {
-    totals_add_row(writer->failure ? &writer->unwritten : &writer->pending, table, row);
-    if (writer->failure)
+    if (writer->failure) {
+        totals_add_row(&writer->unwritten, table, row);
         return;
-    struct column_encoder *encoder = &writer->tables[table];
-    size_t before = encoder->size;
-    column_encoder_add(encoder, row);
-    writer->pending_size += encoder->size - before;
+    }
+    struct batch *batch = writer->batches.items[writer->full_batches];
+    writer->pending_size += batch_add(batch, table, row);
+    bool is_full = batch->size >= writer->batch_size;
+    bool is_last = !writer->pool || writer->full_batches + 1 == writer->batches.count;
     // Near a size limit, smaller batches keep the last one from taking most of the trace with it.
     uint64_t room = size_limit(writer) - minimum(writer->size, size_limit(writer));
-    if (writer->pending_size >= writer->batch_size ||
-        writer->pending_size > maximum(room / 2, MIN_BATCH_SIZE))
+    if ((is_full && is_last) || writer->pending_size > maximum(room / 2, MIN_BATCH_SIZE))
         trace_writer_flush(writer);
+    else
+        writer->full_batches += is_full;
 }
 
 void trace_write_property(struct trace_writer *writer, const char *name, const char *value)
@@ -304,14 +307,21 @@ void trace_write_damage(struct trace_writer *writer, struct trace_health origina
                         original.damaged_event_blocks ? "an unknown number of events" : ""});
 }
 
-// In the room that was set aside. `row` may be NULL.
-static void write_closing_chunk(struct trace_writer *writer, uint32_t table, const void *row)
+// In the room that was set aside.
+static void write_closing_chunk(struct trace_writer *writer, uint32_t table,
+                                struct column_encoder *rows)
 {
-    if (row)
-        column_encoder_add(&writer->tables[table], row);
-    struct chunk_header header = chunk_pack(&writer->packer, table, &writer->tables[table]);
+    struct chunk_packer *packer = &writer->batches.items[0]->packer;
+    struct chunk_header header = chunk_pack(packer, table, rows);
     if (!was_changed(writer))
-        append(writer, &header, writer->packer.stored.items);
+        append(writer, &header, packer->stored.items);
+}
+
+static void write_closing_row(struct trace_writer *writer, uint32_t table, const void *row)
+{
+    struct column_encoder *rows = &writer->batches.items[0]->tables[table];
+    column_encoder_add(rows, row);
+    write_closing_chunk(writer, table, rows);
 }
 
 void trace_writer_end(struct trace_writer *writer, struct trace_end end)
@@ -325,18 +335,18 @@ void trace_writer_end(struct trace_writer *writer, struct trace_end end)
         struct trace_incident loss = {end.time_ns, INCIDENT_EVENTS_UNWRITTEN, INCIDENT_NO_CPU,
                                       writer->unwritten.events + writer->unwritten.lost_events};
         if (loss.count)
-            write_closing_chunk(writer, TRACE_INCIDENTS, &loss);
+            write_closing_row(writer, TRACE_INCIDENTS, &loss);
         writer->written.lost_samples += end.unwritten_samples;
         writer->written.lost_events += loss.count;
         writer->is_cut_short = true;
     }
-    write_closing_chunk(writer, TRACE_END, &end);
+    write_closing_row(writer, TRACE_END, &end);
 }
 
 void trace_writer_seal(struct trace_writer *writer)
 {
     trace_writer_flush(writer);
-    write_closing_chunk(writer, TRACE_INDEX, NULL);
+    write_closing_chunk(writer, TRACE_INDEX, &writer->index);
     if (writer->fd >= 0)
         cut_back(writer);
 }

@@ -25,6 +25,11 @@ struct trace_writer *trace_writer_create_fileless(uint64_t batch_size);
 void trace_writer_destroy(struct trace_writer *writer);
 DEFINE_DESTROYP(trace_writer)
 
+// Has it fill a batch of rows for each of the pool's threads, which then compress them at once. The
+// trace stays the same. NULL ends that, and must come before the pool's end.
+struct thread_pool;
+void trace_writer_compress_with(struct trace_writer *writer, struct thread_pool *pool);
+
 // Is shown each chunk once it has been written, on the thread that wrote it.
 typedef void chunk_observer(void *context, const struct chunk_header *header, const void *stored);
 void trace_writer_observe(struct trace_writer *writer, chunk_observer *observer, void *context);

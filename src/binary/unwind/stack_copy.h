@@ -18,6 +18,14 @@ struct stack_copy {
     process_address *missed; // Gets the address of each read that fails, unless it is NULL.
 };
 
+// A walk would otherwise wait for each frame in turn, as another CPU made the copy.
+static inline void stack_copy_prefetch(const struct stack_copy *stack)
+{
+    const size_t cache_line = 64, most = 2048;
+    for (size_t offset = 0; offset < stack->bytes.size && offset < most; offset += cache_line)
+        __builtin_prefetch(stack->bytes.data + offset);
+}
+
 // Where the `size` bytes at `address` were copied to, or NULL.
 static inline const uint8_t *stack_copy_find(const struct stack_copy *stack,
                                              process_address address, size_t size)

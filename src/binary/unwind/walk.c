@@ -164,7 +164,7 @@ static enum walk_ending end_by_rule(const struct architecture *architecture, enu
     }
 }
 
-// Unless it `may_learn`, a rule that is not in its cache leaves it without frames.
+// Unless it `may_learn`, it ends at a rule that is not in its cache.
 static enum walk_ending walk(const struct architecture *kernel,
                              const struct range_map *address_space, struct registers registers,
                              struct stack_copy stack, bool may_learn, struct walked_frames *frames)
@@ -177,6 +177,7 @@ static enum walk_ending walk(const struct architecture *kernel,
                                           .cfa_register = (uint8_t)architecture->stack_pointer};
     enum walk_ending if_nonsense = WALK_BAD_FRAME;
     frames->count = 0;
+    stack_copy_prefetch(&stack);
 
     // A return address may be the first byte of the next function, so callers are looked up one
     // byte earlier.
@@ -201,10 +202,8 @@ static enum walk_ending walk(const struct architecture *kernel,
             const struct code_site *site = may_learn
                                                ? rule_cache_find(&object->rules, address, in_call)
                                                : rule_cache_peek(&object->rules, address, in_call);
-            if (!site) {
-                frames->count = 0;
-                return WALK_NO_RULE;
-            }
+            if (!site)
+                return WALK_RULE_NOT_LEARNT;
             vector_last(frames)->tag = site->tag;
             rule = &object->rules.rules.items[site->rule];
             // One process can have code of both widths, as under Wine.
@@ -275,7 +274,7 @@ bool unwind_walk_known(const struct architecture *architecture,
                        struct stack_copy stack, struct walked_frames *frames, enum walk_ending *ret)
 {
     *ret = walk(architecture, address_space, registers, stack, false, frames);
-    return frames->count && !doubtful_rules(*ret, frames);
+    return frames->count && *ret != WALK_RULE_NOT_LEARNT && !doubtful_rules(*ret, frames);
 }
 
 process_address unwind_caller_in_link_register(const struct architecture *architecture,

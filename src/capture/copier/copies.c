@@ -33,8 +33,11 @@ static bool scan(struct copies *copies, uint64_t clock_ns)
         return true;
     }
     uint64_t time_ns = ring_word(ring, copies->scanned + TIME_OFFSET);
-    if (time_ns > clock_ns)
+    if (time_ns > clock_ns) {
+        ring_prefetch(ring, copies->scanned + header.size,
+                      STREAM_SAMPLE_BODY + sizeof(struct copy_chunk));
         return false;
+    }
     struct copy_chunk chunk;
     ring_copy(ring, copies->scanned + STREAM_SAMPLE_BODY, &chunk, sizeof(chunk));
     if (chunk.flags & CHUNK_FIRST) {

@@ -44,7 +44,8 @@ struct resolver {
     struct stack_tree stacks;
     struct defined_handlers handlers;
     struct retention retention;
-    struct unwinders *unwinders; // NULL if this thread unwinds alone.
+    struct thread_pool *pool; // Both are NULL if this thread works alone.
+    struct unwinders *unwinders;
     struct event_encoder events;
     VECTOR(struct unwound_stack) kept_stacks; // By slot.
 
@@ -320,6 +321,13 @@ static void *run(void *argument)
     return NULL;
 }
 
+static void end_pool(struct resolver *resolver)
+{
+    trace_writer_compress_with(resolver->setup.writer, NULL);
+    unwinders_destroyp(&resolver->unwinders);
+    thread_pool_destroyp(&resolver->pool);
+}
+
 struct error *resolver_create(struct resolver_setup setup, struct resolver **ret)
 {
     AUTO_FREE struct resolver *resolver = allocate(1, sizeof(*resolver));
@@ -332,12 +340,15 @@ struct error *resolver_create(struct resolver_setup setup, struct resolver **ret
     resolver->architecture = architecture_native();
     resolver->kernel_frames.definitions = &resolver->definitions;
     live_tasks_init(&resolver->tasks, &resolver->definitions);
-    if (setup.workers > 1)
-        TRY(unwinders_create(setup.workers, &resolver->tasks.tasks, &resolver->stacks,
-                             &resolver->unwinders));
+    if (setup.workers > 1) {
+        TRY(thread_pool_create(setup.workers, "unwinder", &resolver->pool));
+        resolver->unwinders =
+            unwinders_create(resolver->pool, &resolver->tasks.tasks, &resolver->stacks);
+        trace_writer_compress_with(setup.writer, resolver->pool);
+    }
     int failure = pthread_create(&resolver->thread, NULL, run, resolver);
     if (failure) {
-        unwinders_destroyp(&resolver->unwinders);
+        end_pool(resolver);
         return error_system(failure, "cannot start a thread");
     }
     pthread_setname_np(resolver->thread, "resolver");
@@ -349,7 +360,7 @@ void resolver_destroy(struct resolver *resolver)
 {
     queue_close(resolver->setup.queue);
     pthread_join(resolver->thread, NULL);
-    unwinders_destroyp(&resolver->unwinders);
+    end_pool(resolver);
     live_tasks_deinit(&resolver->tasks);
     kernel_frames_deinit(&resolver->kernel_frames);
     defined_handlers_deinit(&resolver->handlers);

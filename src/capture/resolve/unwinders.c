@@ -1,20 +1,31 @@
 #include "capture/resolve/unwinders.h"
 
 #include "base/memory.h"
-#include "capture/thread_pool.h"
 
 #define CACHE_LINE_PAIR 128
+// A stack seldom has more new addresses than its leaf and one call.
+#define LEARNING_ROUNDS 3
+// How many samples ahead of the resolver their place in the tree of stacks is fetched.
+#define PREFETCH_DISTANCE 8
 
 struct early_walk {
     const struct sample_message *sample;
     uint64_t mappings_version; // 0 if it could not be walked.
     struct user_walk walk;     // Its frames are from `first_frame` on in those that `member` kept.
     unsigned member;
+    uint32_t first_new_frame; // The one that `walk.known_stack` lacks as a child, or 0.
     size_t first_frame;
+};
+
+// A walk that ended at an address whose rule is yet to be worked out.
+struct stopped_walk {
+    size_t walk;
+    struct walked_frame frame;
 };
 
 struct workspace {
     struct walked_frames walked, kept;
+    VECTOR(struct stopped_walk) stopped;
     char apart[CACHE_LINE_PAIR]; // From the next thread's.
 };
 
@@ -24,29 +35,29 @@ struct unwinders {
     struct thread_pool *pool;
     VECTOR(struct workspace) workspaces;
     VECTOR(struct early_walk) walks;
+    VECTOR(size_t) resumed; // Of `walks`.
     size_t next_walk;
 };
 
-struct error *unwinders_create(unsigned count, const struct tasks *tasks,
-                               const struct stack_tree *stacks, struct unwinders **ret)
+struct unwinders *unwinders_create(struct thread_pool *pool, const struct tasks *tasks,
+                                   const struct stack_tree *stacks)
 {
-    AUTO_FREE struct unwinders *unwinders = allocate(1, sizeof(*unwinders));
-    *unwinders = (struct unwinders){tasks, stacks};
-    TRY(thread_pool_create(count, "unwinder", &unwinders->pool));
-    vector_slot(&unwinders->workspaces, count - 1);
-    *ret = take_pointer(unwinders);
-    return NULL;
+    struct unwinders *unwinders = allocate(1, sizeof(*unwinders));
+    *unwinders = (struct unwinders){tasks, stacks, pool};
+    vector_slot(&unwinders->workspaces, thread_pool_size(pool) - 1);
+    return unwinders;
 }
 
 void unwinders_destroy(struct unwinders *unwinders)
 {
-    thread_pool_destroy(unwinders->pool);
     vector_for_each (workspace, &unwinders->workspaces) {
         vector_deinit(&workspace->walked);
         vector_deinit(&workspace->kept);
+        vector_deinit(&workspace->stopped);
     }
     vector_deinit(&unwinders->workspaces);
     vector_deinit(&unwinders->walks);
+    vector_deinit(&unwinders->resumed);
     free(unwinders);
 }
 
@@ -71,26 +82,53 @@ static void walk_one(void *context, unsigned member, size_t item)
     const struct sample_message *sample = early->sample;
     const struct process *process = tasks_process_of(unwinders->tasks, sample->header.pid);
     struct user_walk *walk = &early->walk;
-    if (!process || !unwind_walk_known(architecture_native(), &process->address_space,
-                                       sample->registers, sample_user_stack(sample, &walk->missed),
-                                       &workspace->walked, &walk->ending))
+    if (!process)
         return;
+    if (!unwind_walk_known(architecture_native(), &process->address_space, sample->registers,
+                           sample_user_stack(sample, &walk->missed), &workspace->walked,
+                           &walk->ending)) {
+        if (walk->ending == WALK_RULE_NOT_LEARNT)
+            vector_push(&workspace->stopped, {item, *vector_last(&workspace->walked)});
+        return;
+    }
     walk->is_of_coroutine = vector_last(&workspace->walked)->starts_coroutine;
     walk->outermost_stack_pointer = vector_last(&workspace->walked)->stack_pointer;
     walk->known_stack = take_known_frames(unwinders->stacks, &workspace->walked);
     walk->frame_count = workspace->walked.count;
     early->mappings_version = process->mappings_version;
     early->member = member;
+    early->first_new_frame = walk->frame_count ? vector_last(&workspace->walked)->tag : 0;
     early->first_frame = workspace->kept.count;
     vector_for_each (frame, &workspace->walked)
         vector_push(&workspace->kept, *frame);
+}
+
+static void resume_one(void *context, unsigned member, size_t item)
+{
+    walk_one(context, member, ((struct unwinders *)context)->resumed.items[item]);
+}
+
+// A binary is for one thread at a time, so this one works out the rules.
+static void learn_and_resume(struct unwinders *unwinders)
+{
+    unwinders->resumed.count = 0;
+    vector_for_each (workspace, &unwinders->workspaces) {
+        vector_for_each (stopped, &workspace->stopped) {
+            rule_cache_find(&stopped->frame.object->rules, stopped->frame.site_address,
+                            stopped->frame.in_call);
+            vector_push(&unwinders->resumed, stopped->walk);
+        }
+        workspace->stopped.count = 0;
+    }
+    thread_pool_run(unwinders->pool, unwinders->resumed.count, ITEM_TAKES_MICROSECONDS, resume_one,
+                    unwinders);
 }
 
 void unwinders_walk_ahead(struct unwinders *unwinders, struct bytes block)
 {
     unwinders->walks.count = unwinders->next_walk = 0;
     vector_for_each (workspace, &unwinders->workspaces)
-        workspace->kept.count = 0;
+        workspace->kept.count = workspace->stopped.count = 0;
     for (size_t offset = 0; offset < block.size;) {
         const struct message *message = (const struct message *)(block.data + offset);
         const struct sample_message *sample = (const struct sample_message *)message;
@@ -99,7 +137,25 @@ void unwinders_walk_ahead(struct unwinders *unwinders, struct bytes block)
             vector_push(&unwinders->walks, {sample});
         offset += message->size;
     }
-    thread_pool_run(unwinders->pool, unwinders->walks.count, walk_one, unwinders);
+    thread_pool_run(unwinders->pool, unwinders->walks.count, ITEM_TAKES_MICROSECONDS, walk_one,
+                    unwinders);
+    for (unsigned round = 0; round < LEARNING_ROUNDS; round++)
+        learn_and_resume(unwinders);
+}
+
+static const struct walked_frame *frames_of(const struct unwinders *unwinders,
+                                            const struct early_walk *early)
+{
+    return &unwinders->workspaces.items[early->member].kept.items[early->first_frame];
+}
+
+static void prefetch(const struct unwinders *unwinders, const struct early_walk *early)
+{
+    __builtin_prefetch(early + PREFETCH_DISTANCE);
+    if (!early->walk.frame_count)
+        return;
+    __builtin_prefetch(frames_of(unwinders, early));
+    stack_tree_prefetch(unwinders->stacks, early->walk.known_stack, early->first_new_frame);
 }
 
 bool unwinders_take(struct unwinders *unwinders, const struct sample_message *sample,
@@ -112,10 +168,11 @@ bool unwinders_take(struct unwinders *unwinders, const struct sample_message *sa
         if (early->sample > sample || !early->mappings_version ||
             early->mappings_version != process->mappings_version)
             return false;
+        if (unwinders->next_walk + PREFETCH_DISTANCE < unwinders->walks.count)
+            prefetch(unwinders, early + PREFETCH_DISTANCE);
         *ret = early->walk;
         if (ret->frame_count)
-            ret->frames =
-                &unwinders->workspaces.items[early->member].kept.items[early->first_frame];
+            ret->frames = frames_of(unwinders, early);
         return true;
     }
     return false;

@@ -1,13 +1,14 @@
 // Spreads unwinding over threads, without changing a byte of the trace.
 //
 // Before the resolver reads a block of messages, these threads walk its stacks all at once, against
-// the mappings, rules, frames and stacks that are known by then. They change none of those. The
-// resolver then takes the messages in order as always, and uses a walk if its process's mappings
-// are still the same. It repeats any other, and any that met an address for the first time.
+// the mappings, rules, frames and stacks that are known by then. They change none of those. Walks
+// that meet a new address are made again once the resolver has worked out its rule. The resolver
+// then takes the messages in order, and repeats a walk if its process's mappings have changed.
 #pragma once
 
 #include "binary/unwind/walk.h"
 #include "capture/message.h"
+#include "os/thread_pool.h"
 #include "trace_writer/stack_tree.h"
 #include "trace_writer/tasks.h"
 
@@ -25,9 +26,9 @@ struct user_walk {
 
 struct unwinders;
 
-// `count` includes the calling thread. `tasks` and `stacks` must outlive the unwinders.
-MUST_CHECK struct error *unwinders_create(unsigned count, const struct tasks *tasks,
-                                          const struct stack_tree *stacks, struct unwinders **ret);
+// The three must outlive the unwinders.
+struct unwinders *unwinders_create(struct thread_pool *pool, const struct tasks *tasks,
+                                   const struct stack_tree *stacks);
 void unwinders_destroy(struct unwinders *unwinders);
 DEFINE_DESTROYP(unwinders)
 

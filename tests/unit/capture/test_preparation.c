@@ -10,7 +10,7 @@ TEST(workers_follow_the_cpus_and_the_rate)
     assert_int_equal(workers_for_cpus(&fast, 16, 16), 2);
     assert_int_equal(workers_for_cpus(&usual, 32, 32), 1);
     assert_int_equal(workers_for_cpus(&usual, 256, 256), 8);
-    assert_int_equal(workers_for_cpus(&fast, 256, 256), 16);
+    assert_int_equal(workers_for_cpus(&fast, 256, 256), 32);
     assert_int_equal(workers_for_cpus(&fast, 256, 4), 1);
     assert_int_equal(workers_for_cpus(&(struct plan){0}, 256, 256), 1);
 }

@@ -5,6 +5,12 @@
 
 #define MESSAGES 20000
 
+struct test_message {
+    struct message header;
+    const uint8_t *attachment;
+    uint8_t body[];
+};
+
 // Of every alignment, and now and then as large as a sample gets.
 static size_t body_size(uint64_t number)
 {
@@ -14,9 +20,12 @@ static size_t body_size(uint64_t number)
 static void *produce(void *queue)
 {
     for (uint64_t number = 0; number < MESSAGES; number++) {
-        struct message *message = queue_add(queue, (struct message){.time_ns = number},
-                                            sizeof(*message) + body_size(number));
-        memset(message + 1, (uint8_t)number, body_size(number));
+        uint8_t *attachment;
+        struct test_message *message = queue_add_with_attachment(
+            queue, (struct message){.time_ns = number}, sizeof(*message) + body_size(number),
+            body_size(number / 2), &attachment);
+        memset(message->body, (uint8_t)number, body_size(number));
+        message->attachment = memset(attachment, (uint8_t)~number, body_size(number / 2));
         // The second half is published only as blocks fill up.
         if (number < MESSAGES / 2 && number % 211 == 0)
             queue_publish(queue);
@@ -33,8 +42,11 @@ TEST(messages_cross_threads_whole_and_in_order)
     uint64_t count = 0, wrong = 0;
     for (const struct message *message; (message = queue_take(queue)); count++) {
         wrong += message->time_ns != count || (uintptr_t)message % _Alignof(struct message);
+        const struct test_message *whole = (const struct test_message *)message;
         for (size_t i = 0; i < body_size(count); i++)
-            wrong += ((const uint8_t *)(message + 1))[i] != (uint8_t)count;
+            wrong += whole->body[i] != (uint8_t)count;
+        for (size_t i = 0; i < body_size(count / 2); i++)
+            wrong += whole->attachment[i] != (uint8_t)~count;
     }
     pthread_join(producer, NULL);
     assert_int_equal(count, MESSAGES);

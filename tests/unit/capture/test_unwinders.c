@@ -64,11 +64,18 @@ static __attribute__((noinline)) void send_sample(struct script *script)
     assert_true(size > 0);
     // Some are cut short.
     size = random_next(&script->seed) % 10 ? size : size / 16;
-    struct sample_message *sample = send_message(script, MESSAGE_SAMPLE, sizeof(*sample) + size);
+    script->now.kind = MESSAGE_SAMPLE;
+    script->now.time_ns++;
+    uint8_t *copy;
+    struct sample_message *sample =
+        queue_add_with_attachment(script->queue, script->now, sizeof(*sample), size, &copy);
     *sample = (struct sample_message){
-        sample->header, .mode = MODE_USER, .user_state = USER_NATIVE, .registers = registers,
-        .stack = {registers.values[architecture_native()->stack_pointer], (uint64_t)size}};
-    memcpy(sample->data, stack, size);
+        sample->header,
+        .mode = MODE_USER,
+        .user_state = USER_NATIVE,
+        .registers = registers,
+        .stack = {registers.values[architecture_native()->stack_pointer], (uint64_t)size},
+        .stack_bytes = memcpy(copy, stack, size)};
 }
 
 // Each path is another stack.

@@ -20,5 +20,13 @@ MUST_CHECK struct error *thread_pool_create(unsigned size, const char *name,
 void thread_pool_destroy(struct thread_pool *pool);
 DEFINE_DESTROYP(thread_pool)
 
-// Returns when `task` has run for each item below `count`. A short list wakes no one.
-void thread_pool_run(struct thread_pool *pool, size_t count, thread_pool_task *task, void *context);
+unsigned thread_pool_size(const struct thread_pool *pool);
+
+enum item_cost {
+    ITEM_TAKES_MICROSECONDS, // A short list of them wakes no one.
+    ITEM_TAKES_MILLISECONDS,
+};
+
+// Returns when `task` has run for each item below `count`.
+void thread_pool_run(struct thread_pool *pool, size_t count, enum item_cost cost,
+                     thread_pool_task *task, void *context);

@@ -1,4 +1,4 @@
-#include "capture/thread_pool.h"
+#include "os/thread_pool.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -7,9 +7,10 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 
-// An item takes a microsecond or two, and waking a thread takes several.
-#define ITEMS_WORTH_A_THREAD 16
-#define ITEMS_IN_A_CLAIM 4
+// Waking a thread takes several microseconds.
+#define SMALL_ITEMS_WORTH_A_THREAD 16
+// Several claims for each thread even out their work. Few claims spare the counter's cache line.
+#define CLAIMS_PER_THREAD 4
 
 struct member {
     struct thread_pool *pool;
@@ -20,7 +21,7 @@ struct member {
 struct thread_pool {
     thread_pool_task *task;
     void *context;
-    size_t count;
+    size_t count, claim;
     atomic_size_t next;
 
     pthread_mutex_t lock;
@@ -34,8 +35,8 @@ struct thread_pool {
 
 static void work(struct thread_pool *pool, unsigned member)
 {
-    for (size_t first; (first = atomic_fetch_add(&pool->next, ITEMS_IN_A_CLAIM)) < pool->count;)
-        for (size_t item = first; item < minimum(first + ITEMS_IN_A_CLAIM, pool->count); item++)
+    for (size_t first; (first = atomic_fetch_add(&pool->next, pool->claim)) < pool->count;)
+        for (size_t item = first; item < minimum(first + pool->claim, pool->count); item++)
             pool->task(pool->context, member, item);
 }
 
@@ -95,15 +96,23 @@ void thread_pool_destroy(struct thread_pool *pool)
     free(pool);
 }
 
-void thread_pool_run(struct thread_pool *pool, size_t count, thread_pool_task *task, void *context)
+unsigned thread_pool_size(const struct thread_pool *pool)
+{
+    return pool->helper_count + 1;
+}
+
+void thread_pool_run(struct thread_pool *pool, size_t count, enum item_cost cost,
+                     thread_pool_task *task, void *context)
 {
     if (!count)
         return;
-    unsigned wanted = (unsigned)minimum((count - 1) / ITEMS_WORTH_A_THREAD, pool->helper_count);
+    size_t worth_a_thread = cost == ITEM_TAKES_MICROSECONDS ? SMALL_ITEMS_WORTH_A_THREAD : 1;
+    unsigned wanted = (unsigned)minimum((count - 1) / worth_a_thread, pool->helper_count);
     pthread_mutex_lock(&pool->lock);
     pool->task = task;
     pool->context = context;
     pool->count = count;
+    pool->claim = 1 + count / CLAIMS_PER_THREAD / (wanted + 1);
     pool->next = 0;
     pool->wanted = wanted;
     pthread_mutex_unlock(&pool->lock);
