@@ -160,3 +160,12 @@ void disk_cache_store(const char *name, struct bytes key, struct bytes contents)
     if (linkat(AT_FDCWD, descriptor_path(fd).text, directory, file_name, AT_SYMLINK_FOLLOW) == 0)
         evict(directory);
 }
+
+bool disk_cache_key_add_boot(struct buffer *key)
+{
+    AUTO_VECTOR struct buffer boot_id = {0};
+    if (file_read(&boot_id, "/proc/sys/kernel/random/boot_id"))
+        return false;
+    buffer_append(key, boot_id.items, boot_id.count);
+    return boot_id.count;
+}

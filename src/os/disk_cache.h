@@ -27,3 +27,5 @@ void disk_cache_entry_deinit(struct disk_cache_entry *entry);
 void disk_cache_store(const char *name, struct bytes key, struct bytes contents);
 // Adds to `key` what changes when the file is replaced or written to.
 void disk_cache_key_add_file(struct buffer *key, const struct stat *status);
+// Adds what changes when the machine restarts. False if that cannot be told.
+bool disk_cache_key_add_boot(struct buffer *key);

@@ -2,7 +2,6 @@
 // the size of their names, a `stored_function` for each, and the names.
 #include "capture/resolve/kernel_symbol_cache.h"
 
-#include "os/file.h"
 #include "system/kernel_modules.h"
 
 #define ENTRY_NAME "kernel-symbols"
@@ -28,7 +27,7 @@ static void kernel_state_init(struct kernel_state *state)
 {
     *state = (struct kernel_state){0};
     struct buffer *key = &state->key;
-    bool is_known = !file_read(key, "/proc/sys/kernel/random/boot_id") && key->count;
+    bool is_known = disk_cache_key_add_boot(key);
     kernel_read_build_id(NULL, key);
     kernel_modules_list(&state->modules);
     vector_for_each (module, &state->modules) {

@@ -111,7 +111,7 @@ int kernel_types_open(void *library, const char *name, struct bytes object_file)
 {
     AUTO_VECTOR struct buffer key = {0}, made = {0};
     CLEANUP(disk_cache_entry_deinit) struct disk_cache_entry entry = {0};
-    if (file_read(&key, "/proc/sys/kernel/random/boot_id") || !key.count)
+    if (!disk_cache_key_add_boot(&key))
         return -1;
     AUTO_FREE char *entry_name = text_format("types-%s", name);
     if (!disk_cache_find(entry_name, buffer_bytes(&key), &entry)) {
