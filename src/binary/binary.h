@@ -77,6 +77,9 @@ struct stated_rule {
     // Empty unless this is an ordinary function, whose rule need not be doubted.
     struct address_range function;
     bool is_coarse; // It holds at the function's calls, but not in its prologue and epilogues.
+    // The function changes stacks somewhere, and the rule holds only on the one that it was called
+    // on.
+    bool changes_stack;
 };
 
 // False if no table covers `address`.

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "binary/elf_reader.h"
+#include "binary/go/reader.h"
 #include "binary/module_linker.h"
 #include "binary/reader.h"
 #include "binary/vdso.h"
@@ -117,6 +118,7 @@ static struct binary *assemble(struct elf_image parts, const char *path)
         (struct binary_header){image->file, file->header.e_machine, file->header.e_entry,
                                buffer_bytes(&image->build_id), file->opened_as},
         &elf_operations, image);
+    binary_add_go_reader(binary);
     binary_add_elf_reader(binary);
     return binary;
 }

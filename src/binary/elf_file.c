@@ -9,10 +9,42 @@
 
 #define MAX_BUILD_ID_SIZE 64
 #define MAX_CODE_READ (16 * MIB)
+#define MAX_NOTE_SEGMENT 64
+#define MAX_NOTES_SIZE (4 * KIB)
+#define GO_BUILD_ID_NOTE 4
+#define GO_HASH_SIZE 20
 
 __attribute__((constructor)) static void start_libelf(void)
 {
     elf_version(EV_CURRENT);
+}
+
+static struct bytes go_build_id_among(Elf_Data *notes)
+{
+    GElf_Nhdr note;
+    size_t name, text;
+    for (size_t next = 0; notes && (next = gelf_getnote(notes, next, &note, &name, &text));) {
+        const uint8_t *data = notes->d_buf;
+        if (note.n_type == GO_BUILD_ID_NOTE && note.n_namesz == 4 &&
+            memcmp(data + name, "Go\0", 4) == 0 && note.n_descsz == 4 * (GO_HASH_SIZE + 1) - 1 &&
+            data[text + note.n_descsz - GO_HASH_SIZE - 1] == '/')
+            return (struct bytes){data + text + note.n_descsz - GO_HASH_SIZE, GO_HASH_SIZE};
+    }
+    return (struct bytes){0};
+}
+
+// Before Go 1.24, Go's linker wrote only a build ID of its own: four hashes as text, of which the
+// last is that of the file. Any other form was set by hand, and may be the same in every build.
+static struct bytes go_build_id(const struct elf_file *file)
+{
+    Elf_Scn *section = elf_file_section(file, ".note.go.buildid", NULL);
+    struct bytes id = go_build_id_among(section ? elf_getdata(section, NULL) : NULL);
+    GElf_Phdr segment;
+    for (int i = 0; !id.size && i < MAX_NOTE_SEGMENT && gelf_getphdr(file->elf, i, &segment); i++)
+        if (segment.p_type == PT_NOTE && segment.p_filesz <= MAX_NOTES_SIZE)
+            id = go_build_id_among(elf_getdata_rawchunk(file->elf, (int64_t)segment.p_offset,
+                                                        segment.p_filesz, ELF_T_NHDR));
+    return id;
 }
 
 struct elf_file *elf_file_create(int fd)
@@ -36,6 +68,8 @@ struct elf_file *elf_file_create(int fd)
     ssize_t size = dwelf_elf_gnu_build_id(file->elf, &build_id);
     if (size > 0 && size <= MAX_BUILD_ID_SIZE)
         file->build_id = (struct bytes){build_id, (size_t)size};
+    else
+        file->build_id = go_build_id(file);
     return take_pointer(file);
 }
 

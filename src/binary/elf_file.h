@@ -15,7 +15,7 @@ struct elf_file {
     int fd;
     Elf *elf;
     GElf_Ehdr header;
-    struct bytes build_id;      // Empty if it has none.
+    struct bytes build_id;      // GNU's, or else Go's. Empty if it has neither.
     VECTOR(GElf_Phdr) segments; // PT_LOAD only.
     struct stat opened_as;
     char *path; // If it was opened by one.

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "binary/elf_binary.h"
+#include "binary/go/reader.h"
 #include "binary/unwind/go_runtime.h"
 
 // How much code to follow around an address whose function has no known bounds.
@@ -158,6 +158,8 @@ static struct unwind_rule work_out_rule(struct rule_cache *cache, file_address a
                                      in_call);
     if (stated.rule.kind == RULE_MISSING)
         return stated.rule;
+    if (stated.changes_stack)
+        return (struct unwind_rule){.kind = RULE_OTHER_STACK};
 
     // A program without a C library has its entry in C, with the CFI of any function.
     if (is_entry_function(cache->binary, stated.function.start))
@@ -199,7 +201,7 @@ static void grow_sites(struct rule_cache *cache)
 struct code_site *rule_cache_fill(struct rule_cache *cache, file_address address, bool in_call)
 {
     if (!cache->sites)
-        cache->is_go = elf_file_section(binary_code_file(cache->binary), ".gopclntab", NULL);
+        cache->is_go = binary_is_go(cache->binary);
     if (++cache->site_count * 3 > cache->site_capacity * 2)
         grow_sites(cache);
     struct unwind_rule rule = work_out_rule(cache, address, in_call);
