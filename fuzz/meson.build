@@ -4,6 +4,7 @@ harness = static_library('fuzz_harness', 'harness.c', dependencies: core, build_
 targets = {
   'counter_log': [],
   'counter_path': [],
+  'debug_links': [],
   'demangle': [],
   'event_list': [],
   'perf_data': [],

@@ -9,6 +9,7 @@ import re
 import struct
 import subprocess
 import sys
+import zlib
 from collections import Counter
 from pathlib import Path
 
@@ -141,6 +142,16 @@ def counter_path():
     yield b"\\Process(a (b)%2A%23\\c)\\IO Read Bytes/sec\n\\\\*\\Process(a*)\\IO%5C"
 
 
+def debug_links():
+    for version in 2, 5:
+        yield struct.pack("<4I2Q2I3I3I3I", version, 3, 1, 2, 7, 0, 1, 0, 1, 3, 8, 0, 8, 16, 8, 8, 4)
+    yield b"common.debug\0" + bytes(range(20))
+    yield b"\5\0\0common.debug\0\4abcd"
+    for header in (struct.pack("<3Q", 1, 9, 1), struct.pack("<3I", 1, 9, 1),
+                   b"ZLIB" + struct.pack(">Q", 9)):
+        yield header + zlib.compress(b"a section")
+
+
 def demangle():
     """The symbols of the unit test, in a binary that has every language's runtime."""
     test = CHECKOUT / "tests/unit/binary/test_demangle.c"
@@ -226,7 +237,7 @@ def unwind():
 TARGETS = {
     "counter_log": counter_log, "counter_path": counter_path, "event_list": event_list,
     "perf_data": perf_files, "profile": profile, "provider_memory": provider_memory,
-    "demangle": demangle,
+    "debug_links": debug_links, "demangle": demangle,
     "trace": trace, "unwind": unwind,
 }
 

@@ -63,6 +63,11 @@ const char *why_no_lines(const struct model *model, uint32_t module_id, struct a
                             name);
     if (module->problem)
         return arena_format(arena, "the lines of %s could not be read: %s", name, module->problem);
+    if (module->debug_faults)
+        return arena_format(arena,
+                            "the lines of %s could not be read: %s; give --symbols DIR with "
+                            "this build's debug files",
+                            name, module->debug_faults);
     if (!model_health(model).sealed)
         return "the recording ended before its lines were added; kerntide symbolize adds them";
     if (module->symbol_file)
@@ -136,6 +141,24 @@ static struct module_warning advise_on_generated_code(const struct advised_modul
         "have the runtime write its perf map, as node --perf-basic-prof does, and record again"};
 }
 
+static struct module_warning advise_on_debug_files(const struct advised_module *subject)
+{
+    const struct model_module *module = subject->module;
+    if (!module->debug_faults)
+        return (struct module_warning){0};
+    return (struct module_warning){
+        module->flags & MODULE_HAS_LINES     ? "inlined calls are missing in"
+        : module->flags & MODULE_HAS_SYMBOLS ? "no lines or inlined calls for"
+                                             : NO_SYMBOLS,
+        module->debug_faults,
+        module->build_id.size
+            ? arena_format(subject->arena,
+                           "with this build's debug files in DIR, run: kerntide symbolize %s "
+                           "--symbols DIR",
+                           subject->trace_path)
+            : "with this build's debug files in DIR, record again with --symbols DIR"};
+}
+
 static struct module_warning advise_on_stripped(const struct advised_module *subject)
 {
     const struct model_module *module = subject->module;
@@ -157,6 +180,7 @@ struct module_warning advise_on_module(const struct advised_module *subject)
     static struct module_warning (*const advisers[])(const struct advised_module *) = {
         advise_on_problem,
         advise_on_generated_code,
+        advise_on_debug_files,
         advise_on_stripped,
     };
     struct module_warning warning = {0};

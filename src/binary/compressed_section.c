@@ -79,18 +79,27 @@ static bool inflate(const Elf64_Chdr *header, struct bytes packed, void *out)
     return inflated;
 }
 
-bool section_inflate(struct bytes stored, struct buffer *out)
+static Elf64_Chdr read_header(unsigned elf_class, struct cursor *stored)
 {
-    Elf64_Chdr header;
-    if (stored.size < sizeof(header))
-        return false;
-    memcpy(&header, stored.data, sizeof(header));
-    if (header.ch_size > inflated_limit(stored.size))
+    if (elf_class == ELFCLASSNONE) {
+        bool is_zlib = bytes_equal(cursor_bytes(stored, strlen("ZLIB")), text_bytes("ZLIB"));
+        return (Elf64_Chdr){is_zlib ? ELFCOMPRESS_ZLIB : 0, .ch_size = be64toh(cursor_u64(stored))};
+    }
+    size_t word_size = elf_class == ELFCLASS64 ? 8 : 4;
+    Elf64_Chdr header = {(Elf64_Word)cursor_integer(stored, word_size)};
+    header.ch_size = cursor_integer(stored, word_size);
+    header.ch_addralign = cursor_integer(stored, word_size);
+    return header;
+}
+
+bool section_inflate(unsigned elf_class, struct bytes stored, struct buffer *out)
+{
+    struct cursor cursor = cursor_over(stored);
+    Elf64_Chdr header = read_header(elf_class, &cursor);
+    if (cursor.overrun || header.ch_size > inflated_limit(stored.size))
         return false;
     vector_reserve(out, out->count + header.ch_size);
-    if (!inflate(&header,
-                 (struct bytes){stored.data + sizeof(header), stored.size - sizeof(header)},
-                 out->items + out->count))
+    if (!inflate(&header, cursor_bytes(&cursor, cursor.left), out->items + out->count))
         return false;
     out->count += header.ch_size;
     return true;

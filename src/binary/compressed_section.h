@@ -1,12 +1,12 @@
-// Sections of a 64-bit, little-endian file that have SHF_COMPRESSED set, with zlib or zstd.
+// Compressed sections of a little-endian file, with zlib or zstd.
 #pragma once
 
 #include "base/error.h"
 #include "binary/elf_file.h"
 
 // Fails if its sections, compressed in any way, claim to hold far more than debug information does.
-// libdw believes them, and inflates them all on opening the file.
 MUST_CHECK struct error *check_compressed_sections(const struct elf_file *file);
 
-// Appends what `stored` inflates to. It must not lie within `out`.
-bool section_inflate(struct bytes stored, struct buffer *out);
+// Appends what `stored` inflates to. It must not lie within `out`. `elf_class` is the file's for
+// a section with SHF_COMPRESSED set, and ELFCLASSNONE for the older kind, named .zdebug_*.
+bool section_inflate(unsigned elf_class, struct bytes stored, struct buffer *out);

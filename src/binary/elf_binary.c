@@ -217,3 +217,10 @@ uint64_t binary_base(const struct binary *binary)
     const struct elf_image *image = binary_image(binary, &elf_operations);
     return image ? image->base : 0;
 }
+
+const char *binary_path(const struct binary *binary, int *root_fd)
+{
+    const struct elf_image *image = binary_image(binary, &elf_operations);
+    *root_fd = image ? image->root_fd : -1;
+    return image ? image->path : "";
+}

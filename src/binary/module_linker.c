@@ -41,7 +41,7 @@ static bool read_sections(struct linker *linker)
             header->sh_type == SHT_NOBITS ? (struct bytes){0} : elf_section_bytes(next);
         if (!(header->sh_flags & SHF_COMPRESSED))
             buffer_append(&section->contents, stored.data, stored.size);
-        else if (!section_inflate(stored, &section->contents))
+        else if (!section_inflate(ELFCLASS64, stored, &section->contents))
             return false;
         header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
         section->is_text =

@@ -147,16 +147,32 @@ static struct elf_file *open_under_root(int root_fd, const char *path)
                        : elf_file_open(root_fd, path + strspn(path, "/"));
 }
 
-// DIRECTORY/.build-id/ab/cdef...SUFFIX
-static struct elf_file *open_filed(int root_fd, const char *directory, struct bytes build_id,
-                                   const char *suffix)
+char *build_id_path(const char *directory, struct bytes build_id, const char *suffix)
 {
-    AUTO_VECTOR struct buffer path = {0};
+    struct buffer path = {0};
     buffer_printf(&path, "%s/.build-id/", directory);
     for (size_t i = 0; i < build_id.size; i++)
         buffer_printf(&path, "%02x%s", build_id.data[i], i == 0 ? "/" : "");
     buffer_append_text(&path, suffix);
-    return open_under_root(root_fd, buffer_text(&path));
+    return buffer_text(&path);
+}
+
+static struct elf_file *open_filed(int root_fd, const char *directory, struct bytes build_id,
+                                   const char *suffix)
+{
+    AUTO_FREE char *path = build_id_path(directory, build_id, suffix);
+    return open_under_root(root_fd, path);
+}
+
+const char *symbol_search_next_path(const struct symbol_search *search, size_t *position,
+                                    struct bytes *build_id)
+{
+    if (*position >= search->index.count)
+        return NULL;
+    const struct indexed_file *entry = &search->index.items[(*position)++];
+    if (build_id)
+        *build_id = entry->build_id;
+    return entry->path;
 }
 
 struct elf_file *symbol_search_by_build_id(struct symbol_search *search, struct bytes build_id,

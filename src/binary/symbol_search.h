@@ -37,6 +37,12 @@ void symbol_search_add_recorded(struct symbol_search *search, const char *path);
 // those that this has been called for. `name` is such as "[e1000e]".
 void symbol_search_unpack_module(struct symbol_search *search, const char *name);
 
+// Steps through the ELF files under the named directories, from position 0. `build_id` may be NULL.
+const char *symbol_search_next_path(const struct symbol_search *search, size_t *position,
+                                    struct bytes *build_id);
+// DIRECTORY/.build-id/ab/cdef...SUFFIX, which the caller frees.
+char *build_id_path(const char *directory, struct bytes build_id, const char *suffix);
+
 // Looks in the named directories, the system's debug directory and perf's cache. NULL if there is
 // none.
 struct elf_file *symbol_search_by_build_id(struct symbol_search *search, struct bytes build_id,

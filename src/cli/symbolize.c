@@ -7,11 +7,15 @@ static const char *describe(const struct module_outcome *outcome, const struct m
 {
     const uint64_t both = MODULE_HAS_SYMBOLS | MODULE_HAS_LINES;
     uint64_t added = module->flags & ~outcome->old_flags;
+    if (module->debug_faults && outcome->found)
+        return module->debug_faults;
+    if (outcome->gained_calls)
+        return "added inlined calls";
     if (added & both)
         return (added & both) == both       ? "added names and lines"
                : added & MODULE_HAS_SYMBOLS ? "added names"
                                             : "added lines";
-    if ((module->flags & both) == both)
+    if ((module->flags & both) == both && !module->debug_faults)
         return "already complete";
     if (!module->build_id.size)
         return "no build ID to match by";
@@ -44,8 +48,8 @@ static void add_outcomes(const struct symbolize_outcome *outcomes, bool embeds_s
         if (module->kind != MODULE_BINARY && module->kind != MODULE_KERNEL)
             continue;
         uint64_t added_flags = module->flags & ~outcome->old_flags;
-        added |= added_flags != 0;
-        added_names |= added_flags & MODULE_HAS_SYMBOLS;
+        added |= added_flags || outcome->gained_calls;
+        added_names |= added_flags & MODULE_HAS_SYMBOLS || outcome->gained_calls;
         lacks_names |= !(module->flags & MODULE_HAS_SYMBOLS);
         put_outcome(table, outcome, module);
     }

@@ -204,7 +204,8 @@ static void write_module(struct extractor *extractor, uint32_t id)
                                  module->path,
                                  module->build_id,
                                  module->problem,
-                                 module->symbol_file};
+                                 module->symbol_file,
+                                 module->debug_faults};
     struct trace_module named = {own, module->kind, module->flags, module->name};
     extract_row(extractor, TRACE_MODULES, extractor->is_for_page ? &named : &whole);
 }

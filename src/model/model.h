@@ -60,7 +60,7 @@ static inline bool thread_becomes(const struct model_thread *first, const struct
 
 struct model_module {
     const char *name, *path;
-    const char *problem, *symbol_file; // Or NULL.
+    const char *problem, *symbol_file, *debug_faults; // Or NULL.
     enum module_kind kind;
     uint64_t flags;
     struct bytes build_id;

@@ -111,6 +111,7 @@ ROW_HANDLER(module)
         .path = keep(model, row->path),
         .problem = *row->problem ? keep(model, row->problem) : NULL,
         .symbol_file = *row->symbol_file ? keep(model, row->symbol_file) : NULL,
+        .debug_faults = *row->debug_faults ? keep(model, row->debug_faults) : NULL,
         .kind = (enum module_kind)row->kind,
         .flags = row->flags,
         .build_id = keep_bytes(model, row->build_id),

@@ -122,8 +122,9 @@ struct trace_module {
     uint64_t id, kind, flags;
     const char *path;
     struct bytes build_id;
-    const char *problem;     // Why names or lines are missing, if something went wrong.
-    const char *symbol_file; // Where its symbols were found, if not in the module itself.
+    const char *problem;      // Why names or lines are missing, if something went wrong.
+    const char *symbol_file;  // Where its symbols were found, if not in the module itself.
+    const char *debug_faults; // The debug files that it points to and that could not be used.
 };
 
 struct trace_function {

@@ -46,6 +46,7 @@ static const struct table_schema schemas[TRACE_TABLE_LIMIT] = {
         COLUMN(module, build_id, BYTES),
         COLUMN(module, problem, TEXT),
         COLUMN(module, symbol_file, TEXT),
+        COLUMN(module, debug_faults, TEXT),
     }},
     [TRACE_FUNCTIONS] = {"functions", .columns = {
         COLUMN(function, id, DELTA),

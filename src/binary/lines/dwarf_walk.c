@@ -2,7 +2,6 @@
 // write, and dwarf_getscopes finds nothing under gcc -flto. So this visits every unit that
 // .debug_aranges does not rule out, and walks the whole tree of those that hold a wanted address.
 #include "binary/lines/dwarf_walk.h"
-#include "binary/demangle.h"
 
 #include <dwarf.h>
 #include <xxhash.h>
@@ -10,9 +9,8 @@
 #include "base/arena.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "binary/lines/dwarf_dies.h"
 #include "binary/lines/file_digests.h"
-
-#define MAX_TREE_DEPTH 512
 
 struct inlined_call {
     Dwarf_Die die;
@@ -41,26 +39,8 @@ struct walk {
     struct id_map listed_units; // From the offset of a unit's DIE to its `enum listing`.
 
     size_t unit_number;
-    Dwarf_Die unit; // With split DWARF, the skeleton, which has the line table.
-    const char *directory;
+    struct dwarf_unit *unit;
 };
-
-// libdw keeps both of these in its caller, from one range to the next.
-struct range_position {
-    ptrdiff_t offset;
-    Dwarf_Addr base;
-};
-
-// Steps through the ranges of a DIE. Linkers give discarded functions the address 0 or 1, from
-// where a long one would reach into real code.
-static bool next_range(Dwarf_Die *die, struct range_position *position, struct address_range *ret)
-{
-    while ((position->offset =
-                dwarf_ranges(die, position->offset, &position->base, &ret->start, &ret->end)) > 0)
-        if (ret->start > 1)
-            return true;
-    return false;
-}
 
 static struct wanted *first_wanted(struct walk *walk, struct address_range range)
 {
@@ -80,7 +60,8 @@ static const struct inlined_call *enter_scope(struct walk *walk, Dwarf_Die *die,
 {
     const struct inlined_call *call = NULL;
     struct address_range range;
-    for (struct range_position position = {0}; next_range(die, &position, &range);) {
+    for (struct range_position position = {0};
+         die_next_range(walk->unit, die, &position, &range);) {
         for (struct wanted *wanted = first_wanted(walk, range); is_within(walk, wanted, range);
              wanted++) {
             if (wanted->unit != walk->unit_number)
@@ -97,43 +78,26 @@ static const struct inlined_call *enter_scope(struct walk *walk, Dwarf_Die *die,
 static void walk_children(struct walk *walk, Dwarf_Die *parent, const struct inlined_call *outer,
                           unsigned depth)
 {
-    Dwarf_Die die;
-    if (depth == MAX_TREE_DEPTH || dwarf_child(parent, &die) != 0)
-        return;
-    do {
-        const struct inlined_call *call;
-        switch (dwarf_tag(&die)) {
-        case DW_TAG_subprogram:
+    for (Dwarf_Die die = {0}; depth < MAX_TREE_DEPTH && die_next_child(walk->unit, parent, &die);) {
+        int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_subprogram) {
             // Even one that covers nothing may hold a lambda or nested function that does.
             enter_scope(walk, &die, false, NULL);
             walk_children(walk, &die, NULL, depth + 1);
-            break;
-        case DW_TAG_inlined_subroutine:
-            call = enter_scope(walk, &die, true, outer);
+        } else if (tag == DW_TAG_inlined_subroutine) {
+            const struct inlined_call *call = enter_scope(walk, &die, true, outer);
             if (call)
                 walk_children(walk, &die, call, depth + 1);
-            break;
-        case DW_TAG_lexical_block:
-        case DW_TAG_try_block:
-        case DW_TAG_catch_block:
-        case DW_TAG_namespace:
-        case DW_TAG_module:
-        case DW_TAG_class_type:
-        case DW_TAG_structure_type:
-        case DW_TAG_union_type:
-        case DW_TAG_enumeration_type:
+        } else if (tag_is_scope(tag)) {
             walk_children(walk, &die, outer, depth + 1);
-            break;
-        default:
-            break;
         }
-    } while (dwarf_siblingof(&die, &die) == 0);
+    }
 }
 
 static void put_position(struct walk *walk, const char *file, uint64_t line)
 {
-    if (file && *file != '/' && walk->directory && *walk->directory == '/')
-        buffer_printf(walk->answer, "%s/", walk->directory);
+    if (file && *file != '/' && walk->unit->directory && *walk->unit->directory == '/')
+        buffer_printf(walk->answer, "%s/", walk->unit->directory);
     buffer_append_string(walk->answer, file ?: "");
     buffer_append_varint(walk->answer, line);
 }
@@ -148,33 +112,25 @@ static void put_line(struct walk *walk, Dwarf_Line *line)
 static void put_call_site(struct walk *walk, Dwarf_Die *call)
 {
     Dwarf_Attribute attribute;
-    Dwarf_Word index, line = 0;
-    Dwarf_Die unit;
-    Dwarf_Files *files;
-    const char *file = NULL;
-    if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &index) == 0 &&
-        dwarf_diecu(call, &unit, NULL, NULL) && dwarf_getsrcfiles(&unit, &files, NULL) == 0)
-        file = dwarf_filesrc(files, index, NULL, NULL);
-    dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line);
-    put_position(walk, file, line);
+    const char *file = die_file(walk->unit, dwarf_attr(call, DW_AT_call_file, &attribute));
+    put_position(walk, file, die_number(dwarf_attr(call, DW_AT_call_line, &attribute)));
 }
 
-static const char *inlined_name(Dwarf_Die *call)
+static const char *inlined_name(struct walk *walk, Dwarf_Die *call)
 {
+    const char *name = die_function_name(call);
+    Dwarf_Die origin;
     Dwarf_Attribute attribute;
-    const char *linkage =
-        dwarf_formstring(dwarf_attr_integrate(call, DW_AT_linkage_name, &attribute)
-                             ?: dwarf_attr_integrate(call, DW_AT_MIPS_linkage_name, &attribute));
-    const char *name = dwarf_formstring(dwarf_attr_integrate(call, DW_AT_name, &attribute));
-    // A linkage name is worth having only if it is a mangled one, with the function's scope in it.
-    if (linkage && is_mangled(linkage))
-        return linkage;
-    return name && *name ? name : "[inlined]";
+    // A compiler's own functions may have no name, but then they have no attribute for one.
+    if (!name && (!die_follow(call, DW_AT_abstract_origin, &origin) ||
+                  die_inherited(call, DW_AT_name, &attribute)))
+        dwarf_unit_blame(walk->unit);
+    return name ?: "[inlined]";
 }
 
 static void put_levels(struct walk *walk, const struct wanted *wanted)
 {
-    Dwarf_Line *line = dwarf_getsrc_die(&walk->unit, wanted->address);
+    Dwarf_Line *line = dwarf_getsrc_die(&walk->unit->skeleton, wanted->address);
     if (!line)
         return;
     const struct inlined_call *call = wanted->innermost;
@@ -184,7 +140,7 @@ static void put_levels(struct walk *walk, const struct wanted *wanted)
         buffer_append_varint(walk->answer, RECORD_INLINE_LEVEL);
         buffer_append_varint(walk->answer, (uint64_t)(wanted - walk->wanted.items));
         buffer_append_varint(walk->answer, depth);
-        buffer_append_string(walk->answer, call ? inlined_name(&die) : "");
+        buffer_append_string(walk->answer, call ? inlined_name(walk, &die) : "");
         if (depth == 0)
             put_line(walk, line);
         else
@@ -197,7 +153,7 @@ static void put_levels(struct walk *walk, const struct wanted *wanted)
 
 static void put_line_start(struct walk *walk, file_address address)
 {
-    Dwarf_Line *line = dwarf_getsrc_die(&walk->unit, address);
+    Dwarf_Line *line = dwarf_getsrc_die(&walk->unit->skeleton, address);
     buffer_append_varint(walk->answer, RECORD_LINE_START);
     buffer_append_varint(walk->answer, address);
     if (line)
@@ -210,7 +166,7 @@ static void put_line_starts(struct walk *walk)
 {
     Dwarf_Lines *lines;
     size_t count;
-    if (dwarf_getsrclines(&walk->unit, &lines, &count) != 0)
+    if (dwarf_getsrclines(&walk->unit->skeleton, &lines, &count) != 0)
         return;
     const __auto_type ranges = &walk->query->ranges;
     file_address last = 0;
@@ -235,13 +191,13 @@ static void put_file(struct walk *walk, const char *file, uint64_t digest)
 }
 
 // Most units have the same headers, so each is sent once.
-static void put_digests(struct walk *walk, Dwarf *dwarf)
+static void put_digests(struct walk *walk)
 {
     AUTO_VECTOR struct file_digests digests = {0};
-    read_file_digests(dwarf, &walk->unit, &digests);
+    read_file_digests(walk->unit->info->sections.of[DEBUG_LINE], &walk->unit->skeleton, &digests);
     Dwarf_Files *files;
     size_t count;
-    if (!digests.count || dwarf_getsrcfiles(&walk->unit, &files, &count) != 0)
+    if (!digests.count || dwarf_getsrcfiles(&walk->unit->skeleton, &files, &count) != 0)
         return;
     for (size_t i = 0; i < minimum(count, digests.count); i++) {
         size_t start = walk->answer->count;
@@ -258,7 +214,7 @@ static void put_positions(struct walk *walk)
 {
     Dwarf_Lines *lines;
     size_t count;
-    if (dwarf_getsrclines(&walk->unit, &lines, &count) != 0)
+    if (dwarf_getsrclines(&walk->unit->skeleton, &lines, &count) != 0)
         return;
     const char *last_file = NULL;
     for (size_t i = 0; i < count; i++) {
@@ -282,7 +238,8 @@ static bool claim_addresses(struct walk *walk)
 {
     bool claimed = false;
     struct address_range range;
-    for (struct range_position position = {0}; next_range(&walk->unit, &position, &range);) {
+    for (struct range_position position = {0};
+         die_next_range(walk->unit, &walk->unit->skeleton, &position, &range);) {
         for (struct wanted *wanted = first_wanted(walk, range); is_within(walk, wanted, range);
              wanted++) {
             claimed |= !wanted->unit;
@@ -313,40 +270,63 @@ static void read_listed_units(struct walk *walk, Dwarf *dwarf)
     }
 }
 
-void dwarf_answer_query(Dwarf *dwarf, const struct line_query *query, struct buffer *answer)
+static void put_fault(struct walk *walk, const char *fault)
+{
+    if (!fault)
+        return;
+    buffer_append_varint(walk->answer, RECORD_FAULT);
+    buffer_append_string(walk->answer, fault);
+}
+
+static void answer_for_unit(struct walk *walk)
+{
+    put_digests(walk);
+    if (walk->query->wants_positions) {
+        put_positions(walk);
+        return;
+    }
+    walk_children(walk, dwarf_unit_root(walk->unit), NULL, 0);
+    if (dwarf_hasattr(&walk->unit->skeleton, DW_AT_stmt_list) &&
+        dwarf_getsrclines(&walk->unit->skeleton, &(Dwarf_Lines *){NULL}, &(size_t){0}) != 0)
+        debug_info_blame(walk->unit->info);
+    vector_for_each (wanted, &walk->wanted)
+        if (wanted->unit == walk->unit_number)
+            put_levels(walk, wanted);
+    if (walk->query->ranges.count)
+        put_line_starts(walk);
+
+    // rustc, and clang on request, keep the inlined calls in the skeleton too.
+    struct dwarf_unit *unit = walk->unit;
+    if (!unit->split.root.addr && is_skeleton(&unit->skeleton) &&
+        dwarf_haschildren(&unit->skeleton))
+        return;
+    put_fault(walk, unit->fault);
+    vector_for_each (wanted, &walk->wanted) {
+        if (wanted->unit == walk->unit_number && (unit->fault || unit->info->supplementary_fault)) {
+            buffer_append_varint(walk->answer, RECORD_INCOMPLETE);
+            buffer_append_varint(walk->answer, (uint64_t)(wanted - walk->wanted.items));
+        }
+    }
+}
+
+void dwarf_answer_query(struct debug_info *info, const struct line_query *query,
+                        struct buffer *answer)
 {
     struct walk walk = {.query = query, .answer = answer};
     vector_for_each (address, &query->addresses)
         vector_push(&walk.wanted, (struct wanted){.address = *address});
-    read_listed_units(&walk, dwarf);
+    read_listed_units(&walk, info->dwarf);
 
-    uint8_t type;
-    for (Dwarf_CU *unit = NULL;
-         walk.wanted.count &&
-         dwarf_get_units(dwarf, unit, &unit, NULL, &type, &walk.unit, NULL) == 0;) {
+    for (Dwarf_Die unit = {0}; walk.wanted.count && debug_info_next_unit(info, &unit);) {
         walk.unit_number++;
-        if ((type != DW_UT_compile && type != DW_UT_skeleton) ||
-            id_map_get(&walk.listed_units, 0, dwarf_dieoffset(&walk.unit)) == UNIT_NOT_WANTED ||
-            !claim_addresses(&walk))
+        if (id_map_get(&walk.listed_units, 0, dwarf_dieoffset(&unit)) == UNIT_NOT_WANTED)
             continue;
-        Dwarf_Attribute attribute;
-        walk.directory = dwarf_formstring(dwarf_attr(&walk.unit, DW_AT_comp_dir, &attribute));
-        put_digests(&walk, dwarf);
-        if (query->wants_positions) {
-            put_positions(&walk);
-            continue;
-        }
-        Dwarf_Die split = {0};
-        if (type == DW_UT_skeleton)
-            dwarf_cu_info(unit, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-        walk_children(&walk, split.addr ? &split : &walk.unit, NULL, 0);
-
-        vector_for_each (wanted, &walk.wanted)
-            if (wanted->unit == walk.unit_number)
-                put_levels(&walk, wanted);
-        if (query->ranges.count)
-            put_line_starts(&walk);
+        walk.unit = debug_info_unit(info, &unit);
+        if (claim_addresses(&walk))
+            answer_for_unit(&walk);
     }
+    put_fault(&walk, info->fault);
+    put_fault(&walk, info->supplementary_fault);
     vector_deinit(&walk.wanted);
     arena_deinit(&walk.calls);
     id_map_deinit(&walk.sent_digests);

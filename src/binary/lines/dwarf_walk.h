@@ -1,8 +1,7 @@
 // Answers a line query by walking DWARF. This is the part that runs in the child.
 #pragma once
 
-#include <elfutils/libdw.h>
-
+#include "binary/lines/dwarf_open.h"
 #include "binary/lines/lines.h"
 
 // The answer is a run of these tags, each followed by the fields of its struct, in order: numbers
@@ -12,6 +11,9 @@ enum line_record {
     RECORD_LINE_START,
     RECORD_FILE,     // A path, and its digest or 0.
     RECORD_POSITION, // In the latest of those files.
+    RECORD_FAULT,
+    RECORD_INCOMPLETE, // The index of an address.
 };
 
-void dwarf_answer_query(Dwarf *dwarf, const struct line_query *query, struct buffer *answer);
+void dwarf_answer_query(struct debug_info *info, const struct line_query *query,
+                        struct buffer *answer);

@@ -2,27 +2,9 @@
 
 #include <dwarf.h>
 
-#include "base/text.h"
-#include "binary/elf_file.h"
 #include "binary/lines/source_check.h"
 
 #define MD5_SIZE 16
-
-static struct bytes line_section(Dwarf *dwarf)
-{
-    Elf *elf = dwarf_getelf(dwarf);
-    size_t names;
-    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
-        return (struct bytes){0};
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        if (name && text_equal(name, ".debug_line"))
-            return elf_section_bytes(section);
-    }
-    return (struct bytes){0};
-}
 
 // An unknown form ends the reading.
 static struct bytes read_value(struct cursor *cursor, uint64_t form, size_t offset_size)
@@ -64,13 +46,13 @@ static void read_entries(struct cursor *cursor, size_t offset_size, struct file_
     }
 }
 
-void read_file_digests(Dwarf *dwarf, Dwarf_Die *unit, struct file_digests *ret)
+void read_file_digests(struct bytes debug_line, Dwarf_Die *unit, struct file_digests *ret)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word offset;
     if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) != 0)
         return;
-    struct cursor cursor = cursor_over(line_section(dwarf));
+    struct cursor cursor = cursor_over(debug_line);
     cursor_bytes(&cursor, offset);
     size_t offset_size = cursor_u32(&cursor) == UINT32_MAX ? 8 : 4;
     cursor_bytes(&cursor, offset_size == 8 ? 8 : 0);

@@ -8,4 +8,4 @@
 struct file_digests VECTOR_OF(uint64_t);
 
 // Appends a digest, as in source_check.h, for each file of the unit; or none if it has none.
-void read_file_digests(Dwarf *dwarf, Dwarf_Die *unit, struct file_digests *ret);
+void read_file_digests(struct bytes debug_line, Dwarf_Die *unit, struct file_digests *ret);

@@ -49,6 +49,8 @@ void line_results_deinit(struct line_results *results)
     vector_for_each (file, &results->files)
         vector_deinit(&file->positions);
     vector_deinit(&results->files);
+    string_pool_deinit(&results->faults);
+    id_map_deinit(&results->incomplete);
     vector_deinit(&results->storage);
 }
 
@@ -67,9 +69,9 @@ struct waiting_jobs {
 // The answer follows its size.
 static bool send_answer(const struct line_job *job, struct symbol_search *search, int answer_fd)
 {
-    Dwarf *dwarf = dwarf_open(binary_debug_file(job->binary), search);
-    if (!dwarf)
-        return false;
+    struct debug_origin origin = {binary_debug_file(job->binary), .search = search};
+    origin.binary_path = binary_path(job->binary, &origin.root_fd);
+    struct debug_info *info = debug_info_open(&origin);
     uint64_t base = binary_base(job->binary);
     CLEANUP(line_query_deinit)
     struct line_query in_file = {.wants_positions = job->query.wants_positions};
@@ -78,7 +80,7 @@ static bool send_answer(const struct line_job *job, struct symbol_search *search
     vector_for_each (range, &job->query.ranges)
         vector_push(&in_file.ranges, {range->start + base, range->end + base});
     AUTO_VECTOR struct buffer answer = {0};
-    dwarf_answer_query(dwarf, &in_file, &answer);
+    dwarf_answer_query(info, &in_file, &answer);
     return !file_write_all(answer_fd, &answer.count, sizeof(answer.count)) &&
            !file_write_all(answer_fd, answer.items, answer.count);
 }
@@ -175,6 +177,10 @@ static void parse_answer(const struct line_query *query, struct line_results *re
             position.column = (unsigned)cursor_varint(&cursor);
             if (file && position.line)
                 vector_push(&file->positions, position);
+        } else if (record == RECORD_FAULT) {
+            string_pool_id(&results->faults, cursor_string(&cursor));
+        } else if (record == RECORD_INCOMPLETE) {
+            id_map_number(&results->incomplete, 0, cursor_varint(&cursor));
         } else if (record == RECORD_INLINE_LEVEL) {
             struct inline_level level;
             level.address_index = cursor_varint(&cursor);

@@ -47,6 +47,10 @@ struct line_results {
     VECTOR(struct line_start) starts;
     struct string_pool paths;
     VECTOR(struct file_evidence) files; // For each path.
+    // What is wrong with the files that the DWARF is in, such as "a.dwo is missing", and the
+    // indexes of the addresses that may lack inlined calls for it.
+    struct string_pool faults;
+    struct id_map incomplete;
     struct buffer storage;
 };
 
@@ -61,6 +65,10 @@ void line_job_deinit(struct line_job *job);
 void line_query_sort(struct line_query *query); // Its addresses.
 void line_query_deinit(struct line_query *query);
 void line_results_deinit(struct line_results *results);
+
+// For a binary without DWARF: what is wrong with its debug file, or NULL. A missing one counts only
+// if the binary names it, and is not a distribution's. The caller frees the text.
+char *binary_debug_link_fault(struct binary *binary, struct symbol_search *search);
 
 // `search` finds files that the DWARF refers to.
 void line_jobs_run(struct line_job *jobs, size_t count, struct symbol_search *search);

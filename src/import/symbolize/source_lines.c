@@ -1,4 +1,5 @@
 #include "base/numbers.h"
+#include "base/text.h"
 #include "import/symbolize/additions.h"
 
 struct frame_place {
@@ -60,7 +61,8 @@ static struct frame_places places_in(const struct inventory *inventory, uint64_t
 
 void ask_for_lines(struct additions *additions, uint64_t module)
 {
-    if (additions->model->modules.items[module].flags & MODULE_HAS_LINES ||
+    const struct model_module *known = &additions->model->modules.items[module];
+    if ((known->flags & MODULE_HAS_LINES && !known->debug_faults) ||
         !binary_has_lines(additions->binaries.items[module]))
         return;
     struct line_job *job = vector_slot(&additions->line_jobs, module);
@@ -76,12 +78,23 @@ void read_lines(struct additions *additions)
         if (!additions->hot.items[id])
             continue;
         const struct model_function *function = &additions->model->functions.items[id];
+        if (additions->model->modules.items[function->module].flags & MODULE_HAS_LINES)
+            continue;
         struct line_job *job = vector_slot(&additions->line_jobs, function->module);
         vector_push(&job->query.ranges, {function->address, function->address + function->size});
     }
     vector_for_each (job, &additions->line_jobs)
         vector_sort(&job->query.ranges, compare_ranges);
     line_jobs_run(additions->line_jobs.items, additions->line_jobs.count, additions->search);
+}
+
+static const char *list_faults(struct arena *arena, const struct string_pool *faults)
+{
+    size_t count = faults->texts.count;
+    if (count <= 1)
+        return count ? arena_copy_text(arena, faults->texts.items[0]) : NULL;
+    return arena_format(arena, "%s, and %zu more file%s cannot be used", faults->texts.items[0],
+                        count - 1, plural(count - 1));
 }
 
 struct error *add_lines(struct additions *additions, uint32_t module)
@@ -91,9 +104,15 @@ struct error *add_lines(struct additions *additions, uint32_t module)
     if (!job->binary)
         return NULL;
     AUTO_VECTOR struct frame_places places = places_in(&additions->inventory, module);
+    additions->model->modules.items[module].debug_faults =
+        list_faults(&additions->model->arena, &job->results.faults);
     vector_for_each (level, &job->results.levels) {
-        struct trace_location row = {vector_slot(&places, level->address_index)->frame,
-                                     level->depth,
+        uint64_t frame = vector_slot(&places, level->address_index)->frame;
+        // An earlier run may have had files that this one lacks.
+        if (id_map_get(&job->results.incomplete, 0, level->address_index) &&
+            additions->model->frames.items[frame].location_count)
+            continue;
+        struct trace_location row = {frame, level->depth,
                                      inlined_function_id(additions, module, level->function),
                                      add_source_file(additions, module, level->file), level->line};
         trace_write(additions->writer, TRACE_LOCATIONS, &row);

@@ -99,17 +99,32 @@ static bool deserves_lines(const struct additions *additions,
     return samples >= FEW_SAMPLES;
 }
 
+static void note_debug_link_fault(struct additions *additions, uint32_t id)
+{
+    struct model_module *module = &additions->model->modules.items[id];
+    struct binary *binary = additions->binaries.items[id];
+    if (!binary || module->flags & MODULE_HAS_LINES || binary_has_lines(binary))
+        return;
+    AUTO_FREE char *fault = binary_debug_link_fault(binary, additions->search);
+    module->debug_faults = fault ? arena_copy_text(&additions->model->arena, fault) : NULL;
+}
+
 static void finish_module(struct additions *additions, struct module_outcome *outcome)
 {
     struct model_module *module = &additions->model->modules.items[outcome->id];
+    const char *old_faults = module->debug_faults;
     struct error *err = add_lines(additions, outcome->id);
-    if (err || module->flags != outcome->old_flags) {
+    note_debug_link_fault(additions, outcome->id);
+    bool faults_differ = !text_equal(old_faults ?: "", module->debug_faults ?: "");
+    outcome->gained_calls =
+        outcome->old_flags & MODULE_HAS_LINES && old_faults && !module->debug_faults;
+    if (err || module->flags != outcome->old_flags || faults_differ) {
         module->problem = err ? arena_copy_text(&additions->model->arena, err->message) : NULL;
-        trace_write(
-            additions->writer, TRACE_MODULES,
-            &(struct trace_module){outcome->id, module->kind, module->flags, module->path,
-                                   module->build_id, module->problem,
-                                   binary_symbol_file(additions->binaries.items[outcome->id])});
+        trace_write(additions->writer, TRACE_MODULES,
+                    &(struct trace_module){
+                        outcome->id, module->kind, module->flags, module->path, module->build_id,
+                        module->problem, binary_symbol_file(additions->binaries.items[outcome->id]),
+                        module->debug_faults});
     }
     error_destroy(err);
 }

@@ -26,6 +26,7 @@ struct module_outcome {
     uint32_t id;
     uint64_t old_flags;
     bool found;
+    bool gained_calls; // The debug files that its inlined calls lacked were found.
 };
 
 // A zeroed one is empty.

@@ -43,6 +43,7 @@ static void unpack_row(struct unpacked_generation *source, uint32_t table, union
         module->path = arena_copy_text(arena, module->path);
         module->problem = arena_copy_text(arena, module->problem);
         module->symbol_file = arena_copy_text(arena, module->symbol_file);
+        module->debug_faults = arena_copy_text(arena, module->debug_faults);
         module->build_id.data = arena_copy(arena, module->build_id.data, module->build_id.size);
         vector_slot(&source->modules, module->id)->row = *module;
     } else {

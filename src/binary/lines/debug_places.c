@@ -1,0 +1,104 @@
+#include "binary/lines/debug_places.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "base/text.h"
+#include "os/file.h"
+
+// A build's root is seldom further above its binaries.
+#define MAX_FOLDERS_UP 4
+
+void file_hunt_deinit(struct file_hunt *hunt)
+{
+    string_pool_deinit(&hunt->tried);
+}
+
+static void try_under(struct file_hunt *hunt, int root_fd, const char *path)
+{
+    if (hunt->fault == FAULT_NONE)
+        return;
+    int fd = file_open_regular(root_fd, root_fd == AT_FDCWD ? path : path + strspn(path, "/"), 0);
+    if (fd < 0 && errno != EACCES)
+        return;
+    CLEANUP(elf_file_destroyp) struct elf_file *file = elf_file_create(fd);
+    if (file)
+        file->path = text_copy(path);
+    // A closed folder also gives EACCES, whether the file is in it or not.
+    enum file_fault fault = file                      ? hunt->judge(hunt->context, file)
+                            : fd >= 0                 ? FAULT_DAMAGED
+                            : file_exists("%s", path) ? FAULT_FORBIDDEN
+                                                      : FAULT_MISSING;
+    if (fault > hunt->fault) {
+        hunt->fault = fault;
+        hunt->path = path;
+    }
+}
+
+void file_hunt_try(struct file_hunt *hunt, const char *path_format, ...)
+{
+    AUTO_FREE char *formatted = text_format_variadic(path_format);
+    if (hunt->fault == FAULT_NONE || string_pool_find(&hunt->tried, formatted))
+        return;
+    const char *path = string_pool_intern(&hunt->tried, formatted);
+    if (hunt->origin->root_fd >= 0 && *path == '/')
+        try_under(hunt, hunt->origin->root_fd, path);
+    try_under(hunt, AT_FDCWD, path);
+}
+
+char *debug_origin_real_path(const struct debug_origin *origin)
+{
+    return file_read_link("%s", descriptor_path(origin->file->fd).text);
+}
+
+static void try_near(struct file_hunt *hunt, const char *neighbour, const char *directory,
+                     const char *name)
+{
+    AUTO_FREE char *folder = text_copy(neighbour);
+    char *slash;
+    for (int up = 0; up <= MAX_FOLDERS_UP && (slash = strrchr(folder, '/')); up++) {
+        *slash = '\0';
+        if (directory && *directory != '/' && *name != '/')
+            file_hunt_try(hunt, "%s/%s/%s", folder, directory, name);
+        if (*name != '/' && (!up || strchr(name, '/') || (directory && *directory != '/')))
+            file_hunt_try(hunt, "%s/%s", folder, name);
+        if (!up) {
+            file_hunt_try(hunt, "%s/%s", folder, path_base_name(name));
+            file_hunt_try(hunt, "%s/.debug/%s", folder, path_base_name(name));
+        }
+    }
+}
+
+void file_hunt_try_symbols(struct file_hunt *hunt, const char *name)
+{
+    const char *path;
+    for (size_t i = 0; (path = symbol_search_next_path(hunt->origin->search, &i, NULL));)
+        if (text_equal(path_base_name(path), path_base_name(name)))
+            file_hunt_try(hunt, "%s", path);
+}
+
+void file_hunt_try_name(struct file_hunt *hunt, const char *directory, const char *name)
+{
+    if (*name == '/')
+        file_hunt_try(hunt, "%s", name);
+    else if (directory)
+        file_hunt_try(hunt, "%s/%s", directory, name);
+    if (hunt->fault == FAULT_NONE)
+        return;
+    AUTO_FREE char *debug_path = debug_origin_real_path(hunt->origin);
+    try_near(hunt, debug_path, directory, name);
+    try_near(hunt, hunt->origin->binary_path, directory, name);
+    file_hunt_try_symbols(hunt, name);
+}
+
+char *file_hunt_describe(const struct file_hunt *hunt, const char *name)
+{
+    static const char *const faults[] = {
+        [FAULT_MISSING] = "is missing",
+        [FAULT_DAMAGED] = "is corrupt",
+        [FAULT_FORBIDDEN] = "may not be read by this user",
+        [FAULT_OTHER_BUILD] = "is from another build",
+        [FAULT_NONE] = "is corrupt", // It was the right one, and failed later.
+    };
+    return text_format("%s %s", hunt->path ?: name, faults[hunt->fault]);
+}
