@@ -6,6 +6,7 @@ targets = {
   'counter_path': [],
   'debug_links': [],
   'demangle': [],
+  'embedded_elf': [],
   'event_list': [],
   'perf_data': [],
   'profile': [],

@@ -9,6 +9,7 @@ import re
 import struct
 import subprocess
 import sys
+import zipfile
 import zlib
 from collections import Counter
 from pathlib import Path
@@ -161,6 +162,24 @@ def demangle():
         yield symbol + b"\0" + marks
 
 
+def embedded_elf():
+    name, page = "libseed.so", 4096
+    for architecture, hash_style in ("x86_64", "gnu"), ("i386", "sysv"):
+        library = subprocess.check_output(
+            ["clang", f"--target={architecture}-linux-gnu", "-O1", "-nostdlib", "-shared", "-s",
+             "-fuse-ld=lld", f"-Wl,-n,--build-id,--eh-frame-hdr,--hash-style={hash_style}",
+             "-xc", "-", "-o", "-"], input=b"int twice(int n) { return 2 * n; }")
+        yield library
+        yield bytes(page) + library
+        for method in zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED:
+            member, stream = zipfile.ZipInfo(name), io.BytesIO()
+            member.extra = bytes(page - 30 - len(name))
+            with zipfile.ZipFile(stream, "w") as archive:
+                archive.writestr(member, library, method)
+                member.extra = b""  # The directory need not repeat the padding.
+            yield stream.getvalue()
+
+
 def counter_log():
     native = ('"(PDH-CSV 4.0) (Pacific Standard Time)(480)","\\\\PC\\Memory\\Available MBytes",'
               '"\\\\PC\\Process(a#1)\\% Processor Time"\r\n'
@@ -237,7 +256,7 @@ def unwind():
 TARGETS = {
     "counter_log": counter_log, "counter_path": counter_path, "event_list": event_list,
     "perf_data": perf_files, "profile": profile, "provider_memory": provider_memory,
-    "debug_links": debug_links, "demangle": demangle,
+    "debug_links": debug_links, "demangle": demangle, "embedded_elf": embedded_elf,
     "trace": trace, "unwind": unwind,
 }
 

@@ -5,6 +5,8 @@
 #include "model/unsampled_time.h"
 #include "trace/kernel_names.h"
 
+#define KEEP_FILE "keep the file until the program ends, and record again"
+
 const char *why_no_code(const struct model *model, uint32_t module_id)
 {
     const struct model_module *module = &model->modules.items[module_id];
@@ -24,6 +26,11 @@ const char *why_no_code(const struct model *model, uint32_t module_id)
 static struct short_text build_id_of(const struct model_module *module)
 {
     return format_hex(module->build_id.data, module->build_id.size);
+}
+
+static bool is_only_from_memory(const struct model_module *module)
+{
+    return module->flags & MODULE_FROM_MEMORY && !(module->flags & MODULE_HAS_SYMBOLS);
 }
 
 static const char *why_kernel_lacks(const struct model_module *module, const char *what,
@@ -68,6 +75,9 @@ const char *why_no_lines(const struct model *model, uint32_t module_id, struct a
                             "the lines of %s could not be read: %s; give --symbols DIR with "
                             "this build's debug files",
                             name, module->debug_faults);
+    if (is_only_from_memory(module))
+        return arena_format(arena, "the file of %s was gone, and memory has no lines; %s", name,
+                            module->build_id.size ? "give --symbols DIR with a copy" : KEEP_FILE);
     if (!model_health(model).sealed)
         return "the recording ended before its lines were added; kerntide symbolize adds them";
     if (module->symbol_file)
@@ -116,6 +126,13 @@ const char *why_no_instructions(const struct model *model, uint32_t module_id, s
 
 #define NO_SYMBOLS "no symbols for"
 
+static const char *symbolize_with_copy(const struct advised_module *subject)
+{
+    return arena_format(subject->arena,
+                        "with a copy in DIR, run: kerntide symbolize %s --symbols DIR",
+                        subject->trace_path);
+}
+
 static struct module_warning advise_on_problem(const struct advised_module *subject)
 {
     const struct model_module *module = subject->module;
@@ -126,9 +143,7 @@ static struct module_warning advise_on_problem(const struct advised_module *subj
                        (module->kind == MODULE_KERNEL && !(module->flags & MODULE_HAS_SYMBOLS));
     struct module_warning warning = {lacks_names ? NO_SYMBOLS : "no lines for", module->problem};
     if (lacks_names && module->build_id.size)
-        warning.step = arena_format(subject->arena,
-                                    "with a copy in DIR, run: kerntide symbolize %s --symbols DIR",
-                                    subject->trace_path);
+        warning.step = symbolize_with_copy(subject);
     return warning;
 }
 
@@ -159,6 +174,16 @@ static struct module_warning advise_on_debug_files(const struct advised_module *
             : "with this build's debug files in DIR, record again with --symbols DIR"};
 }
 
+static struct module_warning advise_on_loaded_image(const struct advised_module *subject)
+{
+    const struct model_module *module = subject->module;
+    if (!subject->has_unnamed_frames || !is_only_from_memory(module))
+        return (struct module_warning){0};
+    return (struct module_warning){
+        "only exported names for", "the file was gone, so it was read from the process's memory",
+        module->build_id.size ? symbolize_with_copy(subject) : KEEP_FILE};
+}
+
 static struct module_warning advise_on_stripped(const struct advised_module *subject)
 {
     const struct model_module *module = subject->module;
@@ -181,6 +206,7 @@ struct module_warning advise_on_module(const struct advised_module *subject)
         advise_on_problem,
         advise_on_generated_code,
         advise_on_debug_files,
+        advise_on_loaded_image,
         advise_on_stripped,
     };
     struct module_warning warning = {0};

@@ -5,9 +5,9 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "binary/embedded_elf.h"
 #include "os/file.h"
 
-#define MAX_BUILD_ID_SIZE 64
 #define MAX_CODE_READ (16 * MIB)
 #define MAX_NOTE_SEGMENT 64
 #define MAX_NOTES_SIZE (4 * KIB)
@@ -76,6 +76,8 @@ struct elf_file *elf_file_create(int fd)
 struct elf_file *elf_file_open(int directory_fd, const char *path)
 {
     struct elf_file *file = elf_file_create(file_open_regular(directory_fd, path, 0));
+    if (!file)
+        file = embedded_elf_open(directory_fd, path);
     if (file)
         file->path = text_copy(path);
     return file;

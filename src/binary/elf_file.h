@@ -11,6 +11,8 @@
 #include "base/cleanup.h"
 #include "binary/address.h"
 
+#define MAX_BUILD_ID_SIZE 64
+
 struct elf_file {
     int fd;
     Elf *elf;
@@ -22,7 +24,7 @@ struct elf_file {
 };
 
 // These return NULL for anything but a readable ELF file. The first takes over `fd`, which may be
-// -1, in any case.
+// -1, in any case. The second also takes the path of a file inside another: see embedded_elf.h.
 struct elf_file *elf_file_create(int fd);
 struct elf_file *elf_file_open(int directory_fd, const char *path);
 struct elf_file *elf_file_from_memory(struct bytes image);

@@ -13,6 +13,7 @@
 #include "binary/compressed_file.h"
 #include "binary/debuginfod.h"
 #include "binary/elf_file.h"
+#include "binary/embedded_elf.h"
 #include "os/file.h"
 
 struct indexed_file {
@@ -34,14 +35,20 @@ static struct elf_file *open_found(const char *path)
                                            : elf_file_open(AT_FDCWD, path);
 }
 
+static void add_to_index(void *context, const char *path, struct bytes id)
+{
+    struct symbol_search *search = context;
+    id.data = arena_copy(&search->arena, id.data, id.size);
+    vector_push(&search->index, (struct indexed_file){arena_copy_text(&search->arena, path), id});
+}
+
 static void index_file(struct symbol_search *search, const char *path)
 {
     CLEANUP(elf_file_destroyp) struct elf_file *file = open_found(path);
-    if (!file)
-        return;
-    struct bytes id = file->build_id;
-    id.data = arena_copy(&search->arena, id.data, id.size);
-    vector_push(&search->index, (struct indexed_file){arena_copy_text(&search->arena, path), id});
+    if (file)
+        add_to_index(search, path, file->build_id);
+    else
+        embedded_elf_list(path, add_to_index, search);
 }
 
 static struct error *index_directory(struct symbol_search *search, const char *directory)

@@ -1,7 +1,6 @@
 #include "capture/mapped_files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <xxhash.h>
 
@@ -10,17 +9,22 @@
 #include "base/string_pool.h"
 #include "base/text.h"
 #include "binary/elf_binary.h"
+#include "binary/embedded_elf.h"
 #include "binary/mapping_names.h"
+#include "capture/mapping_source.h"
 #include "os/clock.h"
 #include "os/file.h"
 
 #define RESERVED_DESCRIPTORS 64
+#define ANONYMOUS_IMAGE_PATH "/anonymous-elf"
 
 struct entry {
     struct mapped_file file;
     // Our own copy of the layout: libelf's handle is the resolver's to use.
     struct elf_file layout;
-    bool is_generated_code, is_unused;
+    bool has_sections, is_generated_code, is_unused;
+    bool was_searched; // In vain, for an ELF image inside it.
+    uint64_t copy_of;  // For a file inside another, a hash of where it was.
     char *path, *problem;
     struct buffer build_id; // Of a file that was not opened.
 };
@@ -60,60 +64,6 @@ void mapped_files_destroy(struct mapped_files *files)
     free(files);
 }
 
-// Overlay filesystems and btrfs report one device to perf and another to stat, so only the inode
-// is compared. The path, which led here, stands in for the device.
-static bool is_mapped_file(const struct elf_file *file, const struct executable_mapping *mapping)
-{
-    if (mapping->build_id.size)
-        return elf_file_has_build_id(file, mapping->build_id);
-    // An inode can have been overwritten or reused since. A time in the future is a server's.
-    uint64_t written_ns = timespec_ns(file->opened_as.st_mtim);
-    bool is_newer = mapping->mapped_unix_ns && written_ns > mapping->mapped_unix_ns &&
-                    written_ns <= clock_read_ns(CLOCK_REALTIME);
-    return file->opened_as.st_ino == mapping->inode && !is_newer;
-}
-
-struct attempt {
-    struct elf_file *file;
-    bool is_not_elf;
-    int failure;
-};
-
-static bool try_path(struct attempt *attempt, const struct executable_mapping *mapping,
-                     const char *path)
-{
-    int fd = file_open_regular(AT_FDCWD, path, 0);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) < 0) {
-        attempt->failure = errno;
-        cleanup_descriptor(&fd);
-        return false;
-    }
-    attempt->failure = ENOENT;
-    CLEANUP(elf_file_destroyp) struct elf_file *file = elf_file_create(fd);
-    if (file && is_mapped_file(file, mapping))
-        attempt->file = take_pointer(file);
-    else
-        attempt->is_not_elf = !file && status.st_ino == mapping->inode;
-    return attempt->file || attempt->is_not_elf;
-}
-
-// map_files always leads to the very file, but needs privileges; exe does for the program alone.
-// The others lead to whatever has the name now, and the last works once the process is gone.
-static struct attempt find_file(pid_t tid, const struct executable_mapping *mapping,
-                                const char *path)
-{
-    AUTO_FREE char *by_mapping = text_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
-                                             mapping->start, mapping->start + mapping->size);
-    AUTO_FREE char *by_root = text_format("/proc/%d/root%s", tid, path);
-    AUTO_FREE char *as_program = text_format("/proc/%d/exe", tid);
-    const char *const paths[] = {by_mapping, by_root, as_program, path};
-    struct attempt attempt = {0};
-    for (size_t i = 0; i < ARRAY_COUNT(paths) && !try_path(&attempt, mapping, paths[i]); i++)
-        continue;
-    return attempt;
-}
-
 static char *describe_failure(int failure)
 {
     if (failure == ENOENT)
@@ -133,7 +83,10 @@ static void set_binary(struct entry *entry, struct binary *binary)
 {
     entry->file.code.rules.binary = binary;
     entry->layout = *binary_code_file(binary);
+    size_t section_count = 0;
+    entry->has_sections = elf_getshdrnum(entry->layout.elf, &section_count) == 0 && section_count;
     entry->layout.elf = NULL;
+    entry->file.layout = &entry->layout;
     entry->file.build_id = entry->layout.build_id;
     const struct stat *status = &entry->layout.opened_as;
     const uint64_t version[] = {status->st_dev, status->st_ino, timespec_ns(status->st_mtim)};
@@ -143,13 +96,17 @@ static void set_binary(struct entry *entry, struct binary *binary)
 }
 
 // The kernel names one file sometimes by its build ID and sometimes by its inode.
-static struct entry *find_twin(const struct mapped_files *files, const struct elf_file *file,
+// Any `path` will do if that is NULL. The latest is the best.
+static struct entry *find_twin(const struct mapped_files *files, struct bytes build_id,
                                const char *path)
 {
-    vector_for_each (entry, &files->all)
-        if (elf_file_has_build_id(file, (*entry)->layout.build_id) &&
-            text_equal(path, (*entry)->file.path) && !elf_file_changed(&(*entry)->layout))
-            return *entry;
+    for (size_t i = files->all.count; i-- > 0;) {
+        struct entry *entry = files->all.items[i];
+        if (elf_file_has_build_id(&entry->layout, build_id) &&
+            (!path || text_equal(path, entry->path)) && entry->has_sections &&
+            !elf_file_changed(&entry->layout))
+            return entry;
+    }
     return NULL;
 }
 
@@ -161,45 +118,66 @@ static bool takes_reserved_descriptor(const struct elf_file *file)
     return limit > 0 && file->fd >= limit - minimum(limit / 4, RESERVED_DESCRIPTORS);
 }
 
-static struct entry *open_entry(struct mapped_files *files, pid_t tid,
-                                const struct executable_mapping *mapping, const char *path)
+static struct entry *add_entry(struct mapped_files *files, const char *path)
 {
     struct entry *entry = allocate(1, sizeof(*entry));
     vector_push(&files->all, entry);
     entry->file.path = entry->path = text_copy(path);
-    set_key(entry, (struct bytes){(const uint8_t *)&mapping->inode, sizeof(mapping->inode)});
-    if (*path == '[') {
-        struct binary *vdso =
-            text_equal(path, "[vdso]") ? binary_open_vdso(mapping->start, files->search) : NULL;
-        if (vdso)
-            set_binary(entry, vdso);
-        else
-            entry->file.problem = "the kernel provides it, and it has no file";
-        return entry;
-    }
+    return entry;
+}
 
-    struct attempt attempt = find_file(tid, mapping, path);
-    if (!attempt.file && !attempt.is_not_elf)
-        attempt.file = symbol_search_by_build_id(files->search, mapping->build_id, WANT_CODE);
-    struct entry *twin = attempt.file ? find_twin(files, attempt.file, path) : NULL;
-    if (twin) {
-        elf_file_destroy(attempt.file);
-        entry_destroy(files->all.items[--files->all.count]);
+// Takes over `file`, which may be NULL. NULL too if it cannot be held open.
+static struct entry *add_binary(struct mapped_files *files, pid_t tid, struct elf_file *file,
+                                const char *path)
+{
+    CLEANUP(elf_file_destroyp) struct elf_file *owned = file;
+    struct entry *twin = file ? find_twin(files, file->build_id, path) : NULL;
+    if (!file || (twin && !twin->file.is_from_memory))
         return twin;
+    if (takes_reserved_descriptor(file)) {
+        files->ran_out_of_descriptors = true;
+        return NULL;
     }
-    if (attempt.file && takes_reserved_descriptor(attempt.file)) {
-        elf_file_destroy(take_pointer(attempt.file));
-        attempt.failure = EMFILE;
-    }
-    files->ran_out_of_descriptors |= !attempt.file && attempt.failure == EMFILE;
-    if (attempt.file) {
-        set_binary(entry, binary_create(attempt.file, path, process_open_foreign_root(tid),
-                                        files->search));
+    struct entry *entry = add_entry(files, path);
+    set_binary(entry, binary_create(take_pointer(owned), path, process_open_foreign_root(tid),
+                                    files->search));
+    return entry;
+}
+
+static struct entry *open_kernel_mapping(struct mapped_files *files,
+                                         const struct executable_mapping *mapping)
+{
+    struct entry *entry = add_entry(files, mapping->path);
+    set_key(entry, (struct bytes){0});
+    struct binary *vdso =
+        text_equal(entry->path, "[vdso]") ? binary_open_vdso(mapping->start, files->search) : NULL;
+    if (vdso)
+        set_binary(entry, vdso);
+    else
+        entry->file.problem = "the kernel provides it, and it has no file";
+    return entry;
+}
+
+static struct entry *open_entry(struct mapped_files *files, pid_t tid,
+                                const struct executable_mapping *mapping, const char *path)
+{
+    if (*path == '[')
+        return open_kernel_mapping(files, mapping);
+    CLEANUP(mapping_source_deinit)
+    struct mapping_source source = mapping_source_open(tid, mapping, path);
+    if (mapping_source_fd(&source) < 0)
+        source.elf = symbol_search_by_build_id(files->search, mapping->build_id, WANT_CODE);
+    int failure = source.elf ? EMFILE : source.failure;
+    struct entry *entry = add_binary(files, tid, take_pointer(source.elf), path);
+    if (entry)
         return entry;
-    }
+
+    entry = add_entry(files, path);
+    set_key(entry, (struct bytes){(const uint8_t *)&mapping->inode, sizeof(mapping->inode)});
+    files->ran_out_of_descriptors |= source.other_fd < 0 && failure == EMFILE;
     entry->is_generated_code =
-        attempt.is_not_elf || mapping_is_generated_code(path, mapping->build_id.size);
-    entry->file.problem = entry->problem = describe_failure(attempt.failure);
+        source.other_fd >= 0 || mapping_is_generated_code(path, mapping->build_id.size);
+    entry->file.problem = entry->problem = describe_failure(failure);
     buffer_append(&entry->build_id, mapping->build_id.data, mapping->build_id.size);
     entry->file.build_id = buffer_bytes(&entry->build_id);
     return entry;
@@ -209,35 +187,166 @@ static bool must_reopen(const struct entry *entry, const struct executable_mappi
 {
     if (entry->file.code.rules.binary)
         return elf_file_changed(&entry->layout);
-    // This process may live long enough where the last did not.
-    return !entry->is_generated_code && *mapping->path != '[';
+    // This process may live long enough where the last did not. A loader maps privately.
+    return !(entry->is_generated_code && mapping->is_shared) && *mapping->path != '[';
 }
 
-struct mapped_file *mapped_files_open(struct mapped_files *files, pid_t tid,
-                                      const struct executable_mapping *mapping, uint64_t *ret_bias)
+static struct entry *find_entry(struct mapped_files *files, pid_t tid,
+                                const struct executable_mapping *mapping)
 {
-    *ret_bias = 0;
-    if (mapping_is_anonymous(mapping->path))
-        return NULL;
     AUTO_FREE char *path = mapping_file_path(mapping->path);
-
     AUTO_FREE char *identity = text_format(
         "%s %" PRIx64 " %" PRIx64 " %d %s",
         format_hex(mapping->build_id.data, mapping->build_id.size).text, mapping->device,
         mapping->inode, *path == '[' && mapping->start > UINT32_MAX, path);
     struct entry **slot =
         vector_slot(&files->by_identity, string_pool_id(&files->identities, identity));
-    if (!*slot || must_reopen(*slot, mapping))
-        *slot = open_entry(files, tid, mapping, path);
-    if ((*slot)->is_generated_code)
-        return NULL;
+    if (*slot && !must_reopen(*slot, mapping))
+        return *slot;
+    struct entry *entry = open_entry(files, tid, mapping, path);
+    if (*slot && (*slot)->problem && entry->problem &&
+        text_equal((*slot)->problem, entry->problem) &&
+        (*slot)->is_generated_code == entry->is_generated_code)
+        entry_destroy(files->all.items[--files->all.count]);
+    else
+        *slot = entry;
+    return *slot;
+}
 
+// A copy has no inode of its own to be known by.
+static struct entry *find_copy(const struct mapped_files *files, struct bytes version)
+{
+    uint64_t hash = XXH3_64bits(version.data, version.size);
+    vector_for_each (entry, &files->all)
+        if ((*entry)->copy_of == hash)
+            return *entry;
+    return NULL;
+}
+
+static struct placed_file place(struct entry *entry, const struct executable_mapping *mapping,
+                                uint64_t offset)
+{
+    return (struct placed_file){&entry->file,
+                                mapping->start - offset -
+                                    elf_file_offset_bias(&entry->layout, offset, mapping->size)};
+}
+
+static struct placed_file open_embedded(struct mapped_files *files, pid_t tid,
+                                        const struct executable_mapping *mapping, const char *outer)
+{
+    CLEANUP(mapping_source_deinit)
+    struct mapping_source source = mapping_source_open(tid, mapping, outer);
+    int fd = mapping_source_fd(&source);
+    struct stat status;
+    uint64_t start;
+    if (fstat(fd, &status) < 0 || !embedded_elf_find(fd, mapping->offset, mapping->size, &start))
+        return (struct placed_file){0};
+    const uint64_t numbers[] = {status.st_dev, status.st_ino, timespec_ns(status.st_ctim), start};
+    struct bytes version = {(const uint8_t *)numbers, sizeof(numbers)};
+    struct entry *entry = find_copy(files, version);
+    if (!entry) {
+        AUTO_FREE char *path = embedded_elf_path(fd, outer, start);
+        entry = add_binary(files, tid, embedded_elf_open_at(fd, start), path);
+    }
+    if (!entry)
+        return (struct placed_file){0};
+    entry->copy_of = XXH3_64bits(version.data, version.size);
+    return place(entry, mapping, mapping->offset - start);
+}
+
+static struct entry *open_image(struct mapped_files *files, pid_t tid,
+                                const struct loaded_image *image, const char *path)
+{
+    struct bytes build_id = loaded_image_build_id(image);
+    struct entry *entry = find_twin(files, build_id, path);
+    if (entry)
+        return entry;
+    // Another process may have the same library under a name that it has kept.
+    entry = find_twin(files, build_id, NULL);
+    if (entry && !entry->file.is_from_memory)
+        return entry;
+    entry =
+        add_binary(files, tid, symbol_search_by_build_id(files->search, build_id, WANT_CODE), path);
+    if (entry)
+        return entry;
+    entry = add_binary(files, tid, loaded_image_rebuild(image), path);
+    if (entry)
+        entry->file.is_from_memory = true;
+    return entry;
+}
+
+struct placed_file mapped_files_open_loaded(struct mapped_files *files,
+                                            const struct process_memory *memory,
+                                            struct address_range range)
+{
+    struct loaded_image image;
+    const struct executable_mapping *header = process_memory_find_image(memory, range, &image);
+    if (!header)
+        return (struct placed_file){0};
+    AUTO_FREE char *path = mapping_is_anonymous(header->path) ? text_copy(ANONYMOUS_IMAGE_PATH)
+                                                              : mapping_file_path(header->path);
+    struct entry *entry = open_image(files, memory->tid, &image, path);
+    return (struct placed_file){entry ? &entry->file : NULL, image.bias};
+}
+
+// The process may have run another program since, or have mapped another file there.
+static struct placed_file open_from_memory(struct mapped_files *files, pid_t tid,
+                                           const struct executable_mapping *mapping,
+                                           const char *path)
+{
+    CLEANUP(process_memory_deinit) struct process_memory memory;
+    process_memory_init(&memory, tid);
+    struct loaded_image image;
+    const struct executable_mapping *now = process_memory_find(&memory, mapping->start);
+    const struct executable_mapping *header =
+        now ? process_memory_find_image(&memory, mapping_range(mapping), &image) : NULL;
+    if (!header || header->inode != now->inode ||
+        (mapping->build_id.size ? !bytes_equal(mapping->build_id, loaded_image_build_id(&image))
+                                : now->inode != mapping->inode))
+        return (struct placed_file){0};
+    struct entry *entry = open_image(files, tid, &image, path);
+    return (struct placed_file){entry ? &entry->file : NULL, image.bias};
+}
+
+static bool has_code_at(const struct entry *entry, const struct executable_mapping *mapping)
+{
+    vector_for_each (segment, &entry->layout.segments)
+        if (segment_has_code_at(segment, mapping->offset, mapping->size))
+            return true;
+    return false;
+}
+
+struct placed_file mapped_files_open(struct mapped_files *files, pid_t tid,
+                                     const struct executable_mapping *mapping)
+{
+    if (mapping_is_anonymous(mapping->path))
+        return (struct placed_file){0};
+    struct entry *entry = find_entry(files, tid, mapping);
     // The kernel reports a made-up offset for its own mappings.
-    uint64_t offset = *path == '[' ? 0 : mapping->offset;
-    *ret_bias =
-        mapping->start - offset - elf_file_offset_bias(&(*slot)->layout, offset, mapping->size);
-    (*slot)->file.holds++;
-    return &(*slot)->file;
+    if (*entry->path == '[')
+        return place(entry, mapping, 0);
+    if (has_code_at(entry, mapping) && entry->has_sections)
+        return place(entry, mapping, mapping->offset);
+
+    // A JIT compiler may map one file thousands of times.
+    struct placed_file found = {0};
+    if (!entry->was_searched || !mapping->is_shared) {
+        if (!has_code_at(entry, mapping))
+            found = open_embedded(files, tid, mapping, entry->path);
+        if (!found.file && !entry->has_sections)
+            found = open_from_memory(files, tid, mapping, entry->path);
+        entry->was_searched = !found.file;
+    }
+    return found.file || entry->is_generated_code ? found : place(entry, mapping, mapping->offset);
+}
+
+struct mapped_file *mapped_files_find(struct mapped_files *files, pid_t tid,
+                                      const struct executable_mapping *mapping)
+{
+    if (mapping_is_anonymous(mapping->path))
+        return NULL;
+    struct entry *entry = find_entry(files, tid, mapping);
+    return entry->has_sections ? &entry->file : NULL;
 }
 
 static void forget_unused_identities(struct mapped_files *files)

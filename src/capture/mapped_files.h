@@ -3,13 +3,14 @@
 // By the time a sample lands in it, its name may be gone, may lead to another file, or may only
 // mean something inside a container. So it is opened through the process, checked against what the
 // kernel says was mapped, and held open until the recording is over, or until the resolver of a
-// circular one lets go of it.
+// circular one lets go of it. A library inside another file is copied out of that. One that cannot
+// be opened at all is rebuilt from the process's memory.
 #pragma once
 
 #include <stdatomic.h>
 
 #include "binary/unwind/walk.h"
-#include "system/processes.h"
+#include "capture/process_memory.h"
 
 // The draining thread makes these and never changes them; the first group is the resolver's.
 struct mapped_file {
@@ -18,12 +19,20 @@ struct mapped_file {
     bool had_samples; // In an earlier generation.
     uint64_t taken_holds, last_use;
 
-    // One for each time that `mapped_files_open` gave it, until the resolver takes them off.
+    // One for each time that it was sent to the resolver, until that takes them off.
     _Atomic uint64_t holds;
     uint64_t key; // The same whenever this file is opened, and never 0.
     const char *path;
     struct bytes build_id;
     const char *problem; // Why there is no binary, or NULL.
+    bool is_from_memory;
+    // Its header, segments and descriptor, which any thread may use. NULL if there is no binary.
+    const struct elf_file *layout;
+};
+
+struct placed_file {
+    struct mapped_file *file; // NULL for generated code.
+    uint64_t bias;
 };
 
 struct mapped_files;
@@ -33,9 +42,16 @@ struct mapped_files *mapped_files_create(struct symbol_search *search);
 void mapped_files_destroy(struct mapped_files *files);
 DEFINE_DESTROYP(mapped_files)
 
-// The file behind a mapping of thread `tid`, and the mapping's bias. NULL for generated code.
-struct mapped_file *mapped_files_open(struct mapped_files *files, pid_t tid,
-                                      const struct executable_mapping *mapping, uint64_t *ret_bias);
+// The file whose code is in a mapping of thread `tid`.
+struct placed_file mapped_files_open(struct mapped_files *files, pid_t tid,
+                                     const struct executable_mapping *mapping);
+// The plain ELF file that a mapping of any permission is of, or NULL.
+struct mapped_file *mapped_files_find(struct mapped_files *files, pid_t tid,
+                                      const struct executable_mapping *mapping);
+// The file with code in `range`, by an ELF header in the memory before that.
+struct placed_file mapped_files_open_loaded(struct mapped_files *files,
+                                            const struct process_memory *memory,
+                                            struct address_range range);
 // Closes those that nothing holds.
 void mapped_files_close_unused(struct mapped_files *files);
 // Whether one could not be held open, for want of descriptors.

@@ -219,8 +219,10 @@ static bool parse_mapping(char *line, char permission, struct executable_mapping
 {
     *ret = (struct executable_mapping){.start = next_number(&line, 16)};
     ret->size = next_number(&line, 16) - ret->start;
-    if (strlen(line) < 5 || !memchr(line, permission, 4))
+    if (strlen(line) < 5 || (permission && !memchr(line, permission, 4)))
         return false;
+    ret->is_writable = line[1] == 'w';
+    ret->is_shared = line[3] == 's';
     line += 5;
     ret->offset = next_number(&line, 16);
     unsigned device_major = (unsigned)next_number(&line, 16);
@@ -253,6 +255,11 @@ int process_for_each_mapping(pid_t tid, mapping_handler *handler, void *context)
 int process_for_each_shared_mapping(pid_t tid, mapping_handler *handler, void *context)
 {
     return for_each_mapping(tid, 's', handler, context);
+}
+
+int process_for_every_mapping(pid_t tid, mapping_handler *handler, void *context)
+{
+    return for_each_mapping(tid, 0, handler, context);
 }
 
 int process_open_foreign_root(pid_t pid)

@@ -50,6 +50,7 @@ struct executable_mapping {
     struct bytes build_id;
     uint64_t device, inode;
     uint64_t mapped_unix_ns; // With an inode, when it was mapped; 0 if that is not known.
+    bool is_writable, is_shared;
 };
 
 typedef void mapping_handler(void *context, const struct executable_mapping *mapping);
@@ -57,6 +58,8 @@ typedef void mapping_handler(void *context, const struct executable_mapping *map
 int process_for_each_mapping(pid_t tid, mapping_handler *handler, void *context);
 // The same, for the mappings that are shared instead of those that are executable.
 int process_for_each_shared_mapping(pid_t tid, mapping_handler *handler, void *context);
+// The same for all.
+int process_for_every_mapping(pid_t tid, mapping_handler *handler, void *context);
 
 // A descriptor for the process's root directory, or -1 if that is the same as ours or is gone.
 int process_open_foreign_root(pid_t pid);

@@ -6,6 +6,7 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/sysmacros.h>
 
 #include "base/numbers.h"
@@ -54,25 +55,35 @@ struct mapping_context {
     bool existing;
 };
 
+static void send_code(void *context, struct message origin, struct address_range range,
+                      struct placed_file placed)
+{
+    struct task_reporter *reporter = context;
+    origin.kind = MESSAGE_MAPPED;
+    struct mapped_message *message = send_message(reporter->sender, origin, sizeof(*message));
+    *message = (struct mapped_message){message->header, range.start, range.end - range.start,
+                                       placed.bias, placed.file};
+    if (placed.file) {
+        placed.file->holds++;
+    } else if (!id_map_get(&reporter->map_lookups, 0, origin.pid)) {
+        *id_map_slot(&reporter->map_lookups, 0, origin.pid) = true;
+        message->map = map_location_find((pid_t)origin.pid);
+    }
+}
+
 static void send_mapping(void *context, const struct executable_mapping *mapping)
 {
     const struct mapping_context *found = context;
     struct task_reporter *reporter = found->reporter;
     struct message origin = found->origin;
     origin.kind = MESSAGE_MAPPED;
-    uint64_t bias;
-    struct mapped_file *file =
-        mapped_files_open(reporter->files, (pid_t)origin.tid, mapping, &bias);
+    struct placed_file placed = mapped_files_open(reporter->files, (pid_t)origin.tid, mapping);
     if (mapped_files_ran_out(reporter->files))
         send_note(reporter->sender,
                   "too many binaries were mapped to hold them all open, so stacks end in "
                   "the later ones; raise the hard limit of ulimit -n");
-    struct mapped_message *message = send_message(reporter->sender, origin, sizeof(*message));
-    *message = (struct mapped_message){message->header, mapping->start, mapping->size, bias, file};
-    if (!file && !id_map_get(&reporter->map_lookups, 0, origin.pid)) {
-        *id_map_slot(&reporter->map_lookups, 0, origin.pid) = true;
-        message->map = map_location_find((pid_t)origin.pid);
-    }
+    send_code(reporter, origin, mapping_range(mapping), placed);
+    moved_text_examine(reporter->moved_text, origin, mapping, placed.file, found->existing);
     task_table_apply(reporter->tasks, (struct task_change){TASK_MAPPED, origin, found->existing,
                                                            .mapping = mapping});
 }
@@ -81,6 +92,7 @@ static void forget_program(struct task_reporter *reporter, uint32_t tid)
 {
     stack_tops_forget(reporter->stack_tops, tid);
     id_map_remove(&reporter->map_lookups, 0, tid);
+    moved_text_forget(reporter->moved_text, tid);
 }
 
 static void send_start(struct task_reporter *reporter, struct message origin,
@@ -134,6 +146,8 @@ static void decode_mapping(struct task_reporter *reporter, struct message origin
                            const struct mapping_record *record)
 {
     struct executable_mapping mapping = {record->start, record->size, record->offset, record->path};
+    mapping.is_writable = record->protection & PROT_WRITE;
+    mapping.is_shared = record->flags & MAP_SHARED;
     if (has_build_id) {
         mapping.build_id = (struct bytes){
             record->build_id, minimum((size_t)record->build_id_size, sizeof(record->build_id))};
@@ -167,6 +181,7 @@ static void decode_start(struct task_reporter *reporter, struct message origin,
 void tasks_end_thread(struct task_reporter *reporter, struct message origin)
 {
     id_map_remove(&reporter->map_lookups, 0, origin.tid);
+    moved_text_forget(reporter->moved_text, origin.tid);
     origin.kind = MESSAGE_TASK_EXITED;
     send_message(reporter->sender, origin, sizeof(origin));
     task_table_apply(reporter->tasks, (struct task_change){TASK_EXITED, origin});
@@ -270,12 +285,29 @@ static void survey_tasks(void *state)
             tasks_describe_process(collector->reporter, (pid_t)*pid, 0);
 }
 
+static void poll_tasks(void *state, uint64_t clock_ns, bool flushing)
+{
+    moved_text_poll(((struct tasks_collector *)state)->reporter->moved_text, clock_ns);
+}
+
+static uint64_t next_poll_ns(const void *state)
+{
+    return moved_text_deadline_ns(((const struct tasks_collector *)state)->reporter->moved_text);
+}
+
+static void close_tasks(void *state)
+{
+    moved_text_destroy(take_pointer(((struct tasks_collector *)state)->reporter->moved_text));
+}
+
 struct error *tasks_open(struct collectors *collectors, struct stream_set *streams,
                          struct task_reporter *reporter)
 {
     struct tasks_collector *collector =
-        collectors_add(collectors, struct tasks_collector, .survey = survey_tasks);
+        collectors_add(collectors, struct tasks_collector, .survey = survey_tasks,
+                       .poll = poll_tasks, .deadline_ns = next_poll_ns, .close = close_tasks);
     collector->reporter = reporter;
+    reporter->moved_text = moved_text_create(reporter->files, send_code, reporter);
     struct stream *stream = &collector->stream;
     *stream = stream_make(streams, decode, INCIDENT_TASKS_LOST, INCIDENT_TASKS_LOST);
     stream->urgent = true;

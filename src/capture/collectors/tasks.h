@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/mapped_files.h"
+#include "capture/moved_text.h"
 #include "capture/sender.h"
 #include "capture/stack_tops.h"
 #include "capture/task_table.h"
@@ -14,6 +15,7 @@ struct task_reporter {
     // By pid: whether its perf map has been looked up. Some JITs map code thousands of times a
     // second.
     struct id_map map_lookups;
+    struct moved_text *moved_text;
 };
 
 // For a process that is running already: its threads and mappings.

@@ -16,6 +16,8 @@ static uint32_t define_file(struct definitions *definitions, const struct mapped
                                   .path = file->path,
                                   .build_id = file->build_id,
                                   .problem = file->problem};
+    if (file->is_from_memory)
+        module.flags |= MODULE_FROM_MEMORY;
     if (binary && binary_has_all_symbols(binary))
         module.flags |= MODULE_HAS_SYMBOLS;
     if (binary && binary_was_overwritten(binary))

@@ -1,0 +1,22 @@
+// Opens the file behind a mapping of a running process, whatever has become of its name.
+#pragma once
+
+#include "binary/elf_file.h"
+#include "system/processes.h"
+
+// At most one of the first two is set.
+struct mapping_source {
+    struct elf_file *elf;
+    int other_fd; // The mapped file, if that is no whole ELF file; or -1.
+    int failure;  // An errno, if there is neither.
+};
+
+// `path` is the mapping's, without the mark of a deleted file.
+struct mapping_source mapping_source_open(pid_t tid, const struct executable_mapping *mapping,
+                                          const char *path);
+void mapping_source_deinit(struct mapping_source *source);
+
+static inline int mapping_source_fd(const struct mapping_source *source)
+{
+    return source->elf ? source->elf->fd : source->other_fd;
+}
