@@ -14,7 +14,7 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
-from support import framing, perf_data, wprp
+from support import framing, perf_data, simpleperf, wprp
 from support.machine import CHECKOUT
 
 FIXTURES = CHECKOUT / "tests/fixtures"
@@ -98,7 +98,37 @@ def made_up_recording(**options):
     return data
 
 
+def recording_with_lbr():
+    branches = perf_data.USER_CALL_STACK | perf_data.BRANCH_INDEX | perf_data.BRANCH_COUNTERS
+    fields = perf_data.USUAL_FIELDS | perf_data.BRANCH_STACK
+    data = perf_data.PerfData(perf_data.Event("", perf_data.TRACEPOINT, 9, 1, fields, branches, 1))
+    tracing = data.tracing_data({"ftrace": {"print": 5}, "disk": {"flush": 9}})
+    data.records.append(
+        data.record(perf_data.TRACING_DATA, data.pack("II", len(tracing), 0)) + tracing)
+    data.features[perf_data.CLOCK_DATA] = data.pack("IIQQ", 1, 1, 10**18, 10**9)
+    data.features[perf_data.CPU_CAPABILITIES] = (
+        data.pack("I", 1) + data.string("branches") + data.string("16"))
+    data.map_file("/nowhere/program", 0x400000, 0x400000)
+    data.map_file("/anon_hugepage (deleted)", 0x600000, 0x200000)
+    data.map_file("/memfd:code (deleted)", 0x900000, 0x1000)
+    data.sample(0x600010, [perf_data.USER_CONTEXT, 0x600010],
+                rest=data.branch_stack([(0x900020, 0x600000), (0x400040, 0x900000)]))
+    data.records.append(data.build_id("/nowhere/program", "5a" * 20))
+    return data
+
+
+def simpleperf_recordings():
+    for form in simpleperf.FILE, simpleperf.FILES, simpleperf.FILES_2:
+        data = simpleperf.app(form)
+        data.add_own(simpleperf.KALLSYMS, simpleperf.sized(b"ffffffff00000000 T _stext\n"), 24)
+        data.add_own(simpleperf.EVENT_IDS, data.pack("3Q", 1, 0, 77))
+        data.features[simpleperf.FIRST_MAPPINGS] = data.records[0]
+        yield data.as_file()
+
+
 def perf_files():
+    yield recording_with_lbr().as_pipe()
+    yield from simpleperf_recordings()
     yield made_up_recording().as_file()
     yield made_up_recording().as_pipe()
     yield made_up_recording(order=">", architecture="aarch64").as_file()

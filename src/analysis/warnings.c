@@ -162,6 +162,9 @@ static void warn_of_truncation(const struct selection *selection, const struct a
                              "--buffer or interval mends"},
         [STACK_SWITCHED] = {"were called from another of the Go runtime's stacks"},
         [STACK_NOT_RECORDED] = {"have no callers that we can read, which perf record -g would add"},
+        [STACK_BEYOND_LBR] = {"were longer than the processor's last branch records held, which "
+                              "--call-graph dwarf does not need"},
+        [STACK_ENDED_BY_SIMPLEPERF] = {"met code that simpleperf could not unwind", true},
         [STACK_BEYOND_PERF_COPY] =
             {"went beyond the stack that perf copied, which --call-graph dwarf,65528 enlarges"},
     };

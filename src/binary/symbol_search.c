@@ -194,8 +194,10 @@ struct elf_file *symbol_search_by_build_id(struct symbol_search *search, struct 
     consider(&best, open_filed(-1, SYSTEM_DEBUG_DIRECTORY, build_id, ".debug"), build_id, wanted);
     // perf keeps a copy of each binary that it has recorded.
     AUTO_FREE char *perf_cache = text_format("%s/.debug", getenv("HOME") ?: "");
-    if (!best)
-        consider(&best, open_filed(-1, perf_cache, build_id, "/elf"), build_id, wanted);
+    // Before Linux 4.8, the link led to the copy itself.
+    static const char *const copies[] = {"/debug", "/elf", "/vdso", ""};
+    for (size_t i = 0; i < ARRAY_COUNT(copies) && !best; i++)
+        consider(&best, open_filed(-1, perf_cache, build_id, copies[i]), build_id, wanted);
     return best;
 }
 

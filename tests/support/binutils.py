@@ -59,3 +59,10 @@ def section_offsets(binary, name):
     sections = output_of("readelf", "-SW", binary)
     offset, size = re.search(rf" {re.escape(name)} +\w+ +\w+ (\w+) (\w+)", sections).groups()
     return range(int(offset, 16), int(offset, 16) + int(size, 16))
+
+
+def code_pages(binary):
+    """The offset, address and size of the 4 KiB pages that hold the code."""
+    found = re.search(r"LOAD +(\w+) (\w+) \w+ (\w+) .* R E ", output_of("readelf", "-lW", binary))
+    offset, address, size = (int(number, 16) for number in found.groups())
+    return offset & -4096, address & -4096, (offset % 4096 + size + 4095) & -4096

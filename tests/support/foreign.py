@@ -2,10 +2,13 @@
 
 import csv
 import re
+import socket
 from collections import Counter
 
 import pytest
 
+from support import perf_data
+from support.binutils import build_id, code_pages, functions
 from support.machine import CHECKOUT, find_tool
 from support.tool import finish
 
@@ -61,3 +64,19 @@ def perf_script(trace, *arguments):
 def functions_by_perf(trace):
     """The samples in each function."""
     return Counter(re.findall(r"^ *\w+ (.+)$", perf_script(trace, "-G", "-F", "ip,sym"), re.M))
+
+
+def map_program(data, program, path=None, identity="build ID", base=0x555500000000, **options):
+    """Maps a program's code as the kernel does, and returns an address in each function.
+
+    `identity` is what the file has to recognise it by: "build ID", "inode" or None.
+    """
+    path, (offset, address, size) = path or program, code_pages(program)
+    if identity == "build ID":
+        listed = data.features.get(perf_data.BUILD_IDS, b"")
+        data.features[perf_data.BUILD_IDS] = listed + data.build_id(path, build_id(program))
+    if identity == "inode":
+        data.texts[perf_data.HOSTNAME] = socket.gethostname()
+    data.map_file(path, base + address, size, offset,
+                  program.stat().st_ino if identity == "inode" else 0, **options)
+    return {name: base + code.start + 2 for name, code in functions(program).items()}

@@ -10,28 +10,35 @@ from support.machine import find_tool
 HARDWARE, SOFTWARE, TRACEPOINT = 0, 1, 2
 
 MMAP, LOST, COMM, SAMPLE, LOST_SAMPLES, SWITCH, KSYMBOL = 1, 2, 3, 9, 13, 14, 17
-MMAP2, DEFERRED_CHAIN = 10, 22
+EXIT, FORK, MMAP2, DEFERRED_CHAIN = 4, 7, 10, 22
 ATTRIBUTES, TRACING_DATA, FINISHED_ROUND, AUXTRACE, FEATURE = 64, 66, 68, 71, 80
+EVENT_TYPE, BUILD_ID, EVENT_UPDATE, TIME_CONVERSION = 65, 67, 78, 79
 COMPRESSED, COMPRESSED2 = 81, 83
 KERNEL, USER, HAS_BUILD_ID = 1, 2, 1 << 14
+MAPS_TIMED_OUT, DATA_MAPPING, BY_EXEC = 1 << 12, 1 << 13, 1 << 13
 HOSTNAME, OS_RELEASE, ARCHITECTURE, CPU_MODEL, EVENT_NAMES = 3, 4, 6, 8, 12
+TRACING_FEATURE, BUILD_IDS, CPU_ID, COMMAND_LINE = 1, 2, 9, 11
+CPU_CAPABILITIES, CLOCK_DATA, PMU_CAPABILITIES = 28, 29, 31
 
 IP, TID, TIME, CALLCHAIN, ID, CPU, PERIOD = 1, 2, 4, 32, 64, 128, 256
 RAW, BRANCH_STACK, REGS_USER, STACK_USER, IDENTIFIER = (1 << bit for bit in (10, 11, 12, 13, 16))
 USUAL_FIELDS = IP | TID | TIME | CALLCHAIN | CPU | PERIOD | IDENTIFIER
+USER_CALL_STACK, BRANCH_INDEX, BRANCH_COUNTERS = 1 | 1 << 11, 1 << 17, 1 << 19
 
-SAMPLE_ID_ALL_BIT = 18
-KERNEL_CONTEXT, DEFERRED_CONTEXT = 2**64 - 128, 2**64 - 640
+SAMPLE_ID_ALL_BIT, USE_CLOCK_BIT = 18, 25
+KERNEL_CONTEXT, USER_CONTEXT, DEFERRED_CONTEXT = 2**64 - 128, 2**64 - 512, 2**64 - 640
 KERNEL_CODE = 0xffffffffc0000000
 MS = 1_000_000
 
 
 class Event(NamedTuple):
-    name: str = "cpu-clock"
+    name: str = "cpu-clock"  # Empty if the file does not name it.
     type: int = SOFTWARE
     config: int = 0
     period: int = MS
     fields: int = USUAL_FIELDS
+    branches: int = 0
+    clock: int | None = None
 
 
 def padded(text):
@@ -49,6 +56,7 @@ class PerfData:
         self.attribute_size = attribute_size
         self.texts = {HOSTNAME: "elsewhere.invalid", OS_RELEASE: kernel,
                       ARCHITECTURE: architecture, CPU_MODEL: cpu_model}
+        self.features = {}  # Those that are not texts.
         self.records = []
         self.time = 1000 * MS
         self._addresses = {}
@@ -76,6 +84,46 @@ class PerfData:
     def map(self, path, start, pid=100, **options):
         self.add(MMAP, self.pack("IIQQQ", pid, pid, start, 0x1000, 0) + padded(path), USER, pid,
                  **options)
+
+    def map_file(self, path, start, size, offset=0, inode=0, protection=5, misc=0, pid=100,
+                 **options):
+        self.add(MMAP2, self.pack("IIQQQIIQQII", pid, pid, start, size, offset, 254, 1, inode, 0,
+                                  protection, 2) + padded(str(path)), USER | misc, pid, **options)
+
+    def map_kernel(self, path, start, size, offset=0):
+        self.add(MMAP, self.pack("iIQQQ", -1, 0, start, size, offset) + padded(path), KERNEL)
+
+    def build_id(self, path, digits, mode=USER):
+        """A record for a pipe, which is also an entry of the feature BUILD_IDS."""
+        identity = bytes.fromhex(digits).ljust(24, b"\0")
+        return self.record(BUILD_ID, self.pack("i", -1) + identity + padded(str(path)), mode)
+
+    def branch_stack(self, calls):
+        """The field of a sample of the first event. Each call is its address and its target."""
+        kind = self.events[0].branches
+        return b"".join([self.pack("Q", len(calls)), self.pack("Q", 7) * bool(kind & BRANCH_INDEX),
+                         *(self.pack("3Q", *call, 0) for call in calls),
+                         self.pack("Q", 3) * (len(calls) if kind & BRANCH_COUNTERS else 0)])
+
+    def tracing_data(self, systems):
+        """`systems` has, for each system, the id of each tracepoint."""
+        def sized(text):
+            return self.pack("Q", len(text)) + text.encode()
+
+        def formats(ids):
+            return self.pack("I", len(ids)) + b"".join(
+                sized(f"name: {name}\nID: {number}\nformat:\n"
+                      "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
+                      'print fmt: "none"\n') for name, number in ids.items())
+
+        page = "\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
+        others = {name: ids for name, ids in systems.items() if name != "ftrace"}
+        data = b"".join([
+            b"\x17\x08\x44tracing0.6\0", self.pack("?BI", self.order == ">", 8, 4096),
+            b"header_page\0", sized(page), b"header_event\0", sized(""),
+            formats(systems.get("ftrace", {})), self.pack("I", len(others)),
+            *(name.encode() + b"\0" + formats(ids) for name, ids in others.items()), bytes(16)])
+        return data + bytes(-len(data) % 8)
 
     def sample(self, ip, chain=(), event=0, mode=USER, pid=100, tid=None, rest=b""):
         """`rest` is the fields that follow the call chain."""
@@ -123,21 +171,25 @@ class PerfData:
         return self
 
     def _attributes(self, event):
-        flags = 1 << (SAMPLE_ID_ALL_BIT if self.order == "<" else 63 - SAMPLE_ID_ALL_BIT)
+        bits = [SAMPLE_ID_ALL_BIT] + [USE_CLOCK_BIT] * (event.clock is not None)
+        flags = sum(1 << (bit if self.order == "<" else 63 - bit) for bit in bits)
         user_registers = 0b111 if event.fields & REGS_USER else 0
-        data = self.pack("IIQQQQQ32xQ", event.type, self.attribute_size, event.config,
-                         event.period, event.fields, 0, flags, user_registers)
+        data = self.pack("IIQQQQQ24xQQ4xi", event.type, self.attribute_size, event.config,
+                         event.period, event.fields, 0, flags, event.branches, user_registers,
+                         event.clock or 0)
         return data.ljust(self.attribute_size, b"\0")[:self.attribute_size]
 
-    def _string(self, text):
+    def string(self, text):
         return self.pack("I", len(padded(text))) + padded(text)
 
     def _features(self):
         names = self.pack("II", len(self.events), self.attribute_size) + b"".join(
-            self._attributes(event) + self.pack("I", 1) + self._string(event.name)
+            self._attributes(event) + self.pack("I", 1) + self.string(event.name)
             + self.pack("Q", number) for number, event in enumerate(self.events, 1))
-        return {**{bit: self._string(text) for bit, text in self.texts.items()},
-                EVENT_NAMES: names}
+        features = {bit: self.string(text) for bit, text in self.texts.items()} | self.features
+        if any(event.name for event in self.events):
+            features[EVENT_NAMES] = names
+        return dict(sorted(features.items()))
 
     def _magic(self):
         return self.pack("Q", int.from_bytes(b"PERFILE2", "little"))
@@ -165,9 +217,10 @@ class PerfData:
         places = [self.pack("QQ", start, len(contents))
                   for start, contents in zip(starts, features.values())]
         header = (magic or self._magic()) + self.pack(
-            "6Q16xQ24x", header_size, self.attribute_size + 16,
+            "6Q16x4Q", header_size, self.attribute_size + 16,
             starts[-1] if events_last else header_size + len(ids), len(events), data_start,
-            len(data), sum(1 << bit for bit in features))
+            len(data), *(sum(1 << bit % 64 for bit in features if bit // 64 == word)
+                         for word in range(4)))
         return b"".join([header[:header_size], before, data, *places, *features.values(),
                          events if events_last else b""])
 

@@ -51,7 +51,7 @@ void import_find_binary(struct importer *importer, struct imported_module *modul
     struct symbol_search *search = importer->request->search;
     CLEANUP(binary_destroyp) struct binary *binary = NULL;
     if (text_equal(row->path, "[vdso]")) {
-        binary = find_vdso(importer, module);
+        binary = find_vdso(importer, module) ?: binary_find(row->path, row->build_id, search);
     } else if (row->build_id.size) {
         binary = binary_find(row->path, row->build_id, search);
     } else {
@@ -69,6 +69,37 @@ void import_find_binary(struct importer *importer, struct imported_module *modul
                                         "perf record --buildid-mmap does";
 }
 
+// `name` is NULL for the kernel itself, and `base` is 0 if addresses are hidden.
+static void use_kernel_part(struct imported_module *module, const struct kallsyms *kallsyms,
+                            const char *name, process_address base)
+{
+    vector_for_each (part, &kallsyms->parts) {
+        if (!base || (name ? !is_ours(part->name, name) : part->name != NULL))
+            continue;
+        module->kernel_symbols = (struct based_symbols){&part->functions, base};
+        module->row.flags |= MODULE_HAS_SYMBOLS;
+        module->row.problem = NULL;
+    }
+}
+
+// perf keeps the symbols of each kernel that it has recorded, and `perf archive` ships them. They
+// may be of another boot, which moves the kernel as a whole, but each module apart.
+static void find_cached_kernel(struct importer *importer, struct imported_module *module)
+{
+    struct kallsyms *cached = &importer->cached_kallsyms;
+    struct bytes id = module->row.build_id;
+    AUTO_FREE char *path = text_format("%s/.debug/" PERF_KERNEL_PATH "/%s/kallsyms",
+                                       getenv("HOME") ?: "", format_hex(id.data, id.size).text);
+    AUTO_CLOSE int fd = id.size && !cached->text.count ? file_open_regular(AT_FDCWD, path, 0) : -1;
+    AUTO_VECTOR struct buffer text = {0};
+    if (fd < 0 || file_read_rest(fd, &text))
+        return;
+    kallsyms_deinit(cached);
+    kallsyms_init(cached, text);
+    text = (struct buffer){0};
+    use_kernel_part(module, cached, NULL, cached->text_start);
+}
+
 void import_find_kernel_names(struct importer *importer, struct imported_module *module)
 {
     struct running_kernel *kernel = importer->request->kernel;
@@ -79,24 +110,22 @@ void import_find_kernel_names(struct importer *importer, struct imported_module 
         is_core ? NULL : text_format("%.*s", (int)strlen(row->path) - 2, row->path + 1);
     // Without a build ID, the same release on the same host is the same kernel; a module, which is
     // what gets rebuilt, has no such excuse.
-    bool matches = row->build_id.size ? kernel->matches(name, row->build_id, &module->kernel_base)
+    process_address base = 0;
+    bool matches = row->build_id.size ? kernel->matches(name, row->build_id, &base)
                                       : is_core && is_ours(description->kernel, kernel->release) &&
                                             is_ours(description->host, kernel->host);
-    row->problem = "the running kernel is not the one that perf recorded";
-    if (!matches)
-        return;
-    if (!kernel->symbols_loaded)
-        kallsyms_read(&kernel->symbols);
-    kernel->symbols_loaded = true;
-    if (is_core)
-        module->kernel_base = kernel->symbols.text_start;
-    vector_for_each (part, &kernel->symbols.parts)
-        if (is_core ? !part->name : is_ours(part->name, name))
-            module->kernel_symbols = module->kernel_base ? &part->functions : NULL;
-    row->flags |= module->kernel_symbols ? MODULE_HAS_SYMBOLS : 0;
-    row->problem = module->kernel_symbols
-                       ? NULL
-                       : "the running kernel hides its addresses from this user, but not from sudo";
+    row->problem = matches
+                       ? "the running kernel hides its addresses from this user, but not from sudo"
+                       : "the running kernel is not the one that perf recorded";
+    if (matches) {
+        if (!kernel->symbols_loaded)
+            kallsyms_read(&kernel->symbols);
+        kernel->symbols_loaded = true;
+        use_kernel_part(module, &kernel->symbols, name,
+                        is_core ? kernel->symbols.text_start : base);
+    }
+    if (is_core && row->problem)
+        find_cached_kernel(importer, module);
 }
 
 void import_find_perf_map(struct importer *importer, struct imported_module *module)

@@ -8,14 +8,15 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "import/perf/event_names.h"
 #include "os/file.h"
 
 #define MAGIC_SIZE 8
 #define PIPE_HEADER_SIZE 16
 #define FILE_HEADER_SIZE 104
 #define FEATURELESS_HEADER_SIZE 72
-// Features from here on are not read, and those below are far smaller than this.
-#define FEATURES_READ 32
+#define FEATURE_WORDS 4
+#define PERF_FEATURES_READ 32
 #define MAX_SECTION_SIZE (64 * MIB)
 #define INFLATE_STEP (256 * KIB)
 // What compressed records may come to: an allowance, and a share for each byte read. Copies of one
@@ -29,6 +30,7 @@
 // perf's own records, which are numbered from 64.
 enum {
     RECORD_ATTRIBUTES = 64,
+    RECORD_EVENT_TYPE = 65,
     RECORD_TRACING_DATA = 66,
     RECORD_BUILD_ID = 67,
     RECORD_PROCESSOR_TRACE = 71,
@@ -98,25 +100,49 @@ static struct error *read_events(struct perf_file *file, struct section section,
     return NULL;
 }
 
-// After the data comes a section for each feature whose bit is set, in order.
-static struct error *read_features(struct perf_file *file, uint64_t bits)
+static void read_before_data(struct perf_file *file, struct section records)
 {
-    AUTO_VECTOR struct buffer entry = {0}, contents = {0};
+    if (records.offset > INT64_MAX || records.size > INT64_MAX - records.offset)
+        return;
+    file->later_offset = file->offset;
+    file->later_end = file->data_end;
+    file->offset = records.offset;
+    file->data_end = records.offset + records.size;
+}
+
+static struct error *read_feature(struct perf_file *file, unsigned feature, struct section section)
+{
+    bool is_simpleperfs = feature == SIMPLEPERF_FEATURE_FILES ||
+                          feature == SIMPLEPERF_FEATURE_FILES_2 ||
+                          feature == SIMPLEPERF_FEATURE_META_INFO;
+    if (feature == SIMPLEPERF_FEATURE_FIRST_MAPPINGS)
+        read_before_data(file, section);
+    if (feature >= PERF_FEATURES_READ && !is_simpleperfs)
+        return NULL;
+    AUTO_VECTOR struct buffer contents = {0};
+    if (!read_section(file, section, &contents))
+        file->lacks_trailer = true;
+    else if (!(is_simpleperfs ? simpleperf_add_feature : perf_add_feature)(
+                 &file->description, feature, buffer_bytes(&contents)))
+        return perf_malformed(section.offset,
+                              "a section of its header is too short for its contents");
+    return NULL;
+}
+
+// After the data comes a section for each feature whose bit is set, in order.
+static struct error *read_features(struct perf_file *file, const uint64_t bits[FEATURE_WORDS])
+{
+    AUTO_VECTOR struct buffer entry = {0};
     struct section place = {file->data_end, sizeof(struct section)};
-    for (unsigned feature = 0; feature < FEATURES_READ; feature++) {
-        if (!(bits >> feature & 1))
+    for (unsigned feature = 0; feature < 64 * FEATURE_WORDS; feature++) {
+        if (!(bits[feature / 64] >> feature % 64 & 1))
             continue;
         if (!read_section(file, place, &entry)) {
             file->lacks_trailer = true;
             break;
         }
         struct fields fields = fields_over(buffer_bytes(&entry), file->description.big_endian);
-        struct section section = field_section(&fields);
-        if (!read_section(file, section, &contents))
-            file->lacks_trailer = true;
-        else if (!perf_add_feature(&file->description, feature, buffer_bytes(&contents)))
-            return perf_malformed(section.offset,
-                                  "a section of its header is too short for its contents");
+        TRY(read_feature(file, feature, field_section(&fields)));
         place.offset += place.size;
     }
     return NULL;
@@ -131,13 +157,17 @@ static struct error *read_file_header(struct perf_file *file, uint64_t header_si
     cursor_bytes(&fields.cursor, PIPE_HEADER_SIZE);
     uint64_t entry_size = field_u64(&fields);
     struct section events = field_section(&fields), data = field_section(&fields);
-    field_section(&fields);
-    uint64_t features = field_u64(&fields);
+    struct section event_types = field_section(&fields);
+    uint64_t features[FEATURE_WORDS];
+    for (size_t i = 0; i < FEATURE_WORDS; i++)
+        features[i] = field_u64(&fields);
     // The bitmap is of longs, so a big-endian machine of 32 bits has the halves the other way.
-    if (file->description.big_endian && !(uint32_t)features)
-        features >>= 32;
+    if (file->description.big_endian && !(uint32_t)features[0])
+        features[0] >>= 32;
 
     TRY(read_events(file, events, entry_size));
+    if (read_section(file, event_types, &header))
+        perf_add_event_types(&file->description, buffer_bytes(&header));
     if (data.offset < header_size || data.offset > INT64_MAX || data.size > INT64_MAX - data.offset)
         return perf_malformed(PIPE_HEADER_SIZE + 24, "the place of its data is impossible");
     file->offset = data.offset;
@@ -147,6 +177,23 @@ static struct error *read_file_header(struct perf_file *file, uint64_t header_si
         return NULL;
     file->data_end = data.offset + data.size;
     return read_features(file, features);
+}
+
+// A pipe can describe a thing long after its first use: perf inject adds a build ID only at the
+// first sample in that binary. So the descriptions are read in a pass of their own.
+static struct error *look_ahead(struct perf_file *file)
+{
+    fseeko(file->stream, PIPE_HEADER_SIZE, SEEK_SET);
+    file->is_looking_ahead = true;
+    struct perf_record record;
+    do
+        TRY(perf_file_next(file, &record));
+    while (record.type);
+    file->is_looking_ahead = file->has_begun = file->is_cut = false;
+    file->has_looked_ahead = true;
+    file->offset = PIPE_HEADER_SIZE;
+    file->trace_bytes = file->pieces.count = 0;
+    return NULL;
 }
 
 struct error *perf_file_init(struct perf_file *file, int fd)
@@ -171,8 +218,7 @@ struct error *perf_file_init(struct perf_file *file, int fd)
         header_size != FEATURELESS_HEADER_SIZE)
         return perf_malformed(MAGIC_SIZE,
                               "the size of its header is neither a file's nor a pipe's");
-    if (header_size != PIPE_HEADER_SIZE)
-        TRY(read_file_header(file, header_size));
+    TRY(header_size == PIPE_HEADER_SIZE ? look_ahead(file) : read_file_header(file, header_size));
     if (file->description.is_directory)
         return error_failure("it is one part of what perf record --threads wrote; join the parts "
                              "with: perf inject -i DIRECTORY -o perf.data");
@@ -186,6 +232,7 @@ void perf_file_deinit(struct perf_file *file)
     if (file->stream)
         fclose(file->stream);
     vector_deinit(&file->record);
+    vector_deinit(&file->pieces);
     vector_deinit(&file->inflated);
     ZSTD_freeDStream(file->inflater);
 }
@@ -199,6 +246,8 @@ static size_t parse_header(const struct perf_file *file, const uint8_t *bytes,
     ret->type = field_u32(&fields);
     ret->misc = (uint32_t)field_integer(&fields, 2);
     size_t size = field_integer(&fields, 2);
+    if (is_simpleperf_record(ret->type))
+        size |= (size_t)ret->misc << 16;
     ret->body = (struct bytes){bytes + sizeof(struct perf_event_header),
                                size - sizeof(struct perf_event_header)};
     return size;
@@ -229,7 +278,7 @@ static struct error *next_inflated(struct perf_file *file, struct perf_record *r
         if (left >= sizeof(struct perf_event_header)) {
             struct perf_record record = *ret;
             size_t size = parse_header(file, inflated->items + file->inflated_used, &record);
-            if (size < sizeof(struct perf_event_header) || !record.type)
+            if (size < sizeof(struct perf_event_header) || size > MAX_SECTION_SIZE || !record.type)
                 return perf_malformed(
                     ret->offset, "a compressed record holds one of an impossible size or type");
             if (size <= left) {
@@ -239,7 +288,8 @@ static struct error *next_inflated(struct perf_file *file, struct perf_record *r
             }
         }
         vector_reserve(inflated, left + INFLATE_STEP);
-        memmove(inflated->items, inflated->items + file->inflated_used, left);
+        if (file->inflated_used)
+            memmove(inflated->items, inflated->items + file->inflated_used, left);
         ZSTD_outBuffer out = {inflated->items, inflated->capacity, left};
         if (ZSTD_isError(ZSTD_decompressStream(file->inflater, &out, &file->compressed)))
             return perf_malformed(ret->offset, "a compressed record does not decompress");
@@ -255,6 +305,12 @@ static struct error *next_inflated(struct perf_file *file, struct perf_record *r
 static struct error *next_stored(struct perf_file *file, struct perf_record *ret)
 {
     const size_t header_size = sizeof(struct perf_event_header);
+    if (file->offset >= file->data_end && file->later_end) {
+        file->offset = file->later_offset;
+        file->data_end = file->later_end;
+        file->later_end = 0;
+        fseeko(file->stream, (off_t)file->offset, SEEK_SET);
+    }
     struct perf_record record = {.offset = file->offset};
     *ret = record;
     if (file->offset >= file->data_end)
@@ -266,11 +322,14 @@ static struct error *next_stored(struct perf_file *file, struct perf_record *ret
         return NULL;
     }
     size_t size = parse_header(file, file->record.items, &record);
-    if (size < header_size || !record.type || size > file->data_end - file->offset)
+    if (size < header_size || size > MAX_SECTION_SIZE || !record.type ||
+        size > file->data_end - file->offset)
         // What follows the last record of an unfinished file can be anything.
         return file->is_cut
                    ? NULL
                    : perf_malformed(file->offset, "a record has an impossible size or type");
+    vector_reserve(&file->record, size);
+    record.body.data = file->record.items + header_size;
     if (fread(file->record.items + header_size, 1, record.body.size, file->stream) <
         record.body.size) {
         file->is_cut = true;
@@ -314,9 +373,8 @@ static bool start_inflating(struct perf_file *file, const struct perf_record *re
 }
 
 // False if it is malformed.
-static bool take_own_record(struct perf_file *file, const struct perf_record *record, bool stored)
+static bool take_description(struct perf_description *description, const struct perf_record *record)
 {
-    struct perf_description *description = &file->description;
     struct fields fields = fields_over(record->body, description->big_endian), peek = fields;
     switch (record->type) {
     case RECORD_ATTRIBUTES: {
@@ -338,16 +396,64 @@ static bool take_own_record(struct perf_file *file, const struct perf_record *re
     case RECORD_EVENT_UPDATE:
         perf_update_event(description, record->body);
         return true;
+    case RECORD_EVENT_TYPE:
+        perf_add_event_types(description, record->body);
+        return true;
+    default:
+        return !is_simpleperf_record(record->type) ||
+               simpleperf_add_record(description, record->type, record->body);
+    }
+}
+
+// perf's comes after the record. An old simpleperf's is inside it.
+static bool take_tracing_data(struct perf_file *file, struct fields *fields, bool stored)
+{
+    uint32_t size = field_u32(fields);
+    struct bytes inside = cursor_bytes(&fields->cursor, fields->cursor.left);
+    AUTO_VECTOR struct buffer after = {0};
+    if (is_tracing_data(inside)) {
+        perf_add_tracing_data(&file->description, inside);
+        return true;
+    }
+    if (stored && !file->has_looked_ahead &&
+        read_section(file, (struct section){file->offset, size}, &after))
+        perf_add_tracing_data(&file->description, buffer_bytes(&after));
+    return stored && skip_payload(file, size);
+}
+
+static bool join_pieces(struct perf_file *file)
+{
+    struct perf_record whole;
+    size_t size = file->pieces.count;
+    file->pieces.count = 0;
+    return size >= sizeof(struct perf_event_header) &&
+           parse_header(file, file->pieces.items, &whole) <= size && whole.body.size < size &&
+           take_description(&file->description, &whole);
+}
+
+// False if it is malformed.
+static bool take_own_record(struct perf_file *file, const struct perf_record *record, bool stored)
+{
+    struct fields fields = fields_over(record->body, file->description.big_endian), peek = fields;
+    switch (record->type) {
     case RECORD_TRACING_DATA:
-        return stored && skip_payload(file, field_u32(&fields));
+        return take_tracing_data(file, &fields, stored);
     case RECORD_PROCESSOR_TRACE:
         file->trace_bytes += field_u64(&peek);
         return stored && skip_payload(file, field_u64(&fields));
     case RECORD_COMPRESSED:
     case RECORD_COMPRESSED_2:
-        return stored && start_inflating(file, record, &fields);
-    default:
+        return stored && (file->is_looking_ahead || start_inflating(file, record, &fields));
+    case SIMPLEPERF_RECORD_SPLIT:
+        if (file->pieces.count + record->body.size > MAX_SECTION_SIZE)
+            return false;
+        vector_reserve(&file->pieces, 1);
+        buffer_append(&file->pieces, record->body.data, record->body.size);
         return true;
+    case SIMPLEPERF_RECORD_SPLIT_END:
+        return join_pieces(file);
+    default:
+        return (stored && file->has_looked_ahead) || take_description(&file->description, record);
     }
 }
 
@@ -364,6 +470,10 @@ struct error *perf_file_next(struct perf_file *file, struct perf_record *ret)
         }
         if (ret->type < RECORD_ATTRIBUTES && !file->description.events.count)
             return perf_malformed(ret->offset, "a record comes before any event is described");
+        if (ret->type < RECORD_ATTRIBUTES && !file->has_begun) {
+            perf_settle_events(&file->description);
+            file->has_begun = true;
+        }
         if (ret->type < RECORD_ATTRIBUTES || ret->type == PERF_RECORD_FINISHED_ROUND)
             return NULL;
         if (!take_own_record(file, ret, stored))

@@ -19,7 +19,10 @@ struct perf_file {
 
     FILE *stream;
     uint64_t offset, data_end;
+    uint64_t later_offset, later_end; // The data, while records that belong before it are read.
+    bool is_looking_ahead, has_looked_ahead, has_begun;
     struct buffer record;
+    struct buffer pieces; // Of a record that simpleperf split.
     ZSTD_DStream *inflater;
     ZSTD_inBuffer compressed;
     uint64_t compressed_offset;

@@ -1,5 +1,6 @@
 #include <linux/perf_event.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "import/perf/importer.h"
 #include "import/perf/sorter.h"
@@ -9,6 +10,8 @@
 
 // In a record of lost samples: they were filtered out on purpose.
 #define LOST_BY_FILTER (1 << 15)
+// Descriptions that come this shortly before the first thing that a thread did begin the trace.
+#define MAX_OPENING_NS (10 * NS_PER_MS)
 
 static void importer_deinit(struct importer *importer)
 {
@@ -24,6 +27,7 @@ static void importer_deinit(struct importer *importer)
     vector_deinit(&importer->counts);
     vector_deinit(&importer->walked);
     vector_deinit(&importer->stack);
+    vector_deinit(&importer->is_switched_out);
     sample_queue_deinit(&importer->samples);
     arena_deinit(&importer->arena);
 }
@@ -33,6 +37,49 @@ static void add_incident(struct importer *importer, struct perf_origin origin,
 {
     trace_write(importer->writer, TRACE_INCIDENTS,
                 &(struct trace_incident){importer->last_ns, kind, origin.cpu, count});
+}
+
+// Takes its mappings from a process, if there is one. The caller frees them or gives them back.
+static struct range_map take_mappings(struct process *process)
+{
+    struct range_map mappings = {0};
+    if (process) {
+        mappings = process->address_space;
+        process->address_space = (struct range_map){0};
+    }
+    return mappings;
+}
+
+// simpleperf can tell of a process's JIT code before the fork that made the process.
+static void start_task(struct importer *importer, struct task_moment task, uint32_t parent_pid,
+                       uint32_t parent_tid, bool inherits)
+{
+    struct tasks *tasks = &importer->tasks;
+    bool merges = importer->file.description.simpleperf.is_recorder && inherits &&
+                  task.pid == task.tid && task.pid != parent_pid;
+    AUTO_VECTOR struct range_map early =
+        take_mappings(merges ? tasks_process_of(tasks, task.pid) : NULL);
+    tasks_start(tasks, task, parent_pid, parent_tid, inherits);
+    if (!early.count)
+        return;
+    struct process *child = tasks_process_of(tasks, task.pid);
+    const struct process *parent = tasks_process_of(tasks, parent_pid);
+    if (parent)
+        range_map_assign(&child->address_space, &parent->address_space);
+    vector_for_each (range, &early)
+        range_map_insert(&child->address_space, *range);
+}
+
+// The totals of off-CPU time come at the end of the file, and need the mappings even then.
+static void end_task(struct importer *importer, struct task_moment task)
+{
+    struct process *process = importer->file.description.has_off_cpu_event
+                                  ? tasks_process_of(&importer->tasks, task.pid)
+                                  : NULL;
+    struct range_map kept = take_mappings(process);
+    tasks_exit(&importer->tasks, task);
+    if (process)
+        process->address_space = kept;
 }
 
 static void import_task(struct importer *importer, const struct perf_record *record,
@@ -50,10 +97,10 @@ static void import_task(struct importer *importer, const struct perf_record *rec
     task.tid = field_u32(&fields);
     // perf makes up a fork for each thread that was running already, and flags it.
     if (record->type == PERF_RECORD_FORK)
-        tasks_start(&importer->tasks, task, parent_pid, field_u32(&fields),
-                    !(record->misc & PERF_RECORD_MISC_FORK_EXEC));
+        start_task(importer, task, parent_pid, field_u32(&fields),
+                   !(record->misc & PERF_RECORD_MISC_FORK_EXEC));
     else
-        tasks_exit(&importer->tasks, task);
+        end_task(importer, task);
 }
 
 // At its end, perf adds the total that each event has lost, which repeats the records of loss.
@@ -87,15 +134,36 @@ static void import_switch(struct importer *importer, const struct perf_record *r
                     time_ns, minimum(origin.cpu, (uint32_t)SAMPLE_NO_CPU), thread->row.id, kind});
 }
 
+// Returns the record's time in the trace. A record that only describes something may be dated long
+// before the recording, or after it, so only what a thread was seen to do sets the trace's bounds.
+static uint64_t advance_clock(struct importer *importer, const struct perf_record *record,
+                              uint64_t time)
+{
+    uint32_t type = record->type;
+    bool begins = type == PERF_RECORD_SAMPLE || type == PERF_RECORD_SWITCH ||
+                  type == PERF_RECORD_SWITCH_CPU_WIDE ||
+                  (type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC);
+    bool extends = begins || type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT ||
+                   type == PERF_RECORD_LOST || type == PERF_RECORD_THROTTLE;
+    if (!importer->first_time && perf_time_is_real(time)) {
+        if (!importer->opening_time || time - importer->opening_time > MAX_OPENING_NS)
+            importer->opening_time = time;
+        importer->first_time = begins ? importer->opening_time : 0;
+    }
+    if (!importer->first_time || time < importer->first_time)
+        return 0;
+    if (extends && perf_time_is_real(time))
+        importer->last_ns = maximum(importer->last_ns, time - importer->first_time);
+    return minimum(time - importer->first_time, importer->last_ns);
+}
+
 static void import_record(struct importer *importer, const struct perf_record *record)
 {
     struct perf_origin origin;
     perf_parse_origin(&importer->file.description, record, &origin);
     if (origin.time == UINT64_MAX)
         origin.time = 0;
-    importer->first_time = importer->first_time ?: origin.time;
-    uint64_t time_ns = origin.time - minimum(origin.time, importer->first_time);
-    importer->last_ns = maximum(importer->last_ns, time_ns);
+    uint64_t time_ns = advance_clock(importer, record, origin.time);
 
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
@@ -161,11 +229,45 @@ static void name_omissions(struct importer *importer)
         trace_write_note(importer->writer,
                          "not carried over from perf.data: %s; perf script shows them",
                          buffer_text(&list));
+}
+
+static void explain_stacks_and_times(struct importer *importer)
+{
+    if (importer->lbr_samples)
+        trace_write_note(
+            importer->writer,
+            "user stacks are from the processor's last branch records, which keep "
+            "only %u calls and none from before the recording, so a stack that had "
+            "been deeper lacks its outer callers; --call-graph dwarf has no such limit",
+            importer->lbr_depth);
+    if (importer->has_unlisted_mappings)
+        trace_write_note(importer->writer,
+                         "perf ran out of time as it listed the mappings of a running process, so "
+                         "code there is [unknown]; record again with a larger --proc-map-timeout");
+    if (importer->is_switched_out.count)
+        trace_write_note(importer->writer,
+                         "simpleperf did not record when threads resumed, so each wait lasts until "
+                         "its thread's next sample; a newer simpleperf records that");
     if (importer->chained_samples)
         trace_write_note(
             importer->writer,
             "user stacks are as perf chained them by frame pointers, so code built without those "
             "hides its callers; kerntide record needs none");
+}
+
+// 0 if the file does not tell.
+static uint64_t start_unix_ns(const struct importer *importer)
+{
+    const struct perf_description *description = &importer->file.description;
+    if (!importer->first_time)
+        return 0;
+    if (description->unix_reference_ns)
+        return description->unix_reference_ns + importer->first_time -
+               description->clock_reference_ns;
+    if (description->has_clock_id && description->clock_id == CLOCK_REALTIME)
+        return importer->first_time;
+    uint64_t ended_ns = description->simpleperf.ended_unix_ns;
+    return ended_ns - minimum(ended_ns, importer->last_ns);
 }
 
 static void write_properties(struct importer *importer)
@@ -174,7 +276,11 @@ static void write_properties(struct importer *importer)
     struct trace_writer *writer = importer->writer;
     trace_write_property(
         writer, "recorder",
-        arena_format(&importer->arena, "perf %s", description->version ?: "of unknown version"));
+        arena_format(&importer->arena, "%s %s",
+                     description->simpleperf.is_recorder ? "simpleperf" : "perf",
+                     description->simpleperf.version ?: description->version ?: "of unknown version"));
+    if (start_unix_ns(importer))
+        trace_write_number_property(writer, "start_unix_ns", start_unix_ns(importer));
     trace_write_property(writer, "target", description->command_line);
     trace_write_property(writer, "kernel", description->kernel);
     trace_write_property(writer, "architecture", description->architecture);
@@ -194,6 +300,7 @@ static void finish(struct importer *importer)
             "still in the kernel at the end; kerntide record defers none",
             format_count(importer->samples.abandoned_count).text,
             plural(importer->samples.abandoned_count));
+    import_finish_modules(importer);
     write_properties(importer);
     if (importer->lost_in_total > importer->lost_in_rings)
         add_incident(importer, (struct perf_origin){.cpu = PERF_NO_CPU}, INCIDENT_LOST_BY_PERF,
@@ -209,6 +316,7 @@ static void finish(struct importer *importer)
                          "the perf.data file is cut short after its last sample, so build IDs "
                          "and the names of events may be missing");
     name_omissions(importer);
+    explain_stacks_and_times(importer);
     if (file->is_cut || file->lacks_trailer)
         trace_writer_flush(importer->writer);
     else

@@ -9,6 +9,12 @@
 #include "trace_writer/stack_tree.h"
 #include "trace_writer/tasks.h"
 
+// `base` is what to add to a module's address to look it up.
+struct based_symbols {
+    const struct symbol_table *table;
+    uint64_t base;
+};
+
 // Anything that is mapped, in a process or in the kernel.
 struct imported_module {
     struct code_object code; // First, so that a walked frame leads back here.
@@ -17,10 +23,12 @@ struct imported_module {
     process_address first_mapped_at;
 
     // Where its names come from, if not from a binary.
-    const struct symbol_table *kernel_symbols;
-    process_address kernel_base;
+    struct based_symbols kernel_symbols, stored_symbols;
     struct perf_map map;
     struct range_map announced; // Generated kernel code, to its symbols.
+    bool has_unnamed_frame;
+    // For one of the many pieces of a JIT's code: the module that the trace has for them all.
+    struct imported_module *whole;
 };
 
 // What the file holds that a trace has no place for.
@@ -59,13 +67,33 @@ struct importer {
     struct id_vector stack;
     struct sample_queue samples;
 
-    uint64_t first_time, last_ns;
+    struct kallsyms cached_kallsyms;
+    VECTOR(bool) is_switched_out; // By thread, where switches are inferred from samples.
+
+    uint64_t opening_time, first_time, last_ns;
     uint64_t omissions[OMISSION_COUNT];
-    uint64_t lost_in_rings, lost_in_total, chained_samples;
+    uint64_t lost_in_rings, lost_in_total, chained_samples, lbr_samples;
+    uint32_t lbr_depth;
+    bool has_unlisted_mappings;
     struct arena arena;
 };
 
+// An MMAP or MMAP2 record.
+struct mapping {
+    uint32_t pid, tid;
+    uint64_t start, size, offset, inode, inode_generation;
+    uint32_t protection;
+    struct bytes build_id;
+    const char *path;
+};
+
 // modules.c
+// Sets `*ret_is_new` if the module has just been made, and so has yet to be looked for.
+struct imported_module *import_module(struct importer *importer, enum module_kind kind,
+                                      const char *path, const struct mapping *mapping,
+                                      bool *ret_is_new);
+// That of a process's generated code.
+struct imported_module *import_jit_module(struct importer *importer, uint32_t pid);
 void import_mapping(struct importer *importer, const struct perf_record *record, uint64_t time_ns);
 void import_kernel_symbol(struct importer *importer, const struct perf_record *record);
 void import_release_modules(struct importer *importer);
@@ -76,12 +104,31 @@ void import_find_binary(struct importer *importer, struct imported_module *modul
 void import_find_kernel_names(struct importer *importer, struct imported_module *module);
 void import_find_perf_map(struct importer *importer, struct imported_module *module);
 
+// stored_names.c
+// These apply the symbols that simpleperf stored. The first is for a process with no mappings yet.
+void import_stored_perf_map(struct importer *importer, struct process *process);
+// False if the mapping is not of Java code, whether compiled or interpreted.
+bool import_java_mapping(struct importer *importer, const struct mapping *mapping,
+                         struct range *range);
+// For a mapping of the binary `range->object`. It corrects the bias, if no file gave one.
+void import_stored_binary(struct importer *importer, const struct mapping *mapping,
+                          struct range *range);
+void import_stored_kernel(struct importer *importer, const struct mapping *mapping,
+                          const struct range *range);
+
 // frames.c
+// Writes the modules again of which more is now known.
+void import_finish_modules(struct importer *importer);
 // `space` is a process's or the kernel's.
 uint32_t import_frame_at(struct importer *importer, const struct range_map *space,
                          process_address address);
 uint32_t import_frame_in(struct importer *importer, struct imported_module *module,
                          file_address address);
+
+// lbr.c
+// Adds the callers to the importer's stack, and first the function that they lead to, if needed.
+enum stack_ending import_lbr_callers(struct importer *importer, const struct process *process,
+                                     struct fields branches, bool needs_callee);
 
 // samples.c
 void import_sample(struct importer *importer, const struct perf_record *record, uint64_t time_ns);

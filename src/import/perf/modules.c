@@ -7,16 +7,8 @@
 #include "binary/mapping_names.h"
 #include "import/perf/importer.h"
 
-#define KERNEL_PATH "[kernel.kallsyms]"
 // Since Linux 5.11, the boot header has a segment to itself.
 #define ARM64_HEAD_SIZE (64 * KIB)
-
-struct mapping {
-    uint32_t pid, tid;
-    uint64_t start, size, offset, inode, inode_generation;
-    struct bytes build_id;
-    const char *path;
-};
 
 // Many kernels flag a record as having a build ID if another profiler asked for one. So where perf
 // did not ask, it has one only if perf wrote the record itself: a size, that many bytes, and zeros.
@@ -50,7 +42,8 @@ static struct mapping parse_mapping(const struct importer *importer,
             mapping.inode = field_u64(&identity);
             mapping.inode_generation = field_u64(&identity);
         }
-        field_u64(&fields);
+        mapping.protection = field_u32(&fields);
+        field_u32(&fields);
     }
     mapping.path = cursor_string(&fields.cursor);
     return mapping;
@@ -62,10 +55,9 @@ static bool is_32_bit_vdso(const struct mapping *mapping)
     return mapping->path && text_equal(mapping->path, "[vdso]") && mapping->start <= UINT32_MAX;
 }
 
-// Sets `*ret_is_new` if the module has just been made, and so has yet to be looked for.
-static struct imported_module *find_module(struct importer *importer, enum module_kind kind,
-                                           const char *path, const struct mapping *mapping,
-                                           bool *ret_is_new)
+struct imported_module *import_module(struct importer *importer, enum module_kind kind,
+                                      const char *path, const struct mapping *mapping,
+                                      bool *ret_is_new)
 {
     struct bytes id = mapping->build_id;
     AUTO_FREE char *identity =
@@ -89,16 +81,11 @@ static struct imported_module *find_module(struct importer *importer, enum modul
     return module;
 }
 
-// "/lib/modules/6.1/kernel/sound/snd-pcm.ko.xz" is [snd_pcm].
-static char *kernel_module_name(const char *path)
+struct imported_module *import_jit_module(struct importer *importer, uint32_t pid)
 {
-    if (*path == '[')
-        return text_copy(path);
-    const char *file = path_base_name(path);
-    char *name = text_format("[%.*s]", (int)strcspn(file, "."), file);
-    for (char *dash = name; (dash = strchr(dash, '-'));)
-        *dash = '_';
-    return name;
+    bool is_new;
+    AUTO_FREE char *path = text_format("/tmp/perf-%u.map", pid);
+    return import_module(importer, MODULE_JIT, path, &(struct mapping){0}, &is_new);
 }
 
 // The kernel's own record ends with the name of a symbol, and has that symbol's address for offset.
@@ -107,6 +94,10 @@ static char *kernel_module_name(const char *path)
 static process_address find_text_start(const struct perf_description *description,
                                        const struct mapping *mapping)
 {
+    if (description->simpleperf.is_recorder && !mapping->offset)
+        return text_ends_with(mapping->path, "_stext")
+                   ? mapping->start
+                   : description->simpleperf.kallsyms.text_start;
     const char *architecture = description->architecture ?: "x86_64";
     if (!mapping->offset || text_ends_with(mapping->path, "_stext") ||
         text_equal(architecture, "x86_64"))
@@ -119,30 +110,34 @@ static process_address find_text_start(const struct perf_description *descriptio
 static void map_kernel(struct importer *importer, struct mapping mapping)
 {
     struct perf_description *description = &importer->file.description;
-    bool is_core = text_starts_with(mapping.path, KERNEL_PATH);
-    if (!is_core && *mapping.path != '[' && !strstr(mapping.path, ".ko"))
+    bool is_core = text_starts_with(mapping.path, PERF_KERNEL_PATH);
+    bool by_simpleperf = description->simpleperf.is_recorder;
+    AUTO_FREE char *name = is_core ? text_copy("[kernel]") : perf_kernel_module_name(mapping.path);
+    if (!name || (by_simpleperf && !is_core && !mapping.size))
         return;
     if (!mapping.build_id.size)
-        mapping.build_id = perf_build_id(description, is_core ? KERNEL_PATH : mapping.path);
+        mapping.build_id = perf_build_id(description, is_core ? PERF_KERNEL_PATH : name);
     process_address text_start = is_core ? find_text_start(description, &mapping) : 0;
     bool placed = !is_core || text_start;
     if (!placed)
         mapping.build_id.size = 0;
 
-    AUTO_FREE char *name = is_core ? text_copy("[kernel]") : kernel_module_name(mapping.path);
     bool is_new;
-    struct imported_module *module = find_module(importer, MODULE_KERNEL, name, &mapping, &is_new);
+    struct imported_module *module =
+        import_module(importer, MODULE_KERNEL, name, &mapping, &is_new);
     if (!placed)
         module->row.problem = "perf did not record where its text began";
     process_address base = text_start ?: is_core && mapping.offset ? mapping.offset : mapping.start;
     // Old versions gave the kernel everything from address 0, and hidden addresses give it nothing.
     struct range range = {is_core ? base : mapping.start,
                           mapping.size ? mapping.start + mapping.size : UINT64_MAX, base, module};
-    if (!is_core) {
+    if (by_simpleperf)
+        import_stored_kernel(importer, &mapping, &range);
+    if (!is_core || by_simpleperf) {
         range_map_insert(&importer->kernel_space, range);
         return;
     }
-    // Its size is not to be trusted, so it lies beneath the modules.
+    // perf's size for it is not to be trusted, so it lies beneath the modules.
     struct range_map modules = importer->kernel_space;
     importer->kernel_space = (struct range_map){0};
     range_map_insert(&importer->kernel_space, range);
@@ -151,30 +146,42 @@ static void map_kernel(struct importer *importer, struct mapping mapping)
     vector_deinit(&modules);
 }
 
-static void map_user(struct importer *importer, struct mapping mapping, uint64_t time_ns)
+static void map_binary(struct importer *importer, struct mapping mapping, struct range *range)
 {
+    struct perf_description *description = &importer->file.description;
+    AUTO_FREE char *path = mapping_file_path(mapping.path);
+    if (!mapping.build_id.size)
+        mapping.build_id =
+            perf_build_id(description, is_32_bit_vdso(&mapping) ? "[vdso32]" : mapping.path);
+    bool is_new;
+    struct imported_module *module = range->object =
+        import_module(importer, MODULE_BINARY, path, &mapping, &is_new);
+    if (is_new)
+        import_find_binary(importer, module);
+    const struct binary *binary = module->code.rules.binary;
+    mapping.offset = *path == '[' ? 0 : mapping.offset;
+    range->value = mapping.start - mapping.offset -
+                   (binary ? binary_offset_bias(binary, mapping.offset, mapping.size) : 0);
+    import_stored_binary(importer, &mapping, range);
+}
+
+static void map_user(struct importer *importer, struct mapping mapping, bool is_data,
+                     uint64_t time_ns)
+{
+    struct range range = {mapping.start, mapping.start + mapping.size};
+    if (!import_java_mapping(importer, &mapping, &range)) {
+        if (is_data)
+            return;
+        if (mapping_is_anonymous(mapping.path))
+            range.object = import_jit_module(importer, mapping.pid);
+        else
+            map_binary(importer, mapping, &range);
+    }
     struct process *process =
         tasks_find_thread(&importer->tasks, (struct task_moment){time_ns, mapping.pid, mapping.tid})
             ->process;
-    struct range range = {mapping.start, mapping.start + mapping.size};
-    bool is_new;
-    if (mapping_is_anonymous(mapping.path)) {
-        AUTO_FREE char *map_path = text_format("/tmp/perf-%u.map", mapping.pid);
-        range.object = find_module(importer, MODULE_JIT, map_path, &(struct mapping){0}, &is_new);
-    } else {
-        AUTO_FREE char *path = mapping_file_path(mapping.path);
-        if (!mapping.build_id.size)
-            mapping.build_id = perf_build_id(&importer->file.description,
-                                             is_32_bit_vdso(&mapping) ? "[vdso32]" : mapping.path);
-        struct imported_module *module = range.object =
-            find_module(importer, MODULE_BINARY, path, &mapping, &is_new);
-        if (is_new)
-            import_find_binary(importer, module);
-        const struct binary *binary = module->code.rules.binary;
-        uint64_t offset = *path == '[' ? 0 : mapping.offset;
-        range.value = mapping.start - offset -
-                      (binary ? binary_offset_bias(binary, offset, mapping.size) : 0);
-    }
+    if (!process->address_space.count)
+        import_stored_perf_map(importer, process);
     range_map_insert(&process->address_space, range);
 }
 
@@ -182,13 +189,14 @@ void import_mapping(struct importer *importer, const struct perf_record *record,
 {
     struct mapping mapping = parse_mapping(importer, record);
     unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-    if (record->misc & PERF_RECORD_MISC_MMAP_DATA || mode == PERF_RECORD_MISC_GUEST_KERNEL ||
-        mode == PERF_RECORD_MISC_GUEST_USER)
+    bool is_data = record->misc & PERF_RECORD_MISC_MMAP_DATA;
+    if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
         return;
-    if (mode == PERF_RECORD_MISC_KERNEL)
+    importer->has_unlisted_mappings |= record->misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT;
+    if (mode != PERF_RECORD_MISC_KERNEL)
+        map_user(importer, mapping, is_data, time_ns);
+    else if (!is_data)
         map_kernel(importer, mapping);
-    else
-        map_user(importer, mapping, time_ns);
 }
 
 void import_kernel_symbol(struct importer *importer, const struct perf_record *record)
@@ -201,7 +209,7 @@ void import_kernel_symbol(struct importer *importer, const struct perf_record *r
         return;
     symbol.name = arena_copy_text(&importer->arena, cursor_string(&fields.cursor));
     bool is_new;
-    struct imported_module *module = find_module(
+    struct imported_module *module = import_module(
         importer, MODULE_KERNEL, text_starts_with(symbol.name, "bpf_") ? "[bpf]" : "[trampolines]",
         &(struct mapping){0}, &is_new);
     module->row.flags |= MODULE_HAS_SYMBOLS;
@@ -228,5 +236,6 @@ void import_release_modules(struct importer *importer)
     }
     vector_deinit(&importer->modules);
     vector_deinit(&importer->kernel_space);
+    kallsyms_deinit(&importer->cached_kallsyms);
     string_pool_deinit(&importer->identities);
 }

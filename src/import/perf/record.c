@@ -72,12 +72,26 @@ static struct fields read_counts(struct fields *fields, uint64_t format)
     return field_array(fields, count, each * WORD);
 }
 
-static void skip_branches(struct fields *fields, uint64_t branch_type)
+static struct fields read_branches(struct fields *fields, uint64_t branch_type)
 {
     uint64_t count = field_u64(fields);
     word_if(fields, branch_type & PERF_SAMPLE_BRANCH_HW_INDEX);
-    field_array(fields, count,
-                sizeof(struct perf_branch_entry) + (branch_type & BRANCH_COUNTERS ? WORD : 0));
+    struct fields branches = field_array(fields, count, sizeof(struct perf_branch_entry));
+    if (branch_type & BRANCH_COUNTERS)
+        field_array(fields, count, WORD);
+    return branches;
+}
+
+// Since Linux 6.16, a BPF program writes the off-CPU sample as the raw data of another.
+static void read_off_cpu_sample(struct fields raw, struct perf_sample *sample)
+{
+    sample->origin.pid = field_u32(&raw);
+    sample->origin.tid = field_u32(&raw);
+    sample->period = field_u64(&raw);
+    sample->callchain = field_array(&raw, field_u64(&raw), WORD);
+    struct fields chain = sample->callchain;
+    field_u64(&chain);
+    sample->ip = field_u64(&chain);
 }
 
 static void read_user_state(struct fields *fields, const struct perf_event *event,
@@ -113,10 +127,13 @@ bool perf_parse_sample(const struct perf_description *description, const struct 
         ret->counts = read_counts(&fields, event->read_format);
     if (type & PERF_SAMPLE_CALLCHAIN)
         ret->callchain = field_array(&fields, field_u64(&fields), WORD);
-    if (type & PERF_SAMPLE_RAW)
-        field_array(&fields, field_u32(&fields), 1);
+    if (type & PERF_SAMPLE_RAW) {
+        struct fields raw = field_array(&fields, field_u32(&fields), 1);
+        if (perf_event_is_off_cpu(event))
+            read_off_cpu_sample(raw, ret);
+    }
     if (type & PERF_SAMPLE_BRANCH_STACK)
-        skip_branches(&fields, event->branch_sample_type);
+        ret->branches = read_branches(&fields, event->branch_sample_type);
     read_user_state(&fields, event, ret);
     return !fields.cursor.overrun;
 }

@@ -27,11 +27,19 @@ struct perf_sample {
     uint64_t ip, period;
     struct fields counts;    // PERF_SAMPLE_READ, in the event's read format.
     struct fields callchain; // Its addresses.
+    struct fields branches;  // Its perf_branch_entry structures, from the latest.
     uint64_t abi;
     struct fields registers;
     struct bytes stack;
     bool stack_is_full;
 };
+
+// Whether a time says when its record happened. What perf makes up has time 0 or all ones, and the
+// totals of `perf record --off-cpu` have the highest times, so that they come last.
+static inline bool perf_time_is_real(uint64_t time)
+{
+    return time && time < UINT64_MAX << 32;
+}
 
 // These return false if the record is too short for what its event says that it holds.
 bool perf_parse_sample(const struct perf_description *description, const struct perf_record *record,

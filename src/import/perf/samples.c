@@ -2,11 +2,14 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "import/perf/event_names.h"
 #include "import/perf/importer.h"
 #include "os/linux_abi.h"
 
 static uint64_t fixed_period(const struct perf_event *event)
 {
+    if (perf_event_is_off_cpu(event))
+        return 0;
     if (!event->is_frequency)
         return event->period_or_frequency;
     return perf_event_is_timer(event) && event->period_or_frequency
@@ -24,7 +27,7 @@ static uint32_t source_of(struct importer *importer, size_t index, uint64_t flag
     const struct perf_event *event = &description->events.items[index];
     const char *name = perf_event_name(description, event);
     // Modifiers such as :ppp or /P say how it was counted, not what.
-    const char *unit = perf_event_is_timer(event) ? "ns"
+    const char *unit = perf_event_is_timer(event) || perf_event_is_off_cpu(event) ? "ns"
                        : event->type == PERF_TYPE_TRACEPOINT
                            ? "events"
                            : arena_format(&importer->arena, "%.*s", (int)strcspn(name, ":"), name);
@@ -87,21 +90,24 @@ static process_address missing_caller(const struct importer *importer,
                                           field_u64(&rest_of_chain));
 }
 
-// Markers in a chain say whose addresses follow, and the first after each is exact. Returns how
-// many of the frames are in user space.
+// Markers in a chain say whose addresses follow, and the first after each is exact. The others are
+// return addresses, which simpleperf has already moved into their calls. Returns how many of the
+// frames are in user space.
 static size_t add_chain(struct importer *importer, const struct process *process,
-                        const struct perf_sample *sample, uint64_t context)
+                        const struct perf_sample *sample, uint64_t context, bool only_user_leaf)
 {
+    bool in_calls = importer->file.description.simpleperf.is_recorder;
     size_t user_frames = 0;
     struct fields chain = sample->callchain;
-    for (bool exact = true; chain.cursor.left;) {
+    for (bool exact = true; chain.cursor.left && !(only_user_leaf && user_frames);) {
         uint64_t address = field_u64(&chain);
         if (address >= PERF_CONTEXT_MAX) {
             context = address;
             exact = true;
         } else if (address) {
             const struct range_map *space = space_for(importer, process, context);
-            vector_push(&importer->stack, import_frame_at(importer, space, address - !exact));
+            vector_push(&importer->stack,
+                        import_frame_at(importer, space, address - !(exact || in_calls)));
             bool in_user = context == PERF_CONTEXT_USER;
             process_address caller = in_user && exact && sample->abi
                                          ? missing_caller(importer, process, sample, address, chain)
@@ -142,16 +148,31 @@ static enum stack_ending unwind(struct importer *importer, const struct thread *
     return (enum stack_ending)ending;
 }
 
+// Unless told to follow frame pointers, simpleperf unwinds as it records, and stores a chain.
+static bool chains_were_unwound(const struct perf_description *description)
+{
+    return description->simpleperf.is_recorder &&
+           !strstr(description->command_line ?: "", "--call-graph fp");
+}
+
 // A chain does not say why it stopped. One that found no caller at all, or wandered out of every
 // mapping, surely did not reach its root; the rest are taken as perf takes them.
-static enum stack_ending chain_ending(const struct importer *importer, size_t user_frames)
+static enum stack_ending chain_ending(const struct importer *importer,
+                                      const struct perf_event *event, size_t user_frames)
 {
-    if (importer->stack.count >= PERF_MAX_STACK_DEPTH)
+    bool was_unwound = chains_were_unwound(&importer->file.description);
+    if (!was_unwound && importer->stack.count >= (event->max_chain_depth ?: PERF_MAX_STACK_DEPTH))
         return STACK_TOO_DEEP;
     uint32_t unmapped = id_map_get(&importer->frames, (uint32_t)importer->unknown_module.row.id, 0);
-    return user_frames == 1 || (user_frames && *vector_last(&importer->stack) == unmapped)
-               ? STACK_BROKEN_CHAIN
-               : STACK_COMPLETE;
+    if (!user_frames || (user_frames > 1 && *vector_last(&importer->stack) != unmapped))
+        return STACK_COMPLETE;
+    return was_unwound ? STACK_ENDED_BY_SIMPLEPERF : STACK_BROKEN_CHAIN;
+}
+
+static bool has_lbr_stacks(const struct perf_event *event)
+{
+    return event->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+           event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
 }
 
 static enum stack_ending build_stack(struct importer *importer, const struct thread *thread,
@@ -159,13 +180,21 @@ static enum stack_ending build_stack(struct importer *importer, const struct thr
 {
     const struct perf_event *event = &importer->file.description.events.items[sample->origin.event];
     importer->stack.count = 0;
-    size_t chained = add_chain(importer, thread->process, sample, context);
+    bool has_calls = has_lbr_stacks(event) && sample->branches.cursor.left;
+    size_t chained = add_chain(importer, thread->process, sample, context, has_calls);
+    size_t kernel_frames = importer->stack.count - chained;
+    // A kernel thread has no user part, and the processor's calls are then another thread's.
+    bool is_in_process = chained || !kernel_frames ||
+                         (event->excludes_user_chain && thread->process->address_space.count);
     enum stack_ending ending = STACK_NOT_RECORDED;
     if (!chained && sample->abi && event->sample_type & PERF_SAMPLE_STACK_USER) {
         ending = unwind(importer, thread, sample, context == PERF_CONTEXT_USER);
+    } else if (has_lbr_stacks(event) && chained <= 1 && is_in_process &&
+               context != PERF_CONTEXT_GUEST) {
+        ending = import_lbr_callers(importer, thread->process, sample->branches, !chained);
     } else if (importer->stack.count) {
-        ending = chain_ending(importer, chained);
-        importer->chained_samples += chained > 0;
+        ending = chain_ending(importer, event, chained);
+        importer->chained_samples += chained && !chains_were_unwound(&importer->file.description);
     }
 
     // The sampled address is more exact than the registers, where the processor gave it.
@@ -173,8 +202,7 @@ static enum stack_ending build_stack(struct importer *importer, const struct thr
         return ending;
     const struct range_map *space = space_for(importer, thread->process, context);
     uint32_t leaf = import_frame_at(importer, space, sample->ip);
-    bool chain_is_of_user = context == PERF_CONTEXT_KERNEL &&
-                            importer->stack.count == (chained ?: importer->walked.count);
+    bool chain_is_of_user = context == PERF_CONTEXT_KERNEL && !kernel_frames;
     if (chain_is_of_user || !importer->stack.count) {
         vector_push(&importer->stack, 0);
         memmove(importer->stack.items + 1, importer->stack.items,
@@ -216,8 +244,8 @@ static void count_omissions(struct importer *importer, const struct perf_event *
                             uint64_t context)
 {
     uint64_t *omissions = importer->omissions, type = event->sample_type;
-    omissions[OMITTED_TRACEPOINT_FIELDS] += (type & PERF_SAMPLE_RAW) != 0;
-    omissions[OMITTED_BRANCH_STACKS] += (type & PERF_SAMPLE_BRANCH_STACK) != 0;
+    omissions[OMITTED_TRACEPOINT_FIELDS] += type & PERF_SAMPLE_RAW && !perf_event_is_off_cpu(event);
+    omissions[OMITTED_BRANCH_STACKS] += type & PERF_SAMPLE_BRANCH_STACK && !has_lbr_stacks(event);
     // perf asks for data addresses with every stack copy, whether the event has any or not.
     omissions[OMITTED_DATA_ADDRESSES] +=
         type & (PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_PHYS_ADDR) ||
@@ -258,11 +286,29 @@ void import_deferred_chain(struct importer *importer, const struct perf_record *
                                      big_endian)};
         const struct thread *thread = tasks_find_thread(
             &importer->tasks, (struct task_moment){time_ns, sample.origin.pid, sample.origin.tid});
-        importer->walked.count = 0;
         waiting->row.ending = build_stack(importer, thread, &sample, waiting->context);
         waiting->row.stack = stack_tree_intern(&importer->stacks, &importer->stack);
         vector_deinit(&waiting->chain);
     }
+}
+
+// Where the kernel has no records of switches, `simpleperf record --trace-offcpu` samples each
+// switch out, and takes the thread to be off its CPU until its next sample.
+static void infer_switches(struct importer *importer, const struct perf_event *event,
+                           const struct trace_sample *row)
+{
+    const struct perf_description *description = &importer->file.description;
+    if (!description->simpleperf.traces_off_cpu || description->events.items[0].records_switches ||
+        event->records_switches)
+        return;
+    bool *is_out = vector_slot(&importer->is_switched_out, row->thread);
+    struct trace_context_switch change = {row->time_ns, row->cpu, row->thread, SWITCH_IN};
+    if (*is_out)
+        trace_write(importer->writer, TRACE_SWITCHES, &change);
+    *is_out = event->type == PERF_TYPE_TRACEPOINT;
+    change.kind = SWITCH_OUT;
+    if (*is_out)
+        trace_write(importer->writer, TRACE_SWITCHES, &change);
 }
 
 void import_sample(struct importer *importer, const struct perf_record *record, uint64_t time_ns)
@@ -270,7 +316,9 @@ void import_sample(struct importer *importer, const struct perf_record *record, 
     struct perf_sample sample;
     perf_parse_sample(&importer->file.description, record, &sample);
     const struct perf_event *event = &importer->file.description.events.items[sample.origin.event];
-    unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    // The program that writes off-CPU samples runs in the kernel, but their stacks are the user's.
+    unsigned mode = perf_event_is_off_cpu(event) ? PERF_RECORD_MISC_USER
+                                                 : record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     uint64_t context = mode == PERF_RECORD_MISC_KERNEL ? PERF_CONTEXT_KERNEL
                        : mode <= PERF_RECORD_MISC_USER ? PERF_CONTEXT_USER
                                                        : PERF_CONTEXT_GUEST;
@@ -280,11 +328,10 @@ void import_sample(struct importer *importer, const struct perf_record *record, 
 
     const struct thread *thread = tasks_find_thread(
         &importer->tasks, (struct task_moment){time_ns, sample.origin.pid, sample.origin.tid});
-    importer->walked.count = 0;
     struct trace_sample row = {
         .time_ns = time_ns,
         .source = source_of(importer, sample.origin.event, 0),
-        .period = event->sample_type & PERF_SAMPLE_PERIOD ? sample.period : fixed_period(event) ?: 1,
+        .period = event->sample_type & PERF_SAMPLE_PERIOD ? sample.period : sample.period ?: fixed_period(event) ?: 1,
         .thread = thread->row.id,
         .cpu = minimum(sample.origin.cpu, (uint32_t)SAMPLE_NO_CPU),
         .mode = context == PERF_CONTEXT_USER || mode == PERF_RECORD_MISC_GUEST_USER ? MODE_USER : MODE_KERNEL,
@@ -300,4 +347,5 @@ void import_sample(struct importer *importer, const struct perf_record *record, 
     }
     sample_queue_add(&importer->samples, queued);
     add_group_members(importer, &sample, row);
+    infer_switches(importer, event, &row);
 }

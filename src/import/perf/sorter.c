@@ -1,5 +1,7 @@
 #include "import/perf/sorter.h"
 
+#include <linux/perf_event.h>
+
 #include "base/numbers.h"
 
 // Old files have no marks. Past this, the older half goes anyway.
@@ -50,7 +52,14 @@ static struct error *hold(struct perf_sorter *sorter, const struct perf_record *
                                   : "a record is too short for the fields of its event");
     // What perf makes up to describe running processes has time 0, or sometimes all ones.
     uint64_t time = origin.time == UINT64_MAX ? 0 : origin.time;
-    sorter->latest = maximum(sorter->latest, time);
+    // simpleperf dates a mapping of JIT code by its compilation, which can be days ago. Sorted to
+    // there, it would come before its process, and be covered by mappings that it should cover.
+    bool is_mapping = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
+    if (is_mapping && sorter->file->description.simpleperf.is_recorder &&
+        time + NS_PER_SECOND < sorter->latest)
+        time = sorter->latest;
+    if (perf_time_is_real(time))
+        sorter->latest = maximum(sorter->latest, time);
     vector_push(&sorter->pending, {time, sorter->sequence++, record->type, record->misc,
                                    record->offset, sorter->bodies.count, record->body.size});
     vector_reserve(&sorter->bodies, 1);
