@@ -162,6 +162,14 @@ bool binary_has_lines(struct binary *binary)
     return false;
 }
 
+bool binary_has_all_lines(struct binary *binary)
+{
+    vector_for_each (reader, &binary->readers)
+        if (reader->operations->has_all_lines && reader->operations->has_all_lines(reader->state))
+            return true;
+    return false;
+}
+
 void binary_add_lines(struct binary *binary, struct line_job *job)
 {
     vector_for_each (reader, &binary->readers)

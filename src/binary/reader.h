@@ -35,8 +35,9 @@ struct reader_operations {
     const struct symbol *(*find_function)(void *reader, file_address address);
     bool (*find_rule)(void *reader, file_address address, struct stated_rule *ret);
     bool (*has_lines)(void *reader);
-    // Appends results, in any order, for what the job asks and has no answer to yet. DWARF has come
-    // first: lines/lines.c reads that for many binaries at once, in child processes.
+    bool (*has_all_lines)(void *reader);
+    // Appends results, in any order, for what the job asks. DWARF's are there already, to keep or
+    // to replace: lines/lines.c reads that for many binaries at once, in child processes.
     void (*add_lines)(void *reader, struct line_job *job);
 };
 
@@ -50,5 +51,7 @@ void binary_add_reader(struct binary *binary, const struct reader_operations *op
 void *binary_image(const struct binary *binary, const struct image_operations *kind);
 void *binary_reader(const struct binary *binary, const struct reader_operations *kind);
 
+// Whether a reader's `add_lines` answers for all of the code, so that DWARF need not be read.
+bool binary_has_all_lines(struct binary *binary);
 // Calls each reader's `add_lines`.
 void binary_add_lines(struct binary *binary, struct line_job *job);

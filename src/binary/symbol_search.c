@@ -130,7 +130,7 @@ int elf_file_usefulness(const struct elf_file *file, enum wanted_contents wanted
     if (!file)
         return 0;
     if (wanted == WANT_CODE)
-        return elf_file_section(file, ".text", NULL) != NULL;
+        return elf_file_section(file, ".text", NULL) || !file->header.e_shoff;
     bool dwarf =
         elf_file_section(file, ".debug_info", NULL) || elf_file_section(file, ".zdebug_info", NULL);
     return USEFULNESS_OF_DWARF * dwarf + (elf_file_section(file, ".symtab", NULL) != NULL);

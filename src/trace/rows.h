@@ -114,6 +114,7 @@ enum module_flag {
     MODULE_HAS_LINES = 1 << 1,
     MODULE_UNREADABLE = 1 << 2,  // The file was not read, so addresses are offsets in it.
     MODULE_FROM_MEMORY = 1 << 3, // Its file was gone, so what a process had loaded of it was read.
+    MODULE_GO = 1 << 9,          // It has code from Go's compiler, and perhaps C code too.
 };
 
 #define PROBLEM_OVERWRITTEN "it was overwritten in place before it had been read"

@@ -50,7 +50,7 @@ static bool was_overwritten(void *context)
     return loaded(context)->overwritten;
 }
 
-static bool has_all_symbols(void *context)
+static bool has_all_code(void *context)
 {
     return loaded(context)->module.is_all;
 }
@@ -98,10 +98,11 @@ static void add_lines(void *context, struct line_job *job)
 static const struct reader_operations operations = {
     .destroy = destroy,
     .was_overwritten = was_overwritten,
-    .has_all_symbols = has_all_symbols,
+    .has_all_symbols = has_all_code,
     .find_function = find_function,
     .find_rule = find_rule,
     .has_lines = has_lines,
+    .has_all_lines = has_all_code,
     .add_lines = add_lines,
 };
 

@@ -223,7 +223,8 @@ static void read_dwarf(struct line_job *jobs, size_t count, struct symbol_search
 {
     AUTO_VECTOR VECTOR(struct line_job *) with_dwarf = {0};
     for (size_t i = 0; i < count; i++) {
-        if (!jobs[i].binary || !binary_has_dwarf(jobs[i].binary))
+        if (!jobs[i].binary || binary_has_all_lines(jobs[i].binary) ||
+            !binary_has_dwarf(jobs[i].binary))
             continue;
         jobs[i].failure = check_compressed_sections(binary_debug_file(jobs[i].binary));
         if (!jobs[i].failure)

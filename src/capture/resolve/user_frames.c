@@ -1,5 +1,6 @@
 #include "capture/resolve/user_frames.h"
 
+#include "binary/go/reader.h"
 #include "capture/mapped_files.h"
 #include "capture/resolve/generated_code.h"
 
@@ -20,6 +21,8 @@ static uint32_t define_file(struct definitions *definitions, const struct mapped
         module.flags |= MODULE_FROM_MEMORY;
     if (binary && binary_has_all_symbols(binary))
         module.flags |= MODULE_HAS_SYMBOLS;
+    if (binary && binary_is_go(binary))
+        module.flags |= MODULE_GO;
     if (binary && binary_was_overwritten(binary))
         module.problem = PROBLEM_OVERWRITTEN;
     return define_keyed_module(definitions, module, file->key);

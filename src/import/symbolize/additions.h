@@ -25,6 +25,9 @@ struct additions {
 
 void additions_deinit(struct additions *additions);
 
+// Why Go's tables could not be read, if nothing has made up for them.
+struct error *go_table_failure(const struct additions *additions, uint32_t module);
+
 // Each of these updates the module's flags, but does not write the module.
 
 // Names the module's frames that have no function, and renames the rest if its binary has more

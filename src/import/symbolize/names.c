@@ -1,3 +1,4 @@
+#include "binary/go/reader.h"
 #include "import/function_row.h"
 #include "import/symbolize/additions.h"
 
@@ -31,6 +32,9 @@ void add_names(struct additions *additions, uint32_t module_id)
     if (module->flags & MODULE_HAS_SYMBOLS && !has_offsets)
         return;
     bool has_more_names = binary_has_all_symbols(binary);
+    // Go's tables gave lines, but not those of the C code, which gets its names only now.
+    if (module->flags & MODULE_GO && has_more_names)
+        module->flags &= ~(uint64_t)MODULE_HAS_LINES;
     vector_for_each (frame_id, &additions->inventory.module_frames[module_id]) {
         struct model_frame *frame = &additions->model->frames.items[*frame_id];
         if (frame->function && !has_more_names)
@@ -48,4 +52,14 @@ void add_names(struct additions *additions, uint32_t module_id)
     }
     module->flags &= ~(uint64_t)MODULE_UNREADABLE;
     module->flags |= has_more_names ? MODULE_HAS_SYMBOLS : 0;
+    module->flags |= binary_is_go(binary) ? MODULE_GO : 0;
+}
+
+struct error *go_table_failure(const struct additions *additions, uint32_t module)
+{
+    struct binary *binary = additions->binaries.items[module];
+    const char *problem = binary ? binary_go_problem(binary) : NULL;
+    return problem && !(additions->model->modules.items[module].flags & MODULE_HAS_LINES)
+               ? error_failure("%s", problem)
+               : NULL;
 }

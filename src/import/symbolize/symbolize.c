@@ -113,7 +113,8 @@ static void finish_module(struct additions *additions, struct module_outcome *ou
 {
     struct model_module *module = &additions->model->modules.items[outcome->id];
     const char *old_faults = module->debug_faults;
-    struct error *err = add_lines(additions, outcome->id);
+    struct error *err =
+        add_lines(additions, outcome->id) ?: go_table_failure(additions, outcome->id);
     note_debug_link_fault(additions, outcome->id);
     bool faults_differ = !text_equal(old_faults ?: "", module->debug_faults ?: "");
     outcome->gained_calls =
