@@ -6,8 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import (counter_adds, counters, events, grouping, pmc, probes, query, scale, stat, waits,
-               workloads)
+from . import (counter_adds, counters, events, grouping, pmc, probes, python, query, scale, stat,
+               waits, workloads)
 from .comparing import Comparing
 from .compiler import CHECKOUT
 from .results import Results
@@ -29,7 +29,7 @@ MODULES = {
     "scale": scale.run,
 }
 SAMPLING_PARTS = ["sqlite", "zstd", "g++", "true", "sample", "compare", "viewer"]
-PARTS = [*SAMPLING_PARTS, "verdicts", *MODULES]
+PARTS = [*SAMPLING_PARTS, "verdicts", "python", *MODULES]
 
 
 def main() -> int:
@@ -38,13 +38,15 @@ def main() -> int:
     parser.add_argument("--trials", type=int, default=20, help="of each kind of verdict (20)")
     parser.add_argument("--workloads", type=Path, metavar="DIR", help="the folder of inputs")
     parser.add_argument("--samply", type=Path, metavar="FILE", help="the program (from PATH)")
+    parser.add_argument("--py-spy", type=Path, metavar="FILE", help="the program (from PATH)")
     parser.add_argument("--only", choices=PARTS, action="append",
                         help="run only this part; may be repeated")
     arguments = parser.parse_args()
     if arguments.rounds < 1 or arguments.trials < 1:
         parser.error("--rounds and --trials must be at least 1")
-    if arguments.samply and not os.access(arguments.samply, os.X_OK):
-        parser.error(f"--samply {arguments.samply} is not a program")
+    for peer in (arguments.samply, arguments.py_spy):
+        if peer and not os.access(peer, os.X_OK):
+            parser.error(f"{peer} is not a program")
     parts = arguments.only or PARTS
 
     results = Results()
@@ -69,6 +71,8 @@ def main() -> int:
             comparing.accuracy(arguments.trials)
         if "viewer" in parts:
             Viewer(program, folder, results, arguments.rounds).run(commands["g++"])
+        if "python" in parts:
+            python.run(program, folder, results, arguments.rounds, arguments.py_spy)
         for part, run in MODULES.items():
             if part in parts:
                 run(program, folder, results, arguments.rounds)

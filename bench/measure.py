@@ -18,7 +18,7 @@ class Cost:
     cpu_s: float  # With every process that it waited for.
 
 
-def run(command: list[str], folder: Path) -> Cost:
+def run(command: list[str], folder: Path, may_fail: bool = False) -> Cost:
     """Runs `command` to its end, discarding its output. A failure ends the benchmark."""
     with tempfile.TemporaryFile() as errors:
         start = time.perf_counter()
@@ -28,7 +28,7 @@ def run(command: list[str], folder: Path) -> Cost:
         _, status, usage = os.wait4(process.pid, 0)
         wall_s = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
+        if process.returncode and not may_fail:
             errors.seek(0)
             raise SystemExit(f"{' '.join(command)} failed:\n{errors.read().decode()}")
     return Cost(wall_s, usage.ru_utime + usage.ru_stime)

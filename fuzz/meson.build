@@ -11,6 +11,7 @@ targets = {
   'perf_data': [],
   'profile': [],
   'provider_memory': [],
+  'python_frames': [],
   'trace': ['page_questions.c', 'questions.c', viewer_source],
   'unwind': [],
 }

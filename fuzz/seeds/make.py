@@ -210,6 +210,17 @@ def embedded_elf():
             yield stream.getvalue()
 
 
+def python_frames():
+    """Each function of this file as a stack, laid out as in capture/python/records.h."""
+    for function, (width, encoding) in zip(TARGETS.values(), 9 * [(1, "latin-1"), (4, "utf-32le")]):
+        code = function.__code__
+        parts = [code.co_name.encode(encoding), "größe.py".encode(encoding), code.co_linetable]
+        yield b"".join([struct.pack("<IIQ", 1, 11, len(code.co_code) // 2 - 1),
+                        *(struct.pack("<QIHH", 0, len(part), width, 1) for part in parts),
+                        struct.pack("<Q", code.co_firstlineno), *parts,
+                        *(struct.pack("<IIQ", kind, 11, 0) for kind in (2, 3, 4))])
+
+
 def counter_log():
     native = ('"(PDH-CSV 4.0) (Pacific Standard Time)(480)","\\\\PC\\Memory\\Available MBytes",'
               '"\\\\PC\\Process(a#1)\\% Processor Time"\r\n'
@@ -287,6 +298,7 @@ TARGETS = {
     "counter_log": counter_log, "counter_path": counter_path, "event_list": event_list,
     "perf_data": perf_files, "profile": profile, "provider_memory": provider_memory,
     "debug_links": debug_links, "demangle": demangle, "embedded_elf": embedded_elf,
+    "python_frames": python_frames,
     "trace": trace, "unwind": unwind,
 }
 

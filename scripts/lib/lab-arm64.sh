@@ -6,7 +6,8 @@ ARM64_LAB_PACKAGES=(
     binutils-aarch64-linux-gnu clang g++-aarch64-linux-gnu lld qemu-system-arm qemu-user
 )
 ARM64_GUEST_PACKAGES=(
-    bash busybox-static coreutils dash grep libstdc++6 linux-perf procps sed util-linux
+    bash busybox-static coreutils dash grep libstdc++6 linux-perf procps python3-minimal sed
+    util-linux
 )
 arm64_modules=
 

@@ -1,5 +1,6 @@
 #include "analysis/code_advice.h"
 
+#include "analysis/python_advice.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "model/unsampled_time.h"
@@ -112,6 +113,8 @@ const char *why_no_instructions(const struct model *model, uint32_t module_id, s
     const char *no_code = why_no_code(model, module_id);
     if (no_code)
         return no_code;
+    if (module->kind == MODULE_SCRIPT)
+        return "this is Python code, which has lines but no machine instructions";
     if (module->kind == MODULE_JIT)
         return "this code was generated at run time, and a trace does not keep such code";
     if (module->kind == MODULE_KERNEL)
@@ -213,7 +216,7 @@ static struct module_warning advise_on_stripped(const struct advised_module *sub
     const struct model_module *module = subject->module;
     // No package has the vdso's symbols, so there would be nothing to advise.
     if (!subject->has_unnamed_frames || module->kind != MODULE_BINARY || *module->path == '[' ||
-        module->flags & (MODULE_HAS_SYMBOLS | MODULE_UNREADABLE))
+        module->flags & (MODULE_HAS_SYMBOLS | MODULE_UNREADABLE) || is_python_interpreter(module))
         return (struct module_warning){0};
     return (struct module_warning){
         NO_SYMBOLS, NULL,
@@ -229,6 +232,7 @@ struct module_warning advise_on_module(const struct advised_module *subject)
     static struct module_warning (*const advisers[])(const struct advised_module *) = {
         advise_on_go,
         advise_on_problem,
+        advise_on_python,
         advise_on_generated_code,
         advise_on_debug_files,
         advise_on_loaded_image,

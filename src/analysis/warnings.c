@@ -149,6 +149,8 @@ static void warn_of_truncation(const struct selection *selection, const struct a
     } reasons[STACK_ENDING_LIMIT] = {
         [STACK_BEYOND_COPY] = {"went beyond the 64 KiB of stack that the kernel copies"},
         [STACK_BEYOND_LIMIT] = {"were deeper than the limit of 1.25 MiB"},
+        [STACK_PYTHON_TOO_DEEP] =
+            {"had more than 2,048 Python frames, or 512 KiB of their names and lines"},
         [STACK_NOT_RESIDENT] = {"met an untouched stack page or another stack"},
         [STACK_NO_UNWIND_INFO] = {"met code without unwind tables", true},
         [STACK_UNREADABLE_BINARY] = {"met a binary that could not be read", true},

@@ -5,6 +5,7 @@
 #include "analysis/code_advice.h"
 #include "analysis/source_columns.h"
 #include "annotate/code_reader.h"
+#include "annotate/script_function.h"
 #include "annotate/source_text.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -54,6 +55,11 @@ RETURNS_ERROR static struct error *explain_no_body(const struct model *model,
                          name);
 }
 
+static bool is_of_script(const struct model *model, const struct model_function *function)
+{
+    return model->modules.items[function->module].kind == MODULE_SCRIPT;
+}
+
 // Several functions can share a name: overloads, statics, or one program built twice.
 static struct error *choose_function(struct annotation *annotation, const char *typed)
 {
@@ -69,7 +75,8 @@ static struct error *choose_function(struct annotation *annotation, const char *
     uint64_t total = 0;
     vector_for_each (id, &candidates) {
         total += counts[*id];
-        if (model->functions.items[*id].size && (!best || counts[*id] > counts[best]))
+        const struct model_function *function = &model->functions.items[*id];
+        if ((function->size || is_of_script(model, function)) && (!best || counts[*id] > counts[best]))
             best = *id;
     }
     annotation->function = &model->functions.items[best];
@@ -204,6 +211,11 @@ struct error *annotate_function(const struct selection *selection,
     code_reader_init(&annotation.reader, model, request->sources.search);
     TRY(choose_function(&annotation, request->function));
     const struct model_function *function = annotation.function;
+    if (is_of_script(model, function)) {
+        annotate_script_function(selection, (uint32_t)(function - model->functions.items),
+                                 &annotation.sources, answer);
+        return NULL;
+    }
     TRY(function_code_init(&annotation.code, model, function,
                            code_reader_binary(&annotation.reader, function->module),
                            request->sources.search));

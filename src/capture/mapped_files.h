@@ -9,6 +9,7 @@
 
 #include <stdatomic.h>
 
+#include "binary/python_interpreter.h"
 #include "binary/unwind/walk.h"
 #include "capture/process_memory.h"
 
@@ -28,6 +29,10 @@ struct mapped_file {
     bool is_from_memory;
     // Its header, segments and descriptor, which any thread may use. NULL if there is no binary.
     const struct elf_file *layout;
+    // See python/loader.h.
+    bool was_met;
+    struct python_interpreter python;
+    unsigned python_flag; // For its module.
 };
 
 struct placed_file {

@@ -27,6 +27,7 @@ struct stream_set {
     struct drainers *drainers;     // NULL if this thread drains alone.
     struct copier *copier;         // See copier_of.
     bool lacks_copier;
+    bool has_met_python, reads_python; // See python/loader.h.
     VECTOR(struct stream *) list;
 };
 

@@ -45,7 +45,7 @@ static void tell_namesakes_apart(struct model *model)
     CLEANUP(id_map_deinit) struct id_map first = {0}, shared = {0};
     for (uint32_t id = 1; id < model->modules.count; id++) {
         const struct model_module *module = &model->modules.items[id];
-        if (!module->path || module->kind != MODULE_BINARY)
+        if (!module->path || (module->kind != MODULE_BINARY && module->kind != MODULE_SCRIPT))
             continue;
         uint32_t *slot = id_map_slot(&first, 0, (uintptr_t)module->name);
         const struct model_module *other = &model->modules.items[ *slot = *slot ?: id];

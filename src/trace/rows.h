@@ -107,6 +107,7 @@ enum module_kind {
     MODULE_JIT = 2, // The executable memory of one process that no ELF file backs.
     MODULE_UNMAPPED = 3,
     MODULE_IDLE = 4,
+    MODULE_SCRIPT = 5, // A source file that an interpreter ran. Its addresses are lines.
 };
 
 enum module_flag {
@@ -114,6 +115,10 @@ enum module_flag {
     MODULE_HAS_LINES = 1 << 1,
     MODULE_UNREADABLE = 1 << 2,  // The file was not read, so addresses are offsets in it.
     MODULE_FROM_MEMORY = 1 << 3, // Its file was gone, so what a process had loaded of it was read.
+    // It has a CPython interpreter, whose frames were read; or this is why they were not.
+    MODULE_PYTHON_READ = 1 << 4,
+    MODULE_PYTHON_UNKNOWN = 1 << 5, // Its version or build.
+    MODULE_PYTHON_WITHOUT_BPF = 1 << 6,
     MODULE_GO = 1 << 9,          // It has code from Go's compiler, and perhaps C code too.
 };
 
@@ -164,6 +169,7 @@ enum stack_ending {
     STACK_BEYOND_LIMIT = 14,
     STACK_BEYOND_LBR = 15,
     STACK_ENDED_BY_SIMPLEPERF = 16,
+    STACK_PYTHON_TOO_DEEP = 17,
     STACK_ENDING_LIMIT,
 };
 

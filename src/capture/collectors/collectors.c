@@ -99,8 +99,8 @@ struct error *collectors_create(struct collectors_setup setup, struct collectors
         all->handlers.sender = setup.sender;
         all->streams =
             (struct stream_set){&all->registry, setup.sender, &all->tasks, setup.stack_tops};
-        all->reporter =
-            (struct task_reporter){setup.sender, &all->tasks, setup.files, setup.stack_tops};
+        all->reporter = (struct task_reporter){setup.sender, &all->tasks, setup.files,
+                                               setup.stack_tops, &all->streams};
         struct error *err = open_each(all, setup);
         if (!err)
             *ret = take_pointer(all);

@@ -11,6 +11,7 @@
 
 #include "base/numbers.h"
 #include "capture/collectors/collector.h"
+#include "capture/python/loader.h"
 #include "capture/stream.h"
 #include "capture/task_records.h"
 #include "os/clock.h"
@@ -78,6 +79,8 @@ static void send_mapping(void *context, const struct executable_mapping *mapping
     struct message origin = found->origin;
     origin.kind = MESSAGE_MAPPED;
     struct placed_file placed = mapped_files_open(reporter->files, (pid_t)origin.tid, mapping);
+    if (placed.file)
+        python_meet_file(reporter->streams, placed.file);
     if (mapped_files_ran_out(reporter->files))
         send_note(reporter->sender,
                   "too many binaries were mapped to hold them all open, so stacks end in "
@@ -274,6 +277,7 @@ static void survey_tasks(void *state)
 {
     struct tasks_collector *collector = state;
     const struct recording_scope *scope = collector->stream.scope;
+    python_expect_command(collector->reporter->streams);
     // In this order, a change is in the snapshot or in the rings, if not in both.
     events_enable(&collector->stream.events);
     collector->stream.tasks->may_miss_exits |=

@@ -12,6 +12,7 @@ struct task_reporter {
     struct task_table *tasks;
     struct mapped_files *files;
     struct stack_tops *stack_tops;
+    struct stream_set *streams;
     // By pid: whether its perf map has been looked up. Some JITs map code thousands of times a
     // second.
     struct id_map map_lookups;

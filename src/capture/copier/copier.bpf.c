@@ -360,7 +360,19 @@ static __always_inline void take_registers(struct job *job, bool in_context)
     chunk->pc = x86 ? chunk->registers[X86_IP] : chunk->registers[ARM64_PC];
 }
 
-static __always_inline void copy_stack(void *context, struct copier_state *shared, bool is_sample)
+static __always_inline void finish_copy(struct job *job)
+{
+    job->scratch->chunk.flags |= CHUNK_LAST;
+    if (job->scratch->room)
+        send_chunk(job);
+    *(volatile __u64 *)&job->scratch->busy = false;
+}
+
+#include "capture/copier/python.bpf.h"
+
+// The program in the map `sequel`, if there is one, finishes the copy.
+static __always_inline void copy_stack(void *context, struct copier_state *shared, void *sequel,
+                                       bool is_sample)
 {
     struct task_struct *task = (struct task_struct *)bpf_get_current_task_btf();
     struct scratch *scratch = only_value(&scratches);
@@ -396,10 +408,9 @@ static __always_inline void copy_stack(void *context, struct copier_state *share
         stack_pointer = copy_signal_stack(&job, stack_pointer);
     if (stack_pointer && scratch->room)
         copy_own_stack(&job, thread, stack_pointer);
-    scratch->chunk.flags |= CHUNK_LAST;
     if (scratch->room)
-        send_chunk(&job);
-    *(volatile __u64 *)&scratch->busy = false;
+        bpf_tail_call(context, sequel, 0);
+    finish_copy(&job);
 }
 
 SEC("perf_event")
@@ -407,7 +418,7 @@ int copy_at_sample(void *registers)
 {
     struct copier_state *shared = only_value(&state);
     if (shared)
-        copy_stack(registers, shared, true);
+        copy_stack(registers, shared, &python_sample, true);
     return PASS_ON;
 }
 
@@ -421,7 +432,7 @@ int copy_before_record(void *record)
     __u64 index = key < COPIER_KEYS ? key : COPIER_KEYS - 1;
     HIDE(index);
     if (shared && shared->wanted_keys[cookie % COPIER_HOOKS][index % COPIER_KEYS])
-        copy_stack(record, shared, false);
+        copy_stack(record, shared, &python_before, false);
     return PASS_ON;
 }
 
@@ -430,7 +441,7 @@ int copy_after_record(void *arguments)
 {
     struct copier_state *shared = only_value(&state);
     if (shared)
-        copy_stack(arguments, shared, false);
+        copy_stack(arguments, shared, &python_after, false);
     return 0;
 }
 

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "capture/copier/layout.h"
 #include "capture/drainers.h"
+#include "capture/python/loader.h"
 #include "os/file.h"
 #include "system/bpf/bpf.h"
 #include "system/bpf/programs.h"
@@ -46,6 +47,11 @@ void copier_destroy(struct copier *copier)
         copies_deinit(copies);
     vector_deinit(&copier->cpus);
     free(copier);
+}
+
+const struct bpf_programs *copier_programs(const struct copier *copier)
+{
+    return copier->programs;
 }
 
 static uint32_t program(const struct copier *copier, const char *name)
@@ -96,6 +102,7 @@ static struct error *load(struct copier *copier, const struct stream_set *stream
         serves_events(scope->plan) ? "" : "copy_after_record",
         follows_forks ? "" : "follow_fork",
         streams->tasks->in_namespace ? "" : "learn_namespace",
+        PYTHON_PROGRAMS,
         NULL,
     };
     TRY(bpf_programs_create("copier", (struct bytes){copier_object, copier_object_size}, unused,

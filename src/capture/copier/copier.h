@@ -17,6 +17,7 @@ struct copy_filter {
 struct copier *copier_of(struct stream_set *streams);
 void copier_destroy(struct copier *copier);
 DEFINE_DESTROYP(copier)
+const struct bpf_programs *copier_programs(const struct copier *copier);
 
 // For the stream's events from `first` on, which are no tracepoints.
 MUST_CHECK struct error *copier_serve_events(struct copier *copier, struct stream *stream,

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/memory.h"
+#include "capture/python/splice.h"
 #include "capture/resolve/handlers.h"
 #include "capture/resolve/kernel_stack.h"
 #include "capture/resolve/retention.h"
@@ -94,7 +95,12 @@ static enum stack_ending add_user_frames(struct resolver *resolver, struct proce
         walk.frame_count = 1;
     }
     *ret_outer = walk.known_stack;
-    for (size_t i = 0; i < walk.frame_count; i++)
+    bool is_python_cut = false;
+    bool has_python =
+        python_splice(&(struct python_splice){&resolver->user_frames, &resolver->definitions,
+                                              &process->address_space, sample, &walk},
+                      &resolver->frames, &is_python_cut);
+    for (size_t i = 0; !has_python && i < walk.frame_count; i++)
         vector_push(&resolver->frames, user_frame(&resolver->user_frames, &resolver->definitions,
                                                   walk.frames[i], sample->header.time_ns));
     // A coroutine's stack can lie within its thread's.
@@ -110,6 +116,8 @@ static enum stack_ending add_user_frames(struct resolver *resolver, struct proce
                               sample->header.time_ns);
     if (sample->user_state != USER_NATIVE)
         return STACK_FOREIGN_ABI;
+    if (is_python_cut)
+        return STACK_PYTHON_TOO_DEEP;
     if (ending == WALK_LEFT_COPY && sample->past_copy)
         return sample->past_copy;
     if (ending == WALK_LEFT_COPY && !sample->stack_trimmed)

@@ -1,6 +1,7 @@
 #include "capture/resolve/unwinders.h"
 
 #include "base/memory.h"
+#include "capture/python/splice.h"
 
 #define CACHE_LINE_PAIR 128
 // A stack seldom has more new addresses than its leaf and one call.
@@ -93,7 +94,8 @@ static void walk_one(void *context, unsigned member, size_t item)
     }
     walk->is_of_coroutine = vector_last(&workspace->walked)->starts_coroutine;
     walk->outermost_stack_pointer = vector_last(&workspace->walked)->stack_pointer;
-    walk->known_stack = take_known_frames(unwinders->stacks, &workspace->walked);
+    if (!python_records_of(sample).size)
+        walk->known_stack = take_known_frames(unwinders->stacks, &workspace->walked);
     walk->frame_count = workspace->walked.count;
     early->mappings_version = process->mappings_version;
     early->member = member;

@@ -7,6 +7,7 @@
 void user_frames_deinit(struct user_frames *frames)
 {
     id_map_deinit(&frames->in_unread_files);
+    python_frames_deinit(&frames->python);
 }
 
 static uint32_t define_file(struct definitions *definitions, const struct mapped_file *file)
@@ -19,6 +20,7 @@ static uint32_t define_file(struct definitions *definitions, const struct mapped
                                   .problem = file->problem};
     if (file->is_from_memory)
         module.flags |= MODULE_FROM_MEMORY;
+    module.flags |= file->python_flag;
     if (binary && binary_has_all_symbols(binary))
         module.flags |= MODULE_HAS_SYMBOLS;
     if (binary && binary_is_go(binary))

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "binary/unwind/walk.h"
+#include "capture/python/frames.h"
 #include "capture/resolve/definitions.h"
 
 // A zeroed one is ready for use.
 struct user_frames {
     struct id_map in_unread_files; // The others are kept beside their unwind rules.
     uint32_t unmapped_frame;
+    struct python_frames python;
 };
 
 void user_frames_deinit(struct user_frames *frames);

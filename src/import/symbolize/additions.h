@@ -40,6 +40,8 @@ void add_hot_code(struct additions *additions);
 void ask_for_lines(struct additions *additions, uint64_t module);
 void read_lines(struct additions *additions);
 MUST_CHECK struct error *add_lines(struct additions *additions, uint32_t module);
+// Does nothing unless the module is a script. This one writes the module too.
+void add_script_lines(struct additions *additions, uint32_t id, bool with_text);
 // After all lines: stores the source files of the stored code. The model gets a remark on each
 // that has changed since the build.
 void add_source_text(struct additions *additions);
@@ -47,6 +49,8 @@ void add_source_text(struct additions *additions);
 // The id of a file that the module's lines name, which is written if it is new. 0 for an empty
 // path.
 uint32_t add_source_file(struct additions *additions, uint64_t module, const char *path);
+// Writes the file of a script, and returns its id.
+uint32_t add_script_file(struct additions *additions, const char *path, bool with_text);
 // The id of the function for a symbol of the module's binary, which is written if it is new.
 uint32_t add_symbol(struct additions *additions, uint64_t module, const struct symbol *symbol);
 // Writes a new function, and returns its id. `symbol` is a linker's name.

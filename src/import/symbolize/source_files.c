@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "import/symbolize/additions.h"
+#include "os/clock.h"
 #include "os/file.h"
 #include "trace/layout.h"
 
@@ -62,6 +63,28 @@ uint32_t add_source_file(struct additions *additions, uint64_t module, const cha
         write_file(additions, *id, (struct bytes){0});
     }
     return *id;
+}
+
+// A process can give its code any path, so only a file that everyone may read is taken.
+static void read_script(const struct model *model, const char *path, struct buffer *ret)
+{
+    AUTO_CLOSE int fd = *path == '/' ? source_file_open(path) : -1;
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0 || !(status.st_mode & S_IROTH) ||
+        timespec_ns(status.st_mtim) > model_number_property(model, "start_unix_ns", 0) ||
+        file_read_limited(fd, MAX_EMBEDDED_SIZE, ret))
+        ret->count = 0;
+}
+
+uint32_t add_script_file(struct additions *additions, const char *path, bool with_text)
+{
+    AUTO_VECTOR struct buffer text = {0};
+    if (with_text)
+        read_script(additions->model, path, &text);
+    uint32_t id = (uint32_t)additions->model->files.count;
+    vector_push(&additions->model->files, (struct model_file){path});
+    write_file(additions, id, buffer_bytes(&text));
+    return id;
 }
 
 static bool needs_text(const struct additions *additions, size_t id)

@@ -155,6 +155,9 @@ void symbolize_append(struct trace_reader *reader, struct trace_writer *writer,
     read_lines(&additions);
     vector_for_each (outcome, &ret->modules)
         finish_module(&additions, outcome);
+    // No binary confirms a script's path, so only the recorder itself takes the trace's word.
+    vector_for_each (outcome, &ret->modules)
+        add_script_lines(&additions, outcome->id, request->embed_source && request->recorded_binary);
     if (request->embed_source)
         add_source_text(&additions);
     vector_for_each (binary, &owned)

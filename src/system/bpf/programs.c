@@ -17,10 +17,17 @@
 #else
 #define LIBRARY_NAME "libbpf.so.0"
 #endif
+#if LIBBPF_MAJOR_VERSION == 0 && LIBBPF_MINOR_VERSION < 7
+#define NEXT(kind, object) LIBRARY_CALL(library, bpf_##kind##__next)(kind, object)
+#else
+#define NEXT(kind, object) LIBRARY_CALL(library, bpf_object__next_##kind)(object, kind)
+#endif
 #define KERNEL_TYPES "/sys/kernel/btf/vmlinux"
 
 struct bpf_programs {
     void *library;
+    const char *name;
+    struct bytes object_file;
     struct bpf_object *object;
 };
 
@@ -53,6 +60,57 @@ struct error *bpf_check_stack_copies(void)
     return bpf_programs_check_support();
 }
 
+static void set_loading(const struct bpf_programs *programs, const char *const *names,
+                        bool is_loaded)
+{
+    for (; *names; names++) {
+        struct bpf_program *program = LIBRARY_CALL(
+            programs->library, bpf_object__find_program_by_name)(programs->object, *names);
+        if (program)
+            LIBRARY_CALL(programs->library, bpf_program__set_autoload)(program, is_loaded);
+    }
+}
+
+// Leaves out every program, and takes the maps of `first`.
+static int continue_from(const struct bpf_programs *programs, const struct bpf_programs *first)
+{
+    void *library = programs->library;
+    for (struct bpf_program *program = NULL; (program = NEXT(program, programs->object));)
+        LIBRARY_CALL(library, bpf_program__set_autoload)(program, false);
+    int failure = 0;
+    for (struct bpf_map *map = NULL; !failure && (map = NEXT(map, programs->object));)
+        failure = LIBRARY_CALL(library, bpf_map__reuse_fd)(
+            map, bpf_programs_map(first, LIBRARY_CALL(library, bpf_map__name)(map)));
+    return failure;
+}
+
+// `names` are the programs to leave out; or after a `first`, those to load.
+static struct error *create(struct bpf_programs programs, const struct bpf_programs *first,
+                            const char *const *names, struct bpf_programs **ret)
+{
+    void *library = programs.library;
+    AUTO_CLOSE int types_fd = kernel_types_open(library, programs.name, programs.object_file);
+    AUTO_FREE char *types_path = text_format("/proc/self/fd/%d", types_fd);
+    DECLARE_LIBBPF_OPTS(bpf_object_open_opts, options,
+                        .btf_custom_path = types_fd < 0 ? NULL : types_path);
+    programs.object = LIBRARY_CALL(library, bpf_object__open_mem)(
+        programs.object_file.data, programs.object_file.size, &options);
+    int failure = (int)LIBRARY_CALL(library, libbpf_get_error)(programs.object);
+    if (!failure && first)
+        failure = continue_from(&programs, first);
+    if (!failure)
+        set_loading(&programs, names, first);
+    failure = failure ?: LIBRARY_CALL(library, bpf_object__load)(programs.object);
+    if (failure) {
+        LIBRARY_CALL(library, bpf_object__close)(programs.object);
+        return error_advice(error_system(-failure, "the kernel refused a BPF program"),
+                            "run with sudo; in Docker, add --cap-add BPF --cap-add PERFMON");
+    }
+    *ret = allocate(1, sizeof(**ret));
+    **ret = programs;
+    return NULL;
+}
+
 struct error *bpf_programs_create(const char *name, struct bytes object_file,
                                   const char *const *unused, struct bpf_programs **ret)
 {
@@ -60,28 +118,13 @@ struct error *bpf_programs_create(const char *name, struct bytes object_file,
     void *library;
     TRY(load_library(&library));
     LIBRARY_CALL(library, libbpf_set_print)(NULL);
-    AUTO_CLOSE int types_fd = kernel_types_open(library, name, object_file);
-    AUTO_FREE char *types_path = text_format("/proc/self/fd/%d", types_fd);
-    DECLARE_LIBBPF_OPTS(bpf_object_open_opts, options,
-                        .btf_custom_path = types_fd < 0 ? NULL : types_path);
-    struct bpf_object *object =
-        LIBRARY_CALL(library, bpf_object__open_mem)(object_file.data, object_file.size, &options);
-    int failure = (int)LIBRARY_CALL(library, libbpf_get_error)(object);
-    for (; !failure && *unused; unused++) {
-        struct bpf_program *program =
-            LIBRARY_CALL(library, bpf_object__find_program_by_name)(object, *unused);
-        if (program)
-            LIBRARY_CALL(library, bpf_program__set_autoload)(program, false);
-    }
-    failure = failure ?: LIBRARY_CALL(library, bpf_object__load)(object);
-    if (failure) {
-        LIBRARY_CALL(library, bpf_object__close)(object);
-        return error_advice(error_system(-failure, "the kernel refused a BPF program"),
-                            "run with sudo; in Docker, add --cap-add BPF --cap-add PERFMON");
-    }
-    *ret = allocate(1, sizeof(**ret));
-    **ret = (struct bpf_programs){library, object};
-    return NULL;
+    return create((struct bpf_programs){library, name, object_file}, NULL, unused, ret);
+}
+
+struct error *bpf_programs_create_more(const struct bpf_programs *first, const char *const *wanted,
+                                       struct bpf_programs **ret)
+{
+    return create(*first, first, wanted, ret);
 }
 
 void bpf_programs_destroy(struct bpf_programs *programs)

@@ -6,9 +6,14 @@
 
 struct bpf_programs;
 
-// The programs that are `unused`, a list that ends with NULL, are left out.
+// The programs that are `unused`, a list that ends with NULL, are left out. `name` and
+// `object_file` are not copied.
 MUST_CHECK struct error *bpf_programs_create(const char *name, struct bytes object_file,
                                              const char *const *unused, struct bpf_programs **ret);
+// Loads the `wanted` programs of the same object file, which share the maps of the `first`.
+MUST_CHECK struct error *bpf_programs_create_more(const struct bpf_programs *first,
+                                                  const char *const *wanted,
+                                                  struct bpf_programs **ret);
 void bpf_programs_destroy(struct bpf_programs *programs);
 DEFINE_DESTROYP(bpf_programs)
 

@@ -1,0 +1,19 @@
+// Gives Python frames their ids. A source file is a module, and a line is an address in it.
+#pragma once
+
+#include "capture/python/reader.h"
+#include "capture/resolve/definitions.h"
+
+// Keyed by what they say, never by where a process had them. A zeroed one is ready for use.
+struct python_frames {
+    struct id_map modules, functions, frames;
+    uint32_t gap;
+};
+
+void python_frames_deinit(struct python_frames *frames);
+
+// A function that `has_trampoline` is named as `python -X perf` names that.
+uint32_t python_frame_id(struct python_frames *frames, struct definitions *definitions,
+                         const struct python_frame *frame, bool has_trampoline);
+// Stands between Python frames and the native frames that could not be followed up to them.
+uint32_t python_gap_id(struct python_frames *frames, struct definitions *definitions);

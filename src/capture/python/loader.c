@@ -1,0 +1,107 @@
+#include "capture/python/loader.h"
+
+#include <fcntl.h>
+#include <linux/binfmts.h>
+
+#include "base/text.h"
+#include "capture/copier/copier.h"
+#include "os/file.h"
+#include "system/bpf/bpf.h"
+#include "system/bpf/programs.h"
+
+// Each of PYTHON_PROGRAMS goes on from one of the copier's, which finds it in a map.
+static const struct {
+    const char *caller, *map;
+} tail_calls[] = {
+    {"copy_at_sample", "python_sample"},
+    {"copy_before_record", "python_before"},
+    {"copy_after_record", "python_after"},
+};
+
+static struct error *load(const struct bpf_programs *copier)
+{
+    const char *programs[] = {PYTHON_PROGRAMS, NULL};
+    for (size_t i = 0; i < ARRAY_COUNT(tail_calls); i++)
+        if (bpf_programs_find(copier, tail_calls[i].caller) < 0)
+            programs[i] = "";
+    // The maps keep the programs.
+    CLEANUP(bpf_programs_destroyp) struct bpf_programs *loaded = NULL;
+    TRY(bpf_programs_create_more(copier, programs, &loaded));
+    for (size_t i = 0; i < ARRAY_COUNT(tail_calls); i++)
+        if (*programs[i])
+            TRY(bpf_check_result(
+                BPF(BPF_MAP_UPDATE_ELEM, value,
+                    .map_fd = (uint32_t)bpf_programs_map(copier, tail_calls[i].map),
+                    .key = (uintptr_t) & (int){0},
+                    .value = (uintptr_t) & (int){bpf_programs_find(loaded, programs[i])})));
+    return NULL;
+}
+
+// False if the frames cannot be read.
+static bool start_reading(struct stream_set *streams)
+{
+    if (!streams->copier || streams->lacks_copier)
+        return false;
+    if (!streams->has_met_python) {
+        struct error *err = load(copier_programs(streams->copier));
+        streams->has_met_python = true;
+        streams->reads_python = !err;
+        send_refusal(streams->sender, err, "Python programs have only their native frames");
+    }
+    return streams->reads_python;
+}
+
+void python_meet_file(struct stream_set *streams, struct mapped_file *file)
+{
+    if (file->was_met)
+        return;
+    if (file->code.rules.binary)
+        file->python = python_interpreter_find(file->code.rules.binary, file->path);
+    file->was_met = true;
+    if (file->python.is_present)
+        file->python_flag = !file->python.minor_version ? MODULE_PYTHON_UNKNOWN
+                            : start_reading(streams)    ? MODULE_PYTHON_READ
+                                                        : MODULE_PYTHON_WITHOUT_BPF;
+}
+
+static bool mentions_python(const char *line)
+{
+    AUTO_FREE char *copy = text_copy(line);
+    for (char *rest = copy, *word; (word = strsep(&rest, " \t\n;&|("));)
+        if (is_named_as_python(word) || text_ends_with(word, ".py"))
+            return true;
+    return false;
+}
+
+static int open_in_path(const char *name)
+{
+    if (strchr(name, '/'))
+        return file_open_regular(AT_FDCWD, name, 0);
+    AUTO_FREE char *folders = text_copy(getenv("PATH") ?: "");
+    int fd = -1;
+    for (char *rest = folders, *folder; fd < 0 && (folder = strsep(&rest, ":"));) {
+        AUTO_FREE char *path = text_format("%s/%s", *folder ? folder : ".", name);
+        fd = file_open_regular(AT_FDCWD, path, 0);
+    }
+    return fd;
+}
+
+static bool is_python_script(const char *name)
+{
+    char start[BINPRM_BUF_SIZE] = {0};
+    AUTO_CLOSE int fd = open_in_path(name);
+    return fd >= 0 && read(fd, start, sizeof(start) - 1) > 0 && text_starts_with(start, "#!") &&
+           mentions_python(start);
+}
+
+void python_expect_command(struct stream_set *streams)
+{
+    char **command = streams->registry->scope->plan->command;
+    if (!command || !*command || !streams->copier)
+        return;
+    bool is_likely = is_python_script(*command);
+    for (; *command && !is_likely; command++)
+        is_likely = mentions_python(*command);
+    if (is_likely)
+        start_reading(streams);
+}
