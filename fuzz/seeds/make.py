@@ -278,6 +278,24 @@ def provider_memory():
     yield write(counts, "64s", b"\xff" * 64)
 
 
+def jitdump():
+    def record(kind, body):
+        return struct.pack("<IIQ", kind, 16 + len(body), 1) + body
+
+    code = 0x10000
+    cfi = (struct.pack("<II", 20, 0) + b"\1zR\0\1\x78\x10\1\x1b\x0c\7\x08\x90\1\0\0"
+           + struct.pack("<4i", 16, 28, -40, 8) + b"\0\x41\x0e\x10" + bytes(4) + b"\1\xff\xff\xff")
+    load = record(0, struct.pack("<II4Q", 1, 1, code, code, 8, 1) + b"name\0" + b"\x90" * 8)
+    yield (struct.pack("<6I2Q", 0x4a695444, 1, 40, 62, 0, 1, 0, 0)
+           + record(2, struct.pack("<3Q2I", code, 1, code, 7, 0) + b"a.js\0")
+           + record(4, struct.pack("<3Q", len(cfi), 4, 0) + cfi) + load
+           + record(1, struct.pack("<II5Q", 1, 1, code + 4, code, code + 4, 8, 1)) + load)
+
+
+def perf_map():
+    yield b"1000 20 first\n0x0000000000001010 0x0000000000000040 long A.b(int)\r\n1018 4 last"
+
+
 def unwind():
     code, stack = 0x10000, 0x7000
     registers = struct.pack("<32Q", *[stack] * 30, code + 0x24, stack)
@@ -298,7 +316,7 @@ TARGETS = {
     "counter_log": counter_log, "counter_path": counter_path, "event_list": event_list,
     "perf_data": perf_files, "profile": profile, "provider_memory": provider_memory,
     "debug_links": debug_links, "demangle": demangle, "embedded_elf": embedded_elf,
-    "python_frames": python_frames,
+    "jitdump": jitdump, "perf_map": perf_map, "python_frames": python_frames,
     "trace": trace, "unwind": unwind,
 }
 

@@ -1,5 +1,6 @@
 #include "analysis/code_advice.h"
 
+#include "analysis/generated_code_advice.h"
 #include "analysis/python_advice.h"
 #include "base/numbers.h"
 #include "base/text.h"
@@ -58,7 +59,8 @@ const char *why_no_lines(const struct model *model, uint32_t module_id, struct a
     if (no_code)
         return no_code;
     if (module->kind == MODULE_JIT)
-        return "this code was generated at run time, and a runtime's perf map has only its names";
+        return "this code was generated at run time, and its runtime gave no line for it; only a "
+               "jitdump can have lines, such as that of node --perf-prof";
     if (module->flags & MODULE_HAS_LINES && module->flags & MODULE_GO)
         return arena_format(arena,
                             "%s has lines for its Go code; for its C code, build it without -s -w "
@@ -174,15 +176,6 @@ static struct module_warning advise_on_go(const struct advised_module *subject)
                                    step};
 }
 
-static struct module_warning advise_on_generated_code(const struct advised_module *subject)
-{
-    if (subject->module->kind != MODULE_JIT || !subject->has_unnamed_frames)
-        return (struct module_warning){0};
-    return (struct module_warning){
-        "generated code has no names in", NULL,
-        "have the runtime write its perf map, as node --perf-basic-prof does, and record again"};
-}
-
 static struct module_warning advise_on_debug_files(const struct advised_module *subject)
 {
     const struct model_module *module = subject->module;
@@ -228,12 +221,13 @@ static struct module_warning advise_on_stripped(const struct advised_module *sub
 
 struct module_warning advise_on_module(const struct advised_module *subject)
 {
+    if (subject->module->kind == MODULE_JIT)
+        return advise_on_generated_code(subject);
     // The first that has a warning decides, so one for a certain runtime goes before the general.
     static struct module_warning (*const advisers[])(const struct advised_module *) = {
         advise_on_go,
         advise_on_problem,
         advise_on_python,
-        advise_on_generated_code,
         advise_on_debug_files,
         advise_on_loaded_image,
         advise_on_stripped,

@@ -4,15 +4,25 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "os/file.h"
 
 #define MAX_LINE_LENGTH (64 * KIB)
+#define TAIL_SIZE ((size_t)512)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+bool perf_map_is_named(const char *path)
+{
+    const char *name = path_base_name(path);
+    return text_starts_with(name, "perf-") && isdigit((unsigned char)name[strlen("perf-")]) &&
+           text_ends_with(name, ".map");
+}
 
 void perf_map_deinit(struct perf_map *map)
 {
     range_tree_deinit(&map->ranges);
     arena_deinit(&map->symbols);
     vector_deinit(&map->partial_line);
+    vector_deinit(&map->tail);
 }
 
 static bool read_field(char **text, uint64_t *ret)
@@ -84,6 +94,26 @@ void perf_map_feed(struct perf_map *map, struct bytes bytes)
             vector_push(&map->partial_line, bytes.data[i]);
         else
             map->discarding_line = true;
+    }
+}
+
+void perf_map_follow(struct perf_map *map, int fd)
+{
+    uint8_t data[16 * KIB];
+    // A JVM cuts the file and writes it again, and it may be longer than before by the next call.
+    size_t size = file_read_part(fd, map->offset - map->tail.count, data, map->tail.count);
+    if (map->offset && !bytes_equal((struct bytes){data, size}, buffer_bytes(&map->tail))) {
+        map->offset = map->tail.count = map->partial_line.count = 0;
+        map->discarding_line = false;
+    }
+    while ((size = file_read_part(fd, map->offset, data, sizeof(data)))) {
+        // A hole of any size costs its maker nothing, and no line has a NUL.
+        if (size == sizeof(data) && !data[0] && !memcmp(data, data + 1, size - 1))
+            return;
+        perf_map_feed(map, (struct bytes){data, size});
+        map->offset += size;
+        map->tail.count = 0;
+        buffer_append(&map->tail, data + size - minimum(size, TAIL_SIZE), minimum(size, TAIL_SIZE));
     }
 }
 

@@ -14,11 +14,19 @@ struct perf_map {
     size_t symbol_count; // With those that have been replaced.
     struct buffer partial_line;
     bool discarding_line;
+    // Of the file that it follows: how much has been read, and the end of that.
+    uint64_t offset;
+    struct buffer tail;
 };
+
+// Whether a file's name is perf-PID.map.
+bool perf_map_is_named(const char *path);
 
 void perf_map_deinit(struct perf_map *map);
 // Takes the next bytes of the file, which need not end with a line.
 void perf_map_feed(struct perf_map *map, struct bytes bytes);
+// Takes what the file has gained since the last call, or all of it if it has been written anew.
+void perf_map_follow(struct perf_map *map, int fd);
 // Takes the last line, if the file ends without a newline.
 void perf_map_finish(struct perf_map *map);
 // Frees the symbols that have been replaced, and moves the others.

@@ -3,6 +3,7 @@
 #include <search.h>
 
 #include "base/memory.h"
+#include "base/numbers.h"
 
 // Ranges that overlap compare equal. Those in the tree never do.
 static int compare(const void *left, const void *right)
@@ -32,21 +33,30 @@ static void add(struct range_tree *tree, struct range range)
     tree->count++;
 }
 
+bool range_tree_take(struct range_tree *tree, struct range range, struct range *ret)
+{
+    struct range *found = range.start < range.end ? find_overlap(tree, range) : NULL;
+    if (!found)
+        return false;
+    struct range old = *found;
+    tdelete(found, &tree->root, compare);
+    free(found);
+    tree->count--;
+    if (old.start < range.start)
+        add(tree, (struct range){old.start, range.start, old.value, old.object});
+    if (old.end > range.end)
+        add(tree, (struct range){range.end, old.end, old.value, old.object});
+    *ret = (struct range){maximum(old.start, range.start), minimum(old.end, range.end), old.value,
+                          old.object};
+    return true;
+}
+
 void range_tree_insert(struct range_tree *tree, struct range range)
 {
-    if (range.start >= range.end)
-        return;
-    for (struct range *found; (found = find_overlap(tree, range));) {
-        struct range old = *found;
-        tdelete(found, &tree->root, compare);
-        free(found);
-        tree->count--;
-        if (old.start < range.start)
-            add(tree, (struct range){old.start, range.start, old.value, old.object});
-        if (old.end > range.end)
-            add(tree, (struct range){range.end, old.end, old.value, old.object});
-    }
-    add(tree, range);
+    for (struct range old; range_tree_take(tree, range, &old);)
+        continue;
+    if (range.start < range.end)
+        add(tree, range);
 }
 
 struct range *range_tree_find(const struct range_tree *tree, uint64_t address)

@@ -14,6 +14,8 @@
 #include "binary/debuginfod.h"
 #include "binary/elf_file.h"
 #include "binary/embedded_elf.h"
+#include "binary/jitdump.h"
+#include "binary/perf_map.h"
 #include "os/file.h"
 
 struct indexed_file {
@@ -26,6 +28,7 @@ struct symbol_search {
     // Every ELF file under the named directories.
     VECTOR(struct indexed_file) index;
     struct text_vector compressed_modules; // Those that are not in it yet.
+    struct text_vector code_maps;
     struct arena arena;
 };
 
@@ -62,14 +65,24 @@ static struct error *index_directory(struct symbol_search *search, const char *d
     if (!tree)
         return error_system(errno, "cannot read --symbols %s", directory);
     for (const FTSENT *entry; (entry = fts_read(tree));) {
+        size_t indexed = search->index.count;
         if (entry->fts_level > FTS_ROOTLEVEL && path_is_compressed_module(entry->fts_path))
             vector_push(&search->compressed_modules,
                         arena_copy_text(&search->arena, entry->fts_path));
         else
             index_file(search, entry->fts_path);
+        if (entry->fts_level == FTS_ROOTLEVEL
+                ? search->index.count == indexed
+                : perf_map_is_named(entry->fts_path) || jitdump_is_named(entry->fts_path))
+            vector_push(&search->code_maps, arena_copy_text(&search->arena, entry->fts_path));
     }
     fts_close(tree);
     return NULL;
+}
+
+const struct text_vector *symbol_search_code_maps(const struct symbol_search *search)
+{
+    return &search->code_maps;
 }
 
 void symbol_search_add_recorded(struct symbol_search *search, const char *path)
@@ -98,6 +111,7 @@ void symbol_search_destroy(struct symbol_search *search)
     debuginfod_destroyp(&search->debuginfod);
     vector_deinit(&search->index);
     vector_deinit(&search->compressed_modules);
+    vector_deinit(&search->code_maps);
     arena_deinit(&search->arena);
     free(search);
 }

@@ -33,6 +33,10 @@ DEFINE_DESTROYP(symbol_search)
 // any other would let a trace name a file that was unpacked beside it.
 void symbol_search_add_recorded(struct symbol_search *search, const char *path);
 
+// The files that may name generated code: those that were named, and the perf maps and jitdumps
+// under the directories that were.
+const struct text_vector *symbol_search_code_maps(const struct symbol_search *search);
+
 // Unpacking a kernel's thousands of compressed modules would take long, so the search knows only
 // those that this has been called for. `name` is such as "[e1000e]".
 void symbol_search_unpack_module(struct symbol_search *search, const char *name);

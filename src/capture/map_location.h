@@ -4,6 +4,8 @@
 
 #include <sys/types.h>
 
+#include "system/processes.h"
+
 struct map_location {
     pid_t namespace_pid; // 0 if it has not been looked up, and then the rest means nothing.
     uid_t owner;
@@ -12,7 +14,17 @@ struct map_location {
     int directory_fd;
 };
 
+// Whether a file with that owner may name the process's code. Anyone can write to /tmp.
+static inline bool map_location_trusts(const struct map_location *location, uid_t owner)
+{
+    return !owner || owner == location->owner;
+}
+
 struct map_location map_location_find(pid_t pid);
 // Leaves it as it is if the process has gone.
 void map_location_update(struct map_location *location, pid_t pid);
 void map_location_deinit(struct map_location *location);
+
+// Opens the jitdump that thread `tid` has mapped as its marker.
+MUST_CHECK struct error *open_mapped_jitdump(pid_t tid, const struct executable_mapping *mapping,
+                                             int *ret_fd);

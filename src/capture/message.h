@@ -18,6 +18,7 @@ enum message_kind {
     MESSAGE_TASK_RENAMED,
     MESSAGE_TASK_EXITED,
     MESSAGE_MAPPED,
+    MESSAGE_JITDUMP,
     MESSAGE_MODULE_LOADED,
     MESSAGE_KERNEL_CODE,
     MESSAGE_HANDLER,
@@ -108,6 +109,14 @@ struct mapped_message {
     uint64_t start, size, bias;
     struct mapped_file *file; // NULL for generated code.
     struct map_location map;  // With a process's first generated code. The resolver takes it over.
+};
+
+// A process has mapped a jitdump, to say where that is.
+struct jitdump_message {
+    struct message header;
+    const uint64_t *start_ns; // The trace's time 0 on the clock, which is set before any sample.
+    int fd;                   // The resolver takes it over. -1 if there is a problem.
+    char problem[];
 };
 
 // The bytes that it points at follow it.

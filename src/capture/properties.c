@@ -24,5 +24,7 @@ void write_properties(const struct recording_scope *scope, struct trace_writer *
     if (present.count)
         trace_write_number_property(writer, "cpu_limit", *vector_last(&present) + UINT64_C(1));
     trace_write_property(writer, "scope", scope->plan->whole_system ? "system" : "processes");
+    if (scope->plan->jvm_map)
+        trace_write_property(writer, "jvm_map", "yes");
     trace_write_number_property(writer, "ring_size", scope->ring_size);
 }

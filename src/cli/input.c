@@ -18,7 +18,7 @@ void input_deinit(struct input *input)
 void add_symbol_options(struct cli_options *options, struct symbol_options *symbols)
 {
     add_options(options,
-                {"symbols", 0, "DIR", "Look for binaries and debug files under DIR too",
+                {"symbols", 0, "DIR", "Look for binaries, debug files and perf maps under DIR too",
                  option_text_list, &symbols->directories},
                 {"debuginfod", 0, NULL, "Download debug files from $DEBUGINFOD_URLS", option_flag,
                  &symbols->use_debuginfod});

@@ -1,10 +1,20 @@
 #include "import/symbolize/symbolize.h"
 #include "base/text.h"
 #include "cli/input.h"
+#include "cli/map_in_tmp.h"
 #include "trace_file/output_file.h"
+
+static const char *describe_generated(const struct module_outcome *outcome)
+{
+    if (outcome->named_frames)
+        return outcome->lacks_generated_names ? "added some names" : "added names";
+    return outcome->lacks_generated_names ? "no map has its missing names" : "already named";
+}
 
 static const char *describe(const struct module_outcome *outcome, const struct model_module *module)
 {
+    if (module->kind == MODULE_JIT)
+        return describe_generated(outcome);
     const uint64_t both = MODULE_HAS_SYMBOLS | MODULE_HAS_LINES;
     uint64_t added = module->flags & ~outcome->old_flags;
     if (module->debug_faults && outcome->found)
@@ -43,8 +53,16 @@ static void add_outcomes(const struct symbolize_outcome *outcomes, bool embeds_s
     put_outcome(table_blank_row(table), &(struct module_outcome){0},
                 &(struct model_module){.path = ""});
     bool added = false, added_names = false, lacks_names = false;
+    const char *unnamed_map = NULL;
     vector_for_each (outcome, &outcomes->modules) {
         const struct model_module *module = &outcomes->model->modules.items[outcome->id];
+        if (module->kind == MODULE_JIT) {
+            added |= outcome->named_frames > 0;
+            added_names |= outcome->named_frames > 0;
+            if (outcome->lacks_generated_names && !outcome->named_frames)
+                unnamed_map = module->path;
+            put_outcome(table, outcome, module);
+        }
         if (module->kind != MODULE_BINARY && module->kind != MODULE_KERNEL)
             continue;
         uint64_t added_flags = module->flags & ~outcome->old_flags;
@@ -53,7 +71,14 @@ static void add_outcomes(const struct symbolize_outcome *outcomes, bool embeds_s
         lacks_names |= !(module->flags & MODULE_HAS_SYMBOLS);
         put_outcome(table, outcome, module);
     }
-    if (!embeds_source && (!added || (lacks_names && !added_names)))
+    if (unnamed_map)
+        answer_warn(
+            answer,
+            "no names were added to the generated code of %s: a map in /tmp is used only if "
+            "it can be that very process's; give --symbols FILE with its perf map or "
+            "jitdump, which for one of several processes must have the pid in its name",
+            unnamed_map);
+    else if (!embeds_source && (!added || (lacks_names && !added_names)))
         answer_warn(answer,
                     "no names%s were added: a file is used only if it has a module's build ID, "
                     "which a rebuild changes; check with readelf -n FILE",
@@ -69,7 +94,9 @@ static struct error *rewrite(struct input *input, const char *destination, bool 
     TRY(open_own_trace(input->path, &reader));
     TRY(output_file_init(&file, destination));
     TRY(symbolize_copy(take_pointer(reader), file.fd,
-                       &(struct symbolize_request){input->opener.search, embed_source}, ret));
+                       &(struct symbolize_request){input->opener.search, embed_source,
+                                                   .open_later_map = open_map_in_tmp},
+                       ret));
     return output_file_publish(&file);
 }
 
@@ -105,8 +132,12 @@ const struct cli_command symbolize_command = {
     .name = "symbolize",
     .summary = "Add names and source lines to a trace afterwards",
     .usage = "[TRACE] [--symbols DIR] [OPTIONS]",
-    .description = "Looks for each module's symbols by its build ID: at its recorded path, under\n"
-                   "/usr/lib/debug, and under each DIR. The old trace is kept as TRACE.old.",
-    .examples = "  kerntide symbolize customer.tide --symbols ~/releases/2.4/unstripped\n",
+    .description =
+        "Looks for each module's symbols by its build ID: at its recorded path, under\n"
+        "/usr/lib/debug, and under each DIR. Generated code is named from a perf map or\n"
+        "jitdump that is given as DIR or lies under it, or from the process's map in /tmp.\n"
+        "The old trace is kept as TRACE.old.",
+    .examples = "  kerntide symbolize customer.tide --symbols ~/releases/2.4/unstripped\n"
+                "  kerntide symbolize java.tide --symbols perf-4242.map\n",
     .run = run,
 };

@@ -205,8 +205,10 @@ static void write_module(struct extractor *extractor, uint32_t id)
                                  module->build_id,
                                  module->problem,
                                  module->symbol_file,
-                                 module->debug_faults};
-    struct trace_module named = {own, module->kind, module->flags, module->name};
+module->debug_faults,
+                                 module->runtime};
+    struct trace_module named = {own, module->kind, module->flags, module->name,
+                                 .runtime = module->runtime};
     extract_row(extractor, TRACE_MODULES, extractor->is_for_page ? &named : &whole);
 }
 

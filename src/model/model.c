@@ -17,6 +17,7 @@ void model_destroy(struct model *model)
     for (size_t i = 0; i < ARRAY_COUNT(arrays); i++)
         free(arrays[i]);
     vector_deinit(&model->depths);
+    vector_deinit(&model->frames_with_lines);
     vector_deinit(&model->usages);
     vector_deinit(&model->extract.unsampled);
     vector_deinit(&model->extract.times);

@@ -64,6 +64,7 @@ struct model_module {
     enum module_kind kind;
     uint64_t flags;
     struct bytes build_id;
+    uint64_t runtime;
 };
 
 struct model_function {
@@ -155,6 +156,7 @@ struct model {
     VECTOR(struct model_function) functions;
     VECTOR(struct model_frame) frames;
     VECTOR(struct model_location) locations;
+    VECTOR(struct trace_frame) frames_with_lines; // The rows that have their own, in order.
     VECTOR(struct model_stack) stacks;
     VECTOR(struct stack_depth) depths; // By stack; empty unless one is deep.
     VECTOR(struct model_file) files;

@@ -113,6 +113,7 @@ ROW_HANDLER(module)
         .symbol_file = *row->symbol_file ? keep(model, row->symbol_file) : NULL,
         .debug_faults = *row->debug_faults ? keep(model, row->debug_faults) : NULL,
         .kind = (enum module_kind)row->kind,
+        .runtime = row->runtime,
         .flags = row->flags,
         .build_id = keep_bytes(model, row->build_id),
     };
@@ -147,6 +148,10 @@ ROW_HANDLER(frame)
     frame->address = row->address;
     frame->module = (uint32_t)row->module;
     frame->function = (uint32_t)row->function;
+    if (row->line) {
+        vector_push(&model->frames_with_lines, *row);
+        vector_last(&model->frames_with_lines)->file = keep(model, row->file);
+    }
     return true;
 }
 

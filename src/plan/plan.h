@@ -23,6 +23,7 @@ struct plan {
     const char *cgroup; // A control group, with those below it.
     bool whole_system;
     bool no_children; // Leave out the descendants of `pids` or `process_name` that run already.
+    bool jvm_map;     // Ask each JVM of the target for the map of its compiled code.
     const char *user; // To run the command as, or NULL.
     struct id_vector cpus; // Empty for all.
 

@@ -131,6 +131,7 @@ struct trace_module {
     const char *problem;      // Why names or lines are missing, if something went wrong.
     const char *symbol_file;  // Where its symbols were found, if not in the module itself.
     const char *debug_faults; // The debug files that it points to and that could not be used.
+    uint64_t runtime;        // Of generated code: see trace/runtimes.h.
 };
 
 struct trace_function {
@@ -143,6 +144,9 @@ struct trace_function {
 // A place in a module's code. For a caller, it is within the call instruction.
 struct trace_frame {
     uint64_t id, module, address, function;
+    // What a jitdump said of it at its time, from which symbolizing makes its location.
+    const char *file;
+    uint64_t line;
 };
 
 // A node of the tree of all stacks. Its id is above its parent's.

@@ -47,6 +47,7 @@ static const struct table_schema schemas[TRACE_TABLE_LIMIT] = {
         COLUMN(module, problem, TEXT),
         COLUMN(module, symbol_file, TEXT),
         COLUMN(module, debug_faults, TEXT),
+        COLUMN(module, runtime, VARINT),
     }},
     [TRACE_FUNCTIONS] = {"functions", .columns = {
         COLUMN(function, id, DELTA),
@@ -61,6 +62,8 @@ static const struct table_schema schemas[TRACE_TABLE_LIMIT] = {
         COLUMN(frame, module, VARINT),
         COLUMN(frame, address, VARINT),
         COLUMN(frame, function, VARINT),
+        COLUMN(frame, file, TEXT),
+        COLUMN(frame, line, VARINT),
     }},
     [TRACE_STACKS] = {"stacks", .columns = {
         COLUMN(stack, id, DELTA),

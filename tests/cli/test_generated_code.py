@@ -1,11 +1,13 @@
-"""Code from a JIT is named by its perf map, and unwound by its frame pointer."""
+"""Code from a JIT is named by its perf map, and unwound by its instructions or frame pointer."""
 
+import os
+import shutil
 from pathlib import Path
 
 import pytest
 
-from support.checks import assert_whole_stacks
-from support.machine import needs_root
+from support.checks import assert_whole_stacks, stacks_through
+from support.machine import NOBODY, needs_root
 
 
 @pytest.fixture
@@ -65,3 +67,91 @@ def test_a_tmp_that_is_mounted_after_the_first_generated_code_is_found(kerntide,
 @needs_root
 def test_a_map_that_is_written_after_dropping_root_is_read(record_jit):
     assert record_jit("setuid").shares()["generated first"] > 80
+
+
+@pytest.mark.parametrize("frame_size, tool", [(8, "ordinary_kerntide"), (56, "kerntide")])
+def test_stubs_without_a_frame_pointer_are_crossed(request, programs, frame_size, tool):
+    trace = request.getfixturevalue(tool).record(
+        programs.build("trampoline.c", f"-DFRAME={frame_size}"))
+    for stack in stacks_through(trace, "inner"):
+        assert stack[stack.index("main"):][:5:2] == ("main", "outer", "inner")
+
+
+PYTHON_SCRIPT = """import time
+def leaf():
+    sum(i for i in range(10000))
+def middle():
+    leaf()
+def top():
+    while time.process_time() < 0.3:
+        middle()
+top()
+"""
+
+
+@pytest.mark.parametrize("name, mode",
+                         [("python3.12", "perf"), ("python3.13", "perf"), ("python3.13", "perf_jit")])
+def test_stacks_run_through_cpythons_trampolines(ordinary_kerntide, name, mode):
+    python = shutil.which(name)
+    if not python or not os.environ.get("KERNTIDE_TEST_FULL"):
+        pytest.skip(f"needs --full, and {name} in the path")
+    trace = ordinary_kerntide.record(python, "-X", mode, "-c",
+                                     PYTHON_SCRIPT + "import os; print(os.getpid())")
+    for pattern in ("perf-{}.map", "jit-{}.dump"):
+        Path("/tmp", pattern.format(int(trace.recording.stdout))).unlink(missing_ok=True)
+    for stack in stacks_through(trace, "py::leaf:<string>"):
+        names = [frame.split(":")[2] for frame in stack if frame.startswith("py::")]
+        assert names[:4] == ["<module>", "top", "middle", "leaf"]
+        assert "Py_BytesMain" in stack
+
+
+@pytest.mark.parametrize("name, step", [("node", "--perf-basic-prof"), ("php8.2", "jit_debug"),
+                                        ("luajit", "PERFTOOLS"), ("node_exporter", "JIT library")])
+def test_the_step_is_that_of_the_runtime(kerntide, programs, name, step):
+    program = shutil.copy(programs.build("trampoline.c", "-DFRAME=8"), kerntide.folder / name)
+    assert step in kerntide.record(program).warnings()
+
+
+@pytest.fixture
+def unnamed(record_jit):
+    """A trace without a map, the path that the map would have had, and a line that names all."""
+    trace = record_jit("never")
+    path = Path(trace.recording.stdout.strip())
+    address = int(trace.rows("address")[0]["address"].split("0x")[-1], 16)
+    yield trace, path, f"0x{address & ~0xfff:016x} 0x1000 named later\n"
+    path.unlink(missing_ok=True)
+
+
+def test_symbolize_takes_a_later_map_by_its_pid_or_from_the_user(kerntide, unnamed):
+    trace, path, line = unnamed
+    folder = kerntide.folder / "maps"
+    folder.mkdir()
+    (folder / "perf-1.map").write_text(line)
+    (folder / "any name").write_text(line)
+    assert "named later" not in trace.shares("function", "--symbols", folder)
+    assert trace.shares("function", "--symbols", folder / "any name")["named later"] > 90
+    (folder / path.name).write_text(line)
+    assert "added names" in trace.run("symbolize", "--symbols", folder).stdout
+    assert trace.shares()["named later"] > 90
+    assert "generated code" not in trace.warnings()
+
+
+def test_symbolize_takes_the_map_in_tmp_only_if_it_can_be_the_processs(kerntide, unnamed):
+    trace, path, line = unnamed
+
+    def is_used():
+        trace.run("symbolize", "-o", "new.tide")
+        return "named later" in kerntide.trace("new.tide").shares()
+
+    (kerntide.folder / "linked").write_text(line)
+    path.symlink_to(kerntide.folder / "linked")
+    assert not is_used()
+    path.unlink()
+    path.write_text(line)
+    assert is_used()
+    os.utime(path, (0, 0))
+    assert not is_used()
+    if os.geteuid() == 0:
+        path.touch()
+        os.chown(path, NOBODY, NOBODY)
+        assert not is_used()

@@ -1,6 +1,7 @@
 #include "binary/unwind/walk.h"
 
 #include "base/numbers.h"
+#include "binary/unwind/generated_rules.h"
 #include "binary/unwind/step.h"
 
 // Every frame but a leaf or an interrupted one takes a word of the stack, which bounds a walk.
@@ -215,6 +216,20 @@ static enum walk_ending walk(const struct architecture *kernel,
             object->generated || (rule->kind == RULE_MISSING && has_generated_code(address_space));
         if (by_frame_pointer)
             rule = &architecture->frame_pointer_rule;
+        struct unwind_rule generated_rule;
+        if (object->generated) {
+            enum generated_step step = generated_rules_choose(
+                object->generated_rules,
+                &(struct generated_frame){architecture, address_space, &stack, &registers, in_call,
+                                          if_nonsense == WALK_NO_FRAME_POINTER, may_learn},
+                &generated_rule);
+            if (step == GENERATED_NOT_LEARNT)
+                frames->count = 0;
+            if (step == GENERATED_NOT_LEARNT || step == GENERATED_NO_WAY)
+                return WALK_NO_FRAME_POINTER;
+            by_frame_pointer = step == GENERATED_BY_FRAME_POINTER;
+            rule = by_frame_pointer ? rule : &generated_rule;
+        }
         if (rule->kind != RULE_OFFSETS && rule->kind != RULE_GENERAL)
             return end_by_rule(architecture, rule->kind, &registers, if_nonsense, frames);
         // Nothing called the signal trampoline: the kernel made the handler return to its start.
@@ -223,7 +238,7 @@ static enum walk_ending walk(const struct architecture *kernel,
         if (architecture->has_link_register) {
             if (if_nonsense == WALK_NO_FRAME_POINTER)
                 recover_stack_pointer(architecture, rule, &registers);
-            if (object->generated && !in_call &&
+            if (object->generated && by_frame_pointer && !in_call &&
                 is_frameless(architecture, address_space, &registers, &stack))
                 rule = &leaf_rule;
         }

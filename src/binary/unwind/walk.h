@@ -11,6 +11,7 @@
 struct code_object {
     struct rule_cache rules; // Its binary is NULL for generated code, or a file that was not read.
     bool generated;
+    struct generated_rules *generated_rules; // NULL if nothing is known of the code itself.
 };
 
 struct walked_frame {

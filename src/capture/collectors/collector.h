@@ -54,6 +54,8 @@ struct error *tasks_open(struct collectors *collectors, struct stream_set *strea
                          struct task_reporter *reporter);
 void members_open(struct collectors *collectors, const struct recording_scope *scope,
                   struct task_reporter *reporter);
+struct error *jvm_maps_open(struct collectors *collectors, struct sender *sender,
+                            struct task_table *tasks);
 // Gives the events that count the target's CPU time.
 struct error *usage_open(struct collectors *collectors, struct event_registry *registry,
                          struct sender *sender, const struct event_list **ret);

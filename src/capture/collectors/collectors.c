@@ -63,6 +63,8 @@ static struct error *open_each(struct collectors *all, struct collectors_setup s
     if (needs_kernel_modules(plan))
         kernel_modules_open(all, sender, &all->handlers);
     TRY(tasks_open(all, &all->streams, &all->reporter));
+    if (plan->jvm_map)
+        TRY(jvm_maps_open(all, sender, &all->tasks));
     if (!plan->whole_system)
         members_open(all, scope, &all->reporter);
     // For the whole system, the machine's activity has the CPU time.

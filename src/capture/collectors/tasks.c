@@ -10,6 +10,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/numbers.h"
+#include "binary/jitdump.h"
 #include "capture/collectors/collector.h"
 #include "capture/python/loader.h"
 #include "capture/stream.h"
@@ -72,6 +73,21 @@ static void send_code(void *context, struct message origin, struct address_range
     }
 }
 
+static void send_jitdump(struct sender *sender, struct message origin,
+                         const struct executable_mapping *mapping)
+{
+    int fd = -1;
+    struct error *err = open_mapped_jitdump((pid_t)origin.tid, mapping, &fd);
+    const char *problem = err ? err->message : "";
+    size_t size = strlen(problem) + 1;
+    origin.kind = MESSAGE_JITDUMP;
+    struct jitdump_message *message = send_message(sender, origin, sizeof(*message) + size);
+    message->start_ns = &sender->start_ns;
+    message->fd = fd;
+    memcpy(message->problem, problem, size);
+    error_destroy(err);
+}
+
 static void send_mapping(void *context, const struct executable_mapping *mapping)
 {
     const struct mapping_context *found = context;
@@ -87,6 +103,8 @@ static void send_mapping(void *context, const struct executable_mapping *mapping
                   "the later ones; raise the hard limit of ulimit -n");
     send_code(reporter, origin, mapping_range(mapping), placed);
     moved_text_examine(reporter->moved_text, origin, mapping, placed.file, found->existing);
+    if (jitdump_is_named(mapping->path))
+        send_jitdump(reporter->sender, origin, mapping);
     task_table_apply(reporter->tasks, (struct task_change){TASK_MAPPED, origin, found->existing,
                                                            .mapping = mapping});
 }

@@ -87,6 +87,9 @@ static enum stack_ending add_user_frames(struct resolver *resolver, struct proce
                                          const struct sample_message *sample, uint32_t *ret_outer)
 {
     process->loading = false;
+    if (process->generated_code)
+        generated_code_advance(process->generated_code, &resolver->definitions,
+                               sample->header.time_ns);
     struct user_walk walk = walk_user_stack(resolver, process, sample);
     enum walk_ending ending = walk.ending;
     // The registers went with the copy, so even the first step cannot be trusted.
@@ -265,6 +268,7 @@ static void handle(struct resolver *resolver, const struct message *message)
     case MESSAGE_TASK_RENAMED:
     case MESSAGE_TASK_EXITED:
     case MESSAGE_MAPPED:
+    case MESSAGE_JITDUMP:
         live_tasks_apply(&resolver->tasks, message);
         break;
     case MESSAGE_MODULE_LOADED:

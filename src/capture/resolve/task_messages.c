@@ -56,6 +56,11 @@ static struct code_object *generated_code_of(struct live_tasks *live, struct pro
     process->generated_code = generated_code_create((pid_t)process->row.pid, map,
                                                     process->seen_starting ? not_before_ns : 0);
     vector_push(&live->generated, process->generated_code);
+    vector_for_each (mapping, &process->address_space) {
+        const struct mapped_file *file = mapping->object;
+        if (!file->code.generated)
+            generated_code_note_file(process->generated_code, file->path);
+    }
     return process->generated_code;
 }
 
@@ -68,10 +73,23 @@ static void add_mapping(struct live_tasks *live, const struct mapped_message *me
         message->file->last_use = ++live->file_uses;
     struct code_object *object =
         message->file ? &message->file->code : generated_code_of(live, process, message->map);
+    if (!message->file)
+        generated_code_note_mapping(
+            process->generated_code,
+            (struct address_range){message->start, message->start + message->size});
+    else if (process->generated_code)
+        generated_code_note_file(process->generated_code, message->file->path);
     range_map_insert(
         &process->address_space,
         (struct range){message->start, message->start + message->size, message->bias, object});
     tasks_note_mappings(&live->tasks, process);
+}
+
+static void add_jitdump(struct live_tasks *live, const struct jitdump_message *message)
+{
+    struct process *process = live_tasks_thread(live, &message->header)->process;
+    generated_code_of(live, process, (struct map_location){0});
+    generated_code_add_jitdump(process->generated_code, message);
 }
 
 // A forked child goes on to generate code of its own, and names it in a map of its own.
@@ -104,6 +122,8 @@ void live_tasks_apply(struct live_tasks *live, const struct message *message)
                                                     renamed->cgroup);
     else if (message->kind == MESSAGE_TASK_EXITED)
         tasks_exit(&live->tasks, moment_of(message));
+    else if (message->kind == MESSAGE_JITDUMP)
+        add_jitdump(live, (const struct jitdump_message *)message);
     else
         add_mapping(live, (const struct mapped_message *)message);
 }

@@ -22,5 +22,5 @@ void live_tasks_deinit(struct live_tasks *live);
 struct thread *live_tasks_thread(struct live_tasks *live, const struct message *message);
 // The same for a message that is out of order, with a tid that a program gave.
 struct thread *live_tasks_past_thread(struct live_tasks *live, const struct message *message);
-// For MESSAGE_TASK_* and MESSAGE_MAPPED.
+// For MESSAGE_TASK_*, MESSAGE_MAPPED and MESSAGE_JITDUMP.
 void live_tasks_apply(struct live_tasks *live, const struct message *message);

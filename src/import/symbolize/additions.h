@@ -5,6 +5,7 @@
 #include "binary/lines/source_check.h"
 #include "binary/lines/source_files.h"
 #include "import/symbolize/inventory.h"
+#include "import/symbolize/symbolize.h"
 #include "trace_writer/writer.h"
 
 // Zeroed, with the first three members set and the inventory read, it is ready for use.
@@ -33,6 +34,9 @@ struct error *go_table_failure(const struct additions *additions, uint32_t modul
 // Names the module's frames that have no function, and renames the rest if its binary has more
 // names than the trace.
 void add_names(struct additions *additions, uint32_t module);
+// The same for all generated code, whose outcomes it fills in.
+void add_generated_names(struct additions *additions, const struct symbolize_request *request,
+                         struct symbolize_outcome *outcomes);
 // After all names: decides which functions are hot, and stores their code.
 void add_hot_code(struct additions *additions);
 // After the code, these three in turn give lines to a module's frames and its stored code. The
@@ -42,6 +46,8 @@ void read_lines(struct additions *additions);
 MUST_CHECK struct error *add_lines(struct additions *additions, uint32_t module);
 // Does nothing unless the module is a script. This one writes the module too.
 void add_script_lines(struct additions *additions, uint32_t id, bool with_text);
+// Gives locations to the frames of generated code that have a line.
+void add_generated_lines(struct additions *additions);
 // After all lines: stores the source files of the stored code. The model gets a remark on each
 // that has changed since the build.
 void add_source_text(struct additions *additions);
@@ -51,6 +57,9 @@ void add_source_text(struct additions *additions);
 uint32_t add_source_file(struct additions *additions, uint64_t module, const char *path);
 // Writes the file of a script, and returns its id.
 uint32_t add_script_file(struct additions *additions, const char *path, bool with_text);
+// Gives a frame of generated code its one location.
+void add_generated_location(struct additions *additions, uint32_t frame, const char *path,
+                            uint64_t line);
 // The id of the function for a symbol of the module's binary, which is written if it is new.
 uint32_t add_symbol(struct additions *additions, uint64_t module, const struct symbol *symbol);
 // Writes a new function, and returns its id. `symbol` is a linker's name.

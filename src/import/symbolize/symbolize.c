@@ -119,13 +119,15 @@ static void finish_module(struct additions *additions, struct module_outcome *ou
     bool faults_differ = !text_equal(old_faults ?: "", module->debug_faults ?: "");
     outcome->gained_calls =
         outcome->old_flags & MODULE_HAS_LINES && old_faults && !module->debug_faults;
-    if (err || module->flags != outcome->old_flags || faults_differ) {
-        module->problem = err ? arena_copy_text(&additions->model->arena, err->message) : NULL;
+    if (err || module->flags != outcome->old_flags || outcome->named_frames || faults_differ) {
+        struct binary *binary = additions->binaries.items[outcome->id];
+        if (binary)
+            module->problem = err ? arena_copy_text(&additions->model->arena, err->message) : NULL;
         trace_write(additions->writer, TRACE_MODULES,
-                    &(struct trace_module){
-                        outcome->id, module->kind, module->flags, module->path, module->build_id,
-                        module->problem, binary_symbol_file(additions->binaries.items[outcome->id]),
-                        module->debug_faults});
+                    &(struct trace_module){outcome->id, module->kind, module->flags, module->path,
+                                           module->build_id, module->problem,
+                                           binary ? binary_symbol_file(binary) : NULL,
+                                           module->debug_faults, module->runtime});
     }
     error_destroy(err);
 }
@@ -147,12 +149,14 @@ void symbolize_append(struct trace_reader *reader, struct trace_writer *writer,
         if (binary)
             add_names(&additions, id);
     }
+    add_generated_names(&additions, request, ret);
     if (!request->names_only)
         add_hot_code(&additions);
     vector_for_each (outcome, &ret->modules)
         if (deserves_lines(&additions, request, outcome))
             ask_for_lines(&additions, outcome->id);
     read_lines(&additions);
+    add_generated_lines(&additions);
     vector_for_each (outcome, &ret->modules)
         finish_module(&additions, outcome);
     // No binary confirms a script's path, so only the recorder itself takes the trace's word.

@@ -20,6 +20,8 @@ struct symbolize_request {
     // looked for by its build ID.
     struct binary *(*recorded_binary)(void *context, uint64_t module);
     void *context;
+    // Opens the perf map that a process has written since, or returns -1. It may be NULL.
+    int (*open_later_map)(const struct model *model, pid_t pid);
 };
 
 struct module_outcome {
@@ -27,6 +29,9 @@ struct module_outcome {
     uint64_t old_flags;
     bool found;
     bool gained_calls; // The debug files that its inlined calls lacked were found.
+    // Of generated code.
+    bool lacks_generated_names;
+    size_t named_frames;
 };
 
 // A zeroed one is empty.

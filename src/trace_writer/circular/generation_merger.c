@@ -33,6 +33,7 @@ static void unpack_row(struct unpacked_generation *source, uint32_t table, union
         stack->parent = (uint32_t)row.stack.parent;
         stack->frame = (uint32_t)row.stack.frame;
     } else if (table == TRACE_FRAMES) {
+        row.frame.file = row.frame.line ? arena_copy_text(arena, row.frame.file) : NULL;
         vector_slot(&source->frames, row.frame.id)->row = row.frame;
     } else if (table == TRACE_FUNCTIONS) {
         row.function.name = arena_copy_text(arena, row.function.name);
@@ -90,7 +91,9 @@ static uint32_t copy_module(struct generation_merger *merger, uint64_t id)
     struct trace_module row = module->row;
     uint64_t hash = XXH3_64bits_withSeed(row.build_id.data, row.build_id.size,
                                          hash_text(row.path, module->key));
-    if (number(&merger->modules, row.kind << 16 | row.flags, hash, &module->merged)) {
+    // Generated code stays one module when its map appears.
+    uint64_t flags = row.kind == MODULE_JIT ? 0 : row.flags;
+    if (number(&merger->modules, row.kind << 16 | flags, hash, &module->merged)) {
         row.id = module->merged;
         *vector_slot(&merger->module_keys, row.id) = module->key;
         trace_write(merger->tree->writer, TRACE_MODULES, &row);
@@ -125,8 +128,12 @@ static uint32_t copy_frame(struct generation_merger *merger, uint32_t id)
     struct unpacked_frame *frame = &merger->source.frames.items[id];
     if (frame->merged)
         return frame->merged;
-    struct trace_frame row = {0, copy_module(merger, frame->row.module), frame->row.address,
-                              copy_function(merger, frame->row.function)};
+    struct trace_frame row = {0,
+                              copy_module(merger, frame->row.module),
+                              frame->row.address,
+                              copy_function(merger, frame->row.function),
+                              frame->row.file,
+                              frame->row.line};
     if (number(&merger->frames, row.function ?: ~row.module, row.address, &frame->merged)) {
         row.id = frame->merged;
         trace_write(merger->tree->writer, TRACE_FRAMES, &row);
