@@ -48,6 +48,18 @@ enum return_site {
     SITE_PLANTED_DEAD_END, // The same, and the code there never returns.
 };
 
+// The places at which code sets the stack pointer to another value than its own plus a constant.
+struct stack_switches {
+    unsigned count;
+    // Where the last one takes the value from, in terms of the registers at the start.
+    enum switch_source {
+        SWITCH_FROM_ELSEWHERE,
+        SWITCH_FROM_REGISTER, // `place` is its number.
+        SWITCH_FROM_SLOT,     // `place` is its offset from the stack pointer.
+    } source;
+    int32_t place;
+};
+
 struct architecture {
     const char *name; // As uname has it.
     unsigned elf_machine;
@@ -86,6 +98,9 @@ struct architecture {
                                     file_address address);
     // True if `address` is in the code that signal handlers return to.
     bool (*signal_rule)(struct code_window code, file_address address, struct unwind_rule *ret);
+    // Those on the way from `address` out of the function `code`, if no conditional branch is taken.
+    // None if the last restores a copy that was made on the way. NULL for a 32-bit architecture.
+    struct stack_switches (*find_switches)(struct code_window code, file_address address);
 
     // Finds the size and the target of one instruction, but not its text. The size is never 0, so
     // that a caller can go on.

@@ -36,6 +36,7 @@ const struct architecture aarch64_architecture = {
     .infer_rule = aarch64_infer_rule,
     .return_site = aarch64_return_site,
     .signal_rule = aarch64_signal_rule,
+    .find_switches = aarch64_find_switches,
     .decode = aarch64_decode,
     .disassemble = aarch64_disassemble,
     .plt_stub = aarch64_plt_stub,

@@ -155,7 +155,8 @@ bool go_frame_rule(const struct go_frame *frame, const struct architecture *arch
         text_equal(name, "runtime.cgocallback"))
         return true;
     // Outside of the runtime, such assembly aligns its frame or borrows the register.
-    if (text_starts_with(name, "runtime."))
+    if (text_starts_with(name, "runtime.") || text_equal(name, "time.now") ||
+        text_equal(name, "racecall"))
         ret->changes_stack = true;
     else if (has_frame_pointer && !architecture->has_link_register)
         ret->rule = architecture->frame_pointer_rule;

@@ -1,31 +1,34 @@
-// Go's CFI does not mark where its stacks begin, so those functions are known by name.
+// The functions with which Go's runtime begins a stack, or moves a thread to another.
+//
+// Go's tables give only the size of each frame, so these are known by name. Their instructions show
+// on which side of the switch an address is, and go_stacks.h says where the other side lies.
 #pragma once
 
-#include "base/numbers.h"
-#include "base/text.h"
-#include "binary/unwind/rule.h"
+#include "binary/binary.h"
+#include "binary/unwind/go_stacks.h"
+#include "binary/unwind/stack_copy.h"
 
-// RULE_MISSING for any other function.
-static inline enum rule_kind go_runtime_rule(const char *name)
-{
-    static const struct {
-        const char *name;
-        enum rule_kind kind;
-    } functions[] = {
-        {"runtime.goexit", RULE_ROOT},
-        {"runtime.mstart", RULE_ROOT},
-        {"runtime.clone", RULE_ROOT},
-        {"runtime.rt0_go", RULE_ROOT},
-        {"runtime.mcall", RULE_ROOT},
-        {"runtime.systemstack", RULE_OTHER_STACK},
-        {"runtime.morestack", RULE_OTHER_STACK},
-    };
-    for (size_t i = 0; i < ARRAY_COUNT(functions); i++) {
-        if (!text_starts_with(name, functions[i].name))
-            continue;
-        const char *rest = name + strlen(functions[i].name);
-        if (!*rest || text_equal(rest, ".abi0"))
-            return functions[i].kind;
-    }
-    return RULE_MISSING;
-}
+// False unless `address` is in one of those functions. `binary` is Go's.
+bool go_runtime_rule(struct binary *binary, const struct architecture *architecture,
+                     file_address address, bool in_call, struct unwind_rule *ret);
+
+// What one walk knows of its thread. A zeroed one is ready.
+struct go_walk {
+    bool has_looked, has_stacks;
+    bool has_left_goroutine; // The frames so far include the scheduler.
+    struct go_stacks stacks;
+};
+
+enum go_step {
+    GO_STEP_BY_RULE,     // `registers` are those of this frame, on its caller's stack.
+    GO_STEP_TO_CALL,     // They are the caller's.
+    GO_STEP_TO_PROLOGUE, // They are the caller's, which has no frame yet.
+    GO_STEP_NO_CALLER,
+    GO_STEP_NOT_COPIED, // The caller's stack is known, but not in the copy.
+    GO_STEP_UNKNOWN_STACK,
+};
+
+// For a rule of one of Go's kinds. With GO_STEP_BY_RULE, it leaves an ordinary one in its place.
+enum go_step go_runtime_step(const struct architecture *architecture, struct go_walk *walk,
+                             const struct stack_copy *stack, struct registers *registers,
+                             struct unwind_rule *rule);

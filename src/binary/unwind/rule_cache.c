@@ -144,11 +144,9 @@ static struct unwind_rule work_out_rule(struct rule_cache *cache, file_address a
 {
     const struct architecture *architecture =
         architecture_for_machine(binary_header(cache->binary)->elf_machine);
-    const struct symbol *function =
-        cache->is_go ? binary_find_function(cache->binary, address) : NULL;
-    struct unwind_rule rule = {.kind = function && function->name ? go_runtime_rule(function->name)
-                                                                  : RULE_MISSING};
-    if (!architecture || rule.kind != RULE_MISSING)
+    struct unwind_rule rule = {.kind = RULE_MISSING};
+    if (!architecture ||
+        (cache->is_go && go_runtime_rule(cache->binary, architecture, address, in_call, &rule)))
         return rule;
 
     struct stated_rule stated;

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "binary/unwind/generated_rules.h"
+#include "binary/unwind/go_runtime.h"
 #include "binary/unwind/step.h"
 
 // Every frame but a leaf or an interrupted one takes a word of the stack, which bounds a walk.
@@ -165,6 +166,14 @@ static enum walk_ending end_by_rule(const struct architecture *architecture, enu
     }
 }
 
+// For a step of Go's that leads to no caller.
+static enum walk_ending end_by_go_step(enum go_step step, struct walked_frames *frames)
+{
+    return step == GO_STEP_NO_CALLER    ? reach_start_of_coroutine(frames)
+           : step == GO_STEP_NOT_COPIED ? WALK_LEFT_COPY
+                                        : WALK_OTHER_STACK;
+}
+
 // Unless it `may_learn`, it ends at a rule that is not in its cache.
 static enum walk_ending walk(const struct architecture *kernel,
                              const struct range_map *address_space, struct registers registers,
@@ -177,6 +186,7 @@ static enum walk_ending walk(const struct architecture *kernel,
     const struct unwind_rule leaf_rule = {RULE_OFFSETS,
                                           .cfa_register = (uint8_t)architecture->stack_pointer};
     enum walk_ending if_nonsense = WALK_BAD_FRAME;
+    struct go_walk go = {0};
     frames->count = 0;
     stack_copy_prefetch(&stack);
 
@@ -229,6 +239,18 @@ static enum walk_ending walk(const struct architecture *kernel,
                 return WALK_NO_FRAME_POINTER;
             by_frame_pointer = step == GENERATED_BY_FRAME_POINTER;
             rule = by_frame_pointer ? rule : &generated_rule;
+        }
+        struct unwind_rule go_rule;
+        if (rule->kind > RULE_GENERAL) {
+            go_rule = *rule;
+            rule = &go_rule;
+            enum go_step step = go_runtime_step(architecture, &go, &stack, &registers, &go_rule);
+            if (step == GO_STEP_TO_CALL || step == GO_STEP_TO_PROLOGUE) {
+                in_call = step == GO_STEP_TO_CALL;
+                continue;
+            }
+            if (step != GO_STEP_BY_RULE)
+                return end_by_go_step(step, frames);
         }
         if (rule->kind != RULE_OFFSETS && rule->kind != RULE_GENERAL)
             return end_by_rule(architecture, rule->kind, &registers, if_nonsense, frames);

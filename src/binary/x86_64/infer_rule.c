@@ -15,8 +15,10 @@ static bool rule_from_exit(const struct path *path, struct unwind_rule *ret)
 {
     struct stack_value cfa = path->rsp;
     cfa.offset += word_size_of(path->width);
-    return cfa.known &&
-           path_make_rule(path->width, cfa.base, cfa.offset, path->popped_from, cfa, ret);
+    struct stack_value places[X86_REGISTER_COUNT];
+    for (size_t i = 0; i < ARRAY_COUNT(places); i++)
+        places[i] = path->popped_from[i].known ? path->popped_from[i] : path->loaded_from[i];
+    return cfa.known && path_make_rule(path->width, cfa.base, cfa.offset, places, cfa, ret);
 }
 
 // Whether a path that has just jumped away has taken its frame down first, which makes the jump a

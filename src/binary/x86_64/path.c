@@ -4,8 +4,7 @@
 
 #define MAX_INSTRUCTIONS 4096
 
-// The DWARF number of the 64-bit register that an operand is part of, or -1.
-static int register_number(const ZydisDecodedOperand *operand)
+int x86_register_number(const ZydisDecodedOperand *operand)
 {
     static const int8_t numbers[] = {X86_RAX, X86_RCX, X86_RDX, X86_RBX, X86_RSP, X86_RBP,
                                      X86_RSI, X86_RDI, 8,       9,       10,      11,
@@ -68,11 +67,26 @@ static void pop(struct path *path, int number)
         path->rsp.known = false;
 }
 
+// Assembly may save and restore registers with plain moves.
+static void track_move(struct path *path, const struct decoded *instruction)
+{
+    const ZydisDecodedOperand *target = &instruction->operands[0], *source = target + 1;
+    if (instruction->info.mnemonic != ZYDIS_MNEMONIC_MOV ||
+        target->size != 8 * word_size_of(path->width))
+        return;
+    int stored = x86_register_number(source), loaded = x86_register_number(target);
+    if (target->type == ZYDIS_OPERAND_TYPE_MEMORY && stored >= 0)
+        path->stored |= 1U << stored;
+    if (source->type == ZYDIS_OPERAND_TYPE_MEMORY && source->mem.index == ZYDIS_REGISTER_NONE &&
+        loaded >= 0 && !((path->stored | path->pushed) & 1U << loaded))
+        path->loaded_from[loaded] = value_of(path, source->mem.base, source->mem.disp.value);
+}
+
 static void track_writes(struct path *path, const struct decoded *instruction)
 {
     for (size_t i = 0; i < instruction->info.operand_count; i++) {
         const ZydisDecodedOperand *operand = &instruction->operands[i];
-        int number = register_number(operand);
+        int number = x86_register_number(operand);
         if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) ||
             (number != X86_RSP && number != X86_RBP))
             continue;
@@ -84,7 +98,7 @@ static void track_writes(struct path *path, const struct decoded *instruction)
 // Applies one instruction, all but the taken side of a conditional branch.
 static enum path_ending execute(struct path *path, const struct decoded *instruction)
 {
-    int number = instruction->info.operand_count ? register_number(instruction->operands) : -1;
+    int number = instruction->info.operand_count ? x86_register_number(instruction->operands) : -1;
     file_address slot;
     path->address += instruction->info.length;
     switch (instruction->info.mnemonic) {
@@ -117,6 +131,7 @@ static enum path_ending execute(struct path *path, const struct decoded *instruc
         pop(path, number);
         return PATH_GOES_ON;
     default:
+        track_move(path, instruction);
         track_writes(path, instruction);
         return PATH_GOES_ON;
     }

@@ -17,8 +17,10 @@ struct path {
     file_address address;
     struct stack_value rsp, rbp;
     uint32_t pushed; // Registers that the path itself saves, so that popping them changes nothing.
+    uint32_t stored; // The same for those that it saves with a move, and then loads.
     bool after_call, has_called;
     struct stack_value first_pushed_to[X86_REGISTER_COUNT], popped_from[X86_REGISTER_COUNT];
+    struct stack_value loaded_from[X86_REGISTER_COUNT];
 };
 
 enum path_ending {
@@ -56,5 +58,7 @@ bool path_make_rule(enum code_width width, unsigned base, int64_t cfa_offset,
                     const struct stack_value *places, struct stack_value cfa,
                     struct unwind_rule *ret);
 
+// The DWARF number of the 64-bit register that an operand is part of, or -1.
+int x86_register_number(const ZydisDecodedOperand *operand);
 // After a call that never returns comes padding, or the next function.
 bool x86_looks_like_new_function(const struct decoded *instruction);

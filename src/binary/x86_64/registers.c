@@ -55,6 +55,7 @@ const struct architecture x86_64_architecture = {
     .infer_rule = x86_64_infer_rule,
     .return_site = x86_64_return_site,
     .signal_rule = x86_64_signal_rule,
+    .find_switches = x86_64_find_switches,
     .decode = x86_64_decode,
     .disassemble = x86_64_disassemble,
     .plt_stub = x86_64_plt_stub,

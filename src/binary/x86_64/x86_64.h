@@ -50,6 +50,7 @@ bool x86_64_infer_rule(struct code_window code, bool whole_function, file_addres
 enum return_site x86_64_return_site(struct code_window code, file_address function,
                                     file_address address);
 bool x86_64_signal_rule(struct code_window code, file_address address, struct unwind_rule *ret);
+struct stack_switches x86_64_find_switches(struct code_window code, file_address address);
 void x86_64_decode(struct bytes code, file_address address, struct instruction *ret);
 struct error *x86_64_disassemble(struct code_window code, struct instructions *ret);
 struct plt_stub x86_64_plt_stub(struct code_window code, size_t entry_size);

@@ -5,6 +5,7 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
+#include "binary/unwind/go_stacks.h"
 #include "capture/copier/layout.h"
 
 #define PAGE 4096UL
@@ -77,6 +78,16 @@ static long (*const find_mapping)(struct task_struct *, __u64 address, void *cal
                                   void *context, __u64 flags) = (void *)180;
 static long (*const repeat)(__u32 times, void *callback, void *context, __u64 flags) = (void *)181;
 
+// For go.bpf.h.
+struct go_scratch {
+    __u64 thread_pointer, thread_id;
+    __u64 first_slot, tries, slot;
+    __u64 g, m;
+    __u64 goroutine_start, goroutine_end, system_end; // An end is 0 if it is not known.
+    struct go_stacks stacks;
+    __u64 m_words[25], g_words[13];
+};
+
 // The progress of a copy is in here, where the verifier does not follow each value that it can
 // take.
 struct scratch {
@@ -87,6 +98,7 @@ struct scratch {
     __u64 longest_start, longest_end; // Of the holes.
     __u64 faults, faults_ns;
     __u64 found;
+    struct go_scratch go;
     struct copy_chunk chunk;
     __u8 bytes[COPY_CHUNK_SIZE + PAGE / 2];
 };
@@ -128,6 +140,11 @@ static __always_inline void *only_value(void *map)
 static __always_inline bool is_x86(struct task_struct *task)
 {
     return bpf_core_field_exists(task->thread.fsbase);
+}
+
+static __always_inline __u64 thread_pointer(struct task_struct *task)
+{
+    return is_x86(task) ? task->thread.fsbase : task->thread.uw.tp_value;
 }
 
 static __always_inline __u64 user_word(__u64 address)
@@ -287,7 +304,7 @@ static __always_inline __u64 thread_stack_top(struct job *job, struct copier_thr
                                               __u64 stack_pointer)
 {
     struct task_struct *task = job->task;
-    __u64 pointer = is_x86(task) ? task->thread.fsbase : task->thread.uw.tp_value;
+    __u64 pointer = thread_pointer(task);
     __u64 span = pointer - stack_pointer;
     if (span <= USUAL_COPY)
         return pointer;
@@ -308,7 +325,7 @@ static __always_inline void copy_own_stack(struct job *job, struct copier_thread
                                            __u64 stack_pointer)
 {
     struct scratch *scratch = job->scratch;
-    __u64 end = job->task->mm->start_stack + TOP_MARGIN;
+    __u64 end = scratch->go.system_end ?: job->task->mm->start_stack + TOP_MARGIN;
     __u64 learnt = thread->learnt_top;
     learnt = learnt >> TOP_BITS == scratch->chunk.life ? learnt & TOP_MASK : 0;
     scratch->may_skip_hole = learnt != TOP_MASK;
@@ -331,6 +348,8 @@ static __always_inline void copy_own_stack(struct job *job, struct copier_thread
     thread->hole_start = scratch->longest_start;
     thread->hole_end = scratch->longest_end;
 }
+
+#include "capture/copier/go.bpf.h"
 
 static __always_inline void earn_faults(struct scratch *scratch)
 {
@@ -406,8 +425,11 @@ static __always_inline void copy_stack(void *context, struct copier_state *share
         stack_pointer = 0;
     else if (stack_pointer - task->sas_ss_sp < task->sas_ss_size)
         stack_pointer = copy_signal_stack(&job, stack_pointer);
+    stack_pointer = plan_go_copy(&job, thread, stack_pointer);
     if (stack_pointer && scratch->room)
         copy_own_stack(&job, thread, stack_pointer);
+    if (scratch->room)
+        copy_goroutine(&job);
     if (scratch->room)
         bpf_tail_call(context, sequel, 0);
     finish_copy(&job);

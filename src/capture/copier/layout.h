@@ -41,6 +41,7 @@ struct copier_thread {
     __u64 identity;
     __u64 floor; // Of the stack below its thread pointer; 0 until it is looked up.
     __u64 hole_start, hole_end;
+    __u64 go_slot, go_searches; // Where it keeps Go's current g, or 0; and how often that was due.
 };
 
 enum copier_scope {
