@@ -2,6 +2,7 @@
 // the size of their names, a `stored_function` for each, and the names.
 #include "capture/resolve/kernel_symbol_cache.h"
 
+#include "base/text.h"
 #include "system/kernel_modules.h"
 
 #define ENTRY_NAME "kernel-symbols"

@@ -121,15 +121,17 @@ static uint32_t keep_found_stack(struct sender *sender, struct message origin,
         return 0;
     origin.kind = MESSAGE_STACK;
     origin.stack_slot = STACK_SLOT_NEXT_EVENT;
-    struct sample_message *stack = send_message(sender, origin, sizeof(*stack) + size);
+    uint8_t *bytes;
+    struct sample_message *stack = send_stack(sender, origin, sizeof(*stack), size, &bytes);
     *stack = (struct sample_message){.header = stack->header,
                                      .mode = MODE_USER,
                                      .user_state = USER_NATIVE,
                                      .registers.pc = found->pc,
                                      .past_copy = size == FOUND_STACK_SIZE ? STACK_BEYOND_COPY : 0,
-                                     .stack = {found->sp, size}};
+                                     .stack = {found->sp, size},
+                                     .stack_bytes = bytes};
     stack->registers.values[architecture_native()->stack_pointer] = found->sp;
-    memcpy(stack->data, copy, size);
+    memcpy(bytes, copy, size);
     return origin.stack_slot;
 }
 
