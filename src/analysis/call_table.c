@@ -1,6 +1,7 @@
 #include "analysis/call_table.h"
 
 #include "analysis/caller_tree.h"
+#include "analysis/other_names.h"
 #include "analysis/source_columns.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -95,8 +96,9 @@ struct call_rows {
     double min_percent;
     struct call_tree tree;
     struct source_columns sources;
-    struct weight *weights; // For each node and source, if there are several sources.
-    bool *is_folded;        // For each node, if any are.
+    struct weight *weights;         // For each node and source, if there are several sources.
+    bool *is_folded;                // For each node, if any are.
+    struct other_names other_names; // Empty unless a row that is shown has some.
     uint32_t node;
     size_t depth;
     struct table row; // The columns, and the node's cells.
@@ -124,6 +126,21 @@ static bool advance(struct call_rows *calls)
     return false;
 }
 
+static const char *other_names_of(const struct call_rows *calls, const struct call_node *node)
+{
+    return other_names_find(&calls->other_names, node->module, node->function);
+}
+
+static void find_other_names(struct call_rows *calls)
+{
+    other_names_init(&calls->other_names, calls->selection->model);
+    for (uint32_t index = 1; calls->other_names.functions.count && index < calls->tree.nodes.count;
+         index++)
+        if (is_shown(calls, index) && other_names_of(calls, &calls->tree.nodes.items[index]))
+            return;
+    other_names_deinit(&calls->other_names);
+}
+
 static void put_node(const struct call_rows *calls, const struct call_node *node,
                      struct weight self, struct table *table)
 {
@@ -144,6 +161,8 @@ static void put_node(const struct call_rows *calls, const struct call_node *node
     if (calls->weights)
         source_columns_put(&calls->sources, &calls->weights[calls->node * calls->sources.count],
                            table);
+    if (calls->other_names.functions.count)
+        table_put(table, OTHER_NAMES_COLUMN, text_cell(other_names_of(calls, node)));
     table_end_row(table);
 }
 
@@ -168,6 +187,7 @@ static void destroy(struct row_cursor *rows)
     struct call_rows *calls = (struct call_rows *)rows;
     call_tree_deinit(&calls->tree);
     source_columns_deinit(&calls->sources);
+    other_names_deinit(&calls->other_names);
     vector_deinit(&calls->row.columns);
     vector_deinit(&calls->row.cells);
     free(calls->weights);
@@ -202,14 +222,12 @@ static void fold_recursion(struct call_rows *calls)
     }
 }
 
-static void choose_rows(struct call_rows *calls, const struct calls_request *request,
-                        struct table *table, struct arena *arena)
+static void choose_rows(struct call_rows *calls, const struct calls_request *request, bool may_fold,
+                        struct table *table)
 {
     uint64_t all = calls->tree.nodes.count - 1;
-    bool is_whole = request->brevity == CALLS_BRIEF_IF_HUGE && all <= MAX_UNPRUNED_ROWS;
-    calls->min_percent = is_whole ? 0 : request->min_percent;
     uint64_t unpruned = calls->min_percent > 0 ? count_rows(calls) : all, shown = unpruned;
-    if (request->brevity && !is_whole && shown > MAX_UNFOLDED_ROWS) {
+    if (may_fold && shown > MAX_UNFOLDED_ROWS) {
         fold_recursion(calls);
         shown = count_rows(calls);
     }
@@ -217,7 +235,7 @@ static void choose_rows(struct call_rows *calls, const struct calls_request *req
     table->omitted_rows = all - minimum(shown, request->top ?: shown);
     if (shown < all)
         table->omitted_hint = arena_format(
-            arena, "each under %g%%%s; --min-percent 0 shows all", calls->min_percent,
+            table->arena, "each under %g%%%s; --min-percent 0 shows all", calls->min_percent,
             shown < unpruned ? ", or a recursive call that only passes its time on" : "");
 }
 
@@ -259,9 +277,14 @@ struct error *add_call_table(const struct selection *selection, const struct cal
         source_columns_init(&calls->sources, selection);
         calls->weights = weigh_sources(&calls->tree, selection, &shape, calls->sources.count);
     }
+    uint64_t all = calls->tree.nodes.count - 1;
+    bool is_whole = request->brevity == CALLS_BRIEF_IF_HUGE && all <= MAX_UNPRUNED_ROWS;
+    calls->min_percent = is_whole ? 0 : request->min_percent;
+    find_other_names(calls);
     put_node(calls, &(struct call_node){0}, (struct weight){0}, table_blank_row(&calls->row));
     calls->rows = (struct row_cursor){calls->row.columns.items, calls->row.columns.count, next,
                                       cell, destroy};
-    choose_rows(calls, request, answer_add_stream(answer, "calls", &calls->rows), &answer->arena);
+    choose_rows(calls, request, request->brevity && !is_whole,
+                answer_add_stream(answer, "calls", &calls->rows));
     return NULL;
 }

@@ -225,12 +225,8 @@ struct module_warning advise_on_module(const struct advised_module *subject)
         return advise_on_generated_code(subject);
     // The first that has a warning decides, so one for a certain runtime goes before the general.
     static struct module_warning (*const advisers[])(const struct advised_module *) = {
-        advise_on_go,
-        advise_on_problem,
-        advise_on_python,
-        advise_on_debug_files,
-        advise_on_loaded_image,
-        advise_on_stripped,
+        advise_on_go,          advise_on_problem,      advise_on_python,
+        advise_on_debug_files, advise_on_loaded_image, advise_on_stripped,
     };
     struct module_warning warning = {0};
     for (size_t i = 0; i < ARRAY_COUNT(advisers) && subject->module->path && !warning.lack; i++)

@@ -1,5 +1,6 @@
 #include "analysis/group.h"
 
+#include "analysis/other_names.h"
 #include "analysis/source_columns.h"
 #include "base/memory.h"
 
@@ -287,6 +288,7 @@ struct table *group_samples(const struct selection *selection, const struct grou
             put_group(&context, selection->is_time, &groups.items[i], totals[source].value, status);
     }
     context.table->omitted_rows = groups.count - table_row_count(context.table);
+    add_other_names(selection->model, context.table);
     return context.table;
 }
 
@@ -338,5 +340,6 @@ struct table *group_side_by_side(const struct selection *selection, const struct
         put_side_by_side(&context, &groups.items[rank->index], &sources,
                          &weights[rank->index * sources.count]);
     context.table->omitted_rows = groups.count - ranked.count;
+    add_other_names(selection->model, context.table);
     return context.table;
 }

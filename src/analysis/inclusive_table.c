@@ -1,6 +1,7 @@
 #include "analysis/inclusive_table.h"
 
 #include "analysis/call_tree.h"
+#include "analysis/other_names.h"
 #include "analysis/source_columns.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -95,7 +96,7 @@ static void put_function(const struct selection *selection, const struct functio
 }
 
 struct table *add_inclusive_table(const struct selection *selection, bool with_inlined,
-                                  struct answer *answer)
+                                  uint64_t top, struct answer *answer)
 {
     struct table *table = answer_add_table(answer, "samples");
     table->chart = (struct chart){"function", {"total_percent", "self_percent"}, true};
@@ -110,5 +111,7 @@ struct table *add_inclusive_table(const struct selection *selection, bool with_i
     put_function(selection, &(struct function_time){0}, &sources, NULL, table_blank_row(table));
     for (size_t i = 0; i < times.each.count; i++)
         put_function(selection, &times.each.items[i], &sources, &weights[i * sources.count], table);
+    table_truncate(table, top);
+    add_other_names(selection->model, table);
     return table;
 }

@@ -6,4 +6,4 @@
 // Adds the table `samples`, the largest total first. A sample counts once in the total of each
 // function on its stack, however often the function is there.
 struct table *add_inclusive_table(const struct selection *selection, bool with_inlined,
-                                  struct answer *answer);
+                                  uint64_t top, struct answer *answer);

@@ -76,7 +76,8 @@ static struct error *choose_function(struct annotation *annotation, const char *
     vector_for_each (id, &candidates) {
         total += counts[*id];
         const struct model_function *function = &model->functions.items[*id];
-        if ((function->size || is_of_script(model, function)) && (!best || counts[*id] > counts[best]))
+        if ((function->size || is_of_script(model, function)) &&
+            (!best || counts[*id] > counts[best]))
             best = *id;
     }
     annotation->function = &model->functions.items[best];

@@ -98,8 +98,9 @@ struct architecture {
                                     file_address address);
     // True if `address` is in the code that signal handlers return to.
     bool (*signal_rule)(struct code_window code, file_address address, struct unwind_rule *ret);
-    // Those on the way from `address` out of the function `code`, if no conditional branch is taken.
-    // None if the last restores a copy that was made on the way. NULL for a 32-bit architecture.
+    // Those on the way from `address` out of the function `code`, if no conditional branch is
+    // taken. None if the last restores a copy that was made on the way. NULL for a 32-bit
+    // architecture.
     struct stack_switches (*find_switches)(struct code_window code, file_address address);
 
     // Finds the size and the target of one instruction, but not its text. The size is never 0, so

@@ -143,6 +143,14 @@ const struct symbol *binary_find_function(struct binary *binary, file_address ad
     return bounds;
 }
 
+void binary_add_aliases(struct binary *binary, const struct symbol *symbol,
+                        struct text_vector *names)
+{
+    vector_for_each (reader, &binary->readers)
+        if (reader->operations->add_aliases)
+            reader->operations->add_aliases(reader->state, symbol, names);
+}
+
 bool binary_find_rule(struct binary *binary, file_address address, struct stated_rule *ret)
 {
     vector_for_each (reader, &binary->readers) {

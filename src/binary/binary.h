@@ -70,6 +70,10 @@ struct language_marks *binary_language_marks(struct binary *binary);
 bool binary_has_all_symbols(struct binary *binary);
 // NULL if no symbol or unwind entry covers `address`. Valid until a debug file is downloaded.
 const struct symbol *binary_find_function(struct binary *binary, file_address address);
+// Appends the other symbols of that function's code: aliases, and identical functions that the
+// compiler or the linker has folded into it. They are valid as long.
+void binary_add_aliases(struct binary *binary, const struct symbol *symbol,
+                        struct text_vector *names);
 
 // An unwind rule as a table has it. unwind/rule_cache.h checks it, and covers code without one.
 struct stated_rule {

@@ -142,6 +142,11 @@ static const struct symbol *find_function(void *context, file_address address)
     return symbol && (!bounds || bounds->address <= symbol->address) ? symbol : bounds;
 }
 
+static void add_aliases(void *context, const struct symbol *symbol, struct text_vector *names)
+{
+    symbol_table_add_aliases(&((struct elf_reader *)context)->symbols, symbol, names);
+}
+
 static Dwarf_CFI *eh_frame_cfi(struct elf_reader *reader)
 {
     if (!reader->eh_frame_opened)
@@ -209,6 +214,7 @@ void binary_add_elf_reader(struct binary *binary)
         .has_all_symbols = has_all_symbols,
         .language_marks = language_marks,
         .find_function = find_function,
+        .add_aliases = add_aliases,
         .find_rule = find_rule,
         .has_lines = has_lines,
     };

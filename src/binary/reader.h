@@ -33,6 +33,7 @@ struct reader_operations {
     struct language_marks *(*language_marks)(void *reader);
     // A symbol without a name is used only if no later reader has one with a name.
     const struct symbol *(*find_function)(void *reader, file_address address);
+    void (*add_aliases)(void *reader, const struct symbol *symbol, struct text_vector *names);
     bool (*find_rule)(void *reader, file_address address, struct stated_rule *ret);
     bool (*has_lines)(void *reader);
     bool (*has_all_lines)(void *reader);

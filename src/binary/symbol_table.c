@@ -9,6 +9,7 @@
 void symbol_table_deinit(struct symbol_table *table)
 {
     vector_deinit(&table->symbols);
+    vector_deinit(&table->aliases);
     vector_deinit(&table->index);
     arena_deinit(&table->names);
     language_marks_deinit(&table->marks);
@@ -111,8 +112,13 @@ void symbol_table_finish(struct symbol_table *table)
     for (size_t i = 0; i < table->symbols.count; i++) {
         struct symbol *last = kept ? &symbols[kept - 1] : NULL;
         if (last && last->address == symbols[i].address) {
-            if (is_better(&symbols[i], last))
+            struct symbol loser = symbols[i];
+            if (is_better(&symbols[i], last)) {
+                loser = *last;
                 *last = symbols[i];
+            }
+            if (loser.name && !loser.size_is_limit && !is_obsolete_version(loser.name))
+                vector_push(&table->aliases, loser);
             continue;
         }
         if (last && !last->size_is_limit)
@@ -137,4 +143,13 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, file_ad
             return symbol;
     }
     return NULL;
+}
+
+void symbol_table_add_aliases(const struct symbol_table *table, const struct symbol *symbol,
+                              struct text_vector *names)
+{
+    for (size_t after = vector_upper_bound(&table->aliases, address, symbol->address);
+         after && table->aliases.items[after - 1].address == symbol->address; after--)
+        if (table->aliases.items[after - 1].size == symbol->size)
+            vector_push(names, table->aliases.items[after - 1].name);
 }

@@ -24,6 +24,7 @@ struct symbol {
 // A zeroed table is empty.
 struct symbol_table {
     VECTOR(struct symbol) symbols;
+    VECTOR(struct symbol) aliases; // Those that lost to another at their address, in order.
     // Where to start searching: for each stretch of 2^shift bytes, how many symbols lie before it.
     struct id_vector index;
     unsigned shift;
@@ -36,3 +37,6 @@ void symbol_table_deinit(struct symbol_table *table);
 void symbol_table_finish(struct symbol_table *table);
 // The symbol that covers `address`: never merely the nearest one below it.
 const struct symbol *symbol_table_find(const struct symbol_table *table, file_address address);
+// Appends the other names of a function that `symbol_table_find` gave.
+void symbol_table_add_aliases(const struct symbol_table *table, const struct symbol *symbol,
+                              struct text_vector *names);

@@ -203,9 +203,8 @@ static struct error *add_requested(struct report *report)
     if (report->tree || report->callers)
         return add_calls(report);
     if (report->inclusive) {
-        table_truncate(
-            add_inclusive_table(&report->input.selection, !report->no_inline, &report->answer),
-            output_row_limit(&report->output, DEFAULT_TEXT_ROWS));
+        add_inclusive_table(&report->input.selection, !report->no_inline,
+                            output_row_limit(&report->output, DEFAULT_TEXT_ROWS), &report->answer);
         return NULL;
     }
     if (report->module_calls)

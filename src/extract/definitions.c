@@ -111,7 +111,7 @@ static void extract_frames(struct extractor *extractor)
                                              refer_to(extractor, DEFINED_MODULE, function->module),
                                              function->address, function->size,
                                              function->unnamed ? NULL : function->short_name,
-                                             function->signature});
+                                             function->signature, function->other_names});
     }
 }
 
@@ -205,7 +205,7 @@ static void write_module(struct extractor *extractor, uint32_t id)
                                  module->build_id,
                                  module->problem,
                                  module->symbol_file,
-module->debug_faults,
+                                 module->debug_faults,
                                  module->runtime};
     struct trace_module named = {own, module->kind, module->flags, module->name,
                                  .runtime = module->runtime};

@@ -70,6 +70,7 @@ struct model_module {
 struct model_function {
     const char *name; // The short name, or the signature where overloads share that.
     const char *short_name, *signature;
+    const char *other_names; // As in `struct trace_function`, or NULL.
     uint32_t module;
     bool unnamed; // No symbol covers it.
     uint64_t address, size;

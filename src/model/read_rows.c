@@ -127,6 +127,7 @@ ROW_HANDLER(function)
     struct model_function *function = &model->functions.items[row->id];
     *function = (struct model_function){
         .signature = *row->signature ? keep(model, row->signature) : NULL,
+        .other_names = *row->other_names ? keep(model, row->other_names) : NULL,
         .module = (uint32_t)row->module,
         .unnamed = !*row->name,
         .address = row->address,

@@ -96,6 +96,15 @@ uint32_t find_source(const struct model *model, const char *typed)
     return near;
 }
 
+// A name in the list may have its parameters.
+static bool is_in_list(const char *name, const char *list)
+{
+    for (const char *at = list; at && *name && (at = strstr(at, name)); at++)
+        if ((at == list || at[-1] == ' ') && strchr(",(", at[strlen(name)]))
+            return true;
+    return false;
+}
+
 struct error *lookup_functions(const struct model *model, const char *typed, struct id_vector *ret)
 {
     AUTO_VECTOR struct text_vector names = {0};
@@ -112,5 +121,9 @@ struct error *lookup_functions(const struct model *model, const char *typed, str
         else if (function->module)
             vector_push(&names, function->short_name);
     }
+    bool is_own_name = ret->count;
+    for (unsigned id = 0; !is_own_name && id < model->functions.count; id++)
+        if (is_in_list(typed, model->functions.items[id].other_names))
+            vector_push(ret, id);
     return ret->count ? NULL : lookup_failure("function", typed, &names);
 }

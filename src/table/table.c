@@ -228,3 +228,16 @@ const char *table_name(struct table *table, const char *format, ...)
     AUTO_FREE char *text = text_format_variadic(format);
     return arena_copy_text(table->arena, text);
 }
+
+void table_append_column(struct table *table, struct column column, const struct cell *cells)
+{
+    size_t rows = table_row_count(table), width = table->columns.count;
+    vector_push(&table->columns, column);
+    if (rows)
+        vector_slot(&table->cells, rows * (width + 1) - 1);
+    for (size_t row = rows; row-- > 0;) {
+        struct cell *moved = table->cells.items + row * (width + 1);
+        memmove(moved, table->cells.items + row * width, width * sizeof(*moved));
+        moved[width] = cells[row];
+    }
+}

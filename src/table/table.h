@@ -83,6 +83,8 @@ int table_find_column(const struct table *table, const char *name);
 size_t table_row_count(const struct table *table);
 // Keeps the first `limit` rows; 0 keeps them all.
 void table_truncate(struct table *table, uint64_t limit);
+// To a table whose rows have ended. `cells` has one for each of them.
+void table_append_column(struct table *table, struct column column, const struct cell *cells);
 
 struct table_cursor {
     struct row_cursor rows;

@@ -119,7 +119,7 @@ enum module_flag {
     MODULE_PYTHON_READ = 1 << 4,
     MODULE_PYTHON_UNKNOWN = 1 << 5, // Its version or build.
     MODULE_PYTHON_WITHOUT_BPF = 1 << 6,
-    MODULE_GO = 1 << 9,          // It has code from Go's compiler, and perhaps C code too.
+    MODULE_GO = 1 << 9, // It has code from Go's compiler, and perhaps C code too.
 };
 
 #define PROBLEM_OVERWRITTEN "it was overwritten in place before it had been read"
@@ -131,7 +131,7 @@ struct trace_module {
     const char *problem;      // Why names or lines are missing, if something went wrong.
     const char *symbol_file;  // Where its symbols were found, if not in the module itself.
     const char *debug_faults; // The debug files that it points to and that could not be used.
-    uint64_t runtime;        // Of generated code: see trace/runtimes.h.
+    uint64_t runtime;         // Of generated code: see trace/runtimes.h.
 };
 
 struct trace_function {
@@ -139,6 +139,8 @@ struct trace_function {
     uint64_t address, size; // Both 0 for one that is only known inlined, or has no code.
     const char *name;       // Demangled, without parameters. Empty if only the bounds are known.
     const char *signature;  // With parameters, or empty.
+    // Other functions that have this code, and may be the ones that ran; as a list for people.
+    const char *other_names;
 };
 
 // A place in a module's code. For a caller, it is within the call instruction.

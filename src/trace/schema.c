@@ -56,6 +56,7 @@ static const struct table_schema schemas[TRACE_TABLE_LIMIT] = {
         COLUMN(function, size, VARINT),
         COLUMN(function, name, TEXT),
         COLUMN(function, signature, TEXT),
+        COLUMN(function, other_names, TEXT),
     }},
     [TRACE_FRAMES] = {"frames", .columns = {
         COLUMN(frame, id, DELTA),

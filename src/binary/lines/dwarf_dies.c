@@ -9,7 +9,8 @@
 
 // gcc 12 starts an inlined call's list with an empty range at its entry. In DWARF 4, one at the
 // unit's base address is two zeros, which would end the list.
-static void skip_false_ends(struct dwarf_unit *unit, Dwarf_Die *die, struct range_position *position)
+static void skip_false_ends(struct dwarf_unit *unit, Dwarf_Die *die,
+                            struct range_position *position)
 {
     Dwarf_Attribute attribute;
     Dwarf_Addr entry, base, ignored;
@@ -20,7 +21,8 @@ static void skip_false_ends(struct dwarf_unit *unit, Dwarf_Die *die, struct rang
         dwarf_formaddr(dwarf_attr(die, DW_AT_entry_pc, &attribute), &entry) != 0 ||
         dwarf_lowpc(&unit->skeleton, &base) != 0 || !base || entry != base)
         return;
-    ptrdiff_t start = position->offset ?: (ptrdiff_t)die_number(dwarf_attr(die, DW_AT_ranges, &attribute));
+    ptrdiff_t start =
+        position->offset ?: (ptrdiff_t)die_number(dwarf_attr(die, DW_AT_ranges, &attribute));
     for (ptrdiff_t i = 0; i < MAX_FALSE_ENDS; i++) {
         *position = (struct range_position){start + i * 2 * address_size, base};
         if (dwarf_ranges(die, position->offset, &(Dwarf_Addr){base}, &ignored, &ignored))

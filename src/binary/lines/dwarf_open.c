@@ -18,7 +18,8 @@ struct debug_info *debug_info_open(const struct debug_origin *origin)
         info->dwarf = dwarf_from_sections(&info->sections);
     }
     if (info->dwarf)
-        info->supplementary_fault = attach_supplementary_file(info->dwarf, origin, &info->supplementary_path);
+        info->supplementary_fault =
+            attach_supplementary_file(info->dwarf, origin, &info->supplementary_path);
     else
         debug_info_blame(info);
     return info;

@@ -19,7 +19,7 @@ struct debug_info {
     struct debug_origin origin;
     struct dwarf_sections sections;
     Dwarf *dwarf;
-    char *fault; // One that is of no single unit, or NULL.
+    char *fault;                                    // One that is of no single unit, or NULL.
     char *supplementary_path, *supplementary_fault; // One at most is set.
     struct split_units split_units;
     struct id_map numbers; // From the offset of a unit's DIE to its number in `units`.

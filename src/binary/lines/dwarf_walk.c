@@ -74,6 +74,29 @@ static const struct inlined_call *enter_scope(struct walk *walk, Dwarf_Die *die,
     return call;
 }
 
+// DWARF 5 has its own attributes for what GNU's extension to DWARF 4 says with older ones.
+static void put_callee(struct walk *walk, Dwarf_Die *site, bool is_gnu)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Addr after;
+    if (dwarf_formaddr(dwarf_attr(site, is_gnu ? DW_AT_low_pc : DW_AT_call_return_pc, &attribute),
+                       &after) != 0)
+        return;
+    struct address_range last_byte = {after - 1, after};
+    const struct wanted *wanted = first_wanted(walk, last_byte);
+    Dwarf_Die callee;
+    const char *name =
+        is_within(walk, wanted, last_byte) &&
+                die_follow(site, is_gnu ? DW_AT_abstract_origin : DW_AT_call_origin, &callee)
+            ? die_function_name(&callee)
+            : NULL;
+    if (!name)
+        return;
+    buffer_append_varint(walk->answer, RECORD_CALLEE);
+    buffer_append_varint(walk->answer, (uint64_t)(wanted - walk->wanted.items));
+    buffer_append_string(walk->answer, name);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_TREE_DEPTH.
 static void walk_children(struct walk *walk, Dwarf_Die *parent, const struct inlined_call *outer,
                           unsigned depth)
@@ -90,6 +113,9 @@ static void walk_children(struct walk *walk, Dwarf_Die *parent, const struct inl
                 walk_children(walk, &die, call, depth + 1);
         } else if (tag_is_scope(tag)) {
             walk_children(walk, &die, outer, depth + 1);
+        } else if (walk->query->wants_callees &&
+                   (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)) {
+            put_callee(walk, &die, tag == DW_TAG_GNU_call_site);
         }
     }
 }

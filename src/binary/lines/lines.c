@@ -45,6 +45,7 @@ void line_results_deinit(struct line_results *results)
 {
     vector_deinit(&results->levels);
     vector_deinit(&results->starts);
+    vector_deinit(&results->callees);
     string_pool_deinit(&results->paths);
     vector_for_each (file, &results->files)
         vector_deinit(&file->positions);
@@ -74,7 +75,8 @@ static bool send_answer(const struct line_job *job, struct symbol_search *search
     struct debug_info *info = debug_info_open(&origin);
     uint64_t base = binary_base(job->binary);
     CLEANUP(line_query_deinit)
-    struct line_query in_file = {.wants_positions = job->query.wants_positions};
+    struct line_query in_file = {.wants_callees = job->query.wants_callees,
+                                 .wants_positions = job->query.wants_positions};
     vector_for_each (address, &job->query.addresses)
         vector_push(&in_file.addresses, *address + base);
     vector_for_each (range, &job->query.ranges)
@@ -177,6 +179,11 @@ static void parse_answer(const struct line_query *query, struct line_results *re
             position.column = (unsigned)cursor_varint(&cursor);
             if (file && position.line)
                 vector_push(&file->positions, position);
+        } else if (record == RECORD_CALLEE) {
+            uint64_t index = cursor_varint(&cursor);
+            const char *function = cursor_string(&cursor);
+            if (index < query->addresses.count)
+                vector_push(&results->callees, {query->addresses.items[index], function});
         } else if (record == RECORD_FAULT) {
             string_pool_id(&results->faults, cursor_string(&cursor));
         } else if (record == RECORD_INCOMPLETE) {

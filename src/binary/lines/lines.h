@@ -13,6 +13,7 @@
 struct line_query {
     VECTOR(file_address) addresses;      // Sorted. Each gets its chain of inlined calls.
     VECTOR(struct address_range) ranges; // Sorted and disjoint. Each gets a line for all its code.
+    bool wants_callees;   // Of those addresses that are the last byte of a direct call.
     bool wants_positions; // Instead: every position in the units that have the addresses.
 };
 
@@ -31,6 +32,11 @@ struct line_start {
     unsigned line;
 };
 
+struct named_callee {
+    file_address call;
+    const char *function; // As in an inline level.
+};
+
 struct source_position {
     unsigned line, column; // From 1. The column is 0 if it is not known.
 };
@@ -45,6 +51,7 @@ struct file_evidence {
 struct line_results {
     VECTOR(struct inline_level) levels; // By address, then by depth.
     VECTOR(struct line_start) starts;
+    VECTOR(struct named_callee) callees;
     struct string_pool paths;
     VECTOR(struct file_evidence) files; // For each path.
     // What is wrong with the files that the DWARF is in, such as "a.dwo is missing", and the

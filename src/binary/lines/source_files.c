@@ -47,10 +47,11 @@ bool is_named_like_source(const char *path)
     const char *dot = strrchr(path_base_name(path), '.');
     if (!dot)
         return strstr(path, "/include/");
-    return text_is_among(dot + 1, "c h i cc cp cpp cxx c++ cppm ixx hh hpp hxx h++ ii inc inl ipp "
-                                  "tcc tpp txx def s asm nasm m mm cu cuh cl ispc y yy l ll rl re "
-                                  "rs go zig d di swift nim odin v cr jl kt cs vala hs lhs ml mli "
-                                  "py pyx pxd pxi f for f77 f90 f95 f03 f08 adb ads pas pp cob cbl");
+    return text_is_among(dot + 1,
+                         "c h i cc cp cpp cxx c++ cppm ixx hh hpp hxx h++ ii inc inl ipp "
+                         "tcc tpp txx def s asm nasm m mm cu cuh cl ispc y yy l ll rl re "
+                         "rs go zig d di swift nim odin v cr jl kt cs vala hs lhs ml mli "
+                         "py pyx pxd pxi f for f77 f90 f95 f03 f08 adb ads pas pp cob cbl");
 }
 
 int source_file_open(const char *path)

@@ -46,11 +46,11 @@ enum rule_kind {
     // go_runtime.h turns the rest into RULE_OFFSETS, whose members they have.
     RULE_GO_SCHEDULER,          // The thread's goroutine is not the one that called.
     RULE_GO_KEPT_STACK_POINTER, // It is in `cfa_register`, or else in the last of `saved`.
-    RULE_GO_FROM_GOROUTINE,     // On the system stack, with the function's frame on the goroutine's.
-    RULE_GO_FROM_SYSTEM_STACK,  // cgocallback on the goroutine's stack,
-    RULE_GO_CALLBACK,           // and on the system stack.
-    RULE_GO_SUSPENDED,          // mcall on the system stack,
-    RULE_GO_GROWING,            // and morestack.
+    RULE_GO_FROM_GOROUTINE,    // On the system stack, with the function's frame on the goroutine's.
+    RULE_GO_FROM_SYSTEM_STACK, // cgocallback on the goroutine's stack,
+    RULE_GO_CALLBACK,          // and on the system stack.
+    RULE_GO_SUSPENDED,         // mcall on the system stack,
+    RULE_GO_GROWING,           // and morestack.
 };
 
 // GCC puts arm64's frame record below a function's variables, so slots can be far from the CFA.

@@ -125,8 +125,8 @@ static __always_inline __u64 plan_go_copy(struct job *job, struct copier_thread 
         return stack_pointer;
     const __u64 *m = go->m_words, *g = go->g_words;
     // Without a C library, nothing calls back, and the runtime knows where the system stack ends.
-    bool is_pure = is_x86(job->task) ? go->thread_pointer - go->m < M_READ_SIZE
-                                     : !go->thread_pointer;
+    bool is_pure =
+        is_x86(job->task) ? go->thread_pointer - go->m < M_READ_SIZE : !go->thread_pointer;
     go->system_end = is_pure && is_on_stack_of(g, stack_pointer) ? g[G_STACK_HIGH] : 0;
     go->stacks = (struct go_stacks){g[G_SAVED_SP]};
 

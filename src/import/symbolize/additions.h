@@ -8,6 +8,19 @@
 #include "import/symbolize/symbolize.h"
 #include "trace_writer/writer.h"
 
+// A function whose code has other names too.
+struct folded_function {
+    uint32_t id;
+    const struct symbol *symbol;
+    bool is_undecided; // On some stack, the caller does not say which of them it called.
+};
+
+struct folded_code {
+    VECTOR(struct folded_function) functions;
+    struct id_vector numbers; // By frame: its function's place among those, from 1; or 0.
+    struct id_vector stacks;  // The nodes that have such a frame.
+};
+
 // Zeroed, with the first three members set and the inventory read, it is ready for use.
 struct additions {
     struct trace_writer *writer;
@@ -17,6 +30,7 @@ struct additions {
     VECTOR(struct binary *) binaries;  // By module; NULL where there is none.
     VECTOR(bool) hot;                  // By function: whether its code is to be stored.
     VECTOR(struct line_job) line_jobs; // By module; without a binary where none are wanted.
+    struct folded_code folded;
 
     struct source_files sources;
     VECTOR(struct source_checker) checkers; // By module.
@@ -44,6 +58,10 @@ void add_hot_code(struct additions *additions);
 void ask_for_lines(struct additions *additions, uint64_t module);
 void read_lines(struct additions *additions);
 MUST_CHECK struct error *add_lines(struct additions *additions, uint32_t module);
+// These go before and after `read_lines`. Where several functions have one address, they give each
+// stack the one that its caller called, or else give the function the others' names.
+void ask_for_callees(struct additions *additions);
+void tell_folded_functions_apart(struct additions *additions);
 // Does nothing unless the module is a script. This one writes the module too.
 void add_script_lines(struct additions *additions, uint32_t id, bool with_text);
 // Gives locations to the frames of generated code that have a line.

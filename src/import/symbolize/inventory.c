@@ -6,9 +6,10 @@ static bool read_stack(void *context, const union trace_row *row)
 {
     struct inventory *inventory = context;
     if (!trace_reader_stack_is_plausible(inventory->model->reader, row->stack.id) ||
-        row->stack.frame >= inventory->model->frames.count)
+        row->stack.parent >= row->stack.id || row->stack.frame >= inventory->model->frames.count)
         return false;
-    *vector_slot(&inventory->leaf_frames, row->stack.id) = (unsigned)row->stack.frame;
+    *vector_slot(&inventory->stacks, row->stack.id) =
+        (struct model_stack){(uint32_t)row->stack.parent, (uint32_t)row->stack.frame};
     return true;
 }
 
@@ -16,8 +17,8 @@ static bool read_sample(void *context, const union trace_row *row)
 {
     struct inventory *inventory = context;
     inventory->samples += row->sample.mode != MODE_IDLE;
-    if (row->sample.stack < inventory->leaf_frames.count)
-        inventory->frame_samples[inventory->leaf_frames.items[row->sample.stack]]++;
+    if (row->sample.stack < inventory->stacks.count)
+        inventory->frame_samples[inventory->stacks.items[row->sample.stack].frame]++;
     return true;
 }
 
@@ -55,7 +56,6 @@ void inventory_read(struct inventory *inventory, struct model *model)
     vector_for_each (chunk, &model->row_chunks)
         if (handlers[chunk->header.table])
             trace_reader_decode(model->reader, chunk, handlers[chunk->header.table], inventory);
-    vector_deinit(&inventory->leaf_frames);
     vector_for_each (function, &model->functions)
         if (!function->unnamed && function->size)
             id_map_number(&inventory->function_starts, function->module, function->address);
@@ -75,6 +75,7 @@ void inventory_deinit(struct inventory *inventory)
     free(inventory->module_frames);
     free(inventory->frame_samples);
     vector_deinit(&inventory->files);
+    vector_deinit(&inventory->stacks);
     id_map_deinit(&inventory->code);
     id_map_deinit(&inventory->function_starts);
 }

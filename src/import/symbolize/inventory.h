@@ -18,8 +18,8 @@ struct inventory {
     VECTOR(struct file_use) files;   // By id.
     struct id_map code;              // Non-zero for the (module, address) of each stored function.
     struct id_map function_starts;   // The same, for each function that has a name.
-    struct id_vector leaf_frames;    // By stack, while the samples are read.
-    uint64_t samples;                // Without idle ones.
+    VECTOR(struct model_stack) stacks;
+    uint64_t samples; // Without idle ones.
 };
 
 void inventory_read(struct inventory *inventory, struct model *model);

@@ -97,26 +97,41 @@ static const char *list_faults(struct arena *arena, const struct string_pool *fa
                         count - 1, plural(count - 1));
 }
 
+static void write_locations(struct additions *additions, uint32_t module, uint64_t frame,
+                            const struct line_results *results, size_t index)
+{
+    // An earlier run may have had files that this one lacks.
+    if (id_map_get(&results->incomplete, 0, index) &&
+        additions->model->frames.items[frame].location_count)
+        return;
+    size_t first = index ? vector_upper_bound(&results->levels, address_index, index - 1) : 0;
+    for (const struct inline_level *level = results->levels.items + first;
+         level < results->levels.items + results->levels.count && level->address_index == index;
+         level++) {
+        struct trace_location row = {frame, level->depth,
+                                     inlined_function_id(additions, module, level->function),
+                                     add_source_file(additions, module, level->file), level->line};
+        trace_write(additions->writer, TRACE_LOCATIONS, &row);
+        additions->model->modules.items[module].flags |= MODULE_HAS_LINES;
+    }
+}
+
 struct error *add_lines(struct additions *additions, uint32_t module)
 {
     struct line_job *job = vector_slot(&additions->line_jobs, module);
     TRY(take_pointer(job->failure));
     if (!job->binary)
         return NULL;
-    AUTO_VECTOR struct frame_places places = places_in(&additions->inventory, module);
     additions->model->modules.items[module].debug_faults =
         list_faults(&additions->model->arena, &job->results.faults);
-    vector_for_each (level, &job->results.levels) {
-        uint64_t frame = vector_slot(&places, level->address_index)->frame;
-        // An earlier run may have had files that this one lacks.
-        if (id_map_get(&job->results.incomplete, 0, level->address_index) &&
-            additions->model->frames.items[frame].location_count)
-            continue;
-        struct trace_location row = {frame, level->depth,
-                                     inlined_function_id(additions, module, level->function),
-                                     add_source_file(additions, module, level->file), level->line};
-        trace_write(additions->writer, TRACE_LOCATIONS, &row);
-        additions->model->modules.items[module].flags |= MODULE_HAS_LINES;
+    // Folded functions have gained frames since the query, at addresses that it has.
+    AUTO_VECTOR struct frame_places places = places_in(&additions->inventory, module);
+    size_t index = 0;
+    vector_for_each (place, &places) {
+        while (job->query.addresses.items[index] < place->address)
+            index++;
+        if (job->results.levels.count)
+            write_locations(additions, module, place->frame, &job->results, index);
     }
     write_code_lines(additions, module, &job->results);
     return NULL;

@@ -19,6 +19,9 @@ void additions_deinit(struct additions *additions)
     vector_for_each (job, &additions->line_jobs)
         line_job_deinit(job);
     vector_deinit(&additions->line_jobs);
+    vector_deinit(&additions->folded.functions);
+    vector_deinit(&additions->folded.numbers);
+    vector_deinit(&additions->folded.stacks);
     source_files_deinit(&additions->sources);
     vector_for_each (checker, &additions->checkers)
         source_checker_deinit(checker);
@@ -155,13 +158,16 @@ void symbolize_append(struct trace_reader *reader, struct trace_writer *writer,
     vector_for_each (outcome, &ret->modules)
         if (deserves_lines(&additions, request, outcome))
             ask_for_lines(&additions, outcome->id);
+    ask_for_callees(&additions);
     read_lines(&additions);
+    tell_folded_functions_apart(&additions);
     add_generated_lines(&additions);
     vector_for_each (outcome, &ret->modules)
         finish_module(&additions, outcome);
     // No binary confirms a script's path, so only the recorder itself takes the trace's word.
     vector_for_each (outcome, &ret->modules)
-        add_script_lines(&additions, outcome->id, request->embed_source && request->recorded_binary);
+        add_script_lines(&additions, outcome->id,
+                         request->embed_source && request->recorded_binary);
     if (request->embed_source)
         add_source_text(&additions);
     vector_for_each (binary, &owned)

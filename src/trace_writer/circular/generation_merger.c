@@ -38,6 +38,7 @@ static void unpack_row(struct unpacked_generation *source, uint32_t table, union
     } else if (table == TRACE_FUNCTIONS) {
         row.function.name = arena_copy_text(arena, row.function.name);
         row.function.signature = arena_copy_text(arena, row.function.signature);
+        row.function.other_names = NULL; // Symbolizing adds them to the saved trace.
         vector_slot(&source->functions, row.function.id)->row = row.function;
     } else if (table == TRACE_MODULES) {
         struct trace_module *module = &row.module;

@@ -92,7 +92,7 @@ TEST(an_inclusive_total_counts_recursion_once_and_adds_up_callers)
     CLEANUP(known_profile_deinit)
     struct known_profile profile = known_profile_select((struct filter){0});
     CLEANUP(answer_deinit) struct answer answer = {0};
-    const struct table *table = add_inclusive_table(&profile.selection, false, &answer);
+    const struct table *table = add_inclusive_table(&profile.selection, false, 0, &answer);
     AUTO_VECTOR struct buffer text = {0};
     for (size_t row = 0; row < table_row_count(table); row++) {
         const struct cell *cells = table_row(table, row);

@@ -97,7 +97,9 @@ static void start_process(struct rig *rig, uint32_t pid)
     AUTO_FREE char *path = text_format("/gone/%u", pid);
     struct executable_mapping mapping = {FILE_START, MAPPING_SIZE, 0, path, .inode = status.st_ino};
     struct mapped_message mapped = {header_of(rig, MESSAGE_MAPPED), FILE_START, MAPPING_SIZE};
-    mapped.file = mapped_files_open(rig->files, getpid(), &mapping, &mapped.bias);
+    struct placed_file placed = mapped_files_open(rig->files, getpid(), &mapping);
+    mapped.file = placed.file;
+    mapped.bias = placed.bias;
     assert_non_null(mapped.file->code.rules.binary);
     live_tasks_apply(&rig->tasks, &mapped.header);
     mapped = (struct mapped_message){mapped.header, JIT_START, MAPPING_SIZE};

@@ -37,7 +37,9 @@ static void send_mapping(void *context, const struct executable_mapping *mapping
     struct mapped_message *message = send_message(script, MESSAGE_MAPPED, sizeof(*message));
     message->start = mapping->start;
     message->size = mapping->size;
-    message->file = mapped_files_open(script->files, getpid(), mapping, &message->bias);
+    struct placed_file placed = mapped_files_open(script->files, getpid(), mapping);
+    message->file = placed.file;
+    message->bias = placed.bias;
 }
 
 static struct registers registers_of(const mcontext_t *context)
