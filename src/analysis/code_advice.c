@@ -7,8 +7,6 @@
 #include "model/unsampled_time.h"
 #include "trace/kernel_names.h"
 
-#define KEEP_FILE "keep the file until the program ends, and record again"
-
 const char *why_no_code(const struct model *model, uint32_t module_id)
 {
     const struct model_module *module = &model->modules.items[module_id];
@@ -84,8 +82,10 @@ const char *why_no_lines(const struct model *model, uint32_t module_id, struct a
                             "this build's debug files",
                             name, module->debug_faults);
     if (is_only_from_memory(module))
-        return arena_format(arena, "the file of %s was gone, and memory has no lines; %s", name,
-                            module->build_id.size ? "give --symbols DIR with a copy" : KEEP_FILE);
+        return arena_format(
+            arena,
+            "the file of %s was gone, and memory has no lines; give --symbols DIR with a copy",
+            name);
     if (!model_health(model).sealed)
         return "the recording ended before its lines were added; kerntide symbolize adds them";
     if (module->symbol_file)
@@ -136,11 +136,23 @@ const char *why_no_instructions(const struct model *model, uint32_t module_id, s
 
 #define NO_SYMBOLS "no symbols for"
 
-static const char *symbolize_with_copy(const struct advised_module *subject)
+// `what` is such as "a copy".
+static const char *symbolize_with(const struct advised_module *subject, const char *what)
 {
-    return arena_format(subject->arena,
-                        "with a copy in DIR, run: kerntide symbolize %s --symbols DIR",
-                        subject->trace_path);
+    return arena_format(
+        subject->arena, "with %s in DIR%s, run: kerntide symbolize %s --symbols DIR", what,
+        subject->module->build_id.size ? "" : " under the same name", subject->trace_path);
+}
+
+static struct module_warning advise_on_unchecked(const struct advised_module *subject)
+{
+    if (!(subject->module->flags & MODULE_UNCHECKED))
+        return (struct module_warning){0};
+    return (struct module_warning){
+        "names cannot be checked for",
+        "the recording has no build ID, so a file under --symbols was chosen by its name, and "
+        "another build would give wrong names",
+        "to have them checked, link with -Wl,--build-id, and give perf record --buildid-mmap"};
 }
 
 static struct module_warning advise_on_problem(const struct advised_module *subject)
@@ -152,8 +164,9 @@ static struct module_warning advise_on_problem(const struct advised_module *subj
                        text_equal(module->problem, PROBLEM_OVERWRITTEN) ||
                        (module->kind == MODULE_KERNEL && !(module->flags & MODULE_HAS_SYMBOLS));
     struct module_warning warning = {lacks_names ? NO_SYMBOLS : "no lines for", module->problem};
-    if (lacks_names && module->build_id.size)
-        warning.step = symbolize_with_copy(subject);
+    if (lacks_names && !text_equal(module->problem, PROBLEM_UNPLACED) &&
+        (module->build_id.size || *module->path == '/'))
+        warning.step = symbolize_with(subject, "a copy");
     return warning;
 }
 
@@ -164,12 +177,10 @@ static struct module_warning advise_on_go(const struct advised_module *subject)
     if (!(module->flags & MODULE_GO) || module->flags & (MODULE_HAS_SYMBOLS | MODULE_UNREADABLE) ||
         !subject->has_unnamed_frames || text_equal(module->problem ?: "", PROBLEM_OVERWRITTEN))
         return (struct module_warning){0};
-    const char *step = "build it without -s -w in -ldflags, do not strip it, and record again";
-    if (module->build_id.size)
-        step = arena_format(subject->arena,
-                            "%s; or with the same build unstripped in DIR, run: kerntide symbolize "
-                            "%s --symbols DIR",
-                            step, subject->trace_path);
+    const char *step =
+        arena_format(subject->arena,
+                     "build it without -s -w in -ldflags, do not strip it, and record again; or %s",
+                     symbolize_with(subject, "the same build unstripped"));
     if (module->problem)
         return (struct module_warning){NO_SYMBOLS, module->problem, step};
     return (struct module_warning){"no names for the C code of", "Go's tables name only Go code",
@@ -199,9 +210,9 @@ static struct module_warning advise_on_loaded_image(const struct advised_module 
     const struct model_module *module = subject->module;
     if (!subject->has_unnamed_frames || !is_only_from_memory(module))
         return (struct module_warning){0};
-    return (struct module_warning){
-        "only exported names for", "the file was gone, so it was read from the process's memory",
-        module->build_id.size ? symbolize_with_copy(subject) : KEEP_FILE};
+    return (struct module_warning){"only exported names for",
+                                   "the file was gone, so it was read from the process's memory",
+                                   symbolize_with(subject, "a copy")};
 }
 
 static struct module_warning advise_on_stripped(const struct advised_module *subject)
@@ -211,6 +222,9 @@ static struct module_warning advise_on_stripped(const struct advised_module *sub
     if (!subject->has_unnamed_frames || module->kind != MODULE_BINARY || *module->path == '[' ||
         module->flags & (MODULE_HAS_SYMBOLS | MODULE_UNREADABLE) || is_python_interpreter(module))
         return (struct module_warning){0};
+    if (!module->build_id.size)
+        return (struct module_warning){NO_SYMBOLS, "it is stripped, and has no build ID",
+                                       symbolize_with(subject, "the same build unstripped")};
     return (struct module_warning){
         NO_SYMBOLS, NULL,
         arena_format(subject->arena,
@@ -225,7 +239,7 @@ struct module_warning advise_on_module(const struct advised_module *subject)
         return advise_on_generated_code(subject);
     // The first that has a warning decides, so one for a certain runtime goes before the general.
     static struct module_warning (*const advisers[])(const struct advised_module *) = {
-        advise_on_go,          advise_on_problem,      advise_on_python,
+        advise_on_unchecked,   advise_on_go,           advise_on_problem,  advise_on_python,
         advise_on_debug_files, advise_on_loaded_image, advise_on_stripped,
     };
     struct module_warning warning = {0};

@@ -21,6 +21,9 @@ struct binary *binary_find(const char *path, struct bytes build_id, struct symbo
 // The same for a kernel or one of its modules. Its addresses then count from the start of its text.
 struct binary *binary_find_kernel(const char *name, struct bytes build_id,
                                   struct symbol_search *search);
+// For a binary or a part of the kernel that was recorded without a build ID: the file of its name
+// among those that the user has pointed to, or NULL. Nothing shows that it is the same build.
+struct binary *binary_find_unchecked(const char *path, struct symbol_search *search);
 // This kernel's vdso for a process that has it at that address, which is below 4 GiB in a 32-bit
 // one. May be NULL.
 struct binary *binary_open_vdso(process_address mapped_at, struct symbol_search *search);

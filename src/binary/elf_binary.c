@@ -176,17 +176,37 @@ static uint64_t prepare_kernel_file(struct elf_file **file)
     return 0;
 }
 
-struct binary *binary_find_kernel(const char *name, struct bytes build_id,
-                                  struct symbol_search *search)
+// Takes over `file`, which may be NULL.
+static struct binary *assemble_kernel(struct elf_file *file, struct bytes build_id,
+                                      struct symbol_search *search)
 {
-    symbol_search_unpack_module(search, name);
-    struct elf_image image = {.root_fd = -1, .search = search, .searched = true};
-    image.file = find_anywhere(search, build_id, WANT_CODE);
+    struct elf_image image = {.root_fd = -1, .search = search, .searched = true, .file = file};
     if (!has_dwarf(image.file))
         image.separate_debug_file = find_anywhere(search, build_id, WANT_DEBUG_INFO);
     uint64_t debug_base = prepare_kernel_file(&image.separate_debug_file);
     image.base = prepare_kernel_file(&image.file) ?: debug_base;
     return assemble(image, "");
+}
+
+struct binary *binary_find_kernel(const char *name, struct bytes build_id,
+                                  struct symbol_search *search)
+{
+    symbol_search_unpack_module(search, name);
+    return assemble_kernel(find_anywhere(search, build_id, WANT_CODE), build_id, search);
+}
+
+struct binary *binary_find_unchecked(const char *path, struct symbol_search *search)
+{
+    if (*path == '[')
+        symbol_search_unpack_module(search, path);
+    struct elf_file *code = symbol_search_by_name(search, path, WANT_CODE);
+    if (code)
+        return *path == '[' ? assemble_kernel(code, code->build_id, search)
+                            : binary_create(code, path, -1, search);
+    struct elf_image image = {.root_fd = -1, .search = search, .searched = true};
+    image.separate_debug_file =
+        *path == '[' ? NULL : symbol_search_by_name(search, path, WANT_DEBUG_INFO);
+    return assemble(image, path);
 }
 
 struct binary *binary_open_vdso(process_address mapped_at, struct symbol_search *search)

@@ -21,6 +21,7 @@
 struct indexed_file {
     const char *path;
     struct bytes build_id;
+    bool is_from_trace; // The user did not point to it.
 };
 
 struct symbol_search {
@@ -91,8 +92,11 @@ void symbol_search_add_recorded(struct symbol_search *search, const char *path)
         if (text_equal(known->path, path))
             return;
     AUTO_FREE char *real = realpath(path, NULL);
+    size_t known = search->index.count;
     if (real && text_equal(real, path))
         index_file(search, path);
+    for (; known < search->index.count; known++)
+        search->index.items[known].is_from_trace = true;
 }
 
 struct error *symbol_search_create(const struct symbol_options *options, struct symbol_search **ret)
@@ -213,6 +217,46 @@ struct elf_file *symbol_search_by_build_id(struct symbol_search *search, struct 
     for (size_t i = 0; i < ARRAY_COUNT(copies) && !best; i++)
         consider(&best, open_filed(-1, perf_cache, build_id, copies[i]), build_id, wanted);
     return best;
+}
+
+// 0 if they have different names. A name with more after it, as in app.debug, counts the least.
+static unsigned likeness(const char *candidate, const char *path)
+{
+    const char *name = path_base_name(path), *other = path_base_name(candidate);
+    if (text_equal(path, "[kernel]"))
+        return text_starts_with(other, "vmlinux");
+    if (*path == '[')
+        return is_file_of_module(candidate, path) && strstr(other, ".ko");
+    if (!text_equal(name, other))
+        return text_starts_with(other, name) && other[strlen(name)] == '.';
+    unsigned score = 2;
+    while (name > path && other > candidate && *--name == *--other)
+        score += *name == '/';
+    return score;
+}
+
+struct elf_file *symbol_search_by_name(struct symbol_search *search, const char *path,
+                                       enum wanted_contents wanted)
+{
+    CLEANUP(elf_file_destroyp) struct elf_file *best = NULL;
+    unsigned best_score = 0;
+    bool is_tied = false;
+    vector_for_each (entry, &search->index) {
+        unsigned score = entry->is_from_trace ? 0 : likeness(entry->path, path);
+        CLEANUP(elf_file_destroyp)
+        struct elf_file *file = score && score >= best_score ? open_found(entry->path) : NULL;
+        if (!elf_file_usefulness(file, wanted))
+            continue;
+        if (score == best_score) {
+            is_tied |= !elf_file_has_build_id(file, best->build_id);
+            continue;
+        }
+        elf_file_destroyp(&best);
+        best = take_pointer(file);
+        best_score = score;
+        is_tied = false;
+    }
+    return is_tied ? NULL : take_pointer(best);
 }
 
 static bool has_checksum(const struct elf_file *file, GElf_Word checksum)

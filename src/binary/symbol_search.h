@@ -1,7 +1,8 @@
 // Finds the files that hold a binary's symbols.
 //
-// A file is only ever accepted by its build ID, or by the checksum in a debug link. A name proves
-// nothing: a rebuilt program has the same one, and its symbols would be confidently wrong.
+// A file is accepted by its build ID, or by the checksum in a debug link. A name proves nothing: a
+// rebuilt program has the same one, and its symbols would be confidently wrong. So a name counts
+// only where there is nothing else, and only among the files that the user has pointed to.
 #pragma once
 
 #include "base/bytes.h"
@@ -51,8 +52,13 @@ char *build_id_path(const char *directory, struct bytes build_id, const char *su
 // none.
 struct elf_file *symbol_search_by_build_id(struct symbol_search *search, struct bytes build_id,
                                            enum wanted_contents wanted);
-// The same, and where `file` itself points. `path` is its name under the root `root_fd`, which is
-// -1 for our own.
+// For a module without a build ID, whose `path` may also be such as "[kernel]" or "[e1000e]": the
+// file under the named directories whose own path ends the most like it. NULL if there is none, or
+// if different files are equally good.
+struct elf_file *symbol_search_by_name(struct symbol_search *search, const char *path,
+                                       enum wanted_contents wanted);
+// Looks by build ID, and where `file` itself points. `path` is its name under the root `root_fd`,
+// which is -1 for our own.
 struct elf_file *symbol_search_debug_file(struct symbol_search *search, const struct elf_file *file,
                                           int root_fd, const char *path);
 // Asks debuginfod, if that was requested. This may take long, so it is never done while recording.

@@ -28,7 +28,7 @@ static const char *describe(const struct module_outcome *outcome, const struct m
     if ((module->flags & both) == both && !module->debug_faults)
         return "already complete";
     if (!module->build_id.size)
-        return "no build ID to match by";
+        return "no build ID, and no one file of its name";
     if (module->problem && outcome->found)
         return module->problem;
     return outcome->found ? "no debug file found" : "no file has its build ID";

@@ -119,9 +119,11 @@ enum module_flag {
     MODULE_PYTHON_READ = 1 << 4,
     MODULE_PYTHON_UNKNOWN = 1 << 5, // Its version or build.
     MODULE_PYTHON_WITHOUT_BPF = 1 << 6,
-    MODULE_GO = 1 << 9, // It has code from Go's compiler, and perhaps C code too.
+    MODULE_UNCHECKED = 1 << 7, // It was recorded without a build ID, and its file found by name.
+    MODULE_GO = 1 << 9,        // It has code from Go's compiler, and perhaps C code too.
 };
 
+#define PROBLEM_UNPLACED "perf did not record where its text began"
 #define PROBLEM_OVERWRITTEN "it was overwritten in place before it had been read"
 
 struct trace_module {

@@ -1,5 +1,5 @@
-// Never resolve against what merely has the same name: the file may be from another machine, or
-// the program may have been rebuilt since.
+// What merely has the same name counts only if the user points to it: the file may be from another
+// machine, or the program may have been rebuilt since.
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
@@ -50,15 +50,19 @@ void import_find_binary(struct importer *importer, struct imported_module *modul
     struct trace_module *row = &module->row;
     struct symbol_search *search = importer->request->search;
     CLEANUP(binary_destroyp) struct binary *binary = NULL;
+    bool is_unchecked = false;
     if (text_equal(row->path, "[vdso]")) {
         binary = find_vdso(importer, module) ?: binary_find(row->path, row->build_id, search);
     } else if (row->build_id.size) {
         binary = binary_find(row->path, row->build_id, search);
     } else {
         struct elf_file *file = open_by_inode(importer, module);
-        binary = file ? binary_create(file, row->path, -1, search) : NULL;
+        binary = file ? binary_create(file, row->path, -1, search)
+                      : binary_find_unchecked(row->path, search);
+        is_unchecked = !file;
     }
     if (binary && binary_header(binary)->has_code) {
+        row->flags |= is_unchecked ? MODULE_UNCHECKED : 0;
         row->build_id = binary_header(binary)->build_id;
         module->code.rules.binary = take_pointer(binary);
         return;

@@ -126,7 +126,7 @@ static void map_kernel(struct importer *importer, struct mapping mapping)
     struct imported_module *module =
         import_module(importer, MODULE_KERNEL, name, &mapping, &is_new);
     if (!placed)
-        module->row.problem = "perf did not record where its text began";
+        module->row.problem = PROBLEM_UNPLACED;
     process_address base = text_start ?: is_core && mapping.offset ? mapping.offset : mapping.start;
     // Old versions gave the kernel everything from address 0, and hidden addresses give it nothing.
     struct range range = {is_core ? base : mapping.start,
@@ -148,11 +148,7 @@ static void map_kernel(struct importer *importer, struct mapping mapping)
 
 static void map_binary(struct importer *importer, struct mapping mapping, struct range *range)
 {
-    struct perf_description *description = &importer->file.description;
     AUTO_FREE char *path = mapping_file_path(mapping.path);
-    if (!mapping.build_id.size)
-        mapping.build_id =
-            perf_build_id(description, is_32_bit_vdso(&mapping) ? "[vdso32]" : mapping.path);
     bool is_new;
     struct imported_module *module = range->object =
         import_module(importer, MODULE_BINARY, path, &mapping, &is_new);
@@ -172,7 +168,10 @@ static void map_user(struct importer *importer, struct mapping mapping, bool is_
     if (!import_java_mapping(importer, &mapping, &range)) {
         if (is_data)
             return;
-        if (mapping_is_anonymous(mapping.path))
+        if (!mapping.build_id.size)
+            mapping.build_id = perf_build_id(&importer->file.description,
+                                             is_32_bit_vdso(&mapping) ? "[vdso32]" : mapping.path);
+        if (mapping_is_generated_code(mapping.path, mapping.build_id.size))
             range.object = import_jit_module(importer, mapping.pid);
         else
             map_binary(importer, mapping, &range);

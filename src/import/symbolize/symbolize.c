@@ -49,21 +49,39 @@ static bool agrees_with_kallsyms(const struct model *model, uint32_t module, str
     return agreement >= 0;
 }
 
-static struct binary *kernel_binary(const struct model *model,
-                                    const struct symbolize_request *request, uint32_t id)
+// NULL unless the module has no build ID, and the user has pointed to a file that adds names.
+static struct binary *unchecked_binary(const struct model_module *module,
+                                       struct symbol_search *search)
 {
-    const struct model_module *module = &model->modules.items[id];
+    if (module->build_id.size || module->flags & MODULE_HAS_LINES ||
+        text_equal(module->problem ?: "", PROBLEM_UNPLACED))
+        return NULL;
+    CLEANUP(binary_destroyp) struct binary *binary = binary_find_unchecked(module->path, search);
+    bool adds = binary && (module->flags & MODULE_UNREADABLE    ? binary_header(binary)->has_code
+                           : module->flags & MODULE_HAS_SYMBOLS ? binary_has_lines(binary)
+                                                                : binary_has_all_symbols(binary));
+    return adds ? take_pointer(binary) : NULL;
+}
+
+static struct binary *kernel_binary(struct model *model, const struct symbolize_request *request,
+                                    uint32_t id)
+{
+    struct model_module *module = &model->modules.items[id];
     if (request->frugal && module->flags & MODULE_HAS_SYMBOLS)
         return NULL;
     CLEANUP(binary_destroyp)
-    struct binary *binary = binary_find_kernel(module->path, module->build_id, request->search);
-    return binary && agrees_with_kallsyms(model, id, binary) ? take_pointer(binary) : NULL;
+    struct binary *binary = binary_find_kernel(module->path, module->build_id, request->search)
+                                ?: unchecked_binary(module, request->search);
+    if (!binary || !agrees_with_kallsyms(model, id, binary))
+        return NULL;
+    module->flags |= module->build_id.size ? 0 : MODULE_UNCHECKED;
+    return take_pointer(binary);
 }
 
-static struct binary *binary_of(const struct model *model, const struct symbolize_request *request,
+static struct binary *binary_of(struct model *model, const struct symbolize_request *request,
                                 uint32_t id, struct owned_binaries *owned)
 {
-    const struct model_module *module = &model->modules.items[id];
+    struct model_module *module = &model->modules.items[id];
     if (module->kind == MODULE_KERNEL) {
         vector_push(owned, kernel_binary(model, request, id));
         return *vector_last(owned);
@@ -74,10 +92,18 @@ static struct binary *binary_of(const struct model *model, const struct symboliz
         request->recorded_binary ? request->recorded_binary(request->context, id) : NULL;
     if (!binary || binary_changed(binary)) {
         binary = binary_find(module->path, module->build_id, request->search);
-        if (!binary)
-            return NULL;
         vector_push(owned, binary);
     }
+    // A debug link's checksum may have found the right file already.
+    struct binary *unchecked = module->build_id.size || (binary && binary_has_lines(binary))
+                                   ? NULL
+                                   : unchecked_binary(module, request->search);
+    if (unchecked) {
+        vector_push(owned, binary = unchecked);
+        module->flags |= MODULE_UNCHECKED;
+    }
+    if (!binary)
+        return NULL;
     // Only the binary itself says which offsets are which addresses.
     if (module->flags & MODULE_UNREADABLE && !binary_header(binary)->has_code)
         return NULL;
@@ -145,10 +171,11 @@ void symbolize_append(struct trace_reader *reader, struct trace_writer *writer,
     for (uint32_t id = 0; id < model->modules.count; id++) {
         const struct model_module *module = &model->modules.items[id];
         bool is_used = module->path && additions.inventory.module_frames[id].count;
+        uint64_t old_flags = module->flags;
         struct binary *binary = is_used ? binary_of(model, request, id, &owned) : NULL;
         vector_push(&additions.binaries, binary);
         if (is_used)
-            vector_push(&ret->modules, {id, module->flags, binary});
+            vector_push(&ret->modules, {id, old_flags, binary});
         if (binary)
             add_names(&additions, id);
     }

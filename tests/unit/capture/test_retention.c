@@ -100,6 +100,7 @@ static void start_process(struct rig *rig, uint32_t pid)
     struct placed_file placed = mapped_files_open(rig->files, getpid(), &mapping);
     mapped.file = placed.file;
     mapped.bias = placed.bias;
+    mapped.file->holds++;
     assert_non_null(mapped.file->code.rules.binary);
     live_tasks_apply(&rig->tasks, &mapped.header);
     mapped = (struct mapped_message){mapped.header, JIT_START, MAPPING_SIZE};

@@ -1,0 +1,61 @@
+"""Identical functions that were folded into one are told apart, or else all named."""
+
+import pytest
+
+from support.binutils import functions, objcopy
+
+LLD = ["-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all"]
+GOLD = ["-ffunction-sections", "-fuse-ld=gold", "-Wl,--icf=all", "-fno-ipa-icf"]
+FAST = ["-F", 4000]
+
+
+def folded(programs, compiler, *flags):
+    program = programs.build("twins.c", *flags, compiler=compiler)
+    assert len({code.start for name, code in functions(program, "-C").items()
+                if "idle" in name or "_called" in name}) == 1
+    return program
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("clang", LLD), ("clang", [*LLD, "-gdwarf-4"]), ("clang", [*LLD, "-gsplit-dwarf"]),
+    ("gcc", GOLD), ("gcc", [*GOLD, "-gdwarf-4"]), ("g++", GOLD)])
+def test_the_caller_decides(kerntide, programs, compiler, flags):
+    trace = kerntide.record(folded(programs, compiler, *flags), options=FAST)
+    shares = trace.shares()
+    assert "idle" not in shares
+    assert shares["often_called"] == pytest.approx(75, abs=8)
+    assert shares["seldom_called"] == pytest.approx(25, abs=8)
+    assert not any("other_names" in row for row in trace.rows("module,function")
+                   if row["module"] == "twins")
+    assert trace.table("result", "query", """SELECT DISTINCT file LIKE '%twins.c' AS found
+        FROM samples WHERE function LIKE '%called'""") == [{"found": 1}]
+    assert "twins.c" in trace.kerntide.run("annotate", "seldom_called", trace.path).stdout
+
+
+def test_a_call_through_a_pointer_keeps_all_the_names(kerntide, programs):
+    trace = kerntide.record(folded(programs, "clang", *LLD), "indirect", options=FAST)
+    rows = {row["function"]: row for row in trace.rows("function")}
+    assert rows["idle"]["other_names"] == "often_called, seldom_called"
+    assert rows["idle"]["percent"] == pytest.approx(75, abs=8)
+    assert "other_names" not in rows["seldom_called"]
+
+
+def test_without_debug_information_every_report_has_all_the_names(kerntide, programs):
+    trace = kerntide.record(folded(programs, "clang", *LLD, "-g0"))
+    trace.run("extract", "-o", "part.tide", "--from", "10ms")
+    for each in trace, kerntide.trace("part.tide"):
+        for options in [], ["--tree"], ["--inclusive"], ["--callers", "often_called"]:
+            (row,) = [line for line in each.run("report", *options).stdout.splitlines()
+                      if " idle " in line]
+            assert row.endswith("often_called, seldom_called")
+
+
+def test_a_debug_file_decides_later(kerntide, programs, tmp_path):
+    program = folded(programs, "clang", *LLD)
+    trace = kerntide.record(objcopy(program, tmp_path / "twins", "--strip-debug"), options=FAST)
+    assert "idle" in trace.shares()
+    for _ in range(2):
+        trace.run("symbolize", "--symbols", program.parent)
+        assert {"idle", "often_called", "seldom_called"} & set(trace.shares()) == {
+            "often_called", "seldom_called"}
+        assert "often_called," not in trace.run("report", "--tree").stdout
