@@ -8,6 +8,7 @@ targets = {
   'demangle': [],
   'embedded_elf': [],
   'event_list': [],
+  'go_tables': [],
   'jitdump': [],
   'perf_data': [],
   'perf_map': [],

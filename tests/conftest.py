@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support.go_builds import GoBuilds
 from support.machine import KERNTIDE, NOBODY, IS_ROOT, WITHOUT_BPF, mount_namespace_command
 from support.mock_pmu import MockPmu, mock_library
 from support.programs import Programs
@@ -47,6 +48,11 @@ def public_folder():
 @pytest.fixture(scope="session")
 def programs(public_folder):
     return Programs(public_folder)
+
+
+@pytest.fixture(scope="session")
+def go(tmp_path_factory):
+    return GoBuilds(tmp_path_factory.mktemp("go"))
 
 
 @pytest.fixture

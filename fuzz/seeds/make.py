@@ -312,12 +312,18 @@ def unwind():
                  SEEDS / "frames.c", "-o", "-"])
 
 
+def go_tables():
+    yield subprocess.check_output(
+        ["clang", "--target=x86_64-linux-gnu", "-nostdlib", "-static", "-fuse-ld=lld", "-s",
+         "-Wl,-n,--build-id=none", SEEDS / "go_table.s", "-o", "-"])
+
+
 TARGETS = {
     "counter_log": counter_log, "counter_path": counter_path, "event_list": event_list,
     "perf_data": perf_files, "profile": profile, "provider_memory": provider_memory,
     "debug_links": debug_links, "demangle": demangle, "embedded_elf": embedded_elf,
     "jitdump": jitdump, "perf_map": perf_map, "python_frames": python_frames,
-    "trace": trace, "unwind": unwind,
+    "go_tables": go_tables, "trace": trace, "unwind": unwind,
 }
 
 if __name__ == "__main__":

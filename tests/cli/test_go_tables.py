@@ -15,9 +15,11 @@ import struct
 import pytest
 
 from support import perf_data as perf
-from support.binutils import code_segment_bias, functions, output_of, section_offsets
+from support.binutils import (code_segment_bias, functions, instructions, output_of,
+                              section_offsets)
 from support.checks import assert_whole_stacks
-from support.go_builds import Build, GoBuilds, drop_section_headers, stripped
+from support.foreign import perf_record
+from support.go_builds import Build, drop_section_headers, stripped
 from support.machine import find_tool
 from support.programs import marked_line
 
@@ -44,11 +46,6 @@ def builds(wanted):
     releases = os.environ.get("KERNTIDE_TEST_GO", "").split()
     return [*(pytest.param(build, marks=[] if build in USUAL_BUILDS else SLOW) for build in wanted),
             *(build._replace(go=go) for go in releases for build in wanted)]
-
-
-@pytest.fixture(scope="module")
-def go(tmp_path_factory):
-    return GoBuilds(tmp_path_factory.mktemp("go"))
 
 
 class Recording(perf.PerfData):
@@ -109,6 +106,13 @@ def frames_by_dwarf(binary, addresses):
              for level in answer["Symbol"]] for answer in json.loads(answers)]
 
 
+def is_padding(binary, address):
+    """On x86, the assembler aligns jumps with instructions that DWARF gives no line of their own."""
+    function = next(code for code in functions(binary).values() if address in code)
+    listing = instructions(binary, range(function.start, address + 16))
+    return re.match("nop|xchg +ax,ax", listing[max(at for at in listing if at <= address)])
+
+
 def frames_by_kerntide(kerntide, binary, build, addresses):
     recording = Recording(binary, build)
     for address in addresses:
@@ -124,7 +128,7 @@ def test_names_lines_and_inlined_calls_are_those_of_dwarf(kerntide, go, build, t
     ours = frames_by_kerntide(kerntide, bare, build, addresses)
     assert max(map(len, ours)) >= 3
     for address, found, expected in zip(addresses, ours, frames_by_dwarf(binary, addresses)):
-        assert comparable(found) == comparable(expected), hex(address)
+        assert comparable(found) == comparable(expected) or is_padding(binary, address), hex(address)
     assert frames_by_kerntide(kerntide, binary, build, addresses) == ours
     assert frames_by_kerntide(kerntide, drop_section_headers(bare), build, addresses) == ours
 
@@ -202,10 +206,9 @@ def test_the_c_code_of_a_stripped_program_is_named_from_a_copy(kerntide, go, tmp
         WHERE f.function = 'spin_in_c'""") == [{"found": 1}]
 
 
-def test_perfs_recording_of_a_stripped_program_has_whole_stacks(kerntide, go, tmp_path):
-    output_of(find_tool("perf"), "record", "-qN", "-e", "cpu-clock:u", "-F", 500, "--call-graph",
-              "dwarf,49152", "-m", 1024, go.build(flags="-s -w"), cwd=tmp_path)
-    assert_whole_stacks(kerntide.trace("perf.data"), *CALLS)
+def test_perfs_recording_of_a_stripped_program_has_whole_stacks(kerntide, go):
+    assert_whole_stacks(perf_record(kerntide, go.build(flags="-s -w"),
+                                    options=["--call-graph", "dwarf,49152", "-m", 1024]), *CALLS)
 
 
 def table_with(go, tmp_path, offset, patch, flags="-s -w"):

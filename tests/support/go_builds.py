@@ -1,4 +1,4 @@
-"""Builds tests/programs/go_tables in each of the ways in which Go programs are linked."""
+"""Builds Go programs from tests/programs, in each of the ways in which they are linked."""
 
 import os
 import struct
@@ -17,6 +17,7 @@ class Build(NamedTuple):
     mode: str = "exe"
     linker: str = ""  # With one, the program has C code too.
     go: str = "go"
+    source: str = "tables"
 
     def __str__(self):
         return "-".join(filter(None, [*self[:3], *Path(self.go).parts[-3:-2]]))
@@ -29,7 +30,8 @@ class GoBuilds:
 
     def _go(self, build, *arguments):
         compiler = find_tool(C_COMPILERS[build.architecture]) if build.linker else "gcc"
-        return output_of(find_tool(build.go), *arguments, cwd=SOURCES / "go_tables", env={
+        folder = SOURCES / f"go_{build.source}"
+        return output_of(find_tool(build.go), *arguments, cwd=folder, env={
             **os.environ, "GOCACHE": str(self._folder / "cache"), "GOARCH": build.architecture,
             "GOFLAGS": "", "GOTOOLCHAIN": "local", "GOPROXY": "off", "CC": compiler,
             "CGO_ENABLED": "1" if build.linker else "0"})
@@ -37,7 +39,7 @@ class GoBuilds:
     def build(self, build=Build(), flags=""):
         """The binary, linked with these flags too. Tests change only copies."""
         if (build, flags) not in self._built:
-            binary = self._folder / f"build-{len(self._built)}" / "tables"
+            binary = self._folder / f"build-{len(self._built)}" / build.source
             linking = f"-linkmode=external -extldflags=-fuse-ld={build.linker}" * bool(build.linker)
             # Go 1.18 began to ask git about the folder, which fails in another user's checkout.
             no_git = ["-buildvcs=false"] * ("-buildvcs" in self._go(build, "help", "build"))

@@ -86,9 +86,12 @@ func takeSignals() {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	pid, tid := syscall.Getpid(), syscall.Gettid()
-	for more := budget(); more(); {
-		for i := 0; i < 100; i++ {
-			syscall.Tgkill(pid, tid, syscall.SIGWINCH)
+	// Most of the time is the kernel's, so the handler needs more to get its samples.
+	for round := 0; round < 5; round++ {
+		for more := budget(); more(); {
+			for i := 0; i < 100; i++ {
+				syscall.Tgkill(pid, tid, syscall.SIGWINCH)
+			}
 		}
 	}
 }
