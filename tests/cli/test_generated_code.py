@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from support.binutils import output_of
 from support.checks import assert_whole_stacks, stacks_through
 from support.machine import NOBODY, needs_root
+from support.python_scenes import NO_OTHERS, OTHERS
 
 
 @pytest.fixture
@@ -89,14 +91,13 @@ top()
 """
 
 
-@pytest.mark.parametrize("name, mode",
-                         [("python3.12", "perf"), ("python3.13", "perf"), ("python3.13", "perf_jit")])
-def test_stacks_run_through_cpythons_trampolines(ordinary_kerntide, name, mode):
-    python = shutil.which(name)
-    if not python or not os.environ.get("KERNTIDE_TEST_FULL"):
-        pytest.skip(f"needs --full, and {name} in the path")
-    trace = ordinary_kerntide.record(python, "-X", mode, "-c",
-                                     PYTHON_SCRIPT + "import os; print(os.getpid())")
+@pytest.mark.parametrize("mode, since", [("perf", 12), ("perf_jit", 13)])
+@pytest.mark.parametrize("python", OTHERS or [NO_OTHERS])
+def test_stacks_run_through_cpythons_trampolines(without_bpf, python, mode, since):
+    if int(output_of(python, "-c", "import sys; print(sys.version_info.minor)")) < since:
+        pytest.skip(f"-X {mode} needs CPython 3.{since}")
+    trace = without_bpf.record(python, "-X", mode, "-c",
+                               PYTHON_SCRIPT + "import os; print(os.getpid())")
     for pattern in ("perf-{}.map", "jit-{}.dump"):
         Path("/tmp", pattern.format(int(trace.recording.stdout))).unlink(missing_ok=True)
     for stack in stacks_through(trace, "py::leaf:<string>"):
@@ -117,7 +118,7 @@ def unnamed(record_jit):
     """A trace without a map, the path that the map would have had, and a line that names all."""
     trace = record_jit("never")
     path = Path(trace.recording.stdout.strip())
-    address = int(trace.rows("address")[0]["address"].split("0x")[-1], 16)
+    address = int(trace.rows("bucket")[0]["bucket"], 16)
     yield trace, path, f"0x{address & ~0xfff:016x} 0x1000 named later\n"
     path.unlink(missing_ok=True)
 

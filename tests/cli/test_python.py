@@ -14,16 +14,12 @@ import pytest
 from support.checks import assert_no_warnings, has_calls, stacks_through
 from support.machine import needs_copier
 from support.processes import read_pid, wait_until
-from support.python_scenes import (AMPLE, DEBIAN_PYTHON, NAP_EVENTS, SCENES,
+from support.python_scenes import (AMPLE, DEBIAN_PYTHON, NAP_EVENTS, NO_OTHERS, OTHERS, SCENES,
                                    assert_naps_have_frames, assert_reaches_the_driver,
                                    assert_stacks, has_in_order, line_of)
 from support.tool import TRUNCATED, finish
 
 pytestmark = needs_copier
-
-OTHERS = [path for path in os.environ.get("KERNTIDE_TEST_PYTHONS", "").split(":") if path]
-NO_OTHERS = pytest.param("others", marks=pytest.mark.skip(
-    reason="needs CPython 3.12 and 3.13 in KERNTIDE_TEST_PYTHONS"))
 
 
 @pytest.fixture(scope="module", params=[DEBIAN_PYTHON, *OTHERS])

@@ -1,5 +1,9 @@
 """What programs/python/scenes.py must give, with any interpreter on any machine."""
 
+import os
+
+import pytest
+
 from support.checks import has_calls, stacks_through
 from support.programs import SOURCES
 from support.stack_shapes import event_stacks
@@ -7,6 +11,9 @@ from support.tool import TRUNCATED
 
 SCENES = SOURCES / "python" / "scenes.py"
 DEBIAN_PYTHON = "/usr/bin/python3"
+OTHERS = [path for path in os.environ.get("KERNTIDE_TEST_PYTHONS", "").split(":") if path]
+NO_OTHERS = pytest.param("others", marks=pytest.mark.skip(
+    reason="needs CPython 3.12 and 3.13 in KERNTIDE_TEST_PYTHONS"))
 # Room for every sample, so that none depends on when the recorder is scheduled.
 AMPLE = ["--buffer", "64M"]
 # The copier runs before the record of the first, and after that of the second.

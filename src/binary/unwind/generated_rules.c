@@ -155,7 +155,8 @@ static bool omits_frame_pointer(const struct generated_frame *frame, const struc
                    (uint64_t)(rule->cfa_offset + saved->slot * (int)architecture->word_size);
 }
 
-// Whether what may be a return address into generated code lies below the frame record.
+// Whether what may be a return address into generated code lies below the frame record. The
+// adapter from HotSpot's interpreter to compiled code leaves a copy of the frame's own address.
 static bool frame_pointer_skips_code(const struct generated_frame *frame)
 {
     const struct architecture *architecture = frame->architecture;
@@ -169,7 +170,7 @@ static bool frame_pointer_skips_code(const struct generated_frame *frame)
            stack_copy_read(&stack, place, architecture->word_size, &word);
          place += architecture->word_size) {
         const struct code_object *object = object_at(frame, word);
-        if (object && object->generated)
+        if (object && object->generated && word != frame->registers->pc)
             return true;
     }
     return false;

@@ -131,7 +131,7 @@ def reuse():
     """Each function is freed before the next is made, and prints where its code was."""
     for index in range(40):
         space = {"spin": spin}
-        kind = ("even", "odd")[index % 2]
+        kind = ("even", "odd")[index // 2 % 2]  # An allocator may take turns with two places.
         exec(f"def {kind}(): spin(3)\ndef made_{kind}(): {kind}()", space)
         print(kind, id(space[f"made_{kind}"].__code__))
         space[f"made_{kind}"]()
