@@ -13,7 +13,7 @@ struct elf_layout {
 };
 
 #define layout_for_each_segment(segment, layout)                                                   \
-    for (const GElf_Phdr *segment = (layout)->segments;                                            \
+    for (__auto_type segment = (const GElf_Phdr *)(layout)->segments;                              \
          (segment) < (layout)->segments + (layout)->header.e_phnum; (segment)++)
 
 // False unless a little-endian program or library starts at `position`.

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "binary/elf_binary.h"
 #include "binary/embedded_elf.h"
+#include "binary/loaded_image.h"
 #include "binary/mapping_names.h"
 #include "capture/mapping_source.h"
 #include "os/clock.h"

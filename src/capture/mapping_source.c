@@ -6,6 +6,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "binary/elf_file.h"
 #include "binary/mapping_names.h"
 #include "os/clock.h"
 #include "os/file.h"
@@ -101,4 +102,9 @@ void mapping_source_deinit(struct mapping_source *source)
 {
     elf_file_destroyp(&source->elf);
     cleanup_descriptor(&source->other_fd);
+}
+
+int mapping_source_fd(const struct mapping_source *source)
+{
+    return source->elf ? source->elf->fd : source->other_fd;
 }

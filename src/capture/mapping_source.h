@@ -1,8 +1,9 @@
 // Opens the file behind a mapping of a running process, whatever has become of its name.
 #pragma once
 
-#include "binary/elf_file.h"
 #include "system/processes.h"
+
+struct elf_file;
 
 // At most one of the first two is set.
 struct mapping_source {
@@ -15,8 +16,4 @@ struct mapping_source {
 struct mapping_source mapping_source_open(pid_t tid, const struct executable_mapping *mapping,
                                           const char *path);
 void mapping_source_deinit(struct mapping_source *source);
-
-static inline int mapping_source_fd(const struct mapping_source *source)
-{
-    return source->elf ? source->elf->fd : source->other_fd;
-}
+int mapping_source_fd(const struct mapping_source *source);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "binary/loaded_image.h"
 #include "binary/mapping_names.h"
 #include "os/clock.h"
 #include "os/file.h"

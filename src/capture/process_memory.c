@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/numbers.h"
+#include "binary/loaded_image.h"
 #include "binary/mapping_names.h"
 #include "os/file.h"
 

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "base/arena.h"
-#include "binary/loaded_image.h"
+#include "binary/address.h"
 #include "system/processes.h"
+
+struct loaded_image;
 
 struct process_memory {
     pid_t tid;

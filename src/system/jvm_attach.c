@@ -222,7 +222,8 @@ static struct error *request(struct jvm *jvm, enum jvm_outcome *ret)
                                     file_mentions(jvm->pid, "environ", REFUSING_OPTION);
 
     // A JVM in a user namespace does not know root. And its user controls all that is in its /tmp.
-    CLEANUP(restore_credentials) const struct credentials own = {geteuid(), getegid()};
+    CLEANUP(restore_credentials)
+    __attribute__((unused)) const struct credentials own = {geteuid(), getegid()};
     if (!become((struct credentials){effective_id(status, "Uid"), effective_id(status, "Gid")}))
         return error_failure("it runs as another user or group; record with sudo");
     AUTO_CLOSE int fd = connect_to(jvm, tmp_fd, task.namespace_pid);

@@ -64,7 +64,8 @@ def move(path, destination):
 
 def assert_complete(trace):
     assert_whole_stacks(trace, "main", "host", "Worker::outer", "Worker::inner")
-    places = tuples(trace.kerntide, "SELECT f.function, f.line FROM samples s, frames(s.stack_id) f "
+    places = tuples(trace.kerntide,
+                    "SELECT f.function, f.line FROM samples s, frames(s.stack_id) f "
                     "WHERE s.function = 'host' AND f.depth < 3 GROUP BY f.depth, 1, 2 "
                     "ORDER BY count(*) DESC, f.depth LIMIT 3", trace.path)
     assert sorted(places) == [("Worker::inner", marked_line(SOURCE, "the loop")),
@@ -93,7 +94,8 @@ def folder(kerntide):
     full("clang", "-gdwarf-5 -fsplit-dwarf-inlining"),
     full("clang", "-gdwarf-4 -fsplit-dwarf-inlining"),
 ])
-def test_split_units_are_found_after_their_build_folder_has_moved(kerntide, folder, compiler, flags):
+def test_split_units_are_found_after_their_build_folder_has_moved(kerntide, folder, compiler,
+                                                                  flags):
     build(folder, compiler, f"-gsplit-dwarf {flags}", "objects/deep")
     assert_complete(kerntide.record(move(folder, kerntide.folder / "moved") / "program"))
 
@@ -143,8 +145,10 @@ def test_a_debug_file_finds_what_dwz_took_from_it(kerntide, folder, flags, dwz_f
 
 # Each builds the program, and returns the file that it points to.
 KINDS = {
-    "dwo": lambda folder, flags: build(folder, "gcc", f"-gsplit-dwarf {flags}").with_name("host.dwo"),
-    "dwp": lambda folder, flags: pack(build(folder, "gcc", f"-gsplit-dwarf -gdwarf-4 {flags}"), "dwp"),
+    "dwo": lambda folder, flags: build(
+        folder, "gcc", f"-gsplit-dwarf {flags}").with_name("host.dwo"),
+    "dwp": lambda folder, flags: pack(
+        build(folder, "gcc", f"-gsplit-dwarf -gdwarf-4 {flags}"), "dwp"),
     "altlink": lambda folder, flags: share(build(folder, "gcc", flags)),
     "sup": lambda folder, flags: share(build(folder, "gcc", flags), "--dwarf-5"),
     "link": lambda folder, flags: separate(build(folder, "gcc", flags), folder / "program.debug"),

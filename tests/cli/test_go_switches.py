@@ -47,7 +47,8 @@ def assert_in_order(trace, *calls):
     ("short-calls", [ROOT, "main.callOften", "call_back", "crosscall2"]),
     ("nested-go", [ROOT, *NESTED * 3, "main.spin"]),
     ("nested-c", [ROOT, *NESTED * 2, *NESTED[:3], "c_spin"]),
-    ("thread", ["start_thread", "c_thread", "c_level", "runtime.cgocallback", *NESTED, "main.spin"]),
+    ("thread", ["start_thread", "c_thread", "c_level", "runtime.cgocallback", *NESTED,
+                "main.spin"]),
     ("handler", [ROOT, "main.raiseInC", "raise_signal", "c_handler", "c_spin"]),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_a_stack_crosses_each_switch(kerntide, go, switches, part, calls):

@@ -61,7 +61,8 @@ class Recording(perf.PerfData):
         self.count = 0
         status = binary.stat()
         self.add(perf.MMAP2, self.pack("IIQQQIIQQII", 100, 100, LOADED_AT, status.st_size, 0, 8, 1,
-                                       status.st_ino, 0, 5, 2) + perf.padded(str(binary)), perf.USER)
+                                       status.st_ino, 0, 5, 2) + perf.padded(str(binary)),
+                 perf.USER)
 
     def _attributes(self, event):
         data = bytearray(super()._attributes(event))
@@ -107,7 +108,7 @@ def frames_by_dwarf(binary, addresses):
 
 
 def is_padding(binary, address):
-    """On x86, the assembler aligns jumps with instructions that DWARF gives no line of their own."""
+    """On x86, the assembler aligns jumps with instructions that have no line in DWARF."""
     function = next(code for code in functions(binary).values() if address in code)
     listing = instructions(binary, range(function.start, address + 16))
     return re.match("nop|xchg +ax,ax", listing[max(at for at in listing if at <= address)])
@@ -128,7 +129,8 @@ def test_names_lines_and_inlined_calls_are_those_of_dwarf(kerntide, go, build, t
     ours = frames_by_kerntide(kerntide, bare, build, addresses)
     assert max(map(len, ours)) >= 3
     for address, found, expected in zip(addresses, ours, frames_by_dwarf(binary, addresses)):
-        assert comparable(found) == comparable(expected) or is_padding(binary, address), hex(address)
+        if comparable(found) != comparable(expected):
+            assert is_padding(binary, address), (hex(address), found, expected)
     assert frames_by_kerntide(kerntide, binary, build, addresses) == ours
     assert frames_by_kerntide(kerntide, drop_section_headers(bare), build, addresses) == ours
 
@@ -155,7 +157,8 @@ def test_callers_are_found_where_dwarf_has_them(kerntide, go, build, tmp_path):
     for address in addresses:
         # The stack is empty but for two return addresses.
         stack, link, bottom = bytearray(size_at(address) + 256 & ~7), 0, 0
-        for size, caller in (size_at(address), recording.bias + in_work), (size_at(in_work), in_root):
+        for size, caller in [(size_at(address), recording.bias + in_work),
+                             (size_at(in_work), in_root)]:
             if size:
                 slot = bottom if recording.is_arm else bottom + size - struct.calcsize(word)
                 struct.pack_into(word, stack, slot, caller)
@@ -165,8 +168,8 @@ def test_callers_are_found_where_dwarf_has_them(kerntide, go, build, tmp_path):
         top = [0x70000000, recording.bias + address]
         registers = [0] * 30 + [link, *top] if recording.is_arm else [0] * 7 + top + [0] * 8
         recording.sample_at(address, recording.pack(
-            f"{len(registers) + 2}Q{len(stack)}sQ", 1 if word == "<I" else 2, *registers, len(stack),
-            stack, len(stack)))
+            f"{len(registers) + 2}Q{len(stack)}sQ", 1 if word == "<I" else 2, *registers,
+            len(stack), stack, len(stack)))
     checked = 0
     for address, frames in zip(addresses, recording.frames(kerntide)):
         names = [name for name, _, _ in frames]
@@ -177,12 +180,14 @@ def test_callers_are_found_where_dwarf_has_them(kerntide, go, build, tmp_path):
     assert checked > 500
 
 
-@pytest.mark.parametrize("build", [Build(), WITH_C, pytest.param(Build("386"), marks=SLOW)], ids=str)
+@pytest.mark.parametrize("build", [Build(), WITH_C, pytest.param(Build("386"), marks=SLOW)],
+                         ids=str)
 def test_a_stripped_program_has_whole_stacks_and_lines(kerntide, go, build):
     trace = kerntide.record(go.build(build, "-s -w"))
     assert_whole_stacks(trace, *CALLS)
     hottest = trace.table("result", "query", """
-        SELECT f.function, f.line FROM frames((SELECT s.stack_id FROM samples s, frames(s.stack_id) i
+        SELECT f.function, f.line
+        FROM frames((SELECT s.stack_id FROM samples s, frames(s.stack_id) i
         WHERE i.function = 'main.mix' LIMIT 1)) f WHERE depth < 3 ORDER BY depth""")
     assert [tuple(row.values()) for row in hottest] == [
         (function, marked_line("go_tables/main.go", mark)) for function, mark

@@ -3,7 +3,6 @@
 KERNTIDE_TEST_PYTHONS lists more interpreters to try, as PATH lists folders.
 """
 
-import os
 import shutil
 import signal
 import subprocess

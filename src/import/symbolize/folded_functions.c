@@ -213,7 +213,8 @@ static void write_other_names(struct additions *additions, const struct folded_f
     struct binary *binary = additions->binaries.items[function->module];
     CLEANUP(candidates_deinit)
     struct candidates candidates = find_candidates(binary, folded->symbol);
-    size_t others = folded->is_undecided ? candidates.symbols.count - 1 : 0;
+    size_t count = candidates.names.texts.count;
+    size_t others = folded->is_undecided && count ? count - 1 : 0;
     size_t listed = minimum(others, MAX_LISTED_NAMES);
     AUTO_VECTOR struct buffer list = {0};
     for (size_t i = 1; i <= listed; i++)
