@@ -13,9 +13,13 @@ def fibonacci(number: int) -> int:
     return number if number < 2 else fibonacci(number - 1) + fibonacci(number - 2)
 
 
+def lowered(word: str) -> str:
+    return word.lower()
+
+
 def one_round(text: str) -> None:
     ast.unparse(ast.parse(text))
-    words = sorted(re.findall(r"\w+", text), key=lambda word: word.lower())
+    words = sorted(re.findall(r"\w+", text), key=lowered)
     json.loads(zlib.decompress(zlib.compress(json.dumps(words, indent=1).encode())))
     fibonacci(25)
 

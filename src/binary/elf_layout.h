@@ -12,9 +12,11 @@ struct elf_layout {
     GElf_Phdr segments[MAX_LAYOUT_SEGMENTS]; // The header counts them.
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `segment` is a name being declared.
 #define layout_for_each_segment(segment, layout)                                                   \
-    for (__auto_type segment = (const GElf_Phdr *)(layout)->segments;                              \
+    for (const GElf_Phdr *segment = (layout)->segments;                                            \
          (segment) < (layout)->segments + (layout)->header.e_phnum; (segment)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // False unless a little-endian program or library starts at `position`.
 bool elf_layout_read(int fd, uint64_t position, struct elf_layout *ret);

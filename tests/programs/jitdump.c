@@ -121,7 +121,8 @@ int main(int count, char **arguments)
     char path[64];
     snprintf(path, sizeof(path), "jit-%d.dump", getpid());
     dump = fopen(path, "w+");
-    mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0);
+    if (mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0) == MAP_FAILED)
+        return 1;
     PUT(uint32_t, 0x4a695444, 1, 40, EM_X86_64, 0, getpid());
     PUT(uint64_t, now(), has("cycles"));
     uint8_t *code =

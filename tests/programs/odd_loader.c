@@ -191,7 +191,7 @@ int main(int count, char **arguments)
                                            : open_copy(arguments[2]);
     if (is_moved)
         move_segments(strstr(way, "program") ? (function *)call_library : entry);
-    if (is("jit_after"))
+    if (handle && is("jit_after"))
         dlclose(handle);
     if (is_jit)
         generate_at(entry);

@@ -4,6 +4,10 @@
 
 #include "spin.h"
 
+#ifndef FRAME
+#define FRAME 8
+#endif
+
 #ifdef __aarch64__
 // stp x29, x30, [sp, -16]!; mov x29, sp; blr x0; ldp x29, x30, [sp], 16; ret
 static const unsigned stub[] = {0xa9bf7bfd, 0x910003fd, 0xd63f0000, 0xa8c17bfd, 0xd65f03c0};

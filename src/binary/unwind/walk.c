@@ -174,114 +174,161 @@ static enum walk_ending end_by_go_step(enum go_step step, struct walked_frames *
                                         : WALK_OTHER_STACK;
 }
 
-// Unless it `may_learn`, it ends at a rule that is not in its cache.
+struct walk {
+    const struct architecture *architecture;
+    const struct range_map *address_space;
+    struct registers registers;
+    struct stack_copy stack;
+    struct walked_frames *frames;
+    bool may_learn; // Otherwise it ends at a rule that is not in its cache.
+    bool in_call;
+    enum walk_ending if_nonsense; // What to blame if the last step led nowhere.
+    struct go_walk go;
+
+    // Of the latest frame.
+    const struct unwind_rule *rule;
+    struct unwind_rule own_rule; // For one that no cache has.
+    bool by_frame_pointer;
+};
+
+// Stands for an ending in the functions below, if the walk has not ended.
+#define GOES_ON ((enum walk_ending) - 1)
+
+static enum walk_ending choose_generated_rule(struct walk *walk, const struct code_object *object)
+{
+    enum generated_step step = generated_rules_choose(
+        object->generated_rules,
+        &(struct generated_frame){walk->architecture, walk->address_space, &walk->stack,
+                                  &walk->registers, walk->in_call,
+                                  walk->if_nonsense == WALK_NO_FRAME_POINTER, walk->may_learn},
+        &walk->own_rule);
+    if (step == GENERATED_NOT_LEARNT)
+        walk->frames->count = 0;
+    if (step == GENERATED_NOT_LEARNT || step == GENERATED_NO_WAY)
+        return WALK_NO_FRAME_POINTER;
+    walk->by_frame_pointer = step == GENERATED_BY_FRAME_POINTER;
+    walk->rule = walk->by_frame_pointer ? &walk->architecture->frame_pointer_rule : &walk->own_rule;
+    return GOES_ON;
+}
+
+static enum walk_ending choose_rule(struct walk *walk, struct code_object *object,
+                                    file_address address, bool is_new_mapping)
+{
+    if (object->generated)
+        return choose_generated_rule(walk, object);
+    if (!object->rules.binary)
+        return WALK_UNREADABLE_BINARY;
+    const struct code_site *site = walk->may_learn
+                                       ? rule_cache_find(&object->rules, address, walk->in_call)
+                                       : rule_cache_peek(&object->rules, address, walk->in_call);
+    if (!site)
+        return WALK_RULE_NOT_LEARNT;
+    vector_last(walk->frames)->tag = site->tag;
+    // One process can have code of both widths, as under Wine.
+    if (is_new_mapping && !is_code_of(walk->architecture, object))
+        return WALK_NO_RULE;
+    const struct unwind_rule *rule = &object->rules.rules.items[site->rule];
+    // A JIT's interpreter and stubs are built like its output: frame pointers, and no CFI.
+    walk->by_frame_pointer = rule->kind == RULE_MISSING && has_generated_code(walk->address_space);
+    walk->rule = walk->by_frame_pointer ? &walk->architecture->frame_pointer_rule : rule;
+    return GOES_ON;
+}
+
+// Goes to the caller by the latest frame's rule.
+static enum walk_ending step(struct walk *walk, const struct code_object *object,
+                             file_address address, uint64_t address_mask)
+{
+    const struct architecture *architecture = walk->architecture;
+    struct registers *registers = &walk->registers;
+    const struct unwind_rule *rule = walk->rule;
+    const bool in_call = walk->in_call;
+    if (rule->kind != RULE_OFFSETS && rule->kind != RULE_GENERAL)
+        return end_by_rule(architecture, rule->kind, registers, walk->if_nonsense, walk->frames);
+    // Nothing called the signal trampoline: the kernel made the handler return to its start.
+    vector_last(walk->frames)->address += rule->signal_frame && in_call;
+
+    if (architecture->has_link_register) {
+        if (walk->if_nonsense == WALK_NO_FRAME_POINTER)
+            recover_stack_pointer(architecture, rule, registers);
+        if (object->generated && walk->by_frame_pointer && !in_call &&
+            is_frameless(architecture, walk->address_space, registers, &walk->stack)) {
+            walk->own_rule = (struct unwind_rule){
+                RULE_OFFSETS, .cfa_register = (uint8_t)architecture->stack_pointer};
+            rule = &walk->own_rule;
+        }
+    }
+
+    walk->if_nonsense = walk->by_frame_pointer ? WALK_NO_FRAME_POINTER : WALK_BAD_FRAME;
+    const uint64_t *sp = &registers->values[architecture->stack_pointer];
+    const uint64_t callee_sp = *sp, callee_pc = registers->pc;
+    enum step_result result = unwind_step(architecture, rule, &walk->stack, registers);
+    if (result == STEP_OUTSIDE_COPY && (!walk->by_frame_pointer || !walk->stack.bytes.size))
+        return WALK_LEFT_COPY;
+    registers->pc &= address_mask;
+    // A program starts with an empty link register, before its CFI says that it has no caller.
+    if (!registers->pc && !in_call && is_entry_code(object, address))
+        return WALK_REACHED_ROOT;
+    if (!registers->pc && result == STEP_DONE && !rule->signal_frame &&
+        is_null_root(architecture, registers, in_call, callee_sp, walk->if_nonsense))
+        return reach_start_of_coroutine(walk->frames);
+    if (result != STEP_DONE ||
+        (in_call && !rule->signal_frame &&
+         !is_plausible_caller(architecture, rule, *sp > callee_sp, registers->pc == callee_pc)))
+        return walk->if_nonsense;
+    walk->in_call = !rule->signal_frame;
+    return GOES_ON;
+}
+
 static enum walk_ending walk(const struct architecture *kernel,
                              const struct range_map *address_space, struct registers registers,
                              struct stack_copy stack, bool may_learn, struct walked_frames *frames)
 {
     const struct architecture *architecture = enter_process(kernel, address_space, &registers);
-    const uint64_t *sp = &registers.values[architecture->stack_pointer];
-    const struct range *mapping = NULL;
     const uint64_t address_mask = unwind_address_mask(architecture, address_space);
-    const struct unwind_rule leaf_rule = {RULE_OFFSETS,
-                                          .cfa_register = (uint8_t)architecture->stack_pointer};
-    enum walk_ending if_nonsense = WALK_BAD_FRAME;
-    struct go_walk go = {0};
+    struct walk walk = {architecture,
+                        address_space,
+                        registers,
+                        stack,
+                        frames,
+                        may_learn,
+                        .if_nonsense = WALK_BAD_FRAME};
     frames->count = 0;
     stack_copy_prefetch(&stack);
 
-    // A return address may be the first byte of the next function, so callers are looked up one
-    // byte earlier.
-    for (bool in_call = false; frames->count < MAX_FRAMES;) {
-        process_address pc = registers.pc - in_call;
+    for (const struct range *mapping = NULL; frames->count < MAX_FRAMES;) {
+        // A return address may be the first byte of the next function, so callers are looked up one
+        // byte earlier.
+        process_address pc = walk.registers.pc - walk.in_call;
         const struct range *last = mapping;
         mapping = find_mapping(address_space, last, pc);
         if (!mapping) {
             if (!frames->count)
                 vector_push(frames, (struct walked_frame){NULL, pc});
-            return if_nonsense;
+            return walk.if_nonsense;
         }
         struct code_object *object = mapping->object;
         file_address address = pc - mapping->value;
         vector_push(frames,
-                    (struct walked_frame){object, address, address, in_call, .stack_pointer = *sp});
-
-        if (!object->generated && !object->rules.binary)
-            return WALK_UNREADABLE_BINARY;
-        const struct unwind_rule *rule = &architecture->frame_pointer_rule;
-        if (!object->generated) {
-            const struct code_site *site = may_learn
-                                               ? rule_cache_find(&object->rules, address, in_call)
-                                               : rule_cache_peek(&object->rules, address, in_call);
-            if (!site)
-                return WALK_RULE_NOT_LEARNT;
-            vector_last(frames)->tag = site->tag;
-            rule = &object->rules.rules.items[site->rule];
-            // One process can have code of both widths, as under Wine.
-            if (mapping != last && !is_code_of(architecture, object))
-                return WALK_NO_RULE;
-        }
-        // A JIT's interpreter and stubs are built like its output: frame pointers, and no CFI.
-        bool by_frame_pointer =
-            object->generated || (rule->kind == RULE_MISSING && has_generated_code(address_space));
-        if (by_frame_pointer)
-            rule = &architecture->frame_pointer_rule;
-        struct unwind_rule generated_rule;
-        if (object->generated) {
-            enum generated_step step = generated_rules_choose(
-                object->generated_rules,
-                &(struct generated_frame){architecture, address_space, &stack, &registers, in_call,
-                                          if_nonsense == WALK_NO_FRAME_POINTER, may_learn},
-                &generated_rule);
-            if (step == GENERATED_NOT_LEARNT)
-                frames->count = 0;
-            if (step == GENERATED_NOT_LEARNT || step == GENERATED_NO_WAY)
-                return WALK_NO_FRAME_POINTER;
-            by_frame_pointer = step == GENERATED_BY_FRAME_POINTER;
-            rule = by_frame_pointer ? rule : &generated_rule;
-        }
-        struct unwind_rule go_rule;
-        if (rule->kind > RULE_GENERAL) {
-            go_rule = *rule;
-            rule = &go_rule;
-            enum go_step step = go_runtime_step(architecture, &go, &stack, &registers, &go_rule);
-            if (step == GO_STEP_TO_CALL || step == GO_STEP_TO_PROLOGUE) {
-                in_call = step == GO_STEP_TO_CALL;
+                    (struct walked_frame){object, address, address, walk.in_call,
+                                          .stack_pointer =
+                                              walk.registers.values[architecture->stack_pointer]});
+        enum walk_ending ending = choose_rule(&walk, object, address, mapping != last);
+        if (ending != GOES_ON)
+            return ending;
+        if (walk.rule->kind > RULE_GENERAL) {
+            walk.own_rule = *walk.rule;
+            walk.rule = &walk.own_rule;
+            enum go_step go = go_runtime_step(architecture, &walk.go, &walk.stack, &walk.registers,
+                                              &walk.own_rule);
+            if (go == GO_STEP_TO_CALL || go == GO_STEP_TO_PROLOGUE) {
+                walk.in_call = go == GO_STEP_TO_CALL;
                 continue;
             }
-            if (step != GO_STEP_BY_RULE)
-                return end_by_go_step(step, frames);
+            if (go != GO_STEP_BY_RULE)
+                return end_by_go_step(go, frames);
         }
-        if (rule->kind != RULE_OFFSETS && rule->kind != RULE_GENERAL)
-            return end_by_rule(architecture, rule->kind, &registers, if_nonsense, frames);
-        // Nothing called the signal trampoline: the kernel made the handler return to its start.
-        vector_last(frames)->address += rule->signal_frame && in_call;
-
-        if (architecture->has_link_register) {
-            if (if_nonsense == WALK_NO_FRAME_POINTER)
-                recover_stack_pointer(architecture, rule, &registers);
-            if (object->generated && by_frame_pointer && !in_call &&
-                is_frameless(architecture, address_space, &registers, &stack))
-                rule = &leaf_rule;
-        }
-
-        if_nonsense = by_frame_pointer ? WALK_NO_FRAME_POINTER : WALK_BAD_FRAME;
-        uint64_t callee_sp = *sp;
-        enum step_result result = unwind_step(architecture, rule, &stack, &registers);
-        if (result == STEP_OUTSIDE_COPY && (!by_frame_pointer || !stack.bytes.size))
-            return WALK_LEFT_COPY;
-        registers.pc &= address_mask;
-        // A program starts with an empty link register, before its CFI says that it has no caller.
-        if (!registers.pc && !in_call && is_entry_code(object, address))
-            return WALK_REACHED_ROOT;
-        if (!registers.pc && result == STEP_DONE && !rule->signal_frame &&
-            is_null_root(architecture, &registers, in_call, callee_sp, if_nonsense))
-            return reach_start_of_coroutine(frames);
-        if (result != STEP_DONE ||
-            (in_call && !rule->signal_frame &&
-             !is_plausible_caller(architecture, rule, *sp > callee_sp, registers.pc == pc + 1)))
-            return if_nonsense;
-        in_call = !rule->signal_frame;
+        if ((ending = step(&walk, object, address, address_mask)) != GOES_ON)
+            return ending;
     }
     return WALK_BAD_FRAME;
 }

@@ -5,8 +5,11 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include "_cgo_export.h"
 #include "spin.h"
+
+// cgo.go exports these.
+void goNothing(void);
+void goLevel(int depth, int leaf);
 
 // cgo refuses this as a flag.
 #pragma GCC optimize("no-optimize-sibling-calls")
