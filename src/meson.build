@@ -518,6 +518,7 @@ core_sources = engine_sources + files(
   'import/perf/event_names.c',
   'import/perf/file.c',
   'import/perf/frames.c',
+  'import/perf/generated_code.c',
   'import/perf/import.c',
   'import/perf/lbr.c',
   'import/perf/modules.c',

@@ -34,7 +34,7 @@ static const struct module_warning without_map[RUNTIME_LIMIT] = {
     [RUNTIME_DOTNET] = {NO_NAMES, ".NET wrote no perf map",
                         "run the program with DOTNET_PerfMapEnabled=1, and record again"},
     [RUNTIME_JVM] = {NO_NAMES, "the JVM was not asked for its perf map",
-                     "record with --jvm-map, which needs no restart"},
+                     "use kerntide record --jvm-map, which needs no restart"},
 };
 
 static struct module_warning advise_on_jvm(const struct advised_module *subject)
@@ -44,7 +44,8 @@ static struct module_warning advise_on_jvm(const struct advised_module *subject)
         return has_map ? (struct module_warning){NO_NAMES,
                                                  "the JVM's map has only the code that it held "
                                                  "when the map was written",
-                                                 "record with --jvm-map, which keeps it current"}
+                                                 "use kerntide record --jvm-map, which keeps it "
+                                                 "current"}
                        : without_map[RUNTIME_JVM];
     return (struct module_warning){
         NO_NAMES,
@@ -54,17 +55,32 @@ static struct module_warning advise_on_jvm(const struct advised_module *subject)
         "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"};
 }
 
+static const struct module_warning *runtime_advice(const struct model_module *module)
+{
+    return &without_map[module->runtime < RUNTIME_LIMIT ? module->runtime : RUNTIME_UNKNOWN];
+}
+
+// The runtime may well have written a map, on another machine or in a container.
+static struct module_warning advise_on_imported(const struct advised_module *subject)
+{
+    return (struct module_warning){
+        NO_NAMES, "perf.data does not hold them, and no perf map was found on this machine",
+        arena_format(subject->arena, "give --symbols FILE with a copy, or if there is none, %s",
+                     runtime_advice(subject->module)->step)};
+}
+
 struct module_warning advise_on_generated_code(const struct advised_module *subject)
 {
     const struct model_module *module = subject->module;
     if (module->problem && text_equal(module->problem, PROBLEM_JITDUMP_UNFINISHED))
         return subject->has_unnamed_frames
                    ? (struct module_warning){NO_NAMES, module->problem,
-                                             arena_format(subject->arena,
-                                                          "once the process has exited by itself, "
-                                                          "run: kerntide symbolize %s --symbols "
-                                                          "jit-PID.dump",
-                                                          subject->trace_path)}
+                                             arena_format(
+                                                 subject->arena,
+                                                 "once the process has exited by itself, "
+                                                 "run: kerntide symbolize %s --symbols "
+                                                 "jit-PID.dump; the rest of a killed one's is lost",
+                                                 subject->trace_path)}
                    : (struct module_warning){0};
     if (module->problem)
         return (struct module_warning){subject->has_unnamed_frames
@@ -73,10 +89,13 @@ struct module_warning advise_on_generated_code(const struct advised_module *subj
                                        module->problem};
     if (!subject->has_unnamed_frames)
         return (struct module_warning){0};
+    if (!(module->flags & MODULE_HAS_SYMBOLS) &&
+        text_starts_with(model_property(subject->model, "recorder") ?: "", "perf "))
+        return advise_on_imported(subject);
     if (module->runtime == RUNTIME_JVM)
         return advise_on_jvm(subject);
     if (!(module->flags & MODULE_HAS_SYMBOLS))
-        return without_map[module->runtime < RUNTIME_LIMIT ? module->runtime : RUNTIME_UNKNOWN];
+        return *runtime_advice(module);
     return (struct module_warning){
         NO_NAMES, "the runtime's perf map or jitdump did not list it",
         arena_format(subject->arena, "if it does now, run: kerntide symbolize %s --symbols FILE",

@@ -23,11 +23,17 @@
 #define MAX_NAME_LENGTH (16 * KIB)
 #define MAX_LINES_SIZE (4 * MIB)
 #define MAX_UNWINDING_SIZE (256 * KIB)
+// Later versions may add types of record, but not this many.
+#define MAX_RECORD_TYPE 255
+// After damage, a record is known by a time this close to the last one: hours, on either clock.
+#define MAX_TIME_GAP (UINT64_C(1) << 44)
 
 // V8 and LLVM add this to the address of each line, as perf inject once put the code that far into
 // a file of its own without moving the lines.
 #define ELF_HEADER_SIZE 0x40
 #define SAME_FILE_NAME "\xff"
+
+#define DAMAGED "a record in it is damaged"
 
 enum record_type {
     RECORD_LOAD = 0,
@@ -78,16 +84,20 @@ static bool file_reaches(struct jitdump *dump, uint64_t end)
     return end <= dump->file_size;
 }
 
+static void fill_window(struct jitdump *dump)
+{
+    vector_reserve(&dump->window, WINDOW_SIZE);
+    dump->window_offset = dump->offset;
+    dump->window.count = file_read_part(dump->fd, dump->offset, dump->window.items, WINDOW_SIZE);
+}
+
 // The `size` bytes at the next record, which fit in the window. Empty if they are not all there.
 static struct cursor peek(struct jitdump *dump, size_t size)
 {
     if (dump->offset + size > dump->window_offset + dump->window.count) {
         if (!file_reaches(dump, dump->offset + size))
             return (struct cursor){0};
-        vector_reserve(&dump->window, WINDOW_SIZE);
-        dump->window_offset = dump->offset;
-        dump->window.count =
-            file_read_part(dump->fd, dump->offset, dump->window.items, WINDOW_SIZE);
+        fill_window(dump);
         if (dump->window.count < size)
             return (struct cursor){0};
     }
@@ -118,6 +128,15 @@ bool jitdump_read_header(struct jitdump *dump)
     else
         dump->offset = size;
     return dump->offset;
+}
+
+char *jitdump_describe_problem(const struct jitdump *dump)
+{
+    if (!dump->problem && !dump->has_skipped_damage)
+        return NULL;
+    return text_format("its jitdump could not be read%s: %s; have the runtime write a perf map "
+                       "instead, and record again",
+                       dump->offset ? " in full" : "", dump->problem ?: DAMAGED);
 }
 
 static struct jitdump_function *keep(struct jitdump *dump, const struct jitdump_function *function)
@@ -208,6 +227,29 @@ static void note_unwinding(struct jitdump *dump, struct cursor fields, struct fi
                                (uint32_t)(size - header_size)};
 }
 
+// Moves on to the next record that the window has. A forked child writes its copy of its parent's
+// buffer, as CPython's do, and that starts in the middle of a record.
+static bool skip_damage(struct jitdump *dump)
+{
+    if (dump->offset + WINDOW_SIZE / 2 > dump->window_offset + dump->window.count)
+        fill_window(dump);
+    size_t start = dump->offset - dump->window_offset;
+    for (size_t i = start + 1; dump->last_time && i + RECORD_HEADER_SIZE <= dump->window.count;
+         i++) {
+        struct cursor header = {dump->window.items + i, RECORD_HEADER_SIZE};
+        uint32_t type = read_u32(dump, &header), size = read_u32(dump, &header);
+        uint64_t time = read_u64(dump, &header);
+        if (type <= RECORD_UNWINDING && size >= RECORD_HEADER_SIZE && size <= MAX_LINES_SIZE &&
+            time >= dump->last_time && time - dump->last_time < MAX_TIME_GAP) {
+            dump->offset += i - start;
+            dump->has_skipped_damage = true;
+            return true;
+        }
+    }
+    dump->problem = DAMAGED;
+    return false;
+}
+
 bool jitdump_step(struct jitdump *dump, uint64_t time, const struct jitdump_function **ret)
 {
     if (dump->next_time > time || !jitdump_read_header(dump) || dump->problem)
@@ -216,8 +258,11 @@ bool jitdump_step(struct jitdump *dump, uint64_t time, const struct jitdump_func
     uint32_t type = read_u32(dump, &header), size = read_u32(dump, &header);
     uint64_t record_time = read_u64(dump, &header);
     dump->next_time = 0;
-    if (size && size < RECORD_HEADER_SIZE)
-        dump->problem = "a record in it is damaged";
+    if (type > MAX_RECORD_TYPE || (size && size < RECORD_HEADER_SIZE)) {
+        *ret = NULL;
+        dump->is_behind = false;
+        return skip_damage(dump);
+    }
     if (size < RECORD_HEADER_SIZE || !file_reaches(dump, dump->offset + size)) {
         // Zeros are room that the writer has set aside, and are read again.
         dump->is_behind = header.overrun ? dump->file_size > dump->offset : size != 0;
@@ -247,6 +292,7 @@ bool jitdump_step(struct jitdump *dump, uint64_t time, const struct jitdump_func
     if (placed)
         cover(dump, &placed->symbol, placed);
     dump->offset += size;
+    dump->last_time = record_time;
     *ret = placed;
     return true;
 }
@@ -257,6 +303,35 @@ size_t jitdump_advance(struct jitdump *dump, uint64_t time)
     for (const struct jitdump_function *placed; jitdump_step(dump, time, &placed);)
         count += placed != NULL;
     return count;
+}
+
+// Marks where `function` lies, or where it has taken the place of one with another name.
+static void add_to_history(struct range_tree *history, struct range_tree *contested,
+                           const struct jitdump_function *function)
+{
+    const struct symbol *symbol = &function->symbol;
+    struct range place = {symbol->address, symbol->address + symbol->size, 0, (void *)function};
+    for (struct range old; range_tree_take(history, place, &old);)
+        if (!text_equal(((const struct jitdump_function *)old.object)->symbol.name, symbol->name))
+            range_tree_insert(contested, old);
+    range_tree_insert(history, place);
+}
+
+static void clear_range(void *ranges, struct range *range)
+{
+    range_tree_insert(ranges, (struct range){range->start, range->end});
+}
+
+void jitdump_apply_without_time(struct jitdump *dump)
+{
+    struct range_tree history = {0};
+    CLEANUP(range_tree_deinit) struct range_tree contested = {0};
+    for (const struct jitdump_function *placed; jitdump_step(dump, UINT64_MAX, &placed);)
+        if (placed)
+            add_to_history(&history, &contested, placed);
+    range_tree_for_each(&contested, clear_range, &history);
+    range_tree_deinit(&dump->ranges);
+    dump->ranges = history;
 }
 
 struct compaction {

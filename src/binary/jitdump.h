@@ -27,6 +27,7 @@ struct jitdump_function {
 struct jitdump {
     int fd;
     const char *problem; // Why the file, or the rest of it, cannot be read; or NULL.
+    bool has_skipped_damage;
     // The header's, which are known once `offset` is not 0.
     bool is_swapped;
     bool counts_cycles; // Its times are the CPU's counter, and not CLOCK_MONOTONIC.
@@ -36,6 +37,7 @@ struct jitdump {
 
     uint64_t offset;    // Of the next record.
     uint64_t file_size; // When it was last looked at.
+    uint64_t last_time; // That of the latest record that was applied.
     uint64_t next_time; // That of the next record, or 0 if it has not been written.
     // The file ends before a header or within a record, so its writer is holding more in a buffer.
     bool is_behind;
@@ -64,11 +66,16 @@ void jitdump_init(struct jitdump *dump, int fd);
 void jitdump_deinit(struct jitdump *dump);
 // Reads the header if that has not been done. False if there is none yet, or it is bad.
 bool jitdump_read_header(struct jitdump *dump);
+// What is wrong with the file and what to do, or NULL. The caller frees it.
+char *jitdump_describe_problem(const struct jitdump *dump);
 // Applies the next record if it is whole, and not later than `time`, which is on the file's own
 // clock. `*ret` gets the function that it has placed, or NULL.
 bool jitdump_step(struct jitdump *dump, uint64_t time, const struct jitdump_function **ret);
 // Applies all such records, and returns how many functions they placed. There is no going back.
 size_t jitdump_advance(struct jitdump *dump, uint64_t time);
+// In place of those, for addresses that have no time on the file's clock: applies the whole log, so
+// that each function is wherever it has been. An address that has had two names has no function.
+void jitdump_apply_without_time(struct jitdump *dump);
 // Frees the functions that have been replaced, and moves the others.
 void jitdump_compact(struct jitdump *dump);
 

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from support.checks import assert_whole_stacks, stacks_through
+from support.foreign import perf_record
 from support.machine import find_tool
 from support.processes import wait_until
 
@@ -57,10 +58,46 @@ def test_a_containers_jitdump_is_found_though_it_is_gone_at_the_end(kerntide, pr
                                          programs.build("jitdump.c")))
 
 
-def test_a_damaged_jitdump_is_named_in_a_warning(kerntide, programs):
+def test_a_damaged_record_is_skipped_and_named_in_a_warning(kerntide, programs):
     trace = kerntide.record(programs.build("jitdump.c"), "damaged")
     assert "a record in it is damaged" in trace.warnings()
-    stacks_through(trace, "first")
+    assert_named_in_time(trace)
+
+
+def test_what_a_forked_child_writes_again_costs_no_name(kerntide, programs):
+    assert_named_in_time(kerntide.record(programs.build("jitdump.c"), "repeated"))
+
+
+DWARF_STACKS = ["--call-graph", "dwarf,2048"]
+
+
+def recorded_by_perf(kerntide, programs, *options):
+    return perf_record(kerntide, programs.build("jitdump.c"), "cfi",
+                       options=[*DWARF_STACKS, *options])
+
+
+def test_perfs_samples_get_the_names_lines_and_cfi_of_their_time(kerntide, programs):
+    trace = recorded_by_perf(kerntide, programs, "-k", "mono")
+    assert_named_in_time(trace)
+    assert ("third", "/scripts/shop.toy", 31) in generated_lines(trace)
+    assert "generated code" not in trace.warnings()
+
+
+def test_on_perfs_own_clock_an_address_that_was_reused_has_no_name(kerntide, programs):
+    trace = recorded_by_perf(kerntide, programs)
+    assert not {"first", "third"} & set(trace.shares())
+    assert all("run_moved" in stack for stack in stacks_through(trace, "second"))
+    assert "perf record -k mono" in trace.warnings()
+
+
+def test_a_jitdump_that_has_moved_since_perf_ran_is_asked_for(kerntide, programs):
+    trace = recorded_by_perf(kerntide, programs, "-k", "mono")
+    (dump,) = kerntide.folder.glob("jit-*.dump")
+    (kerntide.folder / "copies").mkdir()
+    dump.rename(kerntide.folder / "copies" / dump.name)
+    assert f"{dump} is not here" in trace.warnings()
+    kerntide.run("import", trace.path, "--symbols", "copies")
+    assert_named_in_time(kerntide.trace())
 
 
 def test_symbolize_takes_a_later_jitdump_but_not_for_an_address_that_was_reused(kerntide, programs):
@@ -94,3 +131,9 @@ def test_node_gives_names_and_lines(kerntide):
     row = next(row for row in trace.rows("function,line") if "leaf" in row["function"])
     assert row["percent"] > 15
     assert "busy.js:2" in row["line"]
+
+
+def test_perfs_recording_of_node_without_a_map_gets_nodes_own_step(kerntide):
+    trace = perf_record(kerntide, find_tool("node"), "-e", SCRIPT)
+    assert "no perf map was found on this machine" in trace.warnings()
+    assert "--perf-basic-prof" in trace.warnings()

@@ -1,5 +1,6 @@
-// jitdump [cycles] [buffered] [cfi] [damaged] [held]: generates code that is replaced and moves,
-// and logs it in jit-PID.dump in the working folder. Each function of it has a caller of its own.
+// jitdump [cycles] [buffered] [cfi] [damaged] [repeated] [held]: generates code that is replaced
+// and moves, and logs it in jit-PID.dump in the working folder. Each function of it has a caller of
+// its own.
 #include <elf.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -132,6 +133,11 @@ int main(int count, char **arguments)
     run_first(code);
     if (has("damaged"))
         PUT(uint32_t, LOAD, 3, 0, 0);
+    // The end of the last record, as from a child that was forked with that still in the buffer.
+    if (has("repeated")) {
+        fwrite("first", sizeof("first"), 1, dump);
+        fwrite(plain, sizeof(plain), 1, dump);
+    }
     load(code, 2, "second");
     run_second(code);
     move(code, code + 256, 2);

@@ -191,9 +191,8 @@ static size_t advance_dumps(struct generated_code *generated, struct definitions
         definitions->replaced_symbols +=
             ranges + count - minimum(dump->ranges.count, ranges + count);
         placed += count;
-        if (dump->problem && !generated->problem)
-            generated->problem = text_format("its jitdump could not be read%s: %s",
-                                             dump->offset ? " to the end" : "", dump->problem);
+        if (!generated->problem)
+            generated->problem = jitdump_describe_problem(dump);
     }
     if (placed) {
         generated->dumped_ns = time_ns;

@@ -131,22 +131,3 @@ void import_find_kernel_names(struct importer *importer, struct imported_module 
     if (is_core && row->problem)
         find_cached_kernel(importer, module);
 }
-
-void import_find_perf_map(struct importer *importer, struct imported_module *module)
-{
-    if (!is_ours(importer->file.description.host, importer->request->kernel->host))
-        return;
-    AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, module->row.path, O_NOFOLLOW);
-    AUTO_VECTOR struct buffer text = {0};
-    struct stat status;
-    // One that was begun after the recording is of a later process with the same pid.
-    struct statx birth;
-    if (fd < 0 || fstat(fd, &status) < 0 ||
-        (geteuid() && status.st_uid && status.st_uid != geteuid()) ||
-        (statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &birth) == 0 && birth.stx_mask & STATX_BTIME &&
-         (uint64_t)birth.stx_btime.tv_sec * NS_PER_SECOND > importer->recorded_by_unix_ns) ||
-        file_read_rest(fd, &text))
-        return;
-    perf_map_feed(&module->map, buffer_bytes(&text));
-    perf_map_finish(&module->map);
-}

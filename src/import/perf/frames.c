@@ -17,6 +17,9 @@ void import_finish_modules(struct importer *importer)
 {
     vector_for_each (entry, &importer->modules) {
         struct imported_module *module = *entry;
+        if (module && module->row.id && module->row.kind == MODULE_JIT &&
+            import_finish_generated_code(importer, module))
+            trace_write(importer->writer, TRACE_MODULES, &module->row);
         // A binary that is here may have better names than the stored ones.
         if (!module || !module->row.id || !module->stored_symbols.table ||
             module->has_unnamed_frame || module->code.rules.binary)
@@ -40,6 +43,10 @@ static const struct symbol *find_symbol(const struct imported_module *module, fi
             return symbol;
     }
     *ret_base = 0;
+    const struct symbol *dumped =
+        module->dumped.code ? binary_find_function(module->dumped.code->binary, address) : NULL;
+    if (dumped)
+        return dumped;
     const struct range *announced = range_map_find(&module->announced, address);
     return announced ? announced->object : perf_map_find(&module->map, address);
 }
@@ -77,11 +84,15 @@ uint32_t import_frame_in(struct importer *importer, struct imported_module *modu
     uint32_t function = is_generated ? function_at(importer, module, module_id, address) : 0;
     size_t known = importer->frames.count;
     uint32_t id = id_map_number(&importer->frames, function ? ~function : module_id, address);
-    if (id > known)
-        trace_write(
-            importer->writer, TRACE_FRAMES,
-            &(struct trace_frame){id, module_id, address,
-                                  function ?: function_at(importer, module, module_id, address)});
+    if (id <= known)
+        return id;
+    struct trace_frame row = {id, module_id, address,
+                              function ?: function_at(importer, module, module_id, address)};
+    AUTO_VECTOR struct buffer file = {0};
+    if (module->dumped.code)
+        row.line = generated_binary_find_line(module->dumped.code, address, &file);
+    row.file = row.line ? buffer_text(&file) : NULL;
+    trace_write(importer->writer, TRACE_FRAMES, &row);
     return id;
 }
 

@@ -167,6 +167,7 @@ static void import_record(struct importer *importer, const struct perf_record *r
 
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
+        import_advance_jitdumps(importer, origin.time);
         import_sample(importer, record, time_ns);
         break;
     case RECORD_DEFERRED_CHAIN:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binary/perf_map.h"
+#include "binary/unwind/generated_rules.h"
 #include "binary/unwind/walk.h"
 #include "import/perf/deferred.h"
 #include "import/perf/file.h"
@@ -25,7 +26,9 @@ struct imported_module {
     // Where its names come from, if not from a binary.
     struct based_symbols kernel_symbols, stored_symbols;
     struct perf_map map;
-    struct range_map announced; // Generated kernel code, to its symbols.
+    struct generated_rules dumped; // Its `code` is NULL unless there is a jitdump.
+    const char *why_unnamed;       // Of generated code, if a frame turns out to have no name.
+    struct range_map announced;    // Generated kernel code, to its symbols.
     bool has_unnamed_frame;
     // For one of the many pieces of a JIT's code: the module that the trace has for them all.
     struct imported_module *whole;
@@ -54,6 +57,7 @@ struct importer {
 
     struct string_pool identities;
     VECTOR(struct imported_module *) modules; // By identity, from 1.
+    VECTOR(struct jitdump *) timed_dumps;     // Those on perf's clock. Their modules own them.
     struct range_map kernel_space;
     struct imported_module unknown_module;
     struct id_map frames, functions;
@@ -102,7 +106,15 @@ void import_release_modules(struct importer *importer);
 // These find what this machine has of a module, if that can be shown to be what was recorded.
 void import_find_binary(struct importer *importer, struct imported_module *module);
 void import_find_kernel_names(struct importer *importer, struct imported_module *module);
+
+// generated_code.c
 void import_find_perf_map(struct importer *importer, struct imported_module *module);
+// For each file that a process maps, which may be its runtime or a jitdump.
+void import_note_file(struct importer *importer, const struct mapping *mapping);
+// Brings the jitdumps to a record's time, on perf's clock.
+void import_advance_jitdumps(struct importer *importer, uint64_t time);
+// Whether its row has changed.
+bool import_finish_generated_code(struct importer *importer, struct imported_module *module);
 
 // stored_names.c
 // These apply the symbols that simpleperf stored. The first is for a process with no mappings yet.

@@ -175,6 +175,7 @@ static void map_user(struct importer *importer, struct mapping mapping, bool is_
             range.object = import_jit_module(importer, mapping.pid);
         else
             map_binary(importer, mapping, &range);
+        import_note_file(importer, &mapping);
     }
     struct process *process =
         tasks_find_thread(&importer->tasks, (struct task_moment){time_ns, mapping.pid, mapping.tid})
@@ -231,9 +232,13 @@ void import_release_modules(struct importer *importer)
         rule_cache_deinit(&module->code.rules);
         binary_destroyp(&module->code.rules.binary);
         perf_map_deinit(&module->map);
+        generated_rules_clear(&module->dumped);
+        if (module->dumped.code)
+            binary_destroy(module->dumped.code->binary);
         vector_deinit(&module->announced);
     }
     vector_deinit(&importer->modules);
+    vector_deinit(&importer->timed_dumps);
     vector_deinit(&importer->kernel_space);
     kallsyms_deinit(&importer->cached_kallsyms);
     string_pool_deinit(&importer->identities);

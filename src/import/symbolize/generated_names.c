@@ -57,34 +57,17 @@ static size_t apply_map(struct additions *additions, uint32_t module, int fd)
     return count;
 }
 
-// Marks where `function` lies, or where it has taken the place of one with another name.
-static void add_to_history(struct range_tree *history, struct range_tree *contested,
-                           const struct jitdump_function *function)
-{
-    const struct symbol *symbol = &function->symbol;
-    struct range place = {symbol->address, symbol->address + symbol->size, 0, (void *)function};
-    for (struct range old; range_tree_take(history, place, &old);)
-        if (!text_equal(((const struct jitdump_function *)old.object)->symbol.name, symbol->name))
-            range_tree_insert(contested, old);
-    range_tree_insert(history, place);
-}
-
 // A frame has no time, so one at an address that has had several functions stays without a name.
 static size_t apply_jitdump(struct additions *additions, uint32_t module, struct jitdump *dump)
 {
-    CLEANUP(range_tree_deinit) struct range_tree history = {0}, contested = {0};
     CLEANUP(id_map_deinit) struct id_map functions = {0};
-    for (const struct jitdump_function *placed; jitdump_step(dump, UINT64_MAX, &placed);)
-        if (placed)
-            add_to_history(&history, &contested, placed);
+    jitdump_apply_without_time(dump);
     size_t count = 0;
     AUTO_VECTOR struct buffer file = {0};
     vector_for_each (id, &additions->inventory.module_frames[module]) {
         const struct model_frame *frame = &additions->model->frames.items[*id];
-        const struct range *range = range_tree_find(&history, frame->address);
-        const struct jitdump_function *function = range ? range->object : NULL;
-        if (frame->function || !function || !*function->symbol.name ||
-            range_tree_find(&contested, frame->address))
+        const struct jitdump_function *function = jitdump_find(dump, frame->address);
+        if (frame->function || !function || !*function->symbol.name)
             continue;
         name_frame(additions, &functions, *id, &function->symbol);
         unsigned line = jitdump_find_line(dump, function, frame->address, &file);
