@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/shell_word.h"
 #include "base/text.h"
+#include "trace/runtimes.h"
 
 // Samples fall short of CPU time by a little in any run. Past both of these, we say so.
 #define TOLERATED_GAP_PERCENT 10
@@ -122,7 +123,8 @@ void add_coverage_warning(const struct selection *selection, struct answer *answ
 }
 
 // The module that most stacks with this ending stopped in.
-static const char *usual_last_module(const struct selection *selection, enum stack_ending ending)
+static const struct model_module *usual_last_module(const struct selection *selection,
+                                                    enum stack_ending ending)
 {
     const struct model *model = selection->model;
     AUTO_FREE uint64_t *counts = allocate(model->modules.count, sizeof(*counts));
@@ -137,7 +139,7 @@ static const char *usual_last_module(const struct selection *selection, enum sta
         if (++counts[module] > counts[usual])
             usual = module;
     }
-    return model->modules.items[usual].name;
+    return &model->modules.items[usual];
 }
 
 static void warn_of_truncation(const struct selection *selection, const struct accounts *accounts,
@@ -182,7 +184,10 @@ static void warn_of_truncation(const struct selection *selection, const struct a
         buffer_printf(&list, "%s%s %s", list.count ? "; " : "",
                       format_count(accounts->endings[ending]).text, reasons[ending].text);
         if (reasons[ending].names_module)
-            buffer_printf(&list, " (most in %s)", usual_last_module(selection, ending));
+            buffer_printf(&list, " (most in %s)", usual_last_module(selection, ending)->name);
+        if (ending == STACK_NO_FRAME_POINTER &&
+            usual_last_module(selection, ending)->runtime == RUNTIME_JVM)
+            buffer_append_text(&list, ", which java -XX:+PreserveFramePointer adds to its methods");
     }
     answer_warn(answer, "%s stack%s (%.2f%%) %s [truncated]: %s", format_count(truncated).text,
                 plural(truncated), percent_of(truncated, samples), truncated == 1 ? "is" : "are",

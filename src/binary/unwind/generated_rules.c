@@ -143,16 +143,17 @@ static void restore_senders_stack_pointer(const struct generated_frame *frame)
         *sp = saved;
 }
 
-// Whether it saves the frame pointer as it would any other register.
-static bool omits_frame_pointer(const struct generated_frame *frame, const struct unwind_rule *rule)
+// 1 if it saves the frame pointer as it would any other register, -1 if it keeps one, or else 0.
+static int count_omission(const struct generated_frame *frame, const struct unwind_rule *rule)
 {
     const struct architecture *architecture = frame->architecture;
     const uint64_t *values = frame->registers->values;
     const struct saved_register *saved = unwind_rule_slot(rule, architecture->frame_pointer);
-    return frame->in_call && saved &&
-           values[architecture->frame_pointer] !=
-               values[architecture->stack_pointer] +
-                   (uint64_t)(rule->cfa_offset + saved->slot * (int)architecture->word_size);
+    if (!frame->in_call || !saved)
+        return 0;
+    uint64_t record = values[architecture->stack_pointer] +
+                      (uint64_t)(rule->cfa_offset + saved->slot * (int)architecture->word_size);
+    return values[architecture->frame_pointer] == record ? -1 : 1;
 }
 
 // Whether what may be a return address into generated code lies below the frame record. The
@@ -235,12 +236,12 @@ enum generated_step generated_rules_choose(struct generated_rules *rules,
         if (!leads_to_code(frame, rule))
             continue;
         if (frame->may_learn && rule->cfa_register == architecture->stack_pointer)
-            rules->omits_frame_pointers |= omits_frame_pointer(frame, rule);
+            rules->frame_pointer_omissions += count_omission(frame, rule);
         *ret = *rule;
         return GENERATED_BY_RULE;
     }
     if (rules->is_hotspot)
-        return rules->omits_frame_pointers && frame_pointer_skips_code(frame)
+        return rules->frame_pointer_omissions > 0 && frame_pointer_skips_code(frame)
                    ? GENERATED_NO_WAY
                    : GENERATED_BY_FRAME_POINTER;
     return site->is_readable ? GENERATED_BY_FRAME_POINTER : guess_smallest_frame(frame, ret);

@@ -24,7 +24,9 @@ struct generated_rules {
     struct generated_binary *code;
     uint64_t now_ns; // The time of the sample, by which rules grow old.
     bool is_hotspot;
-    bool omits_frame_pointers; // Some of the code is known to use that register for other values.
+    // The frames that used that register for other values, less those that kept a frame pointer.
+    // One frame does not decide, as a few stubs have none even when all methods do.
+    int64_t frame_pointer_omissions;
     VECTOR(struct generated_site) sites;
     struct id_map site_numbers;
 };
