@@ -472,6 +472,7 @@ core_sources = engine_sources + files(
   'capture/providers/request.c',
   'capture/providers/slot.c',
   'capture/providers/tick_clock.c',
+  'capture/python/blocked.c',
   'capture/python/frames.c',
   'capture/python/loader.c',
   'capture/python/reader.c',

@@ -40,6 +40,7 @@ void stream_set_deinit(struct stream_set *set)
     vector_for_each (stream, &set->list)
         close_stream(*stream);
     vector_deinit(&set->list);
+    id_map_deinit(&set->found_pythons);
     copier_destroyp(&set->copier);
 }
 

@@ -28,6 +28,7 @@ struct stream_set {
     struct copier *copier;         // See copier_of.
     bool lacks_copier;
     bool has_met_python, reads_python; // See python/loader.h.
+    struct id_map found_pythons; // By pid: the minor version of each that was running already.
     VECTOR(struct stream *) list;
 };
 

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -132,6 +133,17 @@ def test_a_running_program_is_attached_to(kerntide, python):
     recorder.send_signal(signal.SIGINT)
     finish(recorder)
     assert_stacks(kerntide.trace(), "forever", "forever", "shares")
+
+
+def test_threads_that_were_blocked_already_have_python_frames(kerntide, python):
+    pid = read_pid(kerntide.spawn(python, SCENES, "asleep"))
+    wait_until(lambda: "nanosleep" in Path(f"/proc/{pid}/wchan").read_text(), "it sleeps")
+    kerntide.run("record", "--profile", "waits", "-p", pid, "--duration", "100ms")
+    folded = kerntide.trace().run("export", "--source", "blocked", "--format", "folded").stdout
+    stacks = [line.rsplit(" ", 1)[0].split(";") for line in folded.splitlines()]
+    for calls in (("<module>", "asleep", "asleep.<locals>.<lambda>"),
+                  ("Thread.run", "asleep.<locals>.waiter", "Event.wait", "Condition.wait")):
+        assert any(has_in_order(stack, *calls) for stack in stacks), stacks
 
 
 def test_a_circular_session_has_frames_and_lines(sessions):

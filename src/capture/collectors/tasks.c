@@ -97,6 +97,9 @@ static void send_mapping(void *context, const struct executable_mapping *mapping
     struct placed_file placed = mapped_files_open(reporter->files, (pid_t)origin.tid, mapping);
     if (placed.file)
         python_meet_file(reporter->streams, placed.file);
+    if (found->existing && placed.file && placed.file->python_flag == MODULE_PYTHON_READ)
+        *id_map_slot(&reporter->streams->found_pythons, 0, origin.pid) =
+            placed.file->python.minor_version;
     if (mapped_files_ran_out(reporter->files))
         send_note(reporter->sender,
                   "too many binaries were mapped to hold them all open, so stacks end in "

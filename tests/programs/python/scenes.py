@@ -147,5 +147,16 @@ def naps():
         nap()
 
 
+def asleep():
+    import threading
+
+    def waiter():
+        threading.Event().wait()
+
+    threading.Thread(target=waiter, daemon=True).start()
+    print(os.getpid(), flush=True)
+    sorted([600], key=lambda seconds: time.sleep(seconds))
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

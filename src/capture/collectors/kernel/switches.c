@@ -5,6 +5,8 @@
 // own. If those overflow, a switch loses its stack, but no time goes astray.
 #include "base/memory.h"
 #include "capture/collectors/kernel/tracer.h"
+#include "capture/python/blocked.h"
+#include "capture/python/records.h"
 #include "system/thread_state.h"
 
 #define FOUND_STACK_SIZE (64 * KIB)
@@ -18,6 +20,7 @@ struct departure {
 struct switches {
     struct tracer times, details;
     VECTOR(struct departure) cpus;
+    const struct id_map *found_pythons;
 };
 
 static const char *state_of_letter(char letter)
@@ -114,24 +117,35 @@ static struct error *open_details(struct tracer *tracer, struct stream_set *stre
 
 // /proc shows only two of the registers, so unwinding stops at a frame that needs another.
 static uint32_t keep_found_stack(struct sender *sender, struct message origin,
-                                 const struct thread_state *found, uint8_t *copy)
+                                 const struct thread_state *found, unsigned python_version,
+                                 uint8_t *copy)
 {
     size_t size = thread_copy_stack((pid_t)origin.tid, found->sp, copy, FOUND_STACK_SIZE);
     if (!size)
         return 0;
+    AUTO_VECTOR struct buffer python = {0};
+    if (python_version)
+        python_read_blocked_thread((pid_t)origin.tid, python_version, (struct bytes){copy, size},
+                                   &python);
+    struct stack_piece piece = {PYTHON_PIECE_START, python.count};
     origin.kind = MESSAGE_STACK;
     origin.stack_slot = STACK_SLOT_NEXT_EVENT;
     uint8_t *bytes;
-    struct sample_message *stack = send_stack(sender, origin, sizeof(*stack), size, &bytes);
+    struct sample_message *stack =
+        send_stack(sender, origin, sizeof(*stack) + sizeof(piece), size + python.count, &bytes);
     *stack = (struct sample_message){.header = stack->header,
                                      .mode = MODE_USER,
                                      .user_state = USER_NATIVE,
                                      .registers.pc = found->pc,
                                      .past_copy = size == FOUND_STACK_SIZE ? STACK_BEYOND_COPY : 0,
                                      .stack = {found->sp, size},
+                                     .more_pieces = python.count != 0,
                                      .stack_bytes = bytes};
     stack->registers.values[architecture_native()->stack_pointer] = found->sp;
+    memcpy(stack->data, &piece, sizeof(piece));
     memcpy(bytes, copy, size);
+    if (python.count)
+        memcpy(bytes + size, python.items, python.count);
     return origin.stack_slot;
 }
 
@@ -150,7 +164,8 @@ static void describe_found_threads(struct switches *collector)
         origin.tid = thread->tid;
         if (stacks && found.sp)
             origin.stack_slot =
-                keep_found_stack(collector->times.stream.sender, origin, &found, copy);
+                keep_found_stack(collector->times.stream.sender, origin, &found,
+                                 id_map_get(collector->found_pythons, 0, thread->pid), copy);
         struct event_value values[] = {event_text(state_of_letter(found.letter)),
                                        event_text(found.kernel_function)};
         tracer_emit(&collector->times, origin, &found_state_event, values);
@@ -192,6 +207,7 @@ struct error *switches_open(struct collectors *collectors, struct stream_set *st
 {
     struct switches *collector = collectors_add(collectors, struct switches,
                                                 .start = start_switches, .close = close_switches);
+    collector->found_pythons = &streams->found_pythons;
     bool available, stacks;
     TRY(tracer_check_group(streams, GROUP_CSWITCH, &available, &stacks));
     if (!available)
