@@ -18,9 +18,14 @@ static int watch_mappings(bool with_build_ids)
     return perf_event_open(&attributes, 0, -1);
 }
 
-static void map_own_code(size_t size)
+// A profiler that watches us gets the trial's record too, and takes the file's major number for the
+// size of a build ID. perf aborts on a large one, and a file in memory has 0.
+static void map_own_headers(size_t size)
 {
-    AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, "/proc/self/exe", 0);
+    uint8_t headers[4096];
+    AUTO_CLOSE int own_fd = file_open_regular(AT_FDCWD, "/proc/self/exe", 0);
+    AUTO_CLOSE int fd = file_from_memory(
+        "trial", (struct bytes){headers, file_read_part(own_fd, 0, headers, sizeof(headers))});
     void *code = mmap(NULL, size, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
     if (code != MAP_FAILED)
         munmap(code, size);
@@ -51,8 +56,8 @@ bool kernel_leaks_build_ids(void)
         return false;
     ioctl(first, PERF_EVENT_IOC_SET_OUTPUT, bystander);
     ioctl(last, PERF_EVENT_IOC_SET_OUTPUT, bystander);
-    map_own_code(page_size);
-    bool leaks = count_flagged(ring) > 2;
+    map_own_headers(page_size);
+    bool leaks = count_flagged(ring) != 2;
     munmap(ring, 2 * page_size);
     return leaks;
 }

@@ -7,5 +7,5 @@
 
 #include <stdbool.h>
 
-// Found by a trial on this thread. False if that cannot be made.
+// Found by a trial on this thread. False if no event can be opened for that.
 bool kernel_leaks_build_ids(void);
