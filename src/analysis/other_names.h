@@ -18,7 +18,7 @@ const char *other_names_find(const struct other_names *names, const char *module
                              const char *function);
 
 #define OTHER_NAMES_COLUMN                                                                         \
-    ((struct column){"other_names", COLUMN_TEXT, COLUMN_LABEL | COLUMN_OPTIONAL, "same code as"})
+    ((struct column){"other_names", COLUMN_TEXT, COLUMN_FOOTNOTE | COLUMN_OPTIONAL, "same code as"})
 
 // For a finished table in memory. It does nothing without a column `function`.
 void add_other_names(const struct model *model, struct table *table);

@@ -334,7 +334,7 @@ struct placed_file mapped_files_open(struct mapped_files *files, pid_t tid,
     if (!entry->was_searched || !mapping->is_shared) {
         if (!has_code_at(entry, mapping))
             found = open_embedded(files, tid, mapping, entry->path);
-        if (!found.file && !entry->has_sections)
+        if (!found.file && !entry->has_sections && !files->ran_out_of_descriptors)
             found = open_from_memory(files, tid, mapping, entry->path);
         entry->was_searched = !found.file;
     }

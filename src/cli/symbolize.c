@@ -135,8 +135,8 @@ const struct cli_command symbolize_command = {
     .description =
         "Looks for each module's symbols by its build ID: at its recorded path, under\n"
         "/usr/lib/debug, and under each DIR. Generated code is named from a perf map or\n"
-        "jitdump that is given as DIR or lies under it, or from the process's map in /tmp.\n"
-        "The old trace is kept as TRACE.old.",
+        "jitdump that is given as DIR or lies under it, or from the process's map in\n"
+        "/tmp. The old trace is kept as TRACE.old.",
     .examples = "  kerntide symbolize customer.tide --symbols ~/releases/2.4/unstripped\n"
                 "  kerntide symbolize java.tide --symbols perf-4242.map\n",
     .run = run,

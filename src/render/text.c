@@ -228,7 +228,8 @@ static void put_row(struct page *page, bool is_heading)
     end_line(page);
     for (size_t i = 0; i < count; i++) {
         if (columns[i].flags & COLUMN_FOOTNOTE && *cells[i]) {
-            buffer_printf(&page->line, "    %s: %s", columns[i].name, cells[i]);
+            buffer_printf(&page->line, "    %s: %s", columns[i].heading ?: columns[i].name,
+                          cells[i]);
             end_line(page);
         }
     }

@@ -1,5 +1,7 @@
 """Identical functions that were folded into one are told apart, or else all named."""
 
+import re
+
 import pytest
 
 from support.binutils import functions, objcopy
@@ -45,9 +47,8 @@ def test_without_debug_information_every_report_has_all_the_names(kerntide, prog
     trace.run("extract", "-o", "part.tide", "--from", "10ms")
     for each in trace, kerntide.trace("part.tide"):
         for options in [], ["--tree"], ["--inclusive"], ["--callers", "often_called"]:
-            (row,) = [line for line in each.run("report", *options).stdout.splitlines()
-                      if " idle " in line]
-            assert row.endswith("often_called, seldom_called")
+            assert re.search(r" idle\n +same code as: often_called, seldom_called\n",
+                             each.run("report", *options).stdout)
 
 
 def test_a_debug_file_decides_later(kerntide, programs, tmp_path):

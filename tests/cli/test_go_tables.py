@@ -188,7 +188,8 @@ def test_a_stripped_program_has_whole_stacks_and_lines(kerntide, go, build):
     hottest = trace.table("result", "query", """
         SELECT f.function, f.line
         FROM frames((SELECT s.stack_id FROM samples s, frames(s.stack_id) i
-        WHERE i.function = 'main.mix' LIMIT 1)) f WHERE depth < 3 ORDER BY depth""")
+        WHERE i.function = 'main.mix' AND i.depth = 0 LIMIT 1)
+       ) f WHERE depth < 3 ORDER BY depth""")
     assert [tuple(row.values()) for row in hottest] == [
         (function, marked_line("go_tables/main.go", mark)) for function, mark
         in [("main.mix", "in mix"), ("main.step", "calls mix"), ("main.leaf", "calls step")]]

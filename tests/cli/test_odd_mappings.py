@@ -128,7 +128,7 @@ def test_a_library_that_is_gone_is_read_from_memory(ordinary_kerntide, programs,
         assert_mostly(trace, way, "main", "call_library", "library_entry", None)
     warnings = trace.warnings()
     assert "read from the process's memory" in warnings and "debug symbols" not in warnings
-    assert ("keep the file" if flags else "--symbols DIR") in warnings
+    assert "--symbols DIR" in warnings and ("under the same name" in warnings) == bool(flags)
     if flags:
         return
     # As a JNI library is shipped.
