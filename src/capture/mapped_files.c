@@ -1,6 +1,7 @@
 #include "capture/mapped_files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <xxhash.h>
 
@@ -265,7 +266,10 @@ static struct entry *open_image(struct mapped_files *files, pid_t tid,
     // Another process may have the same library under a name that it has kept.
     entry = find_twin(files, build_id, NULL);
     if (entry && !entry->file.is_from_memory)
-        return entry;
+        return text_equal(path, ANONYMOUS_IMAGE_PATH)
+                   ? entry
+                   : add_binary(files, tid,
+                                elf_file_create(fcntl(entry->layout.fd, F_DUPFD_CLOEXEC, 0)), path);
     entry =
         add_binary(files, tid, symbol_search_by_build_id(files->search, build_id, WANT_CODE), path);
     if (entry)
@@ -334,7 +338,7 @@ struct placed_file mapped_files_open(struct mapped_files *files, pid_t tid,
     if (!entry->was_searched || !mapping->is_shared) {
         if (!has_code_at(entry, mapping))
             found = open_embedded(files, tid, mapping, entry->path);
-        if (!found.file && !entry->has_sections && !files->ran_out_of_descriptors)
+        if (!found.file && !entry->has_sections)
             found = open_from_memory(files, tid, mapping, entry->path);
         entry->was_searched = !found.file;
     }

@@ -42,6 +42,7 @@ def test_binaries_beyond_the_hard_limit_cost_their_stacks_but_no_sample(kerntide
     summary = trace.summary()
     assert summary["complete_stacks"] > 20 and summary["truncated_stacks"] > 20
     assert summary["samples"] + summary["lost"] > 250
+    assert len([module for module in trace.totals("module") if module.startswith("lib")]) > 100
 
 
 def test_a_session_that_has_run_out_can_be_saved(kerntide, sessions, programs, libraries):
