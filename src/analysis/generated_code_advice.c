@@ -69,19 +69,24 @@ static struct module_warning advise_on_imported(const struct advised_module *sub
                      runtime_advice(subject->module)->step)};
 }
 
+static struct module_warning advise_on_unfinished_jitdump(const struct advised_module *subject)
+{
+    if (!subject->has_unnamed_frames)
+        return (struct module_warning){0};
+    return (struct module_warning){
+        NO_NAMES, PROBLEM_JITDUMP_UNFINISHED,
+        arena_format(
+            subject->arena,
+            "once the process has exited by itself, run: kerntide symbolize %s --symbols "
+            "jit-PID.dump; for one that runs on or is killed, have the runtime write a perf map",
+            subject->trace_path)};
+}
+
 struct module_warning advise_on_generated_code(const struct advised_module *subject)
 {
     const struct model_module *module = subject->module;
     if (module->problem && text_equal(module->problem, PROBLEM_JITDUMP_UNFINISHED))
-        return subject->has_unnamed_frames
-                   ? (struct module_warning){NO_NAMES, module->problem,
-                                             arena_format(
-                                                 subject->arena,
-                                                 "once the process has exited by itself, "
-                                                 "run: kerntide symbolize %s --symbols "
-                                                 "jit-PID.dump; the rest of a killed one's is lost",
-                                                 subject->trace_path)}
-                   : (struct module_warning){0};
+        return advise_on_unfinished_jitdump(subject);
     if (module->problem)
         return (struct module_warning){subject->has_unnamed_frames
                                            ? NO_NAMES

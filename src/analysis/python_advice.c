@@ -48,9 +48,10 @@ struct module_warning advise_on_python(const struct advised_module *subject)
             "free-threaded nor for debugging",
             "use one of those, or from Python 3.12 on, run python -X perf"};
     if (module->flags & MODULE_PYTHON_WITHOUT_BPF)
-        return (struct module_warning){
-            NO_FRAMES, "they are read with BPF, which this recording could not use",
-            "record as root, with sudo, or from Python 3.12 on, run python -X perf"};
+        return (struct module_warning){NO_FRAMES,
+                                       "they are read with BPF, which this recording could not use",
+                                       "record with sudo (kerntide doctor says what else BPF "
+                                       "needs), or from Python 3.12 on, run python -X perf"};
     if (recorder_met_python(subject->model))
         return (struct module_warning){0};
     return (struct module_warning){

@@ -28,6 +28,8 @@ struct stream_set {
     struct copier *copier;         // See copier_of.
     bool lacks_copier;
     bool has_met_python, reads_python; // See python/loader.h.
+    // The name of a source whose stacks perf copies even where BPF could, until Python is met.
+    const char *source_without_copier;
     struct id_map found_pythons; // By pid: the minor version of each that was running already.
     VECTOR(struct stream *) list;
 };

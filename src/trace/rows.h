@@ -115,7 +115,8 @@ enum module_flag {
     MODULE_HAS_LINES = 1 << 1,
     MODULE_UNREADABLE = 1 << 2,  // The file was not read, so addresses are offsets in it.
     MODULE_FROM_MEMORY = 1 << 3, // Its file was gone, so what a process had loaded of it was read.
-    // It has a CPython interpreter, whose frames were read; or this is why they were not.
+    // It has a CPython interpreter, whose frames were read wherever BPF copied a stack; or this is
+    // why they were not.
     MODULE_PYTHON_READ = 1 << 4,
     MODULE_PYTHON_UNKNOWN = 1 << 5, // Its version or build.
     MODULE_PYTHON_WITHOUT_BPF = 1 << 6,

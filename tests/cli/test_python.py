@@ -17,6 +17,7 @@ from support.processes import read_pid, wait_until
 from support.python_scenes import (AMPLE, DEBIAN_PYTHON, NAP_EVENTS, NO_OTHERS, OTHERS, SCENES,
                                    assert_naps_have_frames, assert_reaches_the_driver,
                                    assert_stacks, has_in_order, line_of)
+from support.stack_shapes import event_stacks
 from support.tool import TRUNCATED, finish
 
 pytestmark = needs_copier
@@ -193,6 +194,15 @@ def test_without_bpf_the_warning_names_the_cause(without_bpf):
     assert stacks_through(trace, "_PyEval_EvalFrameDefault")
     assert "no Python frames" in trace.warnings() and "sudo" in trace.warnings()
     assert "debug symbols" not in trace.warnings()
+
+
+def test_a_sampled_tracepoint_gets_a_step_that_gives_frames(kerntide):
+    event, command = "timer:hrtimer_start", (DEBIAN_PYTHON, SCENES, "naps")
+    warnings = kerntide.record(*command, options=["-e", event]).warnings()
+    assert f"samples of {event} have no Python frames" in warnings and "--stacks" in warnings
+    assert "sudo" not in warnings
+    trace = kerntide.record(*command, options=["--stacks", event])
+    assert any(has_calls(stack, "naps", "nap") for stack in event_stacks(trace, "hrtimer_start"))
 
 
 def test_an_unknown_version_gets_native_frames_and_the_reason(kerntide):

@@ -94,7 +94,10 @@ static struct error *open_source(struct overflow *overflow, struct stream_set *s
     source->name = choice->event.name;
     struct sampler *sampler = &source->sampler;
     // Streams stop in the reverse of the order in which they open, and the copier's must be last.
-    struct copier *copier = suits_copier(scope, &choice->event) ? copier_of(streams) : NULL;
+    bool is_suited = suits_copier(scope, &choice->event);
+    struct copier *copier = is_suited ? copier_of(streams) : NULL;
+    if (!is_suited)
+        streams->source_without_copier = source->name;
     TRY(sampler_open(sampler, streams, described, &choice->cpus, scope->ring_size));
     sampler->copier = copier;
     bool takes_counter = choice->event.encodings.items->takes_counter;

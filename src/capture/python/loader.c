@@ -51,6 +51,22 @@ static bool start_reading(struct stream_set *streams)
     return streams->reads_python;
 }
 
+// Returns the flag for its module.
+static unsigned meet_known_version(struct stream_set *streams)
+{
+    // If no source has asked for the copier, BPF is not what is lacking.
+    bool was_asked_for = streams->copier || streams->lacks_copier;
+    if (was_asked_for && !start_reading(streams))
+        return MODULE_PYTHON_WITHOUT_BPF;
+    const char *source = take_pointer(streams->source_without_copier);
+    if (source)
+        send_note(streams->sender,
+                  "samples of %s have no Python frames, as perf copies their stacks; give a "
+                  "tracepoint to --stacks instead of -e, and sample page faults without -a",
+                  source);
+    return MODULE_PYTHON_READ;
+}
+
 void python_meet_file(struct stream_set *streams, struct mapped_file *file)
 {
     if (file->was_met)
@@ -59,9 +75,8 @@ void python_meet_file(struct stream_set *streams, struct mapped_file *file)
         file->python = python_interpreter_find(file->code.rules.binary, file->path);
     file->was_met = true;
     if (file->python.is_present)
-        file->python_flag = !file->python.minor_version ? MODULE_PYTHON_UNKNOWN
-                            : start_reading(streams)    ? MODULE_PYTHON_READ
-                                                        : MODULE_PYTHON_WITHOUT_BPF;
+        file->python_flag =
+            file->python.minor_version ? meet_known_version(streams) : MODULE_PYTHON_UNKNOWN;
 }
 
 static bool mentions_python(const char *line)
