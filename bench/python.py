@@ -32,13 +32,13 @@ def run_under(recorder: list[str], folder: Path) -> Run:
     return Run(elapsed_s, whole.cpu_s - cpu_s)
 
 
-def cost_ms(name: str, runs: list[Run], alone: list[Run]) -> float:
+def cost_s(name: str, runs: list[Run], alone: list[Run]) -> float:
     slowdown_s = median(each.elapsed_s - base.elapsed_s for each, base in zip(runs, alone))
     recorder_s = median(each.recorder_cpu_s for each in runs)
     print(f"python: {name} took {1000 * recorder_s:.0f} ms of CPU time, and the program "
           f"{1000 * slowdown_s:.0f} ms more than {median(each.elapsed_s for each in alone):.2f} s",
           file=sys.stderr)
-    return 1000 * (recorder_s + max(slowdown_s, 0))
+    return recorder_s + max(slowdown_s, 0)
 
 
 def run(kerntide: Path, folder: Path, results: Results, rounds: int, peer: Path | None) -> None:
@@ -53,5 +53,5 @@ def run(kerntide: Path, folder: Path, results: Results, rounds: int, peer: Path 
             theirs.append(run_under([str(peer), "record", "--native", "--rate", str(rate),
                                      "--format", "raw", "-o", "py-spy.txt", "--"], folder))
         results.add_ratio(f"Python with native frames at {rate} Hz: cost",
-                          cost_ms("kerntide", ours, alone), cost_ms("py-spy", theirs, alone),
-                          "ms", 2)
+                          cost_s("kerntide", ours, alone), cost_s("py-spy", theirs, alone),
+                          "s", 2)
