@@ -60,3 +60,24 @@ def test_a_debug_file_decides_later(kerntide, programs, tmp_path):
         assert {"idle", "often_called", "seldom_called"} & set(trace.shares()) == {
             "often_called", "seldom_called"}
         assert "often_called," not in trace.run("report", "--tree").stdout
+
+
+def hottest_row(kerntide, programs, compiler, *flags):
+    program = programs.build("twin_chains.c", *flags, compiler=compiler)
+    code = functions(program)
+    assert code["idle_caller"].start == code["busy_caller"].start
+    trace = kerntide.record(program, options=FAST)
+    assert any("busy_caller" in stack for stack in trace.stacks())
+    return trace.rows("function")[0]
+
+
+@pytest.mark.parametrize("leaf", ["busy", "_idle_no_more"])
+def test_the_calls_of_a_function_that_did_not_run_decide_nothing(kerntide, programs, leaf):
+    row = hottest_row(kerntide, programs, "clang", *LLD, f"-DBUSY_LEAF={leaf}")
+    assert {row["function"], row["other_names"]} == {"idle", leaf}
+
+
+def test_a_folded_caller_decides_where_the_linker_has_kept_its_calls(kerntide, programs):
+    row = hottest_row(kerntide, programs, "gcc", *GOLD)
+    assert row["function"] in ("busy", "busy_inlined")
+    assert "other_names" not in row

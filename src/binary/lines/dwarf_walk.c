@@ -21,6 +21,7 @@ struct wanted {
     file_address address;
     size_t unit; // The number of the unit that claimed it, from 1.
     const struct inlined_call *innermost;
+    Dwarf_Die owner;
 };
 
 enum listing {
@@ -69,9 +70,24 @@ static const struct inlined_call *enter_scope(struct walk *walk, Dwarf_Die *die,
             if (inlined && !call)
                 call = arena_copy(&walk->calls, &(struct inlined_call){*die, outer}, sizeof(*call));
             wanted->innermost = call;
+            if (!inlined)
+                wanted->owner = *die;
         }
     }
     return call;
+}
+
+static void put_owner_name(struct walk *walk, struct wanted *wanted)
+{
+    const char *name = wanted->owner.addr ? die_function_name(&wanted->owner) : NULL;
+    buffer_append_string(walk->answer, name ?: "");
+}
+
+static void put_owner(struct walk *walk, struct wanted *wanted)
+{
+    buffer_append_varint(walk->answer, RECORD_OWNER);
+    buffer_append_varint(walk->answer, (uint64_t)(wanted - walk->wanted.items));
+    put_owner_name(walk, wanted);
 }
 
 // DWARF 5 has its own attributes for what GNU's extension to DWARF 4 says with older ones.
@@ -83,10 +99,10 @@ static void put_callee(struct walk *walk, Dwarf_Die *site, bool is_gnu)
                        &after) != 0)
         return;
     struct address_range last_byte = {after - 1, after};
-    const struct wanted *wanted = first_wanted(walk, last_byte);
+    struct wanted *wanted = first_wanted(walk, last_byte);
     Dwarf_Die callee;
     const char *name =
-        is_within(walk, wanted, last_byte) &&
+        is_within(walk, wanted, last_byte) && wanted->unit == walk->unit_number &&
                 die_follow(site, is_gnu ? DW_AT_abstract_origin : DW_AT_call_origin, &callee)
             ? die_function_name(&callee)
             : NULL;
@@ -95,6 +111,7 @@ static void put_callee(struct walk *walk, Dwarf_Die *site, bool is_gnu)
     buffer_append_varint(walk->answer, RECORD_CALLEE);
     buffer_append_varint(walk->answer, (uint64_t)(wanted - walk->wanted.items));
     buffer_append_string(walk->answer, name);
+    put_owner_name(walk, wanted);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_TREE_DEPTH.
@@ -315,9 +332,13 @@ static void answer_for_unit(struct walk *walk)
     if (dwarf_hasattr(&walk->unit->skeleton, DW_AT_stmt_list) &&
         dwarf_getsrclines(&walk->unit->skeleton, &(Dwarf_Lines *){NULL}, &(size_t){0}) != 0)
         debug_info_blame(walk->unit->info);
-    vector_for_each (wanted, &walk->wanted)
-        if (wanted->unit == walk->unit_number)
-            put_levels(walk, wanted);
+    vector_for_each (wanted, &walk->wanted) {
+        if (wanted->unit != walk->unit_number)
+            continue;
+        put_levels(walk, wanted);
+        if (walk->query->wants_callees)
+            put_owner(walk, wanted);
+    }
     if (walk->query->ranges.count)
         put_line_starts(walk);
 

@@ -11,7 +11,8 @@ enum line_record {
     RECORD_LINE_START,
     RECORD_FILE,     // A path, and its digest or 0.
     RECORD_POSITION, // In the latest of those files.
-    RECORD_CALLEE,   // The index of an address, and a name.
+    RECORD_CALLEE,   // The index of an address, the callee's name, and the caller's.
+    RECORD_OWNER,    // The index of an address, and a name.
     RECORD_FAULT,
     RECORD_INCOMPLETE, // The index of an address.
 };

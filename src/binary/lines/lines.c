@@ -46,6 +46,7 @@ void line_results_deinit(struct line_results *results)
     vector_deinit(&results->levels);
     vector_deinit(&results->starts);
     vector_deinit(&results->callees);
+    vector_deinit(&results->owners);
     string_pool_deinit(&results->paths);
     vector_for_each (file, &results->files)
         vector_deinit(&file->positions);
@@ -182,8 +183,14 @@ static void parse_answer(const struct line_query *query, struct line_results *re
         } else if (record == RECORD_CALLEE) {
             uint64_t index = cursor_varint(&cursor);
             const char *function = cursor_string(&cursor);
+            const char *caller = cursor_string(&cursor);
             if (index < query->addresses.count)
-                vector_push(&results->callees, {query->addresses.items[index], function});
+                vector_push(&results->callees, {query->addresses.items[index], function, caller});
+        } else if (record == RECORD_OWNER) {
+            uint64_t index = cursor_varint(&cursor);
+            const char *function = cursor_string(&cursor);
+            if (index < query->addresses.count)
+                vector_push(&results->owners, {query->addresses.items[index], function});
         } else if (record == RECORD_FAULT) {
             string_pool_id(&results->faults, cursor_string(&cursor));
         } else if (record == RECORD_INCOMPLETE) {

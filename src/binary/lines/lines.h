@@ -13,7 +13,8 @@
 struct line_query {
     VECTOR(file_address) addresses;      // Sorted. Each gets its chain of inlined calls.
     VECTOR(struct address_range) ranges; // Sorted and disjoint. Each gets a line for all its code.
-    bool wants_callees;   // Of those addresses that are the last byte of a direct call.
+    // Of those addresses that are the last byte of a direct call; and the owner of each address.
+    bool wants_callees;
     bool wants_positions; // Instead: every position in the units that have the addresses.
 };
 
@@ -34,7 +35,13 @@ struct line_start {
 
 struct named_callee {
     file_address call;
-    const char *function; // As in an inline level.
+    const char *function, *caller; // As in an inline level.
+};
+
+// The function whose lines and inlined calls an address has. Others may have been folded into it.
+struct code_owner {
+    file_address address;
+    const char *function;
 };
 
 struct source_position {
@@ -52,6 +59,7 @@ struct line_results {
     VECTOR(struct inline_level) levels; // By address, then by depth.
     VECTOR(struct line_start) starts;
     VECTOR(struct named_callee) callees;
+    VECTOR(struct code_owner) owners;
     struct string_pool paths;
     VECTOR(struct file_evidence) files; // For each path.
     // What is wrong with the files that the DWARF is in, such as "a.dwo is missing", and the

@@ -19,6 +19,8 @@ struct folded_code {
     VECTOR(struct folded_function) functions;
     struct id_vector numbers; // By frame: its function's place among those, from 1; or 0.
     struct id_vector stacks;  // The nodes that have such a frame.
+    // Frames whose inlined calls, as DWARF has them, may be those of a function that did not run.
+    struct id_map foreign_frames;
 };
 
 // Zeroed, with the first three members set and the inventory read, it is ready for use.

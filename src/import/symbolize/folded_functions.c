@@ -1,5 +1,7 @@
 // A compiler or a linker may fold identical functions into one, and a symbol table does not tell
 // those from aliases. Either way, the call site in the caller's DWARF says which name was called.
+#include <ctype.h>
+
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
@@ -8,6 +10,12 @@
 
 #define MAX_LISTED_NAMES 8
 
+// The symbol of a clone, such as scale.constprop.0, starts with that of its function.
+static bool is_symbol_of(const char *symbol, const char *function)
+{
+    return text_starts_with(symbol, function) && strchr(".@", symbol[strlen(function)]);
+}
+
 // As in __libc_malloc, __GI___libc_malloc and malloc.localalias: no programmer calls these.
 static bool is_internal_spelling(const char *alias, const char *name)
 {
@@ -15,7 +23,10 @@ static bool is_internal_spelling(const char *alias, const char *name)
         return true;
     AUTO_FREE char *stem = text_copy(name + strspn(name, "_"));
     *strchrnul(stem, '@') = '\0';
-    return *alias == '_' && !is_mangled(alias) && strstr(alias, stem);
+    // Programs have functions of their own that start with one underscore, such as _hash_items.
+    bool is_reserved = *alias == '_' && (alias[1] == '_' || isupper((unsigned char)alias[1]));
+    return is_reserved ? !is_mangled(alias) && strstr(alias, stem)
+                       : *alias == '_' && is_symbol_of(alias + 1, stem);
 }
 
 static const char *full_name(const struct function_name *name)
@@ -84,10 +95,14 @@ static const struct symbol *folded_symbol(const struct additions *additions,
                : NULL;
 }
 
+static const struct model_frame *frame_of(const struct additions *additions, uint32_t stack)
+{
+    return &additions->model->frames.items[additions->inventory.stacks.items[stack].frame];
+}
+
 static const struct model_frame *caller_of(const struct additions *additions, uint32_t stack)
 {
-    const struct model_stack *stacks = additions->inventory.stacks.items;
-    return &additions->model->frames.items[stacks[stacks[stack].parent].frame];
+    return frame_of(additions, additions->inventory.stacks.items[stack].parent);
 }
 
 void ask_for_callees(struct additions *additions)
@@ -109,68 +124,145 @@ void ask_for_callees(struct additions *additions)
         if (!folded->numbers.items[additions->inventory.stacks.items[id].frame])
             continue;
         vector_push(&folded->stacks, id);
-        vector_slot(&additions->line_jobs, caller_of(additions, id)->module)->query.wants_callees =
-            true;
+        const struct model_frame *frames[] = {frame_of(additions, id), caller_of(additions, id)};
+        for (size_t i = 0; i < ARRAY_COUNT(frames); i++)
+            vector_slot(&additions->line_jobs, frames[i]->module)->query.wants_callees = true;
     }
 }
 
+// A choice is the place of one of a folded function's candidates, from 1.
+#define UNDECIDED UINT32_MAX
+
+// gold describes a call once for each function that it folded into the caller.
+struct call_site {
+    const struct named_callee *names;
+    uint32_t next; // The number of another at the same address.
+};
+
 struct decisions {
     struct additions *additions;
-    struct string_pool callees;
-    struct id_map callee_ids; // By the module and address of a call.
-    // By a folded function and a callee: the id of the function that ran, or UNDECIDED.
-    struct id_map functions;
-    struct id_map named;  // By a folded function and one of its symbols.
+    struct string_pool names; // Of functions, as DWARF has them.
+    VECTOR(struct call_site) sites;
+    struct id_map first_sites, owners; // By module and address.
+    struct id_map choices;             // By a folded function and a name.
+    struct id_map ran;                 // By stack: a choice.
+    struct id_map named;               // By a folded function and a choice.
     struct id_map frames; // By a function that ran, and the frame that it takes the place of.
 };
 
-#define UNDECIDED UINT32_MAX
-
 static void decisions_deinit(struct decisions *decisions)
 {
-    string_pool_deinit(&decisions->callees);
-    id_map_deinit(&decisions->callee_ids);
-    id_map_deinit(&decisions->functions);
+    string_pool_deinit(&decisions->names);
+    vector_deinit(&decisions->sites);
+    id_map_deinit(&decisions->first_sites);
+    id_map_deinit(&decisions->owners);
+    id_map_deinit(&decisions->choices);
+    id_map_deinit(&decisions->ran);
     id_map_deinit(&decisions->named);
     id_map_deinit(&decisions->frames);
 }
 
-// The symbol of a clone, such as scale.constprop.0, starts with that of its function.
-static bool is_symbol_of(const char *symbol, const char *function)
+static void add_results(struct decisions *decisions, uint32_t module,
+                        const struct line_results *results)
 {
-    return text_starts_with(symbol, function) && strchr(".@", symbol[strlen(function)]);
+    vector_for_each (callee, &results->callees) {
+        uint32_t *first = id_map_slot(&decisions->first_sites, module, callee->call);
+        vector_push(&decisions->sites, {callee, *first});
+        *first = (uint32_t)decisions->sites.count;
+    }
+    vector_for_each (owner, &results->owners)
+        if (*owner->function)
+            *id_map_slot(&decisions->owners, module, owner->address) =
+                string_pool_id(&decisions->names, owner->function);
 }
 
-static uint32_t find_called(struct decisions *decisions, const struct folded_function *folded,
-                            const char *callee)
+// NULL unless the stack ends in one.
+static struct folded_function *folded_at(const struct additions *additions, uint32_t stack)
 {
-    struct additions *additions = decisions->additions;
-    uint32_t module = additions->model->functions.items[folded->id].module;
-    struct binary *binary = additions->binaries.items[module];
-    CLEANUP(candidates_deinit)
-    struct candidates candidates = find_candidates(binary, folded->symbol);
+    uint32_t number =
+        additions->folded.numbers.items[additions->inventory.stacks.items[stack].frame];
+    return number ? &additions->folded.functions.items[number - 1] : NULL;
+}
+
+static struct binary *binary_of(const struct additions *additions,
+                                const struct folded_function *folded)
+{
+    return additions->binaries.items[additions->model->functions.items[folded->id].module];
+}
+
+static uint32_t find_choice(struct binary *binary, const struct symbol *symbol, const char *wanted)
+{
+    CLEANUP(candidates_deinit) struct candidates candidates = find_candidates(binary, symbol);
     CLEANUP(function_name_deinit) struct function_name name;
-    function_name_init(&name, callee, binary_language_marks(binary));
+    function_name_init(&name, wanted, binary_language_marks(binary));
     // gcc's DWARF has only the plain name of a static C++ function.
-    size_t found = 0, count = 0;
-    for (size_t i = 0; i < candidates.symbols.count; i++) {
+    uint32_t found = 0, count = 0;
+    for (uint32_t i = 0; i < candidates.symbols.count; i++) {
         CLEANUP(function_name_deinit) struct function_name candidate;
         function_name_init(&candidate, candidates.symbols.items[i], binary_language_marks(binary));
         const char *scope = strrchr(candidate.name, ':');
-        if (is_symbol_of(candidates.symbols.items[i], callee) ||
+        if (is_symbol_of(candidates.symbols.items[i], wanted) ||
             text_equal(full_name(&candidate), full_name(&name)) ||
-            text_equal(scope ? scope + 1 : candidate.name, callee)) {
-            found = i;
+            text_equal(scope ? scope + 1 : candidate.name, wanted)) {
+            found = i + 1;
             count++;
         }
     }
-    if (count != 1)
+    return count == 1 ? found : UNDECIDED;
+}
+
+static uint32_t choice_named(struct decisions *decisions, const struct folded_function *folded,
+                             const char *name)
+{
+    uint32_t *known =
+        id_map_slot(&decisions->choices, folded->id, string_pool_id(&decisions->names, name));
+    return *known =
+               *known ?: find_choice(binary_of(decisions->additions, folded), folded->symbol, name);
+}
+
+// Functions that call different ones are folded too, once those are. So in a folded caller, a call
+// site counts only if it is of the function that ran.
+static uint32_t choice_of_caller(struct decisions *decisions, uint32_t stack)
+{
+    const struct additions *additions = decisions->additions;
+    uint32_t parent = additions->inventory.stacks.items[stack].parent;
+    const struct folded_function *folded_caller = folded_at(additions, parent);
+    uint32_t caller_choice = id_map_get(&decisions->ran, 0, parent);
+    if (caller_choice == UNDECIDED)
         return UNDECIDED;
-    if (!found)
-        return folded->id;
-    uint32_t *id = id_map_slot(&decisions->named, folded->id, found);
-    const struct trace_function row = {0, module, folded->symbol->address, folded->symbol->size};
-    return *id = *id ?: add_function(additions, row, candidates.symbols.items[found]);
+    const struct model_frame *caller = frame_of(additions, parent);
+    for (uint32_t number = id_map_get(&decisions->first_sites, caller->module, caller->address);
+         number; number = decisions->sites.items[number - 1].next) {
+        const struct named_callee *site = decisions->sites.items[number - 1].names;
+        if (!folded_caller || choice_named(decisions, folded_caller, site->caller) == caller_choice)
+            return choice_named(decisions, folded_at(additions, stack), site->function);
+    }
+    return UNDECIDED;
+}
+
+static uint32_t chosen_function(struct decisions *decisions, const struct folded_function *folded,
+                                uint32_t choice)
+{
+    struct additions *additions = decisions->additions;
+    uint32_t *id = id_map_slot(&decisions->named, folded->id, choice);
+    if (*id)
+        return *id;
+    CLEANUP(candidates_deinit)
+    struct candidates candidates = find_candidates(binary_of(additions, folded), folded->symbol);
+    const struct trace_function row = {0, additions->model->functions.items[folded->id].module,
+                                       folded->symbol->address, folded->symbol->size};
+    return *id = add_function(additions, row, candidates.symbols.items[choice - 1]);
+}
+
+// Whether DWARF describes the stack's last frame as another of the candidates than `choice`.
+static bool is_described_as_another(struct decisions *decisions, uint32_t stack, uint32_t choice)
+{
+    const struct model_frame *frame = frame_of(decisions->additions, stack);
+    uint32_t name = id_map_get(&decisions->owners, frame->module, frame->address);
+    uint32_t owner = name ? choice_named(decisions, folded_at(decisions->additions, stack),
+                                         decisions->names.texts.items[name - 1])
+                          : UNDECIDED;
+    return owner != UNDECIDED && owner != choice;
 }
 
 static uint32_t add_frame(struct additions *additions, uint32_t original, uint32_t function)
@@ -188,23 +280,19 @@ static void decide(struct decisions *decisions, uint32_t stack)
 {
     struct additions *additions = decisions->additions;
     const struct model_stack *node = &additions->inventory.stacks.items[stack];
-    struct folded_function *folded =
-        &additions->folded.functions.items[additions->folded.numbers.items[node->frame] - 1];
-    const struct model_frame *caller = caller_of(additions, stack);
-    uint32_t callee = id_map_get(&decisions->callee_ids, caller->module, caller->address);
-    uint32_t function = UNDECIDED;
-    if (callee) {
-        uint32_t *known = id_map_slot(&decisions->functions, folded->id, callee);
-        function = *known =
-            *known ?: find_called(decisions, folded, decisions->callees.texts.items[callee - 1]);
+    struct folded_function *folded = folded_at(additions, stack);
+    uint32_t choice = choice_of_caller(decisions, stack), frame = node->frame;
+    *id_map_slot(&decisions->ran, 0, stack) = choice;
+    folded->is_undecided |= choice == UNDECIDED;
+    if (choice != UNDECIDED && choice != 1) {
+        uint32_t function = chosen_function(decisions, folded, choice);
+        uint32_t *known = id_map_slot(&decisions->frames, function, node->frame);
+        frame = *known = *known ?: add_frame(additions, node->frame, function);
+        trace_write(additions->writer, TRACE_STACKS,
+                    &(struct trace_stack){stack, node->parent, frame});
     }
-    folded->is_undecided |= function == UNDECIDED;
-    if (function == UNDECIDED || function == folded->id)
-        return;
-    uint32_t *frame = id_map_slot(&decisions->frames, function, node->frame);
-    *frame = *frame ?: add_frame(additions, node->frame, function);
-    trace_write(additions->writer, TRACE_STACKS,
-                &(struct trace_stack){stack, node->parent, *frame});
+    if (is_described_as_another(decisions, stack, choice))
+        id_map_number(&additions->folded.foreign_frames, 0, frame);
 }
 
 static void write_other_names(struct additions *additions, const struct folded_function *folded)
@@ -231,9 +319,7 @@ void tell_folded_functions_apart(struct additions *additions)
 {
     CLEANUP(decisions_deinit) struct decisions decisions = {additions};
     for (uint32_t module = 0; module < additions->line_jobs.count; module++)
-        vector_for_each (callee, &additions->line_jobs.items[module].results.callees)
-            *id_map_slot(&decisions.callee_ids, module, callee->call) =
-                string_pool_id(&decisions.callees, callee->function);
+        add_results(&decisions, module, &additions->line_jobs.items[module].results);
     vector_for_each (stack, &additions->folded.stacks)
         decide(&decisions, *stack);
     vector_for_each (folded, &additions->folded.functions)

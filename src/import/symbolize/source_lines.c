@@ -105,10 +105,13 @@ static void write_locations(struct additions *additions, uint32_t module, uint64
         additions->model->frames.items[frame].location_count)
         return;
     size_t first = index ? vector_upper_bound(&results->levels, address_index, index - 1) : 0;
+    bool is_foreign = id_map_get(&additions->folded.foreign_frames, 0, frame);
     for (const struct inline_level *level = results->levels.items + first;
          level < results->levels.items + results->levels.count && level->address_index == index;
          level++) {
-        struct trace_location row = {frame, level->depth,
+        if (is_foreign && *level->function)
+            continue;
+        struct trace_location row = {frame, is_foreign ? 0 : level->depth,
                                      inlined_function_id(additions, module, level->function),
                                      add_source_file(additions, module, level->file), level->line};
         trace_write(additions->writer, TRACE_LOCATIONS, &row);
