@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support.binutils import functions, objcopy
+from support.programs import SOURCES, compile_program
 
 LLD = ["-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all"]
 GOLD = ["-ffunction-sections", "-fuse-ld=gold", "-Wl,--icf=all", "-fno-ipa-icf"]
@@ -60,6 +61,19 @@ def test_a_debug_file_decides_later(kerntide, programs, tmp_path):
         assert {"idle", "often_called", "seldom_called"} & set(trace.shares()) == {
             "often_called", "seldom_called"}
         assert "often_called," not in trace.run("report", "--tree").stdout
+
+
+def test_a_split_unit_decides_later(kerntide, tmp_path):
+    program = compile_program(SOURCES / "twins.c", tmp_path / "twins", *GOLD, "-gsplit-dwarf",
+                              "-gdwarf-4", compiler="gcc")
+    (unit,) = tmp_path.glob("*.dwo")
+    unit.rename(tmp_path / "unit")
+    trace = kerntide.record(program, options=FAST)
+    assert "other_names" in trace.rows("function")[0]
+    trace.run("symbolize", "--symbols", "unit")
+    rows = trace.rows("function")[:2]
+    assert [row["function"] for row in rows] == ["often_called", "seldom_called"]
+    assert not any("other_names" in row for row in rows)
 
 
 def hottest_row(kerntide, programs, compiler, *flags):

@@ -12,6 +12,8 @@
 struct folded_function {
     uint32_t id;
     const struct symbol *symbol;
+    uint32_t
+        choice; // Which of those names it has, from 1. Any but the first is an earlier decision.
     bool is_undecided; // On some stack, the caller does not say which of them it called.
 };
 

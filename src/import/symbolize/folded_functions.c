@@ -74,25 +74,25 @@ static struct candidates find_candidates(struct binary *binary, const struct sym
     return candidates;
 }
 
-// NULL unless the function has the name that its address gives, and other names too.
-static const struct symbol *folded_symbol(const struct additions *additions,
-                                          const struct model_function *function)
+// Has no symbol unless the function's address has other names too.
+static struct folded_function find_folded(const struct additions *additions, uint32_t id)
 {
+    const struct model_function *function = &additions->model->functions.items[id];
+    const struct model_module *module = &additions->model->modules.items[function->module];
     struct binary *binary = additions->binaries.items[function->module];
-    // A module that has its lines has been through this.
-    if (!binary || !function->size ||
-        additions->model->modules.items[function->module].flags & MODULE_HAS_LINES)
-        return NULL;
+    // A module that has all its lines has been through this.
+    if (!binary || !function->size || (module->flags & MODULE_HAS_LINES && !module->debug_faults))
+        return (struct folded_function){0};
     const struct symbol *symbol = binary_find_function(binary, function->address);
     if (!symbol || !symbol->name || symbol->address != function->address)
-        return NULL;
+        return (struct folded_function){0};
     CLEANUP(candidates_deinit) struct candidates candidates = find_candidates(binary, symbol);
     // One that was named in this run has no name in the model.
     const char *name = function->signature ?: function->short_name;
-    return candidates.symbols.count > 1 &&
-                   (!name || text_equal(name, candidates.names.texts.items[0]))
-               ? symbol
-               : NULL;
+    for (uint32_t i = 0; candidates.symbols.count > 1 && i < candidates.symbols.count; i++)
+        if (!name || text_equal(name, candidates.names.texts.items[i]))
+            return (struct folded_function){id, symbol, i + 1};
+    return (struct folded_function){0};
 }
 
 static const struct model_frame *frame_of(const struct additions *additions, uint32_t stack)
@@ -100,9 +100,10 @@ static const struct model_frame *frame_of(const struct additions *additions, uin
     return &additions->model->frames.items[additions->inventory.stacks.items[stack].frame];
 }
 
-static const struct model_frame *caller_of(const struct additions *additions, uint32_t stack)
+static void ask_in_module_of(struct additions *additions, uint32_t stack)
 {
-    return frame_of(additions, additions->inventory.stacks.items[stack].parent);
+    uint32_t module = frame_of(additions, stack)->module;
+    vector_slot(&additions->line_jobs, module)->query.wants_callees = true;
 }
 
 void ask_for_callees(struct additions *additions)
@@ -111,22 +112,21 @@ void ask_for_callees(struct additions *additions)
     struct folded_code *folded = &additions->folded;
     AUTO_FREE uint32_t *of_function = allocate(model->functions.count, sizeof(*of_function));
     for (uint32_t id = 1; id < model->functions.count; id++) {
-        const struct symbol *symbol = folded_symbol(additions, &model->functions.items[id]);
-        if (symbol)
-            vector_push(&folded->functions, {id, symbol});
-        of_function[id] = symbol ? (uint32_t)folded->functions.count : 0;
+        struct folded_function function = find_folded(additions, id);
+        if (function.symbol)
+            vector_push(&folded->functions, function);
+        of_function[id] = function.symbol ? (uint32_t)folded->functions.count : 0;
     }
     if (!folded->functions.count)
         return;
-    vector_for_each (frame, &model->frames)
-        vector_push(&folded->numbers, of_function[frame->function]);
+    for (size_t id = 0; id < model->frames.count; id++)
+        vector_push(&folded->numbers, of_function[model->frames.items[id].function]);
     for (uint32_t id = 1; id < additions->inventory.stacks.count; id++) {
         if (!folded->numbers.items[additions->inventory.stacks.items[id].frame])
             continue;
         vector_push(&folded->stacks, id);
-        const struct model_frame *frames[] = {frame_of(additions, id), caller_of(additions, id)};
-        for (size_t i = 0; i < ARRAY_COUNT(frames); i++)
-            vector_slot(&additions->line_jobs, frames[i]->module)->query.wants_callees = true;
+        ask_in_module_of(additions, id);
+        ask_in_module_of(additions, additions->inventory.stacks.items[id].parent);
     }
 }
 
@@ -251,7 +251,7 @@ static uint32_t chosen_function(struct decisions *decisions, const struct folded
     struct candidates candidates = find_candidates(binary_of(additions, folded), folded->symbol);
     const struct trace_function row = {0, additions->model->functions.items[folded->id].module,
                                        folded->symbol->address, folded->symbol->size};
-    return *id = add_function(additions, row, candidates.symbols.items[choice - 1]);
+    return *id = add_function(additions, row, *vector_slot(&candidates.symbols, choice - 1));
 }
 
 // Whether DWARF describes the stack's last frame as another of the candidates than `choice`.
@@ -281,10 +281,11 @@ static void decide(struct decisions *decisions, uint32_t stack)
     struct additions *additions = decisions->additions;
     const struct model_stack *node = &additions->inventory.stacks.items[stack];
     struct folded_function *folded = folded_at(additions, stack);
-    uint32_t choice = choice_of_caller(decisions, stack), frame = node->frame;
+    uint32_t choice = folded->choice == 1 ? choice_of_caller(decisions, stack) : folded->choice;
+    uint32_t frame = node->frame;
     *id_map_slot(&decisions->ran, 0, stack) = choice;
     folded->is_undecided |= choice == UNDECIDED;
-    if (choice != UNDECIDED && choice != 1) {
+    if (choice != UNDECIDED && choice != folded->choice) {
         uint32_t function = chosen_function(decisions, folded, choice);
         uint32_t *known = id_map_slot(&decisions->frames, function, node->frame);
         frame = *known = *known ?: add_frame(additions, node->frame, function);
