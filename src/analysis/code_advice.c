@@ -139,9 +139,11 @@ const char *why_no_instructions(const struct model *model, uint32_t module_id, s
 // `what` is such as "a copy".
 static const char *symbolize_with(const struct advised_module *subject, const char *what)
 {
-    return arena_format(
-        subject->arena, "with %s in DIR%s, run: kerntide symbolize %s --symbols DIR", what,
-        subject->module->build_id.size ? "" : " under the same name", subject->trace_path);
+    const struct model_module *module = subject->module;
+    bool needs_name = !module->build_id.size && module->kind != MODULE_KERNEL;
+    return arena_format(subject->arena,
+                        "with %s in DIR%s, run: kerntide symbolize %s --symbols DIR", what,
+                        needs_name ? " under the same name" : "", subject->trace_path);
 }
 
 static struct module_warning advise_on_unchecked(const struct advised_module *subject)
@@ -164,8 +166,11 @@ static struct module_warning advise_on_problem(const struct advised_module *subj
                        text_equal(module->problem, PROBLEM_OVERWRITTEN) ||
                        (module->kind == MODULE_KERNEL && !(module->flags & MODULE_HAS_SYMBOLS));
     struct module_warning warning = {lacks_names ? NO_SYMBOLS : "no lines for", module->problem};
-    if (lacks_names && !text_equal(module->problem, PROBLEM_UNPLACED) &&
-        (module->build_id.size || *module->path == '/'))
+    if (!lacks_names || text_equal(module->problem, PROBLEM_UNPLACED))
+        return warning;
+    if (module->kind == MODULE_KERNEL && !module->build_id.size)
+        warning.step = symbolize_with(subject, "that kernel's vmlinux and .ko files");
+    else if (module->build_id.size || *module->path == '/')
         warning.step = symbolize_with(subject, "a copy");
     return warning;
 }

@@ -188,6 +188,10 @@ static void warn_of_truncation(const struct selection *selection, const struct a
         if (ending == STACK_NO_FRAME_POINTER &&
             usual_last_module(selection, ending)->runtime == RUNTIME_JVM)
             buffer_append_text(&list, ", which java -XX:+PreserveFramePointer adds to its methods");
+        // A trace keeps no copies of stacks, so symbolize cannot unwind them again.
+        if (ending == STACK_UNREADABLE_BINARY && selection->model->has_end &&
+            selection->model->end.reason == END_IMPORTED)
+            buffer_append_text(&list, ", which kerntide import --symbols DIR mends");
     }
     answer_warn(answer, "%s stack%s (%.2f%%) %s [truncated]: %s", format_count(truncated).text,
                 plural(truncated), percent_of(truncated, samples), truncated == 1 ? "is" : "are",

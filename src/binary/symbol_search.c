@@ -22,6 +22,7 @@ struct indexed_file {
     const char *path;
     struct bytes build_id;
     bool is_from_trace; // The user did not point to it.
+    bool is_named;      // The user gave its own path, and not a folder's.
 };
 
 struct symbol_search {
@@ -72,6 +73,8 @@ static struct error *index_directory(struct symbol_search *search, const char *d
                         arena_copy_text(&search->arena, entry->fts_path));
         else
             index_file(search, entry->fts_path);
+        if (entry->fts_level == FTS_ROOTLEVEL && search->index.count == indexed + 1)
+            search->index.items[indexed].is_named = true;
         if (entry->fts_level == FTS_ROOTLEVEL
                 ? search->index.count == indexed
                 : perf_map_is_named(entry->fts_path) || jitdump_is_named(entry->fts_path))
@@ -245,7 +248,8 @@ struct elf_file *symbol_search_by_name(struct symbol_search *search, const char 
         unsigned score = entry->is_from_trace ? 0 : likeness(entry->path, path);
         CLEANUP(elf_file_destroyp)
         struct elf_file *file = score && score >= best_score ? open_found(entry->path) : NULL;
-        if (!elf_file_usefulness(file, wanted))
+        // Such as app.o or app.dwp. Only the kernel loads object files.
+        if (!elf_file_usefulness(file, wanted) || (file->header.e_type == ET_REL && *path != '['))
             continue;
         if (score == best_score) {
             is_tied |= !elf_file_has_build_id(file, best->build_id);
@@ -257,6 +261,20 @@ struct elf_file *symbol_search_by_name(struct symbol_search *search, const char 
         is_tied = false;
     }
     return is_tied ? NULL : take_pointer(best);
+}
+
+const char *symbol_search_lone_file(const struct symbol_search *search, struct bytes *ret_build_id)
+{
+    const char *path = NULL;
+    vector_for_each (entry, &search->index) {
+        if (!entry->is_named)
+            continue;
+        if (path)
+            return NULL;
+        path = entry->path;
+        *ret_build_id = entry->build_id;
+    }
+    return path;
 }
 
 static bool has_checksum(const struct elf_file *file, GElf_Word checksum)

@@ -57,6 +57,9 @@ struct elf_file *symbol_search_by_build_id(struct symbol_search *search, struct 
 // if different files are equally good.
 struct elf_file *symbol_search_by_name(struct symbol_search *search, const char *path,
                                        enum wanted_contents wanted);
+// The path of the ELF file that was named in the place of a directory. NULL unless there is just
+// one.
+const char *symbol_search_lone_file(const struct symbol_search *search, struct bytes *ret_build_id);
 // Looks by build ID, and where `file` itself points. `path` is its name under the root `root_fd`,
 // which is -1 for our own.
 struct elf_file *symbol_search_debug_file(struct symbol_search *search, const struct elf_file *file,

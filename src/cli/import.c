@@ -1,3 +1,5 @@
+#include "cli/import.h"
+
 #include "analysis/accounts.h"
 #include "base/shell_word.h"
 #include "base/text.h"
@@ -35,6 +37,20 @@ static struct error *say_what_it_holds(int fd, const char *path)
     return NULL;
 }
 
+struct error *import_file(struct trace_opener *opener, const char *source, const char *destination)
+{
+    TRY(check_not_overwritten(source, destination));
+    TRY(trace_opener_start(opener));
+
+    CLEANUP(output_file_deinit) struct output_file file = OUTPUT_FILE_NONE;
+    TRY(output_file_init(&file, destination));
+    if (!file.temporary_path)
+        return error_usage("-o %s is not a regular file; name one", destination);
+    TRY(trace_opener_import(opener, source, file.fd));
+    TRY(output_file_publish(&file));
+    return say_what_it_holds(file.fd, destination);
+}
+
 static struct error *run(int count, char **arguments, int *status)
 {
     CLEANUP(trace_opener_deinit) struct trace_opener opener = {0};
@@ -51,16 +67,7 @@ static struct error *run(int count, char **arguments, int *status)
     if (!operands.count && !source)
         source = DEFAULT_PERF_DATA;
     TRY(choose_trace(operands, &source));
-    TRY(check_not_overwritten(source, destination));
-    TRY(trace_opener_start(&opener));
-
-    CLEANUP(output_file_deinit) struct output_file file = OUTPUT_FILE_NONE;
-    TRY(output_file_init(&file, destination));
-    if (!file.temporary_path)
-        return error_usage("-o %s is not a regular file; name one", destination);
-    TRY(trace_opener_import(&opener, source, file.fd));
-    TRY(output_file_publish(&file));
-    return say_what_it_holds(file.fd, destination);
+    return import_file(&opener, source, destination);
 }
 
 const struct cli_command import_command = {

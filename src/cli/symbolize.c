@@ -1,5 +1,6 @@
 #include "import/symbolize/symbolize.h"
 #include "base/text.h"
+#include "cli/import.h"
 #include "cli/input.h"
 #include "cli/map_in_tmp.h"
 #include "trace_file/output_file.h"
@@ -118,6 +119,8 @@ static struct error *run(int count, char **arguments, int *status)
     struct operands operands;
     TRY(parse_options(&symbolize_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));
     TRY(choose_trace(operands, &input.path));
+    if (!embed_source && is_perf_data_file(input.path))
+        return import_file(&input.opener, input.path, destination ?: DEFAULT_TRACE);
 
     CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
     CLEANUP(answer_deinit) struct answer answer = {0};
@@ -136,7 +139,7 @@ const struct cli_command symbolize_command = {
         "Looks for each module's symbols by its build ID: at its recorded path, under\n"
         "/usr/lib/debug, and under each DIR. Generated code is named from a perf map or\n"
         "jitdump that is given as DIR or lies under it, or from the process's map in\n"
-        "/tmp. The old trace is kept as TRACE.old.",
+        "/tmp. The old trace is kept as TRACE.old. A perf.data is imported instead.",
     .examples = "  kerntide symbolize customer.tide --symbols ~/releases/2.4/unstripped\n"
                 "  kerntide symbolize java.tide --symbols perf-4242.map\n",
     .run = run,

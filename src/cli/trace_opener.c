@@ -135,6 +135,12 @@ bool is_trace_file(const char *path)
     return fd >= 0 && holds_trace(fd);
 }
 
+bool is_perf_data_file(const char *path)
+{
+    AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, 0);
+    return fd >= 0 && holds_perf_data(fd);
+}
+
 static bool holds_counter_log(int fd)
 {
     uint8_t start[4 * KIB];

@@ -25,6 +25,7 @@ MUST_CHECK struct error *trace_opener_open(struct trace_opener *opener, const ch
                                            struct trace_reader **ret);
 // Whether it is a regular file that starts as one of ours does.
 bool is_trace_file(const char *path);
+bool is_perf_data_file(const char *path);
 // Only one of ours, as it is.
 MUST_CHECK struct error *open_own_trace(const char *path, struct trace_reader **ret);
 // One of ours; or else it is taken for a PDH log, however little it looks like one.

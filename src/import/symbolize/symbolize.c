@@ -50,14 +50,46 @@ static bool agrees_with_kallsyms(const struct model *model, uint32_t module, str
     return agreement >= 0;
 }
 
+static bool is_named_as_library(const char *path)
+{
+    return strstr(path_base_name(path), ".so");
+}
+
+static bool may_be_file_of(const struct model_module *module, const char *path)
+{
+    return module->kind == MODULE_BINARY && *module->path == '/' && !module->build_id.size &&
+           !(module->flags & MODULE_HAS_SYMBOLS) &&
+           is_named_as_library(module->path) == is_named_as_library(path);
+}
+
+// A file that the user gives alone may have any name, if it can be meant for no other module.
+static struct binary *renamed_binary(const struct model *model, const struct model_module *module,
+                                     struct symbol_search *search)
+{
+    struct bytes build_id = {0};
+    const char *path = symbol_search_lone_file(search, &build_id);
+    if (!path || !may_be_file_of(module, path))
+        return NULL;
+    vector_for_each (other, &model->modules)
+        if (other != module && other->path &&
+            (may_be_file_of(other, path) || other->flags & MODULE_UNCHECKED ||
+             (build_id.size && bytes_equal(other->build_id, build_id)) ||
+             text_starts_with(path_base_name(path), path_base_name(other->path))))
+            return NULL;
+    return text_starts_with(path_base_name(path), "vmlinux") ? NULL
+                                                             : binary_find_unchecked(path, search);
+}
+
 // NULL unless the module has no build ID, and the user has pointed to a file that adds names.
-static struct binary *unchecked_binary(const struct model_module *module,
+static struct binary *unchecked_binary(const struct model *model, const struct model_module *module,
                                        struct symbol_search *search)
 {
     if (module->build_id.size || module->flags & MODULE_HAS_LINES ||
         text_equal(module->problem ?: "", PROBLEM_UNPLACED))
         return NULL;
-    CLEANUP(binary_destroyp) struct binary *binary = binary_find_unchecked(module->path, search);
+    CLEANUP(binary_destroyp)
+    struct binary *binary =
+        binary_find_unchecked(module->path, search) ?: renamed_binary(model, module, search);
     bool adds = binary && (module->flags & MODULE_UNREADABLE    ? binary_header(binary)->has_code
                            : module->flags & MODULE_HAS_SYMBOLS ? binary_has_lines(binary)
                                                                 : binary_has_all_symbols(binary));
@@ -72,7 +104,7 @@ static struct binary *kernel_binary(struct model *model, const struct symbolize_
         return NULL;
     CLEANUP(binary_destroyp)
     struct binary *binary = binary_find_kernel(module->path, module->build_id, request->search)
-                                ?: unchecked_binary(module, request->search);
+                                ?: unchecked_binary(model, module, request->search);
     if (!binary || !agrees_with_kallsyms(model, id, binary))
         return NULL;
     module->flags |= module->build_id.size ? 0 : MODULE_UNCHECKED;
@@ -98,7 +130,7 @@ static struct binary *binary_of(struct model *model, const struct symbolize_requ
     // A debug link's checksum may have found the right file already.
     struct binary *unchecked = module->build_id.size || (binary && binary_has_lines(binary))
                                    ? NULL
-                                   : unchecked_binary(module, request->search);
+                                   : unchecked_binary(model, module, request->search);
     if (unchecked) {
         vector_push(owned, binary = unchecked);
         module->flags |= MODULE_UNCHECKED;
