@@ -165,7 +165,7 @@ static void warn_of_truncation(const struct selection *selection, const struct a
         [STACK_COPY_LOST] = {"came too fast for more than their top to be copied, which a larger "
                              "--buffer or interval mends"},
         [STACK_SWITCHED] = {"were called from another of the Go runtime's stacks, which only BPF "
-                            "copies: see kerntide doctor"},
+                            "copies, and only in a 64-bit program: see kerntide doctor"},
         [STACK_NOT_RECORDED] = {"have no callers that we can read, which perf record -g would add"},
         [STACK_BEYOND_LBR] = {"were longer than the processor's last branch records held, which "
                               "--call-graph dwarf does not need"},
