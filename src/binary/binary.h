@@ -36,6 +36,7 @@ struct binary_header {
     file_address entry;   // 0 if it has none.
     struct bytes build_id;
     struct stat status; // Of its file, when that was opened.
+    bool is_linked_by_gold;
 };
 
 // Any thread may call these four.

@@ -116,7 +116,8 @@ static struct binary *assemble(struct elf_image parts, const char *path)
     buffer_append(&image->build_id, file->build_id.data, file->build_id.size);
     struct binary *binary = binary_assemble(
         (struct binary_header){image->file, file->header.e_machine, file->header.e_entry,
-                               buffer_bytes(&image->build_id), file->opened_as},
+                               buffer_bytes(&image->build_id), file->opened_as,
+                               elf_file_section(file, ".note.gnu.gold-version", NULL)},
         &elf_operations, image);
     binary_add_go_reader(binary);
     binary_add_elf_reader(binary);

@@ -2,6 +2,8 @@
 
 import re
 
+import subprocess
+
 import pytest
 
 from support.binutils import functions, objcopy
@@ -74,6 +76,30 @@ def test_a_split_unit_decides_later(kerntide, tmp_path):
     rows = trace.rows("function")[:2]
     assert [row["function"] for row in rows] == ["often_called", "seldom_called"]
     assert not any("other_names" in row for row in rows)
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O1"])
+def test_static_functions_that_gold_has_dropped_get_their_names_from_dwarf(kerntide, programs,
+                                                                           level):
+    program = programs.build("twins.c", *GOLD, level, "-DLINKAGE=static", compiler="gcc")
+    assert "often_called" not in functions(program)
+    rows = kerntide.record(program, options=FAST).rows("function")
+    if level == "-O0":
+        assert rows[0]["other_names"] == "often_called, seldom_called"
+    else:
+        assert [row["function"] for row in rows[:2]] == ["often_called", "seldom_called"]
+
+
+def test_gold_drops_a_static_function_for_one_in_another_file(kerntide, tmp_path):
+    flags = [*GOLD, "-O1", "-DLINKAGE=static"]
+    unused = compile_program(SOURCES / "twins.c", tmp_path / "unused.o", *flags, "-c",
+                             "-Dmain=unused", "-Didle=a", "-Doften_called=b", "-Dseldom_called=c",
+                             compiler="gcc")
+    used = compile_program(SOURCES / "twins.c", tmp_path / "used.o", *flags, "-c", compiler="gcc")
+    subprocess.run(["gcc", *GOLD, unused, used, "-o", tmp_path / "twins"], check=True)
+    assert "often_called" not in functions(tmp_path / "twins")
+    rows = kerntide.record(tmp_path / "twins", options=FAST).rows("function")
+    assert [row["function"] for row in rows[:2]] == ["often_called", "seldom_called"]
 
 
 def hottest_row(kerntide, programs, compiler, *flags):

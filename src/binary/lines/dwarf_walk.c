@@ -54,6 +54,19 @@ static bool is_within(const struct walk *walk, const struct wanted *wanted,
     return wanted < walk->wanted.items + walk->wanted.count && wanted->address < range.end;
 }
 
+static void put_name(struct walk *walk, Dwarf_Die *function)
+{
+    buffer_append_string(walk->answer, (function->addr ? die_function_name(function) : NULL) ?: "");
+}
+
+static void put_owner(struct walk *walk, const struct wanted *wanted, Dwarf_Die *function)
+{
+    buffer_append_varint(walk->answer, RECORD_OWNER);
+    buffer_append_varint(walk->answer, (uint64_t)(wanted - walk->wanted.items));
+    put_name(walk, function);
+    buffer_append_varint(walk->answer, wanted->unit == walk->unit_number);
+}
+
 // Makes `die` the innermost scope of the wanted addresses that it covers. For an inlined call that
 // covers any, returns the call.
 static const struct inlined_call *enter_scope(struct walk *walk, Dwarf_Die *die, bool inlined,
@@ -65,6 +78,8 @@ static const struct inlined_call *enter_scope(struct walk *walk, Dwarf_Die *die,
          die_next_range(walk->unit, die, &position, &range);) {
         for (struct wanted *wanted = first_wanted(walk, range); is_within(walk, wanted, range);
              wanted++) {
+            if (!inlined && walk->query->wants_callees)
+                put_owner(walk, wanted, die);
             if (wanted->unit != walk->unit_number)
                 continue;
             if (inlined && !call)
@@ -75,19 +90,6 @@ static const struct inlined_call *enter_scope(struct walk *walk, Dwarf_Die *die,
         }
     }
     return call;
-}
-
-static void put_owner_name(struct walk *walk, struct wanted *wanted)
-{
-    const char *name = wanted->owner.addr ? die_function_name(&wanted->owner) : NULL;
-    buffer_append_string(walk->answer, name ?: "");
-}
-
-static void put_owner(struct walk *walk, struct wanted *wanted)
-{
-    buffer_append_varint(walk->answer, RECORD_OWNER);
-    buffer_append_varint(walk->answer, (uint64_t)(wanted - walk->wanted.items));
-    put_owner_name(walk, wanted);
 }
 
 // DWARF 5 has its own attributes for what GNU's extension to DWARF 4 says with older ones.
@@ -111,7 +113,7 @@ static void put_callee(struct walk *walk, Dwarf_Die *site, bool is_gnu)
     buffer_append_varint(walk->answer, RECORD_CALLEE);
     buffer_append_varint(walk->answer, (uint64_t)(wanted - walk->wanted.items));
     buffer_append_string(walk->answer, name);
-    put_owner_name(walk, wanted);
+    put_name(walk, &wanted->owner);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_TREE_DEPTH.
@@ -332,13 +334,9 @@ static void answer_for_unit(struct walk *walk)
     if (dwarf_hasattr(&walk->unit->skeleton, DW_AT_stmt_list) &&
         dwarf_getsrclines(&walk->unit->skeleton, &(Dwarf_Lines *){NULL}, &(size_t){0}) != 0)
         debug_info_blame(walk->unit->info);
-    vector_for_each (wanted, &walk->wanted) {
-        if (wanted->unit != walk->unit_number)
-            continue;
-        put_levels(walk, wanted);
-        if (walk->query->wants_callees)
-            put_owner(walk, wanted);
-    }
+    vector_for_each (wanted, &walk->wanted)
+        if (wanted->unit == walk->unit_number)
+            put_levels(walk, wanted);
     if (walk->query->ranges.count)
         put_line_starts(walk);
 

@@ -12,7 +12,7 @@ enum line_record {
     RECORD_FILE,     // A path, and its digest or 0.
     RECORD_POSITION, // In the latest of those files.
     RECORD_CALLEE,   // The index of an address, the callee's name, and the caller's.
-    RECORD_OWNER,    // The index of an address, and a name.
+    RECORD_OWNER,    // The index of an address, a name, and whether it is described.
     RECORD_FAULT,
     RECORD_INCOMPLETE, // The index of an address.
 };

@@ -189,8 +189,10 @@ static void parse_answer(const struct line_query *query, struct line_results *re
         } else if (record == RECORD_OWNER) {
             uint64_t index = cursor_varint(&cursor);
             const char *function = cursor_string(&cursor);
+            bool is_described = cursor_varint(&cursor);
             if (index < query->addresses.count)
-                vector_push(&results->owners, {query->addresses.items[index], function});
+                vector_push(&results->owners,
+                            {query->addresses.items[index], function, is_described});
         } else if (record == RECORD_FAULT) {
             string_pool_id(&results->faults, cursor_string(&cursor));
         } else if (record == RECORD_INCOMPLETE) {

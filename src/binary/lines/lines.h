@@ -13,7 +13,7 @@
 struct line_query {
     VECTOR(file_address) addresses;      // Sorted. Each gets its chain of inlined calls.
     VECTOR(struct address_range) ranges; // Sorted and disjoint. Each gets a line for all its code.
-    // Of those addresses that are the last byte of a direct call; and the owner of each address.
+    // Of those addresses that are the last byte of a direct call; and the owners of each address.
     bool wants_callees;
     bool wants_positions; // Instead: every position in the units that have the addresses.
 };
@@ -38,10 +38,11 @@ struct named_callee {
     const char *function, *caller; // As in an inline level.
 };
 
-// The function whose lines and inlined calls an address has. Others may have been folded into it.
+// A function whose code is at an address.
 struct code_owner {
     file_address address;
     const char *function;
+    bool is_described; // The address has the inlined calls of the last one of which this is true.
 };
 
 struct source_position {

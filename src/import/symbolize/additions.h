@@ -17,7 +17,14 @@ struct folded_function {
     bool is_undecided; // On some stack, the caller does not say which of them it called.
 };
 
+// gold drops the symbol of a static function that it folds, but not its DWARF.
+struct dropped_name {
+    const struct symbol *symbol; // The one that is left.
+    const char *name;
+};
+
 struct folded_code {
+    VECTOR(struct dropped_name) dropped_names;
     VECTOR(struct folded_function) functions;
     struct id_vector numbers; // By frame: its function's place among those, from 1; or 0.
     struct id_vector stacks;  // The nodes that have such a frame.

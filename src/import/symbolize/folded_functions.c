@@ -60,12 +60,16 @@ static void add_candidate(struct candidates *candidates, struct binary *binary, 
 }
 
 // Empty if there is no alias at all.
-static struct candidates find_candidates(struct binary *binary, const struct symbol *symbol)
+static struct candidates find_candidates(const struct additions *additions, struct binary *binary,
+                                         const struct symbol *symbol)
 {
     struct candidates candidates = {0};
     AUTO_VECTOR struct text_vector aliases = {0};
     binary_add_aliases(binary, symbol, &aliases);
     vector_retain(alias, &aliases, !is_internal_spelling(*alias, symbol->name));
+    vector_for_each (dropped, &additions->folded.dropped_names)
+        if (dropped->symbol == symbol)
+            vector_push(&aliases, dropped->name);
     vector_sort(&aliases, compare_texts);
     if (aliases.count)
         add_candidate(&candidates, binary, symbol->name);
@@ -86,7 +90,8 @@ static struct folded_function find_folded(const struct additions *additions, uin
     const struct symbol *symbol = binary_find_function(binary, function->address);
     if (!symbol || !symbol->name || symbol->address != function->address)
         return (struct folded_function){0};
-    CLEANUP(candidates_deinit) struct candidates candidates = find_candidates(binary, symbol);
+    CLEANUP(candidates_deinit)
+    struct candidates candidates = find_candidates(additions, binary, symbol);
     // One that was named in this run has no name in the model.
     const char *name = function->signature ?: function->short_name;
     for (uint32_t i = 0; candidates.symbols.count > 1 && i < candidates.symbols.count; i++)
@@ -106,10 +111,11 @@ static void ask_in_module_of(struct additions *additions, uint32_t stack)
     vector_slot(&additions->line_jobs, module)->query.wants_callees = true;
 }
 
-void ask_for_callees(struct additions *additions)
+static void find_folded_stacks(struct additions *additions)
 {
     const struct model *model = additions->model;
     struct folded_code *folded = &additions->folded;
+    folded->functions.count = folded->numbers.count = folded->stacks.count = 0;
     AUTO_FREE uint32_t *of_function = allocate(model->functions.count, sizeof(*of_function));
     for (uint32_t id = 1; id < model->functions.count; id++) {
         struct folded_function function = find_folded(additions, id);
@@ -128,6 +134,18 @@ void ask_for_callees(struct additions *additions)
         ask_in_module_of(additions, id);
         ask_in_module_of(additions, additions->inventory.stacks.items[id].parent);
     }
+}
+
+static bool is_linked_by_gold(const struct binary *binary)
+{
+    return binary && binary_header(binary)->is_linked_by_gold;
+}
+
+void ask_for_callees(struct additions *additions)
+{
+    vector_for_each (job, &additions->line_jobs)
+        job->query.wants_callees = is_linked_by_gold(job->binary);
+    find_folded_stacks(additions);
 }
 
 // A choice is the place of one of a folded function's candidates, from 1.
@@ -171,7 +189,7 @@ static void add_results(struct decisions *decisions, uint32_t module,
         *first = (uint32_t)decisions->sites.count;
     }
     vector_for_each (owner, &results->owners)
-        if (*owner->function)
+        if (owner->is_described && *owner->function)
             *id_map_slot(&decisions->owners, module, owner->address) =
                 string_pool_id(&decisions->names, owner->function);
 }
@@ -190,25 +208,61 @@ static struct binary *binary_of(const struct additions *additions,
     return additions->binaries.items[additions->model->functions.items[folded->id].module];
 }
 
-static uint32_t find_choice(struct binary *binary, const struct symbol *symbol, const char *wanted)
+// Whether DWARF's name `wanted` can mean the symbol.
+static bool can_mean(struct binary *binary, const char *wanted, const char *symbol)
 {
-    CLEANUP(candidates_deinit) struct candidates candidates = find_candidates(binary, symbol);
     CLEANUP(function_name_deinit) struct function_name name;
     function_name_init(&name, wanted, binary_language_marks(binary));
+    CLEANUP(function_name_deinit) struct function_name candidate;
+    function_name_init(&candidate, symbol, binary_language_marks(binary));
     // gcc's DWARF has only the plain name of a static C++ function.
+    const char *scope = strrchr(candidate.name, ':');
+    return is_symbol_of(symbol, wanted) || text_equal(full_name(&candidate), full_name(&name)) ||
+           text_equal(scope ? scope + 1 : candidate.name, wanted);
+}
+
+static uint32_t find_choice(const struct additions *additions, struct binary *binary,
+                            const struct symbol *symbol, const char *wanted)
+{
+    CLEANUP(candidates_deinit)
+    struct candidates candidates = find_candidates(additions, binary, symbol);
     uint32_t found = 0, count = 0;
     for (uint32_t i = 0; i < candidates.symbols.count; i++) {
-        CLEANUP(function_name_deinit) struct function_name candidate;
-        function_name_init(&candidate, candidates.symbols.items[i], binary_language_marks(binary));
-        const char *scope = strrchr(candidate.name, ':');
-        if (is_symbol_of(candidates.symbols.items[i], wanted) ||
-            text_equal(full_name(&candidate), full_name(&name)) ||
-            text_equal(scope ? scope + 1 : candidate.name, wanted)) {
+        if (can_mean(binary, wanted, candidates.symbols.items[i])) {
             found = i + 1;
             count++;
         }
     }
     return count == 1 ? found : UNDECIDED;
+}
+
+static bool has_symbol(struct binary *binary, const struct symbol *symbol, const char *name)
+{
+    AUTO_VECTOR struct text_vector symbols = {0};
+    vector_push(&symbols, symbol->name);
+    binary_add_aliases(binary, symbol, &symbols);
+    vector_for_each (each, &symbols)
+        if (can_mean(binary, name, *each))
+            return true;
+    return false;
+}
+
+static void add_dropped_names(struct decisions *decisions, const struct line_job *job)
+{
+    CLEANUP(id_map_deinit) struct id_map owner_counts = {0};
+    CLEANUP(id_map_deinit) struct id_map seen = {0};
+    vector_for_each (owner, &job->results.owners)
+        ++*id_map_slot(&owner_counts, 0, owner->address);
+    vector_for_each (owner, &job->results.owners) {
+        const struct symbol *symbol = binary_find_function(job->binary, owner->address);
+        if (id_map_get(&owner_counts, 0, owner->address) < 2 || !*owner->function || !symbol ||
+            !symbol->name)
+            continue;
+        uint32_t name = string_pool_id(&decisions->names, owner->function);
+        if (!(*id_map_slot(&seen, name, symbol->address))++ &&
+            !has_symbol(job->binary, symbol, owner->function))
+            vector_push(&decisions->additions->folded.dropped_names, {symbol, owner->function});
+    }
 }
 
 static uint32_t choice_named(struct decisions *decisions, const struct folded_function *folded,
@@ -217,7 +271,9 @@ static uint32_t choice_named(struct decisions *decisions, const struct folded_fu
     uint32_t *known =
         id_map_slot(&decisions->choices, folded->id, string_pool_id(&decisions->names, name));
     return *known =
-               *known ?: find_choice(binary_of(decisions->additions, folded), folded->symbol, name);
+               *known
+                   ?: find_choice(decisions->additions, binary_of(decisions->additions, folded),
+                                  folded->symbol, name);
 }
 
 // Functions that call different ones are folded too, once those are. So in a folded caller, a call
@@ -248,7 +304,8 @@ static uint32_t chosen_function(struct decisions *decisions, const struct folded
     if (*id)
         return *id;
     CLEANUP(candidates_deinit)
-    struct candidates candidates = find_candidates(binary_of(additions, folded), folded->symbol);
+    struct candidates candidates =
+        find_candidates(additions, binary_of(additions, folded), folded->symbol);
     const struct trace_function row = {0, additions->model->functions.items[folded->id].module,
                                        folded->symbol->address, folded->symbol->size};
     return *id = add_function(additions, row, *vector_slot(&candidates.symbols, choice - 1));
@@ -301,7 +358,7 @@ static void write_other_names(struct additions *additions, const struct folded_f
     const struct model_function *function = &additions->model->functions.items[folded->id];
     struct binary *binary = additions->binaries.items[function->module];
     CLEANUP(candidates_deinit)
-    struct candidates candidates = find_candidates(binary, folded->symbol);
+    struct candidates candidates = find_candidates(additions, binary, folded->symbol);
     size_t count = candidates.names.texts.count;
     size_t others = folded->is_undecided && count ? count - 1 : 0;
     size_t listed = minimum(others, MAX_LISTED_NAMES);
@@ -321,6 +378,11 @@ void tell_folded_functions_apart(struct additions *additions)
     CLEANUP(decisions_deinit) struct decisions decisions = {additions};
     for (uint32_t module = 0; module < additions->line_jobs.count; module++)
         add_results(&decisions, module, &additions->line_jobs.items[module].results);
+    vector_for_each (job, &additions->line_jobs)
+        if (is_linked_by_gold(job->binary))
+            add_dropped_names(&decisions, job);
+    if (additions->folded.dropped_names.count)
+        find_folded_stacks(additions);
     vector_for_each (stack, &additions->folded.stacks)
         decide(&decisions, *stack);
     vector_for_each (folded, &additions->folded.functions)

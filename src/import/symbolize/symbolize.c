@@ -22,6 +22,7 @@ void additions_deinit(struct additions *additions)
     vector_deinit(&additions->folded.functions);
     vector_deinit(&additions->folded.numbers);
     vector_deinit(&additions->folded.stacks);
+    vector_deinit(&additions->folded.dropped_names);
     id_map_deinit(&additions->folded.foreign_frames);
     source_files_deinit(&additions->sources);
     vector_for_each (checker, &additions->checkers)
