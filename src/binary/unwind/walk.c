@@ -191,9 +191,6 @@ struct walk {
     bool by_frame_pointer;
 };
 
-// Stands for an ending in the functions below, if the walk has not ended.
-#define GOES_ON ((enum walk_ending) - 1)
-
 static enum walk_ending choose_generated_rule(struct walk *walk, const struct code_object *object)
 {
     enum generated_step step = generated_rules_choose(
@@ -208,7 +205,7 @@ static enum walk_ending choose_generated_rule(struct walk *walk, const struct co
         return WALK_NO_FRAME_POINTER;
     walk->by_frame_pointer = step == GENERATED_BY_FRAME_POINTER;
     walk->rule = walk->by_frame_pointer ? &walk->architecture->frame_pointer_rule : &walk->own_rule;
-    return GOES_ON;
+    return WALK_GOES_ON;
 }
 
 static enum walk_ending choose_rule(struct walk *walk, struct code_object *object,
@@ -231,7 +228,7 @@ static enum walk_ending choose_rule(struct walk *walk, struct code_object *objec
     // A JIT's interpreter and stubs are built like its output: frame pointers, and no CFI.
     walk->by_frame_pointer = rule->kind == RULE_MISSING && has_generated_code(walk->address_space);
     walk->rule = walk->by_frame_pointer ? &walk->architecture->frame_pointer_rule : rule;
-    return GOES_ON;
+    return WALK_GOES_ON;
 }
 
 // Goes to the caller by the latest frame's rule.
@@ -276,7 +273,7 @@ static enum walk_ending step(struct walk *walk, const struct code_object *object
          !is_plausible_caller(architecture, rule, *sp > callee_sp, registers->pc == callee_pc)))
         return walk->if_nonsense;
     walk->in_call = !rule->signal_frame;
-    return GOES_ON;
+    return WALK_GOES_ON;
 }
 
 static enum walk_ending walk(const struct architecture *kernel,
@@ -313,7 +310,7 @@ static enum walk_ending walk(const struct architecture *kernel,
                                           .stack_pointer =
                                               walk.registers.values[architecture->stack_pointer]});
         enum walk_ending ending = choose_rule(&walk, object, address, mapping != last);
-        if (ending != GOES_ON)
+        if (ending != WALK_GOES_ON)
             return ending;
         if (walk.rule->kind > RULE_GENERAL) {
             walk.own_rule = *walk.rule;
@@ -327,7 +324,7 @@ static enum walk_ending walk(const struct architecture *kernel,
             if (go != GO_STEP_BY_RULE)
                 return end_by_go_step(go, frames);
         }
-        if ((ending = step(&walk, object, address, address_mask)) != GOES_ON)
+        if ((ending = step(&walk, object, address, address_mask)) != WALK_GOES_ON)
             return ending;
     }
     return WALK_BAD_FRAME;

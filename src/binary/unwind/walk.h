@@ -29,6 +29,7 @@ struct walked_frames VECTOR_OF(struct walked_frame);
 
 // Numbered as a trace numbers them.
 enum walk_ending {
+    WALK_GOES_ON = -2,         // Only from one step of a walk to the next.
     WALK_RULE_NOT_LEARNT = -1, // Only from `unwind_walk_known`: the last frame's.
     WALK_REACHED_ROOT = 0,
     WALK_LEFT_COPY = 2,
