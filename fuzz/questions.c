@@ -62,7 +62,7 @@ static void ask_for_calls(struct question *question)
     const struct selection *selection = &question->selection;
     struct answer *answer = &question->answer;
     succeeded(add_call_table(selection, &(struct calls_request){.with_inlined = true}, answer));
-    add_inclusive_table(selection, true, answer);
+    add_inclusive_table(selection, true, 0, answer);
     if (!question->function)
         return;
     succeeded(add_call_table(selection, &(struct calls_request){question->function}, answer));
