@@ -28,10 +28,11 @@ def test_the_soft_limit_on_descriptors_is_no_obstacle(kerntide, programs, librar
 
 
 def with_room_for_some(kerntide):
-    cpus = kerntide.record("true").summary()["cpus"]
-    if cpus > 8:
+    """For about 25 binaries more than a shell has. The recorder keeps a quarter in reserve."""
+    listing = kerntide.record("sh", "-c", "sleep 0.2; ls /proc/$PPID/fd").recording.stdout
+    if (used := len(listing.split())) > 150:
         pytest.skip("the events alone would take most of the descriptors")
-    return ["prlimit", f"--nofile={64 + 6 * cpus}"]
+    return ["prlimit", f"--nofile={(used + 25) * 4 // 3}"]
 
 
 def test_binaries_beyond_the_hard_limit_cost_their_stacks_but_no_sample(kerntide, programs,
