@@ -12,6 +12,7 @@ targets = {
   'jitdump': [],
   'perf_data': [],
   'perf_map': [],
+  'probing': [],
   'profile': [],
   'provider_memory': [],
   'python_frames': [],

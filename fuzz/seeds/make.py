@@ -318,12 +318,20 @@ def go_tables():
          "-Wl,-n,--build-id=none", SEEDS / "go_table.s", "-o", "-"])
 
 
+def probing():
+    for target in "x86_64-linux-gnu", "aarch64-linux-gnu":
+        yield subprocess.check_output(
+            ["clang", f"--target={target}", "-O2", "-nostdlib", "-static", "-fuse-ld=lld",
+             "-idirafter", "/usr/include/x86_64-linux-gnu", "-Wl,-n,-e,caller,--build-id=none",
+             SEEDS / "probed.c", "-o", "-"])
+
+
 TARGETS = {
     "counter_log": counter_log, "counter_path": counter_path, "event_list": event_list,
     "perf_data": perf_files, "profile": profile, "provider_memory": provider_memory,
     "debug_links": debug_links, "demangle": demangle, "embedded_elf": embedded_elf,
     "jitdump": jitdump, "perf_map": perf_map, "python_frames": python_frames,
-    "go_tables": go_tables, "trace": trace, "unwind": unwind,
+    "go_tables": go_tables, "probing": probing, "trace": trace, "unwind": unwind,
 }
 
 if __name__ == "__main__":

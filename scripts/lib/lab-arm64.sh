@@ -4,6 +4,7 @@
 
 ARM64_LAB_PACKAGES=(
     binutils-aarch64-linux-gnu clang g++-aarch64-linux-gnu lld qemu-system-arm qemu-user
+    systemtap-sdt-dev
 )
 ARM64_GUEST_PACKAGES=(
     bash busybox-static coreutils dash grep libstdc++6 linux-perf procps python3-minimal sed

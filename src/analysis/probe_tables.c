@@ -11,14 +11,31 @@ static const char *label_of(const struct probe_total *total)
     return *total->description ? total->description : total->first->name;
 }
 
-static const struct probe_total no_total = {&(const struct trace_probe){.thread = ""}, ""};
+static const struct probe_total no_total = {&(const struct trace_probe){.thread = "", .binary = ""},
+                                            ""};
 
-static void put_identity(struct table *table, enum probe_detail detail, unsigned flags,
+static bool has_functions(const struct probe_query *query)
+{
+    for (size_t i = 0; i < query->row_count; i++)
+        if (*query->rows[i].binary)
+            return true;
+    return false;
+}
+
+struct probe_layout {
+    enum probe_detail detail;
+    bool has_functions;
+    struct trace_tick_rate rate;
+};
+
+static void put_identity(struct table *table, const struct probe_layout *layout, unsigned flags,
                          const struct probe_total *total)
 {
     const struct trace_probe *row = total->first;
+    enum probe_detail detail = layout->detail;
     table_text(table, "name", COLUMN_HIDDEN, row->name);
-    table_text(table, "module", COLUMN_HIDDEN, row->pid ? NULL : row->owner);
+    table_text(table, "module", layout->has_functions ? COLUMN_LABEL | flags : COLUMN_HIDDEN,
+               probe_row_module(row));
     if (detail == DETAIL_PROCESS || detail == DETAIL_THREAD) {
         table_text(table, "process", COLUMN_LABEL | flags, row->owner);
         table_id_if(table, "pid", detail == DETAIL_THREAD ? COLUMN_HIDDEN : 0, row->pid, row->pid);
@@ -33,7 +50,7 @@ static void put_identity(struct table *table, enum probe_detail detail, unsigned
     table_heading(table, "probe");
 }
 
-static void put_figures(struct table *table, const struct probe_query *query,
+static void put_figures(struct table *table, const struct probe_layout *layout,
                         const struct probe_total *total)
 {
     const struct kt_probe_summary *summary = &total->summary;
@@ -44,34 +61,44 @@ static void put_figures(struct table *table, const struct probe_query *query,
                  {"median_cycles", "median", "median_us", summary->median},
                  {"p99_cycles", "99%", "p99_us", summary->percentile_99},
                  {"max_cycles", "max", "max_us", summary->maximum}};
-    bool timed = query->rate.ticks_per_second;
+    bool timed = layout->rate.ticks_per_second;
     double average = summary->count ? (double)summary->total / (double)summary->count : 0;
-    put_identity(table, query->detail, 0, total);
+    put_identity(table, layout, 0, total);
     table_count(table, "count", 0, summary->count);
-    table_real_if(table, "total_us", 0, timed, ticks_to_us((double)summary->total, query->rate));
+    table_real_if(table, "total_us", 0, timed, ticks_to_us((double)summary->total, layout->rate));
     table_real_if(table, "average_us", COLUMN_FINE, timed && summary->count,
-                  ticks_to_us(average, query->rate));
-    table_count(table, "total_cycles", 0, summary->total);
-    table_real_if(table, "average_cycles", 0, summary->count, average);
+                  ticks_to_us(average, layout->rate));
+    // A timed function is far longer than a cycle.
+    unsigned of_cycles = layout->has_functions ? COLUMN_HIDDEN : 0;
+    table_count(table, "total_cycles", of_cycles, summary->total);
+    table_real_if(table, "average_cycles", of_cycles, summary->count, average);
     for (size_t i = 0; i < ARRAY_COUNT(ranks); i++) {
         uint64_t value = ranks[i].value;
-        table_count_if(table, ranks[i].cycles, 0, value != (summary->count ? UINT64_MAX : 0),
-                       value);
+        table_count_if(table, ranks[i].cycles, of_cycles,
+                       value != (summary->count ? UINT64_MAX : 0), value);
         table_heading(table, ranks[i].heading);
-        table_real_if(table, ranks[i].us, COLUMN_HIDDEN, timed && summary->count,
-                      ticks_to_us((double)value, query->rate));
+        table_real_if(table, ranks[i].us,
+                      (of_cycles ^ COLUMN_HIDDEN) | (of_cycles ? COLUMN_FINE : 0),
+                      timed && summary->count, ticks_to_us((double)value, layout->rate));
+    }
+    if (layout->has_functions) {
+        bool is_function = *total->first->binary && summary->count;
+        double taken_off = (double)(total->own_ticks + total->nested_ticks);
+        table_real_if(table, "overhead_us", COLUMN_FINE, is_function,
+                      ticks_to_us(taken_off / (double)(summary->count ?: 1), layout->rate));
+        table_count(table, "unfinished", COLUMN_SPARSE, total->unfinished);
     }
     table_end_row(table);
 }
 
-static struct table *add_figures(const struct probe_query *query, const struct probe_totals *totals,
-                                 struct answer *answer)
+static struct table *add_figures(const struct probe_layout *layout,
+                                 const struct probe_totals *totals, struct answer *answer)
 {
     struct table *table = answer_add_table(answer, "probes");
     table->chart = (struct chart){"description", {"total_us"}};
-    put_figures(table_blank_row(table), query, &no_total);
+    put_figures(table_blank_row(table), layout, &no_total);
     vector_for_each (total, totals)
-        put_figures(table, query, *total);
+        put_figures(table, layout, *total);
     return table;
 }
 
@@ -83,12 +110,12 @@ static uint64_t bar_count(const struct kt_probe_record *record, unsigned first_b
     return count;
 }
 
-static void put_bar(struct table *table, enum probe_detail detail, const struct probe_total *total,
-                    uint64_t from, uint64_t to, uint64_t count)
+static void put_bar(struct table *table, const struct probe_layout *layout,
+                    const struct probe_total *total, uint64_t from, uint64_t to, uint64_t count)
 {
     static const char marks[LONGEST_BAR + 1] = "########################################";
     double share = minimum((double)count / (double)(total->summary.count ?: 1), 1.0);
-    put_identity(table, detail, COLUMN_DITTO, total);
+    put_identity(table, layout, COLUMN_DITTO, total);
     table_count(table, "from_cycles", 0, from);
     table_count(table, "to_cycles", 0, to);
     table_count(table, "count", 0, count);
@@ -100,7 +127,8 @@ static void put_bar(struct table *table, enum probe_detail detail, const struct 
 }
 
 // The buckets that the probe's own cost takes to zero make one bar.
-static void put_bars(struct table *table, enum probe_detail detail, const struct probe_total *total)
+static void put_bars(struct table *table, const struct probe_layout *layout,
+                     const struct probe_total *total)
 {
     uint64_t passes = total->summary.count, own = (total->own_ticks + passes / 2) / passes;
     uint64_t count = 0, from = 0;
@@ -108,21 +136,21 @@ static void put_bars(struct table *table, enum probe_detail detail, const struct
         uint64_t to = kt_less_(kt_bucket_start_(i + BUCKETS_A_BAR), own);
         count += bar_count(&total->record, i);
         if (count && to) {
-            put_bar(table, detail, total, from, to - 1, count);
+            put_bar(table, layout, total, from, to - 1, count);
             count = 0;
         }
         from = to;
     }
 }
 
-static struct table *add_histogram(const struct probe_query *query,
+static struct table *add_histogram(const struct probe_layout *layout,
                                    const struct probe_totals *totals, struct answer *answer)
 {
     struct table *table = answer_add_table(answer, "histogram");
-    put_bar(table_blank_row(table), query->detail, &no_total, 0, 0, 0);
+    put_bar(table_blank_row(table), layout, &no_total, 0, 0, 0);
     vector_for_each (total, totals)
         if ((*total)->summary.count)
-            put_bars(table, query->detail, *total);
+            put_bars(table, layout, *total);
     return table;
 }
 
@@ -130,7 +158,7 @@ static void add_calibration(const struct probe_query *query, struct answer *answ
 {
     uint64_t costs[2] = {0};
     for (size_t i = 0; i < query->row_count; i++)
-        if (query->rows[i].pair_cost)
+        if (query->rows[i].pair_cost && !*query->rows[i].binary)
             costs[query->rows[i].fast != 0] = query->rows[i].pair_cost;
     struct table *table = answer_add_table(answer, "calibration");
     table->is_record = true;
@@ -148,7 +176,21 @@ static void add_calibration(const struct probe_query *query, struct answer *answ
 
 static bool is_too_short(const struct probe_total *total)
 {
-    return kt_is_too_short_(&total->summary, total->pair_cost);
+    return !*total->first->binary && kt_is_too_short_(&total->summary, total->pair_cost);
+}
+
+// The probes' cost differs from call to call by about this part of it.
+static bool is_too_short_a_function(const struct probe_total *total)
+{
+    const unsigned fraction = 2;
+    return *total->first->binary && total->summary.count &&
+           total->summary.median * total->summary.count <
+               (total->own_ticks + total->nested_ticks) / fraction;
+}
+
+static bool has_unfinished(const struct probe_total *total)
+{
+    return total->unfinished;
 }
 
 static bool is_skewed(const struct probe_total *total)
@@ -188,6 +230,15 @@ void add_probe_warnings(const struct probe_query *query, const struct probe_tota
         "too short to measure well, since a probe costs more than the region and changes "
         "how it runs; put the probe around more work",
         answer);
+    warn_of_probes(
+        totals, is_too_short_a_function,
+        "most calls are too short to measure well, since the probes cost more than twice "
+        "as much; trust the count, and time a caller or sample it",
+        answer);
+    warn_of_probes(totals, has_unfinished,
+                   "some calls did not return while they were recorded, as after an exception, a "
+                   "longjmp or an exit; they are under unfinished, and in no other figure",
+                   answer);
     warn_of_probes(totals, is_skewed,
                    "a few long passes, which may have waited or been preempted, make most of the "
                    "average; see the median, and --histogram",
@@ -209,7 +260,7 @@ void add_probe_warnings(const struct probe_query *query, const struct probe_tota
     }
 }
 
-static struct error *check_names(const struct probe_query *query)
+struct error *probe_query_check_names(const struct probe_query *query)
 {
     CLEANUP(string_pool_deinit) struct string_pool known = {0};
     for (size_t i = 0; i < query->row_count; i++)
@@ -229,12 +280,13 @@ static struct error *check_names(const struct probe_query *query)
 struct error *add_probe_tables(const struct probe_query *query, bool histogram,
                                struct answer *answer)
 {
-    TRY(check_names(query));
+    TRY(probe_query_check_names(query));
     CLEANUP(probe_totals_deinit) struct probe_totals totals;
     probe_totals_init(&totals, query);
-    struct table *main_table = add_figures(query, &totals, answer);
+    const struct probe_layout layout = {query->detail, has_functions(query), query->rate};
+    struct table *main_table = add_figures(&layout, &totals, answer);
     if (histogram)
-        main_table = add_histogram(query, &totals, answer);
+        main_table = add_histogram(&layout, &totals, answer);
     add_calibration(query, answer);
     answer->main_table = main_table;
     add_probe_warnings(query, &totals, answer);

@@ -41,10 +41,12 @@ void probe_totals_init(struct probe_totals *totals, const struct probe_query *qu
     for (const struct trace_probe *row = query->rows; row < query->rows + query->row_count; row++) {
         // A row without passes only names its probe, so it is of no thread or CPU.
         if (!probe_query_allows(query, row) ||
-            (query->detail >= DETAIL_THREAD && !row->buckets.size))
+            (query->detail >= (*row->binary ? DETAIL_PROCESS : DETAIL_THREAD) &&
+             !row->buckets.size && !row->unfinished))
             continue;
+        const char *module = *row->binary && query->ignores_binaries ? NULL : probe_row_module(row);
         uint32_t probe = id_map_number(&probes, string_pool_id(&names, row->name),
-                                       row->pid ? 0 : string_pool_id(&names, row->owner));
+                                       string_pool_id(&names, module ?: ""));
         struct probe_total **slot =
             vector_slot(totals, id_map_number(&groups, probe, detail_of(row, query->detail)) - 1);
         if (!*slot) {
@@ -54,6 +56,8 @@ void probe_totals_init(struct probe_totals *totals, const struct probe_query *qu
         struct probe_total *total = *slot;
         uint64_t passes = probe_row_add_to(row, &total->record);
         total->own_ticks += kt_cost_of_passes_(row->own_cost, passes);
+        total->unfinished += row->unfinished;
+        total->nested_ticks += row->nested;
         total->pair_cost = passes ? row->pair_cost : total->pair_cost;
         total->description = *total->description ? total->description : row->description;
     }

@@ -4,6 +4,7 @@
 #include <kerntide/detail/probe_record.h>
 
 #include "select/selection.h"
+#include "trace/probe_rows.h"
 
 enum probe_detail {
     DETAIL_NONE,
@@ -19,6 +20,7 @@ struct probe_query {
     const struct selection *selection;
     struct text_vector names; // Empty for all.
     enum probe_detail detail;
+    bool ignores_binaries; // Timed functions of one name are one, as two builds may be named apart.
 };
 
 // The passes of one name: in one module, or in any program.
@@ -27,6 +29,7 @@ struct probe_total {
     const char *description;
     struct kt_probe_record record;
     uint64_t own_ticks, pair_cost;
+    uint64_t unfinished, nested_ticks;
     struct kt_probe_summary summary;
 };
 
@@ -44,6 +47,8 @@ static inline double ticks_to_us(double ticks, struct trace_tick_rate rate)
     return ticks * 1e6 / (double)rate.ticks_per_second;
 }
 
+// Fails if no row has one of its names.
+MUST_CHECK struct error *probe_query_check_names(const struct probe_query *query);
 // Adds the tables `probes` and `calibration`, and `histogram` on request, with their warnings.
 MUST_CHECK struct error *add_probe_tables(const struct probe_query *query, bool histogram,
                                           struct answer *answer);

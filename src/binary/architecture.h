@@ -3,6 +3,8 @@
 
 #include "base/bytes.h"
 #include "binary/address.h"
+#include "binary/probing/machine_step.h"
+#include "binary/probing/value_place.h"
 #include "binary/unwind/rule.h"
 
 struct instruction {
@@ -58,6 +60,27 @@ struct stack_switches {
         SWITCH_FROM_SLOT,     // `place` is its offset from the stack pointer.
     } source;
     int32_t place;
+};
+
+// Registers are words of the kernel's struct pt_regs.
+struct calling_convention {
+    unsigned register_count, real_register_count;
+    uint8_t registers[16], result, stack_pointer;
+    bool passes_result_address; // As a first argument.
+    bool has_words_on_stack;    // Each further argument takes one,
+    unsigned first_on_stack;    // from this far above the stack pointer.
+};
+
+// An operand in the assembler's syntax. Its value is that of the place plus that of the symbol.
+struct parsed_operand {
+    struct value_place place;
+    struct bytes symbol; // Empty if there is none.
+    enum symbol_use {
+        SYMBOL_ADDRESS,
+        SYMBOL_FROM_PC,   // The place's base is the program counter.
+        SYMBOL_IN_PAGE,   // Only the low 12 bits of the symbol and the displacement are added.
+        SYMBOL_IN_THREAD, // Its offset from the thread pointer.
+    } use;
 };
 
 struct architecture {
@@ -116,6 +139,13 @@ struct architecture {
     size_t (*relocate)(unsigned type, file_address place, uint32_t instruction, uint64_t *value);
     // How far a direct call can go.
     uint64_t call_reach;
+
+    // The rest is for probes, and is NULL or zeroed for a 32-bit architecture.
+    // False if there is no valid instruction.
+    bool (*examine)(struct code_window code, file_address address, struct machine_step *ret);
+    // An argument of a static probe, without its size. False if it is nowhere that BPF can read.
+    bool (*parse_operand)(const char *text, struct parsed_operand *ret);
+    struct calling_convention c_calls, go_calls;
 };
 
 // These return NULL for one that is not supported.

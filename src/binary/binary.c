@@ -151,6 +151,13 @@ void binary_add_aliases(struct binary *binary, const struct symbol *symbol,
             reader->operations->add_aliases(reader->state, symbol, names);
 }
 
+void binary_list_functions(struct binary *binary, struct symbol_list *ret)
+{
+    vector_for_each (reader, &binary->readers)
+        if (reader->operations->list_functions)
+            reader->operations->list_functions(reader->state, ret);
+}
+
 bool binary_find_rule(struct binary *binary, file_address address, struct stated_rule *ret)
 {
     vector_for_each (reader, &binary->readers) {

@@ -27,6 +27,8 @@ struct binary *binary_find_unchecked(const char *path, struct symbol_search *sea
 // This kernel's vdso for a process that has it at that address, which is below 4 GiB in a 32-bit
 // one. May be NULL.
 struct binary *binary_open_vdso(process_address mapped_at, struct symbol_search *search);
+// Another of the same file, for another thread; or NULL. Any thread may call it.
+struct binary *binary_reopen(const struct binary *binary);
 void binary_destroy(struct binary *binary);
 DEFINE_DESTROYP(binary)
 
@@ -78,6 +80,8 @@ const struct symbol *binary_find_function(struct binary *binary, file_address ad
 // compiler or the linker has folded into it. They are valid as long.
 void binary_add_aliases(struct binary *binary, const struct symbol *symbol,
                         struct text_vector *names);
+// Appends every function that has a name, and then their aliases. One can come more than once.
+void binary_list_functions(struct binary *binary, struct symbol_list *ret);
 
 // An unwind rule as a table has it. unwind/rule_cache.h checks it, and covers code without one.
 struct stated_rule {

@@ -130,6 +130,16 @@ struct binary *binary_create(struct elf_file *file, const char *path, int root_f
     return assemble((struct elf_image){.root_fd = root_fd, .search = search, .file = file}, path);
 }
 
+struct binary *binary_reopen(const struct binary *binary)
+{
+    const struct elf_image *image = binary_image(binary, &elf_operations);
+    struct elf_file *file =
+        image && image->file ? elf_file_create(fcntl(image->file->fd, F_DUPFD_CLOEXEC, 0)) : NULL;
+    return file ? binary_create(file, image->path, fcntl(image->root_fd, F_DUPFD_CLOEXEC, 0),
+                                image->search)
+                : NULL;
+}
+
 static struct elf_file *find_anywhere(struct symbol_search *search, struct bytes build_id,
                                       enum wanted_contents wanted)
 {

@@ -147,6 +147,16 @@ static void add_aliases(void *context, const struct symbol *symbol, struct text_
     symbol_table_add_aliases(&((struct elf_reader *)context)->symbols, symbol, names);
 }
 
+static void list_functions(void *context, struct symbol_list *ret)
+{
+    struct elf_reader *reader = context;
+    load_symbols(reader);
+    vector_for_each (symbol, &reader->symbols.symbols)
+        vector_push(ret, *symbol);
+    vector_for_each (symbol, &reader->symbols.aliases)
+        vector_push(ret, *symbol);
+}
+
 static Dwarf_CFI *eh_frame_cfi(struct elf_reader *reader)
 {
     if (!reader->eh_frame_opened)
@@ -215,6 +225,7 @@ void binary_add_elf_reader(struct binary *binary)
         .language_marks = language_marks,
         .find_function = find_function,
         .add_aliases = add_aliases,
+        .list_functions = list_functions,
         .find_rule = find_rule,
         .has_lines = has_lines,
     };

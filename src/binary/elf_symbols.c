@@ -66,15 +66,48 @@ bool elf_add_symbols(const struct elf_file *file, const char *section_name,
         if (!(home.sh_flags & SHF_EXECINSTR) || entry.st_value - home.sh_addr >= home.sh_size)
             continue;
         uint64_t size = entry.st_size ?: home.sh_addr + home.sh_size - entry.st_value;
-        vector_push(&table->symbols, (struct symbol){
-                                         .address = entry.st_value,
-                                         .name = name,
-                                         .size = (uint32_t)minimum(size, UINT32_MAX),
-                                         .binding = binding_of(&entry),
-                                         .size_is_limit = !entry.st_size,
-                                     });
+        vector_push(&table->symbols,
+                    (struct symbol){
+                        .address = entry.st_value,
+                        .name = name,
+                        .size = (uint32_t)minimum(size, UINT32_MAX),
+                        .binding = binding_of(&entry),
+                        .size_is_limit = !entry.st_size,
+                        .is_resolver = GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC,
+                    });
     }
     return true;
+}
+
+void elf_list_imports(const struct elf_file *file, struct text_vector *ret)
+{
+    struct symbol_section symbols;
+    if (!open_symbol_section(file, elf_file_section(file, ".dynsym", NULL), &symbols))
+        return;
+    GElf_Sym entry;
+    for (int i = 1; gelf_getsym(symbols.entries, i, &entry); i++)
+        if (entry.st_shndx == SHN_UNDEF)
+            vector_push(ret, symbol_name(&symbols, &entry));
+}
+
+bool elf_find_symbol(const struct elf_file *file, struct bytes name, GElf_Sym *ret)
+{
+    struct symbol_section symbols;
+    if (!file || !open_symbol_section(file,
+                                      elf_file_section(file, ".symtab", NULL)
+                                          ?: elf_file_section(file, ".dynsym", NULL),
+                                      &symbols))
+        return false;
+    unsigned count = 0;
+    GElf_Sym entry;
+    for (int i = 1; gelf_getsym(symbols.entries, i, &entry); i++) {
+        if (entry.st_shndx != SHN_UNDEF &&
+            bytes_equal(text_bytes(symbol_name(&symbols, &entry)), name)) {
+            *ret = entry;
+            count++;
+        }
+    }
+    return count == 1;
 }
 
 // Which function each slot of the global offset table will point to.

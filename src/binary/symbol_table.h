@@ -19,7 +19,10 @@ struct symbol {
     uint32_t size;
     uint8_t binding;
     bool size_is_limit; // The real size is unknown: it ends at the next symbol, or here.
+    bool is_resolver;   // Of an indirect function: it returns the one that is to be called.
 };
+
+struct symbol_list VECTOR_OF(struct symbol);
 
 // A zeroed table is empty.
 struct symbol_table {

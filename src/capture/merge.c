@@ -22,6 +22,8 @@ bool merge_wait(struct merge *merge, int other_fd, uint64_t timeout_ns)
         if (!merge->busy || !(*stream)->urgent)
             vector_for_each (ring, &(*stream)->rings)
                 vector_push(&merge->waited, (struct pollfd){.fd = ring->fd, .events = POLLIN});
+    vector_for_each (fd, &merge->streams->wake_fds)
+        vector_push(&merge->waited, (struct pollfd){.fd = *fd, .events = POLLIN});
     if (merge->busy)
         timeout_ns = minimum(timeout_ns, BURST_NS);
     struct timespec timeout = {(time_t)(timeout_ns / NS_PER_SECOND),

@@ -73,8 +73,9 @@ struct sample_message {
     uint32_t kernel_frame_count;
     struct stack_piece stack; // The first piece of the copy of the user stack.
     uint32_t more_pieces;
-    const uint8_t *stack_bytes; // Of all the pieces.
-    uint64_t data[];            // The kernel's frames, leaf first; then the further pieces.
+    process_address returned_from; // As in a stack_copy.
+    const uint8_t *stack_bytes;    // Of all the pieces.
+    uint64_t data[];               // The kernel's frames, leaf first; then the further pieces.
 };
 
 // What can be unwound of it.
@@ -88,7 +89,8 @@ static inline struct stack_copy sample_user_stack(const struct sample_message *s
                                {sample->stack_bytes, sample->stack.size},
                                more,
                                sample->more_pieces,
-                               missed};
+                               missed,
+                               sample->returned_from};
 }
 
 struct task_started_message {

@@ -64,7 +64,7 @@ struct error *recording_create(const struct plan *plan, struct signals *signals,
     unsigned workers = choose_workers(plan);
     CLEANUP(recording_destroyp) struct recording *recording = allocate(1, sizeof(*recording));
     struct sender *sender = &recording->sender;
-    *sender = (struct sender){queue_create(workers), watches.events, plan->strict};
+    *sender = (struct sender){queue_create(workers), watches.events, plan->strict, watches.calls};
     recording->scope =
         (struct recording_scope){plan, &recording->target, .perf_allowed = perf_allowed};
     recording->files = mapped_files_create(search);
@@ -81,7 +81,8 @@ struct error *recording_create(const struct plan *plan, struct signals *signals,
                                    expect_kernel, circular, &recording->repeated_samples};
     TRY(resolver_create(setup, &recording->resolver));
     TRY(prepare_collectors((struct collectors_setup){&recording->scope, sender, recording->files,
-                                                     &recording->stack_tops, watches.counters},
+                                                     &recording->stack_tops, watches.counters,
+                                                     search},
                            &recording->collectors));
     struct stream_set *streams = recording->merge.streams = &recording->collectors->streams;
     write_properties(&recording->scope, writer);
@@ -93,6 +94,7 @@ struct error *recording_create(const struct plan *plan, struct signals *signals,
         TRY(drainers_create(streams, workers, &streams->drainers));
 
     collectors_call(recording->collectors, survey);
+    TRY(collectors_arm(recording->collectors));
     // Our own start-up is not to be the first thing in a machine's baseline.
     if (plan->whole_system)
         queue_wait_until_empty(sender->queue);
@@ -258,7 +260,7 @@ struct totals recording_totals(const struct recording *recording)
     struct totals totals = recording->sender.sent;
     totals.of_samples = takes_samples(plan);
     totals.of_counters = plan->counters.paths.count;
-    totals.of_probes = plan->probes;
+    totals.of_probes = plan->probes || plan->functions.timed.count;
     totals.of_waits = plan_traces(plan, GROUP_CSWITCH);
     totals.elapsed_ns = recording->elapsed_ns;
     totals.samples += recording->repeated_samples;

@@ -21,6 +21,7 @@ struct sender;
 struct watches {
     struct event_watch *events;
     struct counter_watch *counters;
+    struct probe_watch *calls;
 };
 
 // Starts recording, and runs the plan's command. The arguments must outlive the recording, and

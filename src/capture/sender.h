@@ -7,10 +7,16 @@
 #include "capture/queue.h"
 #include "os/clock.h"
 
+// Is shown each row of timed calls, which lasts only for that call.
+struct probe_watch {
+    void (*take)(struct probe_watch *watch, const struct trace_probe *row);
+};
+
 struct sender {
     struct queue *queue;
     struct event_watch *event_watch; // Or NULL.
     bool strict;
+    struct probe_watch *probe_watch; // Or NULL.
     uint64_t start_ns; // On the clock, or 0 until then. Times in messages count from here.
 
     struct totals sent;

@@ -205,6 +205,7 @@ struct sample_message *stack_send(const struct stream *stream, struct message or
         .kernel_frame_count = (uint32_t)parts->kernel_frame_count,
         .more_pieces = (uint32_t)more_pieces,
         .stack_bytes = stack_bytes,
+        .returned_from = parts->returned_from,
     };
     ring_copy(ring, parts->kernel_frames, sample->data, frames_size);
     if (parts->kernel_leaf)

@@ -13,7 +13,8 @@ struct stack_parts {
     size_t stack, stack_room, stack_size; // If the copy is in the record.
     bool of_outsider;                     // Its user stack is not wanted.
     process_address kernel_link;
-    process_address kernel_leaf; // In place of the first of the kernel's frames, or 0.
+    process_address kernel_leaf;   // In place of the first of the kernel's frames, or 0.
+    process_address returned_from; // As in a stack_copy.
 };
 
 // Every record takes `copy_size` of the ring. The kernel copies only up to the end of the stack, so

@@ -41,6 +41,7 @@ void stream_set_deinit(struct stream_set *set)
         close_stream(*stream);
     vector_deinit(&set->list);
     id_map_deinit(&set->found_pythons);
+    vector_deinit(&set->wake_fds);
     copier_destroyp(&set->copier);
 }
 

@@ -32,6 +32,7 @@ struct stream_set {
     const char *source_without_copier;
     struct id_map found_pythons; // By pid: the minor version of each that was running already.
     VECTOR(struct stream *) list;
+    VECTOR(int) wake_fds; // While one is readable, the rings are to be read at once.
 };
 
 struct stream {

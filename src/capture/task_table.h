@@ -36,6 +36,7 @@ struct task_change {
     uint32_t parent_pid, parent_tid;
     const char *name; // If it is NULL, the task table fills it in.
     const struct executable_mapping *mapping;
+    const struct mapped_file *file; // Of the mapping, or NULL.
     bool of_process; // The task table sets it: the process starts or ends with this thread.
 };
 

@@ -44,7 +44,8 @@ static struct error *open_process(pid_t pid, struct program_memories *memories)
         if (memories->items[i].header->claimed_numbers[KT_ENTRY_PROBE])
             return NULL;
     return error_failure("process %d has no probes; add PERF_ENTRY and PERF_EXIT from "
-                         "<kerntide/probe.h>, and build it without -DPERFORMANCE=0",
+                         "<kerntide/probe.h>, and build it without -DPERFORMANCE=0; or time one of "
+                         "its functions with --function NAME",
                          pid);
 }
 
@@ -85,6 +86,17 @@ static void wait_until(uint64_t monotonic_ns)
         continue;
 }
 
+struct error *show_probe_snapshot(const struct live_probes_request *request,
+                                  const struct probe_query *query, struct answer *answer,
+                                  const struct output *output)
+{
+    TRY(add_probe_tables(query, request->histogram, answer));
+    if (request->watch && output->format == FORMAT_TEXT && output_is_terminal(output))
+        fputs("\033[H\033[2J", stdout);
+    table_truncate(answer->main_table, output_row_limit(output, 0));
+    return output_answer(output, answer);
+}
+
 struct error *show_live_probes(const struct live_probes_request *request, struct probe_query query,
                                const struct output *output)
 {
@@ -110,16 +122,14 @@ struct error *show_live_probes(const struct live_probes_request *request, struct
                                  module->name);
         query.rows = snapshot.rows.items;
         query.row_count = snapshot.rows.count;
-        TRY(add_probe_tables(&query, request->histogram, &snapshot.answer));
+        // A misspelt name must not cost the counts.
+        TRY(probe_query_check_names(&query));
         if (request->reset && module)
             TRY(module_probes_reset(module));
         if (request->reset)
             vector_for_each (memory, &memories)
                 program_probes_reset(memory);
-        if (request->watch && output->format == FORMAT_TEXT && output_is_terminal(output))
-            fputs("\033[H\033[2J", stdout);
-        table_truncate(snapshot.answer.main_table, output_row_limit(output, 0));
-        TRY(output_answer(output, &snapshot.answer));
+        TRY(show_probe_snapshot(request, &query, &snapshot.answer, output));
         if (!request->watch || !running || shown == request->count)
             return NULL;
         wait_until(start_ns + shown * request->interval_ns);

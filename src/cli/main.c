@@ -16,8 +16,9 @@ static const struct cli_command *const commands[] = {
     &waits_command,     &interrupts_command, &probes_command,   &pmc_command,
     &counters_command,  &query_command,      &compare_command,  &info_command,
     &import_command,    &export_command,     &extract_command,  &symbolize_command,
-    &providers_command, &sources_command,    &profiles_command, &doctor_command,
-    &kernrate_command,  &wpr_command,        &xperf_command,    &typeperf_command,
+    &providers_command, &functions_command,  &sources_command,  &profiles_command,
+    &doctor_command,    &kernrate_command,   &wpr_command,      &xperf_command,
+    &typeperf_command,
 };
 
 static void print_overview(FILE *out)

@@ -50,6 +50,16 @@ static struct error *option_provider(const char *text, void *target)
     return provider_requests_add(target, text);
 }
 
+static struct error *option_function(const char *text, void *target)
+{
+    return function_requests_add(target, text);
+}
+
+static struct error *option_activity(const char *text, void *target)
+{
+    return function_plan_add_activity(target, text);
+}
+
 static struct error *option_probe_events(const char *text, void *target)
 {
     struct plan *plan = target;
@@ -84,6 +94,29 @@ void add_duration_option(struct cli_options *options, struct plan *plan)
     add_options(options,
                 {"duration", 0, "TIME", "Stop after this long, such as 10s; a command is ended",
                  option_duration, &plan->duration_ns});
+}
+
+static void add_probe_options(struct cli_options *options, struct plan *plan)
+{
+    add_options(
+        options,
+        {"probes", 0, NULL, "The statistics of PERF_ENTRY and PERF_EXIT", option_flag,
+         &plan->probes},
+        {"function", 0, "[MODULE:]NAME",
+         "Time each call of a function, or of those that a pattern matches; see kerntide functions",
+         option_function, &plan->functions.timed},
+        {"usdt", 0, "[PROVIDER:]NAME",
+         "A binary's static probes, as events; --stacks usdt adds their stacks", option_function,
+         &plan->functions.static_probes},
+        {"activity", 0, "NAME=START,STOP,...",
+         "An activity that lasts from one static probe to another on its thread", option_activity,
+         &plan->functions},
+        {"string", 0, "[NAME:]ARGUMENT",
+         "Read this argument of a function or a static probe as a string", option_function,
+         &plan->functions.texts},
+        {"probe-events", 0, "all|TIME",
+         "Each pass or timed call as an event too, or each that takes this long",
+         option_probe_events, plan});
 }
 
 void add_plan_options(struct cli_options *options, struct plan *plan,
@@ -136,12 +169,10 @@ void add_plan_options(struct cli_options *options, struct plan *plan,
         {"pmc", 0, "SOURCE,...[@EVENT,...]",
          "Read these counters on each context switch, and on up to four events such as irq; see "
          "kerntide pmc",
-         option_pmc, &plan->pmu},
-        {"probes", 0, NULL, "The statistics of PERF_ENTRY and PERF_EXIT", option_flag,
-         &plan->probes},
-        {"probe-events", 0, "all|TIME",
-         "Those, and each pass as an event, or each that takes this long", option_probe_events,
-         plan},
+         option_pmc, &plan->pmu});
+    add_probe_options(options, plan);
+    add_options(
+        options,
         {"counter", 0, "PATH", "A performance counter; see kerntide counters --list",
          option_counter_path, &plan->counters},
         {"counter-file", 0, "FILE", "The same, for each line of FILE", option_counter_file,

@@ -5,7 +5,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "cli/input.h"
-#include "cli/live_probes.h"
+#include "cli/live_functions.h"
 #include "select/probe_passes.h"
 #include "system/processes.h"
 
@@ -14,6 +14,7 @@ struct request {
     struct output output;
     struct live_probes_request live;
     struct probe_query query;
+    struct plan plan; // For --function.
 };
 
 static void request_deinit(struct request *request)
@@ -21,6 +22,7 @@ static void request_deinit(struct request *request)
     input_deinit(&request->input);
     vector_deinit(&request->live.pids);
     vector_deinit(&request->query.names);
+    plan_deinit(&request->plan);
 }
 
 static struct error *option_detail(const char *text, void *target)
@@ -37,11 +39,19 @@ static struct error *option_times(const char *text, void *target)
     return parse_count(text, target);
 }
 
+static struct error *option_function(const char *text, void *target)
+{
+    return function_requests_add(target, text);
+}
+
 static void add_probe_options(struct cli_options *options, struct request *request)
 {
     struct live_probes_request *live = &request->live;
     add_options(
         options, {"module", 'm', "NAME", "Read this kernel module", option_text, &live->module},
+        {"function", 0, "[MODULE:]NAME",
+         "Time this function of the programs of -p, or of the kernel", option_function,
+         &request->plan.functions.timed},
         {"reset", 0, NULL, "After showing them, count from zero again", option_flag, &live->reset},
         {"watch", 0, NULL, "Show them again and again", option_flag, &live->watch},
         {"interval", 0, "TIME", "With --watch: how often (1s)", option_duration,
@@ -77,7 +87,7 @@ static bool names_running_programs(const struct request *request, struct operand
     if (!names->count || operands.count || request->input.path)
         return false;
     return is_pid_list(names->items[0]) || request->live.watch || request->live.reset ||
-           access(DEFAULT_TRACE, F_OK) != 0;
+           request->plan.functions.timed.count || access(DEFAULT_TRACE, F_OK) != 0;
 }
 
 static struct error *find_programs(struct text_vector *names, struct id_vector *pids)
@@ -93,6 +103,23 @@ static struct error *find_programs(struct text_vector *names, struct id_vector *
                                  *name);
     }
     names->count = 0;
+    return NULL;
+}
+
+static struct error *choose_function_target(struct request *request)
+{
+    struct plan *plan = &request->plan;
+    if (request->live.module)
+        return error_usage("--module reads compiled probes; to time a module's function, give only "
+                           "--function MODULE:NAME");
+    vector_for_each (pid, &request->live.pids)
+        vector_push(&plan->pids, *pid);
+    plan->whole_system = !plan->pids.count;
+    vector_for_each (function, &plan->functions.timed)
+        if (plan->whole_system && !function->module)
+            return error_usage("--function %s needs a process; add -p PID, or write MODULE:%s to "
+                               "time it on the whole machine",
+                               function->text, function->text);
     return NULL;
 }
 
@@ -112,7 +139,11 @@ static struct error *show_live(struct request *request, struct operands operands
     audience_make_private(&request->output.audience);
     request->input.selection = selection_without_trace(&request->input.filter);
     live->interval_ns = live->interval_ns ?: NS_PER_SECOND;
-    return show_live_probes(live, request->query, &request->output);
+    if (!request->plan.functions.timed.count)
+        return show_live_probes(live, request->query, &request->output);
+    TRY(choose_function_target(request));
+    live->symbols = &request->input.opener.symbols;
+    return show_live_functions(live, &request->plan, request->query, &request->output);
 }
 
 static struct error *show_trace(struct request *request, struct operands operands)
@@ -124,9 +155,9 @@ static struct error *show_trace(struct request *request, struct operands operand
     TRY(input_open(input, operands, &request->output));
     const struct model *model = input->model;
     if (!model->probes.count)
-        return absence_error(
-            model, input->path, "probes",
-            "record a program that has some with: kerntide record --probes -- ./program");
+        return absence_error(model, input->path, "probes",
+                             "record a program that has some with: kerntide record --probes -- "
+                             "./program; or time a function of any with --function NAME");
     TRY(selection_recount_probes(&input->selection, input->model));
     struct probe_query *query = &request->query;
     query->rows = model->probes.items;
@@ -155,19 +186,22 @@ static struct error *run(int count, char **arguments, int *status)
     request.live.watch |= request.live.interval_ns || request.live.count;
     if (names_running_programs(&request, operands))
         TRY(find_programs(&request.input.filter.processes, &request.live.pids));
-    return request.live.pids.count || request.live.module ? show_live(&request, operands)
-                                                          : show_trace(&request, operands);
+    return request.live.pids.count || request.live.module || request.plan.functions.timed.count
+               ? show_live(&request, operands)
+               : show_trace(&request, operands);
 }
 
 const struct cli_command probes_command = {
     .name = "probes",
-    .summary = "Show the exact cost of the code between PERF_ENTRY and PERF_EXIT",
+    .summary = "Show the exact cost of timed functions, and of compiled probes",
     .usage = "[TRACE | -p PID | --module NAME] [OPTIONS]",
     .description =
         "Counts and times each probe, in a trace, a running program or a kernel module.\n"
-        "Cycles are ticks of the CPU's time-stamp counter, less the cost of the probes.",
+        "Cycles are ticks of the CPU's time-stamp counter, less the cost of the probes.\n"
+        "A function that is timed by --function has a row like a probe's.",
     .examples = "  kerntide probes -p $(pidof server) --watch --reset\n"
                 "  kerntide record --probes -- ./program && kerntide probes --histogram\n"
+                "  sudo kerntide probes -p redis-server --function processCommand --watch\n"
                 "  sudo kerntide probes --module edu_demo --by cpu\n",
     .run = run,
 };

@@ -113,3 +113,15 @@ struct short_text descriptor_path(int fd)
     snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
     return path;
 }
+
+char *file_find_program(const char *name)
+{
+    AUTO_FREE char *folders = text_copy(strchr(name, '/') ? "" : getenv("PATH") ?: "/bin:/usr/bin");
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+        AUTO_FREE char *path = text_format("%s%s%s", folder, *folder ? "/" : "", name);
+        struct stat status;
+        if (access(path, X_OK) == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+            return take_pointer(path);
+    }
+    return NULL;
+}

@@ -51,6 +51,8 @@ static inline bool file_read_at(int fd, uint64_t offset, void *data, size_t size
 
 int file_write_all(int fd, const void *data, size_t size);
 
+// Where a shell would find the program `name`, or NULL. The caller frees it.
+char *file_find_program(const char *name);
 // An anonymous file that holds `contents`, or -1.
 int file_from_memory(const char *name, struct bytes contents);
 // A name for an open file, even one that has none.

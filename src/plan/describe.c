@@ -137,6 +137,15 @@ void plan_describe(const struct plan *plan, struct answer *answer)
         describe_tracepoints(request, answer);
     vector_for_each (provider, &plan->providers)
         put_part(answer, (struct part){"provider", provider->name}, NULL);
+    vector_for_each (function, &plan->functions.timed)
+        put_part(answer, (struct part){"function", function->text, 0, "unavailable"},
+                 function_timing_check_access());
+    vector_for_each (probe, &plan->functions.static_probes)
+        put_part(answer, (struct part){"usdt", probe->text, 0, "unavailable"},
+                 function_timing_check_access());
+    vector_for_each (name, &plan->functions.activities)
+        put_part(answer, (struct part){"activity", *name, 0, "unavailable"},
+                 function_timing_check_access());
     if (plan->probes)
         put_part(answer, (struct part){"probes", "statistics"}, NULL);
     if (plan->probe_events)

@@ -7,6 +7,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "plan/functions.h"
 #include "pmu/catalog.h"
 #include "system/bpf/programs.h"
 #include "system/perf_access.h"
@@ -94,6 +95,7 @@ static const struct {
     {"name kernel functions", perf_check_kernel_names},
     {"record the whole system", perf_check_whole_system},
     {"copy whole stacks", check_whole_stacks},
+    {"time functions", function_timing_check_access},
     {"time interrupts", tracepoints_check_access},
     {"count hardware events", check_counting},
     {"sample on hardware events", check_overflow},

@@ -96,8 +96,12 @@ struct error *kernel_requests_add(struct kernel_requests *requests, const char *
 {
     AUTO_FREE char *copy = text_copy(list);
     char *rest = copy;
-    for (const char *name; (name = strsep(&rest, ","));)
-        TRY((strchr(name, ':') ? add_tracepoint : add_group)(requests, name, stacks));
+    for (const char *name; (name = strsep(&rest, ","));) {
+        if (stacks && text_equal(name, "usdt"))
+            requests->static_probe_stacks = true;
+        else
+            TRY((strchr(name, ':') ? add_tracepoint : add_group)(requests, name, stacks));
+    }
     return NULL;
 }
 

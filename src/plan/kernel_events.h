@@ -43,6 +43,7 @@ struct kernel_requests {
     VECTOR(struct tracepoint_request) tracepoints;
     VECTOR(struct system_call_id) calls; // They have stacks if GROUP_SYSCALL is stacked.
     bool traces_every_call;              // That group was asked for, and not only its stacks.
+    bool static_probe_stacks;
     bool with_data; // They keep the fields that hold what programs write, send or receive.
 };
 

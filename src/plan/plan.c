@@ -15,6 +15,7 @@ void plan_deinit(struct plan *plan)
     kernel_requests_deinit(&plan->kernel);
     pmu_requests_deinit(&plan->pmu);
     provider_requests_deinit(&plan->providers);
+    function_plan_deinit(&plan->functions);
     path_list_deinit(&plan->counters);
     remarks_deinit(&plan->remarks);
 }
@@ -49,7 +50,7 @@ bool plan_has_target(const struct plan *plan)
 bool plan_needs_kernel(const struct plan *plan)
 {
     return plan->timer_period_ns || plan->interrupts || kernel_requests_any(&plan->kernel) ||
-           pmu_requests_any(&plan->pmu);
+           pmu_requests_any(&plan->pmu) || function_plan_has_any(&plan->functions);
 }
 
 bool plan_is_empty(const struct plan *plan)
@@ -107,6 +108,12 @@ struct error *plan_complete(struct plan *plan)
     if (plan->max_size && plan->max_size < MIN_TRACE_SIZE)
         return error_usage("--max-size %s leaves no room for samples; give at least %s",
                            format_size(plan->max_size).text, format_size(MIN_TRACE_SIZE).text);
+    bool has_static_probes = function_plan_has_static_probes(&plan->functions);
+    if (plan->functions.texts.count && !has_static_probes &&
+        !(plan->functions.timed.count && plan->probe_events))
+        return error_usage("--string is for events; add --usdt, or --function with --probe-events");
+    if (plan->kernel.static_probe_stacks && !has_static_probes)
+        return error_usage("--stacks usdt is for static probes; name some with --usdt");
     TRY(complete_counters(plan));
     if (plan_is_empty(plan) && !plan->remarks.profiles.count)
         plan_add_timer(plan);

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "counters/path_list.h"
+#include "plan/functions.h"
 #include "plan/kernel_events.h"
 #include "plan/pmu/requests.h"
 #include "plan/providers.h"
@@ -34,6 +35,7 @@ struct plan {
     unsigned implied_groups; // Of those, the ones that only came along with a built-in profile.
     struct pmu_requests pmu;
     struct provider_requests providers;
+    struct function_plan functions;
     bool probes;          // Their statistics.
     bool probe_events;    // Each pass as an event,
     uint64_t min_pass_ns; // if it takes this long.
@@ -97,3 +99,10 @@ void plan_put_row(struct table *table, struct plan_row row);
 void plan_describe(const struct plan *plan, struct answer *answer);
 // Adds a row to it: the trace is kept in `place`, which holds up to `size` bytes.
 void plan_describe_limit(const char *place, uint64_t size, struct answer *answer);
+
+// Whether the events of timed calls or of static probes have stacks.
+static inline bool plan_has_probe_stacks(const struct plan *plan)
+{
+    return (plan->functions.timed.count && plan->probe_events) ||
+           (function_plan_has_static_probes(&plan->functions) && plan->kernel.static_probe_stacks);
+}

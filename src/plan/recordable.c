@@ -16,7 +16,7 @@ static bool find_recordable(const struct plan *plan, unsigned ignored_groups,
                             struct error **first_refusal)
 {
     if (plan->timer_period_ns || plan->providers.count || plan->probes ||
-        plan->counters.paths.count)
+        function_plan_has_any(&plan->functions) || plan->counters.paths.count)
         return true;
     for (unsigned group = 0; group < GROUP_COUNT; group++) {
         if (!(plan->kernel.groups & ~ignored_groups & GROUP_BIT(group)))

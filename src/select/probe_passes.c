@@ -77,9 +77,11 @@ static struct recounted *start_row(const struct recount *recount, struct model *
     uint32_t first = id_map_get(&recount->first_rows, 0, (uintptr_t)name);
     struct thread_names names = model_thread_names(model, pass->context.thread);
     struct trace_probe row =
-        first ? model->probes.items[first - 1]
-              : (struct trace_probe){.pid = names.pid, .name = name, .description = ""};
-    bool is_modules = !row.pid;
+        first
+            ? model->probes.items[first - 1]
+            : (struct trace_probe){.pid = names.pid, .name = name, .description = "", .binary = ""};
+    bool is_modules = !row.pid && !*row.binary;
+    row.unfinished = row.nested = 0;
     row.time_ns = pass->context.time_ns;
     row.pid = is_modules ? 0 : names.pid;
     row.tid = is_modules ? 0 : names.tid;

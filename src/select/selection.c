@@ -70,7 +70,9 @@ bool selection_has_probe(const struct selection *selection, const struct trace_p
         return selection->has_recounted_probes;
     return selection_has_names(selection, names) &&
            selection_has_on_cpu(selection, row->cpu, row->time_ns) &&
-           selection_has_mode(selection, row->pid ? MODE_USER : MODE_KERNEL);
+           selection_has_mode(selection, (*row->binary ? *row->binary != '[' : row->pid)
+                                             ? MODE_USER
+                                             : MODE_KERNEL);
 }
 
 bool selection_has_interval(const struct selection *selection, const struct pmc_interval *interval)

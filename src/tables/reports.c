@@ -1,4 +1,6 @@
 // Tables that a command builds already. Their cursors pick the columns out of its answer by name.
+#include <limits.h>
+
 #include "analysis/accounts.h"
 #include "analysis/interrupts.h"
 #include "analysis/probes.h"
@@ -31,7 +33,10 @@ static enum row_step next(struct row_cursor *rows)
 static struct cell cell(struct row_cursor *rows, size_t column)
 {
     const struct report_scan *self = (struct report_scan *)rows;
-    return table_row(self->answer.main_table, self->scan.next - 1)[self->columns.items[column]];
+    unsigned place = self->columns.items[column];
+    // A report leaves out a column that none of its rows could have.
+    return place == UINT_MAX ? (struct cell){0}
+                             : table_row(self->answer.main_table, self->scan.next - 1)[place];
 }
 
 // Defines NAME_table, from NAME_columns and NAME_init.
@@ -108,7 +113,8 @@ REPORT_TABLE(interrupt, "interrupts", MODEL_OTHER_ROWS,
 
 static const struct column probe_columns[] = {
     DESCRIBED("name", COLUMN_TEXT, "The name of the probe."),
-    DESCRIBED("module", COLUMN_TEXT, "The kernel module that it is in, or null for a program's."),
+    DESCRIBED("module", COLUMN_TEXT,
+              "A timed function's binary, or a probe's kernel module; null for a program's probe."),
     DESCRIBED("description", COLUMN_TEXT, "Its description, or else its name."),
     DESCRIBED("count", COLUMN_COUNT, "How many passes it timed."),
     DESCRIBED("total_us", COLUMN_REAL, "The time of all passes, less the probe's own cost."),
@@ -123,6 +129,9 @@ static const struct column probe_columns[] = {
     DESCRIBED("p99_us", COLUMN_REAL, "The time that 99% of the passes kept within."),
     DESCRIBED("max_cycles", COLUMN_COUNT, "The cycles of the longest pass."),
     DESCRIBED("max_us", COLUMN_REAL, "The time of the longest pass."),
+    DESCRIBED("overhead_us", COLUMN_REAL,
+              "For a timed function, the probes' cost that was taken off each call."),
+    DESCRIBED("unfinished", COLUMN_COUNT, "The calls of a timed function that never returned."),
 };
 
 static void probe_init(struct row_cursor *rows)

@@ -41,7 +41,7 @@ uint64_t probe_row_add_to(const struct trace_probe *row, struct kt_probe_record 
 struct trace_probe probe_row_copy(const struct trace_probe *row, struct arena *arena)
 {
     struct trace_probe copy = *row;
-    const char **texts[] = {&copy.owner, &copy.thread, &copy.name, &copy.description};
+    const char **texts[] = {&copy.owner, &copy.thread, &copy.name, &copy.description, &copy.binary};
     for (size_t i = 0; i < ARRAY_COUNT(texts); i++)
         *texts[i] = **texts[i] ? arena_copy_text(arena, *texts[i]) : "";
     if (row->buckets.size)

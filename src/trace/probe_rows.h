@@ -13,3 +13,9 @@ void probe_row_set_record(struct trace_probe *row, const struct kt_probe_record 
 uint64_t probe_row_add_to(const struct trace_probe *row, struct kt_probe_record *sum);
 // With its text and bytes in `arena`.
 struct trace_probe probe_row_copy(const struct trace_probe *row, struct arena *arena);
+
+// A timed function's binary, or the kernel module of a compiled probe. NULL for a program's.
+static inline const char *probe_row_module(const struct trace_probe *row)
+{
+    return *row->binary ? row->binary : row->pid ? NULL : row->owner;
+}

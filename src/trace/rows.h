@@ -391,6 +391,10 @@ struct trace_probe {
     uint64_t total, minimum, maximum; // Each pass still has its own cost in these.
     struct bytes buckets;
     uint64_t own_cost, pair_cost; // In 256ths of a tick.
+    // These are for the calls of a timed function. A compiled probe has no binary.
+    const char *binary;
+    uint64_t unfinished; // Calls that never returned.
+    uint64_t nested;     // The ticks that were taken off for the probes inside them.
 };
 
 // One performance counter of one instance.

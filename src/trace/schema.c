@@ -223,6 +223,9 @@ static const struct table_schema schemas[TRACE_TABLE_LIMIT] = {
         COLUMN(probe, buckets, BYTES),
         COLUMN(probe, own_cost, VARINT),
         COLUMN(probe, pair_cost, VARINT),
+        COLUMN(probe, binary, TEXT),
+        COLUMN(probe, unfinished, VARINT),
+        COLUMN(probe, nested, VARINT),
     }},
     [TRACE_COUNTERS] = {"counters", .columns = {
         COLUMN(counter, id, DELTA),

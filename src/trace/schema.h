@@ -3,7 +3,7 @@
 
 #include "trace/rows.h"
 
-#define MAX_COLUMNS 16
+#define MAX_COLUMNS 20
 
 enum column_encoding {
     ENCODING_VARINT = 0,

@@ -18,7 +18,7 @@ static void add_pass_spread(const struct probe_query *query, const struct text_v
     vector_for_each (total, &totals) {
         const struct trace_probe *row = (*total)->first;
         if (names->count == 2 && text_equal(row->name, names->items[0]) &&
-            text_equal(row->pid ? "" : row->owner, names->items[1]))
+            text_equal(probe_row_module(row) ?: "", names->items[1]))
             chosen = *total;
     }
     struct spread spread = {0};

@@ -9,6 +9,7 @@ foreach source : [
   '../programs/short_lives.c',
   '../programs/short_threads.c',
   '../programs/stack_shapes.c',
+  '../programs/timed.c',
   '../programs/waiting.c',
   'programs/bpf_spin.c',
 ]

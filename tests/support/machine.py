@@ -46,6 +46,10 @@ needs_copier = pytest.mark.skipif(
     not (IS_ROOT and KERNEL >= (6, 1) and Path("/sys/kernel/btf/vmlinux").exists()),
     reason="needs root, and Linux 6.1 with BTF, to copy stacks in BPF"
 )
+needs_uprobes = pytest.mark.skipif(
+    needs_copier.args[0] or not Path("/sys/bus/event_source/devices/uprobe").exists(),
+    reason="needs root, and Linux 6.1 with BTF and uprobes, to probe a program"
+)
 WITHOUT_BPF = without_bpf_command()
 needs_memory_cap = pytest.mark.skipif(
     IS_SANITIZED, reason="AddressSanitizer cannot start under a cap on memory"

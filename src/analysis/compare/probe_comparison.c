@@ -24,7 +24,7 @@ static struct probe_run *run_of(struct probe_comparison *comparison, const struc
 {
     struct string_pool *names = &comparison->common->names;
     const char *name = string_pool_intern(names, row->name);
-    const char *module = row->pid ? NULL : string_pool_intern(names, row->owner);
+    const char *module = row->pid || *row->binary ? NULL : string_pool_intern(names, row->owner);
     uint32_t number =
         id_map_number(&comparison->numbers, string_pool_id(names, name), (uintptr_t)module);
     struct compared_probe *probe = vector_slot(&comparison->probes, number - 1);
@@ -120,6 +120,7 @@ struct error *probe_comparison_add(struct probe_comparison *comparison, const ch
                                    model->end.reason != END_TARGET_EXITED;
     comparison->common->is_narrowed = comparison->has_partial_run || comparison->names.count ||
                                       selection->narrows & NARROWS_EVENTS;
+    query.ignores_binaries = true;
 
     // Whatever the filters, so that a probe that was not passed differs from one that is not there.
     vector_for_each (row, &model->probes)

@@ -22,6 +22,8 @@ enum return_site aarch64_return_site(struct code_window code, file_address funct
                                      file_address address);
 bool aarch64_signal_rule(struct code_window code, file_address address, struct unwind_rule *ret);
 struct stack_switches aarch64_find_switches(struct code_window code, file_address address);
+bool aarch64_examine(struct code_window code, file_address address, struct machine_step *ret);
+bool aarch64_parse_operand(const char *text, struct parsed_operand *ret);
 void aarch64_decode(struct bytes code, file_address address, struct instruction *ret);
 struct error *aarch64_disassemble(struct code_window code, struct instructions *ret);
 struct plt_stub aarch64_plt_stub(struct code_window code, size_t entry_size);

@@ -75,6 +75,18 @@ static const struct symbol *find_function(void *context, file_address address)
     return frame && address - frame->symbol.address < frame->symbol.size ? &frame->symbol : NULL;
 }
 
+// Each size has the padding in it.
+static void list_functions(void *context, struct symbol_list *ret)
+{
+    const struct go_table *table = &loaded(context)->module.table;
+    for (size_t i = 0; i < table->header.function_count; i++) {
+        struct go_function function = go_table_function(table, i);
+        if (function.name)
+            vector_push(ret, {function.range.start, function.name,
+                              (uint32_t)(function.range.end - function.range.start)});
+    }
+}
+
 static bool find_rule(void *context, file_address address, struct stated_rule *ret)
 {
     struct go_reader *reader = loaded(context);
@@ -100,6 +112,7 @@ static const struct reader_operations operations = {
     .was_overwritten = was_overwritten,
     .has_all_symbols = has_all_code,
     .find_function = find_function,
+    .list_functions = list_functions,
     .find_rule = find_rule,
     .has_lines = has_lines,
     .has_all_lines = has_all_code,
@@ -119,6 +132,12 @@ bool binary_is_go(struct binary *binary)
 {
     struct go_reader *reader = binary_reader(binary, &operations);
     return reader && loaded(reader)->module.is_go;
+}
+
+bool binary_has_go_function(struct binary *binary, file_address address)
+{
+    struct go_reader *reader = binary_reader(binary, &operations);
+    return reader && go_table_find(&loaded(reader)->module.table, address, &(size_t){0});
 }
 
 const char *binary_go_problem(struct binary *binary)

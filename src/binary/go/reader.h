@@ -9,3 +9,4 @@ void binary_add_go_reader(struct binary *binary);
 bool binary_is_go(struct binary *binary);
 // Why a Go binary's tables cannot be used, or NULL. It lives as long as the binary.
 const char *binary_go_problem(struct binary *binary);
+bool binary_has_go_function(struct binary *binary, file_address address);

@@ -83,7 +83,7 @@ static bool send_answer(const struct line_job *job, struct symbol_search *search
     vector_for_each (range, &job->query.ranges)
         vector_push(&in_file.ranges, {range->start + base, range->end + base});
     AUTO_VECTOR struct buffer answer = {0};
-    dwarf_answer_query(info, &in_file, &answer);
+    (job->query.answer ?: dwarf_answer_query)(info, &in_file, &answer);
     return !file_write_all(answer_fd, &answer.count, sizeof(answer.count)) &&
            !file_write_all(answer_fd, answer.items, answer.count);
 }
@@ -226,7 +226,8 @@ static size_t hand_out(struct bytes answers, struct waiting_jobs jobs)
             break;
         struct line_job *job = jobs.items[count];
         buffer_append(&job->results.storage, answers.data + sizeof(size), size);
-        parse_answer(&job->query, &job->results);
+        if (!job->query.answer)
+            parse_answer(&job->query, &job->results);
         vector_for_each (start, &job->results.starts)
             start->address -= binary_base(job->binary);
         answers.data += sizeof(size) + size;
@@ -239,7 +240,7 @@ static void read_dwarf(struct line_job *jobs, size_t count, struct symbol_search
 {
     AUTO_VECTOR VECTOR(struct line_job *) with_dwarf = {0};
     for (size_t i = 0; i < count; i++) {
-        if (!jobs[i].binary || binary_has_all_lines(jobs[i].binary) ||
+        if (!jobs[i].binary || (!jobs[i].query.answer && binary_has_all_lines(jobs[i].binary)) ||
             !binary_has_dwarf(jobs[i].binary))
             continue;
         jobs[i].failure = check_compressed_sections(binary_debug_file(jobs[i].binary));
@@ -263,7 +264,7 @@ void line_jobs_run(struct line_job *jobs, size_t count, struct symbol_search *se
 {
     read_dwarf(jobs, count, search);
     for (size_t i = 0; i < count; i++) {
-        if (jobs[i].binary)
+        if (jobs[i].binary && !jobs[i].query.answer)
             binary_add_lines(jobs[i].binary, &jobs[i]);
         vector_sort(&jobs[i].results.levels, compare_levels);
         vector_sort(&jobs[i].results.starts, compare_starts);

@@ -10,12 +10,16 @@
 #include "base/string_pool.h"
 #include "binary/binary.h"
 
+struct debug_info;
+
 struct line_query {
     VECTOR(file_address) addresses;      // Sorted. Each gets its chain of inlined calls.
     VECTOR(struct address_range) ranges; // Sorted and disjoint. Each gets a line for all its code.
     // Of those addresses that are the last byte of a direct call; and the owners of each address.
     bool wants_callees;
     bool wants_positions; // Instead: every position in the units that have the addresses.
+    // Instead: this answers in the child, and the results have only that answer, in `storage`.
+    void (*answer)(struct debug_info *info, const struct line_query *query, struct buffer *ret);
 };
 
 struct inline_level {

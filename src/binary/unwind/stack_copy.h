@@ -16,6 +16,8 @@ struct stack_copy {
     const struct stack_piece *more;
     size_t more_count;
     process_address *missed; // Gets the address of each read that fails, unless it is NULL.
+    // In a function that has just returned to the program counter, and is to be the leaf; or 0.
+    process_address returned_from;
 };
 
 // A walk would otherwise wait for each frame in turn, as another CPU made the copy.

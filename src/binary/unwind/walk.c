@@ -4,6 +4,7 @@
 #include "binary/unwind/generated_rules.h"
 #include "binary/unwind/go_runtime.h"
 #include "binary/unwind/step.h"
+#include "binary/unwind/uprobe_frames.h"
 
 // Every frame but a leaf or an interrupted one takes a word of the stack, which bounds a walk.
 // This bounds the exceptions, and is more than 8 MiB of stack holds of aligned frames.
@@ -184,6 +185,7 @@ struct walk {
     bool in_call;
     enum walk_ending if_nonsense; // What to blame if the last step led nowhere.
     struct go_walk go;
+    const struct uprobe_frames *probes; // Or NULL.
 
     // Of the latest frame.
     const struct unwind_rule *rule;
@@ -276,9 +278,25 @@ static enum walk_ending step(struct walk *walk, const struct code_object *object
     return WALK_GOES_ON;
 }
 
-static enum walk_ending walk(const struct architecture *kernel,
-                             const struct range_map *address_space, struct registers registers,
-                             struct stack_copy stack, bool may_learn, struct walked_frames *frames)
+// Puts back the return address that a return probe has replaced, if the last step read one.
+static bool undo_return_probe(struct walk *walk)
+{
+    const struct architecture *architecture = walk->architecture;
+    uint64_t place = walk->registers.values[architecture->stack_pointer] - architecture->word_size;
+    for (unsigned i = 0; walk->probes && walk->in_call && i < walk->probes->count; i++) {
+        const struct uprobe_return *saved = &walk->probes->returns[i];
+        if (saved->place == place && saved->address != walk->registers.pc) {
+            walk->registers.pc = saved->address;
+            return range_map_find(walk->address_space, saved->address - 1);
+        }
+    }
+    return false;
+}
+
+static enum walk_ending walk_from(const struct architecture *kernel,
+                                  const struct range_map *address_space, struct registers registers,
+                                  struct stack_copy stack, const struct uprobe_frames *probes,
+                                  bool may_learn, struct walked_frames *frames)
 {
     const struct architecture *architecture = enter_process(kernel, address_space, &registers);
     const uint64_t address_mask = unwind_address_mask(architecture, address_space);
@@ -288,16 +306,20 @@ static enum walk_ending walk(const struct architecture *kernel,
                         stack,
                         frames,
                         may_learn,
-                        .if_nonsense = WALK_BAD_FRAME};
+                        .if_nonsense = WALK_BAD_FRAME,
+                        .probes = probes};
     frames->count = 0;
     stack_copy_prefetch(&stack);
 
     for (const struct range *mapping = NULL; frames->count < MAX_FRAMES;) {
         // A return address may be the first byte of the next function, so callers are looked up one
         // byte earlier.
-        process_address pc = walk.registers.pc - walk.in_call;
+        bool has_returned = stack.returned_from && !frames->count;
+        process_address pc = has_returned ? stack.returned_from : walk.registers.pc - walk.in_call;
         const struct range *last = mapping;
         mapping = find_mapping(address_space, last, pc);
+        if (!mapping && undo_return_probe(&walk))
+            continue;
         if (!mapping) {
             if (!frames->count)
                 vector_push(frames, (struct walked_frame){NULL, pc});
@@ -312,6 +334,10 @@ static enum walk_ending walk(const struct architecture *kernel,
         enum walk_ending ending = choose_rule(&walk, object, address, mapping != last);
         if (ending != WALK_GOES_ON)
             return ending;
+        if (has_returned) {
+            walk.in_call = true;
+            continue;
+        }
         if (walk.rule->kind > RULE_GENERAL) {
             walk.own_rule = *walk.rule;
             walk.rule = &walk.own_rule;
@@ -328,6 +354,41 @@ static enum walk_ending walk(const struct architecture *kernel,
             return ending;
     }
     return WALK_BAD_FRAME;
+}
+
+// NULL if the copy has none.
+static const struct uprobe_frames *find_probes(struct stack_copy stack)
+{
+    const size_t header_size = offsetof(struct uprobe_frames, returns);
+    stack.missed = NULL;
+    const struct uprobe_frames *probes =
+        stack.more_count ? (const void *)stack_copy_find(&stack, UPROBE_FRAMES_ADDRESS, header_size)
+                         : NULL;
+    return probes && stack_copy_find(&stack, UPROBE_FRAMES_ADDRESS,
+                                     header_size + probes->count * sizeof(*probes->returns))
+               ? probes
+               : NULL;
+}
+
+static enum walk_ending walk(const struct architecture *kernel,
+                             const struct range_map *address_space, struct registers registers,
+                             struct stack_copy stack, bool may_learn, struct walked_frames *frames)
+{
+    const struct uprobe_frames *probes = find_probes(stack);
+    if (probes) {
+        registers.pc = probes->pc;
+        registers.values[kernel->stack_pointer] = probes->stack_pointer;
+        stack.returned_from = stack.returned_from ?: probes->returned_from;
+    }
+    if (probes && probes->follows_breakpoint && !stack.returned_from) {
+        struct registers before = registers;
+        before.pc--;
+        enum walk_ending ending =
+            walk_from(kernel, address_space, before, stack, probes, may_learn, frames);
+        if (ending == WALK_REACHED_ROOT || ending == WALK_RULE_NOT_LEARNT)
+            return ending;
+    }
+    return walk_from(kernel, address_space, registers, stack, probes, may_learn, frames);
 }
 
 // The rules of the sampled binary, if the very first step by them led nowhere; or NULL.

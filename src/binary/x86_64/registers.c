@@ -56,6 +56,11 @@ const struct architecture x86_64_architecture = {
     .return_site = x86_64_return_site,
     .signal_rule = x86_64_signal_rule,
     .find_switches = x86_64_find_switches,
+    .examine = x86_64_examine,
+    .parse_operand = x86_64_parse_operand,
+    // rdi, rsi, rdx, rcx, r8, r9; and rax, rbx, rcx, rdi, rsi, r8 to r11.
+    .c_calls = {6, 8, {14, 13, 12, 11, 9, 8}, 10, 19, true, true, 8},
+    .go_calls = {9, 15, {10, 5, 11, 14, 13, 9, 8, 7, 6}, 10},
     .decode = x86_64_decode,
     .disassemble = x86_64_disassemble,
     .plt_stub = x86_64_plt_stub,

@@ -51,6 +51,8 @@ enum return_site x86_64_return_site(struct code_window code, file_address functi
                                     file_address address);
 bool x86_64_signal_rule(struct code_window code, file_address address, struct unwind_rule *ret);
 struct stack_switches x86_64_find_switches(struct code_window code, file_address address);
+bool x86_64_examine(struct code_window code, file_address address, struct machine_step *ret);
+bool x86_64_parse_operand(const char *text, struct parsed_operand *ret);
 void x86_64_decode(struct bytes code, file_address address, struct instruction *ret);
 struct error *x86_64_disassemble(struct code_window code, struct instructions *ret);
 struct plt_stub x86_64_plt_stub(struct code_window code, size_t entry_size);

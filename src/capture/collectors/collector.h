@@ -14,6 +14,7 @@ struct handlers;
 struct module_probes_collector;
 struct sample_sources;
 struct stream_set;
+struct symbol_search;
 struct task_reporter;
 struct task_table;
 
@@ -22,6 +23,8 @@ struct task_table;
 struct collector_hooks {
     // Tells how things stand before time zero: what is running, and what is loaded.
     void (*survey)(void *state);
+    // Acquires what depends on the survey. It can still refuse the recording.
+    struct error *(*arm)(void *state);
     void (*start)(void *state);
     // Looks for changes in the machine, before the rings are drained: ten times a second, and
     // sooner if the kernel has announced one.
@@ -72,11 +75,15 @@ struct error *pmc_open(struct collectors *collectors, struct stream_set *streams
                        struct handlers *handlers, const struct sample_sources *sources);
 struct error *module_probes_collector_open(struct collectors *collectors, const struct plan *plan,
                                            struct sender *sender, const struct task_table *tasks,
+                                           uint64_t ticks_per_second,
                                            const struct module_probes_collector **ret);
 bool module_probes_were_found(const struct module_probes_collector *collector);
+struct error *functions_open(struct collectors *collectors, struct stream_set *streams,
+                             struct symbol_search *symbol_search, uint64_t ticks_per_second);
 // `modules` is NULL unless the plan has probes.
 struct error *providers_open(struct collectors *collectors, const struct recording_scope *scope,
                              struct sender *sender, struct task_table *tasks,
+                             uint64_t ticks_per_second,
                              const struct module_probes_collector *modules);
 // `watch` may be NULL.
 struct error *counters_open(struct collectors *collectors, const struct plan *plan,

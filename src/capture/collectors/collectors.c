@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "capture/probes/tally.h"
 
 #define SMALLEST_RING_SIZE (128 * KIB)
 
@@ -50,6 +51,26 @@ static struct error *open_tracers(struct collectors *all, const struct plan *pla
     return plan->kernel.tracepoints.count ? named_tracepoints_open(all, &all->streams) : NULL;
 }
 
+static struct error *open_probes(struct collectors *all, struct collectors_setup setup)
+{
+    const struct plan *plan = setup.scope->plan;
+    struct trace_tick_rate rate = {0};
+    if (plan->probes || function_plan_has_any(&plan->functions)) {
+        rate = measure_tick_rate();
+        send_row(setup.sender, TRACE_TICK_RATES, (union trace_row){.tick_rate = rate});
+    }
+    const struct module_probes_collector *modules = NULL;
+    if (plan->probes)
+        TRY(module_probes_collector_open(all, plan, setup.sender, &all->tasks,
+                                         rate.ticks_per_second, &modules));
+    if (function_plan_has_any(&plan->functions))
+        TRY(functions_open(all, &all->streams, setup.search, rate.ticks_per_second));
+    return plan->providers.count || plan->probes
+               ? providers_open(all, setup.scope, setup.sender, &all->tasks, rate.ticks_per_second,
+                                modules)
+               : NULL;
+}
+
 // In the order of starting: a sample must not come before the records that explain it.
 static struct error *open_each(struct collectors *all, struct collectors_setup setup)
 {
@@ -57,7 +78,6 @@ static struct error *open_each(struct collectors *all, struct collectors_setup s
     const struct plan *plan = scope->plan;
     struct sender *sender = setup.sender;
     const struct event_list *cpu_time = NULL;
-    const struct module_probes_collector *modules = NULL;
     if (scope->cpu_wide_allowed)
         TRY(hotplug_open(all, &all->registry, &all->reporter));
     if (needs_kernel_modules(plan))
@@ -84,10 +104,7 @@ static struct error *open_each(struct collectors *all, struct collectors_setup s
         TRY(hotplug_open(all, &all->registry, &all->reporter));
     if (plan->pmu.counted.count)
         TRY(pmc_open(all, &all->streams, &all->handlers, &all->sources));
-    if (plan->probes)
-        TRY(module_probes_collector_open(all, plan, sender, &all->tasks, &modules));
-    if (plan->providers.count || plan->probes)
-        TRY(providers_open(all, scope, sender, &all->tasks, modules));
+    TRY(open_probes(all, setup));
     return plan->counters.paths.count ? counters_open(all, plan, sender, setup.counter_watch)
                                       : NULL;
 }
@@ -125,6 +142,14 @@ void collectors_destroy(struct collectors *collectors)
     handlers_deinit(&collectors->handlers);
     vector_deinit(&collectors->sources);
     free(collectors);
+}
+
+struct error *collectors_arm(struct collectors *collectors)
+{
+    vector_for_each (collector, &collectors->list)
+        if (collector->hooks.arm)
+            TRY(collector->hooks.arm(collector->state));
+    return NULL;
 }
 
 uint64_t collectors_deadline_ns(const struct collectors *collectors)

@@ -13,6 +13,7 @@ struct collectors_setup {
     struct mapped_files *files;
     struct stack_tops *stack_tops;
     struct counter_watch *counter_watch;
+    struct symbol_search *search;
 };
 
 struct open_collector {
@@ -42,6 +43,7 @@ DEFINE_DESTROYP(collectors)
         if (collector_->hooks.hook)                                                                \
     collector_->hooks.hook(collector_->state, ##__VA_ARGS__)
 
+MUST_CHECK struct error *collectors_arm(struct collectors *collectors);
 // The earliest of theirs, or UINT64_MAX.
 uint64_t collectors_deadline_ns(const struct collectors *collectors);
 // Stops the streams, whose rings must then be drained once more before `collectors_stop`.

@@ -192,6 +192,7 @@ static void close_modules(void *state)
 
 struct error *module_probes_collector_open(struct collectors *collectors, const struct plan *plan,
                                            struct sender *sender, const struct task_table *tasks,
+                                           uint64_t ticks_per_second,
                                            const struct module_probes_collector **ret)
 {
     struct module_probes_collector *collector = collectors_add(
@@ -201,8 +202,8 @@ struct error *module_probes_collector_open(struct collectors *collectors, const 
     *collector = (struct module_probes_collector){sender, plan->probe_events};
     *ret = collector;
     if (plan->probe_events)
-        collector->passes = (struct pass_settings){sender, tasks, plan->min_pass_ns,
-                                                   measure_tick_rate().ticks_per_second};
+        collector->passes =
+            (struct pass_settings){sender, tasks, plan->min_pass_ns, ticks_per_second};
     collector->opened_ns = clock_now_ns();
     return sender_fall_back(sender, follow_new(collector), WITHOUT_MODULE);
 }

@@ -21,7 +21,6 @@ struct providers_collector {
     struct discovery discovery;
     struct provider_coverage coverage;
     VECTOR(struct program *) programs;
-    struct trace_tick_rate tick_rate;
 };
 
 static bool is_attached(const void *state, uint64_t inode)
@@ -129,9 +128,6 @@ static struct error *attach_running(struct providers_collector *collector)
 static void start_providers(void *state)
 {
     struct providers_collector *collector = state;
-    if (collector->session.scope->plan->probes)
-        send_row(collector->session.sender, TRACE_TICK_RATES,
-                 (union trace_row){.tick_rate = collector->tick_rate});
     vector_for_each (program, &collector->programs) {
         program_read_probes(*program, probe_tally_skip);
         slot_enable(&(*program)->memory, (*program)->slot, &collector->session.request);
@@ -246,6 +242,7 @@ static void close_providers(void *state)
 
 struct error *providers_open(struct collectors *collectors, const struct recording_scope *scope,
                              struct sender *sender, struct task_table *tasks,
+                             uint64_t ticks_per_second,
                              const struct module_probes_collector *modules)
 {
     struct providers_collector *collector = collectors_add(
@@ -262,10 +259,8 @@ struct error *providers_open(struct collectors *collectors, const struct recordi
     TRY(listener_init(&collector->listener, &session->request));
     session->poll_interval_ns =
         ring_poll_interval_ns(UINT64_C(1) << session->request.ring_size_log2);
-    if (scope->plan->probes)
-        collector->tick_rate = measure_tick_rate();
     if (scope->plan->probe_events)
-        session->request.tick_scale = (NS_PER_SECOND << 32) / collector->tick_rate.ticks_per_second;
+        session->request.tick_scale = (NS_PER_SECOND << 32) / ticks_per_second;
     struct command *command = &scope->target->command;
     if (command->pid) {
         free(command->variable);

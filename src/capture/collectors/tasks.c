@@ -10,6 +10,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/numbers.h"
+#include "base/text.h"
 #include "binary/jitdump.h"
 #include "capture/collectors/collector.h"
 #include "capture/python/loader.h"
@@ -93,6 +94,9 @@ static void send_mapping(void *context, const struct executable_mapping *mapping
     const struct mapping_context *found = context;
     struct task_reporter *reporter = found->reporter;
     struct message origin = found->origin;
+    // The walker knows these pages by uprobe_frames.h. They are no generated code.
+    if (text_starts_with(mapping->path, "[uprobes"))
+        return;
     origin.kind = MESSAGE_MAPPED;
     struct placed_file placed = mapped_files_open(reporter->files, (pid_t)origin.tid, mapping);
     if (placed.file)
@@ -108,8 +112,9 @@ static void send_mapping(void *context, const struct executable_mapping *mapping
     moved_text_examine(reporter->moved_text, origin, mapping, placed.file, found->existing);
     if (jitdump_is_named(mapping->path))
         send_jitdump(reporter->sender, origin, mapping);
-    task_table_apply(reporter->tasks, (struct task_change){TASK_MAPPED, origin, found->existing,
-                                                           .mapping = mapping});
+    task_table_apply(reporter->tasks,
+                     (struct task_change){TASK_MAPPED, origin, found->existing, .mapping = mapping,
+                                          .file = placed.file});
 }
 
 static void forget_program(struct task_reporter *reporter, uint32_t tid)

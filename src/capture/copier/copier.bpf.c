@@ -1,12 +1,8 @@
 // The kernel's half of copier.h. clang compiles it to BPF.
-#include <linux/bpf.h>
-#include <stdbool.h>
-
-#include <bpf/bpf_core_read.h>
-#include <bpf/bpf_helpers.h>
-
 #include "binary/unwind/go_stacks.h"
+#include "binary/unwind/uprobe_frames.h"
 #include "capture/copier/layout.h"
+#include "system/bpf/common.bpf.h"
 
 #define PAGE 4096UL
 #define PF_FORKNOEXEC 0x40
@@ -23,30 +19,28 @@
 // The signal frame, with the largest vector registers, lies within this of its stack's top.
 #define MAX_SIGNAL_FRAME (16UL << 10)
 
-// Places in struct pt_regs.
-enum {
-    X86_IP = 16,
-    X86_CS,
-    X86_SP = 19,
-    X86_REGISTERS,
-    ARM64_SP = 31,
-    ARM64_PC
-};
-
 // The members that we read. libbpf finds them in the running kernel's BTF.
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+struct xol_area {
+    unsigned long vaddr;
+};
+struct uprobes_state {
+    struct xol_area *xol_area;
+};
+struct return_instance {
+    unsigned long func, stack, orig_ret_vaddr;
+    struct return_instance *next;
+};
+struct uprobe_task {
+    unsigned long vaddr, xol_vaddr;
+    struct return_instance *return_instances;
+};
 struct mm_struct {
     unsigned long start_stack;
+    struct uprobes_state uprobes_state;
 };
 struct vm_area_struct {
     unsigned long vm_start;
-};
-struct upid {
-    int nr;
-};
-struct pid {
-    unsigned level;
-    struct upid numbers[1];
 };
 struct thread_struct {
     unsigned long fsbase; // x86-64
@@ -62,15 +56,12 @@ struct task_struct {
     struct pid *thread_pid;
     __u64 start_time, self_exec_id;
     unsigned long sas_ss_sp, sas_ss_size;
+    struct uprobe_task *utask;
     struct thread_struct thread;
 };
 #pragma clang attribute pop
 
-// The whole of a struct upid.
-struct pid_entry {
-    __u32 id, padding;
-    __u64 namespace;
-};
+#include "system/bpf/own_ids.bpf.h"
 
 // The headers of libbpf 0.5 lack these.
 static void *(*const user_registers)(struct task_struct *) = (void *)175;
@@ -103,39 +94,16 @@ struct scratch {
     __u8 bytes[COPY_CHUNK_SIZE + PAGE / 2];
 };
 
-#define MAP(name, kind, value_type, size, flags)                                                   \
-    struct {                                                                                       \
-        __uint(type, kind);                                                                        \
-        __uint(key_size, sizeof(__u32));                                                           \
-        __uint(value_size, sizeof(value_type));                                                    \
-        __uint(max_entries, size);                                                                 \
-        __uint(map_flags, flags);                                                                  \
-    } name SEC(".maps")
-
 MAP(state, BPF_MAP_TYPE_ARRAY, struct copier_state, 1, BPF_F_MMAPABLE);
 MAP(cgroup, BPF_MAP_TYPE_CGROUP_ARRAY, int, 1, 0);
 MAP(scratches, BPF_MAP_TYPE_PERCPU_ARRAY, struct scratch, 1, 0);
 MAP(outputs, BPF_MAP_TYPE_PERF_EVENT_ARRAY, int, 0, 0); // libbpf makes it one for each CPU.
-
-char program_license[] SEC("license") = "Dual MIT/GPL";
-
-// Keeps the compiler from dropping a check of `value` that the verifier needs.
-#define HIDE(value) asm volatile("" : "+r"(value))
-
-// With 0, nobody would get the event's own record.
-#define PASS_ON 1
 
 struct job {
     void *context;
     struct scratch *scratch;
     struct task_struct *task;
 };
-
-static __always_inline void *only_value(void *map)
-{
-    __u32 key = 0;
-    return bpf_map_lookup_elem(map, &key);
-}
 
 static __always_inline bool is_x86(struct task_struct *task)
 {
@@ -145,35 +113,6 @@ static __always_inline bool is_x86(struct task_struct *task)
 static __always_inline __u64 thread_pointer(struct task_struct *task)
 {
     return is_x86(task) ? task->thread.fsbase : task->thread.uw.tp_value;
-}
-
-static __always_inline __u64 user_word(__u64 address)
-{
-    __u64 word;
-    bpf_probe_read_user(&word, sizeof(word), (void *)address); // It gives 0 on failure.
-    return word;
-}
-
-// The thread's entry for the namespace at `level`, or zeros.
-static __always_inline struct pid_entry pid_entry(struct task_struct *task, __u64 level)
-{
-    struct pid *pid = BPF_CORE_READ(task, thread_pid);
-    struct pid_entry entry = {0};
-    if (BPF_CORE_READ(pid, level) >= level)
-        bpf_probe_read_kernel(&entry, sizeof(entry), (char *)&pid->numbers + level * sizeof(entry));
-    return entry;
-}
-
-// The thread's id as the recorder knows it, or 0.
-static __always_inline __u32 own_id(struct task_struct *task, const struct copier_state *shared)
-{
-    struct pid_entry entry = pid_entry(task, shared->pid_level);
-    return !shared->pid_level || entry.namespace == shared->pid_namespace ? entry.id : 0;
-}
-
-static __always_inline __u32 own_pid(struct task_struct *task, const struct copier_state *shared)
-{
-    return own_id(BPF_CORE_READ(task, group_leader), shared);
 }
 
 static __always_inline __u64 *member_word(struct copier_state *shared, __u64 pid)
@@ -350,6 +289,7 @@ static __always_inline void copy_own_stack(struct job *job, struct copier_thread
 }
 
 #include "capture/copier/go.bpf.h"
+#include "capture/copier/uprobes.bpf.h"
 
 static __always_inline void earn_faults(struct scratch *scratch)
 {
@@ -397,13 +337,13 @@ static __always_inline void copy_stack(void *context, struct copier_state *share
     struct scratch *scratch = only_value(&scratches);
     if (!scratch || scratch->busy || task->flags & PF_KTHREAD)
         return;
-    __u64 level = shared->pid_level;
+    __u64 level = shared->pids.level;
     if (shared->scope == COPIER_OF_MEMBERS
-            ? !is_member(shared, level ? own_pid(task, shared) : task->tgid)
+            ? !is_member(shared, level ? own_pid(task, &shared->pids) : task->tgid)
             : shared->scope == COPIER_OF_CGROUP && !bpf_current_task_under_cgroup(&cgroup, 0))
         return;
     struct copier_thread *thread =
-        &shared->threads[(level ? own_id(task, shared) : task->pid) % COPIER_THREAD_SLOTS];
+        &shared->threads[(level ? own_id(task, &shared->pids) : task->pid) % COPIER_THREAD_SLOTS];
     __u64 identity = task->start_time + task->self_exec_id;
     if (thread->identity != identity)
         *thread = (struct copier_thread){.identity = identity};
@@ -430,6 +370,8 @@ static __always_inline void copy_stack(void *context, struct copier_state *share
         copy_own_stack(&job, thread, stack_pointer);
     if (scratch->room)
         copy_goroutine(&job);
+    if (scratch->room)
+        copy_uprobe_frames(&job);
     if (scratch->room)
         bpf_tail_call(context, sequel, 0);
     finish_copy(&job);
@@ -467,13 +409,23 @@ int copy_after_record(void *arguments)
     return 0;
 }
 
+// A program of function timing calls this.
+SEC("uprobe")
+int copy_after_probe(void *registers)
+{
+    struct copier_state *shared = only_value(&state);
+    if (shared)
+        copy_stack(registers, shared, &python_probe, false);
+    return 0;
+}
+
 SEC("raw_tracepoint")
 int follow_fork(struct task_struct **tasks)
 {
     struct copier_state *shared = only_value(&state);
     if (!shared)
         return 0;
-    __u32 parent = own_pid(tasks[0], shared), child = own_pid(tasks[1], shared);
+    __u32 parent = own_pid(tasks[0], &shared->pids), child = own_pid(tasks[1], &shared->pids);
     __u64 *word = member_word(shared, child), bit = 1UL << child % 64;
     if (parent && is_member(shared, parent))
         __sync_fetch_and_or(word, bit);
@@ -487,10 +439,7 @@ SEC("raw_tracepoint")
 int learn_namespace(void *arguments)
 {
     struct copier_state *shared = only_value(&state);
-    struct task_struct *task = (struct task_struct *)bpf_get_current_task();
-    if (!shared)
-        return 0;
-    shared->pid_level = BPF_CORE_READ(task, thread_pid, level);
-    shared->pid_namespace = pid_entry(task, shared->pid_level).namespace;
+    if (shared)
+        learn_pid_space(&shared->pids);
     return 0;
 }

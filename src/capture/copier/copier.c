@@ -83,6 +83,11 @@ static bool serves_events(const struct plan *plan)
     return plan->kernel.stacked_groups || plan->kernel.tracepoints.count;
 }
 
+static bool serves_any_events(const struct plan *plan)
+{
+    return serves_events(plan) || plan_has_probe_stacks(plan);
+}
+
 // BPF can test for a group of the unified hierarchy only.
 static enum copier_scope choose_wide_scope(const struct copier *copier, const struct target *target)
 {
@@ -100,6 +105,7 @@ static struct error *load(struct copier *copier, const struct stream_set *stream
     const char *unused[] = {
         serves_events(scope->plan) ? "" : "copy_before_record",
         serves_events(scope->plan) ? "" : "copy_after_record",
+        plan_has_probe_stacks(scope->plan) ? "" : "copy_after_probe",
         follows_forks ? "" : "follow_fork",
         streams->tasks->in_namespace ? "" : "learn_namespace",
         PYTHON_PROGRAMS,
@@ -107,15 +113,12 @@ static struct error *load(struct copier *copier, const struct stream_set *stream
     };
     TRY(bpf_programs_create("copier", (struct bytes){copier_object, copier_object_size}, unused,
                             &copier->programs));
-    void *state = mmap(NULL, sizeof(*copier->state), PROT_READ | PROT_WRITE, MAP_SHARED,
-                       bpf_programs_map(copier->programs, "state"), 0);
-    TRY(bpf_check_result(state == MAP_FAILED ? -1 : 0));
-    copier->state = state;
+    TRY(bpf_programs_share(copier->programs, "state", sizeof(*copier->state),
+                           (void **)&copier->state));
     copier->state->scope =
         follows_forks ? COPIER_OF_MEMBERS : choose_wide_scope(copier, scope->target);
     if (streams->tasks->in_namespace)
-        TRY(bpf_check_result(
-            BPF(BPF_PROG_TEST_RUN, test, .test.prog_fd = program(copier, "learn_namespace"))));
+        TRY(bpf_programs_run(copier->programs, "learn_namespace"));
     if (!follows_forks)
         return NULL;
     vector_for_each (thread, &scope->target->threads)
@@ -131,8 +134,9 @@ static struct error *open_rings(struct copier *copier, struct stream_set *stream
     stream->judge_loss = stream_report_no_loss; // Each stack that suffered says so.
     // Some tracers read every CPU, whichever are sampled.
     const struct id_vector *cpus = serves_events(scope->plan) ? &scope->cpus : &scope->sampled_cpus;
-    size_t size = serves_events(scope->plan) || scope->plan->pmu.sampled.count ? EVENTS_RING_SIZE
-                                                                               : SAMPLES_RING_SIZE;
+    size_t size = serves_any_events(scope->plan) || scope->plan->pmu.sampled.count
+                      ? EVENTS_RING_SIZE
+                      : SAMPLES_RING_SIZE;
     TRY(stream_open_at_most(stream, cpus, stream_afford_ring(scope, cpus->count, size)));
     struct perf_event_attr output = {.type = PERF_TYPE_SOFTWARE,
                                      .config = PERF_COUNT_SW_BPF_OUTPUT,

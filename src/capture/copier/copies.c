@@ -5,6 +5,7 @@
 // The kernel writes a copy and its record within microseconds, unless a hypervisor takes the CPU.
 #define COPY_LIFETIME_NS (50 * NS_PER_MS)
 #define MAX_WAIT_NS NS_PER_MS
+#define MAX_WAIT_AT_UPROBE_NS COPY_LIFETIME_NS
 
 #define THREAD_OFFSET 8
 #define TIME_OFFSET 16
@@ -61,7 +62,7 @@ static bool scan(struct copies *copies, uint64_t clock_ns)
 }
 
 // The kernel may still be writing it. False if it was lost: the next is then another record's.
-static bool scan_next_copy(struct copies *copies, uint64_t record_ns)
+static bool scan_next_copy(struct copies *copies, uint64_t record_ns, uint64_t wait_ns)
 {
     for (bool is_late = false; copies->clock_ns <= record_ns || !(copies->flags & CHUNK_LAST);) {
         if (copies->loss_has_come)
@@ -70,7 +71,7 @@ static bool scan_next_copy(struct copies *copies, uint64_t record_ns)
             continue;
         if (is_late)
             break;
-        is_late = clock_now_ns() > record_ns + MAX_WAIT_NS;
+        is_late = clock_now_ns() > record_ns + wait_ns;
     }
     return copies->clock_ns > record_ns && !copies->follows_loss;
 }
@@ -87,8 +88,10 @@ struct copied_stack copies_take(struct copies *copies, const void *taker, struct
 {
     while (scan(copies, key.clock_ns))
         ;
-    if ((key.timing == COPY_AFTER_RECORD && !scan_next_copy(copies, key.clock_ns)) ||
-        !copies->chunks.count || is_spent(copies, taker, key.clock_ns) ||
+    bool is_shared = key.timing == COPY_AFTER_RECORDS;
+    if (((is_shared || key.timing == COPY_AFTER_RECORD) &&
+         !scan_next_copy(copies, key.clock_ns, is_shared ? MAX_WAIT_AT_UPROBE_NS : MAX_WAIT_NS)) ||
+        !copies->chunks.count || (!is_shared && is_spent(copies, taker, key.clock_ns)) ||
         copies->tid != key.origin.tid || copies->stack_pointer != key.stack_pointer ||
         copies->pc != key.pc)
         return (struct copied_stack){0};

@@ -9,6 +9,8 @@ enum copy_timing {
     COPY_IN_RECORD, // perf makes it.
     COPY_BEFORE_RECORD,
     COPY_AFTER_RECORD,
+    // At a uprobe, which can end several calls, and whose program can be preempted.
+    COPY_AFTER_RECORDS,
 };
 
 struct copy_key {

@@ -1,7 +1,7 @@
 // What the stack copier's two halves share: copier.bpf.c in the kernel, and the recorder.
 #pragma once
 
-#include <linux/types.h>
+#include "system/bpf/pid_space.h"
 
 // The most bytes in one copy.
 #define COPY_LIMIT (1280 * 1024)
@@ -52,7 +52,7 @@ enum copier_scope {
 
 struct copier_state {
     __u64 scope;
-    __u64 pid_level, pid_namespace; // The recorder's, or 0 for the first.
+    struct pid_space pids;
     __u8 wanted_keys[COPIER_HOOKS][COPIER_KEYS];
     struct copier_thread threads[COPIER_THREAD_SLOTS];
     __u64 members[COPIER_MAX_PID / 64]; // A bit for each process of the target.

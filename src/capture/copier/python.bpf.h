@@ -20,6 +20,7 @@ MAP(python_walks, BPF_MAP_TYPE_PERCPU_ARRAY, struct python_walk, 1, 0);
 MAP(python_sample, BPF_MAP_TYPE_PROG_ARRAY, int, 1, 0);
 MAP(python_before, BPF_MAP_TYPE_PROG_ARRAY, int, 1, 0);
 MAP(python_after, BPF_MAP_TYPE_PROG_ARRAY, int, 1, 0);
+MAP(python_probe, BPF_MAP_TYPE_PROG_ARRAY, int, 1, 0);
 
 struct python_job {
     struct job copy;
@@ -185,6 +186,12 @@ int python_before_record(void *context)
 
 SEC("raw_tracepoint")
 int python_after_record(void *context)
+{
+    return finish_with_python(context);
+}
+
+SEC("uprobe")
+int python_after_probe(void *context)
 {
     return finish_with_python(context);
 }

@@ -26,6 +26,7 @@ struct trace_probe probe_reading_row(const struct probe_reading *reading,
                               .thread = reading->thread ?: "",
                               .name = reading->name,
                               .description = reading->description,
+                              .binary = "",
                               .fast = reading->fast,
                               .own_cost = kt_cost_(sums->own_ticks, sums->own_count),
                               .pair_cost = kt_cost_(sums->pair_ticks, sums->pair_count)};

@@ -155,7 +155,8 @@ void coverage_report(const struct provider_coverage *coverage, uint64_t counted,
                   coverage->first_late);
     if (report_missed(coverage, counted, session))
         return;
-    if (session->scope->plan->probes && !session->found_probes)
+    if (session->scope->plan->probes && !session->found_probes &&
+        !session->scope->plan->functions.timed.count)
         send_note(session->sender,
                   "nothing that was recorded had probes; add PERF_ENTRY and PERF_EXIT "
                   "from <kerntide/probe.h>, and build without -DPERFORMANCE=0");

@@ -16,6 +16,7 @@ static const struct {
     {"copy_at_sample", "python_sample"},
     {"copy_before_record", "python_before"},
     {"copy_after_record", "python_after"},
+    {"copy_after_probe", "python_probe"},
 };
 
 static struct error *load(const struct bpf_programs *copier)
@@ -88,23 +89,11 @@ static bool mentions_python(const char *line)
     return false;
 }
 
-static int open_in_path(const char *name)
-{
-    if (strchr(name, '/'))
-        return file_open_regular(AT_FDCWD, name, 0);
-    AUTO_FREE char *folders = text_copy(getenv("PATH") ?: "");
-    int fd = -1;
-    for (char *rest = folders, *folder; fd < 0 && (folder = strsep(&rest, ":"));) {
-        AUTO_FREE char *path = text_format("%s/%s", *folder ? folder : ".", name);
-        fd = file_open_regular(AT_FDCWD, path, 0);
-    }
-    return fd;
-}
-
 static bool is_python_script(const char *name)
 {
     char start[BINPRM_BUF_SIZE] = {0};
-    AUTO_CLOSE int fd = open_in_path(name);
+    AUTO_FREE char *path = file_find_program(name);
+    AUTO_CLOSE int fd = path ? file_open_regular(AT_FDCWD, path, 0) : -1;
     return fd >= 0 && read(fd, start, sizeof(start) - 1) > 0 && text_starts_with(start, "#!") &&
            mentions_python(start);
 }

@@ -5,7 +5,8 @@
 #include "capture/stream.h"
 
 // For the copier to leave out as it starts.
-#define PYTHON_PROGRAMS "python_at_sample", "python_before_record", "python_after_record"
+#define PYTHON_PROGRAMS                                                                            \
+    "python_at_sample", "python_before_record", "python_after_record", "python_after_probe"
 
 // For each file that is mapped, before the resolver hears of it.
 void python_meet_file(struct stream_set *streams, struct mapped_file *file);

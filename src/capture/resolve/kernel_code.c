@@ -150,9 +150,9 @@ void kernel_code_change(struct kernel_code *code, const struct kernel_code_messa
                                     message->freed ? NULL : keep_generated(code, symbol)});
 }
 
-static struct kernel_place generated_place(struct kernel_code *code, const char *kind,
-                                           const struct symbol *function)
+static struct kernel_place generated_place(struct kernel_code *code, const struct symbol *function)
 {
+    const char *kind = text_starts_with(function->name, "bpf_prog_") ? "bpf" : TRAMPOLINES;
     struct kernel_owner *owner =
         kernel_code_module_named(code, kind)
             ?: add_owner(code, kind, function->address & GENERATED_CODE_BASE_MASK,
@@ -195,8 +195,7 @@ struct kernel_place kernel_code_find(struct kernel_code *code, process_address a
     const struct range *generated = range_map_find(&code->generated, address);
     if (generated && generated->object) {
         const struct symbol *function = generated->object;
-        return generated_place(
-            code, text_starts_with(function->name, "bpf_") ? "bpf" : "trampolines", function);
+        return generated_place(code, function);
     }
 
     const struct kernel_part *part;
@@ -211,7 +210,7 @@ struct kernel_place kernel_code_find(struct kernel_code *code, process_address a
                  : kallsyms_find(list_with_generated_code(code), address, &part);
     // Neither knows for sure where its last function ends, so the one that starts nearer wins.
     if (listed && is_generated(part) && (!module || listed->address > module->start))
-        return generated_place(code, text_equal(part->name, "bpf") ? "bpf" : "trampolines", listed);
+        return generated_place(code, listed);
     return (struct kernel_place){owner,
                                  owner ? symbol_table_find(&owner->functions, address) : NULL};
 }

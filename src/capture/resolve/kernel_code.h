@@ -6,6 +6,8 @@
 #include "capture/message.h"
 #include "os/disk_cache.h"
 
+#define TRAMPOLINES "trampolines"
+
 // The kernel itself, a module, or a kind of generated code such as "bpf".
 struct kernel_owner {
     const char *name; // NULL for the kernel itself.

@@ -158,10 +158,13 @@ static uint32_t find_frame(struct kernel_frames *kernel, process_address address
                                        place.function->address - place.owner->base, NULL);
     uint32_t number =
         id_map_number(&kernel->by_place, (uint32_t)(row.function ?: ~row.module), row.address);
+    bool is_trampoline =
+        !place.owner || (place.owner->name && text_equal(place.owner->name, TRAMPOLINES));
     if (number > kernel->frames.count)
         vector_push(&kernel->frames,
                     {place.owner ? define_frame(kernel->definitions, row) : unknown_frame(kernel),
-                     traits_of(place.function)});
+                     (uint32_t)row.function,
+                     is_trampoline ? KERNEL_TRAMPOLINE : traits_of(place.function)});
     return number;
 }
 

@@ -15,10 +15,11 @@ enum kernel_trait {
     KERNEL_UNMASKING = 1 << 3,   // It turns interrupts on again for its caller.
     KERNEL_WAS_MASKED = 1 << 4,  // Of a stack: its sample had to wait for that.
     KERNEL_STARTING = 1 << 5,    // The thread has not yet run any code of its own.
+    KERNEL_TRAMPOLINE = 1 << 6,  // It is one, or has no name.
 };
 
 struct kernel_frame {
-    uint32_t id;
+    uint32_t id, function;
     unsigned traits;
 };
 

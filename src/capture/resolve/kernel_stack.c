@@ -5,7 +5,15 @@ struct builder {
     const struct sample_message *sample;
     struct id_vector *frames;
     unsigned traits;
+    struct kernel_frame last, before_last;
 };
+
+// With fexit, a function calls a trampoline, and that calls the rest of the function.
+static bool is_through_fexit(const struct builder *builder, struct kernel_frame caller)
+{
+    return builder->last.traits & KERNEL_TRAMPOLINE && caller.function &&
+           caller.function == builder->before_last.function;
+}
 
 static void add_frame(struct builder *builder, process_address address, bool is_last)
 {
@@ -20,7 +28,12 @@ static void add_frame(struct builder *builder, process_address address, bool is_
         if (builder->traits & KERNEL_WAS_MASKED)
             vector_push(builder->frames, kernel_interrupts_off_frame(builder->kernel, address));
     }
-    vector_push(builder->frames, frame.id);
+    if (is_through_fexit(builder, frame))
+        builder->frames->count--;
+    else
+        vector_push(builder->frames, frame.id);
+    builder->before_last = builder->last;
+    builder->last = frame;
     builder->traits |= frame.traits;
 }
 

@@ -179,11 +179,13 @@ static struct error *add_probe(struct candidates *candidates, struct plan *plan,
                                     .field_count = ARRAY_COUNT(pass), .fields = pass};
     int fields[MAX_COMPARISONS];
     CLEANUP(candidates_deinit) struct candidates any_probe = {condition};
-    if (!candidates_offer(&any_probe, &type, fields))
+    // A timed call has its arguments too, which are known only once its binary has been read.
+    bool fits = candidates_offer(&any_probe, &type, fields);
+    if (!fits && !plan->functions.timed.count)
         return take_pointer(any_probe.misfit);
     // The program itself then leaves out the passes that are too quick to matter.
     uint64_t min_pass_ns = 0;
-    for (unsigned i = 0; i < condition->comparison_count; i++) {
+    for (unsigned i = 0; fits && i < condition->comparison_count; i++) {
         const struct field_condition *comparison = &condition->comparisons[i];
         bool is_floor =
             comparison->comparison == COMPARE_ABOVE || comparison->comparison == COMPARE_AT_LEAST;
@@ -192,8 +194,21 @@ static struct error *add_probe(struct candidates *candidates, struct plan *plan,
     }
     plan->min_pass_ns = plan->probe_events ? minimum(plan->min_pass_ns, min_pass_ns) : min_pass_ns;
     plan->probes = plan->probe_events = true;
-    *ret = ask_programs(candidates, plan);
+    if (!plan->functions.timed.count)
+        *ret = ask_programs(candidates, plan);
     return NULL;
+}
+
+// Whether --usdt or --activity has asked for the condition's events.
+static bool is_of_static_probes(const struct condition *condition, const struct function_plan *plan)
+{
+    vector_for_each (request, &plan->static_probes)
+        if (static_probe_request_matches(request, condition->provider, condition->event))
+            return true;
+    vector_for_each (name, &plan->activities)
+        if (text_equal(*name, condition->event))
+            return true;
+    return false;
 }
 
 // The user's own --provider for it, or NULL.
@@ -243,6 +258,8 @@ struct error *condition_add_to_plan(const struct condition *condition, struct pl
         return add_kernel_groups(&candidates, plan, ret);
     if (strcasecmp(provider, PROBE_PROVIDER) == 0)
         return add_probe(&candidates, plan, ret);
+    if (is_of_static_probes(condition, &plan->functions))
+        return NULL;
     if (!find_request(plan, provider) && strcasecmp(provider, SYSCALL_PROVIDER) == 0)
         return add_system_call(condition, plan, ret);
     if (!find_request(plan, provider) && is_subsystem(provider))

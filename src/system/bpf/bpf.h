@@ -8,15 +8,21 @@
 #include "base/error.h"
 
 // Only the first `size` bytes of the attributes are used. Returns -1 and sets errno on failure.
-int bpf_call(enum bpf_cmd command, const union bpf_attr *attributes, size_t size);
+int bpf_call(enum bpf_cmd command, union bpf_attr *attributes, size_t size);
 
 // The same, with the attributes written out as members. The kernel gets none after `last_member`.
 #define BPF(command, last_member, ...)                                                             \
     bpf_call(command, &(union bpf_attr){__VA_ARGS__},                                              \
              offsetof(union bpf_attr, last_member) + sizeof(((union bpf_attr *)0)->last_member))
 
-// For a map with keys of 32 bits. Returns -1 and sets errno on failure.
+// These three return -1 and set errno on failure.
+int bpf_map_store(int map_fd, const void *key, const void *value);
+int bpf_map_remove(int map_fd, const void *key);
+// For a map with keys of 32 bits.
 int bpf_map_put(int map_fd, uint32_t key, const void *value);
+// Shows `visit` each entry of a hash map. One that is added or removed meanwhile may be left out.
+void bpf_map_visit(int map_fd, size_t key_size, size_t value_size,
+                   void (*visit)(void *context, const void *key, const void *value), void *context);
 // An event to attach a tracepoint's program to. The program runs for every thread while the event
 // exists, though that is never enabled. It must not be an event that threads inherit: from Linux
 // 6.10, the first of them to exit detaches the program. Returns -1 and sets errno on failure.

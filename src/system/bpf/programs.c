@@ -2,6 +2,7 @@
 
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -104,7 +105,9 @@ static struct error *create(struct bpf_programs programs, const struct bpf_progr
     if (failure) {
         LIBRARY_CALL(library, bpf_object__close)(programs.object);
         return error_advice(error_system(-failure, "the kernel refused a BPF program"),
-                            "run with sudo; in Docker, add --cap-add BPF --cap-add PERFMON");
+                            failure == -EPERM
+                                ? "run with sudo; in Docker, add --cap-add BPF --cap-add PERFMON"
+                                : "report this, with the output of kerntide doctor");
     }
     *ret = allocate(1, sizeof(**ret));
     **ret = programs;
@@ -143,4 +146,45 @@ int bpf_programs_find(const struct bpf_programs *programs, const char *name)
 int bpf_programs_map(const struct bpf_programs *programs, const char *name)
 {
     return LIBRARY_CALL(programs->library, bpf_object__find_map_fd_by_name)(programs->object, name);
+}
+
+struct error *bpf_programs_share(const struct bpf_programs *programs, const char *name, size_t size,
+                                 void **ret)
+{
+    void *value =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_programs_map(programs, name), 0);
+    TRY(bpf_check_result(value == MAP_FAILED ? -1 : 0));
+    *ret = value;
+    return NULL;
+}
+
+struct error *bpf_programs_run(const struct bpf_programs *programs, const char *name)
+{
+    return bpf_check_result(
+        BPF(BPF_PROG_TEST_RUN, test, .test.prog_fd = (uint32_t)bpf_programs_find(programs, name)));
+}
+
+int bpf_programs_copy_for(const struct bpf_programs *programs, const char *name, bool at_exit,
+                          uint32_t btf_id)
+{
+    void *library = programs->library;
+    // libbpf 0.5 lacks these.
+    const void *(*instructions)(const struct bpf_program *) = dlsym(library, "bpf_program__insns");
+    size_t (*count)(const struct bpf_program *) = dlsym(library, "bpf_program__insn_cnt");
+    const struct bpf_program *program =
+        LIBRARY_CALL(library, bpf_object__find_program_by_name)(programs->object, name);
+    errno = EOPNOTSUPP;
+    return instructions && count
+               ? BPF(BPF_PROG_LOAD, attach_btf_id, .prog_type = BPF_PROG_TYPE_TRACING,
+                     .insn_cnt = (uint32_t)count(program),
+                     .insns = (uintptr_t)instructions(program),
+                     .license = (uintptr_t) "Dual MIT/GPL",
+                     .expected_attach_type = at_exit ? BPF_TRACE_FEXIT : BPF_TRACE_FENTRY,
+                     .attach_btf_id = btf_id)
+               : -1;
+}
+
+void *bpf_programs_library(const struct bpf_programs *programs)
+{
+    return programs->library;
 }

@@ -20,6 +20,17 @@ DEFINE_DESTROYP(bpf_programs)
 // The descriptor of a program, or of a map, which stays open as long as `programs` lives.
 int bpf_programs_find(const struct bpf_programs *programs, const char *name);
 int bpf_programs_map(const struct bpf_programs *programs, const char *name);
+// Maps the value of an array of one into our memory. The caller unmaps it.
+MUST_CHECK struct error *bpf_programs_share(const struct bpf_programs *programs, const char *name,
+                                            size_t size, void **ret);
+// Runs a raw tracepoint's program once, on this thread.
+MUST_CHECK struct error *bpf_programs_run(const struct bpf_programs *programs, const char *name);
+// Loads a copy of a program for fentry or fexit, for the kernel function that has this id in BTF.
+// Returns its descriptor, or -1 and sets errno.
+int bpf_programs_copy_for(const struct bpf_programs *programs, const char *name, bool at_exit,
+                          uint32_t btf_id);
+// The handle of libbpf.
+void *bpf_programs_library(const struct bpf_programs *programs);
 
 // NULL if this user can use BPF, the library is installed, and the kernel describes its types to
 // it.

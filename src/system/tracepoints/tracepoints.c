@@ -21,20 +21,27 @@ struct tracepoints {
 };
 
 // A mount that is attached nowhere: nobody else sees it, and it goes when it is closed.
-static int open_private_mount(void)
+static int open_private_mount(const char *folder, unsigned attributes)
 {
     AUTO_CLOSE int context = sys_fsopen("tracefs", FSOPEN_CLOEXEC);
     if (context < 0 || sys_fsconfig(context, FSCONFIG_CMD_CREATE) < 0)
         return -1;
-    AUTO_CLOSE int root = sys_fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
-    return root < 0 ? -1 : openat(root, "events", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int root = sys_fsmount(context, FSMOUNT_CLOEXEC, attributes);
+    return root < 0 ? -1 : openat(root, folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+int tracefs_open_for_writing(void)
+{
+    return access("/sys/kernel/tracing/trace", W_OK) == 0
+               ? open("/sys/kernel/tracing", O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+               : open_private_mount(".", 0);
 }
 
 struct error *tracepoints_create(struct tracepoints **ret)
 {
     AUTO_CLOSE int fd = open("/sys/kernel/tracing/events", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
-        fd = open_private_mount();
+        fd = open_private_mount("events", MOUNT_ATTR_RDONLY);
     if (fd < 0 && geteuid() != 0)
         return error_failure("cannot read the kernel's tracepoints: tracefs is for root alone; run "
                              "with sudo");

@@ -11,6 +11,8 @@ struct tracepoints;
 MUST_CHECK struct error *tracepoints_create(struct tracepoints **ret);
 void tracepoints_destroy(struct tracepoints *tracepoints);
 DEFINE_DESTROYP(tracepoints)
+// Its root folder, found in the same way. Returns -1 and sets errno on failure.
+int tracefs_open_for_writing(void);
 
 // NULL if this kernel has no such tracepoint. It lives as long as `tracepoints`.
 const struct tep_event *tracepoints_find(struct tracepoints *tracepoints, const char *subsystem,

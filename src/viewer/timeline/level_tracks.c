@@ -102,7 +102,7 @@ void add_probe_tracks(struct tracks *tracks)
         struct kt_probe_record record = {0};
         uint64_t passes = probe_row_add_to(row, &record);
         uint64_t ticks = kt_less_(record.total, kt_cost_of_passes_(row->own_cost, passes));
-        AUTO_FREE char *name = text_format("%s\n%s", row->name, row->pid ? "" : row->owner);
+        AUTO_FREE char *name = text_format("%s\n%s", row->name, probe_row_module(row) ?: "");
         levels.end_ns[i] = row->time_ns;
         levels.values[i] = (double)ticks / (double)(passes ?: 1);
         levels.keys[i] = passes ? string_pool_id(&probes, name) - 1 : NO_LANE;

@@ -1,11 +1,6 @@
 // The kernel's half of path_probe.h. clang compiles it to BPF.
-#include <linux/bpf.h>
-#include <stdbool.h>
-
-#include <bpf/bpf_core_read.h>
-#include <bpf/bpf_helpers.h>
-
 #include "capture/collectors/kernel/path_record.h"
+#include "system/bpf/common.bpf.h"
 
 #define AT_FDCWD (-100)
 #define CLONE_THREAD 0x10000
@@ -75,30 +70,11 @@ struct scratch {
     char text[2 * PROBED_PATH_SIZE];
 };
 
-#define MAP(name, kind, value_type, size)                                                          \
-    struct {                                                                                       \
-        __uint(type, kind);                                                                        \
-        __uint(key_size, sizeof(__u32));                                                           \
-        __uint(value_size, sizeof(value_type));                                                    \
-        __uint(max_entries, size);                                                                 \
-    } name SEC(".maps")
-
-MAP(settings, BPF_MAP_TYPE_ARRAY, struct path_settings, 1);
-MAP(processes, BPF_MAP_TYPE_LRU_HASH, __u64, MAP_SIZE);
-MAP(arguments, BPF_MAP_TYPE_LRU_HASH, struct open_arguments, MAP_SIZE);
-MAP(scratches, BPF_MAP_TYPE_PERCPU_ARRAY, struct scratch, 1);
-MAP(outputs, BPF_MAP_TYPE_PERF_EVENT_ARRAY, int, 0); // libbpf makes it one for each CPU.
-
-char program_license[] SEC("license") = "Dual MIT/GPL";
-
-// With 0, nobody would get the tracepoint's own record.
-#define PASS_ON 1
-
-static __always_inline void *only_value(void *map)
-{
-    __u32 key = 0;
-    return bpf_map_lookup_elem(map, &key);
-}
+MAP(settings, BPF_MAP_TYPE_ARRAY, struct path_settings, 1, 0);
+MAP(processes, BPF_MAP_TYPE_LRU_HASH, __u64, MAP_SIZE, 0);
+MAP(arguments, BPF_MAP_TYPE_LRU_HASH, struct open_arguments, MAP_SIZE, 0);
+MAP(scratches, BPF_MAP_TYPE_PERCPU_ARRAY, struct scratch, 1, 0);
+MAP(outputs, BPF_MAP_TYPE_PERF_EVENT_ARRAY, int, 0, 0); // libbpf makes it one for each CPU.
 
 static __always_inline struct task_struct *current_task(void)
 {

@@ -43,9 +43,7 @@ static struct error *follow_target(struct path_probe *probe, struct tracer *trac
                            tracer->stream.tasks->in_namespace,
     };
     TRY(put(probe, "settings", 0, &settings));
-    TRY(bpf_check_result(
-        BPF(BPF_PROG_TEST_RUN, test,
-            .test.prog_fd = (uint32_t)bpf_programs_find(probe->programs, "learn_root"))));
+    TRY(bpf_programs_run(probe->programs, "learn_root"));
     if (settings.probes_everyone)
         return NULL;
     vector_for_each (thread, &scope->target->threads)

@@ -178,8 +178,10 @@ struct error *tracer_subscribe(struct tracer *tracer, struct subscription subscr
         subscription.tracepoint =
             arena_copy_text(&tracer->stream.set->registry->arena, subscription.tracepoint);
     subscription.stacks &= tracer->stacks;
-    if (subscription.stacks && tracer->copier)
-        subscription.timing = copier_timing_for(tracer->copier, subscription.tracepoint);
+    if (subscription.stacks && tracer->copier && subscription.copier != COPIER_IS_UNUSED)
+        subscription.timing = subscription.copier == COPIER_IS_CALLED
+                                  ? COPY_AFTER_RECORDS
+                                  : copier_timing_for(tracer->copier, subscription.tracepoint);
     struct perf_event_attr attributes = describe_event(tracer, &subscription, tracepoint);
     subscription.is_page_fault = event_is_page_fault(&attributes, subscription.tracepoint);
     if (subscription.stacks && subscription.is_page_fault)
@@ -195,8 +197,9 @@ struct error *tracer_subscribe(struct tracer *tracer, struct subscription subscr
         return tracepoint ? error_context(err, "%s", subscription.tracepoint) : err;
     for (size_t i = first; subscription.filter && i < events->count; i++)
         ioctl(events->items[i].fd, PERF_EVENT_IOC_SET_FILTER, subscription.filter);
-    return subscription.timing == COPY_IN_RECORD ? NULL
-                                                 : attach_copier(tracer, &subscription, first);
+    return subscription.timing == COPY_IN_RECORD || subscription.copier
+               ? NULL
+               : attach_copier(tracer, &subscription, first);
 }
 
 struct error *tracer_subscribe_all(struct tracer *tracer, const struct subscription *subscriptions,

@@ -25,6 +25,12 @@ struct kernel_record {
 
 typedef void record_handler(void *collector, const struct kernel_record *record);
 
+enum stack_copier {
+    COPIER_IS_ATTACHED,
+    COPIER_IS_CALLED, // By the BPF program that writes the record, just after that.
+    COPIER_IS_UNUSED,
+};
+
 struct subscription {
     const char *tracepoint; // subsystem:event, or NULL for the `software` event.
     record_handler *handle;
@@ -36,6 +42,7 @@ struct subscription {
     void *context;
     bool on_every_thread; // Not only on the target's.
     bool stacks, abi, user_only;
+    enum stack_copier copier;
 
     // The tracer finds these.
     bool is_page_fault;

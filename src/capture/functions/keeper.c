@@ -1,0 +1,152 @@
+#include "capture/functions/keeper.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "capture/functions/stopped_loaders.h"
+#include "capture/functions/trials.h"
+#include "os/clock.h"
+#include "os/file.h"
+
+// Without our own name in it, so that whoever kills us by name leaves it to do its work.
+#define PROCESS_NAME "probe-keeper"
+#define LOADER_LOOK_MS 20
+#define FIRST_ROUNDS 24
+#define LATER_ROUNDS 12
+// A child of the recorder that is saving a trace has the events too.
+#define REMOVAL_TRIES 3000
+#define REMOVAL_PAUSE_NS (20 * NS_PER_MS)
+
+enum order {
+    ORDER_HOLD,
+    ORDER_CALIBRATE,
+    ORDER_RECALIBRATE,
+};
+
+union descriptor_message {
+    struct cmsghdr header;
+    char room[CMSG_SPACE(sizeof(int))];
+};
+
+static void close_all_but(int first, int second)
+{
+    unsigned low = (unsigned)minimum(first, second), high = (unsigned)maximum(first, second);
+    if (low)
+        close_range(0, low - 1, 0);
+    close_range(low + 1, high - 1, 0);
+    close_range(high + 1, ~0U, 0);
+}
+
+// A descriptor that comes with an order stays open.
+static bool receive_order(int socket, uint8_t *ret)
+{
+    union descriptor_message control;
+    struct msghdr message = {.msg_iov = &(struct iovec){ret, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof(control)};
+    return recvmsg(socket, &message, 0) > 0;
+}
+
+static void tend_loaders_until_order(int socket, struct stopped_loaders *loaders,
+                                     struct timing_state *state)
+{
+    struct pollfd orders = {socket, POLLIN};
+    do
+        stopped_loaders_update(loaders, state);
+    while (state->holds_loaders && !poll(&orders, 1, loaders->count ? 1 : LOADER_LOOK_MS));
+}
+
+static _Noreturn void keep(int socket, const struct probe_group *group, struct timing_state *state)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigdelset(&all, SIGTRAP); // Stepping over a breakpoint would fail.
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    setsid();
+    prctl(PR_SET_NAME, PROCESS_NAME);
+    (void)!chdir("/");
+    close_all_but(socket, group->tracefs_fd);
+    static struct trials trials;
+    static struct stopped_loaders loaders;
+    for (uint8_t order;;) {
+        tend_loaders_until_order(socket, &loaders, state);
+        if (!receive_order(socket, &order))
+            break;
+        if (order != ORDER_HOLD)
+            trials_run(&trials, order == ORDER_CALIBRATE ? FIRST_ROUNDS : LATER_ROUNDS, state);
+        if (order == ORDER_CALIBRATE)
+            send(socket, &order, 1, MSG_NOSIGNAL);
+    }
+    // Nothing could be removed while a loader waited for a recorder that has been killed.
+    state->served_ticket = UINT64_MAX;
+    stopped_loaders_update(&loaders, state);
+    close_all_but(group->tracefs_fd, group->tracefs_fd);
+    for (unsigned i = 0; i < REMOVAL_TRIES && !probe_group_remove(group); i++)
+        nanosleep(&(struct timespec){.tv_nsec = REMOVAL_PAUSE_NS}, NULL);
+    _exit(EXIT_SUCCESS);
+}
+
+struct error *keeper_init(struct keeper *keeper, const struct probe_group *group,
+                          struct timing_state *state)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_system(errno, "cannot start the process that keeps the probes");
+    AUTO_CLOSE int ours = ends[0];
+    AUTO_CLOSE int theirs = ends[1];
+    pid_t pid = fork();
+    if (pid < 0)
+        return error_system(errno, "cannot start the process that keeps the probes");
+    if (!pid)
+        keep(theirs, group, state);
+    state->keeper_tid = (uint64_t)pid;
+    *keeper = (struct keeper){pid, take_descriptor(&ours)};
+    return NULL;
+}
+
+void keeper_deinit(struct keeper *keeper, bool waits)
+{
+    if (!keeper->pid)
+        return;
+    shutdown(keeper->socket, SHUT_RDWR);
+    close(keeper->socket);
+    if (waits)
+        waitpid(keeper->pid, NULL, 0);
+}
+
+static struct error *explain_silence(void)
+{
+    return error_failure("the process that keeps the probes has ended; record again, and leave "
+                         "'" PROCESS_NAME "' running");
+}
+
+struct error *keeper_hold(const struct keeper *keeper, int fd)
+{
+    union descriptor_message control = {
+        {.cmsg_len = CMSG_LEN(sizeof(fd)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
+    memcpy(CMSG_DATA(&control.header), &fd, sizeof(fd));
+    struct msghdr message = {.msg_iov = &(struct iovec){&(uint8_t){ORDER_HOLD}, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof(control)};
+    return sendmsg(keeper->socket, &message, MSG_NOSIGNAL) > 0 ? NULL : explain_silence();
+}
+
+struct error *keeper_calibrate(const struct keeper *keeper)
+{
+    uint8_t order = ORDER_CALIBRATE;
+    return send(keeper->socket, &order, 1, MSG_NOSIGNAL) > 0 &&
+                   recv(keeper->socket, &order, 1, 0) > 0
+               ? NULL
+               : explain_silence();
+}
+
+void keeper_recalibrate(const struct keeper *keeper)
+{
+    send(keeper->socket, &(uint8_t){ORDER_RECALIBRATE}, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+}

@@ -1,0 +1,206 @@
+#include "capture/functions/kernel_probes.h"
+
+#include <errno.h>
+
+#include "capture/functions/function_notes.h"
+#include "capture/functions/trials.h"
+#include "os/file.h"
+#include "system/bpf/bpf.h"
+#include "system/kernel_functions.h"
+#include "system/kernel_modules.h"
+
+void kernel_probes_deinit(struct kernel_probes *probes)
+{
+    vector_deinit(&probes->outcomes);
+    string_pool_deinit(&probes->attached);
+    kernel_prototypes_deinit(&probes->prototypes);
+}
+
+bool request_is_for_kernel(const struct function_request *request)
+{
+    AUTO_FREE char *module = request->module ? kernel_module_name(request->module) : NULL;
+    return module && (text_equal(module, KERNEL_NAME) || kernel_module_is_loaded(module));
+}
+
+// One function, with all that its programs are told.
+struct subject {
+    struct kernel_function function;
+    uint32_t number, btf_id;
+    struct declared_values declaration;
+};
+
+static uint32_t add_values(struct kernel_probes *probes, const struct subject *subject,
+                           bool is_fentry)
+{
+    if (!probes->plan->probe_events || subject->number < TRIAL_COUNT)
+        return 0;
+    struct calling_convention convention = architecture_native()->c_calls;
+    convention.has_words_on_stack = false;
+    for (uint8_t i = 0; is_fentry && i < convention.register_count; i++)
+        convention.registers[i] = i;
+    struct signature signature;
+    if (subject->declaration.count)
+        signature_from_declaration(&convention, &subject->declaration, &signature);
+    else
+        signature_from_registers(&convention, &signature);
+    return probe_events_add_call(probes->events, subject->function.name, &signature, 0).key;
+}
+
+static uint64_t cookie_of(struct kernel_probes *probes, const struct subject *subject,
+                          bool is_fentry)
+{
+    return KERNEL_COOKIE(subject->number, add_values(probes, subject, is_fentry),
+                         subject->function.module != NULL);
+}
+
+static int link_fentry(const struct timing_programs *programs, uint32_t btf_id, bool at_exit,
+                       uint64_t cookie)
+{
+    const char *name = at_exit ? "at_fexit" : "at_fentry";
+    AUTO_CLOSE int program_fd =
+        bpf_programs_copy_for(timing_programs_holder(programs, name), name, at_exit, btf_id);
+    return program_fd < 0
+               ? -1
+               : BPF(BPF_LINK_CREATE, link_create.tracing,
+                     .link_create = {.prog_fd = (uint32_t)program_fd,
+                                     .attach_type = at_exit ? BPF_TRACE_FEXIT : BPF_TRACE_FENTRY,
+                                     .tracing.cookie = cookie});
+}
+
+// In each of these two, no call is seen to begin whose end could not be seen.
+
+static struct error *attach_fentry(struct kernel_probes *probes, const struct subject *subject)
+{
+    struct attachments *attachments = probes->attachments;
+    TRY(timing_programs_load(attachments->programs,
+                             (const char *[]){"at_fentry", "at_fexit", NULL}));
+    uint64_t cookie = cookie_of(probes, subject, true);
+    AUTO_CLOSE int exit_fd = link_fentry(attachments->programs, subject->btf_id, true, cookie);
+    AUTO_CLOSE int entry_fd =
+        exit_fd < 0 ? -1 : link_fentry(attachments->programs, subject->btf_id, false, cookie);
+    if (entry_fd < 0)
+        return error_system(errno, "the kernel refused fentry there");
+    return keeper_hold(&attachments->keeper, exit_fd)
+               ?: keeper_hold(&attachments->keeper, entry_fd);
+}
+
+static struct error *attach_kprobes(struct kernel_probes *probes, const struct subject *subject)
+{
+    struct attachments *attachments = probes->attachments;
+    const struct kernel_function *function = &subject->function;
+    if (!probe_group_has_kprobes(&attachments->group))
+        return error_failure("it needs a kprobe; use a kernel with CONFIG_KPROBE_EVENTS");
+    TRY(timing_programs_load(attachments->programs,
+                             (const char *[]){"at_kprobe", "at_kretprobe", NULL}));
+    uint64_t cookie = cookie_of(probes, subject, false), entry, exit;
+    TRY(probe_group_define_kprobe(&attachments->group, function->module, function->symbol, true,
+                                  &exit));
+    TRY(probe_group_define_kprobe(&attachments->group, function->module, function->symbol, false,
+                                  &entry));
+    TRY(attachments_run_at(attachments, exit, "at_kretprobe", cookie));
+    return attachments_run_at(attachments, entry, "at_kprobe", cookie);
+}
+
+static void describe(struct kernel_probes *probes, struct subject *subject, struct arena *arena)
+{
+    probes->prototypes.library =
+        bpf_programs_library(probes->attachments->programs->loads.items[0]);
+    subject->btf_id =
+        kernel_prototypes_find(&probes->prototypes, subject->function.module,
+                               subject->function.symbol, arena, &subject->declaration);
+}
+
+// Has the keeper measure that kind of probe, unless it has.
+static struct error *calibrate(struct kernel_probes *probes, enum trial trial, struct arena *arena)
+{
+    struct timing_state *state = probes->attachments->programs->state;
+    if (state->wanted_trials >> trial & 1)
+        return NULL;
+    struct subject subject = {{.symbol = trial_kernel_function(trial)}, trial};
+    if (trial == TRIAL_OF_FENTRY)
+        describe(probes, &subject, arena);
+    vector_deinit(&subject.declaration);
+    TRY((trial == TRIAL_OF_FENTRY ? attach_fentry : attach_kprobes)(probes, &subject));
+    state->wanted_trials |= 1U << trial;
+    return keeper_calibrate(&probes->attachments->keeper);
+}
+
+static struct error *attach(struct kernel_probes *probes, struct kernel_function function,
+                            struct arena *arena)
+{
+    size_t known = probes->attached.texts.count;
+    const char *module = arena_format(arena, "[%s]", function.module ?: KERNEL_NAME);
+    if (string_pool_id(&probes->attached, arena_format(arena, "%s%s", module, function.symbol)) <=
+        known)
+        return NULL;
+    if (probes->plan->probe_events)
+        TRY(probe_events_open_kernel(probes->events));
+    struct subject subject = {function,
+                              timed_functions_number(probes->functions, module, function.name)};
+    if (!function.module || probes->plan->probe_events)
+        describe(probes, &subject, arena);
+    bool is_done = false;
+    if (subject.btf_id && !function.module && !probes->lacks_fentry) {
+        probes->lacks_fentry = !succeeds(calibrate(probes, TRIAL_OF_FENTRY, arena));
+        is_done = !probes->lacks_fentry && succeeds(attach_fentry(probes, &subject));
+    }
+    struct error *err =
+        is_done ? NULL : calibrate(probes, TRIAL_OF_KPROBE, arena) ?: attach_kprobes(probes, &subject);
+    vector_deinit(&subject.declaration);
+    return err;
+}
+
+static struct error *attach_all(struct kernel_probes *probes,
+                                const struct kernel_functions *matches, bool is_late,
+                                struct arena *arena)
+{
+    size_t known = probes->attached.texts.count, failures = 0;
+    if (known + matches->count > MAX_KERNEL_FUNCTIONS)
+        return error_failure("--function matches %s kernel functions, and the limit is %d; narrow "
+                             "the pattern",
+                             format_count(known + matches->count).text, MAX_KERNEL_FUNCTIONS);
+    struct function_notes notes = {0};
+    vector_for_each (function, matches) {
+        known = probes->attached.texts.count;
+        struct error *err = attach(probes, *function, arena);
+        if (err && ++failures == matches->count && !is_late) {
+            function_notes_send(&notes, probes->sender);
+            return error_context(err, "cannot time %s", function->name);
+        }
+        if (err)
+            function_notes_add(&notes, function->name, NOT_TIMED, arena_take_message(arena, err));
+        else if (is_late && probes->attached.texts.count > known)
+            function_notes_add(&notes, function->name, "",
+                               "got its probes after its module was loaded, so its first calls may "
+                               "be missing; give its name, and no pattern");
+    }
+    function_notes_send(&notes, probes->sender);
+    return NULL;
+}
+
+struct error *kernel_probes_search(struct kernel_probes *probes, size_t request, bool is_late)
+{
+    const struct function_request *asked = &probes->plan->functions.timed.items[request];
+    struct kernel_outcome *outcome = vector_slot(&probes->outcomes, request);
+    AUTO_FREE char *module = asked->module ? kernel_module_name(asked->module) : NULL;
+    uint64_t load_id = module && is_late ? kernel_module_load_id(module) : 0;
+    if (is_late && (outcome->has_match || load_id == outcome->load_id))
+        return NULL;
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    AUTO_VECTOR struct kernel_functions matches = {0};
+    kernel_functions_match(module, asked->pattern, &arena, &matches);
+    *outcome = (struct kernel_outcome){module, matches.count, load_id};
+    return attach_all(probes, &matches, is_late, &arena);
+}
+
+struct error *kernel_probes_await(struct kernel_probes *probes, size_t request)
+{
+    const struct function_request *asked = &probes->plan->functions.timed.items[request];
+    AUTO_FREE char *module = asked->module ? kernel_module_name(asked->module) : NULL;
+    if (!module || text_starts_with(module, "lib") || strchr(module, '.') ||
+        !is_kernel_identifier(module) || !is_kernel_identifier(asked->pattern) ||
+        !file_exists("/proc/modules") || !probe_group_has_kprobes(&probes->attachments->group))
+        return NULL;
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    return attach(probes, (struct kernel_function){module, asked->pattern, asked->pattern}, &arena);
+}

@@ -1,0 +1,17 @@
+// The parameters of kernel functions, from the BTF of the running kernel and its modules.
+#pragma once
+
+#include "base/arena.h"
+#include "binary/probing/signature.h"
+
+// With `library` set to libbpf's handle, a zeroed one is ready.
+struct kernel_prototypes {
+    void *library;
+    struct btf *kernel;
+};
+
+void kernel_prototypes_deinit(struct kernel_prototypes *prototypes);
+// Returns the function's id, or 0 if BTF lacks it. `module` may be NULL. The names are in `arena`.
+uint32_t kernel_prototypes_find(struct kernel_prototypes *prototypes, const char *module,
+                                const char *symbol, struct arena *arena,
+                                struct declared_values *ret);
