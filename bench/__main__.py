@@ -6,8 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import (counter_adds, counters, events, grouping, pmc, probes, python, query, scale, stat,
-               waits, workloads)
+from . import (counter_adds, counters, events, functions, grouping, pmc, probes, python, query,
+               scale, stat, waits, workloads)
 from .comparing import Comparing
 from .compiler import CHECKOUT
 from .results import Results
@@ -21,6 +21,7 @@ MODULES = {
     "grouping": grouping.run,
     "query": query.run,
     "probes": probes.run,
+    "functions": functions.run,
     "adds": counter_adds.run,
     "counters": counters.run,
     "waits": waits.run,
