@@ -315,6 +315,7 @@ void recording_flush_often(struct recording *recording, bool often)
 void recording_flush(struct recording *recording)
 {
     recording->next_flush_ns = 0;
+    collectors_call(recording->collectors, hurry);
     drain(recording);
 }
 

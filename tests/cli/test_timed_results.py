@@ -74,6 +74,7 @@ def test_a_slow_call_saves_a_trace(kerntide, timed):
     (saved,) = saved_traces(kerntide)
     assert causes_of(saved)[0].startswith("probe:handle")
     assert [call["id"] for call in fields_of(saved, "--provider", "probe")] == [3]
+    assert rows_of(saved)["handle"]["max_us"] > 29_900
 
 
 def test_sql_has_the_unfinished_calls(kerntide, timed):
@@ -134,7 +135,7 @@ def test_a_session_times_functions(sessions, server):
 
 def test_a_running_program_is_watched(kerntide, server):
     lines = kerntide.run("probes", "-p", server, *functions("short_spin"), "--watch", "--count", 3,
-                         "--interval", "200ms", "--format", "jsonl").stdout.splitlines()
+                         "--interval", "100ms", "--format", "jsonl").stdout.splitlines()
     counts = [row["count"] for row in map(json.loads, lines) if row.get("name") == "short_spin"]
     assert len(counts) == 3 and 0 < counts[0] < counts[1] < counts[2]
     assert not has_breakpoints(server)

@@ -32,6 +32,8 @@ struct collector_hooks {
     // Reads memory of its own up to `clock_ns`, as the kernel's rings just have been. Unless a
     // flush follows, it may leave what can wait.
     void (*poll)(void *state, uint64_t clock_ns, bool flushing);
+    // Says that the next flush is for a save or a display, which must lack nothing.
+    void (*hurry)(void *state);
     // The time on the clock by which it needs its next `poll`.
     uint64_t (*deadline_ns)(const void *state);
     // Reports what has no ring to arrive in. Called before each flush.

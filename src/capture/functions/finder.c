@@ -128,12 +128,12 @@ static void study_miss(struct search *search, const struct function_request *req
 static bool is_first_at_address(struct search *search, struct id_map *firsts,
                                 const struct named_function *function, struct text_vector *names)
 {
-    size_t number = id_map_number(firsts, 0, function->address);
-    if (number > names->count) {
-        vector_push(names, function->name);
+    const char **name = vector_slot(names, id_map_number(firsts, 0, function->address));
+    const char *first = *name;
+    if (!first) {
+        *name = function->name;
         return true;
     }
-    const char *first = names->items[number - 1];
     if (!text_equal(first, function->name))
         function_notes_add(
             &search->notes, arena_format(&search->arena, "%s (as %s)", function->name, first), "",
