@@ -196,8 +196,11 @@ def test_interrupts(check):
           f"SELECT kind, module, {figures} FROM interrupt_runs GROUP BY 1, 2")
 
 
-def test_probes(check):
-    check("probes", "probes", "SELECT * FROM probes")
+def test_probes(kerntide, name):
+    # A report has these columns only if it has a timed function.
+    reported = [{"overhead_us": None, "unfinished": None, **row}
+                for row in report(kerntide, name, "probes", "probes")]
+    assert_same(query(kerntide, "SELECT * FROM probes", name), reported)
 
 
 def test_counts_of_the_pmu(kerntide, check, name):
