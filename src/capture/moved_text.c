@@ -31,7 +31,8 @@ struct unsettled_mapping {
     struct message origin;
     struct address_range range;
     bool was_rebuilt; // It has been reported as an image in memory, so only a file would do better.
-    bool is_taken_for_text;
+    struct placed_file taken_for; // The binary that it has been reported as, or none.
+    bool awaits_text; // It is where a binary's code belongs, which is still being copied there.
     uint64_t due_ns, delay_ns;
 };
 
@@ -259,14 +260,18 @@ static bool look_at(struct moved_text *moved, struct unsettled_mapping *subject,
     try_files(&inquiry);
     if (!inquiry.owner.file && !subject->was_rebuilt)
         try_image(&inquiry, is_filled);
-    if (inquiry.is_text != subject->is_taken_for_text)
-        moved->handler(moved->context, subject->origin,
-                       inquiry.is_text ? inquiry.text : subject->range,
-                       inquiry.is_text ? inquiry.owner : (struct placed_file){0});
-    subject->is_taken_for_text = inquiry.is_text;
+    // A copy that is under way can match at the wrong offset, so a new match is looked at again.
+    struct placed_file found = inquiry.is_text ? inquiry.owner : (struct placed_file){0};
+    bool has_changed =
+        found.file != subject->taken_for.file || found.bias != subject->taken_for.bias;
+    if (has_changed)
+        moved->handler(moved->context, subject->origin, found.file ? inquiry.text : subject->range,
+                       found);
+    subject->taken_for = found;
+    subject->awaits_text = inquiry.owner.file && (!found.file || has_changed);
     if (gaps && !inquiry.gap_has_text)
         range_map_insert(gaps, (struct range){inquiry.gap.start, inquiry.gap.end, true});
-    return inquiry.is_settled;
+    return inquiry.is_settled && !(has_changed && inquiry.mapping->is_writable);
 }
 
 static struct examined_process *add_process(struct moved_text *moved, uint32_t pid)
@@ -298,9 +303,8 @@ void moved_text_examine(struct moved_text *moved, struct message origin,
     if (process->examined_count >= ALWAYS_EXAMINED && gap && gap->value && range.end <= gap->end)
         return;
     process->examined_count++;
-    struct unsettled_mapping subject = {
-        origin,        range, file && file->is_from_memory, false, clock_now_ns() + FIRST_DELAY_NS,
-        FIRST_DELAY_NS};
+    struct unsettled_mapping subject = {origin, range, file && file->is_from_memory,
+                                        .due_ns = clock_now_ns() + FIRST_DELAY_NS, FIRST_DELAY_NS};
     if (!look_at(moved, &subject, mapping, existing || !mapping->is_writable, &process->gaps) &&
         moved->unsettled.count < MAX_UNSETTLED)
         vector_push(&moved->unsettled, subject);
@@ -333,6 +337,13 @@ static bool stays_unsettled(struct moved_text *moved, struct unsettled_mapping *
 void moved_text_poll(struct moved_text *moved, uint64_t clock_ns)
 {
     vector_retain(subject, &moved->unsettled, stays_unsettled(moved, subject, clock_ns));
+}
+
+void moved_text_look_ahead(struct moved_text *moved)
+{
+    vector_retain(subject, &moved->unsettled,
+                  !subject->awaits_text ||
+                      !look_at(moved, subject, NULL, subject->delay_ns > LOADING_NS, NULL));
 }
 
 uint64_t moved_text_deadline_ns(const struct moved_text *moved)

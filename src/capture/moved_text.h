@@ -32,4 +32,6 @@ void moved_text_forget(struct moved_text *moved, uint32_t pid);
 
 void moved_text_poll(struct moved_text *moved, uint64_t clock_ns);
 // When the next poll is due, or UINT64_MAX.
+// For just before samples are read: text that has been copied into place may have run at once.
+void moved_text_look_ahead(struct moved_text *moved);
 uint64_t moved_text_deadline_ns(const struct moved_text *moved);

@@ -144,6 +144,7 @@ static void drain(struct recording *recording)
     uint64_t now_ns = clock_now_ns();
     recording->elapsed_ns = sender_time(sender, now_ns);
     watch(recording);
+    collectors_call(recording->collectors, look_ahead);
     merge_drain(&recording->merge, now_ns);
     bool flushing = recording->elapsed_ns >= recording->next_flush_ns;
     collectors_call(recording->collectors, poll, now_ns, flushing);

@@ -29,6 +29,8 @@ struct collector_hooks {
     // Looks for changes in the machine, before the rings are drained: ten times a second, and
     // sooner if the kernel has announced one.
     void (*watch)(void *state);
+    // Called each time that the rings are about to be drained.
+    void (*look_ahead)(void *state);
     // Reads memory of its own up to `clock_ns`, as the kernel's rings just have been. Unless a
     // flush follows, it may leave what can wait.
     void (*poll)(void *state, uint64_t clock_ns, bool flushing);

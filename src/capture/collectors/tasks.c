@@ -315,6 +315,11 @@ static void survey_tasks(void *state)
             tasks_describe_process(collector->reporter, (pid_t)*pid, 0);
 }
 
+static void look_ahead(void *state)
+{
+    moved_text_look_ahead(((struct tasks_collector *)state)->reporter->moved_text);
+}
+
 static void poll_tasks(void *state, uint64_t clock_ns, bool flushing)
 {
     moved_text_poll(((struct tasks_collector *)state)->reporter->moved_text, clock_ns);
@@ -333,9 +338,9 @@ static void close_tasks(void *state)
 struct error *tasks_open(struct collectors *collectors, struct stream_set *streams,
                          struct task_reporter *reporter)
 {
-    struct tasks_collector *collector =
-        collectors_add(collectors, struct tasks_collector, .survey = survey_tasks,
-                       .poll = poll_tasks, .deadline_ns = next_poll_ns, .close = close_tasks);
+    struct tasks_collector *collector = collectors_add(
+        collectors, struct tasks_collector, .survey = survey_tasks, .look_ahead = look_ahead,
+        .poll = poll_tasks, .deadline_ns = next_poll_ns, .close = close_tasks);
     collector->reporter = reporter;
     reporter->moved_text = moved_text_create(reporter->files, send_code, reporter);
     struct stream *stream = &collector->stream;
