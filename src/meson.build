@@ -667,6 +667,7 @@ core_sources = engine_sources + files(
 
 bpf_folders = {
   'copier': 'capture/copier',
+  'probed_copier': 'capture/copier',
   'path_probe': 'capture/collectors/kernel',
   'timing': 'capture/functions',
 }

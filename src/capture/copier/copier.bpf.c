@@ -4,6 +4,10 @@
 #include "capture/copier/layout.h"
 #include "system/bpf/common.bpf.h"
 
+#ifndef MEETS_UPROBES
+#define MEETS_UPROBES false
+#endif
+
 #define PAGE 4096UL
 #define PF_FORKNOEXEC 0x40
 #define PF_KTHREAD 0x200000
@@ -370,7 +374,7 @@ static __always_inline void copy_stack(void *context, struct copier_state *share
         copy_own_stack(&job, thread, stack_pointer);
     if (scratch->room)
         copy_goroutine(&job);
-    if (scratch->room)
+    if (MEETS_UPROBES && scratch->room)
         copy_uprobe_frames(&job);
     if (scratch->room)
         bpf_tail_call(context, sequel, 0);

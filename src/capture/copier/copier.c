@@ -19,9 +19,9 @@
 // Three of the deepest stacks, or 25 ms of a compiler's at 10 kHz.
 #define SAMPLES_RING_SIZE (4 * MIB)
 
-// The build makes these of copier.bpf.c.
-extern const uint8_t copier_object[];
-extern const size_t copier_object_size;
+// The build makes these of copier.bpf.c and probed_copier.bpf.c.
+extern const uint8_t copier_object[], probed_copier_object[];
+extern const size_t copier_object_size, probed_copier_object_size;
 
 struct copier {
     struct stream stream;
@@ -111,8 +111,14 @@ static struct error *load(struct copier *copier, const struct stream_set *stream
         PYTHON_PROGRAMS,
         NULL,
     };
-    TRY(bpf_programs_create("copier", (struct bytes){copier_object, copier_object_size}, unused,
-                            &copier->programs));
+    if (scope->plan->functions.timed.count ||
+        function_plan_has_static_probes(&scope->plan->functions))
+        TRY(bpf_programs_create("probed-copier",
+                                (struct bytes){probed_copier_object, probed_copier_object_size},
+                                unused, &copier->programs));
+    else
+        TRY(bpf_programs_create("copier", (struct bytes){copier_object, copier_object_size}, unused,
+                                &copier->programs));
     TRY(bpf_programs_share(copier->programs, "state", sizeof(*copier->state),
                            (void **)&copier->state));
     copier->state->scope =
