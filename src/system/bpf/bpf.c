@@ -8,6 +8,9 @@
 #include "os/file.h"
 #include "system/perf_access.h"
 
+// Above the size of any of our maps. The kernel starts again from a key that has been removed.
+#define MAX_VISITS (1 << 20)
+
 int bpf_call(enum bpf_cmd command, union bpf_attr *attributes, size_t size)
 {
     return (int)syscall(SYS_bpf, command, attributes, size);
@@ -29,21 +32,28 @@ int bpf_map_put(int map_fd, uint32_t key, const void *value)
     return bpf_map_store(map_fd, &key, value);
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes it.
+static bool find_next_key(int map_fd, const char *key, char *ret)
+{
+    return BPF(BPF_MAP_GET_NEXT_KEY, next_key, .map_fd = (uint32_t)map_fd, .key = (uintptr_t)key,
+               .next_key = (uintptr_t)ret) == 0;
+}
+
+// A batch lookup would be quicker, but the kernel skips the kprobes of interrupts for all its
+// length.
 void bpf_map_visit(int map_fd, size_t key_size, size_t value_size,
                    void (*visit)(void *context, const void *key, const void *value), void *context)
 {
-    const uint32_t at_once = 1024;
-    AUTO_FREE char *keys = allocate(at_once, key_size);
-    AUTO_FREE char *values = allocate(at_once, value_size);
-    uint64_t position = 0;
-    for (bool has_more = true; has_more;) {
-        union bpf_attr call = {.batch = {(uintptr_t)&position, (uintptr_t)&position,
-                                         (uintptr_t)keys, (uintptr_t)values, at_once,
-                                         (uint32_t)map_fd}};
-        has_more = bpf_call(BPF_MAP_LOOKUP_BATCH, &call, sizeof(call.batch)) == 0;
-        uint32_t count = has_more || errno == ENOENT ? call.batch.count : 0;
-        for (uint32_t i = 0; i < count; i++)
-            visit(context, keys + i * key_size, values + i * value_size);
+    AUTO_FREE char *key = allocate(2, key_size);
+    AUTO_FREE char *value = allocate(1, value_size);
+    char *next = key + key_size;
+    bool has_next = find_next_key(map_fd, NULL, next);
+    for (unsigned i = 0; has_next && i < MAX_VISITS; i++) {
+        memcpy(key, next, key_size);
+        has_next = find_next_key(map_fd, key, next);
+        if (BPF(BPF_MAP_LOOKUP_ELEM, flags, .map_fd = (uint32_t)map_fd, .key = (uintptr_t)key,
+                .value = (uintptr_t)value) == 0)
+            visit(context, key, value);
     }
 }
 

@@ -20,7 +20,8 @@ int bpf_map_store(int map_fd, const void *key, const void *value);
 int bpf_map_remove(int map_fd, const void *key);
 // For a map with keys of 32 bits.
 int bpf_map_put(int map_fd, uint32_t key, const void *value);
-// Shows `visit` each entry of a hash map. One that is added or removed meanwhile may be left out.
+// Shows `visit` each entry of a hash map. It may remove that entry. One that is added meanwhile may
+// be left out, and if a program removes one, others may be shown twice.
 void bpf_map_visit(int map_fd, size_t key_size, size_t value_size,
                    void (*visit)(void *context, const void *key, const void *value), void *context);
 // An event to attach a tracepoint's program to. The program runs for every thread while the event
