@@ -63,7 +63,8 @@ def test_csv_holds_what_json_does(shares_trace, question):
     rows = csv_rows(shares_trace.run(*question.split(), "--format", "csv").stdout)
     assert len(rows) == len(expected)
     for row, values in zip(rows, expected):
-        assert list(row) == list(values)
+        # JSON leaves this one out of a row that has none.
+        assert [column for column in row if column != "other_names" or row[column]] == list(values)
         for column, value in values.items():
             if isinstance(value, (bool, type(None))):
                 assert row[column] == {True: "true", False: "false", None: ""}[value]
