@@ -384,6 +384,20 @@ static bool read_span(const struct jitdump *dump, struct file_span span, struct 
     return true;
 }
 
+// node 20 writes a line's file from memory that it has freed. A function's name, such as
+// "JS:*parse /app/a.js:1:14", ends with its own script, which stands in for one that is no script.
+static struct bytes choose_v8_script(const char *stated, const char *function)
+{
+    const char *start = strstr(function, " /") ?: strrchr(function, ' '),
+               *end = strrchr(function, ':');
+    end = start && end > start ? memrchr(start, ':', (size_t)(end - start)) : NULL;
+    bool is_script = text_starts_with(stated, "node:") || text_starts_with(stated, "file:") ||
+                     (*stated == '/' && strpbrk(stated + 1, "/."));
+    return is_script || !end
+               ? (struct bytes){(const uint8_t *)stated, strlen(stated)}
+               : (struct bytes){(const uint8_t *)start + 1, (size_t)(end - start - 1)};
+}
+
 unsigned jitdump_find_line(const struct jitdump *dump, const struct jitdump_function *function,
                            process_address address, struct buffer *file)
 {
@@ -413,7 +427,9 @@ unsigned jitdump_find_line(const struct jitdump *dump, const struct jitdump_func
         }
     }
     file->count = 0;
-    buffer_append(file, best_name, strnlen(best_name, MAX_NAME_LENGTH));
+    struct bytes chosen =
+        choose_v8_script(best_name, dump->is_from_v8 ? function->symbol.name : "");
+    buffer_append(file, chosen.data, minimum(chosen.size, (size_t)MAX_NAME_LENGTH));
     return file->count && best_line <= INT32_MAX ? best_line : 0;
 }
 
