@@ -39,7 +39,8 @@ def test_a_kernel_function_has_only_the_targets_calls_with_their_arguments(kernt
 
 
 def test_an_interrupt_handler_is_timed_whatever_it_interrupts(kerntide, figure):
-    with loaded("edu_plain"):
+    spin = ["sh", "-c", "while :; do :; done"]
+    with loaded("edu_plain"), running(kerntide, *spin), running(kerntide, *spin):
         trace = kerntide.record(*raise_interrupts(100),
                                 options=functions("edu_plain:edu_interrupt"))
     row, measured = rows_of(trace)["edu_interrupt"], driver_counters(trace.recording.stdout)

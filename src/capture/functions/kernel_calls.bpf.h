@@ -8,10 +8,14 @@
 #include "capture/functions/records.bpf.h"
 
 #define PF_KTHREAD 0x200000
+#define X86_SYSTEM_CALL_WORD 15 // Of struct pt_regs.
+#define X86_FLAGS_WORD 18
+#define X86_INTERRUPTS_ON 0x200
 #define LIFE_IN_KERNEL 0xffffffff
 #define MAX_TASK_STACK (32 * 1024)
 
 // The headers of libbpf 0.5 lack these.
+static void *(*const entry_registers)(struct task_struct *task) = (void *)175;
 static long (*const read_argument)(void *context, __u32 number, __u64 *ret) = (void *)183;
 static long (*const read_result)(void *context, __u64 *ret) = (void *)184;
 
@@ -23,6 +27,15 @@ static __always_inline bool is_in_interrupt(const struct hit *hit)
     __u64 address = 0;
     bpf_probe_read_kernel(&address, sizeof(address), &context);
     return address - (__u64)BPF_CORE_READ(task, stack) >= MAX_TASK_STACK;
+}
+
+// But on x86-64, one that comes in user mode stays on the thread's stack. The thread is then in no
+// system call, and unlike in a page fault, interrupts are off. Only a kprobe has the flags.
+static __always_inline bool has_interrupted_user(const struct hit *hit)
+{
+    return is_x86() && !(read_register(hit->registers, X86_FLAGS_WORD) & X86_INTERRUPTS_ON) &&
+           !(hit->task->flags & PF_KTHREAD) &&
+           read_register(entry_registers(hit->task), X86_SYSTEM_CALL_WORD) == ~0ULL;
 }
 
 static __always_inline struct slot_key kernel_key(const struct hit *hit, __u32 depth)
@@ -57,7 +70,8 @@ static __always_inline void enter_kernel_call(void *context, bool is_fentry)
     struct hit hit;
     if (!begin_hit(&hit, context))
         return;
-    bool in_interrupt = is_in_interrupt(&hit), is_kernels = hit.task->flags & PF_KTHREAD;
+    bool in_interrupt = is_in_interrupt(&hit) || (!is_fentry && has_interrupted_user(&hit));
+    bool is_kernels = hit.task->flags & PF_KTHREAD;
     if (in_interrupt ? function < TRIAL_COUNT || !hit.shared->is_recording
         : is_kernels ? !(cookie >> 63) || !hit.shared->is_recording
                      : !hit.thread->pid || !is_for_thread(&hit, function))
