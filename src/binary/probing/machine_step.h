@@ -24,7 +24,6 @@ enum probe_cost {
 struct machine_step {
     file_address address;
     file_address target; // Of a direct call or jump; otherwise 0.
-    file_address slot;   // That an indirect one goes through, if that is fixed; otherwise 0.
     file_address taken;  // An address that it puts into a register, or 0.
     uint8_t size, flow, cost;
     bool is_from_table; // An indirect jump that is shaped like that of a switch.

@@ -128,9 +128,7 @@ bool x86_64_examine(struct code_window code, file_address address, struct machin
         ret->stack_growth = instruction.info.operand_width / 8;
     }
     if (ret->flow == STEP_CALLS || ret->flow == STEP_JUMPS || ret->flow == STEP_BRANCHES) {
-        if (!decoded_address(&instruction, ZYDIS_OPERAND_TYPE_IMMEDIATE, &ret->target) &&
-            instruction.operands->mem.base == ZYDIS_REGISTER_RIP)
-            decoded_address(&instruction, ZYDIS_OPERAND_TYPE_MEMORY, &ret->slot);
+        decoded_address(&instruction, ZYDIS_OPERAND_TYPE_IMMEDIATE, &ret->target);
         ret->is_from_table =
             ret->flow == STEP_JUMPS && !ret->target && is_from_table(code, &instruction);
         if (ret->is_from_table && instruction.operands->type == ZYDIS_OPERAND_TYPE_MEMORY)

@@ -10,7 +10,6 @@
 
 #define PAGE 4096UL
 #define PF_FORKNOEXEC 0x40
-#define PF_KTHREAD 0x200000
 #define TOP_BITS 48
 #define TOP_MASK ((1UL << TOP_BITS) - 1)
 #define TOP_MARGIN 256
@@ -68,7 +67,6 @@ struct task_struct {
 #include "system/bpf/own_ids.bpf.h"
 
 // The headers of libbpf 0.5 lack these.
-static void *(*const user_registers)(struct task_struct *) = (void *)175;
 static long (*const find_mapping)(struct task_struct *, __u64 address, void *callback,
                                   void *context, __u64 flags) = (void *)180;
 static long (*const repeat)(__u32 times, void *callback, void *context, __u64 flags) = (void *)181;

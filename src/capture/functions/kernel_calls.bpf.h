@@ -7,7 +7,6 @@
 
 #include "capture/functions/records.bpf.h"
 
-#define PF_KTHREAD 0x200000
 #define X86_SYSTEM_CALL_WORD 15 // Of struct pt_regs.
 #define X86_FLAGS_WORD 18
 #define X86_INTERRUPTS_ON 0x200
@@ -15,7 +14,6 @@
 #define MAX_TASK_STACK (32 * 1024)
 
 // The headers of libbpf 0.5 lack these.
-static void *(*const entry_registers)(struct task_struct *task) = (void *)175;
 static long (*const read_argument)(void *context, __u32 number, __u64 *ret) = (void *)183;
 static long (*const read_result)(void *context, __u64 *ret) = (void *)184;
 
@@ -35,7 +33,7 @@ static __always_inline bool has_interrupted_user(const struct hit *hit)
 {
     return is_x86() && !(read_register(hit->registers, X86_FLAGS_WORD) & X86_INTERRUPTS_ON) &&
            !(hit->task->flags & PF_KTHREAD) &&
-           read_register(entry_registers(hit->task), X86_SYSTEM_CALL_WORD) == ~0ULL;
+           read_register(user_registers(hit->task), X86_SYSTEM_CALL_WORD) == ~0ULL;
 }
 
 static __always_inline struct slot_key kernel_key(const struct hit *hit, __u32 depth)

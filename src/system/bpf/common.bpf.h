@@ -52,3 +52,9 @@ static __always_inline __u64 user_word(__u64 address)
     bpf_probe_read_user(&word, sizeof(word), (void *)address);
     return word;
 }
+
+#define PF_KTHREAD 0x200000
+
+struct task_struct;
+// The headers of libbpf 0.5 lack it.
+static void *(*const user_registers)(struct task_struct *) = (void *)175;
