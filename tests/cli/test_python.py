@@ -52,7 +52,12 @@ def test_shares_are_those_of_the_program(shares):
     assert found == pytest.approx({"sixty": 60, "thirty": 30, "ten": 10}, abs=6)
     assert_stacks(shares, "sixty", "<module>", "shares", "sixty", "spin")
     assert shares.shares().most_common(1)[0][0] == "spin"
-    assert_no_warnings(shares.run("report").stderr)
+    # As it starts and ends, a sample can fall in the constructors of a stripped library.
+    (spun,) = shares.kerntide.answer(
+        "query", shares.path, "SELECT min(time_ns) AS first, max(time_ns) AS last FROM samples "
+        "WHERE function = 'spin'")["tables"]["result"]
+    assert_no_warnings(shares.run("report", "--from", f"{spun['first']}ns",
+                                  "--to", f"{spun['last']}ns").stderr)
 
 
 def test_each_frame_has_its_file_and_line(shares):
