@@ -478,6 +478,7 @@ core_sources = engine_sources + files(
   'capture/functions/leases.c',
   'capture/functions/listing.c',
   'capture/functions/loader_hold.c',
+  'capture/functions/preempt_count.c',
   'capture/functions/probe_events.c',
   'capture/functions/programs.c',
   'capture/functions/statistics.c',

@@ -1,5 +1,8 @@
 """--function in the kernel, in drivers, and on the whole machine."""
 
+import re
+from pathlib import Path
+
 import pytest
 from pytest import approx
 
@@ -11,10 +14,17 @@ from support.timed import counts_of, defined_probes, events_of, fields_of, funct
 TIMED = PROGRAMS / "timed"
 # dd writes once for each block.
 COPY = ["dd", "if=/dev/zero", "of=/dev/null", "bs=123", "count=50", "status=none"]
+SPIN = ["sh", "-c", "while :; do :; done"]
 
 
 def raise_interrupts(count):
     return [EDU_LOAD, "--requests", count, "--work", 0, "--handler-us", 500]
+
+
+def kernel_count(file, label):
+    """The sum of a row of /proc/interrupts or /proc/softirqs."""
+    row = re.search(rf"^ *{label}: +(\d+) +(\d+)", Path("/proc", file).read_text(), re.M)
+    return sum(map(int, row.groups()))
 
 
 def test_the_kernel_and_its_modules_are_listed(kerntide):
@@ -39,14 +49,32 @@ def test_a_kernel_function_has_only_the_targets_calls_with_their_arguments(kernt
 
 
 def test_an_interrupt_handler_is_timed_whatever_it_interrupts(kerntide, figure):
-    spin = ["sh", "-c", "while :; do :; done"]
-    with loaded("edu_plain"), running(kerntide, *spin), running(kerntide, *spin):
+    with loaded("edu_plain"), running(kerntide, *SPIN), running(kerntide, *SPIN):
         trace = kerntide.record(*raise_interrupts(100),
                                 options=functions("edu_plain:edu_interrupt"))
     row, measured = rows_of(trace)["edu_interrupt"], driver_counters(trace.recording.stdout)
     figure(f"{row['total_us']} us; by the driver {measured['handler_ns'] / 1000} us")
     assert (row["module"], row["count"]) == ("[edu_plain]", 100)
     assert row["min_us"] == approx(500, rel=0.2)
+
+
+def test_the_kernels_own_handlers_are_timed_when_they_interrupt_another_program(kerntide):
+    # The kernel calls the first for each interrupt of a device, and the second for each softirq
+    # that runs tasklets.
+    options = [*functions("kernel:add_interrupt_randomness", "kernel:tasklet_action"),
+               "--probe-events", "all"]
+    with loaded("edu_plain"), running(kerntide, "taskset", "-c", 0, *SPIN):
+        irq = int(re.search(r"^ *(\d+):.*edu_plain$", Path("/proc/interrupts").read_text(),
+                            re.M)[1])
+        Path(f"/proc/irq/{irq}/smp_affinity_list").write_text("0")
+        before = kernel_count("interrupts", irq), kernel_count("softirqs", "TASKLET")
+        trace = kerntide.record("taskset", "-c", 1, *raise_interrupts(100), options=options)
+        interrupts = kernel_count("interrupts", irq) - before[0]
+        softirqs = kernel_count("softirqs", "TASKLET") - before[1]
+    assert interrupts == 100 and softirqs > 0
+    calls = fields_of(trace, "--event", "probe:add_interrupt_randomness")
+    assert sum(call["irq"] == irq for call in calls) == interrupts
+    assert counts_of(trace)["tasklet_action"] == (softirqs, 0)
 
 
 @pytest.mark.parametrize("name", ["edu_interrupt", "edu_interr*"])

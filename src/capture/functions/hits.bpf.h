@@ -17,7 +17,21 @@ struct uprobe_task {
 struct thread_struct {
     unsigned long fsbase;
 };
+struct thread_info {
+    __u64 preempt_count; // On arm64.
+};
+struct pcpu_hot {
+    int preempt_count; // On x86-64, in some versions.
+};
+struct cfs_rq {
+    void *rq;
+};
+struct sched_entity {
+    struct cfs_rq *cfs_rq;
+};
 struct task_struct {
+    struct thread_info thread_info;
+    struct sched_entity se;
     unsigned flags;
     int pid, tgid;
     void *stack;

@@ -5,36 +5,13 @@
 // callbacks, which would need their types.
 #pragma once
 
-#include "capture/functions/records.bpf.h"
+#include "capture/functions/interrupts.bpf.h"
 
-#define X86_SYSTEM_CALL_WORD 15 // Of struct pt_regs.
-#define X86_FLAGS_WORD 18
-#define X86_INTERRUPTS_ON 0x200
 #define LIFE_IN_KERNEL 0xffffffff
-#define MAX_TASK_STACK (32 * 1024)
 
 // The headers of libbpf 0.5 lack these.
 static long (*const read_argument)(void *context, __u32 number, __u64 *ret) = (void *)183;
 static long (*const read_result)(void *context, __u64 *ret) = (void *)184;
-
-// Interrupts have a stack of their own, and a program's context lies on the stack in use.
-static __always_inline bool is_in_interrupt(const struct hit *hit)
-{
-    void *context = hit->registers;
-    struct task_struct *task = hit->task;
-    __u64 address = 0;
-    bpf_probe_read_kernel(&address, sizeof(address), &context);
-    return address - (__u64)BPF_CORE_READ(task, stack) >= MAX_TASK_STACK;
-}
-
-// But on x86-64, one that comes in user mode stays on the thread's stack. The thread is then in no
-// system call, and unlike in a page fault, interrupts are off. Only a kprobe has the flags.
-static __always_inline bool has_interrupted_user(const struct hit *hit)
-{
-    return is_x86() && !(read_register(hit->registers, X86_FLAGS_WORD) & X86_INTERRUPTS_ON) &&
-           !(hit->task->flags & PF_KTHREAD) &&
-           read_register(user_registers(hit->task), X86_SYSTEM_CALL_WORD) == ~0ULL;
-}
 
 static __always_inline struct slot_key kernel_key(const struct hit *hit, __u32 depth)
 {
@@ -68,7 +45,7 @@ static __always_inline void enter_kernel_call(void *context, bool is_fentry)
     struct hit hit;
     if (!begin_hit(&hit, context))
         return;
-    bool in_interrupt = is_in_interrupt(&hit) || (!is_fentry && has_interrupted_user(&hit));
+    bool in_interrupt = is_in_interrupt(&hit, is_fentry);
     bool is_kernels = hit.task->flags & PF_KTHREAD;
     if (in_interrupt ? function < TRIAL_COUNT || !hit.shared->is_recording
         : is_kernels ? !(cookie >> 63) || !hit.shared->is_recording
@@ -110,7 +87,9 @@ static __always_inline struct call_slot *kernel_call_at(struct hit *hit, __u32 b
 // The kernel may have skipped the program at an exit or two. Linux 6.1 refuses clang's loop here.
 static __always_inline struct call_slot *find_kernel_call(struct hit *hit, __u32 function)
 {
-    bool in_interrupt = is_in_interrupt(hit);
+    // An interrupt must not end a call of the thread's. It is on the thread's stack only if the
+    // thread has none, and the preempt count would not do: some functions return with another.
+    bool in_interrupt = is_off_thread_stack(hit);
     return kernel_call_at(hit, 0, function, in_interrupt) ?: kernel_call_at(hit, 1, function, in_interrupt) ?: kernel_call_at(hit, 2, function, in_interrupt);
 }
 

@@ -1,8 +1,10 @@
 #include "capture/functions/kernel_probes.h"
 
+#include <elf.h>
 #include <errno.h>
 
 #include "capture/functions/function_notes.h"
+#include "capture/functions/preempt_count.h"
 #include "capture/functions/trials.h"
 #include "os/file.h"
 #include "system/bpf/bpf.h"
@@ -101,10 +103,23 @@ static struct error *attach_kprobes(struct kernel_probes *probes, const struct s
     return attachments_run_at(attachments, entry, "at_kprobe", cookie);
 }
 
+static void prepare_first_function(struct kernel_probes *probes)
+{
+    struct timing_programs *programs = probes->attachments->programs;
+    probes->prototypes.library = bpf_programs_library(programs->loads.items[0]);
+    if (architecture_native()->elf_machine != EM_X86_64)
+        return;
+    programs->state->preempt_count_distance = preempt_count_distance(
+        probes->prototypes.library, kernel_prototypes_btf(&probes->prototypes));
+    if (!programs->state->preempt_count_distance)
+        send_note(probes->sender,
+                  "a kernel function's calls in an interrupt of user mode count as the interrupted "
+                  "thread's; add -a to have them all, or use a kernel with CONFIG_FAIR_GROUP_SCHED "
+                  "and per-CPU variables in its BTF");
+}
+
 static void describe(struct kernel_probes *probes, struct subject *subject, struct arena *arena)
 {
-    probes->prototypes.library =
-        bpf_programs_library(probes->attachments->programs->loads.items[0]);
     subject->btf_id =
         kernel_prototypes_find(&probes->prototypes, subject->function.module,
                                subject->function.symbol, arena, &subject->declaration);
@@ -133,6 +148,8 @@ static struct error *attach(struct kernel_probes *probes, struct kernel_function
     if (string_pool_id(&probes->attached, arena_format(arena, "%s%s", module, function.symbol)) <=
         known)
         return NULL;
+    if (!known)
+        prepare_first_function(probes);
     if (probes->plan->probe_events)
         TRY(probe_events_open_kernel(probes->events));
     struct subject subject = {function,

@@ -21,6 +21,13 @@ static struct btf *checked(const struct kernel_prototypes *prototypes, struct bt
     return CALL(libbpf_get_error)(btf) ? NULL : btf;
 }
 
+const struct btf *kernel_prototypes_btf(struct kernel_prototypes *prototypes)
+{
+    if (!prototypes->kernel)
+        prototypes->kernel = checked(prototypes, CALL(btf__parse_raw)(FOLDER "vmlinux"));
+    return prototypes->kernel;
+}
+
 static struct declared_value classify(const struct kernel_prototypes *prototypes,
                                       const struct btf *btf, uint32_t id)
 {
@@ -63,9 +70,7 @@ uint32_t kernel_prototypes_find(struct kernel_prototypes *prototypes, const char
                                 const char *symbol, struct arena *arena,
                                 struct declared_values *ret)
 {
-    if (!prototypes->kernel)
-        prototypes->kernel = checked(prototypes, CALL(btf__parse_raw)(FOLDER "vmlinux"));
-    if (!module || !prototypes->kernel)
+    if (!kernel_prototypes_btf(prototypes) || !module)
         return find_in(prototypes, prototypes->kernel, symbol, arena, ret);
     AUTO_FREE char *path = text_format(FOLDER "%s", module);
     struct btf *own = checked(prototypes, CALL(btf__parse_raw_split)(path, prototypes->kernel));

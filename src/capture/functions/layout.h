@@ -121,7 +121,8 @@ struct timing_state {
     struct pid_space pids;
     __u64 ticks_per_ns; // With 32 bits after the point.
     __u64 keeper_tid, recorder_pid;
-    __u64 is_recording; // Otherwise no call begins, as some probes may be missing.
+    __s64 preempt_count_distance; // See preempt_count.h.
+    __u64 is_recording;           // Otherwise no call begins, as some probes may be missing.
     struct trial_cost costs[TRIAL_COUNT];
     __u64 min_event_ns;
     __u64 wanted_trials; // A bit for each.

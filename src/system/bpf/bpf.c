@@ -39,8 +39,9 @@ static bool find_next_key(int map_fd, const char *key, char *ret)
                .next_key = (uintptr_t)ret) == 0;
 }
 
-// A batch lookup would be quicker, but the kernel skips the kprobes of interrupts for all its
-// length.
+// During a lookup, the kernel runs no kprobe's program on that CPU, so an interrupt's calls are
+// lost. Here that lasts for one element. A batch lookup would be quicker, but there it lasts for
+// each run of empty buckets, which in a sparse map is nearly the whole call.
 void bpf_map_visit(int map_fd, size_t key_size, size_t value_size,
                    void (*visit)(void *context, const void *key, const void *value), void *context)
 {
