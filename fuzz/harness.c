@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
+#include <sanitizer/lsan_interface.h>
 #include <sys/stat.h>
 
 #include "model/model.h"
@@ -18,6 +19,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     fuzz((struct bytes){data, size});
     return 0;
+}
+
+// On some malformed files, libelf 0.188 does not free a table of section names that it has read.
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libelf.so";
 }
 
 void fail_requirement(const char *condition)
@@ -70,6 +77,21 @@ const char *scratch_file(const char *name, struct bytes contents)
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     REQUIRE(file_write_all(fd, contents.data, contents.size) == 0);
     return path;
+}
+
+bool fuzzed_binary_init(struct fuzzed_binary *fuzzed, struct elf_file *file)
+{
+    if (!file)
+        return false;
+    REQUIRE(succeeded(symbol_search_create(&(struct symbol_options){0}, &fuzzed->search)));
+    fuzzed->binary = binary_create(file, "/fuzzed", -1, fuzzed->search);
+    return true;
+}
+
+void fuzzed_binary_deinit(struct fuzzed_binary *fuzzed)
+{
+    binary_destroyp(&fuzzed->binary);
+    symbol_search_destroyp(&fuzzed->search);
 }
 
 FILE *discarded(void)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/bytes.h"
+#include "binary/elf_binary.h"
 #include "table/table.h"
 
 // Each target defines this.
@@ -20,6 +21,15 @@ bool succeeded(struct error *err);
 const char *scratch_folder(void);
 // Writes a file there, with the folders that lead to it. The path lasts until the next call.
 const char *scratch_file(const char *name, struct bytes contents);
+
+struct fuzzed_binary {
+    struct symbol_search *search;
+    struct binary *binary;
+};
+
+// Takes over `file`. Returns false if that is NULL, and leaves `fuzzed` as it was.
+bool fuzzed_binary_init(struct fuzzed_binary *fuzzed, struct elf_file *file);
+void fuzzed_binary_deinit(struct fuzzed_binary *fuzzed);
 
 // Output that nobody reads.
 FILE *discarded(void);

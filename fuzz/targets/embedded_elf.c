@@ -2,7 +2,6 @@
 // It also stands for the memory of a process that has loaded an image at address 0.
 #include <fcntl.h>
 
-#include "binary/elf_binary.h"
 #include "binary/embedded_elf.h"
 #include "binary/loaded_image.h"
 #include "harness.h"
@@ -10,23 +9,15 @@
 
 #define PAGE 4096
 
-// On some malformed files, libelf 0.188 does not free a table of section names that it has read.
-const char *__lsan_default_suppressions(void)
-{
-    return "leak:libelf.so";
-}
-
 // Takes over `file`, which may be NULL.
 static void look_up_entry(struct elf_file *file)
 {
-    if (!file)
+    CLEANUP(fuzzed_binary_deinit) struct fuzzed_binary fuzzed = {0};
+    if (!fuzzed_binary_init(&fuzzed, file))
         return;
-    CLEANUP(symbol_search_destroyp) struct symbol_search *search = NULL;
-    REQUIRE(succeeded(symbol_search_create(&(struct symbol_options){0}, &search)));
-    CLEANUP(binary_destroyp) struct binary *binary = binary_create(file, "/fuzzed", -1, search);
     struct stated_rule rule;
-    binary_find_function(binary, file->header.e_entry);
-    binary_find_rule(binary, file->header.e_entry, &rule);
+    binary_find_function(fuzzed.binary, file->header.e_entry);
+    binary_find_rule(fuzzed.binary, file->header.e_entry, &rule);
 }
 
 static void open_listed(void *context, const char *path, struct bytes build_id)

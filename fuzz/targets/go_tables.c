@@ -1,19 +1,10 @@
 // An ELF file with Go's tables, and the name, rule and lines of each of many places in its code.
-#include <sanitizer/lsan_interface.h>
-
 #include "base/numbers.h"
-#include "binary/elf_binary.h"
 #include "binary/lines/lines.h"
 #include "binary/reader.h"
 #include "harness.h"
 
 #define MAX_ADDRESSES 64
-
-// As in unwind.c.
-const char *__lsan_default_suppressions(void)
-{
-    return "leak:libelf.so";
-}
 
 static void ask_about(struct binary *binary, struct address_range range)
 {
@@ -34,11 +25,9 @@ static void ask_about(struct binary *binary, struct address_range range)
 void fuzz(struct bytes input)
 {
     struct elf_file *file = elf_file_from_memory(input);
-    if (!file)
+    CLEANUP(fuzzed_binary_deinit) struct fuzzed_binary fuzzed = {0};
+    if (!fuzzed_binary_init(&fuzzed, file))
         return;
-    CLEANUP(symbol_search_destroyp) struct symbol_search *search = NULL;
-    REQUIRE(succeeded(symbol_search_create(&(struct symbol_options){0}, &search)));
-    CLEANUP(binary_destroyp) struct binary *binary = binary_create(file, "/fuzzed", -1, search);
     file_address entry = file->header.e_entry;
-    ask_about(binary, (struct address_range){entry, entry + MAX_ADDRESSES});
+    ask_about(fuzzed.binary, (struct address_range){entry, entry + MAX_ADDRESSES});
 }

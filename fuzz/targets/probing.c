@@ -1,19 +1,10 @@
 // An ELF file, the arguments of its static probes, and the probes for each of its functions.
-#include <sanitizer/lsan_interface.h>
-
-#include "binary/elf_binary.h"
 #include "binary/probing/placement.h"
 #include "binary/probing/static_probes.h"
 #include "binary/reader.h"
 #include "harness.h"
 
 #define MAX_FUNCTIONS 16
-
-// As in unwind.c.
-const char *__lsan_default_suppressions(void)
-{
-    return "leak:libelf.so";
-}
 
 static void read_static_probes(struct binary *binary, struct arena *arena)
 {
@@ -40,13 +31,10 @@ static void place_functions(struct binary *binary, struct arena *arena)
 
 void fuzz(struct bytes input)
 {
-    struct elf_file *file = elf_file_from_memory(input);
-    if (!file)
+    CLEANUP(fuzzed_binary_deinit) struct fuzzed_binary fuzzed = {0};
+    if (!fuzzed_binary_init(&fuzzed, elf_file_from_memory(input)))
         return;
-    CLEANUP(symbol_search_destroyp) struct symbol_search *search = NULL;
-    REQUIRE(succeeded(symbol_search_create(&(struct symbol_options){0}, &search)));
-    CLEANUP(binary_destroyp) struct binary *binary = binary_create(file, "/fuzzed", -1, search);
     CLEANUP(arena_deinit) struct arena arena = {0};
-    read_static_probes(binary, &arena);
-    place_functions(binary, &arena);
+    read_static_probes(fuzzed.binary, &arena);
+    place_functions(fuzzed.binary, &arena);
 }

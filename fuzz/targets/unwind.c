@@ -1,20 +1,11 @@
 // An ELF file for x86-64 or arm64, and a stack to unwind from each of many places in its code.
 // The input is the values of the registers, the stack, and then the file.
-#include <sanitizer/lsan_interface.h>
-
-#include "binary/elf_binary.h"
 #include "binary/unwind/walk.h"
 #include "harness.h"
 
 #define REGISTER_WORDS 32
 #define STACK_SIZE 256
 #define MAX_WALKS 64
-
-// On some malformed files, libelf 0.188 does not free a table of section names that it has read.
-const char *__lsan_default_suppressions(void)
-{
-    return "leak:libelf.so";
-}
 
 static void walk_from_each_instruction(const struct architecture *architecture,
                                        struct binary *binary, const GElf_Phdr *segment,
@@ -56,14 +47,12 @@ void fuzz(struct bytes input)
     for (size_t i = 0; i < STACK_SIZE; i++)
         stack[i] = (uint8_t)cursor_integer(&cursor, 1);
     struct elf_file *file = elf_file_from_memory(cursor_bytes(&cursor, cursor.left));
-    if (!file)
+    CLEANUP(fuzzed_binary_deinit) struct fuzzed_binary fuzzed = {0};
+    if (!fuzzed_binary_init(&fuzzed, file))
         return;
-    CLEANUP(symbol_search_destroyp) struct symbol_search *search = NULL;
-    REQUIRE(succeeded(symbol_search_create(&(struct symbol_options){0}, &search)));
-    CLEANUP(binary_destroyp) struct binary *binary = binary_create(file, "/fuzzed", -1, search);
     const struct architecture *architecture = architecture_for_machine(file->header.e_machine);
     vector_for_each (segment, &file->segments)
         if (architecture && segment->p_flags & PF_X)
-            walk_from_each_instruction(architecture, binary, segment, registers,
+            walk_from_each_instruction(architecture, fuzzed.binary, segment, registers,
                                        (struct bytes){stack, sizeof(stack)});
 }
