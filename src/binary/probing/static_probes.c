@@ -83,11 +83,14 @@ static bool parse_argument(struct binary *binary, const struct static_probe *pro
     long size = strtol(text, &end, 10);
     bool is_real = *end == 'f', has_size = end != text && end[is_real] == '@';
     size = has_size ? size : 8;
+    const struct architecture *architecture =
+        architecture_for_machine(binary_header(binary)->elf_machine);
+    if (!architecture || !architecture->parse_operand)
+        return false;
     struct parsed_operand operand;
     if ((labs(size) != 1 && labs(size) != 2 && labs(size) != 4 && labs(size) != 8) ||
         (has_size && is_real && labs(size) < 4) ||
-        !architecture_for_machine(binary_header(binary)->elf_machine)
-             ->parse_operand(has_size ? end + is_real + 1 : text, &operand) ||
+        !architecture->parse_operand(has_size ? end + is_real + 1 : text, &operand) ||
         (operand.symbol.size && !resolve(binary, probe, &operand)))
         return false;
     ret->kind = has_size && is_real ? PROBED_REAL : size < 0 ? PROBED_SIGNED : PROBED_UNSIGNED;
