@@ -46,7 +46,7 @@ prepare_guest() {
     touch "$run/output" "$run/console"
     cat >"$run/job" <<END
 export KERNTIDE_LAB=1 KERNTIDE_LAB_MODULES=${modules@Q} KERNTIDE_LAB_RESULTS=${LAB_RESULTS@Q}
-export KERNTIDE_LAB_GUEST=$guest
+export KERNTIDE_LAB_GUEST=$guest KERNTIDE_TEST_FULL=${KERNTIDE_TEST_FULL:+1}
 [ $guest = exact ] || insmod ${modules@Q}/lab_repatch.ko || exit
 cd ${PWD@Q} && exec ${*@Q}
 END

@@ -1,6 +1,5 @@
 """Debug files that a binary points to: split units, packages, dwz's files and debug links."""
 
-import os
 import shutil
 import subprocess
 
@@ -8,16 +7,11 @@ import pytest
 
 from support import binutils
 from support.checks import assert_whole_stacks
-from support.machine import find_tool
+from support.machine import find_tool, full, needs_full
 from support.programs import C_FLAGS, SOURCES, marked_line
 from support.queries import tuples
 
 SOURCE = "two_units.cc"
-FULL = pytest.mark.skipif(not os.environ.get("KERNTIDE_TEST_FULL"), reason="needs --full")
-
-
-def full(*values):
-    return pytest.param(*values, marks=FULL)
 
 
 def run(folder, tool, *arguments):
@@ -100,7 +94,7 @@ def test_split_units_are_found_after_their_build_folder_has_moved(kerntide, fold
     assert_complete(kerntide.record(move(folder, kerntide.folder / "moved") / "program"))
 
 
-@FULL
+@needs_full
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("is_absolute", [False, True])
 def test_an_installed_program_finds_units_where_they_were_built(kerntide, folder, compiler,
@@ -179,7 +173,7 @@ def test_a_file_that_cannot_be_used_is_named_and_can_be_given_later(kerntide, fo
     assert_complete(trace)
 
 
-@FULL
+@needs_full
 @pytest.mark.parametrize("kind, section", [
     ("dwo", ".debug_info.dwo"), ("dwo", ".debug_abbrev.dwo"), ("dwp", ".debug_cu_index"),
     ("dwp", ".debug_info.dwo"), ("altlink", ".debug_info"), ("link", ".debug_info"),
@@ -198,7 +192,7 @@ def test_a_file_with_a_damaged_section_is_named(kerntide, folder, kind, section)
     assert_complete(trace)
 
 
-@FULL
+@needs_full
 def test_a_stale_debug_file_is_told_by_its_checksum_without_a_build_id(kerntide, folder):
     path = KINDS["link"](folder, "-Wl,--build-id=none")
     right = move(path, kerntide.folder / "elsewhere" / path.name)
@@ -209,7 +203,7 @@ def test_a_stale_debug_file_is_told_by_its_checksum_without_a_build_id(kerntide,
     assert_complete(kerntide.record(folder / "program", options=["--symbols", right.parent]))
 
 
-@FULL
+@needs_full
 def test_a_damaged_file_in_a_folder_of_build_ids_is_named(kerntide, folder):
     program = build(folder, "gcc", "")
     build_id = binutils.build_id(program)

@@ -11,7 +11,7 @@ from pytest import approx
 from support.checks import has_calls, stacks_through
 from support.known_times import (NOT_SAMPLED, assert_alternating_times, assert_quarter_is_found,
                                  samples_under)
-from support.machine import (WITHOUT_BPF, find_tool, needs_root, needs_spare_samples,
+from support.machine import (WITHOUT_BPF, find_tool, full, needs_root, needs_spare_samples,
                              needs_user_only_sampling)
 from support.processes import let_run, read_pid, wait_until
 from support.tool import TRUNCATED, finish
@@ -35,7 +35,7 @@ def test_work_between_short_children_is_sampled_like_any_other(anyone, programs,
     assert_alternating_times(trace, trace.recording.stdout)
 
 
-@pytest.mark.parametrize("child", ["thread", "fork"])
+@pytest.mark.parametrize("child", ["thread", full("fork")])
 def test_and_so_it_is_in_an_attached_process(anyone, programs, child):
     target = anyone.spawn(*ON_ONE_CPU, programs.build("alternating.c"), 1200, child, "wait")
     recorder = anyone.start("record", "-p", read_pid(target))
@@ -60,7 +60,7 @@ def test_a_shell_that_starts_subshells_has_its_own_time_sampled(anyone):
 
 
 @pytest.mark.parametrize("period_ns, mode",
-                         [(1_003_009, []), (501_504, []), (2_006_018, ["sleep"])])
+                         [(1_003_009, []), full(501_504, []), (2_006_018, ["sleep"])])
 def test_work_in_step_with_the_rate_gets_its_true_share(anyone, programs, period_ns, mode):
     program = programs.build("clockwork.c")
     assert_quarter_is_found(lambda: anyone.record(program, period_ns, 2000, *mode))

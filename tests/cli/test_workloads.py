@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pytest
 
 from support import binutils
-from support.machine import WORKLOADS, find_tool, needs_workloads
+from support.machine import WORKLOADS, find_tool, full, needs_workloads
 from support.tool import TRUNCATED, Trace, finish
 
 pytestmark = needs_workloads
@@ -33,7 +33,7 @@ def prepare(name, folder):
     return [find_tool("g++"), "-O1", "-c", WORKLOADS / "regex.cc"]
 
 
-@pytest.fixture(scope="module", params=["sqlite3", "zstd", "cc1plus"])
+@pytest.fixture(scope="module", params=[full("sqlite3"), "zstd", "cc1plus"])
 def run(request, module_kerntide):
     kerntide, name, perf = module_kerntide, request.param, find_tool("perf")
     home = {"HOME": str(kerntide.folder)}

@@ -3,11 +3,13 @@
 import pytest
 
 from lab.rig import PROGRAMS
+from support.machine import full
 from support.stack_shapes import (AMPLE, CALL_EVENTS, SHAPES, assert_callers_take_turns,
                                   assert_every_stack_is_whole)
 
 
-@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("shape", [shape if shape in ("deep", "signal") else full(shape)
+                                   for shape in SHAPES])
 def test_every_stack_of_a_thread_is_whole(kerntide, shape):
     trace = kerntide.record(PROGRAMS / "stack_shapes", shape, "thread", 400, options=AMPLE)
     assert_every_stack_is_whole(trace, shape)

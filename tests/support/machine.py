@@ -34,6 +34,7 @@ def without_bpf_command():
 
 PARANOIA = kernel_setting("perf_event_paranoid")
 
+needs_full = pytest.mark.skipif(not os.environ.get("KERNTIDE_TEST_FULL"), reason="needs --full")
 needs_root = pytest.mark.skipif(not IS_ROOT, reason="needs root")
 needs_user_only_sampling = pytest.mark.skipif(
     PARANOIA != 2, reason="needs perf_event_paranoid=2, where an ordinary user gets only user time"
@@ -69,3 +70,8 @@ def mount_namespace_command():
     command = ["unshare", "--mount"] + ([] if IS_ROOT else ["--map-root-user"])
     works = subprocess.run([*command, "true"], capture_output=True).returncode == 0
     return command if works else None
+
+
+def full(*values):
+    """A case of a parametrized test that runs only with --full."""
+    return pytest.param(*values, marks=needs_full)

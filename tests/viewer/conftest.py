@@ -1,4 +1,7 @@
-"""Each test runs in both browsers, and fails if a page complains or uses the network."""
+"""Each test fails if a page complains or uses the network.
+
+All run in Chromium. Firefox runs those that are marked `both_browsers`, and with --full the rest.
+"""
 
 import importlib.util
 import shutil
@@ -8,9 +11,15 @@ import pytest
 from support.browser import Browser
 from support.browser_chromium import start_chromium
 from support.browser_firefox import start_firefox
-from support.machine import CHECKOUT
+from support.machine import CHECKOUT, needs_full
 from support.programs import compile_program
 from support.tool import Kerntide, Trace
+
+
+def pytest_itemcollected(item):
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    if parameters.get("browser") == "firefox" and not item.get_closest_marker("both_browsers"):
+        item.add_marker(needs_full)
 
 
 def installed(*programs):

@@ -7,6 +7,8 @@ import pytest
 
 from support.browser import CONTROL
 
+pytestmark = pytest.mark.both_browsers
+
 HEAD = '<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">'
 
 

@@ -59,6 +59,7 @@ def test_tables_keep_the_method_and_tell_twins_apart(browser, shapes, twins, rec
             assert ends_in_sight(browser, cell)
 
 
+@pytest.mark.both_browsers
 def test_a_folded_name_is_whole_in_its_tooltip_and_in_a_copy(browser, shapes, twins):
     canvas.watch(browser.open(shapes.page, view="code"))
     browser.search("::advance")

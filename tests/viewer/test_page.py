@@ -37,6 +37,7 @@ return [...document.querySelectorAll("main :is(td.number, th.number button, .pan
 
 @pytest.mark.parametrize("name", ["calls", "system", "events"])
 @pytest.mark.parametrize("width, theme", [(1024, "dark"), (800, "light")])
+@pytest.mark.both_browsers
 def test_every_view_draws_and_fits_the_window(browser, request, name, width, theme):
     browser.resize(width, 700)
     browser.open(request.getfixturevalue(name).page, theme=theme)
@@ -79,6 +80,7 @@ def hostile(recorder, programs):
     return folder / "hostile.html"
 
 
+@pytest.mark.both_browsers
 def test_names_stay_text(browser, hostile):
     def shows(text, selector):
         return text in browser.text(selector) and not browser.all("img, b")
@@ -111,6 +113,7 @@ def test_names_stay_text(browser, hostile):
     assert shows(thread, ".filters")
 
 
+@pytest.mark.both_browsers
 def test_the_address_holds_the_whole_state(browser, system):
     browser.open(system.page, view="code")
     browser.drag(browser.find(".strip"), 300, 900, 20)
@@ -141,6 +144,7 @@ def test_nonsense_in_the_address_breaks_nothing(browser, request, name, nonsense
     assert browser.run(BROKEN_BY, list(map(urlencode, states))) == []
 
 
+@pytest.mark.both_browsers
 def test_the_keyboard_alone_will_do(browser, calls):
     browser.open(calls.page).press("2", Keys.DOWN, Keys.ENTER)
     assert browser.state() == {"view": "code", "module": "calls"}
@@ -156,6 +160,7 @@ def test_the_keyboard_alone_will_do(browser, calls):
     assert browser.find("dialog").is_displayed()
 
 
+@pytest.mark.both_browsers
 def test_the_keys_work_after_a_control_was_used(browser, calls):
     browser.open(calls.page, view="flame", direction="up").press(Keys.DOWN, Keys.ENTER)
     browser.click("a", "Zoom out")
@@ -169,6 +174,7 @@ def test_the_keys_work_after_a_control_was_used(browser, calls):
     assert browser.state()["view"] == "compare"
 
 
+@pytest.mark.both_browsers
 def test_the_theme_follows_the_system_until_one_is_chosen(browser, calls):
     def brightness():
         colour = browser.find("body").value_of_css_property("background-color")
@@ -182,12 +188,14 @@ def test_the_theme_follows_the_system_until_one_is_chosen(browser, calls):
         assert (brightness() < 128) != is_dark
 
 
+@pytest.mark.both_browsers
 def test_a_page_that_is_cut_short_says_so(browser, calls, tmp_path):
     page = tmp_path / "cut.html"
     os.truncate(shutil.copy(calls.page, page), calls.page.stat().st_size - 500)
     assert "cut short" in browser.open(page).text()
 
 
+@pytest.mark.both_browsers
 def test_a_page_with_a_changed_byte_says_so(browser, calls, tmp_path):
     text, page = calls.page.read_text(), tmp_path / "changed.html"
     blocks = list(re.finditer(r'id="(?:block\d+|engine)">([^<]+)', text))

@@ -37,6 +37,7 @@ def test_events_are_counted_by_kind(browser, events, is_dragged):
     assert browser.row_count("events") == len(expected)
 
 
+@pytest.mark.both_browsers
 def test_fields_keep_every_digit(browser, events):
     shown = browser.open(events.page, view="events", search="Acme.Shop").text()
     numbers = [(name, value) for line in listed(events, "--provider", "Acme.Shop")
@@ -60,6 +61,7 @@ def test_a_search_finds_what_the_flags_do(browser, known, query, flags):
     assert 0 < browser.row_count("events") == len(listed(known, *flags))
 
 
+@pytest.mark.both_browsers
 def test_a_long_table_has_few_elements_and_reaches_its_last_row(browser, paged, recorder, programs):
     trace = paged(recorder.record(programs.instrumented("providers/flood.c"), 1, 400_000,
                                   options=["--provider", "Acme.Flood", "--buffer", "64M"],

@@ -4,6 +4,8 @@ import pytest
 
 from support.browser import CONTROL, LABEL_WIDTH, Keys, selection_flags
 
+pytestmark = pytest.mark.both_browsers
+
 PROCESS_TIME = "\\Process(tunable)\\% Processor Time"
 
 

@@ -11,6 +11,7 @@ import pytest
 from lab.probe_rig import by_name
 from lab.rig import assert_known_split, driver_counters
 from support.kernel_events import Waits, events_of, stack_functions
+from support.machine import needs_full
 from support.named_calls import CALLS, check_known_calls
 
 # Of the guest's counter, which runs at 62.5 MHz.
@@ -112,6 +113,7 @@ def test_the_interrupt_counters_are_the_rows_of_proc_interrupts(guest):
     assert numbers[r"\Interrupts(arch_timer)\IRQ Number"] == int(timer.split(":")[0])
 
 
+@needs_full
 def test_a_session_records_in_the_background(guest, kerntide):
     guest.kerntide.run("start", "lab", "-a", "-o", "session.tide")
     try:

@@ -9,9 +9,11 @@ import pytest
 
 from lab.arm64.emulator import BUILD
 from lab.arm64.guest import sysroot
+from support.machine import full
 
 
-@pytest.mark.parametrize("layer", ["base", "trace", "binary", "system", "capture"])
+@pytest.mark.parametrize("layer",
+                         ["base", full("trace"), "binary", full("system"), full("capture")])
 def test_unit_tests_pass(layer):
     result = subprocess.run(
         ["qemu-aarch64", "-cpu", "cortex-a57", "-L", sysroot(), BUILD / f"tests/unit/test_{layer}"],

@@ -3,6 +3,7 @@
 import pytest
 
 from lab.rig import EDU_LOAD, EDU_SOURCE, assert_known_split, kernrate_section, module_file, running
+from support.machine import needs_full
 from support.processes import let_run
 from support.programs import marked_line
 
@@ -18,6 +19,7 @@ def test_the_known_split_is_found_within_five_points(trace, figure):
     assert_known_split(percents)
 
 
+@needs_full
 def test_the_hottest_line_is_in_the_hot_loop(trace, kerntide):
     named = kerntide.trace("symbolized.tide")
     trace.run("symbolize", "--symbols", module_file("edu_demo").parent, "-o", named.path)

@@ -8,7 +8,7 @@ from pytest import approx
 from lab.rig import LAB_WORK, PROGRAMS, loaded, settings
 from support.known_times import (NOT_SAMPLED, assert_alternating_times, assert_quarter_is_found,
                                  samples_under)
-from support.machine import needs_spare_samples
+from support.machine import full, needs_full, needs_spare_samples
 
 # Emulation is slow, so these take their samples ten times as fast.
 FAST = ["-F", 10_000]
@@ -24,12 +24,13 @@ def copy_for(kerntide, name):
     return shutil.copy(PROGRAMS / name, kerntide.folder)
 
 
-@pytest.mark.parametrize("child", ["thread", "fork"])
+@pytest.mark.parametrize("child", [full("thread"), "fork"])
 def test_a_users_inherited_timers_outlive_short_children(user, child):
     trace = user.record("sh", "-c", '"$@"; true', "sh", copy_for(user, "alternating"), 600, child)
     assert_alternating_times(trace, trace.recording.stdout)
 
 
+@needs_full
 def test_periodic_work_gets_its_share_from_the_cpus_timers(kerntide):
     assert_quarter_is_found(
         lambda: kerntide.record(PROGRAMS / "clockwork", 100_000, 200, options=FAST))
@@ -40,6 +41,7 @@ def test_and_from_a_users_timers(user):
     assert_quarter_is_found(lambda: user.record(program, 100_000, 200, options=FAST))
 
 
+@needs_full
 def test_short_threads_are_sampled_for_root_and_shown_as_missing_for_a_user(kerntide, user):
     trace = kerntide.record(PROGRAMS / "short_threads", 600)
     assert samples_under(trace, "short_job") >= 0.9 * 240
