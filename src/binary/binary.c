@@ -158,6 +158,15 @@ void binary_list_functions(struct binary *binary, struct symbol_list *ret)
             reader->operations->list_functions(reader->state, ret);
 }
 
+const struct symbol *binary_find_variable(struct binary *binary, file_address address)
+{
+    const struct symbol *symbol = NULL;
+    vector_for_each (reader, &binary->readers)
+        if (!symbol && reader->operations->find_variable)
+            symbol = reader->operations->find_variable(reader->state, address);
+    return symbol;
+}
+
 bool binary_find_rule(struct binary *binary, file_address address, struct stated_rule *ret)
 {
     vector_for_each (reader, &binary->readers) {

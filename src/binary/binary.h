@@ -82,6 +82,8 @@ void binary_add_aliases(struct binary *binary, const struct symbol *symbol,
                         struct text_vector *names);
 // Appends every function that has a name, and then their aliases. One can come more than once.
 void binary_list_functions(struct binary *binary, struct symbol_list *ret);
+// The static variable that covers `address`, or NULL. Valid as long.
+const struct symbol *binary_find_variable(struct binary *binary, file_address address);
 
 // An unwind rule as a table has it. unwind/rule_cache.h checks it, and covers code without one.
 struct stated_rule {

@@ -15,8 +15,8 @@ struct elf_reader {
     const struct elf_file *file; // NULL if only a debug file was found.
     uint64_t base;
     struct elf_file *mini_debug_info;
-    bool symbols_loaded, bounds_loaded, has_all_symbols, overwritten;
-    struct symbol_table symbols;
+    bool symbols_loaded, variables_loaded, bounds_loaded, has_all_symbols, overwritten;
+    struct symbol_table symbols, variables;
     struct symbol_table bounds; // Of all functions, if `.eh_frame` has no index.
     // If it has one, of those that have been asked for. Each keeps its address, which is its
     // identity.
@@ -34,10 +34,11 @@ static void forget_debug_file(void *context)
 {
     struct elf_reader *reader = context;
     symbol_table_deinit(&reader->symbols);
+    symbol_table_deinit(&reader->variables);
     elf_file_destroyp(&reader->mini_debug_info);
     reader->mini_debug_info = NULL;
     dwarf_end(take_pointer(reader->debug_frame_owner));
-    reader->symbols_loaded = reader->debug_frame_opened = false;
+    reader->symbols_loaded = reader->variables_loaded = reader->debug_frame_opened = false;
 }
 
 static void destroy(void *context)
@@ -128,6 +129,19 @@ static const struct symbol *find_bounds(struct elf_reader *reader, file_address 
     }
     reader->bounds_loaded = true;
     return symbol_table_find(&reader->bounds, address);
+}
+
+static const struct symbol *find_variable(void *context, file_address address)
+{
+    struct elf_reader *reader = context;
+    if (!reader->variables_loaded) {
+        if (!elf_add_variables(reader->file, ".symtab", &reader->variables) &&
+            !elf_add_variables(binary_debug_file(reader->binary), ".symtab", &reader->variables))
+            elf_add_variables(reader->file, ".dynsym", &reader->variables);
+        symbol_table_finish(&reader->variables);
+        reader->variables_loaded = true;
+    }
+    return symbol_table_find(&reader->variables, address + reader->base);
 }
 
 static const struct symbol *find_function(void *context, file_address address)
@@ -226,6 +240,7 @@ void binary_add_elf_reader(struct binary *binary)
         .find_function = find_function,
         .add_aliases = add_aliases,
         .list_functions = list_functions,
+        .find_variable = find_variable,
         .find_rule = find_rule,
         .has_lines = has_lines,
     };

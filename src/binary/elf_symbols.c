@@ -79,6 +79,22 @@ bool elf_add_symbols(const struct elf_file *file, const char *section_name,
     return true;
 }
 
+bool elf_add_variables(const struct elf_file *file, const char *section_name,
+                       struct symbol_table *table)
+{
+    struct symbol_section symbols;
+    if (!file || !open_symbol_section(file, elf_file_section(file, section_name, NULL), &symbols))
+        return false;
+    GElf_Sym entry;
+    for (int i = 1; gelf_getsym(symbols.entries, i, &entry); i++)
+        if (GELF_ST_TYPE(entry.st_info) == STT_OBJECT && entry.st_shndx != SHN_UNDEF &&
+            entry.st_size && *symbol_name(&symbols, &entry))
+            vector_push(&table->symbols,
+                        {entry.st_value, symbol_name(&symbols, &entry),
+                         (uint32_t)minimum(entry.st_size, UINT32_MAX), binding_of(&entry)});
+    return true;
+}
+
 void elf_list_imports(const struct elf_file *file, struct text_vector *ret)
 {
     struct symbol_section symbols;

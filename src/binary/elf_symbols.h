@@ -7,6 +7,9 @@
 // Adds the functions of `.symtab` or `.dynsym`. False if the file has no such section.
 bool elf_add_symbols(const struct elf_file *file, const char *section_name,
                      struct symbol_table *table);
+// The same for its variables. `file` may be NULL.
+bool elf_add_variables(const struct elf_file *file, const char *section_name,
+                       struct symbol_table *table);
 // Adds a NAME@plt for each stub that calls into another module.
 void elf_add_plt_symbols(const struct elf_file *file, struct symbol_table *table);
 // Appends the names of what the file takes from others. They live as long as it does.

@@ -35,6 +35,7 @@ struct reader_operations {
     const struct symbol *(*find_function)(void *reader, file_address address);
     void (*add_aliases)(void *reader, const struct symbol *symbol, struct text_vector *names);
     void (*list_functions)(void *reader, struct symbol_list *ret);
+    const struct symbol *(*find_variable)(void *reader, file_address address);
     bool (*find_rule)(void *reader, file_address address, struct stated_rule *ret);
     bool (*has_lines)(void *reader);
     bool (*has_all_lines)(void *reader);

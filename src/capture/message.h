@@ -17,6 +17,7 @@ enum message_kind {
     MESSAGE_TASK_STARTED,
     MESSAGE_TASK_RENAMED,
     MESSAGE_TASK_EXITED,
+    MESSAGE_PROCESS_DESCRIBED,
     MESSAGE_MAPPED,
     MESSAGE_JITDUMP,
     MESSAGE_MODULE_LOADED,
@@ -41,9 +42,10 @@ struct message {
 
 // An event can come long after its stack was taken, so those that wait have slots of their own.
 #define STACK_SLOT_NEXT_EVENT 1
-#define STACK_SLOT_OF_CPU(cpu) (2 + 3 * (uint32_t)(cpu))
-#define STACK_SLOT_OF_REQUEST(index) (3 + 3 * (uint32_t)(index))
-#define STACK_SLOT_OF_CALL(index) (4 + 3 * (uint32_t)(index))
+#define STACK_SLOT_OF_CPU(cpu) (2 + 4 * (uint32_t)(cpu))
+#define STACK_SLOT_OF_REQUEST(index) (3 + 4 * (uint32_t)(index))
+#define STACK_SLOT_OF_CALL(index) (4 + 4 * (uint32_t)(index))
+#define STACK_SLOT_OF_LOCK_WAIT(index) (5 + 4 * (uint32_t)(index))
 
 enum user_state {
     USER_NONE, // A kernel thread, or a process that has given up its memory.
@@ -104,6 +106,14 @@ struct task_renamed_message {
     bool exec;
     char name[TASK_NAME_SIZE];
     char cgroup[]; // Of the process; empty if it was not looked up.
+};
+
+// As for tasks_describe.
+struct process_described_message {
+    struct message header;
+    enum command_ending ending;
+    uint32_t code;
+    char command[];
 };
 
 struct mapped_message {

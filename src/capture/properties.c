@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "os/clock.h"
 #include "system/machine.h"
+#include "trace/kernel_events.h"
 
 void write_properties(const struct recording_scope *scope, struct trace_writer *writer)
 {
@@ -24,6 +25,9 @@ void write_properties(const struct recording_scope *scope, struct trace_writer *
     if (present.count)
         trace_write_number_property(writer, "cpu_limit", *vector_last(&present) + UINT64_C(1));
     trace_write_property(writer, "scope", scope->plan->whole_system ? "system" : "processes");
+    if (scope->plan->whole_system && scope->target->command.pid)
+        trace_write_number_property(writer, PROPERTY_COMMAND_PID,
+                                    (uint64_t)scope->target->command.pid);
     if (scope->plan->jvm_map)
         trace_write_property(writer, "jvm_map", "yes");
     trace_write_number_property(writer, "ring_size", scope->ring_size);

@@ -13,6 +13,7 @@ struct ring {
     size_t size;
     uint64_t head, tail; // Records between them are ready to be read.
     uint64_t refreshed_tail;
+    uint64_t last_ns;     // In the trace, of the last record that was read.
     bool may_have_filled; // At any time so far.
 };
 

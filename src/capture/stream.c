@@ -140,14 +140,24 @@ uint64_t stream_record_time(const struct stream *stream, const struct ring *ring
     return ring_word(ring, origin_offset(stream, ring_header(ring)) + sizeof(uint64_t));
 }
 
-static void report_loss(struct stream *stream, struct message when, enum incident_kind kind,
-                        uint64_t count)
+// Readers must know which part of a sequence of events has holes. Samples stand each for itself.
+static void send_loss(const struct stream *stream, struct message when, uint64_t since_ns,
+                      enum incident_kind kind, uint64_t count)
+{
+    since_ns = kind == INCIDENT_KERNEL_EVENTS_LOST ? minimum(since_ns, when.time_ns) : when.time_ns;
+    send_row(stream->sender, TRACE_INCIDENTS,
+             (union trace_row){
+                 .incident = {since_ns, kind, when.cpu, count, "", when.time_ns - since_ns}});
+}
+
+static void report_loss(struct stream *stream, struct message when, uint64_t since_ns,
+                        enum incident_kind kind, uint64_t count)
 {
     stream->announced_loss += count;
     if (stream->judge_loss)
         count = stream->judge_loss(stream->context, count);
     if (count)
-        send_incident(stream->sender, when, kind, count);
+        send_loss(stream, when, since_ns, kind, count);
 }
 
 // False for the record of a process that turns out not to be the target's.
@@ -172,10 +182,11 @@ void stream_read_record(struct stream *stream, struct ring *ring)
                              .tid = (uint32_t)(thread >> 32),
                              .cpu = ring->cpu};
     if (header.type == PERF_RECORD_LOST)
-        report_loss(stream, origin, stream->loss_kind,
+        report_loss(stream, origin, ring->last_ns, stream->loss_kind,
                     ring_word(ring, sizeof(header) + sizeof(uint64_t)));
     else if (header.type == PERF_RECORD_THROTTLE)
         send_incident(stream->sender, origin, INCIDENT_THROTTLED, 1);
+    ring->last_ns = origin.time_ns;
     if (admit(stream, header, origin))
         stream->decode(stream, ring, origin);
     ring_pass(ring, header.size);
@@ -188,9 +199,9 @@ void stream_read_record(struct stream *stream, struct ring *ring)
 void stream_report_drops(struct stream *stream)
 {
     if (stream->dropped)
-        send_incident(stream->sender, sender_header(stream->sender, MESSAGE_ROW), stream->drop_kind,
-                      stream->dropped);
-    stream->dropped = 0;
+        send_loss(stream, sender_header(stream->sender, MESSAGE_ROW),
+                  stream->first_drop_ns ?: UINT64_MAX, stream->drop_kind, stream->dropped);
+    stream->dropped = stream->first_drop_ns = 0;
 }
 
 void stream_settle_loss(struct stream *stream)
@@ -200,8 +211,11 @@ void stream_settle_loss(struct stream *stream)
         return;
     // The same counter takes the samples that the kernel chose not to write, with room to spare.
     bool skipped = stream->loss_kind == INCIDENT_RING_FULL;
-    vector_for_each (ring, &stream->rings)
+    uint64_t since_ns = UINT64_MAX;
+    vector_for_each (ring, &stream->rings) {
         skipped &= !ring->may_have_filled;
-    report_loss(stream, sender_header(stream->sender, MESSAGE_ROW),
+        since_ns = ring->may_have_filled ? minimum(since_ns, ring->last_ns) : since_ns;
+    }
+    report_loss(stream, sender_header(stream->sender, MESSAGE_ROW), since_ns,
                 skipped ? INCIDENT_SKIPPED : stream->loss_kind, total - stream->announced_loss);
 }

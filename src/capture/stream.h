@@ -50,7 +50,8 @@ struct stream {
     void *context;
 
     uint64_t dropped; // By the collector, for want of room in the queue, and not yet reported.
-    uint32_t own_pid; // See stream_expect_own_faults.
+    uint64_t first_drop_ns; // Of those, or 0 if that is not known.
+    uint32_t own_pid;       // See stream_expect_own_faults.
 
     VECTOR(struct ring) rings;
     struct event_list events;

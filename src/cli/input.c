@@ -50,6 +50,17 @@ struct error *check_filter(const struct filter *filter)
     return NULL;
 }
 
+struct error *refuse_sample_filters(const struct input *input, const char *reason)
+{
+    const struct filter *filter = &input->filter;
+    const char *flag = filter->cpus.count ? "--cpu"
+                       : filter->modes    ? "--mode"
+                       : filter->source   ? "--source"
+                                          : NULL;
+    return flag ? error_usage("%s does not apply here, since %s; leave it out", flag, reason)
+                : NULL;
+}
+
 struct error *check_selected_time(const struct selection *selection, const char *path)
 {
     uint64_t duration_ns = selection->model->duration_ns;

@@ -29,6 +29,8 @@ void add_input_options(struct cli_options *options, struct input *input, struct 
 // Sets `*path` from what is left of a command line: one trace, or none for the default.
 MUST_CHECK struct error *choose_trace(struct operands operands, const char **path);
 MUST_CHECK struct error *check_filter(const struct filter *filter);
+// For a command that --cpu, --mode and --source mean nothing to, for the reason given.
+MUST_CHECK struct error *refuse_sample_filters(const struct input *input, const char *reason);
 // Refuses a selection that begins after its trace has ended.
 MUST_CHECK struct error *check_selected_time(const struct selection *selection, const char *path);
 // `output` may be NULL.

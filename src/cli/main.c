@@ -10,15 +10,15 @@
 #include "cli/messages.h"
 
 static const struct cli_command *const commands[] = {
-    &record_command,    &stat_command,       &start_command,    &save_command,
-    &stop_command,      &cancel_command,     &mark_command,     &sessions_command,
-    &report_command,    &view_command,       &annotate_command, &events_command,
-    &waits_command,     &interrupts_command, &probes_command,   &pmc_command,
-    &counters_command,  &query_command,      &compare_command,  &info_command,
-    &import_command,    &export_command,     &extract_command,  &symbolize_command,
-    &providers_command, &functions_command,  &sources_command,  &profiles_command,
-    &doctor_command,    &kernrate_command,   &wpr_command,      &xperf_command,
-    &typeperf_command,
+    &record_command,     &stat_command,    &start_command,     &save_command,
+    &stop_command,       &cancel_command,  &mark_command,      &sessions_command,
+    &report_command,     &view_command,    &annotate_command,  &events_command,
+    &why_command,        &waits_command,   &locks_command,     &processes_command,
+    &interrupts_command, &probes_command,  &pmc_command,       &counters_command,
+    &query_command,      &compare_command, &info_command,      &import_command,
+    &export_command,     &extract_command, &symbolize_command, &providers_command,
+    &functions_command,  &sources_command, &profiles_command,  &doctor_command,
+    &kernrate_command,   &wpr_command,     &xperf_command,     &typeperf_command,
 };
 
 static void print_overview(FILE *out)

@@ -143,7 +143,9 @@ void add_plan_options(struct cli_options *options, struct plan *plan,
          "repeated. See kerntide sources",
          option_event, &plan->pmu},
         {"profile", 0, "NAME|FILE.wprp[!NAME[.DETAIL]]",
-         "cpu (the default); waits, for why threads were blocked; io, for files, disks and the "
+         "cpu (the default); waits, for why threads were blocked; why, for the critical path, "
+         "locks "
+         "and processes; io, for files, disks and the "
          "network; driver, to time interrupts too; general, for a little of each; or one of WPR's, "
          "or of a file. Repeat it for more",
          option_text_list, &profiles->names},
@@ -151,8 +153,7 @@ void add_plan_options(struct cli_options *options, struct plan *plan,
          option_text_list, &plan->pmu.additions.event_files},
         {"trace", 0, "NAME,...",
          "Kernel events: process, thread, image, module, cswitch, wakeup, irq, softirq, disk, "
-         "file, "
-         "faults, syscall, network, or a tracepoint as SUBSYSTEM:EVENT",
+         "file, faults, syscall, network, wait, lock, or a tracepoint as SUBSYSTEM:EVENT",
          option_trace, &plan->kernel},
         {"stacks", 0, "NAME,...", "The same, with a stack on each event", option_stacks,
          &plan->kernel},
@@ -163,6 +164,9 @@ void add_plan_options(struct cli_options *options, struct plan *plan,
         {"with-data", 0, NULL,
          "Keep the fields of tracepoints that hold programs' data, such as the bytes of a write",
          option_flag, &plan->kernel.with_data},
+        {"with-arguments", 0, NULL,
+         "With -a, record the command lines of other users' processes too", option_flag,
+         &plan->kernel.with_arguments},
         {"provider", 0, "NAME[:LEVEL[:ANY[:ALL]]]",
          "A program's own events, by name or GUID; * is every provider", option_provider,
          &plan->providers},

@@ -48,7 +48,8 @@ static void extract_tasks(struct extractor *extractor)
                         refer_to(extractor, DEFINED_THREAD, id),
                         refer_to(extractor, DEFINED_PROCESS, thread->process),
                         selection_has_thread(extractor->selection, id) ? thread->tid : 0,
-                        thread->start_ns, thread->end_ns, is_named ? thread->name : OTHER_NAME});
+                        thread->start_ns, thread->end_ns, is_named ? thread->name : OTHER_NAME,
+                        model_shows_id(model, thread->parent_tid) ? thread->parent_tid : 0});
     }
     AUTO_FREE bool *named = allocate(model->processes.count, sizeof(*named));
     for_each_defined (id, DEFINED_THREAD)
@@ -56,13 +57,14 @@ static void extract_tasks(struct extractor *extractor)
     for_each_defined (id, DEFINED_PROCESS) {
         const struct model_process *process = &model->processes.items[id];
         bool is_named = named[id] && !text_equal(process->name, OTHER_NAME);
-        bool has_parent = !model->mask || event_mask_admits_id(model->mask, process->parent_pid);
-        extract_row(
-            extractor, TRACE_PROCESSES,
-            &(struct trace_process){refer_to(extractor, DEFINED_PROCESS, id), process->pid,
-                                    has_parent ? process->parent_pid : 0, process->start_ns,
-                                    is_named ? process->name : OTHER_NAME,
-                                    is_named && !extractor->is_for_page ? process->cgroup : NULL});
+        bool has_parent = model_shows_id(model, process->parent_pid);
+        extract_row(extractor, TRACE_PROCESSES,
+                    &(struct trace_process){
+                        refer_to(extractor, DEFINED_PROCESS, id), process->pid,
+                        has_parent ? process->parent_pid : 0, process->start_ns,
+                        is_named ? process->name : OTHER_NAME,
+                        is_named && !extractor->is_for_page ? process->cgroup : NULL,
+                        is_named ? process->command : NULL, process->ending, process->code});
     }
 }
 

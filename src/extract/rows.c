@@ -47,14 +47,18 @@ static void extract_spans(struct extractor *extractor)
     CLEANUP(string_pool_deinit) struct string_pool texts = {0};
     CLEANUP(selected_spans_deinit) struct selected_spans spans;
     selected_spans_init(&spans, extractor->selection, &texts);
-    for (const struct span *span; (span = selected_spans_next(&spans));)
+    for (const struct span *span; (span = selected_spans_next(&spans));) {
+        struct wait_object object = span->object ? *span->object : (struct wait_object){0};
         put_selected(extractor, TRACE_SPANS,
                      &(struct trace_span){span->start_ns, span->end_ns - span->start_ns,
                                           refer_to_thread(extractor, span->thread), span->activity,
                                           span->cpu, span->preempted,
                                           refer_to(extractor, DEFINED_STACK, span->stack),
                                           span->ending, span->state, span->kernel_function,
-                                          span->waker, span->waker_kind, span->waker_tid});
+                                          span->waker, span->waker_kind, span->waker_tid,
+                                          refer_to(extractor, DEFINED_STACK, span->waker_stack),
+                                          object.kind, object.name, object.address, object.id});
+    }
 }
 
 static void extract_switches(struct extractor *extractor)

@@ -5,7 +5,11 @@
 
 enum {
     WAKER_NAME_FIELD = 0,
+    WAKER_KIND_FIELD = 1,
     WAKER_TID_FIELD = 2,
+    OBJECT_KIND_FIELD = 0,
+    OBJECT_NAME_FIELD = 1,
+    OBJECT_ID_FIELD = 3,
     CALL_NAME_FIELD = 0,
     CALL_RESULT_FIELD = 2,
 };
@@ -58,7 +62,8 @@ static bool is_kernel_event(const struct event_type *type, const char *name, uns
 
 bool event_type_is_wakeup(const struct event_type *type)
 {
-    return is_kernel_event(type, EVENT_WAKEUP, WAKER_TID_FIELD);
+    return is_kernel_event(type, EVENT_WAKEUP, WAKER_TID_FIELD) &&
+           type->fields[WAKER_KIND_FIELD].kind == FIELD_TEXT;
 }
 
 static bool is_returned_pid(const struct event_type *type, const struct event_field *field)
@@ -86,6 +91,8 @@ static struct task_fields find_task_fields(const struct event_type *type)
             found.ids |= UINT64_C(1) << i;
     }
     found.is_wakeup = event_type_is_wakeup(type);
+    found.is_wait_on = is_kernel_event(type, EVENT_WAIT_ON, OBJECT_ID_FIELD) &&
+                       type->fields[OBJECT_NAME_FIELD].kind == FIELD_TEXT;
     found.is_system_call_exit = is_kernel_event(type, EVENT_SYSCALL_EXIT, CALL_RESULT_FIELD);
     return found;
 }
@@ -111,10 +118,31 @@ bool event_mask_admits_id(const struct event_mask *mask, uint64_t id)
            (mask->admits_unlisted && !id_map_get(&mask->excluded.ids, 0, id));
 }
 
-// A thread keeps its id through an exec, so its name is judged too.
-bool event_mask_hides_waker(struct event_mask *mask, struct event_value name, uint64_t tid)
+static bool value_is(struct event_value value, const char *text)
 {
-    return tid && !(event_mask_admits_id(mask, tid) && admits_name(mask, name));
+    return bytes_equal((struct bytes){value.data, value.size}, text_bytes(text));
+}
+
+bool event_mask_apply_to_waker(struct event_mask *mask, struct event_value *fields)
+{
+    uint64_t tid = fields[WAKER_TID_FIELD].number;
+    bool is_thread = tid && value_is(fields[WAKER_KIND_FIELD], WAKER_THREAD);
+    // A thread keeps its id through an exec, so its name is judged too.
+    bool is_hidden = tid && (!event_mask_admits_id(mask, tid) ||
+                             (is_thread && !admits_name(mask, fields[WAKER_NAME_FIELD])));
+    if (is_hidden)
+        fields[WAKER_TID_FIELD] = event_number(0);
+    if (is_hidden && is_thread)
+        fields[WAKER_NAME_FIELD] = event_text(OTHER_NAME);
+    // The stack is the waker's, or that of whichever thread an interrupt fell on.
+    return is_hidden || (!is_thread && !mask->admits_unlisted);
+}
+
+void event_mask_apply_to_object(struct event_mask *mask, struct event_value *fields)
+{
+    if (value_is(fields[OBJECT_KIND_FIELD], OBJECT_PROCESS) &&
+        !admits_name(mask, fields[OBJECT_NAME_FIELD]))
+        fields[OBJECT_NAME_FIELD] = event_text(OTHER_NAME);
 }
 
 const struct stream_event *event_mask_apply(struct event_mask *mask,
@@ -127,7 +155,9 @@ const struct stream_event *event_mask_apply(struct event_mask *mask,
     if (fields->is_system_call_exit &&
         text_is_among(text_of(mask, event->values[CALL_NAME_FIELD]), CALLS_THAT_RETURN_A_PID))
         ids |= UINT64_C(1) << CALL_RESULT_FIELD;
-    if (!ids && !fields->names)
+    if (fields->is_wakeup)
+        ids &= ~(UINT64_C(1) << WAKER_TID_FIELD);
+    if (!ids && !fields->names && !fields->is_wakeup && !fields->is_wait_on)
         return event;
     mask->event = *event;
     mask->event.values = mask->values;
@@ -139,17 +169,9 @@ const struct stream_event *event_mask_apply(struct event_mask *mask,
             value = event_text(OTHER_NAME);
         mask->values[i] = value;
     }
-    if (!fields->is_wakeup)
-        return &mask->event;
-    bool is_by_thread = event->values[WAKER_TID_FIELD].number;
-    bool hides_waker = event_mask_hides_waker(mask, event->values[WAKER_NAME_FIELD],
-                                              event->values[WAKER_TID_FIELD].number);
-    if (hides_waker) {
-        mask->values[WAKER_NAME_FIELD] = event_text(OTHER_NAME);
-        mask->values[WAKER_TID_FIELD] = event_number(0);
-    }
-    // The stack is the waker's, or that of whichever thread an interrupt fell on.
-    if (hides_waker || (!is_by_thread && !mask->admits_unlisted))
+    if (fields->is_wait_on)
+        event_mask_apply_to_object(mask, mask->values);
+    if (fields->is_wakeup && event_mask_apply_to_waker(mask, mask->values))
         mask->event.context.stack = mask->event.context.ending = 0;
     return &mask->event;
 }

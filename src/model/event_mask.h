@@ -9,7 +9,7 @@
 
 // Each has a bit for each field.
 struct task_fields {
-    bool is_known, is_wakeup;
+    bool is_known, is_wakeup, is_wait_on;
     bool is_system_call_exit;
     uint64_t ids, names;
 };
@@ -37,7 +37,10 @@ void event_mask_deinit(struct event_mask *mask);
 void event_mask_admit(struct event_mask *mask, uint32_t pid, uint32_t tid, const char *name);
 void event_mask_exclude(struct event_mask *mask, uint32_t pid, uint32_t tid, const char *name);
 bool event_mask_admits_id(const struct event_mask *mask, uint64_t id);
-bool event_mask_hides_waker(struct event_mask *mask, struct event_value name, uint64_t tid);
+// To the fields of a wake-up. Returns whether its stack must go too.
+bool event_mask_apply_to_waker(struct event_mask *mask, struct event_value *fields);
+// To those of a wait_on.
+void event_mask_apply_to_object(struct event_mask *mask, struct event_value *fields);
 // A hidden name becomes [other], and a hidden id 0. The result lasts until the next call.
 const struct stream_event *event_mask_apply(struct event_mask *mask,
                                             const struct stream_event *event);

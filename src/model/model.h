@@ -44,12 +44,16 @@ struct model_process {
     const char *cgroup;
     uint32_t parent_pid;
     uint64_t start_ns;
+    const char *command; // Or NULL.
+    enum command_ending ending;
+    uint32_t code;
 };
 
 struct model_thread {
     const char *name;
     uint32_t tid, process;
     uint64_t start_ns, end_ns; // The end is 0 if it was not seen.
+    uint32_t parent_tid;       // The thread that was seen to start it, or 0.
 };
 
 // Of two with one tid, whether an exec made the second of the first.
@@ -264,6 +268,12 @@ static inline const struct stream_event *model_mask_event(const struct model *mo
                                                           const struct stream_event *event)
 {
     return model->mask ? event_mask_apply(model->mask, event) : event;
+}
+
+// Whether an output may have the id of a parent, or of another task that a row refers to.
+static inline bool model_shows_id(const struct model *model, uint32_t id)
+{
+    return !model->mask || event_mask_admits_id(model->mask, id);
 }
 
 size_t model_count_counters(const struct model *model);

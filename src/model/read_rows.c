@@ -82,13 +82,16 @@ ROW_HANDLER(process)
 {
     if (!row->id || !admit(processes, row->id))
         return false;
-    model->processes.items[row->id] =
-        (struct model_process){keep(model, *row->name ? row->name : UNKNOWN_NAME),
-                               (uint32_t)row->pid,
-                               service_of(model, row->cgroup),
-                               keep(model, row->cgroup),
-                               (uint32_t)row->parent_pid,
-                               row->start_ns};
+    model->processes.items[row->id] = (struct model_process){
+        keep(model, *row->name ? row->name : UNKNOWN_NAME),
+        (uint32_t)row->pid,
+        service_of(model, row->cgroup),
+        keep(model, row->cgroup),
+        (uint32_t)row->parent_pid,
+        row->start_ns,
+        *row->command ? keep(model, row->command) : NULL,
+        row->ending > COMMAND_KILLED ? COMMAND_UNKNOWN : (enum command_ending)row->ending,
+        (uint32_t)row->code};
     return true;
 }
 
@@ -96,9 +99,13 @@ ROW_HANDLER(thread)
 {
     if (!row->id || !admit(threads, row->id) || !admit(processes, row->process))
         return false;
-    model->threads.items[row->id] = (struct model_thread){
-        keep(model, *row->name ? row->name : UNKNOWN_NAME), (uint32_t)row->tid,
-        (uint32_t)row->process, row->start_ns, row->end_ns};
+    model->threads.items[row->id] =
+        (struct model_thread){keep(model, *row->name ? row->name : UNKNOWN_NAME),
+                              (uint32_t)row->tid,
+                              (uint32_t)row->process,
+                              row->start_ns,
+                              row->end_ns,
+                              (uint32_t)row->parent_tid};
     return true;
 }
 

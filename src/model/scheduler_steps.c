@@ -8,10 +8,9 @@ static const struct {
     enum step_kind kind;
     unsigned field_count, text_count; // The texts come first.
 } known_types[] = {
-    {EVENT_SWITCH_IN, STEP_IN},
-    {EVENT_SWITCH_OUT, STEP_BLOCKED, 1, 1},
-    {EVENT_WAKEUP, STEP_WAKEUP, 3, 2},
-    {EVENT_THREAD_STATE, STEP_FOUND_BLOCKED, 2, 2},
+    {EVENT_SWITCH_IN, STEP_IN},          {EVENT_SWITCH_OUT, STEP_BLOCKED, 1, 1},
+    {EVENT_WAKEUP, STEP_WAKEUP, 3, 2},   {EVENT_THREAD_STATE, STEP_FOUND_BLOCKED, 2, 2},
+    {EVENT_WAIT_ON, STEP_WAIT_ON, 4, 2}, {EVENT_LOCK_WAIT, STEP_LOCK_TAKEN, 6, 2},
 };
 
 // A program can call its provider anything, but its events have a level.
@@ -35,17 +34,23 @@ bool event_type_makes_steps(const struct event_type *type)
     return recognise(type).known;
 }
 
+bool event_type_makes_step(const struct event_type *type, enum step_kind kind)
+{
+    struct step_type step = recognise(type);
+    return step.known && step.kind == kind;
+}
+
 bool steps_are_defined(const struct model *model, enum step_kind kind)
 {
     vector_for_each (type, &model->event_types.by_id)
-        if (recognise(type).known && recognise(type).kind == kind)
+        if (event_type_makes_step(type, kind))
             return true;
     return false;
 }
 
 void steps_init(struct steps *steps, const struct model *model, struct string_pool *texts)
 {
-    *steps = (struct steps){model, texts};
+    *steps = (struct steps){model, texts, .objects = {texts}};
     vector_for_each (type, &model->event_types.by_id)
         vector_push(&steps->types, recognise(type));
     event_feed_init(&steps->feed, model, false);
@@ -55,6 +60,7 @@ void steps_deinit(struct steps *steps)
 {
     event_feed_deinit(&steps->feed);
     vector_deinit(&steps->types);
+    wait_objects_deinit(&steps->objects);
     vector_deinit(&steps->text);
     vector_deinit(&steps->last_samples);
 }
@@ -81,6 +87,9 @@ static void read_event(struct steps *steps, const struct stream_event *event, en
         details->waker = keep(steps, 0, event->values[0]);
         details->waker_kind = keep(steps, 1, event->values[1]);
         details->waker_tid = (uint32_t)event->values[2].number;
+        details->waker_stack = event->context.stack;
+    } else if (kind == STEP_WAIT_ON || kind == STEP_LOCK_TAKEN) {
+        details->object = wait_objects_keep(&steps->objects, event->values);
     } else if (kind != STEP_IN) {
         details->stack = event->context.stack;
         details->ending = event->context.ending;

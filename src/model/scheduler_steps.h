@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/event_feed.h"
+#include "model/wait_object.h"
 
 enum thread_activity {
     ACTIVITY_RUNNING,
@@ -18,12 +19,13 @@ struct span {
     uint64_t start_ns, end_ns;
     uint32_t cpu; // Where it runs, or last ran.
     bool preempted;
+    const struct wait_object *object; // Or NULL.
 
     // If it is blocked.
     uint32_t stack, ending;
     const char *state, *kernel_function;
     const char *waker, *waker_kind;
-    uint32_t waker_tid;
+    uint32_t waker_tid, waker_stack;
 };
 
 enum step_kind {
@@ -33,6 +35,8 @@ enum step_kind {
     STEP_WAKEUP,
     STEP_FOUND_READY, // By the recorder, as it began.
     STEP_FOUND_BLOCKED,
+    STEP_WAIT_ON, // It is about to block on an object, or to get the CPU that one has kept from it.
+    STEP_LOCK_TAKEN, // One of the kernel's, after a wait.
 };
 
 struct step {
@@ -52,6 +56,7 @@ struct steps {
     struct string_pool *texts;
     struct event_feed feed;
     VECTOR(struct step_type) types;
+    struct wait_objects objects;
     struct buffer text;
     const char *recent[4]; // The last text of each field, which the next one usually repeats.
 
@@ -65,5 +70,6 @@ void steps_deinit(struct steps *steps);
 bool steps_next(struct steps *steps, struct step *ret);
 
 bool event_type_makes_steps(const struct event_type *type);
+bool event_type_makes_step(const struct event_type *type, enum step_kind kind);
 // Whether the recorder was collecting the events that these steps come from.
 bool steps_are_defined(const struct model *model, enum step_kind kind);

@@ -4,12 +4,13 @@
 
 void span_feed_deinit(struct span_feed *feed)
 {
+    wait_objects_deinit(&feed->objects);
     vector_deinit(&feed->chunk);
 }
 
 static const char *keep(struct span_feed *feed, const char *text)
 {
-    return *text ? string_pool_intern(feed->texts, text) : NULL;
+    return *text ? string_pool_intern(feed->objects.texts, text) : NULL;
 }
 
 static bool take_row(void *context, const union trace_row *any)
@@ -19,10 +20,16 @@ static bool take_row(void *context, const union trace_row *any)
     const struct trace_span *row = &any->span;
     if (row->activity >= ACTIVITY_COUNT || row->ending >= STACK_ENDING_LIMIT ||
         row->cpu > EVENT_NO_CPU || row->thread >= model->threads.count ||
-        row->stack >= model->stacks.count || row->time_ns + row->span_ns < row->time_ns)
+        maximum(row->stack, row->waker_stack) >= model->stacks.count ||
+        row->time_ns + row->span_ns < row->time_ns)
         return false;
-    bool hides_waker =
-        model->mask && event_mask_hides_waker(model->mask, event_text(row->waker), row->waker_tid);
+    struct event_value waker[] = {event_text(row->waker), event_text(row->waker_kind),
+                                  event_number(row->waker_tid)};
+    struct event_value object[] = {event_text(row->object_kind), event_text(row->object_name),
+                                   event_number(row->object_address), event_number(row->object_id)};
+    bool hides_stack = model->mask && event_mask_apply_to_waker(model->mask, waker);
+    if (model->mask)
+        event_mask_apply_to_object(model->mask, object);
     struct span span = {
         .thread = (uint32_t)row->thread,
         .activity = (enum thread_activity)row->activity,
@@ -34,9 +41,11 @@ static bool take_row(void *context, const union trace_row *any)
         .ending = (uint32_t)row->ending,
         .state = keep(feed, row->state),
         .kernel_function = keep(feed, row->kernel_function),
-        .waker = keep(feed, hides_waker ? OTHER_NAME : row->waker),
+        .waker = keep(feed, (const char *)waker[0].data),
         .waker_kind = keep(feed, row->waker_kind),
-        .waker_tid = hides_waker ? 0 : (uint32_t)row->waker_tid,
+        .waker_tid = (uint32_t)waker[2].number,
+        .waker_stack = hides_stack ? 0 : (uint32_t)row->waker_stack,
+        .object = wait_objects_keep(&feed->objects, object),
     };
     vector_push(&feed->chunk, span);
     return true;

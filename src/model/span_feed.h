@@ -3,10 +3,10 @@
 
 #include "model/scheduler_steps.h"
 
-// Zeroed, with the first two set, it is at the start.
+// Zeroed, with its model and the pool of its objects set, it is at the start.
 struct span_feed {
     const struct model *model;
-    struct string_pool *texts;
+    struct wait_objects objects;
     VECTOR(struct span) chunk;
     size_t next_chunk, next;
 };

@@ -45,6 +45,7 @@ static void note_waker(struct span *span, const struct span *from)
     span->waker = from->waker;
     span->waker_kind = from->waker_kind;
     span->waker_tid = from->waker_tid;
+    span->waker_stack = from->waker_stack;
 }
 
 static void note_sleep(struct span *span, const struct span *from)
@@ -79,15 +80,29 @@ static void switch_in(struct timeline *timeline, struct life *life, const struct
     // /proc shows a thread that waits for a CPU as it shows one that has it.
     if (span->activity == ACTIVITY_RUNNING && span->cpu == EVENT_NO_CPU)
         span->activity = ACTIVITY_READY;
-    if (span->activity == ACTIVITY_READY)
+    const struct wait_object *object = take_pointer(life->next_object);
+    if (span->activity == ACTIVITY_READY) {
         span->cpu = step->details.cpu;
+        span->object = object && object->delays_cpu ? object : NULL;
+    }
     life->woken_early = false;
     change(timeline, life, ACTIVITY_RUNNING, step->time_ns, step->details.cpu);
 }
 
+static void note_object(struct life *life, const struct step *step)
+{
+    const struct wait_object *object = step->details.object;
+    if (step->kind == STEP_LOCK_TAKEN)
+        life->kernel_lock = object == life->kernel_lock ? NULL : life->kernel_lock;
+    else if (object && object->is_kernel_lock)
+        life->kernel_lock = object;
+    else
+        life->next_object = object;
+}
+
 static void take_step(struct timeline *timeline, struct life *life, const struct step *step)
 {
-    if (!life->begun)
+    if (!life->begun && step->kind != STEP_WAIT_ON && step->kind != STEP_LOCK_TAKEN)
         begin(timeline, life, step);
     struct span *span = &life->span;
     switch (step->kind) {
@@ -102,12 +117,19 @@ static void take_step(struct timeline *timeline, struct life *life, const struct
                step->time_ns, step->details.cpu);
         span->preempted = step->kind == STEP_PREEMPTED;
         note_sleep(span, &step->details);
+        const struct wait_object *object = take_pointer(life->next_object);
+        if (step->kind == STEP_BLOCKED)
+            span->object = life->kernel_lock ?: object && !object->delays_cpu ? object : NULL;
         break;
     case STEP_WAKEUP:
         life->woken_early = span->activity == ACTIVITY_RUNNING;
         note_waker(span->activity == ACTIVITY_BLOCKED ? span : &life->early, &step->details);
         if (span->activity == ACTIVITY_BLOCKED)
             change(timeline, life, ACTIVITY_READY, step->time_ns, span->cpu);
+        break;
+    case STEP_WAIT_ON:
+    case STEP_LOCK_TAKEN:
+        note_object(life, step);
         break;
     case STEP_FOUND_BLOCKED:
     case STEP_FOUND_READY:
@@ -132,7 +154,7 @@ void timeline_init(struct timeline *timeline, const struct model *model, struct 
     vector_slot(&timeline->lives, model->threads.count - 1);
     join_lives(timeline, model);
     steps_init(&timeline->steps, model, texts);
-    timeline->stored = (struct span_feed){model, texts};
+    timeline->stored = (struct span_feed){model, {texts}};
 }
 
 void timeline_deinit(struct timeline *timeline)

@@ -16,6 +16,8 @@ struct life {
     // A thread can be woken on its way to sleep, and still be switched out.
     bool woken_early;
     struct span early;
+    // What it is about to block on, and the kernel's lock that it is trying to take. Or NULL.
+    const struct wait_object *next_object, *kernel_lock;
 };
 
 struct timeline {

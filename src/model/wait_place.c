@@ -199,3 +199,86 @@ uint32_t find_asking_frame(const struct model *model, uint32_t stack, bool is_wa
     bool is_plain = !is_wait && kernel_count < frames.count;
     return frames.items[is_plain ? kernel_count : find_function(&frames, kernel_count)].frame;
 }
+
+static bool has_any(const char *name, const char *const *parts)
+{
+    while (*parts && !strstr(name, *parts))
+        parts++;
+    return *parts;
+}
+
+static enum lock_kind lock_kind_by_name(const char *name)
+{
+    static const struct {
+        enum lock_kind kind;
+        const char *parts[20];
+    } rules[] = {
+        {LOCK_MUTEX, {"mutex_cond_lock", "lll_lock", "lll_clocklock"}},
+        {LOCK_NONE,
+         {"cond_", "condvar", "Condvar", "CondVar", "condition_variable", "join", "barrier",
+          "Barrier", "park", "Park", "_once", "Once", "notesleep", "notetsleep", "_M_futex_wait"}},
+        {LOCK_RWLOCK, {"rwlock", "RwLock", "shared_mutex", "SharedMutex"}},
+        {LOCK_SEMAPHORE,
+         {"sem_wait", "sem_timedwait", "sem_clockwait", "semop", "semtimedop", "semaphore"}},
+        {LOCK_MUTEX, {"mutex", "Mutex", "mtx_", "_lock", "::lock", ".lock", "Lock"}},
+    };
+    for (size_t i = 0; i < ARRAY_COUNT(rules); i++)
+        if (has_any(name, rules[i].parts))
+            return rules[i].kind;
+    return text_starts_with(name, "lock") ? LOCK_MUTEX : LOCK_UNKNOWN;
+}
+
+enum lock_kind lock_kind_of(const struct model *model, uint32_t stack,
+                            const struct wait_object *object)
+{
+    if (wait_object_is(object, OBJECT_SEMAPHORE))
+        return LOCK_SEMAPHORE;
+    AUTO_VECTOR struct stack_frames frames = {0};
+    model_list_end_frames(model, stack, &frames);
+    size_t first = count_kernel_frames(&frames), own = find_function(&frames, first);
+    if (first == frames.count)
+        return LOCK_UNKNOWN;
+    // In glibc, only a mutex waits on that value, as when a condition variable takes it again.
+    const struct stack_frame *innermost = &frames.items[first];
+    bool is_glibc = text_starts_with(innermost->module, "libc.so.6") &&
+                    !text_equal(innermost->own_name, "syscall");
+    if (is_glibc && wait_object_is(object, OBJECT_HELD_FUTEX))
+        return LOCK_MUTEX;
+    // A program's own names tell only of a lock that it has built itself.
+    size_t end =
+        is_glibc ? maximum(own, first + 1) : minimum(own + 1 + CALLERS_SHOWN, frames.count);
+    for (size_t i = first; i < end; i++) {
+        enum lock_kind kind = lock_kind_by_name(frames.items[i].own_name);
+        if (kind)
+            return kind;
+    }
+    // Without glibc's symbols, tail calls hide sem_wait and pthread_join.
+    if (is_glibc)
+        return wait_object_is(object, OBJECT_ZERO_FUTEX) ? LOCK_SEMAPHORE : LOCK_NONE;
+    return LOCK_UNKNOWN;
+}
+
+static bool serves_locks(const struct stack_frame *frame)
+{
+    static const char *const parts[] = {"mutex_",   "rwsem_", "_raw_",  "queued_",
+                                        "wake_up",  "down_",  "__down", "up_read",
+                                        "up_write", "__up",   "osq_",   NULL};
+    const char *name = frame->own_name;
+    return has_any(name, parts) || text_is_among(name, "down up") || is_scheduler(name) ||
+           writes_events(frame) || *name == '[';
+}
+
+const char *kernel_function_of(const struct model *model, uint32_t stack)
+{
+    AUTO_VECTOR struct stack_frames frames = {0};
+    model_list_end_frames(model, stack, &frames);
+    const char *innermost = NULL;
+    for (size_t i = 0, count = count_kernel_frames(&frames); i < count; i++) {
+        if (serves_locks(&frames.items[i]))
+            continue;
+        if (!text_equal(frames.items[i].module, "[kernel]"))
+            return frames.items[i].own_name;
+        innermost = innermost ?: frames.items[i].own_name;
+    }
+    return innermost;
+}

@@ -21,5 +21,20 @@ const char *wait_stack_of(const struct model *model, const struct span *span, bo
 // one of the model's names, or NULL without a stack.
 const char *event_function_of(const struct model *model, uint32_t stack);
 
+enum lock_kind {
+    LOCK_UNKNOWN,
+    LOCK_NONE, // Its thread is parked: on a condition variable, a barrier, or a thread's end.
+    LOCK_MUTEX,
+    LOCK_RWLOCK,
+    LOCK_SEMAPHORE,
+};
+
+// Of a wait on a futex or a semaphore. `object` may be NULL.
+enum lock_kind lock_kind_of(const struct model *model, uint32_t stack,
+                            const struct wait_object *object);
+// The innermost function of a driver; or else of the kernel, apart from its code for locks, waking
+// and tracing. It is one of the model's names, or NULL.
+const char *kernel_function_of(const struct model *model, uint32_t stack);
+
 // The frame of a wait's `function`; or for an event, the innermost one outside the kernel, if any.
 uint32_t find_asking_frame(const struct model *model, uint32_t stack, bool is_wait);

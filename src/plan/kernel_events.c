@@ -14,13 +14,14 @@ const char *const kernel_group_names[GROUP_COUNT] = {
     [GROUP_MODULE] = "module",   [GROUP_CSWITCH] = "cswitch", [GROUP_WAKEUP] = "wakeup",
     [GROUP_IRQ] = "irq",         [GROUP_SOFTIRQ] = "softirq", [GROUP_DISK] = "disk",
     [GROUP_FILE] = "file",       [GROUP_FAULTS] = "faults",   [GROUP_SYSCALL] = "syscall",
-    [GROUP_NETWORK] = "network",
+    [GROUP_NETWORK] = "network", [GROUP_WAIT] = "wait",       [GROUP_LOCK] = "lock",
 };
 
 static const struct {
     const char *required; // Without this tracepoint, nothing is recorded.
     const char *optional; // Without this one, what `instead` says.
     const char *instead;
+    bool bpf; // It stands for the optional tracepoint.
 } needs[GROUP_COUNT] = {
     [GROUP_IMAGE] = {NULL, "syscalls:sys_enter_munmap", "images were recorded without unloads"},
     [GROUP_MODULE] = {"module:module_load"},
@@ -30,11 +31,13 @@ static const struct {
     [GROUP_IRQ] = {"irq:irq_handler_entry"},
     [GROUP_SOFTIRQ] = {"irq:softirq_entry"},
     [GROUP_DISK] = {"block:block_rq_issue"},
-    [GROUP_FILE] = {"raw_syscalls:sys_enter", NULL, FILES_WITHOUT_PATHS},
+    [GROUP_FILE] = {"raw_syscalls:sys_enter", NULL, FILES_WITHOUT_PATHS, .bpf = true},
     [GROUP_FAULTS] = {.instead = "only page faults in user mode were recorded"},
     [GROUP_SYSCALL] = {"raw_syscalls:sys_enter"},
     [GROUP_NETWORK] = {"net:net_dev_start_xmit", "sock:sock_send_length",
                        "the network was recorded without each socket's sends and receives"},
+    [GROUP_WAIT] = {"sched:sched_switch", .bpf = true},
+    [GROUP_LOCK] = {"lock:contention_begin", NULL, LOCKS_WITHOUT_NAMES, .bpf = true},
 };
 
 void kernel_requests_deinit(struct kernel_requests *requests)
@@ -159,7 +162,7 @@ struct shortfall kernel_group_shortfall(enum kernel_group group)
     if (refusal)
         return (struct shortfall){refusal};
     refusal = group == GROUP_FAULTS ? perf_check_kernel_sampling()
-              : group == GROUP_FILE ? bpf_programs_check_support()
+              : needs[group].bpf    ? bpf_programs_check_support()
                                     : check_tracepoint(needs[group].optional);
     return (struct shortfall){refusal, needs[group].instead};
 }
@@ -170,6 +173,9 @@ struct error *kernel_group_check_stacks(enum kernel_group group)
         return error_failure("the kernel gives no stack with these; use --stacks %s",
                              group == GROUP_IMAGE ? "syscalls:sys_enter_mmap"
                                                   : "task:task_newtask");
+    if (group == GROUP_WAIT)
+        return error_failure("the switch that follows each of these has its stack; use --stacks "
+                             "cswitch");
     if (group == GROUP_CSWITCH)
         return perf_check_kernel_sampling();
     struct shortfall shortfall = kernel_group_shortfall(group);

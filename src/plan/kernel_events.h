@@ -19,6 +19,8 @@ enum kernel_group {
     GROUP_FAULTS,
     GROUP_SYSCALL,
     GROUP_NETWORK,
+    GROUP_WAIT,
+    GROUP_LOCK,
     GROUP_COUNT,
 };
 
@@ -45,6 +47,8 @@ struct kernel_requests {
     bool traces_every_call;              // That group was asked for, and not only its stacks.
     bool static_probe_stacks;
     bool with_data; // They keep the fields that hold what programs write, send or receive.
+    bool
+        with_arguments; // The whole system's processes have their command lines, whoever runs them.
 };
 
 void kernel_requests_deinit(struct kernel_requests *requests);
@@ -71,6 +75,8 @@ struct shortfall {
     const char *instead;   // What is recorded then, or NULL if nothing is.
 };
 
+#define PROCESSES_WITHOUT_STATUS "processes were recorded without their exit status"
+#define LOCKS_WITHOUT_NAMES "the kernel's locks were recorded without their names and holders"
 #define FILES_WITHOUT_PATHS "files were recorded without their paths"
 
 struct shortfall kernel_group_shortfall(enum kernel_group group);

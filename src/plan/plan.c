@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 // A sample with its stack takes 64 KiB, and a ring must hold more than one.
+#define SHORTEST_IMPLIED_PASS_NS (100 * NS_PER_US) // A thread has at most 10,000 in a second.
 #define MIN_RING_SIZE (128 * KIB)
 #define MAX_RING_SIZE GIB
 #define MIN_TRACE_SIZE (4 * KIB)
@@ -67,7 +68,8 @@ bool plan_lacks_target(const struct plan *plan)
 
 bool plan_watches_cpus(const struct plan *plan)
 {
-    unsigned groups = GROUP_BIT(GROUP_WAKEUP) | GROUP_BIT(GROUP_DISK) | GROUP_BIT(GROUP_NETWORK);
+    unsigned groups = GROUP_BIT(GROUP_WAKEUP) | GROUP_BIT(GROUP_DISK) | GROUP_BIT(GROUP_NETWORK) |
+                      GROUP_BIT(GROUP_WAIT) | GROUP_BIT(GROUP_LOCK);
     return plan->whole_system || plan->cgroup || plan->timer_period_ns || plan->interrupts ||
            plan->kernel.groups & groups;
 }
@@ -96,10 +98,26 @@ struct error *plan_complete_target(struct plan *plan)
     return NULL;
 }
 
+// Programs' own events can hold their users' data, so with the whole system they must be named.
+static struct error *add_instances(struct plan *plan)
+{
+    plan->implies_providers = !plan->providers.count && !plan->whole_system;
+    plan->implies_probes = !plan->probes && !plan->whole_system;
+    plan->probes |= plan->implies_probes;
+    if (!plan->probe_events && (plan->probes || plan->functions.timed.count)) {
+        plan->probes = plan->probe_events = true;
+        plan->min_pass_ns = SHORTEST_IMPLIED_PASS_NS;
+    }
+    return plan->implies_providers ? provider_requests_add(&plan->providers, "*") : NULL;
+}
+
 struct error *plan_complete(struct plan *plan)
 {
     TRY(plan_complete_target(plan));
     kernel_requests_complete(&plan->kernel);
+    if (plan->wants_instances)
+        TRY(add_instances(plan));
+    plan->wants_instances = false;
     plan->machine_activity |= plan->whole_system;
     if (plan->ring_size && (plan->ring_size < MIN_RING_SIZE || plan->ring_size > MAX_RING_SIZE))
         return error_usage("--buffer %s is out of range; give from %s to %s",

@@ -14,10 +14,13 @@ static const struct own_profile {
     const char *name, *description;
     bool samples, interrupts;
     const char *traced, *stacked;
+    bool instances;
 } own_profiles[] = {
     {"cpu", "Samples, with stacks", .samples = true},
     {"waits", "Why threads were blocked, and what woke them", .traced = "wakeup",
      .stacked = "cswitch"},
+    {"why", "All that kerntide why, locks and processes need", .samples = true,
+     .traced = "process,wait", .stacked = "cswitch,wakeup,lock", .instances = true},
     {"driver", "Samples, and the time of each interrupt", .samples = true, .interrupts = true},
     {"io", "Files, disks and the network", .traced = "file,network", .stacked = "disk"},
     {"general", "A little of each", .samples = true,
@@ -51,6 +54,7 @@ struct error *plan_add_profile(struct plan *plan, const char *name)
         plan_add_timer(plan);
     if (profile->interrupts)
         plan->interrupts = plan->machine_activity = true;
+    plan->wants_instances |= profile->instances;
     if (profile->traced)
         TRY(kernel_requests_add(&plan->kernel, profile->traced, false));
     // Unwinding is most of what a switch costs, and a preemption's stack explains no wait.

@@ -174,6 +174,10 @@ static const char *with_folded_names(struct page *page, const struct shown_colum
                                      const char *text, struct buffer *room)
 {
     unsigned flags = page->held.rows->columns[column->index].flags;
+    if (flags & COLUMN_COMMAND && display_width(text) > column->width) {
+        append_fitted_command(room, text, column->width);
+        return buffer_text(room);
+    }
     if (!(flags & (COLUMN_CALLERS | COLUMN_INSTRUCTION)))
         return fitted_names_get(&page->columns[column->index].names, text);
     (flags & COLUMN_CALLERS ? append_fitted_callers : append_fitted_instruction)(room, text,

@@ -67,6 +67,43 @@ void append_fitted_instruction(struct buffer *out, const char *text, size_t widt
     buffer_append_text(out, ">");
 }
 
+enum command_cut {
+    CUT_FOLDERS,
+    CUT_OPTIONS,
+    CUT_VALUES, // The words that may be those of options.
+};
+
+static void append_cut_command(struct buffer *out, const char *text, enum command_cut cut)
+{
+    AUTO_FREE char *copy = text_copy(text);
+    size_t start = out->count;
+    bool may_be_value = false, has_skipped = false;
+    char *rest = copy;
+    for (const char *word; (word = strsep(&rest, " "));) {
+        bool is_option = *word == '-' || text_starts_with(word, "'-");
+        bool is_skipped =
+            word != copy && (is_option ? cut >= CUT_OPTIONS : may_be_value && cut >= CUT_VALUES);
+        may_be_value = is_option && !strchr(word, '=');
+        if (!is_skipped)
+            buffer_printf(out, "%s%s", out->count > start ? " " : "",
+                          is_option ? word : path_base_name(word));
+        else if (!has_skipped)
+            buffer_append_text(out, " ...");
+        has_skipped |= is_skipped;
+    }
+}
+
+void append_fitted_command(struct buffer *out, const char *text, size_t width)
+{
+    size_t start = out->count;
+    for (enum command_cut cut = CUT_FOLDERS; cut <= CUT_VALUES; cut++) {
+        out->count = start;
+        append_cut_command(out, text, cut);
+        if (display_width(buffer_text(out) + start) <= width)
+            return;
+    }
+}
+
 void append_fitted_title(struct buffer *out, const char *text, size_t name_size, size_t width)
 {
     size_t room = width - minimum(width, display_width(text + name_size));

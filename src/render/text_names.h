@@ -16,5 +16,7 @@ name_folder append_name_in_columns;
 void append_fitted_callers(struct buffer *out, const char *text, size_t width);
 // "call 0x1040 <callee>"
 void append_fitted_instruction(struct buffer *out, const char *text, size_t width);
+// A command line keeps what tells it from others: its program, and the names of its files.
+void append_fitted_command(struct buffer *out, const char *text, size_t width);
 // A name of `name_size` bytes, and more words.
 void append_fitted_title(struct buffer *out, const char *text, size_t name_size, size_t width);

@@ -5,12 +5,21 @@
 #include "model/timeline.h"
 #include "select/selection.h"
 
-struct selected_spans {
+// Zeroed, with its selection set, it has no span.
+struct span_cutter {
     const struct selection *selection;
-    struct timeline timeline;
     const struct span *whole; // That is being cut into pieces, or NULL.
     size_t next_range;
     struct span span;
+};
+
+// These give the pieces of one span that are kept, and then NULL. Each lasts until the next call.
+const struct span *span_cutter_first(struct span_cutter *cutter, const struct span *whole);
+const struct span *span_cutter_next(struct span_cutter *cutter);
+
+struct selected_spans {
+    struct span_cutter cutter;
+    struct timeline timeline;
 };
 
 // `texts` gets the words that spans refer to. It must not be moved.

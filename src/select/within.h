@@ -1,13 +1,10 @@
-// The times that --within keeps of each thread: those of its activities, and of its events that
-// have a duration, such as passes of probes.
-//
-// An activity belongs to the thread that started it. One that never stops lasts to the end of the
-// thread, since a request that hangs is the slowest of all.
+// The times that --within keeps of each thread: those of its instances, as in instances.h.
 #pragma once
 
 #include "model/model.h"
 #include "model/time_ranges.h"
 
+struct instance;
 struct selection;
 
 // A zeroed one keeps nothing.
@@ -22,6 +19,9 @@ struct within {
 MUST_CHECK struct error *within_init(struct within *within, const struct selection *selection,
                                      struct model *model);
 void within_deinit(struct within *within);
+
+// Whether the instance meets one of the conditions that name it.
+bool within_keeps(const struct selection *selection, const struct instance *instance);
 
 // NULL if nothing of the thread is kept.
 static inline const struct time_ranges *within_thread(const struct within *within, uint32_t tid)

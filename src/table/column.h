@@ -56,6 +56,7 @@ enum column_flag {
     // These hold functions' names, which are folded to fit. So does a column named `function`.
     COLUMN_CALLERS = 1 << 14,     // inner < outer
     COLUMN_INSTRUCTION = 1 << 15, // call 0x1040 <callee>
+    COLUMN_COMMAND = 1 << 16, // A command line, whose options are the first to go if it is long.
 };
 
 struct column {

@@ -11,6 +11,8 @@
 #define EVENT_SWITCH_OUT "switch_out"     // state
 #define EVENT_WAKEUP "wakeup"             // waker, waker_kind, waker_tid; of the woken thread
 #define EVENT_THREAD_STATE "thread_state" // state, kernel_function; as a recording found it
+#define EVENT_WAIT_ON "wait_on"           // kind, name, address, id; before the switch
+#define EVENT_LOCK_WAIT "lock_wait" // The same, holder_tid and duration_ns; as the lock is taken
 #define EVENT_SYSCALL_EXIT "syscall_exit" // name, number, result, duration_ns
 
 #define STATE_READY "ready"     // Running, or waiting only for a CPU.
@@ -25,5 +27,21 @@
 #define WAKER_TIMER "timer"
 #define WAKER_INTERRUPT "interrupt"
 
+// The kinds of thing that a thread blocks on. The first four and the kernel's locks have an id.
+#define OBJECT_FUTEX "futex"
+#define OBJECT_HELD_FUTEX "held futex" // Its word has a value that marks a mutex with waiters.
+#define OBJECT_ZERO_FUTEX "zero futex" // Its word is 0, as that of a semaphore is.
+#define OBJECT_SEMAPHORE "semaphore"   // System V's. A POSIX one is a futex.
+#define OBJECT_KERNEL_LOCK "kernel "   // How the kind of each of the kernel's locks starts.
+#define OBJECT_FILE "file"
+#define OBJECT_DEVICE "device"
+#define OBJECT_FIFO "fifo"
+#define OBJECT_SOCKET "socket"
+// And what keeps a thread that is ready from a CPU.
+#define OBJECT_PROCESS "process" // One that is not recorded.
+#define OBJECT_CGROUP "cgroup"
+
+// With the whole system, the pid of the command.
+#define PROPERTY_COMMAND_PID "command_pid"
 // Lists the CPUs whose switches were recorded, if not all were.
 #define PROPERTY_SWITCH_CPUS "switch_cpus"

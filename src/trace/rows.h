@@ -92,13 +92,16 @@ static inline bool source_tally_shows_waiting(const struct trace_source_tally *t
 struct trace_process {
     uint64_t id, pid, parent_pid, start_ns;
     const char *name;
-    const char *cgroup; // Its path, such as /system.slice/cron.service.
+    const char *cgroup;    // Its path, such as /system.slice/cron.service.
+    const char *command;   // Its command line, or the title that it set; empty if not recorded.
+    uint64_t ending, code; // An `enum command_ending`, in the last program of a process.
 };
 
 struct trace_thread {
     uint64_t id, process, tid, start_ns;
     uint64_t end_ns; // 0 if it was not seen to end.
     const char *name;
+    uint64_t parent_tid; // The thread that was seen to start it, or 0.
 };
 
 enum module_kind {
@@ -348,7 +351,9 @@ struct trace_context_switch {
 struct trace_span {
     uint64_t time_ns, span_ns, thread, activity, cpu, preempted, stack, ending;
     const char *state, *kernel_function, *waker, *waker_kind;
-    uint64_t waker_tid;
+    uint64_t waker_tid, waker_stack;
+    const char *object_kind, *object_name;
+    uint64_t object_address, object_id;
 };
 
 // In an extract of what was --within something, a range of time in which any thread was.

@@ -29,6 +29,9 @@ static const struct table_schema schemas[TRACE_TABLE_LIMIT] = {
         COLUMN(process, start_ns, DELTA),
         COLUMN(process, name, TEXT),
         COLUMN(process, cgroup, TEXT),
+        COLUMN(process, command, TEXT),
+        COLUMN(process, ending, VARINT),
+        COLUMN(process, code, VARINT),
     }},
     [TRACE_THREADS] = {"threads", .columns = {
         COLUMN(thread, id, DELTA),
@@ -37,6 +40,7 @@ static const struct table_schema schemas[TRACE_TABLE_LIMIT] = {
         COLUMN(thread, start_ns, DELTA),
         COLUMN(thread, end_ns, DELTA),
         COLUMN(thread, name, TEXT),
+        COLUMN(thread, parent_tid, DELTA),
     }},
     [TRACE_MODULES] = {"modules", .columns = {
         COLUMN(module, id, DELTA),
@@ -293,6 +297,11 @@ static const struct table_schema schemas[TRACE_TABLE_LIMIT] = {
         COLUMN(span, waker, TEXT),
         COLUMN(span, waker_kind, TEXT),
         COLUMN(span, waker_tid, VARINT),
+        COLUMN(span, waker_stack, VARINT),
+        COLUMN(span, object_kind, TEXT),
+        COLUMN(span, object_name, TEXT),
+        COLUMN(span, object_address, VARINT),
+        COLUMN(span, object_id, VARINT),
     }},
     [TRACE_SELECTED_TIMES] = {"selected_times", .timed = true, .columns = {
         COLUMN(selected_time, time_ns, DELTA),

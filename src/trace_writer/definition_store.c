@@ -37,6 +37,7 @@ static void keep_process(struct definition_store *store, struct trace_process ro
 {
     row.name = string_pool_intern(&store->texts, row.name);
     row.cgroup = string_pool_intern(&store->texts, row.cgroup);
+    row.command = string_pool_intern(&store->texts, row.command);
     *vector_slot(&store->processes, row.id) = row;
 }
 
@@ -52,6 +53,7 @@ static void keep_texts(void *context)
     vector_for_each (process, &store->processes) {
         string_pool_keep(&store->texts, &process->name);
         string_pool_keep(&store->texts, &process->cgroup);
+        string_pool_keep(&store->texts, &process->command);
     }
     vector_for_each (thread, &store->threads)
         string_pool_keep(&store->texts, &thread->name);

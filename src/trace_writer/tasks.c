@@ -57,12 +57,16 @@ static struct thread *allocate_thread(struct tasks *tasks)
     return thread;
 }
 
+// `row` needs only what the moment does not give.
 static struct process *add_process(struct tasks *tasks, struct task_moment task,
-                                   uint64_t parent_pid, const char *name, const char *cgroup)
+                                   struct trace_process row)
 {
     struct process *process = allocate_process(tasks);
-    *process =
-        (struct process){{process->row.id, task.pid, parent_pid, task.time_ns, name, cgroup}};
+    row.id = process->row.id;
+    row.pid = task.pid;
+    row.start_ns = task.time_ns;
+    row.cgroup = row.cgroup ?: "";
+    *process = (struct process){row};
     *id_map_slot(&tasks->process_by_pid, 0, task.pid) = (uint32_t)process->row.id;
     tasks_note_mappings(tasks, process);
     trace_write(tasks->writer, TRACE_PROCESSES, &process->row);
@@ -70,19 +74,19 @@ static struct process *add_process(struct tasks *tasks, struct task_moment task,
 }
 
 static struct thread *define_thread(struct tasks *tasks, struct task_moment task,
-                                    struct process *process, const char *name)
+                                    struct process *process, const char *name, uint32_t parent_tid)
 {
     struct thread *thread = allocate_thread(tasks);
-    *thread = (struct thread){{thread->row.id, process->row.id, task.tid, task.time_ns, 0, name},
-                              process};
+    *thread = (struct thread){
+        {thread->row.id, process->row.id, task.tid, task.time_ns, 0, name, parent_tid}, process};
     trace_write(tasks->writer, TRACE_THREADS, &thread->row);
     return thread;
 }
 
 static struct thread *add_thread(struct tasks *tasks, struct task_moment task,
-                                 struct process *process, const char *name)
+                                 struct process *process, const char *name, uint32_t parent_tid)
 {
-    struct thread *thread = define_thread(tasks, task, process, name);
+    struct thread *thread = define_thread(tasks, task, process, name, parent_tid);
     thread->earlier = thread_of(tasks, task.tid);
     process->live_threads++;
     *id_map_slot(&tasks->thread_by_tid, 0, task.tid) = (uint32_t)thread->row.id;
@@ -103,8 +107,10 @@ struct thread *tasks_find_thread(struct tasks *tasks, struct task_moment task)
     // The kernel gives pid 0 to an idle CPU, and -1 to a thread in the last steps of its exit.
     const char *name = task.pid == 0 ? "swapper" : task.pid == UINT32_MAX ? "[exiting]" : "";
     struct process *process =
-        tasks_process_of(tasks, task.pid) ?: add_process(tasks, task, 0, name, task.pid ? "" : "/");
-    return add_thread(tasks, task, process, process->row.name);
+        tasks_process_of(tasks, task.pid)
+            ?: add_process(tasks, task,
+                           (struct trace_process){.name = name, .cgroup = task.pid ? "" : "/"});
+    return add_thread(tasks, task, process, process->row.name, 0);
 }
 
 struct thread *tasks_recall_thread(struct tasks *tasks, struct task_moment task)
@@ -119,8 +125,9 @@ struct thread *tasks_recall_thread(struct tasks *tasks, struct task_moment task)
     uint32_t *id = id_map_slot(&tasks->claimed_threads, task.pid, task.tid);
     if (!*id) {
         struct process *process =
-            tasks_process_of(tasks, task.pid) ?: add_process(tasks, task, 0, "", "");
-        *id = (uint32_t)define_thread(tasks, task, process, process->row.name)->row.id;
+            tasks_process_of(tasks, task.pid)
+                ?: add_process(tasks, task, (struct trace_process){.name = ""});
+        *id = (uint32_t)define_thread(tasks, task, process, process->row.name, 0)->row.id;
     }
     return mention(tasks->threads.items[*id - 1], task.time_ns);
 }
@@ -156,13 +163,17 @@ void tasks_start(struct tasks *tasks, struct task_moment task, uint32_t parent_p
     const char *name = parent ? parent->row.name : "";
     struct process *process = tasks_process_of(tasks, task.pid);
     if (!process || task.tid == task.pid) {
-        process =
-            add_process(tasks, task, parent_pid, name, parent ? parent->process->row.cgroup : "");
+        struct trace_process row = {.parent_pid = parent_pid, .name = name};
+        if (parent) {
+            row.cgroup = parent->process->row.cgroup;
+            row.command = parent->process->row.command;
+        }
+        process = add_process(tasks, task, row);
         process->seen_starting = inherits;
         if (parent)
             range_map_assign(&process->address_space, &parent->process->address_space);
     }
-    add_thread(tasks, task, process, name);
+    add_thread(tasks, task, process, name, inherits ? parent_tid : 0);
 }
 
 // What runs after an exec is another program, so it gets a process and a thread of its own.
@@ -173,12 +184,12 @@ void tasks_exec(struct tasks *tasks, struct task_moment task, const char *name, 
     end_thread(tasks, thread_of(tasks, task.tid), task.time_ns);
     if (old)
         end_process(tasks, old);
-    struct process *process =
-        add_process(tasks, task, old ? old->row.parent_pid : 0, name,
-                    *cgroup || !old ? string_pool_intern(&tasks->names, cgroup) : old->row.cgroup);
+    struct trace_process row = {.parent_pid = old ? old->row.parent_pid : 0, .name = name};
+    row.cgroup = *cgroup || !old ? string_pool_intern(&tasks->names, cgroup) : old->row.cgroup;
+    struct process *process = add_process(tasks, task, row);
     process->seen_starting = !old || old->seen_starting;
     process->loading = true;
-    add_thread(tasks, task, process, name);
+    add_thread(tasks, task, process, name, 0);
 }
 
 void tasks_rename(struct tasks *tasks, struct task_moment task, const char *name,
@@ -193,6 +204,21 @@ void tasks_rename(struct tasks *tasks, struct task_moment task, const char *name
     if (*cgroup)
         thread->process->row.cgroup = string_pool_intern(&tasks->names, cgroup);
     trace_write(tasks->writer, TRACE_PROCESSES, &thread->process->row);
+}
+
+void tasks_describe(struct tasks *tasks, uint32_t pid, const char *command,
+                    enum command_ending ending, uint64_t code)
+{
+    struct process *process = tasks_process_of(tasks, pid);
+    if (!process)
+        return;
+    if (*command)
+        process->row.command = string_pool_intern(&tasks->names, command);
+    if (ending) {
+        process->row.ending = ending;
+        process->row.code = code;
+    }
+    trace_write(tasks->writer, TRACE_PROCESSES, &process->row);
 }
 
 void tasks_exit(struct tasks *tasks, struct task_moment task)
@@ -264,6 +290,7 @@ static void keep_names(void *context)
     vector_for_each (process, &tasks->processes) {
         string_pool_keep(&tasks->names, &(*process)->row.name);
         string_pool_keep(&tasks->names, &(*process)->row.cgroup);
+        string_pool_keep(&tasks->names, &(*process)->row.command);
     }
     vector_for_each (thread, &tasks->threads)
         string_pool_keep(&tasks->names, &(*thread)->row.name);

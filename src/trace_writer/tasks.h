@@ -70,6 +70,9 @@ void tasks_start(struct tasks *tasks, struct task_moment task, uint32_t parent_p
 void tasks_rename(struct tasks *tasks, struct task_moment task, const char *name,
                   const char *cgroup);
 void tasks_exec(struct tasks *tasks, struct task_moment task, const char *name, const char *cgroup);
+// An empty `command` leaves that as it is, and so does an unknown `ending`.
+void tasks_describe(struct tasks *tasks, uint32_t pid, const char *command,
+                    enum command_ending ending, uint64_t code);
 void tasks_exit(struct tasks *tasks, struct task_moment task);
 
 // For a trace that holds nothing from before `before_ns`. Threads that were over by then, and their

@@ -141,16 +141,8 @@ static void add_headline(const struct tally *tally, struct answer *answer)
                     format_duration(ns[ACTIVITY_BLOCKED]).text);
 }
 
-void add_wait_warnings(const struct model *model, bool lacks_stacks, struct answer *answer)
+void add_switch_warnings(const struct model *model, struct answer *answer)
 {
-    if (!timeline_has_wakeups(model))
-        answer_warn(answer,
-                    "the trace has no wake-ups, so the wait for a CPU after one counts as blocked; "
-                    "as root, sudo kerntide record --profile waits adds the wakers, reasons and "
-                    "stacks");
-    else if (lacks_stacks)
-        answer_warn(answer, "the switches have no stacks, so functions and reasons are missing; "
-                            "record with --profile waits");
     uint64_t lost = 0, stackless = 0;
     vector_for_each (incident, &model->incidents) {
         if (incident->kind == INCIDENT_KERNEL_EVENTS_LOST ||
@@ -175,6 +167,19 @@ void add_wait_warnings(const struct model *model, bool lacks_stacks, struct answ
                     "not to have "
                     "run; record without -C",
                     cpus);
+}
+
+void add_wait_warnings(const struct model *model, bool lacks_stacks, struct answer *answer)
+{
+    if (!timeline_has_wakeups(model))
+        answer_warn(answer,
+                    "the trace has no wake-ups, so the wait for a CPU after one counts as blocked; "
+                    "as root, sudo kerntide record --profile waits adds the wakers, reasons and "
+                    "stacks");
+    else if (lacks_stacks)
+        answer_warn(answer, "the switches have no stacks, so functions and reasons are missing; "
+                            "record with --profile waits");
+    add_switch_warnings(model, answer);
 }
 
 struct wait_tables add_wait_tables(const struct selection *selection, bool whole_stacks,

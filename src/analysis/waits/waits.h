@@ -30,5 +30,7 @@ struct wait_tables {
 // people are shown each row's stack.
 struct wait_tables add_wait_tables(const struct selection *selection, bool whole_stacks,
                                    struct answer *answer);
-// Only the warnings.
+// Those of the warnings that are about switches that the trace lost or left out.
+void add_switch_warnings(const struct model *model, struct answer *answer);
+// All the warnings.
 void add_wait_warnings(const struct model *model, bool lacks_stacks, struct answer *answer);

@@ -84,10 +84,16 @@ void withhold_from_model(struct model *model, const struct selection *selection,
     withholding.hides_processes &= narrows;
     if (narrows || !model->extract.lacks_arguments)
         withhold_target(&withholding, with_arguments);
+    for (size_t id = 0; id < model->processes.count; id++)
+        if (!with_arguments || (narrows && !processes[id]))
+            model->processes.items[id].command = NULL;
     if (!narrows)
         return;
     withhold_suggestions(model);
     withhold_counters(&withholding);
     withhold_incidents(&withholding);
     withhold_programs(&withholding);
+    vector_retain(property, &model->properties,
+                  !text_equal(property->name, PROPERTY_COMMAND_PID) ||
+                      model_shows_id(model, (uint32_t)strtoul(property->value, NULL, 10)));
 }

@@ -84,7 +84,7 @@ struct error *module_probes_collector_open(struct collectors *collectors, const 
 bool module_probes_were_found(const struct module_probes_collector *collector);
 struct error *functions_open(struct collectors *collectors, struct stream_set *streams,
                              struct symbol_search *symbol_search, uint64_t ticks_per_second);
-// `modules` is NULL unless the plan has probes.
+// `modules` is NULL unless the plan has modules' probes.
 struct error *providers_open(struct collectors *collectors, const struct recording_scope *scope,
                              struct sender *sender, struct task_table *tasks,
                              uint64_t ticks_per_second,
@@ -95,6 +95,6 @@ struct error *counters_open(struct collectors *collectors, const struct plan *pl
 
 // Those in kernel/.
 typedef struct error *tracer_opener(struct collectors *collectors, struct stream_set *streams);
-tracer_opener disk_open, faults_open, files_open, lifecycle_open, module_events_open,
-    named_calls_open, named_tracepoints_open, network_open, switches_open, system_calls_open,
-    wakeups_open;
+tracer_opener command_lines_open, disk_open, faults_open, files_open, kernel_locks_open,
+    lifecycle_open, module_events_open, named_calls_open, named_tracepoints_open, network_open,
+    switches_open, system_calls_open, wait_objects_open, wakeups_open;

@@ -35,10 +35,17 @@ static struct error *open_tracers(struct collectors *all, const struct plan *pla
         enum kernel_group group;
         tracer_opener *open;
     } tracers[] = {
-        {GROUP_MODULE, module_events_open}, {GROUP_WAKEUP, wakeups_open},
-        {GROUP_CSWITCH, switches_open},     {GROUP_DISK, disk_open},
-        {GROUP_FILE, files_open},           {GROUP_FAULTS, faults_open},
-        {GROUP_SYSCALL, system_calls_open}, {GROUP_NETWORK, network_open},
+        {GROUP_MODULE, module_events_open},
+        {GROUP_WAKEUP, wakeups_open},
+        {GROUP_CSWITCH, switches_open},
+        {GROUP_DISK, disk_open},
+        {GROUP_FILE, files_open},
+        {GROUP_FAULTS, faults_open},
+        {GROUP_SYSCALL, system_calls_open},
+        {GROUP_NETWORK, network_open},
+        {GROUP_WAIT, wait_objects_open},
+        {GROUP_LOCK, kernel_locks_open},
+        {GROUP_PROCESS, command_lines_open},
     };
     if (plan_traces(plan, GROUP_PROCESS) || plan_traces(plan, GROUP_THREAD) ||
         plan_traces(plan, GROUP_IMAGE))
@@ -60,7 +67,7 @@ static struct error *open_probes(struct collectors *all, struct collectors_setup
         send_row(setup.sender, TRACE_TICK_RATES, (union trace_row){.tick_rate = rate});
     }
     const struct module_probes_collector *modules = NULL;
-    if (plan->probes)
+    if (plan->probes && !plan->implies_probes)
         TRY(module_probes_collector_open(all, plan, setup.sender, &all->tasks,
                                          rate.ticks_per_second, &modules));
     if (function_plan_has_any(&plan->functions))

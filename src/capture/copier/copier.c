@@ -68,8 +68,7 @@ static struct error *keep_link(struct copier *copier, int fd)
 
 static struct error *attach_raw(struct copier *copier, const char *event, const char *name)
 {
-    return keep_link(copier, BPF(BPF_RAW_TRACEPOINT_OPEN, raw_tracepoint.prog_fd,
-                                 .raw_tracepoint = {(uintptr_t)event, program(copier, name)}));
+    return keep_link(copier, bpf_programs_attach_raw(copier->programs, name, event));
 }
 
 static void add_member(struct copier *copier, uint32_t pid)
@@ -213,9 +212,8 @@ enum copy_timing copier_timing_for(const struct copier *copier, const char *trac
     if (place_of(&copier->after_hooks, tracepoint) < copier->after_hooks.count)
         return COPY_AFTER_RECORD;
     // A kprobe, for one, is no tracepoint to BPF.
-    AUTO_CLOSE int fd = BPF(BPF_RAW_TRACEPOINT_OPEN, raw_tracepoint.prog_fd,
-                            .raw_tracepoint = {(uintptr_t)(strchr(tracepoint, ':') + 1),
-                                               program(copier, "copy_after_record")});
+    AUTO_CLOSE int fd =
+        bpf_programs_attach_raw(copier->programs, "copy_after_record", strchr(tracepoint, ':') + 1);
     return fd >= 0 ? COPY_AFTER_RECORD : COPY_IN_RECORD;
 }
 

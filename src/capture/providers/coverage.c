@@ -155,12 +155,15 @@ void coverage_report(const struct provider_coverage *coverage, uint64_t counted,
                   coverage->first_late);
     if (report_missed(coverage, counted, session))
         return;
-    if (session->scope->plan->probes && !session->found_probes &&
-        !session->scope->plan->functions.timed.count)
+    const struct plan *plan = session->scope->plan;
+    if (plan->probes && !plan->implies_probes && !session->found_probes &&
+        !plan->functions.timed.count)
         send_note(session->sender,
                   "nothing that was recorded had probes; add PERF_ENTRY and PERF_EXIT "
                   "from <kerntide/probe.h>, and build without -DPERFORMANCE=0");
-    const struct provider_requests *requests = &session->scope->plan->providers;
+    if (plan->implies_providers)
+        return;
+    const struct provider_requests *requests = &plan->providers;
     if (requests->count - (size_t)__builtin_popcountll(coverage->met_rules) > MAX_PROVIDER_NOTES) {
         report_many_unmet(coverage, session);
         return;

@@ -267,6 +267,7 @@ static void handle(struct resolver *resolver, const struct message *message)
     case MESSAGE_TASK_STARTED:
     case MESSAGE_TASK_RENAMED:
     case MESSAGE_TASK_EXITED:
+    case MESSAGE_PROCESS_DESCRIBED:
     case MESSAGE_MAPPED:
     case MESSAGE_JITDUMP:
         live_tasks_apply(&resolver->tasks, message);

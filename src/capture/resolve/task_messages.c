@@ -115,6 +115,7 @@ static void start_task(struct live_tasks *live, const struct task_started_messag
 void live_tasks_apply(struct live_tasks *live, const struct message *message)
 {
     const struct task_renamed_message *renamed = (const void *)message;
+    const struct process_described_message *described = (const void *)message;
     if (message->kind == MESSAGE_TASK_STARTED)
         start_task(live, (const struct task_started_message *)message);
     else if (message->kind == MESSAGE_TASK_RENAMED)
@@ -122,6 +123,9 @@ void live_tasks_apply(struct live_tasks *live, const struct message *message)
                                                     renamed->cgroup);
     else if (message->kind == MESSAGE_TASK_EXITED)
         tasks_exit(&live->tasks, moment_of(message));
+    else if (message->kind == MESSAGE_PROCESS_DESCRIBED)
+        tasks_describe(&live->tasks, message->pid, described->command, described->ending,
+                       described->code);
     else if (message->kind == MESSAGE_JITDUMP)
         add_jitdump(live, (const struct jitdump_message *)message);
     else

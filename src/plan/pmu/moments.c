@@ -18,6 +18,7 @@ static const char *const group_tracepoints[GROUP_COUNT][2] = {
     [GROUP_DISK] = {"block:block_rq_issue", "block:block_rq_complete"},
     [GROUP_SYSCALL] = {"raw_syscalls:sys_enter", "raw_syscalls:sys_exit"},
     [GROUP_NETWORK] = {"net:net_dev_start_xmit", "net:netif_receive_skb"},
+    [GROUP_LOCK] = {"lock:contention_begin", "lock:contention_end"},
 };
 
 void pmc_moments_deinit(struct pmc_moments *moments)

@@ -34,6 +34,8 @@ static const struct event_type *const events_of_group[GROUP_COUNT][7] = {
     [GROUP_SYSCALL] = {&syscall_enter_event, &syscall_exit_event},
     [GROUP_NETWORK] = {&tcp_state_event, &tcp_retransmit_event, &socket_send_event,
                        &socket_receive_event, &packet_send_event, &packet_receive_event},
+    [GROUP_WAIT] = {&wait_on_event},
+    [GROUP_LOCK] = {&lock_wait_event},
 };
 
 static struct error *add_kernel_groups(struct candidates *candidates, struct plan *plan,

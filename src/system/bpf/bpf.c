@@ -16,6 +16,12 @@ int bpf_call(enum bpf_cmd command, union bpf_attr *attributes, size_t size)
     return (int)syscall(SYS_bpf, command, attributes, size);
 }
 
+int bpf_map_read(int map_fd, const void *key, void *ret_value)
+{
+    return BPF(BPF_MAP_LOOKUP_ELEM, flags, .map_fd = (uint32_t)map_fd, .key = (uintptr_t)key,
+               .value = (uintptr_t)ret_value);
+}
+
 int bpf_map_store(int map_fd, const void *key, const void *value)
 {
     return BPF(BPF_MAP_UPDATE_ELEM, value, .map_fd = (uint32_t)map_fd, .key = (uintptr_t)key,
@@ -52,8 +58,7 @@ void bpf_map_visit(int map_fd, size_t key_size, size_t value_size,
     for (unsigned i = 0; has_next && i < MAX_VISITS; i++) {
         memcpy(key, next, key_size);
         has_next = find_next_key(map_fd, key, next);
-        if (BPF(BPF_MAP_LOOKUP_ELEM, flags, .map_fd = (uint32_t)map_fd, .key = (uintptr_t)key,
-                .value = (uintptr_t)value) == 0)
+        if (bpf_map_read(map_fd, key, value) == 0)
             visit(context, key, value);
     }
 }

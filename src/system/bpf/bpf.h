@@ -15,7 +15,8 @@ int bpf_call(enum bpf_cmd command, union bpf_attr *attributes, size_t size);
     bpf_call(command, &(union bpf_attr){__VA_ARGS__},                                              \
              offsetof(union bpf_attr, last_member) + sizeof(((union bpf_attr *)0)->last_member))
 
-// These three return -1 and set errno on failure.
+// These four return -1 and set errno on failure.
+int bpf_map_read(int map_fd, const void *key, void *ret_value);
 int bpf_map_store(int map_fd, const void *key, const void *value);
 int bpf_map_remove(int map_fd, const void *key);
 // For a map with keys of 32 bits.

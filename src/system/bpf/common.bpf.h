@@ -53,6 +53,13 @@ static __always_inline __u64 user_word(__u64 address)
     return word;
 }
 
+static __always_inline __u64 kernel_word(const void *address)
+{
+    __u64 word;
+    bpf_probe_read_kernel(&word, sizeof(word), address);
+    return word;
+}
+
 #define PF_KTHREAD 0x200000
 
 struct task_struct;

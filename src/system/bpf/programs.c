@@ -164,6 +164,13 @@ struct error *bpf_programs_run(const struct bpf_programs *programs, const char *
         BPF(BPF_PROG_TEST_RUN, test, .test.prog_fd = (uint32_t)bpf_programs_find(programs, name)));
 }
 
+int bpf_programs_attach_raw(const struct bpf_programs *programs, const char *name,
+                            const char *event)
+{
+    return BPF(BPF_RAW_TRACEPOINT_OPEN, raw_tracepoint.prog_fd,
+               .raw_tracepoint = {(uintptr_t)event, (uint32_t)bpf_programs_find(programs, name)});
+}
+
 int bpf_programs_copy_for(const struct bpf_programs *programs, const char *name, bool at_exit,
                           uint32_t btf_id)
 {

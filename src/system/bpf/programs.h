@@ -25,6 +25,10 @@ MUST_CHECK struct error *bpf_programs_share(const struct bpf_programs *programs,
                                             size_t size, void **ret);
 // Runs a raw tracepoint's program once, on this thread.
 MUST_CHECK struct error *bpf_programs_run(const struct bpf_programs *programs, const char *name);
+// Attaches a program to a tracepoint, named without its subsystem, for as long as the descriptor is
+// open. Returns that, or -1 and sets errno.
+int bpf_programs_attach_raw(const struct bpf_programs *programs, const char *name,
+                            const char *event);
 // Loads a copy of a program for fentry or fexit, for the kernel function that has this id in BTF.
 // Returns its descriptor, or -1 and sets errno.
 int bpf_programs_copy_for(const struct bpf_programs *programs, const char *name, bool at_exit,

@@ -22,6 +22,7 @@
                     {"duration_ns", FIELD_UNSIGNED}
 #define END_FIELDS {"local", FIELD_TEXT}, {"remote", FIELD_TEXT}
 #define TRANSFER_FIELDS {"protocol", FIELD_TEXT}, {"result", FIELD_SIGNED}, END_FIELDS
+#define OBJECT_FIELDS {"kind", FIELD_TEXT}, NAME_FIELD, {"address", FIELD_HEX}, {"id", FIELD_HEX}
 // clang-format on
 
 KERNEL_EVENT(process_start_event, "process_start", NAME_FIELD, {"parent_pid", FIELD_UNSIGNED},
@@ -45,6 +46,10 @@ KERNEL_EVENT(found_state_event, EVENT_THREAD_STATE, {"state", FIELD_TEXT},
 
 KERNEL_EVENT(wakeup_event, EVENT_WAKEUP, {"waker", FIELD_TEXT}, {"waker_kind", FIELD_TEXT},
              {"waker_tid", FIELD_UNSIGNED});
+
+KERNEL_EVENT(wait_on_event, EVENT_WAIT_ON, OBJECT_FIELDS);
+KERNEL_EVENT(lock_wait_event, EVENT_LOCK_WAIT, OBJECT_FIELDS, {"holder_tid", FIELD_UNSIGNED},
+             {"duration_ns", FIELD_UNSIGNED});
 
 KERNEL_EVENT(irq_event, "irq", {"name", FIELD_TEXT}, {"number", FIELD_UNSIGNED},
              {"duration_ns", FIELD_UNSIGNED});

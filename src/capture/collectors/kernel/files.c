@@ -6,6 +6,7 @@
 #include "capture/collectors/kernel/calls_in_progress.h"
 #include "capture/collectors/kernel/descriptors.h"
 #include "capture/collectors/kernel/path_probe.h"
+#include "capture/collectors/kernel/path_record.h"
 #include "capture/task_slots.h"
 #include "system/system_calls.h"
 
@@ -55,7 +56,7 @@ struct files {
     struct tracer tracer;
     struct calls_in_progress calls;
     struct descriptors descriptors;
-    struct path_probe probe;
+    struct tracer_probe probe;
     struct id_map by_number;
     struct task_slots by_tid;
     VECTOR(struct descriptor) subjects; // What each thread's call is about.
@@ -90,7 +91,8 @@ static void take_path(void *state, const struct kernel_record *record)
         return;
     string_pool_sweep(&collector->descriptors.paths, keep_paths, collector);
     struct descriptor *subject = subject_of(collector, record->origin.tid);
-    path_probe_read(record, &collector->text, &subject->closes_on_exec);
+    path_record_read(record, &collector->text);
+    subject->closes_on_exec = probe_record_as(struct path_record, record).closes_on_exec;
     subject->path =
         string_pool_intern(&collector->descriptors.paths, buffer_text(&collector->text));
 }
@@ -193,7 +195,7 @@ static void take_loss(void *state, const struct ring *ring, struct message origi
 static void close_files(void *state)
 {
     struct files *collector = state;
-    path_probe_close(&collector->probe);
+    tracer_probe_close(&collector->probe);
     tracer_close(&collector->tracer);
     calls_deinit(&collector->calls);
     descriptors_deinit(&collector->descriptors);

@@ -1,4 +1,4 @@
-// What the BPF programs of path_probe.bpf.c share with the recorder.
+// What the BPF programs that find paths share with the recorder.
 #pragma once
 
 #include <linux/types.h>
@@ -15,10 +15,8 @@ enum opening_call {
     OPENING_CALL_COUNT
 };
 
-struct path_settings {
-    __s64 calls[OPENING_CALL_COUNT]; // Their numbers here.
-    __u64 probes_everyone;
-    __u64 root_dentry, root_mount; // The recorder's, which paths start from.
+struct opening_calls {
+    __s64 numbers[OPENING_CALL_COUNT];
 };
 
 // Where the names of a record lead.
@@ -32,6 +30,10 @@ enum path_anchor {
 // that goes on from there, which may be empty. Each of those ends in a zero.
 struct path_record {
     __u16 tracepoint_id; // 0, which no tracepoint has.
-    __u8 anchor, closes_on_exec;
+    union {
+        __u8 closes_on_exec; // Of a file that was opened.
+        __u8 kind;           // Of one that is waited on: see wait_record.h.
+    };
+    __u8 anchor;
     __u32 names_size;
 };

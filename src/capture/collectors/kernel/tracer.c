@@ -241,10 +241,12 @@ void tracer_emit(struct tracer *tracer, struct message origin, const struct even
     if (tracer->needs_every_cpu && scope->plan->cpus.count &&
         !id_vector_contains(&scope->sampled_cpus, origin.cpu))
         return;
-    if (sender_is_behind(tracer->stream.sender))
+    if (sender_is_behind(tracer->stream.sender)) {
         tracer->stream.dropped++;
-    else
+        tracer->stream.first_drop_ns = tracer->stream.first_drop_ns ?: origin.time_ns;
+    } else {
         send_event(tracer->stream.sender, origin, tracer_define(tracer, type), values);
+    }
 }
 
 uint32_t tracer_keep_stack(struct tracer *tracer, const struct kernel_record *record, uint32_t slot)

@@ -13,6 +13,7 @@
 #include "system/tracepoints/tracepoints.h"
 
 #define MAX_SUBSCRIBED_FIELDS 12
+#define OUTSIDE_THE_CONTAINER "[outside the container]" // The name of a thread there.
 
 struct kernel_record {
     struct message origin;

@@ -8,14 +8,18 @@
 #include "capture/collectors/kernel/tracer.h"
 #include "capture/task_records.h"
 
+#define RECEIVE_SOFTIRQ 3 // NET_RX
+
 struct waker {
     const char *kind; // NULL for none.
     char name[32];
+    uint32_t sender_tid; // Whose packet the softirq delivers, or 0.
 };
 
 // What a CPU is running, for each kind of context.
 struct interruptions {
     struct waker hard, soft;
+    uint32_t sender_tid; // It has sent a packet to this machine, and its softirq is yet to run.
 };
 
 struct wakeups {
@@ -51,19 +55,35 @@ static void leave_hard(void *collector, const struct kernel_record *record)
     running(collector, record, true)->kind = NULL;
 }
 
-static void enter_softirq(void *collector, const struct kernel_record *record)
+// A packet for this machine is delivered by a softirq that the sender raises, and then runs itself.
+static void raise_receive(void *state, const struct kernel_record *record)
 {
+    struct wakeups *collector = state;
+    bool is_sent = tracepoint_record_context(record->raw) == CONTEXT_THREAD;
+    vector_slot(&collector->cpus, record->origin.cpu)->sender_tid =
+        is_sent ? record->origin.tid : 0;
+}
+
+static void enter_softirq(void *state, const struct kernel_record *record)
+{
+    struct wakeups *collector = state;
     struct waker *waker = running(collector, record, false);
     const char *name = softirq_name(record_number(record, 0));
     bool is_timer = text_ends_with(name, "TIMER");
     waker->kind = is_timer ? WAKER_TIMER : WAKER_INTERRUPT;
     snprintf(waker->name, sizeof(waker->name), "%s", is_timer ? "timer" : name);
+    waker->sender_tid = 0;
+    if (record_number(record, 0) != RECEIVE_SOFTIRQ)
+        return;
+    uint32_t *sender_tid = &collector->cpus.items[record->origin.cpu].sender_tid;
+    waker->sender_tid = *sender_tid == record->origin.tid ? *sender_tid : 0;
+    *sender_tid = 0;
 }
 
 static const char *name_of(struct wakeups *collector, struct message origin)
 {
     if (!origin.tid)
-        return collector->outsiders.in_namespace ? "[outside the container]" : "swapper";
+        return collector->outsiders.in_namespace ? OUTSIDE_THE_CONTAINER : "swapper";
     const struct known_thread *thread = task_table_find(collector->tracer.stream.tasks, origin.tid)
                                             ?: task_table_recall(&collector->outsiders, origin.tid);
     if (!thread || !*thread->name) {
@@ -89,12 +109,17 @@ static void take_wakeup(void *state, const struct kernel_record *record)
     enum kernel_context context = tracepoint_record_context(record->raw);
     const struct waker *waker = running(collector, record, context == CONTEXT_HARD_INTERRUPT);
     if (context == CONTEXT_THREAD) {
-        values[0] = event_text(name_of(collector, record->origin));
+        // The last thread of a process tells its parent once perf no longer has an id for it.
+        struct message from = record->origin;
+        if (from.tid == UINT32_MAX)
+            from.tid = task_table_own_tid(tasks, tracepoint_record_tid(record->raw)) ?: from.tid;
+        values[0] = event_text(name_of(collector, from));
         values[1] = event_text(WAKER_THREAD);
-        values[2] = event_number(record->origin.tid);
+        values[2] = event_number(from.tid);
     } else if (waker->kind) {
         values[0] = event_text(waker->name);
         values[1] = event_text(waker->kind);
+        values[2] = event_number(waker->sender_tid);
     }
     struct message origin = record->origin;
     origin.time_ns = scheduler_time(origin.time_ns);
@@ -155,6 +180,7 @@ struct error *wakeups_open(struct collectors *collectors, struct stream_set *str
         {"irq:irq_handler_entry", enter_handler, {"name"}, .on_every_thread = true},
         {"timer:hrtimer_expire_entry", enter_timer, .on_every_thread = true},
         {"irq:softirq_entry", enter_softirq, {"vec"}, .on_every_thread = true},
+        {"irq:softirq_raise", raise_receive, .filter = "vec == 3", .on_every_thread = true},
         {"sched:sched_waking", take_wakeup, {"pid"}, .stacks = true, .on_every_thread = true},
     };
     task_table_init(&collector->outsiders);

@@ -1,0 +1,343 @@
+#include "analysis/locks/locks.h"
+
+#include "analysis/locks/blame.h"
+#include "analysis/path/parts.h"
+#include "analysis/path/sentences.h"
+#include "base/memory.h"
+
+// The waiters or the holders of a lock that have one name and one stack.
+struct party {
+    uint32_t lock;
+    uint32_t rank; // Of that, once it is known.
+    const char *thread, *function, *callers, *stack;
+    struct wait_sum sum;
+};
+
+struct parties {
+    VECTOR(struct party) all;
+    struct id_map numbers, keys;
+};
+
+struct lock_row {
+    uint32_t lock;
+    struct wait_sum sum;
+    const struct party *waiter, *holder; // The ones with the most time, or NULL.
+    const struct path_row *doing;        // The same among what holders did.
+};
+
+struct report {
+    struct contention contention;
+    struct parties waiters, holders;
+    struct path_rows holding;
+    VECTOR(struct lock_row) rows; // The most time first.
+    struct id_vector ranks;       // By lock.
+    struct lock_limits limits;
+    bool whole_stacks;
+};
+
+static void parties_deinit(struct parties *parties)
+{
+    vector_deinit(&parties->all);
+    id_map_deinit(&parties->numbers);
+    id_map_deinit(&parties->keys);
+}
+
+static void report_deinit(struct report *report)
+{
+    parties_deinit(&report->waiters);
+    parties_deinit(&report->holders);
+    path_rows_deinit(&report->holding);
+    vector_deinit(&report->rows);
+    vector_deinit(&report->ranks);
+    contention_deinit(&report->contention);
+}
+
+static void sum_add(struct wait_sum *sum, struct wait_sum more)
+{
+    sum->count += more.count;
+    sum->ns += more.ns;
+    sum->max_ns = maximum(sum->max_ns, more.max_ns);
+}
+
+static struct party party_at(struct schedule *schedule, uint32_t lock, uint32_t thread,
+                             const struct span *span)
+{
+    struct causes *causes = &schedule->causes;
+    const struct wait_place *place =
+        &wait_groups_place(&causes->places, causes->model, span)->place;
+    struct party party = {lock, .thread = causes->model->threads.items[thread].name,
+                          place->function, place->callers, place->stack};
+    if (causes->contended_locks.items[lock].is_kernels) {
+        party.function = kernel_function_of(causes->model, span->stack) ?: place->function;
+        party.callers = place->function;
+    }
+    return party;
+}
+
+static void parties_add(struct parties *parties, struct party party, struct wait_sum sum)
+{
+    uint32_t key = id_map_number(&parties->keys, party.lock, (uintptr_t)party.thread);
+    key = id_map_number(&parties->keys, key + (UINT32_C(1) << 31), (uintptr_t)party.function);
+    uint32_t number = id_map_number(&parties->numbers, key, (uintptr_t)party.stack);
+    if (number > parties->all.count)
+        vector_push(&parties->all, party);
+    sum_add(&parties->all.items[number - 1].sum, sum);
+}
+
+static void find_waiters(struct report *report)
+{
+    struct schedule *schedule = &report->contention.schedule;
+    for (uint32_t i = 0; i < report->contention.waits.count; i++) {
+        const struct cause *cause = schedule_cause(schedule, i);
+        struct wait_sum sum = report->contention.waits.items[i];
+        if (!cause->contended || !sum.count)
+            continue;
+        struct span span = {.stack = cause->key.stack, cause->key.ending};
+        parties_add(&report->waiters,
+                    party_at(schedule, cause->contended, cause->key.thread, &span), sum);
+        struct lock_row *row = vector_slot(&report->rows, cause->contended);
+        row->lock = cause->contended;
+        sum_add(&row->sum, sum);
+    }
+}
+
+static uint32_t asking_node(const struct model *model, uint32_t stack)
+{
+    uint32_t frame = find_asking_frame(model, stack, true);
+    while (stack && model->stacks.items[stack].frame != frame)
+        stack = model->stacks.items[stack].parent;
+    return stack;
+}
+
+// A function that ends by unlocking jumps there, and is gone from the stack of its release. But the
+// call that made it is still there, and the stacks of what it did show where that led.
+static void find_callees(const struct contention *contention, struct id_map *ret)
+{
+    const struct model *model = contention->schedule.model;
+    AUTO_VECTOR struct id_vector stacks = {0};
+    vector_for_each (time, &contention->holding.times)
+        vector_push(&stacks, schedule_cause(&contention->schedule, time->cause)->key.stack);
+    vector_for_each (sampled, &contention->holding.stacks)
+        vector_push(&stacks, sampled->stack);
+    vector_for_each (stack, &stacks) {
+        for (uint32_t node = asking_node(model, *stack); node;) {
+            uint32_t parent = model->stacks.items[node].parent,
+                     *callee = id_map_slot(ret, 0, parent);
+            bool is_new = !*callee;
+            *callee = is_new ? node : *callee;
+            node = is_new ? parent : 0;
+        }
+    }
+}
+
+static void find_holders(struct report *report)
+{
+    struct schedule *schedule = &report->contention.schedule;
+    CLEANUP(id_map_deinit) struct id_map callees = {0};
+    find_callees(&report->contention, &callees);
+    const struct model *model = schedule->model;
+    vector_for_each (blame, &report->contention.blames) {
+        struct party party =
+            party_at(schedule, blame->lock, blame->holder, &(struct span){.stack = blame->stack});
+        uint32_t caller = asking_node(model, blame->stack);
+        uint32_t callee = caller ? id_map_get(&callees, 0, caller) : 0;
+        if (callee && !schedule->causes.contended_locks.items[blame->lock].is_kernels) {
+            party.callers = party.function;
+            party.function = model->functions.items[model_leaf_frame(model, callee)->function].name;
+        }
+        parties_add(&report->holders, party, (struct wait_sum){.ns = blame->ns});
+    }
+}
+
+static int compare_locks(const void *left, const void *right)
+{
+    const struct lock_row *a = left, *b = right;
+    return three_way(b->sum.ns, a->sum.ns) ?: three_way(a->lock, b->lock);
+}
+
+static int compare_parties(const void *left, const void *right)
+{
+    const struct party *a = left, *b = right;
+    return three_way(a->rank, b->rank) ?: three_way(b->sum.ns, a->sum.ns)
+        ?: strcmp(a->thread, b->thread) ?: strcmp(a->stack ?: "", b->stack ?: "");
+}
+
+static void sort_parties(const struct report *report, struct parties *parties)
+{
+    vector_for_each (party, &parties->all)
+        party->rank = report->ranks.items[party->lock];
+    vector_sort(&parties->all, compare_parties);
+}
+
+static void put_in_order(struct report *report)
+{
+    vector_retain(row, &report->rows, row->lock);
+    vector_sort(&report->rows, compare_locks);
+    vector_slot(&report->ranks, report->contention.schedule.causes.contended_locks.count);
+    for (uint32_t rank = 0; rank < report->rows.count; rank++)
+        report->ranks.items[report->rows.items[rank].lock] = rank;
+    sort_parties(report, &report->waiters);
+    sort_parties(report, &report->holders);
+    path_rows_sort(&report->holding);
+    struct lock_row *rows = report->rows.items;
+    vector_for_each (party, &report->waiters.all)
+        rows[party->rank].waiter = rows[party->rank].waiter ?: party;
+    vector_for_each (party, &report->holders.all)
+        rows[party->rank].holder = rows[party->rank].holder ?: party;
+    vector_for_each (doing, &report->holding.all) {
+        struct lock_row *row = &rows[report->ranks.items[doing->lock]];
+        row->doing = row->doing ?: doing;
+    }
+}
+
+static void put_sum(struct table *table, struct wait_sum sum)
+{
+    table_ms(table, "wait_ms", 0, sum.ns);
+    table_count(table, "count", 0, sum.count);
+    table_ms(table, "max_ms", 0, sum.max_ns);
+}
+
+static void put_lock(struct table *table, const struct schedule *schedule,
+                     const struct lock_row *row)
+{
+    const struct contended_lock *lock = &schedule->causes.contended_locks.items[row->lock];
+    const struct party *holder = row->holder;
+    put_sum(table, row->sum);
+    table_text_copy(table, "lock", COLUMN_LABEL, lock->label);
+    table_text_copy(table, "kind", COLUMN_LABEL, lock->kind);
+    table_id_if(table, "pid", COLUMN_HIDDEN, !lock->is_kernels, lock->pid);
+    table_text_copy(table, "waiter_function", COLUMN_LABEL,
+                    row->waiter ? row->waiter->function : NULL);
+    table_text(table, "holder", COLUMN_LABEL, holder ? holder->thread : NULL);
+    table_text_copy(table, "holder_function", COLUMN_LABEL,
+                    holder ? holder->function
+                                 ?: row->doing ? row->doing->function
+                                               : NULL
+                           : NULL);
+    table_text(table, "meanwhile", COLUMN_HIDDEN,
+               row->doing ? describe_path_row(schedule, row->doing, table->arena) : NULL);
+    table_end_row(table);
+}
+
+static void put_party(struct table *table, const struct report *report, const struct party *party,
+                      bool is_waiter)
+{
+    if (is_waiter)
+        put_sum(table, party->sum);
+    else
+        table_ms(table, "wait_ms", 0, party->sum.ns);
+    table_text_copy(table, "lock", COLUMN_LABEL | COLUMN_DITTO,
+                    lock_label(&report->contention.schedule, party->lock));
+    table_text(table, "thread", COLUMN_LABEL, party->thread);
+    table_text_copy(table, "function", COLUMN_LABEL, party->function);
+    table_text_copy(table, "callers",
+                    report->whole_stacks ? COLUMN_HIDDEN : COLUMN_LABEL | COLUMN_CALLERS,
+                    party->callers);
+    table_text_copy(table, "stack", report->whole_stacks ? COLUMN_FOOTNOTE : COLUMN_HIDDEN,
+                    party->stack);
+    table_end_row(table);
+}
+
+// `place` is a row's among those of its lock.
+static bool is_shown(const struct report *report, struct table *table, uint32_t rank,
+                     uint64_t place)
+{
+    const struct lock_limits *limits = &report->limits;
+    bool fits = (!limits->locks_in_detail || rank < limits->locks_in_detail) &&
+                (!limits->details || place < limits->details);
+    table->omitted_rows += !fits;
+    return fits;
+}
+
+static void add_parties(const struct report *report, bool are_waiters, struct answer *answer)
+{
+    const struct parties *parties = are_waiters ? &report->waiters : &report->holders;
+    struct table *table = answer_add_table(answer, are_waiters ? "waiters" : "holders");
+    table->title = are_waiters ? "Waiters" : "Holders, where they released it";
+    table->hidden = !parties->all.count;
+    put_party(table_blank_row(table), report, &(struct party){0}, are_waiters);
+    uint64_t place = 0;
+    vector_for_each (party, &parties->all) {
+        place = party > parties->all.items && party[-1].lock == party->lock ? place + 1 : 0;
+        if (is_shown(report, table, party->rank, place))
+            put_party(table, report, party, are_waiters);
+    }
+}
+
+static void put_doing(struct table *table, const struct schedule *schedule,
+                      const struct path_row *row)
+{
+    table_ms(table, "ms", 0, row->ns[SIDE_CHOSEN]);
+    table_text_copy(table, "lock", COLUMN_LABEL | COLUMN_DITTO, lock_label(schedule, row->lock));
+    put_path_columns(table, schedule, row);
+    table_end_row(table);
+}
+
+static void add_holding(const struct report *report, struct answer *answer)
+{
+    const struct schedule *schedule = &report->contention.schedule;
+    struct table *table = answer_add_table(answer, "holding");
+    table->title = "What holders did while others waited";
+    table->hidden = !report->holding.all.count;
+    put_doing(table_blank_row(table), schedule, &(struct path_row){0});
+    AUTO_VECTOR struct moments order = {0};
+    for (uint32_t i = 0; i < report->holding.all.count; i++)
+        vector_push(&order, {report->ranks.items[report->holding.all.items[i].lock], .who = i});
+    moments_put_in_order(&order);
+    uint64_t place = 0;
+    vector_for_each (item, &order) {
+        place = item > order.items && item[-1].time_ns == item->time_ns ? place + 1 : 0;
+        if (is_shown(report, table, (uint32_t)item->time_ns, place))
+            put_doing(table, schedule, &report->holding.all.items[item->who]);
+    }
+}
+
+static void add_headlines(const struct report *report, struct answer *answer)
+{
+    struct wait_sum sum = {0};
+    vector_for_each (row, &report->rows)
+        sum_add(&sum, row->sum);
+    if (sum.count)
+        answer_headline(answer, "Threads waited %s time%s for %s lock%s, %s in all.",
+                        format_count(sum.count).text, plural(sum.count),
+                        format_count(report->rows.count).text, plural(report->rows.count),
+                        format_span(sum.ns).text);
+    else
+        answer_headline(answer, "No thread waited for a lock.");
+    if (report->contention.parked_ns)
+        answer_headline(answer, "Another %s were idle, on condition variables, barriers and joins.",
+                        format_span(report->contention.parked_ns).text);
+}
+
+bool trace_has_lock_waits(const struct model *model)
+{
+    return timeline_has_switches(model) || steps_are_defined(model, STEP_LOCK_TAKEN);
+}
+
+struct table *add_lock_tables(const struct selection *selection, struct lock_limits limits,
+                              bool whole_stacks, struct answer *answer)
+{
+    CLEANUP(report_deinit)
+    struct report report = {.holding.joins_threads = true, .limits = limits, whole_stacks};
+    contention_init(&report.contention, selection);
+    const struct schedule *schedule = &report.contention.schedule;
+    find_waiters(&report);
+    find_holders(&report);
+    path_rows_add(&report.holding, &report.contention.holding, SIDE_CHOSEN);
+    put_in_order(&report);
+
+    add_headlines(&report, answer);
+    add_schedule_warnings(schedule, answer);
+    struct table *table = answer_add_table(answer, "locks");
+    table->title = "Locks";
+    table->chart = (struct chart){"lock", {"wait_ms"}};
+    table->hidden = !report.rows.count;
+    put_lock(table_blank_row(table), schedule, &(struct lock_row){0});
+    vector_for_each (row, &report.rows)
+        put_lock(table, schedule, row);
+    table_truncate(table, limits.locks);
+    add_parties(&report, true, answer);
+    add_parties(&report, false, answer);
+    add_holding(&report, answer);
+    return answer->main_table = table;
+}

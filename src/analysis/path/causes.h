@@ -1,0 +1,76 @@
+// Why a thread is in a state, in the words that a report has for it.
+//
+// Millions of spans have a few hundred causes, so each is described once, and a span has its
+// number.
+#pragma once
+
+#include "analysis/path/moments.h"
+#include "analysis/waits/groups.h"
+
+// What a cause has in place of what a span would tell.
+enum cause_gap {
+    GAP_NONE,
+    GAP_LOST,        // Records were lost.
+    GAP_UNRECORDED,  // The trace does not have that part of the thread's life.
+    GAP_NO_SWITCHES, // The trace has only samples, and none of this time.
+    GAP_EXITING,     // The kernel is tearing the thread down, after the record of its exit.
+};
+
+// It has no padding, so that it can be hashed and compared as bytes.
+struct cause_key {
+    uint32_t thread, stack;
+    uint8_t activity, ending, gap;
+    bool has_recorded_waker;
+    uint32_t occupant; // Of the CPU that it is ready for: a thread, or 0.
+    const struct wait_object *object;
+    const char *state, *kernel_function, *waker, *waker_kind;
+};
+
+struct cause {
+    struct cause_key key;
+    struct wait_place place;
+    const char *reason; // For a table, such as "disk: /var/log/x". NULL if it is running.
+    const char *phrase; // For a sentence, such as "waited for the disk (/var/log/x)".
+    bool follows_waker;
+    bool is_idle;       // No work is under way for it, unlike in a wait for the disk.
+    bool is_parked;     // On a futex that is no lock.
+    uint32_t lock;      // The number of what it contends for, or 0.
+    uint32_t contended; // The same among `contended_locks`.
+};
+
+// A futex, a semaphore, or a lock of the kernel.
+struct lock {
+    struct moments releases; // Each that woke a waiter: its stack, and its thread or 0.
+    const char *name;
+    enum lock_kind kind;
+    uint32_t first_cause;
+    bool has_several_waiters, is_always_held;
+};
+
+// A lock as a report has it. That is one lock, or the semaphores that each of several threads waits
+// on alone, at one place in the code.
+struct contended_lock {
+    const char *label, *kind;
+    uint32_t pid; // Of its first waiter.
+    bool is_kernels;
+};
+
+struct causes {
+    const struct model *model;
+    bool has_wakeups, knows_outsiders;
+    VECTOR(struct cause) all; // These three count from 1.
+    VECTOR(struct lock) locks;
+    VECTOR(struct contended_lock) contended_locks;
+    struct id_map numbers, lock_numbers;
+    struct wait_groups places; // And the pool of every text.
+};
+
+void causes_init(struct causes *causes, const struct model *model);
+void causes_deinit(struct causes *causes);
+// It may move `all`.
+uint32_t causes_number(struct causes *causes, const struct cause_key *key);
+// Once all the waits are known: settles which are for locks, and what those are called.
+void causes_settle_locks(struct causes *causes);
+
+// In contention.c, for causes.c: sets the cause's `lock`, if it may have one.
+void causes_find_lock(struct causes *causes, uint32_t number);

@@ -1,0 +1,32 @@
+// What has had each CPU lately, to tell what a thread that was ready had to wait for.
+#pragma once
+
+#include "model/timeline.h"
+
+#define REMEMBERED_RUNS 16
+
+// A recorded thread, or a process outside the recording. With neither, the CPU was idle, as far as
+// the trace tells.
+struct occupant {
+    uint32_t thread;
+    const struct wait_object *outsider;
+};
+
+struct cpu_run {
+    uint64_t start_ns, end_ns;
+    struct occupant occupant;
+};
+
+struct cpu_runs {
+    struct cpu_run recent[REMEMBERED_RUNS];
+    uint64_t count;
+    bool is_open; // The last has no end yet.
+};
+
+struct cpu_history VECTOR_OF(struct cpu_runs); // By CPU.
+
+// These take spans in the order in which they end.
+void cpu_history_add_running(struct cpu_history *history, const struct span *span);
+// Returns what had its CPU for most of it. Threads of one name count together.
+struct occupant cpu_history_add_ready(struct cpu_history *history, const struct model *model,
+                                      const struct span *span);

@@ -1,0 +1,58 @@
+// What every thread did over some time, kept so that it can be read backwards.
+//
+// It has every thread, whatever the filters, since a path goes wherever the wake-ups lead. A thread
+// is one through all its execs, and has the id of the last. A span takes 16 bytes.
+#pragma once
+
+#include "analysis/path/causes.h"
+#include "model/time_ranges.h"
+
+struct scheduled_thread {
+    struct moments spans;   // Where each starts: its cause, and the thread that woke it or 0.
+    struct moments samples; // Their stacks.
+    uint32_t last;          // The thread that this one became through exec, or itself.
+    uint32_t earlier;       // The one that had its tid before, or 0.
+    uint32_t parent;        // The one that started it, or 0.
+    uint64_t start_ns, end_ns;
+    bool has_exited;
+
+    // While it is being built.
+    uint64_t covered_ns;
+    uint32_t recent_causes[ACTIVITY_COUNT];
+};
+
+struct schedule {
+    const struct model *model;
+    struct time_range range;
+    struct causes causes;
+    VECTOR(struct scheduled_thread) threads;
+    struct id_map latest_by_tid;
+    struct time_ranges losses;
+    bool has_switches, has_samples;
+};
+
+// Is shown each span that is kept, with its cause. Until the schedule is finished, that does not
+// yet tell for sure whether it has a lock.
+typedef void span_observer(void *context, const struct span *span, uint32_t cause);
+
+// `observe` may be NULL. More causes and releases can be added until it is finished.
+void schedule_init(struct schedule *schedule, const struct model *model, struct time_range range,
+                   span_observer *observe, void *context);
+void schedule_finish(struct schedule *schedule);
+void schedule_deinit(struct schedule *schedule);
+
+// The recorded thread that had `tid` at that time, or 0.
+uint32_t schedule_find_thread(const struct schedule *schedule, uint32_t tid, uint64_t time_ns);
+
+static inline const struct cause *schedule_cause(const struct schedule *schedule, uint32_t number)
+{
+    return &schedule->causes.all.items[number];
+}
+
+// The cause of a stretch of which the trace tells nothing more.
+static inline uint32_t schedule_gap(struct schedule *schedule, uint32_t thread,
+                                    enum thread_activity activity, enum cause_gap gap)
+{
+    return causes_number(&schedule->causes,
+                         &(struct cause_key){thread, .activity = (uint8_t)activity, .gap = gap});
+}

@@ -1,0 +1,197 @@
+#include "analysis/path/walk.h"
+
+#include "base/numbers.h"
+
+#define MAX_NESTED_LOCKS 64
+#define SPARE_WAITERS 16
+// The kernel wakes those who join a thread just before or after it reports the exit.
+#define EXIT_MARGIN_NS NS_PER_MS
+
+// A thread that is waiting for the one that the walk is on, or for one that is.
+struct waiter {
+    uint64_t since_ns;
+    uint32_t thread;
+    bool is_joining; // It waits for the end of a thread or a process.
+};
+
+struct walk {
+    struct schedule *schedule;
+    stretch_visitor *visit;
+    void *context;
+    VECTOR(struct waiter) waiters;
+    uint64_t next_loss_ns; // The start of the last loss that the walk has come through.
+    unsigned depth;
+};
+
+// The walk of one part, which is the whole unless it is inside a wait for a lock.
+struct leg {
+    uint32_t thread, lock;
+    uint64_t from_ns, time_ns;
+    size_t first_waiter, most_waiters;
+    size_t hops; // From thread to thread, since time last moved. Only damage makes them go round.
+};
+
+static void walk_leg(struct walk *walk, struct leg leg);
+
+static void give(struct walk *walk, struct leg *leg, uint64_t start_ns, uint32_t cause)
+{
+    uint32_t lock = leg->lock ?: schedule_cause(walk->schedule, cause)->contended;
+    walk->visit(walk->context, &(struct stretch){start_ns, leg->time_ns, cause, lock});
+    leg->time_ns = start_ns;
+    leg->hops = 0;
+}
+
+static bool can_hop(const struct walk *walk, const struct leg *leg)
+{
+    return leg->hops < walk->schedule->threads.count;
+}
+
+static void hop(struct leg *leg, uint32_t thread)
+{
+    leg->thread = thread;
+    leg->hops++;
+}
+
+static void follow_waker(struct walk *walk, struct leg *leg, struct moment wait)
+{
+    if (walk->waiters.count >= leg->most_waiters) {
+        const struct waiter *first = walk->waiters.items + leg->first_waiter;
+        vector_retain(waiter, &walk->waiters, waiter < first || waiter->since_ns < leg->time_ns);
+        leg->most_waiters = 2 * walk->waiters.count + SPARE_WAITERS;
+    }
+    const struct scheduled_thread *waker = &walk->schedule->threads.items[wait.who];
+    vector_push(&walk->waiters,
+                {wait.time_ns, leg->thread,
+                 waker->has_exited && waker->end_ns <= leg->time_ns + EXIT_MARGIN_NS});
+    hop(leg, wait.who);
+}
+
+// As make is, which starts a new wait each time that any of its jobs ends.
+static bool was_waiting_for_others(struct schedule *schedule, const struct waiter *waiter,
+                                   uint64_t from_ns)
+{
+    struct moments *spans = &schedule->threads.items[waiter->thread].spans;
+    uint64_t time_ns = waiter->since_ns, waiting_ns = 0;
+    for (size_t i = moments_before(spans, time_ns); i > 0 && time_ns > from_ns; i--) {
+        const struct moment *span = &spans->items[i - 1];
+        uint64_t start_ns = maximum(span->time_ns, from_ns);
+        waiting_ns += schedule_cause(schedule, span->what)->follows_waker ? time_ns - start_ns : 0;
+        time_ns = start_ns;
+    }
+    return 2 * waiting_ns > waiter->since_ns - from_ns;
+}
+
+// Gives an idle stretch, but only as far back as a wait for its thread began.
+static void give_idle(struct walk *walk, struct leg *leg, uint64_t start_ns, uint32_t cause)
+{
+    const struct waiter *latest = NULL;
+    for (size_t i = leg->first_waiter; i < walk->waiters.count; i++) {
+        const struct waiter *waiter = &walk->waiters.items[i];
+        if (waiter->since_ns > (latest ? latest->since_ns : start_ns) &&
+            waiter->since_ns < leg->time_ns &&
+            !(waiter->is_joining && was_waiting_for_others(walk->schedule, waiter, start_ns)))
+            latest = waiter;
+    }
+    give(walk, leg, latest ? latest->since_ns : start_ns, cause);
+    if (latest) {
+        leg->thread = latest->thread;
+        walk->waiters.count = (size_t)(latest - walk->waiters.items);
+    }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): into a holder that waits for another lock.
+static void follow_holders(struct walk *walk, struct leg *leg, struct time_range wait,
+                           uint32_t cause_number)
+{
+    struct cause cause = *schedule_cause(walk->schedule, cause_number);
+    struct moments *releases = &walk->schedule->causes.locks.items[cause.lock].releases;
+    while (leg->time_ns > wait.first_ns) {
+        size_t next = moments_before(releases, leg->time_ns);
+        uint64_t start_ns = maximum(next ? releases->items[next - 1].time_ns : 0, wait.first_ns);
+        // A wait that timed out has no release to end it.
+        bool is_released = next < releases->count && releases->items[next].time_ns <= wait.last_ns;
+        uint32_t holder = is_released ? releases->items[next].who : 0;
+        if (!holder || holder == leg->thread || walk->depth == MAX_NESTED_LOCKS) {
+            give(walk, leg, start_ns, cause_number);
+            continue;
+        }
+        walk_leg(walk, (struct leg){holder, leg->lock ?: cause.contended, start_ns, leg->time_ns});
+        leg->time_ns = start_ns;
+        leg->hops = 0;
+    }
+}
+
+// Nothing that began before a loss and ended after its start is known to be one wait.
+// Returns how far back the records are whole, or the leg's time if it has given a stretch.
+static uint64_t pass_loss(struct walk *walk, struct leg *leg, enum thread_activity activity)
+{
+    const struct time_ranges *losses = &walk->schedule->losses;
+    size_t count = vector_upper_bound(losses, first_ns, leg->time_ns - 1);
+    struct time_range loss = count ? losses->items[count - 1] : (struct time_range){0};
+    if (loss.last_ns < leg->time_ns)
+        return maximum(loss.last_ns, leg->from_ns);
+    walk->next_loss_ns = loss.first_ns;
+    give(walk, leg, maximum(loss.first_ns, leg->from_ns),
+         schedule_gap(walk->schedule, leg->thread, activity, GAP_LOST));
+    return leg->time_ns;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+static void take_step(struct walk *walk, struct leg *leg)
+{
+    struct schedule *schedule = walk->schedule;
+    struct scheduled_thread *thread = &schedule->threads.items[leg->thread];
+    size_t count = moments_before(&thread->spans, leg->time_ns);
+    if (!count) {
+        if (thread->parent && leg->time_ns <= thread->start_ns && can_hop(walk, leg))
+            hop(leg, thread->parent);
+        else
+            give_idle(walk, leg,
+                      leg->time_ns > thread->start_ns ? maximum(thread->start_ns, leg->from_ns)
+                                                      : leg->from_ns,
+                      schedule_gap(schedule, leg->thread, ACTIVITY_BLOCKED, GAP_UNRECORDED));
+        return;
+    }
+    struct moment span = thread->spans.items[count - 1];
+    const struct cause *cause = schedule_cause(schedule, span.what);
+    uint64_t floor_ns =
+        schedule->losses.count ? pass_loss(walk, leg, cause->key.activity) : leg->from_ns;
+    if (floor_ns == leg->time_ns)
+        return;
+    uint64_t start_ns = maximum(span.time_ns, floor_ns);
+    if (cause->key.activity != ACTIVITY_BLOCKED) {
+        give(walk, leg, start_ns, span.what);
+        return;
+    }
+    uint64_t end_ns = count < thread->spans.count ? thread->spans.items[count].time_ns : UINT64_MAX;
+    if (end_ns > walk->next_loss_ns)
+        give_idle(walk, leg, start_ns,
+                  schedule_gap(schedule, leg->thread, ACTIVITY_BLOCKED, GAP_LOST));
+    else if (cause->lock)
+        follow_holders(walk, leg, (struct time_range){start_ns, end_ns}, span.what);
+    else if (cause->follows_waker && can_hop(walk, leg))
+        follow_waker(walk, leg, span);
+    else
+        (cause->is_idle ? give_idle : give)(walk, leg, start_ns, span.what);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+static void walk_leg(struct walk *walk, struct leg leg)
+{
+    leg.first_waiter = walk->waiters.count;
+    leg.most_waiters = leg.first_waiter + SPARE_WAITERS;
+    walk->depth++;
+    while (leg.time_ns > leg.from_ns)
+        take_step(walk, &leg);
+    walk->depth--;
+    walk->waiters.count = leg.first_waiter;
+}
+
+void walk_path(struct schedule *schedule, uint32_t thread, struct time_range range, uint32_t lock,
+               stretch_visitor *visit, void *context)
+{
+    struct walk walk = {schedule, visit, context, .next_loss_ns = UINT64_MAX};
+    walk_leg(&walk, (struct leg){schedule->threads.items[thread].last, lock, range.first_ns,
+                                 range.last_ns});
+    vector_deinit(&walk.waiters);
+}

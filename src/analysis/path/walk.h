@@ -1,0 +1,27 @@
+// Finds the critical path: the stretches of work and waiting that, end to end, made a span as long
+// as it was.
+//
+// The walk starts at the end of the span, and goes back in time along one thread. Where that was
+// woken or started by another, it goes on along that one. It stays there even past the time at
+// which the wait began, since work that was under way then is what the waiter would have had to
+// wait for anyway. It returns to the waiter in two cases:
+//
+// - The waker was idle when the wait began. Until then, it was the waiter that was late.
+// - The wait was for a lock. Its time is divided at the lock's releases, and each part goes to the
+//   thread that released it then. The last waker may have held it only for a moment.
+#pragma once
+
+#include "analysis/path/schedule.h"
+
+struct stretch {
+    uint64_t start_ns, end_ns;
+    uint32_t cause;
+    uint32_t lock; // Among the contended locks: the one that is being waited for meanwhile, or 0.
+};
+
+typedef void stretch_visitor(void *context, const struct stretch *stretch);
+
+// Shows `visit` the stretches from the last to the first. They cover `range` exactly. `thread` is
+// where it ends. If `lock` is not 0, every stretch has it.
+void walk_path(struct schedule *schedule, uint32_t thread, struct time_range range, uint32_t lock,
+               stretch_visitor *visit, void *context);

@@ -1,0 +1,104 @@
+#include "capture/collectors/kernel/variables.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "binary/demangle.h"
+#include "binary/elf_file.h"
+#include "capture/mapped_files.h"
+
+// The resolver has the mapped file's own binary, and may close it.
+struct image {
+    struct binary *binary;
+    size_t mappings;
+};
+
+static struct range_map *data_of(struct variables *variables, uint32_t pid)
+{
+    return vector_slot(&variables->processes, task_slot(&variables->by_pid, pid));
+}
+
+static void forget_process(struct variables *variables, uint32_t pid)
+{
+    struct range_map *data = data_of(variables, pid);
+    vector_for_each (range, data) {
+        struct image *image = range->object;
+        if (!--image->mappings)
+            binary_destroy(take_pointer(image->binary));
+    }
+    vector_deinit(data);
+    task_slot_release(&variables->by_pid, pid);
+}
+
+void variables_deinit(struct variables *variables)
+{
+    vector_for_each (image, &variables->images) {
+        binary_destroyp(&(*image)->binary);
+        free(*image);
+    }
+    vector_for_each (data, &variables->processes)
+        vector_deinit(data);
+    vector_deinit(&variables->images);
+    vector_deinit(&variables->processes);
+    id_map_deinit(&variables->image_numbers);
+    task_slots_deinit(&variables->by_pid);
+}
+
+static void add_mapping(struct variables *variables, const struct task_change *change)
+{
+    const struct mapped_file *file = change->file;
+    if (!file || !file->layout)
+        return;
+    uint32_t number = id_map_number(&variables->image_numbers, 0, file->key);
+    if (number > variables->images.count)
+        vector_push(&variables->images, allocate(1, sizeof(struct image)));
+    struct image *image = variables->images.items[number - 1];
+    image->binary = image->binary ?: binary_reopen(file->code.rules.binary);
+    const struct executable_mapping *code = change->mapping;
+    uint64_t base =
+        code->start - code->offset - elf_file_offset_bias(file->layout, code->offset, code->size);
+    struct range_map *data = data_of(variables, change->origin.pid);
+    vector_for_each (segment, &file->layout->segments) {
+        if (image->binary && segment->p_flags & PF_W) {
+            vector_push(data, {base + segment->p_vaddr, base + segment->p_vaddr + segment->p_memsz,
+                               base, image});
+            image->mappings++;
+        }
+    }
+}
+
+void variables_follow(struct variables *variables, const struct task_change *change)
+{
+    uint32_t pid = change->origin.pid;
+    if (change->kind == TASK_MAPPED) {
+        add_mapping(variables, change);
+    } else if (change->kind == TASK_STARTED && change->of_process && !change->existing) {
+        forget_process(variables, pid);
+        struct range_map parents = *data_of(variables, change->parent_pid);
+        vector_for_each (range, &parents) {
+            ((struct image *)range->object)->mappings++;
+            vector_push(data_of(variables, pid), *range);
+        }
+    } else if (change->kind == TASK_EXECUTED || change->of_process) {
+        forget_process(variables, pid);
+    }
+}
+
+char *variables_name(struct variables *variables, uint32_t pid, uint64_t address)
+{
+    // A library that is loaded later can take the place of one that was unloaded.
+    const struct range *found = NULL;
+    vector_for_each (range, data_of(variables, pid))
+        found = address >= range->start && address < range->end ? range : found;
+    if (!found)
+        return NULL;
+    file_address place = address - found->value;
+    const struct symbol *symbol =
+        binary_find_variable(((struct image *)found->object)->binary, place);
+    if (!symbol)
+        return NULL;
+    CLEANUP(function_name_deinit) struct function_name name;
+    function_name_init(&name, symbol->name, NULL);
+    return place == symbol->address
+               ? text_copy(name.name)
+               : text_format("%s+%#llx", name.name, (unsigned long long)(place - symbol->address));
+}

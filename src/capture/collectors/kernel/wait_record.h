@@ -1,0 +1,57 @@
+// What wait_probe.bpf.c shares with the recorder.
+#pragma once
+
+#include <linux/types.h>
+
+#define WAITING_CALL_LIMIT 512
+#define WAIT_NAME_SIZE 112 // A Unix socket's path fits.
+
+// What a system call can block on.
+enum call_subject {
+    SUBJECT_NONE,
+    SUBJECT_DESCRIPTOR, // Its first argument.
+    SUBJECT_FUTEX,
+    SUBJECT_SEMAPHORE,
+};
+
+struct waiting_calls {
+    __u8 subjects[2][WAITING_CALL_LIMIT]; // By number, in a 64-bit process and in a 32-bit one.
+};
+
+enum wait_kind {
+    // These three come as a `struct path_record`.
+    WAIT_FILE,
+    WAIT_DEVICE,
+    WAIT_FIFO,
+    WAIT_FUTEX,
+    WAIT_HELD_FUTEX,
+    WAIT_ZERO_FUTEX,
+    WAIT_SEMAPHORE,
+    WAIT_SOCKET,
+    WAIT_PROCESS,
+    WAIT_CGROUP,
+};
+
+// It ends with the zero of its name.
+struct wait_record {
+    __u16 tracepoint_id; // 0, which no tracepoint has.
+    __u8 kind;
+    __u32 kernel_tid; // Of the thread that is about to run, for the last two kinds.
+    union {
+        struct {
+            __u64 address;
+            __u64 inode, offset; // The kernel's address of the first, or 0 for private memory.
+        } futex;
+        struct {
+            __u32 set, number;
+        } semaphore;
+        struct {
+            __u16 family, port, local_port; // The second is in the network's order.
+            __u8 address[16];
+        } socket;
+        struct {
+            __u64 quota_ns, period_ns;
+        } cgroup;
+    };
+    char name[WAIT_NAME_SIZE];
+};
