@@ -1,5 +1,6 @@
 #include "analysis/system_summary.h"
 
+#include "analysis/process_tree.h"
 #include "analysis/source_columns.h"
 
 struct process_time {
@@ -16,7 +17,8 @@ static int compare_times(const void *left, const void *right)
 
 static void put_process(const struct selection *selection, const struct process_time *time,
                         uint64_t busy, const struct source_columns *sources,
-                        const struct weight *weights, struct table *table)
+                        const struct weight *weights, const struct process_tree *tree,
+                        struct table *table)
 {
     table_text(table, "process", COLUMN_LABEL, time->process->name);
     table_id(table, "pid", COLUMN_LABEL, time->process->pid);
@@ -28,11 +30,16 @@ static void put_process(const struct selection *selection, const struct process_
                 time->modes[MODE_KERNEL].value);
     if (selection_spans_sources(selection))
         source_columns_put(sources, weights, table);
+    if (tree) {
+        uint32_t number = tree->numbers.items[time->process - selection->model->processes.items];
+        put_process_node(table, selection->model, tree, &tree->nodes.items[number]);
+    }
     table_end_row(table);
 }
 
-static struct table *add_processes(const struct selection *selection, bool with_unsampled,
-                                   struct answer *answer)
+// With a `tree`, it has the columns of that, and the processes without samples too.
+static struct table *add_processes(const struct selection *selection,
+                                   const struct process_tree *tree, struct answer *answer)
 {
     const struct model *model = selection->model;
     CLEANUP(id_map_deinit) struct id_map numbers = {0};
@@ -60,7 +67,7 @@ static struct table *add_processes(const struct selection *selection, bool with_
                    selection_weight(selection, *sample));
         busy += selection_weight(selection, *sample).value;
     }
-    for (uint32_t id = 1; with_unsampled && id < model->threads.count; id++) {
+    for (uint32_t id = 1; tree && id < model->threads.count; id++) {
         const struct model_process *process =
             &model->processes.items[model->threads.items[id].process];
         if (process->pid && selection_has_life(selection, id) &&
@@ -76,21 +83,27 @@ static struct table *add_processes(const struct selection *selection, bool with_
     // The last rows may lack some of their weights.
     vector_slot(&weights, times.count * sources.count);
     put_process(selection, &(struct process_time){model->processes.items}, busy, &sources, NULL,
-                table_blank_row(table));
+                tree, table_blank_row(table));
     vector_for_each (time, &times)
-        put_process(selection, time, busy, &sources, &weights.items[time->first_weight], table);
+        put_process(selection, time, busy, &sources, &weights.items[time->first_weight], tree,
+                    table);
     return table;
 }
 
 struct table *add_process_table(const struct selection *selection, uint64_t top,
                                 struct answer *answer)
 {
-    struct table *table = add_processes(selection, false, answer);
+    struct table *table = add_processes(selection, NULL, answer);
     table_truncate(table, top);
     return table;
 }
 
-void add_table_of_all_processes(const struct selection *selection, struct answer *answer)
+void add_table_of_all_processes(const struct selection *selection, bool with_times,
+                                struct answer *answer)
 {
-    add_processes(selection, true, answer);
+    CLEANUP(process_tree_deinit) struct process_tree tree;
+    process_tree_init(&tree, selection);
+    if (with_times)
+        process_tree_add_times(&tree, selection);
+    add_processes(selection, &tree, answer);
 }

@@ -3,6 +3,7 @@
 #include "analysis/path/sentences.h"
 #include "analysis/path/subject.h"
 #include "base/memory.h"
+#include "base/target_text.h"
 #include "select/spans.h"
 
 #define SIGNAL_STATUS 128 // A shell adds it to the signal.
@@ -176,7 +177,9 @@ void process_tree_add_times(struct process_tree *tree, const struct selection *s
     schedule_finish(&timing.schedule);
     struct subject_span command;
     tree->has_cpu_time = true;
-    tree->has_path = timeline_has_wakeups(model) && find_command_span(model, &command);
+    tree->has_path = timeline_has_wakeups(model) &&
+                     target_command(model_property(model, "target") ?: "") &&
+                     find_command_span(model, &command);
     if (tree->has_path)
         walk_path(&timing.schedule, command.thread,
                   (struct time_range){maximum(command.range.first_ns, range.first_ns),

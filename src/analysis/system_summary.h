@@ -13,4 +13,6 @@ struct table *add_cpu_table(const struct selection *selection, struct answer *an
 struct table *add_process_table(const struct selection *selection, uint64_t top,
                                 struct answer *answer);
 // The same, with those that have no samples.
-void add_table_of_all_processes(const struct selection *selection, struct answer *answer);
+// It has the columns of kerntide processes too, of which cpu_ms and path_ms need `with_times`.
+void add_table_of_all_processes(const struct selection *selection, bool with_times,
+                                struct answer *answer);

@@ -8,6 +8,6 @@ struct totals {
     uint64_t elapsed_ns, samples, lost_samples, events, lost_events, trace_size;
     uint64_t overwritten_ns;              // What a circular recording has dropped from its start.
     bool of_samples, of_waits, of_probes; // These were asked for, whether or not there were any.
-    bool of_counters, of_pmc;
+    bool of_counters, of_pmc, of_paths;
     bool fails_strict; // Under --strict, events of programs were lost or missed.
 };

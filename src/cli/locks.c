@@ -5,6 +5,7 @@
 
 #define DEFAULT_TEXT_ROWS 10
 #define DEFAULT_TEXT_DETAILS 3
+#define LEAST_TEXT_PERCENT 0.1
 
 static struct error *run(int count, char **arguments, int *status)
 {
@@ -31,10 +32,12 @@ static struct error *run(int count, char **arguments, int *status)
     add_within_headline(&input.selection, &answer);
     add_trace_warnings(input.model, &answer);
     uint64_t details = output_row_limit(&output, DEFAULT_TEXT_DETAILS);
-    add_lock_tables(
-        &input.selection,
-        (struct lock_limits){output_row_limit(&output, DEFAULT_TEXT_ROWS), details, details},
-        whole_stacks, &answer);
+    add_lock_tables(&input.selection,
+                    (struct lock_limits){
+                        output_row_limit(&output, DEFAULT_TEXT_ROWS), details, details,
+                        output.format == FORMAT_TEXT && !output.has_top ? LEAST_TEXT_PERCENT : 0,
+                        output.format == FORMAT_TEXT && !whole_stacks},
+                    whole_stacks, &answer);
     return input_show(&input, &output, &answer, "each wait on a timeline");
 }
 

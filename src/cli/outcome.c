@@ -82,7 +82,8 @@ void say_outcome(const char *path, struct totals totals)
 {
     AUTO_FREE char *figures = describe_figures(totals);
     bool is_profile = totals.samples || (totals.of_samples && !totals.events);
-    const char *command = is_profile         ? "report"
+    const char *command = totals.of_paths    ? "why"
+                          : is_profile       ? "report"
                           : totals.of_pmc    ? "pmc"
                           : totals.of_waits  ? "waits"
                           : totals.of_probes ? "probes"

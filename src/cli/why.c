@@ -35,13 +35,14 @@ static struct error *run(int count, char **arguments, int *status)
     add_output_options(&options, &output);
     struct operands operands;
     TRY(parse_options(&why_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));
-    if (chain.is_wanted && input.filter.within.count)
-        return error_usage("--chain shows one path, and --within sums many; give --slowest NAME");
     TRY(refuse_sample_filters(&input, "a path goes through every CPU and mode"));
     TRY(input_open(&input, operands, &output));
     TRY(check_selected_time(&input.selection, input.path));
     CLEANUP(subject_deinit) struct subject subject = {0};
     TRY(subject_init(&subject, input.model, &input.selection, &request));
+    if (chain.is_wanted && subject.is_sum)
+        return error_usage("--chain shows one path, and the filters choose several; give --slowest "
+                           "NAME, or one thread with --tid");
 
     CLEANUP(answer_deinit) struct answer answer = {0};
     answer_headline(&answer, "%s", model_property(input.model, "target") ?: input.path);

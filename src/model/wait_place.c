@@ -249,6 +249,9 @@ enum lock_kind lock_kind_of(const struct model *model, uint32_t stack,
         is_glibc ? maximum(own, first + 1) : minimum(own + 1 + CALLERS_SHOWN, frames.count);
     for (size_t i = first; i < end; i++) {
         enum lock_kind kind = lock_kind_by_name(frames.items[i].own_name);
+        bool is_musl = text_starts_with(frames.items[i].module, "ld-musl");
+        if (kind == LOCK_RWLOCK && strstr(frames.items[i].own_name, "pthread_rwlock") && !is_musl)
+            return LOCK_GLIBC_RWLOCK;
         if (kind)
             return kind;
     }
@@ -260,12 +263,11 @@ enum lock_kind lock_kind_of(const struct model *model, uint32_t stack,
 
 static bool serves_locks(const struct stack_frame *frame)
 {
-    static const char *const parts[] = {"mutex_",   "rwsem_", "_raw_",  "queued_",
+    static const char *const parts[] = {"mutex_",   "rwsem_", "spin_",  "_lock",
                                         "wake_up",  "down_",  "__down", "up_read",
-                                        "up_write", "__up",   "osq_",   NULL};
+                                        "up_write", "__up",   NULL};
     const char *name = frame->own_name;
-    return has_any(name, parts) || text_is_among(name, "down up") || is_scheduler(name) ||
-           writes_events(frame) || *name == '[';
+    return has_any(name, parts) || text_is_among(name, "down up");
 }
 
 const char *kernel_function_of(const struct model *model, uint32_t stack)
@@ -273,12 +275,17 @@ const char *kernel_function_of(const struct model *model, uint32_t stack)
     AUTO_VECTOR struct stack_frames frames = {0};
     model_list_end_frames(model, stack, &frames);
     const char *innermost = NULL;
+    bool is_locking = false;
     for (size_t i = 0, count = count_kernel_frames(&frames); i < count; i++) {
-        if (serves_locks(&frames.items[i]))
+        const struct stack_frame *frame = &frames.items[i];
+        if (writes_events(frame) || *frame->own_name == '[')
             continue;
-        if (!text_equal(frames.items[i].module, "[kernel]"))
-            return frames.items[i].own_name;
-        innermost = innermost ?: frames.items[i].own_name;
+        if (!text_equal(frame->module, "[kernel]"))
+            return frame->own_name;
+        // The scheduler has locks of its own.
+        is_locking |= serves_locks(frame);
+        if (!innermost && !serves_locks(frame) && (is_locking || !is_scheduler(frame->own_name)))
+            innermost = frame->own_name;
     }
     return innermost;
 }

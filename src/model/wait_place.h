@@ -26,6 +26,7 @@ enum lock_kind {
     LOCK_NONE, // Its thread is parked: on a condition variable, a barrier, or a thread's end.
     LOCK_MUTEX,
     LOCK_RWLOCK,
+    LOCK_GLIBC_RWLOCK, // Its waiters sleep on two words, which follow its first 8 bytes.
     LOCK_SEMAPHORE,
 };
 

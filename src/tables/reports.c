@@ -61,15 +61,27 @@ static const struct column process_columns[] = {
     DESCRIBED("samples", COLUMN_COUNT, "How many samples it has."),
     DESCRIBED("user_ms", COLUMN_REAL, "Its sampled time in user mode."),
     DESCRIBED("kernel_ms", COLUMN_REAL, "Its sampled time in the kernel, if that was sampled."),
+    DESCRIBED("parent_pid", COLUMN_ID, "The id of its parent."),
+    DESCRIBED("depth", COLUMN_COUNT, "How many of its ancestors are among the rows."),
+    DESCRIBED("name", COLUMN_TEXT, "Its last program. This and the rest are of its whole life."),
+    DESCRIBED("command", COLUMN_TEXT, "Its command line or title, if that was recorded."),
+    DESCRIBED("start_ms", COLUMN_REAL, "When it started, or 0 if it was running already."),
+    DESCRIBED("duration_ms", COLUMN_REAL, "How long it lived, as far as the trace goes."),
+    DESCRIBED("exit_status", COLUMN_ID, "Its status, or 128 plus the signal that killed it."),
+    DESCRIBED("cpu_ms", COLUMN_REAL, "Its time on a CPU, from switches or else from samples."),
+    DESCRIBED("path_ms", COLUMN_REAL, "Its time on the command's critical path."),
 };
 
 static void process_init(struct row_cursor *rows)
 {
     struct report_scan *self = (struct report_scan *)rows;
-    add_table_of_all_processes(self->scan.selection, &self->answer);
+    size_t last = ARRAY_COUNT(process_columns) - 1;
+    bool with_times = scan_reads(&self->scan, last - 1) || scan_reads(&self->scan, last);
+    add_table_of_all_processes(self->scan.selection, with_times, &self->answer);
 }
 
-REPORT_TABLE(process, "processes", MODEL_SAMPLES, "Each process, and its share of the samples.");
+REPORT_TABLE(process, "processes", MODEL_SAMPLES | MODEL_SWITCHES,
+             "Each process, and its share of the samples.");
 
 static const struct column module_columns[] = {
     DESCRIBED("module", COLUMN_TEXT, "The name of the program or library."),

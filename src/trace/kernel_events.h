@@ -3,6 +3,8 @@
 // These names and values are stored in traces.
 #pragma once
 
+#include <stdint.h>
+
 #define KERNEL_PROVIDER "kernel"
 // Its events are named for system calls, and have their arguments, `result` and `duration_ns`.
 #define SYSCALL_PROVIDER "syscall"
@@ -37,6 +39,8 @@
 #define OBJECT_DEVICE "device"
 #define OBJECT_FIFO "fifo"
 #define OBJECT_SOCKET "socket"
+// These bits of an id are those of the address, and the rest are the same for all 8 bytes.
+#define LOCK_ID_PLACE UINT64_C(7)
 // And what keeps a thread that is ready from a CPU.
 #define OBJECT_PROCESS "process" // One that is not recorded.
 #define OBJECT_CGROUP "cgroup"

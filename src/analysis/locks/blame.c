@@ -68,8 +68,8 @@ static void take_kernel_wait(struct gathering *gathering, const struct stream_ev
                         end_ns - minimum(event->values[DURATION_FIELD].number, end_ns), end_ns,
                         event->context.cpu};
     uint32_t cause = causes_number(
-        &schedule->causes, &(struct cause_key){span.thread, event->context.stack, ACTIVITY_BLOCKED,
-                                               (uint8_t)event->context.ending, .object = object});
+        &schedule->causes, (struct cause_key){span.thread, event->context.stack, ACTIVITY_BLOCKED,
+                                              event->context.ending, .object = object});
     add_wait(gathering, &span, cause);
     uint32_t lock = schedule_cause(schedule, cause)->lock;
     struct moments *releases = &schedule->causes.locks.items[lock].releases;
@@ -140,6 +140,50 @@ struct blaming {
     VECTOR(struct interval) intervals;
 };
 
+static void blame(struct blaming *blaming, uint32_t lock, struct moment release, uint64_t ns)
+{
+    struct contention *contention = blaming->contention;
+    uint32_t number =
+        id_map_number(&blaming->numbers, lock, (uint64_t)release.who << 32 | release.what);
+    if (number > contention->blames.count)
+        vector_push(&contention->blames, {lock, release.who, release.what});
+    contention->blames.items[number - 1].ns += ns;
+}
+
+// The release that gave the lock to the holder, if that came after `start_ns`.
+static bool find_handover(struct schedule *schedule, uint32_t lock, uint64_t start_ns,
+                          struct moment *release)
+{
+    struct span_log *spans = &schedule->threads.items[release->who].spans;
+    for (struct logged_span span = {release->time_ns};
+         span.start_ns > start_ns && span_log_find(spans, span.start_ns, &span);) {
+        const struct cause *cause = schedule_cause(schedule, span.cause);
+        if (cause->contended != lock || !span.waker)
+            continue;
+        struct moments *releases = &schedule->causes.locks.items[cause->lock].releases;
+        size_t found = moments_before(releases, span.end_ns);
+        if (found == releases->count || releases->items[found].time_ns >= release->time_ns ||
+            !releases->items[found].who)
+            return false;
+        *release = releases->items[found];
+        return true;
+    }
+    return false;
+}
+
+// Where each waiter has a semaphore of its own, a lock's releases are spread over those.
+static void blame_handovers(struct blaming *blaming, uint32_t lock, struct moment release,
+                            uint64_t start_ns, uint64_t end_ns)
+{
+    for (struct moment last = release;; last = release) {
+        bool has_earlier = find_handover(&blaming->contention->schedule, lock, start_ns, &release);
+        uint64_t since_ns = has_earlier ? minimum(release.time_ns, end_ns) : start_ns;
+        blame(blaming, lock, last, minimum(last.time_ns, end_ns) - since_ns);
+        if (!has_earlier)
+            return;
+    }
+}
+
 // The waits are for one lock, and of one of the contended locks.
 static void blame_holders(struct blaming *blaming, const struct lock_wait *waits, size_t count)
 {
@@ -162,11 +206,11 @@ static void blame_holders(struct blaming *blaming, const struct lock_wait *waits
         uint64_t ns = interval->ns + covering * (release.time_ns - start_ns);
         if (!ns || !release.who)
             continue;
-        uint32_t number = id_map_number(&blaming->numbers, cause.contended,
-                                        (uint64_t)release.who << 32 | release.what);
-        if (number > contention->blames.count)
-            vector_push(&contention->blames, {cause.contended, release.who, release.what});
-        contention->blames.items[number - 1].ns += ns;
+        if (contention->schedule.causes.contended_locks.items[cause.contended].is_by_place)
+            blame_handovers(blaming, cause.contended, release, start_ns,
+                            minimum(start_ns + ns, release.time_ns));
+        else
+            blame(blaming, cause.contended, release, ns);
         walk_path(&contention->schedule, release.who,
                   (struct time_range){start_ns, minimum(release.time_ns, last_ns)}, cause.contended,
                   path_tally_add, &contention->holding);

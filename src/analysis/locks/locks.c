@@ -59,14 +59,15 @@ static void sum_add(struct wait_sum *sum, struct wait_sum more)
     sum->max_ns = maximum(sum->max_ns, more.max_ns);
 }
 
-static struct party party_at(struct schedule *schedule, uint32_t lock, uint32_t thread,
+static struct party party_at(struct report *report, uint32_t lock, uint32_t thread,
                              const struct span *span)
 {
-    struct causes *causes = &schedule->causes;
+    struct causes *causes = &report->contention.schedule.causes;
     const struct wait_place *place =
         &wait_groups_place(&causes->places, causes->model, span)->place;
     struct party party = {lock, .thread = causes->model->threads.items[thread].name,
-                          place->function, place->callers, place->stack};
+                          place->function, place->callers,
+                          report->limits.joins_stacks ? place->callers : place->stack};
     if (causes->contended_locks.items[lock].is_kernels) {
         party.function = kernel_function_of(causes->model, span->stack) ?: place->function;
         party.callers = place->function;
@@ -93,8 +94,8 @@ static void find_waiters(struct report *report)
         if (!cause->contended || !sum.count)
             continue;
         struct span span = {.stack = cause->key.stack, cause->key.ending};
-        parties_add(&report->waiters,
-                    party_at(schedule, cause->contended, cause->key.thread, &span), sum);
+        parties_add(&report->waiters, party_at(report, cause->contended, cause->key.thread, &span),
+                    sum);
         struct lock_row *row = vector_slot(&report->rows, cause->contended);
         row->lock = cause->contended;
         sum_add(&row->sum, sum);
@@ -109,24 +110,20 @@ static uint32_t asking_node(const struct model *model, uint32_t stack)
     return stack;
 }
 
+#define NO_CALLEE UINT32_MAX
+
 // A function that ends by unlocking jumps there, and is gone from the stack of its release. But the
-// call that made it is still there, and the stacks of what it did show where that led.
+// call that made it is still there, and other stacks through that call show where it led.
 static void find_callees(const struct contention *contention, struct id_map *ret)
 {
     const struct model *model = contention->schedule.model;
-    AUTO_VECTOR struct id_vector stacks = {0};
-    vector_for_each (time, &contention->holding.times)
-        vector_push(&stacks, schedule_cause(&contention->schedule, time->cause)->key.stack);
-    vector_for_each (sampled, &contention->holding.stacks)
-        vector_push(&stacks, sampled->stack);
-    vector_for_each (stack, &stacks) {
-        for (uint32_t node = asking_node(model, *stack); node;) {
-            uint32_t parent = model->stacks.items[node].parent,
-                     *callee = id_map_slot(ret, 0, parent);
-            bool is_new = !*callee;
-            *callee = is_new ? node : *callee;
-            node = is_new ? parent : 0;
-        }
+    vector_for_each (blame, &contention->blames)
+        *id_map_slot(ret, 0, asking_node(model, blame->stack)) = NO_CALLEE;
+    for (uint32_t node = 1; ret->count && node < model->stacks.count; node++) {
+        uint32_t parent = model->stacks.items[node].parent;
+        if (parent && id_map_get(ret, 0, parent) == NO_CALLEE && asking_node(model, node) == node &&
+            model->modules.items[model_leaf_frame(model, node)->module].kind == MODULE_BINARY)
+            *id_map_slot(ret, 0, parent) = node;
     }
 }
 
@@ -138,10 +135,10 @@ static void find_holders(struct report *report)
     const struct model *model = schedule->model;
     vector_for_each (blame, &report->contention.blames) {
         struct party party =
-            party_at(schedule, blame->lock, blame->holder, &(struct span){.stack = blame->stack});
-        uint32_t caller = asking_node(model, blame->stack);
-        uint32_t callee = caller ? id_map_get(&callees, 0, caller) : 0;
-        if (callee && !schedule->causes.contended_locks.items[blame->lock].is_kernels) {
+            party_at(report, blame->lock, blame->holder, &(struct span){.stack = blame->stack});
+        uint32_t callee = id_map_get(&callees, 0, asking_node(model, blame->stack));
+        if (callee != NO_CALLEE &&
+            !schedule->causes.contended_locks.items[blame->lock].is_kernels) {
             party.callers = party.function;
             party.function = model->functions.items[model_leaf_frame(model, callee)->function].name;
         }
@@ -292,11 +289,28 @@ static void add_holding(const struct report *report, struct answer *answer)
     }
 }
 
-static void add_headlines(const struct report *report, struct answer *answer)
+static struct wait_sum sum_all(const struct report *report)
 {
     struct wait_sum sum = {0};
     vector_for_each (row, &report->rows)
         sum_add(&sum, row->sum);
+    return sum;
+}
+
+static void leave_out_small_locks(struct report *report)
+{
+    struct lock_limits *limits = &report->limits;
+    uint64_t total_ns = sum_all(report).ns, count = 1;
+    while (count < report->rows.count &&
+           percent_of(report->rows.items[count].sum.ns, total_ns) >= limits->least_percent)
+        count++;
+    limits->locks = minimum(limits->locks ?: count, count);
+    limits->locks_in_detail = minimum(limits->locks_in_detail ?: count, count);
+}
+
+static void add_headlines(const struct report *report, struct answer *answer)
+{
+    struct wait_sum sum = sum_all(report);
     if (sum.count)
         answer_headline(answer, "Threads waited %s time%s for %s lock%s, %s in all.",
                         format_count(sum.count).text, plural(sum.count),
@@ -325,6 +339,7 @@ struct table *add_lock_tables(const struct selection *selection, struct lock_lim
     find_holders(&report);
     path_rows_add(&report.holding, &report.contention.holding, SIDE_CHOSEN);
     put_in_order(&report);
+    leave_out_small_locks(&report);
 
     add_headlines(&report, answer);
     add_schedule_warnings(schedule, answer);
@@ -335,7 +350,7 @@ struct table *add_lock_tables(const struct selection *selection, struct lock_lim
     put_lock(table_blank_row(table), schedule, &(struct lock_row){0});
     vector_for_each (row, &report.rows)
         put_lock(table, schedule, row);
-    table_truncate(table, limits.locks);
+    table_truncate(table, report.limits.locks);
     add_parties(&report, true, answer);
     add_parties(&report, false, answer);
     add_holding(&report, answer);

@@ -6,6 +6,8 @@
 struct lock_limits {
     uint64_t locks;                    // The most rows of the main table; 0 for all.
     uint64_t locks_in_detail, details; // The other tables have so many rows for so many locks.
+    double least_percent;              // Of all the waiting. Locks with less are left out.
+    bool joins_stacks; // Waiters or holders with the same function and callers share a row.
 };
 
 // Whether the trace can tell of any lock.

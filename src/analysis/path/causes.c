@@ -1,7 +1,5 @@
 #include "analysis/path/causes.h"
 
-#include <xxhash.h>
-
 #include "base/text.h"
 
 void causes_init(struct causes *causes, const struct model *model)
@@ -126,9 +124,10 @@ static void describe_gap(struct cause *cause)
     cause->is_idle = cause->key.gap != GAP_EXITING;
 }
 
-static void add_cause(struct causes *causes, const struct cause_key *key)
+void causes_add(struct causes *causes, struct cause_key new_key)
 {
-    struct cause cause = {*key};
+    struct cause cause = {new_key};
+    const struct cause_key *key = &cause.key;
     bool is_wait = !key->gap && key->activity == ACTIVITY_BLOCKED;
     if (key->gap) {
         describe_gap(&cause);
@@ -142,12 +141,4 @@ static void add_cause(struct causes *causes, const struct cause_key *key)
     vector_push(&causes->all, cause);
     if (is_wait)
         causes_find_lock(causes, (uint32_t)causes->all.count - 1);
-}
-
-uint32_t causes_number(struct causes *causes, const struct cause_key *key)
-{
-    uint32_t number = id_map_number(&causes->numbers, key->thread, XXH3_64bits(key, sizeof(*key)));
-    if (number == causes->all.count)
-        add_cause(causes, key);
-    return number;
 }

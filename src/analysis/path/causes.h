@@ -16,10 +16,11 @@ enum cause_gap {
     GAP_EXITING,     // The kernel is tearing the thread down, after the record of its exit.
 };
 
-// It has no padding, so that it can be hashed and compared as bytes.
 struct cause_key {
     uint32_t thread, stack;
-    uint8_t activity, ending, gap;
+    enum thread_activity activity;
+    uint32_t ending;
+    enum cause_gap gap;
     bool has_recorded_waker;
     uint32_t occupant; // Of the CPU that it is ready for: a thread, or 0.
     const struct wait_object *object;
@@ -42,6 +43,7 @@ struct cause {
 struct lock {
     struct moments releases; // Each that woke a waiter: its stack, and its thread or 0.
     const char *name;
+    uint64_t address;
     enum lock_kind kind;
     uint32_t first_cause;
     bool has_several_waiters, is_always_held;
@@ -52,7 +54,7 @@ struct lock {
 struct contended_lock {
     const char *label, *kind;
     uint32_t pid; // Of its first waiter.
-    bool is_kernels;
+    bool is_kernels, is_by_place;
 };
 
 struct causes {
@@ -67,8 +69,25 @@ struct causes {
 
 void causes_init(struct causes *causes, const struct model *model);
 void causes_deinit(struct causes *causes);
+// The slow part of `causes_number`.
+void causes_add(struct causes *causes, struct cause_key key);
+
 // It may move `all`.
-uint32_t causes_number(struct causes *causes, const struct cause_key *key);
+static inline uint32_t causes_number(struct causes *causes, struct cause_key key)
+{
+    uint64_t small = key.activity | key.gap << 2 | key.has_recorded_waker << 6 | key.ending << 8;
+    uint64_t hash = hash_integer(small << 32 | (key.stack ^ key.occupant)) ^ (uintptr_t)key.object;
+    if (key.activity == ACTIVITY_BLOCKED) {
+        hash = hash_integer(hash_integer(hash) ^ (uintptr_t)key.state) ^ (uintptr_t)key.waker;
+        hash = hash_integer(hash_integer(hash) ^ (uintptr_t)key.kernel_function) ^
+               (uintptr_t)key.waker_kind;
+    }
+    uint32_t number = id_map_number(&causes->numbers, key.thread, hash);
+    if (number == causes->all.count)
+        causes_add(causes, key);
+    return number;
+}
+
 // Once all the waits are known: settles which are for locks, and what those are called.
 void causes_settle_locks(struct causes *causes);
 

@@ -12,6 +12,27 @@ static bool may_be_lock(const struct cause *cause)
     return object ? object->id : reason && text_is_among(reason, "futex IPC");
 }
 
+// The lock of which a futex is one word.
+static struct wait_object whole_lock(struct causes *causes, struct wait_object futex,
+                                     enum lock_kind kind)
+{
+    if (kind != LOCK_RWLOCK && kind != LOCK_GLIBC_RWLOCK)
+        return futex;
+    uint64_t inside =
+        (futex.id & LOCK_ID_PLACE) + (kind == LOCK_GLIBC_RWLOCK ? sizeof(uint64_t) : 0);
+    futex.id &= ~LOCK_ID_PLACE;
+    futex.address -= inside;
+    const char *plus = futex.name ? strrchr(futex.name, '+') : NULL;
+    uint64_t offset = plus ? strtoull(plus, NULL, 16) : 0;
+    struct arena *arena = &causes->places.texts.arena;
+    if (plus && offset >= inside)
+        futex.name = offset > inside
+                         ? arena_format(arena, "%.*s+%#llx", (int)(plus - futex.name), futex.name,
+                                        (unsigned long long)(offset - inside))
+                         : arena_format(arena, "%.*s", (int)(plus - futex.name), futex.name);
+    return futex;
+}
+
 void causes_find_lock(struct causes *causes, uint32_t number)
 {
     struct cause *cause = &causes->all.items[number];
@@ -24,14 +45,17 @@ void causes_find_lock(struct causes *causes, uint32_t number)
     cause->is_parked = kind == LOCK_NONE;
     if (cause->is_parked)
         return;
+    struct wait_object whole =
+        key->object ? whole_lock(causes, *key->object, kind) : (struct wait_object){0};
     // Without its address, nothing says that two threads wait on the same one.
-    cause->lock = key->object ? id_map_number(&causes->lock_numbers, 0, key->object->id)
+    cause->lock = key->object ? id_map_number(&causes->lock_numbers, 0, whole.id)
                               : id_map_number(&causes->lock_numbers, key->thread, key->stack);
     if (cause->lock == causes->locks.count)
-        vector_push(&causes->locks, {.first_cause = number, .is_always_held = true});
+        vector_push(&causes->locks,
+                    {.address = whole.address, .first_cause = number, .is_always_held = true});
     struct lock *lock = &causes->locks.items[cause->lock];
     lock->kind = lock->kind ?: kind;
-    lock->name = lock->name ?: key->object ? key->object->name : NULL;
+    lock->name = lock->name ?: whole.name;
     lock->has_several_waiters |= causes->all.items[lock->first_cause].key.thread != key->thread;
     lock->is_always_held &= wait_object_is(key->object, OBJECT_HELD_FUTEX);
 }
@@ -40,7 +64,7 @@ static const char *kind_of(const struct lock *lock, const struct wait_object *ob
 {
     return object && object->is_kernel_lock ? object->kind
            : lock->kind == LOCK_SEMAPHORE   ? "semaphore"
-           : lock->kind == LOCK_RWLOCK      ? "rwlock"
+           : lock->kind >= LOCK_RWLOCK      ? "rwlock"
                                             : "mutex";
 }
 
@@ -67,17 +91,18 @@ static struct contended_lock describe(struct causes *causes, const struct lock *
     struct thread_names waiter = model_thread_names(causes->model, first->key.thread);
     struct string_pool *texts = &causes->places.texts;
     struct contended_lock contended = {lock->name, kind_of(lock, object), waiter.pid,
-                                       object && object->is_kernel_lock};
+                                       object && object->is_kernel_lock, shared_place};
     const char *function = contended.is_kernels
                                ? kernel_function_of(causes->model, first->key.stack)
                                : first->place.function;
     if (shared_place)
         contended.label =
-            arena_format(&texts->arena, "%s in %s", object ? "the semaphores" : "a lock",
-                         texts->texts.items[shared_place - 1]);
+            arena_format(&texts->arena, "%s in %s", object ? "semaphores" : "a lock",
+                         object && first->place.callers ? first->place.callers
+                                                        : texts->texts.items[shared_place - 1]);
     else if (!lock->name)
         contended.label = arena_format(&texts->arena, "%#llx (first waited on by %s%s%s)",
-                                       (unsigned long long)object->address, waiter.thread,
+                                       (unsigned long long)lock->address, waiter.thread,
                                        function ? " in " : "", function ?: "");
     return contended;
 }

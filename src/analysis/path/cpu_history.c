@@ -39,6 +39,12 @@ static const char *name_of(const struct model *model, struct occupant occupant)
 static struct occupant main_occupant(struct cpu_runs *cpu, const struct model *model,
                                      const struct span *ready)
 {
+    const struct cpu_run *last = run_at(cpu, 0);
+    if (last->end_ns <= ready->start_ns)
+        return (struct occupant){0};
+    if (last->start_ns <= ready->start_ns &&
+        2 * (last->end_ns - ready->start_ns) >= ready->end_ns - ready->start_ns)
+        return last->occupant;
     struct {
         struct occupant occupant;
         uint64_t ns;

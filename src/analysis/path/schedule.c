@@ -1,8 +1,8 @@
 #include "analysis/path/schedule.h"
 
 #include "analysis/path/cpu_history.h"
+#include "analysis/path/file_calls.h"
 #include "base/numbers.h"
-#include "select/selection.h"
 
 // A process tells its parent of its exit only once its memory is freed.
 #define LONGEST_EXIT_NS (10 * NS_PER_SECOND)
@@ -10,7 +10,7 @@
 void schedule_deinit(struct schedule *schedule)
 {
     vector_for_each (thread, &schedule->threads) {
-        vector_deinit(&thread->spans);
+        span_log_deinit(&thread->spans);
         vector_deinit(&thread->samples);
     }
     vector_deinit(&schedule->threads);
@@ -104,107 +104,132 @@ static void make_spans_of_samples(struct schedule *schedule, uint32_t id, uint64
     struct scheduled_thread *thread = &schedule->threads.items[id];
     uint32_t off = schedule_gap(schedule, id, ACTIVITY_BLOCKED, GAP_NO_SWITCHES);
     uint32_t running = schedule_gap(schedule, id, ACTIVITY_RUNNING, GAP_NONE);
-    uint64_t owed_ns = 0, covered_ns = thread->start_ns;
-    vector_push(&thread->spans, {covered_ns, off});
+    struct span_log *log = &thread->spans;
+    uint64_t owed_ns = 0;
+    log->end_ns = thread->start_ns;
     vector_for_each (sample, &thread->samples) {
-        if (!period_ns || sample->time_ns < covered_ns)
+        if (!period_ns || sample->time_ns < log->end_ns)
             continue;
-        uint64_t ns = minimum(owed_ns += period_ns, sample->time_ns + 1 - covered_ns);
+        uint64_t end_ns = sample->time_ns + 1;
+        uint64_t ns = minimum(owed_ns += period_ns, end_ns - log->end_ns);
         owed_ns -= ns;
-        covered_ns = sample->time_ns + 1;
-        vector_push(&thread->spans, {covered_ns - ns, running});
-        vector_push(&thread->spans, {covered_ns, off});
+        span_log_add(log, end_ns - ns, off, 0);
+        span_log_add(log, end_ns, running, 0);
     }
+    span_log_add(log, UINT64_MAX, off, 0);
 }
 
-static uint32_t cause_of(struct schedule *schedule, struct scheduled_thread *thread,
-                         const struct cause_key *key)
-{
-    uint32_t *recent = &thread->recent_causes[key->activity];
-    if (memcmp(&schedule_cause(schedule, *recent)->key, key, sizeof(*key)) != 0)
-        *recent = causes_number(&schedule->causes, key);
-    return *recent;
-}
+struct reading {
+    struct schedule *schedule;
+    struct cpu_history history;
+    struct file_calls files;
+};
 
-// A thread cannot leave a CPU twice without getting one, nor get one twice.
-static void judge_last_span(struct schedule *schedule, const struct span *next)
+static struct logged_span describe_wait(struct reading *reading, const struct span *span)
 {
-    struct scheduled_thread *thread = &schedule->threads.items[next->thread];
-    struct moment *last = vector_last(&thread->spans);
-    const struct cause_key *key = &schedule_cause(schedule, last->what)->key;
-    bool lacks_switch =
-        next->activity == ACTIVITY_BLOCKED || next->preempted
-            ? key->activity != ACTIVITY_RUNNING
-            : next->activity == ACTIVITY_RUNNING && key->activity == ACTIVITY_RUNNING;
-    if (next->start_ns > thread->covered_ns) {
-        uint32_t gap = schedule_gap(schedule, next->thread, ACTIVITY_BLOCKED, GAP_UNRECORDED);
-        vector_push(&thread->spans, {thread->covered_ns, gap});
-    } else if (lacks_switch && last->time_ns < next->start_ns &&
-               !schedule->model->extract.narrows) {
-        *last = (struct moment){last->time_ns,
-                                schedule_gap(schedule, next->thread, key->activity, GAP_LOST)};
-    }
-}
-
-static uint32_t add_span(struct schedule *schedule, const struct span *span,
-                         struct occupant occupant)
-{
-    struct scheduled_thread *thread = &schedule->threads.items[span->thread];
-    struct cause_key key = {span->thread, .activity = (uint8_t)span->activity,
-                            .occupant = occupant.thread, occupant.outsider};
-    uint32_t waker = 0;
-    if (span->activity == ACTIVITY_BLOCKED) {
-        waker = span->waker_tid ? schedule_find_thread(schedule, span->waker_tid, span->end_ns) : 0;
-        waker = waker == span->thread ? 0 : waker;
-        key = (struct cause_key){span->thread,
-                                 span->stack,
-                                 ACTIVITY_BLOCKED,
-                                 (uint8_t)span->ending,
-                                 .has_recorded_waker = waker,
-                                 .object = span->object,
-                                 span->state,
-                                 span->kernel_function,
-                                 waker ? NULL : span->waker,
-                                 span->waker_kind};
-    }
-    uint32_t cause = cause_of(schedule, thread, &key), lock = schedule_cause(schedule, cause)->lock;
+    struct schedule *schedule = reading->schedule;
+    uint32_t waker =
+        span->waker_tid ? schedule_find_thread(schedule, span->waker_tid, span->end_ns) : 0;
+    waker = waker == span->thread ? 0 : waker;
+    const struct wait_object *object = span->object ?: file_calls_find(&reading->files, span);
+    uint32_t cause = causes_number(
+        &schedule->causes,
+        (struct cause_key){span->thread, span->stack, ACTIVITY_BLOCKED, span->ending,
+                           .has_recorded_waker = waker, .object = object, span->state,
+                           span->kernel_function, waker ? NULL : span->waker, span->waker_kind});
+    uint32_t lock = schedule->causes.locks.count > 1 ? schedule_cause(schedule, cause)->lock : 0;
     if (lock && span->waker_tid)
         vector_push(&schedule->causes.locks.items[lock].releases,
                     {span->end_ns, span->waker_stack, waker});
-    if (thread->spans.count)
-        judge_last_span(schedule, span);
-    vector_push(&thread->spans, {maximum(span->start_ns, thread->covered_ns), cause, waker});
-    thread->covered_ns = maximum(span->end_ns, thread->covered_ns);
-    return cause;
+    return (struct logged_span){span->start_ns, span->end_ns, cause, waker};
+}
+
+// Its cause is 0 if it lies outside the schedule.
+static struct logged_span describe(struct reading *reading, const struct span *span)
+{
+    struct schedule *schedule = reading->schedule;
+    struct occupant occupant = {0};
+    if (span->activity == ACTIVITY_RUNNING)
+        cpu_history_add_running(&reading->history, span);
+    else if (span->activity == ACTIVITY_READY)
+        occupant = cpu_history_add_ready(&reading->history, schedule->model, span);
+    if (!span->thread || span->end_ns < schedule->range.first_ns ||
+        span->start_ns > schedule->range.last_ns)
+        return (struct logged_span){0};
+    if (span->activity == ACTIVITY_BLOCKED)
+        return describe_wait(reading, span);
+    uint32_t *running = &schedule->threads.items[span->thread].running_cause;
+    *running = *running ?: schedule_gap(schedule, span->thread, ACTIVITY_RUNNING, GAP_NONE);
+    uint32_t cause =
+        span->activity == ACTIVITY_RUNNING
+            ? *running
+            : causes_number(&schedule->causes,
+                            (struct cause_key){span->thread, .activity = ACTIVITY_READY,
+                                               .occupant = occupant.thread, occupant.outsider});
+    return (struct logged_span){span->start_ns, span->end_ns, cause};
+}
+
+static void log_pending(struct scheduled_thread *thread)
+{
+    span_log_add(&thread->spans, maximum(thread->pending.end_ns, thread->spans.end_ns),
+                 thread->pending.cause, thread->pending.waker);
+}
+
+// A thread cannot leave a CPU twice without getting one, nor get one twice.
+static bool lacks_switch(const struct scheduled_thread *thread, const struct span *next)
+{
+    bool was_running = thread->pending_activity == ACTIVITY_RUNNING;
+    return next->activity == ACTIVITY_BLOCKED || next->preempted
+               ? !was_running
+               : next->activity == ACTIVITY_RUNNING && was_running;
+}
+
+static void add_span(struct schedule *schedule, const struct span *span, struct logged_span logged)
+{
+    struct scheduled_thread *thread = &schedule->threads.items[span->thread];
+    if (!thread->pending.cause) {
+        thread->spans.end_ns = span->start_ns;
+    } else {
+        if (lacks_switch(thread, span) && !schedule->model->extract.narrows)
+            thread->pending.cause =
+                schedule_gap(schedule, span->thread, thread->pending_activity, GAP_LOST);
+        log_pending(thread);
+    }
+    if (span->start_ns > thread->spans.end_ns)
+        span_log_add(&thread->spans, span->start_ns,
+                     schedule_gap(schedule, span->thread, ACTIVITY_BLOCKED, GAP_UNRECORDED), 0);
+    thread->pending = logged;
+    thread->pending_activity = span->activity;
+}
+
+static void close_log(struct schedule *schedule, uint32_t id)
+{
+    struct scheduled_thread *thread = &schedule->threads.items[id];
+    log_pending(thread);
+    bool is_exiting = thread->has_exited && thread->spans.end_ns == thread->end_ns;
+    span_log_add(&thread->spans, UINT64_MAX,
+                 is_exiting ? schedule_gap(schedule, id, ACTIVITY_RUNNING, GAP_EXITING)
+                            : schedule_gap(schedule, id, ACTIVITY_BLOCKED, GAP_UNRECORDED),
+                 0);
 }
 
 static void read_spans(struct schedule *schedule, struct timeline *timeline, span_observer *observe,
                        void *context)
 {
-    AUTO_VECTOR struct cpu_history history = {0};
+    struct reading reading = {schedule};
+    file_calls_init(&reading.files, timeline);
     for (const struct span *span; (span = timeline_next(timeline));) {
-        struct occupant occupant = {0};
-        if (span->activity == ACTIVITY_RUNNING)
-            cpu_history_add_running(&history, span);
-        else if (span->activity == ACTIVITY_READY)
-            occupant = cpu_history_add_ready(&history, schedule->model, span);
-        if (!span->thread || span->end_ns < schedule->range.first_ns ||
-            span->start_ns > schedule->range.last_ns)
-            continue;
-        uint32_t cause = add_span(schedule, span, occupant);
-        if (observe)
-            observe(context, span, cause);
+        struct logged_span logged = describe(&reading, span);
+        if (logged.cause)
+            add_span(schedule, span, logged);
+        if (logged.cause && observe)
+            observe(context, span, logged.cause);
     }
-    for (uint32_t id = 1; id < schedule->threads.count; id++) {
-        struct scheduled_thread *thread = &schedule->threads.items[id];
-        bool is_exiting = thread->has_exited && thread->covered_ns == thread->end_ns;
-        if (thread->spans.count)
-            vector_push(&thread->spans,
-                        {thread->covered_ns,
-                         is_exiting
-                             ? schedule_gap(schedule, id, ACTIVITY_RUNNING, GAP_EXITING)
-                             : schedule_gap(schedule, id, ACTIVITY_BLOCKED, GAP_UNRECORDED)});
-    }
+    for (uint32_t id = 1; id < schedule->threads.count; id++)
+        if (schedule->threads.items[id].pending.cause)
+            close_log(schedule, id);
+    file_calls_deinit(&reading.files);
+    vector_deinit(&reading.history);
 }
 
 void schedule_init(struct schedule *schedule, const struct model *model, struct time_range range,

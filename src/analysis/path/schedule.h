@@ -1,14 +1,15 @@
 // What every thread did over some time, kept so that it can be read backwards.
 //
 // It has every thread, whatever the filters, since a path goes wherever the wake-ups lead. A thread
-// is one through all its execs, and has the id of the last. A span takes 16 bytes.
+// is one through all its execs, and has the id of the last.
 #pragma once
 
 #include "analysis/path/causes.h"
+#include "analysis/path/span_log.h"
 #include "model/time_ranges.h"
 
 struct scheduled_thread {
-    struct moments spans;   // Where each starts: its cause, and the thread that woke it or 0.
+    struct span_log spans;
     struct moments samples; // Their stacks.
     uint32_t last;          // The thread that this one became through exec, or itself.
     uint32_t earlier;       // The one that had its tid before, or 0.
@@ -17,8 +18,9 @@ struct scheduled_thread {
     bool has_exited;
 
     // While it is being built.
-    uint64_t covered_ns;
-    uint32_t recent_causes[ACTIVITY_COUNT];
+    struct logged_span pending; // The last one, which the next may show to be wrong.
+    enum thread_activity pending_activity;
+    uint32_t running_cause;
 };
 
 struct schedule {
@@ -54,5 +56,5 @@ static inline uint32_t schedule_gap(struct schedule *schedule, uint32_t thread,
                                     enum thread_activity activity, enum cause_gap gap)
 {
     return causes_number(&schedule->causes,
-                         &(struct cause_key){thread, .activity = (uint8_t)activity, .gap = gap});
+                         (struct cause_key){thread, .activity = activity, .gap = gap});
 }

@@ -11,6 +11,7 @@ struct part {
     const struct path_row *largest;
     uint64_t largest_ns; // With the rows that are the same but for their threads.
     uint32_t thread_count;
+    uint64_t busiest_ns; // Of the thread that has most of it.
 };
 
 struct short_text format_span(uint64_t ns)
@@ -68,7 +69,7 @@ static const char *describe_part(const struct schedule *schedule, const struct p
     buffer_printf(&text, "%s were spent while %s", share, describe_path_row(schedule, &row, arena));
     if (function && !is_all && is_most)
         buffer_printf(&text, ", %s of them in %s", format_span(part->largest_ns).text, function);
-    if (part->thread_count > 1)
+    if (10 * part->busiest_ns < 9 * part->ns)
         buffer_printf(&text, " (%s threads of that name)", format_count(part->thread_count).text);
     return arena_format(arena, "%s.", buffer_text(&text));
 }
@@ -84,7 +85,7 @@ void describe_path(const struct schedule *schedule, const struct path_rows *rows
 {
     CLEANUP(id_map_deinit) struct id_map keys = {0}, part_numbers = {0}, sums = {0}, threads = {0};
     AUTO_VECTOR VECTOR(struct part) parts = {0};
-    AUTO_VECTOR VECTOR(uint64_t) sum_ns = {0};
+    AUTO_VECTOR VECTOR(uint64_t) sum_ns = {0}, thread_ns = {0};
     vector_for_each (row, &rows->all) {
         if (!row->ns[SIDE_CHOSEN])
             break;
@@ -100,9 +101,11 @@ void describe_path(const struct schedule *schedule, const struct path_rows *rows
             part->largest = row;
             part->largest_ns = *ns;
         }
-        size_t known = threads.count;
-        part->thread_count +=
-            id_map_number(&threads, number, row->thread) > known && !rows->joins_threads;
+        ns = vector_slot(&thread_ns,
+                         id_map_number(&threads, number, rows->joins_threads ? 0 : row->thread));
+        part->thread_count += !*ns;
+        *ns += row->ns[SIDE_CHOSEN];
+        part->busiest_ns = maximum(part->busiest_ns, *ns);
     }
     vector_sort(&parts, compare_parts);
     for (size_t i = 0; i < minimum(parts.count, (size_t)MAX_SENTENCES); i++)

@@ -7,7 +7,6 @@
 #include "select/instances.h"
 
 #define MAX_USUAL_INSTANCES 20000
-#define MAX_LISTED_THREADS 6
 
 void subject_deinit(struct subject *subject)
 {
@@ -118,6 +117,7 @@ static void choose_instances(struct subject *subject, const struct selection *se
 {
     const struct filter *filter = selection->filter;
     subject->is_sum = true;
+    subject->description = text_copy("instance");
     instances_visit(selection->model, filter->within.items, filter->within.count, sort_instance,
                     &(struct search){selection, subject, .stride = 1});
 }
@@ -157,21 +157,6 @@ bool find_command_span(const struct model *model, struct subject_span *ret)
     return ret->thread;
 }
 
-static struct error *explain_choice(const struct model *model, const struct subject_spans *found)
-{
-    if (!found->count)
-        return error_failure("no thread passes the filters; kerntide waits lists the threads");
-    AUTO_VECTOR struct buffer list = {0};
-    for (size_t i = 0; i < minimum(found->count, (size_t)MAX_LISTED_THREADS); i++) {
-        struct thread_names names = model_thread_names(model, found->items[i].thread);
-        buffer_printf(&list, "%s%u (%s)", i ? ", " : "", names.tid, names.thread);
-    }
-    return error_failure(
-        "%s threads pass the filters, and a path ends on one; give --tid with %s%s",
-        format_count(found->count).text, buffer_text(&list),
-        found->count > MAX_LISTED_THREADS ? " or another" : "");
-}
-
 // Of a process, its first thread.
 static struct error *choose_thread(struct subject *subject, const struct selection *selection)
 {
@@ -195,9 +180,10 @@ static struct error *choose_thread(struct subject *subject, const struct selecti
         subject->chosen.items[number - 1].thread = id;
         subject->chosen.items[number - 1].range.last_ns = end_ns;
     }
-    if (subject->chosen.count != 1)
-        return explain_choice(model, &subject->chosen);
-    subject->description = text_copy("The thread");
+    if (!subject->chosen.count)
+        return error_failure("no thread passes the filters; kerntide waits lists the threads");
+    subject->is_sum = subject->chosen.count > 1;
+    subject->description = text_copy(subject->is_sum ? "thread" : "The thread");
     return NULL;
 }
 
@@ -215,13 +201,16 @@ static struct error *choose_command(struct subject *subject, const struct model 
 
 static void cut_to_selection(struct subject *subject, const struct selection *selection)
 {
-    struct time_range *range = &subject->chosen.items->range;
-    if (range->first_ns < selection->from_ns || range->last_ns > selection->to_ns) {
-        free(subject->description);
-        subject->description = text_copy("The chosen time");
+    vector_for_each (span, &subject->chosen) {
+        struct time_range *range = &span->range;
+        if (!subject->is_sum &&
+            (range->first_ns < selection->from_ns || range->last_ns > selection->to_ns)) {
+            free(subject->description);
+            subject->description = text_copy("The chosen time");
+        }
+        range->first_ns = maximum(range->first_ns, selection->from_ns);
+        range->last_ns = maximum(minimum(range->last_ns, selection->to_ns), range->first_ns);
     }
-    range->first_ns = maximum(range->first_ns, selection->from_ns);
-    range->last_ns = maximum(minimum(range->last_ns, selection->to_ns), range->first_ns);
 }
 
 static void cover(struct time_range *range, const struct subject_spans *spans)

@@ -18,11 +18,11 @@ struct subject_spans VECTOR_OF(struct subject_span);
 
 struct subject {
     struct subject_spans chosen;
-    bool is_sum;                // Of the instances that --within keeps.
+    bool is_sum;                // Of several threads, or of the instances that --within keeps.
     struct subject_spans usual; // Of the others, as many as are needed to know them.
     uint64_t usual_count;
     struct time_range range; // It holds all of those.
-    char *description;       // Such as "The command".
+    char *description;       // Such as "The command"; or for a sum, what each span is.
 };
 
 MUST_CHECK struct error *subject_init(struct subject *subject, struct model *model,

@@ -13,12 +13,21 @@ void path_tally_deinit(struct path_tally *tally)
     id_map_deinit(&tally->stack_numbers);
 }
 
+static uint32_t find_time(struct path_tally *tally, const struct stretch *stretch)
+{
+    unsigned *recent = &tally->recent[stretch->cause % ARRAY_COUNT(tally->recent)];
+    const struct cause_time *time = *recent ? &tally->times.items[*recent - 1] : NULL;
+    if (!time || time->cause != stretch->cause || time->lock != stretch->lock)
+        *recent = id_map_number(&tally->time_numbers, stretch->cause, stretch->lock);
+    if (*recent > tally->times.count)
+        vector_push(&tally->times, {stretch->cause, stretch->lock});
+    return *recent - 1;
+}
+
 void path_tally_add(void *context, const struct stretch *stretch)
 {
     struct path_tally *tally = context;
-    uint32_t index = id_map_number(&tally->time_numbers, stretch->cause, stretch->lock) - 1;
-    if (index == tally->times.count)
-        vector_push(&tally->times, {stretch->cause, stretch->lock});
+    uint32_t index = find_time(tally, stretch);
     struct cause_time *time = &tally->times.items[index];
     time->ns += stretch->end_ns - stretch->start_ns;
     tally->total_ns += stretch->end_ns - stretch->start_ns;

@@ -23,6 +23,7 @@ struct path_tally {
     VECTOR(struct cause_time) times;
     VECTOR(struct sampled_stack) stacks;
     struct id_map time_numbers, stack_numbers;
+    unsigned recent[64]; // Of those numbers, by cause.
     uint64_t total_ns;
 };
 

@@ -52,30 +52,29 @@ static void hop(struct leg *leg, uint32_t thread)
     leg->hops++;
 }
 
-static void follow_waker(struct walk *walk, struct leg *leg, struct moment wait)
+static void follow_waker(struct walk *walk, struct leg *leg, struct logged_span wait)
 {
     if (walk->waiters.count >= leg->most_waiters) {
         const struct waiter *first = walk->waiters.items + leg->first_waiter;
         vector_retain(waiter, &walk->waiters, waiter < first || waiter->since_ns < leg->time_ns);
         leg->most_waiters = 2 * walk->waiters.count + SPARE_WAITERS;
     }
-    const struct scheduled_thread *waker = &walk->schedule->threads.items[wait.who];
+    const struct scheduled_thread *waker = &walk->schedule->threads.items[wait.waker];
     vector_push(&walk->waiters,
-                {wait.time_ns, leg->thread,
+                {wait.start_ns, leg->thread,
                  waker->has_exited && waker->end_ns <= leg->time_ns + EXIT_MARGIN_NS});
-    hop(leg, wait.who);
+    hop(leg, wait.waker);
 }
 
 // As make is, which starts a new wait each time that any of its jobs ends.
 static bool was_waiting_for_others(struct schedule *schedule, const struct waiter *waiter,
                                    uint64_t from_ns)
 {
-    struct moments *spans = &schedule->threads.items[waiter->thread].spans;
+    struct span_log *spans = &schedule->threads.items[waiter->thread].spans;
     uint64_t time_ns = waiter->since_ns, waiting_ns = 0;
-    for (size_t i = moments_before(spans, time_ns); i > 0 && time_ns > from_ns; i--) {
-        const struct moment *span = &spans->items[i - 1];
-        uint64_t start_ns = maximum(span->time_ns, from_ns);
-        waiting_ns += schedule_cause(schedule, span->what)->follows_waker ? time_ns - start_ns : 0;
+    for (struct logged_span span; time_ns > from_ns && span_log_find(spans, time_ns, &span);) {
+        uint64_t start_ns = maximum(span.start_ns, from_ns);
+        waiting_ns += schedule_cause(schedule, span.cause)->follows_waker ? time_ns - start_ns : 0;
         time_ns = start_ns;
     }
     return 2 * waiting_ns > waiter->since_ns - from_ns;
@@ -141,8 +140,8 @@ static void take_step(struct walk *walk, struct leg *leg)
 {
     struct schedule *schedule = walk->schedule;
     struct scheduled_thread *thread = &schedule->threads.items[leg->thread];
-    size_t count = moments_before(&thread->spans, leg->time_ns);
-    if (!count) {
+    struct logged_span span;
+    if (!span_log_find(&thread->spans, leg->time_ns, &span)) {
         if (thread->parent && leg->time_ns <= thread->start_ns && can_hop(walk, leg))
             hop(leg, thread->parent);
         else
@@ -152,27 +151,25 @@ static void take_step(struct walk *walk, struct leg *leg)
                       schedule_gap(schedule, leg->thread, ACTIVITY_BLOCKED, GAP_UNRECORDED));
         return;
     }
-    struct moment span = thread->spans.items[count - 1];
-    const struct cause *cause = schedule_cause(schedule, span.what);
+    const struct cause *cause = schedule_cause(schedule, span.cause);
     uint64_t floor_ns =
         schedule->losses.count ? pass_loss(walk, leg, cause->key.activity) : leg->from_ns;
     if (floor_ns == leg->time_ns)
         return;
-    uint64_t start_ns = maximum(span.time_ns, floor_ns);
+    uint64_t start_ns = maximum(span.start_ns, floor_ns);
     if (cause->key.activity != ACTIVITY_BLOCKED) {
-        give(walk, leg, start_ns, span.what);
+        give(walk, leg, start_ns, span.cause);
         return;
     }
-    uint64_t end_ns = count < thread->spans.count ? thread->spans.items[count].time_ns : UINT64_MAX;
-    if (end_ns > walk->next_loss_ns)
+    if (span.end_ns > walk->next_loss_ns)
         give_idle(walk, leg, start_ns,
                   schedule_gap(schedule, leg->thread, ACTIVITY_BLOCKED, GAP_LOST));
     else if (cause->lock)
-        follow_holders(walk, leg, (struct time_range){start_ns, end_ns}, span.what);
+        follow_holders(walk, leg, (struct time_range){start_ns, span.end_ns}, span.cause);
     else if (cause->follows_waker && can_hop(walk, leg))
         follow_waker(walk, leg, span);
     else
-        (cause->is_idle ? give_idle : give)(walk, leg, start_ns, span.what);
+        (cause->is_idle ? give_idle : give)(walk, leg, start_ns, span.cause);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)

@@ -51,9 +51,9 @@ static const char *describe_subject(const struct why *why, struct arena *arena)
                             total.text, names.thread, names.tid, seconds(span->range.first_ns));
     }
     AUTO_VECTOR struct buffer text = {0};
-    buffer_printf(&text, "%s instance%s took %s, or %s each.",
-                  format_count(subject->chosen.count).text, plural(subject->chosen.count),
-                  total.text, format_span(mean_ns(why, why->total_ns, SIDE_CHOSEN)).text);
+    buffer_printf(&text, "%s %s%s took %s, or %s each.", format_count(subject->chosen.count).text,
+                  subject->description ?: "instance", plural(subject->chosen.count), total.text,
+                  format_span(mean_ns(why, why->total_ns, SIDE_CHOSEN)).text);
     if (subject->usual_count)
         buffer_printf(&text, " The other %s took %s each", format_count(subject->usual_count).text,
                       format_span(mean_ns(why, why->total_ns, SIDE_USUAL)).text);
@@ -84,8 +84,8 @@ static void put_row(struct table *table, const struct why *why, const struct pat
     table_ms(table, "ms", 0, row->ns[SIDE_CHOSEN]);
     if (why->subject->is_sum) {
         table_ms(table, "each_ms", COLUMN_FINE, mean_ns(why, row->ns, SIDE_CHOSEN));
-        table_ms_if(table, "usual_ms", COLUMN_FINE, why->counts[SIDE_USUAL],
-                    mean_ns(why, row->ns, SIDE_USUAL));
+        table_ms_if(table, "usual_ms", why->counts[SIDE_USUAL] ? COLUMN_FINE : COLUMN_HIDDEN,
+                    why->counts[SIDE_USUAL], mean_ns(why, row->ns, SIDE_USUAL));
     }
     put_path_columns(table, &why->schedule, row);
     table_text_copy(table, "lock", why->has_locks ? COLUMN_LABEL : COLUMN_HIDDEN,

@@ -136,6 +136,7 @@ struct totals circular_write(struct circular *circular, struct totals totals,
     CLEANUP(time_shift_deinit) struct time_shift shift = {writer, &circular->types};
     shift.totals = (struct totals){.of_samples = totals.of_samples,
                                    .of_waits = totals.of_waits,
+                                   .of_paths = totals.of_paths,
                                    .of_probes = totals.of_probes,
                                    .of_pmc = totals.of_pmc,
                                    .of_counters = totals.of_counters,

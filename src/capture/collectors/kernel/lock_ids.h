@@ -7,6 +7,7 @@
 #include <sys/random.h>
 
 #include "base/string_pool.h"
+#include "trace/kernel_events.h"
 
 #define LOCK_ID_BITS 48
 #define MAX_KEPT_LOCK_NAMES 65536
@@ -33,7 +34,9 @@ static inline void lock_ids_deinit(struct lock_ids *ids)
 // `space` is what the address counts in, such as a process.
 static inline uint64_t lock_id_of(const struct lock_ids *ids, uint64_t space, uint64_t address)
 {
-    return hash_integer(hash_integer(space ^ ids->key) ^ address) >> (64 - LOCK_ID_BITS) | 1;
+    uint64_t hash = hash_integer(hash_integer(space ^ ids->key) ^ (address & ~LOCK_ID_PLACE)) >>
+                    (64 - LOCK_ID_BITS);
+    return ((hash | (LOCK_ID_PLACE + 1)) & ~LOCK_ID_PLACE) | (address & LOCK_ID_PLACE);
 }
 
 // NULL unless one has been kept, which may be empty.

@@ -1,5 +1,7 @@
 #include "capture/collectors/kernel/variables.h"
 
+#include <ctype.h>
+
 #include "base/memory.h"
 #include "base/text.h"
 #include "binary/demangle.h"
@@ -98,6 +100,10 @@ char *variables_name(struct variables *variables, uint32_t pid, uint64_t address
         return NULL;
     CLEANUP(function_name_deinit) struct function_name name;
     function_name_init(&name, symbol->name, NULL);
+    // gcc numbers a function's static variables, and LLVM those that it makes global.
+    char *suffix = strchr(name.name, '.');
+    if (suffix && (isdigit((unsigned char)suffix[1]) || text_starts_with(suffix, ".llvm.")))
+        *suffix = '\0';
     return place == symbol->address
                ? text_copy(name.name)
                : text_format("%s+%#llx", name.name, (unsigned long long)(place - symbol->address));
