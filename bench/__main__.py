@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from . import (counter_adds, counters, events, functions, grouping, pmc, probes, python, query,
-               scale, stat, waits, workloads)
+               scale, stat, waits, why, workloads)
 from .comparing import Comparing
 from .compiler import CHECKOUT
 from .results import Results
@@ -25,6 +25,7 @@ MODULES = {
     "adds": counter_adds.run,
     "counters": counters.run,
     "waits": waits.run,
+    "why": why.run,
     "stat": stat.run,
     "pmc": pmc.run,
     "scale": scale.run,

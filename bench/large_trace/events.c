@@ -123,7 +123,7 @@ uint64_t write_reads(struct large_trace *trace)
 }
 
 // A thread is woken, runs, and sleeps again in one of its few places, which are the seed's stacks.
-uint64_t write_switches(struct large_trace *trace)
+static uint64_t write_turns(struct large_trace *trace, bool hands_off)
 {
     static const struct event_field state[] = {{"state", FIELD_TEXT}},
                                     waker[] = {{"waker", FIELD_TEXT},
@@ -135,17 +135,38 @@ uint64_t write_switches(struct large_trace *trace)
              switch_in = DEFINE(KERNEL_PROVIDER, EVENT_SWITCH_IN),
              switch_out = DEFINE(KERNEL_PROVIDER, EVENT_SWITCH_OUT, .field_count = 1, state);
     const struct model_samples *samples = &trace->seed->samples;
+    struct event_context last = {0};
     while (packing.written < trace->rows) {
         struct event_context context = {.thread = random_below(trace, trace->threads) + 1,
                                         .cpu = random_below(trace, CPUS)};
-        bool by_timer = !random_below(trace, 4);
+        if (hands_off && context.thread == last.thread)
+            continue;
+        bool by_timer = !hands_off && !random_below(trace, 4);
         add(&packing, wakeup, context,
             VALUES(event_text(by_timer ? "hrtimer_wakeup" : "dispatcher"),
-                   event_text(by_timer ? WAKER_TIMER : WAKER_THREAD), event_number(!by_timer)));
+                   event_text(by_timer ? WAKER_TIMER : WAKER_THREAD),
+                   event_number(last.thread ? FIRST_TID - 1 + last.thread : !by_timer)));
+        if (last.thread)
+            add(&packing, switch_out, last, VALUES(event_text(STATE_SLEEPING)));
         add(&packing, switch_in, context, VALUES(event_number(0)));
         size_t place = (context.thread + random_below(trace, PLACES_A_THREAD)) % PLACES_TO_SLEEP;
         context.stack = samples->stack[place * samples->count / PLACES_TO_SLEEP];
-        add(&packing, switch_out, context, VALUES(event_text(STATE_SLEEPING)));
+        if (hands_off)
+            last = context;
+        else
+            add(&packing, switch_out, context, VALUES(event_text(STATE_SLEEPING)));
     }
     return flush(&packing);
+}
+
+// Each thread is woken by a timer, or from outside the recording.
+uint64_t write_switches(struct large_trace *trace)
+{
+    return write_turns(trace, false);
+}
+
+// Each is woken by the one that ran before it, so every switch is on the critical path.
+uint64_t write_handoffs(struct large_trace *trace)
+{
+    return write_turns(trace, true);
 }

@@ -7,6 +7,7 @@
 
 // As the recorder does, by the trace's own clock.
 #define FLUSH_PERIOD_NS (NS_PER_SECOND / 2)
+#define FIRST_TID 1000
 #define CPUS 16
 
 struct large_trace {
@@ -28,3 +29,4 @@ uint64_t write_samples(struct large_trace *trace);
 uint64_t write_requests(struct large_trace *trace);
 uint64_t write_reads(struct large_trace *trace);
 uint64_t write_switches(struct large_trace *trace);
+uint64_t write_handoffs(struct large_trace *trace);

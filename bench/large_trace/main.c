@@ -1,4 +1,4 @@
-// large_trace samples|requests|reads|switches SEED.tide ROWS THREADS LIBRARIES >OUT.tide
+// large_trace samples|requests|reads|switches|handoffs SEED.tide ROWS THREADS LIBRARIES >OUT.tide
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -8,7 +8,6 @@
 #include "trace_file/input_file.h"
 
 #define THREADS_A_PROCESS 10
-#define FIRST_TID 1000
 
 static void check(struct error *err)
 {
@@ -53,6 +52,7 @@ int main(int count, char **arguments)
         text_equal(arguments[1], "samples")    ? write_samples
         : text_equal(arguments[1], "requests") ? write_requests
         : text_equal(arguments[1], "reads")    ? write_reads
+        : text_equal(arguments[1], "handoffs") ? write_handoffs
                                                : write_switches;
     struct large_trace trace = {.rows = strtoull(arguments[3], NULL, 10),
                                 .threads = (uint32_t)strtoul(arguments[4], NULL, 10),
@@ -63,7 +63,7 @@ int main(int count, char **arguments)
     if (!trace.seed->samples.count || !trace.threads || !trace.libraries)
         check(error_failure("it takes a seed with samples, and at least one thread and library"));
     check(trace_writer_create(STDOUT_FILENO, 0, &trace.writer));
-    if (write_rows == write_samples || write_rows == write_switches)
+    if (write_rows == write_samples || write_rows == write_switches || write_rows == write_handoffs)
         copy_definitions(reader, trace.writer, write_rows == write_samples);
     write_tasks(&trace);
     trace_writer_end(trace.writer, (struct trace_end){write_rows(&trace), END_TARGET_EXITED});

@@ -218,11 +218,12 @@ void put_process_node(struct table *table, const struct model *model,
     table_ms_if(table, "cpu_ms", 0, tree->has_cpu_time, node->cpu_ns);
     table_ms_if(table, "path_ms", tree->has_path ? COLUMN_SPARSE : COLUMN_HIDDEN, tree->has_path,
                 node->path_ns);
+    table_heading(table, "critical_ms");
     table_id_if(table, "exit_status", 0, process.ending,
                 process.code + (is_killed ? SIGNAL_STATUS : 0));
     table_heading(table, "status");
     table_id_if(table, "signal", COLUMN_HIDDEN, is_killed, process.code);
-    table_boolean(table, "critical", COLUMN_TAG, node->path_ns);
+    table_boolean(table, "critical", COLUMN_HIDDEN, node->path_ns);
     table_text(table, "name", COLUMN_LABEL | COLUMN_INDENTED, process.name);
     table_text(table, "command", COLUMN_LABEL | COLUMN_COMMAND, process.command);
 }

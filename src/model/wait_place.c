@@ -289,3 +289,20 @@ const char *kernel_function_of(const struct model *model, uint32_t stack)
     }
     return innermost;
 }
+
+const char *driver_handler_of(const struct model *model, uint32_t stack)
+{
+    static const char *const entries[] = {"softirq", "handle_irq_event", "tasklet_action", NULL};
+    AUTO_VECTOR struct stack_frames frames = {0};
+    model_list_end_frames(model, stack, &frames);
+    const char *outermost = NULL;
+    for (size_t i = 0, count = count_kernel_frames(&frames); i < count; i++) {
+        const struct stack_frame *frame = &frames.items[i];
+        if (text_equal(frame->module, "[kernel]") && has_any(frame->own_name, entries))
+            return outermost;
+        if (!text_equal(frame->module, "[kernel]") && !writes_events(frame) &&
+            *frame->own_name != '[')
+            outermost = frame->own_name;
+    }
+    return NULL;
+}

@@ -37,5 +37,9 @@ enum lock_kind lock_kind_of(const struct model *model, uint32_t stack,
 // and tracing. It is one of the model's names, or NULL.
 const char *kernel_function_of(const struct model *model, uint32_t stack);
 
+// Of the stack of a wake-up from an interrupt: the driver's function that the kernel called, or
+// NULL.
+const char *driver_handler_of(const struct model *model, uint32_t stack);
+
 // The frame of a wait's `function`; or for an event, the innermost one outside the kernel, if any.
 uint32_t find_asking_frame(const struct model *model, uint32_t stack, bool is_wait);

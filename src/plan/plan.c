@@ -69,7 +69,7 @@ bool plan_lacks_target(const struct plan *plan)
 bool plan_watches_cpus(const struct plan *plan)
 {
     unsigned groups = GROUP_BIT(GROUP_WAKEUP) | GROUP_BIT(GROUP_DISK) | GROUP_BIT(GROUP_NETWORK) |
-                      GROUP_BIT(GROUP_WAIT) | GROUP_BIT(GROUP_LOCK);
+                      GROUP_BIT(GROUP_WAIT) | GROUP_BIT(GROUP_LOCK) | GROUP_BIT(GROUP_PROCESS);
     return plan->whole_system || plan->cgroup || plan->timer_period_ns || plan->interrupts ||
            plan->kernel.groups & groups;
 }

@@ -13,7 +13,7 @@ from support.machine import needs_root, needs_user_only_sampling
 from support.tool import finish
 
 GROUPS = ["process", "thread", "image", "module", "cswitch", "wakeup", "irq", "softirq", "disk",
-          "file", "faults", "syscall", "network"]
+          "file", "faults", "syscall", "network", "wait", "lock"]
 
 
 @pytest.fixture
@@ -29,7 +29,8 @@ def test_every_group_is_a_part_of_the_plan_and_nothing_else_is(kerntide):
 @pytest.mark.parametrize("profile, traced, samples", [
     ("WAITS", {"cswitch", "wakeup"}, False),
     ("Io", {"disk", "file", "network"}, False),
-    ("general", set(GROUPS) - {"file", "syscall", "network"}, True),
+    ("general", set(GROUPS) - {"file", "syscall", "network", "wait", "lock"}, True),
+    ("why", {"process", "cswitch", "wakeup", "wait", "lock"}, True),
 ])
 def test_profiles(kerntide, profile, traced, samples):
     plan = plan_of(kerntide, "--profile", profile)

@@ -316,6 +316,8 @@ static void add_headlines(const struct report *report, struct answer *answer)
                         format_count(sum.count).text, plural(sum.count),
                         format_count(report->rows.count).text, plural(report->rows.count),
                         format_span(sum.ns).text);
+    else if (schedule_lacks_stacks(&report->contention.schedule))
+        answer_headline(answer, "The trace cannot tell which of its waits were for a lock.");
     else
         answer_headline(answer, "No thread waited for a lock.");
     if (report->contention.parked_ns)

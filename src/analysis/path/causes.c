@@ -73,7 +73,7 @@ static void describe_open_end(struct causes *causes, struct cause *cause, const 
                           : "no wake-up was recorded";
     cause->reason = what ? words(causes, "%s; %s", what, end) : end;
     cause->phrase = words(causes, "was blocked (%s)", cause->reason);
-    cause->is_idle = true;
+    cause->is_idle = !is(key->state, STATE_UNINTERRUPTIBLE);
 }
 
 static void describe_blocked(struct causes *causes, struct cause *cause)
@@ -81,9 +81,12 @@ static void describe_blocked(struct causes *causes, struct cause *cause)
     const struct cause_key *key = &cause->key;
     const char *reason = cause->place.reason;
     const char *name = key->object && !key->object->id ? key->object->name : NULL;
-    const char *handler = is(key->waker_kind, WAKER_INTERRUPT) ? key->waker ?: UNKNOWN_NAME : NULL;
+    // A threaded handler runs in the kernel's thread irq/NUMBER-NAME.
+    bool is_interrupt =
+        is(key->waker_kind, WAKER_INTERRUPT) || text_starts_with(key->waker ?: "", "irq/");
+    const char *handler = is_interrupt ? key->waker ?: UNKNOWN_NAME : NULL;
     bool is_timer = is(key->waker_kind, WAKER_TIMER) || (!key->waker && is(reason, "sleep"));
-    bool is_disk = is(reason, "disk") || is(handler, "BLOCK") ||
+    bool is_disk = is(reason, "disk") || text_starts_with(handler ?: "", "BLOCK") ||
                    (wait_object_is(key->object, OBJECT_FILE) && !key->has_recorded_waker &&
                     is(key->state, STATE_UNINTERRUPTIBLE) && !is_timer);
     const char *what = reason && name ? words(causes, "%s: %s", reason, name) : reason ?: name;
@@ -97,7 +100,8 @@ static void describe_blocked(struct causes *causes, struct cause *cause)
         waits_for(causes, cause, "timer", "a timer",
                   is_timeout ? words(causes, "timeout of %s", what) : NULL);
         cause->is_idle = true;
-    } else if (handler && text_starts_with(handler, "NET_")) {
+    } else if (handler &&
+               (text_starts_with(handler, "NET_") || wait_object_is(key->object, OBJECT_SOCKET))) {
         waits_for(causes, cause, "network", "the network", name);
     } else if (handler) {
         waits_for(causes, cause, "device", "a device",

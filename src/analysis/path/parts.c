@@ -18,7 +18,7 @@ void put_path_columns(struct table *table, const struct schedule *schedule,
     table_text_copy(table, "reason", COLUMN_LABEL, cause->reason);
 }
 
-static bool lacks_stacks(const struct schedule *schedule)
+bool schedule_lacks_stacks(const struct schedule *schedule)
 {
     bool has_waits = false;
     vector_for_each (cause, &schedule->causes.all) {
@@ -40,7 +40,7 @@ void add_schedule_warnings(const struct schedule *schedule, struct answer *answe
          "--stacks cswitch"},
         {schedule->has_switches && !schedule->causes.has_wakeups,
          "wake-ups, so no wait is followed to the thread that ended it", "--stacks wakeup"},
-        {schedule->has_switches && lacks_stacks(schedule),
+        {schedule->has_switches && schedule_lacks_stacks(schedule),
          "stacks of switches, so waits lack their functions and reasons", "--stacks cswitch"},
         {schedule->has_switches && !steps_are_defined(model, STEP_WAIT_ON),
          "wait events, so locks, files, peers and other users of a CPU have no names",

@@ -123,7 +123,25 @@ struct reading {
     struct schedule *schedule;
     struct cpu_history history;
     struct file_calls files;
+    const char *interrupt; // The pool's WAKER_INTERRUPT.
+    struct id_map handler_numbers;
+    struct text_vector handlers;
 };
+
+// A softirq's name does not say whose work it ran.
+static const char *name_interrupt(struct reading *reading, const struct span *span)
+{
+    uint32_t number =
+        id_map_number(&reading->handler_numbers, span->waker_stack, (uintptr_t)span->waker);
+    if (number > reading->handlers.count) {
+        const char *function = driver_handler_of(reading->schedule->model, span->waker_stack);
+        AUTO_FREE char *both = text_format("%s/%s", span->waker ?: "", function ?: "");
+        vector_push(&reading->handlers,
+                    function ? string_pool_intern(&reading->schedule->causes.places.texts, both)
+                             : span->waker);
+    }
+    return reading->handlers.items[number - 1];
+}
 
 static struct logged_span describe_wait(struct reading *reading, const struct span *span)
 {
@@ -131,12 +149,15 @@ static struct logged_span describe_wait(struct reading *reading, const struct sp
     uint32_t waker =
         span->waker_tid ? schedule_find_thread(schedule, span->waker_tid, span->end_ns) : 0;
     waker = waker == span->thread ? 0 : waker;
+    const char *name = waker                                    ? NULL
+                       : span->waker_kind == reading->interrupt ? name_interrupt(reading, span)
+                                                                : span->waker;
     const struct wait_object *object = span->object ?: file_calls_find(&reading->files, span);
-    uint32_t cause = causes_number(
-        &schedule->causes,
-        (struct cause_key){span->thread, span->stack, ACTIVITY_BLOCKED, span->ending,
-                           .has_recorded_waker = waker, .object = object, span->state,
-                           span->kernel_function, waker ? NULL : span->waker, span->waker_kind});
+    uint32_t cause =
+        causes_number(&schedule->causes,
+                      (struct cause_key){span->thread, span->stack, ACTIVITY_BLOCKED, span->ending,
+                                         .has_recorded_waker = waker, .object = object, span->state,
+                                         span->kernel_function, name, span->waker_kind});
     uint32_t lock = schedule->causes.locks.count > 1 ? schedule_cause(schedule, cause)->lock : 0;
     if (lock && span->waker_tid)
         vector_push(&schedule->causes.locks.items[lock].releases,
@@ -216,7 +237,8 @@ static void close_log(struct schedule *schedule, uint32_t id)
 static void read_spans(struct schedule *schedule, struct timeline *timeline, span_observer *observe,
                        void *context)
 {
-    struct reading reading = {schedule};
+    struct reading reading = {
+        schedule, .interrupt = string_pool_intern(&schedule->causes.places.texts, WAKER_INTERRUPT)};
     file_calls_init(&reading.files, timeline);
     for (const struct span *span; (span = timeline_next(timeline));) {
         struct logged_span logged = describe(&reading, span);
@@ -230,6 +252,8 @@ static void read_spans(struct schedule *schedule, struct timeline *timeline, spa
             close_log(schedule, id);
     file_calls_deinit(&reading.files);
     vector_deinit(&reading.history);
+    vector_deinit(&reading.handlers);
+    id_map_deinit(&reading.handler_numbers);
 }
 
 void schedule_init(struct schedule *schedule, const struct model *model, struct time_range range,

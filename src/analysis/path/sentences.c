@@ -11,7 +11,8 @@ struct part {
     const struct path_row *largest;
     uint64_t largest_ns; // With the rows that are the same but for their threads.
     uint32_t thread_count;
-    uint64_t busiest_ns; // Of the thread that has most of it.
+    uint32_t busiest; // The thread that has most of it.
+    uint64_t busiest_ns;
 };
 
 struct short_text format_span(uint64_t ns)
@@ -70,7 +71,10 @@ static const char *describe_part(const struct schedule *schedule, const struct p
     if (function && !is_all && is_most)
         buffer_printf(&text, ", %s of them in %s", format_span(part->largest_ns).text, function);
     if (10 * part->busiest_ns < 9 * part->ns)
-        buffer_printf(&text, " (%s threads of that name)", format_count(part->thread_count).text);
+        buffer_printf(&text, " (%s threads of that name; tid %u had %s)",
+                      format_count(part->thread_count).text,
+                      schedule->model->threads.items[part->busiest].tid,
+                      format_span(part->busiest_ns).text);
     return arena_format(arena, "%s.", buffer_text(&text));
 }
 
@@ -105,6 +109,7 @@ void describe_path(const struct schedule *schedule, const struct path_rows *rows
                          id_map_number(&threads, number, rows->joins_threads ? 0 : row->thread));
         part->thread_count += !*ns;
         *ns += row->ns[SIDE_CHOSEN];
+        part->busiest = *ns > part->busiest_ns ? row->thread : part->busiest;
         part->busiest_ns = maximum(part->busiest_ns, *ns);
     }
     vector_sort(&parts, compare_parts);

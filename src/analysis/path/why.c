@@ -180,8 +180,12 @@ struct why_tables add_why_tables(const struct model *model, const struct subject
 
     add_schedule_warnings(&why.schedule, answer);
     add_sentences(&why, answer);
-    struct why_tables tables = {.path = add_path(&why, answer)};
-    tables.threads = add_threads(&why, answer);
+    // In a build, no one function counts for much, and the processes say more.
+    bool is_spread =
+        why.rows.all.count && 10 * why.rows.all.items->ns[SIDE_CHOSEN] < why.total_ns[SIDE_CHOSEN];
+    struct why_tables tables = {.threads = is_spread ? add_threads(&why, answer) : NULL};
+    tables.path = add_path(&why, answer);
+    tables.threads = tables.threads ?: add_threads(&why, answer);
     if (chain.is_wanted)
         tables.chain = add_chain_table(&why.schedule, subject->chosen.items, chain.limit, answer);
     answer->main_table = tables.chain ?: tables.path;

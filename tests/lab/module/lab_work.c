@@ -7,8 +7,11 @@
 //              outer_ns is then the total time of the tasklet, and inner_ns the timer's part of it.
 //   masked_us  For 800 ms, the writer holds a lock with interrupts off for this long, and then
 //              computes for three times as long.
+//   gate_ms    A kernel thread named lab_keeper holds the mutex lab_gate for this long, while the
+//              writer wants it. The keeper sleeps, or if the number is negative, it computes.
 
 #include <linux/completion.h>
+#include <linux/delay.h>
 #include <linux/hrtimer.h>
 #include <linux/interrupt.h>
 #include <linux/kthread.h>
@@ -127,6 +130,41 @@ static int run_nested(const char *text, const struct kernel_param *parameter)
     return 0;
 }
 
+static DEFINE_MUTEX(lab_gate);
+static DECLARE_COMPLETION(gate_is_held);
+
+static int lab_keeper(void *ms)
+{
+    mutex_lock(&lab_gate);
+    complete(&gate_is_held);
+    if ((long)ms > 0)
+        msleep((long)ms);
+    else
+        lab_compute(-(long)ms * NSEC_PER_MSEC);
+    mutex_unlock(&lab_gate);
+    kthread_complete_and_exit(&done, 0);
+}
+
+static int run_gate(const char *text, const struct kernel_param *parameter)
+{
+    struct task_struct *thread;
+    long ms;
+
+    if (kstrtol(text, 10, &ms))
+        return -EINVAL;
+    thread = kthread_create(lab_keeper, (void *)ms, "lab_keeper");
+    if (IS_ERR(thread))
+        return PTR_ERR(thread);
+    kthread_bind(thread, !raw_smp_processor_id());
+    wake_up_process(thread);
+    wait_for_completion(&gate_is_held);
+    mutex_lock(&lab_gate);
+    mutex_unlock(&lab_gate);
+    wait_for_completion(&done);
+    return 0;
+}
+
+module_param_call(gate_ms, run_gate, NULL, NULL, 0200);
 module_param_call(thread_ms, run_thread, NULL, NULL, 0200);
 module_param_call(masked_us, run_masked, NULL, NULL, 0200);
 module_param_call(nest, run_nested, NULL, NULL, 0200);

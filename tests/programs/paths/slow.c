@@ -342,6 +342,8 @@ int main(int count, char **arguments)
         {"child", work_beside_a_child},
         {"server", ask_a_server},
         {"many", serve_many},
+        {"nap", refresh},
+        {"crunch", crunch},
         {NULL},
     };
     cause_ms = count > 2 ? strtol(arguments[2], NULL, 10) : cause_ms;
