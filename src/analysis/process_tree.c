@@ -27,6 +27,8 @@ static struct program *describe_programs(const struct selection *selection)
     struct program *programs = allocate(model->processes.count, sizeof(*programs));
     for (uint32_t id = 1; id < model->threads.count; id++) {
         const struct model_thread *thread = &model->threads.items[id];
+        if (!thread->tid)
+            continue;
         struct program *program = &programs[thread->process];
         program->has_threads = true;
         program->end_ns = maximum(program->end_ns, thread->end_ns);

@@ -232,12 +232,12 @@ def test_lost_records_are_said_to_be_lost(kerntide):
 import os, time
 print(flush=True)
 os.read(0, 1)
-for _ in range(3000):
+for _ in range(6000):
     time.sleep(0.00005)
 print(flush=True)
 os.read(0, 1)
 time.sleep(0.2)"""
-    recorder = kerntide.start("record", *WHY, "--buffer", "64K", "--", find_tool("python3"), "-c",
+    recorder = kerntide.start("record", *WHY, "--buffer", "128K", "--", find_tool("python3"), "-c",
                               script, stdin=subprocess.PIPE)
     recorder.stdout.readline()
     wait_until(kerntide.trace().path.exists, "it records")

@@ -7,9 +7,10 @@ import pytest
 
 from lab.rig import EDU_LOAD, PROGRAMS, driver_counters, loaded, running
 from support.machine import NOBODY
-from support.paths import WHY, Path
+from support.paths import Path
 from support.processes import wait_until
 
+WHY = ["--profile", "why", "--strict"]
 # The handler's time is then a wait for the load, which is on the other CPU.
 SLOW_INTERRUPTS = ["taskset", "-c", 1, EDU_LOAD, "--requests", 60, "--work", 0,
                    "--handler-us", 10000, "--softirq-us", 10000]

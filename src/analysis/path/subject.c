@@ -145,7 +145,7 @@ bool find_command_span(const struct model *model, struct subject_span *ret)
         const struct model_thread *thread = &model->threads.items[id];
         uint64_t end_ns = thread->end_ns ?: model->duration_ns;
         uint64_t rank_ns = end_ns + (thread->tid == pid ? longest_exit_ns : 0);
-        if (model->processes.items[thread->process].pid != pid)
+        if (!thread->tid || model->processes.items[thread->process].pid != pid)
             continue;
         ret->range.first_ns = minimum(ret->range.first_ns, thread->start_ns);
         if (rank_ns >= best_ns) {

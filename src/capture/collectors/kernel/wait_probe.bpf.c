@@ -100,9 +100,10 @@ static long (*const find_mapping)(void *task, __u64 address, void *visit, void *
 static __always_inline void send_wait(void *context, struct wait_record *record, const void *name)
 {
     long size = name ? bpf_probe_read_kernel_str(record->name, sizeof(record->name), name) : 1;
-    HIDE(size);
-    if (size > 0 && size <= WAIT_NAME_SIZE)
-        send(context, record, __builtin_offsetof(struct wait_record, name) + size);
+    if (size > 0)
+        send(context, record,
+             __builtin_offsetof(struct wait_record, name) + ((size - 1) & (WAIT_NAME_SIZE - 1)) +
+                 1);
 }
 
 static __always_inline struct call current_call(void)

@@ -4,7 +4,7 @@
 #include <linux/types.h>
 
 #define WAITING_CALL_LIMIT 512
-#define WAIT_NAME_SIZE 112 // A Unix socket's path fits.
+#define WAIT_NAME_SIZE 128 // A Unix socket's path fits.
 
 // What a system call can block on.
 enum call_subject {
