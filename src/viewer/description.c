@@ -1,6 +1,7 @@
 // What a trace holds, and how much of it a selection keeps.
 #include "analysis/accounts.h"
 #include "analysis/counters/replay.h"
+#include "analysis/locks/locks.h"
 #include "analysis/pmc/tables.h"
 #include "analysis/source_accounts.h"
 #include "analysis/system_summary.h"
@@ -89,6 +90,9 @@ struct error *describe_trace(struct question *question, struct answer *answer)
     table_boolean(table, "has_stacks", 0, model->stacks.count > 1);
     table_boolean(table, "has_events", 0, model->event_count);
     table_boolean(table, "has_switches", 0, timeline_has_switches(model));
+    table_boolean(table, "has_wakeups", 0, timeline_has_wakeups(model));
+    table_boolean(table, "has_lock_waits", 0, trace_has_lock_waits(model));
+    table_boolean(table, "lacks_arguments", 0, model->extract.lacks_arguments);
     table_boolean(table, "has_interrupts", 0, model->interrupts.count);
     table_boolean(table, "has_probes", 0, model->probes.count);
     table_boolean(table, "has_pmc_handlers", 0, pmc_has_table(model, PMC_BY_HANDLER));

@@ -1,6 +1,7 @@
 // One question of the page, with its options read. Each answerer looks at those that it needs.
 #pragma once
 
+#include "analysis/path/subject.h"
 #include "select/events.h"
 #include "tables/group_by.h"
 #include "viewer/viewed_trace.h"
@@ -16,10 +17,11 @@ struct question {
     struct filter filter;
     struct event_filter events;
     struct group_request grouping;
+    struct subject_request subject;
     const char *module, *function;
     const char *stacks;   // In place of the samples, those that --source would name.
     const char *matching; // Only the stacks that have it in the name of a function or a module.
-    bool is_upward;
+    bool is_upward, only_critical;
     struct id_vector old_traces, new_traces; // Of a comparison.
     struct text_vector names;                // Of the rows that are meant, or any other words.
     const char *sort;                        // A column, with a minus in front to descend.

@@ -17,6 +17,10 @@ answerer report_waits, spread_waits, describe_span;     // waits.c
 answerer report_interrupts, list_runs, spread_runs;     // interrupts.c
 answerer describe_run;                                  // interrupts.c
 answerer report_probes, report_counters, report_pmc;    // counters.c
+answerer describe_subject, report_why;                  // path/reports.c
+answerer report_locks, report_processes;                // path/reports.c
+answerer list_path_threads, plot_stretches;             // path/stretches.c
+answerer describe_stretch;                              // path/stretches.c
 answerer plot_strip;                                    // timeline/strip.c
 answerer list_tracks;                                   // timeline/tracks.c
 answerer plot_track, hit_track;                         // timeline/plots.c

@@ -5,8 +5,8 @@
 
 static void viewed_trace_destroy(struct viewed_trace *trace)
 {
-    struct cache *caches[] = {&trace->tracks, &trace->listings, &trace->profiles, &trace->shapes,
-                              &trace->selections};
+    struct cache *caches[] = {&trace->paths,    &trace->tracks, &trace->listings,
+                              &trace->profiles, &trace->shapes, &trace->selections};
     for (size_t i = 0; i < ARRAY_COUNT(caches); i++)
         cache_clear(caches[i]);
     if (trace->events)

@@ -13,7 +13,7 @@ struct viewed_trace {
     struct model *model; // NULL until it is opened.
     struct kept_spans spans;
     struct event_index *events;
-    struct cache selections, shapes, profiles, listings, tracks;
+    struct cache selections, shapes, profiles, listings, tracks, paths;
 };
 
 // A zeroed one is empty.

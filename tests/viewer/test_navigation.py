@@ -104,7 +104,8 @@ def test_the_keys_do_what_the_help_says(browser, system):
         return [int(browser.state().get(edge, 0)) for edge in ("from", "to")]
 
     browser.open(system.page, **{"from": 400_000_000, "to": 500_000_000})
-    for key, tab in zip("1234567890c", [tab.text for tab in browser.all(".tabs a")]):
+    # The trace cannot tell of locks, and so has no tab for them until it is asked for.
+    for key, tab in zip("1234567890ock", [*(tab.text for tab in browser.all(".tabs a")), "Locks"]):
         browser.press(key)
         assert browser.text('[aria-current="page"]') == tab
     browser.press("5")

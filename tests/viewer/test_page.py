@@ -41,7 +41,8 @@ return [...document.querySelectorAll("main :is(td.number, th.number button, .pan
 def test_every_view_draws_and_fits_the_window(browser, request, name, width, theme):
     browser.resize(width, 700)
     browser.open(request.getfixturevalue(name).page, theme=theme)
-    for view in VIEWS:
+    optional = {"calls": ["Processes"], "events": ["Locks", "Processes"]}.get(name, [])
+    for view in VIEWS + optional:
         browser.go(view)
         assert browser.text('[aria-current="page"]') == view and browser.text("main").strip()
         assert browser.find("html").get_property("scrollWidth") == width
@@ -137,7 +138,7 @@ def test_nonsense_in_the_address_breaks_nothing(browser, request, name, nonsense
     states.append({"pids": 1, "programs": f"1={nonsense}", "where": f"s={nonsense}"})
     states = [{**each, "view": view} for each in states for view in (
         "overview", "code", "flame", "tree", "timeline", "events", "waits", "interrupts", "probes",
-        "counters", "compare")]
+        "locks", "processes", "counters", "compare")]
     states += [{"view": "timeline", "mark": f"{kind}.{nonsense}"}
                for kind in ("event", "span", "waker", "run")]
     browser.open(request.getfixturevalue(name).page, **dict.fromkeys(keys, nonsense))

@@ -10,7 +10,7 @@ export type Aspect = "range" | "within" | "tasks" | "cpus" | "mode" | "source";
 export const EVERY_SOURCE: Aspect[] = ["range", "within", "tasks", "cpus", "mode"];
 export const ONE_SOURCE: Aspect[] = [...EVERY_SOURCE, "source"];
 
-function inSeconds(ns: number): string {
+export function inSeconds(ns: number): string {
   return `${(ns / 1e9).toFixed(9).replace(/\.?0+$/, "")}s`;
 }
 

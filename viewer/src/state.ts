@@ -38,6 +38,10 @@ const DEFAULTS = {
   right: "",
   toggled: "",
   mark: "",
+  // The critical path: "on", "off", or else shown for whatever is chosen.
+  why: "",
+  // The processes: only those on the command's critical path.
+  critical: "",
   // The events: conditions that were kept, and what they are grouped by.
   where: "",
   by: "",
@@ -45,6 +49,8 @@ const DEFAULTS = {
   // The chosen row of a table, and the runs of a comparison.
   row: "",
   event: "",
+  waiters: "",
+  holders: "",
   against: "",
 };
 

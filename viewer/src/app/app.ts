@@ -41,7 +41,10 @@ function clearSomething(): void {
 }
 
 function tabsFor(trace: Trace, current: Entry): Child[] {
-  return VIEWS.map((entry) => {
+  const offered = VIEWS.filter(
+    (entry) => !entry.isOptional || entry === current || entry.hasData(trace),
+  );
+  return offered.map((entry) => {
     const tab = link(entry.title, visit(entry));
     tab.title = `${entry.title} (${entry.key.toUpperCase()})`;
     tab.classList.toggle("without-data", !entry.hasData(trace));

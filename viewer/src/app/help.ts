@@ -4,7 +4,7 @@ const KEYS: [string, [keys: string, meaning: string][]][] = [
   [
     "Anywhere",
     [
-      ["1 … 9, 0, C", "Go to a view"],
+      ["1 … 9, 0, K, O, C", "Go to a view"],
       ["/", "Search"],
       ["P", "Pick processes and threads"],
       ["L", "Show the command line"],

@@ -34,7 +34,8 @@ export type Clock = { from_ns: number; zero_ms: number }[];
 
 export type CodeKind = "user" | "kernel" | "idle";
 
-type Content = "samples" | "stacks" | "events" | "switches" | "interrupts" | "probes";
+type Content =
+  "samples" | "stacks" | "events" | "switches" | "wakeups" | "lock_waits" | "interrupts" | "probes";
 type Description = Record<`has_${Content | "pmc_handlers" | "cpu_account"}`, boolean> & {
   from_ns: number;
   to_ns: number;
@@ -44,6 +45,7 @@ type Description = Record<`has_${Content | "pmc_handlers" | "cpu_account"}`, boo
   ticks_per_second: number;
   is_whole_system: boolean;
   samples_kernel: boolean;
+  lacks_arguments: boolean;
 };
 
 function incidentOf(row: Row): Incident {

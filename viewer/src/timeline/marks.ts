@@ -1,5 +1,13 @@
 // The event, wait or run that a link or a click has marked on the timeline.
-import { eventAt, type Frame, isItem, rangeOfEvent, runAt, spanAt } from "../data/items";
+import {
+  eventAt,
+  type Frame,
+  isItem,
+  rangeOfEvent,
+  runAt,
+  spanAt,
+  type TraceEvent,
+} from "../data/items";
 import type { Trace } from "../data/trace";
 import type { Changes } from "../state";
 import { type Child, link } from "../ui/dom";
@@ -32,6 +40,20 @@ export function marking(kind: MarkKind, item: number, [from, to]: Range): Change
   const margin = Math.max(to - from, kind === "run" ? 1 : MIN_MARGIN_NS) * (kind === "run" ? 4 : 1);
   const [left, right] = [from - margin, to + margin].map(Math.round);
   return { view: "timeline", search: "", mark: `${kind}.${item}`, left, right };
+}
+
+/** To an event's bar, with its time and its thread selected, and so with its critical path. */
+export function showingPath(trace: Trace, event: TraceEvent): Changes {
+  const [from, to] = rangeOfEvent(event);
+  const margin = (to - from) / 20;
+  return {
+    ...marking("event", event.item, [from, to]),
+    ...select([from, to + 1]),
+    ...pickingThread(trace, event.thread),
+    left: Math.round(from - margin),
+    right: Math.round(to + margin),
+    why: "",
+  };
 }
 
 /** To what the thread that ended a wait was doing meanwhile. */

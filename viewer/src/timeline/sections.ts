@@ -102,7 +102,7 @@ function tracksMatching(section: Section, matches: (words: string) => boolean): 
   });
 }
 
-/** The section with the `marked` track is open, whatever it was. */
+/** The first section with the `marked` track is open, whatever it was. */
 export function layOut(
   sections: Section[],
   toggled: string,
@@ -111,11 +111,11 @@ export function layOut(
 ): Placed[] {
   const ids = toggled.split(".");
   const placed: Placed[] = [];
+  const ofMark = marked && sections.find(({ tracks }) => tracks.includes(marked));
   let top = 0;
   for (const section of sections) {
     const isOpen =
-      (!!query || !section.startsClosed) !== ids.includes(String(section.id)) ||
-      (!!marked && section.tracks.includes(marked));
+      (!!query || !section.startsClosed) !== ids.includes(String(section.id)) || section === ofMark;
     const tracks = query ? tracksMatching(section, matcherOf(query)) : isOpen ? section.tracks : [];
     if (query && !tracks.length) continue;
     for (const track of [undefined, ...(isOpen ? tracks : [])]) {

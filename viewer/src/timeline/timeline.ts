@@ -1,5 +1,6 @@
 // The tracks, under an axis: drawing them, and what the pointer and the keys do there.
 import { latest } from "../data/lazy";
+import type { CriticalPath } from "../data/path";
 import type { Trace } from "../data/trace";
 import type { Selection } from "../selection";
 import { state } from "../state";
@@ -10,6 +11,7 @@ import { colour } from "../ui/theme";
 import { hideTip, showTip } from "../ui/tooltip";
 import { labelFor } from "./labels";
 import type { Mark } from "./marks";
+import { PATH_SECTION, PathOverlay } from "./path";
 import {
   drawAxis,
   drawRange,
@@ -29,6 +31,8 @@ const AXIS_HEIGHT = 20;
 const KEY_ZOOM = 1.5;
 const KEY_PAN = 0.2;
 const WHEEL_ZOOM = 0.004;
+// Of what a thread did besides its part in a critical path.
+const OFF_PATH_ALPHA = 0.42;
 
 /** A mark's track, that of the thread or CPU that it belongs to, and the part that is framed. */
 interface Marked {
@@ -49,6 +53,10 @@ function placeMark(all: Placed[], mark?: Mark, track?: Track): Marked | undefine
   return { mark, placed, owner: all[index], top: placed.top + offset, height };
 }
 
+function heightOfPathSection(all: Placed[]): number {
+  return all.find(({ section }) => section.id !== PATH_SECTION)?.top ?? 0;
+}
+
 export class Timeline {
   private readonly axis = h("canvas", "axis");
   private readonly labels = h("div");
@@ -63,6 +71,10 @@ export class Timeline {
   private labelled: unknown[] = [];
   private marked: Marked | undefined;
   private readonly markedIn = latest(placeMark);
+  private overlay: PathOverlay | undefined;
+  private readonly overlayOf = latest((path: CriticalPath | undefined, placed: Placed[]) =>
+    path?.threads().length ? new PathOverlay(path, placed) : undefined,
+  );
   private dragged: Range | undefined;
   private hovered: { hit: Hit; placed: Placed } | undefined;
   /** Where the pointer last was, as a share of the width. */
@@ -117,20 +129,36 @@ export class Timeline {
   }
 
   /** It scrolls to the track of a new mark. */
-  show(selection: Selection, placed: Placed[], mark?: Mark, track?: Track): void {
+  show(
+    selection: Selection,
+    placed: Placed[],
+    mark?: Mark,
+    track?: Track,
+    path?: CriticalPath,
+  ): void {
     const isNewMark = mark !== this.marked?.mark;
+    const [before, after] = [this.placed, placed].map(heightOfPathSection);
+    const { top } = this.tall;
+    this.overlay = this.overlayOf(path, placed);
     [this.selection, this.placed, this.hovered] = [selection, placed, undefined];
     this.marked = this.markedIn(placed, mark, track);
     fill(this.notice, !placed.length && nothingFound("tracks"));
     this.draw();
-    const { top } = this.tall;
+    // The tracks in sight stay there as a path's section comes or goes above them.
+    if (before !== after && top > before) this.tall.element.scrollTop = top + after - before;
     if (this.marked && isNewMark) this.reveal(this.marked);
     if (this.tall.top === top) this.drawLabels();
     else this.redraw();
   }
 
+  /** Scrolls to a thread of the critical path; without an id, to the one that it ends on. */
+  revealOnPath(tid?: number): void {
+    const placed = this.overlay?.placeOf(tid);
+    if (placed) this.reveal({ owner: placed, top: placed.top, height: placed.height });
+  }
+
   /** With its thread's name, if there is room for both. */
-  private reveal({ owner, top, height }: Marked): void {
+  private reveal({ owner, top, height }: Pick<Marked, "owner" | "top" | "height">): void {
     const room = this.tall.bottom - this.tall.top;
     const end = top + Math.min(height, room);
     const start = end - owner.top <= room ? owner.top : top;
@@ -198,6 +226,7 @@ export class Timeline {
     for (const { time } of ticksOf(scale))
       pen.fillRect(Math.round(scale.x(time)), top, 1, bottom - top);
     for (const placed of this.inSight) this.drawTrack(pen, scale, placed);
+    this.overlay?.draw(pen, scale, top, bottom);
     drawRange(pen, scale, range, top, bottom - top);
     this.drawMark(pen, scale);
     this.drawWaker(pen, scale);
@@ -213,6 +242,7 @@ export class Timeline {
     if (!track.isDetail) pen.fillRect(0, top, scale.width, 1);
     pen.save();
     pen.translate(0, top);
+    if (this.overlay?.covers(track)) pen.globalAlpha = OFF_PATH_ALPHA;
     track.plot.draw(pen, scale);
     pen.restore();
   }
@@ -248,11 +278,11 @@ export class Timeline {
   private hitAt(event: MouseEvent): { hit: Hit; placed: Placed } | undefined {
     const [x, y] = [this.xOf(event), this.tall.pointOf(event)[1]];
     const placed = this.inSight.find(({ top, height }) => top <= y && y < top + height);
-    const hit =
-      x >= 0 && x < this.scale.width
-        ? placed?.track?.plot.hit(x, y - placed.top, this.scale)
-        : undefined;
-    return hit && placed && { hit, placed };
+    if (!placed || x < 0 || x >= this.scale.width) return undefined;
+    const own = placed.track?.plot.hit(x, y - placed.top, this.scale);
+    const stretch = this.overlay?.tipAt(placed.track, x, this.scale);
+    const hit = stretch ? { ...own, ...stretch } : own;
+    return hit && { hit, placed };
   }
 
   private hover(event: PointerEvent): void {

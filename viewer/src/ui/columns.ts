@@ -16,6 +16,8 @@ export interface Column<T> {
   bar?(row: T): number;
   /** Instead of the value. `text` is that, folded if it is a name. `room` is in pixels. */
   show?(row: T, text: string, room: number): Child | Child[];
+  /** Instead of the title, for one that is not sorted. */
+  heading?(room: number): Child;
   /** Its text is a function's name, and this many pixels of a cell are not for that. */
   nameMargin?: number;
   /** Where room is short, it goes to the right, out of sight. The highest number goes first. */

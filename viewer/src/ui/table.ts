@@ -154,7 +154,9 @@ export class DataTable<T> {
         title: column.hint ?? column.title,
         "aria-sort": isSorted ? (descends ? "descending" : "ascending") : undefined,
       },
-      column.unsorted ? column.title : button("", column.title, () => state.set({ sort: next })),
+      column.unsorted
+        ? (column.heading?.(this.widths[index] - CELL_PADDING) ?? column.title)
+        : button("", column.title, () => state.set({ sort: next })),
     );
     // The last that is flexible takes what rounding and the scroll bar leave.
     const takesRest = !column.width && this.columns.slice(index + 1).every(({ width }) => width);

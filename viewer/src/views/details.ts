@@ -13,6 +13,16 @@ import { fittedTogether } from "../ui/names";
 const MAX_FRAMES = 256;
 const FRAME_WIDTH = 270;
 
+function frameList(items: HTMLElement[], total: number): HTMLElement {
+  const more = total - items.length;
+  return h(
+    "ol",
+    "frames",
+    ...items,
+    more > 0 && h("li", "muted", `and ${counted(more, "more frame")}`),
+  );
+}
+
 /** The innermost first. Each leads to its function. */
 export function stackList(trace: Trace, frames: Frame[]): Child {
   const shown = frames.slice(0, MAX_FRAMES);
@@ -31,11 +41,15 @@ export function stackList(trace: Trace, frames: Frame[]): Child {
       h("span", "muted", ` ${frame.module ?? ""}`),
     ),
   );
-  const more = frames.length - shown.length;
-  return (
-    items.length > 0 &&
-    h("ol", "frames", ...items, more > 0 && h("li", "muted", `and ${counted(more, "more frame")}`))
-  );
+  return items.length > 0 && frameList(items, frames.length);
+}
+
+/** The same, for a stack of which a table has only the names. */
+export function stackOfNames(names: string[]): HTMLElement {
+  const shown = names.slice(0, MAX_FRAMES);
+  const fit = fittedTogether(shown, FRAME_WIDTH);
+  const items = shown.map((name) => h("li", { title: name, "data-whole": name }, fit(name)));
+  return frameList(items, names.length);
 }
 
 export class HistogramPanel {

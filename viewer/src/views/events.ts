@@ -7,6 +7,7 @@ import {
   type TraceEvent,
 } from "../data/items";
 import { latest } from "../data/lazy";
+import { type CriticalPath, pathOfEvent } from "../data/path";
 import type { Trace } from "../data/trace";
 import { type Answer, Refusal, type Row } from "../engine/answer";
 import { named, type Option } from "../engine/engine";
@@ -15,7 +16,7 @@ import { picking, taskOf } from "../picks";
 import { EVERY_SOURCE, type Selection } from "../selection";
 import { type Changes, state } from "../state";
 import { durationOfEvent } from "../timeline/hits";
-import { marking } from "../timeline/marks";
+import { marking, showingPath } from "../timeline/marks";
 import { type Column, numberColumn, textColumn } from "../ui/columns";
 import { chip, facts, lack, panel, warningList } from "../ui/controls";
 import { button, type Child, fill, h, keepingFocus, link } from "../ui/dom";
@@ -32,6 +33,7 @@ import {
   membersOf,
 } from "./event_groups";
 import { type Kind, kindColumns, nameOfKind, unstoppedWarning } from "./event_kinds";
+import { sentencesOf } from "./path";
 import { fixedView, type View } from "./view";
 
 /** Searches that were kept, so that another can be typed. */
@@ -140,6 +142,15 @@ function eventDetails(trace: Trace, item: number | null): Child[] {
   ];
 }
 
+function pathDetails(trace: Trace, item: number, path: CriticalPath): Child[] {
+  const { event } = eventAt(trace, item) ?? {};
+  const onward = event && link("See it on the timeline", showingPath(trace, event));
+  return [
+    h("h2", {}, h("span", "spread", "Critical path of the chosen event", onward)),
+    h("div", "details", ...sentencesOf(path)),
+  ];
+}
+
 /** From a group to its events, as far as the filters can say which those are. */
 function showingGroup(trace: Trace, answer: Answer, row: Row): Changes {
   const { conditions, own } = membersOf(answer, row);
@@ -230,6 +241,7 @@ export function eventsView(trace: Trace): View {
   });
   const listPanel = panel(h("span", {}, "Events ", listHeading), eventTable.element);
   const groupPanel = panel(h("span", {}, "Groups ", groupHeading), groupTable.element);
+  const pathPanel = h("section", "panel fixed");
   // An answer is kept while only the chosen row changes.
   const asker = (question: string) => {
     const answerTo = latest((options: string) =>
@@ -238,6 +250,10 @@ export function eventsView(trace: Trace): View {
     return (options: Option[]): Answer => answerTo(JSON.stringify(options));
   };
   const [kindsOf, spreadOf, groupsOf] = ["event-kinds", "event-spread", "event-groups"].map(asker);
+
+  const pathFor = latest((item: number | null) =>
+    isItem(item) && trace.has("wakeups") ? pathOfEvent(trace, item) : undefined,
+  );
 
   function showList(options: Option[]): void {
     const sorted = [
@@ -302,12 +318,15 @@ export function eventsView(trace: Trace): View {
           "div",
           "split narrow-left",
           h("div", "stack side", panel("Kinds", kindTable.element), histogram.element, detailPanel),
-          h("div", "stack", notices, listPanel, groupPanel),
+          h("div", "stack", notices, listPanel, groupPanel, pathPanel),
         ),
       ),
     ),
     update(selection) {
-      const chosen = eventDetails(trace, state.number("event"));
+      const item = state.number("event");
+      const [chosen, path] = [eventDetails(trace, item), pathFor(item)];
+      fill(pathPanel, ...(path && isItem(item) ? pathDetails(trace, item, path) : []));
+      pathPanel.hidden = !path;
       fill(details, ...chosen);
       detailPanel.hidden = !chosen.length;
       listPanel.hidden = chosenKeys().length > 0;
@@ -327,12 +346,14 @@ export function eventsView(trace: Trace): View {
     },
     commands(selection) {
       const found = [...selection.options(EVERY_SOURCE), ...searchOptions(trace)];
+      const path = pathFor(state.number("event"));
       return [
         {
           words: ["events"],
           options: [...found, ...kindOption(), ...(chosenKeys().length ? groupOptions() : [])],
         },
         { words: ["events", "--summary"], options: found },
+        ...(path ? [{ words: ["why"], options: path.options }] : []),
       ];
     },
   };

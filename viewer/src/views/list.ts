@@ -7,8 +7,10 @@ import { aspectsOfCounters, countersView } from "./counters";
 import { eventsView } from "./events";
 import { flameView } from "./flame";
 import { INTERRUPT_ASPECTS, interruptsView } from "./interrupts";
+import { LOCK_ASPECTS, locksView } from "./locks";
 import { overview } from "./overview";
 import { probesView } from "./probes";
+import { processesView } from "./processes";
 import { timelineView } from "./timeline";
 import { treeView } from "./tree";
 import type { ViewMaker } from "./view";
@@ -22,6 +24,8 @@ export interface Entry {
   key: string;
   make: ViewMaker;
   hasData(trace: Trace): boolean;
+  /** Without data, it has no tab. */
+  isOptional?: boolean;
   /** What the search box finds there. */
   searches: string;
   /** What of the selection narrows what it shows. */
@@ -30,6 +34,11 @@ export interface Entry {
 
 const always = (): boolean => true;
 const everything = (): Aspect[] => EVERY_SOURCE;
+
+function hasSeveralProcesses(trace: Trace): boolean {
+  const first = trace.threads().find(({ pid }) => pid);
+  return trace.threads().some(({ pid }) => pid && pid !== first?.pid);
+}
 
 export const VIEWS: Entry[] = [
   {
@@ -121,6 +130,26 @@ export const VIEWS: Entry[] = [
     follows: aspectsOfCounters,
     hasData: (trace) => trace.facts().counters + trace.facts().pmc_sources > 0,
     searches: "counters",
+  },
+  {
+    name: "locks",
+    title: "Locks",
+    key: "k",
+    make: locksView,
+    follows: () => LOCK_ASPECTS,
+    hasData: (trace) => trace.has("lock_waits"),
+    isOptional: true,
+    searches: "locks",
+  },
+  {
+    name: "processes",
+    title: "Processes",
+    key: "o",
+    make: processesView,
+    follows: () => ["range", "within", "tasks"],
+    hasData: hasSeveralProcesses,
+    isOptional: true,
+    searches: "processes",
   },
   {
     name: "compare",

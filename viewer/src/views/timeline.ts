@@ -1,10 +1,14 @@
-// The timeline, and below it what is marked there, and the stacks behind what is selected.
+// The timeline, and below it what is marked there, and the critical path and the stacks of what is
+// selected.
 import { latest, memoized } from "../data/lazy";
+import { CriticalPath, pathOfEvent } from "../data/path";
 import type { Source, Trace } from "../data/trace";
+import type { Option } from "../engine/engine";
 import { hasStacks, Stacks } from "../flame/stacks";
-import type { Selection } from "../selection";
+import type { Aspect, Selection } from "../selection";
 import { state } from "../state";
 import { type Mark, markOf, trackOfMark } from "../timeline/marks";
+import { withPathSection } from "../timeline/path";
 import { layOut, sectionsOf } from "../timeline/sections";
 import { Timeline } from "../timeline/timeline";
 import { showWindow } from "../timeline/window";
@@ -12,9 +16,12 @@ import { facts, lack, legend } from "../ui/controls";
 import { button, fill, h, link } from "../ui/dom";
 import { stackList } from "./details";
 import { flameView } from "./flame";
+import { PathPanel } from "./path";
 import type { View } from "./view";
 
 const MERGING_DELAY_MS = 100;
+const THREE_PANES_WIDTH = 1100;
+const PATH_ASPECTS: Aspect[] = ["range", "within", "tasks"];
 
 const sectionsFor = memoized((trace: Trace) =>
   memoized((source: Source | undefined) => sectionsOf(trace, source)),
@@ -43,11 +50,32 @@ function showMark(pane: HTMLElement, trace: Trace, mark: Mark | undefined): void
   );
 }
 
+/** The marked event, if it lasts, and no other range has been selected since. */
+function subjectOf({ hasRange, from, to }: Selection, mark: Mark | undefined): number | undefined {
+  const [start, end] = mark?.range ?? [0, 0];
+  const isSelected = !hasRange || (Math.abs(from - start) <= 1 && Math.abs(to - end) <= 1);
+  return end > start && isSelected ? mark?.item : undefined;
+}
+
+/** Without wake-ups a path says little, and so is shown only on request. */
+function invitesPath(selection: Selection, mark: Mark | undefined): boolean {
+  const isChosen = selection.narrows("range", "within") || subjectOf(selection, mark) !== undefined;
+  return isChosen && selection.trace.has("wakeups");
+}
+
 export function timelineView(trace: Trace): View {
   const timeline = new Timeline(trace);
   const stacks = hasStacks(trace) ? flameView(trace, false) : undefined;
   const markPane = h("section", "panel marked-item");
-  const drawer = h("div", "drawer", markPane, stacks?.element);
+  const pathPanel = new PathPanel((tid) => timeline.revealOnPath(tid));
+  const drawer = h("div", "drawer", markPane, pathPanel.element, stacks?.element);
+  let toggledPath = "";
+  const pathButton = button(
+    { title: "What the marked activity, the selected range or else the command waited for" },
+    "Critical path",
+    () => state.set({ why: toggledPath }),
+  );
+  const pathControl = h("div", "segmented", pathButton);
   const toolbar = h(
     "div",
     "toolbar",
@@ -57,6 +85,7 @@ export function timelineView(trace: Trace): View {
       button({ title: "F" }, "Zoom to selection", () => timeline.fit()),
       button("", "Show all", () => showWindow(trace, [trace.from, trace.to])),
     ),
+    pathControl,
     h(
       "span",
       "muted hint",
@@ -69,6 +98,19 @@ export function timelineView(trace: Trace): View {
   const placedFor = latest(layOut);
   const markFor = latest((name: string) => markOf(trace, name));
   const trackFor = latest(trackOfMark);
+  const sectionsWith = latest(withPathSection);
+  const pathFor = latest(
+    (item: number | undefined, options: string) =>
+      (item !== undefined && pathOfEvent(trace, item)) ||
+      new CriticalPath(trace, JSON.parse(options) as Option[]),
+  );
+  const shownPath = (selection: Selection): CriticalPath | undefined => {
+    const mark = markFor(state.get("mark"));
+    const isShown = state.get("why") ? state.get("why") === "on" : invitesPath(selection, mark);
+    const options = JSON.stringify(selection.options(PATH_ASPECTS));
+    return isShown ? pathFor(subjectOf(selection, mark), options) : undefined;
+  };
+  const drawPath = latest((path: CriticalPath, _looks: string) => pathPanel.show(path));
   const drawMark = latest((mark: Mark | undefined, _selection: Selection) =>
     showMark(markPane, trace, mark),
   );
@@ -90,26 +132,48 @@ export function timelineView(trace: Trace): View {
       }
       const mark = markFor(state.get("mark"));
       const track = trackFor(sections, mark);
+      const path = shownPath(selection);
+      const hasRoom = !mark || !path || innerWidth >= THREE_PANES_WIDTH;
       // The graph of one wait would only repeat its stack.
-      const showsStacks = !!stacks && selection.isNarrowed && !(mark?.isWait && mark.frames.length);
+      const showsStacks =
+        !!stacks && hasRoom && selection.isNarrowed && !(mark?.isWait && mark.frames.length);
       if (stacks) stacks.element.hidden = !showsStacks;
-      drawer.hidden = !mark && !showsStacks;
+      toggledPath = path ? "off" : invitesPath(selection, mark) ? "" : "on";
+      pathButton.setAttribute("aria-pressed", String(!!path));
+      pathControl.hidden = !(path || mark || selection.hasRange || trace.has("switches"));
+      pathPanel.element.hidden = !path;
+      drawer.hidden = !mark && !showsStacks && !path;
       drawMark(mark, selection);
       timeline.show(
         selection,
-        placedFor(sections, state.get("toggled"), state.get("search").trim(), track),
+        placedFor(
+          sectionsWith(sections, path, track),
+          state.get("toggled"),
+          state.get("search").trim(),
+          track,
+        ),
         mark,
         track,
+        path,
       );
       const looks = [
         state.get("zoom"),
         document.documentElement.dataset.theme,
         !mark,
+        !path,
         innerWidth,
         innerHeight,
       ];
+      if (path)
+        drawPath(path, [state.get("sort"), showsStacks, !mark, innerWidth, innerHeight].join());
       if (showsStacks) drawStacks(selection, [Stacks.key(), ...looks].join());
     },
-    commands: (selection) => stacks?.commands(selection) ?? [],
+    commands(selection) {
+      const path = shownPath(selection);
+      return [
+        ...(stacks?.commands(selection) ?? []),
+        ...(path ? [{ words: ["why"], options: path.options }] : []),
+      ];
+    },
   };
 }
