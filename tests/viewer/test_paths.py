@@ -131,8 +131,10 @@ def test_a_range_has_the_path_of_a_thread_or_the_command(browser, recorder, conv
     assert "10.0 ms on auditor" in first and "stock_lock" not in second
 
     (process,) = convoy.table("processes", "processes")
-    browser.open(convoy.page, view="timeline", tids=f"{tid}.{process['pid']}", **times)
-    assert "a path ends on one" in browser.text(".critical-path")
+    browser.open(convoy.page, view="timeline", command=1, tids=f"{tid}.{process['pid']}", **times)
+    assert checked_sentences(browser, recorder)[0].startswith("2 threads took 20.0 ms")
+    browser.open(convoy.page, view="timeline", tids=tid, to=1)
+    assert "No thread passes the filters" in browser.text(".critical-path")
     browser.open(convoy.page, view="timeline", command=1, within="Request")
     assert checked_sentences(browser, recorder)[0].startswith("1 instance took")
 
@@ -165,8 +167,8 @@ def test_a_probes_pass_has_a_path(browser, recorder, events):
 
 def test_a_page_of_a_part_keeps_the_path_and_the_lock(browser, recorder, convoy):
     page = recorder.folder / "convoy-part.html"
-    convoy.run("view", "-o", page, "--from", "1ms")
-    browser.open(page, view="timeline", why="on", command=1)
+    convoy.run("view", "-o", page, "--from", "1us")
+    browser.open(page, view="timeline", within="Request", command=1)
     assert "waiting for stock_lock" in " ".join(checked_sentences(browser, recorder))
     browser.go("Locks")
     assert browser.table("locks")[0]["Lock"] == "stock_lock"

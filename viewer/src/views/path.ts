@@ -37,7 +37,7 @@ function columnsOf(rows: PathRow[]): Column<PathRow>[] {
   return [
     { ...shareColumn<PathRow>("Share", (row) => row.percent / 100, most), width: 66 },
     numberColumn("ms", (row) => row.ms, fineMs, 76),
-    ...(rows[0]?.each_ms === undefined ? [] : ofSum),
+    ...ofSum.filter(({ value }) => rows.some((row) => value(row) !== null)),
     ...doingColumns<PathRow>(),
     ...(rows.some(({ lock }) => lock)
       ? [textColumn<PathRow>("Lock", (row) => row.lock, { leastWidth: 90 })]

@@ -76,7 +76,7 @@ function columnsOf(selection: Selection, rows: Process[]): Column<Process>[] {
   const optional: Column<Process>[] = [
     numberColumn("CPU ms", (row) => row.cpu_ms, fixed, 84),
     {
-      ...numberColumn<Process>("Path ms", (row) => row.path_ms || null, fixed, 84),
+      ...numberColumn<Process>("Critical ms", (row) => row.path_ms || null, fixed, 92),
       hint: "Its time on the command's critical path",
       spare: 1,
     },
