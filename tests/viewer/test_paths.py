@@ -167,7 +167,7 @@ def test_a_probes_pass_has_a_path(browser, recorder, events):
 
 def test_a_page_of_a_part_keeps_the_path_and_the_lock(browser, recorder, convoy):
     page = recorder.folder / "convoy-part.html"
-    convoy.run("view", "-o", page, "--from", "1us")
+    convoy.run("view", "-o", page, "--from", "1ms")
     browser.open(page, view="timeline", within="Request", command=1)
     assert "waiting for stock_lock" in " ".join(checked_sentences(browser, recorder))
     browser.go("Locks")
