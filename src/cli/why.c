@@ -61,9 +61,9 @@ const struct cli_command why_command = {
     .description =
         "Follows wake-ups backwards across threads and processes, and divides a span into\n"
         "the running, ready and blocked stretches of its critical path. The span is the whole\n"
-        "command, unless an option chooses another. The filters choose only the span: its\n"
-        "path goes through any thread. --within sums the paths of the slow instances, and\n"
-        "sets them beside the usual ones.",
+        "command, or what a condition saved the trace for, unless an option chooses another.\n"
+        "The filters choose only the span: its path goes through any thread. --within sums the\n"
+        "paths of the slow instances, and sets them beside the usual ones.",
     .examples = "  sudo kerntide record --profile why -- make -j8\n"
                 "  kerntide why\n"
                 "  kerntide why --slowest Request --chain\n"

@@ -32,7 +32,7 @@ def test_the_slow_function_is_found_and_each_step_leads_to_the_viewer(kerntide, 
     assert "a binary search would do" in kerntide.run(*typed("annotate")).stdout
 
 
-def test_the_spike_is_saved_and_its_report_leads_to_the_cause(kerntide, sessions, bookshop):
+def test_the_spike_is_saved_and_one_command_explains_it(kerntide, sessions, bookshop):
     shop = kerntide.spawn(bookshop, 1_000_000)
     wait_until(lambda: kerntide.run("probes", "-p", shop.pid, status=None).returncode == 0,
                "the shop is open")
@@ -46,6 +46,9 @@ def test_the_spike_is_saved_and_its_report_leads_to_the_cause(kerntide, sessions
         if shares["audit_stock"] > 90:
             break
     assert shares["audit_stock"] > 90
+    told = kerntide.run(*typed("why", **{"spike-001.tide": saved})).stdout
+    assert "order, which the trace was saved for, took" in told
+    assert re.search(r"were spent while bookshop ran.* audit_stock\.", told)
 
 
 def test_a_hint_can_be_pasted_into_a_shell(kerntide):

@@ -1,6 +1,6 @@
 #include "analysis/path/subject.h"
 
-#include "base/parse.h"
+#include "analysis/trigger_headline.h"
 #include "base/target_text.h"
 #include "base/text.h"
 #include "model/timeline.h"
@@ -20,6 +20,7 @@ struct search {
     struct subject *subject;
     const uint64_t *id; // Or NULL.
     uint64_t count, stride;
+    struct time_range saved;
     struct instance slowest;
     struct buffer name; // Of that.
 };
@@ -92,6 +93,32 @@ static struct error *choose_instance(struct subject *subject, struct model *mode
         buffer_append_text(&text, " never stopped, and");
     subject->description = text_copy(buffer_text(&text));
     return NULL;
+}
+
+static void find_saved(void *context, const struct instance *instance)
+{
+    struct search *search = context;
+    if (instance->range.last_ns == search->saved.last_ns ||
+        (instance->kind <= INSTANCE_UNSTOPPED &&
+         instance->range.first_ns == search->saved.first_ns))
+        find_slowest(context, instance);
+}
+
+// False unless a condition saved the trace for an instance that it has.
+static bool choose_saved(struct subject *subject, const struct selection *selection)
+{
+    struct search search = {selection, subject};
+    if (find_saved_range(selection->model, &search.saved) &&
+        search.saved.first_ns < search.saved.last_ns)
+        instances_visit(selection->model, &(struct duration_condition){"*"}, 1, find_saved,
+                        &search);
+    if (search.count) {
+        vector_push(&subject->chosen, span_of(&search.slowest));
+        subject->description =
+            text_format("%s, which the trace was saved for,", buffer_text(&search.name));
+    }
+    vector_deinit(&search.name);
+    return search.count;
 }
 
 // The usual ones are thinned out evenly as they grow.
@@ -233,7 +260,7 @@ struct error *subject_init(struct subject *subject, struct model *model,
         TRY(choose_instance(subject, model, selection, request));
     } else if (narrows & NARROWS_WITHIN) {
         choose_instances(subject, selection);
-    } else {
+    } else if (narrows || !choose_saved(subject, selection)) {
         TRY(narrows & NARROWS_TASKS ? choose_thread(subject, selection)
                                     : choose_command(subject, model));
         cut_to_selection(subject, selection);
