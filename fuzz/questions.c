@@ -10,9 +10,12 @@
 #include "analysis/inclusive_table.h"
 #include "analysis/interrupts.h"
 #include "analysis/kernrate_report.h"
+#include "analysis/locks/locks.h"
 #include "analysis/module_calls.h"
+#include "analysis/path/why.h"
 #include "analysis/pmc/tables.h"
 #include "analysis/probes.h"
+#include "analysis/process_tree.h"
 #include "analysis/system_summary.h"
 #include "analysis/waits/waits.h"
 #include "analysis/workbook.h"
@@ -83,6 +86,18 @@ static void ask_for_classic_reports(struct question *question)
         add_workbook(&question->selection, &(struct workbook_request){&zoomed}, &question->answer));
 }
 
+static void ask_for_paths(struct question *question)
+{
+    const struct selection *selection = &question->selection;
+    CLEANUP(subject_deinit) struct subject subject = {0};
+    struct subject_request request = {question->variant % 2 ? "*" : NULL};
+    if (succeeded(subject_init(&subject, question->model, selection, &request)))
+        add_why_tables(question->model, &subject, (struct chain_request){true, 10},
+                       &question->answer);
+    add_lock_tables(selection, (struct lock_limits){0}, true, &question->answer);
+    add_process_tree(selection, false, &question->answer);
+}
+
 static void ask_about_the_machine(struct question *question)
 {
     const struct model *model = question->model;
@@ -97,6 +112,7 @@ static void ask_about_the_machine(struct question *question)
         add_pmc_headline(model, "", answer);
         add_pmc_tables(&question->selection, "", 0, answer);
     }
+    ask_for_paths(question);
     struct probe_query probes = probe_query_of(&question->selection);
     if (probes.row_count)
         succeeded(add_probe_tables(&probes, true, answer));

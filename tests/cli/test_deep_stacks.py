@@ -57,6 +57,7 @@ def capped():
 @pytest.mark.parametrize("command", [
     ["report", "--tree"], ["report", "--inclusive"], ["report", "--callers", "left"],
     ["report", "--source", "blocked"], ["compare", "trace.tide", "trace.tide"], ["waits"],
+    ["why"], ["locks"],
     ["export", "--format", "folded"], ["export", "--format", "pprof"],
     ["export", "--format", "trace-event"], ["view"],
     ["query", "select function, count(*) from waits where on_stack(stack_id, 'work') group by 1"],

@@ -202,5 +202,6 @@ def test_a_prefix_opens_with_the_samples_of_its_whole_chunks(kerntide, path):
         assert not summary["finished"] and summary["samples"] == sum(
             chunk.rows for chunk in chunks(data)
             if chunk.table == SAMPLES_TABLE and chunk.end <= size), size
-        for command in ("report", "events", "waits", "interrupts", "probes", "pmc", "export"):
+        for command in ("report", "events", "waits", "why", "locks", "processes", "interrupts",
+                        "probes", "pmc", "export"):
             assert prefix.run(command, status=None).returncode in (0, 1, 2), (command, size)

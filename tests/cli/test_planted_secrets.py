@@ -32,6 +32,9 @@ OUTPUTS = {
     "info.xlsx": ["info", "TRACE"],
     "annotate.xlsx": ["annotate", "wanted_work", "TRACE"],
     "waits.xlsx": ["waits", "TRACE"],
+    "why.xlsx": ["why", "TRACE", "--chain"],
+    "locks.xlsx": ["locks", "TRACE"],
+    "processes.xlsx": ["processes", "TRACE"],
     "events.xlsx": ["events", "TRACE", "--details"],
     "summary.xlsx": ["events", "TRACE", "--summary"],
     "query.xlsx": ["query", "; ".join(f"SELECT * FROM {table}" for table in (
@@ -61,7 +64,7 @@ def record(kerntide, output, *options):
         "sh", "-c",
         f"./neighbour writer | ./wanted {PASSWORD} >/dev/null; ./finale writer >/dev/null",
         output=output, options=[
-            "-F", 997, "--profile", "waits", "--stacks", "wakeup", "--counter-interval", "20ms",
+            "--profile", "why", "--counter-interval", "20ms",
             "--trace", f"process,thread,image,sched:sched_switch,{WRITE}",
             "--counter", r"\Process(neighbour*)\ID Process",
             "--counter", r"\Process(wanted*)\ID Process", "--provider", "neighbour", *options])
@@ -103,7 +106,7 @@ def test_no_secret_is_in_an_output_that_is_filtered_by_name(planted, name, flag)
 def test_the_search_finds_what_is_asked_for(planted, name):
     """Without this, the test above could pass by looking in the wrong place."""
     expected = {NEIGHBOUR, ARGUMENT}
-    if name in ("stacks.folded", "timeline.json", "events.xlsx", "summary.xlsx", "query.xlsx"):
+    if name in ("stacks.folded", "timeline.json", "events.xlsx", "summary.xlsx"):
         expected.remove(ARGUMENT)
     assert secrets_in(write(planted, name, "--with-arguments")) == expected
     assert ARGUMENT not in write(planted, name)

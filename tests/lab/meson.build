@@ -5,6 +5,7 @@ foreach source : [
   '../programs/clockwork.c',
   '../programs/fault_burst.c',
   '../programs/kernel_work.c',
+  '../programs/paths/contended.c',
   '../programs/shares.c',
   '../programs/short_lives.c',
   '../programs/short_threads.c',

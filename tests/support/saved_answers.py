@@ -17,7 +17,7 @@ QUESTIONS = [
     "report --by function,line --inline", "report --bucket 64", "report --side-by-side",
     "events", "events --details --lost", "events --summary", "events --activities",
     "waits", "interrupts", "probes --histogram", "probes --by thread", "pmc", "pmc --by cpu",
-    "compare {trace}", "compare --by module {trace} --vs",
+    "why --chain", "locks", "processes", "compare {trace}", "compare --by module {trace} --vs",
 ]
 COUNTER_QUESTIONS = ["counters --input", "counters --summary --input", "counters --list --input"]
 
