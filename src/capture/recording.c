@@ -262,8 +262,8 @@ struct totals recording_totals(const struct recording *recording)
     totals.of_samples = takes_samples(plan);
     totals.of_counters = plan->counters.paths.count;
     totals.of_probes = (plan->probes && !plan->implies_probes) || plan->functions.timed.count;
-    totals.of_paths =
-        plan_traces(plan, GROUP_WAIT) && plan_traces(plan, GROUP_WAKEUP) && plan->command;
+    totals.of_paths = plan_traces(plan, GROUP_WAIT) && plan_traces(plan, GROUP_WAKEUP) &&
+                      (plan->command || !plan->whole_system);
     totals.of_waits = plan_traces(plan, GROUP_CSWITCH);
     totals.elapsed_ns = recording->elapsed_ns;
     totals.samples += recording->repeated_samples;

@@ -33,6 +33,13 @@ void add_input_options(struct cli_options *options, struct input *input, struct 
     add_symbol_options(options, &input->opener.symbols);
 }
 
+void add_thread_input_options(struct cli_options *options, struct input *input,
+                              struct output *output)
+{
+    add_input_options(options, input, output);
+    vector_retain(option, options, !text_is_among(option->name, "cpu mode source"));
+}
+
 struct error *choose_trace(struct operands operands, const char **path)
 {
     if (operands.count + (*path != NULL) > 1)
@@ -48,17 +55,6 @@ struct error *check_filter(const struct filter *filter)
         filter->to_ns <= filter->from_ns)
         return error_usage("--to is not after --from; both count from the start of the trace");
     return NULL;
-}
-
-struct error *refuse_sample_filters(const struct input *input, const char *reason)
-{
-    const struct filter *filter = &input->filter;
-    const char *flag = filter->cpus.count ? "--cpu"
-                       : filter->modes    ? "--mode"
-                       : filter->source   ? "--source"
-                                          : NULL;
-    return flag ? error_usage("%s does not apply here, since %s; leave it out", flag, reason)
-                : NULL;
 }
 
 struct error *check_selected_time(const struct selection *selection, const char *path)

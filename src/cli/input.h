@@ -25,12 +25,13 @@ void input_deinit(struct input *input);
 void add_symbol_options(struct cli_options *options, struct symbol_options *symbols);
 // Those, the filters, -i, and --with-arguments.
 void add_input_options(struct cli_options *options, struct input *input, struct output *output);
+// The same without --cpu, --mode and --source, for a command that is about whole threads.
+void add_thread_input_options(struct cli_options *options, struct input *input,
+                              struct output *output);
 
 // Sets `*path` from what is left of a command line: one trace, or none for the default.
 MUST_CHECK struct error *choose_trace(struct operands operands, const char **path);
 MUST_CHECK struct error *check_filter(const struct filter *filter);
-// For a command that --cpu, --mode and --source mean nothing to, for the reason given.
-MUST_CHECK struct error *refuse_sample_filters(const struct input *input, const char *reason);
 // Refuses a selection that begins after its trace has ended.
 MUST_CHECK struct error *check_selected_time(const struct selection *selection, const char *path);
 // `output` may be NULL.

@@ -16,11 +16,10 @@ static struct error *run(int count, char **arguments, int *status)
     add_options(&options,
                 {"stacks", 0, NULL, "Show the waiters' and holders' whole stacks in text too",
                  option_flag, &whole_stacks});
-    add_input_options(&options, &input, &output);
+    add_thread_input_options(&options, &input, &output);
     add_output_options(&options, &output);
     struct operands operands;
     TRY(parse_options(&locks_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));
-    TRY(refuse_sample_filters(&input, "a thread that waits is on no CPU"));
     TRY(input_open(&input, operands, &output));
     if (!trace_has_lock_waits(input.model))
         return absence_error(input.model, input.path, "context switches",

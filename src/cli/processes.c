@@ -10,11 +10,10 @@ static struct error *run(int count, char **arguments, int *status)
     AUTO_VECTOR struct cli_options options = {0};
     add_options(&options, {"critical", 0, NULL, "Only the processes on the command's critical path",
                            option_flag, &only_critical});
-    add_input_options(&options, &input, &output);
+    add_thread_input_options(&options, &input, &output);
     add_output_options(&options, &output);
     struct operands operands;
     TRY(parse_options(&processes_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));
-    TRY(refuse_sample_filters(&input, "a process is listed for its whole life"));
     TRY(input_open(&input, operands, &output));
     TRY(check_selected_time(&input.selection, input.path));
 

@@ -31,11 +31,10 @@ static struct error *run(int count, char **arguments, int *status)
                 {"id", 0, "ID", "The activity with this id", option_text, &request.id},
                 {"chain", 0, NULL, "Also list the path's stretches in order of time", option_flag,
                  &chain.is_wanted});
-    add_input_options(&options, &input, &output);
+    add_thread_input_options(&options, &input, &output);
     add_output_options(&options, &output);
     struct operands operands;
     TRY(parse_options(&why_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));
-    TRY(refuse_sample_filters(&input, "a path goes through every CPU and mode"));
     TRY(input_open(&input, operands, &output));
     TRY(check_selected_time(&input.selection, input.path));
     CLEANUP(subject_deinit) struct subject subject = {0};

@@ -96,6 +96,8 @@ static void note_object(struct life *life, const struct step *step)
         life->kernel_lock = object == life->kernel_lock ? NULL : life->kernel_lock;
     else if (object && object->is_kernel_lock)
         life->kernel_lock = object;
+    else if (object && !object->delays_cpu && life->span.activity == ACTIVITY_BLOCKED)
+        life->span.object = life->span.object ?: object; // The recorder has found it so.
     else
         life->next_object = object;
 }

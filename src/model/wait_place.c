@@ -62,7 +62,8 @@ static bool is_runtime(const struct stack_frame *frame)
                                             "ld-linux", "ld-musl", "libstdc++",  "libc++",
                                             "libgcc_s", "[vdso]",  "libgomp"};
     static const char *const functions[] = {
-        "std::", "__gthread_", "core::", "<std::", "runtime.", "syscall.", "__libc_", "__pthread_"};
+        "std::",    "__gthread_", "core::",     "<std::",     "runtime.",
+        "syscall.", "__libc_",    "__pthread_", "__glibcxx_", "<alloc::boxed::"};
     for (size_t i = 0; i < ARRAY_COUNT(libraries); i++)
         if (text_starts_with(frame->module, libraries[i]))
             return true;
@@ -132,6 +133,7 @@ struct wait_place wait_place_of(const struct model *model, const struct span *sp
 
     size_t function = find_function(&frames, kernel_count);
     place.function = keep(texts, frames.items[function].own_name);
+    place.is_own = function >= kernel_count && !is_runtime(&frames.items[function]);
     if (function > kernel_count)
         place.call = keep(texts, frames.items[function - 1].own_name);
     AUTO_VECTOR struct buffer text = {0};
@@ -238,23 +240,30 @@ enum lock_kind lock_kind_of(const struct model *model, uint32_t stack,
     size_t first = count_kernel_frames(&frames), own = find_function(&frames, first);
     if (first == frames.count)
         return LOCK_UNKNOWN;
-    // In glibc, only a mutex waits on that value, as when a condition variable takes it again.
+    // Python builds its conditions, events, queues and joins on its own locks.
+    for (size_t i = own; i < minimum(own + 1 + CALLERS_SHOWN, frames.count); i++)
+        if (text_equal(frames.items[i].module, "threading.py") &&
+            text_is_among(frames.items[i].own_name, "Condition.wait Thread.join"))
+            return LOCK_NONE;
     const struct stack_frame *innermost = &frames.items[first];
     bool is_glibc = text_starts_with(innermost->module, "libc.so.6") &&
                     !text_equal(innermost->own_name, "syscall");
-    if (is_glibc && wait_object_is(object, OBJECT_HELD_FUTEX))
-        return LOCK_MUTEX;
+    bool is_held = is_glibc && wait_object_is(object, OBJECT_HELD_FUTEX);
     // A program's own names tell only of a lock that it has built itself.
     size_t end =
         is_glibc ? maximum(own, first + 1) : minimum(own + 1 + CALLERS_SHOWN, frames.count);
     for (size_t i = first; i < end; i++) {
-        enum lock_kind kind = lock_kind_by_name(frames.items[i].own_name);
-        bool is_musl = text_starts_with(frames.items[i].module, "ld-musl");
-        if (kind == LOCK_RWLOCK && strstr(frames.items[i].own_name, "pthread_rwlock") && !is_musl)
+        const char *name = frames.items[i].own_name;
+        enum lock_kind kind = lock_kind_by_name(name);
+        if (kind == LOCK_RWLOCK && strstr(name, "pthread_rwlock") &&
+            !text_starts_with(frames.items[i].module, "ld-musl"))
             return LOCK_GLIBC_RWLOCK;
+        // A condition variable takes its mutex again as it returns.
         if (kind)
-            return kind;
+            return is_held && strstr(name, "pthread_cond_") ? LOCK_MUTEX : kind;
     }
+    if (is_held)
+        return LOCK_MUTEX;
     // Without glibc's symbols, tail calls hide sem_wait and pthread_join.
     if (is_glibc)
         return wait_object_is(object, OBJECT_ZERO_FUTEX) ? LOCK_SEMAPHORE : LOCK_NONE;
@@ -305,4 +314,19 @@ const char *driver_handler_of(const struct model *model, uint32_t stack)
             outermost = frame->own_name;
     }
     return NULL;
+}
+
+bool wakes_by_signal(const struct model *model, uint32_t stack)
+{
+    static const char *const parts[] = {"signal", "zap_other_threads", "ptrace", NULL};
+    AUTO_VECTOR struct stack_frames frames = {0};
+    model_list_end_frames(model, stack, &frames);
+    for (size_t i = 0, count = count_kernel_frames(&frames); i < count; i++) {
+        // A thread that dies of a signal does release its robust mutexes.
+        if (strstr(frames.items[i].own_name, "futex"))
+            return false;
+        if (has_any(frames.items[i].own_name, parts))
+            return true;
+    }
+    return false;
 }

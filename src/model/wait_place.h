@@ -10,6 +10,7 @@ struct wait_place {
     const char *call;     // What that called: pthread_mutex_lock, for example.
     const char *callers;  // The next few, innermost first.
     const char *stack;    // Folded, from the root.
+    bool is_own;          // Whether `function` is the program's, and not merely the innermost.
 };
 
 // All but its `stack`.
@@ -37,6 +38,8 @@ enum lock_kind lock_kind_of(const struct model *model, uint32_t stack,
 // and tracing. It is one of the model's names, or NULL.
 const char *kernel_function_of(const struct model *model, uint32_t stack);
 
+// Whether the stack of a wake-up is that of sending a signal, or of ending a process.
+bool wakes_by_signal(const struct model *model, uint32_t stack);
 // Of the stack of a wake-up from an interrupt: the driver's function that the kernel called, or
 // NULL.
 const char *driver_handler_of(const struct model *model, uint32_t stack);

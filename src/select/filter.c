@@ -96,14 +96,22 @@ static void describe_texts(const char *flag, const struct text_vector *texts, st
     }
 }
 
+// Without an exponent, which a time cannot have.
+static void describe_time(const char *flag, uint64_t ns, bool counts_back, struct buffer *out)
+{
+    buffer_printf(out, "%s%s%.9f", flag, counts_back ? "-" : "", seconds(ns));
+    while (*vector_last(out) == '0')
+        out->count--;
+    out->count -= *vector_last(out) == '.';
+    buffer_append_text(out, "s");
+}
+
 void filter_describe(const struct filter *filter, struct buffer *out)
 {
     if (filter->from_ns || filter->from_counts_back)
-        buffer_printf(out, " --from %s%.10gs", filter->from_counts_back ? "-" : "",
-                      seconds(filter->from_ns));
+        describe_time(" --from ", filter->from_ns, filter->from_counts_back, out);
     if (filter->has_to)
-        buffer_printf(out, " --to %s%.10gs", filter->to_counts_back ? "-" : "",
-                      seconds(filter->to_ns));
+        describe_time(" --to ", filter->to_ns, filter->to_counts_back, out);
     describe_ids(" --pid ", &filter->pids, out);
     describe_ids(" --tid ", &filter->tids, out);
     describe_texts(" --process ", &filter->processes, out);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/uio.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "os/file.h"
 #include "system/processes.h"
@@ -10,6 +11,11 @@
 // The file ends with the stack pointer and the program counter, unless it says "running".
 static void read_registers(char *text, struct thread_state *state)
 {
+    char *rest;
+    state->call = strtol(text, &rest, 10);
+    state->call = rest == text ? -1 : state->call;
+    for (size_t i = 0; i < ARRAY_COUNT(state->arguments); i++)
+        state->arguments[i] = strtoull(rest, &rest, 16);
     char *pc = strrchr(text, ' ');
     if (!pc)
         return;
@@ -27,7 +33,7 @@ bool thread_read_state(pid_t pid, pid_t tid, struct thread_state *ret)
     const char *state = task_read_stat(pid, tid, &contents);
     if (!state)
         return false;
-    *ret = (struct thread_state){*state};
+    *ret = (struct thread_state){*state, .call = -1};
     if (ret->letter == 'R')
         return true;
     if (!file_read(&contents, "/proc/%d/task/%d/wchan", pid, tid) &&

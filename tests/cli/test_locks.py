@@ -1,11 +1,13 @@
 """`locks` on programs in which a keeper holds a lock for long, against what its users measured."""
 
 import re
+from pathlib import Path
 
 import pytest
 
-from support.machine import needs_copier
+from support.machine import find_tool, needs_copier
 from support.paths import WHY, measurements
+from support.processes import read_pid, wait_until
 
 pytestmark = needs_copier
 
@@ -78,9 +80,62 @@ def test_a_holder_that_unlocks_by_a_tail_call_is_named(kerntide, programs):
 
 def test_threads_on_a_condition_variable_are_idle(static):
     parked_ms = sum(row["ms"] for row in static.table("waits", "waits", "--thread", "parked"))
-    contended_ms = sum(row["wait_ms"] for row in static.table("locks", "locks", "--thread", "parked"))
+    rows = static.table("locks", "locks", "--thread", "parked")
+    contended_ms = sum(row["wait_ms"] for row in rows)
     assert parked_ms > 6 * HELD_MS and contended_ms < parked_ms / 5
     assert "were idle, on condition variables" in static.run("locks").stdout
+
+
+def long_waits(trace):
+    return [row for row in trace.table("locks", "locks")
+            if row["wait_ms"] > 15 and not row["kind"].startswith("kernel")]
+
+
+def test_a_barrier_and_a_semaphore_of_jobs_are_idle(kerntide, contended):
+    trace = kerntide.record(contended, "idle", options=WHY)
+    assert not long_waits(trace) and "were idle" in trace.run("locks").stdout
+
+
+def test_pythons_queues_events_and_joins_are_idle(kerntide):
+    script = """
+import threading, time
+event = threading.Event()
+waiter = threading.Thread(target=event.wait)
+waiter.start()
+threading.Timer(0.2, event.set).start()
+waiter.join()"""
+    trace = kerntide.record(find_tool("python3"), "-c", script, options=WHY)
+    assert not long_waits(trace) and "were idle" in trace.run("locks").stdout
+
+
+def test_whoever_kills_a_deadlock_is_not_its_holder(kerntide, contended):
+    trace = kerntide.record("timeout", 0.5, contended, "deadlock", options=WHY, status=124)
+    assert {(row["lock"], row["holder"]) for row in long_waits(trace)} == {
+        ("left", None), ("right", None)}
+
+
+def test_a_deadlock_that_was_there_already_has_its_locks(kerntide, contended):
+    pid = read_pid(kerntide.spawn(contended, "deadlock"))
+
+    def waits_for_mutex(task):
+        return (task / "syscall").read_text().split()[2:4] == ["0x80", "0x2"]
+    wait_until(lambda: all(map(waits_for_mutex, Path(f"/proc/{pid}/task").iterdir())), "it hangs")
+    kerntide.run("record", *WHY, "-p", pid, "--duration", "200ms")
+    assert {row["lock"] for row in long_waits(kerntide.trace())} == {"left", "right"}
+
+
+def test_a_file_lock_has_its_file(kerntide):
+    script = "exec 9>spool; flock 9; flock spool true 9>&- & sleep 0.3; flock -u 9; wait"
+    (row,) = long_waits(kerntide.record("sh", "-c", script, options=WHY))
+    assert (row["lock"], row["kind"]) == (str(kerntide.folder.resolve() / "spool"), "file lock")
+
+
+def test_an_extract_does_not_blame_a_waiter_for_the_holder_that_it_leaves_out(static):
+    static.run("extract", "--thread", "user", "-o", "users.tide")
+    answer = static.kerntide.trace("users.tide").answer("locks")
+    top = answer["tables"]["locks"][0]
+    assert (top["lock"], top["holder"]) == ("cache_lock", None)
+    assert any("the filters leave out" in warning for warning in answer["warnings"])
 
 
 def test_a_program_without_names_is_told_by_how_it_uses_the_futex(kerntide, programs):

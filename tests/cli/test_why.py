@@ -46,6 +46,7 @@ def true_share(trace, name="cause"):
     ("cpu", {"state": "ready"}, "while slow waited for a CPU that hog had"),
     ("tick", {"thread": "ticker"}, "while ticker waited for a timer"),
     ("child", {"thread": "child"}, "while child ran"),
+    ("helper", {"reason": "timer"}, "while slow waited for a timer"),
     ("server", {"thread": "server"}, "while server ran"),
 ])
 def test_the_cause_gets_its_true_share(play, scene, cause, sentence):
@@ -53,8 +54,27 @@ def test_the_cause_gets_its_true_share(play, scene, cause, sentence):
     path = Path(trace, *REQUEST)
     assert path.total_ms == pytest.approx(measurements(trace)["request"], rel=0.05)
     path.assert_share(true_share(trace), **cause)
-    assert re.search(f"^[0-9.]+ of [0-9.]+ ms were spent .*{sentence}", "\n".join(path.sentences),
-                     re.M), path.sentences
+    assert any(re.match(f"[0-9.]+ .*of [0-9.]+ m?s were spent .*{sentence}", told)
+               for told in path.sentences), path.sentences
+
+
+def test_a_stage_that_sleeps_between_its_pieces_is_not_idle(play):
+    trace = play("stream")
+    path = Path(trace, *REQUEST)
+    assert path.ms(thread="producer", reason="timer") == pytest.approx(
+        measurements(trace)["cause"], rel=0.1)
+    assert path.ms(thread="slow", reason="timer") < 30
+
+
+def test_a_job_that_is_killed_is_off_the_path(kerntide, slow):
+    trace = kerntide.record("sh", "-c", f"{slow} crunch 9000 & sleep 0.2; kill $!; wait",
+                            options=WHY)
+    assert Path(trace).ms(thread="sleep", reason="timer") == pytest.approx(200, abs=10)
+
+
+def test_a_trace_without_samples_or_switches_guesses_nothing(play):
+    (row,) = Path(play("pipes", options=("--provider", "Scenes")), *REQUEST).rows
+    assert (row["state"], row["reason"]) == (None, "not recorded")
 
 
 def test_a_request_in_a_queue_waits_for_the_job_before_it(play):
@@ -290,7 +310,7 @@ def test_an_extract_of_some_time_has_the_same_path(play, module_kerntide):
     (["--tid", "1"], 1, "no thread passes"),
     (["--within", "Request", "--chain"], 2, "--slowest"),
     (["--within", "Request", *REQUEST], 2, "give one of them"),
-    (["--cpu", "0"], 2, "--cpu does not apply"),
+    (["--cpu", "0"], 2, "unknown option --cpu"),
     (["--from", "100s"], 1, "earlier --from"),
 ])
 def test_a_wrong_request_names_the_next_step(play, options, status, message):

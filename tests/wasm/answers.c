@@ -7,8 +7,11 @@
 #include "analysis/call_table.h"
 #include "analysis/group.h"
 #include "analysis/interrupts.h"
+#include "analysis/locks/locks.h"
+#include "analysis/path/why.h"
 #include "analysis/pmc/tables.h"
 #include "analysis/probes.h"
+#include "analysis/process_tree.h"
 #include "analysis/system_summary.h"
 #include "analysis/waits/waits.h"
 #include "model/event_feed.h"
@@ -32,6 +35,12 @@ static struct error *ask(const struct selection *selection, struct answer *answe
         add_interrupt_table(selection, BY_HANDLER_AND_CPU, answer);
     if (timeline_has_switches(model))
         add_wait_tables(selection, true, answer);
+    CLEANUP(subject_deinit) struct subject subject = {0};
+    if (succeeds(
+            subject_init(&subject, (struct model *)model, selection, &(struct subject_request){0})))
+        add_why_tables(model, &subject, (struct chain_request){true}, answer);
+    add_lock_tables(selection, (struct lock_limits){0}, true, answer);
+    add_process_tree(selection, false, answer);
     if (model->pmc.sources.count)
         add_pmc_tables(selection, "", 0, answer);
     struct probe_query probes = probe_query_of(selection);

@@ -204,6 +204,8 @@ static void blame_holders(struct blaming *blaming, const struct lock_wait *waits
         covering += (uint64_t)interval->covering;
         uint64_t start_ns = covering ? releases->items[i - 1].time_ns : interval->first_ns;
         uint64_t ns = interval->ns + covering * (release.time_ns - start_ns);
+        if (ns && !release.who)
+            blame(blaming, cause.contended, (struct moment){0}, ns);
         if (!ns || !release.who)
             continue;
         if (contention->schedule.causes.contended_locks.items[cause.contended].is_by_place)

@@ -13,8 +13,8 @@ struct wait_sum {
 
 // The waiters' time that passed before one thread's releases at one stack.
 struct blame {
-    uint32_t lock; // Among the contended locks.
-    uint32_t holder, stack;
+    uint32_t lock;          // Among the contended locks.
+    uint32_t holder, stack; // The first is 0 if it was not recorded.
     uint64_t ns;
 };
 

@@ -10,6 +10,7 @@ struct party {
     uint32_t lock;
     uint32_t rank; // Of that, once it is known.
     const char *thread, *function, *callers, *stack;
+    bool is_own; // As in a wait_place.
     struct wait_sum sum;
 };
 
@@ -65,12 +66,16 @@ static struct party party_at(struct report *report, uint32_t lock, uint32_t thre
     struct causes *causes = &report->contention.schedule.causes;
     const struct wait_place *place =
         &wait_groups_place(&causes->places, causes->model, span)->place;
-    struct party party = {lock, .thread = causes->model->threads.items[thread].name,
-                          place->function, place->callers,
-                          report->limits.joins_stacks ? place->callers : place->stack};
+    struct party party = {lock,
+                          .thread = thread ? causes->model->threads.items[thread].name : NULL,
+                          place->function,
+                          place->callers,
+                          report->limits.joins_stacks ? place->callers : place->stack,
+                          place->is_own};
     if (causes->contended_locks.items[lock].is_kernels) {
         party.function = kernel_function_of(causes->model, span->stack) ?: place->function;
         party.callers = place->function;
+        party.is_own = party.function;
     }
     return party;
 }
@@ -137,7 +142,7 @@ static void find_holders(struct report *report)
         struct party party =
             party_at(report, blame->lock, blame->holder, &(struct span){.stack = blame->stack});
         uint32_t callee = id_map_get(&callees, 0, asking_node(model, blame->stack));
-        if (callee != NO_CALLEE &&
+        if (callee != NO_CALLEE && party.is_own &&
             !schedule->causes.contended_locks.items[blame->lock].is_kernels) {
             party.callers = party.function;
             party.function = model->functions.items[model_leaf_frame(model, callee)->function].name;
@@ -156,7 +161,7 @@ static int compare_parties(const void *left, const void *right)
 {
     const struct party *a = left, *b = right;
     return three_way(a->rank, b->rank) ?: three_way(b->sum.ns, a->sum.ns)
-        ?: strcmp(a->thread, b->thread) ?: strcmp(a->stack ?: "", b->stack ?: "");
+        ?: strcmp(a->thread ?: "", b->thread ?: "") ?: strcmp(a->stack ?: "", b->stack ?: "");
 }
 
 static void sort_parties(const struct report *report, struct parties *parties)
@@ -202,17 +207,20 @@ static void put_lock(struct table *table, const struct schedule *schedule,
     put_sum(table, row->sum);
     table_text_copy(table, "lock", COLUMN_LABEL, lock->label);
     table_text_copy(table, "kind", COLUMN_LABEL, lock->kind);
+    table_id(table, "lock_number", COLUMN_HIDDEN, row->lock);
     table_id_if(table, "pid", COLUMN_HIDDEN, !lock->is_kernels, lock->pid);
     table_text_copy(table, "waiter_function", COLUMN_LABEL,
                     row->waiter ? row->waiter->function : NULL);
     table_text(table, "holder", COLUMN_LABEL, holder ? holder->thread : NULL);
-    table_text_copy(table, "holder_function", COLUMN_LABEL,
-                    holder ? holder->function
-                                 ?: row->doing ? row->doing->function
-                                               : NULL
-                           : NULL);
+    // Tail calls can leave a release nothing but the runtime's frames.
+    const char *function = holder ? holder->function : NULL;
+    if (holder && holder->thread && !holder->is_own && row->doing)
+        function = row->doing->function ?: function;
+    table_text_copy(table, "holder_function", COLUMN_LABEL, function);
     table_text(table, "meanwhile", COLUMN_HIDDEN,
-               row->doing ? describe_path_row(schedule, row->doing, table->arena) : NULL);
+               row->doing && holder && holder->thread
+                   ? describe_path_row(schedule, row->doing, table->arena)
+                   : NULL);
     table_end_row(table);
 }
 
@@ -225,7 +233,8 @@ static void put_party(struct table *table, const struct report *report, const st
         table_ms(table, "wait_ms", 0, party->sum.ns);
     table_text_copy(table, "lock", COLUMN_LABEL | COLUMN_DITTO,
                     lock_label(&report->contention.schedule, party->lock));
-    table_text(table, "thread", COLUMN_LABEL, party->thread);
+    table_id(table, "lock_number", COLUMN_HIDDEN, party->lock);
+    table_text(table, "thread", COLUMN_LABEL, party->thread ?: UNKNOWN_NAME);
     table_text_copy(table, "function", COLUMN_LABEL, party->function);
     table_text_copy(table, "callers",
                     report->whole_stacks ? COLUMN_HIDDEN : COLUMN_LABEL | COLUMN_CALLERS,
@@ -266,6 +275,7 @@ static void put_doing(struct table *table, const struct schedule *schedule,
 {
     table_ms(table, "ms", 0, row->ns[SIDE_CHOSEN]);
     table_text_copy(table, "lock", COLUMN_LABEL | COLUMN_DITTO, lock_label(schedule, row->lock));
+    table_id(table, "lock_number", COLUMN_HIDDEN, row->lock);
     put_path_columns(table, schedule, row);
     table_end_row(table);
 }

@@ -20,6 +20,7 @@ void causes_deinit(struct causes *causes)
     vector_deinit(&causes->locks);
     vector_deinit(&causes->contended_locks);
     id_map_deinit(&causes->numbers);
+    id_map_deinit(&causes->waiters);
     id_map_deinit(&causes->lock_numbers);
     wait_groups_deinit(&causes->places);
 }
@@ -121,6 +122,7 @@ static void describe_gap(struct cause *cause)
         [GAP_UNRECORDED] = {"not recorded", "was not being recorded"},
         [GAP_NO_SWITCHES] = {"off the CPU, ready or blocked; no switches were recorded",
                              "was off the CPU, for a reason that was not recorded"},
+        [GAP_NOTHING] = {"not recorded", "did what was not recorded"},
         [GAP_EXITING] = {"exiting", "was exiting"},
     };
     cause->reason = gaps[cause->key.gap].reason;

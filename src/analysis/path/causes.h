@@ -13,6 +13,7 @@ enum cause_gap {
     GAP_LOST,        // Records were lost.
     GAP_UNRECORDED,  // The trace does not have that part of the thread's life.
     GAP_NO_SWITCHES, // The trace has only samples, and none of this time.
+    GAP_NOTHING,     // The trace has neither samples nor switches.
     GAP_EXITING,     // The kernel is tearing the thread down, after the record of its exit.
 };
 
@@ -22,6 +23,7 @@ struct cause_key {
     uint32_t ending;
     enum cause_gap gap;
     bool has_recorded_waker;
+    bool is_brief;     // As in lateness.h.
     uint32_t occupant; // Of the CPU that it is ready for: a thread, or 0.
     const struct wait_object *object;
     const char *state, *kernel_function, *waker, *waker_kind;
@@ -47,6 +49,8 @@ struct lock {
     enum lock_kind kind;
     uint32_t first_cause;
     bool has_several_waiters, is_always_held;
+    bool had_queue;        // Two threads have waited for it at once.
+    uint64_t last_wait_ns; // When the latest wait ended.
 };
 
 // A lock as a report has it. That is one lock, or the semaphores that each of several threads waits
@@ -64,6 +68,7 @@ struct causes {
     VECTOR(struct lock) locks;
     VECTOR(struct contended_lock) contended_locks;
     struct id_map numbers, lock_numbers;
+    struct id_map waiters;     // By lock and thread.
     struct wait_groups places; // And the pool of every text.
 };
 
@@ -75,7 +80,8 @@ void causes_add(struct causes *causes, struct cause_key key);
 // It may move `all`.
 static inline uint32_t causes_number(struct causes *causes, struct cause_key key)
 {
-    uint64_t small = key.activity | key.gap << 2 | key.has_recorded_waker << 6 | key.ending << 8;
+    uint64_t small = key.activity | key.gap << 2 | key.has_recorded_waker << 6 | key.is_brief << 7 |
+                     key.ending << 8;
     uint64_t hash = hash_integer(small << 32 | (key.stack ^ key.occupant)) ^ (uintptr_t)key.object;
     if (key.activity == ACTIVITY_BLOCKED) {
         hash = hash_integer(hash_integer(hash) ^ (uintptr_t)key.state) ^ (uintptr_t)key.waker;

@@ -2,6 +2,12 @@
 #include "analysis/path/causes.h"
 #include "base/text.h"
 
+static bool is_file_lock(const struct cause *cause)
+{
+    return wait_object_is(cause->key.object, OBJECT_FILE) && cause->place.reason &&
+           text_equal(cause->place.reason, "file lock");
+}
+
 static bool may_be_lock(const struct cause *cause)
 {
     const struct wait_object *object = cause->key.object;
@@ -9,7 +15,8 @@ static bool may_be_lock(const struct cause *cause)
     // The end of a wait for one of the kernel's may have been lost.
     if (object && object->is_kernel_lock)
         return !reason || !text_is_among(reason, "futex sleep pipe poll socket disk child");
-    return object ? object->id : reason && text_is_among(reason, "futex IPC");
+    return object ? object->id || is_file_lock(cause)
+                  : reason && text_is_among(reason, "futex IPC");
 }
 
 // The lock of which a futex is one word.
@@ -39,7 +46,7 @@ void causes_find_lock(struct causes *causes, uint32_t number)
     const struct cause_key *key = &cause->key;
     if (!may_be_lock(cause))
         return;
-    enum lock_kind kind = key->object && key->object->is_kernel_lock
+    enum lock_kind kind = is_file_lock(cause) || (key->object && key->object->is_kernel_lock)
                               ? LOCK_MUTEX
                               : lock_kind_of(causes->model, key->stack, key->object);
     cause->is_parked = kind == LOCK_NONE;
@@ -48,8 +55,9 @@ void causes_find_lock(struct causes *causes, uint32_t number)
     struct wait_object whole =
         key->object ? whole_lock(causes, *key->object, kind) : (struct wait_object){0};
     // Without its address, nothing says that two threads wait on the same one.
-    cause->lock = key->object ? id_map_number(&causes->lock_numbers, 0, whole.id)
-                              : id_map_number(&causes->lock_numbers, key->thread, key->stack);
+    cause->lock = key->object
+                      ? id_map_number(&causes->lock_numbers, 0, whole.id ?: (uintptr_t)key->object)
+                      : id_map_number(&causes->lock_numbers, key->thread, key->stack);
     if (cause->lock == causes->locks.count)
         vector_push(&causes->locks,
                     {.address = whole.address, .first_cause = number, .is_always_held = true});
@@ -57,15 +65,17 @@ void causes_find_lock(struct causes *causes, uint32_t number)
     lock->kind = lock->kind ?: kind;
     lock->name = lock->name ?: whole.name;
     lock->has_several_waiters |= causes->all.items[lock->first_cause].key.thread != key->thread;
+    id_map_number(&causes->waiters, cause->lock, key->thread);
     lock->is_always_held &= wait_object_is(key->object, OBJECT_HELD_FUTEX);
 }
 
 static const char *kind_of(const struct lock *lock, const struct wait_object *object)
 {
-    return object && object->is_kernel_lock ? object->kind
-           : lock->kind == LOCK_SEMAPHORE   ? "semaphore"
-           : lock->kind >= LOCK_RWLOCK      ? "rwlock"
-                                            : "mutex";
+    return object && object->is_kernel_lock      ? object->kind
+           : wait_object_is(object, OBJECT_FILE) ? "file lock"
+           : lock->kind == LOCK_SEMAPHORE        ? "semaphore"
+           : lock->kind >= LOCK_RWLOCK           ? "rwlock"
+                                                 : "mutex";
 }
 
 // PostgreSQL gives each process a semaphore to sleep on, whichever of its locks that wants.
@@ -118,8 +128,23 @@ static void find_own_semaphores(struct causes *causes, struct id_map *ret)
     }
 }
 
+// Of two that queue for a lock, the first releases it to the second. Those that take jobs from a
+// semaphore never post it.
+static void find_signals(struct causes *causes)
+{
+    for (uint32_t number = 1; number < causes->locks.count; number++) {
+        struct lock *lock = &causes->locks.items[number];
+        bool is_signal = lock->kind == LOCK_SEMAPHORE && lock->had_queue && lock->releases.count;
+        vector_for_each (release, &lock->releases)
+            is_signal =
+                is_signal && release->who && !id_map_get(&causes->waiters, number, release->who);
+        lock->kind = is_signal ? LOCK_NONE : lock->kind;
+    }
+}
+
 void causes_settle_locks(struct causes *causes)
 {
+    find_signals(causes);
     CLEANUP(id_map_deinit) struct id_map own_semaphores = {0}, numbers = {0};
     find_own_semaphores(causes, &own_semaphores);
     bool has_semaphore_each = false;
@@ -129,7 +154,7 @@ void causes_settle_locks(struct causes *causes)
         const struct lock *lock = &causes->locks.items[cause->lock];
         const struct wait_object *object = cause->key.object;
         // Code without names can still be told by how it uses the futex.
-        if (cause->lock && !lock->kind && !lock->is_always_held) {
+        if (cause->lock && (lock->kind ? lock->kind == LOCK_NONE : !lock->is_always_held)) {
             cause->is_parked = true;
             cause->lock = 0;
         }

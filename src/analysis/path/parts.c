@@ -13,7 +13,8 @@ void put_path_columns(struct table *table, const struct schedule *schedule,
     table_text(table, "process", COLUMN_HIDDEN, names.process);
     table_id_if(table, "tid", 0, !row->has_several_threads, names.tid);
     table_text(table, "thread", COLUMN_LABEL, names.thread);
-    table_text(table, "state", COLUMN_LABEL, activity_names[cause->key.activity]);
+    table_text(table, "state", COLUMN_LABEL,
+               cause->key.gap == GAP_NOTHING ? NULL : activity_names[cause->key.activity]);
     table_text_copy(table, "function", COLUMN_LABEL, row->function);
     table_text_copy(table, "reason", COLUMN_LABEL, cause->reason);
 }
@@ -55,6 +56,17 @@ void add_schedule_warnings(const struct schedule *schedule, struct answer *answe
         AUTO_FREE char *advice = absence_advice(model, how);
         answer_warn(answer, "the trace has no %s; %s", lacks[i].lack, advice);
     }
+    bool has_go = false;
+    vector_for_each (module, &model->modules)
+        has_go |= module->flags & MODULE_GO;
+    if (has_go)
+        answer_warn(answer,
+                    "the kernel does not see goroutines wait for Go's locks and channels; for "
+                    "those, use the block and mutex profiles of Go's runtime");
+    if (model->extract.narrows & NARROWS_TASKS || (model->mask && !model->mask->admits_unlisted))
+        answer_warn(answer,
+                    "a wait ends where its waker or holder is a thread that the filters leave "
+                    "out; to follow it there, read the whole trace as text, JSON or CSV");
     if (schedule->has_switches)
         add_switch_warnings(model, answer);
 }

@@ -28,6 +28,31 @@ uint32_t schedule_find_thread(const struct schedule *schedule, uint32_t tid, uin
     return threads[id].has_exited && time_ns > threads[id].end_ns + LONGEST_EXIT_NS ? 0 : id;
 }
 
+// A trace without the threads' parents still has the processes'. If that has only one thread, it is
+// the one.
+static void find_parents(struct schedule *schedule)
+{
+    const struct model *model = schedule->model;
+    struct scheduled_thread *threads = schedule->threads.items;
+    CLEANUP(id_map_deinit) struct id_map has_several = {0};
+    for (uint32_t id = 1; id < model->threads.count; id++) {
+        struct thread_names names = model_thread_names(model, id);
+        if (names.tid && names.tid != names.pid)
+            id_map_number(&has_several, 0, names.pid);
+    }
+    for (uint32_t id = 1; id < model->threads.count; id++) {
+        const struct model_thread *thread = &model->threads.items[id];
+        const struct model_process *process = &model->processes.items[thread->process];
+        struct scheduled_thread *life = &threads[threads[id].last];
+        bool is_certain =
+            thread->tid == process->pid && !id_map_get(&has_several, 0, process->parent_pid);
+        uint32_t tid = thread->parent_tid ?: is_certain ? process->parent_pid : 0;
+        if (tid && thread->start_ns && thread->start_ns == life->start_ns &&
+            model_shows_id(model, tid))
+            life->parent = life->parent ?: schedule_find_thread(schedule, tid, thread->start_ns);
+    }
+}
+
 static void list_threads(struct schedule *schedule, const struct timeline *timeline)
 {
     const struct model *model = schedule->model;
@@ -42,6 +67,8 @@ static void list_threads(struct schedule *schedule, const struct timeline *timel
                                                 life->end_ns,
                                                 life->end_ns < model->duration_ns ||
                                                     model->threads.items[id].end_ns};
+        threads[id].was_killed =
+            model->processes.items[model->threads.items[id].process].ending == COMMAND_KILLED;
         if (life->last == id && tid && tid != UINT32_MAX)
             vector_push(&starts, {life->start_ns, tid, id});
     }
@@ -51,12 +78,7 @@ static void list_threads(struct schedule *schedule, const struct timeline *timel
         threads[start->who].earlier = *latest;
         *latest = start->who;
     }
-    for (uint32_t id = 1; id < model->threads.count; id++) {
-        const struct model_thread *thread = &model->threads.items[id];
-        if (thread->parent_tid && thread->start_ns && model_shows_id(model, thread->parent_tid))
-            threads[threads[id].last].parent =
-                schedule_find_thread(schedule, thread->parent_tid, thread->start_ns);
-    }
+    find_parents(schedule);
 }
 
 static void list_losses(struct schedule *schedule)
@@ -102,7 +124,8 @@ static void list_samples(struct schedule *schedule, uint32_t source)
 static void make_spans_of_samples(struct schedule *schedule, uint32_t id, uint64_t period_ns)
 {
     struct scheduled_thread *thread = &schedule->threads.items[id];
-    uint32_t off = schedule_gap(schedule, id, ACTIVITY_BLOCKED, GAP_NO_SWITCHES);
+    uint32_t off =
+        schedule_gap(schedule, id, ACTIVITY_BLOCKED, period_ns ? GAP_NO_SWITCHES : GAP_NOTHING);
     uint32_t running = schedule_gap(schedule, id, ACTIVITY_RUNNING, GAP_NONE);
     struct span_log *log = &thread->spans;
     uint64_t owed_ns = 0;
@@ -123,7 +146,7 @@ struct reading {
     struct schedule *schedule;
     struct cpu_history history;
     struct file_calls files;
-    const char *interrupt; // The pool's WAKER_INTERRUPT.
+    struct id_map release_verdicts; // By a waker's stack: 1 for no, and 2 for yes.
     struct id_map handler_numbers;
     struct text_vector handlers;
 };
@@ -143,25 +166,63 @@ static const char *name_interrupt(struct reading *reading, const struct span *sp
     return reading->handlers.items[number - 1];
 }
 
+static uint64_t length_in_range(const struct schedule *schedule, const struct span *span)
+{
+    return span->end_ns - maximum(span->start_ns, schedule->range.first_ns);
+}
+
+// A thread that a signal killed would have gone on, so its end is no finished work either.
+static bool is_brief(struct schedule *schedule, const struct span *span, uint32_t waker_id)
+{
+    struct scheduled_thread *thread = &schedule->threads.items[span->thread];
+    const struct scheduled_thread *waker = &schedule->threads.items[waker_id];
+    uint64_t begun_ns = waker->last_waker == span->thread ? waker->woken_ns : waker->start_ns;
+    uint64_t overlap_ns = span->start_ns - minimum(begun_ns, span->start_ns);
+    thread->last_waker = waker_id;
+    thread->woken_ns = span->end_ns;
+    return lateness_add_wait(&thread->lateness, span->end_ns - span->start_ns, overlap_ns) ||
+           (waker->was_killed && waker->end_ns <= span->end_ns);
+}
+
+// A signal ends a wait too, and releases nothing.
+static bool is_release(struct reading *reading, const struct span *span)
+{
+    if (!text_equal(span->waker_kind ?: "", WAKER_THREAD))
+        return false;
+    uint32_t *verdict = id_map_slot(&reading->release_verdicts, 0, span->waker_stack);
+    *verdict = *verdict ?: 1U + !wakes_by_signal(reading->schedule->model, span->waker_stack);
+    return *verdict - 1;
+}
+
+static void add_lock_wait(struct reading *reading, struct lock *lock, const struct span *span,
+                          uint32_t waker)
+{
+    lock->had_queue |= span->start_ns < lock->last_wait_ns;
+    lock->last_wait_ns = span->end_ns;
+    if (is_release(reading, span))
+        vector_push(&lock->releases, {span->end_ns, span->waker_stack, waker});
+}
+
 static struct logged_span describe_wait(struct reading *reading, const struct span *span)
 {
     struct schedule *schedule = reading->schedule;
     uint32_t waker =
         span->waker_tid ? schedule_find_thread(schedule, span->waker_tid, span->end_ns) : 0;
     waker = waker == span->thread ? 0 : waker;
-    const char *name = waker                                    ? NULL
-                       : span->waker_kind == reading->interrupt ? name_interrupt(reading, span)
-                                                                : span->waker;
+    const char *name = waker ? NULL
+                       : span->waker_stack && text_equal(span->waker_kind ?: "", WAKER_INTERRUPT)
+                           ? name_interrupt(reading, span)
+                           : span->waker;
     const struct wait_object *object = span->object ?: file_calls_find(&reading->files, span);
-    uint32_t cause =
-        causes_number(&schedule->causes,
-                      (struct cause_key){span->thread, span->stack, ACTIVITY_BLOCKED, span->ending,
-                                         .has_recorded_waker = waker, .object = object, span->state,
-                                         span->kernel_function, name, span->waker_kind});
+    uint32_t cause = causes_number(
+        &schedule->causes,
+        (struct cause_key){span->thread, span->stack, ACTIVITY_BLOCKED, span->ending,
+                           .has_recorded_waker = waker,
+                           .is_brief = waker && is_brief(schedule, span, waker), .object = object,
+                           span->state, span->kernel_function, name, span->waker_kind});
     uint32_t lock = schedule->causes.locks.count > 1 ? schedule_cause(schedule, cause)->lock : 0;
-    if (lock && span->waker_tid)
-        vector_push(&schedule->causes.locks.items[lock].releases,
-                    {span->end_ns, span->waker_stack, waker});
+    if (lock)
+        add_lock_wait(reading, &schedule->causes.locks.items[lock], span, waker);
     return (struct logged_span){span->start_ns, span->end_ns, cause, waker};
 }
 
@@ -219,6 +280,8 @@ static void add_span(struct schedule *schedule, const struct span *span, struct 
     if (span->start_ns > thread->spans.end_ns)
         span_log_add(&thread->spans, span->start_ns,
                      schedule_gap(schedule, span->thread, ACTIVITY_BLOCKED, GAP_UNRECORDED), 0);
+    if (!logged.waker)
+        lateness_add_own(&thread->lateness, length_in_range(schedule, span));
     thread->pending = logged;
     thread->pending_activity = span->activity;
 }
@@ -237,8 +300,7 @@ static void close_log(struct schedule *schedule, uint32_t id)
 static void read_spans(struct schedule *schedule, struct timeline *timeline, span_observer *observe,
                        void *context)
 {
-    struct reading reading = {
-        schedule, .interrupt = string_pool_intern(&schedule->causes.places.texts, WAKER_INTERRUPT)};
+    struct reading reading = {schedule};
     file_calls_init(&reading.files, timeline);
     for (const struct span *span; (span = timeline_next(timeline));) {
         struct logged_span logged = describe(&reading, span);
@@ -254,6 +316,7 @@ static void read_spans(struct schedule *schedule, struct timeline *timeline, spa
     vector_deinit(&reading.history);
     vector_deinit(&reading.handlers);
     id_map_deinit(&reading.handler_numbers);
+    id_map_deinit(&reading.release_verdicts);
 }
 
 void schedule_init(struct schedule *schedule, const struct model *model, struct time_range range,

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/path/causes.h"
+#include "analysis/path/lateness.h"
 #include "analysis/path/span_log.h"
 #include "model/time_ranges.h"
 
@@ -15,12 +16,15 @@ struct scheduled_thread {
     uint32_t earlier;       // The one that had its tid before, or 0.
     uint32_t parent;        // The one that started it, or 0.
     uint64_t start_ns, end_ns;
-    bool has_exited;
+    bool has_exited, was_killed;
 
     // While it is being built.
     struct logged_span pending; // The last one, which the next may show to be wrong.
     enum thread_activity pending_activity;
     uint32_t running_cause;
+    struct lateness lateness;
+    uint64_t woken_ns; // When a thread last woke it, and which.
+    uint32_t last_waker;
 };
 
 struct schedule {

@@ -25,9 +25,12 @@ struct search {
     struct buffer name; // Of that.
 };
 
-static struct subject_span span_of(const struct instance *instance)
+// An extract may lack the thread that it stopped on.
+static struct subject_span span_of(const struct search *search, const struct instance *instance)
 {
-    return (struct subject_span){instance->last_thread, instance->range};
+    bool has_last = search->selection->model->threads.items[instance->last_thread].tid;
+    return (struct subject_span){has_last ? instance->last_thread : instance->thread,
+                                 instance->range};
 }
 
 static void find_slowest(void *context, const struct instance *instance)
@@ -82,7 +85,7 @@ static struct error *choose_instance(struct subject *subject, struct model *mode
                                    "widen them",
                                    request->slowest);
     const struct instance *slowest = &search.slowest;
-    vector_push(&subject->chosen, span_of(slowest));
+    vector_push(&subject->chosen, span_of(&search, slowest));
     AUTO_VECTOR struct buffer text = {0};
     buffer_append_text(&text, name);
     if (slowest->kind <= INSTANCE_UNSTOPPED)
@@ -113,7 +116,7 @@ static bool choose_saved(struct subject *subject, const struct selection *select
         instances_visit(selection->model, &(struct duration_condition){"*"}, 1, find_saved,
                         &search);
     if (search.count) {
-        vector_push(&subject->chosen, span_of(&search.slowest));
+        vector_push(&subject->chosen, span_of(&search, &search.slowest));
         subject->description =
             text_format("%s, which the trace was saved for,", buffer_text(&search.name));
     }
@@ -129,9 +132,9 @@ static void sort_instance(void *context, const struct instance *instance)
     if (!instance_is_in_sight(instance, search->selection))
         return;
     if (within_keeps(search->selection, instance)) {
-        vector_push(&subject->chosen, span_of(instance));
+        vector_push(&subject->chosen, span_of(search, instance));
     } else if (subject->usual_count++ % search->stride == 0) {
-        vector_push(&subject->usual, span_of(instance));
+        vector_push(&subject->usual, span_of(search, instance));
         if (subject->usual.count == MAX_USUAL_INSTANCES) {
             const struct subject_span *first = subject->usual.items;
             vector_retain(span, &subject->usual, (span - first) % 2 == 0);

@@ -2,15 +2,15 @@
 
 #include "base/numbers.h"
 
-#define MAX_NESTED_LOCKS 64
+#define MAX_NESTED_LEGS 64
 #define SPARE_WAITERS 16
 // The kernel wakes those who join a thread just before or after it reports the exit.
 #define EXIT_MARGIN_NS NS_PER_MS
 
 // A thread that is waiting for the one that the walk is on, or for one that is.
 struct waiter {
-    uint64_t since_ns;
-    uint32_t thread;
+    uint64_t since_ns, until_ns;
+    uint32_t thread, waker;
     bool is_joining; // It waits for the end of a thread or a process.
 };
 
@@ -23,7 +23,7 @@ struct walk {
     unsigned depth;
 };
 
-// The walk of one part, which is the whole unless it is inside a wait for a lock.
+// The walk of one part, which is the whole unless it is inside a wait for a lock, or a brief one.
 struct leg {
     uint32_t thread, lock;
     uint64_t from_ns, time_ns;
@@ -61,7 +61,7 @@ static void follow_waker(struct walk *walk, struct leg *leg, struct logged_span 
     }
     const struct scheduled_thread *waker = &walk->schedule->threads.items[wait.waker];
     vector_push(&walk->waiters,
-                {wait.start_ns, leg->thread,
+                {wait.start_ns, leg->time_ns, leg->thread, wait.waker,
                  waker->has_exited && waker->end_ns <= leg->time_ns + EXIT_MARGIN_NS});
     hop(leg, wait.waker);
 }
@@ -77,7 +77,24 @@ static bool was_waiting_for_others(struct schedule *schedule, const struct waite
         waiting_ns += schedule_cause(schedule, span.cause)->follows_waker ? time_ns - start_ns : 0;
         time_ns = start_ns;
     }
-    return 2 * waiting_ns > waiter->since_ns - from_ns;
+    uint64_t own_ns = waiter->since_ns - from_ns - waiting_ns;
+    return own_ns < waiting_ns ||
+           own_ns < (waiter->until_ns - waiter->since_ns) / BRIEF_BESIDE_OWN_TIME;
+}
+
+// As the next stage of a pipeline does, it has had its last piece from the same waker as the sleep
+// began. That sleep is then the making of the next piece.
+static bool keeps_step(struct schedule *schedule, const struct leg *leg,
+                       const struct waiter *waiter, uint64_t sleep_ns)
+{
+    struct span_log *spans = &schedule->threads.items[waiter->thread].spans;
+    uint64_t margin_ns = (leg->time_ns - sleep_ns) / BRIEF_BESIDE_OWN_TIME;
+    uint64_t from_ns = maximum(sleep_ns - minimum(margin_ns, sleep_ns), leg->from_ns);
+    for (struct logged_span span = {waiter->since_ns};
+         span.start_ns > from_ns && span_log_find(spans, span.start_ns, &span);)
+        if (span.waker == waiter->waker)
+            return true;
+    return false;
 }
 
 // Gives an idle stretch, but only as far back as a wait for its thread began.
@@ -88,7 +105,8 @@ static void give_idle(struct walk *walk, struct leg *leg, uint64_t start_ns, uin
         const struct waiter *waiter = &walk->waiters.items[i];
         if (waiter->since_ns > (latest ? latest->since_ns : start_ns) &&
             waiter->since_ns < leg->time_ns &&
-            !(waiter->is_joining && was_waiting_for_others(walk->schedule, waiter, start_ns)))
+            !(waiter->is_joining && was_waiting_for_others(walk->schedule, waiter, start_ns)) &&
+            !keeps_step(walk->schedule, leg, waiter, start_ns))
             latest = waiter;
     }
     give(walk, leg, latest ? latest->since_ns : start_ns, cause);
@@ -96,6 +114,16 @@ static void give_idle(struct walk *walk, struct leg *leg, uint64_t start_ns, uin
         leg->thread = latest->thread;
         walk->waiters.count = (size_t)(latest - walk->waiters.items);
     }
+}
+
+// Follows another thread, but only back to `start_ns`.
+// NOLINTNEXTLINE(misc-no-recursion)
+static void visit_thread(struct walk *walk, struct leg *leg, uint32_t thread, uint32_t lock,
+                         uint64_t start_ns)
+{
+    walk_leg(walk, (struct leg){thread, leg->lock ?: lock, start_ns, leg->time_ns});
+    leg->time_ns = start_ns;
+    leg->hops = 0;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): into a holder that waits for another lock.
@@ -110,14 +138,28 @@ static void follow_holders(struct walk *walk, struct leg *leg, struct time_range
         // A wait that timed out has no release to end it.
         bool is_released = next < releases->count && releases->items[next].time_ns <= wait.last_ns;
         uint32_t holder = is_released ? releases->items[next].who : 0;
-        if (!holder || holder == leg->thread || walk->depth == MAX_NESTED_LOCKS) {
+        if (!holder || holder == leg->thread || walk->depth == MAX_NESTED_LEGS)
             give(walk, leg, start_ns, cause_number);
-            continue;
-        }
-        walk_leg(walk, (struct leg){holder, leg->lock ?: cause.contended, start_ns, leg->time_ns});
-        leg->time_ns = start_ns;
-        leg->hops = 0;
+        else
+            visit_thread(walk, leg, holder, cause.contended, start_ns);
     }
+}
+
+// The time before a thread's first span is that of its parent, or else of whoever waits for it.
+static void pass_start(struct walk *walk, struct leg *leg)
+{
+    const struct scheduled_thread *thread = &walk->schedule->threads.items[leg->thread];
+    bool is_born = leg->time_ns > thread->start_ns;
+    if (!is_born && thread->parent && can_hop(walk, leg)) {
+        hop(leg, thread->parent);
+        return;
+    }
+    uint32_t owner = leg->thread;
+    for (size_t i = leg->first_waiter; !is_born && i < walk->waiters.count; i++)
+        owner =
+            walk->waiters.items[i].since_ns < leg->time_ns ? walk->waiters.items[i].thread : owner;
+    give_idle(walk, leg, is_born ? maximum(thread->start_ns, leg->from_ns) : leg->from_ns,
+              schedule_gap(walk->schedule, owner, ACTIVITY_BLOCKED, GAP_UNRECORDED));
 }
 
 // Nothing that began before a loss and ended after its start is known to be one wait.
@@ -142,13 +184,7 @@ static void take_step(struct walk *walk, struct leg *leg)
     struct scheduled_thread *thread = &schedule->threads.items[leg->thread];
     struct logged_span span;
     if (!span_log_find(&thread->spans, leg->time_ns, &span)) {
-        if (thread->parent && leg->time_ns <= thread->start_ns && can_hop(walk, leg))
-            hop(leg, thread->parent);
-        else
-            give_idle(walk, leg,
-                      leg->time_ns > thread->start_ns ? maximum(thread->start_ns, leg->from_ns)
-                                                      : leg->from_ns,
-                      schedule_gap(schedule, leg->thread, ACTIVITY_BLOCKED, GAP_UNRECORDED));
+        pass_start(walk, leg);
         return;
     }
     const struct cause *cause = schedule_cause(schedule, span.cause);
@@ -166,6 +202,8 @@ static void take_step(struct walk *walk, struct leg *leg)
                   schedule_gap(schedule, leg->thread, ACTIVITY_BLOCKED, GAP_LOST));
     else if (cause->lock)
         follow_holders(walk, leg, (struct time_range){start_ns, span.end_ns}, span.cause);
+    else if (cause->follows_waker && cause->key.is_brief && walk->depth < MAX_NESTED_LEGS)
+        visit_thread(walk, leg, span.waker, 0, start_ns);
     else if (cause->follows_waker && can_hop(walk, leg))
         follow_waker(walk, leg, span);
     else

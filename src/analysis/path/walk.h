@@ -4,9 +4,11 @@
 // The walk starts at the end of the span, and goes back in time along one thread. Where that was
 // woken or started by another, it goes on along that one. It stays there even past the time at
 // which the wait began, since work that was under way then is what the waiter would have had to
-// wait for anyway. It returns to the waiter in two cases:
+// wait for anyway. It returns to the waiter in three cases:
 //
-// - The waker was idle when the wait began. Until then, it was the waiter that was late.
+// - The waker was idle when the wait began. Until then, it was the waiter that was late. A job
+//   that sleeps, or a stage of a pipeline that does, is not idle.
+// - The wait was brief, as lateness.h explains.
 // - The wait was for a lock. Its time is divided at the lock's releases, and each part goes to the
 //   thread that released it then. The last waker may have held it only for a moment.
 #pragma once

@@ -50,6 +50,8 @@ static const char *describe_subject(const struct why *why, struct arena *arena)
         return arena_format(arena, "%s took %s on %s (tid %u), from %.6f s.", subject->description,
                             total.text, names.thread, names.tid, seconds(span->range.first_ns));
     }
+    if (!subject->chosen.count)
+        return "No instance is as slow as that.";
     AUTO_VECTOR struct buffer text = {0};
     buffer_printf(&text, "%s %s%s took %s, or %s each.", format_count(subject->chosen.count).text,
                   subject->description ?: "instance", plural(subject->chosen.count), total.text,
@@ -98,6 +100,7 @@ static struct table *add_path(const struct why *why, struct answer *answer)
 {
     struct table *table = answer_add_table(answer, "path");
     table->title = "Critical path";
+    table->hidden = !why->total_ns[SIDE_CHOSEN];
     table->chart = (struct chart){"thread", {"ms"}};
     put_row(table_blank_row(table), why, &(struct path_row){0});
     vector_for_each (row, &why->rows.all)

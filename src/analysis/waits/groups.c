@@ -45,8 +45,8 @@ uint32_t wait_groups_add(struct wait_groups *waits, const struct model *model,
     uint32_t key = pair(waits, known->key, span->waker);
     uint32_t number = id_map_number(&waits->group_numbers, key, span->thread);
     if (number > waits->groups.count)
-        vector_push(&waits->groups,
-                    {span->thread, span->waker_tid, span->waker, span->waker_kind, *place});
+        vector_push(&waits->groups, {span->thread, span->waker_tid, span->waker, span->waker_kind,
+                                     *place, .number = number});
     struct wait_group *group = &waits->groups.items[number - 1];
     if (group->waker_tid != span->waker_tid)
         group->waker_tid = 0;

@@ -10,6 +10,7 @@ struct wait_group {
     const char *waker, *waker_kind;
     struct wait_place place;
     uint64_t count, total_ns, max_ns;
+    uint32_t number; // In the order of their first waits.
 };
 
 struct known_place {

@@ -40,7 +40,7 @@ static int compare_threads(const void *left, const void *right)
 static int compare_groups(const void *left, const void *right)
 {
     const struct wait_group *a = left, *b = right;
-    return three_way(b->total_ns, a->total_ns) ?: three_way(a->thread, b->thread) ?: three_way(b->count, a->count);
+    return three_way(b->total_ns, a->total_ns) ?: three_way(a->thread, b->thread) ?: three_way(b->count, a->count) ?: three_way(a->number, b->number);
 }
 
 static void put_thread(struct table *table, const struct model *model, uint32_t id)

@@ -258,6 +258,55 @@ static void own_semaphores(void)
     with_processes(user);
 }
 
+static pthread_mutex_t left = PTHREAD_MUTEX_INITIALIZER, right = PTHREAD_MUTEX_INITIALIZER;
+static pthread_barrier_t both;
+
+static void take_both(pthread_mutex_t *first, pthread_mutex_t *second)
+{
+    pthread_mutex_lock(first);
+    pthread_barrier_wait(&both);
+    pthread_mutex_lock(second);
+}
+
+static void *run_left_handed(void *unused)
+{
+    take_both(&left, &right);
+    return NULL;
+}
+
+static void deadlock(void)
+{
+    pthread_barrier_init(&both, NULL, 2);
+    start_thread(run_left_handed);
+    dprintf(STDOUT_FILENO, "%d\n", getpid());
+    take_both(&right, &left);
+}
+
+static sem_t jobs;
+
+static void *run_consumer(void *unused)
+{
+    sem_wait(&jobs);
+    for (int round = 0; round < ROUNDS; round++)
+        pthread_barrier_wait(&both);
+    return NULL;
+}
+
+// These threads only wait for work, and for each other.
+static void nothing_contended(void)
+{
+    sem_init(&jobs, 0, 0);
+    pthread_barrier_init(&both, NULL, 2);
+    pthread_t consumers[] = {start_thread(run_consumer), start_thread(run_consumer)};
+    usleep(5 * HOLD_US);
+    for (int i = 0; i < 2; i++) {
+        usleep(HOLD_US);
+        sem_post(&jobs);
+    }
+    pthread_join(consumers[0], NULL);
+    pthread_join(consumers[1], NULL);
+}
+
 int main(int count, char **arguments)
 {
     static const struct scene scenes[] = {
@@ -271,6 +320,8 @@ int main(int count, char **arguments)
         {"posix", posix_semaphore},
         {"system-v", system_v_semaphore},
         {"queued", own_semaphores},
+        {"deadlock", deadlock},
+        {"idle", nothing_contended},
         {NULL},
     };
     is_over = share_memory(sizeof(*is_over));

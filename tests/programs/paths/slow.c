@@ -15,6 +15,7 @@ KT_PROVIDER(provider, "Scenes");
 
 #define STAGES 3
 #define HOGS 3
+#define PIECES 20
 #define PARKED_WORKERS 3
 #define SETTLING_US 20000
 
@@ -283,6 +284,41 @@ static void work_beside_a_child(void)
     end_request(1);
 }
 
+// The helper only stops when it is told to, by a flag that no record shows.
+static void stop_a_helper(void)
+{
+    is_over = share_memory(sizeof(*is_over));
+    begin_request(1);
+    start_process("hog", hog);
+    MEASURED("cause") usleep(5 * cause_ms * 1000);
+    *is_over = 1;
+    wait_for_children();
+    end_request(1);
+}
+
+static void producer(void)
+{
+    for (int i = 0; i < PIECES; i++) {
+        usleep(cause_ms * 1000 / 10);
+        send_byte(pipes[0][1]);
+    }
+}
+
+// The consumer's work on each piece is done while the next is being made.
+static void consume_a_stream(void)
+{
+    check(pipe(pipes[0]));
+    begin_request(1);
+    start_process("producer", producer);
+    for (int i = 0; i < PIECES; i++) {
+        receive_byte(pipes[0][0]);
+        usleep(cause_ms * 1000 / 30);
+    }
+    end_request(1);
+    tell("cause", (double)cause_ms * PIECES / 10);
+    wait_for_children();
+}
+
 static int listener;
 
 static void server(void)
@@ -343,6 +379,8 @@ int main(int count, char **arguments)
         {"server", ask_a_server},
         {"many", serve_many},
         {"nap", refresh},
+        {"helper", stop_a_helper},
+        {"stream", consume_a_stream},
         {"crunch", crunch},
         {NULL},
     };

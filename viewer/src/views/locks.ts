@@ -16,11 +16,19 @@ import { fixedView, type View } from "./view";
 export const LOCK_ASPECTS: Aspect[] = ["range", "within", "tasks"];
 
 /** These three are the rows of `kerntide locks`. A holder has no count and no longest wait. */
-type Waited = { lock: string; wait_ms: number; count?: number; max_ms?: number };
+type Waited = {
+  lock: string;
+  lock_number: number;
+  wait_ms: number;
+  count?: number;
+  max_ms?: number;
+};
 type Lock = Waited &
-  Record<"kind" | "waiter_function" | "holder" | "holder_function", string | null>;
+  Record<"kind" | "waiter_function" | "holder" | "holder_function", string | null> & {
+    pid: number | null;
+  };
 type Party = Waited & Record<"function" | "callers" | "stack", string | null> & { thread: string };
-type Holding = Doing & { ms: number };
+type Holding = Doing & { ms: number; lock_number: number };
 
 function timeColumn<T>(title: string, ms: (row: T) => number, rows: T[]): Column<T> {
   const most = longest(rows, ms);
@@ -52,7 +60,7 @@ const PARTY_COLUMNS: Column<Party>[] = [
   textColumn("Callers", (row) => row.callers, { spare: 1 }),
 ];
 
-const idOfLock = ({ lock }: Lock): string => String(hashOf(lock));
+const idOfLock = ({ lock, pid }: Lock): string => String(hashOf(`${lock} ${pid}`));
 const idOfParty = (party: Party): string =>
   String(hashOf([party.thread, party.function, party.stack].join("\0")));
 
@@ -121,8 +129,7 @@ export function locksView(trace: Trace): View {
     name: "locks",
     noun: "contended locks",
     followsCursor: true,
-    // The other tables know a lock by its name, which those of two processes can share.
-    isChosen: ({ lock }) => lock === chosen?.lock,
+    isChosen: ({ lock_number }) => lock_number === chosen?.lock_number,
     choose: (lock) => state.set({ row: idOfLock(lock), waiters: "", holders: "" }),
   });
   const waiters = new PartyPanel("waiters", "Waiters", "");
@@ -147,7 +154,7 @@ export function locksView(trace: Trace): View {
       const columns = lockColumns(locks);
       const found = searched(locks, columns, state.get("search"));
       chosen = found.find((lock) => idOfLock(lock) === state.get("row")) ?? found[0];
-      const isOwn = ({ lock }: Party | Holding): boolean => lock === chosen?.lock;
+      const isOwn = (row: Party | Holding): boolean => row.lock_number === chosen?.lock_number;
       heading.title = answer.headlines.join(" ");
       fill(heading, heading.title);
       fill(notices, warningList(answer.warnings));

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "binary/demangle.h"
-#include "binary/elf_file.h"
 #include "capture/mapped_files.h"
 
 // The resolver has the mapped file's own binary, and may close it.
@@ -14,20 +13,20 @@ struct image {
     size_t mappings;
 };
 
-static struct range_map *data_of(struct variables *variables, uint32_t pid)
+static struct range_map *code_of(struct variables *variables, uint32_t pid)
 {
     return vector_slot(&variables->processes, task_slot(&variables->by_pid, pid));
 }
 
 static void forget_process(struct variables *variables, uint32_t pid)
 {
-    struct range_map *data = data_of(variables, pid);
-    vector_for_each (range, data) {
+    struct range_map *code = code_of(variables, pid);
+    vector_for_each (range, code) {
         struct image *image = range->object;
         if (!--image->mappings)
             binary_destroy(take_pointer(image->binary));
     }
-    vector_deinit(data);
+    vector_deinit(code);
     task_slot_release(&variables->by_pid, pid);
 }
 
@@ -37,8 +36,8 @@ void variables_deinit(struct variables *variables)
         binary_destroyp(&(*image)->binary);
         free(*image);
     }
-    vector_for_each (data, &variables->processes)
-        vector_deinit(data);
+    vector_for_each (code, &variables->processes)
+        vector_deinit(code);
     vector_deinit(&variables->images);
     vector_deinit(&variables->processes);
     id_map_deinit(&variables->image_numbers);
@@ -48,24 +47,21 @@ void variables_deinit(struct variables *variables)
 static void add_mapping(struct variables *variables, const struct task_change *change)
 {
     const struct mapped_file *file = change->file;
-    if (!file || !file->layout)
+    if (!file || !file->code.rules.binary)
         return;
     uint32_t number = id_map_number(&variables->image_numbers, 0, file->key);
     if (number > variables->images.count)
         vector_push(&variables->images, allocate(1, sizeof(struct image)));
     struct image *image = variables->images.items[number - 1];
     image->binary = image->binary ?: binary_reopen(file->code.rules.binary);
+    if (!image->binary)
+        return;
     const struct executable_mapping *code = change->mapping;
     uint64_t base =
-        code->start - code->offset - elf_file_offset_bias(file->layout, code->offset, code->size);
-    struct range_map *data = data_of(variables, change->origin.pid);
-    vector_for_each (segment, &file->layout->segments) {
-        if (image->binary && segment->p_flags & PF_W) {
-            vector_push(data, {base + segment->p_vaddr, base + segment->p_vaddr + segment->p_memsz,
-                               base, image});
-            image->mappings++;
-        }
-    }
+        code->start - code->offset - binary_offset_bias(image->binary, code->offset, code->size);
+    struct range_map *mapped = code_of(variables, change->origin.pid);
+    vector_push(mapped, {code->start, code->start + code->size, base, image});
+    image->mappings++;
 }
 
 void variables_follow(struct variables *variables, const struct task_change *change)
@@ -75,10 +71,11 @@ void variables_follow(struct variables *variables, const struct task_change *cha
         add_mapping(variables, change);
     } else if (change->kind == TASK_STARTED && change->of_process && !change->existing) {
         forget_process(variables, pid);
-        struct range_map parents = *data_of(variables, change->parent_pid);
+        struct range_map parents = *code_of(variables, change->parent_pid);
+        struct range_map *own = code_of(variables, pid);
         vector_for_each (range, &parents) {
             ((struct image *)range->object)->mappings++;
-            vector_push(data_of(variables, pid), *range);
+            vector_push(own, *range);
         }
     } else if (change->kind == TASK_EXECUTED || change->of_process) {
         forget_process(variables, pid);
@@ -87,10 +84,10 @@ void variables_follow(struct variables *variables, const struct task_change *cha
 
 char *variables_name(struct variables *variables, uint32_t pid, uint64_t address)
 {
-    // A library that is loaded later can take the place of one that was unloaded.
+    // A binary's data follows its code. A later one can take the place of one that was unloaded.
     const struct range *found = NULL;
-    vector_for_each (range, data_of(variables, pid))
-        found = address >= range->start && address < range->end ? range : found;
+    vector_for_each (range, code_of(variables, pid))
+        found = address >= range->start && (!found || range->start >= found->start) ? range : found;
     if (!found)
         return NULL;
     file_address place = address - found->value;

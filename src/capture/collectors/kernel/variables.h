@@ -8,7 +8,7 @@
 // A zeroed one knows of no process.
 struct variables {
     struct task_slots by_pid;
-    // Where each has the data of each `struct image`, in the order of loading.
+    // Where each has the code of each `struct image`, in the order of loading.
     VECTOR(struct range_map) processes;
     struct id_map image_numbers; // By its file's key.
     VECTOR(struct image *) images;

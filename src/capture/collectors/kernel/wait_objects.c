@@ -9,6 +9,7 @@
 #include "capture/collectors/kernel/wait_record.h"
 #include "os/file.h"
 #include "system/system_calls.h"
+#include "system/thread_state.h"
 
 #define NAMED_SEMAPHORE "sem." // How the C library's name for its file starts.
 #define DESCRIPTOR_CALLS                                                                           \
@@ -79,6 +80,21 @@ static void describe_socket(const struct wait_record *wait, struct buffer *name)
                       ntohs(wait->socket.port));
 }
 
+// The name is the collector's.
+static void emit(struct wait_objects *collector, struct message origin,
+                 const struct known_thread *thread, const struct wait_record *wait, uint64_t id)
+{
+    origin.time_ns = scheduler_time(origin.time_ns);
+    origin.pid = thread->pid;
+    origin.tid = thread->tid;
+    bool is_futex = wait->kind >= WAIT_FUTEX && wait->kind <= WAIT_ZERO_FUTEX;
+    struct event_value values[] = {
+        event_text(kind_names[wait->kind]), event_text(buffer_text(&collector->name)),
+        event_number(is_futex ? wait->futex.address : 0), event_number(id)};
+    tracer_emit(&collector->tracer, origin, &wait_on_event, values);
+    collector->name.count = 0;
+}
+
 static void take_wait(void *state, const struct kernel_record *record)
 {
     struct wait_objects *collector = state;
@@ -92,13 +108,11 @@ static void take_wait(void *state, const struct kernel_record *record)
     if (!thread || (wait.kind == WAIT_PROCESS && leaving))
         return;
     struct buffer *name = &collector->name;
-    uint64_t address = 0, id = 0;
-    name->count = 0;
+    uint64_t id = 0;
     switch (wait.kind) {
     case WAIT_FUTEX:
     case WAIT_HELD_FUTEX:
     case WAIT_ZERO_FUTEX:
-        address = wait.futex.address;
         id = describe_futex(collector, thread->pid, &wait);
         break;
     case WAIT_SEMAPHORE:
@@ -118,13 +132,25 @@ static void take_wait(void *state, const struct kernel_record *record)
     default:
         path_record_read(record, name);
     }
-    struct message origin = record->origin;
-    origin.time_ns = scheduler_time(origin.time_ns);
-    origin.pid = thread->pid;
-    origin.tid = thread->tid;
-    struct event_value values[] = {event_text(kind_names[wait.kind]), event_text(buffer_text(name)),
-                                   event_number(address), event_number(id)};
-    tracer_emit(&collector->tracer, origin, &wait_on_event, values);
+    emit(collector, record->origin, thread, &wait, id);
+}
+
+// The threads of a deadlock never switch. Only the probe can tell where shared memory is from.
+static void describe_found_waits(struct wait_objects *collector)
+{
+    struct stream *stream = &collector->tracer.stream;
+    long futex = system_call_number("futex");
+    vector_for_each (thread, &stream->tasks->threads) {
+        struct thread_state found;
+        if (!thread->alive || !thread_read_state((pid_t)thread->pid, (pid_t)thread->tid, &found) ||
+            found.call != futex || !(found.arguments[1] & FUTEX_PRIVATE_FLAG))
+            continue;
+        struct wait_record wait = {
+            .kind = futex_wait_kind((uint32_t)found.arguments[1], (uint32_t)found.arguments[2]),
+            .futex.address = found.arguments[0]};
+        emit(collector, sender_header(stream->sender, MESSAGE_EVENT), thread, &wait,
+             describe_futex(collector, thread->pid, &wait));
+    }
 }
 
 static void mark_calls(struct waiting_calls *calls, const char *names, enum call_subject subject)
@@ -162,9 +188,11 @@ static void notify(void *state, const struct task_change *change)
 static void start_wait_objects(void *state)
 {
     struct wait_objects *collector = state;
-    if (collector->probe.programs)
-        tracer_define(&collector->tracer, &wait_on_event);
     tracer_start(state);
+    if (collector->probe.programs) {
+        tracer_define(&collector->tracer, &wait_on_event);
+        describe_found_waits(collector);
+    }
 }
 
 static void close_wait_objects(void *state)

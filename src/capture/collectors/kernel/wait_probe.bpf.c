@@ -1,8 +1,6 @@
 // Runs at each context switch. It tells what the thread that leaves is blocking on, from the
 // arguments of its system call, and what has kept the one that comes from the CPU. So a call that
 // does not block costs nothing. clang compiles it to BPF.
-#include <linux/futex.h>
-
 #include "capture/collectors/kernel/path_walk.bpf.h"
 #include "capture/collectors/kernel/wait_record.h"
 
@@ -10,7 +8,6 @@
 #define PF_IO_WORKER 0x10
 #define MAX_GROUP_DEPTH 8
 #define UNLIMITED (~0ULL)
-#define CONTENDED_MUTEX 2 // In glibc's, Rust's and most others.
 
 enum {
     AF_UNIX = 1,
@@ -150,15 +147,12 @@ static long place_in_file(void *task, struct vm_area_struct *mapping, struct sha
 static __always_inline void tell_futex(void *context, const struct call *call,
                                        const struct probe_settings *given)
 {
-    __u32 operation = call->arguments[1] & FUTEX_CMD_MASK, value = call->arguments[2];
-    bool is_held = operation == FUTEX_LOCK_PI || operation == FUTEX_LOCK_PI2 ||
-                   (operation == FUTEX_WAIT && (value == CONTENDED_MUTEX || value & FUTEX_WAITERS));
     struct shared_place place = {call->arguments[0]};
     if (!(call->arguments[1] & FUTEX_PRIVATE_FLAG))
         find_mapping(bpf_get_current_task_btf(), place.address, place_in_file, &place, 0);
     struct wait_record record;
     __builtin_memset(&record, 0, sizeof(record));
-    record.kind = is_held ? WAIT_HELD_FUTEX : value ? WAIT_FUTEX : WAIT_ZERO_FUTEX;
+    record.kind = futex_wait_kind(call->arguments[1], call->arguments[2]);
     record.futex.address = call->arguments[0];
     record.futex.inode = place.inode;
     record.futex.offset = place.first_page * given->page_size + place.address;

@@ -1,6 +1,7 @@
 // What wait_probe.bpf.c shares with the recorder.
 #pragma once
 
+#include <linux/futex.h>
 #include <linux/types.h>
 
 #define WAITING_CALL_LIMIT 512
@@ -31,6 +32,18 @@ enum wait_kind {
     WAIT_PROCESS,
     WAIT_CGROUP,
 };
+
+#define CONTENDED_MUTEX 2 // In glibc's, Rust's and most others.
+
+// From the second and the third argument of the call.
+static inline enum wait_kind futex_wait_kind(__u32 operation, __u32 value)
+{
+    operation &= FUTEX_CMD_MASK;
+    if (operation == FUTEX_LOCK_PI || operation == FUTEX_LOCK_PI2 ||
+        (operation == FUTEX_WAIT && (value == CONTENDED_MUTEX || value & FUTEX_WAITERS)))
+        return WAIT_HELD_FUTEX;
+    return value ? WAIT_FUTEX : WAIT_ZERO_FUTEX;
+}
 
 // It ends with the zero of its name.
 struct wait_record {
