@@ -120,7 +120,7 @@ bool event_mask_admits_id(const struct event_mask *mask, uint64_t id)
 
 static bool value_is(struct event_value value, const char *text)
 {
-    return bytes_equal((struct bytes){value.data, value.size}, text_bytes(text));
+    return value.data && bytes_equal((struct bytes){value.data, value.size}, text_bytes(text));
 }
 
 bool event_mask_apply_to_waker(struct event_mask *mask, struct event_value *fields)

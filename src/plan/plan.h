@@ -36,13 +36,13 @@ struct plan {
     struct pmu_requests pmu;
     struct provider_requests providers;
     struct function_plan functions;
+    // For kerntide why: whatever activities, passes and timed calls there are.
+    bool wants_instances;
+    // These came along with that alone, so it is no fault if the target has none.
+    bool implies_providers, implies_probes;
     bool probes;          // Their statistics.
     bool probe_events;    // Each pass as an event,
     uint64_t min_pass_ns; // if it takes this long.
-    bool
-        wants_instances; // Whatever activities, passes and timed calls there are, for kerntide why.
-    // They came along with that alone, so it is no fault if the target has none.
-    bool implies_providers, implies_probes;
     struct path_list counters;
     uint64_t counter_interval_ns;
 

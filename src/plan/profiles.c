@@ -12,9 +12,8 @@
 
 static const struct own_profile {
     const char *name, *description;
-    bool samples, interrupts;
+    bool samples, interrupts, instances;
     const char *traced, *stacked;
-    bool instances;
 } own_profiles[] = {
     {"cpu", "Samples, with stacks", .samples = true},
     {"waits", "Why threads were blocked, and what woke them", .traced = "wakeup",

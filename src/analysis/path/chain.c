@@ -52,8 +52,9 @@ static void add_stretch(void *context, const struct stretch *stretch)
         link.ready_ns = stretch->end_ns - stretch->start_ns;
         link.ready_cause = stretch->cause;
     }
-    struct link *later = chain->links.count ? vector_last(&chain->links) : NULL;
-    if (later && later->stretch.cause == link.stretch.cause &&
+    vector_reserve(&chain->links, 1);
+    struct link *later = &chain->links.items[chain->links.count - (chain->links.count > 0)];
+    if (chain->links.count && later->stretch.cause == link.stretch.cause &&
         later->stretch.lock == stretch->lock) {
         later->stretch.start_ns = stretch->start_ns;
         later->ready_ns += link.ready_ns;

@@ -53,6 +53,7 @@ static inline const char *lock_ids_keep(struct lock_ids *ids, uint64_t id, const
         lock_ids_deinit(ids);
         *ids = (struct lock_ids){ids->key};
     }
-    *id_map_slot(&ids->name_numbers, 0, id) = string_pool_id(&ids->names, name);
-    return lock_ids_recall(ids, id);
+    uint32_t number = string_pool_id(&ids->names, name);
+    *id_map_slot(&ids->name_numbers, 0, id) = number;
+    return ids->names.texts.items[number - 1];
 }
