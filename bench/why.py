@@ -1,6 +1,6 @@
 """`why` beside `waits`, on 1 and on 10 million switches of 1,000 threads.
 
-In `switches`, the path stays on one thread. In `handoffs`, it goes through every switch.
+In `switches`, the path stays on one thread. In `handoffs`, it goes through most switches.
 """
 
 import subprocess

@@ -165,7 +165,7 @@ uint64_t write_switches(struct large_trace *trace)
     return write_turns(trace, false);
 }
 
-// Each is woken by the one that ran before it, so every switch is on the critical path.
+// Each is woken by the one that ran before it, so the critical path goes through them all in turn.
 uint64_t write_handoffs(struct large_trace *trace)
 {
     return write_turns(trace, true);

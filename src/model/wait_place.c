@@ -3,9 +3,6 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "model/deep_stacks.h"
-#include "model/stack_frames.h"
-
-#define CALLERS_SHOWN 2
 
 // By how a kernel function's name starts. The innermost one that is listed gives the reason.
 static const struct {
@@ -39,7 +36,7 @@ static const struct {
 };
 
 // Every wait passes through these.
-static bool is_scheduler(const char *name)
+bool function_is_scheduler(const char *name)
 {
     return strstr(name, "schedule") || strstr(name, "wait_for_com") ||
            text_starts_with(name, "wait_woken") || text_starts_with(name, "perf_") ||
@@ -85,7 +82,7 @@ static const char *find_reason(const struct stack_frames *frames, size_t kernel_
         // A worker's loop is under all its work, and is idle only if it is what sleeps.
         if (reason && !(innermost && text_equal(reason, "idle")))
             return reason;
-        if (!innermost && !is_scheduler(frame->own_name) && *frame->own_name != '[')
+        if (!innermost && !function_is_scheduler(frame->own_name) && *frame->own_name != '[')
             innermost = frame->own_name;
     }
     if (span->state && text_equal(span->state, STATE_IDLE))
@@ -95,7 +92,7 @@ static const char *find_reason(const struct stack_frames *frames, size_t kernel_
 
 // Without the program's own code in the stack, it is the innermost part of the runtime, or for a
 // thread of the kernel, its innermost function that does not merely schedule.
-static size_t find_function(const struct stack_frames *frames, size_t kernel_count)
+size_t find_asking_function(const struct stack_frames *frames, size_t kernel_count)
 {
     for (size_t i = kernel_count; i < frames->count; i++)
         if (!is_runtime(&frames->items[i]))
@@ -103,12 +100,12 @@ static size_t find_function(const struct stack_frames *frames, size_t kernel_cou
     if (kernel_count < frames->count)
         return kernel_count;
     size_t i = 0;
-    while (i + 1 < frames->count && is_scheduler(frames->items[i].own_name))
+    while (i + 1 < frames->count && function_is_scheduler(frames->items[i].own_name))
         i++;
     return i;
 }
 
-static size_t count_kernel_frames(const struct stack_frames *frames)
+size_t count_kernel_frames(const struct stack_frames *frames)
 {
     size_t count = 0;
     while (count < frames->count && frames->items[count].in_kernel)
@@ -131,7 +128,7 @@ struct wait_place wait_place_of(const struct model *model, const struct span *sp
     if (!frames.count)
         return place;
 
-    size_t function = find_function(&frames, kernel_count);
+    size_t function = find_asking_function(&frames, kernel_count);
     place.function = keep(texts, frames.items[function].own_name);
     place.is_own = function >= kernel_count && !is_runtime(&frames.items[function]);
     if (function > kernel_count)
@@ -163,7 +160,7 @@ const char *wait_stack_of(const struct model *model, const struct span *span, bo
 }
 
 // The SDK's code in a program, and the kernel's between a tracepoint and its buffer.
-static bool writes_events(const struct stack_frame *frame)
+bool frame_writes_events(const struct stack_frame *frame)
 {
     static const char *const kernel[] = {"trace_",        "__traceiter_", "__bpf_trace_",
                                          "bpf_trace_run", "bpf_prog_",    "kprobe_",
@@ -183,11 +180,11 @@ const char *event_function_of(const struct model *model, uint32_t stack)
     model_list_end_frames(model, stack, &frames);
     size_t kept = 0;
     vector_for_each (frame, &frames)
-        if (!writes_events(frame))
+        if (!frame_writes_events(frame))
             frames.items[kept++] = *frame;
     frames.count = kept ?: frames.count;
     return frames.count
-               ? frames.items[find_function(&frames, count_kernel_frames(&frames))].own_name
+               ? frames.items[find_asking_function(&frames, count_kernel_frames(&frames))].own_name
                : NULL;
 }
 
@@ -199,134 +196,6 @@ uint32_t find_asking_frame(const struct model *model, uint32_t stack, bool is_wa
     if (!frames.count)
         return 0;
     bool is_plain = !is_wait && kernel_count < frames.count;
-    return frames.items[is_plain ? kernel_count : find_function(&frames, kernel_count)].frame;
-}
-
-static bool has_any(const char *name, const char *const *parts)
-{
-    while (*parts && !strstr(name, *parts))
-        parts++;
-    return *parts;
-}
-
-static enum lock_kind lock_kind_by_name(const char *name)
-{
-    static const struct {
-        enum lock_kind kind;
-        const char *parts[20];
-    } rules[] = {
-        {LOCK_MUTEX, {"mutex_cond_lock", "lll_lock", "lll_clocklock"}},
-        {LOCK_NONE,
-         {"cond_", "condvar", "Condvar", "CondVar", "condition_variable", "join", "barrier",
-          "Barrier", "park", "Park", "_once", "Once", "notesleep", "notetsleep", "_M_futex_wait"}},
-        {LOCK_RWLOCK, {"rwlock", "RwLock", "shared_mutex", "SharedMutex"}},
-        {LOCK_SEMAPHORE,
-         {"sem_wait", "sem_timedwait", "sem_clockwait", "semop", "semtimedop", "semaphore"}},
-        {LOCK_MUTEX, {"mutex", "Mutex", "mtx_", "_lock", "::lock", ".lock", "Lock"}},
-    };
-    for (size_t i = 0; i < ARRAY_COUNT(rules); i++)
-        if (has_any(name, rules[i].parts))
-            return rules[i].kind;
-    return text_starts_with(name, "lock") ? LOCK_MUTEX : LOCK_UNKNOWN;
-}
-
-enum lock_kind lock_kind_of(const struct model *model, uint32_t stack,
-                            const struct wait_object *object)
-{
-    if (wait_object_is(object, OBJECT_SEMAPHORE))
-        return LOCK_SEMAPHORE;
-    AUTO_VECTOR struct stack_frames frames = {0};
-    model_list_end_frames(model, stack, &frames);
-    size_t first = count_kernel_frames(&frames), own = find_function(&frames, first);
-    if (first == frames.count)
-        return LOCK_UNKNOWN;
-    // Python builds its conditions, events, queues and joins on its own locks.
-    for (size_t i = own; i < minimum(own + 1 + CALLERS_SHOWN, frames.count); i++)
-        if (text_equal(frames.items[i].module, "threading.py") &&
-            text_is_among(frames.items[i].own_name, "Condition.wait Thread.join"))
-            return LOCK_NONE;
-    const struct stack_frame *innermost = &frames.items[first];
-    bool is_glibc = text_starts_with(innermost->module, "libc.so.6") &&
-                    !text_equal(innermost->own_name, "syscall");
-    bool is_held = is_glibc && wait_object_is(object, OBJECT_HELD_FUTEX);
-    // A program's own names tell only of a lock that it has built itself.
-    size_t end =
-        is_glibc ? maximum(own, first + 1) : minimum(own + 1 + CALLERS_SHOWN, frames.count);
-    for (size_t i = first; i < end; i++) {
-        const char *name = frames.items[i].own_name;
-        enum lock_kind kind = lock_kind_by_name(name);
-        if (kind == LOCK_RWLOCK && strstr(name, "pthread_rwlock") &&
-            !text_starts_with(frames.items[i].module, "ld-musl"))
-            return LOCK_GLIBC_RWLOCK;
-        // A condition variable takes its mutex again as it returns.
-        if (kind)
-            return is_held && strstr(name, "pthread_cond_") ? LOCK_MUTEX : kind;
-    }
-    if (is_held)
-        return LOCK_MUTEX;
-    // Without glibc's symbols, tail calls hide sem_wait and pthread_join.
-    if (is_glibc)
-        return wait_object_is(object, OBJECT_ZERO_FUTEX) ? LOCK_SEMAPHORE : LOCK_NONE;
-    return LOCK_UNKNOWN;
-}
-
-static bool serves_locks(const struct stack_frame *frame)
-{
-    static const char *const parts[] = {"mutex_",   "rwsem_", "spin_",  "_lock",
-                                        "wake_up",  "down_",  "__down", "up_read",
-                                        "up_write", "__up",   NULL};
-    const char *name = frame->own_name;
-    return has_any(name, parts) || text_is_among(name, "down up");
-}
-
-const char *kernel_function_of(const struct model *model, uint32_t stack)
-{
-    AUTO_VECTOR struct stack_frames frames = {0};
-    model_list_end_frames(model, stack, &frames);
-    const char *innermost = NULL;
-    bool is_locking = false;
-    for (size_t i = 0, count = count_kernel_frames(&frames); i < count; i++) {
-        const struct stack_frame *frame = &frames.items[i];
-        if (writes_events(frame) || *frame->own_name == '[')
-            continue;
-        if (!text_equal(frame->module, "[kernel]"))
-            return frame->own_name;
-        // The scheduler has locks of its own.
-        is_locking |= serves_locks(frame);
-        if (!innermost && !serves_locks(frame) && (is_locking || !is_scheduler(frame->own_name)))
-            innermost = frame->own_name;
-    }
-    return innermost;
-}
-
-const char *driver_handler_of(const struct model *model, uint32_t stack)
-{
-    static const char *const entries[] = {"softirq", "handle_irq_event", "tasklet_action", NULL};
-    AUTO_VECTOR struct stack_frames frames = {0};
-    model_list_end_frames(model, stack, &frames);
-    const char *outermost = NULL;
-    for (size_t i = 0, count = count_kernel_frames(&frames); i < count; i++) {
-        const struct stack_frame *frame = &frames.items[i];
-        if (text_equal(frame->module, "[kernel]") && has_any(frame->own_name, entries))
-            return outermost;
-        if (!text_equal(frame->module, "[kernel]") && !writes_events(frame) &&
-            *frame->own_name != '[')
-            outermost = frame->own_name;
-    }
-    return NULL;
-}
-
-bool wakes_by_signal(const struct model *model, uint32_t stack)
-{
-    static const char *const parts[] = {"signal", "zap_other_threads", "ptrace", NULL};
-    AUTO_VECTOR struct stack_frames frames = {0};
-    model_list_end_frames(model, stack, &frames);
-    for (size_t i = 0, count = count_kernel_frames(&frames); i < count; i++) {
-        // A thread that dies of a signal does release its robust mutexes.
-        if (strstr(frames.items[i].own_name, "futex"))
-            return false;
-        if (has_any(frames.items[i].own_name, parts))
-            return true;
-    }
-    return false;
+    return frames.items[is_plain ? kernel_count : find_asking_function(&frames, kernel_count)]
+        .frame;
 }

@@ -1,7 +1,10 @@
 // Where a thread blocked, and what for, as its stack tells.
 #pragma once
 
+#include "model/stack_frames.h"
 #include "model/timeline.h"
+
+#define CALLERS_SHOWN 2
 
 // Each is from the pool, or NULL if it is not known.
 struct wait_place {
@@ -22,27 +25,11 @@ const char *wait_stack_of(const struct model *model, const struct span *span, bo
 // one of the model's names, or NULL without a stack.
 const char *event_function_of(const struct model *model, uint32_t stack);
 
-enum lock_kind {
-    LOCK_UNKNOWN,
-    LOCK_NONE, // Its thread is parked: on a condition variable, a barrier, or a thread's end.
-    LOCK_MUTEX,
-    LOCK_RWLOCK,
-    LOCK_GLIBC_RWLOCK, // Its waiters sleep on two words, which follow its first 8 bytes.
-    LOCK_SEMAPHORE,
-};
-
-// Of a wait on a futex or a semaphore. `object` may be NULL.
-enum lock_kind lock_kind_of(const struct model *model, uint32_t stack,
-                            const struct wait_object *object);
-// The innermost function of a driver; or else of the kernel, apart from its code for locks, waking
-// and tracing. It is one of the model's names, or NULL.
-const char *kernel_function_of(const struct model *model, uint32_t stack);
-
-// Whether the stack of a wake-up is that of sending a signal, or of ending a process.
-bool wakes_by_signal(const struct model *model, uint32_t stack);
-// Of the stack of a wake-up from an interrupt: the driver's function that the kernel called, or
-// NULL.
-const char *driver_handler_of(const struct model *model, uint32_t stack);
-
 // The frame of a wait's `function`; or for an event, the innermost one outside the kernel, if any.
 uint32_t find_asking_frame(const struct model *model, uint32_t stack, bool is_wait);
+
+// The parts of those, for lock_stacks.c.
+size_t count_kernel_frames(const struct stack_frames *frames);
+size_t find_asking_function(const struct stack_frames *frames, size_t kernel_count);
+bool function_is_scheduler(const char *name);
+bool frame_writes_events(const struct stack_frame *frame);

@@ -43,7 +43,7 @@ def true_share(trace, name="cause"):
 @pytest.mark.parametrize("scene, cause, sentence", [
     ("pipes", {"thread": "second"}, "while second ran"),
     ("convoy", {"lock": "stock_lock"}, "waiting for stock_lock.* auditor ran audit"),
-    ("cpu", {"state": "ready"}, "while slow waited for a CPU that hog had"),
+    ("cpu", {"state": "ready"}, "slow waited for a CPU that hog had"),
     ("tick", {"thread": "ticker"}, "while ticker waited for a timer"),
     ("child", {"thread": "child"}, "while child ran"),
     ("helper", {"reason": "timer"}, "while slow waited for a timer"),

@@ -6,6 +6,7 @@
 
 #include "analysis/path/moments.h"
 #include "analysis/waits/groups.h"
+#include "model/lock_stacks.h"
 
 // What a cause has in place of what a span would tell.
 enum cause_gap {

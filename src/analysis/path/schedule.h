@@ -44,6 +44,9 @@ typedef void span_observer(void *context, const struct span *span, uint32_t caus
 // `observe` may be NULL. More causes and releases can be added until it is finished.
 void schedule_init(struct schedule *schedule, const struct model *model, struct time_range range,
                    span_observer *observe, void *context);
+// A part of that.
+void schedule_read_spans(struct schedule *schedule, struct timeline *timeline,
+                         span_observer *observe, void *context);
 void schedule_finish(struct schedule *schedule);
 void schedule_deinit(struct schedule *schedule);
 

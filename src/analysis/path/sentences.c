@@ -5,7 +5,8 @@
 #define MAX_SENTENCES 3
 #define LEAST_PERCENT 10 // Of any part but the largest.
 
-// The wait for one lock; or outside such a wait, one reason of the threads of one name.
+// The wait for one lock. Outside such a wait, that for a CPU; or else one reason of the threads of
+// one name.
 struct part {
     uint64_t ns;
     const struct path_row *largest;
@@ -44,6 +45,12 @@ static const char *describe_share(uint64_t ns, uint64_t total_ns, struct arena *
     return arena_format(arena, "%s of %s", part.text, total.text);
 }
 
+static bool waits_for_cpu(const struct cause *cause)
+{
+    return cause->key.activity == ACTIVITY_READY && !cause->key.gap &&
+           !wait_object_is(cause->key.object, OBJECT_CGROUP);
+}
+
 static const char *describe_part(const struct schedule *schedule, const struct part *part,
                                  uint64_t total_ns, struct arena *arena)
 {
@@ -65,6 +72,10 @@ static const char *describe_part(const struct schedule *schedule, const struct p
     }
     const char *function = row.function;
     bool is_all = 10 * part->largest_ns >= 9 * part->ns;
+    if (waits_for_cpu(cause) && !is_all)
+        return arena_format(arena, "%s were spent waiting for a CPU; for %s of them, %s.", share,
+                            format_span(part->largest_ns).text,
+                            describe_path_row(schedule, &row, arena));
     row.function = is_all ? function : NULL;
     AUTO_VECTOR struct buffer text = {0};
     buffer_printf(&text, "%s were spent while %s", share, describe_path_row(schedule, &row, arena));
@@ -95,7 +106,8 @@ void describe_path(const struct schedule *schedule, const struct path_rows *rows
             break;
         uint32_t key = id_map_number(&keys, 0, (uintptr_t)name_of(schedule, row));
         key = id_map_number(&keys, key, (uintptr_t)schedule_cause(schedule, row->cause)->phrase);
-        uint32_t number = id_map_number(&part_numbers, row->lock, row->lock ? 0 : key);
+        bool is_shared = row->lock || waits_for_cpu(schedule_cause(schedule, row->cause));
+        uint32_t number = id_map_number(&part_numbers, row->lock, is_shared ? 0 : key);
         struct part *part = vector_slot(&parts, number - 1);
         key = id_map_number(&keys, key, (uintptr_t)row->function);
         uint64_t *ns = vector_slot(&sum_ns, id_map_number(&sums, number, key));
