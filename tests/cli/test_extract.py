@@ -29,6 +29,8 @@ OF_OTHER_PROCESSES = {"lost", "oversized_events"}
 
 def without_hidden(original, extracted):
     """The original's row, with what the extract may hide of other threads hidden too."""
+    if original.get("event") == "wakeup" and "stack" not in extracted:
+        original = {name: value for name, value in original.items() if name != "stack"}
     return {name: without_hidden(value, extracted[name]) if isinstance(value, dict)
             else extracted[name] if extracted[name] == OTHER
             or (extracted[name] == 0 and name.endswith(("_tid", "_pid", "result")))
