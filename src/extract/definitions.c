@@ -208,7 +208,10 @@ static void write_module(struct extractor *extractor, uint32_t id)
                                  module->problem,
                                  module->symbol_file,
                                  module->debug_faults,
-                                 module->runtime};
+                                 module->runtime,
+                                 module->pdb_name,
+                                 module->link_stamp,
+                                 module->image_size};
     struct trace_module named = {own, module->kind, module->flags, module->name,
                                  .runtime = module->runtime};
     extract_row(extractor, TRACE_MODULES, extractor->is_for_page ? &named : &whole);

@@ -69,6 +69,8 @@ struct model_module {
     uint64_t flags;
     struct bytes build_id;
     uint64_t runtime;
+    const char *pdb_name; // Or NULL.
+    uint64_t link_stamp, image_size;
 };
 
 struct model_function {

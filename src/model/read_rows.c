@@ -121,6 +121,9 @@ ROW_HANDLER(module)
         .debug_faults = *row->debug_faults ? keep(model, row->debug_faults) : NULL,
         .kind = (enum module_kind)row->kind,
         .runtime = row->runtime,
+        .pdb_name = *row->pdb_name ? keep(model, row->pdb_name) : NULL,
+        .link_stamp = row->link_stamp,
+        .image_size = row->image_size,
         .flags = row->flags,
         .build_id = keep_bytes(model, row->build_id),
     };

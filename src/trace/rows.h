@@ -125,6 +125,9 @@ enum module_flag {
     MODULE_PYTHON_WITHOUT_BPF = 1 << 6,
     MODULE_UNCHECKED = 1 << 7, // It was recorded without a build ID, and its file found by name.
     MODULE_GO = 1 << 9,        // It has code from Go's compiler, and perhaps C code too.
+    // It is a Windows image. Its addresses count from its base, and its build ID, if it has one, is
+    // its PDB's GUID in the order in which that is written, and then the age, high byte first.
+    MODULE_PE = 1 << 10,
 };
 
 #define PROBLEM_UNPLACED "perf did not record where its text began"
@@ -138,6 +141,10 @@ struct trace_module {
     const char *symbol_file;  // Where its symbols were found, if not in the module itself.
     const char *debug_faults; // The debug files that it points to and that could not be used.
     uint64_t runtime;         // Of generated code: see trace/runtimes.h.
+    // Of a Windows image, as far as they are known: its PDB's name, and what identifies its own
+    // file.
+    const char *pdb_name;
+    uint64_t link_stamp, image_size;
 };
 
 struct trace_function {

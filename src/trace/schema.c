@@ -52,6 +52,9 @@ static const struct table_schema schemas[TRACE_TABLE_LIMIT] = {
         COLUMN(module, symbol_file, TEXT),
         COLUMN(module, debug_faults, TEXT),
         COLUMN(module, runtime, VARINT),
+        COLUMN(module, pdb_name, TEXT),
+        COLUMN(module, link_stamp, VARINT),
+        COLUMN(module, image_size, VARINT),
     }},
     [TRACE_FUNCTIONS] = {"functions", .columns = {
         COLUMN(function, id, DELTA),
