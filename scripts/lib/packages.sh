@@ -7,7 +7,7 @@ BUILD_PACKAGES=(
     libclang-rt-14-dev-wasm32 lld wasi-libc
     libcmocka-dev libdebuginfod-dev libdeflate-dev libdw-dev libelf-dev libiberty-dev
     liblzma-dev libseccomp-dev libtraceevent-dev libxlsxwriter-dev libxxhash-dev libzstd-dev
-    libbpf-dev libcapstone-dev libmicrohttpd-dev libminizip-dev libzydis-dev
+    libbpf-dev libcapstone-dev libcurl4-openssl-dev libmicrohttpd-dev libminizip-dev libzydis-dev
     libexpat1-dev libjansson-dev libpfm4-dev libuchardet-dev libedit-dev libsqlite3-dev
 )
 

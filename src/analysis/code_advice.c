@@ -2,6 +2,7 @@
 
 #include "analysis/generated_code_advice.h"
 #include "analysis/python_advice.h"
+#include "analysis/windows_advice.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "model/unsampled_time.h"
@@ -59,6 +60,8 @@ const char *why_no_lines(const struct model *model, uint32_t module_id, struct a
     if (module->kind == MODULE_JIT)
         return "this code was generated at run time, and its runtime gave no line for it; only a "
                "jitdump can have lines, such as that of node --perf-prof";
+    if (module->flags & MODULE_PE)
+        return why_image_has_no_lines(module, arena);
     if (module->flags & MODULE_HAS_LINES && module->flags & MODULE_GO)
         return arena_format(arena,
                             "%s has lines for its Go code; for its C code, build it without -s -w "
@@ -119,6 +122,8 @@ const char *why_no_instructions(const struct model *model, uint32_t module_id, s
         return "this is Python code, which has lines but no machine instructions";
     if (module->kind == MODULE_JIT)
         return "this code was generated at run time, and a trace does not keep such code";
+    if (module->flags & MODULE_PE)
+        return why_image_has_no_instructions(module, arena);
     if (module->kind == MODULE_KERNEL)
         return why_kernel_lacks(module, "instructions", arena);
     if (*module->name == '[')
@@ -242,6 +247,8 @@ struct module_warning advise_on_module(const struct advised_module *subject)
 {
     if (subject->module->kind == MODULE_JIT)
         return advise_on_generated_code(subject);
+    if (subject->module->flags & MODULE_PE)
+        return advise_on_windows_image(subject);
     // The first that has a warning decides, so one for a certain runtime goes before the general.
     static struct module_warning (*const advisers[])(const struct advised_module *) = {
         advise_on_unchecked,   advise_on_go,           advise_on_problem,  advise_on_python,

@@ -2,6 +2,7 @@
 
 #include "analysis/code_advice.h"
 #include "base/shell_word.h"
+#include "binary/pe/binary.h"
 
 void function_code_deinit(struct function_code *code)
 {
@@ -34,11 +35,21 @@ static bool has_file(const struct model_module *module)
     return module->path && (module->kind == MODULE_BINARY || module->kind == MODULE_KERNEL);
 }
 
+// Symbolizing has fetched the PDB, and has noted what is wrong with any file.
+static struct binary *find_image(const struct model_module *module, struct symbol_search *search)
+{
+    AUTO_FREE char *fault = NULL;
+    return binary_find_pe(&(struct pe_identity){module->path, module->build_id, module->pdb_name,
+                                                module->link_stamp, module->image_size},
+                          search, DOWNLOAD_IMAGE, &fault);
+}
+
 struct binary *find_module_binary(const struct model_module *module, struct symbol_search *search)
 {
     if (module->symbol_file && has_file(module))
         symbol_search_add_recorded(search, module->symbol_file);
-    return !has_file(module) ? NULL
+    return !has_file(module)           ? NULL
+           : module->flags & MODULE_PE ? find_image(module, search)
            : module->kind == MODULE_KERNEL
                ? binary_find_kernel(module->path, module->build_id, search)
                : binary_find(module->path, module->build_id, search);
@@ -53,7 +64,8 @@ static struct address_range range_of(const struct model_function *function)
 static bool is_in_binary(const struct model *model, const struct model_function *function,
                          struct binary *binary)
 {
-    if (!binary || model->modules.items[function->module].kind != MODULE_KERNEL)
+    const struct model_module *module = &model->modules.items[function->module];
+    if (!binary || module->kind != MODULE_KERNEL || module->flags & MODULE_PE)
         return binary;
     const struct symbol *symbol = binary_find_function(binary, function->address);
     return symbol && symbol->address == function->address;

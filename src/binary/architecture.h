@@ -129,6 +129,8 @@ struct architecture {
     // Finds the size and the target of one instruction, but not its text. The size is never 0, so
     // that a caller can go on.
     void (*decode)(struct bytes code, file_address address, struct instruction *ret);
+    // Finds the size, flow and target of one, and may leave the rest. False if it is not valid.
+    bool (*follow)(struct code_window code, file_address address, struct machine_step *ret);
     // Appends all the instructions of a function. Bytes that are none yield "(bad)".
     struct error *(*disassemble)(struct code_window code, struct instructions *ret);
     // The stub that `code` starts with, in a section whose header gives `entry_size`.

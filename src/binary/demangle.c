@@ -6,9 +6,9 @@
 
 // Rust's legacy symbols are valid C++ too, so Rust is first.
 static demangler *const demanglers[] = {
-    demangle_rust,   demangle_cpp,   demangle_d,       demangle_fortran,
-    demangle_pascal, demangle_ocaml, demangle_haskell, demangle_objective_c,
-    demangle_nim,    demangle_ada,   demangle_gccgo,
+    demangle_rust,        demangle_cpp,    demangle_msvc,  demangle_d,
+    demangle_fortran,     demangle_pascal, demangle_ocaml, demangle_haskell,
+    demangle_objective_c, demangle_nim,    demangle_ada,   demangle_gccgo,
 };
 
 // An escape can spell any character, and a terminal acts on some.
@@ -44,13 +44,15 @@ static bool demangle(const char *symbol, struct language_marks *marks, struct de
 bool is_mangled(const char *symbol)
 {
     return text_starts_with(symbol, "_Z") || text_starts_with(symbol, "_R") ||
-           text_starts_with(symbol, "_D") || strstr(symbol, "_MOD_") || strstr(symbol, "_$$_");
+           text_starts_with(symbol, "_D") || *symbol == '?' || strstr(symbol, "_MOD_") ||
+           strstr(symbol, "_$$_");
 }
 
-// A JIT's names are free text, in which an @ may well be part of a path.
+// A JIT's names are free text, in which an @ may well be part of a path. MSVC's are full of
+// them.
 static bool has_version(const char *symbol)
 {
-    return *symbol != '@' && strchr(symbol, '@') && !strpbrk(symbol, " /:");
+    return *symbol != '@' && *symbol != '?' && strchr(symbol, '@') && !strpbrk(symbol, " /:");
 }
 
 static char *marked(const char *name, bool is_stub)

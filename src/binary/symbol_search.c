@@ -15,6 +15,9 @@
 #include "binary/elf_file.h"
 #include "binary/embedded_elf.h"
 #include "binary/jitdump.h"
+#include "binary/pdb/container.h"
+#include "binary/pe/file.h"
+#include "binary/pe/symbol_server.h"
 #include "binary/perf_map.h"
 #include "os/file.h"
 
@@ -27,6 +30,8 @@ struct indexed_file {
 
 struct symbol_search {
     struct debuginfod *debuginfod;
+    struct symbol_servers *servers;
+    struct windows_files windows_files;
     // Every ELF file under the named directories.
     VECTOR(struct indexed_file) index;
     struct text_vector compressed_modules; // Those that are not in it yet.
@@ -56,7 +61,27 @@ static void index_file(struct symbol_search *search, const char *path)
         embedded_elf_list(path, add_to_index, search);
 }
 
-static struct error *index_directory(struct symbol_search *search, const char *directory)
+static bool starts_as_windows_file(const char *path)
+{
+    AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, 0);
+    uint8_t data[PDB_MAGIC_SIZE];
+    struct bytes start = {data, fd < 0 ? 0 : file_read_part(fd, 0, data, sizeof(data))};
+    return is_pe(start) || is_pdb(start);
+}
+
+// A file that is only named like one is listed too, so that a warning can say what is wrong with
+// it.
+static bool index_windows_file(struct symbol_search *search, const char *path, bool is_named)
+{
+    const char *dot = strrchr(path_base_name(path), '.');
+    if (!(dot && text_is_among(dot + 1, "pdb pd_ sys sy_ dll dl_ exe ex_")) &&
+        !starts_as_windows_file(path))
+        return false;
+    vector_push(&search->windows_files, {arena_copy_text(&search->arena, path), is_named});
+    return true;
+}
+
+struct error *symbol_search_add_directory(struct symbol_search *search, const char *directory)
 {
     if (access(directory, R_OK) < 0)
         return error_advice(error_system(errno, "cannot read --symbols %s", directory),
@@ -73,6 +98,11 @@ static struct error *index_directory(struct symbol_search *search, const char *d
                         arena_copy_text(&search->arena, entry->fts_path));
         else
             index_file(search, entry->fts_path);
+        // A store's folders have the names of its files.
+        bool is_folder = entry->fts_info == FTS_D || entry->fts_info == FTS_DP;
+        if (!is_folder && search->index.count == indexed &&
+            index_windows_file(search, entry->fts_path, entry->fts_level == FTS_ROOTLEVEL))
+            continue;
         if (entry->fts_level == FTS_ROOTLEVEL && search->index.count == indexed + 1)
             search->index.items[indexed].is_named = true;
         if (entry->fts_level == FTS_ROOTLEVEL
@@ -89,14 +119,28 @@ const struct text_vector *symbol_search_code_maps(const struct symbol_search *se
     return &search->code_maps;
 }
 
+const struct windows_files *symbol_search_windows_files(const struct symbol_search *search)
+{
+    return &search->windows_files;
+}
+
+struct symbol_servers *symbol_search_servers(const struct symbol_search *search)
+{
+    return search->servers;
+}
+
 void symbol_search_add_recorded(struct symbol_search *search, const char *path)
 {
     vector_for_each (known, &search->index)
         if (text_equal(known->path, path))
             return;
+    vector_for_each (known, &search->windows_files)
+        if (text_equal(known->path, path))
+            return;
     AUTO_FREE char *real = realpath(path, NULL);
     size_t known = search->index.count;
-    if (real && text_equal(real, path))
+    if (real && text_equal(real, path) &&
+        !(starts_as_windows_file(path) && index_windows_file(search, path, true)))
         index_file(search, path);
     for (; known < search->index.count; known++)
         search->index.items[known].is_from_trace = true;
@@ -106,9 +150,11 @@ struct error *symbol_search_create(const struct symbol_options *options, struct 
 {
     CLEANUP(symbol_search_destroyp) struct symbol_search *search = allocate(1, sizeof(*search));
     vector_for_each (directory, &options->directories)
-        TRY(index_directory(search, *directory));
+        TRY(symbol_search_add_directory(search, *directory));
     if (options->use_debuginfod)
         TRY(debuginfod_create(&search->debuginfod));
+    if (options->servers.count)
+        TRY(symbol_servers_create(&options->servers, &search->servers));
     *ret = take_pointer(search);
     return NULL;
 }
@@ -116,6 +162,8 @@ struct error *symbol_search_create(const struct symbol_options *options, struct 
 void symbol_search_destroy(struct symbol_search *search)
 {
     debuginfod_destroyp(&search->debuginfod);
+    symbol_servers_destroyp(&search->servers);
+    vector_deinit(&search->windows_files);
     vector_deinit(&search->index);
     vector_deinit(&search->compressed_modules);
     vector_deinit(&search->code_maps);

@@ -14,6 +14,7 @@
 struct symbol_options {
     struct text_vector directories; // Searched to any depth.
     bool use_debuginfod;
+    struct text_vector servers; // The URLs of symbol stores, for Windows images.
 };
 
 enum wanted_contents {
@@ -24,12 +25,15 @@ enum wanted_contents {
 struct elf_file;
 struct symbol_search;
 
-// Fails if a directory or debuginfod cannot be used.
+// Fails if a directory, debuginfod or a symbol server cannot be used.
 MUST_CHECK struct error *symbol_search_create(const struct symbol_options *options,
                                               struct symbol_search **ret);
 void symbol_search_destroy(struct symbol_search *search);
 DEFINE_DESTROYP(symbol_search)
 
+// Searches one more, as if the options had named it.
+MUST_CHECK struct error *symbol_search_add_directory(struct symbol_search *search,
+                                                     const char *directory);
 // Adds the file in which a trace says that symbols were found. Only a real, absolute path counts:
 // any other would let a trace name a file that was unpacked beside it.
 void symbol_search_add_recorded(struct symbol_search *search, const char *path);
@@ -37,6 +41,18 @@ void symbol_search_add_recorded(struct symbol_search *search, const char *path);
 // The files that may name generated code: those that were named, and the perf maps and jitdumps
 // under the directories that were.
 const struct text_vector *symbol_search_code_maps(const struct symbol_search *search);
+
+// A file that may be a Windows image or a PDB.
+struct windows_file {
+    const char *path;
+    bool is_named; // By its own path, so its name need not be the one that is wanted.
+};
+
+struct windows_files VECTOR_OF(struct windows_file);
+
+const struct windows_files *symbol_search_windows_files(const struct symbol_search *search);
+// NULL unless some were requested.
+struct symbol_servers *symbol_search_servers(const struct symbol_search *search);
 
 // Unpacking a kernel's thousands of compressed modules would take long, so the search knows only
 // those that this has been called for. `name` is such as "[e1000e]".

@@ -54,7 +54,7 @@ static struct error *run(int count, char **arguments, int *status)
         {"pid", 'p', "PID,...", "Those of the binaries that these processes have loaded",
          option_id_list, &request.pids},
         {"kind", 0, "KIND", "Only each function, or each usdt", option_kind, &request.kind});
-    add_symbol_options(&options, &request.symbols);
+    add_linux_symbol_options(&options, &request.symbols);
     add_output_options(&options, &output);
     struct operands operands;
     TRY(parse_options(&functions_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));

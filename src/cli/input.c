@@ -15,13 +15,21 @@ void input_deinit(struct input *input)
     trace_opener_deinit(&input->opener);
 }
 
-void add_symbol_options(struct cli_options *options, struct symbol_options *symbols)
+void add_linux_symbol_options(struct cli_options *options, struct symbol_options *symbols)
 {
     add_options(options,
                 {"symbols", 0, "DIR", "Look for binaries, debug files and perf maps under DIR too",
                  option_text_list, &symbols->directories},
                 {"debuginfod", 0, NULL, "Download debug files from $DEBUGINFOD_URLS", option_flag,
                  &symbols->use_debuginfod});
+}
+
+void add_symbol_options(struct cli_options *options, struct symbol_options *symbols)
+{
+    add_linux_symbol_options(options, symbols);
+    add_options(options,
+                {"symbol-server", 0, "URL", "Download a Windows trace's PDB files from URL",
+                 option_text_list, &symbols->servers});
 }
 
 void add_input_options(struct cli_options *options, struct input *input, struct output *output)

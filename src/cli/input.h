@@ -22,6 +22,8 @@ struct input {
 
 void input_deinit(struct input *input);
 
+// For a command that looks at this machine's programs, and for one that reads a trace.
+void add_linux_symbol_options(struct cli_options *options, struct symbol_options *symbols);
 void add_symbol_options(struct cli_options *options, struct symbol_options *symbols);
 // Those, the filters, -i, and --with-arguments.
 void add_input_options(struct cli_options *options, struct input *input, struct output *output);

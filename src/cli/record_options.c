@@ -93,7 +93,7 @@ void add_record_options(struct cli_options *options, struct record_options *reco
         {"dry-run", 0, NULL, "Show what would be recorded here, and stop", option_flag,
          &record->dry_run},
         {"quiet", 'q', NULL, "Print only warnings and errors", option_flag, &record->quiet});
-    add_symbol_options(options, &record->symbols);
+    add_linux_symbol_options(options, &record->symbols);
     add_format_option(options, &record->plan_output);
 }
 

@@ -12,10 +12,30 @@ static const char *describe_generated(const struct module_outcome *outcome)
     return outcome->lacks_generated_names ? "no map has its missing names" : "already named";
 }
 
+// NULL if it has gained names or lines from a PDB, which is put as for any module.
+static const char *describe_windows_image(const struct module_outcome *outcome,
+                                          const struct model_module *module)
+{
+    if (module->flags != outcome->old_flags)
+        return NULL;
+    if (outcome->named_frames && !(module->flags & MODULE_HAS_SYMBOLS))
+        return "added exported names";
+    if (outcome->gained_code)
+        return "added code";
+    if (module->flags & MODULE_HAS_SYMBOLS)
+        return module->flags & MODULE_HAS_LINES ? "already complete" : "no PDB with lines found";
+    return module->debug_faults
+               ?: module->build_id.size || outcome->found
+                  ? "no PDB found"
+                  : "no GUID, and its own file was not found";
+}
+
 static const char *describe(const struct module_outcome *outcome, const struct model_module *module)
 {
     if (module->kind == MODULE_JIT)
         return describe_generated(outcome);
+    if (module->flags & MODULE_PE && describe_windows_image(outcome, module))
+        return describe_windows_image(outcome, module);
     const uint64_t both = MODULE_HAS_SYMBOLS | MODULE_HAS_LINES;
     uint64_t added = module->flags & ~outcome->old_flags;
     if (module->debug_faults && outcome->found)
@@ -53,7 +73,7 @@ static void add_outcomes(const struct symbolize_outcome *outcomes, bool embeds_s
     struct table *table = answer_add_table(answer, "modules");
     put_outcome(table_blank_row(table), &(struct module_outcome){0},
                 &(struct model_module){.path = ""});
-    bool added = false, added_names = false, lacks_names = false;
+    bool added = false, added_names = false, lacks_names = false, is_windows = false;
     const char *unnamed_map = NULL;
     vector_for_each (outcome, &outcomes->modules) {
         const struct model_module *module = &outcomes->model->modules.items[outcome->id];
@@ -67,8 +87,11 @@ static void add_outcomes(const struct symbolize_outcome *outcomes, bool embeds_s
         if (module->kind != MODULE_BINARY && module->kind != MODULE_KERNEL)
             continue;
         uint64_t added_flags = module->flags & ~outcome->old_flags;
-        added |= added_flags || outcome->gained_calls;
-        added_names |= added_flags & MODULE_HAS_SYMBOLS || outcome->gained_calls;
+        bool gained = outcome->gained_calls || outcome->named_frames ||
+                      (module->flags & MODULE_PE && outcome->gained_code);
+        added |= added_flags || gained;
+        added_names |= added_flags & MODULE_HAS_SYMBOLS || gained;
+        is_windows |= module->flags & MODULE_PE;
         lacks_names |= !(module->flags & MODULE_HAS_SYMBOLS);
         put_outcome(table, outcome, module);
     }
@@ -80,10 +103,11 @@ static void add_outcomes(const struct symbolize_outcome *outcomes, bool embeds_s
             "jitdump, which for one of several processes must have the pid in its name",
             unnamed_map);
     else if (!embeds_source && (!added || (lacks_names && !added_names)))
-        answer_warn(answer,
-                    "no names%s were added: a file is used only if it has a module's build ID, "
-                    "which a rebuild changes; check with readelf -n FILE",
-                    added ? "" : " or lines");
+        answer_warn(answer, "no names%s were added: %s", added ? "" : " or lines",
+                    is_windows ? "a PDB is used only if it has an image's GUID and age, which a "
+                                 "rebuild changes; give --symbols DIR or --symbol-server URL"
+                               : "a file is used only if it has a module's build ID, "
+                                 "which a rebuild changes; check with readelf -n FILE");
 }
 
 static struct error *rewrite(struct input *input, const char *destination, bool embed_source,
@@ -139,8 +163,10 @@ const struct cli_command symbolize_command = {
         "Looks for each module's symbols by its build ID: at its recorded path, under\n"
         "/usr/lib/debug, and under each DIR. Generated code is named from a perf map or\n"
         "jitdump that is given as DIR or lies under it, or from the process's map in\n"
-        "/tmp. The old trace is kept as TRACE.old. A perf.data is imported instead.",
+        "/tmp. A Windows image is named from its PDB, by GUID and age. The old trace is\n"
+        "kept as TRACE.old. A perf.data is imported instead.",
     .examples = "  kerntide symbolize customer.tide --symbols ~/releases/2.4/unstripped\n"
-                "  kerntide symbolize java.tide --symbols perf-4242.map\n",
+                "  kerntide symbolize java.tide --symbols perf-4242.map\n"
+                "  kerntide symbolize driver.tide --symbols x64/Release\n",
     .run = run,
 };

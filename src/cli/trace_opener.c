@@ -44,6 +44,7 @@ void trace_opener_deinit(struct trace_opener *opener)
     symbol_search_destroyp(&opener->search);
     kallsyms_deinit(&opener->kernel.symbols);
     vector_deinit(&opener->symbols.directories);
+    vector_deinit(&opener->symbols.servers);
     arena_deinit(&opener->arena);
 }
 
@@ -185,7 +186,8 @@ struct error *open_trace_or_log(const char *path, const struct log_spelling *spe
 
 static bool has_extra_symbols(const struct trace_opener *opener)
 {
-    return opener->symbols.directories.count || opener->symbols.use_debuginfod;
+    return opener->symbols.directories.count || opener->symbols.use_debuginfod ||
+           opener->symbols.servers.count;
 }
 
 static struct error *import(struct trace_opener *opener, const char *path, int input_fd,

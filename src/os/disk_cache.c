@@ -13,6 +13,7 @@
 
 // Nothing else is ever removed from the folder, which the user may have chosen.
 #define ENTRY_SUFFIX ".kerntide-cache"
+#define DOWNLOADS_FOLDER "downloads"
 // A disk with less is left to the trace.
 #define MIN_FREE_SPACE (4 * DISK_CACHE_MAX_SIZE)
 
@@ -110,7 +111,7 @@ static int compare_newest_first(const void *left, const void *right)
     return three_way(b->used.tv_sec, a->used.tv_sec) ?: three_way(b->used.tv_nsec, a->used.tv_nsec);
 }
 
-static void evict(int directory)
+static void evict(int directory, uint64_t max_size)
 {
     AUTO_CLOSE int copy = fcntl(directory, F_DUPFD_CLOEXEC, 0);
     DIR *listing = copy < 0 ? NULL : fdopendir(copy);
@@ -130,8 +131,16 @@ static void evict(int directory)
     vector_sort(&entries, compare_newest_first);
     uint64_t total = 0;
     vector_for_each (entry, &entries)
-        if ((total += entry->size) > DISK_CACHE_MAX_SIZE)
+        if ((total += entry->size) > max_size)
             unlinkat(directory, entry->name, 0);
+}
+
+static void publish(int directory, const char *name, int fd, uint64_t max_size)
+{
+    AUTO_FREE char *file_name = text_format("%s" ENTRY_SUFFIX, name);
+    unlinkat(directory, file_name, 0);
+    if (linkat(AT_FDCWD, descriptor_path(fd).text, directory, file_name, AT_SYMLINK_FOLLOW) == 0)
+        evict(directory, max_size);
 }
 
 static bool has_room(int directory, uint64_t size)
@@ -155,10 +164,48 @@ void disk_cache_store(const char *name, struct bytes key, struct bytes contents)
     if (fd < 0 || file_write_all(fd, &header, sizeof(header)) ||
         file_write_all(fd, contents.data, contents.size))
         return;
+    publish(directory, name, fd, DISK_CACHE_MAX_SIZE);
+}
+
+static int open_downloads(void)
+{
+    AUTO_CLOSE int directory = open_directory(true);
+    if (directory < 0)
+        return -1;
+    mkdirat(directory, DOWNLOADS_FOLDER, S_IRWXU);
+    return openat(directory, DOWNLOADS_FOLDER, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+char *disk_cache_download_path(const char *name)
+{
+    AUTO_CLOSE int directory = open_downloads();
+    AUTO_FREE char *path = directory < 0 ? NULL : realpath(descriptor_path(directory).text, NULL);
+    return path ? text_format("%s/%s" ENTRY_SUFFIX, path, name) : NULL;
+}
+
+int disk_cache_find_download(const char *name)
+{
+    AUTO_CLOSE int directory = open_downloads();
     AUTO_FREE char *file_name = text_format("%s" ENTRY_SUFFIX, name);
-    unlinkat(directory, file_name, 0);
-    if (linkat(AT_FDCWD, descriptor_path(fd).text, directory, file_name, AT_SYMLINK_FOLLOW) == 0)
-        evict(directory);
+    int fd = directory < 0 ? -1 : file_open_regular(directory, file_name, O_NOFOLLOW);
+    if (fd >= 0)
+        futimens(fd, NULL);
+    return fd;
+}
+
+int disk_cache_start_download(void)
+{
+    AUTO_CLOSE int directory = open_downloads();
+    return directory < 0 || !has_room(directory, 0)
+               ? -1
+               : openat(directory, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+}
+
+void disk_cache_keep_download(const char *name, int fd)
+{
+    AUTO_CLOSE int directory = open_downloads();
+    if (directory >= 0)
+        publish(directory, name, fd, DISK_CACHE_MAX_DOWNLOADS_SIZE);
 }
 
 bool disk_cache_key_add_boot(struct buffer *key)

@@ -29,3 +29,14 @@ void disk_cache_store(const char *name, struct bytes key, struct bytes contents)
 void disk_cache_key_add_file(struct buffer *key, const struct stat *status);
 // Adds what changes when the machine restarts. False if that cannot be told.
 bool disk_cache_key_add_boot(struct buffer *key);
+
+// Downloads are kept as they came, in a folder inside the cache's, with a limit of their own.
+// Whoever reads one checks that it is the right file. A name has no slash.
+#define DISK_CACHE_MAX_DOWNLOADS_SIZE (8 * GIB)
+
+// Where it is or would be, or NULL if there is no cache. The caller frees it.
+char *disk_cache_download_path(const char *name);
+// These two return a descriptor, or -1. The second is of a new file, which has no name yet.
+int disk_cache_find_download(const char *name);
+int disk_cache_start_download(void);
+void disk_cache_keep_download(const char *name, int fd);

@@ -1,6 +1,8 @@
 """Writes .tide files and unpacks their chunks, without the program's own code."""
 
 import ctypes
+import io
+import itertools
 import struct
 
 from support.framing import CHUNK_HEADER, CHUNK_SYNC, MAGIC
@@ -41,6 +43,25 @@ def payload_of(data, chunk):
 
 def varint(number):
     return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def columns_of(data, chunk):
+    """The values of each column of numbers or of text."""
+    def number(stream):
+        byte = stream.read(1)[0]
+        return byte if byte < 128 else byte & 127 | number(stream) << 7
+
+    payload, columns = io.BytesIO(payload_of(data, chunk)), {}
+    for _ in range(number(payload)):
+        name = b"".join(iter(lambda: payload.read(1), b"\0")).decode()
+        encoding, values = number(payload), io.BytesIO(payload.read(number(payload)))
+        if encoding == TEXT:
+            columns[name] = values.read().decode().split("\0")[:-1]
+        elif encoding != BYTES:
+            numbers = [number(values) for _ in range(chunk.rows)]
+            columns[name] = numbers if encoding == VARINT else list(
+                itertools.accumulate(coded >> 1 ^ -(coded & 1) for coded in numbers))
+    return columns
 
 
 def chunk_header(table, rows, stored_size, payload_size, checksum=0):

@@ -42,6 +42,7 @@ const struct architecture aarch64_architecture = {
     .c_calls = {8, 8, {0, 1, 2, 3, 4, 5, 6, 7}, 0, AARCH64_SP, .has_words_on_stack = true},
     .go_calls = {12, 16, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}},
     .decode = aarch64_decode,
+    .follow = aarch64_examine,
     .disassemble = aarch64_disassemble,
     .plt_stub = aarch64_plt_stub,
     .relocate = aarch64_relocate,

@@ -20,8 +20,8 @@ struct demangled {
 typedef bool demangler(const char *symbol, struct language_marks *marks, struct demangled *ret);
 
 demangler demangle_ada, demangle_cpp, demangle_d, demangle_fortran, demangle_gccgo,
-    demangle_haskell, demangle_nim, demangle_objective_c, demangle_ocaml, demangle_pascal,
-    demangle_rust;
+    demangle_haskell, demangle_msvc, demangle_nim, demangle_objective_c, demangle_ocaml,
+    demangle_pascal, demangle_rust;
 
 // libiberty's functions that pass their output to a callback.
 typedef int streaming_demangler(const char *symbol, int options,

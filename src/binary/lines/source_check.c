@@ -26,11 +26,17 @@ bool source_has_digest(struct bytes text, uint64_t digest)
 {
     if (source_digest(text) == digest)
         return true;
-    AUTO_VECTOR struct buffer plain = {0};
-    for (size_t i = 0; i < text.size; i++)
-        if (text.data[i] != '\r')
-            vector_push(&plain, text.data[i]);
-    return source_digest(buffer_bytes(&plain)) == digest;
+    AUTO_VECTOR struct buffer plain = {0}, windows = {0};
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] == '\r')
+            continue;
+        if (text.data[i] == '\n')
+            vector_push(&windows, '\r');
+        vector_push(&windows, text.data[i]);
+        vector_push(&plain, text.data[i]);
+    }
+    return source_digest(buffer_bytes(&plain)) == digest ||
+           source_digest(buffer_bytes(&windows)) == digest;
 }
 
 uint64_t find_source_digest(const struct line_results *results, const char *path)

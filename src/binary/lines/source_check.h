@@ -11,7 +11,7 @@
 // Of a file's MD5: enough to notice a change, and little to guess its text by. Never 0.
 uint64_t source_digest_of_md5(const uint8_t md5[16]);
 uint64_t source_digest(struct bytes text);
-// Also if it differs only in having Windows' line endings.
+// Also if it differs only in having or lacking Windows' line endings.
 bool source_has_digest(struct bytes text, uint64_t digest);
 // The one that the DWARF has for the file, or 0.
 uint64_t find_source_digest(const struct line_results *results, const char *path);

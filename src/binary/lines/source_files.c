@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "binary/elf_binary.h"
+#include "binary/pe/binary.h"
 #include "os/file.h"
 
 void source_files_deinit(struct source_files *files)
@@ -14,6 +15,9 @@ void source_files_deinit(struct source_files *files)
 
 void source_files_add(struct source_files *files, struct binary *binary, const char *path)
 {
+    // A PDB may have come with the trace, so it is no more to be trusted with a path.
+    if (binary_is_pe(binary))
+        return;
     const struct elf_file *file = binary_debug_file(binary);
     if (string_pool_id(&files->paths, path) > files->builders.count)
         vector_push(&files->builders,

@@ -137,3 +137,15 @@ bool x86_64_examine(struct code_window code, file_address address, struct machin
     ret->cost = cost_of(&instruction.info, ret);
     return true;
 }
+
+bool i386_follow(struct code_window code, file_address address, struct machine_step *ret)
+{
+    struct decoded instruction;
+    if (!decode_in(CODE_32_BIT, code, address, &instruction))
+        return false;
+    *ret = (struct machine_step){address, .size = instruction.info.length,
+                                 .flow = flow_of(&instruction.info)};
+    if (ret->flow == STEP_CALLS || ret->flow == STEP_JUMPS || ret->flow == STEP_BRANCHES)
+        decoded_address(&instruction, ZYDIS_OPERAND_TYPE_IMMEDIATE, &ret->target);
+    return true;
+}

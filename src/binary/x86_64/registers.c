@@ -62,6 +62,7 @@ const struct architecture x86_64_architecture = {
     .c_calls = {6, 8, {14, 13, 12, 11, 9, 8}, 10, 19, true, true, 8},
     .go_calls = {9, 15, {10, 5, 11, 14, 13, 9, 8, 7, 6}, 10},
     .decode = x86_64_decode,
+    .follow = x86_64_examine,
     .disassemble = x86_64_disassemble,
     .plt_stub = x86_64_plt_stub,
     .relocate = x86_64_relocate,
@@ -104,6 +105,7 @@ const struct architecture i386_architecture = {
     .return_site = i386_return_site,
     .signal_rule = i386_signal_rule,
     .decode = i386_decode,
+    .follow = i386_follow,
     .disassemble = i386_disassemble,
     .plt_stub = i386_plt_stub,
 };

@@ -63,6 +63,7 @@ bool i386_infer_rule(struct code_window code, bool whole_function, file_address 
 enum return_site i386_return_site(struct code_window code, file_address function,
                                   file_address address);
 bool i386_signal_rule(struct code_window code, file_address address, struct unwind_rule *ret);
+bool i386_follow(struct code_window code, file_address address, struct machine_step *ret);
 void i386_decode(struct bytes code, file_address address, struct instruction *ret);
 struct error *i386_disassemble(struct code_window code, struct instructions *ret);
 struct plt_stub i386_plt_stub(struct code_window code, size_t entry_size);

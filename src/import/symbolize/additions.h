@@ -40,6 +40,7 @@ struct additions {
     struct inventory inventory;
     VECTOR(struct binary *) binaries;  // By module; NULL where there is none.
     VECTOR(bool) hot;                  // By function: whether its code is to be stored.
+    VECTOR(bool) gained_code;          // By module: whether this run has stored any.
     VECTOR(struct line_job) line_jobs; // By module; without a binary where none are wanted.
     struct folded_code folded;
 
@@ -51,14 +52,16 @@ struct additions {
 
 void additions_deinit(struct additions *additions);
 
+// NULL if it has neither a PDB nor its own file here. Updates the module's `debug_faults`.
+struct binary *find_windows_image(struct model *model, uint32_t id, struct symbol_search *search);
 // Why Go's tables could not be read, if nothing has made up for them.
 struct error *go_table_failure(const struct additions *additions, uint32_t module);
 
 // Each of these updates the module's flags, but does not write the module.
 
 // Names the module's frames that have no function, and renames the rest if its binary has more
-// names than the trace.
-void add_names(struct additions *additions, uint32_t module);
+// names than the trace. Returns how many frames of a Windows image it has named.
+size_t add_names(struct additions *additions, uint32_t module);
 // The same for all generated code, whose outcomes it fills in.
 void add_generated_names(struct additions *additions, const struct symbolize_request *request,
                          struct symbolize_outcome *outcomes);

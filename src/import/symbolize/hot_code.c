@@ -53,6 +53,7 @@ static bool store_code(struct additions *additions, struct model_function functi
     trace_write(additions->writer, TRACE_CODE,
                 &(struct trace_code){function.module, function.address, buffer_bytes(&code),
                                      binary_header(binary)->elf_machine});
+    *vector_slot(&additions->gained_code, function.module) = true;
     // What a kernel module imports has a made-up address, which is no use without its name.
     if (with_callees || additions->model->modules.items[function.module].kind == MODULE_KERNEL)
         name_callees(additions, function, binary, buffer_bytes(&code));

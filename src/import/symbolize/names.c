@@ -24,13 +24,17 @@ uint32_t add_symbol(struct additions *additions, uint64_t module, const struct s
     return *id;
 }
 
-void add_names(struct additions *additions, uint32_t module_id)
+size_t add_names(struct additions *additions, uint32_t module_id)
 {
     struct model_module *module = &additions->model->modules.items[module_id];
     struct binary *binary = additions->binaries.items[module_id];
     bool has_offsets = module->flags & MODULE_UNREADABLE;
-    if (module->flags & MODULE_HAS_SYMBOLS && !has_offsets)
-        return;
+    // A stripped PDB may have given the names, and the full one has come now.
+    bool gains_private_names = module->flags & MODULE_PE && !(module->flags & MODULE_HAS_LINES) &&
+                               binary_has_lines(binary);
+    if (module->flags & MODULE_HAS_SYMBOLS && !has_offsets && !gains_private_names)
+        return 0;
+    size_t named_frames = 0;
     bool has_more_names = binary_has_all_symbols(binary);
     // Go's tables gave lines, but not those of the C code, which gets its names only now.
     if (module->flags & MODULE_GO && has_more_names)
@@ -43,6 +47,7 @@ void add_names(struct additions *additions, uint32_t module_id)
             frame->address += binary_offset_bias(binary, frame->address, 1);
         const struct symbol *symbol = binary_find_function(binary, frame->address);
         bool renames = symbol && (symbol->name || !frame->function);
+        named_frames += renames && symbol->name;
         if (renames)
             frame->function = add_symbol(additions, frame->module, symbol);
         if (renames || has_offsets)
@@ -53,6 +58,7 @@ void add_names(struct additions *additions, uint32_t module_id)
     module->flags &= ~(uint64_t)MODULE_UNREADABLE;
     module->flags |= has_more_names ? MODULE_HAS_SYMBOLS : 0;
     module->flags |= binary_is_go(binary) ? MODULE_GO : 0;
+    return module->flags & MODULE_PE ? named_frames : 0;
 }
 
 struct error *go_table_failure(const struct additions *additions, uint32_t module)

@@ -59,10 +59,18 @@ static struct frame_places places_in(const struct inventory *inventory, uint64_t
     return places;
 }
 
+// A Windows image's own file can come later than its PDB.
+static bool needs_code_lines(struct additions *additions, uint64_t module)
+{
+    uint64_t flags = additions->model->modules.items[module].flags;
+    return !(flags & MODULE_HAS_LINES) ||
+           (flags & MODULE_PE && *vector_slot(&additions->gained_code, module));
+}
+
 void ask_for_lines(struct additions *additions, uint64_t module)
 {
     const struct model_module *known = &additions->model->modules.items[module];
-    if ((known->flags & MODULE_HAS_LINES && !known->debug_faults) ||
+    if ((!needs_code_lines(additions, module) && !known->debug_faults) ||
         !binary_has_lines(additions->binaries.items[module]))
         return;
     struct line_job *job = vector_slot(&additions->line_jobs, module);
@@ -78,7 +86,7 @@ void read_lines(struct additions *additions)
         if (!additions->hot.items[id])
             continue;
         const struct model_function *function = &additions->model->functions.items[id];
-        if (additions->model->modules.items[function->module].flags & MODULE_HAS_LINES)
+        if (!needs_code_lines(additions, function->module))
             continue;
         struct line_job *job = vector_slot(&additions->line_jobs, function->module);
         vector_push(&job->query.ranges, {function->address, function->address + function->size});

@@ -16,6 +16,7 @@ void additions_deinit(struct additions *additions)
     inventory_deinit(&additions->inventory);
     vector_deinit(&additions->binaries);
     vector_deinit(&additions->hot);
+    vector_deinit(&additions->gained_code);
     vector_for_each (job, &additions->line_jobs)
         line_job_deinit(job);
     vector_deinit(&additions->line_jobs);
@@ -116,6 +117,10 @@ static struct binary *binary_of(struct model *model, const struct symbolize_requ
                                 uint32_t id, struct owned_binaries *owned)
 {
     struct model_module *module = &model->modules.items[id];
+    if (module->flags & MODULE_PE) {
+        vector_push(owned, find_windows_image(model, id, request->search));
+        return *vector_last(owned);
+    }
     if (module->kind == MODULE_KERNEL) {
         vector_push(owned, kernel_binary(model, request, id));
         return *vector_last(owned);
@@ -166,7 +171,7 @@ static void note_debug_link_fault(struct additions *additions, uint32_t id)
 {
     struct model_module *module = &additions->model->modules.items[id];
     struct binary *binary = additions->binaries.items[id];
-    if (!binary || module->flags & MODULE_HAS_LINES || binary_has_lines(binary))
+    if (!binary || module->flags & (MODULE_HAS_LINES | MODULE_PE) || binary_has_lines(binary))
         return;
     AUTO_FREE char *fault = binary_debug_link_fault(binary, additions->search);
     module->debug_faults = fault ? arena_copy_text(&additions->model->arena, fault) : NULL;
@@ -175,13 +180,14 @@ static void note_debug_link_fault(struct additions *additions, uint32_t id)
 static void finish_module(struct additions *additions, struct module_outcome *outcome)
 {
     struct model_module *module = &additions->model->modules.items[outcome->id];
-    const char *old_faults = module->debug_faults;
+    const char *old_faults = outcome->old_faults;
     struct error *err =
         add_lines(additions, outcome->id) ?: go_table_failure(additions, outcome->id);
     note_debug_link_fault(additions, outcome->id);
     bool faults_differ = !text_equal(old_faults ?: "", module->debug_faults ?: "");
     outcome->gained_calls =
         outcome->old_flags & MODULE_HAS_LINES && old_faults && !module->debug_faults;
+    outcome->gained_code = *vector_slot(&additions->gained_code, outcome->id);
     if (err || module->flags != outcome->old_flags || outcome->named_frames || faults_differ) {
         struct binary *binary = additions->binaries.items[outcome->id];
         if (binary)
@@ -190,7 +196,8 @@ static void finish_module(struct additions *additions, struct module_outcome *ou
                     &(struct trace_module){outcome->id, module->kind, module->flags, module->path,
                                            module->build_id, module->problem,
                                            binary ? binary_symbol_file(binary) : NULL,
-                                           module->debug_faults, module->runtime});
+                                           module->debug_faults, module->runtime, module->pdb_name,
+                                           module->link_stamp, module->image_size});
     }
     error_destroy(err);
 }
@@ -206,12 +213,13 @@ void symbolize_append(struct trace_reader *reader, struct trace_writer *writer,
         const struct model_module *module = &model->modules.items[id];
         bool is_used = module->path && additions.inventory.module_frames[id].count;
         uint64_t old_flags = module->flags;
+        const char *old_faults = module->debug_faults;
         struct binary *binary = is_used ? binary_of(model, request, id, &owned) : NULL;
         vector_push(&additions.binaries, binary);
         if (is_used)
-            vector_push(&ret->modules, {id, old_flags, binary});
+            vector_push(&ret->modules, {id, old_flags, old_faults, binary});
         if (binary)
-            add_names(&additions, id);
+            vector_last(&ret->modules)->named_frames = add_names(&additions, id);
     }
     add_generated_names(&additions, request, ret);
     if (!request->names_only)

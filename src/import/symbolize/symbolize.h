@@ -27,7 +27,9 @@ struct symbolize_request {
 struct module_outcome {
     uint32_t id;
     uint64_t old_flags;
+    const char *old_faults;
     bool found;
+    bool gained_code;
     bool gained_calls; // The debug files that its inlined calls lacked were found.
     // Of generated code.
     bool lacks_generated_names;
