@@ -10,6 +10,8 @@ targets = {
   'event_list': [],
   'go_tables': [],
   'jitdump': [],
+  'pdb': ['windows_questions.c'],
+  'pe': ['windows_questions.c'],
   'perf_data': [],
   'perf_map': [],
   'probing': [],

@@ -9,12 +9,13 @@ import re
 import struct
 import subprocess
 import sys
+import tempfile
 import zipfile
 import zlib
 from collections import Counter
 from pathlib import Path
 
-from support import framing, perf_data, simpleperf, wprp
+from support import framing, pdb_files, perf_data, simpleperf, windows_drivers, wprp
 from support.machine import CHECKOUT
 
 FIXTURES = CHECKOUT / "tests/fixtures"
@@ -326,11 +327,36 @@ def probing():
              SEEDS / "probed.c", "-o", "-"])
 
 
+def windows_drivers_built():
+    with tempfile.TemporaryDirectory() as folder:
+        for architecture in "x86_64", "i686", "aarch64":
+            yield windows_drivers.link_driver(Path(folder), architecture)
+
+
+def pdb():
+    for image in windows_drivers_built():
+        streams = pdb_files.read_streams(image.with_suffix(".pdb").read_bytes())
+        yield b"".join(map(sized, streams))
+    yield pdb_files.as_msfz(streams)
+    yield pdb_files.as_msf(streams, 512)
+    pdb_files.rearrange(streams, [(0x1000, 0x1100), (0x1080, 0x1000), (0x1180, 0)])
+    yield b"".join(map(sized, streams))
+    pdb_files.strip(streams)
+    pdb_files.set_extra_stream(streams, pdb_files.LINKED_SECTIONS, None)
+    yield b"".join(map(sized, streams))
+
+
+def pe():
+    for image in windows_drivers_built():
+        yield image.read_bytes()
+
+
 TARGETS = {
     "counter_log": counter_log, "counter_path": counter_path, "event_list": event_list,
     "perf_data": perf_files, "profile": profile, "provider_memory": provider_memory,
     "debug_links": debug_links, "demangle": demangle, "embedded_elf": embedded_elf,
     "jitdump": jitdump, "perf_map": perf_map, "python_frames": python_frames,
+    "pdb": pdb, "pe": pe,
     "go_tables": go_tables, "probing": probing, "trace": trace, "unwind": unwind,
 }
 

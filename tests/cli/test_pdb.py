@@ -7,8 +7,8 @@ import pytest
 
 from support import pdb_files
 from support.windows_drivers import (
-    SOURCES, build_driver, compile_for_windows, driver, functions_of, levels_of, run,
-    signatures_of, write_trace)
+    SOURCES, Image, compile_for_windows, driver, functions_of, levels_of, link_driver, run,
+    signatures_of, symbolized, write_trace)
 
 ARCHITECTURES = ["x86_64", "i686", "aarch64"]
 UNKNOWN = "[unknown]"
@@ -50,17 +50,21 @@ def test_lines_and_inlined_calls_are_those_of_llvm(kerntide, public_folder, arch
     addresses = [address for name, codes in image.procedures().items() for code in codes
                  for address in code if not name.endswith("_port")]
     found = levels_of(write_trace(kerntide, image, addresses), "--symbols", image.pdb)
-    from_pdb = image.symbolized(addresses)
-    from_dwarf = driver(public_folder, architecture, dwarf=True).symbolized(addresses)
+    from_pdb = symbolized(image.path, addresses)
+    from_dwarf = symbolized(link_driver(kerntide.folder, architecture, dwarf=True), addresses)
+    starts = {code.start for codes in image.procedures().values() for code in codes}
     compared = set()
     for address in addresses:
         assert ([(bare(name), file) for name, file, _ in found[address]]
                 == [(bare(name), file) for name, file, _ in from_pdb[address]]), hex(address)
-        # LLVM 14 takes an inlined call's next line from a PDB, so the lines come from DWARF.
+        # Of several lines at one address, LLVM takes the first, which has no code.
+        if address not in starts:
+            assert found[address][-1][2] == from_pdb[address][-1][2], hex(address)
+        # LLVM 14 reads one line too far in a PDB's inlined calls, so theirs come from DWARF.
         # CodeView has no line 0, and lets the line before go on instead.
-        lines = [line for _, _, line in from_dwarf[address]]
-        if all(lines):
-            assert [line for _, _, line in found[address]] == lines, hex(address)
+        lines = [line for _, _, line in from_dwarf[address][:-1]]
+        if all(lines) and len(from_dwarf[address]) == len(found[address]):
+            assert [line for _, _, line in found[address][:-1]] == lines, hex(address)
             compared.update(name for name, _, _ in found[address][:-1])
     assert {"mix", "rotate", "net::Packet::padded", "net::poll"} <= compared
 
@@ -198,7 +202,7 @@ def test_source_is_checked_by_its_md5_with_either_line_ending(kerntide, tmp_path
     windows.mkdir()
     for source in SOURCES.iterdir():
         (windows / source.name).write_bytes(source.read_bytes().replace(b"\n", b"\r\n"))
-    image = build_driver(tmp_path / "built", "x86_64", sources=windows)
+    image = Image(link_driver(tmp_path / "built", "x86_64", sources=windows))
     trace = write_trace(kerntide, image, image.procedures()["hidden_leaf"][0])
     trace.run("symbolize", "--symbols", image.pdb.parent)
     statement = "sum = sum * 31 + device_register;"

@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from support.windows_drivers import driver, functions_of, run, write_trace
+from support.windows_drivers import (
+    Image, compile_for_windows, driver, functions_of, run, write_trace)
 
 LINUX_ADVICE = re.compile(r"debuginfod|package|build ID|vmlinux|\.ko\b|readelf| -g\b")
 
@@ -98,6 +99,16 @@ def test_exports_name_their_own_code_alone(kerntide, public_folder, architecture
     assert {found[address] for address in code} == {
         "[unknown]" if architecture == "i686" else f"Acme.sys+{code.start:#x}"}
     assert "only exported names for Acme.sys" in trace.run("report", "--symbols", image.path).stderr
+
+
+@pytest.mark.parametrize("files", [["split.dll"], ["split.dll", "split.pdb"]])
+def test_chained_entries_of_pdata_are_one_function(kerntide, tmp_path, files):
+    built = compile_for_windows("chained.s", tmp_path / "split.obj", "x86_64", "-w")
+    run("lld-link", "/dll", "/noentry", "/debug", "/export:Split", f"/out:{tmp_path}/split.dll",
+        built)
+    trace = write_trace(kerntide, Image(tmp_path / "split.dll"))
+    found = functions_of(trace, *(f"--symbols={file}" for file in files))
+    assert list(found.values()) == 3 * ["Split"] + 2 * ["split.dll+0x1003"] + 2 * ["Split"]
 
 
 @pytest.mark.parametrize("architecture", ["x86_64", "i686"])

@@ -68,43 +68,41 @@ class Image:
         return {name: self.code.start + int(offset) for name, offset in re.findall(
             r"S_PUB32 \[.*?\] `(.*)`\n.* addr = 0001:(\d+)", self.dump("--publics"))}
 
-    def symbolized(self, addresses):
-        """Each address's function, file and line, from the innermost inlined call."""
-        answers = run("llvm-symbolizer", f"--obj={self.path}", "--relative-address",
-                      "--output-style=JSON", input="\n".join(map(hex, addresses)))
-        return {int(answer["Address"], 16):
-                [(level["FunctionName"], level["FileName"], level["Line"])
-                 for level in answer["Symbol"]] for answer in map(json.loads, answers.splitlines())}
-
     def module(self):
         return {"path": f"C:/Windows/System32/drivers/{self.path.name}", "kind": MODULE_KERNEL,
                 "flags": MODULE_PE, "build_id": self.build_id, "pdb_name": self.pdb.name,
                 "link_stamp": self.stamp, "image_size": self.size}
 
 
-def build_driver(folder, architecture, optimisation="-O2", dwarf=False, sources=SOURCES):
-    """With `dwarf`, the same code is described by DWARF in the image."""
+def symbolized(path, addresses):
+    """Each address's function, file and line, from the innermost inlined call."""
+    answers = run("llvm-symbolizer", f"--obj={path}", "--relative-address", "--output-style=JSON",
+                  input="\n".join(map(hex, addresses)))
+    return {int(answer["Address"], 16):
+            [(level["FunctionName"], level["FileName"], level["Line"])
+             for level in answer["Symbol"]] for answer in map(json.loads, answers.splitlines())}
+
+
+def link_driver(folder, architecture, optimisation="-O2", dwarf=False, sources=SOURCES):
+    """With `dwarf`, the same code is described by DWARF in the image, and there is no PDB."""
     folder.mkdir(parents=True, exist_ok=True)
-    objects = [compile_for_windows(sources / source, folder / f"{source}.obj", architecture,
-                                   optimisation, "-g", "-gdwarf" if dwarf else "-gcodeview",
-                                   "-ffunction-sections", "-fno-unroll-loops")
+    flags = [optimisation, "-g", "-gdwarf" if dwarf else "-gcodeview", "-ffunction-sections",
+             "-fno-unroll-loops"]
+    objects = [compile_for_windows(sources / source, folder / f"{source}.obj", architecture, *flags)
                for source in ("driver.c", "queues.cc")]
-    run("lld-link", "/driver", "/debug", "/opt:icf", "/subsystem:native", "/entry:DriverEntry",
-        "/nodefaultlib", "/Brepro", f"/out:{folder}/Acme.sys", *objects)
+    run("lld-link", "/driver", "/debug:dwarf" if dwarf else "/debug", "/opt:icf",
+        "/subsystem:native", "/entry:DriverEntry", "/nodefaultlib", "/Brepro",
+        f"/out:{folder}/Acme.sys", *objects)
     for made in objects:
         made.unlink()
-    image = Image(folder / "Acme.sys")
-    if dwarf:
-        # LLVM reads DWARF only from an image that names no PDB.
-        image.path.write_bytes(image.path.read_bytes().replace(b"RSDS", b"none"))
-    return image
+    return folder / "Acme.sys"
 
 
 @functools.cache
-def driver(root, architecture="x86_64", optimisation="-O2", dwarf=False):
+def driver(root, architecture="x86_64", optimisation="-O2"):
     """One that is built once, and that no test changes."""
-    return build_driver(root / f"driver-{architecture}{optimisation}-{dwarf}", architecture,
-                        optimisation, dwarf)
+    return Image(link_driver(root / f"driver-{architecture}{optimisation}", architecture,
+                             optimisation))
 
 
 def sampled_trace(module, addresses, unused=None):

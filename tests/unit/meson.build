@@ -44,6 +44,7 @@ layers = {
     'binary/aarch64/test_unwind.c',
     'binary/test_demangle.c',
     'binary/test_kallsyms.c',
+    'binary/test_pdb_unit.c',
     'binary/test_perf_map.c',
     'binary/test_symbol_table.c',
     'binary/unwind/test_expression.c',

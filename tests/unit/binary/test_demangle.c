@@ -216,3 +216,42 @@ TEST(a_symbol_stays_if_its_name_would_be_huge)
     assert_named(buffer_text(&d), buffer_text(&d), "");
     assert_named("_D1fFHiiHQeQgZv", "f", "f(int[int], int[int][int[int]])");
 }
+
+TEST(msvc_symbols_read_as_the_names_in_a_pdb_do)
+{
+    assert_named("?area@geometry@@YANAEBUCircle@1@@Z", "geometry::area",
+                 "geometry::area(geometry::Circle const&)");
+    assert_named("??1?$Box@H@@QEAA@XZ", "Box<int>::~Box<int>", "Box<int>::~Box<int>()");
+    assert_named("??R<lambda_1>@?0??run@@YAXXZ@QEBA?A?<auto>@@H@Z",
+                 "`run'::`1'::<lambda_1>::operator()",
+                 "`run'::`1'::<lambda_1>::operator()(int) const");
+    assert_named("?call@@YAXP6AHPEAY02D@ZP8Point@@EAAXXZ@Z", "call",
+                 "call(int (*)(char (*)[3]), void (Point::*)())");
+    assert_named("?move@Both@@W7EAAXJ@Z", "Both::move`adjustor{8}'",
+                 "Both::move`adjustor{8}'(long)");
+    assert_named("??__Ecart@shop@@YAXXZ", "`dynamic initializer for 'shop::cart''",
+                 "`dynamic initializer for 'shop::cart''()");
+}
+
+TEST(an_msvc_symbol_stays_if_it_is_hashed_cut_deep_or_huge)
+{
+    assert_named("??@a6a285da2eea70dba6b578022be61d81@", "??@a6a285da2eea70dba6b578022be61d81@",
+                 "");
+    assert_named("?area@geometry@@YANAEBU", "?area@geometry@@YANAEBU", "");
+    AUTO_VECTOR struct buffer deep = {0}, huge = {0};
+    buffer_append_text(&deep, "?f@@YAX");
+    for (int i = 0; i < 2000; i++)
+        buffer_append_text(&deep, "PEA");
+    buffer_append_text(&deep, "H@Z");
+    assert_named(buffer_text(&deep), buffer_text(&deep), "");
+    // Each parameter points to a function that takes the one before ten times.
+    buffer_append_text(&huge, "?f@@YAXPEAH");
+    for (int i = 0; i < 9; i++) {
+        buffer_append_text(&huge, "P6AX");
+        for (int copy = 0; copy < 10; copy++)
+            buffer_printf(&huge, "%d", i);
+        buffer_append_text(&huge, "@Z");
+    }
+    buffer_append_text(&huge, "@Z");
+    assert_named(buffer_text(&huge), buffer_text(&huge), "");
+}
