@@ -27,7 +27,8 @@ def place(kerntide, source, path):
     return shutil.copy(source, path)
 
 
-@pytest.mark.parametrize("path", ["flat/Acme.pdb", "flat/x64/ACME.PDB", "flat/acme.pdb/{}/acme.pdb"])
+@pytest.mark.parametrize("path", [
+    "flat/Acme.pdb", "flat/x64/ACME.PDB", "flat/acme.pdb/{}/acme.pdb"])
 def test_a_pdb_is_found_in_any_layout_and_case(kerntide, acme, other_build, path):
     place(kerntide, acme.pdb, path.format(acme.pdb_key.lower()))
     place(kerntide, other_build.pdb, f"flat/Acme.pdb.old/{other_build.pdb_key}/Acme.pdb")

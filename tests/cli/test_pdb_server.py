@@ -136,7 +136,8 @@ def test_a_password_is_not_written_to_the_trace(kerntide, acme, store):
     trace = write_trace(kerntide, acme)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        trace.run("symbolize", "--symbol-server", f"http://me:secret@127.0.0.1:{deaf.getsockname()[1]}")
+        _, port = deaf.getsockname()
+        trace.run("symbolize", "--symbol-server", f"http://me:secret@127.0.0.1:{port}")
     assert "the symbol server failed" in trace.warnings() and "secret" not in trace.warnings()
 
 

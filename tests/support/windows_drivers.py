@@ -133,9 +133,8 @@ def write_trace(kerntide, image, addresses=None, unused=None, **changes):
 
 def levels_of(trace, *options):
     """What `symbolized` gives, but from a trace that `write_trace` made."""
-    rows = trace.kerntide.answer(
-        "query", "SELECT s.time_ns, f.function, f.file, f.line FROM samples s, "
-        "frames(s.stack_id) f ORDER BY s.time_ns, f.depth", trace.path, *options)["tables"]["result"]
+    rows = trace.table("result", "query", "SELECT s.time_ns, f.function, f.file, f.line FROM "
+                       "samples s, frames(s.stack_id) f ORDER BY s.time_ns, f.depth", *options)
     first, levels = rows[0]["time_ns"], {}
     for row in rows:
         levels.setdefault(trace.addresses[row["time_ns"] - first], []).append(
