@@ -51,7 +51,15 @@ libraries = [
 ]
 
 # These are loaded on request, so the build needs only their headers.
-foreach header : ['bpf/libbpf.h', 'curl/curl.h', 'histedit.h', 'sqlite3ext.h', 'uchardet/uchardet.h']
+foreach header : [
+  'bpf/libbpf.h',
+  'curl/curl.h',
+  'histedit.h',
+  'libfwnt.h',
+  'sqlite3ext.h',
+  'uchardet/uchardet.h',
+  'zip.h',
+]
   compiler.has_header(header, required: true)
 endforeach
 

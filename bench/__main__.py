@@ -6,8 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import (counter_adds, counters, events, functions, grouping, pmc, probes, python, query,
-               scale, stat, waits, why, workloads)
+from . import (counter_adds, counters, etl, events, functions, grouping, pmc, probes, python,
+               query, scale, stat, waits, why, workloads)
 from .comparing import Comparing
 from .compiler import CHECKOUT
 from .results import Results
@@ -29,6 +29,7 @@ MODULES = {
     "stat": stat.run,
     "pmc": pmc.run,
     "scale": scale.run,
+    "etl": etl.run,
 }
 SAMPLING_PARTS = ["sqlite", "zstd", "g++", "true", "sample", "compare", "viewer"]
 PARTS = [*SAMPLING_PARTS, "verdicts", "python", *MODULES]

@@ -7,6 +7,7 @@ targets = {
   'debug_links': [],
   'demangle': [],
   'embedded_elf': [],
+  'etl': [],
   'event_list': [],
   'go_tables': [],
   'jitdump': [],

@@ -15,7 +15,7 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
-from support import framing, pdb_files, perf_data, simpleperf, windows_drivers, wprp
+from support import etl, framing, pdb_files, perf_data, simpleperf, windows_drivers, wprp
 from support.machine import CHECKOUT
 
 FIXTURES = CHECKOUT / "tests/fixtures"
@@ -349,9 +349,17 @@ def pdb():
 def pe():
     for image in windows_drivers_built():
         yield image.read_bytes()
+def etl_files():
+    for pointer_size in 4, 8:
+        log = etl.every_kind(pointer_size)
+        yield log.file()
+        yield log.file(compressed=True)
+    yield etl.archive({"a.etl": log.file(), "symbols\\drv.pdb": b"MSF", "drv.sys": b"MZ"})
+    yield etl.MANIFEST.encode()
 
 
 TARGETS = {
+    "etl": etl_files,
     "counter_log": counter_log, "counter_path": counter_path, "event_list": event_list,
     "perf_data": perf_files, "profile": profile, "provider_memory": provider_memory,
     "debug_links": debug_links, "demangle": demangle, "embedded_elf": embedded_elf,

@@ -1,6 +1,27 @@
 #include "analysis/absence.h"
 
+#include "base/numbers.h"
 #include "base/text.h"
+
+bool was_recorded_on_windows(const struct model *model)
+{
+    return text_equal(model_property(model, "recorder") ?: "", RECORDER_ETW);
+}
+
+static const char *how_to_record_on_windows(const char *what)
+{
+    static const char *const ways[][2] = {
+        {"context switches", "record them with: wpr -start CPU"},
+        {"interrupts", "record them with: wpr -start GeneralProfile"},
+        {"counters that were", "record them with: xperf -on PROC_THREAD+LOADER+CSWITCH -pmc "
+                               "InstructionRetired,TotalCycles CSWITCH"},
+        {"counters", "PerfMon logs those, and relog -f csv makes its log one that kerntide reads"},
+    };
+    for (size_t i = 0; i < ARRAY_COUNT(ways); i++)
+        if (text_starts_with(what, ways[i][0]))
+            return ways[i][1];
+    return "an .etl file has none";
+}
 
 char *absence_advice(const struct model *model, const char *how_to_record)
 {
@@ -13,6 +34,7 @@ char *absence_advice(const struct model *model, const char *how_to_record)
 struct error *absence_error(const struct model *model, const char *path, const char *what,
                             const char *how_to_record)
 {
-    AUTO_FREE char *advice = absence_advice(model, how_to_record);
+    AUTO_FREE char *advice = absence_advice(
+        model, was_recorded_on_windows(model) ? how_to_record_on_windows(what) : how_to_record);
     return error_failure("%s holds no %s; %s", path, what, advice);
 }

@@ -12,6 +12,8 @@ const char *incident_name(uint64_t kind)
         [INCIDENT_INTERRUPTS_LOST] = "interrupts lost",
         [INCIDENT_SWITCH_DETAILS_LOST] = "stacks of switches lost",
         [INCIDENT_LOST_BY_PERF] = "lost by perf",
+        [INCIDENT_LOST_BY_ETW] = "lost by Windows",
+        [INCIDENT_ETW_BUFFERS_LOST] = "buffers lost by Windows",
         [INCIDENT_EVENTS_LOST] = "events lost",
         [INCIDENT_EVENTS_OVERSIZED] = "events oversized",
         [INCIDENT_KERNEL_EVENTS_LOST] = "kernel events lost",

@@ -58,7 +58,7 @@ static void put_hits(const struct classic *classic, const struct table *profile,
     }
     const struct cell *figures = row + key_count;
     uint64_t hits = figures[SOURCE_SAMPLES].integer;
-    uint64_t msec = maximum(classic->all->model->duration_ns / NS_PER_MS, UINT64_C(1));
+    uint64_t msec = maximum(model_recorded_ns(classic->all->model) / NS_PER_MS, UINT64_C(1));
     table_id(table, "hits", 0, hits);
     table_heading(table, "Hits");
     table_id(table, "msec", 0, msec);

@@ -130,7 +130,7 @@ static void add_headlines(const struct selection *selection, const struct accoun
     else if (accounts->timer)
         buffer_printf(&line, " at %s Hz%s", format_count(frequency_hz(accounts->timer)).text,
                       accounts->timer->flags & SOURCE_BY_NMI ? " by NMI" : "");
-    buffer_printf(&line, " in %s", format_duration(model->duration_ns).text);
+    buffer_printf(&line, " in %s", format_duration(model_recorded_ns(model)).text);
     if (accounts->timer && model->has_usage)
         buffer_printf(&line, ", covering %s of %s CPU time",
                       format_duration(accounts->sampled_ns).text,
@@ -228,7 +228,9 @@ struct table *add_summary(const struct selection *selection, struct answer *answ
     table_count(table, "events", 0, selection_count_events(selection));
     table_count(table, "lost", 0, accounts.lost_samples + accounts.lost_events);
     table_count(table, "lost_samples", 0, accounts.lost_samples);
-    table_count(table, "lost_events", 0, accounts.incidents[INCIDENT_EVENTS_LOST]);
+    table_count(table, "lost_events", 0,
+                accounts.incidents[INCIDENT_EVENTS_LOST] +
+                    accounts.incidents[INCIDENT_LOST_BY_ETW]);
     table_count(table, "oversized_events", 0, accounts.incidents[INCIDENT_EVENTS_OVERSIZED]);
     table_count(table, "lost_kernel_events", 0, accounts.incidents[INCIDENT_KERNEL_EVENTS_LOST]);
     table_count(table, "unwritten_events", 0, accounts.incidents[INCIDENT_EVENTS_UNWRITTEN]);
@@ -238,7 +240,7 @@ struct table *add_summary(const struct selection *selection, struct answer *answ
     put_sampled_times(selection, &accounts, table);
     // The kernel's account is of the whole target, and cannot be split to match a filter.
     table_ms_if(table, "cpu_ms", 0, model->has_usage && !selection->narrows, model->usage.cpu_ns);
-    table_ms(table, "duration_ms", 0, model->duration_ns);
+    table_ms(table, "duration_ms", 0, model_recorded_ns(model));
     table_count_if(table, "switches", 0, model->switches.count, model->switches.count);
     table_count_if(table, "frequency_hz", 0, accounts.timer,
                    accounts.timer ? frequency_hz(accounts.timer) : 0);

@@ -88,6 +88,10 @@ void add_event_loss_warnings(const struct model *model, uint64_t kept, struct an
          "a CPU's ring was full; raise --buffer, or trace fewer events or stacks"},
         {INCIDENT_EVENTS_UNWRITTEN, "event",
          "the file could grow no more; give it more room, or keep the newest with --circular"},
+        {INCIDENT_LOST_BY_ETW, "event",
+         "Windows had no free buffer; record with more or larger buffers"},
+        {INCIDENT_ETW_BUFFERS_LOST, "buffer",
+         "Windows could not write to the file; record to a faster disk, or fewer events"},
     };
     if (model->extract.narrows)
         kept = model_number_property(model, PROPERTY_WHOLE_EVENTS, UNKNOWN_EVENT_COUNT);

@@ -1,4 +1,5 @@
 
+#include "analysis/absence.h"
 #include "analysis/accounts.h"
 #include "analysis/pmc/tables.h"
 #include "analysis/source_accounts.h"
@@ -167,6 +168,7 @@ static void warn_of_truncation(const struct selection *selection, const struct a
         [STACK_SWITCHED] = {"were called from another of the Go runtime's stacks, which only BPF "
                             "copies, and only in a 64-bit program: see kerntide doctor"},
         [STACK_NOT_RECORDED] = {"have no callers that we can read, which perf record -g would add"},
+        [STACK_NOT_WALKED] = {"have no callers, as Windows logged no stack for them"},
         [STACK_BEYOND_LBR] = {"were longer than the processor's last branch records held, which "
                               "--call-graph dwarf does not need"},
         [STACK_ENDED_BY_SIMPLEPERF] = {"met code that simpleperf could not unwind", true},
@@ -203,7 +205,8 @@ static void warn_of_interrupts(const struct model *model, const char *path, stru
 {
     // A hardware counter's interrupt can arrive anywhere.
     const struct model_source *timer = accounts_of(&(struct selection){model}).timer;
-    if (timer ? timer->flags & SOURCE_BY_NMI : model->samples.count || model->sources.count == 1)
+    if (timer ? timer->flags & (SOURCE_BY_NMI | SOURCE_SEES_INTERRUPTS)
+              : model->samples.count || model->sources.count == 1)
         return;
     bool relevant = model_is_whole_system(model) || model->interrupts.count;
     vector_for_each (frame, &model->frames) {
@@ -289,7 +292,10 @@ void add_warnings(const struct selection *selection, const char *trace, struct a
     }
     if (holds_only_events(model)) {
         answer_warn(answer, "there are events, but no samples; see: kerntide events %s --summary%s",
-                    path, model->sources.count > 1 ? "" : ", or record with -F 997 too");
+                    path,
+                    model->sources.count > 1 || was_recorded_on_windows(model)
+                        ? ""
+                        : ", or record with -F 997 too");
         return;
     }
     warn_of_truncation(selection, &accounts, answer);

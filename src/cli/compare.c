@@ -197,7 +197,7 @@ static struct error *parse(struct compare *compare, int count, char **arguments)
                 {OPERAND, 0, NULL, NULL, add_operand, compare});
     add_filter_options(&options, &compare->filter);
     add_arguments_option(&options, &compare->output);
-    add_symbol_options(&options, &compare->opener.symbols);
+    add_opener_options(&options, &compare->opener);
     add_output_options(&options, &compare->output);
     struct operands rest;
     TRY(parse_options(&compare_command, &options, OPTIONS_IN_ORDER, count, arguments, &rest));

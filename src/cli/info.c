@@ -1,6 +1,20 @@
 #include "analysis/accounts.h"
 #include "analysis/pmc/tables.h"
+#include "base/text.h"
 #include "cli/input.h"
+
+static void add_import_table(const struct model *model, struct answer *answer)
+{
+    struct table *table = NULL;
+    vector_for_each (property, &model->properties) {
+        if (!text_starts_with(property->name, PROPERTY_IMPORTED))
+            continue;
+        table = table ?: answer_add_table(answer, "imported");
+        table_text(table, "in_the_file", COLUMN_LABEL, property->name + strlen(PROPERTY_IMPORTED));
+        table_count(table, "count", 0, strtoull(property->value, NULL, 10));
+        table_end_row(table);
+    }
+}
 
 static struct error *run(int count, char **arguments, int *status)
 {
@@ -31,6 +45,7 @@ static struct error *run(int count, char **arguments, int *status)
     table_truncate(answer.main_table, output_row_limit(&output, 0));
     add_incident_table(input.model, &answer);
     table_truncate(answer.main_table, output_row_limit(&output, 10));
+    add_import_table(input.model, &answer);
     answer.main_table = summary;
     add_warnings_with_events(&input.selection, input.path, &answer);
     add_pmc_warnings(&input.selection, &answer);

@@ -32,13 +32,21 @@ void add_symbol_options(struct cli_options *options, struct symbol_options *symb
                  option_text_list, &symbols->servers});
 }
 
+void add_opener_options(struct cli_options *options, struct trace_opener *opener)
+{
+    add_symbol_options(options, &opener->symbols);
+    add_options(options,
+                {"manifest", 0, "FILE", "Decode an .etl's events with this provider's manifest",
+                 option_text_list, &opener->manifests});
+}
+
 void add_input_options(struct cli_options *options, struct input *input, struct output *output)
 {
     add_options(options,
                 {"input", 'i', "FILE", "The trace, as for perf", option_text, &input->path});
     add_filter_options(options, &input->filter);
     add_arguments_option(options, output);
-    add_symbol_options(options, &input->opener.symbols);
+    add_opener_options(options, &input->opener);
 }
 
 void add_thread_input_options(struct cli_options *options, struct input *input,

@@ -25,6 +25,8 @@ void input_deinit(struct input *input);
 // For a command that looks at this machine's programs, and for one that reads a trace.
 void add_linux_symbol_options(struct cli_options *options, struct symbol_options *symbols);
 void add_symbol_options(struct cli_options *options, struct symbol_options *symbols);
+// Those, and --manifest.
+void add_opener_options(struct cli_options *options, struct trace_opener *opener);
 // Those, the filters, -i, and --with-arguments.
 void add_input_options(struct cli_options *options, struct input *input, struct output *output);
 // The same without --cpu, --mode and --source, for a command that is about whole threads.

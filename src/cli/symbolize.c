@@ -143,8 +143,8 @@ static struct error *run(int count, char **arguments, int *status)
     struct operands operands;
     TRY(parse_options(&symbolize_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));
     TRY(choose_trace(operands, &input.path));
-    if (!embed_source && is_perf_data_file(input.path))
-        return import_file(&input.opener, input.path, destination ?: DEFAULT_TRACE);
+    if (!embed_source && is_foreign_recording(input.path))
+        return import_files(&input.opener, &input.path, 1, destination ?: DEFAULT_TRACE);
 
     CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
     CLEANUP(answer_deinit) struct answer answer = {0};

@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 
 #include "base/text.h"
+#include "import/etl/import.h"
 #include "import/perf/file.h"
 #include "import/symbolize/symbolize.h"
 #include "os/file.h"
@@ -45,6 +46,7 @@ void trace_opener_deinit(struct trace_opener *opener)
     kallsyms_deinit(&opener->kernel.symbols);
     vector_deinit(&opener->symbols.directories);
     vector_deinit(&opener->symbols.servers);
+    vector_deinit(&opener->manifests);
     arena_deinit(&opener->arena);
 }
 
@@ -75,6 +77,22 @@ static uint64_t max_pipe_size(void)
     return minimum(memory, allowed) / 2;
 }
 
+// Since Vista, such a log is an .etl file inside, so its name has to tell.
+static struct error *refuse_binary_log(const char *path, int fd)
+{
+    size_t length = strlen(path);
+    char first = 0;
+    if (length < strlen(".blg") || strcasecmp(path + length - strlen(".blg"), ".blg") != 0 ||
+        (file_read_at(fd, 0, &first, 1) && first == *TRACE_MAGIC))
+        return NULL;
+    const char *name = path_base_name(path);
+    const char *quote = strchr(name, ' ') ? "\"" : "";
+    return error_failure("%s is a binary PerfMon log, which only Windows reads; convert it there "
+                         "with: relog %s%s%s -f csv -o %s%.*s.csv%s",
+                         path, quote, name, quote, quote, (int)(strlen(name) - strlen(".blg")),
+                         name, quote);
+}
+
 // A pipe is copied into memory, since both formats are read more than once.
 static struct error *open_seekable(const char *path, int *ret_fd)
 {
@@ -88,6 +106,7 @@ static struct error *open_seekable(const char *path, int *ret_fd)
                              "join its parts with: perf inject -i %s -o joined.data",
                              path, path);
     if (!S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode)) {
+        TRY(refuse_binary_log(path, fd));
         *ret_fd = take_descriptor(&fd);
         return NULL;
     }
@@ -136,10 +155,10 @@ bool is_trace_file(const char *path)
     return fd >= 0 && holds_trace(fd);
 }
 
-bool is_perf_data_file(const char *path)
+bool is_foreign_recording(const char *path)
 {
     AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, 0);
-    return fd >= 0 && holds_perf_data(fd);
+    return fd >= 0 && (holds_perf_data(fd) || holds_etl_input(fd));
 }
 
 static bool holds_counter_log(int fd)
@@ -179,6 +198,10 @@ struct error *open_trace_or_log(const char *path, const struct log_spelling *spe
         return error_failure("%s is a perf.data file, which has no counters with paths; see its "
                              "samples with: kerntide report %s",
                              path, path);
+    if (holds_etl_input(fd))
+        return error_failure("%s is a Windows trace or an archive, and not a counter log; see what "
+                             "it holds with: kerntide info %s",
+                             path, path);
     TRY(create_in_memory(&copy));
     TRY(import_log(path, spelling, fd, copy));
     return trace_reader_create(copy, path, ret);
@@ -199,16 +222,51 @@ static struct error *import(struct trace_opener *opener, const char *path, int i
     return err ? error_context(err, "cannot import %s as perf.data", path) : NULL;
 }
 
-struct error *trace_opener_import(struct trace_opener *opener, const char *path, int output_fd)
+static struct error *import_windows(struct trace_opener *opener, const struct etl_input *inputs,
+                                    size_t count, int output_fd)
 {
+    struct etl_request request = {&opener->symbols, opener->search, opener->manifests,
+                                  opener->names_only};
+    struct error *err = import_etl(inputs, count, output_fd, &request);
+    return err ? error_context(err, "cannot import %s", count == 1 ? inputs->name : "the files")
+               : NULL;
+}
+
+static struct error *import_several(struct trace_opener *opener, const char *const *paths,
+                                    size_t count, int output_fd)
+{
+    AUTO_VECTOR VECTOR(struct etl_input) inputs = {0};
+    struct error *err = NULL;
+    for (size_t i = 0; i < count && !err; i++) {
+        vector_push(&inputs, {-1, paths[i]});
+        err = open_seekable(paths[i], &inputs.items[i].fd);
+        if (!err && !holds_etl_input(inputs.items[i].fd))
+            err = error_usage(
+                "'%s' is one trace too many, as only .etl files are merged; name just one",
+                paths[i ?: count - 1]);
+    }
+    err = err ?: import_windows(opener, inputs.items, count, output_fd);
+    vector_for_each (input, &inputs)
+        cleanup_descriptor(&input->fd);
+    return err;
+}
+
+struct error *trace_opener_import(struct trace_opener *opener, const char *const *paths,
+                                  size_t count, int output_fd)
+{
+    if (count > 1)
+        return import_several(opener, paths, count, output_fd);
+    const char *path = *paths;
     AUTO_CLOSE int fd = -1;
     TRY(open_seekable(path, &fd));
+    if (holds_etl_input(fd))
+        return import_windows(opener, &(struct etl_input){fd, path}, 1, output_fd);
     if (!holds_perf_data(fd) && holds_counter_log(fd))
         return import_log(path, &opener->spelling, fd, output_fd);
     if (!holds_perf_data(fd))
         return error_failure(
             "%s is not a perf.data file: offset 0 does not hold PERFILE2; name one that perf "
-            "record wrote (a kerntide trace needs no import)",
+            "record wrote, or an .etl file of Windows (a kerntide trace needs no import)",
             path);
     return import(opener, path, fd, output_fd);
 }
@@ -221,6 +279,9 @@ struct error *trace_opener_open(struct trace_opener *opener, const char *path,
     if (holds_perf_data(fd)) {
         TRY(create_in_memory(&copy));
         TRY(import(opener, path, fd, copy));
+    } else if (holds_etl_input(fd)) {
+        TRY(create_in_memory(&copy));
+        TRY(import_windows(opener, &(struct etl_input){fd, path}, 1, copy));
     } else if (holds_counter_log(fd)) {
         TRY(create_in_memory(&copy));
         TRY(import_log(path, &opener->spelling, fd, copy));

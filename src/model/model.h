@@ -114,6 +114,7 @@ struct model_handler {
     enum handler_role role;
     uint32_t module;
     uint64_t number;
+    uint32_t frame;
 };
 
 struct model_interrupt {
@@ -247,6 +248,14 @@ bool model_is_damaged(const struct model *model);
 PRINTF_LIKE(2) void model_remark(struct model *model, const char *format, ...);
 
 // NULL if the trace does not have it.
+// How long it recorded. An imported file can describe its machine for a while after that.
+static inline uint64_t model_recorded_ns(const struct model *model)
+{
+    return model->has_end && model->end.reason == END_IMPORTED && model->end.time_ns
+               ? model->end.time_ns
+               : model->duration_ns;
+}
+
 const char *model_property(const struct model *model, const char *name);
 uint64_t model_number_property(const struct model *model, const char *name, uint64_t if_absent);
 

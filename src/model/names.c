@@ -111,4 +111,9 @@ void model_tell_names_apart(struct model *model)
 {
     tell_namesakes_apart(model);
     tell_overloads_apart(model);
+    vector_for_each (handler, &model->handlers) {
+        uint32_t function = handler->frame ? model->frames.items[handler->frame].function : 0;
+        if (function)
+            handler->name = model->functions.items[function].name;
+    }
 }

@@ -290,10 +290,12 @@ ROW_HANDLER(activity)
 
 ROW_HANDLER(handler)
 {
-    if (!row->id || !admit(handlers, row->id) || !admit(modules, row->module))
+    if (!row->id || !admit(handlers, row->id) || !admit(modules, row->module) ||
+        !admit(frames, row->frame))
         return false;
-    model->handlers.items[row->id] = (struct model_handler){
-        keep(model, row->name), (enum handler_role)row->role, (uint32_t)row->module, row->number};
+    model->handlers.items[row->id] =
+        (struct model_handler){keep(model, row->name), (enum handler_role)row->role,
+                               (uint32_t)row->module, row->number, (uint32_t)row->frame};
     return true;
 }
 

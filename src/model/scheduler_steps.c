@@ -94,7 +94,7 @@ static void read_event(struct steps *steps, const struct stream_event *event, en
         details->stack = event->context.stack;
         details->ending = event->context.ending;
         details->state = keep(steps, 2, event->values[0]);
-        if (kind == STEP_FOUND_BLOCKED)
+        if (event->type->field_count > 1 && event->type->fields[1].kind == FIELD_TEXT)
             details->kernel_function = keep(steps, 3, event->values[1]);
         if (details->state && text_equal(details->state, STATE_READY))
             ret->kind = kind == STEP_BLOCKED ? STEP_PREEMPTED : STEP_FOUND_READY;

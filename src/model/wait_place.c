@@ -55,9 +55,11 @@ static const char *reason_for(const char *function)
 // The code that waits on a program's behalf, which says nothing of where the program is.
 static bool is_runtime(const struct stack_frame *frame)
 {
-    static const char *const libraries[] = {"libc.so",  "libc-",   "libpthread", "librt",
-                                            "ld-linux", "ld-musl", "libstdc++",  "libc++",
-                                            "libgcc_s", "[vdso]",  "libgomp"};
+    static const char *const libraries[] = {
+        "libc.so",    "libc-",     "libpthread",     "librt",          "ld-linux",
+        "ld-musl",    "libstdc++", "libc++",         "libgcc_s",       "[vdso]",
+        "libgomp",    "ntdll.dll", "KernelBase.dll", "KERNELBASE.dll", "kernel32.dll",
+        "win32u.dll", "wow64",     "ucrtbase.dll"};
     static const char *const functions[] = {
         "std::",    "__gthread_", "core::",     "<std::",     "runtime.",
         "syscall.", "__libc_",    "__pthread_", "__glibcxx_", "<alloc::boxed::"};

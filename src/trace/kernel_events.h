@@ -17,6 +17,9 @@
 #define EVENT_LOCK_WAIT "lock_wait" // The same, holder_tid and duration_ns; as the lock is taken
 #define EVENT_SYSCALL_EXIT "syscall_exit" // name, number, result, duration_ns
 
+// A second field of a switch out, where the kernel itself says why the thread waits.
+#define FIELD_WAIT_REASON "reason"
+
 #define STATE_READY "ready"     // Running, or waiting only for a CPU.
 #define STATE_BLOCKED "blocked" // One of the following, but it is not known which.
 #define STATE_SLEEPING "sleeping"

@@ -53,15 +53,21 @@ struct trace_property {
     const char *name, *value;
 };
 
+// The `recorder` of a trace that was made from .etl files.
+#define RECORDER_ETW "ETW"
+// How the names start of the numbers that describe the file that a trace was made from.
+#define PROPERTY_IMPORTED "imported_"
+
 enum source_flag {
     SOURCE_USER_ONLY = 1 << 0,   // Kernel time was not sampled.
     SOURCE_FOLLOWER = 1 << 1,    // It took no samples, but was read whenever another did.
     SOURCE_NOT_COUNTED = 1 << 2, // It was asked for, but does not work there. A note says why.
     // How it followed its target. Its samples are then held to `usage`, or to its tallies.
-    SOURCE_ON_THREADS = 1 << 3, // It started afresh in each thread.
-    SOURCE_ON_CPUS = 1 << 4,    // It ran on from one thread to the next.
-    SOURCE_BY_NMI = 1 << 5,     // Its samples were taken even with interrupts off.
-    SOURCE_IRREGULAR = 1 << 6,  // Its period is only the mean time between its samples.
+    SOURCE_ON_THREADS = 1 << 3,      // It started afresh in each thread.
+    SOURCE_ON_CPUS = 1 << 4,         // It ran on from one thread to the next.
+    SOURCE_BY_NMI = 1 << 5,          // Its samples were taken even with interrupts off.
+    SOURCE_IRREGULAR = 1 << 6,       // Its period is only the mean time between its samples.
+    SOURCE_SEES_INTERRUPTS = 1 << 7, // Its interrupt outranks those of devices, as on Windows.
 };
 
 struct trace_source {
@@ -189,6 +195,7 @@ enum stack_ending {
     STACK_BEYOND_LBR = 15,
     STACK_ENDED_BY_SIMPLEPERF = 16,
     STACK_PYTHON_TOO_DEEP = 17,
+    STACK_NOT_WALKED = 18,
     STACK_ENDING_LIMIT,
 };
 
@@ -223,6 +230,8 @@ enum incident_kind {
     INCIDENT_SKIPPED = 13,             // The kernel left out `count` samples, though it had room.
     INCIDENT_SWITCH_DETAILS_LOST = 14, // `count` switches have their time, but no stack.
     INCIDENT_EVENTS_UNWRITTEN = 15,    // `count` events came when the file could grow no more.
+    INCIDENT_LOST_BY_ETW = 16,         // Windows dropped `count` events.
+    INCIDENT_ETW_BUFFERS_LOST = 17,    // It dropped `count` whole buffers of them.
     INCIDENT_KIND_LIMIT,
 };
 
@@ -243,7 +252,8 @@ struct trace_incident {
 static inline bool incident_loses_events(uint64_t kind)
 {
     return kind == INCIDENT_EVENTS_LOST || kind == INCIDENT_EVENTS_OVERSIZED ||
-           kind == INCIDENT_KERNEL_EVENTS_LOST || kind == INCIDENT_EVENTS_UNWRITTEN;
+           kind == INCIDENT_KERNEL_EVENTS_LOST || kind == INCIDENT_EVENTS_UNWRITTEN ||
+           kind == INCIDENT_LOST_BY_ETW;
 }
 
 // The CPU time that the kernel had charged to the recorded threads by `time_ns`.
@@ -335,6 +345,7 @@ enum handler_role {
 struct trace_handler {
     uint64_t id, role, number, module;
     const char *name;
+    uint64_t frame; // Its entry point, if it is to have the name of the function there.
 };
 
 // One run of a handler. It began at `time_ns`, and lasted `self_ns` plus `nested_ns`.

@@ -169,6 +169,7 @@ static const struct table_schema schemas[TRACE_TABLE_LIMIT] = {
         COLUMN(handler, number, VARINT),
         COLUMN(handler, module, VARINT),
         COLUMN(handler, name, TEXT),
+        COLUMN(handler, frame, VARINT),
     }},
     [TRACE_INTERRUPTS] = {"interrupts", .timed = true, .columns = {
         COLUMN(interrupt, time_ns, DELTA),

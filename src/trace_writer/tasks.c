@@ -23,7 +23,7 @@ struct process *tasks_process_of(const struct tasks *tasks, uint32_t pid)
     return id ? tasks->processes.items[id - 1] : NULL;
 }
 
-static struct thread *thread_of(const struct tasks *tasks, uint32_t tid)
+struct thread *tasks_thread_of(const struct tasks *tasks, uint32_t tid)
 {
     uint32_t id = id_map_get(&tasks->thread_by_tid, 0, tid);
     return id ? tasks->threads.items[id - 1] : NULL;
@@ -87,7 +87,7 @@ static struct thread *add_thread(struct tasks *tasks, struct task_moment task,
                                  struct process *process, const char *name, uint32_t parent_tid)
 {
     struct thread *thread = define_thread(tasks, task, process, name, parent_tid);
-    thread->earlier = thread_of(tasks, task.tid);
+    thread->earlier = tasks_thread_of(tasks, task.tid);
     process->live_threads++;
     *id_map_slot(&tasks->thread_by_tid, 0, task.tid) = (uint32_t)thread->row.id;
     return thread;
@@ -101,7 +101,7 @@ static struct thread *mention(struct thread *thread, uint64_t time_ns)
 
 struct thread *tasks_find_thread(struct tasks *tasks, struct task_moment task)
 {
-    struct thread *thread = thread_of(tasks, task.tid);
+    struct thread *thread = tasks_thread_of(tasks, task.tid);
     if (thread && thread->process->row.pid == task.pid)
         return mention(thread, task.time_ns);
     // The kernel gives pid 0 to an idle CPU, and -1 to a thread in the last steps of its exit.
@@ -116,7 +116,7 @@ struct thread *tasks_find_thread(struct tasks *tasks, struct task_moment task)
 struct thread *tasks_recall_thread(struct tasks *tasks, struct task_moment task)
 {
     struct thread *found = NULL;
-    for (struct thread *thread = thread_of(tasks, task.tid);
+    for (struct thread *thread = tasks_thread_of(tasks, task.tid);
          thread && (!found || found->row.start_ns > task.time_ns); thread = thread->earlier)
         if (thread->process->row.pid == task.pid)
             found = thread;
@@ -154,12 +154,12 @@ void tasks_start(struct tasks *tasks, struct task_moment task, uint32_t parent_p
                  uint32_t parent_tid, bool inherits)
 {
     // A snapshot tells of threads that we know, and the rings of one that started during it.
-    const struct thread *same = thread_of(tasks, task.tid);
+    const struct thread *same = tasks_thread_of(tasks, task.tid);
     if (same && !same->row.end_ns && same->process->row.pid == task.pid &&
         (!inherits || !same->row.start_ns))
         return;
 
-    const struct thread *parent = inherits ? thread_of(tasks, parent_tid) : NULL;
+    const struct thread *parent = inherits ? tasks_thread_of(tasks, parent_tid) : NULL;
     const char *name = parent ? parent->row.name : "";
     struct process *process = tasks_process_of(tasks, task.pid);
     if (!process || task.tid == task.pid) {
@@ -181,7 +181,7 @@ void tasks_exec(struct tasks *tasks, struct task_moment task, const char *name, 
 {
     name = string_pool_intern(&tasks->names, name);
     struct process *old = tasks_process_of(tasks, task.pid);
-    end_thread(tasks, thread_of(tasks, task.tid), task.time_ns);
+    end_thread(tasks, tasks_thread_of(tasks, task.tid), task.time_ns);
     if (old)
         end_process(tasks, old);
     struct trace_process row = {.parent_pid = old ? old->row.parent_pid : 0, .name = name};
@@ -223,14 +223,48 @@ void tasks_describe(struct tasks *tasks, uint32_t pid, const char *command,
 
 void tasks_exit(struct tasks *tasks, struct task_moment task)
 {
-    end_thread(tasks, thread_of(tasks, task.tid), task.time_ns);
+    end_thread(tasks, tasks_thread_of(tasks, task.tid), task.time_ns);
+}
+
+struct process *tasks_create_process(struct tasks *tasks, struct task_moment task,
+                                     struct trace_process row)
+{
+    row.name = string_pool_intern(&tasks->names, row.name);
+    row.command = string_pool_intern(&tasks->names, row.command ?: "");
+    struct process *process = add_process(tasks, task, row);
+    task.tid = 0;
+    process->first_thread = define_thread(tasks, task, process, row.name, 0);
+    process->live_threads = 2; // The process counts as one.
+    return process;
+}
+
+struct thread *tasks_create_thread(struct tasks *tasks, struct process *process,
+                                   struct task_moment task, const char *name, uint32_t parent_tid)
+{
+    name = *name ? string_pool_intern(&tasks->names, name) : process->row.name;
+    struct thread *thread = process->first_thread;
+    if (thread->row.tid || thread->row.end_ns || !task.pid)
+        return add_thread(tasks, task, process, name, parent_tid);
+    thread->row.tid = task.tid;
+    thread->row.name = name;
+    thread->row.parent_tid = parent_tid;
+    thread->earlier = tasks_thread_of(tasks, task.tid);
+    *id_map_slot(&tasks->thread_by_tid, 0, task.tid) = (uint32_t)thread->row.id;
+    trace_write(tasks->writer, TRACE_THREADS, &thread->row);
+    return thread;
+}
+
+void tasks_end_process(struct tasks *tasks, struct process *process, uint64_t time_ns)
+{
+    end_thread(tasks, process->first_thread, time_ns);
+    end_process(tasks, process);
 }
 
 // The last moment of a thread that is over, or UINT64_MAX. One that does not own its tid was only
 // claimed by a program, or its exit was lost.
 static uint64_t over_at_ns(const struct tasks *tasks, const struct thread *thread)
 {
-    if (!thread->row.end_ns && thread_of(tasks, (uint32_t)thread->row.tid) == thread)
+    if (!thread->row.end_ns && tasks_thread_of(tasks, (uint32_t)thread->row.tid) == thread)
         return UINT64_MAX;
     return maximum(thread->row.end_ns ?: thread->row.start_ns, thread->last_ns);
 }
@@ -254,7 +288,7 @@ static void forget_threads(struct tasks *tasks, uint64_t before_ns)
             continue;
         while (thread->earlier && thread->earlier->is_spare)
             thread->earlier = thread->earlier->earlier;
-        if (thread_of(tasks, (uint32_t)thread->row.tid) == thread)
+        if (tasks_thread_of(tasks, (uint32_t)thread->row.tid) == thread)
             *id_map_slot(&by_tid, 0, thread->row.tid) = (uint32_t)thread->row.id;
     }
     id_map_deinit(&tasks->thread_by_tid);

@@ -11,6 +11,7 @@ struct process {
     struct range_map address_space; // The caller fills it; a forked child starts with a copy.
     uint64_t mappings_version;      // Of that: no other state of any process has the same.
     void *generated_code;           // The caller's.
+    struct thread *first_thread;    // Only from `tasks_create_process`.
     unsigned live_threads;
     bool is_spare; // It has been forgotten, and its id is free.
     bool seen_starting;
@@ -53,6 +54,7 @@ void tasks_deinit(struct tasks *tasks);
 
 // The latest of that pid, or NULL.
 struct process *tasks_process_of(const struct tasks *tasks, uint32_t pid);
+struct thread *tasks_thread_of(const struct tasks *tasks, uint32_t tid);
 // To be called after changing its address space.
 void tasks_note_mappings(struct tasks *tasks, struct process *process);
 
@@ -74,6 +76,16 @@ void tasks_exec(struct tasks *tasks, struct task_moment task, const char *name, 
 void tasks_describe(struct tasks *tasks, uint32_t pid, const char *command,
                     enum command_ending ending, uint64_t code);
 void tasks_exit(struct tasks *tasks, struct task_moment task);
+
+// For a system whose processes start and end apart from their threads, as on Windows. A new process
+// has a thread with the tid 0, so that events can belong to it, and that becomes its first real
+// one. Its mappings last until its end. These copy their texts, and an empty `name` is the
+// process's.
+struct process *tasks_create_process(struct tasks *tasks, struct task_moment task,
+                                     struct trace_process row);
+struct thread *tasks_create_thread(struct tasks *tasks, struct process *process,
+                                   struct task_moment task, const char *name, uint32_t parent_tid);
+void tasks_end_process(struct tasks *tasks, struct process *process, uint64_t time_ns);
 
 // For a trace that holds nothing from before `before_ns`. Threads that were over by then, and their
 // processes, give their ids and their memory to later ones. It looks only once enough have started

@@ -89,7 +89,7 @@ static struct error *parse(struct view *view, int count, char **arguments)
         {OPERAND, 0, NULL, NULL, add_path, view});
     add_filter_options(&options, &view->filter);
     add_arguments_option(&options, &view->output);
-    add_symbol_options(&options, &view->opener.symbols);
+    add_opener_options(&options, &view->opener);
     struct operands rest;
     TRY(parse_options(&view_command, &options, OPTIONS_IN_ORDER, count, arguments, &rest));
     for (size_t i = 0; i < rest.count; i++)

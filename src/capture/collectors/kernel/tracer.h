@@ -6,11 +6,11 @@
 #pragma once
 
 #include "capture/collectors/collector.h"
-#include "capture/collectors/kernel/event_types.h"
 #include "capture/event_messages.h"
 #include "capture/stack_copies.h"
 #include "capture/stream.h"
 #include "system/tracepoints/tracepoints.h"
+#include "trace/kernel_event_types.h"
 
 #define MAX_SUBSCRIBED_FIELDS 12
 #define OUTSIDE_THE_CONTAINER "[outside the container]" // The name of a thread there.

@@ -1,0 +1,82 @@
+// Frames in images are written without names, which symbolizing then gives them.
+#include "import/etl/importer.h"
+#include "trace/kernel_names.h"
+
+uint32_t module_id(struct etl_importer *importer, struct trace_module *module)
+{
+    if (!module->id) {
+        module->id = ++importer->module_count;
+        trace_write(importer->writer, TRACE_MODULES, module);
+    }
+    return (uint32_t)module->id;
+}
+
+static uint32_t define_frame(struct etl_importer *importer, struct trace_frame row)
+{
+    row.id = ++importer->frame_count;
+    trace_write(importer->writer, TRACE_FRAMES, &row);
+    return importer->frame_count;
+}
+
+static uint32_t define_label(struct etl_importer *importer, enum module_kind kind, const char *name)
+{
+    uint32_t module = module_id(
+        importer, &(struct trace_module){.kind = kind, .flags = MODULE_HAS_SYMBOLS, .path = name});
+    struct trace_function function = {++importer->function_count, module, .name = name};
+    trace_write(importer->writer, TRACE_FUNCTIONS, &function);
+    return define_frame(importer, (struct trace_frame){0, module, 0, function.id});
+}
+
+uint32_t idle_frame(struct etl_importer *importer)
+{
+    return importer->idle_frame =
+               importer->idle_frame ?: define_label(importer, MODULE_IDLE, IDLE_NAME);
+}
+
+uint32_t context_frame(struct etl_importer *importer, enum code_context context)
+{
+    uint32_t *frame = &importer->context_frames[context];
+    return *frame = *frame
+                        ?: define_label(importer, MODULE_KERNEL,
+                                        context == IN_DPC ? "[DPC]" : "[interrupt]");
+}
+
+static uint32_t unknown_frame(struct etl_importer *importer)
+{
+    struct trace_module module = {.kind = MODULE_UNMAPPED, .path = "[unknown]"};
+    if (!importer->unknown_frame)
+        importer->unknown_frame =
+            define_frame(importer, (struct trace_frame){0, module_id(importer, &module)});
+    return importer->unknown_frame;
+}
+
+uint32_t frame_at(struct etl_importer *importer, const struct process *process, uint64_t address)
+{
+    const struct range *range = process && !is_kernel_address(address, 8)
+                                    ? range_map_find(&process->address_space, address)
+                                    : NULL;
+    range = range ?: range_map_find(&importer->kernel_space, address);
+    if (!range || !range->object)
+        return (process ? dotnet_frame_at(importer, (uint32_t)process->row.pid, address) : 0)
+                   ?: unknown_frame(importer);
+    uint32_t module = module_id(importer, range->object);
+    uint32_t *frame = id_map_slot(&importer->frames, module, address - range->value);
+    return *frame = *frame
+                        ?: define_frame(importer,
+                                        (struct trace_frame){0, module, address - range->value});
+}
+
+void push_frames(struct etl_importer *importer, const struct process *process,
+                 struct raw_stack stack, bool is_exact)
+{
+    for (size_t i = 0; i < ARRAY_COUNT(stack.parts); i++) {
+        struct address_list part = stack.parts[i];
+        for (size_t at = 0; at < part.bytes.size; at += part.pointer_size) {
+            uint64_t address = part.pointer_size == 8 ? integer_at(part.bytes, at, 8)
+                                                      : integer_at(part.bytes, at, 4);
+            if (address)
+                vector_push(&importer->stack, frame_at(importer, process, address - !is_exact));
+            is_exact = false;
+        }
+    }
+}

@@ -1,0 +1,263 @@
+// Images become modules. What identifies an image's PDB is in other records, which merging adds,
+// and which may even be in another file.
+#include "import/etl/importer.h"
+#include "trace/kernel_event_types.h"
+
+#define MAX_PREFIXES 256
+
+static const struct guid image_facts_guid = {
+    0xb3e675d7, 0x2554, 0x4f18, {0x83, 0x0b, 0x27, 0x62, 0x73, 0x25, 0x60, 0xde}};
+static const struct guid system_facts_guid = {
+    0x9b79ee91, 0xb5fd, 0x41c0, {0xa2, 0x43, 0x42, 0x48, 0xe2, 0x66, 0xe9, 0xd0}};
+
+enum fact_opcode {
+    FACT_LINK_STAMP = 0,
+    FACT_SYSTEM_PATHS = 33,
+    FACT_VOLUME = 35,
+    FACT_PDB = 36
+};
+
+KERNEL_EVENT(image_rundown_event, "image_rundown", IMAGE_FIELDS);
+KERNEL_EVENT(image_stamp_event, "image_stamp", {"address", FIELD_HEX}, {"size", FIELD_UNSIGNED},
+             {"link_stamp", FIELD_HEX});
+KERNEL_EVENT(image_pdb_event, "image_pdb", {"address", FIELD_HEX}, NAME_FIELD,
+             {"build_id", FIELD_BYTES});
+
+bool image_parse(const struct etl_record *record, struct image *ret)
+{
+    struct cursor cursor = cursor_over(record->payload);
+    *ret = (struct image){cursor_pointer(&cursor, record)};
+    ret->size = cursor_pointer(&cursor, record) & UINT32_MAX;
+    ret->pid = cursor_u32(&cursor);
+    if (record->version >= 2) {
+        cursor_u32(&cursor);
+        ret->link_stamp = cursor_u32(&cursor);
+        cursor_bytes(&cursor, 4 + record->pointer_size + 16);
+    }
+    ret->path = cursor_terminated(&cursor, 2);
+    // A driver is loaded by some process, but is in every one.
+    if (record->pointer_size == 8 ? is_kernel_address(ret->base, 8)
+                                  : ret->pid == 4 && is_kernel_address(ret->base, 4))
+        ret->pid = 0;
+    return record->version && !cursor.overrun && ret->pid != NO_ID &&
+           ret->base + ret->size >= ret->base;
+}
+
+static void add_prefix(struct etl_importer *importer, const char *device, const char *drive)
+{
+    if (*device && importer->prefixes.count < MAX_PREFIXES)
+        vector_push(&importer->prefixes, {arena_copy_text(&importer->arena, device),
+                                          arena_copy_text(&importer->arena, drive)});
+}
+
+const char *plain_path(struct etl_importer *importer, struct bytes utf16)
+{
+    struct buffer *raw = &importer->other_text, *plain = &importer->text;
+    raw->count = plain->count = 0;
+    append_utf16(raw, utf16);
+    const char *rest = buffer_text(raw);
+    vector_for_each (prefix, &importer->prefixes) {
+        size_t length = strlen(prefix->device);
+        if (strncasecmp(rest, prefix->device, length) == 0) {
+            buffer_append_text(plain, prefix->drive);
+            rest += length;
+            break;
+        }
+    }
+    buffer_append_text(plain, rest);
+    for (char *slash = buffer_text(plain); (slash = strchr(slash, '\\'));)
+        *slash = '/';
+    return buffer_text(plain);
+}
+
+static bool parse_fact(struct etl_importer *importer, const struct etl_record *record,
+                       struct image_fact *ret)
+{
+    if ((record->id != FACT_LINK_STAMP && record->id != FACT_PDB) ||
+        !guid_equal(record_describe(record).provider, image_facts_guid))
+        return false;
+    struct cursor cursor = cursor_over(record->payload);
+    *ret = (struct image_fact){cursor_pointer(&cursor, record), record->time_ns};
+    if (record->id == FACT_LINK_STAMP)
+        ret->size = cursor_pointer(&cursor, record) & UINT32_MAX;
+    ret->pid = cursor_u32(&cursor);
+    if (is_kernel_address(ret->base, 8))
+        ret->pid = 0;
+    if (record->id == FACT_LINK_STAMP) {
+        ret->link_stamp = cursor_u32(&cursor);
+        return !cursor.overrun;
+    }
+    struct guid guid = cursor_guid(&cursor);
+    struct guid as_written = {__builtin_bswap32(guid.first), __builtin_bswap16(guid.second),
+                              __builtin_bswap16(guid.third)};
+    memcpy(as_written.rest, guid.rest, sizeof(guid.rest));
+    uint32_t age = __builtin_bswap32(cursor_u32(&cursor));
+    memcpy(ret->build_id, &as_written, GUID_SIZE);
+    memcpy(ret->build_id + GUID_SIZE, &age, sizeof(age));
+    importer->text.count = 0;
+    append_narrow(&importer->text, cursor_terminated(&cursor, 1));
+    const char *name = path_base_name(buffer_text(&importer->text)), *slash = strrchr(name, '\\');
+    ret->pdb_name = string_pool_intern(&importer->pdb_names, slash ? slash + 1 : name);
+    return !cursor.overrun;
+}
+
+void survey_image_fact(struct etl_importer *importer, const struct etl_record *record)
+{
+    struct image_fact fact;
+    if (parse_fact(importer, record, &fact)) {
+        vector_push(fact.pdb_name ? &importer->pdbs : &importer->link_stamps, fact);
+    } else if ((record->id == FACT_VOLUME || record->id == FACT_SYSTEM_PATHS) &&
+               guid_equal(record_describe(record).provider, system_facts_guid)) {
+        struct cursor cursor = cursor_over(record->payload);
+        const char *first = cursor_utf16(&cursor, &importer->text);
+        const char *second = cursor_utf16(&cursor, &importer->other_text);
+        if (record->id == FACT_SYSTEM_PATHS && !text_ends_with(second, "\\"))
+            buffer_append_text(&importer->other_text, "\\");
+        add_prefix(importer, record->id == FACT_VOLUME ? first : "\\SystemRoot\\",
+                   buffer_text(&importer->other_text));
+        // Some records leave the volume out, which is known for Windows' own folder.
+        const char *folder = buffer_text(&importer->other_text);
+        if (record->id == FACT_SYSTEM_PATHS && strlen(folder) > 3 && folder[1] == ':')
+            add_prefix(importer, folder + 2, folder);
+    }
+}
+
+bool import_image_fact(struct etl_importer *importer, struct due_record due)
+{
+    struct image_fact fact;
+    if (!parse_fact(importer, due.record, &fact))
+        return false;
+    const struct process *process = tasks_process_of(&importer->tasks, fact.pid);
+    struct event_context context =
+        context_of(importer, due, process ? process->first_thread : NULL);
+    if (fact.pdb_name)
+        write_event(importer, &image_pdb_event, context,
+                    EVENT_VALUES(event_number(fact.base), event_text(fact.pdb_name),
+                                 {.size = sizeof(fact.build_id), .data = fact.build_id}));
+    else
+        write_event(importer, &image_stamp_event, context,
+                    EVENT_VALUES(event_number(fact.base), event_number(fact.size),
+                                 event_number(fact.link_stamp)));
+    return true;
+}
+
+static int by_place_and_time(const void *left, const void *right)
+{
+    const struct image_fact *a = left, *b = right;
+    return three_way(a->pid, b->pid) ?: three_way(a->base, b->base) ?: three_way(a->time_ns, b->time_ns);
+}
+
+void finish_image_survey(struct etl_importer *importer)
+{
+    vector_sort(&importer->link_stamps, by_place_and_time);
+    vector_sort(&importer->pdbs, by_place_and_time);
+    add_prefix(importer, "\\??\\", "");
+}
+
+static const struct image_fact *nearest_fact(const struct image_facts *facts,
+                                             const struct image *image, int64_t time_ns)
+{
+    struct image_fact key = {image->base, time_ns, image->pid};
+    size_t low = 0, high = facts->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (by_place_and_time(&facts->items[middle], &key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const struct image_fact *nearest = NULL;
+    for (size_t i = low ? low - 1 : 0; i <= low && i < facts->count; i++) {
+        const struct image_fact *fact = &facts->items[i];
+        if (fact->pid == key.pid && fact->base == key.base &&
+            (!nearest || llabs(fact->time_ns - time_ns) < llabs(nearest->time_ns - time_ns)))
+            nearest = fact;
+    }
+    return nearest;
+}
+
+// Another image may have had the address at another time, and its names would be wrong.
+static bool may_be_of(const struct image_fact *stamp, const struct image *image)
+{
+    return !stamp || (stamp->size == image->size &&
+                      (!image->link_stamp || stamp->link_stamp == image->link_stamp));
+}
+
+static struct trace_module *module_of(struct etl_importer *importer, const struct image *image,
+                                      int64_t time_ns)
+{
+    const struct image_fact *stamp = nearest_fact(&importer->link_stamps, image, time_ns);
+    const struct image_fact *pdb = nearest_fact(&importer->pdbs, image, time_ns);
+    if (pdb && llabs(pdb->time_ns - time_ns) > (int64_t)NS_PER_US &&
+        !may_be_of(nearest_fact(&importer->link_stamps, image, pdb->time_ns), image))
+        pdb = NULL;
+    struct trace_module row = {
+        .kind = image->pid ? MODULE_BINARY : MODULE_KERNEL,
+        .flags = MODULE_PE,
+        .path = plain_path(importer, image->path),
+        .build_id = {pdb ? pdb->build_id : NULL, pdb ? sizeof(pdb->build_id) : 0},
+        .pdb_name = pdb ? pdb->pdb_name : NULL,
+        .link_stamp = image->link_stamp
+                          ?: stamp && may_be_of(stamp, image) ? stamp->link_stamp
+                                                              : 0,
+        .image_size = image->size,
+    };
+    // One file has several spellings, and its stamp is not always known.
+    struct buffer *key = &importer->other_text;
+    key->count = 0;
+    buffer_append_varint(key, row.image_size * 2 + 1 + (row.kind << 40));
+    if (pdb)
+        for (size_t i = 0; i < row.build_id.size; i += 4)
+            buffer_append_varint(key, integer_at(row.build_id, i, 4) + 1);
+    buffer_append_text(key, pdb ? path_base_name(row.path) : row.path);
+    char *text = buffer_text(key);
+    text_to_lower_case(text + key->count - strlen(pdb ? path_base_name(row.path) : row.path));
+    struct trace_module **module =
+        vector_slot(&importer->modules, string_pool_id(&importer->module_keys, text));
+    if (!*module) {
+        row.path = arena_copy_text(&importer->arena, row.path);
+        *module = arena_copy(&importer->arena, &row, sizeof(row));
+    }
+    return *module;
+}
+
+static struct range_map *space_of(struct etl_importer *importer, uint32_t pid, uint64_t now_ns)
+{
+    return pid ? &find_thread(importer, pid, NO_ID, now_ns)->process->address_space
+               : &importer->kernel_space;
+}
+
+void map_image(struct etl_importer *importer, const struct image *image, int64_t time_ns,
+               uint64_t now_ns)
+{
+    range_map_insert(space_of(importer, image->pid, now_ns),
+                     (struct range){image->base, image->base + image->size, image->base,
+                                    module_of(importer, image, time_ns)});
+}
+
+bool import_image(struct etl_importer *importer, struct due_record due)
+{
+    struct image image;
+    uint16_t id = due.record->id;
+    if (!image_parse(due.record, &image))
+        return false;
+    bool is_rundown = id == KERNEL_IMAGE_AT_START || id == KERNEL_IMAGE_AT_END;
+    const struct thread *thread = find_thread(
+        importer, image.pid, !is_rundown && due.record->pid == image.pid ? due.record->tid : NO_ID,
+        due.time_ns);
+    struct event_context context = context_of(importer, due, thread);
+    struct range_map *space = space_of(importer, image.pid, due.time_ns);
+    const struct range *known = range_map_find(space, image.base);
+    if (id == KERNEL_IMAGE_UNLOAD)
+        range_map_insert(space, (struct range){image.base, image.base + image.size});
+    else if (!is_rundown || !known || !known->object || known->value != image.base)
+        map_image(importer, &image, due.record->time_ns - importer->shift_ns, due.time_ns);
+    write_event(importer,
+                id == KERNEL_IMAGE_UNLOAD   ? &image_unload_event
+                : id == KERNEL_IMAGE_AT_END ? &image_rundown_event
+                                            : &image_load_event,
+                context,
+                EVENT_VALUES(event_text(plain_path(importer, image.path)), event_number(image.base),
+                             event_number(image.size), event_number(is_rundown)));
+    return true;
+}

@@ -1,0 +1,324 @@
+#include "import/etl/import.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "import/etl/archive.h"
+#include "import/etl/importer.h"
+#include "import/symbolize/symbolize.h"
+#include "os/file.h"
+#include "trace_file/input_file.h"
+
+#define MAX_MANIFEST_SIZE (64 * MIB)
+#define PROCESSOR_NAME_OFFSET 12
+
+struct archives {
+    VECTOR(struct etl_archive *) list;
+    struct text_vector notes;
+};
+
+static void archives_deinit(struct archives *archives)
+{
+    vector_for_each (archive, &archives->list)
+        etl_archive_destroy(*archive);
+    vector_deinit(&archives->list);
+    vector_deinit(&archives->notes);
+}
+
+// Frees what symbolizing does not need, which is all but the writer and the modules.
+static void release_records(struct etl_importer *importer)
+{
+    struct etl_importer kept = {.writer = importer->writer,
+                                .arena = importer->arena,
+                                .modules = importer->modules,
+                                .pdbs = importer->pdbs,
+                                .pdb_names = importer->pdb_names};
+    etl_recording_deinit(&importer->recording);
+    stack_index_deinit(&importer->stack_index);
+    tasks_deinit(&importer->tasks);
+    stack_tree_deinit(&importer->stacks);
+    event_encoder_deinit(&importer->encoder);
+    schema_catalog_deinit(&importer->catalog);
+    payload_values_deinit(&importer->values);
+    string_pool_deinit(&importer->module_keys);
+    string_pool_deinit(&importer->file_names);
+    vector_for_each (cpu, &importer->cpus)
+        vector_deinit(&cpu->handlers);
+    vector_for_each (resumptions, &importer->resumptions)
+        vector_deinit(&resumptions->list);
+    struct id_map *maps[] = {&importer->first_mention_numbers,
+                             &importer->listed_pids,
+                             &importer->frames,
+                             &importer->generated_modules,
+                             &importer->resumption_numbers,
+                             &importer->handlers,
+                             &importer->files,
+                             &importer->request_numbers,
+                             &importer->fixed_type_numbers,
+                             &importer->provider_event_numbers};
+    for (size_t i = 0; i < ARRAY_COUNT(maps); i++)
+        id_map_deinit(maps[i]);
+    void *vectors[] = {importer->cpus.items,           importer->text.items,
+                       importer->other_text.items,     importer->first_mentions.items,
+                       importer->link_stamps.items,    importer->prefixes.items,
+                       importer->kernel_space.items,   importer->stack.items,
+                       importer->methods.items,        importer->sources.items,
+                       importer->resumptions.items,    importer->wait_reasons.items,
+                       importer->counter_names.items,  importer->late_file_names.items,
+                       importer->requests.items,       importer->spare_requests.items,
+                       importer->fixed_types.items,    importer->provider_events.items,
+                       importer->manifest_chunks.items};
+    for (size_t i = 0; i < ARRAY_COUNT(vectors); i++)
+        free(vectors[i]);
+    *importer = kept;
+}
+
+static void importer_deinit(struct etl_importer *importer)
+{
+    release_records(importer);
+    trace_writer_destroyp(&importer->writer);
+    vector_deinit(&importer->modules);
+    vector_deinit(&importer->pdbs);
+    string_pool_deinit(&importer->pdb_names);
+    arena_deinit(&importer->arena);
+}
+
+static void survey_kernel_record(struct etl_importer *importer, const struct etl_record *record)
+{
+    switch (record->id) {
+    case KERNEL_STACK ... KERNEL_STACK_USER_KEY:
+        stack_index_add(&importer->stack_index, &importer->recording, record);
+        break;
+    case KERNEL_PROCESS_START ... KERNEL_PROCESS_AT_END:
+    case KERNEL_THREAD_START ... KERNEL_THREAD_AT_END:
+    case KERNEL_IMAGE_UNLOAD ... KERNEL_IMAGE_AT_END:
+    case KERNEL_IMAGE_LOAD:
+    case KERNEL_IMAGE_LOAD_IN_GROUP:
+        survey_mention(importer, record);
+        break;
+    case KERNEL_INTERVAL_AT_START:
+    case KERNEL_INTERVAL_AT_END:
+        survey_interval(importer, record);
+        break;
+    case KERNEL_COUNTER_NAMES:
+        survey_counter_names(importer, record);
+        break;
+    case KERNEL_FILE_NAME_AT_END:
+        survey_file_name(importer, record);
+        break;
+    case KERNEL_PROCESSOR_MODEL: {
+        struct cursor name = cursor_at(record->payload, PROCESSOR_NAME_OFFSET);
+        if (!importer->cpu_model)
+            importer->cpu_model =
+                arena_copy_text(&importer->arena, cursor_utf16(&name, &importer->text));
+        break;
+    }
+    default:
+        importer->has_switches |= record->id == KERNEL_SWITCH;
+        importer->has_hard_faults |= record->id == KERNEL_HARD_FAULT;
+        importer->has_file_completions |= record->id == KERNEL_FILE_DONE;
+    }
+}
+
+static void survey_record(void *context, const struct etl_record *record)
+{
+    if (record->kind == RECORD_KERNEL) {
+        survey_kernel_record(context, record);
+        return;
+    }
+    survey_description(context, record);
+    if (record->kind == RECORD_CLASSIC)
+        survey_image_fact(context, record);
+    else if (record->kind == RECORD_MODERN)
+        survey_dotnet_method(context, record);
+}
+
+static bool import_kernel_record(struct etl_importer *importer, struct due_record due)
+{
+    switch (due.record->id) {
+    case KERNEL_SAMPLE:
+    case KERNEL_COUNTER_SAMPLE:
+        return import_profile_sample(importer, due);
+    case KERNEL_INTERVAL_SET:
+    case KERNEL_INTERVAL_AT_START:
+        return import_interval(importer, due);
+    case KERNEL_SWITCH:
+        return import_context_switch(importer, due);
+    case KERNEL_READY:
+        return import_ready(importer, due);
+    case KERNEL_MESSAGE_INTERRUPT:
+    case KERNEL_THREADED_DPC ... KERNEL_TIMER_DPC:
+        return import_handler_run(importer, due);
+    case KERNEL_PROCESS_START ... KERNEL_PROCESS_AT_END:
+    case KERNEL_PROCESS_DEFUNCT:
+        return import_process(importer, due);
+    case KERNEL_THREAD_START ... KERNEL_THREAD_AT_END:
+        return import_thread(importer, due);
+    case KERNEL_THREAD_NAME:
+        return import_thread_name(importer, due);
+    case KERNEL_IMAGE_UNLOAD ... KERNEL_IMAGE_AT_END:
+    case KERNEL_IMAGE_LOAD:
+    case KERNEL_IMAGE_LOAD_IN_GROUP:
+        return import_image(importer, due);
+    case KERNEL_DISK_READ ... KERNEL_DISK_WRITE:
+        return import_disk_completion(importer, due);
+    case KERNEL_DISK_READ_START ... KERNEL_DISK_WRITE_START:
+        return import_disk_request(importer, due);
+    case KERNEL_TRANSITION_FAULT ... KERNEL_PAGING_FAULT:
+    case KERNEL_HARD_FAULT:
+        return import_fault(importer, due);
+    case KERNEL_FILE_NAME:
+    case KERNEL_FILE_NAME_MADE:
+    case KERNEL_FILE_NAME_DROPPED ... KERNEL_FILE_NAME_AT_END:
+        return import_file_name(importer, due);
+    case KERNEL_FILE_OPEN:
+    case KERNEL_FILE_CLOSE ... KERNEL_FILE_WRITE:
+    case KERNEL_FILE_FLUSH:
+        return import_file_request(importer, due);
+    case KERNEL_FILE_DONE:
+        return import_file_completion(importer, due);
+    case KERNEL_TCP_FIRST ... KERNEL_TCP_LAST:
+    case KERNEL_UDP_FIRST ... KERNEL_UDP_LAST:
+        return import_network(importer, due);
+    default:
+        return false;
+    }
+}
+
+static void import_record(void *context, const struct etl_record *record,
+                          const struct raw_stack *stack)
+{
+    struct etl_importer *importer = context;
+    struct due_record due = {record, stack, importer->last_ns = (uint64_t)record->time_ns};
+    if (!(record->kind == RECORD_KERNEL && import_kernel_record(importer, due)) &&
+        !(record->kind == RECORD_CLASSIC && import_image_fact(importer, due)))
+        import_provider_event(importer, due);
+}
+
+static struct error *read_manifest(struct etl_importer *importer, const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    AUTO_VECTOR struct buffer xml = {0};
+    int failure = fd < 0 ? errno : file_read_limited(fd, MAX_MANIFEST_SIZE, &xml);
+    struct error *err = failure
+                            ? error_system(failure, "cannot read it")
+                            : schema_catalog_add_manifest(&importer->catalog, buffer_bytes(&xml));
+    return err ? error_advice(error_context(err, "--manifest %s", path),
+                              "name a provider's instrumentation manifest, as mc.exe takes it")
+               : NULL;
+}
+
+bool holds_etl_input(int fd)
+{
+    uint8_t start[512];
+    struct bytes bytes = {start, file_read_part(fd, 0, start, sizeof(start))};
+    return is_etl(bytes) || is_zip(bytes);
+}
+
+static struct error *add_input(struct etl_recording *recording, struct etl_input input,
+                               struct archives *archives)
+{
+    uint8_t start[4];
+    struct stat status;
+    recording->max_bytes += max_expansion(fstat(input.fd, &status) ? 0 : (uint64_t)status.st_size);
+    if (!is_zip((struct bytes){start, file_read_part(input.fd, 0, start, sizeof(start))}))
+        return etl_recording_add(recording, input.fd, input.name);
+    struct etl_archive *archive = NULL;
+    TRY(etl_archive_open(input.fd, &archive));
+    vector_push(&archives->list, archive);
+    AUTO_VECTOR struct etl_inputs members = {0};
+    TRY(etl_archive_unpack_recordings(archive, &members, &archives->notes));
+    vector_for_each (member, &members) {
+        struct error *err = etl_recording_add(recording, member->fd, member->name);
+        if (err)
+            return error_context(err, "%s", member->name);
+    }
+    return NULL;
+}
+
+static struct error *convert(struct etl_importer *importer)
+{
+    TRY(etl_recording_survey(&importer->recording, survey_record, importer, &importer->shift_ns));
+    finish_image_survey(importer);
+    finish_file_survey(importer);
+    finish_dotnet_survey(importer);
+    finish_description_survey(importer);
+    TRY(find_stacks_of_waits(importer));
+    import_opening_state(importer);
+    TRY(merge_with_stacks(&importer->recording, &importer->stack_index, import_record, importer));
+    finish_samples(importer);
+    finish_requests(importer);
+    flush_events(importer);
+    return NULL;
+}
+
+// Symbols that cannot be unpacked cost only names.
+static void unpack_symbols(struct etl_importer *importer, struct etl_archive *archive,
+                           struct text_vector *stores)
+{
+    bool has_failed = false;
+    vector_for_each (module, &importer->modules) {
+        struct error *err =
+            *module && (*module)->id ? etl_archive_unpack_symbols(archive, *module, stores) : NULL;
+        if (err && !has_failed)
+            trace_write_note(importer->writer, "some of the archive's symbols were not used: %s",
+                             err->message);
+        has_failed |= !succeeds(err);
+    }
+}
+
+static struct error *add_symbols(struct etl_importer *importer, const struct etl_request *request,
+                                 const struct text_vector *stores, int output_fd)
+{
+    CLEANUP(symbol_search_destroyp) struct symbol_search *wider = NULL;
+    AUTO_VECTOR struct text_vector directories = {0};
+    if (stores->count) {
+        vector_for_each (directory, &request->symbols->directories)
+            vector_push(&directories, *directory);
+        vector_for_each (store, stores)
+            vector_push(&directories, *store);
+        struct symbol_options options = *request->symbols;
+        options.directories = directories;
+        TRY(symbol_search_create(&options, &wider));
+    }
+    CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
+    TRY(trace_reader_create(output_fd, "the new trace", &reader));
+    CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
+    symbolize_append(
+        take_pointer(reader), importer->writer,
+        &(struct symbolize_request){wider ?: request->search, .names_only = request->names_only},
+        &outcome);
+    return NULL;
+}
+
+struct error *import_etl(const struct etl_input *inputs, size_t count, int output_fd,
+                         const struct etl_request *request)
+{
+    CLEANUP(archives_deinit) struct archives archives = {0};
+    CLEANUP(importer_deinit) struct etl_importer importer = {0};
+    vector_for_each (path, &request->manifests)
+        TRY(read_manifest(&importer, *path));
+    for (size_t i = 0; i < count; i++) {
+        struct error *err = add_input(&importer.recording, inputs[i], &archives);
+        if (err)
+            return count > 1 ? error_context(err, "%s", inputs[i].name) : err;
+    }
+    TRY(trace_writer_create(output_fd, 0, &importer.writer));
+    importer.tasks.writer = importer.stacks.writer = importer.writer;
+    TRY(convert(&importer));
+
+    AUTO_VECTOR struct text_vector stores = {0};
+    vector_for_each (archive, &archives.list)
+        unpack_symbols(&importer, *archive, &stores);
+    vector_for_each (note, &archives.notes)
+        trace_write_note(importer.writer, "%s", *note);
+    write_summary(&importer);
+    bool has_frames = importer.frame_count;
+    release_records(&importer);
+    if (has_frames && !trace_writer_failure(importer.writer))
+        TRY(add_symbols(&importer, request, &stores, output_fd));
+    trace_writer_seal(importer.writer);
+    int failure = trace_writer_failure(importer.writer);
+    return failure ? error_system(failure, "cannot write the trace") : NULL;
+}

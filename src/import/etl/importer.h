@@ -1,0 +1,271 @@
+// The state of one import, which its parts share.
+//
+// A recording is read twice. Windows says much of what a reader needs first only at the end: the
+// processes that were running all along, the PDBs of images, the names of files, and schemas. So a
+// survey collects those, with the functions named survey_*. Then the records are merged by time,
+// and the functions named import_* write the trace. Those return false for a record that they
+// cannot read, which is then kept as bytes.
+#pragma once
+
+#include "import/etl/schema.h"
+#include "import/etl/stacks.h"
+#include "trace_writer/event_encoder.h"
+#include "trace_writer/stack_tree.h"
+#include "trace_writer/tasks.h"
+
+enum code_context {
+    IN_THREAD,
+    IN_DPC,
+    IN_INTERRUPT,
+    CODE_CONTEXT_LIMIT
+};
+
+struct finished_handler {
+    uint64_t start_ns, duration_ns;
+};
+
+struct imported_cpu {
+    uint32_t thread;                          // The id of the one that runs, if a switch has said.
+    VECTOR(struct finished_handler) handlers; // Those that a later one may turn out to enclose.
+    struct trace_activity activity;           // Since its last row.
+    uint64_t counts[8], counted_ns;           // At its last switch.
+    size_t count_count;
+};
+
+// What the survey finds of an image besides its own record: its link stamp, or its PDB.
+struct image_fact {
+    uint64_t base;
+    int64_t time_ns;
+    uint32_t pid, link_stamp;
+    uint64_t size;
+    const char *pdb_name;
+    uint8_t build_id[GUID_SIZE + 4];
+};
+
+struct image_facts VECTOR_OF(struct image_fact);
+
+struct path_prefix {
+    const char *device, *drive;
+};
+
+struct dotnet_method {
+    uint64_t start;
+    int64_t time_ns; // When it was compiled, or INT64_MIN if a rundown told of it.
+    uint32_t pid, size, function;
+    struct bytes names;
+};
+
+struct profile_source {
+    const char *name;
+    uint64_t interval;
+    uint32_t id; // 0 until it has a sample.
+};
+
+// A request to a disk or a file system that has not completed.
+struct open_request {
+    struct event_context context;
+    uint16_t id;
+    uint32_t path, size;
+};
+
+struct manifest_chunk {
+    uint64_t provider;
+    uint32_t pid;
+    uint16_t count, index;
+    struct bytes text;
+};
+
+// How the events of one kind are written.
+struct provider_event {
+    struct schema schema;
+    bool has_schema;
+    struct event_layout layouts[16]; // By their `enum extra_field`s. A type is 0 until it is used.
+};
+
+// For each time that a thread got a CPU: the two parts of its stack, as numbers of address lists.
+struct resumption {
+    uint32_t parts[2];
+};
+
+struct resumptions {
+    VECTOR(struct resumption) list;
+    size_t next;
+};
+
+// What the recording holds, for `kerntide info`.
+struct record_counts {
+    uint64_t samples, busy_samples, busy_with_stack, busy_with_two_parts, counter_samples;
+    uint64_t switches, readies, dpcs, interrupts, tracelogging, manifest;
+    uint64_t undescribed, misfits;
+};
+
+struct etl_importer {
+    struct etl_recording recording;
+    struct stack_index stack_index;
+    struct trace_writer *writer;
+    int64_t shift_ns; // From the survey's times to the trace's.
+    uint64_t last_ns, last_measured_ns;
+    struct record_counts counts;
+    const char *cpu_model;
+    VECTOR(struct imported_cpu) cpus;
+    struct buffer text, other_text;
+    struct arena arena;
+
+    // processes.c
+    struct tasks tasks;
+    struct id_map first_mention_numbers, listed_pids;
+    VECTOR(struct etl_record) first_mentions; // Of each process, thread and image.
+
+    // images.c
+    struct image_facts link_stamps, pdbs;
+    VECTOR(struct path_prefix) prefixes;
+    struct string_pool module_keys, pdb_names;
+    VECTOR(struct trace_module *) modules; // By key. An id is 0 until a frame is in it.
+    struct range_map kernel_space;
+
+    // frames.c and dotnet.c
+    struct stack_tree stacks;
+    struct id_map frames, generated_modules;
+    struct id_vector stack;
+    uint32_t module_count, function_count, frame_count;
+    uint32_t unknown_frame, idle_frame, context_frames[CODE_CONTEXT_LIMIT];
+    VECTOR(struct dotnet_method) methods;
+
+    // samples.c
+    VECTOR(struct profile_source) sources; // By Windows' number.
+    uint32_t source_count;
+
+    // scheduler.c, interrupts.c
+    bool has_switches;
+    struct id_map resumption_numbers, handlers;
+    VECTOR(struct resumptions) resumptions;
+    VECTOR(uint8_t) wait_reasons; // By thread: that of its last wait.
+    struct text_vector counter_names;
+    size_t counter_count;
+
+    // io.c
+    bool has_file_completions, has_hard_faults;
+    struct string_pool file_names;
+    VECTOR(struct etl_record) late_file_names; // From the closing rundown, until drives are known.
+    struct id_map files, request_numbers;
+    VECTOR(struct open_request) requests;
+    struct id_vector spare_requests;
+
+    // events.c, providers.c, descriptions.c
+    struct event_encoder encoder;
+    uint32_t type_count;
+    struct id_map fixed_type_numbers, provider_event_numbers;
+    VECTOR(struct event_layout) fixed_types;
+    VECTOR(struct provider_event) provider_events;
+    struct schema_catalog catalog;
+    VECTOR(struct manifest_chunk) manifest_chunks;
+    struct payload_values values;
+};
+
+// A record, as it falls due.
+struct due_record {
+    const struct etl_record *record;
+    const struct raw_stack *stack;
+    uint64_t time_ns;
+};
+
+// processes.c
+void survey_mention(struct etl_importer *importer, const struct etl_record *record);
+// Defines the processes, threads and images that were there before the recording.
+void import_opening_state(struct etl_importer *importer);
+bool import_process(struct etl_importer *importer, struct due_record due);
+bool import_thread(struct etl_importer *importer, struct due_record due);
+bool import_thread_name(struct etl_importer *importer, struct due_record due);
+// Either id may be NO_ID. With only a process, it is that one's first thread. NULL without both.
+struct thread *find_thread(struct etl_importer *importer, uint32_t pid, uint32_t tid,
+                           uint64_t time_ns);
+
+// images.c
+struct image {
+    uint64_t base, size;
+    uint32_t pid, link_stamp; // The process is 0 for the kernel's.
+    struct bytes path;
+};
+
+bool image_parse(const struct etl_record *record, struct image *ret);
+// For the classic records that merging adds. The second is false if it is not one of them.
+void survey_image_fact(struct etl_importer *importer, const struct etl_record *record);
+bool import_image_fact(struct etl_importer *importer, struct due_record due);
+void finish_image_survey(struct etl_importer *importer);
+// `time_ns` is the record's, as in the survey.
+void map_image(struct etl_importer *importer, const struct image *image, int64_t time_ns,
+               uint64_t now_ns);
+bool import_image(struct etl_importer *importer, struct due_record due);
+// With a drive letter, if that is known, and forward slashes. It is in the importer's `text`.
+const char *plain_path(struct etl_importer *importer, struct bytes utf16);
+
+// frames.c. `process` may be NULL.
+uint32_t module_id(struct etl_importer *importer, struct trace_module *module);
+uint32_t frame_at(struct etl_importer *importer, const struct process *process, uint64_t address);
+// Adds to the importer's `stack`. `is_exact` says that the first address is not a return address.
+void push_frames(struct etl_importer *importer, const struct process *process,
+                 struct raw_stack stack, bool is_exact);
+uint32_t idle_frame(struct etl_importer *importer);
+// [DPC] or [interrupt].
+uint32_t context_frame(struct etl_importer *importer, enum code_context context);
+
+// dotnet.c
+void survey_dotnet_method(struct etl_importer *importer, const struct etl_record *record);
+void finish_dotnet_survey(struct etl_importer *importer);
+// 0 if no method that was compiled at run time is there.
+uint32_t dotnet_frame_at(struct etl_importer *importer, uint32_t pid, uint64_t address);
+
+// samples.c
+void survey_interval(struct etl_importer *importer, const struct etl_record *record);
+bool import_interval(struct etl_importer *importer, struct due_record due);
+bool import_profile_sample(struct etl_importer *importer, struct due_record due);
+void finish_samples(struct etl_importer *importer);
+
+// scheduler.c
+void survey_counter_names(struct etl_importer *importer, const struct etl_record *record);
+// Reads the recording once more, if it has switches and stacks.
+MUST_CHECK struct error *find_stacks_of_waits(struct etl_importer *importer);
+bool import_context_switch(struct etl_importer *importer, struct due_record due);
+bool import_ready(struct etl_importer *importer, struct due_record due);
+
+// interrupts.c
+bool import_handler_run(struct etl_importer *importer, struct due_record due);
+
+// io.c
+void survey_file_name(struct etl_importer *importer, const struct etl_record *record);
+void finish_file_survey(struct etl_importer *importer);
+bool import_file_name(struct etl_importer *importer, struct due_record due);
+bool import_file_request(struct etl_importer *importer, struct due_record due);
+bool import_file_completion(struct etl_importer *importer, struct due_record due);
+bool import_disk_request(struct etl_importer *importer, struct due_record due);
+bool import_disk_completion(struct etl_importer *importer, struct due_record due);
+bool import_fault(struct etl_importer *importer, struct due_record due);
+void finish_requests(struct etl_importer *importer);
+
+// network.c
+bool import_network(struct etl_importer *importer, struct due_record due);
+
+// events.c
+// Its stack is in the process of `thread`, which may be NULL.
+struct event_context context_of(struct etl_importer *importer, struct due_record due,
+                                const struct thread *thread);
+// The thread that the record's header names, or else that was on its CPU, or NULL.
+struct thread *writing_thread(struct etl_importer *importer, struct due_record due);
+struct event_layout define_event_type(struct etl_importer *importer, const struct event_type *type);
+void write_laid_out(struct etl_importer *importer, const struct event_layout *layout,
+                    struct event_context context, const struct event_value *values);
+// For a type that is a constant.
+void write_event(struct etl_importer *importer, const struct event_type *type,
+                 struct event_context context, const struct event_value *values);
+void flush_events(struct etl_importer *importer);
+#define EVENT_VALUES(...) ((const struct event_value[]){__VA_ARGS__})
+
+// descriptions.c
+void survey_description(struct etl_importer *importer, const struct etl_record *record);
+void finish_description_survey(struct etl_importer *importer);
+
+// providers.c: any record that nothing else has taken.
+void import_provider_event(struct etl_importer *importer, struct due_record due);
+
+// summary.c. It ends the trace.
+void write_summary(struct etl_importer *importer);

@@ -1,0 +1,68 @@
+// Gives each record its stack.
+//
+// The kernel logs a stack after its event, as a record that names the event's stamp and thread. It
+// may come in two parts, the user's long after the kernel's. A part may be only a key, which is
+// defined later still, when the kernel's cache lets go of it, and then stands for another stack. So
+// the survey collects the definitions, and in a merge each record waits for as long as the latest
+// part of the recording took.
+#pragma once
+
+#include "base/id_map.h"
+#include "import/etl/recording.h"
+
+struct address_list {
+    struct bytes bytes; // The innermost is first.
+    size_t pointer_size;
+};
+
+// The kernel's part, then the user's. Either may be empty, and the first may be the whole stack.
+struct raw_stack {
+    struct address_list parts[2];
+};
+
+static inline bool raw_stack_is_empty(const struct raw_stack *stack)
+{
+    return !stack->parts[0].bytes.size && !stack->parts[1].bytes.size;
+}
+
+// Keeps one copy of each list of addresses. A zeroed one is empty.
+struct address_lists {
+    struct id_map numbers;
+    VECTOR(struct address_list) lists;
+    struct arena arena;
+};
+
+void address_lists_deinit(struct address_lists *lists);
+// Numbers count from 1, and 0 is the empty list.
+uint32_t address_lists_add(struct address_lists *lists, struct address_list list);
+struct address_list address_lists_get(const struct address_lists *lists, uint32_t number);
+
+struct key_definition {
+    int64_t time_ns;
+    uint32_t key, list;
+};
+
+// What the survey learns of stacks. A zeroed one is empty.
+struct stack_index {
+    struct address_lists lists;
+    struct id_map key_numbers;
+    VECTOR(struct key_definition) definitions; // By key, and then in order of time.
+    bool is_sorted;
+    int64_t longest_delay_ns;
+    uint64_t walks, references;
+    // Of the last merge: the parts whose key was never defined, or whose event was not found.
+    uint64_t undefined_parts, unclaimed_parts;
+};
+
+void stack_index_deinit(struct stack_index *index);
+// For each record of the kernel's group of stacks.
+void stack_index_add(struct stack_index *index, const struct etl_recording *recording,
+                     const struct etl_record *record);
+
+// A record whose header names no thread has that of its stack.
+typedef void stack_visitor(void *context, const struct etl_record *record,
+                           const struct raw_stack *stack);
+// As `etl_recording_merge`, but without the records that only hold stacks.
+MUST_CHECK struct error *merge_with_stacks(struct etl_recording *recording,
+                                           struct stack_index *index, stack_visitor *visit,
+                                           void *context);
