@@ -81,7 +81,7 @@ static bool index_windows_file(struct symbol_search *search, const char *path, b
     return true;
 }
 
-struct error *symbol_search_add_directory(struct symbol_search *search, const char *directory)
+static struct error *index_directory(struct symbol_search *search, const char *directory)
 {
     if (access(directory, R_OK) < 0)
         return error_advice(error_system(errno, "cannot read --symbols %s", directory),
@@ -150,7 +150,7 @@ struct error *symbol_search_create(const struct symbol_options *options, struct 
 {
     CLEANUP(symbol_search_destroyp) struct symbol_search *search = allocate(1, sizeof(*search));
     vector_for_each (directory, &options->directories)
-        TRY(symbol_search_add_directory(search, *directory));
+        TRY(index_directory(search, *directory));
     if (options->use_debuginfod)
         TRY(debuginfod_create(&search->debuginfod));
     if (options->servers.count)

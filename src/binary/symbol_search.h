@@ -31,9 +31,6 @@ MUST_CHECK struct error *symbol_search_create(const struct symbol_options *optio
 void symbol_search_destroy(struct symbol_search *search);
 DEFINE_DESTROYP(symbol_search)
 
-// Searches one more, as if the options had named it.
-MUST_CHECK struct error *symbol_search_add_directory(struct symbol_search *search,
-                                                     const char *directory);
 // Adds the file in which a trace says that symbols were found. Only a real, absolute path counts:
 // any other would let a trace name a file that was unpacked beside it.
 void symbol_search_add_recorded(struct symbol_search *search, const char *path);

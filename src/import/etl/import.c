@@ -285,10 +285,11 @@ static struct error *add_symbols(struct etl_importer *importer, const struct etl
     CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
     TRY(trace_reader_create(output_fd, "the new trace", &reader));
     CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
-    symbolize_append(
-        take_pointer(reader), importer->writer,
-        &(struct symbolize_request){wider ?: request->search, .names_only = request->names_only},
-        &outcome);
+    symbolize_append(take_pointer(reader), importer->writer,
+                     &(struct symbolize_request){wider ?: request->search,
+                                                 .names_only = request->names_only,
+                                                 .archive_folders = stores},
+                     &outcome);
     return NULL;
 }
 

@@ -177,7 +177,24 @@ static void note_debug_link_fault(struct additions *additions, uint32_t id)
     module->debug_faults = fault ? arena_copy_text(&additions->model->arena, fault) : NULL;
 }
 
-static void finish_module(struct additions *additions, struct module_outcome *outcome)
+static const char *symbol_file_of(struct additions *additions,
+                                  const struct symbolize_request *request, uint32_t id)
+{
+    struct binary *binary = additions->binaries.items[id];
+    const char *path = binary ? binary_symbol_file(binary) : NULL;
+    if (!path || !request->archive_folders)
+        return path;
+    vector_for_each (folder, request->archive_folders) {
+        AUTO_FREE char *real = realpath(*folder, NULL);
+        if (real && text_starts_with(path, real))
+            return arena_format(&additions->model->arena, "%s, in the archive",
+                                path_base_name(path));
+    }
+    return path;
+}
+
+static void finish_module(struct additions *additions, const struct symbolize_request *request,
+                          struct module_outcome *outcome)
 {
     struct model_module *module = &additions->model->modules.items[outcome->id];
     const char *old_faults = outcome->old_faults;
@@ -195,7 +212,7 @@ static void finish_module(struct additions *additions, struct module_outcome *ou
         trace_write(additions->writer, TRACE_MODULES,
                     &(struct trace_module){outcome->id, module->kind, module->flags, module->path,
                                            module->build_id, module->problem,
-                                           binary ? binary_symbol_file(binary) : NULL,
+                                           symbol_file_of(additions, request, outcome->id),
                                            module->debug_faults, module->runtime, module->pdb_name,
                                            module->link_stamp, module->image_size});
     }
@@ -232,7 +249,7 @@ void symbolize_append(struct trace_reader *reader, struct trace_writer *writer,
     tell_folded_functions_apart(&additions);
     add_generated_lines(&additions);
     vector_for_each (outcome, &ret->modules)
-        finish_module(&additions, outcome);
+        finish_module(&additions, request, outcome);
     // No binary confirms a script's path, so only the recorder itself takes the trace's word.
     vector_for_each (outcome, &ret->modules)
         add_script_lines(&additions, outcome->id,

@@ -22,6 +22,8 @@ struct symbolize_request {
     void *context;
     // Opens the perf map that a process has written since, or returns -1. It may be NULL.
     int (*open_later_map)(const struct model *model, pid_t pid);
+    // Those of the searched folders that hold an archive's files, and will be gone. It may be NULL.
+    const struct text_vector *archive_folders;
 };
 
 struct module_outcome {
