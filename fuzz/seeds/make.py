@@ -349,6 +349,8 @@ def pdb():
 def pe():
     for image in windows_drivers_built():
         yield image.read_bytes()
+
+
 def etl_files():
     for pointer_size in 4, 8:
         log = etl.every_kind(pointer_size)
