@@ -2,16 +2,12 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-
-bool was_recorded_on_windows(const struct model *model)
-{
-    return text_equal(model_property(model, "recorder") ?: "", RECORDER_ETW);
-}
+#include "model/recorder.h"
 
 static const char *how_to_record_on_windows(const char *what)
 {
     static const char *const ways[][2] = {
-        {"context switches", "record them with: wpr -start CPU"},
+        {"context switches", "record them with: " RECORD_CPU_ON_WINDOWS},
         {"interrupts", "record them with: wpr -start GeneralProfile"},
         {"counters that were", "record them with: xperf -on PROC_THREAD+LOADER+CSWITCH -pmc "
                                "InstructionRetired,TotalCycles CSWITCH"},
@@ -35,6 +31,6 @@ struct error *absence_error(const struct model *model, const char *path, const c
                             const char *how_to_record)
 {
     AUTO_FREE char *advice = absence_advice(
-        model, was_recorded_on_windows(model) ? how_to_record_on_windows(what) : how_to_record);
+        model, advice_by_recorder(model, how_to_record, how_to_record_on_windows(what)));
     return error_failure("%s holds no %s; %s", path, what, advice);
 }

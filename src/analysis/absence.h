@@ -9,6 +9,3 @@ char *absence_advice(const struct model *model, const char *how_to_record);
 // "PATH holds no WHAT", with that advice.
 RETURNS_ERROR struct error *absence_error(const struct model *model, const char *path,
                                           const char *what, const char *how_to_record);
-
-// For advice, which differs there.
-bool was_recorded_on_windows(const struct model *model);

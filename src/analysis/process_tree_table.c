@@ -2,6 +2,7 @@
 #include "analysis/path/sentences.h"
 #include "analysis/path/subject.h"
 #include "analysis/process_tree.h"
+#include "model/recorder.h"
 
 #define SIGNAL_STATUS 128 // A shell adds it to the signal.
 
@@ -66,19 +67,23 @@ static void warn_of_lacks(const struct model *model, const struct process_tree *
         has_ends |= node->has_ended && node->parent;
     }
     if (!has_events && !has_status)
-        answer_warn(answer, "the trace has no command lines or exit statuses; record with --trace "
-                            "process, or with --profile why");
+        answer_warn(answer, "the trace has no command lines or exit statuses; %s",
+                    advice_by_recorder(model, "record with --trace process, or with --profile why",
+                                       "record with: " RECORD_CPU_ON_WINDOWS));
     else if (has_ends && !has_status)
-        answer_warn(answer,
-                    "the trace has no exit statuses, and may lack the command lines of short "
-                    "processes; record with sudo, which allows BPF");
+        answer_warn(
+            answer,
+            "the trace has no exit statuses, and may lack the command lines of short processes; %s",
+            advice_by_recorder(model, "record with sudo, which allows BPF",
+                               "record with: " RECORD_CPU_ON_WINDOWS));
     if (!tree->has_cpu_time)
-        answer_warn(answer,
-                    "the trace has no CPU times; record with -F 997, or with --profile why");
+        answer_warn(answer, "the trace has no CPU times; %s",
+                    advice_by_recorder(model, "record with -F 997, or with --profile why",
+                                       "record with: " RECORD_CPU_ON_WINDOWS));
     if (!timeline_has_wakeups(model))
-        answer_warn(answer,
-                    "the trace has no wake-ups, so no critical path is marked; record with: "
-                    "sudo kerntide record --profile why");
+        answer_warn(answer, "the trace has no wake-ups, so no critical path is marked; %s",
+                    advice_by_recorder(model, "record with: sudo kerntide record --profile why",
+                                       "record with: " RECORD_CPU_ON_WINDOWS));
     else if (only_critical && !tree->has_path)
         answer_warn(answer,
                     "the trace has no command, and so no critical path; leave out --critical");

@@ -1,11 +1,11 @@
 
-#include "analysis/absence.h"
 #include "analysis/accounts.h"
 #include "analysis/pmc/tables.h"
 #include "analysis/source_accounts.h"
 #include "base/memory.h"
 #include "base/shell_word.h"
 #include "base/text.h"
+#include "model/recorder.h"
 #include "trace/runtimes.h"
 
 // Samples fall short of CPU time by a little in any run. Past both of these, we say so.
@@ -293,9 +293,9 @@ void add_warnings(const struct selection *selection, const char *trace, struct a
     if (holds_only_events(model)) {
         answer_warn(answer, "there are events, but no samples; see: kerntide events %s --summary%s",
                     path,
-                    model->sources.count > 1 || was_recorded_on_windows(model)
+                    model->sources.count > 1
                         ? ""
-                        : ", or record with -F 997 too");
+                        : advice_by_recorder(model, ", or record with -F 997 too", ""));
         return;
     }
     warn_of_truncation(selection, &accounts, answer);

@@ -14,8 +14,19 @@
 // Past this, loading the new trace to warn of its symbols would take more memory than the import.
 #define MAX_LOADED_ROWS 4000000
 
-// Says only what the headers of its chunks and its definitions tell, if it is that large.
-static struct error *say_if_large(int fd, const char *path, bool *ret_is_large)
+// Says only what the headers of its chunks and its definitions tell. It takes over `reader`.
+static void say_how_large(struct trace_reader *reader, const char *path, uint64_t samples)
+{
+    CLEANUP(model_destroyp) struct model *model = model_create_bare(reader);
+    CLEANUP(answer_deinit) struct answer answer = {0};
+    add_trace_warnings(model, &answer);
+    output_warnings(&answer);
+    AUTO_FREE char *word = shell_word(path);
+    say("%s sample%s, %s; next: kerntide info %s", format_count(samples).text, plural(samples),
+        format_size(model_health(model).file_size).text, word);
+}
+
+static struct error *say_what_it_holds(int fd, const char *path)
 {
     CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
     TRY(trace_reader_create(fd, path, &reader));
@@ -24,25 +35,14 @@ static struct error *say_if_large(int fd, const char *path, bool *ret_is_large)
         rows += chunk.header.rows;
         samples += chunk.header.table == TRACE_SAMPLES ? chunk.header.rows : 0;
     }
-    *ret_is_large = rows > MAX_LOADED_ROWS;
-    if (!*ret_is_large)
-        return NULL;
     trace_reader_rewind(reader);
-    CLEANUP(model_destroyp) struct model *model = model_create_bare(take_pointer(reader));
-    CLEANUP(answer_deinit) struct answer answer = {0};
-    add_trace_warnings(model, &answer);
-    output_warnings(&answer);
-    AUTO_FREE char *word = shell_word(path);
-    say("%s sample%s, %s; next: kerntide info %s", format_count(samples).text, plural(samples),
-        format_size(model_health(model).file_size).text, word);
-    return NULL;
-}
-
-static struct error *say_what_it_holds(int fd, const char *path)
-{
-    CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
-    TRY(trace_reader_create(fd, path, &reader));
-    CLEANUP(model_destroyp) struct model *model = model_create(take_pointer(reader), MODEL_WHOLE);
+    if (samples && rows > MAX_LOADED_ROWS) {
+        say_how_large(take_pointer(reader), path, samples);
+        return NULL;
+    }
+    unsigned unneeded = samples ? MODEL_EVENT_COUNT : MODEL_OTHER_ROWS;
+    CLEANUP(model_destroyp)
+    struct model *model = model_create(take_pointer(reader), MODEL_WHOLE & ~unneeded);
     CLEANUP(selection_deinit) struct selection selection = {0};
     CLEANUP(answer_deinit) struct answer answer = {0};
     TRY(selection_init(&selection, model, NULL));
@@ -85,9 +85,7 @@ struct error *import_files(struct trace_opener *opener, const char *const *sourc
         return error_usage("-o %s is not a regular file; name one", destination);
     TRY(trace_opener_import(opener, sources, count, file.fd));
     TRY(output_file_publish(&file));
-    bool is_large = false;
-    TRY(say_if_large(file.fd, destination, &is_large));
-    return is_large ? NULL : say_what_it_holds(file.fd, destination);
+    return say_what_it_holds(file.fd, destination);
 }
 
 static struct error *run(int count, char **arguments, int *status)

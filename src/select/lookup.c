@@ -39,6 +39,15 @@ struct error *lookup_failure(const char *kind, const char *typed, const struct t
                             : "");
 }
 
+// Windows ignores letter case, and its tools name a module without its extension.
+static bool is_windows_name(const char *typed, const struct model_module *module)
+{
+    const char *name = path_base_name(module->path), *extension = strrchr(name, '.');
+    size_t length = strlen(typed);
+    return module->flags & MODULE_PE && strncasecmp(name, typed, length) == 0 &&
+           (!name[length] || name + length == extension);
+}
+
 struct error *lookup_module(const struct model *model, const char *typed, const char **ret)
 {
     AUTO_VECTOR struct text_vector names = {0};
@@ -52,7 +61,8 @@ struct error *lookup_module(const struct model *model, const char *typed, const 
             *ret = module->name;
             return NULL;
         }
-        if (is_abbreviation(typed, module->name) || is_kernel_file_name(typed, module)) {
+        if (is_abbreviation(typed, module->name) || is_kernel_file_name(typed, module) ||
+            is_windows_name(typed, module)) {
             ambiguous |= abbreviated && abbreviated != module->name;
             abbreviated = module->name;
         }

@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "model/load.h"
+#include "model/recorder.h"
 #include "model/sample_columns.h"
 #include "model/wait_place.h"
 #include "select/events.h"
@@ -25,8 +26,10 @@ static struct error *find_waits(struct model *model, const struct selection *sel
 {
     model_load(model, MODEL_SWITCHES);
     if (!timeline_has_switches(model))
-        return error_failure("the trace holds no context switches, so it has no blocked time; "
-                             "record with: kerntide record --profile waits -- COMMAND");
+        return error_failure(
+            "the trace holds no context switches, so it has no blocked time; %s",
+            advice_by_recorder(model, "record with: kerntide record --profile waits -- COMMAND",
+                               "record with: " RECORD_CPU_ON_WINDOWS));
     CLEANUP(string_pool_deinit) struct string_pool texts = {0};
     CLEANUP(selected_spans_deinit) struct selected_spans spans;
     selected_spans_init(&spans, selection, &texts);
@@ -41,8 +44,10 @@ static struct error *find_waits(struct model *model, const struct selection *sel
         has_stacks |= span->stack != 0;
     }
     if (rows->count && !has_stacks)
-        model_remark(model, "these waits have no stacks; as root, sudo kerntide record --profile "
-                            "waits adds them");
+        model_remark(model, "these waits have no stacks; %s",
+                     advice_by_recorder(model,
+                                        "as root, sudo kerntide record --profile waits adds them",
+                                        "record with: " RECORD_CPU_ON_WINDOWS));
     if (!timeline_has_wakeups(model))
         model_remark(model, "the trace has no wake-ups, so the wait for a CPU after one counts as "
                             "blocked");

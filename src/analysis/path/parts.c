@@ -2,6 +2,7 @@
 
 #include "analysis/absence.h"
 #include "analysis/waits/waits.h"
+#include "model/recorder.h"
 
 #define RECORD_ALL "sudo kerntide record --profile why"
 
@@ -53,7 +54,10 @@ void add_schedule_warnings(const struct schedule *schedule, struct answer *answe
             continue;
         AUTO_FREE char *how =
             text_format("add %s, or record everything with: " RECORD_ALL, lacks[i].flag);
-        AUTO_FREE char *advice = absence_advice(model, how);
+        AUTO_FREE char *advice =
+            absence_advice(model, advice_by_recorder(model, how,
+                                                     "on Windows, " RECORD_CPU_ON_WINDOWS
+                                                     " records all that kerntide can use"));
         answer_warn(answer, "the trace has no %s; %s", lacks[i].lack, advice);
     }
     bool has_go = false;

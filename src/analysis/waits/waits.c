@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "model/deep_stacks.h"
+#include "model/recorder.h"
 
 struct tally {
     const struct model *model;
@@ -172,13 +173,17 @@ void add_switch_warnings(const struct model *model, struct answer *answer)
 void add_wait_warnings(const struct model *model, bool lacks_stacks, struct answer *answer)
 {
     if (!timeline_has_wakeups(model))
-        answer_warn(answer,
-                    "the trace has no wake-ups, so the wait for a CPU after one counts as blocked; "
-                    "as root, sudo kerntide record --profile waits adds the wakers, reasons and "
-                    "stacks");
+        answer_warn(
+            answer,
+            "the trace has no wake-ups, so the wait for a CPU after one counts as blocked; %s",
+            advice_by_recorder(
+                model,
+                "as root, sudo kerntide record --profile waits adds the wakers, reasons and stacks",
+                "record with: " RECORD_CPU_ON_WINDOWS));
     else if (lacks_stacks)
-        answer_warn(answer, "the switches have no stacks, so functions and reasons are missing; "
-                            "record with --profile waits");
+        answer_warn(answer, "the switches have no stacks, so functions and reasons are missing; %s",
+                    advice_by_recorder(model, "record with --profile waits",
+                                       "record with: " RECORD_CPU_ON_WINDOWS));
     add_switch_warnings(model, answer);
 }
 

@@ -4,8 +4,10 @@
 #include "analysis/accounts.h"
 #include "base/text.h"
 #include "cli/classic/kernrate_options.h"
+#include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/recorder.h"
+#include "model/recorder.h"
 #include "os/file.h"
 #include "system/perf_access.h"
 #include "trace_file/input_file.h"
@@ -76,14 +78,27 @@ static struct error *record(const struct kernrate_options *options, struct model
     return NULL;
 }
 
+static struct error *load(const struct kernrate_options *options, struct model **ret)
+{
+    CLEANUP(trace_opener_deinit) struct trace_opener opener = {.names_only = true};
+    vector_for_each (directory, &options->record.symbols.directories)
+        vector_push(&opener.symbols.directories, *directory);
+    TRY(trace_opener_start(&opener));
+    struct trace_reader *reader;
+    TRY(trace_opener_open(&opener, options->input, &reader));
+    *ret = model_create(reader, MODEL_WHOLE);
+    return NULL;
+}
+
 static void add_heading(const struct model *model, char **arguments, struct answer *answer)
 {
     AUTO_VECTOR struct buffer line = {0};
     for (; *arguments; arguments++)
         buffer_printf(&line, " %s", *arguments);
-    answer_headline(
-        answer, "Machine: %s; %s CPUs; Linux %s", model_property(model, "cpu_model") ?: "",
-        model_property(model, "cpu_count") ?: "", model_property(model, "kernel") ?: "");
+    answer_headline(answer, "Machine: %s; %s CPUs; %s%s",
+                    model_property(model, "cpu_model") ?: "unknown model",
+                    model_property(model, "cpu_count") ?: "",
+                    advice_by_recorder(model, "Linux ", ""), model_property(model, "kernel") ?: "");
     answer_headline(answer, "Command line:%s", buffer_text(&line));
 }
 
@@ -97,12 +112,14 @@ static struct error *run(int count, char **arguments, int *status)
     CLEANUP(model_destroyp) struct model *model = NULL;
     CLEANUP(selection_deinit) struct selection selection = {0};
     CLEANUP(answer_deinit) struct answer answer = {0};
-    TRY(record(&options, &model));
+    TRY((options.input ? load : record)(&options, &model));
     TRY(selection_init(&selection, model, NULL));
+    if (options.input)
+        output_withhold(&options.output, model, &selection);
     add_heading(model, arguments, &answer);
     add_summary(&selection, &answer)->hidden = true;
-    add_warnings(&selection, options.record.path ?: "FILE", &answer);
-    if (!options.record.path)
+    add_warnings(&selection, options.input ?: options.record.path ?: "FILE", &answer);
+    if (!options.record.path && !options.input)
         answer_headline(&answer, "The trace was not kept; -yr FILE keeps it");
     struct error *unknown_module = add_kernrate_report(&selection, &options.report, &answer);
     struct error *err = output_answer(&options.output, &answer);
@@ -120,6 +137,7 @@ const struct cli_command kernrate_command = {
                    "kerntide report FILE -o FILE.xlsx.",
     .examples = "  sudo kerntide kernrate -v 3 -b 4 -f -m -ts -yr baseline.kv\n"
                 "  sudo kerntide kernrate -s 10 -j ~/mydriver -z mydriver\n"
-                "  sudo kerntide kernrate -s 10 -i CacheMisses 10000 -z mydriver\n",
+                "  sudo kerntide kernrate -s 10 -i CacheMisses 10000 -z mydriver\n"
+                "  kerntide kernrate --input run.etl -a -j pdbs -z mydriver\n",
     .run = run,
 };

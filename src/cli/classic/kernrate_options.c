@@ -97,6 +97,8 @@ static void list_options(struct kernrate_options *kernrate, struct cli_options *
          &kernrate->record.path},
         {"-z", 0, "MODULE", "Show this module by function; may be repeated", option_text_list,
          &report->zoomed},
+        {"--input", 0, "FILE", "Report on this trace, perf.data or .etl, and record nothing",
+         option_text, &kernrate->input},
         {"--format", 0, "FORMAT", "text (the default), json, csv or xlsx", option_format,
          &kernrate->output},
         {"--output", 0, "FILE", "Write the report to FILE", option_output_path, &kernrate->output});
@@ -189,6 +191,14 @@ struct error *kernrate_options_parse(struct kernrate_options *kernrate, int coun
     TRY(read_words(kernrate, &options, arguments + 1));
 
     struct plan *plan = &kernrate->record.plan;
+    if (kernrate->input) {
+        if (plan_has_target(plan) || plan->duration_ns || kernrate->record.path)
+            return error_usage(
+                "-p, -n, -s and -yr say what to record, and --input records nothing; "
+                "leave them out, or select with: kerntide extract");
+        TRY(output_add_input(&kernrate->output, kernrate->input));
+        return output_check(&kernrate->output);
+    }
     plan->whole_system = !plan_has_target(plan);
     plan->no_children = !plan->whole_system && !plan->command;
     plan->machine_activity = true;

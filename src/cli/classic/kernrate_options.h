@@ -9,6 +9,7 @@ struct kernrate_options {
     struct record_options record; // Its path is NULL without -yr.
     struct kernrate_request report;
     struct output output;
+    const char *input; // A trace to report on, in place of a recording.
     bool high_priority, list_sources;
     struct arena arena;
 };

@@ -63,9 +63,18 @@ struct guid cursor_guid(struct cursor *cursor)
     return guid;
 }
 
+// Whether four units of UTF-16 are all from 1 to 127.
+static bool is_four_ascii(uint64_t units)
+{
+    return !((units | (units - UINT64_C(0x0001000100010001))) & UINT64_C(0xff80ff80ff80ff80));
+}
+
 struct bytes cursor_terminated(struct cursor *cursor, size_t unit)
 {
     size_t size = 0;
+    struct bytes rest = {cursor->next, cursor->left};
+    while (unit == 2 && is_four_ascii(integer_at(rest, size, 8)))
+        size += 8;
     while (size + unit <= cursor->left && (cursor->next[size] | cursor->next[size + unit - 1]))
         size += unit;
     struct bytes text = cursor_bytes(cursor, size);
@@ -90,6 +99,12 @@ void append_utf16(struct buffer *out, struct bytes text)
 {
     char *next = buffer_room(out, text.size / 2 * 3);
     for (size_t at = 0; at + 2 <= text.size; at += 2) {
+        // Nearly all is ASCII, which goes four at a time.
+        for (uint64_t four; at + 10 <= text.size && is_four_ascii(four = integer_at(text, at, 8));
+             at += 8) {
+            four = (four | four >> 8) & UINT64_C(0x0000ffff0000ffff);
+            next = mempcpy(next, &(uint32_t){(uint32_t)(four | four >> 16)}, sizeof(uint32_t));
+        }
         uint32_t code = text.data[at] | (uint32_t)text.data[at + 1] << 8;
         if (!code)
             break;

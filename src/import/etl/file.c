@@ -200,6 +200,8 @@ struct error *buffer_read(struct buffer_reader *reader, const struct etl_file *f
 int64_t etl_clock_span_ns(const struct etl_clock *clock, int64_t ticks)
 {
     uint64_t size = ticks < 0 ? -(uint64_t)ticks : (uint64_t)ticks, rate = clock->ticks_per_second;
+    if (rate == NS_PER_SECOND / FILETIME_NS && size < UINT64_MAX / 4 / FILETIME_NS)
+        return ticks * FILETIME_NS; // Most have this rate, which needs no division.
     uint64_t ns = size <= UINT64_MAX / 4 / NS_PER_SECOND
                       ? size * NS_PER_SECOND / rate
                       : minimum(size / rate, (uint64_t)MAX_SECONDS) * NS_PER_SECOND +

@@ -117,7 +117,12 @@ static uint64_t read_number(struct decoder *decoder, const struct schema_field *
                             enum field_kind kind)
 {
     unsigned size = number_size(field->type, decoder->pointer_size), spare = 64 - 8 * size;
-    uint64_t number = cursor_integer(&decoder->cursor, size);
+    struct cursor *cursor = &decoder->cursor;
+    // With a constant size, each is one load.
+    uint64_t number = size == 8   ? cursor_u64(cursor)
+                      : size == 4 ? cursor_u32(cursor)
+                      : size == 2 ? cursor_integer(cursor, 2)
+                                  : cursor_integer(cursor, 1);
     if (kind == FIELD_SIGNED && size)
         number = (uint64_t)((int64_t)(number << spare) >> spare);
     else if (kind == FIELD_BOOLEAN)

@@ -9,6 +9,7 @@
 #define MODERN_HAS_ITEMS 1
 #define MODERN_IS_TEXT 4
 #define ITEM_HEADER_SIZE 8
+#define PREFETCH_DISTANCE 256
 
 enum wpp_flag {
     WPP_SEQUENCE = 1,
@@ -85,6 +86,8 @@ bool record_parse(struct bytes bytes, struct etl_record *ret)
         return false;
 
     bool names_thread = form.size > 16;
+    // A buffer is read once from end to end, but among many others.
+    __builtin_prefetch(bytes.data + size + PREFETCH_DISTANCE);
     ret->whole = (struct bytes){bytes.data, size};
     ret->kind = form.kind;
     ret->pointer_size = form.pointer_size;

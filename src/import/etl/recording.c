@@ -15,7 +15,7 @@ void etl_recording_deinit(struct etl_recording *recording)
     vector_deinit(&recording->files);
     vector_deinit(&recording->runs);
     buffer_reader_deinit(&recording->reader);
-    arena_deinit(&recording->arena);
+    vector_deinit(&recording->kept);
 }
 
 struct error *etl_recording_add(struct etl_recording *recording, int fd, const char *name)
@@ -132,10 +132,13 @@ static struct bytes keep_if_cheap(struct etl_recording *recording, const struct 
                                   struct bytes records)
 {
     if (!(buffer->flags & BUFFER_COMPRESSED) ||
-        recording->kept_bytes + records.size > MAX_KEPT_BYTES)
+        recording->kept.count + records.size > MAX_KEPT_BYTES)
         return (struct bytes){0};
-    recording->kept_bytes += records.size;
-    return (struct bytes){arena_copy(&recording->arena, records.data, records.size), records.size};
+    // One block can have huge pages, and only the part that is used takes memory.
+    vector_reserve(&recording->kept, MAX_KEPT_BYTES);
+    buffer_append(&recording->kept, records.data, records.size);
+    return (struct bytes){recording->kept.items + recording->kept.count - records.size,
+                          records.size};
 }
 
 // False if it is damaged.

@@ -4,7 +4,6 @@
 // holds only those that overlap the moment that it has reached.
 #pragma once
 
-#include "base/arena.h"
 #include "import/etl/file.h"
 
 // Records that are in order of time: a buffer's own, or the switches that are packed in it.
@@ -34,11 +33,11 @@ struct etl_recording {
 
     // From the survey.
     VECTOR(struct record_run) runs;
-    uint64_t records, compressed_buffers, bytes, kept_bytes, misdated_records;
+    uint64_t records, compressed_buffers, bytes, misdated_records;
     // The buffers that say that something was lost before them.
     uint64_t buffers_after_loss, first_loss_ns, last_loss_ns;
     struct buffer_reader reader;
-    struct arena arena;
+    struct buffer kept; // It never moves.
 };
 
 void etl_recording_deinit(struct etl_recording *recording);

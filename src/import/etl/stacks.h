@@ -7,6 +7,7 @@
 // part of the recording took.
 #pragma once
 
+#include "base/arena.h"
 #include "base/id_map.h"
 #include "import/etl/recording.h"
 
