@@ -42,6 +42,11 @@ void survey_dotnet_method(struct etl_importer *importer, const struct etl_record
                  record->pid, (uint32_t)integer_at(record->payload, METHOD_SIZE, 4), 0, names});
 }
 
+void note_dotnet_method(struct etl_importer *importer, const struct etl_record *record)
+{
+    importer->code_version += record->kind == RECORD_MODERN && record->id == METHOD_FIRST_EVENT;
+}
+
 static int by_place_and_time(const void *left, const void *right)
 {
     const struct dotnet_method *a = left, *b = right;

@@ -2,6 +2,8 @@
 #include "import/etl/importer.h"
 #include "trace/kernel_names.h"
 
+#define RECENT_FRAMES 2048
+
 uint32_t module_id(struct etl_importer *importer, struct trace_module *module)
 {
     if (!module->id) {
@@ -50,7 +52,8 @@ static uint32_t unknown_frame(struct etl_importer *importer)
     return importer->unknown_frame;
 }
 
-uint32_t frame_at(struct etl_importer *importer, const struct process *process, uint64_t address)
+static uint32_t find_frame(struct etl_importer *importer, const struct process *process,
+                           uint64_t address)
 {
     const struct range *range = process && !is_kernel_address(address, 8)
                                     ? range_map_find(&process->address_space, address)
@@ -64,6 +67,18 @@ uint32_t frame_at(struct etl_importer *importer, const struct process *process, 
     return *frame = *frame
                         ?: define_frame(importer,
                                         (struct trace_frame){0, module, address - range->value});
+}
+
+uint32_t frame_at(struct etl_importer *importer, const struct process *process, uint64_t address)
+{
+    uint32_t id = process ? (uint32_t)process->row.id : 0;
+    struct recent_frame *recent =
+        vector_slot(&importer->recent_frames, id_map_hash(id, address) % RECENT_FRAMES);
+    if (!recent->frame || recent->address != address || recent->process != id ||
+        recent->code_version != importer->code_version)
+        *recent = (struct recent_frame){address, importer->code_version, id,
+                                        find_frame(importer, process, address)};
+    return recent->frame;
 }
 
 void push_frames(struct etl_importer *importer, const struct process *process,

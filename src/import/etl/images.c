@@ -230,6 +230,7 @@ static struct range_map *space_of(struct etl_importer *importer, uint32_t pid, u
 void map_image(struct etl_importer *importer, const struct image *image, int64_t time_ns,
                uint64_t now_ns)
 {
+    importer->code_version++;
     range_map_insert(space_of(importer, image->pid, now_ns),
                      (struct range){image->base, image->base + image->size, image->base,
                                     module_of(importer, image, time_ns)});
@@ -248,6 +249,7 @@ bool import_image(struct etl_importer *importer, struct due_record due)
     struct event_context context = context_of(importer, due, thread);
     struct range_map *space = space_of(importer, image.pid, due.time_ns);
     const struct range *known = range_map_find(space, image.base);
+    importer->code_version += id == KERNEL_IMAGE_UNLOAD;
     if (id == KERNEL_IMAGE_UNLOAD)
         range_map_insert(space, (struct range){image.base, image.base + image.size});
     else if (!is_rundown || !known || !known->object || known->value != image.base)

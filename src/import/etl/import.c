@@ -59,15 +59,25 @@ static void release_records(struct etl_importer *importer)
                              &importer->provider_event_numbers};
     for (size_t i = 0; i < ARRAY_COUNT(maps); i++)
         id_map_deinit(maps[i]);
-    void *vectors[] = {importer->cpus.items,           importer->text.items,
-                       importer->other_text.items,     importer->first_mentions.items,
-                       importer->link_stamps.items,    importer->prefixes.items,
-                       importer->kernel_space.items,   importer->stack.items,
-                       importer->methods.items,        importer->sources.items,
-                       importer->resumptions.items,    importer->wait_reasons.items,
-                       importer->counter_names.items,  importer->late_file_names.items,
-                       importer->requests.items,       importer->spare_requests.items,
-                       importer->fixed_types.items,    importer->provider_events.items,
+    void *vectors[] = {importer->cpus.items,
+                       importer->text.items,
+                       importer->other_text.items,
+                       importer->first_mentions.items,
+                       importer->link_stamps.items,
+                       importer->prefixes.items,
+                       importer->kernel_space.items,
+                       importer->stack.items,
+                       importer->recent_frames.items,
+                       importer->methods.items,
+                       importer->sources.items,
+                       importer->resumptions.items,
+                       importer->wait_reasons.items,
+                       importer->counter_names.items,
+                       importer->late_file_names.items,
+                       importer->requests.items,
+                       importer->spare_requests.items,
+                       importer->fixed_types.items,
+                       importer->provider_events.items,
                        importer->manifest_chunks.items};
     for (size_t i = 0; i < ARRAY_COUNT(vectors); i++)
         free(vectors[i]);
@@ -191,6 +201,7 @@ static void import_record(void *context, const struct etl_record *record,
 {
     struct etl_importer *importer = context;
     struct due_record due = {record, stack, importer->last_ns = (uint64_t)record->time_ns};
+    note_dotnet_method(importer, record);
     if (!(record->kind == RECORD_KERNEL && import_kernel_record(importer, due)) &&
         !(record->kind == RECORD_CLASSIC && import_image_fact(importer, due)))
         import_provider_event(importer, due);

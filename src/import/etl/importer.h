@@ -55,6 +55,12 @@ struct dotnet_method {
     struct bytes names;
 };
 
+// The frame that an address had, while the code that is mapped stays the same.
+struct recent_frame {
+    uint64_t address, code_version;
+    uint32_t process, frame;
+};
+
 struct profile_source {
     const char *name;
     uint64_t interval;
@@ -127,6 +133,8 @@ struct etl_importer {
     struct stack_tree stacks;
     struct id_map frames, generated_modules;
     struct id_vector stack;
+    VECTOR(struct recent_frame) recent_frames; // By a hash of the address.
+    uint64_t code_version;                     // Grows with each change to an address space.
     uint32_t module_count, function_count, frame_count;
     uint32_t unknown_frame, idle_frame, context_frames[CODE_CONTEXT_LIMIT];
     VECTOR(struct dotnet_method) methods;
@@ -211,6 +219,8 @@ uint32_t context_frame(struct etl_importer *importer, enum code_context context)
 
 // dotnet.c
 void survey_dotnet_method(struct etl_importer *importer, const struct etl_record *record);
+// For any record, as it falls due: a new method may have the address of an old one.
+void note_dotnet_method(struct etl_importer *importer, const struct etl_record *record);
 void finish_dotnet_survey(struct etl_importer *importer);
 // 0 if no method that was compiled at run time is there.
 uint32_t dotnet_frame_at(struct etl_importer *importer, uint32_t pid, uint64_t address);

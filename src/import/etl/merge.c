@@ -102,8 +102,10 @@ static struct error *open_run(struct merge *merge, const struct record_run *run)
     }
     open->number = run->number;
     open->rest = cursor_over(records);
-    open->record =
-        (struct etl_record){.cpu = run->buffer.cpu, .file = run->file, .time_ns = run->first_ns};
+    open->record = (struct etl_record){.cpu = run->buffer.cpu,
+                                       .file = run->file,
+                                       .lasts = run->kept.size && !run->is_packed,
+                                       .time_ns = run->first_ns};
     if (recording_step(recording, &open->rest, &open->record) >= STEP_END)
         return NULL;
     merge->spare.count--;

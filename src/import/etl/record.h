@@ -85,6 +85,7 @@ struct etl_record {
     uint8_t version, pointer_size;
     // The rest is from its buffer.
     uint16_t cpu, file;
+    bool lasts; // Its bytes stay where they are for as long as the recording.
     int64_t time_ns;
 };
 

@@ -92,6 +92,7 @@ struct waiting_part {
 struct waiting_record {
     int64_t time_ns;
     uint64_t stamp, place;
+    const uint8_t *lasting; // Its bytes, if they need no copy at its place.
     struct waiting_part parts[2];
     uint32_t pid, tid; // Whose stack it would have.
     uint16_t size, cpu, file;
@@ -120,7 +121,8 @@ static void stack_queue_deinit(struct stack_queue *queue)
 static uint64_t keep_bytes(struct stack_queue *queue, struct bytes bytes)
 {
     uint64_t place = queue->dropped_bytes + queue->bytes.count;
-    buffer_append(&queue->bytes, bytes.data, bytes.size);
+    if (bytes.size)
+        buffer_append(&queue->bytes, bytes.data, bytes.size);
     return place;
 }
 
@@ -152,7 +154,9 @@ static void release_first(struct stack_queue *queue)
     const struct waiting_record *waiting = &queue->records.items[queue->first++];
     struct etl_record record = {
         .cpu = waiting->cpu, .file = waiting->file, .time_ns = waiting->time_ns};
-    record_parse(kept_bytes(queue, waiting->place, waiting->size), &record);
+    record_parse(waiting->lasting ? (struct bytes){waiting->lasting, waiting->size}
+                                  : kept_bytes(queue, waiting->place, waiting->size),
+                 &record);
     if (record.tid == NO_ID && waiting->pid != NO_ID) {
         record.pid = waiting->pid;
         record.tid = waiting->tid;
@@ -278,9 +282,11 @@ static void add_record(struct stack_queue *queue, const struct etl_record *recor
                    : record_is(record, KERNEL_SWITCH)
                        ? integer_at(record->payload, SWITCH_NEW_TID, 4)
                        : record->tid;
-    vector_push(&queue->records, {record->time_ns, record->stamp, keep_bytes(queue, record->whole),
-                                  .pid = NO_ID, (uint32_t)tid, (uint16_t)record->whole.size,
-                                  record->cpu, record->file, is_sample});
+    vector_push(&queue->records,
+                {record->time_ns, record->stamp,
+                 keep_bytes(queue, record->lasts ? (struct bytes){0} : record->whole),
+                 record->lasts ? record->whole.data : NULL, .pid = NO_ID, (uint32_t)tid,
+                 (uint16_t)record->whole.size, record->cpu, record->file, is_sample});
 }
 
 static void take_record(void *context, const struct etl_record *record)
@@ -315,6 +321,7 @@ struct error *merge_with_stacks(struct etl_recording *recording, struct stack_in
         vector_sort(&index->definitions, by_key_and_time);
     index->is_sorted = true;
     index->undefined_parts = index->unclaimed_parts = 0;
+    vector_reserve(&queue.bytes, 1);
     vector_slot(&queue.next_definitions, index->key_numbers.count);
     for (size_t i = index->definitions.count; i--;)
         queue.next_definitions.items[index->definitions.items[i].key] = (unsigned)i;
