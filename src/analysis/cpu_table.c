@@ -51,7 +51,8 @@ static void add_row(struct totals *totals, const struct trace_activity *row, dou
                                row->writes};
     const bool is_machine = row->scope == SCOPE_MACHINE,
                counted = row->scope != SCOPE_CPU_UNCOUNTED;
-    const bool has_count[] = {!is_machine, counted, counted, is_machine, is_machine};
+    const bool has_count[] = {!is_machine && (counted || row->interrupts), counted, counted,
+                              is_machine, is_machine};
     totals->span_ns += share * (double)row->span_ns;
     for (size_t i = 0; i < TIME_PART_COUNT; i++)
         totals->times_ns[i] += share * (double)times_ns[i];

@@ -6,7 +6,8 @@
 #include "import/etl/schema.h"
 
 // Empty elements take no bytes, so the payload's size does not bound an array's text.
-#define MAX_TEXT_SIZE MIB
+#define TEXT_ALLOWANCE (4 * KIB)
+#define TEXT_PER_BYTE 64
 #define WINDOWS_AF_INET 2
 #define WINDOWS_AF_INET6 23
 #define IPV6_SIZE 16
@@ -16,6 +17,7 @@ struct decoder {
     size_t pointer_size;
     struct cursor cursor;
     struct payload_values *out;
+    size_t max_text_size;
 };
 
 void payload_values_deinit(struct payload_values *values)
@@ -283,7 +285,7 @@ static void append_json_element(struct decoder *decoder, const struct schema_fie
             append_text(decoder, field, scratch);
         append_json_text(out, buffer_bytes(scratch));
     }
-    decoder->cursor.overrun |= out->count > MAX_TEXT_SIZE;
+    decoder->cursor.overrun |= out->count > decoder->max_text_size;
 }
 
 static void append_json(struct decoder *decoder, const struct schema_field *field)
@@ -337,7 +339,7 @@ static bool read_value(struct decoder *decoder, const struct schema_field *field
 bool payload_decode(const struct schema *schema, size_t pointer_size, size_t limit,
                     struct bytes payload, struct payload_values *ret)
 {
-    struct decoder decoder = {schema, pointer_size, cursor_over(payload), ret};
+    struct decoder decoder = {schema, pointer_size, cursor_over(payload), ret, TEXT_ALLOWANCE + TEXT_PER_BYTE * payload.size};
     uint64_t in_text = 0; // A bit for each value, as the text moves while it grows.
     ret->count = ret->text.count = 0;
     vector_reserve(&ret->text, 1);

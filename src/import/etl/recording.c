@@ -4,6 +4,7 @@
 
 #define MAX_FILES 256
 #define MAX_KEPT_BYTES (64 * MIB)
+#define KEPT_PER_BYTE 16 // Twice what real files expand by.
 // A stamp that is further than this outside its file's stated span is taken for damage.
 #define MAX_STRAY_NS ((int64_t)(NS_PER_SECOND * 24 * 3600))
 #define MAX_SPAN_NS (3650 * MAX_STRAY_NS)
@@ -131,11 +132,14 @@ static void add_run(struct survey *survey, struct record_run run, struct bytes k
 static struct bytes keep_if_cheap(struct etl_recording *recording, const struct etl_buffer *buffer,
                                   struct bytes records)
 {
-    if (!(buffer->flags & BUFFER_COMPRESSED) ||
-        recording->kept.count + records.size > MAX_KEPT_BYTES)
+    if (!(buffer->flags & BUFFER_COMPRESSED))
         return (struct bytes){0};
     // One block can have huge pages, and only the part that is used takes memory.
-    vector_reserve(&recording->kept, MAX_KEPT_BYTES);
+    if (!recording->kept.items)
+        vector_reserve(&recording->kept,
+                       minimum(KEPT_PER_BYTE * recording->files.items->etl.size, MAX_KEPT_BYTES));
+    if (recording->kept.count + records.size > recording->kept.capacity)
+        return (struct bytes){0};
     buffer_append(&recording->kept, records.data, records.size);
     return (struct bytes){recording->kept.items + recording->kept.count - records.size,
                           records.size};

@@ -11,6 +11,7 @@
 // In a modern record's item, the addresses follow a number that pairs two parts.
 #define ITEM_BODY 8
 
+#define MAX_PART_FRAMES 1024 // Windows stops at 256.
 // Records wait no longer than it takes for this much to follow them.
 #define MAX_WAITING_BYTES (48 * MIB)
 // How many records of one moment are looked at for a part's owner.
@@ -51,7 +52,7 @@ void stack_index_deinit(struct stack_index *index)
 static struct address_list addresses_from(struct bytes bytes, size_t offset, size_t pointer_size)
 {
     struct cursor cursor = cursor_at(bytes, offset);
-    return (struct address_list){cursor_bytes(&cursor, cursor.left & -pointer_size), pointer_size};
+    return (struct address_list){cursor_bytes(&cursor, minimum(cursor.left & -pointer_size, MAX_PART_FRAMES * pointer_size)), pointer_size};
 }
 
 static bool is_definition(const struct etl_record *record)
