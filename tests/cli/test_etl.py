@@ -215,6 +215,56 @@ def test_a_manifest_decodes_what_is_otherwise_bytes(kerntide, is_embedded):
     assert "did not fit 1 event" in trace.run("info", *options).stderr
 
 
+def test_a_description_that_merging_added_decodes_earlier_events(kerntide):
+    names = [utf16(name) for name in ("Acme ", "Disk ", "Read", "Size", "Data")]
+    provider, task, opcode, size, data = (
+        160 + len(b"".join(names[:i])) for i in range(len(names)))
+    log = Log().machine()
+    log.modern(10, 7, b"\2\0\xab\xcd\xef", opcode=10)
+    log.classic(20, uuid.UUID("bbccf6c1-6cd1-48c4-80ff-839482e37671"), 32, struct.pack(
+        "<16s16xH3xB14xI12xII24xII4x" + "IIH6xHH4x" * 2, etl.ACME.bytes_le, 7, 10, provider, task,
+        opcode, 2, 2, 0, size, 6, 1, 2, 2, data, 14, 1, 0) + b"".join(names))
+    assert query(saved(kerntide, log), 'select Size, length(Data), length(more_data) '
+                 'from "Acme:Disk/Read"') == [(2, 2, 1)]
+
+
+def test_rare_headers_and_unknown_records_are_kept(kerntide):
+    log = Log().machine()
+    log.add(10, 0, struct.pack("<HBBHH16sQII", 42, 0, 0x90, 12, 2 | 8 | 32, etl.ACME.bytes_le,
+                               log.stamp(10), 104, 100) + b"ab")
+    log.add(20, 0, struct.pack("<HBBHBBIIQ", 2, 4, 0xc0, 27, 10, 9, 104, 100, log.stamp(20))
+            + b"abc")
+    log.add(30, 0, struct.pack("<HBBB3xIIQ16s32x", 76, 21, 0xc0, 40, 108, 100, log.stamp(30),
+                               etl.ACME.bytes_le) + b"abcd")
+    assert query(saved(kerntide, log), "select time_ns / 1000, tid, provider, event, length("
+                 "json_extract(fields, '$.data')) / 2 from events where time_ns") == [
+        (10, 104, str(etl.ACME), "12", 2), (20, 104, "kernel", "registry_10", 3),
+        (30, 108, str(etl.ACME), "40", 4)]
+
+
+def test_counter_samples_and_soft_faults_have_their_thread(kerntide):
+    log = Log().machine()
+    log.system(0, 15, 73, struct.pack("<III", 10, 5000, 65536) + utf16("CacheMisses"), 3)
+    log.perfinfo(10, 15, 47, log.pack("PIH2x", log.driver, 108, 10))
+    log.system(20, 2, 11, log.pack("PP", 0x1000, APP), pid=100, tid=104)
+    trace = saved(kerntide, log)
+    assert query(trace, "select tid, source, value, module from samples") == [
+        (108, "CacheMisses", 5000, "drv.sys")]
+    assert query(trace, 'select tid, address, major from "kernel:page_fault"') == [
+        (104, "0x1000", False)]
+
+
+def test_a_buffer_may_be_in_lznt1(kerntide):
+    log = sampled(1)
+    records = b"".join(record for _, record in log.records[0])
+    first = bytearray(etl.buffer(0, log.header(2, 2000), size=512))
+    first[44] = 2
+    groups = b"".join(b"\0" + records[at:at + 8] for at in range(0, len(records), 8))
+    chunk = struct.pack("<H", 0xb000 | len(groups) - 1) + groups
+    data = bytes(first) + struct.pack("<I44xIH18x", 72 + len(chunk), 72 + len(records), 0x40)
+    assert saved(kerntide, data + chunk).totals("module") == {"app.exe": 1}
+
+
 def test_dotnet_methods_name_generated_code(kerntide):
     log = Log().machine()
     log.sample(1000, 104, 0x900010)

@@ -54,10 +54,11 @@ void add_schedule_warnings(const struct schedule *schedule, struct answer *answe
             continue;
         AUTO_FREE char *how =
             text_format("add %s, or record everything with: " RECORD_ALL, lacks[i].flag);
-        AUTO_FREE char *advice =
-            absence_advice(model, advice_by_recorder(model, how,
-                                                     "on Windows, " RECORD_CPU_ON_WINDOWS
-                                                     " records all that kerntide can use"));
+        AUTO_FREE char *advice = absence_advice(
+            model, advice_by_recorder(model, how,
+                                      RECORD_CPU_ON_WINDOWS
+                                      " has switches, wake-ups and stacks, but Windows does not "
+                                      "log what a thread waits on"));
         answer_warn(answer, "the trace has no %s; %s", lacks[i].lack, advice);
     }
     bool has_go = false;

@@ -339,7 +339,8 @@ static bool read_value(struct decoder *decoder, const struct schema_field *field
 bool payload_decode(const struct schema *schema, size_t pointer_size, size_t limit,
                     struct bytes payload, struct payload_values *ret)
 {
-    struct decoder decoder = {schema, pointer_size, cursor_over(payload), ret, TEXT_ALLOWANCE + TEXT_PER_BYTE * payload.size};
+    struct decoder decoder = {schema, pointer_size, cursor_over(payload), ret,
+                              TEXT_ALLOWANCE + TEXT_PER_BYTE * payload.size};
     uint64_t in_text = 0; // A bit for each value, as the text moves while it grows.
     ret->count = ret->text.count = 0;
     vector_reserve(&ret->text, 1);

@@ -52,7 +52,9 @@ void stack_index_deinit(struct stack_index *index)
 static struct address_list addresses_from(struct bytes bytes, size_t offset, size_t pointer_size)
 {
     struct cursor cursor = cursor_at(bytes, offset);
-    return (struct address_list){cursor_bytes(&cursor, minimum(cursor.left & -pointer_size, MAX_PART_FRAMES * pointer_size)), pointer_size};
+    return (struct address_list){
+        cursor_bytes(&cursor, minimum(cursor.left & -pointer_size, MAX_PART_FRAMES * pointer_size)),
+        pointer_size};
 }
 
 static bool is_definition(const struct etl_record *record)
