@@ -32,7 +32,8 @@ void survey_description(struct etl_importer *importer, const struct etl_record *
 static int by_manifest_and_index(const void *left, const void *right)
 {
     const struct manifest_chunk *a = left, *b = right;
-    return three_way(a->provider, b->provider) ?: three_way(a->pid, b->pid) ?: three_way(a->count, b->count) ?: three_way(a->index, b->index);
+    int order = three_way(a->provider, b->provider) ?: three_way(a->pid, b->pid);
+    return order ?: three_way(a->count, b->count) ?: three_way(a->index, b->index);
 }
 
 // A manifest is logged again for each session, so chunks repeat. One that is malformed only leaves

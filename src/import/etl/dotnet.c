@@ -50,7 +50,8 @@ void note_dotnet_method(struct etl_importer *importer, const struct etl_record *
 static int by_place_and_time(const void *left, const void *right)
 {
     const struct dotnet_method *a = left, *b = right;
-    return three_way(a->pid, b->pid) ?: three_way(a->start, b->start) ?: three_way(a->time_ns, b->time_ns);
+    int order = three_way(a->pid, b->pid) ?: three_way(a->start, b->start);
+    return order ?: three_way(a->time_ns, b->time_ns);
 }
 
 void finish_dotnet_survey(struct etl_importer *importer)

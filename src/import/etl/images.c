@@ -144,7 +144,8 @@ bool import_image_fact(struct etl_importer *importer, struct due_record due)
 static int by_place_and_time(const void *left, const void *right)
 {
     const struct image_fact *a = left, *b = right;
-    return three_way(a->pid, b->pid) ?: three_way(a->base, b->base) ?: three_way(a->time_ns, b->time_ns);
+    int order = three_way(a->pid, b->pid) ?: three_way(a->base, b->base);
+    return order ?: three_way(a->time_ns, b->time_ns);
 }
 
 void finish_image_survey(struct etl_importer *importer)

@@ -1,4 +1,4 @@
-// One event of an .etl file, under any of its six kinds of header.
+// One event of an .etl file, under any of its kinds of header.
 #pragma once
 
 #include "import/etl/fields.h"
