@@ -50,8 +50,8 @@ static void select_callees(const struct selection *whole, const struct id_vector
 
 static void grow(struct call_tree *tree, const struct selection *selection, struct shape *shape)
 {
-    unsigned options =
-        (shape->with_inlined ? TREE_WITH_INLINED : 0) | (shape->module ? TREE_BY_MODULE : 0);
+    unsigned options = (shape->with_inlined ? TREE_WITH_INLINED : 0) |
+                       (shape->module ? TREE_BY_MODULE : TREE_UNKNOWN_BY_MODULE);
     if (!shape->functions.count) {
         call_tree_init(tree, selection, options);
         return;

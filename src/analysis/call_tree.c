@@ -1,6 +1,16 @@
 #include "analysis/call_tree.h"
 
 #include "base/memory.h"
+#include "base/text.h"
+
+static bool is_kept_apart(const struct call_tree *tree, const struct call_node *node,
+                          const char *module, bool inlined)
+{
+    if (node->module == module && node->inlined == inlined)
+        return false;
+    return tree->options & TREE_BY_MODULE ||
+           (tree->options & TREE_UNKNOWN_BY_MODULE && text_equal(node->function, UNKNOWN_NAME));
+}
 
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, const char *function,
                          const char *module, bool inlined)
@@ -9,9 +19,7 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, const char *fu
     if (*slot && tree->nodes.items[*slot].function != function)
         slot = id_map_slot(&tree->later_children, parent, (uintptr_t)function);
     // Until the children are linked, namesakes are a chain of their own.
-    while (
-        tree->options & TREE_BY_MODULE && *slot &&
-        (tree->nodes.items[*slot].module != module || tree->nodes.items[*slot].inlined != inlined))
+    while (*slot && is_kept_apart(tree, &tree->nodes.items[*slot], module, inlined))
         slot = &tree->nodes.items[*slot].next_sibling;
     uint32_t index = *slot = *slot ?: (uint32_t)tree->nodes.count;
     if (index == tree->nodes.count)

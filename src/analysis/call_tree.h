@@ -18,6 +18,8 @@ enum tree_option {
     TREE_WITH_INLINED = 1 << 0,
     // Functions of one name are merged only within a module, and an inlined call only with another.
     TREE_BY_MODULE = 1 << 1,
+    // The same for code without a name alone, which has only its module to be known by.
+    TREE_UNKNOWN_BY_MODULE = 1 << 2,
 };
 
 struct call_tree {

@@ -99,7 +99,10 @@ static void add_up(const struct selection *selection, struct machine_totals *tot
     struct totals *all = &totals->all;
     if (selection->narrows & NARROWS_CPUS)
         *all = (struct totals){.span_ns = all->span_ns};
+    bool has_machine_rows = all->span_ns > 0;
     vector_for_each (cpu, &totals->cpus) {
+        if (!has_machine_rows)
+            all->span_ns = maximum(all->span_ns, cpu->span_ns);
         for (size_t i = 0; i < TIME_PART_COUNT; i++)
             all->times_ns[i] += cpu->times_ns[i];
         for (size_t i = 0; i < COUNT_PART_COUNT; i++) {

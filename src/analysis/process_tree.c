@@ -4,6 +4,7 @@
 #include "analysis/path/walk.h"
 #include "base/memory.h"
 #include "base/target_text.h"
+#include "model/unsampled_time.h"
 #include "select/spans.h"
 
 void process_tree_deinit(struct process_tree *tree)
@@ -25,12 +26,12 @@ static struct program *describe_programs(const struct selection *selection)
     struct program *programs = allocate(model->processes.count, sizeof(*programs));
     for (uint32_t id = 1; id < model->threads.count; id++) {
         const struct model_thread *thread = &model->threads.items[id];
-        if (!thread->tid)
+        if (!thread->tid && text_equal(thread->name, NOT_SAMPLED_NAME))
             continue;
         struct program *program = &programs[thread->process];
         program->has_threads = true;
         program->end_ns = maximum(program->end_ns, thread->end_ns);
-        program->is_running |= !thread->end_ns;
+        program->is_running |= !thread->end_ns && !model->processes.items[thread->process].ending;
         program->is_forked |=
             thread->parent_tid && thread->tid == model->processes.items[thread->process].pid;
         program->is_selected |= selection_has_life(selection, id);

@@ -34,9 +34,9 @@ static struct error *run(int count, char **arguments, int *status)
     CLEANUP(answer_deinit) struct answer answer = {0};
     answer_headline(&answer, "%s", model_property(model, "target") ?: input.path);
     answer_headline(&answer,
-                    "%s runs of handlers and softirqs in %s; each is timed without what "
+                    "%s run%s of handlers and softirqs in %s; each is timed without what "
                     "ran inside it",
-                    format_count(model->interrupts.count).text,
+                    format_count(model->interrupts.count).text, plural(model->interrupts.count),
                     format_duration(model->duration_ns).text);
     static const enum interrupt_grouping groupings[] = {BY_MODULE, BY_HANDLER, BY_HANDLER_AND_CPU};
     for (size_t i = 0; i < ARRAY_COUNT(groupings); i++)

@@ -76,6 +76,80 @@ def test_stacks_are_joined_from_late_parts_and_reused_keys(kerntide):
         "drv.sys drv.sys [DPC]"]
 
 
+def test_a_late_user_stack_serves_its_threads_whole_stay_in_the_kernel(kerntide):
+    log = Log().machine()
+    for us, tid in (1000, 104), (2000, 104), (2500, 108), (3000, 104), (5000, 104):
+        log.sample(us, tid, log.driver)
+        log.stack(us + 1, us, tid, [log.driver])
+    log.stack(4000, 2000, 104, [APP + 1])
+    assert modules_of_stacks(saved(kerntide, log)) == [
+        "drv.sys", "drv.sys app.exe", "drv.sys", "drv.sys app.exe", "drv.sys"]
+
+
+@pytest.mark.parametrize("pointer_size", [4, 8])
+def test_a_driver_has_no_pdb_of_a_later_one_at_its_address(kerntide, pointer_size):
+    log = Log(pointer_size)
+    for us, name in (1000, "one"), (5000, "two"):
+        log.image(us, START, 4, log.driver, f"\\{name}.sys")
+        log.sample(us + 1000, 8, log.driver)
+        log.image(us + 2000, END, 4, log.driver, f"\\{name}.sys")
+    log.pdb(5000, 4, log.driver, etl.ACME, 1, "two.pdb")
+    assert query(saved(kerntide, log), "select module, build_id is not null from modules "
+                 "where module like '%.sys' order by 1") == [("one.sys", 0), ("two.sys", 1)]
+
+
+def test_a_tree_keeps_unnamed_code_of_two_modules_apart(kerntide):
+    log = Log().machine()
+    for us, address in (1000, APP), (2000, APP + 64), (3000, log.driver):
+        log.sample(us, 104, address)
+        log.stack(us + 1, us, 104, [address])
+    assert [(row["module"], row["self_ms"]) for row in
+            saved(kerntide, log).table("calls", "report", "--tree")] == [
+        ("app.exe", 2), ("drv.sys", 1)]
+
+
+def test_a_cpu_without_samples_is_idle(kerntide):
+    log = Log().machine()
+    for i in range(1, 1001):
+        log.sample(1000 * i, 104, APP)
+        if 400 < i <= 500:
+            log.sample(1000 * i, 108, APP, cpu=1)
+    saved(kerntide, log)
+    assert [row["idle_percent"] for row in
+            kerntide.answer("kernrate", "--input", "a.etl")["tables"]["cpus"]] == [
+        0, 90, 100, 100, 72.5]
+
+
+def test_a_circular_log_starts_at_its_first_surviving_event(kerntide):
+    log, hour_us = Log().machine(), 3_600_000_000
+    log.mode = etl.CIRCULAR
+    for i in range(1000):
+        log.sample(hour_us + 1000 * i, 104, APP)
+    trace = saved(kerntide, log, end_us=hour_us + 1_000_000)
+    summary = trace.summary()
+    assert (summary["started"], summary["duration_ms"]) == ("2022-06-18T05:26:40Z", 1000)
+    assert query(trace, "select min(time_ns), max(time_ns), module from samples") == [
+        (0, 999_000_000, "app.exe")]
+
+
+def test_processes_are_listed_and_end_whatever_is_known_of_their_threads(kerntide):
+    log = Log().machine()
+    log.process(0, etl.AT_START, 200, "quiet.exe")
+    log.modern(1000, 1, tid=112)
+    log.process(5000, END, 100, "app.exe")
+    assert {row["pid"]: row["duration_ms"] for row in
+            saved(kerntide, log).table("processes", "processes")} == {100: 5, 200: 1000}
+
+
+def test_no_file_counts_twice_and_a_bad_member_costs_only_itself(kerntide):
+    data = sampled(10).file()
+    trace = saved(kerntide, etl.archive({"a.etl": b"", "b.etl": data, "c.etl": data}), "a.zip")
+    assert trace.summary()["samples"] == 10
+    assert "a.etl was left out" in trace.warnings() and "copy of b.etl" in trace.warnings()
+    saved(kerntide, data)
+    assert "copy of" in kerntide.run("import", "a.etl", "a.zip", status=1).stderr
+
+
 def test_closing_rundown_names_what_ran_and_ids_are_reused(kerntide):
     log = Log().machine(900_000, AT_END)
     log.sample(1000, 104, APP)

@@ -16,6 +16,7 @@ NO_GUID = uuid.UUID(int=0)
 START, END, AT_START, AT_END = 1, 2, 3, 4
 READY, TERMINATED, WAITING = 1, 4, 5
 DELAY_EXECUTION, USER_REQUEST = 4, 6
+SEQUENTIAL, CIRCULAR = 1, 2
 APP = 0x400000
 
 MANIFEST = f"""<instrumentationManifest><instrumentation><events>
@@ -84,6 +85,7 @@ class Log:
         self.driver = 0xfffff800_10000000 if self.is_wide else 0x90000000
         self.records = defaultdict(list)
         self.events_lost = self.buffers_lost = 0
+        self.mode = SEQUENTIAL
 
     def stamp(self, us):
         return FIRST_STAMP + us * self.ticks_per_us
@@ -181,7 +183,7 @@ class Log:
     def header(self, buffers, end_us, size=BUFFER_SIZE):
         payload = self.pack(
             "I4BIIQ6III2P176xQQQII", size, 10, 0, 1, 5, 19041, 4, START_FILETIME + end_us * 10,
-            0, 0, 1, buffers, 1, self.pointer_size, self.events_lost, 2400, 0, 0, 0, 3_000_000,
+            0, 0, self.mode, buffers, 1, self.pointer_size, self.events_lost, 2400, 0, 0, 0, 3_000_000,
             START_FILETIME + self.start_us * 10, self.clock, self.buffers_lost)
         return padded(self.system_record(self.start_us, 0, 0, payload + utf16("s") + utf16("f")))
 

@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "model/model.h"
 
 static bool starts_with_suffix(const char *text)
 {
@@ -52,5 +53,5 @@ char *portable_module_name(const char *name)
 char *portable_unnamed(const char *module)
 {
     AUTO_FREE char *name = portable_module_name(module);
-    return text_format("[unnamed in %s]", name);
+    return text_equal(name, UNKNOWN_NAME) ? text_copy(name) : text_format("[unnamed in %s]", name);
 }

@@ -95,9 +95,10 @@ static void add_heading(const struct model *model, char **arguments, struct answ
     AUTO_VECTOR struct buffer line = {0};
     for (; *arguments; arguments++)
         buffer_printf(&line, " %s", *arguments);
-    answer_headline(answer, "Machine: %s; %s CPUs; %s%s",
+    answer_headline(answer, "Machine: %s; %s CPU%s; %s%s",
                     model_property(model, "cpu_model") ?: "unknown model",
                     model_property(model, "cpu_count") ?: "",
+                    plural(model_number_property(model, "cpu_count", 0)),
                     advice_by_recorder(model, "Linux ", ""), model_property(model, "kernel") ?: "");
     answer_headline(answer, "Command line:%s", buffer_text(&line));
 }

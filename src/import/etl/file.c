@@ -209,9 +209,8 @@ int64_t etl_clock_span_ns(const struct etl_clock *clock, int64_t ticks)
     return ticks < 0 ? -(int64_t)ns : (int64_t)ns;
 }
 
-void etl_clock_move_back(struct etl_clock *clock, uint64_t ns)
+void etl_clock_move_back(struct etl_clock *clock, int64_t ns)
 {
-    clock->origin -=
-        (uint64_t)(((unsigned __int128)ns * clock->ticks_per_second + NS_PER_SECOND - 1) /
-                   NS_PER_SECOND);
+    __int128 scaled = (__int128)ns * clock->ticks_per_second;
+    clock->origin -= (uint64_t)(scaled / NS_PER_SECOND + (scaled % NS_PER_SECOND > 0));
 }

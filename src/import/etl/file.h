@@ -69,5 +69,5 @@ static inline int64_t etl_clock_time_ns(const struct etl_clock *clock, uint64_t 
 {
     return etl_clock_span_ns(clock, (int64_t)(stamp - clock->origin));
 }
-// Makes time 0 that much earlier.
-void etl_clock_move_back(struct etl_clock *clock, uint64_t ns);
+// Makes time 0 that much earlier, or later if it is negative.
+void etl_clock_move_back(struct etl_clock *clock, int64_t ns);

@@ -4,6 +4,7 @@
 #include "trace/kernel_event_types.h"
 
 #define MAX_PREFIXES 256
+#define SYSTEM_PID 4
 
 static const struct guid image_facts_guid = {
     0xb3e675d7, 0x2554, 0x4f18, {0x83, 0x0b, 0x27, 0x62, 0x73, 0x25, 0x60, 0xde}};
@@ -23,22 +24,27 @@ KERNEL_EVENT(image_stamp_event, "image_stamp", {"address", FIELD_HEX}, {"size", 
 KERNEL_EVENT(image_pdb_event, "image_pdb", {"address", FIELD_HEX}, NAME_FIELD,
              {"build_id", FIELD_BYTES});
 
+// A driver is loaded by some process, but is in every one.
+static uint32_t owner_of_image(const struct etl_record *record, uint64_t base, uint32_t pid)
+{
+    return is_kernel_address(base, 8) ||
+                   (record->pointer_size == 4 && pid == SYSTEM_PID && is_kernel_address(base, 4))
+               ? 0
+               : pid;
+}
+
 bool image_parse(const struct etl_record *record, struct image *ret)
 {
     struct cursor cursor = cursor_over(record->payload);
     *ret = (struct image){cursor_pointer(&cursor, record)};
     ret->size = cursor_pointer(&cursor, record) & UINT32_MAX;
-    ret->pid = cursor_u32(&cursor);
+    ret->pid = owner_of_image(record, ret->base, cursor_u32(&cursor));
     if (record->version >= 2) {
         cursor_u32(&cursor);
         ret->link_stamp = cursor_u32(&cursor);
         cursor_bytes(&cursor, 4 + record->pointer_size + 16);
     }
     ret->path = cursor_terminated(&cursor, 2);
-    // A driver is loaded by some process, but is in every one.
-    if (record->pointer_size == 8 ? is_kernel_address(ret->base, 8)
-                                  : ret->pid == 4 && is_kernel_address(ret->base, 4))
-        ret->pid = 0;
     return record->version && !cursor.overrun && ret->pid != NO_ID &&
            ret->base + ret->size >= ret->base;
 }
@@ -80,9 +86,7 @@ static bool parse_fact(struct etl_importer *importer, const struct etl_record *r
     *ret = (struct image_fact){cursor_pointer(&cursor, record), record->time_ns};
     if (record->id == FACT_LINK_STAMP)
         ret->size = cursor_pointer(&cursor, record) & UINT32_MAX;
-    ret->pid = cursor_u32(&cursor);
-    if (is_kernel_address(ret->base, 8))
-        ret->pid = 0;
+    ret->pid = owner_of_image(record, ret->base, cursor_u32(&cursor));
     if (record->id == FACT_LINK_STAMP) {
         ret->link_stamp = cursor_u32(&cursor);
         return !cursor.overrun;
@@ -177,30 +181,48 @@ static const struct image_fact *nearest_fact(const struct image_facts *facts,
     return nearest;
 }
 
-// Another image may have had the address at another time, and its names would be wrong.
-static bool may_be_of(const struct image_fact *stamp, const struct image *image)
+static bool have_one_stem(const char *a, const char *b)
 {
-    return !stamp || (stamp->size == image->size &&
-                      (!image->link_stamp || stamp->link_stamp == image->link_stamp));
+    size_t length = strcspn(a, ".");
+    return length == strcspn(b, ".") && strncasecmp(a, b, length) == 0;
+}
+
+// A fact nearly always has the time of its image's record. At any other time, another image may
+// have had the address, and its names would be wrong. Then the link stamps must agree, or else the
+// names.
+static const struct image_fact *find_fact(const struct etl_importer *importer,
+                                          const struct image_facts *facts,
+                                          const struct image *image, const char *path,
+                                          int64_t time_ns)
+{
+    const struct image_fact *fact = nearest_fact(facts, image, time_ns);
+    if (!fact || llabs(fact->time_ns - time_ns) <= (int64_t)NS_PER_US)
+        return fact;
+    const struct image_fact *stamp = nearest_fact(&importer->link_stamps, image, fact->time_ns);
+    const struct image_fact *pdb = nearest_fact(&importer->pdbs, image, fact->time_ns);
+    if (stamp && stamp->size != image->size)
+        return NULL;
+    if (stamp && image->link_stamp)
+        return stamp->link_stamp == image->link_stamp ? fact : NULL;
+    return pdb && have_one_stem(pdb->pdb_name, path_base_name(path)) ? fact : NULL;
 }
 
 static struct trace_module *module_of(struct etl_importer *importer, const struct image *image,
                                       int64_t time_ns)
 {
-    const struct image_fact *stamp = nearest_fact(&importer->link_stamps, image, time_ns);
-    const struct image_fact *pdb = nearest_fact(&importer->pdbs, image, time_ns);
-    if (pdb && llabs(pdb->time_ns - time_ns) > (int64_t)NS_PER_US &&
-        !may_be_of(nearest_fact(&importer->link_stamps, image, pdb->time_ns), image))
-        pdb = NULL;
+    const char *path = plain_path(importer, image->path);
+    const struct image_fact *stamp =
+        find_fact(importer, &importer->link_stamps, image, path, time_ns);
+    const struct image_fact *pdb = find_fact(importer, &importer->pdbs, image, path, time_ns);
     struct trace_module row = {
         .kind = image->pid ? MODULE_BINARY : MODULE_KERNEL,
         .flags = MODULE_PE,
-        .path = plain_path(importer, image->path),
+        .path = path,
         .build_id = {pdb ? pdb->build_id : NULL, pdb ? sizeof(pdb->build_id) : 0},
         .pdb_name = pdb ? pdb->pdb_name : NULL,
         .link_stamp = image->link_stamp
-                          ?: stamp && may_be_of(stamp, image) ? stamp->link_stamp
-                                                              : 0,
+                          ?: stamp ? stamp->link_stamp
+                                   : 0,
         .image_size = image->size,
     };
     // One file has several spellings, and its stamp is not always known.

@@ -16,6 +16,7 @@
 struct archives {
     VECTOR(struct etl_archive *) list;
     struct text_vector notes;
+    struct arena arena;
 };
 
 static void archives_deinit(struct archives *archives)
@@ -24,6 +25,7 @@ static void archives_deinit(struct archives *archives)
         etl_archive_destroy(*archive);
     vector_deinit(&archives->list);
     vector_deinit(&archives->notes);
+    arena_deinit(&archives->arena);
 }
 
 // Frees what symbolizing does not need, which is all but the writer and the modules.
@@ -240,10 +242,17 @@ static struct error *add_input(struct etl_recording *recording, struct etl_input
     vector_push(&archives->list, archive);
     AUTO_VECTOR struct etl_inputs members = {0};
     TRY(etl_archive_unpack_recordings(archive, &members, &archives->notes));
+    size_t earlier = recording->files.count;
     vector_for_each (member, &members) {
         struct error *err = etl_recording_add(recording, member->fd, member->name);
-        if (err)
+        if (!err)
+            continue;
+        if (member == vector_last(&members) && recording->files.count == earlier)
             return error_context(err, "%s", member->name);
+        vector_push(&archives->notes,
+                    arena_format(&archives->arena, "the archive's %s was left out: %s",
+                                 member->name, err->message));
+        error_destroy(err);
     }
     return NULL;
 }

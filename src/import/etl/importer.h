@@ -142,6 +142,7 @@ struct etl_importer {
     // samples.c
     VECTOR(struct profile_source) sources; // By Windows' number.
     uint32_t source_count;
+    uint64_t sampled_from_ns, sampled_until_ns;
 
     // scheduler.c, interrupts.c
     bool has_switches;

@@ -1,6 +1,7 @@
 #include "import/etl/recording.h"
 
 #include "import/etl/packed_switches.h"
+#include "os/file.h"
 
 #define MAX_FILES 256
 #define MAX_KEPT_BYTES (64 * MIB)
@@ -10,6 +11,8 @@
 #define MAX_SPAN_NS (3650 * MAX_STRAY_NS)
 // Files whose stamps and times of day agree this well were written in one boot.
 #define MAX_DRIFT_NS ((int64_t)(2 * NS_PER_SECOND))
+// A circular log that begins with a longer silence has overwritten its start.
+#define MAX_OPENING_SILENCE_NS ((int64_t)NS_PER_SECOND)
 
 void etl_recording_deinit(struct etl_recording *recording)
 {
@@ -19,6 +22,17 @@ void etl_recording_deinit(struct etl_recording *recording)
     vector_deinit(&recording->kept);
 }
 
+static bool are_copies(const struct etl_file *a, const struct etl_file *b)
+{
+    bool are_same = a->size == b->size && a->start_filetime == b->start_filetime;
+    uint8_t parts[2][16 * KIB];
+    for (uint64_t offset = 0; are_same && offset < a->size; offset += sizeof(*parts)) {
+        size_t size = file_read_part(a->fd, offset, parts[0], sizeof(*parts));
+        are_same = file_read_at(b->fd, offset, parts[1], size) && !memcmp(parts[0], parts[1], size);
+    }
+    return are_same;
+}
+
 struct error *etl_recording_add(struct etl_recording *recording, int fd, const char *name)
 {
     if (recording->files.count == MAX_FILES)
@@ -26,6 +40,11 @@ struct error *etl_recording_add(struct etl_recording *recording, int fd, const c
                              MAX_FILES);
     struct recording_file file = {0};
     TRY(etl_file_init(&file.etl, fd, name));
+    vector_for_each (other, &recording->files)
+        if (are_copies(&other->etl, &file.etl))
+            return error_failure("it is a copy of %s, and each event would count twice; give only "
+                                 "one of them",
+                                 other->etl.name);
     vector_push(&recording->files, file);
     return NULL;
 }
@@ -54,7 +73,7 @@ static void align_clocks(struct etl_recording *recording)
             llabs(etl_clock_time_ns(&common, clock->origin) - start_ns) < MAX_DRIFT_NS) {
             *clock = common;
         } else {
-            etl_clock_move_back(clock, (uint64_t)start_ns);
+            etl_clock_move_back(clock, start_ns);
             recording->clocks_differ = true;
         }
     }
@@ -89,6 +108,8 @@ struct survey {
     void *context;
     struct buffer records;
     int64_t earliest_ns, second_earliest_ns;
+    int64_t first_event_ns; // Of those that are no header, opening rundown or addition by merging.
+    bool is_continuous;     // It has samples or switches, which are never silent for long.
 };
 
 static void survey_deinit(struct survey *survey)
@@ -108,6 +129,17 @@ static void note_time(struct survey *survey, int64_t time_ns)
         return;
     survey->second_earliest_ns = maximum(time_ns, survey->earliest_ns);
     survey->earliest_ns = minimum(time_ns, survey->earliest_ns);
+}
+
+static void note_event(struct survey *survey, const struct etl_record *record)
+{
+    survey->is_continuous |= record_is(record, KERNEL_SAMPLE) || record_is(record, KERNEL_SWITCH);
+    if (record->time_ns >= survey->first_event_ns || record->kind == RECORD_CLASSIC ||
+        (record->kind == RECORD_KERNEL && record->id >> 8 == 0) ||
+        record_is(record, KERNEL_PROCESS_AT_START) || record_is(record, KERNEL_THREAD_AT_START) ||
+        record_is(record, KERNEL_IMAGE_AT_START) || record_is(record, KERNEL_INTERVAL_AT_START))
+        return;
+    survey->first_event_ns = record->time_ns;
 }
 
 static void note_packed_switches(const struct etl_file *file, const struct etl_record *record,
@@ -159,6 +191,7 @@ static bool survey_records(struct survey *survey, uint16_t file, const struct et
             run.first_ns = record.time_ns;
         recording->misdated_records += step == STEP_MISDATED_RECORD;
         note_time(survey, record.time_ns);
+        note_event(survey, &record);
         if (record_is(&record, KERNEL_PACKED_SWITCHES))
             note_packed_switches(&recording->files.items[file].etl, &record, &packed);
         survey->visit(survey->context, &record);
@@ -241,23 +274,35 @@ static void order_runs(struct etl_recording *recording, int64_t shift_ns)
     }
 }
 
+static int64_t choose_shift_ns(const struct survey *survey)
+{
+    // A session that ran in memory can have records from before its file. One alone is damage.
+    if (survey->second_earliest_ns < 0)
+        return -survey->earliest_ns;
+    bool may_wrap = false;
+    vector_for_each (file, &survey->recording->files)
+        may_wrap |= !etl_file_is_sequential(&file->etl);
+    return may_wrap && survey->is_continuous && survey->first_event_ns > MAX_OPENING_SILENCE_NS
+               ? -survey->first_event_ns
+               : 0;
+}
+
 struct error *etl_recording_survey(struct etl_recording *recording, record_visitor *visit,
                                    void *context, int64_t *ret_shift_ns)
 {
-    CLEANUP(survey_deinit) struct survey survey = {recording, visit, context};
+    CLEANUP(survey_deinit)
+    struct survey survey = {recording, visit, context, .first_event_ns = INT64_MAX};
     align_clocks(recording);
     vector_for_each (file, &recording->files) {
         struct error *err = survey_file(&survey, file);
         if (err)
             return recording->files.count > 1 ? error_context(err, "%s", file->etl.name) : err;
     }
-    // A session that ran in memory can have records from before its file. One alone is damage.
-    int64_t shift_ns = *ret_shift_ns = survey.second_earliest_ns < 0 ? -survey.earliest_ns : 0;
-    recording->start_filetime -=
-        minimum(recording->start_filetime, (uint64_t)shift_ns / FILETIME_NS);
+    int64_t shift_ns = *ret_shift_ns = choose_shift_ns(&survey);
+    recording->start_filetime -= (uint64_t)(shift_ns / (int64_t)FILETIME_NS);
     vector_for_each (file, &recording->files) {
-        etl_clock_move_back(&file->etl.clock, (uint64_t)shift_ns);
-        file->end_ns += file->end_ns ? shift_ns : 0;
+        etl_clock_move_back(&file->etl.clock, shift_ns);
+        file->end_ns = file->end_ns ? maximum(file->end_ns + shift_ns, INT64_C(0)) : 0;
     }
     order_runs(recording, shift_ns);
     return NULL;

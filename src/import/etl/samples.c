@@ -80,15 +80,24 @@ static void write_activity(struct etl_importer *importer, struct trace_activity 
     *row = (struct trace_activity){row->time_ns};
 }
 
+// Each CPU's account runs from the first sample of any CPU to the last.
+static struct trace_activity *extend_account(struct etl_importer *importer, uint32_t cpu)
+{
+    struct trace_activity *row = &vector_slot(&importer->cpus, cpu)->activity;
+    row->span_ns += importer->sampled_until_ns - (row->time_ns ?: importer->sampled_from_ns);
+    row->time_ns = importer->sampled_until_ns;
+    row->scope = SCOPE_CPU_UNCOUNTED;
+    row->cpu = cpu;
+    return row;
+}
+
 static void account(struct etl_importer *importer, const struct trace_sample *sample,
                     enum code_context context)
 {
-    struct trace_activity *row = &vector_slot(&importer->cpus, sample->cpu)->activity;
-    row->span_ns +=
-        row->time_ns ? sample->time_ns - row->time_ns : minimum(sample->period, sample->time_ns);
-    row->time_ns = sample->time_ns;
-    row->scope = SCOPE_CPU_UNCOUNTED;
-    row->cpu = sample->cpu;
+    if (!importer->counts.samples)
+        importer->sampled_from_ns = sample->time_ns - minimum(sample->period, sample->time_ns);
+    importer->sampled_until_ns = sample->time_ns;
+    struct trace_activity *row = extend_account(importer, (uint32_t)sample->cpu);
     *(context == IN_INTERRUPT     ? &row->interrupt_ns
       : context == IN_DPC         ? &row->softirq_ns
       : sample->mode == MODE_USER ? &row->user_ns
@@ -100,9 +109,13 @@ static void account(struct etl_importer *importer, const struct trace_sample *sa
 
 void finish_samples(struct etl_importer *importer)
 {
-    vector_for_each (cpu, &importer->cpus)
-        if (cpu->activity.span_ns)
-            write_activity(importer, &cpu->activity);
+    uint32_t stated =
+        minimum(importer->recording.files.items->etl.cpu_count, (uint32_t)MAX_ETL_CPUS);
+    for (uint32_t cpu = 0; cpu < stated || cpu < importer->cpus.count; cpu++) {
+        struct trace_activity *row = extend_account(importer, cpu);
+        if (row->span_ns)
+            write_activity(importer, row);
+    }
 }
 
 static void build_stack(struct etl_importer *importer, const struct process *process,
@@ -122,8 +135,8 @@ static void count_sample(struct record_counts *counts, bool is_idle, const struc
     counts->samples++;
     counts->busy_samples += !is_idle;
     counts->busy_with_stack += !is_idle && !raw_stack_is_empty(stack);
-    counts->busy_with_two_parts +=
-        !is_idle && stack->parts[0].bytes.size && stack->parts[1].bytes.size;
+    counts->busy_with_two_parts += !is_idle && stack->parts[0].bytes.size &&
+                                   stack->parts[1].bytes.size && !stack->shares_user_part;
 }
 
 bool import_profile_sample(struct etl_importer *importer, struct due_record due)

@@ -98,8 +98,9 @@ struct waiting_record {
     const uint8_t *lasting; // Its bytes, if they need no copy at its place.
     struct waiting_part parts[2];
     uint32_t pid, tid; // Whose stack it would have.
+    uint32_t earlier;  // The serial of its thread's previous one that ends in the kernel, or 0.
     uint16_t size, cpu, file;
-    bool is_sample;
+    bool is_sample, shares_user_part;
 };
 
 struct stack_queue {
@@ -110,6 +111,8 @@ struct stack_queue {
     struct id_vector next_definitions; // By key.
     VECTOR(struct waiting_record) records;
     size_t first;
+    uint32_t dropped_records;     // A record's serial counts from 1, for the first ever.
+    struct id_map last_in_kernel; // By thread: the serial that starts its chain.
     struct buffer bytes; // Of the records and their parts. A place counts from the first ever.
     uint64_t dropped_bytes;
 };
@@ -118,6 +121,7 @@ static void stack_queue_deinit(struct stack_queue *queue)
 {
     vector_deinit(&queue->next_definitions);
     vector_deinit(&queue->records);
+    id_map_deinit(&queue->last_in_kernel);
     vector_deinit(&queue->bytes);
 }
 
@@ -137,6 +141,13 @@ static struct bytes kept_bytes(const struct stack_queue *queue, uint64_t place, 
 static bool is_filled(struct waiting_part part)
 {
     return part.size || part.place;
+}
+
+static struct address_list addresses_of(const struct stack_queue *queue, struct waiting_part part)
+{
+    return part.size
+               ? (struct address_list){kept_bytes(queue, part.place, part.size), part.pointer_size}
+               : address_lists_get(&queue->index->lists, (uint32_t)part.place);
 }
 
 static void show(struct stack_queue *queue, const struct etl_record *record, struct raw_stack stack)
@@ -164,14 +175,10 @@ static void release_first(struct stack_queue *queue)
         record.pid = waiting->pid;
         record.tid = waiting->tid;
     }
-    struct raw_stack stack;
-    for (size_t i = 0; i < ARRAY_COUNT(stack.parts); i++) {
-        struct waiting_part part = waiting->parts[i];
-        stack.parts[i] = part.size ? (struct address_list){kept_bytes(queue, part.place, part.size),
-                                                           part.pointer_size}
-                                   : address_lists_get(&queue->index->lists, (uint32_t)part.place);
-    }
-    show(queue, &record, stack);
+    show(queue, &record,
+         (struct raw_stack){
+             {addresses_of(queue, waiting->parts[0]), addresses_of(queue, waiting->parts[1])},
+             waiting->shares_user_part});
 }
 
 // Moves what still waits to the front, once that is the lesser half.
@@ -187,6 +194,7 @@ static void compact(struct stack_queue *queue)
             count * sizeof(struct waiting_record));
     memmove(queue->bytes.items, kept_bytes(queue, start, 0).data, end - start);
     queue->records.count = count;
+    queue->dropped_records += (uint32_t)queue->first;
     queue->first = 0;
     queue->bytes.count = end - start;
     queue->dropped_bytes = start;
@@ -230,7 +238,8 @@ static struct waiting_record *find_owner(struct stack_queue *queue, const struct
         struct waiting_record *owner = &queue->records.items[i - 1];
         if (owner->time_ns != time_ns)
             break;
-        if (owner->stamp != stamp || is_filled(owner->parts[slot]) || !may_own(owner, part, tid))
+        bool has_own = is_filled(owner->parts[slot]) && !(slot && owner->shares_user_part);
+        if (owner->stamp != stamp || has_own || !may_own(owner, part, tid))
             continue;
         if (owner->is_sample)
             return owner;
@@ -251,6 +260,53 @@ static unsigned *next_definition(struct stack_queue *queue, uint64_t key)
                : NULL;
 }
 
+static void chain_if_in_kernel(struct stack_queue *queue, struct waiting_record *owner)
+{
+    struct address_list list = addresses_of(queue, owner->parts[0]);
+    size_t size = list.pointer_size;
+    if (!owner->tid || !list.bytes.size ||
+        !is_kernel_address(integer_at(list.bytes, list.bytes.size - size, size), size))
+        return;
+    uint32_t *last = id_map_slot(&queue->last_in_kernel, 0, owner->tid);
+    owner->earlier = *last;
+    *last = queue->dropped_records + (uint32_t)(owner - queue->records.items) + 1;
+}
+
+// Windows walks a user's stack once, as the thread leaves the kernel, and names only the first
+// event that wanted it. The thread's events since then have the same one.
+static void share_user_part(struct stack_queue *queue, const struct waiting_record *owner)
+{
+    uint32_t serial = id_map_get(&queue->last_in_kernel, 0, owner->tid);
+    if (serial)
+        id_map_remove(&queue->last_in_kernel, 0, owner->tid);
+    while (serial) {
+        size_t index = serial - 1 - queue->dropped_records;
+        if (index < queue->first || index >= queue->records.count)
+            return;
+        struct waiting_record *other = &queue->records.items[index];
+        if (other->time_ns >= owner->time_ns && !is_filled(other->parts[1])) {
+            other->parts[1] = owner->parts[1];
+            other->shares_user_part = true;
+        }
+        serial = other->earlier;
+    }
+}
+
+static struct waiting_part read_part(struct stack_queue *queue, const struct etl_record *record)
+{
+    size_t size = record->pointer_size;
+    if (record->id == KERNEL_STACK) {
+        struct bytes addresses = addresses_from(record->payload, PART_BODY, size).bytes;
+        return (struct waiting_part){addresses.size ? keep_bytes(queue, addresses) : 0,
+                                     (uint32_t)addresses.size, (uint32_t)size};
+    }
+    const unsigned *definition =
+        next_definition(queue, integer_at(record->payload, PART_BODY, size));
+    queue->index->undefined_parts += !definition;
+    return (struct waiting_part){definition ? queue->index->definitions.items[*definition].list
+                                            : 0};
+}
+
 static void add_part(struct stack_queue *queue, const struct etl_record *record)
 {
     size_t size = record->pointer_size;
@@ -264,18 +320,13 @@ static void add_part(struct stack_queue *queue, const struct etl_record *record)
     }
     owner->pid = (uint32_t)integer_at(record->payload, PART_PID, 4);
     owner->tid = (uint32_t)integer_at(record->payload, PART_TID, 4);
-    if (is_inline) {
-        struct bytes addresses = addresses_from(record->payload, PART_BODY, size).bytes;
-        if (addresses.size)
-            owner->parts[slot] = (struct waiting_part){keep_bytes(queue, addresses),
-                                                       (uint32_t)addresses.size, (uint32_t)size};
-        return;
+    owner->parts[slot] = read_part(queue, record);
+    if (slot) {
+        owner->shares_user_part = false;
+        share_user_part(queue, owner);
+    } else {
+        chain_if_in_kernel(queue, owner);
     }
-    const unsigned *definition = next_definition(queue, first);
-    if (definition)
-        owner->parts[slot].place = queue->index->definitions.items[*definition].list;
-    else
-        queue->index->undefined_parts++;
 }
 
 static void add_record(struct stack_queue *queue, const struct etl_record *record)
@@ -289,7 +340,7 @@ static void add_record(struct stack_queue *queue, const struct etl_record *recor
                 {record->time_ns, record->stamp,
                  keep_bytes(queue, record->lasts ? (struct bytes){0} : record->whole),
                  record->lasts ? record->whole.data : NULL, .pid = NO_ID, (uint32_t)tid,
-                 (uint16_t)record->whole.size, record->cpu, record->file, is_sample});
+                 .size = (uint16_t)record->whole.size, record->cpu, record->file, is_sample});
 }
 
 static void take_record(void *context, const struct etl_record *record)

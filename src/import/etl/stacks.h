@@ -19,6 +19,7 @@ struct address_list {
 // The kernel's part, then the user's. Either may be empty, and the first may be the whole stack.
 struct raw_stack {
     struct address_list parts[2];
+    bool shares_user_part; // That was logged for an earlier event of the thread.
 };
 
 static inline bool raw_stack_is_empty(const struct raw_stack *stack)

@@ -114,6 +114,11 @@ static void write_doubts(struct etl_importer *importer)
         trace_write_note(
             writer, "the damaged time of %s event%s was replaced with that of the one before",
             format_count(recording->misdated_records).text, plural(recording->misdated_records));
+    if (importer->shift_ns < 0)
+        trace_write_note(writer,
+                         "the circular log has overwritten its first %s, so times count from the "
+                         "first event that is left",
+                         format_duration((uint64_t)-importer->shift_ns).text);
     if (recording->clocks_differ)
         trace_write_note(writer, "the files have no clock in common, so they are aligned by the "
                                  "time of day; if they are separate recordings, import each alone");
