@@ -9,6 +9,7 @@ counters.tide: record -e instructions:u@250000,cache-misses
                   --pmc instructions:u,cycles:u,task-clock@cswitch,irq
                   -- sh -c 'counted 10000000 2 5; counted_shares 40000000', there, with metronome
 imported_switches.tide: import, of a PerfData with five records of switches
+imported_etl.tide: import, of the made-up Windows trace `etl.every_kind(8)`
 
 tests/fixtures/record.sh has the commands of the others.
 """
@@ -144,6 +145,14 @@ def test_a_circular_trace_keeps_its_marks_its_trigger_and_what_it_overwrote(fixt
     assert trigger["condition"] == "mark text ~ stall*"
     assert "circular recording" in trace.warnings()
     assert all("main" in stack for stack in trace.stacks())
+
+
+def test_a_windows_trace_keeps_its_pdb_and_handlers(fixture):
+    trace = fixture("imported_etl.tide")
+    assert trace.table("modules", "info")[0]["build_id"] == (
+        "6996f090c5de5082a81e5841acc3a63500000001")
+    assert {row["name"]: row["total_us"] for row in trace.table("handlers", "interrupts")} == {
+        "drv.sys+0x20": 8, "drv.sys+0x40": 2}
 
 
 def test_imported_traces_keep_their_samples_and_values(fixture):
