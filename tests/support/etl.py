@@ -183,8 +183,8 @@ class Log:
     def header(self, buffers, end_us, size=BUFFER_SIZE):
         payload = self.pack(
             "I4BIIQ6III2P176xQQQII", size, 10, 0, 1, 5, 19041, 4, START_FILETIME + end_us * 10,
-            0, 0, self.mode, buffers, 1, self.pointer_size, self.events_lost, 2400, 0, 0, 0, 3_000_000,
-            START_FILETIME + self.start_us * 10, self.clock, self.buffers_lost)
+            0, 0, self.mode, buffers, 1, self.pointer_size, self.events_lost, 2400, 0, 0, 0,
+            3_000_000, START_FILETIME + self.start_us * 10, self.clock, self.buffers_lost)
         return padded(self.system_record(self.start_us, 0, 0, payload + utf16("s") + utf16("f")))
 
     def file(self, compressed=False, end_us=1_000_000):
