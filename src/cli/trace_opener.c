@@ -198,9 +198,9 @@ struct error *open_trace_or_log(const char *path, const struct log_spelling *spe
         return error_failure("%s is a perf.data file, which has no counters with paths; see its "
                              "samples with: kerntide report %s",
                              path, path);
-    if (holds_etl_input(fd))
-        return error_failure("%s is a Windows trace or an archive, and not a counter log; see what "
-                             "it holds with: kerntide info %s",
+    if (holds_bare_etl(fd))
+        return error_failure("%s is a Windows trace, and not a counter log; see what it holds "
+                             "with: kerntide info %s",
                              path, path);
     TRY(create_in_memory(&copy));
     TRY(import_log(path, spelling, fd, copy));

@@ -222,20 +222,29 @@ static struct error *read_manifest(struct etl_importer *importer, const char *pa
                : NULL;
 }
 
-bool holds_etl_input(int fd)
+bool holds_bare_etl(int fd)
 {
     uint8_t start[512];
-    struct bytes bytes = {start, file_read_part(fd, 0, start, sizeof(start))};
-    return is_etl(bytes) || is_zip(bytes);
+    return is_etl((struct bytes){start, file_read_part(fd, 0, start, sizeof(start))});
+}
+
+static bool holds_zip(int fd)
+{
+    uint8_t start[4];
+    return is_zip((struct bytes){start, file_read_part(fd, 0, start, sizeof(start))});
+}
+
+bool holds_etl_input(int fd)
+{
+    return holds_bare_etl(fd) || holds_zip(fd);
 }
 
 static struct error *add_input(struct etl_recording *recording, struct etl_input input,
                                struct archives *archives)
 {
-    uint8_t start[4];
     struct stat status;
     recording->max_bytes += max_expansion(fstat(input.fd, &status) ? 0 : (uint64_t)status.st_size);
-    if (!is_zip((struct bytes){start, file_read_part(input.fd, 0, start, sizeof(start))}))
+    if (!holds_zip(input.fd))
         return etl_recording_add(recording, input.fd, input.name);
     struct etl_archive *archive = NULL;
     TRY(etl_archive_open(input.fd, &archive));

@@ -19,6 +19,8 @@ struct etl_request {
 
 // Whether it starts as an .etl file or a zip archive does.
 bool holds_etl_input(int fd);
+// Not an archive, which may as well be a workbook.
+bool holds_bare_etl(int fd);
 
 // The inputs are the parts of one recording. One that is cut short or damaged gives what it holds,
 // in a trace that says so. The process must have a single thread.
