@@ -56,6 +56,13 @@ def go(tmp_path_factory):
 
 
 @pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """A folder for kerntide's cache that no other test shares."""
+    monkeypatch.setenv("KERNTIDE_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
 def kerntide(tmp_path):
     """The program, working in the test's own folder."""
     with Kerntide(tmp_path) as tool:

@@ -29,12 +29,6 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("KERNTIDE_CACHE_DIR", str(tmp_path / "cache"))
-    return tmp_path / "cache"
-
-
-@pytest.fixture
 def store(cache, monkeypatch):
     """A path's answer is its contents, a status, a place to redirect to, or a function."""
     monkeypatch.setenv("no_proxy", "*")

@@ -14,12 +14,6 @@ KERNEL_ENTRY = "kernel-symbols.kerntide-cache"
 
 
 @pytest.fixture
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("KERNTIDE_CACHE_DIR", str(tmp_path / "cache"))
-    return tmp_path / "cache"
-
-
-@pytest.fixture
 def record(kerntide, programs):
     """Records system calls, with each path in `hidden` replaced by a text."""
     def run(under=(), hidden=None):
