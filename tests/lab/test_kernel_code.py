@@ -75,9 +75,8 @@ def test_a_module_is_not_taken_for_the_freed_code_of_an_older_one(kerntide, on_f
     assert "lab_compute" in trace.totals("function") and "[configfs]" not in trace.totals("module")
 
 
-def test_cached_symbols_follow_modules_and_bpf_programs(kerntide, tmp_path, monkeypatch):
-    monkeypatch.setenv("KERNTIDE_CACHE_DIR", str(tmp_path / "cache"))
-    entry = tmp_path / "cache" / "kernel-symbols.kerntide-cache"
+def test_cached_symbols_follow_modules_and_bpf_programs(kerntide, cache):
+    entry = cache / "kernel-symbols.kerntide-cache"
 
     def key():
         kerntide.record("true")
