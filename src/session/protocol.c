@@ -88,15 +88,13 @@ static int exchange(const struct session *session, struct session_request *reque
     return size < 0 ? errno : size == sizeof(*ret) ? 0 : ECONNRESET;
 }
 
-struct error *session_ask(struct session *session, enum session_verb verb, const char *text, int fd)
+static struct error *ask(struct session *session, struct session_request *request, int fd)
 {
     if (session->record.state == SESSION_STARTING)
         return session_check_recording(session);
-    struct session_request request = {SESSION_VERSION, verb};
-    snprintf(request.text, sizeof(request.text), "%s", text ?: "");
     struct session_reply reply = {0};
     struct stall_watch watch = session_watch(session);
-    int failure = exchange(session, &request, fd, &watch, &reply);
+    int failure = exchange(session, request, fd, &watch, &reply);
     if (failure == EAGAIN)
         return session_explain_stall(session->name, &watch);
     if (failure == ECONNREFUSED || failure == ECONNRESET || failure == EPIPE) {
@@ -109,6 +107,20 @@ struct error *session_ask(struct session *session, enum session_verb verb, const
         return error_system(failure, "cannot reach session %s", session->name);
     session->record = reply.record;
     return *reply.refusal ? error_failure("%.*s", SESSION_TEXT_SIZE, reply.refusal) : NULL;
+}
+
+struct error *session_ask(struct session *session, enum session_verb verb, const char *text, int fd)
+{
+    struct session_request request = {SESSION_VERSION, verb};
+    snprintf(request.text, sizeof(request.text), "%s", text ?: "");
+    return ask(session, &request, fd);
+}
+
+struct error *session_ask_for_copy(struct session *session, struct copy_extent extent, int fd)
+{
+    struct session_request request = {SESSION_VERSION, SESSION_SAVE};
+    request.extent = extent;
+    return ask(session, &request, fd);
 }
 
 struct error *session_check_recording(const struct session *session)
@@ -199,7 +211,7 @@ static int receive_request(int connection, struct session_request *ret, int *ret
     const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
     if (header && header->cmsg_type == SCM_RIGHTS && header->cmsg_len == CMSG_LEN(sizeof(fd)))
         memcpy(&fd, CMSG_DATA(header), sizeof(fd));
-    if (size != sizeof(*ret) || ret->version != SESSION_VERSION || ret->verb > SESSION_QUIT)
+    if (size != sizeof(*ret) || ret->version != SESSION_VERSION || ret->verb >= SESSION_VERB_LIMIT)
         return EPROTO;
     // Its sender has given up and said so, and a late cancel would discard a trace unawares.
     if (poll(&(struct pollfd){connection, POLLRDHUP}, 1, 0) > 0)

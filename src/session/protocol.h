@@ -3,6 +3,7 @@
 // A request and its reply are one packet each, on a connection of their own.
 #pragma once
 
+#include "session/copy_extent.h"
 #include "session/session.h"
 
 // Gives a stream socket, the caller's to close, that carries a trace: the header, every definition
@@ -22,15 +23,20 @@ enum session_verb {
     SESSION_DESCRIBE,
     SESSION_MARK,   // With the text.
     SESSION_FOLLOW, // With a socket to write to.
-    SESSION_SAVE,   // With an empty file. Answered once that is complete.
+    SESSION_SAVE,   // With an empty file and an extent. Answered once that is complete.
     SESSION_STOP,   // The recorder then holds its trace, or completes its file and exits.
     SESSION_QUIT,   // The recorder writes nothing more, removes the session, and exits.
+    SESSION_FLUSH,  // The answer's `totals.elapsed_ns` is then a good start for a later copy.
+    SESSION_VERB_LIMIT,
 };
 
 struct session_request {
     uint32_t version;
     enum session_verb verb;
-    char text[SESSION_TEXT_SIZE];
+    union {
+        char text[SESSION_TEXT_SIZE];
+        struct copy_extent extent;
+    };
 };
 
 struct session_reply {
@@ -43,6 +49,10 @@ struct session_reply {
 // it will not act on the request later.
 MUST_CHECK struct error *session_ask(struct session *session, enum session_verb verb,
                                      const char *text, int fd);
+// The same for SESSION_SAVE of a part. The record's `totals.overwritten_ns` then tells where the
+// copy begins on the session's clock.
+MUST_CHECK struct error *session_ask_for_copy(struct session *session, struct copy_extent extent,
+                                              int fd);
 // Says why a session that is not recording cannot do what needs that, or returns NULL.
 MUST_CHECK struct error *session_check_recording(const struct session *session);
 

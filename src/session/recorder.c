@@ -33,7 +33,7 @@ struct error *recorder_init(struct recorder *recorder, struct recorder_options g
         return trace_writer_create(fd, options->plan->max_size, &recorder->writer);
     // Left to itself, malloc moves large blocks to the heap, which then creeps as they come and go.
     mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_SIZE);
-    recorder->circular = circular_create(options->circular_size);
+    recorder->circular = circular_create(options->circular_size, options->held_ns);
     recorder->writer = circular_create_writer(recorder->circular);
     return NULL;
 }
@@ -132,17 +132,21 @@ static void add_details(const struct recorder *recorder, int fd, struct trace_wr
 }
 
 // The file may be growing, at the hands of a process that shares our position in it.
-static bool read_chunk_at(int fd, uint64_t offset, struct chunk_header *header,
-                          struct buffer *stored)
+static bool read_header_at(int fd, uint64_t offset, struct chunk_header *header)
 {
-    if (!file_read_at(fd, offset, header, sizeof(*header)) ||
-        header->checksum != header_checksum(header) || header->stored_size > CHUNK_MAX_SIZE)
-        return false;
+    return file_read_at(fd, offset, header, sizeof(*header)) &&
+           header->checksum == header_checksum(header) && header->stored_size <= CHUNK_MAX_SIZE;
+}
+
+static bool read_stored_at(int fd, uint64_t offset, const struct chunk_header *header,
+                           struct buffer *stored)
+{
     vector_reserve(stored, header->stored_size);
     return file_read_at(fd, offset + sizeof(*header), stored->items, header->stored_size);
 }
 
-static struct error *copy_flushed_chunks(const struct recorder *recorder,
+// Samples from before `from_ns` are left out.
+static struct error *copy_flushed_chunks(const struct recorder *recorder, uint64_t from_ns,
                                          struct trace_writer *writer)
 {
     if (trace_writer_failure(recorder->writer))
@@ -154,7 +158,10 @@ static struct error *copy_flushed_chunks(const struct recorder *recorder,
     struct chunk_header header;
     for (uint64_t offset = sizeof(struct file_header); offset < trace_writer_size(recorder->writer);
          offset += sizeof(header) + header.stored_size) {
-        if (!read_chunk_at(recorder->fd, offset, &header, &stored))
+        bool is_intact = read_header_at(recorder->fd, offset, &header);
+        if (is_intact && header.table == TRACE_SAMPLES && header.last_ns < from_ns)
+            continue;
+        if (!is_intact || !read_stored_at(recorder->fd, offset, &header, &stored))
             return error_failure("something else has changed the session's file; stop the "
                                  "session, and kerntide info shows what is left");
         trace_writer_copy_chunk(writer, &header, stored.items);
@@ -162,22 +169,39 @@ static struct error *copy_flushed_chunks(const struct recorder *recorder,
     return NULL;
 }
 
-static struct error *write_copy(struct recorder *recorder, int fd, enum end_reason reason,
-                                struct totals *totals, struct trace_writer **ret)
+// The latest part of a file passes through a ring, which knows how to begin a trace late.
+static struct error *copy_latest_part(const struct recorder *recorder, struct save *save,
+                                      struct trace_writer *writer)
 {
-    TRY(trace_writer_create(fd, 0, ret));
+    CLEANUP(circular_destroyp) struct circular *circular = circular_create(UINT64_MAX, 0);
+    circular_select(circular, save->extent.from_ns);
+    CLEANUP(trace_writer_destroyp) struct trace_writer *filler = circular_create_writer(circular);
+    TRY(copy_flushed_chunks(recorder, save->extent.from_ns, filler));
+    save->totals = circular_write(circular, save->totals, writer);
+    return NULL;
+}
+
+static struct error *write_copy(struct recorder *recorder, struct save *save,
+                                struct trace_writer **ret)
+{
+    TRY(trace_writer_create(save->fd, 0, ret));
     struct trace_writer *writer = *ret;
-    if (recorder->circular)
-        *totals = circular_write(recorder->circular, *totals, writer);
-    else
-        TRY(copy_flushed_chunks(recorder, writer));
+    if (recorder->circular) {
+        circular_select(recorder->circular, save->extent.from_ns);
+        save->totals = circular_write(recorder->circular, save->totals, writer);
+    } else if (save->extent.from_ns) {
+        TRY(copy_latest_part(recorder, save, writer));
+    } else {
+        TRY(copy_flushed_chunks(recorder, 0, writer));
+    }
     struct trace_end end = recording_end(recorder->recording);
-    end.time_ns = totals->elapsed_ns;
-    end.reason = reason;
+    end.time_ns = save->totals.elapsed_ns;
+    end.reason = save->reason;
     trace_writer_end(writer, end);
-    add_details(recorder, fd, writer);
+    if (!save->extent.names_only)
+        add_details(recorder, save->fd, writer);
     trace_writer_seal(writer);
-    totals->trace_size = trace_writer_size(writer);
+    save->totals.trace_size = trace_writer_size(writer);
     return NULL;
 }
 
@@ -201,23 +225,22 @@ static bool narrow_further(struct circular *circular, uint64_t *room)
     return *room;
 }
 
-struct error *recorder_write_copy(struct recorder *recorder, int fd, enum end_reason reason,
-                                  struct totals *totals, int *ret_failure)
+struct error *recorder_write_copy(struct recorder *recorder, struct save *save)
 {
-    const struct totals whole = *totals;
-    *ret_failure = 0;
-    for (uint64_t room = UINT64_MAX;; *totals = whole) {
+    const struct totals whole = save->totals;
+    save->write_failure = 0;
+    for (uint64_t room = UINT64_MAX;; save->totals = whole) {
         CLEANUP(trace_writer_destroyp) struct trace_writer *writer = NULL;
-        TRY(write_copy(recorder, fd, reason, totals, &writer));
-        *ret_failure = *ret_failure ?: trace_writer_failure(writer);
+        TRY(write_copy(recorder, save, &writer));
+        save->write_failure = save->write_failure ?: trace_writer_failure(writer);
         if (!recorder->circular)
-            return *ret_failure ? explain_incomplete_copy(*ret_failure) : NULL;
+            return save->write_failure ? explain_incomplete_copy(save->write_failure) : NULL;
         if (trace_writer_room(writer) == UINT64_MAX)
             return NULL;
         room = minimum(room, trace_writer_room(writer));
-        if (!narrow_further(recorder->circular, &room) || ftruncate(fd, 0) < 0 ||
-            lseek(fd, 0, SEEK_SET) < 0)
-            return explain_incomplete_copy(*ret_failure);
+        if (!narrow_further(recorder->circular, &room) || ftruncate(save->fd, 0) < 0 ||
+            lseek(save->fd, 0, SEEK_SET) < 0)
+            return explain_incomplete_copy(save->write_failure);
     }
 }
 
@@ -235,10 +258,11 @@ struct error *recorder_finish(struct recorder *recorder, struct output_file *fil
         *ret_failure = trace_writer_failure(recorder->writer);
         return NULL;
     }
-    struct error *err =
-        recorder_write_copy(recorder, file->fd, recording_end(recorder->recording).reason,
-                            ret_totals, ret_failure)
-            ?: output_file_publish(file);
+    struct save save = {file->fd, .totals = *ret_totals,
+                        .reason = recording_end(recorder->recording).reason};
+    struct error *err = recorder_write_copy(recorder, &save) ?: output_file_publish(file);
+    *ret_totals = save.totals;
+    *ret_failure = save.write_failure;
     return err ? error_context(err, "%s", file->path) : NULL;
 }
 

@@ -16,6 +16,7 @@ struct recorder_options {
     uint64_t circular_size; // 0 to record to the file.
     bool embed_source;
     warning_sink *warn;
+    uint64_t held_ns; // A circular recording also drops what is older than this, unless it is 0.
 };
 
 // A zeroed one holds nothing.
@@ -59,9 +60,7 @@ const char *write_failure_remedy(int failure);
 // circular, writes and publishes that. The totals are the file's, and the failure is its writer's.
 MUST_CHECK struct error *recorder_finish(struct recorder *recorder, struct output_file *file,
                                          struct totals *ret_totals, int *ret_failure);
-// Writes a complete trace of all that has been flushed to the empty file `fd`. `*totals` are as of
-// that flush, and become those of the new trace. If a circular recording does not fit, it is
-// narrowed for good to the newest part that does, and `*ret_failure` says why.
-MUST_CHECK struct error *recorder_write_copy(struct recorder *recorder, int fd,
-                                             enum end_reason reason, struct totals *totals,
-                                             int *ret_failure);
+// Writes a complete trace of what has been flushed to the save's file. Its totals are as of that
+// flush, and become those of the new trace. If a circular recording does not fit, it is narrowed
+// for good to the newest part that does, and the save's `write_failure` says why.
+MUST_CHECK struct error *recorder_write_copy(struct recorder *recorder, struct save *save);

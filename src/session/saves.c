@@ -41,8 +41,7 @@ static void start_save(struct recorder *recorder, struct save save)
         close_other_descriptors(&save, recorder->fd);
         if (save.prepare)
             save.prepare(&save);
-        save.done(&save, recorder_write_copy(recorder, save.fd, save.reason, &save.totals,
-                                             &save.write_failure));
+        save.done(&save, recorder_write_copy(recorder, &save));
         _exit(EXIT_SUCCESS);
     }
     if (child < 0)

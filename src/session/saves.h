@@ -8,6 +8,7 @@
 #include <semaphore.h>
 
 #include "base/totals.h"
+#include "session/copy_extent.h"
 #include "trace/rows.h"
 
 struct recorder;
@@ -20,6 +21,7 @@ struct save {
     void *context;
     // Called in the child before anything is written, or NULL.
     void (*prepare)(const struct save *save);
+    struct copy_extent extent;
     // Filled in on the way.
     struct totals totals;
     enum end_reason reason;

@@ -59,6 +59,11 @@ static struct error *obey(struct server *server, const struct session_request *r
     case SESSION_FOLLOW:
         TRY(session_check_recording(&server->session));
         return followers_add(server->followers, take_descriptor(fd));
+    case SESSION_FLUSH:
+        TRY(session_check_recording(&server->session));
+        recording_flush(server->recorder.recording);
+        server->session.record.totals = recorder_totals(&server->recorder);
+        return NULL;
     case SESSION_QUIT:
         server->told_to_quit = true;
         return NULL;
@@ -84,7 +89,7 @@ static void serve_requests(struct server *server)
         if (request.verb == SESSION_SAVE)
             saves_add(&server->recorder,
                       (struct save){take_descriptor(&fd), take_descriptor(&connection), answer_save,
-                                    record});
+                                    record, .extent = request.extent});
         else
             session_answer(connection, record, obey(server, &request, &fd));
     }
@@ -242,7 +247,8 @@ static void warn_of_predecessor(const struct session *dead, const struct recorde
                                  : "");
 }
 
-static struct error *serve(const char *name, const struct recorder_options *options, int pipe_fd)
+static struct error *serve(const char *name, const struct recorder_options *options,
+                           const struct session_companion *companion, int pipe_fd)
 {
     if (setsid() < 0 || dup2(pipe_fd, READY_FD) < 0)
         return error_system(errno, "cannot go into the background");
@@ -253,7 +259,8 @@ static struct error *serve(const char *name, const struct recorder_options *opti
     struct server server = {SESSION_NONE, {.fd = -1}, {.fd = -1}, OUTPUT_FILE_NONE};
     TRY(session_init_claimed(&server.session, name));
     warn_of_predecessor(&server.session, options);
-    struct error *err = begin(&server, options) ?: leave_caller(&server);
+    struct error *err = companion ? companion->start(companion->context) : NULL;
+    err = err ?: begin(&server, options) ?: leave_caller(&server);
     if (err) {
         session_remove(&server.session);
         return err;
@@ -280,8 +287,8 @@ static struct error *wait_for_failure(pid_t recorder, int *status)
     return NULL;
 }
 
-struct error *session_start(const char *name, const struct recorder_options *options, int *status,
-                            bool *ret_is_on)
+struct error *session_start(const char *name, const struct recorder_options *options,
+                            const struct session_companion *companion, int *status, bool *ret_is_on)
 {
     *ret_is_on = false;
     int ready[2];
@@ -290,7 +297,7 @@ struct error *session_start(const char *name, const struct recorder_options *opt
     if (recorder < 0)
         return error_system(errno, "cannot start a recorder");
     if (recorder == 0)
-        return serve(name, options, ready[1]);
+        return serve(name, options, companion, ready[1]);
     close(ready[1]);
     AUTO_CLOSE int ready_fd = ready[0];
     *ret_is_on = read(ready_fd, &(char){0}, 1) == 1;

@@ -70,7 +70,7 @@ struct error *start_session(const char *name, struct record_options *options,
 
     struct recorder_options recorder = recorder_options_of(options, options->path);
     bool is_on;
-    TRY(session_start(name, &recorder, status, &is_on));
+    TRY(session_start(name, &recorder, NULL, status, &is_on));
     if (is_on && !options->quiet)
         announce(name, options);
     return NULL;

@@ -8,10 +8,11 @@
 // The open one and the last, so that the end of a generation never empties a small ring.
 #define UNCOUNTED_GENERATIONS 2
 
-struct circular *circular_create(uint64_t size)
+struct circular *circular_create(uint64_t size, uint64_t held_ns)
 {
     struct circular *circular = allocate(1, sizeof(*circular));
     circular->size = size;
+    circular->held_ns = held_ns;
     vector_push(&circular->generations, {1});
     return circular;
 }
@@ -223,6 +224,10 @@ static void add_chunk(void *context, const struct chunk_header *header, const vo
         read_incidents(circular, chunk);
     hold(circular, chunk);
     make_room(circular);
+    // A program can give its events any time.
+    if (circular->held_ns && header->table != TRACE_EVENT_BLOCKS &&
+        header->first_ns > circular->held_ns)
+        circular_drop_before(circular, header->first_ns - circular->held_ns);
 }
 
 static void end_generation(void *context, struct stack_id_counts counts)

@@ -14,7 +14,8 @@
 
 struct circular;
 
-struct circular *circular_create(uint64_t size);
+// It also drops what is older than `held_ns`, unless that is 0.
+struct circular *circular_create(uint64_t size, uint64_t held_ns);
 void circular_destroy(struct circular *circular);
 DEFINE_DESTROYP(circular)
 

@@ -8,6 +8,12 @@ void circular_narrow(struct circular *circular, uint64_t from_ns)
         circular->whole_from_ns = from_ns;
 }
 
+void circular_select(struct circular *circular, uint64_t from_ns)
+{
+    circular->selected_ns = from_ns;
+    circular_narrow(circular, from_ns);
+}
+
 // A chunk's bytes are taken to be spread evenly over its time.
 static double size_from(const struct circular *circular, uint64_t from_ns)
 {

@@ -70,13 +70,14 @@ static void write_chunk(void *context, const struct chunk_header *header, const 
 
 static void explain_start(const struct circular *circular, struct time_shift *shift)
 {
-    trace_write_note(
-        shift->writer,
-        "this is the last %s of a circular recording, and every stream covers all of that; "
-        "times, losses and CPU time leave out the %s before, %s",
-        format_duration(shift->totals.elapsed_ns).text, format_duration(shift->start_ns).text,
-        circular->lacks_room ? "for which the file had no room"
-                             : "which a larger --circular or --save-before would keep");
+    if (circular->whole_from_ns > circular->selected_ns)
+        trace_write_note(
+            shift->writer,
+            "this is the last %s of a circular recording, and every stream covers all of that; "
+            "times, losses and CPU time leave out the %s before, %s",
+            format_duration(shift->totals.elapsed_ns).text, format_duration(shift->start_ns).text,
+            circular->lacks_room ? "for which the file had no room"
+                                 : "which a larger --circular or --save-before would keep");
     if (shift->doubtful_losses)
         trace_write_note(
             shift->writer,
@@ -151,7 +152,8 @@ struct totals circular_write(struct circular *circular, struct totals totals,
     if (copying.merger && !last->chunks.count)
         last->chunks = definition_store_take_generation(&circular->definitions);
     definition_store_replay(&circular->definitions, write_chunk, &copying);
-    trace_write_number_property(writer, "circular_size", circular->size);
+    if (circular->size != UINT64_MAX)
+        trace_write_number_property(writer, "circular_size", circular->size);
     trace_write_number_property(writer, "overwritten_ns", shift.start_ns);
     if (shift.start_ns)
         write_thread_states(circular, &shift, copying.merger);

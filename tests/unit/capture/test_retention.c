@@ -42,7 +42,7 @@ static struct rig *rig_create(void)
     struct rig *rig = allocate(1, sizeof(*rig));
     assert_succeeds(symbol_search_create(&(struct symbol_options){0}, &rig->search));
     rig->files = mapped_files_create(rig->search);
-    rig->definitions.circular = circular_create(RING_SIZE);
+    rig->definitions.circular = circular_create(RING_SIZE, 0);
     rig->definitions.writer = rig->stacks.writer =
         circular_create_writer(rig->definitions.circular);
     rig->kernel_frames.definitions = &rig->definitions;

@@ -19,7 +19,7 @@ struct rig {
 
 static struct rig rig_start(void)
 {
-    struct rig rig = {circular_create(MIN_CIRCULAR_SIZE)};
+    struct rig rig = {circular_create(MIN_CIRCULAR_SIZE, 0)};
     rig.writer = circular_create_writer(rig.circular);
     AUTO_VECTOR struct buffer fields = {0};
     event_type_encode_fields(&tick, &fields);

@@ -72,7 +72,7 @@ static bool check_sample(void *context, const union trace_row *row)
 
 TEST(threads_that_a_circular_trace_has_lost_make_room_for_others)
 {
-    CLEANUP(circular_destroyp) struct circular *circular = circular_create(MIN_CIRCULAR_SIZE);
+    CLEANUP(circular_destroyp) struct circular *circular = circular_create(MIN_CIRCULAR_SIZE, 0);
     CLEANUP(trace_writer_destroyp) struct trace_writer *writer = circular_create_writer(circular);
     CLEANUP(tasks_deinit) struct tasks tasks = {writer};
     uint64_t seed = 1;
