@@ -1,6 +1,7 @@
 documentation = get_option('datadir') / 'doc/kerntide'
 install_data('debian/copyright', '../CHANGELOG.md', '../README.md', install_dir: documentation)
 install_subdir('../docs', install_dir: documentation)
+subdir('systemd')
 
 # The manual pages and completion come from the program's own account of its options, so a cross
 # build needs a kerntide of the same version that runs here.

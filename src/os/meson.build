@@ -1,0 +1,9 @@
+core_sources += files(
+  'disk_cache.c',
+  'file.c',
+  'huge_pages.c',
+  'saved_text.c',
+  'sudo.c',
+  'temporary_file.c',
+  'thread_pool.c',
+)

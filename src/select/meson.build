@@ -1,0 +1,15 @@
+engine_sources += files(
+  'event_filter.c',
+  'events.c',
+  'filter.c',
+  'instances.c',
+  'lookup.c',
+  'options.c',
+  'probe_passes.c',
+  'sample_cells.c',
+  'selection.c',
+  'spans.c',
+  'unknown_targets.c',
+  'weighted_stacks.c',
+  'within.c',
+)

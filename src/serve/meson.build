@@ -1,0 +1,6 @@
+core_sources += files(
+  'address.c',
+  'exposition.c',
+  'http.c',
+  'metric_name.c',
+)

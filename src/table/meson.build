@@ -1,0 +1,4 @@
+engine_sources += files(
+  'row_cursor.c',
+  'table.c',
+)

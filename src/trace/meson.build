@@ -1,0 +1,16 @@
+engine_sources += files(
+  'activity_pairing.c',
+  'block_reader.c',
+  'columns.c',
+  'event.c',
+  'event_loss.c',
+  'event_stream.c',
+  'event_types.c',
+  'expansion.c',
+  'probe_rows.c',
+  'reader.c',
+  'runtimes.c',
+  'schema.c',
+  'unpacker.c',
+  'window.c',
+)

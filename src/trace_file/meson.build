@@ -1,0 +1,6 @@
+core_sources += files(
+  'input_file.c',
+  'name_claim.c',
+  'output_file.c',
+  'threads.c',
+)

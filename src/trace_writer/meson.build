@@ -1,0 +1,16 @@
+core_sources += files(
+  'batch.c',
+  'chunk_packer.c',
+  'circular/circular.c',
+  'circular/generation_merger.c',
+  'circular/narrow.c',
+  'circular/thread_states.c',
+  'circular/time_shift.c',
+  'circular/write.c',
+  'definition_store.c',
+  'event_encoder.c',
+  'renumbering.c',
+  'stack_tree.c',
+  'tasks.c',
+  'writer.c',
+)
