@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import textwrap
 from dataclasses import dataclass
@@ -52,7 +51,6 @@ def describe_command(kerntide: Path, name: str) -> Command:
 
 
 def describe(kerntide: Path) -> Program:
-    listing = output_of(kerntide, "--help").split("\nCommands:\n")[1].split("\n\n")[0]
-    names = re.findall(r"(?m)^  (\S+)", listing)
+    names = json.loads(output_of(kerntide, "--help"))["commands"]
     return Program(version=output_of(kerntide, "--version").split()[-1],
                    commands=[describe_command(kerntide, name) for name in names])

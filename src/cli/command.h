@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/vector.h"
 
 enum exit_status {
     EXIT_USAGE = 2,
@@ -20,6 +21,8 @@ struct cli_command {
     // error, the error decides it.
     struct error *(*run)(int count, char **arguments, int *status);
 };
+
+struct command_vector VECTOR_OF(const struct cli_command *);
 
 extern const struct cli_command annotate_command, cancel_command, compare_command, counters_command,
     doctor_command, events_command, export_command, extract_command, functions_command,

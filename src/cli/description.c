@@ -31,3 +31,13 @@ void print_description(const struct cli_command *command, const struct cli_optio
     }
     puts("]}");
 }
+
+void print_command_names(const struct command_vector *commands)
+{
+    fputs("{\"commands\": [", stdout);
+    vector_for_each (command, commands) {
+        fputs(command == commands->items ? "" : ", ", stdout);
+        put_json_string((*command)->name, stdout);
+    }
+    puts("]}");
+}

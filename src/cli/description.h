@@ -8,3 +8,5 @@
 #define DESCRIBE_VARIABLE "KERNTIDE_HELP_AS_JSON"
 
 void print_description(const struct cli_command *command, const struct cli_options *options);
+// For `kerntide --help`: {"commands": [NAME, ...]}.
+void print_command_names(const struct command_vector *commands);

@@ -7,44 +7,89 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/description.h"
 #include "cli/messages.h"
 
-static const struct cli_command *const commands[] = {
-    &record_command,     &stat_command,    &start_command,     &save_command,
-    &stop_command,       &cancel_command,  &mark_command,      &sessions_command,
-    &report_command,     &view_command,    &annotate_command,  &events_command,
-    &why_command,        &waits_command,   &locks_command,     &processes_command,
-    &interrupts_command, &probes_command,  &pmc_command,       &counters_command,
-    &query_command,      &compare_command, &info_command,      &import_command,
-    &export_command,     &extract_command, &symbolize_command, &providers_command,
-    &functions_command,  &sources_command, &profiles_command,  &doctor_command,
-    &kernrate_command,   &wpr_command,     &xperf_command,     &typeperf_command,
+struct command_group {
+    const char *heading;
+    const struct cli_command *const *commands; // Followed by NULL.
+};
+
+#define COMMANDS(...) ((const struct cli_command *const[]){__VA_ARGS__, NULL})
+
+// Each command is in one group.
+static const struct command_group groups[] = {
+    {"Most used:", COMMANDS(&record_command, &report_command, &view_command, &why_command)},
+    {"What used the CPU?", COMMANDS(&annotate_command, &stat_command, &pmc_command, &probes_command,
+                                    &interrupts_command)},
+    {"What did threads wait for?", COMMANDS(&waits_command, &locks_command)},
+    {"What happened, and what changed?",
+     COMMANDS(&events_command, &processes_command, &counters_command, &compare_command,
+              &query_command)},
+    {"How do I record in the background?",
+     COMMANDS(&start_command, &sessions_command, &mark_command, &save_command, &stop_command,
+              &cancel_command)},
+    {"How do I check, convert or share a trace?",
+     COMMANDS(&info_command, &symbolize_command, &extract_command, &import_command,
+              &export_command)},
+    {"What can I record here?", COMMANDS(&doctor_command, &profiles_command, &sources_command,
+                                         &functions_command, &providers_command)},
+    {"Can I keep my Windows command lines?",
+     COMMANDS(&wpr_command, &xperf_command, &kernrate_command, &typeperf_command)},
 };
 
 static void print_overview(FILE *out)
 {
-    fputs("Usage: kerntide COMMAND [OPTIONS]\n\nShows where programs spend their time.\n\n"
-          "Commands:\n",
-          out);
-    for (size_t i = 0; i < ARRAY_COUNT(commands); i++)
-        fprintf(out, "  %-11s %s\n", commands[i]->name, commands[i]->summary);
+    fputs("Usage: kerntide COMMAND [OPTIONS]\n\nShows where programs spend their time.\n", out);
+    for (size_t i = 0; i < ARRAY_COUNT(groups); i++) {
+        fprintf(out, "\n%s\n", groups[i].heading);
+        for (const struct cli_command *const *command = groups[i].commands; *command; command++)
+            fprintf(out, "  %-11s %s\n", (*command)->name, (*command)->summary);
+    }
     fputs("\nExample:\n  kerntide record -- ./program\n  kerntide report\n\n"
           "kerntide COMMAND --help describes each.\n",
           out);
 }
 
+static void list_commands(struct command_vector *ret)
+{
+    for (size_t i = 0; i < ARRAY_COUNT(groups); i++)
+        for (const struct cli_command *const *command = groups[i].commands; *command; command++)
+            vector_push(ret, *command);
+}
+
+// A user may run a suggestion without reading its help.
+static bool is_safe_to_suggest(const struct cli_command *command)
+{
+    return command != &stop_command && command != &cancel_command;
+}
+
 static struct error *run_command(int count, char **arguments, int *status)
 {
+    AUTO_VECTOR struct command_vector commands = {0};
+    list_commands(&commands);
     AUTO_VECTOR struct text_vector names = {0};
-    for (size_t i = 0; i < ARRAY_COUNT(commands); i++) {
-        if (text_equal(arguments[0], commands[i]->name))
-            return commands[i]->run(count, arguments, status);
-        vector_push(&names, commands[i]->name);
+    vector_for_each (command, &commands) {
+        if (text_equal(arguments[0], (*command)->name))
+            return (*command)->run(count, arguments, status);
+        if (is_safe_to_suggest(*command))
+            vector_push(&names, (*command)->name);
     }
     AUTO_FREE char *near = suggest_names(arguments[0], &names);
     struct error *err = error_usage("'%s' is not a command", arguments[0]);
     return near ? error_advice(err, "did you mean %s?", near)
                 : error_advice(err, "kerntide --help lists them");
+}
+
+static void print_help(void)
+{
+    if (!getenv(DESCRIBE_VARIABLE)) {
+        print_overview(stdout);
+        return;
+    }
+    AUTO_VECTOR struct command_vector commands = {0};
+    list_commands(&commands);
+    print_command_names(&commands);
 }
 
 static struct error *dispatch(int count, char **arguments, int *status)
@@ -58,7 +103,7 @@ static struct error *dispatch(int count, char **arguments, int *status)
         return run_command(count, arguments, status);
     if (count > 1)
         return run_command(2, (char *[]){arguments[1], (char *)"--help", NULL}, status);
-    print_overview(stdout);
+    print_help();
     return NULL;
 }
 

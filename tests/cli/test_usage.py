@@ -1,5 +1,7 @@
 """Exit statuses, help, and what wrong usage is told."""
 
+import json
+import re
 import signal
 
 import pytest
@@ -36,6 +38,22 @@ def test_every_command_is_listed_and_has_help_with_an_example(kerntide, command)
     assert result.stdout.startswith(f"Usage: kerntide {command}") and result.stderr == ""
     assert f"  kerntide {command}" in result.stdout.partition("Example")[2]
     assert max(map(len, result.stdout.splitlines())) <= 80
+
+
+def listed_commands(kerntide):
+    return re.findall(r"(?m)^  (\w+)  +\S", kerntide.run("--help").stdout)
+
+
+def test_programs_get_the_commands_that_help_lists_each_once(kerntide):
+    listing = kerntide.run("--help", under=["env", "KERNTIDE_HELP_AS_JSON=1"]).stdout
+    names = json.loads(listing)["commands"]
+    assert names == listed_commands(kerntide) and len(set(names)) == len(names) > 30
+
+
+@pytest.mark.parametrize("typed", ["stp", "sto", "stopp", "STOP", "cancle", "can", "s"])
+def test_a_command_that_ends_a_session_is_never_suggested(kerntide, typed):
+    advice = kerntide.run(typed, status=2).stderr.partition(";")[2]
+    assert advice and "stop" not in advice and "cancel" not in advice
 
 
 @pytest.mark.parametrize("arguments, named", [
