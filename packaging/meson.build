@@ -29,14 +29,17 @@ zsh_folder = is_debian_system ? 'zsh/vendor-completions' : 'zsh/site-functions'
 custom_target(
   'manual',
   output: ['man1', 'kerntide', '_kerntide'],
-  command: [generate, '--installable', '@OUTDIR@'],
+  command: [generate, '--installable', '@OUTDIR@', '--depfile', '@DEPFILE@'],
+  depfile: 'manual.d',
   depend_files: files(
     'manual/__main__.py',
     'manual/commands.py',
     'manual/completion.bash',
     'manual/completion.py',
     'manual/completion.zsh',
+    'manual/notes.py',
     'manual/pages.py',
+    'manual/roff.py',
   ),
   install: true,
   install_dir: [

@@ -2,7 +2,10 @@
 
 import re
 
+import roff
 from commands import Command, Option, Program
+from notes import WHOLE_PROGRAM, Notes
+from roff import bold
 
 INTRODUCTION = """\
 kerntide samples call stacks, traces kernel and application events, times regions of code and reads
@@ -31,51 +34,46 @@ ENVIRONMENT = {
 }
 
 
-def roff(text: str) -> str:
-    """Text that is shown as it is, so that it can be pasted in a shell."""
-    names = {"\\": r"\e", "-": r"\-", "'": r"\(aq", "`": r"\(ga", "~": r"\(ti", "^": r"\(ha"}
-    escaped = "".join(names.get(c) or (c if c.isascii() else rf"\[u{ord(c):04X}]") for c in text)
-    return re.sub(r"(?m)^\.", r"\\&.", escaped)
-
-
-def bold(text: str) -> str:
-    return rf"\fB{roff(text)}\fR"
-
-
 def roff_list(items: dict[str, str]) -> str:
-    return "\n".join(f".TP\n{term}\n{roff(text)}" for term, text in items.items())
+    return "\n".join(f".TP\n{term}\n{roff.text(text)}" for term, text in items.items())
 
 
 def roff_label(option: Option) -> str:
-    value = rf" \fI{roff(option.value)}\fR" if option.value else ""
+    value = rf" \fI{roff.text(option.value)}\fR" if option.value else ""
     return ", ".join(map(bold, option.spellings)) + value
 
 
 def roff_page(program: Program, name: str, summary: str, sections: dict[str, str]) -> str:
     head = f'.TH {name.upper()} 1 "" "kerntide {program.version}" "kerntide manual"\n.nh\n.ad l\n'
-    sections = {"NAME": rf"{roff(name)} \- {roff(summary)}", **sections}
+    sections = {"NAME": rf"{roff.text(name)} \- {roff.text(summary)}", **sections}
     return head + "".join(f".SH {title}\n{body}\n" for title, body in sections.items())
 
 
-def overview_page(program: Program) -> str:
+def roff_notes(notes: list[str]) -> dict[str, str]:
+    return {"NOTES": "\n".join(map(roff.from_markdown, notes))} if notes else {}
+
+
+def overview_page(program: Program, notes: list[str]) -> str:
     return roff_page(program, "kerntide", "Show where programs spend their time", {
         "SYNOPSIS": f"{bold('kerntide')} COMMAND [OPTIONS]\n.br\n"
                     f"{bold('kerntide --help')} | {bold('--version')}",
-        "DESCRIPTION": roff(INTRODUCTION),
+        "DESCRIPTION": roff.text(INTRODUCTION),
         "COMMANDS": roff_list({bold(f"kerntide-{command.name}") + "(1)": command.summary
                                for command in program.commands}),
         "EXIT STATUS": roff_list({bold(status): text for status, text in EXIT_STATUSES.items()}),
         "ENVIRONMENT": roff_list({bold(name): text for name, text in ENVIRONMENT.items()}),
-        "EXAMPLES": ".EX\n" + roff("kerntide record -- ./program\nkerntide report") + "\n.EE",
+        "EXAMPLES": roff.example("kerntide record -- ./program\nkerntide report"),
+        **roff_notes(notes),
     })
 
 
-def command_page(program: Program, command: Command) -> str:
+def command_page(program: Program, command: Command, notes: list[str]) -> str:
     return roff_page(program, f"kerntide-{command.name}", command.summary, {
-        "SYNOPSIS": f"{bold('kerntide ' + command.name)} {roff(command.usage)}",
-        "DESCRIPTION": roff(command.description),
+        "SYNOPSIS": f"{bold('kerntide ' + command.name)} {roff.text(command.usage)}",
+        "DESCRIPTION": roff.text(command.description),
         "OPTIONS": roff_list({roff_label(option): option.help for option in command.options}),
-        "EXAMPLES": f".EX\n{roff(command.examples)}\n.EE",
+        "EXAMPLES": roff.example(command.examples),
+        **roff_notes(notes),
         "SEE ALSO": bold("kerntide") + "(1)",
     })
 
@@ -102,13 +100,14 @@ def markdown_section(command: Command) -> list[str]:
     ]
 
 
-def reference(program: Program) -> str:
+def reference(program: Program, notes: Notes) -> str:
     links = {f"[{command.name}](#{command.name})": command.summary for command in program.commands}
     blocks = [
         "# Command reference",
-        "<!-- Generated from the options in src/cli by: ninja -C build reference -->",
+        "<!-- Generated from src/cli and packaging/manual/notes by: ninja -C build reference -->",
         markdown(INTRODUCTION),
-        "`kerntide COMMAND --help` and `man kerntide-COMMAND` say the same as this page.",
+        "`kerntide COMMAND --help` shows a command's options, and `man kerntide-COMMAND` adds its "
+        "notes. [General notes](#general-notes) follow the last command.",
         markdown_table(("Command", "Purpose"), links),
         "## Exit status",
         markdown_table(("Status", "Meaning"), EXIT_STATUSES),
@@ -117,5 +116,6 @@ def reference(program: Program) -> str:
                        {f"`{name}`": text for name, text in ENVIRONMENT.items()}),
     ]
     for command in program.commands:
-        blocks += markdown_section(command)
+        blocks += markdown_section(command) + notes[command.name]
+    blocks += ["## General notes", *notes[WHOLE_PROGRAM]]
     return "\n\n".join(blocks) + "\n"
