@@ -1,5 +1,5 @@
-// The program of docs/tutorial.md. It takes orders, and has two faults: one makes every order slow,
-// and the other makes a rare one very slow.
+// A program for the manual's examples. It takes orders, and has two faults: one makes every order
+// slow, and the other makes a rare one very slow.
 //
 //     bookshop [ORDERS]
 #include <kerntide/probe.h>
