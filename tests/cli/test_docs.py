@@ -4,9 +4,8 @@ import functools
 import re
 
 from support.machine import CHECKOUT
+from support.manual import MANUAL, PAGES
 
-MANUAL = sorted(CHECKOUT.glob("docs/*.md"))
-PAGES = [CHECKOUT / "README.md", *MANUAL, *sorted(CHECKOUT.glob("examples/*/README.md"))]
 FENCED = re.compile(r"^ *```.*?^ *```", re.MULTILINE | re.DOTALL)
 PASS_OPTIONS_ON = {"wpr", "xperf"}
 
