@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "model/stack_frames.h"
+#include "render/container_name.h"
 #include "render/escape.h"
 #include "render/protobuf.h"
 
@@ -107,7 +108,10 @@ static void add_type(struct pprof *pprof, unsigned field, const char *name, cons
 static void add_types(struct pprof *pprof, const struct selection *selection)
 {
     const struct model *model = pprof->model;
-    uint32_t main_source = selection_main_source(selection);
+    // A store files a profile under its types, so one without samples must have them too.
+    uint32_t main_source = selection_main_source(selection) ?: selection->source;
+    if (!selection->samples.count && main_source)
+        vector_push(&pprof->sources, main_source);
     vector_for_each (sample, &selection->samples)
         if (!id_vector_contains(&pprof->sources, model->samples.source[*sample]))
             vector_push(&pprof->sources, model->samples.source[*sample]);
@@ -122,7 +126,7 @@ static void add_types(struct pprof *pprof, const struct selection *selection)
         if (*id != main_source)
             continue;
         add_type(pprof, PROFILE_PERIOD_TYPE, name, unit);
-        protobuf_number(&pprof->profile, PROFILE_PERIOD, source->period);
+        protobuf_number(&pprof->profile, PROFILE_PERIOD, source->period ?: 1);
         protobuf_number(&pprof->profile, PROFILE_DEFAULT_TYPE, string(pprof, name));
     }
 }
@@ -210,6 +214,15 @@ static void add_label(struct pprof *pprof, struct buffer *sample, const char *ke
     protobuf_take(sample, SAMPLE_LABEL, &label);
 }
 
+static void add_cgroup_labels(struct pprof *pprof, struct buffer *labels,
+                              const struct model_process *process)
+{
+    add_label(pprof, labels, "service", LABEL_TEXT, string(pprof, process->service));
+    AUTO_FREE char *container = container_name(process->cgroup);
+    if (container)
+        add_label(pprof, labels, "container", LABEL_TEXT, string(pprof, container));
+}
+
 static struct bytes labels_of(struct pprof *pprof, uint32_t thread_id)
 {
     struct buffer *labels = &pprof->labels[thread_id];
@@ -220,6 +233,8 @@ static struct bytes labels_of(struct pprof *pprof, uint32_t thread_id)
         add_label(pprof, labels, "thread", LABEL_TEXT, string(pprof, thread->name));
         add_label(pprof, labels, "pid", LABEL_NUMBER, process->pid);
         add_label(pprof, labels, "tid", LABEL_NUMBER, thread->tid);
+        if (process->cgroup && *process->cgroup == '/')
+            add_cgroup_labels(pprof, labels, process);
     }
     return buffer_bytes(labels);
 }
@@ -280,19 +295,19 @@ static void add_main_mapping(struct pprof *pprof, const struct selection *select
     mapping_id(pprof, best);
 }
 
-static void write_gzipped(struct bytes bytes, FILE *out)
+static void append_gzipped(struct buffer *out, struct bytes bytes)
 {
     struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(GZIP_LEVEL);
     if (!compressor)
         out_of_memory(MIB);
     size_t room = libdeflate_gzip_compress_bound(compressor, bytes.size);
-    AUTO_FREE void *packed = reallocate(NULL, room, 1);
-    fwrite(packed, 1, libdeflate_gzip_compress(compressor, bytes.data, bytes.size, packed, room),
-           out);
+    char *packed = buffer_room(out, room);
+    out->count += libdeflate_gzip_compress(compressor, bytes.data, bytes.size, packed, room);
     libdeflate_free_compressor(compressor);
 }
 
-void render_pprof(const struct selection *selection, bool with_inlined, FILE *out)
+void pprof_encode(const struct selection *selection, bool with_inlined,
+                  const struct text_vector *comments, struct buffer *out)
 {
     const struct model *model = selection->model;
     struct pprof pprof = {model, with_inlined};
@@ -306,10 +321,12 @@ void render_pprof(const struct selection *selection, bool with_inlined, FILE *ou
     protobuf_number(&pprof.profile, PROFILE_DURATION, model->duration_ns);
     protobuf_number(&pprof.profile, PROFILE_COMMENT,
                     string(&pprof, model_property(model, "target")));
+    for (size_t i = 0; comments && i < comments->count; i++)
+        protobuf_number(&pprof.profile, PROFILE_COMMENT, string(&pprof, comments->items[i]));
     vector_for_each (text, &pprof.strings.texts)
         protobuf_bytes(&pprof.profile, PROFILE_STRING,
                        (struct bytes){(const uint8_t *)*text, strlen(*text)});
-    write_gzipped(buffer_bytes(&pprof.profile), out);
+    append_gzipped(out, buffer_bytes(&pprof.profile));
 
     vector_deinit(&pprof.profile);
     vector_deinit(&pprof.text);
@@ -321,4 +338,11 @@ void render_pprof(const struct selection *selection, bool with_inlined, FILE *ou
     free(pprof.labels);
     id_map_deinit(&pprof.functions);
     vector_deinit(&pprof.sources);
+}
+
+void render_pprof(const struct selection *selection, bool with_inlined, FILE *out)
+{
+    AUTO_VECTOR struct buffer profile = {0};
+    pprof_encode(selection, with_inlined, NULL, &profile);
+    fwrite(profile.items, 1, profile.count, out);
 }

@@ -141,6 +141,25 @@ static bool is_alias(const struct family *a, const struct family *b)
            text_equal(a->source, b->source) && text_equal(a->name, b->name) && a->shape == b->shape;
 }
 
+// Returns its id.
+static unsigned keep_family(struct exposition *exposition, const struct family *family)
+{
+    vector_push(&exposition->families, arena_copy(&exposition->arena, family, sizeof(*family)));
+    unsigned id = (unsigned)exposition->families.count;
+    *owner_of(exposition, family->name) = id;
+    for (size_t i = 0; i < ARRAY_COUNT(family->series) && family->series[i]; i++)
+        *owner_of(exposition, family->series[i]) = id;
+    return id;
+}
+
+struct family *exposition_add_metric(struct exposition *exposition, const char *name,
+                                     const char *help)
+{
+    enum metric_shape shape = text_ends_with(name, "_total") ? METRIC_COUNTER : METRIC_GAUGE;
+    keep_family(exposition, &(struct family){shape, 1, name, {name}, "kerntide itself", help});
+    return *vector_last(&exposition->families);
+}
+
 // Returns its id, or 0 if it has no name left to take.
 static unsigned add_family(struct exposition *exposition, const struct counter *counter)
 {
@@ -162,12 +181,7 @@ static unsigned add_family(struct exposition *exposition, const struct counter *
         if (is_left_out)
             return 0;
     }
-    vector_push(&exposition->families, arena_copy(arena, &family, sizeof(family)));
-    unsigned id = (unsigned)exposition->families.count;
-    *owner_of(exposition, family.name) = id;
-    for (size_t i = 0; i < ARRAY_COUNT(family.series) && family.series[i]; i++)
-        *owner_of(exposition, family.series[i]) = id;
-    return id;
+    return keep_family(exposition, &family);
 }
 
 // `by_definition` holds for one collection, and spares most readings the lookup by name.
@@ -215,6 +229,11 @@ static void append_sample(struct buffer *out, const char *series, struct bytes l
     buffer_append_text(out, series);
     buffer_append(out, labels.data, labels.size);
     buffer_append_text(out, number);
+}
+
+void exposition_put(struct family *metric, const char *labels, double value)
+{
+    append_sample(&metric->samples[0], metric->name, text_bytes(labels), value);
 }
 
 static bool has_sample(struct family *family, struct buffer *labels)

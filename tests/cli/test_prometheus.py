@@ -1,21 +1,18 @@
 """`counters --listen` serves what Prometheus expects, and Prometheus reads it back right."""
 
 import gzip
-import json
 import os
 import signal
 import socket
 import subprocess
 import time
-import urllib.parse
 from pathlib import Path
 
 import pytest
 
 from support.counters import MEMORY
 from support.processes import cpu_ms, read_pid, wait_until
-from support.prometheus import (Exporter, assert_passes_promtool, prometheus_program, request,
-                                samples_of)
+from support.prometheus import Exporter, Prometheus, assert_passes_promtool, request, samples_of
 from support.tool import finish
 from support.triggers import Incidents
 
@@ -127,22 +124,8 @@ def test_a_real_prometheus_scrapes_it_and_gets_names_and_rates_back(kerntide, la
     tell(shop, "r")
     launch("named_counters.c", *HARD_NAMES)
     exporter = Exporter(kerntide, EVERYTHING, r"\Processor(*)\*", r"\Memory\*")
-    (kerntide.folder / "prometheus.yml").write_text(json.dumps({"scrape_configs": [{
-        "job_name": "kerntide", "scrape_interval": "500ms",
-        "static_configs": [{"targets": [f"127.0.0.1:{exporter.port}"]}]}]}))
-    log = kerntide.folder / "prometheus.log"
-    with log.open("w") as stderr:
-        kerntide.spawn(prometheus_program("prometheus"), "--config.file=prometheus.yml",
-                       "--storage.tsdb.path=data", "--web.listen-address=127.0.0.1:0",
-                       "--web.external-url=http://127.0.0.1/", stderr=stderr)
-    wait_until(lambda: "Server is ready" in log.read_text() and "Listening on" in log.read_text(),
-               "Prometheus has started")
-    port = int(log.read_text().split('"Listening on" address=127.0.0.1:')[1].split()[0])
-
-    def query(expression):
-        response = request(port, f"/api/v1/query?query={urllib.parse.quote(expression)}")
-        results = json.loads(response.body)["data"]["result"]
-        return [(result["metric"], float(result["value"][1])) for result in results]
+    prometheus = Prometheus(kerntide, exporter.port)
+    query = prometheus.query
     wait_until(lambda: query("sum_over_time(up[5m]) >= 5"), "it has scraped five times")
     levels = {value: metric["name"] for metric, value in query(f"{STEM}_level > 0")}
     assert levels == {place: name if isinstance(name, str) else "?"
@@ -152,7 +135,7 @@ def test_a_real_prometheus_scrapes_it_and_gets_names_and_rates_back(kerntide, la
     ((_, size),) = query(f"rate({STEM}_avg_sale_bytes_sum[5m]) / "
                          f"rate({STEM}_avg_sale_bytes_count[5m])")
     assert size == pytest.approx(300, rel=0.02)
-    assert "level=warn" not in "".join(line for line in log.open() if "scrape" in line)
+    assert "level=warn" not in "".join(line for line in prometheus.log.open() if "scrape" in line)
 
 
 def test_it_speaks_http(kerntide):

@@ -1,12 +1,14 @@
 """`counters --listen` on loopback, and Prometheus' own programs to judge it."""
 
 import http.client
+import json
 import re
 import subprocess
+import urllib.parse
 
 from support.counters import read_line
 from support.machine import CHECKOUT, find_tool
-from support.processes import TIMEOUT_S
+from support.processes import TIMEOUT_S, wait_until
 
 _UNPACKED = CHECKOUT / "build" / "test-tools" / "prometheus" / "usr" / "bin"
 
@@ -55,3 +57,26 @@ class Exporter:
 
     def samples(self):
         return samples_of(self.text())
+
+
+class Prometheus:
+    """The real server, scraping one port of loopback. `settings` go into its scrape_config."""
+
+    def __init__(self, kerntide, port, **settings):
+        (kerntide.folder / "prometheus.yml").write_text(json.dumps({"scrape_configs": [{
+            "job_name": "kerntide", "scrape_interval": "500ms",
+            "static_configs": [{"targets": [f"127.0.0.1:{port}"]}], **settings}]}))
+        self.log = log = kerntide.folder / "prometheus.log"
+        with log.open("w") as stderr:
+            kerntide.spawn(prometheus_program("prometheus"), "--config.file=prometheus.yml",
+                           "--storage.tsdb.path=data", "--web.listen-address=127.0.0.1:0",
+                           "--web.external-url=http://127.0.0.1/", stderr=stderr)
+        wait_until(lambda: all(words in log.read_text()
+                               for words in ("Server is ready", "Listening on")),
+                   "Prometheus has started")
+        self.port = int(log.read_text().split('"Listening on" address=127.0.0.1:')[1].split()[0])
+
+    def query(self, expression):
+        response = request(self.port, f"/api/v1/query?query={urllib.parse.quote(expression)}")
+        results = json.loads(response.body)["data"]["result"]
+        return [(result["metric"], float(result["value"][1])) for result in results]

@@ -8,27 +8,28 @@
 #include "serve/exposition.h"
 #include "serve/http.h"
 
-#define METRICS_PATH "/metrics"
 #define LONGEST_WAIT_NS (3600 * NS_PER_SECOND)
 
 struct exporter {
     struct counter_query *query;
     struct exposition exposition;
+    struct listening_socket listener;
     struct http_server *server;
 };
 
 static void exporter_deinit(struct exporter *exporter)
 {
     http_server_destroyp(&exporter->server);
+    listening_socket_deinit(&exporter->listener);
     exposition_deinit(&exporter->exposition);
     counter_query_destroyp(&exporter->query);
 }
 
-static void scrape(void *context, struct buffer *out)
+static void scrape(void *context, struct http_request *request, struct http_reply *reply)
 {
     struct exporter *exporter = context;
     const struct counter_collection *collection = counter_query_collect(exporter->query);
-    exposition_write(&exporter->exposition, collection, out);
+    exposition_write(&exporter->exposition, collection, &reply->body);
     vector_for_each (warning, &collection->warnings)
         say_warning("%s", *warning);
     vector_for_each (warning, &exporter->exposition.warnings)
@@ -89,22 +90,21 @@ struct error *serve_counters(const struct counters_request *request, const char 
 
     CLEANUP(signals_deinit) struct signals signals = {.fd = -1};
     TRY(signals_init(&signals));
-    struct listening_socket listener;
-    struct error *err = listen_at(address, &listener);
-    if (err)
-        return error_context(err, "--listen");
-    TRY(http_server_create(listener.fd,
-                           (struct http_document){METRICS_PATH, EXPOSITION_TYPE, scrape, &exporter},
+    struct listening_socket *listener = &exporter.listener;
+    TRY(listening_socket_init(listener, address));
+    static const struct http_route route = {METRICS_PATH, scrape, EXPOSITION_TYPE};
+    TRY(http_server_create(listener->fd, (struct http_site){&route, 1, &exporter},
                            &exporter.server));
     // What is wrong with the counters is said now, while someone is looking.
-    struct buffer first = {0};
-    scrape(&exporter, &first);
-    vector_deinit(&first);
-    if (!listener.is_loopback)
+    struct http_reply first = {0};
+    scrape(&exporter, NULL, &first);
+    vector_deinit(&first.body);
+    if (listener->reach == REACH_NETWORK)
         say_warning("whoever can reach %s can read these counters, with no password; give only a "
                     "port to keep them on this machine",
-                    listener.address);
-    say("serving http://%s" METRICS_PATH, listener.address);
+                    listener->address);
+    AUTO_FREE char *place = listening_socket_describe(listener, METRICS_PATH);
+    say("serving %s", place);
     run_server(exporter.server, &signals, request->duration_ns);
     return NULL;
 }

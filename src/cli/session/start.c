@@ -1,17 +1,23 @@
 #include "cli/session/start.h"
 
 #include "base/text.h"
+#include "cli/listen/server_process.h"
 #include "cli/messages.h"
+#include "serve/session_site.h"
 #include "session/client.h"
 #include "session/server.h"
 
-static struct error *parse(struct record_options *record, int count, char **arguments,
-                           const char **ret_name)
+// The longest profile, and time to copy it.
+#define SERVED_SPAN_NS ((MAX_PROFILE_SECONDS + 30) * NS_PER_SECOND)
+
+static struct error *parse(struct record_options *record, struct listen_options *listen, int count,
+                           char **arguments, const char **ret_name)
 {
     AUTO_VECTOR struct cli_options options = {0};
     add_options(&options, {"output", 'o', "FILE",
                            "The trace (SESSION.tide); an older one is kept as FILE.old",
                            option_trace_path, &record->path});
+    add_listen_options(&options, listen);
     add_record_options(&options, record);
     struct operands operands;
     TRY(parse_options(&start_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));
@@ -23,7 +29,9 @@ static struct error *parse(struct record_options *record, int count, char **argu
                            operands.items[1]);
     *ret_name = operands.items[0];
     TRY(session_check_name(*ret_name));
+    TRY(listen_options_check(listen));
     TRY(record_options_complete(record));
+    listen_options_extend_plan(listen, &record->plan);
     if (!record->dry_run && plan_lacks_target(&record->plan))
         return error_usage("nothing to record; give -p PID, -n NAME, --cgroup PATH or -a");
     return NULL;
@@ -59,8 +67,9 @@ static void say_started(const char *name, const struct record_options *options)
         say("session %s is recording to %s; next: kerntide stop %s", name, options->path, name);
 }
 
-struct error *start_session(const char *name, struct record_options *options,
-                            start_announcer *announce, int *status)
+static struct error *start_and_serve(const char *name, struct record_options *options,
+                                     struct listen_options listen, start_announcer *announce,
+                                     int *status)
 {
     CLEANUP(arena_deinit) struct arena arena = {0};
     TRY(trigger_options_check(&options->triggers, options->plan.strict, true, say_warning));
@@ -69,20 +78,36 @@ struct error *start_session(const char *name, struct record_options *options,
     TRY(make_paths_absolute(options, &arena));
 
     struct recorder_options recorder = recorder_options_of(options, options->path);
+    CLEANUP(server_process_deinit) struct server_process server = {0};
+    struct session_companion companion = {server_process_start, &server};
+    if (listen.address) {
+        TRY(server_process_init(&server, name, &options->plan, listen));
+        if (!options->circular_size)
+            recorder.held_ns = SERVED_SPAN_NS;
+    }
     bool is_on;
-    TRY(session_start(name, &recorder, NULL, status, &is_on));
+    TRY(session_start(name, &recorder, listen.address ? &companion : NULL, status, &is_on));
+    if (is_on && listen.address)
+        server_process_announce(&server, options->quiet);
     if (is_on && !options->quiet)
         announce(name, options);
     return NULL;
+}
+
+struct error *start_session(const char *name, struct record_options *options,
+                            start_announcer *announce, int *status)
+{
+    return start_and_serve(name, options, (struct listen_options){0}, announce, status);
 }
 
 static struct error *run(int count, char **arguments, int *status)
 {
     CLEANUP(record_options_deinit) struct record_options options = {0};
     const char *name = NULL;
-    TRY(parse(&options, count, arguments, &name));
+    struct listen_options listen = {0};
+    TRY(parse(&options, &listen, count, arguments, &name));
     return options.dry_run ? show_plan(&options)
-                           : start_session(name, &options, say_started, status);
+                           : start_and_serve(name, &options, listen, say_started, status);
 }
 
 const struct cli_command start_command = {
@@ -93,9 +118,11 @@ const struct cli_command start_command = {
         "Records as kerntide record does, but returns as soon as recording is on. The\n"
         "session goes on until stop or cancel, and save copies it meanwhile. With\n"
         "--circular it keeps only its latest part, in memory, so it can be left running\n"
-        "until a problem shows. With --save-when it then saves that by itself.",
+        "until a problem shows. With --save-when it then saves that by itself. With\n"
+        "--listen it serves profiles to go tool pprof, Parca and Grafana Alloy.",
     .examples = "  kerntide start web -n nginx -o web.tide\n"
                 "  kerntide start flight -p 4711 --provider Acme.Storage --circular 64M\n"
+                "  kerntide start fleet -a -F 99 --circular 16M --listen 7071\n"
                 "  kerntide start slow -p 4711 --circular 64M \\\n"
                 "      --save-when '\\Process(server)\\% Processor Time > 90 for 3s'\n",
     .run = run,

@@ -1,0 +1,19 @@
+// The secret that a server asks of its clients. It is only ever kept in a file.
+#pragma once
+
+#include "base/error.h"
+
+#define MIN_TOKEN_LENGTH 16
+#define MAX_TOKEN_LENGTH 256
+
+struct token {
+    char text[MAX_TOKEN_LENGTH + 1]; // Padded with zeros.
+};
+
+// Puts a random one in a new file that only its owner can read, who under sudo is the invoking
+// user. If the file exists, the error's number is EEXIST.
+MUST_CHECK struct error *token_create(const char *path, struct token *ret);
+// The same, but a file that exists is read, unless other users could know what it holds.
+MUST_CHECK struct error *token_read_or_create(const char *path, struct token *ret);
+// Its time does not depend on the token. `offered` may be NULL.
+bool token_matches(const struct token *token, const char *offered);
