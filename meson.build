@@ -54,6 +54,7 @@ libraries = [
 foreach header : [
   'bpf/libbpf.h',
   'curl/curl.h',
+  'curses.h',
   'histedit.h',
   'libfwnt.h',
   'sqlite3ext.h',

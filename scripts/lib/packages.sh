@@ -9,7 +9,7 @@ BUILD_PACKAGES=(
     liblzma-dev libseccomp-dev libtraceevent-dev libxlsxwriter-dev libxxhash-dev libzstd-dev
     libbpf-dev libcapstone-dev libcurl4-openssl-dev libmicrohttpd-dev libminizip-dev libzydis-dev
     libexpat1-dev libjansson-dev libpfm4-dev libuchardet-dev libedit-dev libsqlite3-dev
-    libfwnt-dev libzip-dev
+    libfwnt-dev libncurses-dev libzip-dev
 )
 
 # Where packages that are only unpacked go. Every checkout shares it.

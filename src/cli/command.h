@@ -29,5 +29,5 @@ extern const struct cli_command annotate_command, cancel_command, compare_comman
     import_command, info_command, interrupts_command, kernrate_command, locks_command, mark_command,
     pmc_command, probes_command, processes_command, profiles_command, providers_command,
     query_command, record_command, report_command, save_command, sessions_command, sources_command,
-    start_command, stat_command, stop_command, symbolize_command, typeperf_command, view_command,
-    waits_command, why_command, wpr_command, xperf_command;
+    start_command, stat_command, stop_command, symbolize_command, top_command, typeperf_command,
+    view_command, waits_command, why_command, wpr_command, xperf_command;

@@ -19,7 +19,8 @@ struct command_group {
 
 // Each command is in one group.
 static const struct command_group groups[] = {
-    {"Most used:", COMMANDS(&record_command, &report_command, &view_command, &why_command)},
+    {"Most used:",
+     COMMANDS(&record_command, &report_command, &view_command, &top_command, &why_command)},
     {"What used the CPU?", COMMANDS(&annotate_command, &stat_command, &pmc_command, &probes_command,
                                     &interrupts_command)},
     {"What did threads wait for?", COMMANDS(&waits_command, &locks_command)},

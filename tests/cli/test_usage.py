@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-COMMANDS = ["record", "report", "annotate", "info", "export", "symbolize", "doctor"]
+COMMANDS = ["record", "report", "top", "annotate", "info", "export", "symbolize", "doctor"]
 
 
 @pytest.mark.parametrize("script, status", [
@@ -42,6 +42,10 @@ def test_every_command_is_listed_and_has_help_with_an_example(kerntide, command)
 
 def listed_commands(kerntide):
     return re.findall(r"(?m)^  (\w+)  +\S", kerntide.run("--help").stdout)
+
+
+def test_help_begins_with_the_five_most_used_commands(kerntide):
+    assert listed_commands(kerntide)[:5] == ["record", "report", "view", "top", "why"]
 
 
 def test_programs_get_the_commands_that_help_lists_each_once(kerntide):

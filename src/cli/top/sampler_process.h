@@ -1,0 +1,8 @@
+// The process that records for `top`. See sampler.h for the other side.
+#pragma once
+
+#include "cli/record_options.h"
+
+// In a forked child: completes `options`, records into memory, and answers the packets on `socket`
+// until that is closed. It keeps the last `held_ns`.
+_Noreturn void run_sampler_process(struct record_options *options, uint64_t held_ns, int socket);
