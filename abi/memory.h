@@ -1,8 +1,8 @@
 // The memory that an instrumented program shares with recorders. docs/shared-memory.md explains it.
 //
-// It is one sparse memfd: this header, then segments. Programs outlive releases, so nothing here
-// may move or change its meaning. New things get a new kind of entry or segment, which older
-// recorders pass over. A recorder trusts none of it.
+// The memory is one sparse memfd: this header, then segments. Programs outlive releases, so nothing
+// here may move or change its meaning. New things get a new kind of entry or segment, which older
+// recorders skip. A recorder trusts none of it.
 #pragma once
 
 #include <stdatomic.h>
@@ -24,11 +24,11 @@
 #define KT_SEGMENT_UNIT (64 << 10) // The largest page of any architecture.
 
 // A recorder holds an OFD lock on the byte of the file that has its slot's number. The program
-// holds one on this byte, which the kernel drops with its last mapping, at exit or exec.
+// locks this byte, and the kernel drops that lock with the program's last mapping, at exit or exec.
 #define KT_LOCK_OF_PROGRAM KT_MAX_SESSIONS
 
 struct kt_guid {
-    uint8_t bytes[16]; // As Windows lays one out. All zero in a rule, it is every provider.
+    uint8_t bytes[16]; // In Windows' layout. In a rule, all zeros match every provider.
 };
 
 struct kt_rule {
@@ -39,15 +39,16 @@ struct kt_rule {
 
 enum kt_clock {
     KT_CLOCK_TICKS = 0, // The CPU's counter.
-    KT_CLOCK_RAW = 1,   // CLOCK_MONOTONIC_RAW, where the kernel does not trust that.
+    KT_CLOCK_RAW = 1,   // Used if the kernel distrusts that counter: CLOCK_MONOTONIC_RAW.
 };
 
 // What one session asks of a program.
 struct kt_request {
-    uint64_t session; // It names the recorder's socket, and its page of loss_page.h.
+    uint64_t session; // Names the recorder's socket and its loss page (see loss_page.h).
     uint64_t secret;  // Shows the recorder that a program descends from its target.
     uint8_t version, clock, ring_size_log2, rule_count;
-    uint32_t wants_passes; // Of probes, as events of two numbers: ticks, and nanoseconds.
+    // Asks for each pass of a probe as an event with two numbers: ticks and nanoseconds.
+    uint32_t wants_passes;
     uint64_t min_pass_ns;
     uint64_t tick_scale; // Nanoseconds in 2^32 ticks.
     struct kt_rule rules[KT_MAX_RULES];
@@ -56,13 +57,13 @@ struct kt_request {
 // Requests for programs yet to start: each in hexadecimal, up to its last rule, with ':' between.
 #define KT_REQUESTS_VARIABLE "KERNTIDE_REQUESTS"
 // An abstract SOCK_SEQPACKET socket, where a new process sends the secret with its descriptor. The
-// name goes on with the session, in 16 hexadecimal digits.
+// prefix is followed by the session id, in 16 hexadecimal digits.
 #define KT_SOCKET_PREFIX "kerntide-"
 
 struct kt_slot {
     _Atomic uint32_t generation; // Changes when the slot is taken, and when it is given up.
     _Atomic uint32_t active;
-    _Atomic uint64_t homeless;     // Events for which no ring could be had.
+    _Atomic uint64_t homeless;     // Events dropped because no ring was available.
     _Atomic uint64_t out_of_reach; // The recorder's socket is in another network namespace.
 };
 
@@ -92,7 +93,8 @@ enum kt_segment_kind {
     KT_SEGMENT_COUNTERS = 3,
 };
 
-// One word, so that it is published whole. Offset and size are in units.
+// A segment's descriptor fits one word, so that it is published atomically. Offset and size count
+// KT_SEGMENT_UNITs.
 union kt_segment {
     struct {
         uint64_t kind : 8, offset : 28, size : 28;
@@ -103,22 +105,27 @@ union kt_segment {
 struct kt_memory {
     _Atomic uint64_t magic; // Stored last.
     uint32_t version;
-    uint32_t pid; // As the program knows itself.
+    uint32_t pid; // In the program's own pid namespace.
     char name[16];
-    // Each counts what has been claimed, and so may exceed its limit.
+    // These counters include failed claims, and so may exceed their limits.
     _Atomic uint32_t entry_count, catalog_size, segment_count;
     _Atomic uint32_t claimed_numbers[KT_MAX_ENTRY_KINDS];
     _Atomic uint32_t refused_entries;
-    _Atomic uint32_t private_segments; // Could not be shared, so readers miss what they hold.
+    // Segments that could not be shared. Readers miss their contents.
+    _Atomic uint32_t private_segments;
     _Atomic uint32_t probe_resets;
     _Atomic uint64_t uncounted_passes;
-    _Atomic uint32_t instance_places, refused_counters; // The most ever in use; those without one.
+    // The peak number of places used by instances, and the number of counters that got no place.
+    _Atomic uint32_t instance_places, refused_counters;
     _Alignas(64) struct kt_slot slots[KT_MAX_SESSIONS];
 
-    // These three are by an entry's id, from 1.
-    _Alignas(64) _Atomic uint8_t sessions[KT_MAX_ENTRIES]; // A bit for each slot that wants it.
-    _Atomic uint32_t entries[KT_MAX_ENTRIES]; // 1 plus its offset in `catalog`, once it is whole.
-    _Atomic uint16_t numbers[KT_MAX_ENTRIES]; // Among those of its kind, if it has storage.
+    // The next three arrays are indexed by entry id, from 1.
+    // A bit for each slot that enables the entry.
+    _Alignas(64) _Atomic uint8_t sessions[KT_MAX_ENTRIES];
+    // 1 plus the entry's offset in `catalog`, once it is complete.
+    _Atomic uint32_t entries[KT_MAX_ENTRIES];
+    // The entry's number within its kind, if it has storage.
+    _Atomic uint16_t numbers[KT_MAX_ENTRIES];
     _Atomic uint64_t segments[KT_MAX_SEGMENTS];
     struct kt_request requests[KT_MAX_SESSIONS];
     char catalog[KT_CATALOG_SIZE];

@@ -1,7 +1,7 @@
 // A provider's GUID, derived from its name as Windows derives it, so that one profile serves both.
 //
 // SHA-1 is written out here because libkerntide may use libc alone, and may need this in a signal
-// handler. It serves only as a name, never as a safeguard.
+// handler. The hash serves only as a name, never as a safeguard.
 #pragma once
 
 #include <string.h>

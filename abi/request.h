@@ -1,5 +1,5 @@
-// What a request means. The recorder applies it to the entries that it finds, and the program to
-// those that it adds later, so both use this.
+// Matches catalog entries against a request. The recorder does so for the entries that it finds,
+// and the program for those that it adds later.
 #pragma once
 
 #include <stdbool.h>

@@ -1,8 +1,9 @@
 // A ring of events: a segment with one writing thread, and one reading recorder.
 //
-// A record is 8-byte words. The first has an entry's id and the low bits of the clock. A number
-// follows as one word; a run of bytes as its size, then itself, padded. A record never wraps: it
-// runs on into the slack after the ring, and the next one starts where it would have ended.
+// A record is a sequence of 8-byte words. The first word holds an entry's id and the low bits of
+// the clock. A numeric field takes one word. A variable-size field is its size, then its bytes,
+// padded. A record never wraps: it runs into the slack after the ring, and the next record starts
+// at the wrapped position.
 #pragma once
 
 #include <stddef.h>
@@ -11,7 +12,8 @@
 
 #define KT_STAMP_BITS 48
 #define KT_STAMP_MASK ((UINT64_C(1) << KT_STAMP_BITS) - 1)
-// In place of an id. One word follows, with the CPU of the next events above their thread.
+// The id of a context record. One word follows, with the CPU of the next events in its high half
+// and their thread id in its low half.
 #define KT_RECORD_CONTEXT 0xffff
 #define KT_CONTEXT_SIZE 16
 
@@ -27,20 +29,20 @@
 
 struct kt_drops {
     _Atomic uint64_t count;
-    _Atomic uint64_t first_stamp, last_stamp; // Of the latest run of them.
+    _Atomic uint64_t first_stamp, last_stamp; // The bounds of the latest run of drops.
     _Atomic uint64_t head;                    // Where the ring stood during that run, plus 1.
 };
 
 // Positions count bytes from the start of the session.
 struct kt_ring { // NOLINT(clang-analyzer-optin.performance.Padding): each side has its own lines.
-    _Atomic uint64_t tenant; // See kt_ring_tenant. Stored once the rest is ready.
+    _Atomic uint64_t tenant; // See kt_ring_tenant. Stored after the other fields.
     _Atomic uint32_t tid;
     _Alignas(128) _Atomic uint64_t head;
     struct kt_drops full, oversized;
-    _Alignas(128) _Atomic uint64_t tail; // The recorder's.
+    _Alignas(128) _Atomic uint64_t tail; // Written by the recorder.
 };
 
-// The session that a ring serves.
+// Identifies the session that a ring serves.
 static inline uint64_t kt_ring_tenant(unsigned slot, uint32_t generation)
 {
     return (uint64_t)generation << 32 | (slot + 1);

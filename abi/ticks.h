@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <time.h>
 
-// Not ordered against the instructions around it.
+// Reads the counter, without ordering against nearby instructions.
 static inline uint64_t kt_ticks(void)
 {
 #if defined(__x86_64__)
@@ -18,7 +18,7 @@ static inline uint64_t kt_ticks(void)
 #endif
 }
 
-// Read after every earlier instruction has finished.
+// Reads the counter after every earlier instruction has finished.
 static inline uint64_t kt_ticks_ordered(void)
 {
 #ifdef __x86_64__
@@ -34,7 +34,7 @@ struct kt_clock_reading {
     uint64_t ticks, clock_ns;
 };
 
-// The clock is read between two readings of the counter, and the narrowest try is kept.
+// Reads the clock between two readings of the counter, several times, and keeps the narrowest.
 static inline struct kt_clock_reading kt_read_clocks(void)
 {
     struct kt_clock_reading best = {0};
@@ -53,7 +53,7 @@ static inline struct kt_clock_reading kt_read_clocks(void)
     return best;
 }
 
-// It takes 2 ms, and is right to about 10 parts in a million.
+// Takes 2 ms, and is accurate to about 10 parts per million.
 static inline uint64_t kt_measure_ticks_per_second(void)
 {
     struct kt_clock_reading first = kt_read_clocks(), last;

@@ -3,12 +3,13 @@
 // has a copy of its own. See docs/probes.md.
 //
 // A pass is counted in the area of the CPU that it ends on, with instructions that an interrupt
-// cannot split. What it cost goes to an account of the task, since a region around it may sleep or
+// cannot split. Its overhead goes to an account of the task, since a region around it may sleep or
 // move to another CPU.
 //
 // The areas are allocated by InitPerfCounters, or else by a worker that the first pass wakes. They
-// go with the module, through the `free` hook of its parameter. Readers see them as debugfs blobs,
-// which run none of the module's code, so a reader neither keeps it loaded nor suffers if it goes.
+// are freed with the module, through the `free` hook of its parameter. Readers see them as debugfs
+// blobs, which run none of the module's code, so a reader neither keeps it loaded nor suffers if it
+// goes.
 #include <kerntide/probe.h>
 
 #if PERFORMANCE
@@ -40,8 +41,8 @@
 #define KT_ACCOUNT_SET_BITS 7
 #define KT_ACCOUNT_WAYS 8
 #define KT_ACCOUNTS (KT_ACCOUNT_WAYS << KT_ACCOUNT_SET_BITS)
-// No region holds this much of other probes' cost. Accounts open further apart than that, so a pass
-// can tell that its task's was taken meanwhile.
+// An upper bound on the cost of the probes nested in one region. Accounts start further apart than
+// this, so a pass can tell that its task's account was reassigned meanwhile.
 #define KT_MOST_NESTED BIT_ULL(48)
 
 #define KT_FIRST_ROUNDS 8
@@ -63,7 +64,7 @@ static struct kt_module_index *kt_index;
 static u64 kt_threshold __read_mostly = U64_MAX;
 static bool kt_has_early_passes;
 static atomic64_t kt_early_unsettled_passes;
-// Keeps dumps, resets and the start apart. No pass takes it.
+// Serialises dumps, resets and the start. No pass takes this lock.
 static DEFINE_RAW_SPINLOCK(kt_figures_lock);
 
 #define kt_for_each_site(site, i)                                                                  \
@@ -132,7 +133,8 @@ static __always_inline void kt_raise_to(kt_word *word, kt_word value)
         cmpxchg64(word, seen, value);
 }
 
-// For a record that only this CPU writes. The bucket comes last, since readers count by them.
+// Adds to a record that only this CPU writes. The bucket is written last, since readers count
+// passes by the buckets.
 static __always_inline void kt_add_own_pass(struct kt_probe_record *record, kt_word ticks)
 {
     kt_raise_to(&record->inverted_minimum, ~ticks);
@@ -158,7 +160,7 @@ static void kt_add_shared_pass(struct kt_probe_record *record, kt_word ticks)
 static void kt_calibrate_here(unsigned mode)
 {
     static struct kt_probe_record spare;
-    // An area of which only this record exists, in a table of which only this CPU's entry does.
+    // Fakes an area that has only this record, in a table that has only this CPU's entry.
     unsigned long area = (unsigned long)&spare - offsetof(struct kt_module_area, probes);
     unsigned long table = (unsigned long)&area - smp_processor_id() * sizeof(area);
     struct kt_probe trial = {.mode = mode, .link = (void *)table};
@@ -195,7 +197,7 @@ static void kt_wake_worker(struct irq_work *work)
 {
     schedule_work(&kt_start_work);
 }
-// The one thing that may be asked for under any lock, and in an NMI.
+// An irq_work is the only work that can be queued under any lock, and in an NMI.
 static DEFINE_IRQ_WORK(kt_start_request, kt_wake_worker);
 
 static void kt_add_to_ring(struct kt_module_area *area, unsigned probe, kt_word ticks)
@@ -210,7 +212,7 @@ static void kt_add_to_ring(struct kt_module_area *area, unsigned probe, kt_word 
     smp_store_release(&pass->number, number);
 }
 
-// All that is unusual. It times itself, and the regions around it are not charged for that.
+// The slow path. It times itself, so that the enclosing regions are not charged for it.
 static noinline void kt_count_slowly(struct kt_probe *probe, kt_word ticks)
 {
     struct kt_cpu *cpu = this_cpu_ptr(&kt_cpu);
@@ -300,7 +302,7 @@ static struct kt_costs kt_pooled_costs(unsigned mode)
                              kt_cost_(pool.pair_ticks, pool.pair_count)};
 }
 
-// So that a table has the cost of a pair even if no probe has run.
+// Calibrates if nothing has yet, so that a table has the cost of a pair even if no probe has run.
 static void kt_calibrate_once(void)
 {
     unsigned long flags;
@@ -431,7 +433,7 @@ void kt_probes_reset(void)
 // ---- Starting and stopping
 
 static DEFINE_MUTEX(kt_start_lock);
-static struct debugfs_blob_wrapper *kt_blobs; // Those of the areas, and then the index's.
+static struct debugfs_blob_wrapper *kt_blobs; // The areas' blobs, and then the index's.
 static struct dentry *kt_folder;
 static bool kt_held, kt_has_printed_last_table;
 
@@ -507,7 +509,7 @@ static void kt_move_early_passes(struct kt_site *site)
     raw_spin_unlock_irqrestore(&kt_figures_lock, flags);
 }
 
-// Has passes go to the areas from now on, and moves the earlier ones there.
+// Sends passes to the areas from now on, and moves the earlier ones there.
 static void kt_publish(struct kt_module_area **areas, struct kt_module_index *index)
 {
     struct kt_site *site;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
-// The runtime of <kerntide/probe.h> on Windows: add this file to a program or a driver. It is a
-// driver's where _KERNEL_MODE is defined, as by cl /kernel. See docs/probes.md.
+// The runtime of <kerntide/probe.h> on Windows: add this file to a program or a driver. It builds
+// for a driver if _KERNEL_MODE is defined, as by cl /kernel. See docs/probes.md.
 //
-// It is both C and C++, with no GNU extension and no floats. Nothing that a pass runs ever waits.
+// The file is valid as both C and C++, with no GNU extension and no floats. Nothing that a pass
+// runs ever waits.
 #include <kerntide/probe.h>
 
 #if PERFORMANCE
@@ -25,7 +26,7 @@
 #define FIRST_ROUNDS 12
 #define PASSES_BETWEEN_ROUNDS 8192
 
-// A copy, because a driver's strings may be paged out, or discarded after DriverEntry.
+// A label is a copy, because a driver's strings may be paged out, or discarded after DriverEntry.
 struct label {
     volatile kt_word state;
     char text[KT_LABEL_SIZE];
@@ -57,7 +58,8 @@ static const char *label_text(struct label *label)
     return read_shared(&label->state) == LABEL_READY ? label->text : "";
 }
 
-// FNV-1a. With it, a pass can find its entry while the one that it interrupted is filling that in.
+// Hashes with FNV-1a. The hash lets a pass find its entry while the pass that it interrupted is
+// still filling that in.
 static kt_word key_of(const struct kt_probe *probe)
 {
     kt_word hash = 0xcbf29ce484222325ULL;
@@ -120,7 +122,7 @@ static void raise_to(volatile kt_word *word, kt_word value)
         seen = *word;
 }
 
-// All that is unusual. It times itself, and the regions around it are not charged for that.
+// The slow path. It times itself, so that the enclosing regions are not charged for it.
 OUT_OF_LINE static void count_slowly(struct area *area, volatile kt_word *account,
                                      struct kt_probe *probe, kt_word ticks)
 {
@@ -156,7 +158,7 @@ KT_INLINE_ void count_in(struct area *area, struct kt_probe *probe, kt_word tick
         ticks -= nested_cost / KT_COST_UNIT;
     else if (place != TRIAL_PLACE)
         add_shared(&uncorrected_passes, 1);
-    // A first pass is known without touching its record, so that the page fault is timed.
+    // A first pass is detected without touching its record, so that the page fault is timed.
     if (passes_left <= 0 || !area->used[place] || ticks > record->maximum ||
         ~ticks > record->inverted_minimum) {
         count_slowly(area, account, probe, ticks);
@@ -186,8 +188,8 @@ OUT_OF_LINE void kt_probe_count(struct kt_probe *probe, kt_word ticks, kt_word m
     restore_last_error(error);
 }
 
-// The rest reads the figures. A record is too large for a driver's stack, so readers take turns
-// with these.
+// The rest reads the figures. A record is too large for a driver's stack, so readers share these
+// buffers under a lock.
 static volatile kt_word reading;
 static struct kt_probe_record entry_sum, name_sum;
 // The sums as of the last reset, so that resetting cannot race with counting.
@@ -241,7 +243,7 @@ static struct costs pool_calibrations(unsigned mode)
     return costs;
 }
 
-// One name has two entries if its places differ in mode.
+// One name has two entries if its sites differ in mode.
 OUT_OF_LINE static void print_probe(unsigned first, const struct costs *costs,
                                     kt_word ticks_per_second)
 {
@@ -290,7 +292,7 @@ static struct clocks read_clocks(void)
     return best;
 }
 
-// It takes 2 ms. A span since the start would be no better: sleep can reset the counter.
+// Takes 2 ms. A span since the start would be no better: sleep can reset the counter.
 OUT_OF_LINE static kt_word measure_ticks_per_second(kt_word *system_hz)
 {
     struct clocks first = read_clocks(), last;

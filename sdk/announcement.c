@@ -22,7 +22,7 @@ SMALL_STATE static struct {
     _Atomic uint32_t lost;
 } announcements[KT_MAX_SESSIONS];
 
-// With an `fd` of -1, it only asks.
+// With an `fd` of -1, only checks that the recorder listens.
 static enum outcome send_memory(const struct kt_request *request, int fd)
 {
     int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -44,7 +44,7 @@ static enum outcome send_memory(const struct kt_request *request, int fd)
     bool connected = connect(connection, (struct sockaddr *)&address, length) == 0;
     // A recorder that is too far behind to be told may still find us.
     enum outcome outcome = !connected && errno != EAGAIN ? REFUSED : fd < 0 ? UNSENT : SENT;
-    // Too many descriptors may be on their way.
+    // sendmsg can fail because too many descriptors are in flight.
     if (connected && fd >= 0 && sendmsg(connection, &message, MSG_NOSIGNAL) < 0)
         outcome = UNSENT;
     close(connection);

@@ -1,4 +1,5 @@
-// Tells a recorder of this process, and counts the process's events for as long as that fails.
+// Announces this process to a recorder, and counts the process's events as lost for as long as that
+// fails.
 #pragma once
 
 #include "sdk/process.h"
@@ -13,11 +14,11 @@ bool kt_recorder_listens(const struct kt_request *request);
 
 enum kt_delivery {
     KT_DELIVERABLE, // The recorder reads this process's rings.
-    KT_COUNTED,     // It does not, and one event has been counted as lost.
+    KT_COUNTED,     // The recorder does not, and one event has been counted as lost.
     KT_RECORDER_GONE,
 };
 
-// For an event that has no ring yet. It may change errno.
+// Decides what happens to an event that has no ring yet. May change errno.
 enum kt_delivery kt_check_delivery(unsigned slot);
 
 #pragma GCC visibility pop

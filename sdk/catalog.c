@@ -7,8 +7,8 @@
 
 #define BUCKET_COUNT 512
 
-// Chains of ids with one hash. A library that is loaded again and again finds its entries here.
-// They are together so that a small program touches one page.
+// Hash chains of entry ids. A library that is loaded repeatedly finds its entries here. One struct
+// holds both arrays so that a small program touches one page.
 static struct {
     _Atomic uint16_t first[BUCKET_COUNT];
     uint16_t next[KT_MAX_ENTRIES];
@@ -96,7 +96,7 @@ unsigned kt_catalog_number(unsigned id, enum kt_entry_kind kind, unsigned limit)
     return first ? number : known;
 }
 
-// The parent's threads run on meanwhile. In this order, every entry that is listed is whole.
+// The parent's threads keep running. Copying in this order makes every listed entry complete.
 void kt_catalog_copy(struct kt_memory *child, const struct kt_memory *parent)
 {
     unsigned limit = kt_catalog_limit(parent);

@@ -40,7 +40,7 @@ static void set_word(unsigned number, unsigned word, int64_t value)
                           (uint64_t)value - sum_of_threads(number, word), memory_order_relaxed);
 }
 
-// The place is KT_PLACE_OPENING, and ours.
+// The caller has claimed the place, which is KT_PLACE_OPENING.
 static void open_place(unsigned number, unsigned entry, uint32_t type, const char *name)
 {
     struct kt_counter_place *place = &kt_memory->counter_places[number];
@@ -89,7 +89,7 @@ void kt_counter_register(struct kt_counter *counter)
     __atomic_store_n(&counter->number, number ?: KT_SPARE_COUNTER, __ATOMIC_RELAXED);
 }
 
-// 0 if the process has no memory at all.
+// Returns 0 if the process has no memory header at all.
 static unsigned number_of(struct kt_counter *counter)
 {
     kt_counter_register(counter);
@@ -101,7 +101,7 @@ static bool any_will_do(const struct kt_segment_use *use, const void *context)
     return true;
 }
 
-// A thread that cannot have a segment that readers see adds to the places, and is not asked again.
+// A thread that cannot get a shared segment adds to the places instead, and does not try again.
 static void take_segment(void)
 {
     static _Thread_local uint32_t tried_epoch __attribute__((tls_model("initial-exec")));
@@ -153,7 +153,7 @@ void kt_counter_restart(struct kt_counter *counter)
     kt_counter_set(counter, kt_counter_now());
 }
 
-// The lowest that is free, so that readers have few to look at. 0 if there is none.
+// Claims the lowest free place, so that readers have few to scan. Returns 0 if there is none.
 static unsigned claim_instance_place(void)
 {
     for (uint32_t i = 0; i < INSTANCE_PLACES; i++) {

@@ -5,8 +5,8 @@
 
 #pragma GCC visibility push(hidden)
 
-// While the parent's segments are still mapped. A child keeps its instances and its levels, as it
-// keeps its variables, but what accumulates starts from zero.
+// Copies the counters after a fork, while the parent's segments are still mapped. The child keeps
+// the instances and the current levels, but accumulating counters restart from zero.
 void kt_counters_copy(struct kt_memory *child, const struct kt_memory *parent);
 
 #pragma GCC visibility pop

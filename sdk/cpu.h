@@ -5,10 +5,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// glibc has had it since 2.35. The kernel keeps the CPU in the second word of the area.
+// glibc has exported this symbol since 2.35. The kernel keeps the CPU in the second word of the
+// rseq area.
 extern const ptrdiff_t __rseq_offset __attribute__((weak));
 
-// Where it can be read without a call, or NULL.
+// Returns the address of the CPU number in the rseq area, or NULL if rseq is not in use.
 static inline const volatile uint32_t *kt_cpu_address(void)
 {
     if (!&__rseq_offset)

@@ -4,7 +4,8 @@
 #include <sys/mman.h>
 #include <time.h>
 
-// Linux 6.1, glibc 2.37. Unlike MADV_HUGEPAGE, it works on a memfd under the default settings.
+// Linux 6.1, glibc 2.37. Unlike MADV_HUGEPAGE, MADV_COLLAPSE works on a memfd under the default
+// settings.
 #ifndef MADV_COLLAPSE
 #define MADV_COLLAPSE 25
 #endif
@@ -13,8 +14,9 @@
 #define STRIDE (128 << 10)
 // The recorder frees the pages of a thread that is slower than this.
 #define BUSY_NS_PER_BYTE 400
-// Each call waits for a kernel thread, which takes long on a loaded machine. So a thread gets as
-// much again as it has written at this pace, up to what is cleared in about half a millisecond.
+// Each call waits for a kernel thread, which takes long on a loaded machine. So one call covers as
+// much as the thread has written at this pace, up to what the kernel clears in about half a
+// millisecond.
 #define MAX_AT_ONCE (4 * HUGE_PAGE_SIZE)
 
 static uint64_t now_ns(void)
@@ -34,7 +36,7 @@ void kt_huge_pages_start(struct kt_segment_use *use)
 // Returns an errno.
 static int collapse(uint8_t *start, uint64_t size)
 {
-    // The kernel refuses a huge page of which nothing exists yet, and a read is enough.
+    // The kernel refuses to collapse a range that has no page yet. One read creates a page.
     for (uint64_t offset = 0; offset < size; offset += HUGE_PAGE_SIZE)
         (void)*(volatile uint8_t *)(start + offset);
     int saved_errno = errno;

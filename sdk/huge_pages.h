@@ -2,16 +2,16 @@
 //
 // A fault on shared memory costs as much as the 170 small events that fill the page, and having the
 // kernel fill many pages in one call saves only a quarter of that. One huge page costs a tenth of
-// its small pages. A thread gets one only when it has just shown that it will fill it soon.
+// its small pages. A thread gets a huge page only when it has just shown that it will fill it soon.
 #pragma once
 
 #include "sdk/segments.h"
 
 #pragma GCC visibility push(hidden)
 
-// For a ring that starts at position 0, and has no pages.
+// Starts pacing a ring that is at position 0 and has no pages yet.
 void kt_huge_pages_start(struct kt_segment_use *use);
-// To be called once the thread is to write past `use->pace.due`. It keeps errno.
+// Call this before the thread writes past `use->pace.due`. Preserves errno.
 void kt_huge_pages_advance(struct kt_segment_use *use, uint64_t position);
 
 #pragma GCC visibility pop

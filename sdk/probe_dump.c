@@ -55,7 +55,7 @@ static uint64_t add_threads(struct kt_probe_record *sum, unsigned number)
     return count;
 }
 
-// One name has several entries if its places differ in mode or description.
+// One name has several entries if its sites differ in mode or description.
 static void print_probe(unsigned first_id, const char *name, const struct costs *costs,
                         uint64_t ticks_per_second)
 {

@@ -12,7 +12,7 @@
 
 // Up to this many threads keep their figures apart after they have ended.
 #define SEPARATE_THREADS 256
-// Or as many as fit in this part of ulimit -v.
+// The limit is lower if that many do not fit in this fraction of ulimit -v.
 #define SEPARATE_ADDRESS_FRACTION 64
 #define FIRST_ROUNDS 12
 #define PASSES_BETWEEN_ROUNDS 8192

@@ -9,7 +9,7 @@
 
 struct kt_probe_thread {
     struct kt_probe_area *area;
-    uint32_t epoch; // Of the process that the area is in.
+    uint32_t epoch; // The epoch of the process that owns the area.
     bool calibrating;
     uint64_t next_calibration;           // In terms of kt_probe_overhead; 0 until it is set up.
     uint64_t pair_costs[KT_PROBE_MODES]; // 0 until the mode has been used.
@@ -22,12 +22,12 @@ extern _Thread_local struct kt_probe_thread kt_probe_thread
 
 // Gives the thread an area, and measures the cost of probes if that is due. False if it has none.
 bool kt_probe_thread_prepare(unsigned mode);
-// The process's areas, by `kt_segments`' index; NULL for a segment of another kind.
+// Returns the probe area at this index of `kt_segments`, or NULL for a segment of another kind.
 struct kt_probe_area *kt_probe_area_at(uint32_t index);
 
 #pragma GCC visibility pop
 
-// A signal cannot come in the middle of this, and only this thread writes the word.
+// Adds to a word that only this thread writes. A signal cannot interrupt the add.
 static inline void kt_add_own(kt_word *word, kt_word amount)
 {
 #ifdef __x86_64__
@@ -37,11 +37,11 @@ static inline void kt_add_own(kt_word *word, kt_word amount)
 #endif
 }
 
-// The same, for replacing it. Returns what it held.
+// Replaces such a word in the same way, and returns its old value.
 static inline kt_word kt_swap_own(kt_word *word, kt_word value)
 {
 #ifdef __x86_64__
-    // An exchange would lock the bus. This does not, and what it returns does not wait for `value`.
+    // xchg would lock the bus. cmpxchg does not, and its result does not depend on `value`.
     for (;;) {
         kt_word old = __atomic_load_n(word, __ATOMIC_RELAXED), expected = old;
         bool done;

@@ -3,7 +3,7 @@
 #include "sdk/probe_thread.h"
 #include "sdk/write.h"
 
-// For a probe that there was no room for. Its passes go to the spare record.
+// The id of a probe that there was no room for. Its passes go to the spare record.
 #define NO_ID 0
 
 __thread kt_word kt_probe_overhead __attribute__((tls_model("initial-exec")));
@@ -81,7 +81,7 @@ static void write_pass(const struct kt_probe *probe, uint64_t ticks, uint64_t en
     }
 }
 
-// Each thread's overhead counts from a base of its own. A pass that began on another, as a
+// Each thread's overhead counts from a base of its own. A pass that began on another thread, as a
 // coroutine's can, then has an impossible mark, and nothing is taken off it.
 static uint64_t without_nested(uint64_t ticks, uint64_t mark)
 {
@@ -96,11 +96,11 @@ static uint64_t without_nested(uint64_t ticks, uint64_t mark)
     return nested / 4 > ticks ? ticks : kt_less_(ticks, nested);
 }
 
-// All that is unusual. It times itself, and the regions around it are not charged for that.
+// The slow path. It times itself, so that the enclosing regions are not charged for it.
 __attribute__((noinline)) static void count_slowly(struct kt_probe *probe, uint64_t raw_ticks,
                                                    uint64_t mark)
 {
-    // The readings' own time is taken to be that of one more.
+    // Estimates the cost of the readings themselves by timing one more.
     uint64_t start = kt_read_counter_(1, 1);
     start -= kt_read_counter_(1, 1) - start;
     uint64_t ticks = without_nested(raw_ticks, mark), overhead = kt_probe_mark_();
@@ -143,7 +143,7 @@ static inline void count_usually(const struct kt_probe *probe, uint64_t place, u
     add_pass(&area->records[place], kt_swap_own(&area->fronts[place].latest, ticks + 1) - 1);
 }
 
-// A session that wants only slow passes adds little to the others.
+// A session that wants only slow passes adds little cost to the fast ones.
 __attribute__((noinline)) static void count_watched(struct kt_probe *probe, uint64_t raw_ticks,
                                                     uint64_t mark, uint64_t ticks)
 {

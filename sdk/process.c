@@ -16,7 +16,7 @@
 #include "sdk/segments.h"
 #include "sdk/sessions.h"
 
-// Only the pages that are written to exist.
+// The file is sparse: only the pages that are written to exist.
 #define FILE_SIZE (UINT64_C(1) << 42)
 
 struct kt_incarnation kt_incarnation;
@@ -54,7 +54,7 @@ static void close_file(void)
     published.fd = published.spare_fd = -1;
 }
 
-// The last descriptors are the program's own.
+// Leaves the last few descriptors under the limit to the program.
 static void keep_spare_descriptor(void)
 {
     struct rlimit limit = {0};
@@ -63,7 +63,7 @@ static void keep_spare_descriptor(void)
         published.spare_fd = fcntl(published.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 }
 
-// Returns its size, or 0 if there is none.
+// Returns the file's size, or 0 if it cannot be created.
 static uint64_t create_file(void)
 {
     // Growing a file beyond this limit raises SIGXFSZ.
@@ -90,7 +90,7 @@ static uint64_t create_file(void)
     return size;
 }
 
-// Where the program may not share memory, it gets some of its own, in which everything stays off.
+// A program that may not share memory gets private memory, in which everything stays off.
 static struct kt_memory *map_header(uint64_t *file_size)
 {
     void *header = MAP_FAILED;
@@ -109,7 +109,7 @@ static struct kt_memory *map_header(uint64_t *file_size)
     return header;
 }
 
-// Sites point into the header, so a child's takes the place of its parent's.
+// Sites point into the header, so a child's header is mapped over its parent's.
 static bool succeed_parent(struct kt_memory *own)
 {
     kt_catalog_copy(own, kt_memory);
@@ -150,7 +150,8 @@ uint32_t kt_process_ready(void)
     if (epoch)
         return epoch;
     int saved_errno = errno;
-    // With signals held off, whoever waits here waits for another thread, and only for moments.
+    // Signals are blocked, so a thread that spins here waits only for another thread, and only
+    // briefly.
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
@@ -166,7 +167,7 @@ uint32_t kt_process_ready(void)
     return kt_incarnation.epoch;
 }
 
-// At once, and not at its first event, so that a session can find the child and enable it.
+// Sets a child up at the fork, not at its first event, so that a session can find it and enable it.
 static void set_up_child(void)
 {
     kt_incarnation.epoch = 0;

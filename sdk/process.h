@@ -15,7 +15,8 @@
 #define LARGEST_PAGE KT_SEGMENT_UNIT
 #endif
 
-// Puts a variable in the page that the loader has written to already. Any other costs two faults.
+// Puts a variable in the page that the loader has written to already. Touching any other page costs
+// two faults.
 #define SMALL_STATE __attribute__((section(".data")))
 
 // The kernel zeroes this in a child, however it was forked, which tells the child that the memory
@@ -28,14 +29,16 @@ struct kt_incarnation {
 #pragma GCC visibility push(hidden)
 
 extern struct kt_incarnation kt_incarnation;
-// It keeps its address in a child. NULL if not even private memory could be had.
+// Has the same address in a child. NULL if even private memory could not be allocated.
 extern struct kt_memory *kt_memory;
-// Counts the library's calls that this thread is in the middle of. Above 1, a signal has come.
+// Counts the library's calls that this thread is in the middle of. A value above 1 means that a
+// signal handler has interrupted one.
 extern _Thread_local unsigned kt_depth __attribute__((tls_model("initial-exec")));
 
-// Sets the process up, if it has not been, and returns its epoch. It keeps errno.
+// Sets the process up, if it has not been, and returns its epoch. Preserves errno.
 uint32_t kt_process_ready(void);
-// Of the published file; -1 if there is none, or if the program has closed it.
+// Returns the descriptor of the published file, or -1 if there is none or the program has closed
+// it.
 int kt_process_descriptor(void);
 
 #pragma GCC visibility pop

@@ -7,7 +7,7 @@
 #include "sdk/huge_pages.h"
 #include "sdk/sessions.h"
 
-// Of ulimit -v, rings share the first part. Past it they are of the smallest size, up to the
+// Fractions of ulimit -v. Rings share the first. Past that they get the smallest size, up to the
 // second. The small rings that threads start with get as much again.
 #define USUAL_ADDRESS_FRACTION 64
 #define MAX_ADDRESS_FRACTION 16
@@ -25,13 +25,14 @@ struct wanted_ring {
     uint64_t tenant, least_size, most_size;
 };
 
-// One that the session is reading already can be written on; another session's cannot be touched.
+// A ring that this session already reads can be reused. Another session's ring cannot.
 static bool suits(const struct kt_segment_use *use, const void *context)
 {
     const struct wanted_ring *wanted = context;
     uint64_t current = use->tenant;
     const struct kt_ring *ring = use->address;
-    // Or each thread in turn would find it full, and take a larger one.
+    // Skips a small ring that is over half full, or each thread in turn would fill it and take a
+    // larger one.
     if (use->size == KT_SMALL_RING_SIZE && current == wanted->tenant &&
         ring->head - ring->tail > KT_SMALL_RING_CAPACITY / 2)
         return false;
@@ -61,7 +62,7 @@ static uint64_t mapped_for_rings(bool small)
 }
 
 // Under ulimit -v, every address that a ring takes is one that malloc cannot have. Each ring leaves
-// most of the allowance to later threads. 0 if there is to be no new ring.
+// most of the allowance to later threads. Returns 0 if no new ring is affordable.
 static unsigned affordable_size_log2(unsigned size_log2)
 {
     uint64_t limit = kt_address_limit(), room = kt_segments_file_room();
@@ -115,7 +116,8 @@ static struct kt_segment_use *take_ring(unsigned slot, uint32_t generation, bool
         return NULL;
 
     struct kt_ring *ring = use->address;
-    // One of these was its last thread's last store, so reading them makes all the rest visible.
+    // One of these fields was the previous thread's last store, so reading them makes its other
+    // stores visible.
     (void)(ring->head + ring->full.count + ring->oversized.count);
     use->capacity = kt_ring_capacity(use->size);
     use->data = kt_ring_data(ring, use->capacity);
@@ -134,7 +136,7 @@ static struct kt_segment_use *take_ring(unsigned slot, uint32_t generation, bool
     return use;
 }
 
-// Signals are held off, so that none finds the thread's rings half arranged.
+// Signals are blocked, so that no handler finds the thread's rings half set up.
 static struct kt_segment_use *arrange_ring(unsigned slot, unsigned depth)
 {
     uint32_t epoch = kt_process_ready();

@@ -7,14 +7,16 @@
 #include "abi/ring.h"
 #include "sdk/segments.h"
 
-// A write this far below another is not coming back: a handler has jumped out of it.
+// The limit on nested writes. A write this many levels down is taken to be abandoned by a handler's
+// longjmp.
 #define MAX_WRITE_DEPTH 8
-// In place of a ring's CPU, until a record has said which thread is writing.
+// A ring's `cpu` until a context record has said which thread is writing.
 #define NO_CONTEXT (UINT32_MAX - 1)
 
-// Small, since a library that is loaded with dlopen has little static TLS to draw on.
+// This struct is small, since a library that is loaded with dlopen has little static TLS to draw
+// on.
 struct kt_thread_rings {
-    uint32_t epoch;                                     // Of the process that these are of.
+    uint32_t epoch; // The epoch of the process that owns the rings.
     uint16_t numbers[MAX_WRITE_DEPTH][KT_MAX_SESSIONS]; // 1 plus an index of `kt_segments`, or 0.
 };
 
@@ -23,11 +25,11 @@ struct kt_thread_rings {
 extern _Thread_local struct kt_thread_rings kt_thread_rings
     __attribute__((tls_model("initial-exec")));
 
-// Gives the thread a ring. NULL if the session has ended, or if no ring can be had, which is
-// counted. It keeps errno.
+// Gives the thread a ring. NULL if the session has ended, or if no ring is available, which is
+// counted. Preserves errno.
 struct kt_segment_use *kt_ring_arrange(unsigned slot, unsigned depth);
 
-// Exchanges the thread's small ring for a larger one. False if there is none. It keeps errno.
+// Exchanges the thread's small ring for a larger one. False if there is none. Preserves errno.
 bool kt_ring_enlarge(unsigned slot, unsigned depth);
 
 #pragma GCC visibility pop

@@ -60,7 +60,7 @@ static char *page_of(void *address)
     return (char *)((uintptr_t)address & -(uintptr_t)getpagesize());
 }
 
-// With the first page of the next.
+// Includes the first page of the next segment.
 uint64_t kt_segment_mapped_size(const struct kt_segment_use *segment)
 {
     char *address = segment->address;
@@ -102,14 +102,14 @@ static char *map_aligned(void *first_page, size_t size, size_t aligned)
         return MAP_FAILED;
     size_t before = -((uintptr_t)room + aligned) % HUGE_PAGE_SIZE;
     char *address = mremap(first_page, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, room + before);
-    // After a failure, the part between these may be another thread's already.
+    // After a failure, the range between these two may be another thread's already.
     munmap(room, before);
     munmap(room + before + size, HUGE_PAGE_SIZE - before);
     return address;
 }
 
-// A ring can have huge pages only if its data starts at one, both in the file and in memory. Under
-// a limit, no room is spent on that.
+// A ring can have huge pages only if its data starts at a huge page boundary, both in the file and
+// in memory. Under a limit, no room is spent on that.
 static bool deserves_alignment(enum kt_segment_kind kind, uint64_t size)
 {
     return kind == KT_SEGMENT_RING && size > HUGE_PAGE_SIZE && getpagesize() == 4096 &&
@@ -158,7 +158,7 @@ static bool map_list(void)
 {
     if (kt_segments)
         return true;
-    // Under a limit there can be only so many: small rings get a sixteenth of it.
+    // Under ulimit -v only so many segments fit: small rings get a sixteenth of the limit.
     uint64_t possible = kt_address_limit() / KT_SEGMENT_UNIT / 2 + 1;
     atomic_compare_exchange_strong(&list_capacity, &(uint32_t){0},
                                    possible < KT_MAX_SEGMENTS ? (uint32_t)possible
@@ -168,7 +168,7 @@ static bool map_list(void)
                                                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (list == MAP_FAILED)
         return false;
-    // One huge page would be half of it.
+    // A huge page would commit half of the list at once.
     madvise(list, size, MADV_NOHUGEPAGE);
     if (!atomic_compare_exchange_strong(&kt_segments, &none, list))
         munmap(list, size);

@@ -53,7 +53,7 @@ void kt_sessions_apply(unsigned id)
     const struct kt_entry *entry = kt_catalog_entry(id);
     for (unsigned index = 0; entry && index < KT_MAX_SESSIONS; index++) {
         // A recorder that activates the slot after this test sees the entry, and sets its bit. If
-        // the slot changes hands meanwhile, what was set for its last tenant is corrected.
+        // the slot changes hands meanwhile, what was set for its previous session is corrected.
         const struct kt_slot *slot = &kt_memory->slots[index];
         for (bool settled = !slot->active; !settled;) {
             uint32_t generation = slot->generation;
@@ -85,7 +85,8 @@ bool kt_sessions_join(void)
         if (!(joined >> slot & 1) || kt_announce(slot))
             continue;
         joined &= ~(1U << slot);
-        // A recorder that has found us by now may have taken the slot, which changes its number.
+        // A recorder that has found us by now may have taken the slot, which changes its
+        // generation.
         if (!kt_memory->slots[slot].generation)
             deactivate(slot);
     }
@@ -116,7 +117,7 @@ static void evict(unsigned slot, uint32_t generation)
 // Without our descriptor there is only the socket to go by.
 bool kt_sessions_check(unsigned slot, uint32_t generation)
 {
-    // Our threads share the lock, so it does not keep them apart.
+    // Our threads share the OFD lock, so it does not exclude them from each other.
     if (atomic_flag_test_and_set(&kt_incarnation.checking))
         return true;
     int saved_errno = errno, fd = kt_process_descriptor();

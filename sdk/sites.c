@@ -9,7 +9,7 @@ static bool is_variable(const char *field)
     return field[0] >= '6' || field[1] != '0';
 }
 
-// Two threads may do this to one site at once. They store the same, or two ids that mean the same.
+// Two threads may register one site at once. They store the same id, or two equivalent ids.
 int kt_site_register(struct kt_site *site)
 {
     kt_process_ready();

@@ -27,10 +27,12 @@ struct measured_event {
     uint64_t sizes[MAX_FIELDS];
 };
 
-// The ring that the thread last wrote to, outside a handler, with what must still hold to write the
-// usual event there at once: only numbers, for that session alone, on the same CPU.
+// The fast path's cache: the ring that the thread last wrote to outside a signal handler, and the
+// conditions for writing there directly. The event must have only numbers, and be for that session
+// alone, on the same CPU.
 static _Thread_local struct {
-    uint32_t sessions; // Its bit; or, with no lane, what no site's byte can be.
+    // The session's bit. While the cache is empty, a value that no site's byte can have.
+    uint32_t sessions;
     uint32_t epoch, generation, cpu;
     const _Atomic uint32_t *generation_now;
     const volatile uint32_t *cpu_now;
@@ -120,8 +122,8 @@ static bool count_drop(struct kt_drops *drops, uint64_t head, uint64_t stamp)
     return first || count % DROPS_BETWEEN_CHECKS == 0;
 }
 
-// False if the recorder turns out to have died. Asking whenever it is behind, and not only once the
-// ring is full, keeps a dead one from costing the whole ring's memory.
+// Returns false if the recorder has died. Checking whenever it is behind, and not only once the
+// ring is full, keeps a dead recorder from costing the whole ring's memory.
 static bool renew_limit(struct kt_segment_use *use, unsigned slot, uint64_t end)
 {
     struct kt_ring *ring = relaxed_load(&use->address);
@@ -137,7 +139,7 @@ static bool renew_limit(struct kt_segment_use *use, unsigned slot, uint64_t end)
     return true;
 }
 
-// It is tried once for each run of drops, since it takes system calls.
+// Enlarging takes system calls, so it is tried once for each run of drops.
 static bool outgrow(const struct kt_segment_use *use, unsigned slot, unsigned depth, uint64_t head)
 {
     struct kt_ring *ring = relaxed_load(&use->address);
@@ -227,7 +229,8 @@ static inline bool write_in_lane(const struct kt_site *site, const uint64_t *val
     if (end > lane.limit)
         return false;
     uint64_t *record = (uint64_t *)(lane.origin + position);
-    // One word at a time, as the caller stored them: a wider load would have to wait for that.
+    // Copies one word at a time, as the caller stored them. A wider load would defeat store
+    // forwarding.
     for (size_t i = field_count; i; i--)
         record[i] = ((const volatile uint64_t *)values)[i - 1];
     record[0] = kt_ticks();

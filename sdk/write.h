@@ -5,7 +5,7 @@
 
 #pragma GCC visibility push(hidden)
 
-// As an event of the entry `id`, for one session.
+// Writes `numbers` as an event of the entry `id`, for one session.
 void kt_write_numbers(unsigned id, unsigned slot, const uint64_t *numbers, unsigned count);
 
 #pragma GCC visibility pop

@@ -20,7 +20,8 @@
 #define KT_LEVEL_INFO 4
 #define KT_LEVEL_VERBOSE 5
 
-// At file scope, in each file that writes the provider's events, or in a header that they share.
+// Declares a provider. Put it at file scope, in each file that writes the provider's events, or in
+// a header that they share.
 #define KT_PROVIDER(provider, name) KT_PROVIDER_(provider, name)
 
 // KT_EVENT(provider, name, level, keywords, fields...), with up to 32 fields.
@@ -28,15 +29,15 @@
     KT_SITE_(provider, name, level, KT_FIRST_(__VA_ARGS__, 0), 0, KT_EACH_(KT_NAME_, __VA_ARGS__), \
              KT_EACH_(KT_VALUE_, __VA_ARGS__) 0)
 
-// KT_START(provider, name, level, keywords, activity, fields...), and the same for KT_STOP.
-// Readers pair the two by process, provider, name and activity, which is any 64-bit number. They
-// may be on different threads.
+// KT_START(provider, name, level, keywords, activity, fields...), and the same for KT_STOP. Readers
+// pair the two by process, provider, name and activity, which is any 64-bit number. The start and
+// the stop may be on different threads.
 #define KT_START(provider, name, level, keywords, ...)                                             \
     KT_ACTIVITY_(provider, name, level, keywords, 1, __VA_ARGS__)
 #define KT_STOP(provider, name, level, keywords, ...)                                              \
     KT_ACTIVITY_(provider, name, level, keywords, 2, __VA_ARGS__)
 
-// An activity id that this process has not used, and that is not 0.
+// Returns a non-zero activity id that this process has not used.
 KT_API uint64_t kt_activity_new(void);
 
 #define KT_U8(name, value) ("00" name, kt_u8_(value))
@@ -53,7 +54,8 @@ KT_API uint64_t kt_activity_new(void);
 #define KT_F32(name, value) ("40" name, kt_f32_(value))
 #define KT_F64(name, value) ("50" name, kt_f64_(value))
 
-// These are copied. NULL is written as empty. An event of over 64 KiB is counted, and not kept.
+// Strings, bytes and arrays are copied. NULL is written as empty. An event of over 64 KiB is
+// counted, and not kept.
 #define KT_STRING(name, text) ("60" name, kt_text_(text), UINT64_MAX)
 #define KT_STRING_N(name, text, size) ("60" name, kt_text_(text), kt_size_(size, 1))
 #define KT_BYTES(name, data, size) ("70" name, kt_pointer_(data), kt_size_(size, 1))

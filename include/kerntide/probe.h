@@ -19,7 +19,7 @@
 // The name is pasted at once, so that it may also be the name of a macro.
 #define PERF_ENTRY(...) KT_EXPAND_(KT_ENTRY_(kt_pass_##__VA_ARGS__, "", 0))
 #define PERF_EXIT(name) KT_EXIT_(kt_pass_##name)
-// Exits with its block. It needs GNU C, or C++.
+// A probe that exits at the end of its block. Needs GNU C or C++.
 #define PERF_SCOPE(...) KT_EXPAND_(KT_SCOPE_(kt_pass_##__VA_ARGS__, "", 0))
 // For interrupt and signal handlers. Every probe is safe there, so these differ only in name.
 #define PERF_ISR_ENTRY(...) KT_EXPAND_(KT_ENTRY_(kt_pass_##__VA_ARGS__, "", 0))
@@ -41,7 +41,7 @@
 #define FreePerfCounters() kt_probes_free()
 // Prints the table: to standard error, the kernel's log, or DbgPrint.
 #define DumpPerfCounters() kt_probes_dump()
-// Later tables count from now.
+// Later tables count only the passes after this call.
 #define ResetPerfCounters() kt_probes_reset()
 
 #else

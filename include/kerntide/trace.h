@@ -31,29 +31,31 @@ struct kt_trace;
 struct kt_trace_event;
 struct kt_trace_error;
 
-// A sentence with the cause and the next step.
+// Returns a sentence with the cause and the next step.
 const char *kt_trace_error_message(const struct kt_trace_error *error);
-// The errno behind it, or 0.
+// Returns the errno behind the error, or 0.
 int kt_trace_error_number(const struct kt_trace_error *error);
 // Accepts NULL.
 void kt_trace_error_free(struct kt_trace_error *error);
 
-// These return NULL, or an error for the caller to free, in which case `*ret` is NULL.
+// The two ways to open a trace return NULL, or an error for the caller to free, in which case
+// `*ret` is NULL.
 struct kt_trace_error *kt_trace_open(const char *path, struct kt_trace **ret);
-// Has every event of the session that happens after it returns, and maybe a few from before.
+// Follows a running session. The trace has every event that happens after the call returns, and may
+// have a few earlier ones.
 struct kt_trace_error *kt_trace_follow(const char *session, struct kt_trace **ret);
-// Accepts NULL. A session runs on.
+// Accepts NULL. A followed session keeps running.
 void kt_trace_close(struct kt_trace *trace);
 
-// Only the events that some call has selected are read; without a call, all are. The names are
-// patterns as in a shell, in any letter case, and NULL matches all. Losses are always read.
+// Adds events to the selection. Without any call, all events are read. The names are patterns as in
+// a shell, in any letter case, and NULL matches all. Losses are always read.
 void kt_trace_select(struct kt_trace *trace, const char *provider, const char *name);
-// Only from `from_ns`, and before `to_ns`. Call it before the first kt_trace_next.
+// Reads only the events in [from_ns, to_ns). Call it before the first kt_trace_next.
 void kt_trace_select_time(struct kt_trace *trace, uint64_t from_ns, uint64_t to_ns);
 
 enum kt_trace_step {
-    // All that could be read has been, but some is missing: the file is cut or damaged, or the
-    // session broke off. kt_trace_failure says which.
+    // The trace ended early: the file is cut or damaged, or the session broke off. kt_trace_failure
+    // says which.
     KT_TRACE_BROKEN = -1,
     KT_TRACE_END = 0,
     KT_TRACE_EVENT = 1,
@@ -63,22 +65,22 @@ enum kt_trace_step {
     KT_TRACE_AGAIN = 3,
 };
 
-// Takes a step in order of time. It waits for a session up to `timeout_ms`, or for ever if that is
-// negative. `*ret` is NULL if there is no event.
+// Reads the next event in order of time. Waits for a session up to `timeout_ms`, or for ever if
+// that is negative. `*ret` is NULL if there is no event.
 enum kt_trace_step kt_trace_next(struct kt_trace *trace, int timeout_ms,
                                  const struct kt_trace_event **ret);
-// After KT_TRACE_BROKEN; otherwise NULL. It stays the trace's.
+// Returns the reason after KT_TRACE_BROKEN, and otherwise NULL. The trace owns the error.
 const struct kt_trace_error *kt_trace_failure(const struct kt_trace *trace);
 // For a session, a descriptor to poll for reading after KT_TRACE_AGAIN. For a file, -1.
 int kt_trace_descriptor(const struct kt_trace *trace);
 // The events lost in the whole of a file, or in a session so far.
 uint64_t kt_trace_lost_events(const struct kt_trace *trace);
-// When time 0 was, in nanoseconds since 1970. 0 if that is not known, or not yet.
+// Returns the trace's time 0 in nanoseconds since 1970, or 0 while that is unknown.
 uint64_t kt_trace_start_unix_ns(const struct kt_trace *trace);
 
-// From the start of the trace.
+// Returns the time since the start of the trace.
 uint64_t kt_trace_event_time_ns(const struct kt_trace_event *event);
-// Each is -1 if it is not known.
+// The CPU, pid and tid are -1 if they are not known.
 int kt_trace_event_cpu(const struct kt_trace_event *event);
 int kt_trace_event_pid(const struct kt_trace_event *event);
 int kt_trace_event_tid(const struct kt_trace_event *event);
@@ -87,10 +89,10 @@ const char *kt_trace_event_thread_name(const struct kt_trace_event *event);
 
 const char *kt_trace_event_provider(const struct kt_trace_event *event);
 const char *kt_trace_event_name(const struct kt_trace_event *event);
-// Events with one number have the same names and fields, so what is looked up for one can be kept
-// for the rest. Events with the same names may have several numbers.
+// Returns the number of the event's type. Events of one type have the same names and fields, so a
+// lookup can be cached by type. Events with the same names may have different types.
 uint32_t kt_trace_event_type(const struct kt_trace_event *event);
-// From 1, critical, to 5, verbose; 0 if it has none.
+// Returns 1 (critical) to 5 (verbose), or 0 if the event has no level.
 unsigned kt_trace_event_level(const struct kt_trace_event *event);
 uint64_t kt_trace_event_keywords(const struct kt_trace_event *event);
 
@@ -102,7 +104,8 @@ enum kt_trace_opcode {
 };
 
 enum kt_trace_opcode kt_trace_event_opcode(const struct kt_trace_event *event);
-// How long the activity that this event stops took. False if it is no stop, or had no start.
+// Gives the duration of the activity that this event stops. False if the event is not a stop, or
+// has no start.
 bool kt_trace_event_duration_ns(const struct kt_trace_event *event, uint64_t *ret);
 
 enum kt_trace_kind {
@@ -123,17 +126,18 @@ int kt_trace_field_count(const struct kt_trace_event *event);
 // -1 if the event has no such field.
 int kt_trace_field_find(const struct kt_trace_event *event, const char *name);
 const char *kt_trace_field_name(const struct kt_trace_event *event, int field);
-// For an array, that of its elements.
+// For an array, returns the kind of its elements.
 enum kt_trace_kind kt_trace_field_kind(const struct kt_trace_event *event, int field);
 bool kt_trace_field_is_array(const struct kt_trace_event *event, int field);
 
-// The first two give any integer or boolean, converted as by a cast, and the third any number.
+// The u64 and i64 calls read any integer or boolean, converted as by a cast. The f64 call reads any
+// number.
 uint64_t kt_trace_field_u64(const struct kt_trace_event *event, int field);
 int64_t kt_trace_field_i64(const struct kt_trace_event *event, int field);
 double kt_trace_field_f64(const struct kt_trace_event *event, int field);
-// A terminated copy of text.
+// Returns a NUL-terminated copy of a text field.
 const char *kt_trace_field_text(const struct kt_trace_event *event, int field);
-// Text, bytes or an array as it is stored: not terminated, and not aligned.
+// Returns text, bytes or an array as it is stored: not terminated, and not aligned.
 const void *kt_trace_field_bytes(const struct kt_trace_event *event, int field, size_t *ret_size);
 
 size_t kt_trace_array_length(const struct kt_trace_event *event, int field);
@@ -141,14 +145,14 @@ uint64_t kt_trace_array_u64(const struct kt_trace_event *event, int field, size_
 int64_t kt_trace_array_i64(const struct kt_trace_event *event, int field, size_t index);
 double kt_trace_array_f64(const struct kt_trace_event *event, int field, size_t index);
 
-// Frames count from 0, the innermost, and include inlined calls. There are none without a stack. If
-// it was not unwound to its root, the last is [truncated].
+// Frames count from 0, the innermost, and include inlined calls. An event without a stack has no
+// frames. If the stack was not unwound to its root, the last frame is [truncated].
 size_t kt_trace_frame_count(const struct kt_trace_event *event);
 const char *kt_trace_frame_function(const struct kt_trace_event *event, size_t frame);
 const char *kt_trace_frame_module(const struct kt_trace_event *event, size_t frame);
-// As in the module's file.
+// Returns the address in the module's file, not in the process.
 uint64_t kt_trace_frame_address(const struct kt_trace_event *event, size_t frame);
-// NULL and 0 if the trace has no line for it.
+// These return NULL and 0 if the trace has no source line for the frame.
 const char *kt_trace_frame_file(const struct kt_trace_event *event, size_t frame);
 unsigned kt_trace_frame_line(const struct kt_trace_event *event, size_t frame);
 
@@ -173,16 +177,16 @@ enum kt_trace_counters_flag {
     KT_TRACE_COUNTERS_PATIENT = 1 << 0,
 };
 
-// Also makes a first collection, which the next one's rates start from. A wrong path gives an error
-// that names the wrong part and the near matches, and `*ret` is NULL.
+// Opens the counters and makes a first collection, which the next collection's rates start from. A
+// wrong path gives an error that names the wrong part and the near matches, and `*ret` is NULL.
 struct kt_trace_error *kt_trace_counters_open(const char *const *paths, size_t path_count,
                                               unsigned flags, struct kt_trace_counters **ret);
 // Accepts NULL.
 void kt_trace_counters_close(struct kt_trace_counters *counters);
 // Reads every counter that the paths match now, and returns how many there are. It does not wait.
 size_t kt_trace_counters_collect(struct kt_trace_counters *counters);
-// Of the last collection, in the order of the paths; NULL past the end. A reading and its names
-// last until the next collection.
+// Returns a reading of the last collection, in the order of the paths, or NULL past the end. A
+// reading and its names last until the next collection.
 const struct kt_trace_reading *kt_trace_counters_reading(const struct kt_trace_counters *counters,
                                                          size_t index);
 // When the last collection began, in nanoseconds since 1970.
@@ -190,7 +194,7 @@ uint64_t kt_trace_counters_unix_ns(const struct kt_trace_counters *counters);
 // Gives each reason for missing values once, and then NULL. The text lasts as long as `counters`.
 const char *kt_trace_counters_next_warning(struct kt_trace_counters *counters);
 
-// Without wildcards. It can be given to kt_trace_counters_open.
+// Returns the path without wildcards, which kt_trace_counters_open accepts.
 const char *kt_trace_reading_path(const struct kt_trace_reading *reading);
 // The parts of the path, as plain text. The instance is NULL if the object has none.
 const char *kt_trace_reading_object(const struct kt_trace_reading *reading);
@@ -202,8 +206,8 @@ const char *kt_trace_reading_description(const struct kt_trace_reading *reading)
 int kt_trace_reading_pid(const struct kt_trace_reading *reading);
 // False for a gap: a rate with nothing to start from, a reset, or a value that cannot be read.
 bool kt_trace_reading_value(const struct kt_trace_reading *reading, double *ret);
-// The numbers before the counter's formula, in bytes, seconds or as a count: for a rate, the total
-// so far. The base is 0 unless the formula has one. False if they cannot be read.
+// Gives the inputs of the counter's formula, in bytes, seconds or as a count. For a rate, the value
+// is the total so far. The base is 0 unless the formula has one. False if they cannot be read.
 bool kt_trace_reading_raw(const struct kt_trace_reading *reading, double *ret_value,
                           double *ret_base);
 

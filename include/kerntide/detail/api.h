@@ -1,8 +1,9 @@
-// What lets one header serve C and C++. Not for programs to include or use.
+// Macros that let one header serve C and C++. Not for programs to include or use.
 #ifndef KERNTIDE_DETAIL_API_H
 #define KERNTIDE_DETAIL_API_H
 
-// Where it can be, a call is bound at load: it is quicker, and the first is like any other.
+// Binds calls at load time if the compiler can, so that they skip the PLT and the first call is not
+// slower.
 #if __has_attribute(noplt)
 #define KT_LINKAGE_ __attribute__((visibility("default"), noplt))
 #else
@@ -23,7 +24,7 @@
 #define KT_ASSERT_ _Static_assert
 #endif
 
-// A variable of each thread that is there from its start, so that a signal handler can use it.
+// Declares a thread-local variable in static TLS, which a signal handler can use safely.
 #define KT_API_THREAD(type, name)                                                                  \
     KT_EXTERN_ __thread type name __attribute__((visibility("default"), tls_model("initial-"       \
                                                                                   "exec")))

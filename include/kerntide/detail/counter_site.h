@@ -16,7 +16,7 @@ struct kt_counter {
 // Each thread adds to words of its own, and a reader sums them.
 struct kt_counter_thread {
     uint64_t (*words)[2]; // By number: the value, and the base.
-    // Those are this thread's, in this process, only while these two agree.
+    // `words` belongs to this thread and process only while *epoch_now equals `epoch`.
     const uint32_t *epoch_now;
     uint32_t epoch;
 };
@@ -36,7 +36,7 @@ static inline void kt_counter_add_to_(struct kt_counter *counter, unsigned word,
         kt_counter_add_slowly(counter, word, amount);
         return;
     }
-    // A signal cannot come in the middle of one instruction, so it needs no lock.
+    // A signal cannot interrupt a single instruction, so the add needs no lock prefix.
 #ifdef __x86_64__
     __asm__ __volatile__("add{q %1, %0| %0, %1}"
                          : "+m"(thread->words[number][word])

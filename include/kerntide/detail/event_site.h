@@ -11,15 +11,16 @@
 
 // One use of KT_EVENT.
 struct kt_site {
-    // A byte that is 0 while no session wants the event. Until the site is registered it is not,
-    // so an event that comes before the program's constructors registers itself.
+    // Points to a byte that is 0 while no session wants the event. The byte is non-zero until the
+    // site is registered, so an event that fires before the program's constructors registers
+    // itself.
     const char *sessions;
     uint16_t id; // 0 until it is registered.
     uint8_t field_count, level, opcode;
     uint64_t variable; // A bit for each field that is a pointer and a size.
     uint64_t keywords;
     const char *provider, *name;
-    const char *fields; // Each is terminated, and an empty one ends them.
+    const char *fields; // NUL-terminated strings, ending with an empty one.
 };
 
 // Returns whether a session wants the event.

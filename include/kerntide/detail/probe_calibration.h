@@ -7,8 +7,8 @@
 
 #define KT_TRIALS 16
 
-// Some counters advance in steps of 20 ticks or more. A mean sees through that only if the
-// trials start at every point of a step, so each first waits for a different number of cycles.
+// Some counters advance in steps of 20 ticks or more. A mean is then accurate only if the trials
+// start at every point of a step, so each trial first waits for a different number of cycles.
 KT_INLINE_ void kt_dither_(kt_word turn)
 {
     volatile kt_word delay = turn * 0x9e3779b97f4a7c15ULL >> 59;
@@ -16,7 +16,8 @@ KT_INLINE_ void kt_dither_(kt_word turn)
         delay = delay - 1;
 }
 
-// Adds the trials that nothing interrupted, each of which was `each` of what is measured.
+// Adds the uninterrupted trials to the sums. Each trial covers `each` repetitions of the measured
+// operation.
 static inline void kt_add_trimmed_(const kt_word *trials, unsigned count, unsigned each,
                                    kt_word *ticks, kt_word *counted)
 {
@@ -38,7 +39,7 @@ KT_INLINE_ kt_word kt_empty_pass_(struct kt_probe *probe, int mode)
     return kt_pass_exit_(&pass, mode);
 }
 
-// The time of some pairs and two readings.
+// Times `count` pairs of entry and exit. The result includes two readings of the counter.
 KT_INLINE_ kt_word kt_time_pairs_(struct kt_probe *probe, int mode, unsigned count)
 {
     kt_word start = kt_read_counter_(1, 1);

@@ -1,7 +1,7 @@
 // Reads the CPU's counter at the two ends of a region. Not for programs to include or use.
 //
 // With fences, the region's instructions all start after the first reading and finish before the
-// second. Without, the CPU overlaps up to a few hundred cycles of them with the readings.
+// second. Without fences, the CPU overlaps up to a few hundred cycles of them with the readings.
 #ifndef KERNTIDE_DETAIL_PROBE_CLOCK_H
 #define KERNTIDE_DETAIL_PROBE_CLOCK_H
 
@@ -34,7 +34,8 @@ KT_INLINE_ kt_word kt_read_counter_(int fence_before, int fence_after)
 
 #else
 
-// One statement each, so that no optimisation level puts anything between the fence and the read.
+// Each read is one asm statement, so that no optimisation level puts anything between the fence and
+// the read.
 #if defined(__x86_64__)
 #define KT_FENCE_ "lfence\n\t"
 #define KT_READ_(before, after, ticks)                                                             \

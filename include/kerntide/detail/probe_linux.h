@@ -19,17 +19,17 @@
 
 struct kt_site {
     struct kt_probe probe;
-    struct kt_probe_record *early; // For its passes until the module's memory has been allocated.
-    bool is_first;                 // Of the sites that have its id.
+    struct kt_probe_record *early; // Counts passes until the module's memory is allocated.
+    bool is_first;                 // The first of the sites that share its id.
 };
 
-// What probes have cost a task, those of the interrupts that came while it ran included.
+// The probe overhead that a task has accumulated, including that of interrupts while it ran.
 struct kt_account {
     kt_word spent;
     unsigned long used_jiffies;
 } ____cacheline_aligned;
 
-// The owners are kept apart, so that a search reads no line that another task is writing.
+// The owners are kept apart, so that a search reads no cache line that another task is writing.
 extern struct task_struct *kt_owners[];
 extern struct kt_account kt_accounts[];
 DECLARE_PER_CPU(unsigned long, kt_latest_account);
@@ -40,7 +40,7 @@ struct kt_account *kt_find_account(void);
 void kt_probe_count(struct kt_probe *probe, kt_word ticks, kt_word nested);
 
 // A module cannot learn the bounds of a section of its own, but the kernel tells it its parameters.
-// So each site is one, which neither sysfs nor modinfo shows.
+// So each site is declared as a parameter, which neither sysfs nor modinfo shows.
 #define KT_DEFINE_PROBE_(variable, ...)                                                            \
     static struct kt_probe_record variable##early_;                                                \
     static struct kt_site variable __read_mostly = {__VA_ARGS__, &variable##early_, false};        \
@@ -62,12 +62,13 @@ KT_INLINE_ void kt_fence_(int mode)
         asm volatile(KT_FENCE_ : : : "memory");
 }
 
-// The account is read inside the two readings of the counter. Outside them, an interrupt could
-// come in between, and its probes would be taken off a region that they were no part of.
+// The account is read inside the two readings of the counter. Outside them, an interrupt could come
+// in between, and the cost of its probes would be subtracted from a region that did not contain
+// them.
 #define KT_OWN_PASSES_
 
 struct kt_pass {
-    struct kt_probe *probe; // Null once it has exited.
+    struct kt_probe *probe; // NULL after the exit.
     const struct kt_account *account;
     kt_word mark, start;
 };
@@ -76,7 +77,7 @@ KT_INLINE_ struct kt_pass kt_pass_enter_(struct kt_probe *probe, int mode)
 {
     struct kt_pass pass = {.probe = probe, .account = kt_account_()};
 
-    OPTIMIZER_HIDE_VAR(pass.account); // Or some of its arithmetic would be done in the region.
+    OPTIMIZER_HIDE_VAR(pass.account); // Keeps the address arithmetic out of the timed region.
     pass.start = kt_read_counter_(mode == KT_FENCED, 0);
     pass.mark = READ_ONCE(pass.account->spent);
     kt_fence_(mode);
@@ -96,8 +97,8 @@ KT_INLINE_ kt_word kt_pass_exit_(struct kt_pass *pass, int mode)
     return ticks;
 }
 
-// A goto that passes an entry, to a label before its exit, is an exit with no entry. GCC can tell
-// that of a lone variable, though not of a struct.
+// A goto that passes an entry, to a label before its exit, is an exit with no entry. GCC detects
+// that as an uninitialised variable, but only for a scalar.
 #pragma GCC diagnostic push
 #ifndef __clang__
 #pragma GCC diagnostic error "-Wmaybe-uninitialized"

@@ -17,28 +17,28 @@
 
 #define KT_MODULE_FOLDER_PREFIX "kerntide-"
 #define KT_MODULE_PARAMETER "kerntide_probes"
-#define KT_MODULE_MAGIC 0x504d544b // "KTMP". It and the version come first in every version.
+#define KT_MODULE_MAGIC 0x504d544b // "KTMP". Every version starts with the magic and the version.
 #define KT_MODULE_VERSION 1
 
 struct kt_module_index {
     unsigned magic, version;
-    kt_word started_ns; // On CLOCK_MONOTONIC_RAW. It tells one load of a module from another.
+    kt_word started_ns; // On CLOCK_MONOTONIC_RAW. Distinguishes loads of one module.
     unsigned probe_count, cpu_limit;
-    unsigned resets;          // Twice their number; odd during one.
+    unsigned resets;          // Twice the number of resets; odd during a reset.
     unsigned unloading;       // The figures are final.
-    kt_word unsettled_passes; // Those that the cost of the probes inside could not be taken off.
+    kt_word unsettled_passes; // Passes whose nested probes' cost could not be subtracted.
 };
 
 struct kt_module_figures {
     struct kt_probe_record record;
-    struct kt_probe_record baseline; // A copy as of the last reset, which so races with nothing.
+    struct kt_probe_record baseline; // A copy at the last reset, so that a reset needs no lock.
 };
 
 #define KT_MODULE_RING_SIZE 4096
 
 struct kt_module_pass {
-    kt_word number;  // From 1. It is written last.
-    kt_word time_ns; // Of its exit, on CLOCK_MONOTONIC_RAW.
+    kt_word number;  // From 1. Written last.
+    kt_word time_ns; // The time of the exit, on CLOCK_MONOTONIC_RAW.
     kt_word ticks;
     unsigned probe;
     unsigned tid; // 0 in an interrupt.

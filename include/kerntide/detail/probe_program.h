@@ -61,7 +61,7 @@ __attribute__((constructor)) static void kt_register_probes_(void)
 #define KT_PROBE_(variable) (&(variable))
 
 // A goto that passes an entry, to a label before its exit, is an exit with no entry. C++ forbids
-// the jump. C does so only past a type of variable size.
+// the jump. C forbids it only past the declaration of a variably modified type.
 KT_INLINE_ int kt_opaque_(void)
 {
     int value;
@@ -83,8 +83,8 @@ KT_INLINE_ int kt_opaque_(void)
 
 #else
 
-// GCC can be more exact, and allow a jump that skips the exit too: it can tell when a lone variable
-// may not have been set.
+// GCC can be more exact, and allow a jump that skips the exit too: it detects a scalar variable
+// that may be uninitialised.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wmaybe-uninitialized"
 #pragma GCC diagnostic error "-Wuninitialized"
@@ -96,7 +96,8 @@ KT_INLINE_ void kt_a_goto_must_not_skip_PERF_ENTRY_(int entered)
 
 #define KT_ENTRY_GUARD_(variable) int variable##entered_ __attribute__((unused)) = kt_opaque_();
 #define KT_SCOPE_GUARD_(pass) KT_FORBID_JUMPS_(pass##_)
-// Without optimisation it cannot, but such an exit finds no pass of its own, and is ignored.
+// Without optimisation GCC detects nothing, but such an exit finds no pass of its own, and is
+// ignored.
 #define KT_EXIT_(pass)                                                                             \
     ((pass).probe == &pass##_probe_ ? (void)kt_pass_exit_(&(pass), KT_PROBE_MODE_) : (void)0,      \
      kt_a_goto_must_not_skip_PERF_ENTRY_(pass##_probe_entered_))

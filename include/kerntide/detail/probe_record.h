@@ -1,26 +1,27 @@
-// What is kept of a probe's passes, and the figures that follow from it. Every runtime and the
-// kerntide command share this, so the structs never change. It uses no library and no floats.
+// The histogram of a probe's passes, and the statistics computed from it. Every runtime and the
+// kerntide command share this, so the structs never change. The code uses no library and no floats.
 //
-// A pass is recorded less the cost of the probes inside it, but with its own still in. That is
-// taken off when it is read, by when it is known best.
+// A recorded pass excludes the cost of the probes nested in it, but includes its own. Readers
+// subtract that, because the calibration is more accurate by then.
 #ifndef KERNTIDE_DETAIL_PROBE_RECORD_H
 #define KERNTIDE_DETAIL_PROBE_RECORD_H
 
 #include <kerntide/detail/probe_word.h>
 
-// Sixteen for each power of two, so a bucket's middle is within 3% of all that it holds.
+// There are 16 buckets for each power of two, so a bucket's middle is within 3% of every value in
+// it.
 #define KT_PROBE_BUCKETS 960
 // Costs are counted in this many parts of a tick.
 #define KT_COST_UNIT 256
 
-// All zero is empty. The count is the sum of the buckets.
+// A zeroed record is empty. The count is the sum of the buckets.
 struct kt_probe_record {
     kt_word total;
     kt_word inverted_minimum, maximum;
     kt_word buckets[KT_PROBE_BUCKETS];
 };
 
-// Sums of ticks, over that many trials of each.
+// Measured probe costs, each as a sum of ticks and a count of trials.
 struct kt_calibration {
     kt_word own_ticks, own_count;   // What an empty region reads.
     kt_word pair_ticks, pair_count; // What an entry and an exit add to a region around them.
@@ -42,13 +43,13 @@ KT_INLINE_ unsigned kt_bucket_of_(kt_word ticks)
     return (unsigned)(16 * shift + (ticks >> shift));
 }
 
-// The least that it holds. One past the last bucket is allowed.
+// Returns the smallest value in a bucket. `bucket` may be one past the last.
 KT_INLINE_ kt_word kt_bucket_start_(unsigned bucket)
 {
     return bucket < 32 ? bucket : (kt_word)(16 + bucket % 16) << (bucket / 16 - 1);
 }
 
-// A mean, in parts of a tick.
+// Returns the mean cost, in 1/KT_COST_UNIT ticks.
 KT_INLINE_ kt_word kt_cost_(kt_word ticks, kt_word count)
 {
     return count ? ticks / count * KT_COST_UNIT + ticks % count * KT_COST_UNIT / count : 0;
@@ -63,7 +64,7 @@ static inline void kt_calibration_add_(struct kt_calibration *sum,
     sum->pair_count += more->pair_count;
 }
 
-// The ticks that so many passes cost.
+// Returns the cost of `count` passes, in ticks.
 KT_INLINE_ kt_word kt_cost_of_passes_(kt_word cost, kt_word count)
 {
     return count / KT_COST_UNIT * cost +
@@ -76,7 +77,8 @@ KT_INLINE_ kt_word kt_less_(kt_word value, kt_word taken)
 }
 
 // Adds what `record` has gained since `baseline`, an earlier copy of it, and returns how many
-// passes that is. An extreme from before then gives way to the edge of a bucket.
+// passes that is. A minimum or maximum that predates the baseline is replaced by the edge of a
+// bucket.
 static inline kt_word kt_record_add_(struct kt_probe_record *sum,
                                      const volatile struct kt_probe_record *record,
                                      const volatile struct kt_probe_record *baseline)
@@ -108,7 +110,7 @@ static inline kt_word kt_record_add_(struct kt_probe_record *sum,
     return count;
 }
 
-// The pass of this rank, from 1.
+// Returns the ticks of the pass of this rank, counting from 1.
 static inline kt_word kt_record_rank_(const struct kt_probe_record *record, kt_word rank)
 {
     kt_word seen = record->buckets[0], middle;
@@ -141,7 +143,8 @@ static inline struct kt_probe_summary kt_record_summary_(const struct kt_probe_r
     return summary;
 }
 
-// Below the cost of a pair, the probe changes the region about as much as the region takes.
+// Whether the mean pass is shorter than an entry and exit pair, so that the probe distorts the
+// region.
 KT_INLINE_ int kt_is_too_short_(const struct kt_probe_summary *summary, kt_word pair_cost)
 {
     kt_word least = pair_cost > KT_COST_UNIT ? pair_cost : KT_COST_UNIT;

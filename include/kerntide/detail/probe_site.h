@@ -21,7 +21,7 @@
 struct kt_probe {
     const char *name, *description;
     unsigned mode;
-    // The runtime's, and zero at first.
+    // The runtime owns the remaining fields, which start at zero.
     unsigned id;
     kt_word place;
     const void *link;
@@ -34,9 +34,10 @@ struct kt_probe {
 #else
 #include <kerntide/detail/probe_program.h>
 #endif
-// Each of those defines KT_PROBE_API_, kt_probe_mark_(), and KT_DEFINE_PROBE_(variable, values...),
-// which is a run of declarations, and KT_PROBE_(variable), its address. One that defines
-// KT_OWN_PASSES_ has its own version of the block below, and no kt_probe_mark_.
+// Each platform header above defines KT_PROBE_API_, kt_probe_mark_(), and
+// KT_DEFINE_PROBE_(variable, values...), which is a run of declarations, and KT_PROBE_(variable),
+// its address. A header that defines KT_OWN_PASSES_ has its own version of the block below, and no
+// kt_probe_mark_.
 
 KT_PROBE_API_ void kt_probe_count(struct kt_probe *probe, kt_word ticks, kt_word mark);
 KT_PROBE_API_ void kt_probes_init(void);
@@ -48,8 +49,8 @@ KT_PROBE_API_ void kt_probes_reset(void);
 
 // One run through a region.
 struct kt_pass {
-    struct kt_probe *probe; // Null once it has exited.
-    kt_word mark;           // What the runtime needs to tell the cost of the probes inside it.
+    struct kt_probe *probe; // NULL after the exit.
+    kt_word mark;           // Lets the runtime compute the cost of nested probes.
     kt_word start;
 };
 
@@ -62,7 +63,7 @@ KT_INLINE_ struct kt_pass kt_pass_enter_(struct kt_probe *probe, int mode)
     return pass;
 }
 
-// Returns the ticks between the two readings. A second exit counts for nothing.
+// Returns the ticks between the two readings. A second exit is ignored.
 KT_INLINE_ kt_word kt_pass_exit_(struct kt_pass *pass, int mode)
 {
     kt_word ticks = kt_read_counter_(mode == KT_FENCED, 0) - pass->start;
@@ -78,7 +79,7 @@ KT_INLINE_ kt_word kt_pass_exit_(struct kt_pass *pass, int mode)
 
 #endif
 
-// The variable's name has the probe's, after "kt_pass_".
+// The name of `pass` is "kt_pass_" followed by the probe's name.
 #define KT_DECLARE_(pass, description)                                                             \
     KT_DEFINE_PROBE_(pass##_probe_, {&#pass[8], "" description, KT_PROBE_MODE_, 0, 0, KT_NULL_})
 #define KT_ENTER_(pass) kt_pass_enter_(KT_PROBE_(pass##_probe_), KT_PROBE_MODE_)

@@ -26,7 +26,8 @@ static inline void kt_table_begin_(void)
     KT_PRINT_(KT_RULE_("=========="));
 }
 
-// Without what a terminal or a log would obey: C0 and, as UTF-8 has them, C1 controls.
+// Copies `text`, replacing the C0 and UTF-8 C1 control characters that a terminal or log would
+// obey.
 static inline void kt_copy_label_(char label[KT_LABEL_SIZE], const char *text)
 {
     unsigned i, previous = 0;

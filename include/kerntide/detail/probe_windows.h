@@ -1,7 +1,8 @@
 // The part of a probe that is particular to Windows. Not for programs to include or use.
 //
-// It is the same for a program and a driver, and includes no header of either. A probe registers at
-// its first pass, since no way to list variables in a section suits every compiler and linker here.
+// This header is the same for a program and a driver, and includes no header of either. A probe
+// registers at its first pass, since no way to list variables in a section suits every compiler and
+// linker here.
 #ifndef KERNTIDE_DETAIL_PROBE_WINDOWS_H
 #define KERNTIDE_DETAIL_PROBE_WINDOWS_H
 

@@ -13,10 +13,11 @@
 #define FIRST_PLACE 3
 
 // An account adds up what a thread's probes have cost, and a pass keeps its value as `mark`. The
-// accounts of two threads lie a multiple of this apart, which tells when they are not comparable.
+// accounts of two threads start a multiple of this apart, so a mark from another thread's account
+// is recognised.
 #define ACCOUNT_SPACING ((kt_word)1 << 52)
 
-// A thread's in a program, and a processor's in a driver.
+// A program has an area for each thread, and a driver one for each processor.
 struct area {
     struct area *next;
     volatile kt_word account;
@@ -24,7 +25,7 @@ struct area {
     volatile long long passes_until_calibration[KT_PROBE_MODES];
     volatile kt_word calibrating;
     struct kt_calibration calibrations[KT_PROBE_MODES];
-    // In a program, the thread that has it, and a flag for whoever is looking at that.
+    // In a program: the owning thread, and a lock that is held while checking whether it has ended.
     void *thread;
     volatile kt_word inspected;
     // So that a reader need not touch the other records.
@@ -52,7 +53,7 @@ KT_INLINE_ kt_word read_shared(volatile kt_word *word)
     return add_shared(word, 0);
 }
 
-// `area` is all zero. It stays in the list for as long as there is one.
+// Adds a zeroed `area` to the list, where it stays until the list is freed.
 static void list_area(struct area *area)
 {
     // These extremes admit anything, so every trial takes the usual path.

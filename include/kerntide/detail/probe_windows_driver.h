@@ -2,11 +2,11 @@
 //
 // Each processor has an area in non-paged pool. A pass changes no IRQL, so it can be interrupted,
 // or moved to another processor, between any two instructions. Its additions are therefore
-// interlocked: at worst they land on the processor that it has just left.
+// interlocked. At worst they go to the area of the processor that it has just left.
 //
-// Accounts are by thread, though. A region that waits must not be credited with the probes of
-// whatever ran meanwhile. A DPC or an ISR uses the account of the thread that it interrupted, whose
-// regions it did lengthen.
+// Overhead accounts are per thread, because a region that waits must not be credited with the
+// probes of whatever ran meanwhile. A DPC or an ISR uses the account of the thread that it
+// interrupted, whose regions it did lengthen.
 #ifndef KERNTIDE_DETAIL_PROBE_WINDOWS_DRIVER_H
 #define KERNTIDE_DETAIL_PROBE_WINDOWS_DRIVER_H
 
@@ -34,7 +34,7 @@ struct thread_slot {
 struct storage {
     struct thread_slot threads[THREAD_SLOTS];
     ULONG area_count;
-    struct area *areas[1]; // And the rest.
+    struct area *areas[1]; // Really `area_count` elements.
 };
 
 static struct storage *volatile storage;
@@ -53,11 +53,11 @@ KT_INLINE_ struct area *current_area(void)
         return NULL;
     areas = all->areas;
     processor = KeGetCurrentProcessorNumberEx(NULL);
-    // One that was added since the start shares an area.
+    // A processor that was hot-added shares another's area.
     return areas[processor < all->area_count ? processor : processor % all->area_count];
 }
 
-// NULL if there is no area either.
+// Returns NULL if no storage has been allocated.
 KT_INLINE_ volatile kt_word *current_account(struct area *area)
 {
     struct storage *all = storage;
@@ -83,7 +83,7 @@ static kt_word read_system_clock(kt_word *hz)
     return (kt_word)now.QuadPart;
 }
 
-// False if the caller may not wait.
+// Returns false if the caller's IRQL forbids waiting.
 static int wait_briefly(void)
 {
     LARGE_INTEGER millisecond;
@@ -94,7 +94,7 @@ static int wait_briefly(void)
     return 1;
 }
 
-// Zeroed, and aligned to a page, as all of a page or more is.
+// Returns zeroed memory. The pool aligns every block of a page or more to a page.
 static void *allocate(SIZE_T size)
 {
 #if defined(POOL_FLAG_NON_PAGED) && NTDDI_VERSION >= NTDDI_WIN10_VB

@@ -39,7 +39,7 @@ KT_INLINE_ void add_own(volatile kt_word *word, kt_word amount)
     *word = *word + amount;
 }
 
-// TlsGetValue clears it, and a probe may stand between a call and its GetLastError.
+// TlsGetValue clears the last error, and a probe may stand between a call and its GetLastError.
 KT_INLINE_ unsigned long save_last_error(void)
 {
     return GetLastError();
@@ -57,7 +57,7 @@ static void set_up(void)
         TlsFree(index);
 }
 
-// The figures stay, since other threads may still be counting, and go with the process.
+// Frees nothing, since other threads may still be counting. The memory goes with the process.
 static int tear_down(void)
 {
     return 0;
@@ -116,7 +116,7 @@ KT_INLINE_ struct area *current_area(void)
     return area ? area : take_area();
 }
 
-// NULL if there is no area either.
+// Returns NULL if the thread cannot get an area.
 KT_INLINE_ volatile kt_word *current_account(struct area *area)
 {
     area = area ? area : current_area();

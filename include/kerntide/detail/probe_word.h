@@ -2,7 +2,7 @@
 #ifndef KERNTIDE_DETAIL_PROBE_WORD_H
 #define KERNTIDE_DETAIL_PROBE_WORD_H
 
-// The one 64-bit type that needs no header in any of the three worlds.
+// The only 64-bit type that needs no header in a program, a Linux module or a Windows driver.
 typedef unsigned long long kt_word;
 
 #ifdef __cplusplus
