@@ -26,7 +26,7 @@ static inline struct bytes text_bytes(const char *text)
     return (struct bytes){(const uint8_t *)text, strlen(text)};
 }
 
-// In any letter case.
+// Searches for `text` in any letter case.
 bool bytes_contain(struct bytes bytes, const char *text);
 
 struct buffer VECTOR_OF(uint8_t);
@@ -60,8 +60,8 @@ static inline void buffer_end_at(struct buffer *buffer, const char *end)
 
 #define COPY_STRIDE 32
 
-// Faster for short pieces. It copies whole strides, so both sides need COPY_STRIDE bytes to spare.
-// Returns the end.
+// A faster mempcpy for short pieces. It copies whole strides, so both sides need COPY_STRIDE bytes
+// to spare. Returns the end.
 static inline char *copy_padded(char *out, const void *data, size_t size)
 {
     size_t done = 0;
@@ -93,7 +93,7 @@ static inline uint64_t unzigzag(uint64_t coded)
     return (coded >> 1) ^ -(coded & 1);
 }
 
-// With its terminator.
+// Appends `text` with its terminator.
 static inline void buffer_append_string(struct buffer *buffer, const char *text)
 {
     buffer_append(buffer, text, strlen(text) + 1);
@@ -159,5 +159,5 @@ static inline uint64_t cursor_varint(struct cursor *cursor)
     return 0;
 }
 
-// A terminated string, in place.
+// Reads a NUL-terminated string, without copying it.
 const char *cursor_string(struct cursor *cursor);

@@ -15,16 +15,16 @@
 
 extern const char four_digits[];
 
-// Each returns the end of what it wrote.
+// Each function returns the end of what it wrote.
 
-// Exactly eight digits, of a value below 10^8.
+// Writes exactly eight digits. `value` is below 10^8.
 static inline char *write_eight_digits(char *out, uint32_t value)
 {
     memcpy(out, four_digits + (size_t)4 * (value / TEN_THOUSAND), 4);
     return mempcpy(out + 4, four_digits + (size_t)4 * (value % TEN_THOUSAND), 4);
 }
 
-// Of a value below 10^8.
+// `value` is below 10^8.
 static inline char *write_short_decimal(char *out, uint32_t value)
 {
     size_t first = value < TEN_THOUSAND ? value : value / TEN_THOUSAND;
@@ -46,9 +46,10 @@ static inline char *write_decimal(char *out, uint64_t value)
 // 950 ns, 12.345 us, 1.500 ms, 62.000 s
 char *write_duration(char *out, uint64_t ns);
 char *write_hex(char *out, uint64_t value);
-// With as few digits as read back as the same float or double; or NaN, Infinity or -Infinity.
+// Writes the fewest digits that read back as the same float or double; or NaN, Infinity or
+// -Infinity.
 char *write_real(char *out, double value, bool is_single);
-// The same, with all the digits of a whole number that is exact.
+// Like write_real, but an exact whole number keeps all its digits.
 char *write_double(char *out, double value);
 
 void append_hex_bytes(struct buffer *out, struct bytes bytes);

@@ -13,7 +13,7 @@ enum error_kind {
     ERROR_FAILURE,
     ERROR_USAGE,                  // The request itself is wrong.
     ERROR_COMMAND_NOT_FOUND,      // The command to record does not exist.
-    ERROR_COMMAND_NOT_EXECUTABLE, // It exists, but could not be run.
+    ERROR_COMMAND_NOT_EXECUTABLE, // The command exists, but could not be run.
 };
 
 struct error {
@@ -26,7 +26,7 @@ struct error {
 
 RETURNS_ERROR PRINTF_LIKE(2) struct error *error_create(enum error_kind kind, const char *format,
                                                         ...);
-// The message ends with the description of `number`.
+// Creates an error whose message ends with the description of the errno `number`.
 RETURNS_ERROR PRINTF_LIKE(2) struct error *error_system(int number, const char *format, ...);
 // Puts what was being done in front of the message, and returns `err`.
 RETURNS_ERROR PRINTF_LIKE(2) struct error *error_context(struct error *err, const char *format,

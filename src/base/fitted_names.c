@@ -6,7 +6,7 @@
 #define MIN_INDENTED_WIDTH ((size_t)10)
 
 struct fitted_name {
-    const char *cell, *name; // The second is the end of the first.
+    const char *cell, *name; // `name` is a suffix of `cell`.
     const char *fitted_cell, *fitted_name;
     struct name_differences differences;
 };
@@ -38,7 +38,7 @@ void fitted_names_add(struct fitted_names *names, const char *cell)
 static void fold(struct fitted_names *names, struct fitted_name *name, size_t width)
 {
     AUTO_VECTOR struct buffer text = {0};
-    // The name comes before its place in the tree.
+    // The name gets room before its indentation does.
     size_t least = minimum(width, MIN_INDENTED_WIDTH);
     size_t needed = minimum(strlen(name->name), least);
     size_t indentation = minimum((size_t)(name->name - name->cell), width - needed);
@@ -55,7 +55,7 @@ static int compare_by_looks(const void *left, const void *right)
     return strcmp((*a)->fitted_name, (*b)->fitted_name) ?: strcmp((*a)->name, (*b)->name);
 }
 
-// Of names in order, the first and the last share only what all do.
+// The names are sorted, so the common prefix of the first and the last is common to all.
 static void tell_apart(struct fitted_names *names, struct fitted_name **alike, size_t count,
                        size_t width)
 {

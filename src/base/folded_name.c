@@ -1,5 +1,5 @@
-// A name is parsed in its shape, which has one byte for each character. Folding marks characters
-// as hidden, and keeps count of the width that would be left.
+// The parser works on a name's shape: a copy with one byte for each character. Folding marks
+// characters as hidden, and keeps count of the width that would be left.
 #include "base/folded_name.h"
 
 #include <ctype.h>
@@ -73,8 +73,8 @@ static size_t operator_length(const char *shape, size_t at)
     return length + strlen(*symbol);
 }
 
-// Where the bracket at `at` is closed, or else the end of the name. In parentheses, and after one,
-// an angle may be a comparison.
+// Returns where the bracket at `at` closes, or else the end of the name. Inside parentheses, and
+// after a parenthesis, an angle bracket may be a comparison.
 static size_t find_closing(const char *shape, size_t at)
 {
     char opening = shape[at], closing = (char)(opening == '<' ? '>' : opening == '[' ? ']' : ')');
@@ -101,7 +101,7 @@ static void add_part(struct folding *folding, enum part_kind kind, size_t start,
         vector_push(&folding->parts, {kind, start, end});
 }
 
-// Adds what is between the bracket and its partner, and returns where that is.
+// Adds what is between the bracket and its partner, and returns the partner's position.
 static size_t add_list(struct folding *folding, size_t at)
 {
     size_t end = find_closing(folding->shape, at);
@@ -248,7 +248,7 @@ static void keep_word(struct folding *folding, size_t at)
     memset(folding->marks + start, KEPT, end - start);
 }
 
-// For a name that is too long without any of its parts. Returns the first character to show.
+// Cuts a name that is too long even with all its parts hidden. Returns the first character to show.
 static size_t cut_own_name(struct folding *folding, size_t width)
 {
     size_t first = folding->own_start;
@@ -257,7 +257,7 @@ static size_t cut_own_name(struct folding *folding, size_t width)
     folding->width = 0;
     for (size_t at = first; at < folding->length; at++)
         folding->width += marks[at] != HIDDEN || !at || marks[at - 1] != HIDDEN;
-    // Of code without a name, the address says more than the end of the module's name.
+    // For code without a name, the address says more than the end of the module's name.
     const char *address = strstr(folding->shape + first, "+0x");
     size_t at = address && strlen(address) + 2 <= width ? (size_t)(address - folding->shape)
                                                         : folding->length;

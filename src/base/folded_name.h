@@ -1,7 +1,8 @@
 // Shortens a function's name so that the function can still be recognised.
 //
-// It reads the names of C++, Rust, Go, Java and JIT compilers, and takes any other text as a name
-// without scopes. Widths count characters, and each part that is left out becomes one ellipsis.
+// Folding understands the names of C++, Rust, Go, Java and JIT compilers, and takes any other text
+// as a name without scopes. Widths count characters, and each part that is left out becomes one
+// ellipsis.
 #pragma once
 
 #include "base/bytes.h"
@@ -22,7 +23,8 @@ struct name_differences {
     size_t count;
 };
 
-// The same, but the words at those offsets stay, unless the function's own name needs their room.
+// Like append_folded_name, but the words at the offsets in `differences` stay, unless the
+// function's own name needs their room.
 size_t append_distinct_name(struct buffer *out, const char *name, size_t width,
                             const struct name_differences *differences);
 

@@ -29,7 +29,8 @@ void id_map_remove(struct id_map *map, uint32_t narrow, uint64_t wide)
         return;
     size_t mask = map->capacity - 1,
            hole = (size_t)(id_map_probe(map, narrow, wide) - map->entries);
-    // A search stops at the first hole, so the entries that lie beyond their place close it.
+    // A search stops at the first hole, so later entries of the probe sequence are shifted back to
+    // fill it.
     for (size_t next = (hole + 1) & mask; map->entries[next].id; next = (next + 1) & mask) {
         const struct id_map_entry *entry = &map->entries[next];
         if (((next - id_map_hash(entry->narrow, entry->wide)) & mask) >= ((next - hole) & mask)) {

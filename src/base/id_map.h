@@ -21,7 +21,7 @@ struct id_map {
 
 void id_map_deinit(struct id_map *map);
 void id_map_grow(struct id_map *map);
-// Not for a map that `id_map_number` numbers. It does nothing if the key is absent.
+// Removes the key if it is present. Not for a map whose ids come from `id_map_number`.
 void id_map_remove(struct id_map *map, uint32_t narrow, uint64_t wide);
 
 static inline uint64_t hash_integer(uint64_t value)
@@ -41,7 +41,7 @@ static inline size_t id_map_hash(uint32_t narrow, uint64_t wide)
     return (size_t)hash_integer(wide + narrow * UINT64_C(0xd6e8feb86659fd93));
 }
 
-// For a key that will be looked up soon, in a map too large for the cache.
+// Prefetches a key that will be looked up soon, in a map too large for the cache.
 static inline void id_map_prefetch(const struct id_map *map, uint32_t narrow, uint64_t wide)
 {
     if (map->capacity)

@@ -1,7 +1,7 @@
 // Allocation that does not fail.
 //
 // Sizes that come from a file are checked against a limit before they get here, so running out
-// means the machine is out. Nothing useful can follow that, and a trace on disk is valid at any
+// means the machine is out. Nothing useful can be done then, and a trace on disk is valid at any
 // point, so these functions never return NULL. Counts have 64 bits, as they do in a trace, so that
 // one too large for a 32-bit size_t is out of memory and not cut down to a small one.
 #pragma once
@@ -12,7 +12,7 @@
 // Aborts. It is a weak symbol, so that a program can say what happened first.
 _Noreturn void out_of_memory(size_t bytes);
 
-// Is told of each large block. The engine's host defines it: on Linux, os/huge_pages.c.
+// Called for each large block. The engine's host defines it: on Linux, os/huge_pages.c.
 void prefer_huge_pages(void *block);
 
 // Zero-filled.

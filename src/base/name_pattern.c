@@ -27,7 +27,7 @@ static inline wint_t take_literal(const char **pattern, bool ignores_case)
     return take_character(pattern, ignores_case);
 }
 
-// Steps over one such as [:digit:], if that is what comes next.
+// Steps over a class such as [:digit:], if that is what comes next.
 static wctype_t take_class(const char **pattern)
 {
     const char *start = *pattern;
@@ -42,8 +42,8 @@ static wctype_t take_class(const char **pattern)
     return class;
 }
 
-// Of the set that opens at `pattern`, and the first character of `text`. Returns what follows the
-// set, or NULL if it never closes.
+// Matches the first character of `text` against the set that opens at `pattern`. Returns what
+// follows the set, or NULL if it never closes.
 static const char *match_set(const char *pattern, const char *text, bool ignores_case, bool *ret)
 {
     wint_t as_it_is = take_character(&(const char *){text}, false);

@@ -7,10 +7,10 @@
 #include <stdbool.h>
 #include <strings.h>
 
-// With * ? [...] and \. A byte that is no part of a UTF-8 character counts as a character.
+// Supports * ? [...] and \. A byte that is no part of a UTF-8 character counts as a character.
 bool pattern_matches(const char *pattern, const char *text, bool ignores_case);
 
-// In any letter case: as it stands, or else as a pattern.
+// Matches in any letter case, first literally and then as a pattern.
 static inline bool name_matches(const char *pattern, const char *name)
 {
     return strcasecmp(pattern, name) == 0 || pattern_matches(pattern, name, true);

@@ -1,4 +1,4 @@
-// Options, declared once for the command line and for the page, which asks in the same words.
+// Options, declared once for the command line and for the page, which uses the same options.
 #pragma once
 
 #include "base/error.h"
@@ -26,13 +26,13 @@ struct cli_options VECTOR_OF(struct cli_option);
             vector_push(options, added_[i_]);                                                      \
     } while (0)
 
-// Gives it its value. An error names the option.
+// Parses `text` as the option's value. An error names the option.
 MUST_CHECK struct error *option_apply(const struct cli_option *option, const char *text);
 
 option_parser option_flag;      // bool
 option_parser option_text;      // const char *
-option_parser option_text_list; // struct text_vector, one more each time
+option_parser option_text_list; // struct text_vector; each use appends
 option_parser option_id_list;   // struct id_vector
 option_parser option_time;      // uint64_t, in nanoseconds
-option_parser option_duration;  // The same, above zero
+option_parser option_duration;  // uint64_t, in nanoseconds, above zero
 option_parser option_size;      // uint64_t, above zero

@@ -16,7 +16,8 @@ struct unit {
     uint64_t scale;
 };
 
-// Digits with at most one point. strtod alone would also take signs, exponents, hex and "nan".
+// Reads digits with at most one point. strtod alone would also take signs, exponents, hex and
+// "nan".
 static bool read_decimal(const char **text, double *ret)
 {
     size_t length = strspn(*text, "0123456789.");

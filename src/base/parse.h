@@ -8,7 +8,8 @@
 #include "base/vector.h"
 
 MUST_CHECK struct error *parse_count(const char *text, uint64_t *ret);
-// In `base`, or in hexadecimal after 0x. False if it is no such number of up to 64 bits.
+// Parses an integer in `base`, or in hexadecimal after 0x. False if `text` is invalid or exceeds 64
+// bits.
 bool parse_integer(const char *text, int base, uint64_t *ret);
 // 4096, 512K, 64M, 1.5G: powers of 1024, with an optional B or iB.
 MUST_CHECK struct error *parse_size(const char *text, uint64_t *ret);
@@ -21,8 +22,8 @@ MUST_CHECK struct error *parse_id_list(const char *text, struct id_vector *ret);
 // a,b,c. Appends the names that `ret` does not have yet.
 MUST_CHECK struct error *parse_name_list(const char *text, struct arena *arena,
                                          struct text_vector *ret);
-// One of `count` names, in any letter case; a NULL name is passed over.
+// One of `count` names, in any letter case; a NULL name is skipped.
 MUST_CHECK struct error *parse_choice(const char *text, const char *const *names, size_t count,
                                       unsigned *ret);
-// Or a group's. False if it is not a number that can be one.
+// Parses a numeric user or group id. False if `text` is not a valid one.
 bool parse_user_id(const char *text, uint32_t *ret);

@@ -10,7 +10,7 @@ bool is_control_character(int32_t character)
            (character >= 0x2066 && character <= 0x2069);
 }
 
-// As `utf8_next`, where there is no terminator to stop at.
+// Like `utf8_next`, where there is no terminator to stop at.
 static inline int32_t utf8_take(struct cursor *cursor)
 {
     char window[5] = {0};

@@ -1,4 +1,4 @@
-// Text that may hold anything, in a form that a terminal or a reader of JSON takes only as text.
+// Escapes untrusted text, so that a terminal or a JSON reader takes it only as text.
 #pragma once
 
 #include "base/bytes.h"
@@ -7,7 +7,7 @@
 // those that break lines or reorder text.
 bool is_control_character(int32_t character);
 
-// Appends `text` with each such character, and each invalid byte, spelled out as in C: \x1b.
+// Appends `text` with each control character, and each invalid byte, spelled out as in C: \x1b.
 void escape_bytes_for_terminal(struct buffer *out, struct bytes text);
 
 static inline void escape_for_terminal(struct buffer *out, const char *text)
@@ -15,12 +15,12 @@ static inline void escape_for_terminal(struct buffer *out, const char *text)
     escape_bytes_for_terminal(out, text_bytes(text));
 }
 
-// The same, in quotes.
+// Like escape_bytes_for_terminal, with quotes around the text.
 void escape_in_quotes(struct buffer *out, struct bytes text);
-// With its quotes. An invalid byte becomes U+FFFD.
+// Appends a JSON string with its quotes. An invalid byte becomes U+FFFD.
 void escape_for_json(struct buffer *out, struct bytes text);
 // Doubles the quotes in what `out` holds from `start`, which is part of a quoted cell.
 void double_quotes(struct buffer *out, size_t start);
-// As for a terminal, and with colons for semicolons, which would split a frame of a folded stack in
-// two. Rust has them in array types, and Java in descriptors.
+// Escapes as for a terminal, and replaces semicolons with colons, because a semicolon separates the
+// frames of a folded stack. Rust has semicolons in array types, and Java in descriptors.
 void append_folded_frame(struct buffer *path, const char *function);

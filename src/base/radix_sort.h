@@ -4,5 +4,5 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// `keys[i]` belongs to `ids[i]`. Both end in ascending order of key, with ties as they were.
+// `keys[i]` belongs to `ids[i]`. Sorts both arrays by ascending key. The sort is stable.
 void radix_sort(uint32_t *ids, uint64_t *keys, size_t count);

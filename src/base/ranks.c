@@ -34,7 +34,7 @@ static void sort_few(uint64_t *values, size_t count)
     }
 }
 
-// The median of three that no order of the values is likely to have foreseen.
+// Returns the median of three values at hashed positions, which no input order is likely to defeat.
 static uint64_t choose_pivot(const uint64_t *values, size_t count)
 {
     uint64_t a = values[hash_integer(count) % count], b = values[hash_integer(~count) % count],
@@ -52,7 +52,7 @@ void select_index(uint64_t *values, size_t count, size_t index)
             count = below;
             continue;
         }
-        // The pivot is the least, so only setting its equals aside makes progress.
+        // The pivot is the smallest value, so progress needs its duplicates to be set aside.
         if (!below) {
             below = pivot == UINT64_MAX ? count : partition(values, count, pivot + 1);
             if (index < below)

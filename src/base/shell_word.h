@@ -3,7 +3,7 @@
 
 #include "base/bytes.h"
 
-// In single quotes, unless a shell would take it as it is.
+// Appends `word`, in single quotes if a shell needs them.
 void append_shell_word(struct buffer *out, const char *word);
-// The same, as text that the caller frees.
+// Like append_shell_word, but returns text that the caller frees.
 char *shell_word(const char *word);

@@ -10,7 +10,7 @@ struct string_pool {
     struct arena arena;
     struct id_map ids;
     struct text_vector texts;
-    size_t survivors, holders; // Of the last sweep.
+    size_t survivors, holders; // Counted by the last sweep.
 };
 
 void string_pool_deinit(struct string_pool *pool);
@@ -22,8 +22,8 @@ uint32_t string_pool_find(const struct string_pool *pool, const char *text);
 // The pool's copy of `text`, which lives as long as the pool, or until its next sweep.
 const char *string_pool_intern(struct string_pool *pool, const char *text);
 
-// For a pool that would grow without end, and whose ids are not used. Once enough strings are new
-// to pay for it, this frees those that nothing holds. `keep_all` must pass every pointer into the
-// pool to `string_pool_keep`, which moves it. One to NULL stays so.
+// Frees the strings that nothing refers to, once enough are new to make that worthwhile. For a pool
+// that would grow without end, and whose ids are not used. `keep_all` must pass every pointer into
+// the pool to `string_pool_keep`, which updates it. A NULL pointer stays NULL.
 void string_pool_sweep(struct string_pool *pool, void (*keep_all)(void *context), void *context);
 void string_pool_keep(struct string_pool *pool, const char **text);

@@ -9,7 +9,7 @@ const char *target_command(const char *target)
 {
     if (text_starts_with(target, TARGET_SYSTEM TARGET_DURING))
         return target + strlen(TARGET_SYSTEM TARGET_DURING);
-    // A command has its brackets in quotes, so it does not end with one.
+    // A command's brackets are quoted, so a command never ends with one.
     bool lists_processes = fnmatch("* (pid [0-9]*)", target, 0) == 0;
     return lists_processes || text_equal(target, TARGET_SYSTEM) ||
                    text_starts_with(target, TARGET_CGROUP)

@@ -13,7 +13,7 @@
 #define TARGET_DURING ", during: "
 #define TARGET_CGROUP "the control group "
 
-// Where its command starts, or NULL if it has none.
+// Returns where the command starts in `target`, or NULL if it has none.
 const char *target_command(const char *target);
-// The length of all but the command's arguments.
+// Returns the length of `target` without the command's arguments.
 __attribute__((nonnull)) size_t target_length_without_arguments(const char *target);

@@ -22,13 +22,13 @@ __attribute__((format(printf, 1, 0))) char *text_format_list(const char *format,
         formatted_;                                                                                \
     })
 
-// In place, and only ASCII letters. Returns `text`.
+// Converts ASCII letters in place, and returns `text`.
 char *text_to_lower_case(char *text);
 
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
-// Whether `word` is, in any letter case, one of `words`, which has a space between each two.
+// Whether `word` is one of the space-separated `words`, in any letter case.
 bool text_is_among(const char *word, const char *words);
 struct text_vector;
 bool text_is_listed(const char *text, const struct text_vector *list);

@@ -1,4 +1,4 @@
-// What a recording, or a part of one, amounts to.
+// The totals of a recording, or of a part of one.
 #pragma once
 
 #include <stdbool.h>
@@ -7,7 +7,7 @@
 struct totals {
     uint64_t elapsed_ns, samples, lost_samples, events, lost_events, trace_size;
     uint64_t overwritten_ns;              // What a circular recording has dropped from its start.
-    bool of_samples, of_waits, of_probes; // These were asked for, whether or not there were any.
+    bool of_samples, of_waits, of_probes; // What was requested, even if none was recorded.
     bool of_counters, of_pmc, of_paths;
     bool fails_strict; // Under --strict, events of programs were lost or missed.
 };

@@ -55,7 +55,7 @@ __attribute__((returns_nonnull)) void *vector_grow(void *items, size_t *capacity
 
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 
-// For short queues: it moves the rest.
+// Removes the first item and moves the rest down, so it suits only short queues.
 #define vector_take_first(vector)                                                                  \
     ({                                                                                             \
         __auto_type first_ = (vector)->items[0];                                                   \
@@ -88,7 +88,8 @@ __attribute__((returns_nonnull)) void *vector_grow(void *items, size_t *capacity
     for (__auto_type item = (vector)->items; item && item < (vector)->items + (vector)->count;     \
          item++)
 
-// Keeps, in order, the items for which `condition` holds. That may release those that it rejects.
+// Keeps, in order, the items for which `condition` holds. `condition` may release the items that it
+// rejects.
 #define vector_retain(item, vector, condition)                                                     \
     ({                                                                                             \
         size_t kept_ = 0;                                                                          \

@@ -1,4 +1,5 @@
-// Everything that depends on the instruction set. Each has a folder, and a line in the list.
+// Everything that depends on the instruction set. Each architecture has a folder, and an entry in
+// architecture.c.
 #pragma once
 
 #include "base/bytes.h"
@@ -10,16 +11,16 @@
 struct instruction {
     size_t size;
     char text[128];
-    bool has_target; // It calls or jumps to a fixed address.
+    bool has_target; // A call or jump to a fixed address.
     file_address target;
-    bool is_unknown; // It may well be valid, but the text has only its encoding.
+    bool is_unknown; // The instruction may be valid, but `text` has only its encoding.
 };
 
 struct instructions VECTOR_OF(struct instruction);
 
 struct plt_stub {
     size_t size;        // 0 if there is none.
-    file_address slot;  // What it jumps through, or 0.
+    file_address slot;  // The GOT slot that the stub jumps through, or 0.
     bool is_from_table; // The slot counts from the global offset table.
 };
 
@@ -43,17 +44,18 @@ static inline bool code_window_has(struct code_window code, file_address address
 // What a return address leads to.
 enum return_site {
     SITE_AFTER_CALL,
-    SITE_THREAD_START, // The call with which a new thread begins.
-    SITE_FIRST_CALL,   // That of a coroutine.
-    // No call comes before it: it was written into the stack, or else it is no return address.
+    SITE_THREAD_START, // After the call with which a new thread begins.
+    SITE_FIRST_CALL,   // After the call with which a coroutine begins.
+    // No call precedes the address. It was written into the stack, or is not a return address.
     SITE_PLANTED,
-    SITE_PLANTED_DEAD_END, // The same, and the code there never returns.
+    SITE_PLANTED_DEAD_END, // Like SITE_PLANTED, and the code there never returns.
 };
 
 // The places at which code sets the stack pointer to another value than its own plus a constant.
 struct stack_switches {
     unsigned count;
-    // Where the last one takes the value from, in terms of the registers at the start.
+    // Where the last switch takes the new stack pointer from, in terms of the registers at the
+    // start.
     enum switch_source {
         SWITCH_FROM_ELSEWHERE,
         SWITCH_FROM_REGISTER, // `place` is its number.
@@ -66,9 +68,9 @@ struct stack_switches {
 struct calling_convention {
     unsigned register_count, real_register_count;
     uint8_t registers[16], result, stack_pointer;
-    bool passes_result_address; // As a first argument.
-    bool has_words_on_stack;    // Each further argument takes one,
-    unsigned first_on_stack;    // from this far above the stack pointer.
+    bool passes_result_address; // The address of a result in memory is the first argument.
+    bool has_words_on_stack;    // Each further argument takes one word of the stack.
+    unsigned first_on_stack;    // The offset of the first such word from the stack pointer.
 };
 
 // An operand in the assembler's syntax. Its value is that of the place plus that of the symbol.
@@ -86,8 +88,8 @@ struct parsed_operand {
 struct architecture {
     const char *name; // As uname has it.
     unsigned elf_machine;
-    unsigned compat_elf_machine;       // That of its 32-bit processes.
-    const struct architecture *compat; // Theirs, or NULL if they cannot be unwound.
+    unsigned compat_elf_machine;       // The machine of its 32-bit processes.
+    const struct architecture *compat; // Their architecture, or NULL if they cannot be unwound.
     unsigned word_size;
 
     // By DWARF number.
@@ -102,11 +104,11 @@ struct architecture {
     // The registers to ask perf_event_open for, and how to read them from a sample.
     uint64_t perf_register_mask;
     void (*read_perf_registers)(const uint64_t *values, struct registers *ret);
-    // The same for the stack pointer and the program counter alone, which come in that order.
+    // The mask for the stack pointer and the program counter alone, which come in that order.
     uint64_t perf_sp_and_pc_mask;
-    // From the start of the kernel's struct pt_regs.
+    // Reads registers from the start of the kernel's struct pt_regs.
     void (*read_kernel_registers)(const uint64_t *values, struct registers *ret);
-    // Of a `compat` architecture: makes its registers from those that the 64-bit kernel gives.
+    // For a `compat` architecture: converts the registers that the 64-bit kernel gives to its own.
     void (*narrow_registers)(struct registers *registers);
 
     // The rule in the body of a function that keeps a frame pointer.
@@ -116,22 +118,24 @@ struct architecture {
     // False if the code does not settle it.
     bool (*infer_rule)(struct code_window code, bool whole_function, file_address address,
                        bool after_call, struct unwind_rule *ret);
-    // `function` is the start of the one that has the byte before `address`, or 0 if unknown.
+    // Classifies a return address. `function` is the start of the function that contains the byte
+    // before `address`, or 0 if unknown.
     enum return_site (*return_site)(struct code_window code, file_address function,
                                     file_address address);
     // True if `address` is in the code that signal handlers return to.
     bool (*signal_rule)(struct code_window code, file_address address, struct unwind_rule *ret);
-    // Those on the way from `address` out of the function `code`, if no conditional branch is
-    // taken. None if the last restores a copy that was made on the way. NULL for a 32-bit
-    // architecture.
+    // Finds the stack switches on the path from `address` out of the function `code`, taking no
+    // conditional branch. Reports none if the last restores a value that was saved on that path.
+    // NULL for a 32-bit architecture.
     struct stack_switches (*find_switches)(struct code_window code, file_address address);
 
     // Finds the size and the target of one instruction, but not its text. The size is never 0, so
     // that a caller can go on.
     void (*decode)(struct bytes code, file_address address, struct instruction *ret);
-    // Finds the size, flow and target of one, and may leave the rest. False if it is not valid.
+    // Finds the size, flow and target of one instruction, and may leave the other fields unset.
+    // False if the instruction is invalid.
     bool (*follow)(struct code_window code, file_address address, struct machine_step *ret);
-    // Appends all the instructions of a function. Bytes that are none yield "(bad)".
+    // Appends all the instructions of a function. Invalid bytes yield "(bad)".
     struct error *(*disassemble)(struct code_window code, struct instructions *ret);
     // The stub that `code` starts with, in a section whose header gives `entry_size`.
     struct plt_stub (*plt_stub)(struct code_window code, size_t entry_size);
@@ -142,15 +146,16 @@ struct architecture {
     // How far a direct call can go.
     uint64_t call_reach;
 
-    // The rest is for probes, and is NULL or zeroed for a 32-bit architecture.
-    // False if there is no valid instruction.
+    // The remaining members are for probes, and are NULL or zeroed for a 32-bit architecture.
+    // `examine` returns false for an invalid instruction.
     bool (*examine)(struct code_window code, file_address address, struct machine_step *ret);
-    // An argument of a static probe, without its size. False if it is nowhere that BPF can read.
+    // Parses an argument of a static probe, without its size prefix. False if BPF cannot read its
+    // location.
     bool (*parse_operand)(const char *text, struct parsed_operand *ret);
     struct calling_convention c_calls, go_calls;
 };
 
-// These return NULL for one that is not supported.
+// These return NULL for an unsupported architecture.
 const struct architecture *architecture_for_machine(unsigned elf_machine);
 const struct architecture *architecture_named(const char *name);
 const struct architecture *architecture_native(void);

@@ -1,10 +1,10 @@
-// ELF files that are compressed as a whole. Each gives NULL if it is damaged, is no ELF file, or
-// unpacks to over 256 MiB.
+// ELF files that are compressed as a whole. Each opener returns NULL if the file is damaged, is not
+// ELF, or unpacks to over 256 MiB.
 #pragma once
 
 #include "binary/elf_file.h"
 
-// Whether it ends in .ko.xz or .ko.zst, as distributions ship their modules.
+// Whether `path` ends in .ko.xz or .ko.zst, as distributions ship their modules.
 bool path_is_compressed_module(const char *path);
 struct elf_file *elf_open_compressed_module(const char *path);
 

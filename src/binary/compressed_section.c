@@ -13,7 +13,7 @@
 #define ELFCOMPRESS_ZSTD 2
 #endif
 
-// Deflate can reach 1,032, but debug information comes nowhere near.
+// Deflate can reach a ratio of 1,032, but debug information comes nowhere near.
 #define INFLATED_ALLOWANCE (64 * MIB)
 #define MAX_RATIO 64
 
@@ -35,7 +35,7 @@ static uint64_t size_in_header(const struct elf_file *file, Elf_Scn *section,
     return read ? compression.ch_size : 0;
 }
 
-// 0 for one that is not compressed.
+// Returns 0 for a section that is not compressed.
 static uint64_t claimed_size(const struct elf_file *file, Elf_Scn *section)
 {
     GElf_Shdr header;
@@ -43,7 +43,7 @@ static uint64_t claimed_size(const struct elf_file *file, Elf_Scn *section)
         return 0;
     if (header.sh_flags & SHF_COMPRESSED)
         return size_in_header(file, section, &header);
-    // The older way: "ZLIB", and then the size.
+    // The older .zdebug format: "ZLIB", and then the size.
     uint64_t size = 0;
     if (strstr(elf_file_section_name(file, &header), ".zdebug")) {
         struct bytes stored = elf_section_bytes(section);

@@ -48,8 +48,8 @@ bool is_mangled(const char *symbol)
            strstr(symbol, "_$$_");
 }
 
-// A JIT's names are free text, in which an @ may well be part of a path. MSVC's are full of
-// them.
+// A JIT's names are free text, in which an @ may well be part of a path. MSVC's symbols are full of
+// @.
 static bool has_version(const char *symbol)
 {
     return *symbol != '@' && *symbol != '?' && strchr(symbol, '@') && !strpbrk(symbol, " /:");

@@ -12,8 +12,8 @@ struct function_name {
     char *signature; // `geometry::area(Circle const&)`, or NULL if that says no more.
 };
 
-// `marks` are those of the symbol's binary. With NULL, only a symbol whose form shows its language
-// is demangled.
+// `marks` belong to the symbol's binary. With NULL, only a symbol whose form shows its language is
+// demangled.
 void function_name_init(struct function_name *name, const char *symbol,
                         struct language_marks *marks);
 void function_name_deinit(struct function_name *name);

@@ -1,5 +1,6 @@
 // libdw splits the section into entries, but only gives out the bounds of a row of CFI, not those
-// of a function. They are the first two fields of each FDE, in an encoding that its CIE names.
+// of a function. A function's bounds are the first two fields of each FDE, in an encoding that its
+// CIE names.
 #include "binary/eh_frame.h"
 
 #include <dwarf.h>

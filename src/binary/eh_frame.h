@@ -30,7 +30,7 @@ struct eh_frame_entry {
 void eh_frame_init(struct eh_frame *section, const struct elf_file *file);
 // False if the index does not lead to an entry that covers `address`.
 bool eh_frame_find(struct eh_frame *section, file_address address, struct eh_frame_entry *ret);
-// The next function's entry from `*offset` on, which starts at 0. It needs no index.
+// Reads the next function's entry from `*offset`, which starts at 0. Needs no index.
 bool eh_frame_next(struct eh_frame *section, Dwarf_Off *offset, struct eh_frame_entry *ret);
 // Adds a symbol without a name for each function.
 void eh_frame_add_bounds(struct eh_frame *section, struct symbol_table *table);

@@ -18,7 +18,7 @@ struct elf_image {
     struct elf_file *file, *separate_debug_file;
     bool searched;
     uint64_t base;
-    // A copy, as the debug file that it came from can be replaced.
+    // A copy, because the debug file that the ID came from can be replaced.
     struct buffer build_id;
 };
 
@@ -89,7 +89,7 @@ static const char *symbol_file(void *context)
 static bool download_debug_file(void *context)
 {
     struct elf_image *image = context;
-    // For a kernel, that was tried when it was found.
+    // For a kernel, the download was tried when the binary was found.
     if (image->base || has_dwarf(debug_file(image)))
         return false;
     struct elf_file *downloaded =

@@ -16,7 +16,8 @@ const struct elf_file *binary_code_file(const struct binary *binary);
 // The file with the most debug information, which may be the binary itself. NULL if none has any.
 const struct elf_file *binary_debug_file(struct binary *binary);
 bool binary_has_dwarf(struct binary *binary);
-// The path that it was mapped from, and the root under which that is, or -1 for our own.
+// Returns the path that the binary was mapped from. `*root_fd` gets the root of that path, or -1
+// for our own.
 const char *binary_path(const struct binary *binary, int *root_fd);
 // What to add to the binary's addresses to get those in its files.
 uint64_t binary_base(const struct binary *binary);

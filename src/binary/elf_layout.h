@@ -9,7 +9,7 @@
 
 struct elf_layout {
     GElf_Ehdr header;
-    GElf_Phdr segments[MAX_LAYOUT_SEGMENTS]; // The header counts them.
+    GElf_Phdr segments[MAX_LAYOUT_SEGMENTS]; // header.e_phnum of them.
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `segment` is a name being declared.
@@ -20,7 +20,7 @@ struct elf_layout {
 
 // False unless a little-endian program or library starts at `position`.
 bool elf_layout_read(int fd, uint64_t position, struct elf_layout *ret);
-// The size of the file that the image at `position` was, sections and all.
+// Returns the size that the image at `position` had as a file of its own, including its sections.
 uint64_t elf_layout_file_size(const struct elf_layout *layout, int fd, uint64_t position);
 
 static inline bool elf_layout_is_32_bit(const struct elf_layout *layout)

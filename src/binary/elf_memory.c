@@ -61,7 +61,7 @@ static void read_dynamic_tags(struct relocator *relocator)
     }
 }
 
-// 0 for one that another file defines.
+// Returns 0 for a symbol that another file defines.
 static uint64_t symbol_value(struct relocator *relocator, uint64_t index)
 {
     size_t word = relocator->word_size;

@@ -10,5 +10,5 @@ bool elf_memory_has(const struct elf_file *file, file_address address, uint64_t 
 bool elf_memory_read(const struct elf_file *file, file_address address, uint64_t size,
                      struct buffer *data);
 // Fills in those pointers in `data`, read from `address`, that lead into the file itself. Some
-// linkers leave them 0 for the loader to set. It reads all of the file's relocations.
+// linkers leave them 0 for the loader to set. Reads all of the file's relocations.
 void elf_memory_relocate(const struct elf_file *file, file_address address, struct buffer *data);

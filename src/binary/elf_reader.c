@@ -17,14 +17,14 @@ struct elf_reader {
     struct elf_file *mini_debug_info;
     bool symbols_loaded, variables_loaded, bounds_loaded, has_all_symbols, overwritten;
     struct symbol_table symbols, variables;
-    struct symbol_table bounds; // Of all functions, if `.eh_frame` has no index.
-    // If it has one, of those that have been asked for. Each keeps its address, which is its
-    // identity.
+    struct symbol_table bounds; // All functions' bounds, if `.eh_frame` has no index.
+    // With an index, only the bounds that have been asked for. A symbol never moves, since its
+    // address is its identity.
     VECTOR(const struct symbol *) found_bounds;
     struct id_map found_bounds_numbers;
     struct arena arena;
     struct eh_frame eh_frame;
-    // libdw's, for the CFI that is not plain.
+    // libdw's state, for the CFI that is not plain.
     bool eh_frame_opened, debug_frame_opened;
     Dwarf_CFI *eh_frame_cfi;
     Dwarf *debug_frame_owner;
@@ -74,7 +74,7 @@ static void load_symbols(struct elf_reader *reader)
         symbol->address -= reader->base;
     if (file)
         eh_frame_init(&reader->eh_frame, file);
-    // All of that is in memory now, so if the file is still as it was, it is the right one's.
+    // The tables are in memory now. If the file is unchanged, they are the right binary's.
     reader->overwritten = file && elf_file_changed(file);
     if (reader->overwritten) {
         table->symbols.count = 0;
@@ -151,7 +151,8 @@ static const struct symbol *find_function(void *context, file_address address)
     const struct symbol *symbol = symbol_table_find(&reader->symbols, address);
     if (symbol && (!symbol->size_is_limit || reader->has_all_symbols))
         return symbol;
-    // Among exported names alone, one without a size would swallow the static functions after it.
+    // Among exported names alone, a name without a size would swallow the static functions after
+    // it.
     const struct symbol *bounds = find_bounds(reader, address);
     return symbol && (!bounds || bounds->address <= symbol->address) ? symbol : bounds;
 }
@@ -186,7 +187,7 @@ static Dwarf_CFI *debug_frame_cfi(struct elf_reader *reader)
         const struct elf_file *file = binary_debug_file(reader->binary);
         if (file && (elf_file_section(file, ".debug_frame", NULL) ||
                      elf_file_section(file, ".zdebug_frame", NULL))) {
-            // Reading its lines reports this.
+            // The refusal is reported when the binary's lines are read.
             struct error *refusal = check_compressed_sections(file);
             if (!refusal)
                 reader->debug_frame_owner = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
@@ -209,7 +210,7 @@ static bool find_rule(void *context, file_address address, struct stated_rule *r
     enum plain_result result = eh_frame_find(&reader->eh_frame, address, &entry)
                                    ? plain_cfi_decode(architecture, &entry, address, &ret->rule)
                                    : PLAIN_NOT_PLAIN;
-    // libdw reads the file, so that must still be the same.
+    // libdw reads from the file, so the file must be unchanged.
     if (result == PLAIN_NOT_PLAIN)
         return !elf_file_changed(reader->file) &&
                (cfi_decode_rule(architecture, eh_frame_cfi(reader), address, &reader->arena,

@@ -133,7 +133,7 @@ struct slot_names {
     file_address table;
 };
 
-// With an addend or, as in 32-bit x86, without.
+// Reads a relocation with an addend or, as in 32-bit x86, without one.
 static bool read_relocation(Elf_Data *relocations, int index, GElf_Rel *ret)
 {
     GElf_Rela whole;

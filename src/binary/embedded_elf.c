@@ -59,7 +59,7 @@ struct elf_file *embedded_elf_open_at(int fd, uint64_t start)
     return elf_file_create(take_descriptor(&copy));
 }
 
-// An archive, and the member that it has got to.
+// An archive, and its current member.
 struct archive {
     unzFile zip;
     bool has_started;

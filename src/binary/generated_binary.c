@@ -115,7 +115,7 @@ static bool read_copy(const struct generated_binary *generated, process_address 
 static bool read_code_around(const void *image, file_address within, struct address_range *range,
                              struct buffer *code)
 {
-    // The copies are a cache.
+    // The cast drops const, because the page copies are only a cache.
     struct generated_binary *generated = (struct generated_binary *)image;
     const struct jitdump *dump;
     const struct jitdump_function *function = find_in_dumps(generated, within, &dump);

@@ -19,10 +19,11 @@ struct generated_binary {
     VECTOR(struct jitdump *) dumps;
 
     pid_t pid; // 0 if its memory is not to be read.
-    // Copies of its first pages, for the samples that are resolved after it has ended.
+    // Copies of the process's first code pages, for the samples that are resolved after it has
+    // ended.
     struct buffer pages;
     struct id_map page_numbers;
-    bool gave_copy; // The last read of code came from those, which may be out of date.
+    bool gave_copy; // The last read of code came from `pages`, which may be out of date.
 };
 
 struct generated_binary *generated_binary_create(pid_t pid);
@@ -30,7 +31,7 @@ struct generated_binary *generated_binary_create(pid_t pid);
 void generated_binary_add_jitdump(struct generated_binary *generated, int fd);
 // Copies a mapping that has just been made, if it is small.
 void generated_binary_copy_mapping(struct generated_binary *generated, struct address_range range);
-// Lets go of the process and of all files. Only names remain.
+// Detaches from the process and closes all files. Only the names remain.
 void generated_binary_close(struct generated_binary *generated);
 
 // As jitdump_find_line.

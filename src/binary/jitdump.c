@@ -25,7 +25,8 @@
 #define MAX_UNWINDING_SIZE (256 * KIB)
 // Later versions may add types of record, but not this many.
 #define MAX_RECORD_TYPE 255
-// After damage, a record is known by a time this close to the last one: hours, on either clock.
+// After damage, a record is recognised by a time this close to the last one: hours, on either
+// clock.
 #define MAX_TIME_GAP (UINT64_C(1) << 44)
 
 // V8 and LLVM add this to the address of each line, as perf inject once put the code that far into
@@ -211,8 +212,9 @@ static void note_lines(struct jitdump *dump, struct cursor fields, struct file_s
     dump->has_lines_past_elf_header |= is_usable && first == ELF_HEADER_SIZE;
 }
 
-// `.eh_frame` and its header, in either order. Writers put the header last, but the specification
-// has it first. It starts with its version, 1, and no entry has an odd length.
+// The record has `.eh_frame` and its header, in either order. Writers put the header last, but the
+// specification has it first. The header starts with its version, 1, and no entry has an odd
+// length.
 static void note_unwinding(struct jitdump *dump, struct cursor fields, struct file_span body)
 {
     uint64_t size = read_u64(dump, &fields), header_size = read_u64(dump, &fields);
@@ -305,7 +307,7 @@ size_t jitdump_advance(struct jitdump *dump, uint64_t time)
     return count;
 }
 
-// Marks where `function` lies, or where it has taken the place of one with another name.
+// Marks where `function` lies, or where it has taken the place of a function with another name.
 static void add_to_history(struct range_tree *history, struct range_tree *contested,
                            const struct jitdump_function *function)
 {
@@ -384,8 +386,8 @@ static bool read_span(const struct jitdump *dump, struct file_span span, struct 
     return true;
 }
 
-// node 20 writes a line's file from memory that it has freed. A function's name, such as
-// "JS:*parse /app/a.js:1:14", ends with its own script, which stands in for one that is no script.
+// node 20 writes a line's file from memory that it has freed. A function's name, such as "JS:*parse
+// /app/a.js:1:14", ends with its own script, which replaces a stated name that is not a script's.
 static struct bytes choose_v8_script(const char *stated, const char *function)
 {
     const char *start = strstr(function, " /") ?: strrchr(function, ' '),
@@ -450,7 +452,8 @@ bool jitdump_find_rule(const struct jitdump *dump, const struct jitdump_function
     struct eh_frame_entry entry;
     bool is_first = true;
     for (Dwarf_Off next = 0; eh_frame_next(&section, &next, &entry); is_first = false) {
-        // A writer that reckons otherwise still begins with the function's first instruction.
+        // A writer that counts addresses differently still begins with the function's first
+        // instruction.
         if (is_first && entry.range.start >= size)
             offset += entry.range.start;
         if (offset - entry.range.start < entry.range.end - entry.range.start)

@@ -28,32 +28,32 @@ struct jitdump {
     int fd;
     const char *problem; // Why the file, or the rest of it, cannot be read; or NULL.
     bool has_skipped_damage;
-    // The header's, which are known once `offset` is not 0.
+    // The next five fields come from the file's header, and are valid once `offset` is not 0.
     bool is_swapped;
     bool counts_cycles; // Its times are the CPU's counter, and not CLOCK_MONOTONIC.
     bool is_from_v8;
     unsigned elf_machine;
     uint32_t pid;
 
-    uint64_t offset;    // Of the next record.
-    uint64_t file_size; // When it was last looked at.
-    uint64_t last_time; // That of the latest record that was applied.
-    uint64_t next_time; // That of the next record, or 0 if it has not been written.
+    uint64_t offset;    // The offset of the next record.
+    uint64_t file_size; // At the last check.
+    uint64_t last_time; // The time of the last record that was applied.
+    uint64_t next_time; // The time of the next record, or 0 if it has not been written.
     // The file ends before a header or within a record, so its writer is holding more in a buffer.
     bool is_behind;
-    // If it is not 0, a time beyond this is from an unknown clock, and such a record is due at
+    // Unless this is 0, a record with a later time is from an unknown clock, and is applied at
     // once.
     uint64_t latest_possible_time;
     struct buffer window;
     uint64_t window_offset;
 
-    // These come before the record that loads their function.
+    // Line and unwinding records come before the record that loads their function.
     struct file_span next_lines, next_unwinding;
     process_address next_lines_address;
     bool has_early_lines, has_lines_past_elf_header;
 
     struct range_tree ranges;
-    VECTOR(struct jitdump_function *) functions; // With those that have been replaced.
+    VECTOR(struct jitdump_function *) functions; // Includes functions that have been replaced.
     struct id_map by_index;                      // To `functions`, from 1.
     struct arena arena;
 };
@@ -71,10 +71,12 @@ char *jitdump_describe_problem(const struct jitdump *dump);
 // Applies the next record if it is whole, and not later than `time`, which is on the file's own
 // clock. `*ret` gets the function that it has placed, or NULL.
 bool jitdump_step(struct jitdump *dump, uint64_t time, const struct jitdump_function **ret);
-// Applies all such records, and returns how many functions they placed. There is no going back.
+// Applies all records up to `time`, and returns how many functions they placed. A dump cannot be
+// rewound.
 size_t jitdump_advance(struct jitdump *dump, uint64_t time);
-// In place of those, for addresses that have no time on the file's clock: applies the whole log, so
-// that each function is wherever it has been. An address that has had two names has no function.
+// Applies the whole log at once, for addresses that have no time on the file's clock. Each function
+// then covers every address that it has ever had. An address that has had two names has no
+// function.
 void jitdump_apply_without_time(struct jitdump *dump);
 // Frees the functions that have been replaced, and moves the others.
 void jitdump_compact(struct jitdump *dump);
@@ -82,7 +84,7 @@ void jitdump_compact(struct jitdump *dump);
 // The function lives until the dump is compacted, even once it has been replaced or has moved.
 const struct jitdump_function *jitdump_find(const struct jitdump *dump, process_address address);
 
-// In these, `function` is the one that has `address`.
+// In the next three calls, `function` is the function that contains `address`.
 
 // The line, or 0 if it has none. `file` gets the name of the source file.
 unsigned jitdump_find_line(const struct jitdump *dump, const struct jitdump_function *function,

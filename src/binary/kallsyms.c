@@ -7,7 +7,8 @@
 #include "base/text.h"
 #include "os/file.h"
 
-// kallsyms gives no sizes, so a function ends at the next symbol. This limits the last of a part.
+// kallsyms gives no sizes, so a function ends at the next symbol. This constant limits the last
+// function of a part.
 #define MAX_FUNCTION_SIZE (256 * KIB)
 
 #define USUAL_TEXT_SIZE (16 * MIB)
@@ -41,7 +42,7 @@ static bool parse_line(char *text, struct line *ret)
 
 static struct kernel_part *find_part(struct kallsyms *kallsyms, const char *name)
 {
-    // A part's lines are together, so the last is nearly always the one.
+    // A part's lines are together, so the last part nearly always matches.
     for (size_t i = kallsyms->parts.count; i-- > 0;) {
         struct kernel_part *part = &kallsyms->parts.items[i];
         if (name && part->name ? text_equal(name, part->name) : name == part->name)

@@ -10,16 +10,16 @@ struct kernel_part {
     struct symbol_table functions; // At their addresses in the running kernel.
 };
 
-// A zeroed one is empty.
+// A zeroed struct has no symbols.
 struct kallsyms {
     struct buffer text;
     VECTOR(struct kernel_part) parts;
-    process_address text_start; // Of the kernel itself; 0 if addresses are hidden from this user.
+    process_address text_start; // The kernel's own; 0 if addresses are hidden from this user.
 };
 
 // Takes over `text`.
 void kallsyms_init(struct kallsyms *kallsyms, struct buffer text);
-// Replaces it with the running kernel's, which takes 50 ms.
+// Replaces the contents with the running kernel's symbols, which takes 50 ms.
 void kallsyms_read(struct kallsyms *kallsyms);
 // Reads only as far as the start of the kernel's text. False if that is not among the first lines.
 bool kallsyms_read_text_start(process_address *ret);

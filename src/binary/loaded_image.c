@@ -84,7 +84,7 @@ static bool copy_segments(struct rebuilder *rebuilder)
             return false;
         size = maximum(size, segment->p_offset + segment->p_filesz);
         total += segment->p_filesz;
-        // Before anything is allocated for a size that may be false.
+        // Checks that the last byte is readable before allocating for a size that may be false.
         uint8_t last;
         if (segment->p_filesz &&
             !file_read_at(image->memory_fd, image->bias + segment->p_vaddr + segment->p_filesz - 1,
@@ -103,7 +103,7 @@ static bool copy_segments(struct rebuilder *rebuilder)
     return true;
 }
 
-// From `address` to the end of its segment. Empty if that was not copied.
+// Returns the bytes from `address` to the end of its segment. Empty if that was not copied.
 static struct cursor copied_at(const struct rebuilder *rebuilder, file_address address)
 {
     layout_for_each_segment (segment, &rebuilder->image->layout) {
@@ -122,7 +122,7 @@ static void add_named_section(struct rebuilder *rebuilder, const char *name, GEl
     vector_push(&rebuilder->sections, section);
 }
 
-// It is cut to what was copied. Returns its index, or 0 if nothing is left.
+// The section is cut to what was copied. Returns its index, or 0 if nothing is left.
 static size_t add_section(struct rebuilder *rebuilder, const char *name, GElf_Shdr section)
 {
     struct cursor contents = copied_at(rebuilder, section.sh_addr);
@@ -159,7 +159,7 @@ static uint64_t dynamic_value(const struct rebuilder *rebuilder, struct cursor e
     return 0;
 }
 
-// glibc adds the bias to these in place, and other loaders do not.
+// glibc adds the bias to these entries in place, and other loaders do not.
 static file_address dynamic_address(const struct rebuilder *rebuilder, struct cursor entries,
                                     uint64_t tag)
 {
@@ -167,7 +167,8 @@ static file_address dynamic_address(const struct rebuilder *rebuilder, struct cu
     return value && copied_at(rebuilder, value - bias).left ? value - bias : value;
 }
 
-// Only the hash tables tell. In GNU's, the last symbol ends the chain that starts last.
+// Only the hash tables give the number of symbols. In GNU's, the last symbol ends the chain that
+// starts last.
 static uint64_t count_symbols(const struct rebuilder *rebuilder, struct cursor entries)
 {
     file_address plain = dynamic_address(rebuilder, entries, DT_HASH);

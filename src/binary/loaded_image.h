@@ -1,4 +1,4 @@
-// Makes an ELF file of what a process has loaded of one, for when the file itself cannot be had.
+// Rebuilds an ELF file from a process's memory, for when the file itself cannot be opened.
 //
 // Memory has the code, the unwind tables, the exported names and the build ID, but no sections to
 // find them by. They are found through the program headers and the dynamic segment, and given
@@ -9,7 +9,7 @@
 #include "binary/elf_layout.h"
 
 struct loaded_image {
-    int memory_fd; // Its offsets are addresses. The caller owns it.
+    int memory_fd; // A file whose offsets are addresses. The caller owns it.
     struct elf_layout layout;
     uint64_t bias;
     uint8_t build_id[MAX_BUILD_ID_SIZE];
@@ -18,7 +18,7 @@ struct loaded_image {
 
 // False unless an ELF header is loaded at `address`.
 bool loaded_image_read(int memory_fd, process_address address, struct loaded_image *ret);
-// NULL if it is too large, or not all there.
+// Returns NULL if the image is too large, or not all mapped.
 struct elf_file *loaded_image_rebuild(const struct loaded_image *image);
 
 static inline struct bytes loaded_image_build_id(const struct loaded_image *image)

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-// Whether no file backs it, so that any code in it was generated.
+// Whether no file backs the mapping, so that any code in it was generated.
 bool mapping_is_anonymous(const char *name);
 // Whether a mapping for which no ELF file was found holds generated code. A JIT compiler that may
 // not have memory both writable and executable maps a memfd twice, but a memfd that has a build ID

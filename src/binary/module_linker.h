@@ -7,9 +7,9 @@
 
 #include "binary/elf_file.h"
 
-// Not 0, which DWARF uses for code that the linker has discarded.
+// The base is not 0, which DWARF uses for code that the linker has discarded.
 #define MODULE_TEXT_BASE 0x10000
 
-// A copy of `object` in memory, with its text at MODULE_TEXT_BASE. What it imports is given made-up
+// Returns a copy of `object` in memory, with its text at MODULE_TEXT_BASE. Its imports get made-up
 // addresses with the right names. NULL if it cannot be linked.
 struct elf_file *elf_link_module(const struct elf_file *object);

@@ -107,7 +107,8 @@ void perf_map_follow(struct perf_map *map, int fd)
         map->discarding_line = false;
     }
     while ((size = file_read_part(fd, map->offset, data, sizeof(data)))) {
-        // A hole of any size costs its maker nothing, and no line has a NUL.
+        // Stops at a block of zeros: a sparse hole of any size costs its maker nothing, and no line
+        // has a NUL.
         if (size == sizeof(data) && !data[0] && !memcmp(data, data + 1, size - 1))
             return;
         perf_map_feed(map, (struct bytes){data, size});

@@ -11,10 +11,10 @@
 struct perf_map {
     struct range_tree ranges;
     struct arena symbols;
-    size_t symbol_count; // With those that have been replaced.
+    size_t symbol_count; // Includes symbols that have been replaced.
     struct buffer partial_line;
     bool discarding_line;
-    // Of the file that it follows: how much has been read, and the end of that.
+    // How much of the followed file has been read, and the last bytes read.
     uint64_t offset;
     struct buffer tail;
 };

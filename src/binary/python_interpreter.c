@@ -9,7 +9,7 @@
 struct traits {
     bool has_interpreter;
     bool is_variant;         // Free-threaded, or for debugging.
-    file_address version_at; // From 3.11 on.
+    file_address version_at; // From Python 3.11 on.
 };
 
 static void read_symbols(const struct elf_file *file, const char *table, struct traits *traits)

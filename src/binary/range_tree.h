@@ -17,5 +17,6 @@ struct range *range_tree_find(const struct range_tree *tree, uint64_t address);
 // In order. `visit` may change a range's value and object.
 void range_tree_for_each(const struct range_tree *tree,
                          void (*visit)(void *context, struct range *range), void *context);
-// Removes one piece of what lies within `range`, and gives it. False if nothing lies there.
+// Removes one piece of what lies within `range`, and returns it in `ret`. False if nothing lies
+// there.
 bool range_tree_take(struct range_tree *tree, struct range range, struct range *ret);

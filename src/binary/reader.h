@@ -9,7 +9,7 @@
 
 struct line_job;
 
-// Each takes the image, and does what the function of that name in binary.h does.
+// Each operation takes the image, and does what the function of that name in binary.h does.
 struct image_operations {
     void (*destroy)(void *image);
     uint64_t (*offset_bias)(const void *image, uint64_t offset, uint64_t size);
@@ -18,12 +18,12 @@ struct image_operations {
     bool (*read_code_around)(const void *image, file_address within, struct address_range *range,
                              struct buffer *code);
     const char *(*symbol_file)(void *image);
-    // True if it now has another debug file.
+    // Returns true if the image now has another debug file.
     bool (*download_debug_file)(void *image);
 };
 
-// Each takes the reader, and does what the function of that name in binary.h does. All but
-// `destroy` may be NULL.
+// Each operation takes the reader, and does what the function of that name in binary.h does. All
+// but `destroy` may be NULL.
 struct reader_operations {
     void (*destroy)(void *reader);
     // The image has another debug file, and has closed the one before.
@@ -39,8 +39,8 @@ struct reader_operations {
     bool (*find_rule)(void *reader, file_address address, struct stated_rule *ret);
     bool (*has_lines)(void *reader);
     bool (*has_all_lines)(void *reader);
-    // Appends results, in any order, for what the job asks. DWARF's are there already, to keep or
-    // to replace: lines/lines.c reads that for many binaries at once, in child processes.
+    // Appends results, in any order, for what the job asks. DWARF's results are there already, to
+    // keep or to replace: lines/lines.c reads DWARF for many binaries at once, in child processes.
     void (*add_lines)(void *reader, struct line_job *job);
 };
 

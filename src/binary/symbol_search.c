@@ -24,7 +24,7 @@
 struct indexed_file {
     const char *path;
     struct bytes build_id;
-    bool is_from_trace; // The user did not point to it.
+    bool is_from_trace; // Named by the trace, not by the user.
     bool is_named;      // The user gave its own path, and not a folder's.
 };
 
@@ -34,7 +34,7 @@ struct symbol_search {
     struct windows_files windows_files;
     // Every ELF file under the named directories.
     VECTOR(struct indexed_file) index;
-    struct text_vector compressed_modules; // Those that are not in it yet.
+    struct text_vector compressed_modules; // The modules that are not in the index yet.
     struct text_vector code_maps;
     struct arena arena;
 };
@@ -69,8 +69,8 @@ static bool starts_as_windows_file(const char *path)
     return is_pe(start) || is_pdb(start);
 }
 
-// A file that is only named like one is listed too, so that a warning can say what is wrong with
-// it.
+// A file that is only named like a Windows file is listed too, so that a warning can say what is
+// wrong with it.
 static bool index_windows_file(struct symbol_search *search, const char *path, bool is_named)
 {
     const char *dot = strrchr(path_base_name(path), '.');
@@ -270,7 +270,8 @@ struct elf_file *symbol_search_by_build_id(struct symbol_search *search, struct 
     return best;
 }
 
-// 0 if they have different names. A name with more after it, as in app.debug, counts the least.
+// Scores how alike two paths end, or returns 0 if their names differ. A name with more after it, as
+// in app.debug, counts the least.
 static unsigned likeness(const char *candidate, const char *path)
 {
     const char *name = path_base_name(path), *other = path_base_name(candidate);

@@ -31,24 +31,24 @@ MUST_CHECK struct error *symbol_search_create(const struct symbol_options *optio
 void symbol_search_destroy(struct symbol_search *search);
 DEFINE_DESTROYP(symbol_search)
 
-// Adds the file in which a trace says that symbols were found. Only a real, absolute path counts:
-// any other would let a trace name a file that was unpacked beside it.
+// Adds the file in which a trace says that symbols were found. Only a canonical, absolute path is
+// accepted: any other would let a trace name a file that was unpacked beside it.
 void symbol_search_add_recorded(struct symbol_search *search, const char *path);
 
-// The files that may name generated code: those that were named, and the perf maps and jitdumps
-// under the directories that were.
+// Returns the files that may name generated code: the files that the user named, and the perf maps
+// and jitdumps under the directories that the user named.
 const struct text_vector *symbol_search_code_maps(const struct symbol_search *search);
 
 // A file that may be a Windows image or a PDB.
 struct windows_file {
     const char *path;
-    bool is_named; // By its own path, so its name need not be the one that is wanted.
+    bool is_named; // The user gave its path, so its name need not match the wanted one.
 };
 
 struct windows_files VECTOR_OF(struct windows_file);
 
 const struct windows_files *symbol_search_windows_files(const struct symbol_search *search);
-// NULL unless some were requested.
+// Returns NULL unless symbol servers were requested.
 struct symbol_servers *symbol_search_servers(const struct symbol_search *search);
 
 // Unpacking a kernel's thousands of compressed modules would take long, so the search knows only

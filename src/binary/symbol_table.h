@@ -18,8 +18,8 @@ struct symbol {
     const char *name; // As the linker has it; NULL if only the bounds are known.
     uint32_t size;
     uint8_t binding;
-    bool size_is_limit; // The real size is unknown: it ends at the next symbol, or here.
-    bool is_resolver;   // Of an indirect function: it returns the one that is to be called.
+    bool size_is_limit; // The real size is unknown, and `size` is an upper bound.
+    bool is_resolver;   // An ifunc resolver: it returns the function to call.
 };
 
 struct symbol_list VECTOR_OF(struct symbol);
@@ -27,7 +27,7 @@ struct symbol_list VECTOR_OF(struct symbol);
 // A zeroed table is empty.
 struct symbol_table {
     VECTOR(struct symbol) symbols;
-    VECTOR(struct symbol) aliases; // Those that lost to another at their address, in order.
+    VECTOR(struct symbol) aliases; // Symbols that lost to another at their address, in order.
     // Where to start searching: for each stretch of 2^shift bytes, how many symbols lie before it.
     struct id_vector index;
     unsigned shift;

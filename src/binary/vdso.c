@@ -23,7 +23,7 @@ struct elf_file *vdso_open_own(void)
 #ifdef __x86_64__
 #include <asm/prctl.h>
 
-// The first mapping of this process whose name starts so; empty if there is none.
+// The first mapping of this process whose name starts with `name`; empty if there is none.
 static struct bytes find_own_mapping(const char *name)
 {
     AUTO_VECTOR struct buffer maps = {0};
@@ -50,8 +50,8 @@ static void write_32_bit_vdso(int fd)
     file_write_all(fd, found.data, found.size);
 }
 
-// A child exchanges its own vdso for that one. Unlike reading a 32-bit process's memory, this needs
-// no permission, and works after that process has gone.
+// A child exchanges its own vdso for the 32-bit one. Unlike reading a 32-bit process's memory, this
+// needs no permission, and works after that process has gone.
 struct elf_file *vdso_open_32_bit(void)
 {
     AUTO_CLOSE int fd = memfd_create("vdso", MFD_CLOEXEC);

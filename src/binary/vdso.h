@@ -3,6 +3,6 @@
 
 #include "binary/elf_file.h"
 
-// These return NULL if the kernel has none, or does not give it.
+// These return NULL if the kernel has no such vdso, or it cannot be read.
 struct elf_file *vdso_open_own(void);
 struct elf_file *vdso_open_32_bit(void);

@@ -7,8 +7,8 @@
 
 struct cadence {
     uint64_t start_ns, interval_ns;
-    uint64_t tick;   // The one to wait for, less 1.
-    uint64_t missed; // Those that were passed over.
+    uint64_t tick;   // The number of the next tick, less 1.
+    uint64_t missed; // The ticks that were skipped.
 };
 
 static inline uint64_t cadence_next_ns(const struct cadence *cadence)
@@ -16,8 +16,8 @@ static inline uint64_t cadence_next_ns(const struct cadence *cadence)
     return cadence->start_ns + (cadence->tick + 1) * cadence->interval_ns;
 }
 
-// For the work of a tick that began at `time_ns`. If that was very late, ticks are passed over
-// rather than caught up with, as a rate over a sliver of time would be a spike.
+// Call this after the work of a tick that began at `time_ns`. If that was very late, ticks are
+// skipped and not made up, as a rate over a sliver of time would be a spike.
 static inline void cadence_advance(struct cadence *cadence, uint64_t time_ns)
 {
     uint64_t nearest =

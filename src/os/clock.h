@@ -5,7 +5,8 @@
 
 #include "base/numbers.h"
 
-// Unlike CLOCK_MONOTONIC it is never slewed, so it stays a linear function of the cycle counter.
+// Unlike CLOCK_MONOTONIC this clock is never slewed, so it stays a linear function of the cycle
+// counter.
 #define TRACE_CLOCK CLOCK_MONOTONIC_RAW
 
 static inline uint64_t timespec_ns(struct timespec time)

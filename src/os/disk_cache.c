@@ -11,17 +11,17 @@
 
 #include "os/file.h"
 
-// Nothing else is ever removed from the folder, which the user may have chosen.
+// Only files with this suffix are ever removed from the folder, which the user may have chosen.
 #define ENTRY_SUFFIX ".kerntide-cache"
 #define DOWNLOADS_FOLDER "downloads"
-// A disk with less is left to the trace.
+// Nothing is cached on a disk with less free space, which the trace may need.
 #define MIN_FREE_SPACE (4 * DISK_CACHE_MAX_SIZE)
 
 struct entry_header {
     XXH128_hash_t key, contents;
 };
 
-// Not in the home folder, which sudo may pass on to root and other machines may share.
+// The cache is not in the home folder, which sudo may pass on to root and other machines may share.
 static char *directory_path(void)
 {
     const char *chosen = secure_getenv(DISK_CACHE_DIRECTORY_VARIABLE);

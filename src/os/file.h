@@ -31,7 +31,7 @@ int file_open_regular(int directory_fd, const char *path, int flags);
 
 // Appends what is left of the file to `contents`.
 int file_read_rest(int fd, struct buffer *contents);
-// The same, but EFBIG once `contents` is past `max_size`.
+// Like file_read_rest, but returns EFBIG once `contents` is past `max_size`.
 int file_read_limited(int fd, size_t max_size, struct buffer *contents);
 // Replaces `contents` with the file at the formatted path.
 PRINTF_LIKE(2) int file_read(struct buffer *contents, const char *path_format, ...);
@@ -55,5 +55,5 @@ int file_write_all(int fd, const void *data, size_t size);
 char *file_find_program(const char *name);
 // An anonymous file that holds `contents`, or -1.
 int file_from_memory(const char *name, struct bytes contents);
-// A name for an open file, even one that has none.
+// Returns a path that opens `fd` again, even if its file has no name.
 struct short_text descriptor_path(int fd);

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "os/library.h"
 
-// It brings libstdc++, which would slow the start of every command.
+// uchardet is loaded on request, because its libstdc++ would slow the start of every command.
 #define LIBRARY_NAME "libuchardet.so.0"
 #define SAMPLE_SIZE (16 * KIB)
 #define WESTERN "WINDOWS-1252"
@@ -52,7 +52,7 @@ static unsigned line_after(const uint8_t *text, size_t size)
     return line;
 }
 
-// With `ret_offset` it stops at the first flaw, and says where that is.
+// With `ret_offset`, stops at the first invalid byte, and gives its offset.
 static struct error *convert(struct bytes saved, struct decoding *decoding, struct buffer *out,
                              size_t *ret_offset)
 {
@@ -67,7 +67,7 @@ static struct error *convert(struct bytes saved, struct decoding *decoding, stru
     char *next = (char *)saved.data;
     out->count = 0;
     decoding->has_flaw = decoding->is_cut = false;
-    // A last call without input gives up a letter that was waiting for an accent.
+    // A last call without input flushes a letter that was waiting for an accent.
     size_t left = saved.size;
     for (bool is_last = false; !is_last;) {
         is_last = !left;
@@ -94,7 +94,8 @@ static struct error *convert(struct bytes saved, struct decoding *decoding, stru
     return NULL;
 }
 
-// Files that were joined have a mark at each seam, and one that outlived a crash ends in zeros.
+// Files that were joined have a byte order mark at each seam, and a file that outlived a crash ends
+// in zeros.
 static void tidy(struct buffer *text, struct decoding *decoding)
 {
     const uint8_t *next = (const uint8_t *)buffer_text(text), *end = next + text->count;
@@ -165,7 +166,8 @@ static struct error *guess(struct bytes sample, struct decoding *decoding)
 struct error *saved_text_decode(struct bytes saved, const char *encoding, struct buffer *ret,
                                 struct decoding *ret_decoding)
 {
-    // Text in a code page gets appended to this mark, which uchardet would take at its word.
+    // Skips a UTF-8 byte order mark. Text in a code page is sometimes appended to one, and uchardet
+    // would believe the mark.
     const size_t mark_size = strlen(BYTE_ORDER_MARK);
     if (saved.size >= mark_size && memcmp(saved.data, BYTE_ORDER_MARK, mark_size) == 0)
         saved = (struct bytes){saved.data + mark_size, saved.size - mark_size};

@@ -7,10 +7,10 @@
 struct decoding {
     char encoding[48];
     bool is_guess;      // Nothing in the file states it, so the user should be told.
-    bool has_flaw;      // Bytes that are not text in it have become U+FFFD.
+    bool has_flaw;      // Invalid bytes were replaced with U+FFFD.
     bool is_cut;        // The file ends within a character, which is dropped.
-    unsigned odd_line;  // The first with one of these three, from 1.
-    unsigned zero_line; // The first that had a zero, or 0.
+    unsigned odd_line;  // The first line, from 1, with one of those three.
+    unsigned zero_line; // The first line that had a zero byte, or 0.
 };
 
 // Replaces `ret` with `saved` in UTF-8, with \n for every line ending, and without a byte order

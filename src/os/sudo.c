@@ -59,7 +59,7 @@ static int enter(int folder_fd, const char *name, unsigned *links)
         errno = S_ISLNK(link.st_mode) ? ELOOP : ENOTDIR;
         return -1;
     }
-    // Those of /proc, such as a process's root, do not lead where their text says.
+    // The links of /proc, such as a process's root, do not lead where their text says.
     struct statfs filesystem;
     if (fstatfs(folder_fd, &filesystem) == 0 && filesystem.f_type == PROC_SUPER_MAGIC)
         return openat(folder_fd, name, FOLDER_FLAGS);
@@ -93,7 +93,7 @@ int pinned_path_init(struct pinned_path *pinned, const char *path)
     pinned->folder_fd = walk(AT_FDCWD, folder, &(unsigned){0});
     if (pinned->folder_fd < 0)
         return errno;
-    // Without /proc, the way has only been checked.
+    // Without /proc, the path has been checked, but is not pinned.
     if (access("/proc/self/fd", F_OK) == 0) {
         free(pinned->path);
         pinned->path = text_format("/proc/self/fd/%d/%s", pinned->folder_fd, name);

@@ -1,4 +1,4 @@
-// Files for what is too large for memory. They are private and have no name, so none is left
+// Files for what is too large for memory. The files are private and have no name, so none is left
 // behind.
 #pragma once
 
@@ -8,5 +8,5 @@
 const char *temporary_folder(void);
 // Returns -1 and sets errno if it fails.
 int temporary_file_open(void);
-// For a failure to make or fill one.
+// Describes a failure to create or fill a temporary file.
 RETURNS_ERROR struct error *temporary_file_failure(int number);

@@ -121,7 +121,7 @@ void thread_pool_run(struct thread_pool *pool, size_t count, enum item_cost cost
 
     work(pool, 0);
 
-    // One that has not been scheduled yet is not waited for.
+    // A thread that has not been scheduled yet is not waited for.
     pthread_mutex_lock(&pool->lock);
     pool->wanted = 0;
     while (pool->working)

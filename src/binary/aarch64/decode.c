@@ -8,7 +8,7 @@ static struct flow direct(enum flow_kind kind, file_address address, int64_t ins
     return (struct flow){kind, true, address + (uint64_t)(instructions * INSTRUCTION_SIZE)};
 }
 
-// br, blr and ret, with or without authentication.
+// Decodes br, blr and ret, with or without authentication.
 static struct flow indirect(uint32_t word)
 {
     static const enum flow_kind kinds[8] = {FLOW_JUMP, FLOW_CALL, FLOW_RETURN,

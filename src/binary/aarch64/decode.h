@@ -1,5 +1,5 @@
-// What recording needs to know of A64 instructions. That is little, and their fields are at fixed
-// places, so no library is loaded for it.
+// What recording needs to know of A64 instructions. The few fields are at fixed bit positions, so
+// recording loads no disassembler.
 #pragma once
 
 #include "binary/architecture.h"
@@ -47,8 +47,8 @@ enum flow_kind {
 struct flow {
     enum flow_kind kind;
     bool is_direct;
-    file_address target; // If it is direct.
-    unsigned through;    // Otherwise, the register that has the target.
+    file_address target; // For a direct branch.
+    unsigned through;    // For an indirect branch, the register that holds the target.
 };
 
 struct flow aarch64_flow(uint32_t word, file_address address);

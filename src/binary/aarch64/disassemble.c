@@ -49,7 +49,7 @@ static bool describe(const struct capstone *capstone, uint32_t word, file_addres
     return true;
 }
 
-// The bytes that an instruction loads as a constant from among the code; or none.
+// Returns the bytes that an instruction loads as a constant from among the code; or none.
 static struct address_range literal_of(uint32_t word, file_address address)
 {
     static const uint8_t sizes[2][4] = {{4, 8, 4, 0}, {4, 8, 16, 0}};

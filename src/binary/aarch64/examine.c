@@ -1,7 +1,7 @@
 #include "binary/aarch64/decode.h"
 #include "binary/aarch64/frame_state.h"
 
-#define ARGUMENT_REGISTERS 16 // Go's. C has half as many.
+#define ARGUMENT_REGISTERS 16 // Go uses 16, and C half as many.
 
 static bool is_literal_or_address(uint32_t word)
 {

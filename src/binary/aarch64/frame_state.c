@@ -2,7 +2,7 @@
 
 #include "binary/aarch64/decode.h"
 
-// Most instructions mean this by register 31, not the stack pointer.
+// In most instructions, register 31 is the zero register, not the stack pointer.
 #define ZERO_REGISTER 31
 
 static const struct frame_value unknown;
@@ -66,7 +66,7 @@ static void store(struct frame_state *state, unsigned number, struct frame_value
         state->stores[state->store_count++] = (struct frame_store){place, value};
 }
 
-// As the two bits that choose it are coded.
+// The values are the instruction's two indexing bits.
 enum indexing {
     POST_INDEX = 1,
     PLAIN_OFFSET,
@@ -116,7 +116,7 @@ static void transfer(struct frame_state *state, uint32_t word, struct access acc
         (access.loads ? load : store)(state, field(word, 10, 5), plus(place, 8));
 }
 
-// The instructions that can write the stack pointer. False for any other.
+// Applies the instructions that can write the stack pointer. Returns false for any other.
 static bool adjust(struct frame_state *state, uint32_t word)
 {
     struct frame_value *target = &state->registers[field(word, 0, 5)];

@@ -21,7 +21,7 @@ struct frame_value {
 
 struct frame_state {
     struct frame_value registers[AARCH64_REGISTER_COUNT];
-    // Where the run has put registers that belong to the caller.
+    // Where the instructions have saved the caller's registers.
     struct frame_store {
         struct frame_value place, value;
     } stores[MAX_STORES];
@@ -29,12 +29,12 @@ struct frame_state {
 };
 
 void frame_state_init(struct frame_state *state);
-// For an instruction that does not branch.
+// Applies an instruction that does not branch.
 void frame_state_execute(struct frame_state *state, uint32_t word);
-// For one that calls a function.
+// Applies a function call.
 void frame_state_call(struct frame_state *state);
 
-// Whether it is what register `number` had at the start.
+// Whether `value` is what register `number` held at the start.
 static inline bool frame_value_is_original(struct frame_value value, unsigned number)
 {
     return value.kind == VALUE_SUM && value.base == number && !value.offset;

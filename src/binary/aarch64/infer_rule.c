@@ -34,8 +34,8 @@ static bool is_frame_base(struct frame_value value)
     return value.kind == VALUE_SUM && (value.base == AARCH64_SP || value.base == AARCH64_FP);
 }
 
-// The rule at the start of a path, from the state in which it leaves for the address in register
-// `link`.
+// Derives the rule at the start of a path from its final state, in which it returns to the address
+// in register `link`.
 static bool rule_from_exit(const struct frame_state *state, unsigned link, struct unwind_rule *ret)
 {
     struct frame_value cfa = state->registers[AARCH64_SP];
@@ -51,7 +51,7 @@ static bool rule_from_exit(const struct frame_state *state, unsigned link, struc
     return saved || frame_value_is_original(state->registers[link], AARCH64_LR);
 }
 
-// Whether a jump that cannot be followed is a tail call. One through any other register than the
+// Whether a jump that cannot be followed is a tail call. A jump through any register other than the
 // linker's may be a switch, unless the frame has been taken down first.
 static bool is_tail_call(const struct path *path, struct flow flow)
 {
@@ -163,7 +163,7 @@ static bool run_prologue(struct code_window function, file_address address,
     return true;
 }
 
-// The rule after a prologue, by way of register `base`.
+// Derives the rule after a prologue, based on register `base`.
 static bool rule_from_entry(const struct frame_state *state, unsigned base, struct unwind_rule *ret)
 {
     struct frame_value frame = state->registers[base];
@@ -215,7 +215,8 @@ static bool grows_stack(uint32_t word)
     return sp.kind == VALUE_SUM && sp.base == AARCH64_SP && sp.offset < 0;
 }
 
-// A function saves its link register before it calls, so the nearest prologue that does is its own.
+// A function saves its link register before it calls, so the nearest prologue that does so is its
+// own.
 static bool rule_from_nearest_prologue(struct code_window code, file_address return_address,
                                        struct unwind_rule *ret)
 {
@@ -259,7 +260,7 @@ bool aarch64_infer_rule(struct code_window code, bool whole_function, file_addre
     }
     if (finding == FOUND_TAIL_CALL)
         return true;
-    // A function that never returns can still show how it began.
+    // A function that never returns still has a prologue to derive the rule from.
     return finding == FOUND_NO_WAY_OUT && rule_from_prologue(&state, after_call, ret);
 }
 

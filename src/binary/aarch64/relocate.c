@@ -22,7 +22,7 @@ static uint32_t with_page_offset(uint32_t word, uint64_t address, unsigned scale
     return with_field(word, 10, 12, address % (1 << PAGE_BITS) >> scale_bits);
 }
 
-// 0 for a type that we leave alone.
+// Returns 0 for a relocation type that we leave alone.
 static uint32_t patch(unsigned type, file_address place, uint32_t word, uint64_t target)
 {
     uint64_t instructions = (target - place) / INSTRUCTION_SIZE;

@@ -1,6 +1,6 @@
 // A signal handler returns to two instructions that ask the kernel for rt_sigreturn. Since Linux
-// 5.8 those in the vDSO have no CFI, and unwinders are expected to know them by sight. Some C
-// libraries have a copy of their own.
+// 5.8 those in the vDSO have no CFI, and unwinders are expected to recognise the instructions. Some
+// C libraries have a copy of their own.
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 

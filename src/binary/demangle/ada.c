@@ -4,7 +4,8 @@
 
 #define MAIN_PREFIX "_ada_"
 
-// For what libiberty does not know: letters beyond ASCII, and subprograms that the compiler made.
+// Handles what libiberty does not know: letters beyond ASCII, and subprograms that the compiler
+// made.
 static void append_path(const char *path, struct buffer *out)
 {
     for (const char *next = path; *next;) {

@@ -33,7 +33,8 @@ void *__wrap_xmalloc(size_t size)
 
 static char *demangle_within_budget(const char *symbol, size_t size)
 {
-    // With room to spare, for a parser that steps over a byte which has been erased since.
+    // The copy has spare room, because the parser may step over a byte that has been erased
+    // meanwhile.
     AUTO_FREE char *copy = memcpy(allocate(2 * size + 1, 1), symbol, size);
     reading = (__typeof__(reading)){copy, size};
     char *text = dlang_demangle(copy, 0);

@@ -7,7 +7,8 @@ struct limited_output {
     jmp_buf full;
 };
 
-// Back-references can double the output with every few bytes, and a callback cannot say stop.
+// Back-references can double the output with every few bytes, and a callback has no way to stop the
+// demangler.
 static void take_output(const char *piece, size_t size, void *context)
 {
     struct limited_output *output = context;

@@ -1,4 +1,4 @@
-// What each language's demangler is, and the pieces that they share.
+// The interface of a language's demangler, and the helpers that demanglers share.
 #pragma once
 
 #include "base/cleanup.h"
@@ -12,11 +12,11 @@
 
 struct demangled {
     struct buffer name;
-    struct buffer signature; // Empty if nothing more tells it from others of that name.
+    struct buffer signature; // Empty if it would add nothing to the name.
 };
 
-// False if the symbol is not of its language, and then `ret` may hold anything. It asks `marks`
-// last, since the first answer takes a search.
+// A demangler returns false if the symbol is not of its language, and `ret` is then undefined. It
+// should consult `marks` last, since the first lookup searches the string tables.
 typedef bool demangler(const char *symbol, struct language_marks *marks, struct demangled *ret);
 
 demangler demangle_ada, demangle_cpp, demangle_d, demangle_fortran, demangle_gccgo,
@@ -27,11 +27,12 @@ demangler demangle_ada, demangle_cpp, demangle_d, demangle_fortran, demangle_gcc
 typedef int streaming_demangler(const char *symbol, int options,
                                 void (*take)(const char *, size_t, void *), void *context);
 
-// False if it refuses, or as soon as its output passes MAX_DEMANGLED_SIZE.
+// Returns false if `demangle` rejects the symbol, or as soon as its output passes
+// MAX_DEMANGLED_SIZE.
 bool demangle_within_limit(streaming_demangler *demangle, const char *symbol, int options,
                            struct buffer *out);
-// Steps over `digits` hexadecimal digits, and appends that code point as UTF-8. False if they are
-// none, or too large.
+// Steps over `digits` hexadecimal digits, and appends that code point as UTF-8. False if the digits
+// are invalid or the value is too large.
 bool take_code_point(const char **text, size_t digits, struct buffer *out);
 
 static inline bool consists_of(const char *text, const char *characters)

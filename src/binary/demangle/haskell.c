@@ -32,7 +32,7 @@ static bool take_escape(const char **text, struct buffer *out)
     return true;
 }
 
-// Up to and past the underscore that ends the part.
+// Consumes a part, including the underscore that ends it.
 static bool take_part(const char **text, struct buffer *out)
 {
     while (is_one_of(**text, LOWER_CASE UPPER_CASE DIGITS)) {
@@ -44,7 +44,8 @@ static bool take_part(const char **text, struct buffer *out)
     return *(*text)++ == '_';
 }
 
-// Which of a closure's entry points it is. 0 if the symbol is none.
+// Returns the length of the suffix that says which of a closure's entry points this is, or 0 if
+// there is none.
 static size_t kind_size(const char *symbol)
 {
     static const char *const kinds[] = {"_con_info", "_con_entry", "_info", "_entry", "_slow"};

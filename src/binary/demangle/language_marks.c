@@ -7,7 +7,8 @@
 
 #define CLASS_PREFIX "__objc_class_name_"
 
-// What every program of the language defines or calls, and then what its libraries do.
+// For each language, a symbol that every program defines or calls, and then one that its libraries
+// do.
 static const char *const runtime_names[][2] = {
     [LANGUAGE_ADA] = {"__gnat_"},
     [LANGUAGE_GCCGO] = {"__go_init_main", "..types"},

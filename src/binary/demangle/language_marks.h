@@ -17,25 +17,25 @@ enum language {
     LANGUAGE_OCAML,
 };
 
-// A zeroed one shows no language.
+// A zeroed struct shows no language.
 struct language_marks {
     VECTOR(struct bytes) string_tables;
     unsigned searched, found; // A bit for each language.
-    struct id_map units;      // By language and the hash of their names.
+    struct id_map units;      // Keyed by language and the hash of the unit's name.
 };
 
 // `names` are terminated strings, and must outlive `marks`.
 void language_marks_add(struct language_marks *marks, struct bytes names);
 void language_marks_deinit(struct language_marks *marks);
 
-// For these two, `marks` may be NULL.
+// In the next two functions, `marks` may be NULL.
 bool language_marks_show(struct language_marks *marks, enum language language);
-// Whether the binary has that root unit of Ada, or that class of Objective-C. It tells their
-// functions from those of C in the same binary.
+// Whether the binary has that root unit of Ada, or that class of Objective-C. This distinguishes
+// their functions from C functions in the same binary.
 bool language_marks_have_unit(struct language_marks *marks, enum language language,
                               const char *name, size_t size);
 
-// Of `parent` in `parent__child__name`.
+// Returns the length of `parent` in `parent__child__name`.
 static inline size_t ada_root_size(const char *path)
 {
     const char *end = strstr(path, "__");

@@ -1,5 +1,5 @@
 // GNU libiberty's demanglers.
 #pragma once
 
-#define HAVE_DECL_BASENAME 1 // Or libiberty declares its own.
+#define HAVE_DECL_BASENAME 1 // Stops libiberty from declaring its own basename.
 #include <libiberty/demangle.h>

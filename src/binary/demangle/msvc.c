@@ -42,7 +42,8 @@ const char *msvc_list(struct msvc_parser *parser, const char *list, const char *
     return !*item ? list : list ? msvc_format(parser, "%s, %s", list, item) : item;
 }
 
-// A digit is one more than itself. Other numbers are hexadecimal, in the letters from A to P.
+// A decimal digit stands for its value plus 1. Other numbers are hexadecimal, in the letters from A
+// to P.
 int64_t msvc_number(struct msvc_parser *parser)
 {
     bool is_negative = msvc_take(parser, "?");

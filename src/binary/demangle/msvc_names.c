@@ -153,7 +153,7 @@ static const char *read_value(struct msvc_parser *parser)
                                offsets);
 }
 
-// Empty for what only marks a pack.
+// Returns an empty text for a marker of a parameter pack.
 static const char *read_argument(struct msvc_parser *parser)
 {
     if (msvc_take(parser, "$S") || msvc_take(parser, "$$V") || msvc_take(parser, "$$$V") ||
@@ -171,7 +171,7 @@ static const char *read_argument(struct msvc_parser *parser)
 
 static struct leaf read_leaf(struct msvc_parser *parser);
 
-// It has back references of its own.
+// A template has its own table of back references.
 static struct leaf read_template(struct msvc_parser *parser)
 {
     if (!msvc_descend(parser))
@@ -229,7 +229,7 @@ static const char *read_scope(struct msvc_parser *parser)
     return msvc_format(parser, "`%s'::`%" PRId64 "'", msvc_symbol(parser).name, number);
 }
 
-// Each is followed by "::". `*ret_innermost` stays as it is if there are none.
+// Each scope is followed by "::". `*ret_innermost` stays as it is if there are none.
 static const char *read_scopes(struct msvc_parser *parser, const char **ret_innermost)
 {
     const char *scopes = "";
@@ -250,7 +250,7 @@ const char *msvc_type_name(struct msvc_parser *parser)
 // What follows a name.
 struct encoding {
     struct msvc_function function;
-    const char *thunk; // How it adjusts `this`; or else empty.
+    const char *thunk; // How a thunk adjusts `this`; otherwise empty.
 };
 
 static const char *read_thunk(struct msvc_parser *parser, const char *kind, size_t offsets)
@@ -310,7 +310,8 @@ static struct msvc_symbol read_declaration(struct msvc_parser *parser)
                                 encoding.function.parameters};
 }
 
-// The function that makes or destroys a static variable. That is a whole symbol, or only a name.
+// Reads the initialiser or destructor of a static variable. The variable is given as a whole
+// symbol, or only as a name.
 static struct msvc_symbol read_initializer(struct msvc_parser *parser, const char *role)
 {
     bool is_symbol = *parser->next == '?' && parser->next[1] != '$';

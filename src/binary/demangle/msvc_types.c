@@ -39,13 +39,13 @@ static const char *const qualifiers[] = {"", " const", " volatile", " const vola
 
 static struct msvc_type read_type(struct msvc_parser *parser);
 
-// __ptr64, __restrict and __unaligned, which no one overloads by.
+// Skips __ptr64, __restrict and __unaligned, which do not distinguish overloads in practice.
 static void skip_pointer_modifiers(struct msvc_parser *parser)
 {
     parser->next += strspn(parser->next, "EIF");
 }
 
-// `*ret_class` is set if they are those of a member.
+// `*ret_class` is set if the qualifiers are a member's.
 static const char *read_qualifiers(struct msvc_parser *parser, const char **ret_class)
 {
     skip_pointer_modifiers(parser);
@@ -63,7 +63,7 @@ const char *msvc_qualifiers(struct msvc_parser *parser)
 static struct msvc_type read_qualified(struct msvc_parser *parser, const char *qualifier)
 {
     struct msvc_type type = read_type(parser);
-    // A pointer that is pointed to says again what it is.
+    // A pointer to a pointer repeats the inner pointer's qualifiers.
     if (!text_ends_with(type.left, qualifier))
         type.left = msvc_format(parser, "%s%s", type.left, qualifier);
     return type;

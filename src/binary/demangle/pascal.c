@@ -6,7 +6,8 @@
 #define AFTER_CLASS "_$_"
 #define BEFORE_NAME "_$$_"
 
-// Up to the types of its parameters or of a generic's arguments, which follow a $.
+// Appends the identifier up to the types of its parameters or of a generic's arguments, which
+// follow a $.
 static const char *append_identifier(const char *text, struct buffer *out)
 {
     size_t size = strcspn(text, "$");

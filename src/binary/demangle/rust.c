@@ -4,7 +4,8 @@
 
 #define HASH_SIZE 16
 
-// Where the suffix starts, or NULL if it is no legacy symbol. Its path has dots of its own.
+// Returns where the suffix starts, or NULL if this is not a legacy symbol. A legacy path has dots
+// of its own.
 static const char *legacy_end(const char *symbol)
 {
     const char *hash = text_starts_with(symbol, "_ZN") ? symbol : NULL;

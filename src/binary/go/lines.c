@@ -4,7 +4,7 @@
 
 #define MAX_INLINE_DEPTH 1000
 
-// The lists of one function at a time. Queries are sorted, so each is decoded once.
+// The decoded lists of one function at a time. Queries are sorted, so each is decoded once.
 struct positions {
     const struct go_module *module;
     struct go_function function;
@@ -50,7 +50,7 @@ static struct line_start position_at(const struct positions *positions, file_add
                             : (struct line_start){address, ""};
 }
 
-// False if the inline tree makes no sense. A call comes after its caller there.
+// Returns false if the inline tree is invalid. In a valid tree, a call comes after its caller.
 static bool add_levels(const struct positions *positions, size_t address_index,
                        struct line_job *job)
 {

@@ -4,6 +4,6 @@
 #include "binary/go/module.h"
 #include "binary/lines/lines.h"
 
-// Answers for Go's functions, in place of what DWARF said of them: it spells generic functions in
-// another way, and a program is to have the same names with it and without.
+// Answers the query for Go's functions, replacing DWARF's answers. DWARF spells generic functions
+// differently, and a program must have the same names with and without it.
 void go_add_lines(const struct go_module *module, struct line_job *job);

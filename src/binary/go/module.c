@@ -68,7 +68,8 @@ static struct error *read_header(const struct elf_file *file, file_address addre
     return go_header_parse(buffer_bytes(&bytes), ret);
 }
 
-// It begins with the address of the header, and six full slices of what follows the header.
+// `moduledata` begins with the address of the header, and six full slices of what follows the
+// header.
 static bool read_module_data(struct cursor cursor, size_t word_size, uint64_t *words)
 {
     words[WORD_HEADER] = cursor_integer(&cursor, word_size);
@@ -111,7 +112,7 @@ static struct error *check_header(const struct elf_file *file, const uint64_t *w
 struct search {
     const struct elf_file *file;
     unsigned candidates;
-    struct error *refusal; // Of the first candidate.
+    struct error *refusal; // Why the first candidate was refused.
     uint64_t words[WORD_COUNT];
 };
 

@@ -8,13 +8,13 @@
 #include "binary/elf_file.h"
 #include "binary/go/pclntab.h"
 
-// A zeroed one has no functions.
+// A zeroed module has no functions.
 struct go_module {
     const struct elf_file *file;
-    bool is_go;  // Even if its table cannot be read.
-    bool is_all; // The file has no code but the table's, as without cgo.
+    bool is_go;  // True even if the table cannot be read.
+    bool is_all; // The table covers all of the file's code, as without cgo.
     struct go_table table;
-    file_address function_data; // What inline trees count from.
+    file_address function_data; // The base of the offsets of inline trees.
     struct buffer storage;
 };
 

@@ -83,7 +83,7 @@ static file_address start_of(const struct go_table *table, size_t index)
     return table->text + integer_at(table->functions, 2 * index * size, size);
 }
 
-// Fills all but the name. False if the entry is not whole, or is not the one that the index says.
+// Fills all but the name. False if the entry is incomplete, or does not match the index.
 static bool parse_function(const struct go_table *table, size_t index, struct go_function *ret,
                            uint32_t *ret_name)
 {

@@ -10,7 +10,7 @@
 #define GO_MAX_NAME_SIZE (64 * KIB)
 #define GO_DAMAGED "its Go function table is damaged"
 
-// Each is named for the first release that wrote it.
+// Each format is named for the first release that wrote it.
 enum go_format {
     GO_1_16,
     GO_1_18,
@@ -27,7 +27,7 @@ struct go_header {
 struct go_table {
     struct go_header header;
     struct bytes names, units, files, values, functions;
-    file_address text; // What functions' addresses count from.
+    file_address text; // The base of the functions' addresses.
 };
 
 enum go_function_flags {
@@ -56,7 +56,8 @@ struct go_runs VECTOR_OF(struct go_run);
 
 struct go_inlined_call {
     const char *name;
-    uint32_t call_offset; // Of an instruction that has the call's position, in the outer function.
+    // The offset, in the outer function, of an instruction that has the call's source position.
+    uint32_t call_offset;
 };
 
 MUST_CHECK struct error *go_header_parse(struct bytes bytes, struct go_header *ret);

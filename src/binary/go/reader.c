@@ -12,7 +12,8 @@ struct go_reader {
     bool loaded, overwritten;
     const char *problem;
     struct go_module module;
-    // Of the functions that have been asked for. Each keeps its address, which is its identity.
+    // The frames of the functions that have been asked for. A frame never moves, since its symbol's
+    // address is its identity.
     VECTOR(struct go_frame *) frames;
     struct id_map frame_numbers;
     struct arena arena;
@@ -38,7 +39,7 @@ static struct go_reader *loaded(void *context)
     reader->loaded = true;
     const struct elf_file *file = binary_code_file(reader->binary);
     reader->problem = arena_take_message(&reader->arena, go_module_init(&reader->module, file));
-    // The table is in memory now, so if the file is still as it was, it is the right one's.
+    // The table is in memory now. If the file is unchanged, it is the right binary's.
     reader->overwritten = reader->module.is_go && elf_file_changed(file);
     if (reader->overwritten || reader->problem)
         go_module_deinit(&reader->module);
@@ -75,7 +76,7 @@ static const struct symbol *find_function(void *context, file_address address)
     return frame && address - frame->symbol.address < frame->symbol.size ? &frame->symbol : NULL;
 }
 
-// Each size has the padding in it.
+// Each function's size includes its padding.
 static void list_functions(void *context, struct symbol_list *ret)
 {
     const struct go_table *table = &loaded(context)->module.table;

@@ -4,7 +4,7 @@
 
 #include "binary/binary.h"
 
-// For an ELF image, before its other readers.
+// Adds the reader to an ELF binary. Call this before adding its other readers.
 void binary_add_go_reader(struct binary *binary);
 bool binary_is_go(struct binary *binary);
 // Why a Go binary's tables cannot be used, or NULL. It lives as long as the binary.

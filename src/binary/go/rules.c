@@ -13,7 +13,8 @@
 #define ARM64_INJECTED_FRAME_SIZE 16
 
 // The table does not say whether a function saves the frame pointer, and assembly need not. From Go
-// 1.21 a prologue pushes it. Before, it made the whole frame and then stored it in the top word.
+// 1.21 a prologue pushes it. Earlier, a prologue made the whole frame and then stored it in the top
+// word.
 static file_address find_x86_64_save(const struct binary *binary, file_address framed, int32_t size)
 {
     AUTO_VECTOR struct buffer code = {0};
@@ -132,7 +133,7 @@ bool go_frame_rule(const struct go_frame *frame, const struct architecture *arch
     if (!run || run->value < 0 || (uint64_t)run->value > GIB ||
         (architecture->has_link_register && text_equal(name, "crosscall2")))
         return false;
-    // The code that a signal handler returns to is no ordinary function.
+    // The code that a signal handler returns to is not an ordinary function.
     if (!text_starts_with(name, "runtime.sigreturn"))
         ret->function = (struct address_range){frame->symbol.address,
                                                frame->symbol.address + frame->symbol.size};

@@ -6,7 +6,7 @@
 
 struct go_frame {
     struct symbol symbol;
-    unsigned flags; // The function's.
+    unsigned flags; // enum go_function_flags
     struct go_runs sizes;
     // The first instruction at which the caller's frame pointer is in the frame, or 0.
     file_address frame_pointer_saved;

@@ -98,7 +98,7 @@ char *file_hunt_describe(const struct file_hunt *hunt, const char *name)
         [FAULT_DAMAGED] = "is corrupt",
         [FAULT_FORBIDDEN] = "may not be read by this user",
         [FAULT_OTHER_BUILD] = "is from another build",
-        [FAULT_NONE] = "is corrupt", // It was the right one, and failed later.
+        [FAULT_NONE] = "is corrupt", // The file was the right one, but failed later.
     };
     return text_format("%s %s", hunt->path ?: name, faults[hunt->fault]);
 }

@@ -14,7 +14,7 @@ struct debug_origin {
     struct symbol_search *search;
 };
 
-// From the least telling to the most.
+// Ordered from the least informative to the most.
 enum file_fault {
     FAULT_MISSING,
     FAULT_DAMAGED,
@@ -23,29 +23,31 @@ enum file_fault {
     FAULT_NONE,
 };
 
-// Judges a file, and keeps what it needs of the right one. The file is closed afterwards.
+// Checks a candidate file, and keeps what it needs if the file is the right one. The file is closed
+// afterwards.
 typedef enum file_fault file_judge(void *context, const struct elf_file *file);
 
-// One search. Set the first three members.
+// The state of one search. The caller sets the first three members.
 struct file_hunt {
     const struct debug_origin *origin;
     file_judge *judge;
     void *context;
-    enum file_fault fault; // The most telling so far. With FAULT_NONE, no more files are tried.
-    const char *path;      // Of the file with that fault.
+    enum file_fault fault; // The most informative fault so far. FAULT_NONE ends the search.
+    const char *path;      // The file that had that fault.
     struct string_pool tried;
 };
 
 void file_hunt_deinit(struct file_hunt *hunt);
 
-// Under the binary's root, and under our own.
+// Tries a path under the binary's root, and under our own.
 PRINTF_LIKE(2) void file_hunt_try(struct file_hunt *hunt, const char *path_format, ...);
-// Each file of that name under --symbols.
+// Tries each file of that name under --symbols.
 void file_hunt_try_symbols(struct file_hunt *hunt, const char *name);
-// Where the tool left it, which ran in `directory` if that is not NULL; from the folders of the
-// binary and its debug file, and those above; and by its name under --symbols.
+// Tries where the compiler left the file (relative to `directory`, unless that is NULL), then the
+// folders of the binary and its debug file and their parents, and then --symbols.
 void file_hunt_try_name(struct file_hunt *hunt, const char *directory, const char *name);
-// Such as "/src/a.dwo is missing". `name` is for one that was not found. The caller frees it.
+// Describes the failure, such as "/src/a.dwo is missing". `name` is used if no file was found. The
+// caller frees the text.
 char *file_hunt_describe(const struct file_hunt *hunt, const char *name);
 
 // The path of the debug file, with links resolved. The caller frees it.

@@ -7,8 +7,8 @@
 #define MAX_REFERENCES 16
 #define MAX_FALSE_ENDS 8
 
-// gcc 12 starts an inlined call's list with an empty range at its entry. In DWARF 4, one at the
-// unit's base address is two zeros, which would end the list.
+// gcc 12 starts an inlined call's list with an empty range at its entry. In DWARF 4, an empty range
+// at the unit's base address is two zeros, which would end the list.
 static void skip_false_ends(struct dwarf_unit *unit, Dwarf_Die *die,
                             struct range_position *position)
 {
@@ -39,8 +39,8 @@ bool die_next_range(struct dwarf_unit *unit, Dwarf_Die *die, struct range_positi
                                                 unit->split.base_address};
         skip_false_ends(unit, die, position);
     }
-    // Linkers give discarded functions the address 0 or 1, from where a long one would reach into
-    // real code.
+    // Linkers give discarded functions the address 0 or 1, from where a long function would reach
+    // into real code.
     while ((position->offset =
                 dwarf_ranges(die, position->offset, &position->base, &ret->start, &ret->end)) > 0)
         if (ret->start > 1)
@@ -81,7 +81,7 @@ bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *ret)
         return false;
     if (reference.form != DW_FORM_ref_sup4 && reference.form != DW_FORM_ref_sup8)
         return dwarf_formref_die(&reference, ret);
-    // libdw 0.188 would look for these in the DIE's own file.
+    // libdw 0.188 would look for these forms in the DIE's own file.
     size_t size = reference.form == DW_FORM_ref_sup4 ? 4 : 8;
     Dwarf *supplementary = dwarf_getalt(dwarf_cu_getdwarf(die->cu));
     return supplementary &&

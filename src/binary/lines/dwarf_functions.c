@@ -6,7 +6,7 @@
 #include "binary/lines/dwarf_dies.h"
 #include "binary/probing/signature.h"
 
-// All of this much takes about a tenth of a second to read.
+// Debug information of this size takes about a tenth of a second to read whole.
 #define MAX_SIZE_READ_WHOLE (8 * MIB)
 #define MAX_QUALIFIERS 32
 #define MAX_IN_REGISTERS 16
@@ -20,7 +20,7 @@ struct walk {
     VECTOR(struct address_range) wanted; // Each is one byte.
     struct dwarf_unit *unit;
     struct buffer *answer;
-    struct id_map origins; // By a DIE that is inlined: its place in `inlined`, from 1.
+    struct id_map origins; // From an inlined function's DIE to its index in `inlined`, from 1.
     VECTOR(struct inlined_function) inlined;
 };
 

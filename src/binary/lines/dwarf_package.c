@@ -20,7 +20,7 @@ bool dwarf_package_read_index(struct dwarf_package *package, struct bytes index)
     package->columns = cursor_bytes(&cursor, row_size);
     package->offsets = cursor_bytes(&cursor, row_size * package->unit_count);
     package->sizes = cursor_bytes(&cursor, row_size * package->unit_count);
-    // The file's own hash table could be made to take a whole round for each unit.
+    // A hostile hash table could cost a full scan for each unit, so we build our own.
     while (!cursor.overrun && ids.left) {
         uint64_t id = cursor_u64(&ids);
         uint32_t row = cursor_u32(&rows);
@@ -49,7 +49,7 @@ static uint32_t word_at(struct bytes table, uint64_t index)
     return cursor_u32(&cursor);
 }
 
-// DEBUG_SECTION_COUNT for one that lines do not need.
+// Returns DEBUG_SECTION_COUNT for a section that lines do not need.
 static enum dwarf_section section_in_column(const struct dwarf_package *package, uint32_t column)
 {
     switch (word_at(package->columns, column)) {

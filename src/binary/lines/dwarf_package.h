@@ -17,6 +17,7 @@ bool dwarf_package_read_index(struct dwarf_package *package, struct bytes index)
 void dwarf_package_deinit(struct dwarf_package *package);
 
 bool dwarf_package_has_unit(const struct dwarf_package *package, uint64_t id);
-// The sections as the unit's own .dwo file had them. False if it is absent, or lies outside them.
+// Gives the sections as the unit's own .dwo file had them. False if the unit is absent, or lies
+// outside the package's sections.
 bool dwarf_package_cut_unit(const struct dwarf_package *package, uint64_t id,
                             struct dwarf_sections *ret);

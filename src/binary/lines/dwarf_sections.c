@@ -98,7 +98,8 @@ static bool unpack_cached(struct bytes entry, struct dwarf_sections *ret)
     return !cursor.overrun;
 }
 
-// Inflating libc's takes longer than the rest of a short recording, and nearly every one needs it.
+// Inflating libc's DWARF takes longer than the rest of a short recording, and nearly every
+// recording needs it.
 bool dwarf_sections_read_cached(const struct elf_file *file, struct dwarf_sections *ret)
 {
     GElf_Shdr header;
@@ -128,7 +129,8 @@ bool dwarf_sections_read_cached(const struct elf_file *file, struct dwarf_sectio
 // An ELF file with an empty section of each name.
 struct outline {
     Elf64_Ehdr file;
-    Elf64_Shdr sections[2 + DEBUG_SECTION_COUNT]; // After the null one, and that of the names.
+    // The first two are the null section and the section of names.
+    Elf64_Shdr sections[2 + DEBUG_SECTION_COUNT];
     char names[1 + DEBUG_SECTION_COUNT][24];
 };
 

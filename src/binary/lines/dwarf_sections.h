@@ -32,14 +32,14 @@ struct dwarf_sections {
 // ".zdebug_info". `ret` gets what it holds, inflated, or nothing if it is damaged.
 bool dwarf_section_next(const struct elf_file *file, const char *name, Elf_Scn **section,
                         struct bytes *ret);
-// The first of them; empty if there is none.
+// Returns the first section of that name; empty if there is none.
 struct bytes dwarf_section_read(const struct elf_file *file, const char *name);
 
 // `suffix` ends each name: ".dwo" for split units, or else "". False if one is damaged.
 bool dwarf_sections_read(const struct elf_file *file, const char *suffix,
                          struct dwarf_sections *ret);
-// The same without a suffix, and through the cache on disk if the file is the system's.
+// Like dwarf_sections_read without a suffix. A system file is read through the cache on disk.
 bool dwarf_sections_read_cached(const struct elf_file *file, struct dwarf_sections *ret);
 
-// It copies none of them. NULL if libdw refuses them.
+// Opens libdw on the sections, without copying them. NULL if libdw refuses them.
 Dwarf *dwarf_from_sections(const struct dwarf_sections *sections);

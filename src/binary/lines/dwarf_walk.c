@@ -123,7 +123,8 @@ static void walk_children(struct walk *walk, Dwarf_Die *parent, const struct inl
     for (Dwarf_Die die = {0}; depth < MAX_TREE_DEPTH && die_next_child(walk->unit, parent, &die);) {
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_subprogram) {
-            // Even one that covers nothing may hold a lambda or nested function that does.
+            // Even a function that covers no wanted address may hold a lambda or nested function
+            // that does.
             enter_scope(walk, &die, false, NULL);
             walk_children(walk, &die, NULL, depth + 1);
         } else if (tag == DW_TAG_inlined_subroutine) {

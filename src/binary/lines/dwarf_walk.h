@@ -10,7 +10,7 @@ enum line_record {
     RECORD_INLINE_LEVEL,
     RECORD_LINE_START,
     RECORD_FILE,     // A path, and its digest or 0.
-    RECORD_POSITION, // In the latest of those files.
+    RECORD_POSITION, // A position in the latest RECORD_FILE.
     RECORD_CALLEE,   // The index of an address, the callee's name, and the caller's.
     RECORD_OWNER,    // The index of an address, a name, and whether it is described.
     RECORD_FAULT,

@@ -22,7 +22,7 @@ static struct bytes read_value(struct cursor *cursor, uint64_t form, size_t offs
     return (struct bytes){0};
 }
 
-// The list of directories, or that of files.
+// Reads the list of directories, or the list of files.
 static void read_entries(struct cursor *cursor, size_t offset_size, struct file_digests *ret)
 {
     struct {
@@ -36,7 +36,7 @@ static void read_entries(struct cursor *cursor, size_t offset_size, struct file_
     for (uint64_t left = cursor_varint(cursor); left && field_count && !cursor->overrun; left--) {
         for (size_t i = 0; i < field_count; i++) {
             struct bytes value = read_value(cursor, fields[i].form, offset_size);
-            // A file that has none among others that do gets zeros.
+            // A file without a digest, among files that have one, has an MD5 of zeros.
             if (fields[i].content == DW_LNCT_MD5 && value.size == MD5_SIZE)
                 vector_push(ret,
                             bytes_equal(value, (struct bytes){(uint8_t[MD5_SIZE]){0}, MD5_SIZE})

@@ -17,10 +17,10 @@
 #include "os/file.h"
 #include "os/stop_signals.h"
 
-// Far above what a browser's DWARF needs; it is there to end a loop.
+// Far above what a browser's DWARF needs; the limit ends an endless loop.
 #define CPU_LIMIT_SECONDS 120
 #define CHECK_INTERVAL_MS 100
-#define SIZE_FOR_ONE_CHILD (2 * MIB) // Of debug files.
+#define SIZE_FOR_ONE_CHILD (2 * MIB) // Total size of debug files.
 
 #define INTERRUPTED "reading them was interrupted; kerntide symbolize adds them"
 #define INVALID "its debug information is not valid DWARF"
@@ -68,7 +68,7 @@ struct waiting_jobs {
     size_t count;
 };
 
-// The answer follows its size.
+// Sends the answer's size, and then the answer.
 static bool send_answer(const struct line_job *job, struct symbol_search *search, int answer_fd)
 {
     struct debug_origin origin = {binary_debug_file(job->binary), .search = search};
@@ -88,7 +88,7 @@ static bool send_answer(const struct line_job *job, struct symbol_search *search
            !file_write_all(answer_fd, answer.items, answer.count);
 }
 
-// It frees little, so it answers only as many of the jobs as are small.
+// The child frees little memory, so it answers several jobs only while their files are small.
 static _Noreturn void run_child(struct waiting_jobs jobs, struct symbol_search *search,
                                 int answer_fd)
 {
@@ -119,7 +119,7 @@ static bool read_answers(int fd, struct buffer *answers)
     return false;
 }
 
-// Even if it fails, there may be answers to the first of the jobs.
+// Even after a failure, there may be answers to the first of the jobs.
 static struct error *ask_child(struct waiting_jobs jobs, struct symbol_search *search,
                                struct buffer *answers)
 {

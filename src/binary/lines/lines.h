@@ -2,8 +2,8 @@
 //
 // DWARF is large, complex and sometimes wrong, and libdw has crashed on it. So it is read in a
 // child process: whatever goes wrong costs only that binary's lines, and the memory goes back at
-// once. Forking costs more the more binaries are open, so small ones share a child, and a failure
-// is held against a binary only if it came first in one. Call this only while the process has a
+// once. Forking costs more the more binaries are open, so small ones share a child, and a crash is
+// blamed on a binary only if that was the child's first. Read lines only while the process has a
 // single thread.
 #pragma once
 
@@ -15,10 +15,13 @@ struct debug_info;
 struct line_query {
     VECTOR(file_address) addresses;      // Sorted. Each gets its chain of inlined calls.
     VECTOR(struct address_range) ranges; // Sorted and disjoint. Each gets a line for all its code.
-    // Of those addresses that are the last byte of a direct call; and the owners of each address.
+    // Also asks for the callee at each address that is the last byte of a direct call, and for the
+    // functions that own each address.
     bool wants_callees;
-    bool wants_positions; // Instead: every position in the units that have the addresses.
-    // Instead: this answers in the child, and the results have only that answer, in `storage`.
+    // Asks instead for every source position in the units that contain the addresses.
+    bool wants_positions;
+    // If set, this function answers the query in the child, and the results hold only its answer,
+    // in `storage`.
     void (*answer)(struct debug_info *info, const struct line_query *query, struct buffer *ret);
 };
 
@@ -30,7 +33,8 @@ struct inline_level {
     unsigned line;
 };
 
-// Holds from `address` up to the next one. The file is empty where there is no line.
+// A line that applies from `address` up to the next line_start. The file is empty where there is no
+// line.
 struct line_start {
     file_address address;
     const char *file;
@@ -46,7 +50,7 @@ struct named_callee {
 struct code_owner {
     file_address address;
     const char *function;
-    bool is_described; // The address has the inlined calls of the last one of which this is true.
+    bool is_described; // The address has the inlined calls of the last owner that has this set.
 };
 
 struct source_position {
@@ -59,7 +63,7 @@ struct file_evidence {
     VECTOR(struct source_position) positions;
 };
 
-// A zeroed one is empty.
+// A zeroed struct holds no results.
 struct line_results {
     VECTOR(struct inline_level) levels; // By address, then by depth.
     VECTOR(struct line_start) starts;
@@ -68,7 +72,7 @@ struct line_results {
     struct string_pool paths;
     VECTOR(struct file_evidence) files; // For each path.
     // What is wrong with the files that the DWARF is in, such as "a.dwo is missing", and the
-    // indexes of the addresses that may lack inlined calls for it.
+    // indexes of the addresses that may lack inlined calls as a result.
     struct string_pool faults;
     struct id_map incomplete;
     struct buffer storage;
@@ -82,17 +86,17 @@ struct line_job {
 };
 
 void line_job_deinit(struct line_job *job);
-void line_query_sort(struct line_query *query); // Its addresses.
+void line_query_sort(struct line_query *query); // Sorts the addresses.
 void line_query_deinit(struct line_query *query);
 void line_results_deinit(struct line_results *results);
 
-// For a binary without DWARF: what is wrong with its debug file, or NULL. A missing one counts only
-// if the binary names it, and is not a distribution's. The caller frees the text.
+// For a binary without DWARF: what is wrong with its debug file, or NULL. A missing file counts
+// only if the binary names it, and is not a distribution's. The caller frees the text.
 char *binary_debug_link_fault(struct binary *binary, struct symbol_search *search);
 
 // `search` finds files that the DWARF refers to.
 void line_jobs_run(struct line_job *jobs, size_t count, struct symbol_search *search);
-// The same for one.
+// Runs one job, for a single binary.
 MUST_CHECK struct error *binary_read_lines(struct binary *binary, struct symbol_search *search,
                                            const struct line_query *query,
                                            struct line_results *ret);

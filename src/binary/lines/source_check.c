@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 
-// libiberty's. Distributions do not install its header.
+// From libiberty. Distributions do not install its header.
 void *md5_buffer(const char *buffer, size_t size, void *result);
 
 uint64_t source_digest_of_md5(const uint8_t md5[16])
@@ -73,7 +73,7 @@ static bool starts_token(struct bytes line, size_t at)
         if (line.data[i] >= 0x80)
             return true;
     uint8_t previous = at && at <= line.size ? line.data[at - 1] : ' ';
-    // Rust puts the end of a scope just after it.
+    // Rust puts the end of a scope just after its closing character.
     if (previous && strchr("};)", previous))
         return true;
     return at < line.size && !isspace(line.data[at]) &&

@@ -15,7 +15,7 @@ void source_files_deinit(struct source_files *files)
 
 void source_files_add(struct source_files *files, struct binary *binary, const char *path)
 {
-    // A PDB may have come with the trace, so it is no more to be trusted with a path.
+    // A PDB may have come with the trace, so its paths are as untrusted as the trace's.
     if (binary_is_pe(binary))
         return;
     const struct elf_file *file = binary_debug_file(binary);
@@ -24,8 +24,8 @@ void source_files_add(struct source_files *files, struct binary *binary, const c
                     file ? file->opened_as.st_uid : binary_header(binary)->status.st_uid);
 }
 
-// A recorder writes a binary's real path. Any other, such as a relative one, would let a trace name
-// a binary that was unpacked beside it.
+// A recorder writes a binary's real path. Any other path, such as a relative one, would let a trace
+// name a binary that was unpacked beside it.
 static bool is_indirect(const char *path)
 {
     AUTO_FREE char *real = realpath(path, NULL);

@@ -92,7 +92,7 @@ static void borrow_from_skeleton(const struct wanted_unit *wanted, struct dwarf_
         buffer_append(ranges, own->of[DEBUG_RANGES].data, own->of[DEBUG_RANGES].size);
     }
     sections->of[DEBUG_RANGES] = buffer_bytes(ranges);
-    // Until version 11, gcc left those of DWARF 5 with the skeleton too.
+    // Until version 11, gcc left DWARF 5's range lists with the skeleton too.
     if (!sections->of[DEBUG_RNGLISTS].size)
         sections->of[DEBUG_RNGLISTS] = own->of[DEBUG_RNGLISTS];
 
@@ -137,7 +137,7 @@ static enum file_fault judge_split_file(void *context, const struct elf_file *fi
     return worst;
 }
 
-// No package is the last one wanted, so this never ends a hunt.
+// Every package is wanted, so this never ends a search.
 static enum file_fault add_package(void *context, const struct elf_file *file)
 {
     struct split_units *units = context;
@@ -193,7 +193,7 @@ static enum file_fault add_any_file(void *context, const struct elf_file *file)
     return FAULT_MISSING;
 }
 
-// Files under --symbols may have any name. Those of split DWARF have no build ID.
+// Files under --symbols may have any name. Split DWARF files have no build ID.
 static void add_all_files(struct split_units *units)
 {
     CLEANUP(file_hunt_deinit) struct file_hunt hunt = {units->origin, add_any_file, units};
@@ -205,7 +205,7 @@ static void add_all_files(struct split_units *units)
     units->has_searched_all = true;
 }
 
-// `*damaged` gets the path of one that should have had the unit.
+// `*damaged` gets the path of a package that should have had the unit.
 static bool find_in_packages(const struct wanted_unit *wanted, const char **damaged)
 {
     vector_for_each (found, &wanted->units->packages) {

@@ -10,7 +10,7 @@ struct found_package {
     const char *path;
 };
 
-// Zeroed, with the first two members set, it is ready for use.
+// To initialise, zero the struct and set the first two members.
 struct split_units {
     const struct debug_origin *origin;
     const struct dwarf_sections *skeleton_sections;
@@ -26,14 +26,15 @@ struct split_units {
 struct split_unit {
     Dwarf_Die root;
     const char *path;
-    // libdw does not know its skeleton, so it needs these to read a list of ranges.
+    // libdw does not know the unit's skeleton, so reading a range list needs these three.
     Dwarf_Addr base_address;
     Dwarf_Off ranges_base;
     struct bytes range_lists;
 };
 
 // libdw would take a skeleton of DWARF 4 that has children, as rustc's do, for a split unit, and
-// refuse its lines. This makes all such skeletons plain units to it. Call it before opening them.
+// refuse its lines. This makes such skeletons look like plain units to libdw. Call it before
+// opening the sections.
 void disguise_skeletons(struct dwarf_sections *sections);
 
 bool is_skeleton(Dwarf_Die *unit);

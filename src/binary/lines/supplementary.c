@@ -52,7 +52,8 @@ static void try_by_id(struct file_hunt *hunt, struct wanted_file *wanted)
     struct bytes id = wanted->link.id, own_id;
     AUTO_FREE char *filed = build_id_path(SYSTEM_DEBUG_DIRECTORY, id, ".debug");
     file_hunt_try(hunt, "%s", filed);
-    // One with a checksum has no build ID. Other files without one are not at fault.
+    // A file that is identified by a checksum has no build ID. Other files without one are not
+    // reported as faults.
     struct file_hunt any = {hunt->origin, judge, wanted};
     const char *path;
     for (size_t i = 0; !wanted->dwarf && (path = symbol_search_next_path(search, &i, &own_id));)

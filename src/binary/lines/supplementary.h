@@ -1,4 +1,4 @@
-// The file into which dwz moves what several binaries have in common. They name it in
+// The file into which dwz moves what several binaries have in common. The binaries name it in
 // .gnu_debugaltlink, with its build ID, or in DWARF 5's .debug_sup, with a checksum.
 #pragma once
 

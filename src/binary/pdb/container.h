@@ -1,8 +1,8 @@
 // The numbered streams of a PDB, in either of its containers: MSF, which scatters each stream over
 // blocks of one size, and MSFZ, which packs them into compressed chunks.
 //
-// Both come down to a list of extents for each stream. Extents may overlap in a hostile file, so
-// all reads draw on one allowance that depends on the file's size.
+// Both formats reduce to a list of extents for each stream. Extents may overlap in a hostile file,
+// so all reads draw on one allowance that depends on the file's size.
 #pragma once
 
 #include "base/bytes.h"
@@ -32,22 +32,23 @@ struct pdb_container {
     struct pdb_unpacked_chunks VECTOR_OF(struct buffer) unpacked; // By chunk.
 };
 
-// Whether a file that starts so is a PDB, even one of a kind that cannot be read.
+// Whether a file with these first bytes is a PDB, even of a kind that cannot be read.
 bool is_pdb(struct bytes start);
 
-// A message completes a sentence that starts with the file's name, as those of pdb/file.h do.
+// An error's message completes a sentence that starts with the file's name, as those of pdb/file.h
+// do.
 MUST_CHECK struct error *pdb_container_init(struct pdb_container *container, int fd);
 void pdb_container_deinit(struct pdb_container *container);
-// Replaces `ret`. A stream that does not exist is empty. False if it cannot be read.
+// Replaces `ret` with a stream. A stream that does not exist is empty. False if it cannot be read.
 bool pdb_container_read(struct pdb_container *container, uint32_t stream, struct buffer *ret);
 
-// For the two formats.
+// The rest is for the readers of the two formats.
 
 RETURNS_ERROR struct error *pdb_damaged(void);
 // Appends a part of the file.
 bool pdb_container_read_file(struct pdb_container *container, uint64_t offset, uint64_t size,
                              struct buffer *ret);
-// Takes `size` from the allowance, if that has as much.
+// Takes `size` from the allowance. False if too little is left.
 bool pdb_container_spend(struct pdb_container *container, uint64_t size);
 
 // `header` is what follows the magic number.

@@ -5,7 +5,7 @@
 #include "binary/pdb/ids.h"
 #include "binary/pdb/unit.h"
 
-// Zeroed, with its file set, it is ready for use.
+// To initialise, zero the struct and set `file`.
 struct pdb_contents {
     struct pdb_file *file; // Borrowed.
     VECTOR(struct pdb_unit *) units;
@@ -16,8 +16,8 @@ struct pdb_contents {
 };
 
 void pdb_contents_deinit(struct pdb_contents *contents);
-// The unit that gave the image that address, or NULL.
+// Returns the unit that contributed `address` to the image, or NULL.
 struct pdb_unit *pdb_contents_unit(struct pdb_contents *contents, linked_address address);
 const struct pdb_globals *pdb_contents_globals(struct pdb_contents *contents);
-// From the table that has the paths of source files. Empty if there is none at that offset.
+// Returns a string from the table of source paths, or "" if there is none at that offset.
 const char *pdb_contents_string(struct pdb_contents *contents, uint32_t offset);

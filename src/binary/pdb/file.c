@@ -7,7 +7,7 @@
 #define INDEX_SIGNATURE UINT32_MAX
 #define CONTRIBUTIONS_VERSION_2 (0xeffe0000 + 20140516)
 
-// The places in the index's list of further streams.
+// The positions in the index's list of further streams.
 enum extra_stream {
     EXTRA_OMAP_TO_LINKED = 3,
     EXTRA_SECTIONS = 5,
@@ -103,8 +103,8 @@ static void read_units(struct pdb_file *file, struct bytes list)
         unit.old_lines_size = cursor_u32(&entries);
         unit.lines_size = cursor_u32(&entries);
         cursor_bytes(&entries, 16);
-        cursor_string(&entries); // Its object file,
-        cursor_string(&entries); // and the library that held that.
+        cursor_string(&entries); // The object file.
+        cursor_string(&entries); // The library that held it.
         if (entries.overrun)
             return;
         cursor_pad(&entries, before - entries.left);

@@ -22,7 +22,7 @@ struct pdb_unit_header {
     uint32_t stream, symbols_size, old_lines_size, lines_size;
 };
 
-// What one unit gave to a section.
+// The range that one unit contributed to a section.
 struct pdb_contribution {
     struct linked_range range;
     uint32_t unit;
@@ -32,16 +32,16 @@ struct pdb_file {
     int fd;
     struct pdb_container container;
     struct pdb_id id;
-    unsigned elf_machine; // 0 if it does not say.
+    unsigned elf_machine; // 0 if the PDB does not say.
     bool has_lines;
-    bool is_damaged; // A stream has turned out to be unreadable since it was opened.
+    bool is_damaged; // A stream has turned out to be unreadable.
     uint32_t globals_stream, strings_stream;
     struct pdb_layout layout;
     VECTOR(struct pdb_unit_header) units;
     VECTOR(struct pdb_contribution) contributions;
 };
 
-// Takes over `fd`. Fails unless the PDB has the identity's build ID, or that is empty. A message
+// Takes over `fd`. Fails if the identity has a build ID and the PDB's differs. An error's message
 // completes a sentence that starts with the file's name, such as "is not a PDB".
 MUST_CHECK struct error *pdb_file_create(int fd, const struct pe_identity *identity,
                                          struct pdb_file **ret);

@@ -5,7 +5,7 @@
 #include "base/id_map.h"
 #include "binary/pdb/file.h"
 
-// It has no size, so it ends where the next one starts, or else with its section.
+// A public symbol has no size, so it ends where the next one starts, or else with its section.
 struct pdb_public {
     struct linked_range range;
     const char *name; // C++ names are mangled. C names have lost their decoration.
@@ -16,16 +16,16 @@ struct pdb_publics {
     size_t count;
 };
 
-// A zeroed one is empty.
+// A zeroed struct is empty.
 struct pdb_globals {
-    VECTOR(struct pdb_public) publics; // Of code, by address.
-    struct id_map name_counts;         // Of the units' functions, by the hash of a name.
+    VECTOR(struct pdb_public) publics; // Code symbols, sorted by address.
+    struct id_map name_counts;         // How many of the units' functions have a name, by its hash.
     struct arena names;
 };
 
 void pdb_globals_init(struct pdb_globals *globals, struct pdb_file *file);
 void pdb_globals_deinit(struct pdb_globals *globals);
-// Those that cover the address, which all have one start. The best name is first.
+// Returns the public symbols that cover the address, which share one start. The best name is first.
 struct pdb_publics pdb_globals_find(const struct pdb_globals *globals, linked_address address);
 // Whether the units have several functions of that name.
 bool pdb_globals_is_overloaded(const struct pdb_globals *globals, const char *name);

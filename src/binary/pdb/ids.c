@@ -44,7 +44,7 @@ static void read_stream(struct record_stream *stream, struct pdb_file *file, uin
     while (codeview_next_record(&records, &(struct codeview_record){0}));
 }
 
-// Its kind is 0 if there is none.
+// The result's kind is 0 if there is no such record.
 static struct codeview_record find_record(struct record_stream *stream, struct pdb_file *file,
                                           uint32_t number, uint32_t index)
 {
@@ -82,7 +82,7 @@ static const char *class_name(struct pdb_ids *ids, struct pdb_file *file, uint32
     case LF_CLASS2:
     case LF_STRUCTURE2:
         cursor_bytes(&record.body, 16);
-        skip_number(&record.body); // Of members.
+        skip_number(&record.body); // The count of members.
         break;
     default:
         return "";

@@ -1,4 +1,4 @@
-// The names of inlined functions. Each has a record among a PDB's ids, which points to its
+// The names of inlined functions. Each function has a record among a PDB's ids, which points to its
 // namespace there, or to its class among the types.
 #pragma once
 
@@ -12,7 +12,7 @@ struct record_stream {
     struct id_vector offsets; // Of each record.
 };
 
-// A zeroed one has read nothing yet.
+// A zeroed struct has read nothing yet.
 struct pdb_ids {
     struct record_stream ids, types;
     struct string_pool names;
@@ -20,5 +20,5 @@ struct pdb_ids {
 };
 
 void pdb_ids_deinit(struct pdb_ids *ids);
-// With its scopes. Never empty. It lives as long as `ids`.
+// Returns the name with its scopes, which is never empty and lives as long as `ids`.
 const char *pdb_ids_function_name(struct pdb_ids *ids, struct pdb_file *file, uint32_t id);

@@ -20,12 +20,12 @@ struct pdb_section {
     bool has_code;
 };
 
-// It holds up to the next. `linked` is 0 for what the optimiser added.
+// An entry applies up to the next. `linked` is 0 for code that the optimiser added.
 struct omap_entry {
     uint32_t address, linked;
 };
 
-// A zeroed one is empty.
+// A zeroed layout is empty.
 struct pdb_layout {
     VECTOR(struct pdb_section) sections;
     VECTOR(struct omap_entry) omap;
@@ -33,22 +33,22 @@ struct pdb_layout {
 
 void pdb_layout_deinit(struct pdb_layout *layout);
 void pdb_layout_add_headers(struct pdb_layout *layout, struct bytes section_headers);
-// For a PDB without section headers, such as NGen's, which has only their sizes. False if no
-// alignment makes them add up to `image_size`, unless that is 0.
+// Adds sections from their sizes, for a PDB without section headers, such as NGen's. False if
+// `image_size` is not 0 and no alignment makes the sizes add up to it.
 bool pdb_layout_add_sizes(struct pdb_layout *layout, struct bytes section_map, uint64_t image_size);
 void pdb_layout_add_omap(struct pdb_layout *layout, struct bytes omap);
 
-// Sections count from 1. NULL if there is no such.
+// Sections count from 1. NULL if there is no such section.
 const struct pdb_section *pdb_layout_section(const struct pdb_layout *layout, uint64_t number);
 // 0 if the place is in no section.
 linked_address pdb_layout_place(const struct pdb_layout *layout, uint64_t section, uint64_t offset);
 // Reads an offset and then a section, as symbols have them.
 linked_address pdb_layout_read_place(const struct pdb_layout *layout, struct cursor *cursor);
 
-// 0 if the linker did not make that code. The addresses that follow have the linked addresses that
-// follow, up to `*ret_end`.
+// Returns the linked address of `address`, or 0 if the linker did not make that code. The mapping
+// is linear up to `*ret_end`.
 linked_address pdb_layout_linked(const struct pdb_layout *layout, file_address address,
                                  file_address *ret_end);
-// The stretch of the image around `address` that was all linked in `function`, as `address` was.
+// Returns the contiguous piece of the image around `address` that was linked inside `function`.
 struct address_range pdb_layout_piece(const struct pdb_layout *layout, file_address address,
                                       struct linked_range function);

@@ -9,7 +9,7 @@
 #define MD5_SIZE 16
 
 struct level {
-    uint32_t callee; // Not of the first.
+    uint32_t callee; // Unset in the first level.
     struct pdb_position position;
 };
 
@@ -19,10 +19,10 @@ struct locator {
     struct id_map path_numbers; // By the offset of a PDB's string.
     struct inline_sites sites;
 
-    // Of the last address.
+    // The state for the last address.
     const struct pdb_unit *unit;
     VECTOR(struct level) levels; // From the outermost.
-    file_address end;            // They hold up to here.
+    file_address end;            // The levels hold up to here.
 };
 
 static void locator_deinit(struct locator *locator)

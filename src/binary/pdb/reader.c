@@ -1,6 +1,6 @@
 // A function has up to two names. Its unit has the one that the programmer wrote, which its inlined
-// copies have too. Its public symbol has the linker's, which alone has its parameters. The first is
-// used unless it is missing, or other functions have it too.
+// copies have too. Its public symbol has the linker's, which alone has its parameters. The unit's
+// name is used unless it is missing, or other functions share it.
 #include "binary/pdb/reader.h"
 
 #include "base/memory.h"
@@ -81,7 +81,7 @@ static bool demangles_to(const char *symbol, const char *name)
     }
 }
 
-// NULL if it has none.
+// Returns NULL if the function has no public symbol.
 static const struct pdb_public *public_of(struct pdb_reader *reader,
                                           const struct pdb_function *function)
 {

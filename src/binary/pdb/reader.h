@@ -5,6 +5,6 @@
 #include "binary/pdb/file.h"
 #include "binary/pe/file.h"
 
-// Both files must last as long as the binary. `image` may be NULL. It tells where the functions end
+// Both files must last as long as the binary. `image` may be NULL. It gives the ends of functions
 // that have only a public name.
 void binary_add_pdb_reader(struct binary *binary, struct pdb_file *file, struct pe_file *image);

@@ -5,7 +5,7 @@
 #define SIGNATURE_C13 4
 #define INLINEES_HAVE_MORE_FILES 1
 #define LINE_MASK 0xffffff
-// These tell a debugger to step over or into the code.
+// These line numbers tell a debugger to step over or into the code.
 #define LINE_HIDDEN 0xfeefee
 #define LINE_ALWAYS_ENTERED 0xf00f00
 
@@ -55,7 +55,7 @@ static void read_thunk(struct pdb_unit *unit, const struct pdb_layout *layout, s
         (struct pdb_function){.name = cursor_string(&body), .entry = start, .is_global = true});
 }
 
-// It gets its name once all functions are known.
+// A moved part gets its name once all functions are known.
 static void read_moved_part(struct pdb_unit *unit, const struct pdb_layout *layout,
                             struct cursor body)
 {
@@ -126,8 +126,8 @@ const struct pdb_function *pdb_unit_function(const struct pdb_unit *unit, linked
     return NULL;
 }
 
-// One stretch of code, with a block of lines for each run of it that comes from one file. Functions
-// that were folded each have one, and the first is used, like its name.
+// Reads the lines of one range of code, which has a block of lines for each run of it that comes
+// from one file. Folded functions each have such a range, and the first is used, like its name.
 static void read_line_blocks(struct pdb_unit *unit, const struct pdb_layout *layout,
                              struct cursor blocks, struct id_map *starts)
 {
@@ -140,7 +140,7 @@ static void read_line_blocks(struct pdb_unit *unit, const struct pdb_layout *lay
     size_t first = unit->lines.count;
     while (blocks.left) {
         uint32_t file = cursor_u32(&blocks), count = cursor_u32(&blocks);
-        // Its size has these three words in it, and any columns after the lines.
+        // The block's size includes these three words, and any columns after the lines.
         struct cursor entries = cursor_part(&blocks, (uint64_t)cursor_u32(&blocks) - 12);
         for (uint32_t i = 0; i < count && entries.left; i++) {
             uint32_t offset = cursor_u32(&entries), line = cursor_u32(&entries) & LINE_MASK;

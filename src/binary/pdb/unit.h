@@ -1,4 +1,4 @@
-// What a PDB has of one object file: its functions, static ones too, and their lines.
+// One object file's part of a PDB: its functions, including static ones, and their lines.
 #pragma once
 
 #include "base/id_map.h"
@@ -18,33 +18,33 @@ struct pdb_position {
     uint32_t line; // 0 if the code has none.
 };
 
-// It holds up to the next.
+// A line applies up to the start of the next.
 struct pdb_line {
     linked_address start;
     struct pdb_position position;
-    uint32_t order; // Of several at one address, the highest counts.
+    uint32_t order; // Among lines at one address, the highest order wins.
 };
 
-// A zeroed one is empty.
+// A zeroed unit is empty.
 struct pdb_unit {
     struct buffer stream;
     VECTOR(struct pdb_function) functions;
 
     struct bytes subsections;
-    bool has_read_lines; // Which fills in the rest.
+    bool has_read_lines; // pdb_unit_read_lines has filled in the members below.
     struct bytes files;
     VECTOR(struct pdb_line) lines; // Inlined code has the line of its outermost call.
     VECTOR(struct pdb_position) inlinee_starts;
-    struct id_map inlinee_numbers; // By a function's id: its place among those, from 1.
+    struct id_map inlinee_numbers; // From a function's id to its index in `inlinee_starts`, plus 1.
 };
 
 void pdb_unit_init(struct pdb_unit *unit, struct pdb_file *file, uint32_t index);
 void pdb_unit_deinit(struct pdb_unit *unit);
-// NULL if none covers `address`. `*ret_gap` is then what lies between those around it.
+// Returns NULL if no function covers `address`. `*ret_gap` is then the gap between its neighbours.
 const struct pdb_function *pdb_unit_function(const struct pdb_unit *unit, linked_address address,
                                              struct linked_range *ret_gap);
 
-// The two after it need this first. It may be called again.
+// Call this before the next two functions. Repeated calls do nothing.
 void pdb_unit_read_lines(struct pdb_unit *unit, const struct pdb_layout *layout);
 // Lowers `*end` to where the position stops holding.
 struct pdb_position pdb_unit_position(const struct pdb_unit *unit, linked_address address,

@@ -25,7 +25,7 @@ static uint64_t offset_bias(const void *context, uint64_t offset, uint64_t size)
     return 0;
 }
 
-// It is never held through a recording, and no process here starts in it.
+// A PE image is never held open through a recording, and no process here starts in one.
 static bool never(const void *context)
 {
     return false;

@@ -8,7 +8,7 @@ struct pdb_file;
 struct pe_file;
 
 // What to ask symbol servers for, if the search has any and the files are not here. An image that
-// has no build ID is asked for along with its PDB, since only its own file can name that.
+// has no build ID is asked for along with its PDB, since only the image itself can name its PDB.
 enum pe_download {
     DOWNLOAD_PDB = 1 << 0,
     DOWNLOAD_IMAGE = 1 << 1,

@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 
-// Both return a copy without them. A C++ symbol stays as it is.
+// Both functions return a copy without the decoration. A C++ symbol stays as it is.
 const char *undecorate_symbol(struct arena *arena, const char *name, unsigned elf_machine);
 // The linker has taken the underscore off an export that has no number.
 const char *undecorate_export(struct arena *arena, const char *name, unsigned elf_machine);

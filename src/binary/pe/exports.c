@@ -18,13 +18,13 @@ struct export
 {
     file_address address;
     const char *name; // NULL if it has only a number.
-    file_address end; // Of its instructions; 0 until that is needed.
+    file_address end; // The end of its instructions; 0 until needed.
 };
 
 struct exports_reader {
     struct pe_file *file;
     bool is_loaded;
-    VECTOR(struct export) exports; // Of several at one address, the best name is last.
+    VECTOR(struct export) exports; // Among exports at one address, the best name is last.
     struct symbol_cache symbols;
     struct arena names;
 };

@@ -19,7 +19,8 @@ static uint32_t read_word(const struct pe_file *file, file_address address)
     return cursor_u32(&word);
 }
 
-// It counts instructions, in the entry itself or in the record that the entry points to.
+// The size counts instructions. It is in the entry itself, or in the record that the entry points
+// to.
 static uint32_t arm64_size(const struct pe_file *file, uint32_t unwind_info)
 {
     return 4 * (unwind_info & ARM64_IS_PACKED ? unwind_info >> 2 & 0x7ff

@@ -6,7 +6,7 @@
 
 struct pdb_id pdb_id_of(const uint8_t guid[GUID_SIZE], uint32_t age)
 {
-    // Its first three fields are little-endian integers.
+    // A GUID's first three fields are little-endian integers.
     static const uint8_t order[GUID_SIZE] = {3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15};
     struct pdb_id id;
     for (size_t i = 0; i < GUID_SIZE; i++)

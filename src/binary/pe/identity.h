@@ -6,7 +6,8 @@
 
 #define GUID_SIZE 16
 
-// As a trace has it: the GUID in the order of its text, and then the age, high byte first.
+// A PDB's id, as a trace stores it: the GUID in the order of its text, and then the age, high byte
+// first.
 struct pdb_id {
     uint8_t bytes[GUID_SIZE + sizeof(uint32_t)];
 };
@@ -27,10 +28,11 @@ static inline struct bytes pdb_id_bytes(const struct pdb_id *id)
     return (struct bytes){id->bytes, sizeof(id->bytes)};
 }
 
-// A symbol store keeps a file as NAME/KEY/NAME. The first is empty unless `build_id` is a pdb_id.
+// A symbol store keeps a file as NAME/KEY/NAME. These return the KEY. pdb_store_key gives an empty
+// one unless `build_id` is a pdb_id.
 struct short_text pdb_store_key(struct bytes build_id);
 struct short_text pe_store_key(uint64_t link_stamp, uint64_t image_size);
 // What follows the last slash of either kind.
 const char *windows_base_name(const char *path);
-// 0 for one that is not known.
+// Returns 0 for an unknown machine.
 unsigned elf_machine_of_pe(unsigned machine);

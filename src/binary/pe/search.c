@@ -15,7 +15,7 @@ struct hunt {
     struct pe_file *image;
     struct pdb_file *pdb;
     const char *image_path, *pdb_path;
-    const char *fault; // The last.
+    const char *fault; // The latest fault.
     struct arena arena;
 };
 
@@ -115,7 +115,7 @@ static void find_image(struct hunt *hunt, unsigned downloads)
     }
 }
 
-// Where the trace does not name it, it most likely has the image's own stem.
+// If the trace does not name the PDB, it most likely has the image's own stem.
 static const char *pdb_name_of(struct hunt *hunt)
 {
     if (hunt->identity.pdb_name)

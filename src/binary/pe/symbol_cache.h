@@ -1,4 +1,4 @@
-// The symbols that a reader has made on request. Each keeps its place in memory, which is its
+// The symbols that a reader has made on request. A symbol never moves, since its address is its
 // identity. A zeroed cache is empty.
 #pragma once
 
@@ -18,7 +18,7 @@ static inline void symbol_cache_deinit(struct symbol_cache *cache)
     arena_deinit(&cache->arena);
 }
 
-// NULL if none has just that range.
+// Returns NULL if no symbol has exactly that range.
 static inline const struct symbol *symbol_cache_find(const struct symbol_cache *cache,
                                                      struct address_range range)
 {
@@ -26,7 +26,7 @@ static inline const struct symbol *symbol_cache_find(const struct symbol_cache *
     return number ? cache->symbols.items[number - 1] : NULL;
 }
 
-// The one that has that range, which is made if it is new. `name` must outlast the cache.
+// Returns the symbol with that range, adding it if it is new. `name` must outlast the cache.
 static inline const struct symbol *symbol_cache_add(struct symbol_cache *cache,
                                                     struct address_range range, const char *name)
 {

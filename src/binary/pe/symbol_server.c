@@ -16,7 +16,7 @@
 #define LIBRARY_NAME "libcurl.so.4"
 // Some servers answer only what looks like Microsoft's own client.
 #define USER_AGENT "Microsoft-Symbol-Server/10.0.0.0 kerntide"
-#define MAX_NAME_SIZE 180 // Once it is escaped.
+#define MAX_NAME_SIZE 180 // After escaping.
 #define MAX_FILE_SIZE (4 * GIB)
 #define MAX_REDIRECTS 5
 #define CONNECT_SECONDS 10
@@ -33,8 +33,8 @@ struct symbol_servers {
     void *library;
     CURL *connection;
     VECTOR(struct server) list;
-    struct string_pool failed;   // The cache's names for the files that could not be had,
-    struct text_vector failures; // and why.
+    struct string_pool failed;   // The cache's names for the files that could not be fetched.
+    struct text_vector failures; // The reason for each.
     struct arena arena;
 };
 
@@ -169,7 +169,7 @@ static struct error *download(struct symbol_servers *servers, struct server *ser
     }
     const char *failure = arena_format(&servers->arena, "the symbol server failed: %s",
                                        LIBRARY_CALL(servers->library, curl_easy_strerror)(code));
-    // Each of a hundred modules would wait as long.
+    // Gives up on the server, or each of a hundred modules would wait as long.
     if (!status || code == CURLE_OPERATION_TIMEDOUT)
         server->failure = failure;
     return error_failure("%s", failure);

@@ -14,7 +14,7 @@ void symbol_servers_destroy(struct symbol_servers *servers);
 DEFINE_DESTROYP(symbol_servers)
 
 struct store_request {
-    const char *name; // It may come from a trace, and hold anything.
+    const char *name; // Untrusted: it may come from a trace.
     const char *key;  // Hexadecimal digits.
     // Takes over `fd`. A file that it refuses is not cached. `path` is empty if there is no cache.
     struct error *(*take)(void *context, int fd, const char *path);

@@ -28,7 +28,7 @@ void function_facts_init(struct function_facts *facts, struct binary *binary,
         vector_push(&query.addresses, function->address);
     line_query_sort(&query);
     CLEANUP(line_results_deinit) struct line_results results = {0};
-    // The functions can be timed without it.
+    // The functions can be timed without DWARF.
     error_destroy(binary_read_lines(binary, search, &query, &results));
     facts->answer = results.storage;
     results.storage = (struct buffer){0};

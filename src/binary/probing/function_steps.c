@@ -20,7 +20,7 @@ static bool ends_path(const struct machine_step *step)
 }
 
 // Reads on from each place that the code leads to. With `all`, the end of a path leads to the next
-// instruction too. Returns whether it met a call or an indirect jump.
+// instruction too. Returns whether the walk met a call or an indirect jump.
 static bool follow(struct function_steps *code, const struct architecture *architecture,
                    struct code_window window, bool all)
 {

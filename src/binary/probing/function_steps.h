@@ -7,10 +7,10 @@ struct function_steps {
     struct address_range range;
     VECTOR(struct machine_step) steps; // In order. Empty if the code cannot be followed.
     bool loops_to_start;
-    file_address first_label; // The lowest address after its start that it jumps to, or its end.
+    file_address first_label; // The lowest jump target after the start, or else the end.
 };
 
-// A breakpoint in the wrong place would corrupt the program. So it takes no code that has data
+// A breakpoint in the wrong place would corrupt the program. So this rejects code that has data
 // among its instructions, or a jump into the middle of one.
 void function_steps_init(struct function_steps *code, struct binary *binary, file_address address,
                          uint32_t size);

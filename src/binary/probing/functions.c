@@ -15,7 +15,7 @@
 enum symbol_role {
     WHOLE_FUNCTION,
     CLONE,
-    REMAINDER, // What is left of one whose start is inlined into its callers.
+    REMAINDER, // The rest of a function whose start is inlined into its callers.
     FRAGMENT,  // No call of the function begins there.
 };
 
@@ -53,8 +53,8 @@ static enum symbol_role strip_symbol(char *symbol)
     return role;
 }
 
-// A word of the pattern that every symbol which it names must have, so that few need demangling.
-// The caller frees it. It is empty if there is none.
+// Returns a word that every symbol matching the pattern must contain, so that few need demangling.
+// Empty if there is none. The caller frees it.
 static char *required_word(const char *pattern)
 {
     const char *end = pattern + strcspn(pattern, "(<[ \\"), *start;
@@ -71,7 +71,8 @@ static char *required_word(const char *pattern)
     return word;
 }
 
-// Without C++'s [abi:cxx11], and the [...] of Go's generic functions. The caller frees it.
+// Returns the name without C++'s [abi:cxx11], and the [...] of Go's generic functions. The caller
+// frees it.
 static char *without_tags(const char *name)
 {
     char *bare = text_copy(name);
@@ -119,7 +120,7 @@ static void add_choices(struct matcher *matcher, struct named_function resolver)
     CLEANUP(function_steps_deinit) struct function_steps code;
     function_steps_init(&code, matcher->binary, resolver.address, resolver.size);
     bool has_any = false;
-    // These choose the kernel's code, and their own only where that is missing.
+    // These resolvers choose the vdso's code, and libc's own only where that is missing.
     if (text_is_among(resolver.symbol, "time gettimeofday __gettimeofday"))
         code.steps.count = 0;
     vector_for_each (step, &code.steps) {
@@ -145,7 +146,7 @@ void binary_match_functions(struct binary *binary, const char *pattern, struct a
     CLEANUP(string_pool_deinit) struct string_pool split = {0};
     size_t first = ret->count;
     vector_for_each (symbol, &symbols) {
-        // Without static names, one that has no size would reach over other functions.
+        // Without static names, a symbol that has no size would reach over other functions.
         if (!strcasestr(symbol->name, word) ||
             (symbol->size_is_limit && !binary_has_all_symbols(binary)))
             continue;

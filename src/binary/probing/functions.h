@@ -5,23 +5,24 @@
 #include "binary/binary.h"
 
 struct named_function {
-    const char *name;   // For its row: demangled, without parameters or the suffix of a clone.
+    const char *name;   // For display: demangled, without parameters or the suffix of a clone.
     const char *symbol; // As the linker has it, without a version or that suffix.
     file_address address;
     uint32_t size;
-    bool is_clone;    // The compiler has made it for some callers, perhaps with fewer arguments.
-    bool is_resolver; // As a symbol is, if the functions that it chooses from are not known.
+    // A copy that the compiler specialised for some callers, perhaps with fewer arguments.
+    bool is_clone;
+    bool is_resolver; // An ifunc resolver whose candidate functions are not known.
     bool is_split;    // Its start is inlined into callers, which call only the rest.
 };
 
 struct named_functions VECTOR_OF(struct named_function);
 
-// Appends those that `pattern` names, each address once. An indirect function stands for those that
-// its resolver chooses from. The names are in `arena`.
+// Appends the functions that `pattern` names, each address once. An indirect function stands for
+// those that its resolver chooses from. The names are in `arena`.
 void binary_match_functions(struct binary *binary, const char *pattern, struct arena *arena,
                             struct named_functions *ret);
 // Whether `pattern` names the function of that symbol.
 bool symbol_matches(struct binary *binary, const char *pattern, const char *symbol);
-// Whether it takes a function from another binary whose name is one of `patterns`, which end with
-// NULL. A static program takes none, so for it this says whether it has such a function.
+// Whether the binary imports a function that matches one of `patterns`, a NULL-terminated list. For
+// a static program, whether it contains such a function.
 bool binary_imports(struct binary *binary, const char *const *patterns);

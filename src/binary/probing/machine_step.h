@@ -24,19 +24,20 @@ enum probe_cost {
 struct machine_step {
     file_address address;
     file_address target; // Of a direct call or jump; otherwise 0.
-    file_address taken;  // An address that it puts into a register, or 0.
+    file_address taken;  // An address that the instruction puts into a register, or 0.
     uint8_t size, flow, cost;
     bool is_from_table; // An indirect jump that is shaped like that of a switch.
-    file_address table; // With that, where its table of addresses is, if it says so; otherwise 0.
-    // It can take long, or fault: it repeats, divides, enters the kernel or follows a pointer.
+    file_address table; // The address of that jump table, if the instruction has it; otherwise 0.
+    // The instruction can take long, or fault: it repeats, divides, enters the kernel or follows a
+    // pointer.
     bool may_be_slow;
-    bool changes_arguments; // It may write a register that passes one.
-    // It sets the stack pointer to another value than its own or the frame pointer's, plus a
-    // constant.
+    bool changes_arguments; // It may write an argument register.
+    // The instruction sets the stack pointer to something other than the stack or frame pointer
+    // plus a constant.
     bool leaves_stack;
     bool has_stack_change;
     int32_t stack_growth; // With `has_stack_change`.
-    // It reads memory at this offset from the stack pointer or the frame pointer.
+    // The instruction reads memory at `frame_offset` from the stack pointer or the frame pointer.
     bool reads_frame;
     uint8_t frame_register; // By DWARF number.
     int32_t frame_offset;

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "binary/architecture.h"
 
-// Passes `word`, and the spaces after it, if it comes next.
+// Consumes `word`, and the spaces after it, if it comes next.
 static inline bool operand_takes(const char **text, const char *word)
 {
     if (!text_starts_with(*text, word))
@@ -17,7 +17,7 @@ static inline bool operand_takes(const char **text, const char *word)
     return true;
 }
 
-// Passes a sum of numbers and at most one symbol, such as `8+table`, which may be empty.
+// Consumes a sum of numbers and at most one symbol, such as `8+table`, which may be empty.
 static inline bool operand_takes_sum(const char **text, struct parsed_operand *operand)
 {
     for (;;) {

@@ -9,7 +9,7 @@
 
 // The entry's probe may be this far into the function, which is too little time to show.
 #define MAX_SKIPPED_STEPS 12
-// The functions and cold parts whose exits one function's can be.
+// The most functions and cold parts that one function's exits can be spread over.
 #define MAX_PARTS 32
 #define MAX_STEP_SIZE 16
 
@@ -17,8 +17,8 @@ struct placer {
     struct binary *binary;
     const struct architecture *architecture;
     struct return_hooks hooks;
-    struct string_pool names;             // Of its functions, once one is needed.
-    VECTOR(file_address) named_addresses; // By the id of a name; 0 if that is no single function.
+    struct string_pool names;             // The binary's function names, listed on first use.
+    VECTOR(file_address) named_addresses; // By the id of a name; 0 unless one function has it.
 };
 
 struct placer *placer_create(struct binary *binary, bool forbids_return_hooks)
@@ -95,7 +95,7 @@ static bool choose_entry(const struct placer *placer, const struct function_step
     return best_rank;
 }
 
-// Whether the function has taken its frame down there. Without a rule, it is taken to have.
+// Whether the function has taken its frame down there. Without a rule, assumes that it has.
 static bool is_frameless_at(const struct placer *placer, file_address address)
 {
     const struct architecture *architecture = placer->architecture;
@@ -134,7 +134,7 @@ static void add_exit(struct exit_search *search, const struct machine_step *step
                            "-fno-optimize-sibling-calls";
 }
 
-// False if it has too many.
+// Returns false if the function has too many parts.
 static bool add_part(struct exit_search *search, const struct symbol *part)
 {
     vector_for_each (known, &search->parts)
@@ -146,7 +146,8 @@ static bool add_part(struct exit_search *search, const struct symbol *part)
     return true;
 }
 
-// A library calls the functions that it exports through stubs too. NULL if it is another's.
+// A library calls the functions that it exports through stubs too. Returns NULL if the stub leads
+// to another binary.
 static const struct symbol *find_behind_stub(struct placer *placer, const char *stub)
 {
     AUTO_VECTOR struct symbol_list symbols = {0};

@@ -8,11 +8,11 @@
 // A function's height is that of its tree of calls, from 1.
 #define MAX_HEIGHT 24
 #define UNSAFE UINT32_MAX
-// Past this, the functions that one leads to are not looked at.
+// The most callees that are examined for one function.
 #define MAX_VISITS 256
 
-// These of the C library call nothing of the program's, or never return. No thread is cancelled
-// in them.
+// These libc functions call none of the program's code, or never return. No thread is cancelled in
+// them.
 static const char harmless[] =
     "abort __assert_fail __stack_chk_fail __errno_location clock_gettime clock gettimeofday time "
     "getpid getppid gettid getrusage sched_yield sched_getcpu syscall pthread_self "
@@ -86,7 +86,7 @@ static uint32_t height_of(struct return_hooks *hooks, file_address address, unsi
     uint32_t *known = id_map_slot(&hooks->heights, 0, function->address);
     if (*known)
         return *known;
-    // That is what a recursion finds.
+    // A recursive call finds this value, and so counts as unsafe.
     *known = UNSAFE;
     uint32_t height = depth < MAX_HEIGHT && ++*visits < MAX_VISITS
                           ? measure(hooks, function, depth, visits)

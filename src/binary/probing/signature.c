@@ -14,7 +14,7 @@ static struct value_place in_register(unsigned number, unsigned size)
     return (struct value_place){0, (uint8_t)number, NO_REGISTER, .size = (uint8_t)size};
 }
 
-// The `number`th that a general register would pass.
+// Returns the place of the argument with this index among those that general registers would pass.
 static struct value_place place_of(const struct calling_convention *convention, unsigned number,
                                    unsigned size)
 {

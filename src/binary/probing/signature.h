@@ -28,10 +28,10 @@ struct declared_value {
     const char *name;
     enum declared_class {
         DECLARED_VOID,
-        DECLARED_SCALAR, // It fits a general register.
+        DECLARED_SCALAR, // Fits a general register.
         DECLARED_REAL,
         DECLARED_IN_MEMORY, // A result that the caller makes room for.
-        DECLARED_OTHER,     // It takes an unknown number of registers.
+        DECLARED_OTHER,     // Takes an unknown number of registers.
     } class;
     enum probed_kind kind;
     unsigned size;
@@ -39,8 +39,9 @@ struct declared_value {
 
 struct declared_values VECTOR_OF(struct declared_value);
 
-// Places them as the convention does at a function's entry. The first is the result. Reals, and all
-// from the first parameter of DECLARED_OTHER on, are left out. The names are not copied.
+// Locates `values` at a function's entry, by the calling convention. The first value is the result.
+// Floating-point values are left out, and so is everything from the first DECLARED_OTHER parameter
+// on. The names are not copied.
 void signature_from_declaration(const struct calling_convention *convention,
                                 const struct declared_values *values, struct signature *ret);
 // For a function without debug information: the first registers, and the result's.

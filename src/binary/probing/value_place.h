@@ -15,7 +15,7 @@ enum value_place_flag {
     PLACE_OF_TEXT = 1 << 5, // The value points to a string, which is wanted.
 };
 
-// The sum of a register, another that is shifted, and a constant.
+// The sum of a base register, a shifted index register and a displacement.
 struct value_place {
     __s64 displacement;
     __u8 base, index; // Words of the kernel's struct pt_regs.

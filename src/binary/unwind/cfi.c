@@ -102,8 +102,8 @@ bool cfi_decode_rule(const struct architecture *architecture, Dwarf_CFI *cfi, fi
     if (!read_row(architecture, frame, &row))
         return false;
 
-    // The range that this also offers starts too early after DW_CFA_restore_state, so rules are
-    // cached by exact address.
+    // The address range that dwarf_frame_info also gives starts too early after
+    // DW_CFA_restore_state, so rules are cached by exact address.
     *ret = (struct unwind_rule){.kind = RULE_ROOT};
     dwarf_frame_info(frame, NULL, NULL, &ret->signal_frame);
     if (!row.has_caller || compact(architecture, &row.rule, ret))

@@ -11,7 +11,7 @@
 // How far back the start of a JVM's method is sought.
 #define MAX_METHOD_SIZE (64 * KIB)
 #define FINGERPRINT_SIZE 32
-// Code can be replaced without a word, so its rules are held to it this often.
+// Code can be replaced without notice, so its rules are checked against it this often.
 #define RECHECK_NS NS_PER_SECOND
 #define MAX_SITES 65536
 #define SMALL_FRAME_SIZE 512
@@ -74,7 +74,7 @@ static void work_out(const struct generated_rules *rules, const struct generated
     site->is_readable = site->fingerprint || site->rule_count;
 }
 
-// NULL if it would have to be worked out, and may not be.
+// Returns NULL if the site is not cached and `may_learn` is false.
 static const struct generated_site *find_site(struct generated_rules *rules,
                                               const struct generated_frame *frame)
 {
@@ -115,7 +115,7 @@ static const struct code_object *object_at(const struct generated_frame *frame,
     return mapping ? mapping->object : NULL;
 }
 
-// Where the stack was not copied, it gets the benefit of the doubt.
+// If that part of the stack was not copied, the rule is assumed to be right.
 static bool leads_to_code(const struct generated_frame *frame, const struct unwind_rule *rule)
 {
     const struct architecture *architecture = frame->architecture;
@@ -143,7 +143,8 @@ static void restore_senders_stack_pointer(const struct generated_frame *frame)
         *sp = saved;
 }
 
-// 1 if it saves the frame pointer as it would any other register, -1 if it keeps one, or else 0.
+// Returns 1 if the rule saves the frame pointer as it would any other register, -1 if it keeps one,
+// or else 0.
 static int count_omission(const struct generated_frame *frame, const struct unwind_rule *rule)
 {
     const struct architecture *architecture = frame->architecture;

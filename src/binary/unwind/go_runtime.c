@@ -19,8 +19,8 @@ enum role {
     GROWS_STACK,
     RESUMES_GOROUTINE,
     RETURNS_FROM_SIGNAL,
-    CALLS_C,       // It moves the stack pointer, and keeps the old one at hand.
-    FOLLOWS_C_ABI, // It saves registers that Go's tables say nothing of.
+    CALLS_C,       // Moves the stack pointer, and keeps the old one at hand.
+    FOLLOWS_C_ABI, // Saves registers that Go's tables say nothing of.
 };
 
 static enum role role_of(const char *name)
@@ -164,7 +164,7 @@ static bool came_from_goroutine(const struct go_walk *walk, process_address stac
            walk->stacks.system_stack_pointer - stack_pointer <= MAX_SWITCH_FRAME;
 }
 
-// For mcall and morestack, which leave no frame of their own on the goroutine's stack.
+// Steps out of mcall and morestack, which leave no frame of their own on the goroutine's stack.
 static enum go_step step_to_suspended(const struct architecture *architecture, struct go_walk *walk,
                                       enum rule_kind kind, struct registers *registers)
 {
@@ -229,7 +229,8 @@ enum go_step go_runtime_step(const struct architecture *architecture, struct go_
     case RULE_GO_FROM_SYSTEM_STACK:
         if (!walk->stacks.system_stack_pointer)
             return GO_STEP_UNKNOWN_STACK;
-        // cgocallback has a frame on each stack. This one lies just below the goroutine's last.
+        // cgocallback has a frame on each stack. This frame lies just below the goroutine's last
+        // frame.
         walk->stacks.goroutine_stack_pointer = *sp + (uint64_t)rule->cfa_offset;
         *sp = walk->stacks.system_stack_pointer;
         leave_callback(architecture, walk, stack, *sp);

@@ -12,7 +12,7 @@
 bool go_runtime_rule(struct binary *binary, const struct architecture *architecture,
                      file_address address, bool in_call, struct unwind_rule *ret);
 
-// What one walk knows of its thread. A zeroed one is ready.
+// What one walk knows of its thread. It starts zeroed.
 struct go_walk {
     bool has_looked, has_stacks;
     bool has_left_goroutine; // The frames so far include the scheduler.
@@ -21,14 +21,14 @@ struct go_walk {
 
 enum go_step {
     GO_STEP_BY_RULE,     // `registers` are those of this frame, on its caller's stack.
-    GO_STEP_TO_CALL,     // They are the caller's.
-    GO_STEP_TO_PROLOGUE, // They are the caller's, which has no frame yet.
+    GO_STEP_TO_CALL,     // `registers` are the caller's.
+    GO_STEP_TO_PROLOGUE, // `registers` are the caller's, which has no frame yet.
     GO_STEP_NO_CALLER,
     GO_STEP_NOT_COPIED, // The caller's stack is known, but not in the copy.
     GO_STEP_UNKNOWN_STACK,
 };
 
-// For a rule of one of Go's kinds. With GO_STEP_BY_RULE, it leaves an ordinary one in its place.
+// Steps by a RULE_GO_* rule. With GO_STEP_BY_RULE, it replaces `rule` with an ordinary one.
 enum go_step go_runtime_step(const struct architecture *architecture, struct go_walk *walk,
                              const struct stack_copy *stack, struct registers *registers,
                              struct unwind_rule *rule);

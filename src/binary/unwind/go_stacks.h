@@ -1,4 +1,4 @@
-// Where a thread of a Go program will go on with the stacks that it has left for now.
+// Where a thread of a Go program will resume on the stacks that it has switched away from.
 //
 // Each such thread has a system stack, on which C code and the scheduler run, and at most one
 // goroutine. The stack copier adds this struct to its copy, as if it lay at GO_STACKS_ADDRESS. The

@@ -3,7 +3,7 @@
 #include <dwarf.h>
 
 #define MAX_REMEMBERED 4
-// Above any architecture's. libdw would allocate a row that long.
+// Above any architecture's register numbers. libdw would allocate a row that long.
 #define MAX_REGISTER_NUMBER 4096
 #define OPERAND_MASK 0x3f
 

@@ -1,5 +1,5 @@
 // Runs the CFI that compilers write for ordinary functions: a frame at a register plus a constant,
-// and registers saved at constant offsets. That is all but a handful of any binary's.
+// and registers saved at constant offsets. That covers all but a handful of any binary's entries.
 //
 // libdw can do this too, and does the rest. But it keeps every entry in a tree and allocates every
 // row, which came to a sixth of the cost of recording a compiler.

@@ -37,20 +37,21 @@ struct general_rule {
 enum rule_kind {
     RULE_MISSING,
     RULE_ROOT, // There is no caller.
-    // The return address was planted by whoever made this stack, if the step to it can be trusted.
+    // The stack's creator wrote this return address. It is a root if the step to it can be trusted.
     RULE_PLANTED_ROOT,
-    RULE_TRAMPOLINE,  // It made the first call on a stack that it was given.
+    RULE_TRAMPOLINE,  // The function made the first call on a stack that it was given.
     RULE_OTHER_STACK, // The caller is on a stack that was not copied.
     RULE_OFFSETS,
     RULE_GENERAL,
-    // go_runtime.h turns the rest into RULE_OFFSETS, whose members they have.
-    RULE_GO_SCHEDULER,          // The thread's goroutine is not the one that called.
-    RULE_GO_KEPT_STACK_POINTER, // It is in `cfa_register`, or else in the last of `saved`.
+    // go_runtime.h turns the remaining kinds into RULE_OFFSETS, whose members they use.
+    RULE_GO_SCHEDULER, // The thread's goroutine is not the one that called.
+    // The saved stack pointer is in `cfa_register`, or else in the last of `saved`.
+    RULE_GO_KEPT_STACK_POINTER,
     RULE_GO_FROM_GOROUTINE,    // On the system stack, with the function's frame on the goroutine's.
-    RULE_GO_FROM_SYSTEM_STACK, // cgocallback on the goroutine's stack,
-    RULE_GO_CALLBACK,          // and on the system stack.
-    RULE_GO_SUSPENDED,         // mcall on the system stack,
-    RULE_GO_GROWING,           // and morestack.
+    RULE_GO_FROM_SYSTEM_STACK, // cgocallback, on the goroutine's stack.
+    RULE_GO_CALLBACK,          // cgocallback, on the system stack.
+    RULE_GO_SUSPENDED,         // mcall, on the system stack.
+    RULE_GO_GROWING,           // morestack, on the system stack.
 };
 
 // GCC puts arm64's frame record below a function's variables, so slots can be far from the CFA.
@@ -73,7 +74,7 @@ struct unwind_rule {
     };
 };
 
-// False if the compact form cannot hold it.
+// Returns false if the compact form cannot hold the register.
 static inline bool unwind_rule_add_saved(struct unwind_rule *rule, unsigned number,
                                          int64_t cfa_offset, unsigned word_size)
 {

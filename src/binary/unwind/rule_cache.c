@@ -72,7 +72,8 @@ static bool is_entry_function(const struct binary *binary, file_address start)
     return start && start == binary_header(binary)->entry && binary_is_program(binary);
 }
 
-// 0 unless a symbol shows it. A part that the compiler moved runs in its function's frame.
+// Returns 0 unless a symbol shows the start. A part that the compiler moved runs in its function's
+// frame.
 static file_address start_of_function(struct rule_cache *cache, file_address address)
 {
     const struct symbol *function = binary_find_function(cache->binary, address);
@@ -106,7 +107,8 @@ static enum rule_kind judge_return_address(struct rule_cache *cache,
                                        : RULE_MISSING;
 }
 
-// For code that is no ordinary function with a rule. `stated` is NULL if it has none at all.
+// Derives a rule for code that is not an ordinary function with CFI. `stated` is NULL if no table
+// has a rule.
 static struct unwind_rule work_out_unusual_rule(struct rule_cache *cache,
                                                 const struct architecture *architecture,
                                                 const struct stated_rule *stated,

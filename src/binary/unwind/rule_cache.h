@@ -1,7 +1,7 @@
 // The unwind rules of one binary, each worked out the first time that its address is seen.
 //
 // A sample has dozens of frames, and copying stacks keeps emptying the processor's caches, so the
-// cost of unwinding is the number of cache lines touched. Here that is one for each frame: an
+// cost of unwinding is the number of cache lines touched. This cache touches one for each frame: an
 // address leads to a 16-byte site, and the few distinct rules are shared.
 #pragma once
 
@@ -12,25 +12,26 @@
 struct code_site {
     uint64_t key; // 0 for an empty slot.
     uint32_t rule;
-    uint32_t tag; // For whoever walks, to save a lookup of their own; 0 at first.
+    uint32_t tag; // The caller's cached value, to save it a second lookup; 0 at first.
 };
 
-// Zeroed, with `binary` set, it is ready for use.
+// To initialise, zero the struct and set `binary`.
 struct rule_cache {
     struct binary *binary;
     struct code_site *sites; // A hash table.
     size_t site_count, site_capacity;
     VECTOR(struct unwind_rule) rules;
     struct id_map rule_numbers;
-    struct id_map rechecked; // The addresses whose CFI has been held to their instructions.
+    struct id_map rechecked; // The addresses whose CFI has been checked against their instructions.
     bool is_go;
 };
 
 void rule_cache_deinit(struct rule_cache *cache);
 void rule_cache_clear_tags(struct rule_cache *cache);
 struct code_site *rule_cache_fill(struct rule_cache *cache, file_address address, bool in_call);
-// For an instruction whose rule has led nowhere. True if its code shows another, which replaces it.
-// Clang can move the first part of an epilogue above a branch, and leave its CFI behind.
+// Call this for an instruction whose rule has led nowhere. Returns true if the code implies a
+// different rule, which replaces the old one. Clang can move the first part of an epilogue above a
+// branch, and leave its CFI behind.
 bool rule_cache_recheck(struct rule_cache *cache, file_address address);
 
 static inline uint64_t code_site_key(file_address address, bool in_call)
@@ -47,7 +48,7 @@ static inline struct code_site *rule_cache_probe(const struct rule_cache *cache,
     }
 }
 
-// NULL if its rule has not been worked out.
+// Returns NULL if the address's rule has not been worked out.
 static inline struct code_site *rule_cache_peek(const struct rule_cache *cache,
                                                 file_address address, bool in_call)
 {

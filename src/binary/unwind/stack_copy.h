@@ -12,11 +12,13 @@ struct stack_piece {
 struct stack_copy {
     process_address start;
     struct bytes bytes;
-    // What lies past an untouched page, or on another stack. Their bytes follow `bytes`, in order.
+    // Further pieces, past an untouched page or on another stack. Their bytes follow `bytes`, in
+    // order.
     const struct stack_piece *more;
     size_t more_count;
     process_address *missed; // Gets the address of each read that fails, unless it is NULL.
-    // In a function that has just returned to the program counter, and is to be the leaf; or 0.
+    // An address in a function that has just returned to the program counter, and is to be reported
+    // as the leaf; or 0.
     process_address returned_from;
 };
 

@@ -2,9 +2,9 @@
 
 #include "binary/unwind/expression.h"
 
-// Only the return address is needed for certain. Another register's slot can be outside the copy
-// and all be well: compilers leave CFI as it was through an epilogue's pops, and a register whose
-// slot is now below the stack pointer already has its caller's value back.
+// Only the return address is always needed. Another register's slot may harmlessly be outside the
+// copy: compilers leave CFI as it was through an epilogue's pops, and a register whose slot is now
+// below the stack pointer already has its caller's value back.
 static bool restore(const struct architecture *architecture, const struct stack_copy *stack,
                     unsigned number, process_address slot, struct registers *registers)
 {

@@ -1,4 +1,4 @@
-// What uprobes have done to a thread, so that its stack can be walked as if they had not.
+// The changes that uprobes have made to a thread, so that a stack walk can undo them.
 //
 // The kernel runs a probed instruction in a page of its own, and a return probe puts that page's
 // address in place of a return address. The stack copier adds this struct to its copy, as if it lay
@@ -10,7 +10,7 @@
 #define MAX_UPROBE_RETURNS 64
 
 struct uprobe_frames {
-    unsigned long long pc, stack_pointer, returned_from; // The last is as in a stack_copy.
+    unsigned long long pc, stack_pointer, returned_from; // `returned_from` is as in a stack_copy.
     // The byte before `pc` is a breakpoint, and the kernel may have yet to step back to it.
     unsigned follows_breakpoint;
     unsigned count;

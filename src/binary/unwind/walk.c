@@ -6,8 +6,8 @@
 #include "binary/unwind/step.h"
 #include "binary/unwind/uprobe_frames.h"
 
-// Every frame but a leaf or an interrupted one takes a word of the stack, which bounds a walk.
-// This bounds the exceptions, and is more than 8 MiB of stack holds of aligned frames.
+// Every frame but a leaf or an interrupted one takes a word of the stack, which bounds a walk. This
+// limit bounds the exceptions. It exceeds the number of aligned frames in an 8 MiB stack.
 #define MAX_FRAMES 1000000
 // The smallest address space that Linux can be built with on arm64.
 #define MIN_ADDRESS_BITS 36
@@ -40,8 +40,8 @@ uint64_t unwind_address_mask(const struct architecture *architecture,
     return UINT64_MAX >> __builtin_clzll(highest | UINT64_C(1) << (MIN_ADDRESS_BITS - 1));
 }
 
-// Generated code that makes no calls need not have a frame record. It shows when a binary called
-// it: the link register then leads there, and the nearest record leads elsewhere.
+// Generated code that makes no calls need not have a frame record. That is detectable if a binary
+// called the code: the link register then leads there, and the nearest record leads elsewhere.
 static bool is_frameless(const struct architecture *architecture,
                          const struct range_map *address_space, const struct registers *registers,
                          const struct stack_copy *stack)
@@ -108,7 +108,7 @@ static const struct architecture *running_architecture(const struct architecture
     return object && is_code_of(kernel->compat, object) ? kernel->compat : kernel;
 }
 
-// Puts the kernel's `registers` in the terms of the architecture that it returns.
+// Returns the architecture of the running code, and converts the kernel's `registers` to it.
 static const struct architecture *enter_process(const struct architecture *kernel,
                                                 const struct range_map *address_space,
                                                 struct registers *registers)
@@ -129,7 +129,7 @@ static bool may_be_at_base(const struct architecture *architecture,
 }
 
 // By the ABI, a null return address and frame pointer end a stack. A leaf without a frame proves
-// nothing, as that is also what assembly claims whose CFI was never filled in.
+// nothing, as assembly with empty CFI looks the same.
 static bool is_null_root(const struct architecture *architecture, const struct registers *registers,
                          bool in_call, uint64_t callee_sp, enum walk_ending if_nonsense)
 {
@@ -145,7 +145,7 @@ static enum walk_ending reach_start_of_coroutine(struct walked_frames *frames)
     return WALK_REACHED_ROOT;
 }
 
-// For a rule that leads to no caller.
+// Ends the walk at a rule that leads to no caller.
 static enum walk_ending end_by_rule(const struct architecture *architecture, enum rule_kind kind,
                                     const struct registers *registers, enum walk_ending if_nonsense,
                                     struct walked_frames *frames)
@@ -167,7 +167,7 @@ static enum walk_ending end_by_rule(const struct architecture *architecture, enu
     }
 }
 
-// For a step of Go's that leads to no caller.
+// Ends the walk at a Go step that leads to no caller.
 static enum walk_ending end_by_go_step(enum go_step step, struct walked_frames *frames)
 {
     return step == GO_STEP_NO_CALLER    ? reach_start_of_coroutine(frames)
@@ -181,15 +181,15 @@ struct walk {
     struct registers registers;
     struct stack_copy stack;
     struct walked_frames *frames;
-    bool may_learn; // Otherwise it ends at a rule that is not in its cache.
+    bool may_learn; // If false, the walk ends at a rule that is not cached.
     bool in_call;
-    enum walk_ending if_nonsense; // What to blame if the last step led nowhere.
+    enum walk_ending if_nonsense; // The ending to report if the last step led nowhere.
     struct go_walk go;
     const struct uprobe_frames *probes; // Or NULL.
 
-    // Of the latest frame.
+    // The latest frame's rule.
     const struct unwind_rule *rule;
-    struct unwind_rule own_rule; // For one that no cache has.
+    struct unwind_rule own_rule; // Storage for a rule that no cache has.
     bool by_frame_pointer;
 };
 
@@ -436,8 +436,8 @@ process_address unwind_caller_in_link_register(const struct architecture *archit
     if (rule->kind == RULE_OFFSETS && !unwind_rule_slot(rule, architecture->return_address))
         return link;
 
-    // It may be saved, but in a record that the frame pointer does not lead to yet. After a call,
-    // the register would lead back into the function itself.
+    // The link register may be saved, but in a record that the frame pointer does not lead to yet.
+    // After a call, the register would lead back into the function itself.
     const struct symbol *function = binary_find_function(rules->binary, address);
     bool is_unchained = function && link != next_in_chain && range_map_find(address_space, link) &&
                         link - 1 - mapping->value - function->address >= function->size;

@@ -17,20 +17,21 @@ struct code_object {
 struct walked_frame {
     struct code_object *object; // NULL if nothing is mapped there.
     file_address address;
-    // If the object has a binary: how its rule cache was asked, and the tag that it had there.
+    // If the object has a binary: the key of the frame's site in the rule cache, and its tag there.
     file_address site_address;
     bool in_call;
-    bool starts_coroutine; // It is a root, but not that of the thread's own stack.
+    bool starts_coroutine; // A root, but not that of the thread's own stack.
     uint32_t tag;
     process_address stack_pointer;
 };
 
 struct walked_frames VECTOR_OF(struct walked_frame);
 
-// Numbered as a trace numbers them.
+// The values are those that a trace stores.
 enum walk_ending {
-    WALK_GOES_ON = -2,         // Only from one step of a walk to the next.
-    WALK_RULE_NOT_LEARNT = -1, // Only from `unwind_walk_known`: the last frame's.
+    WALK_GOES_ON = -2, // Only from one step of a walk to the next.
+    // Only from `unwind_walk_known`: the last frame's rule is not cached.
+    WALK_RULE_NOT_LEARNT = -1,
     WALK_REACHED_ROOT = 0,
     WALK_LEFT_COPY = 2,
     WALK_NO_RULE,
@@ -46,8 +47,8 @@ enum walk_ending {
 enum walk_ending unwind_walk(const struct architecture *architecture,
                              const struct range_map *address_space, struct registers registers,
                              struct stack_copy stack, struct walked_frames *frames);
-// The same, but it changes no rule cache, so many threads can do it at once. False if it needs a
-// rule that has not been worked out.
+// Like unwind_walk, but changes no rule cache, so many threads can call it at once. False if it
+// needs a rule that has not been worked out.
 bool unwind_walk_known(const struct architecture *architecture,
                        const struct range_map *address_space, struct registers registers,
                        struct stack_copy stack, struct walked_frames *frames,

@@ -13,7 +13,7 @@ static bool take(struct cursor *code, const char *bytes)
     return true;
 }
 
-// sub rsp, N. 0 if that is not what comes next.
+// Consumes `sub rsp, N` and returns N, or 0 if something else comes next.
 static uint64_t take_frame_size(struct cursor *code)
 {
     if (take(code, "\x48\x83\xec"))

@@ -4,6 +4,7 @@
 
 #include "binary/architecture.h"
 
-// By the last prologue that ends at or before `address`. False if `code` has none.
+// Derives the rule from the last prologue that ends at or before `address`. False if `code` has
+// none.
 bool hotspot_rule_from_prologue(struct code_window code, file_address address,
                                 struct unwind_rule *ret);

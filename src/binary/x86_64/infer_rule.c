@@ -22,7 +22,7 @@ static bool rule_from_exit(const struct path *path, struct unwind_rule *ret)
 }
 
 // Whether a path that has just jumped away has taken its frame down first, which makes the jump a
-// tail call. Any other may go to a part of this function that the compiler has moved.
+// tail call. Any other jump may go to a part of this function that the compiler has moved.
 static bool has_left_frame(const struct path *path)
 {
     return path->popped_from[X86_RBP].known;
@@ -140,7 +140,7 @@ static bool infer_rule(enum code_width width, struct code_window code, bool whol
     if (finding == FOUND_RULE &&
         (whole_function || !after_call || ret->cfa_offset % CALL_ALIGNMENT == 0))
         return true;
-    // A function that never returns can still show how it began.
+    // A function that never returns still has a prologue to derive the rule from.
     if (finding == FOUND_NO_WAY_OUT && whole_function && has_frame_pointer(width, code, address)) {
         *ret = (width == CODE_64_BIT ? x86_64_architecture : i386_architecture).frame_pointer_rule;
         return true;

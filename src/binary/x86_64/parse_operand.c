@@ -5,7 +5,7 @@
 
 #define PLACE_OF_RIP 16
 
-// In the order of struct pt_regs. Each has the names of its parts.
+// In the order of struct pt_regs. Each string lists a register's names at every width.
 static const char *const names[] = {
     "r15 r15d r15w r15b",   "r14 r14d r14w r14b", "r13 r13d r13w r13b", "r12 r12d r12w r12b",
     "rbp ebp bp bpl",       "rbx ebx bx bl bh",   "r11 r11d r11w r11b", "r10 r10d r10w r10b",

@@ -17,7 +17,7 @@ struct path {
     file_address address;
     struct stack_value rsp, rbp;
     uint32_t pushed; // Registers that the path itself saves, so that popping them changes nothing.
-    uint32_t stored; // The same for those that it saves with a move, and then loads.
+    uint32_t stored; // Likewise, registers that it saves with a move and then loads.
     bool after_call, has_called;
     struct stack_value first_pushed_to[X86_REGISTER_COUNT], popped_from[X86_REGISTER_COUNT];
     struct stack_value loaded_from[X86_REGISTER_COUNT];
@@ -38,7 +38,7 @@ struct path_search {
     struct code_window code;
     bool whole_function;
     file_address goal; // A return address at which a path ends, or 0.
-    unsigned budget;   // How many more instructions it will follow.
+    unsigned budget;   // How many more instructions may be followed.
     bool *visited;
     struct path pending[MAX_PENDING_PATHS];
     size_t pending_count;
@@ -46,14 +46,14 @@ struct path_search {
 
 void path_search_init(struct path_search *search, struct code_window code, bool whole_function);
 void path_search_deinit(struct path_search *search);
-// Forgets the paths so far, but not what they took of the budget.
+// Forgets the paths so far, but does not refill the budget.
 void path_search_start(struct path_search *search, enum code_width width, file_address address,
                        bool after_call);
 // Follows one of the pending paths to its end.
 enum path_ending path_search_next(struct path_search *search, struct path *ret);
 
-// A rule whose CFA is `cfa_offset` above register `base`. `places` has each register's slot, in
-// terms in which the CFA is `cfa`.
+// Makes a rule whose CFA is `cfa_offset` above register `base`. `places` has each register's slot,
+// and `cfa` is the CFA in the same terms.
 bool path_make_rule(enum code_width width, unsigned base, int64_t cfa_offset,
                     const struct stack_value *places, struct stack_value cfa,
                     struct unwind_rule *ret);

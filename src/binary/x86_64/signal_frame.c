@@ -1,5 +1,5 @@
 // A signal handler returns to a few instructions that ask the kernel for sigreturn. musl's have no
-// CFI, so they are known by sight.
+// CFI, so the instructions are recognised by their bytes.
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 

@@ -6,7 +6,7 @@
 // Where a register's value has come from, since the start.
 struct origin {
     enum switch_source source;
-    bool is_first_stack; // It is a copy of the stack pointer.
+    bool is_first_stack; // A copy of the initial stack pointer.
     int32_t place;
 };
 

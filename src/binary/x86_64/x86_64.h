@@ -33,7 +33,7 @@ enum i386_register {
     I386_REGISTER_COUNT,
 };
 
-// For one of the first eight of x86-64.
+// Returns the i386 number of one of x86-64's first eight registers.
 static inline unsigned i386_number_of(enum x86_64_register wide)
 {
     static const uint8_t numbers[] = {I386_EAX, I386_EDX, I386_ECX, I386_EBX,
