@@ -1,6 +1,6 @@
-// Shows an observer the readings of chosen counters, the very ones that go into the trace.
+// Shows an observer the readings of chosen counters, exactly those that go into the trace.
 //
-// They are picked out on the thread that reads them, and shown on the draining thread.
+// The readings are picked out on the thread that reads them, and shown on the draining thread.
 #pragma once
 
 #include "capture/sender.h"
@@ -21,11 +21,11 @@ struct counter_choice {
     void *interest;
 };
 
-// Zeroed, with the first three set, it is ready for use.
+// To initialise, zero the struct and set the first three members.
 struct counter_watch {
-    // Asked once for each counter, on the reading thread. NULL if it is of no interest.
+    // Called once for each counter, on the reading thread. Returns NULL to ignore the counter.
     void *(*choose)(void *context, const struct counter *counter);
-    // It may add messages.
+    // Called for each chosen reading. May send messages.
     void (*see)(void *context, struct sender *sender, const struct watched_reading *reading);
     void *context;
 
@@ -35,6 +35,6 @@ struct counter_watch {
 
 void counter_watch_deinit(struct counter_watch *watch);
 
-// Appends the readings that are to be shown. `time_ns` is theirs in the trace.
+// Appends the readings that are to be shown. `time_ns` is their time in the trace.
 void counter_watch_pick(struct counter_watch *watch, const struct counter_collection *collection,
                         uint64_t time_ns, struct watched_readings *ret);

@@ -18,7 +18,7 @@ void event_watch_define(struct event_watch *watch, const struct trace_event_type
     uint64_t id = row->id;
     if (!event_types_add(&watch->types, row))
         return;
-    // The original moves as types are added.
+    // Copies the type, because the original moves as types are added.
     const struct event_type *type =
         arena_copy(&watch->types.arena, &watch->types.by_id.items[id], sizeof(*type));
     *vector_slot(&watch->chosen, id) = watch->choose(watch->context, type);

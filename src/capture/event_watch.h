@@ -19,21 +19,21 @@ struct event_gate {
 };
 
 struct watched_type {
-    void *interest; // NULL if its events are of none.
-    // If there are any, an event of a block that passes none of them need not be shown.
+    void *interest; // NULL if the type's events are not wanted.
+    // If there are gates, an event in a block that passes none of them need not be shown.
     const struct event_gate *gates;
     size_t gate_count;
 };
 
-// Zeroed, with the first three set, it is ready for use. `see` may add messages.
+// To initialise, zero the struct and set the first three members. `see` may send messages.
 struct event_watch {
-    // Asked once for each type, which stays valid.
+    // Called once for each type. `type` stays valid.
     struct watched_type (*choose)(void *context, const struct event_type *type);
     // `interest` is what `choose` gave.
     void (*see)(void *context, struct sender *sender, void *interest,
                 const struct watched_event *event);
     void *context;
-    uint64_t from_ns; // Earlier events are passed over. The observer may move it at any time.
+    uint64_t from_ns; // Earlier events are skipped. The observer may move it at any time.
 
     VECTOR(struct watched_type) chosen; // By id.
     struct event_types types;
@@ -41,7 +41,7 @@ struct event_watch {
 
 void event_watch_deinit(struct event_watch *watch);
 
-// For whatever puts events in the trace, once it has.
+// Whatever puts events in the trace calls these afterwards.
 void event_watch_define(struct event_watch *watch, const struct trace_event_type *row);
 void event_watch_event(struct event_watch *watch, struct sender *sender,
                        const struct message *origin, uint32_t type,

@@ -18,7 +18,7 @@ void event_registry_deinit(struct event_registry *registry)
     arena_deinit(&registry->arena);
 }
 
-// Older kernels refuse what they do not know, so that is dropped, newest first.
+// Older kernels refuse what they do not know, so attributes are dropped, newest first.
 static int open_leniently(const struct event *event, pid_t tid)
 {
     for (struct perf_event_attr *attributes = event->attributes;;) {
@@ -171,7 +171,7 @@ void events_pause(struct event_list *events, size_t first, size_t count, bool pa
 
 static struct event_reading read_event(const struct event *event)
 {
-    // A kernel that does not count loss leaves that part as it is.
+    // A kernel that does not count losses leaves `lost` unwritten.
     struct event_reading now = {0};
     if (event->fd < 0 || read(event->fd, &now, sizeof(now)) < 0)
         return event->earlier;

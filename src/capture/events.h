@@ -15,14 +15,14 @@ struct event_reading {
 
 // What ties an event to BPF. Either descriptor may be 0, for none.
 struct event_bpf {
-    int program_fd; // It runs at each sample.
+    int program_fd; // Runs at each sample.
     int outputs_fd; // A map in which programs find the event, by its CPU.
 };
 
 struct event {
     int fd; // -1 while its CPU is offline.
     int cpu, ring_fd;
-    int cgroup_fd; // Of the control group that it is limited to, or -1.
+    int cgroup_fd; // The control group that the event is limited to, or -1.
     bool cpu_wide;
     bool paused;
     struct perf_event_attr *attributes;
@@ -43,7 +43,7 @@ struct event_registry {
 // Closes every list.
 void event_registry_deinit(struct event_registry *registry);
 
-// With `attributes.disabled`, either of these two opens the events paused.
+// With `attributes.disabled`, the next two functions open the events paused.
 
 // Follows the target on `cpu`. If that is the whole system, this is `events_open_on_cpu`.
 MUST_CHECK struct error *events_open_on_target(struct event_list *events,
@@ -55,7 +55,7 @@ MUST_CHECK struct error *events_open_on_cpu(struct event_list *events,
                                             struct event_registry *registry,
                                             struct perf_event_attr attributes, int cpu,
                                             int ring_fd);
-// For those from `first` on, and for what threads inherit of them later.
+// Ties BPF to the events from `first` on, and to the copies that threads inherit later.
 MUST_CHECK struct error *events_serve_bpf(struct event_list *events, size_t first,
                                           struct event_bpf bpf);
 void events_close(struct event_list *events);
@@ -63,10 +63,10 @@ void events_close(struct event_list *events);
 // Events on a command that has not been released wait for its exec instead. Paused ones stay off.
 void events_enable(const struct event_list *events);
 void events_disable(const struct event_list *events);
-// Pauses or resumes `count` of them from `first`, with all the copies that threads have inherited.
+// Pauses or resumes `count` events from `first`, with all the copies that threads have inherited.
 // Each keeps what is left of its period.
 void events_pause(struct event_list *events, size_t first, size_t count, bool paused);
-// Summed over those on `cpu`, or over all for ANY_CPU.
+// Sums the events on `cpu`, or all events for ANY_CPU.
 struct event_reading events_read(const struct event_list *events, int cpu);
 
 // The kernel ends a CPU's own events for good when it goes offline. This opens and enables them

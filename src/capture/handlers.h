@@ -16,7 +16,7 @@ struct span_type {
 };
 
 #define SPAN_TYPE_COUNT 11
-#define REQUIRED_SPAN_TYPES 2 // Only the first ones are on every kernel.
+#define REQUIRED_SPAN_TYPES 2 // Only these first types exist on every kernel.
 #define HANDLER_NAME_FIELD "name"
 
 extern const struct span_type span_types[SPAN_TYPE_COUNT];
@@ -24,10 +24,10 @@ extern const struct span_type span_types[SPAN_TYPE_COUNT];
 struct handler {
     uint64_t number;
     const char *name;
-    bool is_defined; // In the trace.
+    bool is_defined; // Its row is in the trace.
 };
 
-// Zeroed, with `sender` set, it knows none.
+// To initialise, zero the struct and set `sender`.
 struct handlers {
     struct sender *sender;
     uint32_t generation;
@@ -37,7 +37,7 @@ struct handlers {
 };
 
 void handlers_deinit(struct handlers *handlers);
-// For when a module is loaded, as it can be given the number or the address that another had.
+// Call this when a module is loaded, since it can reuse another handler's number or address.
 static inline void handlers_renew(struct handlers *handlers)
 {
     handlers->generation++;
@@ -50,5 +50,6 @@ struct handler_entry {
     struct bytes raw;
 };
 
-// The handler's id. With `define`, the trace has its row afterwards.
+// Returns the handler's id. With `define`, also writes its row to the trace if that is still
+// missing.
 uint32_t handlers_identify(struct handlers *handlers, struct handler_entry entry, bool define);

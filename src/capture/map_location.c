@@ -13,7 +13,7 @@ void map_location_update(struct map_location *location, pid_t pid)
     if (!task_read_status(pid, &status))
         return;
     AUTO_CLOSE int root_fd = process_open_foreign_root(pid);
-    // One that is exiting has a status but no root any more.
+    // A process that is exiting still has a status, but no root.
     if (root_fd < 0 && location->namespace_pid) {
         location->owner = status.uid;
         return;
@@ -41,7 +41,7 @@ void map_location_deinit(struct map_location *location)
 struct error *open_mapped_jitdump(pid_t tid, const struct executable_mapping *mapping, int *ret_fd)
 {
     CLEANUP(map_location_deinit) struct map_location location = map_location_find(tid);
-    // The first needs privileges, and the last works once the process is gone.
+    // The first path needs privileges, and the last works once the process is gone.
     AUTO_FREE char *by_mapping = text_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
                                              mapping->start, mapping->start + mapping->size);
     AUTO_FREE char *by_root = text_format("/proc/%d/root%s", tid, mapping->path);

@@ -7,10 +7,10 @@
 #include "system/processes.h"
 
 struct map_location {
-    pid_t namespace_pid; // 0 if it has not been looked up, and then the rest means nothing.
+    pid_t namespace_pid; // 0 until looked up, and the other members are then unset.
     uid_t owner;
-    // A container's /tmp, which this keeps after the container has gone, or -1 if it has none.
-    // AT_FDCWD if the process shares ours.
+    // A descriptor of a container's /tmp, which stays valid after the container has gone, or -1 if
+    // it has none. AT_FDCWD if the process shares ours.
     int directory_fd;
 };
 
@@ -21,7 +21,7 @@ static inline bool map_location_trusts(const struct map_location *location, uid_
 }
 
 struct map_location map_location_find(pid_t pid);
-// Leaves it as it is if the process has gone.
+// Leaves `location` unchanged if the process has gone.
 void map_location_update(struct map_location *location, pid_t pid);
 void map_location_deinit(struct map_location *location);
 

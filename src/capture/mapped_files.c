@@ -25,10 +25,10 @@ struct entry {
     // Our own copy of the layout: libelf's handle is the resolver's to use.
     struct elf_file layout;
     bool has_sections, is_generated_code, is_unused;
-    bool was_searched; // In vain, for an ELF image inside it.
+    bool was_searched; // The file was searched in vain for an ELF image inside it.
     uint64_t copy_of;  // For a file inside another, a hash of where it was.
     char *path, *problem;
-    struct buffer build_id; // Of a file that was not opened.
+    struct buffer build_id; // The build ID of a file that was not opened.
 };
 
 struct mapped_files {
@@ -97,8 +97,8 @@ static void set_binary(struct entry *entry, struct binary *binary)
                        : (struct bytes){(const uint8_t *)version, sizeof(version)});
 }
 
-// The kernel names one file sometimes by its build ID and sometimes by its inode.
-// Any `path` will do if that is NULL. The latest is the best.
+// The kernel names one file sometimes by its build ID and sometimes by its inode. A NULL `path`
+// matches any path. The newest entry wins.
 static struct entry *find_twin(const struct mapped_files *files, struct bytes build_id,
                                const char *path)
 {
@@ -128,7 +128,7 @@ static struct entry *add_entry(struct mapped_files *files, const char *path)
     return entry;
 }
 
-// Takes over `file`, which may be NULL. NULL too if it cannot be held open.
+// Takes over `file`, which may be NULL. Also returns NULL if the file cannot be held open.
 static struct entry *add_binary(struct mapped_files *files, pid_t tid, struct elf_file *file,
                                 const char *path)
 {

@@ -11,7 +11,8 @@
 #include "os/clock.h"
 #include "os/file.h"
 
-// The lowest free descriptor is given out first, so a loader's is seldom among a server's last.
+// The lowest free descriptor is given out first, so a loader's descriptor is seldom among a
+// server's highest.
 #define MAX_DESCRIPTORS_TRIED 4096
 
 // Overlay filesystems and btrfs report one device to perf and another to stat, so only the inode
@@ -20,7 +21,8 @@ static bool is_mapped_file(const struct elf_file *file, const struct executable_
 {
     if (mapping->build_id.size)
         return elf_file_has_build_id(file, mapping->build_id);
-    // An inode can have been overwritten or reused since. A time in the future is a server's.
+    // An inode can have been overwritten or reused since. A time in the future comes from a file
+    // server's clock.
     uint64_t written_ns = timespec_ns(file->opened_as.st_mtim);
     bool is_newer = mapping->mapped_unix_ns && written_ns > mapping->mapped_unix_ns &&
                     written_ns <= clock_read_ns(CLOCK_REALTIME);
@@ -73,8 +75,9 @@ static void try_descriptors(struct mapping_source *source, pid_t tid,
     }
 }
 
-// map_files always leads to the very file, but needs privileges; exe does for the program alone.
-// The others lead to whatever has the name now, and the last works once the process is gone.
+// map_files always leads to the mapped file, but needs privileges. exe does so for the program
+// alone. The other paths lead to whatever has the name now, and the last works once the process is
+// gone.
 struct mapping_source mapping_source_open(pid_t tid, const struct executable_mapping *mapping,
                                           const char *path)
 {

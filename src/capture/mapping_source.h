@@ -5,10 +5,10 @@
 
 struct elf_file;
 
-// At most one of the first two is set.
+// At most one of `elf` and `other_fd` is set.
 struct mapping_source {
     struct elf_file *elf;
-    int other_fd; // The mapped file, if that is no whole ELF file; or -1.
+    int other_fd; // The mapped file if it is not a whole ELF file; or -1.
     int failure;  // An errno, if there is neither.
 };
 

@@ -12,10 +12,10 @@
 struct merge_input {
     struct stream *stream;
     struct ring *ring;
-    uint64_t time; // Of the ring's oldest record.
+    uint64_t time; // The time of the ring's oldest record.
 };
 
-// Zeroed, with `streams` set, it is ready for use.
+// To initialise, zero the struct and set `streams`.
 struct merge {
     struct stream_set *streams;
     VECTOR(struct merge_input) heap;
@@ -24,8 +24,8 @@ struct merge {
 };
 
 void merge_deinit(struct merge *merge);
-// Sleeps until a ring needs reading, `other_fd` is readable, or the time is up.
-// Returns whether `other_fd` is.
+// Sleeps until a ring needs reading, `other_fd` is readable, or the time is up. Returns whether
+// `other_fd` is readable.
 bool merge_wait(struct merge *merge, int other_fd, uint64_t timeout_ns);
 bool merge_has_urgent_records(const struct merge *merge);
 // Turns the records up to `clock_ns` into messages.

@@ -40,7 +40,7 @@ struct message {
     uint32_t stack_slot; // Where the stack of an event is kept; 0 if it has none.
 };
 
-// An event can come long after its stack was taken, so those that wait have slots of their own.
+// An event can come long after its stack was taken, so waiting stacks have slots of their own.
 #define STACK_SLOT_NEXT_EVENT 1
 #define STACK_SLOT_OF_CPU(cpu) (2 + 4 * (uint32_t)(cpu))
 #define STACK_SLOT_OF_REQUEST(index) (3 + 4 * (uint32_t)(index))
@@ -57,30 +57,30 @@ struct sample_message {
     struct message header;
     uint32_t source;
     uint64_t period;
-    uint32_t repeats; // It stands for this many more periods.
-    // And for these too, which the timer missed just before it, if it shows that interrupts were
-    // off. Otherwise something else held the CPU, such as a hypervisor.
+    uint32_t repeats; // The sample stands for this many more periods.
+    // Periods that the timer missed just before this sample. They count too if the sample shows
+    // that interrupts were off. Otherwise something else held the CPU, such as a hypervisor.
     uint32_t skipped_ticks;
     enum sample_mode mode;
     enum user_state user_state;
     struct registers registers;
     process_address kernel_link; // The link register of the interrupted kernel code, or 0.
-    bool is_maskable, is_spare;  // As its sampler is.
+    bool is_maskable, is_spare;  // Copied from the sampler.
     bool in_guest;               // The thread was running a virtual machine's code.
     bool kernel_stack_cut;
     enum stack_ending past_copy; // Why the copy is short, if that is known; or 0.
     bool stack_trimmed;
-    bool of_outsider; // Its thread is not recorded, so it has only the kernel's frames.
+    bool of_outsider; // The thread is not recorded, so the sample has only kernel frames.
     uint16_t life;    // See stack_tops.h.
     uint32_t kernel_frame_count;
     struct stack_piece stack; // The first piece of the copy of the user stack.
     uint32_t more_pieces;
     process_address returned_from; // As in a stack_copy.
-    const uint8_t *stack_bytes;    // Of all the pieces.
+    const uint8_t *stack_bytes;    // The bytes of all the pieces.
     uint64_t data[];               // The kernel's frames, leaf first; then the further pieces.
 };
 
-// What can be unwound of it.
+// Returns the part of the sample's user stack that can be unwound.
 static inline struct stack_copy sample_user_stack(const struct sample_message *sample,
                                                   process_address *missed)
 {
@@ -98,14 +98,14 @@ static inline struct stack_copy sample_user_stack(const struct sample_message *s
 struct task_started_message {
     struct message header;
     uint32_t parent_pid, parent_tid;
-    bool inherits; // It was forked just now, and starts with its parent's name and mappings.
+    bool inherits; // Just forked, so it starts with its parent's name and mappings.
 };
 
 struct task_renamed_message {
     struct message header;
     bool exec;
     char name[TASK_NAME_SIZE];
-    char cgroup[]; // Of the process; empty if it was not looked up.
+    char cgroup[]; // The process's; empty if it was not looked up.
 };
 
 // As for tasks_describe.
@@ -120,10 +120,11 @@ struct mapped_message {
     struct message header;
     uint64_t start, size, bias;
     struct mapped_file *file; // NULL for generated code.
-    struct map_location map;  // With a process's first generated code. The resolver takes it over.
+    // Set for a process's first generated code. The resolver takes it over.
+    struct map_location map;
 };
 
-// A process has mapped a jitdump, to say where that is.
+// A process has mapped a jitdump, to tell profilers where the file is.
 struct jitdump_message {
     struct message header;
     const uint64_t *start_ns; // The trace's time 0 on the clock, which is set before any sample.
@@ -131,7 +132,7 @@ struct jitdump_message {
     char problem[];
 };
 
-// The bytes that it points at follow it.
+// The bytes that `values` point at follow the message.
 struct event_message {
     struct message header;
     struct event_layout layout;
@@ -141,7 +142,7 @@ struct event_message {
 struct module_loaded_message {
     struct message header;
     struct loaded_module module;
-    uint64_t text_limit; // Its text ends at or before this.
+    uint64_t text_limit; // The module's text ends at or before this.
     size_t build_id_size;
     uint8_t build_id[20];
 };
@@ -170,7 +171,8 @@ struct counter_values_message {
     struct trace_counter_value rows[];
 };
 
-// The header names the thread of an exact one, at a time when it ran. The counts follow.
+// For an exact interval, the header names the thread at a time when it ran. The counts follow the
+// message.
 struct pmc_interval_message {
     struct message header;
     struct trace_pmc_interval row;

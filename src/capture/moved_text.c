@@ -15,10 +15,10 @@
 // An image in writable memory is copied no sooner than this, as its loader may be at work.
 #define LOADING_NS (30 * NS_PER_MS)
 #define MAX_UNSETTLED 256
-// So many of a process's mappings are examined even in a gap, as a loader may put an image there.
+// This many of a process's mappings are examined even in a gap, as a loader may put an image there.
 #define ALWAYS_EXAMINED 8
 
-// One that has had executable memory without a file.
+// A process that has had executable memory without a file.
 struct examined_process {
     uint32_t pid;
     unsigned examined_count;
@@ -30,9 +30,10 @@ struct examined_process {
 struct unsettled_mapping {
     struct message origin;
     struct address_range range;
-    bool was_rebuilt; // It has been reported as an image in memory, so only a file would do better.
+    bool was_rebuilt;             // Reported as an image in memory, so only a file would do better.
     struct placed_file taken_for; // The binary that it has been reported as, or none.
-    bool awaits_text; // It is where a binary's code belongs, which is still being copied there.
+    // The mapping is where a binary's code belongs, and that code is still being copied.
+    bool awaits_text;
     uint64_t due_ns, delay_ns;
 };
 
@@ -83,9 +84,9 @@ static struct address_range segment_range(const GElf_Phdr *segment, uint64_t bia
 struct inquiry {
     struct mapped_files *files;
     const struct process_memory *memory;
-    const struct executable_mapping *mapping; // As it is now.
+    const struct executable_mapping *mapping; // The mapping as it is now.
     struct address_range range;
-    struct address_range gap; // Between the binaries around it.
+    struct address_range gap; // The range between the binaries around it.
     bool gap_has_text;
 
     struct placed_file owner; // The binary whose code belongs in `text`, a part of the range.

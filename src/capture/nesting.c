@@ -13,7 +13,7 @@ static size_t find_open(const struct nesting *nesting, unsigned kind)
 
 void nesting_enter(struct nesting *nesting, unsigned kind, uint32_t tag, uint64_t time_ns)
 {
-    // Nothing interrupts its own kind, so one that is still open has lost its exit.
+    // Nothing interrupts its own kind, so a span of this kind that is still open has lost its exit.
     size_t stale = find_open(nesting, kind);
     if (stale)
         nesting->depth = stale - 1;

@@ -6,16 +6,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// A softirq, a tasklet in it, an interrupt of that, and a handler run from the interrupt's vector.
+// Enough for a softirq, a tasklet in it, an interrupt of that, and a handler run from the
+// interrupt's vector.
 #define MAX_NESTING 8
 
 struct open_span {
-    unsigned kind; // Tells which exit is its own.
-    uint32_t tag;  // The caller's.
+    unsigned kind; // Matches the span to its exit.
+    uint32_t tag;  // For the caller's use.
     uint64_t start_ns, nested_ns;
 };
 
-// A zeroed one has nothing open.
+// A zeroed struct has no open spans.
 struct nesting {
     struct open_span open[MAX_NESTING];
     size_t depth;
@@ -27,8 +28,9 @@ struct closed_span {
 };
 
 void nesting_enter(struct nesting *nesting, unsigned kind, uint32_t tag, uint64_t time_ns);
-// False if its entry was not seen. Spans inside it whose exits were not seen are dropped.
+// Returns false if the span's entry was not seen. Spans inside it whose exits were not seen are
+// dropped.
 bool nesting_exit(struct nesting *nesting, unsigned kind, uint64_t time_ns,
                   struct closed_span *ret);
-// After a gap in the events, whatever is open may have ended in it.
+// Call this after a gap in the events, in which any open span may have ended.
 void nesting_reset(struct nesting *nesting);

@@ -4,7 +4,7 @@
 
 #include "os/clock.h"
 
-// A zeroed one is due.
+// A zeroed pacer is due at once.
 struct pacer {
     uint64_t due_ns; // On the clock.
     uint64_t start_cpu_ns, cost_ns;

@@ -8,7 +8,7 @@
 #include "system/machine.h"
 #include "system/perf_access.h"
 
-// A ring holds the samples of this long, for when we are not scheduled.
+// A ring holds this much time of samples, for when we are not scheduled.
 #define RING_SPAN_MS 25
 #define SAMPLE_RECORD_SIZE (64 * KIB)
 #define MIN_DEFAULT_RING_SIZE (4 * MIB)
@@ -19,7 +19,7 @@
 // How often a counter will overflow is not known beforehand.
 #define ASSUMED_OVERFLOW_HZ 10000
 
-// These keep a worker under a quarter busy: see docs/scale.md.
+// These limits keep a worker under a quarter busy: see docs/scale.md.
 #define SAMPLES_PER_WORKER_HZ 32000
 #define CPUS_PER_WORKER 8
 #define MAX_DEFAULT_WORKERS 32

@@ -8,7 +8,8 @@
 #include "os/file.h"
 
 #define PAGE_PRESENT_OR_SWAPPED (UINT64_C(3) << 62)
-// Of mappings, from an image's header to its code: its segments, their gaps, and moved pieces.
+// The most mappings between an image's header and its code: its segments, their gaps, and moved
+// pieces.
 #define MAX_HEADER_DISTANCE 12
 
 static void add_mapping(void *context, const struct executable_mapping *mapping)
@@ -88,7 +89,7 @@ const struct executable_mapping *process_memory_find_image(const struct process_
     AUTO_VECTOR struct page_addresses pages = {0};
     for (size_t i = after; i-- > 0 && after - i <= MAX_HEADER_DISTANCE;) {
         const struct executable_mapping *mapping = &memory->mappings.items[i];
-        // To read a device's memory can have effects.
+        // Reading a device's memory can have side effects.
         if (text_starts_with(mapping->path, "/dev/") && mapping->is_shared &&
             !mapping_is_anonymous(mapping->path) && !text_starts_with(mapping->path, "/dev/shm/"))
             break;

@@ -9,10 +9,10 @@ struct loaded_image;
 
 struct process_memory {
     pid_t tid;
-    // Of any permission, in order of address. Empty if the process is gone.
+    // All mappings, in order of address. Empty if the process is gone.
     VECTOR(struct executable_mapping) mappings;
     struct arena paths;
-    int fd; // Its offsets are addresses. -1 without the right to trace the process.
+    int fd; // A file whose offsets are addresses. -1 without ptrace access.
     int pagemap_fd;
 };
 
@@ -26,7 +26,7 @@ const struct executable_mapping *process_memory_find(const struct process_memory
 struct page_addresses VECTOR_OF(process_address);
 
 // Appends the pages of `range`, which starts in `mapping`, that can be read without changing the
-// process. To read an anonymous page that it has not touched could cost it a huge page.
+// process. Reading an anonymous page that the process has not touched could cost it a huge page.
 void process_memory_list_pages(const struct process_memory *memory,
                                const struct executable_mapping *mapping, struct address_range range,
                                struct page_addresses *ret);
@@ -35,7 +35,7 @@ void process_memory_list_pages(const struct process_memory *memory,
 const struct executable_mapping *process_memory_find_image(const struct process_memory *memory,
                                                            struct address_range range,
                                                            struct loaded_image *ret);
-// Where the kernel started its program, or 0.
+// Returns the address at which the kernel started the process's program, or 0.
 process_address process_memory_entry_point(const struct process_memory *memory, bool is_32_bit);
 
 static inline struct address_range mapping_range(const struct executable_mapping *mapping)

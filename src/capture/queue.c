@@ -18,7 +18,7 @@
 #define QUIET_BLOCKS 32
 #define QUIET_BLOCK_SIZE (128 * KIB)
 
-// Messages fill it from the start, and their attachments from the end.
+// Messages fill a block from the start, and their attachments from the end.
 struct block {
     struct block *next;
     size_t used, messages_size;

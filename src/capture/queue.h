@@ -1,6 +1,6 @@
 // Carries messages from one thread to another, in blocks, so that a lock is taken once a batch.
 //
-// It is what lets the rings be emptied while the resolver stops to read a large binary.
+// The queue lets the rings be emptied while the resolver stops to read a large binary.
 #pragma once
 
 #include "base/cleanup.h"
@@ -17,13 +17,13 @@ DEFINE_DESTROYP(queue)
 
 // Room for a message of `size` bytes, which starts with `header`. The rest is not initialised.
 void *queue_add(struct queue *queue, struct message header, size_t size);
-// The same, with room for more bytes that last as long. They lie apart, so that going from one
-// message to the next reads memory in order.
+// Like queue_add, with room for an attachment that lasts as long. Attachments are stored
+// separately, so that going from one message to the next reads memory in order.
 void *queue_add_with_attachment(struct queue *queue, struct message header, size_t size,
                                 size_t attachment_size, uint8_t **ret_attachment);
 // Whether the consumer is so far behind that samples should be dropped.
 bool queue_is_full(const struct queue *queue);
-// `complete` is called before each handing over, to fill in what was left open. It may be NULL.
+// `complete` is called before each block is published, to fill in deferred copies. It may be NULL.
 void queue_before_publishing(struct queue *queue, void (*complete)(void *context), void *context);
 // Hands over what has been added.
 void queue_publish(struct queue *queue);
@@ -36,5 +36,6 @@ void queue_close(struct queue *queue);
 
 // Waits for the next message, which lasts until the next call. NULL once the queue is closed.
 const struct message *queue_take(struct queue *queue);
-// If that message was the first of a block: all the messages of the block. Otherwise empty.
+// If the last message taken was the first of a block, returns all the block's messages. Otherwise
+// empty.
 struct bytes queue_new_block(const struct queue *queue);

@@ -13,7 +13,7 @@ struct ring {
     size_t size;
     uint64_t head, tail; // Records between them are ready to be read.
     uint64_t refreshed_tail;
-    uint64_t last_ns;     // In the trace, of the last record that was read.
+    uint64_t last_ns;     // The trace time of the last record read.
     bool may_have_filled; // At any time so far.
 };
 
@@ -21,7 +21,7 @@ struct ring {
 // `fd` becomes readable after every `wake_size` bytes. Returns 0 or an errno.
 int ring_init(struct ring *ring, unsigned cpu, size_t size, size_t wake_size);
 void ring_deinit(struct ring *ring);
-// Takes now the page faults that reading the ring would cause later.
+// Prefaults the ring, to avoid the page faults that reading the ring would cause later.
 void ring_touch(const struct ring *ring);
 
 // Learns of the records that the kernel has added.
@@ -32,7 +32,8 @@ static inline void ring_refresh(struct ring *ring)
     ring->refreshed_tail = ring->tail;
 }
 
-// Moves past the oldest record, of `size` bytes. It stays as it is until the ring is released.
+// Moves past the oldest record, of `size` bytes. The record stays intact until the ring is
+// released.
 static inline void ring_pass(struct ring *ring, size_t size)
 {
     ring->tail += size;
@@ -50,7 +51,7 @@ static inline uint64_t ring_word(const struct ring *ring, size_t offset)
     return *(const uint64_t *)(ring->data + ((ring->tail + offset) & (ring->size - 1)));
 }
 
-// For bytes that will be read soon. Another CPU wrote them, so they are never in our cache.
+// Prefetches bytes that will be read soon. Another CPU wrote them, so they are never in our cache.
 static inline void ring_prefetch(const struct ring *ring, size_t offset, size_t size)
 {
     const size_t cache_line = 64;

@@ -8,7 +8,7 @@ struct recording_scope {
     const struct plan *plan;
     struct target *target;
     struct id_vector cpus, sampled_cpus; // Online or not.
-    bool perf_allowed;     // Without it, only what programs publish themselves can be recorded.
+    bool perf_allowed;     // If false, only what programs publish themselves can be recorded.
     bool cpu_wide_allowed; // The plan needs events on whole CPUs, and may have them.
     size_t ring_size;
 };

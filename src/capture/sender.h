@@ -7,7 +7,7 @@
 #include "capture/queue.h"
 #include "os/clock.h"
 
-// Is shown each row of timed calls, which lasts only for that call.
+// An observer of each row of timed calls. The row lasts only for the call.
 struct probe_watch {
     void (*take)(struct probe_watch *watch, const struct trace_probe *row);
 };
@@ -17,7 +17,7 @@ struct sender {
     struct event_watch *event_watch; // Or NULL.
     bool strict;
     struct probe_watch *probe_watch; // Or NULL.
-    uint64_t start_ns; // On the clock, or 0 until then. Times in messages count from here.
+    uint64_t start_ns; // On the clock, or 0 before the start. Times in messages count from here.
 
     struct totals sent;
     uint32_t event_type_count;
@@ -49,13 +49,14 @@ static inline bool sender_is_behind(const struct sender *sender)
     return queue_is_full(sender->queue);
 }
 
-// As queue_add.
+// Like queue_add.
 static inline void *send_message(struct sender *sender, struct message header, size_t size)
 {
     return queue_add(sender->queue, header, size);
 }
 
-// For a sample or an event's stack. `ret_stack` gets the room for the copy of the user stack.
+// Adds a message for a sample or an event's stack. `ret_stack` gets the room for the copy of the
+// user stack.
 static inline struct sample_message *send_stack(struct sender *sender, struct message header,
                                                 size_t size, size_t stack_size, uint8_t **ret_stack)
 {
@@ -63,19 +64,20 @@ static inline struct sample_message *send_stack(struct sender *sender, struct me
     return queue_add_with_attachment(sender->queue, header, size, stack_size, ret_stack);
 }
 
-// Its text and bytes are copied.
+// Sends a row, with a copy of its text and bytes.
 void send_row(struct sender *sender, enum trace_table table, union trace_row row);
-// The same for an incident or a block of events, of the thread in `origin` as of its time.
+// Like send_row, for an incident or a block of events that belongs to the thread in `origin` at its
+// time.
 void send_thread_row(struct sender *sender, struct message origin, enum trace_table table,
                      union trace_row row);
 // Takes the time and the CPU from `when`.
 void send_incident(struct sender *sender, struct message when, enum incident_kind kind,
                    uint64_t count);
-// Tells the user, and every later reader of the trace, of something that makes it less than whole.
+// Tells the user, and every later reader of the trace, of something that makes it incomplete.
 PRINTF_LIKE(2) void send_note(struct sender *sender, const char *format, ...);
-// Notes `refusal`, with what is recorded `instead`, and destroys it. It may be NULL.
+// Notes `refusal`, with what is recorded `instead`, and destroys it. `refusal` may be NULL.
 void send_refusal(struct sender *sender, struct error *refusal, const char *instead);
-// The same, but under --strict it returns the refusal.
+// Like send_refusal, but under --strict returns the refusal instead.
 MUST_CHECK struct error *sender_fall_back(struct sender *sender, struct error *refusal,
                                           const char *instead);
 // Events of programs were lost, or their processes were missed. That fails --strict at the end.

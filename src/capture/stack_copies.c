@@ -20,7 +20,7 @@ void stack_request(struct perf_event_attr *attributes, uint32_t copy_size)
     attributes->sample_regs_user = register_mask(copy_size);
     attributes->sample_stack_user = copy_size;
     attributes->exclude_callchain_user = true;
-    // Newer kernels refuse it even if it would be empty.
+    // Newer kernels refuse a kernel callchain here, even if it would be empty.
     attributes->exclude_callchain_kernel = attributes->exclude_kernel;
 }
 

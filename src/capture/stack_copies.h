@@ -11,20 +11,21 @@ struct stack_parts {
     size_t registers, register_count;
     enum copy_timing timing;
     size_t stack, stack_room, stack_size; // If the copy is in the record.
-    bool of_outsider;                     // Its user stack is not wanted.
+    bool of_outsider;                     // The user stack is not wanted.
     process_address kernel_link;
     process_address kernel_leaf;   // In place of the first of the kernel's frames, or 0.
     process_address returned_from; // As in a stack_copy.
 };
 
 // Every record takes `copy_size` of the ring. The kernel copies only up to the end of the stack, so
-// a shallow one costs space but no time. It is 0 for an event that the copier serves.
+// a shallow one costs space but no time. `copy_size` is 0 for an event that the copier serves.
 void stack_request(struct perf_event_attr *attributes, uint32_t copy_size);
-// For a sample, which can interrupt the kernel in a function that has not saved its link register.
-// It follows stack_request, and does nothing on an architecture without one.
+// Requests the link register, since a sample can interrupt a kernel function that has not saved it.
+// Call this after stack_request. Does nothing on an architecture without a link register.
 void stack_request_link(struct perf_event_attr *attributes);
 
-// A tracepoint's fields lie between the two halves. The first returns the offset of what follows.
+// A tracepoint's fields lie between the two halves. stack_measure_kernel returns the offset of what
+// follows.
 size_t stack_measure_kernel(struct stack_parts *parts, const struct ring *ring, size_t offset);
 void stack_measure_user(struct stack_parts *parts, const struct ring *ring, size_t offset,
                         enum copy_timing timing);
@@ -33,7 +34,7 @@ void stack_read_link(struct stack_parts *parts, const struct ring *ring);
 // frames are from where the interrupt arrived, some instructions later.
 void stack_place_leaf(struct stack_parts *parts, const struct ring *ring, process_address address);
 
-// Queues it as a message of `origin.kind`. The caller may fill in the rest of that.
+// Queues the stack as a message of `origin.kind`. The caller may fill in the rest of the message.
 struct sample_message *stack_send(const struct stream *stream, struct message origin,
                                   const struct ring *ring, const struct stack_parts *parts,
                                   unsigned max_kernel_frames);

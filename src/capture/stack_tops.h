@@ -2,8 +2,8 @@
 //
 // The kernel copies until it meets unmapped memory: the environment above a main thread's stack,
 // and for other threads often all 64 KiB of whatever lies next. The resolver tells the draining
-// thread how much was needed. It lags, so each life of a thread has a number, and word of an
-// earlier one is ignored.
+// thread how much was needed. The resolver lags, so each use of a thread id has a number, its
+// `life`, and reports about an earlier life are ignored.
 #pragma once
 
 #include <stdatomic.h>
@@ -18,17 +18,17 @@
 #define STACK_TOP_UNKNOWABLE ((UINT64_C(1) << STACK_TOP_BITS) - 1)
 // The dynamic loader's first frame and the program's are a few words apart.
 #define STACK_TOP_MARGIN 256
-// What is copied of a stack whose top is not known, such as a coroutine's, unless one of the
-// thread's was deeper this lately.
+// How much is copied of a stack whose top is not known, such as a coroutine's, unless the thread
+// had a deeper one within DEEP_STACK_MEMORY_NS.
 #define USUAL_STACK_SIZE (64 * KIB)
 #define DEEP_STACK_MEMORY_NS NS_PER_SECOND
 
-// A zeroed one knows nothing.
+// Starts zeroed.
 struct stack_tops {
     struct {
-        uint32_t tid; // These two are the draining thread's.
+        uint32_t tid; // `tid` and `life` belong to the draining thread.
         uint16_t life;
-        _Atomic uint64_t learnt; // The resolver's: a life, then an address.
+        _Atomic uint64_t learnt; // Written by the resolver: a life, above an address.
         _Atomic uint64_t deep_until_ns;
     } slots[STACK_TOP_SLOTS];
 };

@@ -10,7 +10,8 @@
 
 // Waking for a quarter of the ring leaves the rest for the time that waking takes.
 #define WAKE_FRACTION 4
-#define MAX_WAKE_SIZE (2 * MIB) // Any more, and the samples have left the cache by then.
+// With more, the samples have left the cache by the time they are read.
+#define MAX_WAKE_SIZE (2 * MIB)
 #define MAX_TOTAL_SIZE GIB
 #define AMPLE_RING_SIZE (4 * MIB)
 #define PREFETCH_SIZE 256
@@ -121,14 +122,14 @@ void stream_expect_own_faults(struct stream *stream)
     if (!stream->scope->plan->whole_system || stream->own_pid)
         return;
     stream->own_pid = (uint32_t)getpid();
-    // The one without a decoder is the copier's.
+    // The stream without a decoder is the copier's.
     vector_for_each (other, &stream->set->list)
         if (*other == stream || !(*other)->decode)
             vector_for_each (ring, &(*other)->rings)
                 ring_touch(ring);
 }
 
-// The thread and the time open a sample, after its address, and close any other record.
+// The thread and the time come first in a sample, after its address, and last in any other record.
 static size_t origin_offset(const struct stream *stream, struct perf_event_header header)
 {
     return header.type == PERF_RECORD_SAMPLE ? sizeof(header) + stream->has_ip * sizeof(uint64_t)
@@ -140,7 +141,8 @@ uint64_t stream_record_time(const struct stream *stream, const struct ring *ring
     return ring_word(ring, origin_offset(stream, ring_header(ring)) + sizeof(uint64_t));
 }
 
-// Readers must know which part of a sequence of events has holes. Samples stand each for itself.
+// Readers must know which part of a sequence of events has holes. Samples are independent, so their
+// loss needs no span.
 static void send_loss(const struct stream *stream, struct message when, uint64_t since_ns,
                       enum incident_kind kind, uint64_t count)
 {
@@ -209,7 +211,8 @@ void stream_settle_loss(struct stream *stream)
     uint64_t total = events_read(&stream->events, ANY_CPU).lost;
     if (total <= stream->announced_loss)
         return;
-    // The same counter takes the samples that the kernel chose not to write, with room to spare.
+    // The kernel's loss count also includes samples that it chose not to write although the ring
+    // had room.
     bool skipped = stream->loss_kind == INCIDENT_RING_FULL;
     uint64_t since_ns = UINT64_MAX;
     vector_for_each (ring, &stream->rings) {

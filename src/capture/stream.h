@@ -7,7 +7,8 @@
 #include "capture/stack_tops.h"
 #include "capture/task_table.h"
 
-// Every record carries these fields, so that one piece of code can place any of them.
+// Every record carries these fields, so that one piece of code can read the time and thread of any
+// record.
 #define STREAM_SAMPLE_TYPE (PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 // In a sample without PERF_SAMPLE_IP, the offset of what follows them.
 #define STREAM_SAMPLE_BODY 24
@@ -18,7 +19,7 @@ struct stream;
 // of loss come here too, after they have been reported.
 typedef void record_decoder(struct stream *stream, const struct ring *ring, struct message origin);
 
-// The streams of a recording, which are read as one, and what reading a record takes.
+// The streams of a recording, which are read as one, and the objects needed to read a record.
 struct stream_set {
     struct event_registry *registry;
     struct sender *sender;
@@ -30,9 +31,10 @@ struct stream_set {
     bool has_met_python, reads_python; // See python/loader.h.
     // The name of a source whose stacks perf copies even where BPF could, until Python is met.
     const char *source_without_copier;
-    struct id_map found_pythons; // By pid: the minor version of each that was running already.
+    // By pid: the minor version of each Python that was already running.
+    struct id_map found_pythons;
     VECTOR(struct stream *) list;
-    VECTOR(int) wake_fds; // While one is readable, the rings are to be read at once.
+    VECTOR(int) wake_fds; // While any is readable, the rings are to be read at once.
 };
 
 struct stream {
@@ -42,22 +44,22 @@ struct stream {
     struct task_table *tasks;
 
     // Set by the collector.
-    record_decoder *decode; // NULL if it reads the rings itself.
+    record_decoder *decode; // NULL if the collector reads the rings itself.
     enum incident_kind loss_kind, drop_kind;
     bool urgent; // Each record is to be read at once, not when the ring has filled somewhat.
     // How many of `count` lost records are to be reported as lost. NULL if all are.
     uint64_t (*judge_loss)(void *context, uint64_t count);
     void *context;
 
-    uint64_t dropped; // By the collector, for want of room in the queue, and not yet reported.
-    uint64_t first_drop_ns; // Of those, or 0 if that is not known.
+    uint64_t dropped;       // Records dropped because the queue was full, and not yet reported.
+    uint64_t first_drop_ns; // The time of the first of those, or 0 if unknown.
     uint32_t own_pid;       // See stream_expect_own_faults.
 
     VECTOR(struct ring) rings;
     struct event_list events;
     bool has_ip;             // Its samples start with PERF_SAMPLE_IP.
     bool only_target;        // The kernel limits all its events to the target.
-    uint64_t announced_loss; // By the kernel, in the rings.
+    uint64_t announced_loss; // The losses that the kernel has reported in the rings.
 };
 
 // Losses in the kernel are reported as `loss_kind`, and the collector's own as `drop_kind`.
@@ -65,19 +67,19 @@ struct stream stream_make(struct stream_set *set, record_decoder *decode,
                           enum incident_kind loss_kind, enum incident_kind drop_kind);
 // A `judge_loss` for a stream whose losses show in another way.
 uint64_t stream_report_no_loss(void *context, uint64_t count);
-// Makes the rings, and adds the stream to its set, which closes it. If they cannot be had at
+// Makes the rings, and adds the stream to its set, which closes it. If the rings cannot be made at
 // `ring_size`, the error's number is ENOMEM.
 MUST_CHECK struct error *stream_open(struct stream *stream, const struct id_vector *cpus,
                                      size_t ring_size);
-// The same, with smaller rings if need be, down to the scope's size.
+// Like stream_open, but falls back to smaller rings, down to the scope's size.
 MUST_CHECK struct error *stream_open_at_most(struct stream *stream, const struct id_vector *cpus,
                                              size_t ring_size);
-// `wanted`, unless --buffer has chosen, or this user or so many CPUs cannot have that much.
+// Returns `wanted`, unless --buffer chose a size, or this user or this many CPUs cannot afford it.
 size_t stream_afford_ring(const struct recording_scope *scope, size_t cpu_count, size_t wanted);
 // `open` is events_open_on_target or events_open_on_cpu.
 MUST_CHECK struct error *stream_add_event(struct stream *stream, struct perf_event_attr attributes,
                                           __typeof__(events_open_on_cpu) *open);
-// The same on one CPU, for an event that differs between them.
+// Like stream_add_event on one CPU, for an event that differs between CPUs.
 MUST_CHECK struct error *stream_add_event_to_ring(struct stream *stream, const struct ring *ring,
                                                   struct perf_event_attr attributes,
                                                   __typeof__(events_open_on_cpu) *open);
@@ -86,8 +88,8 @@ void stream_set_deinit(struct stream_set *set);
 
 // Whether an event fires at each page fault. `name` is used only for a tracepoint.
 bool event_is_page_fault(const struct perf_event_attr *attributes, const char *name);
-// For a stream of page faults with stacks. On the whole system it sees the recorder's too, and
-// reading and copying the stack of one causes several more. So the rings are touched beforehand,
+// Prepares a stream of page faults with stacks. On the whole system it sees the recorder's own
+// faults, and copying the stack of one causes several more. So the rings are touched beforehand,
 // and the stream's owner must copy no stack of the recorder's faults.
 void stream_expect_own_faults(struct stream *stream);
 
@@ -96,11 +98,11 @@ static inline bool stream_is_own_fault(const struct stream *stream, struct messa
     return stream->own_pid && origin.pid == stream->own_pid;
 }
 
-// The clock time of the oldest record of a ring that has one.
+// Returns the clock time of the oldest record of a non-empty ring.
 uint64_t stream_record_time(const struct stream *stream, const struct ring *ring);
 // Decodes and consumes that record.
 void stream_read_record(struct stream *stream, struct ring *ring);
 // Reports what the collector has dropped.
 void stream_report_drops(struct stream *stream);
-// Reports the loss that the kernel has counted, but had no later record to announce with.
+// Reports the loss that the kernel has counted, but has not announced because no later record came.
 void stream_settle_loss(struct stream *stream);

@@ -1,11 +1,11 @@
 // Gives each thread or process an index for a collector's vector, which passes to another once it
-// has ended. So the vector follows those that are alive at once, and not all ids up to pid_max.
+// has ended. So the vector's size follows the number alive at once, not pid_max.
 #pragma once
 
 #include "base/id_map.h"
 #include "base/vector.h"
 
-// A zeroed one is empty.
+// A zeroed struct is empty.
 struct task_slots {
     struct id_map numbers; // From 1.
     struct id_vector spare;
@@ -26,7 +26,7 @@ static inline uint32_t task_slot(struct task_slots *slots, uint32_t id)
     return *number - 1;
 }
 
-// The caller has emptied its item.
+// The caller must first empty the slot's item.
 static inline void task_slot_release(struct task_slots *slots, uint32_t id)
 {
     uint32_t number = id_map_get(&slots->numbers, 0, id);

@@ -5,11 +5,11 @@
 
 #include "base/numbers.h"
 
-// The inode of the first pid namespace, on every kernel.
+// The inode of the initial pid namespace, on every kernel.
 #define FIRST_NAMESPACE_INODE 0xeffffffc
 // A thread's last events can be read well after its exit.
 #define RECALL_NS (10 * NS_PER_SECOND)
-// Too short for its id to have come round to another process.
+// Too short a time for a thread's id to be reused by another process.
 #define MAX_EXIT_PAUSE_NS (100 * NS_PER_MS)
 #define MIN_SWEPT_COUNT 256
 
@@ -65,7 +65,8 @@ void task_table_apply(struct task_table *tasks, struct task_change change)
     size_t first_index = index_of(tasks, change.origin.pid);
     struct known_thread *thread = &tasks->threads.items[index];
     struct known_thread *first = &tasks->threads.items[first_index];
-    // A snapshot tells of threads that we know, and the rings of one that started during it.
+    // Ignores duplicates: a snapshot reports threads that we know, and the rings report one that
+    // started during it.
     if ((change.kind == TASK_STARTED && thread->alive && thread->pid == change.origin.pid) ||
         (change.kind == TASK_EXITED && !thread->alive))
         return;
@@ -111,7 +112,7 @@ void task_table_remove_thread(struct task_table *tasks, uint32_t tid, uint64_t n
 
 bool task_table_has_running(struct task_table *tasks, struct message origin, bool in_user)
 {
-    // By its process, since the record of a thread's start can be lost.
+    // Looks the thread up by its process, since the record of a thread's start can be lost.
     const struct known_thread *first = task_table_recall(tasks, origin.pid);
     if (!first || first->pid != origin.pid)
         return false;

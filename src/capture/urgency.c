@@ -6,9 +6,9 @@
 
 #include "base/numbers.h"
 
-// Only with privileges.
+// This niceness needs privileges.
 #define URGENT_NICENESS (-10)
-// For anyone, since Linux 6.12: a thread with a shorter time slice goes first.
+// Needs no privileges, since Linux 6.12: a thread with a shorter time slice goes first.
 #define URGENT_SLICE_NS (100 * NS_PER_US)
 
 static long apply(struct scheduling scheduling)

@@ -1,10 +1,11 @@
 // Asks the scheduler to run the calling thread as soon as it wakes, so that it does not wait behind
-// the target while the rings fill. Whatever is not allowed is done without.
+// the target while the rings fill. Settings that are not permitted are skipped.
 #pragma once
 
 #include <stdint.h>
 
-// The kernel's struct sched_attr, which glibc does not declare. A zeroed one restores nothing.
+// The kernel's struct sched_attr, which glibc does not declare. Restoring a zeroed struct does
+// nothing.
 struct scheduling {
     uint32_t size, policy;
     uint64_t flags;
@@ -13,6 +14,7 @@ struct scheduling {
     uint64_t slice_ns, deadline_ns, period_ns;
 };
 
-// Returns what to restore, which must be done before starting a command that would inherit this.
+// Returns the previous settings. Restore them before starting a command, which would inherit the
+// new ones.
 struct scheduling urgency_raise(void);
 void urgency_restore(struct scheduling original);

@@ -1,4 +1,4 @@
-// For those who wait for counters: tells a path that is mistyped from one that is early.
+// Tells a mistyped counter path from one whose counter has not appeared yet.
 #pragma once
 
 #include <stdbool.h>
@@ -7,9 +7,8 @@
 
 struct counter_absence {
     struct error *reason; // NULL if the path matches something now. The caller owns it.
-    bool
-        is_likely_typo; // Its object or its counter is missing, and one of nearly that name is not.
+    bool is_likely_typo;  // The object or counter is missing, and one with nearly that name exists.
 };
 
-// The error is for a path that can never match.
+// Returns an error for a path that can never match.
 MUST_CHECK struct error *check_counter_absence(const char *path, struct counter_absence *ret);

@@ -11,7 +11,7 @@
 #include "system/published/program_scan.h"
 
 struct member {
-    size_t counter; // In its object.
+    size_t counter; // The counter's index in its object.
     uint64_t value, base;
 };
 
@@ -27,7 +27,7 @@ struct object {
     const char *problem;
 };
 
-// All of it is made anew for each collection.
+// Everything in this struct is rebuilt for each collection.
 struct gathering {
     struct arena arena;
     struct string_pool names;
@@ -59,7 +59,7 @@ static void gathering_clear(struct gathering *gathering)
     *gathering = (struct gathering){0};
 }
 
-// Paths ignore letter case, so objects or counters whose names differ only in that are one.
+// Paths ignore letter case, so objects or counters whose names differ only in case are merged.
 static uint32_t name_id(struct gathering *gathering, const char *name)
 {
     AUTO_FREE char *folded = text_to_lower_case(text_copy(name));

@@ -1,7 +1,7 @@
 // The objects that running programs declare with <kerntide/counter.h>.
 //
-// Programs that use one object's name share the object. An instance is one that a program has
-// opened, or else the program itself, by its name.
+// Programs that use one object's name share the object. The instances are those that programs have
+// opened, or else the programs themselves, by name.
 #pragma once
 
 #include "counters/object.h"

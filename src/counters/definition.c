@@ -81,7 +81,7 @@ static bool cook_change(const struct counter_definition *definition, uint64_t va
     }
 }
 
-// By wrapping, or by going below zero.
+// Whether the value fell, by wrapping or by going below zero.
 static bool fell(uint64_t before, uint64_t now)
 {
     return now < before || now - before > INT64_MAX;

@@ -1,9 +1,9 @@
-// Words why a path matches nothing.
+// Explains why a path matches nothing.
 #pragma once
 
 #include "counters/path.h"
 
-// What there is to choose from. All but `objects` are of the objects that the path matches.
+// The names to choose from. All but `objects` belong to the objects that the path matches.
 struct counter_choices {
     struct text_vector objects, counters;
     struct text_vector instances; // As a path spells them.
@@ -12,7 +12,7 @@ struct counter_choices {
 
 void counter_choices_deinit(struct counter_choices *choices);
 
-// NULL if the object and the counter exist, and the path has an instance just if it needs one.
+// NULL if the object and the counter exist, and the path has an instance exactly when it needs one.
 MUST_CHECK struct error *counter_explain_shape(const struct counter_path *path,
                                                const struct counter_choices *choices,
                                                const char *place);

@@ -103,7 +103,7 @@ struct counter_raw read_source_fields(const char *source, const char *text, fiel
     struct counter_raw raw = counter_known(0, 0);
     uint64_t *sum = &raw.value;
     for (const char *next = strchr(source, ':'); *next;) {
-        // At the colon, or at the operator before a key.
+        // `next` is at the colon, or at the operator before a key.
         if (*next == '/')
             sum = &raw.base;
         next += 2;

@@ -21,7 +21,7 @@ void kernel_files_destroy(struct kernel_files *files);
 // Starts a collection.
 void kernel_files_refresh(struct kernel_files *files);
 
-// A file about the whole machine. It is read anew, so that its numbers are of the time that their
+// A file about the whole machine. It is read anew, so that its numbers match the time that their
 // instance is given. Valid until the next such call.
 MUST_CHECK struct error *kernel_file_read(struct kernel_files *files, const char *path,
                                           const char **ret);

@@ -22,7 +22,8 @@ struct counter_instance {
     // Values are compared only between collections that have the same name, pid and identity. It
     // must change when the counts start again, as a start time does when a pid is reused.
     uint64_t identity;
-    bool is_new;       // It counts from zero since the last collection, so _Total gains all of it.
+    // The instance started from zero after the last collection, so _Total gains all of it.
+    bool is_new;
     bool not_in_total; // Other instances count the same things.
 };
 
@@ -34,7 +35,7 @@ struct counter_object {
     bool has_instances;
     bool sums_total; // The query adds a _Total instance, the sum of the others.
     // Adds every instance to the sink; of those with one name, the first gets the lowest free
-    // index. An error becomes a warning, and ends no query.
+    // index. An error becomes a warning, and does not end the query.
     struct error *(*collect)(const struct counter_object *object, struct counter_sink *sink);
     void *context; // The supplier's own.
 };
@@ -46,7 +47,7 @@ struct counter_raw *counter_sink_add(struct counter_sink *sink,
                                      const struct counter_instance *instance);
 // The `needs` of all the counters that are asked of the object.
 unsigned counter_sink_needs(const struct counter_sink *sink);
-// The same, of the instance that was added last.
+// Like counter_sink_needs, for the instance that was added last.
 unsigned counter_sink_instance_needs(const struct counter_sink *sink);
 // False if no path can match an instance of this parent.
 bool counter_sink_wants_parent(const struct counter_sink *sink, const char *parent);
@@ -60,8 +61,8 @@ struct counter_supplier {
     void *(*open)(void);
     // Called at the start of each collection. The objects, and all they point to, must last until
     // the next call; the query copies what it keeps. Objects and counters are recognised by name,
-    // and may come, go and change places. An object with a system object's name is passed over,
-    // with a warning. An error becomes a warning, and the objects still count.
+    // and may come, go and change places. An object with a system object's name is skipped, with a
+    // warning. An error becomes a warning, and the objects still count.
     struct error *(*list)(void *state, const struct counter_object **ret, size_t *ret_count);
     void (*close)(void *state);
 };

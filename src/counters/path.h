@@ -29,7 +29,7 @@ struct counter_name {
 // A parsed path, which may stand for many counters.
 struct counter_path {
     char *text;               // As it was given.
-    struct counter_name name; // Its parts, taking every '*' as itself: for paths from a log.
+    struct counter_name name; // The parts, taking every '*' literally: for paths from a log.
     // The same parts as patterns for counter_part_matches; NULL where `name` has NULL.
     char *computer, *object, *instance, *counter;
     int index; // COUNTER_ANY_INDEX for "#*", and for an instance with a wildcard and no index.
@@ -41,8 +41,8 @@ MUST_CHECK struct error *counter_path_parse(const char *text, struct counter_pat
 // Accepts a zeroed path.
 void counter_path_deinit(struct counter_path *path);
 
-// In any letter case. A path without a computer matches every computer, and "(*)" also matches an
-// object without instances.
+// Matches in any letter case. A path without a computer matches every computer, and "(*)" also
+// matches an object without instances.
 bool counter_path_matches(const struct counter_path *path, const struct counter_name *name);
 bool counter_path_matches_instance(const struct counter_path *path, const char *instance,
                                    unsigned index);
@@ -51,7 +51,7 @@ bool counter_part_matches(const char *pattern, const char *text);
 
 // The path that matches `name`, and parses back to it. The caller frees it.
 char *counter_path_format(const struct counter_name *name);
-// Just what stands between its brackets. The caller frees it.
+// Returns only the part of a path between its brackets. The caller frees it.
 char *counter_instance_format(const char *instance, unsigned index);
 // The same path with control characters as %XX, for lists of one path a line. The caller frees it.
 char *counter_path_on_one_line(const char *text);

@@ -27,7 +27,7 @@ struct error *path_list_add(struct path_list *list, const char *path)
     return NULL;
 }
 
-// The list may be what typeperf -qx printed, which ends with these.
+// The list may be what typeperf -qx printed, which ends with these lines.
 static bool is_remark(const char *line)
 {
     return !*line || *line == '#' || text_starts_with(line, "Exiting, please wait") ||

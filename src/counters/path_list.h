@@ -14,7 +14,7 @@ struct path_file {
     size_t position; // How many paths were given before it.
 };
 
-// A zeroed one is empty.
+// A zeroed list is empty.
 struct path_list {
     struct text_vector paths;
     VECTOR(struct path_file) unread_files;
@@ -24,8 +24,8 @@ struct path_list {
 void path_list_deinit(struct path_list *list);
 // Checks the syntax, and keeps a copy.
 MUST_CHECK struct error *path_list_add(struct path_list *list, const char *path);
-// A path a line, as for typeperf -cf, in any encoding that people save. Blank lines and those that
-// start with # are passed over. "-" is standard input.
+// Adds a file with one path on each line, as for typeperf -cf, in any common encoding. Blank lines
+// and those that start with # are skipped. "-" is standard input.
 void path_list_add_file(struct path_list *list, const char *file);
 // Puts the paths of each such file in its place. `encoding` may be NULL.
 MUST_CHECK struct error *path_list_read_files(struct path_list *list, const char *encoding);

@@ -17,7 +17,7 @@ static unsigned char escaped_character(const char *text)
     return code < ' ' || code == 0x7f || strchr("#%()*/\\", code) ? code : 0;
 }
 
-// Latin, Greek and Cyrillic, without the locale: a library may not rely on its caller's.
+// Lowers Latin, Greek and Cyrillic, without the locale: a library may not rely on its caller's.
 static unsigned lower_case(unsigned code)
 {
     if ((code >= 'A' && code <= 'Z') || (code >= 0xc0 && code <= 0xde && code != 0xd7) ||

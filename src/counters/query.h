@@ -18,14 +18,14 @@
 struct counter_query;
 struct counter_supplier;
 
-// One concrete path. It lives as long as the query, unless that `forgets`.
+// One concrete path. It lives as long as the query, unless the query `forgets`.
 struct counter {
     uint32_t id;      // 1, 2, 3... in the order of first appearance. One path has one id.
     const char *path; // Without a computer.
     struct counter_name name;
     const struct counter_definition *definition;
-    bool is_total;       // Of the _Total instance.
-    bool is_application; // Not of a system object.
+    bool is_total;       // Belongs to the _Total instance.
+    bool is_application; // Does not belong to a system object.
     size_t path_index;   // The first of the query's paths that matches it.
 };
 
@@ -35,17 +35,17 @@ struct counter_reading {
     bool has_value; // False is a gap.
     bool has_raw;   // Also true in a first collection, and after a reset.
     double value;
-    uint64_t observations; // For an average, 1 plus how many it is of; otherwise 0.
+    uint64_t observations; // For an average, 1 plus the number of values in it; otherwise 0.
     double raw, base;      // As counter_in_units gives them: bytes, seconds or a count.
 };
 
 struct counter_collection {
     uint64_t time_ns; // On the trace clock.
     uint64_t wall_ns; // Since 1970.
-    // In the order of the paths, then by object, instance and counter. A counter that several
-    // paths match is here once; that of an instance that has gone is not here.
+    // In the order of the paths, then by object, instance and counter. A counter that several paths
+    // match appears once. Instances that have gone do not appear.
     VECTOR(struct counter_reading) readings;
-    struct text_vector warnings; // Those that no earlier collection gave.
+    struct text_vector warnings; // Only warnings that no earlier collection gave.
 };
 
 struct counter_query_options {
@@ -79,7 +79,7 @@ MUST_CHECK struct error *counter_query_check(struct counter_query *query);
 bool counter_query_is_system_path(const struct counter_query *query, size_t path_index);
 
 // Tables for browsing. `filter` is an object's name or a path, and may have wildcards; NULL is
-// everything. One that matches nothing is an error, with the near matches.
+// everything. A filter that matches nothing is an error, with the near matches.
 
 // "objects": object, kind (system or application), counters, instances, description.
 MUST_CHECK struct error *counter_list_objects(const char *filter, struct answer *answer);

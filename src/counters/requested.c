@@ -32,7 +32,7 @@ static const struct counter *find_match(const struct requested_counter *wanted,
     return NULL;
 }
 
-// By the end of a run its programs are gone, and with them the names that were nearly typed.
+// By the end of a run its programs are gone, and with them the names to suggest for a typo.
 static void keep_explanation(struct requested_counters *requested, size_t index)
 {
     struct requested_counter *wanted = &requested->each.items[index];

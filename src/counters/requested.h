@@ -6,12 +6,12 @@
 struct requested_counter {
     struct counter_path path;
     const struct counter *met_by; // The first match in the latest collection, or NULL.
-    bool was_met;                 // In any.
-    struct error *why_not;        // As of a time when its object was there.
+    bool was_met;                 // In any collection.
+    struct error *why_not;        // The reason, from a time when the path's object existed.
 };
 
 struct requested_counters {
-    struct counter_query *query; // Its own.
+    struct counter_query *query; // Owned.
     VECTOR(struct requested_counter) each;
     uint64_t collections;
 };
@@ -22,7 +22,7 @@ MUST_CHECK struct error *requested_counters_init(struct requested_counters *requ
                                                  const struct counter_query_options *options);
 void requested_counters_deinit(struct requested_counters *requested);
 
-// As counter_query_collect. `is_last` says that what was being watched may have ended.
+// Like counter_query_collect. `is_last` says that what was being watched may have ended.
 const struct counter_collection *requested_counters_collect(struct requested_counters *requested,
                                                             bool is_last);
 // NULL if the path has matched at some time.

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-// How much that is out of date may pile up before it is worth a sweep.
+// How many stale entries may pile up before a sweep.
 #define SLACK 32
 
 static void slot_destroy(struct instance_slot *slot)

@@ -17,12 +17,12 @@ struct instance_slot {
     char *name; // With its parent. Empty in an object without instances.
     char *alias;
     unsigned index;
-    // The instance that has it, or last had it.
+    // The instance that holds the slot, or last held it.
     unsigned pid;
     uint64_t identity;
-    uint64_t round;  // The last collection in which it was taken.
-    bool continues;  // By the same instance as in the collection before.
-    bool taken_over; // By another instance than in the collection before.
+    uint64_t round;  // The last collection in which the slot was held.
+    bool continues;  // Held by the same instance as in the previous collection.
+    bool taken_over; // Held by a different instance than in the previous collection.
     uint64_t time_ns, interval_ns;
     VECTOR(struct slot_value) values; // One for each of the object's counters.
 };
@@ -31,11 +31,11 @@ struct instance_slot {
 struct arrival {
     struct counter_instance instance; // Its name and alias include the parent.
     uint64_t time_ns;
-    bool leaves_first_index; // To the object's total, which has the same name.
+    bool leaves_first_index; // Index 0 is left to the object's total, which has the same name.
     struct instance_slot *slot;
 };
 
-// A zeroed one is empty.
+// A zeroed struct is empty.
 struct instance_slots {
     VECTOR(struct instance_slot *) all;
     struct string_pool names;

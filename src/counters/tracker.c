@@ -8,7 +8,7 @@
 #include "counters/pattern.h"
 #include "os/clock.h"
 
-// No process has it, so no instance is taken for the total.
+// No process has this identity, so no instance is taken for the total.
 #define TOTAL_IDENTITY UINT64_MAX
 
 struct counter_sink {
@@ -67,7 +67,8 @@ static struct counter_definition *keep_definition(struct tracker *tracker,
     return kept;
 }
 
-// A new build of a program may give a counter another type. Old values mean nothing in that.
+// A new build of a program may give a counter another type. Old values mean nothing in the new
+// type.
 static void redefine(struct tracker *tracker, unsigned position,
                      const struct counter_definition *definition)
 {
@@ -134,7 +135,7 @@ bool tracker_slot_matches(const struct tracker *tracker, const struct instance_s
            picks(request, slot->name, slot->alias, slot->pid);
 }
 
-// Indexes are dealt later, and among all of one name, so they are not looked at here.
+// Indexes are assigned later, among all instances of one name, so they are ignored here.
 static bool may_match(const struct interest *interest, const struct counter_instance *instance)
 {
     const struct request *request = interest->request;

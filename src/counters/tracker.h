@@ -15,7 +15,7 @@ struct request {
 // A request whose object is the tracker's.
 struct interest {
     struct request *request;
-    struct id_vector counters; // Those that it matches.
+    struct id_vector counters; // The counters that the request matches.
     unsigned needs;
 };
 
@@ -35,8 +35,8 @@ struct tracker {
     // Every counter that the object has ever had, so that positions stay.
     VECTOR(struct counter_definition *) counters;
     VECTOR(struct interest) interests;
-    const struct counter_object *object; // NULL while it is not there.
-    struct id_vector positions;          // In `counters`, of each of the object's.
+    const struct counter_object *object; // NULL while the object does not exist.
+    struct id_vector positions; // The index in `counters` of each of the object's counters.
     struct instance_slots slots;
     VECTOR(struct instance_slot *) present; // In the last collection, in order.
 };
@@ -46,7 +46,7 @@ void collecting_warn(struct collecting *collecting, const char *text);
 
 struct tracker *tracker_create(const char *name, struct request *requests, size_t request_count);
 void tracker_destroy(struct tracker *tracker);
-// Says what the object looks like now. It must last until the next call, which may give NULL.
+// Says what the object looks like now. `object` must last until the next call, which may give NULL.
 void tracker_describe(struct tracker *tracker, const struct counter_object *object);
 // Fills `present` and its values, if a path asks for the object.
 void tracker_collect(struct tracker *tracker, struct collecting *collecting);

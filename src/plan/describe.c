@@ -85,7 +85,7 @@ static void describe_tracepoints(const struct tracepoint_request *request, struc
     }
 }
 
-// What is not there now may be by the time it is read.
+// A counter that is missing now may exist by the time it is read.
 static void describe_counter(const struct plan *plan, const char *path, struct answer *answer)
 {
     CLEANUP(counter_query_destroyp) struct counter_query *query = NULL;

@@ -9,7 +9,7 @@
 struct function_request {
     char *text;    // As the user wrote it.
     char *module;  // A binary's path or name, a pattern of names, or a kernel module; or NULL.
-    char *pattern; // Of the name.
+    char *pattern; // The pattern for the name.
 };
 
 struct function_requests VECTOR_OF(struct function_request);
@@ -20,11 +20,11 @@ struct activity_bound {
     struct function_request probe;
 };
 
-// A zeroed one asks for nothing.
+// A zeroed plan asks for nothing.
 struct function_plan {
     struct function_requests timed, static_probes;
     struct function_requests texts; // The arguments that are read as strings.
-    VECTOR(char *) activities;      // Their names.
+    VECTOR(char *) activities;      // The activities' names.
     VECTOR(struct activity_bound) activity_bounds;
 };
 
@@ -44,7 +44,7 @@ static inline bool function_plan_has_any(const struct function_plan *plan)
     return plan->timed.count || function_plan_has_static_probes(plan);
 }
 
-// Whether it is to be looked for in the binary at `path`, as far as names tell.
+// Whether the request applies to the binary at `path`, as far as names tell.
 bool function_request_names_binary(const struct function_request *request, const char *path);
 // A dash in the pattern stands for two underscores too, as in DTrace.
 bool static_probe_name_matches(const char *pattern, const char *name);

@@ -19,9 +19,9 @@ const char *const kernel_group_names[GROUP_COUNT] = {
 
 static const struct {
     const char *required; // Without this tracepoint, nothing is recorded.
-    const char *optional; // Without this one, what `instead` says.
+    const char *optional; // Without this tracepoint, the recording has what `instead` says.
     const char *instead;
-    bool bpf; // It stands for the optional tracepoint.
+    bool bpf; // BPF takes the place of the optional tracepoint.
 } needs[GROUP_COUNT] = {
     [GROUP_IMAGE] = {NULL, "syscalls:sys_enter_munmap", "images were recorded without unloads"},
     [GROUP_MODULE] = {"module:module_load"},

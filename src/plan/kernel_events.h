@@ -26,7 +26,7 @@ enum kernel_group {
 
 #define GROUP_BIT(group) (1U << (group))
 
-// Those that are mostly there to explain other events.
+// The groups that mostly serve to explain other events.
 #define CONTEXT_GROUPS                                                                             \
     (GROUP_BIT(GROUP_PROCESS) | GROUP_BIT(GROUP_THREAD) | GROUP_BIT(GROUP_IMAGE) |                 \
      GROUP_BIT(GROUP_MODULE))
@@ -38,15 +38,16 @@ struct tracepoint_request {
     bool stacks;
 };
 
-// A zeroed one asks for nothing.
+// A zeroed struct asks for nothing.
 struct kernel_requests {
-    unsigned groups, stacked_groups; // A bit for each.
-    bool preemption_stacks;          // Not only a thread that blocks gives its stack to a switch.
+    unsigned groups, stacked_groups; // A bit for each group.
+    // A switch has a stack for a preempted thread too, not only for one that blocks.
+    bool preemption_stacks;
     VECTOR(struct tracepoint_request) tracepoints;
     VECTOR(struct system_call_id) calls; // They have stacks if GROUP_SYSCALL is stacked.
-    bool traces_every_call;              // That group was asked for, and not only its stacks.
+    bool traces_every_call;              // GROUP_SYSCALL was asked for, and not only its stacks.
     bool static_probe_stacks;
-    bool with_data; // They keep the fields that hold what programs write, send or receive.
+    bool with_data; // Events keep the fields that hold what programs write, send or receive.
     bool
         with_arguments; // The whole system's processes have their command lines, whoever runs them.
 };
@@ -59,9 +60,10 @@ MUST_CHECK struct error *kernel_requests_add(struct kernel_requests *requests, c
 // `list` is NAME,... as for --syscall.
 MUST_CHECK struct error *kernel_requests_add_calls(struct kernel_requests *requests,
                                                    const char *list);
-// Once all are added: beside --syscall, --stacks syscall is about those calls alone.
+// Call this after all requests are added. With --syscall, it limits --stacks syscall to the named
+// calls.
 void kernel_requests_complete(struct kernel_requests *requests);
-// NULL unless only 32-bit processes can make it here.
+// Returns an error if only 32-bit processes can make the call here.
 MUST_CHECK struct error *check_call_is_native(const struct system_call_id *call);
 
 static inline bool kernel_requests_any(const struct kernel_requests *requests)
@@ -69,9 +71,9 @@ static inline bool kernel_requests_any(const struct kernel_requests *requests)
     return requests->groups || requests->tracepoints.count || requests->calls.count;
 }
 
-// Why a group cannot be had in full, with the remedy.
+// Why a group cannot be recorded in full, with the remedy.
 struct shortfall {
-    struct error *refusal; // NULL if it can. The caller owns it.
+    struct error *refusal; // NULL if there is no shortfall. The caller owns it.
     const char *instead;   // What is recorded then, or NULL if nothing is.
 };
 

@@ -3,8 +3,9 @@
 #include "base/numbers.h"
 #include "base/text.h"
 
+// A thread then has at most 10,000 pass events in a second.
+#define SHORTEST_IMPLIED_PASS_NS (100 * NS_PER_US)
 // A sample with its stack takes 64 KiB, and a ring must hold more than one.
-#define SHORTEST_IMPLIED_PASS_NS (100 * NS_PER_US) // A thread has at most 10,000 in a second.
 #define MIN_RING_SIZE (128 * KIB)
 #define MAX_RING_SIZE GIB
 #define MIN_TRACE_SIZE (4 * KIB)

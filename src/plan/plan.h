@@ -29,20 +29,20 @@ struct plan {
     struct id_vector cpus; // Empty for all.
 
     uint64_t timer_period_ns; // Between samples; 0 for none.
-    bool interrupts;          // The time of each handler and softirq.
-    bool machine_activity;    // The kernel's account of each CPU.
+    bool interrupts;          // Record the time of each handler and softirq.
+    bool machine_activity;    // Record the kernel's accounting of each CPU.
     struct kernel_requests kernel;
-    unsigned implied_groups; // Of those, the ones that only came along with a built-in profile.
+    unsigned implied_groups; // The kernel groups that only a built-in profile asked for.
     struct pmu_requests pmu;
     struct provider_requests providers;
     struct function_plan functions;
     // For kerntide why: whatever activities, passes and timed calls there are.
     bool wants_instances;
-    // These came along with that alone, so it is no fault if the target has none.
+    // Only `wants_instances` asked for these, so it is not an error if the target has none.
     bool implies_providers, implies_probes;
-    bool probes;          // Their statistics.
-    bool probe_events;    // Each pass as an event,
-    uint64_t min_pass_ns; // if it takes this long.
+    bool probes;          // Record the probes' statistics.
+    bool probe_events;    // Record each pass as an event.
+    uint64_t min_pass_ns; // The shortest pass that becomes an event.
     struct path_list counters;
     uint64_t counter_interval_ns;
 
@@ -51,8 +51,8 @@ struct plan {
     uint64_t workers;     // Threads that drain, and as many that unwind; 0 to choose.
     uint64_t max_size;    // 0 for no limit.
     bool strict;          // Fail instead of recording less than was asked for.
-    bool strict_counters; // The same, for `pmu` alone.
-    // Without `ring_size`: how large a profile would like the rings, if that can be had.
+    bool strict_counters; // Like `strict`, for `pmu` alone.
+    // Without `ring_size`: how large a profile would like the rings, if that much is available.
     uint64_t least_cpu_ring_size, least_thread_ring_size;
 
     struct remarks remarks;
@@ -60,19 +60,20 @@ struct plan {
 
 void plan_deinit(struct plan *plan);
 
-// At the default rate, unless the plan has one.
+// Adds the timer at the default rate, unless the plan already has one.
 void plan_add_timer(struct plan *plan);
 // Fills in the default profile if nothing was named, and checks that the parts fit together.
 MUST_CHECK struct error *plan_complete(struct plan *plan);
-// The part of that which concerns the target.
+// Does the part of plan_complete that concerns the target.
 MUST_CHECK struct error *plan_complete_target(struct plan *plan);
 bool plan_is_empty(const struct plan *plan);
 bool plan_has_target(const struct plan *plan);
-// Counters alone need none: their paths say what they are about.
+// Counters alone need no target: their paths say what they are about.
 bool plan_lacks_target(const struct plan *plan);
-// False if it asks only for what programs publish themselves.
+// False if the plan asks only for what programs publish themselves.
 bool plan_needs_kernel(const struct plan *plan);
-// Whether some of its events are on whole CPUs where that is allowed, whatever the target is.
+// Whether some of the plan's events are on whole CPUs where that is allowed, whatever the target
+// is.
 bool plan_watches_cpus(const struct plan *plan);
 // Takes over `refusal`, and says in front of it what made the plan strict.
 RETURNS_ERROR struct error *plan_explain_strictness(const struct plan *plan, struct error *refusal);
@@ -101,7 +102,7 @@ struct plan_row {
 void plan_put_row(struct table *table, struct plan_row row);
 // Adds the table `plan`: each part, and whether it can be recorded here.
 void plan_describe(const struct plan *plan, struct answer *answer);
-// Adds a row to it: the trace is kept in `place`, which holds up to `size` bytes.
+// Adds a row to that table: the trace is kept in `place`, which holds up to `size` bytes.
 void plan_describe_limit(const char *place, uint64_t size, struct answer *answer);
 
 // Whether the events of timed calls or of static probes have stacks.

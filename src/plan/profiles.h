@@ -14,11 +14,12 @@ struct profile_request {
     struct text_vector names;
     enum logging_mode mode;
     bool wpr_names_first; // CPU is WPR's profile, with context switches, and not kerntide's.
-    const char *encoding; // Of the files, or NULL.
+    const char *encoding; // The files' encoding, or NULL.
 };
 
-// Adds all that the profiles record, once the plan has what flags ask for, as those take priority.
-// If `*circular_size` is 0, it becomes how much of the trace they keep in memory, if any.
+// Adds all that the profiles record. Call this after the flags are in the plan, as flags take
+// priority. If `*circular_size` is 0, it becomes how much of the trace the profiles keep in memory,
+// if any.
 MUST_CHECK struct error *plan_add_profiles(struct plan *plan, const struct profile_request *request,
                                            uint64_t *circular_size);
 // Adds what one of kerntide's own profiles records.

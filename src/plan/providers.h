@@ -7,10 +7,10 @@
 
 #define EVERY_LEVEL 255
 
-// A zeroed one lets every event pass.
+// A zeroed filter passes every event.
 struct name_filter {
-    VECTOR(char *) names; // Of events, in any letter case.
-    bool keeps_them;      // Otherwise it keeps all others.
+    VECTOR(char *) names; // Event names, in any letter case.
+    bool keeps_them;      // If false, the filter keeps all events but these.
 };
 
 struct provider_request {

@@ -64,7 +64,7 @@ struct error *remarks_check(const struct remarks *remarks, bool strict)
 
 void remarks_warn_of_omissions(struct remarks *remarks)
 {
-    // By the number of the reason, among the texts.
+    // Indexed by the reason's id in `texts`.
     AUTO_VECTOR VECTOR(struct buffer) lists = {0};
     vector_for_each (omission, &remarks->omissions) {
         struct buffer *names =

@@ -1,14 +1,14 @@
-// What there is to tell of the profiles behind a plan: which they were, and what of them was left
-// out.
+// What to tell the user about the profiles behind a plan: which they were, and which parts were
+// left out.
 #pragma once
 
 #include "base/string_pool.h"
 
 enum omission_kind {
     OMITTED_SETTING,  // The same events are recorded without it.
-    OMITTED_EVENTS,   // Linux has nothing like them.
-    OMITTED_HERE,     // Linux has them, but this machine or this session does not.
-    OMITTED_REQUIRED, // The same, where the profile says Strict.
+    OMITTED_EVENTS,   // Linux has no such events.
+    OMITTED_HERE,     // Linux has the events, but this machine or session does not.
+    OMITTED_REQUIRED, // Like OMITTED_HERE, in a profile that says Strict.
 };
 
 struct omission {
@@ -18,7 +18,7 @@ struct omission {
     const char *reason; // NULL if it has no meaning on Linux.
 };
 
-// A zeroed one has nothing to tell. It keeps its own copy of every text.
+// A zeroed struct is empty. The remarks keep their own copy of every text.
 struct remarks {
     struct text_vector profiles; // Each as FILE!ID, or the ID of one of WPR's own.
     VECTOR(struct omission) omissions;
@@ -29,7 +29,7 @@ struct remarks {
 void remarks_deinit(struct remarks *remarks);
 
 void remarks_add_profile(struct remarks *remarks, const char *name);
-// Each name is listed once, with the gravest of its kinds.
+// Each name is listed once, with the most serious of its kinds.
 void remarks_omit(struct remarks *remarks, struct omission omission);
 // Each text is given once.
 PRINTF_LIKE(2) void remarks_warn(struct remarks *remarks, const char *format, ...);

@@ -139,7 +139,7 @@ static struct error *search(struct pmu_catalog *catalog, const char *name, struc
     return NULL;
 }
 
-// Cuts them from the end of NAME:ukp or PMU/TERMS/ukp, and returns them.
+// Cuts the modifiers from the end of NAME:ukp or PMU/TERMS/ukp, and returns them.
 static const char *cut_modifiers(char *name)
 {
     char *separator = name + pmu_name_stem_length(name);

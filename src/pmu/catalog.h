@@ -5,30 +5,31 @@
 #include "pmu/event.h"
 #include "pmu/topdown.h"
 
-// What a request adds to the events that this machine knows. It may be zeroed.
+// What a request adds to the events that this machine knows. May be zeroed.
 struct pmu_additions {
     struct pmu_definitions definitions;
     struct text_vector event_files; // Vendors' JSON, or folders of it.
-    const char *encoding;           // Of those, or NULL.
+    const char *encoding;           // The files' encoding, or NULL.
 };
 
 struct pmu_catalog;
 
-// `additions` must outlive it. Nothing slow is loaded until a name needs it.
+// `additions` must outlive the catalog. Nothing slow is loaded until a name needs it.
 MUST_CHECK struct error *pmu_catalog_create(const struct pmu_additions *additions,
                                             struct pmu_catalog **ret);
-// The same, for the machine whose /sys and /proc are under the folder `root`.
+// Like pmu_catalog_create, for the machine whose /sys and /proc are under the folder `root`.
 MUST_CHECK struct error *pmu_catalog_create_at(const char *root,
                                                const struct pmu_additions *additions,
                                                struct pmu_catalog **ret);
 void pmu_catalog_destroy(struct pmu_catalog *catalog);
 DEFINE_DESTROYP(pmu_catalog)
 
-// Fails, as a usage error, only if `name` means nothing; what it finds may not work here. The
-// event lives as long as the catalog.
+// Fails, as a usage error, only if `name` is unknown. The event that it finds may not work here.
+// The event lives as long as the catalog.
 MUST_CHECK struct error *pmu_catalog_find(struct pmu_catalog *catalog, const char *name,
                                           const struct pmu_event **ret);
-// The same for an event that is only to be counted, on which the modifier p has no effect.
+// Like pmu_catalog_find, for an event that is only to be counted, on which the modifier p has no
+// effect.
 MUST_CHECK struct error *pmu_catalog_find_counted(struct pmu_catalog *catalog, const char *name,
                                                   const struct pmu_event **ret);
 // The event that a stored definition makes, whatever else has its name.
@@ -45,10 +46,11 @@ enum pmu_name_set {
 // Appends the names in those `sets`, each once. They live as long as the catalog.
 MUST_CHECK struct error *pmu_catalog_names(struct pmu_catalog *catalog, unsigned sets,
                                            struct text_vector *ret);
-// As `topdown_find_methods`, for the catalog's machine.
+// Like `topdown_find_methods`, for the catalog's machine.
 MUST_CHECK struct error *pmu_catalog_find_topdown(struct pmu_catalog *catalog,
                                                   struct topdown_methods *ret);
-// What its modifiers p do on this CPU, as a sentence. NULL if it has none, or no PMU.
+// Explains in a sentence what the event's `p` modifiers do on this CPU. NULL if it has none, or
+// there is no PMU.
 const char *pmu_catalog_explain_precision(const struct pmu_catalog *catalog,
                                           const struct pmu_event *event);
 // The CPU and its PMUs, in words.

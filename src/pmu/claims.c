@@ -3,7 +3,7 @@
 // unlocked removes it.
 //
 // A process loses such a lock by closing any descriptor of the file, so it never opens its own
-// claims. It knows them by the process id in their names.
+// claims. It recognises them by the process id in their names.
 #include "pmu/claims.h"
 
 #include <dirent.h>
@@ -16,7 +16,7 @@
 #include "system/processes.h"
 #include "system/state_directory.h"
 
-// The number is that of the layout.
+// The number is the version of the layout.
 #define CLAIM_SUFFIX ".claim1"
 #define MAX_ATTEMPTS 1000
 
@@ -88,7 +88,8 @@ static void read_claim(int directory_fd, const char *name, struct arena *arena,
     if (fd < 0)
         return;
     struct flock lock = {.l_type = F_RDLCK};
-    // Holding this keeps back a maker that has yet to lock it, who then sees that it has gone.
+    // Holding the lock blocks a creator that has yet to lock the file, which then sees that the
+    // file has gone.
     if (fcntl(fd, F_SETLK, &lock) == 0) {
         unlinkat(directory_fd, name, 0);
         return;
@@ -145,7 +146,7 @@ int pmu_claim(const struct pmu_event_list *claimed, enum pmu_use use, const char
     error_destroy(state_directory_open(true, &directory_fd));
     if (directory_fd < 0)
         return -1;
-    // Reading clears out the dead, so they cannot pile up.
+    // Reading removes dead claims, so they cannot pile up.
     CLEANUP(arena_deinit) struct arena arena = {0};
     AUTO_VECTOR struct pmu_holders others = {0};
     read_claims(directory_fd, &arena, &others);

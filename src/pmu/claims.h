@@ -7,28 +7,28 @@
 #include "pmu/fit.h"
 
 struct pmu_holder {
-    pid_t pid;           // Of the recorder.
-    const char *session; // NULL for one in the foreground.
+    pid_t pid;           // The recorder's.
+    const char *session; // NULL for a recording in the foreground.
     const char *event;
     enum pmu_use use;
-    const char *events; // Those that it is read on, as NAME,...; or NULL.
-    // Of its first encoding.
+    const char *events; // The kernel events that it is read on, as NAME,...; or NULL.
+    // The next four members come from the event's first encoding.
     const char *pmu;
     uint32_t type;
     uint64_t config, config1;
     bool takes_counter;
 
     bool on_whole_cpus;
-    struct id_vector pids; // Otherwise, the processes that it follows. It is in the arena too.
+    struct id_vector pids; // Otherwise, the processes that it follows. Stored in the arena.
 };
 
 struct pmu_holders VECTOR_OF(struct pmu_holder);
 
-// Makes known that this process uses `claimed`, until the descriptor is closed or the process
-// dies. -1 if that cannot be done, which costs only the name in others' messages.
-// The counters follow the threads of `pids`, or with none, of this process's children. NULL is
-// whole CPUs.
+// Publishes that this process uses `claimed`, until the returned descriptor is closed or the
+// process dies. Returns -1 on failure, which only keeps our name out of other recordings' messages.
+// The counters follow the threads of `pids`, or this process's children if that is empty, or whole
+// CPUs if it is NULL.
 int pmu_claim(const struct pmu_event_list *claimed, enum pmu_use use, const char *events,
               const struct id_vector *pids);
-// Those of this user, other than this process.
+// Lists this user's holders, other than this process.
 void pmu_list_holders(struct arena *arena, struct pmu_holders *ret);

@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 #include "base/numbers.h"
 
-// The first is the one that is shown.
+// The first name of each vendor is the one that is shown.
 static const char *const vendor_names[][3] = {
     [CPU_VENDOR_INTEL] = {"Intel", "GenuineIntel"},
     [CPU_VENDOR_AMD] = {"AMD", "AuthenticAMD"},

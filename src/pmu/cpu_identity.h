@@ -20,7 +20,7 @@ enum cpu_vendor {
     CPU_VENDOR_ARM,
 };
 
-// It also knows the names that CPUID gives, such as GenuineIntel.
+// Also accepts the names that CPUID gives, such as GenuineIntel.
 enum cpu_vendor cpu_identity_vendor(const struct cpu_identity *identity);
 bool cpu_identity_covers(const struct cpu_identity *pattern, const struct cpu_identity *cpu);
 // Such as "Intel family 6 model 158".

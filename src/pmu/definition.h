@@ -19,14 +19,14 @@ struct pmu_definition {
 
 struct pmu_definitions VECTOR_OF(struct pmu_definition);
 
-// Stores those with `persist`, for every later command of this user.
+// Stores the definitions with `persist`, for every later command of this user.
 MUST_CHECK struct error *pmu_definitions_persist(const struct pmu_definitions *definitions);
-// Appends the stored ones, with their text in `arena`.
+// Appends the stored definitions, with their text in `arena`.
 MUST_CHECK struct error *pmu_definitions_load(struct arena *arena, struct pmu_definitions *ret);
-// Removes the stored ones of that name, for every CPU.
+// Removes the stored definitions of that name, for every CPU.
 MUST_CHECK struct error *pmu_definitions_forget(const char *name);
 
-// What its vendor's PMU takes as a raw code.
+// Returns the definition as a raw code for its vendor's PMU.
 uint64_t pmu_definition_config(const struct pmu_definition *definition);
-// NULL, or the part of it that its vendor's PMU has no room for.
+// Returns the part of the definition that its vendor's PMU has no room for, or NULL.
 const char *pmu_definition_excess(const struct pmu_definition *definition);

@@ -52,7 +52,7 @@ static void add_device(struct pmu_devices *devices, const char *name)
     };
     const char *type = pmu_device_read(devices, &device, ".", "type");
     const char *cores = pmu_device_read(devices, &device, ".", "cpus");
-    // Such as cpu_atom, with all those cores offline.
+    // Skips a PMU without CPUs, such as cpu_atom with all those cores offline.
     if (!type || (cores && !*cores))
         return;
     device.type = (uint32_t)strtoul(type, NULL, 10);
@@ -83,7 +83,7 @@ static void identify(struct pmu_devices *devices, unsigned cpu, struct core_kind
         kind->implementer = midr >> 24 & 0xff;
         return;
     }
-    // The start is enough, and the kernel works for each CPU that is read.
+    // The start of the file is enough, and reading on would cost the kernel work for each CPU.
     char text[1024] = "";
     AUTO_FREE char *path = text_format("%s/proc/cpuinfo", devices->root);
     AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, 0);
@@ -125,7 +125,7 @@ void pmu_devices_init(struct pmu_devices *devices, const char *root)
     vector_sort(&devices->kinds, compare_kinds);
     vector_for_each (kind, &devices->kinds)
         identify(devices, first_cpu(kind->device), kind);
-    // The list has only those that are online now.
+    // The list has only the CPUs that are online now.
     if (devices->kinds.count == 1 && devices->kinds.items[0].device)
         vector_deinit(&devices->kinds.items[0].device->cpus);
 }

@@ -8,7 +8,7 @@ struct pmu_device {
     const char *name, *path;
     uint32_t type;
     struct id_vector cpus; // Empty for all.
-    const char *cpu_list;  // The same, as sysfs has it; or NULL.
+    const char *cpu_list;  // `cpus` as sysfs spells it; or NULL.
     bool is_core;
     bool cpu_wide_only;
 
@@ -18,7 +18,7 @@ struct pmu_device {
 
 struct core_kind {
     struct cpu_identity identity;
-    unsigned implementer;      // On arm64, whose part number the model is.
+    unsigned implementer;      // On arm64, the maker that the part number belongs to.
     struct pmu_device *device; // NULL on a machine without a PMU.
 };
 
@@ -41,7 +41,7 @@ static inline bool pmu_devices_have_core(const struct pmu_devices *devices)
     return devices->kinds.items[0].device;
 }
 
-// In any letter case; or NULL.
+// Finds a PMU by its name in any letter case, or returns NULL.
 struct pmu_device *pmu_devices_find(struct pmu_devices *devices, const char *name);
 // Why no hardware event works, on a machine without a PMU.
 const char *pmu_devices_explain_lack(const struct pmu_devices *devices);
@@ -55,9 +55,9 @@ void pmu_device_list(struct pmu_devices *devices, const struct pmu_device *devic
 // The first line of a file in such a folder, or NULL.
 const char *pmu_device_read(struct pmu_devices *devices, const struct pmu_device *device,
                             const char *folder, const char *name);
-// Whether it is one of Arm's common events, and this core says that it does not have it. Such an
-// event would open, and read 0.
+// Whether `config` is one of Arm's common events, and this core says that it does not have it. Such
+// an event would open, and read 0.
 bool pmu_device_lacks(struct pmu_devices *devices, const struct core_kind *kind, uint64_t config);
 
-// With a config of 0. It borrows the device's list of CPUs.
+// Returns an encoding with a config of 0, which borrows the device's list of CPUs.
 struct pmu_encoding pmu_device_encoding(const struct pmu_device *device);

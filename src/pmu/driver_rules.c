@@ -34,7 +34,7 @@ static void mark_ibs(struct pmu_devices *devices, struct pmu_event *event)
 }
 
 // The kernel translates a generic event for each kind of core, and may have no code for one. If it
-// has none for any, they all stay, and the check of the event gives the reason.
+// has no code for any kind, all encodings stay, and the check of the event gives the reason.
 static void drop_refusing_cores(struct pmu_event *event)
 {
     size_t kept = 0;

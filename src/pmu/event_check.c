@@ -69,7 +69,8 @@ static struct error *explain_denial(const struct pmu_event *event, int number)
     if (err)
         return error_context(err, event->uses_ibs ? "AMD's precise samples need kernel mode"
                                                   : "it needs kernel mode");
-    // Such as AnyThread, which sees what the core's other thread does.
+    // Some bits need more privilege, such as AnyThread, which sees what the core's other thread
+    // does.
     return perf_check_whole_system() ?: error_system(number, "the kernel refuses it");
 }
 

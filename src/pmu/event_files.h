@@ -14,8 +14,8 @@ MUST_CHECK struct error *event_files_load(struct pmu_devices *devices, const cha
 struct file_audience {
     unsigned kinds;
     const char *cpus;     // In words; NULL if nothing says.
-    const char *map_path; // Of the map that was consulted, or NULL.
-    bool is_of_core;      // Its events are not those of the rest of the chip, nor metrics.
+    const char *map_path; // The map that was consulted, or NULL.
+    bool is_of_core;      // The file has core events, not uncore events or metrics.
 };
 
 // A mapfile.csv says which CPUs the x86 files beside and below it are for.
@@ -30,7 +30,7 @@ struct cpu_map_row {
 };
 
 void cpu_map_deinit(struct cpu_map *map);
-// Goes by the nearest map above `path`, which `map` keeps for the next call. It starts zeroed.
+// Uses the nearest map above `path`, which `map` keeps for the next call. `map` starts zeroed.
 MUST_CHECK struct error *cpu_map_find(struct cpu_map *map, struct pmu_devices *devices,
                                       const char *path, struct file_audience *ret);
 

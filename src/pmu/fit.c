@@ -8,15 +8,16 @@
 struct fitting {
     const struct pmu_event_list *events;
     struct id_vector
-        competing;           // The indexes of those that take a counter, or of their groups' first.
-    struct text_vector pmus; // That they take it from.
+        // The indexes of the events that take a counter, or of their groups' first members.
+        competing;
+    struct text_vector pmus; // The PMUs that they take counters from.
     struct arena arena;
-    struct pmu_holders holders;   // Only those that can be in our way.
+    struct pmu_holders holders;   // Only the holders that can be in our way.
     struct id_vector shared_pids; // The processes that both we and they count.
     bool with_trial;
-    bool by_groups; // Otherwise each event stands for itself, as when a conflict is narrowed.
+    bool by_groups; // If false, each event is tested alone, as when a conflict is narrowed.
 
-    // Of the latest set that was judged, on the PMU that decided it.
+    // The latest set that was tested, on the PMU that decided it.
     struct contenders contenders;
     enum trial_outcome outcome;
 };
@@ -59,7 +60,7 @@ void pmu_list_core_pmus(const struct pmu_event_list *events, struct text_vector 
                 vector_push(ret, encoding->pmu);
 }
 
-// An event that is in no group is its own first.
+// Returns the index of the first event of the group, or the event's own if it is in no group.
 static unsigned first_of_group(const struct pmu_event_list *events, unsigned index)
 {
     unsigned group = events->items[index]->group;
@@ -90,7 +91,8 @@ static void fitting_init(struct fitting *fitting, const struct pmu_event_list *e
             note_holder(fitting, holder, pids);
 }
 
-// A trial on our own thread does not meet the counters that follow `pid`, so it brings their like.
+// A trial on our own thread does not compete with the counters that follow `pid`, so it adds
+// stand-ins for them.
 static bool fits_beside_followers(struct fitting *fitting, const char *pmu, unsigned pid)
 {
     static const struct pmu_event stand_in = {0};
@@ -112,7 +114,7 @@ static enum trial_outcome try_contenders(struct fitting *fitting, const char *pm
 {
     if (!fitting->with_trial || !fitting->contenders.count)
         return TRIAL_RAN;
-    // Visiting every CPU is slow on a large machine, and only worth it for a known rival.
+    // Visiting every CPU is slow on a large machine, and only worth it for a known holder.
     enum trial_outcome outcome = trial_run(&fitting->contenders, fitting->holders.count > 0);
     vector_for_each (pid, &fitting->shared_pids)
         if (outcome == TRIAL_RAN && !fits_beside_followers(fitting, pmu, *pid))

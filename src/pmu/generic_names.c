@@ -89,7 +89,7 @@ static const struct windows_name {
     {36, "TimerFixed", "cpu-clock"},
 };
 
-// In the order of the kernel's numbers for them.
+// In the order of the kernel's cache ids.
 static const struct cache {
     const char *name;
     uint64_t intervals[2]; // For accesses, and for misses.
@@ -224,7 +224,7 @@ static void find_perf(struct pmu_devices *devices, const char *name, struct pmu_
     find_software(name, event);
 }
 
-// perf's names for these mean a nearer cache on the others' CPUs.
+// perf's names for these events mean a nearer cache on CPUs other than Intel's.
 static void aim_at_last_level(struct pmu_devices *devices, const struct windows_name *known,
                               struct pmu_event *event)
 {

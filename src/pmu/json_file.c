@@ -9,7 +9,7 @@
 #include "os/file.h"
 #include "os/saved_text.h"
 
-// Intel's largest is about 6 MiB.
+// Intel's largest file is about 6 MiB.
 #define MAX_FILE_SIZE (64 * MIB)
 
 struct error *definition_file_read(const char *path, const char *encoding, struct buffer *ret)

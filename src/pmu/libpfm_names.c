@@ -19,7 +19,8 @@ struct encode_request {
     int index, cpu, flags, padding;
 };
 
-// NULL if it is missing. The library stays loaded, and starting it again does nothing.
+// Returns NULL if the library is missing. The library stays loaded, and starting it again does
+// nothing.
 static void *load(void)
 {
     void *library = dlopen(LIBRARY_NAME, RTLD_NOW);
@@ -43,7 +44,7 @@ static bool next_core_pmu(void *library, pfm_pmu_info_t *pmu)
     return false;
 }
 
-// Of a hybrid CPU that it has no types for, it knows only the first kind of core.
+// On a hybrid CPU that libpfm4 has no types for, it knows only the first kind of core.
 static unsigned kinds_of_type(const struct pmu_devices *devices, uint32_t type)
 {
     for (size_t i = 0; pmu_devices_have_core(devices) && i < devices->kinds.count; i++)
@@ -81,7 +82,7 @@ struct error *libpfm_names_find(struct pmu_devices *devices, const char *name,
                                 struct pmu_event *event)
 {
     void *library;
-    // It would stop reading at a comma.
+    // libpfm4 would stop reading at a comma.
     if (strchr(name, ',') || !(library = load()))
         return NULL;
     const char *separator = strstr(name, "::");

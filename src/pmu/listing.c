@@ -76,7 +76,7 @@ static const char *describe_encodings(struct listing *listing, const struct pmu_
     return keep(listing, buffer_text(&text));
 }
 
-// What p gives depends on the CPU.
+// The effect of the modifier p depends on the CPU.
 static const char *describe_event(struct listing *listing, const struct pmu_event *event)
 {
     const char *effect = pmu_catalog_explain_precision(listing->catalog, event);
@@ -156,7 +156,7 @@ static struct error *put_named(struct listing *listing, const char *typed, unsig
                    : error_usage("no source matches '%s'; see kerntide sources --all", typed);
 }
 
-// What is in use and has no row under any of its names, such as a raw code.
+// Lists the events that are in use and have no row under any of its names, such as a raw code.
 static void put_unlisted_holdings(struct listing *listing)
 {
     for (unsigned i = 0; i < listing->holders.count; i++) {

@@ -4,11 +4,11 @@
 #include "pmu/catalog.h"
 #include "table/table.h"
 
-// A zeroed one lists the usual events.
+// A zeroed query lists the usual events.
 struct source_query {
     struct pmu_additions additions;
-    struct text_vector names; // Or patterns, as a shell has them. Empty for all in `sets`.
-    unsigned sets;            // Of enum pmu_name_set.
+    struct text_vector names; // Names or shell patterns. Empty for all in `sets`.
+    unsigned sets;            // enum pmu_name_set
 };
 
 // Adds the table `events`.

@@ -1,5 +1,6 @@
-// The families of names that the catalog searches. Each fills in an event that is zeroed but for
-// its name, and gives that an `origin` if it knows the name. Lists are appended to.
+// The families of names that the catalog searches. Each `_find` function takes an event that is
+// zeroed except for its name, and fills it in, with an `origin`, if it knows the name. Each `_list`
+// function appends.
 #pragma once
 
 #include "pmu/definition.h"
@@ -26,14 +27,14 @@ static inline void pmu_event_start_hardware(struct pmu_event *event, const char 
     event->max_interval = MAX_HARDWARE_INTERVAL;
 }
 
-// Windows' and perf's, which the kernel translates for each CPU.
+// Windows' and perf's generic names, which the kernel translates for each CPU.
 void generic_names_find(struct pmu_devices *devices, const char *name, struct pmu_event *event);
 // The default interval for what sysfs calls `sysfs_name` on a core.
 uint64_t generic_names_interval(const struct pmu_devices *devices, const char *sysfs_name);
 void generic_names_list(struct text_vector *ret);
 void generic_names_list_rare(struct arena *arena, struct text_vector *ret);
 
-// PMU/TERM,.../, PMU/EVENT, or an EVENT alone. It fails on a PMU or a term that does not exist.
+// PMU/TERM,.../, PMU/EVENT, or an EVENT alone. Fails on a PMU or a term that does not exist.
 MUST_CHECK struct error *sysfs_names_find(struct pmu_devices *devices, const char *name,
                                           struct pmu_event *event);
 void sysfs_names_list(struct pmu_devices *devices, struct text_vector *ret);
@@ -41,7 +42,7 @@ void sysfs_names_list(struct pmu_devices *devices, struct text_vector *ret);
 bool sysfs_encode_event(struct pmu_devices *devices, const struct pmu_device *device,
                         const char *event, struct pmu_encoding *ret);
 
-// libpfm4's for this CPU. Without the library there are none.
+// libpfm4's names for this CPU. Without the library there are none.
 MUST_CHECK struct error *libpfm_names_find(struct pmu_devices *devices, const char *name,
                                            struct pmu_event *event);
 void libpfm_names_list(struct arena *arena, struct text_vector *ret);
@@ -56,17 +57,17 @@ struct coded_event {
     uint64_t config, config1;
     uint64_t general_counters, fixed_counters;
     bool taken_alone;
-    uint64_t default_interval, min_interval; // 0 for the usual ones.
+    uint64_t default_interval, min_interval; // 0 for the usual intervals.
 };
 
 struct coded_events VECTOR_OF(struct coded_event);
 
 #define ALL_CORE_KINDS ((1U << MAX_CORE_KINDS) - 1)
 
-// Adds its encoding for each of those kinds that `event` has none for yet.
+// Adds an encoding to `event` for each of `coded`'s kinds of core that has none yet.
 void coded_event_apply(struct pmu_devices *devices, const struct coded_event *coded,
                        struct pmu_event *event);
-// Applies all of that name; for each kind of core, the last one counts.
+// Applies every coded event of that name. For each kind of core, the last one wins.
 void coded_events_find(struct pmu_devices *devices, const struct coded_events *events,
                        const char *name, struct pmu_event *event);
 struct coded_event coded_event_define(struct pmu_devices *devices,

@@ -26,7 +26,7 @@
 struct store {
     char *folder, *path;
     int lock_fd;
-    struct pinned_path pinned; // Once it is acquired.
+    struct pinned_path pinned; // Set once the store is acquired.
     json_t *document, *entries;
     struct pmu_definitions definitions; // One for each entry, with the document's text.
 };
@@ -144,7 +144,7 @@ static int make_folder(const char *path)
     return failure == EEXIST ? 0 : failure;
 }
 
-// Reads it, and keeps other writers out until it is released.
+// Reads the store, and keeps other writers out until it is released.
 static struct error *store_acquire(struct store *store)
 {
     for (char *slash = store->folder; (slash = strchr(slash + 1, '/'));) {
@@ -159,7 +159,7 @@ static struct error *store_acquire(struct store *store)
     store->lock_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (store->lock_fd < 0)
         return refuse_change(store, errno);
-    // A file system without locks is still written to whole.
+    // A failure is ignored: even without locks, the file is replaced whole.
     flock(store->lock_fd, LOCK_EX);
     return store_read(store);
 }
@@ -185,7 +185,7 @@ static struct error *store_write(const struct store *store)
     return NULL;
 }
 
-// Removes those of that name that are for exactly `cpu`, or for any if it is NULL.
+// Removes the definitions of that name that are for exactly `cpu`, or for any if it is NULL.
 static bool store_remove(struct store *store, const char *name, const struct cpu_identity *cpu)
 {
     bool removed = false;

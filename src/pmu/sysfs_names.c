@@ -15,8 +15,8 @@ struct term_parser {
     struct pmu_encoding encoding;
     const char *label, *description;
     uint64_t period;
-    const char *event;       // The one that was named, or NULL.
-    size_t bit_terms;        // Those that the user gave, but for `name` and `period`.
+    const char *event;       // The event that was named, or NULL.
+    size_t bit_terms;        // The terms that the user gave, except `name` and `period`.
     struct text_vector owed; // Terms that an event leaves to the user, as TERM=?.
 };
 
@@ -226,7 +226,7 @@ static struct error *find_lone_event(struct pmu_devices *devices, const char *na
     return owner ? add_terms(devices, owner, name, event) : NULL;
 }
 
-// The PMUs of many machines, which are no mistake on one that lacks them.
+// Whether many machines have this PMU, so that its name is not a typo on one that lacks it.
 static bool is_common_pmu(const char *name)
 {
     return text_is_among(name, "cpu cpu_core cpu_atom msr power") ||

@@ -10,7 +10,7 @@ typedef void topdown_formula(const struct topdown_model *model, const double *co
                              struct topdown_shares *ret);
 
 struct topdown_model {
-    const char *const *terms; // Of each event, for PMU/TERMS/.
+    const char *const *terms; // Each event's terms, for PMU/TERMS/.
     size_t event_count;
     topdown_formula *formula;
     unsigned width; // Slots in a cycle.
@@ -83,7 +83,7 @@ static void neoverse_formula(const struct topdown_model *model, const double *co
 static const struct topdown_model intel_with_slots = {intel_events, 5, intel_formula};
 static const struct topdown_model intel_efficient = {intel_events, 4, intel_formula};
 
-// The first that covers a core is its model.
+// The first entry that covers a core gives its model.
 static const struct known_core {
     enum cpu_vendor vendor;
     int family, first_model, last_model, last_stepping;
@@ -111,7 +111,7 @@ static bool covers(const struct known_core *known, const struct core_kind *kind)
            (known->vendor != CPU_VENDOR_ARM || kind->implementer == ARM_LIMITED);
 }
 
-// The first of its events that should be in sysfs and is not, or NULL.
+// Returns the first of the model's events that should be in sysfs and is not, or NULL.
 static const char *find_missing(struct pmu_devices *devices, const struct core_kind *kind,
                                 const struct topdown_model *model)
 {

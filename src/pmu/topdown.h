@@ -1,5 +1,5 @@
 // The first level of top-down analysis. In each cycle a core has some slots in which to issue
-// operations, and each slot is put down to one cause.
+// operations, and each slot is attributed to one cause.
 #pragma once
 
 #include "pmu/devices.h"
@@ -33,8 +33,8 @@ struct topdown_shares {
     double fractions[TOPDOWN_CATEGORIES]; // From 0 to 1.
 };
 
-// Appends one for each kind of core that has one, and fails if none does. Their text lives as long
-// as `devices`.
+// Appends a method for each kind of core that has one, and fails if none does. The methods' text
+// lives as long as `devices`.
 MUST_CHECK struct error *topdown_find_methods(struct pmu_devices *devices,
                                               struct topdown_methods *ret);
 // `counts` are those of the method's events. False if the core had no slots.

@@ -22,8 +22,8 @@ static const char *copy_member(struct pmu_devices *devices, const json_t *object
     return text ? arena_copy_text(&devices->arena, text) : NULL;
 }
 
-// An absent one is 0. Of alternatives, such as "0xB7, 0xBB", it takes the first: the kernel moves
-// to the other when it has to.
+// An absent member is 0. Of alternatives, such as "0xB7, 0xBB", the first is taken: the kernel
+// moves to the other when it has to.
 static struct error *read_member(const json_t *entry, const char *name, uint64_t limit,
                                  uint64_t *ret)
 {

@@ -4,7 +4,7 @@
 #include "system/machine.h"
 #include "system/perf_access.h"
 
-// Beside a clock.
+// The default events, besides a clock.
 static const char *const usual_sources[] = {
     "context-switches", "cpu-migrations", "page-faults",   "cycles",
     "instructions",     "branches",       "branch-misses",
@@ -28,7 +28,7 @@ static struct error *give_up(struct measurement *measurement, struct stat_event 
     return NULL;
 }
 
-// A source that is nothing without the kernel has failed its check by now.
+// An event that needs kernel mode has failed its check by now.
 static struct error *choose_modes(const struct measurement *measurement, struct stat_event *event)
 {
     const struct pmu_event *source = event->source;
@@ -100,7 +100,7 @@ static struct error *add_events(struct measurement *measurement)
     return err ? error_context(err, "--topdown") : NULL;
 }
 
-// A group is counted whole or not at all, but for members that do not work even alone.
+// A group is counted whole or not at all, except for members that do not work even alone.
 static struct error *check_group(struct measurement *measurement, struct stat_event *first)
 {
     AUTO_VECTOR struct pmu_event_list members = {0};
@@ -177,7 +177,7 @@ static struct error *assign_passes(struct measurement *measurement)
     measurement->pass_count = 1;
     struct error *conflict =
         pmu_check_fit_on(&sources, options->plan.whole_system ? NULL : &options->plan.pids);
-    // Whoever names no source does not expect the command to be run again.
+    // A user who names no event does not expect the command to be run again.
     bool one_run = options->multiplex || !is_asked_for(measurement) || !options->plan.command;
     if (conflict && one_run && options->strict)
         return error_context(conflict, "--strict");
@@ -187,7 +187,7 @@ static struct error *assign_passes(struct measurement *measurement)
     if (!measurement->conflict || one_run)
         return NULL;
     TRY(split(measurement, &sources));
-    // The first conflict may have been of a source that is now left out.
+    // The first conflict may have involved an event that is now left out.
     sources.count = 0;
     list_countable(measurement, &sources);
     measurement->conflict = arena_take_message(&measurement->answer.arena, pmu_check_fit(&sources));
@@ -202,7 +202,7 @@ struct error *measurement_init(struct measurement *measurement, const struct sta
         measurement->times[i] = (struct stat_event){time_names[i], "ns", .pass = PMU_EVERY_PASS};
     measurement->time_count = options_follow_command(options) ? TIME_KINDS : TIME_ELAPSED + 1;
     TRY(pmu_catalog_create(&options->plan.pmu.additions, &measurement->catalog));
-    // All are found first, so that a mistyped name is what gets reported.
+    // All events are looked up first, so that a mistyped name is what gets reported.
     TRY(add_events(measurement));
     TRY(choose_cpus(measurement));
     TRY(check_events(measurement));

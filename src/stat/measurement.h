@@ -9,7 +9,7 @@
 
 struct stat_options {
     struct plan plan;                  // The target, the duration and the event files.
-    struct requested_events requested; // None for the usual ones.
+    struct requested_events requested; // Empty for the default events.
     uint64_t repeat, warmup;
     bool topdown, multiplex, strict;
     bool for_people; // One table to read, in place of those for programs.
@@ -32,11 +32,11 @@ struct stat_event {
     struct pmu_event *source; // A copy, with its group. NULL for the times of a run.
     unsigned pass;            // From 1, PMU_EVERY_PASS or PMU_NO_PASS.
     bool is_for_topdown;
-    bool user_only; // Though the kernel was asked for too.
-    // It follows threads that can run where it does not count. What one kind of core did says
-    // nothing of what another did, so it is never scaled.
+    bool user_only; // Kernel mode was asked for, but is not counted.
+    // The event follows threads that can run on cores where it does not count. One kind of core
+    // says nothing about another, so the count is never scaled.
     bool some_cores_only;
-    bool may_take_turns; // The sources of its run do not all fit the counters.
+    bool may_take_turns; // Its run's events do not all fit the counters, so they are multiplexed.
     const char *reason;  // Why it was not counted, in one run at least.
 
     struct series values; // One for each run that counted it, scaled if need be.
@@ -78,21 +78,21 @@ enum run_time {
     TIME_KINDS
 };
 
-// A zeroed one may be deinitialised.
+// A zeroed measurement may be deinitialised.
 struct measurement {
     const struct stat_options *options;
     struct pmu_catalog *catalog;
-    struct id_vector cpus;            // Those that -a counts.
-    VECTOR(struct stat_event) events; // Those of each top-down method come last, in its order.
+    struct id_vector cpus;            // The CPUs that -a counts.
+    VECTOR(struct stat_event) events; // Each top-down method's events come last, in its order.
     struct topdown_methods topdown;
     struct stat_event times[TIME_KINDS];
-    size_t time_count; // Only a command has user and system time that is all its run's.
+    size_t time_count; // Only a command's user and system time belong wholly to the run.
     unsigned group_count, pass_count;
     const char *conflict;    // Why one run cannot count them all exactly, or NULL.
-    const char *description; // Of the target, once a run has started.
-    uint64_t run_count;      // Those in the figures.
+    const char *description; // The target's description, once a run has started.
+    uint64_t run_count;      // The runs that the figures include.
     bool missed_part;        // Most of some run's CPU time went uncounted.
-    bool missed_threads;     // Some started while we attached.
+    bool missed_threads;     // Some threads started while we attached.
     struct answer answer;    // Collects warnings, and holds the text.
 };
 
@@ -103,13 +103,13 @@ void measurement_deinit(struct measurement *measurement);
 
 // Makes a group of the top-down metrics that are in none, and `slots`, for each choice of modes.
 void measurement_group_metrics(struct measurement *measurement);
-// Appends the sources of the group that `member` is in, but for those that cannot be counted.
+// Appends the sources of the group that `member` is in, except those that cannot be counted.
 void measurement_list_group(const struct measurement *measurement, const struct stat_event *member,
                             struct pmu_event_list *ret);
-// Of those that can be counted. An event that is in no group is its own first.
+// Whether `event` is the first countable member of its group. True for an event in no group.
 bool measurement_is_first_of_group(const struct measurement *measurement,
                                    const struct stat_event *event);
-// Why the kernel would never count them together, or NULL.
+// Why the kernel would never count these events together, or NULL.
 MUST_CHECK struct error *group_check(const struct pmu_event_list *members);
 bool group_is_on_some_cores_only(const struct pmu_event_list *members);
 

@@ -1,11 +1,12 @@
-// Judges what was read at the end of a run.
+// Checks the counts that were read at the end of a run.
 //
 // When a process execs a program that raises its privileges or that it cannot read, the kernel
 // takes its events off it, microseconds after enabling them, and tells nobody. They then read as if
 // nothing had happened. That shows only against the CPU time that the process was charged.
 #include "stat/measurement.h"
 
-// Loading even the smallest program takes longer, or else is a larger part of its CPU time.
+// Loading even the smallest program takes longer than this, or else is a larger share of its CPU
+// time.
 #define SHIELDED_BELOW_NS (100 * NS_PER_US)
 #define SHIELDED_SHARE_DIVISOR 10
 // The fork before the exec, and the end of an exit, are charged but never counted.

@@ -65,7 +65,7 @@ static void add_ratio(struct ratio ratio, double scale, struct ratios *ratios)
     vector_push(ratios, ratio);
 }
 
-// Among the events of `group`, or with 0 among all.
+// Finds ratios among the events of `group`, or among all events if that is 0.
 static void find_ratios_in(struct measurement *measurement, unsigned group, struct ratios *ret)
 {
     struct arena *arena = &measurement->answer.arena;

@@ -110,7 +110,7 @@ static struct error *note_forbidden(struct measurement *measurement, const struc
     return NULL;
 }
 
-// Until a signal, the end of a process or `deadline_ns`, if that is not 0.
+// Waits for a signal, the end of a process or `deadline_ns`, if that is not 0.
 static void wait_for_change(const struct target *target, const struct signals *signals,
                             uint64_t deadline_ns)
 {

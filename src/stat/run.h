@@ -10,7 +10,7 @@ enum run_ending {
 };
 
 struct stat_run {
-    // One for each event. Only the first of each group that is in the run's pass has it open.
+    // One for each event. Only the first event of each group in the run's pass has an open one.
     VECTOR(struct counting_group) groups;
     enum run_ending ending;
     uint64_t elapsed_ns, user_ns, kernel_ns;

@@ -40,7 +40,7 @@ static void add_run(struct measurement *measurement, const struct stat_run *run,
     measurement->run_count++;
 }
 
-// Where each run is to start reading, or -1.
+// Returns the offset of standard input at which each run is to start, or -1.
 static off_t mark_input(struct measurement *measurement, uint64_t total)
 {
     off_t offset = lseek(STDIN_FILENO, 0, SEEK_CUR);
@@ -88,8 +88,8 @@ struct error *measurement_run(struct measurement *measurement, struct signals *s
     struct sigaction on_child;
     sigaction(SIGCHLD, NULL, &on_child);
     AUTO_CLOSE int claim_fd = -1;
-    // Its events stay open through the next run. Closing the last of a kind makes the kernel patch
-    // its own code, which interrupts every CPU, and opening one does so again.
+    // A run's events stay open through the next run. Closing the last of a kind makes the kernel
+    // patch its own code, which interrupts every CPU, and opening one does so again.
     CLEANUP(stat_run_deinit) struct stat_run previous = {0};
     bool left_processes = false, is_over = false;
     for (uint64_t index = 0; index < total && !is_over; index++) {

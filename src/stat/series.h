@@ -34,7 +34,7 @@ static inline void series_add(struct series *series, uint64_t value)
             ((double)value - old_mean) * ((double)value - series_mean(series));
 }
 
-// Of a sample, so it needs two values.
+// The sample standard deviation, which needs two values.
 static inline double series_standard_deviation(const struct series *series)
 {
     return sqrt(maximum(series->squared_deviations, 0.0) / (double)(series->count - 1));

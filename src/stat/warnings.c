@@ -17,7 +17,7 @@ static bool share_reason(const struct stat_event *a, const struct stat_event *b)
            text_equal(in_a + strlen(a->name), in_b + strlen(b->name));
 }
 
-// Once for all that share it.
+// Warns once for all the events that share the reason.
 static void warn_of_reason(struct measurement *measurement, const struct stat_event *event)
 {
     AUTO_VECTOR struct buffer others = {0};

@@ -9,7 +9,7 @@
 // Stands for the user who ran sudo.
 #define ACCOUNT_OF_SUDO_USER "--"
 
-// A zeroed one is ourselves.
+// A zeroed account means the current user.
 struct account {
     uid_t uid;
     gid_t gid;
@@ -21,5 +21,5 @@ struct account {
 MUST_CHECK struct error *account_init(struct account *account, const char *user);
 void account_deinit(struct account *account);
 
-// Takes on its ids, its groups and the variables that name it, for good. Returns an errno.
+// Permanently takes on the account's ids, groups and environment variables. Returns an errno.
 int account_become(const struct account *account);

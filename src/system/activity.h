@@ -6,7 +6,7 @@
 enum activity_figure {
     ACTIVITY_USER_NS,
     ACTIVITY_KERNEL_NS,
-    ACTIVITY_IDLE_NS, // Waiting for I/O included.
+    ACTIVITY_IDLE_NS, // Includes waiting for I/O.
     ACTIVITY_INTERRUPT_NS,
     ACTIVITY_SOFTIRQ_NS,
     ACTIVITY_STOLEN_NS,
@@ -24,7 +24,7 @@ struct activity {
     uint64_t figures[ACTIVITY_FIGURE_COUNT];
 };
 
-// A zeroed one is empty.
+// A zeroed struct is empty.
 struct machine_activity {
     VECTOR(struct activity) cpus; // By number.
     struct activity whole;        // Only the figures that CPUs lack.

@@ -43,8 +43,8 @@ static size_t count_flagged(const struct perf_event_mmap_page *control)
     return count;
 }
 
-// In whichever order the kernel tells three events, one that asks comes before the one that does
-// not. Only two records should have the flag.
+// In whichever order the kernel notifies the three events, one that asks for build IDs comes before
+// the one that does not. Only two records should have the flag.
 bool kernel_leaks_build_ids(void)
 {
     AUTO_CLOSE int first = watch_mappings(true);

@@ -7,5 +7,5 @@
 
 #include <stdbool.h>
 
-// Found by a trial on this thread. False if no event can be opened for that.
+// Finds out by a trial on this thread. False if no event can be opened for the trial.
 bool kernel_leaks_build_ids(void);

@@ -67,7 +67,7 @@ void control_group_list_processes(const char *folder, struct id_vector *ret)
         if (entry->fts_info != FTS_D || file_read(&list, "%s/cgroup.procs", entry->fts_path))
             continue;
         for_each_line (line, buffer_text(&list)) {
-            // One outside our pid namespace is listed as 0.
+            // A process outside our pid namespace is listed as 0.
             pid_t pid = (pid_t)strtol(line, NULL, 10);
             if (pid && pid != getpid())
                 vector_push(ret, (unsigned)pid);

@@ -44,7 +44,7 @@ static void inspection_deinit(struct inspection *inspection)
     vector_deinit(&inspection->perf_data);
 }
 
-// It may wait that long for the exit.
+// Waits up to `timeout_ms` for the exit.
 static bool has_exited(const struct jvm *jvm, int timeout_ms)
 {
     return poll(&(struct pollfd){jvm->pidfd, POLLIN}, 1, timeout_ms) > 0;
@@ -94,7 +94,7 @@ static bool has_thread(pid_t pid, const char *name)
     return false;
 }
 
-// Whether SIGQUIT would have it listen. `status` is the text of that file in /proc.
+// Whether SIGQUIT would make the JVM listen. `status` is the text of that file in /proc.
 static struct error *check_signal(struct inspection *inspection, const char *status,
                                   bool *ret_is_ready)
 {
@@ -120,7 +120,7 @@ static struct error *check_signal(struct inspection *inspection, const char *sta
     return NULL;
 }
 
-// The second of the four, which is the effective one.
+// Returns the second of the four ids in the field, which is the effective one.
 static unsigned effective_id(const char *status, const char *field)
 {
     char *next;
@@ -128,7 +128,7 @@ static unsigned effective_id(const char *status, const char *field)
     return (unsigned)strtoul(next, NULL, 10);
 }
 
-// libc's functions would change every thread.
+// Uses raw system calls, because libc's functions would change every thread.
 static bool become(struct credentials user)
 {
     if (user.uid == geteuid() && user.gid == getegid())
@@ -145,7 +145,7 @@ static void restore_credentials(const struct credentials *own)
         syscall(SYS_setresgid, -1, own->gid, -1);
 }
 
-// -1 unless this very process listens.
+// Returns -1 unless the listener is this JVM's process.
 static int connect_to(const struct jvm *jvm, int tmp_fd, pid_t namespace_pid)
 {
     struct sockaddr_un address = {AF_UNIX};
@@ -204,7 +204,7 @@ static struct error *request(struct jvm *jvm, enum jvm_outcome *ret)
     CLEANUP(inspection_deinit) struct inspection inspection = {jvm->pid};
     if (!task_read_status(jvm->pid, &task) || file_read(&text, "/proc/%d/status", jvm->pid))
         return NULL;
-    // It may have run another program since.
+    // The process may have run another program since.
     process_for_each_mapping(jvm->pid, note_library, &inspection);
     if (!inspection.has_jvm)
         return NULL;

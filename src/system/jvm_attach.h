@@ -17,10 +17,10 @@ struct jvm {
 
 enum jvm_outcome {
     JVM_WROTE_MAP,
-    JVM_NOT_READY, // It is starting or stopped, and nothing was done to it.
+    JVM_NOT_READY, // The JVM is starting or stopped, and was left alone.
     JVM_GONE,
 };
 
-// This waits for the JVM, for some seconds at most. For another user's, it changes the user of the
-// calling thread meanwhile, so that thread is to do nothing else.
+// Waits some seconds at most for the JVM. For another user's JVM, the calling thread takes on that
+// user's ids meanwhile, so it must do nothing else.
 MUST_CHECK struct error *jvm_request_perf_map(struct jvm *jvm, enum jvm_outcome *ret);

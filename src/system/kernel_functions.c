@@ -34,7 +34,8 @@ char *kernel_module_name(const char *typed)
     return name;
 }
 
-// Returns whether each line starts with an address and a type. It goes on with "SYMBOL [MODULE]".
+// Returns whether each line starts with an address and a type. A line goes on with "SYMBOL
+// [MODULE]".
 static bool read_listing(struct buffer *ret)
 {
     AUTO_CLOSE int tracefs_fd = tracefs_open_for_writing();

@@ -14,8 +14,9 @@ struct kernel_function {
 
 struct kernel_functions VECTOR_OF(struct kernel_function);
 
-// Appends those that `pattern` names, each once. `module` is KERNEL_NAME, a pattern of modules, or
-// NULL for all. Without the right to ask tracefs, some may be among them that cannot be probed.
+// Appends the functions that `pattern` names, each once. `module` is KERNEL_NAME, a pattern of
+// modules, or NULL for all. Without the right to ask tracefs, the list may include functions that
+// cannot be probed.
 void kernel_functions_match(const char *module, const char *pattern, struct arena *arena,
                             struct kernel_functions *ret);
 // Whether a symbol or a module can have that name.

@@ -132,7 +132,7 @@ static void consider_namesakes(struct owners *owners)
     }
 }
 
-// What x86 has vectors for, arm64 handles as it does a device's interrupts.
+// arm64 handles the CPU's own interrupts like a device's, where x86 has vectors for them.
 static bool is_cpus_own(const char *handler)
 {
     return text_equal(handler, "IPI") || text_equal(handler, "arch_timer") ||

@@ -7,8 +7,8 @@
 
 struct loaded_module {
     char name[MODULE_NAME_SIZE];
-    uint64_t base; // Of its text; 0 if addresses are hidden from this user.
-    uint64_t size; // Of all its parts, which since Linux 6.4 are not together.
+    uint64_t base; // The start of its text; 0 if addresses are hidden from this user.
+    uint64_t size; // The total of its parts, which since Linux 6.4 are not contiguous.
     bool is_live;  // Neither starting nor being removed.
 };
 

@@ -111,7 +111,8 @@ struct error *perf_check_cgroup(int cgroup_fd)
                                    "once its root's cgroup.subtree_control lists any controller");
 }
 
-// Asked of the settings, because closing a tracepoint that was opened as a test takes 50 ms.
+// Checks the settings instead of trying, because closing a tracepoint that was opened as a test
+// takes 50 ms.
 struct error *perf_check_tracepoint_data(void)
 {
     bool allowed = paranoia() < 0 || has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN);

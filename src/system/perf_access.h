@@ -9,13 +9,13 @@
 
 // The system call: a descriptor that closes on exec, or -1 and errno.
 int perf_event_open(const struct perf_event_attr *attributes, pid_t tid, int cpu);
-// The same as a member of a group, unless `leader_fd` is -1.
+// Opens the event as a member of a group, unless `leader_fd` is -1.
 int perf_event_open_in_group(const struct perf_event_attr *attributes, pid_t tid, int cpu,
                              int leader_fd);
-// The same on whatever of a control group runs on `cpu`.
+// Opens the event on whatever part of a control group runs on `cpu`.
 int perf_event_open_in_cgroup(const struct perf_event_attr *attributes, int cgroup_fd, int cpu);
 
-// NULL if it is allowed; otherwise the reason and the remedy.
+// Each check returns NULL if the action is allowed, and otherwise the reason and the remedy.
 MUST_CHECK struct error *perf_check_user_sampling(void);
 MUST_CHECK struct error *perf_check_kernel_sampling(void);
 MUST_CHECK struct error *perf_check_whole_system(void);

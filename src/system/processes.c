@@ -42,7 +42,7 @@ bool task_read_status(pid_t tid, struct task_status *ret)
         .uid = (uid_t)last_number(text, "Uid"),
         .exited = state && (*state == 'Z' || *state == 'X'),
     };
-    // The name in `status` is escaped; this one is as it was set.
+    // The name in `status` is escaped; `comm` has it as it was set.
     if (file_read(&contents, "/proc/%d/comm", tid) || !contents.count)
         return false;
     snprintf(ret->name, sizeof(ret->name), "%.*s", (int)contents.count - 1, buffer_text(&contents));
@@ -103,7 +103,7 @@ const char *task_read_stat(pid_t pid, pid_t tid, struct buffer *storage)
     return name_end && strlen(name_end) > 4 ? name_end + 2 : NULL;
 }
 
-// 0 if it is gone.
+// Returns 0 if the process is gone.
 static pid_t read_parent(pid_t pid, struct buffer *storage)
 {
     const char *fields = task_read_stat(pid, pid, storage);

@@ -9,7 +9,7 @@
 #include "os/file.h"
 #include "system/processes.h"
 
-// Not under XDG_RUNTIME_DIR, which goes at logout and is not set for cron or su.
+// The directory is not under XDG_RUNTIME_DIR, which goes at logout and is not set for cron or su.
 static char *directory_path(void)
 {
     const char *chosen = secure_getenv(SESSION_DIRECTORY_VARIABLE);
@@ -49,7 +49,8 @@ struct error *state_directory_open(bool create, int *ret_fd)
     return NULL;
 }
 
-// By the descriptor that holds its record. Opening the records to look would drop its lock.
+// Finds the session by the descriptor that holds its record. Opening the record again and closing
+// it would drop our lock.
 char *session_of_this_process(int directory_fd)
 {
     AUTO_VECTOR struct id_vector descriptors = {0};

@@ -11,7 +11,7 @@
     "set " SESSION_DIRECTORY_VARIABLE " to a private directory of your own"
 #define SESSION_SUFFIX ".session"
 
-// Gives -1 if it does not exist, and is not to be created.
+// Gives -1 if the directory does not exist and `create` is false.
 MUST_CHECK struct error *state_directory_open(bool create, int *ret_fd);
 // The name of the session whose recorder this is, for the caller to free; or NULL.
 char *session_of_this_process(int directory_fd);

@@ -31,7 +31,7 @@ int system_call_number(const char *name)
     return seccomp_syscall_resolve_name(name);
 }
 
-// By number, since libseccomp resolves the name of an x86 socket call to no real one.
+// Searches by number, since libseccomp resolves the name of an x86 socket call to no real one.
 struct error *system_call_find(const char *name, struct system_call_id *ret)
 {
     *ret = (struct system_call_id){.numbers = {-1, -1}};
@@ -87,7 +87,8 @@ static void apply_type(struct tracepoint_column *column, const char *type)
 {
     type += text_starts_with(type, "const ") ? strlen("const ") : 0;
     bool is_pointer = strchr(type, '*') || text_starts_with(type, "cap_user_");
-    // The kernel declares many a descriptor unsigned, to refuse -1 with the same test as the rest.
+    // The kernel declares many descriptors as unsigned, to refuse -1 with the same test as the
+    // rest.
     bool is_descriptor =
         !is_pointer && text_ends_with(column->name, "fd") && !text_equal(column->name, "max_fd");
     bool is_int =
@@ -124,7 +125,7 @@ void system_call_list_arguments(struct tracepoints *tracepoints, const char *nam
     tracepoint_list_columns(entry, false, &columns);
     unsigned count = 0;
     vector_for_each (column, &columns) {
-        // These are the call's number, and copies of what its arguments point to.
+        // Skips the call's number, and copies of what its arguments point to.
         if (text_ends_with(column->name, "syscall_nr") || column->field.elsewhere ||
             count == MAX_CALL_ARGUMENTS)
             continue;

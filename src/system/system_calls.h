@@ -16,9 +16,10 @@ struct system_call_id {
                     // call.
 };
 
-// By its name in any letter case, or as syscall_NUMBER. The usage error gives near matches.
+// Finds a call by its name in any letter case, or as syscall_NUMBER. The usage error gives near
+// matches.
 MUST_CHECK struct error *system_call_find(const char *name, struct system_call_id *ret);
-// Appends its arguments, as fields of the array of six that raw_syscalls:sys_enter has. Where the
-// kernel does not describe them, as for a 32-bit process, they are arg0 to arg5.
+// Appends the call's arguments, as fields of the array of six that raw_syscalls:sys_enter has.
+// Where the kernel does not describe them, as for a 32-bit process, they are arg0 to arg5.
 void system_call_list_arguments(struct tracepoints *tracepoints, const char *name, bool foreign,
                                 struct tracepoint_columns *ret);

@@ -9,7 +9,7 @@ struct activity_collector {
     struct event_list switches, faults; // Empty without permission.
     struct machine_activity before;
     uint64_t before_ns;
-    uint64_t busy_ns, kernel_ns; // So far, on the CPUs that are sampled.
+    uint64_t busy_ns, kernel_ns; // Totals so far, on the sampled CPUs.
 };
 
 static void take_reading(const struct activity_collector *collector, struct machine_activity *ret)

@@ -18,10 +18,10 @@ struct symbol_search;
 struct task_reporter;
 struct task_table;
 
-// Any may be NULL. A collector's streams are drained and disabled for it, and they and its other
-// perf events are closed for it.
+// Any hook may be NULL. The recording loop drains and disables a collector's streams, and closes
+// them and its other perf events.
 struct collector_hooks {
-    // Tells how things stand before time zero: what is running, and what is loaded.
+    // Reports the state before time zero: what is running, and what is loaded.
     void (*survey)(void *state);
     // Acquires what depends on the survey. It can still refuse the recording.
     struct error *(*arm)(void *state);
@@ -31,16 +31,16 @@ struct collector_hooks {
     void (*watch)(void *state);
     // Called each time that the rings are about to be drained.
     void (*look_ahead)(void *state);
-    // Reads memory of its own up to `clock_ns`, as the kernel's rings just have been. Unless a
-    // flush follows, it may leave what can wait.
+    // Reads the collector's own buffers up to `clock_ns`, as the kernel's rings have just been
+    // read. Unless `flushing`, it may leave what can wait.
     void (*poll)(void *state, uint64_t clock_ns, bool flushing);
-    // Says that the next flush is for a save or a display, which must lack nothing.
+    // Says that the next flush is for a save or a display, and must be complete.
     void (*hurry)(void *state);
-    // The time on the clock by which it needs its next `poll`.
+    // Returns the clock time by which the collector needs its next `poll`.
     uint64_t (*deadline_ns)(const void *state);
-    // Reports what has no ring to arrive in. Called before each flush.
+    // Reports data that does not arrive through a ring. Called before each flush.
     void (*drain)(void *state);
-    // Called once the rings are empty for good.
+    // Called after the last drain of the rings.
     void (*stop)(void *state);
     // Called even if opening fails.
     void (*close)(void *state);
@@ -93,7 +93,7 @@ struct error *providers_open(struct collectors *collectors, const struct recordi
 struct error *counters_open(struct collectors *collectors, const struct plan *plan,
                             struct sender *sender, struct counter_watch *watch);
 
-// Those in kernel/.
+// The collectors in kernel/.
 typedef struct error *tracer_opener(struct collectors *collectors, struct stream_set *streams);
 tracer_opener command_lines_open, disk_open, faults_open, files_open, kernel_locks_open,
     lifecycle_open, module_events_open, named_calls_open, named_tracepoints_open, network_open,

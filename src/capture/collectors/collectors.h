@@ -6,7 +6,7 @@
 #include "capture/collectors/tasks.h"
 #include "capture/handlers.h"
 
-// What outlasts the collectors, which may be opened several times over.
+// The objects that outlast the collectors, which may be opened several times over.
 struct collectors_setup {
     struct recording_scope *scope;
     struct sender *sender;
@@ -23,7 +23,7 @@ struct open_collector {
 
 struct collectors {
     VECTOR(struct open_collector) list;
-    // Each is lent to the collectors that need it.
+    // Shared objects, passed to the collectors that need them.
     struct event_registry registry;
     struct stream_set streams;
     struct task_table tasks;
@@ -32,7 +32,7 @@ struct collectors {
     struct sample_sources sources;
 };
 
-// Settles for smaller rings than the scope's if it must, and sets that to what it got.
+// Falls back to smaller rings if it must, and stores the size that it got in the scope.
 MUST_CHECK struct error *collectors_create(struct collectors_setup setup, struct collectors **ret);
 void collectors_destroy(struct collectors *collectors);
 DEFINE_DESTROYP(collectors)
@@ -44,7 +44,7 @@ DEFINE_DESTROYP(collectors)
     collector_->hooks.hook(collector_->state, ##__VA_ARGS__)
 
 MUST_CHECK struct error *collectors_arm(struct collectors *collectors);
-// The earliest of theirs, or UINT64_MAX.
+// Returns the earliest deadline of any collector, or UINT64_MAX.
 uint64_t collectors_deadline_ns(const struct collectors *collectors);
 // Stops the streams, whose rings must then be drained once more before `collectors_stop`.
 void collectors_disable(struct collectors *collectors);

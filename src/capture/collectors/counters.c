@@ -19,7 +19,7 @@
 #define MESSAGE_VALUES ((size_t)4096)
 
 struct batch {
-    struct text_vector paths; // The query's, of the next ids.
+    struct text_vector paths; // The query's paths for the next ids.
     VECTOR(struct trace_counter_value) values;
     struct text_vector warnings;
     struct watched_readings watched;
@@ -27,12 +27,12 @@ struct batch {
 };
 
 struct counters {
-    // The reading thread's, while it runs.
+    // The reading thread owns these while it runs.
     struct requested_counters requested;
     struct counter_watch *watch;
     struct cadence cadence;
     uint64_t last_ns;
-    struct id_vector ids; // In the trace, for each of the query's.
+    struct id_vector ids; // The trace's id for each of the query's counters.
     uint32_t id_count;
 
     pthread_t thread;
@@ -67,7 +67,8 @@ static void take_reading(struct counters *counters, bool is_last)
     uint64_t span_ns = collection->time_ns - counters->last_ns;
     uint64_t time_ns = collection->time_ns - counters->cadence.start_ns;
     counters->last_ns = collection->time_ns;
-    // Outside the lock, as the draining thread must not wait for a thread that has less urgency.
+    // This runs outside the lock, as the draining thread must not wait for a thread of lower
+    // priority.
     AUTO_VECTOR struct watched_readings watched = {0};
     if (counters->watch)
         counter_watch_pick(counters->watch, collection, time_ns, &watched);
@@ -90,7 +91,7 @@ static void take_reading(struct counters *counters, bool is_last)
     pthread_mutex_unlock(&counters->lock);
 }
 
-// False if it is told to stop first.
+// Returns false if the thread is told to stop first.
 static bool wait_for_tick(const struct counters *counters)
 {
     struct pollfd stop = {counters->stop_fd, POLLIN};
@@ -205,7 +206,7 @@ static void close_counters(void *state)
     requested_counters_deinit(&counters->requested);
 }
 
-// The thread is made here, so that it does not inherit the draining thread's urgency.
+// The thread is made here, so that it does not inherit the draining thread's priority.
 struct error *counters_open(struct collectors *collectors, const struct plan *plan,
                             struct sender *sender, struct counter_watch *watch)
 {

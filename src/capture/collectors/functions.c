@@ -32,7 +32,7 @@ struct functions_collector {
     struct loader_hold hold;
     struct call_statistics statistics;
     struct pacer readings;
-    struct error *refusal; // The first since it last attached.
+    struct error *refusal; // The first refusal since the last attach.
     bool probes_programs, is_armed;
 };
 
@@ -57,7 +57,7 @@ static void search_path(struct functions_collector *collector, const char *path)
         binary_destroyp(&binary);
 }
 
-// A program is not held unless it has a loader that has its hook already.
+// A program waits for its probes only if its loader already has the hook.
 static bool is_held(const struct functions_collector *collector, const struct mapped_file *file)
 {
     CLEANUP(arena_deinit) struct arena arena = {0};
@@ -114,7 +114,7 @@ static struct error *explain_miss(struct functions_collector *collector, size_t 
     return finder_explain_miss(&collector->finder, request, is_final);
 }
 
-// The first, or NULL.
+// Returns the error for the first request that was missed, or NULL.
 static struct error *explain_static_miss(const struct functions_collector *collector, bool is_final)
 {
     const struct function_plan *plan = &collector->plan->functions;
@@ -167,11 +167,11 @@ static void search_named_binaries(struct functions_collector *collector)
             vector_push(&paths, request->module);
     vector_for_each (path, &paths)
         search_path(collector, *path);
-    // Without its program, the command's own error says more.
+    // If the command's program was not found, the command's own error says more.
     collector->finder.may_gain_code |= plan->command && !collector->finder.open_binaries.count;
 }
 
-// The survey has told of the binaries that are running.
+// The survey has reported the binaries that are running.
 static struct error *arm_functions(void *state)
 {
     struct functions_collector *collector = state;

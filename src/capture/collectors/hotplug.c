@@ -1,8 +1,8 @@
 // Keeps events that belong to a CPU going when it goes offline and comes back.
 //
-// The kernel says nothing when it ends them, and a CPU can be back before we look at the list of
-// online ones. So each CPU has a clock of its own running, and a clock that has stopped is the
-// sign.
+// The kernel says nothing when it ends such events, and a CPU can be back before we look at the
+// list of online ones. So each CPU has a clock of its own running, and a clock that has stopped is
+// the sign.
 #include "capture/collectors/collector.h"
 #include "capture/collectors/tasks.h"
 #include "capture/events.h"
@@ -38,7 +38,7 @@ static bool clock_runs(struct hotplug *hotplug, int cpu)
     return events_read(&hotplug->clocks, cpu).value > before_ns;
 }
 
-// Returns whether it has just come back.
+// Returns whether the CPU has just come back.
 static bool check_cpu(struct hotplug *hotplug, int cpu)
 {
     struct watched_cpu *watched = &hotplug->cpus.items[cpu];

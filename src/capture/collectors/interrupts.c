@@ -1,16 +1,16 @@
 // Times every interrupt handler and softirq, from the tracepoints at their entries and exits.
 //
 // A timer sample is itself an interrupt, so it never lands in another. The driver profile records
-// these on every sampled CPU whatever the target, since a device interrupts whichever thread
-// happens to be running. The groups irq and softirq make an event of each that interrupts the
-// target.
+// handlers on every sampled CPU whatever the target, since a device interrupts whichever thread
+// happens to be running. The groups irq and softirq make an event of each handler that interrupts
+// the target.
 #include "base/numbers.h"
 #include "base/text.h"
 #include "capture/collectors/kernel/tracer.h"
 #include "capture/handlers.h"
 #include "capture/nesting.h"
 
-// The fields that are read from both.
+// The fields that are read from the entry and exit tracepoints.
 enum {
     NUMBER,
     NAME,
@@ -129,7 +129,7 @@ struct error *interrupts_open(struct collectors *collectors, struct stream_set *
     struct error *refusal = plan->interrupts ? tracepoints_check_access() : NULL;
     if (refusal)
         return sender_fall_back(streams->sender, refusal, INTERRUPTS_NOT_TIMED);
-    // A row has a handler's own time, which takes knowing all that can run inside it.
+    // A row has a handler's own time, which needs every kind of handler that can run inside it.
     collector->writes_rows = plan->interrupts || (collector->hard_events && collector->soft_events);
     if (!collector->writes_rows && !collector->hard_events && !collector->soft_events)
         return NULL;

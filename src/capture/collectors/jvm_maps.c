@@ -1,5 +1,5 @@
-// Has each JVM of the target write its perf map, again and again, as the map has only the code of
-// that moment and a JVM may exit at any time. The resolver reads the maps as it reads any other.
+// Makes each JVM of the target write its perf map repeatedly, as the map has only the code of that
+// moment and a JVM may exit at any time. The resolver reads the maps as it reads any other.
 //
 // A request waits for the JVM, so all are made by a thread of their own.
 #include <pthread.h>
@@ -31,9 +31,9 @@ struct jvm_maps {
     pthread_t thread;
     bool has_thread, found_any;
 
-    pthread_mutex_t lock; // For the rest.
+    pthread_mutex_t lock; // Guards the members below.
     pthread_cond_t changed;
-    VECTOR(struct watched_jvm *) jvms; // Only the thread changes or frees one.
+    VECTOR(struct watched_jvm *) jvms; // Only the requesting thread changes or frees an element.
     VECTOR(char *) notes;
     size_t unasked;
     bool is_stopping;

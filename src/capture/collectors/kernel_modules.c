@@ -10,7 +10,7 @@ struct known_modules {
     struct sender *sender;
     struct handlers *handlers;
     struct loaded_modules loaded;
-    VECTOR(struct short_text) build_ids; // In step with `loaded`.
+    VECTOR(struct short_text) build_ids; // Parallel to `loaded`.
     long change_count;
 };
 

@@ -1,20 +1,21 @@
-// Holds the task table to /proc, where the kernel's records alone do not keep it right.
+// Checks the task table against /proc, where the kernel's records alone do not keep it right.
 //
 // The task table decides whose samples and events are kept. After a lost record of a fork it would
-// lack a process of the target, and after that of an exit it would take in whoever gets the id
-// next.
+// lack a process of the target, and after a lost exit it would include whichever process gets the
+// id next.
 //
 // The kernel limits events to a control group itself, but writes no record when a process is moved
-// in or out. One that joins is noticed by its first record, and either kind by listing the group.
+// in or out. A process that joins is noticed by its first record. Listing the group finds both
+// joins and departures.
 #include "capture/collectors/collector.h"
 #include "capture/collectors/tasks.h"
 #include "capture/pacer.h"
 #include "system/control_group.h"
 
 #define CHECK_INTERVAL_NS (50 * NS_PER_MS)
-// With many threads or groups it is slow, so it gets one part in this of the time.
+// A check is slow with many threads or groups, so checks take at most 1/TIME_FRACTION of the time.
 #define TIME_FRACTION 100
-// /proc has a thread's age in steps of 10 ms. No id comes round again so soon.
+// /proc has a thread's age in steps of 10 ms. No id is reused so soon.
 #define AGE_TOLERANCE_NS (50 * NS_PER_MS)
 
 struct members {
@@ -36,7 +37,7 @@ static bool admit(void *state, struct message origin)
     struct members *members = state;
     if (!origin.pid || origin.pid == (uint32_t)getpid())
         return false;
-    // Whether it is running is asked last, since a process leaves the list as it ends.
+    // A process leaves the group's list as it ends, so whether it is running is checked again last.
     AUTO_VECTOR struct id_vector listed = {0};
     if (is_running(origin.tid))
         control_group_list_processes(members->scope->target->cgroup_folder, &listed);
@@ -52,7 +53,7 @@ static struct message moment_of(const struct known_thread *thread, uint64_t now_
         .time_ns = now_ns, .pid = thread->pid, .tid = thread->tid, .cpu = EVENT_NO_CPU};
 }
 
-// Ends each thread that is gone, or whose id is now a younger one's.
+// Ends each thread that is gone, or whose id is now a younger thread's.
 static void end_missing_threads(struct members *members, uint64_t now_ns)
 {
     AUTO_VECTOR VECTOR(struct message) missing = {0};
@@ -68,7 +69,8 @@ static void end_missing_threads(struct members *members, uint64_t now_ns)
     }
 }
 
-// All of them, since the records of their threads and mappings may be lost too.
+// Describes every process of the target, since the records of their threads and mappings may be
+// lost too.
 static void describe_family(struct members *members, uint64_t now_ns)
 {
     AUTO_VECTOR struct id_vector pids = {0};
@@ -97,7 +99,7 @@ static void compare_with_cgroup(struct members *members, uint64_t now_ns)
         uint64_t age_ns = UINT64_MAX;
         if (first && first->live_threads)
             continue;
-        // The records of a young one are still to be read.
+        // A young process's records are still to be read.
         task_read_age((pid_t)*pid, &age_ns);
         if (age_ns > AGE_TOLERANCE_NS)
             tasks_describe_process(members->reporter, (pid_t)*pid, now_ns);

@@ -46,7 +46,7 @@ static struct error *follow(struct module_probes_collector *collector, const cha
     return NULL;
 }
 
-// Returns the first refusal, having followed all that it could.
+// Follows every new module that it can, and returns the first refusal.
 static struct error *follow_new(struct module_probes_collector *collector)
 {
     collector->change_count = kernel_change_count();
@@ -65,7 +65,7 @@ static struct error *follow_new(struct module_probes_collector *collector)
 
 #define WITHOUT_MODULE "a module's probes are not recorded"
 
-// Unless it was loaded during the recording, its passes so far are left out.
+// Unless the module was loaded during the recording, its passes so far are left out.
 static void begin(const struct module_probes_collector *collector, struct followed_module *followed,
                   bool is_new)
 {
@@ -123,7 +123,7 @@ static void let_go(struct followed_module *followed)
     probe_tally_deinit(&followed->tally);
 }
 
-// A module that is held waits for this as it unloads. False if it has been let go.
+// A held module waits for this call as it unloads. Returns false once the module has been released.
 static bool follow_on(struct followed_module *followed)
 {
     if (!module_probes_refresh(followed->module) || followed->module->index.unloading) {
@@ -131,7 +131,7 @@ static bool follow_on(struct followed_module *followed)
         let_go(followed);
         return false;
     }
-    // Another recording lets go of it as it ends.
+    // Sets the hold again, because another recording clears it as it ends.
     if (followed->held)
         module_probes_set(followed->module, "hold", true);
     pass_reader_insist(&followed->passes);

@@ -4,8 +4,9 @@
 // loss is known to be that source's.
 //
 // The kernel lets sources take turns at a counter, and does not say when. Nor does an event's own
-// "time enabled" tell: on a thread, it includes the time spent on other CPUs. So a yardstick, which
-// needs no counter, is opened beside the sources, and what it ran longer is what they missed.
+// "time enabled" tell: on a thread, it includes the time spent on other CPUs. So a reference event,
+// which needs no counter, is opened beside the sources. The extra time that it ran is the time that
+// they missed.
 #include <inttypes.h>
 
 #include "base/memory.h"
@@ -20,15 +21,16 @@
 #include "pmu/claims.h"
 #include "system/machine.h"
 
-// Reading the events of many threads on many CPUs is slow, so it gets one part in this of the time.
+// Reading the events of many threads on many CPUs is slow, so it takes at most
+// 1/TALLY_TIME_FRACTION of the time.
 #define TALLY_TIME_FRACTION 100
 
 struct sampled_source {
     struct sampler sampler;
-    struct spare_samples spare; // Zeroed unless it samples every event.
+    struct spare_samples spare; // Zeroed unless every event is sampled.
     const char *name;
     bool takes_counter;
-    struct trace_source_tally written; // The sum of its rows.
+    struct trace_source_tally written; // The sum of the rows written so far.
 };
 
 struct overflow {
@@ -37,7 +39,8 @@ struct overflow {
     struct overflow_choices choices;
     struct sampled_source *sources;
     size_t source_count;
-    // It has no rings. As the last stream, it is disabled first, and so never outlasts a source.
+    // The reference event has no rings. As the last stream, it is disabled first, and so never
+    // outlasts a source.
     struct stream yardstick;
     int claim_fd;
     struct pacer tallies;
@@ -49,7 +52,7 @@ static struct trace_source describe(struct overflow *overflow, const struct samp
 {
     const struct pmu_event *event = &choice->event;
     const char *name = event->name;
-    // Counts of different things must not pass for one unit. Modifiers say how, not what.
+    // Counts of different things must not share a unit. Modifiers say how, not what.
     const char *unit =
         text_equal(event->unit, "ns")
             ? "ns"
@@ -57,7 +60,8 @@ static struct trace_source describe(struct overflow *overflow, const struct samp
     vector_for_each (other, sources)
         if (text_equal(other->name, name))
             name = arena_format(&overflow->arena, "%s@%" PRIu64, name, choice->interval);
-    // Whoever asks for one mode of a clock expects to miss the other, which it counts too.
+    // A user who asks for one mode of a clock expects to miss the other mode, which the clock
+    // counts too.
     bool misses_a_mode = pmu_event_is_clock_of_one_mode(event) &&
                          pmu_name_stem_length(event->name) < strlen(event->name);
     bool on_threads =
@@ -109,8 +113,9 @@ static struct error *open_source(struct overflow *overflow, struct stream_set *s
         const struct ring *ring = &sampler->stream.rings.items[i];
         const struct pmu_encoding *encoding = pmu_event_encoding_on(&choice->event, ring->cpu);
         struct perf_event_attr attributes = pmu_attributes(&choice->event, encoding);
-        // On a CPU, pinning keeps the counter from those who come later. On a thread it yields to
-        // what is pinned on the CPU, and then stops for good, so it is only for the strict.
+        // On a CPU, pinning keeps the counter from later users. On a thread, a pinned event yields
+        // to what is pinned on the CPU and then stops for good, so it is pinned only in strict
+        // mode.
         attributes.pinned = encoding->takes_counter && overflow->choices.all_fit &&
                             (scope->plan->whole_system || plan_requires_counters(scope->plan));
         source->takes_counter |= encoding->takes_counter;
@@ -164,7 +169,8 @@ static uint64_t advance(uint64_t *written, uint64_t total)
 static void write_tally(const struct overflow *overflow, struct sampled_source *source)
 {
     struct sampler *sampler = &source->sampler;
-    // The yardstick is read first, so that the time between the readings is not taken for waiting.
+    // The reference event is read first, so that the time between the readings is not taken for
+    // waiting.
     uint64_t wanted_ns = 0;
     if (source->takes_counter)
         vector_for_each (ring, &sampler->stream.rings)

@@ -13,7 +13,7 @@ void overflow_choices_deinit(struct overflow_choices *choices)
     pmu_catalog_destroyp(&choices->catalog);
 }
 
-// Why it cannot be sampled at all, or else NULL, with its CPUs filled in.
+// Returns why the event cannot be sampled at all. Otherwise fills in its CPUs and returns NULL.
 static struct error *find_cpus(struct overflow_choice *choice, const struct recording_scope *scope)
 {
     const struct pmu_event *event = &choice->event;

@@ -1,11 +1,11 @@
-// What becomes of a recording when a PMU event cannot be had.
+// What becomes of a recording when a PMU event is unavailable.
 #pragma once
 
 #include "capture/sender.h"
 #include "plan/plan.h"
 #include "plan/recordable.h"
 
-// As sender_fall_back, but a plan can be strict about PMU events alone.
+// Like sender_fall_back, but a plan can be strict about PMU events alone.
 MUST_CHECK static inline struct error *pmu_fall_back(const struct plan *plan, struct sender *sender,
                                                      struct error *refusal, const char *instead)
 {

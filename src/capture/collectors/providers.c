@@ -94,7 +94,8 @@ static bool visit_process(void *state, pid_t pid)
     struct providers_collector *collector = state;
     if (task_table_has_left(collector->tasks, (uint32_t)pid))
         return false;
-    // If it has just announced itself, there is nothing to find, and no need for its descriptor.
+    // If the process has just announced itself, there is nothing to find, and no need for its
+    // descriptor.
     listener_receive(&collector->listener, receive_program, collector);
     bool running;
     struct error *refusal = search_process(collector, pid, &running);
@@ -154,7 +155,7 @@ static void notice_mapping(void *state, const struct task_change *change)
         vector_push(&collector->loaders, change->origin.pid);
 }
 
-// False if it has ended, and has been let go.
+// Returns false if the program has ended and has been released.
 static bool read_on(struct providers_collector *collector, struct program *program,
                     uint64_t clock_ns, bool flushing)
 {
@@ -189,7 +190,7 @@ static void poll_providers(void *state, uint64_t clock_ns, bool flushing)
     vector_retain(program, &collector->programs, read_on(collector, *program, clock_ns, flushing));
 }
 
-// One that has ended is let go at the next poll, after the kernel's records of its threads.
+// A program that has ended is released at the next poll, after the kernel's records of its threads.
 static void watch_providers(void *state)
 {
     struct providers_collector *collector = state;

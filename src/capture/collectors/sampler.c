@@ -7,7 +7,7 @@
 #define WORD sizeof(uint64_t)
 // The most that a record can hold.
 #define STACK_COPY_SIZE 65528
-// Of a thread that has a user stack, on any architecture.
+// For a thread that has a user stack, on any architecture.
 #define SMALLEST_SAMPLE_SIZE (60 * KIB)
 
 // Returns the offset of the stack.

@@ -5,7 +5,7 @@
 #include "os/file.h"
 #include "system/perf_access.h"
 
-// The top of a stack gets this part of its ring.
+// A copy of the top of a stack takes this fraction of its ring.
 #define COPIES_PER_RING 2048
 #define MIN_COPY_SIZE 512
 #define MAX_COPY_SIZE KIB

@@ -1,7 +1,7 @@
 // Processes, threads and their mappings: what explains every other record.
 //
-// These have rings of their own, so that a flood of samples cannot cost a mapping, and so that
-// each can wake us while its process is still there to open files through.
+// These records have rings of their own, so that a flood of samples cannot cost a mapping, and so
+// that each can wake us while its process is still there to open files through.
 #include "capture/collectors/tasks.h"
 
 #include <limits.h>
@@ -19,7 +19,7 @@
 #include "os/clock.h"
 #include "system/build_id_leak.h"
 
-#define KTHREADD_PID 2 // But not in a container.
+#define KTHREADD_PID 2 // kthreadd's pid, except in a container.
 #define SHARE_OF_RING_SIZE 8
 #define MAX_RING_SIZE (512 * KIB)
 
@@ -49,7 +49,7 @@ struct kernel_code_record {
 struct tasks_collector {
     struct stream stream;
     struct task_reporter *reporter;
-    bool has_build_ids; // Otherwise the flag that a record has one is another profiler's.
+    bool has_build_ids; // If false, a record's build ID flag was set for another profiler.
 };
 
 struct mapping_context {
@@ -94,7 +94,7 @@ static void send_mapping(void *context, const struct executable_mapping *mapping
     const struct mapping_context *found = context;
     struct task_reporter *reporter = found->reporter;
     struct message origin = found->origin;
-    // The walker knows these pages by uprobe_frames.h. They are no generated code.
+    // The walker knows these pages by uprobe_frames.h. They are not generated code.
     if (text_starts_with(mapping->path, "[uprobes"))
         return;
     origin.kind = MESSAGE_MAPPED;
@@ -304,7 +304,7 @@ static void survey_tasks(void *state)
     struct tasks_collector *collector = state;
     const struct recording_scope *scope = collector->stream.scope;
     python_expect_command(collector->reporter->streams);
-    // In this order, a change is in the snapshot or in the rings, if not in both.
+    // In this order, every change is in the snapshot, in the rings, or in both.
     events_enable(&collector->stream.events);
     collector->stream.tasks->may_miss_exits |=
         target_refresh_threads(scope->target) && scope->perf_allowed;

@@ -1,4 +1,5 @@
-// Tells the trace and the task table of threads and mappings, whoever has learnt of them.
+// Reports threads and mappings to the trace and the task table, for any collector that learns of
+// them.
 #pragma once
 
 #include "capture/mapped_files.h"
@@ -19,9 +20,9 @@ struct task_reporter {
     struct moved_text *moved_text;
 };
 
-// For a process that is running already: its threads and mappings.
+// Reports the threads and mappings of a process that is already running.
 void tasks_describe_process(struct task_reporter *reporter, pid_t pid, uint64_t time_ns);
-// The same for every process of the machine.
+// Reports those of every process on the machine.
 void tasks_describe_machine(struct task_reporter *reporter);
 // The thread in `origin` has exited.
 void tasks_end_thread(struct task_reporter *reporter, struct message origin);

@@ -16,7 +16,8 @@
 // How far a stack's top may be, untouched pages included.
 #define MAX_SPAN (16UL << 20)
 #define USUAL_COPY (64UL << 10)
-// Meeting an untouched page costs a fault. A CPU earns one in this time, and can save up.
+// Meeting an untouched page costs a fault. A CPU's budget grows by one fault in this time, and
+// accumulates.
 #define NS_PER_FAULT 4096
 #define MAX_SAVED_FAULTS (MAX_SPAN / PAGE)
 // The signal frame, with the largest vector registers, lies within this of its stack's top.
@@ -81,14 +82,14 @@ struct go_scratch {
     __u64 m_words[25], g_words[13];
 };
 
-// The progress of a copy is in here, where the verifier does not follow each value that it can
-// take.
+// The progress of a copy is kept in this map value, where the verifier does not track each value
+// that it can take.
 struct scratch {
     __u64 busy;
     __u64 at, end, room;
     __u64 passes_holes, may_skip_hole;
-    __u64 hole_start;                 // Of the one that it is in, or 0.
-    __u64 longest_start, longest_end; // Of the holes.
+    __u64 hole_start;                 // The start of the current hole, or 0.
+    __u64 longest_start, longest_end; // The longest hole so far.
     __u64 faults, faults_ns;
     __u64 found;
     struct go_scratch go;
@@ -99,7 +100,7 @@ struct scratch {
 MAP(state, BPF_MAP_TYPE_ARRAY, struct copier_state, 1, BPF_F_MMAPABLE);
 MAP(cgroup, BPF_MAP_TYPE_CGROUP_ARRAY, int, 1, 0);
 MAP(scratches, BPF_MAP_TYPE_PERCPU_ARRAY, struct scratch, 1, 0);
-MAP(outputs, BPF_MAP_TYPE_PERF_EVENT_ARRAY, int, 0, 0); // libbpf makes it one for each CPU.
+MAP(outputs, BPF_MAP_TYPE_PERF_EVENT_ARRAY, int, 0, 0); // libbpf sizes it to the number of CPUs.
 
 struct job {
     void *context;
@@ -142,7 +143,8 @@ static __always_inline bool send_chunk(struct job *job)
     return sent;
 }
 
-// The last hole of this thread that was longest is taken to be whole still, if both its ends are.
+// Steps past an untouched page. The longest hole of this thread's last copy is skipped whole if
+// both its ends are still untouched.
 static __always_inline void pass_hole(struct scratch *scratch, __u64 page)
 {
     __u8 byte;
@@ -303,7 +305,7 @@ static __always_inline void earn_faults(struct scratch *scratch)
     scratch->faults = earned < MAX_SAVED_FAULTS ? earned : MAX_SAVED_FAULTS;
 }
 
-// Unless they are `in_context`, they are those that the thread entered the kernel with.
+// Unless `in_context`, takes the registers that the thread entered the kernel with.
 static __always_inline void take_registers(struct job *job, bool in_context)
 {
     struct copy_chunk *chunk = &job->scratch->chunk;

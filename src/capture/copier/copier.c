@@ -14,12 +14,12 @@
 #include "system/machine.h"
 #include "system/perf_access.h"
 
-// Events come hundreds of times as fast as samples. This holds 20 ms of the busiest CPU's.
+// Events come hundreds of times as fast as samples. This ring holds 20 ms of the busiest CPU's.
 #define EVENTS_RING_SIZE (32 * MIB)
 // Three of the deepest stacks, or 25 ms of a compiler's at 10 kHz.
 #define SAMPLES_RING_SIZE (4 * MIB)
 
-// The build makes these of copier.bpf.c and probed_copier.bpf.c.
+// The build generates these from copier.bpf.c and probed_copier.bpf.c.
 extern const uint8_t copier_object[], probed_copier_object[];
 extern const size_t copier_object_size, probed_copier_object_size;
 
@@ -136,7 +136,7 @@ static struct error *open_rings(struct copier *copier, struct stream_set *stream
     const struct recording_scope *scope = streams->registry->scope;
     struct stream *stream = &copier->stream;
     *stream = stream_make(streams, NULL, INCIDENT_RING_FULL, INCIDENT_QUEUE_FULL);
-    stream->judge_loss = stream_report_no_loss; // Each stack that suffered says so.
+    stream->judge_loss = stream_report_no_loss; // Each affected stack reports its own loss.
     // Some tracers read every CPU, whichever are sampled.
     const struct id_vector *cpus = serves_events(scope->plan) ? &scope->cpus : &scope->sampled_cpus;
     size_t size = serves_any_events(scope->plan) || scope->plan->pmu.sampled.count
@@ -182,8 +182,9 @@ struct error *copier_serve_events(struct copier *copier, struct stream *stream, 
         (struct event_bpf){.program_fd = (int)program(copier, "copy_at_sample")});
 }
 
-// A program on a tracepoint's perf event can see its fields. But the kernel then drops every record
-// of it that comes while another such program runs, so this is for those that never interrupt.
+// A program on a tracepoint's perf event can see its fields. But the kernel then drops every such
+// record that comes while another such program runs. So this method is only for tracepoints that
+// never interrupt one.
 static bool never_interrupts(const char *tracepoint)
 {
     return text_equal(tracepoint, "sched:sched_switch") ||
@@ -191,7 +192,7 @@ static bool never_interrupts(const char *tracepoint)
            text_starts_with(tracepoint, "syscalls:");
 }
 
-// The count of `hooks` if it is not among them.
+// Returns the count of `hooks` if the tracepoint is not among them.
 static size_t place_of(const struct text_vector *hooks, const char *tracepoint)
 {
     size_t place = 0;
@@ -211,7 +212,7 @@ enum copy_timing copier_timing_for(const struct copier *copier, const char *trac
                                                                           : COPY_IN_RECORD;
     if (place_of(&copier->after_hooks, tracepoint) < copier->after_hooks.count)
         return COPY_AFTER_RECORD;
-    // A kprobe, for one, is no tracepoint to BPF.
+    // Some tracefs events, such as kprobes, are not raw tracepoints to BPF.
     AUTO_CLOSE int fd =
         bpf_programs_attach_raw(copier->programs, "copy_after_record", strchr(tracepoint, ':') + 1);
     return fd >= 0 ? COPY_AFTER_RECORD : COPY_IN_RECORD;
@@ -259,12 +260,12 @@ struct copied_stack copier_take(struct copier *copier, const struct stream *stre
     if (!stream->set->drainers || !drainers_have_work(stream->set->drainers))
         ring_release(copies->ring);
     if (!stack.chunk_count) {
-        // It may have become the target's in another way than by a fork.
+        // The process may have joined the target other than by a fork.
         if (task_table_find(stream->tasks, key.origin.tid))
             add_member(copier, key.origin.pid);
         return stack;
     }
-    // Writing takes the cache line from the thread's CPU, so it is left alone if it is right.
+    // Writing takes the cache line from the thread's CPU, so unchanged values are not written.
     struct copier_thread *thread = &copier->state->threads[key.origin.tid % COPIER_THREAD_SLOTS];
     uint64_t top = (uint64_t)stack.life << STACK_TOP_BITS | advice.top;
     if (thread->learnt_top != top || thread->is_deep != advice.is_deep) {

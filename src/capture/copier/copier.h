@@ -1,7 +1,8 @@
 // A BPF program that copies the part of a user stack that is in use, for an event of perf's.
 //
-// The event writes its record as ever, but without a stack. The copy goes to a ring of the copier's
-// on the same CPU, next to that record in time. If that ring is full, only the stack is lost.
+// The event writes its record as usual, but without a stack. The copy goes to a ring of the
+// copier's on the same CPU, next to that record in time. If that ring is full, only the stack is
+// lost.
 #pragma once
 
 #include "capture/copier/copies.h"
@@ -13,25 +14,25 @@ struct copy_filter {
     const struct id_vector *values; // NULL for all.
 };
 
-// The copier of a recording, which is loaded when it is first asked for. NULL if it cannot be had.
+// Returns the recording's copier, loading it on first use, or NULL if it is unavailable.
 struct copier *copier_of(struct stream_set *streams);
 void copier_destroy(struct copier *copier);
 DEFINE_DESTROYP(copier)
 const struct bpf_programs *copier_programs(const struct copier *copier);
 
-// For the stream's events from `first` on, which are no tracepoints.
+// Attaches the copier to the stream's events from `first` on, which must not be tracepoints.
 MUST_CHECK struct error *copier_serve_events(struct copier *copier, struct stream *stream,
                                              size_t first);
-// Says when it would copy for `tracepoint`, or that it cannot. That is subsystem:event, or NULL for
-// any other kind of event.
+// Says when the copier would copy for `tracepoint`, or that it cannot. `tracepoint` is
+// subsystem:event, or NULL for any other kind of event.
 enum copy_timing copier_timing_for(const struct copier *copier, const char *tracepoint);
-// The tracepoint's events are open by now. Its name is not copied.
+// Call this after the tracepoint's events are open. The name is not copied.
 MUST_CHECK struct error *copier_serve_tracepoint(struct copier *copier, const char *tracepoint,
                                                  uint64_t id, struct copy_filter filter);
 
-// The copy that goes with a record of `stream`, which is of a thread of the target. It lasts until
-// the next call. It is empty, and lost, if there is none.
+// Returns the copy that goes with a record of `stream` from one of the target's threads. The copy
+// lasts until the next call. If there is none, the result is empty and marked as lost.
 struct copied_stack copier_take(struct copier *copier, const struct stream *stream,
                                 struct copy_key key, uint16_t *ret_life);
-// Gives up the copies that no record from `clock_ns` on can need.
+// Discards the copies that no record from `clock_ns` on can need.
 void copier_catch_up(struct copier *copier, uint64_t clock_ns);

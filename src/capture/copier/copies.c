@@ -61,7 +61,8 @@ static bool scan(struct copies *copies, uint64_t clock_ns)
     return true;
 }
 
-// The kernel may still be writing it. False if it was lost: the next is then another record's.
+// The kernel may still be writing the copy. Returns false if it was lost: the next copy is then
+// another record's.
 static bool scan_next_copy(struct copies *copies, uint64_t record_ns, uint64_t wait_ns)
 {
     for (bool is_late = false; copies->clock_ns <= record_ns || !(copies->flags & CHUNK_LAST);) {
@@ -104,7 +105,7 @@ void copies_catch_up(struct copies *copies, uint64_t clock_ns)
 {
     while (scan(copies, clock_ns))
         ;
-    // One that is kept must leave room for the next.
+    // A copy that is kept must leave room in the ring for the next.
     bool is_in_the_way = copies->takers.count && copies->scanned > copies->ring->size / 8;
     if (is_in_the_way || !copies->chunks.count || copies->clock_ns + COPY_LIFETIME_NS < clock_ns)
         forget_latest(copies);

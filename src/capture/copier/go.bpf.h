@@ -2,9 +2,9 @@
 //
 // The runtime has a `g` for each stack and an `m` for each thread, and keeps the current g in a
 // thread-local variable. Only the linker knows where that is, so it is searched for: a g leads to
-// an m that has the thread's id, and whose first g leads back. The copier is told nothing of
-// processes, so it is never late for one. Every thread that runs Go code has a signal stack, and
-// those without are passed over at once.
+// an m that has the thread's id, and whose first g leads back. The copier needs no setup for a
+// process, so it works from the first sample. Every thread that runs Go code has a signal stack,
+// and threads without one are skipped at once.
 #pragma once
 
 #define GO_SIGNAL_STACK_SIZE (32UL << 10)
@@ -15,18 +15,19 @@
 #define GO_SAVED_WORDS 32
 #define GO_LOWEST_OBJECT 65536
 
-// In words. Go 1.25 took a word out of struct gobuf, and what is marked then comes one earlier.
+// Offsets in words. Go 1.25 took a word out of struct gobuf, which moves the members marked below
+// one word earlier.
 enum {
     G_STACK_LOW,
     G_STACK_HIGH,
     G_M = 6,
     G_SAVED_SP,
     G_SAVED_PC,
-    G_SAVED_LINK = 12, // Marked.
+    G_SAVED_LINK = 12, // One earlier since Go 1.25.
     M_G0 = 0,
-    M_THREAD_ID = 9,  // Marked.
-    M_GOROUTINE = 24, // Marked.
-    // Without a C library, x86-64's thread pointer leads to a member before that.
+    M_THREAD_ID = 9,  // One earlier since Go 1.25.
+    M_GOROUTINE = 24, // One earlier since Go 1.25.
+    // Without a C library, x86-64's thread pointer points into this part of the m.
     M_READ_SIZE = (M_GOROUTINE + 1) * 8,
 };
 
@@ -41,7 +42,7 @@ _Static_assert(sizeof(((struct go_scratch *)0)->m_words) == M_READ_SIZE &&
                    sizeof(((struct go_scratch *)0)->g_words) > G_SAVED_LINK * sizeof(__u64),
                "room for all that is read");
 
-// Returns 1 to stop. It leaves `m` 0 unless the word at that place is a g of this thread.
+// Returns 1 to stop. Leaves `m` 0 unless the word at that place is a g of this thread.
 static long look_for_g(__u32 index, struct job *job)
 {
     struct go_scratch *go = &job->scratch->go;
@@ -71,7 +72,7 @@ static __always_inline __u64 plan_search(struct job *job, struct copier_thread *
         return thread->go_slot || !is_x86(job->task);
     __u64 turn = thread->go_searches++;
     bool is_likely = job->task->sas_ss_size == GO_SIGNAL_STACK_SIZE;
-    // The nearest window has every other turn.
+    // Every other search tries the nearest window.
     __u64 distance = is_likely * (turn % 2) * (turn / 2 % GO_WINDOWS) * GO_WINDOW * 8;
     go->first_slot = go->thread_pointer + (is_x86(job->task) ? -distance - 8 : distance);
     return (is_likely ? turn % 1024 < 2UL * GO_WINDOWS : turn % 128 == 4) ? GO_WINDOW : 0;
@@ -155,7 +156,7 @@ static __always_inline __u64 plan_go_copy(struct job *job, struct copier_thread 
     return stack_pointer;
 }
 
-// After the thread's own stack.
+// Call this after copying the thread's own stack.
 static __always_inline void copy_goroutine(struct job *job)
 {
     struct scratch *scratch = job->scratch;

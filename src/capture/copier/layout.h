@@ -11,16 +11,16 @@
 #define COPIER_MAX_PID (4 * 1024 * 1024)
 #define COPIER_HOOKS 16
 #define COPIER_KEYS 1024
-// The start of struct pt_regs, on the architecture that has most.
+// The words at the start of struct pt_regs, on the architecture that has most.
 #define COPIER_REGISTERS 33
 
 enum chunk_flag {
     CHUNK_FIRST = 1,
     CHUNK_LAST = 2,
-    // The last one also says where the copy fell short of the stack, if it may have.
+    // The last chunk also says why the copy may have fallen short of the stack.
     CHUNK_AT_LIMIT = 4,
-    CHUNK_AT_GUESS = 8, // The stack's top is not known, and it got the usual amount.
-    CHUNK_TRIMMED = 16, // By what was learnt of the thread earlier.
+    CHUNK_AT_GUESS = 8, // The stack's top is not known, so the usual amount was copied.
+    CHUNK_TRIMMED = 16, // Cut at the top that was learnt for the thread earlier.
 };
 
 // One record of the copier's ring. The bytes follow.
@@ -35,13 +35,14 @@ struct copy_chunk {
 };
 
 struct copier_thread {
-    // The recorder writes these. The first is as in stack_tops.h, with the copier's life.
+    // The recorder writes these. `learnt_top` is as in stack_tops.h, with the copier's life.
     __u64 learnt_top, is_deep;
     // The kernel's half remembers these.
     __u64 identity;
-    __u64 floor; // Of the stack below its thread pointer; 0 until it is looked up.
+    __u64 floor; // The bottom of the stack below the thread pointer; 0 until it is looked up.
     __u64 hole_start, hole_end;
-    __u64 go_slot, go_searches; // Where it keeps Go's current g, or 0; and how often that was due.
+    // Where the thread keeps Go's current g, or 0; and how many searches were due.
+    __u64 go_slot, go_searches;
 };
 
 enum copier_scope {

@@ -1,14 +1,14 @@
 // Adds a thread's CPython frames to the copy of its stack, as capture/python/records.h describes.
 //
 // These programs are loaded only once a Python has been met, and the copier's own then end in a
-// tail call of them. They are told nothing of processes, so they are never late for one: CPython
+// tail call of them. They need no setup for a process, so they work from its first sample: CPython
 // keeps each thread's state under a pthread key, with or without the GIL, and that state names the
 // thread that it belongs to. The recorder checks the version against the interpreter's file.
 #pragma once
 
 #include "capture/python/layout.h"
 
-// Places in glibc's and musl's struct pthread, from the thread pointer.
+// Offsets in glibc's and musl's struct pthread, from the thread pointer.
 #define GLIBC_X86_KEYS 0x310
 #define GLIBC_KEYS_SIZE (PYTHON_KEYS * 16UL)
 #define GLIBC_ARM64_MAX_SIZE 2560UL
@@ -125,7 +125,7 @@ static long take_python_step(__u32 index, struct python_job *job)
     struct scratch *scratch = job->copy.scratch;
     struct copy_chunk *chunk = &scratch->chunk;
     __u64 end = chunk->start + chunk->size;
-    // One step writes less than a page, but for a line table.
+    // One step writes less than a page, except for a line table.
     if (chunk->size > COPY_CHUNK_SIZE - 2 * PAGE) {
         if (!send_chunk(&job->copy)) {
             scratch->room = 0;

@@ -27,7 +27,7 @@ static long take_return(__u32 index, struct job *job)
     return 0;
 }
 
-// For a thread in the code that return probes lead to.
+// Fixes up the frames of a thread that is in the return probes' trampoline.
 static __always_inline void leave_trampoline(struct uprobe_frames *frames,
                                              struct return_instance *instance)
 {

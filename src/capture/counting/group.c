@@ -9,7 +9,8 @@
 #include "system/perf_access.h"
 
 // On a hybrid CPU, an event's own time enabled cannot be trusted: the kernel may leave out what a
-// child ran on another kind of core before it exited. This one runs wherever the thread does.
+// child ran on another kind of core before it exited. This reference event runs wherever the thread
+// does.
 static const struct pmu_event yardstick = {.name = "the time", .exclude_kernel = true};
 static const struct pmu_encoding yardstick_encoding = {"software", PERF_TYPE_SOFTWARE,
                                                        PERF_COUNT_SW_DUMMY};
@@ -74,8 +75,8 @@ static struct error *open_on_cpu(struct counting_group *group,
     return open_members(group, &members, scope, (struct place){cpu, {-1, -1}, (int)cpu});
 }
 
-// Software events join the group of each kind of core, and count while it does. They come last,
-// so that a hardware one leads. `pmu` is NULL if no event is of a core.
+// Software events join the group of each kind of core, and count while it does. They come last, so
+// that a hardware event leads. `pmu` is NULL if no event belongs to a core PMU.
 static void list_members(const struct pmu_event_list *pmu_events, const char *pmu,
                          struct contenders *ret)
 {
@@ -106,7 +107,7 @@ static struct error *open_on_threads(struct counting_group *group,
             vector_for_each (member, &members)
                 is_hybrid |= member->encoding->cpus.count > 0;
         }
-        // It is started last and stopped first, so it never outlasts the others.
+        // The reference event is started last and stopped first, so it never outlasts the others.
         struct contender timer = {&yardstick, &yardstick_encoding};
         if (is_hybrid)
             TRY(open_members(group, &(struct contenders){&timer, 1}, scope, place));
@@ -128,7 +129,7 @@ struct error *counting_group_init(struct counting_group *group,
 
 void counting_group_deinit(struct counting_group *group)
 {
-    // A leader goes after its members, or they would each run by themselves meanwhile.
+    // A leader is closed after its members, or they would each run by themselves meanwhile.
     while (group->events.count)
         close(group->events.items[--group->events.count].fd);
     vector_deinit(&group->events);
@@ -154,7 +155,8 @@ static uint64_t scale(uint64_t count, uint64_t wanted_ns, uint64_t counted_ns)
     return (uint64_t)minimum(scaled, UINT64_MAX);
 }
 
-// Adds up the kinds of core at the place of event `*index`, and moves that on to the next place.
+// Adds up the kinds of core at the place of event `*index`, and moves the index on to the next
+// place.
 static struct count_reading read_place(const struct counting_group *group,
                                        const struct pmu_event *pmu_event, size_t *index)
 {
@@ -186,8 +188,8 @@ static struct count_reading read_place(const struct counting_group *group,
     return total;
 }
 
-// Each thread or CPU is scaled by its own time, as they may do different work. One that never had a
-// counter is taken to be like the others.
+// Each thread or CPU is scaled by its own time, as they may do different work. A thread or CPU that
+// never had a counter is assumed to be like the others.
 struct count_reading counting_group_read(const struct counting_group *group,
                                          const struct pmu_event *pmu_event)
 {

@@ -5,7 +5,7 @@
 // The kernel's groups cannot span PMUs, so on a hybrid CPU there is one for each kind of core.
 //
 // A group is not pinned. A pinned event that loses its counter in a child stops that child's clocks
-// too, so the loss would not show. This way it shows as time not running.
+// too, so the loss would not show. Unpinned, the loss shows as time enabled but not running.
 #pragma once
 
 #include "capture/target/target.h"
@@ -13,28 +13,28 @@
 
 struct counting_scope {
     const struct target *target;
-    const struct id_vector *cpus; // Unless it is NULL, these are counted and not the target.
-    bool user_only;               // Whatever the events say.
+    const struct id_vector *cpus; // If not NULL, these CPUs are counted instead of the target.
+    bool user_only;               // Overrides the events' own modes.
 };
 
 struct counting_event {
     int fd;
     const struct pmu_event *pmu_event; // NULL for a leader that nobody asked for.
-    size_t place;                      // Numbers its thread or CPU.
+    size_t place;                      // The index of its thread or CPU.
     bool leads, waits_for_exec;
 };
 
-// A zeroed one is closed.
+// A zeroed group is closed.
 struct counting_group {
     VECTOR(struct counting_event) events; // In the order of their places.
 };
 
 struct count_reading {
-    bool is_open; // On some thread or CPU.
+    bool is_open; // On at least one thread or CPU.
     uint64_t count;
-    uint64_t scaled_count; // What it would be if it had run all of the time.
-    uint64_t enabled_ns;   // The threads' time on CPUs, or the CPUs' time,
-    uint64_t running_ns;   // and the part of it that `count` is of.
+    uint64_t scaled_count; // The count, scaled up as if the event had run all the time.
+    uint64_t enabled_ns;   // The threads' time on CPUs, or the CPUs' time.
+    uint64_t running_ns;   // The part of that time during which the event counted.
 };
 
 // Threads that have ended and CPUs that are offline are left out.

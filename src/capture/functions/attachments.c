@@ -96,7 +96,7 @@ static void notify(void *context, const struct task_change *change)
         (change->kind == TASK_EXECUTED || (change->kind == TASK_STARTED && change->of_process)) &&
         !has_anchor(attachments, origin.pid);
     vector_for_each (tracepoint, &attachments->tracepoints) {
-        // It joined a control group, or started while we went through the threads.
+        // The thread joined a control group, or started while we went through the threads.
         bool has_inherited = !change->existing && attachments->sender->start_ns + origin.time_ns >
                                                       tracepoint->attached_ns;
         if (change->kind == TASK_STARTED && !has_inherited)
@@ -142,7 +142,7 @@ static bool is_of_other(const struct followed_thread *event, uint64_t removed_tr
 
 static void remove_batch(struct attachments *attachments, uint64_t batch)
 {
-    // The entries go first.
+    // Detaches the entry probes first.
     for (size_t i = attachments->tracepoints.count; i-- > 0;) {
         struct attached_tracepoint tracepoint = attachments->tracepoints.items[i];
         if (tracepoint.batch != batch)
@@ -176,8 +176,8 @@ void attachments_deinit(struct attachments *attachments)
     probe_group_deinit(&attachments->group);
 }
 
-// A program runs for every event of its tracepoint. It is attached to one of the keeper's, which
-// nothing inherits.
+// A program runs for every event of its tracepoint. It is attached to an event of the keeper's,
+// which nothing inherits.
 struct error *attachments_run_at(struct attachments *attachments, uint64_t tracepoint,
                                  const char *program, uint64_t cookie)
 {
@@ -259,7 +259,7 @@ static bool fits_batch(const struct wanted_points *points, size_t first,
     return true;
 }
 
-// Attaches as many from `*next` on as make one batch, and moves past them.
+// Attaches one batch of points from `*next` on, and moves past them.
 static struct error *add_batch(struct attachments *attachments, const struct wanted_points *points,
                                size_t *next)
 {

@@ -15,7 +15,7 @@ struct wanted_point {
 struct wanted_points VECTOR_OF(struct wanted_point);
 
 struct attached_tracepoint {
-    uint64_t id, batch;   // The second is 0 unless it has points.
+    uint64_t id, batch;   // `batch` is 0 unless the tracepoint has points.
     uint64_t attached_ns; // On the clock. A thread that starts later inherits its events.
 };
 
@@ -25,7 +25,7 @@ struct followed_thread {
     int fd;
 };
 
-// Zeroed, with the first group set, it has attached nothing. It must not move once it has started.
+// To initialise, zero the struct and set the first group of members. It must not move once started.
 struct attachments {
     const struct recording_scope *scope;
     const struct sender *sender;
@@ -47,14 +47,15 @@ MUST_CHECK struct error *attachments_start(struct attachments *attachments,
 void attachments_detach(struct attachments *attachments);
 void attachments_deinit(struct attachments *attachments);
 
-// For the programs that time calls. It reorders `points`, and joins those at one place.
+// Attaches the programs that time calls. Reorders `points`, and merges the points at one place.
 MUST_CHECK struct error *attachments_add_points(struct attachments *attachments,
                                                 struct wanted_points *points);
-// Lets each program that waits to overwrite a probed file go on, without that file's batch.
+// Detaches the batch of each probed file that a program is waiting to overwrite, so that it can go
+// on.
 void attachments_yield_to_writers(struct attachments *attachments, struct sender *sender);
-// For any other program.
+// Attaches any other program.
 MUST_CHECK struct error *attachments_add_probes(struct attachments *attachments,
                                                 const struct uprobes *probes, const char *program);
-// For a tracepoint of the group that is no uprobe. The program is loaded.
+// Attaches a loaded program to a tracepoint of the group that is not a uprobe.
 MUST_CHECK struct error *attachments_run_at(struct attachments *attachments, uint64_t tracepoint,
                                             const char *program, uint64_t cookie);

@@ -32,7 +32,7 @@ static __always_inline __u32 bucket_of(__u64 ticks)
     return 16 * shift + (ticks >> shift);
 }
 
-// NULL if there is no room, which it counts.
+// Returns NULL, and counts an untimed call, if there is no room.
 static __always_inline struct bucket_cell *find_cell(struct timing_state *shared,
                                                      const struct cell_key *key)
 {
@@ -47,11 +47,11 @@ static __always_inline struct bucket_cell *find_cell(struct timing_state *shared
 }
 
 struct call_length {
-    __u64 ns; // With its own cost, and without the nested one.
+    __u64 ns; // Includes the probe's own cost, but not that of nested probes.
     __u64 own_cost, nested_cost;
 };
 
-// A thread's cell has no other writer, but a CPU's has.
+// A thread's cell has a single writer, but a CPU's cell needs atomic adds.
 #define ADD(is_shared, sum, value)                                                                 \
     ((is_shared) ? __sync_fetch_and_add(&(sum), value) : ((sum) += (value)))
 

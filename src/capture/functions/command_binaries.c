@@ -26,8 +26,8 @@ static void take_own_loader(void *context, const struct executable_mapping *mapp
         loader->path = arena_copy_text(loader->arena, mapping->path);
 }
 
-// Our own loader says what it would load, and runs none of it. Another program's loader could be
-// any code.
+// Asks our own dynamic loader what it would load, which runs none of it. Another program's loader
+// could be any code.
 static void read_listing(const char *loader, const char *program, const char *user,
                          struct buffer *ret)
 {
@@ -60,7 +60,7 @@ static void add_libraries(char *listing, struct arena *arena, struct text_vector
     }
 }
 
-// NULL unless it is a file that can be run.
+// Returns NULL unless `word` names an executable file.
 static const char *find_program(const char *word, bool searches_path, struct arena *arena)
 {
     AUTO_FREE char *path = searches_path || strchr(word, '/') ? file_find_program(word) : NULL;
@@ -96,7 +96,7 @@ void command_list_binaries(char *const *arguments, const char *user, struct aren
             read_listing(loader.path, program, user, &listing);
         add_libraries(buffer_text(&listing), arena, ret);
     }
-    // For whatever those start.
+    // Adds the loader too, for any program that those binaries start.
     if (loader.path)
         vector_push(ret, loader.path);
 }

@@ -50,7 +50,7 @@ struct search {
     struct placer *placer; // NULL until it is needed.
     struct arena arena;
     struct named_functions matches;
-    struct function_facts facts; // Without a binary until they are needed.
+    struct function_facts facts; // Has no binary until the facts are needed.
     struct function_notes notes;
 };
 
@@ -70,7 +70,7 @@ static struct placer *placer_of(struct search *search)
                    ?: placer_create(search->binary, search->finder->forbids_return_hooks);
 }
 
-// Once all the matches are known.
+// Call this only after all the matches are known.
 static const struct function_facts *facts_of(struct search *search)
 {
     if (!search->facts.binary)
@@ -242,7 +242,7 @@ static void find_static_probes(struct search *search)
     }
 }
 
-// Returns whether it is a loader.
+// Returns whether the binary is a dynamic loader.
 static bool find_loader_hook(struct search *search)
 {
     const char *name = path_base_name(search->path);

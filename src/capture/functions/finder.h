@@ -9,11 +9,11 @@
 
 struct request_outcome {
     bool has_module, has_match;
-    char *near_names; // What it may have meant, or NULL.
+    char *near_names; // Suggestions for a mistyped name, or NULL.
     uint32_t inlined_places;
 };
 
-// Zeroed, with the first group set, it has seen no binary.
+// To initialise, zero the struct and set the first group of members.
 struct function_finder {
     const struct plan *plan;
     struct sender *sender;
@@ -21,23 +21,23 @@ struct function_finder {
     struct timed_functions *functions;
     struct probe_events *events;
 
-    // What it has found since they were last taken. The files are open until `finder_forget_found`.
+    // What has been found since the last `finder_forget_found`, which also closes the files.
     struct wanted_points points;
     struct uprobes loader_hooks;
     VECTOR(struct binary *) open_binaries;
 
     VECTOR(struct request_outcome) outcomes; // By request for a function.
-    struct string_pool static_names; // PROVIDER:NAME of every static probe that it has seen.
+    struct string_pool static_names;         // PROVIDER:NAME of every static probe seen.
     struct id_map seen_files;
-    bool forbids_return_hooks; // A binary that it has seen does.
-    bool may_gain_code;        // A binary that it has seen can load or start others.
+    bool forbids_return_hooks; // Some binary seen so far forbids them.
+    bool may_gain_code;        // Some binary seen so far can load or start others.
 };
 
 void finder_deinit(struct function_finder *finder);
 
-// False if it has been asked about that file before.
+// Returns false if the finder has been asked about that file before.
 bool finder_is_new_file(struct function_finder *finder, const struct binary *binary);
-// Takes over `binary`. It finds nothing there if that would be more than the limit.
+// Takes over `binary`. Adds nothing from it if its matches would exceed the limit.
 MUST_CHECK struct error *finder_search(struct function_finder *finder, struct binary *binary,
                                        const char *path);
 void finder_forget_found(struct function_finder *finder);
@@ -47,5 +47,5 @@ void finder_forget_found(struct function_finder *finder);
 struct error *finder_explain_miss(struct function_finder *finder, size_t request, bool is_final);
 struct error *finder_explain_static_miss(const struct function_finder *finder,
                                          const struct function_request *request, bool is_final);
-// Whether no binary that may come later could match it.
+// Whether no later binary could match the request.
 bool finder_is_hopeless(struct function_finder *finder, size_t request);

@@ -1,4 +1,4 @@
-// What is to be said of some functions, in one note for each cause however many they are.
+// Notes about functions: one note for each cause, however many functions it applies to.
 #pragma once
 
 #include "capture/sender.h"
@@ -9,13 +9,13 @@ struct function_note {
     struct buffer names;
 };
 
-// A zeroed one is empty.
+// A zeroed list is empty.
 struct function_notes VECTOR_OF(struct function_note);
 
 #define NOT_TIMED "is not timed: "
 
-// It reads "NAME LEADTEXT". None of the three is copied.
+// The note reads "NAME LEADTEXT". None of the three strings is copied.
 void function_notes_add(struct function_notes *notes, const char *name, const char *lead,
                         const char *text);
-// Leaves it empty.
+// Sends the notes, and empties the list.
 void function_notes_send(struct function_notes *notes, struct sender *sender);

@@ -1,4 +1,4 @@
-// What every program of function timing begins with: its thread, and the calls that that has open.
+// What every program of function timing begins with: its thread, and the thread's open calls.
 #pragma once
 
 #include "capture/functions/cells.bpf.h"
@@ -52,7 +52,7 @@ static long (*const read_task)(void *out, __u32 size, const void *address, struc
 
 struct thread_state {
     __u64 overhead; // What its probes have cost so far.
-    __u64 exec_id;  // Plus 1, as of when the rest was worked out.
+    __u64 exec_id;  // 1 plus the task's exec id when the members below were set.
     __u32 pid, tid, life;
     __u32 kernel_depth;
 };
@@ -73,13 +73,13 @@ struct hit {
     struct task_struct *task;
     struct timing_state *shared;
     struct thread_state *thread;
-    __u64 *overhead; // Its thread's, or its goroutine's.
+    __u64 *overhead; // The thread's, or the goroutine's.
     struct slot_key key;
     __u64 now_ns;
-    __u64 extra_ns; // What its events have cost, which is not yet in the overhead.
+    __u64 extra_ns; // The cost of this hit's events, not yet added to the overhead.
     // A constant of each program. Without events, the verifier has a quarter of the work.
     __u64 makes_events;
-    bool wants_stack; // It has sent a record that is to have one.
+    bool wants_stack; // The hit has sent a record that needs a stack.
 };
 
 static __always_inline bool is_x86(void)
@@ -123,7 +123,7 @@ static __always_inline bool shares_overhead(const struct hit *hit, const struct 
     return slot->tid == hit->thread->tid || hit->overhead != &hit->thread->overhead;
 }
 
-// `exit` is the trial that ends as this call does.
+// `exit` is the calibration trial that ends in the same way as this call.
 static __always_inline struct call_length measure_call(const struct hit *hit,
                                                        const struct open_call *call,
                                                        bool knows_nested_cost, enum trial exit)

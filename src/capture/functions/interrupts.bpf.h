@@ -13,7 +13,7 @@
 #define X86_ORIG_AX 15 // In struct pt_regs.
 #define MAX_TASK_STACK (32 * 1024)
 
-// 0 if it cannot be found. See preempt_count.h.
+// Returns 0 if the count cannot be found. See preempt_count.h.
 static __always_inline __u32 read_preempt_count(const struct hit *hit)
 {
     struct task_struct *task = hit->task;
@@ -45,11 +45,12 @@ static __always_inline bool is_off_thread_stack(const struct hit *hit)
 static __always_inline bool is_in_interrupt(const struct hit *hit, bool is_fentry)
 {
     __u32 count = read_preempt_count(hit);
-    // x86-64 counts a kprobe's breakpoint as an NMI. A kprobe that ftrace calls has none, and has 0
-    // in this register.
+    // x86-64 counts a kprobe's breakpoint as an NMI. A kprobe that ftrace calls has no breakpoint,
+    // and has 0 in this register.
     if (!is_fentry && is_x86() && count & NMIS &&
         read_register(hit->registers, X86_ORIG_AX) == ~0ULL)
         count -= ONE_NMI + ONE_HARDIRQ;
-    // The functions that raise the count, such as irq_enter_rcu, begin before it says so.
+    // The functions that raise the count, such as irq_enter_rcu, start before the count shows the
+    // interrupt.
     return count & (HARDIRQS | SERVING_SOFTIRQ) || is_off_thread_stack(hit);
 }

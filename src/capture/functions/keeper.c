@@ -12,7 +12,7 @@
 #include "os/clock.h"
 #include "os/file.h"
 
-// Without our own name in it, so that whoever kills us by name leaves it to do its work.
+// The name omits "kerntide", so that killing us by name leaves the keeper to clean up.
 #define PROCESS_NAME "probe-keeper"
 #define LOADER_LOOK_MS 20
 #define FIRST_ROUNDS 24
@@ -65,7 +65,7 @@ static _Noreturn void keep(int socket, const struct probe_group *group, struct t
 {
     sigset_t all;
     sigfillset(&all);
-    sigdelset(&all, SIGTRAP); // Stepping over a breakpoint would fail.
+    sigdelset(&all, SIGTRAP); // With SIGTRAP blocked, stepping over a breakpoint would fail.
     sigprocmask(SIG_SETMASK, &all, NULL);
     setsid();
     prctl(PR_SET_NAME, PROCESS_NAME);

@@ -1,8 +1,8 @@
 // A small process that holds a recording's probes, calibrates them, and removes them.
 //
-// It ends when the recorder does, however that ends, so nothing stays defined after a SIGKILL. It
-// also spares the recorder the wait for the kernel, which takes a tenth of a second to let go of
-// each tracepoint. The target's breakpoints are gone before that.
+// The keeper ends when the recorder does, however that ends, so nothing stays defined after a
+// SIGKILL. It also spares the recorder the wait for the kernel, which takes a tenth of a second to
+// let go of each tracepoint. The target's breakpoints are gone before that.
 #pragma once
 
 #include <sys/types.h>
@@ -10,7 +10,7 @@
 #include "capture/functions/layout.h"
 #include "system/tracepoints/probe_group.h"
 
-// A zeroed one was never started.
+// A zeroed keeper was never started.
 struct keeper {
     pid_t pid;
     int socket;
@@ -22,9 +22,9 @@ MUST_CHECK struct error *keeper_init(struct keeper *keeper, const struct probe_g
 // With `waits`, the probes are gone when it returns.
 void keeper_deinit(struct keeper *keeper, bool waits);
 
-// Has it keep a copy of `fd` until it ends.
+// Makes the keeper hold a copy of `fd` until it ends.
 MUST_CHECK struct error *keeper_hold(const struct keeper *keeper, int fd);
 // Returns once the costs in the state are known.
 MUST_CHECK struct error *keeper_calibrate(const struct keeper *keeper);
-// Has the costs brought up to date, without waiting for that.
+// Asks the keeper to measure the costs again, and does not wait.
 void keeper_recalibrate(const struct keeper *keeper);

@@ -51,7 +51,7 @@ static __always_inline void enter_kernel_call(void *context, bool is_fentry)
         : is_kernels ? !(cookie >> 63) || !hit.shared->is_recording
                      : !hit.thread->pid || !is_for_thread(&hit, function))
         return;
-    // An interrupt that comes after this uses the places above.
+    // An interrupt that comes after this uses deeper slots.
     hit.key = kernel_key(&hit, hit.thread->kernel_depth++);
     struct call_slot *slot = find_slot(&hit);
     if (!slot)
@@ -70,7 +70,8 @@ static __always_inline void enter_kernel_call(void *context, bool is_fentry)
     slot->calls->start_ns = bpf_ktime_get_ns();
 }
 
-// The open call that is so far below the last, if it is of that function. Leaves its key in `hit`.
+// Returns the open call `below` levels under the innermost, if it is a call of `function`. Leaves
+// its key in `hit`.
 static __always_inline struct call_slot *kernel_call_at(struct hit *hit, __u32 below,
                                                         __u32 function, bool in_interrupt)
 {
@@ -87,8 +88,9 @@ static __always_inline struct call_slot *kernel_call_at(struct hit *hit, __u32 b
 // The kernel may have skipped the program at an exit or two. Linux 6.1 refuses clang's loop here.
 static __always_inline struct call_slot *find_kernel_call(struct hit *hit, __u32 function)
 {
-    // An interrupt must not end a call of the thread's. It is on the thread's stack only if the
-    // thread has none, and the preempt count would not do: some functions return with another.
+    // An interrupt must not end one of the thread's calls. An interrupt runs on the thread's stack
+    // only if the thread has no open call. The preempt count cannot decide this, since some
+    // functions return with a different count.
     bool in_interrupt = is_off_thread_stack(hit);
     return kernel_call_at(hit, 0, function, in_interrupt) ?: kernel_call_at(hit, 1, function, in_interrupt) ?: kernel_call_at(hit, 2, function, in_interrupt);
 }

@@ -69,7 +69,8 @@ static int link_fentry(const struct timing_programs *programs, uint32_t btf_id, 
                                      .tracing.cookie = cookie});
 }
 
-// In each of these two, no call is seen to begin whose end could not be seen.
+// Both ways of attaching add the exit first, so no call is seen to begin whose end could not be
+// seen.
 
 static struct error *attach_fentry(struct kernel_probes *probes, const struct subject *subject)
 {
@@ -125,7 +126,7 @@ static void describe(struct kernel_probes *probes, struct subject *subject, stru
                                subject->function.symbol, arena, &subject->declaration);
 }
 
-// Has the keeper measure that kind of probe, unless it has.
+// Makes the keeper measure that kind of probe, unless it already has.
 static struct error *calibrate(struct kernel_probes *probes, enum trial trial, struct arena *arena)
 {
     struct timing_state *state = probes->attachments->programs->state;

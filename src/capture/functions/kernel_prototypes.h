@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "binary/probing/signature.h"
 
-// With `library` set to libbpf's handle, a zeroed one is ready.
+// To initialise, zero the struct and set `library` to libbpf's handle.
 struct kernel_prototypes {
     void *library;
     struct btf *kernel;

@@ -8,7 +8,7 @@
 
 #define MAX_TIMED_FUNCTIONS 10000
 #define MAX_PROBE_POINTS (8 * MAX_TIMED_FUNCTIONS)
-// Of calls that are under way, or were: the place of a call is kept for the next one there.
+// The limit on slots for calls. A finished call's slot is kept for the next call at that place.
 #define MAX_CALL_SLOTS (1 << 19)
 #define MAX_KEPT_SLOTS (1 << 15)
 #define MAX_CELLS (1 << 19)
@@ -19,10 +19,10 @@
 // Costs are counted in this many parts of a nanosecond.
 #define COST_UNIT 256
 
-// The functions that calibrate. Those of the user are numbered after them.
+// The calibration functions. The user's functions are numbered after them.
 enum trial {
     TRIAL_OF_RETURN_PROBE, // An emulated entry, and a return probe.
-    TRIAL_OF_STEP,         // The same with an entry that is single-stepped.
+    TRIAL_OF_STEP,         // Likewise, with a single-stepped entry.
     TRIAL_OF_POINTS,       // An emulated entry, and an emulated instruction at the end.
     TRIAL_OF_FENTRY,       // A kernel function.
     TRIAL_OF_KPROBE,
@@ -31,7 +31,7 @@ enum trial {
 
 struct trial_cost {
     __u64 own;   // What an empty call reads.
-    __u64 whole; // What it adds to a call around it.
+    __u64 whole; // What the probes add to an enclosing call.
 };
 
 // A batch is the points of one tracepoint, in which no two have the same offset.
@@ -40,13 +40,13 @@ struct point_key {
 };
 
 struct point {
-    __u32 function;      // The one that it enters.
+    __u32 function;      // The function that the point enters.
     __u16 roles, traits; // See point_roles.h.
     __u32 stack_offset;
     __u32 call_values, static_values; // Keys of the map `value_lists`, or 0 for no event.
 };
 
-// Of a kernel function's programs.
+// The attach cookie of a kernel function's programs.
 #define KERNEL_COOKIE(function, values, is_drivers)                                                \
     ((__u64)(is_drivers) << 63 | (__u64)(values) << 32 | (function))
 
@@ -65,7 +65,7 @@ enum record_flag {
 struct probe_record {
     __u16 zero; // See tracer.h.
     __u16 flags;
-    __u32 values; // Its key in `value_lists`.
+    __u32 values; // The record's key in `value_lists`.
     __u64 entry_address;
     __u64 duration_ns, overhead_ns, result, text_count;
     __u64 arguments[MAX_PROBED_VALUES];
@@ -73,25 +73,25 @@ struct probe_record {
 };
 
 struct slot_key {
-    __u32 kernel_pid, life; // The second tells apart the programs that have had one pid.
+    __u32 kernel_pid, life; // `life` tells apart programs that have had one pid.
     __u64 place;            // The stack pointer at the entry; in the kernel, the call's depth.
 };
 
 struct open_call {
-    __u64 start_ns, overhead; // The second is its thread's or goroutine's, at that time.
+    __u64 start_ns, overhead; // `overhead` is the thread's or goroutine's at the start.
     __u32 function;
     __u16 entry_is_stepped, has_record;
 };
 
-// The calls that will return from one place: a call, and those that it made by jumping.
+// The open calls that share one return address slot: a call, and the tail calls that it made.
 struct call_slot {
-    __u64 return_address; // 0 if the first has a return probe.
+    __u64 return_address; // 0 if the first call has a return probe.
     __u32 pid, tid;
     __u32 count, last_traits;
     struct open_call calls[MAX_TAIL_CALLS];
 };
 
-// Stands for a bucket, in the cell that counts calls which never returned.
+// The bucket number of the cell that counts calls which never returned.
 #define BUCKET_OF_UNFINISHED 0xffff
 
 // The pid of calls in interrupts and in the kernel's threads. Their tid is their CPU.
@@ -104,16 +104,16 @@ struct cell_key {
 // The calls that fell into one bucket of a histogram.
 struct bucket_cell {
     __u64 count;
-    __u64 total, minimum, maximum; // In ticks, each with its own cost still in.
-    __u64 own_cost, nested_cost;   // Sums. The second has been taken off.
+    __u64 total, minimum, maximum; // In ticks, including each probe's own cost.
+    __u64 own_cost, nested_cost;   // Sums. `nested_cost` has already been subtracted.
 };
 
-// See loader_hold.h. A waiter's seat has its ticket in the high half and its tid in the low, or one
-// of these.
+// See loader_hold.h. A waiting thread's slot holds its ticket in the high half and its tid in the
+// low half, or else one of these values.
 enum seat {
     SEAT_FREE,
-    SEAT_CLAIMED, // The keeper is stopping it.
-    SEAT_STOPPED, // It will stop when it leaves BPF.
+    SEAT_CLAIMED, // The keeper is stopping the thread.
+    SEAT_STOPPED, // The thread will stop when it leaves BPF.
 };
 #define LOADER_SEATS 64
 
@@ -122,10 +122,10 @@ struct timing_state {
     __u64 ticks_per_ns; // With 32 bits after the point.
     __u64 keeper_tid, recorder_pid;
     __s64 preempt_count_distance; // See preempt_count.h.
-    __u64 is_recording;           // Otherwise no call begins, as some probes may be missing.
+    __u64 is_recording;           // While 0, no call begins, as some probes may be missing.
     struct trial_cost costs[TRIAL_COUNT];
     __u64 min_event_ns;
-    __u64 wanted_trials; // A bit for each.
+    __u64 wanted_trials; // A bit for each trial.
     __u64 last_trial_ns;
     __u64 slot_count;
     __u64 untimed_calls, unrecorded_events; // For want of room.

@@ -17,7 +17,7 @@ void leases_deinit(struct leases *leases)
 void leases_add(struct leases *leases, int file_fd, uint64_t batch)
 {
     AUTO_CLOSE int fd = open(descriptor_path(file_fd).text, O_RDONLY | O_CLOEXEC);
-    // The kernel must have a signal to send, and this one is ignored.
+    // A lease needs a signal, and SIGURG is ignored by default.
     if (fd >= 0 && !fcntl(fd, F_SETSIG, SIGURG) && !fcntl(fd, F_SETLEASE, F_RDLCK))
         vector_push(leases, {take_descriptor(&fd), batch});
 }

@@ -11,19 +11,20 @@
 #include "base/vector.h"
 
 struct lease {
-    int fd;         // Open to the end, so that no other file gets its inode.
-    uint64_t batch; // That has its points.
+    int fd;         // Kept open, so that no other file gets its inode.
+    uint64_t batch; // The batch that has the file's points.
     bool is_broken;
 };
 
-// A zeroed one is empty.
+// A zeroed list is empty.
 struct leases VECTOR_OF(struct lease);
 
 void leases_deinit(struct leases *leases);
 // A file system without leases gives no such protection.
 void leases_add(struct leases *leases, int file_fd, uint64_t batch);
-// One that a writer is waiting for, or NULL.
+// Returns a lease that a writer is waiting for, or NULL.
 struct lease *leases_find_wanted(const struct leases *leases);
 void lease_give_up(struct lease *lease);
-// Whether that file's has been given up. The kernel still has its old instructions then.
+// Whether the lease on that file has been given up. The kernel then still has the file's old
+// instructions.
 bool leases_have_broken(const struct leases *leases, const struct stat *file);

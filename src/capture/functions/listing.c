@@ -14,7 +14,7 @@
 #include "system/kernel_functions.h"
 
 struct listed {
-    const char *module, *name, *provider; // The last is NULL for a function.
+    const char *module, *name, *provider; // `provider` is NULL for a function.
     uint64_t places;
 };
 
@@ -37,7 +37,7 @@ static int by_name(const void *left, const void *right)
                                                ?: strcmp(a->name, b->name);
 }
 
-// Those of one name make one row.
+// Entries with one name make one row.
 static void put_rows(struct answer *answer, struct listed_vector *found)
 {
     if (!answer->main_table)

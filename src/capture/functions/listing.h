@@ -10,7 +10,7 @@ struct function_listing {
     const char *pattern;
     bool wants_functions, wants_static_probes;
     struct symbol_search *search;
-    struct answer *answer; // Each of the calls below adds to its one table, `functions`.
+    struct answer *answer; // Each call below adds rows to the answer's table `functions`.
 };
 
 MUST_CHECK struct error *list_functions_of_file(const struct function_listing *listing,

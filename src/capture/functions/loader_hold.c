@@ -8,7 +8,8 @@
 struct error *loader_hold_init(struct loader_hold *hold, const struct bpf_programs *programs,
                                struct timing_state *state, struct stream_set *streams)
 {
-    // A BPF ring starts with a page for each position. What is in this one is of no interest.
+    // A BPF ring starts with a page for each position. This ring only wakes us, so its data is not
+    // mapped.
     int fd = bpf_programs_map(programs, "doorbell");
     size_t page_size = (size_t)getpagesize();
     void *read = mmap(NULL, page_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);

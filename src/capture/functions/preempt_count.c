@@ -14,7 +14,7 @@ static const struct btf_type *find_type(void *library, const struct btf *kernel,
     return id > 0 ? CALL(btf__type_by_id)(kernel, (uint32_t)id) : NULL;
 }
 
-// It takes CONFIG_FAIR_GROUP_SCHED.
+// This needs CONFIG_FAIR_GROUP_SCHED.
 static bool threads_point_to_run_queues(void *library, const struct btf *kernel)
 {
     const struct btf_type *queue = find_type(library, kernel, "cfs_rq", BTF_KIND_STRUCT);

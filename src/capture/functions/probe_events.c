@@ -66,7 +66,7 @@ static void put_arguments(const struct signature *signature, const struct probe_
     }
 }
 
-// A stop ends the thread's latest start. Returns 0 for one that has none.
+// A stop ends the thread's latest start. Returns 0 for a stop without a start.
 static uint64_t activity_id(struct probe_events *events, const struct activity_role *role,
                             uint32_t tid)
 {
@@ -225,7 +225,7 @@ static struct event_field field_of(const struct probed_value *value)
                                                         : kinds[value->kind]};
 }
 
-// `type` has the fields that come before the arguments. Equal types are one.
+// `type` has the fields that come before the arguments. Equal types are shared.
 static const struct event_type *make_type(struct probe_events *events, struct event_type type,
                                           const struct signature *signature)
 {

@@ -8,11 +8,11 @@
 #include "capture/functions/programs.h"
 
 struct probe_tracer {
-    struct tracer tracer; // First, as a collector's is.
+    struct tracer tracer; // First, as in every collector's state.
     struct probe_events *events;
 };
 
-// Zeroed, with the first group set, it has no events. It must not move.
+// To initialise, zero the struct and set the first group of members. It must not move.
 struct probe_events {
     struct stream_set *streams;
     struct timing_programs *programs;
@@ -23,7 +23,7 @@ struct probe_events {
     VECTOR(struct event_type *) types; // By the id of their key.
     VECTOR(struct open_activity) open_activities;
     uint64_t activity_count;
-    struct id_map used_texts; // The plan's requests for strings that an argument has met.
+    struct id_map used_texts; // The plan's string requests that have matched an argument.
     struct arena arena;
 };
 
@@ -37,7 +37,8 @@ struct added_values {
     bool reads_memory; // Other than the stack.
 };
 
-// The places are those at the function's entry, and its probe is `stack_offset` below that.
+// The places in `signature` are those at the function's entry. The stack pointer at the probe is
+// `stack_offset` below the entry's.
 struct added_values probe_events_add_call(struct probe_events *events, const char *name,
                                           struct signature *signature, uint32_t stack_offset);
 struct added_values probe_events_add_static(struct probe_events *events, const char *provider,

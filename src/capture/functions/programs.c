@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-// The build makes these of timing.bpf.c.
+// The build generates these from timing.bpf.c.
 extern const uint8_t timing_object[];
 extern const size_t timing_object_size;
 

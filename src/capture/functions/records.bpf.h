@@ -5,10 +5,10 @@
 
 MAP_BY(value_lists, BPF_MAP_TYPE_HASH, __u32, struct value_list, MAX_PROBE_POINTS,
        BPF_F_NO_PREALLOC);
-// Of the calls that are under way. A key is that of the slot, plus the call's place in it.
+// The records of calls in progress. A key is the slot's key plus the call's index in the slot.
 MAP_BY(records, BPF_MAP_TYPE_HASH, struct slot_key, struct probe_record, MAX_OPEN_RECORDS,
        BPF_F_NO_PREALLOC);
-// libbpf makes each of these one for each CPU.
+// libbpf sizes these two maps to the number of CPUs.
 MAP(user_outputs, BPF_MAP_TYPE_PERF_EVENT_ARRAY, int, 0, 0);
 MAP(kernel_outputs, BPF_MAP_TYPE_PERF_EVENT_ARRAY, int, 0, 0);
 
@@ -46,7 +46,7 @@ static __always_inline __u64 read_value(const struct hit *hit, const struct valu
     return value;
 }
 
-// A kernel function can be given either kind of address.
+// A kernel function can be given a kernel or a user address.
 static __always_inline void add_text(struct probe_record *record, __u64 address)
 {
     __u64 number = record->text_count++;
@@ -64,7 +64,7 @@ static __always_inline struct slot_key record_key(const struct hit *hit, __u32 p
     return (struct slot_key){hit->key.kernel_pid, hit->key.life, hit->key.place + place_in_slot};
 }
 
-// NULL if there is no room, which it counts.
+// Returns NULL, and counts an unrecorded event, if there is no room.
 static __always_inline struct probe_record *open_record(const struct hit *hit,
                                                         const struct slot_key *key, __u32 values)
 {
@@ -98,7 +98,7 @@ static __always_inline bool time_record(const struct hit *hit, struct probe_reco
     return record->duration_ns >= hit->shared->min_event_ns;
 }
 
-// For work that no trial has, and that began at `start_ns`.
+// Adds the time since `start_ns` to the overhead, for work that calibration does not cover.
 static __always_inline void add_overhead_since(const struct hit *hit, __u64 start_ns)
 {
     *hit->overhead += (bpf_ktime_get_ns() - start_ns) * COST_UNIT;

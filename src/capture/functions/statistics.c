@@ -32,7 +32,7 @@ static void take_cell(void *cells, const void *key, const void *value)
         vector_push((struct read_cells *)cells, read);
 }
 
-// One that the task table has yet to hear of is taken to have ended only if it is gone.
+// A task that the task table does not know yet counts as ended only if it is gone.
 static bool has_ended(const struct task_table *tasks, uint32_t id, bool is_process)
 {
     const struct known_thread *thread = task_table_recall(tasks, id);
@@ -81,7 +81,7 @@ static void sweep_slot(void *context, const void *key, const void *value)
 }
 
 // Appends what each of `now` has gained over `last`. Both are in order. A cell can be read in the
-// middle of a call, so one whose count has not changed is put back to what it was. So is one
+// middle of a call, so a cell whose count has not changed is reset to its old value. So is a cell
 // of a process that is not known to be the target's, as it may yet turn out to be.
 static void subtract(const struct call_statistics *statistics, struct read_cells *now,
                      struct read_cells *gains)
@@ -139,7 +139,7 @@ static void send_probe_row(const struct call_statistics *statistics, const struc
         sender->probe_watch->take(sender->probe_watch, row);
 }
 
-// Those from `first` to before `end` are of one function on one thread.
+// The cells in [first, end) belong to one function on one thread.
 static void send_gains(const struct call_statistics *statistics, const struct read_cell *first,
                        const struct read_cell *end, struct buffer *storage)
 {
@@ -167,7 +167,7 @@ static void send_gains(const struct call_statistics *statistics, const struct re
     send_probe_row(statistics, &row);
 }
 
-// So that a function which is never called has a row too.
+// Sends an empty row for each new function, so that one which is never called has a row too.
 static void name_new_functions(struct call_statistics *statistics)
 {
     while (statistics->named_count < statistics->functions->list.count) {
@@ -179,7 +179,7 @@ static void name_new_functions(struct call_statistics *statistics)
 
 static bool is_final(const struct call_statistics *statistics, const struct read_cell *read)
 {
-    // Another thread may yet find that a call of one that has ended is unfinished.
+    // Another thread may yet find that an ended thread's call is unfinished.
     bool is_of_process = read->key.bucket == BUCKET_OF_UNFINISHED;
     return !read->is_new && read->key.pid != PID_OF_NO_THREAD &&
            has_ended(statistics->tasks, is_of_process ? read->key.pid : read->key.tid,

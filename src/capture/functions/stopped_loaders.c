@@ -12,7 +12,7 @@ static bool is_served(__u64 seated, const struct timing_state *state)
 static void let_go(pid_t tid)
 {
     int status;
-    // It may have stopped for a signal first, which it must still get.
+    // The thread may have stopped for a signal first, which it must still get.
     if (waitpid(tid, &status, __WALL) == tid && WIFSTOPPED(status))
         ptrace(PTRACE_DETACH, tid, NULL, (uintptr_t)(status >> 16 ? 0 : WSTOPSIG(status)));
 }

@@ -8,7 +8,7 @@ struct timed_function {
     const char *name, *module;
 };
 
-// A zeroed one is empty.
+// A zeroed struct is empty.
 struct timed_functions {
     VECTOR(struct timed_function) list; // By number, less TRIAL_COUNT.
     struct id_map numbers;

@@ -14,7 +14,7 @@
 
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
-    __uint(max_entries, 64 * 1024); // The largest page.
+    __uint(max_entries, 64 * 1024); // The largest page size.
 } doorbell SEC(".maps");
 
 MAP_BY(points, BPF_MAP_TYPE_HASH, struct point_key, struct point, MAX_PROBE_POINTS,
@@ -61,7 +61,7 @@ static __always_inline void move_to_goroutine(struct hit *hit)
     hit->key.place += (bounds[1] - stack_pointer) * 0x9e3779b97f4a7c15;
 }
 
-// Where the stack pointer is the entry's. It is never 0.
+// Valid where the stack pointer is the entry's. Never returns 0.
 static __always_inline __u64 return_address(const struct hit *hit, __u64 stack_pointer)
 {
     __u64 address = is_x86() ? user_word(stack_pointer) : REGISTER(hit, X86_IP, ARM64_LINK);
@@ -189,7 +189,7 @@ static long abandon_one(__u32 index, struct ending *ending)
     return 0;
 }
 
-// Those from `first` on.
+// Finishes the slot's calls from `first` on.
 static __always_inline void finish_calls(struct hit *hit, struct call_slot *slot, __u32 first,
                                          enum trial exit)
 {
@@ -197,13 +197,13 @@ static __always_inline void finish_calls(struct hit *hit, struct call_slot *slot
     slot->count = first;
 }
 
-// `address` is the one that it returns to.
+// `address` is the address that the call returns to.
 static __always_inline void leave(struct hit *hit, __u64 address, enum trial exit)
 {
     struct call_slot *slot = bpf_map_lookup_elem(&slots, &hit->key);
     if (!slot || !slot->count)
         return;
-    // Otherwise the call in the slot never returned, and this is the end of one that is not timed.
+    // On a mismatch, the call in the slot never returned, and this is the end of an untimed call.
     if (slot->return_address ? slot->return_address != address : exit != TRIAL_OF_RETURN_PROBE)
         return;
     finish_calls(hit, slot, 0, exit);
@@ -253,7 +253,7 @@ static __always_inline struct open_call *enter(struct hit *hit, const struct poi
         slot->tid = hit->thread->tid;
         slot->last_traits = 0;
     }
-    // Once one of them has a return probe, the stack no longer has the return address.
+    // Once one of the slot's calls has a return probe, the stack no longer has the return address.
     slot->last_traits = point->traits | (slot->last_traits & FUNCTION_HOOKS_RETURN);
     struct open_call *call = &slot->calls[slot->count++ % MAX_TAIL_CALLS];
     call->function = point->function;
@@ -300,7 +300,7 @@ static __always_inline int pass_point(void *registers, bool makes_events)
     if (restarted)
         restarted->last_traits |= FUNCTION_LOOPS_TO_ENTRY;
     if (point->roles & (POINT_RETURNS | POINT_JUMPS_OUT)) {
-        // One that ends where it begins has cost nothing yet.
+        // A call that ends at its own entry point has cost nothing yet.
         if (call) {
             call->start_ns -= hit.shared->costs[TRIAL_OF_POINTS].own / COST_UNIT;
             call->overhead -= cost;
@@ -380,7 +380,7 @@ int fault_values_in(void *registers)
 struct waiter {
     struct timing_state *shared;
     __u64 ticket, deadline_ns, address;
-    __u64 seated; // What it has put in its seat, or SEAT_FREE if that was taken.
+    __u64 seated; // What the thread put in its waiter slot, or WAITER_FREE if the slot was taken.
     __u64 may_go;
 };
 

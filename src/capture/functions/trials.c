@@ -69,7 +69,7 @@ static int by_value(const void *a, const void *b)
     return three_way(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-// The mean of the middle half, which leaves out interrupts and is finer than the clock.
+// Returns the mean of the middle half, which leaves out interrupts and is finer than the clock.
 static uint64_t usual_cost(const uint32_t *measured_ns, size_t count)
 {
     uint32_t sorted[TRIAL_MEMORY];
@@ -81,7 +81,7 @@ static uint64_t usual_cost(const uint32_t *measured_ns, size_t count)
     return sum_ns * COST_UNIT / maximum(end - first, (size_t)1) / CALLS_IN_A_ROUND;
 }
 
-// These two system calls only choose a constant.
+// These two system calls only return a constant.
 const char *trial_kernel_function(enum trial trial)
 {
     return trial == TRIAL_OF_FENTRY ? SYSTEM_CALL_PREFIX "sched_get_priority_max"

@@ -12,7 +12,7 @@ static uint64_t scale(uint64_t value, uint64_t numerator, uint64_t denominator)
                              (unsigned __int128)INT64_MAX);
 }
 
-// Gives 0 or an errno.
+// Returns 0 or an errno.
 static int lower_threshold(const struct pass_reader *reader, bool *was_higher)
 {
     uint64_t ticks = 0;
@@ -94,7 +94,7 @@ static void send_block(const struct pass_reader *reader, struct event_encoder *e
         event_watch_block(sender->event_watch, sender, 0, 0, &block);
 }
 
-// A block holds the events of one thread. Those of threads that are not recorded have none.
+// A block holds the events of one thread. Events of threads that are not recorded get no thread.
 static void send_passes(struct pass_reader *reader, uint32_t cpu, struct module_passes *passes)
 {
     vector_for_each (pass, passes) {

@@ -12,7 +12,7 @@ struct pass_settings {
     uint64_t min_pass_ns, ticks_per_second;
 };
 
-// Zeroed, it reads nothing.
+// A zeroed reader reads nothing.
 struct pass_reader {
     const struct module_probes *module;
     struct pass_settings settings;
@@ -21,13 +21,14 @@ struct pass_reader {
     VECTOR(struct event_layout) layouts; // By probe; zero until it has an event.
 };
 
-// Has the module keep its slow passes from now on.
+// Makes the module keep its slow passes from now on.
 MUST_CHECK struct error *pass_reader_init(struct pass_reader *reader,
                                           const struct module_probes *module,
                                           struct pass_settings settings);
-// Has it stop.
+// Makes the module stop keeping them.
 void pass_reader_deinit(struct pass_reader *reader);
 
-// A module has one threshold for all who record it. This lowers it if another has raised it.
+// A module has one threshold for all its recorders. This lowers it again if another recorder has
+// raised it.
 void pass_reader_insist(struct pass_reader *reader);
 void pass_reader_read(struct pass_reader *reader);

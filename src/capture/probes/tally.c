@@ -57,7 +57,7 @@ static void take_reading(struct probe_tally *tally, const struct probe_reading *
     }
     struct kt_probe_record **last =
         vector_slot(&tally->last, id_map_number(&tally->keys, reading->key, reading->origin));
-    // A record that is read in the middle of a pass can lack one that it had the last time.
+    // A record that is read in the middle of a pass can lack a pass that it had the last time.
     if (*last && reading->record->total < (*last)->total)
         return;
     struct trace_probe row = probe_reading_row(reading, *last, &tally->storage);

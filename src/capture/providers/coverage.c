@@ -27,7 +27,7 @@ void coverage_deinit(struct provider_coverage *coverage)
     error_destroy(coverage->first_refusal);
 }
 
-// Returns what it was.
+// Returns the previous fate.
 static enum fate settle_fate(struct provider_coverage *coverage, pid_t pid, enum fate fate)
 {
     uint32_t *known = id_map_slot(&coverage->fates, 0, (uint64_t)pid);
@@ -105,7 +105,7 @@ static const char *processes(uint64_t count)
     return count == 1 ? "process" : "processes";
 }
 
-// Returns whether there were any.
+// Returns whether any process was missed.
 static bool report_missed(const struct provider_coverage *coverage, uint64_t counted,
                           const struct provider_session *session)
 {
@@ -129,7 +129,7 @@ static bool report_missed(const struct provider_coverage *coverage, uint64_t cou
     return missed || counted || coverage->refused_count;
 }
 
-// A profile can name dozens.
+// A profile can name dozens of providers.
 static void report_many_unmet(const struct provider_coverage *coverage,
                               const struct provider_session *session)
 {

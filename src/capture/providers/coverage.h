@@ -4,10 +4,10 @@
 
 #include "capture/providers/program.h"
 
-// A zeroed one has seen nothing.
+// A zeroed struct has seen nothing.
 struct provider_coverage {
     struct string_pool providers;
-    uint64_t met_rules; // A bit for each rule that has named one of them.
+    uint64_t met_rules; // A bit for each rule that has matched a provider.
     uint64_t late_count;
     char first_late[TASK_NAME_SIZE];
     struct id_map fates; // By pid, of the processes that have loaded the library.
@@ -21,7 +21,7 @@ void coverage_deinit(struct provider_coverage *coverage);
 void coverage_expect(struct provider_coverage *coverage, pid_t pid);
 // Takes over `refusal`, which may be NULL: why the process could not be attached to.
 void coverage_add_refusal(struct provider_coverage *coverage, pid_t pid, struct error *refusal);
-// Call it when the program is let go, by when its catalog is complete.
+// Call this when detaching from the program, by which time its catalog is complete.
 void coverage_add(struct provider_coverage *coverage, const struct program *program);
 // `counted` processes have counted their own events as lost.
 void coverage_report(const struct provider_coverage *coverage, uint64_t counted,

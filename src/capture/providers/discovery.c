@@ -1,6 +1,7 @@
 #include "capture/providers/discovery.h"
 
-// A process with a great many mappings is looked at less often: for this fraction of the time.
+// A process with a great many mappings is looked at less often: looks take at most this fraction of
+// the time.
 #define COST_FRACTION 50
 #define MAX_ANCESTORS 64
 
@@ -48,14 +49,15 @@ void discovery_start(struct discovery *discovery, struct id_vector *ret)
         if (!inside)
             continue;
         vector_push(ret, *pid);
-        // It may be in the middle of starting.
+        // The process may be in the middle of starting.
         vector_push(&discovery->visits, (struct visit){(pid_t)*pid, .round = 1});
         vector_last(&discovery->visits)->pacer.due_ns =
             next_due_ns(vector_last(&discovery->visits));
     }
 }
 
-// By its nearest ancestor that is known. The orphans of a command become our own children.
+// Classifies a process by its nearest known ancestor. The orphans of a command become our own
+// children.
 static enum membership classify(const struct discovery *discovery, pid_t pid)
 {
     struct task_status status = {.parent_pid = pid};
@@ -92,7 +94,7 @@ static void list_processes(struct discovery *discovery)
     discovery->processes = listed;
 }
 
-// Returns whether there is to be another.
+// Returns whether the process needs another visit.
 static bool pay_visit(const struct discovery *discovery, struct visit *visit,
                       process_visitor *visitor, void *context)
 {

@@ -2,7 +2,7 @@
 // those that were running already, and those that start without our request.
 //
 // A process publishes its memory soon after it has mapped code, so it is looked at a few times
-// then. New processes are also found by listing /proc, which is all there is without perf events.
+// then. New processes are also found by listing /proc, which is the only way without perf events.
 #pragma once
 
 #include "base/id_map.h"
@@ -16,7 +16,7 @@ struct visit {
     struct pacer pacer;
 };
 
-// Zeroed, with the first two set, it is ready for `discovery_start`.
+// To initialise, zero the struct, set the first two members, and call `discovery_start`.
 struct discovery {
     const struct recording_scope *scope;
     const struct task_table *tasks;
@@ -30,7 +30,7 @@ void discovery_deinit(struct discovery *discovery);
 // Appends the processes of the target that are running now.
 void discovery_start(struct discovery *discovery, struct id_vector *ret);
 
-// Has a process that has just mapped code looked at soon.
+// Schedules a look at a process that has just mapped code.
 void discovery_schedule(struct discovery *discovery, pid_t pid);
 
 // Returns whether the process is worth another look.

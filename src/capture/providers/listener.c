@@ -34,7 +34,7 @@ void listener_deinit(struct listener *listener)
     vector_deinit(&listener->callers);
 }
 
-// False if the caller has yet to speak.
+// Returns false if the caller has sent nothing yet.
 static bool hear(const struct listener *listener, int caller, arrival_handler *handler,
                  void *context)
 {

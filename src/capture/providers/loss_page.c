@@ -13,7 +13,7 @@ void loss_page_init(struct loss_page *page, struct kt_request *request)
     if (id < 0)
         return;
     struct kt_loss_page *shared = shmat(id, NULL, 0);
-    // Linux lets it be attached until its last user has gone.
+    // Linux lets a removed segment be attached until its last user has gone.
     shmctl(id, IPC_RMID, NULL);
     if ((intptr_t)shared == -1)
         return;
@@ -36,7 +36,7 @@ void loss_page_read(struct loss_page *page, struct sender *sender)
 {
     uint64_t events = loss_page_processes(page) ? page->shared->events : 0;
     struct message now = sender_header(sender, MESSAGE_ROW);
-    // No process counts an event in a nanosecond.
+    // Rejects an impossible count: no process loses an event every nanosecond.
     if (events <= page->events || events > now.time_ns)
         return;
     send_incident(sender, now, INCIDENT_EVENTS_LOST, events - page->events);

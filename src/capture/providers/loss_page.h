@@ -4,11 +4,11 @@
 #include "abi/loss_page.h"
 #include "capture/sender.h"
 
-// A zeroed one has no page, and counts nothing.
+// A zeroed struct has no page, and counts nothing.
 struct loss_page {
     struct kt_loss_page *shared;
     uint32_t witness;
-    uint64_t events; // Those that have been reported.
+    uint64_t events; // The lost events reported so far.
 };
 
 // Puts the page's id into the request's session.
@@ -17,5 +17,5 @@ void loss_page_deinit(struct loss_page *page);
 
 // Sends the losses that are new.
 void loss_page_read(struct loss_page *page, struct sender *sender);
-// How many processes have had to count there.
+// Returns how many processes have counted losses in the page.
 uint32_t loss_page_processes(const struct loss_page *page);

@@ -8,7 +8,8 @@
 #include "capture/providers/program_ring.h"
 #include "system/published/program_probes.h"
 
-// These keep programs from using up our mappings, of which Linux allows 65,530, or our addresses.
+// These limits keep programs from using up our mappings, of which Linux allows 65,530, or our
+// addresses.
 #define MAX_MAPPED_RINGS 32768
 #define MAX_MAPPED_BYTES (UINT64_C(1) << 44)
 
@@ -78,7 +79,7 @@ void program_report_loss(struct program *program, struct message since, uint64_t
                          enum incident_kind kind, uint64_t count)
 {
     struct sender *sender = program->session->sender;
-    // No thread writes an event in a nanosecond.
+    // Rejects an impossible count: no thread writes an event every nanosecond.
     if (count > sender_now_ns(sender)) {
         program_note_damage(program);
         return;
@@ -190,7 +191,7 @@ static bool is_size_of_ring(const struct kt_request *request, uint64_t size)
            __builtin_popcountll(kt_ring_capacity(size)) == 1;
 }
 
-// False if it is not described yet.
+// Returns false if the segment is not described yet.
 static bool take_segment(struct program *program, unsigned index)
 {
     struct provider_session *session = program->session;

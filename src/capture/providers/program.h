@@ -16,16 +16,16 @@ struct provider_session {
     struct kt_request request;
     struct tick_clock clock;
     struct event_encoder encoder; // Empty between rings.
-    // Programs that describe an event alike share its type. These two go together.
+    // Programs that describe an event alike share its type. The next two members are parallel.
     struct string_pool descriptions;
     VECTOR(struct event_layout) layouts;
     uint64_t mapped_rings;
-    uint64_t poll_interval_ns; // That of the smallest ring.
+    uint64_t poll_interval_ns; // As the smallest ring needs.
     bool found_probes;
 };
 
 struct program_event {
-    struct event_layout layout; // Its type is 0 if the session does not want it.
+    struct event_layout layout; // The type is 0 if the session does not want the event.
     bool known;
 };
 
@@ -34,16 +34,16 @@ struct program {
     struct program_memory memory;
     struct slot slot;
     char name[TASK_NAME_SIZE];
-    uint32_t own_pid;                    // As it knows itself.
+    uint32_t own_pid;                    // In the program's own pid namespace.
     struct id_map tids;                  // From its ids to ours, in another PID namespace.
-    VECTOR(struct program_event) events; // By its ids.
+    VECTOR(struct program_event) events; // By the program's entry ids.
     VECTOR(struct program_ring *) rings;
     uint32_t segments_seen;
     struct id_vector pending_segments; // Counted, but not yet described.
     uint64_t homeless;
     struct probe_tally probes;
     struct pacer probe_readings; // Many threads with many probes are read less often.
-    bool late;                   // It ran for a while before we found it.
+    bool late;                   // The program ran for a while before we found it.
     bool ended;
 };
 
@@ -56,10 +56,10 @@ void program_destroy(struct program *program);
 // little.
 void program_read(struct program *program, uint64_t until_ns, bool all);
 
-// If the plan has probes. `visitor` is one of the tally's.
+// Reads the probes if the plan has any. `visitor` is one of the tally's.
 void program_read_probes(struct program *program, probe_visitor *visitor);
 
-// For its rings.
+// The rest is for program_ring.c.
 
 // NULL if the program has no such event.
 const struct program_event *program_learn_event(struct program *program, unsigned id);
@@ -67,6 +67,6 @@ const struct program_event *program_learn_event(struct program *program, unsigne
 uint32_t program_thread(struct program *program, uint32_t own_tid);
 // Tells the user that the program has overwritten its memory.
 void program_note_damage(struct program *program);
-// Sends a loss, whose count is the program's word.
+// Sends a loss. `count` comes from the program, and is not trusted.
 void program_report_loss(struct program *program, struct message since, uint64_t span_ns,
                          enum incident_kind kind, uint64_t count);

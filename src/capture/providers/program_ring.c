@@ -9,13 +9,13 @@
 
 // A ring is left until it holds this much, so that blocks are long and compress well.
 #define WORTH_READING (256 * KIB)
-// One that took longer than this to get there gives its pages back. A busy one keeps them, since
-// its thread would pay for each again.
+// A ring that took longer than this to reach that size frees its pages. A busy ring keeps them,
+// since its thread would pay for each again.
 #define SLOW_AFTER_NS (100 * NS_PER_MS)
 // A stamp that is further than this out of order was never read from a clock.
 #define MAX_DISORDER_NS ((int64_t)NS_PER_MS)
 
-// Flat out, a thread writes under 2 bytes a nanosecond. It is given the time for a quarter of its
+// Flat out, a thread writes under 2 bytes a nanosecond. We poll before it can fill a quarter of its
 // ring.
 #define RING_BYTES_PER_POLL_NS 8
 #define MIN_POLL_INTERVAL_NS (500 * NS_PER_US)
@@ -34,11 +34,11 @@ struct program_ring {
     void *segment;
     uint64_t segment_size;
     bool ours;
-    uint64_t position;            // Of the next record.
-    uint64_t tail;                // What the writer has been told: that, down to a whole page.
-    uint64_t read_ns;             // When it was last read.
-    uint32_t own_tid, tid;        // As the program and we know the thread.
-    struct event_context context; // Of the last event.
+    uint64_t position;     // The next record's position.
+    uint64_t tail;         // What the writer has been told: `position`, rounded down to a page.
+    uint64_t read_ns;      // When it was last read.
+    uint32_t own_tid, tid; // The thread's id in the program's namespace, and in ours.
+    struct event_context context; // The last event's context.
     struct seen_drops full, oversized;
 };
 
@@ -53,7 +53,7 @@ static uint8_t *data_of(const struct program_ring *ring)
     return kt_ring_data(ring->shared, ring->capacity);
 }
 
-// Its data may share a page with its header, so its pages are never freed.
+// A small ring's data may share a page with its header, so its pages are never freed.
 static bool is_small(const struct program_ring *ring)
 {
     return ring->capacity == KT_SMALL_RING_CAPACITY;
@@ -85,7 +85,7 @@ void program_ring_destroy(struct program_ring *ring)
     free(ring);
 }
 
-// Before the start of the trace, it is negative.
+// The result is negative before the start of the trace.
 static int64_t time_of(const struct provider_session *session, uint64_t stamp)
 {
     return tick_clock_convert(&session->clock, stamp) - (int64_t)session->sender->start_ns;
@@ -126,7 +126,7 @@ static void send_block(struct program_ring *ring)
     send_event_block(session->sender, (uint32_t)ring->program->memory.pid, ring->tid, &block);
 }
 
-// Lets the writer use what has been read. Only until then can those pages safely be freed.
+// Lets the writer use what has been read. Pages can safely be freed only before the writer is told.
 static void give_back(struct program_ring *ring, bool free_pages)
 {
     uint64_t tail = is_small(ring) ? ring->position : ring->position & -(uint64_t)getpagesize();
@@ -212,7 +212,7 @@ __attribute__((noinline)) static void read_run(struct program_ring *ring, uint64
     ring->position += (uint64_t)(next - start);
 }
 
-// False at a record that makes no sense.
+// Returns false at an invalid record.
 static bool read_records(struct program_ring *ring, uint64_t head, uint64_t until_ns, bool slow)
 {
     struct program *program = ring->program;
@@ -256,7 +256,7 @@ static bool is_ours(struct program_ring *ring)
     struct slot slot = ring->program->slot;
     if (!ring->ours && ring->shared->tenant == kt_ring_tenant(slot.index, slot.generation)) {
         ring->ours = true;
-        // Now, while the thread is most likely still there to be looked up.
+        // Looks the thread up now, while it most likely still exists.
         set_context(ring, (uint64_t)EVENT_NO_CPU << 32 | ring->shared->tid);
     }
     return ring->ours;

@@ -21,7 +21,8 @@ static bool shares_network(pid_t pid)
            theirs.st_ino == ours.st_ino;
 }
 
-// Whoever holds the lock now is only looking, and will leave the slot to us, since we are alive.
+// Another recorder that holds the lock now is only checking, and will leave the slot to us, since
+// we are alive.
 static bool find_inherited(const struct program_memory *memory, const struct kt_request *request,
                            struct slot *ret)
 {
@@ -45,7 +46,7 @@ bool slot_claim(const struct program_memory *memory, const struct kt_request *re
         struct kt_slot *slot = &memory->header->slots[index];
         if (!set_lock(memory, index, F_WRLCK))
             continue;
-        // The program may have taken it for a recorder that has yet to come.
+        // The program may have claimed the slot for a recorder that has yet to come.
         if (slot->active && listener_exists(memory->header->requests[index].session)) {
             set_lock(memory, index, F_UNLCK);
             continue;

@@ -9,10 +9,10 @@
 struct slot {
     unsigned index;
     uint32_t generation;
-    bool inherited; // The program took it for us as it started, so no event came before it.
+    bool inherited; // The program claimed the slot for us at startup, so no event was missed.
 };
 
-// False if all are taken. It enables nothing.
+// Returns false if all slots are taken. Enables no events.
 bool slot_claim(const struct program_memory *memory, const struct kt_request *request,
                 struct slot *ret);
 // Turns on the events that the request wants, unless they are on. The program does the same for

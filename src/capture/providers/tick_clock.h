@@ -17,8 +17,8 @@ void tick_clock_init(struct tick_clock *clock);
 // Takes a new reading. Call it before stamps are converted.
 void tick_clock_update(struct tick_clock *clock);
 
-// Only the stamp's low bits count. It is taken to be within half their range of now: 10 hours or
-// so.
+// Only the stamp's low bits count. The stamp is taken to be within half their range of now: 10
+// hours or so.
 static inline int64_t tick_clock_convert(const struct tick_clock *clock, uint64_t stamp)
 {
     const unsigned spare_bits = 64 - KT_STAMP_BITS;

@@ -50,7 +50,7 @@ static void keep_output(struct python_job *job, size_t size)
 
 #include "capture/python/walk.h"
 
-// False unless `state` is that of the thread, and has frames.
+// Returns false unless `state` is the thread's, and has frames.
 static bool walk_from(struct python_job *job, unsigned minor_version, pid_t namespace_tid,
                       uint64_t state)
 {

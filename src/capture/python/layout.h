@@ -3,13 +3,13 @@
 
 #include "capture/python/records.h"
 
-#define PYTHON_KEYS 32 // The first block of glibc's.
+#define PYTHON_KEYS 32 // The size of glibc's first block of keys.
 #define PYTHON_SEEN_SLOTS 32
 #define LOWEST_OBJECT 65536
 // A frame takes a step, another if C called it, and two for a short line table.
 #define PYTHON_MAX_STEPS (5 * PYTHON_MAX_FRAMES)
 
-// Places in CPython's structs on 64-bit machines, in words unless they say otherwise. They are the
+// Offsets in CPython's structs on 64-bit machines, in words unless they say otherwise. They are the
 // same throughout each minor version.
 enum {
     STATE_C_FRAME = 7, // Up to 3.12. In 3.13, a small count is there.
@@ -25,17 +25,17 @@ enum {
     OBJECT_TYPE = 1,
     OBJECT_SIZE = 2,
     TYPE_BASIC_SIZE = 4,
-    CODE_FIRST_LINE = 8, // Its upper half.
+    CODE_FIRST_LINE = 8, // In the upper half of the word.
     CODE_FIRST_LINE_311 = 9,
     CODE_FILE = 14,
     CODE_QUALIFIED_NAME = 16,
     CODE_LINE_TABLE = 17,
-    CODE_FIRST_TRACEABLE_311 = 21, // Each later version has one more word before it,
-    CODE_INSTRUCTIONS_311 = 23,    // and so before these.
+    CODE_FIRST_TRACEABLE_311 = 21, // Each later version has one more word before this.
+    CODE_INSTRUCTIONS_311 = 23,    // Also one word later in each later version.
     BYTES_DATA = 4,
     STRING_STATE = 4,
-    STRING_ASCII_DATA = 5, // 3.11 has one more word before it,
-    STRING_OTHER_DATA = 7, // and two more before this.
+    STRING_ASCII_DATA = 5, // One word later in 3.11.
+    STRING_OTHER_DATA = 7, // Two words later in 3.11.
 };
 
 enum {
@@ -58,5 +58,5 @@ struct python_walk {
     } seen[PYTHON_SEEN_SLOTS];
     __u64 keys[2 * PYTHON_KEYS];
     __u64 words[CODE_INSTRUCTIONS_311 + 2];
-    __u64 arm64_keys_offset; // The last that was found. It lasts from one walk to the next.
+    __u64 arm64_keys_offset; // The last offset found. It lasts from one walk to the next.
 };

@@ -9,7 +9,7 @@
 #include "system/bpf/bpf.h"
 #include "system/bpf/programs.h"
 
-// Each of PYTHON_PROGRAMS goes on from one of the copier's, which finds it in a map.
+// Each of PYTHON_PROGRAMS is tail-called from one of the copier's programs, through a map.
 static const struct {
     const char *caller, *map;
 } tail_calls[] = {
@@ -52,10 +52,10 @@ static bool start_reading(struct stream_set *streams)
     return streams->reads_python;
 }
 
-// Returns the flag for its module.
+// Returns the flag for the interpreter's module.
 static unsigned meet_known_version(struct stream_set *streams)
 {
-    // If no source has asked for the copier, BPF is not what is lacking.
+    // If no source has asked for the copier, the cause is not a lack of BPF.
     bool was_asked_for = streams->copier || streams->lacks_copier;
     if (was_asked_for && !start_reading(streams))
         return MODULE_PYTHON_WITHOUT_BPF;

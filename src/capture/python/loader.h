@@ -1,14 +1,15 @@
-// Has the copier read Python frames, from the moment that a Python is met.
+// Makes the copier read Python frames as soon as a Python interpreter is seen.
 #pragma once
 
 #include "capture/mapped_files.h"
 #include "capture/stream.h"
 
-// For the copier to leave out as it starts.
+// The programs that the copier does not load at first.
 #define PYTHON_PROGRAMS                                                                            \
     "python_at_sample", "python_before_record", "python_after_record", "python_after_probe"
 
-// For each file that is mapped, before the resolver hears of it.
+// Call this for each mapped file, before sending it to the resolver.
 void python_meet_file(struct stream_set *streams, struct mapped_file *file);
-// Before the command starts. If it looks like Python, not even its first frames are missed.
+// Call this before the command starts. If the command looks like Python, not even its first frames
+// are missed.
 void python_expect_command(struct stream_set *streams);

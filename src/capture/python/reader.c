@@ -9,7 +9,7 @@
 
 // Bits 3 to 6 of that byte. The kinds below these stay on the line.
 enum location_kind {
-    LOCATION_SAME_LINE = 10, // The next two move on by one line, and by two.
+    LOCATION_SAME_LINE = 10, // The next two kinds advance by one line and by two.
     LOCATION_NO_COLUMNS = 13,
     LOCATION_LONG,
     LOCATION_NONE,

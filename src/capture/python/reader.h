@@ -8,7 +8,7 @@
 // A string as CPython stores it.
 struct python_text {
     struct bytes units; // Empty if it could not be read.
-    unsigned width;     // Of each: 1, 2 or 4 bytes.
+    unsigned width;     // Bytes in each unit: 1, 2 or 4.
 };
 
 struct python_frame {
@@ -20,24 +20,25 @@ struct python_frame {
 
 // One call of the interpreter's C function.
 struct python_entry {
-    process_address address; // Within its native frame.
-    size_t end;              // Its frames are those of `order` from the last one's end up to here.
+    process_address address; // An address within the call's native frame.
+    size_t end; // The call's frames are in `order`, from the previous entry's `end` up to this.
 };
 
-// A zeroed one is empty. It points into the records.
+// A zeroed stack is empty. A filled one points into the records.
 struct python_stack {
     unsigned minor_version;
-    VECTOR(struct python_frame) frames; // Each distinct one.
-    struct id_vector order;             // Indexes of those, from the innermost.
+    VECTOR(struct python_frame) frames; // Each distinct frame once.
+    struct id_vector order;             // Indexes into `frames`, innermost first.
     VECTOR(struct python_entry) entries;
-    bool is_too_deep; // The frames after the last entry are then only the inner ones of another.
+    // If so, the frames after the last entry are only the inner part of a further call.
+    bool is_too_deep;
 };
 
 void python_stack_deinit(struct python_stack *stack);
-// Replaces `stack`. It stops at the first record that is not whole, or makes no sense.
+// Replaces `stack`. Stops at the first record that is incomplete or invalid.
 void python_stack_read(struct python_stack *stack, struct bytes records);
 
 // The line of the instruction at `index`, by a code object's co_linetable; or 0.
 uint32_t python_find_line(struct bytes table, uint32_t first_line, uint64_t index);
-// Appends it as UTF-8, without a NUL in it.
+// Appends `text` as UTF-8, without any NUL.
 void python_text_append(struct buffer *buffer, struct python_text text);

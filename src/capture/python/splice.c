@@ -11,7 +11,7 @@ struct splicer {
     struct python_stack stack;
     const struct code_object *interpreter;
     struct id_vector *frames;
-    size_t next_native, next_python; // The first of each that has not been passed.
+    size_t next_native, next_python; // The next unprocessed frame of each kind.
 };
 
 struct bytes python_records_of(const struct sample_message *sample)
@@ -34,7 +34,8 @@ static const struct code_object *find_interpreter(const struct range_map *addres
     return NULL;
 }
 
-// What passes a call on, or carries out an operator. A built-in function is neither.
+// Whether the function only passes a call on, or carries out an operator. A built-in function does
+// neither.
 static bool is_routine(const char *name)
 {
     static const char *const prefixes[] = {
@@ -85,7 +86,8 @@ static const char *name_in_interpreter(const struct splicer *splicer, size_t ind
 static bool is_machinery(const struct splicer *splicer, size_t index)
 {
     const char *name = name_in_interpreter(splicer, index);
-    // Unless it is just starting or ending, it runs Python frames that were not found.
+    // An evaluator frame that is not just starting or ending runs Python frames that were not
+    // found.
     if (name && text_starts_with(name, EVALUATOR))
         return index == 0;
     return name && (!*name || is_routine(name));
@@ -107,7 +109,7 @@ static void add_native_frames(struct splicer *splicer, size_t end)
                                                 input->sample->header.time_ns));
 }
 
-// Those that a Python frame called, up to `end`.
+// Adds the native frames that a Python frame called, up to `end`.
 static void add_callees(struct splicer *splicer, size_t end)
 {
     bool lead_to_python = splicer->next_python > 0;
@@ -145,7 +147,7 @@ static size_t find_evaluator(const struct splicer *splicer, process_address addr
     return walk->frame_count;
 }
 
-// False if the native stack does not have it.
+// Returns false if the native stack does not have the entry.
 static bool add_entry(struct splicer *splicer, struct python_entry entry)
 {
     size_t evaluator = find_evaluator(splicer, entry.address);
@@ -158,7 +160,7 @@ static bool add_entry(struct splicer *splicer, struct python_entry entry)
     return true;
 }
 
-// For the call of the interpreter in which the limit was reached, whose address is not known.
+// Adds the call of the interpreter in which the limit was reached, whose address is not known.
 static void add_cut_entry(struct splicer *splicer)
 {
     const struct user_walk *walk = splicer->input->walk;
@@ -166,7 +168,7 @@ static void add_cut_entry(struct splicer *splicer)
     while (end < walk->frame_count &&
            !text_starts_with(name_in_interpreter(splicer, end) ?: "", EVALUATOR))
         end++;
-    // It has no name where the compiler moved a part of it away.
+    // The evaluator has no name in a part that the compiler moved away.
     if (end == walk->frame_count)
         for (end = splicer->next_native;
              end < walk->frame_count && walk->frames[end].object != splicer->interpreter;)

@@ -1,7 +1,7 @@
 // Puts a sample's Python frames into its native stack.
 //
 // One call of the interpreter's C function runs one or more Python frames, and keeps a struct in
-// its native frame. The address of that says which native frame they replace, so no symbol is
+// its native frame. That struct's address says which native frame they replace, so no symbol is
 // needed. What else the interpreter does for a line of Python is counted as that line's own time:
 // its functions next to a Python frame are left out if they have no name, are part of its API,
 // carry out an operator or only pass a call on.
@@ -23,6 +23,6 @@ struct python_splice {
     const struct user_walk *walk; // With all its frames.
 };
 
-// Appends the user's frames to `frames`, leaf first; or returns false if there are none of Python.
-// `ret_is_cut` says whether the outer ones were past the limit.
+// Appends the user's frames to `frames`, leaf first; or returns false if there are no Python
+// frames. `ret_is_cut` says whether the outer ones were past the limit.
 bool python_splice(const struct python_splice *splice, struct id_vector *frames, bool *ret_is_cut);

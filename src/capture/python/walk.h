@@ -1,7 +1,8 @@
 // Walks a thread's CPython frames, and writes them as records.h describes.
 //
-// It is compiled twice: to BPF in copier/python.bpf.h, and into the recorder in blocked.c. Each of
-// those first defines PAGE, HIDE, WALK_SUBROUTINE, a `struct python_job` with a `walk`, and:
+// This file is compiled twice: to BPF in copier/python.bpf.h, and into the recorder in blocked.c.
+// Each of those first defines PAGE, HIDE, WALK_SUBROUTINE, a `struct python_job` with a `walk`,
+// and:
 //
 //   read_target    Reads the process's memory. If that fails, it gives zeros and returns false.
 //   target_word    The same for one word.
@@ -109,12 +110,12 @@ static __always_inline void copy_line_table(struct python_job *job)
     keep_output(job, size);
 }
 
-// False if `code` is no code object of this version.
+// False if `code` is not a code object of this version.
 static __always_inline bool add_python_frame(struct python_job *job, __u64 code, __u64 instruction,
                                              bool is_generator)
 {
     struct python_walk *walk = job->walk;
-    // The code objects of one stack are all alive, so the address of an instruction is its own.
+    // The code objects of one stack are all alive, so an instruction's address identifies it.
     __u64 slot = (instruction ^ instruction >> 9) / 2;
     HIDE(slot);
     slot %= PYTHON_SEEN_SLOTS;
@@ -144,7 +145,7 @@ static __always_inline bool add_python_frame(struct python_job *job, __u64 code,
     return true;
 }
 
-// False at the end of the stack, or at something that is no frame.
+// False at the end of the stack, or at something that is not a frame.
 static __always_inline bool follow_python_frame(struct python_job *job)
 {
     struct python_walk *walk = job->walk;

@@ -36,7 +36,7 @@ uint32_t define_function(struct definitions *definitions, uint32_t module,
 {
     if (!symbol)
         return 0;
-    // By symbol, not by address: generated code puts one function after another at the same one.
+    // Keyed by symbol, because generated code reuses one address for several functions.
     uint32_t *known = id_map_slot(&definitions->functions, module, (uintptr_t)symbol);
     if (*known)
         return *known;

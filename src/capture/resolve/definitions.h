@@ -6,12 +6,13 @@
 #include "binary/symbol_table.h"
 #include "trace_writer/circular/circular.h"
 
-// Zeroed, with `writer` set, it is ready for use.
+// To initialise, zero the struct and set `writer`.
 struct definitions {
     struct trace_writer *writer;
-    struct circular *circular; // Where its rows go, or NULL.
+    struct circular *circular; // The circular trace that gets the rows, or NULL.
     uint32_t module_count, function_count, frame_count;
-    size_t replaced_symbols; // Of generated code. They are kept, since `functions` may have them.
+    // Symbols of generated code. They are kept, since `functions` may refer to them.
+    size_t replaced_symbols;
     struct id_map functions;
 };
 
@@ -19,7 +20,8 @@ void definitions_deinit(struct definitions *definitions);
 
 // These return the id, and ignore the one in the row.
 uint32_t define_module(struct definitions *definitions, struct trace_module module);
-// The same with what tells it from others of its path and build ID, in any generation.
+// Like define_module. `key` tells the module from others with its path and build ID, in any
+// generation.
 uint32_t define_keyed_module(struct definitions *definitions, struct trace_module module,
                              uint64_t key);
 uint32_t define_frame(struct definitions *definitions, struct trace_frame frame);

@@ -59,7 +59,7 @@ void generated_code_note_file(struct generated_code *generated, const char *path
 
 void generated_code_note_mapping(struct generated_code *generated, struct address_range range)
 {
-    // The others fill their code caches long after they have mapped them.
+    // Other runtimes fill their code caches long after they have mapped them.
     if (generated->runtime == RUNTIME_UNKNOWN || generated->runtime == RUNTIME_PYTHON)
         generated_binary_copy_mapping(generated->binary, range);
 }
@@ -179,7 +179,7 @@ static struct trace_frame write_frame(struct generated_code *generated,
     return row;
 }
 
-// Returns how many functions it placed.
+// Returns how many functions the dumps placed.
 static size_t advance_dumps(struct generated_code *generated, struct definitions *definitions,
                             uint64_t time_ns)
 {
@@ -294,7 +294,7 @@ uint32_t generated_code_frame(struct generated_code *generated, struct definitio
     return *id;
 }
 
-// One of an earlier generation is defined anew, and a save gives the old one its name. What a
+// A frame of an earlier generation is defined anew, and a save gives the old frame its name. What a
 // jitdump places at the address of any other frame came after that frame's samples.
 static bool name_frame(struct generated_code *generated, struct definitions *definitions,
                        const struct unnamed_frame *frame)

@@ -1,8 +1,8 @@
 // The code that one process generates as it runs, named by its jitdumps and its perf map.
 //
-// Either may be written long after the code has run. A perf map has no times, so it names whatever
-// has no name yet. A jitdump has them, so a frame that is ahead of the file is kept with its time,
-// and is looked up again once the file has come that far.
+// Either file may be written long after the code has run. A perf map has no times, so it names
+// whatever has no name yet. A jitdump has times, so a frame that is ahead of the file is kept with
+// its time, and is looked up again once the file has come that far.
 #pragma once
 
 #include "binary/unwind/generated_rules.h"
@@ -14,8 +14,8 @@
 // A frame that the map may yet name.
 struct unnamed_frame {
     process_address address;
-    uint32_t id;       // 0 if it is of a generation that has ended.
-    uint64_t until_ns; // When that ended.
+    uint32_t id;       // 0 if the frame's generation has ended.
+    uint64_t until_ns; // When that generation ended.
 };
 
 // A frame that was seen before its jitdump had been written up to its time.
@@ -26,14 +26,14 @@ struct early_frame {
 };
 
 struct generated_code {
-    struct code_object code; // First, so that a walked frame leads back here.
+    struct code_object code; // First, so that a walked frame's object casts to this struct.
     struct generated_binary *binary;
     struct generated_rules rules;
     enum runtime runtime;
-    char *problem;               // With a jitdump, or NULL.
-    struct trace_module written; // Its id is 0 until a frame is in it.
+    char *problem;               // What is wrong with a jitdump, or NULL.
+    struct trace_module written; // The id is 0 until the module has a frame.
 
-    // Where the map is, and whose it must be.
+    // Where the perf map is, and who must own it.
     char path[64];
     pid_t pid;
     // A process may mount another /tmp, or drop root, after its first generated code. The first
@@ -42,7 +42,7 @@ struct generated_code {
     int fd;
     uint64_t not_before_ns; // In wall time: an older file is from an earlier process of this pid.
     bool closed;
-    bool is_needed; // For whoever sweeps.
+    bool is_needed; // The mark of a sweep.
     uint64_t next_read_ns;
     struct generated_code *parent; // Names what was inherited through fork.
 
@@ -63,7 +63,7 @@ void generated_code_destroy(struct generated_code *generated);
 
 // The process has mapped the binary at `path`, which may tell its runtime.
 void generated_code_note_file(struct generated_code *generated, const char *path);
-// It has made `range` executable.
+// The process has made `range` executable.
 void generated_code_note_mapping(struct generated_code *generated, struct address_range range);
 void generated_code_add_jitdump(struct generated_code *generated,
                                 const struct jitdump_message *message);
@@ -78,6 +78,6 @@ uint32_t generated_code_frame(struct generated_code *generated, struct definitio
 void generated_code_catch_up(struct generated_code *generated, struct definitions *definitions);
 // Catches up for the last time.
 void generated_code_close(struct generated_code *generated, struct definitions *definitions);
-// Forgets its ids, and the frames that were last seen before `held_from_ns`.
+// Forgets the trace's ids, and the frames that were last seen before `held_from_ns`.
 void generated_code_end_generation(struct generated_code *generated, uint64_t now_ns,
                                    uint64_t held_from_ns);

@@ -8,14 +8,14 @@ struct defined_handler {
     struct kernel_owner *owner;
 };
 
-// A zeroed one is empty.
+// A zeroed struct is empty.
 struct defined_handlers {
     VECTOR(struct defined_handler) list;
     struct arena names;
 };
 
 void defined_handlers_deinit(struct defined_handlers *defined);
-// For a new generation.
+// Writes the handlers again, for a new generation.
 void redefine_handlers(const struct defined_handlers *defined, struct kernel_frames *kernel);
 void define_handler(struct defined_handlers *defined, struct kernel_frames *kernel,
                     const struct handler_message *handler);

@@ -3,7 +3,7 @@
 
 #include "binary/jitdump.h"
 
-// Zeroed, with `start_ns` set, it is ready for use.
+// To initialise, zero the struct and set `start_ns`.
 struct jitdump_clock {
     const uint64_t *start_ns; // The trace's time 0, on its clock.
     // The three clocks at one moment. They drift apart, so they are read again and again.

@@ -74,7 +74,7 @@ static bool is_still_loaded(const struct kernel_owner *owner)
 {
     AUTO_VECTOR struct buffer build_id = {0};
     kernel_read_build_id(owner->name, &build_id);
-    // One that is gone has not been replaced either.
+    // A module that is gone has not been replaced either.
     return !build_id.count || bytes_equal(buffer_bytes(&build_id), owner->build_id);
 }
 
@@ -178,7 +178,7 @@ static bool is_surely_in(const struct kernel_owner *module, process_address addr
            (end < module->text_limit && symbol_table_find(&module->functions, end));
 }
 
-// For code that was generated before the recording began.
+// Returns a listing that includes the code generated before the recording began.
 static const struct kallsyms *list_with_generated_code(struct kernel_code *code)
 {
     if (!code->cached.mapping)
@@ -208,7 +208,8 @@ struct kernel_place kernel_code_find(struct kernel_code *code, process_address a
     listed = generated || (owner && is_surely_in(owner, address))
                  ? NULL
                  : kallsyms_find(list_with_generated_code(code), address, &part);
-    // Neither knows for sure where its last function ends, so the one that starts nearer wins.
+    // Neither listing knows for sure where its last function ends, so the one that starts nearer
+    // wins.
     if (listed && is_generated(part) && (!module || listed->address > module->start))
         return generated_place(code, listed);
     return (struct kernel_place){owner,

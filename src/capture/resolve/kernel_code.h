@@ -13,8 +13,9 @@ struct kernel_owner {
     const char *name; // NULL for the kernel itself.
     process_address base, text_limit;
     struct bytes build_id;
-    struct symbol_table functions; // A module's own copy. Empty if it was gone too soon.
-    uint32_t module;               // Its id in the trace, once it has one.
+    // A module's own copy. Empty if the module was unloaded too soon.
+    struct symbol_table functions;
+    uint32_t module; // Its id in the trace, once it has one.
 };
 
 struct kernel_place {
@@ -22,17 +23,19 @@ struct kernel_place {
     const struct symbol *function; // May be NULL. It lives until `kernel_code_compact`.
 };
 
-// A zeroed one is ready for use.
+// Starts zeroed.
 struct kernel_code {
-    struct kallsyms first; // As at the start. It lacks generated code if it is from `cached`.
+    // The symbols at the start. They lack generated code if they come from `cached`.
+    struct kallsyms first;
     struct disk_cache_entry cached;
-    struct kallsyms whole;  // Read in that case, for the first address that may be generated code.
+    // Read if `first` is cached, at the first address that may be generated code.
+    struct kallsyms whole;
     struct kallsyms latest; // Read again for a module that came later.
     bool loaded, whole_loaded;
     struct kernel_owner *itself;
     VECTOR(struct kernel_owner *) owners;
-    struct range_map modules;   // To their owners.
-    struct range_map generated; // To symbols, or to NULL for code that has been freed.
+    struct range_map modules;   // Maps addresses to their owners.
+    struct range_map generated; // Maps addresses to symbols, or to NULL for freed code.
     struct arena arena, generated_symbols;
 };
 

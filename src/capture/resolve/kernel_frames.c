@@ -64,7 +64,7 @@ void kernel_frames_start_generation(struct kernel_frames *kernel)
     }
 }
 
-// Without a name, an address is of no use to anyone, so they all share one frame.
+// Without a name, an address is of no use to anyone, so all such addresses share one frame.
 static uint32_t unknown_frame(struct kernel_frames *kernel)
 {
     if (kernel->unknown_frame)
@@ -80,7 +80,8 @@ static uint32_t unknown_frame(struct kernel_frames *kernel)
     return kernel->unknown_frame;
 }
 
-// For time that has no code of ours: a module of one function, both called `name`.
+// Defines a placeholder for time without code of its own: a module of one function, both called
+// `name`.
 static uint32_t define_placeholder(struct kernel_frames *kernel, enum module_kind kind,
                                    const char *name)
 {

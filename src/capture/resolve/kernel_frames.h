@@ -10,12 +10,12 @@
 // What being in a function says about a sample.
 enum kernel_trait {
     KERNEL_EXITING = 1 << 0,     // The process may have given up its memory.
-    KERNEL_INTERRUPTED = 1 << 1, // It is work for an interrupt, not for the thread.
-    KERNEL_TRACING = 1 << 2,     // It is how a tracepoint writes its record.
-    KERNEL_UNMASKING = 1 << 3,   // It turns interrupts on again for its caller.
-    KERNEL_WAS_MASKED = 1 << 4,  // Of a stack: its sample had to wait for that.
+    KERNEL_INTERRUPTED = 1 << 1, // Work for an interrupt, not for the thread.
+    KERNEL_TRACING = 1 << 2,     // Part of writing a tracepoint's record.
+    KERNEL_UNMASKING = 1 << 3,   // The function enables interrupts for its caller.
+    KERNEL_WAS_MASKED = 1 << 4,  // For a stack: the sample had to wait for that.
     KERNEL_STARTING = 1 << 5,    // The thread has not yet run any code of its own.
-    KERNEL_TRAMPOLINE = 1 << 6,  // It is one, or has no name.
+    KERNEL_TRAMPOLINE = 1 << 6,  // The function is a trampoline, or has no name.
 };
 
 struct kernel_frame {
@@ -23,15 +23,15 @@ struct kernel_frame {
     unsigned traits;
 };
 
-// Zeroed, with `definitions` set, it is ready for use.
+// To initialise, zero the struct and set `definitions`.
 struct kernel_frames {
     struct definitions *definitions;
     struct kernel_code code;
     VECTOR(struct kernel_frame) frames;
     struct id_map by_place;       // To `frames`, from 1.
-    struct id_map by_address;     // The same, until what lies at an address changes.
+    struct id_map by_address;     // Likewise, until the code at an address changes.
     struct id_map interrupts_off; // From the id of a frame to that of its time with interrupts off.
-    struct id_map interrupts_off_functions; // The same for functions.
+    struct id_map interrupts_off_functions; // Likewise for functions.
     uint32_t unknown_frame, idle_frame, guest_frame;
 };
 
@@ -40,7 +40,7 @@ void kernel_frames_deinit(struct kernel_frames *kernel);
 void kernel_frames_add_module(struct kernel_frames *kernel,
                               const struct module_loaded_message *message);
 void kernel_frames_change(struct kernel_frames *kernel, const struct kernel_code_message *message);
-// Forgets its ids, and writes the kernel's modules again.
+// Forgets the trace's ids, and writes the kernel's modules again.
 void kernel_frames_start_generation(struct kernel_frames *kernel);
 
 struct kernel_frame kernel_frame(struct kernel_frames *kernel, process_address address);

@@ -7,6 +7,6 @@
 
 #include "capture/resolve/kernel_frames.h"
 
-// Appends its frames to `ret`, which is empty, from the leaf. Returns their traits.
+// Appends the sample's kernel frames to the empty `ret`, leaf first. Returns their traits.
 unsigned kernel_stack_append(struct kernel_frames *kernel, const struct sample_message *sample,
                              struct id_vector *ret);

@@ -15,7 +15,7 @@ struct stored_function {
 
 struct kernel_state {
     struct loaded_modules modules;
-    struct buffer key; // Empty if the state cannot be told from another.
+    struct buffer key; // Empty if the kernel's state cannot be identified.
 };
 
 static void kernel_state_deinit(struct kernel_state *state)
@@ -33,7 +33,7 @@ static void kernel_state_init(struct kernel_state *state)
     kernel_modules_list(&state->modules);
     vector_for_each (module, &state->modules) {
         uint64_t load_id = kernel_module_load_id(module->name);
-        // One that is still starting has functions that are about to be freed.
+        // A module that is still starting has functions that are about to be freed.
         is_known &= load_id && module->base && module->is_live;
         buffer_append_string(key, module->name);
         buffer_append_varint(key, load_id);
@@ -41,7 +41,7 @@ static void kernel_state_init(struct kernel_state *state)
     key->count = is_known ? key->count : 0;
 }
 
-// 0 for generated code.
+// Returns 0 for generated code.
 static process_address module_base(const struct kernel_state *state, const char *name)
 {
     vector_for_each (module, &state->modules)

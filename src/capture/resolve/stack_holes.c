@@ -21,7 +21,7 @@ void stack_holes_fill(struct stack_holes *holes, uint32_t tid, struct stack_copy
     slot->tid = tid;
     slot->start = start;
 
-    // Unlike process_vm_readv, this fails instead of waiting for a userfaultfd.
+    // Unlike process_vm_readv, /proc/PID/mem fails instead of waiting for a userfaultfd.
     AUTO_FREE char *path = text_format("/proc/%u/mem", tid);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     char byte;

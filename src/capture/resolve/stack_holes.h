@@ -1,4 +1,4 @@
-// Opens the way through a stack that has a page which its thread has never touched.
+// Lets the kernel's stack copies get past a page that the thread has never touched.
 //
 // The kernel's copy of a stack cannot take a page fault, so it stops at such a page, as in a large
 // buffer that is mostly unused. Reading the page from outside maps the kernel's shared page of
@@ -9,7 +9,7 @@
 
 #define STACK_HOLE_SLOTS 256
 
-// Those that were tried lately, since many samples of one are under way. A zeroed one is ready.
+// The holes that were tried lately, since many samples with one hole may be queued. Starts zeroed.
 struct stack_holes {
     struct {
         uint32_t tid;
@@ -17,7 +17,7 @@ struct stack_holes {
     } tried[STACK_HOLE_SLOTS];
 };
 
-// `stack` stopped short by itself, and a walk needed the word at `missed`. This does nothing if
-// that is on another stack, or if we may not read the thread's memory.
+// Call this when the kernel's copy `stack` stopped short, and a walk needed the word at `missed`.
+// Does nothing if that word is on another stack, or if we may not read the thread's memory.
 void stack_holes_fill(struct stack_holes *holes, uint32_t tid, struct stack_copy stack,
                       process_address missed);

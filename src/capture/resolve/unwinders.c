@@ -11,10 +11,10 @@
 
 struct early_walk {
     const struct sample_message *sample;
-    uint64_t mappings_version; // 0 if it could not be walked.
-    struct user_walk walk;     // Its frames are from `first_frame` on in those that `member` kept.
+    uint64_t mappings_version; // 0 if the stack could not be walked.
+    struct user_walk walk;     // Its frames start at `first_frame` in the workspace of `member`.
     unsigned member;
-    uint32_t first_new_frame; // The one that `walk.known_stack` lacks as a child, or 0.
+    uint32_t first_new_frame; // The frame that `walk.known_stack` lacks as a child, or 0.
     size_t first_frame;
 };
 
@@ -27,7 +27,7 @@ struct stopped_walk {
 struct workspace {
     struct walked_frames walked, kept;
     VECTOR(struct stopped_walk) stopped;
-    char apart[CACHE_LINE_PAIR]; // From the next thread's.
+    char apart[CACHE_LINE_PAIR]; // Avoids false sharing with the next thread's.
 };
 
 struct unwinders {
@@ -36,7 +36,7 @@ struct unwinders {
     struct thread_pool *pool;
     VECTOR(struct workspace) workspaces;
     VECTOR(struct early_walk) walks;
-    VECTOR(size_t) resumed; // Of `walks`.
+    VECTOR(size_t) resumed; // Indexes into `walks`.
     size_t next_walk;
 };
 
@@ -110,7 +110,7 @@ static void resume_one(void *context, unsigned member, size_t item)
     walk_one(context, member, ((struct unwinders *)context)->resumed.items[item]);
 }
 
-// A binary is for one thread at a time, so this one works out the rules.
+// A binary is for one thread at a time, so the calling thread works out the rules.
 static void learn_and_resume(struct unwinders *unwinders)
 {
     unwinders->resumed.count = 0;

@@ -18,15 +18,15 @@ struct user_walk {
     process_address missed; // With WALK_LEFT_COPY.
     bool is_of_coroutine;
     process_address outermost_stack_pointer;
-    uint32_t known_stack; // Its outer frames, if they have been looked up.
-    // The frames within those, leaf first.
+    uint32_t known_stack; // The stack id of the outer frames, if they have been looked up.
+    // The remaining inner frames, leaf first.
     const struct walked_frame *frames;
     size_t frame_count;
 };
 
 struct unwinders;
 
-// The three must outlive the unwinders.
+// All three arguments must outlive the unwinders.
 struct unwinders *unwinders_create(struct thread_pool *pool, const struct tasks *tasks,
                                    const struct stack_tree *stacks);
 void unwinders_destroy(struct unwinders *unwinders);
@@ -34,6 +34,6 @@ DEFINE_DESTROYP(unwinders)
 
 // Walks the stacks of a block of messages, and forgets those of the last.
 void unwinders_walk_ahead(struct unwinders *unwinders, struct bytes block);
-// False if the caller must walk it. Samples are to be asked for in their order.
+// Returns false if the caller must walk the stack itself. Ask for samples in their order.
 bool unwinders_take(struct unwinders *unwinders, const struct sample_message *sample,
                     const struct process *process, struct user_walk *ret);

@@ -5,9 +5,9 @@
 #include "capture/python/frames.h"
 #include "capture/resolve/definitions.h"
 
-// A zeroed one is ready for use.
+// Starts zeroed.
 struct user_frames {
-    struct id_map in_unread_files; // The others are kept beside their unwind rules.
+    struct id_map in_unread_files; // Frames in other files are cached beside their unwind rules.
     uint32_t unmapped_frame;
     struct python_frames python;
 };

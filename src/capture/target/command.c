@@ -20,14 +20,15 @@
 #define REPEAT_AFTER_NS (300 * NS_PER_MS)
 #define CHECK_INTERVAL_MS 50
 
-// The child sends one just before exec, and one if it fails.
+// The child sends a report just before exec, and another if it fails.
 struct start_report {
     int number; // An errno, or 0.
     int is_from_exec;
     uint64_t exec_ns;
 };
 
-// It keeps its privileges until it is released, so that the recorder can attach to it as an equal.
+// The child keeps its privileges until it is released, so that the recorder can attach to it as an
+// equal.
 static _Noreturn void run_child(char **arguments, const struct account *account, int socket,
                                 const sigset_t *mask)
 {
@@ -36,8 +37,8 @@ static _Noreturn void run_child(char **arguments, const struct account *account,
     if (read(socket, variable, COMMAND_MAX_VARIABLE_SIZE) <= 0)
         _exit(EXIT_FAILURE);
     struct start_report failure = {account_become(account)};
-    // SIGKILL gives the recorder no chance to pass anything on; this does it then. A change of user
-    // would clear it.
+    // SIGKILL gives the recorder no chance to end the command, so the kernel does it. A change of
+    // user would clear this setting.
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     if (!failure.number && getppid() == recorder) {
         if (*variable)
@@ -52,7 +53,8 @@ static _Noreturn void run_child(char **arguments, const struct account *account,
     _exit(EXIT_FAILURE);
 }
 
-// The id of a child that has exited, which stays a zombie; 0 if none has, and -1 if there is none.
+// Returns the id of an exited child, which stays a zombie. Returns 0 if none has exited, and -1 if
+// there is no child.
 static pid_t peek_exited(idtype_t type, pid_t pid)
 {
     siginfo_t info = {0};
@@ -129,7 +131,7 @@ static uint64_t timeval_ns(struct timeval time)
     return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
 }
 
-// False if it is not among them.
+// Returns false if `pid` is not in the list.
 static bool forget(struct id_vector *pids, unsigned pid)
 {
     for (size_t i = 0; pids && i < pids->count; i++) {
@@ -151,7 +153,7 @@ void command_list_children(const struct command *command, struct id_vector *ret)
             forget(ret, *pid);
 }
 
-// For when we have children. Listing them reads all of /proc, so it is the last resort.
+// Call this only if we have children. Listing them reads all of /proc, so it is the last resort.
 static bool has_own_children(const struct command *command)
 {
     bool has_others = command->inherited.count || (command->workers && command->workers->count);
@@ -212,7 +214,7 @@ bool command_reap(struct command *command)
     }
 }
 
-// Sends the signal to each of its processes that is our child, and has not had it.
+// Sends the signal to each of the command's processes that is our child, and has not had it yet.
 static void signal_children(struct command *command, int signal_number)
 {
     AUTO_VECTOR struct id_vector children = {0};

@@ -16,7 +16,7 @@
 #include "system/perf_access.h"
 #include "system/processes.h"
 
-// As a shell would need it, so that it can be run again.
+// Quotes the command for a shell, so that it can be run again.
 static char *quote_command(char **arguments)
 {
     struct buffer line = {0};
@@ -68,7 +68,7 @@ static struct error *attach_all(struct target *target, const struct plan *plan)
     if (plan->process_name) {
         AUTO_VECTOR struct id_vector named = {0};
         process_list_named(plan->process_name, &named);
-        // One that has just ended is no reason to fail.
+        // A process that has just ended is not an error.
         vector_for_each (pid, &named)
             error_destroy(attach(target, (pid_t)*pid, &description));
         if (!target->named_pids.count)

@@ -15,10 +15,10 @@ struct target_thread {
     pid_t pid, tid;
 };
 
-// A zeroed target is none.
+// A zeroed struct has no target.
 struct target {
     struct command command;      // Its pid is 0 if we attach instead.
-    struct id_vector named_pids; // Those that -p or -n chose. The recording ends with them.
+    struct id_vector named_pids; // The processes that -p or -n chose. The recording ends with them.
     VECTOR(struct pollfd) pidfds;
     bool with_descendants;
     char *cgroup_folder;          // Or NULL.
@@ -28,11 +28,11 @@ struct target {
 
     // As of the last refresh.
     struct id_vector running_pids;   // All the processes that we attach to.
-    struct id_vector forbidden_pids; // Those that we would, but may not.
+    struct id_vector forbidden_pids; // Processes that we are not allowed to attach to.
     // Events are opened on these. What they start later inherits the events.
     VECTOR(struct target_thread) threads;
     char *description;
-    struct rlimit descriptor_limit; // As we found it.
+    struct rlimit descriptor_limit; // The limit at startup.
 };
 
 MUST_CHECK struct error *target_init(struct target *target, const struct plan *plan,

@@ -76,7 +76,7 @@ static const struct counter_definition counters[COUNTERS] = {
                   "Time in which at least one of its threads waited for I/O.", .is_share = true},
 };
 
-// "max" is no number, and version 1 says the same with nearly the largest one.
+// "max" means no limit, and version 1 says the same with a number near the largest.
 static bool find_lone_number(const char *text, const char *key, uint64_t *ret)
 {
     return scan_numbers(&text, ret, 1) && *ret < UINT64_C(1) << 62;
@@ -105,7 +105,7 @@ struct place {
     uint64_t multiplier;
 };
 
-// A counter is read from the first of its places that has it. Those of one file stand together.
+// A counter is read from the first of its places that has it. The entries of one file are adjacent.
 static const struct place places[] = {
     {PROCESSOR_TIME, HIERARCHY_CPUACCT, "cpuacct.usage", "", find_lone_number, 1},
     {USER_TIME, HIERARCHY_CPUACCT, "cpuacct.stat", "user", find_field, IN_TICKS},

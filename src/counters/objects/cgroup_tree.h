@@ -25,7 +25,7 @@ struct cgroup_tree {
     VECTOR(struct cgroup) groups; // Sorted by path.
 };
 
-// Whether or not it fails, the tree is then for cgroup_tree_deinit. Groups that no path of the sink
-// can match may be left out.
+// Call cgroup_tree_deinit even after a failure. Groups that no path of the sink can match may be
+// left out.
 MUST_CHECK struct error *cgroup_tree_init(struct cgroup_tree *tree, struct counter_sink *sink);
 void cgroup_tree_deinit(struct cgroup_tree *tree);

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <sys/sysmacros.h>
 
-// Whatever the device's own sector size.
+// /proc/diskstats uses this size, whatever the device's own.
 #define SECTOR_SIZE 512
 
 enum {

@@ -46,5 +46,5 @@ enum {
 
 extern const struct counter_definition disk_counters[DISK_COUNTERS];
 
-// Without a disk, they are absent.
+// If `disk` is NULL, the counters are absent.
 void disk_set_traffic(const struct disk *disk, struct counter_raw *raws);

@@ -8,13 +8,13 @@ struct mount {
     uint64_t id;
     dev_t device;
     const char *point, *type, *source;
-    const char *options; // Of the file system, not of this mount.
+    const char *options; // The file system's options, not this mount's.
 };
 
 // A zeroed list is empty.
 struct mounts {
     struct arena arena;
-    VECTOR(struct mount) visible; // Without those that a later one at the same point covers.
+    VECTOR(struct mount) visible; // Excludes mounts that a later one at the same point hides.
 };
 
 MUST_CHECK struct error *mounts_read(struct kernel_files *files, struct mounts *ret);

@@ -6,7 +6,8 @@
 #include "os/file.h"
 
 // Hardware has a device behind it, unlike a loop, RAID or mapped device, whose requests are counted
-// again below it. So are those of a hidden path to a multipath NVMe disk, above it.
+// again below it. Likewise, the requests of a hidden path to a multipath NVMe disk are counted
+// again above it.
 static bool is_hardware(struct kernel_files *files, int block_fd, const char *name)
 {
     char path[DISK_NAME_SIZE + 16];

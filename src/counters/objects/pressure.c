@@ -3,7 +3,7 @@
 #include "counters/objects/objects.h"
 #include "os/file.h"
 
-// Of one line, "some" or "full".
+// The counters of one line, "some" or "full".
 enum {
     STALL_TIME,
     AVERAGE_10,

@@ -13,7 +13,7 @@ enum {
     DESCRIPTORS = 1 << 3
 };
 
-// Those that are not named here are read from the fields that their source gives.
+// Counters that are not named here are read from the fields that their source gives.
 enum {
     PROCESSOR_TIME,
     USER_TIME,

@@ -9,7 +9,7 @@ enum {
     FILES = 1 << 4
 };
 
-// Those that are not named here are read from the fields that their source gives.
+// Counters that are not named here are read from the fields that their source gives.
 enum {
     PROCESSES,
     THREADS,

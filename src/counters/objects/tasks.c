@@ -90,7 +90,7 @@ static void complete_name(struct task_walk *walk, struct task *task)
     const char *end = argument + walk->files->scratch.count;
     for (int i = 0; i < 2 && argument < end; i++, argument += strlen(argument) + 1) {
         const char *name = path_base_name(argument);
-        // What a program appends to its title to show its state is no part of its name.
+        // What a program appends to its title to show its state is not part of its name.
         size_t length = text_starts_with(name, task->name)
                             ? KERNEL_NAME_LENGTH + strcspn(name + KERNEL_NAME_LENGTH, " :")
                             : 0;

@@ -40,7 +40,7 @@ struct task_walk {
     size_t next;
 };
 
-// Whether or not it fails, the walk is then for task_walk_deinit.
+// Call task_walk_deinit even after a failure.
 MUST_CHECK struct error *task_walk_init(struct task_walk *walk, struct counter_sink *sink);
 void task_walk_deinit(struct task_walk *walk);
 // The next process that is alive, by pid. False at the end.
@@ -53,7 +53,7 @@ char *task_file(struct task_walk *walk, const struct task *task, const char *nam
 // Warns that errno kept `name` from being read, unless the task is just gone.
 void task_warn_unreadable(struct task_walk *walk, const char *name);
 bool task_is_kernel_thread(const struct task *task);
-// With its name, identity and age. The rest is the caller's.
+// Returns an instance with the task's name, identity and age. The caller fills in the rest.
 struct counter_instance task_as_instance(const struct task_walk *walk, const struct task *task);
 struct counter_raw task_ticks(const struct task_walk *walk, uint64_t ticks);
 struct counter_raw task_age(const struct task_walk *walk, const struct task *task);

@@ -15,7 +15,7 @@ enum {
     SCHEDSTAT_COUNT
 };
 
-// Those that are not named here are read from the fields that their source gives.
+// Counters that are not named here are read from the fields that their source gives.
 enum {
     PROCESSOR_TIME,
     USER_TIME,
@@ -31,7 +31,7 @@ enum {
     PAGE_FAULTS,
 };
 
-// As Windows numbers them.
+// Thread states, as Windows numbers them.
 enum {
     STATE_RUNNING = 2,
     STATE_WAITING = 5

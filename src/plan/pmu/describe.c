@@ -11,7 +11,7 @@ struct row {
     uint64_t interval;
     const char *unit;
     const char *status, *reason;
-    const struct pmu_event *source; // If it works on its own.
+    const struct pmu_event *source; // Set if the event works on its own.
 };
 
 struct rows VECTOR_OF(struct row);

@@ -7,7 +7,7 @@
 #include "system/perf_access.h"
 #include "system/tracepoints/tracepoints.h"
 
-// A group without any has no moment of its own in the kernel.
+// A group without tracepoints here has no moment of its own in the kernel.
 static const char *const group_tracepoints[GROUP_COUNT][2] = {
     [GROUP_PROCESS] = {"sched:sched_process_exec", "sched:sched_process_exit"},
     [GROUP_THREAD] = {"sched:sched_process_fork", "sched:sched_process_exit"},
@@ -76,7 +76,7 @@ static struct error *add_group(struct pmc_moments *moments, enum kernel_group gr
     for (size_t i = 0; i < ARRAY_COUNT(*group_tracepoints) && names[i]; i++) {
         struct error *err = add_pattern(moments, names[i]);
         if (err) {
-            // The user's own word was right.
+            // The name that the user typed is valid, so this is not a usage error.
             err->kind = ERROR_FAILURE;
             return err;
         }

@@ -4,18 +4,18 @@
 #include "base/arena.h"
 #include "base/vector.h"
 
-// A zeroed one has none.
+// A zeroed struct has no moments.
 struct pmc_moments {
     bool interrupts, softirqs; // The entry and the exit of each.
     bool faults;
-    struct text_vector tracepoints; // Any others, each once.
+    struct text_vector tracepoints; // Any other tracepoints, each once.
     struct arena arena;
 };
 
 void pmc_moments_deinit(struct pmc_moments *moments);
 
-// `name` is a group of kernel events, or SUBSYSTEM:EVENT with the wildcards of a shell. It is a
-// usage error if that means nothing, and a failure if this user cannot have it here.
+// `name` is a group of kernel events, or SUBSYSTEM:EVENT with the wildcards of a shell. An unknown
+// name is a usage error, and one that this user cannot record here is a failure.
 MUST_CHECK struct error *pmc_moments_add(struct pmc_moments *moments, const char *name);
 
 // NULL if this user can read counters on events at all.

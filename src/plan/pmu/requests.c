@@ -49,8 +49,9 @@ struct error *pmu_requests_count_on(struct pmu_requests *requests, const char *e
     return NULL;
 }
 
-// As strsep, but a comma between slashes, as in cpu/event=1,umask=2/, separates nothing. The second
-// slash is optional, so one that more than modifiers follow is another source's: msr/tsc,msr/smi.
+// Like strsep, but a comma between slashes, as in cpu/event=1,umask=2/, separates nothing. The
+// second slash is optional, so a slash that is followed by more than modifiers belongs to the next
+// source: msr/tsc,msr/smi.
 static char *next_source(char **rest)
 {
     char *start = *rest;

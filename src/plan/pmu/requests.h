@@ -11,11 +11,12 @@ struct overflow_request {
     uint64_t interval; // In the source's unit; 0 for its default.
 };
 
-// A zeroed one asks for nothing. It keeps its own copy of every name.
+// A zeroed struct asks for nothing. The requests keep their own copy of every name.
 struct pmu_requests {
     VECTOR(struct overflow_request) sampled;
-    struct text_vector counted;    // Read together,
-    struct text_vector counted_on; // on these kernel events: groups, or SUBSYSTEM:EVENT.
+    struct text_vector counted; // The sources that are read together.
+    // The kernel events that they are read on: groups, or SUBSYSTEM:EVENT.
+    struct text_vector counted_on;
     struct pmu_additions additions;
     struct arena arena;
 };
@@ -34,7 +35,8 @@ MUST_CHECK struct error *pmu_requests_parse_sampled(struct pmu_requests *request
 MUST_CHECK struct error *pmu_requests_parse_counted(struct pmu_requests *requests,
                                                     const char *text);
 
-// Event files are read when a source is looked up. Where none is, this finds a bad one.
+// Event files are normally read when a source is looked up. This finds a bad file in a plan that
+// looks up no source.
 MUST_CHECK struct error *pmu_requests_check_unused_files(const struct pmu_requests *requests);
 
 static inline bool pmu_requests_any(const struct pmu_requests *requests)

@@ -87,7 +87,7 @@ struct error *compile_buffers(struct compiler *compiler, const struct element *c
     const struct element *limit = element_child(collector, "MaximumFileSize");
     if (limit)
         TRY(read_file_limit(compiler, limit, &read));
-    // As in WPR, collectors of one name are one, and the kernel has only one.
+    // As in WPR, collectors with one name are merged, and there is only one system collector.
     vector_for_each (known, &compiler->collectors) {
         if (known->is_system != read.is_system || !(read.is_system || same_name(known->name, name)))
             continue;

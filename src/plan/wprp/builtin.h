@@ -1,5 +1,5 @@
-// Stand-ins for the definitions inside WPR, which profiles refer to and inherit from. Those are not
-// published, so each of these has the keywords that its name and purpose call for.
+// Stand-ins for the definitions inside WPR, which profiles refer to and inherit from. WPR's are not
+// published, so each stand-in has the keywords that its name and purpose call for.
 #pragma once
 
 #include <stdbool.h>
@@ -9,12 +9,12 @@
 
 struct builtin_profile {
     const char *name;
-    const char *description; // NULL for one that is not listed, as Linux has nothing of its own.
-    // With spaces between. Light has the first, and Verbose all three.
+    const char *description; // NULL for an unlisted profile, for which Linux has nothing specific.
+    // Space-separated lists. Light has `keywords`, and Verbose has all three.
     const char *keywords, *verbose_keywords, *stacks;
 };
 
-// It ends with a zeroed one.
+// Ends with a zeroed element.
 extern const struct builtin_profile builtin_profiles[];
 
 // The id that NAME[.DETAIL[.MODE]] means, or NULL. The caller frees it.

@@ -32,7 +32,7 @@ struct profile_label profile_label(const struct element *profile)
                                   one_of_two(profile, "LoggingMode", logging_modes)};
 }
 
-// 0 if `name` does not mean the profile. The best of those that it does mean has the most.
+// Returns 0 if `name` does not mean the profile, and otherwise a higher rank for a better match.
 static unsigned rank(const struct element *profile, const char *name, bool in_memory)
 {
     struct profile_label label = profile_label(profile);
@@ -44,7 +44,7 @@ static unsigned rank(const struct element *profile, const char *name, bool in_me
     return 1 + 2U * (label.detail == detail_levels[0]) + (label.mode == logging_modes[in_memory]);
 }
 
-// Each name once, or each NAME.DETAIL. Returns how many there are. The caller frees `*ret`.
+// Lists each name once, or each NAME.DETAIL. Returns how many there are. The caller frees `*ret`.
 static size_t list_names(const struct wprp *file, bool with_detail, char **ret)
 {
     CLEANUP(string_pool_deinit) struct string_pool names = {0};

@@ -3,7 +3,7 @@
 
 #include "plan/wprp/file.h"
 
-extern const char *const detail_levels[2]; // The one that wins a tie is first.
+extern const char *const detail_levels[2]; // The level that wins a tie is first.
 extern const char *const logging_modes[2]; // File, then Memory.
 
 struct profile_label {

@@ -26,7 +26,8 @@ void omit(struct compiler *compiler, enum omission_kind kind, const char *part, 
     remarks_omit(&compiler->plan->remarks, (struct omission){kind, part, name, reason});
 }
 
-// For what Linux could do and kerntide does not. Otherwise NULL.
+// Returns a reason for a setting that Linux could support and kerntide does not, and otherwise
+// NULL.
 static const char *reason_for_setting(const char *name)
 {
     if (same_name(name, "Strict"))

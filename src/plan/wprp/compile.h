@@ -13,7 +13,7 @@ enum file_mode {
 struct collector {
     const char *name;
     bool is_system;
-    uint64_t buffer_space, max_file_size; // In bytes; 0 if it does not say.
+    uint64_t buffer_space, max_file_size; // In bytes; 0 if the profile does not say.
     enum file_mode file_mode;
 };
 
@@ -47,7 +47,7 @@ void compiler_finish(struct compiler *compiler, enum logging_mode mode, uint64_t
 
 void omit(struct compiler *compiler, enum omission_kind kind, const char *part, const char *name,
           const char *reason);
-// Lists as left out every attribute and child but those named, with spaces between.
+// Reports as omitted every attribute and child that is not in these space-separated lists.
 void omit_others(struct compiler *compiler, const struct element *element, const char *attributes,
                  const char *children);
 // Gives the children that have this tag, in the list of `parent` that is named for it. Each has a

@@ -14,7 +14,7 @@ struct place {
 
 struct attribute {
     const char *name, *value;
-    struct place place; // An inherited one is not where its element is.
+    struct place place; // Differs from the element's if inherited.
 };
 
 struct element {
@@ -28,14 +28,14 @@ struct element {
         const struct element *const *items;
         size_t count;
     } children;
-    uint64_t descendant_count; // Once it is resolved. Children that are shared count each time.
+    uint64_t descendant_count; // Set once resolved. A shared child counts at each use.
 };
 
 struct element_list VECTOR_OF(const struct element *);
 
 // A failure whose message starts with FILE:LINE.
 RETURNS_ERROR PRINTF_LIKE(2) struct error *error_at(struct place place, const char *format, ...);
-// Makes the same of `err`, which may be NULL.
+// Puts FILE:LINE in front of `err`, which may be NULL.
 MUST_CHECK struct error *error_placed(struct error *err, struct place place);
 
 static inline bool same_name(const char *a, const char *b)

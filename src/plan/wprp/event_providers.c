@@ -152,7 +152,7 @@ void finish_event_providers(struct compiler *compiler)
 {
     struct plan *plan = compiler->plan;
     AUTO_FREE char *no_room = text_format("a session takes at most %d providers", KT_MAX_RULES);
-    // Where not all may fit, those that a Linux program is likelier to have go first.
+    // If not all providers fit, those that a Linux program is likelier to have go first.
     bool is_crowded = plan->providers.count + compiler->providers.count > KT_MAX_RULES;
     for (int round = 0; round < 2; round++) {
         vector_for_each (provider, &compiler->providers) {

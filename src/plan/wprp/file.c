@@ -103,7 +103,7 @@ static struct error *find_elsewhere(struct wprp *file, const char *tag, const ch
     }
     AUTO_FREE char *builtin = builtin_definition(tag, id);
     AUTO_FREE char *near = suggest_names(id, &ids);
-    // WPR's event providers are known only by a pattern, which a slip of the pen may fit too.
+    // WPR's event providers are known only by a pattern, which a typo may fit too.
     if (builtin && near && text_equal(tag, "EventProvider"))
         remarks_warn(file->remarks, "%s:%u: '%s' was taken for one of WPR's own; did you mean %s?",
                      place.path, place.line, id, near);

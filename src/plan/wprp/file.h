@@ -7,12 +7,12 @@
 
 struct definition {
     const struct element *written;
-    const struct element *resolved; // NULL until then.
+    const struct element *resolved; // NULL until resolved.
 };
 
 #define MAX_CHAIN_LENGTH 64
 
-// A zeroed one with `remarks` has only what is built in.
+// A zeroed struct with `remarks` set has only the built-in definitions.
 struct wprp {
     struct remarks *remarks;
     const char *path;
@@ -21,7 +21,8 @@ struct wprp {
 
     struct string_pool keys;               // TAG:ID, with the tag as `definition_tag` gives it.
     VECTOR(struct definition) definitions; // By the number of the key.
-    const struct element *chain[MAX_CHAIN_LENGTH]; // Those being resolved, each for the one before.
+    // The definitions being resolved, each needed by the one before.
+    const struct element *chain[MAX_CHAIN_LENGTH];
     unsigned chain_length;
     uint64_t steps;
     struct arena arena;

@@ -95,8 +95,8 @@ struct counter_context {
     enum omission_kind if_missing;
 };
 
-// Windows has sources, under names of its own, that depend on the CPU. So a name that means
-// nothing here is no mistake in the file: it is listed as left out, and NULL is returned.
+// Windows has sources, under names of its own, that depend on the CPU. So a name that means nothing
+// here is not a mistake in the file: it is listed as left out, and NULL is returned.
 static const struct pmu_event *find_source(struct counter_context *context, const char *part,
                                            const char *name)
 {

@@ -72,7 +72,7 @@ static bool same_text(const struct element *a, const struct element *b, const ch
     return same_name(element_text(a, name) ?: "", element_text(b, name) ?: "");
 }
 
-// Ids that differ only in letter case are of two things.
+// Ids that differ only in letter case name different things.
 static bool same_item(const struct element *a, const struct element *b)
 {
     const char *id = element_text(b, "Id");
@@ -91,7 +91,7 @@ static size_t find_item(const struct element_list *items, const struct element *
     return index;
 }
 
-// The same for a field. There is a ProfileSources for each CPU.
+// Like find_item, for a field. There is a ProfileSources for each CPU.
 static size_t find_field(const struct element_list *fields, const struct element *written)
 {
     for (size_t i = 0; i < fields->count; i++) {
@@ -151,7 +151,7 @@ static struct error *lay_field(struct wprp *file, const struct element *under,
         } else if (index >= items.count) {
             vector_push(&items, alone);
         } else {
-            // One that a list names twice has what both say.
+            // An item that a list names twice gets the contents of both.
             const struct element **known = vector_slot(&items, index);
             TRY(lay_object(file, *known, *item, is_child_of(under, *known), known));
         }
@@ -180,7 +180,7 @@ static struct error *apply_object_field(struct wprp *file, const struct element 
     return NULL;
 }
 
-// Those of `fields` that are children of `under` were inherited.
+// The `fields` that are children of `under` were inherited.
 static struct error *apply_field(struct wprp *file, const struct element *under,
                                  const struct element *field, struct element_list *fields)
 {

@@ -46,7 +46,7 @@ static const struct meaning {
     {"CpuConfig", NULL, ""},
 };
 
-// So that one of these is not taken for a slip of the pen.
+// Keywords that only Windows has, listed so that they are not taken for typos.
 static const char windows_only[] =
     "Memory MemoryInfoWS Pool Handle Registry RegistryHive Session ProcessCounter "
     "ProcessFreeze ThreadPriority WDFDPC WDFInterrupt DPCQueue ClockInterrupt FilterIO "

@@ -1,4 +1,4 @@
-// Makes text that an XML parser accepts of what editors and web pages leave in a file.
+// Repairs what editors and web pages leave in a file, so that an XML parser accepts it.
 #pragma once
 
 #include "base/bytes.h"

@@ -17,7 +17,7 @@
 #define MAX_EXPANDED_SIZE (16 * MIB)
 #define MAX_DEPTH 32
 #define MAX_ATTRIBUTES 64
-#define MAX_ENTITIES 256 // Expat recurses for each that is within another.
+#define MAX_ENTITIES 256 // Expat recurses for each nested entity.
 
 #define WHITE_SPACE " \t\r\n"
 
@@ -150,7 +150,7 @@ static void declare_entity(void *context, const char *name, int is_parameter, co
                               MAX_ENTITIES));
 }
 
-// Where declarations go unread, Expat would drop an unknown entity from a value without a word.
+// Where declarations go unread, Expat would drop an unknown entity from a value silently.
 static int refuse_unread_declarations(void *context)
 {
     struct reader *reader = context;
@@ -159,7 +159,8 @@ static int refuse_unread_declarations(void *context)
     return XML_STATUS_ERROR;
 }
 
-// What Expat calls an invalid token is nearly always one of a few slips. `at` is in `text`.
+// What Expat calls an invalid token is nearly always one of a few typing mistakes. `at` is in
+// `text`.
 static const char *guess_slip(const char *text, const char *at)
 {
     if (*at && (unsigned char)*at < ' ' && !strchr(WHITE_SPACE, *at))

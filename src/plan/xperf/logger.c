@@ -13,7 +13,7 @@ void xperf_logger_deinit(struct xperf_logger *logger)
     vector_deinit(&logger->sampled);
 }
 
-// Scripts join lists that may be empty, so a '+' too many is no mistake.
+// Scripts join lists that may be empty, so an extra '+' is allowed.
 static void split(const char *list, struct arena *arena, struct text_vector *ret)
 {
     char *rest = arena_copy_text(arena, list);

@@ -1,5 +1,5 @@
-// What xperf's flags ask of a logger. It is what one collector of a profile says in other words, so
-// it is compiled as that is, and the two cannot come to disagree.
+// What xperf's flags ask of a logger. A logger is equivalent to one collector of a profile, so it
+// is compiled by the same code, and the two cannot disagree.
 #pragma once
 
 #include "plan/profiles.h"
@@ -7,10 +7,10 @@
 // Each list has '+' between its names.
 struct xperf_logger {
     struct text_vector on;                // Kernel flags, groups, and PROVIDER[:KEYWORDS[:LEVEL]].
-    bool has_own_name;                    // Then any word may be a provider's name.
+    bool has_own_name;                    // If so, any word may be a provider's name.
     struct text_vector stackwalk;         // Events.
     struct text_vector sampled;           // Sources, with commas between, for -PmcProfile.
-    const char *counted;                  // The same, for -Pmc.
+    const char *counted;                  // Sources, with commas between, for -Pmc.
     const char *counted_on;               // Events, or NULL for context switches.
     uint64_t buffer_space, max_file_size; // In bytes; 0 if not given.
     bool is_circular;                     // At `max_file_size`.

@@ -12,7 +12,7 @@ struct xperf_names VECTOR_OF(struct xperf_name);
 
 // Adds a kernel flag of -on, or each flag of a group. False if `name` is neither.
 bool xperf_add_flags(const char *name, struct arena *arena, struct xperf_names *ret);
-// The flags and groups that `name` may be a slip for, to be freed; or NULL.
+// The flags and groups that `name` may be a typo for, to be freed; or NULL.
 char *xperf_suggest_flags(const char *name);
 
 // Adds the table `flags`: each flag with its keyword in a profile, and each group with its flags.

@@ -52,8 +52,8 @@ static const struct shared_register *overused_register(const struct contenders *
     return NULL;
 }
 
-// For an event with none listed. Only Intel has events that are taken alone, and Linux puts these
-// events on its fixed counters.
+// Guesses the fixed counter of an event that has none listed. Only Intel has events that are taken
+// alone, and Linux puts these events on its fixed counters.
 static uint64_t usual_fixed_counter(const struct pmu_encoding *encoding)
 {
     static const uint64_t generic[] = {PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES,
@@ -69,7 +69,7 @@ static uint64_t usual_fixed_counter(const struct pmu_encoding *encoding)
     return 0;
 }
 
-// Another than `contender` that is taken alone, or NULL.
+// Returns an event other than `contender` that must be taken alone, or NULL.
 static const struct contender *find_loner(const struct contenders *contenders,
                                           const struct contender *contender)
 {
@@ -93,7 +93,7 @@ static counter_set counters_of(const struct pmu_encoding *encoding, bool fixed_o
 // A bipartite matching, by augmenting paths.
 struct assignment {
     counter_set allowed[MAX_COUNTERS]; // For each contender.
-    uint8_t owner[MAX_COUNTERS];       // Of each counter: a contender's index plus 1, or 0.
+    uint8_t owner[MAX_COUNTERS];       // For each counter: a contender's index plus 1, or 0.
     counter_set visited;
 };
 

@@ -1,4 +1,4 @@
-// What the vendors allow together on one core. It asks nothing of the machine.
+// What the vendors allow together on one core. These rules do not query the machine.
 #pragma once
 
 #include "base/bytes.h"
@@ -10,10 +10,10 @@ struct contender {
     const struct pmu_encoding *encoding;
 };
 
-// All of one PMU, and each takes a counter.
+// Events of one PMU, each of which takes a counter.
 struct contenders VECTOR_OF(struct contender);
 
-// One whose counters are not known is taken to find room.
+// An event whose allowed counters are not known is assumed to fit.
 bool rules_allow(const struct contenders *contenders);
 // For a set that is not allowed, but would be without any one member: appends why, as a clause.
 void rules_explain(const struct contenders *conflict, struct buffer *out);

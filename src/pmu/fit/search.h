@@ -4,7 +4,7 @@
 #include "base/vector.h"
 
 struct judge {
-    // Whatever is part of a set that fits must fit too.
+    // Every subset of a set that fits must fit too.
     bool (*fits)(void *context, const struct id_vector *items);
     void *context;
 };

@@ -3,7 +3,7 @@
 
 #include "pmu/fit/rules.h"
 
-// It starts zeroed, and must not be moved.
+// The struct starts zeroed, and must not be moved.
 struct slots_group {
     struct contenders members; // The leader is first.
     // The encoding of each member that was added. Such a member has the event of a metric.

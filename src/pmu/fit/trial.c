@@ -15,7 +15,7 @@ struct descriptors VECTOR_OF(int);
 
 static void descriptors_deinit(struct descriptors *descriptors)
 {
-    // The leader goes last, or its members would each run by themselves meanwhile.
+    // The leader is closed last, or its members would each run by themselves meanwhile.
     while (descriptors->count)
         close(descriptors->items[--descriptors->count]);
     vector_deinit(descriptors);
@@ -101,7 +101,7 @@ enum trial_outcome trial_run(const struct contenders *contenders, bool everywher
         }
         if (errno == EBUSY)
             return TRIAL_STARVED;
-        // Any other failure is no matter of fit, and is for whoever opens it in earnest to report.
+        // Any other failure is unrelated to fit, and is reported when the event is opened for real.
         bool is_too_much = errno == EINVAL || errno == ENOSPC;
         if (is_too_much && group.count && opens_alone(contender))
             return TRIAL_REFUSED;

@@ -8,7 +8,8 @@
 #include "os/file.h"
 #include "system/perf_access.h"
 
-// Above the size of any of our maps. The kernel starts again from a key that has been removed.
+// Above the size of any of our maps. A bound is needed because the kernel restarts from the first
+// key when it is given a removed one.
 #define MAX_VISITS (1 << 20)
 
 int bpf_call(enum bpf_cmd command, union bpf_attr *attributes, size_t size)

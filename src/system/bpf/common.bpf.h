@@ -25,7 +25,7 @@ char program_license[] SEC("license") = "Dual MIT/GPL";
 // What a program on a perf event returns. With 0, nobody would get the event's own record.
 #define PASS_ON 1
 
-// Places in struct pt_regs.
+// Word indexes in struct pt_regs.
 enum {
     X86_R14 = 1,
     X86_IP = 16,
@@ -38,14 +38,14 @@ enum {
     ARM64_PC
 };
 
-// Of an array of one.
+// Returns the value of an array map with one element.
 static __always_inline void *only_value(void *map)
 {
     __u32 key = 0;
     return bpf_map_lookup_elem(map, &key);
 }
 
-// 0 if it cannot be read.
+// Returns 0 if the word cannot be read.
 static __always_inline __u64 user_word(__u64 address)
 {
     __u64 word;
@@ -63,5 +63,5 @@ static __always_inline __u64 kernel_word(const void *address)
 #define PF_KTHREAD 0x200000
 
 struct task_struct;
-// The headers of libbpf 0.5 lack it.
+// The headers of libbpf 0.5 lack this helper.
 static void *(*const user_registers)(struct task_struct *) = (void *)175;

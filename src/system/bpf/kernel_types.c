@@ -21,10 +21,10 @@ struct types {
 };
 
 struct found_member {
-    uint32_t type, bit_offset; // The type is 0 if there is none.
+    uint32_t type, bit_offset; // `type` is 0 if there is no such member.
 };
 
-// Past typedefs and qualifiers. NULL unless it is a struct or a union.
+// Resolves typedefs and qualifiers. Returns NULL unless the type is a struct or a union.
 static struct btf_type *composite(const struct types *types, const struct btf *btf, uint32_t id)
 {
     int resolved = CALL(btf__resolve_type)(btf, id);

@@ -5,5 +5,6 @@
 
 #include "base/bytes.h"
 
-// Returns a file in memory, or -1 if libbpf is to read the kernel's own. `library` is libbpf.
+// Returns a file in memory, or -1 if libbpf is to read the kernel's own BTF. `library` is libbpf's
+// handle.
 int kernel_types_open(void *library, const char *name, struct bytes object_file);

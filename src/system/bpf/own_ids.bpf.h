@@ -1,6 +1,6 @@
 // A thread's ids as the recorder knows them, which in a container are not the kernel's.
 //
-// Include it after a struct task_struct that has `thread_pid` and `group_leader`.
+// Include this file after a struct task_struct that has `thread_pid` and `group_leader`.
 #pragma once
 
 #include "system/bpf/common.bpf.h"

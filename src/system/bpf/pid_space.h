@@ -3,7 +3,7 @@
 
 #include <linux/types.h>
 
-// A zeroed one is the machine's first.
+// A zeroed struct is the initial pid namespace.
 struct pid_space {
     __u64 level, namespace;
 };

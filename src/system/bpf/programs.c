@@ -51,8 +51,8 @@ struct error *bpf_programs_check_support(void)
 
 struct error *bpf_check_stack_copies(void)
 {
-    // Before 6.4, such a read takes a lock that the interrupted code may hold, and hangs the
-    // machine. Two stable series have the fix.
+    // Before 6.4, reading a user stack from an interrupt takes a lock that the interrupted code may
+    // hold, and hangs the machine. Two stable series have the fix.
     unsigned version = machine_kernel_version();
     if (version < KERNEL_VERSION(6, 1, 37) ||
         (version >= KERNEL_VERSION(6, 2, 0) && version < KERNEL_VERSION(6, 3, 11)))
@@ -85,7 +85,7 @@ static int continue_from(const struct bpf_programs *programs, const struct bpf_p
     return failure;
 }
 
-// `names` are the programs to leave out; or after a `first`, those to load.
+// `names` are the programs to leave out or, if `first` is set, the programs to load.
 static struct error *create(struct bpf_programs programs, const struct bpf_programs *first,
                             const char *const *names, struct bpf_programs **ret)
 {
@@ -175,7 +175,7 @@ int bpf_programs_copy_for(const struct bpf_programs *programs, const char *name,
                           uint32_t btf_id)
 {
     void *library = programs->library;
-    // libbpf 0.5 lacks these.
+    // libbpf 0.5 lacks these functions.
     const void *(*instructions)(const struct bpf_program *) = dlsym(library, "bpf_program__insns");
     size_t (*count)(const struct bpf_program *) = dlsym(library, "bpf_program__insn_cnt");
     const struct bpf_program *program =

@@ -20,7 +20,7 @@ DEFINE_DESTROYP(bpf_programs)
 // The descriptor of a program, or of a map, which stays open as long as `programs` lives.
 int bpf_programs_find(const struct bpf_programs *programs, const char *name);
 int bpf_programs_map(const struct bpf_programs *programs, const char *name);
-// Maps the value of an array of one into our memory. The caller unmaps it.
+// Maps the value of a one-element array map into our memory. The caller unmaps it.
 MUST_CHECK struct error *bpf_programs_share(const struct bpf_programs *programs, const char *name,
                                             size_t size, void **ret);
 // Runs a raw tracepoint's program once, on this thread.
@@ -39,5 +39,6 @@ void *bpf_programs_library(const struct bpf_programs *programs);
 // NULL if this user can use BPF, the library is installed, and the kernel describes its types to
 // it.
 MUST_CHECK struct error *bpf_programs_check_support(void);
-// The same, and a program may read a user stack from an interrupt.
+// Like bpf_programs_check_support, and also checks that a program may read a user stack from an
+// interrupt.
 MUST_CHECK struct error *bpf_check_stack_copies(void);

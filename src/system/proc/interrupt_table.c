@@ -50,7 +50,8 @@ bool interrupt_table_next(struct interrupt_table *table)
         line += length + 1;
         table->counts.count = scan_numbers(&line, table->counts.items, table->cpus.count);
         copy_owner(line, table->owner);
-        // These have one count for the whole machine, which may have one CPU. arm64 writes "Err".
+        // These rows have one count for the whole machine, which may have one CPU. arm64 writes
+        // "Err".
         bool is_total = strcasecmp(table->label, "ERR") == 0 || text_equal(table->label, "MIS");
         if (!is_total && table->counts.count == table->cpus.count)
             return true;

@@ -6,7 +6,7 @@
 #define INTERRUPT_NAME_SIZE 128
 
 struct interrupt_table {
-    struct id_vector cpus; // Of each column.
+    struct id_vector cpus; // The CPU of each column.
     const char *next;
     // The current row.
     char label[INTERRUPT_NAME_SIZE]; // "36", "LOC", "NET_RX".

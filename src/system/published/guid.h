@@ -6,7 +6,7 @@
 
 // 6996f090-c5de-5082-a81e-5841acc3a635
 struct short_text guid_format(const struct kt_guid *guid);
-// In any letter case, with or without braces. False if `text` is not one.
+// Parses a GUID in any letter case, with or without braces. False if `text` is not one.
 bool guid_parse(const char *text, struct kt_guid *ret);
-// The one that is derived from its name.
+// Returns the GUID that is derived from a provider's name.
 struct kt_guid guid_of_provider(const char *name);

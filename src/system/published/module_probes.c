@@ -61,7 +61,7 @@ static struct error *check_instrumented(const char *name)
                : error_advice(err, "load it with insmod or modprobe");
 }
 
-// NULL if it is not mounted.
+// Returns NULL if debugfs is not mounted.
 static char *find_debugfs(void)
 {
     FILE *mounts = setmntent("/proc/self/mounts", "re");
@@ -162,7 +162,7 @@ struct error *module_probes_open(const char *name, struct module_probes **ret)
         return error_failure("cannot read the probes of module %s: debugfs is not mounted; run: "
                              "sudo mount -t debugfs none /sys/kernel/debug",
                              module->name);
-    // Whoever may only read debugfs can do without this, once the module has started.
+    // A user who may only read debugfs can do without this command, once the module has started.
     int start_failure = command(module, "start");
     AUTO_FREE char *folder = text_format("%s/" KT_MODULE_FOLDER_PREFIX "%s", debugfs, module->name);
     module->folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -203,7 +203,7 @@ bool module_probes_pool(const struct module_probes *module, struct kt_calibratio
     return true;
 }
 
-// Both as of one side of any reset.
+// Reads a record and its baseline from the same side of any reset.
 static bool read_figures(int index_fd, int area_fd, uint64_t offset, struct kt_module_figures *ret)
 {
     const uint64_t resets_offset = offsetof(struct kt_module_index, resets);
@@ -327,7 +327,7 @@ uint64_t module_probes_read_ring(const struct module_probes *module, const struc
     for (*last = maximum(*last + lost, first - 1); *last < newest; ++*last) {
         const struct kt_module_pass *pass = &ring[(*last + 1) % KT_MODULE_RING_SIZE];
         if (pass->number != *last + 1)
-            break; // It is still being written.
+            break; // The slot is still being written.
         if (pass->probe < module->probes.count)
             vector_push(ret, *pass);
     }

@@ -18,7 +18,7 @@ struct module_probe {
 };
 
 struct module_area {
-    uint32_t cpu; // PROBE_NO_CPU for the shared one.
+    uint32_t cpu; // PROBE_NO_CPU for the shared area.
     char file[16];
 };
 
@@ -32,7 +32,7 @@ struct module_probes {
     struct buffer text;
 };
 
-// Any user can tell.
+// Needs no privilege.
 bool module_is_instrumented(const char *name);
 
 // `name` may be spelt as for insmod. Starts the module's runtime if nothing has yet.
@@ -45,7 +45,7 @@ DEFINE_DESTROYP(module_probes)
 bool module_probes_refresh(struct module_probes *module);
 // Visits each probe once without passes, and then for each area that has some.
 bool module_probes_visit(const struct module_probes *module, probe_visitor *visitor, void *context);
-// By mode, those of all CPUs together.
+// Sums the calibrations of all CPUs, by mode.
 bool module_probes_pool(const struct module_probes *module, struct kt_calibration ret[2]);
 
 MUST_CHECK struct error *module_probes_reset(const struct module_probes *module);

@@ -8,9 +8,10 @@
 
 #define PROBE_NO_CPU UINT32_MAX
 
-// All that it points at lasts for one call of a visitor.
+// Everything that a reading points at lasts for one call of a visitor.
 struct probe_reading {
-    // Together, the same in every reading of one record: its program or load of a module, and it.
+    // `origin` identifies the program or the load of a module, and `key` the record in it. Both are
+    // the same in every reading of one record.
     uint64_t origin;
     uint32_t key;
 
@@ -18,12 +19,13 @@ struct probe_reading {
     bool fast;
     const char *owner; // The process's name, or the module's.
     uint32_t pid;      // 0 for a module.
-    uint32_t tid, cpu; // 0 and PROBE_NO_CPU if it is not of one.
+    uint32_t tid, cpu; // 0 and PROBE_NO_CPU where they do not apply.
     const char *thread;
 
-    const struct kt_probe_record *record; // Since the start. A probe that has not run has one too.
+    // Totals since the start. Set even for a probe that has not run.
+    const struct kt_probe_record *record;
     const struct kt_probe_record *baseline; // As of the last reset, or NULL.
-    struct kt_calibration calibration;      // For its mode.
+    struct kt_calibration calibration;      // For the probe's mode.
 };
 
 typedef void probe_visitor(void *context, const struct probe_reading *reading);

@@ -25,7 +25,7 @@ bool catalog_read(const struct program_memory *memory, unsigned id, struct catal
         return false;
     const char *source = memory->header->catalog + offset;
     memcpy(ret->bytes, source, sizeof(ret->heading));
-    // The compiler must not take the size from the original.
+    // The compiler must not reload the size from shared memory.
     atomic_signal_fence(memory_order_seq_cst);
     size_t size = ret->heading.text_size;
     if (size > KT_MAX_ENTRY_TEXT || offset + sizeof(ret->heading) + size > KT_CATALOG_SIZE)

@@ -11,12 +11,12 @@ struct entry_field {
     unsigned kind, element_size; // As in abi/memory.h.
 };
 
-// Its text points into itself.
+// An entry's strings point into its own `bytes`.
 struct catalog_entry {
-    // Of an event. A probe has its name and description in these, and a counter its object and
-    // name.
+    // An event's provider and name. For a probe these hold its name and description, and for a
+    // counter its object and name.
     const char *provider, *name;
-    const char *description; // Of a counter.
+    const char *description; // For a counter.
     unsigned field_count;
     struct entry_field fields[MAX_ENTRY_FIELDS];
     union {

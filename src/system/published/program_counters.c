@@ -12,11 +12,11 @@ struct reading {
     const struct program_memory *memory;
     struct arena *arena;
     struct program_counters *found;
-    VECTOR(struct program_counter) by_entry; // With a NULL object until it has been read.
+    VECTOR(struct program_counter) by_entry; // `object` is NULL until the entry has been read.
     struct id_map instanced_entries;
 };
 
-// NULL if it is no counter's.
+// Returns NULL if the entry is not a counter's.
 static const struct program_counter *describe(struct reading *reading, uint32_t id)
 {
     if (id >= KT_MAX_ENTRIES)

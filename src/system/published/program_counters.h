@@ -7,7 +7,7 @@
 // A counter's own value, or that of one of its instances.
 struct program_counter {
     const char *object, *name, *description;
-    const char *instance; // NULL for its own.
+    const char *instance; // NULL for the counter's own value.
     unsigned type;        // KT_COUNTER_*.
     uint64_t value, base;
     uint64_t identity; // Differs each time that an instance is opened.

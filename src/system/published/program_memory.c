@@ -13,7 +13,7 @@
 
 #define MEMORY_PATH "/memfd:" KT_MEMORY_NAME " (deleted)"
 
-// Without asking its filesystem, which could be the program's own and never answer.
+// Avoids asking the file's filesystem, which could be the program's own and never answer.
 static bool describe_memfd(int fd, struct statx *ret)
 {
     AUTO_CLOSE int sample = memfd_create("", MFD_CLOEXEC);
@@ -115,7 +115,7 @@ static void consider_mapping(void *context, const struct executable_mapping *map
     struct program_memory memory;
     if (fd < 0 || !program_memory_init(&memory, fd, search->pid))
         return;
-    // A child has its parent's mapped until it has made its own, and so has a recorder.
+    // A child has its parent's memory mapped until it has made its own. A recorder maps it too.
     if (memory.header->pid == (uint32_t)status.namespace_pid)
         vector_push(search->found, memory);
     else

@@ -12,7 +12,7 @@
 
 struct program_memory {
     pid_t pid;
-    int fd; // A description of our own, since locks belong to one.
+    int fd; // Our own open file description, since OFD locks belong to one.
     uint64_t inode, file_size;
     struct kt_memory *header;
 };
@@ -27,12 +27,12 @@ enum search_result {
     SEARCH_DONE,
     SEARCH_GONE,
     SEARCH_DENIED, // The process is not ours to look into.
-    SEARCH_CLOSED, // It has memory, but has closed the descriptor, and only root needs none.
+    SEARCH_CLOSED, // The process has closed its memory's descriptor, and only root can do without.
 };
 
 typedef bool inode_test(const void *context, uint64_t inode);
 // Appends the memory of a process: more than one if it has several copies of libkerntide.
-// `is_known`, which may be NULL, says which to pass over.
+// `is_known`, which may be NULL, says which to skip.
 enum search_result program_memory_search(pid_t pid, inode_test *is_known, const void *context,
                                          struct program_memories *ret);
 

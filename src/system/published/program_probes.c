@@ -1,4 +1,4 @@
-// The areas are read, not mapped: a read of a hole leaves it one, and costs the program nothing.
+// The areas are read, not mapped: reading a hole does not fill it, and costs the program nothing.
 #include "system/published/program_probes.h"
 
 #include <stdio.h>
@@ -32,7 +32,8 @@ static void list_areas(const struct program_memory *memory, struct areas *ret)
     }
 }
 
-// A thread often names itself after its first pass. One that several threads have used has no id.
+// A thread often names itself after its first pass. An area that several threads have used has no
+// thread id.
 static void name_thread(const struct program_memory *memory, struct area *area)
 {
     struct kt_probe_area_header *header = &area->header;

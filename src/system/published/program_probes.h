@@ -11,5 +11,5 @@ size_t program_probes_visit(const struct program_memory *memory, probe_visitor *
 // Makes the records, as they are now, the baselines. The program goes on counting undisturbed.
 void program_probes_reset(const struct program_memory *memory);
 
-// Why the readings are not the whole truth, as the rest of a sentence about the process; or NULL.
+// Why the readings are incomplete, as the rest of a sentence about the process; or NULL.
 const char *program_probes_doubt(const struct program_memory *memory);

@@ -41,14 +41,14 @@ static void drop_ended(struct program_scan *scan)
             scan->programs.items[kept++] = *memory;
             continue;
         }
-        // It may have called exec, so it is as good as new.
+        // The process may have called exec, so it counts as new.
         *id_map_slot(&scan->listed, 1, (uint64_t)memory->pid) = 1;
         program_memory_deinit(memory);
     }
     scan->programs.count = kept;
 }
 
-// Pids wrap, so it is the highest that is not above the last one given out.
+// Pids wrap, so the youngest process has the highest pid that is not above the last one given out.
 static size_t find_youngest(const struct id_vector *pids)
 {
     long last = file_read_number("/proc/sys/kernel/ns_last_pid", LONG_MAX);
@@ -77,7 +77,7 @@ void program_scan_refresh(struct program_scan *scan)
             id_vector_contains(&scan->children, pid))
             look_into(scan, pid);
         id_map_number(&listed, 0, pid);
-        // One that has just started may not have loaded its libraries yet.
+        // A process that has just started may not have loaded its libraries yet.
         if (is_new && !is_first)
             id_map_number(&listed, 1, pid);
     }

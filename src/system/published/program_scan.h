@@ -8,13 +8,13 @@
 #include "base/id_map.h"
 #include "system/published/program_memory.h"
 
-// A zeroed one has found none yet.
+// A zeroed scan has found no programs yet.
 struct program_scan {
     struct program_memories programs; // The longest known first.
     struct id_map listed;             // The processes of the last refresh.
     struct id_vector children;        // Ours, such as a command that is being recorded.
     size_t turn;
-    pid_t unreachable; // One that has closed its descriptor, or 0.
+    pid_t unreachable; // A process that has closed its descriptor, or 0.
 };
 
 void program_scan_deinit(struct program_scan *scan);

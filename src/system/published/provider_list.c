@@ -10,7 +10,7 @@
 #include "system/published/guid.h"
 #include "system/published/program_catalog.h"
 
-// Its text is interned, so equal strings have equal pointers.
+// An event's text is interned, so equal strings have equal pointers.
 struct listed_event {
     const char *provider, *name, *fields, *process;
     unsigned level, opcode, sessions;

@@ -15,7 +15,7 @@
 #define ALL_KINDS "dynamic_events"
 // How many calls of one kernel function can be under way.
 #define MAX_ACTIVE 1024
-// The time of its making follows, in hexadecimal.
+// The creation time follows the prefix, in hexadecimal.
 #define GROUP_PREFIX "kerntide_"
 // A recording puts a definition to use within moments, and the kernel removes none that is in use.
 #define ABANDONED_AFTER_NS (600 * NS_PER_SECOND)
@@ -110,7 +110,7 @@ bool probe_group_remove(const struct probe_group *group)
         return true;
     bool is_gone = true, is_own;
     const char *last = "";
-    // Each line is "p:GROUP/NAME FILE:OFFSET", and one order removes all of a name.
+    // Each line is "p:GROUP/NAME FILE:OFFSET", and one command removes all the lines of a name.
     for (char *rest = buffer_text(&listing), *line; (line = strsep(&rest, "\n")) && *line;) {
         strsep(&line, ":");
         const char *name = strsep(&line, " ");

@@ -17,13 +17,14 @@ struct probe_group {
 
 struct uprobe {
     int file_fd;
-    uint64_t offset, semaphore_offset; // In the file. The second is 0 if there is none.
+    // Offsets in the file. `semaphore_offset` is 0 if there is none.
+    uint64_t offset, semaphore_offset;
 };
 
 struct uprobes VECTOR_OF(struct uprobe);
 
 MUST_CHECK struct error *probe_group_init(struct probe_group *group);
-// Leaves the definitions.
+// Leaves the definitions in tracefs.
 void probe_group_deinit(struct probe_group *group);
 
 // Defines one tracepoint that all of `probes` fire, and gives its id.
@@ -31,11 +32,11 @@ MUST_CHECK struct error *probe_group_define_uprobes(struct probe_group *group,
                                                     const struct uprobes *probes, bool at_return,
                                                     uint64_t *ret_id);
 bool probe_group_has_kprobes(const struct probe_group *group);
-// The same for a kernel function. `module` may be NULL, and need not be loaded yet: the kernel sets
-// the probe before the module's first code runs.
+// Defines a tracepoint for a kernel function. `module` may be NULL, and need not be loaded yet: the
+// kernel sets the probe before the module's first code runs.
 MUST_CHECK struct error *probe_group_define_kprobe(struct probe_group *group, const char *module,
                                                    const char *symbol, bool at_return,
                                                    uint64_t *ret_id);
-// Removes its definitions, and those that a recording left behind long ago. False if one of its own
-// is still in use.
+// Removes the group's definitions, and those that a recording left behind long ago. False if one of
+// its own is still in use.
 bool probe_group_remove(const struct probe_group *group);

@@ -5,20 +5,20 @@
 
 struct tep_event;
 
-// A zeroed one is absent, and reads as zero or empty.
+// A zeroed field is absent, and reads as zero or empty.
 struct tracepoint_field {
     unsigned offset, size;
     bool is_signed;
-    bool elsewhere; // It holds the offset and size of its bytes.
+    bool elsewhere; // The field holds the offset and size of its data.
     bool relative;  // That offset counts from the end of the field.
 };
 
 struct tracepoint_field tracepoint_field(const struct tep_event *tracepoint, const char *name);
-// A signed one has its sign extended.
+// Sign-extends a signed field.
 uint64_t tracepoint_read_number(struct tracepoint_field field, struct bytes record);
-// For an array. As much of it as the record holds.
+// Returns as much of an array field as the record holds.
 struct bytes tracepoint_read_bytes(struct tracepoint_field field, struct bytes record);
-// The same, up to any terminator.
+// Like tracepoint_read_bytes, up to any terminator.
 struct bytes tracepoint_read_text(struct tracepoint_field field, struct bytes record);
 
 enum kernel_context {
@@ -27,7 +27,7 @@ enum kernel_context {
     CONTEXT_HARD_INTERRUPT,
 };
 
-// Every record starts with these. The tid is that of the first pid namespace.
+// Every record starts with these fields. The tid is that of the initial pid namespace.
 unsigned tracepoint_record_id(struct bytes record);
 enum kernel_context tracepoint_record_context(struct bytes record);
 uint32_t tracepoint_record_tid(struct bytes record);
@@ -43,7 +43,7 @@ enum column_shape {
 
 // A field, and how to show it.
 struct tracepoint_column {
-    const char *name; // It lives as long as the tracepoint.
+    const char *name; // Lives as long as the tracepoint.
     struct tracepoint_field field;
     enum column_shape shape;
     unsigned element_size; // For an array of numbers; otherwise 0.
@@ -51,7 +51,7 @@ struct tracepoint_column {
 
 struct tracepoint_columns VECTOR_OF(struct tracepoint_column);
 
-// Without `with_data`, it leaves out the fields that hold what programs write, send or receive.
+// Without `with_data`, leaves out the fields that hold what programs write, send or receive.
 void tracepoint_list_columns(const struct tep_event *tracepoint, bool with_data,
                              struct tracepoint_columns *ret);
 

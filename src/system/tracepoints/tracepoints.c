@@ -73,7 +73,8 @@ const struct tep_event *tracepoints_find(struct tracepoints *tracepoints, const 
     AUTO_CLOSE int fd = file_open_regular(tracepoints->events_fd, path, 0);
     AUTO_VECTOR struct buffer format = {0};
     struct tep_event *tracepoint = NULL;
-    // It also fails over a print format that it does not understand, which we have no use for.
+    // The result is ignored: libtraceevent also fails on a print format that it does not
+    // understand, which we do not use.
     if (fd >= 0 && file_read_rest(fd, &format) == 0)
         tep_parse_format(tracepoints->parser, &tracepoint, buffer_text(&format), format.count,
                          subsystem);
@@ -118,7 +119,7 @@ static void list_matches(const struct tracepoints *tracepoints, const char *patt
     AUTO_FREE char *subsystem_pattern = text_format("%.*s", (int)(colon - pattern), pattern);
     AUTO_VECTOR struct text_vector subsystems = {0};
     list_folders(tracepoints, ".", subsystem_pattern, "", arena, &subsystems);
-    // Those under ftrace are the formats of its own records.
+    // The folders under ftrace describe its own records, not tracepoints.
     vector_for_each (subsystem, &subsystems)
         if (!text_equal(*subsystem, "ftrace"))
             list_folders(tracepoints, *subsystem, colon + 1, arena_format(arena, "%s:", *subsystem),

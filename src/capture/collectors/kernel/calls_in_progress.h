@@ -10,13 +10,13 @@
 
 struct system_call {
     long number;
-    bool foreign; // A 32-bit process made it, and its numbers are others.
+    bool foreign; // Made by a 32-bit process, which numbers calls differently.
     bool open;
     uint64_t start_ns, arguments[6];
     int64_t result;
 };
 
-// A zeroed one is empty.
+// A zeroed struct is empty.
 struct calls_in_progress {
     struct task_slots by_tid;
     VECTOR(struct system_call) calls;
@@ -24,12 +24,13 @@ struct calls_in_progress {
 
 void calls_deinit(struct calls_in_progress *calls);
 
-// Valid until the next call.
+// The result is valid until the next call.
 const struct system_call *calls_enter(struct calls_in_progress *calls,
                                       const struct kernel_record *record);
-// False if its entry was not seen, as in a new thread. It then has no arguments, and took no time.
+// Returns false if the call's entry was not seen, as in a new thread. The call then has no
+// arguments and no duration.
 bool calls_leave(struct calls_in_progress *calls, const struct kernel_record *record,
                  struct system_call *ret);
 void calls_end_thread(struct calls_in_progress *calls, uint32_t tid);
-// After a loss, a return may be that of a later call.
+// Call this after a loss, when the next return may belong to a later call.
 void calls_forget(struct calls_in_progress *calls);

@@ -1,7 +1,7 @@
-// Each process's command line and exit status.
+// Records each process's command line and exit status.
 //
-// BPF has both as they happen. A server sets its title by writing over its arguments, which causes
-// no event, so /proc is read too: soon after a process starts, and then ever less often.
+// BPF reports both as they happen. A server sets its title by writing over its arguments, which
+// causes no event, so /proc is read too: soon after a process starts, and then ever less often.
 #include <sys/wait.h>
 #include <xxhash.h>
 
@@ -16,9 +16,9 @@
 #define NO_UID ((uid_t)-1)
 
 struct followed_process {
-    uint32_t pid;    // 0 once it has ended.
-    bool of_command; // It is the command, or descends from it.
-    uint64_t digest; // Of the text that the trace has for it.
+    uint32_t pid;    // 0 once the process has ended.
+    bool of_command; // The command, or a descendant of it.
+    uint64_t digest; // A hash of the text that the trace has for it.
     uint64_t start_ns, next_reading_ns;
 };
 
@@ -27,7 +27,7 @@ struct command_lines {
     struct tracer_probe probe;
     struct task_slots by_pid;
     VECTOR(struct followed_process) processes;
-    uint64_t next_reading_ns; // The earliest.
+    uint64_t next_reading_ns; // The earliest of any process.
     uid_t own_uid, command_uid;
     struct buffer arguments, text;
 };
@@ -78,7 +78,7 @@ static bool hides_some(const struct command_lines *collector)
     return plan->whole_system && !plan->kernel.with_arguments;
 }
 
-// For what is in `arguments`.
+// Records the command line that is in `arguments`.
 static void take_arguments(struct command_lines *collector, struct followed_process *process,
                            uid_t uid)
 {
@@ -204,7 +204,7 @@ struct error *command_lines_open(struct collectors *collectors, struct stream_se
     if (!sudo_find_user(&collector->own_uid, &group))
         collector->own_uid = getuid();
     vector_push(&streams->tasks->observers, {notify, collector});
-    // Without BPF, the trace says as much by having no status.
+    // Without BPF, the missing exit status is the trace's only sign of that.
     if (!streams->registry->scope->cpu_wide_allowed || !succeeds(bpf_programs_check_support()))
         return tracer_open_without_rings(&collector->tracer, streams);
     collector->tracer.needs_every_cpu = true;

@@ -5,13 +5,13 @@
 #include "capture/task_slots.h"
 
 struct descriptor {
-    const char *path; // NULL if it is closed, or is no file, or was opened unseen.
+    const char *path; // NULL if closed, not a file, or opened unseen.
     bool closes_on_exec;
 };
 
 struct descriptor_table VECTOR_OF(struct descriptor);
 
-// A zeroed one is empty.
+// A zeroed struct is empty.
 struct descriptors {
     struct task_slots by_pid;
     VECTOR(struct descriptor_table) tables;
@@ -24,17 +24,17 @@ struct descriptor descriptors_get(struct descriptors *descriptors, uint32_t pid,
 // The path is copied.
 void descriptors_set(struct descriptors *descriptors, uint32_t pid, int fd,
                      struct descriptor descriptor);
-// Closes those from `first` to `last`, or with `on_exec`, only marks them to be.
+// Closes descriptors `first` to `last`. With `on_exec`, only marks them close-on-exec.
 void descriptors_close(struct descriptors *descriptors, uint32_t pid, unsigned first, unsigned last,
                        bool on_exec);
 
-// Asks /proc for those of a process that is running.
+// Reads a running process's descriptors from /proc.
 void descriptors_survey(struct descriptors *descriptors, uint32_t pid);
 void descriptors_fork(struct descriptors *descriptors, uint32_t parent_pid, uint32_t pid);
 void descriptors_exec(struct descriptors *descriptors, uint32_t pid);
 void descriptors_exit(struct descriptors *descriptors, uint32_t pid);
-// After a loss, any of them may have been closed and opened again.
+// Call this after a loss, when any descriptor may have been closed and reused.
 void descriptors_forget(struct descriptors *descriptors);
 
-// Their part in a sweep of `paths`.
+// Keeps the descriptors' paths during a sweep of `paths`.
 void descriptors_keep_paths(struct descriptors *descriptors);

@@ -1,7 +1,7 @@
 // Disk requests, each as one event when it completes.
 //
 // A request is made by one thread, often sent to the device by another, and completed in an
-// interrupt. The tracepoints have only the device and the sector to tell that it is the same.
+// interrupt. The tracepoints have only the device and the sector to identify it.
 #include <stdio.h>
 
 #include "base/text.h"
@@ -12,8 +12,8 @@
 #define REQUEST_FIELDS {"dev", "sector", "nr_sector", "rwbs", "error"}
 // clang-format on
 
-// A request that is merged into another is never heard of again, so places are reused: a request
-// takes the oldest of those that its sector hashes to.
+// A request that is merged into another has no further event, so slots are reused: a request takes
+// the oldest slot of its sector's bucket.
 #define BUCKETS 2048
 #define BUCKET_SIZE 8
 #define SECTOR_SIZE 512
@@ -51,8 +51,8 @@ static struct request *bucket_of(struct disk *collector, uint64_t device, uint64
     return &collector->requests[hash_integer(sector ^ device << 40) % BUCKETS * BUCKET_SIZE];
 }
 
-// Of several for one sector, the first to be issued completes first. But of those that never were,
-// the older are leftovers.
+// Among issued requests for one sector, the first to be issued completes first. Among those never
+// issued, the older ones are stale.
 static struct request *find(struct disk *collector, const struct kernel_record *record, bool issued)
 {
     uint64_t device = record_number(record, DEVICE), sector = sector_of(record);
@@ -113,7 +113,7 @@ static void take_issue(void *state, const struct kernel_record *record)
     request->issued_ns = record->origin.time_ns;
 }
 
-// The device could not take it, and it will be issued again.
+// The device could not take the request, which will be issued again.
 static void take_requeue(void *collector, const struct kernel_record *record)
 {
     struct request *request = find(collector, record, true);
@@ -158,7 +158,8 @@ static void take_completion(void *state, const struct kernel_record *record)
     struct disk *collector = state;
     struct request *request = find(collector, record, true);
     if (!request) {
-        // One that only asked for a flush can share another's, and then was never issued itself.
+        // A request that only asked for a flush can share another's flush, and is then never issued
+        // itself.
         request = find(collector, record, false);
         if (request)
             request->used = false;

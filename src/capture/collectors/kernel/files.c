@@ -114,7 +114,7 @@ static void enter(void *state, const struct kernel_record *record)
         descriptors_close(&collector->descriptors, pid, fd, fd, false);
 }
 
-// For a call that succeeded.
+// Applies a successful call to the table of descriptors.
 static void apply(struct descriptors *descriptors, uint32_t pid, enum effect effect,
                   const struct system_call *call, struct descriptor subject)
 {

@@ -8,7 +8,8 @@
 #include "capture/task_slots.h"
 #include "system/bpf/bpf.h"
 
-// A mutex, the spinlock of its queue, and those of a softirq and an interrupt that come meanwhile.
+// Enough for a mutex, the spinlock of its queue, and the locks of a softirq and an interrupt that
+// come meanwhile.
 #define MAX_NESTED_WAITS 4
 
 struct open_wait {
@@ -19,7 +20,7 @@ struct open_wait {
 struct waiter {
     struct open_wait waits[MAX_NESTED_WAITS];
     unsigned count;
-    uint64_t owned_address; // The last lock that it found held, and by whom.
+    uint64_t owned_address; // The last lock that the waiter found held, and its holder.
     uint32_t owner_tid;
 };
 
@@ -51,7 +52,8 @@ static const char *kind_of(uint32_t flags)
     return flags ? OBJECT_KERNEL_LOCK "rwsem" : OBJECT_KERNEL_LOCK "semaphore";
 }
 
-// The kernel writes NAME+0xOFFSET/0xSIZE [MODULE], or for a lock that is no variable, its address.
+// The kernel writes NAME+0xOFFSET/0xSIZE [MODULE], or for a lock that is not a static variable, its
+// address.
 static const char *look_up_name(struct kernel_locks *collector, struct name_request *request)
 {
     const struct bpf_programs *programs = collector->probe.programs;
@@ -147,7 +149,7 @@ static void take_owner(void *state, const struct kernel_record *record)
     }
 }
 
-// The ends of any of the open waits may be gone.
+// The end of any open wait may have been lost.
 static void take_loss(void *state, const struct ring *ring, struct message origin)
 {
     struct kernel_locks *collector = state;

@@ -1,5 +1,5 @@
-// Processes, threads and images as they come and go. The task table hears of all but an image's
-// unload.
+// Processes, threads and images as they come and go. The task table reports all of these except an
+// image's unload.
 #include "base/range_map.h"
 #include "base/string_pool.h"
 #include "capture/collectors/kernel/tracer.h"

@@ -1,7 +1,7 @@
-// Gives each lock an id that is the same for all who wait on it, and keeps its name.
+// Gives each lock an id that is the same for all its waiters, and keeps its name.
 //
-// An id is a hash with a key of this recording's, so that it needs no table, and tells nothing of
-// where the kernel lies.
+// An id is a hash with a random key for each recording, so it needs no table and reveals no kernel
+// address.
 #pragma once
 
 #include <sys/random.h>
@@ -31,7 +31,7 @@ static inline void lock_ids_deinit(struct lock_ids *ids)
     string_pool_deinit(&ids->names);
 }
 
-// `space` is what the address counts in, such as a process.
+// `space` identifies the address space, such as a process.
 static inline uint64_t lock_id_of(const struct lock_ids *ids, uint64_t space, uint64_t address)
 {
     uint64_t hash = hash_integer(hash_integer(space ^ ids->key) ^ (address & ~LOCK_ID_PLACE)) >>
@@ -39,7 +39,7 @@ static inline uint64_t lock_id_of(const struct lock_ids *ids, uint64_t space, ui
     return ((hash | (LOCK_ID_PLACE + 1)) & ~LOCK_ID_PLACE) | (address & LOCK_ID_PLACE);
 }
 
-// NULL unless one has been kept, which may be empty.
+// Returns the lock's kept name, which may be empty, or NULL if none was kept.
 static inline const char *lock_ids_recall(const struct lock_ids *ids, uint64_t id)
 {
     uint32_t number = id_map_get(&ids->name_numbers, 0, id);

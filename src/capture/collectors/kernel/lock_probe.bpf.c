@@ -1,9 +1,10 @@
-// Adds to lock:contention_begin who holds the lock, and names a lock. clang compiles it to BPF.
+// Adds the lock's holder to lock:contention_begin, and looks up locks' names. clang compiles it to
+// BPF.
 #include "capture/collectors/kernel/lock_record.h"
 #include "capture/collectors/kernel/tracer_probe.bpf.h"
 
 #define OWNER_FLAGS 7UL
-#define HELD_BY_READERS 1 // The rest of the word is then only one that held it once.
+#define HELD_BY_READERS 1 // With this bit, the rest of the word is only a past holder.
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 struct mutex {

@@ -1,4 +1,5 @@
-// Any tracepoint, by name. Its provider is its subsystem, and it has the fields of its format.
+// Records any tracepoint by name. The event's provider is the tracepoint's subsystem, and its
+// fields are those of the tracepoint's format.
 #include "base/text.h"
 #include "capture/collectors/kernel/tracer.h"
 

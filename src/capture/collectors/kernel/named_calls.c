@@ -1,9 +1,9 @@
 // The system calls of --syscall, each as one event when it returns.
 //
-// The kernel filters raw_syscalls by number. Those tracepoints see 32-bit processes too, which the
-// ones under `syscalls` do not, but a filter cannot tell whose number it is: 3 is read in a 32-bit
-// process, and close in any other. So the 32-bit numbers have perf events of their own. These are
-// paused if they keep matching other calls while the target has had no 32-bit process.
+// The kernel filters raw_syscalls by number. Those tracepoints see 32-bit processes too, unlike
+// those under `syscalls`, but a filter cannot tell which ABI a number belongs to: 3 is read in a
+// 32-bit process, and close in any other. So the 32-bit numbers have perf events of their own.
+// These are paused if they keep matching other calls while the target has had no 32-bit process.
 #include <elf.h>
 #include <fcntl.h>
 
@@ -28,11 +28,11 @@ enum seen {
 struct call_kind {
     struct tracepoint_columns arguments;
     struct event_type types[SEEN_BOTH + 1];
-    bool starts_task; // It returns in the new one too.
+    bool starts_task; // The call also returns in the new task.
 };
 
 struct open_call {
-    const struct call_kind *kind; // NULL if the thread is in none.
+    const struct call_kind *kind; // NULL if the thread is not in a call.
     struct message entry;
     uint64_t arguments[MAX_CALL_ARGUMENTS];
 };
@@ -45,7 +45,7 @@ struct named_calls {
     VECTOR(struct open_call) calls;
     struct arena arena;
 
-    size_t first_32_bit_event; // From here to the end of the stream's list.
+    size_t first_32_bit_event; // The 32-bit events run from here to the end of the stream's list.
     unsigned false_matches;
     bool has_32_bit_process, is_paused;
 };
@@ -69,7 +69,7 @@ static void expect_32_bit_calls(struct named_calls *collector)
               "--trace syscall has them all");
 }
 
-// NULL for a call that only has the number of a chosen one.
+// Returns NULL for a call that only shares its number with a chosen call of the other ABI.
 static const struct call_kind *kind_of(struct named_calls *collector,
                                        const struct kernel_record *record)
 {
@@ -127,7 +127,7 @@ static void enter(void *state, const struct kernel_record *record)
                                 record->origin.tid);
 }
 
-// A thread is in one call at a time, so a return ends that, whatever its number has become.
+// A thread is in one call at a time, so a return ends that call, whatever its number has become.
 static void leave(void *state, const struct kernel_record *record)
 {
     struct named_calls *collector = state;
@@ -177,7 +177,7 @@ static void notify(void *state, const struct task_change *change)
     }
 }
 
-// The next return may be that of a later call.
+// After a loss, the next return may belong to a later call.
 static void take_loss(void *state, const struct ring *ring, struct message origin)
 {
     vector_for_each (call, &((struct named_calls *)state)->calls)
@@ -206,8 +206,8 @@ static void add_kind(struct named_calls *collector, const struct system_call_id 
         (uint32_t)collector->kinds.count;
 }
 
-// Terse, as the kernel takes a filter of at most a page. A number is in only one of the filters, or
-// its records would come twice.
+// The filter is terse, as the kernel takes a filter of at most a page. A number is in only one of
+// the filters, or its records would come twice.
 static void add_to_filter(struct buffer *filter, struct id_vector *used, int number)
 {
     if (id_vector_contains(used, (unsigned)number))

@@ -15,20 +15,20 @@
 enum {
     SOCKET,
     FAMILY,
-    // Of a connection.
+    // The fields of a connection.
     PORTS,
     ADDRESSES = PORTS + 2,
     ADDRESSES_V6 = ADDRESSES + 2,
     OLD_STATE = ADDRESSES_V6 + 2,
     NEW_STATE,
     STATE_PROTOCOL,
-    // Of a transfer.
+    // The fields of a transfer.
     PROTOCOL = FAMILY + 1,
     RESULT,
 };
 
 struct connection {
-    uint32_t pid, tid; // Its owner, or 0.
+    uint32_t pid, tid; // The connection's owner, or 0.
     char ends[2][INET6_ADDRSTRLEN + sizeof("[]:65535")];
 };
 
@@ -111,7 +111,8 @@ static void take_state(void *state, const struct kernel_record *record)
     struct connection *connection = connection_of(collector, record);
     uint64_t old = record_number(record, OLD_STATE), new = record_number(record, NEW_STATE);
     uint64_t port = record_number(record, PORTS);
-    // The kernel reuses a socket's memory, and these two are how a new one begins.
+    // The kernel reuses a socket's memory, and a new socket begins with one of these two
+    // transitions.
     if (old == TCP_CLOSE || new == TCP_SYN_RECV)
         *connection = (struct connection){0};
     if (new == TCP_SYN_RECV)

@@ -26,13 +26,13 @@ enum path_anchor {
     ANCHOR_NOWHERE, // As for a pipe, or a bad descriptor.
 };
 
-// It is followed by the names of a file or a folder and of each folder above, and then by a path
-// that goes on from there, which may be empty. Each of those ends in a zero.
+// The record is followed by the names of a file or folder and of each folder above it, and then by
+// a path relative to that, which may be empty. Each string is NUL-terminated.
 struct path_record {
     __u16 tracepoint_id; // 0, which no tracepoint has.
     union {
-        __u8 closes_on_exec; // Of a file that was opened.
-        __u8 kind;           // Of one that is waited on: see wait_record.h.
+        __u8 closes_on_exec; // For a file that was opened.
+        __u8 kind;           // For a file that is waited on: see wait_record.h.
     };
     __u8 anchor;
     __u32 names_size;

@@ -35,7 +35,8 @@ struct files_struct {
 };
 #pragma clang attribute pop
 
-// A walk keeps its count in here, where the verifier does not follow each value that it can take.
+// A walk keeps its byte count in this map, where the verifier does not track each value that it can
+// take.
 struct scratch {
     struct path_record record;
     char text[2 * PROBED_PATH_SIZE];
@@ -43,7 +44,7 @@ struct scratch {
 
 MAP(scratches, BPF_MAP_TYPE_PERCPU_ARRAY, struct scratch, 1, 0);
 
-// NULL if it is not open.
+// Returns NULL if `fd` is not open.
 static __always_inline struct file *file_of(int fd)
 {
     struct task_struct *task = current_task();
@@ -54,7 +55,7 @@ static __always_inline struct file *file_of(int fd)
     return file;
 }
 
-// As d_path does, which a tracepoint's program may not call.
+// Does the job of d_path, which a tracepoint's program may not call.
 static __noinline enum path_anchor walk(const struct path *path, const struct probe_settings *given,
                                         struct scratch *out)
 {
@@ -73,7 +74,7 @@ static __noinline enum path_anchor walk(const struct path *path, const struct pr
         if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
             struct mount *above = BPF_CORE_READ(mount, mnt_parent);
             if (above == mount)
-                return ANCHOR_ROOT; // That of another mount namespace.
+                return ANCHOR_ROOT; // The root of another mount namespace.
             dentry = BPF_CORE_READ(mount, mnt_mountpoint);
             mount = above;
             continue;

@@ -5,5 +5,5 @@
 
 struct probe_settings {
     __u64 probes_everyone, records_everyone, page_size;
-    __u64 root_dentry, root_mount; // The recorder's, which paths start from.
+    __u64 root_dentry, root_mount; // The recorder's root, where paths start.
 };

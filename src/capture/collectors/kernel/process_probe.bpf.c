@@ -1,5 +1,5 @@
-// Copies a program's arguments as it starts, and a process's status as it exits. Many a process is
-// gone before /proc could be asked. clang compiles it to BPF.
+// Copies a program's arguments as it starts, and a process's status as it exits. Many processes are
+// gone before /proc can be read. clang compiles it to BPF.
 #include "capture/collectors/kernel/process_record.h"
 #include "capture/collectors/kernel/tracer_probe.bpf.h"
 

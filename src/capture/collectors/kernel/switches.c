@@ -1,8 +1,8 @@
 // Context switches.
 //
-// Their times come from perf's switch records, which are tiny and which any user can have. The kind
+// The times come from perf's switch records, which are tiny and which any user can have. The kind
 // of sleep and the stack come from a record that the kernel writes just before, in rings of their
-// own. If those overflow, a switch loses its stack, but no time goes astray.
+// own. If those overflow, a switch loses its stack, but no time is lost.
 #include "base/memory.h"
 #include "capture/collectors/kernel/tracer.h"
 #include "capture/python/blocked.h"
@@ -46,7 +46,7 @@ static const char *state_of_letter(char letter)
     }
 }
 
-// The tracepoint has a bit for each letter. A higher one marks a thread that was preempted.
+// The tracepoint has a bit for each letter. A higher bit marks a thread that was preempted.
 static const char *state_of_bits(uint64_t bits)
 {
     static const char letters[] = "SDTtXZPI";
@@ -99,7 +99,7 @@ static struct error *open_details(struct tracer *tracer, struct stream_set *stre
         return NULL;
     TRY(tracer_open(tracer, streams, stacks));
     tracer->stream.loss_kind = tracer->stream.drop_kind = INCIDENT_SWITCH_DETAILS_LOST;
-    // The switch record itself tells a preemption, and an idle CPU has no stack worth having.
+    // The switch record itself marks a preemption, and an idle CPU has no stack worth having.
     bool of_preemptions = stacks && tracer->stream.scope->plan->kernel.preemption_stacks;
     const char *filter = of_preemptions ? "prev_pid != 0" : "prev_state & 255";
     AUTO_VECTOR struct id_vector sleeps = {0};

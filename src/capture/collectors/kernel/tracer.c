@@ -6,9 +6,10 @@
 #include "capture/copier/copier.h"
 #include "system/perf_access.h"
 
-// Events come hundreds of times as fast as samples. Without the copier, each takes this much.
+// Events come hundreds of times as fast as samples. Without the copier, each event's stack copy
+// takes this much.
 #define STACK_COPY_SIZE (16 * KIB)
-// These hold 20 ms of the busiest CPU's events, for when we are not scheduled.
+// These rings hold 20 ms of the busiest CPU's events, for when we are not scheduled.
 #define PLAIN_RING_SIZE (8 * MIB)
 #define STACKS_RING_SIZE (64 * MIB)
 
@@ -28,8 +29,8 @@ static size_t read_raw(struct tracer *tracer, size_t offset, struct kernel_recor
     return offset + sizeof(size) + size;
 }
 
-// In a tracer with stacks, every record has a chain of calls, if only an empty one. So the fields
-// can be found before it is known whose they are.
+// In a tracer with stacks, every record has a callchain, even if empty. So the fields can be
+// located before the tracepoint is known.
 static void decode(struct stream *stream, const struct ring *ring, struct message origin)
 {
     struct tracer *tracer = (struct tracer *)stream;
@@ -263,7 +264,8 @@ uint32_t tracer_keep_stack(struct tracer *tracer, const struct kernel_record *re
         record->subscription->on_every_thread && !tracer_is_target(tracer, origin.tid);
     const struct sample_message *stack =
         stack_send(&tracer->stream, origin, record->ring, &parts, tracer->max_kernel_frames);
-    // Where a loss is of stacks alone, so is this one. Elsewhere, the stack's ending tells of it.
+    // In a stream whose drops cost only stacks, a lost copy counts as a drop. Elsewhere, the
+    // stack's ending reports it.
     tracer->stream.dropped += tracer->stream.drop_kind == INCIDENT_SWITCH_DETAILS_LOST &&
                               stack->past_copy == STACK_COPY_LOST &&
                               tracer_is_target(tracer, origin.tid) && origin.tid != UINT32_MAX;

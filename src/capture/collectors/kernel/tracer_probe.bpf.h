@@ -34,7 +34,7 @@ struct task_struct {
 
 MAP(settings, BPF_MAP_TYPE_ARRAY, struct probe_settings, 1, 0);
 MAP(processes, BPF_MAP_TYPE_LRU_HASH, __u64, MAP_SIZE, 0);
-MAP(outputs, BPF_MAP_TYPE_PERF_EVENT_ARRAY, int, 0, 0); // libbpf makes it one for each CPU.
+MAP(outputs, BPF_MAP_TYPE_PERF_EVENT_ARRAY, int, 0, 0); // libbpf sizes it to the number of CPUs.
 
 static __always_inline struct task_struct *current_task(void)
 {

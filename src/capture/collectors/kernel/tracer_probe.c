@@ -40,8 +40,8 @@ static struct error *follow_target(struct tracer_probe *probe, const struct stre
 {
     const struct recording_scope *scope = stream->scope;
     struct probe_settings settings = {
-        // In a container, our pids are not those that a program sees. A group gains processes
-        // without a fork.
+        // In a container, our pids are not those that a BPF program sees. A control group gains
+        // processes without a fork.
         .probes_everyone = scope->plan->whole_system || scope->target->follows_cgroup ||
                            stream->tasks->in_namespace,
         .records_everyone = scope->plan->whole_system,

@@ -1,13 +1,13 @@
 // BPF programs that write records into a tracer's rings, for what no tracepoint has a field for.
 //
-// They run for every thread of the machine. One of them follows forks, so that the others can leave
-// alone each process that is not the target's.
+// The programs run for every thread of the machine. One of them follows forks, so that the others
+// can leave alone each process that is not the target's.
 #pragma once
 
 #include "capture/collectors/kernel/tracer.h"
 #include "system/bpf/programs.h"
 
-// The build makes NAME_object of NAME.bpf.c.
+// The build embeds NAME.bpf.c as NAME_object.
 #define PROBE_OBJECT(name)                                                                         \
     ({                                                                                             \
         extern const uint8_t name##_object[];                                                      \
@@ -20,7 +20,7 @@ struct probe_object {
     struct bytes file;
 };
 
-// A zeroed one is not attached.
+// A zeroed probe is not attached.
 struct tracer_probe {
     struct bpf_programs *programs;
     VECTOR(int) attachments;
@@ -33,10 +33,11 @@ void tracer_probe_close(struct tracer_probe *probe);
 
 MUST_CHECK struct error *tracer_probe_put(const struct tracer_probe *probe, const char *map,
                                           uint32_t key, const void *value);
-// For a program that takes the tracepoint's arguments. `event` is without its subsystem.
+// Attaches a program that takes the tracepoint's arguments. `event` is without its subsystem.
 MUST_CHECK struct error *tracer_probe_attach_raw(struct tracer_probe *probe, const char *event,
                                                  const char *program);
-// For one that takes its fields, and runs before the tracepoint's own record is written.
+// Attaches a program that takes the tracepoint's fields. It runs before the tracepoint's own record
+// is written.
 MUST_CHECK struct error *tracer_probe_attach(struct tracer_probe *probe, struct tracer *tracer,
                                              const char *tracepoint, const char *program);
 

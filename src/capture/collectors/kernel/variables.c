@@ -84,7 +84,7 @@ void variables_follow(struct variables *variables, const struct task_change *cha
 
 char *variables_name(struct variables *variables, uint32_t pid, uint64_t address)
 {
-    // A binary's data follows its code. A later one can take the place of one that was unloaded.
+    // A binary's data follows its code. A later binary can take the place of one that was unloaded.
     const struct range *found = NULL;
     vector_for_each (range, code_of(variables, pid))
         found = address >= range->start && (!found || range->start >= found->start) ? range : found;

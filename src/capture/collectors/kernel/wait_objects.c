@@ -1,5 +1,6 @@
-// What each thread waits on: the futex, semaphore, file or socket that it blocks on, and the
-// process or the limit of a control group that keeps it from a CPU. wait_probe.bpf.c finds them.
+// Records what each thread waits on: the futex, semaphore, file or socket that it blocks on, and
+// the process or the limit of a control group that keeps it from a CPU. wait_probe.bpf.c finds
+// them.
 #include <arpa/inet.h>
 
 #include "base/text.h"
@@ -38,7 +39,7 @@ static const char *const kind_names[] = {
     [WAIT_ZERO_FUTEX] = OBJECT_ZERO_FUTEX,
 };
 
-// The process that makes a named semaphore has it under a passing name of six letters.
+// The process that makes a named semaphore has it under a temporary name of six letters.
 static char *name_semaphore(const char *file)
 {
     if (!text_starts_with(file, NAMED_SEMAPHORE))
@@ -49,7 +50,7 @@ static char *name_semaphore(const char *file)
                : NULL;
 }
 
-// Returns its id.
+// Returns the futex's id.
 static uint64_t describe_futex(struct wait_objects *collector, uint32_t pid,
                                const struct wait_record *wait)
 {
@@ -80,7 +81,7 @@ static void describe_socket(const struct wait_record *wait, struct buffer *name)
                       ntohs(wait->socket.port));
 }
 
-// The name is the collector's.
+// The object's name is taken from `collector`.
 static void emit(struct wait_objects *collector, struct message origin,
                  const struct known_thread *thread, const struct wait_record *wait, uint64_t id)
 {

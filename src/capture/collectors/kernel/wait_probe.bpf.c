@@ -1,5 +1,5 @@
-// Runs at each context switch. It tells what the thread that leaves is blocking on, from the
-// arguments of its system call, and what has kept the one that comes from the CPU. So a call that
+// Runs at each context switch. It reports what the outgoing thread is blocking on, from the
+// arguments of its system call, and what has kept the incoming thread off the CPU. So a call that
 // does not block costs nothing. clang compiles it to BPF.
 #include "capture/collectors/kernel/path_walk.bpf.h"
 #include "capture/collectors/kernel/wait_record.h"
@@ -19,7 +19,7 @@ enum file_type {
     TYPE_CHARACTER = 2,
     TYPE_SOCKET = 12
 };
-// Places in struct pt_regs.
+// Word indexes in struct pt_regs.
 enum {
     X86_BX = 5,
     X86_CX = 11,
@@ -51,7 +51,7 @@ struct sock_common {
     struct in6_addr skc_v6_daddr;
 };
 struct socket {
-    struct sock_common *sk; // Its first member.
+    struct sock_common *sk; // Points at the sock's first member.
 };
 struct unix_sock {
     struct unix_address *addr;
@@ -82,7 +82,7 @@ struct call {
     __u64 arguments[3];
 };
 
-// How things stood when a thread became ready.
+// The state when a thread became runnable.
 struct readiness {
     __u64 time_ns, throttled_ns;
 };
@@ -90,7 +90,7 @@ struct readiness {
 MAP(calls, BPF_MAP_TYPE_ARRAY, struct waiting_calls, 1, 0);
 MAP(ready, BPF_MAP_TYPE_LRU_HASH, struct readiness, MAP_SIZE, 0);
 
-// The headers of libbpf 0.5 lack it.
+// The headers of libbpf 0.5 lack this helper.
 static long (*const find_mapping)(void *task, __u64 address, void *visit, void *context,
                                   __u64 flags) = (void *)180;
 
@@ -126,7 +126,7 @@ static __always_inline struct call current_call(void)
 }
 
 struct shared_place {
-    __u64 address, inode, first_page; // The first becomes the offset in the mapping.
+    __u64 address, inode, first_page; // `address` becomes the offset in the mapping.
     const void *name;
 };
 
@@ -165,14 +165,14 @@ static __always_inline void tell_semaphore(void *context, const struct call *cal
     __builtin_memset(&record, 0, sizeof(record));
     record.kind = WAIT_SEMAPHORE;
     record.semaphore.set = call->arguments[0];
-    // That of the first operation.
+    // The semaphore number of the first operation.
     bpf_probe_read_user(&record.semaphore.number, sizeof(__u16), (void *)call->arguments[1]);
     send_wait(context, &record, NULL);
 }
 
 static __always_inline const char *path_of_unix_socket(struct unix_sock *socket)
 {
-    // After a count, a length and the family. An abstract name starts with a zero.
+    // The path follows a count, a length and the family. An abstract name starts with a zero.
     const unsigned path_offset = 10;
     const char *address =
         (void *)(BPF_CORE_READ(socket, peer, addr) ?: BPF_CORE_READ(socket, addr));

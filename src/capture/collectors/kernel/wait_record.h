@@ -10,7 +10,7 @@
 // What a system call can block on.
 enum call_subject {
     SUBJECT_NONE,
-    SUBJECT_DESCRIPTOR, // Its first argument.
+    SUBJECT_DESCRIPTOR, // The call's first argument.
     SUBJECT_FUTEX,
     SUBJECT_SEMAPHORE,
 };
@@ -33,9 +33,9 @@ enum wait_kind {
     WAIT_CGROUP,
 };
 
-#define CONTENDED_MUTEX 2 // In glibc's, Rust's and most others.
+#define CONTENDED_MUTEX 2 // The futex value in glibc's, Rust's and most other mutexes.
 
-// From the second and the third argument of the call.
+// Classifies a futex wait by the call's second and third arguments.
 static inline enum wait_kind futex_wait_kind(__u32 operation, __u32 value)
 {
     operation &= FUTEX_CMD_MASK;
@@ -45,21 +45,21 @@ static inline enum wait_kind futex_wait_kind(__u32 operation, __u32 value)
     return value ? WAIT_FUTEX : WAIT_ZERO_FUTEX;
 }
 
-// It ends with the zero of its name.
+// The record is cut after the terminator of `name`.
 struct wait_record {
     __u16 tracepoint_id; // 0, which no tracepoint has.
     __u8 kind;
-    __u32 kernel_tid; // Of the thread that is about to run, for the last two kinds.
+    __u32 kernel_tid; // For the last two kinds, the thread that is about to run.
     union {
         struct {
             __u64 address;
-            __u64 inode, offset; // The kernel's address of the first, or 0 for private memory.
+            __u64 inode, offset; // `inode` is a kernel address, or 0 for private memory.
         } futex;
         struct {
             __u32 set, number;
         } semaphore;
         struct {
-            __u16 family, port, local_port; // The second is in the network's order.
+            __u16 family, port, local_port; // `port` is in network byte order.
             __u8 address[16];
         } socket;
         struct {

@@ -1,4 +1,4 @@
-// Wake-ups, each with the thread, timer or interrupt that caused it.
+// Records wake-ups, each with the thread, timer or interrupt that caused it.
 //
 // A thread is woken from wherever the waker runs, so these are read on every CPU, and kept only if
 // the woken thread is the target's. The event is that thread's; its stack is the waker's.
@@ -19,13 +19,14 @@ struct waker {
 // What a CPU is running, for each kind of context.
 struct interruptions {
     struct waker hard, soft;
-    uint32_t sender_tid; // It has sent a packet to this machine, and its softirq is yet to run.
+    // A thread that has sent a packet to this machine, whose softirq is yet to run.
+    uint32_t sender_tid;
 };
 
 struct wakeups {
     struct tracer tracer;
     VECTOR(struct interruptions) cpus;
-    struct task_table outsiders; // Only for their names.
+    struct task_table outsiders; // Kept only for their names.
 };
 
 static struct waker *running(struct wakeups *collector, const struct kernel_record *record,
@@ -109,7 +110,7 @@ static void take_wakeup(void *state, const struct kernel_record *record)
     enum kernel_context context = tracepoint_record_context(record->raw);
     const struct waker *waker = running(collector, record, context == CONTEXT_HARD_INTERRUPT);
     if (context == CONTEXT_THREAD) {
-        // The last thread of a process tells its parent once perf no longer has an id for it.
+        // The last thread of a process wakes its parent after perf no longer has an id for it.
         struct message from = record->origin;
         if (from.tid == UINT32_MAX)
             from.tid = task_table_own_tid(tasks, tracepoint_record_tid(record->raw)) ?: from.tid;

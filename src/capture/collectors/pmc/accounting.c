@@ -69,7 +69,7 @@ static void close_interval(struct pmc_accounting *accounting, const struct readi
         last->counts[i] = maximum(last->counts[i], reading->counts[i]);
 }
 
-// A thread stays the target's to the end of the turn in which it exits.
+// A thread stays the target's to the end of the time slice in which it exits.
 static void follow_thread(struct pmc_accounting *accounting, struct running_thread thread)
 {
     if (!thread.is_known || thread.tid == RELEASED_TID)
@@ -123,7 +123,7 @@ static bool was_read_before(const struct pmc_accounting *accounting, const struc
 
 // The kernel takes a record's place in the ring before it reads the counters for it. The records of
 // an interrupt between the two come later in the ring, though they were read earlier. So each
-// reading waits for the next, unless it is of a switch, which nothing interrupts.
+// reading waits for the next, unless it is a switch's, which nothing interrupts.
 void accounting_add(struct pmc_accounting *accounting, const struct reading *reading)
 {
     if (accounting->holds && was_read_before(accounting, reading, &accounting->held)) {

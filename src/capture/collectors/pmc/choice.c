@@ -58,7 +58,8 @@ static struct error *note_clocks_of_one_mode(struct pmc_choice *choice)
     return NULL;
 }
 
-// Taking turns would make every count an estimate, so those that are named first have the counters.
+// Multiplexing would make every count an estimate, so the events that are named first get the
+// counters.
 static struct error *keep_those_that_fit(struct pmc_choice *choice)
 {
     struct error *conflict = pmu_check_fit_on(&choice->usable, NULL);

@@ -10,12 +10,12 @@ struct pmc_choice {
     struct sender *sender;
     struct pmu_catalog *catalog;
     struct pmu_event_list named;  // In the plan's order.
-    struct pmu_event_list usable; // Those of them that work, and fit together.
+    struct pmu_event_list usable; // The named events that work and fit together.
     bool is_allowed;              // This user may read counters on events.
 };
 
-// Notes each event that is left out. It fails instead under --strict, or if none is left, unless
-// the recording `records_more`.
+// Notes each event that is left out. Fails instead under --strict, or if none is left, unless the
+// recording `records_more`.
 MUST_CHECK struct error *pmc_choice_init(struct pmc_choice *choice, const struct plan *plan,
                                          struct sender *sender, bool records_more);
 void pmc_choice_deinit(struct pmc_choice *choice);

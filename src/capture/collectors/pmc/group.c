@@ -13,7 +13,7 @@
 #define MAX_MEMBERS 128
 #define SCOUT_DELAY_NS (50 * NS_PER_US)
 
-// As read() gives it, and as a sample has it.
+// The layout of a group's values, from read() or in a sample.
 struct group_values {
     uint64_t count, values[MAX_MEMBERS];
 };
@@ -62,8 +62,8 @@ static struct error *fall_back(const struct pmc_choice *choice, bool strict, str
     return NULL;
 }
 
-// After the triggers, as the kernel tells later members of an event first: a page fault or a switch
-// is then counted before it causes a reading.
+// The PMU events come after the triggers, as the kernel tells later members of an event first: a
+// page fault or a switch is then counted before it causes a reading.
 static struct error *add_pmu_events(struct counter_group *group, unsigned cpu,
                                     const struct pmc_choice *choice, bool strict)
 {
@@ -192,8 +192,8 @@ static void unpack(const struct counter_group *group, const uint64_t *values, st
         ret->counts[__builtin_ctz(left)] = *values++;
 }
 
-// A pinned group that has lost its counters reads as empty. One whose CPU has gone offline has been
-// taken apart.
+// A pinned group that has lost its counters reads as empty. A group whose CPU has gone offline has
+// been taken apart.
 bool counter_group_read(const struct counter_group *group, struct reading *ret)
 {
     struct group_values all;

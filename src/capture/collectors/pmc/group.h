@@ -1,6 +1,7 @@
 // One CPU's group of perf events: the triggers, then the events that each of them reads.
 //
-// It is pinned, so it is never multiplexed: all of it runs, or the kernel says that it does not.
+// The group is pinned, so it is never multiplexed: all of it runs, or the kernel says that it does
+// not.
 #pragma once
 
 #include "capture/collectors/pmc/accounting.h"
@@ -8,16 +9,16 @@
 #include "capture/collectors/pmc/triggers.h"
 #include "capture/ring.h"
 
-// A zeroed one is closed.
+// A zeroed group is closed.
 struct counter_group {
     VECTOR(int) members;
     size_t trigger_count;
-    uint32_t pmu_events; // A bit for each of the choice's named ones that is in it.
+    uint32_t pmu_events; // A bit for each of the choice's named events that is in the group.
     int scout_fd;        // Takes one sample, to tell which thread is on the CPU at the start.
 };
 
-// Leaves it disabled, or closed if the CPU is offline. An event that this CPU cannot count is left
-// out with a note, and under `strict` is an error.
+// Leaves the group disabled, or closed if the CPU is offline. An event that this CPU cannot count
+// is left out with a note, and under `strict` is an error.
 MUST_CHECK struct error *counter_group_open(struct counter_group *group, const struct ring *ring,
                                             const struct pmc_choice *choice,
                                             const struct triggers *triggers, bool strict);
@@ -36,6 +37,7 @@ enum group_sample {
     SAMPLE_OF_BROKEN_GROUP,
 };
 
-// The same from the ring's oldest record, a sample. `raw` gets its fields, if it has any.
+// Decodes a reading from the ring's oldest record, a sample. `raw` gets the sample's tracepoint
+// fields, if any.
 enum group_sample counter_group_decode(const struct counter_group *group, const struct ring *ring,
                                        struct buffer *raw, struct reading *ret);

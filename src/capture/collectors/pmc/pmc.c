@@ -23,7 +23,7 @@ struct counted_cpu {
 };
 
 struct pmc {
-    struct tracer tracer; // For its rings.
+    struct tracer tracer; // Used only for its rings.
     struct handlers *handlers;
     struct pmc_choice choice;
     struct triggers triggers;
@@ -72,7 +72,7 @@ static bool send_interval(void *context, const struct counted_interval *interval
     return true;
 }
 
-// False if it is of no trigger.
+// Returns false if the sample belongs to no trigger.
 static bool identify(struct pmc *pmc, enum group_sample sample, struct reading *reading)
 {
     struct bytes raw = buffer_bytes(&pmc->tracer.raw);
@@ -213,7 +213,7 @@ static void read_group(struct counted_cpu *cpu, uint64_t time_ns)
     counter_group_close(&cpu->group);
 }
 
-// It was closed a round ago, so its ring has nothing of the old group.
+// The group was closed a round ago, so its ring has nothing of the old group.
 static void revive_group(struct counted_cpu *cpu)
 {
     struct pmc *pmc = cpu->pmc;
@@ -247,8 +247,8 @@ static void poll_pmc(void *state, uint64_t clock_ns, bool flushing)
     }
 }
 
-// The groups are not among the stream's events, as each ends with a reading of its own. Disabling
-// one that has lost its counters would hide that, so that is asked first.
+// The groups are not among the stream's events, as each ends with a reading of its own. Disabling a
+// group that has lost its counters would hide the loss, so that is checked first.
 static void stop_pmc(void *state)
 {
     struct pmc *pmc = state;

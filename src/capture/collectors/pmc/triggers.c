@@ -4,8 +4,8 @@
 #include "capture/collectors/pmu_fallback.h"
 #include "plan/pmu/moments.h"
 
-// It divides a thread's turn between the program that it was and the one that it becomes, just
-// before the record that does so for samples. sched_process_exec comes only after the loading.
+// This tracepoint splits a thread's time slice between the old program and the new one, just before
+// the record that does so for samples. sched_process_exec comes only after the loading.
 #define EXEC_TRACEPOINT "task:task_rename"
 
 void triggers_deinit(struct triggers *triggers)
@@ -15,7 +15,8 @@ void triggers_deinit(struct triggers *triggers)
     arena_deinit(&triggers->arena);
 }
 
-// Returns its id, or 0 if this kernel lacks it. One that is there already keeps its role.
+// Returns the trigger's id, or 0 if this kernel lacks the tracepoint. An existing trigger keeps its
+// role.
 static uint32_t add_tracepoint(struct triggers *triggers, struct tracepoints *tracepoints,
                                struct trigger trigger)
 {

@@ -8,17 +8,18 @@
 struct trigger {
     const char *name;
     enum pmc_event_role role;
-    uint32_t type; // These two are perf's.
+    uint32_t type; // `type` and `config` are perf_event_attr's.
     uint64_t config;
     struct handler_entry handler; // Without `raw`.
 };
 
-// The first is the context switch. Without it no count could be given to a thread.
+// The first trigger is the context switch, without which no count could be attributed to a thread.
 struct triggers {
     VECTOR(struct trigger) list;
-    struct id_map by_tracepoint; // The id in the trace: the index, plus 1. Page faults are at 0.
+    // The id in the trace, which is the index plus 1. Page faults have the key 0.
+    struct id_map by_tracepoint;
     bool has_handlers;
-    uint32_t exec; // The id of the one that every exec fires, or 0.
+    uint32_t exec; // The id of the trigger that every exec fires, or 0.
     struct arena arena;
 };
 

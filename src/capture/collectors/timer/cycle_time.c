@@ -6,7 +6,8 @@
 #define WEIGHT_OF_GUESS 8
 #define MEMORY 512
 #define LONGEST_SILENCE 64
-// A sample makes up this part of the difference between the time shared out and the true one.
+// Each sample corrects this fraction of the difference between the time shared out and the true
+// time.
 #define CORRECTION (1.0 / 32)
 
 struct cycle_time cycle_time_make(uint64_t period_ns, double cycles_per_ns)

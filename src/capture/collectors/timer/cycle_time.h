@@ -8,8 +8,8 @@
 #include <stdint.h>
 
 struct cycle_time {
-    double period_ns;       // Of the timer.
-    double busy_ns, cycles; // Outside the idle task, lately.
+    double period_ns;       // The timer's period.
+    double busy_ns, cycles; // Recent totals outside the idle task.
     double unshared_ns;     // Busy time that no sample has been given yet; it can be negative.
     double fraction_ns;     // Given to samples, but short of a period.
     double silent_ns;       // Busy time since the last sample.
@@ -18,8 +18,8 @@ struct cycle_time {
 
 // `cycles_per_ns` is a first guess.
 struct cycle_time cycle_time_make(uint64_t period_ns, double cycles_per_ns);
-// Whether a tick that stands for `periods` is to be kept as a sample. One is if the CPU was idle,
-// or if the counter has fallen silent.
+// Whether a tick that stands for `periods` is to be kept as a sample. A tick is kept if the CPU was
+// idle, or if the counter has fallen silent.
 bool cycle_time_tick(struct cycle_time *time, uint32_t periods, bool in_idle_task);
 // How many of the timer's periods a sample of `cycles` stands for, which can be none. What is left
 // over goes to the next.

@@ -6,11 +6,12 @@
 #include "capture/scope.h"
 
 struct nmi_counters {
-    struct id_vector cpus;                     // Those of the sampled ones that have a counter.
-    VECTOR(struct perf_event_attr) attributes; // Of each one's.
-    double cycles_per_ns;                      // At the most, as far as is known.
+    struct id_vector cpus;                     // The sampled CPUs that have a cycle counter.
+    VECTOR(struct perf_event_attr) attributes; // For each of `cpus`.
+    double cycles_per_ns;                      // The highest known rate.
 };
 
-// Empty unless the machine has a cycle counter that overflows by NMI, and a trial gets samples.
+// Leaves `counters` empty unless the machine has a cycle counter that overflows by NMI, and a trial
+// gets samples.
 void nmi_counters_init(struct nmi_counters *counters, const struct recording_scope *scope);
 void nmi_counters_deinit(struct nmi_counters *counters);

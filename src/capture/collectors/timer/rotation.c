@@ -11,11 +11,13 @@
 #define LATER_TURNS 16
 #define PERIODS_OF_LONG_RECORDING 4096
 #define LONGEST_WANTED_TURN_NS (100 * NS_PER_MS)
-// A change of turn visits every thread's events on every CPU. It gets one part in this of the time.
+// A change of turn visits every thread's events on every CPU. Changes take at most 1/TIME_FRACTION
+// of the time.
 #define TIME_FRACTION 400
 #define LONGEST_WINDING_NS (2 * NS_PER_MS)
 
-// From 0 to 1. The low digits of the clock are random enough, once they are mixed.
+// Returns a random number from 0 to 1. The low digits of the clock are random enough, once they are
+// mixed.
 static double draw(void)
 {
     return ldexp((double)(hash_integer(clock_now_ns()) >> 11), -53);

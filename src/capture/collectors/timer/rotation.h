@@ -14,8 +14,8 @@
 #define ROTATION_SPREAD 0.4
 
 struct rotated_event {
-    uint64_t period; // As its samples give it. No two are equal.
-    size_t first;    // Its place among the stream's events. It reaches up to the next one's.
+    uint64_t period; // As the samples report it. No two events have the same.
+    size_t first;    // Its first index among the stream's events. It ends at the next one's.
 };
 
 struct rotation {
@@ -23,9 +23,9 @@ struct rotation {
     struct rotated_event events[MAX_ROTATED_EVENTS + 1];
     unsigned count;
     unsigned together;           // How many run at a time.
-    unsigned current;            // The first of those.
+    unsigned current;            // The first of the running events.
     uint64_t started_ns, due_ns; // On the clock.
-    uint64_t cost_ns;            // Of a change of turn, lately.
+    uint64_t cost_ns;            // The recent cost of changing turns.
     uint64_t turns;
 };
 
@@ -35,10 +35,11 @@ struct rotation {
 MUST_CHECK struct error *rotation_add_events(struct rotation *rotation, unsigned count,
                                              uint64_t period,
                                              const struct perf_event_attr *by_ring);
-// For timers on whole CPUs. One that started afresh would take half a sample too few.
+// Advances timers on whole CPUs into their periods. A timer that started afresh would take half a
+// sample too few.
 void rotation_wind_up(struct rotation *rotation);
 
-// These do nothing to a zeroed one.
+// These do nothing to a zeroed rotation.
 void rotation_start(struct rotation *rotation);
 void rotation_poll(struct rotation *rotation, uint64_t clock_ns);
 

@@ -19,9 +19,9 @@
 #include "capture/copier/copier.h"
 #include "system/perf_access.h"
 
-// Each thread that starts must copy these on every CPU, and leaves part of a period in each.
+// Each thread that starts must copy these events on every CPU, and leaves part of a period in each.
 #define INHERITED_EVENTS 4
-// On all threads and CPUs. More would make attaching slow, and turns seconds long.
+// The limit over all threads and CPUs. More would make attaching slow, and turns seconds long.
 #define MAX_INHERITED_EVENTS 16384
 
 // A sample without its stack is a hundredth of the size.
@@ -34,14 +34,14 @@
 struct timer_cpu {
     uint64_t due_ns[MAX_ROTATED_EVENTS]; // The count of each event at its latest tick, if on time.
     uint64_t gaps[MAX_ROTATED_EVENTS];   // The sampler's losses and throttles by then.
-    struct cycle_time cycle_time;        // Zeroed unless it samples by NMI.
+    struct cycle_time cycle_time;        // Zeroed unless the CPU samples by NMI.
 };
 
 struct timer {
     const struct event_list *cpu_time; // The target's. NULL for the whole system.
     struct rotation ticks, cycles;
     VECTOR(struct timer_cpu) cpus;
-    uint64_t accounted_ns; // By the samples that were kept, and those reported as lost.
+    uint64_t accounted_ns; // The time covered by the samples that were kept or reported as lost.
 };
 
 // The kernel takes one sample for a tick that is late, and skips the periods that have passed.
@@ -86,7 +86,7 @@ static bool keep_if_targets(struct timer *timer, const struct sample_facts *samp
 static bool keep_tick(void *context, struct sample_facts *tick)
 {
     struct timer *timer = context;
-    // It is from before the start, when all the timers were being wound up.
+    // The tick is from before the start, when the timers were being staggered.
     if (!tick->origin.time_ns)
         return false;
     tick->origin.time_ns -= tick->origin.time_ns % TICK_RESOLUTION_NS;
@@ -194,7 +194,8 @@ static struct error *open_cycles(struct timer *timer, struct stream_set *streams
                                counters->attributes.items);
 }
 
-// A counter that the plan asks for is never taken from it, nor is the kernel's limit approached.
+// Sampling by NMI must not take a counter that the plan asks for, or approach the kernel's rate
+// limit.
 static bool wants_nmi(const struct recording_scope *scope)
 {
     const struct plan *plan = scope->plan;
