@@ -10,7 +10,7 @@
 struct kt_loss_page {
     // Checked before any write, since another program may own the segment with that id.
     _Atomic uint64_t session;
-    _Atomic uint32_t witness; // Stored before the counts, by a process that knows the secret.
+    _Atomic uint32_t token; // Stored before the counts, by a process that knows the secret.
     _Atomic uint32_t processes;
     _Atomic uint64_t events;
 };
@@ -22,7 +22,7 @@ static inline int kt_loss_page_id(uint64_t session)
 
 // Derives the witness from the secret. Other users can read the page, so it must not hold the
 // secret itself.
-static inline uint32_t kt_loss_witness(const struct kt_request *request)
+static inline uint32_t kt_loss_token(const struct kt_request *request)
 {
     return (uint32_t)(request->secret ^ request->secret >> 32) | 1;
 }

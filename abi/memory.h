@@ -63,8 +63,8 @@ struct kt_request {
 struct kt_slot {
     _Atomic uint32_t generation; // Changes when the slot is taken, and when it is given up.
     _Atomic uint32_t active;
-    _Atomic uint64_t homeless;     // Events dropped because no ring was available.
-    _Atomic uint64_t out_of_reach; // The recorder's socket is in another network namespace.
+    _Atomic uint64_t events_without_ring; // Events dropped because no ring was available.
+    _Atomic uint64_t out_of_reach;        // The recorder's socket is in another network namespace.
 };
 
 enum kt_entry_kind {

@@ -27,7 +27,7 @@ struct kt_probe_area_header {
 
 // The hot fields of a probe. They are kept apart from the record, so that a first pass is detected
 // before it takes the record's page fault.
-struct kt_probe_front {
+struct kt_probe_hot_fields {
     kt_word low, high; // A pass in [low, high) is neither a new minimum nor a new maximum.
     // 1 plus the ticks of the last pass. The next pass adds it to the record, because a store whose
     // address depends on the counter would stall the CPU for over half the time of a reading.
@@ -38,7 +38,7 @@ struct kt_probe_front {
 struct kt_probe_area {
     _Alignas(KT_SEGMENT_UNIT) struct kt_probe_area_header header;
     // Only the owning thread writes `fronts` and `records`.
-    struct kt_probe_front fronts[KT_MAX_PROBES];
+    struct kt_probe_hot_fields fronts[KT_MAX_PROBES];
     struct kt_probe_record records[KT_MAX_PROBES];
     // Copies of the records as of the last reset, so that resetting cannot race with counting.
     struct kt_probe_record baselines[KT_MAX_PROBES];

@@ -35,7 +35,7 @@ struct kt_drops {
 
 // Positions count bytes from the start of the session.
 struct kt_ring { // NOLINT(clang-analyzer-optin.performance.Padding): each side has its own lines.
-    _Atomic uint64_t tenant; // See kt_ring_tenant. Stored after the other fields.
+    _Atomic uint64_t session_tag; // See kt_ring_session_tag. Stored after the other fields.
     _Atomic uint32_t tid;
     _Alignas(128) _Atomic uint64_t head;
     struct kt_drops full, oversized;
@@ -43,7 +43,7 @@ struct kt_ring { // NOLINT(clang-analyzer-optin.performance.Padding): each side 
 };
 
 // Identifies the session that a ring serves.
-static inline uint64_t kt_ring_tenant(unsigned slot, uint32_t generation)
+static inline uint64_t kt_ring_session_tag(unsigned slot, uint32_t generation)
 {
     return (uint64_t)generation << 32 | (slot + 1);
 }

@@ -78,7 +78,7 @@ bool kt_announce(unsigned slot)
     announcements[slot].is_unsent = false;
     if (outcome != UNSENT || !attach_page(&announcements[slot].page, request->session))
         return outcome == SENT;
-    announcements[slot].page->witness = kt_loss_witness(request);
+    announcements[slot].page->token = kt_loss_token(request);
     announcements[slot].page->processes++;
     announcements[slot].is_unsent = true;
     return true;

@@ -105,7 +105,7 @@ static bool any_will_do(const struct kt_segment_use *use, const void *context)
 static void take_segment(void)
 {
     static _Thread_local uint32_t tried_epoch __attribute__((tls_model("initial-exec")));
-    uint32_t epoch = kt_incarnation.epoch;
+    uint32_t epoch = kt_fork_state.epoch;
     if (tried_epoch == epoch)
         return;
     int saved_errno = errno;
@@ -119,8 +119,8 @@ static void take_segment(void)
                               NULL);
     tried_epoch = epoch;
     if (use)
-        kt_counter_thread = (struct kt_counter_thread){
-            use->address, (const uint32_t *)&kt_incarnation.epoch, epoch};
+        kt_counter_thread =
+            (struct kt_counter_thread){use->address, (const uint32_t *)&kt_fork_state.epoch, epoch};
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     errno = saved_errno;
 }

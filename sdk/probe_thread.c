@@ -61,7 +61,7 @@ static void calibrate(unsigned mode)
     struct kt_calibration *published = &thread->area->header.calibrations[mode], sums = *published;
     // The spare record's range admits anything, so every trial takes the usual path.
     struct kt_probe trial = {.mode = mode, .place = KT_SPARE_PROBE, .link = &kt_no_sessions};
-    thread->area->fronts[KT_SPARE_PROBE] = (struct kt_probe_front){0, INT64_MAX, 1};
+    thread->area->fronts[KT_SPARE_PROBE] = (struct kt_probe_hot_fields){0, INT64_MAX, 1};
     thread->next_calibration = UINT64_MAX;
     thread->pair_costs[mode] = thread->pair_costs[mode] ?: 1;
     struct kt_calibration cold = {0};
@@ -79,7 +79,7 @@ static void calibrate(unsigned mode)
 bool kt_probe_thread_prepare(unsigned mode)
 {
     struct kt_probe_thread *thread = &kt_probe_thread;
-    if (thread->epoch != kt_incarnation.epoch || !thread->epoch) {
+    if (thread->epoch != kt_fork_state.epoch || !thread->epoch) {
         int saved_errno = errno;
         sigset_t all, before;
         sigfillset(&all);

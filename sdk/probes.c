@@ -158,7 +158,7 @@ void kt_probe_count(struct kt_probe *probe, kt_word ticks, kt_word mark)
 {
     const struct kt_probe_thread *thread = &kt_probe_thread;
     uint64_t overhead = kt_probe_mark_(), place = __atomic_load_n(&probe->place, __ATOMIC_ACQUIRE);
-    uint32_t epoch = atomic_load_explicit(&kt_incarnation.epoch, memory_order_relaxed);
+    uint32_t epoch = atomic_load_explicit(&kt_fork_state.epoch, memory_order_relaxed);
     uint64_t own_ticks = ticks - (overhead - mark) / KT_COST_UNIT;
     if (rarely(overhead >= thread->next_calibration) || rarely(thread->epoch != epoch) ||
         rarely(own_ticks >= relaxed_load(&thread->area->fronts[place].high)) ||

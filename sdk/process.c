@@ -19,7 +19,7 @@
 // The file is sparse: only the pages that are written to exist.
 #define FILE_SIZE (UINT64_C(1) << 42)
 
-struct kt_incarnation kt_incarnation;
+struct kt_fork_state kt_fork_state;
 SMALL_STATE struct kt_memory *kt_memory;
 _Thread_local unsigned kt_depth __attribute__((tls_model("initial-exec")));
 
@@ -110,7 +110,7 @@ static struct kt_memory *map_header(uint64_t *file_size)
 }
 
 // Sites point into the header, so a child's header is mapped over its parent's.
-static bool succeed_parent(struct kt_memory *own)
+static bool replace_parent_header(struct kt_memory *own)
 {
     kt_catalog_copy(own, kt_memory);
     kt_counters_copy(own, kt_memory);
@@ -124,7 +124,7 @@ static void set_up(void)
     close_file();
     uint64_t file_size = create_file();
     struct kt_memory *own = map_header(&file_size);
-    bool has_own = own && (!kt_memory || succeed_parent(own));
+    bool has_own = own && (!kt_memory || replace_parent_header(own));
     kt_segments_forget();
     if (!has_own || !file_size)
         close_file();
@@ -132,7 +132,7 @@ static void set_up(void)
     if (!has_own)
         return;
     if (!kt_memory) {
-        madvise(&kt_incarnation, sizeof(kt_incarnation), MADV_WIPEONFORK);
+        madvise(&kt_fork_state, sizeof(kt_fork_state), MADV_WIPEONFORK);
         kt_sessions_read_environment(own);
         kt_memory = own;
     }
@@ -146,7 +146,7 @@ static void set_up(void)
 
 uint32_t kt_process_ready(void)
 {
-    uint32_t epoch = kt_incarnation.epoch;
+    uint32_t epoch = kt_fork_state.epoch;
     if (epoch)
         return epoch;
     int saved_errno = errno;
@@ -155,23 +155,23 @@ uint32_t kt_process_ready(void)
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    while (atomic_flag_test_and_set(&kt_incarnation.setting_up))
+    while (atomic_flag_test_and_set(&kt_fork_state.setting_up))
         sched_yield();
-    if (!kt_incarnation.epoch) {
+    if (!kt_fork_state.epoch) {
         set_up();
-        kt_incarnation.epoch = ++last_epoch;
+        kt_fork_state.epoch = ++last_epoch;
     }
-    atomic_flag_clear(&kt_incarnation.setting_up);
+    atomic_flag_clear(&kt_fork_state.setting_up);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     errno = saved_errno;
-    return kt_incarnation.epoch;
+    return kt_fork_state.epoch;
 }
 
 // Sets a child up at the fork, not at its first event, so that a session can find it and enable it.
 static void set_up_child(void)
 {
-    kt_incarnation.epoch = 0;
-    atomic_flag_clear(&kt_incarnation.setting_up);
+    kt_fork_state.epoch = 0;
+    atomic_flag_clear(&kt_fork_state.setting_up);
     if (kt_memory)
         kt_process_ready();
 }

@@ -21,14 +21,14 @@
 
 // The kernel zeroes this in a child, however it was forked, which tells the child that the memory
 // it sees is still its parent's.
-struct kt_incarnation {
+struct kt_fork_state {
     _Alignas(LARGEST_PAGE) _Atomic uint32_t epoch; // Differs from the parent's; 0 until set up.
     atomic_flag setting_up, checking;
 };
 
 #pragma GCC visibility push(hidden)
 
-extern struct kt_incarnation kt_incarnation;
+extern struct kt_fork_state kt_fork_state;
 // Has the same address in a child. NULL if even private memory could not be allocated.
 extern struct kt_memory *kt_memory;
 // Counts the library's calls that this thread is in the middle of. A value above 1 means that a

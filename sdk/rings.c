@@ -15,29 +15,29 @@
 
 _Thread_local struct kt_thread_rings kt_thread_rings __attribute__((tls_model("initial-exec")));
 
-static bool is_vacated(uint64_t tenant)
+static bool session_has_ended(uint64_t session_tag)
 {
-    unsigned slot = (unsigned)(tenant - 1) % KT_MAX_SESSIONS;
-    return tenant != kt_ring_tenant(slot, kt_memory->slots[slot].generation);
+    unsigned slot = (unsigned)(session_tag - 1) % KT_MAX_SESSIONS;
+    return session_tag != kt_ring_session_tag(slot, kt_memory->slots[slot].generation);
 }
 
 struct wanted_ring {
-    uint64_t tenant, least_size, most_size;
+    uint64_t session_tag, least_size, most_size;
 };
 
 // A ring that this session already reads can be reused. Another session's ring cannot.
 static bool suits(const struct kt_segment_use *use, const void *context)
 {
     const struct wanted_ring *wanted = context;
-    uint64_t current = use->tenant;
+    uint64_t current = use->session_tag;
     const struct kt_ring *ring = use->address;
     // Skips a small ring that is over half full, or each thread in turn would fill it and take a
     // larger one.
-    if (use->size == KT_SMALL_RING_SIZE && current == wanted->tenant &&
+    if (use->size == KT_SMALL_RING_SIZE && current == wanted->session_tag &&
         ring->head - ring->tail > KT_SMALL_RING_CAPACITY / 2)
         return false;
     return use->size >= wanted->least_size && use->size <= wanted->most_size &&
-           (current == wanted->tenant || is_vacated(current));
+           (current == wanted->session_tag || session_has_ended(current));
 }
 
 static struct kt_segment_use *reuse_ring(struct wanted_ring wanted)
@@ -78,10 +78,10 @@ static unsigned affordable_size_log2(unsigned size_log2)
     return size_log2;
 }
 
-static struct kt_segment_use *find_ring(uint64_t tenant, unsigned wanted_log2)
+static struct kt_segment_use *find_ring(uint64_t session_tag, unsigned wanted_log2)
 {
     unsigned size_log2 = affordable_size_log2(wanted_log2);
-    struct wanted_ring wanted = {tenant, kt_ring_segment_size(size_log2),
+    struct wanted_ring wanted = {session_tag, kt_ring_segment_size(size_log2),
                                  kt_ring_segment_size(wanted_log2)};
     struct kt_segment_use *use = reuse_ring(wanted);
     // The program may have used up nearly all of its addresses.
@@ -92,12 +92,13 @@ static struct kt_segment_use *find_ring(uint64_t tenant, unsigned wanted_log2)
 }
 
 // Under ulimit -v, a thread gets a larger ring only once it has filled a small one.
-static struct kt_segment_use *find_small_ring(uint64_t tenant)
+static struct kt_segment_use *find_small_ring(uint64_t session_tag)
 {
     uint64_t limit = kt_address_limit();
     if (limit == UINT64_MAX)
         return NULL;
-    struct kt_segment_use *use = reuse_ring((struct wanted_ring){tenant, 0, KT_SMALL_RING_SIZE});
+    struct kt_segment_use *use =
+        reuse_ring((struct wanted_ring){session_tag, 0, KT_SMALL_RING_SIZE});
     if (use || mapped_for_rings(true) > limit / MAX_ADDRESS_FRACTION)
         return use;
     return kt_segment_add(KT_SEGMENT_RING, KT_SMALL_RING_SIZE);
@@ -109,9 +110,9 @@ static struct kt_segment_use *take_ring(unsigned slot, uint32_t generation, bool
     unsigned size_log2 = request->ring_size_log2;
     if (size_log2 < KT_MIN_RING_LOG2 || size_log2 > KT_MAX_RING_LOG2)
         return NULL;
-    uint64_t tenant = kt_ring_tenant(slot, generation);
-    struct kt_segment_use *use = may_be_small ? find_small_ring(tenant) : NULL;
-    use = use ?: find_ring(tenant, size_log2);
+    uint64_t session_tag = kt_ring_session_tag(slot, generation);
+    struct kt_segment_use *use = may_be_small ? find_small_ring(session_tag) : NULL;
+    use = use ?: find_ring(session_tag, size_log2);
     if (!use)
         return NULL;
 
@@ -121,9 +122,9 @@ static struct kt_segment_use *take_ring(unsigned slot, uint32_t generation, bool
     (void)(ring->head + ring->full.count + ring->oversized.count);
     use->capacity = kt_ring_capacity(use->size);
     use->data = kt_ring_data(ring, use->capacity);
-    if (use->tenant != tenant) {
+    if (use->session_tag != session_tag) {
         kt_huge_pages_start(use);
-        ring->tenant = 0;
+        ring->session_tag = 0;
         ring->head = ring->tail = 0;
         ring->full.count = ring->full.head = ring->oversized.count = ring->oversized.head = 0;
     }
@@ -132,7 +133,7 @@ static struct kt_segment_use *take_ring(unsigned slot, uint32_t generation, bool
     use->clock = request->clock;
     use->limit = 0;
     use->cpu = NO_CONTEXT;
-    ring->tenant = use->tenant = tenant;
+    ring->session_tag = use->session_tag = session_tag;
     return use;
 }
 
@@ -155,7 +156,7 @@ static struct kt_segment_use *arrange_ring(unsigned slot, unsigned depth)
         *number = use ? (uint16_t)(use - kt_segment_at(0) + 1) : 0;
     }
     if (!use)
-        kt_memory->slots[slot].homeless++;
+        kt_memory->slots[slot].events_without_ring++;
     return use;
 }
 

@@ -40,7 +40,7 @@ static inline struct kt_segment_use *kt_ring_find(unsigned slot, unsigned depth)
 {
     unsigned number = kt_thread_rings.numbers[depth % MAX_WRITE_DEPTH][slot];
     if (!number ||
-        kt_thread_rings.epoch != atomic_load_explicit(&kt_incarnation.epoch, memory_order_relaxed))
+        kt_thread_rings.epoch != atomic_load_explicit(&kt_fork_state.epoch, memory_order_relaxed))
         return NULL;
     struct kt_segment_use *use = kt_segment_at(number - 1);
     const _Atomic uint32_t *generation = &kt_memory->slots[slot].generation;

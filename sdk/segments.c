@@ -11,7 +11,7 @@
 
 // Asking whether a thread has ended takes a system call. Stopping after this many leaves, at
 // worst, about one unused segment for every so many in use.
-#define MAX_QUESTIONS 16
+#define MAX_LIVENESS_CHECKS 16
 #define ALIGNED_ROOM_FRACTION 16
 
 // Where the unused part of the file begins, and the address at which its first page is mapped.
@@ -206,14 +206,14 @@ struct kt_segment_use *kt_segment_reuse(enum kt_segment_kind kind, kt_segment_te
 {
     int self = gettid();
     uint32_t count = kt_segments_count(), first = next_to_try;
-    for (uint32_t i = 0, questions = 0; i < count && questions < MAX_QUESTIONS; i++) {
+    for (uint32_t i = 0, checks = 0; i < count && checks < MAX_LIVENESS_CHECKS; i++) {
         uint32_t index = (first + i) % count;
         struct kt_segment_use *segment = kt_segment_at(index);
         if (!segment->address || segment->kind != kind || !suits(segment, context))
             continue;
         next_to_try = index + 1;
         int owner = segment->tid;
-        questions += owner != 0;
+        checks += owner != 0;
         if ((!owner || (tgkill(getpid(), owner, 0) < 0 && errno == ESRCH)) &&
             atomic_compare_exchange_strong(&segment->tid, &owner, self))
             return segment;

@@ -27,7 +27,7 @@ struct kt_segment_use {
     _Atomic int tid; // 0 if it is free.
 
     // For a ring.
-    _Atomic uint64_t tenant;
+    _Atomic uint64_t session_tag;
     uint8_t *data;
     uint64_t capacity;
     uint64_t limit; // There is room up to this position, and perhaps beyond.

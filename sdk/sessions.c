@@ -106,7 +106,8 @@ static void evict(unsigned slot, uint32_t generation)
     deactivate(slot);
     for (uint32_t i = 0; i < kt_segments_count(); i++) {
         const struct kt_segment_use *use = kt_segment_at(i);
-        if (use->tenant == kt_ring_tenant(slot, generation) && use->size != KT_SMALL_RING_SIZE)
+        if (use->session_tag == kt_ring_session_tag(slot, generation) &&
+            use->size != KT_SMALL_RING_SIZE)
             madvise((char *)use->address + KT_RING_DATA_OFFSET, use->size - KT_RING_DATA_OFFSET,
                     MADV_REMOVE);
     }
@@ -118,7 +119,7 @@ static void evict(unsigned slot, uint32_t generation)
 bool kt_sessions_check(unsigned slot, uint32_t generation)
 {
     // Our threads share the OFD lock, so it does not exclude them from each other.
-    if (atomic_flag_test_and_set(&kt_incarnation.checking))
+    if (atomic_flag_test_and_set(&kt_fork_state.checking))
         return true;
     int saved_errno = errno, fd = kt_process_descriptor();
     bool unheld = fd < 0 ? !kt_memory->slots[slot].out_of_reach
@@ -130,6 +131,6 @@ bool kt_sessions_check(unsigned slot, uint32_t generation)
     if (unheld && fd >= 0)
         fcntl(fd, F_OFD_SETLK, &(struct flock){F_UNLCK, SEEK_SET, slot, 1});
     errno = saved_errno;
-    atomic_flag_clear(&kt_incarnation.checking);
+    atomic_flag_clear(&kt_fork_state.checking);
     return !dead;
 }

@@ -39,22 +39,23 @@ static _Thread_local struct {
     _Atomic uint64_t *head;
     uintptr_t origin; // The address of position 0, for this lap of the ring.
     uint64_t position, limit;
-} lane __attribute__((tls_model("initial-exec"))) = {.sessions = UINT32_MAX};
+} fast_path __attribute__((tls_model("initial-exec"))) = {.sessions = UINT32_MAX};
 
-static void open_lane(const struct kt_segment_use *use, unsigned slot, uint64_t position)
+static void open_fast_path(const struct kt_segment_use *use, unsigned slot, uint64_t position)
 {
     struct kt_ring *ring = relaxed_load(&use->address);
     uint64_t lap = position & -use->capacity;
-    lane.cpu_now = kt_cpu_address();
-    lane.sessions = lane.cpu_now && use->clock == KT_CLOCK_TICKS ? 1U << slot : UINT32_MAX;
-    lane.epoch = kt_thread_rings.epoch;
-    lane.generation_now = &kt_memory->slots[slot].generation;
-    lane.generation = use->generation;
-    lane.cpu = use->cpu;
-    lane.head = &ring->head;
-    lane.origin = (uintptr_t)use->data - lap;
-    lane.position = position;
-    lane.limit = use->limit < lap + use->capacity ? use->limit : lap + use->capacity;
+    fast_path.cpu_now = kt_cpu_address();
+    fast_path.sessions =
+        fast_path.cpu_now && use->clock == KT_CLOCK_TICKS ? 1U << slot : UINT32_MAX;
+    fast_path.epoch = kt_thread_rings.epoch;
+    fast_path.generation_now = &kt_memory->slots[slot].generation;
+    fast_path.generation = use->generation;
+    fast_path.cpu = use->cpu;
+    fast_path.head = &ring->head;
+    fast_path.origin = (uintptr_t)use->data - lap;
+    fast_path.position = position;
+    fast_path.limit = use->limit < lap + use->capacity ? use->limit : lap + use->capacity;
 }
 
 static uint64_t read_stamp(const struct kt_segment_use *use)
@@ -140,13 +141,14 @@ static bool renew_limit(struct kt_segment_use *use, unsigned slot, uint64_t end)
 }
 
 // Enlarging takes system calls, so it is tried once for each run of drops.
-static bool outgrow(const struct kt_segment_use *use, unsigned slot, unsigned depth, uint64_t head)
+static bool try_larger_ring(const struct kt_segment_use *use, unsigned slot, unsigned depth,
+                            uint64_t head)
 {
     struct kt_ring *ring = relaxed_load(&use->address);
     if (use->capacity != KT_SMALL_RING_CAPACITY || relaxed_load(&ring->full.head) == head + 1)
         return false;
     // The small ring may pass to another thread.
-    lane.sessions = UINT32_MAX;
+    fast_path.sessions = UINT32_MAX;
     return kt_ring_enlarge(slot, depth);
 }
 
@@ -167,7 +169,7 @@ static void write_to_slot(const struct measured_event *event, unsigned slot, uns
     if (end > use->limit && !renew_limit(use, slot, end))
         return;
     if (end > use->limit) {
-        if (outgrow(use, slot, depth, head))
+        if (try_larger_ring(use, slot, depth, head))
             write_to_slot(event, slot, depth);
         else if (count_drop(&ring->full, head, stamp))
             kt_sessions_check(slot, generation);
@@ -183,7 +185,7 @@ static void write_to_slot(const struct measured_event *event, unsigned slot, uns
     record[0] = first_word(event->id, stamp);
     copy_fields(event, record + 1);
     if (!depth)
-        open_lane(use, slot, end & -sizeof(*record));
+        open_fast_path(use, slot, end & -sizeof(*record));
     atomic_store_explicit(&ring->head, end, memory_order_release);
 }
 
@@ -211,38 +213,39 @@ void kt_write_numbers(unsigned id, unsigned slot, const uint64_t *numbers, unsig
     kt_leave(depth);
 }
 
-static inline bool lane_is_open(const struct kt_site *site)
+static inline bool fast_path_is_open(const struct kt_site *site)
 {
-    return (uint8_t)KT_LOAD_(KT_LOAD_(&site->sessions)) == lane.sessions &&
-           relaxed_load(&kt_incarnation.epoch) == lane.epoch &&
-           relaxed_load(lane.generation_now) == lane.generation && *lane.cpu_now == lane.cpu;
+    return (uint8_t)KT_LOAD_(KT_LOAD_(&site->sessions)) == fast_path.sessions &&
+           relaxed_load(&kt_fork_state.epoch) == fast_path.epoch &&
+           relaxed_load(fast_path.generation_now) == fast_path.generation &&
+           *fast_path.cpu_now == fast_path.cpu;
 }
 
-static inline bool write_in_lane(const struct kt_site *site, const uint64_t *values)
+static inline bool write_by_fast_path(const struct kt_site *site, const uint64_t *values)
 {
     uint64_t id = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE);
-    if (KT_LOAD_(&site->variable) || !lane_is_open(site))
+    if (KT_LOAD_(&site->variable) || !fast_path_is_open(site))
         return false;
     size_t field_count = KT_LOAD_(&site->field_count);
-    _Atomic uint64_t *head = lane.head;
-    uint64_t position = lane.position, end = position + sizeof(uint64_t) * (1 + field_count);
-    if (end > lane.limit)
+    _Atomic uint64_t *head = fast_path.head;
+    uint64_t position = fast_path.position, end = position + sizeof(uint64_t) * (1 + field_count);
+    if (end > fast_path.limit)
         return false;
-    uint64_t *record = (uint64_t *)(lane.origin + position);
+    uint64_t *record = (uint64_t *)(fast_path.origin + position);
     // Copies one word at a time, as the caller stored them. A wider load would defeat store
     // forwarding.
     for (size_t i = field_count; i; i--)
         record[i] = ((const volatile uint64_t *)values)[i - 1];
     record[0] = kt_ticks();
     memcpy((char *)record + KT_STAMP_BITS / 8, &(uint16_t){id}, sizeof(uint16_t));
-    atomic_store_explicit(head, lane.position = end, memory_order_release);
+    atomic_store_explicit(head, fast_path.position = end, memory_order_release);
     return true;
 }
 
 void kt_site_write(const struct kt_site *site, const uint64_t *values)
 {
     unsigned depth = kt_enter();
-    if (__builtin_expect(!depth && write_in_lane(site, values), true))
+    if (__builtin_expect(!depth && write_by_fast_path(site, values), true))
         kt_leave(0);
     else
         write_any(site, values, depth);

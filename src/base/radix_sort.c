@@ -6,8 +6,8 @@
 #define DIGIT_BITS 11
 #define DIGIT_COUNT (1U << DIGIT_BITS)
 
-static void deal_by_digit(const uint32_t *ids, const uint64_t *keys, size_t count, unsigned shift,
-                          uint32_t *ret_ids, uint64_t *ret_keys)
+static void scatter_by_digit(const uint32_t *ids, const uint64_t *keys, size_t count,
+                             unsigned shift, uint32_t *ret_ids, uint64_t *ret_keys)
 {
     size_t starts[DIGIT_COUNT + 1] = {0};
     for (size_t i = 0; i < count; i++)
@@ -39,8 +39,8 @@ void radix_sort(uint32_t *ids, uint64_t *keys, size_t count)
     for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
         if ((varying_bits >> shift) % DIGIT_COUNT == 0)
             continue;
-        deal_by_digit(both_ids[side], both_keys[side], count, shift, both_ids[!side],
-                      both_keys[!side]);
+        scatter_by_digit(both_ids[side], both_keys[side], count, shift, both_ids[!side],
+                         both_keys[!side]);
         side = !side;
     }
     if (side) {

@@ -194,7 +194,7 @@ struct event_reading events_read(const struct event_list *events, int cpu)
     return total;
 }
 
-bool events_revive(struct event_list *events, int cpu)
+bool events_reopen(struct event_list *events, int cpu)
 {
     vector_for_each (event, events) {
         if (!event->cpu_wide || event->cpu != cpu)

@@ -50,7 +50,7 @@ MUST_CHECK struct error *events_open_on_target(struct event_list *events,
                                                struct event_registry *registry,
                                                struct perf_event_attr attributes, int cpu,
                                                int ring_fd);
-// Follows whatever runs on `cpu`. If it is offline, the event waits for `events_revive`.
+// Follows whatever runs on `cpu`. If it is offline, the event waits for `events_reopen`.
 MUST_CHECK struct error *events_open_on_cpu(struct event_list *events,
                                             struct event_registry *registry,
                                             struct perf_event_attr attributes, int cpu,
@@ -71,4 +71,4 @@ struct event_reading events_read(const struct event_list *events, int cpu);
 
 // The kernel ends a CPU's own events for good when it goes offline. This opens and enables them
 // again. False if the CPU is still offline.
-bool events_revive(struct event_list *events, int cpu);
+bool events_reopen(struct event_list *events, int cpu);

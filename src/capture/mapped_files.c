@@ -99,8 +99,8 @@ static void set_binary(struct entry *entry, struct binary *binary)
 
 // The kernel names one file sometimes by its build ID and sometimes by its inode. A NULL `path`
 // matches any path. The newest entry wins.
-static struct entry *find_twin(const struct mapped_files *files, struct bytes build_id,
-                               const char *path)
+static struct entry *find_by_build_id(const struct mapped_files *files, struct bytes build_id,
+                                      const char *path)
 {
     for (size_t i = files->all.count; i-- > 0;) {
         struct entry *entry = files->all.items[i];
@@ -133,9 +133,9 @@ static struct entry *add_binary(struct mapped_files *files, pid_t tid, struct el
                                 const char *path)
 {
     CLEANUP(elf_file_destroyp) struct elf_file *owned = file;
-    struct entry *twin = file ? find_twin(files, file->build_id, path) : NULL;
-    if (!file || (twin && !twin->file.is_from_memory))
-        return twin;
+    struct entry *same_build = file ? find_by_build_id(files, file->build_id, path) : NULL;
+    if (!file || (same_build && !same_build->file.is_from_memory))
+        return same_build;
     if (takes_reserved_descriptor(file)) {
         files->ran_out_of_descriptors = true;
         return NULL;
@@ -260,11 +260,11 @@ static struct entry *open_image(struct mapped_files *files, pid_t tid,
                                 const struct loaded_image *image, const char *path)
 {
     struct bytes build_id = loaded_image_build_id(image);
-    struct entry *entry = find_twin(files, build_id, path);
+    struct entry *entry = find_by_build_id(files, build_id, path);
     if (entry)
         return entry;
     // Another process may have the same library under a name that it has kept.
-    entry = find_twin(files, build_id, NULL);
+    entry = find_by_build_id(files, build_id, NULL);
     if (entry && !entry->file.is_from_memory)
         return text_equal(path, ANONYMOUS_IMAGE_PATH)
                    ? entry

@@ -33,7 +33,7 @@ struct mapped_file {
     // binary.
     const struct elf_file *layout;
     // See python/loader.h.
-    bool was_met;
+    bool was_inspected;
     struct python_interpreter python;
     unsigned python_flag; // A flag for the file's module.
 };

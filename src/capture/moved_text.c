@@ -81,7 +81,7 @@ static struct address_range segment_range(const GElf_Phdr *segment, uint64_t bia
 }
 
 // One look at a mapping, and what it found.
-struct inquiry {
+struct inspection {
     struct mapped_files *files;
     const struct process_memory *memory;
     const struct executable_mapping *mapping; // The mapping as it is now.
@@ -99,14 +99,14 @@ struct comparison {
     bool is_incomplete; // Some of the file's bytes are still zeros in memory.
 };
 
-static void compare_piece(const struct inquiry *inquiry, struct address_range piece,
+static void compare_piece(const struct inspection *inspection, struct address_range piece,
                           struct comparison *result)
 {
-    struct address_range in_file = {piece.start - inquiry->owner.bias,
-                                    piece.end - inquiry->owner.bias};
+    struct address_range in_file = {piece.start - inspection->owner.bias,
+                                    piece.end - inspection->owner.bias};
     AUTO_VECTOR struct buffer expected = {0}, found = {0};
-    if (!elf_file_read_code(inquiry->owner.file->layout, in_file.start, &in_file, &expected) ||
-        !file_read_at(inquiry->memory->fd, piece.start, buffer_room(&found, expected.count),
+    if (!elf_file_read_code(inspection->owner.file->layout, in_file.start, &in_file, &expected) ||
+        !file_read_at(inspection->memory->fd, piece.start, buffer_room(&found, expected.count),
                       expected.count)) {
         result->is_incomplete = true;
         return;
@@ -120,41 +120,42 @@ static void compare_piece(const struct inquiry *inquiry, struct address_range pi
 }
 
 // `is_loaded` is the evidence of the other segments.
-static void compare_bytes(struct inquiry *inquiry, bool is_loaded)
+static void compare_bytes(struct inspection *inspection, bool is_loaded)
 {
     uint64_t page_size = (uint64_t)getpagesize();
     AUTO_VECTOR struct page_addresses pages = {0};
-    if (inquiry->memory->fd >= 0)
-        process_memory_list_pages(inquiry->memory, inquiry->mapping, inquiry->text, &pages);
+    if (inspection->memory->fd >= 0)
+        process_memory_list_pages(inspection->memory, inspection->mapping, inspection->text,
+                                  &pages);
     struct comparison result = {.is_incomplete = pages.count * page_size <
-                                                 inquiry->text.end - inquiry->text.start};
+                                                 inspection->text.end - inspection->text.start};
     for (size_t i = 0; i < pages.count; i += pages.count / COMPARED_PAGES + 1) {
         struct address_range page = {pages.items[i], pages.items[i] + page_size};
-        compare_piece(inquiry, overlap(page, inquiry->text), &result);
+        compare_piece(inspection, overlap(page, inspection->text), &result);
     }
     bool differs = result.different * BYTES_PER_TOLERATED_CHANGE > result.equal;
-    inquiry->is_text = !differs && (result.equal || is_loaded);
-    inquiry->is_settled = differs || !result.is_incomplete || inquiry->memory->fd < 0;
+    inspection->is_text = !differs && (result.equal || is_loaded);
+    inspection->is_settled = differs || !result.is_incomplete || inspection->memory->fd < 0;
 }
 
-static void try_owner(struct inquiry *inquiry, struct placed_file owner, bool is_loaded)
+static void try_owner(struct inspection *inspection, struct placed_file owner, bool is_loaded)
 {
     vector_for_each (segment, &owner.file->layout->segments) {
         struct address_range text = segment_range(segment, owner.bias);
         if (!segment_is_code(segment))
             continue;
-        inquiry->gap_has_text |= overlaps(text, inquiry->gap);
-        if (inquiry->is_text || !overlaps(text, inquiry->range))
+        inspection->gap_has_text |= overlaps(text, inspection->gap);
+        if (inspection->is_text || !overlaps(text, inspection->range))
             continue;
-        inquiry->owner = owner;
-        inquiry->text = overlap(text, inquiry->range);
-        compare_bytes(inquiry, is_loaded);
+        inspection->owner = owner;
+        inspection->text = overlap(text, inspection->range);
+        compare_bytes(inspection, is_loaded);
     }
 }
 
 // A file that is mapped as data has no segments in place, and none that is writable. Segments share
 // pages of the file, so one mapping may be of any of several.
-static void try_neighbour(struct inquiry *inquiry, const struct executable_mapping *neighbour,
+static void try_neighbour(struct inspection *inspection, const struct executable_mapping *neighbour,
                           struct mapped_file *file)
 {
     vector_for_each (segment, &file->layout->segments) {
@@ -166,7 +167,7 @@ static void try_neighbour(struct inquiry *inquiry, const struct executable_mappi
         bool fits = true, has_variables = false;
         vector_for_each (other, &file->layout->segments) {
             process_address last = segment_range(other, bias).end - 1;
-            const struct executable_mapping *there = process_memory_find(inquiry->memory, last);
+            const struct executable_mapping *there = process_memory_find(inspection->memory, last);
             bool is_of_file = there && there->inode == neighbour->inode;
             fits &= !other->p_filesz ||
                     (there && (!is_of_file || there->offset + (last - there->start) ==
@@ -174,74 +175,77 @@ static void try_neighbour(struct inquiry *inquiry, const struct executable_mappi
             has_variables |= is_of_file && there->is_writable && other->p_flags & PF_W;
         }
         if (fits)
-            try_owner(inquiry, (struct placed_file){file, bias}, has_variables);
+            try_owner(inspection, (struct placed_file){file, bias}, has_variables);
     }
 }
 
 // `step` is 1 or -1. A binary's segments are private mappings, which hugetlbfs's need not be.
-static const struct executable_mapping *find_neighbour(const struct inquiry *inquiry, long step)
+static const struct executable_mapping *find_neighbour(const struct inspection *inspection,
+                                                       long step)
 {
-    const struct executable_mapping *all = inquiry->memory->mappings.items;
-    for (size_t i = (size_t)(inquiry->mapping - all + step); i < inquiry->memory->mappings.count;
-         i += (size_t)step)
+    const struct executable_mapping *all = inspection->memory->mappings.items;
+    for (size_t i = (size_t)(inspection->mapping - all + step);
+         i < inspection->memory->mappings.count; i += (size_t)step)
         if (*all[i].path == '/' && !mapping_is_anonymous(all[i].path) && !all[i].is_shared &&
-            all[i].inode != inquiry->mapping->inode)
+            all[i].inode != inspection->mapping->inode)
             return &all[i];
     return NULL;
 }
 
 // The kernel knows where a program is even if none of its file is mapped any more.
-static void try_program(struct inquiry *inquiry)
+static void try_program(struct inspection *inspection)
 {
-    pid_t tid = inquiry->memory->tid;
+    pid_t tid = inspection->memory->tid;
     AUTO_FREE char *link = text_format("/proc/%d/exe", tid);
     AUTO_FREE char *path = file_read_link("%s", link);
     struct stat status;
     if (stat(link, &status) < 0)
         return;
     struct mapped_file *file =
-        mapped_files_find(inquiry->files, tid,
+        mapped_files_find(inspection->files, tid,
                           &(struct executable_mapping){
                               .path = path, .device = status.st_dev, .inode = status.st_ino});
     if (!file)
         return;
     const GElf_Ehdr *header = &file->layout->header;
     process_address entry =
-        process_memory_entry_point(inquiry->memory, header->e_ident[EI_CLASS] == ELFCLASS32);
+        process_memory_entry_point(inspection->memory, header->e_ident[EI_CLASS] == ELFCLASS32);
     if (entry)
-        try_owner(inquiry, (struct placed_file){file, entry - header->e_entry}, true);
+        try_owner(inspection, (struct placed_file){file, entry - header->e_entry}, true);
 }
 
-static void try_files(struct inquiry *inquiry)
+static void try_files(struct inspection *inspection)
 {
-    const struct executable_mapping *neighbours[] = {find_neighbour(inquiry, -1),
-                                                     find_neighbour(inquiry, 1)};
-    inquiry->gap = (struct address_range){neighbours[0] ? mapping_range(neighbours[0]).end : 0,
-                                          neighbours[1] ? neighbours[1]->start : UINT64_MAX};
+    const struct executable_mapping *neighbours[] = {find_neighbour(inspection, -1),
+                                                     find_neighbour(inspection, 1)};
+    inspection->gap = (struct address_range){neighbours[0] ? mapping_range(neighbours[0]).end : 0,
+                                             neighbours[1] ? neighbours[1]->start : UINT64_MAX};
     for (size_t i = 0; i < ARRAY_COUNT(neighbours); i++) {
         struct mapped_file *file =
-            neighbours[i] ? mapped_files_find(inquiry->files, inquiry->memory->tid, neighbours[i])
-                          : NULL;
+            neighbours[i]
+                ? mapped_files_find(inspection->files, inspection->memory->tid, neighbours[i])
+                : NULL;
         if (file)
-            try_neighbour(inquiry, neighbours[i], file);
+            try_neighbour(inspection, neighbours[i], file);
     }
-    if (!inquiry->is_text)
-        try_program(inquiry);
+    if (!inspection->is_text)
+        try_program(inspection);
 }
 
 // `is_filled` says that the mapping's contents can be taken as they are.
-static void try_image(struct inquiry *inquiry, bool is_filled)
+static void try_image(struct inspection *inspection, bool is_filled)
 {
     struct loaded_image image;
-    if (!process_memory_find_image(inquiry->memory, inquiry->range, &image))
+    if (!process_memory_find_image(inspection->memory, inspection->range, &image))
         return;
-    inquiry->gap_has_text = true;
-    inquiry->is_settled = is_filled;
+    inspection->gap_has_text = true;
+    inspection->is_settled = is_filled;
     struct placed_file loaded =
-        is_filled ? mapped_files_open_loaded(inquiry->files, inquiry->memory, inquiry->range)
-                  : (struct placed_file){0};
+        is_filled
+            ? mapped_files_open_loaded(inspection->files, inspection->memory, inspection->range)
+            : (struct placed_file){0};
     if (loaded.file)
-        try_owner(inquiry, loaded, false);
+        try_owner(inspection, loaded, false);
 }
 
 // Reports what has changed since `subject` was last looked at. Returns whether that is final.
@@ -251,28 +255,28 @@ static bool look_at(struct moved_text *moved, struct unsettled_mapping *subject,
 {
     CLEANUP(process_memory_deinit) struct process_memory memory;
     process_memory_init(&memory, (pid_t)subject->origin.tid);
-    struct inquiry inquiry = {moved->files, &memory,
-                              process_memory_find(&memory, subject->range.start), subject->range,
-                              .is_settled = true};
+    struct inspection inspection = {moved->files, &memory,
+                                    process_memory_find(&memory, subject->range.start),
+                                    subject->range, .is_settled = true};
     // A file that has been mapped there since will be reported next.
-    if (!inquiry.mapping || (reported && !mapping_is_anonymous(inquiry.mapping->path) &&
-                             mapping_is_anonymous(reported->path)))
+    if (!inspection.mapping || (reported && !mapping_is_anonymous(inspection.mapping->path) &&
+                                mapping_is_anonymous(reported->path)))
         return true;
-    try_files(&inquiry);
-    if (!inquiry.owner.file && !subject->was_rebuilt)
-        try_image(&inquiry, is_filled);
+    try_files(&inspection);
+    if (!inspection.owner.file && !subject->was_rebuilt)
+        try_image(&inspection, is_filled);
     // A copy that is under way can match at the wrong offset, so a new match is looked at again.
-    struct placed_file found = inquiry.is_text ? inquiry.owner : (struct placed_file){0};
+    struct placed_file found = inspection.is_text ? inspection.owner : (struct placed_file){0};
     bool has_changed =
         found.file != subject->taken_for.file || found.bias != subject->taken_for.bias;
     if (has_changed)
-        moved->handler(moved->context, subject->origin, found.file ? inquiry.text : subject->range,
-                       found);
+        moved->handler(moved->context, subject->origin,
+                       found.file ? inspection.text : subject->range, found);
     subject->taken_for = found;
-    subject->awaits_text = inquiry.owner.file && (!found.file || has_changed);
-    if (gaps && !inquiry.gap_has_text)
-        range_map_insert(gaps, (struct range){inquiry.gap.start, inquiry.gap.end, true});
-    return inquiry.is_settled && !(has_changed && inquiry.mapping->is_writable);
+    subject->awaits_text = inspection.owner.file && (!found.file || has_changed);
+    if (gaps && !inspection.gap_has_text)
+        range_map_insert(gaps, (struct range){inspection.gap.start, inspection.gap.end, true});
+    return inspection.is_settled && !(has_changed && inspection.mapping->is_writable);
 }
 
 static struct examined_process *add_process(struct moved_text *moved, uint32_t pid)

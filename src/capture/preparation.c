@@ -15,7 +15,7 @@
 #define MAX_DEFAULT_RING_SIZE (64 * MIB)
 #define MAX_DEFAULT_TOTAL_SIZE GIB
 // What the kernel allows anyone by default. Less is worth a warning.
-#define CRAMPED_RING_SIZE (512 * KIB)
+#define SMALL_RING_SIZE (512 * KIB)
 // How often a counter will overflow is not known beforehand.
 #define ASSUMED_OVERFLOW_HZ 10000
 
@@ -123,7 +123,7 @@ struct error *prepare_collectors(struct collectors_setup setup, struct collector
     size_t chosen_size = scope->ring_size;
     TRY(open_collectors(setup, ret));
     TRY(report_unfollowed(scope->target, sender));
-    if (!plan->ring_size && scope->ring_size < minimum(chosen_size, CRAMPED_RING_SIZE))
+    if (!plan->ring_size && scope->ring_size < minimum(chosen_size, SMALL_RING_SIZE))
         send_note(sender,
                   "each ring held only %s, as no more memory could be locked, which makes "
                   "losses likely; " RING_ALLOWANCE_REMEDY,

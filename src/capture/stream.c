@@ -156,8 +156,8 @@ static void report_loss(struct stream *stream, struct message when, uint64_t sin
                         enum incident_kind kind, uint64_t count)
 {
     stream->announced_loss += count;
-    if (stream->judge_loss)
-        count = stream->judge_loss(stream->context, count);
+    if (stream->filter_loss)
+        count = stream->filter_loss(stream->context, count);
     if (count)
         send_loss(stream, when, since_ns, kind, count);
 }

@@ -28,7 +28,7 @@ struct stream_set {
     struct drainers *drainers;     // NULL if this thread drains alone.
     struct copier *copier;         // See copier_of.
     bool lacks_copier;
-    bool has_met_python, reads_python; // See python/loader.h.
+    bool has_seen_python, reads_python; // See python/loader.h.
     // The name of a source whose stacks perf copies even where BPF could, until Python is met.
     const char *source_without_copier;
     // By pid: the minor version of each Python that was already running.
@@ -48,7 +48,7 @@ struct stream {
     enum incident_kind loss_kind, drop_kind;
     bool urgent; // Each record is to be read at once, not when the ring has filled somewhat.
     // How many of `count` lost records are to be reported as lost. NULL if all are.
-    uint64_t (*judge_loss)(void *context, uint64_t count);
+    uint64_t (*filter_loss)(void *context, uint64_t count);
     void *context;
 
     uint64_t dropped;       // Records dropped because the queue was full, and not yet reported.
@@ -65,7 +65,7 @@ struct stream {
 // Losses in the kernel are reported as `loss_kind`, and the collector's own as `drop_kind`.
 struct stream stream_make(struct stream_set *set, record_decoder *decode,
                           enum incident_kind loss_kind, enum incident_kind drop_kind);
-// A `judge_loss` for a stream whose losses show in another way.
+// A `filter_loss` for a stream whose losses show in another way.
 uint64_t stream_report_no_loss(void *context, uint64_t count);
 // Makes the rings, and adds the stream to its set, which closes it. If the rings cannot be made at
 // `ring_size`, the error's number is ENOMEM.

@@ -28,7 +28,7 @@ struct object {
 };
 
 // Everything in this struct is rebuilt for each collection.
-struct gathering {
+struct snapshot {
     struct arena arena;
     struct string_pool names;
     struct id_map object_ids, counter_ids, instance_ids;
@@ -38,32 +38,32 @@ struct gathering {
 
 struct applications {
     struct program_scan scan;
-    struct gathering gathering;
+    struct snapshot snapshot;
 };
 
-static void gathering_clear(struct gathering *gathering)
+static void snapshot_clear(struct snapshot *snapshot)
 {
-    vector_for_each (object, &gathering->objects) {
+    vector_for_each (object, &snapshot->objects) {
         vector_for_each (instance, &object->instances)
             vector_deinit(&instance->members);
         vector_deinit(&object->instances);
         vector_deinit(&object->counters);
     }
-    vector_deinit(&gathering->objects);
-    vector_deinit(&gathering->listed);
-    id_map_deinit(&gathering->object_ids);
-    id_map_deinit(&gathering->counter_ids);
-    id_map_deinit(&gathering->instance_ids);
-    string_pool_deinit(&gathering->names);
-    arena_deinit(&gathering->arena);
-    *gathering = (struct gathering){0};
+    vector_deinit(&snapshot->objects);
+    vector_deinit(&snapshot->listed);
+    id_map_deinit(&snapshot->object_ids);
+    id_map_deinit(&snapshot->counter_ids);
+    id_map_deinit(&snapshot->instance_ids);
+    string_pool_deinit(&snapshot->names);
+    arena_deinit(&snapshot->arena);
+    *snapshot = (struct snapshot){0};
 }
 
 // Paths ignore letter case, so objects or counters whose names differ only in case are merged.
-static uint32_t name_id(struct gathering *gathering, const char *name)
+static uint32_t name_id(struct snapshot *snapshot, const char *name)
 {
     AUTO_FREE char *folded = text_to_lower_case(text_copy(name));
-    return string_pool_id(&gathering->names, folded);
+    return string_pool_id(&snapshot->names, folded);
 }
 
 static struct counter_definition define(const struct program_counter *counter)
@@ -87,17 +87,17 @@ static struct counter_definition define(const struct program_counter *counter)
                                        .is_label = formula == COUNTER_ELAPSED};
 }
 
-static void gather_counter(struct gathering *gathering, const struct program_memory *memory,
+static void gather_counter(struct snapshot *snapshot, const struct program_memory *memory,
                            const char *process, const struct program_counter *counter)
 {
     uint32_t object_id =
-        id_map_number(&gathering->object_ids, name_id(gathering, counter->object), 0);
-    struct object *object = vector_slot(&gathering->objects, object_id - 1);
+        id_map_number(&snapshot->object_ids, name_id(snapshot, counter->object), 0);
+    struct object *object = vector_slot(&snapshot->objects, object_id - 1);
     object->name = object->name ?: counter->object;
 
     struct counter_definition definition = define(counter);
     uint32_t *place =
-        id_map_slot(&gathering->counter_ids, object_id, name_id(gathering, counter->name));
+        id_map_slot(&snapshot->counter_ids, object_id, name_id(snapshot, counter->name));
     if (!*place) {
         vector_push(&object->counters, definition);
         *place = (uint32_t)object->counters.count;
@@ -110,13 +110,13 @@ static void gather_counter(struct gathering *gathering, const struct program_mem
                                               "it already has, and is left out of "
                                               "it; give it another name",
                                               memory->pid, object->name, first->name);
-        object->problem = arena_copy_text(&gathering->arena, problem);
+        object->problem = arena_copy_text(&snapshot->arena, problem);
         return;
     }
 
     const char *name = counter->instance ?: process;
-    place = id_map_slot(&gathering->instance_ids, (uint32_t)memory->pid,
-                        (uint64_t)object_id << 32 | string_pool_id(&gathering->names, name));
+    place = id_map_slot(&snapshot->instance_ids, (uint32_t)memory->pid,
+                        (uint64_t)object_id << 32 | string_pool_id(&snapshot->names, name));
     if (!*place) {
         vector_push(&object->instances, (struct instance){{name, .pid = (unsigned)memory->pid,
                                                            .identity = memory->inode}});
@@ -160,38 +160,38 @@ static struct error *collect(const struct counter_object *listed, struct counter
     return NULL;
 }
 
-static void gather_program(struct gathering *gathering, const struct program_memory *memory)
+static void gather_program(struct snapshot *snapshot, const struct program_memory *memory)
 {
     AUTO_VECTOR struct program_counters counters = {0};
-    program_counters_read(memory, &gathering->arena, &counters);
+    program_counters_read(memory, &snapshot->arena, &counters);
     struct task_status status;
     if (!counters.count || !task_read_status(memory->pid, &status))
         return;
-    const char *process = arena_copy_text(&gathering->arena, status.name);
+    const char *process = arena_copy_text(&snapshot->arena, status.name);
     vector_for_each (counter, &counters)
-        gather_counter(gathering, memory, process, counter);
+        gather_counter(snapshot, memory, process, counter);
 }
 
 static struct error *list(void *state, const struct counter_object **ret, size_t *ret_count)
 {
     struct applications *applications = state;
-    struct gathering *gathering = &applications->gathering;
+    struct snapshot *snapshot = &applications->snapshot;
     struct program_scan *scan = &applications->scan;
-    gathering_clear(gathering);
+    snapshot_clear(snapshot);
     program_scan_refresh(scan);
     pid_t crowded = 0;
     vector_for_each (memory, &scan->programs) {
-        gather_program(gathering, memory);
+        gather_program(snapshot, memory);
         crowded = memory->header->refused_counters ? memory->pid : crowded;
     }
-    vector_for_each (object, &gathering->objects)
-        vector_push(&gathering->listed,
+    vector_for_each (object, &snapshot->objects)
+        vector_push(&snapshot->listed,
                     (struct counter_object){object->name, "Declared by a running program.",
                                             object->counters.items, object->counters.count,
                                             .has_instances = true, .sums_total = true,
                                             .collect = collect, .context = object});
-    *ret = gathering->listed.items;
-    *ret_count = gathering->listed.count;
+    *ret = snapshot->listed.items;
+    *ret_count = snapshot->listed.count;
     if (crowded)
         return error_failure("process %d has over 4,094 counters or 12,288 open instances, and the "
                              "rest are missing; close the instances that it no longer needs",
@@ -207,7 +207,7 @@ static void *open_applications(void)
 static void close_applications(void *state)
 {
     struct applications *applications = state;
-    gathering_clear(&applications->gathering);
+    snapshot_clear(&applications->snapshot);
     program_scan_deinit(&applications->scan);
     free(applications);
 }

@@ -54,8 +54,8 @@ static struct error *advise(struct error *err, const char *typed, const struct t
 }
 
 // Puts the path in front of what is wrong with it, and the place after.
-static PRINTF_LIKE(3) struct error *complain(const struct counter_path *path, const char *place,
-                                             const char *format, ...)
+static PRINTF_LIKE(3) struct error *path_error(const struct counter_path *path, const char *place,
+                                               const char *format, ...)
 {
     AUTO_FREE char *fault = text_format_variadic(format);
     return error_usage("'%s': %s%s%s", path->text, fault, *place ? " " : "", place);
@@ -67,22 +67,23 @@ struct error *counter_explain_shape(const struct counter_path *path,
     vector_for_each (object, &choices->objects)
         if (strchr(*object, '(') && strcasestr(path->text, *object) &&
             !matches_any(path->object, &choices->objects))
-            return error_advice(complain(path, place, "there is no object '%s'", path->object),
+            return error_advice(path_error(path, place, "there is no object '%s'", path->object),
                                 "for '%s', write its ( as %%28", *object);
     if (!matches_any(path->object, &choices->objects))
-        return advise(complain(path, place, "there is no object '%s'", path->object),
+        return advise(path_error(path, place, "there is no object '%s'", path->object),
                       path->name.object, &choices->objects);
     if (!matches_any(path->counter, &choices->counters))
-        return advise(complain(path, place, "%s has no counter '%s'", path->object, path->counter),
-                      path->name.counter, &choices->counters);
+        return advise(
+            path_error(path, place, "%s has no counter '%s'", path->object, path->counter),
+            path->name.counter, &choices->counters);
     if (strchr(path->object, '*'))
         return NULL;
     if (choices->has_instances && !path->instance)
-        return error_advice(complain(path, "", "%s needs an instance", path->object),
+        return error_advice(path_error(path, "", "%s needs an instance", path->object),
                             "write '\\%s(*)\\%s' for all of them", path->object, path->counter);
     if (!choices->has_instances && path->instance && !text_equal(path->instance, "*"))
         return error_advice(
-            complain(path, "", "%s has no instances, so no '%s'", path->object, path->instance),
+            path_error(path, "", "%s has no instances, so no '%s'", path->object, path->instance),
             "write '\\%s\\%s'", path->object, path->counter);
     return NULL;
 }
@@ -91,19 +92,19 @@ struct error *counter_explain_instance(const struct counter_path *path,
                                        const struct counter_choices *choices, const char *place)
 {
     if (!path->instance && choices->has_instances)
-        return error_advice(complain(path, "", "%s needs an instance", path->object),
+        return error_advice(path_error(path, "", "%s needs an instance", path->object),
                             "write '\\%s(*)\\%s' for all of them", path->object, path->counter);
     if (!path->instance || !choices->has_instances)
-        return complain(path, place, "%s has no value for '%s'", path->object, path->counter);
+        return path_error(path, place, "%s has no value for '%s'", path->object, path->counter);
     if (!choices->instances.count)
-        return complain(path, place, "%s has no instances", path->object);
+        return path_error(path, place, "%s has no instances", path->object);
 
     AUTO_FREE char *typed = path->index > 0 ? text_format("%s#%d", path->instance, path->index)
                                             : text_copy(path->instance);
     if (matches_any(typed, &choices->instances))
-        return complain(path, place, "the instance '%s' of %s has no counter '%s'", typed,
-                        path->object, path->counter);
-    return advise(complain(path, place, "%s has no instance '%s'", path->object, typed), typed,
+        return path_error(path, place, "the instance '%s' of %s has no counter '%s'", typed,
+                          path->object, path->counter);
+    return advise(path_error(path, place, "%s has no instance '%s'", path->object, typed), typed,
                   &choices->instances);
 }
 
@@ -117,7 +118,7 @@ static struct error *explain_computer(const struct counter_path *path,
             vector_push(&computers, names[i].computer);
     if (!path->computer || !computers.count || matches_any(path->computer, &computers))
         return NULL;
-    return advise(complain(path, place, "there is no computer '%s'", path->computer),
+    return advise(path_error(path, place, "there is no computer '%s'", path->computer),
                   path->name.computer, &computers);
 }
 

@@ -23,12 +23,13 @@ static char *filter_as_path(const char *filter)
 
 static bool is_listed(const struct tracker *tracker)
 {
-    return tracker->object && tracker->interests.count && tracker->interests.items->counters.count;
+    return tracker->object && tracker->matched_requests.count &&
+           tracker->matched_requests.items->counters.count;
 }
 
 static bool is_listed_slot(const struct tracker *tracker, const struct instance_slot *slot)
 {
-    return tracker_slot_matches(tracker, slot, tracker->interests.items->request);
+    return tracker_slot_matches(tracker, slot, tracker->matched_requests.items->request);
 }
 
 static size_t count_instances(const struct tracker *tracker)
@@ -70,7 +71,7 @@ struct error *counter_list_objects(const char *filter, struct answer *answer)
     put_object(table_blank_row(table), &(struct tracker){0}, 0);
     vector_for_each (tracker, &query->trackers)
         if (is_listed(*tracker))
-            put_object(table, *tracker, (*tracker)->interests.items->counters.count);
+            put_object(table, *tracker, (*tracker)->matched_requests.items->counters.count);
     return NULL;
 }
 
@@ -108,7 +109,7 @@ struct error *counter_list_counters(const char *filter, struct answer *answer)
         const struct tracker *tracker = *each;
         if (!is_listed(tracker))
             continue;
-        vector_for_each (position, &tracker->interests.items->counters) {
+        vector_for_each (position, &tracker->matched_requests.items->counters) {
             const struct counter_definition *definition = tracker->counters.items[*position];
             AUTO_FREE char *path = path_for_all_instances(tracker, definition->name);
             put_counter(table, path, tracker->name, definition);

@@ -195,20 +195,21 @@ static bool is_needless_total(const struct tracker *tracker, const struct reques
 }
 
 static void report_slot(struct counter_query *query, const struct tracker *tracker,
-                        const struct interest *interest, struct instance_slot *slot)
+                        const struct matched_request *matched_request, struct instance_slot *slot)
 {
-    vector_for_each (position, &interest->counters) {
+    vector_for_each (position, &matched_request->counters) {
         struct slot_value *value = &slot->values.items[*position];
         if (value->now.presence == COUNTER_ABSENT ||
-            is_needless_total(tracker, interest->request, slot, *position))
+            is_needless_total(tracker, matched_request->request, slot, *position))
             continue;
-        interest->request->matched = true;
+        matched_request->request->matched = true;
         if (value->reported_round == query->collecting.round)
             continue;
         value->reported_round = query->collecting.round;
         if (!value->counter)
-            value->counter = name_counter(query, tracker, slot, *position,
-                                          (size_t)(interest->request - query->requests.items));
+            value->counter =
+                name_counter(query, tracker, slot, *position,
+                             (size_t)(matched_request->request - query->requests.items));
         vector_push(&query->collecting.result.readings, read_value(slot, value));
     }
 }
@@ -217,12 +218,12 @@ static void report_request(struct counter_query *query, struct request *request)
 {
     request->matched = false;
     vector_for_each (tracker, &query->trackers) {
-        vector_for_each (interest, &(*tracker)->interests) {
-            if (interest->request != request)
+        vector_for_each (matched_request, &(*tracker)->matched_requests) {
+            if (matched_request->request != request)
                 continue;
             vector_for_each (slot, &(*tracker)->present)
                 if (tracker_slot_matches(*tracker, *slot, request))
-                    report_slot(query, *tracker, interest, *slot);
+                    report_slot(query, *tracker, matched_request, *slot);
         }
     }
 }

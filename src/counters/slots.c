@@ -51,41 +51,45 @@ static void rebuild_lookups(struct instance_slots *slots)
     }
 }
 
-static void give_slot(struct arrival *arrival, struct instance_slot *slot, uint64_t round,
-                      bool is_same_holder)
+static void give_slot(struct observed_instance *observed_instance, struct instance_slot *slot,
+                      uint64_t round, bool is_same_holder)
 {
     bool was_taken = slot->round && slot->round + 1 == round;
     slot->continues = was_taken && is_same_holder;
     slot->taken_over = was_taken && !is_same_holder;
     slot->round = round;
-    slot->interval_ns = arrival->time_ns - slot->time_ns;
-    slot->time_ns = arrival->time_ns;
-    slot->pid = arrival->instance.pid;
-    slot->identity = arrival->instance.identity;
+    slot->interval_ns = observed_instance->time_ns - slot->time_ns;
+    slot->time_ns = observed_instance->time_ns;
+    slot->pid = observed_instance->instance.pid;
+    slot->identity = observed_instance->instance.identity;
     free(slot->alias);
-    slot->alias = arrival->instance.alias ? text_copy(arrival->instance.alias) : NULL;
-    arrival->slot = slot;
+    slot->alias =
+        observed_instance->instance.alias ? text_copy(observed_instance->instance.alias) : NULL;
+    observed_instance->slot = slot;
 }
 
-static void return_to_slot(struct instance_slots *slots, struct arrival *arrival, uint64_t round)
+static void return_to_slot(struct instance_slots *slots,
+                           struct observed_instance *observed_instance, uint64_t round)
 {
-    const struct counter_instance *instance = &arrival->instance;
+    const struct counter_instance *instance = &observed_instance->instance;
     uint32_t position = id_map_get(&slots->by_holder, string_pool_id(&slots->names, instance->name),
                                    holder_key(instance->pid, instance->identity));
     struct instance_slot *slot = position ? slots->all.items[position - 1] : NULL;
     if (slot && slot->round != round && slot->pid == instance->pid &&
-        slot->identity == instance->identity && !(arrival->leaves_first_index && !slot->index))
-        give_slot(arrival, slot, round, true);
+        slot->identity == instance->identity &&
+        !(observed_instance->leaves_first_index && !slot->index))
+        give_slot(observed_instance, slot, round, true);
 }
 
 // `searched` has, for each name, an index below which every slot is taken.
-static void take_free_slot(struct instance_slots *slots, struct arrival *arrival, uint64_t round,
+static void take_free_slot(struct instance_slots *slots,
+                           struct observed_instance *observed_instance, uint64_t round,
                            struct id_map *searched)
 {
-    const struct counter_instance *instance = &arrival->instance;
+    const struct counter_instance *instance = &observed_instance->instance;
     uint32_t name = string_pool_id(&slots->names, instance->name);
-    uint32_t *next = id_map_slot(searched, name, arrival->leaves_first_index);
-    for (unsigned index = *next ?: arrival->leaves_first_index;; index++) {
+    uint32_t *next = id_map_slot(searched, name, observed_instance->leaves_first_index);
+    for (unsigned index = *next ?: observed_instance->leaves_first_index;; index++) {
         uint32_t *position = id_map_slot(&slots->by_place, name, index);
         if (!*position) {
             struct instance_slot *added = allocate(1, sizeof(*added));
@@ -96,24 +100,24 @@ static void take_free_slot(struct instance_slots *slots, struct arrival *arrival
         struct instance_slot *slot = slots->all.items[*position - 1];
         if (slot->round == round)
             continue;
-        give_slot(arrival, slot, round, false);
+        give_slot(observed_instance, slot, round, false);
         *id_map_slot(&slots->by_holder, name, holder_key(slot->pid, slot->identity)) = *position;
         *next = index + 1;
         return;
     }
 }
 
-void slots_assign(struct instance_slots *slots, struct arrival *arrivals, size_t count,
-                  uint64_t round)
+void slots_assign(struct instance_slots *slots, struct observed_instance *observed_instances,
+                  size_t count, uint64_t round)
 {
     if (slots->by_holder.count > 2 * slots->all.count + SLACK)
         rebuild_lookups(slots);
     for (size_t i = 0; i < count; i++)
-        return_to_slot(slots, &arrivals[i], round);
+        return_to_slot(slots, &observed_instances[i], round);
     CLEANUP(id_map_deinit) struct id_map searched = {0};
     for (size_t i = 0; i < count; i++)
-        if (!arrivals[i].slot)
-            take_free_slot(slots, &arrivals[i], round, &searched);
+        if (!observed_instances[i].slot)
+            take_free_slot(slots, &observed_instances[i], round, &searched);
 }
 
 void slots_forget_empty(struct instance_slots *slots, uint64_t round)

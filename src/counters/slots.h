@@ -28,7 +28,7 @@ struct instance_slot {
 };
 
 // An instance, as it was seen in this collection.
-struct arrival {
+struct observed_instance {
     struct counter_instance instance; // Its name and alias include the parent.
     uint64_t time_ns;
     bool leaves_first_index; // Index 0 is left to the object's total, which has the same name.
@@ -44,8 +44,8 @@ struct instance_slots {
 };
 
 void slots_deinit(struct instance_slots *slots);
-// Sets the slot of each arrival. Rounds count from 1.
-void slots_assign(struct instance_slots *slots, struct arrival *arrivals, size_t count,
-                  uint64_t round);
+// Sets the slot of each observed instance. Rounds count from 1.
+void slots_assign(struct instance_slots *slots, struct observed_instance *observed_instances,
+                  size_t count, uint64_t round);
 // Frees the slots that were empty in `round`, once they outnumber the others.
 void slots_forget_empty(struct instance_slots *slots, uint64_t round);

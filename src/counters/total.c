@@ -31,12 +31,13 @@ static void add_member(struct sum *sum, const struct counter_definition *definit
 }
 
 static void sum_counter(const struct counter_definition *definition, size_t position,
-                        const struct arrival *members, size_t count, struct slot_value *total)
+                        const struct observed_instance *members, size_t count,
+                        struct slot_value *total)
 {
     bool carries_on =
         counter_is_cumulative(definition->formula) && total->before.presence == COUNTER_KNOWN;
     struct sum sum = {0};
-    for (const struct arrival *member = members; member < members + count; member++)
+    for (const struct observed_instance *member = members; member < members + count; member++)
         if (!member->instance.not_in_total)
             add_member(&sum, definition, &member->slot->values.items[position],
                        !carries_on || (member->instance.is_new && !member->slot->continues));
@@ -52,12 +53,13 @@ static void sum_counter(const struct counter_definition *definition, size_t posi
         total->before.presence = COUNTER_UNKNOWN;
 }
 
-void tracker_sum_total(const struct tracker *tracker, const struct arrival *arrivals, size_t count)
+void tracker_sum_total(const struct tracker *tracker,
+                       const struct observed_instance *observed_instances, size_t count)
 {
-    struct instance_slot *total = arrivals[count - 1].slot;
+    struct instance_slot *total = observed_instances[count - 1].slot;
     for (size_t i = 0; i < tracker->counters.count; i++) {
         const struct counter_definition *definition = tracker->counters.items[i];
         if (!definition->is_label && definition->formula != COUNTER_ELAPSED)
-            sum_counter(definition, i, arrivals, count - 1, &total->values.items[i]);
+            sum_counter(definition, i, observed_instances, count - 1, &total->values.items[i]);
     }
 }

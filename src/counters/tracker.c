@@ -15,8 +15,8 @@ struct counter_sink {
     struct tracker *tracker;
     struct collecting *collecting;
     struct arena arena;
-    VECTOR(struct arrival) arrivals;
-    VECTOR(struct counter_raw) raws; // For each arrival, one for each of the object's counters.
+    VECTOR(struct observed_instance) observed_instances;
+    VECTOR(struct counter_raw) raws; // For each instance, one for each counter.
     bool wants_total;
     unsigned needs, total_needs, instance_needs;
 };
@@ -35,15 +35,16 @@ struct tracker *tracker_create(const char *name, struct request *requests, size_
     tracker->name = arena_copy_text(&tracker->arena, name);
     for (size_t i = 0; i < request_count; i++)
         if (counter_part_matches(requests[i].path.object, name))
-            vector_push(&tracker->interests, (struct interest){.request = &requests[i]});
+            vector_push(&tracker->matched_requests,
+                        (struct matched_request){.request = &requests[i]});
     return tracker;
 }
 
 void tracker_destroy(struct tracker *tracker)
 {
-    vector_for_each (interest, &tracker->interests)
-        vector_deinit(&interest->counters);
-    vector_deinit(&tracker->interests);
+    vector_for_each (matched_request, &tracker->matched_requests)
+        vector_deinit(&matched_request->counters);
+    vector_deinit(&tracker->matched_requests);
     vector_deinit(&tracker->counters);
     vector_deinit(&tracker->positions);
     vector_deinit(&tracker->present);
@@ -91,10 +92,10 @@ static unsigned find_or_add_counter(struct tracker *tracker,
         return position;
     }
     vector_push(&tracker->counters, keep_definition(tracker, definition));
-    vector_for_each (interest, &tracker->interests) {
-        if (counter_part_matches(interest->request->path.counter, definition->name)) {
-            vector_push(&interest->counters, count);
-            interest->needs |= definition->needs;
+    vector_for_each (matched_request, &tracker->matched_requests) {
+        if (counter_part_matches(matched_request->request->path.counter, definition->name)) {
+            vector_push(&matched_request->counters, count);
+            matched_request->needs |= definition->needs;
         }
     }
     return count;
@@ -136,10 +137,11 @@ bool tracker_slot_matches(const struct tracker *tracker, const struct instance_s
 }
 
 // Indexes are assigned later, among all instances of one name, so they are ignored here.
-static bool may_match(const struct interest *interest, const struct counter_instance *instance)
+static bool may_match(const struct matched_request *matched_request,
+                      const struct counter_instance *instance)
 {
-    const struct request *request = interest->request;
-    return interest->counters.count &&
+    const struct request *request = matched_request->request;
+    return matched_request->counters.count &&
            (counter_path_matches_instance(&request->path, instance->name,
                                           request->path.name.index) ||
             (instance->name && picks(request, instance->name, instance->alias, instance->pid)));
@@ -149,10 +151,10 @@ static bool is_wanted(const struct tracker *tracker, const struct counter_instan
                       unsigned *needs)
 {
     bool wanted = false;
-    vector_for_each (interest, &tracker->interests) {
-        if (may_match(interest, instance)) {
+    vector_for_each (matched_request, &tracker->matched_requests) {
+        if (may_match(matched_request, instance)) {
             wanted = true;
-            *needs |= interest->needs;
+            *needs |= matched_request->needs;
         }
     }
     return wanted;
@@ -171,20 +173,20 @@ struct counter_raw *counter_sink_add(struct counter_sink *sink,
                                      const struct counter_instance *instance)
 {
     const struct counter_object *object = sink->tracker->object;
-    struct arrival arrival = {.instance = *instance};
-    arrival.instance.name = with_parent(sink, instance->parent, instance->name);
-    arrival.instance.alias = with_parent(sink, instance->parent, instance->alias);
+    struct observed_instance observed_instance = {.instance = *instance};
+    observed_instance.instance.name = with_parent(sink, instance->parent, instance->name);
+    observed_instance.instance.alias = with_parent(sink, instance->parent, instance->alias);
     bool is_summed = sink->wants_total && !instance->not_in_total;
     sink->instance_needs = is_summed ? sink->total_needs : 0;
-    if (!is_wanted(sink->tracker, &arrival.instance, &sink->instance_needs) && !is_summed)
+    if (!is_wanted(sink->tracker, &observed_instance.instance, &sink->instance_needs) && !is_summed)
         return NULL;
 
-    arrival.instance.name = arrival.instance.name ?: "";
-    arrival.leaves_first_index =
-        object->sums_total && strcasecmp(arrival.instance.name, COUNTER_TOTAL) == 0;
+    observed_instance.instance.name = observed_instance.instance.name ?: "";
+    observed_instance.leaves_first_index =
+        object->sums_total && strcasecmp(observed_instance.instance.name, COUNTER_TOTAL) == 0;
     // Each instance has its own time, as reading thousands of them takes a while.
-    arrival.time_ns = clock_now_ns();
-    vector_push(&sink->arrivals, arrival);
+    observed_instance.time_ns = clock_now_ns();
+    vector_push(&sink->observed_instances, observed_instance);
     size_t first = sink->raws.count;
     return vector_slot(&sink->raws, first + object->counter_count - 1) + 1 - object->counter_count;
 }
@@ -202,8 +204,8 @@ unsigned counter_sink_instance_needs(const struct counter_sink *sink)
 bool counter_sink_wants_parent(const struct counter_sink *sink, const char *parent)
 {
     AUTO_FREE char *prefix = text_format("%s/", parent);
-    vector_for_each (interest, &sink->tracker->interests) {
-        const char *pattern = interest->request->path.instance;
+    vector_for_each (matched_request, &sink->tracker->matched_requests) {
+        const char *pattern = matched_request->request->path.instance;
         if (pattern && counter_part_may_start_with(pattern, prefix))
             return true;
     }
@@ -250,20 +252,20 @@ static void store_values(struct tracker *tracker, struct instance_slot *slot,
 static void assign_slots(struct counter_sink *sink, uint64_t start_ns)
 {
     struct tracker *tracker = sink->tracker;
-    size_t count = sink->arrivals.count;
+    size_t count = sink->observed_instances.count;
     if (sink->wants_total)
-        vector_push(&sink->arrivals,
-                    (struct arrival){
+        vector_push(&sink->observed_instances,
+                    (struct observed_instance){
                         .instance = {.name = COUNTER_TOTAL, .identity = TOTAL_IDENTITY},
                         .time_ns = start_ns + (clock_now_ns() - start_ns) / 2,
                     });
-    slots_assign(&tracker->slots, sink->arrivals.items, sink->arrivals.count,
+    slots_assign(&tracker->slots, sink->observed_instances.items, sink->observed_instances.count,
                  sink->collecting->round);
-    for (size_t i = 0; i < sink->arrivals.count; i++)
-        store_values(tracker, sink->arrivals.items[i].slot,
+    for (size_t i = 0; i < sink->observed_instances.count; i++)
+        store_values(tracker, sink->observed_instances.items[i].slot,
                      i < count ? &sink->raws.items[i * tracker->positions.count] : NULL);
     if (sink->wants_total)
-        tracker_sum_total(tracker, sink->arrivals.items, sink->arrivals.count);
+        tracker_sum_total(tracker, sink->observed_instances.items, sink->observed_instances.count);
 }
 
 void tracker_collect(struct tracker *tracker, struct collecting *collecting)
@@ -272,9 +274,9 @@ void tracker_collect(struct tracker *tracker, struct collecting *collecting)
     const struct counter_object *object = tracker->object;
     struct counter_sink sink = {.tracker = tracker, .collecting = collecting};
     bool is_asked = false;
-    vector_for_each (interest, &tracker->interests) {
-        is_asked |= interest->counters.count > 0;
-        sink.needs |= interest->needs;
+    vector_for_each (matched_request, &tracker->matched_requests) {
+        is_asked |= matched_request->counters.count > 0;
+        sink.needs |= matched_request->needs;
     }
     if (!is_asked || !object || !object->counter_count)
         return;
@@ -290,7 +292,7 @@ void tracker_collect(struct tracker *tracker, struct collecting *collecting)
         sink.wants_total = false;
     }
     assign_slots(&sink, start_ns);
-    vector_deinit(&sink.arrivals);
+    vector_deinit(&sink.observed_instances);
     vector_deinit(&sink.raws);
     arena_deinit(&sink.arena);
 }

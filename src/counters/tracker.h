@@ -13,7 +13,7 @@ struct request {
 };
 
 // A request whose object is the tracker's.
-struct interest {
+struct matched_request {
     struct request *request;
     struct id_vector counters; // The counters that the request matches.
     unsigned needs;
@@ -34,7 +34,7 @@ struct tracker {
     bool is_application, has_instances;
     // Every counter that the object has ever had, so that positions stay.
     VECTOR(struct counter_definition *) counters;
-    VECTOR(struct interest) interests;
+    VECTOR(struct matched_request) matched_requests;
     const struct counter_object *object; // NULL while the object does not exist.
     struct id_vector positions; // The index in `counters` of each of the object's counters.
     struct instance_slots slots;
@@ -54,5 +54,6 @@ void tracker_collect(struct tracker *tracker, struct collecting *collecting);
 bool tracker_slot_matches(const struct tracker *tracker, const struct instance_slot *slot,
                           const struct request *request);
 
-// Sets the values of `total`, which is the last of `count` arrivals with slots, from the others'.
-void tracker_sum_total(const struct tracker *tracker, const struct arrival *arrivals, size_t count);
+// Sets the values of `total`, which is the last of `count` instances with slots, from the others'.
+void tracker_sum_total(const struct tracker *tracker,
+                       const struct observed_instance *observed_instances, size_t count);

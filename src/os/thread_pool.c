@@ -27,7 +27,7 @@ struct thread_pool {
     pthread_mutex_t lock;
     pthread_cond_t called, finished;
     unsigned wanted, working;
-    bool dismissed;
+    bool is_stopping;
 
     unsigned helper_count;
     struct member helpers[];
@@ -45,7 +45,7 @@ static void *help(void *argument)
     struct member *member = argument;
     struct thread_pool *pool = member->pool;
     pthread_mutex_lock(&pool->lock);
-    while (!pool->dismissed) {
+    while (!pool->is_stopping) {
         if (!pool->wanted) {
             pthread_cond_wait(&pool->called, &pool->lock);
             continue;
@@ -85,7 +85,7 @@ struct error *thread_pool_create(unsigned size, const char *name, struct thread_
 void thread_pool_destroy(struct thread_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
-    pool->dismissed = true;
+    pool->is_stopping = true;
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_broadcast(&pool->called);
     for (unsigned i = 0; i < pool->helper_count; i++)

@@ -101,33 +101,33 @@ static unsigned kinds_in_role(const struct pmu_devices *devices, const char *rol
     return 0;
 }
 
-static struct file_audience look_up(const struct cpu_map *map, struct pmu_devices *devices,
-                                    const char *file, const char *folder)
+static struct file_scope look_up(const struct cpu_map *map, struct pmu_devices *devices,
+                                 const char *file, const char *folder)
 {
-    struct file_audience audience = {.map_path = map->path, .is_of_core = true};
+    struct file_scope scope = {.map_path = map->path, .is_of_core = true};
     AUTO_VECTOR struct buffer cpus = {0};
     size_t count = 0;
     vector_for_each (row, &map->rows) {
         if (strcasecmp(row->file, names_folder(row) ? folder : file) != 0)
             continue;
         bool is_hybrid = strcasecmp(row->type, "hybridcore") == 0;
-        audience.is_of_core = is_hybrid || strcasecmp(row->type, "core") == 0;
+        scope.is_of_core = is_hybrid || strcasecmp(row->type, "core") == 0;
         if (row->matches)
-            audience.kinds |= is_hybrid ? kinds_in_role(devices, row->role) : ALL_CORE_KINDS;
+            scope.kinds |= is_hybrid ? kinds_in_role(devices, row->role) : ALL_CORE_KINDS;
         if (count++ < MAX_CPUS_NAMED)
             buffer_printf(&cpus, "%s%s%s%s", count > 1 ? ", " : "", row->cpus, is_hybrid ? " " : "",
                           is_hybrid ? row->role : "");
     }
     if (count > MAX_CPUS_NAMED)
         buffer_printf(&cpus, " and %zu more", count - MAX_CPUS_NAMED);
-    audience.cpus = count ? arena_copy_text(&devices->arena, buffer_text(&cpus)) : NULL;
-    return audience;
+    scope.cpus = count ? arena_copy_text(&devices->arena, buffer_text(&cpus)) : NULL;
+    return scope;
 }
 
 struct error *cpu_map_find(struct cpu_map *map, struct pmu_devices *devices, const char *path,
-                           struct file_audience *ret)
+                           struct file_scope *ret)
 {
-    *ret = (struct file_audience){.is_of_core = true};
+    *ret = (struct file_scope){.is_of_core = true};
     const char *file = path_base_name(path);
     AUTO_FREE char *typed_folder = text_format("%.*s.", (int)(file - path), path);
     AUTO_FREE char *above = realpath(typed_folder, NULL);

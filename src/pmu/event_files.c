@@ -54,24 +54,23 @@ static void find_files(struct loader *loader, const char *top)
 }
 
 static const char *explain_mismatch(struct pmu_devices *devices, const char *path, bool is_arm,
-                                    const struct file_audience *audience)
+                                    const struct file_scope *scope)
 {
-    if (audience->cpus)
+    if (scope->cpus)
         return arena_format(&devices->arena,
                             "%s is for %s, and this CPU is %s; give the list for this CPU", path,
-                            audience->cpus, pmu_devices_describe_cpu(devices));
-    if (audience->map_path)
+                            scope->cpus, pmu_devices_describe_cpu(devices));
+    if (scope->map_path)
         return arena_format(&devices->arena,
                             "%s has no row that says which CPU %s is for; get both again from "
                             "their vendor, and keep their names",
-                            audience->map_path, path);
+                            scope->map_path, path);
     return arena_format(&devices->arena, "nothing says which CPU %s is for; %s", path,
                         is_arm ? "give the list for this core, which has a cpuid"
                                : "keep its name, and put its vendor's mapfile.csv in its folder");
 }
 
-static struct error *load_file(struct loader *loader, const char *path,
-                               struct file_audience audience)
+static struct error *load_file(struct loader *loader, const char *path, struct file_scope scope)
 {
     struct pmu_devices *devices = loader->devices;
     json_auto_t *document = NULL;
@@ -85,14 +84,13 @@ static struct error *load_file(struct loader *loader, const char *path,
         return error_advice(error_context(err, "%s", path), DOWNLOAD_ADVICE);
 
     if (arm_list)
-        audience = read_arm_audience(devices, document);
-    const char *mismatch = explain_mismatch(devices, path, arm_list, &audience);
+        scope = read_arm_scope(devices, document);
+    const char *mismatch = explain_mismatch(devices, path, arm_list, &scope);
     for (size_t i = first; i < loader->events->count; i++) {
         struct coded_event *event = &loader->events->items[i];
         event->origin = "file";
-        event->kinds &= audience.kinds;
-        event->mismatch =
-            audience.kinds ? "it is for a kind of core that this CPU lacks" : mismatch;
+        event->kinds &= scope.kinds;
+        event->mismatch = scope.kinds ? "it is for a kind of core that this CPU lacks" : mismatch;
     }
     return NULL;
 }
@@ -101,10 +99,10 @@ static struct error *load_file(struct loader *loader, const char *path,
 static struct error *load_files(struct loader *loader, bool only_ours)
 {
     vector_for_each (path, &loader->paths) {
-        struct file_audience audience;
-        TRY(cpu_map_find(&loader->map, loader->devices, *path, &audience));
-        if (audience.is_of_core && (!only_ours || audience.kinds || !audience.cpus))
-            TRY(load_file(loader, *path, audience));
+        struct file_scope scope;
+        TRY(cpu_map_find(&loader->map, loader->devices, *path, &scope));
+        if (scope.is_of_core && (!only_ours || scope.kinds || !scope.cpus))
+            TRY(load_file(loader, *path, scope));
     }
     return NULL;
 }

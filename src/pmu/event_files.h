@@ -11,7 +11,7 @@ MUST_CHECK struct error *event_files_load(struct pmu_devices *devices, const cha
                                           const char *encoding, struct coded_events *ret);
 
 // Which cores a file is for.
-struct file_audience {
+struct file_scope {
     unsigned kinds;
     const char *cpus;     // In words; NULL if nothing says.
     const char *map_path; // The map that was consulted, or NULL.
@@ -32,11 +32,11 @@ struct cpu_map_row {
 void cpu_map_deinit(struct cpu_map *map);
 // Uses the nearest map above `path`, which `map` keeps for the next call. `map` starts zeroed.
 MUST_CHECK struct error *cpu_map_find(struct cpu_map *map, struct pmu_devices *devices,
-                                      const char *path, struct file_audience *ret);
+                                      const char *path, struct file_scope *ret);
 
 // These append the events of a list, with the kinds of core that each is limited to.
 MUST_CHECK struct error *read_x86_events(struct pmu_devices *devices, const json_t *list,
                                          struct coded_events *ret);
 MUST_CHECK struct error *read_arm_events(struct pmu_devices *devices, const json_t *list,
                                          struct coded_events *ret);
-struct file_audience read_arm_audience(struct pmu_devices *devices, const json_t *document);
+struct file_scope read_arm_scope(struct pmu_devices *devices, const json_t *document);

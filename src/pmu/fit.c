@@ -18,7 +18,7 @@ struct fitting {
     bool by_groups; // If false, each event is tested alone, as when a conflict is narrowed.
 
     // The latest set that was tested, on the PMU that decided it.
-    struct contenders contenders;
+    struct candidate_events candidate_events;
     enum trial_outcome outcome;
 };
 
@@ -29,21 +29,21 @@ static void fitting_deinit(struct fitting *fitting)
     arena_deinit(&fitting->arena);
     vector_deinit(&fitting->holders);
     vector_deinit(&fitting->shared_pids);
-    vector_deinit(&fitting->contenders);
+    vector_deinit(&fitting->candidate_events);
 }
 
 static void note_holder(struct fitting *fitting, const struct pmu_holder *holder,
                         const struct id_vector *our_pids)
 {
-    bool is_rival = holder->on_whole_cpus;
+    bool competes_with_us = holder->on_whole_cpus;
     vector_for_each (pid, &holder->pids) {
         if (our_pids && !id_vector_contains(our_pids, *pid))
             continue;
-        is_rival = true;
+        competes_with_us = true;
         if (!id_vector_contains(&fitting->shared_pids, *pid))
             vector_push(&fitting->shared_pids, *pid);
     }
-    if (is_rival)
+    if (competes_with_us)
         vector_push(&fitting->holders, *holder);
 }
 
@@ -97,9 +97,9 @@ static bool fits_beside_followers(struct fitting *fitting, const char *pmu, unsi
 {
     static const struct pmu_event stand_in = {0};
     AUTO_FREE struct pmu_encoding *encodings = allocate(fitting->holders.count, sizeof(*encodings));
-    AUTO_VECTOR struct contenders all = {0};
-    vector_for_each (contender, &fitting->contenders)
-        vector_push(&all, *contender);
+    AUTO_VECTOR struct candidate_events all = {0};
+    vector_for_each (candidate_event, &fitting->candidate_events)
+        vector_push(&all, *candidate_event);
     struct pmu_encoding *next = encodings;
     vector_for_each (holder, &fitting->holders) {
         if (!text_equal(holder->pmu, pmu) || !id_vector_contains(&holder->pids, pid))
@@ -110,19 +110,19 @@ static bool fits_beside_followers(struct fitting *fitting, const char *pmu, unsi
     return trial_run(&all, false) == TRIAL_RAN;
 }
 
-static enum trial_outcome try_contenders(struct fitting *fitting, const char *pmu)
+static enum trial_outcome try_candidates(struct fitting *fitting, const char *pmu)
 {
-    if (!fitting->with_trial || !fitting->contenders.count)
+    if (!fitting->with_trial || !fitting->candidate_events.count)
         return TRIAL_RAN;
     // Visiting every CPU is slow on a large machine, and only worth it for a known holder.
-    enum trial_outcome outcome = trial_run(&fitting->contenders, fitting->holders.count > 0);
+    enum trial_outcome outcome = trial_run(&fitting->candidate_events, fitting->holders.count > 0);
     vector_for_each (pid, &fitting->shared_pids)
         if (outcome == TRIAL_RAN && !fits_beside_followers(fitting, pmu, *pid))
             outcome = TRIAL_STARVED;
     return outcome;
 }
 
-static void add_contenders(struct fitting *fitting, unsigned first, const char *pmu)
+static void add_candidates(struct fitting *fitting, unsigned first, const char *pmu)
 {
     size_t end = fitting->by_groups ? fitting->events->count : first + 1;
     for (unsigned i = first; i < end; i++) {
@@ -131,7 +131,7 @@ static void add_contenders(struct fitting *fitting, unsigned first, const char *
             continue;
         vector_for_each (encoding, &event->encodings)
             if (takes_counter(event, encoding) && text_equal(encoding->pmu, pmu))
-                vector_push(&fitting->contenders, {event, encoding});
+                vector_push(&fitting->candidate_events, {event, encoding});
     }
 }
 
@@ -139,12 +139,12 @@ static bool fits(void *context, const struct id_vector *indexes)
 {
     struct fitting *fitting = context;
     vector_for_each (pmu, &fitting->pmus) {
-        fitting->contenders.count = 0;
+        fitting->candidate_events.count = 0;
         vector_for_each (index, indexes)
-            add_contenders(fitting, *index, *pmu);
-        if (!rules_allow(&fitting->contenders))
+            add_candidates(fitting, *index, *pmu);
+        if (!rules_allow(&fitting->candidate_events))
             return false;
-        fitting->outcome = try_contenders(fitting, *pmu);
+        fitting->outcome = try_candidates(fitting, *pmu);
         if (fitting->outcome != TRIAL_RAN)
             return false;
     }
@@ -155,11 +155,11 @@ static struct error *find_conflict(struct fitting *fitting)
 {
     if (fits(fitting, &fitting->competing))
         return NULL;
-    search_narrow_conflict((struct judge){fits, fitting}, &fitting->competing);
+    search_narrow_conflict((struct fit_test){fits, fitting}, &fitting->competing);
     // If they fit after all, the counters were given back meanwhile.
     if (fits(fitting, &fitting->competing))
         return NULL;
-    return explain_conflict(&fitting->contenders, fitting->outcome, &fitting->holders,
+    return explain_conflict(&fitting->candidate_events, fitting->outcome, &fitting->holders,
                             fitting->pmus.count > 1);
 }
 
@@ -203,7 +203,7 @@ unsigned pmu_split_into_passes(const struct pmu_event_list *events, struct id_ve
         if (!is_taken_alone(events->items[*index]))
             vector_push(&order, *index);
     unsigned pass_count =
-        search_passes((struct judge){fits, &fitting}, &order, anchors, ret->items);
+        search_passes((struct fit_test){fits, &fitting}, &order, anchors, ret->items);
     for (unsigned i = 0; i < events->count; i++)
         ret->items[i] = ret->items[first_of_group(events, i)];
     return pass_count;

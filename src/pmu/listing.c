@@ -157,7 +157,7 @@ static struct error *put_named(struct listing *listing, const char *typed, unsig
 }
 
 // Lists the events that are in use and have no row under any of its names, such as a raw code.
-static void put_unlisted_holdings(struct listing *listing)
+static void put_unlisted_held_events(struct listing *listing)
 {
     for (unsigned i = 0; i < listing->holders.count; i++) {
         const struct pmu_holder *holder = &listing->holders.items[i];
@@ -211,6 +211,6 @@ struct error *list_sources(const struct source_query *query, struct answer *answ
                           &listing.names));
     vector_for_each (name, &listing.names)
         put_listed(&listing, *name);
-    put_unlisted_holdings(&listing);
+    put_unlisted_held_events(&listing);
     return NULL;
 }

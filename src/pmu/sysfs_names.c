@@ -15,14 +15,14 @@ struct term_parser {
     struct pmu_encoding encoding;
     const char *label, *description;
     uint64_t period;
-    const char *event;       // The event that was named, or NULL.
-    size_t bit_terms;        // The terms that the user gave, except `name` and `period`.
-    struct text_vector owed; // Terms that an event leaves to the user, as TERM=?.
+    const char *event;                // The event that was named, or NULL.
+    size_t bit_terms;                 // The terms that the user gave, except `name` and `period`.
+    struct text_vector missing_terms; // Terms that an event leaves to the user, as TERM=?.
 };
 
 static void term_parser_deinit(struct term_parser *parser)
 {
-    vector_deinit(&parser->owed);
+    vector_deinit(&parser->missing_terms);
 }
 
 static uint64_t *find_word(struct pmu_encoding *encoding, const char *name)
@@ -93,9 +93,9 @@ static struct error *set_term(struct term_parser *parser, const char *term, cons
         return refuse_term(parser, term);
     if (!parse_integer(text, 10, &value))
         return error_usage("'%s' is not a value for %s; write one such as 60 or 0x3c", text, term);
-    vector_for_each (owed, &parser->owed)
-        if (*owed && text_equal(*owed, term))
-            *owed = NULL;
+    vector_for_each (missing, &parser->missing_terms)
+        if (*missing && text_equal(*missing, term))
+            *missing = NULL;
     if (!word)
         return place_bits(parser, term, format, value);
     *word = value;
@@ -110,7 +110,7 @@ static struct error *expand_event(struct term_parser *parser, const char *event)
     for (char *value; (value = strsep(&rest, ","));) {
         const char *term = strsep(&value, "=");
         if (value && text_equal(value, "?"))
-            vector_push(&parser->owed, term);
+            vector_push(&parser->missing_terms, term);
         else
             TRY(set_term(parser, term, value ?: "1"));
     }
@@ -167,10 +167,10 @@ static struct error *add_terms(struct pmu_devices *devices, const struct pmu_dev
         TRY(value ? set_term(&parser, term, value) : parse_bare_term(&parser, term));
         parser.bit_terms += !text_equal(term, "name") && !text_equal(term, "period");
     }
-    vector_for_each (owed, &parser.owed)
-        if (*owed)
-            return error_usage("it needs a value for %s; write %s/%s,%s=N/", *owed, device->name,
-                               terms, *owed);
+    vector_for_each (missing, &parser.missing_terms)
+        if (*missing)
+            return error_usage("it needs a value for %s; write %s/%s,%s=N/", *missing, device->name,
+                               terms, *missing);
 
     event->origin = "sysfs";
     event->unit = "events";

@@ -185,21 +185,21 @@ struct error *read_arm_events(struct pmu_devices *devices, const json_t *list,
 }
 
 // The cpuid is the implementer, followed by the 12 bits of the part number.
-struct file_audience read_arm_audience(struct pmu_devices *devices, const json_t *document)
+struct file_scope read_arm_scope(struct pmu_devices *devices, const json_t *document)
 {
-    struct file_audience audience = {.is_of_core = true};
+    struct file_scope scope = {.is_of_core = true};
     uint64_t id;
     struct error *err = read_member(document, "cpuid", 0xfffff, &id);
     if (!err && id) {
-        audience.cpus = arena_format(&devices->arena, "%s (%#x)",
-                                     member_text(document, "cpu") ?: "arm64", (unsigned)id);
+        scope.cpus = arena_format(&devices->arena, "%s (%#x)",
+                                  member_text(document, "cpu") ?: "arm64", (unsigned)id);
         for (size_t i = 0; i < devices->kinds.count; i++) {
             const struct core_kind *kind = &devices->kinds.items[i];
             if (cpu_identity_vendor(&kind->identity) == CPU_VENDOR_ARM &&
                 (kind->implementer << 12 | (unsigned)kind->identity.model) == id)
-                audience.kinds |= 1U << i;
+                scope.kinds |= 1U << i;
         }
     }
     error_destroy(err);
-    return audience;
+    return scope;
 }

@@ -123,7 +123,7 @@ MUST_CHECK struct error *measurement_run(struct measurement *measurement, struct
 void measurement_add_reading(struct measurement *measurement, struct stat_event *event,
                              struct count_reading reading, uint64_t cpu_ns);
 
-#define SHIELDED_EXPLANATION                                                                       \
+#define DETACHED_EXPLANATION                                                                       \
     "the kernel counts nothing of a program that is set-user-ID, has file capabilities or is "     \
     "unreadable; run as its owner"
 

@@ -7,8 +7,8 @@
 
 // Loading even the smallest program takes longer than this, or else is a larger share of its CPU
 // time.
-#define SHIELDED_BELOW_NS (100 * NS_PER_US)
-#define SHIELDED_SHARE_DIVISOR 10
+#define DETACHED_BELOW_NS (100 * NS_PER_US)
+#define DETACHED_SHARE_DIVISOR 10
 // The fork before the exec, and the end of an exit, are charged but never counted.
 #define UNCOUNTED_ALLOWANCE_NS (20 * NS_PER_MS)
 
@@ -48,9 +48,9 @@ void measurement_add_reading(struct measurement *measurement, struct stat_event 
         return;
     }
     if (cpu_ns != CPU_TIME_UNKNOWN) {
-        if (reading.enabled_ns < SHIELDED_BELOW_NS &&
-            reading.enabled_ns <= cpu_ns / SHIELDED_SHARE_DIVISOR) {
-            event->reason = could_not_count(measurement, event, SHIELDED_EXPLANATION);
+        if (reading.enabled_ns < DETACHED_BELOW_NS &&
+            reading.enabled_ns <= cpu_ns / DETACHED_SHARE_DIVISOR) {
+            event->reason = could_not_count(measurement, event, DETACHED_EXPLANATION);
             return;
         }
         measurement->missed_part |= cpu_ns > 2 * reading.enabled_ns + UNCOUNTED_ALLOWANCE_NS;

@@ -54,7 +54,7 @@ void measurement_warn(struct measurement *measurement)
     }
     if (measurement->missed_part)
         answer_warn(&measurement->answer,
-                    "the counts miss most of the command's CPU time: " SHIELDED_EXPLANATION);
+                    "the counts miss most of the command's CPU time: " DETACHED_EXPLANATION);
     if (measurement->missed_threads)
         answer_warn(&measurement->answer,
                     "threads kept starting while attaching, and some may not have been counted; "

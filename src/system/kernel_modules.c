@@ -119,7 +119,7 @@ static void consider_matches(struct owners *owners, const char *pattern, long ir
 
 // sysfs does not list the interrupts of a device that is part of the chip, but its driver usually
 // asks for them under the device's name or its own.
-static void consider_namesakes(struct owners *owners)
+static void consider_matching_names(struct owners *owners)
 {
     static const char *const buses[] = {"platform", "amba"};
     if (strpbrk(owners->handler, "/*?[\\"))
@@ -152,7 +152,7 @@ char *kernel_interrupt_owner(unsigned irq, const char *handler)
     }
     consider_matches(&owners, "/sys/bus/pci/devices/*", irq);
     if (!owners.count)
-        consider_namesakes(&owners);
+        consider_matching_names(&owners);
     // On a shared line, only the name says whose handler this is.
     if (owners.named || owners.count == 1)
         return owners.module;

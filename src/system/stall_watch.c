@@ -4,7 +4,7 @@
 #include "system/processes.h"
 
 // Even a recorder that only holds its trace wakes once a second.
-#define PATIENCE_NS (3 * NS_PER_SECOND)
+#define STALL_TIMEOUT_NS (3 * NS_PER_SECOND)
 
 static uint64_t read_cpu_ns(pid_t pid)
 {
@@ -42,5 +42,5 @@ bool stall_watch_check(struct stall_watch *watch)
     if (cpu_ns != watch->cpu_ns)
         watch->ran_ns = now_ns;
     watch->cpu_ns = cpu_ns;
-    return now_ns - minimum(watch->ran_ns, watch->unhindered_ns) >= PATIENCE_NS;
+    return now_ns - minimum(watch->ran_ns, watch->unhindered_ns) >= STALL_TIMEOUT_NS;
 }

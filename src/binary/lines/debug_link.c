@@ -15,7 +15,7 @@ static bool is_from_distribution(const struct elf_file *file, const char *path, 
 }
 
 // The search has refused this file already.
-static enum file_fault judge(void *context, const struct elf_file *candidate)
+static enum file_fault check_candidate(void *context, const struct elf_file *candidate)
 {
     const struct elf_file *file = context;
     if (!elf_nextscn(candidate->elf, NULL))
@@ -26,15 +26,15 @@ static enum file_fault judge(void *context, const struct elf_file *candidate)
     return elf_file_usefulness(candidate, WANT_CODE) ? FAULT_MISSING : FAULT_DAMAGED;
 }
 
-static void try_link(struct file_hunt *hunt, const char *link)
+static void try_link(struct file_search *lookup, const char *link)
 {
-    const char *path = hunt->origin->binary_path;
+    const char *path = lookup->origin->binary_path;
     int length = (int)(path_base_name(path) - path);
     if (!text_equal(path + length, link))
-        file_hunt_try(hunt, "%.*s%s", length, path, link);
-    file_hunt_try(hunt, "%.*s.debug/%s", length, path, link);
-    file_hunt_try(hunt, SYSTEM_DEBUG_DIRECTORY "%.*s%s", length, path, link);
-    file_hunt_try_symbols(hunt, link);
+        file_search_try(lookup, "%.*s%s", length, path, link);
+    file_search_try(lookup, "%.*s.debug/%s", length, path, link);
+    file_search_try(lookup, SYSTEM_DEBUG_DIRECTORY "%.*s%s", length, path, link);
+    file_search_try_symbols(lookup, link);
 }
 
 char *binary_debug_link_fault(struct binary *binary, struct symbol_search *search)
@@ -44,18 +44,19 @@ char *binary_debug_link_fault(struct binary *binary, struct symbol_search *searc
     const struct elf_file *debug = binary_debug_file(binary);
     if (!origin.file || (debug && debug != origin.file))
         return NULL;
-    CLEANUP(file_hunt_deinit) struct file_hunt hunt = {&origin, judge, (void *)origin.file};
+    CLEANUP(file_search_deinit)
+    struct file_search lookup = {&origin, check_candidate, (void *)origin.file};
     const char *link = dwelf_elf_gnu_debuglink(origin.file->elf, &(GElf_Word){0});
     if (link)
-        try_link(&hunt, link);
+        try_link(&lookup, link);
     if (origin.file->build_id.size) {
         AUTO_FREE char *filed =
             build_id_path(SYSTEM_DEBUG_DIRECTORY, origin.file->build_id, ".debug");
-        file_hunt_try(&hunt, "%s", filed);
-        file_hunt_try_symbols(&hunt, filed);
+        file_search_try(&lookup, "%s", filed);
+        file_search_try_symbols(&lookup, filed);
     }
-    if (hunt.fault == FAULT_MISSING &&
+    if (lookup.fault == FAULT_MISSING &&
         (!link || is_from_distribution(origin.file, origin.binary_path, link)))
         return NULL;
-    return file_hunt_describe(&hunt, link);
+    return file_search_describe(&lookup, link);
 }

@@ -52,7 +52,7 @@ bool die_next_child(struct dwarf_unit *unit, Dwarf_Die *parent, Dwarf_Die *child
 {
     int status = child->addr ? dwarf_siblingof(child, child) : dwarf_child(parent, child);
     if (status < 0)
-        dwarf_unit_blame(unit);
+        dwarf_unit_note_damage(unit);
     return status == 0;
 }
 

@@ -21,7 +21,7 @@ struct debug_info *debug_info_open(const struct debug_origin *origin)
         info->supplementary_fault =
             attach_supplementary_file(info->dwarf, origin, &info->supplementary_path);
     else
-        debug_info_blame(info);
+        debug_info_note_damage(info);
     return info;
 }
 
@@ -33,7 +33,7 @@ static char *describe_damage(const struct debug_info *info)
     return text_format("the DWARF in %s is corrupt", path);
 }
 
-void debug_info_blame(struct debug_info *info)
+void debug_info_note_damage(struct debug_info *info)
 {
     info->fault = info->fault ?: describe_damage(info);
 }
@@ -47,7 +47,7 @@ bool debug_info_next_unit(struct debug_info *info, Dwarf_Die *unit)
         if (type == DW_UT_compile || type == DW_UT_skeleton)
             return true;
     if (status < 0)
-        debug_info_blame(info);
+        debug_info_note_damage(info);
     return false;
 }
 
@@ -72,7 +72,7 @@ Dwarf_Die *dwarf_unit_root(struct dwarf_unit *unit)
     return unit->split.root.addr ? &unit->split.root : &unit->skeleton;
 }
 
-void dwarf_unit_blame(struct dwarf_unit *unit)
+void dwarf_unit_note_damage(struct dwarf_unit *unit)
 {
     if (unit->fault)
         return;

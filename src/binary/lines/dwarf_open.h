@@ -32,11 +32,11 @@ struct debug_info *debug_info_open(const struct debug_origin *origin);
 // Steps through the DIEs of the units that can have code, from a zeroed `*unit`.
 bool debug_info_next_unit(struct debug_info *info, Dwarf_Die *unit);
 // Notes that a part of the binary's own DWARF could not be read.
-void debug_info_blame(struct debug_info *info);
+void debug_info_note_damage(struct debug_info *info);
 // Returns the same object each time for one unit.
 struct dwarf_unit *debug_info_unit(struct debug_info *info, Dwarf_Die *unit);
 
 // The DIE whose children describe the unit's code. The first call looks for a split unit.
 Dwarf_Die *dwarf_unit_root(struct dwarf_unit *unit);
 // Notes that a DIE of the unit could not be read.
-void dwarf_unit_blame(struct dwarf_unit *unit);
+void dwarf_unit_note_damage(struct dwarf_unit *unit);

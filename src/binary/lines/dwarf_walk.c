@@ -170,7 +170,7 @@ static const char *inlined_name(struct walk *walk, Dwarf_Die *call)
     // A compiler's own functions may have no name, but then they have no attribute for one.
     if (!name && (!die_follow(call, DW_AT_abstract_origin, &origin) ||
                   die_inherited(call, DW_AT_name, &attribute)))
-        dwarf_unit_blame(walk->unit);
+        dwarf_unit_note_damage(walk->unit);
     return name ?: "[inlined]";
 }
 
@@ -334,7 +334,7 @@ static void answer_for_unit(struct walk *walk)
     walk_children(walk, dwarf_unit_root(walk->unit), NULL, 0);
     if (dwarf_hasattr(&walk->unit->skeleton, DW_AT_stmt_list) &&
         dwarf_getsrclines(&walk->unit->skeleton, &(Dwarf_Lines *){NULL}, &(size_t){0}) != 0)
-        debug_info_blame(walk->unit->info);
+        debug_info_note_damage(walk->unit->info);
     vector_for_each (wanted, &walk->wanted)
         if (wanted->unit == walk->unit_number)
             put_levels(walk, wanted);

@@ -122,7 +122,7 @@ static enum file_fault open_unit(const struct wanted_unit *wanted, struct dwarf_
 }
 
 // gcc gives each type unit a section of its own, under the same name as the compilation unit's.
-static enum file_fault judge_split_file(void *context, const struct elf_file *file)
+static enum file_fault check_split_file(void *context, const struct elf_file *file)
 {
     struct dwarf_sections sections;
     enum file_fault worst = FAULT_DAMAGED;
@@ -156,20 +156,20 @@ static enum file_fault add_package(void *context, const struct elf_file *file)
 static void add_own_packages(struct split_units *units)
 {
     const struct debug_origin *origin = units->origin;
-    CLEANUP(file_hunt_deinit) struct file_hunt hunt = {origin, add_package, units};
+    CLEANUP(file_search_deinit) struct file_search lookup = {origin, add_package, units};
     AUTO_FREE char *name = text_format("%s.dwp", origin->binary_path);
-    file_hunt_try_name(&hunt, NULL, name);
-    file_hunt_try(&hunt, SYSTEM_DEBUG_DIRECTORY "%s", name);
+    file_search_try_name(&lookup, NULL, name);
+    file_search_try(&lookup, SYSTEM_DEBUG_DIRECTORY "%s", name);
     AUTO_FREE char *debug_path = debug_origin_real_path(origin);
-    file_hunt_try(&hunt, "%s.dwp", debug_path);
+    file_search_try(&lookup, "%s.dwp", debug_path);
     const char *extension = strrchr(path_base_name(debug_path), '.');
     if (extension)
-        file_hunt_try(&hunt, "%.*s.dwp", (int)(extension - debug_path), debug_path);
+        file_search_try(&lookup, "%.*s.dwp", (int)(extension - debug_path), debug_path);
     // A library's file has a version, which the name that it was linked under may lack.
     const char *version = strstr(path_base_name(name), ".so.");
     if (version)
-        file_hunt_try(&hunt, "%.*s.so.dwp", (int)(version - name), name);
-    units->package_fault = file_hunt_describe(&hunt, path_base_name(name));
+        file_search_try(&lookup, "%.*s.so.dwp", (int)(version - name), name);
+    units->package_fault = file_search_describe(&lookup, path_base_name(name));
     units->has_own_packages = true;
 }
 
@@ -196,12 +196,12 @@ static enum file_fault add_any_file(void *context, const struct elf_file *file)
 // Files under --symbols may have any name. Split DWARF files have no build ID.
 static void add_all_files(struct split_units *units)
 {
-    CLEANUP(file_hunt_deinit) struct file_hunt hunt = {units->origin, add_any_file, units};
+    CLEANUP(file_search_deinit) struct file_search lookup = {units->origin, add_any_file, units};
     struct bytes build_id;
     const char *path;
     for (size_t i = 0; (path = symbol_search_next_path(units->origin->search, &i, &build_id));)
         if (!build_id.size)
-            file_hunt_try(&hunt, "%s", path);
+            file_search_try(&lookup, "%s", path);
     units->has_searched_all = true;
 }
 
@@ -231,20 +231,21 @@ char *split_units_find(struct split_units *units, Dwarf_Die *skeleton, struct sp
 
     Dwarf_Attribute attribute;
     const char *name = split_file_name(skeleton) ?: "a .dwo file";
-    CLEANUP(file_hunt_deinit) struct file_hunt hunt = {units->origin, judge_split_file, &wanted};
-    file_hunt_try_name(&hunt, dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute)),
-                       name);
-    if (hunt.fault != FAULT_NONE && !units->has_searched_all)
+    CLEANUP(file_search_deinit)
+    struct file_search lookup = {units->origin, check_split_file, &wanted};
+    file_search_try_name(&lookup,
+                         dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute)), name);
+    if (lookup.fault != FAULT_NONE && !units->has_searched_all)
         add_all_files(units);
     uint32_t number = id_map_get(&units->files, 0, wanted.id);
     if (number)
-        file_hunt_try(&hunt, "%s", units->paths.items[number - 1]);
-    if (hunt.fault == FAULT_NONE || find_in_packages(&wanted, &damaged))
+        file_search_try(&lookup, "%s", units->paths.items[number - 1]);
+    if (lookup.fault == FAULT_NONE || find_in_packages(&wanted, &damaged))
         return NULL;
 
     if (damaged)
         return text_format("%s is corrupt", damaged);
-    AUTO_FREE char *fault = file_hunt_describe(&hunt, name);
+    AUTO_FREE char *fault = file_search_describe(&lookup, name);
     return text_format("%s and %s", fault, units->package_fault);
 }
 

@@ -25,7 +25,7 @@ struct wanted_file {
     Dwarf *dwarf;
 };
 
-static enum file_fault judge(void *context, const struct elf_file *file)
+static enum file_fault check_candidate(void *context, const struct elf_file *file)
 {
     struct wanted_file *wanted = context;
     struct supplementary_link own;
@@ -46,25 +46,25 @@ static enum file_fault judge(void *context, const struct elf_file *file)
     return wanted->dwarf ? FAULT_NONE : FAULT_DAMAGED;
 }
 
-static void try_by_id(struct file_hunt *hunt, struct wanted_file *wanted)
+static void try_by_id(struct file_search *lookup, struct wanted_file *wanted)
 {
-    struct symbol_search *search = hunt->origin->search;
+    struct symbol_search *search = lookup->origin->search;
     struct bytes id = wanted->link.id, own_id;
     AUTO_FREE char *filed = build_id_path(SYSTEM_DEBUG_DIRECTORY, id, ".debug");
-    file_hunt_try(hunt, "%s", filed);
+    file_search_try(lookup, "%s", filed);
     // A file that is identified by a checksum has no build ID. Other files without one are not
     // reported as faults.
-    struct file_hunt any = {hunt->origin, judge, wanted};
+    struct file_search any = {lookup->origin, check_candidate, wanted};
     const char *path;
     for (size_t i = 0; !wanted->dwarf && (path = symbol_search_next_path(search, &i, &own_id));)
         if (!own_id.size || bytes_equal(own_id, id))
-            file_hunt_try(own_id.size ? hunt : &any, "%s", path);
-    file_hunt_deinit(&any);
+            file_search_try(own_id.size ? lookup : &any, "%s", path);
+    file_search_deinit(&any);
     CLEANUP(elf_file_destroyp)
     struct elf_file *downloaded =
         wanted->dwarf ? NULL : symbol_search_download(search, id, WANT_DEBUG_INFO);
     if (downloaded)
-        judge(wanted, downloaded);
+        check_candidate(wanted, downloaded);
 }
 
 char *attach_supplementary_file(Dwarf *dwarf, const struct debug_origin *origin, char **path)
@@ -76,13 +76,13 @@ char *attach_supplementary_file(Dwarf *dwarf, const struct debug_origin *origin,
         return NULL;
     if (!parse_debugaltlink(gnu, &wanted.link) && !parse_debug_sup(standard, &wanted.link))
         return text_copy("the link to its supplementary debug file is corrupt");
-    CLEANUP(file_hunt_deinit) struct file_hunt hunt = {origin, judge, &wanted};
-    file_hunt_try_name(&hunt, NULL, wanted.link.name);
+    CLEANUP(file_search_deinit) struct file_search lookup = {origin, check_candidate, &wanted};
+    file_search_try_name(&lookup, NULL, wanted.link.name);
     if (!wanted.dwarf)
-        try_by_id(&hunt, &wanted);
+        try_by_id(&lookup, &wanted);
     if (!wanted.dwarf)
-        return file_hunt_describe(&hunt, wanted.link.name);
+        return file_search_describe(&lookup, wanted.link.name);
     dwarf_setalt(dwarf, wanted.dwarf);
-    *path = text_copy(hunt.fault == FAULT_NONE ? hunt.path : wanted.link.name);
+    *path = text_copy(lookup.fault == FAULT_NONE ? lookup.path : wanted.link.name);
     return NULL;
 }

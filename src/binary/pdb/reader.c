@@ -108,12 +108,12 @@ static const char *name_of(struct pdb_reader *reader, const struct pdb_function 
 static const struct symbol *find_public(struct pdb_reader *reader, file_address address,
                                         struct linked_range gap)
 {
-    struct pe_stretch stretch = {{0, UINT64_MAX}};
+    struct pe_extent extent = {{0, UINT64_MAX}};
     if (reader->image)
-        stretch = pe_file_stretch(reader->image, address);
-    struct pdb_publics publics = publics_at(reader, linked_of(reader, stretch.entry));
+        extent = pe_file_extent(reader->image, address);
+    struct pdb_publics publics = publics_at(reader, linked_of(reader, extent.entry));
     if (publics.count)
-        return symbol_cache_add(&reader->symbols, stretch.range, publics.items->name);
+        return symbol_cache_add(&reader->symbols, extent.range, publics.items->name);
 
     publics = publics_over(reader, linked_of(reader, address));
     if (!publics.count || publics.items->range.start < gap.start)
@@ -121,9 +121,9 @@ static const struct symbol *find_public(struct pdb_reader *reader, file_address 
     struct linked_range function = publics.items->range;
     function.end = minimum(function.end, gap.end);
     struct address_range piece = pdb_layout_piece(layout_of(reader), address, function);
-    if (piece.start < stretch.range.start)
+    if (piece.start < extent.range.start)
         return NULL;
-    piece.end = minimum(piece.end, stretch.range.end);
+    piece.end = minimum(piece.end, extent.range.end);
     return symbol_cache_add(&reader->symbols, piece, publics.items->name);
 }
 

@@ -117,16 +117,16 @@ static const struct symbol *find_function(void *context, file_address address)
         return NULL;
     if (!reader->is_loaded)
         load(reader);
-    struct pe_stretch stretch = pe_file_stretch(reader->file, address);
-    size_t after = vector_upper_bound(&reader->exports, address, stretch.entry ?: address);
+    struct pe_extent extent = pe_file_extent(reader->file, address);
+    size_t after = vector_upper_bound(&reader->exports, address, extent.entry ?: address);
     struct export *export = after ? &reader->exports.items[after - 1] : NULL;
-    if (stretch.entry)
-        return symbol_cache_add(&reader->symbols, stretch.range,
-                                export && export->address == stretch.entry ? export->name : NULL);
-    if (!export || export->address < stretch.range.start)
+    if (extent.entry)
+        return symbol_cache_add(&reader->symbols, extent.range,
+                                export && export->address == extent.entry ? export->name : NULL);
+    if (!export || export->address < extent.range.start)
         return NULL;
     file_address limit = after < reader->exports.count ? export[1].address : UINT64_MAX;
-    limit = minimum(limit, stretch.range.end);
+    limit = minimum(limit, extent.range.end);
     if (!export->end)
         export->end = follow_to_end(reader->file, (struct address_range){export->address, limit});
     struct address_range range = {export->address, export->end};

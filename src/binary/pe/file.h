@@ -43,9 +43,9 @@ struct bytes pe_file_read(const struct pe_file *file, struct address_range range
 
 // What .pdata says of an address. The table lists every function that calls another or uses the
 // stack, except on 32-bit x86, which has no such table.
-struct pe_stretch {
+struct pe_extent {
     struct address_range range; // A function, a part of one, or the gap between two.
     file_address entry;         // The function's entry point; 0 in a gap.
 };
 
-struct pe_stretch pe_file_stretch(struct pe_file *file, file_address address);
+struct pe_extent pe_file_extent(struct pe_file *file, file_address address);

@@ -70,7 +70,7 @@ static file_address entry_of(const struct pe_file *file, struct pe_function part
     return part.start;
 }
 
-struct pe_stretch pe_file_stretch(struct pe_file *file, file_address address)
+struct pe_extent pe_file_extent(struct pe_file *file, file_address address)
 {
     if (!file->has_read_functions)
         read_functions(file);
@@ -78,10 +78,10 @@ struct pe_stretch pe_file_stretch(struct pe_file *file, file_address address)
     size_t count = file->functions.count;
     size_t after = vector_upper_bound(&file->functions, start, address);
     if (!after || address >= functions[after - 1].end)
-        return (struct pe_stretch){{after ? functions[after - 1].end : 0,
-                                    after < count ? functions[after].start : UINT64_MAX}};
+        return (struct pe_extent){{after ? functions[after - 1].end : 0,
+                                   after < count ? functions[after].start : UINT64_MAX}};
 
-    // Parts of one function that follow each other are one stretch.
+    // Parts of one function that follow each other are one extent.
     size_t first = after - 1;
     file_address entry = entry_of(file, functions[first]);
     while (first && functions[first].start != entry &&
@@ -91,5 +91,5 @@ struct pe_stretch pe_file_stretch(struct pe_file *file, file_address address)
     while (after < count && functions[after].start == functions[after - 1].end &&
            entry_of(file, functions[after]) == entry)
         after++;
-    return (struct pe_stretch){{functions[first].start, functions[after - 1].end}, entry};
+    return (struct pe_extent){{functions[first].start, functions[after - 1].end}, entry};
 }

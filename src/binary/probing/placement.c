@@ -128,10 +128,10 @@ static void add_exit(struct exit_search *search, const struct machine_step *step
     if (roles & POINT_HOOKS_RETURN)
         placement->traits |= FUNCTION_HOOKS_RETURN;
     if (roles & POINT_JUMPS_OUT)
-        placement->doubt = "can end by a jump that cannot be followed, as to another binary or "
-                           "through a pointer, and the time "
-                           "after that jump is left out; time its callers too, or build it with "
-                           "-fno-optimize-sibling-calls";
+        placement->caveat = "can end by a jump that cannot be followed, as to another binary or "
+                            "through a pointer, and the time "
+                            "after that jump is left out; time its callers too, or build it with "
+                            "-fno-optimize-sibling-calls";
 }
 
 // Returns false if the function has too many parts.
@@ -232,8 +232,8 @@ static void place_exits(struct placer *placer, const struct function_steps *code
         find_exits(&search, &part);
     }
     vector_deinit(&search.parts);
-    if (placement->traits & FUNCTION_IS_IN_TAIL_CYCLE && !placement->doubt)
-        placement->doubt =
+    if (placement->traits & FUNCTION_IS_IN_TAIL_CYCLE && !placement->caveat)
+        placement->caveat =
             "is in a cycle of tail calls, and after the third in a row, each is timed only "
             "until the next; build it with -fno-optimize-sibling-calls";
 }

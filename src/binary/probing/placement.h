@@ -20,7 +20,7 @@ struct placement {
     unsigned traits;                   // enum function_trait
     // Why the function cannot be timed safely, to follow "NAME is not timed: "; or NULL.
     const char *refusal;
-    const char *doubt; // What its figures will lack, to follow "NAME "; or NULL.
+    const char *caveat; // What its figures will lack, to follow "NAME "; or NULL.
 };
 
 // A placer caches what it has learnt of the binary's functions.

@@ -86,9 +86,9 @@ static file_address start_of_function(struct rule_cache *cache, file_address add
 // The code that starts a thread or a coroutine seldom has CFI to say that nothing called it.
 // makecontext() and its like plant the address of code that ends the coroutine, and CFI that is
 // sought one byte before that is no help.
-static enum rule_kind judge_return_address(struct rule_cache *cache,
-                                           const struct architecture *architecture,
-                                           file_address return_address)
+static enum rule_kind classify_return_address(struct rule_cache *cache,
+                                              const struct architecture *architecture,
+                                              file_address return_address)
 {
     struct address_range range = window_around(return_address);
     AUTO_VECTOR struct buffer code = {0};
@@ -128,7 +128,7 @@ static struct unwind_rule work_out_unusual_rule(struct rule_cache *cache,
     if (stated)
         return stated->rule;
     enum rule_kind root =
-        in_call ? judge_return_address(cache, architecture, address + 1) : RULE_MISSING;
+        in_call ? classify_return_address(cache, architecture, address + 1) : RULE_MISSING;
     if (root != RULE_MISSING)
         return (struct unwind_rule){.kind = root};
     if (infer_from_code(cache, architecture, address, in_call, &rule))
@@ -166,7 +166,7 @@ static struct unwind_rule work_out_rule(struct rule_cache *cache, file_address a
         return (struct unwind_rule){.kind = RULE_ROOT};
     // A planted address may be that of a function which follows this one without a gap.
     if (in_call && address + 1 == stated.function.end && !binary_changed(cache->binary) &&
-        judge_return_address(cache, architecture, address + 1) == RULE_PLANTED_ROOT)
+        classify_return_address(cache, architecture, address + 1) == RULE_PLANTED_ROOT)
         return (struct unwind_rule){.kind = RULE_PLANTED_ROOT};
 
     // In an epilogue, coarse CFI would lead to the caller's frame record, and so skip the caller.

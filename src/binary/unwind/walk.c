@@ -122,21 +122,21 @@ static const struct architecture *enter_process(const struct architecture *kerne
 // Whether a step has led to where a stack's maker would put its first return address. A rule that
 // is wrong, as in assembly that pushes without saying so, seldom leaves the stack aligned.
 static bool may_be_at_base(const struct architecture *architecture,
-                           const struct registers *registers, enum walk_ending if_nonsense)
+                           const struct registers *registers, enum walk_ending ending_if_invalid)
 {
-    return if_nonsense != WALK_NO_FRAME_POINTER &&
+    return ending_if_invalid != WALK_NO_FRAME_POINTER &&
            registers->values[architecture->stack_pointer] % CALL_ALIGNMENT == 0;
 }
 
 // By the ABI, a null return address and frame pointer end a stack. A leaf without a frame proves
 // nothing, as assembly with empty CFI looks the same.
 static bool is_null_root(const struct architecture *architecture, const struct registers *registers,
-                         bool in_call, uint64_t callee_sp, enum walk_ending if_nonsense)
+                         bool in_call, uint64_t callee_sp, enum walk_ending ending_if_invalid)
 {
     uint64_t frame_size = registers->values[architecture->stack_pointer] - callee_sp;
     return !registers->values[architecture->frame_pointer] &&
            (in_call || frame_size > architecture->word_size) &&
-           may_be_at_base(architecture, registers, if_nonsense);
+           may_be_at_base(architecture, registers, ending_if_invalid);
 }
 
 static enum walk_ending reach_start_of_coroutine(struct walked_frames *frames)
@@ -147,7 +147,8 @@ static enum walk_ending reach_start_of_coroutine(struct walked_frames *frames)
 
 // Ends the walk at a rule that leads to no caller.
 static enum walk_ending end_by_rule(const struct architecture *architecture, enum rule_kind kind,
-                                    const struct registers *registers, enum walk_ending if_nonsense,
+                                    const struct registers *registers,
+                                    enum walk_ending ending_if_invalid,
                                     struct walked_frames *frames)
 {
     switch (kind) {
@@ -155,9 +156,9 @@ static enum walk_ending end_by_rule(const struct architecture *architecture, enu
         return WALK_REACHED_ROOT;
     case RULE_PLANTED_ROOT:
         vector_last(frames)->address++; // No call comes before it.
-        return may_be_at_base(architecture, registers, if_nonsense)
+        return may_be_at_base(architecture, registers, ending_if_invalid)
                    ? reach_start_of_coroutine(frames)
-                   : if_nonsense;
+                   : ending_if_invalid;
     case RULE_TRAMPOLINE:
         return reach_start_of_coroutine(frames);
     case RULE_OTHER_STACK:
@@ -183,7 +184,7 @@ struct walk {
     struct walked_frames *frames;
     bool may_learn; // If false, the walk ends at a rule that is not cached.
     bool in_call;
-    enum walk_ending if_nonsense; // The ending to report if the last step led nowhere.
+    enum walk_ending ending_if_invalid; // The ending to report if the last step led nowhere.
     struct go_walk go;
     const struct uprobe_frames *probes; // Or NULL.
 
@@ -197,9 +198,9 @@ static enum walk_ending choose_generated_rule(struct walk *walk, const struct co
 {
     enum generated_step step = generated_rules_choose(
         object->generated_rules,
-        &(struct generated_frame){walk->architecture, walk->address_space, &walk->stack,
-                                  &walk->registers, walk->in_call,
-                                  walk->if_nonsense == WALK_NO_FRAME_POINTER, walk->may_learn},
+        &(struct generated_frame){
+            walk->architecture, walk->address_space, &walk->stack, &walk->registers, walk->in_call,
+            walk->ending_if_invalid == WALK_NO_FRAME_POINTER, walk->may_learn},
         &walk->own_rule);
     if (step == GENERATED_NOT_LEARNT)
         walk->frames->count = 0;
@@ -242,12 +243,13 @@ static enum walk_ending step(struct walk *walk, const struct code_object *object
     const struct unwind_rule *rule = walk->rule;
     const bool in_call = walk->in_call;
     if (rule->kind != RULE_OFFSETS && rule->kind != RULE_GENERAL)
-        return end_by_rule(architecture, rule->kind, registers, walk->if_nonsense, walk->frames);
+        return end_by_rule(architecture, rule->kind, registers, walk->ending_if_invalid,
+                           walk->frames);
     // Nothing called the signal trampoline: the kernel made the handler return to its start.
     vector_last(walk->frames)->address += rule->signal_frame && in_call;
 
     if (architecture->has_link_register) {
-        if (walk->if_nonsense == WALK_NO_FRAME_POINTER)
+        if (walk->ending_if_invalid == WALK_NO_FRAME_POINTER)
             recover_stack_pointer(architecture, rule, registers);
         if (object->generated && walk->by_frame_pointer && !in_call &&
             is_frameless(architecture, walk->address_space, registers, &walk->stack)) {
@@ -257,7 +259,7 @@ static enum walk_ending step(struct walk *walk, const struct code_object *object
         }
     }
 
-    walk->if_nonsense = walk->by_frame_pointer ? WALK_NO_FRAME_POINTER : WALK_BAD_FRAME;
+    walk->ending_if_invalid = walk->by_frame_pointer ? WALK_NO_FRAME_POINTER : WALK_BAD_FRAME;
     const uint64_t *sp = &registers->values[architecture->stack_pointer];
     const uint64_t callee_sp = *sp, callee_pc = registers->pc;
     enum step_result result = unwind_step(architecture, rule, &walk->stack, registers);
@@ -268,12 +270,12 @@ static enum walk_ending step(struct walk *walk, const struct code_object *object
     if (!registers->pc && !in_call && is_entry_code(object, address))
         return WALK_REACHED_ROOT;
     if (!registers->pc && result == STEP_DONE && !rule->signal_frame &&
-        is_null_root(architecture, registers, in_call, callee_sp, walk->if_nonsense))
+        is_null_root(architecture, registers, in_call, callee_sp, walk->ending_if_invalid))
         return reach_start_of_coroutine(walk->frames);
     if (result != STEP_DONE ||
         (in_call && !rule->signal_frame &&
          !is_plausible_caller(architecture, rule, *sp > callee_sp, registers->pc == callee_pc)))
-        return walk->if_nonsense;
+        return walk->ending_if_invalid;
     walk->in_call = !rule->signal_frame;
     return WALK_GOES_ON;
 }
@@ -306,7 +308,7 @@ static enum walk_ending walk_from(const struct architecture *kernel,
                         stack,
                         frames,
                         may_learn,
-                        .if_nonsense = WALK_BAD_FRAME,
+                        .ending_if_invalid = WALK_BAD_FRAME,
                         .probes = probes};
     frames->count = 0;
     stack_copy_prefetch(&stack);
@@ -323,7 +325,7 @@ static enum walk_ending walk_from(const struct architecture *kernel,
         if (!mapping) {
             if (!frames->count)
                 vector_push(frames, (struct walked_frame){NULL, pc});
-            return walk.if_nonsense;
+            return walk.ending_if_invalid;
         }
         struct code_object *object = mapping->object;
         file_address address = pc - mapping->value;
@@ -392,8 +394,8 @@ static enum walk_ending walk(const struct architecture *kernel,
 }
 
 // The rules of the sampled binary, if the very first step by them led nowhere; or NULL.
-static struct rule_cache *doubtful_rules(enum walk_ending ending,
-                                         const struct walked_frames *frames)
+static struct rule_cache *rules_to_recheck(enum walk_ending ending,
+                                           const struct walked_frames *frames)
 {
     struct code_object *object =
         ending == WALK_BAD_FRAME && frames->count == 1 ? frames->items->object : NULL;
@@ -405,7 +407,7 @@ enum walk_ending unwind_walk(const struct architecture *architecture,
                              struct stack_copy stack, struct walked_frames *frames)
 {
     enum walk_ending ending = walk(architecture, address_space, registers, stack, true, frames);
-    struct rule_cache *doubtful = doubtful_rules(ending, frames);
+    struct rule_cache *doubtful = rules_to_recheck(ending, frames);
     if (doubtful && rule_cache_recheck(doubtful, frames->items->site_address))
         return walk(architecture, address_space, registers, stack, true, frames);
     return ending;
@@ -416,7 +418,7 @@ bool unwind_walk_known(const struct architecture *architecture,
                        struct stack_copy stack, struct walked_frames *frames, enum walk_ending *ret)
 {
     *ret = walk(architecture, address_space, registers, stack, false, frames);
-    return frames->count && *ret != WALK_RULE_NOT_LEARNT && !doubtful_rules(*ret, frames);
+    return frames->count && *ret != WALK_RULE_NOT_LEARNT && !rules_to_recheck(*ret, frames);
 }
 
 process_address unwind_caller_in_link_register(const struct architecture *architecture,

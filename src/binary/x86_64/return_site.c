@@ -49,8 +49,8 @@ static bool calls_without_frame(enum code_width width, struct code_window code,
     return false;
 }
 
-static enum return_site judge(enum code_width width, struct code_window code, file_address function,
-                              file_address address)
+static enum return_site classify(enum code_width width, struct code_window code,
+                                 file_address function, file_address address)
 {
     if (!follows_call(width, code, address))
         return never_returns(width, code, address, false) ? SITE_PLANTED_DEAD_END : SITE_PLANTED;
@@ -66,11 +66,11 @@ static enum return_site judge(enum code_width width, struct code_window code, fi
 enum return_site x86_64_return_site(struct code_window code, file_address function,
                                     file_address address)
 {
-    return judge(CODE_64_BIT, code, function, address);
+    return classify(CODE_64_BIT, code, function, address);
 }
 
 enum return_site i386_return_site(struct code_window code, file_address function,
                                   file_address address)
 {
-    return judge(CODE_32_BIT, code, function, address);
+    return classify(CODE_32_BIT, code, function, address);
 }

@@ -148,7 +148,7 @@ static struct error *check_requests(struct functions_collector *collector)
         struct error *miss = explain_miss(collector, i, false);
         if (miss && collector->kernel.attached.texts.count == awaited &&
             (vector_slot(&collector->kernel.outcomes, i)->has_module ||
-             finder_is_hopeless(&collector->finder, i)))
+             finder_can_never_match(&collector->finder, i)))
             return miss;
         error_destroy(miss);
     }
@@ -266,7 +266,7 @@ static void stop_functions(void *state)
     if (shared->unrecorded_events)
         send_incident(sender, sender_header(sender, MESSAGE_ROW), INCIDENT_KERNEL_EVENTS_LOST,
                       shared->unrecorded_events);
-    if (shared->impatient_loaders)
+    if (shared->timed_out_loaders)
         send_note(sender, "a library ran before it had its probes, as setting them took "
                           "too long, so its first calls may be missing; name it by its path: "
                           "--function PATH:NAME");

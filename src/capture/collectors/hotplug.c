@@ -48,12 +48,12 @@ static bool check_cpu(struct hotplug *hotplug, int cpu)
         return false;
     if (!watched->offline)
         report(hotplug->reporter->sender, INCIDENT_CPU_OFFLINE, cpu);
-    watched->offline = !events_revive(&hotplug->clocks, cpu) || !clock_runs(hotplug, cpu);
+    watched->offline = !events_reopen(&hotplug->clocks, cpu) || !clock_runs(hotplug, cpu);
     if (watched->offline)
         return false;
     vector_for_each (events, &hotplug->registry->lists)
         if (*events != &hotplug->clocks)
-            events_revive(*events, cpu);
+            events_reopen(*events, cpu);
     report(hotplug->reporter->sender, INCIDENT_CPU_ONLINE, cpu);
     return true;
 }

@@ -66,8 +66,8 @@ static void look(void *state)
         const struct loaded_module *module = &now.loaded.items[i];
         const struct short_text *before = find(known, module);
         struct short_text *build_id = vector_slot(&now.build_ids, i);
-        bool in_doubt = i == 0 && now.change_count != known->change_count;
-        if (before && *before->text && !in_doubt) {
+        bool may_be_reloaded = i == 0 && now.change_count != known->change_count;
+        if (before && *before->text && !may_be_reloaded) {
             *build_id = *before;
             continue;
         }

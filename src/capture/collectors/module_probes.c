@@ -134,7 +134,7 @@ static bool follow_on(struct followed_module *followed)
     // Sets the hold again, because another recording clears it as it ends.
     if (followed->held)
         module_probes_set(followed->module, "hold", true);
-    pass_reader_insist(&followed->passes);
+    pass_reader_restore_threshold(&followed->passes);
     return true;
 }
 

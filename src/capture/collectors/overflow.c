@@ -41,7 +41,7 @@ struct overflow {
     size_t source_count;
     // The reference event has no rings. As the last stream, it is disabled first, and so never
     // outlasts a source.
-    struct stream yardstick;
+    struct stream reference_event;
     int claim_fd;
     struct pacer tallies;
     struct arena arena;
@@ -129,19 +129,19 @@ static struct error *open_source(struct overflow *overflow, struct stream_set *s
     return NULL;
 }
 
-static struct error *open_yardstick(struct overflow *overflow, struct stream_set *streams)
+static struct error *open_reference_event(struct overflow *overflow, struct stream_set *streams)
 {
     bool needed = false;
     for (size_t i = 0; i < overflow->source_count; i++)
         needed |= overflow->sources[i].takes_counter;
     if (!needed)
         return NULL;
-    overflow->yardstick = stream_make(streams, NULL, INCIDENT_RING_FULL, INCIDENT_QUEUE_FULL);
-    TRY(stream_open(&overflow->yardstick, &(struct id_vector){0}, 0));
+    overflow->reference_event = stream_make(streams, NULL, INCIDENT_RING_FULL, INCIDENT_QUEUE_FULL);
+    TRY(stream_open(&overflow->reference_event, &(struct id_vector){0}, 0));
     struct perf_event_attr nothing = {
         .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .exclude_kernel = true};
     vector_for_each (cpu, &overflow->scope->sampled_cpus)
-        TRY(events_open_on_target(&overflow->yardstick.events, streams->registry, nothing,
+        TRY(events_open_on_target(&overflow->reference_event.events, streams->registry, nothing,
                                   (int)*cpu, NO_RING));
     return NULL;
 }
@@ -155,7 +155,7 @@ static void start_overflow(void *state)
         for (unsigned j = source->spare.count; j-- > 0;)
             events_enable(&source->spare.samplers[j].sampler.stream.events);
     }
-    events_enable(&overflow->yardstick.events);
+    events_enable(&overflow->reference_event.events);
 }
 
 // Moves `*written` up to `total`, and returns how far that is.
@@ -174,7 +174,7 @@ static void write_tally(const struct overflow *overflow, struct sampled_source *
     uint64_t wanted_ns = 0;
     if (source->takes_counter)
         vector_for_each (ring, &sampler->stream.rings)
-            wanted_ns += events_read(&overflow->yardstick.events, (int)ring->cpu).running_ns;
+            wanted_ns += events_read(&overflow->reference_event.events, (int)ring->cpu).running_ns;
     struct event_reading now = events_read(&sampler->stream.events, ANY_CPU);
 
     struct stream *last_resort = &source->spare.samplers[0].sampler.stream;
@@ -262,7 +262,7 @@ struct error *overflow_open(struct collectors *collectors, struct stream_set *st
         if (choice->cpus.count)
             TRY(open_source(overflow, streams, choice, source));
     }
-    TRY(open_yardstick(overflow, streams));
+    TRY(open_reference_event(overflow, streams));
     if (overflow->source_count)
         overflow->claim_fd =
             pmu_claim(&overflow->choices.usable, PMU_SAMPLE, NULL,

@@ -38,25 +38,25 @@ bool spare_samples_can_work(void)
     return works;
 }
 
-static bool keep_unless_twin(struct spare_samples *spare, const struct sample_facts *sample,
-                             unsigned twins_to_come)
+static bool keep_unless_duplicate(struct spare_samples *spare, const struct sample_facts *sample,
+                                  unsigned duplicates_to_come)
 {
     struct latest_sample *latest = vector_slot(&spare->latest, sample->origin.cpu);
-    bool is_twin = latest->twins_to_come > twins_to_come && latest->tid == sample->origin.tid &&
-                   latest->address == sample->address;
-    *latest = (struct latest_sample){sample->origin.tid, twins_to_come, sample->address};
-    return !is_twin;
+    bool is_duplicate = latest->duplicates_to_come > duplicates_to_come &&
+                        latest->tid == sample->origin.tid && latest->address == sample->address;
+    *latest = (struct latest_sample){sample->origin.tid, duplicates_to_come, sample->address};
+    return !is_duplicate;
 }
 
 static bool keep_whole(void *context, struct sample_facts *sample)
 {
-    return keep_unless_twin(context, sample, SPARE_SAMPLERS);
+    return keep_unless_duplicate(context, sample, SPARE_SAMPLERS);
 }
 
 static bool keep_spare(void *context, struct sample_facts *sample)
 {
     struct spare_sampler *own = context;
-    return keep_unless_twin(own->owner, sample, (unsigned)(own - own->owner->samplers));
+    return keep_unless_duplicate(own->owner, sample, (unsigned)(own - own->owner->samplers));
 }
 
 struct error *spare_samples_open(struct spare_samples *spare, struct sampler *whole,
@@ -67,7 +67,7 @@ struct error *spare_samples_open(struct spare_samples *spare, struct sampler *wh
     size_t top_size = maximum(ring_size / COPIES_PER_RING, (size_t)MIN_COPY_SIZE);
     whole->keep = keep_whole;
     whole->stream.context = spare;
-    whole->stream.judge_loss = stream_report_no_loss;
+    whole->stream.filter_loss = stream_report_no_loss;
     while (spare->count < SPARE_SAMPLERS) {
         bool is_last_resort = !spare->count;
         struct spare_sampler *own = &spare->samplers[spare->count++];
@@ -78,7 +78,7 @@ struct error *spare_samples_open(struct spare_samples *spare, struct sampler *wh
             is_last_resort ? 0 : (uint32_t)minimum(top_size, MAX_COPY_SIZE);
         own->sampler.keep = keep_spare;
         own->sampler.stream.context = own;
-        own->sampler.stream.judge_loss = is_last_resort ? NULL : stream_report_no_loss;
+        own->sampler.stream.filter_loss = is_last_resort ? NULL : stream_report_no_loss;
     }
     return NULL;
 }

@@ -13,7 +13,7 @@
 // The latest sample on a CPU.
 struct latest_sample {
     uint32_t tid;
-    unsigned twins_to_come;
+    unsigned duplicates_to_come;
     uint64_t address;
 };
 

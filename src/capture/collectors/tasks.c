@@ -100,7 +100,7 @@ static void send_mapping(void *context, const struct executable_mapping *mapping
     origin.kind = MESSAGE_MAPPED;
     struct placed_file placed = mapped_files_open(reporter->files, (pid_t)origin.tid, mapping);
     if (placed.file)
-        python_meet_file(reporter->streams, placed.file);
+        python_inspect_file(reporter->streams, placed.file);
     if (found->existing && placed.file && placed.file->python_flag == MODULE_PYTHON_READ)
         *id_map_slot(&reporter->streams->found_pythons, 0, origin.pid) =
             placed.file->python.minor_version;

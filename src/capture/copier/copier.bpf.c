@@ -295,7 +295,7 @@ static __always_inline void copy_own_stack(struct job *job, struct copier_thread
 #include "capture/copier/go.bpf.h"
 #include "capture/copier/uprobes.bpf.h"
 
-static __always_inline void earn_faults(struct scratch *scratch)
+static __always_inline void refill_fault_budget(struct scratch *scratch)
 {
     if (scratch->faults == MAX_SAVED_FAULTS)
         return;
@@ -333,8 +333,8 @@ static __always_inline void finish_copy(struct job *job)
 
 #include "capture/copier/python.bpf.h"
 
-// The program in the map `sequel`, if there is one, finishes the copy.
-static __always_inline void copy_stack(void *context, struct copier_state *shared, void *sequel,
+// The program in the map `tail_calls`, if there is one, finishes the copy.
+static __always_inline void copy_stack(void *context, struct copier_state *shared, void *tail_calls,
                                        bool is_sample)
 {
     struct task_struct *task = (struct task_struct *)bpf_get_current_task_btf();
@@ -354,7 +354,7 @@ static __always_inline void copy_stack(void *context, struct copier_state *share
 
     // An interrupt that comes meanwhile leaves the scratch alone.
     *(volatile __u64 *)&scratch->busy = true;
-    earn_faults(scratch);
+    refill_fault_budget(scratch);
     scratch->room = COPY_LIMIT;
     scratch->may_skip_hole = false;
     scratch->chunk.flags = CHUNK_FIRST;
@@ -377,7 +377,7 @@ static __always_inline void copy_stack(void *context, struct copier_state *share
     if (MEETS_UPROBES && scratch->room)
         copy_uprobe_frames(&job);
     if (scratch->room)
-        bpf_tail_call(context, sequel, 0);
+        bpf_tail_call(context, tail_calls, 0);
     finish_copy(&job);
 }
 

@@ -136,7 +136,7 @@ static struct error *open_rings(struct copier *copier, struct stream_set *stream
     const struct recording_scope *scope = streams->registry->scope;
     struct stream *stream = &copier->stream;
     *stream = stream_make(streams, NULL, INCIDENT_RING_FULL, INCIDENT_QUEUE_FULL);
-    stream->judge_loss = stream_report_no_loss; // Each affected stack reports its own loss.
+    stream->filter_loss = stream_report_no_loss; // Each affected stack reports its own loss.
     // Some tracers read every CPU, whichever are sampled.
     const struct id_vector *cpus = serves_events(scope->plan) ? &scope->cpus : &scope->sampled_cpus;
     size_t size = serves_any_events(scope->plan) || scope->plan->pmu.sampled.count

@@ -15,7 +15,7 @@ static void forget_latest(struct copies *copies)
     ring_pass(copies->ring, copies->scanned);
     copies->scanned = copies->chunks.count = 0;
     copies->flags = 0;
-    copies->takers.count = 0;
+    copies->consumers.count = 0;
 }
 
 // Reads the next record, if there is one from no later than `clock_ns`.
@@ -77,26 +77,26 @@ static bool scan_next_copy(struct copies *copies, uint64_t record_ns, uint64_t w
     return copies->clock_ns > record_ns && !copies->follows_loss;
 }
 
-static bool is_spent(const struct copies *copies, const void *taker, uint64_t record_ns)
+static bool is_spent(const struct copies *copies, const void *consumer, uint64_t record_ns)
 {
-    vector_for_each (earlier, &copies->takers)
-        if (*earlier == taker || (copies->loss_has_come && record_ns > copies->clock_ns))
+    vector_for_each (earlier, &copies->consumers)
+        if (*earlier == consumer || (copies->loss_has_come && record_ns > copies->clock_ns))
             return true;
     return false;
 }
 
-struct copied_stack copies_take(struct copies *copies, const void *taker, struct copy_key key)
+struct copied_stack copies_take(struct copies *copies, const void *consumer, struct copy_key key)
 {
     while (scan(copies, key.clock_ns))
         ;
     bool is_shared = key.timing == COPY_AFTER_RECORDS;
     if (((is_shared || key.timing == COPY_AFTER_RECORD) &&
          !scan_next_copy(copies, key.clock_ns, is_shared ? MAX_WAIT_AT_UPROBE_NS : MAX_WAIT_NS)) ||
-        !copies->chunks.count || (!is_shared && is_spent(copies, taker, key.clock_ns)) ||
+        !copies->chunks.count || (!is_shared && is_spent(copies, consumer, key.clock_ns)) ||
         copies->tid != key.origin.tid || copies->stack_pointer != key.stack_pointer ||
         copies->pc != key.pc)
         return (struct copied_stack){0};
-    vector_push(&copies->takers, taker);
+    vector_push(&copies->consumers, consumer);
     return (struct copied_stack){copies->ring,  copies->chunks.items, copies->chunks.count,
                                  copies->flags, copies->life,         copies->registers};
 }
@@ -106,7 +106,7 @@ void copies_catch_up(struct copies *copies, uint64_t clock_ns)
     while (scan(copies, clock_ns))
         ;
     // A copy that is kept must leave room in the ring for the next.
-    bool is_in_the_way = copies->takers.count && copies->scanned > copies->ring->size / 8;
+    bool is_in_the_way = copies->consumers.count && copies->scanned > copies->ring->size / 8;
     if (is_in_the_way || !copies->chunks.count || copies->clock_ns + COPY_LIFETIME_NS < clock_ns)
         forget_latest(copies);
 }
@@ -114,5 +114,5 @@ void copies_catch_up(struct copies *copies, uint64_t clock_ns)
 void copies_deinit(struct copies *copies)
 {
     vector_deinit(&copies->chunks);
-    vector_deinit(&copies->takers);
+    vector_deinit(&copies->consumers);
 }

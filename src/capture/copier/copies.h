@@ -49,10 +49,10 @@ struct copies {
     bool follows_loss;
     bool loss_has_come; // A loss has been read since the copy began.
     // Who has taken this copy. A second record from one of them has lost its own.
-    VECTOR(const void *) takers;
+    VECTOR(const void *) consumers;
 };
 
-struct copied_stack copies_take(struct copies *copies, const void *taker, struct copy_key key);
+struct copied_stack copies_take(struct copies *copies, const void *consumer, struct copy_key key);
 // Skips the copies that no record from `clock_ns` on can need. The caller releases the ring.
 void copies_catch_up(struct copies *copies, uint64_t clock_ns);
 void copies_deinit(struct copies *copies);

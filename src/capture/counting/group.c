@@ -11,8 +11,8 @@
 // On a hybrid CPU, an event's own time enabled cannot be trusted: the kernel may leave out what a
 // child ran on another kind of core before it exited. This reference event runs wherever the thread
 // does.
-static const struct pmu_event yardstick = {.name = "the time", .exclude_kernel = true};
-static const struct pmu_encoding yardstick_encoding = {"software", PERF_TYPE_SOFTWARE,
+static const struct pmu_event reference_event = {.name = "the time", .exclude_kernel = true};
+static const struct pmu_encoding reference_encoding = {"software", PERF_TYPE_SOFTWARE,
                                                        PERF_COUNT_SW_DUMMY};
 
 // The PMUs of a hybrid CPU each keep their own time, and the parts need not add up exactly.
@@ -37,7 +37,8 @@ static struct error *explain_failure(int number, const struct pmu_event *pmu_eve
 }
 
 // Opens one of the kernel's groups.
-static struct error *open_members(struct counting_group *group, const struct contenders *members,
+static struct error *open_members(struct counting_group *group,
+                                  const struct candidate_events *members,
                                   struct counting_scope scope, struct place place)
 {
     CLEANUP(slots_group_deinit) struct slots_group ordered = {0};
@@ -66,7 +67,7 @@ static struct error *open_on_cpu(struct counting_group *group,
                                  const struct pmu_event_list *pmu_events,
                                  struct counting_scope scope, unsigned cpu)
 {
-    AUTO_VECTOR struct contenders members = {0};
+    AUTO_VECTOR struct candidate_events members = {0};
     vector_for_each (pmu_event, pmu_events) {
         const struct pmu_encoding *encoding = pmu_event_encoding_on(*pmu_event, cpu);
         if (encoding)
@@ -78,7 +79,7 @@ static struct error *open_on_cpu(struct counting_group *group,
 // Software events join the group of each kind of core, and count while it does. They come last, so
 // that a hardware event leads. `pmu` is NULL if no event belongs to a core PMU.
 static void list_members(const struct pmu_event_list *pmu_events, const char *pmu,
-                         struct contenders *ret)
+                         struct candidate_events *ret)
 {
     vector_for_each (pmu_event, pmu_events)
         vector_for_each (encoding, &(*pmu_event)->encodings)
@@ -101,16 +102,16 @@ static struct error *open_on_threads(struct counting_group *group,
         struct place place = {i, scope.target->threads.items[i], -1};
         bool is_hybrid = false;
         vector_for_each (pmu, &pmus) {
-            AUTO_VECTOR struct contenders members = {0};
+            AUTO_VECTOR struct candidate_events members = {0};
             list_members(pmu_events, *pmu, &members);
             TRY(open_members(group, &members, scope, place));
             vector_for_each (member, &members)
                 is_hybrid |= member->encoding->cpus.count > 0;
         }
         // The reference event is started last and stopped first, so it never outlasts the others.
-        struct contender timer = {&yardstick, &yardstick_encoding};
+        struct candidate_event timer = {&reference_event, &reference_encoding};
         if (is_hybrid)
-            TRY(open_members(group, &(struct contenders){&timer, 1}, scope, place));
+            TRY(open_members(group, &(struct candidate_events){&timer, 1}, scope, place));
     }
     return NULL;
 }
@@ -169,10 +170,10 @@ static struct count_reading read_place(const struct counting_group *group,
             uint64_t count, enabled_ns, running_ns;
         } part;
         const struct counting_event *event = &events[*index];
-        if ((event->pmu_event != pmu_event && event->pmu_event != &yardstick) ||
+        if ((event->pmu_event != pmu_event && event->pmu_event != &reference_event) ||
             read(event->fd, &part, sizeof(part)) != sizeof(part))
             continue;
-        if (event->pmu_event == &yardstick) {
+        if (event->pmu_event == &reference_event) {
             total.enabled_ns = part.running_ns;
             continue;
         }

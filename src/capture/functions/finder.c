@@ -114,8 +114,8 @@ static void match_request(struct search *search, const struct function_request *
     outcome->has_match |= search->matches.count > before;
 }
 
-static void study_miss(struct search *search, const struct function_request *request,
-                       struct request_outcome *outcome)
+static void diagnose_miss(struct search *search, const struct function_request *request,
+                          struct request_outcome *outcome)
 {
     // This is slow, and a name that the user has got wrong is seldom meant for a library.
     if (outcome->has_match || !is_module_of(request, search) ||
@@ -182,8 +182,8 @@ static void place_function(struct search *search, const struct named_function *f
         add_points(search, function, &placement);
     }
     vector_deinit(&placement.points);
-    if (!placement.refusal && placement.doubt)
-        function_notes_add(&search->notes, function->name, "", placement.doubt);
+    if (!placement.refusal && placement.caveat)
+        function_notes_add(&search->notes, function->name, "", placement.caveat);
     uint32_t inlined = function_facts_inlined(facts_of(search), function);
     if (placement.refusal || (!inlined && !function->is_split))
         return;
@@ -284,7 +284,7 @@ struct error *finder_search(struct function_finder *finder, struct binary *binar
                              format_count(total).text, path_base_name(path),
                              format_count(MAX_TIMED_FUNCTIONS).text);
     for (size_t i = 0; i < requests->count; i++)
-        study_miss(&search, &requests->items[i], &finder->outcomes.items[i]);
+        diagnose_miss(&search, &requests->items[i], &finder->outcomes.items[i]);
     vector_for_each (function, &search.matches)
         place_function(&search, function);
     if (function_plan_has_static_probes(&finder->plan->functions))
@@ -292,7 +292,7 @@ struct error *finder_search(struct function_finder *finder, struct binary *binar
     return NULL;
 }
 
-bool finder_is_hopeless(struct function_finder *finder, size_t request)
+bool finder_can_never_match(struct function_finder *finder, size_t request)
 {
     const char *module = finder->plan->functions.timed.items[request].module;
     bool names_one_binary = module && !strpbrk(module, "*?[");

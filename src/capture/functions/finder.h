@@ -48,4 +48,4 @@ struct error *finder_explain_miss(struct function_finder *finder, size_t request
 struct error *finder_explain_static_miss(const struct function_finder *finder,
                                          const struct function_request *request, bool is_final);
 // Whether no later binary could match the request.
-bool finder_is_hopeless(struct function_finder *finder, size_t request);
+bool finder_can_never_match(struct function_finder *finder, size_t request);

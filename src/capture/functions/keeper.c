@@ -21,10 +21,10 @@
 #define REMOVAL_TRIES 3000
 #define REMOVAL_PAUSE_NS (20 * NS_PER_MS)
 
-enum order {
-    ORDER_HOLD,
-    ORDER_CALIBRATE,
-    ORDER_RECALIBRATE,
+enum keeper_command {
+    COMMAND_HOLD,
+    COMMAND_CALIBRATE,
+    COMMAND_RECALIBRATE,
 };
 
 union descriptor_message {
@@ -41,8 +41,8 @@ static void close_all_but(int first, int second)
     close_range(high + 1, ~0U, 0);
 }
 
-// A descriptor that comes with an order stays open.
-static bool receive_order(int socket, uint8_t *ret)
+// A descriptor that comes with a command stays open.
+static bool receive_command(int socket, uint8_t *ret)
 {
     union descriptor_message control;
     struct msghdr message = {.msg_iov = &(struct iovec){ret, 1},
@@ -52,13 +52,13 @@ static bool receive_order(int socket, uint8_t *ret)
     return recvmsg(socket, &message, 0) > 0;
 }
 
-static void tend_loaders_until_order(int socket, struct stopped_loaders *loaders,
-                                     struct timing_state *state)
+static void serve_loaders_until_command(int socket, struct stopped_loaders *loaders,
+                                        struct timing_state *state)
 {
-    struct pollfd orders = {socket, POLLIN};
+    struct pollfd commands = {socket, POLLIN};
     do
         stopped_loaders_update(loaders, state);
-    while (state->holds_loaders && !poll(&orders, 1, loaders->count ? 1 : LOADER_LOOK_MS));
+    while (state->holds_loaders && !poll(&commands, 1, loaders->count ? 1 : LOADER_LOOK_MS));
 }
 
 static _Noreturn void keep(int socket, const struct probe_group *group, struct timing_state *state)
@@ -73,14 +73,14 @@ static _Noreturn void keep(int socket, const struct probe_group *group, struct t
     close_all_but(socket, group->tracefs_fd);
     static struct trials trials;
     static struct stopped_loaders loaders;
-    for (uint8_t order;;) {
-        tend_loaders_until_order(socket, &loaders, state);
-        if (!receive_order(socket, &order))
+    for (uint8_t command;;) {
+        serve_loaders_until_command(socket, &loaders, state);
+        if (!receive_command(socket, &command))
             break;
-        if (order != ORDER_HOLD)
-            trials_run(&trials, order == ORDER_CALIBRATE ? FIRST_ROUNDS : LATER_ROUNDS, state);
-        if (order == ORDER_CALIBRATE)
-            send(socket, &order, 1, MSG_NOSIGNAL);
+        if (command != COMMAND_HOLD)
+            trials_run(&trials, command == COMMAND_CALIBRATE ? FIRST_ROUNDS : LATER_ROUNDS, state);
+        if (command == COMMAND_CALIBRATE)
+            send(socket, &command, 1, MSG_NOSIGNAL);
     }
     // Nothing could be removed while a loader waited for a recorder that has been killed.
     state->served_ticket = UINT64_MAX;
@@ -130,7 +130,7 @@ struct error *keeper_hold(const struct keeper *keeper, int fd)
     union descriptor_message control = {
         {.cmsg_len = CMSG_LEN(sizeof(fd)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
     memcpy(CMSG_DATA(&control.header), &fd, sizeof(fd));
-    struct msghdr message = {.msg_iov = &(struct iovec){&(uint8_t){ORDER_HOLD}, 1},
+    struct msghdr message = {.msg_iov = &(struct iovec){&(uint8_t){COMMAND_HOLD}, 1},
                              .msg_iovlen = 1,
                              .msg_control = &control,
                              .msg_controllen = sizeof(control)};
@@ -139,14 +139,14 @@ struct error *keeper_hold(const struct keeper *keeper, int fd)
 
 struct error *keeper_calibrate(const struct keeper *keeper)
 {
-    uint8_t order = ORDER_CALIBRATE;
-    return send(keeper->socket, &order, 1, MSG_NOSIGNAL) > 0 &&
-                   recv(keeper->socket, &order, 1, 0) > 0
+    uint8_t command = COMMAND_CALIBRATE;
+    return send(keeper->socket, &command, 1, MSG_NOSIGNAL) > 0 &&
+                   recv(keeper->socket, &command, 1, 0) > 0
                ? NULL
                : explain_silence();
 }
 
 void keeper_recalibrate(const struct keeper *keeper)
 {
-    send(keeper->socket, &(uint8_t){ORDER_RECALIBRATE}, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+    send(keeper->socket, &(uint8_t){COMMAND_RECALIBRATE}, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }

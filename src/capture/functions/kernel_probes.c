@@ -25,34 +25,34 @@ bool request_is_for_kernel(const struct function_request *request)
 }
 
 // One function, with all that its programs are told.
-struct subject {
+struct probed_function {
     struct kernel_function function;
     uint32_t number, btf_id;
     struct declared_values declaration;
 };
 
-static uint32_t add_values(struct kernel_probes *probes, const struct subject *subject,
-                           bool is_fentry)
+static uint32_t add_values(struct kernel_probes *probes,
+                           const struct probed_function *probed_function, bool is_fentry)
 {
-    if (!probes->plan->probe_events || subject->number < TRIAL_COUNT)
+    if (!probes->plan->probe_events || probed_function->number < TRIAL_COUNT)
         return 0;
     struct calling_convention convention = architecture_native()->c_calls;
     convention.has_words_on_stack = false;
     for (uint8_t i = 0; is_fentry && i < convention.register_count; i++)
         convention.registers[i] = i;
     struct signature signature;
-    if (subject->declaration.count)
-        signature_from_declaration(&convention, &subject->declaration, &signature);
+    if (probed_function->declaration.count)
+        signature_from_declaration(&convention, &probed_function->declaration, &signature);
     else
         signature_from_registers(&convention, &signature);
-    return probe_events_add_call(probes->events, subject->function.name, &signature, 0).key;
+    return probe_events_add_call(probes->events, probed_function->function.name, &signature, 0).key;
 }
 
-static uint64_t cookie_of(struct kernel_probes *probes, const struct subject *subject,
-                          bool is_fentry)
+static uint64_t cookie_of(struct kernel_probes *probes,
+                          const struct probed_function *probed_function, bool is_fentry)
 {
-    return KERNEL_COOKIE(subject->number, add_values(probes, subject, is_fentry),
-                         subject->function.module != NULL);
+    return KERNEL_COOKIE(probed_function->number, add_values(probes, probed_function, is_fentry),
+                         probed_function->function.module != NULL);
 }
 
 static int link_fentry(const struct timing_programs *programs, uint32_t btf_id, bool at_exit,
@@ -72,30 +72,34 @@ static int link_fentry(const struct timing_programs *programs, uint32_t btf_id, 
 // Both ways of attaching add the exit first, so no call is seen to begin whose end could not be
 // seen.
 
-static struct error *attach_fentry(struct kernel_probes *probes, const struct subject *subject)
+static struct error *attach_fentry(struct kernel_probes *probes,
+                                   const struct probed_function *probed_function)
 {
     struct attachments *attachments = probes->attachments;
     TRY(timing_programs_load(attachments->programs,
                              (const char *[]){"at_fentry", "at_fexit", NULL}));
-    uint64_t cookie = cookie_of(probes, subject, true);
-    AUTO_CLOSE int exit_fd = link_fentry(attachments->programs, subject->btf_id, true, cookie);
+    uint64_t cookie = cookie_of(probes, probed_function, true);
+    AUTO_CLOSE int exit_fd =
+        link_fentry(attachments->programs, probed_function->btf_id, true, cookie);
     AUTO_CLOSE int entry_fd =
-        exit_fd < 0 ? -1 : link_fentry(attachments->programs, subject->btf_id, false, cookie);
+        exit_fd < 0 ? -1
+                    : link_fentry(attachments->programs, probed_function->btf_id, false, cookie);
     if (entry_fd < 0)
         return error_system(errno, "the kernel refused fentry there");
     return keeper_hold(&attachments->keeper, exit_fd)
                ?: keeper_hold(&attachments->keeper, entry_fd);
 }
 
-static struct error *attach_kprobes(struct kernel_probes *probes, const struct subject *subject)
+static struct error *attach_kprobes(struct kernel_probes *probes,
+                                    const struct probed_function *probed_function)
 {
     struct attachments *attachments = probes->attachments;
-    const struct kernel_function *function = &subject->function;
+    const struct kernel_function *function = &probed_function->function;
     if (!probe_group_has_kprobes(&attachments->group))
         return error_failure("it needs a kprobe; use a kernel with CONFIG_KPROBE_EVENTS");
     TRY(timing_programs_load(attachments->programs,
                              (const char *[]){"at_kprobe", "at_kretprobe", NULL}));
-    uint64_t cookie = cookie_of(probes, subject, false), entry, exit;
+    uint64_t cookie = cookie_of(probes, probed_function, false), entry, exit;
     TRY(probe_group_define_kprobe(&attachments->group, function->module, function->symbol, true,
                                   &exit));
     TRY(probe_group_define_kprobe(&attachments->group, function->module, function->symbol, false,
@@ -119,11 +123,12 @@ static void prepare_first_function(struct kernel_probes *probes)
                   "and per-CPU variables in its BTF");
 }
 
-static void describe(struct kernel_probes *probes, struct subject *subject, struct arena *arena)
+static void describe(struct kernel_probes *probes, struct probed_function *probed_function,
+                     struct arena *arena)
 {
-    subject->btf_id =
-        kernel_prototypes_find(&probes->prototypes, subject->function.module,
-                               subject->function.symbol, arena, &subject->declaration);
+    probed_function->btf_id = kernel_prototypes_find(
+        &probes->prototypes, probed_function->function.module, probed_function->function.symbol,
+        arena, &probed_function->declaration);
 }
 
 // Makes the keeper measure that kind of probe, unless it already has.
@@ -132,11 +137,11 @@ static struct error *calibrate(struct kernel_probes *probes, enum trial trial, s
     struct timing_state *state = probes->attachments->programs->state;
     if (state->wanted_trials >> trial & 1)
         return NULL;
-    struct subject subject = {{.symbol = trial_kernel_function(trial)}, trial};
+    struct probed_function probed_function = {{.symbol = trial_kernel_function(trial)}, trial};
     if (trial == TRIAL_OF_FENTRY)
-        describe(probes, &subject, arena);
-    vector_deinit(&subject.declaration);
-    TRY((trial == TRIAL_OF_FENTRY ? attach_fentry : attach_kprobes)(probes, &subject));
+        describe(probes, &probed_function, arena);
+    vector_deinit(&probed_function.declaration);
+    TRY((trial == TRIAL_OF_FENTRY ? attach_fentry : attach_kprobes)(probes, &probed_function));
     state->wanted_trials |= 1U << trial;
     return keeper_calibrate(&probes->attachments->keeper);
 }
@@ -153,18 +158,18 @@ static struct error *attach(struct kernel_probes *probes, struct kernel_function
         prepare_first_function(probes);
     if (probes->plan->probe_events)
         TRY(probe_events_open_kernel(probes->events));
-    struct subject subject = {function,
-                              timed_functions_number(probes->functions, module, function.name)};
+    struct probed_function probed_function = {
+        function, timed_functions_number(probes->functions, module, function.name)};
     if (!function.module || probes->plan->probe_events)
-        describe(probes, &subject, arena);
+        describe(probes, &probed_function, arena);
     bool is_done = false;
-    if (subject.btf_id && !function.module && !probes->lacks_fentry) {
+    if (probed_function.btf_id && !function.module && !probes->lacks_fentry) {
         probes->lacks_fentry = !succeeds(calibrate(probes, TRIAL_OF_FENTRY, arena));
-        is_done = !probes->lacks_fentry && succeeds(attach_fentry(probes, &subject));
+        is_done = !probes->lacks_fentry && succeeds(attach_fentry(probes, &probed_function));
     }
     struct error *err =
-        is_done ? NULL : calibrate(probes, TRIAL_OF_KPROBE, arena) ?: attach_kprobes(probes, &subject);
-    vector_deinit(&subject.declaration);
+        is_done ? NULL : calibrate(probes, TRIAL_OF_KPROBE, arena) ?: attach_kprobes(probes, &probed_function);
+    vector_deinit(&probed_function.declaration);
     return err;
 }
 

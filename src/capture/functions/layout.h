@@ -110,12 +110,12 @@ struct bucket_cell {
 
 // See loader_hold.h. A waiting thread's slot holds its ticket in the high half and its tid in the
 // low half, or else one of these values.
-enum seat {
-    SEAT_FREE,
-    SEAT_CLAIMED, // The keeper is stopping the thread.
-    SEAT_STOPPED, // The thread will stop when it leaves BPF.
+enum waiter_state {
+    WAITER_FREE,
+    WAITER_CLAIMED, // The keeper is stopping the thread.
+    WAITER_STOPPED, // The thread will stop when it leaves BPF.
 };
-#define LOADER_SEATS 64
+#define WAITER_SLOTS 64
 
 struct timing_state {
     struct pid_space pids;
@@ -130,6 +130,6 @@ struct timing_state {
     __u64 slot_count;
     __u64 untimed_calls, unrecorded_events; // For want of room.
     // A loader that has mapped libraries takes a ticket, and waits until that is served.
-    __u64 holds_loaders, tickets, served_ticket, impatient_loaders;
-    __u64 seats[LOADER_SEATS]; // By ticket.
+    __u64 holds_loaders, tickets, served_ticket, timed_out_loaders;
+    __u64 waiter_slots[WAITER_SLOTS]; // By ticket.
 };

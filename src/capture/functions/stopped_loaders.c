@@ -4,9 +4,9 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-static bool is_served(__u64 seated, const struct timing_state *state)
+static bool is_served(__u64 waiter_id, const struct timing_state *state)
 {
-    return seated >> 32 <= __atomic_load_n(&state->served_ticket, __ATOMIC_ACQUIRE);
+    return waiter_id >> 32 <= __atomic_load_n(&state->served_ticket, __ATOMIC_ACQUIRE);
 }
 
 static void let_go(pid_t tid)
@@ -18,29 +18,29 @@ static void let_go(pid_t tid)
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the atomics write it.
-static void stop(struct stopped_loaders *loaders, __u64 *seat, __u64 seated)
+static void stop(struct stopped_loaders *loaders, __u64 *waiter_slot, __u64 waiter_id)
 {
-    if (!__sync_bool_compare_and_swap(seat, seated, SEAT_CLAIMED))
+    if (!__sync_bool_compare_and_swap(waiter_slot, waiter_id, WAITER_CLAIMED))
         return;
-    pid_t tid = (pid_t)(uint32_t)seated;
+    pid_t tid = (pid_t)(uint32_t)waiter_id;
     bool is_stopped =
         !ptrace(PTRACE_SEIZE, tid, NULL, NULL) && !ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
     if (is_stopped)
-        loaders->seated[loaders->count++] = seated;
-    __atomic_store_n(seat, is_stopped ? SEAT_STOPPED : seated, __ATOMIC_RELEASE);
+        loaders->waiter_ids[loaders->count++] = waiter_id;
+    __atomic_store_n(waiter_slot, is_stopped ? WAITER_STOPPED : waiter_id, __ATOMIC_RELEASE);
 }
 
 void stopped_loaders_update(struct stopped_loaders *loaders, struct timing_state *state)
 {
-    for (size_t i = 0; i < LOADER_SEATS && loaders->count < MAX_STOPPED_LOADERS; i++) {
-        __u64 seated = __atomic_load_n(&state->seats[i], __ATOMIC_ACQUIRE);
-        if (!is_served(seated, state))
-            stop(loaders, &state->seats[i], seated);
+    for (size_t i = 0; i < WAITER_SLOTS && loaders->count < MAX_STOPPED_LOADERS; i++) {
+        __u64 waiter_id = __atomic_load_n(&state->waiter_slots[i], __ATOMIC_ACQUIRE);
+        if (!is_served(waiter_id, state))
+            stop(loaders, &state->waiter_slots[i], waiter_id);
     }
     for (size_t i = loaders->count; i-- > 0;) {
-        if (!is_served(loaders->seated[i], state))
+        if (!is_served(loaders->waiter_ids[i], state))
             continue;
-        let_go((pid_t)(uint32_t)loaders->seated[i]);
-        loaders->seated[i] = loaders->seated[--loaders->count];
+        let_go((pid_t)(uint32_t)loaders->waiter_ids[i]);
+        loaders->waiter_ids[i] = loaders->waiter_ids[--loaders->count];
     }
 }

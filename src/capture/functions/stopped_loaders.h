@@ -14,7 +14,7 @@
 
 // A zeroed struct has no stopped threads.
 struct stopped_loaders {
-    __u64 seated[MAX_STOPPED_LOADERS]; // What each thread had in its waiter slot.
+    __u64 waiter_ids[MAX_STOPPED_LOADERS]; // What each thread had in its waiter slot.
     size_t count;
 };
 

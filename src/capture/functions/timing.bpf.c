@@ -9,7 +9,7 @@
 // No signed return address has a signature in these bits.
 #define ADDRESS_MASK ((1ULL << 36) - 1)
 #define LIFE_OF_STATIC_PROBE 0xfffffffe
-#define LOADER_PATIENCE_NS 5000000000ULL
+#define LOADER_TIMEOUT_NS 5000000000ULL
 #define MAX_REPEATS (1 << 23)
 
 struct {
@@ -380,13 +380,14 @@ int fault_values_in(void *registers)
 struct waiter {
     struct timing_state *shared;
     __u64 ticket, deadline_ns, address;
-    __u64 seated; // What the thread put in its waiter slot, or WAITER_FREE if the slot was taken.
+    __u64
+        waiter_id; // What the thread put in its waiter slot, or WAITER_FREE if the slot was taken.
     __u64 may_go;
 };
 
-static __always_inline __u64 *seat_of(const struct waiter *waiter)
+static __always_inline __u64 *waiter_slot_of(const struct waiter *waiter)
 {
-    return &waiter->shared->seats[waiter->ticket % LOADER_SEATS];
+    return &waiter->shared->waiter_slots[waiter->ticket % WAITER_SLOTS];
 }
 
 static long wait_once(__u32 index, struct waiter *waiter)
@@ -395,11 +396,13 @@ static long wait_once(__u32 index, struct waiter *waiter)
     // preemption.
     __u8 byte;
     read_task(&byte, 1, (void *)waiter->address, (void *)bpf_get_current_task_btf(), 0);
-    __u64 seated = waiter->seated, *seat = seat_of(waiter);
+    __u64 waiter_id = waiter->waiter_id, *waiter_slot = waiter_slot_of(waiter);
     if (*(volatile __u64 *)&waiter->shared->served_ticket >= waiter->ticket)
-        waiter->may_go = !seated || __sync_val_compare_and_swap(seat, seated, SEAT_FREE) == seated;
-    if (seated && !waiter->may_go)
-        waiter->may_go = __sync_val_compare_and_swap(seat, SEAT_STOPPED, SEAT_FREE) == SEAT_STOPPED;
+        waiter->may_go = !waiter_id || __sync_val_compare_and_swap(waiter_slot, waiter_id,
+                                                                   WAITER_FREE) == waiter_id;
+    if (waiter_id && !waiter->may_go)
+        waiter->may_go =
+            __sync_val_compare_and_swap(waiter_slot, WAITER_STOPPED, WAITER_FREE) == WAITER_STOPPED;
     return waiter->may_go || bpf_ktime_get_ns() > waiter->deadline_ns;
 }
 
@@ -413,15 +416,15 @@ int hold_loader(void *registers)
         return 0;
     __u64 start_ns = bpf_ktime_get_ns();
     struct waiter waiter = {hit.shared, __sync_fetch_and_add(&hit.shared->tickets, 1) + 1,
-                            start_ns + LOADER_PATIENCE_NS, REGISTER(&hit, X86_SP, ARM64_SP)};
-    __u64 seated = waiter.ticket << 32 | hit.thread->tid;
-    if (__sync_val_compare_and_swap(seat_of(&waiter), SEAT_FREE, seated) == SEAT_FREE)
-        waiter.seated = seated;
+                            start_ns + LOADER_TIMEOUT_NS, REGISTER(&hit, X86_SP, ARM64_SP)};
+    __u64 waiter_id = waiter.ticket << 32 | hit.thread->tid;
+    if (__sync_val_compare_and_swap(waiter_slot_of(&waiter), WAITER_FREE, waiter_id) == WAITER_FREE)
+        waiter.waiter_id = waiter_id;
     bpf_ringbuf_output(&doorbell, &start_ns, sizeof(start_ns), BPF_RB_FORCE_WAKEUP);
     repeat(MAX_REPEATS, wait_once, &waiter, 0);
     if (!waiter.may_go) {
-        __sync_fetch_and_add(&hit.shared->impatient_loaders, 1);
-        __sync_val_compare_and_swap(seat_of(&waiter), seated, SEAT_FREE);
+        __sync_fetch_and_add(&hit.shared->timed_out_loaders, 1);
+        __sync_val_compare_and_swap(waiter_slot_of(&waiter), waiter_id, WAITER_FREE);
     }
     *hit.overhead += (bpf_ktime_get_ns() - start_ns) * COST_UNIT;
     return 0;

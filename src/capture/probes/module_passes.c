@@ -50,7 +50,7 @@ void pass_reader_deinit(struct pass_reader *reader)
     reader->module = NULL;
 }
 
-void pass_reader_insist(struct pass_reader *reader)
+void pass_reader_restore_threshold(struct pass_reader *reader)
 {
     bool was_higher;
     if (reader->module && !lower_threshold(reader, &was_higher) && was_higher)

@@ -30,5 +30,5 @@ void pass_reader_deinit(struct pass_reader *reader);
 
 // A module has one threshold for all its recorders. This lowers it again if another recorder has
 // raised it.
-void pass_reader_insist(struct pass_reader *reader);
+void pass_reader_restore_threshold(struct pass_reader *reader);
 void pass_reader_read(struct pass_reader *reader);

@@ -14,31 +14,32 @@
     "to have them all, use record -- COMMAND, and let it keep " KT_REQUESTS_VARIABLE               \
     " and its network namespace"
 
-enum fate {
-    FATE_EXPECTED = 1,
-    FATE_ATTACHED,
-    FATE_REFUSED,
+enum attach_state {
+    STATE_EXPECTED = 1,
+    STATE_ATTACHED,
+    STATE_REFUSED,
 };
 
 void coverage_deinit(struct provider_coverage *coverage)
 {
     string_pool_deinit(&coverage->providers);
-    id_map_deinit(&coverage->fates);
+    id_map_deinit(&coverage->attach_states);
     error_destroy(coverage->first_refusal);
 }
 
 // Returns the previous fate.
-static enum fate settle_fate(struct provider_coverage *coverage, pid_t pid, enum fate fate)
+static enum attach_state set_attach_state(struct provider_coverage *coverage, pid_t pid,
+                                          enum attach_state attach_state)
 {
-    uint32_t *known = id_map_slot(&coverage->fates, 0, (uint64_t)pid);
-    enum fate before = *known;
-    *known = maximum(before, fate);
+    uint32_t *known = id_map_slot(&coverage->attach_states, 0, (uint64_t)pid);
+    enum attach_state before = *known;
+    *known = maximum(before, attach_state);
     return before;
 }
 
 void coverage_expect(struct provider_coverage *coverage, pid_t pid)
 {
-    settle_fate(coverage, pid, FATE_EXPECTED);
+    set_attach_state(coverage, pid, STATE_EXPECTED);
 }
 
 static bool is_short_of_descriptors(void)
@@ -52,7 +53,7 @@ static bool is_short_of_descriptors(void)
 
 void coverage_add_refusal(struct provider_coverage *coverage, pid_t pid, struct error *refusal)
 {
-    if (refusal && settle_fate(coverage, pid, FATE_REFUSED) != FATE_REFUSED &&
+    if (refusal && set_attach_state(coverage, pid, STATE_REFUSED) != STATE_REFUSED &&
         !coverage->refused_count++)
         coverage->first_refusal =
             refusal->number == EMFILE || is_short_of_descriptors()
@@ -85,7 +86,7 @@ void coverage_add(struct provider_coverage *coverage, const struct program *prog
             last = string_pool_intern(&coverage->providers, entry.provider);
     }
     coverage->met_rules |= met_rules;
-    settle_fate(coverage, program->memory.pid, FATE_ATTACHED);
+    set_attach_state(coverage, program->memory.pid, STATE_ATTACHED);
     if (!slot_is_held(&program->memory, program->slot))
         send_note(session->sender,
                   "%s lost touch with the recorder and turned its events off, so the later ones "
@@ -110,8 +111,8 @@ static bool report_missed(const struct provider_coverage *coverage, uint64_t cou
                           const struct provider_session *session)
 {
     uint64_t missed = 0;
-    for (size_t i = 0; i < coverage->fates.capacity; i++)
-        missed += coverage->fates.entries[i].id == FATE_EXPECTED;
+    for (size_t i = 0; i < coverage->attach_states.capacity; i++)
+        missed += coverage->attach_states.entries[i].id == STATE_EXPECTED;
     // Probes have no count of losses.
     missed -= session->scope->plan->probes ? 0 : minimum(missed, counted);
     if (missed || coverage->refused_count)

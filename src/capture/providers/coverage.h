@@ -10,7 +10,7 @@ struct provider_coverage {
     uint64_t met_rules; // A bit for each rule that has matched a provider.
     uint64_t late_count;
     char first_late[TASK_NAME_SIZE];
-    struct id_map fates; // By pid, of the processes that have loaded the library.
+    struct id_map attach_states; // By pid, of the processes that have loaded the library.
     struct error *first_refusal;
     uint64_t refused_count;
 };

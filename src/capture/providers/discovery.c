@@ -95,8 +95,8 @@ static void list_processes(struct discovery *discovery)
 }
 
 // Returns whether the process needs another visit.
-static bool pay_visit(const struct discovery *discovery, struct visit *visit,
-                      process_visitor *visitor, void *context)
+static bool make_visit(const struct discovery *discovery, struct visit *visit,
+                       process_visitor *visitor, void *context)
 {
     pacer_begin(&visit->pacer);
     bool last = visit->round + 1 == ARRAY_COUNT(delays_ms);
@@ -122,5 +122,5 @@ void discovery_poll(struct discovery *discovery, process_visitor *visitor, void 
     }
 
     vector_retain(visit, &discovery->visits,
-                  visit->pacer.due_ns > now_ns || pay_visit(discovery, visit, visitor, context));
+                  visit->pacer.due_ns > now_ns || make_visit(discovery, visit, visitor, context));
 }

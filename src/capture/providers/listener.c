@@ -35,8 +35,8 @@ void listener_deinit(struct listener *listener)
 }
 
 // Returns false if the caller has sent nothing yet.
-static bool hear(const struct listener *listener, int caller, arrival_handler *handler,
-                 void *context)
+static bool receive_from_caller(const struct listener *listener, int caller,
+                                arrival_handler *handler, void *context)
 {
     uint64_t secret = 0;
     union {
@@ -66,7 +66,8 @@ void listener_receive(struct listener *listener, arrival_handler *handler, void 
     size_t kept = 0, count = listener->callers.count;
     for (size_t i = 0; i < count; i++) {
         int caller = listener->callers.items[i];
-        if (hear(listener, caller, handler, context) || count - i > MAX_SILENT_CALLERS)
+        if (receive_from_caller(listener, caller, handler, context) ||
+            count - i > MAX_SILENT_CALLERS)
             close(caller);
         else
             listener->callers.items[kept++] = caller;
@@ -79,7 +80,7 @@ void listener_receive(struct listener *listener, arrival_handler *handler, void 
         if (caller < 0)
             return;
         listener->overflowed |= i == BACKLOG;
-        if (hear(listener, caller, handler, context))
+        if (receive_from_caller(listener, caller, handler, context))
             close(caller);
         else
             vector_push(&listener->callers, caller);

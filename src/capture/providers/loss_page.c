@@ -6,7 +6,7 @@
 
 void loss_page_init(struct loss_page *page, struct kt_request *request)
 {
-    *page = (struct loss_page){.witness = kt_loss_witness(request)};
+    *page = (struct loss_page){.token = kt_loss_token(request)};
     // Root records other users' programs too.
     int id =
         shmget(IPC_PRIVATE, sizeof(*page->shared), geteuid() ? S_IRUSR | S_IWUSR : DEFFILEMODE);
@@ -29,7 +29,7 @@ void loss_page_deinit(struct loss_page *page)
 
 uint32_t loss_page_processes(const struct loss_page *page)
 {
-    return page->shared && page->shared->witness == page->witness ? page->shared->processes : 0;
+    return page->shared && page->shared->token == page->token ? page->shared->processes : 0;
 }
 
 void loss_page_read(struct loss_page *page, struct sender *sender)

@@ -7,7 +7,7 @@
 // A zeroed struct has no page, and counts nothing.
 struct loss_page {
     struct kt_loss_page *shared;
-    uint32_t witness;
+    uint32_t token;
     uint64_t events; // The lost events reported so far.
 };
 

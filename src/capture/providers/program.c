@@ -16,7 +16,8 @@
 #define PROBES_COST_FRACTION 50
 
 // Without perf events, nobody else tells the trace of processes and threads.
-static void introduce(struct sender *sender, struct message task, pid_t parent, const char *name)
+static void announce_task(struct sender *sender, struct message task, pid_t parent,
+                          const char *name)
 {
     if (task.pid == task.tid) {
         task.kind = MESSAGE_TASK_STARTED;
@@ -46,7 +47,7 @@ struct program *program_create(struct provider_session *session, struct program_
         struct message task = sender_header(sender, MESSAGE_TASK_STARTED);
         task.time_ns -= minimum(task.time_ns, session->poll_interval_ns);
         task.pid = task.tid = (uint32_t)memory.pid;
-        introduce(sender, task, status.parent_pid, program->name);
+        announce_task(sender, task, status.parent_pid, program->name);
     }
     return program;
 }
@@ -177,7 +178,8 @@ uint32_t program_thread(struct program *program, uint32_t own_tid)
     if (!program->session->scope->perf_allowed && tid != pid &&
         task_read_status((pid_t)tid, &status) && status.pid == (pid_t)pid) {
         struct message task = sender_header(sender, MESSAGE_TASK_RENAMED);
-        introduce(sender, (struct message){0, task.kind, task.time_ns, pid, tid}, 0, status.name);
+        announce_task(sender, (struct message){0, task.kind, task.time_ns, pid, tid}, 0,
+                      status.name);
     }
     return tid;
 }
@@ -228,15 +230,15 @@ static void find_rings(struct program *program)
     vector_retain(index, &program->pending_segments, !take_segment(program, *index));
 }
 
-static void report_homeless(struct program *program, uint64_t until_ns)
+static void report_events_without_ring(struct program *program, uint64_t until_ns)
 {
-    uint64_t count = program->memory.header->slots[program->slot.index].homeless;
-    if (count == program->homeless)
+    uint64_t count = program->memory.header->slots[program->slot.index].events_without_ring;
+    if (count == program->events_without_ring)
         return;
     program_report_loss(program,
                         (struct message){.time_ns = until_ns, .tid = (uint32_t)program->memory.pid},
-                        0, INCIDENT_EVENTS_LOST, count - program->homeless);
-    program->homeless = count;
+                        0, INCIDENT_EVENTS_LOST, count - program->events_without_ring);
+    program->events_without_ring = count;
     send_note(program->session->sender,
               "a thread of process %d could not map a ring for its events; raise its ulimit -v "
               "and -f",
@@ -248,7 +250,7 @@ void program_read(struct program *program, uint64_t until_ns, bool all)
     find_rings(program);
     vector_for_each (ring, &program->rings)
         program_ring_read(*ring, until_ns, all);
-    report_homeless(program, until_ns);
+    report_events_without_ring(program, until_ns);
 }
 
 void program_read_probes(struct program *program, probe_visitor *visitor)

@@ -40,7 +40,7 @@ struct program {
     VECTOR(struct program_ring *) rings;
     uint32_t segments_seen;
     struct id_vector pending_segments; // Counted, but not yet described.
-    uint64_t homeless;
+    uint64_t events_without_ring;
     struct probe_tally probes;
     struct pacer probe_readings; // Many threads with many probes are read less often.
     bool late;                   // The program ran for a while before we found it.

@@ -254,7 +254,8 @@ static bool read_records(struct program_ring *ring, uint64_t head, uint64_t unti
 static bool is_ours(struct program_ring *ring)
 {
     struct slot slot = ring->program->slot;
-    if (!ring->ours && ring->shared->tenant == kt_ring_tenant(slot.index, slot.generation)) {
+    if (!ring->ours &&
+        ring->shared->session_tag == kt_ring_session_tag(slot.index, slot.generation)) {
         ring->ours = true;
         // Looks the thread up now, while it most likely still exists.
         set_context(ring, (uint64_t)EVENT_NO_CPU << 32 | ring->shared->tid);

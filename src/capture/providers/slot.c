@@ -52,7 +52,7 @@ bool slot_claim(const struct program_memory *memory, const struct kt_request *re
             continue;
         }
         slot_disable(memory, (struct slot){index});
-        slot->homeless = 0;
+        slot->events_without_ring = 0;
         slot->out_of_reach = !shares_network(memory->pid);
         *ret = (struct slot){index, ++slot->generation};
         return true;

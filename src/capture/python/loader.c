@@ -43,9 +43,9 @@ static bool start_reading(struct stream_set *streams)
 {
     if (!streams->copier || streams->lacks_copier)
         return false;
-    if (!streams->has_met_python) {
+    if (!streams->has_seen_python) {
         struct error *err = load(copier_programs(streams->copier));
-        streams->has_met_python = true;
+        streams->has_seen_python = true;
         streams->reads_python = !err;
         send_refusal(streams->sender, err, "Python programs have only their native frames");
     }
@@ -53,7 +53,7 @@ static bool start_reading(struct stream_set *streams)
 }
 
 // Returns the flag for the interpreter's module.
-static unsigned meet_known_version(struct stream_set *streams)
+static unsigned handle_known_version(struct stream_set *streams)
 {
     // If no source has asked for the copier, the cause is not a lack of BPF.
     bool was_asked_for = streams->copier || streams->lacks_copier;
@@ -68,16 +68,16 @@ static unsigned meet_known_version(struct stream_set *streams)
     return MODULE_PYTHON_READ;
 }
 
-void python_meet_file(struct stream_set *streams, struct mapped_file *file)
+void python_inspect_file(struct stream_set *streams, struct mapped_file *file)
 {
-    if (file->was_met)
+    if (file->was_inspected)
         return;
     if (file->code.rules.binary)
         file->python = python_interpreter_find(file->code.rules.binary, file->path);
-    file->was_met = true;
+    file->was_inspected = true;
     if (file->python.is_present)
         file->python_flag =
-            file->python.minor_version ? meet_known_version(streams) : MODULE_PYTHON_UNKNOWN;
+            file->python.minor_version ? handle_known_version(streams) : MODULE_PYTHON_UNKNOWN;
 }
 
 static bool mentions_python(const char *line)

@@ -139,9 +139,9 @@ static void update_module(struct generated_code *generated, struct definitions *
 }
 
 // The files that name `address`: the process's own, or those of an ancestor. NULL if none does.
-static const struct generated_binary *find_namer(const struct generated_code *generated,
-                                                 process_address address,
-                                                 const struct symbol **ret_symbol)
+static const struct generated_binary *find_naming_binary(const struct generated_code *generated,
+                                                         process_address address,
+                                                         const struct symbol **ret_symbol)
 {
     for (*ret_symbol = NULL; generated; generated = generated->parent) {
         *ret_symbol = binary_find_function(generated->binary->binary, address);
@@ -165,11 +165,11 @@ static struct trace_frame write_frame(struct generated_code *generated,
                                       process_address address)
 {
     const struct symbol *symbol;
-    const struct generated_binary *namer = find_namer(generated, address, &symbol);
+    const struct generated_binary *naming_binary = find_naming_binary(generated, address, &symbol);
     AUTO_VECTOR struct buffer file = {0};
     uint32_t module = module_of(generated, definitions);
     struct trace_frame row = {id, module, address, function_of(generated, definitions, symbol)};
-    row.line = namer ? generated_binary_find_line(namer, address, &file) : 0;
+    row.line = naming_binary ? generated_binary_find_line(naming_binary, address, &file) : 0;
     row.file = row.line ? buffer_text(&file) : NULL;
     if (id)
         trace_write(definitions->writer, TRACE_FRAMES, &row);
@@ -220,7 +220,7 @@ static void settle_early_frames(struct generated_code *generated, struct definit
         if (!settled || frame->time_ns != frame[-1].time_ns)
             advance_dumps(generated, definitions, frame->time_ns);
         const struct symbol *symbol;
-        find_namer(generated, frame->address, &symbol);
+        find_naming_binary(generated, frame->address, &symbol);
         if (!is_last_chance && may_be_renamed(generated, symbol))
             break;
         if (function_of(generated, definitions, symbol) != frame->function)
@@ -279,7 +279,7 @@ uint32_t generated_code_frame(struct generated_code *generated, struct definitio
         generated->next_read_ns = time_ns + READ_INTERVAL_NS;
     }
     const struct symbol *symbol;
-    find_namer(generated, address, &symbol);
+    find_naming_binary(generated, address, &symbol);
     if (!generated->closed && may_be_renamed(generated, symbol) &&
         generated->early.count < MAX_EARLY_FRAMES)
         return early_frame(generated, definitions, address, time_ns);
@@ -300,8 +300,10 @@ static bool name_frame(struct generated_code *generated, struct definitions *def
                        const struct unnamed_frame *frame)
 {
     const struct symbol *symbol;
-    const struct generated_binary *namer = find_namer(generated, frame->address, &symbol);
-    if (!namer || (frame->id && symbol != perf_map_find(&namer->map, frame->address)))
+    const struct generated_binary *naming_binary =
+        find_naming_binary(generated, frame->address, &symbol);
+    if (!naming_binary ||
+        (frame->id && symbol != perf_map_find(&naming_binary->map, frame->address)))
         return false;
     write_frame(generated, definitions, frame->id, frame->address);
     return true;

@@ -78,13 +78,14 @@ static bool is_still_loaded(const struct kernel_owner *owner)
     return !build_id.count || bytes_equal(buffer_bytes(&build_id), owner->build_id);
 }
 
-static const struct symbol_table *read_module_symbols(struct kernel_code *code, bool had_namesake,
+static const struct symbol_table *read_module_symbols(struct kernel_code *code,
+                                                      bool was_loaded_before,
                                                       const struct kernel_owner *owner,
                                                       const struct module_loaded_message *message)
 {
     // What was read earlier may be of another build, under the same name and at the same address.
     const struct symbol_table *symbols =
-        had_namesake ? NULL : find_part(&code->latest, message) ?: find_part(&code->first, message);
+        was_loaded_before ? NULL : find_part(&code->latest, message) ?: find_part(&code->first, message);
     if (!symbols) {
         kallsyms_read(&code->latest);
         symbols = find_part(&code->latest, message);
@@ -97,14 +98,15 @@ struct kernel_owner *kernel_code_add_module(struct kernel_code *code,
 {
     kernel_code_load(code);
     const struct loaded_module *module = &message->module;
-    bool had_namesake = kernel_code_module_named(code, module->name);
+    bool was_loaded_before = kernel_code_module_named(code, module->name);
     struct kernel_owner *owner =
         add_owner(code, module->name, module->base,
                   (struct bytes){message->build_id, message->build_id_size});
     owner->text_limit = message->text_limit;
     range_map_insert(&code->modules, (struct range){module->base, message->text_limit, 0, owner});
 
-    const struct symbol_table *symbols = read_module_symbols(code, had_namesake, owner, message);
+    const struct symbol_table *symbols =
+        read_module_symbols(code, was_loaded_before, owner, message);
     if (!symbols)
         return owner;
     vector_for_each (symbol, &symbols->symbols) {

@@ -161,7 +161,7 @@ static int refuse_unread_declarations(void *context)
 
 // What Expat calls an invalid token is nearly always one of a few typing mistakes. `at` is in
 // `text`.
-static const char *guess_slip(const char *text, const char *at)
+static const char *guess_typo(const char *text, const char *at)
 {
     if (*at && (unsigned char)*at < ' ' && !strchr(WHITE_SPACE, *at))
         return "there is a control character";
@@ -193,7 +193,7 @@ static struct error *explain_syntax(const struct reader *reader, const char *tex
         return error_at(here(reader), "the file is empty, or has no element; give a .wprp profile");
     return error_at(here(reader), "this is not XML: %s, at column %lu; correct it there",
                     code == XML_ERROR_INVALID_TOKEN
-                        ? guess_slip(text, text + XML_GetCurrentByteIndex(reader->parser))
+                        ? guess_typo(text, text + XML_GetCurrentByteIndex(reader->parser))
                         : XML_ErrorString(code),
                     (unsigned long)XML_GetCurrentColumnNumber(reader->parser) + 1);
 }

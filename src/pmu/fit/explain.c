@@ -11,7 +11,7 @@ static const char *separator(size_t index, size_t count)
 }
 
 // Each holder's events are next to each other in the list.
-static void blame_holders(const struct pmu_holders *holders, struct buffer *out)
+static void describe_holders(const struct pmu_holders *holders, struct buffer *out)
 {
     for (size_t first = 0, end = 0; first < holders->count; first = end) {
         const struct pmu_holder *holder = &holders->items[first];
@@ -31,7 +31,8 @@ static void blame_holders(const struct pmu_holders *holders, struct buffer *out)
         buffer_append_text(out, "; wait for it to end");
 }
 
-static void blame_others(const struct pmu_holders *holders, size_t free_count, struct buffer *out)
+static void describe_other_users(const struct pmu_holders *holders, size_t free_count,
+                                 struct buffer *out)
 {
     if (free_count)
         buffer_printf(out, "only %zu counter%s free for them, as ", free_count,
@@ -39,7 +40,7 @@ static void blame_others(const struct pmu_holders *holders, size_t free_count, s
     else
         buffer_append_text(out, "no counter is free, as ");
     if (holders->count)
-        blame_holders(holders, out);
+        describe_holders(holders, out);
     else if (file_read_number("/proc/sys/kernel/nmi_watchdog", 0) > 0)
         buffer_append_text(out, "the NMI watchdog holds one, and other programs may hold more; "
                                 "free the watchdog's with: sudo sysctl kernel.nmi_watchdog=0");
@@ -48,7 +49,7 @@ static void blame_others(const struct pmu_holders *holders, size_t free_count, s
                                 "CPUs, such as perf stat -a");
 }
 
-struct error *explain_conflict(const struct contenders *conflict, enum trial_outcome outcome,
+struct error *explain_conflict(const struct candidate_events *conflict, enum trial_outcome outcome,
                                const struct pmu_holders *holders, bool is_hybrid)
 {
     AUTO_VECTOR struct buffer text = {0};
@@ -60,7 +61,7 @@ struct error *explain_conflict(const struct contenders *conflict, enum trial_out
     buffer_append_text(&text, ": ");
 
     if (outcome == TRIAL_STARVED) {
-        blame_others(holders, conflict->count - 1, &text);
+        describe_other_users(holders, conflict->count - 1, &text);
         struct error *err = error_failure("%s", buffer_text(&text));
         err->number = EBUSY;
         return err;

@@ -5,6 +5,6 @@
 #include "pmu/fit/trial.h"
 
 // `conflict` would fit without any one member. With TRIAL_RAN, it is the rules that forbid it.
-RETURNS_ERROR struct error *explain_conflict(const struct contenders *conflict,
+RETURNS_ERROR struct error *explain_conflict(const struct candidate_events *conflict,
                                              enum trial_outcome outcome,
                                              const struct pmu_holders *holders, bool is_hybrid);

@@ -29,25 +29,26 @@ static bool uses_register(const struct pmu_encoding *encoding, const struct shar
            memchr(shared->events, event, sizeof(shared->events));
 }
 
-static size_t count_settings(const struct contenders *contenders,
+static size_t count_settings(const struct candidate_events *candidate_events,
                              const struct shared_register *shared)
 {
     size_t count = 0;
-    vector_for_each (contender, contenders) {
-        bool is_new = uses_register(contender->encoding, shared);
-        for (const struct contender *other = contenders->items; is_new && other < contender;
-             other++)
+    vector_for_each (candidate_event, candidate_events) {
+        bool is_new = uses_register(candidate_event->encoding, shared);
+        for (const struct candidate_event *other = candidate_events->items;
+             is_new && other < candidate_event; other++)
             is_new = !uses_register(other->encoding, shared) ||
-                     other->encoding->config1 != contender->encoding->config1;
+                     other->encoding->config1 != candidate_event->encoding->config1;
         count += is_new;
     }
     return count;
 }
 
-static const struct shared_register *overused_register(const struct contenders *contenders)
+static const struct shared_register *
+overused_register(const struct candidate_events *candidate_events)
 {
     for (size_t i = 0; i < ARRAY_COUNT(shared_registers); i++)
-        if (count_settings(contenders, &shared_registers[i]) > shared_registers[i].copies)
+        if (count_settings(candidate_events, &shared_registers[i]) > shared_registers[i].copies)
             return &shared_registers[i];
     return NULL;
 }
@@ -69,12 +70,13 @@ static uint64_t usual_fixed_counter(const struct pmu_encoding *encoding)
     return 0;
 }
 
-// Returns an event other than `contender` that must be taken alone, or NULL.
-static const struct contender *find_loner(const struct contenders *contenders,
-                                          const struct contender *contender)
+// Returns an event other than `candidate_event` that must be taken alone, or NULL.
+static const struct candidate_event *
+find_taken_alone(const struct candidate_events *candidate_events,
+                 const struct candidate_event *candidate_event)
 {
-    vector_for_each (other, contenders)
-        if (other != contender && other->encoding->taken_alone)
+    vector_for_each (other, candidate_events)
+        if (other != candidate_event && other->encoding->taken_alone)
             return other;
     return NULL;
 }
@@ -113,15 +115,17 @@ static bool assign_counter(struct assignment *assignment, size_t index)
     return false;
 }
 
-static bool can_assign_all(const struct contenders *contenders, bool heed_loners)
+static bool can_assign_all(const struct candidate_events *candidate_events,
+                           bool honours_taken_alone)
 {
-    if (contenders->count > MAX_COUNTERS)
+    if (candidate_events->count > MAX_COUNTERS)
         return false;
     struct assignment assignment = {0};
-    for (size_t i = 0; i < contenders->count; i++) {
-        const struct contender *contender = &contenders->items[i];
+    for (size_t i = 0; i < candidate_events->count; i++) {
+        const struct candidate_event *candidate_event = &candidate_events->items[i];
         assignment.allowed[i] =
-            counters_of(contender->encoding, heed_loners && find_loner(contenders, contender));
+            counters_of(candidate_event->encoding,
+                        honours_taken_alone && find_taken_alone(candidate_events, candidate_event));
         assignment.visited = 0;
         if (!assign_counter(&assignment, i))
             return false;
@@ -129,9 +133,9 @@ static bool can_assign_all(const struct contenders *contenders, bool heed_loners
     return true;
 }
 
-bool rules_allow(const struct contenders *contenders)
+bool rules_allow(const struct candidate_events *candidate_events)
 {
-    return !overused_register(contenders) && can_assign_all(contenders, true);
+    return !overused_register(candidate_events) && can_assign_all(candidate_events, true);
 }
 
 static void describe_counters(const char *kind, uint64_t counters, struct buffer *out)
@@ -141,7 +145,7 @@ static void describe_counters(const char *kind, uint64_t counters, struct buffer
         buffer_printf(out, "%s%d", left == counters ? "" : ",", __builtin_ctzll(left));
 }
 
-void rules_explain(const struct contenders *conflict, struct buffer *out)
+void rules_explain(const struct candidate_events *conflict, struct buffer *out)
 {
     const struct shared_register *shared = overused_register(conflict);
     if (shared) {
@@ -151,13 +155,13 @@ void rules_explain(const struct contenders *conflict, struct buffer *out)
     }
     if (can_assign_all(conflict, false)) {
         buffer_printf(out, "%s must have the general counters to itself",
-                      find_loner(conflict, NULL)->event->name);
+                      find_taken_alone(conflict, NULL)->event->name);
         return;
     }
     uint64_t general = 0, fixed = 0;
-    vector_for_each (contender, conflict) {
-        general |= contender->encoding->general_counters;
-        fixed |= contender->encoding->fixed_counters;
+    vector_for_each (candidate_event, conflict) {
+        general |= candidate_event->encoding->general_counters;
+        fixed |= candidate_event->encoding->fixed_counters;
     }
     if (conflict->count > MAX_COUNTERS) {
         buffer_append_text(out, "no core has so many counters");

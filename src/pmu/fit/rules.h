@@ -5,15 +5,15 @@
 #include "pmu/event.h"
 
 // An event, as one kind of core would count it.
-struct contender {
+struct candidate_event {
     const struct pmu_event *event;
     const struct pmu_encoding *encoding;
 };
 
 // Events of one PMU, each of which takes a counter.
-struct contenders VECTOR_OF(struct contender);
+struct candidate_events VECTOR_OF(struct candidate_event);
 
 // An event whose allowed counters are not known is assumed to fit.
-bool rules_allow(const struct contenders *contenders);
+bool rules_allow(const struct candidate_events *candidate_events);
 // For a set that is not allowed, but would be without any one member: appends why, as a clause.
-void rules_explain(const struct contenders *conflict, struct buffer *out);
+void rules_explain(const struct candidate_events *conflict, struct buffer *out);

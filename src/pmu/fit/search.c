@@ -7,14 +7,14 @@
 #include "base/id_map.h"
 #include "base/memory.h"
 
-#define NOBODY (~0U)
+#define NO_INDEX (~0U)
 
 enum remembered {
     FITS = 1,
     DOES_NOT_FIT
 };
 
-void search_narrow_conflict(struct judge judge, struct id_vector *items)
+void search_narrow_conflict(struct fit_test fit_test, struct id_vector *items)
 {
     AUTO_VECTOR struct id_vector rest = {0};
     for (size_t left_out = items->count; left_out-- > 0;) {
@@ -22,7 +22,7 @@ void search_narrow_conflict(struct judge judge, struct id_vector *items)
         for (size_t i = 0; i < items->count; i++)
             if (i != left_out)
                 vector_push(&rest, items->items[i]);
-        if (rest.count && !judge.fits(judge.context, &rest)) {
+        if (rest.count && !fit_test.fits(fit_test.context, &rest)) {
             memcpy(items->items, rest.items, rest.count * sizeof(*rest.items));
             items->count = rest.count;
         }
@@ -31,7 +31,7 @@ void search_narrow_conflict(struct judge judge, struct id_vector *items)
 
 // Items are known here by their position in `items`.
 struct partition {
-    struct judge judge;
+    struct fit_test fit_test;
     const struct id_vector *items;
     size_t anchors;
     VECTOR(struct id_vector) passes;
@@ -61,14 +61,15 @@ static bool would_fit(struct partition *partition, const struct id_vector *pass,
     vector_for_each (member, pass)
         if (*member != removed)
             vector_push(candidate, partition->items->items[*member]);
-    if (added != NOBODY)
+    if (added != NO_INDEX)
         vector_push(candidate, partition->items->items[added]);
     uint64_t fingerprint = 0;
     vector_for_each (item, candidate)
         fingerprint += hash_integer(hash_integer(hash_integer(*item + UINT64_C(1))));
     uint32_t *verdict = id_map_slot(&partition->verdicts, (uint32_t)candidate->count, fingerprint);
     if (!*verdict)
-        *verdict = partition->judge.fits(partition->judge.context, candidate) ? FITS : DOES_NOT_FIT;
+        *verdict =
+            partition->fit_test.fits(partition->fit_test.context, candidate) ? FITS : DOES_NOT_FIT;
     return *verdict == FITS;
 }
 
@@ -76,13 +77,13 @@ static bool would_fit(struct partition *partition, const struct id_vector *pass,
 static unsigned move(struct partition *partition, unsigned item, unsigned pass)
 {
     unsigned old_pass = partition->pass_of[item];
-    if (old_pass != NOBODY) {
+    if (old_pass != NO_INDEX) {
         struct id_vector *members = &partition->passes.items[old_pass];
         vector_for_each (member, members)
             if (*member == item)
                 *member = members->items[--members->count];
     }
-    if (pass != NOBODY)
+    if (pass != NO_INDEX)
         vector_push(&partition->passes.items[pass], item);
     partition->pass_of[item] = pass;
     return old_pass;
@@ -96,13 +97,13 @@ static bool follow_chain(struct partition *partition, unsigned last, unsigned pa
         unsigned item, from, to;
     };
     AUTO_VECTOR VECTOR(struct step) moves = {0};
-    for (unsigned item = last; pass != NOBODY; item = partition->displaced_by[item]) {
+    for (unsigned item = last; pass != NO_INDEX; item = partition->displaced_by[item]) {
         vector_push(&moves, {item, move(partition, item, pass), pass});
         pass = vector_last(&moves)->from;
     }
     bool fits = true;
     vector_for_each (step, &moves)
-        fits = fits && would_fit(partition, &partition->passes.items[step->to], NOBODY, NOBODY);
+        fits = fits && would_fit(partition, &partition->passes.items[step->to], NO_INDEX, NO_INDEX);
     if (!fits)
         vector_for_each (step, &moves)
             move(partition, step->item, step->from);
@@ -113,26 +114,26 @@ static bool find_room(struct partition *partition, unsigned item)
 {
     for (unsigned pass = 0; pass < partition->passes.count; pass++)
         if (pass != partition->pass_of[item] &&
-            would_fit(partition, &partition->passes.items[pass], item, NOBODY) &&
+            would_fit(partition, &partition->passes.items[pass], item, NO_INDEX) &&
             follow_chain(partition, item, pass))
             return true;
     return false;
 }
 
 // Breadth first, as only a shortest chain is sure to work.
-static bool make_room(struct partition *partition, unsigned newcomer)
+static bool make_room(struct partition *partition, unsigned new_item)
 {
-    memset(partition->displaced_by, 0xff, (newcomer + 1) * sizeof(*partition->displaced_by));
-    if (find_room(partition, newcomer))
+    memset(partition->displaced_by, 0xff, (new_item + 1) * sizeof(*partition->displaced_by));
+    if (find_room(partition, new_item))
         return true;
     AUTO_VECTOR struct id_vector queue = {0};
-    vector_push(&queue, newcomer);
+    vector_push(&queue, new_item);
     for (size_t next = 0; next < queue.count; next++) {
         unsigned item = queue.items[next];
-        for (unsigned other = newcomer; other-- > partition->anchors;) {
+        for (unsigned other = new_item; other-- > partition->anchors;) {
             unsigned pass = partition->pass_of[other];
-            if (pass == NOBODY || pass == partition->pass_of[item] ||
-                partition->displaced_by[other] != NOBODY ||
+            if (pass == NO_INDEX || pass == partition->pass_of[item] ||
+                partition->displaced_by[other] != NO_INDEX ||
                 !would_fit(partition, &partition->passes.items[pass], item, other))
                 continue;
             partition->displaced_by[other] = item;
@@ -144,15 +145,15 @@ static bool make_room(struct partition *partition, unsigned newcomer)
     return false;
 }
 
-unsigned search_passes(struct judge judge, const struct id_vector *items, size_t anchors,
+unsigned search_passes(struct fit_test fit_test, const struct id_vector *items, size_t anchors,
                        unsigned *ret_passes)
 {
-    CLEANUP(partition_deinit) struct partition partition = {judge, items, anchors};
+    CLEANUP(partition_deinit) struct partition partition = {fit_test, items, anchors};
     partition.pass_of = allocate(items->count, sizeof(unsigned));
     partition.displaced_by = allocate(items->count, sizeof(unsigned));
     for (unsigned item = 0; item < items->count; item++) {
-        partition.pass_of[item] = NOBODY;
-        if (!would_fit(&partition, &(struct id_vector){0}, item, NOBODY) ||
+        partition.pass_of[item] = NO_INDEX;
+        if (!would_fit(&partition, &(struct id_vector){0}, item, NO_INDEX) ||
             make_room(&partition, item))
             continue;
         vector_push(&partition.passes, {0});
@@ -160,6 +161,6 @@ unsigned search_passes(struct judge judge, const struct id_vector *items, size_t
     }
     for (unsigned item = 0; item < items->count; item++)
         ret_passes[items->items[item]] =
-            partition.pass_of[item] == NOBODY ? 0 : partition.pass_of[item] + 1;
+            partition.pass_of[item] == NO_INDEX ? 0 : partition.pass_of[item] + 1;
     return (unsigned)partition.passes.count;
 }

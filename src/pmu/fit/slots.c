@@ -1,6 +1,6 @@
 #include "pmu/fit/slots.h"
 
-static bool has_leader(const struct slots_group *group, const struct contender *metric)
+static bool has_leader(const struct slots_group *group, const struct candidate_event *metric)
 {
     vector_for_each (leader, &group->members)
         if (leader->event->group == metric->event->group)
@@ -8,20 +8,20 @@ static bool has_leader(const struct slots_group *group, const struct contender *
     return false;
 }
 
-void slots_group_init(struct slots_group *group, const struct contenders *contenders)
+void slots_group_init(struct slots_group *group, const struct candidate_events *candidate_events)
 {
-    vector_for_each (contender, contenders)
-        if (pmu_encoding_is_slots(contender->encoding))
-            vector_push(&group->members, *contender);
-    vector_for_each (contender, contenders) {
-        if (contender->encoding->needs_slots && !has_leader(group, contender)) {
-            group->slots = pmu_slots_for(contender->encoding);
-            vector_push(&group->members, {contender->event, &group->slots});
+    vector_for_each (candidate_event, candidate_events)
+        if (pmu_encoding_is_slots(candidate_event->encoding))
+            vector_push(&group->members, *candidate_event);
+    vector_for_each (candidate_event, candidate_events) {
+        if (candidate_event->encoding->needs_slots && !has_leader(group, candidate_event)) {
+            group->slots = pmu_slots_for(candidate_event->encoding);
+            vector_push(&group->members, {candidate_event->event, &group->slots});
         }
     }
-    vector_for_each (contender, contenders)
-        if (!pmu_encoding_is_slots(contender->encoding))
-            vector_push(&group->members, *contender);
+    vector_for_each (candidate_event, candidate_events)
+        if (!pmu_encoding_is_slots(candidate_event->encoding))
+            vector_push(&group->members, *candidate_event);
 }
 
 void slots_group_deinit(struct slots_group *group)

@@ -5,12 +5,12 @@
 
 // The struct starts zeroed, and must not be moved.
 struct slots_group {
-    struct contenders members; // The leader is first.
+    struct candidate_events members; // The leader is first.
     // The encoding of each member that was added. Such a member has the event of a metric.
     struct pmu_encoding slots;
 };
 
 // Adds a `slots` for each group of events that has metrics and lacks one. A core can count only
 // one, so the kernel then refuses what could not run at the same time.
-void slots_group_init(struct slots_group *group, const struct contenders *contenders);
+void slots_group_init(struct slots_group *group, const struct candidate_events *candidate_events);
 void slots_group_deinit(struct slots_group *group);

@@ -57,7 +57,7 @@ static uint64_t record_offset(const struct area *area, unsigned number, bool bas
 static bool read_record(const struct program_memory *memory, const struct area *area,
                         unsigned number, bool baseline, struct kt_probe_record *ret)
 {
-    struct kt_probe_front front = {0};
+    struct kt_probe_hot_fields front = {0};
     uint64_t front_offset =
         area->offset + offsetof(struct kt_probe_area, fronts) + number * sizeof(front);
     if (!file_read_at(memory->fd, record_offset(area, number, baseline), ret, sizeof(*ret)) ||

@@ -53,10 +53,11 @@ static void put_loss(struct rig *rig)
 }
 
 // The time of the copy that a record gets, or 0.
-static uint64_t take(struct rig *rig, const char *taker, enum copy_timing timing, uint64_t time_ns)
+static uint64_t take(struct rig *rig, const char *consumer, enum copy_timing timing,
+                     uint64_t time_ns)
 {
-    struct copied_stack stack =
-        copies_take(&rig->copies, taker, (struct copy_key){{.tid = TID}, time_ns, SP, PC, timing});
+    struct copied_stack stack = copies_take(
+        &rig->copies, consumer, (struct copy_key){{.tid = TID}, time_ns, SP, PC, timing});
     return stack.chunk_count ? ring_word(stack.ring, stack.chunks[0].offset) : 0;
 }
 

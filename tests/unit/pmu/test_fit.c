@@ -253,7 +253,7 @@ static bool fits_apart(void *context, const struct id_vector *items)
     return true;
 }
 
-TEST(passes_fit_whatever_the_judge_and_what_cannot_fit_gets_none)
+TEST(passes_fit_whatever_the_test_and_what_cannot_fit_gets_none)
 {
     for (uint64_t seed = 3, trial = 0; trial < 500; trial++) {
         unsigned order[12], passes[12];
@@ -263,7 +263,7 @@ TEST(passes_fit_whatever_the_judge_and_what_cannot_fit_gets_none)
             order[i] = order[other];
             order[other] = i;
         }
-        unsigned count = search_passes((struct judge){fits_apart},
+        unsigned count = search_passes((struct fit_test){fits_apart},
                                        &(struct id_vector){order, ARRAY_COUNT(order)}, 0, passes);
         for (unsigned pass = 0; pass <= count; pass++) {
             AUTO_VECTOR struct id_vector members = {0};

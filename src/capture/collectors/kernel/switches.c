@@ -12,14 +12,14 @@
 #define FOUND_STACK_SIZE (64 * KIB)
 
 // What is known of the switch that a CPU is in the middle of.
-struct departure {
+struct switch_out {
     uint32_t tid, stack_slot;
     const char *state;
 };
 
 struct switches {
     struct tracer times, details;
-    VECTOR(struct departure) cpus;
+    VECTOR(struct switch_out) cpus;
     const struct id_map *found_pythons;
 };
 
@@ -59,13 +59,13 @@ static void take_details(void *tracer, const struct kernel_record *record)
     struct message origin = record->origin;
     if (!origin.tid)
         return;
-    struct departure *departure = vector_slot(&collector->cpus, origin.cpu);
-    *departure = (struct departure){
+    struct switch_out *switch_out = vector_slot(&collector->cpus, origin.cpu);
+    *switch_out = (struct switch_out){
         origin.tid, tracer_keep_stack(tracer, record, STACK_SLOT_OF_CPU(origin.cpu))};
-    collector->details.stream.dropped += collector->details.stacks && !departure->stack_slot;
+    collector->details.stream.dropped += collector->details.stacks && !switch_out->stack_slot;
     if (!record->subscription->tracepoint)
         return;
-    departure->state = state_of_bits(record_number(record, 0));
+    switch_out->state = state_of_bits(record_number(record, 0));
     task_table_learn_kernel_tid(collector->details.stream.tasks, tracepoint_record_tid(record->raw),
                                 origin.tid);
 }
@@ -74,8 +74,8 @@ static void take_switch(void *state, const struct ring *ring, struct message ori
 {
     struct switches *collector = state;
     struct perf_event_header header = ring_header(ring);
-    struct departure *pending = vector_slot(&collector->cpus, origin.cpu);
-    struct departure departure = pending->tid == origin.tid ? *pending : (struct departure){0};
+    struct switch_out *pending = vector_slot(&collector->cpus, origin.cpu);
+    struct switch_out switch_out = pending->tid == origin.tid ? *pending : (struct switch_out){0};
     pending->tid = 0;
     // A CPU is idle whenever no thread is on it, so there is no need to say so.
     if ((header.type != PERF_RECORD_SWITCH && header.type != PERF_RECORD_SWITCH_CPU_WIDE) ||
@@ -87,8 +87,8 @@ static void take_switch(void *state, const struct ring *ring, struct message ori
         return;
     }
     bool ready = header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
-    struct event_value value = event_text(departure.state ?: ready ? STATE_READY : STATE_BLOCKED);
-    origin.stack_slot = departure.stack_slot;
+    struct event_value value = event_text(switch_out.state ?: ready ? STATE_READY : STATE_BLOCKED);
+    origin.stack_slot = switch_out.stack_slot;
     tracer_emit(&collector->times, origin, &switch_out_event, &value);
 }
 

@@ -17,7 +17,7 @@ struct waker {
 };
 
 // What a CPU is running, for each kind of context.
-struct interruptions {
+struct interrupt_context {
     struct waker hard, soft;
     // A thread that has sent a packet to this machine, whose softirq is yet to run.
     uint32_t sender_tid;
@@ -25,14 +25,14 @@ struct interruptions {
 
 struct wakeups {
     struct tracer tracer;
-    VECTOR(struct interruptions) cpus;
+    VECTOR(struct interrupt_context) cpus;
     struct task_table outsiders; // Kept only for their names.
 };
 
 static struct waker *running(struct wakeups *collector, const struct kernel_record *record,
                              bool hard)
 {
-    struct interruptions *cpu = vector_slot(&collector->cpus, record->origin.cpu);
+    struct interrupt_context *cpu = vector_slot(&collector->cpus, record->origin.cpu);
     return hard ? &cpu->hard : &cpu->soft;
 }
 
@@ -141,7 +141,7 @@ static void take_other(void *state, const struct ring *ring, struct message orig
     } body = {0};
     ring_copy(ring, sizeof(header), &body, minimum(header.size - sizeof(header), sizeof(body)));
     if (header.type == PERF_RECORD_LOST) {
-        *vector_slot(&collector->cpus, origin.cpu) = (struct interruptions){0};
+        *vector_slot(&collector->cpus, origin.cpu) = (struct interrupt_context){0};
     } else if (header.type == PERF_RECORD_FORK) {
         struct short_text name;
         snprintf(name.text, sizeof(name.text), "%s", name_of(collector, origin));

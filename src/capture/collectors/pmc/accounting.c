@@ -11,8 +11,8 @@ void accounting_start(struct pmc_accounting *accounting, const struct reading *f
 {
     accounting->last = *first;
     accounting->holds = accounting->is_mixed = false;
-    accounting->awaits_arrival = true;
-    accounting->arrival_ns = accounting->doubt_until_ns = 0;
+    accounting->awaits_switch_in = true;
+    accounting->switch_in_ns = accounting->uncertain_until_ns = 0;
     accounting->running = (struct running_thread){0};
     nesting_reset(&accounting->nesting);
 }
@@ -42,7 +42,7 @@ static void close_interval(struct pmc_accounting *accounting, const struct readi
 {
     struct reading *last = &accounting->last;
     const struct nesting *nesting = &accounting->nesting;
-    bool is_mixed = accounting->is_mixed || last->time_ns < accounting->doubt_until_ns;
+    bool is_mixed = accounting->is_mixed || last->time_ns < accounting->uncertain_until_ns;
     struct counted_interval interval;
     interval.start_ns = last->time_ns;
     interval.end_ns = maximum(last->time_ns, reading->time_ns);
@@ -59,7 +59,7 @@ static void close_interval(struct pmc_accounting *accounting, const struct readi
     last->switches = reading->switches;
     last->events = maximum(last->events, reading->events);
     if (accounting->is_mixed && accounting->sees_handlers)
-        accounting->doubt_until_ns = interval.end_ns + LONGEST_HANDLER_NS;
+        accounting->uncertain_until_ns = interval.end_ns + LONGEST_HANDLER_NS;
     bool is_wanted = is_mixed || interval.thread.is_target;
     accounting->is_mixed = is_wanted && !accounting->sink(accounting->context, &interval);
     if (accounting->is_mixed)
@@ -82,20 +82,20 @@ static void apply(struct pmc_accounting *accounting, const struct reading *readi
 {
     bool misses_switches =
         reading->switches - accounting->last.switches != (reading->role == PMC_SWITCH);
-    if (misses_switches && !accounting->arrival_ns)
+    if (misses_switches && !accounting->switch_in_ns)
         doubt(accounting);
     if (!accounting->running.is_known)
         accounting->running = reading->thread;
     else if (!accounting->sees_execs)
         follow_thread(accounting, reading->thread);
-    close_interval(accounting, reading, misses_switches ? accounting->arrival_ns : 0);
+    close_interval(accounting, reading, misses_switches ? accounting->switch_in_ns : 0);
     follow_thread(accounting, reading->thread);
-    accounting->arrival_ns = 0;
+    accounting->switch_in_ns = 0;
 
     if (reading->role == PMC_SWITCH) {
         accounting->running = (struct running_thread){0};
-        accounting->awaits_arrival = true;
-        accounting->doubt_until_ns = 0;
+        accounting->awaits_switch_in = true;
+        accounting->uncertain_until_ns = 0;
         nesting_reset(&accounting->nesting);
     } else if (reading->role == PMC_HANDLER_ENTRY) {
         nesting_enter(&accounting->nesting, reading->span_kind, reading->handler, reading->time_ns);
@@ -144,8 +144,8 @@ void accounting_switch_in(struct pmc_accounting *accounting, struct running_thre
 {
     release(accounting);
     accounting->running = thread;
-    accounting->arrival_ns = accounting->awaits_arrival ? time_ns : 0;
-    accounting->awaits_arrival = false;
+    accounting->switch_in_ns = accounting->awaits_switch_in ? time_ns : 0;
+    accounting->awaits_switch_in = false;
 }
 
 void accounting_notice(struct pmc_accounting *accounting, struct running_thread thread)
@@ -153,7 +153,7 @@ void accounting_notice(struct pmc_accounting *accounting, struct running_thread 
     if (accounting->running.is_known || accounting->holds)
         return;
     accounting->running = thread;
-    accounting->awaits_arrival = false;
+    accounting->awaits_switch_in = false;
 }
 
 void accounting_lose(struct pmc_accounting *accounting)

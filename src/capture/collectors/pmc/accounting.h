@@ -53,9 +53,10 @@ struct pmc_accounting {
     void *context;
 
     struct reading last, held;
-    bool holds, is_mixed, awaits_arrival;
-    uint64_t arrival_ns; // When the running thread was switched in, if nothing has been read since.
-    uint64_t doubt_until_ns; // Until then, a handler whose entry was lost may still be running.
+    bool holds, is_mixed, awaits_switch_in;
+    uint64_t
+        switch_in_ns; // When the running thread was switched in, if nothing has been read since.
+    uint64_t uncertain_until_ns; // Until then, a handler whose entry was lost may still be running.
     struct running_thread running;
     struct nesting nesting;
 };

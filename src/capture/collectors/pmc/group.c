@@ -11,7 +11,7 @@
 
 #define WORD sizeof(uint64_t)
 #define MAX_MEMBERS 128
-#define SCOUT_DELAY_NS (50 * NS_PER_US)
+#define INITIAL_SAMPLE_DELAY_NS (50 * NS_PER_US)
 
 // The layout of a group's values, from read() or in a sample.
 struct group_values {
@@ -124,12 +124,12 @@ static void add_pmu_events_without_counters(struct counter_group *group, unsigne
 
 static struct error *join_ring(struct counter_group *group, const struct ring *ring)
 {
-    struct perf_event_attr scout = {.type = PERF_TYPE_SOFTWARE,
-                                    .config = PERF_COUNT_SW_CPU_CLOCK,
-                                    .sample_period = SCOUT_DELAY_NS};
-    group->scout_fd = open_on_cpu(scout, ring->cpu, -1);
-    bool joined =
-        group->scout_fd >= 0 && ioctl(group->scout_fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0;
+    struct perf_event_attr initial_sample = {.type = PERF_TYPE_SOFTWARE,
+                                             .config = PERF_COUNT_SW_CPU_CLOCK,
+                                             .sample_period = INITIAL_SAMPLE_DELAY_NS};
+    group->initial_sample_fd = open_on_cpu(initial_sample, ring->cpu, -1);
+    bool joined = group->initial_sample_fd >= 0 &&
+                  ioctl(group->initial_sample_fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0;
     for (size_t i = 0; joined && i < group->trigger_count; i++)
         joined = ioctl(group->members.items[i], PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0;
     return joined ? NULL : target_explain_open_failure(errno, 0);
@@ -139,7 +139,7 @@ struct error *counter_group_open(struct counter_group *group, const struct ring 
                                  const struct pmc_choice *choice, const struct triggers *triggers,
                                  bool strict)
 {
-    *group = (struct counter_group){.trigger_count = triggers->list.count, .scout_fd = -1};
+    *group = (struct counter_group){.trigger_count = triggers->list.count, .initial_sample_fd = -1};
     vector_for_each (trigger, &triggers->list) {
         int failure = add_member(group, describe_trigger(trigger), ring->cpu);
         if (!failure)
@@ -165,7 +165,7 @@ struct error *counter_group_open(struct counter_group *group, const struct ring 
 void counter_group_close(struct counter_group *group)
 {
     if (group->members.count)
-        cleanup_descriptor(&group->scout_fd);
+        cleanup_descriptor(&group->initial_sample_fd);
     while (group->members.count)
         close(group->members.items[--group->members.count]);
     vector_deinit(&group->members);
@@ -174,7 +174,7 @@ void counter_group_close(struct counter_group *group)
 void counter_group_enable(const struct counter_group *group)
 {
     ioctl(group->members.items[0], PERF_EVENT_IOC_ENABLE, 0);
-    ioctl(group->scout_fd, PERF_EVENT_IOC_REFRESH, 1);
+    ioctl(group->initial_sample_fd, PERF_EVENT_IOC_REFRESH, 1);
 }
 
 void counter_group_disable(const struct counter_group *group)
@@ -208,7 +208,7 @@ enum group_sample counter_group_decode(const struct counter_group *group, const 
 {
     size_t size = ring_header(ring).size, offset = STREAM_SAMPLE_BODY + WORD; // Past the period.
     if (size == STREAM_SAMPLE_BODY)
-        return SAMPLE_OF_SCOUT;
+        return SAMPLE_OF_INITIAL_THREAD;
     size_t count = group->members.count;
     if (ring_word(ring, offset) != count)
         return SAMPLE_OF_BROKEN_GROUP;

@@ -13,8 +13,8 @@
 struct counter_group {
     VECTOR(int) members;
     size_t trigger_count;
-    uint32_t pmu_events; // A bit for each of the choice's named events that is in the group.
-    int scout_fd;        // Takes one sample, to tell which thread is on the CPU at the start.
+    uint32_t pmu_events;   // A bit for each of the choice's named events that is in the group.
+    int initial_sample_fd; // Takes one sample, to tell which thread is on the CPU at the start.
 };
 
 // Leaves the group disabled, or closed if the CPU is offline. An event that this CPU cannot count
@@ -31,7 +31,7 @@ void counter_group_disable(const struct counter_group *group);
 bool counter_group_read(const struct counter_group *group, struct reading *ret);
 
 enum group_sample {
-    SAMPLE_OF_SCOUT,
+    SAMPLE_OF_INITIAL_THREAD,
     SAMPLE_OF_SWITCH,
     SAMPLE_WITH_FIELDS,
     SAMPLE_OF_BROKEN_GROUP,

@@ -115,19 +115,19 @@ static void decode(struct stream *stream, const struct ring *ring, struct messag
     struct pmc *pmc = (struct pmc *)stream;
     struct counted_cpu *cpu = &pmc->cpus.items[ring->cpu];
     struct perf_event_header header = ring_header(ring);
-    bool is_arrival =
+    bool is_switch_in =
         header.type == PERF_RECORD_SWITCH_CPU_WIDE && !(header.misc & PERF_RECORD_MISC_SWITCH_OUT);
     if (header.type == PERF_RECORD_LOST)
         accounting_lose(&cpu->accounting);
-    if (!cpu->group.members.count || (!is_arrival && header.type != PERF_RECORD_SAMPLE))
+    if (!cpu->group.members.count || (!is_switch_in && header.type != PERF_RECORD_SAMPLE))
         return;
-    if (is_arrival) {
+    if (is_switch_in) {
         accounting_switch_in(&cpu->accounting, running_thread_of(pmc, origin), origin.time_ns);
         return;
     }
     struct reading reading = {origin.time_ns};
     enum group_sample sample = counter_group_decode(&cpu->group, ring, &pmc->tracer.raw, &reading);
-    if (sample == SAMPLE_OF_SCOUT)
+    if (sample == SAMPLE_OF_INITIAL_THREAD)
         accounting_notice(&cpu->accounting, running_thread_of(pmc, origin));
     else if (sample != SAMPLE_OF_BROKEN_GROUP && identify(pmc, sample, &reading))
         add_reading(cpu, origin, &reading);
@@ -214,7 +214,7 @@ static void read_group(struct counted_cpu *cpu, uint64_t time_ns)
 }
 
 // The group was closed a round ago, so its ring has nothing of the old group.
-static void revive_group(struct counted_cpu *cpu)
+static void reopen_group(struct counted_cpu *cpu)
 {
     struct pmc *pmc = cpu->pmc;
     struct error *err =
@@ -243,7 +243,7 @@ static void poll_pmc(void *state, uint64_t clock_ns, bool flushing)
         if (cpu->group.members.count)
             read_group(cpu, now_ns(pmc));
         else
-            revive_group(cpu);
+            reopen_group(cpu);
     }
 }
 

@@ -14,7 +14,7 @@
 // A change of turn visits every thread's events on every CPU. Changes take at most 1/TIME_FRACTION
 // of the time.
 #define TIME_FRACTION 400
-#define LONGEST_WINDING_NS (2 * NS_PER_MS)
+#define LONGEST_STAGGER_NS (2 * NS_PER_MS)
 
 // Returns a random number from 0 to 1. The low digits of the clock are random enough, once they are
 // mixed.
@@ -65,9 +65,9 @@ static void set_paused(struct rotation *rotation, unsigned index, unsigned count
 }
 
 // The sampler's period is about half of each event's.
-void rotation_wind_up(struct rotation *rotation)
+void rotation_stagger(struct rotation *rotation)
 {
-    if (rotation->sampler.period > LONGEST_WINDING_NS)
+    if (rotation->sampler.period > LONGEST_STAGGER_NS)
         return;
     set_paused(rotation, 0, rotation->count, false);
     nanosleep(&(struct timespec){.tv_nsec = (long)rotation->sampler.period}, NULL);

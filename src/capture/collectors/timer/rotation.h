@@ -37,7 +37,7 @@ MUST_CHECK struct error *rotation_add_events(struct rotation *rotation, unsigned
                                              const struct perf_event_attr *by_ring);
 // Advances timers on whole CPUs into their periods. A timer that started afresh would take half a
 // sample too few.
-void rotation_wind_up(struct rotation *rotation);
+void rotation_stagger(struct rotation *rotation);
 
 // These do nothing to a zeroed rotation.
 void rotation_start(struct rotation *rotation);

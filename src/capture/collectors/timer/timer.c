@@ -108,7 +108,7 @@ static bool keep_nmi(void *context, struct sample_facts *sample)
 
 // A CPU's ring loses other processes' samples too. The target can have lost only as many as its CPU
 // time has room for.
-static uint64_t judge_loss(void *context, uint64_t count)
+static uint64_t filter_loss(void *context, uint64_t count)
 {
     struct timer *timer = context;
     uint64_t period_ns = timer->ticks.sampler.period;
@@ -156,7 +156,7 @@ static struct error *open_sampler(struct timer *timer, struct stream_set *stream
     sampler->on_whole_cpus = scope->cpu_wide_allowed && !scope->target->follows_cgroup;
     sampler->stream.context = timer;
     if (sampler->on_whole_cpus && timer->cpu_time)
-        sampler->stream.judge_loss = judge_loss;
+        sampler->stream.filter_loss = filter_loss;
     return NULL;
 }
 
@@ -205,11 +205,11 @@ static bool wants_nmi(const struct recording_scope *scope)
                (double)perf_max_frequency_hz();
 }
 
-static void wind_timer(void *state)
+static void stagger_timers(void *state)
 {
     struct timer *timer = state;
     if (timer->ticks.sampler.on_whole_cpus)
-        rotation_wind_up(&timer->ticks);
+        rotation_stagger(&timer->ticks);
 }
 
 static void start_timer(void *state)
@@ -244,7 +244,7 @@ struct error *timer_open(struct collectors *collectors, struct stream_set *strea
                          struct sample_sources *sources, const struct event_list *cpu_time)
 {
     struct timer *timer =
-        collectors_add(collectors, struct timer, .survey = wind_timer, .start = start_timer,
+        collectors_add(collectors, struct timer, .survey = stagger_timers, .start = start_timer,
                        .poll = poll_timer, .deadline_ns = timer_deadline_ns, .close = close_timer);
     const struct recording_scope *scope = streams->registry->scope;
     const struct plan *plan = scope->plan;
