@@ -125,6 +125,14 @@ static inline struct bytes cursor_bytes(struct cursor *cursor, uint64_t size)
     return bytes;
 }
 
+// Returns a cursor at `offset`. If that is past the end, the cursor is empty and has overrun.
+static inline struct cursor cursor_from(struct bytes bytes, uint64_t offset)
+{
+    struct cursor cursor = cursor_over(bytes);
+    cursor_bytes(&cursor, offset);
+    return cursor;
+}
+
 // A little-endian integer of at most 8 bytes.
 static inline uint64_t cursor_integer(struct cursor *cursor, size_t size)
 {

@@ -1,8 +1,5 @@
 #include "base/utf8.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-
 int32_t utf8_next(const char **text)
 {
     const uint8_t *bytes = (const uint8_t *)(*text)++;
@@ -23,6 +20,15 @@ int32_t utf8_next(const char **text)
         return -1;
     *text += following;
     return character;
+}
+
+void utf8_append(struct buffer *out, uint32_t character)
+{
+    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+    int following = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+    vector_push(out, (uint8_t)(leads[following] | character >> 6 * following));
+    while (following--)
+        vector_push(out, (uint8_t)(0x80 | (character >> 6 * following & 0x3f)));
 }
 
 char *utf8_mend(char *text)

@@ -1,11 +1,10 @@
 #include "binary/generated_binary.h"
 
-#include <sys/uio.h>
-
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "binary/reader.h"
 #include "os/file.h"
+#include "os/remote_memory.h"
 
 #define PAGE (4 * KIB)
 #define MAX_COPIED_SIZE (256 * KIB)
@@ -70,12 +69,11 @@ static size_t read_process(const struct generated_binary *generated, struct addr
                            struct buffer *code)
 {
     size_t size = range.end - range.start;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address in another process.
-    struct iovec local = {buffer_room(code, size), size}, remote = {(void *)range.start, size};
-    ssize_t result =
-        generated->pid ? process_vm_readv(generated->pid, &local, 1, &remote, 1, 0) : 0;
-    code->count += (size_t)maximum(result, (ssize_t)0);
-    return (size_t)maximum(result, (ssize_t)0);
+    char *room = buffer_room(code, size);
+    size_t copied =
+        generated->pid ? remote_memory_read(generated->pid, range.start, room, size) : 0;
+    code->count += copied;
+    return copied;
 }
 
 // `bytes` start at `start`. Only their whole pages count.

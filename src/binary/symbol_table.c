@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/radix_sort.h"
 
 // How far back to look for a function that encloses a smaller one.
 #define MAX_NESTED_SYMBOLS 8
@@ -19,35 +20,23 @@ void symbol_table_deinit(struct symbol_table *table)
 // second of samples.
 static void sort_by_address(struct symbol *symbols, size_t count)
 {
-    enum {
-        DIGIT_BITS = 11,
-        DIGITS = 1 << DIGIT_BITS
-    };
-    uint64_t varying_bits = 0;
-    bool sorted = true;
-    for (size_t i = 1; i < count; i++) {
-        varying_bits |= symbols[i].address ^ symbols[0].address;
-        sorted &= symbols[i - 1].address <= symbols[i].address;
-    }
-    if (sorted)
+    size_t in_order = 1;
+    while (in_order < count && symbols[in_order - 1].address <= symbols[in_order].address)
+        in_order++;
+    if (in_order >= count)
         return;
 
-    AUTO_FREE struct symbol *spare = reallocate(NULL, count, sizeof(*spare));
-    struct symbol *from = symbols, *to = spare;
-    for (unsigned shift = 0; shift < 64 && varying_bits >> shift; shift += DIGIT_BITS) {
-        size_t starts[DIGITS + 1] = {0};
-        for (size_t i = 0; i < count; i++)
-            starts[(from[i].address >> shift) % DIGITS + 1]++;
-        for (size_t digit = 1; digit < DIGITS; digit++)
-            starts[digit] += starts[digit - 1];
-        for (size_t i = 0; i < count; i++)
-            to[starts[(from[i].address >> shift) % DIGITS]++] = from[i];
-        struct symbol *filled = to;
-        to = from;
-        from = filled;
+    AUTO_FREE uint32_t *order = reallocate(NULL, count, sizeof(*order));
+    AUTO_FREE uint64_t *addresses = reallocate(NULL, count, sizeof(*addresses));
+    for (size_t i = 0; i < count; i++) {
+        order[i] = (uint32_t)i;
+        addresses[i] = symbols[i].address;
     }
-    if (from != symbols)
-        memcpy(symbols, from, count * sizeof(*symbols));
+    radix_sort(order, addresses, count);
+    AUTO_FREE struct symbol *unsorted = reallocate(NULL, count, sizeof(*unsorted));
+    memcpy(unsorted, symbols, count * sizeof(*symbols));
+    for (size_t i = 0; i < count; i++)
+        symbols[i] = unsorted[order[i]];
 }
 
 // name@VERSION is kept for old programs; name@@VERSION is the current one.

@@ -1,7 +1,6 @@
 #include "capture/map_location.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/stat.h>
 
 #include "base/numbers.h"
@@ -42,8 +41,7 @@ struct error *open_mapped_jitdump(pid_t tid, const struct executable_mapping *ma
 {
     CLEANUP(map_location_deinit) struct map_location location = map_location_find(tid);
     // The first path needs privileges, and the last works once the process is gone.
-    AUTO_FREE char *by_mapping = text_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
-                                             mapping->start, mapping->start + mapping->size);
+    AUTO_FREE char *by_mapping = process_mapping_link(tid, mapping);
     AUTO_FREE char *by_root = text_format("/proc/%d/root%s", tid, mapping->path);
     const char *const paths[] = {by_mapping, by_root, mapping->path};
     for (size_t i = 0; i < ARRAY_COUNT(paths); i++) {

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 
 #include "base/numbers.h"
 #include "base/text.h"
@@ -81,8 +80,7 @@ static void try_descriptors(struct mapping_source *source, pid_t tid,
 struct mapping_source mapping_source_open(pid_t tid, const struct executable_mapping *mapping,
                                           const char *path)
 {
-    AUTO_FREE char *by_mapping = text_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
-                                             mapping->start, mapping->start + mapping->size);
+    AUTO_FREE char *by_mapping = process_mapping_link(tid, mapping);
     AUTO_FREE char *by_root = text_format("/proc/%d/root%s", tid, path);
     AUTO_FREE char *as_program = text_format("/proc/%d/exe", tid);
     const char *const paths[] = {by_mapping, by_root, as_program, path};

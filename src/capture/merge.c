@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "capture/copier/copier.h"
 #include "capture/drainers.h"
+#include "os/clock.h"
 
 // Starting a process makes a burst of urgent records. They are gathered for this long, instead of
 // waking for each one.
@@ -26,8 +27,7 @@ bool merge_wait(struct merge *merge, int other_fd, uint64_t timeout_ns)
         vector_push(&merge->waited, (struct pollfd){.fd = *fd, .events = POLLIN});
     if (merge->busy)
         timeout_ns = minimum(timeout_ns, BURST_NS);
-    struct timespec timeout = {(time_t)(timeout_ns / NS_PER_SECOND),
-                               (long)(timeout_ns % NS_PER_SECOND)};
+    struct timespec timeout = timespec_from_ns(timeout_ns);
     return ppoll(merge->waited.items, merge->waited.count, &timeout, NULL) > 0 &&
            merge->waited.items[0].revents;
 }

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/numbers.h"
+#include "os/clock.h"
 
 struct cadence {
     uint64_t start_ns, interval_ns;
@@ -31,5 +32,5 @@ static inline void cadence_advance(struct cadence *cadence, uint64_t time_ns)
 static inline struct timespec cadence_wait(const struct cadence *cadence, uint64_t now_ns)
 {
     uint64_t left_ns = cadence_next_ns(cadence) - minimum(now_ns, cadence_next_ns(cadence));
-    return (struct timespec){(time_t)(left_ns / NS_PER_SECOND), (long)(left_ns % NS_PER_SECOND)};
+    return timespec_from_ns(left_ns);
 }

@@ -120,7 +120,7 @@ static void wait_for_change(const struct target *target, const struct signals *s
         if (!pidfd->revents)
             vector_push(&waited, *pidfd);
     uint64_t left_ns = deadline_ns - minimum(deadline_ns, clock_now_ns());
-    struct timespec timeout = {(time_t)(left_ns / NS_PER_SECOND), (long)(left_ns % NS_PER_SECOND)};
+    struct timespec timeout = timespec_from_ns(left_ns);
     ppoll(waited.items, waited.count, deadline_ns ? &timeout : NULL, NULL);
 }
 

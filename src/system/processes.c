@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -160,6 +161,16 @@ void process_list_descendants(const struct id_vector *pids, struct id_vector *re
     }
 }
 
+bool process_read_cpu_ns(pid_t pid, uint64_t *ret)
+{
+    clockid_t clock;
+    struct timespec time;
+    if (clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &time))
+        return false;
+    *ret = timespec_ns(time);
+    return true;
+}
+
 bool process_can_be_observed(pid_t pid)
 {
     AUTO_FREE char *path = text_format("/proc/%d/maps", pid);
@@ -260,6 +271,12 @@ int process_for_each_shared_mapping(pid_t tid, mapping_handler *handler, void *c
 int process_for_every_mapping(pid_t tid, mapping_handler *handler, void *context)
 {
     return for_each_mapping(tid, 0, handler, context);
+}
+
+char *process_mapping_link(pid_t tid, const struct executable_mapping *mapping)
+{
+    return text_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid, mapping->start,
+                       mapping->start + mapping->size);
 }
 
 int process_open_foreign_root(pid_t pid)

@@ -28,6 +28,8 @@ const char *task_read_stat(pid_t pid, pid_t tid, struct buffer *storage);
 // How long ago a thread started. False if it has exited.
 bool task_read_age(pid_t tid, uint64_t *ret_ns);
 
+// Gives the CPU time of all the process's threads. False if it is gone.
+bool process_read_cpu_ns(pid_t pid, uint64_t *ret);
 // False if the process is another user's, or has privileges that this process lacks.
 bool process_can_be_observed(pid_t pid);
 
@@ -61,6 +63,9 @@ int process_for_each_mapping(pid_t tid, mapping_handler *handler, void *context)
 int process_for_each_shared_mapping(pid_t tid, mapping_handler *handler, void *context);
 // Like process_for_each_mapping, for all mappings.
 int process_for_every_mapping(pid_t tid, mapping_handler *handler, void *context);
+
+// Returns the mapping's link under /proc/TID/map_files, which the caller frees.
+char *process_mapping_link(pid_t tid, const struct executable_mapping *mapping);
 
 // A descriptor for the process's root directory, or -1 if that is the same as ours or is gone.
 int process_open_foreign_root(pid_t pid);

@@ -8,10 +8,8 @@
 
 static uint64_t read_cpu_ns(pid_t pid)
 {
-    clockid_t clock;
-    struct timespec time;
-    return !clock_getcpuclockid(pid, &clock) && !clock_gettime(clock, &time) ? timespec_ns(time)
-                                                                             : 0;
+    uint64_t cpu_ns;
+    return process_read_cpu_ns(pid, &cpu_ns) ? cpu_ns : 0;
 }
 
 static bool is_suspended(pid_t pid)

@@ -1,7 +1,6 @@
 #include "system/thread_state.h"
 
 #include <stdio.h>
-#include <sys/uio.h>
 
 #include "base/numbers.h"
 #include "base/text.h"
@@ -42,12 +41,4 @@ bool thread_read_state(pid_t pid, pid_t tid, struct thread_state *ret)
     if (!file_read(&contents, "/proc/%d/task/%d/syscall", pid, tid))
         read_registers(buffer_text(&contents), ret);
     return true;
-}
-
-size_t thread_copy_stack(pid_t tid, uint64_t sp, void *out, size_t size)
-{
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address in another process.
-    struct iovec local = {out, size}, remote = {(void *)sp, size};
-    ssize_t copied = process_vm_readv(tid, &local, 1, &remote, 1, 0);
-    return copied < 0 ? 0 : (size_t)copied;
 }

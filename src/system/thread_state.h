@@ -15,6 +15,3 @@ struct thread_state {
 
 // False if there is no such thread.
 bool thread_read_state(pid_t pid, pid_t tid, struct thread_state *ret);
-// Copies the thread's stack from `sp`, up to `size` bytes or the end of the mapping. Returns the
-// number of bytes.
-size_t thread_copy_stack(pid_t tid, uint64_t sp, void *out, size_t size);

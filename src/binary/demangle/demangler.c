@@ -2,6 +2,8 @@
 
 #include <setjmp.h>
 
+#include "base/utf8.h"
+
 struct limited_output {
     struct buffer *text;
     jmp_buf full;
@@ -36,10 +38,6 @@ bool take_code_point(const char **text, size_t digits, struct buffer *out)
     if (!consists_of(hex, DIGITS "abcdefABCDEF") || point > 0x10ffff)
         return false;
     *text += digits;
-    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    int following = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    vector_push(out, (uint8_t)(leads[following] | point >> 6 * following));
-    while (following--)
-        vector_push(out, (uint8_t)(0x80 | (point >> 6 * following & 0x3f)));
+    utf8_append(out, (uint32_t)point);
     return true;
 }

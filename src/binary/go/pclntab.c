@@ -41,16 +41,9 @@ struct error *go_header_parse(struct bytes bytes, struct go_header *ret)
     return NULL;
 }
 
-static struct cursor cursor_at(struct bytes bytes, uint64_t offset)
-{
-    struct cursor cursor = cursor_over(bytes);
-    cursor_bytes(&cursor, offset);
-    return cursor;
-}
-
 static uint64_t integer_at(struct bytes bytes, uint64_t offset, size_t size)
 {
-    struct cursor cursor = cursor_at(bytes, offset);
+    struct cursor cursor = cursor_from(bytes, offset);
     return cursor_integer(&cursor, size);
 }
 
@@ -90,7 +83,7 @@ static bool parse_function(const struct go_table *table, size_t index, struct go
     const enum go_format format = table->header.format;
     const size_t size = field_size(table);
     struct cursor cursor =
-        cursor_at(table->functions, integer_at(table->functions, (2 * index + 1) * size, size));
+        cursor_from(table->functions, integer_at(table->functions, (2 * index + 1) * size, size));
     *ret = (struct go_function){{start_of(table, index), start_of(table, index + 1)}};
     file_address start = table->text + cursor_integer(&cursor, size);
     *ret_name = cursor_u32(&cursor);
@@ -182,7 +175,7 @@ void go_table_runs(const struct go_table *table, const struct go_function *funct
                    struct go_runs *runs)
 {
     runs->count = 0;
-    struct cursor cursor = cursor_at(table->values, list);
+    struct cursor cursor = cursor_from(table->values, list);
     uint32_t value = UINT32_MAX;
     for (file_address end = function->range.start; list && end < function->range.end;) {
         uint64_t change = cursor_varint(&cursor);
@@ -207,7 +200,7 @@ const char *go_table_file(const struct go_table *table, const struct go_function
                           int32_t number)
 {
     struct cursor cursor =
-        cursor_at(table->units, ((uint64_t)function->unit + (uint32_t)number) * 4);
+        cursor_from(table->units, ((uint64_t)function->unit + (uint32_t)number) * 4);
     uint32_t offset = cursor_u32(&cursor);
     return cursor.overrun ? NULL : string_at(table->files, offset);
 }
@@ -220,7 +213,7 @@ size_t go_inlined_call_size(const struct go_table *table)
 bool go_table_inlined_call(const struct go_table *table, struct bytes entry,
                            struct go_inlined_call *ret)
 {
-    struct cursor cursor = cursor_at(entry, table->header.format == GO_1_20 ? 4 : 12);
+    struct cursor cursor = cursor_from(entry, table->header.format == GO_1_20 ? 4 : 12);
     uint32_t name = cursor_u32(&cursor);
     *ret =
         (struct go_inlined_call){string_at(table->names, name) ?: "[inlined]", cursor_u32(&cursor)};

@@ -52,8 +52,7 @@ void read_file_digests(struct bytes debug_line, Dwarf_Die *unit, struct file_dig
     Dwarf_Word offset;
     if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) != 0)
         return;
-    struct cursor cursor = cursor_over(debug_line);
-    cursor_bytes(&cursor, offset);
+    struct cursor cursor = cursor_from(debug_line, offset);
     size_t offset_size = cursor_u32(&cursor) == UINT32_MAX ? 8 : 4;
     cursor_bytes(&cursor, offset_size == 8 ? 8 : 0);
     if (cursor_integer(&cursor, 2) != 5)

@@ -37,14 +37,6 @@ static inline struct cursor cursor_part(struct cursor *cursor, uint64_t size)
     return cursor_over(cursor_bytes(cursor, size));
 }
 
-// Empty if `offset` is past the end.
-static inline struct cursor cursor_from(struct bytes bytes, uint64_t offset)
-{
-    struct cursor cursor = cursor_over(bytes);
-    cursor_bytes(&cursor, offset);
-    return cursor;
-}
-
 // Steps over the padding that takes something of `size` bytes to a multiple of 4.
 static inline void cursor_pad(struct cursor *cursor, size_t size)
 {

@@ -4,7 +4,6 @@
 #include "base/bytes.h"
 #include "binary/address.h"
 
-#define PE_SECTION_HEADER_SIZE 40
 #define PE_SECTION_IS_EXECUTABLE 0x20000000
 
 struct pe_section {

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "capture/collectors/collector.h"
 #include "capture/task_table.h"
+#include "os/clock.h"
 #include "os/file.h"
 #include "os/linux_abi.h"
 #include "system/jvm_attach.h"
@@ -94,7 +95,7 @@ static void *run(void *context)
             continue;
         }
         uint64_t due_ns = next ? next->due_ns : now_ns() + MAX_INTERVAL_NS;
-        struct timespec due = {(time_t)(due_ns / NS_PER_SECOND), (long)(due_ns % NS_PER_SECOND)};
+        struct timespec due = timespec_from_ns(due_ns);
         pthread_cond_clockwait(&maps->changed, &maps->lock, CLOCK_MONOTONIC, &due);
     }
     pthread_mutex_unlock(&maps->lock);

@@ -67,11 +67,6 @@ struct task_struct {
 
 #include "system/bpf/own_ids.bpf.h"
 
-// The headers of libbpf 0.5 lack these.
-static long (*const find_mapping)(struct task_struct *, __u64 address, void *callback,
-                                  void *context, __u64 flags) = (void *)180;
-static long (*const repeat)(__u32 times, void *callback, void *context, __u64 flags) = (void *)181;
-
 // For go.bpf.h.
 struct go_scratch {
     __u64 thread_pointer, thread_id;

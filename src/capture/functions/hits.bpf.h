@@ -45,8 +45,7 @@ struct task_struct {
 
 #include "system/bpf/own_ids.bpf.h"
 
-// The headers of libbpf 0.5 lack these.
-static long (*const repeat)(__u32 times, void *callback, void *context, __u64 flags) = (void *)181;
+// The headers of libbpf 0.5 lack this helper.
 static long (*const read_task)(void *out, __u32 size, const void *address, struct task_struct *task,
                                __u64 flags) = (void *)191;
 

@@ -1,9 +1,8 @@
 #include "capture/python/blocked.h"
 
-#include <sys/uio.h>
-
 #include "base/numbers.h"
 #include "capture/python/layout.h"
+#include "os/remote_memory.h"
 #include "system/processes.h"
 
 #define PAGE (4 * KIB)
@@ -18,9 +17,7 @@ struct python_job {
 
 static bool read_target(struct python_job *job, void *out, size_t size, uint64_t address)
 {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address in another process.
-    struct iovec local = {out, size}, remote = {(void *)address, size};
-    if (process_vm_readv(job->tid, &local, 1, &remote, 1, 0) == (ssize_t)size)
+    if (remote_memory_read(job->tid, address, out, size) == size)
         return true;
     memset(out, 0, size);
     return false;

@@ -1,5 +1,6 @@
 #include "capture/python/reader.h"
 
+#include "base/utf8.h"
 #include "capture/python/records.h"
 
 // An entry of a line table starts with the only kind of byte that has this bit.
@@ -49,10 +50,7 @@ static void append_character(struct buffer *buffer, uint32_t character)
 {
     if (!character || character > 0x10ffff || (character >= 0xd800 && character <= 0xdfff))
         character = REPLACEMENT_CHARACTER;
-    unsigned more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-    vector_push(buffer, (uint8_t)((more ? 0xff80 >> more : 0) | character >> 6 * more));
-    while (more--)
-        vector_push(buffer, (uint8_t)(0x80 | (character >> 6 * more & 0x3f)));
+    utf8_append(buffer, character);
 }
 
 void python_text_append(struct buffer *buffer, struct python_text text)

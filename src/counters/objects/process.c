@@ -5,6 +5,7 @@
 #include "counters/objects/tasks.h"
 #include "os/clock.h"
 #include "os/file.h"
+#include "system/processes.h"
 
 enum {
     CPU_CLOCK = 1 << 0,
@@ -103,11 +104,9 @@ static struct shortcuts find_shortcuts(const struct task_walk *walk, unsigned ne
 // Unlike the ticks of /proc, the clock is exact enough for short intervals.
 static struct counter_raw read_cpu_clock(unsigned pid)
 {
-    clockid_t clock;
-    struct timespec time;
-    if (clock_getcpuclockid((pid_t)pid, &clock) || clock_gettime(clock, &time))
-        return (struct counter_raw){0};
-    return counter_known(timespec_ns(time), 0);
+    uint64_t cpu_ns;
+    return process_read_cpu_ns((pid_t)pid, &cpu_ns) ? counter_known(cpu_ns, 0)
+                                                    : (struct counter_raw){0};
 }
 
 static struct counter_raw count_descriptors(struct task_walk *walk, unsigned pid, bool by_size)

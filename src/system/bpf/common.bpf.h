@@ -63,5 +63,8 @@ static __always_inline __u64 kernel_word(const void *address)
 #define PF_KTHREAD 0x200000
 
 struct task_struct;
-// The headers of libbpf 0.5 lack this helper.
+// The headers of libbpf 0.5 lack these helpers.
 static void *(*const user_registers)(struct task_struct *) = (void *)175;
+static long (*const find_mapping)(struct task_struct *, __u64 address, void *callback,
+                                  void *context, __u64 flags) = (void *)180;
+static long (*const repeat)(__u32 times, void *callback, void *context, __u64 flags) = (void *)181;

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -103,8 +102,7 @@ static void consider_mapping(void *context, const struct executable_mapping *map
     if (mapping->offset || !text_equal(mapping->path, MEMORY_PATH) ||
         (search->is_known && search->is_known(search->context, mapping->inode)))
         return;
-    AUTO_FREE char *path = text_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, search->tid,
-                                       mapping->start, mapping->start + mapping->size);
+    AUTO_FREE char *path = process_mapping_link(search->tid, mapping);
     AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC);
     if (fd < 0)
         fd = open_descriptor(search->tid, mapping->inode);

@@ -47,8 +47,7 @@ struct bytes tracepoint_read_bytes(struct tracepoint_field field, struct bytes r
         offset = (uint16_t)location + (field.relative ? offset + size : 0);
         size = location >> 16;
     }
-    struct cursor cursor = cursor_over(record);
-    cursor_bytes(&cursor, offset);
+    struct cursor cursor = cursor_from(record, offset);
     return cursor_bytes(&cursor, minimum(size, cursor.left));
 }
 

@@ -7,6 +7,7 @@
 #include "capture/collectors/kernel/tracer.h"
 #include "capture/python/blocked.h"
 #include "capture/python/records.h"
+#include "os/remote_memory.h"
 #include "system/thread_state.h"
 
 #define FOUND_STACK_SIZE (64 * KIB)
@@ -120,7 +121,7 @@ static uint32_t keep_found_stack(struct sender *sender, struct message origin,
                                  const struct thread_state *found, unsigned python_version,
                                  uint8_t *copy)
 {
-    size_t size = thread_copy_stack((pid_t)origin.tid, found->sp, copy, FOUND_STACK_SIZE);
+    size_t size = remote_memory_read((pid_t)origin.tid, found->sp, copy, FOUND_STACK_SIZE);
     if (!size)
         return 0;
     AUTO_VECTOR struct buffer python = {0};

@@ -90,10 +90,6 @@ struct readiness {
 MAP(calls, BPF_MAP_TYPE_ARRAY, struct waiting_calls, 1, 0);
 MAP(ready, BPF_MAP_TYPE_LRU_HASH, struct readiness, MAP_SIZE, 0);
 
-// The headers of libbpf 0.5 lack this helper.
-static long (*const find_mapping)(void *task, __u64 address, void *visit, void *context,
-                                  __u64 flags) = (void *)180;
-
 static __always_inline void send_wait(void *context, struct wait_record *record, const void *name)
 {
     long size = name ? bpf_probe_read_kernel_str(record->name, sizeof(record->name), name) : 1;
@@ -149,7 +145,8 @@ static __always_inline void tell_futex(void *context, const struct call *call,
 {
     struct shared_place place = {call->arguments[0]};
     if (!(call->arguments[1] & FUTEX_PRIVATE_FLAG))
-        find_mapping(bpf_get_current_task_btf(), place.address, place_in_file, &place, 0);
+        find_mapping((struct task_struct *)bpf_get_current_task_btf(), place.address, place_in_file,
+                     &place, 0);
     struct wait_record record;
     __builtin_memset(&record, 0, sizeof(record));
     record.kind = futex_wait_kind(call->arguments[1], call->arguments[2]);
