@@ -37,8 +37,8 @@ struct kt_probe_hot_fields {
 
 struct kt_probe_area {
     _Alignas(KT_SEGMENT_UNIT) struct kt_probe_area_header header;
-    // Only the owning thread writes `fronts` and `records`.
-    struct kt_probe_hot_fields fronts[KT_MAX_PROBES];
+    // Only the owning thread writes `hot_fields` and `records`.
+    struct kt_probe_hot_fields hot_fields[KT_MAX_PROBES];
     struct kt_probe_record records[KT_MAX_PROBES];
     // Copies of the records as of the last reset, so that resetting cannot race with counting.
     struct kt_probe_record baselines[KT_MAX_PROBES];

@@ -168,7 +168,7 @@ KT_INLINE_ void count_in(struct area *area, struct kt_probe *probe, kt_word tick
     add_pass(record, ticks);
 }
 
-// These two are called, not inlined, by calibration too, so that it measures what others pay.
+// The next two functions are never inlined, so that calibration measures what real probes pay.
 OUT_OF_LINE kt_word kt_probe_mark(void)
 {
     unsigned long error = save_last_error();

@@ -37,7 +37,7 @@ static void copy_record(const struct kt_probe_area *area, unsigned number,
 {
     *ret = area->records[number];
     atomic_signal_fence(memory_order_seq_cst);
-    kt_record_add_latest(ret, __atomic_load_n(&area->fronts[number].latest, __ATOMIC_RELAXED));
+    kt_record_add_latest(ret, __atomic_load_n(&area->hot_fields[number].latest, __ATOMIC_RELAXED));
 }
 
 static uint64_t add_threads(struct kt_probe_record *sum, unsigned number)

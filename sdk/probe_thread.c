@@ -50,7 +50,7 @@ static void take_area(void)
     // Page faults are taken now, while they are not charged to any region.
     for (uint32_t i = 0; i <= kt_memory->claimed_numbers[KT_ENTRY_PROBE] && i < KT_MAX_PROBES;
          i += 64)
-        __atomic_store_n(&thread->area->fronts[i].low, 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&thread->area->hot_fields[i].low, 0, __ATOMIC_RELAXED);
     prctl(PR_GET_NAME, header->thread_name);
     header->tid = (uint32_t)use->tid;
 }
@@ -61,7 +61,7 @@ static void calibrate(unsigned mode)
     struct kt_calibration *published = &thread->area->header.calibrations[mode], sums = *published;
     // The spare record's range admits anything, so every trial takes the usual path.
     struct kt_probe trial = {.mode = mode, .place = KT_SPARE_PROBE, .link = &kt_no_sessions};
-    thread->area->fronts[KT_SPARE_PROBE] = (struct kt_probe_hot_fields){0, INT64_MAX, 1};
+    thread->area->hot_fields[KT_SPARE_PROBE] = (struct kt_probe_hot_fields){0, INT64_MAX, 1};
     thread->next_calibration = UINT64_MAX;
     thread->pair_costs[mode] = thread->pair_costs[mode] ?: 1;
     struct kt_calibration cold = {0};

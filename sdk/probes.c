@@ -117,13 +117,13 @@ __attribute__((noinline)) static void count_slowly(struct kt_probe *probe, uint6
     struct kt_probe_record *record = &area->records[place];
     raise_to(&record->inverted_minimum, ~ticks);
     raise_to(&record->maximum, ticks);
-    uint64_t previous = kt_swap_own(&area->fronts[place].latest, ticks + 1);
+    uint64_t previous = kt_swap_own(&area->hot_fields[place].latest, ticks + 1);
     if (previous)
         add_pass(record, previous - 1);
-    __atomic_store_n(&area->fronts[place].low, ~relaxed_load(&record->inverted_minimum),
+    __atomic_store_n(&area->hot_fields[place].low, ~relaxed_load(&record->inverted_minimum),
                      __ATOMIC_RELAXED);
     atomic_signal_fence(memory_order_seq_cst);
-    __atomic_store_n(&area->fronts[place].high, relaxed_load(&record->maximum) + 1,
+    __atomic_store_n(&area->hot_fields[place].high, relaxed_load(&record->maximum) + 1,
                      __ATOMIC_RELAXED);
     area->header.used[place] = true;
     if (sessions_wanting(probe, ticks))
@@ -140,7 +140,7 @@ static inline void count_usually(const struct kt_probe *probe, uint64_t place, u
 {
     kt_add_own(&kt_probe_overhead, kt_probe_thread.pair_costs[probe->mode]);
     struct kt_probe_area *area = kt_probe_thread.area;
-    add_pass(&area->records[place], kt_swap_own(&area->fronts[place].latest, ticks + 1) - 1);
+    add_pass(&area->records[place], kt_swap_own(&area->hot_fields[place].latest, ticks + 1) - 1);
 }
 
 // A session that wants only slow passes adds little cost to the fast ones.
@@ -161,8 +161,8 @@ void kt_probe_count(struct kt_probe *probe, kt_word ticks, kt_word mark)
     uint32_t epoch = atomic_load_explicit(&kt_fork_state.epoch, memory_order_relaxed);
     uint64_t own_ticks = ticks - (overhead - mark) / KT_COST_UNIT;
     if (rarely(overhead >= thread->next_calibration) || rarely(thread->epoch != epoch) ||
-        rarely(own_ticks >= relaxed_load(&thread->area->fronts[place].high)) ||
-        rarely(own_ticks < relaxed_load(&thread->area->fronts[place].low)))
+        rarely(own_ticks >= relaxed_load(&thread->area->hot_fields[place].high)) ||
+        rarely(own_ticks < relaxed_load(&thread->area->hot_fields[place].low)))
         count_slowly(probe, ticks, mark);
     else if (rarely(relaxed_load((const uint8_t *)relaxed_load(&probe->link))))
         count_watched(probe, ticks, mark, own_ticks);

@@ -37,7 +37,7 @@ static const uint64_t regions[] = {
     RING_OFFSET + KT_RING_DATA_OFFSET,
     COUNTERS_OFFSET,
     PROBES_OFFSET,
-    PROBES_OFFSET + offsetof(struct kt_probe_area, fronts[KT_FIRST_PROBE]),
+    PROBES_OFFSET + offsetof(struct kt_probe_area, hot_fields[KT_FIRST_PROBE]),
     PROBES_OFFSET + offsetof(struct kt_probe_area, records[KT_FIRST_PROBE]),
     PROBES_OFFSET + offsetof(struct kt_probe_area, baselines[KT_FIRST_PROBE]),
 };

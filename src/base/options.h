@@ -9,7 +9,7 @@ typedef struct error *option_parser(const char *text, void *target);
 
 struct cli_option {
     const char *name;
-    char letter;            // Or 0.
+    char letter;            // 0 if there is no short form.
     const char *value_name; // NULL for a flag.
     const char *help;
     option_parser *parse;

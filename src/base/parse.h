@@ -22,7 +22,7 @@ MUST_CHECK struct error *parse_id_list(const char *text, struct id_vector *ret);
 // a,b,c. Appends the names that `ret` does not have yet.
 MUST_CHECK struct error *parse_name_list(const char *text, struct arena *arena,
                                          struct text_vector *ret);
-// One of `count` names, in any letter case; a NULL name is skipped.
+// Parses one of `count` names, in any letter case; a NULL name is skipped.
 MUST_CHECK struct error *parse_choice(const char *text, const char *const *names, size_t count,
                                       unsigned *ret);
 // Parses a numeric user or group id. False if `text` is not a valid one.

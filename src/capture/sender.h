@@ -14,9 +14,9 @@ struct probe_watch {
 
 struct sender {
     struct queue *queue;
-    struct event_watch *event_watch; // Or NULL.
+    struct event_watch *event_watch; // May be NULL.
     bool strict;
-    struct probe_watch *probe_watch; // Or NULL.
+    struct probe_watch *probe_watch; // May be NULL.
     uint64_t start_ns; // On the clock, or 0 before the start. Times in messages count from here.
 
     struct totals sent;

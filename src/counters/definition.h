@@ -40,7 +40,7 @@ struct counter_definition {
 };
 
 enum counter_presence {
-    COUNTER_UNKNOWN, // It could not be read this time: a gap.
+    COUNTER_UNKNOWN, // The value could not be read this time: a gap.
     COUNTER_KNOWN,
     COUNTER_ABSENT, // This instance has no such counter: no reading at all.
 };

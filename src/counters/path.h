@@ -53,7 +53,8 @@ bool counter_part_matches(const char *pattern, const char *text);
 char *counter_path_format(const struct counter_name *name);
 // Returns only the part of a path between its brackets. The caller frees it.
 char *counter_instance_format(const char *instance, unsigned index);
-// The same path with control characters as %XX, for lists of one path a line. The caller frees it.
+// Returns the path with control characters as %XX, for lists of one path a line. The caller frees
+// it.
 char *counter_path_on_one_line(const char *text);
 
 // For a path that matches none of `names`: a usage error that names its first wrong part and the

@@ -44,7 +44,7 @@ struct kernel_requests {
     // A switch has a stack for a preempted thread too, not only for one that blocks.
     bool preemption_stacks;
     VECTOR(struct tracepoint_request) tracepoints;
-    VECTOR(struct system_call_id) calls; // They have stacks if GROUP_SYSCALL is stacked.
+    VECTOR(struct system_call_id) calls; // Have stacks if GROUP_SYSCALL is stacked.
     bool traces_every_call;              // GROUP_SYSCALL was asked for, and not only its stacks.
     bool static_probe_stacks;
     bool with_data; // Events keep the fields that hold what programs write, send or receive.

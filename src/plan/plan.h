@@ -93,7 +93,7 @@ static inline bool plan_traces(const struct plan *plan, enum kernel_group group)
 
 struct plan_row {
     const char *kind, *name;
-    uint64_t interval; // Or 0.
+    uint64_t interval; // 0 if there is none.
     const char *unit;
     const char *status; // NULL for "ok".
     const char *reason;

@@ -10,7 +10,7 @@ enum logging_mode {
 };
 
 struct profile_request {
-    // Each is FILE.wprp[!NAME[.DETAIL]], or NAME[.DETAIL] for one that is built in.
+    // Each name is FILE.wprp[!NAME[.DETAIL]], or NAME[.DETAIL] for one that is built in.
     struct text_vector names;
     enum logging_mode mode;
     bool wpr_names_first; // CPU is WPR's profile, with context switches, and not kerntide's.

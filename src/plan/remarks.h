@@ -5,7 +5,7 @@
 #include "base/string_pool.h"
 
 enum omission_kind {
-    OMITTED_SETTING,  // The same events are recorded without it.
+    OMITTED_SETTING,  // The same events are recorded without the setting.
     OMITTED_EVENTS,   // Linux has no such events.
     OMITTED_HERE,     // Linux has the events, but this machine or session does not.
     OMITTED_REQUIRED, // Like OMITTED_HERE, in a profile that says Strict.

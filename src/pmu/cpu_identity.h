@@ -10,7 +10,7 @@
 // On arm64 the family is 8, the model is the part number and the stepping is the revision.
 struct cpu_identity {
     const char *vendor;          // As a profile has it, in any letter case: INTEL, AMD or ARM64.
-    int family, model, stepping; // Or CPU_ANY.
+    int family, model, stepping; // Each may be CPU_ANY.
 };
 
 enum cpu_vendor {

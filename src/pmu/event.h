@@ -43,7 +43,7 @@ struct pmu_event {
     unsigned group; // Events with the same non-zero group must be counted at the same time.
 
     const char *origin;      // Whose name it is: windows, perf, sysfs, raw, libpfm4, file...
-    const char *description; // Or NULL.
+    const char *description; // May be NULL.
     unsigned id;             // Windows' number for it, if `has_id`.
     uint64_t raw_code;       // If `has_raw_code`: its config on the CPU that it was written for.
     bool has_id, has_raw_code;

@@ -1,4 +1,4 @@
-// The vendors' lists of events, in JSON: Intel's perfmon, Arm's, and those in perf's event.
+// The vendors' lists of events, in JSON: Intel's perfmon, Arm's, and those in perf's source tree.
 #pragma once
 
 #include <jansson.h>

@@ -156,7 +156,7 @@ static struct error *put_named(struct listing *listing, const char *typed, unsig
                    : error_usage("no source matches '%s'; see kerntide sources --all", typed);
 }
 
-// Lists the events that are in use and have no row under any of its names, such as a raw code.
+// Lists the events that are in use and have no row under any of their names, such as a raw code.
 static void put_unlisted_held_events(struct listing *listing)
 {
     for (unsigned i = 0; i < listing->holders.count; i++) {

@@ -11,5 +11,5 @@ struct source_query {
     unsigned sets;            // enum pmu_name_set
 };
 
-// Adds the table `events`.
+// Adds the table `sources`.
 MUST_CHECK struct error *list_sources(const struct source_query *query, struct answer *answer);

@@ -1,6 +1,6 @@
 // Definitions that outlive a command, in one JSON file for each user:
 //
-//     {"version": 1, "events": [{"name": "SplitLock", "vendor": "INTEL", "event": 244, ...}]}
+//     {"version": 1, "sources": [{"name": "SplitLock", "vendor": "INTEL", "event": 244, ...}]}
 //
 // Every later release must read it. So a member that is absent has its default, and a change is
 // made to the parsed document, which keeps the members that this release does not know. The version

@@ -56,9 +56,8 @@ char *session_of_this_process(int directory_fd)
     AUTO_VECTOR struct id_vector descriptors = {0};
     process_list_descriptors(getpid(), &descriptors);
     vector_for_each (fd, &descriptors) {
-        AUTO_FREE char *link = text_format("/proc/self/fd/%u", *fd);
-        char path[PATH_MAX] = "";
-        if (readlink(link, path, sizeof(path) - 1) < 0 || !text_ends_with(path, SESSION_SUFFIX))
+        AUTO_FREE char *path = file_read_link("/proc/self/fd/%u", *fd);
+        if (!text_ends_with(path, SESSION_SUFFIX))
             continue;
         const char *name = path_base_name(path);
         struct stat held, listed;

@@ -17,7 +17,7 @@ struct inlined_function {
 };
 
 struct walk {
-    VECTOR(struct address_range) wanted; // Each is one byte.
+    VECTOR(struct address_range) wanted; // Each range is one byte long.
     struct dwarf_unit *unit;
     struct buffer *answer;
     struct id_map origins; // From an inlined function's DIE to its index in `inlined`, from 1.

@@ -12,7 +12,7 @@ struct dwarf_unit {
     struct debug_info *info;
     // The rest is set by `dwarf_unit_root`.
     bool is_open;
-    struct split_unit split; // Zeroed unless one was found.
+    struct split_unit split; // Zeroed unless a split unit was found.
     char *fault;             // Why its DIEs, or some, cannot be read; or NULL.
 };
 

@@ -44,8 +44,7 @@ bool dwarf_package_has_unit(const struct dwarf_package *package, uint64_t id)
 
 static uint32_t word_at(struct bytes table, uint64_t index)
 {
-    struct cursor cursor = cursor_over(table);
-    cursor_bytes(&cursor, index * sizeof(uint32_t));
+    struct cursor cursor = cursor_from(table, index * sizeof(uint32_t));
     return cursor_u32(&cursor);
 }
 
@@ -76,8 +75,8 @@ bool dwarf_package_cut_unit(const struct dwarf_package *package, uint64_t id,
         if (section == DEBUG_SECTION_COUNT)
             continue;
         uint64_t cell = (row - 1) * package->column_count + column;
-        struct cursor whole = cursor_over(package->sections.of[section]);
-        cursor_bytes(&whole, word_at(package->offsets, cell));
+        struct cursor whole =
+            cursor_from(package->sections.of[section], word_at(package->offsets, cell));
         ret->of[section] = cursor_bytes(&whole, word_at(package->sizes, cell));
         if (whole.overrun)
             return false;

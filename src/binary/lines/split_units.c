@@ -263,8 +263,7 @@ ptrdiff_t split_unit_ranges_offset(const struct split_unit *unit, Dwarf_Die *die
     // A table of offsets follows the header, and they count from its start.
     uint64_t header_size = offset_size == 8 ? 20 : 12;
     uint64_t index = cursor_varint(&(struct cursor){attribute.valp, SIZE_MAX});
-    struct cursor table = cursor_over(unit->range_lists);
-    cursor_bytes(&table, header_size + index * offset_size);
+    struct cursor table = cursor_from(unit->range_lists, header_size + index * offset_size);
     uint64_t offset = cursor_integer(&table, offset_size);
     return table.overrun ? 0 : (ptrdiff_t)(header_size + offset);
 }

@@ -31,8 +31,7 @@ struct error *pdb_container_init(struct pdb_container *container, int fd)
     uint8_t data[80];
     struct bytes start = {data, file_read_part(fd, 0, data, sizeof(data))};
     *container = (struct pdb_container){fd, fstat(fd, &status) == 0 ? (uint64_t)status.st_size : 0};
-    struct cursor header = cursor_over(start);
-    cursor_bytes(&header, PDB_MAGIC_SIZE);
+    struct cursor header = cursor_from(start, PDB_MAGIC_SIZE);
     if (starts_with(start, MSF_MAGIC))
         return msf_read_directory(container, header);
     if (starts_with(start, MSFZ_MAGIC))

@@ -9,7 +9,7 @@ struct record_stream {
     bool is_read;
     struct buffer bytes;
     uint32_t first_index;
-    struct id_vector offsets; // Of each record.
+    struct id_vector offsets; // The offset of each record.
 };
 
 // A zeroed struct has read nothing yet.

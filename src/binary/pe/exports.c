@@ -42,8 +42,7 @@ static void destroy(void *context)
 static struct cursor directory_at(const struct pe_file *file, struct bytes directory,
                                   file_address address)
 {
-    struct cursor cursor = cursor_over(directory);
-    cursor_bytes(&cursor, address - file->exports.start);
+    struct cursor cursor = cursor_from(directory, address - file->exports.start);
     return cursor;
 }
 

@@ -81,8 +81,7 @@ void function_facts_signature(const struct function_facts *facts,
         binary_has_go_function(facts->binary, function->address) ? &architecture->go_calls
                                                                  : &architecture->c_calls;
     uint32_t place = id_map_get(&facts->declarations, 0, function->address);
-    struct cursor cursor = cursor_over(buffer_bytes(&facts->answer));
-    cursor_bytes(&cursor, place - 1);
+    struct cursor cursor = cursor_from(buffer_bytes(&facts->answer), place - 1);
     AUTO_VECTOR struct declared_values values = {0};
     if (place && !function->is_clone)
         read_declaration(&cursor, &values);

@@ -23,7 +23,7 @@ enum probe_cost {
 
 struct machine_step {
     file_address address;
-    file_address target; // Of a direct call or jump; otherwise 0.
+    file_address target; // The target of a direct call or jump; otherwise 0.
     file_address taken;  // An address that the instruction puts into a register, or 0.
     uint8_t size, flow, cost;
     bool is_from_table; // An indirect jump that is shaped like that of a switch.
@@ -31,7 +31,7 @@ struct machine_step {
     // The instruction can take long, or fault: it repeats, divides, enters the kernel or follows a
     // pointer.
     bool may_be_slow;
-    bool changes_arguments; // It may write an argument register.
+    bool changes_arguments; // The instruction may write an argument register.
     // The instruction sets the stack pointer to something other than the stack or frame pointer
     // plus a constant.
     bool leaves_stack;

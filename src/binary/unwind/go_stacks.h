@@ -9,6 +9,7 @@
 
 struct go_stacks {
     unsigned long long system_stack_pointer;
-    // These are 0 without a goroutine, and stale while the thread runs on the goroutine's stack.
+    // The remaining members are 0 without a goroutine, and stale while the thread runs on the
+    // goroutine's stack.
     unsigned long long goroutine_stack_pointer, goroutine_pc, goroutine_link;
 };

@@ -186,7 +186,7 @@ struct walk {
     bool in_call;
     enum walk_ending ending_if_invalid; // The ending to report if the last step led nowhere.
     struct go_walk go;
-    const struct uprobe_frames *probes; // Or NULL.
+    const struct uprobe_frames *probes; // NULL if the copy has no uprobe frames.
 
     // The latest frame's rule.
     const struct unwind_rule *rule;

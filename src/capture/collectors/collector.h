@@ -51,7 +51,7 @@ struct collector_hooks {
     ((type *)collectors_append(collectors, sizeof(type), (struct collector_hooks){__VA_ARGS__}))
 void *collectors_append(struct collectors *collectors, size_t size, struct collector_hooks hooks);
 
-// Each of these adds its collector and acquires everything, but collects nothing yet.
+// Each function below adds its collector and acquires everything, but collects nothing yet.
 
 struct error *hotplug_open(struct collectors *collectors, struct event_registry *registry,
                            struct task_reporter *reporter);

@@ -14,7 +14,7 @@
 struct providers_collector {
     struct provider_session session;
     const struct task_table *tasks;
-    const struct module_probes_collector *modules; // Or NULL.
+    const struct module_probes_collector *modules; // NULL unless the plan has modules' probes.
     struct id_vector loaders; // The processes that have mapped libkerntide since the last poll.
     struct listener listener;
     struct loss_page loss_page;

@@ -8,7 +8,7 @@
 struct timing_programs {
     // The names of the two programs that this recording's uprobes run.
     const char *at_point, *at_return;
-    VECTOR(struct bpf_programs *) loads; // The first has the maps.
+    VECTOR(struct bpf_programs *) loads; // The first load has the maps.
     struct timing_state *state;          // Shared with the kernel and the keeper.
 };
 

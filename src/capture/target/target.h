@@ -21,7 +21,7 @@ struct target {
     struct id_vector named_pids; // The processes that -p or -n chose. The recording ends with them.
     VECTOR(struct pollfd) pidfds;
     bool with_descendants;
-    char *cgroup_folder;          // Or NULL.
+    char *cgroup_folder;          // NULL unless the target is a control group.
     bool follows_cgroup;          // Events are opened on `cgroup_fd`, and not on `threads`.
     int cgroup_fd;                // Open whenever there is a folder.
     struct error *cgroup_refusal; // Why the kernel does not follow the group, or NULL.

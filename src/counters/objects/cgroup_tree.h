@@ -20,7 +20,7 @@ struct cgroup {
 };
 
 struct cgroup_tree {
-    int fds[HIERARCHY_COUNT]; // Of the mount points, or -1.
+    int fds[HIERARCHY_COUNT]; // The mount points, or -1.
     struct string_pool paths;
     VECTOR(struct cgroup) groups; // Sorted by path.
 };

@@ -48,7 +48,7 @@ bool task_walk_next(struct task_walk *walk, struct task *ret);
 
 // False if the task is gone.
 bool task_read(struct task_walk *walk, int directory_fd, unsigned id, struct task *ret);
-// One of the task's files, as kernel_file_at gives it. Warns, unless the task is just gone.
+// Reads one of the task's files, as kernel_file_at does. Warns, unless the task is just gone.
 char *task_file(struct task_walk *walk, const struct task *task, const char *name);
 // Warns that errno kept `name` from being read, unless the task is just gone.
 void task_warn_unreadable(struct task_walk *walk, const char *name);

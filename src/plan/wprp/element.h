@@ -55,7 +55,7 @@ const char *element_text(const struct element *element, const char *name);
 MUST_CHECK struct error *element_required_text(const struct element *element, const char *name,
                                                const char **ret);
 
-// Each of these leaves `*ret` as it is if the attribute is absent.
+// Each function below leaves `*ret` as it is if the attribute is absent.
 MUST_CHECK struct error *element_flag(const struct element *element, const char *name, bool *ret);
 // Decimal, or hexadecimal after 0x.
 MUST_CHECK struct error *element_number(const struct element *element, const char *name,

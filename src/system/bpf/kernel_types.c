@@ -2,7 +2,6 @@
 
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
-#include <sys/mman.h>
 
 #include "base/text.h"
 #include "os/disk_cache.h"
@@ -120,8 +119,5 @@ int kernel_types_open(void *library, const char *name, struct bytes object_file)
         entry.contents = buffer_bytes(&made);
         disk_cache_store(entry_name, buffer_bytes(&key), entry.contents);
     }
-    AUTO_CLOSE int fd = memfd_create("kernel types", MFD_CLOEXEC);
-    return fd < 0 || file_write_all(fd, entry.contents.data, entry.contents.size)
-               ? -1
-               : take_descriptor(&fd);
+    return file_from_memory("kernel types", entry.contents);
 }

@@ -91,9 +91,9 @@ static struct error *create(struct bpf_programs programs, const struct bpf_progr
 {
     void *library = programs.library;
     AUTO_CLOSE int types_fd = kernel_types_open(library, programs.name, programs.object_file);
-    AUTO_FREE char *types_path = text_format("/proc/self/fd/%d", types_fd);
+    struct short_text types_path = descriptor_path(types_fd);
     DECLARE_LIBBPF_OPTS(bpf_object_open_opts, options,
-                        .btf_custom_path = types_fd < 0 ? NULL : types_path);
+                        .btf_custom_path = types_fd < 0 ? NULL : types_path.text);
     programs.object = LIBRARY_CALL(library, bpf_object__open_mem)(
         programs.object_file.data, programs.object_file.size, &options);
     int failure = (int)LIBRARY_CALL(library, libbpf_get_error)(programs.object);

@@ -57,13 +57,13 @@ static uint64_t record_offset(const struct area *area, unsigned number, bool bas
 static bool read_record(const struct program_memory *memory, const struct area *area,
                         unsigned number, bool baseline, struct kt_probe_record *ret)
 {
-    struct kt_probe_hot_fields front = {0};
-    uint64_t front_offset =
-        area->offset + offsetof(struct kt_probe_area, fronts) + number * sizeof(front);
+    struct kt_probe_hot_fields hot = {0};
+    uint64_t hot_offset =
+        area->offset + offsetof(struct kt_probe_area, hot_fields) + number * sizeof(hot);
     if (!file_read_at(memory->fd, record_offset(area, number, baseline), ret, sizeof(*ret)) ||
-        (!baseline && !file_read_at(memory->fd, front_offset, &front, sizeof(front))))
+        (!baseline && !file_read_at(memory->fd, hot_offset, &hot, sizeof(hot))))
         return false;
-    kt_record_add_latest(ret, front.latest);
+    kt_record_add_latest(ret, hot.latest);
     return true;
 }
 

@@ -92,7 +92,7 @@ struct error *probe_group_define_kprobe(struct probe_group *group, const char *m
     return define(group, KPROBES, name, &text, ret_id);
 }
 
-static bool is_to_go(const struct probe_group *group, const char *name, bool *ret_is_own)
+static bool should_remove(const struct probe_group *group, const char *name, bool *ret_is_own)
 {
     size_t length = strlen(group->name.text);
     *ret_is_own = strncmp(name, group->name.text, length) == 0 && name[length] == '/';
@@ -114,11 +114,11 @@ bool probe_group_remove(const struct probe_group *group)
     for (char *rest = buffer_text(&listing), *line; (line = strsep(&rest, "\n")) && *line;) {
         strsep(&line, ":");
         const char *name = strsep(&line, " ");
-        if (!name || text_equal(name, last) || !is_to_go(group, name, &is_own))
+        if (!name || text_equal(name, last) || !should_remove(group, name, &is_own))
             continue;
         last = name;
-        AUTO_FREE char *order = text_format("-:%s\n", name);
-        is_gone &= file_write_all(fd, order, strlen(order)) != EBUSY || !is_own;
+        AUTO_FREE char *command = text_format("-:%s\n", name);
+        is_gone &= file_write_all(fd, command, strlen(command)) != EBUSY || !is_own;
     }
     return is_gone;
 }

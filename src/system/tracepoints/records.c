@@ -31,8 +31,7 @@ struct tracepoint_field tracepoint_field(const struct tep_event *tracepoint, con
 
 uint64_t tracepoint_read_number(struct tracepoint_field field, struct bytes record)
 {
-    struct cursor cursor = cursor_over(record);
-    cursor_bytes(&cursor, field.offset);
+    struct cursor cursor = cursor_from(record, field.offset);
     size_t size = minimum((size_t)field.size, sizeof(uint64_t));
     uint64_t value = cursor_integer(&cursor, size);
     uint64_t sign = field.is_signed && size ? UINT64_C(1) << (8 * size - 1) : 0;

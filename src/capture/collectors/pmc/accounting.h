@@ -72,10 +72,10 @@ void accounting_switch_in(struct pmc_accounting *accounting, struct running_thre
 void accounting_notice(struct pmc_accounting *accounting, struct running_thread thread);
 void accounting_lose(struct pmc_accounting *accounting);
 
-// These two are for a reading that was taken outside the ring. `is_whole` says that the ring has
-// nothing unread, and never dropped anything. Otherwise, if events have happened since the last
-// reading, accounting_catch_up ignores this reading, and accounting_finish treats those events as
-// lost.
+// The next two functions take a reading that was taken outside the ring. `is_whole` says that the
+// ring has nothing unread, and never dropped anything. Otherwise, if events have happened since the
+// last reading, accounting_catch_up ignores this reading, and accounting_finish treats those events
+// as lost.
 void accounting_catch_up(struct pmc_accounting *accounting, const struct reading *reading,
                          bool is_whole);
 void accounting_finish(struct pmc_accounting *accounting, const struct reading *reading,
