@@ -11,6 +11,7 @@
 #include "render/protobuf.h"
 
 #define GZIP_LEVEL 6
+#define FAST_GZIP_LEVEL 1
 // Each module is given an address range of its own, this large.
 #define MODULE_ADDRESS_BITS 40
 
@@ -74,6 +75,7 @@ struct pprof {
     const struct model *model;
     bool with_inlined;
     struct buffer profile, text;
+    struct buffer sample, numbers, location, line; // Empty between uses.
     struct string_pool strings;
     struct id_map mappings, functions;
     uint32_t *locations; // By frame, with one more for what could not be unwound.
@@ -157,19 +159,19 @@ static uint64_t mapping_id(struct pprof *pprof, uint32_t index)
 static void add_line(struct pprof *pprof, struct buffer *location, const char *name,
                      const char *file, uint32_t line)
 {
-    AUTO_VECTOR struct buffer part = {0};
+    struct buffer *part = &pprof->line;
     uint64_t name_index = string(pprof, name), file_index = string(pprof, file);
     size_t known = pprof->functions.count;
     uint64_t id = id_map_number(&pprof->functions, (uint32_t)file_index, name_index);
     if (id > known) {
-        protobuf_number(&part, FUNCTION_ID, id);
-        protobuf_number(&part, FUNCTION_NAME, name_index);
-        protobuf_number(&part, FUNCTION_FILE, file_index);
-        protobuf_take(&pprof->profile, PROFILE_FUNCTION, &part);
+        protobuf_number(part, FUNCTION_ID, id);
+        protobuf_number(part, FUNCTION_NAME, name_index);
+        protobuf_number(part, FUNCTION_FILE, file_index);
+        protobuf_take(&pprof->profile, PROFILE_FUNCTION, part);
     }
-    protobuf_number(&part, LINE_FUNCTION, id);
-    protobuf_number(&part, LINE_NUMBER, line);
-    protobuf_take(location, LOCATION_LINE, &part);
+    protobuf_number(part, LINE_FUNCTION, id);
+    protobuf_number(part, LINE_NUMBER, line);
+    protobuf_take(location, LOCATION_LINE, part);
 }
 
 static void describe_frame(struct pprof *pprof, uint32_t id, struct buffer *location)
@@ -190,13 +192,13 @@ static void describe_frame(struct pprof *pprof, uint32_t id, struct buffer *loca
 // The frame after the model's last stands for what could not be unwound.
 static uint32_t add_location(struct pprof *pprof, size_t frame)
 {
-    AUTO_VECTOR struct buffer location = {0};
-    protobuf_number(&location, LOCATION_ID, ++pprof->location_count);
+    struct buffer *location = &pprof->location;
+    protobuf_number(location, LOCATION_ID, ++pprof->location_count);
     if (frame < pprof->model->frames.count)
-        describe_frame(pprof, (uint32_t)frame, &location);
+        describe_frame(pprof, (uint32_t)frame, location);
     else
-        add_line(pprof, &location, TRUNCATED_NAME, NULL, 0);
-    protobuf_take(&pprof->profile, PROFILE_LOCATION, &location);
+        add_line(pprof, location, TRUNCATED_NAME, NULL, 0);
+    protobuf_take(&pprof->profile, PROFILE_LOCATION, location);
     return pprof->locations[frame] = pprof->location_count;
 }
 
@@ -242,25 +244,25 @@ static struct bytes labels_of(struct pprof *pprof, uint32_t thread_id)
 static void add_sample(struct pprof *pprof, struct merged_sample merged)
 {
     const struct model *model = pprof->model;
-    AUTO_VECTOR struct buffer sample = {0}, numbers = {0};
+    struct buffer *sample = &pprof->sample, *numbers = &pprof->numbers;
     uint32_t stack = model->samples.stack[merged.first];
     do {
-        buffer_append_varint(&numbers, location_id(pprof, model->stacks.items[stack].frame));
+        buffer_append_varint(numbers, location_id(pprof, model->stacks.items[stack].frame));
         stack = model->stacks.items[stack].parent;
     } while (stack);
     if (model->samples.ending[merged.first] != STACK_COMPLETE)
-        buffer_append_varint(&numbers, location_id(pprof, model->frames.count));
-    protobuf_take(&sample, SAMPLE_LOCATIONS, &numbers);
+        buffer_append_varint(numbers, location_id(pprof, model->frames.count));
+    protobuf_take(sample, SAMPLE_LOCATIONS, numbers);
 
-    buffer_append_varint(&numbers, merged.weight.samples);
+    buffer_append_varint(numbers, merged.weight.samples);
     vector_for_each (source, &pprof->sources)
         buffer_append_varint(
-            &numbers, *source == model->samples.source[merged.first] ? merged.weight.value : 0);
-    protobuf_take(&sample, SAMPLE_VALUES, &numbers);
+            numbers, *source == model->samples.source[merged.first] ? merged.weight.value : 0);
+    protobuf_take(sample, SAMPLE_VALUES, numbers);
 
     struct bytes labels = labels_of(pprof, model->samples.thread[merged.first]);
-    buffer_append(&sample, labels.data, labels.size);
-    protobuf_take(&pprof->profile, PROFILE_SAMPLE, &sample);
+    buffer_append(sample, labels.data, labels.size);
+    protobuf_take(&pprof->profile, PROFILE_SAMPLE, sample);
 }
 
 static void add_samples(struct pprof *pprof, const struct selection *selection)
@@ -295,9 +297,9 @@ static void add_main_mapping(struct pprof *pprof, const struct selection *select
     mapping_id(pprof, best);
 }
 
-static void append_gzipped(struct buffer *out, struct bytes bytes)
+static void append_gzipped(struct buffer *out, struct bytes bytes, int level)
 {
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(GZIP_LEVEL);
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(level);
     if (!compressor)
         out_of_memory(MIB);
     size_t room = libdeflate_gzip_compress_bound(compressor, bytes.size);
@@ -306,11 +308,11 @@ static void append_gzipped(struct buffer *out, struct bytes bytes)
     libdeflate_free_compressor(compressor);
 }
 
-void pprof_encode(const struct selection *selection, bool with_inlined,
-                  const struct text_vector *comments, struct buffer *out)
+void pprof_encode(const struct selection *selection, struct pprof_options options,
+                  struct buffer *out)
 {
     const struct model *model = selection->model;
-    struct pprof pprof = {model, with_inlined};
+    struct pprof pprof = {model, options.with_inlined};
     pprof.locations = allocate(model->frames.count + 1, sizeof(*pprof.locations));
     pprof.labels = allocate(model->threads.count, sizeof(*pprof.labels));
     string(&pprof, "");
@@ -321,15 +323,20 @@ void pprof_encode(const struct selection *selection, bool with_inlined,
     protobuf_number(&pprof.profile, PROFILE_DURATION, model->duration_ns);
     protobuf_number(&pprof.profile, PROFILE_COMMENT,
                     string(&pprof, model_property(model, "target")));
-    for (size_t i = 0; comments && i < comments->count; i++)
-        protobuf_number(&pprof.profile, PROFILE_COMMENT, string(&pprof, comments->items[i]));
+    vector_for_each (comment, &options.comments)
+        protobuf_number(&pprof.profile, PROFILE_COMMENT, string(&pprof, *comment));
     vector_for_each (text, &pprof.strings.texts)
         protobuf_bytes(&pprof.profile, PROFILE_STRING,
                        (struct bytes){(const uint8_t *)*text, strlen(*text)});
-    append_gzipped(out, buffer_bytes(&pprof.profile));
+    append_gzipped(out, buffer_bytes(&pprof.profile),
+                   options.compresses_fast ? FAST_GZIP_LEVEL : GZIP_LEVEL);
 
     vector_deinit(&pprof.profile);
     vector_deinit(&pprof.text);
+    vector_deinit(&pprof.sample);
+    vector_deinit(&pprof.numbers);
+    vector_deinit(&pprof.location);
+    vector_deinit(&pprof.line);
     string_pool_deinit(&pprof.strings);
     id_map_deinit(&pprof.mappings);
     free(pprof.locations);
@@ -343,6 +350,6 @@ void pprof_encode(const struct selection *selection, bool with_inlined,
 void render_pprof(const struct selection *selection, bool with_inlined, FILE *out)
 {
     AUTO_VECTOR struct buffer profile = {0};
-    pprof_encode(selection, with_inlined, NULL, &profile);
+    pprof_encode(selection, (struct pprof_options){with_inlined}, &profile);
     fwrite(profile.items, 1, profile.count, out);
 }

@@ -5,8 +5,14 @@
 
 #include "select/selection.h"
 
+struct pprof_options {
+    bool with_inlined;
+    bool compresses_fast;        // At the price of a slightly larger profile.
+    struct text_vector comments; // They follow the model's target.
+};
+
 // Each sample has its count, then a value for each source. Its thread, process, service and
-// container are labels. The model's target is the first comment, and `comments` may be NULL.
-void pprof_encode(const struct selection *selection, bool with_inlined,
-                  const struct text_vector *comments, struct buffer *out);
+// container are labels.
+void pprof_encode(const struct selection *selection, struct pprof_options options,
+                  struct buffer *out);
 void render_pprof(const struct selection *selection, bool with_inlined, FILE *out);

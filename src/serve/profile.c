@@ -115,6 +115,7 @@ struct error *profile_take(const struct profile_window *window, struct buffer *o
         answer_warn(&answer, "recursion is folded in stacks of more than %d frames",
                     DEEP_STACK_FRAMES);
     }
-    pprof_encode(served, true, &answer.warnings, out);
+    pprof_encode(served,
+                 (struct pprof_options){.compresses_fast = true, .comments = answer.warnings}, out);
     return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 
@@ -26,7 +27,7 @@ struct error *token_create(const char *path, struct token *ret)
     if (getrandom(random, sizeof(random), 0) != sizeof(random))
         return error_system(errno, "cannot get random bytes for a token");
     *ret = (struct token){0};
-    strcpy(ret->text, format_hex(random, sizeof(random)).text);
+    snprintf(ret->text, sizeof(ret->text), "%s", format_hex(random, sizeof(random)).text);
 
     CLEANUP(pinned_path_deinit) struct pinned_path pinned = {0};
     int failure = pinned_path_init(&pinned, path);
