@@ -44,8 +44,13 @@ def wait_for_workers(served, count):
 def wait_until_flushed(served):
     """Until the only worker is in the sleep that follows the start of its window."""
     wait_for_workers(served, 1)
-    call = Path(f"/proc/{served.workers()[0]}/syscall")
-    wait_until(lambda: call.read_text().split()[1:3] == ["0x0", "0x0"], "it polls nothing")
+    folder = Path("/proc", str(served.workers()[0]))
+
+    def sleeps_without_a_socket():
+        with contextlib.suppress(FileNotFoundError):
+            return ") S " in (folder / "stat").read_text() and not any(
+                os.readlink(link).startswith("socket:") for link in (folder / "fd").iterdir())
+    wait_until(sleeps_without_a_socket, "the recorder has answered the worker")
 
 
 def test_go_tool_pprof_gets_names_and_labels_and_the_reason_for_a_refusal(sessions, busy):
@@ -99,7 +104,7 @@ def test_services_and_containers_are_labelled_by_their_control_groups(kerntide):
         "/system.slice/cron.service": ("cron.service", None),
         f"/system.slice/docker-{key}.scope": (f"docker-{key}.scope", key),
         f"/docker/{key}/inner": (f"/docker/{key}/inner", key),
-        f"/kubepods.slice/pod1.slice/cri-containerd-{key}.scope": (f"cri-containerd-{key}.scope", key),
+        f"/kubepods.slice/cri-containerd-{key}.scope": (f"cri-containerd-{key}.scope", key),
         f"/system.slice/k3s.service/pod1.slice:cri-containerd:{key}": ("k3s.service", key),
         f"/machine.slice/libpod-conmon-{key}.scope": (f"libpod-conmon-{key}.scope", None),
         "/lxc.payload.db/system.slice/pg.service": ("pg.service", "db"),
@@ -161,7 +166,7 @@ def test_it_serves_no_command_line_and_no_mark(sessions, programs):
     served = Served(sessions, "-p", target, "--counter", r"\Process(busy*)\*", "--profile", "why")
     connections = [served.ask(f"{path}?seconds=1") for path in (PROFILE, BLOCKED)]
     sessions.run("mark", "web", "planted mark")
-    strings = [text for connection in connections for text in profile_in(reply_to(connection)).strings]
+    strings = [text for asked in connections for text in profile_in(reply_to(asked)).strings]
     assert "keep_busy" in strings and not [text for text in strings if "planted" in text]
     assert served.get("/debug/pprof/cmdline").status == 404
     assert b"planted" not in served.get("/metrics").body
@@ -180,7 +185,8 @@ def test_what_it_cannot_serve_gets_a_reason_that_pprof_shows(sessions, idle):
     ]:
         response = served.get(path, **options)
         assert (response.status, response.getheader("X-Go-Pprof")) == (status, "1"), path
-        assert words in response.body and response.getheader("Content-Type").startswith("text/plain")
+        assert words in response.body
+        assert response.getheader("Content-Type").startswith("text/plain")
     assert own_metric(served, "refused_requests_total") == 6
     with contextlib.suppress(ConnectionError):
         assert served.get("/metrics", headers={"Cookie": "x" * 20000}).status == 431
@@ -295,7 +301,8 @@ def test_a_start_that_fails_leaves_nothing(sessions, idle):
                                               status=1).stderr
     result = sessions.run("start", "web", "-p", 2**22 + 1, "--listen", port, status=1)
     assert "cannot attach" in result.stderr and "serving" not in result.stderr
-    assert not os.listdir(sessions.directory) and os.listdir(sessions.kerntide.folder) == ["sessions"]
+    assert not os.listdir(sessions.directory)
+    assert os.listdir(sessions.kerntide.folder) == ["sessions"]
     socket.create_server(("127.0.0.1", port)).close()
 
 

@@ -104,7 +104,8 @@ def test_another_users_process_gets_a_token_that_goes_with_the_session(sessions,
 
 @needs_root
 def test_a_descendant_or_a_counter_of_another_user_needs_a_token_too(sessions, nobodys):
-    parent = sessions.target("sh", "-c", f"setpriv --reuid={NOBODY} sh -c 'echo $PPID; sleep 600';:")
+    child = f"setpriv --reuid={NOBODY} sh -c 'echo $PPID; sleep 600'"
+    parent = sessions.target("sh", "-c", f"{child}; :")
     assert Served(sessions, "-p", parent).token
     assert not Served(sessions, "-p", parent, "--no-children", name="alone").token
     assert Served(sessions, "--counter", r"\Process(sleep*)\Thread Count", name="counters").token
