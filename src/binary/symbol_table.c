@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "base/radix_sort.h"
 
 // How far back to look for a function that encloses a smaller one.
 #define MAX_NESTED_SYMBOLS 8
@@ -17,26 +16,39 @@ void symbol_table_deinit(struct symbol_table *table)
 }
 
 // A radix sort: a compiler has 40,000 symbols, and qsort on them costs as much as unwinding a
-// second of samples.
+// second of samples. Sorting indexes with base/radix_sort.h, and then moving the symbols, is
+// slower.
 static void sort_by_address(struct symbol *symbols, size_t count)
 {
-    size_t in_order = 1;
-    while (in_order < count && symbols[in_order - 1].address <= symbols[in_order].address)
-        in_order++;
-    if (in_order >= count)
+    enum {
+        DIGIT_BITS = 11,
+        DIGITS = 1 << DIGIT_BITS
+    };
+    uint64_t varying_bits = 0;
+    bool sorted = true;
+    for (size_t i = 1; i < count; i++) {
+        varying_bits |= symbols[i].address ^ symbols[0].address;
+        sorted &= symbols[i - 1].address <= symbols[i].address;
+    }
+    if (sorted)
         return;
 
-    AUTO_FREE uint32_t *order = reallocate(NULL, count, sizeof(*order));
-    AUTO_FREE uint64_t *addresses = reallocate(NULL, count, sizeof(*addresses));
-    for (size_t i = 0; i < count; i++) {
-        order[i] = (uint32_t)i;
-        addresses[i] = symbols[i].address;
+    AUTO_FREE struct symbol *spare = reallocate(NULL, count, sizeof(*spare));
+    struct symbol *from = symbols, *to = spare;
+    for (unsigned shift = 0; shift < 64 && varying_bits >> shift; shift += DIGIT_BITS) {
+        size_t starts[DIGITS + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[(from[i].address >> shift) % DIGITS + 1]++;
+        for (size_t digit = 1; digit < DIGITS; digit++)
+            starts[digit] += starts[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            to[starts[(from[i].address >> shift) % DIGITS]++] = from[i];
+        struct symbol *filled = to;
+        to = from;
+        from = filled;
     }
-    radix_sort(order, addresses, count);
-    AUTO_FREE struct symbol *unsorted = reallocate(NULL, count, sizeof(*unsorted));
-    memcpy(unsorted, symbols, count * sizeof(*symbols));
-    for (size_t i = 0; i < count; i++)
-        symbols[i] = unsorted[order[i]];
+    if (from != symbols)
+        memcpy(symbols, from, count * sizeof(*symbols));
 }
 
 // name@VERSION is kept for old programs; name@@VERSION is the current one.
