@@ -20,7 +20,7 @@ static inline int kt_loss_page_id(uint64_t session)
     return (int)(session & INT32_MAX);
 }
 
-// Derives the witness from the secret. Other users can read the page, so it must not hold the
+// Derives the token from the secret. Other users can read the page, so it must not hold the
 // secret itself.
 static inline uint32_t kt_loss_token(const struct kt_request *request)
 {

@@ -7,9 +7,8 @@
 
 struct fitting {
     const struct pmu_event_list *events;
-    struct id_vector
-        // The indexes of the events that take a counter, or of their groups' first members.
-        competing;
+    // The indexes of the events that take a counter, or of their groups' first members.
+    struct id_vector competing;
     struct text_vector pmus; // The PMUs that they take counters from.
     struct arena arena;
     struct pmu_holders holders;   // Only the holders that can be in our way.
@@ -18,7 +17,7 @@ struct fitting {
     bool by_groups; // If false, each event is tested alone, as when a conflict is narrowed.
 
     // The latest set that was tested, on the PMU that decided it.
-    struct candidate_events candidate_events;
+    struct candidate_events candidates;
     enum trial_outcome outcome;
 };
 
@@ -29,7 +28,7 @@ static void fitting_deinit(struct fitting *fitting)
     arena_deinit(&fitting->arena);
     vector_deinit(&fitting->holders);
     vector_deinit(&fitting->shared_pids);
-    vector_deinit(&fitting->candidate_events);
+    vector_deinit(&fitting->candidates);
 }
 
 static void note_holder(struct fitting *fitting, const struct pmu_holder *holder,
@@ -98,8 +97,8 @@ static bool fits_beside_followers(struct fitting *fitting, const char *pmu, unsi
     static const struct pmu_event stand_in = {0};
     AUTO_FREE struct pmu_encoding *encodings = allocate(fitting->holders.count, sizeof(*encodings));
     AUTO_VECTOR struct candidate_events all = {0};
-    vector_for_each (candidate_event, &fitting->candidate_events)
-        vector_push(&all, *candidate_event);
+    vector_for_each (candidate, &fitting->candidates)
+        vector_push(&all, *candidate);
     struct pmu_encoding *next = encodings;
     vector_for_each (holder, &fitting->holders) {
         if (!text_equal(holder->pmu, pmu) || !id_vector_contains(&holder->pids, pid))
@@ -112,10 +111,10 @@ static bool fits_beside_followers(struct fitting *fitting, const char *pmu, unsi
 
 static enum trial_outcome try_candidates(struct fitting *fitting, const char *pmu)
 {
-    if (!fitting->with_trial || !fitting->candidate_events.count)
+    if (!fitting->with_trial || !fitting->candidates.count)
         return TRIAL_RAN;
     // Visiting every CPU is slow on a large machine, and only worth it for a known holder.
-    enum trial_outcome outcome = trial_run(&fitting->candidate_events, fitting->holders.count > 0);
+    enum trial_outcome outcome = trial_run(&fitting->candidates, fitting->holders.count > 0);
     vector_for_each (pid, &fitting->shared_pids)
         if (outcome == TRIAL_RAN && !fits_beside_followers(fitting, pmu, *pid))
             outcome = TRIAL_STARVED;
@@ -131,7 +130,7 @@ static void add_candidates(struct fitting *fitting, unsigned first, const char *
             continue;
         vector_for_each (encoding, &event->encodings)
             if (takes_counter(event, encoding) && text_equal(encoding->pmu, pmu))
-                vector_push(&fitting->candidate_events, {event, encoding});
+                vector_push(&fitting->candidates, {event, encoding});
     }
 }
 
@@ -139,10 +138,10 @@ static bool fits(void *context, const struct id_vector *indexes)
 {
     struct fitting *fitting = context;
     vector_for_each (pmu, &fitting->pmus) {
-        fitting->candidate_events.count = 0;
+        fitting->candidates.count = 0;
         vector_for_each (index, indexes)
             add_candidates(fitting, *index, *pmu);
-        if (!rules_allow(&fitting->candidate_events))
+        if (!rules_allow(&fitting->candidates))
             return false;
         fitting->outcome = try_candidates(fitting, *pmu);
         if (fitting->outcome != TRIAL_RAN)
@@ -159,7 +158,7 @@ static struct error *find_conflict(struct fitting *fitting)
     // If they fit after all, the counters were given back meanwhile.
     if (fits(fitting, &fitting->competing))
         return NULL;
-    return explain_conflict(&fitting->candidate_events, fitting->outcome, &fitting->holders,
+    return explain_conflict(&fitting->candidates, fitting->outcome, &fitting->holders,
                             fitting->pmus.count > 1);
 }
 

@@ -27,7 +27,7 @@ void coverage_deinit(struct provider_coverage *coverage)
     error_destroy(coverage->first_refusal);
 }
 
-// Returns the previous fate.
+// Returns the previous state.
 static enum attach_state set_attach_state(struct provider_coverage *coverage, pid_t pid,
                                           enum attach_state attach_state)
 {

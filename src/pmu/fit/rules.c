@@ -29,26 +29,25 @@ static bool uses_register(const struct pmu_encoding *encoding, const struct shar
            memchr(shared->events, event, sizeof(shared->events));
 }
 
-static size_t count_settings(const struct candidate_events *candidate_events,
+static size_t count_settings(const struct candidate_events *candidates,
                              const struct shared_register *shared)
 {
     size_t count = 0;
-    vector_for_each (candidate_event, candidate_events) {
-        bool is_new = uses_register(candidate_event->encoding, shared);
-        for (const struct candidate_event *other = candidate_events->items;
-             is_new && other < candidate_event; other++)
+    vector_for_each (candidate, candidates) {
+        bool is_new = uses_register(candidate->encoding, shared);
+        for (const struct candidate_event *other = candidates->items; is_new && other < candidate;
+             other++)
             is_new = !uses_register(other->encoding, shared) ||
-                     other->encoding->config1 != candidate_event->encoding->config1;
+                     other->encoding->config1 != candidate->encoding->config1;
         count += is_new;
     }
     return count;
 }
 
-static const struct shared_register *
-overused_register(const struct candidate_events *candidate_events)
+static const struct shared_register *overused_register(const struct candidate_events *candidates)
 {
     for (size_t i = 0; i < ARRAY_COUNT(shared_registers); i++)
-        if (count_settings(candidate_events, &shared_registers[i]) > shared_registers[i].copies)
+        if (count_settings(candidates, &shared_registers[i]) > shared_registers[i].copies)
             return &shared_registers[i];
     return NULL;
 }
@@ -70,13 +69,12 @@ static uint64_t usual_fixed_counter(const struct pmu_encoding *encoding)
     return 0;
 }
 
-// Returns an event other than `candidate_event` that must be taken alone, or NULL.
-static const struct candidate_event *
-find_taken_alone(const struct candidate_events *candidate_events,
-                 const struct candidate_event *candidate_event)
+// Returns an event other than `candidate` that must be taken alone, or NULL.
+static const struct candidate_event *find_taken_alone(const struct candidate_events *candidates,
+                                                      const struct candidate_event *candidate)
 {
-    vector_for_each (other, candidate_events)
-        if (other != candidate_event && other->encoding->taken_alone)
+    vector_for_each (other, candidates)
+        if (other != candidate && other->encoding->taken_alone)
             return other;
     return NULL;
 }
@@ -94,8 +92,8 @@ static counter_set counters_of(const struct pmu_encoding *encoding, bool fixed_o
 
 // A bipartite matching, by augmenting paths.
 struct assignment {
-    counter_set allowed[MAX_COUNTERS]; // For each contender.
-    uint8_t owner[MAX_COUNTERS];       // For each counter: a contender's index plus 1, or 0.
+    counter_set allowed[MAX_COUNTERS]; // For each candidate.
+    uint8_t owner[MAX_COUNTERS];       // For each counter: a candidate's index plus 1, or 0.
     counter_set visited;
 };
 
@@ -115,17 +113,15 @@ static bool assign_counter(struct assignment *assignment, size_t index)
     return false;
 }
 
-static bool can_assign_all(const struct candidate_events *candidate_events,
-                           bool honours_taken_alone)
+static bool can_assign_all(const struct candidate_events *candidates, bool honours_taken_alone)
 {
-    if (candidate_events->count > MAX_COUNTERS)
+    if (candidates->count > MAX_COUNTERS)
         return false;
     struct assignment assignment = {0};
-    for (size_t i = 0; i < candidate_events->count; i++) {
-        const struct candidate_event *candidate_event = &candidate_events->items[i];
-        assignment.allowed[i] =
-            counters_of(candidate_event->encoding,
-                        honours_taken_alone && find_taken_alone(candidate_events, candidate_event));
+    for (size_t i = 0; i < candidates->count; i++) {
+        const struct candidate_event *candidate = &candidates->items[i];
+        assignment.allowed[i] = counters_of(
+            candidate->encoding, honours_taken_alone && find_taken_alone(candidates, candidate));
         assignment.visited = 0;
         if (!assign_counter(&assignment, i))
             return false;
@@ -133,9 +129,9 @@ static bool can_assign_all(const struct candidate_events *candidate_events,
     return true;
 }
 
-bool rules_allow(const struct candidate_events *candidate_events)
+bool rules_allow(const struct candidate_events *candidates)
 {
-    return !overused_register(candidate_events) && can_assign_all(candidate_events, true);
+    return !overused_register(candidates) && can_assign_all(candidates, true);
 }
 
 static void describe_counters(const char *kind, uint64_t counters, struct buffer *out)
@@ -159,9 +155,9 @@ void rules_explain(const struct candidate_events *conflict, struct buffer *out)
         return;
     }
     uint64_t general = 0, fixed = 0;
-    vector_for_each (candidate_event, conflict) {
-        general |= candidate_event->encoding->general_counters;
-        fixed |= candidate_event->encoding->fixed_counters;
+    vector_for_each (candidate, conflict) {
+        general |= candidate->encoding->general_counters;
+        fixed |= candidate->encoding->fixed_counters;
     }
     if (conflict->count > MAX_COUNTERS) {
         buffer_append_text(out, "no core has so many counters");

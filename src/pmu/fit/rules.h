@@ -14,6 +14,6 @@ struct candidate_event {
 struct candidate_events VECTOR_OF(struct candidate_event);
 
 // An event whose allowed counters are not known is assumed to fit.
-bool rules_allow(const struct candidate_events *candidate_events);
+bool rules_allow(const struct candidate_events *candidates);
 // For a set that is not allowed, but would be without any one member: appends why, as a clause.
 void rules_explain(const struct candidate_events *conflict, struct buffer *out);

@@ -35,8 +35,8 @@ struct partition {
     const struct id_vector *items;
     size_t anchors;
     VECTOR(struct id_vector) passes;
-    unsigned *pass_of;      // An index into `passes`, or NOBODY.
-    unsigned *displaced_by; // During the search for a chain; NOBODY for one not reached.
+    unsigned *pass_of;      // An index into `passes`, or NO_INDEX.
+    unsigned *displaced_by; // During the search for a chain; NO_INDEX for one not reached.
     struct id_map verdicts; // By a set's fingerprint. A verdict can cost many system calls.
     struct id_vector candidate;
 };
@@ -52,7 +52,7 @@ static void partition_deinit(struct partition *partition)
     vector_deinit(&partition->candidate);
 }
 
-// Whether the pass would fit with one item more and one less. Either may be NOBODY.
+// Whether the pass would fit with one item more and one less. Either may be NO_INDEX.
 static bool would_fit(struct partition *partition, const struct id_vector *pass, unsigned added,
                       unsigned removed)
 {
@@ -73,7 +73,7 @@ static bool would_fit(struct partition *partition, const struct id_vector *pass,
     return *verdict == FITS;
 }
 
-// Puts `item` into the pass, or with NOBODY into none, and returns where it was.
+// Puts `item` into the pass, or with NO_INDEX into none, and returns where it was.
 static unsigned move(struct partition *partition, unsigned item, unsigned pass)
 {
     unsigned old_pass = partition->pass_of[item];

@@ -8,20 +8,20 @@ static bool has_leader(const struct slots_group *group, const struct candidate_e
     return false;
 }
 
-void slots_group_init(struct slots_group *group, const struct candidate_events *candidate_events)
+void slots_group_init(struct slots_group *group, const struct candidate_events *candidates)
 {
-    vector_for_each (candidate_event, candidate_events)
-        if (pmu_encoding_is_slots(candidate_event->encoding))
-            vector_push(&group->members, *candidate_event);
-    vector_for_each (candidate_event, candidate_events) {
-        if (candidate_event->encoding->needs_slots && !has_leader(group, candidate_event)) {
-            group->slots = pmu_slots_for(candidate_event->encoding);
-            vector_push(&group->members, {candidate_event->event, &group->slots});
+    vector_for_each (candidate, candidates)
+        if (pmu_encoding_is_slots(candidate->encoding))
+            vector_push(&group->members, *candidate);
+    vector_for_each (candidate, candidates) {
+        if (candidate->encoding->needs_slots && !has_leader(group, candidate)) {
+            group->slots = pmu_slots_for(candidate->encoding);
+            vector_push(&group->members, {candidate->event, &group->slots});
         }
     }
-    vector_for_each (candidate_event, candidate_events)
-        if (!pmu_encoding_is_slots(candidate_event->encoding))
-            vector_push(&group->members, *candidate_event);
+    vector_for_each (candidate, candidates)
+        if (!pmu_encoding_is_slots(candidate->encoding))
+            vector_push(&group->members, *candidate);
 }
 
 void slots_group_deinit(struct slots_group *group)

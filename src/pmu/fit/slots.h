@@ -12,5 +12,5 @@ struct slots_group {
 
 // Adds a `slots` for each group of events that has metrics and lacks one. A core can count only
 // one, so the kernel then refuses what could not run at the same time.
-void slots_group_init(struct slots_group *group, const struct candidate_events *candidate_events);
+void slots_group_init(struct slots_group *group, const struct candidate_events *candidates);
 void slots_group_deinit(struct slots_group *group);

@@ -21,10 +21,9 @@ static void descriptors_deinit(struct descriptors *descriptors)
     vector_deinit(descriptors);
 }
 
-static int open_member(const struct candidate_event *candidate_event, int leader_fd)
+static int open_member(const struct candidate_event *candidate, int leader_fd)
 {
-    struct perf_event_attr attributes =
-        pmu_attributes(candidate_event->event, candidate_event->encoding);
+    struct perf_event_attr attributes = pmu_attributes(candidate->event, candidate->encoding);
     attributes.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     // Arm's driver leaves a disabled leader out of its check, unless an exec would enable it.
     attributes.disabled = attributes.enable_on_exec = leader_fd < 0;
@@ -32,7 +31,7 @@ static int open_member(const struct candidate_event *candidate_event, int leader
     attributes.sample_period = attributes.precise_ip ? LONG_INTERVAL : 0;
     // The mode has no bearing on the fit, and this one is open to every user.
     attributes.exclude_user = false;
-    attributes.exclude_kernel = !candidate_event->event->cannot_exclude;
+    attributes.exclude_kernel = !candidate->event->cannot_exclude;
     return perf_event_open_in_group(&attributes, 0, -1, leader_fd);
 }
 
@@ -79,24 +78,24 @@ static bool runs_on(int leader_fd, const struct id_vector *cpus, bool everywhere
     return runs;
 }
 
-static bool opens_alone(const struct candidate_event *candidate_event)
+static bool opens_alone(const struct candidate_event *candidate)
 {
-    struct pmu_encoding slots = pmu_slots_for(candidate_event->encoding);
+    struct pmu_encoding slots = pmu_slots_for(candidate->encoding);
     AUTO_CLOSE int leader_fd =
-        candidate_event->encoding->needs_slots
-            ? open_member(&(struct candidate_event){candidate_event->event, &slots}, -1)
+        candidate->encoding->needs_slots
+            ? open_member(&(struct candidate_event){candidate->event, &slots}, -1)
             : -1;
-    AUTO_CLOSE int fd = open_member(candidate_event, leader_fd);
+    AUTO_CLOSE int fd = open_member(candidate, leader_fd);
     return fd >= 0;
 }
 
-enum trial_outcome trial_run(const struct candidate_events *candidate_events, bool everywhere)
+enum trial_outcome trial_run(const struct candidate_events *candidates, bool everywhere)
 {
     CLEANUP(slots_group_deinit) struct slots_group ordered = {0};
-    slots_group_init(&ordered, candidate_events);
+    slots_group_init(&ordered, candidates);
     CLEANUP(descriptors_deinit) struct descriptors group = {0};
-    vector_for_each (candidate_event, &ordered.members) {
-        int fd = open_member(candidate_event, group.count ? group.items[0] : -1);
+    vector_for_each (candidate, &ordered.members) {
+        int fd = open_member(candidate, group.count ? group.items[0] : -1);
         if (fd >= 0) {
             vector_push(&group, fd);
             continue;
@@ -105,11 +104,10 @@ enum trial_outcome trial_run(const struct candidate_events *candidate_events, bo
             return TRIAL_STARVED;
         // Any other failure is unrelated to fit, and is reported when the event is opened for real.
         bool is_too_much = errno == EINVAL || errno == ENOSPC;
-        if (is_too_much && group.count && opens_alone(candidate_event))
+        if (is_too_much && group.count && opens_alone(candidate))
             return TRIAL_REFUSED;
     }
-    return !group.count ||
-                   runs_on(group.items[0], &candidate_events->items[0].encoding->cpus, everywhere)
+    return !group.count || runs_on(group.items[0], &candidates->items[0].encoding->cpus, everywhere)
                ? TRIAL_RAN
                : TRIAL_STARVED;
 }

@@ -14,4 +14,4 @@ enum trial_outcome {
 
 // Tries the events on one CPU of their PMU, or with `everywhere` on each CPU that this thread may
 // use.
-enum trial_outcome trial_run(const struct candidate_events *candidate_events, bool everywhere);
+enum trial_outcome trial_run(const struct candidate_events *candidates, bool everywhere);
