@@ -2,6 +2,7 @@
 
 #define NCURSES_NOMACROS
 #include <curses.h>
+#include <termcap.h>
 #include <unistd.h>
 
 #include "base/numbers.h"
@@ -91,16 +92,16 @@ struct error *terminal_open(void)
     // ncurses would take these for the size, whatever the terminal says.
     unsetenv("LINES");
     unsetenv("COLUMNS");
-    if (!*name || !(terminal.screen = CURSES_CALL(newterm)(name, stdout, stdin)))
+    // The type is looked up first, because newterm leaks memory when it fails.
+    if (!*name || CURSES_CALL(tgetent)(NULL, name) != 1)
         return error_failure("the terminal type '%s' is unknown; set TERM, as in TERM=xterm", name);
-    terminal.restore = CURSES_CALL(endwin);
-    terminal.owner = getpid();
-    if (!CURSES_CALL(tigetstr)("cup")) {
-        terminal_close();
+    if (!CURSES_CALL(tigetstr)("cup") ||
+        !(terminal.screen = CURSES_CALL(newterm)(name, stdout, stdin)))
         return error_failure("a terminal of type '%s' cannot move its cursor; set TERM, as in "
                              "TERM=xterm",
                              name);
-    }
+    terminal.restore = CURSES_CALL(endwin);
+    terminal.owner = getpid();
     catch_fatal_signals();
     defer_signals_of_curses();
     terminal.window = *(WINDOW **)dlsym(terminal.library, "stdscr");
