@@ -57,8 +57,10 @@ start_guest() {
     local run=$1 kernel=$2 guest=$3 timeout_s=$4 cpus=(-smp "${KERNTIDE_LAB_CPUS:-2}")
     # An oops panics, a panic reboots and a reboot ends QEMU, so a crash is reported at once.
     # The emulated clocks drift apart on a busy host, and the kernel must not give up on them.
-    local options='console=ttyS0 quiet oops=panic panic=-1 tsc=reliable no_timer_check'
-    options+=' softlockup_panic=1 softlockup_all_cpu_backtrace=1'
+    local options='console=ttyS0 oops=panic panic=-1 tsc=reliable no_timer_check'
+    options+=' softlockup_panic=1 softlockup_all_cpu_backtrace=1 hung_task_panic=1'
+    # The stacks of a stuck kernel are printed as warnings, which `quiet` would hide.
+    options+=' loglevel=5'
     if [ "$guest" = exact ]; then
         cpus=(-smp 1 -icount 'shift=0,sleep=off')
         # Its clock leaps ahead while it waits for the host's files.
@@ -87,17 +89,6 @@ stop_guest() {
     [ -n "$guest_pid" ] || return 0
     kill "$guest_pid" 2>/dev/null || true
     wait "$guest_pid" || true
-}
-
-# The race that lab_repatch.c describes, which can still strike before that is loaded. The trap is
-# where the oops shows no 0xcc.
-ran_stale_breakpoint() {
-    grep -q 'int3: 0000' "$1/console" && ! grep -m1 'Code: ' "$1/console" | grep -q 'cc <'
-}
-
-# The same race, on Linux 6.1. A lock-up that a test causes will come again in the next boot.
-locked_up() {
-    grep -q 'soft lockup' "$1/console"
 }
 
 # run_guest RUN KERNEL GUEST TIMEOUT_S
