@@ -12,20 +12,6 @@ ARM64_GUEST_PACKAGES=(
 )
 arm64_modules=
 
-# Building a module takes seconds even when nothing has changed.
-build_arm64_modules() {
-    local kernel=$1 output=$2 scratch=$3 folder
-    local folders=(examples/edu tests/lab/module)
-    [ ! -e "$output/built" ] ||
-        [ -n "$(find abi include kernel "${folders[@]}" -newer "$output/built")" ] || return 0
-    mkdir -p "$output"
-    for folder in "${folders[@]}"; do
-        ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- \
-            build_module "$kernel" "$folder" "$output" "$scratch"
-    done
-    touch "$output/built"
-}
-
 # prepare_arm64_guest RUN
 # Fetches and builds all that the guest needs, into the folder RUN.
 prepare_arm64_guest() {
@@ -37,7 +23,8 @@ prepare_arm64_guest() {
     mkdir -p "$root"/{bin,modules} "$run/shared" "$LAB_RESULTS" "$ARM64_SYSROOT/usr/lib/modules"
     ln -s "$kernel/boot/vmlinuz-$(kernel_release "$kernel")" "$run/image"
     arm64_modules=$PWD/build-arm64/lab/$(kernel_release "$kernel")
-    build_arm64_modules "$kernel" "$arm64_modules" "$run"
+    ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- \
+        build_modules "$kernel" "$arm64_modules" "$run" examples/edu tests/lab/module
 
     cp "$ARM64_SYSROOT/bin/busybox" build-arm64/tests/lab/lab-agent "$root/bin/"
     install tests/lab/guest/init-arm64 "$root/init"

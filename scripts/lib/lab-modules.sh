@@ -28,12 +28,24 @@ build_module() {
     done < <(find "$mirror/$folder" -type f -name '*.ko' -print0)
 }
 
-# build_all_modules KERNEL OUTPUT SCRATCH
-build_all_modules() {
-    local kernel=$1 output=$2 scratch=$3 folders folder
+# build_modules KERNEL OUTPUT SCRATCH FOLDERS...
+# Building a module takes seconds even when nothing has changed, so that case is skipped.
+build_modules() {
+    local kernel=$1 output=$2 scratch=$3 folder built=$2/built-${1##*/}
+    [ ! -e "$built" ] ||
+        [ -n "$(find abi examples include kernel "${@:4}" -newer "$built")" ] ||
+        return 0
     mkdir -p "$output"
-    mapfile -d '' folders < <(find examples tests/lab -name Kbuild -printf '%h\0' 2>/dev/null)
-    for folder in "${folders[@]}"; do
+    touch "$scratch/started"
+    for folder in "${@:4}"; do
         build_module "$kernel" "$folder" "$output" "$scratch"
     done
+    touch -r "$scratch/started" "$built"
+}
+
+# build_all_modules KERNEL OUTPUT SCRATCH
+build_all_modules() {
+    local folders
+    mapfile -d '' folders < <(find examples tests/lab -name Kbuild -printf '%h\0' 2>/dev/null)
+    build_modules "$@" "${folders[@]}"
 }
