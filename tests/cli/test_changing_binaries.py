@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from support.checks import assert_names_shares_program, assert_whole_stacks
+from support.known_times import FINE
 from support.processes import let_run, read_pid, wait_until
 from support.tool import finish
 
@@ -57,8 +58,8 @@ def test_a_binary_changed_while_recording_keeps_names_and_lines(kerntide, progra
 def test_two_builds_run_from_one_path_each_keep_their_names(kerntide, programs, install):
     old, new = programs.build("shares.c"), programs.build("shares.c", "-Dsixty=rebuilt")
     script = f'cp "$0" app; ./app 300; {install} "$1" app; ./app 300'
-    shares = kerntide.record("sh", "-c", script, old, new).shares()
-    assert [shares["sixty"], shares["rebuilt"]] == pytest.approx([30, 30], abs=10), shares
+    shares = kerntide.record("sh", "-c", script, old, new, options=FINE).shares()
+    assert [shares["sixty"], shares["rebuilt"]] == pytest.approx([30, 30], abs=4), shares
 
 
 def test_a_binary_in_another_mount_namespace_is_found_there(kerntide, programs, unshare, tmp_path):
@@ -104,10 +105,10 @@ def test_two_programs_with_one_name_are_told_apart(kerntide, programs, tmp_path)
     for folder, flag in (("first", "-DFIRST"), ("second", "-O1")):
         (tmp_path / folder).mkdir()
         shutil.copy(programs.build("shares.c", flag), tmp_path / folder / "app")
-    trace = kerntide.record("sh", "-c", "first/app 100; second/app 300")
+    trace = kerntide.record("sh", "-c", "first/app 100; second/app 300", options=FINE)
     shares = trace.shares("module")
-    assert shares[str(tmp_path / "first/app")] == pytest.approx(25, abs=8)
-    assert shares[str(tmp_path / "second/app")] == pytest.approx(75, abs=8)
+    assert shares[str(tmp_path / "first/app")] == pytest.approx(25, abs=4)
+    assert shares[str(tmp_path / "second/app")] == pytest.approx(75, abs=4)
 
 
 def defined_functions(program):

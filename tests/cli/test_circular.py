@@ -8,6 +8,7 @@ import time
 import pytest
 
 from support.checks import assert_whole_stacks
+from support.known_times import Steal
 from support.machine import IS_ROOT, IS_SANITIZED
 from support.processes import anonymous_kib, let_run, wait_until
 from support.sessions import events_of, marks_of
@@ -21,8 +22,9 @@ def ticker(programs):
 
 
 def test_what_fits_is_all_there(kerntide, programs):
-    trace = kerntide.record(programs.build("shares.c"), 300, options=["--circular", "8M"])
-    assert trace.summary()["cpu_ms"] >= 290
+    program, steal = programs.build("shares.c"), Steal()
+    trace = kerntide.record(program, 300, options=["--circular", "8M"])
+    assert trace.summary()["cpu_ms"] == steal.cpu_time(300)
     assert "circular" not in trace.warnings()
 
 

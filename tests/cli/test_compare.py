@@ -9,6 +9,7 @@ import pytest
 
 from support import binutils
 from support.foreign import perf_record, written
+from support.known_times import FINE
 from support.perf_data import HARDWARE, MS, Event, PerfData
 from support.programs import marked_line
 
@@ -143,12 +144,13 @@ def test_stripped_code_matches_by_address_only_within_a_build(kerntide, programs
 
 def test_real_runs_show_which_function_became_slower(kerntide, programs):
     for name, ms in [("old.tide", 40), ("new.tide", 120)]:
-        kerntide.run("record", "--repeat", 8, "-o", name, "--", programs.build("tunable.c"), 40, ms)
+        kerntide.run("record", "--repeat", 8, "-o", name, *FINE, "--", programs.build("tunable.c"),
+                     40, ms)
     answer = kerntide.answer("compare", "old.tide", "--vs", "new.tide", "--zoom", "tunable")
     assert verdicts(answer) == {"tuned": "slower"}
     row = rows_by("function", answer)["tuned"]
     assert row["low"] < row["change_percent"] < row["high"]
-    assert row["change_percent"] == pytest.approx(200, abs=70)
+    assert row["change_percent"] == pytest.approx(200, abs=25)
 
 
 @pytest.mark.parametrize("new_ms, limit, status", [

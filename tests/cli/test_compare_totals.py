@@ -11,6 +11,7 @@ import pytest
 
 from support.foreign import written
 from support.framing import chunks
+from support.known_times import Steal, between
 from support.machine import CHECKOUT
 from support.made_up_traces import HEADER, repeated
 from support.perf_data import MS, PerfData
@@ -227,11 +228,14 @@ def test_time_spent_waiting_for_a_cpu_is_stored(kerntide, errands):
     on_one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
     for _ in range(2):
         kerntide.spawn(*on_one_cpu, errands, "work:60000")
+    steal = Steal()
     path = kerntide.record(*on_one_cpu, errands, "work:100").path
     run = kerntide.answer("compare", path, path)["tables"]["inputs"][0]
     # It never sleeps, so it waited whenever it did not run.
     assert run["ready_ms"] > 30
-    assert run["ready_ms"] + run["cpu_ms"] == pytest.approx(run["elapsed_ms"], rel=0.25)
+    # The waits before its exec are counted too, and on a loaded machine they are long.
+    assert run["ready_ms"] + run["cpu_ms"] == between(0.95 * run["elapsed_ms"] - steal.most_ms(),
+                                                      1.25 * run["elapsed_ms"])
 
 
 def test_load_that_came_between_two_sets_is_no_regression(kerntide, made_up):

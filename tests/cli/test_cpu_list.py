@@ -4,18 +4,23 @@ import os
 
 import pytest
 
+from support.known_times import FINE, Steal
+
 
 def test_a_command_is_sampled_only_on_the_listed_cpus(kerntide, programs):
     allowed = os.sched_getaffinity(0)
     if len(allowed) < 2:
         pytest.skip("needs two CPUs")
     first, second = min(allowed), max(allowed)
-    trace = kerntide.record(programs.build("phases.c"), first, second, options=["-C", second])
+    program, steal = programs.build("phases.c"), Steal()
+    # It starts on the CPU that is left out, so that the other has only the second phase.
+    trace = kerntide.record(program, first, second, options=["-C", second, *FINE],
+                            under=["taskset", "-c", first])
     assert set(trace.totals("cpu")) == {second} and set(trace.totals("command")) == {"phases"}
-    ms = trace.totals("function", column="ms")
-    assert "first_phase" not in ms and ms["second_phase"] == pytest.approx(200, rel=0.25)
-    # Both phases would be 400 ms. What a hypervisor takes is in this figure, though not in samples.
-    assert trace.summary()["cpu_ms"] == pytest.approx(200, rel=0.5)
+    functions = trace.totals("function")
+    assert "first_phase" not in functions and functions.most_common(1)[0][0] == "second_phase"
+    assert trace.summary()["sampled_ms"] == pytest.approx(200, rel=0.1)
+    assert trace.summary()["cpu_ms"] == steal.cpu_time(200)
 
 
 @pytest.mark.parametrize("cpus, message", [("4000", "no CPU 4000"), ("1-0", "1-0"), ("x", "x")])

@@ -6,6 +6,7 @@ import pytest
 
 from support import binutils
 from support.checks import assert_whole_stacks
+from support.known_times import FINE
 
 
 @pytest.fixture(scope="module", params=["g++", "clang++"])
@@ -15,12 +16,12 @@ def program(request, programs):
 
 @pytest.fixture(scope="module")
 def trace(module_kerntide, program):
-    return module_kerntide.record(program)
+    return module_kerntide.record(program, options=FINE)
 
 
 def test_cxx_overloads_templates_and_operators_are_rows_of_their_own(trace, program):
     hot = trace.shares().most_common(4)
-    assert [percent for _, percent in hot] == pytest.approx([25] * 4, abs=10)
+    assert [percent for _, percent in hot] == pytest.approx([25] * 4, abs=4)
     by_nm = [name for name in binutils.functions(program, "-C") if "geometry::" in name]
     assert len(by_nm) == 4
     for name, _ in hot:
@@ -29,7 +30,7 @@ def test_cxx_overloads_templates_and_operators_are_rows_of_their_own(trace, prog
 
 def test_one_overload_can_be_asked_for(trace):
     calls = trace.table("calls", "report", "--callers", "geometry::Shape::scale(double)")
-    assert calls[0]["total_ms"] == pytest.approx(100, rel=0.4)
+    assert calls[0]["total_ms"] == pytest.approx(100, rel=0.1)
     assert calls[1]["function"] == "main"
 
 

@@ -28,8 +28,8 @@ def test_the_caller_decides(kerntide, programs, compiler, flags):
     trace = kerntide.record(folded(programs, compiler, *flags), options=FAST)
     shares = trace.shares()
     assert "idle" not in shares
-    assert shares["often_called"] == pytest.approx(75, abs=8)
-    assert shares["seldom_called"] == pytest.approx(25, abs=8)
+    assert shares["often_called"] == pytest.approx(75, abs=5)
+    assert shares["seldom_called"] == pytest.approx(25, abs=5)
     assert not any("other_names" in row for row in trace.rows("module,function")
                    if row["module"] == "twins")
     assert trace.table("result", "query", """SELECT DISTINCT file LIKE '%twins.c' AS found

@@ -33,7 +33,7 @@ def test_the_map_names_code_whether_written_before_or_after_it_ran(record_jit, w
 def test_a_reused_address_is_charged_to_each_function_in_its_time(record_jit):
     shares = record_jit("reuse").shares()
     for name in ("generated first", "generated second"):
-        assert shares[name] == pytest.approx(50, abs=15)
+        assert shares[name] == pytest.approx(50, abs=7)
 
 
 def test_a_forked_child_is_named_by_its_own_map(record_jit):

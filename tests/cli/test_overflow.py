@@ -6,6 +6,7 @@ import os
 import pytest
 
 from support.checks import has_calls
+from support.known_times import FINE
 from support.machine import needs_root, needs_user_only_sampling
 from support.processes import wait_until
 from support.programs import marked_line
@@ -66,7 +67,7 @@ def test_each_source_has_its_own_stacks(both):
         return sum(count for stack, count in stacks.items()
                    if stack[:2] == (source, "_start") and has_calls(stack, "main", function))
     assert samples("[page-faults]", "touch_many") * INTERVAL == about(6000)
-    assert samples("[cpu-clock]", "spin") == pytest.approx(SPIN_MS, rel=0.25)
+    assert samples("[cpu-clock]", "spin") == pytest.approx(SPIN_MS, rel=0.15)
     assert "counted alike" in both.run("export").stderr
 
 
@@ -86,7 +87,7 @@ def test_text_sets_the_sources_side_by_side(both):
     assert ["cpu-clock", "ms", "page-faults", "events", "function"] in lines
     rows = by(both.rows("function", "--side-by-side"), "function")
     assert rows["touch_many"]["page-faults value"] == about(6000)
-    assert rows["spin"]["cpu-clock ms"] == pytest.approx(SPIN_MS, rel=0.25)
+    assert rows["spin"]["cpu-clock ms"] == pytest.approx(SPIN_MS, rel=0.15)
     assert {"spin", "touch_many"} == set(by(
         both.rows("function", "--side-by-side", "--top", 2, "--mode", "user"), "function"))
 
@@ -128,7 +129,7 @@ def test_each_source_is_compared(kerntide, both, program):
     row = by(tables["comparison page-faults"], "function")["touch_many"]
     assert (row["change_percent"], row["verdict"]) == (pytest.approx(100, abs=2), "slower")
     spin = by(tables["comparison"], "function")["spin"]
-    assert spin["base_ms"] == pytest.approx(SPIN_MS, rel=0.25)
+    assert spin["base_ms"] == pytest.approx(SPIN_MS, rel=0.15)
     kerntide.run("compare", both.path, "--vs", more.path, "--source", "page-faults",
                  "--fail-above", 50, status=3)
 
@@ -148,9 +149,9 @@ def test_only_what_is_named_is_sampled(kerntide, program):
 
 
 def test_two_timers_do_not_count_the_time_twice(kerntide, program):
-    trace = kerntide.record(program, 0, 100, 0, options=["-F", 997, "-e", "cpu-clock@2000000"])
-    assert set(sources_of(trace)) == {"cpu-clock", "cpu-clock@2000000"}
-    assert trace.summary()["sampled_ms"] == pytest.approx(100, rel=0.3)
+    trace = kerntide.record(program, 0, 100, 0, options=[*FINE, "-e", "cpu-clock@500000"])
+    assert set(sources_of(trace)) == {"cpu-clock", "cpu-clock@500000"}
+    assert trace.summary()["sampled_ms"] == pytest.approx(100, rel=0.12)
 
 
 @needs_root

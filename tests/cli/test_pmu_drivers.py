@@ -4,6 +4,7 @@ import errno
 
 import pytest
 
+from support.known_times import Steal
 from support.machine import needs_root, needs_user_only_sampling
 from support.mock_pmu import GHZ, MODES, TYPE_HARDWARE, TYPE_HW_CACHE, TYPE_RAW
 from support.sources import planned, sources
@@ -110,13 +111,16 @@ def test_a_source_that_the_efficient_cores_lack_is_limited(kerntide, mock_pmu):
     assert "not counted on cpu_atom" in refusal.stderr
 
 
-def test_a_limited_count_says_so_and_makes_no_ratio(kerntide, mock_pmu):
+def test_a_limited_count_says_so_and_makes_no_ratio(kerntide, mock_pmu, programs):
     pmu = mock_pmu("alder_lake")
-    on_both = ["sh", "-c", 'taskset -c "$0" "$@"; "$@"', pmu.cpus[1], *SPIN]
+    on_both = ["sh", "-c", 'taskset -c "$0" "$1" 100; "$1" 300', pmu.cpus[1],
+               programs.build("shares.c")]
+    steal = Steal()
     counts = stat(kerntide, "DcacheMisses,DcacheAccesses", *on_both, env=pmu.env,
                   under=["taskset", "-c", pmu.cpus[0]])
     misses, accesses = counts["DcacheMisses"], counts["DcacheAccesses"]
-    assert misses["status"] == "counted" and 0 < misses["running_percent"] < 99
+    assert misses["status"] == "counted"
+    assert misses["running_percent"] == pytest.approx(75, abs=2 + 75 * steal.most_ms() / 400)
     assert 100 * misses["value"] / accesses["value"] == pytest.approx(misses["running_percent"],
                                                                       abs=2)
     assert "not counted on cpu_atom" in counts.warnings and not counts.ratios
@@ -207,4 +211,4 @@ def test_samples_come_at_the_interval_in_cycles(kerntide, mock_pmu, programs):
     trace = kerntide.record(programs.build("shares.c"), 300, options=["-e", "cycles"],
                             **pmu.options)
     (row,) = trace.table("sources", "info")
-    assert row["value"] == pytest.approx(300e6 * GHZ, rel=0.2)
+    assert row["value"] == pytest.approx(300e6 * GHZ, rel=0.1)

@@ -193,4 +193,4 @@ def test_a_goto_cannot_skip_an_entry_and_reach_its_exit(tmp_path, parts, accepte
 def test_a_pass_may_end_on_another_thread(kerntide, programs):
     trace = kerntide.record(programs.instrumented("probes/fiber.c"), options=["--probes"])
     row = by_name(trace)["journey"]
-    assert row["count"] == 1 and 20_000 <= row["total_us"] < 20_000_000
+    assert row["count"] == 1 and 20_000 <= row["total_us"] < 1000 * trace.summary()["duration_ms"]

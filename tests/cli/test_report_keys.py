@@ -79,7 +79,7 @@ def test_adjoining_times_share_no_sample_and_miss_none(mixed):
 
 def test_the_pid_filter_keeps_one_program_and_rescales_percentages(mixed):
     pids = {row["process"]: row["pid"] for row in mixed.rows("process")}
-    assert mixed.shares("function", "--pid", pids["shares"])["sixty"] == approx(60, abs=15)
+    assert mixed.shares("function", "--pid", pids["shares"])["sixty"] == approx(60, abs=10)
     both = mixed.rows("process", "--pid", f"{pids['shares']},{pids['threads']}")
     assert {row["pid"] for row in both} == {pids["shares"], pids["threads"]}
 

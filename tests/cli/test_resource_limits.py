@@ -82,4 +82,4 @@ def test_rings_shrink_to_the_memory_that_can_be_locked(lone_user, programs, opti
                              under=["prlimit", "--memlock=0"])
     assert "each ring held" in trace.recording.stderr and remedy in trace.warnings()
     summary = trace.summary()
-    assert summary["samples"] + summary["lost"] == approx(300, rel=0.25)
+    assert summary["samples"] + summary["lost"] == approx(300, rel=0.15)

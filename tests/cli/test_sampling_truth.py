@@ -63,7 +63,7 @@ def test_a_shell_that_starts_subshells_has_its_own_time_sampled(anyone):
                          [(1_003_009, []), full(501_504, []), (2_006_018, ["sleep"])])
 def test_work_in_step_with_the_rate_gets_its_true_share(anyone, programs, period_ns, mode):
     program = programs.build("clockwork.c")
-    assert_quarter_is_found(lambda: anyone.record(program, period_ns, 2000, *mode))
+    assert_quarter_is_found(anyone.record(program, period_ns, 3000, *mode))
 
 
 def test_the_rate_holds_and_every_sample_weighs_the_same(anyone, programs):

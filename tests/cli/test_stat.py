@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from support.known_times import Steal
 from support.machine import find_tool, needs_root, needs_user_only_sampling
 from support.processes import is_running
 from support.stat import Counts, stat
@@ -45,12 +46,13 @@ def test_the_count_is_perfs(kerntide, toucher):
 
 
 def test_the_clock_agrees_with_the_kernels_accounting(kerntide, programs):
-    counts = stat(kerntide, "task-clock", programs.build("shares.c"), 100)
+    program, steal = programs.build("shares.c"), Steal()
+    counts = stat(kerntide, "task-clock", program, 100)
     clock, elapsed = counts["task-clock"], counts["elapsed-time"]["value"]
     assert clock["unit"] == "ns" and clock["status"] == "counted"
-    # The clock goes on while a hypervisor runs something else.
     accounted = counts["user-time"]["value"] + counts["system-time"]["value"]
-    assert 90e6 < accounted * 0.9 < clock["value"] <= elapsed
+    assert [accounted / 1e6, clock["value"] / 1e6] == [steal.cpu_time(100)] * 2
+    assert clock["value"] <= elapsed
     assert counts.ratios["cpus"]["value"] == pytest.approx(clock["value"] / elapsed, abs=1e-5)
 
 

@@ -9,6 +9,7 @@ import pytest
 from support import binutils
 from support.binutils import objcopy
 from support.checks import assert_names_shares_program, assert_whole_stacks, stacks_through
+from support.known_times import FINE
 from support.machine import needs_root
 
 
@@ -106,7 +107,7 @@ def test_stripped_code_is_grouped_by_function_with_a_remedy(kerntide, original, 
 
 def test_stripped_code_is_not_charged_to_an_exported_neighbour(kerntide, programs):
     program = programs.build("shares.c", "-s", "-Wl,--export-dynamic-symbol=sixty")
-    assert kerntide.record(program, 300).shares()["sixty"] == pytest.approx(60, abs=12)
+    assert kerntide.record(program, 300, options=FINE).shares()["sixty"] == pytest.approx(60, abs=5)
 
 
 def test_symbolize_adds_names_and_lines_for_good(kerntide, original, stripped, tmp_path):

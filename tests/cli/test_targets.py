@@ -9,6 +9,7 @@ import pytest
 from pytest import approx
 
 from support.checks import assert_names_shares_program, assert_whole_stacks
+from support.known_times import FINE
 from support.machine import needs_root, needs_user_only_sampling
 from support.processes import is_running, let_run, read_pid, wait_until
 from support.tool import finish
@@ -27,12 +28,12 @@ def detach(recorder):
 
 
 def test_each_thread_has_its_name_id_and_time(kerntide, programs):
-    trace = kerntide.record(programs.build("threads.c"), "alpha", 300, "beta", 100)
+    trace = kerntide.record(programs.build("threads.c"), "alpha", 300, "beta", 100, options=FINE)
     tids = {int(ms): int(tid) for tid, ms in map(str.split, trace.recording.stdout.splitlines())}
     rows = {row["thread"]: row for row in trace.rows("thread")}
     for name, ms in (("alpha", 300), ("beta", 100)):
         assert rows[name]["tid"] == tids[ms]
-        assert rows[name]["ms"] == approx(ms, rel=0.3)
+        assert rows[name]["ms"] == approx(ms, rel=0.1)
     assert_whole_stacks(trace, "thread_work")
 
 
@@ -209,8 +210,8 @@ def test_duration_ends_a_command_and_that_is_no_failure(kerntide, programs):
 
 
 def test_the_rate_is_per_second_of_cpu_time(kerntide, programs):
-    summary = kerntide.record(programs.build("shares.c"), 500, options=["-F", 200]).summary()
-    assert summary["samples"] == approx(100, rel=0.25)
+    summary = kerntide.record(programs.build("shares.c"), 500, options=["-F", 3000]).summary()
+    assert summary["samples"] == approx(1500, rel=0.08)
 
 
 def test_a_missing_process_or_name_is_an_error_and_leaves_no_trace(kerntide, tmp_path):

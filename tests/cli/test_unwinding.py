@@ -4,6 +4,7 @@ import pytest
 
 from support import binutils
 from support.checks import assert_whole_stacks, has_calls, stacks_through
+from support.known_times import FINE
 from support.programs import SOURCES
 from support.tool import TRUNCATED
 
@@ -93,12 +94,12 @@ def test_libraries_loaded_in_turn_at_one_address_keep_their_own_names(kerntide, 
                          tmp_path / f"{name}.so")
         for name in names
     ]
-    trace = kerntide.record(programs.build("loader.c"), *libraries)
+    trace = kerntide.record(programs.build("loader.c"), *libraries, options=FINE)
     rows = trace.rows("module,function", "--mode", "user")
     for name in names:
         (row,) = [row for row in rows if row["function"] == name]
         assert row["module"] == f"{name}.so"
-        assert row["percent"] == pytest.approx(50, abs=15)
+        assert row["percent"] == pytest.approx(50, abs=5)
         assert_whole_stacks(trace, "main", "plugin_main", name)
 
 

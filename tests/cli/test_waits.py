@@ -11,6 +11,7 @@ import pytest
 
 from support.foreign import perf_record
 from support.kernel_events import Waits, events_of, own_measurements
+from support.known_times import Steal, between
 from support.machine import WITHOUT_BPF, find_tool, needs_root, needs_user_only_sampling
 from support.processes import let_run, wait_until
 from support.tool import finish
@@ -22,22 +23,31 @@ PARTS = ("running_ms", "ready_ms", "blocked_ms")
 
 @pytest.fixture(scope="module")
 def waiting(module_kerntide, programs):
-    return module_kerntide.record(programs.build("waiting.c"), options=WAITS)
+    return record_waiting(module_kerntide, programs)
 
 
-def assert_times_are_the_programs(waits, measured):
+def record_waiting(kerntide, programs):
+    program, steal = programs.build("waiting.c"), Steal()
+    trace = kerntide.record(program, options=WAITS)
+    trace.stolen_ms = steal.most_ms()
+    return trace
+
+
+def assert_times_are_the_programs(trace):
+    waits, measured = Waits(trace), own_measurements(trace)
     assert set(measured) == {"reader", "follower", "producer", "spinner"}
     for name, (cpu_ms, age_ms) in measured.items():
         thread = waits.threads[name]
         # A hypervisor's stolen time is on the CPU, but is not charged to the thread.
-        assert cpu_ms * 0.9 - 2 <= thread["running_ms"] <= cpu_ms * 1.5 + 20, name
+        assert thread["running_ms"] == between(cpu_ms * 0.95 - 2,
+                                               cpu_ms * 1.03 + 2 + trace.stolen_ms), name
         assert sum(thread[part] for part in PARTS) >= age_ms, name
     assert waits.threads["producer"]["blocked_ms"] >= NAPS_MS * 0.98
     assert waits.threads["spinner"]["blocked_ms"] < NAPS_MS / 4
 
 
 def test_running_and_blocked_times_are_those_that_the_threads_measured(waiting):
-    assert_times_are_the_programs(Waits(waiting), own_measurements(waiting))
+    assert_times_are_the_programs(waiting)
 
 
 def test_the_parts_add_up_to_the_time_from_start_to_exit(kerntide, programs):
@@ -150,9 +160,9 @@ def test_wakers_are_found_in_a_pid_namespace(kerntide, programs, unshare):
 
 @needs_user_only_sampling
 def test_an_ordinary_user_gets_the_times_and_is_told_what_root_adds(ordinary_kerntide, programs):
-    trace = ordinary_kerntide.record(programs.build("waiting.c"), options=WAITS)
+    trace = record_waiting(ordinary_kerntide, programs)
     waits = Waits(trace)
-    assert_times_are_the_programs(waits, own_measurements(trace))
+    assert_times_are_the_programs(trace)
     assert {(row["waker"], row["function"]) for row in waits.rows} == {(None, None)}
     assert "as root" in waits.warnings and "wakers, reasons and stacks" in waits.warnings
     assert "sudo" in trace.recording.stderr

@@ -6,9 +6,9 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from pytest import approx
 
 from support.checks import assert_whole_stacks
+from support.known_times import FINE, Steal, assert_time_is_sampled_or_lost
 from support.processes import let_run, read_pid, wait_until
 from support.tool import finish
 
@@ -30,8 +30,8 @@ def test_stacks_are_whole_while_processes_come_and_go(kerntide, programs):
 
 def test_what_is_lost_is_counted(without_bpf, programs):
     target = without_bpf.spawn(programs.build("busy.c"))
-    pid = read_pid(target)
-    recorder = without_bpf.start("record", "--workers", 4, "-p", pid)
+    pid, steal = read_pid(target), Steal()
+    recorder = without_bpf.start("record", "--workers", 4, *FINE, "-p", pid)
     wait_until(without_bpf.trace().path.exists, "it attaches")
     recorder.send_signal(signal.SIGSTOP)
     let_run(pid, 400)
@@ -42,7 +42,7 @@ def test_what_is_lost_is_counted(without_bpf, programs):
     finish(recorder)
     summary = without_bpf.trace().summary()
     assert summary["lost"] > 200 and summary["samples"] > 150
-    assert summary["samples"] + summary["lost"] == approx(summary["cpu_ms"] * 0.997, rel=0.2)
+    assert_time_is_sampled_or_lost(summary, steal)
 
 
 def test_a_session_is_saved_and_goes_on(sessions, programs):

@@ -60,7 +60,8 @@ def test_a_program_that_starts_in_an_empty_group_has_its_names(kerntide, group):
         finish(kerntide.spawn("sh", "-c", 'echo $$ >"$0"; exec "$1" 300', group / "cgroup.procs",
                               PROGRAMS / "shares"))
     assert_whole_stacks(trace, "main", "sixty")
-    assert 250 <= trace.summary()["cpu_ms"] <= 1500
+    charged_ms = int((group / "cpu.stat").read_text().split()[1]) / 1000
+    assert trace.summary()["cpu_ms"] == pytest.approx(charged_ms, rel=0.1)
 
 
 def test_a_process_that_leaves_is_recorded_no_longer(kerntide, group):

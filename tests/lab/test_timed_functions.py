@@ -55,7 +55,7 @@ def test_an_interrupt_handler_is_timed_whatever_it_interrupts(kerntide, figure):
     row, measured = rows_of(trace)["edu_interrupt"], driver_counters(trace.recording.stdout)
     figure(f"{row['total_us']} us; by the driver {measured['handler_ns'] / 1000} us")
     assert (row["module"], row["count"]) == ("[edu_plain]", 100)
-    assert row["min_us"] == approx(500, rel=0.2)
+    assert row["min_us"] == approx(500, rel=0.05)
 
 
 def test_the_kernels_own_handlers_are_timed_when_they_interrupt_another_program(kerntide):

@@ -48,6 +48,11 @@ def cpu_ms(pid):
     return (int(user_ticks) + int(kernel_ticks)) * 1000 / os.sysconf("SC_CLK_TCK")
 
 
+def exact_cpu_ms(pid):
+    """The same from its CPU clock, whose ID is made as clock_getcpuclockid makes it."""
+    return 1000 * time.clock_gettime(~pid << 3 | 2)
+
+
 def let_run(pid, ms):
     """Returns once the process has used `ms` more of CPU time."""
     goal = cpu_ms(pid) + ms

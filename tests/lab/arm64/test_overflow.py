@@ -67,9 +67,10 @@ def test_sources_that_share_counters_are_scaled_estimates(guest, kerntide):
     # The kernel does not deal out the turns evenly, but the six free counters are always in use.
     assert sum(source["running_percent"] for source in sources) == pytest.approx(600, rel=0.03)
     for source in sources:
-        assert source["status"] == "estimate" and 0 < source["running_percent"] < 100
-        assert source["count"] == pytest.approx(200_000_000, rel=0.1)
-        assert source["value"] == pytest.approx(200_000_000, rel=0.15)
+        assert source["status"] == "estimate"
+        assert source["running_percent"] == pytest.approx(100 * 6 / 8, abs=12)
+        assert source["count"] == pytest.approx(200_000_000, rel=0.03)
+        assert source["value"] == pytest.approx(200_000_000, rel=0.05)
 
 
 def test_a_source_that_never_gets_a_counter_is_not_counted(guest, kerntide):

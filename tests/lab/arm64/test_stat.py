@@ -111,11 +111,12 @@ def test_a_session_is_named_as_the_holder_by_those_it_is_in_the_way_of(guest):
 
 
 def test_counters_that_are_taken_during_the_run_make_an_estimate(guest, loop):
-    script = f"{loop[0]} {LOOP}; read < <(exec hold_counters); {loop[0]} {LOOP}; kill $!; wait $!"
+    script = (f"{loop[0]} {5 * LOOP}; read < <(exec hold_counters); {loop[0]} {15 * LOOP}; "
+              "kill $!; wait $!")
     counts = stat(guest.kerntide, "instructions:u", "bash", "-c", script, options=["--strict"],
                   status=125)
     assert counts["instructions:u"]["status"] == "estimate"
-    assert 20 < counts["instructions:u"]["running_percent"] < 80
+    assert counts["instructions:u"]["running_percent"] == pytest.approx(25, abs=3)
 
 
 def test_a_group_is_never_divided_between_passes(guest, loop):

@@ -32,13 +32,12 @@ def test_a_users_inherited_timers_outlive_short_children(user, child):
 
 @needs_full
 def test_periodic_work_gets_its_share_from_the_cpus_timers(kerntide):
-    assert_quarter_is_found(
-        lambda: kerntide.record(PROGRAMS / "clockwork", 100_000, 200, options=FAST))
+    assert_quarter_is_found(kerntide.record(PROGRAMS / "clockwork", 100_000, 300, options=FAST))
 
 
 def test_and_from_a_users_timers(user):
     program = copy_for(user, "clockwork")
-    assert_quarter_is_found(lambda: user.record(program, 100_000, 200, options=FAST))
+    assert_quarter_is_found(user.record(program, 100_000, 300, options=FAST))
 
 
 @needs_full
