@@ -8,6 +8,7 @@ from pathlib import Path
 
 from . import (counter_adds, counters, etl, events, functions, grouping, pmc, probes, python,
                query, scale, stat, waits, why, workloads)
+from .commands.timing import Timing
 from .comparing import Comparing
 from .compiler import CHECKOUT
 from .results import Results
@@ -32,7 +33,7 @@ MODULES = {
     "etl": etl.run,
 }
 SAMPLING_PARTS = ["sqlite", "zstd", "g++", "true", "sample", "compare", "viewer"]
-PARTS = [*SAMPLING_PARTS, "verdicts", "python", *MODULES]
+PARTS = [*SAMPLING_PARTS, "verdicts", "python", *MODULES, "commands"]
 
 
 def main() -> int:
@@ -44,13 +45,19 @@ def main() -> int:
     parser.add_argument("--py-spy", type=Path, metavar="FILE", help="the program (from PATH)")
     parser.add_argument("--only", choices=PARTS, action="append",
                         help="run only this part; may be repeated")
+    parser.add_argument("--command", action="append", default=[], metavar="NAME",
+                        help="of the part `commands`, time only this one, or api, engine or page")
+    parser.add_argument("--shape", action="append", default=[], metavar="NAME",
+                        help="of the part `commands`, use only this shape of input")
+    parser.add_argument("--cpu-time", action="store_true",
+                        help="on a busy machine, judge commands by CPU time and not by the clock")
     arguments = parser.parse_args()
     if arguments.rounds < 1 or arguments.trials < 1:
         parser.error("--rounds and --trials must be at least 1")
     for peer in (arguments.samply, arguments.py_spy):
         if peer and not os.access(peer, os.X_OK):
             parser.error(f"{peer} is not a program")
-    parts = arguments.only or PARTS
+    parts = arguments.only or (["commands"] if arguments.command or arguments.shape else PARTS)
 
     results = Results()
     with tempfile.TemporaryDirectory(prefix="kerntide-bench.") as name:
@@ -79,6 +86,9 @@ def main() -> int:
         for part, run in MODULES.items():
             if part in parts:
                 run(program, folder, results, arguments.rounds)
+        if "commands" in parts:
+            Timing(program, folder, results, arguments.command, arguments.shape,
+                   arguments.cpu_time).run()
     print(results.markdown())
     return 1 if results.missed else 0
 

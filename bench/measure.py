@@ -16,22 +16,26 @@ from . import compiler
 class Cost:
     wall_s: float
     cpu_s: float  # With every process that it waited for.
+    output_size: int = 0
 
 
-def run(command: list[str], folder: Path, may_fail: bool = False) -> Cost:
-    """Runs `command` to its end, discarding its output. A failure ends the benchmark."""
-    with tempfile.TemporaryFile() as errors:
+def run(command: list[str], folder: Path, may_fail: bool = False,
+        counts_output: bool = False) -> Cost:
+    """Runs `command` to its end, discarding its output. A failure ends the benchmark.
+
+    Output that is counted goes to a file, and writing that is part of the cost.
+    """
+    with tempfile.TemporaryFile() as errors, tempfile.TemporaryFile() as output:
         start = time.perf_counter()
-        process = subprocess.Popen(
-            command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=errors
-        )
+        process = subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stderr=errors,
+                                   stdout=output if counts_output else subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         wall_s = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode and not may_fail:
             errors.seek(0)
             raise SystemExit(f"{' '.join(command)} failed:\n{errors.read().decode()}")
-    return Cost(wall_s, usage.ru_utime + usage.ru_stime)
+        return Cost(wall_s, usage.ru_utime + usage.ru_stime, os.fstat(output.fileno()).st_size)
 
 
 @dataclass(frozen=True)

@@ -36,11 +36,8 @@ COMMANDS = {
 def prepare_generator(kerntide: Path, folder: Path) -> Path:
     """Builds large_trace, and records its seed.tide."""
     main, *others = sorted((Path(__file__).resolve().parent / "large_trace").glob("*.c"))
-    libraries = kerntide.parent / "src"
-    generator = compiler.build(
-        str(main), folder / "large_trace", *map(str, others), f"-I{compiler.CHECKOUT / 'src'}",
-        f"-I{compiler.CHECKOUT / 'include'}", str(libraries / "libcore.a"),
-        "-lzstd", "-lxxhash", "-lm")
+    generator = compiler.build(str(main), folder / "large_trace", *map(str, others),
+                               *compiler.core_flags(kerntide))
     measure.run([str(kerntide), "record", "-F", "20000", "-o", "seed.tide", "--",
                  "g++", "-O1", "-c", str(workloads.OWN_SOURCE)], folder)
     return generator

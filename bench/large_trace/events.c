@@ -1,69 +1,13 @@
 // The events of a busy server: its own, as bench/programs/requests.c writes them, and the kernel's.
 #include "base/memory.h"
 #include "base/text.h"
-#include "large_trace.h"
-#include "trace_writer/event_encoder.h"
+#include "packing.h"
 
-#define MEAN_GAP_NS 1000
 #define REQUESTS_A_TIMESLICE 8
 #define PLACES_TO_SLEEP 1000
 #define PLACES_A_THREAD 8
 #define FEW_KEYS 16
 #define MANY_KEYS 1000000
-
-// The recorder packs the events of each thread of a program apart, and the kernel's together.
-struct packing {
-    struct large_trace *trace;
-    VECTOR(struct event_layout) layouts; // By type.
-    struct event_encoder *encoders;
-    size_t encoder_count;
-    uint64_t written, time_ns, flushed_ns;
-};
-
-static uint32_t define(struct packing *packing, struct event_type type)
-{
-    uint32_t id = (uint32_t)maximum(packing->layouts.count, (size_t)1);
-    AUTO_VECTOR struct buffer fields = {0};
-    event_type_encode_fields(&type, &fields);
-    trace_write(packing->trace->writer, TRACE_EVENT_TYPES,
-                &(struct trace_event_type){id, type.level, 0, type.opcode, type.provider, type.name,
-                                           buffer_bytes(&fields)});
-    *vector_slot(&packing->layouts, id) = event_type_layout(&type, id);
-    return id;
-}
-
-static void write_block(struct packing *packing, struct event_encoder *encoder)
-{
-    if (!encoder->block.count)
-        return;
-    struct trace_event_block block = event_encoder_take(encoder);
-    trace_write(packing->trace->writer, TRACE_EVENT_BLOCKS, &block);
-}
-
-static uint64_t flush(struct packing *packing)
-{
-    for (size_t i = 0; i < packing->encoder_count; i++)
-        write_block(packing, &packing->encoders[i]);
-    trace_writer_flush(packing->trace->writer);
-    return packing->flushed_ns = packing->time_ns;
-}
-
-static void add(struct packing *packing, uint32_t type, struct event_context context,
-                const struct event_value *values)
-{
-    if (packing->written == packing->trace->rows)
-        return;
-    packing->written++;
-    struct event_encoder *encoder = &packing->encoders[context.thread % packing->encoder_count];
-    context.time_ns = packing->time_ns += random_below(packing->trace, (size_t)2 * MEAN_GAP_NS);
-    if (!event_encoder_accepts(encoder, context.time_ns))
-        write_block(packing, encoder);
-    event_encoder_add(encoder, &packing->layouts.items[type], &context, values);
-    if (packing->time_ns - packing->flushed_ns >= FLUSH_PERIOD_NS)
-        flush(packing);
-}
-
-#define VALUES(...) ((const struct event_value[]){__VA_ARGS__})
 
 uint64_t write_requests(struct large_trace *trace)
 {
@@ -74,7 +18,7 @@ uint64_t write_requests(struct large_trace *trace)
     struct packing packing = {trace,
                               .encoders = allocate(trace->threads, sizeof(*packing.encoders)),
                               .encoder_count = trace->threads};
-#define DEFINE(...) define(&packing, (struct event_type){__VA_ARGS__})
+#define DEFINE(...) define_event(&packing, (struct event_type){__VA_ARGS__})
     uint32_t request_start = DEFINE(server, "Request", 4, OPCODE_START, 0, 2, opening),
              query_start = DEFINE(server, "Query", 4, OPCODE_START, 0, 1, opening),
              data_read = DEFINE(server, "Read", 5, OPCODE_NONE, 0, 1, reading),
@@ -86,15 +30,16 @@ uint64_t write_requests(struct large_trace *trace)
             context = (struct event_context){.thread = random_below(trace, trace->threads) + 1,
                                              .cpu = random_below(trace, CPUS)};
         struct event_value id = event_number(request);
-        add(&packing, request_start, context,
-            VALUES(id, event_text(paths[random_below(trace, ARRAY_COUNT(paths))])));
-        add(&packing, query_start, context, &id);
-        add(&packing, data_read, context, VALUES(event_number(random_below(trace, 64 * KIB))));
-        add(&packing, query_stop, context, &id);
-        add(&packing, request_stop, context,
-            VALUES(id, event_number(random_below(trace, 50) ? 200 : 500)));
+        add_event(&packing, request_start, context,
+                  VALUES(id, event_text(paths[random_below(trace, ARRAY_COUNT(paths))])));
+        add_event(&packing, query_start, context, &id);
+        add_event(&packing, data_read, context,
+                  VALUES(event_number(random_below(trace, 64 * KIB))));
+        add_event(&packing, query_stop, context, &id);
+        add_event(&packing, request_stop, context,
+                  VALUES(id, event_number(random_below(trace, 50) ? 200 : 500)));
     }
-    return flush(&packing);
+    return flush_events(&packing);
 }
 
 // Reads of a store, with a number and a text of few values, and of a million, to group by.
@@ -115,11 +60,11 @@ uint64_t write_reads(struct large_trace *trace)
         AUTO_FREE char *path = text_format("/srv/data/%u.dat", random_below(trace, MANY_KEYS));
         uint32_t shard = random_below(trace, FEW_KEYS), block = random_below(trace, MANY_KEYS);
         uint32_t latency_ns = random_below(trace, 1000 << random_below(trace, 14));
-        add(&packing, read, context,
-            VALUES(event_number(shard), event_text(volume), event_number(block), event_text(path),
-                   event_number(latency_ns)));
+        add_event(&packing, read, context,
+                  VALUES(event_number(shard), event_text(volume), event_number(block),
+                         event_text(path), event_number(latency_ns)));
     }
-    return flush(&packing);
+    return flush_events(&packing);
 }
 
 // A thread is woken, runs, and sleeps again in one of its few places, which are the seed's stacks.
@@ -142,21 +87,21 @@ static uint64_t write_turns(struct large_trace *trace, bool hands_off)
         if (hands_off && context.thread == last.thread)
             continue;
         bool by_timer = !hands_off && !random_below(trace, 4);
-        add(&packing, wakeup, context,
-            VALUES(event_text(by_timer ? "hrtimer_wakeup" : "dispatcher"),
-                   event_text(by_timer ? WAKER_TIMER : WAKER_THREAD),
-                   event_number(last.thread ? FIRST_TID - 1 + last.thread : !by_timer)));
+        add_event(&packing, wakeup, context,
+                  VALUES(event_text(by_timer ? "hrtimer_wakeup" : "dispatcher"),
+                         event_text(by_timer ? WAKER_TIMER : WAKER_THREAD),
+                         event_number(last.thread ? FIRST_TID - 1 + last.thread : !by_timer)));
         if (last.thread)
-            add(&packing, switch_out, last, VALUES(event_text(STATE_SLEEPING)));
-        add(&packing, switch_in, context, VALUES(event_number(0)));
+            add_event(&packing, switch_out, last, VALUES(event_text(STATE_SLEEPING)));
+        add_event(&packing, switch_in, context, VALUES(event_number(0)));
         size_t place = (context.thread + random_below(trace, PLACES_A_THREAD)) % PLACES_TO_SLEEP;
         context.stack = samples->stack[place * samples->count / PLACES_TO_SLEEP];
         if (hands_off)
             last = context;
         else
-            add(&packing, switch_out, context, VALUES(event_text(STATE_SLEEPING)));
+            add_event(&packing, switch_out, context, VALUES(event_text(STATE_SLEEPING)));
     }
-    return flush(&packing);
+    return flush_events(&packing);
 }
 
 // Each thread is woken by a timer, or from outside the recording.
