@@ -23,6 +23,7 @@ core_sources += files(
   'trace_event/samples.c',
   'trace_event/trace_event.c',
   'xlsx.c',
+  'xlsx_archive.c',
   'xlsx_chart.c',
-  'xlsx_check.c',
+  'xlsx_rows.c',
 )

@@ -1,8 +1,7 @@
 // A sheet for each table, with a frozen and filterable heading, real numbers, and a native chart.
 //
-// The library runs in its constant-memory mode: it takes rows in order, and keeps each sheet in a
-// temporary file until it packs them. It checks neither its writes nor all of its allocations, so
-// this file does.
+// libxlsxwriter makes all but the rows, which xlsx_rows.h writes and xlsx_archive.h puts in. The
+// library does not check all of its allocations, so this file makes sure that it has room.
 #include <errno.h>
 #include <math.h>
 #include <sys/mman.h>
@@ -16,8 +15,8 @@
 #include "render/number.h"
 #include "render/render.h"
 #include "render/sheet_names.h"
+#include "render/xlsx_archive.h"
 #include "render/xlsx_chart.h"
-#include "render/xlsx_check.h"
 
 #define MAX_DATA_ROWS (LXW_ROW_MAX - 1)
 #define MAX_TEXT_LENGTH 32000
@@ -27,20 +26,17 @@
 #define MAX_COLUMNS_BESIDE_CHART 15
 // Above this, a spreadsheet rounds.
 #define LARGEST_EXACT_INTEGER UINT64_C(999999999999999)
-// More than the library allocates for a sheet with the longest row, or to pack the workbook.
+// More than the library allocates for a sheet with the most columns, or to pack the workbook.
 #define LIBRARY_MEMORY (8 * MIB)
-#define SHEET_BUFFER_SIZE (64 * KIB)
-// Plain ZIP, which more programs read, ends at 4 GiB.
-#define MAX_PLAIN_ZIP_SIZE (3 * GIB)
 
 struct book {
     lxw_workbook *workbook;
     lxw_format *heading, *number_heading, *wrapped, *formats[COLUMN_TYPE_COUNT];
     struct sheet_names names;
     struct buffer text;
-    struct arena buffers;     // Of the sheets' files.
-    uint64_t size;            // Of those files.
-    struct text_vector notes; // Of tables that are not whole on one sheet. In `buffers`.
+    struct xlsx_rows rows;
+    struct arena arena;
+    struct text_vector notes; // Of tables that are not whole on one sheet. In `arena`.
     lxw_error failure;
 };
 
@@ -63,10 +59,11 @@ static void book_deinit(struct book *book)
          worksheet; worksheet = STAILQ_NEXT(worksheet, list_pointers))
         fclose(worksheet->optimize_tmpfile);
     lxw_workbook_free(book->workbook);
+    xlsx_rows_deinit(&book->rows);
     sheet_names_deinit(&book->names);
     vector_deinit(&book->text);
     vector_deinit(&book->notes);
-    arena_deinit(&book->buffers);
+    arena_deinit(&book->arena);
 }
 
 static void check(struct book *book, lxw_error result)
@@ -118,16 +115,22 @@ static void add_formats(struct book *book)
     book->formats[COLUMN_PERCENT] = number_format(book, "0.0\"%\"");
 }
 
-static void note_for_chart(const struct sheet *sheet, size_t row, size_t column,
-                           lxw_series_data_point cell)
+static uint32_t style_of(lxw_format *format)
 {
-    if (sheet->chart && row <= sheet->charted_rows)
-        xlsx_chart_cache_cell(sheet->chart, row, column, cell);
+    return format ? (uint32_t)lxw_format_get_xf_index(format) : 0;
 }
 
-// Returns its width.
-static size_t put_string(struct book *book, const struct sheet *sheet, size_t row, size_t column,
-                         enum column_type type, struct cell cell, lxw_format *format)
+// Of the cell that is about to be written.
+static void note_for_chart(const struct book *book, const struct sheet *sheet,
+                           lxw_series_data_point cell)
+{
+    if (sheet->chart && book->rows.row <= sheet->charted_rows)
+        xlsx_chart_cache_cell(sheet->chart, book->rows.row, book->rows.column, cell);
+}
+
+// Each of the functions that put a cell returns its width.
+static size_t put_string(struct book *book, const struct sheet *sheet, enum column_type type,
+                         struct cell cell, lxw_format *format)
 {
     book->text.count = 0;
     append_plain_cell(&book->text, type, cell);
@@ -137,16 +140,16 @@ static size_t put_string(struct book *book, const struct sheet *sheet, size_t ro
         buffer_append_text(&book->text, "... [too long for a cell]");
     }
     char *text = buffer_text(&book->text);
-    check(book, worksheet_write_string(sheet->worksheet, (lxw_row_t)row, (lxw_col_t)column, text,
-                                       format));
-    note_for_chart(sheet, row, column, (lxw_series_data_point){.is_string = true, .string = text});
-    return display_width(text);
+    note_for_chart(book, sheet, (lxw_series_data_point){.is_string = true, .string = text});
+    xlsx_put_text(&book->rows, buffer_bytes(&book->text), style_of(format));
+    // A character of up to four bytes takes a column, unless it only combines with another.
+    return book->text.count / 4 > MAX_COLUMN_WIDTH ? MAX_COLUMN_WIDTH : display_width(text);
 }
 
-static size_t put_text(struct book *book, const struct sheet *sheet, size_t row, size_t column,
-                       const char *text, lxw_format *format)
+static size_t put_text(struct book *book, const struct sheet *sheet, const char *text,
+                       lxw_format *format)
 {
-    return put_string(book, sheet, row, column, COLUMN_TEXT, text_cell(text), format);
+    return put_string(book, sheet, COLUMN_TEXT, text_cell(text), format);
 }
 
 // Of the whole part, with a comma between thousands.
@@ -158,32 +161,31 @@ static size_t grouped_width(double value)
     return digits + (digits - 1) / 3;
 }
 
-static size_t put_cell(struct book *book, const struct sheet *sheet, size_t row, size_t column,
+static size_t put_cell(struct book *book, const struct sheet *sheet,
                        const struct column *description, struct cell cell)
 {
     enum column_type type = cell_type(description, cell);
     lxw_format *format = book->formats[type];
     bool is_real = column_is_real(type);
     if (!cell.present && description->flags & COLUMN_NULL_IS_ALL)
-        return put_text(book, sheet, row, column, "all", NULL);
+        return put_text(book, sheet, "all", NULL);
     if (!cell.present) {
-        note_for_chart(sheet, row, column, (lxw_series_data_point){.no_data = true});
+        note_for_chart(book, sheet, (lxw_series_data_point){.no_data = true});
+        xlsx_skip_cell(&book->rows);
         return 0;
     }
     if (column_is_string(type) || type == COLUMN_ADDRESS ||
         integer_exceeds(type, cell, LARGEST_EXACT_INTEGER) || (is_real && !isfinite(cell.real)))
-        return put_string(book, sheet, row, column, type, cell, format);
+        return put_string(book, sheet, type, cell, format);
     if (type == COLUMN_BOOLEAN) {
-        check(book, worksheet_write_boolean(sheet->worksheet, (lxw_row_t)row, (lxw_col_t)column,
-                                            (int)cell.integer, NULL));
+        xlsx_put_boolean(&book->rows, cell.integer);
         return strlen("FALSE");
     }
     double value = is_real ? cell.real : (double)(int64_t)cell.integer;
     if (type == COLUMN_SECONDS)
         value = round(value * 1e6) / 1e6;
-    check(book, worksheet_write_number(sheet->worksheet, (lxw_row_t)row, (lxw_col_t)column, value,
-                                       format));
-    note_for_chart(sheet, row, column, (lxw_series_data_point){.number = value});
+    note_for_chart(book, sheet, (lxw_series_data_point){.number = value});
+    xlsx_put_number(&book->rows, value, style_of(format));
     return grouped_width(value) + (is_real ? 3 : 0);
 }
 
@@ -195,33 +197,26 @@ static void set_width(struct book *book, const struct sheet *sheet, size_t colum
 
 static struct error *begin_sheet(struct book *book, const char *wanted, struct sheet *sheet)
 {
-    char *buffer = arena_allocate(&book->buffers, SHEET_BUFFER_SIZE);
     ensure_library_memory();
     sheet->name = sheet_names_add(&book->names, wanted);
     sheet->worksheet = workbook_add_worksheet(book->workbook, sheet->name);
     if (!sheet->worksheet)
         return temporary_file_failure(errno);
-    setvbuf(sheet->worksheet->optimize_tmpfile, buffer, _IOFBF, SHEET_BUFFER_SIZE);
+    xlsx_begin_sheet(&book->rows);
     worksheet_freeze_panes(sheet->worksheet, 1, 0);
     worksheet_set_landscape(sheet->worksheet);
     worksheet_fit_to_pages(sheet->worksheet, 1, 0);
     return NULL;
 }
 
-static struct error *check_written(const struct sheet *sheet)
-{
-    return ferror_unlocked(sheet->worksheet->optimize_tmpfile) ? temporary_file_failure(errno)
-                                                               : NULL;
-}
-
-// The library holds back the last row, and would not notice if it were lost.
+// The library has seen no cells, so it is told how far they reach.
 static struct error *end_sheet(struct book *book, const struct sheet *sheet)
 {
-    FILE *file = sheet->worksheet->optimize_tmpfile;
-    lxw_worksheet_write_single_row(sheet->worksheet);
-    fflush(file);
-    book->size += (uint64_t)ftello(file);
-    return check_written(sheet);
+    lxw_worksheet *worksheet = sheet->worksheet;
+    worksheet->dim_rowmin = worksheet->dim_colmin = 0;
+    worksheet->dim_rowmax = book->rows.row - 1;
+    worksheet->dim_colmax = (lxw_col_t)(book->rows.column - 1);
+    return xlsx_end_sheet(&book->rows);
 }
 
 static struct error *put_rows(struct book *book, struct sheet *sheet)
@@ -230,18 +225,21 @@ static struct error *put_rows(struct book *book, struct sheet *sheet)
     const struct column *columns = rows->columns;
     size_t count = rows->column_count;
     AUTO_FREE size_t *widths = allocate(count, sizeof(*widths));
+    xlsx_begin_row(&book->rows);
     for (size_t i = 0; i < count; i++) {
         bool is_text = column_is_string(columns[i].type) || columns[i].type == COLUMN_ADDRESS;
-        widths[i] = put_text(book, sheet, 0, i, columns[i].name,
-                             is_text ? book->heading : book->number_heading) +
-                    FILTER_BUTTON_WIDTH;
+        widths[i] =
+            put_text(book, sheet, columns[i].name, is_text ? book->heading : book->number_heading) +
+            FILTER_BUTTON_WIDTH;
     }
+    TRY(xlsx_end_row(&book->rows));
     for (; !rows->has_ended && sheet->rows < MAX_DATA_ROWS; row_cursor_next(rows)) {
         sheet->rows++;
+        xlsx_begin_row(&book->rows);
         for (size_t i = 0; i < count; i++)
-            widths[i] = maximum(widths[i], put_cell(book, sheet, sheet->rows, i, &columns[i],
-                                                    row_cursor_cell(rows, i)));
-        TRY(check_written(sheet));
+            widths[i] =
+                maximum(widths[i], put_cell(book, sheet, &columns[i], row_cursor_cell(rows, i)));
+        TRY(xlsx_end_row(&book->rows));
     }
     for (size_t i = 0; i < count; i++)
         set_width(book, sheet, i, widths[i]);
@@ -250,20 +248,25 @@ static struct error *put_rows(struct book *book, struct sheet *sheet)
     return NULL;
 }
 
-static void put_record(struct book *book, const struct sheet *sheet)
+static struct error *put_record(struct book *book, const struct sheet *sheet)
 {
     const struct table *table = sheet->table;
-    size_t name_width = put_text(book, sheet, 0, 0, "name", book->heading);
-    size_t value_width = put_text(book, sheet, 0, 1, "value", book->heading);
+    xlsx_begin_row(&book->rows);
+    size_t name_width = put_text(book, sheet, "name", book->heading);
+    size_t value_width = put_text(book, sheet, "value", book->heading);
+    TRY(xlsx_end_row(&book->rows));
     for (size_t i = 0; i < table->columns.count; i++) {
         const struct column *column = &table->columns.items[i];
-        name_width = maximum(name_width, put_text(book, sheet, i + 1, 0, column->name, NULL));
-        value_width = maximum(value_width, put_cell(book, sheet, i + 1, 1, column,
-                                                    row_cursor_cell(sheet->source, i)));
+        xlsx_begin_row(&book->rows);
+        name_width = maximum(name_width, put_text(book, sheet, column->name, NULL));
+        value_width =
+            maximum(value_width, put_cell(book, sheet, column, row_cursor_cell(sheet->source, i)));
+        TRY(xlsx_end_row(&book->rows));
     }
     row_cursor_next(sheet->source);
     set_width(book, sheet, 0, name_width);
     set_width(book, sheet, 1, value_width);
+    return NULL;
 }
 
 // Where it can be seen without scrolling far: beside the table, below it, or on its own sheet.
@@ -297,10 +300,7 @@ static struct error *put_sheet(struct book *book, struct sheet sheet)
             (lxw_row_t)minimum(table_row_count(table), table->chart.rows ?: (size_t)MAX_CHART_ROWS);
         sheet.chart = xlsx_chart_create(book->workbook, table, sheet.name, sheet.charted_rows);
     }
-    if (table->is_record)
-        put_record(book, &sheet);
-    else
-        TRY(put_rows(book, &sheet));
+    TRY(table->is_record ? put_record(book, &sheet) : put_rows(book, &sheet));
     TRY(end_sheet(book, &sheet));
     return sheet.chart ? place_chart(book, &sheet) : NULL;
 }
@@ -316,65 +316,75 @@ static struct error *put_table(struct book *book, const struct table *table)
     while (!rows->has_ended);
     const char *name = table->sheet ?: table->name;
     if (table->omitted_rows || rows->is_cut)
-        vector_push(&book->notes,
-                    arena_format(
-                        &book->buffers, "%s lacks %s more rows, which were not asked for (%s)",
-                        name, table->omitted_rows ? format_count(table->omitted_rows).text : "some",
-                        table->omitted_hint));
+        vector_push(
+            &book->notes,
+            arena_format(&book->arena, "%s lacks %s more rows, which were not asked for (%s)", name,
+                         table->omitted_rows ? format_count(table->omitted_rows).text : "some",
+                         table->omitted_hint));
     else if (rows->count > MAX_DATA_ROWS)
-        vector_push(&book->notes, arena_format(&book->buffers,
-                                               "%s has %s rows, and goes on in the sheets after it",
-                                               name, format_count(rows->count).text));
+        vector_push(&book->notes,
+                    arena_format(&book->arena, "%s has %s rows, and goes on in the sheets after it",
+                                 name, format_count(rows->count).text));
     return take_pointer(rows->error);
+}
+
+static struct error *put_note(struct book *book, const struct sheet *sheet, const char *text,
+                              lxw_format *format)
+{
+    xlsx_begin_row(&book->rows);
+    put_text(book, sheet, text, format);
+    return xlsx_end_row(&book->rows);
 }
 
 static struct error *put_notes(struct book *book, const struct answer *answer)
 {
     struct sheet sheet = {0};
     TRY(begin_sheet(book, "Notes", &sheet));
-    size_t row = 0;
     check(book, worksheet_set_column(sheet.worksheet, 0, 0, 2 * MAX_COLUMN_WIDTH, NULL));
-    put_text(book, &sheet, row++, 0, "note", book->heading);
+    TRY(put_note(book, &sheet, "note", book->heading));
     vector_for_each (headline, &answer->headlines)
-        put_text(book, &sheet, row++, 0, *headline, book->wrapped);
+        TRY(put_note(book, &sheet, *headline, book->wrapped));
     vector_for_each (warning, &answer->warnings) {
         AUTO_FREE char *text = text_format("Warning: %s", *warning);
-        put_text(book, &sheet, row++, 0, text, book->wrapped);
+        TRY(put_note(book, &sheet, text, book->wrapped));
     }
     vector_for_each (note, &book->notes)
-        put_text(book, &sheet, row++, 0, *note, book->wrapped);
+        TRY(put_note(book, &sheet, *note, book->wrapped));
     return end_sheet(book, &sheet);
 }
 
-static struct error *pack(struct book *book, const char *path)
+static struct error *pack(struct book *book, const char *empty_path, int *ret_fd)
 {
     if (book->failure)
         return error_failure("cannot make the workbook: %s; use --format csv",
                              lxw_strerror(book->failure));
     ensure_library_memory();
-    book->workbook->options.use_zip64 = book->size > MAX_PLAIN_ZIP_SIZE;
     if (workbook_close(take_pointer(book->workbook)))
         return temporary_file_failure(errno ?: ENOSPC);
-    return xlsx_is_whole(path, book->size) ? NULL : temporary_file_failure(ENOSPC);
+    AUTO_CLOSE int fd = temporary_file_open();
+    if (fd < 0)
+        return temporary_file_failure(errno);
+    TRY(xlsx_write_archive(empty_path, &book->rows, fd));
+    *ret_fd = take_descriptor(&fd);
+    return NULL;
 }
 
 struct error *render_xlsx(const struct answer *answer, int *ret_fd)
 {
-    AUTO_CLOSE int fd = temporary_file_open();
-    if (fd < 0)
+    AUTO_CLOSE int empty_fd = temporary_file_open();
+    if (empty_fd < 0)
         return temporary_file_failure(errno);
-    struct short_text path = descriptor_path(fd);
+    struct short_text empty_path = descriptor_path(empty_fd);
     AUTO_FREE char *folder = text_copy(temporary_folder());
     ensure_library_memory();
-    CLEANUP(book_deinit)
-    struct book book = {workbook_new_opt(
-        path.text, &(lxw_workbook_options){.constant_memory = true, .tmpdir = folder})};
+    // In its constant-memory mode, the library leaves the charts' copies of cells to us.
+    lxw_workbook_options options = {.constant_memory = true, .tmpdir = folder};
+    CLEANUP(book_deinit) struct book book = {workbook_new_opt(empty_path.text, &options)};
+    TRY(xlsx_rows_init(&book.rows));
     add_formats(&book);
     vector_for_each (table, &answer->tables)
         TRY(put_table(&book, *table));
     if (answer->headlines.count || answer->warnings.count || book.notes.count)
         TRY(put_notes(&book, answer));
-    TRY(pack(&book, path.text));
-    *ret_fd = take_descriptor(&fd);
-    return NULL;
+    return pack(&book, empty_path.text, ret_fd);
 }
