@@ -3,13 +3,14 @@
 
 #include <stdio.h>
 
+#include "base/digits.h"
 #include "base/quote.h"
 #include "select/selection.h"
 
 struct item_writer {
     const struct selection *selection;
     FILE *file;
-    struct buffer out; // The item so far.
+    struct buffer out; // What has not been written to it yet.
     bool has_items;
 };
 
@@ -19,9 +20,20 @@ struct track_id {
 
 void begin_item(struct item_writer *items, char phase, struct track_id track, const char *name,
                 uint64_t time_ns);
+
 // `before` is JSON, such as ,"cat":
-void put_item_text(struct item_writer *items, const char *before, const char *text);
-void put_item_number(struct item_writer *items, const char *before, uint64_t number);
+static inline void put_item_text(struct item_writer *items, const char *before, const char *text)
+{
+    buffer_append_text(&items->out, before);
+    escape_for_json(&items->out, text_bytes(text));
+}
+
+static inline void put_item_number(struct item_writer *items, const char *before, uint64_t number)
+{
+    buffer_append_text(&items->out, before);
+    buffer_end_at(&items->out, write_decimal(buffer_room(&items->out, NUMBER_ROOM), number));
+}
+
 void end_item(struct item_writer *items, const char *ending);
 // `thread` may be NULL.
 void name_track(struct item_writer *items, struct track_id track, const char *process,

@@ -6,42 +6,41 @@
 
 // A track belongs to a process, and no real one has this id.
 #define COUNTERS_PID 4194304
-
-void put_item_text(struct item_writer *items, const char *before, const char *text)
-{
-    buffer_append_text(&items->out, before);
-    escape_for_json(&items->out, text_bytes(text));
-}
-
-void put_item_number(struct item_writer *items, const char *before, uint64_t number)
-{
-    buffer_append_text(&items->out, before);
-    buffer_end_at(&items->out, write_decimal(buffer_room(&items->out, NUMBER_ROOM), number));
-}
+#define BATCH_SIZE (64 * KIB)
 
 // Metadata, whose phase is M, has no time.
 void begin_item(struct item_writer *items, char phase, struct track_id track, const char *name,
                 uint64_t time_ns)
 {
     struct buffer *out = &items->out;
-    buffer_append_text(out, items->has_items ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
+    char *next = buffer_room(out, (size_t)3 * NUMBER_ROOM);
+    *next = ',';
+    next = stpcpy(next + items->has_items, "\n{\"ph\":\"");
     items->has_items = true;
-    vector_push(out, (uint8_t)phase);
-    put_item_number(items, "\",\"pid\":", track.pid);
-    put_item_number(items, ",\"tid\":", track.tid);
-    put_item_text(items, ",\"name\":", name);
+    *next++ = phase;
+    next = write_decimal(stpcpy(next, "\",\"pid\":"), track.pid);
+    next = write_decimal(stpcpy(next, ",\"tid\":"), track.tid);
+    buffer_end_at(out, stpcpy(next, ",\"name\":"));
+    escape_for_json(out, text_bytes(name));
     if (phase == 'M')
         return;
-    put_item_number(items, ",\"ts\":", time_ns / NS_PER_US);
-    put_item_number(items, "", NS_PER_US + time_ns % NS_PER_US);
-    out->items[out->count - strlen(".000")] = '.';
+    next = stpcpy(buffer_room(out, (size_t)3 * NUMBER_ROOM), ",\"ts\":");
+    char *point = write_decimal(next, time_ns / NS_PER_US);
+    buffer_end_at(out, write_decimal(point, NS_PER_US + time_ns % NS_PER_US));
+    *point = '.';
+}
+
+static void flush_items(struct item_writer *items)
+{
+    fwrite_unlocked(items->out.items, 1, items->out.count, items->file);
+    items->out.count = 0;
 }
 
 void end_item(struct item_writer *items, const char *ending)
 {
     buffer_append_text(&items->out, ending);
-    fwrite_unlocked(items->out.items, 1, items->out.count, items->file);
-    items->out.count = 0;
+    if (items->out.count >= BATCH_SIZE)
+        flush_items(items);
 }
 
 void name_track(struct item_writer *items, struct track_id track, const char *process,
@@ -97,5 +96,6 @@ void render_trace_event(const struct selection *selection, bool with_inlined, FI
     write_event_items(&items);
     write_counters(&items);
     end_item(&items, "\n]}\n");
+    flush_items(&items);
     vector_deinit(&items.out);
 }
