@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "render/escape.h"
 
@@ -11,6 +12,7 @@ static void put_message(const char *prefix, const char *text)
 {
     AUTO_VECTOR struct buffer safe = {0};
     escape_for_terminal(&safe, text);
+    progress_end();
     fflush(stdout);
     fprintf(stderr, "%s%s\n", prefix, buffer_text(&safe));
 }
@@ -34,6 +36,7 @@ void say_error(const struct error *err)
 
 _Noreturn void out_of_memory(size_t bytes)
 {
+    progress_end();
     fprintf(stderr,
             "kerntide: error: out of memory, asking for %s; free some, or raise ulimit -d and -v\n",
             format_size(bytes).text);

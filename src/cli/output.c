@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/messages.h"
 #include "cli/output_workbook.h"
+#include "cli/progress.h"
 #include "cli/trace_opener.h"
 #include "os/file.h"
 #include "render/render.h"
@@ -125,8 +126,10 @@ uint64_t output_row_limit(const struct output *output, uint64_t for_text)
 struct error *output_open(const struct output *output, FILE **ret)
 {
     *ret = stdout;
-    if (is_standard_output(output))
+    if (is_standard_output(output)) {
+        progress_yield_to_output();
         return NULL;
+    }
     TRY(output_check_spares_traces(output));
     AUTO_CLOSE int fd = -1;
     TRY(audience_check_output(&output->audience, output->path));
@@ -147,6 +150,7 @@ struct error *output_failure(const struct output *output, int number)
 
 struct error *output_close(const struct output *output, FILE *file)
 {
+    progress_end();
     bool failed = ferror(file);
     failed |= (file == stdout ? fflush(file) : fclose(file)) != 0;
     // Whoever read it has seen enough.

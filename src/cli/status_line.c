@@ -23,21 +23,33 @@ static bool may_draw(void)
            poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) == 1;
 }
 
+bool status_line_is_due(struct status_line *line, uint64_t elapsed_ns)
+{
+    if (elapsed_ns < line->next_update_ns)
+        return false;
+    line->next_update_ns = elapsed_ns + UPDATE_INTERVAL_NS;
+    return may_draw();
+}
+
+void status_line_draw(struct status_line *line, const char *text)
+{
+    line->showing = true;
+    struct winsize size = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    // The cursor goes back to the start, so that the command's own output overwrites the line.
+    fprintf(stderr, "\r%.*s" ERASE_TO_END_OF_LINE "\r", size.ws_col ? size.ws_col - 1 : 79, text);
+}
+
 void status_line_update(struct status_line *line, struct totals totals)
 {
-    if (totals.elapsed_ns < line->next_update_ns || !may_draw())
+    if (!status_line_is_due(line, totals.elapsed_ns))
         return;
-    line->next_update_ns = totals.elapsed_ns + UPDATE_INTERVAL_NS;
-    line->showing = true;
     AUTO_FREE char *counts = describe_counts(totals, ", ");
     AUTO_FREE char *text =
         text_format("recording: %.1f s, %s, %s lost, %s; Ctrl-C stops", seconds(totals.elapsed_ns),
                     counts, format_count(totals.lost_samples + totals.lost_events).text,
                     format_size(totals.trace_size).text);
-    struct winsize size = {0};
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-    // The cursor goes back to the start, so that the command's own output overwrites the line.
-    fprintf(stderr, "\r%.*s" ERASE_TO_END_OF_LINE "\r", size.ws_col ? size.ws_col - 1 : 79, text);
+    status_line_draw(line, text);
 }
 
 void status_line_clear(struct status_line *line)

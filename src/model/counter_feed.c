@@ -1,11 +1,13 @@
 #include "model/counter_feed.h"
 
+#include "base/progress.h"
 #include "model/load.h"
 #include "trace/counter_rows.h"
 
 void counter_feed_deinit(struct counter_feed *feed)
 {
     vector_deinit(&feed->chunk);
+    progress_end();
 }
 
 // Refuses the rows that the model counts as damage.

@@ -1,5 +1,6 @@
 #include "model/event_feed.h"
 
+#include "base/progress.h"
 #include "model/load.h"
 
 #define LEAD_GROWTH 4
@@ -28,6 +29,7 @@ static void read_next_chunk(struct event_feed *feed)
         feed->skipped_chunks++;
         return;
     }
+    model_report_progress(feed->model, "reading events", chunk);
     trace_reader_decode(feed->model->reader, chunk, add_block, feed);
     // A feed that has come this far is unlikely to be after only a moment.
     if (feed->next_chunk - feed->skipped_chunks > 2 && has_chunks(feed))
@@ -83,6 +85,7 @@ void event_feed_deinit(struct event_feed *feed)
     activity_pairing_deinit(&feed->pairing);
     vector_deinit(&feed->losses);
     vector_deinit(&feed->duration_fields);
+    progress_end();
 }
 
 void event_feed_skip_to(struct event_feed *feed, uint64_t time_ns)

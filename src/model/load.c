@@ -2,6 +2,7 @@
 #include "model/load.h"
 
 #include "base/memory.h"
+#include "base/progress.h"
 #include "model/deep_stacks.h"
 #include "model/sample_columns.h"
 #include "model/source_tallies.h"
@@ -41,10 +42,12 @@ bool model_stream_chunk(const struct model *model, uint32_t table, size_t *next,
     while (*next < model->row_chunks.count) {
         struct trace_chunk *chunk = &model->row_chunks.items[(*next)++];
         if (chunk->header.table == table) {
+            model_report_progress(model, "reading the trace", chunk);
             trace_reader_decode(model->reader, chunk, handler, context);
             return true;
         }
     }
+    progress_end();
     return false;
 }
 
@@ -100,6 +103,7 @@ void model_finish_parts(struct model *model, unsigned parts)
     model_mend(model);
     if (parts & MODEL_SAMPLES)
         model_digest_samples(model);
+    progress_end();
 }
 
 static struct model *create_empty(struct trace_reader *reader)
@@ -164,6 +168,7 @@ void model_settle_stacks(struct model *model, bool are_needed)
             model_read_chunk(model, chunk);
     model_mend(model);
     model_measure_stacks(model);
+    progress_end();
 }
 
 struct model *model_create_live(void)

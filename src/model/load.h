@@ -13,6 +13,9 @@ bool model_pmc_add_interval(struct model *model, const struct trace_pmc_interval
 
 // Takes in the rows of a chunk as they are. An id that is used but not defined gets a placeholder.
 void model_read_chunk(struct model *model, struct trace_chunk *chunk);
+// Tells base/progress.h how far into the file `chunk` is.
+void model_report_progress(const struct model *model, const char *task,
+                           const struct trace_chunk *chunk);
 // The part that a table belongs to, or 0 for one that is always loaded.
 unsigned model_part_of(uint32_t table);
 // Reads the chunks that have arrived: some now, and the rest into the lists of chunks.

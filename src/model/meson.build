@@ -10,7 +10,6 @@ engine_sources += files(
   'model.c',
   'names.c',
   'pmc.c',
-  'progress.c',
   'read_rows.c',
   'scheduler_steps.c',
   'some_samples.c',

@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "model/load.h"
 #include "model/sample_columns.h"
@@ -447,9 +448,17 @@ unsigned model_part_of(uint32_t table)
     return table < TRACE_TABLE_LIMIT ? tables[table].part : 0;
 }
 
+void model_report_progress(const struct model *model, const char *task,
+                           const struct trace_chunk *chunk)
+{
+    if (!model->is_live)
+        progress_update(task, chunk->offset, trace_reader_health(model->reader).file_size);
+}
+
 void model_read_chunk(struct model *model, struct trace_chunk *chunk)
 {
     uint32_t table = chunk->header.table;
+    model_report_progress(model, "loading the trace", chunk);
     if (table < TRACE_TABLE_LIMIT && tables[table].read)
         trace_reader_decode(model->reader, chunk, tables[table].read, model);
 }

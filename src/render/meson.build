@@ -27,3 +27,5 @@ core_sources += files(
   'xlsx_chart.c',
   'xlsx_rows.c',
 )
+
+cli_sources += files('../cli/progress.c')

@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "os/file.h"
 #include "os/temporary_file.h"
@@ -23,6 +24,7 @@
 #define MAX_COLUMN_WIDTH 56
 #define FILTER_BUTTON_WIDTH 3
 #define MAX_CHART_ROWS 15
+#define ROWS_PER_UPDATE 1024
 #define MAX_COLUMNS_BESIDE_CHART 15
 // Above this, a spreadsheet rounds.
 #define LARGEST_EXACT_INTEGER UINT64_C(999999999999999)
@@ -234,6 +236,9 @@ static struct error *put_rows(struct book *book, struct sheet *sheet)
     }
     TRY(xlsx_end_row(&book->rows));
     for (; !rows->has_ended && sheet->rows < MAX_DATA_ROWS; row_cursor_next(rows)) {
+        // Rows that stream report how far their source has come.
+        if (sheet->rows % ROWS_PER_UPDATE == 0 && table_row_count(sheet->table))
+            progress_update("writing the workbook", rows->count, table_row_count(sheet->table));
         sheet->rows++;
         xlsx_begin_row(&book->rows);
         for (size_t i = 0; i < count; i++)

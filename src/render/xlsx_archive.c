@@ -5,8 +5,8 @@
 #include <zip.h>
 
 #include "base/numbers.h"
+#include "base/progress.h"
 #include "base/text.h"
-#include "model/progress.h"
 #include "os/file.h"
 #include "os/temporary_file.h"
 

@@ -12,6 +12,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/progress.h"
 #include "base/string_pool.h"
 #include "import/etl/fields.h"
 #include "os/file.h"
@@ -142,6 +143,7 @@ static struct error *unpack(struct etl_archive *archive, size_t index, int fd, b
     while (!failure && (size = read_some(file, data, sizeof(data))) > 0 &&
            (uint64_t)size <= archive->room) {
         archive->room -= (uint64_t)size;
+        progress_update("unpacking the archive", 0, 0);
         failure = file_write_all(fd, data, (size_t)size);
     }
     ZIP(zip_fclose)(file);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/progress.h"
 #include "import/etl/archive.h"
 #include "import/etl/importer.h"
 #include "import/symbolize/symbolize.h"
@@ -349,6 +350,7 @@ struct error *import_etl(const struct etl_input *inputs, size_t count, int outpu
     if (has_frames && !trace_writer_failure(importer.writer))
         TRY(add_symbols(&importer, request, &stores, output_fd));
     trace_writer_seal(importer.writer);
+    progress_end();
     int failure = trace_writer_failure(importer.writer);
     return failure ? error_system(failure, "cannot write the trace") : NULL;
 }

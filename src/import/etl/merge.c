@@ -1,5 +1,6 @@
 // Merges runs of records with a heap, which a run joins when its first record falls due.
 #include "base/memory.h"
+#include "base/progress.h"
 #include "import/etl/packed_switches.h"
 #include "import/etl/recording.h"
 
@@ -86,6 +87,7 @@ static void unpack_switches(const struct etl_recording *recording, const struct 
 static struct error *open_run(struct merge *merge, const struct record_run *run)
 {
     struct etl_recording *recording = merge->recording;
+    progress_update("importing", (uint64_t)(run - recording->runs.items), recording->runs.count);
     if (!merge->spare.count)
         vector_push(&merge->spare, allocate(1, sizeof(struct open_run)));
     struct open_run *open = *vector_last(&merge->spare);

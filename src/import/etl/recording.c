@@ -1,5 +1,6 @@
 #include "import/etl/recording.h"
 
+#include "base/progress.h"
 #include "import/etl/packed_switches.h"
 #include "os/file.h"
 
@@ -229,6 +230,7 @@ static struct error *survey_file(struct survey *survey, struct recording_file *f
 {
     const struct etl_file *etl = &file->etl;
     for (uint64_t offset = 0; offset < etl->size;) {
+        progress_update("surveying the recording", offset, etl->size);
         struct etl_buffer buffer;
         if (etl_file_buffer_at(etl, offset, &buffer)) {
             TRY(survey_buffer(survey, file, &buffer));

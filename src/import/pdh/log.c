@@ -1,5 +1,6 @@
 #include "import/pdh/log.h"
 
+#include "base/progress.h"
 #include "import/pdh/sheet.h"
 #include "os/saved_text.h"
 #include "trace/counter_rows.h"
@@ -57,6 +58,7 @@ static void write_values(const struct sheet *sheet, struct trace_writer *writer)
                     &(struct trace_counter){i + 1, sheet->paths.texts.items[i]});
     uint64_t time_ns = 0;
     vector_for_each (row, &sheet->rows) {
+        progress_update("importing", (uint64_t)(row - sheet->rows.items), sheet->rows.count);
         time_ns = (uint64_t)(row->ns - sheet->rows.items[0].ns);
         for (struct sheet_cell cell = {0}; sheet_next_cell(row, &cell);) {
             double value;
@@ -86,6 +88,7 @@ struct error *import_counter_log(struct buffer *saved, const struct log_spelling
             &sheet,
             "line %u of the log is not text in %s; if names look wrong, give another --encoding",
             decoding.odd_line, decoding.encoding);
+    progress_update("importing", 0, 0);
     TRY(sheet_split(&sheet));
     TRY(sheet_settle_numbers(&sheet, spelling->decimal));
     TRY(sheet_settle_times(&sheet, spelling->dates, spelling->time_zone));
@@ -95,6 +98,7 @@ struct error *import_counter_log(struct buffer *saved, const struct log_spelling
     write_properties(&sheet, writer);
     write_values(&sheet, writer);
     trace_writer_seal(writer);
+    progress_end();
     int failure = trace_writer_failure(writer);
     return failure ? error_system(failure, "cannot write the trace") : NULL;
 }

@@ -1,6 +1,7 @@
 #include <linux/perf_event.h>
 
 #include "base/numbers.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "import/perf/importer.h"
 #include "import/perf/sorter.h"
@@ -348,19 +349,26 @@ static struct error *add_symbols(struct importer *importer, int output_fd)
     return NULL;
 }
 
+#define RECORDS_PER_UPDATE 256
+
 struct error *import_perf_data(int input_fd, int output_fd, const struct import_request *request)
 {
     CLEANUP(importer_deinit)
     struct importer importer = {
         request, .unknown_module.row = {.kind = MODULE_UNMAPPED, .path = "[unknown]"}};
     struct stat status;
-    importer.recorded_by_unix_ns = fstat(input_fd, &status) == 0 ? timespec_ns(status.st_mtim) : 0;
+    bool has_status = fstat(input_fd, &status) == 0;
+    importer.recorded_by_unix_ns = has_status ? timespec_ns(status.st_mtim) : 0;
+    uint64_t file_size = has_status ? (uint64_t)status.st_size : 0;
     TRY(perf_file_init(&importer.file, input_fd));
     TRY(trace_writer_create(output_fd, 0, &importer.writer));
     importer.tasks.writer = importer.stacks.writer = importer.samples.writer = importer.writer;
 
     CLEANUP(perf_sorter_deinit) struct perf_sorter sorter = {&importer.file};
-    for (struct perf_record record;;) {
+    for (uint64_t count = 0;; count++) {
+        if (count % RECORDS_PER_UPDATE == 0)
+            progress_update("importing", importer.file.offset, file_size);
+        struct perf_record record;
         TRY(perf_sorter_next(&sorter, &record));
         if (!record.type)
             break;
@@ -369,6 +377,7 @@ struct error *import_perf_data(int input_fd, int output_fd, const struct import_
     finish(&importer);
     TRY(add_symbols(&importer, output_fd));
     trace_writer_seal(importer.writer);
+    progress_end();
     int failure = trace_writer_failure(importer.writer);
     return failure ? error_system(failure, "cannot write the trace") : NULL;
 }

@@ -1,5 +1,6 @@
 #include "import/symbolize/symbolize.h"
 
+#include "base/progress.h"
 #include "base/text.h"
 #include "import/symbolize/additions.h"
 
@@ -231,6 +232,7 @@ void symbolize_append(struct trace_reader *reader, struct trace_writer *writer,
         bool is_used = module->path && additions.inventory.module_frames[id].count;
         uint64_t old_flags = module->flags;
         const char *old_faults = module->debug_faults;
+        progress_update("naming functions", id, model->modules.count);
         struct binary *binary = is_used ? binary_of(model, request, id, &owned) : NULL;
         vector_push(&additions.binaries, binary);
         if (is_used)
@@ -245,6 +247,7 @@ void symbolize_append(struct trace_reader *reader, struct trace_writer *writer,
         if (deserves_lines(&additions, request, outcome))
             ask_for_lines(&additions, outcome->id);
     ask_for_callees(&additions);
+    progress_update("reading source lines", 0, 0);
     read_lines(&additions);
     tell_folded_functions_apart(&additions);
     add_generated_lines(&additions);
@@ -258,6 +261,7 @@ void symbolize_append(struct trace_reader *reader, struct trace_writer *writer,
         add_source_text(&additions);
     vector_for_each (binary, &owned)
         binary_destroyp(binary);
+    progress_end();
 }
 
 struct error *symbolize_copy(struct trace_reader *reader, int fd,
