@@ -22,6 +22,7 @@ core_sources += files(
   'etl/recording.c',
   'etl/samples.c',
   'etl/scheduler.c',
+  'etl/scratch_folder.c',
   'etl/schema.c',
   'etl/stacks.c',
   'etl/summary.c',

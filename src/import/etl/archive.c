@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <sys/stat.h>
@@ -15,6 +14,7 @@
 #include "base/progress.h"
 #include "base/string_pool.h"
 #include "import/etl/fields.h"
+#include "import/etl/scratch_folder.h"
 #include "os/file.h"
 #include "os/library.h"
 #include "os/temporary_file.h"
@@ -38,7 +38,7 @@ struct etl_archive {
     struct string_pool base_names;
     struct id_vector last_of_name; // By the id of a base name: an entry, from 1.
     VECTOR(int) recordings;
-    char *folder;
+    struct scratch_folder folder;
     struct arena arena;
 };
 
@@ -97,16 +97,9 @@ struct error *etl_archive_open(int fd, struct etl_archive **ret)
     return NULL;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    remove(path);
-    return 0;
-}
-
 void etl_archive_destroy(struct etl_archive *archive)
 {
-    if (archive->folder)
-        nftw(archive->folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    scratch_folder_deinit(&archive->folder);
     if (archive->zip)
         ZIP(zip_discard)(archive->zip);
     vector_for_each (fd, &archive->recordings)
@@ -181,13 +174,9 @@ struct error *etl_archive_unpack_recordings(struct etl_archive *archive, struct 
 static struct error *make_store(struct etl_archive *archive, unsigned number,
                                 struct text_vector *stores, const char **ret)
 {
-    if (!archive->folder) {
-        char *folder = arena_format(&archive->arena, "%s/kerntide-XXXXXX", temporary_folder());
-        archive->folder = mkdtemp(folder);
-        if (!archive->folder)
-            return temporary_file_failure(errno);
-    }
-    *ret = arena_format(&archive->arena, "%s/archive-%u", archive->folder, number);
+    if (!archive->folder.path)
+        TRY(scratch_folder_init(&archive->folder));
+    *ret = arena_format(&archive->arena, "%s/archive-%u", archive->folder.path, number);
     if (mkdir(*ret, 0700) == 0)
         vector_push(stores, *ret);
     return NULL;

@@ -8,6 +8,12 @@
 #define CHUNK_HEADER_SIZE 8
 #define MAX_CHUNKS 4096
 
+void etl_descriptions_deinit(struct etl_descriptions *descriptions)
+{
+    schema_catalog_deinit(&descriptions->catalog);
+    vector_deinit(&descriptions->manifest_chunks);
+}
+
 static const struct guid event_info_guid = {
     0xbbccf6c1, 0x6cd1, 0x48c4, {0x80, 0xff, 0x83, 0x94, 0x82, 0xe3, 0x76, 0x71}};
 
@@ -16,12 +22,12 @@ void survey_description(struct etl_importer *importer, const struct etl_record *
     struct bytes payload = record->payload;
     if (record->kind == RECORD_CLASSIC && record->id == EVENT_INFO_OPCODE &&
         guid_equal(record_describe(record).provider, event_info_guid))
-        schema_catalog_add_event_info(&importer->catalog, payload);
+        schema_catalog_add_event_info(&importer->descriptions.catalog, payload);
     if (record->id != MANIFEST_EVENT || payload.size <= CHUNK_HEADER_SIZE ||
-        payload.data[3] != CHUNK_MARK || importer->manifest_chunks.count == MAX_CHUNKS)
+        payload.data[3] != CHUNK_MARK || importer->descriptions.manifest_chunks.count == MAX_CHUNKS)
         return;
     size_t size = payload.size - CHUNK_HEADER_SIZE;
-    vector_push(&importer->manifest_chunks,
+    vector_push(&importer->descriptions.manifest_chunks,
                 {guid_hash(record_describe(record).provider),
                  record->pid,
                  (uint16_t)integer_at(payload, 4, 2),
@@ -41,15 +47,16 @@ static int by_manifest_and_index(const void *left, const void *right)
 void finish_description_survey(struct etl_importer *importer)
 {
     AUTO_VECTOR struct buffer xml = {0};
-    vector_sort(&importer->manifest_chunks, by_manifest_and_index);
+    vector_sort(&importer->descriptions.manifest_chunks, by_manifest_and_index);
     const struct manifest_chunk *last = NULL;
-    vector_for_each (chunk, &importer->manifest_chunks) {
+    vector_for_each (chunk, &importer->descriptions.manifest_chunks) {
         if (last && by_manifest_and_index(last, chunk) == 0)
             continue;
         last = chunk;
         xml.count = chunk->index ? xml.count : 0;
         buffer_append(&xml, chunk->text.data, chunk->text.size);
         if (chunk->index + 1 == chunk->count)
-            error_destroy(schema_catalog_add_manifest(&importer->catalog, buffer_bytes(&xml)));
+            error_destroy(
+                schema_catalog_add_manifest(&importer->descriptions.catalog, buffer_bytes(&xml)));
     }
 }

@@ -2,6 +2,12 @@
 #include "import/etl/importer.h"
 #include "trace/runtimes.h"
 
+void etl_dotnet_deinit(struct etl_dotnet *dotnet)
+{
+    vector_deinit(&dotnet->methods);
+    id_map_deinit(&dotnet->generated_modules);
+}
+
 static const struct guid runtime_guid = {
     0xe13c0d23, 0xccbc, 0x4e12, {0x93, 0x1b, 0xd9, 0xcc, 0x2e, 0xee, 0x27, 0xe4}};
 static const struct guid rundown_guid = {
@@ -36,7 +42,7 @@ void survey_dotnet_method(struct etl_importer *importer, const struct etl_record
     cursor_terminated(&cursor, 2);
     names.size -= cursor.left;
     names.data = arena_copy(&importer->arena, names.data, names.size);
-    vector_push(&importer->methods,
+    vector_push(&importer->dotnet.methods,
                 {integer_at(record->payload, METHOD_START, 8),
                  is_runtime && record->id == METHOD_FIRST_EVENT ? record->time_ns : INT64_MIN,
                  record->pid, (uint32_t)integer_at(record->payload, METHOD_SIZE, 4), 0, names});
@@ -44,7 +50,8 @@ void survey_dotnet_method(struct etl_importer *importer, const struct etl_record
 
 void note_dotnet_method(struct etl_importer *importer, const struct etl_record *record)
 {
-    importer->code_version += record->kind == RECORD_MODERN && record->id == METHOD_FIRST_EVENT;
+    importer->frames.code_version +=
+        record->kind == RECORD_MODERN && record->id == METHOD_FIRST_EVENT;
 }
 
 static int by_place_and_time(const void *left, const void *right)
@@ -56,28 +63,28 @@ static int by_place_and_time(const void *left, const void *right)
 
 void finish_dotnet_survey(struct etl_importer *importer)
 {
-    vector_sort(&importer->methods, by_place_and_time);
+    vector_sort(&importer->dotnet.methods, by_place_and_time);
 }
 
 // The last that is not after `key`, or NULL.
 static struct dotnet_method *last_up_to(struct etl_importer *importer, struct dotnet_method key)
 {
-    size_t low = 0, high = importer->methods.count;
+    size_t low = 0, high = importer->dotnet.methods.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (by_place_and_time(&importer->methods.items[middle], &key) <= 0)
+        if (by_place_and_time(&importer->dotnet.methods.items[middle], &key) <= 0)
             low = middle + 1;
         else
             high = middle;
     }
-    return low && importer->methods.items[low - 1].pid == key.pid
-               ? &importer->methods.items[low - 1]
+    return low && importer->dotnet.methods.items[low - 1].pid == key.pid
+               ? &importer->dotnet.methods.items[low - 1]
                : NULL;
 }
 
 static uint32_t generated_module(struct etl_importer *importer, uint32_t pid)
 {
-    uint32_t *id = id_map_slot(&importer->generated_modules, 0, pid);
+    uint32_t *id = id_map_slot(&importer->dotnet.generated_modules, 0, pid);
     struct trace_module row = {.kind = MODULE_JIT,
                                .flags = MODULE_HAS_SYMBOLS,
                                .path = "[.NET]",
@@ -95,7 +102,7 @@ static void define_method(struct etl_importer *importer, struct dotnet_method *m
     name.count = text_equal(buffer_text(&name), "NULL") ? 0 : name.count;
     buffer_append_text(&name, name.count ? "." : "");
     append_utf16(&name, cursor_terminated(&names, 2));
-    method->function = ++importer->function_count;
+    method->function = ++importer->frames.function_count;
     trace_write(importer->writer, TRACE_FUNCTIONS,
                 &(struct trace_function){method->function, module, method->start, method->size,
                                          buffer_text(&name)});
@@ -117,9 +124,9 @@ uint32_t dotnet_frame_at(struct etl_importer *importer, uint32_t pid, uint64_t a
     uint32_t module = generated_module(importer, pid);
     if (!method->function)
         define_method(importer, method, module);
-    uint32_t *frame = id_map_slot(&importer->frames, ~method->function, address);
+    uint32_t *frame = id_map_slot(&importer->frames.ids, ~method->function, address);
     if (!*frame) {
-        *frame = ++importer->frame_count;
+        *frame = ++importer->frames.count;
         trace_write(importer->writer, TRACE_FRAMES,
                     &(struct trace_frame){*frame, module, address, method->function});
     }

@@ -1,5 +1,12 @@
 #include "import/etl/importer.h"
 
+void etl_events_deinit(struct etl_events *events)
+{
+    event_encoder_deinit(&events->encoder);
+    id_map_deinit(&events->fixed_type_numbers);
+    vector_deinit(&events->fixed_types);
+}
+
 struct event_context context_of(struct etl_importer *importer, struct due_record due,
                                 const struct thread *thread)
 {
@@ -7,9 +14,9 @@ struct event_context context_of(struct etl_importer *importer, struct due_record
                                     due.record->cpu};
     if (raw_stack_is_empty(due.stack))
         return context;
-    importer->stack.count = 0;
+    importer->frames.stack.count = 0;
     push_frames(importer, thread ? thread->process : NULL, *due.stack, false);
-    context.stack = stack_tree_intern(&importer->stacks, &importer->stack);
+    context.stack = stack_tree_intern(&importer->frames.stacks, &importer->frames.stack);
     return context;
 }
 
@@ -25,7 +32,7 @@ struct event_layout define_event_type(struct etl_importer *importer, const struc
 {
     AUTO_VECTOR struct buffer fields = {0};
     event_type_encode_fields(type, &fields);
-    uint32_t id = ++importer->type_count;
+    uint32_t id = ++importer->events.type_count;
     trace_write(importer->writer, TRACE_EVENT_TYPES,
                 &(struct trace_event_type){id, type->level, type->keywords, type->opcode,
                                            type->provider, type->name, buffer_bytes(&fields)});
@@ -34,25 +41,25 @@ struct event_layout define_event_type(struct etl_importer *importer, const struc
 
 void flush_events(struct etl_importer *importer)
 {
-    if (!importer->encoder.block.count)
+    if (!importer->events.encoder.block.count)
         return;
-    struct trace_event_block block = event_encoder_take(&importer->encoder);
+    struct trace_event_block block = event_encoder_take(&importer->events.encoder);
     trace_write(importer->writer, TRACE_EVENT_BLOCKS, &block);
 }
 
 void write_laid_out(struct etl_importer *importer, const struct event_layout *layout,
                     struct event_context context, const struct event_value *values)
 {
-    if (!event_encoder_accepts(&importer->encoder, context.time_ns))
+    if (!event_encoder_accepts(&importer->events.encoder, context.time_ns))
         flush_events(importer);
-    event_encoder_add(&importer->encoder, layout, &context, values);
+    event_encoder_add(&importer->events.encoder, layout, &context, values);
 }
 
 void write_event(struct etl_importer *importer, const struct event_type *type,
                  struct event_context context, const struct event_value *values)
 {
-    uint32_t number = id_map_number(&importer->fixed_type_numbers, 0, (uintptr_t)type);
-    struct event_layout *layout = vector_slot(&importer->fixed_types, number);
+    uint32_t number = id_map_number(&importer->events.fixed_type_numbers, 0, (uintptr_t)type);
+    struct event_layout *layout = vector_slot(&importer->events.fixed_types, number);
     if (!layout->type)
         *layout = define_event_type(importer, type);
     write_laid_out(importer, layout, context, values);

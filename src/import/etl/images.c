@@ -6,6 +6,17 @@
 #define MAX_PREFIXES 256
 #define SYSTEM_PID 4
 
+void etl_images_deinit(struct etl_images *images)
+{
+    vector_deinit(&images->link_stamps);
+    vector_deinit(&images->pdbs);
+    vector_deinit(&images->prefixes);
+    string_pool_deinit(&images->module_keys);
+    string_pool_deinit(&images->pdb_names);
+    vector_deinit(&images->modules);
+    vector_deinit(&images->kernel_space);
+}
+
 static const struct guid image_facts_guid = {
     0xb3e675d7, 0x2554, 0x4f18, {0x83, 0x0b, 0x27, 0x62, 0x73, 0x25, 0x60, 0xde}};
 static const struct guid system_facts_guid = {
@@ -51,9 +62,9 @@ bool image_parse(const struct etl_record *record, struct image *ret)
 
 static void add_prefix(struct etl_importer *importer, const char *device, const char *drive)
 {
-    if (*device && importer->prefixes.count < MAX_PREFIXES)
-        vector_push(&importer->prefixes, {arena_copy_text(&importer->arena, device),
-                                          arena_copy_text(&importer->arena, drive)});
+    if (*device && importer->images.prefixes.count < MAX_PREFIXES)
+        vector_push(&importer->images.prefixes, {arena_copy_text(&importer->arena, device),
+                                                 arena_copy_text(&importer->arena, drive)});
 }
 
 const char *plain_path(struct etl_importer *importer, struct bytes utf16)
@@ -62,7 +73,7 @@ const char *plain_path(struct etl_importer *importer, struct bytes utf16)
     raw->count = plain->count = 0;
     append_utf16(raw, utf16);
     const char *rest = buffer_text(raw);
-    vector_for_each (prefix, &importer->prefixes) {
+    vector_for_each (prefix, &importer->images.prefixes) {
         size_t length = strlen(prefix->device);
         if (strncasecmp(rest, prefix->device, length) == 0) {
             buffer_append_text(plain, prefix->drive);
@@ -101,7 +112,7 @@ static bool parse_fact(struct etl_importer *importer, const struct etl_record *r
     importer->text.count = 0;
     append_narrow(&importer->text, cursor_terminated(&cursor, 1));
     const char *name = path_base_name(buffer_text(&importer->text)), *slash = strrchr(name, '\\');
-    ret->pdb_name = string_pool_intern(&importer->pdb_names, slash ? slash + 1 : name);
+    ret->pdb_name = string_pool_intern(&importer->images.pdb_names, slash ? slash + 1 : name);
     return !cursor.overrun;
 }
 
@@ -109,7 +120,7 @@ void survey_image_fact(struct etl_importer *importer, const struct etl_record *r
 {
     struct image_fact fact;
     if (parse_fact(importer, record, &fact)) {
-        vector_push(fact.pdb_name ? &importer->pdbs : &importer->link_stamps, fact);
+        vector_push(fact.pdb_name ? &importer->images.pdbs : &importer->images.link_stamps, fact);
     } else if ((record->id == FACT_VOLUME || record->id == FACT_SYSTEM_PATHS) &&
                guid_equal(record_describe(record).provider, system_facts_guid)) {
         struct cursor cursor = cursor_over(record->payload);
@@ -154,8 +165,8 @@ static int by_place_and_time(const void *left, const void *right)
 
 void finish_image_survey(struct etl_importer *importer)
 {
-    vector_sort(&importer->link_stamps, by_place_and_time);
-    vector_sort(&importer->pdbs, by_place_and_time);
+    vector_sort(&importer->images.link_stamps, by_place_and_time);
+    vector_sort(&importer->images.pdbs, by_place_and_time);
     add_prefix(importer, "\\??\\", "");
 }
 
@@ -198,8 +209,9 @@ static const struct image_fact *find_fact(const struct etl_importer *importer,
     const struct image_fact *fact = nearest_fact(facts, image, time_ns);
     if (!fact || llabs(fact->time_ns - time_ns) <= (int64_t)NS_PER_US)
         return fact;
-    const struct image_fact *stamp = nearest_fact(&importer->link_stamps, image, fact->time_ns);
-    const struct image_fact *pdb = nearest_fact(&importer->pdbs, image, fact->time_ns);
+    const struct image_fact *stamp =
+        nearest_fact(&importer->images.link_stamps, image, fact->time_ns);
+    const struct image_fact *pdb = nearest_fact(&importer->images.pdbs, image, fact->time_ns);
     if (stamp && stamp->size != image->size)
         return NULL;
     if (stamp && image->link_stamp)
@@ -212,8 +224,9 @@ static struct trace_module *module_of(struct etl_importer *importer, const struc
 {
     const char *path = plain_path(importer, image->path);
     const struct image_fact *stamp =
-        find_fact(importer, &importer->link_stamps, image, path, time_ns);
-    const struct image_fact *pdb = find_fact(importer, &importer->pdbs, image, path, time_ns);
+        find_fact(importer, &importer->images.link_stamps, image, path, time_ns);
+    const struct image_fact *pdb =
+        find_fact(importer, &importer->images.pdbs, image, path, time_ns);
     struct trace_module row = {
         .kind = image->pid ? MODULE_BINARY : MODULE_KERNEL,
         .flags = MODULE_PE,
@@ -236,7 +249,7 @@ static struct trace_module *module_of(struct etl_importer *importer, const struc
     char *text = buffer_text(key);
     text_to_lower_case(text + key->count - strlen(pdb ? path_base_name(row.path) : row.path));
     struct trace_module **module =
-        vector_slot(&importer->modules, string_pool_id(&importer->module_keys, text));
+        vector_slot(&importer->images.modules, string_pool_id(&importer->images.module_keys, text));
     if (!*module) {
         row.path = arena_copy_text(&importer->arena, row.path);
         *module = arena_copy(&importer->arena, &row, sizeof(row));
@@ -247,13 +260,13 @@ static struct trace_module *module_of(struct etl_importer *importer, const struc
 static struct range_map *space_of(struct etl_importer *importer, uint32_t pid, uint64_t now_ns)
 {
     return pid ? &find_thread(importer, pid, NO_ID, now_ns)->process->address_space
-               : &importer->kernel_space;
+               : &importer->images.kernel_space;
 }
 
 void map_image(struct etl_importer *importer, const struct image *image, int64_t time_ns,
                uint64_t now_ns)
 {
-    importer->code_version++;
+    importer->frames.code_version++;
     range_map_insert(space_of(importer, image->pid, now_ns),
                      (struct range){image->base, image->base + image->size, image->base,
                                     module_of(importer, image, time_ns)});
@@ -272,7 +285,7 @@ bool import_image(struct etl_importer *importer, struct due_record due)
     struct event_context context = context_of(importer, due, thread);
     struct range_map *space = space_of(importer, image.pid, due.time_ns);
     const struct range *known = range_map_find(space, image.base);
-    importer->code_version += id == KERNEL_IMAGE_UNLOAD;
+    importer->frames.code_version += id == KERNEL_IMAGE_UNLOAD;
     if (id == KERNEL_IMAGE_UNLOAD)
         range_map_insert(space, (struct range){image.base, image.base + image.size});
     else if (!is_rundown || !known || !known->object || known->value != image.base)

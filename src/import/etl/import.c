@@ -17,6 +17,7 @@
 struct archives {
     VECTOR(struct etl_archive *) list;
     struct text_vector notes;
+    struct text_vector stores; // The folders that their symbols have been unpacked into.
     struct arena arena;
 };
 
@@ -26,74 +27,31 @@ static void archives_deinit(struct archives *archives)
         etl_archive_destroy(*archive);
     vector_deinit(&archives->list);
     vector_deinit(&archives->notes);
+    vector_deinit(&archives->stores);
     arena_deinit(&archives->arena);
-}
-
-// Frees what symbolizing does not need, which is all but the writer and the modules.
-static void release_records(struct etl_importer *importer)
-{
-    struct etl_importer kept = {.writer = importer->writer,
-                                .arena = importer->arena,
-                                .modules = importer->modules,
-                                .pdbs = importer->pdbs,
-                                .pdb_names = importer->pdb_names};
-    etl_recording_deinit(&importer->recording);
-    stack_index_deinit(&importer->stack_index);
-    tasks_deinit(&importer->tasks);
-    stack_tree_deinit(&importer->stacks);
-    event_encoder_deinit(&importer->encoder);
-    schema_catalog_deinit(&importer->catalog);
-    payload_values_deinit(&importer->values);
-    string_pool_deinit(&importer->module_keys);
-    string_pool_deinit(&importer->file_names);
-    vector_for_each (cpu, &importer->cpus)
-        vector_deinit(&cpu->handlers);
-    vector_for_each (resumptions, &importer->resumptions)
-        vector_deinit(&resumptions->list);
-    struct id_map *maps[] = {&importer->first_mention_numbers,
-                             &importer->listed_pids,
-                             &importer->frames,
-                             &importer->generated_modules,
-                             &importer->resumption_numbers,
-                             &importer->handlers,
-                             &importer->files,
-                             &importer->request_numbers,
-                             &importer->fixed_type_numbers,
-                             &importer->provider_event_numbers};
-    for (size_t i = 0; i < ARRAY_COUNT(maps); i++)
-        id_map_deinit(maps[i]);
-    void *vectors[] = {importer->cpus.items,
-                       importer->text.items,
-                       importer->other_text.items,
-                       importer->first_mentions.items,
-                       importer->link_stamps.items,
-                       importer->prefixes.items,
-                       importer->kernel_space.items,
-                       importer->stack.items,
-                       importer->recent_frames.items,
-                       importer->methods.items,
-                       importer->sources.items,
-                       importer->resumptions.items,
-                       importer->wait_reasons.items,
-                       importer->counter_names.items,
-                       importer->late_file_names.items,
-                       importer->requests.items,
-                       importer->spare_requests.items,
-                       importer->fixed_types.items,
-                       importer->provider_events.items,
-                       importer->manifest_chunks.items};
-    for (size_t i = 0; i < ARRAY_COUNT(vectors); i++)
-        free(vectors[i]);
-    *importer = kept;
 }
 
 static void importer_deinit(struct etl_importer *importer)
 {
-    release_records(importer);
-    trace_writer_destroyp(&importer->writer);
-    vector_deinit(&importer->modules);
-    vector_deinit(&importer->pdbs);
-    string_pool_deinit(&importer->pdb_names);
+    etl_processes_deinit(&importer->processes);
+    etl_images_deinit(&importer->images);
+    etl_frames_deinit(&importer->frames);
+    etl_dotnet_deinit(&importer->dotnet);
+    etl_samples_deinit(&importer->samples);
+    etl_scheduler_deinit(&importer->scheduler);
+    etl_io_deinit(&importer->io);
+    etl_events_deinit(&importer->events);
+    etl_providers_deinit(&importer->providers);
+    etl_descriptions_deinit(&importer->descriptions);
+    etl_recording_deinit(&importer->recording);
+    stack_index_deinit(&importer->stack_index);
+    tasks_deinit(&importer->tasks);
+    vector_for_each (cpu, &importer->cpus)
+        vector_deinit(&cpu->handlers);
+    vector_deinit(&importer->cpus);
+    id_map_deinit(&importer->handlers);
+    vector_deinit(&importer->text);
+    vector_deinit(&importer->other_text);
     arena_deinit(&importer->arena);
 }
 
@@ -128,9 +86,9 @@ static void survey_kernel_record(struct etl_importer *importer, const struct etl
         break;
     }
     default:
-        importer->has_switches |= record->id == KERNEL_SWITCH;
-        importer->has_hard_faults |= record->id == KERNEL_HARD_FAULT;
-        importer->has_file_completions |= record->id == KERNEL_FILE_DONE;
+        importer->scheduler.has_switches |= record->id == KERNEL_SWITCH;
+        importer->io.has_hard_faults |= record->id == KERNEL_HARD_FAULT;
+        importer->io.has_file_completions |= record->id == KERNEL_FILE_DONE;
     }
 }
 
@@ -215,9 +173,9 @@ static struct error *read_manifest(struct etl_importer *importer, const char *pa
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     AUTO_VECTOR struct buffer xml = {0};
     int failure = fd < 0 ? errno : file_read_limited(fd, MAX_MANIFEST_SIZE, &xml);
-    struct error *err = failure
-                            ? error_system(failure, "cannot read it")
-                            : schema_catalog_add_manifest(&importer->catalog, buffer_bytes(&xml));
+    struct error *err =
+        failure ? error_system(failure, "cannot read it")
+                : schema_catalog_add_manifest(&importer->descriptions.catalog, buffer_bytes(&xml));
     return err ? error_advice(error_context(err, "--manifest %s", path),
                               "name a provider's instrumentation manifest, as mc.exe takes it")
                : NULL;
@@ -288,7 +246,7 @@ static void unpack_symbols(struct etl_importer *importer, struct etl_archive *ar
                            struct text_vector *stores)
 {
     bool has_failed = false;
-    vector_for_each (module, &importer->modules) {
+    vector_for_each (module, &importer->images.modules) {
         struct error *err =
             *module && (*module)->id ? etl_archive_unpack_symbols(archive, *module, stores) : NULL;
         if (err && !has_failed)
@@ -298,7 +256,7 @@ static void unpack_symbols(struct etl_importer *importer, struct etl_archive *ar
     }
 }
 
-static struct error *add_symbols(struct etl_importer *importer, const struct etl_request *request,
+static struct error *add_symbols(struct trace_writer *writer, const struct etl_request *request,
                                  const struct text_vector *stores, int output_fd)
 {
     CLEANUP(symbol_search_destroyp) struct symbol_search *wider = NULL;
@@ -315,7 +273,7 @@ static struct error *add_symbols(struct etl_importer *importer, const struct etl
     CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
     TRY(trace_reader_create(output_fd, "the new trace", &reader));
     CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
-    symbolize_append(take_pointer(reader), importer->writer,
+    symbolize_append(take_pointer(reader), writer,
                      &(struct symbolize_request){wider ?: request->search,
                                                  .names_only = request->names_only,
                                                  .archive_folders = stores},
@@ -323,34 +281,53 @@ static struct error *add_symbols(struct etl_importer *importer, const struct etl
     return NULL;
 }
 
-struct error *import_etl(const struct etl_input *inputs, size_t count, int output_fd,
-                         const struct etl_request *request)
+// What an import still needs once the records are in the trace, and their memory has been freed.
+struct conversion {
+    struct archives archives;
+    struct trace_writer *writer;
+    bool has_frames;
+};
+
+static void conversion_deinit(struct conversion *conversion)
 {
-    CLEANUP(archives_deinit) struct archives archives = {0};
+    trace_writer_destroyp(&conversion->writer);
+    archives_deinit(&conversion->archives);
+}
+
+static struct error *convert_inputs(const struct etl_input *inputs, size_t count, int output_fd,
+                                    const struct etl_request *request, struct conversion *ret)
+{
     CLEANUP(importer_deinit) struct etl_importer importer = {0};
     vector_for_each (path, &request->manifests)
         TRY(read_manifest(&importer, *path));
     for (size_t i = 0; i < count; i++) {
-        struct error *err = add_input(&importer.recording, inputs[i], &archives);
+        struct error *err = add_input(&importer.recording, inputs[i], &ret->archives);
         if (err)
             return count > 1 ? error_context(err, "%s", inputs[i].name) : err;
     }
-    TRY(trace_writer_create(output_fd, 0, &importer.writer));
-    importer.tasks.writer = importer.stacks.writer = importer.writer;
+    TRY(trace_writer_create(output_fd, 0, &ret->writer));
+    importer.writer = importer.tasks.writer = importer.frames.stacks.writer = ret->writer;
     TRY(convert(&importer));
 
-    AUTO_VECTOR struct text_vector stores = {0};
-    vector_for_each (archive, &archives.list)
-        unpack_symbols(&importer, *archive, &stores);
-    vector_for_each (note, &archives.notes)
+    vector_for_each (archive, &ret->archives.list)
+        unpack_symbols(&importer, *archive, &ret->archives.stores);
+    vector_for_each (note, &ret->archives.notes)
         trace_write_note(importer.writer, "%s", *note);
     write_summary(&importer);
-    bool has_frames = importer.frame_count;
-    release_records(&importer);
-    if (has_frames && !trace_writer_failure(importer.writer))
-        TRY(add_symbols(&importer, request, &stores, output_fd));
-    trace_writer_seal(importer.writer);
+    ret->has_frames = importer.frames.count;
+    return NULL;
+}
+
+struct error *import_etl(const struct etl_input *inputs, size_t count, int output_fd,
+                         const struct etl_request *request)
+{
+    CLEANUP(conversion_deinit) struct conversion conversion = {0};
+    TRY(convert_inputs(inputs, count, output_fd, request, &conversion));
+    struct trace_writer *writer = conversion.writer;
+    if (conversion.has_frames && !trace_writer_failure(writer))
+        TRY(add_symbols(writer, request, &conversion.archives.stores, output_fd));
+    trace_writer_seal(writer);
     progress_end();
-    int failure = trace_writer_failure(importer.writer);
+    int failure = trace_writer_failure(writer);
     return failure ? error_system(failure, "cannot write the trace") : NULL;
 }

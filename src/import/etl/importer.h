@@ -105,11 +105,83 @@ struct record_counts {
     uint64_t undescribed, misfits;
 };
 
+// The state of each part, which the file of that name owns and frees. A zeroed one is empty.
+
+struct etl_processes {
+    struct id_map first_mention_numbers, listed_pids;
+    VECTOR(struct etl_record) first_mentions; // Of each process, thread and image.
+};
+
+struct etl_images {
+    struct image_facts link_stamps, pdbs;
+    VECTOR(struct path_prefix) prefixes;
+    struct string_pool module_keys, pdb_names;
+    VECTOR(struct trace_module *) modules; // By key. An id is 0 until a frame is in it.
+    struct range_map kernel_space;
+};
+
+struct etl_frames {
+    struct stack_tree stacks;
+    struct id_map ids;
+    struct id_vector stack;
+    VECTOR(struct recent_frame) recent; // By a hash of the address.
+    uint64_t code_version;              // Grows with each change to an address space.
+    uint32_t module_count, function_count, count;
+    uint32_t unknown, idle, contexts[CODE_CONTEXT_LIMIT];
+};
+
+struct etl_dotnet {
+    VECTOR(struct dotnet_method) methods;
+    struct id_map generated_modules;
+};
+
+struct etl_samples {
+    VECTOR(struct profile_source) sources; // By Windows' number.
+    uint32_t source_count;
+    uint64_t from_ns, until_ns;
+};
+
+struct etl_scheduler {
+    bool has_switches;
+    struct id_map resumption_numbers;
+    VECTOR(struct resumptions) resumptions;
+    VECTOR(uint8_t) wait_reasons; // By thread: that of its last wait.
+    struct text_vector counter_names;
+    size_t counter_count;
+};
+
+struct etl_io {
+    bool has_file_completions, has_hard_faults;
+    struct string_pool file_names;
+    VECTOR(struct etl_record) late_file_names; // From the closing rundown, until drives are known.
+    struct id_map files, request_numbers;
+    VECTOR(struct open_request) requests;
+    struct id_vector spare_requests;
+};
+
+struct etl_events {
+    struct event_encoder encoder;
+    uint32_t type_count;
+    struct id_map fixed_type_numbers;
+    VECTOR(struct event_layout) fixed_types;
+};
+
+struct etl_providers {
+    struct id_map event_numbers;
+    VECTOR(struct provider_event) events;
+    struct payload_values values;
+};
+
+struct etl_descriptions {
+    struct schema_catalog catalog;
+    VECTOR(struct manifest_chunk) manifest_chunks;
+};
+
 struct etl_importer {
     struct etl_recording recording;
     struct stack_index stack_index;
-    struct trace_writer *writer;
-    int64_t shift_ns; // From the survey's times to the trace's.
+    struct trace_writer *writer; // Borrowed.
+    int64_t shift_ns;            // From the survey's times to the trace's.
     uint64_t last_ns, last_measured_ns;
     struct record_counts counts;
     const char *cpu_model;
@@ -117,58 +189,19 @@ struct etl_importer {
     struct buffer text, other_text;
     struct arena arena;
 
-    // processes.c
     struct tasks tasks;
-    struct id_map first_mention_numbers, listed_pids;
-    VECTOR(struct etl_record) first_mentions; // Of each process, thread and image.
+    struct id_map handlers; // Of interrupts and DPCs.
 
-    // images.c
-    struct image_facts link_stamps, pdbs;
-    VECTOR(struct path_prefix) prefixes;
-    struct string_pool module_keys, pdb_names;
-    VECTOR(struct trace_module *) modules; // By key. An id is 0 until a frame is in it.
-    struct range_map kernel_space;
-
-    // frames.c and dotnet.c
-    struct stack_tree stacks;
-    struct id_map frames, generated_modules;
-    struct id_vector stack;
-    VECTOR(struct recent_frame) recent_frames; // By a hash of the address.
-    uint64_t code_version;                     // Grows with each change to an address space.
-    uint32_t module_count, function_count, frame_count;
-    uint32_t unknown_frame, idle_frame, context_frames[CODE_CONTEXT_LIMIT];
-    VECTOR(struct dotnet_method) methods;
-
-    // samples.c
-    VECTOR(struct profile_source) sources; // By Windows' number.
-    uint32_t source_count;
-    uint64_t sampled_from_ns, sampled_until_ns;
-
-    // scheduler.c, interrupts.c
-    bool has_switches;
-    struct id_map resumption_numbers, handlers;
-    VECTOR(struct resumptions) resumptions;
-    VECTOR(uint8_t) wait_reasons; // By thread: that of its last wait.
-    struct text_vector counter_names;
-    size_t counter_count;
-
-    // io.c
-    bool has_file_completions, has_hard_faults;
-    struct string_pool file_names;
-    VECTOR(struct etl_record) late_file_names; // From the closing rundown, until drives are known.
-    struct id_map files, request_numbers;
-    VECTOR(struct open_request) requests;
-    struct id_vector spare_requests;
-
-    // events.c, providers.c, descriptions.c
-    struct event_encoder encoder;
-    uint32_t type_count;
-    struct id_map fixed_type_numbers, provider_event_numbers;
-    VECTOR(struct event_layout) fixed_types;
-    VECTOR(struct provider_event) provider_events;
-    struct schema_catalog catalog;
-    VECTOR(struct manifest_chunk) manifest_chunks;
-    struct payload_values values;
+    struct etl_processes processes;
+    struct etl_images images;
+    struct etl_frames frames;
+    struct etl_dotnet dotnet;
+    struct etl_samples samples;
+    struct etl_scheduler scheduler;
+    struct etl_io io;
+    struct etl_events events;
+    struct etl_providers providers;
+    struct etl_descriptions descriptions;
 };
 
 // A record, as it falls due.
@@ -179,6 +212,7 @@ struct due_record {
 };
 
 // processes.c
+void etl_processes_deinit(struct etl_processes *processes);
 void survey_mention(struct etl_importer *importer, const struct etl_record *record);
 // Defines the processes, threads and images that were there before the recording.
 void import_opening_state(struct etl_importer *importer);
@@ -190,6 +224,7 @@ struct thread *find_thread(struct etl_importer *importer, uint32_t pid, uint32_t
                            uint64_t time_ns);
 
 // images.c
+void etl_images_deinit(struct etl_images *images);
 struct image {
     uint64_t base, size;
     uint32_t pid, link_stamp; // The process is 0 for the kernel's.
@@ -209,9 +244,10 @@ bool import_image(struct etl_importer *importer, struct due_record due);
 const char *plain_path(struct etl_importer *importer, struct bytes utf16);
 
 // frames.c. `process` may be NULL.
+void etl_frames_deinit(struct etl_frames *frames);
 uint32_t module_id(struct etl_importer *importer, struct trace_module *module);
 uint32_t frame_at(struct etl_importer *importer, const struct process *process, uint64_t address);
-// Adds to the importer's `stack`. `is_exact` says that the first address is not a return address.
+// Adds to `frames.stack`. `is_exact` says that the first address is not a return address.
 void push_frames(struct etl_importer *importer, const struct process *process,
                  struct raw_stack stack, bool is_exact);
 uint32_t idle_frame(struct etl_importer *importer);
@@ -219,6 +255,7 @@ uint32_t idle_frame(struct etl_importer *importer);
 uint32_t context_frame(struct etl_importer *importer, enum code_context context);
 
 // dotnet.c
+void etl_dotnet_deinit(struct etl_dotnet *dotnet);
 void survey_dotnet_method(struct etl_importer *importer, const struct etl_record *record);
 // For any record, as it falls due: a new method may have the address of an old one.
 void note_dotnet_method(struct etl_importer *importer, const struct etl_record *record);
@@ -227,12 +264,14 @@ void finish_dotnet_survey(struct etl_importer *importer);
 uint32_t dotnet_frame_at(struct etl_importer *importer, uint32_t pid, uint64_t address);
 
 // samples.c
+void etl_samples_deinit(struct etl_samples *samples);
 void survey_interval(struct etl_importer *importer, const struct etl_record *record);
 bool import_interval(struct etl_importer *importer, struct due_record due);
 bool import_profile_sample(struct etl_importer *importer, struct due_record due);
 void finish_samples(struct etl_importer *importer);
 
 // scheduler.c
+void etl_scheduler_deinit(struct etl_scheduler *scheduler);
 void survey_counter_names(struct etl_importer *importer, const struct etl_record *record);
 // Reads the recording once more, if it has switches and stacks.
 MUST_CHECK struct error *find_stacks_of_waits(struct etl_importer *importer);
@@ -243,6 +282,7 @@ bool import_ready(struct etl_importer *importer, struct due_record due);
 bool import_handler_run(struct etl_importer *importer, struct due_record due);
 
 // io.c
+void etl_io_deinit(struct etl_io *io);
 void survey_file_name(struct etl_importer *importer, const struct etl_record *record);
 void finish_file_survey(struct etl_importer *importer);
 bool import_file_name(struct etl_importer *importer, struct due_record due);
@@ -257,6 +297,7 @@ void finish_requests(struct etl_importer *importer);
 bool import_network(struct etl_importer *importer, struct due_record due);
 
 // events.c
+void etl_events_deinit(struct etl_events *events);
 // Its stack is in the process of `thread`, which may be NULL.
 struct event_context context_of(struct etl_importer *importer, struct due_record due,
                                 const struct thread *thread);
@@ -272,10 +313,12 @@ void flush_events(struct etl_importer *importer);
 #define EVENT_VALUES(...) ((const struct event_value[]){__VA_ARGS__})
 
 // descriptions.c
+void etl_descriptions_deinit(struct etl_descriptions *descriptions);
 void survey_description(struct etl_importer *importer, const struct etl_record *record);
 void finish_description_survey(struct etl_importer *importer);
 
 // providers.c: any record that nothing else has taken.
+void etl_providers_deinit(struct etl_providers *providers);
 void import_provider_event(struct etl_importer *importer, struct due_record due);
 
 // summary.c. It ends the trace.

@@ -15,7 +15,7 @@ static uint32_t find_handler(struct etl_importer *importer, uint64_t routine,
     uint32_t id = id_map_number(&importer->handlers, frame, (uint64_t)role << 32 | vector);
     if (id <= known)
         return id;
-    const struct range *range = range_map_find(&importer->kernel_space, routine);
+    const struct range *range = range_map_find(&importer->images.kernel_space, routine);
     struct trace_module *module = range ? range->object : NULL;
     AUTO_FREE char *name =
         module ? text_format("%s+0x%" PRIx64, path_base_name(module->path), routine - range->value)

@@ -11,35 +11,45 @@
 KERNEL_EVENT(file_name_event, "file_name", {"path", FIELD_TEXT}, {"key", FIELD_HEX});
 KERNEL_EVENT(disk_request_event, "disk_request", {"operation", FIELD_TEXT}, {"packet", FIELD_HEX});
 
+void etl_io_deinit(struct etl_io *io)
+{
+    string_pool_deinit(&io->file_names);
+    vector_deinit(&io->late_file_names);
+    id_map_deinit(&io->files);
+    id_map_deinit(&io->request_numbers);
+    vector_deinit(&io->requests);
+    vector_deinit(&io->spare_requests);
+}
+
 // The address of a file object, or of a file's own key, stands for its path.
 static uint32_t name_file(struct etl_importer *importer, uint64_t key, struct cursor *cursor)
 {
-    uint32_t path =
-        string_pool_id(&importer->file_names, plain_path(importer, cursor_terminated(cursor, 2)));
-    return *id_map_slot(&importer->files, 0, key) = path;
+    uint32_t path = string_pool_id(&importer->io.file_names,
+                                   plain_path(importer, cursor_terminated(cursor, 2)));
+    return *id_map_slot(&importer->io.files, 0, key) = path;
 }
 
 static const char *path_of(const struct etl_importer *importer, uint32_t path)
 {
-    return path ? importer->file_names.texts.items[path - 1] : "";
+    return path ? importer->io.file_names.texts.items[path - 1] : "";
 }
 
 void survey_file_name(struct etl_importer *importer, const struct etl_record *record)
 {
-    vector_push(&importer->late_file_names, *record);
-    vector_last(&importer->late_file_names)->payload.data =
+    vector_push(&importer->io.late_file_names, *record);
+    vector_last(&importer->io.late_file_names)->payload.data =
         arena_copy(&importer->arena, record->payload.data, record->payload.size);
 }
 
 void finish_file_survey(struct etl_importer *importer)
 {
-    vector_for_each (record, &importer->late_file_names) {
+    vector_for_each (record, &importer->io.late_file_names) {
         struct cursor cursor = cursor_over(record->payload);
         uint64_t key = cursor_pointer(&cursor, record);
-        if (!id_map_get(&importer->files, 0, key))
+        if (!id_map_get(&importer->io.files, 0, key))
             name_file(importer, key, &cursor);
     }
-    vector_deinit(&importer->late_file_names);
+    vector_deinit(&importer->io.late_file_names);
 }
 
 bool import_file_name(struct etl_importer *importer, struct due_record due)
@@ -62,25 +72,25 @@ enum request_kind {
 static bool take_request(struct etl_importer *importer, enum request_kind kind, uint64_t packet,
                          struct open_request *ret)
 {
-    uint32_t number = id_map_get(&importer->request_numbers, kind, packet);
+    uint32_t number = id_map_get(&importer->io.request_numbers, kind, packet);
     if (!number)
         return false;
-    *ret = importer->requests.items[number - 1];
-    importer->requests.items[number - 1].id = 0;
-    id_map_remove(&importer->request_numbers, kind, packet);
-    vector_push(&importer->spare_requests, number);
+    *ret = importer->io.requests.items[number - 1];
+    importer->io.requests.items[number - 1].id = 0;
+    id_map_remove(&importer->io.request_numbers, kind, packet);
+    vector_push(&importer->io.spare_requests, number);
     return true;
 }
 
 static void keep_request(struct etl_importer *importer, enum request_kind kind, uint64_t packet,
                          struct open_request request)
 {
-    struct id_vector *spare = &importer->spare_requests;
-    uint32_t *number = id_map_slot(&importer->request_numbers, kind, packet);
+    struct id_vector *spare = &importer->io.spare_requests;
+    uint32_t *number = id_map_slot(&importer->io.request_numbers, kind, packet);
     if (!*number)
         *number =
-            spare->count ? spare->items[--spare->count] : (uint32_t)importer->requests.count + 1;
-    *vector_slot(&importer->requests, *number - 1) = request;
+            spare->count ? spare->items[--spare->count] : (uint32_t)importer->io.requests.count + 1;
+    *vector_slot(&importer->io.requests, *number - 1) = request;
 }
 
 static void write_file_event(struct etl_importer *importer, struct open_request request,
@@ -115,10 +125,10 @@ bool import_file_request(struct etl_importer *importer, struct due_record due)
     if (cursor.overrun || record->version < 2)
         return false;
     request.path = record->id == KERNEL_FILE_OPEN ? name_file(importer, object, &cursor)
-                                                  : id_map_get(&importer->files, 0, object)
-                                                        ?: id_map_get(&importer->files, 0, key);
+                                                  : id_map_get(&importer->io.files, 0, object)
+                                                        ?: id_map_get(&importer->io.files, 0, key);
     if (record->id == KERNEL_FILE_CLOSE)
-        id_map_remove(&importer->files, 0, object);
+        id_map_remove(&importer->io.files, 0, object);
     request.context =
         context_of(importer, due,
                    record->tid != NO_ID ? writing_thread(importer, due)
@@ -126,7 +136,7 @@ bool import_file_request(struct etl_importer *importer, struct due_record due)
     struct open_request unfinished;
     if (take_request(importer, OF_FILE, packet, &unfinished))
         write_file_event(importer, unfinished, due.time_ns, unfinished.size, false);
-    if (importer->has_file_completions)
+    if (importer->io.has_file_completions)
         keep_request(importer, OF_FILE, packet, request);
     else
         write_file_event(importer, request, due.time_ns, request.size, false);
@@ -152,7 +162,7 @@ bool import_file_completion(struct etl_importer *importer, struct due_record due
 
 void finish_requests(struct etl_importer *importer)
 {
-    vector_for_each (request, &importer->requests)
+    vector_for_each (request, &importer->io.requests)
         if (request->id >> 8 == KERNEL_FILE_OPEN >> 8)
             write_file_event(importer, *request, importer->last_ns, request->size, false);
 }
@@ -212,7 +222,7 @@ bool import_fault(struct etl_importer *importer, struct due_record due)
     uint64_t address = cursor_pointer(&cursor, record);
     uint64_t code = cursor_pointer(&cursor, record); // Or of a hard fault, its file.
     uint32_t tid = is_hard ? cursor_u32(&cursor) : NO_ID;
-    if (cursor.overrun || (record->id == KERNEL_PAGING_FAULT && importer->has_hard_faults))
+    if (cursor.overrun || (record->id == KERNEL_PAGING_FAULT && importer->io.has_hard_faults))
         return false;
     const struct thread *thread =
         is_hard ? find_thread(importer, NO_ID, tid, due.time_ns) : writing_thread(importer, due);

@@ -24,6 +24,13 @@ struct listed_thread {
     struct bytes name;
 };
 
+void etl_processes_deinit(struct etl_processes *processes)
+{
+    id_map_deinit(&processes->first_mention_numbers);
+    id_map_deinit(&processes->listed_pids);
+    vector_deinit(&processes->first_mentions);
+}
+
 static bool parse_process(const struct etl_record *record, struct listed_process *ret)
 {
     struct cursor cursor = cursor_at(record->payload, record->pointer_size);
@@ -63,13 +70,13 @@ void survey_mention(struct etl_importer *importer, const struct etl_record *reco
     struct listed_process process;
     struct listed_thread thread;
     struct image image;
-    struct id_map *numbers = &importer->first_mention_numbers;
+    struct id_map *numbers = &importer->processes.first_mention_numbers;
     enum subject subject = subject_of(record);
     uint32_t number;
     // No image starts at the addresses that stand for the other two subjects.
     if (subject == SUBJECT_PROCESS && parse_process(record, &process)) {
         number = id_map_number(numbers, process.pid, subject);
-        id_map_number(&importer->listed_pids, 0, process.pid);
+        id_map_number(&importer->processes.listed_pids, 0, process.pid);
     } else if (subject == SUBJECT_THREAD && parse_thread(record, &thread)) {
         number = id_map_number(numbers, thread.tid, subject);
     } else if (subject == SUBJECT_IMAGE && image_parse(record, &image)) {
@@ -77,7 +84,7 @@ void survey_mention(struct etl_importer *importer, const struct etl_record *reco
     } else {
         return;
     }
-    struct etl_record *first = vector_slot(&importer->first_mentions, number - 1);
+    struct etl_record *first = vector_slot(&importer->processes.first_mentions, number - 1);
     if (first->whole.size && first->time_ns <= record->time_ns)
         return;
     *first = *record;
@@ -136,8 +143,9 @@ struct thread *find_thread(struct etl_importer *importer, uint32_t pid, uint32_t
 // Whether the process that has this id at the start is not the one that the record is about.
 static bool starts_later(const struct etl_importer *importer, uint32_t pid)
 {
-    uint32_t number = id_map_get(&importer->first_mention_numbers, pid, SUBJECT_PROCESS);
-    return number && importer->first_mentions.items[number - 1].id == KERNEL_PROCESS_START;
+    uint32_t number = id_map_get(&importer->processes.first_mention_numbers, pid, SUBJECT_PROCESS);
+    return number &&
+           importer->processes.first_mentions.items[number - 1].id == KERNEL_PROCESS_START;
 }
 
 static void define_at_start(struct etl_importer *importer, const struct etl_record *record)
@@ -164,7 +172,7 @@ static void define_at_start(struct etl_importer *importer, const struct etl_reco
 void import_opening_state(struct etl_importer *importer)
 {
     for (enum subject subject = SUBJECT_PROCESS; subject <= SUBJECT_IMAGE; subject++)
-        vector_for_each (record, &importer->first_mentions)
+        vector_for_each (record, &importer->processes.first_mentions)
             if (subject_of(record) == subject)
                 define_at_start(importer, record);
 }

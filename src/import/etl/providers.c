@@ -18,6 +18,13 @@ enum extra_field {
     AS_BYTES = 8,
 };
 
+void etl_providers_deinit(struct etl_providers *providers)
+{
+    id_map_deinit(&providers->event_numbers);
+    vector_deinit(&providers->events);
+    payload_values_deinit(&providers->values);
+}
+
 static const struct guid marks_guid = {
     0xce1dbfb4, 0x137e, 0x4da6, {0x87, 0xb0, 0x3f, 0x59, 0xaa, 0x10, 0x2c, 0xbc}};
 
@@ -55,19 +62,19 @@ static struct provider_event *find_kind(struct etl_importer *importer, const str
         (descriptor->level << 8 | descriptor->opcode);
     if (event->own_schema.size)
         wide = XXH3_64bits_withSeed(event->own_schema.data, event->own_schema.size, wide);
-    uint32_t number = id_map_get(&importer->provider_event_numbers, narrow, wide);
+    uint32_t number = id_map_get(&importer->providers.event_numbers, narrow, wide);
     if (number)
-        return &importer->provider_events.items[number - 1];
-    if (importer->provider_events.count == MAX_KINDS)
+        return &importer->providers.events.items[number - 1];
+    if (importer->providers.events.count == MAX_KINDS)
         return NULL;
     struct provider_event *kind =
-        vector_slot(&importer->provider_events,
-                    id_map_number(&importer->provider_event_numbers, narrow, wide) - 1);
+        vector_slot(&importer->providers.events,
+                    id_map_number(&importer->providers.event_numbers, narrow, wide) - 1);
     const struct schema *known =
         descriptor->is_text ? &text_schema
         : record->kind == RECORD_KERNEL || record->kind == RECORD_WPP
             ? NULL
-            : schema_catalog_find(&importer->catalog,
+            : schema_catalog_find(&importer->descriptions.catalog,
                                   (struct schema_key){descriptor->provider, record->id,
                                                       record->version,
                                                       record->kind == RECORD_CLASSIC});
@@ -87,10 +94,11 @@ static const char *provider_name(struct etl_importer *importer, const struct pro
     importer->text.count = 0;
     append_narrow(&importer->text, cursor_terminated(&traits, 1));
     struct guid guid = event->descriptor.provider;
-    schema_catalog_name_provider(&importer->catalog, guid, buffer_text(&importer->text));
+    schema_catalog_name_provider(&importer->descriptions.catalog, guid,
+                                 buffer_text(&importer->text));
     const char *name = importer->text.count
                            ? buffer_text(&importer->text)
-                           : schema_catalog_provider_name(&importer->catalog, guid);
+                           : schema_catalog_provider_name(&importer->descriptions.catalog, guid);
     // Readers interpret the events of these two.
     return name && !text_is_among(name, KERNEL_PROVIDER " " OWN_PROVIDER)
                ? name
@@ -173,7 +181,7 @@ static size_t read_values(struct etl_importer *importer, struct provided *event,
                           struct event_value *values)
 {
     const struct etl_record *record = event->record;
-    struct payload_values *decoded = &importer->values;
+    struct payload_values *decoded = &importer->providers.values;
     if (!event->kind->has_schema || !payload_decode(&event->kind->schema, record->pointer_size,
                                                     MAX_OWN_FIELDS, record->payload, decoded)) {
         bool is_kernel = record->kind == RECORD_KERNEL;

@@ -13,13 +13,18 @@ enum sample_flag {
     SAMPLE_IN_INTERRUPT = 2
 };
 
+void etl_samples_deinit(struct etl_samples *samples)
+{
+    vector_deinit(&samples->sources);
+}
+
 // The record at the end of a session may have a new interval of 0, beside the old one.
 static struct profile_source *read_interval(struct etl_importer *importer,
                                             const struct etl_record *record, uint64_t *ret)
 {
     uint64_t number = integer_at(record->payload, 0, 4);
     *ret = integer_at(record->payload, 4, 4) ?: integer_at(record->payload, 8, 4);
-    return *ret && number < MAX_SOURCES ? vector_slot(&importer->sources, number) : NULL;
+    return *ret && number < MAX_SOURCES ? vector_slot(&importer->samples.sources, number) : NULL;
 }
 
 void survey_interval(struct etl_importer *importer, const struct etl_record *record)
@@ -52,14 +57,14 @@ static uint64_t period_of(const struct profile_source *source, bool is_timer)
 
 static const struct profile_source *find_source(struct etl_importer *importer, uint64_t number)
 {
-    struct profile_source *source = vector_slot(&importer->sources, number);
+    struct profile_source *source = vector_slot(&importer->samples.sources, number);
     if (source->id)
         return source;
     bool is_timer = number == TIMER_SOURCE;
     const char *name =
         is_timer ? "timer"
                  : source->name ?: arena_format(&importer->arena, "source_%u", (unsigned)number);
-    source->id = ++importer->source_count;
+    source->id = ++importer->samples.source_count;
     trace_write(importer->writer, TRACE_SOURCES,
                 &(struct trace_source){source->id, name, is_timer ? "ns" : name,
                                        period_of(source, is_timer), SOURCE_SEES_INTERRUPTS});
@@ -84,8 +89,8 @@ static void write_activity(struct etl_importer *importer, struct trace_activity 
 static struct trace_activity *extend_account(struct etl_importer *importer, uint32_t cpu)
 {
     struct trace_activity *row = &vector_slot(&importer->cpus, cpu)->activity;
-    row->span_ns += importer->sampled_until_ns - (row->time_ns ?: importer->sampled_from_ns);
-    row->time_ns = importer->sampled_until_ns;
+    row->span_ns += importer->samples.until_ns - (row->time_ns ?: importer->samples.from_ns);
+    row->time_ns = importer->samples.until_ns;
     row->scope = SCOPE_CPU_UNCOUNTED;
     row->cpu = cpu;
     return row;
@@ -95,8 +100,8 @@ static void account(struct etl_importer *importer, const struct trace_sample *sa
                     enum code_context context)
 {
     if (!importer->counts.samples)
-        importer->sampled_from_ns = sample->time_ns - minimum(sample->period, sample->time_ns);
-    importer->sampled_until_ns = sample->time_ns;
+        importer->samples.from_ns = sample->time_ns - minimum(sample->period, sample->time_ns);
+    importer->samples.until_ns = sample->time_ns;
     struct trace_activity *row = extend_account(importer, (uint32_t)sample->cpu);
     *(context == IN_INTERRUPT     ? &row->interrupt_ns
       : context == IN_DPC         ? &row->softirq_ns
@@ -124,10 +129,10 @@ static void build_stack(struct etl_importer *importer, const struct process *pro
     struct address_list first = stack.parts[!stack.parts[0].bytes.size];
     bool has_leaf = first.bytes.size && integer_at(first.bytes, 0, first.pointer_size) == address;
     if (!has_leaf || !address)
-        vector_push(&importer->stack, frame_at(importer, process, address));
+        vector_push(&importer->frames.stack, frame_at(importer, process, address));
     push_frames(importer, process, stack, has_leaf);
     if (context != IN_THREAD)
-        vector_push(&importer->stack, context_frame(importer, context));
+        vector_push(&importer->frames.stack, context_frame(importer, context));
 }
 
 static void count_sample(struct record_counts *counts, bool is_idle, const struct raw_stack *stack)
@@ -162,9 +167,9 @@ bool import_profile_sample(struct etl_importer *importer, struct due_record due)
     bool in_kernel =
         context != IN_THREAD || (is_kernel_address(address, record->pointer_size) &&
                                  !(process && range_map_find(&process->address_space, address)));
-    importer->stack.count = 0;
+    importer->frames.stack.count = 0;
     if (is_idle)
-        vector_push(&importer->stack, idle_frame(importer));
+        vector_push(&importer->frames.stack, idle_frame(importer));
     else
         build_stack(importer, process, address, *due.stack, context);
 
@@ -178,7 +183,7 @@ bool import_profile_sample(struct etl_importer *importer, struct due_record due)
         .mode = is_idle     ? MODE_IDLE
                 : in_kernel ? MODE_KERNEL
                             : MODE_USER,
-        .stack = stack_tree_intern(&importer->stacks, &importer->stack),
+        .stack = stack_tree_intern(&importer->frames.stacks, &importer->frames.stack),
         .ending = is_idle || !raw_stack_is_empty(due.stack) ? STACK_COMPLETE : STACK_NOT_WALKED,
     };
     trace_write(importer->writer, TRACE_SAMPLES, &row);

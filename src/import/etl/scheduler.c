@@ -17,6 +17,16 @@ KERNEL_EVENT(switch_out_for_event, EVENT_SWITCH_OUT, {"state", FIELD_TEXT},
     {                                                                                              \
         name, STATE_UNINTERRUPTIBLE                                                                \
     }
+void etl_scheduler_deinit(struct etl_scheduler *scheduler)
+{
+    id_map_deinit(&scheduler->resumption_numbers);
+    vector_for_each (resumptions, &scheduler->resumptions)
+        vector_deinit(&resumptions->list);
+    vector_deinit(&scheduler->resumptions);
+    vector_deinit(&scheduler->wait_reasons);
+    vector_deinit(&scheduler->counter_names);
+}
+
 static const struct wait_reason {
     const char *name, *state;
 } wait_reasons[] = {
@@ -68,16 +78,16 @@ static const struct wait_reason {
 void survey_counter_names(struct etl_importer *importer, const struct etl_record *record)
 {
     struct cursor cursor = cursor_over(record->payload);
-    for (uint32_t count = importer->counter_names.count ? 0 : cursor_u32(&cursor);
+    for (uint32_t count = importer->scheduler.counter_names.count ? 0 : cursor_u32(&cursor);
          count-- && cursor.left;)
-        vector_push(&importer->counter_names,
+        vector_push(&importer->scheduler.counter_names,
                     arena_copy_text(&importer->arena, cursor_utf16(&cursor, &importer->text)));
 }
 
 static struct resumptions *resumptions_of(struct etl_importer *importer, uint32_t tid)
 {
-    return vector_slot(&importer->resumptions,
-                       id_map_number(&importer->resumption_numbers, 0, tid));
+    return vector_slot(&importer->scheduler.resumptions,
+                       id_map_number(&importer->scheduler.resumption_numbers, 0, tid));
 }
 
 static void note_resumption(void *context, const struct etl_record *record,
@@ -96,7 +106,7 @@ static void note_resumption(void *context, const struct etl_record *record,
 struct error *find_stacks_of_waits(struct etl_importer *importer)
 {
     struct stack_index *index = &importer->stack_index;
-    return importer->has_switches && (index->walks || index->references)
+    return importer->scheduler.has_switches && (index->walks || index->references)
                ? merge_with_stacks(&importer->recording, index, note_resumption, importer)
                : NULL;
 }
@@ -113,10 +123,10 @@ static struct raw_stack next_resumption(struct etl_importer *importer, uint32_t 
 
 static void define_counters(struct etl_importer *importer, size_t count)
 {
-    importer->counter_count = count;
+    importer->scheduler.counter_count = count;
     for (size_t i = 0; i < count; i++) {
-        const char *name = i < importer->counter_names.count
-                               ? importer->counter_names.items[i]
+        const char *name = i < importer->scheduler.counter_names.count
+                               ? importer->scheduler.counter_names.items[i]
                                : arena_format(&importer->arena, "counter_%zu", i + 1);
         trace_write(importer->writer, TRACE_PMC_SOURCES,
                     &(struct trace_pmc_source){i + 1, name, name});
@@ -131,17 +141,17 @@ static void count_interval(struct etl_importer *importer, struct due_record due,
 {
     struct imported_cpu *cpu = &importer->cpus.items[due.record->cpu];
     size_t count = due.record->extra.size / sizeof(uint64_t);
-    if (count && !importer->counter_count)
+    if (count && !importer->scheduler.counter_count)
         define_counters(importer, count);
     struct buffer *counts = &importer->text;
     counts->count = 0;
-    for (size_t i = 0; i < importer->counter_count; i++) {
+    for (size_t i = 0; i < importer->scheduler.counter_count; i++) {
         uint64_t now = integer_at(due.record->extra, i * sizeof(uint64_t), 8);
         buffer_append_varint(counts, now >= cpu->counts[i] ? 1 + now - cpu->counts[i] : 0);
         cpu->counts[i] = now;
     }
     bool is_exact = leaving && leaving->row.id == cpu->thread;
-    if (count && count == importer->counter_count && count == cpu->count_count)
+    if (count && count == importer->scheduler.counter_count && count == cpu->count_count)
         trace_write(importer->writer, TRACE_PMC_INTERVALS,
                     &(struct trace_pmc_interval){cpu->counted_ns, due.time_ns - cpu->counted_ns,
                                                  due.record->cpu, is_exact ? PMC_EXACT : PMC_MIXED,
@@ -161,7 +171,7 @@ static void switch_out(struct etl_importer *importer, struct due_record due,
     if (waits)
         reason =
             number < ARRAY_COUNT(wait_reasons) ? wait_reasons[number] : (struct wait_reason){""};
-    *vector_slot(&importer->wait_reasons, thread->row.id) = waits ? number : 0;
+    *vector_slot(&importer->scheduler.wait_reasons, thread->row.id) = waits ? number : 0;
     struct raw_stack stack = {0};
     if (state != THREAD_TERMINATED)
         stack = next_resumption(importer, (uint32_t)thread->row.tid);
@@ -206,7 +216,7 @@ bool import_ready(struct etl_importer *importer, struct due_record due)
     const struct thread *waker = writing_thread(importer, due);
     struct event_context context = context_of(importer, due, waker);
     context.thread = (uint32_t)woken->row.id;
-    uint8_t reason = *vector_slot(&importer->wait_reasons, woken->row.id);
+    uint8_t reason = *vector_slot(&importer->scheduler.wait_reasons, woken->row.id);
     bool is_thread = !is_by_dpc && (!waker || waker->row.tid);
     bool is_timer = !is_thread && reason < ARRAY_COUNT(wait_reasons) &&
                     text_ends_with(wait_reasons[reason].name, "DelayExecution");

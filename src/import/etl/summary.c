@@ -40,7 +40,7 @@ static void write_counts(struct etl_importer *importer)
         {"compressed_buffers", recording->compressed_buffers},
         {"records", recording->records},
         {"last_record_ns", importer->last_ns},
-        {"processes", importer->listed_pids.count},
+        {"processes", importer->processes.listed_pids.count},
         {"samples", counts->samples},
         {"busy_samples", counts->busy_samples},
         {"busy_samples_with_stack", counts->busy_with_stack},
