@@ -33,7 +33,7 @@ struct machine_totals {
 
 bool has_cpu_activity(const struct model *model)
 {
-    return model->activity.count > 0;
+    return model->activity.count || model_property(model, PROPERTY_EXTRACT_CPU_ACTIVITY);
 }
 
 static double selected_share(const struct selection *selection, const struct trace_activity *row)

@@ -3,7 +3,10 @@
 
 #include "select/selection.h"
 
-// Whether the trace has the kernel's account of each CPU.
+// An extract has this property if its recording had the kernel's account of each CPU.
+#define PROPERTY_EXTRACT_CPU_ACTIVITY "extract_has_cpu_activity"
+
+// Whether the trace has that account, even if none of it lies in an extract's time.
 bool has_cpu_activity(const struct model *model);
 
 // Adds the table `cpus`: a row for each CPU that the filter allows, and a last for them all, whose

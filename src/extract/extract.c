@@ -1,3 +1,4 @@
+#include "analysis/system_summary.h"
 #include "analysis/withhold/withhold.h"
 #include "base/text.h"
 #include "extract/parts.h"
@@ -54,6 +55,8 @@ static void write_properties(const struct extractor *extractor, bool with_argume
     trace_write_number_property(writer, PROPERTY_EXTRACT_SPANS, extractor->stores_spans);
     trace_write_number_property(writer, PROPERTY_EXTRACT_ARGUMENTS,
                                 with_arguments && !model->extract.lacks_arguments);
+    if (has_cpu_activity(model))
+        trace_write_number_property(writer, PROPERTY_EXTRACT_CPU_ACTIVITY, true);
     trace_write_number_property(writer, PROPERTY_WHOLE_DURATION, model->duration_ns);
     if (model->parts & MODEL_EVENT_COUNT && !model->extract.filter)
         trace_write_number_property(writer, PROPERTY_WHOLE_EVENTS, model->event_count);

@@ -87,10 +87,6 @@ static void extract_cpus(struct extractor *extractor)
             selection_overlap_ns(selection, row->time_ns - minimum(row->time_ns, row->span_ns),
                                  row->time_ns + 1))
             extract_row(extractor, TRACE_ACTIVITY, row);
-    // An empty row says that there was such an account, even if none of it is in that time.
-    if (extractor->model->activity.count)
-        extract_row(extractor, TRACE_ACTIVITY,
-                    &(struct trace_activity){.scope = SCOPE_CPU_UNCOUNTED});
 }
 
 static void extract_counter_values(struct extractor *extractor)
