@@ -156,10 +156,17 @@ static struct table *add_histogram(const struct probe_layout *layout,
 
 static void add_calibration(const struct probe_query *query, struct answer *answer)
 {
+    // The latest cost of a selected row, which an extract keeps too; or else the latest of any.
     uint64_t costs[2] = {0};
-    for (size_t i = 0; i < query->row_count; i++)
-        if (query->rows[i].pair_cost && !*query->rows[i].binary)
-            costs[query->rows[i].fast != 0] = query->rows[i].pair_cost;
+    bool is_of_selection[2] = {0};
+    for (const struct trace_probe *row = query->rows; row < query->rows + query->row_count; row++) {
+        bool fast = row->fast;
+        bool is_selected = !query->selection || selection_has_probe(query->selection, row);
+        if (row->pair_cost && !*row->binary && (is_selected || !is_of_selection[fast])) {
+            costs[fast] = row->pair_cost;
+            is_of_selection[fast] = is_selected;
+        }
+    }
     struct table *table = answer_add_table(answer, "calibration");
     table->is_record = true;
     table_count_if(table, "cycles_per_second", 0, query->rate.ticks_per_second,
