@@ -44,6 +44,7 @@ engine_sources += files(
   'path/file_calls.c',
   'path/moments.c',
   'path/parts.c',
+  'path/repeats.c',
   'path/schedule.c',
   'path/schedule_spans.c',
   'path/sentences.c',

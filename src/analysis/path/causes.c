@@ -132,7 +132,7 @@ static void describe_gap(struct cause *cause)
 
 void causes_add(struct causes *causes, struct cause_key new_key)
 {
-    struct cause cause = {new_key};
+    struct cause cause = {.key = new_key};
     const struct cause_key *key = &cause.key;
     bool is_wait = !key->gap && key->activity == ACTIVITY_BLOCKED;
     if (key->gap) {

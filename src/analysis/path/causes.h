@@ -30,16 +30,17 @@ struct cause_key {
     const char *state, *kernel_function, *waker, *waker_kind;
 };
 
+// A walk reads only the first few members, and they are kept together for the CPU's cache.
 struct cause {
+    uint32_t lock;      // The number of what it contends for, or 0.
+    uint32_t contended; // The same among `contended_locks`.
+    bool follows_waker;
+    bool is_idle;   // No work is under way for it, unlike in a wait for the disk.
+    bool is_parked; // On a futex that is no lock.
     struct cause_key key;
     struct wait_place place;
     const char *reason; // For a table, such as "disk: /var/log/x". NULL if it is running.
     const char *phrase; // For a sentence, such as "waited for the disk (/var/log/x)".
-    bool follows_waker;
-    bool is_idle;       // No work is under way for it, unlike in a wait for the disk.
-    bool is_parked;     // On a futex that is no lock.
-    uint32_t lock;      // The number of what it contends for, or 0.
-    uint32_t contended; // The same among `contended_locks`.
 };
 
 // A futex, a semaphore, or a lock of the kernel.

@@ -9,18 +9,28 @@ void path_tally_deinit(struct path_tally *tally)
 {
     vector_deinit(&tally->times);
     vector_deinit(&tally->stacks);
+    vector_deinit(&tally->recent);
     id_map_deinit(&tally->time_numbers);
     id_map_deinit(&tally->stack_numbers);
 }
 
+static uint32_t sampled_thread_of(const struct schedule *schedule, uint32_t cause)
+{
+    const struct cause_key *key = &schedule_cause(schedule, cause)->key;
+    bool is_running = key->activity == ACTIVITY_RUNNING && !key->gap;
+    return is_running && schedule->threads.items[key->thread].samples.count ? key->thread : 0;
+}
+
 static uint32_t find_time(struct path_tally *tally, const struct stretch *stretch)
 {
-    unsigned *recent = &tally->recent[stretch->cause % ARRAY_COUNT(tally->recent)];
-    const struct cause_time *time = *recent ? &tally->times.items[*recent - 1] : NULL;
-    if (!time || time->cause != stretch->cause || time->lock != stretch->lock)
-        *recent = id_map_number(&tally->time_numbers, stretch->cause, stretch->lock);
+    unsigned *recent = vector_slot(&tally->recent, stretch->cause);
+    if (*recent && tally->times.items[*recent - 1].lock == stretch->lock)
+        return *recent - 1;
+    *recent = id_map_number(&tally->time_numbers, stretch->cause, stretch->lock);
     if (*recent > tally->times.count)
-        vector_push(&tally->times, {stretch->cause, stretch->lock});
+        vector_push(&tally->times,
+                    {stretch->cause, stretch->lock,
+                     .sampled_thread = sampled_thread_of(tally->schedule, stretch->cause)});
     return *recent - 1;
 }
 
@@ -29,20 +39,20 @@ void path_tally_add(void *context, const struct stretch *stretch)
     struct path_tally *tally = context;
     uint32_t index = find_time(tally, stretch);
     struct cause_time *time = &tally->times.items[index];
-    time->ns += stretch->end_ns - stretch->start_ns;
-    tally->total_ns += stretch->end_ns - stretch->start_ns;
-    const struct cause_key *key = &schedule_cause(tally->schedule, stretch->cause)->key;
-    if (key->activity != ACTIVITY_RUNNING || key->gap)
+    uint64_t ns = (stretch->end_ns - stretch->start_ns) * stretch->weight;
+    time->ns += ns;
+    tally->total_ns += ns;
+    if (!time->sampled_thread)
         return;
-    struct moments *samples = &tally->schedule->threads.items[key->thread].samples;
+    struct moments *samples = &tally->schedule->threads.items[time->sampled_thread].samples;
     for (size_t i = moments_before(samples, stretch->end_ns);
          i-- > 0 && samples->items[i].time_ns >= stretch->start_ns;) {
         uint32_t stack = samples->items[i].what;
         uint32_t number = id_map_number(&tally->stack_numbers, index, stack);
         if (number > tally->stacks.count)
             vector_push(&tally->stacks, {index, stack});
-        tally->stacks.items[number - 1].count++;
-        time->samples++;
+        tally->stacks.items[number - 1].count += stretch->weight;
+        time->samples += stretch->weight;
     }
 }
 

@@ -10,6 +10,7 @@
 struct cause_time {
     uint32_t cause, lock;
     uint64_t ns, samples;
+    uint32_t sampled_thread; // The thread, if it was running and has samples; or 0.
 };
 
 struct sampled_stack {
@@ -23,7 +24,7 @@ struct path_tally {
     VECTOR(struct cause_time) times;
     VECTOR(struct sampled_stack) stacks;
     struct id_map time_numbers, stack_numbers;
-    unsigned recent[64]; // Of those numbers, by cause.
+    struct id_vector recent; // By cause: the number of the time that it last added to, or 0.
     uint64_t total_ns;
 };
 

@@ -1,5 +1,6 @@
 #include "analysis/path/walk.h"
 
+#include "analysis/path/repeats.h"
 #include "base/numbers.h"
 
 #define MAX_NESTED_LEGS 64
@@ -21,6 +22,8 @@ struct walk {
     VECTOR(struct waiter) waiters;
     uint64_t next_loss_ns; // The start of the last loss that the walk has come through.
     unsigned depth;
+    struct repeats *repeats; // Only in a sum.
+    uint64_t weight;
 };
 
 // The walk of one part, which is the whole unless it is inside a wait for a lock, or a brief one.
@@ -36,7 +39,8 @@ static void walk_leg(struct walk *walk, struct leg leg);
 static void give(struct walk *walk, struct leg *leg, uint64_t start_ns, uint32_t cause)
 {
     uint32_t lock = leg->lock ?: schedule_cause(walk->schedule, cause)->contended;
-    walk->visit(walk->context, &(struct stretch){start_ns, leg->time_ns, cause, lock});
+    walk->visit(walk->context,
+                &(struct stretch){start_ns, leg->time_ns, cause, lock, walk->weight});
     leg->time_ns = start_ns;
     leg->hops = 0;
 }
@@ -126,6 +130,24 @@ static void visit_thread(struct walk *walk, struct leg *leg, uint32_t thread, ui
     leg->hops = 0;
 }
 
+// False if the leg must walk the interval that ends with release `next` itself.
+static bool skip_repeats(struct walk *walk, struct leg *leg, const struct cause *cause,
+                         uint64_t from_ns, size_t next)
+{
+    const struct moments *releases = &walk->schedule->causes.locks.items[cause->lock].releases;
+    if (!walk->repeats || walk->depth > 1 || !next ||
+        releases->items[next].time_ns != leg->time_ns ||
+        releases->items[next - 1].time_ns < from_ns)
+        return false;
+    size_t reached = repeats_skip(walk->repeats, cause->lock, cause->contended,
+                                  moments_search(releases, from_ns), next);
+    if (reached == next)
+        return false;
+    leg->time_ns = releases->items[reached].time_ns;
+    leg->hops = 0;
+    return true;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): into a holder that waits for another lock.
 static void follow_holders(struct walk *walk, struct leg *leg, struct time_range wait,
                            uint32_t cause_number)
@@ -140,7 +162,7 @@ static void follow_holders(struct walk *walk, struct leg *leg, struct time_range
         uint32_t holder = is_released ? releases->items[next].who : 0;
         if (!holder || holder == leg->thread || walk->depth == MAX_NESTED_LEGS)
             give(walk, leg, start_ns, cause_number);
-        else
+        else if (!skip_repeats(walk, leg, &cause, wait.first_ns, next))
             visit_thread(walk, leg, holder, cause.contended, start_ns);
     }
 }
@@ -222,11 +244,42 @@ static void walk_leg(struct walk *walk, struct leg leg)
     walk->waiters.count = leg.first_waiter;
 }
 
+static void walk_whole(struct walk walk, uint32_t thread, struct time_range range, uint32_t lock)
+{
+    walk.next_loss_ns = UINT64_MAX;
+    walk_leg(&walk, (struct leg){thread, lock, range.first_ns, range.last_ns});
+    vector_deinit(&walk.waiters);
+}
+
 void walk_path(struct schedule *schedule, uint32_t thread, struct time_range range, uint32_t lock,
                stretch_visitor *visit, void *context)
 {
-    struct walk walk = {schedule, visit, context, .next_loss_ns = UINT64_MAX};
-    walk_leg(&walk, (struct leg){schedule->threads.items[thread].last, lock, range.first_ns,
-                                 range.last_ns});
-    vector_deinit(&walk.waiters);
+    walk_whole((struct walk){schedule, visit, context, .weight = 1},
+               schedule->threads.items[thread].last, range, lock);
+}
+
+static void walk_repeats(struct walk walk, const struct lock_repeats *lock)
+{
+    for (size_t i = 1; i < lock->intervals.count; i++) {
+        const struct moment *releases =
+            walk.schedule->causes.locks.items[lock->lock].releases.items;
+        walk.weight += (uint64_t)lock->intervals.items[i].change;
+        if (walk.weight)
+            walk_whole(walk, releases[i].who,
+                       (struct time_range){releases[i - 1].time_ns, releases[i].time_ns},
+                       lock->contended);
+    }
+}
+
+void walk_sum_of_paths(struct schedule *schedule, const struct subject_spans *spans,
+                       stretch_visitor *visit, void *context)
+{
+    CLEANUP(repeats_deinit) struct repeats repeats = {0};
+    // After a loss, what a walk finds in an interval depends on where that walk began.
+    bool can_repeat = spans->count > 1 && !schedule->losses.count;
+    struct walk walk = {schedule, visit, context, .repeats = can_repeat ? &repeats : NULL, 1};
+    vector_for_each (span, spans)
+        walk_whole(walk, schedule->threads.items[span->thread].last, span->range, 0);
+    vector_for_each (lock, &repeats.locks)
+        walk_repeats((struct walk){schedule, visit, context, .depth = 1}, lock);
 }

@@ -14,11 +14,13 @@
 #pragma once
 
 #include "analysis/path/schedule.h"
+#include "analysis/path/subject.h"
 
 struct stretch {
     uint64_t start_ns, end_ns;
     uint32_t cause;
-    uint32_t lock; // Among the contended locks: the one that is being waited for meanwhile, or 0.
+    uint32_t lock;   // Among the contended locks: the one that is being waited for meanwhile, or 0.
+    uint64_t weight; // How many paths it stands for, which is 1 except in a sum.
 };
 
 typedef void stretch_visitor(void *context, const struct stretch *stretch);
@@ -27,3 +29,6 @@ typedef void stretch_visitor(void *context, const struct stretch *stretch);
 // where it ends. If `lock` is not 0, every stretch has it.
 void walk_path(struct schedule *schedule, uint32_t thread, struct time_range range, uint32_t lock,
                stretch_visitor *visit, void *context);
+// Visits the stretches of the paths of all the spans, in no order.
+void walk_sum_of_paths(struct schedule *schedule, const struct subject_spans *spans,
+                       stretch_visitor *visit, void *context);

@@ -28,8 +28,7 @@ static void why_deinit(struct why *why)
 static void add_side(struct why *why, const struct subject_spans *spans, enum path_side side)
 {
     CLEANUP(path_tally_deinit) struct path_tally tally = {&why->schedule};
-    vector_for_each (span, spans)
-        walk_path(&why->schedule, span->thread, span->range, 0, path_tally_add, &tally);
+    walk_sum_of_paths(&why->schedule, spans, path_tally_add, &tally);
     path_rows_add(&why->rows, &tally, side);
     why->total_ns[side] = tally.total_ns;
     why->counts[side] = spans->count;
