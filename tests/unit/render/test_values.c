@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "analysis/events/values.h"
+#include "render/number.h"
 #include "support/harness.h"
 
 static void assert_written_as_printf_does(uint64_t value)
@@ -42,6 +43,26 @@ TEST(reals_read_back_as_the_same_bits)
         *write_number(text, VALUE_TEXT, kind, bits) = '\0';
         double read = kind == FIELD_FLOAT ? strtof(text, NULL) : strtod(text, NULL);
         assert_true(read == event_real(kind, bits) || strcmp(text, "NaN") == 0);
+    }
+}
+
+static void assert_six_places_as_printf(double value)
+{
+    AUTO_VECTOR struct buffer text = {0};
+    char expected[64];
+    snprintf(expected, sizeof(expected), "%.6f", value);
+    append_plain_number(&text, COLUMN_SECONDS, real_cell(value));
+    assert_string_equal(buffer_text(&text), expected);
+}
+
+TEST(six_places_are_rounded_as_printf_does)
+{
+    uint64_t seed = 1;
+    for (unsigned i = 0; i < 20000; i++) {
+        double whole = (double)(random_next(&seed) >> (12 + i % 52));
+        assert_six_places_as_printf(whole / 1e7);
+        assert_six_places_as_printf((whole + 0.5) / 1e6);
+        assert_six_places_as_printf(-whole / 1e9);
     }
 }
 
