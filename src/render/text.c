@@ -8,7 +8,8 @@
 #include "render/text_names.h"
 
 #define GAP 2
-// One long name should not push every other row's next column far to the right.
+// One long name should not push every other row's next column far to the right, unless its
+// column asks for that width.
 #define MAX_PADDED_WIDTH 48
 #define MIN_SQUEEZED_WIDTH 12
 #define UNLIMITED_INDENT 120
@@ -143,7 +144,9 @@ static void lay_out(struct page *page)
         squeeze(layout, page->width);
     else
         vector_for_each (column, layout)
-            column->width = minimum(column->width, (size_t)MAX_PADDED_WIDTH);
+            column->width =
+                minimum(column->width, maximum((size_t)rows->columns[column->index].width,
+                                               (size_t)MAX_PADDED_WIDTH));
 }
 
 static void put_spaces(struct buffer *line, size_t count)

@@ -5,6 +5,8 @@
 #include "analysis/path/sentences.h"
 #include "base/memory.h"
 
+#define MAX_ALIGNED_LABEL 120
+
 // The waiters or the holders of a lock that have one name and one stack.
 struct party {
     uint32_t lock;
@@ -255,6 +257,15 @@ static bool is_shown(const struct report *report, struct table *table, uint32_t 
     return fits;
 }
 
+// A lock without a name has a long label in the middle of its rows, which text would not pad to.
+static void align_labels(struct table *table)
+{
+    size_t column = (size_t)table_find_column(table, "lock"), width = 0;
+    for (size_t row = 0; row < table_row_count(table); row++)
+        width = maximum(width, strlen(table_row(table, row)[column].text ?: ""));
+    table->columns.items[column].width = (uint8_t)minimum(width, (size_t)MAX_ALIGNED_LABEL);
+}
+
 static void add_parties(const struct report *report, bool are_waiters, struct answer *answer)
 {
     const struct parties *parties = are_waiters ? &report->waiters : &report->holders;
@@ -268,6 +279,7 @@ static void add_parties(const struct report *report, bool are_waiters, struct an
         if (is_shown(report, table, party->rank, place))
             put_party(table, report, party, are_waiters);
     }
+    align_labels(table);
 }
 
 static void put_doing(struct table *table, const struct schedule *schedule,
@@ -297,6 +309,7 @@ static void add_holding(const struct report *report, struct answer *answer)
         if (is_shown(report, table, (uint32_t)item->time_ns, place))
             put_doing(table, schedule, &report->holding.all.items[item->who]);
     }
+    align_labels(table);
 }
 
 static struct wait_sum sum_all(const struct report *report)
@@ -363,6 +376,7 @@ struct table *add_lock_tables(const struct selection *selection, struct lock_lim
     vector_for_each (row, &report.rows)
         put_lock(table, schedule, row);
     table_truncate(table, report.limits.locks);
+    align_labels(table);
     add_parties(&report, true, answer);
     add_parties(&report, false, answer);
     add_holding(&report, answer);
