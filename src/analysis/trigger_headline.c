@@ -15,7 +15,7 @@ void add_trigger_headline(const struct model *model, struct answer *answer)
 {
     const char *cause = model_property(model, "saved_for");
     struct time_range range;
-    // One that has been overwritten has a warning instead.
+    // A trigger whose range has been overwritten gets a warning instead.
     if (!find_saved_range(model, &range))
         return;
     // Rounded outwards, so that the range has the event that ends it.

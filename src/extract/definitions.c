@@ -221,7 +221,7 @@ void write_definitions(struct extractor *extractor)
 {
     const struct model *model = extractor->model;
     write_sources(extractor);
-    // One whose definition was lost has no path, and stays without a definition.
+    // A module whose definition was lost has no path, and stays without a definition.
     for_each_defined (id, DEFINED_MODULE) {
         const struct model_module *module = &model->modules.items[id];
         if (module->path)

@@ -178,7 +178,7 @@ struct error *event_feed_receive(struct event_feed *feed, struct model *model, s
     model_mend(model);
     if (has_chunks(feed) && !feed->loaded_events)
         feed->first_live_ns = model->event_chunks.items->header.first_ns;
-    // They are gone once the reader receives more.
+    // The chunks are gone once the reader receives more.
     while (has_chunks(feed))
         read_next_chunk(feed);
     feed->next_chunk = model->event_chunks.count = 0;

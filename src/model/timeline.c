@@ -176,7 +176,7 @@ static bool is_thread(const struct timeline *timeline, uint32_t id)
 static void close_life(struct timeline *timeline, uint32_t id)
 {
     struct life *life = &timeline->lives.items[id];
-    // It started, and was never switched out.
+    // The thread started, and was never switched out.
     if (!life->begun && life->last == id && life->start_ns && is_thread(timeline, id))
         begin(timeline, life, &(struct step){STEP_FOUND_READY, .details.cpu = EVENT_NO_CPU});
     if (life->begun)

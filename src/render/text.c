@@ -291,7 +291,7 @@ static void put_table(struct page *page, const struct table *table)
     struct row_cursor *rows = page->held.rows;
     page->is_record = table->is_record;
     for (size_t i = 0; i < rows->column_count; i++) {
-        // It can hold a name from the trace.
+        // A heading can hold a name from the trace.
         escape_for_terminal(&page->held.out, rows->columns[i].heading ?: rows->columns[i].name);
         vector_push(&page->held.out, '\0');
     }

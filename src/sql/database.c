@@ -83,7 +83,7 @@ struct error *database_open(struct database *database)
 
 struct error *database_load(struct database *database, const struct filter *filter)
 {
-    sample_sieve_attach(&database->tables.sieve, &database->traces.needs.samples);
+    sample_filter_attach(&database->tables.filter, &database->traces.needs.samples);
     return sql_traces_load(&database->traces, filter);
 }
 

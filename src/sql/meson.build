@@ -8,7 +8,7 @@ core_sources += files(
   'plan.c',
   'row_file.c',
   'row_index.c',
-  'sample_sieve.c',
+  'sample_filter.c',
   'schema.c',
   'script.c',
   'search.c',

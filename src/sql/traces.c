@@ -83,7 +83,7 @@ void sql_traces_add_warnings(const struct sql_traces *traces, struct answer *ans
     vector_for_each (trace, &traces->all) {
         CLEANUP(answer_deinit) struct answer own = {0};
         const struct model *model = trace->model;
-        // Those about names and truncated stacks would be made up without the stacks.
+        // The warnings about names and truncated stacks would be made up without the stacks.
         if (traces->needs.reads_samples && !model->has_unloaded_stacks &&
             (model->samples.count || !model->has_unloaded_samples)) {
             add_warnings(&trace->selection, trace->name, &own);

@@ -73,7 +73,7 @@ static int make_plan(sqlite3_vtab *table, sqlite3_index_info *request)
     request->idxNum = (int)module->all->plans.count;
     struct plan *plan = plan_create(module->table, request);
     vector_push(&module->all->plans, plan);
-    sample_sieve_add_use(&module->all->sieve, module->table, &plan->tests, request);
+    sample_filter_add_use(&module->all->filter, module->table, &plan->tests, request);
     return SQLITE_OK;
 }
 
@@ -157,7 +157,7 @@ void virtual_tables_forget_plans(struct virtual_tables *tables)
 void virtual_tables_deinit(struct virtual_tables *tables)
 {
     virtual_tables_forget_plans(tables);
-    sample_sieve_deinit(&tables->sieve);
+    sample_filter_deinit(&tables->filter);
     vector_deinit(&tables->plans);
     vector_deinit(&tables->modules);
 }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "sql/plan.h"
-#include "sql/sample_sieve.h"
+#include "sql/sample_filter.h"
 
 struct virtual_tables {
     VECTOR(struct table_module) modules;
     VECTOR(struct plan *) plans; // SQLite knows them by their indexes.
-    struct sample_sieve sieve;
+    struct sample_filter filter;
 };
 
 void virtual_tables_init(struct virtual_tables *tables, sqlite3 *connection,

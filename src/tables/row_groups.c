@@ -325,7 +325,7 @@ static struct row_group group_of(const struct row_groups *groups, size_t number)
 
 struct row_group row_groups_get(const struct row_groups *groups, size_t rank)
 {
-    // They are read in order of rank, and lie in the order in which they were first seen.
+    // Groups are read in order of rank, and lie in the order in which they were first seen.
     if (rank + 2 * FETCH_AHEAD < groups->records.count) {
         uint32_t later = groups->order[rank + 2 * FETCH_AHEAD].number;
         __builtin_prefetch(&groups->records.items[later]);

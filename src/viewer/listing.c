@@ -23,7 +23,7 @@ static void sort_items(const struct listing_kind *kind, struct question *questio
     uint64_t highest = 0;
     for (size_t i = 0; i < items->count; i++)
         highest = keys[i] == UINT64_MAX ? highest : maximum(highest, keys[i]);
-    // Those without a value come last either way.
+    // Items without a value come last either way.
     for (size_t i = 0; i < items->count; i++)
         keys[i] = keys[i] == UINT64_MAX ? highest + 1 : descends ? highest - keys[i] : keys[i];
     radix_sort(items->items, keys, items->count);

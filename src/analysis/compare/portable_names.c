@@ -10,7 +10,8 @@
 
 static bool starts_with_suffix(const char *text)
 {
-    // Those that end in a dot always have a number, without which they are Go's: runtime.clone.
+    // The suffixes that end in a dot always have a number, without which they are Go's:
+    // runtime.clone.
     static const char *const words[] = {
         "isra",       "constprop",   "part.",  "cold",   "clone.",  "lto_priv", "llvm",
         "localalias", "specialized", "__uniq", "__part", "argelim", "argprom"};

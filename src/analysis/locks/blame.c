@@ -74,7 +74,8 @@ static void take_kernel_wait(struct gathering *gathering, const struct stream_ev
     uint32_t lock = schedule_cause(schedule, cause)->lock;
     struct moments *releases = &schedule->causes.locks.items[lock].releases;
     size_t next = moments_before(releases, span.start_ns);
-    // One that only spins is woken by no one, so it has the holder that it found, without a stack.
+    // A waiter that only spins is woken by no one, so it gets the holder that it found, without a
+    // stack.
     if (next == releases->count || releases->items[next].time_ns > end_ns)
         vector_push(ends,
                     {end_ns, lock,

@@ -49,14 +49,14 @@ static void describe_ready(struct causes *causes, struct cause *cause)
 {
     const struct wait_object *object = cause->key.object;
     const char *name = object ? object->name ?: UNKNOWN_NAME
-                              : causes->model->threads.items[cause->key.occupant].name;
+                              : causes->model->threads.items[cause->key.cpu_user].name;
     if (wait_object_is(object, OBJECT_CGROUP)) {
         cause->reason = words(causes, "throttled by cgroup %s", name);
         cause->phrase = words(causes, "was throttled by the CPU limit of cgroup %s", name);
-    } else if (object || cause->key.occupant) {
+    } else if (object || cause->key.cpu_user) {
         cause->reason = words(causes, "CPU held by %s%s", name, object ? ", not recorded" : "");
         cause->phrase = words(causes, "waited for a CPU that %s had", name);
-    } else if (causes->knows_outsiders) {
+    } else if (causes->knows_unrecorded) {
         cause->reason = "CPU waking from idle";
         cause->phrase = "waited for an idle CPU to wake";
     } else {

@@ -25,7 +25,7 @@ struct cause_key {
     enum cause_gap gap;
     bool has_recorded_waker;
     bool is_brief;     // As in lateness.h.
-    uint32_t occupant; // Of the CPU that it is ready for: a thread, or 0.
+    uint32_t cpu_user; // The thread that had the CPU that this one was ready for, or 0.
     const struct wait_object *object;
     const char *state, *kernel_function, *waker, *waker_kind;
 };
@@ -65,7 +65,7 @@ struct contended_lock {
 
 struct causes {
     const struct model *model;
-    bool has_wakeups, knows_outsiders;
+    bool has_wakeups, knows_unrecorded;
     VECTOR(struct cause) all; // These three count from 1.
     VECTOR(struct lock) locks;
     VECTOR(struct contended_lock) contended_locks;
@@ -84,7 +84,7 @@ static inline uint32_t causes_number(struct causes *causes, struct cause_key key
 {
     uint64_t small = key.activity | key.gap << 2 | key.has_recorded_waker << 6 | key.is_brief << 7 |
                      key.ending << 8;
-    uint64_t hash = hash_integer(small << 32 | (key.stack ^ key.occupant)) ^ (uintptr_t)key.object;
+    uint64_t hash = hash_integer(small << 32 | (key.stack ^ key.cpu_user)) ^ (uintptr_t)key.object;
     if (key.activity == ACTIVITY_BLOCKED) {
         hash = hash_integer(hash_integer(hash) ^ (uintptr_t)key.state) ^ (uintptr_t)key.waker;
         hash = hash_integer(hash_integer(hash) ^ (uintptr_t)key.kernel_function) ^

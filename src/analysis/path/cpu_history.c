@@ -18,7 +18,7 @@ void cpu_history_add_running(struct cpu_history *history, const struct span *spa
     if (span->cpu == EVENT_NO_CPU)
         return;
     struct cpu_runs *cpu = vector_slot(history, span->cpu);
-    cpu->count -= cpu->is_open && run_at(cpu, 0)->occupant.thread == span->thread;
+    cpu->count -= cpu->is_open && run_at(cpu, 0)->user.thread == span->thread;
     cpu->is_open = false;
     add_run(cpu, (struct cpu_run){span->start_ns, span->end_ns, {span->thread}});
 }
@@ -27,26 +27,26 @@ void cpu_history_add_running(struct cpu_history *history, const struct span *spa
 static void close_run(struct cpu_runs *cpu, const struct model *model, const struct span *ready)
 {
     struct cpu_run *run = run_at(cpu, 0);
-    uint64_t exit_ns = model->threads.items[run->occupant.thread].end_ns ?: ready->end_ns;
+    uint64_t exit_ns = model->threads.items[run->user.thread].end_ns ?: ready->end_ns;
     run->end_ns = exit_ns > ready->start_ns && !ready->object ? ready->end_ns : exit_ns;
 }
 
-static const char *name_of(const struct model *model, struct occupant occupant)
+static const char *name_of(const struct model *model, struct cpu_user user)
 {
-    return occupant.outsider ? occupant.outsider->name : model->threads.items[occupant.thread].name;
+    return user.unrecorded ? user.unrecorded->name : model->threads.items[user.thread].name;
 }
 
-static struct occupant main_occupant(struct cpu_runs *cpu, const struct model *model,
-                                     const struct span *ready)
+static struct cpu_user main_user(struct cpu_runs *cpu, const struct model *model,
+                                 const struct span *ready)
 {
     const struct cpu_run *last = run_at(cpu, 0);
     if (last->end_ns <= ready->start_ns)
-        return (struct occupant){0};
+        return (struct cpu_user){0};
     if (last->start_ns <= ready->start_ns &&
         2 * (last->end_ns - ready->start_ns) >= ready->end_ns - ready->start_ns)
-        return last->occupant;
+        return last->user;
     struct {
-        struct occupant occupant;
+        struct cpu_user user;
         uint64_t ns;
     } totals[REMEMBERED_RUNS], best = {0};
     uint64_t known_ns = 0, since_ns = ready->start_ns;
@@ -59,33 +59,33 @@ static struct occupant main_occupant(struct cpu_runs *cpu, const struct model *m
         if (age == REMEMBERED_RUNS - 1)
             since_ns = start_ns;
         size_t i = 0;
-        while (i < count && name_of(model, totals[i].occupant) != name_of(model, run->occupant))
+        while (i < count && name_of(model, totals[i].user) != name_of(model, run->user))
             i++;
         if (i == count)
-            totals[count++] = (__typeof__(best)){run->occupant};
+            totals[count++] = (__typeof__(best)){run->user};
         uint64_t ns = maximum(minimum(run->end_ns, ready->end_ns), start_ns) - start_ns;
         totals[i].ns += ns;
         known_ns += ns;
         best = totals[i].ns > best.ns ? totals[i] : best;
     }
-    return 2 * known_ns >= ready->end_ns - minimum(since_ns, ready->end_ns) ? best.occupant
-                                                                            : (struct occupant){0};
+    return 2 * known_ns >= ready->end_ns - minimum(since_ns, ready->end_ns) ? best.user
+                                                                            : (struct cpu_user){0};
 }
 
-struct occupant cpu_history_add_ready(struct cpu_history *history, const struct model *model,
+struct cpu_user cpu_history_add_ready(struct cpu_history *history, const struct model *model,
                                       const struct span *span)
 {
     if (span->cpu == EVENT_NO_CPU)
-        return (struct occupant){0};
+        return (struct cpu_user){0};
     struct cpu_runs *cpu = vector_slot(history, span->cpu);
     if (cpu->is_open)
         close_run(cpu, model, span);
     bool is_throttled = wait_object_is(span->object, OBJECT_CGROUP);
     if (span->object && !is_throttled)
         add_run(cpu, (struct cpu_run){run_at(cpu, 0)->end_ns, span->end_ns, {0, span->object}});
-    struct occupant occupant =
-        is_throttled ? (struct occupant){0, span->object} : main_occupant(cpu, model, span);
+    struct cpu_user user =
+        is_throttled ? (struct cpu_user){0, span->object} : main_user(cpu, model, span);
     add_run(cpu, (struct cpu_run){span->end_ns, span->end_ns, {span->thread}});
     cpu->is_open = true;
-    return occupant;
+    return user;
 }

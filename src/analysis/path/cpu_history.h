@@ -7,14 +7,14 @@
 
 // A recorded thread, or a process outside the recording. With neither, the CPU was idle, as far as
 // the trace tells.
-struct occupant {
+struct cpu_user {
     uint32_t thread;
-    const struct wait_object *outsider;
+    const struct wait_object *unrecorded;
 };
 
 struct cpu_run {
     uint64_t start_ns, end_ns;
-    struct occupant occupant;
+    struct cpu_user user;
 };
 
 struct cpu_runs {
@@ -28,5 +28,5 @@ struct cpu_history VECTOR_OF(struct cpu_runs); // By CPU.
 // These take spans in the order in which they end.
 void cpu_history_add_running(struct cpu_history *history, const struct span *span);
 // Returns what had its CPU for most of it. Threads of one name count together.
-struct occupant cpu_history_add_ready(struct cpu_history *history, const struct model *model,
+struct cpu_user cpu_history_add_ready(struct cpu_history *history, const struct model *model,
                                       const struct span *span);

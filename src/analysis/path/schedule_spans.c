@@ -91,11 +91,11 @@ static struct logged_span describe_wait(struct reading *reading, const struct sp
 static struct logged_span describe(struct reading *reading, const struct span *span)
 {
     struct schedule *schedule = reading->schedule;
-    struct occupant occupant = {0};
+    struct cpu_user user = {0};
     if (span->activity == ACTIVITY_RUNNING)
         cpu_history_add_running(&reading->history, span);
     else if (span->activity == ACTIVITY_READY)
-        occupant = cpu_history_add_ready(&reading->history, schedule->model, span);
+        user = cpu_history_add_ready(&reading->history, schedule->model, span);
     if (!span->thread || span->end_ns < schedule->range.first_ns ||
         span->start_ns > schedule->range.last_ns)
         return (struct logged_span){0};
@@ -108,7 +108,7 @@ static struct logged_span describe(struct reading *reading, const struct span *s
             ? *running
             : causes_number(&schedule->causes,
                             (struct cause_key){span->thread, .activity = ACTIVITY_READY,
-                                               .occupant = occupant.thread, occupant.outsider});
+                                               .cpu_user = user.thread, user.unrecorded});
     return (struct logged_span){span->start_ns, span->end_ns, cause};
 }
 

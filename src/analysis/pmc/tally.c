@@ -132,7 +132,7 @@ static void add_gap_to_cpu(struct tally *tally, const struct pmc_interval *gap)
         !(tally->selection->narrows & NARROWS_TASKS) &&
         selection_has_time(tally->selection, gap->start_ns))
         add(tally, total, gap);
-    // Its switches are too few in any case.
+    // The CPU's count of switches lacks those of the gap in any case.
     total->is_inexact = true;
 }
 

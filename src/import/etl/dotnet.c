@@ -35,7 +35,7 @@ void survey_dotnet_method(struct etl_importer *importer, const struct etl_record
     bool is_runtime = guid_equal(provider, runtime_guid);
     if (!is_runtime && !guid_equal(provider, rundown_guid))
         return;
-    // Its class and its name. Its signature follows.
+    // The method's class and name come before its signature.
     struct cursor cursor = cursor_at(record->payload, METHOD_NAMES);
     struct bytes names = {cursor.next, cursor.left};
     cursor_terminated(&cursor, 2);

@@ -66,7 +66,7 @@ static bool set_type(struct schema_field *field, unsigned input, unsigned output
         [24] = FORMAT_IP_ADDRESS, [25] = FORMAT_SOCKET_ADDRESS,
         [31] = FORMAT_HEX,        [32] = FORMAT_HEX,
     };
-    // Those of classic providers count from 300.
+    // The types of classic providers count from 300.
     static const uint8_t classic_types[] = {
         [0] = VALUE_COUNTED_UTF16, [1] = VALUE_COUNTED_NARROW, [4] = VALUE_UTF16,
         [5] = VALUE_NARROW,        [6] = VALUE_UINT16,         [7] = VALUE_UINT8,

@@ -134,7 +134,7 @@ struct thread *find_thread(struct etl_importer *importer, uint32_t pid, uint32_t
     if (thread && (pid == NO_ID || thread->process->row.pid == pid))
         return thread;
     struct process *process = find_process(importer, pid);
-    // It works for another process, or the file joins the recordings of two machines.
+    // The thread works for another process, or the file joins the recordings of two machines.
     if (thread && !thread->row.end_ns)
         return tasks_recall_thread(tasks, (struct task_moment){time_ns, pid, tid});
     return tasks_create_thread(tasks, process, (struct task_moment){time_ns, pid, tid}, "", 0);

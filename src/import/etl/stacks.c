@@ -207,7 +207,7 @@ static void release_due(struct stack_queue *queue, int64_t now_ns)
         const struct waiting_record *oldest = &queue->records.items[queue->first];
         uint64_t size = queue->dropped_bytes + queue->bytes.count - oldest->place +
                         (queue->records.count - queue->first) * sizeof(*oldest);
-        // One more, for the rounding of ticks.
+        // The extra nanosecond is for the rounding of ticks.
         if (now_ns - oldest->time_ns - 1 <= queue->index->longest_delay_ns &&
             size <= MAX_WAITING_BYTES)
             break;

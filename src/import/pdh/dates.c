@@ -92,7 +92,7 @@ static bool take_date(const char **text, enum date_order order, int64_t *ret_sec
     if (!take_date_fields(text, fields))
         return false;
     bool year_first = fields[0].digits == 4;
-    // Those who write 01.02.2024 all put the day first.
+    // Every locale that writes 01.02.2024 puts the day first.
     bool dotted = fields[2].digits && (*text)[-fields[2].digits - 1] == '.';
     bool day_first =
         !fields[1].digits || (fields[0].digits && (dotted || order == DATES_DAY_FIRST));

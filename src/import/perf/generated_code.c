@@ -17,7 +17,7 @@ static int open_left_behind(const struct importer *importer, const char *path, u
         return -1;
     AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, O_NOFOLLOW);
     struct stat status;
-    // One that was begun after the recording is of a later process with the same pid.
+    // A file that was created after the recording is of a later process with the same pid.
     struct statx birth;
     if (fd < 0 || fstat(fd, &status) < 0 || (inode && status.st_ino != inode) ||
         (geteuid() && status.st_uid && status.st_uid != geteuid()) ||

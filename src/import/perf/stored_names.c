@@ -84,7 +84,8 @@ void import_stored_kernel(struct importer *importer, const struct mapping *mappi
                           const struct range *range)
 {
     struct imported_module *module = range->object;
-    // These two have the addresses of the running kernel, and the first covers modules too.
+    // The two tables below have the addresses of the running kernel, and the first covers modules
+    // too.
     const struct stored_file *kernel = find_stored(importer, PERF_KERNEL_PATH);
     const struct symbol_table *running =
         kernel && kernel->symbols.symbols.count

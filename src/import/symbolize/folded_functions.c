@@ -92,7 +92,7 @@ static struct folded_function find_folded(const struct additions *additions, uin
         return (struct folded_function){0};
     CLEANUP(candidates_deinit)
     struct candidates candidates = find_candidates(additions, binary, symbol);
-    // One that was named in this run has no name in the model.
+    // A function that was named in this run has no name in the model.
     const char *name = function->signature ?: function->short_name;
     for (uint32_t i = 0; candidates.symbols.count > 1 && i < candidates.symbols.count; i++)
         if (!name || text_equal(name, candidates.names.texts.items[i]))

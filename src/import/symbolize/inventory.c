@@ -43,7 +43,8 @@ static bool read_code_line(void *context, const union trace_row *row)
 
 void inventory_read(struct inventory *inventory, struct model *model)
 {
-    // These are most of a trace, and little of each is needed, so the model does not load them.
+    // These tables are most of a trace, and little of each is needed, so the model does not load
+    // them.
     static trace_row_handler *const handlers[TRACE_TABLE_LIMIT] = {
         [TRACE_STACKS] = read_stack,
         [TRACE_SAMPLES] = read_sample,

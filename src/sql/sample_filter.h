@@ -6,15 +6,15 @@
 #include "sql/schema.h"
 
 // A zeroed one keeps everything.
-struct sample_sieve {
+struct sample_filter {
     const struct sql_table *table; // Once it has been used.
     VECTOR(struct constraint) constraints;
     uint64_t seen, kept;
 };
 
-void sample_sieve_deinit(struct sample_sieve *sieve);
+void sample_filter_deinit(struct sample_filter *filter);
 // `tests` are those that `request` has been answered with. Any table may be given.
-void sample_sieve_add_use(struct sample_sieve *sieve, const struct sql_table *table,
-                          const struct sql_tests *tests, sqlite3_index_info *request);
+void sample_filter_add_use(struct sample_filter *filter, const struct sql_table *table,
+                           const struct sql_tests *tests, sqlite3_index_info *request);
 // Has the loader apply it, if it makes any test.
-void sample_sieve_attach(struct sample_sieve *sieve, struct wanted_samples *wanted);
+void sample_filter_attach(struct sample_filter *filter, struct wanted_samples *wanted);
