@@ -11,12 +11,14 @@
 #include "harness.h"
 #include "os/file.h"
 #include "questions.h"
+#include "rotation/join.h"
 #include "trace_file/input_file.h"
 #include "trace_writer/chunk_packer.h"
 
 #define STEP_PAYLOAD 0xfe
 #define STEP_BYTES 0xff
 #define FIRST_EVENT_LISTING 0xe0
+#define JOINED_ONE_IN 7
 
 #define MAX_ID 500
 
@@ -120,6 +122,23 @@ static int build_file(struct cursor *recipe)
     return fd;
 }
 
+// The trace stands for three periods of a folder: one, the next after a seam, and one after a gap.
+static struct trace_reader *join_with_itself(struct trace_reader *period)
+{
+    AUTO_VECTOR struct buffer bytes = {0};
+    CLEANUP(trace_writer_destroyp) struct trace_writer *writer = trace_writer_create_plain(&bytes);
+    CLEANUP(join_deinit) struct join join;
+    join_init(&join, writer, 1, false);
+    struct period_header header = {"fuzzed.tide", .recording = 1, .state_type = 1};
+    for (uint64_t gap_ns = 0; gap_ns < 3; gap_ns++) {
+        error_destroy(join_add(&join, &header, period, header.name));
+        header.offset_ns += join.length_ns + gap_ns;
+    }
+    join_finish(&join, 0);
+    trace_reader_destroy(period);
+    return trace_reader_take_plain(&bytes);
+}
+
 void fuzz(struct bytes input)
 {
     struct cursor recipe = cursor_over(input);
@@ -128,6 +147,8 @@ void fuzz(struct bytes input)
     CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
     if (!succeeded(trace_reader_create(fd, "fuzzed.tide", &reader)))
         return;
+    if (input.size % JOINED_ONE_IN == 0)
+        reader = join_with_itself(reader);
     bool is_listing = choice >= FIRST_EVENT_LISTING;
     CLEANUP(model_destroyp)
     struct model *model = model_create(take_pointer(reader), is_listing ? 0 : MODEL_WHOLE);

@@ -26,7 +26,7 @@ def files(folder: Path) -> list[Path]:
 
 
 def read(program: Program, folder: Path) -> Notes:
-    owners = {WHOLE_PROGRAM, "top", *(command.name for command in program.commands)}
+    owners = {WHOLE_PROGRAM, *(command.name for command in program.commands)}
     notes: Notes = defaultdict(list)
     titles: dict[str, Path] = {}
     for path in files(folder):

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "capture/collectors/collectors.h"
 #include "capture/drainers.h"
 #include "capture/mapped_files.h"
@@ -34,6 +35,7 @@ struct recording {
     int wake_fd;
     uint64_t elapsed_ns, next_flush_ns, next_watch_ns;
     bool flushes_often;
+    uint64_t rest_until_ns; // See `recording_rest_until`.
     long kernel_change_count;
     struct scheduling scheduling; // As we found it.
     enum end_reason end_reason;
@@ -44,6 +46,13 @@ struct recording {
 static bool takes_samples(const struct plan *plan)
 {
     return plan->timer_period_ns || plan->pmu.sampled.count;
+}
+
+// The first properties were written before the survey of the target, which takes a while.
+static void restate_start(struct sender *sender)
+{
+    AUTO_FREE char *now = text_format("%llu", (unsigned long long)clock_read_ns(CLOCK_REALTIME));
+    send_row(sender, TRACE_PROPERTIES, (union trace_row){.property = {"start_unix_ns", now}});
 }
 
 struct error *recording_create(const struct plan *plan, struct signals *signals,
@@ -99,6 +108,7 @@ struct error *recording_create(const struct plan *plan, struct signals *signals,
     if (plan->whole_system)
         queue_wait_until_empty(sender->queue);
     sender->start_ns = clock_now_ns();
+    restate_start(sender);
     recording->next_flush_ns = FLUSH_INTERVAL_NS;
     collectors_call(recording->collectors, start);
     TRY(target_start(&recording->target));
@@ -179,10 +189,25 @@ static bool find_reason_to_stop(struct recording *recording)
     return true;
 }
 
+// These look for new programs, libraries and modules at each step, and miss what comes before.
+static bool looks_for_targets(const struct plan *plan)
+{
+    return plan->providers.count || plan->probes || function_plan_has_any(&plan->functions);
+}
+
+static uint64_t end_of_step_ns(const struct recording *recording)
+{
+    if (recording->rest_until_ns <= recording->elapsed_ns || recording->flushes_often ||
+        looks_for_targets(recording->scope.plan))
+        return recording->elapsed_ns + STEP_NS;
+    uint64_t flush_ns = maximum(recording->next_flush_ns, recording->elapsed_ns + 1);
+    return minimum(recording->rest_until_ns, flush_ns);
+}
+
 bool recording_continue(struct recording *recording)
 {
     uint64_t duration_ns = recording->scope.plan->duration_ns ?: UINT64_MAX;
-    uint64_t until_ns = minimum(recording->elapsed_ns + STEP_NS, duration_ns);
+    uint64_t until_ns = minimum(end_of_step_ns(recording), duration_ns);
     while (recording->elapsed_ns < until_ns) {
         uint64_t deadline_ns = collectors_deadline_ns(recording->collectors),
                  now_ns = clock_now_ns();
@@ -295,17 +320,27 @@ const struct text_vector *recording_notes(const struct recording *recording)
     return &recording->sender.notes;
 }
 
+struct binary *recording_binary_with_key(const struct recording *recording, uint64_t key)
+{
+    return mapped_files_binary_with_key(recording->files, key);
+}
+
 struct binary *recording_binary(const struct recording *recording, uint64_t module)
 {
     if (recording->circular)
-        return mapped_files_binary_with_key(recording->files,
-                                            circular_written_key(recording->circular, module));
+        return recording_binary_with_key(recording,
+                                         circular_written_key(recording->circular, module));
     return mapped_files_binary(recording->files, module);
 }
 
 void recording_wake_on(struct recording *recording, int fd)
 {
     recording->wake_fd = fd;
+}
+
+void recording_rest_until(struct recording *recording, uint64_t time_ns)
+{
+    recording->rest_until_ns = time_ns;
 }
 
 void recording_flush_often(struct recording *recording, bool often)
@@ -320,6 +355,17 @@ void recording_flush(struct recording *recording)
     recording->next_flush_ns = 0;
     collectors_call(recording->collectors, hurry);
     drain(recording);
+}
+
+void recording_call_resolver(struct recording *recording, void (*function)(void *context),
+                             void *context)
+{
+    struct queue *queue = recording->sender.queue;
+    struct call_message *call =
+        queue_add(queue, (struct message){.kind = MESSAGE_CALL}, sizeof(*call));
+    call->function = function;
+    call->context = context;
+    queue_publish(queue);
 }
 
 struct sender *recording_sender(struct recording *recording)

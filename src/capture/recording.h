@@ -48,15 +48,23 @@ struct trace_end recording_end(const struct recording *recording);
 const struct text_vector *recording_notes(const struct recording *recording);
 // After stopping: the binary that was opened for a module of the trace, or NULL.
 struct binary *recording_binary(const struct recording *recording, uint64_t module);
+// The same by a key of `struct module_keys`.
+struct binary *recording_binary_with_key(const struct recording *recording, uint64_t key);
 
 // For steering it between two calls of `recording_continue`.
 
 // Makes that return early when `fd` is readable, which it must be whenever a signal is waiting.
 void recording_wake_on(struct recording *recording, int fd);
+// Lets each step last up to the next flush, but not past `time_ns`. At a low rate, waking up is
+// most of the recorder's work. A ring that fills up still wakes it.
+void recording_rest_until(struct recording *recording, uint64_t time_ns);
 // Whether to flush ten times a second, for someone who is watching, instead of twice.
 void recording_flush_often(struct recording *recording, bool often);
 // Drains everything up to now, and has the resolver flush it.
 void recording_flush(struct recording *recording);
+// Has the resolver call `function` once it has handled all that has been drained.
+void recording_call_resolver(struct recording *recording, void (*function)(void *context),
+                             void *context);
 // For adding marks and other messages of its own.
 struct sender *recording_sender(struct recording *recording);
 const char *recording_target_description(const struct recording *recording);

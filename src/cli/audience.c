@@ -15,7 +15,8 @@ void audience_add_input(struct audience *audience, const char *path)
 {
     path = text_equal(path, "-") ? "/dev/stdin" : path;
     struct stat status;
-    if (stat(path, &status) < 0) {
+    // A session's trace is private, and so are the files in a folder, whatever its own mode.
+    if (stat(path, &status) < 0 || S_ISDIR(status.st_mode)) {
         audience_make_private(audience);
         return;
     }

@@ -7,6 +7,7 @@
 #include "cli/record_options.h"
 #include "cli/repeated_runs.h"
 #include "cli/runs_by_turns.h"
+#include "cli/session_label.h"
 #include "select/probe_passes.h"
 
 #define DEFAULT_TEXT_ROWS 20
@@ -160,6 +161,13 @@ static struct error *take_traces(struct compare *compare, struct operands rest)
     return NULL;
 }
 
+static struct error *option_session(const char *name, void *target)
+{
+    struct compare *compare = target;
+    const char *label;
+    return make_session_label(name, &compare->opener.arena, &label) ?: add_operand(label, compare);
+}
+
 static struct error *parse(struct compare *compare, int count, char **arguments)
 {
     AUTO_VECTOR struct cli_options options = {0};
@@ -195,7 +203,9 @@ static struct error *parse(struct compare *compare, int count, char **arguments)
                  "deviation (1, or 0 for runs that were recorded by turns)",
                  option_drift, &compare->versus},
                 {OPERAND, 0, NULL, NULL, add_operand, compare});
+    add_session_option(&options, option_session, compare);
     add_filter_options(&options, &compare->filter);
+    compare->opener.filter = &compare->filter;
     add_arguments_option(&options, &compare->output);
     add_opener_options(&options, &compare->opener);
     add_output_options(&options, &compare->output);

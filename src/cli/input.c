@@ -6,6 +6,7 @@
 #include "base/shell_word.h"
 #include "base/text.h"
 #include "cli/messages.h"
+#include "cli/session_label.h"
 
 void input_deinit(struct input *input)
 {
@@ -40,10 +41,32 @@ void add_opener_options(struct cli_options *options, struct trace_opener *opener
                  option_text_list, &opener->manifests});
 }
 
+static struct error *one_too_many(const char *path)
+{
+    return error_usage("'%s' is one trace too many; name just one", path);
+}
+
+static struct error *option_input(const char *text, void *target)
+{
+    struct input *input = target;
+    if (input->path && session_in_label(input->path))
+        return one_too_many(text);
+    input->path = text;
+    return NULL;
+}
+
+static struct error *option_session(const char *text, void *target)
+{
+    struct input *input = target;
+    return input->path ? one_too_many(text)
+                       : make_session_label(text, &input->opener.arena, &input->path);
+}
+
 void add_input_options(struct cli_options *options, struct input *input, struct output *output)
 {
-    add_options(options,
-                {"input", 'i', "FILE", "The trace, as for perf", option_text, &input->path});
+    add_options(options, {"input", 'i', "FILE", "The trace, as for perf", option_input, input});
+    add_session_option(options, option_session, input);
+    input->opener.filter = &input->filter;
     add_filter_options(options, &input->filter);
     add_arguments_option(options, output);
     add_opener_options(options, &input->opener);
@@ -59,8 +82,7 @@ void add_thread_input_options(struct cli_options *options, struct input *input,
 struct error *choose_trace(struct operands operands, const char **path)
 {
     if (operands.count + (*path != NULL) > 1)
-        return error_usage("'%s' is one trace too many; name just one",
-                           operands.items[operands.count - 1]);
+        return one_too_many(operands.items[operands.count - 1]);
     *path = operands.count ? operands.items[0] : *path ?: DEFAULT_TRACE;
     return NULL;
 }
@@ -128,6 +150,8 @@ char *trace_operand(const char *path)
 {
     if (text_equal(path, DEFAULT_TRACE))
         return text_copy("");
+    if (session_in_label(path))
+        return text_format(" --session %s", session_in_label(path));
     AUTO_FREE char *word = shell_word(path);
     return text_format(" %s", word);
 }

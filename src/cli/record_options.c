@@ -143,9 +143,10 @@ struct error *show_plan(const struct record_options *options)
 
 struct recorder_options recorder_options_of(const struct record_options *options, const char *path)
 {
-    return (struct recorder_options){&options->plan, &options->triggers,     &options->symbols,
-                                     path,           options->circular_size, options->embed_source,
-                                     say_warning};
+    return (struct recorder_options){
+        &options->plan, &options->triggers,           &options->symbols,
+        path,           options->circular_size,       options->embed_source,
+        say_warning,    .rotation = options->rotation};
 }
 
 struct error *record_options_parse(struct record_options *record, int count, char **arguments)

@@ -13,8 +13,9 @@ struct record_options {
     // They go into `plan` on completion. With LOGGING_MEMORY they set `circular_size` if it is 0.
     struct profile_request profiles;
     const char *path;
-    uint64_t repeat;        // 0 for one run, into `path` itself.
-    uint64_t circular_size; // 0 to record to the file.
+    uint64_t repeat;                  // 0 for one run, into `path` itself.
+    uint64_t circular_size;           // 0 to record to the file.
+    struct rotation_options rotation; // Only for a session.
     struct trigger_options triggers;
     struct symbol_options symbols;
     bool embed_source, dry_run, quiet;

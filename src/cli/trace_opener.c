@@ -6,6 +6,8 @@
 #include <sys/utsname.h>
 
 #include "base/text.h"
+#include "cli/folder_reader.h"
+#include "cli/session_label.h"
 #include "import/etl/import.h"
 #include "import/perf/file.h"
 #include "import/symbolize/symbolize.h"
@@ -102,9 +104,10 @@ static struct error *open_seekable(const char *path, int *ret_fd)
     if (fd < 0 || fstat(fd, &status) < 0)
         return cannot_open(path);
     if (S_ISDIR(status.st_mode))
-        return error_failure("%s is a directory, not a trace; if perf record --threads made it, "
-                             "join its parts with: perf inject -i %s -o joined.data",
-                             path, path);
+        return error_failure(
+            "%s is a directory; name a file in it, or if perf record --threads made it, "
+            "join its parts with: perf inject -i %s -o joined.data",
+            path, path);
     if (!S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode)) {
         TRY(refuse_binary_log(path, fd));
         *ret_fd = take_descriptor(&fd);
@@ -187,9 +190,24 @@ static struct error *import_log(const char *path, const struct log_spelling *spe
     return err ? error_context(err, "cannot read %s as a counter log", path) : NULL;
 }
 
-struct error *open_trace_or_log(const char *path, const struct log_spelling *spelling,
-                                struct trace_reader **ret)
+static bool is_folder_or_session(const char *path)
 {
+    return session_in_label(path) || (!text_equal(path, "-") && is_folder(path));
+}
+
+static struct error *open_folder_or_session(const char *path, struct folder_reading reading,
+                                            struct trace_reader **ret)
+{
+    const char *session = session_in_label(path);
+    return session ? open_session(session, reading, ret) : open_folder(path, reading, ret);
+}
+
+struct error *open_trace_or_log(const char *path, const struct log_spelling *spelling,
+                                const struct filter *filter, struct trace_reader **ret)
+{
+    if (is_folder_or_session(path))
+        return open_folder_or_session(path, (struct folder_reading){filter, .names_only = true},
+                                      ret);
     AUTO_CLOSE int fd = -1, copy = -1;
     TRY(open_seekable(path, &fd));
     if (holds_trace(fd))
@@ -213,8 +231,8 @@ static bool has_extra_symbols(const struct trace_opener *opener)
            opener->symbols.servers.count;
 }
 
-static struct error *import(struct trace_opener *opener, const char *path, int input_fd,
-                            int output_fd)
+static struct error *import_perf(struct trace_opener *opener, const char *path, int input_fd,
+                                 int output_fd)
 {
     struct import_request request = {opener->search, &opener->kernel, has_extra_symbols(opener),
                                      opener->names_only};
@@ -251,6 +269,21 @@ static struct error *import_several(struct trace_opener *opener, const char *con
     return err;
 }
 
+static bool holds_foreign_file(int fd)
+{
+    return holds_perf_data(fd) || holds_etl_input(fd) || holds_counter_log(fd);
+}
+
+static struct error *import_foreign_file(struct trace_opener *opener, const char *path, int fd,
+                                         int output_fd)
+{
+    if (holds_perf_data(fd))
+        return import_perf(opener, path, fd, output_fd);
+    if (holds_etl_input(fd))
+        return import_windows(opener, &(struct etl_input){fd, path}, 1, output_fd);
+    return import_log(path, &opener->spelling, fd, output_fd);
+}
+
 struct error *trace_opener_import(struct trace_opener *opener, const char *const *paths,
                                   size_t count, int output_fd)
 {
@@ -259,43 +292,47 @@ struct error *trace_opener_import(struct trace_opener *opener, const char *const
     const char *path = *paths;
     AUTO_CLOSE int fd = -1;
     TRY(open_seekable(path, &fd));
-    if (holds_etl_input(fd))
-        return import_windows(opener, &(struct etl_input){fd, path}, 1, output_fd);
-    if (!holds_perf_data(fd) && holds_counter_log(fd))
-        return import_log(path, &opener->spelling, fd, output_fd);
-    if (!holds_perf_data(fd))
+    if (!holds_foreign_file(fd))
         return error_failure(
             "%s is not a perf.data file: offset 0 does not hold PERFILE2; name one that perf "
             "record wrote, or an .etl file of Windows (a kerntide trace needs no import)",
             path);
-    return import(opener, path, fd, output_fd);
+    return import_foreign_file(opener, path, fd, output_fd);
+}
+
+static struct error *add_extra_symbols(struct trace_opener *opener, const char *path,
+                                       struct trace_reader **reader)
+{
+    AUTO_CLOSE int copy = -1;
+    CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
+    TRY(create_in_memory(&copy));
+    TRY(symbolize_copy(
+        take_pointer(*reader), copy,
+        &(struct symbolize_request){opener->search, .names_only = opener->names_only}, &outcome));
+    return trace_reader_create(copy, path, reader);
 }
 
 struct error *trace_opener_open(struct trace_opener *opener, const char *path,
                                 struct trace_reader **ret)
 {
+    CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
     AUTO_CLOSE int fd = -1, copy = -1;
-    TRY(open_seekable(path, &fd));
-    if (holds_perf_data(fd)) {
-        TRY(create_in_memory(&copy));
-        TRY(import(opener, path, fd, copy));
-    } else if (holds_etl_input(fd)) {
-        TRY(create_in_memory(&copy));
-        TRY(import_windows(opener, &(struct etl_input){fd, path}, 1, copy));
-    } else if (holds_counter_log(fd)) {
-        TRY(create_in_memory(&copy));
-        TRY(import_log(path, &opener->spelling, fd, copy));
-    } else if (has_extra_symbols(opener)) {
-        CLEANUP(trace_reader_destroyp) struct trace_reader *original = NULL;
-        CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
-        TRY(trace_reader_create(fd, path, &original));
-        TRY(create_in_memory(&copy));
-        TRY(symbolize_copy(
-            take_pointer(original), copy,
-            &(struct symbolize_request){opener->search, .names_only = opener->names_only},
-            &outcome));
+    bool lacks_symbols = has_extra_symbols(opener);
+    if (is_folder_or_session(path)) {
+        struct folder_reading reading = {opener->filter, opener->names_only, lacks_symbols};
+        TRY(open_folder_or_session(path, reading, &reader));
+    } else {
+        TRY(open_seekable(path, &fd));
+        if (holds_foreign_file(fd)) {
+            TRY(create_in_memory(&copy));
+            TRY(import_foreign_file(opener, path, fd, copy));
+            lacks_symbols = false;
+        }
+        TRY(trace_reader_create(copy >= 0 ? copy : fd, path, &reader));
     }
-    TRY(trace_reader_create(copy >= 0 ? copy : fd, path, ret));
-    trace_reader_use_threads(*ret, &thread_runner);
+    if (lacks_symbols)
+        TRY(add_extra_symbols(opener, path, &reader));
+    trace_reader_use_threads(reader, &thread_runner);
+    *ret = take_pointer(reader);
     return NULL;
 }

@@ -1,15 +1,17 @@
 // Opens what a user names as a trace: one of ours, a perf.data, an .etl or its archive, or a PDH
-// log, in a file or a pipe.
+// log, in a file or a pipe; a folder of periods; or a session, by its label.
 #pragma once
 
 #include "import/pdh/log.h"
 #include "import/perf/import.h"
+#include "select/filter.h"
 #include "trace/reader.h"
 
 // A zeroed one looks for symbols in the usual places. One serves any number of traces.
 struct trace_opener {
     struct symbol_options symbols;
-    bool names_only; // Lines and code will not be looked at.
+    bool names_only;             // Lines and code will not be looked at.
+    const struct filter *filter; // Of a folder, only its times are read. It may be NULL.
     struct log_spelling spelling;
     struct text_vector manifests;
 
@@ -31,9 +33,10 @@ bool is_trace_file(const char *path);
 bool is_foreign_recording(const char *path);
 // Only one of ours, as it is.
 MUST_CHECK struct error *open_own_trace(const char *path, struct trace_reader **ret);
-// One of ours; or else it is taken for a PDH log, however little it looks like one.
+// One of ours, a folder or a session; or else it is taken for a PDH log, however little it looks
+// like one.
 MUST_CHECK struct error *open_trace_or_log(const char *path, const struct log_spelling *spelling,
-                                           struct trace_reader **ret);
+                                           const struct filter *filter, struct trace_reader **ret);
 // Fails unless the paths are one perf.data or PDH log, or the .etl files of one recording.
 MUST_CHECK struct error *trace_opener_import(struct trace_opener *opener, const char *const *paths,
                                              size_t count, int output_fd);

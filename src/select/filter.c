@@ -72,9 +72,15 @@ bool filter_names_allow(const struct text_vector *names, const char *name, uint3
     return !names->count;
 }
 
+bool filter_needs_end(const struct filter *filter)
+{
+    return filter->from_counts_back || filter->to_counts_back || filter->from_clock.text ||
+           filter->to_clock.text;
+}
+
 unsigned filter_narrows(const struct filter *filter)
 {
-    return (filter->from_ns || filter->from_counts_back || filter->has_to ? NARROWS_TIME : 0) |
+    return (filter->from_ns || filter_needs_end(filter) || filter->has_to ? NARROWS_TIME : 0) |
            (filter->pids.count || filter->processes.count ? NARROWS_PROCESSES : 0) |
            (filter->tids.count || filter->threads.count ? NARROWS_THREADS : 0) |
            (filter->cpus.count ? NARROWS_CPUS : 0) | (filter->modes ? NARROWS_MODES : 0) |
@@ -106,12 +112,20 @@ static void describe_time(const char *flag, uint64_t ns, bool counts_back, struc
     buffer_append_text(out, "s");
 }
 
+static void describe_clock_time(const char *flag, const struct clock_time *time, struct buffer *out)
+{
+    const char *text = time->text;
+    describe_texts(flag, &(struct text_vector){&text, text != NULL}, out);
+}
+
 void filter_describe(const struct filter *filter, struct buffer *out)
 {
     if (filter->from_ns || filter->from_counts_back)
         describe_time(" --from ", filter->from_ns, filter->from_counts_back, out);
     if (filter->has_to)
         describe_time(" --to ", filter->to_ns, filter->to_counts_back, out);
+    describe_clock_time(" --from ", &filter->from_clock, out);
+    describe_clock_time(" --to ", &filter->to_clock, out);
     describe_ids(" --pid ", &filter->pids, out);
     describe_ids(" --tid ", &filter->tids, out);
     describe_texts(" --process ", &filter->processes, out);

@@ -3,6 +3,7 @@
 
 #include "base/vector.h"
 #include "model/conditions.h"
+#include "select/clock_time.h"
 
 // A zeroed one keeps everything, and so does an empty list.
 struct filter {
@@ -16,6 +17,7 @@ struct filter {
     bool from_counts_back, to_counts_back; // From the end of the trace.
     struct text_vector modules;            // That a sample landed in, as a user names them.
     const char *source;
+    struct clock_time from_clock, to_clock; // In place of `from_ns`, and of `to_ns` and `has_to`.
     struct arena arena;
 };
 
@@ -39,6 +41,8 @@ MUST_CHECK struct error *filter_add_within(struct filter *filter, const char *te
 // Whether a process or thread is one of those, or there are none.
 bool filter_names_allow(const struct text_vector *names, const char *name, uint32_t id);
 unsigned filter_narrows(const struct filter *filter);
+// Whether its times depend on where the trace ends.
+bool filter_needs_end(const struct filter *filter);
 // Appends the flags that give it, each after a space.
 void filter_describe(const struct filter *filter, struct buffer *out);
 

@@ -1,4 +1,5 @@
 engine_sources += files(
+  'clock_time.c',
   'event_filter.c',
   'events.c',
   'filter.c',

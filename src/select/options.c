@@ -14,23 +14,29 @@ static struct error *option_mode(const char *text, void *target)
     return NULL;
 }
 
-static struct error *parse_time(const char *text, uint64_t *ret_ns, bool *ret_counts_back)
+static struct error *parse_time(const char *text, uint64_t *ret_ns, bool *ret_counts_back,
+                                struct clock_time *ret_clock)
 {
+    *ret_ns = 0;
     *ret_counts_back = *text == '-';
-    return parse_duration(text + *ret_counts_back, ret_ns);
+    *ret_clock = (struct clock_time){0};
+    return looks_like_clock_time(text) ? clock_time_parse(text, ret_clock)
+                                       : parse_duration(text + *ret_counts_back, ret_ns);
 }
 
 static struct error *option_from(const char *text, void *target)
 {
     struct filter *filter = target;
-    return parse_time(text, &filter->from_ns, &filter->from_counts_back);
+    return parse_time(arena_copy_text(&filter->arena, text), &filter->from_ns,
+                      &filter->from_counts_back, &filter->from_clock);
 }
 
 static struct error *option_to(const char *text, void *target)
 {
     struct filter *filter = target;
-    filter->has_to = true;
-    return parse_time(text, &filter->to_ns, &filter->to_counts_back);
+    filter->has_to = !looks_like_clock_time(text);
+    return parse_time(arena_copy_text(&filter->arena, text), &filter->to_ns,
+                      &filter->to_counts_back, &filter->to_clock);
 }
 
 static struct error *option_process(const char *text, void *target)
@@ -52,20 +58,21 @@ static struct error *option_within(const char *text, void *target)
 
 void add_name_and_time_options(struct cli_options *options, struct filter *filter)
 {
-    add_options(options,
-                {"process", 0, "NAME,...",
-                 "Only the processes of these names or patterns; NAME:PID is one program of one",
-                 option_process, filter},
-                {"thread", 0, "NAME,...",
-                 "Only the threads of these names or patterns; NAME:TID is one name of one",
-                 option_thread, filter},
-                {"within", 0, "'NAME [> TIME]'",
-                 "Only what threads did during these activities or probe passes, or the slow ones",
-                 option_within, filter},
-                {"from", 0, "TIME",
-                 "Only from this time into the trace, such as 1.5s; -10s is from its end",
-                 option_from, filter},
-                {"to", 0, "TIME", "Only up to this time", option_to, filter});
+    add_options(
+        options,
+        {"process", 0, "NAME,...",
+         "Only the processes of these names or patterns; NAME:PID is one program of one",
+         option_process, filter},
+        {"thread", 0, "NAME,...",
+         "Only the threads of these names or patterns; NAME:TID is one name of one", option_thread,
+         filter},
+        {"within", 0, "'NAME [> TIME]'",
+         "Only what threads did during these activities or probe passes, or the slow ones",
+         option_within, filter},
+        {"from", 0, "TIME",
+         "Only from this time: 1.5s into the trace, -10s from its end, or 14:05 on the clock",
+         option_from, filter},
+        {"to", 0, "TIME", "Only up to this time", option_to, filter});
 }
 
 void add_filter_options(struct cli_options *options, struct filter *filter)

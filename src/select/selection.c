@@ -215,21 +215,40 @@ static struct error *choose_samples(struct selection *selection, struct model *m
     return NULL;
 }
 
-static struct error *count_back_from_end(struct selection *selection)
+static struct error *find_clock_times(struct selection *selection, uint64_t end_ns)
+{
+    const struct filter *filter = selection->filter;
+    uint64_t start_ns = model_number_property(selection->model, "start_unix_ns", 0);
+    if (!start_ns)
+        return error_failure("the trace does not say when it began in UTC; give --from and --to "
+                             "as times from its start, such as 90s");
+    struct clock_span span;
+    TRY(clock_times_resolve(&filter->from_clock, &filter->to_clock,
+                            (struct clock_span){start_ns, start_ns + end_ns}, &span));
+    if (filter->from_clock.text)
+        selection->from_ns = span.from_unix_ns - minimum(span.from_unix_ns, start_ns);
+    if (filter->to_clock.text)
+        selection->to_ns = span.to_unix_ns - start_ns;
+    return NULL;
+}
+
+static struct error *find_times(struct selection *selection)
 {
     const struct model *model = selection->model;
     const struct filter *filter = selection->filter;
-    if (!filter->from_counts_back && !filter->to_counts_back)
+    if (!filter_needs_end(filter))
         return NULL;
     if (model->is_live)
-        return error_usage("a running session has no end to count back from; use a negative time "
-                           "on a trace from kerntide save");
+        return error_usage("--follow has no end to count back from; for a negative time or a time "
+                           "of day, use --session in its place");
     uint64_t end_ns =
         minimum(model->has_end ? model->end.time_ns : model->duration_ns, model->extract.to_ns);
     if (filter->from_counts_back)
         selection->from_ns = end_ns - minimum(end_ns, filter->from_ns);
     if (filter->to_counts_back)
         selection->to_ns = end_ns - minimum(end_ns, filter->to_ns);
+    if (filter->from_clock.text || filter->to_clock.text)
+        TRY(find_clock_times(selection, end_ns));
     if (selection->to_ns > selection->from_ns)
         return NULL;
     return error_failure("the trace lasts %s, so --to is not after --from; choose a longer part",
@@ -252,7 +271,7 @@ struct error *selection_init(struct selection *selection, struct model *model,
 {
     *selection = selection_without_trace(filter);
     selection->model = model;
-    TRY(count_back_from_end(selection));
+    TRY(find_times(selection));
     selection->narrows |= model->extract.narrows;
     selection->from_ns = maximum(selection->from_ns, model->extract.from_ns);
     selection->to_ns = minimum(selection->to_ns, model->extract.to_ns);

@@ -15,5 +15,3 @@ core_sources += files(
   'transient_file.c',
   'worker.c',
 )
-
-cli_sources += files('../cli/listen/options.c', '../cli/listen/server_process.c')

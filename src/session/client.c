@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "import/symbolize/symbolize.h"
 #include "os/file.h"
+#include "os/temporary_file.h"
+#include "rotation/folder.h"
 #include "trace_file/input_file.h"
 
 char *absolute_path(const char *path)
@@ -34,17 +36,20 @@ struct error *check_path_is_free(const char *path, const char *except)
         error_destroy(session_init(&other, *name));
         if (other.record.inode && other.record.state != SESSION_DEAD &&
             text_equal(other.record.path, absolute))
-            return error_failure("%s is the file of session %s; name another with -o", path, *name);
+            return error_failure("%s is the %s of session %s; name another with -o", path,
+                                 session_rotates(&other) ? "folder" : "file", *name);
     }
     return NULL;
 }
 
 // Asks, if there is a recorder to ask. If there is none, or it exits instead of answering, this
 // waits until it has gone and takes the session over, which is then no longer live.
-static struct error *ask_or_take_over(struct session *session, enum session_verb verb, int fd)
+static struct error *ask_for_part_or_take_over(struct session *session, enum session_verb verb,
+                                               struct copy_extent extent, int fd)
 {
     if (session_is_live(session)) {
-        struct error *err = session_ask(session, verb, NULL, fd);
+        struct error *err = verb == SESSION_SAVE ? session_ask_for_copy(session, extent, fd)
+                                                 : session_ask(session, verb, NULL, fd);
         if (!err || err->number != ECONNRESET)
             return err;
         error_destroy(err);
@@ -55,6 +60,11 @@ static struct error *ask_or_take_over(struct session *session, enum session_verb
                                  session->name);
     }
     return session_take_over(session);
+}
+
+static struct error *ask_or_take_over(struct session *session, enum session_verb verb, int fd)
+{
+    return ask_for_part_or_take_over(session, verb, (struct copy_extent){0}, fd);
 }
 
 static bool is_session_file(const struct session *session, const struct stat *status)
@@ -97,6 +107,43 @@ static struct error *remove_session_file(const struct session *session)
     return NULL;
 }
 
+// For a trace whose recorder has not added the lines.
+static struct error *copy_with_details(struct trace_reader *reader, int fd)
+{
+    CLEANUP(trace_reader_destroyp) struct trace_reader *owned = reader;
+    CLEANUP(symbol_search_destroyp) struct symbol_search *search = NULL;
+    CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
+    TRY(symbol_search_create(&(struct symbol_options){0}, &search));
+    return symbolize_copy(take_pointer(owned), fd,
+                          &(struct symbolize_request){search, .frugal = true}, &outcome);
+}
+
+struct error *add_missing_details(void *context, struct trace_reader **reader)
+{
+    AUTO_CLOSE int fd = temporary_file_open();
+    if (fd < 0)
+        return temporary_file_failure(errno);
+    TRY(copy_with_details(take_pointer(*reader), fd));
+    return trace_reader_create(fd, "the latest period", reader);
+}
+
+// Fills `file` with all the periods in the session's folder, and publishes it.
+static struct error *join_periods(struct session *session, struct output_file *file)
+{
+    CLEANUP(period_folder_deinit) struct period_folder folder = {0};
+    CLEANUP(trace_writer_destroyp) struct trace_writer *writer = NULL;
+    struct totals joined, *totals = &session->record.totals;
+    TRY(period_folder_init(&folder, session->record.path, NULL));
+    TRY(trace_writer_create(file->fd, 0, &writer));
+    TRY(period_folder_join(&folder, &(struct folder_request){.complete = add_missing_details},
+                           writer, &joined));
+    totals->elapsed_ns = joined.elapsed_ns;
+    totals->samples = joined.samples;
+    totals->events = joined.events;
+    totals->trace_size = joined.trace_size;
+    return output_file_publish(file);
+}
+
 // Fills `file` with what a session that is no longer live has left, and publishes it.
 static struct error *copy_session_file(const struct session *session, struct output_file *file)
 {
@@ -106,14 +153,9 @@ static struct error *copy_session_file(const struct session *session, struct out
         TRY(output_file_copy(file, fd));
         return output_file_publish(file);
     }
-    // Its recorder did not live to add the lines.
-    CLEANUP(symbol_search_destroyp) struct symbol_search *search = NULL;
-    CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
-    CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
-    TRY(symbol_search_create(&(struct symbol_options){0}, &search));
+    struct trace_reader *reader;
     TRY(trace_reader_create(fd, session->record.path, &reader));
-    TRY(symbolize_copy(take_pointer(reader), file->fd,
-                       &(struct symbolize_request){search, .frugal = true}, &outcome));
+    TRY(copy_with_details(reader, file->fd));
     return output_file_publish(file);
 }
 
@@ -142,13 +184,40 @@ char *describe_death(const struct session *session)
                        record->circular_size ? ", as its trace was in memory" : "");
 }
 
+struct error *session_flush(struct session *session)
+{
+    return ask_or_take_over(session, SESSION_FLUSH, -1);
+}
+
+static struct error *check_something_is_left(const struct session *session)
+{
+    if (session->record.state != SESSION_DEAD || session->record.inode)
+        return NULL;
+    AUTO_FREE char *death = describe_death(session);
+    return error_failure("%s; clear it with: kerntide cancel %s", death, session->name);
+}
+
+struct error *session_open_trace(struct session *session, struct copy_extent extent, int *ret_fd)
+{
+    AUTO_CLOSE int fd = temporary_file_open();
+    if (fd < 0)
+        return temporary_file_failure(errno);
+    TRY(ask_for_part_or_take_over(session, SESSION_SAVE, extent, fd));
+    TRY(check_something_is_left(session));
+    if (!session_is_live(session))
+        return open_session_file(session, ret_fd);
+    *ret_fd = take_descriptor(&fd);
+    return NULL;
+}
+
 struct error *session_save(struct session *session, struct output_file *file)
 {
-    TRY(ask_or_take_over(session, SESSION_SAVE, file->fd));
-    if (session->record.state == SESSION_DEAD && !session->record.inode) {
-        AUTO_FREE char *death = describe_death(session);
-        return error_failure("%s; clear it with: kerntide cancel %s", death, session->name);
+    if (session_rotates(session)) {
+        TRY(session_flush(session));
+        return join_periods(session, file);
     }
+    TRY(ask_or_take_over(session, SESSION_SAVE, file->fd));
+    TRY(check_something_is_left(session));
     return session_is_live(session) ? output_file_publish(file) : copy_session_file(session, file);
 }
 
@@ -208,6 +277,17 @@ static struct error *collect_dead(const struct session *session, struct output_f
                : error_failure("%s, and so does %s", death, file->path);
 }
 
+// `file` may be NULL. The folder stays in any case.
+static struct error *collect_folder(struct session *session, struct output_file *file)
+{
+    AUTO_FREE char *death = describe_death(session);
+    session_remove(session);
+    struct error *err = file ? join_periods(session, file) : NULL;
+    if (err)
+        return error_advice(err, "the traces are still in %s", session->record.path);
+    return session->record.state == SESSION_DEAD ? error_failure("%s", death) : NULL;
+}
+
 struct error *session_stop(struct session *session, struct output_file *file)
 {
     TRY(ask_or_take_over(session, SESSION_STOP, -1));
@@ -216,6 +296,8 @@ struct error *session_stop(struct session *session, struct output_file *file)
                                                   : session_take_over(session));
     if (session_is_live(session))
         return NULL;
+    if (session_rotates(session))
+        return collect_folder(session, file);
     return session->record.state == SESSION_DEAD ? collect_dead(session, file)
                                                  : collect_file(session, file);
 }
@@ -233,5 +315,5 @@ struct error *session_cancel(struct session *session)
     if (had_died)
         return NULL;
     session->record.state = SESSION_FINISHED;
-    return remove_session_file(session);
+    return session_rotates(session) ? NULL : remove_session_file(session);
 }

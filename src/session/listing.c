@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "base/target_text.h"
 #include "base/utc_time.h"
+#include "rotation/rotator.h"
 #include "session/client.h"
 #include "session/triggers/saved_trace.h"
 
@@ -32,7 +33,10 @@ static void put_session(struct table *table, const struct session *session, bool
         totals.elapsed_ns += totals.overwritten_ns;
     table_text(table, "session", 0, session->name);
     table_text(table, "state", 0, silent ? "unresponsive" : state_names[record->state]);
-    table_text(table, "mode", 0, record->circular_size ? "circular" : "file");
+    table_text(table, "mode", 0,
+               record->circular_size      ? "circular"
+               : session_rotates(session) ? "rotate"
+                                          : "file");
     table_id_if(table, "pid", COLUMN_HIDDEN, session_is_live(session) && record->pid, record->pid);
     table_text(table, "started", COLUMN_HIDDEN, start_time(record, table->arena));
     table_count_if(table, "circular_bytes", COLUMN_HIDDEN, record->circular_size,
@@ -103,6 +107,12 @@ static void add_session(struct answer *answer, struct table *saves, const char *
     }
     if (err && err->number != ENOENT)
         answer_warn(answer, "%s", err->message);
+    if (!err && session_rotates(&session) && session.record.write_failure)
+        answer_warn(answer,
+                    "session %s could not write to %s: %s; it holds up to %s in memory until it "
+                    "can, and counts what it drops as lost",
+                    name, session.record.path, strerror((int)session.record.write_failure),
+                    format_size(MAX_ROTATION_BACKLOG).text);
     if (!err && session.record.state == SESSION_DEAD) {
         AUTO_FREE char *death = describe_death(&session);
         answer_warn(answer, "%s; clear it with: kerntide cancel %s", death, name);

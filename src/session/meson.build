@@ -1,8 +1,11 @@
 core_sources += files(
   'client.c',
+  'details.c',
+  'finished_period.c',
   'followers.c',
   'listing.c',
   'marks.c',
+  'periods.c',
   'protocol.c',
   'recorder.c',
   'saves.c',

@@ -59,7 +59,8 @@ static uint64_t timeout_seconds(enum session_verb verb)
 // What ends a recording may have to wait for the saves before it.
 static bool wait_for_answer(int connection, enum session_verb verb, struct stall_watch *watch)
 {
-    bool may_be_slow = verb == SESSION_SAVE || verb == SESSION_STOP || verb == SESSION_QUIT;
+    bool may_be_slow = verb == SESSION_SAVE || verb == SESSION_STOP || verb == SESSION_QUIT ||
+                       verb == SESSION_FLUSH;
     uint64_t deadline_ns =
         may_be_slow ? UINT64_MAX : clock_now_ns() + timeout_seconds(verb) * NS_PER_SECOND;
     while (poll(&(struct pollfd){connection, POLLIN}, 1, STALL_CHECK_INTERVAL_MS) <= 0)

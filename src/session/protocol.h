@@ -26,7 +26,8 @@ enum session_verb {
     SESSION_SAVE,   // With an empty file and an extent. Answered once that is complete.
     SESSION_STOP,   // The recorder then holds its trace, or completes its file and exits.
     SESSION_QUIT,   // The recorder writes nothing more, removes the session, and exits.
-    SESSION_FLUSH,  // The answer's `totals.elapsed_ns` is then a good start for a later copy.
+    // Answered once all so far is written. `totals.elapsed_ns` is then a good start for a copy.
+    SESSION_FLUSH,
     SESSION_VERB_LIMIT,
 };
 

@@ -5,14 +5,15 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
-#include "import/symbolize/symbolize.h"
 #include "os/file.h"
-#include "trace_file/input_file.h"
+#include "session/details.h"
 #include "trace_writer/circular/narrow.h"
 
 #define OWN_MAPPING_SIZE (128 * KIB)
 // What a trace will take is known only by writing it, so each try leaves out this much more.
 #define NARROWING_FRACTION 5
+// A rotated recording has a ring too, for those who ask for its latest seconds.
+#define ROTATION_RING_SIZE (16 * MIB)
 
 struct error *recorder_init(struct recorder *recorder, struct recorder_options given,
                             struct signals *signals, int fd)
@@ -29,12 +30,17 @@ struct error *recorder_init(struct recorder *recorder, struct recorder_options g
     watcher_init(&recorder->watcher, options->triggers, options->plan);
     TRY(autosave_init(recorder));
     TRY(symbol_search_create(options->symbols, &recorder->search));
-    if (!options->circular_size)
+    if (!options->circular_size && !options->rotation.period_ns)
         return trace_writer_create(fd, options->plan->max_size, &recorder->writer);
     // Left to itself, malloc moves large blocks to the heap, which then creeps as they come and go.
     mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_SIZE);
-    recorder->circular = circular_create(options->circular_size, options->held_ns);
+    recorder->circular =
+        options->circular_size
+            ? circular_create(options->circular_size, options->held_ns)
+            : circular_create(ROTATION_RING_SIZE, options->held_ns ?: NS_PER_SECOND);
     recorder->writer = circular_create_writer(recorder->circular);
+    if (options->rotation.period_ns)
+        periods_init(recorder);
     return NULL;
 }
 
@@ -44,6 +50,7 @@ void recorder_deinit(struct recorder *recorder)
         return;
     recording_destroyp(&recorder->recording);
     watcher_deinit(&recorder->watcher);
+    periods_deinit(&recorder->periods);
     trace_writer_destroyp(&recorder->writer);
     circular_destroyp(&recorder->circular);
     symbol_search_destroyp(&recorder->search);
@@ -65,6 +72,8 @@ struct error *recorder_start(struct recorder *recorder, struct output_file *file
 bool recorder_continue(struct recorder *recorder, bool is_followed)
 {
     saves_advance(recorder, 0);
+    if (recorder_rotates(recorder))
+        periods_advance(recorder);
     recording_flush_often(recorder->recording, is_followed || recorder->autosave.is_waiting);
     return recording_continue(recorder->recording);
 }
@@ -87,48 +96,14 @@ void recorder_warn_of_notes(const struct recorder *recorder)
 struct totals recorder_totals(const struct recorder *recorder)
 {
     struct totals totals = recording_totals(recorder->recording);
-    if (recorder->circular) {
+    if (recorder_rotates(recorder)) {
+        periods_correct_totals(&recorder->periods, &totals);
+    } else if (recorder->circular) {
         totals.trace_size = circular_held_size(recorder->circular);
         totals.overwritten_ns =
             minimum(circular_overwritten_ns(recorder->circular), totals.elapsed_ns);
     }
     return totals;
-}
-
-static struct binary *recorded_binary(void *recording, uint64_t module)
-{
-    return recording_binary(recording, module);
-}
-
-static bool can_be_read_back(int fd)
-{
-    struct stat status;
-    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-}
-
-// The samples are on disk by now, so nothing that happens here can cost them.
-static void add_details(const struct recorder *recorder, int fd, struct trace_writer *writer)
-{
-    const struct recorder_options *options = &recorder->options;
-    // Gigabytes of events without stacks are not read back for nothing.
-    if (trace_writer_failure(writer) || !trace_writer_has_frames(writer) || !can_be_read_back(fd))
-        return;
-    CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
-    struct error *err = trace_reader_create(fd, "the trace", &reader);
-    lseek(fd, 0, SEEK_END);
-    if (err) {
-        options->warn("no source lines were added: %s", err->message);
-        error_destroy(err);
-        return;
-    }
-    bool frugal = !options->symbols->directories.count && !options->symbols->use_debuginfod;
-    struct symbolize_request request = {recorder->search, options->embed_source, frugal,
-                                        .recorded_binary = recorded_binary,
-                                        .context = recorder->recording};
-    CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
-    symbolize_append(take_pointer(reader), writer, &request, &outcome);
-    vector_for_each (remark, &outcome.model->remarks)
-        trace_write_note(writer, "%s", *remark);
 }
 
 // The file may be growing, at the hands of a process that shares our position in it.
@@ -199,7 +174,7 @@ static struct error *write_copy(struct recorder *recorder, struct save *save,
     end.reason = save->reason;
     trace_writer_end(writer, end);
     if (!save->extent.names_only)
-        add_details(recorder, save->fd, writer);
+        add_details(recorder, NULL, save->fd, writer);
     trace_writer_seal(writer);
     save->totals.trace_size = trace_writer_size(writer);
     return NULL;
@@ -249,9 +224,15 @@ struct error *recorder_finish(struct recorder *recorder, struct output_file *fil
 {
     // The signal that ended the recording may have come twice. Only a later one cuts this short.
     signals_read(recorder->signals);
+    if (recorder_rotates(recorder))
+        periods_finish(recorder, false);
     *ret_totals = recorder_totals(recorder);
+    if (recorder_rotates(recorder)) {
+        *ret_failure = periods_failure(&recorder->periods);
+        return NULL;
+    }
     if (!recorder->circular) {
-        add_details(recorder, recorder->fd, recorder->writer);
+        add_details(recorder, NULL, recorder->fd, recorder->writer);
         trace_writer_seal(recorder->writer);
         ret_totals->trace_size = trace_writer_size(recorder->writer);
         trace_writer_correct_totals(recorder->writer, ret_totals);

@@ -2,6 +2,7 @@
 // are made of it meanwhile.
 #pragma once
 
+#include "session/periods.h"
 #include "session/saves.h"
 #include "session/triggers/autosave.h"
 #include "session/triggers/watcher.h"
@@ -17,6 +18,7 @@ struct recorder_options {
     bool embed_source;
     warning_sink *warn;
     uint64_t held_ns; // A circular recording also drops what is older than this, unless it is 0.
+    struct rotation_options rotation; // With a period, `path` is a folder, and ends in a slash.
 };
 
 // A zeroed one holds nothing.
@@ -31,15 +33,21 @@ struct recorder {
     struct watcher watcher;
     struct saves saves;
     struct autosave autosave;
+    struct periods periods;
     struct recording *recording;
     bool has_stopped;
 };
+
+static inline bool recorder_rotates(const struct recorder *recorder)
+{
+    return recorder->options.rotation.period_ns;
+}
 
 // Makes the writer, which can then be observed before recording starts.
 MUST_CHECK struct error *recorder_init(struct recorder *recorder, struct recorder_options given,
                                        struct signals *signals, int fd);
 void recorder_deinit(struct recorder *recorder);
-// Publishes `file` once recording has begun, unless that is circular.
+// Publishes `file` once recording has begun, unless that is circular or rotated.
 MUST_CHECK struct error *recorder_start(struct recorder *recorder, struct output_file *file);
 // One step of `recording_continue`. The caller takes what `autosave_next` has after each, and after
 // the stop.
@@ -57,7 +65,8 @@ const char *write_failure_remedy(int failure);
 // These two need the process to have a single thread.
 
 // Once it has stopped: adds lines, code and the index to `file`, which it recorded to; or if it is
-// circular, writes and publishes that. The totals are the file's, and the failure is its writer's.
+// circular, writes and publishes that; or if it is rotated, finishes its last periods. The totals
+// are the file's, and the failure is its writer's.
 MUST_CHECK struct error *recorder_finish(struct recorder *recorder, struct output_file *file,
                                          struct totals *ret_totals, int *ret_failure);
 // Writes a complete trace of what has been flushed to the save's file. Its totals are as of that

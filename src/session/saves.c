@@ -41,7 +41,7 @@ static void start_save(struct recorder *recorder, struct save save)
         close_other_descriptors(&save, recorder->fd);
         if (save.prepare)
             save.prepare(&save);
-        save.done(&save, recorder_write_copy(recorder, &save));
+        save.done(&save, (save.write ?: recorder_write_copy)(recorder, &save));
         _exit(EXIT_SUCCESS);
     }
     if (child < 0)
@@ -69,12 +69,7 @@ void saves_add(struct recorder *recorder, struct save save)
         start_save(recorder, save);
         return;
     }
-    struct queue *queue = recording_sender(recording)->queue;
-    struct call_message *call =
-        queue_add(queue, (struct message){.kind = MESSAGE_CALL}, sizeof(*call));
-    call->function = hold_resolver;
-    call->context = &recorder->saves;
-    queue_publish(queue);
+    recording_call_resolver(recording, hold_resolver, &recorder->saves);
     vector_push(&recorder->saves.waiting, save);
 }
 

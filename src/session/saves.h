@@ -22,6 +22,8 @@ struct save {
     // Called in the child before anything is written, or NULL.
     void (*prepare)(const struct save *save);
     struct copy_extent extent;
+    // What the child does in place of writing a copy, or NULL.
+    struct error *(*write)(struct recorder *recorder, struct save *save);
     // Filled in on the way.
     struct totals totals;
     enum end_reason reason;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "os/clock.h"
 #include "os/file.h"
@@ -48,7 +49,28 @@ static void answer_save(const struct save *save, struct error *err)
     session_answer(save->owner_fd, &record, err);
 }
 
-// For all but a save, which is answered when it is done.
+struct awaited_flush {
+    int connection;
+    struct session_record record;
+};
+
+static void answer_flush(void *context)
+{
+    AUTO_FREE struct awaited_flush *flush = context;
+    session_answer(flush->connection, &flush->record, NULL);
+    close(flush->connection);
+}
+
+static void start_flush(struct server *server, int connection)
+{
+    recording_flush(server->recorder.recording);
+    struct awaited_flush *flush = allocate(1, sizeof(*flush));
+    *flush = (struct awaited_flush){connection, server->session.record};
+    flush->record.totals = recorder_totals(&server->recorder);
+    recording_call_resolver(server->recorder.recording, answer_flush, flush);
+}
+
+// For the requests that are answered at once.
 static struct error *obey(struct server *server, const struct session_request *request, int *fd)
 {
     switch (request->verb) {
@@ -60,10 +82,7 @@ static struct error *obey(struct server *server, const struct session_request *r
         TRY(session_check_recording(&server->session));
         return followers_add(server->followers, take_descriptor(fd));
     case SESSION_FLUSH:
-        TRY(session_check_recording(&server->session));
-        recording_flush(server->recorder.recording);
-        server->session.record.totals = recorder_totals(&server->recorder);
-        return NULL;
+        return session_check_recording(&server->session);
     case SESSION_QUIT:
         server->told_to_quit = true;
         return NULL;
@@ -86,10 +105,14 @@ static void serve_requests(struct server *server)
         if (connection < 0)
             return;
         record->totals = recorder_totals(&server->recorder);
+        if (recorder_rotates(&server->recorder))
+            record->write_failure = periods_failure(&server->recorder.periods);
         if (request.verb == SESSION_SAVE)
             saves_add(&server->recorder,
                       (struct save){take_descriptor(&fd), take_descriptor(&connection), answer_save,
                                     record, .extent = request.extent});
+        else if (request.verb == SESSION_FLUSH && !server->recorder.has_stopped)
+            start_flush(server, take_descriptor(&connection));
         else
             session_answer(connection, record, obey(server, &request, &fd));
     }
@@ -104,7 +127,9 @@ static struct error *enter_state(struct server *server, enum session_state state
 static void identify_file(struct server *server)
 {
     struct stat status;
-    if (fstat(server->file.fd, &status) == 0 && S_ISREG(status.st_mode)) {
+    if (recorder_rotates(&server->recorder)
+            ? stat(server->session.record.path, &status) == 0
+            : fstat(server->file.fd, &status) == 0 && S_ISREG(status.st_mode)) {
         server->session.record.device = status.st_dev;
         server->session.record.inode = status.st_ino;
     }
@@ -113,19 +138,20 @@ static void identify_file(struct server *server)
 static struct error *begin(struct server *server, const struct recorder_options *options)
 {
     struct session_record *record = &server->session.record;
+    bool rotates = options->rotation.period_ns;
     *record = (struct session_record){.version = SESSION_VERSION,
                                       .pid = (uint64_t)getpid(),
                                       .start_unix_ns = clock_read_ns(CLOCK_REALTIME),
-                                      .circular_size = options->circular_size};
+                                      .circular_size = rotates ? 0 : options->circular_size};
     snprintf(record->path, sizeof(record->path), "%s", options->path);
     // This forgets the saved traces of an earlier session of the name.
     if (ftruncate(server->session.record_fd, sizeof(*record)) < 0)
         return error_system(errno, "cannot keep session %s", server->session.name);
     TRY(enter_state(server, SESSION_STARTING));
     TRY(signals_init(&server->signals));
-    TRY(output_file_init(&server->file, options->path));
-    // A circular session only has to know that it could write there.
-    if (options->circular_size)
+    TRY((rotates ? output_file_init_beside : output_file_init)(&server->file, options->path));
+    // These only have to know that they could write there.
+    if (options->circular_size || rotates)
         output_file_deinit(&server->file);
 
     TRY(recorder_init(&server->recorder, *options, &server->signals, server->file.fd));
@@ -211,7 +237,7 @@ static struct error *finish_file(struct server *server)
     session_listener_deinit(&server->listener);
     struct recorder *recorder = &server->recorder;
     struct session_record *record = &server->session.record;
-    if (recorder->circular)
+    if (record->circular_size)
         TRY(open_last_file(server));
     int failure;
     TRY(recorder_finish(recorder, &server->file, &record->totals, &failure));
@@ -240,7 +266,8 @@ static void hold_until_done(struct server *server)
 static void warn_of_predecessor(const struct session *dead, const struct recorder_options *options)
 {
     AUTO_FREE char *death = describe_death(dead);
-    bool in_the_way = dead->record.inode && text_equal(dead->record.path, options->path);
+    bool in_the_way = dead->record.inode && !session_rotates(dead) &&
+                      text_equal(dead->record.path, options->path);
     if (dead->record.version)
         options->warn("an earlier %s%s", death,
                       in_the_way ? "; it gets the ending .old when this one's takes its place"
@@ -267,10 +294,12 @@ static struct error *serve(const char *name, const struct recorder_options *opti
     }
 
     record_until_done(&server);
-    if (server.recorder.circular)
+    if (server.session.record.circular_size)
         hold_until_done(&server);
     if (!server.told_to_quit)
         return finish_file(&server);
+    if (recorder_rotates(&server.recorder))
+        periods_finish(&server.recorder, true);
     session_remove(&server.session);
     return NULL;
 }

@@ -153,6 +153,11 @@ void session_deinit(struct session *session)
     cleanup_descriptor(&session->directory_fd);
 }
 
+bool session_rotates(const struct session *session)
+{
+    return text_ends_with(session->record.path, "/");
+}
+
 struct error *session_store_record(const struct session *session)
 {
     ssize_t written = pwrite(session->record_fd, &session->record, sizeof(session->record), 0);

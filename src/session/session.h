@@ -36,7 +36,7 @@ struct session_record {
     int64_t write_failure;  // As the trace's writer gives it.
     struct totals totals;
     char target[256];
-    char path[PATH_MAX]; // Absolute.
+    char path[PATH_MAX]; // Absolute. It ends in a slash if the session rotates files in a folder.
 };
 
 struct session {
@@ -62,6 +62,8 @@ static inline bool session_is_live(const struct session *session)
 {
     return session->record.state < SESSION_FINISHED;
 }
+
+bool session_rotates(const struct session *session);
 
 MUST_CHECK struct error *session_store_record(const struct session *session);
 // For waiting on whoever has the session now.

@@ -8,8 +8,9 @@
 struct trace_reader {
     struct window file;
     uint64_t offset;
-    uint64_t stack_rows; // By the headers of the chunks.
-    bool is_live, is_arriving, is_plain;
+    uint64_t stated_size; // Or 0.
+    uint64_t stack_rows;  // By the headers of the chunks.
+    bool is_live, is_arriving, is_plain, is_borrowed;
     struct trace_health health;
     uint64_t intact_samples, intact_event_blocks;
     uint64_t bytes_checked_in_vain;
@@ -122,8 +123,16 @@ struct trace_reader *trace_reader_create_plain(struct bytes bytes)
 {
     struct trace_reader *reader = create_on(
         (struct window){.size = bytes.size, .bytes = {(uint8_t *)bytes.data, bytes.size}});
-    reader->is_plain = true;
+    reader->is_plain = reader->is_borrowed = true;
     trace_reader_rewind(reader);
+    return reader;
+}
+
+struct trace_reader *trace_reader_take_plain(struct buffer *bytes)
+{
+    struct trace_reader *reader = trace_reader_create_plain(buffer_bytes(bytes));
+    reader->is_borrowed = false;
+    *bytes = (struct buffer){0};
     return reader;
 }
 
@@ -148,7 +157,7 @@ struct error *trace_reader_receive(struct trace_reader *reader, struct bytes mor
 void trace_reader_destroy(struct trace_reader *reader)
 {
     unpacker_deinit(&reader->unpacker);
-    if (!reader->is_plain)
+    if (!reader->is_borrowed)
         window_deinit(&reader->file);
     free(reader);
 }
@@ -347,7 +356,7 @@ void trace_reader_expect(struct trace_reader *reader, const struct trace_chunk *
 
 bool trace_reader_id_is_plausible(const struct trace_reader *reader, uint64_t id)
 {
-    return id < minimum(MIB + 16 * reader->health.file_size, UINT64_C(1) << 31);
+    return id < minimum(MIB + 16 * reader->file.size, UINT64_C(1) << 31);
 }
 
 uint64_t trace_reader_stack_rows(const struct trace_reader *reader)
@@ -357,5 +366,12 @@ uint64_t trace_reader_stack_rows(const struct trace_reader *reader)
 
 struct trace_health trace_reader_health(const struct trace_reader *reader)
 {
-    return reader->health;
+    struct trace_health health = reader->health;
+    health.file_size = reader->stated_size ?: health.file_size;
+    return health;
+}
+
+void trace_reader_state_size(struct trace_reader *reader, uint64_t size)
+{
+    reader->stated_size = size;
 }

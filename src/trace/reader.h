@@ -38,6 +38,8 @@ MUST_CHECK struct error *trace_reader_create_in_memory(struct buffer *bytes, con
 // For the trace in a page, whose chunks are not compressed, as the browser inflates the page as a
 // whole. It borrows `bytes`.
 struct trace_reader *trace_reader_create_plain(struct bytes bytes);
+// The same, but it takes over `bytes`.
+struct trace_reader *trace_reader_take_plain(struct buffer *bytes);
 void trace_reader_destroy(struct trace_reader *reader);
 DEFINE_DESTROYP(trace_reader)
 
@@ -80,4 +82,6 @@ static inline bool trace_reader_stack_is_plausible(const struct trace_reader *re
 }
 
 struct trace_health trace_reader_health(const struct trace_reader *reader);
+// For a trace that was joined from files: its health then has their size in place of its own.
+void trace_reader_state_size(struct trace_reader *reader, uint64_t size);
 void trace_reader_rewind(struct trace_reader *reader);

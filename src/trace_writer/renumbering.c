@@ -1,22 +1,39 @@
 #include "trace_writer/renumbering.h"
 
-static void renumber_block(struct trace_event_block *block, stack_renumberer *renumber,
-                           void *context, struct buffer *storage)
+#include "base/numbers.h"
+
+static uint64_t new_id(stack_renumberer *renumber, void *context, uint64_t id)
+{
+    return renumber && id ? renumber(context, (uint32_t)minimum(id, (uint64_t)UINT32_MAX)) : id;
+}
+
+void renumber_block(struct trace_event_block *block, struct block_renumbering ids,
+                    struct buffer *storage)
 {
     storage->count = 0;
+    for (struct cursor layouts = cursor_over(block->layouts); layouts.left;) {
+        buffer_append_varint(storage, new_id(ids.type, ids.context, cursor_varint(&layouts)));
+        buffer_append_varint(storage, cursor_varint(&layouts));
+        buffer_append_varint(storage, cursor_varint(&layouts));
+    }
+    size_t layouts_size = storage->count;
+    block->thread = new_id(ids.thread, ids.context, block->thread);
     struct cursor tags = cursor_over(block->tags), contexts = cursor_over(block->contexts);
     while (tags.left && contexts.left) {
         uint64_t tag = cursor_varint(&tags);
         if (tag & TAG_THREAD)
-            buffer_append_varint(storage, cursor_varint(&contexts));
+            buffer_append_varint(storage,
+                                 new_id(ids.thread, ids.context, cursor_varint(&contexts)));
         if (tag & TAG_CPU)
             buffer_append_varint(storage, cursor_varint(&contexts));
         if (tag & TAG_STACK) {
-            buffer_append_varint(storage, renumber(context, (uint32_t)cursor_varint(&contexts)));
+            buffer_append_varint(storage, new_id(ids.stack, ids.context, cursor_varint(&contexts)));
             buffer_append_varint(storage, cursor_varint(&contexts));
         }
     }
-    block->contexts = buffer_bytes(storage);
+    struct cursor stored = cursor_over(buffer_bytes(storage));
+    block->layouts = cursor_bytes(&stored, layouts_size);
+    block->contexts = cursor_bytes(&stored, stored.left);
 }
 
 void renumber_stacks(uint32_t table, union trace_row *row, stack_renumberer *renumber,
@@ -25,7 +42,8 @@ void renumber_stacks(uint32_t table, union trace_row *row, stack_renumberer *ren
     if (table == TRACE_SAMPLES && row->sample.stack)
         row->sample.stack = renumber(context, (uint32_t)row->sample.stack);
     else if (table == TRACE_EVENT_BLOCKS)
-        renumber_block(&row->event_block, renumber, context, storage);
+        renumber_block(&row->event_block, (struct block_renumbering){renumber, .context = context},
+                       storage);
 }
 
 static void offset(uint64_t *id, uint32_t by)

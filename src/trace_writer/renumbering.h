@@ -12,7 +12,17 @@ static inline bool table_is_of_generation(uint32_t table)
 }
 
 // It is never asked about 0.
-typedef uint32_t stack_renumberer(void *context, uint32_t stack);
+typedef uint32_t stack_renumberer(void *context, uint32_t id);
+
+// Each function gives the new id, and may be NULL to leave those ids as they are.
+struct block_renumbering {
+    stack_renumberer *stack, *thread, *type;
+    void *context;
+};
+
+// The block then points into `storage`.
+void renumber_block(struct trace_event_block *block, struct block_renumbering ids,
+                    struct buffer *storage);
 
 // For a sample or a block of events; other rows stay as they are. A block may point into `storage`.
 void renumber_stacks(uint32_t table, union trace_row *row, stack_renumberer *renumber,

@@ -48,6 +48,8 @@ struct trace_writer {
     struct column_encoder index;
     VECTOR(struct observer) observers;
     VECTOR(struct observer_of_generations) generation_observers;
+    flush_observer *flush_observer; // Or NULL.
+    void *flush_context;
 };
 
 struct trace_writer *trace_writer_create_fileless(uint64_t batch_size)
@@ -138,6 +140,13 @@ void trace_writer_compress_with(struct trace_writer *writer, struct thread_pool 
 void trace_writer_observe(struct trace_writer *writer, chunk_observer *observer, void *context)
 {
     vector_push(&writer->observers, {observer, context});
+}
+
+void trace_writer_observe_flushes(struct trace_writer *writer, flush_observer *observer,
+                                  void *context)
+{
+    writer->flush_observer = observer;
+    writer->flush_context = context;
 }
 
 void trace_writer_observe_generations(struct trace_writer *writer, generation_observer *observer,
@@ -259,6 +268,8 @@ void trace_writer_flush(struct trace_writer *writer)
         batch_pack(writer->batches.items[0]);
     for (size_t i = 0; i < count; i++)
         append_batch(writer, writer->batches.items[i]);
+    if (writer->flush_observer)
+        writer->flush_observer(writer->flush_context);
 }
 
 void trace_write(struct trace_writer *writer, enum trace_table table, const void *row)

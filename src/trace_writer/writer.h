@@ -34,6 +34,11 @@ void trace_writer_compress_with(struct trace_writer *writer, struct thread_pool 
 typedef void chunk_observer(void *context, const struct chunk_header *header, const void *stored);
 void trace_writer_observe(struct trace_writer *writer, chunk_observer *observer, void *context);
 
+// Is told when all the rows so far have been shown. A writer has at most one.
+typedef void flush_observer(void *context);
+void trace_writer_observe_flushes(struct trace_writer *writer, flush_observer *observer,
+                                  void *context);
+
 // The highest ids in the tables that make up stacks.
 struct stack_id_counts {
     uint32_t modules, functions, frames, stacks;

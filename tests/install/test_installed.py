@@ -92,7 +92,7 @@ def test_every_part_is_there(installed):
     patterns = ["share/man/man1/kerntide.1*", "share/man/man1/kerntide-record.1*",
                 "share/bash-completion/completions/kerntide", "share/zsh/*/_kerntide",
                 "share/doc/kerntide/copyright", "share/doc/kerntide/CHANGELOG.md",
-                "share/doc/kerntide/docs/tutorial.md"]
+                "share/doc/kerntide/docs/tutorial.md", "lib/systemd/system/kerntide.service"]
     assert [pattern for pattern in patterns if not list(installed.prefix.glob(pattern))] == []
     (kernel,) = installed.pkg_config("--variable=kerneldir", "kerntide")
     for system in ("linux", "windows"):

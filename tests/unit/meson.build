@@ -81,6 +81,7 @@ layers = {
     'capture/test_unwinders.c',
   ),
   'model': files(
+    'model/test_clock_time.c',
     'model/test_conditions.c',
     'model/test_event_feed.c',
     'model/test_model.c',

@@ -70,7 +70,8 @@ static struct error *unknown_word(struct classic_line *line, const char *word)
         arena_format(&line->arena, "-%s", after_dashes(word) ?: word + (*word == '/'));
     AUTO_VECTOR struct text_vector names = {0};
     for (const struct classic_flag *flag = tool->flags; flag->name; flag++)
-        if (flag->help)
+        // A guess must not end a session.
+        if (flag->help && !text_is_among(flag->name, "-stop -cancel -d"))
             vector_push(&names, flag->name);
     vector_push(&names, "--dry-run");
     vector_push(&names, "--pid");

@@ -6,6 +6,7 @@
 #include "cli/counters/modes.h"
 #include "cli/counters/options.h"
 #include "cli/input.h"
+#include "cli/session_label.h"
 
 static struct error *option_counters_format(const char *text, void *target)
 {
@@ -16,6 +17,12 @@ static struct error *option_counters_format(const char *text, void *target)
     TRY(parse_choice(text, names, ARRAY_COUNT(names), &index));
     display->pdh_separator = (char)(index == 0 ? ',' : index == 1 ? '\t' : '\0');
     return display->pdh_separator ? NULL : option_format(text, &display->output);
+}
+
+static struct error *option_session(const char *name, void *target)
+{
+    struct counters_request *request = target;
+    return make_session_label(name, &request->filter.arena, &request->input);
 }
 
 static void add_counter_options(struct cli_options *options, struct counters_request *request)
@@ -41,6 +48,7 @@ static void add_counter_options(struct cli_options *options, struct counters_req
     add_options(options, {"top", 0, "N", "Show only N rows", option_top, &display->output},
                 {"input", 'i', "FILE", "Replay a trace, or a PDH-CSV or TSV log from Windows",
                  option_text, &request->input});
+    add_session_option(options, option_session, request);
     add_name_and_time_options(options, &request->filter);
     add_arguments_option(options, &display->output);
     add_log_options(options, &request->spelling);

@@ -66,7 +66,7 @@ static struct error *load(const struct counters_request *request, struct source 
 {
     TRY(check_filter(&request->filter));
     struct trace_reader *reader;
-    TRY(open_trace_or_log(request->input, &request->spelling, &reader));
+    TRY(open_trace_or_log(request->input, &request->spelling, &request->filter, &reader));
     const struct model *model = source->model = model_create(reader, MODEL_WHOLE);
     TRY(selection_init(&source->selection, source->model, &request->filter));
     source->wanted = allocate(model->counters.count + 1, sizeof(bool));

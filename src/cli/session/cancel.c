@@ -15,6 +15,9 @@ static struct error *run(int count, char **arguments, int *status)
     AUTO_FREE char *death = describe_death(&session);
     if (session.record.state == SESSION_DEAD)
         say_warning("%s", death);
+    else if (!options.quiet && session_rotates(&session))
+        say("session %s is cancelled; the periods that it had completed stay in %s", session.name,
+            session.record.path);
     else if (!options.quiet)
         say("session %s is cancelled, and its trace discarded", session.name);
     return NULL;

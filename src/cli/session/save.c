@@ -27,6 +27,11 @@ static struct error *run(int count, char **arguments, int *status)
                session.record.write_failure && !session.record.circular_size);
     if (!options.quiet)
         say_outcome(path, session.record.totals);
+    if (session_rotates(&session) && session.record.write_failure)
+        return error_advice(error_system((int)session.record.write_failure,
+                                         "%s lacks what session %s could not write to %s", path,
+                                         name, session.record.path),
+                            "free some space there");
     return session_is_live(&session) && session.record.write_failure
                ? explain_partial_copy(&session, path, "save")
                : NULL;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/listen/server_process.h"
 #include "cli/messages.h"
+#include "cli/session/rotation_options.h"
 #include "serve/session_site.h"
 #include "session/client.h"
 #include "session/server.h"
@@ -15,10 +16,11 @@ static struct error *parse(struct record_options *record, struct listen_options 
 {
     AUTO_VECTOR struct cli_options options = {0};
     add_options(&options, {"output", 'o', "FILE",
-                           "The trace (SESSION.tide); an older one is kept as FILE.old",
+                           "The trace (SESSION.tide), or the folder of --rotate; an older trace is kept as FILE.old",
                            option_trace_path, &record->path});
     add_listen_options(&options, listen);
     add_record_options(&options, record);
+    add_rotation_options(&options, &record->rotation);
     struct operands operands;
     TRY(parse_options(&start_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));
     if (!operands.count)
@@ -32,6 +34,7 @@ static struct error *parse(struct record_options *record, struct listen_options 
     TRY(listen_options_check(listen));
     TRY(record_options_complete(record));
     listen_options_extend_plan(listen, &record->plan);
+    TRY(rotation_options_check(record));
     if (!record->dry_run && plan_lacks_target(&record->plan))
         return error_usage("nothing to record; give -p PID, -n NAME, --cgroup PATH or -a");
     return NULL;
@@ -56,7 +59,9 @@ static struct error *make_paths_absolute(struct record_options *options, struct 
 
 static void say_started(const char *name, const struct record_options *options)
 {
-    if (options->triggers.conditions.count)
+    if (options->rotation.period_ns)
+        say_rotation_started(name, options);
+    else if (options->triggers.conditions.count)
         say("session %s is recording to %s of memory, and will save beside %s when a condition "
             "fires; next: kerntide sessions",
             name, format_size(options->circular_size).text, options->path);
@@ -73,6 +78,8 @@ static struct error *start_and_serve(const char *name, struct record_options *op
 {
     CLEANUP(arena_deinit) struct arena arena = {0};
     TRY(trigger_options_check(&options->triggers, options->plan.strict, true, say_warning));
+    if (options->rotation.period_ns)
+        TRY(prepare_rotation(name, options, &arena));
     options->path = options->path ?: arena_format(&arena, "%s.tide", name);
     TRY(check_path_is_free(options->path, name));
     TRY(make_paths_absolute(options, &arena));
@@ -116,13 +123,13 @@ const struct cli_command start_command = {
     .usage = "SESSION [OPTIONS] (-p PID,... | -n NAME | -a)",
     .description =
         "Records as kerntide record does, but returns as soon as recording is on. The\n"
-        "session goes on until stop or cancel, and save copies it meanwhile. With\n"
-        "--circular it keeps only its latest part, in memory, so it can be left running\n"
-        "until a problem shows. With --save-when it then saves that by itself. With\n"
-        "--listen it serves profiles to go tool pprof, Parca and Grafana Alloy.",
+        "session goes on until stop or cancel. Meanwhile save copies its trace, and other\n"
+        "commands read it with --session. --circular keeps only the latest part, in\n"
+        "memory, and --save-when saves that when a problem shows. --rotate writes a trace\n"
+        "for each period. --listen serves profiles to go tool pprof, Parca and Alloy.",
     .examples = "  kerntide start web -n nginx -o web.tide\n"
                 "  kerntide start flight -p 4711 --provider Acme.Storage --circular 64M\n"
-                "  kerntide start fleet -a -F 99 --circular 16M --listen 7071\n"
+                "  kerntide start fleet -a -F 99 --rotate 10m --keep 1G --listen 7071\n"
                 "  kerntide start slow -p 4711 --circular 64M \\\n"
                 "      --save-when '\\Process(server)\\% Processor Time > 90 for 3s'\n",
     .run = run,

@@ -3,6 +3,7 @@
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/repeated_runs.h"
+#include "cli/session_label.h"
 #include "cli/trace_origin.h"
 #include "cli/view/browser.h"
 #include "cli/view/density.h"
@@ -70,6 +71,13 @@ static struct error *option_vs(const char *text, void *target)
     return NULL;
 }
 
+static struct error *option_session(const char *name, void *target)
+{
+    struct view *view = target;
+    const char *label;
+    return make_session_label(name, &view->opener.arena, &label) ?: add_path(label, view);
+}
+
 static struct error *parse(struct view *view, int count, char **arguments)
 {
     AUTO_VECTOR struct cli_options options = {0};
@@ -87,7 +95,9 @@ static struct error *parse(struct view *view, int count, char **arguments)
          &view->max_size},
         {"input", 'i', "FILE", "The trace, as for perf", add_path, view},
         {OPERAND, 0, NULL, NULL, add_path, view});
+    add_session_option(&options, option_session, view);
     add_filter_options(&options, &view->filter);
+    view->opener.filter = &view->filter;
     add_arguments_option(&options, &view->output);
     add_opener_options(&options, &view->opener);
     struct operands rest;

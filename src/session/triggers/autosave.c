@@ -33,6 +33,10 @@ struct error *autosave_init(struct recorder *recorder)
     const char *path = recorder->options.path;
     if (!recorder->options.triggers->conditions.count)
         return NULL;
+    // They lie beside a folder of periods, and not in it.
+    AUTO_FREE char *folder =
+        recorder_rotates(recorder) ? text_format("%.*s" ENDING, (int)strlen(path) - 1, path) : NULL;
+    path = folder ?: path;
     struct stat status;
     if (text_starts_with(path, "/proc/") || text_starts_with(path, "/dev/fd/") ||
         text_starts_with(path, "/dev/std") ||

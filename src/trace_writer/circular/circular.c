@@ -31,7 +31,6 @@ void circular_destroy(struct circular *circular)
     vector_for_each (generation, &circular->generations)
         generation_deinit(generation);
     vector_deinit(&circular->generations);
-    generation_deinit(&circular->standing);
     vector_deinit(&circular->written_keys);
     vector_deinit(&circular->notes);
     event_types_deinit(&circular->types);
@@ -77,47 +76,6 @@ void circular_note_states(struct circular *circular, const struct held_chunk *ch
                                 chunk->generation, before_ns);
 }
 
-void circular_copy_standing_stacks(const struct circular *circular,
-                                   const struct generation *generation,
-                                   struct generation_merger *merger, struct id_vector *stacks)
-{
-    bool is_open = false;
-    for (size_t id = 0; id < circular->threads.threads.count; id++) {
-        const struct thread_standing *thread = &circular->threads.threads.items[id];
-        if (!thread->since.stack || thread->generation != generation->number)
-            continue;
-        if (!is_open)
-            generation_merger_open(merger, generation);
-        is_open = true;
-        *vector_slot(stacks, id) = generation_merger_copy(merger, thread->since.stack);
-    }
-}
-
-// A thread that has hung outlasts any generation.
-static void keep_standing_stacks(struct circular *circular, const struct generation *dropped)
-{
-    struct generation kept = {0};
-    CLEANUP(trace_writer_destroyp)
-    struct trace_writer *writer = trace_writer_create_fileless(CHUNK_TARGET_SIZE);
-    trace_writer_observe(writer, stored_chunks_add, &kept.chunks);
-    CLEANUP(stack_tree_deinit) struct stack_tree tree = {writer};
-    CLEANUP(generation_merger_deinit) struct generation_merger merger = {&tree};
-    AUTO_VECTOR struct id_vector stacks = {0};
-    circular_copy_standing_stacks(circular, &circular->standing, &merger, &stacks);
-    circular_copy_standing_stacks(circular, dropped, &merger, &stacks);
-    trace_writer_flush(writer);
-    for (size_t id = 0; id < stacks.count; id++) {
-        if (!stacks.items[id])
-            continue;
-        circular->threads.threads.items[id].since.stack = stacks.items[id];
-        circular->threads.threads.items[id].generation = kept.number;
-    }
-    kept.module_keys = merger.module_keys;
-    merger.module_keys = (struct module_keys){0};
-    generation_deinit(&circular->standing);
-    circular->standing = kept;
-}
-
 static uint64_t size_of_generation(const struct generation *generation)
 {
     uint64_t size = generation->module_keys.count * sizeof(uint64_t);
@@ -131,8 +89,7 @@ static void drop_unused_generations(struct circular *circular)
     while (circular->generations.count > UNCOUNTED_GENERATIONS &&
            !circular->generations.items[0].holders) {
         struct generation oldest = vector_take_first(&circular->generations);
-        if (thread_states_are_wanted(&circular->threads))
-            keep_standing_stacks(circular, &oldest);
+        thread_states_keep_stacks(&circular->threads, &oldest);
         circular->held_size -= size_of_generation(&oldest);
         generation_deinit(&oldest);
     }
@@ -251,6 +208,23 @@ void circular_key_module(struct circular *circular, uint32_t module, uint64_t ke
 const struct generation *circular_last_generation(const struct circular *circular)
 {
     return vector_last(&circular->generations) - 1;
+}
+
+uint64_t circular_module_key(const struct circular *circular, uint64_t module)
+{
+    const struct module_keys *keys = &vector_last(&circular->generations)->module_keys;
+    return module < keys->count ? keys->items[module] : 0;
+}
+
+void circular_replay_definitions(struct circular *circular, chunk_observer *observer, void *context)
+{
+    definition_store_replay(&circular->definitions, observer, context);
+}
+
+void circular_write_notes(const struct circular *circular, struct trace_writer *writer)
+{
+    vector_for_each (note, &circular->notes)
+        trace_write_note(writer, "%s", note->text);
 }
 
 struct trace_writer *circular_create_writer(struct circular *circular)

@@ -22,10 +22,16 @@ DEFINE_DESTROYP(circular)
 // A writer without a file, whose rows go here. It must not outlive `circular`.
 struct trace_writer *circular_create_writer(struct circular *circular);
 
-// The next three are for the writer's thread.
+// The next six are for the writer's thread.
 
 // For a module of the open generation: see `struct module_keys`.
 void circular_key_module(struct circular *circular, uint32_t module, uint64_t key);
+uint64_t circular_module_key(const struct circular *circular, uint64_t module);
+// Shows `observer` chunks with the lasting definitions, and those of the open generation.
+void circular_replay_definitions(struct circular *circular, chunk_observer *observer,
+                                 void *context);
+// Writes the warnings about the recording so far, at time 0.
+void circular_write_notes(const struct circular *circular, struct trace_writer *writer);
 // The one that ended last, which there must be. It lasts until the next row is written.
 const struct generation *circular_last_generation(const struct circular *circular);
 void circular_drop_before(struct circular *circular, uint64_t time_ns);

@@ -29,7 +29,6 @@ struct circular {
     // From the oldest to the open one, whose chunks are still in `definitions`. Numbers count
     // from 1.
     VECTOR(struct generation) generations;
-    struct generation standing; // Number 0: the stacks that `threads` has from dropped ones.
     struct module_keys written_keys;
 
     // Incidents that bear on all that follows them.
@@ -50,7 +49,3 @@ static inline bool incident_is_lasting(const struct trace_incident *incident)
 // Learns from a chunk of events how threads stood before `before_ns`. Other chunks are passed over.
 void circular_note_states(struct circular *circular, const struct held_chunk *chunk,
                           uint64_t before_ns);
-// Replaces the items of `stacks`, by thread, for the threads that stand in a stack of `generation`.
-void circular_copy_standing_stacks(const struct circular *circular,
-                                   const struct generation *generation,
-                                   struct generation_merger *merger, struct id_vector *stacks);

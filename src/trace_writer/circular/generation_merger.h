@@ -1,5 +1,7 @@
 // Copies stacks from generations into one trace, with the frames, functions and modules that they
-// need. What several generations define is written once.
+// need. What several generations define is written once. A whole trace can be a generation too.
+//
+// An id without a definition, as in a damaged trace, becomes one that has none in the new trace.
 #pragma once
 
 #include "trace_writer/circular/generation.h"
@@ -42,6 +44,7 @@ struct generation_merger {
     struct stack_tree *tree;
     struct id_map modules, functions, frames; // Their counts are the highest ids.
     struct module_keys module_keys;
+    VECTOR(uint64_t) module_flags; // By the id in the new trace: those of all the rows behind it.
     struct id_map unnamed; // The frames of generated code that have no function, by their place.
     struct unpacked_generation source;
     struct id_vector path;
@@ -50,8 +53,18 @@ struct generation_merger {
 
 void generation_merger_deinit(struct generation_merger *merger);
 
-// The next two are about this one, which need not last.
+// The functions below are about this generation, which need not last.
 void generation_merger_open(struct generation_merger *merger, const struct generation *generation);
+// Adds a row to the open generation. If it replaces one that has been copied, so does its copy.
+// The caller checks that its id is plausible, and that a stack's parent has a lower one.
+void generation_merger_add(struct generation_merger *merger, uint32_t table, union trace_row row);
+void generation_merger_key_module(struct generation_merger *merger, uint64_t module, uint64_t key);
+// Each gives the id in the new trace, and 0 for 0.
+uint32_t generation_merger_copy_module(struct generation_merger *merger, uint64_t id);
+uint32_t generation_merger_copy_function(struct generation_merger *merger, uint64_t id);
+uint32_t generation_merger_copy_frame(struct generation_merger *merger, uint64_t id);
+// The same without copying: 0 for a frame that nothing has needed.
+uint32_t generation_merger_find_frame(const struct generation_merger *merger, uint64_t id);
 // A `stack_renumberer`, whose context is the merger. It gives 0 for 0.
 uint32_t generation_merger_copy(void *context, uint32_t stack);
 // Copies what no stack may lead to: handlers, the kernel's modules, and the names that generated

@@ -11,7 +11,7 @@ void circular_narrow(struct circular *circular, uint64_t from_ns)
 void circular_select(struct circular *circular, uint64_t from_ns)
 {
     circular->selected_ns = from_ns;
-    circular_narrow(circular, from_ns);
+    circular_drop_before(circular, from_ns);
 }
 
 // A chunk's bytes are taken to be spread evenly over its time.

@@ -5,7 +5,7 @@
 
 // From now on, it counts all that came before `from_ns` as overwritten.
 void circular_narrow(struct circular *circular, uint64_t from_ns);
-// The same for a reader who wants no more than that, and so needs no warning.
+// Drops what came before `from_ns`, for a reader who wants no more and so needs no warning.
 void circular_select(struct circular *circular, uint64_t from_ns);
 // The same, for all but about the newest `size` bytes. False if that changes nothing.
 bool circular_narrow_to_size(struct circular *circular, uint64_t size);

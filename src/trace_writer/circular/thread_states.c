@@ -21,6 +21,7 @@ void thread_states_deinit(struct thread_states *states)
 {
     vector_deinit(&states->roles);
     vector_deinit(&states->threads);
+    generation_deinit(&states->standing);
     string_pool_deinit(&states->texts);
 }
 
@@ -119,6 +120,53 @@ void thread_states_add_block(struct thread_states *states, const struct event_ty
         take_event(states, event, generation);
 }
 
+void thread_states_copy_stacks(const struct thread_states *states,
+                               const struct generation *generation,
+                               struct generation_merger *merger, struct id_vector *stacks)
+{
+    bool is_open = false;
+    for (size_t id = 0; id < states->threads.count; id++) {
+        const struct thread_standing *thread = &states->threads.items[id];
+        if (!thread->since.stack || thread->generation != generation->number)
+            continue;
+        if (!is_open)
+            generation_merger_open(merger, generation);
+        is_open = true;
+        *vector_slot(stacks, id) = generation_merger_copy(merger, thread->since.stack);
+    }
+}
+
+void thread_states_keep_stacks(struct thread_states *states, const struct generation *dropped)
+{
+    if (!thread_states_are_wanted(states))
+        return;
+    struct generation kept = {0};
+    CLEANUP(trace_writer_destroyp)
+    struct trace_writer *writer = trace_writer_create_fileless(CHUNK_TARGET_SIZE);
+    trace_writer_observe(writer, stored_chunks_add, &kept.chunks);
+    CLEANUP(stack_tree_deinit) struct stack_tree tree = {writer};
+    CLEANUP(generation_merger_deinit) struct generation_merger merger = {&tree};
+    AUTO_VECTOR struct id_vector stacks = {0};
+    thread_states_copy_stacks(states, &states->standing, &merger, &stacks);
+    thread_states_copy_stacks(states, dropped, &merger, &stacks);
+    trace_writer_flush(writer);
+    for (size_t id = 0; id < stacks.count; id++) {
+        if (!stacks.items[id])
+            continue;
+        states->threads.items[id].since.stack = stacks.items[id];
+        states->threads.items[id].generation = kept.number;
+    }
+    kept.module_keys = merger.module_keys;
+    merger.module_keys = (struct module_keys){0};
+    generation_deinit(&states->standing);
+    states->standing = kept;
+}
+
+static uint32_t id_of_thread(const struct id_vector *ids, size_t thread)
+{
+    return thread < ids->count ? ids->items[thread] : 0;
+}
+
 static void write_block(struct event_encoder *encoder, struct trace_writer *writer)
 {
     struct trace_event_block block = event_encoder_take(encoder);
@@ -126,29 +174,32 @@ static void write_block(struct event_encoder *encoder, struct trace_writer *writ
         trace_write(writer, TRACE_EVENT_BLOCKS, &block);
 }
 
-uint64_t thread_states_write(const struct thread_states *states, const struct id_vector *stacks,
-                             uint64_t start_ns, uint32_t free_type_id, struct trace_writer *writer)
+uint64_t thread_states_write(const struct thread_states *states, uint64_t start_ns,
+                             struct standing_ids ids, struct trace_writer *writer)
 {
     if (!thread_states_are_wanted(states))
         return 0;
     AUTO_VECTOR struct buffer fields = {0};
     event_type_encode_fields(&state_type, &fields);
     trace_write(writer, TRACE_EVENT_TYPES,
-                &(struct trace_event_type){free_type_id, .provider = state_type.provider,
+                &(struct trace_event_type){ids.free_type, .provider = state_type.provider,
                                            .name = state_type.name,
                                            .fields = buffer_bytes(&fields)});
-    struct event_layout layout = event_type_layout(&state_type, free_type_id);
+    struct event_layout layout = event_type_layout(&state_type, ids.free_type);
     CLEANUP(event_encoder_deinit) struct event_encoder encoder = {0};
     uint64_t count = 0;
     vector_for_each (thread, &states->threads) {
         if (!thread->state || thread->since.time_ns < thread->start_ns ||
             (thread->end_ns && thread->end_ns <= start_ns))
             continue;
+        struct event_context context = thread->since;
+        size_t id = (size_t)(thread - states->threads.items);
+        if (ids.threads && !(context.thread = id_of_thread(ids.threads, id)))
+            continue;
+        if (ids.stacks && context.stack)
+            context.stack = id_of_thread(ids.stacks, id);
         if (!event_encoder_accepts(&encoder, 0))
             write_block(&encoder, writer);
-        struct event_context context = thread->since;
-        if (stacks && context.stack)
-            context.stack = stacks->items[thread - states->threads.items];
         context.time_ns = 0;
         context.cpu = EVENT_NO_CPU;
         struct event_value values[] = {event_text(thread->state),

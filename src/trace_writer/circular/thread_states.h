@@ -6,7 +6,7 @@
 
 #include "base/string_pool.h"
 #include "trace/event_types.h"
-#include "trace_writer/writer.h"
+#include "trace_writer/circular/generation_merger.h"
 
 struct thread_standing {
     struct event_context since;
@@ -19,6 +19,7 @@ struct thread_standing {
 struct thread_states {
     VECTOR(uint8_t) roles;                  // By type. Empty unless switches are recorded.
     VECTOR(struct thread_standing) threads; // By id.
+    struct generation standing; // Number 0: the stacks that threads have from dropped ones.
     struct string_pool texts;
 };
 
@@ -37,8 +38,22 @@ void thread_states_add_block(struct thread_states *states, const struct event_ty
                              const struct trace_event_block *block, uint64_t generation,
                              uint64_t before_ns);
 
+// For a generation that is about to be dropped. A thread that has hung outlasts any generation.
+void thread_states_keep_stacks(struct thread_states *states, const struct generation *dropped);
+// Replaces the items of `stacks`, by thread, for the threads that stand in a stack of `generation`.
+// It opens that in `merger` if there are any.
+void thread_states_copy_stacks(const struct thread_states *states,
+                               const struct generation *generation,
+                               struct generation_merger *merger, struct id_vector *stacks);
+
+// The ids that another trace has. The vectors are by thread, and NULL where the ids are the same.
+struct standing_ids {
+    uint32_t free_type;
+    const struct id_vector *threads; // A thread without an id is left out.
+    const struct id_vector *stacks;
+};
+
 // Writes an event at time 0 for each thread that was alive at `start_ns`, as a recording does for
-// the threads that it finds. Its type gets the id `free_type_id`. `stacks` has their ids in
-// that trace, by thread, or is NULL if those are the same. Returns how many there are.
-uint64_t thread_states_write(const struct thread_states *states, const struct id_vector *stacks,
-                             uint64_t start_ns, uint32_t free_type_id, struct trace_writer *writer);
+// the threads that it finds. Returns how many there are.
+uint64_t thread_states_write(const struct thread_states *states, uint64_t start_ns,
+                             struct standing_ids ids, struct trace_writer *writer);

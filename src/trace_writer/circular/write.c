@@ -33,7 +33,7 @@ static void choose_start(struct circular *circular, uint64_t end_ns, struct time
 struct copying {
     struct circular *circular;
     struct time_shift *shift;
-    struct generation_merger *merger; // NULL while the first generation is open, whose ids will do.
+    struct generation_merger *merger; // NULL if the ids of the first generation will do.
     struct buffer storage;
 };
 
@@ -99,13 +99,14 @@ static void write_thread_states(struct circular *circular, struct time_shift *sh
         circular_note_states(circular, *chunk, shift->start_ns);
     AUTO_VECTOR struct id_vector stacks = {0};
     if (merger) {
-        circular_copy_standing_stacks(circular, &circular->standing, merger, &stacks);
+        thread_states_copy_stacks(&circular->threads, &circular->threads.standing, merger, &stacks);
         vector_for_each (generation, &circular->generations)
-            circular_copy_standing_stacks(circular, generation, merger, &stacks);
+            thread_states_copy_stacks(&circular->threads, generation, merger, &stacks);
     }
+    struct standing_ids ids = {(uint32_t)circular->types.by_id.count,
+                               .stacks = merger ? &stacks : NULL};
     shift->totals.events +=
-        thread_states_write(&circular->threads, merger ? &stacks : NULL, shift->start_ns,
-                            (uint32_t)circular->types.by_id.count, shift->writer);
+        thread_states_write(&circular->threads, shift->start_ns, ids, shift->writer);
 }
 
 static int by_arrival(const void *a, const void *b)
@@ -122,6 +123,8 @@ static void write_ring(struct copying *copying)
     vector_sort(&chunks, by_arrival);
     size_t next = 0;
     vector_for_each (generation, &copying->circular->generations) {
+        if (!generation->holders && generation != vector_last(&copying->circular->generations))
+            continue;
         if (copying->merger) {
             generation_merger_open(copying->merger, generation);
             generation_merger_copy_rest(copying->merger);
@@ -147,7 +150,8 @@ struct totals circular_write(struct circular *circular, struct totals totals,
     CLEANUP(stack_tree_deinit) struct stack_tree tree = {writer};
     CLEANUP(generation_merger_deinit) struct generation_merger merger = {&tree};
     struct generation *last = vector_last(&circular->generations);
-    struct copying copying = {circular, &shift, last->number > 1 ? &merger : NULL};
+    struct copying copying = {circular, &shift,
+                              last->number > 1 || circular->selected_ns ? &merger : NULL};
     // A second try at a smaller file finds them taken.
     if (copying.merger && !last->chunks.count)
         last->chunks = definition_store_take_generation(&circular->definitions);

@@ -11,6 +11,7 @@
 #define LATER_TURNS 16
 #define PERIODS_OF_LONG_RECORDING 4096
 #define LONGEST_WANTED_TURN_NS (100 * NS_PER_MS)
+#define PERIODS_PER_LONG_TURN 100 // At a low rate, this is the longer limit.
 // A change of turn visits every thread's events on every CPU. Changes take at most 1/TIME_FRACTION
 // of the time.
 #define TIME_FRACTION 400
@@ -79,7 +80,9 @@ static void begin_turn(struct rotation *rotation)
     uint64_t now_ns = clock_now_ns();
     uint64_t elapsed_ns = now_ns - rotation->started_ns;
     bool is_long = elapsed_ns > PERIODS_OF_LONG_RECORDING * rotation->sampler.period;
-    uint64_t wanted_ns = is_long ? minimum(elapsed_ns / LATER_TURNS, LONGEST_WANTED_TURN_NS) : 0;
+    uint64_t longest_ns =
+        maximum(LONGEST_WANTED_TURN_NS, PERIODS_PER_LONG_TURN * rotation->sampler.period);
+    uint64_t wanted_ns = is_long ? minimum(elapsed_ns / LATER_TURNS, longest_ns) : 0;
     wanted_ns = maximum(wanted_ns, PERIODS_PER_TURN * rotation->sampler.period);
     uint64_t usual_ns = maximum(wanted_ns, TIME_FRACTION * rotation->cost_ns);
     rotation->due_ns = now_ns + (uint64_t)((double)usual_ns * (0.5 + draw()));

@@ -1,0 +1,13 @@
+// --rotate and --keep of `kerntide start`.
+#pragma once
+
+#include "cli/record_options.h"
+
+void add_rotation_options(struct cli_options *options, struct rotation_options *rotation);
+// Once the other options are complete.
+MUST_CHECK struct error *rotation_options_check(const struct record_options *options);
+// For a session that rotates: creates its folder, and makes `options->path` the name of that, with
+// a slash at its end.
+MUST_CHECK struct error *prepare_rotation(const char *session, struct record_options *options,
+                                          struct arena *arena);
+void say_rotation_started(const char *session, const struct record_options *options);

@@ -1,0 +1,36 @@
+// Gets a period's bytes onto the disk as they come, and keeps in memory what has no room there yet.
+//
+// Any prefix of a trace is valid, so a write may stop anywhere and go on later.
+#pragma once
+
+#include <aio.h>
+
+#include "trace_file/output_file.h"
+#include "trace_writer/writer.h"
+
+// It must not move.
+struct period_output {
+    char *path;
+    struct output_file file; // It has no descriptor until the first bytes have been written.
+    struct buffer backlog;
+    uint64_t size; // With the backlog.
+    uint64_t synced_size;
+    struct aiocb sync;
+    bool is_syncing;
+};
+
+// Creates the folder, for its owner alone, unless it exists. `folder` ends in a slash.
+MUST_CHECK struct error *period_folder_create(const char *folder);
+
+// Takes over `path`.
+void period_output_init(struct period_output *output, char *path);
+// Waits for the disk, if a sync is under way.
+void period_output_deinit(struct period_output *output);
+
+// A `chunk_observer`, which adds to the backlog.
+void period_output_add(void *output, const struct chunk_header *header, const void *stored);
+// Writes as much of the backlog as it can, which must have a chunk at first. Returns an errno.
+int period_output_write(struct period_output *output);
+// Starts a sync in the background, so that what was written also outlasts a crash of the kernel.
+void period_output_sync(struct period_output *output);
+bool period_output_is_syncing(struct period_output *output);

@@ -1,0 +1,52 @@
+#include "session/details.h"
+
+#include "import/symbolize/symbolize.h"
+#include "session/recorder.h"
+#include "trace_file/input_file.h"
+
+struct lender {
+    const struct recording *recording;
+    const struct module_keys *keys;
+};
+
+static struct binary *recorded_binary(void *context, uint64_t module)
+{
+    const struct lender *lender = context;
+    if (!lender->keys)
+        return recording_binary(lender->recording, module);
+    return module < lender->keys->count
+               ? recording_binary_with_key(lender->recording, lender->keys->items[module])
+               : NULL;
+}
+
+bool can_be_read_back(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+// The samples are on disk by now, so nothing that happens here can cost them.
+void add_details(const struct recorder *recorder, const struct module_keys *keys, int fd,
+                 struct trace_writer *writer)
+{
+    const struct recorder_options *options = &recorder->options;
+    // Gigabytes of events without stacks are not read back for nothing.
+    if (trace_writer_failure(writer) || !trace_writer_has_frames(writer) || !can_be_read_back(fd))
+        return;
+    CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
+    struct error *err = trace_reader_create(fd, "the trace", &reader);
+    lseek(fd, 0, SEEK_END);
+    if (err) {
+        options->warn("no source lines were added: %s", err->message);
+        error_destroy(err);
+        return;
+    }
+    bool frugal = !options->symbols->directories.count && !options->symbols->use_debuginfod;
+    struct symbolize_request request = {recorder->search, options->embed_source, frugal,
+                                        .recorded_binary = recorded_binary,
+                                        .context = &(struct lender){recorder->recording, keys}};
+    CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
+    symbolize_append(take_pointer(reader), writer, &request, &outcome);
+    vector_for_each (remark, &outcome.model->remarks)
+        trace_write_note(writer, "%s", *remark);
+}

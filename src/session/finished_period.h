@@ -1,0 +1,14 @@
+// The last step for a period's file. Each function does nothing if the file has been moved,
+// removed or replaced.
+#pragma once
+
+#include "rotation/rotator.h"
+
+struct recorder;
+
+// Replaces the file with one that has the same rows in far fewer chunks, and an index. Sets
+// `*ret_size` if it does. The process must have no other thread at work.
+MUST_CHECK struct error *finish_period(const struct recorder *recorder,
+                                       const struct written_period *period, bool with_details,
+                                       uint64_t *ret_size);
+void remove_period(const struct written_period *period);
