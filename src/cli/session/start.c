@@ -15,9 +15,11 @@ static struct error *parse(struct record_options *record, struct listen_options 
                            char **arguments, const char **ret_name)
 {
     AUTO_VECTOR struct cli_options options = {0};
-    add_options(&options, {"output", 'o', "FILE",
-                           "The trace (SESSION.tide), or the folder of --rotate; an older trace is kept as FILE.old",
-                           option_trace_path, &record->path});
+    add_options(
+        &options,
+        {"output", 'o', "FILE",
+         "The trace (SESSION.tide), or the folder of --rotate; an older trace is kept as FILE.old",
+         option_trace_path, &record->path});
     add_listen_options(&options, listen);
     add_record_options(&options, record);
     add_rotation_options(&options, &record->rotation);
