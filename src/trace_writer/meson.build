@@ -6,6 +6,7 @@ core_sources += files(
   'circular/narrow.c',
   'circular/thread_states.c',
   'circular/time_shift.c',
+  'circular/unpacked_generation.c',
   'circular/write.c',
   'definition_store.c',
   'event_encoder.c',

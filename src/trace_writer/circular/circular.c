@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "trace_writer/circular/contents.h"
+#include "trace_writer/renumbering.h"
 
 // Chunks are dropped whole, so the ring is to hold at least this many.
 #define MIN_CHUNK_COUNT 8
@@ -31,6 +32,7 @@ void circular_destroy(struct circular *circular)
     vector_for_each (generation, &circular->generations)
         generation_deinit(generation);
     vector_deinit(&circular->generations);
+    unpacked_generation_deinit(&circular->unpacked);
     vector_deinit(&circular->written_keys);
     vector_deinit(&circular->notes);
     event_types_deinit(&circular->types);
@@ -161,6 +163,16 @@ static void read_types(struct circular *circular, const struct chunk_header *hea
             thread_states_add_type(&circular->threads, &circular->types, row.event_type.id);
 }
 
+static void keep_unpacked(struct circular *circular, const struct chunk_header *header,
+                          const void *stored)
+{
+    struct column_decoder decoder;
+    union trace_row row;
+    chunk_unpack(&circular->packer, header, stored, &decoder, &row);
+    while (column_decoder_next(&decoder, &row))
+        unpacked_generation_add(&circular->unpacked, header->table, &row);
+}
+
 static void add_chunk(void *context, const struct chunk_header *header, const void *stored)
 {
     struct circular *circular = context;
@@ -168,6 +180,8 @@ static void add_chunk(void *context, const struct chunk_header *header, const vo
         return;
     if (header->table == TRACE_EVENT_TYPES)
         read_types(circular, header, stored);
+    if (circular->held_ns && table_is_of_generation(header->table))
+        keep_unpacked(circular, header, stored);
     if (table_holds_definitions(header->table)) {
         definition_store_add(&circular->definitions, header, stored);
         return;
@@ -191,6 +205,7 @@ static void end_generation(void *context, struct stack_id_counts counts)
 {
     struct circular *circular = context;
     struct generation *ended = vector_last(&circular->generations);
+    unpacked_generation_deinit(&circular->unpacked);
     ended->chunks = definition_store_take_generation(&circular->definitions);
     if (circular->generations.count >= UNCOUNTED_GENERATIONS)
         circular->held_size += size_of_generation(ended + 1 - UNCOUNTED_GENERATIONS);

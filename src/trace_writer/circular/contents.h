@@ -29,6 +29,9 @@ struct circular {
     // From the oldest to the open one, whose chunks are still in `definitions`. Numbers count
     // from 1.
     VECTOR(struct generation) generations;
+    // With `held_ns`, short copies are frequent, and unpacking would take most of their time. So
+    // the open generation is also kept unpacked, until a copy takes that.
+    struct unpacked_generation unpacked;
     struct module_keys written_keys;
 
     // Incidents that bear on all that follows them.

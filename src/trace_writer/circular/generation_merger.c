@@ -2,17 +2,6 @@
 
 #include <xxhash.h>
 
-static void close_source(struct unpacked_generation *source)
-{
-    vector_deinit(&source->modules);
-    vector_deinit(&source->functions);
-    vector_deinit(&source->frames);
-    vector_deinit(&source->stacks);
-    vector_deinit(&source->handlers);
-    arena_deinit(&source->arena);
-    *source = (struct unpacked_generation){0};
-}
-
 void generation_merger_deinit(struct generation_merger *merger)
 {
     id_map_deinit(&merger->modules);
@@ -22,53 +11,37 @@ void generation_merger_deinit(struct generation_merger *merger)
     vector_deinit(&merger->module_keys);
     vector_deinit(&merger->module_flags);
     vector_deinit(&merger->path);
-    close_source(&merger->source);
+    unpacked_generation_deinit(&merger->source);
     chunk_packer_deinit(&merger->packer);
 }
 
-static void unpack_row(struct unpacked_generation *source, uint32_t table, union trace_row row)
+static void key_modules(struct generation_merger *merger, const struct module_keys *keys)
 {
-    struct arena *arena = &source->arena;
-    if (table == TRACE_STACKS) {
-        struct unpacked_stack *stack = vector_slot(&source->stacks, row.stack.id);
-        stack->parent = (uint32_t)row.stack.parent;
-        stack->frame = (uint32_t)row.stack.frame;
-    } else if (table == TRACE_FRAMES) {
-        row.frame.file = row.frame.line ? arena_copy_text(arena, row.frame.file) : NULL;
-        vector_slot(&source->frames, row.frame.id)->row = row.frame;
-    } else if (table == TRACE_FUNCTIONS) {
-        row.function.name = arena_copy_text(arena, row.function.name);
-        row.function.signature = arena_copy_text(arena, row.function.signature);
-        row.function.other_names = arena_copy_text(arena, row.function.other_names);
-        vector_slot(&source->functions, row.function.id)->row = row.function;
-    } else if (table == TRACE_MODULES) {
-        struct trace_module *module = &row.module;
-        module->path = arena_copy_text(arena, module->path);
-        module->problem = arena_copy_text(arena, module->problem);
-        module->symbol_file = arena_copy_text(arena, module->symbol_file);
-        module->debug_faults = arena_copy_text(arena, module->debug_faults);
-        module->pdb_name = arena_copy_text(arena, module->pdb_name);
-        module->build_id.data = arena_copy(arena, module->build_id.data, module->build_id.size);
-        vector_slot(&source->modules, module->id)->row = *module;
-    } else {
-        row.handler.name = arena_copy_text(arena, row.handler.name);
-        vector_push(&source->handlers, row.handler);
-    }
+    for (size_t id = 0; id < keys->count; id++)
+        generation_merger_key_module(merger, id, keys->items[id]);
 }
 
 void generation_merger_open(struct generation_merger *merger, const struct generation *generation)
 {
     struct unpacked_generation *source = &merger->source;
-    close_source(source);
+    unpacked_generation_deinit(source);
     vector_for_each (chunk, &generation->chunks) {
         struct column_decoder decoder;
         union trace_row row;
         chunk_unpack(&merger->packer, *chunk, *chunk + 1, &decoder, &row);
         while (column_decoder_next(&decoder, &row))
-            unpack_row(source, (*chunk)->table, row);
+            unpacked_generation_add(source, (*chunk)->table, &row);
     }
-    for (size_t id = 0; id < generation->module_keys.count; id++)
-        generation_merger_key_module(merger, id, generation->module_keys.items[id]);
+    key_modules(merger, &generation->module_keys);
+}
+
+void generation_merger_take(struct generation_merger *merger, struct unpacked_generation *rows,
+                            const struct module_keys *keys)
+{
+    unpacked_generation_deinit(&merger->source);
+    merger->source = *rows;
+    *rows = (struct unpacked_generation){0};
+    key_modules(merger, keys);
 }
 
 void generation_merger_key_module(struct generation_merger *merger, uint64_t module, uint64_t key)
@@ -219,7 +192,7 @@ static void name_earlier_frame(struct generation_merger *merger, struct trace_fr
 void generation_merger_add(struct generation_merger *merger, uint32_t table, union trace_row row)
 {
     struct unpacked_generation *source = &merger->source;
-    unpack_row(source, table, row);
+    unpacked_generation_add(source, table, &row);
     if (table == TRACE_MODULES && source->modules.items[row.module.id].merged)
         write_module(merger, &source->modules.items[row.module.id]);
     else if (table == TRACE_FUNCTIONS && source->functions.items[row.function.id].merged)

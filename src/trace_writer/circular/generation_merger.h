@@ -5,39 +5,8 @@
 #pragma once
 
 #include "trace_writer/circular/generation.h"
+#include "trace_writer/circular/unpacked_generation.h"
 #include "trace_writer/stack_tree.h"
-
-// In these, `merged` is the id in the new trace, or 0 until it has been copied.
-
-struct unpacked_module {
-    struct trace_module row;
-    uint64_t key;
-    uint32_t merged;
-};
-
-struct unpacked_function {
-    struct trace_function row;
-    uint32_t merged;
-};
-
-struct unpacked_frame {
-    struct trace_frame row;
-    uint32_t merged;
-};
-
-struct unpacked_stack {
-    uint32_t parent, frame, merged;
-};
-
-// All but the handlers are by id.
-struct unpacked_generation {
-    VECTOR(struct unpacked_module) modules;
-    VECTOR(struct unpacked_function) functions;
-    VECTOR(struct unpacked_frame) frames;
-    VECTOR(struct unpacked_stack) stacks;
-    VECTOR(struct trace_handler) handlers;
-    struct arena arena;
-};
 
 // Zeroed, with `tree` set, it is ready for use. It writes where the tree does, with ids from 1.
 struct generation_merger {
@@ -55,6 +24,9 @@ void generation_merger_deinit(struct generation_merger *merger);
 
 // The functions below are about this generation, which need not last.
 void generation_merger_open(struct generation_merger *merger, const struct generation *generation);
+// Opens a generation that is unpacked already, and takes its rows over.
+void generation_merger_take(struct generation_merger *merger, struct unpacked_generation *rows,
+                            const struct module_keys *keys);
 // Adds a row to the open generation. If it replaces one that has been copied, so does its copy.
 // The caller checks that its id is plausible, and that a stack's parent has a lower one.
 void generation_merger_add(struct generation_merger *merger, uint32_t table, union trace_row row);

@@ -115,6 +115,21 @@ static int by_arrival(const void *a, const void *b)
                      (*(struct held_chunk *const *)b)->serial);
 }
 
+static bool is_open(const struct circular *circular, const struct generation *generation)
+{
+    return generation == vector_last(&circular->generations);
+}
+
+static void open_generation(struct copying *copying, const struct generation *generation)
+{
+    struct circular *circular = copying->circular;
+    if (is_open(circular, generation) && circular->unpacked.modules.count)
+        generation_merger_take(copying->merger, &circular->unpacked, &generation->module_keys);
+    else
+        generation_merger_open(copying->merger, generation);
+    generation_merger_copy_rest(copying->merger);
+}
+
 static void write_ring(struct copying *copying)
 {
     AUTO_VECTOR struct held_chunks chunks = {0};
@@ -123,12 +138,8 @@ static void write_ring(struct copying *copying)
     vector_sort(&chunks, by_arrival);
     size_t next = 0;
     vector_for_each (generation, &copying->circular->generations) {
-        if (!generation->holders && generation != vector_last(&copying->circular->generations))
-            continue;
-        if (copying->merger) {
-            generation_merger_open(copying->merger, generation);
-            generation_merger_copy_rest(copying->merger);
-        }
+        if (copying->merger && (generation->holders || is_open(copying->circular, generation)))
+            open_generation(copying, generation);
         for (; next < chunks.count && chunks.items[next]->generation == generation->number; next++)
             write_chunk(copying, &chunks.items[next]->header, chunks.items[next]->stored);
     }
