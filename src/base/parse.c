@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/numbers.h"
+#include "base/string_pool.h"
 #include "base/text.h"
 
 #define MAX_RANGE_LENGTH 8192
@@ -143,10 +144,14 @@ bool parse_integer(const char *text, int base, uint64_t *ret)
 struct error *parse_name_list(const char *text, struct arena *arena, struct text_vector *ret)
 {
     char *rest = arena_copy_text(arena, text);
+    CLEANUP(string_pool_deinit) struct string_pool seen = {0};
+    size_t earlier = ret->count;
     for (const char *name; (name = strsep(&rest, ","));) {
         if (!*name)
             return error_usage("a name is empty; give one, or several with commas between");
-        if (!text_is_listed(name, ret))
+        size_t known = seen.texts.count;
+        if (string_pool_id(&seen, name) > known &&
+            !text_is_listed(name, &(struct text_vector){ret->items, earlier}))
             vector_push(ret, name);
     }
     return NULL;

@@ -5,6 +5,7 @@ engine_sources += files(
   'filter.c',
   'instances.c',
   'lookup.c',
+  'name_index.c',
   'options.c',
   'probe_passes.c',
   'sample_cells.c',

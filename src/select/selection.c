@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "select/lookup.h"
+#include "select/name_index.h"
 #include "select/unknown_targets.h"
 #include "select/weighted_stacks.h"
 
@@ -11,10 +12,20 @@ static bool ids_allow(const struct id_vector *ids, uint64_t id)
     return !ids->count || id_vector_contains(ids, (unsigned)id);
 }
 
+static bool has_ids(const struct filter *filter, struct thread_names names)
+{
+    return ids_allow(&filter->pids, names.pid) && ids_allow(&filter->tids, names.tid);
+}
+
+static bool is_ever_within(const struct selection *selection, struct thread_names names)
+{
+    return !selection->within || within_thread(selection->within, names.tid);
+}
+
 bool selection_has_names(const struct selection *selection, struct thread_names names)
 {
     const struct filter *filter = selection->filter;
-    return ids_allow(&filter->pids, names.pid) && ids_allow(&filter->tids, names.tid) &&
+    return has_ids(filter, names) &&
            filter_names_allow(&filter->processes, names.process, names.pid) &&
            filter_names_allow(&filter->threads, names.thread, names.tid);
 }
@@ -24,8 +35,7 @@ bool selection_judge_thread(const struct selection *selection, uint32_t thread)
     if (!(selection->narrows & NARROWS_TASKS))
         return true;
     struct thread_names names = model_thread_names(selection->model, thread);
-    return selection_has_names(selection, names) &&
-           (!selection->within || within_thread(selection->within, names.tid));
+    return selection_has_names(selection, names) && is_ever_within(selection, names);
 }
 
 bool selection_has_cpu(const struct selection *selection, uint64_t cpu)
@@ -258,10 +268,18 @@ static struct error *find_times(struct selection *selection)
 // A live trace renames its threads, and gives their ids to others, so it is judged as it goes.
 static void judge_threads_ahead(struct selection *selection)
 {
+    CLEANUP(name_index_deinit) struct name_index processes;
+    CLEANUP(name_index_deinit) struct name_index threads;
+    name_index_init(&processes, &selection->filter->processes);
+    name_index_init(&threads, &selection->filter->threads);
     selection->threads.count = 0;
     for (uint32_t id = 0; !selection->model->is_live && id < selection->model->threads.count;
          id++) {
-        bool is_kept = selection_judge_thread(selection, id);
+        struct thread_names names = model_thread_names(selection->model, id);
+        bool is_kept = has_ids(selection->filter, names) &&
+                       name_index_allows(&processes, names.process, names.pid, NULL) &&
+                       name_index_allows(&threads, names.thread, names.tid, NULL) &&
+                       is_ever_within(selection, names);
         vector_push(&selection->threads, is_kept);
     }
 }

@@ -1,8 +1,10 @@
 #include "select/unknown_targets.h"
 
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "base/suggest.h"
 #include "base/text.h"
+#include "select/name_index.h"
 
 #define MAX_LISTED 4
 
@@ -68,14 +70,6 @@ static void append_listing(const struct tasks *tasks, struct buffer *out)
                       format_count(count - shown).text, tasks->lister);
 }
 
-static bool has_name(const struct tasks *tasks, const char *typed)
-{
-    vector_for_each (task, &tasks->namings)
-        if (filter_names_allow(&(struct text_vector){&typed, 1}, task->name, task->id))
-            return true;
-    return false;
-}
-
 static void remark_on_name(struct model *model, const struct tasks *tasks, const char *typed)
 {
     // An id, or NAME:ID, is compared with others of its form.
@@ -100,9 +94,17 @@ static void remark_on_name(struct model *model, const struct tasks *tasks, const
 static void remark_on_names(struct model *model, const struct tasks *tasks,
                             const struct text_vector *names)
 {
-    vector_for_each (typed, names)
-        if (!has_name(tasks, *typed))
-            remark_on_name(model, tasks, *typed);
+    CLEANUP(name_index_deinit) struct name_index index;
+    name_index_init(&index, names);
+    AUTO_FREE bool *matched = allocate(names->count, sizeof(*matched));
+    vector_for_each (task, &tasks->namings)
+        name_index_allows(&index, task->name, task->id, matched);
+    // A suggestion takes a search of every name.
+    for (size_t i = 0, unknown = 0; i < names->count; i++)
+        if (!matched[i] && unknown++ < MAX_LISTED)
+            remark_on_name(model, tasks, names->items[i]);
+        else if (!matched[i])
+            model_remark(model, UNKNOWN_TARGET_REMARK "%s '%s'", tasks->kind, names->items[i]);
 }
 
 // Appends "7 or 10-12", and returns how many there are. A range may have gaps, so it is unknown

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "base/numbers.h"
+#include "base/progress.h"
 #include "binary/compressed_section.h"
 #include "binary/elf_binary.h"
 #include "binary/lines/dwarf_open.h"
@@ -109,6 +110,7 @@ static bool read_answers(int fd, struct buffer *answers)
 {
     uint8_t data[64 * KIB];
     while (!stop_signal_is_pending()) {
+        progress_update("reading source lines", 0, 0);
         if (poll(&(struct pollfd){fd, POLLIN}, 1, CHECK_INTERVAL_MS) <= 0)
             continue;
         ssize_t size = TEMP_FAILURE_RETRY(read(fd, data, sizeof(data)));
@@ -263,6 +265,7 @@ static void read_dwarf(struct line_job *jobs, size_t count, struct symbol_search
 void line_jobs_run(struct line_job *jobs, size_t count, struct symbol_search *search)
 {
     read_dwarf(jobs, count, search);
+    progress_end();
     for (size_t i = 0; i < count; i++) {
         if (jobs[i].binary && !jobs[i].query.answer)
             binary_add_lines(jobs[i].binary, &jobs[i]);
