@@ -6,8 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import (counter_adds, counters, etl, events, functions, grouping, pmc, probes, python,
-               query, scale, stat, waits, why, workloads)
+from . import (counter_adds, counters, etl, events, fleet, functions, grouping, pmc, probes, python,
+               query, scale, stat, top, waits, why, workloads)
 from .commands.timing import Timing
 from .comparing import Comparing
 from .compiler import CHECKOUT
@@ -31,6 +31,8 @@ MODULES = {
     "pmc": pmc.run,
     "scale": scale.run,
     "etl": etl.run,
+    "top": top.run,
+    "fleet": fleet.run,
 }
 SAMPLING_PARTS = ["sqlite", "zstd", "g++", "true", "sample", "compare", "viewer"]
 PARTS = [*SAMPLING_PARTS, "verdicts", "python", *MODULES, "commands"]

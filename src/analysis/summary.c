@@ -82,6 +82,12 @@ void add_within_headline(const struct selection *selection, struct answer *answe
                     format_duration(selection_overlap_ns(selection, 0, UINT64_MAX)).text);
 }
 
+// The time that the trace's totals are of. A folder's trace lacks the files that were not read.
+static uint64_t covered_ns(const struct model *model, uint64_t whole_ns)
+{
+    return model_number_property(model, "joined_ns", whole_ns);
+}
+
 static void add_headlines(const struct selection *selection, const struct accounts *accounts,
                           struct answer *answer)
 {
@@ -95,7 +101,7 @@ static void add_headlines(const struct selection *selection, const struct accoun
         return;
     }
 
-    uint64_t events = model->event_count, events_ns = model->duration_ns;
+    uint64_t events = model->event_count, events_ns = covered_ns(model, model->duration_ns);
     if (model->extract.narrows) {
         answer_headline(answer, "This is an extract, which holds only: %s", model->extract.filter);
         events = selection_count_events(selection);
@@ -130,7 +136,8 @@ static void add_headlines(const struct selection *selection, const struct accoun
     else if (accounts->timer)
         buffer_printf(&line, " at %s Hz%s", format_count(frequency_hz(accounts->timer)).text,
                       accounts->timer->flags & SOURCE_BY_NMI ? " by NMI" : "");
-    buffer_printf(&line, " in %s", format_duration(model_recorded_ns(model)).text);
+    buffer_printf(&line, " in %s",
+                  format_duration(covered_ns(model, model_recorded_ns(model))).text);
     if (accounts->timer && model->has_usage)
         buffer_printf(&line, ", covering %s of %s CPU time",
                       format_duration(accounts->sampled_ns).text,

@@ -1,8 +1,11 @@
 #include "import/symbolize/symbolize.h"
 #include "base/text.h"
+#include "cli/folder_reader.h"
 #include "cli/import.h"
 #include "cli/input.h"
 #include "cli/map_in_tmp.h"
+#include "cli/session_label.h"
+#include "cli/symbolize_folder.h"
 #include "trace_file/output_file.h"
 
 static const char *describe_generated(const struct module_outcome *outcome)
@@ -110,18 +113,28 @@ static void add_outcomes(const struct symbolize_outcome *outcomes, bool embeds_s
                                  "which a rebuild changes; check with readelf -n FILE");
 }
 
+// `destination` is NULL to replace the input.
 static struct error *rewrite(struct input *input, const char *destination, bool embed_source,
                              struct symbolize_outcome *ret)
 {
+    TRY(trace_opener_start(&input->opener));
+    struct symbolize_request request = {input->opener.search, embed_source,
+                                        .open_later_map = open_map_in_tmp};
+    const char *session = session_in_label(input->path);
+    if (session && !destination)
+        return error_usage("a session's trace cannot be changed; give -o FILE for a symbolized "
+                           "copy, or add --symbols to the command that reads the session");
+    if (!destination && is_folder(input->path))
+        return symbolize_folder(input->path, &request, ret);
+
     CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
     CLEANUP(output_file_deinit) struct output_file file = OUTPUT_FILE_NONE;
-    TRY(trace_opener_start(&input->opener));
-    TRY(open_own_trace(input->path, &reader));
-    TRY(output_file_init(&file, destination));
-    TRY(symbolize_copy(take_pointer(reader), file.fd,
-                       &(struct symbolize_request){input->opener.search, embed_source,
-                                                   .open_later_map = open_map_in_tmp},
-                       ret));
+    struct folder_reading reading = {.needs_stored_chunks = true};
+    TRY(session                  ? open_session(session, reading, &reader)
+        : is_folder(input->path) ? open_folder(input->path, reading, &reader)
+                                 : open_own_trace(input->path, &reader));
+    TRY(output_file_init(&file, destination ?: input->path));
+    TRY(symbolize_copy(take_pointer(reader), file.fd, &request, ret));
     return output_file_publish(&file);
 }
 
@@ -148,7 +161,7 @@ static struct error *run(int count, char **arguments, int *status)
 
     CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
     CLEANUP(answer_deinit) struct answer answer = {0};
-    TRY(rewrite(&input, destination ?: input.path, embed_source, &outcome));
+    TRY(rewrite(&input, destination, embed_source, &outcome));
     vector_for_each (remark, &outcome.model->remarks)
         answer_warn(&answer, "%s", *remark);
     add_outcomes(&outcome, embed_source, &answer);
@@ -164,7 +177,8 @@ const struct cli_command symbolize_command = {
         "/usr/lib/debug, and under each DIR. Generated code is named from a perf map or\n"
         "jitdump that is given as DIR or lies under it, or from the process's map in\n"
         "/tmp. A Windows image is named from its PDB, by GUID and age. The old trace is\n"
-        "kept as TRACE.old. A perf.data is imported instead.",
+        "kept as TRACE.old. A perf.data is imported instead. In a folder of start --rotate,\n"
+        "each finished trace is replaced.",
     .examples = "  kerntide symbolize customer.tide --symbols ~/releases/2.4/unstripped\n"
                 "  kerntide symbolize java.tide --symbols perf-4242.map\n"
                 "  kerntide symbolize driver.tide --symbols x64/Release\n",

@@ -1,4 +1,5 @@
 core_sources += files(
+  'container_name.c',
   'counters/figures.c',
   'counters/overview.c',
   'counters/pdh.c',
@@ -27,5 +28,3 @@ core_sources += files(
   'xlsx_chart.c',
   'xlsx_rows.c',
 )
-
-cli_sources += files('../cli/progress.c')

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/progress.h"
 #include "os/file.h"
 #include "rotation/join.h"
 #include "trace_file/input_file.h"
@@ -146,8 +147,9 @@ static struct error *select_entries(struct period_folder *folder, const struct f
         from = (struct bound){chosen.from_unix_ns, true};
     if (filter->to_clock.text)
         to = (struct bound){chosen.to_unix_ns, true};
-    // A row at the very end of a period is in that period, and not in the next.
-    from.ns -= from.ns > 0;
+    // A row at the very end of a period is in that period. The wall clock is not that exact.
+    from.ns -= from.ns && !from.is_on_wall;
+    to.ns -= to.ns > 0;
     TRY(count_up_to(folder, from, 1, &folder->first));
     folder->limit = folder->entries.count;
     if (filter->has_to || filter->to_clock.text)
@@ -175,13 +177,6 @@ struct error *period_folder_init(struct period_folder *folder, const char *path,
     return NULL;
 }
 
-static bool is_sealed(struct trace_reader *reader)
-{
-    for (struct trace_chunk chunk; trace_reader_skim_chunk(reader, &chunk);)
-        continue;
-    return trace_reader_health(reader).sealed;
-}
-
 static struct error *add_entry(struct period_folder *folder, const struct folder_request *request,
                                const char *name, struct join *join)
 {
@@ -192,7 +187,7 @@ static struct error *add_entry(struct period_folder *folder, const struct folder
         return NULL;
     CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;
     TRY(trace_reader_create(fd, name, &reader));
-    if (request->complete && !request->names_only && !is_sealed(reader))
+    if (request->complete && !request->names_only && !period_is_sealed(reader))
         TRY(request->complete(request->context, &reader));
     return join_add(join, &header, reader, name);
 }
@@ -202,8 +197,12 @@ struct error *period_folder_join(struct period_folder *folder, const struct fold
 {
     CLEANUP(join_deinit) struct join join;
     join_init(&join, writer, folder->origin_ns, request->names_only);
-    for (size_t i = folder->first; i < folder->limit; i++)
+    for (size_t i = folder->first; i < folder->limit; i++) {
+        progress_update("joining the folder's traces", i - folder->first,
+                        folder->limit - folder->first);
         TRY(add_entry(folder, request, folder->entries.items[i].name, &join));
+    }
+    progress_end();
     if (!join.count)
         return error_failure("the chosen files of %s have just been deleted; choose a later time",
                              folder->path);

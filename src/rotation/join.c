@@ -41,6 +41,14 @@ uint64_t period_length_ns(struct trace_reader *reader)
     return last_ns;
 }
 
+bool period_is_sealed(struct trace_reader *reader)
+{
+    trace_reader_rewind(reader);
+    for (struct trace_chunk chunk; trace_reader_skim_chunk(reader, &chunk);)
+        continue;
+    return trace_reader_health(reader).sealed;
+}
+
 static bool id_is_plausible(const struct adding *adding, const union trace_row *row)
 {
     if (adding->table == TRACE_TICK_RATES)

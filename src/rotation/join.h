@@ -30,6 +30,8 @@ void join_deinit(struct join *join);
 
 // How long the period is, by the headers of its chunks.
 uint64_t period_length_ns(struct trace_reader *reader);
+// Whether the period has its index, which is the last thing that it gets.
+bool period_is_sealed(struct trace_reader *reader);
 // Periods come in order of time. One that has been added already is passed over.
 MUST_CHECK struct error *join_add(struct join *join, const struct period_header *header,
                                   struct trace_reader *reader, const char *name);

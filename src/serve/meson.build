@@ -1,5 +1,4 @@
 core_sources += files(
-  '../render/container_name.c',
   'address.c',
   'exposition.c',
   'http.c',

@@ -104,6 +104,12 @@ def test_only_the_files_of_the_chosen_time_are_read(folder):
     assert "damaged" not in folder.run("report", "--from", "2.5s").stderr
 
 
+def test_the_headline_gives_the_time_of_the_files_that_were_read(folder):
+    second = periods(folder)[1]
+    line = folder.run("report", "--from", "1.4s", "--to", "1.6s").stdout.splitlines()[1]
+    assert line == second.run("report").stdout.splitlines()[1]
+
+
 def test_copies_renamed_files_and_other_traces_change_no_row(folder, whole):
     paths = [period.path for period in periods(folder)]
     shutil.copy(paths[1], folder.path / "copy.tide")

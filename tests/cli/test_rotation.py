@@ -243,6 +243,21 @@ def test_past_the_memory_for_a_full_disk_the_oldest_is_dropped_and_counted(sessi
     assert "nothing was recorded" in disk.folder.warnings()
 
 
+def test_symbolize_names_every_finished_period_in_place(sessions, programs):
+    program, stripped = programs.build("busy.c"), sessions.kerntide.folder / "busy"
+    subprocess.run(["strip", "-o", stripped, program], check=True)
+    sessions.start("web", "-p", sessions.target(stripped), "--rotate", "1s")
+    folder = wait_for_periods(sessions, "web", 2)
+    sessions.run("symbolize", "session web", "--symbols", program.parent, "-o", "copy.tide")
+    assert sessions.kerntide.trace("copy.tide").totals("function")["keep_busy"]
+    sessions.run("stop", "web")
+    assert not folder.totals("function")["keep_busy"]
+    names = sorted(os.listdir(folder.path))
+    folder.run("symbolize", "--symbols", program.parent)
+    assert periods(folder)[0].totals("function")["keep_busy"]
+    assert sorted(os.listdir(folder.path)) == names
+
+
 def test_a_folder_that_is_removed_is_made_again(sessions, programs):
     sessions.start("web", "-p", sessions.target(programs.build("busy.c")), "--rotate", "1s")
     shutil.rmtree(sessions.kerntide.folder / "web")
