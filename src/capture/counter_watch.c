@@ -13,8 +13,8 @@ void counter_watch_pick(struct counter_watch *watch, const struct counter_collec
         struct counter_choice *choice = vector_slot(&watch->choices, counter->id);
         if (!choice->is_made)
             *choice = (struct counter_choice){true, watch->choose(watch->context, counter)};
-        if (choice->interest)
-            vector_push(ret, {choice->interest, time_ns, watch->previous_ns, reading->value,
+        if (choice->cookie)
+            vector_push(ret, {choice->cookie, time_ns, watch->previous_ns, reading->value,
                               reading->has_value,
                               counter_is_cumulative(counter->definition->formula), reading->pid});
     }

@@ -7,7 +7,7 @@
 #include "counters/query.h"
 
 struct watched_reading {
-    void *interest; // What `choose` returned.
+    void *cookie; // What `choose` returned.
     uint64_t time_ns, previous_ns;
     double value;
     bool has_value, spans_interval;
@@ -18,7 +18,7 @@ struct watched_readings VECTOR_OF(struct watched_reading);
 
 struct counter_choice {
     bool is_made;
-    void *interest;
+    void *cookie;
 };
 
 // To initialise, zero the struct and set the first three members.

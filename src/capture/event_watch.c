@@ -8,9 +8,9 @@ void event_watch_deinit(struct event_watch *watch)
     event_types_deinit(&watch->types);
 }
 
-static void *interest_in(const struct event_watch *watch, uint64_t type)
+static void *cookie_of(const struct event_watch *watch, uint64_t type)
 {
-    return type < watch->chosen.count ? watch->chosen.items[type].interest : NULL;
+    return type < watch->chosen.count ? watch->chosen.items[type].cookie : NULL;
 }
 
 void event_watch_define(struct event_watch *watch, const struct trace_event_type *row)
@@ -28,9 +28,9 @@ void event_watch_event(struct event_watch *watch, struct sender *sender,
                        const struct message *origin, uint32_t type,
                        const struct event_value *values)
 {
-    void *interest = interest_in(watch, type);
-    if (interest && origin->time_ns >= watch->from_ns)
-        watch->see(watch->context, sender, interest,
+    void *cookie = cookie_of(watch, type);
+    if (cookie && origin->time_ns >= watch->from_ns)
+        watch->see(watch->context, sender, cookie,
                    &(struct watched_event){origin->time_ns, origin->pid, origin->tid, values});
 }
 
@@ -40,7 +40,7 @@ static bool is_of_interest(const struct event_watch *watch, const struct trace_e
         return false;
     // Each layout is a type, a number of fields and a mask.
     for (struct cursor layouts = cursor_over(block->layouts); layouts.left && !layouts.overrun;) {
-        if (interest_in(watch, cursor_varint(&layouts)))
+        if (cookie_of(watch, cursor_varint(&layouts)))
             return true;
         cursor_varint(&layouts);
         cursor_varint(&layouts);
@@ -68,8 +68,8 @@ void event_watch_block(struct event_watch *watch, struct sender *sender, uint32_
         for (const struct stream_event *event = reader->next; event < reader->end; event++) {
             const struct watched_type *type = &watch->chosen.items[event->type_id];
             uint64_t time_ns = event->context.time_ns;
-            if (type->interest && passes_a_gate(type, event->values) && time_ns >= watch->from_ns)
-                watch->see(watch->context, sender, type->interest,
+            if (type->cookie && passes_a_gate(type, event->values) && time_ns >= watch->from_ns)
+                watch->see(watch->context, sender, type->cookie,
                            &(struct watched_event){time_ns, pid, tid, event->values});
         }
     }

@@ -19,7 +19,7 @@ struct event_gate {
 };
 
 struct watched_type {
-    void *interest; // NULL if the type's events are not wanted.
+    void *cookie; // NULL if the type's events are not wanted.
     // If there are gates, an event in a block that passes none of them need not be shown.
     const struct event_gate *gates;
     size_t gate_count;
@@ -29,8 +29,8 @@ struct watched_type {
 struct event_watch {
     // Called once for each type. `type` stays valid.
     struct watched_type (*choose)(void *context, const struct event_type *type);
-    // `interest` is what `choose` gave.
-    void (*see)(void *context, struct sender *sender, void *interest,
+    // `cookie` is what `choose` gave.
+    void (*see)(void *context, struct sender *sender, void *cookie,
                 const struct watched_event *event);
     void *context;
     uint64_t from_ns; // Earlier events are skipped. The observer may move it at any time.

@@ -3,11 +3,11 @@
 
 #include "trace_file/output_file.h"
 
-// A zeroed one is whoever the umask allows.
+// A zeroed audience is whoever the umask allows.
 struct audience {
     struct output_limit limit;
     bool has_private_input;
-    uid_t owner; // Of the last such input.
+    uid_t owner; // The owner of the last private input.
 };
 
 // "-" is standard input. A file that cannot be examined counts as private.

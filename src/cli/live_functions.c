@@ -9,7 +9,7 @@
 struct call_sums {
     struct probe_watch watch; // First, so that it leads back here.
     VECTOR(struct trace_probe) rows;
-    VECTOR(struct buffer) buckets; // Of each row.
+    VECTOR(struct buffer) buckets; // The histogram of each row.
     struct string_pool texts;
     struct id_map functions, numbers;
 };

@@ -59,14 +59,14 @@ static bool read_programs(const struct program_memories *memories, struct snapsh
             answer_headline(&snapshot->answer, "%s (pid %d), since %s",
                             vector_last(&snapshot->rows)->owner, memory->pid,
                             memory->header->probe_resets ? "the last reset" : "it started");
-        if (program_probes_doubt(memory))
+        if (program_probes_caveat(memory))
             answer_warn(&snapshot->answer, "process %d %s", memory->pid,
-                        program_probes_doubt(memory));
+                        program_probes_caveat(memory));
     }
     return running;
 }
 
-// Returns whether it is still loaded.
+// Returns whether the module is still loaded.
 static bool read_module(struct module_probes *module, struct snapshot *snapshot)
 {
     if (!module_probes_refresh(module) || !module_probes_visit(module, keep_reading, snapshot))
@@ -74,7 +74,7 @@ static bool read_module(struct module_probes *module, struct snapshot *snapshot)
     answer_headline(&snapshot->answer, "module %s, since %s", module->name,
                     module->index.resets ? "the last reset" : "it was loaded");
     if (module->index.unsettled_passes)
-        answer_warn(&snapshot->answer, "module %s " MODULE_UNSETTLED_DOUBT, module->name);
+        answer_warn(&snapshot->answer, "module %s " MODULE_UNSETTLED_CAVEAT, module->name);
     return true;
 }
 

@@ -12,7 +12,7 @@
 #define HELP_WIDTH 80
 // getopt_long returns this plus the index for a long option.
 #define FIRST_LONG_VALUE 256
-// And this for an operand, if they are taken in order.
+// getopt_long returns this for an operand, if operands are taken in order.
 #define OPERAND_VALUE 1
 
 static void print_option(const struct cli_option *option)

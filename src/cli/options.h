@@ -18,7 +18,7 @@ struct operands {
 
 enum operand_order {
     OPTIONS_ANYWHERE,
-    OPTIONS_FIRST,    // What follows the first operand is not ours.
+    OPTIONS_FIRST,    // Parsing stops at the first operand.
     OPTIONS_IN_ORDER, // Operands go to the option named OPERAND as they come, up to any "--".
 };
 

@@ -1,4 +1,4 @@
-// What the user is told of a trace that has just been written.
+// Messages about a trace that has just been written.
 #pragma once
 
 #include "base/error.h"
@@ -9,9 +9,9 @@
 char *describe_counts(struct totals totals, const char *separator);
 
 void say_losses(struct totals totals, bool is_file_full);
-// For one trace of many.
+// Prints the totals of one trace among many.
 void say_figures(const char *path, struct totals totals);
-// The same figures, and the command that reads such a trace.
+// Prints the totals, and the command that reads such a trace.
 void say_outcome(const char *path, struct totals totals);
 
 // Fails if the trace is less than was asked for. `failure` is its writer's. Reaching --max-size is

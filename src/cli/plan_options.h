@@ -6,8 +6,8 @@
 
 void add_plan_options(struct cli_options *options, struct plan *plan,
                       struct profile_request *profiles);
-// Those of them that `stat` has too.
+// These two add the options that `stat` shares.
 void add_process_options(struct cli_options *options, struct plan *plan);
 void add_duration_option(struct cli_options *options, struct plan *plan);
-// For the commands that start one.
+// For the commands that can run a program.
 void add_user_option(struct cli_options *options, const char **user);

@@ -10,7 +10,8 @@
 // A zeroed one has no options set.
 struct record_options {
     struct plan plan;
-    // They go into `plan` on completion. With LOGGING_MEMORY they set `circular_size` if it is 0.
+    // Completion adds the profiles to `plan`. With LOGGING_MEMORY, it also sets `circular_size` if
+    // that is 0.
     struct profile_request profiles;
     const char *path;
     uint64_t repeat;                  // 0 for one run, into `path` itself.
@@ -23,10 +24,10 @@ struct record_options {
     struct output plan_output;
 };
 
-// What `record` and `start` share: all but -o and --repeat.
+// Adds the options that `record` and `start` share: all but -o and --repeat.
 void add_record_options(struct cli_options *options, struct record_options *record);
-// Once those are parsed, and `path` is set. If a recording is to follow, it gives the warnings of
-// the profiles, and stores the sources that they ask to persist.
+// Call this once the options are parsed and `path` is set. If a recording is to follow, it prints
+// the profiles' warnings, and stores the sources that the profiles ask to persist.
 MUST_CHECK struct error *record_options_complete(struct record_options *options);
 MUST_CHECK struct error *show_plan(const struct record_options *options);
 struct recorder_options recorder_options_of(const struct record_options *options, const char *path);

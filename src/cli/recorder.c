@@ -24,7 +24,7 @@ static void record_until_done(struct recorder *recorder, bool quiet)
 }
 
 struct error *run_recorder(const struct record_options *options, struct output_file *file,
-                           struct signals *signals, enum recorder_sequel sequel,
+                           struct signals *signals, enum after_recording after,
                            struct recorder_result *ret)
 {
     CLEANUP(recorder_deinit) struct recorder recorder = {0};
@@ -39,7 +39,7 @@ struct error *run_recorder(const struct record_options *options, struct output_f
     ret->status = recording_wait(recorder.recording);
     ret->end = recording_end(recorder.recording);
     TRY(err ?: recorder_restore_file(&recorder, file));
-    if (sequel != RECORDER_THEN_REPORTS && failure != TRACE_FILE_CHANGED) {
+    if (after != RECORDER_THEN_REPORTS && failure != TRACE_FILE_CHANGED) {
         recorder_warn_of_notes(&recorder);
         say_losses(totals, failure && !recorder.circular);
         if (!options->quiet && options->repeat)

@@ -3,8 +3,8 @@
 
 #include "cli/record_options.h"
 
-enum recorder_sequel {
-    RECORDER_THEN_EXITS,   // So it says how the recording went, and what to run next.
+enum after_recording {
+    RECORDER_THEN_EXITS,   // The recorder prints the outcome and the next step.
     RECORDER_THEN_REPORTS, // The report will say that.
 };
 
@@ -17,4 +17,4 @@ struct recorder_result {
 // `file` once recording has begun, or if that is circular, once it is over.
 MUST_CHECK struct error *run_recorder(const struct record_options *options,
                                       struct output_file *file, struct signals *signals,
-                                      enum recorder_sequel sequel, struct recorder_result *ret);
+                                      enum after_recording after, struct recorder_result *ret);

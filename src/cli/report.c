@@ -19,7 +19,7 @@
 // The overview is made to fit a screen.
 #define DEFAULT_SCREEN_ROWS 24
 #define DEFAULT_SCREEN_COLUMNS 80
-#define MIN_OVERVIEW_ROWS 3 // Of modules and functions together.
+#define MIN_OVERVIEW_ROWS 3 // Counts modules and functions together.
 #define MAX_OVERVIEW_ROWS 32
 
 struct report {
@@ -158,8 +158,8 @@ static void add_system(struct report *report)
         answer_warn(&report->answer, "the trace has no account of each CPU; %s", advice);
 }
 
-// What is left of the screen for the rows of two tables, once their headings, the summary, the
-// warnings, the hint and a prompt are on it.
+// Returns how many rows the screen has left for two tables, after their headings, the summary, the
+// warnings, the hint and a prompt.
 static uint64_t overview_rows(const struct report *report)
 {
     const struct answer *answer = &report->answer;

@@ -1,5 +1,5 @@
-// The recordings of `compare --run`: two shell commands, by turns, so that whatever changes the
-// machine's speed meanwhile befalls both alike.
+// The recordings of `compare --run`: two shell commands run alternately, so that a change in the
+// machine's speed affects both alike.
 #pragma once
 
 #include <stdint.h>
@@ -13,7 +13,7 @@
 
 struct turns_request {
     const char *commands[2];        // The old and the new.
-    uint64_t count;                 // Of runs a side.
+    uint64_t count;                 // How many times each command runs.
     struct operands record_options; // The words, as `record` takes them.
     bool with_probes, ignores_failure;
     const char *folder; // To keep the traces in, or NULL.
@@ -22,7 +22,7 @@ struct turns_request {
 // A zeroed one holds nothing.
 struct runs_by_turns {
     struct text_vector paths;  // The old side's, and then the new side's.
-    struct text_vector labels; // What to call each.
+    struct text_vector labels; // A label for each path.
     char *temporary_folder;
     struct signals signals;
     bool holds_signals;

@@ -133,7 +133,7 @@ static struct error *measure(const struct stat_options *options, const struct ou
     if (err && !measurement.run_count)
         return err;
 
-    // What the runs before a failure counted is still shown.
+    // The counts of the runs before a failure are still shown.
     add_headlines(&measurement);
     measurement_warn(&measurement);
     measurement_report(&measurement);

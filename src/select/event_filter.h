@@ -1,4 +1,4 @@
-// What a user asks to keep of the events, beside what the selection keeps of everything.
+// The filters that apply only to events, in addition to those of the selection.
 #pragma once
 
 #include "base/text.h"
@@ -7,7 +7,7 @@
 
 #define DURATION_FIELD "duration_ns"
 
-// As a recording asks for a provider. A level or mask of 0 asks for everything.
+// Names a provider as `record --provider` does. A level or mask of 0 asks for everything.
 struct provider_pattern {
     const char *name;
     uint64_t level, any, all;
@@ -22,7 +22,7 @@ struct event_filter {
     VECTOR(struct field_condition) words; // Each has no field, and asks for equality.
     bool has_slower_than;
     uint64_t slower_than_ns;
-    struct short_text (*guid_of)(const char *provider); // Its other name. May be NULL.
+    struct short_text (*guid_of)(const char *provider); // Gives a provider's GUID. May be NULL.
     struct arena arena;
 };
 
@@ -31,7 +31,7 @@ void event_filter_deinit(struct event_filter *filter);
 // `text` is such as bytes>=4096 or path~*.log.
 MUST_CHECK struct error *event_filter_add_condition(struct event_filter *filter, const char *text);
 
-// `text` has spaces between them.
+// `text` is a list of words, separated by spaces.
 MUST_CHECK struct error *event_filter_add_words(struct event_filter *filter, const char *text);
 // Whether each word is in the event's name or its thread's, is in a field of text, or equals
 // another.
@@ -39,9 +39,10 @@ bool event_has_words(const struct event_filter *filter, const struct stream_even
                      const char *thread, struct buffer *scratch);
 
 bool event_filter_is_empty(const struct event_filter *filter);
-// By --slower-than, or by a condition on DURATION_FIELD, which every event with a duration has.
+// True with --slower-than, or with a condition on DURATION_FIELD, which every event with a duration
+// has.
 bool event_filter_tests_duration(const struct event_filter *filter);
-// Whether its names, level and keywords pass.
+// Whether the type's names, level and keywords pass.
 bool event_filter_allows_type(const struct event_filter *filter, const struct event_type *type);
 // `pattern` is NAME or PROVIDER:NAME.
 bool event_type_matches(const char *pattern, const struct event_type *type);
@@ -49,6 +50,6 @@ bool event_type_matches(const char *pattern, const struct event_type *type);
 // Warns of each name in the filter that none of the types has.
 void event_filter_warn_of_names(const struct event_filter *filter, const struct event_types *types,
                                 struct answer *answer);
-// The same for one name of a field.
+// Warns if none of the types has a field of this name.
 void warn_of_unknown_field(const char *name, const struct event_types *types,
                            struct answer *answer);

@@ -5,10 +5,10 @@
 #include "select/event_filter.h"
 
 enum event_need {
-    EVENTS_WITH_DURATIONS = 1 << 0, // Of the stops of activities too.
-    // That, and the stop of each activity whose start is kept, even if the stop is not.
+    EVENTS_WITH_DURATIONS = 1 << 0, // Gives the stops of activities a duration too.
+    // Gives durations, and the stop of each activity whose start is kept, even if the stop is not.
     EVENTS_WITH_WHOLE_ACTIVITIES = 1 << 1,
-    // With that, every start too, as the stop that will be kept is not known yet.
+    // Added to the flag above, gives every start too, since its stop may turn out to be kept.
     EVENTS_WITH_ALL_STARTS = 1 << 2,
 };
 
@@ -22,8 +22,8 @@ struct type_verdict {
 };
 
 struct selected_events {
-    struct event_feed feed; // It has the event or loss, and its duration.
-    bool is_left_out;       // It is given only for the sake of its activity's other end.
+    struct event_feed feed; // Holds the current event or loss, and its duration.
+    bool is_left_out;       // The event is given only because its activity's other end is kept.
     bool stopped_early;     // The rest of the trace lies past the selection.
 
     const struct selection *selection;
@@ -35,8 +35,8 @@ struct selected_events {
     struct arena arena;
 };
 
-// `filter` may be NULL, and `needs` has a bit for each `enum event_need`. It must not be moved. A
-// zeroed one may be deinitialised.
+// `filter` may be NULL, and `needs` has a bit for each `enum event_need`. `events` must not be
+// moved. A zeroed struct may be deinitialised.
 void selected_events_init(struct selected_events *events, const struct selection *selection,
                           const struct event_filter *filter, unsigned needs);
 void selected_events_deinit(struct selected_events *events);
@@ -46,7 +46,7 @@ void selected_events_deinit(struct selected_events *events);
 void selected_events_init_without_feed(struct selected_events *events,
                                        const struct selection *selection,
                                        const struct event_filter *filter);
-// By all but its values and duration.
+// Applies every test but those of the event's values and duration.
 bool selected_events_may_keep(struct selected_events *events, const struct stream_event *event);
 bool selected_events_keep(struct selected_events *events, const struct stream_event *event,
                           const uint64_t *duration_ns);
@@ -59,7 +59,7 @@ static inline enum feed_step selected_events_next(struct selected_events *events
     return events->is_narrowed ? selected_events_sift(events) : event_feed_next(&events->feed);
 }
 
-// The same for a file, without its losses. NULL at the end.
+// Returns the next event of a file, skipping losses, or NULL at the end.
 static inline const struct stream_event *selected_events_next_event(struct selected_events *events)
 {
     for (enum feed_step step; (step = selected_events_next(events)) != FEED_END;)

@@ -102,7 +102,7 @@ static void describe_texts(const char *flag, const struct text_vector *texts, st
     }
 }
 
-// Without an exponent, which a time cannot have.
+// Writes no exponent, because the options that take a time accept none.
 static void describe_time(const char *flag, uint64_t ns, bool counts_back, struct buffer *out)
 {
     buffer_printf(out, "%s%s%.9f", flag, counts_back ? "-" : "", seconds(ns));

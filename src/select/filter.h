@@ -1,4 +1,5 @@
-// What a user asks to keep of a trace. select/selection.h applies it, and nothing else reads it.
+// The filters that a user gives for a trace. select/selection.h applies them, and nothing else
+// reads them.
 #pragma once
 
 #include "base/vector.h"
@@ -10,14 +11,14 @@ struct filter {
     struct id_vector pids, tids, cpus;
     struct text_vector processes, threads; // Names, patterns, ids, or NAME:ID.
     VECTOR(struct duration_condition) within;
-    struct text_vector within_texts; // As they were typed.
+    struct text_vector within_texts; // The conditions as the user typed them.
     unsigned modes;                  // A bit for each sample_mode; 0 for all.
     uint64_t from_ns, to_ns;
     bool has_to;
-    bool from_counts_back, to_counts_back; // From the end of the trace.
-    struct text_vector modules;            // That a sample landed in, as a user names them.
+    bool from_counts_back, to_counts_back; // The time counts from the end of the trace.
+    struct text_vector modules; // Keeps samples that landed in these, as a user names them.
     const char *source;
-    struct clock_time from_clock, to_clock; // In place of `from_ns`, and of `to_ns` and `has_to`.
+    struct clock_time from_clock, to_clock; // Replace `from_ns`, and `to_ns` with `has_to`.
     struct arena arena;
 };
 
@@ -41,9 +42,9 @@ MUST_CHECK struct error *filter_add_within(struct filter *filter, const char *te
 // Whether a process or thread is one of those, or there are none.
 bool filter_names_allow(const struct text_vector *names, const char *name, uint32_t id);
 unsigned filter_narrows(const struct filter *filter);
-// Whether its times depend on where the trace ends.
+// Whether the filter's times depend on where the trace ends.
 bool filter_needs_end(const struct filter *filter);
-// Appends the flags that give it, each after a space.
+// Appends the flags that give this filter, each after a space.
 void filter_describe(const struct filter *filter, struct buffer *out);
 
 extern const char *const mode_names[MODE_LIMIT];

@@ -67,7 +67,8 @@ static uint64_t conditions_naming(const struct search *search, const char *provi
     return named;
 }
 
-// Its stop may be among the events that its thread lost, so it is known to last only until then.
+// An activity's stop may be among the events that its thread lost, so the activity is known to last
+// only until that loss.
 static void visit_unstopped(const struct search *search, const struct activity_pairing *pairing)
 {
     const struct model *model = search->model;

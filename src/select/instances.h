@@ -1,8 +1,8 @@
 // The instances of a name that lasts: activities, and events with a duration, such as the passes of
 // a probe and the calls of a timed function.
 //
-// An activity belongs to the thread that started it. One that never stops lasts to the end of the
-// thread, since a request that hangs is the slowest of all.
+// An activity belongs to the thread that started it. An activity that never stops lasts to the end
+// of the thread, since a request that hangs is the slowest of all.
 #pragma once
 
 #include "model/conditions.h"
@@ -22,12 +22,12 @@ enum instance_kind {
 
 struct instance {
     enum instance_kind kind;
-    const char *name;             // It lasts only as long as the visit.
+    const char *name;             // Valid only during the visit.
     uint64_t named;               // A bit for each condition that names it.
-    uint64_t id;                  // Of an activity.
+    uint64_t id;                  // The id, if the instance is an activity.
     uint32_t thread, last_thread; // Where it started, and where it stopped.
     struct time_range range;
-    uint64_t duration_ns; // Without a probe's own cost, and with any part before the trace.
+    uint64_t duration_ns; // Excludes a probe's own cost; includes any part before the trace.
 };
 
 typedef void instance_visitor(void *context, const struct instance *instance);
@@ -35,8 +35,8 @@ typedef void instance_visitor(void *context, const struct instance *instance);
 // Fails unless the trace can have instances of the name.
 MUST_CHECK struct error *instances_check_name(struct model *model,
                                               const struct duration_condition *condition);
-// Shows `visit` each one that a condition names, whatever its duration.
+// Calls `visit` for each instance that a condition names, whatever its duration.
 void instances_visit(const struct model *model, const struct duration_condition *conditions,
                      size_t count, instance_visitor *visit, void *context);
-// Whether it is in the threads and times that the selection keeps, apart from --within.
+// Whether the instance is in the threads and times that the selection keeps, apart from --within.
 bool instance_is_in_sight(const struct instance *instance, const struct selection *selection);

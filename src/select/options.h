@@ -7,5 +7,5 @@
 // The filters that mean something for counters too.
 void add_name_and_time_options(struct cli_options *options, struct filter *filter);
 void add_filter_options(struct cli_options *options, struct filter *filter);
-// Those that choose events by their names, fields and durations.
+// Adds the options that choose events by their names, fields and durations.
 void add_event_filter_options(struct cli_options *options, struct event_filter *filter);

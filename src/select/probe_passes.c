@@ -55,7 +55,8 @@ struct recounted {
 };
 
 struct recount {
-    struct id_map first_rows; // By the model's pointer to a name: 1 plus an index of its probes.
+    // Maps the model's pointer to a name to 1 plus an index of its probes.
+    struct id_map first_rows;
     struct id_map numbers;
     VECTOR(struct recounted *) probes;
 };
@@ -69,7 +70,7 @@ static void recount_deinit(struct recount *recount)
     id_map_deinit(&recount->first_rows);
 }
 
-// With the name, description and calibration of the probe's own rows.
+// The new row has the name, description and calibration of the probe's own rows.
 static struct recounted *start_row(const struct recount *recount, struct model *model,
                                    const struct stream_event *pass)
 {
@@ -88,7 +89,7 @@ static struct recounted *start_row(const struct recount *recount, struct model *
     row.cpu = is_modules ? pass->context.cpu : UINT32_MAX;
     row.owner = is_modules && first ? row.owner : names.process;
     row.thread = is_modules ? "" : names.thread;
-    row.own_cost = 0; // It has been taken out of an event's cycles.
+    row.own_cost = 0; // An event's cycles already exclude this cost.
     return memcpy(allocate(1, sizeof(struct recounted)), &row, sizeof(row));
 }
 

@@ -1,5 +1,5 @@
-// A probe's rows are sums over about half a second, which --within cannot divide. Its passes can be
-// events too, and those it can.
+// A probe's rows are sums over about half a second, which --within cannot divide. If the probe's
+// passes were also recorded as events, --within sums those instead.
 #pragma once
 
 #include "select/selection.h"
@@ -13,5 +13,6 @@ void remark_on_missing_passes(struct model *model, const struct duration_conditi
 // Under --within, replaces the model's probes with the sums of the passes that are kept. Without
 // this, such a selection has no probes.
 MUST_CHECK struct error *selection_recount_probes(struct selection *selection, struct model *model);
-// The same, where probes are one part of an answer: a failure becomes a remark.
+// Like `selection_recount_probes`, but a failure becomes a remark. For answers of which probes are
+// only one part.
 void selection_try_to_recount_probes(struct selection *selection, struct model *model);

@@ -1,4 +1,4 @@
-// What is known of one sample or its thread, for the tables and for the keys of a report.
+// The values of one sample or its thread, for the tables and for the keys of a report.
 #pragma once
 
 #include "select/selection.h"

@@ -27,9 +27,9 @@ struct selection {
     const struct model *model;
     const struct filter *filter;
     unsigned narrows;        // A bit for each `enum narrowing`; 0 if it is the whole trace.
-    uint64_t from_ns, to_ns; // The second is just outside it, or UINT64_MAX.
-    VECTOR(bool) threads;    // By id, as far as they have been judged ahead.
-    struct within *within;   // Or NULL.
+    uint64_t from_ns, to_ns; // `to_ns` is exclusive, or UINT64_MAX.
+    VECTOR(bool) threads;    // Whether each thread is kept, by id, for those judged so far.
+    struct within *within;   // NULL without --within.
     bool has_recounted_probes;
 
     struct id_vector samples; // Indexes into the model's columns.
@@ -37,30 +37,30 @@ struct selection {
     uint64_t endings[STACK_ENDING_LIMIT]; // How many samples have each.
     uint32_t source;                      // The one that it was narrowed to, or 0.
     bool is_time;                         // Every value is in nanoseconds.
-    bool is_mixed; // They are of several sources, so their values cannot be added up.
+    bool is_mixed; // The samples are of several sources, so their values cannot be added up.
 };
 
-// `filter` must outlive it; NULL keeps everything. Fails if it names what the trace does not have.
-// It has samples only if the model has loaded them.
+// `filter` must outlive the selection; NULL keeps everything. Fails if the filter names what the
+// trace does not have. The selection has samples only if the model has loaded them.
 MUST_CHECK struct error *selection_init(struct selection *selection, struct model *model,
                                         const struct filter *filter);
 // For rows that come from no trace: it can judge only probes.
 struct selection selection_without_trace(const struct filter *filter);
-// Those of `whole` that are in one of `modes`, 0 being all, and in `module`, NULL being any.
-// `module` is the model's own pointer to the name.
+// Selects the samples of `whole` that are in one of `modes`, 0 being all, and in `module`, NULL
+// being any. `module` is the model's own pointer to the name.
 void selection_init_part(struct selection *selection, const struct selection *whole, unsigned modes,
                          const char *module);
-// With no samples yet, and no totals. It is good only for samples.
+// Returns a part of `whole` with no samples or totals yet. The part can be used only for samples.
 struct selection selection_empty_part(const struct selection *whole);
 void selection_init_of_source(struct selection *selection, const struct selection *whole,
                               uint32_t source);
 void selection_deinit(struct selection *selection);
 
-// Whether it keeps so much of one side, whatever the others.
+// Each of these functions tests one part of the filter, and ignores the others.
 bool selection_has_cpu(const struct selection *selection, uint64_t cpu);
 bool selection_has_mode(const struct selection *selection, enum sample_mode mode);
 bool selection_judge_thread(const struct selection *selection, uint32_t thread);
-// By their names and ids alone, for rows that have no thread of the model's.
+// Tests names and ids alone, for rows that refer to no thread of the model.
 bool selection_has_names(const struct selection *selection, struct thread_names names);
 
 static inline bool selection_has_thread(const struct selection *selection, uint32_t thread)
@@ -94,16 +94,16 @@ static inline bool selection_has(const struct selection *selection, uint32_t thr
             time_ranges_touch(selection_thread_times(selection, thread), time_ns, time_ns));
 }
 
-// Whether it keeps the thread, and some of the time in which that lived.
+// Whether the selection keeps the thread, and some of the thread's lifetime.
 bool selection_has_life(const struct selection *selection, uint32_t thread);
 // An interrupt, or anything else that belongs to a CPU and to no thread. --within keeps
 // such a thing in the times of any thread.
 bool selection_has_on_cpu(const struct selection *selection, uint64_t cpu, uint64_t time_ns);
 bool selection_has_probe(const struct selection *selection, const struct trace_probe *row);
 bool selection_has_interval(const struct selection *selection, const struct pmc_interval *interval);
-// Whether it is no exact interval, and could hide some that are kept.
+// Whether the interval is inexact, and could hide intervals that the selection keeps.
 bool selection_has_gap(const struct selection *selection, const struct pmc_interval *interval);
-// What was lost is not known, so only where and when can rule a loss out.
+// The lost records are unknown, so only its place and time can rule a loss out.
 bool selection_has_loss(const struct selection *selection, const struct trace_incident *loss);
 // Under --within, the times in which it keeps any thread, whatever --from and --to. Or NULL.
 const struct time_ranges *selection_times(const struct selection *selection);

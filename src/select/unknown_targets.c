@@ -16,7 +16,7 @@ struct task {
 // The processes of a trace, or its threads.
 struct tasks {
     const char *kind, *lister;
-    struct id_map numbers;       // By id: the place in `latest`, from 1.
+    struct id_map numbers;       // Maps an id to its place in `latest`, from 1.
     VECTOR(struct task) latest;  // Each id once, with its last name.
     VECTOR(struct task) namings; // Each id with every name that it had.
 };

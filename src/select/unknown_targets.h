@@ -4,7 +4,7 @@
 #include "model/model.h"
 #include "select/filter.h"
 
-// What follows the semicolon of a remark that starts so names things that are in the trace.
+// In a remark with this prefix, the text after the semicolon names things that are in the trace.
 #define UNKNOWN_TARGET_REMARK "the trace has no "
 
 void remark_on_unknown_targets(struct model *model, const struct filter *filter);

@@ -117,7 +117,7 @@ static void charge_askers(struct model *model, bool are_waits)
     }
 }
 
-// What the trace says of its samples is not true of these rows.
+// The trace's facts about its sampling do not apply to the rows that replace its samples.
 static void forget_sampling(struct model *model)
 {
     model->has_usage = false;

@@ -5,17 +5,17 @@
 #include "select/probe_passes.h"
 #include "select/selection.h"
 
-// What one condition has met.
-struct findings {
+// The totals of the instances that one condition names.
+struct tally {
     uint64_t named, kept, longest_ns;
-    uint64_t unstopped; // Of those that are kept.
-    uint64_t passes;    // Of probes, that meet it anywhere in the trace.
+    uint64_t unstopped; // Kept activities that never stopped.
+    uint64_t passes;    // Probe passes that meet the condition anywhere in the trace.
 };
 
 struct search {
     struct within *within;
     const struct selection *selection;
-    VECTOR(struct findings) findings; // By condition.
+    VECTOR(struct tally) tallies; // By condition.
 };
 
 static void consider(void *context, const struct instance *instance)
@@ -29,15 +29,15 @@ static void consider(void *context, const struct instance *instance)
     bool is_kept = false;
     for (uint64_t named = instance->named; named; named &= named - 1) {
         unsigned index = (unsigned)__builtin_ctzll(named);
-        struct findings *findings = &search->findings.items[index];
+        struct tally *tally = &search->tallies.items[index];
         bool holds = duration_condition_holds(&selection->filter->within.items[index], duration_ns);
-        findings->passes += instance->kind == INSTANCE_PASS && holds;
+        tally->passes += instance->kind == INSTANCE_PASS && holds;
         if (!is_in_sight)
             continue;
-        findings->named++;
-        findings->kept += holds;
-        findings->unstopped += instance->kind == INSTANCE_UNSTOPPED && holds;
-        findings->longest_ns = maximum(findings->longest_ns, duration_ns);
+        tally->named++;
+        tally->kept += holds;
+        tally->unstopped += instance->kind == INSTANCE_UNSTOPPED && holds;
+        tally->longest_ns = maximum(tally->longest_ns, duration_ns);
         is_kept |= holds;
     }
     within->named += is_in_sight;
@@ -59,21 +59,21 @@ bool within_keeps(const struct selection *selection, const struct instance *inst
 }
 
 static void remark_on(struct model *model, const struct duration_condition *condition,
-                      const char *text, const struct findings *findings)
+                      const char *text, const struct tally *tally)
 {
-    if (!findings->named)
+    if (!tally->named)
         model_remark(model, "no '%s' is in the threads and times that the filters keep",
                      condition->name);
-    else if (!findings->kept)
+    else if (!tally->kept)
         model_remark(model, "none of %s meets '%s'; the longest took %s",
-                     format_count(findings->named).text, text,
-                     format_nanoseconds((double)findings->longest_ns).text);
-    if (findings->unstopped)
+                     format_count(tally->named).text, text,
+                     format_nanoseconds((double)tally->longest_ns).text);
+    if (tally->unstopped)
         model_remark(model,
                      "'%s' keeps %s start%s without a stop, until the thread ends or loses events; "
                      "kerntide events --activities lists such starts",
-                     text, format_count(findings->unstopped).text, plural(findings->unstopped));
-    remark_on_missing_passes(model, condition, findings->passes);
+                     text, format_count(tally->unstopped).text, plural(tally->unstopped));
+    remark_on_missing_passes(model, condition, tally->passes);
 }
 
 struct error *within_init(struct within *within, const struct selection *selection,
@@ -90,15 +90,15 @@ struct error *within_init(struct within *within, const struct selection *selecti
     vector_for_each (condition, &filter->within)
         TRY(instances_check_name(model, condition));
     struct search search = {within, selection};
-    vector_slot(&search.findings, filter->within.count - 1);
+    vector_slot(&search.tallies, filter->within.count - 1);
     instances_visit(model, filter->within.items, filter->within.count, consider, &search);
     vector_for_each (ranges, &within->threads)
         time_ranges_put_in_order(ranges);
     time_ranges_put_in_order(&within->any_thread);
     for (size_t i = 0; i < filter->within.count; i++)
         remark_on(model, &filter->within.items[i], filter->within_texts.items[i],
-                  &search.findings.items[i]);
-    vector_deinit(&search.findings);
+                  &search.tallies.items[i]);
+    vector_deinit(&search.tallies);
     return NULL;
 }
 

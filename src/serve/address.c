@@ -119,7 +119,7 @@ static struct error *listen_at_port(const char *text, struct listening_socket *r
     AUTO_CLOSE int fd = socket(address->ai_family, SOCKET_FLAGS, 0);
     struct sockaddr_storage bound;
     socklen_t size = sizeof(bound);
-    // So that a restart need not wait for the last connections to time out.
+    // SO_REUSEADDR lets a restart bind without waiting for the last connections to time out.
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) < 0 ||
         bind(fd, address->ai_addr, address->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0 ||
         getsockname(fd, (struct sockaddr *)&bound, &size) < 0)
@@ -159,7 +159,7 @@ static int bind_privately(int fd, const char *path)
     return failure;
 }
 
-// That user may have put something else in the socket's place by now.
+// The user who ran sudo may have put something else in the socket's place by now.
 static void give_socket_to_sudo_user(int path_fd)
 {
     uid_t uid;

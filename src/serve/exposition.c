@@ -16,10 +16,10 @@
 struct family {
     enum metric_shape shape;
     double scale;
-    const char *name;      // That of its HELP and TYPE.
-    const char *series[2]; // Of the value, and of the base or NULL.
+    const char *name;      // The name in the HELP and TYPE lines.
+    const char *series[2]; // The names of the value's series, and of the base's or NULL.
     const char *path, *help;
-    const char *object, *source; // NULL unless it is a system counter.
+    const char *object, *source; // NULL except for a system counter.
     bool has_aliases;
     struct buffer samples[2];
 };
@@ -134,7 +134,8 @@ static unsigned find_rival(struct exposition *exposition, const struct family *f
            ?: family->series[1] ? *owner_of(exposition, family->series[1]) : 0;
 }
 
-// As Available Bytes and Available MBytes are, once both are in bytes.
+// Whether two families are the same metric, as Available Bytes and Available MBytes are once both
+// are in bytes.
 static bool is_alias(const struct family *a, const struct family *b)
 {
     return a->source && b->source && text_equal(a->object, b->object) &&

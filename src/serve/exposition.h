@@ -1,5 +1,6 @@
-// Counters in Prometheus' text format. They are given as the raw counts and times that PerfMon's
-// formulas start from, so that no scrape depends on the one before, and any number may scrape.
+// Writes counters in Prometheus' text format. The values are the raw counts and times that
+// PerfMon's formulas start from, so that no scrape depends on the one before, and any number of
+// clients may scrape.
 #pragma once
 
 #include "base/bytes.h"

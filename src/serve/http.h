@@ -19,16 +19,16 @@ struct http_route {
     const char *file_name; // For a download, which is sent as it is. Other replies are gzipped.
 };
 
-// What these point to must outlive the server.
+// Everything that the members point to must outlive the server.
 struct http_site {
     const struct http_route *routes;
     size_t route_count;
     void *context;
-    const struct token *token; // As a bearer token or a password, or NULL to ask for none.
+    const struct token *token; // Clients send it as a bearer token or a password. May be NULL.
     // A web page can have its own name resolve to this machine, and then read from a server on
     // loopback. With this, a request must name its host by an address, or as localhost.
     bool checks_host;
-    const char *not_found_advice; // Or NULL.
+    const char *not_found_advice; // May be NULL.
 };
 
 struct http_server;

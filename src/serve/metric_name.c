@@ -107,7 +107,8 @@ static void take_unit(struct metric_name *name, struct text_vector *words, enum 
     name->unit = known == COUNTER_UNIT_SECONDS ? SECONDS : known == COUNTER_UNIT_BYTES ? BYTES : "";
     for (size_t i = words->count; i-- > 0;) {
         for (const struct unit *unit = units; unit < units + ARRAY_COUNT(units); unit++) {
-            // In "US Orders" it is no unit, and in "Bytes/sec" of a gauge it is not the only one.
+            // "US" in "US Orders" is no unit, and "sec" in a gauge's "Bytes/sec" is not the only
+            // one.
             bool is_doubtful = !known &&
                                (i + 1 < words->count || text_starts_with(words->items[i], "sec")) &&
                                !text_ends_with(words->items[i], "bytes");
@@ -165,7 +166,7 @@ void metric_name_init(struct metric_name *name, const char *object,
     CLEANUP(arena_deinit) struct arena arena = {0};
     AUTO_VECTOR struct text_vector object_words = {0}, words = {0};
     is_tagged |= split_words(object, &arena, &object_words);
-    // What it counts is the time that is not in its name.
+    // An inverse timer counts the time that is not spent as its name says.
     if (definition->formula == COUNTER_INVERSE_TIMER)
         vector_push(&words, "not");
     is_tagged |= split_words(definition->name, &arena, &words) || !words.count;
@@ -196,7 +197,7 @@ void metric_name_init(struct metric_name *name, const char *object,
         buffer_printf(&stem, "_%08x", (unsigned)XXH32(whole, strlen(whole), 0));
     } else if (!is_counter && !*name->unit && last &&
                is_one_of(last + 1, "total count sum bucket")) {
-        // Those endings say that a metric is of another type.
+        // Prometheus takes those endings to mean a metric of another type.
         buffer_append_text(&stem, "_value");
     }
     name->stem = buffer_text(&stem);

@@ -1,4 +1,4 @@
-// What a counter is called in Prometheus, by its rules: lower case, base units, and the unit last.
+// Names a counter by Prometheus' rules: lower case, base units, and the unit last.
 #pragma once
 
 #include "counters/definition.h"
@@ -7,7 +7,7 @@ enum metric_shape {
     METRIC_GAUGE,        // STEM_UNIT
     METRIC_RATIO,        // STEM_ratio: the value over its base.
     METRIC_COUNTER,      // STEM_UNIT_total
-    METRIC_COUNTER_PAIR, // The same, and STEM_base_UNIT_total.
+    METRIC_COUNTER_PAIR, // STEM_UNIT_total and STEM_base_UNIT_total
     METRIC_SUMMARY,      // STEM_UNIT_sum and STEM_UNIT_count
 };
 

@@ -1,4 +1,4 @@
-// What an HTTP request is answered with.
+// The reply to an HTTP request.
 #pragma once
 
 #include "base/bytes.h"

@@ -1,4 +1,4 @@
-// What /metrics says of a session: its totals and losses, and the counters that it records.
+// A session's /metrics: its totals and losses, and the counters that it records.
 #pragma once
 
 #include "serve/exposition.h"

@@ -10,7 +10,7 @@
 #define BLOCKED_PATH "/debug/pprof/blocked"
 #define MAX_PROFILE_SECONDS 300
 
-// What these point to must outlive the site.
+// Everything that the members point to must outlive the site.
 struct session_site_options {
     const char *session_name, *address;
     const char *token_path; // NULL to make a token beside the session's files, if one is needed.

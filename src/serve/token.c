@@ -38,7 +38,7 @@ struct error *token_create(const char *path, struct token *ret)
     if (fd < 0)
         return explain_failure(errno, "keep", path);
     sudo_give_to_user(fd);
-    // With no newline, as some scrapers send a file just as it is.
+    // The file has no newline, because some scrapers send a file's bytes unchanged.
     failure = file_write_all(fd, ret->text, strlen(ret->text));
     if (!failure)
         return NULL;
@@ -46,7 +46,7 @@ struct error *token_create(const char *path, struct token *ret)
     return explain_failure(failure, "keep", path);
 }
 
-// Its group may read it, which is how a scraper that runs as another user is let in.
+// The file's group may read it, which lets in a scraper that runs as another user.
 static struct error *check_private(int fd, const char *path)
 {
     struct stat status;

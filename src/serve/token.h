@@ -13,7 +13,8 @@ struct token {
 // Puts a random one in a new file that only its owner can read, who under sudo is the invoking
 // user. If the file exists, the error's number is EEXIST.
 MUST_CHECK struct error *token_create(const char *path, struct token *ret);
-// The same, but a file that exists is read, unless other users could know what it holds.
+// Reads the token from `path`, or creates that file if it is missing. Refuses a file whose contents
+// other users could know.
 MUST_CHECK struct error *token_read_or_create(const char *path, struct token *ret);
-// Its time does not depend on the token. `offered` may be NULL.
+// Compares in a time that does not depend on the token. `offered` may be NULL.
 bool token_matches(const struct token *token, const char *offered);

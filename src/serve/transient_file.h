@@ -7,7 +7,7 @@
 struct transient_file {
     char *name;
     int folder_fd;
-    int fd; // From O_PATH.
+    int fd; // Opened with O_PATH.
 };
 
 // Takes over a file that has just been made. False, with errno set, if the file has gone.

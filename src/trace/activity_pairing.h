@@ -13,25 +13,25 @@ struct activity_kind {
     const char *provider, *name;
 };
 
-// One end of an activity.
+// The start or the stop of an activity.
 struct activity_end {
     uint64_t time_ns, id;
     uint32_t kind; // An index of `kinds`.
     uint32_t process, thread, pid, tid;
-    uint32_t slot;    // Of a start: its index in `slots`, which no other has until its stop.
+    uint32_t slot;    // A start's index in `slots`, which is not reused before its stop.
     bool is_left_out; // The caller's to set and interpret.
 };
 
 struct open_activity {
     struct activity_end start;
-    uint32_t next; // In its bucket, latest first, or among the free ones. From 1.
+    uint32_t next; // The next slot, from 1, in the bucket (latest first) or in the free list.
     bool is_open;
 };
 
-// A zeroed one is empty. It holds only the activities that are open.
+// A zeroed pairing is empty. A pairing holds only the activities that are open.
 struct activity_pairing {
     VECTOR(struct activity_kind) kinds;
-    struct id_vector kind_of_type; // From 1.
+    struct id_vector kind_of_type; // Kinds count from 1 here.
     struct id_map kind_numbers;
     struct string_pool names;
     struct id_vector buckets;
@@ -44,10 +44,10 @@ void activity_pairing_deinit(struct activity_pairing *pairing);
 
 // `event` is a start or a stop.
 uint32_t activity_kind_of(struct activity_pairing *pairing, const struct stream_event *event);
-// Returns its own copy, which lasts until the next call.
+// Returns the pairing's copy of `start`, which is valid until the next call.
 struct activity_end *activity_start(struct activity_pairing *pairing,
                                     const struct activity_end *start);
-// False if no start of it is open.
+// Returns false if the stop has no open start.
 bool activity_stop(struct activity_pairing *pairing, const struct activity_end *stop,
                    struct activity_end *ret_start);
 

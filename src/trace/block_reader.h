@@ -8,20 +8,20 @@
 #define BATCH_VALUES (4 * MAX_EVENT_FIELDS)
 
 struct bound_layout {
-    struct event_layout layout; // Its type is 0 unless the stream has one that agrees with it.
+    struct event_layout layout; // Has type 0 unless the stream defines a type that agrees.
     const struct event_type *type;
     size_t first_value;
 };
 
 struct block_reader {
-    const struct stream_event *next, *end; // What is left of the batch.
+    const struct stream_event *next, *end; // The unread events of the batch.
     struct waiting_block source;
     uint64_t left;                // After the batch.
-    struct event_context context; // Of the last event, without its stack.
+    struct event_context context; // The last event's context, without its stack.
     struct lane tags, times, contexts, values;
     VECTOR(struct bound_layout) layouts;
     VECTOR(uint64_t) previous;
-    const struct bound_layout *plain_layout; // Of the whole batch, if it is a plain one.
+    const struct bound_layout *plain_layout; // The layout of all events in a plain batch.
     struct stream_event batch[BATCH_EVENTS];
     struct event_value batch_values[BATCH_VALUES];
 };

@@ -40,6 +40,6 @@ void column_decoder_init(struct column_decoder *decoder, const struct table_sche
                          struct bytes payload, uint32_t rows, union trace_row *row);
 // False after the last row, or at a malformed one. Text in the row points into the payload.
 bool column_decoder_next(struct column_decoder *decoder, union trace_row *row);
-// The same for up to `room` rows, each of which began as a copy of that row, and several times
-// faster. Returns how many.
+// Decodes up to `room` rows, several times faster than `column_decoder_next`. Each of `rows` must
+// have begun as a copy of that function's `row`. Returns how many it decoded.
 size_t column_decoder_take(struct column_decoder *decoder, union trace_row *rows, size_t room);

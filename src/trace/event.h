@@ -11,7 +11,8 @@
 #define EVENT_NO_CPU UINT16_MAX
 // The provider of the events that are about the recording itself.
 #define OWN_PROVIDER "kerntide"
-// Its events are named for probes. Each is a pass, at its exit, with `cycles` and `duration_ns`.
+// This provider's events are named after probes. Each is a pass, at its exit, with `cycles` and
+// `duration_ns`.
 #define PROBE_PROVIDER "probe"
 // The time since a pass began that was the probes' own, and so is not in its duration.
 #define PASS_OVERHEAD_FIELD "overhead_ns"
@@ -49,8 +50,8 @@ struct event_type {
     uint64_t keywords;
     unsigned field_count;
     const struct event_field *fields;
-    // In an extract: it is the end of an activity that the selection left out, and has only the id.
-    // It gives the other end its duration, and is not shown itself.
+    // In an extract: the event is the end of an activity that the selection left out, and has only
+    // the id. The event gives the other end its duration, and is not shown itself.
     bool is_context;
 };
 

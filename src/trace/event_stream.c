@@ -55,7 +55,7 @@ void event_stream_add(struct event_stream *stream, const struct trace_event_bloc
 
 static inline bool comes_before(struct open_block a, struct open_block b)
 {
-    // As one number, this takes no branch.
+    // Comparing both keys as one number takes no branch.
     return ((unsigned __int128)a.time_ns << 64 | a.order) <
            ((unsigned __int128)b.time_ns << 64 | b.order);
 }

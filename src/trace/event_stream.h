@@ -18,11 +18,11 @@ struct id_limits {
 
 struct waiting_block {
     const struct trace_event_block *block; // A stream has its own copy.
-    uint64_t order;                        // In which it was written.
+    uint64_t order;                        // The block's place in the order of writing.
 };
 
 struct open_block {
-    uint64_t time_ns; // Of its next event.
+    uint64_t time_ns; // The time of the block's next event.
     uint64_t order;
     struct block_reader *reader;
 };
@@ -37,7 +37,7 @@ struct event_stream {
     VECTOR(struct waiting_block) waiting; // The latest first, if it is sorted.
     bool is_sorted;
     VECTOR(struct open_block) open;                // A heap.
-    VECTOR(const struct event_type *) type_copies; // They stay in place as types are added.
+    VECTOR(const struct event_type *) type_copies; // The copies do not move as types are added.
     struct arena arena;
     uint64_t malformed_events; // Passed over so far.
 

@@ -5,7 +5,7 @@
 
 // A zeroed one is empty.
 struct event_types {
-    VECTOR(struct event_type) by_id; // One whose definition was lost has no name.
+    VECTOR(struct event_type) by_id; // A type whose definition was lost has no name.
     struct arena arena;
 };
 

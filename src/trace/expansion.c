@@ -34,7 +34,7 @@ static enum expansion_measure measure_of(uint32_t table)
 
 void expansion_add(struct expansion *expansion, const struct chunk_header *header)
 {
-    // These are never unpacked.
+    // The reader never unpacks such chunks.
     if (!trace_schema(header->table) || header->payload_size > CHUNK_MAX_SIZE)
         return;
     expansion->totals[EXPANSION_BYTES] += header->payload_size;

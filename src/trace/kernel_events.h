@@ -6,7 +6,8 @@
 #include <stdint.h>
 
 #define KERNEL_PROVIDER "kernel"
-// Its events are named for system calls, and have their arguments, `result` and `duration_ns`.
+// This provider's events are named after system calls, and have the call's arguments, `result` and
+// `duration_ns`.
 #define SYSCALL_PROVIDER "syscall"
 
 #define EVENT_SWITCH_IN "switch_in"
@@ -14,14 +15,14 @@
 #define EVENT_WAKEUP "wakeup"             // waker, waker_kind, waker_tid; of the woken thread
 #define EVENT_THREAD_STATE "thread_state" // state, kernel_function; as a recording found it
 #define EVENT_WAIT_ON "wait_on"           // kind, name, address, id; before the switch
-#define EVENT_LOCK_WAIT "lock_wait" // The same, holder_tid and duration_ns; as the lock is taken
+#define EVENT_LOCK_WAIT "lock_wait" // wait_on's, holder_tid, duration_ns; as the lock is taken
 #define EVENT_SYSCALL_EXIT "syscall_exit" // name, number, result, duration_ns
 
 // A second field of a switch out, where the kernel itself says why the thread waits.
 #define FIELD_WAIT_REASON "reason"
 
 #define STATE_READY "ready"     // Running, or waiting only for a CPU.
-#define STATE_BLOCKED "blocked" // One of the following, but it is not known which.
+#define STATE_BLOCKED "blocked" // One of the states below, but it is not known which.
 #define STATE_SLEEPING "sleeping"
 #define STATE_UNINTERRUPTIBLE "uninterruptible"
 #define STATE_STOPPED "stopped"
@@ -34,21 +35,22 @@
 
 // The kinds of thing that a thread blocks on. The first four and the kernel's locks have an id.
 #define OBJECT_FUTEX "futex"
-#define OBJECT_HELD_FUTEX "held futex" // Its word has a value that marks a mutex with waiters.
-#define OBJECT_ZERO_FUTEX "zero futex" // Its word is 0, as that of a semaphore is.
+#define OBJECT_HELD_FUTEX "held futex" // The futex word marks a mutex with waiters.
+#define OBJECT_ZERO_FUTEX "zero futex" // The futex word is 0, as a semaphore's is.
 #define OBJECT_SEMAPHORE "semaphore"   // System V's. A POSIX one is a futex.
 #define OBJECT_KERNEL_LOCK "kernel "   // How the kind of each of the kernel's locks starts.
 #define OBJECT_FILE "file"
 #define OBJECT_DEVICE "device"
 #define OBJECT_FIFO "fifo"
 #define OBJECT_SOCKET "socket"
-// These bits of an id are those of the address, and the rest are the same for all 8 bytes.
+// These bits of a lock's id come from its address. The other bits are the same for all addresses in
+// one 8-byte word.
 #define LOCK_ID_PLACE UINT64_C(7)
-// And what keeps a thread that is ready from a CPU.
-#define OBJECT_PROCESS "process" // One that is not recorded.
+// The kinds of thing that keep a ready thread off a CPU.
+#define OBJECT_PROCESS "process" // A process that is not recorded.
 #define OBJECT_CGROUP "cgroup"
 
-// With the whole system, the pid of the command.
+// The pid of the command, in a recording of the whole system.
 #define PROPERTY_COMMAND_PID "command_pid"
 // Lists the CPUs whose switches were recorded, if not all were.
 #define PROPERTY_SWITCH_CPUS "switch_cpus"

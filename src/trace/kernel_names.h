@@ -1,4 +1,4 @@
-// What the names of certain kernel functions mean in a stack.
+// Recognises the kernel functions that have a special meaning in a stack.
 #pragma once
 
 #include <string.h>

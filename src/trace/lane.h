@@ -16,7 +16,7 @@ static inline struct lane lane_over(struct bytes bytes)
     return (struct lane){bytes.data, bytes.size ? bytes.data + bytes.size : bytes.data};
 }
 
-// Returns where it ends, or NULL if it does not.
+// Returns the end of the varint, or NULL if it is malformed.
 static __attribute__((noinline, unused)) const uint8_t *read_long_varint(struct lane lane,
                                                                          uint64_t *ret)
 {

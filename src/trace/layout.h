@@ -35,18 +35,18 @@ struct file_header {
     char magic[MARKER_SIZE];
     uint64_t required_features;
     uint32_t version;
-    uint32_t checksum; // Of the bytes before it.
+    uint32_t checksum; // Covers the bytes before it.
 };
 
 struct chunk_header {
     char sync[MARKER_SIZE];
     uint32_t table;
     uint32_t rows;
-    uint32_t stored_size; // Of the zstd frame that follows.
+    uint32_t stored_size; // The size of the zstd frame that follows.
     uint32_t payload_size;
     uint64_t first_ns, last_ns;
     uint32_t stored_checksum;
-    uint32_t checksum; // Of the bytes before it.
+    uint32_t checksum; // Covers the bytes before it.
 };
 
 _Static_assert(sizeof(struct file_header) == 24, "no padding");

@@ -9,9 +9,9 @@
 // Sets the row's total, extremes and buckets. The last point into `storage`.
 void probe_row_set_record(struct trace_probe *row, const struct kt_probe_record *record,
                           struct buffer *storage);
-// Returns how many passes the row has. One that is malformed has those before the fault.
+// Returns how many passes the row has. A malformed row has only the passes before the fault.
 uint64_t probe_row_add_to(const struct trace_probe *row, struct kt_probe_record *sum);
-// With its text and bytes in `arena`.
+// The copy's text and bytes are in `arena`.
 struct trace_probe probe_row_copy(const struct trace_probe *row, struct arena *arena);
 
 // A timed function's binary, or the kernel module of a compiled probe. NULL for a program's.

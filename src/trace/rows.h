@@ -1,4 +1,4 @@
-// What a trace holds: tables of rows. docs/trace-format.md is the specification.
+// The tables of a trace, and their rows. docs/trace-format.md is the specification.
 //
 // Every number in this file is stored in traces, so none may change. Ids count from 1, and 0 means
 // none. A later row with the same id replaces the earlier one. Times count from the trace's start.
@@ -42,7 +42,7 @@ enum trace_table {
     TRACE_PMC_SOURCES = 30,
     TRACE_PMC_EVENTS = 31,
     TRACE_PMC_INTERVALS = 32,
-    TRACE_UNSAMPLED = 33, // Its rows are samples.
+    TRACE_UNSAMPLED = 33, // Has the same columns as TRACE_SAMPLES.
     TRACE_SPANS = 34,
     TRACE_SELECTED_TIMES = 35,
     TRACE_TABLE_LIMIT,
@@ -55,19 +55,20 @@ struct trace_property {
 
 // The `recorder` of a trace that was made from .etl files.
 #define RECORDER_ETW "ETW"
-// How the names start of the numbers that describe the file that a trace was made from.
+// The prefix of the numeric properties that describe the file that a trace was imported from.
 #define PROPERTY_IMPORTED "imported_"
 
 enum source_flag {
     SOURCE_USER_ONLY = 1 << 0,   // Kernel time was not sampled.
-    SOURCE_FOLLOWER = 1 << 1,    // It took no samples, but was read whenever another did.
-    SOURCE_NOT_COUNTED = 1 << 2, // It was asked for, but does not work there. A note says why.
-    // How it followed its target. Its samples are then held to `usage`, or to its tallies.
-    SOURCE_ON_THREADS = 1 << 3,      // It started afresh in each thread.
-    SOURCE_ON_CPUS = 1 << 4,         // It ran on from one thread to the next.
-    SOURCE_BY_NMI = 1 << 5,          // Its samples were taken even with interrupts off.
-    SOURCE_IRREGULAR = 1 << 6,       // Its period is only the mean time between its samples.
-    SOURCE_SEES_INTERRUPTS = 1 << 7, // Its interrupt outranks those of devices, as on Windows.
+    SOURCE_FOLLOWER = 1 << 1,    // Took no samples, but was read whenever another source did.
+    SOURCE_NOT_COUNTED = 1 << 2, // Was asked for, but did not work. A note says why.
+    // The next two flags say how the source followed its target. Its samples are then checked
+    // against `usage`, or against its tallies.
+    SOURCE_ON_THREADS = 1 << 3,      // The count started afresh in each thread.
+    SOURCE_ON_CPUS = 1 << 4,         // The count ran on from one thread to the next.
+    SOURCE_BY_NMI = 1 << 5,          // Samples were taken even with interrupts off.
+    SOURCE_IRREGULAR = 1 << 6,       // The period is only the mean time between samples.
+    SOURCE_SEES_INTERRUPTS = 1 << 7, // The sampling interrupt outranks devices', as on Windows.
 };
 
 struct trace_source {
@@ -76,7 +77,7 @@ struct trace_source {
     const char *unit; // "ns" for a timer.
     uint64_t period;
     uint64_t flags;
-    // In an extract, these are of the whole recording. See `struct model_source`.
+    // In an extract, these members describe the whole recording. See `struct model_source`.
     uint64_t whole_flags, whole_rows, whole_busy, whole_unsampled;
 };
 
@@ -98,8 +99,8 @@ static inline bool source_tally_shows_waiting(const struct trace_source_tally *t
 struct trace_process {
     uint64_t id, pid, parent_pid, start_ns;
     const char *name;
-    const char *cgroup;    // Its path, such as /system.slice/cron.service.
-    const char *command;   // Its command line, or the title that it set; empty if not recorded.
+    const char *cgroup;    // A path, such as /system.slice/cron.service.
+    const char *command;   // The command line, or a title that the process set; may be empty.
     uint64_t ending, code; // An `enum command_ending`, in the last program of a process.
 };
 
@@ -123,16 +124,16 @@ enum module_flag {
     MODULE_HAS_SYMBOLS = 1 << 0, // A full symbol table, not only the exported names.
     MODULE_HAS_LINES = 1 << 1,
     MODULE_UNREADABLE = 1 << 2,  // The file was not read, so addresses are offsets in it.
-    MODULE_FROM_MEMORY = 1 << 3, // Its file was gone, so what a process had loaded of it was read.
-    // It has a CPython interpreter, whose frames were read wherever BPF copied a stack; or this is
-    // why they were not.
+    MODULE_FROM_MEMORY = 1 << 3, // The file was gone, so it was read from a process's memory.
+    // The module has a CPython interpreter, whose frames were read wherever BPF copied a stack. The
+    // two flags after this one say why the frames were not read.
     MODULE_PYTHON_READ = 1 << 4,
-    MODULE_PYTHON_UNKNOWN = 1 << 5, // Its version or build.
+    MODULE_PYTHON_UNKNOWN = 1 << 5, // The interpreter's version or build is unknown.
     MODULE_PYTHON_WITHOUT_BPF = 1 << 6,
-    MODULE_UNCHECKED = 1 << 7, // It was recorded without a build ID, and its file found by name.
-    MODULE_GO = 1 << 9,        // It has code from Go's compiler, and perhaps C code too.
-    // It is a Windows image. Its addresses count from its base, and its build ID, if it has one, is
-    // its PDB's GUID in the order in which that is written, and then the age, high byte first.
+    MODULE_UNCHECKED = 1 << 7, // Recorded without a build ID, so its file was found by name.
+    MODULE_GO = 1 << 9,        // Has code from Go's compiler, and perhaps C code too.
+    // A Windows image, whose addresses count from its base. The build ID, if there is one, is the
+    // PDB's GUID in the order in which a GUID is written, and then the age, high byte first.
     MODULE_PE = 1 << 10,
 };
 
@@ -146,16 +147,16 @@ struct trace_module {
     const char *problem;      // Why names or lines are missing, if something went wrong.
     const char *symbol_file;  // Where its symbols were found, if not in the module itself.
     const char *debug_faults; // The debug files that it points to and that could not be used.
-    uint64_t runtime;         // Of generated code: see trace/runtimes.h.
-    // Of a Windows image, as far as they are known: its PDB's name, and what identifies its own
-    // file.
+    uint64_t runtime;         // The runtime that generated the code: see trace/runtimes.h.
+    // For a Windows image: the name of its PDB, and the numbers that identify its own file, as far
+    // as they are known.
     const char *pdb_name;
     uint64_t link_stamp, image_size;
 };
 
 struct trace_function {
     uint64_t id, module;
-    uint64_t address, size; // Both 0 for one that is only known inlined, or has no code.
+    uint64_t address, size; // Both 0 if the function is only known inlined, or has no code.
     const char *name;       // Demangled, without parameters. Empty if only the bounds are known.
     const char *signature;  // With parameters, or empty.
     // Other functions that have this code, and may be the ones that ran; as a list for people.
@@ -165,7 +166,7 @@ struct trace_function {
 // A place in a module's code. For a caller, it is within the call instruction.
 struct trace_frame {
     uint64_t id, module, address, function;
-    // What a jitdump said of it at its time, from which symbolizing makes its location.
+    // The source position that a jitdump gave at the time. Symbolizing makes it a location.
     const char *file;
     uint64_t line;
 };
@@ -214,7 +215,7 @@ struct trace_sample {
 };
 
 enum incident_kind {
-    INCIDENT_NOTE = 0,            // A fallback or a doubt, in words.
+    INCIDENT_NOTE = 0,            // A fallback or a caveat, in words.
     INCIDENT_RING_FULL = 1,       // `count` samples were dropped by the kernel.
     INCIDENT_QUEUE_FULL = 2,      // `count` samples were dropped by the recorder.
     INCIDENT_TASKS_LOST = 3,      // `count` process and mapping records were dropped.
@@ -231,22 +232,22 @@ enum incident_kind {
     INCIDENT_SWITCH_DETAILS_LOST = 14, // `count` switches have their time, but no stack.
     INCIDENT_EVENTS_UNWRITTEN = 15,    // `count` events came when the file could grow no more.
     INCIDENT_LOST_BY_ETW = 16,         // Windows dropped `count` events.
-    INCIDENT_ETW_BUFFERS_LOST = 17,    // It dropped `count` whole buffers of them.
+    INCIDENT_ETW_BUFFERS_LOST = 17,    // Windows dropped `count` whole buffers of events.
     INCIDENT_KIND_LIMIT,
 };
 
 #define INCIDENT_NO_CPU UINT32_MAX
-// How the note begins that says why a trace has no interrupts, though they were asked for.
+// The prefix of the note that says why a trace has no interrupts, though they were asked for.
 #define INTERRUPTS_NOT_TIMED "interrupts were not timed"
-// And the last one that a session sends to a follower that fell behind.
+// The last note that a session sends to a follower that fell behind.
 #define FOLLOWER_CUT_OFF "the follower was cut off"
 
 struct trace_incident {
     uint64_t time_ns, kind, cpu, count;
     const char *text;
-    uint64_t span_ns;    // It lasted this long from `time_ns`, if that is known.
-    uint64_t thread;     // The one that it befell, or 0.
-    uint64_t is_context; // In an extract: it lies outside the selection, and only counts in totals.
+    uint64_t span_ns;    // How long the incident lasted from `time_ns`, if that is known.
+    uint64_t thread;     // The affected thread, or 0.
+    uint64_t is_context; // In an extract: lies outside the selection, and only counts in totals.
 };
 
 static inline bool incident_loses_events(uint64_t kind)
@@ -265,9 +266,9 @@ struct trace_usage {
 struct trace_file {
     uint64_t id;
     const char *path;
-    struct bytes text;     // Only on request.
-    uint64_t digest;       // Of the text that the code was built from, or 0.
-    uint64_t was_modified; // It has none, as the file had changed since the build.
+    struct bytes text;     // Stored only on request.
+    uint64_t digest;       // The digest of the text that the code was built from, or 0.
+    uint64_t was_modified; // There is no text, as the file had changed since the build.
 };
 
 // A frame's source position: one row for each `depth` of inlining, from 0, the innermost.
@@ -301,7 +302,7 @@ enum end_reason {
 };
 
 enum command_ending {
-    COMMAND_UNKNOWN = 0, // There was none, or the trace does not say.
+    COMMAND_UNKNOWN = 0, // No command ran, or the trace does not say.
     COMMAND_EXITED = 1,  // The code is its status.
     COMMAND_KILLED = 2,  // The code is the signal, which did not come from the recorder.
     COMMAND_STOPPED = 3, // The recording ended first, and the code is the signal that it was sent.
@@ -312,9 +313,9 @@ struct trace_end {
     uint64_t unwritten_samples; // Taken, but there was no room for them.
     uint64_t command_ending, command_code;
     // The rest is 0 unless the command ended by itself.
-    uint64_t command_elapsed_ns; // From its exec to its exit.
+    uint64_t command_elapsed_ns; // From the command's exec to its exit.
     uint64_t command_ready_ns;   // The part of that in which its main thread waited for a CPU.
-    uint64_t command_cpu_ns;     // With the descendants that had ended.
+    uint64_t command_cpu_ns;     // Includes the descendants that had ended.
 };
 
 // One row for each earlier chunk.
@@ -324,11 +325,11 @@ struct trace_index_entry {
 
 enum activity_scope {
     SCOPE_CPU = 0,           // All but reads and writes.
-    SCOPE_CPU_UNCOUNTED = 1, // Nor switches and faults.
+    SCOPE_CPU_UNCOUNTED = 1, // All but reads, writes, switches and faults.
     SCOPE_MACHINE = 2,       // Only switches, faults, reads and writes.
 };
 
-// What the kernel accounted in the `span_ns` up to `time_ns`.
+// The time and counts that the kernel accounted in the `span_ns` up to `time_ns`.
 struct trace_activity {
     uint64_t time_ns, span_ns, scope, cpu;
     uint64_t user_ns, kernel_ns, idle_ns, interrupt_ns, softirq_ns, stolen_ns;
@@ -345,7 +346,7 @@ enum handler_role {
 struct trace_handler {
     uint64_t id, role, number, module;
     const char *name;
-    uint64_t frame; // Its entry point, if it is to have the name of the function there.
+    uint64_t frame; // The entry point, if the handler is to be named after the function there.
 };
 
 // One run of a handler. It began at `time_ns`, and lasted `self_ns` plus `nested_ns`.
@@ -389,7 +390,7 @@ struct trace_event_type {
 
 struct trace_event_block {
     uint64_t time_ns, last_ns, count;
-    uint64_t thread, cpu; // Of the first event.
+    uint64_t thread, cpu; // The first event's thread and CPU.
     struct bytes layouts, tags, times, contexts, values;
 };
 
@@ -406,15 +407,15 @@ struct trace_tick_rate {
 // The passes of one probe on one thread or CPU, since its last row. trace/probe_rows.h reads it.
 struct trace_probe {
     uint64_t time_ns;
-    uint64_t pid, tid; // 0 for a module; and the second for no one thread.
-    uint64_t cpu;      // UINT32_MAX for no one CPU.
+    uint64_t pid, tid; // Both 0 for a module. `tid` is 0 if the row is not of one thread.
+    uint64_t cpu;      // UINT32_MAX if the row is not of one CPU.
     const char *owner; // The process's name, or the module's.
     const char *thread, *name, *description;
     uint64_t fast;
     uint64_t total, minimum, maximum; // Each pass still has its own cost in these.
     struct bytes buckets;
     uint64_t own_cost, pair_cost; // In 256ths of a tick.
-    // These are for the calls of a timed function. A compiled probe has no binary.
+    // The remaining members are for the calls of a timed function. A compiled probe has no binary.
     const char *binary;
     uint64_t unfinished; // Calls that never returned.
     uint64_t nested;     // The ticks that were taken off for the probes inside them.
@@ -426,7 +427,7 @@ struct trace_counter {
     const char *path;
 };
 
-// Its value for the `span_ns` up to `time_ns`. trace/counter_rows.h reads and writes it.
+// A counter's value for the `span_ns` up to `time_ns`. trace/counter_rows.h reads and writes it.
 struct trace_counter_value {
     uint64_t time_ns, span_ns, counter;
     uint64_t gap, value;
@@ -434,7 +435,7 @@ struct trace_counter_value {
 };
 
 #define MAX_PMC_SOURCES 32
-// How the note begins that says why a trace has no such counts, though they were asked for.
+// The prefix of the note that says why a trace has no counts of --pmc, though they were asked for.
 #define PMC_NOT_READ "no counters were read on events"
 
 // A profile source that is read on events.
@@ -452,7 +453,7 @@ enum pmc_event_role {
     PMC_ROLE_LIMIT,
 };
 
-// An event that they are read on.
+// An event on which those sources are read.
 struct trace_pmc_event {
     uint64_t id, role;
     const char *name;
@@ -465,11 +466,11 @@ enum pmc_interval_kind {
     PMC_KIND_LIMIT,
 };
 
-// What one CPU counted between two readings.
+// The counts of one CPU between two readings.
 struct trace_pmc_interval {
     uint64_t time_ns, span_ns, cpu, kind;
     uint64_t thread, handler; // With a handler, the thread is the one that it interrupted.
-    uint64_t event;           // The one that ended it, or 0 for the passing of time.
+    uint64_t event;           // The event that ended the interval, or 0 if time alone did.
     struct bytes counts;      // A varint for each source: 1 plus its count, or 0 if not counted.
     // A task that the kernel does not show ran this long just before, and is in every count but
     // those of clocks.

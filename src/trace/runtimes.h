@@ -19,5 +19,5 @@ enum runtime {
 
 #define PROBLEM_JITDUMP_UNFINISHED "the runtime had not written all of its jitdump yet"
 
-// That of a process which has mapped the file at `path`.
+// Returns the runtime of a process that has mapped the file at `path`.
 enum runtime runtime_of_file(const char *path);

@@ -8,7 +8,7 @@
 
 // Runs a function on another thread. The engine has no threads of its own.
 struct task_runner {
-    void *(*start)(void *(*function)(void *), void *argument); // NULL if it cannot.
+    void *(*start)(void *(*function)(void *), void *argument); // Returns NULL on failure.
     void (*finish)(void *task);
 };
 
@@ -20,9 +20,9 @@ struct unpacking {
 // A zeroed one is ready. Once it reads ahead, it must not be moved.
 struct unpacker {
     struct unpacking own;
-    const struct task_runner *runner; // Or NULL.
+    const struct task_runner *runner; // May be NULL.
 
-    // The task's, until it is finished.
+    // The remaining members belong to the task until it has finished.
     void *task;
     struct unpacking ahead;
     struct trace_input input;

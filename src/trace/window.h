@@ -14,8 +14,8 @@ struct trace_input {
 // A zeroed one is empty.
 struct window {
     struct trace_input input; // If it is zeroed, bytes stay in `bytes` until they are discarded.
-    uint64_t size;            // Of the whole trace, so far.
-    uint64_t offset;          // Of `bytes` in it.
+    uint64_t size;            // The size of the whole trace, so far.
+    uint64_t offset;          // Where `bytes` starts in the trace.
     struct buffer bytes;
 };
 
@@ -24,7 +24,7 @@ void window_deinit(struct window *window);
 // Drops what lies before `offset`, and appends `more`. Only for a window without an input.
 void window_advance(struct window *window, uint64_t offset, struct bytes more);
 
-// Up to `size` bytes, fewer only at the end. They last until the next call.
+// Returns `size` bytes, or fewer at the end of the trace. The bytes are valid until the next call.
 struct bytes window_at(struct window *window, uint64_t offset, size_t size);
 // The offset of the first `marker` at or after `offset`, or else the size.
 uint64_t window_find(struct window *window, uint64_t offset, struct bytes marker);

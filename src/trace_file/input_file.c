@@ -36,7 +36,7 @@ static struct error *read_stream(int fd, const char *name, struct trace_reader *
 struct error *trace_reader_create(int fd, const char *name, struct trace_reader **ret)
 {
     struct stat status;
-    // What is in /proc has no size.
+    // Files in /proc report a size of 0.
     if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || !status.st_size)
         return read_stream(fd, name, ret);
     off_t size = lseek(fd, 0, SEEK_END);

@@ -180,7 +180,7 @@ struct error *output_file_restore(struct output_file *file, bool *ret_was_gone)
     *ret_was_gone = file->is_published && !is_in_place(file);
     if (!*ret_was_gone)
         return NULL;
-    // Its folder may be a new one too.
+    // The file's folder may have been replaced too.
     CLEANUP(output_file_deinit) struct output_file again = OUTPUT_FILE_NONE;
     mark_being_written(file->fd, false);
     struct error *err = output_file_init_beside(&again, file->path);
@@ -295,7 +295,7 @@ struct error *output_open_in_place(const char *path, struct output_limit limit, 
                   : open_without_following(pinned.path, mode);
     if (*ret_fd < 0)
         return cannot_create(errno, path);
-    // What the shell has opened for us is not ours to change.
+    // A file that the shell opened for us keeps its permissions.
     struct stat status;
     if (!limit.denied || names_a_descriptor(path) || fstat(*ret_fd, &status) < 0 ||
         !S_ISREG(status.st_mode))

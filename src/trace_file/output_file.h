@@ -39,7 +39,7 @@ MUST_CHECK struct error *output_file_init_beside(struct output_file *file, const
 void output_file_deinit(struct output_file *file);
 // Fills it with what the regular file `fd` holds, by a link where that is possible.
 MUST_CHECK struct error *output_file_link(struct output_file *file, int fd);
-// The same, but always as a copy.
+// Like the function above, but always copies the bytes.
 MUST_CHECK struct error *output_file_copy(struct output_file *file, int fd);
 // Gives the file its name. What had that name is kept as PATH.old.
 MUST_CHECK struct error *output_file_publish(struct output_file *file);
@@ -59,8 +59,8 @@ MUST_CHECK struct error *output_check_in_place(const char *path);
 // Starts a file for `output_replace`. Its descriptor is -1 where nothing can be replaced: for a
 // pipe or a device, or in a folder that may not be changed.
 MUST_CHECK struct error *output_replacement_init(struct output_file *file, const char *path);
-// Has the same effect as writing what the file holds in place, but in one step, so that a failure
-// leaves the earlier file. It does nothing to a mount point, or to another user's file in a sticky
+// Has the same effect as writing the file's contents in place, but in one step, so that a failure
+// leaves the earlier file. Does not replace a mount point, or another user's file in a sticky
 // folder.
 MUST_CHECK struct error *output_replace(struct output_file *file, struct output_limit limit,
                                         bool *ret_replaced);

@@ -19,7 +19,7 @@ struct file_header make_file_header(void);
 // Empties `rows` into `packer->stored`, and returns the header to go before that.
 struct chunk_header chunk_pack(struct chunk_packer *packer, uint32_t table,
                                struct column_encoder *rows);
-// Only for a chunk that has never left this process. Its rows last until the next call.
+// The chunk must never have left this process. The rows are valid until the next call.
 void chunk_unpack(struct chunk_packer *packer, const struct chunk_header *header,
                   const void *stored, struct column_decoder *decoder, union trace_row *row);
 

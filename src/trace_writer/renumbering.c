@@ -81,7 +81,7 @@ void offset_chunk_ids(struct chunk_packer *packer, struct stack_id_counts offset
                       chunk_observer *observer, void *context)
 {
     uint32_t table = header->table;
-    // There are no other ids without a module.
+    // If earlier generations had no module, they had no function, frame or stack either.
     if (!offsets.modules ||
         !(table_is_of_generation(table) || table == TRACE_SAMPLES || table == TRACE_EVENT_BLOCKS)) {
         observer(context, header, stored);

@@ -11,7 +11,7 @@ static inline bool table_is_of_generation(uint32_t table)
            table == TRACE_STACKS || table == TRACE_HANDLERS;
 }
 
-// It is never asked about 0.
+// A renumberer is never called with the id 0.
 typedef uint32_t stack_renumberer(void *context, uint32_t id);
 
 // Each function gives the new id, and may be NULL to leave those ids as they are.

@@ -1,4 +1,4 @@
-// What rows add to the totals of a trace.
+// Adds up rows into the totals of a trace.
 #pragma once
 
 #include "base/totals.h"

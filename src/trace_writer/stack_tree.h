@@ -25,9 +25,9 @@ void stack_tree_deinit(struct stack_tree *tree);
 void stack_tree_clear(struct stack_tree *tree);
 // The id of the stack of `frames`, which run from the leaf. New nodes are written to the trace.
 uint32_t stack_tree_intern(struct stack_tree *tree, const struct id_vector *frames);
-// The same for frames that were called from the stack `outer`.
+// Returns the stack of `frames` when they are called from the stack `outer`.
 uint32_t stack_tree_extend(struct stack_tree *tree, uint32_t outer, const struct id_vector *frames);
-// The same for one frame.
+// Returns the stack of one frame that is called from the stack `parent`.
 uint32_t stack_tree_add(struct stack_tree *tree, uint32_t parent, uint32_t frame);
 // The stack that `frame` adds to `parent`, or 0 if there is none yet.
 uint32_t stack_tree_find(const struct stack_tree *tree, uint32_t parent, uint32_t frame);

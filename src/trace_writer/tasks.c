@@ -34,7 +34,7 @@ void tasks_note_mappings(struct tasks *tasks, struct process *process)
     process->mappings_version = ++tasks->mappings_versions;
 }
 
-// These two give one that has its id, and nothing else of use.
+// The next two functions return a process or thread in which only the id is meaningful.
 
 static struct process *allocate_process(struct tasks *tasks)
 {
@@ -176,7 +176,7 @@ void tasks_start(struct tasks *tasks, struct task_moment task, uint32_t parent_p
     add_thread(tasks, task, process, name, inherits ? parent_tid : 0);
 }
 
-// What runs after an exec is another program, so it gets a process and a thread of its own.
+// After an exec another program runs, so the program gets a new process and a new thread.
 void tasks_exec(struct tasks *tasks, struct task_moment task, const char *name, const char *cgroup)
 {
     name = string_pool_intern(&tasks->names, name);
@@ -260,8 +260,8 @@ void tasks_end_process(struct tasks *tasks, struct process *process, uint64_t ti
     end_process(tasks, process);
 }
 
-// The last moment of a thread that is over, or UINT64_MAX. One that does not own its tid was only
-// claimed by a program, or its exit was lost.
+// Returns the last moment of a thread that is over, or UINT64_MAX. A thread that does not own its
+// tid was only claimed by a program, or its exit was lost.
 static uint64_t over_at_ns(const struct tasks *tasks, const struct thread *thread)
 {
     if (!thread->row.end_ns && tasks_thread_of(tasks, (uint32_t)thread->row.tid) == thread)

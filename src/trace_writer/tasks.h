@@ -9,19 +9,19 @@
 struct process {
     struct trace_process row;
     struct range_map address_space; // The caller fills it; a forked child starts with a copy.
-    uint64_t mappings_version;      // Of that: no other state of any process has the same.
+    uint64_t mappings_version;      // Unique to this state of `address_space`, in any process.
     void *generated_code;           // The caller's.
-    struct thread *first_thread;    // Only from `tasks_create_process`.
+    struct thread *first_thread;    // Set only by `tasks_create_process`.
     unsigned live_threads;
-    bool is_spare; // It has been forgotten, and its id is free.
+    bool is_spare; // The process has been forgotten, and its id is free.
     bool seen_starting;
-    bool loading; // It has begun an exec, and has not been seen running the new program yet.
+    bool loading; // The process has begun an exec, but has not been seen in the new program yet.
 };
 
 struct thread {
     struct trace_thread row;
     struct process *process;
-    struct thread *earlier; // The one that had its tid before.
+    struct thread *earlier; // The previous thread with this tid.
     uint64_t last_ns;       // The latest moment that it was asked for.
     bool is_spare;
 };
@@ -32,7 +32,7 @@ struct task_moment {
     uint32_t pid, tid;
 };
 
-// Zeroed, with `writer` set, it is empty.
+// To initialise, zero the struct and set `writer`.
 struct tasks {
     struct trace_writer *writer;
     void (*process_ended)(void *context, struct process *process); // May be NULL.
@@ -44,7 +44,7 @@ struct tasks {
     VECTOR(struct thread *) threads;
     VECTOR(struct process *) spare_processes;
     VECTOR(struct thread *) spare_threads;
-    size_t unswept_threads; // Have started since `tasks_forget` last looked.
+    size_t unswept_threads; // Threads started since `tasks_forget` last swept.
     uint64_t mappings_versions;
     struct string_pool names;
     struct arena arena;
@@ -52,17 +52,17 @@ struct tasks {
 
 void tasks_deinit(struct tasks *tasks);
 
-// The latest of that pid, or NULL.
+// Returns the latest process with that pid, or NULL.
 struct process *tasks_process_of(const struct tasks *tasks, uint32_t pid);
 struct thread *tasks_thread_of(const struct tasks *tasks, uint32_t tid);
-// To be called after changing its address space.
+// Call this after changing the process's address space.
 void tasks_note_mappings(struct tasks *tasks, struct process *process);
 
-// It is made up if its start was not seen.
+// Creates the thread if its start was not seen.
 struct thread *tasks_find_thread(struct tasks *tasks, struct task_moment task);
 
-// The same for a moment that may be long past, and a tid that may be false. It is always a thread
-// of that process.
+// Like `tasks_find_thread`, for a moment that may be long past and a tid that may be false. The
+// result is always a thread of the process `task.pid`.
 struct thread *tasks_recall_thread(struct tasks *tasks, struct task_moment task);
 
 // `inherits` says that it was forked just now, and not merely found running.

@@ -31,24 +31,25 @@ struct observer_of_generations {
 
 struct trace_writer {
     int fd;                // -1 if there is no file.
-    struct buffer *memory; // Or NULL.
+    struct buffer *memory; // May be NULL.
     uint64_t size, max_size, batch_size;
     uint64_t resource_limit; // RLIMIT_FSIZE
     int failure;
     uint64_t disk_limit;   // The size at which the disk would be full, when last looked at.
-    bool is_file;          // Not a pipe or a device.
+    bool is_file;          // False for a pipe or a device.
     bool is_cut_short;     // Rows were dropped before the end of the recording.
     uint64_t refused_size; // After a failure, the size that it could not reach.
-    struct totals written, unwritten; // Of rows, but not of chunks that were copied.
+    struct totals written, unwritten; // These totals leave out chunks that were copied.
     bool has_frames;
-    // One for each thread that compresses. The first `full_batches` wait for the others to fill.
+    // One batch for each thread that compresses. The first `full_batches` wait for the others to
+    // fill.
     VECTOR(struct batch *) batches;
     size_t full_batches, pending_size;
-    struct thread_pool *pool; // Or NULL.
+    struct thread_pool *pool; // May be NULL.
     struct column_encoder index;
     VECTOR(struct observer) observers;
     VECTOR(struct observer_of_generations) generation_observers;
-    flush_observer *flush_observer; // Or NULL.
+    flush_observer *flush_observer; // May be NULL.
     void *flush_context;
 };
 
@@ -318,7 +319,7 @@ void trace_write_damage(struct trace_writer *writer, struct trace_health origina
                         original.damaged_event_blocks ? "an unknown number of events" : ""});
 }
 
-// In the room that was set aside.
+// Writes into the room that was set aside for the end of the file.
 static void write_closing_chunk(struct trace_writer *writer, uint32_t table,
                                 struct column_encoder *rows)
 {

@@ -18,23 +18,25 @@ struct trace_writer;
 MUST_CHECK struct error *trace_writer_create(int fd, uint64_t max_size, struct trace_writer **ret);
 // Replaces the contents of `bytes`, which stays the caller's and must outlive the writer.
 struct trace_writer *trace_writer_create_in_memory(struct buffer *bytes);
-// The same, for `trace_reader_create_plain`.
+// Like `trace_writer_create_in_memory`, for a trace that `trace_reader_create_plain` will read.
 struct trace_writer *trace_writer_create_plain(struct buffer *bytes);
-// Its chunks, of about `batch_size` before compression, go only to its observers. It is not sealed.
+// Creates a writer whose chunks, of about `batch_size` before compression, go only to its
+// observers. Such a trace is never sealed.
 struct trace_writer *trace_writer_create_fileless(uint64_t batch_size);
 void trace_writer_destroy(struct trace_writer *writer);
 DEFINE_DESTROYP(trace_writer)
 
-// Has it fill a batch of rows for each of the pool's threads, which then compress them at once. The
-// trace stays the same. NULL ends that, and must come before the pool's end.
+// Makes the writer fill a batch of rows for each of the pool's threads, which then compress them in
+// parallel. The trace stays the same. Call this with NULL before the pool is destroyed.
 struct thread_pool;
 void trace_writer_compress_with(struct trace_writer *writer, struct thread_pool *pool);
 
-// Is shown each chunk once it has been written, on the thread that wrote it.
+// A chunk observer is called for each chunk once it has been written, on the thread that wrote it.
 typedef void chunk_observer(void *context, const struct chunk_header *header, const void *stored);
 void trace_writer_observe(struct trace_writer *writer, chunk_observer *observer, void *context);
 
-// Is told when all the rows so far have been shown. A writer has at most one.
+// A flush observer is called when the chunk observers have seen all the rows so far. A writer has
+// at most one.
 typedef void flush_observer(void *context);
 void trace_writer_observe_flushes(struct trace_writer *writer, flush_observer *observer,
                                   void *context);
@@ -55,7 +57,7 @@ void trace_writer_observe_generations(struct trace_writer *writer, generation_ob
 // `row` is the struct that goes with `table`. NULL text is written as empty.
 void trace_write(struct trace_writer *writer, enum trace_table table, const void *row);
 PRINTF_LIKE(2) void trace_write_note(struct trace_writer *writer, const char *format, ...);
-// It writes nothing for a NULL value.
+// Writes nothing if `value` is NULL.
 void trace_write_property(struct trace_writer *writer, const char *name, const char *value);
 void trace_write_number_property(struct trace_writer *writer, const char *name, uint64_t number);
 // A copy of a damaged trace is well formed, so it has to be told what it lacks.
@@ -71,8 +73,9 @@ void trace_writer_end(struct trace_writer *writer, struct trace_end end);
 // Flushes, and writes the index. Nothing may be written after it.
 void trace_writer_seal(struct trace_writer *writer);
 
-// Once it has ended. If rows were dropped, the first makes a recording's counts and span those of
-// the file, and the second gives a size that the file cannot exceed instead of UINT64_MAX.
+// Call these two after `trace_writer_end`. If rows were dropped, `trace_writer_correct_totals`
+// gives `totals` the file's counts and span, and `trace_writer_room` returns a size that the file
+// cannot exceed instead of UINT64_MAX.
 void trace_writer_correct_totals(const struct trace_writer *writer, struct totals *totals);
 uint64_t trace_writer_room(const struct trace_writer *writer);
 
@@ -81,5 +84,5 @@ uint64_t trace_writer_room(const struct trace_writer *writer);
 // 0 while all is well; then an errno, or TRACE_SIZE_LIMIT_REACHED.
 int trace_writer_failure(const struct trace_writer *writer);
 uint64_t trace_writer_size(const struct trace_writer *writer);
-// Whether any have been flushed.
+// Whether any frame has been flushed.
 bool trace_writer_has_frames(const struct trace_writer *writer);

@@ -99,7 +99,7 @@ static bool read_statistics(struct followed_module *followed)
     bool whole = module_probes_visit(followed->module, probe_tally_send, &followed->tally);
     pacer_end(&followed->readings, COST_FRACTION, 0);
     if (followed->module->index.unsettled_passes > followed->unsettled_before)
-        send_note(followed->tally.sender, "module %s " MODULE_UNSETTLED_DOUBT,
+        send_note(followed->tally.sender, "module %s " MODULE_UNSETTLED_CAVEAT,
                   followed->module->name);
     return whole;
 }

@@ -261,7 +261,7 @@ void program_read_probes(struct program *program, probe_visitor *visitor)
     pacer_begin(&program->probe_readings);
     session->found_probes |= program_probes_visit(&program->memory, visitor, &program->probes) > 0;
     pacer_end(&program->probe_readings, PROBES_COST_FRACTION, 0);
-    const char *doubt = program_probes_doubt(&program->memory);
-    if (doubt)
-        send_note(session->sender, "process %d %s", program->memory.pid, doubt);
+    const char *caveat = program_probes_caveat(&program->memory);
+    if (caveat)
+        send_note(session->sender, "process %d %s", program->memory.pid, caveat);
 }

@@ -11,7 +11,7 @@
 #include "os/file.h"
 #include "system/state_directory.h"
 
-// In the sessions' directory, with a line for each: INTERVAL SOURCE.
+// This file is in the sessions' directory. Each of its lines is INTERVAL SOURCE.
 #define FILE_NAME "intervals"
 
 struct error *interval_list_init(struct interval_list *list, const struct pmu_additions *additions)

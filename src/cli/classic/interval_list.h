@@ -4,7 +4,7 @@
 #include "base/arena.h"
 #include "pmu/catalog.h"
 
-// Its interval is in units of 100 ns, so it is never taken for another name of the same clock.
+// The timer's interval is in units of 100 ns, so no other name of the same clock stands for it.
 #define TIMER_SOURCE "Timer"
 
 struct source_interval {
@@ -24,11 +24,11 @@ MUST_CHECK struct error *interval_list_init(struct interval_list *list,
                                             const struct pmu_additions *additions);
 void interval_list_deinit(struct interval_list *list);
 
-// Or NULL.
+// Returns NULL if the list has no such source.
 const struct source_interval *interval_list_find(const struct interval_list *list,
                                                  const char *source);
 void interval_list_set(struct interval_list *list, const char *source, uint64_t interval);
-// False if it was not there.
+// Returns false if the list has no such source.
 bool interval_list_remove(struct interval_list *list, const char *source);
 
 // Adds those that this user has kept.

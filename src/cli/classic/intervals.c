@@ -12,7 +12,7 @@
 
 #define TIMER_UNIT_NS 100
 #define DEFAULT_TIMER_INTERVAL (NS_PER_SECOND / DEFAULT_FREQUENCY_HZ / TIMER_UNIT_NS)
-// From 100 kHz, the kernel's limit, down to 1 Hz.
+// The timer's rate can be from 100 kHz, the kernel's limit, down to 1 Hz.
 #define MIN_TIMER_INTERVAL 100
 #define MAX_TIMER_INTERVAL 10000000
 
@@ -46,7 +46,7 @@ static struct error *check_interval(struct pmu_catalog *catalog, const char *nam
     return pmu_event_check_interval(source, interval);
 }
 
-// Its values are [SOURCE] N [cached]. Every interval here is kept as a cached one is.
+// The flag's values are [SOURCE] N [cached]. Every interval is kept, with or without "cached".
 static struct error *read_setting(const struct given_flag *given, struct interval_list *list)
 {
     size_t count = given->count - text_is_among(given->values[given->count - 1], "cached");
@@ -149,7 +149,7 @@ static void say_kept(const struct source_interval *kept)
         kept->source, kept->interval, is_timer(kept->source) ? " units of 100 ns" : "");
 }
 
-// 0 if there is none. One that is given is taken off its list.
+// Returns the source's interval, or 0 if neither list has it. Removes the source from `given`.
 static uint64_t take_interval(struct interval_list *given, const struct interval_list *kept,
                               const char *source)
 {

@@ -12,7 +12,7 @@
 #include "cli/messages.h"
 #include "plan/profiles.h"
 
-// In Kernrate's events of 100 ns: from 100 kHz, the kernel's limit, down to 1 Hz.
+// A rate counts Kernrate's events of 100 ns: from 100 kHz, the kernel's limit, down to 1 Hz.
 #define MIN_RATE 100
 #define MAX_RATE 10000000
 
@@ -41,7 +41,7 @@ static struct error *option_verbosity(const char *text, void *target)
     return NULL;
 }
 
-// It is a search path, so a part that is not there is no reason to give up a recording.
+// The text is a search path, so a missing folder is no reason to give up a recording.
 static struct error *option_symbol_path(const char *text, void *target)
 {
     struct kernrate_options *options = target;

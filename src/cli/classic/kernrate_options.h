@@ -6,7 +6,7 @@
 
 // A zeroed one has no options set.
 struct kernrate_options {
-    struct record_options record; // Its path is NULL without -yr.
+    struct record_options record; // `record.path` is NULL without -yr.
     struct kernrate_request report;
     struct output output;
     const char *input; // A trace to report on, in place of a recording.

@@ -27,7 +27,8 @@ const struct given_flag *classic_line_find(const struct classic_line *line, cons
     return NULL;
 }
 
-// NULL if it has none. Microsoft's own pages print the dashes of a word processor.
+// Returns NULL if the word starts with no dash. En and em dashes count, because Microsoft's own
+// pages print them.
 static const char *after_dashes(const char *word)
 {
     if (text_starts_with(word, EN_DASH) || text_starts_with(word, EM_DASH))

@@ -11,9 +11,10 @@ typedef struct error *classic_action(struct classic_line *line, int *status);
 struct classic_flag {
     const char *name, *value_names;
     unsigned min_values, max_values;
-    const char *help;    // NULL for another spelling of a flag that has it.
-    classic_action *act; // Of the flags in a line that have one, the first in the table acts.
-    const char *with;    // The other actions that it may go with, as "-a or -b"; or NULL.
+    const char *help; // NULL for another spelling of a flag that has it.
+    // If a line has several flags with an action, only the first in the table acts.
+    classic_action *act;
+    const char *with; // The other actions that it may go with, as "-a or -b"; or NULL.
     bool repeats;
 };
 
@@ -53,7 +54,7 @@ void classic_line_deinit(struct classic_line *line);
 MUST_CHECK struct error *run_classic_tool(const struct classic_tool *tool, char **arguments,
                                           int *status);
 
-// NULL if it was not given.
+// Returns NULL if the flag was not given.
 const struct given_flag *classic_line_find(const struct classic_line *line, const char *name);
 
 static inline const char *first_value(const struct given_flag *given)

@@ -8,7 +8,7 @@
 
 struct arguments VECTOR_OF(char *);
 
-// They are followed by NULL.
+// The list of arguments ends with NULL.
 static void list_arguments(struct classic_line *line, const char *name, const char *const *words,
                            struct arguments *ret)
 {

@@ -14,5 +14,5 @@ MUST_CHECK struct error *run_native(struct classic_line *line, const struct cli_
 // among `options`.
 MUST_CHECK struct error *parse_native_options(struct classic_line *line,
                                               const struct cli_options *options);
-// The same, for one that prints a table.
+// Like `parse_native_options`, for an action that prints a table.
 MUST_CHECK struct error *parse_output_options(struct classic_line *line, struct output *output);

@@ -1,4 +1,4 @@
-// What wpr and xperf both do with their session.
+// The operations on a session that wpr and xperf share.
 #pragma once
 
 #include "cli/classic/line.h"
@@ -7,7 +7,8 @@
 // Adds what the line's flags ask for to what its native options have.
 typedef struct error *flag_translator(struct classic_line *line, struct record_options *options);
 
-// Of the whole system, unless the native options name processes. For --dry-run, prints the plan.
+// Records the whole system, unless the native options name processes. For --dry-run, only prints
+// the plan.
 MUST_CHECK struct error *start_classic_session(struct classic_line *line, const char *name,
                                                flag_translator *translate,
                                                start_announcer *announce, int *status);

@@ -162,7 +162,7 @@ static struct error *confirm_overwriting(const char *path)
     return error_failure("%s exists, and was left as it is; add -y to overwrite it", path);
 }
 
-// In the form that -cf reads.
+// Prints the paths in the form that -cf reads.
 static struct error *list_paths(const struct typeperf *typeperf)
 {
     const struct output *output = &typeperf->request.display.output;

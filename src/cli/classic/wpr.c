@@ -28,7 +28,7 @@ static struct error *choose_mode(struct classic_line *line, struct record_option
     return NULL;
 }
 
-// Only -profiledetails has '+' between several, and a file's name may have one too.
+// Only -profiledetails separates profiles with '+', which a file's name may contain too.
 static void add_profile_names(struct classic_line *line, const char *text,
                               struct text_vector *names)
 {

@@ -52,7 +52,7 @@ static struct error *read_file_mode(const struct classic_line *line, struct xper
                : NULL;
 }
 
-// Its values are SOURCES [EVENTS] [strict].
+// The flag's values are SOURCES [EVENTS] [strict].
 static struct error *read_counters(const struct classic_line *line, struct xperf_logger *logger,
                                    struct plan *plan)
 {

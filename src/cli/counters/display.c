@@ -57,7 +57,7 @@ static void rewind_view(struct display *display)
     display->drawn_lines = 0;
 }
 
-// In place, so that what was on the terminal stays, and so does the last view.
+// Redraws in place, so that the terminal keeps its earlier text and the last view.
 static void draw_view(struct display *display)
 {
     const struct output *output = &display->request->output;

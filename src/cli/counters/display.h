@@ -9,7 +9,7 @@
 struct display_request {
     struct output output;
     char pdh_separator; // For a PDH log, instead of the output's format; or 0.
-    bool rows, summary; // That, on a terminal or not.
+    bool rows, summary; // Each forces that form, whether or not the output is a terminal.
     bool clock;
 };
 
@@ -21,9 +21,9 @@ struct display {
     const struct counter_frame *(*next_frame)(void *source);
     void (*finish)(void *source); // Adds the last warnings. May be NULL.
     struct counter_epoch epoch;
-    struct answer answer; // Its headline is the caller's to add.
+    struct answer answer; // The caller adds the headline.
 
-    // Its own, and zero at first.
+    // The remaining members are private, and start at zero.
     FILE *file; // NULL for a workbook.
     size_t said_warnings;
     struct pdh_log log;

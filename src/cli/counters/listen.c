@@ -95,7 +95,7 @@ struct error *serve_counters(const struct counters_request *request, const char 
     static const struct http_route route = {METRICS_PATH, scrape, EXPOSITION_TYPE};
     TRY(http_server_create(listener->fd, (struct http_site){&route, 1, &exporter},
                            &exporter.server));
-    // What is wrong with the counters is said now, while someone is looking.
+    // A first scrape reports any problem with the counters now, while the user is watching.
     struct http_reply first = {0};
     scrape(&exporter, NULL, &first);
     vector_deinit(&first.body);

@@ -1,4 +1,4 @@
-// What `counters` and `typeperf` can do: watch this machine, replay a file, or list what there is.
+// The modes of `counters` and `typeperf`: watch this machine, replay a file, or list the counters.
 #pragma once
 
 #include "cli/counters/display.h"

@@ -5,7 +5,7 @@
 #include "import/pdh/log.h"
 
 option_parser option_counter_path;  // struct path_list
-option_parser option_counter_file;  // The same
+option_parser option_counter_file;  // struct path_list
 option_parser option_reading_count; // uint64_t, above zero
 
 // --dates, --decimal, --time-zone and --encoding.

@@ -12,10 +12,10 @@ struct watch {
     const struct counters_request *request;
     struct requested_counters requested;
     // For each path without a wildcard: the one that has a gap while its counter is not there.
-    VECTOR(char *) stand_ins;
+    VECTOR(char *) placeholders;
     struct counter_frame frame;
     struct cadence cadence;
-    sigset_t signals; // That stop it.
+    sigset_t signals; // The signals that stop the watch.
     uint64_t frames;
     struct error *unmatched;
     struct display display;
@@ -31,9 +31,9 @@ static void stop(int signal_number)
 static void watch_deinit(struct watch *watch)
 {
     requested_counters_deinit(&watch->requested);
-    vector_for_each (path, &watch->stand_ins)
+    vector_for_each (path, &watch->placeholders)
         free(*path);
-    vector_deinit(&watch->stand_ins);
+    vector_deinit(&watch->placeholders);
     vector_deinit(&watch->frame.points);
     error_destroy(watch->unmatched);
     display_deinit(&watch->display);
@@ -70,13 +70,13 @@ static bool wait_for_tick(const struct cadence *cadence, const sigset_t *signals
     return !stopped;
 }
 
-// It is spelled as the counter was when last seen, or else as it was typed.
-static void stand_in(struct watch *watch, size_t index)
+// A missing counter's path is spelled as it was when last seen, or else as the user typed it.
+static void add_placeholder(struct watch *watch, size_t index)
 {
     const struct requested_counter *wanted = &watch->requested.each.items[index];
     if (wanted->path.has_wildcard)
         return;
-    char **path = vector_slot(&watch->stand_ins, index);
+    char **path = vector_slot(&watch->placeholders, index);
     if (!*path) {
         struct counter_name name = wanted->path.name;
         name.computer = NULL;
@@ -104,7 +104,7 @@ static const struct counter_collection *collect(struct watch *watch)
             vector_push(&watch->frame.points, {reading->counter->path, value, reading->counter->id,
                                                reading->observations});
         }
-        stand_in(watch, i);
+        add_placeholder(watch, i);
     }
     vector_for_each (warning, &collection->warnings)
         answer_warn(&watch->display.answer, "%s", *warning);
@@ -139,7 +139,7 @@ static struct error *check_at_start(struct watch *watch)
     return NULL;
 }
 
-// It is a failure only if no path ever matched.
+// Fails only if no path ever matched.
 static struct error *check_at_end(struct watch *watch)
 {
     bool any_was_met = false;

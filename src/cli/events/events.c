@@ -20,12 +20,12 @@ struct reading {
     struct selected_events events;
     struct following following;
     bool is_filtered, is_listing, is_grouping;
-    bool stopped_early; // By our own choice, so the rest of the trace is not missing.
+    bool stopped_early; // We chose to stop, so the rest of the trace is not missing.
     bool has_paused, has_ended;
     uint64_t selected, limit;
     struct row_cursor *listed; // The answer's rows, if it is a listing.
-    struct error *failure;     // Of the session.
-    FILE *file;                // That the listing goes to, if any.
+    struct error *failure;     // The error that ended the followed session.
+    FILE *file;                // The listing's output file, if any.
 
     struct activity_times times;
     struct event_tally tally;
@@ -112,7 +112,7 @@ static void add_reading_warnings(struct reading *reading)
         return;
     }
     size_t known_warnings = answer->warnings.count;
-    // These suggest the names of any process's events.
+    // These warnings can suggest the name of any process's event, which a mask may forbid.
     if (!model->mask || model->mask->admits_unlisted) {
         event_filter_warn_of_names(&request->filter, &model->event_types, answer);
         vector_for_each (name, &request->listing.fields)
@@ -191,7 +191,7 @@ static struct error *list_events(struct reading *reading)
     reading->listed = &listing->rows;
     if (output->format == FORMAT_XLSX) {
         CLEANUP(row_cursor_destroyp) struct row_cursor *source = &listing->rows;
-        (void)source; // It is only kept until the sheet has been written.
+        (void)source; // The variable only frees the rows once the sheet has been written.
         struct row_cursor *sheet;
         TRY(event_sheet_create(listing, &sheet));
         answer_add_stream(answer, "events", sheet);

@@ -20,7 +20,8 @@ static void note_interruption(int number)
 struct error *following_init(struct following *following, const char *session, struct model *model,
                              struct event_feed *feed)
 {
-    // They are not blocked, so that a second one works while a write to a full pipe is stuck.
+    // The signals are not blocked, so that a second one works while a write to a full pipe is
+    // stuck.
     struct sigaction action = {.sa_handler = note_interruption,
                                .sa_flags = (int)SA_RESETHAND | SA_RESTART};
     sigaction(SIGINT, &action, NULL);
@@ -39,7 +40,7 @@ void following_deinit(struct following *following)
     cleanup_descriptor(&following->fd);
 }
 
-// Only a warning, since the stream goes on if the recorder does.
+// A stall is only a warning, since the stream resumes when the recorder does.
 static void tell_of_stall(struct following *following)
 {
     bool has_stalled = stall_watch_check(&following->recorder);

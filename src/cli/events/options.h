@@ -1,4 +1,4 @@
-// What `kerntide events` is asked for.
+// The options of `kerntide events`.
 #pragma once
 
 #include "analysis/events/listing.h"

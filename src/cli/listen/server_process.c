@@ -153,7 +153,7 @@ void server_process_announce(const struct server_process *server, bool quiet)
         say_warning(
             "the token and the profiles cross the network unencrypted; on one that you do "
             "not trust, give only a port, and put a scraper or a TLS proxy on this machine");
-    // Nothing else tells which port the kernel chose.
+    // The user has no other way to learn which port the kernel chose.
     if (!quiet || address_has_any_port(server->options.address))
         say("serving %s", report->place);
     if (!quiet && *report->token_path)

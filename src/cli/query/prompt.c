@@ -9,7 +9,8 @@
 #include "os/saved_text.h"
 
 #define LIBRARY_NAME "libedit.so.2"
-// The same library, as RHEL numbers it. The package finds what to recommend by whole names.
+// RHEL gives the same library this version. Packaging finds the libraries to recommend by their
+// whole names, so this name is put together at run time.
 #define OTHER_LIBRARY_VERSION 0
 #define DEFAULT_TEXT_ROWS 1000
 #define HISTORY_SIZE 1000

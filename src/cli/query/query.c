@@ -10,7 +10,7 @@
 #define MAX_SCRIPT_SIZE (16 * MIB)
 
 struct request {
-    struct input input; // Its filter and its opener serve every trace.
+    struct input input; // The filter and the opener serve every trace.
     struct output output;
     const char *sql, *sql_path;
     bool shows_schema;

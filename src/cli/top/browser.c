@@ -61,7 +61,7 @@ struct browser {
     const struct view *first;
     struct symbol_search *search;
     VECTOR(struct level) levels;
-    struct live_window window; // Its descriptors are -1 until the first has been taken.
+    struct live_window window; // The descriptors are -1 until the first window is taken.
     struct view_answer result;
     char *failure; // Why the view has no table, or NULL.
     struct listing listing;
@@ -434,7 +434,7 @@ static struct error *save_window(struct browser *browser)
     }
 }
 
-// False if it is not a key that moves. Drawing keeps the position within the table.
+// Returns false unless `key` moves the selection. Drawing keeps the position within the table.
 static bool move(struct position *position, int key, size_t page_rows)
 {
     size_t step = key == PAGE_UP_KEY || key == PAGE_DOWN_KEY ? maximum(page_rows, (size_t)1)

@@ -13,7 +13,8 @@ struct position {
 struct listing {
     struct arena arena;
     struct table table;
-    bool is_ranked; // Its rows come by share, and so change places. A tree's and a function's stay.
+    // Ranked rows are sorted by share, so they move. The rows of a tree or function do not.
+    bool is_ranked;
 };
 
 void listing_deinit(struct listing *listing);
@@ -24,10 +25,10 @@ size_t listing_count(const struct listing *listing);
 
 // Null if there is no such row or column.
 struct cell listing_cell(const struct listing *listing, size_t row, const char *column);
-// What a row is about, without its figures. The caller frees it.
+// Returns the row's names, without its figures. The caller frees the text.
 char *listing_label(const struct listing *listing, size_t row);
 
-// These give `listing_count` if there is no such row.
+// The next three functions return `listing_count` if there is no such row.
 
 size_t listing_find_label(const struct listing *listing, const char *label);
 // The first at or after `from` that matches `search`, going on from the top.

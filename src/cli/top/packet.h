@@ -9,7 +9,7 @@
 
 enum packet_kind {
     PACKET_STARTED, // From the recorder, once.
-    PACKET_STOPPED, // From the recorder, when the target has ended. It still makes windows.
+    PACKET_STOPPED, // From the recorder, when the target has ended. Windows can still be taken.
     PACKET_WINDOW,  // Asks the recorder for a window, and carries the socket for the answer.
     PACKET_DETAILS, // On that socket: asks for the window again, with lines and code.
     PACKET_TRACE,   // The answer to either, which carries a file in memory.
@@ -20,7 +20,7 @@ struct packet {
     // STARTED: when the recording began, on the trace clock. WINDOW and TRACE: where the window
     // begins and ends, from then.
     uint64_t time_ns;
-    bool has_target_exited; // STOPPED: otherwise it was a signal, or --duration.
+    bool has_target_exited; // STOPPED: false after a signal or --duration.
     enum error_kind refusal_kind;
     char refusal[MAX_REFUSAL_SIZE]; // Empty unless the request failed.
 };

@@ -44,7 +44,7 @@ static struct error *await_answer(struct sampler *sampler, int socket, int patie
     return receive(socket, ret, ret_fd);
 }
 
-// In the child, so the parent's options stay as they were parsed.
+// Runs in the child, so the parent's options stay as they were parsed.
 static _Noreturn void record(const struct sampler *sampler, int socket)
 {
     struct record_options options = *sampler->options;

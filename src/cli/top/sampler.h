@@ -10,7 +10,7 @@
 
 struct live_window {
     int fd;          // The trace, with names alone.
-    int details_fd;  // The same with lines and code, or -1 until that is asked for.
+    int details_fd;  // The trace with lines and code, or -1 until that is asked for.
     int socket;      // To the process that can add those.
     uint64_t end_ns; // From the start of the recording.
 };
@@ -21,20 +21,20 @@ void live_window_deinit(struct live_window *window);
 
 struct sampler {
     // The caller sets these.
-    const struct record_options *options; // As they were parsed.
+    const struct record_options *options; // As parsed, and not yet completed.
     struct signals *signals;
     uint64_t interval_ns, window_ns;
     bool has_samples, has_switches;
 
     pid_t pid;                // 0 unless it has started.
     int socket;               // Readable when `sampler_notice_stop` has something to read.
-    struct cadence cadence;   // Of the windows.
-    VECTOR(uint64_t) ends_ns; // Of the latest windows. A window can begin exactly at one of these.
+    struct cadence cadence;   // When windows are due.
+    VECTOR(uint64_t) ends_ns; // The ends of the latest windows, where a new one can begin exactly.
     bool has_stopped, has_target_exited;
     bool was_interrupted; // A signal ended the wait for an answer.
 };
 
-// It can be started again after `sampler_stop`, with an empty ring.
+// A sampler can be started again after `sampler_stop`, with an empty ring.
 MUST_CHECK struct error *sampler_start(struct sampler *sampler);
 // Every window must be deinitialized first.
 void sampler_stop(struct sampler *sampler);
@@ -45,7 +45,8 @@ enum window_start {
     WINDOW_WITHOUT_GAP, // Never later than the end of the previous window.
 };
 
-// These two wait for an answer. A signal to stop can end that wait with an error.
+// The next two functions wait for the recorder's answer. A stop signal ends that wait with an
+// error.
 
 // Replaces `window` with one that ends now, and moves the cadence on.
 MUST_CHECK struct error *sampler_take_window(struct sampler *sampler, enum window_start start,

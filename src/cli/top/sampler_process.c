@@ -34,8 +34,8 @@ static struct error *copy_with_details(const struct recorder *recorder, int wind
     return symbolize_copy(reader, *ret_fd, &request, &outcome);
 }
 
-// In the save's child, which lives for as long as the window is shown. The child has the window's
-// binaries open, so it can read them even if they were deleted or belong to a container.
+// Runs in the save's child, which lives for as long as the window is shown. The child has the
+// window's binaries open, so it can read them even if they were deleted or belong to a container.
 static void serve_window(const struct save *save, struct error *err)
 {
     const struct recorder *recorder = save->context;

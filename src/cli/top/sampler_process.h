@@ -3,6 +3,6 @@
 
 #include "cli/record_options.h"
 
-// In a forked child: completes `options`, records into memory, and answers the packets on `socket`
-// until that is closed. It keeps the last `held_ns`.
+// Runs in a forked child: completes `options`, records into memory, and answers the packets on
+// `socket` until that is closed. The ring keeps the last `held_ns`.
 _Noreturn void run_sampler_process(struct record_options *options, uint64_t held_ns, int socket);

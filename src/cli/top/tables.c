@@ -21,7 +21,7 @@ struct printer {
     bool has_ended;
     uint64_t end_ns;
     struct view_answer latest;
-    struct string_pool said_warnings; // Without their figures.
+    struct string_pool said_warnings; // The warnings so far, without their figures.
     struct answer result;             // For formats other than text.
 };
 
@@ -118,7 +118,7 @@ struct interval_rows {
     struct row_cursor rows;
     struct printer *printer;
     VECTOR(struct column) columns;
-    size_t next_row; // Of the latest table.
+    size_t next_row; // An index into the latest table.
     bool has_paused;
 };
 

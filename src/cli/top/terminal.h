@@ -42,12 +42,12 @@ enum terminal_key {
 
 // On standard input and output. Fails without ncurses, or if the terminal cannot move its cursor.
 MUST_CHECK struct error *terminal_open(void);
-// It does nothing unless the terminal is open.
+// Does nothing unless the terminal is open.
 void terminal_close(void);
 
-// As ppoll, but it also returns after a change of size and after a suspension.
+// Like ppoll, but also returns after a change of size and after a suspension.
 void terminal_poll(struct pollfd *watched, size_t count, const struct timespec *timeout);
-// It does not wait.
+// Returns NO_KEY at once if no key is waiting.
 int terminal_read_key(void);
 
 struct screen terminal_size(void);

@@ -11,9 +11,9 @@
 #include "select/weighted_stacks.h"
 #include "trace_file/input_file.h"
 
-// What warnings call the trace when they advise a command, which needs a window that was saved.
+// The trace's name in the commands that warnings suggest. Such a command needs a saved window.
 #define TRACE_IN_ADVICE "SAVED.tide"
-// Of the function's own share.
+// The smallest caller that is shown, as a fraction of the function's own share.
 #define MIN_CALLER_FRACTION 0.01
 
 void view_answer_deinit(struct view_answer *result)

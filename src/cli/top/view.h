@@ -1,4 +1,4 @@
-// The questions that `top` asks of a window. They are those of `report` and `annotate`.
+// The questions that `top` asks of a window, which are those of `report` and `annotate`.
 #pragma once
 
 #include "binary/symbol_search.h"
@@ -10,7 +10,7 @@ enum view_kind {
     VIEW_INSTRUCTIONS,
 };
 
-// It does not own its text.
+// A view does not own its text.
 struct view {
     enum view_kind kind;
     const char *keys;   // For groups, as --by takes them.
@@ -28,7 +28,7 @@ struct view_answer {
     struct model *model;
     struct filter filter;
     struct selection selection;
-    struct answer answer; // Its main table is NULL if the window has nothing of the view's subject.
+    struct answer answer; // The main table is NULL if the window has nothing of the view's subject.
 };
 
 void view_answer_deinit(struct view_answer *result);

@@ -7,7 +7,7 @@
 #define STEPS_PER_CHUNK 32
 #define STEPS_PER_TRACE 1000
 
-// Of all but samples and events.
+// Counts all rows but samples and events.
 static uint64_t count_other_rows(const struct selection *selection)
 {
     const struct model *model = selection->model;

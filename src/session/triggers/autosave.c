@@ -33,7 +33,7 @@ struct error *autosave_init(struct recorder *recorder)
     const char *path = recorder->options.path;
     if (!recorder->options.triggers->conditions.count)
         return NULL;
-    // They lie beside a folder of periods, and not in it.
+    // Saved traces go beside a folder of periods, and not in it.
     AUTO_FREE char *folder =
         recorder_rotates(recorder) ? text_format("%.*s" ENDING, (int)strlen(path) - 1, path) : NULL;
     path = folder ?: path;
@@ -79,7 +79,7 @@ static void set_failure(struct saved_trace *saved, struct error *err)
     error_destroy(err);
 }
 
-// In the child, whose copy of the memory this is.
+// Runs in the save's child, on the child's copy of the memory.
 static void choose_span(const struct save *save)
 {
     struct running_save *running = save->context;
@@ -99,7 +99,7 @@ static void choose_span(const struct save *save)
                     &(struct trace_incident){firing->time_ns, INCIDENT_NOTE, INCIDENT_NO_CPU,
                                              .text = text});
     }
-    // So that a report can lead straight to the incident.
+    // This property lets a report lead straight to the incident.
     trace_write_property(recorder->writer, "saved_for", firing->cause);
     trace_write_number_property(recorder->writer, "saved_from_ns",
                                 firing->began_ns - firing->lasted_ns);
@@ -174,7 +174,7 @@ static void start_due_saves(struct recorder *recorder)
         bool is_due =
             recorder->has_stopped ||
             totals.elapsed_ns >= watcher->firings.items[0].time_ns + watcher->options->after_ns;
-        // What comes after is not to push out the firing, and all that led to it.
+        // Save early, before later data can push the firing and its causes out of the ring.
         bool is_early = !is_due && totals.trace_size - autosave->size_at_firing >
                                        recorder->options.circular_size / 2;
         autosave->is_waiting = !is_due && !is_early;

@@ -1,7 +1,7 @@
 // Makes the saves that conditions ask for, each once the time after its firing has been recorded.
 //
-// They are named for the recording's own file: FILE-001.tide, FILE-002.tide and so on. A name that
-// is taken is passed over, so nothing is ever replaced.
+// The files are named after the recording's own: FILE-001.tide, FILE-002.tide and so on. A name
+// that is taken is skipped, so no file is ever replaced.
 #pragma once
 
 #include "session/saves.h"

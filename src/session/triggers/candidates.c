@@ -60,7 +60,7 @@ static struct error *explain_missing_field(const struct event_type *type, const 
 static struct error *find_fields(const struct condition *condition, const struct event_type *type,
                                  int ret_fields[MAX_COMPARISONS])
 {
-    // Other comparisons are about the stop.
+    // A start only needs pairing. The condition's other comparisons apply to the stop.
     for (unsigned i = 0; type->opcode == OPCODE_START && i < condition->comparison_count; i++) {
         if (find_field(type, condition->comparisons[i].field) == ACTIVITY_DURATION) {
             ret_fields[0] = ACTIVITY_DURATION;
@@ -90,7 +90,7 @@ static struct error *find_fields(const struct condition *condition, const struct
 
 void candidates_deinit(struct candidates *candidates)
 {
-    error_destroy(take_pointer(candidates->misfit));
+    error_destroy(take_pointer(candidates->mismatch));
     string_pool_deinit(&candidates->others);
 }
 
@@ -104,13 +104,13 @@ bool candidates_offer(struct candidates *candidates, const struct event_type *ty
         return false;
     }
     int unwanted[MAX_COMPARISONS];
-    struct error *misfit = find_fields(candidates->condition, type, ret_fields ?: unwanted);
-    if (!misfit)
+    struct error *mismatch = find_fields(candidates->condition, type, ret_fields ?: unwanted);
+    if (!mismatch)
         return candidates->has_fit = true;
-    if (candidates->misfit)
-        error_destroy(misfit);
+    if (candidates->mismatch)
+        error_destroy(mismatch);
     else
-        candidates->misfit = misfit;
+        candidates->mismatch = mismatch;
     return false;
 }
 
@@ -119,8 +119,8 @@ struct error *candidates_explain(struct candidates *candidates, const char *abse
 {
     if (candidates->has_fit)
         return NULL;
-    if (candidates->misfit)
-        return take_pointer(candidates->misfit);
+    if (candidates->mismatch)
+        return take_pointer(candidates->mismatch);
     const struct condition *condition = candidates->condition;
     AUTO_FREE char *name = text_format("%s:%s", condition->provider, condition->event);
     AUTO_FREE char *near = suggest_names(name, &candidates->others.texts);

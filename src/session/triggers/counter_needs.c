@@ -24,10 +24,10 @@ static struct error *check_namesake(const char *path, const struct plan *plan)
     return NULL;
 }
 
-// The query gives a counter to the first path that has it. One that picks a process by its id must
-// be that path, as the watcher could not tell otherwise.
+// The query gives a counter to the first path that matches it. A path that picks a process by its
+// id must be that first path, or the watcher could not recognise the counter.
 struct error *counter_condition_add_to_plan(const struct condition *condition, struct plan *plan,
-                                            struct outlook *ret)
+                                            struct feasibility *ret)
 {
     struct counter_absence absence;
     TRY(check_counter_absence(condition->path, &absence));
@@ -36,8 +36,8 @@ struct error *counter_condition_add_to_plan(const struct condition *condition, s
     while (place < paths->count && !text_equal(paths->items[place], condition->path))
         place++;
     bool is_new = place == paths->count;
-    *ret = (struct outlook){absence.reason, absence.is_likely_typo && is_new};
-    if (ret->is_hopeless)
+    *ret = (struct feasibility){absence.reason, absence.is_likely_typo && is_new};
+    if (ret->is_impossible)
         ret->obstacle =
             error_advice(ret->obstacle, "if its program has yet to start, add --counter with this "
                                         "path, and --profile cpu to have samples too");

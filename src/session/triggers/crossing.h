@@ -16,8 +16,8 @@ enum crossing_side {
 struct crossing_reading {
     enum crossing_side side;
     uint64_t time_ns;
-    uint64_t previous_ns; // Of the collection before, whether or not this counter was in it.
-    bool spans_interval;  // It is of all the time since then, as a rate is, and not of a moment.
+    uint64_t previous_ns; // The previous collection's time, even if it lacked this counter.
+    bool spans_interval;  // The value covers the time since then, as a rate does.
 };
 
 // A zeroed one has seen nothing.
@@ -27,5 +27,6 @@ struct crossing {
     uint64_t since_ns, last_ns;
 };
 
-// Whether it has now been beyond for `hold_ns`, in a crossing that is not spent.
+// Whether the counter has now been beyond the threshold for `hold_ns`, in a crossing that is not
+// spent.
 bool crossing_update(struct crossing *crossing, struct crossing_reading reading, uint64_t hold_ns);

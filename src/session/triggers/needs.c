@@ -39,7 +39,7 @@ static const struct event_type *const events_of_group[GROUP_COUNT][7] = {
 };
 
 static struct error *add_kernel_groups(struct candidates *candidates, struct plan *plan,
-                                       struct outlook *ret)
+                                       struct feasibility *ret)
 {
     unsigned groups = 0;
     for (enum kernel_group group = 0; group < GROUP_COUNT; group++)
@@ -55,21 +55,21 @@ static struct error *add_kernel_groups(struct candidates *candidates, struct pla
         if (shortfall.instead)
             error_destroy(shortfall.refusal);
         else
-            *ret = (struct outlook){shortfall.refusal, groups == GROUP_BIT(group)};
+            *ret = (struct feasibility){shortfall.refusal, groups == GROUP_BIT(group)};
     }
     return NULL;
 }
 
 // A pattern is about the calls that --syscall names.
 static struct error *add_system_call(const struct condition *condition, struct plan *plan,
-                                     struct outlook *ret)
+                                     struct feasibility *ret)
 {
     if (!strpbrk(condition->event, WILDCARDS))
         TRY(kernel_requests_add_calls(&plan->kernel, condition->event));
     if (!plan->kernel.calls.count)
         return error_usage("'%s' names no system call; list those to watch with --syscall",
                            condition->event);
-    *ret = (struct outlook){kernel_group_shortfall(GROUP_SYSCALL).refusal, true};
+    *ret = (struct feasibility){kernel_group_shortfall(GROUP_SYSCALL).refusal, true};
     return NULL;
 }
 
@@ -90,14 +90,15 @@ static bool offer_tracepoint(struct candidates *candidates, struct tracepoints *
 }
 
 static struct error *add_tracepoints(struct candidates *candidates, struct plan *plan,
-                                     struct outlook *ret)
+                                     struct feasibility *ret)
 {
     const struct condition *condition = candidates->condition;
     CLEANUP(arena_deinit) struct arena arena = {0};
     CLEANUP(tracepoints_destroyp) struct tracepoints *tracepoints = NULL;
     AUTO_VECTOR struct text_vector names = {0};
     const char *pattern = arena_format(&arena, "%s:%s", condition->provider, condition->event);
-    *ret = (struct outlook){tracepoints_check_access() ?: tracepoints_create(&tracepoints), true};
+    *ret =
+        (struct feasibility){tracepoints_check_access() ?: tracepoints_create(&tracepoints), true};
     if (ret->obstacle)
         return NULL;
     TRY(tracepoints_match(pattern, &arena, &names));
@@ -147,7 +148,7 @@ static void offer_program(struct candidates *candidates, const struct program_me
 }
 
 // A target that is running already can say what it has. It may yet load more, or start children.
-static struct outlook ask_programs(struct candidates *candidates, const struct plan *plan)
+static struct feasibility ask_programs(struct candidates *candidates, const struct plan *plan)
 {
     AUTO_VECTOR struct id_vector named = {0};
     if (plan->process_name)
@@ -166,15 +167,15 @@ static struct outlook ask_programs(struct candidates *candidates, const struct p
         }
     }
     if (!was_asked)
-        return (struct outlook){0};
+        return (struct feasibility){0};
     struct error *err =
         candidates_explain(candidates, "so far the target has no",
                            "kerntide providers and kerntide probes -p PID list what it has");
-    return (struct outlook){err, err && err->number != ENOENT};
+    return (struct feasibility){err, err && err->number != ENOENT};
 }
 
 static struct error *add_probe(struct candidates *candidates, struct plan *plan,
-                               struct outlook *ret)
+                               struct feasibility *ret)
 {
     const struct condition *condition = candidates->condition;
     const struct event_type type = {PROBE_PROVIDER, condition->event,
@@ -184,7 +185,7 @@ static struct error *add_probe(struct candidates *candidates, struct plan *plan,
     // A timed call has its arguments too, which are known only once its binary has been read.
     bool fits = candidates_offer(&any_probe, &type, fields);
     if (!fits && !plan->functions.timed.count)
-        return take_pointer(any_probe.misfit);
+        return take_pointer(any_probe.mismatch);
     // The program itself then leaves out the passes that are too quick to matter.
     uint64_t min_pass_ns = 0;
     for (unsigned i = 0; fits && i < condition->comparison_count; i++) {
@@ -228,7 +229,7 @@ static const struct provider_request *find_request(const struct plan *plan, cons
 
 // A provider that the user has narrowed stays so, as all of it might be too much to record.
 static struct error *add_provider(struct candidates *candidates, struct plan *plan,
-                                  struct outlook *ret)
+                                  struct feasibility *ret)
 {
     const char *provider = candidates->condition->provider;
     provider = strpbrk(provider, WILDCARDS) ? "*" : provider;
@@ -245,9 +246,9 @@ static struct error *add_provider(struct candidates *candidates, struct plan *pl
 }
 
 struct error *condition_add_to_plan(const struct condition *condition, struct plan *plan,
-                                    struct outlook *ret)
+                                    struct feasibility *ret)
 {
-    *ret = (struct outlook){0};
+    *ret = (struct feasibility){0};
     if (condition->kind == CONDITION_COUNTER)
         return counter_condition_add_to_plan(condition, plan, ret);
     CLEANUP(candidates_deinit) struct candidates candidates = {condition};

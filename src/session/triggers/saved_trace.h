@@ -1,4 +1,4 @@
-// What became of a save that a condition asked for. It passes between processes as it is.
+// The outcome of a save that a condition asked for. The struct is sent between processes as it is.
 #pragma once
 
 #include "session/session.h"
@@ -21,7 +21,7 @@ char *saved_trace_warning(const struct saved_trace *saved);
 // A session's saved traces follow its record, in the same file, so they can be read without asking
 // the recorder, and outlive it.
 
-// False if it could not be kept.
+// Returns false if the entry could not be written.
 bool saved_list_add(const struct session *session, const struct saved_trace *saved);
 
 // False after the last.

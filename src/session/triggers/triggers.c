@@ -66,9 +66,9 @@ struct error *trigger_options_complete(struct trigger_options *triggers, struct 
         return error_usage("--save-when saves from memory; add a size for that, such as --circular "
                            "64M");
     vector_for_each (condition, &triggers->conditions) {
-        vector_push(&triggers->outlooks, {0});
+        vector_push(&triggers->feasibilities, {0});
         struct error *err =
-            condition_add_to_plan(condition, plan, vector_last(&triggers->outlooks));
+            condition_add_to_plan(condition, plan, vector_last(&triggers->feasibilities));
         if (err)
             return error_context(err, "--save-when");
     }
@@ -77,9 +77,9 @@ struct error *trigger_options_complete(struct trigger_options *triggers, struct 
 
 void trigger_options_deinit(struct trigger_options *triggers)
 {
-    vector_for_each (outlook, &triggers->outlooks)
-        error_destroy(outlook->obstacle);
-    vector_deinit(&triggers->outlooks);
+    vector_for_each (feasibility, &triggers->feasibilities)
+        error_destroy(feasibility->obstacle);
+    vector_deinit(&triggers->feasibilities);
     vector_deinit(&triggers->conditions);
     arena_deinit(&triggers->arena);
 }
@@ -89,31 +89,31 @@ struct error *trigger_options_check(const struct trigger_options *triggers, bool
 {
     for (size_t i = 0; i < triggers->conditions.count; i++) {
         const struct condition *condition = &triggers->conditions.items[i];
-        const struct outlook *outlook = &triggers->outlooks.items[i];
+        const struct feasibility *feasibility = &triggers->feasibilities.items[i];
         if (!has_session && condition->provider && !strcasecmp(condition->provider, OWN_PROVIDER))
             return error_usage("--save-when '%s': only a session can be marked; use kerntide start",
                                condition->text);
-        if (!outlook->obstacle)
+        if (!feasibility->obstacle)
             continue;
-        // What is said of a counter starts with its path.
-        const char *reason = outlook->obstacle->message;
+        // A counter's error already starts with its path.
+        const char *reason = feasibility->obstacle->message;
         AUTO_FREE char *text = condition->path
                                    ? text_format("--save-when %s", reason)
                                    : text_format("--save-when '%s': %s", condition->text, reason);
-        if (outlook->is_hopeless || strict)
-            return error_create(outlook->obstacle->kind, "%s", text);
+        if (feasibility->is_impossible || strict)
+            return error_create(feasibility->obstacle->kind, "%s", text);
         warn("%s", text);
     }
     return NULL;
 }
 
 static void put_row(struct table *table, const char *kind, const char *name, uint64_t interval_ns,
-                    const struct outlook *outlook)
+                    const struct feasibility *feasibility)
 {
     struct plan_row row = {kind, name, interval_ns, interval_ns ? "ns" : NULL};
-    if (outlook && outlook->obstacle) {
-        row.status = outlook->is_hopeless ? "unavailable" : "limited";
-        row.reason = outlook->obstacle->message;
+    if (feasibility && feasibility->obstacle) {
+        row.status = feasibility->is_impossible ? "unavailable" : "limited";
+        row.reason = feasibility->obstacle->message;
     }
     plan_put_row(table, row);
 }
@@ -121,9 +121,9 @@ static void put_row(struct table *table, const char *kind, const char *name, uin
 void trigger_options_describe(const struct trigger_options *triggers, struct answer *answer)
 {
     struct table *table = answer->main_table;
-    const struct outlook *outlook = triggers->outlooks.items;
+    const struct feasibility *feasibility = triggers->feasibilities.items;
     vector_for_each (condition, &triggers->conditions)
-        put_row(table, "trigger", condition->text, condition->hold_ns, outlook++);
+        put_row(table, "trigger", condition->text, condition->hold_ns, feasibility++);
     if (!triggers->conditions.count)
         return;
     put_row(table, "saves", "before", triggers->before_ns, NULL);

@@ -8,13 +8,13 @@
 
 struct trigger_options {
     VECTOR(struct condition) conditions;
-    VECTOR(struct outlook) outlooks; // One for each, once the options are complete.
+    VECTOR(struct feasibility) feasibilities; // One for each condition, after completion.
     uint64_t before_ns, after_ns, cool_down_ns, max_saves;
     struct arena arena;
 };
 
-// Completes the plan too, and then adds what the conditions need. So that never takes the place of
-// the default profile.
+// Completes the plan first, and then adds what the conditions need, so that their needs never
+// replace the default profile.
 MUST_CHECK struct error *trigger_options_complete(struct trigger_options *triggers,
                                                   struct plan *plan, bool is_circular);
 void trigger_options_deinit(struct trigger_options *triggers);

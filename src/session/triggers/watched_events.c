@@ -7,16 +7,16 @@
 #define MAX_QUOTED_SIZE 200
 
 // A condition that events of one type can meet.
-struct interest {
+struct subscription {
     struct trigger *trigger;
     const struct event_type *type;
     uint32_t type_number;
     bool is_paired; // The condition is about the duration of the activity that these start or stop.
     int fields[MAX_COMPARISONS];
-    struct interest *next; // In the same type.
+    struct subscription *next; // The next condition on the same type.
 };
 
-// False unless it compares whole numbers, of which some can meet it.
+// Returns false unless the comparison is of whole numbers, and some number can satisfy it.
 static bool make_gate(const struct field_condition *comparison, const struct event_field *field,
                       struct event_gate *ret)
 {
@@ -42,12 +42,12 @@ static bool make_gate(const struct field_condition *comparison, const struct eve
 }
 
 // An event has to meet all the comparisons, so any one of them will do.
-static bool find_gate(const struct interest *interest, struct event_gate *ret)
+static bool find_gate(const struct subscription *subscription, struct event_gate *ret)
 {
-    const struct condition *condition = interest->trigger->candidates.condition;
+    const struct condition *condition = subscription->trigger->candidates.condition;
     for (unsigned i = 0; i < condition->comparison_count; i++) {
-        ret->field = (unsigned)interest->fields[i];
-        if (make_gate(&condition->comparisons[i], &interest->type->fields[ret->field], ret))
+        ret->field = (unsigned)subscription->fields[i];
+        if (make_gate(&condition->comparisons[i], &subscription->type->fields[ret->field], ret))
             return true;
     }
     return false;
@@ -58,17 +58,17 @@ static struct watched_type choose_type(void *context, const struct event_type *t
     struct watcher *watcher = context;
     size_t condition_count = watcher->options->conditions.count, count = 0;
     struct event_gate *gates = arena_allocate(&watcher->arena, condition_count * sizeof(*gates));
-    struct interest *first = NULL;
+    struct subscription *first = NULL;
     bool all_have_gates = true;
     watcher->type_count++;
     for (size_t i = condition_count; i-- > 0;) {
-        struct interest interest = {&watcher->triggers[i], type, watcher->type_count,
-                                    .next = first};
-        if (!candidates_offer(&interest.trigger->candidates, type, interest.fields))
+        struct subscription subscription = {&watcher->triggers[i], type, watcher->type_count,
+                                            .next = first};
+        if (!candidates_offer(&subscription.trigger->candidates, type, subscription.fields))
             continue;
         for (unsigned k = 0; k < MAX_COMPARISONS; k++)
-            interest.is_paired |= interest.fields[k] == ACTIVITY_DURATION;
-        first = arena_copy(&watcher->arena, &interest, sizeof(interest));
+            subscription.is_paired |= subscription.fields[k] == ACTIVITY_DURATION;
+        first = arena_copy(&watcher->arena, &subscription, sizeof(subscription));
         all_have_gates &= !first->is_paired && find_gate(first, &gates[count++]);
     }
     return (struct watched_type){first, gates, all_have_gates ? count : 0};
@@ -89,16 +89,16 @@ static void append_value(struct buffer *text, const struct event_field *field,
 }
 
 static __attribute__((noinline)) void fire(struct watcher *watcher, struct sender *sender,
-                                           const struct interest *interest,
+                                           const struct subscription *subscription,
                                            const struct watched_event *event)
 {
-    const struct condition *condition = interest->trigger->candidates.condition;
-    const struct event_type *type = interest->type;
+    const struct condition *condition = subscription->trigger->candidates.condition;
+    const struct event_type *type = subscription->type;
     AUTO_VECTOR struct buffer cause = {0};
     buffer_printf(&cause, "%s:%s", type->provider, type->name);
     uint64_t shown = 0;
     for (unsigned i = 0; i < condition->comparison_count; i++) {
-        int field = interest->fields[i];
+        int field = subscription->fields[i];
         if (field < 0 || shown >> field & 1)
             continue;
         buffer_printf(&cause, "%s %s=", shown ? "," : " with", type->fields[field].name);
@@ -110,26 +110,26 @@ static __attribute__((noinline)) void fire(struct watcher *watcher, struct sende
     if (duration >= 0 && type->fields[duration].kind == FIELD_UNSIGNED)
         firing.lasted_ns = minimum(event->values[duration].number, event->time_ns);
     snprintf(firing.cause, sizeof(firing.cause), "%s", buffer_text(&cause));
-    watcher_fire(watcher, sender, interest->trigger, &firing);
+    watcher_fire(watcher, sender, subscription->trigger, &firing);
 }
 
-static bool meets(struct watcher *watcher, const struct interest *interest,
+static bool meets(struct watcher *watcher, const struct subscription *subscription,
                   const struct event_value *values)
 {
-    const struct condition *condition = interest->trigger->candidates.condition;
+    const struct condition *condition = subscription->trigger->candidates.condition;
     for (unsigned i = 0; i < condition->comparison_count; i++)
-        if (interest->fields[i] != ACTIVITY_DURATION &&
+        if (subscription->fields[i] != ACTIVITY_DURATION &&
             !field_condition_holds(&condition->comparisons[i],
-                                   &interest->type->fields[interest->fields[i]],
-                                   values[interest->fields[i]], &watcher->scratch))
+                                   &subscription->type->fields[subscription->fields[i]],
+                                   values[subscription->fields[i]], &watcher->scratch))
             return false;
     return true;
 }
 
 static void see_activity(struct watcher *watcher, struct sender *sender,
-                         const struct interest *interest, const struct watched_event *event)
+                         const struct subscription *subscription, const struct watched_event *event)
 {
-    const struct event_type *type = interest->type;
+    const struct event_type *type = subscription->type;
     struct activity_end end = {event->time_ns,
                                event->values[0].number,
                                .process = event->pid,
@@ -137,14 +137,15 @@ static void see_activity(struct watcher *watcher, struct sender *sender,
                                .pid = event->pid,
                                .tid = event->tid,
                                .is_left_out = type->opcode == OPCODE_STOP &&
-                                              !meets(watcher, interest, event->values)};
+                                              !meets(watcher, subscription, event->values)};
     uint64_t duration_ns;
-    if (!live_activities_add(&interest->trigger->activities, watcher->events.from_ns,
-                             &(struct stream_event){.type = type, .type_id = interest->type_number},
-                             &end, &duration_ns) ||
-        end.is_left_out || !watcher_admits(watcher, interest->trigger, end.time_ns))
+    if (!live_activities_add(
+            &subscription->trigger->activities, watcher->events.from_ns,
+            &(struct stream_event){.type = type, .type_id = subscription->type_number}, &end,
+            &duration_ns) ||
+        end.is_left_out || !watcher_admits(watcher, subscription->trigger, end.time_ns))
         return;
-    const struct condition *condition = interest->trigger->candidates.condition;
+    const struct condition *condition = subscription->trigger->candidates.condition;
     for (unsigned i = 0; i < condition->comparison_count; i++)
         if (!*condition->comparisons[i].field &&
             !real_meets(&condition->comparisons[i], (double)duration_ns))
@@ -152,19 +153,20 @@ static void see_activity(struct watcher *watcher, struct sender *sender,
     struct firing firing = {condition, end.time_ns, end.time_ns, end.pid, end.tid, duration_ns};
     snprintf(firing.cause, sizeof(firing.cause), "%s:%s with duration_ns=%s", type->provider,
              type->name, format_duration(duration_ns).text);
-    watcher_fire(watcher, sender, interest->trigger, &firing);
+    watcher_fire(watcher, sender, subscription->trigger, &firing);
 }
 
-static void see_event(void *context, struct sender *sender, void *interests,
+static void see_event(void *context, struct sender *sender, void *cookie,
                       const struct watched_event *event)
 {
     struct watcher *watcher = context;
-    for (const struct interest *interest = interests; interest; interest = interest->next)
-        if (interest->is_paired)
-            see_activity(watcher, sender, interest, event);
-        else if (meets(watcher, interest, event->values) &&
-                 watcher_admits(watcher, interest->trigger, event->time_ns))
-            fire(watcher, sender, interest, event);
+    for (const struct subscription *subscription = cookie; subscription;
+         subscription = subscription->next)
+        if (subscription->is_paired)
+            see_activity(watcher, sender, subscription, event);
+        else if (meets(watcher, subscription, event->values) &&
+                 watcher_admits(watcher, subscription->trigger, event->time_ns))
+            fire(watcher, sender, subscription, event);
 }
 
 void watcher_watch_events(struct watcher *watcher)

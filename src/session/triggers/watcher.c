@@ -15,7 +15,7 @@ static const struct event_type trigger_type = {
 void watcher_init(struct watcher *watcher, const struct trigger_options *options,
                   const struct plan *plan)
 {
-    // What a recording finds when it starts is at time 0, and has not happened just now.
+    // Events at time 0 describe the state in which the recording began, so they must not fire.
     *watcher = (struct watcher){options, plan, .armed_from_ns = 1};
     size_t count = options->conditions.count;
     watcher->triggers = arena_allocate(&watcher->arena, count * sizeof(*watcher->triggers));

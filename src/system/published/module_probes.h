@@ -8,7 +8,7 @@
 #include "system/published/probe_reading.h"
 
 // The rest of a sentence about a module whose index has unsettled passes.
-#define MODULE_UNSETTLED_DOUBT                                                                     \
+#define MODULE_UNSETTLED_CAVEAT                                                                    \
     "had too many tasks in probes at once, so some passes include the cost of the probes inside "  \
     "them; put the probes around code that does not wait"
 

@@ -145,7 +145,7 @@ void program_probes_reset(const struct program_memory *memory)
     memory->header->probe_resets++;
 }
 
-const char *program_probes_doubt(const struct program_memory *memory)
+const char *program_probes_caveat(const struct program_memory *memory)
 {
     const struct kt_memory *header = memory->header;
     uint32_t probes = header->claimed_numbers[KT_ENTRY_PROBE];

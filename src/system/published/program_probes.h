@@ -12,4 +12,4 @@ size_t program_probes_visit(const struct program_memory *memory, probe_visitor *
 void program_probes_reset(const struct program_memory *memory);
 
 // Why the readings are incomplete, as the rest of a sentence about the process; or NULL.
-const char *program_probes_doubt(const struct program_memory *memory);
+const char *program_probes_caveat(const struct program_memory *memory);
