@@ -1,4 +1,4 @@
-// `top` on the screen: the views that keys open, and their refreshes.
+// `top` on the screen: the loop that reads keys and refreshes the window.
 #pragma once
 
 #include "cli/top/sampler.h"

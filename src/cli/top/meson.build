@@ -1,5 +1,8 @@
 cli_sources += files(
   'browser.c',
+  'browser_drawing.c',
+  'browser_keys.c',
+  'browser_state.c',
   'listing.c',
   'packet.c',
   'sampler.c',
