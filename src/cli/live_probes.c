@@ -80,8 +80,7 @@ static bool read_module(struct module_probes *module, struct snapshot *snapshot)
 
 static void wait_until(uint64_t monotonic_ns)
 {
-    struct timespec time = {(time_t)(monotonic_ns / NS_PER_SECOND),
-                            (long)(monotonic_ns % NS_PER_SECOND)};
+    struct timespec time = timespec_from_ns(monotonic_ns);
     while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL))
         continue;
 }

@@ -107,6 +107,12 @@ int file_from_memory(const char *name, struct bytes contents)
     return take_descriptor(&fd);
 }
 
+struct error *file_create_in_memory(const char *name, int *ret_fd)
+{
+    *ret_fd = file_from_memory(name, (struct bytes){0});
+    return *ret_fd < 0 ? error_system(errno, "cannot make a file in memory") : NULL;
+}
+
 struct short_text descriptor_path(int fd)
 {
     struct short_text path;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/bytes.h"
+#include "base/error.h"
 #include "base/text.h"
 
 // For a file descriptor, or -1.
@@ -55,5 +56,7 @@ int file_write_all(int fd, const void *data, size_t size);
 char *file_find_program(const char *name);
 // An anonymous file that holds `contents`, or -1.
 int file_from_memory(const char *name, struct bytes contents);
+// Creates an empty anonymous file. `name` shows only in /proc.
+MUST_CHECK struct error *file_create_in_memory(const char *name, int *ret_fd);
 // Returns a path that opens `fd` again, even if its file has no name.
 struct short_text descriptor_path(int fd);

@@ -1,4 +1,5 @@
 core_sources += files(
+  'descriptor_passing.c',
   'disk_cache.c',
   'file.c',
   'huge_pages.c',

@@ -1,8 +1,6 @@
 #include "serve/profile.h"
 
-#include <errno.h>
 #include <poll.h>
-#include <sys/mman.h>
 
 #include "analysis/accounts.h"
 #include "analysis/withhold/withhold.h"
@@ -90,9 +88,8 @@ static void warn_of_losses(const struct selection *selection, bool is_of_blocked
 
 struct error *profile_take(const struct profile_window *window, struct buffer *out)
 {
-    AUTO_CLOSE int fd = memfd_create("window", MFD_CLOEXEC);
-    if (fd < 0)
-        return error_system(errno, "cannot make a file in memory");
+    AUTO_CLOSE int fd = -1;
+    TRY(file_create_in_memory("window", &fd));
     CLEANUP(answer_deinit) struct answer answer = {0};
     TRY(copy_window(window, fd, &answer));
     struct trace_reader *reader;

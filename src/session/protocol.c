@@ -11,16 +11,12 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "os/clock.h"
+#include "os/descriptor_passing.h"
 #include "os/file.h"
 
 // How long a recorder has for what it answers at once. Writing a trace takes as long as it takes.
 #define DESCRIBE_TIMEOUT_SECONDS 2
 #define ANSWER_TIMEOUT_SECONDS 5
-
-union one_descriptor {
-    struct cmsghdr header;
-    char space[CMSG_SPACE(sizeof(int))];
-};
 
 // Through the descriptor, the path is short enough wherever the directory is.
 static struct sockaddr_un address_of(const struct session *session)
@@ -39,24 +35,12 @@ static bool peer_is_own_user(int connection)
            peer.uid == geteuid();
 }
 
-static int send_request(int connection, struct session_request *request, int fd)
-{
-    union one_descriptor control = {
-        .header = {CMSG_LEN(sizeof(fd)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
-    memcpy(CMSG_DATA(&control.header), &fd, sizeof(fd));
-    struct msghdr message = {.msg_iov = &(struct iovec){request, sizeof(*request)},
-                             .msg_iovlen = 1,
-                             .msg_control = fd < 0 ? NULL : &control,
-                             .msg_controllen = fd < 0 ? 0 : sizeof(control)};
-    return TEMP_FAILURE_RETRY(sendmsg(connection, &message, MSG_NOSIGNAL)) < 0 ? errno : 0;
-}
-
 static uint64_t timeout_seconds(enum session_verb verb)
 {
     return verb == SESSION_DESCRIBE ? DESCRIBE_TIMEOUT_SECONDS : ANSWER_TIMEOUT_SECONDS;
 }
 
-// What ends a recording may have to wait for the saves before it.
+// A request that ends a recording may have to wait for the saves before it.
 static bool wait_for_answer(int connection, enum session_verb verb, struct stall_watch *watch)
 {
     bool may_be_slow = verb == SESSION_SAVE || verb == SESSION_STOP || verb == SESSION_QUIT ||
@@ -80,7 +64,9 @@ static int exchange(const struct session *session, struct session_request *reque
     struct sockaddr_un address = address_of(session);
     if (TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&address, sizeof(address))) < 0)
         return errno;
-    int failure = peer_is_own_user(connection) ? send_request(connection, request, fd) : EPERM;
+    int failure = peer_is_own_user(connection)
+                      ? send_with_descriptor(connection, request, sizeof(*request), fd)
+                      : EPERM;
     if (failure)
         return failure;
     if (!wait_for_answer(connection, request->verb, watch))
@@ -165,7 +151,7 @@ struct error *session_listener_init(struct session_listener *listener,
     unlink(address.sun_path);
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     *listener = (struct session_listener){fd, epoll_fd};
-    // By its edge, or a connection that cannot be accepted for want of descriptors would spin us.
+    // Edge-triggered, or we would spin on a connection that we lack the descriptors to accept.
     if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
         listen(fd, SOMAXCONN) < 0 ||
         epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN | EPOLLET}) < 0)
@@ -199,22 +185,13 @@ static void accept_connections(struct session_listener *listener)
 // Returns 0, EAGAIN, or another errno if the connection is of no use.
 static int receive_request(int connection, struct session_request *ret, int *ret_fd)
 {
-    union one_descriptor control;
-    // Without the padding, there is no room for a second descriptor.
-    struct msghdr message = {.msg_iov = &(struct iovec){ret, sizeof(*ret)},
-                             .msg_iovlen = 1,
-                             .msg_control = &control,
-                             .msg_controllen = CMSG_LEN(sizeof(int))};
-    ssize_t size = recvmsg(connection, &message, MSG_CMSG_CLOEXEC);
+    AUTO_CLOSE int fd = -1;
+    ssize_t size = receive_with_descriptor(connection, ret, sizeof(*ret), &fd);
     if (size < 0)
         return errno;
-    AUTO_CLOSE int fd = -1;
-    const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
-    if (header && header->cmsg_type == SCM_RIGHTS && header->cmsg_len == CMSG_LEN(sizeof(fd)))
-        memcpy(&fd, CMSG_DATA(header), sizeof(fd));
     if (size != sizeof(*ret) || ret->version != SESSION_VERSION || ret->verb >= SESSION_VERB_LIMIT)
         return EPROTO;
-    // Its sender has given up and said so, and a late cancel would discard a trace unawares.
+    // The client has given up and told the user, who would not expect a late cancel to take effect.
     if (poll(&(struct pollfd){connection, POLLRDHUP}, 1, 0) > 0)
         return ECONNRESET;
     ret->text[sizeof(ret->text) - 1] = '\0';

@@ -16,6 +16,7 @@ support = static_library(
 layers = {
   'base': files(
     'os/test_cadence.c',
+    'os/test_descriptor_passing.c',
     'os/test_disk_cache.c',
     'base/test_cursor.c',
     'base/test_folded_name.c',

@@ -10,6 +10,7 @@
 #include "capture/functions/stopped_loaders.h"
 #include "capture/functions/trials.h"
 #include "os/clock.h"
+#include "os/descriptor_passing.h"
 #include "os/file.h"
 
 // The name omits "kerntide", so that killing us by name leaves the keeper to clean up.
@@ -27,11 +28,6 @@ enum keeper_command {
     COMMAND_RECALIBRATE,
 };
 
-union descriptor_message {
-    struct cmsghdr header;
-    char room[CMSG_SPACE(sizeof(int))];
-};
-
 static void close_all_but(int first, int second)
 {
     unsigned low = (unsigned)minimum(first, second), high = (unsigned)maximum(first, second);
@@ -44,12 +40,8 @@ static void close_all_but(int first, int second)
 // A descriptor that comes with a command stays open.
 static bool receive_command(int socket, uint8_t *ret)
 {
-    union descriptor_message control;
-    struct msghdr message = {.msg_iov = &(struct iovec){ret, 1},
-                             .msg_iovlen = 1,
-                             .msg_control = &control,
-                             .msg_controllen = sizeof(control)};
-    return recvmsg(socket, &message, 0) > 0;
+    int held_fd;
+    return receive_with_descriptor(socket, ret, 1, &held_fd) > 0;
 }
 
 static void serve_loaders_until_command(int socket, struct stopped_loaders *loaders,
@@ -127,14 +119,8 @@ static struct error *explain_silence(void)
 
 struct error *keeper_hold(const struct keeper *keeper, int fd)
 {
-    union descriptor_message control = {
-        {.cmsg_len = CMSG_LEN(sizeof(fd)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
-    memcpy(CMSG_DATA(&control.header), &fd, sizeof(fd));
-    struct msghdr message = {.msg_iov = &(struct iovec){&(uint8_t){COMMAND_HOLD}, 1},
-                             .msg_iovlen = 1,
-                             .msg_control = &control,
-                             .msg_controllen = sizeof(control)};
-    return sendmsg(keeper->socket, &message, MSG_NOSIGNAL) > 0 ? NULL : explain_silence();
+    uint8_t command = COMMAND_HOLD;
+    return send_with_descriptor(keeper->socket, &command, 1, fd) ? explain_silence() : NULL;
 }
 
 struct error *keeper_calibrate(const struct keeper *keeper)

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "abi/request.h"
+#include "os/descriptor_passing.h"
 #include "os/file.h"
 
 // Descriptors that wait here count against their user's limit on open files, usually 1,024, past
@@ -39,20 +40,9 @@ static bool receive_from_caller(const struct listener *listener, int caller,
                                 arrival_handler *handler, void *context)
 {
     uint64_t secret = 0;
-    union {
-        struct cmsghdr header;
-        char bytes[CMSG_SPACE(sizeof(int))];
-    } rights;
-    // With no padding, the kernel passes one descriptor at most.
-    struct msghdr message = {.msg_iov = &(struct iovec){&secret, sizeof(secret)},
-                             .msg_iovlen = 1,
-                             .msg_control = &rights,
-                             .msg_controllen = CMSG_LEN(sizeof(int))};
-    if (recvmsg(caller, &message, MSG_CMSG_CLOEXEC) < 0)
-        return errno != EAGAIN;
     AUTO_CLOSE int fd = -1;
-    if (message.msg_controllen >= CMSG_LEN(sizeof(int)) && rights.header.cmsg_type == SCM_RIGHTS)
-        memcpy(&fd, CMSG_DATA(&rights.header), sizeof(fd));
+    if (receive_with_descriptor(caller, &secret, sizeof(secret), &fd) < 0)
+        return errno != EAGAIN;
     struct ucred peer;
     socklen_t size = sizeof(peer);
     if (secret == listener->secret &&

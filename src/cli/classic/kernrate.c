@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <sys/resource.h>
 
 #include "analysis/accounts.h"
@@ -63,8 +62,8 @@ static struct error *record(const struct kernrate_options *options, struct model
     CLEANUP(output_file_deinit) struct output_file file = {.fd = -1, .path = "the trace"};
     if (options->record.path)
         TRY(output_file_init(&file, options->record.path));
-    else if ((file.fd = file_from_memory("trace", (struct bytes){0})) < 0)
-        return error_system(errno, "cannot keep a trace in memory");
+    else
+        TRY(file_create_in_memory("trace", &file.fd));
     struct recorder_result result;
     CLEANUP(signals_deinit) struct signals signals = {.fd = -1};
     TRY(signals_init(&signals));

@@ -2,14 +2,10 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
-union one_descriptor {
-    struct cmsghdr header;
-    char room[CMSG_SPACE(sizeof(int))];
-};
+#include "os/descriptor_passing.h"
+#include "os/file.h"
 
 struct error *packet_sockets(int *ret_one, int *ret_other)
 {
@@ -23,14 +19,7 @@ struct error *packet_sockets(int *ret_one, int *ret_other)
 
 void packet_send(int socket, const struct packet *packet, int fd)
 {
-    union one_descriptor control = {
-        .header = {CMSG_LEN(sizeof(fd)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
-    memcpy(CMSG_DATA(&control.header), &fd, sizeof(fd));
-    struct msghdr message = {.msg_iov = &(struct iovec){(void *)packet, sizeof(*packet)},
-                             .msg_iovlen = 1,
-                             .msg_control = fd < 0 ? NULL : &control,
-                             .msg_controllen = fd < 0 ? 0 : sizeof(control)};
-    TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL));
+    send_with_descriptor(socket, packet, sizeof(*packet), fd);
 }
 
 void packet_answer(int socket, struct packet packet, struct error *err, int fd)
@@ -45,18 +34,10 @@ void packet_answer(int socket, struct packet packet, struct error *err, int fd)
 
 bool packet_receive(int socket, struct packet *ret, int *ret_fd)
 {
-    union one_descriptor control;
-    struct msghdr message = {.msg_iov = &(struct iovec){ret, sizeof(*ret)},
-                             .msg_iovlen = 1,
-                             .msg_control = &control,
-                             .msg_controllen = sizeof(control)};
-    *ret_fd = -1;
-    if (TEMP_FAILURE_RETRY(recvmsg(socket, &message, MSG_CMSG_CLOEXEC)) != sizeof(*ret))
-        return false;
-    const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
-    if (header)
-        memcpy(ret_fd, CMSG_DATA(header), sizeof(*ret_fd));
-    return true;
+    if (receive_with_descriptor(socket, ret, sizeof(*ret), ret_fd) == sizeof(*ret))
+        return true;
+    cleanup_descriptor(ret_fd);
+    return false;
 }
 
 struct error *packet_error(const struct packet *packet)

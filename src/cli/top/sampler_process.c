@@ -10,12 +10,6 @@
 #include "os/file.h"
 #include "trace_file/input_file.h"
 
-static struct error *create_in_memory(int *ret_fd)
-{
-    *ret_fd = file_from_memory("window", (struct bytes){0});
-    return *ret_fd < 0 ? error_system(errno, "cannot make a file in memory") : NULL;
-}
-
 static struct binary *recorded_binary(void *recording, uint64_t module)
 {
     return recording_binary(recording, module);
@@ -29,7 +23,7 @@ static struct error *copy_with_details(const struct recorder *recorder, int wind
         .recorded_binary = recorded_binary, .context = recorder->recording};
     CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
     struct trace_reader *reader;
-    TRY(create_in_memory(ret_fd));
+    TRY(file_create_in_memory("window", ret_fd));
     TRY(trace_reader_create(window_fd, "the window", &reader));
     return symbolize_copy(reader, *ret_fd, &request, &outcome);
 }
@@ -58,7 +52,7 @@ static bool take_request(struct recorder *recorder, int socket)
     if (!packet_receive(socket, &request, &answer_fd))
         return false;
     int fd;
-    struct error *err = create_in_memory(&fd);
+    struct error *err = file_create_in_memory("window", &fd);
     if (err)
         packet_answer(answer_fd, (struct packet){PACKET_TRACE}, err, -1);
     else
