@@ -32,10 +32,15 @@ static struct {
 static const int fatal_signals[] = {SIGQUIT, SIGILL,  SIGTRAP, SIGABRT, SIGBUS,  SIGFPE,
                                     SIGSEGV, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGSYS};
 
-static void restore_and_die(int number)
+void terminal_restore(void)
 {
     if (terminal.owner == getpid())
         terminal.restore();
+}
+
+static void restore_and_die(int number)
+{
+    terminal_restore();
     raise(number);
 }
 

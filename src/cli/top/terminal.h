@@ -44,6 +44,9 @@ enum terminal_key {
 MUST_CHECK struct error *terminal_open(void);
 // Does nothing unless the terminal is open.
 void terminal_close(void);
+// For a process that is about to die without unwinding: gives the terminal its modes and its screen
+// back. Does nothing unless this very process has the terminal open, so a forked child may call it.
+void terminal_restore(void);
 
 // Like ppoll, but also returns after a change of size and after a suspension.
 void terminal_poll(struct pollfd *watched, size_t count, const struct timespec *timeout);
