@@ -129,6 +129,22 @@ struct error *record_options_complete(struct record_options *record)
     return refusal;
 }
 
+static void describe_session(const struct record_options *options, struct answer *answer)
+{
+    struct table *table = answer->main_table;
+    const struct rotation_options *rotation = &options->rotation;
+    if (rotation->period_ns) {
+        const char *kept = rotation->keep_size ? arena_format(&answer->arena, "the latest %s",
+                                                              format_size(rotation->keep_size).text)
+                                               : "every trace";
+        plan_put_row(table, (struct plan_row){"rotate", "a trace for each period",
+                                              rotation->period_ns, "ns"});
+        plan_put_row(table, (struct plan_row){"keep", kept});
+    }
+    if (options->listen_address)
+        plan_put_row(table, (struct plan_row){"listen", options->listen_address});
+}
+
 struct error *show_plan(const struct record_options *options)
 {
     CLEANUP(answer_deinit) struct answer answer = {0};
@@ -137,7 +153,10 @@ struct error *show_plan(const struct record_options *options)
         plan_describe_limit("memory", options->circular_size, &answer);
     else if (options->plan.max_size)
         plan_describe_limit("file", options->plan.max_size, &answer);
+    describe_session(options, &answer);
     trigger_options_describe(&options->triggers, &answer);
+    if (options->plan_output.format == FORMAT_TEXT)
+        plan_simplify_times(answer.main_table);
     return output_answer(&options->plan_output, &answer);
 }
 

@@ -17,6 +17,7 @@ struct record_options {
     uint64_t repeat;                  // 0 for one run, into `path` itself.
     uint64_t circular_size;           // 0 to record to the file.
     struct rotation_options rotation; // Only for a session.
+    const char *listen_address;       // A session's --listen, for `show_plan`; or NULL.
     struct trigger_options triggers;
     struct symbol_options symbols;
     bool embed_source, dry_run, quiet;

@@ -11,6 +11,12 @@ struct part {
     const char *status_if_refused;
 };
 
+// Indexes of the columns that `plan_put_row` writes.
+enum {
+    INTERVAL_COLUMN = 2,
+    UNIT_COLUMN = 3
+};
+
 void plan_put_row(struct table *table, struct plan_row row)
 {
     table_text(table, "kind", 0, row.kind);
@@ -163,4 +169,19 @@ void plan_describe_limit(const char *place, uint64_t size, struct answer *answer
 {
     const char *name = arena_format(&answer->arena, "%s, up to %s", place, format_size(size).text);
     put_part(answer, (struct part){"logging", name}, NULL);
+}
+
+void plan_simplify_times(struct table *table)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    for (size_t first = 0; first < table->cells.count; first += table->columns.count) {
+        struct cell *interval = &table->cells.items[first + INTERVAL_COLUMN];
+        struct cell *unit = &table->cells.items[first + UNIT_COLUMN];
+        if (!interval->present || !unit->present || !text_equal(unit->text, units[0]))
+            continue;
+        for (size_t i = 1; i < ARRAY_COUNT(units) && interval->integer % 1000 == 0; i++) {
+            interval->integer /= 1000;
+            *unit = text_cell(units[i]);
+        }
+    }
 }

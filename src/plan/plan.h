@@ -104,6 +104,9 @@ void plan_put_row(struct table *table, struct plan_row row);
 void plan_describe(const struct plan *plan, struct answer *answer);
 // Adds a row to that table: the trace is kept in `place`, which holds up to `size` bytes.
 void plan_describe_limit(const char *place, uint64_t size, struct answer *answer);
+// For a plan that people will read: gives each time in that table the largest unit that keeps it
+// exact. Scripts get nanoseconds.
+void plan_simplify_times(struct table *table);
 
 // Whether the events of timed calls or of static probes have stacks.
 static inline bool plan_has_probe_stacks(const struct plan *plan)

@@ -52,6 +52,15 @@ def test_a_dry_run_runs_and_writes_nothing(kerntide, tmp_path):
 
 
 @needs_user_only_sampling
+@pytest.mark.parametrize("keep, kept", [([], "every trace"),
+                                        (["--keep", "1G"], "the latest 1 GiB")])
+def test_a_dry_run_of_a_session_shows_its_rotation(kerntide, keep, kept):
+    answer = kerntide.answer("start", "web", "--dry-run", "--rotate", "10m", *keep)
+    rows = {row["kind"]: row for row in answer["tables"]["plan"]}
+    assert (rows["rotate"]["interval"], rows["keep"]["name"]) == (600 * 10**9, kept)
+    assert not (kerntide.folder / "web").exists()
+
+
 def test_a_dry_run_shows_what_is_unavailable_and_still_succeeds(ordinary_kerntide):
     kernel = plan(ordinary_kerntide, "--strict")["kernel"]
     assert kernel["status"] == "unavailable" and "perf_event_paranoid" in kernel["reason"]

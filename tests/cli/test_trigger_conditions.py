@@ -13,6 +13,15 @@ def plan_of(kerntide, *options):
     return {(row["kind"], row["name"]): row for row in rows}
 
 
+def test_a_plan_gives_people_exact_times_in_large_units_and_scripts_nanoseconds(kerntide):
+    options = [*when("probe:parse > 5ms"), "--save-before", "10s", "--save-after", "1500ms"]
+    text = kerntide.run("record", "--dry-run", *CIRCULAR, *options).stdout
+    for row in ("before +10  s ", "after +1,500  ms ", "cpu-clock +1,003,009  ns "):
+        assert re.search(row, text)
+    before = plan_of(kerntide, *options)["saves", "before"]
+    assert (before["interval"], before["unit"]) == (10**10, "ns")
+
+
 @pytest.mark.parametrize("condition, needed", [
     ("Acme.Storage:ReadDone status != 0", ("provider", "Acme.Storage")),
     ("Acme.*:ReadDone", ("provider", "*")),
