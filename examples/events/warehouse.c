@@ -2,7 +2,9 @@
 // Each request is an activity, and is counted. docs/why.md finds the cause of the slow ones.
 //
 //     warehouse [REQUESTS]
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <kerntide/counter.h>
 #include <kerntide/event.h>
 #include <pthread.h>
