@@ -203,7 +203,7 @@ static struct error *collect(const struct counter_object *object, struct counter
 
 const struct counter_object cgroup_object = {
     .name = "Cgroup",
-    .description = "Each control group, by path, with all those below it.",
+    .description = "Each control group, by path. Its figures include the groups below it.",
     .counters = counters,
     .counter_count = COUNTERS,
     .has_instances = true,

@@ -57,7 +57,7 @@ static struct error *collect(const struct counter_object *object, struct counter
 const struct counter_object interrupts_object = {
     .name = "Interrupts",
     .description =
-        "Each interrupt, by device or number, and each softirq. _Total is the hardware's.",
+        "Each interrupt, by device or number, and each softirq. _Total leaves softirqs out.",
     .counters = counters,
     .counter_count = ARRAY_COUNT(counters),
     .has_instances = true,

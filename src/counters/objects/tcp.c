@@ -72,7 +72,7 @@ static struct error *collect(const struct counter_object *object, struct counter
 
 const struct counter_object tcp_object = {
     .name = "TCPv4",
-    .description = "TCP connections and segments. Linux counts IPv6 with them.",
+    .description = "TCP connections and segments, over IPv4 and IPv6 together.",
     .counters = counters,
     .counter_count = ARRAY_COUNT(counters),
     .collect = collect,

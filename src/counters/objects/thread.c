@@ -157,7 +157,7 @@ static struct error *collect(const struct counter_object *object, struct counter
 
 const struct counter_object thread_object = {
     .name = "Thread",
-    .description = "Each thread, as process/thread: by its name, or counted from 0.",
+    .description = "Each thread, as process/thread, where thread is a name or an index from 0.",
     .counters = counters,
     .counter_count = ARRAY_COUNT(counters),
     .has_instances = true,
