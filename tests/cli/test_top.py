@@ -4,7 +4,9 @@ import csv
 import io
 import json
 import os
+import secrets
 import select
+import shutil
 import signal
 import subprocess
 from collections import Counter
@@ -59,6 +61,20 @@ def test_json_is_one_document_whose_shares_are_of_each_interval(kerntide, busy, 
     first = answer["tables"]["samples"][0]
     assert (first["module"], first["function"]) == ("busy", "keep_busy")
     assert first["time"] >= 0.2 and "warnings" in answer
+
+
+def test_a_name_selects_every_running_process_that_has_it(kerntide, programs, busy):
+    name = "kt" + secrets.token_hex(5)
+    program = shutil.copy(programs.build("busy.c"), kerntide.folder / name)
+    named = {read_pid(kerntide.spawn(program)) for _ in range(2)}
+    answer = kerntide.answer("top", "-n", name, "--by", "process", "--interval", "200ms",
+                             "--count", 3)
+    assert {row["pid"] for row in answer["tables"]["samples"]} == named
+
+
+def test_a_name_that_no_process_has_is_refused(kerntide):
+    result = kerntide.run("top", "-n", "kt" + secrets.token_hex(5), "--count", 1, status=1)
+    assert "no running process" in result.stderr and not result.stdout
 
 
 def test_text_json_lines_and_workbooks_have_each_interval(kerntide, busy):

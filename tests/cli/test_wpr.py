@@ -163,6 +163,16 @@ def test_wrong_usage_is_told_what_to_do(sessions, line, told):
     assert told in run(sessions, f"{line} --dry-run", status=2).stderr
 
 
+@pytest.mark.parametrize("line", ["wpr -sto", "wpr -cancle", "xperf -sto", "xperf -cancle"])
+def test_a_misspelt_flag_is_never_guessed_to_end_the_session(sessions, line):
+    said = run(sessions, line, status=2).stderr
+    assert "is not a flag" in said and "-stop" not in said and "-cancel" not in said
+
+
+def test_a_misspelt_harmless_flag_is_guessed(sessions):
+    assert "did you mean '-status'" in run(sessions, "wpr -statsu", status=2).stderr
+
+
 @pytest.mark.parametrize("tool", ["wpr", "xperf"])
 def test_help_has_an_example(sessions, tool):
     text = sessions.run(tool, "--help").stdout
