@@ -44,7 +44,7 @@ static struct error *write_extract(struct input *input, const struct output *out
     TRY(trace_writer_create(has_name ? file.fd : STDOUT_FILENO, 0, &writer));
     CLEANUP(answer_deinit) struct answer answer = {0};
     size_t remarks = input->model->remarks.count;
-    // Before they are cut to what the extract may say.
+    // Copy the remarks before they are cut to what the extract may say.
     vector_for_each (remark, &input->model->remarks)
         answer_warn(&answer, "%s", *remark);
     struct extract_totals totals = extract_write(

@@ -7,7 +7,7 @@
 
 // The calls of each function on each thread, added up.
 struct call_sums {
-    struct probe_watch watch; // First, so that it leads back here.
+    struct probe_watch watch; // The first member, so that its address is this struct's.
     VECTOR(struct trace_probe) rows;
     VECTOR(struct buffer) buckets; // The histogram of each row.
     struct string_pool texts;

@@ -108,7 +108,8 @@ static struct error *dispatch(int count, char **arguments, int *status)
     return NULL;
 }
 
-// If one is closed, the next file that we open takes its number, and messages land in a trace.
+// If a standard descriptor is closed, the next file that we open takes its number, and messages
+// land in a trace.
 static void occupy_standard_descriptors(void)
 {
     for (int fd = 0; fd <= STDERR_FILENO; fd++)

@@ -24,7 +24,7 @@ enum operand_order {
 
 // A name that starts with a dash is shown as it is.
 _Noreturn void exit_with_help(const struct cli_command *command, const struct cli_options *options);
-// For --help, prints it and exits.
+// For --help, prints the help and exits.
 MUST_CHECK struct error *parse_options(const struct cli_command *command,
                                        const struct cli_options *options, enum operand_order order,
                                        int count, char **arguments, struct operands *ret);

@@ -13,8 +13,8 @@ struct recorder_result {
     struct trace_end end;
 };
 
-// `signals` outlives it, so that none is missed between one recording and the next. Publishes
-// `file` once recording has begun, or if that is circular, once it is over.
+// `signals` outlives the call, so that no signal is missed between one recording and the next.
+// Publishes `file` once recording has begun, or for a circular recording, once it is over.
 MUST_CHECK struct error *run_recorder(const struct record_options *options,
                                       struct output_file *file, struct signals *signals,
                                       enum after_recording after, struct recorder_result *ret);

@@ -1,4 +1,5 @@
-// Where a trace came from, as far as its file shows. What is in it could be anyone's writing.
+// Where a trace came from, as far as its file's status shows. The contents prove nothing, since
+// anyone could have written them.
 #pragma once
 
 #include "model/model.h"

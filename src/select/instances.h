@@ -25,7 +25,7 @@ struct instance {
     const char *name;             // Valid only during the visit.
     uint64_t named;               // A bit for each condition that names it.
     uint64_t id;                  // The id, if the instance is an activity.
-    uint32_t thread, last_thread; // Where it started, and where it stopped.
+    uint32_t thread, last_thread; // The threads that started and stopped it.
     struct time_range range;
     uint64_t duration_ns; // Excludes a probe's own cost; includes any part before the trace.
 };

@@ -84,7 +84,7 @@ static inline const struct time_ranges *selection_thread_times(const struct sele
                : NULL;
 }
 
-// Whether it keeps what a thread did on a CPU at a time.
+// Whether the selection keeps what a thread did on a CPU at a time.
 static inline bool selection_has(const struct selection *selection, uint32_t thread, uint64_t cpu,
                                  uint64_t time_ns)
 {
@@ -116,8 +116,8 @@ const struct counter_value *selection_next_counter_value(const struct selection 
 
 #define MAX_SOURCES_SIDE_BY_SIDE 12
 
-// Whether it is about several sources, even if some have no samples in it, and about few enough to
-// set side by side.
+// Whether the selection covers several sources, counting those without samples in it, and few
+// enough to show side by side.
 static inline bool selection_spans_sources(const struct selection *selection)
 {
     size_t count = selection->model->sources.count - 1;

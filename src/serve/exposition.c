@@ -142,7 +142,7 @@ static bool is_alias(const struct family *a, const struct family *b)
            text_equal(a->source, b->source) && text_equal(a->name, b->name) && a->shape == b->shape;
 }
 
-// Returns its id.
+// Returns the family's id.
 static unsigned keep_family(struct exposition *exposition, const struct family *family)
 {
     vector_push(&exposition->families, arena_copy(&exposition->arena, family, sizeof(*family)));
@@ -161,7 +161,7 @@ struct family *exposition_add_metric(struct exposition *exposition, const char *
     return *vector_last(&exposition->families);
 }
 
-// Returns its id, or 0 if it has no name left to take.
+// Returns the new family's id, or 0 if every name that it could have is taken.
 static unsigned add_family(struct exposition *exposition, const struct counter *counter)
 {
     struct arena *arena = &exposition->arena;

@@ -14,8 +14,8 @@ struct session_metrics {
     bool has_answer;
 };
 
-// `session` must outlive it. The counters are read once, which may leave warnings in `exposition`.
-// `*ret_reaches_others` tells whether one of them was of another user's process.
+// `session` must outlive `metrics`. The counters are read once, which may leave warnings in
+// `exposition`. `*ret_reaches_others` tells whether any counter was of another user's process.
 MUST_CHECK struct error *session_metrics_init(struct session_metrics *metrics,
                                               struct session *session,
                                               const struct text_vector *counter_paths,

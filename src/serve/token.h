@@ -10,8 +10,8 @@ struct token {
     char text[MAX_TOKEN_LENGTH + 1]; // Padded with zeros.
 };
 
-// Puts a random one in a new file that only its owner can read, who under sudo is the invoking
-// user. If the file exists, the error's number is EEXIST.
+// Writes a random token to a new file that only its owner can read. Under sudo, the owner is the
+// invoking user. If the file exists, the error's number is EEXIST.
 MUST_CHECK struct error *token_create(const char *path, struct token *ret);
 // Reads the token from `path`, or creates that file if it is missing. Refuses a file whose contents
 // other users could know.

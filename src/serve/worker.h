@@ -16,7 +16,7 @@ struct worker {
 // Runs `work` in the child, which dies with this process. Returns an errno.
 int worker_start(struct worker *worker, void (*work)(void *context, struct http_reply *reply),
                  void *context);
-// Once it has exited.
+// Call this once the worker has exited.
 void worker_finish(struct worker *worker, struct http_reply *ret);
-// Kills it if it is running.
+// Kills the worker if it is running.
 void worker_deinit(struct worker *worker);

@@ -45,7 +45,7 @@ struct event_stream {
     const struct stream_event *merged[MERGED_EVENTS];
 };
 
-// While it is read, types may only be added.
+// While the stream is read, types may only be added.
 void event_stream_init(struct event_stream *stream, const struct event_types *types,
                        struct id_limits limits);
 void event_stream_deinit(struct event_stream *stream);

@@ -22,7 +22,7 @@ struct table_schema {
     const char *name;
     bool timed;                                    // The first column is the row's time.
     bool lasting;                                  // The second is the time of its end.
-    struct column_schema columns[MAX_COLUMNS + 1]; // Up to one without a name.
+    struct column_schema columns[MAX_COLUMNS + 1]; // Ends with a column that has no name.
 };
 
 // NULL for a table that this version does not know.

@@ -8,7 +8,7 @@
 struct event_feed;
 struct model;
 
-// Reads `fd` from its start, if it can seek, up to where it ends now. It stays the caller's, to
+// Reads `fd` from its start, if it can seek, up to where it ends now. `fd` stays the caller's, to
 // close or to append to. `name` is for messages.
 MUST_CHECK struct error *trace_reader_create(int fd, const char *name, struct trace_reader **ret);
 

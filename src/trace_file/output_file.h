@@ -35,19 +35,19 @@ struct output_limit {
 MUST_CHECK struct error *output_file_init(struct output_file *file, const char *path);
 // For a name that is still to be chosen, in the directory of `path`.
 MUST_CHECK struct error *output_file_init_beside(struct output_file *file, const char *path);
-// Closes it, and removes it if it was never published.
+// Closes the file, and removes it if it was never published.
 void output_file_deinit(struct output_file *file);
-// Fills it with what the regular file `fd` holds, by a link where that is possible.
+// Fills `file` with the contents of the regular file `fd`, by a link where that is possible.
 MUST_CHECK struct error *output_file_link(struct output_file *file, int fd);
 // Like the function above, but always copies the bytes.
 MUST_CHECK struct error *output_file_copy(struct output_file *file, int fd);
-// Gives the file its name. What had that name is kept as PATH.old.
+// Gives the file its name. An earlier file of that name is kept as PATH.old.
 MUST_CHECK struct error *output_file_publish(struct output_file *file);
 // Puts a published file back, if it has been removed, moved or replaced since. Its descriptor may
 // change.
 MUST_CHECK struct error *output_file_restore(struct output_file *file, bool *ret_was_gone);
-// Gives it the name `path`, which must be in the same folder and outlive it, unless that is taken.
-// Then the number is EEXIST.
+// Gives the file the name `path`, which must be in the same folder and outlive `file`. If the name
+// is taken, the error's number is EEXIST.
 MUST_CHECK struct error *output_file_publish_new(struct output_file *file, const char *path);
 
 // For a result that is no trace: opens `path` as the shell's > does. Under sudo, a symbolic link or

@@ -19,7 +19,7 @@ void batch_destroy(struct batch *batch);
 
 // `row` is the struct that goes with `table`. Returns the bytes that it added.
 size_t batch_add(struct batch *batch, enum trace_table table, const void *row);
-// Empties its tables into `chunks`. Any thread may call it.
+// Empties the batch's tables into `chunks`. Any thread may call this.
 void batch_pack(struct batch *batch);
 // Adds the counts of one table's rows to `outcome`, and forgets them.
 void batch_settle(struct batch *batch, enum trace_table table, struct totals *outcome);

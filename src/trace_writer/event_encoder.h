@@ -25,7 +25,7 @@ struct event_encoder {
 
 void event_encoder_deinit(struct event_encoder *encoder);
 
-// The block so far, whose bytes last until the next event is added. That one starts a new block.
+// Returns the block so far. Its bytes are valid until the next event, which starts a new block.
 struct trace_event_block event_encoder_take(struct event_encoder *encoder);
 
 // If not, the block is full or the event is out of order, and the block must be taken first.

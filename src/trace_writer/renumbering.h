@@ -28,7 +28,8 @@ void renumber_block(struct trace_event_block *block, struct block_renumbering id
 void renumber_stacks(uint32_t table, union trace_row *row, stack_renumberer *renumber,
                      void *context, struct buffer *storage);
 
-// Shows `observer` the chunk with `offsets` added to its ids. It must never have left this process.
+// Passes `observer` the chunk with `offsets` added to its ids. The chunk must never have left this
+// process.
 void offset_chunk_ids(struct chunk_packer *packer, struct stack_id_counts offsets,
                       const struct chunk_header *header, const void *stored,
                       chunk_observer *observer, void *context);

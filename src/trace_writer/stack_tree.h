@@ -12,8 +12,8 @@ struct stack_level {
 struct stack_tree {
     struct trace_writer *writer;
     uint32_t count;
-    // Most nodes have one child, and it was made just after them. Keeping it beside its parent
-    // spares a cache miss for each frame, which was most of the cost.
+    // Most nodes have one child, which was made just after them. Keeping that child beside its
+    // parent spares a cache miss for each frame, which was most of the cost.
     VECTOR(struct stack_level) first_children; // By parent.
     struct id_map other_children;
     // The last stack, root first. The next one usually shares most of it.
@@ -21,7 +21,7 @@ struct stack_tree {
 };
 
 void stack_tree_deinit(struct stack_tree *tree);
-// Empties it, but keeps the memory that it will soon need again.
+// Empties the tree, but keeps the memory that it will soon need again.
 void stack_tree_clear(struct stack_tree *tree);
 // The id of the stack of `frames`, which run from the leaf. New nodes are written to the trace.
 uint32_t stack_tree_intern(struct stack_tree *tree, const struct id_vector *frames);

@@ -65,7 +65,7 @@ struct thread *tasks_find_thread(struct tasks *tasks, struct task_moment task);
 // result is always a thread of the process `task.pid`.
 struct thread *tasks_recall_thread(struct tasks *tasks, struct task_moment task);
 
-// `inherits` says that it was forked just now, and not merely found running.
+// `inherits` says that the task was forked just now, and not merely found running.
 void tasks_start(struct tasks *tasks, struct task_moment task, uint32_t parent_pid,
                  uint32_t parent_tid, bool inherits);
 // For these two, an empty `cgroup` leaves it as it is.
@@ -78,18 +78,18 @@ void tasks_describe(struct tasks *tasks, uint32_t pid, const char *command,
 void tasks_exit(struct tasks *tasks, struct task_moment task);
 
 // For a system whose processes start and end apart from their threads, as on Windows. A new process
-// has a thread with the tid 0, so that events can belong to it, and that becomes its first real
-// one. Its mappings last until its end. These copy their texts, and an empty `name` is the
-// process's.
+// has a thread with the tid 0, so that events can belong to it; that thread becomes its first real
+// one. A process's mappings last until its end. These functions copy their texts, and a thread with
+// an empty `name` takes the process's.
 struct process *tasks_create_process(struct tasks *tasks, struct task_moment task,
                                      struct trace_process row);
 struct thread *tasks_create_thread(struct tasks *tasks, struct process *process,
                                    struct task_moment task, const char *name, uint32_t parent_tid);
 void tasks_end_process(struct tasks *tasks, struct process *process, uint64_t time_ns);
 
-// For a trace that holds nothing from before `before_ns`. Threads that were over by then, and their
-// processes, give their ids and their memory to later ones. It looks only once enough have started
-// to pay for that. Every name and control group may move.
+// For a trace that holds nothing from before `before_ns`. Frees for reuse the ids and memory of the
+// threads that had ended by then, and of their processes. The sweep runs only once enough threads
+// have started to pay for it. Every name and control group may move.
 void tasks_forget(struct tasks *tasks, uint64_t before_ns);
 // The time since which `count` threads have ended. 0 if fewer have, or if `tasks_forget` would not
 // look now.

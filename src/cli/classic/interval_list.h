@@ -19,7 +19,7 @@ struct interval_list {
     struct arena arena;
 };
 
-// `additions` must outlive it.
+// `additions` must outlive the list.
 MUST_CHECK struct error *interval_list_init(struct interval_list *list,
                                             const struct pmu_additions *additions);
 void interval_list_deinit(struct interval_list *list);
@@ -33,5 +33,5 @@ bool interval_list_remove(struct interval_list *list, const char *source);
 
 // Adds those that this user has kept.
 MUST_CHECK struct error *interval_list_load(struct interval_list *list);
-// Keeps these in their place.
+// Replaces the stored intervals with those of `list`.
 MUST_CHECK struct error *interval_list_store(const struct interval_list *list);

@@ -116,7 +116,7 @@ static void describe(const struct counters_request *request, const struct model 
 
 struct frames {
     struct counter_replay *replay;
-    const struct counter_frame *first; // Until it is taken.
+    const struct counter_frame *first; // NULL once the frame has been taken.
     uint64_t left;
 };
 

@@ -21,8 +21,8 @@ MUST_CHECK struct error *following_init(struct following *following, const char 
                                         struct model *model, struct event_feed *feed);
 void following_deinit(struct following *following);
 
-// Waits for more of the session, for a signal, or for the reader of `output_fd` to go away. That
-// may be -1.
+// Waits for more of the session, for a signal, or for the reader of `output_fd` to go away.
+// `output_fd` may be -1.
 MUST_CHECK struct error *following_wait(struct following *following, int output_fd);
 // Once the stream has closed: fails unless the session ended in order.
 MUST_CHECK struct error *following_check_ending(const struct following *following);

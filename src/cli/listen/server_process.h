@@ -22,5 +22,5 @@ MUST_CHECK struct error *server_process_init(struct server_process *server, cons
 void server_process_deinit(struct server_process *server);
 // For `struct session_companion`. Returns once the server listens.
 MUST_CHECK struct error *server_process_start(void *context);
-// Says where it listens, and where its token is.
+// Prints the server's address, and where its token is.
 void server_process_announce(const struct server_process *server, bool quiet);

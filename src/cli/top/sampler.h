@@ -26,7 +26,7 @@ struct sampler {
     uint64_t interval_ns, window_ns;
     bool has_samples, has_switches;
 
-    pid_t pid;                // 0 unless it has started.
+    pid_t pid;                // 0 until the recorder has started.
     int socket;               // Readable when `sampler_notice_stop` has something to read.
     struct cadence cadence;   // When windows are due.
     VECTOR(uint64_t) ends_ns; // The ends of the latest windows, where a new one can begin exactly.

@@ -23,7 +23,7 @@
 
 struct opener {
     const char *program;
-    pid_t pid; // 0 once it has exited.
+    pid_t pid; // 0 once the process has exited.
     int watch_fd;
 };
 

@@ -3,6 +3,6 @@
 
 #include "base/error.h"
 
-// Starts $BROWSER, or else the desktop's own, and returns once that has read the page. It also
-// returns if a stop signal is pending.
+// Starts $BROWSER, or else the desktop's browser, and returns once the browser has read the page or
+// a stop signal is pending.
 MUST_CHECK struct error *show_in_browser(const char *path);

@@ -47,7 +47,7 @@ struct watcher {
 // The watcher must not move afterwards.
 void watcher_init(struct watcher *watcher, const struct trigger_options *options,
                   const struct plan *plan);
-// Accepts a zeroed one.
+// Accepts a zeroed watcher.
 void watcher_deinit(struct watcher *watcher);
 // Returns only the watches that some condition needs.
 struct watches watcher_watches(struct watcher *watcher);
