@@ -1,7 +1,7 @@
 """A session that is left on: its cost with rotation and scrapes, and a report from a day's folder.
 
-Every CPU is kept busy by a loop of g++, whose many short processes and ever new stacks make it a
-hard target. The recorder's cost includes its HTTP server, and the processes that finish files.
+Every CPU is kept busy by a loop of sqlite3, and then by a loop of g++, whose ever new stacks make
+it a hard target. The recorder's cost includes its HTTP server, and the processes that finish files.
 """
 
 import json
@@ -65,7 +65,7 @@ def scrape(url: str, count: int, sizes: list[int]) -> None:
         opener.open(f"{url}/metrics").read()
 
 
-def watch_session(kerntide: Path, target: int, folder: Path, results: Results) -> None:
+def watch_session(kerntide: Path, name: str, target: int, folder: Path, results: Results) -> None:
     def run(*arguments: object) -> subprocess.CompletedProcess[str]:
         return subprocess.run([str(word) for word in (kerntide, *arguments)], cwd=folder, text=True,
                               env={**os.environ, "KERNTIDE_SESSION_DIR": str(folder / "sessions")},
@@ -87,12 +87,13 @@ def watch_session(kerntide: Path, target: int, folder: Path, results: Results) -
                    (time.monotonic() - start_s) / len(os.sched_getaffinity(0)))
     finally:
         run("stop", "fleet")
+    shutil.rmtree(folder / "fleet")
     if len(sizes) < WATCHED_S // SCRAPE_S or min(sizes) < 1000:
         raise SystemExit(f"the scrapes gave these sizes: {sizes}")
-    results.add("Left on at 99 Hz: CPU", f"{percent:.2f}% of the machine", "", "",
+    results.add(f"Left on at 99 Hz, on {name}: CPU", f"{percent:.2f}% of the machine", "", "",
                 f"under {CPU_LIMIT_PERCENT}%", percent < CPU_LIMIT_PERCENT)
-    for name, megabytes in (("usual", median(memory)), ("greatest", max(memory))):
-        results.add(f"Left on at 99 Hz: {name} memory", f"{megabytes:.0f} MB", "", "",
+    for kind, megabytes in (("usual", median(memory)), ("greatest", max(memory))):
+        results.add(f"Left on at 99 Hz, on {name}: {kind} memory", f"{megabytes:.0f} MB", "", "",
                     f"under {MEMORY_LIMIT_MB} MB", megabytes < MEMORY_LIMIT_MB)
 
 
@@ -132,8 +133,11 @@ def time_reports(kerntide: Path, folder: Path, results: Results, rounds: int) ->
 
 
 def run(kerntide: Path, folder: Path, results: Results, rounds: int) -> None:
-    loop = f"while :; do {shlex.join(workloads.prepare(None, folder)['g++'])}; done & "
-    with running(["sh", "-c", loop * len(os.sched_getaffinity(0)) + "wait"], folder) as shell:
-        watch_session(kerntide, shell, folder, results)
-        make_day(kerntide, shell, folder)
+    commands = workloads.prepare(None, folder)
+    for name in ("sqlite", "g++"):
+        loop = f"while :; do {shlex.join(commands[name])} >/dev/null; done & "
+        with running(["sh", "-c", loop * len(os.sched_getaffinity(0)) + "wait"], folder) as shell:
+            watch_session(kerntide, name, shell, folder, results)
+            if name == "g++":
+                make_day(kerntide, shell, folder)
     time_reports(kerntide, folder, results, rounds)

@@ -18,6 +18,8 @@
 #define STEP_NS (100 * NS_PER_MS)
 // With a step and the resolver's delay on top, SIGKILL still loses under a second.
 #define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
+// While resting, a step ends with the flush, and so adds nothing to that loss.
+#define RESTING_FLUSH_INTERVAL_NS (800 * NS_PER_MS)
 
 struct recording {
     struct recording_scope scope;
@@ -133,6 +135,18 @@ void recording_destroy(struct recording *recording)
     free(recording);
 }
 
+// These look for new programs, libraries and modules at each step, and miss what comes before.
+static bool looks_for_targets(const struct plan *plan)
+{
+    return plan->providers.count || plan->probes || function_plan_has_any(&plan->functions);
+}
+
+static bool is_resting(const struct recording *recording)
+{
+    return recording->rest_until_ns > recording->elapsed_ns && !recording->flushes_often &&
+           !looks_for_targets(recording->scope.plan);
+}
+
 // Before the rings are read, so that a new module is known before the samples in it.
 static void watch(struct recording *recording)
 {
@@ -146,6 +160,13 @@ static void watch(struct recording *recording)
     recording->kernel_change_count = change_count;
     recording->next_watch_ns = recording->elapsed_ns + STEP_NS;
     collectors_call(recording->collectors, watch);
+}
+
+static uint64_t flush_interval_ns(const struct recording *recording)
+{
+    return recording->flushes_often ? STEP_NS
+           : is_resting(recording)  ? RESTING_FLUSH_INTERVAL_NS
+                                    : FLUSH_INTERVAL_NS;
 }
 
 static void drain(struct recording *recording)
@@ -166,8 +187,7 @@ static void drain(struct recording *recording)
         send_message(sender, sender_header(sender, MESSAGE_FLUSH), sizeof(struct message));
         if (recording->circular)
             mapped_files_close_unused(recording->files);
-        recording->next_flush_ns =
-            recording->elapsed_ns + (recording->flushes_often ? STEP_NS : FLUSH_INTERVAL_NS);
+        recording->next_flush_ns = recording->elapsed_ns + flush_interval_ns(recording);
     }
     queue_publish(sender->queue);
 }
@@ -189,16 +209,9 @@ static bool find_reason_to_stop(struct recording *recording)
     return true;
 }
 
-// These look for new programs, libraries and modules at each step, and miss what comes before.
-static bool looks_for_targets(const struct plan *plan)
-{
-    return plan->providers.count || plan->probes || function_plan_has_any(&plan->functions);
-}
-
 static uint64_t end_of_step_ns(const struct recording *recording)
 {
-    if (recording->rest_until_ns <= recording->elapsed_ns || recording->flushes_often ||
-        looks_for_targets(recording->scope.plan))
+    if (!is_resting(recording))
         return recording->elapsed_ns + STEP_NS;
     uint64_t flush_ns = maximum(recording->next_flush_ns, recording->elapsed_ns + 1);
     return minimum(recording->rest_until_ns, flush_ns);

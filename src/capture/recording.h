@@ -55,8 +55,9 @@ struct binary *recording_binary_with_key(const struct recording *recording, uint
 
 // Makes that return early when `fd` is readable, which it must be whenever a signal is waiting.
 void recording_wake_on(struct recording *recording, int fd);
-// Lets each step last up to the next flush, but not past `time_ns`. At a low rate, waking up is
-// most of the recorder's work. A ring that fills up still wakes it.
+// Has it flush a little less often, and lets each step last up to the next flush, but not past
+// `time_ns`. At a low rate, waking up is most of the recorder's work. A ring that fills up still
+// wakes it.
 void recording_rest_until(struct recording *recording, uint64_t time_ns);
 // Whether to flush ten times a second, for someone who is watching, instead of twice.
 void recording_flush_often(struct recording *recording, bool often);

@@ -40,7 +40,7 @@ static bool repack_row(void *context, const union trace_row *row)
     return true;
 }
 
-// At a low rate, the headers of two flushes a second take more room than their rows.
+// At a low rate, the headers of so many flushes take more room than their rows.
 static struct error *repack(int fd, const char *path, struct trace_writer *writer)
 {
     CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;

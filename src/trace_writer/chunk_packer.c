@@ -1,15 +1,20 @@
 #include "trace_writer/chunk_packer.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 
 // Level 3 takes twice as long, and saves 2% at most.
 #define COMPRESSION_LEVEL 2
+// A negative level builds no entropy tables, which are most of the work for a small chunk.
+#define HASTY_LEVEL (-7)
+#define MAX_HASTY_SIZE (8 * KIB)
 
 void chunk_packer_deinit(struct chunk_packer *packer)
 {
     vector_deinit(&packer->payload);
     vector_deinit(&packer->stored);
     ZSTD_freeCCtx(take_pointer(packer->compressor));
+    ZSTD_freeDCtx(take_pointer(packer->decompressor));
 }
 
 struct file_header make_file_header(void)
@@ -29,6 +34,8 @@ static void compress(struct chunk_packer *packer, uint32_t table)
     vector_reserve(stored, ZSTD_compressBound(payload->count));
     // Events can come as fast as they are packed, and have little for a longer search to find.
     int level = table == TRACE_EVENT_BLOCKS ? 1 : COMPRESSION_LEVEL;
+    if (packer->is_hasty && payload->count <= MAX_HASTY_SIZE)
+        level = HASTY_LEVEL;
     stored->count = ZSTD_compressCCtx(packer->compressor, stored->items, stored->capacity,
                                       payload->items, payload->count, level);
     if (ZSTD_isError(stored->count))
@@ -59,8 +66,11 @@ void chunk_unpack(struct chunk_packer *packer, const struct chunk_header *header
 {
     struct buffer *payload = &packer->payload;
     vector_reserve(payload, header->payload_size);
-    payload->count =
-        ZSTD_decompress(payload->items, header->payload_size, stored, header->stored_size);
+    packer->decompressor = packer->decompressor ?: ZSTD_createDCtx();
+    if (!packer->decompressor)
+        out_of_memory(MIB);
+    payload->count = ZSTD_decompressDCtx(packer->decompressor, payload->items, header->payload_size,
+                                         stored, header->stored_size);
     if (ZSTD_isError(payload->count))
         out_of_memory(header->payload_size);
     column_decoder_init(decoder, trace_schema(header->table), buffer_bytes(payload), header->rows,

@@ -10,6 +10,8 @@
 struct chunk_packer {
     struct buffer payload, stored;
     ZSTD_CCtx *compressor;
+    ZSTD_DCtx *decompressor;
+    bool is_hasty; // See `trace_writer_make_hasty`.
     bool is_plain; // Chunks are stored as they are: see `trace_reader_create_plain`.
 };
 
