@@ -15,6 +15,7 @@ static struct error *run(int count, char **arguments, int *status)
                 {"source-dir", 0, "DIR", "Look for source files under DIR first", option_text_list,
                  &source_directories});
     add_input_options(&options, &input, &output);
+    input.opener.is_about_samples = true;
     add_output_options(&options, &output);
     struct operands operands;
     TRY(parse_options(&annotate_command, &options, OPTIONS_ANYWHERE, count, arguments, &operands));

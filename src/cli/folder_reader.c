@@ -44,18 +44,22 @@ static struct error *join_in_file(struct period_folder *folder,
     return err ?: trace_reader_create(fd, folder->path, ret);
 }
 
-static struct error *join(const char *path, struct folder_reading reading, bool is_running,
+static struct error *join(const char *path, struct folder_reading reading, const char *session,
                           struct trace_reader **ret)
 {
     CLEANUP(period_folder_deinit) struct period_folder folder = {0};
-    struct error *err = period_folder_init(&folder, path, reading.filter);
-    if (err && err->number == ENODATA)
+    const struct filter *filter = reading.filter;
+    bool needs_more =
+        !reading.is_about_samples || (filter && (filter->within.count || filter->source));
+    struct error *err =
+        period_folder_init(&folder, path, (struct folder_choice){session, filter, needs_more});
+    if (err && err->number == ENODATA && !session)
         return error_advice(err,
                             "name a trace in that directory, or if perf record --threads made it, "
                             "join its parts with: perf inject -i %s -o joined.data",
                             path);
     TRY(err);
-    struct folder_request request = {reading.names_only, is_running ? add_missing_details : NULL};
+    struct folder_request request = {reading.names_only, session ? add_missing_details : NULL};
     bool fits = folder.size <= MAX_SIZE_IN_MEMORY && !reading.needs_stored_chunks;
     TRY((fits ? join_in_memory : join_in_file)(&folder, &request, ret));
     trace_reader_state_size(*ret, folder.size);
@@ -65,7 +69,7 @@ static struct error *join(const char *path, struct folder_reading reading, bool 
 struct error *open_folder(const char *path, struct folder_reading reading,
                           struct trace_reader **ret)
 {
-    return join(path, reading, false, ret);
+    return join(path, reading, NULL, ret);
 }
 
 struct error *open_session(const char *name, struct folder_reading reading,
@@ -79,7 +83,10 @@ struct error *open_session(const char *name, struct folder_reading reading,
         if (record->write_failure)
             say_warning("this lacks what session %s could not write to %s: %s", name, record->path,
                         strerror((int)record->write_failure));
-        return join(record->path, reading, true, ret);
+        AUTO_FREE char *death = describe_death(&session);
+        if (record->state == SESSION_DEAD)
+            say_warning("%s", death);
+        return join(record->path, reading, name, ret);
     }
     AUTO_CLOSE int fd = -1;
     TRY(session_open_trace(&session, (struct copy_extent){.names_only = reading.names_only}, &fd));

@@ -8,6 +8,7 @@ struct folder_reading {
     const struct filter *filter; // Only the periods of its times are read. It may be NULL.
     bool names_only;
     bool needs_stored_chunks; // The reader's chunks will be copied to another trace as they are.
+    bool is_about_samples;    // See `struct trace_opener`.
 };
 
 bool is_folder(const char *path);

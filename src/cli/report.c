@@ -90,6 +90,7 @@ static struct error *parse(struct report *report, int count, char **arguments, s
         {"min-percent", 0, "N", "Leave out a tree's branches below N% (text: 0.5)",
          option_min_percent, report});
     add_input_options(&options, &report->input, &report->output);
+    report->input.opener.is_about_samples = true;
     add_output_options(&options, &report->output);
     TRY(parse_options(&report_command, &options, OPTIONS_ANYWHERE, count, arguments, ret));
 

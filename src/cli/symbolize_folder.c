@@ -36,7 +36,7 @@ struct error *symbolize_folder(const char *path, const struct symbolize_request 
                                struct symbolize_outcome *ret)
 {
     CLEANUP(period_folder_deinit) struct period_folder folder = {0};
-    TRY(period_folder_init(&folder, path, NULL));
+    TRY(period_folder_init(&folder, path, (struct folder_choice){0}));
     size_t gained = 0, unfinished = 0;
     vector_for_each (entry, &folder.entries) {
         AUTO_FREE char *file = text_format("%s/%s", path, entry->name);

@@ -319,7 +319,8 @@ struct error *trace_opener_open(struct trace_opener *opener, const char *path,
     AUTO_CLOSE int fd = -1, copy = -1;
     bool lacks_symbols = has_extra_symbols(opener);
     if (is_folder_or_session(path)) {
-        struct folder_reading reading = {opener->filter, opener->names_only, lacks_symbols};
+        struct folder_reading reading = {opener->filter, opener->names_only, lacks_symbols,
+                                         opener->is_about_samples};
         TRY(open_folder_or_session(path, reading, &reader));
     } else {
         TRY(open_seekable(path, &fd));

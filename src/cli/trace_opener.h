@@ -12,6 +12,7 @@ struct trace_opener {
     struct symbol_options symbols;
     bool names_only;             // Lines and code will not be looked at.
     const struct filter *filter; // Of a folder, only its times are read. It may be NULL.
+    bool is_about_samples;       // Nothing outside those times then bears on the answer.
     struct log_spelling spelling;
     struct text_vector manifests;
 

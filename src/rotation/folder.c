@@ -40,7 +40,7 @@ static int by_time(const void *left, const void *right)
 }
 
 // A period that has been renamed has to be opened to learn its time.
-static struct error *list_entries(struct period_folder *folder)
+static struct error *list_entries(struct period_folder *folder, const char *session)
 {
     AUTO_VECTOR struct text_vector names = {0};
     folder->fd = open(folder->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -56,7 +56,7 @@ static struct error *list_entries(struct period_folder *folder)
         if (fd >= 0)
             time = arena_format(&folder->arena, "%s.tide",
                                 period_time_text(header.start_unix_ns).text);
-        if (time)
+        if (time && (!session || period_name_is_of(fd >= 0 ? header.name : *name, session)))
             vector_push(&folder->entries, {*name, time});
     }
     vector_sort(&folder->entries, by_time);
@@ -133,9 +133,10 @@ static struct error *measure(struct period_folder *folder, struct clock_span *sp
     return NULL;
 }
 
-static struct error *select_entries(struct period_folder *folder, const struct filter *filter,
+static struct error *select_entries(struct period_folder *folder, struct folder_choice choice,
                                     uint64_t start_unix_ns)
 {
+    const struct filter *filter = choice.filter;
     struct clock_span whole = {start_unix_ns}, chosen = {0};
     if (filter_needs_end(filter)) {
         TRY(measure(folder, &whole));
@@ -150,26 +151,35 @@ static struct error *select_entries(struct period_folder *folder, const struct f
     // A row at the very end of a period is in that period. The wall clock is not that exact.
     from.ns -= from.ns && !from.is_on_wall;
     to.ns -= to.ns > 0;
+    if (choice.with_surroundings) {
+        from.ns -= minimum(from.ns, SURROUNDINGS_NS);
+        to.ns += minimum(UINT64_MAX - to.ns, SURROUNDINGS_NS);
+    }
     TRY(count_up_to(folder, from, 1, &folder->first));
     folder->limit = folder->entries.count;
     if (filter->has_to || filter->to_clock.text)
         TRY(count_up_to(folder, to, folder->first, &folder->limit));
     folder->first--;
+    if (choice.with_surroundings) {
+        folder->first -= folder->first > 0;
+        folder->limit += folder->limit < folder->entries.count;
+        folder->cuts_surroundings = folder->first || folder->limit < folder->entries.count;
+    }
     return NULL;
 }
 
 struct error *period_folder_init(struct period_folder *folder, const char *path,
-                                 const struct filter *filter)
+                                 struct folder_choice choice)
 {
     *folder = (struct period_folder){path, -1};
-    TRY(list_entries(folder));
+    TRY(list_entries(folder, choice.session));
     AUTO_CLOSE int fd = -1;
     struct period_header oldest;
     TRY(open_outermost(folder, false, &fd, &oldest));
     folder->origin_ns = period_position_ns(&oldest);
     folder->limit = folder->entries.count;
-    if (filter && filter_narrows(filter) & NARROWS_TIME)
-        TRY(select_entries(folder, filter, oldest.start_unix_ns));
+    if (choice.filter && filter_narrows(choice.filter) & NARROWS_TIME)
+        TRY(select_entries(folder, choice, oldest.start_unix_ns));
     struct stat status;
     for (size_t i = folder->first; i < folder->limit; i++)
         if (fstatat(folder->fd, folder->entries.items[i].name, &status, 0) == 0)
@@ -214,6 +224,11 @@ struct error *period_folder_join(struct period_folder *folder, const struct fold
                          folder->other_traces.items[0],
                          others == 1 ? " is" : " and other files are",
                          others == 1 ? "it is" : "each is");
+    if (folder->cuts_surroundings)
+        trace_write_note(writer,
+                         "only the files from %.0f s to %.0f s were read, so an activity, wait or "
+                         "process that reaches beyond those is cut; widen --from and --to for it",
+                         seconds(join.first_start_ns), seconds(join.start_ns + join.length_ns));
     join_finish(&join, folder->end_ns);
     *ret = join.copier.totals;
     ret->elapsed_ns = join.start_ns + join.length_ns;

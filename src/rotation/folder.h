@@ -7,6 +7,17 @@
 #include "rotation/period_file.h"
 #include "select/filter.h"
 
+// How far around the filter's times `with_surroundings` reads, before one more period on each side.
+#define SURROUNDINGS_NS (60 * NS_PER_SECOND)
+
+// A zeroed one chooses every period.
+struct folder_choice {
+    const char *session;         // Only the periods that a session of this name wrote.
+    const struct filter *filter; // Only those of its times.
+    // For activities, waits and processes, which begin before those times and end after them.
+    bool with_surroundings;
+};
+
 struct folder_request {
     bool names_only;
     // May replace the reader of a period that still lacks its lines. It may be NULL.
@@ -28,14 +39,15 @@ struct period_folder {
 
     // What is selected: the entries from `first` up to `limit`, and what they take on the disk.
     size_t first, limit;
+    bool cuts_surroundings;
     uint64_t size;
     uint64_t origin_ns, end_ns; // As for `struct join`.
 };
 
-// `path` must outlive it, and `filter` may be NULL. The error's number is ENODATA if the folder has
+// `path` must outlive it. The error's number is ENODATA if the folder has
 // no periods.
 MUST_CHECK struct error *period_folder_init(struct period_folder *folder, const char *path,
-                                            const struct filter *filter);
+                                            struct folder_choice choice);
 void period_folder_deinit(struct period_folder *folder);
 
 // Writes the selected periods as one whole trace. `*ret` has its totals.

@@ -59,6 +59,17 @@ static bool id_is_plausible(const struct adding *adding, const union trace_row *
                                                 : trace_reader_id_is_plausible)(adding->reader, id);
 }
 
+static void compare_periods(struct join *join, uint64_t period)
+{
+    const char *text = "the folder's recordings sampled at different rates, so go by ms and "
+                       "percent, and not by counts of samples, as in folded stacks";
+    if (join->sampling_period && join->sampling_period != period)
+        row_copier_copy(
+            &join->copier, TRACE_INCIDENTS,
+            &(union trace_row){.incident = {0, INCIDENT_NOTE, INCIDENT_NO_CPU, .text = text}});
+    join->sampling_period = period;
+}
+
 static bool read_definition(void *context, const union trace_row *row)
 {
     struct adding *adding = context;
@@ -68,6 +79,8 @@ static bool read_definition(void *context, const union trace_row *row)
             trace_write(join->copier.writer, TRACE_PROPERTIES, row);
         return true;
     }
+    if (adding->table == TRACE_SOURCES && row->source.id == 1)
+        compare_periods(join, row->source.period);
     if (adding->table == TRACE_PMC_SOURCES)
         adding->pmc_sources = XXH3_64bits_withSeed(
             row->pmc_source.name, strlen(row->pmc_source.name), adding->pmc_sources);
@@ -214,7 +227,7 @@ struct error *join_add(struct join *join, const struct period_header *header,
     struct trace_health health = trace_reader_health(reader);
     trace_write_damage(copier->writer, health);
     join->unfinished_count += !health.sealed;
-    join->count++;
+    join->first_start_ns = join->count++ ? join->first_start_ns : start_ns;
     join->header = *header;
     join->start_ns = start_ns;
     join->length_ns = adding.has_end ? join->end.time_ns : period_length_ns(reader);
@@ -232,11 +245,12 @@ void join_finish(struct join *join, uint64_t end_ns)
                          format_duration(join->gaps_ns).text, format_count(join->gap_count).text,
                          plural(join->gap_count), format_utc_seconds(join->first_gap_unix_ns).text);
     if (join->unfinished_count && !join->names_only)
-        trace_write_note(writer,
-                         "%s of the folder's files %s no source lines, as the recorder still runs "
-                         "or was killed; --session NAME adds them for a running session",
-                         format_count(join->unfinished_count).text,
-                         join->unfinished_count == 1 ? "has" : "have");
+        trace_write_note(
+            writer,
+            "%s of the folder's files %s no source lines, as the recorder still runs, "
+            "was killed, or could not finish; --session NAME adds them for a running session",
+            format_count(join->unfinished_count).text,
+            join->unfinished_count == 1 ? "has" : "have");
     trace_write_number_property(writer, "joined_ns", join->joined_ns);
     struct trace_end end = join->end;
     end.reason = end.time_ns ? end.reason : END_SAVED;

@@ -18,9 +18,10 @@ struct join {
     uint64_t start_ns, length_ns;
     struct trace_end end; // Its time is 0 if the period has none.
 
-    uint64_t pmc_sources; // A hash of their names.
+    uint64_t sampling_period; // Of the latest period's first source.
+    uint64_t pmc_sources;     // A hash of their names.
     size_t gap_count;
-    uint64_t joined_ns, gaps_ns;
+    uint64_t first_start_ns, joined_ns, gaps_ns;
     uint64_t first_gap_unix_ns;
     size_t unfinished_count;
 };

@@ -98,6 +98,12 @@ const char *period_time_in_name(const char *name)
     return time && time[-1] == '-' && fnmatch(TIME_PATTERN ENDING, time, 0) == 0 ? time : NULL;
 }
 
+bool period_name_is_of(const char *name, const char *session)
+{
+    const char *time = period_time_in_name(name);
+    return time && (size_t)(time - name) == strlen(session) + 1 && text_starts_with(name, session);
+}
+
 int list_trace_names(int folder_fd, struct arena *arena, struct text_vector *ret)
 {
     AUTO_CLOSE int fd = openat(folder_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);

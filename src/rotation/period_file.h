@@ -37,6 +37,7 @@ struct short_text period_time_text(uint64_t start_unix_ns);
 char *period_name(const char *session, uint64_t start_unix_ns);
 // Points at that part of the name, or is NULL if no period could have the name.
 const char *period_time_in_name(const char *name);
+bool period_name_is_of(const char *name, const char *session);
 
 // Appends the names in the folder that end in .tide, in no order. Returns an errno.
 int list_trace_names(int folder_fd, struct arena *arena, struct text_vector *ret);

@@ -50,10 +50,15 @@ bool period_output_is_syncing(struct period_output *output)
     return output->is_syncing;
 }
 
-void period_output_deinit(struct period_output *output)
+static void wait_for_sync(struct period_output *output)
 {
     while (period_output_is_syncing(output))
         aio_suspend(&(const struct aiocb *){&output->sync}, 1, NULL);
+}
+
+void period_output_deinit(struct period_output *output)
+{
+    wait_for_sync(output);
     output_file_deinit(&output->file);
     vector_deinit(&output->backlog);
     free(output->path);
@@ -74,14 +79,18 @@ static int number_of(struct error *err)
     return number;
 }
 
+static struct error *create_folder_of(const char *path)
+{
+    AUTO_FREE char *folder = text_format("%.*s", (int)(path_base_name(path) - path), path);
+    return period_folder_create(folder);
+}
+
 // The file gets its name only once it has its first chunk, which says what it is.
 static int create_file(struct period_output *output)
 {
-    AUTO_FREE char *folder =
-        text_format("%.*s", (int)(path_base_name(output->path) - output->path), output->path);
     struct chunk_header first;
     memcpy(&first, output->backlog.items + sizeof(struct file_header), sizeof(first));
-    int failure = number_of(period_folder_create(folder)
+    int failure = number_of(create_folder_of(output->path)
                                 ?: output_file_init_beside(&output->file, output->path));
     if (!failure)
         failure = file_write_all(output->file.fd, output->backlog.items,
@@ -94,12 +103,33 @@ static int create_file(struct period_output *output)
     return failure;
 }
 
+// If that fails, the rows still reach the deleted file, and the next try copies them too.
+static void restore_if_deleted(struct period_output *output)
+{
+    struct stat status;
+    if (fstat(output->file.fd, &status) < 0 || status.st_nlink)
+        return;
+    wait_for_sync(output);
+    output->file.is_published = true;
+    error_destroy(create_folder_of(output->path) ?: output_file_restore(&output->file, &(bool){0}));
+}
+
+char *period_output_find_path(const struct period_output *output)
+{
+    AUTO_FREE char *path = file_read_link("%s", descriptor_path(output->file.fd).text);
+    struct stat ours, named;
+    bool is_there = fstat(output->file.fd, &ours) == 0 && lstat(path, &named) == 0 &&
+                    named.st_ino == ours.st_ino;
+    return is_there ? take_pointer(path) : text_copy(output->path);
+}
+
 int period_output_write(struct period_output *output)
 {
     struct buffer *backlog = &output->backlog;
     int failure = output->file.fd < 0 ? create_file(output) : 0;
     if (failure)
         return failure;
+    restore_if_deleted(output);
     uint64_t offset = output->size - backlog->count;
     size_t written = 0;
     while (written < backlog->count && !failure) {

@@ -29,8 +29,11 @@ void period_output_deinit(struct period_output *output);
 
 // A `chunk_observer`, which adds to the backlog.
 void period_output_add(void *output, const struct chunk_header *header, const void *stored);
-// Writes as much of the backlog as it can, which must have a chunk at first. Returns an errno.
+// Writes as much of the backlog as it can, which must have a chunk at first. A file that has been
+// deleted is put back, as it would otherwise swallow the rest of its period. Returns an errno.
 int period_output_write(struct period_output *output);
 // Starts a sync in the background, so that what was written also outlasts a crash of the kernel.
 void period_output_sync(struct period_output *output);
 bool period_output_is_syncing(struct period_output *output);
+// The file's name now, which a user may have changed. The caller frees it.
+char *period_output_find_path(const struct period_output *output);

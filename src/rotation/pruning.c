@@ -15,8 +15,7 @@ struct own_period {
 
 static bool is_own(int folder_fd, const char *name, const char *session, struct own_period *ret)
 {
-    const char *time = period_time_in_name(name);
-    if (!time || (size_t)(time - name) != strlen(session) + 1 || !text_starts_with(name, session))
+    if (!period_name_is_of(name, session))
         return false;
     AUTO_CLOSE int fd = file_open_regular(folder_fd, name, O_NOFOLLOW);
     struct stat status;

@@ -218,7 +218,7 @@ static void hand_over(struct rotator *rotator, struct period *period)
     struct stat status;
     if (period->output.file.fd < 0 || fstat(period->output.file.fd, &status) < 0)
         return;
-    period->identity.path = text_copy(period->output.path);
+    period->identity.path = period_output_find_path(&period->output);
     period->identity.inode = status.st_ino;
     period->identity.size = (uint64_t)status.st_size;
     pthread_mutex_lock(&rotator->lock);
@@ -299,6 +299,9 @@ void rotator_rotate(struct rotator *rotator, uint64_t time_ns, uint64_t unix_ns)
     end_previous(rotator);
     rotator->previous = rotator->current;
     rotator->previous->end_ns = time_ns;
+    // Until the period has its end, this row tells a reader that the next follows without a gap.
+    trace_write(rotator->previous->writer, TRACE_CHECKPOINTS,
+                &(struct trace_checkpoint){time_ns - rotator->previous->start_ns});
     rotator->current = open_period(rotator, time_ns, unix_ns);
     write_periods(rotator);
 }

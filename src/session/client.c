@@ -133,7 +133,7 @@ static struct error *join_periods(struct session *session, struct output_file *f
     CLEANUP(period_folder_deinit) struct period_folder folder = {0};
     CLEANUP(trace_writer_destroyp) struct trace_writer *writer = NULL;
     struct totals joined, *totals = &session->record.totals;
-    TRY(period_folder_init(&folder, session->record.path, NULL));
+    TRY(period_folder_init(&folder, session->record.path, (struct folder_choice){session->name}));
     TRY(trace_writer_create(file->fd, 0, &writer));
     TRY(period_folder_join(&folder, &(struct folder_request){.complete = add_missing_details},
                            writer, &joined));

@@ -33,7 +33,12 @@ void periods_init(struct recorder *recorder)
         (struct periods){rotator_create(options->path, options->rotation.session,
                                         recorder->circular, recorder->writer),
                          .next_seam_ns = options->rotation.period_ns, .is_settled = true,
-                         .report_fd = -1, .past_size = prune(recorder, 0, UINT64_MAX)};
+                         .report_fd = -1, .created_unix_ns = clock_read_ns(CLOCK_REALTIME)};
+}
+
+void periods_start(struct recorder *recorder)
+{
+    recorder->periods.past_size = prune(recorder, 0, recorder->periods.created_unix_ns);
 }
 
 void periods_deinit(struct periods *periods)
@@ -55,8 +60,7 @@ static uint64_t finish_all(const struct recorder *recorder, const struct written
         uint64_t finished_size = period->size;
         struct error *err = finish_period(recorder, period, with_details, &finished_size);
         if (err)
-            recorder->options.warn("%s has all of its rows, but no source lines: %s", period->path,
-                                   err->message);
+            recorder->options.warn("%s has no source lines: %s", period->path, err->message);
         error_destroy(err);
         size = size - minimum(size, period->size) + finished_size;
     }

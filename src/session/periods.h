@@ -22,6 +22,7 @@ struct rotation_options {
 // A zeroed one holds nothing.
 struct periods {
     struct rotator *rotator;
+    uint64_t created_unix_ns; // Files from before then are an earlier session's.
     uint64_t last_seam_ns, next_seam_ns;
     bool is_settled; // The period before the last seam has ended.
     struct written_periods waiting, finishing;
@@ -31,6 +32,8 @@ struct periods {
 
 // Once the recorder has its ring and its writer.
 void periods_init(struct recorder *recorder);
+// Once recording is on, since a session that fails to start must delete nothing.
+void periods_start(struct recorder *recorder);
 void periods_deinit(struct periods *periods);
 // Between two steps of recording.
 void periods_advance(struct recorder *recorder);

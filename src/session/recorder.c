@@ -66,6 +66,8 @@ struct error *recorder_start(struct recorder *recorder, struct output_file *file
                          recorder->writer, recorder->circular, watcher_watches(&recorder->watcher),
                          &recorder->recording));
     recording_wake_on(recorder->recording, recorder->wake_fd);
+    if (recorder_rotates(recorder))
+        periods_start(recorder);
     return recorder->circular ? NULL : output_file_publish(file);
 }
 

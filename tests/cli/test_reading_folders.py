@@ -95,6 +95,14 @@ def test_a_time_of_day_outside_the_trace_is_refused_with_its_span(folder, whole,
     assert f"runs from {whole[1]:%Y-%m-%d %H:%M:%S}" in message
 
 
+@pytest.mark.parametrize("command", [["waits", "--by", "thread,reason,waker"], ["processes"]])
+def test_what_crosses_the_edges_of_the_chosen_time_is_whole(folder, command):
+    folder.run("extract", "--with-arguments", "-o", "all.tide")
+    times = ["--from", "1.2s", "--to", "2s"]
+    assert folder.answer(*command, *times)["tables"] == \
+        folder.kerntide.trace("all.tide").answer(*command, *times)["tables"]
+
+
 def test_only_the_files_of_the_chosen_time_are_read(folder):
     first = periods(folder)[0].path
     data = bytearray(first.read_bytes())

@@ -258,12 +258,44 @@ def test_symbolize_names_every_finished_period_in_place(sessions, programs):
     assert sorted(os.listdir(folder.path)) == names
 
 
-def test_a_folder_that_is_removed_is_made_again(sessions, programs):
-    sessions.start("web", "-p", sessions.target(programs.build("busy.c")), "--rotate", "1s")
+def test_the_current_file_is_put_back_if_it_is_deleted(sessions, programs):
+    sessions.start("web", "-p", sessions.target(programs.instrumented("ticker.c"), 1, 0), *TICKS,
+                   "--rotate", "1h")
+    sessions.wait_for("web", events=10)
     shutil.rmtree(sessions.kerntide.folder / "web")
     folder = wait_for_periods(sessions, "web", 1)
     sessions.run("stop", "web")
-    assert folder.summary()["finished"] and folder.path.stat().st_mode & 0o777 == 0o700
+    numbers = tick_numbers(folder)
+    assert len(numbers) >= 10 and numbers == list(range(numbers[0], numbers[-1] + 1))
+    assert periods(folder)[0].summary()["finished"]
+    assert folder.path.stat().st_mode & 0o777 == 0o700
+
+
+def test_a_start_that_fails_deletes_nothing_and_leaves_no_folder(known, sessions):
+    folder = sessions.kerntide.trace(shutil.copytree(known[0].path, sessions.kerntide.folder / "web"))
+    before = sorted(os.listdir(folder.path))
+    for name in ("web", "other"):
+        sessions.run("start", name, "-n", "no such program", "--rotate", "1s", "--keep", "16K",
+                     status=1)
+    assert sorted(os.listdir(folder.path)) == before
+    assert not (sessions.kerntide.folder / "other").exists()
+
+
+def test_a_reader_sees_no_gap_while_a_period_is_still_open_after_its_seam(sessions, programs):
+    sessions.start("web", "-p", sessions.target(programs.build("busy.c")), "--rotate", "1s")
+    for count in (2, 3):
+        assert "gap" not in wait_for_periods(sessions, "web", count).warnings()
+
+
+def test_a_session_reads_only_its_own_files_and_says_if_it_died(known, sessions, programs):
+    shutil.copytree(known[0].path, sessions.kerntide.folder / "traces")
+    recorder = sessions.start("other", "-p", sessions.target(programs.build("busy.c")),
+                              "--rotate", "1m", "-o", "traces")
+    sessions.wait_for("other", samples=20)
+    assert "sixty" not in sessions.run("report", "--session", "other").stdout
+    kill(recorder)
+    assert "died" in sessions.run("report", "--session", "other").stderr
+    assert "different rates" in sessions.kerntide.trace("traces").warnings()
 
 
 def test_save_stop_and_cancel_keep_the_completed_periods(sessions, programs):

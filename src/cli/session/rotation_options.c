@@ -1,6 +1,7 @@
 #include "cli/session/rotation_options.h"
 
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include "base/parse.h"
 #include "base/text.h"
@@ -67,7 +68,7 @@ static void warn_of_small_disk(const char *session, const struct record_options 
 }
 
 struct error *prepare_rotation(const char *session, struct record_options *options,
-                               struct arena *arena)
+                               struct arena *arena, char **ret_new_folder)
 {
     const char *path = options->path ?: session;
     size_t length = strlen(path);
@@ -77,9 +78,22 @@ struct error *prepare_rotation(const char *session, struct record_options *optio
         length--;
     options->path = arena_format(arena, "%.*s/", (int)length, path);
     options->rotation.session = session;
+    bool is_new = access(options->path, F_OK) < 0;
     TRY(period_folder_create(options->path));
+    *ret_new_folder = is_new ? realpath(options->path, NULL) : NULL;
+    if (access(options->path, W_OK | X_OK) < 0)
+        return error_advice(error_system(errno, "cannot write to the folder %s", options->path),
+                            "name another with -o");
     warn_of_small_disk(session, options);
     return NULL;
+}
+
+void remove_unused_folder(char **path)
+{
+    CLEANUP(pinned_path_deinit) struct pinned_path pinned = {0};
+    if (*path && !pinned_path_init(&pinned, *path))
+        rmdir(pinned.path);
+    free(*path);
 }
 
 void say_rotation_started(const char *session, const struct record_options *options)

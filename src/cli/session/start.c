@@ -79,9 +79,10 @@ static struct error *start_and_serve(const char *name, struct record_options *op
                                      int *status)
 {
     CLEANUP(arena_deinit) struct arena arena = {0};
+    CLEANUP(remove_unused_folder) char *new_folder = NULL;
     TRY(trigger_options_check(&options->triggers, options->plan.strict, true, say_warning));
     if (options->rotation.period_ns)
-        TRY(prepare_rotation(name, options, &arena));
+        TRY(prepare_rotation(name, options, &arena, &new_folder));
     options->path = options->path ?: arena_format(&arena, "%s.tide", name);
     TRY(check_path_is_free(options->path, name));
     TRY(make_paths_absolute(options, &arena));
@@ -96,6 +97,8 @@ static struct error *start_and_serve(const char *name, struct record_options *op
     }
     bool is_on;
     TRY(session_start(name, &recorder, listen.address ? &companion : NULL, status, &is_on));
+    if (is_on)
+        free(take_pointer(new_folder));
     if (is_on && listen.address)
         server_process_announce(&server, options->quiet);
     if (is_on && !options->quiet)
