@@ -31,7 +31,7 @@ void utf8_append(struct buffer *out, uint32_t character)
         vector_push(out, (uint8_t)(0x80 | (character >> 6 * following & 0x3f)));
 }
 
-char *utf8_mend(char *text)
+char *utf8_replace_invalid(char *text)
 {
     for (const char *next = text; *next;) {
         size_t offset = (size_t)(next - text);

@@ -8,4 +8,4 @@ int32_t utf8_next(const char **text);
 // Appends the UTF-8 of a code point, which is at most U+10FFFF.
 void utf8_append(struct buffer *out, uint32_t character);
 // Puts a question mark for each byte that is not part of a character. Returns `text`.
-char *utf8_mend(char *text);
+char *utf8_replace_invalid(char *text);

@@ -120,5 +120,5 @@ core_sources += files(
   'target/signals.c',
   'target/target.c',
   'task_table.c',
-  'urgency.c',
+  'priority.c',
 )

@@ -9,9 +9,9 @@
 #include "capture/mapped_files.h"
 #include "capture/merge.h"
 #include "capture/preparation.h"
+#include "capture/priority.h"
 #include "capture/properties.h"
 #include "capture/resolve/resolver.h"
-#include "capture/urgency.h"
 #include "os/clock.h"
 #include "system/perf_access.h"
 
@@ -100,7 +100,7 @@ struct error *recording_create(const struct plan *plan, struct signals *signals,
     vector_for_each (source, &recording->collectors->sources)
         trace_write(writer, TRACE_SOURCES, source);
     trace_writer_flush(writer);
-    recording->scheduling = urgency_raise();
+    recording->scheduling = priority_raise();
     if (workers > 1)
         TRY(drainers_create(streams, workers, &streams->drainers));
 
@@ -266,7 +266,7 @@ void recording_stop(struct recording *recording)
     if (streams->drainers)
         drainers_destroy(take_pointer(streams->drainers));
     end_command(recording);
-    urgency_restore(recording->scheduling);
+    priority_restore(recording->scheduling);
     queue_publish(sender->queue);
 
     // Closing events waits on the kernel, which the resolver need not do.
@@ -366,7 +366,7 @@ void recording_flush_often(struct recording *recording, bool often)
 void recording_flush(struct recording *recording)
 {
     recording->next_flush_ns = 0;
-    collectors_call(recording->collectors, hurry);
+    collectors_call(recording->collectors, expect_full_flush);
     drain(recording);
 }
 
@@ -395,7 +395,7 @@ pid_t recording_fork(struct recording *recording)
 {
     pid_t child = fork();
     if (child == 0)
-        urgency_restore(recording->scheduling);
+        priority_restore(recording->scheduling);
     else if (child > 0)
         vector_push(&recording->children, (unsigned)child);
     return child;

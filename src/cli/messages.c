@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "cli/top/terminal.h"
 #include "render/escape.h"
 
 static void put_message(const char *prefix, const char *text)
@@ -36,6 +37,7 @@ void say_error(const struct error *err)
 
 _Noreturn void out_of_memory(size_t bytes)
 {
+    terminal_restore();
     progress_end();
     fprintf(stderr,
             "kerntide: error: out of memory, asking for %s; free some, or raise ulimit -d and -v\n",

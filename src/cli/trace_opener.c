@@ -52,12 +52,6 @@ void trace_opener_deinit(struct trace_opener *opener)
     arena_deinit(&opener->arena);
 }
 
-static struct error *create_in_memory(int *ret_fd)
-{
-    *ret_fd = file_from_memory("trace", (struct bytes){0});
-    return *ret_fd < 0 ? error_system(errno, "cannot make a file in memory") : NULL;
-}
-
 static struct error *cannot_open(const char *path)
 {
     struct error *err = error_system(errno, "cannot open %s", path);
@@ -113,7 +107,7 @@ static struct error *open_seekable(const char *path, int *ret_fd)
         *ret_fd = take_descriptor(&fd);
         return NULL;
     }
-    TRY(create_in_memory(ret_fd));
+    TRY(file_create_in_memory("trace", ret_fd));
     char data[64 * KIB];
     uint64_t total = 0, limit = max_pipe_size();
     for (ssize_t size; (size = read(fd, data, sizeof(data)));) {
@@ -220,7 +214,7 @@ struct error *open_trace_or_log(const char *path, const struct log_spelling *spe
         return error_failure("%s is a Windows trace, and not a counter log; see what it holds "
                              "with: kerntide info %s",
                              path, path);
-    TRY(create_in_memory(&copy));
+    TRY(file_create_in_memory("trace", &copy));
     TRY(import_log(path, spelling, fd, copy));
     return trace_reader_create(copy, path, ret);
 }
@@ -305,7 +299,7 @@ static struct error *add_extra_symbols(struct trace_opener *opener, const char *
 {
     AUTO_CLOSE int copy = -1;
     CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
-    TRY(create_in_memory(&copy));
+    TRY(file_create_in_memory("trace", &copy));
     TRY(symbolize_copy(
         take_pointer(*reader), copy,
         &(struct symbolize_request){opener->search, .names_only = opener->names_only}, &outcome));
@@ -325,7 +319,7 @@ struct error *trace_opener_open(struct trace_opener *opener, const char *path,
     } else {
         TRY(open_seekable(path, &fd));
         if (holds_foreign_file(fd)) {
-            TRY(create_in_memory(&copy));
+            TRY(file_create_in_memory("trace", &copy));
             TRY(import_foreign_file(opener, path, fd, copy));
             lacks_symbols = false;
         }

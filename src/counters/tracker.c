@@ -165,8 +165,8 @@ static const char *with_parent(struct counter_sink *sink, const char *parent, co
     if (!name)
         return NULL;
     // The kernel cuts a name at 15 bytes, often inside a character.
-    return utf8_mend(parent ? arena_format(&sink->arena, "%s/%s", parent, name)
-                            : arena_copy_text(&sink->arena, name));
+    return utf8_replace_invalid(parent ? arena_format(&sink->arena, "%s/%s", parent, name)
+                                       : arena_copy_text(&sink->arena, name));
 }
 
 struct counter_raw *counter_sink_add(struct counter_sink *sink,

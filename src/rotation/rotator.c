@@ -153,7 +153,7 @@ static struct open_period *open_period(struct rotator *rotator, uint64_t start_n
     struct open_period *open = allocate(1, sizeof(*open));
     *open = (struct open_period){rotator, period, trace_writer_create_fileless(CHUNK_TARGET_SIZE),
                                  .start_ns = start_ns, .end_ns = UINT64_MAX};
-    trace_writer_make_hasty(open->writer);
+    trace_writer_compress_lightly(open->writer);
     trace_writer_observe(open->writer, period_output_add, &period->output);
     struct row_copier *copier = &open->copier;
     row_copier_init(copier, open->writer, -(int64_t)start_ns);

@@ -164,7 +164,7 @@ static struct error *write_copy(struct recorder *recorder, struct save *save,
     TRY(trace_writer_create(save->fd, 0, ret));
     struct trace_writer *writer = *ret;
     if (save->extent.names_only)
-        trace_writer_make_hasty(writer);
+        trace_writer_compress_lightly(writer);
     if (recorder->circular) {
         circular_select(recorder->circular, save->extent.from_ns);
         save->totals = circular_write(recorder->circular, save->totals, writer);

@@ -118,7 +118,8 @@ static void add_result(struct script *script)
     CLEANUP(string_pool_deinit) struct string_pool taken = {0};
     for (int i = 0; i < (int)count; i++) {
         char *name = arena_copy_text(arena, sqlite3_column_name(script->statement, i) ?: "");
-        columns[i] = (struct column){take_unique_name(&taken, utf8_mend(name), arena), COLUMN_ANY};
+        columns[i] = (struct column){take_unique_name(&taken, utf8_replace_invalid(name), arena),
+                                     COLUMN_ANY};
         result->declared[i] = sql_type_named(sqlite3_column_decltype(script->statement, i));
     }
     size_t number = script->answer->tables.count + 1;

@@ -6,8 +6,8 @@
 // Level 3 takes twice as long, and saves 2% at most.
 #define COMPRESSION_LEVEL 2
 // A negative level builds no entropy tables, which are most of the work for a small chunk.
-#define HASTY_LEVEL (-7)
-#define MAX_HASTY_SIZE (8 * KIB)
+#define LIGHT_LEVEL (-7)
+#define MAX_LIGHT_SIZE (8 * KIB)
 
 void chunk_packer_deinit(struct chunk_packer *packer)
 {
@@ -34,8 +34,8 @@ static void compress(struct chunk_packer *packer, uint32_t table)
     vector_reserve(stored, ZSTD_compressBound(payload->count));
     // Events can come as fast as they are packed, and have little for a longer search to find.
     int level = table == TRACE_EVENT_BLOCKS ? 1 : COMPRESSION_LEVEL;
-    if (packer->is_hasty && payload->count <= MAX_HASTY_SIZE)
-        level = HASTY_LEVEL;
+    if (packer->compresses_lightly && payload->count <= MAX_LIGHT_SIZE)
+        level = LIGHT_LEVEL;
     stored->count = ZSTD_compressCCtx(packer->compressor, stored->items, stored->capacity,
                                       payload->items, payload->count, level);
     if (ZSTD_isError(stored->count))

@@ -11,8 +11,8 @@ struct chunk_packer {
     struct buffer payload, stored;
     ZSTD_CCtx *compressor;
     ZSTD_DCtx *decompressor;
-    bool is_hasty; // See `trace_writer_make_hasty`.
-    bool is_plain; // Chunks are stored as they are: see `trace_reader_create_plain`.
+    bool compresses_lightly; // See `trace_writer_compress_lightly`.
+    bool is_plain;           // Chunks are stored as they are: see `trace_reader_create_plain`.
 };
 
 void chunk_packer_deinit(struct chunk_packer *packer);

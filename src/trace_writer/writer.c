@@ -138,9 +138,9 @@ void trace_writer_compress_with(struct trace_writer *writer, struct thread_pool 
         vector_push(&writer->batches, batch_create());
 }
 
-void trace_writer_make_hasty(struct trace_writer *writer)
+void trace_writer_compress_lightly(struct trace_writer *writer)
 {
-    writer->batches.items[0]->packer.is_hasty = true;
+    writer->batches.items[0]->packer.compresses_lightly = true;
 }
 
 void trace_writer_observe(struct trace_writer *writer, chunk_observer *observer, void *context)

@@ -32,7 +32,7 @@ struct thread_pool;
 void trace_writer_compress_with(struct trace_writer *writer, struct thread_pool *pool);
 
 // For chunks that are not kept for long: small ones are then barely compressed, which is faster.
-void trace_writer_make_hasty(struct trace_writer *writer);
+void trace_writer_compress_lightly(struct trace_writer *writer);
 
 // A chunk observer is called for each chunk once it has been written, on the thread that wrote it.
 typedef void chunk_observer(void *context, const struct chunk_header *header, const void *stored);

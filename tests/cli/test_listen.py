@@ -317,6 +317,12 @@ def test_a_bad_option_gets_its_cause(sessions, arguments, words):
                                  status=2).stderr
 
 
+def test_a_dry_run_shows_the_address(kerntide):
+    plan = kerntide.answer("start", "web", "--listen", "unix:web.socket", "--dry-run")
+    rows = {row["kind"]: row["name"] for row in plan["tables"]["plan"]}
+    assert rows["listen"] == "unix:web.socket" and not (kerntide.folder / "web.socket").exists()
+
+
 def test_quiet_still_tells_a_port_that_the_kernel_chose(sessions, idle):
     served = Served(sessions, "-p", idle, "-q")
     assert served.said.count("\n") == 1

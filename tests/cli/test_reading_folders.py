@@ -74,8 +74,7 @@ def test_a_time_of_day_selects_as_the_clock_showed_it(folder, whole, zone, hours
     rows, start, _ = whole
     shown = start.astimezone(datetime.timezone(datetime.timedelta(hours=hours)))
     first, last = ((shown + datetime.timedelta(seconds=s)).strftime(spelling) for s in (1.4, 2.6))
-    chosen = [list(row.values()) for row in
-              folder.table("result", "query", ROWS, "--from", first, "--to", last, env={"TZ": zone})]
+    chosen = sql(folder, ROWS, "--from", first, "--to", last, env={"TZ": zone})
     # A file's name has whole milliseconds.
     assert_chosen(chosen, rows, 1.4e9, 2.6e9, margin_ns=2e6)
 

@@ -33,7 +33,8 @@ def running(request, module_kerntide, programs):
 
 def reading_commands(kerntide):
     def help_of(*command):
-        return json.loads(kerntide.run(*command, "--help", env={"KERNTIDE_HELP_AS_JSON": "1"}).stdout)
+        shown = kerntide.run(*command, "--help", env={"KERNTIDE_HELP_AS_JSON": "1"})
+        return json.loads(shown.stdout)
     return [name for name in help_of()["commands"] if name not in NOT_READING
             and {"from", "input"} & {option["name"] for option in help_of(name)["options"]}]
 

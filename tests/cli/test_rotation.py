@@ -176,7 +176,8 @@ def test_a_crash_costs_the_last_second_at_most_and_a_restart_goes_on(sessions, p
     sessions.wait_for("web", events=10)
     sessions.run("stop", "web")
     after = tick_numbers(folder)
-    assert after[:len(before)] == before and len(after) > len(before) and after == sorted(set(after))
+    assert after[:len(before)] == before and len(after) > len(before)
+    assert after == sorted(set(after))
     assert re.search("nothing was recorded for .* in 1 gap", folder.warnings())
     assert sql(folder, "SELECT count(DISTINCT tid), count(*) FROM threads "
                        f"WHERE tid = {target}") == [[1, 1]]
@@ -272,7 +273,8 @@ def test_the_current_file_is_put_back_if_it_is_deleted(sessions, programs):
 
 
 def test_a_start_that_fails_deletes_nothing_and_leaves_no_folder(known, sessions):
-    folder = sessions.kerntide.trace(shutil.copytree(known[0].path, sessions.kerntide.folder / "web"))
+    folder = sessions.kerntide.trace("web")
+    shutil.copytree(known[0].path, folder.path)
     before = sorted(os.listdir(folder.path))
     for name in ("web", "other"):
         sessions.run("start", name, "-n", "no such program", "--rotate", "1s", "--keep", "16K",

@@ -3,12 +3,13 @@
 import contextlib
 import os
 import re
+import resource
 import shutil
 import signal
 
 import pytest
 
-from support.machine import IS_ROOT
+from support.machine import IS_ROOT, IS_SANITIZED
 from support.processes import is_running, let_run, read_pid, wait_until
 from support.tmux import Tmux, children_of
 
@@ -140,6 +141,16 @@ def test_the_terminal_is_restored_however_it_ends(tmux, busy, ending, status):
     assert ("keep_busy" in screen) == (ending == "target")
     assert ("error" in screen) == (ending == "recorder")
     wait_until(lambda: not is_running(recorder), "the recorder has ended")
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="the sanitizer's allocator ends the process itself")
+def test_running_out_of_memory_restores_the_terminal(tmux, busy):
+    top = tmux.start("top", "-p", busy, *QUICKLY)
+    tmux.expect("keep_busy")
+    resource.prlimit(top, resource.RLIMIT_DATA, (1, 1))
+    tmux.press("i")
+    tmux.expect(r"error: out of memory.*\n(.*\n)?status 1$")
+    assert tmux.is_restored()
 
 
 def test_ctrl_z_gives_the_terminal_back_and_costs_no_samples(tmux, busy):

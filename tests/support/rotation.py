@@ -16,8 +16,9 @@ def wait_for_periods(sessions, name, count):
     return folder
 
 
-def sql(trace, statement, *options):
-    return [list(row.values()) for row in trace.table("result", "query", statement, *options)]
+def sql(trace, statement, *options, env=None):
+    rows = trace.table("result", "query", statement, *options, env=env)
+    return [list(row.values()) for row in rows]
 
 
 def tick_numbers(trace, *options):

@@ -35,7 +35,7 @@ struct collector_hooks {
     // read. Unless `flushing`, it may leave what can wait.
     void (*poll)(void *state, uint64_t clock_ns, bool flushing);
     // Says that the next flush is for a save or a display, and must be complete.
-    void (*hurry)(void *state);
+    void (*expect_full_flush)(void *state);
     // Returns the clock time by which the collector needs its next `poll`.
     uint64_t (*deadline_ns)(const void *state);
     // Reports data that does not arrive through a ring. Called before each flush.

@@ -221,7 +221,7 @@ static void poll_functions(void *state, uint64_t clock_ns, bool flushing)
     pacer_end(&collector->readings, COST_FRACTION, 0);
 }
 
-static void hurry_functions(void *state)
+static void expect_full_flush_of_functions(void *state)
 {
     ((struct functions_collector *)state)->readings.due_ns = 0;
 }
@@ -299,8 +299,9 @@ struct error *functions_open(struct collectors *collectors, struct stream_set *s
 {
     struct functions_collector *collector = collectors_add(
         collectors, struct functions_collector, .arm = arm_functions, .start = start_functions,
-        .watch = watch_modules, .poll = poll_functions, .hurry = hurry_functions,
-        .deadline_ns = functions_deadline_ns, .stop = stop_functions, .close = close_functions);
+        .watch = watch_modules, .poll = poll_functions,
+        .expect_full_flush = expect_full_flush_of_functions, .deadline_ns = functions_deadline_ns,
+        .stop = stop_functions, .close = close_functions);
     const struct recording_scope *scope = streams->registry->scope;
     const struct plan *plan = scope->plan;
     struct sender *sender = streams->sender;

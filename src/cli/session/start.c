@@ -34,6 +34,7 @@ static struct error *parse(struct record_options *record, struct listen_options 
     *ret_name = operands.items[0];
     TRY(session_check_name(*ret_name));
     TRY(listen_options_check(listen));
+    record->listen_address = listen->address;
     TRY(record_options_complete(record));
     listen_options_extend_plan(listen, &record->plan);
     TRY(rotation_options_check(record));

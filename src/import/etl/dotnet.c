@@ -36,7 +36,7 @@ void survey_dotnet_method(struct etl_importer *importer, const struct etl_record
     if (!is_runtime && !guid_equal(provider, rundown_guid))
         return;
     // The method's class and name come before its signature.
-    struct cursor cursor = cursor_at(record->payload, METHOD_NAMES);
+    struct cursor cursor = cursor_from(record->payload, METHOD_NAMES);
     struct bytes names = {cursor.next, cursor.left};
     cursor_terminated(&cursor, 2);
     cursor_terminated(&cursor, 2);

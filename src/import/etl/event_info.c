@@ -47,7 +47,7 @@ static const char *name_at(const struct info_reader *reader, size_t offset_place
     if (!offset)
         return "";
     AUTO_VECTOR struct buffer name = {0};
-    struct cursor cursor = cursor_at(reader->info, offset);
+    struct cursor cursor = cursor_from(reader->info, offset);
     cursor.left = minimum(cursor.left, (size_t)MAX_NAME_SIZE);
     cursor_utf16(&cursor, &name);
     while (name.count && *vector_last(&name) == ' ')
@@ -126,7 +126,7 @@ void schema_catalog_add_event_info(struct schema_catalog *catalog, struct bytes 
         return;
     bool is_classic = source == SOURCE_MOF;
     uint8_t opcode = info.data[INFO_OPCODE];
-    struct cursor guid = cursor_at(info, is_classic ? INFO_EVENT_GUID : 0);
+    struct cursor guid = cursor_from(info, is_classic ? INFO_EVENT_GUID : 0);
     struct schema_key key = {cursor_guid(&guid),
                              is_classic ? opcode : (uint16_t)integer_at(info, INFO_ID, 2),
                              info.data[INFO_VERSION], is_classic};

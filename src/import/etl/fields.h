@@ -36,13 +36,6 @@ static inline uint64_t integer_at(struct bytes bytes, size_t offset, size_t size
     return value;
 }
 
-static inline struct cursor cursor_at(struct bytes bytes, uint64_t offset)
-{
-    struct cursor cursor = cursor_over(bytes);
-    cursor_bytes(&cursor, offset);
-    return cursor;
-}
-
 // Text in units of 1 or 2 bytes, up to its terminator, which is stepped over, or else to the end.
 struct bytes cursor_terminated(struct cursor *cursor, size_t unit);
 

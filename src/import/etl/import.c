@@ -79,7 +79,7 @@ static void survey_kernel_record(struct etl_importer *importer, const struct etl
         survey_file_name(importer, record);
         break;
     case KERNEL_PROCESSOR_MODEL: {
-        struct cursor name = cursor_at(record->payload, PROCESSOR_NAME_OFFSET);
+        struct cursor name = cursor_from(record->payload, PROCESSOR_NAME_OFFSET);
         if (!importer->cpu_model)
             importer->cpu_model =
                 arena_copy_text(&importer->arena, cursor_utf16(&name, &importer->text));

@@ -113,7 +113,7 @@ bool import_file_request(struct etl_importer *importer, struct due_record due)
 {
     const struct etl_record *record = due.record;
     bool transfers = record->id == KERNEL_FILE_READ || record->id == KERNEL_FILE_WRITE;
-    struct cursor cursor = cursor_at(record->payload, transfers ? sizeof(uint64_t) : 0);
+    struct cursor cursor = cursor_from(record->payload, transfers ? sizeof(uint64_t) : 0);
     uint64_t packet = cursor_pointer(&cursor, record);
     // Version 3 moved the thread after the pointers.
     uint64_t tid = record->version < 3 ? cursor_pointer(&cursor, record) : 0;
@@ -218,7 +218,7 @@ bool import_fault(struct etl_importer *importer, struct due_record due)
 {
     const struct etl_record *record = due.record;
     bool is_hard = record->id == KERNEL_HARD_FAULT;
-    struct cursor cursor = cursor_at(record->payload, is_hard ? 2 * sizeof(uint64_t) : 0);
+    struct cursor cursor = cursor_from(record->payload, is_hard ? 2 * sizeof(uint64_t) : 0);
     uint64_t address = cursor_pointer(&cursor, record);
     uint64_t code = cursor_pointer(&cursor, record); // Or of a hard fault, its file.
     uint32_t tid = is_hard ? cursor_u32(&cursor) : NO_ID;

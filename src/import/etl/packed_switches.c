@@ -34,7 +34,7 @@ static unsigned count_wait_reasons(uint32_t build)
 
 struct packed_switches packed_switches_over(struct bytes payload, uint32_t build)
 {
-    return (struct packed_switches){payload, cursor_at(payload, FIRST_SWITCH),
+    return (struct packed_switches){payload, cursor_from(payload, FIRST_SWITCH),
                                     integer_at(payload, 0, 8), count_wait_reasons(build)};
 }
 

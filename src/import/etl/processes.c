@@ -33,7 +33,7 @@ void etl_processes_deinit(struct etl_processes *processes)
 
 static bool parse_process(const struct etl_record *record, struct listed_process *ret)
 {
-    struct cursor cursor = cursor_at(record->payload, record->pointer_size);
+    struct cursor cursor = cursor_from(record->payload, record->pointer_size);
     ret->pid = cursor_u32(&cursor);
     ret->parent_pid = cursor_u32(&cursor);
     cursor_u32(&cursor);

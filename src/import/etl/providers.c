@@ -90,7 +90,7 @@ static const char *provider_name(struct etl_importer *importer, const struct pro
 {
     if (event->record->kind == RECORD_KERNEL)
         return KERNEL_PROVIDER;
-    struct cursor traits = cursor_at(record_find_item(event->record, ITEM_PROVIDER_TRAITS), 2);
+    struct cursor traits = cursor_from(record_find_item(event->record, ITEM_PROVIDER_TRAITS), 2);
     importer->text.count = 0;
     append_narrow(&importer->text, cursor_terminated(&traits, 1));
     struct guid guid = event->descriptor.provider;

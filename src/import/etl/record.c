@@ -55,7 +55,7 @@ static bool parse_wpp(struct bytes bytes, struct etl_record *ret)
 {
     struct cursor cursor = cursor_over(bytes);
     ret->whole = cursor_bytes(&cursor, integer_at(bytes, 0, 2));
-    cursor = cursor_at(ret->whole, 4);
+    cursor = cursor_from(ret->whole, 4);
     ret->kind = RECORD_WPP;
     ret->version = 0;
     ret->id = (uint16_t)cursor_integer(&cursor, 2);
@@ -95,7 +95,7 @@ bool record_parse(struct bytes bytes, struct etl_record *ret)
     ret->pid = names_thread ? (uint32_t)integer_at(bytes, 12, 4) : NO_ID;
     ret->stamp = integer_at(bytes, names_thread ? 16 : 8, 8);
     ret->extra = (struct bytes){0};
-    struct cursor body = cursor_at(ret->whole, form.size);
+    struct cursor body = cursor_from(ret->whole, form.size);
     if (form.kind == RECORD_KERNEL) {
         uint64_t version = integer_at(bytes, 0, 2);
         ret->id = (uint16_t)integer_at(bytes, 6, 2);

@@ -35,7 +35,7 @@ void survey_interval(struct etl_importer *importer, const struct etl_record *rec
         return;
     if (!source->interval || record->id == KERNEL_INTERVAL_AT_START)
         source->interval = interval;
-    struct cursor name = cursor_at(record->payload, 12);
+    struct cursor name = cursor_from(record->payload, 12);
     if (!source->name && *cursor_utf16(&name, &importer->text))
         source->name = arena_copy_text(&importer->arena, buffer_text(&importer->text));
 }

@@ -51,7 +51,7 @@ void stack_index_deinit(struct stack_index *index)
 
 static struct address_list addresses_from(struct bytes bytes, size_t offset, size_t pointer_size)
 {
-    struct cursor cursor = cursor_at(bytes, offset);
+    struct cursor cursor = cursor_from(bytes, offset);
     return (struct address_list){
         cursor_bytes(&cursor, minimum(cursor.left & -pointer_size, MAX_PART_FRAMES * pointer_size)),
         pointer_size};

@@ -88,7 +88,7 @@ bool tracelogging_read_schema(struct bytes item, struct arena *arena, struct sch
     size_t size = integer_at(item, 0, 2);
     if (size > item.size)
         return false;
-    struct schema_reader reader = {cursor_at((struct bytes){item.data, size}, 2), arena};
+    struct schema_reader reader = {cursor_from((struct bytes){item.data, size}, 2), arena};
     skip_tags(&reader.cursor);
     const char *name = read_name(&reader);
     bool is_sound = !reader.cursor.overrun;

@@ -246,7 +246,7 @@ struct trace_writer *circular_create_writer(struct circular *circular)
 {
     struct trace_writer *writer = trace_writer_create_fileless(circular->size / MIN_CHUNK_COUNT);
     if (circular->held_ns)
-        trace_writer_make_hasty(writer);
+        trace_writer_compress_lightly(writer);
     trace_writer_observe(writer, add_chunk, circular);
     trace_writer_observe_generations(writer, end_generation, circular);
     return writer;

@@ -1,4 +1,4 @@
-#include "capture/urgency.h"
+#include "capture/priority.h"
 
 #include <sched.h>
 #include <sys/syscall.h>
@@ -16,7 +16,7 @@ static long apply(struct scheduling scheduling)
     return syscall(SYS_sched_setattr, 0, &scheduling, 0);
 }
 
-struct scheduling urgency_raise(void)
+struct scheduling priority_raise(void)
 {
     struct scheduling original = {0};
     if (syscall(SYS_sched_getattr, 0, &original, sizeof(original), 0) < 0 ||
@@ -32,7 +32,7 @@ struct scheduling urgency_raise(void)
     return original;
 }
 
-void urgency_restore(struct scheduling original)
+void priority_restore(struct scheduling original)
 {
     if (original.size)
         apply(original);

@@ -16,5 +16,5 @@ struct scheduling {
 
 // Returns the previous settings. Restore them before starting a command, which would inherit the
 // new ones.
-struct scheduling urgency_raise(void);
-void urgency_restore(struct scheduling original);
+struct scheduling priority_raise(void);
+void priority_restore(struct scheduling original);
