@@ -11,11 +11,22 @@ from support.kernel_events import events_of
 from support.machine import find_tool, needs_copier
 from support.paths import WHY, Path, measurements
 from support.processes import wait_until
-from support.tool import finish
+from support.tool import Kerntide, finish
 
 pytestmark = needs_copier
 
 REQUEST = ["--slowest", "Request"]
+ON_ONE_CPU = ["taskset", "-c", min(os.sched_getaffinity(0))]
+# A scene is slow for its own cause only if the machine's other work gives way. With autogroups,
+# niceness counts only within a session, and the session has a niceness of its own.
+FIRST = ["sh", "-c", '{ echo -20 >/proc/self/autogroup; renice -n -20 $$; } >/dev/null 2>&1; '
+         'exec "$@"', "sh"]
+
+
+@pytest.fixture
+def kerntide(tmp_path):
+    with Kerntide(tmp_path, under=FIRST) as tool:
+        yield tool
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +41,7 @@ def play(module_kerntide, slow):
     def record(*scene, options=tuple(WHY)):
         if (scene, options) not in played:
             played[scene, options] = module_kerntide.record(
-                slow, *scene, options=options, output=f"scene-{len(played)}.tide")
+                slow, *scene, options=options, output=f"scene-{len(played)}.tide", under=FIRST)
         return played[scene, options]
     return record
 
@@ -133,9 +144,8 @@ def test_work_that_the_waiter_did_meanwhile_is_off_the_path(play):
 
 
 def test_a_process_outside_the_recording_that_has_the_cpu_is_named(kerntide, slow):
-    pinned = ["taskset", "-c", max(os.sched_getaffinity(0))]
-    kerntide.spawn(*pinned, "md5sum", "/dev/zero")
-    trace = kerntide.record(*pinned, slow, "alone", options=WHY)
+    kerntide.spawn(*FIRST, *ON_ONE_CPU, "md5sum", "/dev/zero")
+    trace = kerntide.record(*ON_ONE_CPU, slow, "alone", options=WHY)
     path = Path(trace, *REQUEST)
     path.assert_share(true_share(trace), state="ready")
     assert path.percent(reason="CPU held by md5sum, not recorded") > 10
@@ -257,8 +267,10 @@ for _ in range(6000):
 print(flush=True)
 os.read(0, 1)
 time.sleep(0.2)"""
-    recorder = kerntide.start("record", *WHY, "--buffer", "128K", "--", find_tool("python3"), "-c",
-                              script, stdin=subprocess.PIPE)
+    # A ring tells of its loss with its next record. On a CPU that the thread had left, there would
+    # be none, and the loss would seem to last until the end.
+    recorder = kerntide.start("record", *WHY, "--buffer", "128K", "--", *ON_ONE_CPU,
+                              find_tool("python3"), "-c", script, stdin=subprocess.PIPE)
     recorder.stdout.readline()
     wait_until(kerntide.trace().path.exists, "it records")
     recorder.send_signal(signal.SIGSTOP)
