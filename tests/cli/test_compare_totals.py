@@ -12,7 +12,7 @@ import pytest
 from support.foreign import written
 from support.framing import chunks
 from support.known_times import Steal, between
-from support.machine import CHECKOUT
+from support.machine import CHECKOUT, needs_full
 from support.made_up_traces import HEADER, repeated
 from support.perf_data import MS, PerfData
 from support.processes import is_running, read_pid, wait_until
@@ -106,6 +106,7 @@ def test_four_times_the_elapsed_time_is_slower(kerntide, errands):
     assert totals(kerntide.answer("compare", new, "--vs", old))["elapsed"]["verdict"] == "faster"
 
 
+@needs_full
 def test_a_tenth_more_is_slower_nine_times_in_ten(kerntide, errands):
     found = 0
     for _ in range(10):
