@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "model/timeline.h"
 #include "select/instances.h"
+#include "trace/probe_rows.h"
 
 #define MAX_USUAL_INSTANCES 20000
 
@@ -56,6 +57,20 @@ static struct error *parse_id(const char *text, uint64_t *ret)
                : NULL;
 }
 
+// Only the longer passes of a probe may have become events, but its statistics count them all.
+static uint64_t count_passes(struct model *model, const struct selection *selection,
+                             const struct duration_condition *condition)
+{
+    model_load(model, MODEL_OTHER_ROWS);
+    uint64_t count = 0;
+    struct kt_probe_record sum = {0};
+    vector_for_each (row, &model->probes)
+        if (selection_has_probe(selection, row) &&
+            duration_condition_names(condition, PROBE_PROVIDER, row->name))
+            count += probe_row_add_to(row, &sum);
+    return count;
+}
+
 static struct error *choose_instance(struct subject *subject, struct model *model,
                                      const struct selection *selection,
                                      const struct subject_request *request)
@@ -90,6 +105,8 @@ static struct error *choose_instance(struct subject *subject, struct model *mode
     buffer_append_text(&text, name);
     if (slowest->kind <= INSTANCE_UNSTOPPED)
         buffer_printf(&text, " %llu", (unsigned long long)slowest->id);
+    if (slowest->kind == INSTANCE_PASS && !(selection->narrows & (NARROWS_TIME | NARROWS_WITHIN)))
+        search.count = maximum(search.count, count_passes(model, selection, &condition));
     if (search.count > 1)
         buffer_printf(&text, ", the slowest of %s,", format_count(search.count).text);
     if (slowest->kind == INSTANCE_UNSTOPPED)

@@ -364,7 +364,7 @@ struct error *resolver_create(struct resolver_setup setup, struct resolver **ret
         end_pool(resolver);
         return error_system(failure, "cannot start a thread");
     }
-    pthread_setname_np(resolver->thread, "resolver");
+    pthread_setname_np(resolver->thread, "kerntide-stacks");
     *ret = take_pointer(resolver);
     return NULL;
 }
