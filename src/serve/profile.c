@@ -15,6 +15,8 @@
 
 // A whole window differs from what was asked by the time that two requests take.
 #define TOLERATED_SHORTFALL_NS (20 * NS_PER_MS)
+// How long after its window a profile may still be asking for its copy.
+#define COPYING_NS (10 * NS_PER_SECOND)
 
 static void sleep_until(uint64_t end_ns)
 {
@@ -30,7 +32,7 @@ static struct error *copy_window(const struct profile_window *window, int fd, st
 {
     struct session *session = window->session;
     const struct totals *totals = &session->record.totals;
-    TRY(session_ask(session, SESSION_FLUSH, NULL, -1));
+    TRY(session_ask_to_reserve(session, window->duration_ns + COPYING_NS));
     uint64_t from_ns = totals->elapsed_ns;
     sleep_until(clock_now_ns() + window->duration_ns);
     TRY(session_ask_for_copy(session, (struct copy_extent){from_ns, .names_only = true}, fd));

@@ -103,6 +103,13 @@ struct error *session_ask(struct session *session, enum session_verb verb, const
     return ask(session, &request, fd);
 }
 
+struct error *session_ask_to_reserve(struct session *session, uint64_t reserved_ns)
+{
+    struct session_request request = {SESSION_VERSION, SESSION_FLUSH};
+    request.reserved_ns = reserved_ns;
+    return ask(session, &request, -1);
+}
+
 struct error *session_ask_for_copy(struct session *session, struct copy_extent extent, int fd)
 {
     struct session_request request = {SESSION_VERSION, SESSION_SAVE};

@@ -37,6 +37,7 @@ struct session_request {
     union {
         char text[SESSION_TEXT_SIZE];
         struct copy_extent extent;
+        uint64_t reserved_ns;
     };
 };
 
@@ -50,6 +51,9 @@ struct session_reply {
 // it will not act on the request later.
 MUST_CHECK struct error *session_ask(struct session *session, enum session_verb verb,
                                      const char *text, int fd);
+// The same for SESSION_FLUSH. For `reserved_ns` from now, a rotating session then also keeps in
+// memory all that follows, for a copy.
+MUST_CHECK struct error *session_ask_to_reserve(struct session *session, uint64_t reserved_ns);
 // The same for SESSION_SAVE of a part. The record's `totals.overwritten_ns` then tells where the
 // copy begins on the session's clock.
 MUST_CHECK struct error *session_ask_for_copy(struct session *session, struct copy_extent extent,

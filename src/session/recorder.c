@@ -37,7 +37,7 @@ struct error *recorder_init(struct recorder *recorder, struct recorder_options g
     recorder->circular =
         options->circular_size
             ? circular_create(options->circular_size, options->held_ns)
-            : circular_create(ROTATION_RING_SIZE, options->held_ns ?: NS_PER_SECOND);
+            : circular_create(ROTATION_RING_SIZE, NS_PER_SECOND);
     recorder->writer = circular_create_writer(recorder->circular);
     if (options->rotation.period_ns)
         periods_init(recorder);

@@ -52,20 +52,25 @@ static void answer_save(const struct save *save, struct error *err)
 struct awaited_flush {
     int connection;
     struct session_record record;
+    struct circular *circular; // Or NULL.
+    uint64_t reserved_ns;
 };
 
 static void answer_flush(void *context)
 {
     AUTO_FREE struct awaited_flush *flush = context;
+    uint64_t now_ns = flush->record.totals.elapsed_ns;
+    if (flush->circular && flush->reserved_ns)
+        circular_reserve(flush->circular, now_ns, now_ns + flush->reserved_ns);
     session_answer(flush->connection, &flush->record, NULL);
     close(flush->connection);
 }
 
-static void start_flush(struct server *server, int connection)
+static void start_flush(struct server *server, int connection, uint64_t reserved_ns)
 {
     recording_flush(server->recorder.recording);
     struct awaited_flush *flush = allocate(1, sizeof(*flush));
-    *flush = (struct awaited_flush){connection, server->session.record};
+    *flush = (struct awaited_flush){connection, server->session.record, server->recorder.circular, reserved_ns};
     flush->record.totals = recorder_totals(&server->recorder);
     recording_call_resolver(server->recorder.recording, answer_flush, flush);
 }
@@ -112,7 +117,7 @@ static void serve_requests(struct server *server)
                       (struct save){take_descriptor(&fd), take_descriptor(&connection), answer_save,
                                     record, .extent = request.extent});
         else if (request.verb == SESSION_FLUSH && !server->recorder.has_stopped)
-            start_flush(server, take_descriptor(&connection));
+            start_flush(server, take_descriptor(&connection), request.reserved_ns);
         else
             session_answer(connection, record, obey(server, &request, &fd));
     }

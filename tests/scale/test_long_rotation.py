@@ -31,7 +31,7 @@ def test_memory_and_the_folder_keep_their_size(sessions, programs):
     print("RssAnon in KiB:", *sizes_kib)
 
     # Keeping just the name of every process would pass this limit.
-    assert max(sizes_kib[7:]) - max(sizes_kib[:7]) < 2048, sizes_kib
+    assert max(sizes_kib[5:]) - max(sizes_kib[:5]) < 2048, sizes_kib
     assert sum(period.path.stat().st_size for period in periods(folder)) <= KEEP
     named = [row for row in folder.rows("process,thread", "--top", 0)
              if row["process"].startswith("p")]

@@ -4,12 +4,8 @@
 #include "cli/listen/server_process.h"
 #include "cli/messages.h"
 #include "cli/session/rotation_options.h"
-#include "serve/session_site.h"
 #include "session/client.h"
 #include "session/server.h"
-
-// The longest profile, and time to copy it.
-#define SERVED_SPAN_NS ((MAX_PROFILE_SECONDS + 30) * NS_PER_SECOND)
 
 static struct error *parse(struct record_options *record, struct listen_options *listen, int count,
                            char **arguments, const char **ret_name)
@@ -91,11 +87,8 @@ static struct error *start_and_serve(const char *name, struct record_options *op
     struct recorder_options recorder = recorder_options_of(options, options->path);
     CLEANUP(server_process_deinit) struct server_process server = {0};
     struct session_companion companion = {server_process_start, &server};
-    if (listen.address) {
+    if (listen.address)
         TRY(server_process_init(&server, name, &options->plan, listen));
-        if (!options->circular_size)
-            recorder.held_ns = SERVED_SPAN_NS;
-    }
     bool is_on;
     TRY(session_start(name, &recorder, listen.address ? &companion : NULL, status, &is_on));
     if (is_on)

@@ -1,6 +1,7 @@
 #include "trace_writer/circular/circular.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "trace_writer/circular/contents.h"
 #include "trace_writer/renumbering.h"
 
@@ -35,6 +36,7 @@ void circular_destroy(struct circular *circular)
     unpacked_generation_deinit(&circular->unpacked);
     vector_deinit(&circular->written_keys);
     vector_deinit(&circular->notes);
+    vector_deinit(&circular->reservations);
     event_types_deinit(&circular->types);
     thread_states_deinit(&circular->threads);
     chunk_packer_deinit(&circular->packer);
@@ -135,6 +137,21 @@ void circular_drop_before(struct circular *circular, uint64_t time_ns)
         drop_oldest(circular);
 }
 
+void circular_reserve(struct circular *circular, uint64_t from_ns, uint64_t until_ns)
+{
+    if (circular->held_ns)
+        vector_push(&circular->reservations, {from_ns, until_ns});
+}
+
+static void drop_expired(struct circular *circular, uint64_t now_ns)
+{
+    vector_retain(reservation, &circular->reservations, reservation->until_ns > now_ns);
+    uint64_t from_ns = now_ns - minimum(now_ns, circular->held_ns);
+    if (circular->reservations.count)
+        from_ns = minimum(from_ns, circular->reservations.items[0].from_ns);
+    circular_drop_before(circular, from_ns);
+}
+
 static void read_incidents(struct circular *circular, struct held_chunk *chunk)
 {
     struct column_decoder decoder;
@@ -196,9 +213,8 @@ static void add_chunk(void *context, const struct chunk_header *header, const vo
     hold(circular, chunk);
     make_room(circular);
     // A program can give its events any time.
-    if (circular->held_ns && header->table != TRACE_EVENT_BLOCKS &&
-        header->first_ns > circular->held_ns)
-        circular_drop_before(circular, header->first_ns - circular->held_ns);
+    if (circular->held_ns && header->table != TRACE_EVENT_BLOCKS)
+        drop_expired(circular, header->first_ns);
 }
 
 static void end_generation(void *context, struct stack_id_counts counts)

@@ -17,12 +17,17 @@ struct held_chunk {
 
 struct held_chunks VECTOR_OF(struct held_chunk *);
 
+struct reservation {
+    uint64_t from_ns, until_ns;
+};
+
 struct circular {
     uint64_t size, held_ns, next_serial;
     _Atomic uint64_t held_size;
     _Atomic uint64_t whole_from_ns; // Nothing of this time or later has been dropped.
     bool lacks_room;                // Its file cannot take all that it holds.
     uint64_t selected_ns;           // Nothing earlier was asked for, so nothing earlier is missed.
+    VECTOR(struct reservation) reservations; // The earliest first.
     struct definition_store definitions;
     struct held_chunks ring; // A heap, by `end_ns`.
 
