@@ -234,9 +234,8 @@ def test_time_spent_waiting_for_a_cpu_is_stored(kerntide, errands):
     run = kerntide.answer("compare", path, path)["tables"]["inputs"][0]
     # It never sleeps, so it waited whenever it did not run.
     assert run["ready_ms"] > 30
-    # The waits before its exec are counted too, and on a loaded machine they are long.
     assert run["ready_ms"] + run["cpu_ms"] == between(0.95 * run["elapsed_ms"] - steal.most_ms(),
-                                                      1.25 * run["elapsed_ms"])
+                                                      1.05 * run["elapsed_ms"] + steal.most_ms())
 
 
 def test_load_that_came_between_two_sets_is_no_regression(kerntide, made_up):

@@ -24,7 +24,7 @@
 struct start_report {
     int number; // An errno, or 0.
     int is_from_exec;
-    uint64_t exec_ns;
+    uint64_t exec_ns, ready_ns;
 };
 
 // The child keeps its privileges until it is released, so that the recorder can attach to it as an
@@ -44,8 +44,9 @@ static _Noreturn void run_child(char **arguments, const struct account *account,
         if (*variable)
             putenv(variable);
         sigprocmask(SIG_SETMASK, mask, NULL);
-        uint64_t exec_ns = clock_now_ns();
-        send(socket, &(struct start_report){.exec_ns = exec_ns}, sizeof(failure), MSG_NOSIGNAL);
+        struct start_report start = {.ready_ns = task_read_ready_ns(getpid())};
+        start.exec_ns = clock_now_ns();
+        send(socket, &start, sizeof(start), MSG_NOSIGNAL);
         execvp(arguments[0], arguments);
         failure = (struct start_report){errno, true};
     }
@@ -110,6 +111,7 @@ struct error *command_release(struct command *command)
     struct start_report failure = {.exec_ns = clock_now_ns()};
     while (!failure.number) {
         command->exec_ns = failure.exec_ns;
+        command->ready_before_ns = failure.ready_ns;
         if (recv(command->socket, &failure, sizeof(failure), MSG_WAITALL) != sizeof(failure))
             return NULL;
     }
@@ -174,7 +176,8 @@ void command_check_exit(struct command *command)
         return;
     }
     command->seen_exited_ns = clock_now_ns();
-    command->ready_ns = task_read_ready_ns(command->pid);
+    uint64_t ready_ns = task_read_ready_ns(command->pid);
+    command->ready_ns = ready_ns - minimum(ready_ns, command->ready_before_ns);
 }
 
 void command_note_thread_exit(struct command *command, pid_t pid, uint64_t clock_ns)

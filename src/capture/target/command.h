@@ -22,6 +22,7 @@ struct command {
     int wait_status;
     uint64_t user_ns, kernel_ns; // The CPU time of every process reaped so far.
     uint64_t ready_ns;           // How long its main thread waited for a CPU, once it has exited.
+    uint64_t ready_before_ns;    // Its waits before the exec, which that leaves out.
     // On the clock: its exec, when it was last seen running and first seen to have exited, and when
     // the kernel last reported the exit of one of its threads.
     uint64_t exec_ns, seen_running_ns, seen_exited_ns, thread_exit_ns;
