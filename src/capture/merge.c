@@ -92,6 +92,8 @@ void merge_drain(struct merge *merge, uint64_t clock_ns)
         drainers_finish(merge->streams->drainers);
     if (merge->streams->copier)
         copier_catch_up(merge->streams->copier, clock_ns);
-    vector_for_each (stream, &merge->streams->list)
+    vector_for_each (stream, &merge->streams->list) {
+        stream_note_emptied(*stream);
         stream_report_drops(*stream);
+    }
 }

@@ -13,8 +13,10 @@ struct ring {
     size_t size;
     uint64_t head, tail; // Records between them are ready to be read.
     uint64_t refreshed_tail;
-    uint64_t last_ns;     // The trace time of the last record read.
-    bool may_have_filled; // At any time so far.
+    uint64_t last_ns;        // The trace time of the last record read.
+    uint64_t emptied_ns;     // When the drain that read that record ended; 0 until it has.
+    uint64_t announced_loss; // The losses that the kernel has reported in it.
+    bool may_have_filled;    // At any time so far.
 };
 
 // Events send their records here with PERF_EVENT_IOC_SET_OUTPUT. `size` is a power of two, and

@@ -152,14 +152,25 @@ static void send_loss(const struct stream *stream, struct message when, uint64_t
                  .incident = {since_ns, kind, when.cpu, count, "", when.time_ns - since_ns}});
 }
 
-static void report_loss(struct stream *stream, struct message when, uint64_t since_ns,
+static void report_loss(struct stream *stream, struct ring *ring, struct message when,
                         enum incident_kind kind, uint64_t count)
 {
+    ring->announced_loss += count;
     stream->announced_loss += count;
     if (stream->filter_loss)
         count = stream->filter_loss(stream->context, count);
     if (count)
-        send_loss(stream, when, since_ns, kind, count);
+        send_loss(stream, when, ring->last_ns, kind, count);
+}
+
+// The kernel announces a loss with the ring's next record, which on a quiet CPU comes much later.
+// But nothing was lost once the ring had been emptied.
+static struct message end_of_loss(const struct stream *stream, const struct ring *ring,
+                                  struct message announcement)
+{
+    if (stream->loss_kind == INCIDENT_KERNEL_EVENTS_LOST && ring->emptied_ns)
+        announcement.time_ns = minimum(announcement.time_ns, ring->emptied_ns);
+    return announcement;
 }
 
 // False for the record of a process that turns out not to be the target's.
@@ -184,11 +195,12 @@ void stream_read_record(struct stream *stream, struct ring *ring)
                              .tid = (uint32_t)(thread >> 32),
                              .cpu = ring->cpu};
     if (header.type == PERF_RECORD_LOST)
-        report_loss(stream, origin, ring->last_ns, stream->loss_kind,
+        report_loss(stream, ring, end_of_loss(stream, ring, origin), stream->loss_kind,
                     ring_word(ring, sizeof(header) + sizeof(uint64_t)));
     else if (header.type == PERF_RECORD_THROTTLE)
         send_incident(stream->sender, origin, INCIDENT_THROTTLED, 1);
     ring->last_ns = origin.time_ns;
+    ring->emptied_ns = 0;
     if (admit(stream, header, origin))
         stream->decode(stream, ring, origin);
     ring_pass(ring, header.size);
@@ -196,6 +208,13 @@ void stream_read_record(struct stream *stream, struct ring *ring)
     ring_prefetch(ring, header.size, minimum(header.size, PREFETCH_SIZE));
     if (!stream->set->drainers || !drainers_have_work(stream->set->drainers))
         ring_release(ring);
+}
+
+void stream_note_emptied(struct stream *stream)
+{
+    vector_for_each (ring, &stream->rings)
+        if (ring->last_ns && !ring->emptied_ns)
+            ring->emptied_ns = sender_now_ns(stream->sender);
 }
 
 void stream_report_drops(struct stream *stream)
@@ -208,17 +227,15 @@ void stream_report_drops(struct stream *stream)
 
 void stream_settle_loss(struct stream *stream)
 {
-    uint64_t total = events_read(&stream->events, ANY_CPU).lost;
-    if (total <= stream->announced_loss)
-        return;
-    // The kernel's loss count also includes samples that it chose not to write although the ring
-    // had room.
-    bool skipped = stream->loss_kind == INCIDENT_RING_FULL;
-    uint64_t since_ns = UINT64_MAX;
     vector_for_each (ring, &stream->rings) {
-        skipped &= !ring->may_have_filled;
-        since_ns = ring->may_have_filled ? minimum(since_ns, ring->last_ns) : since_ns;
+        uint64_t total = events_read(&stream->events, (int)ring->cpu).lost;
+        if (total <= ring->announced_loss)
+            continue;
+        // The kernel's loss count also includes samples that it chose not to write although the
+        // ring had room.
+        bool skipped = stream->loss_kind == INCIDENT_RING_FULL && !ring->may_have_filled;
+        struct message now = sender_header(stream->sender, MESSAGE_ROW);
+        report_loss(stream, ring, end_of_loss(stream, ring, now),
+                    skipped ? INCIDENT_SKIPPED : stream->loss_kind, total - ring->announced_loss);
     }
-    report_loss(stream, sender_header(stream->sender, MESSAGE_ROW), since_ns,
-                skipped ? INCIDENT_SKIPPED : stream->loss_kind, total - stream->announced_loss);
 }

@@ -102,6 +102,8 @@ static inline bool stream_is_own_fault(const struct stream *stream, struct messa
 uint64_t stream_record_time(const struct stream *stream, const struct ring *ring);
 // Decodes and consumes that record.
 void stream_read_record(struct stream *stream, struct ring *ring);
+// Called at the end of each drain.
+void stream_note_emptied(struct stream *stream);
 // Reports what the collector has dropped.
 void stream_report_drops(struct stream *stream);
 // Reports the loss that the kernel has counted, but has not announced because no later record came.

@@ -162,6 +162,7 @@ static struct error *run(int count, char **arguments, int *status)
     CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
     CLEANUP(answer_deinit) struct answer answer = {0};
     TRY(rewrite(&input, destination, embed_source, &outcome));
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an outcome lacks a model only on error.
     vector_for_each (remark, &outcome.model->remarks)
         answer_warn(&answer, "%s", *remark);
     add_outcomes(&outcome, embed_source, &answer);

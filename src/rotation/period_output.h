@@ -27,8 +27,8 @@ void period_output_init(struct period_output *output, char *path);
 // Waits for the disk, if a sync is under way.
 void period_output_deinit(struct period_output *output);
 
-// A `chunk_observer`, which adds to the backlog.
-void period_output_add(void *output, const struct chunk_header *header, const void *stored);
+// A `chunk_observer`, which adds to the backlog of the output that is its context.
+void period_output_add(void *context, const struct chunk_header *header, const void *stored);
 // Writes as much of the backlog as it can, which must have a chunk at first. A file that has been
 // deleted is put back, as it would otherwise swallow the rest of its period. Returns an errno.
 int period_output_write(struct period_output *output);

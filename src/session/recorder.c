@@ -34,10 +34,9 @@ struct error *recorder_init(struct recorder *recorder, struct recorder_options g
         return trace_writer_create(fd, options->plan->max_size, &recorder->writer);
     // Left to itself, malloc moves large blocks to the heap, which then creeps as they come and go.
     mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_SIZE);
-    recorder->circular =
-        options->circular_size
-            ? circular_create(options->circular_size, options->held_ns)
-            : circular_create(ROTATION_RING_SIZE, NS_PER_SECOND);
+    recorder->circular = options->circular_size
+                             ? circular_create(options->circular_size, options->held_ns)
+                             : circular_create(ROTATION_RING_SIZE, NS_PER_SECOND);
     recorder->writer = circular_create_writer(recorder->circular);
     if (options->rotation.period_ns)
         periods_init(recorder);

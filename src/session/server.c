@@ -70,7 +70,8 @@ static void start_flush(struct server *server, int connection, uint64_t reserved
 {
     recording_flush(server->recorder.recording);
     struct awaited_flush *flush = allocate(1, sizeof(*flush));
-    *flush = (struct awaited_flush){connection, server->session.record, server->recorder.circular, reserved_ns};
+    *flush = (struct awaited_flush){connection, server->session.record, server->recorder.circular,
+                                    reserved_ns};
     flush->record.totals = recorder_totals(&server->recorder);
     recording_call_resolver(server->recorder.recording, answer_flush, flush);
 }

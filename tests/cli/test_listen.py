@@ -357,3 +357,10 @@ def test_lost_samples_are_counted_and_the_profile_tells_of_them(sessions, busy):
     wait_until(lambda: own_metric(served, "lost_samples_total"), "the loss is known")
     os.kill(worker, signal.SIGCONT)
     assert "the recorder lost" in profile_in(reply_to(connection)).comments
+
+
+def test_a_rotating_session_keeps_a_whole_window_across_its_seams(sessions, programs):
+    served = Served(sessions, "-p", sessions.target(programs.build("busy.c")), "--rotate", "1s")
+    profile = served.profile(seconds=3)
+    assert profile.duration_s >= 2.99 and "overwritten" not in profile.comments
+    assert profile.seconds_by("process")

@@ -8,9 +8,10 @@ import subprocess
 import pytest
 
 from support.kernel_events import events_of
-from support.machine import find_tool, needs_copier
+from support.machine import CHECKOUT, find_tool, needs_copier
 from support.paths import WHY, Path, measurements
 from support.processes import wait_until
+from support.programs import compile_program
 from support.tool import Kerntide, finish
 
 pytestmark = needs_copier
@@ -226,6 +227,13 @@ def test_a_range_that_ends_inside_a_wait_follows_its_waker(play):
     assert {row["thread"] for row in path.rows} == {"second"}
 
 
+def test_the_slowest_call_is_one_of_all_calls_and_not_only_of_those_with_events(kerntide):
+    server = compile_program(CHECKOUT / "examples/tutorial/price_server.c",
+                             kerntide.folder / "price_server")
+    trace = kerntide.record(server, 500, options=[*WHY, "--function", "handle_request"])
+    assert "the slowest of 500" in trace.run("why", "--slowest", "handle_request").stdout
+
+
 def test_a_timed_call_is_a_span(kerntide, slow):
     trace = kerntide.record(slow, "many", 50, options=[*WHY, "--function", "refresh"])
     path = Path(trace, "--slowest", "refresh")
@@ -260,17 +268,19 @@ connection.send(b"x")""")
 def test_lost_records_are_said_to_be_lost(kerntide):
     script = """
 import os, time
+cpus = os.sched_getaffinity(0)
+os.sched_setaffinity(0, [min(cpus)])
 print(flush=True)
 os.read(0, 1)
 for _ in range(6000):
     time.sleep(0.00005)
+# A ring tells of its loss with its next record, and the CPU that is left now may have none.
+os.sched_setaffinity(0, [max(cpus)])
 print(flush=True)
 os.read(0, 1)
 time.sleep(0.2)"""
-    # A ring tells of its loss with its next record. On a CPU that the thread had left, there would
-    # be none, and the loss would seem to last until the end.
-    recorder = kerntide.start("record", *WHY, "--buffer", "128K", "--", *ON_ONE_CPU,
-                              find_tool("python3"), "-c", script, stdin=subprocess.PIPE)
+    recorder = kerntide.start("record", *WHY, "--buffer", "128K", "--", find_tool("python3"), "-c",
+                              script, stdin=subprocess.PIPE)
     recorder.stdout.readline()
     wait_until(kerntide.trace().path.exists, "it records")
     recorder.send_signal(signal.SIGSTOP)

@@ -36,8 +36,8 @@ void circular_write_notes(const struct circular *circular, struct trace_writer *
 const struct generation *circular_last_generation(const struct circular *circular);
 void circular_drop_before(struct circular *circular, uint64_t time_ns);
 
-// Sets `held_ns` aside, until the recording reaches `until_ns`, for what follows `from_ns`. The size
-// still limits the ring. Also for the writer's thread.
+// Sets `held_ns` aside, until the recording reaches `until_ns`, for what follows `from_ns`. The
+// size still limits the ring. Also for the writer's thread.
 void circular_reserve(struct circular *circular, uint64_t from_ns, uint64_t until_ns);
 
 // Gives `writer` what is held, up to but not including the end of the trace. `totals` are of the
