@@ -32,7 +32,7 @@ struct binary *code_reader_binary(struct code_reader *reader, uint32_t module)
     return known->binary;
 }
 
-// A sample that fell in a 32-bit process says so as the reason why its stack ends.
+// A sample of a 32-bit process has the stack ending STACK_FOREIGN_ABI.
 static bool ran_as_32_bit(struct code_reader *reader, uint32_t module)
 {
     const struct model *model = reader->model;

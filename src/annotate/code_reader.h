@@ -22,13 +22,13 @@ void code_reader_init(struct code_reader *reader, const struct model *model,
                       struct symbol_search *search);
 void code_reader_deinit(struct code_reader *reader);
 
-// NULL if no file here has its build ID. It lasts as long as the reader.
+// Returns the module's binary, which the reader owns, or NULL if no file has its build ID.
 struct binary *code_reader_binary(struct code_reader *reader, uint32_t module);
 // Appends the function's instructions.
 MUST_CHECK struct error *code_reader_disassemble(struct code_reader *reader,
                                                  const struct model_function *function,
                                                  const struct function_code *code,
                                                  struct instructions *ret);
-// An instruction of the module, with the name of what it calls. It lasts until the next call.
+// Formats an instruction with its callee's name. The text is valid until the next call.
 const char *code_reader_text(struct code_reader *reader, uint32_t module,
                              const struct instruction *instruction);

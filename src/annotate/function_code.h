@@ -5,7 +5,7 @@
 #include "binary/lines/lines.h"
 #include "model/model.h"
 
-// A zeroed one is empty.
+// A zeroed `function_code` is empty.
 struct function_code {
     struct buffer bytes;
     unsigned elf_machine;      // 0 if neither the trace nor a binary says.
@@ -17,8 +17,8 @@ struct function_code {
 MUST_CHECK struct error *function_code_init(struct function_code *code, const struct model *model,
                                             const struct model_function *function,
                                             struct binary *binary, struct symbol_search *search);
-// Fast enough for thousands of functions, as it reads no DWARF: the lines are only those that the
-// trace has. The code may come out empty.
+// Like `function_code_init`, but reads no DWARF, so it is fast enough for thousands of functions.
+// The lines are only those in the trace. The code may be empty.
 void function_code_init_quickly(struct function_code *code, const struct model *model,
                                 const struct model_function *function, struct binary *binary);
 void function_code_deinit(struct function_code *code);
@@ -26,5 +26,5 @@ void function_code_deinit(struct function_code *code);
 // A file here with the module's build ID, or NULL.
 struct binary *find_module_binary(const struct model_module *module, struct symbol_search *search);
 
-// Its file is empty if there is no line.
+// The result's file is empty if the address has no line.
 struct line_start function_code_line(const struct function_code *code, file_address address);

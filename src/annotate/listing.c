@@ -39,7 +39,7 @@ static void find_frames(const struct selection *selection, struct sampled_frames
     vector_sort(ret, compare_frames);
 }
 
-// Its line is the frame's own, so that the lines add up as in a report.
+// Uses the frame's own line, so that lines add up as in a report.
 static void list_frame(struct lister *lister, const struct sampled_frame *frame, bool is_whole,
                        const char *text)
 {

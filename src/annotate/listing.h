@@ -7,7 +7,7 @@
 
 struct listed_instruction {
     uint32_t function;
-    bool is_sampled, is_whole; // The second: all of its function is listed.
+    bool is_sampled, is_whole; // `is_whole`: the entire function is listed.
     uint32_t frame;            // If it is sampled.
     uint64_t address;
     const char *text; // NULL if the code is not to be had.
@@ -18,8 +18,8 @@ struct listed_instruction {
 // The instruction's text lasts only for the call.
 typedef void listing_handler(void *context, const struct listed_instruction *instruction);
 
-// Goes function by function, in order of address. A frame is listed once. If the code cannot be
-// disassembled, that is the error, but the addresses are listed all the same.
+// Lists the instructions function by function, in address order, and each frame once. If the code
+// cannot be disassembled, returns that error but still lists the addresses.
 MUST_CHECK struct error *list_sampled_code(const struct selection *selection,
                                            struct symbol_search *search, listing_handler *handle,
                                            void *context);

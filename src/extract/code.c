@@ -2,7 +2,7 @@
 #include "annotate/code_reader.h"
 #include "extract/parts.h"
 
-// A page shows this many on each side of a line that has code.
+// An HTML page shows this many lines on each side of a line that has code.
 #define CONTEXT_LINES 3
 
 struct code_range {

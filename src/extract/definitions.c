@@ -4,7 +4,7 @@
 #include "extract/parts.h"
 #include "model/scheduler_steps.h"
 
-// Over the model's ids of those that are in the extract.
+// Iterates over the model's ids of the definitions that are in the extract.
 #define for_each_defined(id, table)                                                                \
     for (uint32_t id = 1; (id) < extractor->ids[table].count; (id)++)                              \
         if (extractor->ids[table].items[id])
@@ -144,8 +144,8 @@ void number_definitions(struct extractor *extractor)
     }
 }
 
-// Without the flags that hold a source to the kernel's account, a reader that knows nothing of
-// extracts does not show the samples that were left out as [not sampled].
+// SOURCE_ON_THREADS and SOURCE_ON_CPUS are cleared, so that a reader that predates extracts does
+// not show the filtered-out samples as [not sampled].
 static void write_sources(struct extractor *extractor)
 {
     const struct model *model = extractor->model;

@@ -4,8 +4,8 @@
 #include "extract/parts.h"
 #include "trace_writer/event_encoder.h"
 
-// A left-out start is known to be needed only at its stop. They are gathered and sorted, as each
-// that is out of order would take a block of its own.
+// A filtered-out start is known to be needed only at its stop. Such starts are batched and sorted,
+// since each out-of-order event would take a block of its own.
 #define MAX_LATE_STARTS BLOCK_MAX_EVENTS
 
 struct context_event {

@@ -5,7 +5,8 @@
 #include "model/timeline.h"
 #include "select/probe_passes.h"
 
-// Then the extract has every switch of its threads, and a reader can work out their timeline.
+// If whole processes are kept, the extract has every switch of its threads, and a reader can
+// rebuild their timeline.
 static bool keeps_whole_processes(const struct selection *selection)
 {
     const struct model *model = selection->model;
@@ -66,7 +67,7 @@ static void write_properties(const struct extractor *extractor, bool with_argume
     }
 }
 
-// Of what a reader will not find as it is in the recording under the same filter.
+// Writes notes on where the extract differs from the recording under the same filter.
 static void write_caveats(const struct extractor *extractor)
 {
     const struct model *model = extractor->model;

@@ -8,7 +8,7 @@
 #include "select/selection.h"
 #include "trace_writer/writer.h"
 
-// Those that the model must have loaded before the selection is made.
+// The parts of the model to load before making the selection.
 #define EXTRACTED_PARTS (MODEL_WHOLE & ~MODEL_EVENT_COUNT)
 
 struct extract_totals {
@@ -18,12 +18,13 @@ struct extract_totals {
 
 enum extract_option {
     EXTRACT_ARGUMENTS = 1 << 0, // Commands keep their arguments.
-    // It has no machine code or source text, as a page has listings in their place. It has every
-    // module and function, so that it tells namesakes apart as those listings do. It lacks what no
-    // view shows: control groups, where modules lie, and the files and lines of callers.
+    // An extract for an HTML page has listings in place of machine code and source text. It keeps
+    // every module and function, so that equal names are disambiguated as in those listings. It
+    // drops what no view shows: control groups, modules' paths, and the files and lines of callers.
     EXTRACT_FOR_PAGE = 1 << 1,
 };
 
-// `selection` is of `model`, which is left as analysis/withhold leaves it. The trace gets sealed.
+// Writes `selection` and seals the trace. `model` is the selection's, and analysis/withhold
+// modifies it.
 struct extract_totals extract_write(struct model *model, struct selection *selection,
                                     unsigned options, struct trace_writer *writer);

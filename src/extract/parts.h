@@ -24,7 +24,7 @@ struct extractor {
     struct trace_writer *writer; // NULL in the first pass.
     // By the model's id: 0 if nothing refers to it; otherwise 1 in the first pass, then its new id.
     struct id_vector ids[DEFINITION_COUNT];
-    VECTOR(bool) named_threads; // By the model's id: more than context refers to it.
+    VECTOR(bool) named_threads; // By the model's id: whether a selected row refers to the thread.
     bool stores_spans, is_for_page;
     struct extract_totals totals;
 };
@@ -56,7 +56,7 @@ static inline void extract_row(struct extractor *extractor, enum trace_table tab
         trace_write(extractor->writer, table, row);
 }
 
-// Each of these runs in both passes.
+// These three functions run in both passes.
 void extract_rows(struct extractor *extractor);
 void extract_events(struct extractor *extractor);
 void extract_code(struct extractor *extractor);

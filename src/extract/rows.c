@@ -28,7 +28,7 @@ static void extract_samples(struct extractor *extractor)
     }
 }
 
-// They count in the recording's totals wherever they lie.
+// Every incident is kept, since all count in the recording's totals.
 static void extract_incidents(struct extractor *extractor)
 {
     vector_for_each (incident, &extractor->model->incidents) {

@@ -38,7 +38,7 @@ static bool take_word(const char **text, const char *word)
     return true;
 }
 
-// What is in quotes, or else all up to a space or one of `stops`.
+// Takes a quoted string, or else the text up to a space or one of `stops`.
 static struct error *take_token(const char **text, const char *stops, struct arena *arena,
                                 const char **ret)
 {
@@ -53,7 +53,7 @@ static struct error *take_token(const char **text, const char *stops, struct are
     return NULL;
 }
 
-// Those of two characters come first.
+// Two-character operators come first, so that the longest match wins.
 static const struct sign {
     const char *text;
     enum field_comparison comparison;
@@ -63,7 +63,7 @@ static const struct sign {
     {">", COMPARE_ABOVE},     {"~", COMPARE_MATCHES},
 };
 
-// The one that `text` starts with, or NULL.
+// Returns the operator that `text` starts with, or NULL.
 static const struct sign *find_sign(const char *text)
 {
     for (size_t i = 0; i < ARRAY_COUNT(signs); i++)
@@ -99,7 +99,7 @@ static void parse_number(struct field_condition *condition)
     }
 }
 
-// A time for a duration, and otherwise a size. The error is for what is neither.
+// Parses the value as a time if the field is a duration, and otherwise as a size.
 static struct error *parse_quantity(struct field_condition *condition)
 {
     const char *text = skip_spaces(condition->text), *digits = text + (*text == '-');
@@ -112,7 +112,7 @@ static struct error *parse_quantity(struct field_condition *condition)
     return NULL;
 }
 
-// Every grammar ends here, so a value means the same in each.
+// Every kind of condition on events is built here, so a value means the same in each.
 static struct error *make_comparison(const char *field, const struct sign *sign, const char *value,
                                      struct field_condition *ret)
 {

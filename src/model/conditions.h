@@ -25,7 +25,7 @@ struct field_condition {
     double real;
 };
 
-// As after --where. Its text is kept in `arena`.
+// Parses the argument of --where. The result's strings are allocated in `arena`.
 MUST_CHECK struct error *field_condition_parse(const char *text, struct arena *arena,
                                                struct field_condition *ret);
 
@@ -35,7 +35,7 @@ bool field_condition_holds(const struct field_condition *condition, const struct
                            struct event_value value, struct buffer *scratch);
 
 bool real_meets(const struct field_condition *condition, double value);
-// As a pattern sees it.
+// Appends a field's number as the text that a ~ pattern is matched against.
 void append_field_number(struct buffer *text, enum field_kind kind, uint64_t number);
 
 enum condition_kind {
@@ -43,12 +43,12 @@ enum condition_kind {
     CONDITION_EVENT,
 };
 
-// As after --save-when.
+// A parsed argument of --save-when.
 struct condition {
     const char *text; // As it was typed.
     enum condition_kind kind;
 
-    // A counter's path, of which there is one comparison, and how long that must hold.
+    // A counter condition has a path, one comparison, and the time for which that must hold.
     const char *path;
     uint64_t hold_ns;
 
@@ -58,22 +58,22 @@ struct condition {
     unsigned comparison_count;
 };
 
-// `text` must outlive the result, whose other text is in `arena`.
+// `text` must outlive the result. The result's other strings are allocated in `arena`.
 MUST_CHECK struct error *condition_parse(const char *text, struct arena *arena,
                                          struct condition *ret);
 
-// As after --within: NAME, or NAME > TIME.
+// A parsed argument of --within: NAME, or NAME > TIME.
 struct duration_condition {
     const char *name; // A pattern, without its quotes. It may be PROVIDER:NAME.
     bool has_comparison;
     struct field_condition comparison;
 };
 
-// Its text is kept in `arena`.
+// The result's strings are allocated in `arena`.
 MUST_CHECK struct error *duration_condition_parse(const char *text, struct arena *arena,
                                                   struct duration_condition *ret);
 // True of any duration if there is no comparison.
 bool duration_condition_holds(const struct duration_condition *condition, uint64_t duration_ns);
-// By the name alone, or with the provider before it, in any letter case.
+// Whether the condition's pattern matches NAME or PROVIDER:NAME, ignoring case.
 bool duration_condition_names(const struct duration_condition *condition, const char *provider,
                               const char *name);

@@ -10,7 +10,7 @@ void counter_feed_deinit(struct counter_feed *feed)
     progress_end();
 }
 
-// Refuses the rows that the model counts as damage.
+// Rejects the same rows that the model's loader counts as damage.
 static bool take_row(void *context, const union trace_row *any)
 {
     struct counter_feed *feed = context;

@@ -1,4 +1,4 @@
-// A trace's counter values in order of time, read a chunk at a time, so that they take no memory.
+// Streams a trace's counter values in time order, holding one chunk in memory.
 #pragma once
 
 #include "model/model.h"
@@ -10,7 +10,7 @@ struct counter_value {
     uint32_t observations; // As in the row.
 };
 
-// Zeroed, with `model` set, it is at the start.
+// To initialise a feed, zero it and set `model`.
 struct counter_feed {
     const struct model *model;
     VECTOR(struct counter_value) chunk;
@@ -19,5 +19,5 @@ struct counter_feed {
 };
 
 void counter_feed_deinit(struct counter_feed *feed);
-// The next value, which lasts until the one after it is asked for, or NULL at the end.
+// Returns the next value, which is valid until the next call, or NULL at the end.
 const struct counter_value *counter_feed_next(struct counter_feed *feed);

@@ -4,7 +4,7 @@
 
 #define MAX_STACK_DEPTH (1U << 20) // More than is recorded.
 #define MAX_SPELLED_FRAMES 4000000
-// How far up a repeated frame is sought.
+// How many callers are searched for a repeat of a frame.
 #define LONGEST_CYCLE 256
 
 static uint32_t count_calls(const struct model *model, const struct model_frame *frame)

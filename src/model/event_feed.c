@@ -31,7 +31,7 @@ static void read_next_chunk(struct event_feed *feed)
     }
     model_report_progress(feed->model, "reading events", chunk);
     trace_reader_decode(feed->model->reader, chunk, add_block, feed);
-    // A feed that has come this far is unlikely to be after only a moment.
+    // After a few chunks the reader will probably go on, so read the next chunk ahead.
     if (feed->next_chunk - feed->skipped_chunks > 2 && has_chunks(feed))
         trace_reader_expect(feed->model->reader, chunk + 1);
 }
@@ -43,7 +43,7 @@ static int latest_loss_first(const void *a, const void *b)
                                                      ?: three_way(second->kind, first->kind);
 }
 
-// Holds the stream back to before the first thing that must be done ahead of an event.
+// Limits the stream to the events before the next unread chunk, pending loss or live checkpoint.
 static void set_horizon(struct event_feed *feed)
 {
     const struct model *model = feed->model;
@@ -51,7 +51,7 @@ static void set_horizon(struct event_feed *feed)
     if (has_chunks(feed))
         before_ns =
             minimum(model->event_chunks.items[feed->next_chunk].header.first_ns, UINT64_MAX - 1);
-    // A loss comes after the events of its moment, the last of which may be what it counts from.
+    // A loss is reported after the events with the same time, since it may date from the last one.
     if (feed->losses.count && vector_last(&feed->losses)->time_ns < before_ns)
         before_ns = vector_last(&feed->losses)->time_ns + 1;
     feed->stream.before_ns = before_ns;
@@ -100,8 +100,9 @@ enum pairing_trial {
     PAIRING_CROSSES_THREADS,
 };
 
-// A stop that ends a start on its own thread would end the same one with all the earlier events
-// known. One that takes another thread's might not, and would then spoil later pairs too.
+// Tests whether reading from `start_ns` pairs the range's activities as a full read would. A stop
+// that matches a start on its own thread does. A stop that matches another thread's start might
+// not, and would then spoil later pairs too.
 static enum pairing_trial try_pairing(const struct model *model, uint64_t start_ns,
                                       uint64_t from_ns, uint64_t to_ns, bool awaits_stops)
 {
@@ -121,7 +122,8 @@ static enum pairing_trial try_pairing(const struct model *model, uint64_t start_
             continue;
         if (feed.start && feed.start->thread != feed.end.thread)
             return PAIRING_CROSSES_THREADS;
-        // An earlier start is seen if its block goes on, though its own stop may not have been.
+        // A start before `start_ns` is seen if its block extends past that time, but its real stop
+        // may have been skipped, so the pair cannot be trusted.
         if ((!feed.start || feed.start->time_ns < start_ns) && feed.end.time_ns >= from_ns &&
             feed.end.time_ns < to_ns)
             return PAIRING_LACKS_STARTS;
@@ -137,7 +139,7 @@ void event_feed_skip_to_part(struct event_feed *feed, uint64_t from_ns, uint64_t
     if (!feed->pairs_activities || model->is_live || to_ns <= from_ns)
         return;
     uint64_t span_ns = minimum(to_ns, maximum(model->duration_ns, from_ns)) - from_ns;
-    // A trial reads its events once more, so it must leave out more than that.
+    // A trial reads its events a second time, so it pays only if it skips more than it reads.
     for (uint64_t lead_ns = maximum(span_ns / LEAD_GROWTH, NS_PER_MS);
          lead_ns < from_ns / 3 && span_ns < from_ns / 3; lead_ns *= LEAD_GROWTH) {
         enum pairing_trial trial =

@@ -9,8 +9,8 @@
 #include "trace/activity_pairing.h"
 
 enum feed_step {
-    FEED_EVENT,   // It is `event`.
-    FEED_LOSS,    // It is `loss`.
+    FEED_EVENT,   // The event is in `event`.
+    FEED_LOSS,    // The loss is in `loss`.
     FEED_WAITING, // Live only: more must arrive.
     FEED_END,
 };
@@ -20,9 +20,9 @@ struct event_feed {
     const struct stream_event *event;
     struct trace_incident loss;
 
-    // These are of the latest start or stop, if activities are paired.
+    // `end` and `start` describe the latest start or stop event, if activities are paired.
     struct activity_end end;
-    struct activity_end *start; // Its own, or that which it stops; NULL if that was not seen.
+    struct activity_end *start; // The start itself, or a stop's matching start; NULL if unseen.
 
     bool pairs_activities, has_ended;
     uint64_t from_ns;
@@ -36,19 +36,20 @@ struct event_feed {
     VECTOR(uint8_t) duration_fields; // By type: 2 plus the index, or 0 if that is not known yet.
 };
 
-// Without `pairs_activities` it is faster, but a stop has no duration. The threads and stacks that
-// events name are valid indexes. The feed must not be moved. A zeroed one may be deinitialised.
+// A feed without `pairs_activities` is faster, but its stop events have no duration. The threads
+// and stacks that events name are valid indexes. The feed must not be moved. A zeroed feed may be
+// deinitialised.
 void event_feed_init(struct event_feed *feed, const struct model *model, bool pairs_activities);
 void event_feed_deinit(struct event_feed *feed);
 
-// Allows it to leave out events before that time, which is faster.
+// Lets the feed skip events before `time_ns`, for speed.
 void event_feed_skip_to(struct event_feed *feed, uint64_t time_ns);
-// The same for a reader that wants only the events before `to_ns`, and of activities only the
-// durations of those stops. It then reads only as far back as their starts. With `awaits_stops`, it
-// also wants the later stops of the activities that start in that time.
+// Like `event_feed_skip_to`, for a reader that wants the events in [from_ns, to_ns) and the
+// durations of the activities that stop there. The feed reads back only as far as their starts.
+// With `awaits_stops`, the reader also wants the later stops of activities that start in the range.
 void event_feed_skip_to_part(struct event_feed *feed, uint64_t from_ns, uint64_t to_ns,
                              bool awaits_stops);
-// The same for a reader that wants only the activities that start in that time.
+// Like `event_feed_skip_to`, for a reader that wants only the activities that start in the range.
 void event_feed_skip_to_starts(struct event_feed *feed, uint64_t from_ns, uint64_t to_ns);
 
 // Gives the feed's live model the bytes that have arrived. No bytes mean the end.

@@ -52,7 +52,7 @@ void event_mask_exclude(struct event_mask *mask, uint32_t pid, uint32_t tid, con
         task_set_add(&mask->excluded, pid, tid, name);
 }
 
-// Whether it is the kernel's event `name`, with a text first and a number at `number_field`.
+// Whether `type` is the kernel's event `name`, with a text first and a number at `number_field`.
 static bool is_kernel_event(const struct event_type *type, const char *name, unsigned number_field)
 {
     return !type->level && type->field_count > number_field && text_equal(type->name, name) &&
@@ -75,11 +75,11 @@ static bool is_returned_pid(const struct event_type *type, const struct event_fi
            text_is_among(type->name + strlen(CALL_EXIT_TRACEPOINT), CALLS_THAT_RETURN_A_PID);
 }
 
-// Tracepoints are consistent in this: prev_pid, child_pid, oldcomm, parent_comm.
+// Finds task fields by the tracepoints' naming convention: prev_pid, oldcomm, parent_comm.
 static struct task_fields find_task_fields(const struct event_type *type)
 {
     struct task_fields found = {.is_known = true};
-    // Only programs give their events levels, and what they write is their own.
+    // Only programs' events have a level, and their fields are never masked.
     for (unsigned i = 0; !type->level && i < type->field_count; i++) {
         const struct event_field *field = &type->fields[i];
         const char *underscore = strrchr(field->name, '_');
@@ -97,7 +97,7 @@ static struct task_fields find_task_fields(const struct event_type *type)
     return found;
 }
 
-// It lasts until the next call.
+// The result is valid until the next call.
 static const char *text_of(struct event_mask *mask, struct event_value value)
 {
     mask->text.count = 0;

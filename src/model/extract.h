@@ -1,7 +1,7 @@
 // What an extract says of the selection that it holds, and of the recording that it was taken from.
 //
-// It keeps that recording's clock and totals, and a selection of it starts from the same bounds. So
-// an answer about it is the answer about the recording under the same filter.
+// An extract keeps that recording's clock and totals, and selections of it start from the same
+// bounds. A report on the extract therefore equals the report on the recording under that filter.
 #pragma once
 
 #include "model/time_ranges.h"
@@ -20,7 +20,7 @@
 #define PROPERTY_WHOLE_CPU "whole_cpu_ns"
 #define PROPERTY_WHOLE_KERNEL "whole_kernel_ns"
 
-// For any other trace, the filter is NULL and the bounds keep everything.
+// In a trace that is not an extract, `filter` is NULL and the bounds keep everything.
 struct model_extract {
     const char *filter; // As flags. Empty if it has the whole recording.
     unsigned narrows;   // These four are as in `struct selection`.
@@ -29,6 +29,6 @@ struct model_extract {
     uint64_t source_kind;     // If waits or events have taken the place of the samples.
     struct time_ranges times; // Of any thread, if it was narrowed by --within.
     bool has_spans;           // The timeline is stored, as the selected events do not add up to it.
-    bool lacks_arguments;     // Its target has been through analysis/withhold.
+    bool lacks_arguments;     // analysis/withhold has removed the commands' arguments.
     VECTOR(struct trace_sample) unsampled; // Until they join the samples.
 };

@@ -146,7 +146,7 @@ struct model *model_create_bare(struct trace_reader *reader)
     return create(reader, 0, true);
 }
 
-// A row takes a byte at least, whatever a header claims.
+// A row takes at least one byte, which bounds the count that a damaged header can claim.
 static size_t count_unread_rows(const struct model *model, uint32_t table)
 {
     size_t count = 0;

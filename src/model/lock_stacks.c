@@ -50,7 +50,7 @@ enum lock_kind lock_kind_of(const struct model *model, uint32_t stack,
     bool is_glibc = text_starts_with(innermost->module, "libc.so.6") &&
                     !text_equal(innermost->own_name, "syscall");
     bool is_held = is_glibc && wait_object_is(object, OBJECT_HELD_FUTEX);
-    // A program's own names tell only of a lock that it has built itself.
+    // The program's own function names count only if the lock is not one of glibc's.
     size_t end =
         is_glibc ? maximum(own, first + 1) : minimum(own + 1 + CALLERS_SHOWN, frames.count);
     for (size_t i = first; i < end; i++) {

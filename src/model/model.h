@@ -19,10 +19,10 @@
 #define DAMAGED_NAME "[damaged]"
 #define TRUNCATED_NAME "[truncated]"
 
-// Extracts store these.
+// Extracts store these values, so they must not change.
 enum source_kind {
     KIND_SAMPLES,
-    KIND_WAITS, // This and the next have a row for each, so their values are exact.
+    KIND_WAITS, // Waits and events have one row per occurrence, so their values are exact.
     KIND_EVENTS,
 };
 
@@ -32,8 +32,8 @@ struct model_source {
     bool is_timer; // Its periods are nanoseconds.
     bool is_tallied, may_be_throttled;
     struct trace_source_tally tally; // The sum of its rows; see source_tallies.h.
-    uint64_t rows, busy_value;       // Of its samples: how many, and the periods of those not idle.
-    uint64_t unsampled_value;        // See unsampled_time.h. It is in neither of those.
+    uint64_t rows, busy_value;       // The number of samples, and the sum of the non-idle periods.
+    uint64_t unsampled_value;        // See unsampled_time.h. Not part of `rows` or `busy_value`.
     enum source_kind kind;
 };
 
@@ -56,7 +56,7 @@ struct model_thread {
     uint32_t parent_tid;       // The thread that was seen to start it, or 0.
 };
 
-// Of two with one tid, whether an exec made the second of the first.
+// Whether `next` is `first` after an exec. The two threads must have the same tid.
 static inline bool thread_becomes(const struct model_thread *first, const struct model_thread *next)
 {
     return first->end_ns && first->end_ns >= next->start_ns && first->end_ns <= next->start_ns + 1;
@@ -124,14 +124,14 @@ struct model_interrupt {
     bool unhandled;
 };
 
-// Stacks with a weight: columns, all of one length, in nearly the order of time. They are what was
-// sampled, unless select/weighted_stacks.h has put blocked time or events in their place.
+// Weighted stacks, as columns of equal length in roughly time order. The rows are samples, unless
+// select/weighted_stacks.h has replaced them with blocked time or events.
 struct model_samples {
     size_t count, capacity;
     uint64_t *time_ns, *period;
     uint32_t *thread, *stack;
-    uint32_t *frame; // The stack's leaf, as a rule. Most questions need no more, and stacks outgrow
-                     // any cache.
+    // Normally the stack's leaf, so that most reports avoid a cache miss on the stack.
+    uint32_t *frame;
     uint16_t *cpu, *source;
     uint8_t *mode, *ending;
 };
@@ -152,7 +152,7 @@ struct kept_spans;
 struct model {
     struct trace_reader *reader;
     bool is_live;
-    unsigned parts;                   // Those that are loaded.
+    unsigned parts;                   // The `model_part` bits that are loaded.
     struct trace_chunks event_chunks; // In order of their first times.
     struct trace_chunks row_chunks;   // Of counter values, and of what was not loaded at once.
 
@@ -164,7 +164,7 @@ struct model {
     VECTOR(struct model_function) functions;
     VECTOR(struct model_frame) frames;
     VECTOR(struct model_location) locations;
-    VECTOR(struct trace_frame) frames_with_lines; // The rows that have their own, in order.
+    VECTOR(struct trace_frame) frames_with_lines; // Frame rows with a line of their own, in order.
     VECTOR(struct model_stack) stacks;
     VECTOR(struct stack_depth) depths; // By stack; empty unless one is deep.
     VECTOR(struct model_file) files;
@@ -183,7 +183,7 @@ struct model {
     VECTOR(struct trace_probe) probes;
     struct trace_tick_rate tick_rate;
     struct text_vector counters;    // Their paths. One that is withheld has none.
-    VECTOR(uint64_t) counter_times; // At which any was read, in order.
+    VECTOR(uint64_t) counter_times; // The times at which any counter was read, in order.
     uint64_t counter_value_count;
     struct model_pmc pmc;
     VECTOR(struct trace_code) code;
@@ -194,8 +194,8 @@ struct model {
     bool has_usage, has_end;
     struct trace_usage usage; // The last one.
     struct trace_end end;
-    // The last readings of a recording can follow its end, so this grows a little as parts are
-    // loaded. The second is what it is without any.
+    // A recording's last readings can follow its end, so `duration_ns` grows a little as parts are
+    // loaded. `least_duration_ns` is the duration with no part loaded.
     uint64_t duration_ns, least_duration_ns;
     struct model_extract extract;
 
@@ -206,33 +206,34 @@ struct model {
     struct arena arena;
 };
 
-// It takes over `reader`.
+// The model takes ownership of `reader`.
 struct model *model_create(struct trace_reader *reader, unsigned parts);
-// The same with no parts, and with the stacks put off until `model_settle_stacks`, which must come
-// before any part. They are most of a large trace.
+// Like `model_create` with no parts, but defers the stacks, which are most of a large trace. Call
+// `model_settle_stacks` before loading any part.
 struct model *model_create_bare(struct trace_reader *reader);
-// Unless they are needed or few, they are left out for good, and every sample and event has none.
+// Loads the deferred stacks if they are needed or few. Otherwise they are never loaded, and no
+// sample or event has a stack.
 void model_settle_stacks(struct model *model, bool are_needed);
-// For a trace that is still arriving. It gets only definitions, through `event_feed_receive`.
+// Creates a model of a live stream. It holds only definitions, which `event_feed_receive` adds.
 struct model *model_create_live(void);
 void model_destroy(struct model *model);
 DEFINE_DESTROYP(model)
 
-// Loads those of `parts` that it lacks.
+// Loads those of `parts` that are not loaded yet.
 void model_load(struct model *model, unsigned parts);
 
-// Takes those that are not wanted out of `samples`, which are indexes in ascending order.
+// Removes the unwanted samples from `samples`, a list of indexes in ascending order.
 typedef void sample_sifter(void *context, const struct model *model, struct id_vector *samples);
 
 struct wanted_samples {
     uint64_t first_ns, last_ns;
     sample_sifter *sift; // May be NULL.
     void *context;
-    bool sifts_by_frame; // Otherwise it is shown no frames, which are slow to look up.
+    bool sifts_by_frame; // If false, `sift` gets no frames, which are slow to look up.
 };
 
-// Loads MODEL_SAMPLES, but may leave out for good those that are not wanted. Their source's totals
-// still count them.
+// Loads MODEL_SAMPLES, but may permanently skip unwanted samples. The source's totals still count
+// them.
 void model_load_some_samples(struct model *model, const struct wanted_samples *wanted);
 
 // Damage in a chunk is found only when that is read.
@@ -241,14 +242,13 @@ static inline struct trace_health model_health(const struct model *model)
     return trace_reader_health(model->reader);
 }
 
-// Whether the file is, or is a copy of one that was.
+// Whether the file is damaged, or was copied from a damaged file.
 bool model_is_damaged(const struct model *model);
 
-// Every answer from the model will warn of this, once.
+// Adds a warning that every answer from this model will carry. Duplicates are dropped.
 PRINTF_LIKE(2) void model_remark(struct model *model, const char *format, ...);
 
-// NULL if the trace does not have it.
-// How long it recorded. An imported file can describe its machine for a while after that.
+// The length of the recording. An imported file can go on describing its machine after that.
 static inline uint64_t model_recorded_ns(const struct model *model)
 {
     return model->has_end && model->end.reason == END_IMPORTED && model->end.time_ns
@@ -259,7 +259,7 @@ static inline uint64_t model_recorded_ns(const struct model *model)
 const char *model_property(const struct model *model, const char *name);
 uint64_t model_number_property(const struct model *model, const char *name, uint64_t if_absent);
 
-// Who a row belongs to.
+// The process and thread that a row belongs to.
 struct thread_names {
     uint32_t pid, tid;
     const char *process, *thread;
@@ -289,7 +289,7 @@ static inline bool model_shows_id(const struct model *model, uint32_t id)
 
 size_t model_count_counters(const struct model *model);
 bool model_is_whole_system(const struct model *model);
-// False if a source was not allowed to.
+// False if any source was limited to user mode.
 bool model_samples_kernel(const struct model *model);
 
 static inline bool handler_is_hard(const struct model_handler *handler)

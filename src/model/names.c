@@ -15,7 +15,7 @@ static const char *placeholder(struct model *model, size_t id)
 
 #define add_entry(vector) ((uint32_t)(vector_slot(vector, (vector)->count), (vector)->count - 1))
 
-// A thread, frame or stack without a definition is pointed at a new entry that has none either.
+// Points each undefined thread, frame or stack at a placeholder for what it should refer to.
 static void mend_references(struct model *model)
 {
     uint32_t process = 0, frame = 0;

@@ -11,7 +11,7 @@ void model_pmc_deinit(struct model_pmc *pmc)
     vector_deinit(&pmc->intervals);
 }
 
-// It becomes the name of a column, which renderers take to be ours.
+// A source's name becomes a column name, which renderers do not escape.
 static const char *plain_name(struct model *model, const char *name)
 {
     char *plain = arena_copy_text(&model->arena, *name ? name : "_");

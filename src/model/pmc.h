@@ -10,7 +10,7 @@
 #define PMC_NOT_COUNTED UINT64_MAX
 
 struct pmc_source {
-    const char *name; // It has nothing that a terminal or a spreadsheet would act on.
+    const char *name; // Sanitised for terminals and spreadsheets.
     const char *unit;
 };
 
@@ -27,19 +27,19 @@ struct pmc_interval {
     uint32_t unseen_ns;     // As in the row.
     uint16_t cpu;
     uint8_t kind;  // A pmc_interval_kind.
-    uint8_t event; // That ended it: an index of `events`.
+    uint8_t event; // The event that ended the interval: an index of `events`.
 };
 
 struct model_pmc {
     VECTOR(struct pmc_source) sources; // From 0.
     VECTOR(struct pmc_event) events;   // By id.
-    // Those of one CPU are in order of time, and do not overlap.
+    // The intervals of one CPU are in time order, and do not overlap.
     VECTOR(struct pmc_interval) intervals;
 };
 
 void model_pmc_deinit(struct model_pmc *pmc);
 
-// Over the intervals whose thread and counts are known.
+// Iterates over the intervals whose thread and counts are known.
 #define pmc_for_each_exact(interval, pmc)                                                          \
     vector_for_each (interval, &(pmc)->intervals)                                                  \
         if ((interval)->kind == PMC_EXACT)

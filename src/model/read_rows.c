@@ -5,7 +5,7 @@
 #include "model/sample_columns.h"
 #include "model/source_tallies.h"
 
-// Whether `id` can be believed. If so, it is a valid index of that table from now on.
+// Whether `id` is plausible. If so, the table grows to make it a valid index.
 #define admit(table, id)                                                                           \
     ((id) < model->table.count ||                                                                  \
      (trace_reader_id_is_plausible(model->reader, id) && vector_slot(&model->table, id)))
@@ -319,7 +319,7 @@ ROW_HANDLER(context_switch)
 
 ROW_HANDLER(event_type)
 {
-    // Events of it may have been handed out already, so it stays as it is.
+    // Events of this type may have been handed out already, so keep the first definition.
     if (model->is_live && row->id < model->event_types.by_id.count &&
         model->event_types.by_id.items[row->id].name)
         return true;

@@ -1,4 +1,4 @@
-// Advice on how to record again depends on what recorded. No analysis does.
+// Advice on how to record again depends on the tool that recorded the trace. Analyses do not.
 #pragma once
 
 #include "base/text.h"

@@ -1,4 +1,4 @@
-// Rows into and out of the columns of samples, while a model is being loaded.
+// Reads and writes rows of the sample columns, while a model is being loaded.
 #pragma once
 
 #include "base/memory.h"

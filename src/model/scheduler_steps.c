@@ -13,7 +13,7 @@ static const struct {
     {EVENT_WAIT_ON, STEP_WAIT_ON, 4, 2}, {EVENT_LOCK_WAIT, STEP_LOCK_TAKEN, 6, 2},
 };
 
-// A program can call its provider anything, but its events have a level.
+// A program can name its provider like the kernel's, but only programs' events have a level.
 static struct step_type recognise(const struct event_type *type)
 {
     if (!type->name || type->level || !text_equal(type->provider, KERNEL_PROVIDER))

@@ -12,16 +12,17 @@ enum thread_activity {
     ACTIVITY_COUNT,
 };
 
-// Texts are from the pool given to the timeline, or NULL if they are not known.
+// A stretch of a thread's life in one state. Strings are from the timeline's pool, or NULL if
+// unknown.
 struct span {
-    uint32_t thread; // Of those that exec made of one thread, the last.
+    uint32_t thread; // If the thread called exec, its id after the last exec.
     enum thread_activity activity;
     uint64_t start_ns, end_ns;
     uint32_t cpu; // Where it runs, or last ran.
     bool preempted;
     const struct wait_object *object; // Or NULL.
 
-    // If it is blocked.
+    // The remaining fields describe a blocked span.
     uint32_t stack, ending;
     const char *state, *kernel_function;
     const char *waker, *waker_kind;
@@ -33,17 +34,17 @@ enum step_kind {
     STEP_PREEMPTED,
     STEP_BLOCKED,
     STEP_WAKEUP,
-    STEP_FOUND_READY, // By the recorder, as it began.
+    STEP_FOUND_READY, // The recorder found the thread in this state when it began.
     STEP_FOUND_BLOCKED,
-    STEP_WAIT_ON, // It is about to block on an object, or to get the CPU that one has kept from it.
-    STEP_LOCK_TAKEN, // One of the kernel's, after a wait.
+    STEP_WAIT_ON,    // The thread is about to block on an object, or to get a CPU that it withheld.
+    STEP_LOCK_TAKEN, // The thread took a kernel lock after waiting for it.
 };
 
 struct step {
     enum step_kind kind;
     uint32_t thread;
     uint64_t time_ns;
-    struct span details; // Its CPU, and what it says of a sleep or of a waker.
+    struct span details; // The step's CPU, and its details of a sleep or a waker.
 };
 
 struct step_type {
@@ -61,7 +62,7 @@ struct steps {
     const char *recent[4]; // The last text of each field, which the next one usually repeats.
 
     size_t next_switch, next_sample;
-    struct id_vector last_samples; // By thread, from 1: one that was taken as it switched out.
+    struct id_vector last_samples; // By thread: 1 plus the index of its switch-out sample, or 0.
 };
 
 void steps_init(struct steps *steps, const struct model *model, struct string_pool *texts);

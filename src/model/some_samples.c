@@ -15,8 +15,8 @@ static bool is_due(const struct trace_chunk *chunk, const struct wanted_samples 
     return chunk->header.last_ns >= wanted->first_ns && chunk->header.first_ns <= wanted->last_ns;
 }
 
-// The time that was not sampled follows from all the samples, and so does each source's share of
-// them. A chunk's header only counts them.
+// Unsampled time and each source's share are computed from all the samples, while a chunk's header
+// gives only their count. Chunks can be skipped only if neither is needed.
 static bool can_leave_some_out(const struct model *model, const struct wanted_samples *wanted)
 {
     uint64_t all = 0, unwanted = 0;
@@ -81,7 +81,7 @@ void model_load_some_samples(struct model *model, const struct wanted_samples *w
         }
         size_t first = model->samples.count;
         model_read_chunk(model, chunk);
-        // What a damaged trace uses without defining it has no name yet to be judged by.
+        // Do not filter a chunk that uses undefined ids: they have no names yet to filter by.
         if (leaves_out && wanted->sift && count_definitions(model) == definitions)
             sift_from(model, first, wanted, &left_out);
     }

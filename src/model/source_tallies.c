@@ -57,7 +57,8 @@ uint64_t source_unscale(const struct model_source *source, uint64_t period)
                                          : period;
 }
 
-// An incident does not name its source, so one that no tally explains could be any other source's.
+// A throttling incident does not name its source. If the tallies do not explain all incidents, any
+// source without a tally may have been throttled.
 void model_find_throttled(struct model *model)
 {
     uint64_t all = 0, explained = 0;

@@ -1,9 +1,9 @@
-// The spans that an extract stores, read a chunk at a time, so that they take no memory.
+// Streams the spans that an extract stores, holding one chunk in memory.
 #pragma once
 
 #include "model/scheduler_steps.h"
 
-// Zeroed, with its model and the pool of its objects set, it is at the start.
+// To initialise a feed, zero it and set `model` and `objects.texts`.
 struct span_feed {
     const struct model *model;
     struct wait_objects objects;
@@ -12,5 +12,5 @@ struct span_feed {
 };
 
 void span_feed_deinit(struct span_feed *feed);
-// It lasts until the next call. NULL at the end.
+// Returns the next span, which is valid until the next call, or NULL at the end.
 const struct span *span_feed_next(struct span_feed *feed);

@@ -1,5 +1,5 @@
-// One number for a stack and whether it was unwound to its root, which is all that it takes to show
-// it. It has a meaning only within its trace.
+// A stack id packs a stack and whether it was unwound to its root, which is all that is needed to
+// show it. The id is valid only within its trace.
 #pragma once
 
 #include "model/stack_frames.h"
@@ -19,7 +19,7 @@ static inline bool stack_id_is_truncated(uint64_t stack_id)
     return stack_id & 1;
 }
 
-// Replaces `frames` with those that `export` gives the stack; or with none, if there is no such id.
-// Those past the first `limit`, which is not 0, may be left out.
+// Replaces `frames` with the stack's frames as `export` lists them, or with none if the id does not
+// exist. Frames past the first `limit` may be left out. `limit` must not be 0.
 void stack_id_list_frames(const struct model *model, uint64_t stack_id, uint64_t limit,
                           struct stack_frames *frames);

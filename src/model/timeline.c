@@ -97,7 +97,7 @@ static void note_object(struct life *life, const struct step *step)
     else if (object && object->is_kernel_lock)
         life->kernel_lock = object;
     else if (object && !object->delays_cpu && life->span.activity == ACTIVITY_BLOCKED)
-        life->span.object = life->span.object ?: object; // The recorder has found it so.
+        life->span.object = life->span.object ?: object; // The recorder found it already blocked.
     else
         life->next_object = object;
 }
@@ -166,7 +166,7 @@ void timeline_deinit(struct timeline *timeline)
     vector_deinit(&timeline->lives);
 }
 
-// The kernel gives two numbers to an idle CPU, and to a thread that has exited.
+// The kernel reports tid 0 for an idle CPU, and -1 for a thread that has exited.
 static bool is_thread(const struct timeline *timeline, uint32_t id)
 {
     uint32_t tid = timeline->steps.model->threads.items[id].tid;

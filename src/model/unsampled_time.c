@@ -8,11 +8,11 @@
 // A thread's own timer measures its time exactly, but for the period that it ends in.
 #define TOLERATED_PERCENT 2
 #define TOLERATED_PERIODS 4
-// A CPU's timer only hits the target or misses it, so its error is that of a count.
+// A per-CPU timer either hits or misses the target, so its error is that of a Poisson count.
 #define TOLERATED_DEVIATIONS 4
 // A span's time is spread over this many rows at the most, so that any part of it has its share.
 #define MAX_ROWS_PER_SPAN 64
-// Each takes a pass over the samples, and a damaged trace can claim thousands.
+// Each source takes a pass over the samples, and a damaged trace can claim thousands.
 #define MAX_SOURCES 64U
 
 struct gap {
@@ -22,7 +22,7 @@ struct gap {
 struct gaps VECTOR_OF(struct gap);
 
 // Time that is missing at one reading can be sampled after it, so a gap is what remains missing.
-// Returns the whole that the samples should cover, as the next function does.
+// Returns the total that the samples should cover, as `measure_against_count` does.
 static uint64_t measure_against_usage(const struct model *model, uint32_t source, struct gaps *ret)
 {
     const struct model_samples *samples = &model->samples;
@@ -40,7 +40,7 @@ static uint64_t measure_against_usage(const struct model *model, uint32_t source
     return model->usage.cpu_ns;
 }
 
-// A source that was cut short in another way is marked as an estimate instead.
+// Returns 0 for a multiplexed or throttled source, which is marked as an estimate instead.
 static uint64_t measure_against_count(const struct model *model, uint32_t id, struct gaps *ret)
 {
     const struct model_source *source = &model->sources.items[id];
@@ -63,7 +63,8 @@ static bool is_significant(const struct model_source *source, uint64_t gap, uint
            (double)gap > fmax(periods, TOLERATED_PERIODS) * (double)source->period;
 }
 
-// The latest program of the only process that was recorded, or else a process of its own.
+// Returns the process that gets the unsampled time: the latest program if only one process was
+// recorded, or else a new placeholder.
 static uint32_t find_process(struct model *model, const char *name)
 {
     const struct model_process *processes = model->processes.items;
@@ -76,7 +77,7 @@ static uint32_t find_process(struct model *model, const char *name)
     return (uint32_t)model->processes.count - 1;
 }
 
-// All of a row but its time, source and period.
+// Defines the [not sampled] thread and stack. Returns a row without time, source and period.
 static struct trace_sample define_place(struct model *model)
 {
     const char *name = string_pool_intern(&model->names, NOT_SAMPLED_NAME);
@@ -94,7 +95,7 @@ static struct trace_sample define_place(struct model *model)
                                  .stack = model->stacks.count - 1};
 }
 
-// `rows` are in order of time, and so the samples stay.
+// Merges `rows`, which are in time order, into the samples.
 static void insert_rows(struct model_samples *samples, const struct trace_sample *rows,
                         size_t count)
 {

@@ -15,8 +15,8 @@ struct wait_object {
     bool delays_cpu, is_kernel_lock;
 };
 
-// Keeps one copy of each, so that equal objects have equal pointers. Zeroed, with `texts` set, it
-// is empty. The objects live as long as that pool.
+// Interns wait objects, so that equal objects have equal pointers. To initialise the set, zero it
+// and set `texts`. The objects live as long as that pool.
 struct wait_objects {
     struct string_pool *texts;
     struct id_map numbers;

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "model/deep_stacks.h"
 
-// By how a kernel function's name starts. The innermost one that is listed gives the reason.
+// Wait reasons by prefix of a kernel function's name. The innermost match gives the reason.
 static const struct {
     const char *reason, *prefixes[14];
 } reasons[] = {
@@ -35,7 +35,7 @@ static const struct {
     {"idle", {"worker_thread", "smpboot_thread_fn", "rescuer_thread", "kthreadd", "irq_thread"}},
 };
 
-// Every wait passes through these.
+// Whether the function is part of the scheduler or of perf, which every wait passes through.
 bool function_is_scheduler(const char *name)
 {
     return strstr(name, "schedule") || strstr(name, "wait_for_com") ||
@@ -52,7 +52,7 @@ static const char *reason_for(const char *function)
     return NULL;
 }
 
-// The code that waits on a program's behalf, which says nothing of where the program is.
+// Whether the frame is runtime code that waits on the program's behalf, and so does not locate it.
 static bool is_runtime(const struct stack_frame *frame)
 {
     static const char *const libraries[] = {
@@ -81,7 +81,8 @@ static const char *find_reason(const struct stack_frames *frames, size_t kernel_
     for (const struct stack_frame *frame = frames->items; frame < frames->items + kernel_count;
          frame++) {
         const char *reason = reason_for(frame->own_name);
-        // A worker's loop is under all its work, and is idle only if it is what sleeps.
+        // A kernel worker's loop is below all its work, so it means idle only if the loop itself
+        // sleeps.
         if (reason && !(innermost && text_equal(reason, "idle")))
             return reason;
         if (!innermost && !function_is_scheduler(frame->own_name) && *frame->own_name != '[')
@@ -92,8 +93,8 @@ static const char *find_reason(const struct stack_frames *frames, size_t kernel_
     return innermost ?: span->state && !text_equal(span->state, STATE_BLOCKED) ? span->state : NULL;
 }
 
-// Without the program's own code in the stack, it is the innermost part of the runtime, or for a
-// thread of the kernel, its innermost function that does not merely schedule.
+// Returns the index of the program's innermost frame. Failing that, it is the runtime's innermost
+// frame, or for a kernel thread, the innermost frame outside the scheduler.
 size_t find_asking_function(const struct stack_frames *frames, size_t kernel_count)
 {
     for (size_t i = kernel_count; i < frames->count; i++)
@@ -161,7 +162,7 @@ const char *wait_stack_of(const struct model *model, const struct span *span, bo
     return keep(texts, buffer_text(&text));
 }
 
-// The SDK's code in a program, and the kernel's between a tracepoint and its buffer.
+// Whether the frame is the SDK's code, or the kernel's between a tracepoint and its buffer.
 bool frame_writes_events(const struct stack_frame *frame)
 {
     static const char *const kernel[] = {"trace_",        "__traceiter_", "__bpf_trace_",

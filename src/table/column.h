@@ -31,7 +31,7 @@ static inline bool column_is_real(enum column_type type)
            type == COLUMN_DOUBLE || type == COLUMN_SECONDS;
 }
 
-// Whether its cells are read with `cell_bytes`.
+// Whether cells of this type are read with `cell_bytes`.
 static inline bool column_is_string(enum column_type type)
 {
     return type == COLUMN_TEXT || type == COLUMN_BYTES || type == COLUMN_JSON;
@@ -53,7 +53,8 @@ enum column_flag {
     COLUMN_NANOSECONDS = 1 << 11, // A time, shown in whichever unit suits it.
     COLUMN_SHOWS_EMPTY = 1 << 12, // Empty text is shown as "".
     COLUMN_APPENDS = 1 << 13,     // See `struct row_cursor`.
-    // These hold functions' names, which are folded to fit. So does a column named `function`.
+    // The next two flags mark columns whose function names are shortened to fit, as are those in a
+    // column named `function`.
     COLUMN_CALLERS = 1 << 14,     // inner < outer
     COLUMN_INSTRUCTION = 1 << 15, // call 0x1040 <callee>
     COLUMN_COMMAND = 1 << 16, // A command line, whose options are the first to go if it is long.
@@ -63,17 +64,17 @@ struct column {
     const char *name;
     enum column_type type;
     unsigned flags;
-    const char *heading;     // For text, if it is not the name.
+    const char *heading;     // The heading in text output, if it differs from the name.
     const char *description; // One sentence, or NULL.
     uint8_t key;             // See `struct row_cursor`.
-    // For text. If the first column has one, no row is held back to measure the columns.
+    // The width in text output. If the first column has one, rows are not buffered to measure them.
     uint8_t width;
 };
 
 struct cell {
     bool present;  // False is null: the value is unknown or has no meaning.
     uint8_t type;  // A column_type, which counts only in a column of COLUMN_ANY.
-    uint32_t size; // Of text, bytes or JSON, which may then hold anything; 0 if it is terminated.
+    uint32_t size; // The length of text, bytes or JSON; 0 for a NUL-terminated string.
     union {
         const char *text;
         uint64_t integer; // Counts, ids, addresses and booleans.
@@ -83,7 +84,7 @@ struct cell {
 
 #define NULL_CELL ((struct cell){0})
 
-// Null for NULL.
+// A NULL `text` gives a null cell.
 static inline struct cell text_cell(const char *text)
 {
     return (struct cell){text != NULL, COLUMN_TEXT, .text = text};
@@ -120,7 +121,7 @@ static inline enum column_type cell_type(const struct column *column, struct cel
     return column->type == COLUMN_ANY ? (enum column_type)cell.type : column->type;
 }
 
-// Of one that holds a number and has its own type.
+// `cell` must hold a number and have its `type` set.
 static inline double cell_as_real(struct cell cell)
 {
     return column_is_real(cell.type)     ? cell.real
@@ -128,7 +129,7 @@ static inline double cell_as_real(struct cell cell)
                                          : (double)cell.integer;
 }
 
-// Of text, bytes or JSON that is present.
+// `cell` must be present and hold text, bytes or JSON.
 static inline struct bytes cell_bytes(struct cell cell)
 {
     return (struct bytes){(const uint8_t *)cell.text, cell.size ?: strlen(cell.text)};

@@ -23,20 +23,21 @@ enum row_step {
 struct row_cursor {
     const struct column *columns;
     size_t column_count;
-    // Moves to the next row; the first call moves to the first. It is not called after ROW_END.
+    // Moves to the next row; the first call moves to the first. Never called after ROW_END.
     enum row_step (*next)(struct row_cursor *rows);
-    // Of the current row, in any order. Text lasts until the next call of either function.
+    // Returns a cell of the current row, in any order. Text is valid until the next `next` or
+    // `cell`.
     struct cell (*cell)(struct row_cursor *rows, size_t column);
     void (*destroy)(struct row_cursor *rows); // Frees the source too. May be NULL.
     struct error *error;                      // Why `next` ended early, until someone takes it.
-    // Optional, for speed. Rows with the same `keys[K]`, unless that is 0, have the same cells in
-    // the columns whose `key` is K, so a format puts those into words once. K is from 1.
+    // Optional cache keys. Rows with the same non-zero `keys[K]` have the same cells in the columns
+    // whose `key` is K, so a renderer formats those cells once. K starts at 1.
     uint64_t keys[ROW_KEY_COUNT];
-    // For speed too: appends a cell of a column with COLUMN_APPENDS, which is JSON and never null,
-    // without a copy. For CSV, each quote is doubled.
+    // Optional fast path: appends the cell of a COLUMN_APPENDS column, which is JSON and never
+    // null, without a copy. For CSV, each quote is doubled.
     void (*append_json)(struct row_cursor *rows, size_t column, bool for_csv, struct buffer *out);
 
-    uint64_t limit; // The reader's: the most rows to give, or 0 for all.
+    uint64_t limit; // Set by the reader: the most rows to give, or 0 for all.
     uint64_t count; // Of rows given so far.
     bool has_ended;
     bool is_cut; // The limit left rows out.
@@ -54,7 +55,7 @@ static inline enum row_step row_cursor_step(struct row_cursor *rows)
     return step;
 }
 
-// Waits out pauses. False at the end.
+// Like `row_cursor_step`, but retries after a pause. Returns false at the end.
 static inline bool row_cursor_next(struct row_cursor *rows)
 {
     enum row_step step;

@@ -31,22 +31,22 @@ struct chart {
 struct table {
     const char *name;
     const char *title;      // A heading for people, or NULL.
-    size_t title_name_size; // Of the function's name that the title starts with, or 0.
+    size_t title_name_size; // Length of the function name that starts the title, or 0.
     const char *sheet;      // Its name in a workbook, if that is not `name`.
     struct chart chart;
     struct arena *arena; // The answer's.
     VECTOR(struct column) columns;
     VECTOR(struct cell) cells; // Row by row.
-    size_t filled;             // How many of them are in the row that is being written.
+    size_t filled;             // The number of cells in the row that is being written.
     bool is_named;             // The first row has ended.
     bool is_blank;             // The row that is being written will be dropped.
-    // If not NULL, it has the rows instead of `cells`, and they can be read only once.
+    // If not NULL, the rows come from this cursor instead of `cells`, and can be read only once.
     struct row_cursor *stream;
     uint64_t omitted_rows;    // Rows that exist, but were not asked for.
     const char *omitted_hint; // How to see them.
     bool is_record;           // One row, best read as a list of names and values.
     bool is_compact;          // Its JSON has no spaces.
-    bool hidden;              // Left out for people, who are given the same facts in words.
+    bool hidden;              // Left out of text output, which gives the same facts in sentences.
 };
 
 struct input_warning {
@@ -67,23 +67,23 @@ struct answer {
 void answer_deinit(struct answer *answer);
 // The newest table is the main one, unless the caller then says otherwise.
 struct table *answer_add_table(struct answer *answer, const char *name);
-// The same, for a table whose rows are pulled as it is written. The answer destroys the cursor,
-// which may add warnings to it until its rows end.
+// Like `answer_add_table`, for rows that are pulled as the table is written. The answer destroys
+// the cursor. The cursor may add warnings to the answer until its rows end.
 struct table *answer_add_stream(struct answer *answer, const char *name, struct row_cursor *rows);
 // Once the answer is written: the error that ended one of its streams, or NULL.
 MUST_CHECK struct error *answer_take_error(const struct answer *answer);
 PRINTF_LIKE(2) void answer_headline(struct answer *answer, const char *format, ...);
 PRINTF_LIKE(2) void answer_warn(struct answer *answer, const char *format, ...);
-// A warning about one of many files. The same one about further files only adds to a count.
+// Adds a warning about one of many files. Repeats for further files only raise a count.
 void answer_warn_of_input(struct answer *answer, const char *path, const char *text);
 
 // The column's index, or -1.
 int table_find_column(const struct table *table, const char *name);
-// Of the rows in memory.
+// Counts the rows in memory, and not those of a stream.
 size_t table_row_count(const struct table *table);
 // Keeps the first `limit` rows; 0 keeps them all.
 void table_truncate(struct table *table, uint64_t limit);
-// To a table whose rows have ended. `cells` has one for each of them.
+// Adds a column to a finished table. `cells` has one cell for each row.
 void table_append_column(struct table *table, struct column column, const struct cell *cells);
 
 struct table_cursor {
@@ -101,10 +101,10 @@ static inline const struct cell *table_row(const struct table *table, size_t row
 
 // Makes the next row one that only names the columns. Returns `table`.
 struct table *table_blank_row(struct table *table);
-// Aborts if the row has not as many cells as the first.
+// Aborts if the row's number of cells differs from the first row's.
 void table_end_row(struct table *table);
 
-// Each adds a cell to the row. With `_if`, the cell is null unless it is `known`.
+// These add one cell to the row. The `_if` forms add a null cell unless `known`.
 void table_put(struct table *table, struct column column, struct cell cell);
 // The text is borrowed, and NULL is null.
 void table_text(struct table *table, const char *name, unsigned flags, const char *text);
@@ -121,11 +121,11 @@ void table_real_if(struct table *table, const char *name, unsigned flags, bool k
 void table_percent(struct table *table, const char *name, unsigned flags, double value);
 void table_percent_if(struct table *table, const char *name, unsigned flags, bool known,
                       double value);
-// Reals, in milliseconds.
+// These convert nanoseconds to a real number of milliseconds.
 void table_ms(struct table *table, const char *name, unsigned flags, uint64_t ns);
 void table_ms_if(struct table *table, const char *name, unsigned flags, bool known, uint64_t ns);
 
-// What text calls the column of the latest cell, instead of its name.
+// Sets the heading that text output shows for the latest cell's column.
 void table_heading(struct table *table, const char *heading);
 // Makes a name or a heading for the first row. Later rows need none, and get NULL.
 PRINTF_LIKE(2) const char *table_name(struct table *table, const char *format, ...);

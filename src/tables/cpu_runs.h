@@ -4,6 +4,6 @@
 
 #include "tables/definition.h"
 
-// It has a column for each source that the trace counted.
+// The table has a column for each source that the trace counted.
 const struct table_definition *pmc_interval_table_of(const struct model *model,
                                                      struct arena *arena);

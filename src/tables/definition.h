@@ -3,42 +3,42 @@
 //     CLEANUP(row_cursor_destroyp) struct row_cursor *rows =
 //         table_open(&sample_table, &selection, NULL);
 //
-// A table takes its rows from a selection, and makes a cell only when that is asked for. Those of
-// samples, events, activities, waits and counter values hold no rows of their own. tables/catalog.h
-// lists the tables of a trace.
+// A table takes its rows from a selection, and makes a cell only on request. The tables of samples,
+// events, activities, waits and counter values store no rows. tables/catalog.h lists the tables of
+// a trace.
 #pragma once
 
 #include "select/events.h"
 
 #define MAX_MASKED_COLUMN 63
 
-// What the reader of a table is after. A zeroed one asks for everything.
+// The rows and columns that a reader wants. A zeroed request asks for everything.
 struct scan_request {
-    // Bounds only let a table skip rows. It may give others too, so the reader still tests each.
-    uint64_t from_ns, to_ns; // Of the column `time_column`. The second is just outside.
+    // Bounds are hints: a table may return rows outside them, so the reader still tests each row.
+    uint64_t from_ns, to_ns; // Bounds on `time_column`. `to_ns` is exclusive.
     bool has_to, has_tid;
     uint32_t tid;
-    // A bit for each column that will not be read. The last stands for all from there on.
+    // A bit for each column that will not be read. The last bit covers all later columns too.
     uint64_t unread_columns;
-    bool is_for_sql; // Its JSON is read by SQLite, which rounds no integer.
+    bool is_for_sql; // JSON cells go to SQLite, which does not round large integers.
 
-    // These decide which rows there are.
+    // Unlike the bounds, the fields below decide which rows exist.
     const struct event_filter *events; // For tables of events and activities. May be NULL.
-    // For tables of events, in place of that and of the bounds: the caller's own reader, or NULL.
-    // If it has all starts, each activity is one row: its stop, with the fields that only its start
-    // has.
+    // For tables of events: the caller's own reader, which replaces `events` and the bounds, or
+    // NULL. If it has all starts, each activity is one row: the stop, plus the start's extra
+    // fields.
     struct selected_events *source;
-    // For `frames`. It may leave out those past the first `frame_count`.
+    // For the table `frames`, which may leave out frames past the first `frame_count`.
     uint64_t stack_id, frame_count;
 };
 
 struct table_definition {
     const char *name, *description;
-    unsigned parts; // Of the model, which must be loaded before the selection is made.
+    unsigned parts; // The model's parts to load before making the selection.
     const struct column *columns;
     size_t column_count;
-    const char *time_column; // The one that bounds of time apply to, or NULL.
-    bool is_in_time_order;   // No row has an earlier time there than the one before.
+    const char *time_column; // The column that time bounds apply to, or NULL.
+    bool is_in_time_order;   // Whether the rows are sorted by `time_column`.
 
     // Its cursor is `scan_size` zeroed bytes that start with a `struct scan`.
     size_t scan_size;

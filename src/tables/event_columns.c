@@ -44,7 +44,7 @@ static void add_field(struct builder *builder, struct field_column field, const 
 static void name_columns(struct column *columns, size_t count, struct arena *arena)
 {
     CLEANUP(string_pool_deinit) struct string_pool fixed = {0}, taken = {0};
-    // A query of several traces adds this one.
+    // A query of several traces adds a column named `trace`.
     take_unique_name(&fixed, "trace", arena);
     for (size_t i = 0; i < EVENT_OPCODE; i++)
         take_unique_name(&fixed, columns[i].name, arena);
@@ -89,7 +89,7 @@ const struct table_definition *event_table_of_kind(const char *name, const struc
             struct field_column field = {type->fields[i].name};
             for (unsigned earlier = 0; earlier < i; earlier++)
                 field.earlier += text_equal(type->fields[earlier].name, field.name);
-            // The column of that name has it already.
+            // The fixed column duration_ns already holds this field.
             if ((int)i != event_type_duration_field(type) || !text_equal(field.name, "duration_ns"))
                 add_field(&builder, field, field.name, column_type_of_field(&type->fields[i]));
         }
@@ -108,7 +108,7 @@ const char *field_name_of_column(const char *name)
     return name + (text_starts_with(name, FIELD_PREFIX) ? strlen(FIELD_PREFIX) : 0);
 }
 
-// False if no type that the filter allows has it.
+// Returns false if no event type that the filter allows has the field.
 static bool add_named_field(struct builder *builder, const struct event_types *types,
                             const struct event_filter *filter, const char *name)
 {
@@ -136,7 +136,8 @@ const struct table_definition *event_table_with_fields(const struct model *model
         if ((column >= 0 && column < EVENT_OPCODE) ||
             add_named_field(&builder, &model->event_types, filter, *name) || column >= 0)
             continue;
-        // If only other events have it, the filter is the likelier mistake, and gets the warning.
+        // If only filtered-out events have the field, add it anyway: the filter is the likelier
+        // mistake, and gets the warning.
         if (model->is_live)
             add_field(&builder, (struct field_column){field_name_of_column(*name)}, *name,
                       COLUMN_ANY);

@@ -12,7 +12,7 @@ enum event_column {
     EVENT_NAME,
     EVENT_FIELDS,
     EVENT_STACK_ID,
-    EVENT_OPCODE, // From here on, they give their names up to fields.
+    EVENT_OPCODE, // From here on, a column is renamed if a field has its name.
     EVENT_LEVEL,
     EVENT_KEYWORDS,
     EVENT_FUNCTION,

@@ -21,7 +21,7 @@ static bool some_type_has(const struct model *model, const struct event_filter *
     return false;
 }
 
-// Pairing is the greater part of the work, so it is left out where no activity would be in a group.
+// Whether any activity could be in a group. Pairing is most of the work, so it is skipped if not.
 static bool keeps_activities(const struct model *model, const struct event_filter *filter,
                              const struct group_request *request)
 {

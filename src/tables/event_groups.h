@@ -10,7 +10,7 @@ unsigned event_grouping_needs(const struct model *model, const struct event_filt
 // The groups' cursor reads from `events`.
 MUST_CHECK struct error *event_groups_init(struct row_groups *groups, struct group_request *request,
                                            struct selected_events *events);
-// Each of these is for groups that have been read.
+// Call these after the groups have been read.
 void add_event_group_headlines(const struct row_groups *groups, const struct group_request *request,
                                const struct selected_events *events, struct answer *answer);
 void add_event_group_warnings(const struct row_groups *groups, const struct group_request *request,

@@ -125,7 +125,7 @@ static void keep_start(struct event_scan *self, const struct field_place *fields
             buffer_append(&start->data, value.data, value.size);
         start->values.items[i] = value;
     }
-    // Only now has the data stopped moving.
+    // Set the pointers only now, since appending may have moved the buffer.
     const uint8_t *data = start->data.items;
     for (size_t i = 0; data && i < count; i++) {
         if (fields[i].field && field_is_variable(fields[i].field)) {
@@ -253,7 +253,7 @@ static inline struct cell field_cell(struct event_scan *self, const struct field
     }
 }
 
-// For a field that the event lacks.
+// Takes a field that a stop event lacks from its activity's start.
 static __attribute__((noinline)) struct cell cell_of_start(struct event_scan *self, size_t index)
 {
     const struct event_feed *feed = &self->events->feed;
@@ -271,7 +271,7 @@ static __attribute__((noinline)) struct cell duration_cell(struct event_feed *fe
     return event_feed_duration(feed, &duration_ns) ? unsigned_cell(duration_ns) : NULL_CELL;
 }
 
-// The rest is in other functions, so that reading a field saves no registers.
+// The slow cases are in separate functions, so that reading a field spills no registers.
 static struct cell cell(struct row_cursor *rows, size_t column)
 {
     struct event_scan *self = (struct event_scan *)rows;

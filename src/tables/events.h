@@ -3,18 +3,18 @@
 
 #include "tables/definition.h"
 
-// Types that share a provider and a name: an activity's start and stop, or several sites in a
-// program. A field's column is null for the types that lack it, and has the type COLUMN_ANY if they
-// disagree.
+// Defines the table for event types that share a provider and a name: an activity's start and stop,
+// or several sites in a program. A field's column is null for the types that lack it, and has the
+// type COLUMN_ANY if they disagree.
 //
-// A field with the name of a column that all of SQL's tables of events have, such as pid, is
-// fields.pid. `opcode`, `level`, `keywords`, `function` and `pool` give way instead: event.level.
+// A field named like a fixed column, such as pid, becomes fields.pid. For `opcode`, `level`,
+// `keywords`, `function` and `pool`, the fixed column is renamed instead: event.level.
 const struct table_definition *event_table_of_kind(const char *name, const struct model *model,
                                                    const struct id_vector *types,
                                                    struct arena *arena);
-// All events, with a last column for each of `names` that is a field. `filter` says whose fields
-// give the columns their types, and can stand beside a column such as `level`. In a live trace,
-// whose types are yet to come, each name of no other column is a field.
+// Defines a table of all events, with an extra column for each of `names` that is a field. The
+// event types that `filter` allows decide a column's type, and whether a name such as `level` means
+// a field. In a live trace, whose types are not known yet, any name of no fixed column is a field.
 const struct table_definition *event_table_with_fields(const struct model *model,
                                                        const struct event_filter *filter,
                                                        const struct text_vector *names,

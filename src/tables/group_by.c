@@ -32,7 +32,7 @@ struct error *option_group_keys(const char *text, void *target)
 static struct error *find_column(const struct row_cursor *rows, const char *role, const char *name,
                                  const struct text_vector *other_names, size_t *ret)
 {
-    // The last of that name, as a field comes after any column that gives way to it.
+    // Search backwards, so that a field wins over a fixed column of the same name.
     for (*ret = rows->column_count; (*ret)-- > 0;)
         if (text_equal(rows->columns[*ret].name, name))
             return NULL;
@@ -115,7 +115,7 @@ struct group_rows {
     uint64_t percentiles[ARRAY_COUNT(percents)];
 };
 
-// Only the groups that are shown are worth their percentiles.
+// Percentiles are computed here, so that only the groups that are shown pay for them.
 static enum row_step next(struct row_cursor *rows)
 {
     struct group_rows *self = (struct group_rows *)rows;

@@ -5,7 +5,7 @@
 #include "table/table.h"
 #include "tables/row_groups.h"
 
-// A zeroed one asks for nothing.
+// A zeroed request asks for no grouping.
 struct group_request {
     struct text_vector keys;
     const char *value; // NULL for the duration.
@@ -32,13 +32,13 @@ static inline const char *group_request_value(const struct group_request *reques
     return request->value ?: "duration_ns";
 }
 
-// It takes over `rows`, even if it fails. The error for a name that is no column offers the nearest
-// of the columns and `other_names`, which may be NULL.
+// Takes ownership of `rows`, even on failure. The error for an unknown column suggests the nearest
+// names among the columns and `other_names`, which may be NULL.
 MUST_CHECK struct error *row_groups_init(struct row_groups *groups, struct row_cursor *rows,
                                          size_t first_field, const struct group_request *request,
                                          const struct text_vector *other_names);
 
-// Adds a table of the first `limit` groups, 0 being all; and on request `histogram`, which is then
-// the main one. `groups` is finished, and must last until they are written.
+// Adds a table of the first `limit` groups (0 for all), and on request `histogram`, which becomes
+// the main table. `groups` must be finished, and must live until the tables are written.
 void add_group_tables(const struct row_groups *groups, const struct group_request *request,
                       enum group_figures figures, uint64_t limit, struct answer *answer);

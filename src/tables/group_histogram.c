@@ -7,7 +7,7 @@
 #include "tables/group_rows.h"
 
 #define LONGEST_BAR 40
-// Reals that are smaller still than the largest share the buckets beside 0.
+// Reals below this fraction of the largest value share the buckets next to 0.
 #define SMALLEST_SHARE 1e-12
 
 enum {
@@ -24,7 +24,7 @@ struct histogram_rows {
     struct row_cursor rows;
     const struct row_groups *groups;
     size_t group_count, next_group;
-    struct edges edges; // A bucket is from one up to, but without, the next.
+    struct edges edges; // Bucket i is [edges[i], edges[i + 1]).
     struct row_group group;
     uint64_t *counts, largest_count;
     size_t bucket, last_bucket;
@@ -35,7 +35,7 @@ static double real_of(const struct row_groups *groups, uint64_t value)
     return cell_as_real(row_groups_value(groups, value));
 }
 
-// From at most `least` to above `most`.
+// Lists bucket edges, from one at or below `least` to one above `most`.
 static void list_positive_edges(double least, double most, bool is_decimal, struct edges *edges)
 {
     static const double steps[] = {1, 2, 5};

@@ -4,10 +4,10 @@
 #include "base/bytes.h"
 #include "base/string_pool.h"
 
-// The name of the thread, with * for each number. It is in `room`.
+// Returns the thread's name with * for each number. The result is stored in `room`.
 const char *thread_pool_name(const char *thread, struct buffer *room);
 
-// The names of a table's columns, which SQL tells apart only by more than their letter case.
-// Returns `name`, or if `taken` has that, a copy with #2, #3 or a later number after it.
+// Returns `name`, or if `taken` has it, a copy with a suffix such as #2. Names are compared
+// ignoring case, as SQL does.
 const char *take_unique_name(struct string_pool *taken, const char *name, struct arena *arena);
 bool name_is_taken(const struct string_pool *taken, const char *name);

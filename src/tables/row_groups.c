@@ -202,7 +202,7 @@ static __attribute__((noinline)) uint32_t add_group(struct row_groups *groups, c
     return (uint32_t)start + RECORD_KEYS;
 }
 
-// Keys of another length differ in a word that both have.
+// Keys of different lengths differ in a size word, so the loop stops before the shorter one ends.
 static inline bool keys_equal(const uint64_t *a, const uint64_t *b, size_t length)
 {
     for (size_t i = 0; i < length; i++)
@@ -311,7 +311,7 @@ static void gather_shared_values(struct row_groups *groups)
     *shared = (struct value_list){gathered, count, count};
 }
 
-// Without its count, so that it does not touch the record.
+// Leaves `count` at 0, to avoid a cache miss on the group's record.
 static struct row_group group_of(const struct row_groups *groups, size_t number)
 {
     const uint64_t *record = groups->words.items + groups->records.items[number];

@@ -1,12 +1,11 @@
-// Sorts the rows of any cursor into groups by some of its columns, and keeps the numbers of one
-// more for each group. Percentiles are exact, so each number takes 8 bytes, or with very many
-// groups, up to 20.
+// Groups the rows of any cursor by some columns, and keeps each group's values of one more column.
+// Percentiles are exact, so each value takes 8 bytes, or up to 20 with very many groups.
 #pragma once
 
 #include "base/vector.h"
 #include "table/row_cursor.h"
 
-// The narrowest that holds all the values so far.
+// The narrowest type that holds all the values so far.
 enum value_domain {
     VALUES_UNSIGNED,
     VALUES_SIGNED,
@@ -22,13 +21,13 @@ struct ranked_group {
     uint32_t number;
 };
 
-// Zeroed, with its first four members set, it is empty.
+// To initialise the groups, zero them and set the first four members.
 struct row_groups {
     struct row_cursor *rows;
     struct id_vector keys; // Columns, as is `value`.
     size_t value;
-    // Columns from this one on are fields, which only some rows have. If any key is one, a row must
-    // have at least one such key. If the value is one, a row must have that.
+    // Columns from this index on are fields, which only some rows have. If any key is a field, a
+    // row needs at least one such key. If the value is a field, a row needs that field.
     size_t first_field;
 
     uint64_t row_count, left_out_count, value_count;
@@ -58,8 +57,8 @@ void row_groups_deinit(struct row_groups *groups);
 
 // Takes rows until the cursor ends or pauses, and returns which it did.
 enum row_step row_groups_read(struct row_groups *groups);
-// Ranks them by their sums, and those without values after that by their counts. Among equals, the
-// one that was seen first comes first.
+// Ranks the groups by their sums. Groups without values follow, ranked by their counts. Ties keep
+// the order in which the groups were first seen.
 void row_groups_finish(struct row_groups *groups);
 
 // `rank` is from 0 to `records.count`.

@@ -1,6 +1,6 @@
 #include "tables/scan.h"
 
-// The frames of a large trace outgrow the cache.
+// Frames are prefetched this many samples ahead, as a large trace's frames outgrow the cache.
 #define FETCHED_AHEAD 8
 
 // In the order of `enum sample_column`.

@@ -13,7 +13,7 @@ struct scan {
     size_t next; // For a table that walks a list: one past the index of the current row.
 };
 
-// What the cells of a column follow from: see `keys` in `struct row_cursor`.
+// What a column's cells depend on: see `keys` in `struct row_cursor`.
 enum {
     KEY_THREAD = 1,
     KEY_TYPE,  // Of an event; or a source, a counter or a handler.
@@ -58,5 +58,5 @@ static inline bool scan_reads(const struct scan *scan, size_t column)
     return !(scan->request.unread_columns >> minimum(column, (size_t)MAX_MASKED_COLUMN) & 1);
 }
 
-// The selection, cut to the request's bounds of time. It owns nothing.
+// Returns a shallow copy of the selection, cut to the request's time bounds. Do not free it.
 struct selection scan_bounded_selection(const struct scan *scan);

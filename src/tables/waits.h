@@ -3,5 +3,5 @@
 
 #include "tables/definition.h"
 
-// Whether it has given waits, and none of them had a stack.
+// Whether the cursor has returned waits, and none of them had a stack.
 bool wait_rows_lack_stacks(const struct row_cursor *rows);
