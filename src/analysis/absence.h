@@ -3,9 +3,9 @@
 
 #include "model/model.h"
 
-// The next step: `how_to_record`, unless the trace is an extract, whose filter may be the cause.
-// The caller frees it.
+// Returns the next step to suggest: `how_to_record`, unless the trace is an extract, whose filter
+// may be the cause. The caller frees the result.
 char *absence_advice(const struct model *model, const char *how_to_record);
-// "PATH holds no WHAT", with that advice.
+// Returns the error "PATH holds no WHAT", with the advice of `absence_advice`.
 RETURNS_ERROR struct error *absence_error(const struct model *model, const char *path,
                                           const char *what, const char *how_to_record);

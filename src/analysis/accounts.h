@@ -5,10 +5,10 @@
 
 // The counts behind the summary and the warnings.
 struct accounts {
-    // Of the selection.
+    // Counts for the selection.
     uint64_t endings[STACK_ENDING_LIMIT];
     struct weight modes[MODE_LIMIT];
-    // Of the whole trace.
+    // Counts for the whole trace.
     uint64_t incidents[INCIDENT_KIND_LIMIT]; // Their counts, summed.
     uint64_t samples, lost_samples, lost_events;
     uint64_t sampled_ns; // Without idle time.
@@ -19,30 +19,31 @@ struct accounts {
 struct accounts accounts_of(const struct selection *selection);
 bool holds_only_events(const struct model *model);
 
-// Adds the headlines, and the one-row table `summary`. Unless there is only a timer, it adds
-// `sources` too, hidden.
+// Adds the headlines and the one-row table `summary`. Unless the only source is a timer, also adds
+// the hidden table `sources`.
 struct table *add_summary(const struct selection *selection, struct answer *answer);
-// Under --within, says how many activities it keeps.
+// Under --within, adds a headline that says how many activities were kept.
 void add_within_headline(const struct selection *selection, struct answer *answer);
 // Adds a warning for each way in which the trace falls short. `trace` is its path, for remedies.
 void add_warnings(const struct selection *selection, const char *trace, struct answer *answer);
-// The same for an answer that is about events too, and so does not miss samples if there are none.
+// Like `add_warnings`, for an answer that also covers events, and so does not warn of having no
+// samples.
 void add_warnings_with_events(const struct selection *selection, const char *path,
                               struct answer *answer);
-// The part of that which is about the file, and about what the recorder missed.
+// Adds only the warnings about the file and about what the recorder missed.
 void add_trace_warnings(const struct model *model, struct answer *answer);
-// The part of that which is about the file.
+// Adds only the warnings about damage to the file and about how the recording ended.
 void add_ending_warnings(const struct model *model, struct answer *answer);
 #define UNKNOWN_EVENT_COUNT UINT64_MAX
-// The part of that which is about lost events. `kept` counts the others.
+// Adds only the warnings about lost events. `kept` counts the events that were not lost.
 void add_event_loss_warnings(const struct model *model, uint64_t kept, struct answer *answer);
-// The part of that which is about CPU time that the samples do not cover.
+// Adds only the warning about CPU time that the samples do not cover.
 void add_coverage_warning(const struct selection *selection, struct answer *answer);
-// For a table whose columns without a source's name add up several sources by counting samples.
-// Text hides those, if it can set the sources side by side.
+// Warns that columns without a source's name add up the samples of several sources. Text output
+// that sets the sources side by side hides those columns, and needs no warning.
 void add_mixed_sources_warning(const struct selection *selection, bool is_text,
                                struct answer *answer);
-// The part of that which is about modules without names.
+// Adds only the warnings about modules without symbols.
 void add_symbol_warnings(const struct selection *selection, const char *path,
                          struct answer *answer);
 // Adds the table `modules`: what the trace knows of each.

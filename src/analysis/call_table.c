@@ -7,18 +7,20 @@
 #include "base/text.h"
 #include "select/lookup.h"
 
-// A workbook has a tree whole up to the first size. Past the second, recursion is folded.
+// A workbook shows a tree whole up to MAX_UNPRUNED_ROWS. Past MAX_UNFOLDED_ROWS, recursion is
+// folded.
 #define MAX_UNPRUNED_ROWS 150000
 #define MAX_UNFOLDED_ROWS 1000
 
 struct shape {
     bool with_inlined;
-    struct id_vector functions; // Whose callers are wanted, if any.
-    const char *module;         // That they must be in, or NULL.
-    uint32_t max_depth;         // Of the callers. The first tree sets it, for those of its parts.
+    struct id_vector functions; // The functions whose callers are wanted, if any.
+    const char *module;         // The module that `functions` must be in, or NULL.
+    uint32_t max_depth; // Of the caller tree. Set by the first tree, and reused for each source.
 };
 
-// The samples that may have one of `functions` on their stacks. The rest of `ret` is `whole`'s.
+// Selects the samples that may have one of `functions` on their stacks. The other fields of `ret`
+// come from `whole`.
 static void select_callees(const struct selection *whole, const struct id_vector *functions,
                            struct selection *ret)
 {
@@ -114,7 +116,7 @@ static bool is_shown(const struct call_rows *calls, uint32_t node)
     return percent >= calls->min_percent;
 }
 
-// False at the end, where it is ready to start again.
+// Moves to the next row to show. Returns false at the end, after which it starts over.
 static bool advance(struct call_rows *calls)
 {
     for (bool descends = true;

@@ -10,8 +10,8 @@ struct calls_request {
     uint64_t top;       // The most rows, or 0 for all.
     enum calls_brevity {
         CALLS_AS_ASKED,
-        CALLS_BRIEF,         // If the tree is long even so, its recursion is folded.
-        CALLS_BRIEF_IF_HUGE, // The same for a huge tree. Any other is whole, despite `min_percent`.
+        CALLS_BRIEF,         // Also folds recursion if the pruned tree is still long.
+        CALLS_BRIEF_IF_HUGE, // Brief if the tree is huge; otherwise whole, despite `min_percent`.
     } brevity;
 };
 

@@ -18,7 +18,7 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, const char *fu
     uint32_t *slot = &tree->nodes.items[parent].first_child;
     if (*slot && tree->nodes.items[*slot].function != function)
         slot = id_map_slot(&tree->later_children, parent, (uintptr_t)function);
-    // Until the children are linked, namesakes are a chain of their own.
+    // Until the children are linked, `next_sibling` chains the nodes with the same name.
     while (*slot && is_kept_apart(tree, &tree->nodes.items[*slot], module, inlined))
         slot = &tree->nodes.items[*slot].next_sibling;
     uint32_t index = *slot = *slot ?: (uint32_t)tree->nodes.count;
@@ -159,7 +159,7 @@ void call_tree_link_children(struct call_tree *tree)
         link_child(tree->nodes.items, index);
 }
 
-// Most nodes have one child, so each node's are sorted apart.
+// Most nodes have one child, so each node's children are sorted separately.
 void call_tree_link_heaviest_first(struct call_tree *tree)
 {
     struct call_node *nodes = tree->nodes.items;

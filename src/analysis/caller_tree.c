@@ -21,14 +21,14 @@ struct path_hash {
     uint32_t lanes[2];
 };
 
-// A call in the top-down tree, with the weight that meets the function there first.
+// A call of the function in the top-down tree, with the weight for which it is the innermost call.
 struct origin {
     uint32_t node;
     struct weight self, total;
 };
 
 struct ancestry {
-    uint32_t jump;         // An ancestor, so chosen that any other is few jumps away.
+    uint32_t jump; // A skew-binary jump pointer, for finding any ancestor in O(log n) steps.
     struct path_hash hash; // Of the path from the root.
 };
 
@@ -121,7 +121,7 @@ static uint32_t ancestor_of(const struct climb *climb, uint32_t node, uint32_t s
     return node;
 }
 
-// Of the path from `node` to just below `above`, whose length is a multiple of the stride.
+// Hashes the path from `node` to just below `above`. Its length must be a multiple of STRIDE.
 static uint64_t hash_between(const struct climb *climb, uint32_t node, uint32_t above)
 {
     struct path_hash power =
@@ -164,7 +164,7 @@ static uint32_t add_path(struct climb *climb, struct call_tree *tree, uint32_t o
     return reached;
 }
 
-// Each path's weight is put at its end. False if the tree outgrows `max_nodes`.
+// Builds the tree, with each path's weight at its last node. False if it outgrows `max_nodes`.
 static bool grow(struct climb *climb, struct call_tree *tree, uint32_t max_depth,
                  uint64_t max_nodes)
 {

@@ -12,8 +12,8 @@ struct callee {
 // `self` is the part that was spent in the function itself. A sample counts once, from the
 // innermost call, however often the function is on its stack.
 //
-// Deep recursion without a pattern gives a node for each frame of each stack. So the tree ends at
-// `*max_depth`, or if that is 0, at a depth that bounds its size. That is then stored there, or
+// Deep recursion without a pattern gives a node for each frame of each stack, so the tree is cut at
+// `*max_depth`. If that is 0, a depth that bounds the tree's size is chosen and stored there, or
 // UINT32_MAX if the tree is whole.
 void caller_tree_init(struct call_tree *tree, const struct call_tree *top_down,
                       const struct model *model, struct callee callee, uint32_t *max_depth);

@@ -249,7 +249,7 @@ struct module_warning advise_on_module(const struct advised_module *subject)
         return advise_on_generated_code(subject);
     if (subject->module->flags & MODULE_PE)
         return advise_on_windows_image(subject);
-    // The first that has a warning decides, so one for a certain runtime goes before the general.
+    // The first adviser with a warning wins, so runtime-specific ones go before general ones.
     static struct module_warning (*const advisers[])(const struct advised_module *) = {
         advise_on_unchecked,   advise_on_go,           advise_on_problem,  advise_on_python,
         advise_on_debug_files, advise_on_loaded_image, advise_on_stripped,

@@ -1,7 +1,7 @@
 // Why code has no names, no source lines or no instructions, and what would give it some.
 //
-// Each is a message: the cause, and after a semicolon the next step, if there is one. It is true of
-// any code of the module that lacks them, so a caller asks only about such code.
+// Each function returns a message: the cause, then a semicolon and the next step if there is one.
+// The message assumes that the code lacks what is asked about, so call it only for such code.
 #pragma once
 
 #include "model/model.h"
@@ -15,7 +15,7 @@ struct advised_module {
     struct arena *arena;    // For the warning's text.
 };
 
-// It reads "LACK MODULES: CAUSE; STEP". Modules whose warnings are equal share one.
+// A warning reads "LACK MODULES: CAUSE; STEP". Modules with equal warnings share one line.
 struct module_warning {
     const char *lack;         // Such as "no symbols for". NULL if there is nothing to warn of.
     const char *cause, *step; // Either may be NULL.
@@ -25,5 +25,5 @@ struct module_warning advise_on_module(const struct advised_module *subject);
 
 const char *why_no_lines(const struct model *model, uint32_t module, struct arena *arena);
 const char *why_no_instructions(const struct model *model, uint32_t module, struct arena *arena);
-// Why what stands for a function in the module is no code that could be listed, or NULL if it is.
+// For a pseudo-module such as idle time, returns why it has no code to list. Otherwise NULL.
 const char *why_no_code(const struct model *model, uint32_t module);

@@ -6,7 +6,8 @@
 
 #define SHELL_SIGNAL_BASE 128
 
-// Linux's, whatever system reads the trace. The architectures that can record number them alike.
+// Uses Linux's signal numbers, whatever system reads the trace. They are the same on every
+// architecture that can record.
 static const char *signal_name(uint64_t number)
 {
     static const char *const names[] = {

@@ -3,7 +3,7 @@
 
 #include "model/model.h"
 
-// One that the recorder ended has not failed, whatever its status then was.
+// A command that the recorder stopped has not failed, whatever its status.
 static inline bool command_failed(const struct trace_end *end)
 {
     return end->command_ending == COMMAND_KILLED ||

@@ -4,7 +4,7 @@
 #include "analysis/source_columns.h"
 #include "base/memory.h"
 
-// Sampling error is about 2 / sqrt(n) at 95% confidence, which here passes a third.
+// Sampling error is about 2 / sqrt(n) at 95% confidence, which exceeds a third below this count.
 #define FEW_SAMPLES 36
 #define FETCH_AHEAD 16
 #define MAX_CELLS_A_SAMPLE 2
@@ -23,13 +23,13 @@ static uint32_t basis_of(const struct model_samples *samples, enum key_basis bas
                                    : samples->source[sample];
 }
 
-// Where a sample with some frame, thread or other basis last went.
+// Caches how the last sample with a given frame, thread or other basis was regrouped.
 struct last_split {
     uint32_t value, from, to;
 };
 
-// Splits the groups in `numbers` by one more key. Its value is worked out once for each basis, and
-// most samples follow the last one with theirs, which spares them every hash table.
+// Splits the groups in `numbers` by one more key. The key's value is computed once for each basis,
+// and most samples hit `last_split` and need no hash lookup.
 static void split_groups(const struct selection *selection, const struct key_context *context,
                          const struct key *key, uint32_t *numbers)
 {
@@ -93,7 +93,7 @@ struct cells {
     uint64_t count;
 };
 
-// Makes room in each cell for `limit` more. False if they would be too many to be worth it.
+// Multiplies the number of cells by `limit`. False if they would be too many to be worthwhile.
 static bool divide_cells(struct cells *cells, uint64_t limit, size_t sample_count)
 {
     cells->count *= limit;
@@ -109,7 +109,7 @@ static bool divide_by_column(struct cells *cells, const struct selection *select
     AUTO_FREE uint32_t *values = reallocate(NULL, count, sizeof(*values));
     uint32_t lowest = UINT32_MAX, highest = 0;
     for (size_t i = 0; i < count; i++) {
-        // So that the number for no CPU is next to the others.
+        // Adding 1 wraps SAMPLE_NO_CPU to 0, which keeps the range small.
         uint32_t value = basis == BASIS_CPU ? (uint16_t)(samples->cpu[chosen[i]] + 1)
                                             : basis_of(samples, basis, chosen[i]);
         values[i] = value;

@@ -21,7 +21,7 @@ void find_groups(const struct selection *selection, const struct grouping *group
 // Adds a table of at most `top` rows; 0 is no limit.
 struct table *group_samples(const struct selection *selection, const struct grouping *grouping,
                             const char *name, uint64_t top, struct answer *answer);
-// The same with a row for each group, and the columns of source_columns.h after its keys. Rows are
-// in the order of their largest share of any source.
+// Like `group_samples`, but with one row for each group and the columns of source_columns.h after
+// its keys. Rows are sorted by their largest share of any source.
 struct table *group_side_by_side(const struct selection *selection, const struct grouping *grouping,
                                  const char *name, uint64_t top, struct answer *answer);

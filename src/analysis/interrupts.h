@@ -16,8 +16,8 @@ enum interrupt_grouping {
 struct table *add_interrupt_table(const struct selection *selection,
                                   enum interrupt_grouping grouping, struct answer *answer);
 
-// Gives each of the model's handlers a number. Those with the same description get the same one, as
-// when a driver has been loaded twice.
+// Numbers the model's handlers. Handlers with the same description get the same number, as when a
+// driver has been loaded twice.
 void identify_handlers(const struct model *model, enum interrupt_grouping grouping,
                        struct id_vector *ret);
 // The cells `kind` and `module`, and with `whole`, `irq` and `name`.

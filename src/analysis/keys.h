@@ -42,7 +42,8 @@ struct key {
     enum column_type type; // Only text means the same from one trace to the next.
     enum key_basis basis;
     enum sample_column column;
-    // What tells two of one name apart, and how it is shown. Without a name, there is none.
+    // The column that tells apart two groups of one name, such as the pid, and how it is shown.
+    // Unused if `detail_column` has no name.
     enum sample_column detail;
     struct column detail_column;
 };
@@ -53,9 +54,9 @@ struct key_value key_value(const struct key *key, const struct key_context *cont
 
 struct grouping grouping_copy(const struct grouping *grouping);
 void grouping_deinit(struct grouping *grouping);
-// Adds the keys in a comma-separated list, except those that it has already.
+// Adds the keys in a comma-separated list, skipping those that the grouping already has.
 MUST_CHECK struct error *grouping_add_keys(struct grouping *grouping, const char *list);
-// The same, for a list that is known to be valid.
+// Like `grouping_add_keys`, for a list that is known to be valid.
 void grouping_set_keys(struct grouping *grouping, const char *list);
 bool grouping_has_key(const struct grouping *grouping, const char *name);
 // Puts a key in front, unless it is there already.

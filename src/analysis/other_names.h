@@ -5,7 +5,7 @@
 #include "model/model.h"
 #include "table/table.h"
 
-// A zeroed one has none.
+// A zeroed struct has no names.
 struct other_names {
     const struct model *model;
     struct id_map functions;
@@ -13,12 +13,14 @@ struct other_names {
 
 void other_names_init(struct other_names *names, const struct model *model);
 void other_names_deinit(struct other_names *names);
-// The arguments are from the model's pool, and `module` may be NULL for any. NULL if it has none.
+// Returns the function's other names, or NULL. The arguments must be from the model's pool, and a
+// NULL `module` matches any.
 const char *other_names_find(const struct other_names *names, const char *module,
                              const char *function);
 
 #define OTHER_NAMES_COLUMN                                                                         \
     ((struct column){"other_names", COLUMN_TEXT, COLUMN_FOOTNOTE | COLUMN_OPTIONAL, "same code as"})
 
-// For a finished table in memory. It does nothing without a column `function`.
+// Adds the column to a finished table in memory. Does nothing if the table has no column
+// `function`.
 void add_other_names(const struct model *model, struct table *table);

@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 
-// Each quantity is the names that it goes by, with a space after each.
+// Each quantity is a list of its event names, with a space after each.
 #define CLOCK "task-clock cpu-clock Timer "
 #define TICKS "tsc "
 #define CYCLES                                                                                     \
@@ -100,7 +100,7 @@ void pmu_find_ratios(const char *const *names, size_t count, struct arena *arena
         vector_push(&spellings, take_apart(names[i], arena));
     for (const struct formula *formula = formulas; formula < formulas + ARRAY_COUNT(formulas);
          formula++) {
-        // A clock runs in every mode, whatever it is asked.
+        // A clock runs in every mode, even if it is limited to one.
         bool is_rate = text_equal(formula->denominator, CLOCK);
         vector_for_each (above, &spellings) {
             if (!is_among(above->event, formula->numerator) || (is_rate && *above->scope))

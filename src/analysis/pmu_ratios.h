@@ -18,7 +18,7 @@ struct pmu_ratios VECTOR_OF(struct pmu_ratio);
 void pmu_find_ratios(const char *const *names, size_t count, struct arena *arena,
                      struct pmu_ratios *ret);
 
-// False if it has no value, as the denominator is 0.
+// Returns false if the denominator is 0.
 static inline bool pmu_ratio_value(const struct pmu_ratio *ratio, double numerator,
                                    double denominator, double *ret)
 {

@@ -186,7 +186,7 @@ static bool is_too_short(const struct probe_total *total)
     return !*total->first->binary && kt_is_too_short_(&total->summary, total->pair_cost);
 }
 
-// The probes' cost differs from call to call by about this part of it.
+// The probes' cost varies by about half from call to call, which swamps a shorter function.
 static bool is_too_short_a_function(const struct probe_total *total)
 {
     const unsigned fraction = 2;

@@ -25,7 +25,7 @@ struct probe_query {
 
 // The passes of one name: in one module, or in any program.
 struct probe_total {
-    const struct trace_probe *first; // It has the name, and what `detail` sets apart.
+    const struct trace_probe *first; // Gives the name, and the process, thread or CPU.
     const char *description;
     struct kt_probe_record record;
     uint64_t own_ticks, pair_cost;
@@ -39,7 +39,7 @@ struct probe_totals VECTOR_OF(struct probe_total *);
 void probe_totals_init(struct probe_totals *totals, const struct probe_query *query);
 void probe_totals_deinit(struct probe_totals *totals);
 
-// Of all that the selection keeps.
+// Returns a query for all the probe rows that the selection keeps.
 struct probe_query probe_query_of(const struct selection *selection);
 
 static inline double ticks_to_us(double ticks, struct trace_tick_rate rate)
@@ -47,12 +47,12 @@ static inline double ticks_to_us(double ticks, struct trace_tick_rate rate)
     return ticks * 1e6 / (double)rate.ticks_per_second;
 }
 
-// Fails if no row has one of its names.
+// Fails if any of the query's names matches no row.
 MUST_CHECK struct error *probe_query_check_names(const struct probe_query *query);
 // Adds the tables `probes` and `calibration`, and `histogram` on request, with their warnings.
 MUST_CHECK struct error *add_probe_tables(const struct probe_query *query, bool histogram,
                                           struct answer *answer);
-// Only the warnings.
+// Adds only the warnings of `add_probe_tables`.
 void add_probe_warnings(const struct probe_query *query, const struct probe_totals *totals,
                         struct answer *answer);
 // Warns "NAME, NAME and 3 more: TEXT", unless there are no names.

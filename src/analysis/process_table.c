@@ -37,7 +37,7 @@ static void put_process(const struct selection *selection, const struct process_
     table_end_row(table);
 }
 
-// With a `tree`, it has the columns of that, and the processes without samples too.
+// With a `tree`, the table also has the tree's columns, and the processes without samples.
 static struct table *add_processes(const struct selection *selection,
                                    const struct process_tree *tree, struct answer *answer)
 {

@@ -127,7 +127,7 @@ void process_tree_init(struct process_tree *tree, const struct selection *select
         families[number].next_sibling = parent->first_child;
         parent->first_child = number;
     }
-    // Only damage leaves any that do not descend from the first.
+    // Start from every node, since in a damaged trace some do not descend from node 0.
     for (uint32_t number = 0; number < tree->nodes.count; number++)
         list_subtree(tree, families, number);
 }

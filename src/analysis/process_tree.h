@@ -5,7 +5,7 @@
 #include "select/selection.h"
 
 struct process_node {
-    uint32_t program; // The model's process for the last.
+    uint32_t program; // The model's process for the last program.
     uint32_t parent;  // Its number, or 0.
     uint32_t depth;   // Among the selected ones.
     uint64_t start_ns, end_ns;
@@ -20,7 +20,8 @@ struct process_tree {
     bool has_cpu_time, has_path;
 };
 
-// Without its CPU times and its critical path, which take a pass over the events.
+// Leaves out CPU times and the critical path. `process_tree_add_times` adds those, in a pass over
+// the events.
 void process_tree_init(struct process_tree *tree, const struct selection *selection);
 void process_tree_add_times(struct process_tree *tree, const struct selection *selection);
 void process_tree_deinit(struct process_tree *tree);

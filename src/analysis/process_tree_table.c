@@ -6,7 +6,7 @@
 
 #define SIGNAL_STATUS 128 // A shell adds it to the signal.
 
-// The end of any trace has the command's.
+// Returns the process with its exit status. For the command, the trace's end row can supply that.
 static struct model_process ending_of(const struct model *model, const struct process_node *node)
 {
     struct model_process process = model->processes.items[node->program];

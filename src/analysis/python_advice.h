@@ -3,6 +3,6 @@
 
 #include "analysis/code_advice.h"
 
-// Debug symbols are not what its users lack.
+// An interpreter's users need Python frames, so they get no advice about debug symbols.
 bool is_python_interpreter(const struct model_module *module);
 struct module_warning advise_on_python(const struct advised_module *subject);

@@ -53,7 +53,7 @@ static struct short_text format_amount(const struct model_source *source, uint64
     return source->is_timer ? format_duration(amount) : format_count(amount);
 }
 
-// However many there are.
+// Lists the selected sources, even if they are too many to set side by side.
 static struct source_columns list_sources(const struct selection *selection)
 {
     const struct model *model = selection->model;

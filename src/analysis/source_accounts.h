@@ -5,7 +5,7 @@
 
 enum source_status {
     STATUS_COUNTED,
-    STATUS_ESTIMATE, // It shared a counter, was throttled, or lost samples.
+    STATUS_ESTIMATE, // The source was multiplexed or throttled, or lost samples.
     STATUS_NOT_COUNTED,
 };
 
@@ -19,5 +19,6 @@ bool has_notable_sources(const struct model *model);
 void add_source_headlines(const struct selection *selection, struct answer *answer);
 // Adds the table `sources`.
 struct table *add_source_table(const struct selection *selection, struct answer *answer);
-// Says which are estimates or were not counted, and why, and whose samples fall short of its count.
+// Warns of sources that are estimates or were not counted, and of samples that fall short of a
+// count.
 void add_source_warnings(const struct model *model, struct answer *answer);

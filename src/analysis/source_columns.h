@@ -16,12 +16,12 @@ enum source_figure {
 struct source_column {
     const struct model_source *source;
     enum source_status status;
-    struct weight total; // What percentages are of: at first, all of its samples in the selection.
+    struct weight total; // The base of percentages: at first, all the source's selected samples.
 };
 
 struct source_columns VECTOR_OF(struct source_column);
 
-// There is one for each source if `selection_spans_sources`, and otherwise one for all the samples.
+// Makes a column for each source if `selection_spans_sources`, and otherwise one for all samples.
 void source_columns_init(struct source_columns *columns, const struct selection *selection);
 void source_columns_deinit(struct source_columns *columns);
 
@@ -36,8 +36,8 @@ static inline size_t source_column_of(const struct selection *selection, size_t 
 // The largest percentage that any source has in one row.
 double source_columns_top_percent(const struct source_columns *columns, const struct weight *row);
 
-// Adds the last cells of a row, from a weight for each source, or NULL in a blank row. They replace
-// the row's other figures in text. Those of a source that was not counted are null, and left out of
-// text.
+// Adds a row's last cells from `row`, which has a weight for each source, or is NULL for a blank
+// row. In text they replace the row's other figures. An uncounted source's cells are null and
+// hidden.
 void source_columns_put(const struct source_columns *columns, const struct weight *row,
                         struct table *table);

@@ -7,7 +7,7 @@
 #include "base/utc_time.h"
 #include "select/events.h"
 
-// An extract may have none of them.
+// Whether the recording had samples, even if this extract has none of them.
 static bool has_recorded_samples(const struct model *model)
 {
     vector_for_each (source, &model->sources)
@@ -195,7 +195,7 @@ static void put_command_ending(const struct trace_end *end, struct table *table,
     table_ms_if(table, "elapsed_ms", 0, end->command_elapsed_ns, end->command_elapsed_ns);
 }
 
-// Among several sources, they are the timer's.
+// Adds the sampled times. With several sources, they are the timer's.
 static void put_sampled_times(const struct selection *selection, const struct accounts *accounts,
                               struct table *table)
 {

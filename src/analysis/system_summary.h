@@ -15,7 +15,7 @@ struct table *add_cpu_table(const struct selection *selection, struct answer *an
 // Adds the table `processes`: each one's user and kernel time, and its service.
 struct table *add_process_table(const struct selection *selection, uint64_t top,
                                 struct answer *answer);
-// The same, with those that have no samples.
-// It has the columns of kerntide processes too, of which cpu_ms and path_ms need `with_times`.
+// Like `add_process_table`, but includes processes without samples, and the columns of kerntide
+// processes. cpu_ms and path_ms need `with_times`.
 void add_table_of_all_processes(const struct selection *selection, bool with_times,
                                 struct answer *answer);

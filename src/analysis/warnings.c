@@ -96,7 +96,7 @@ void add_coverage_warning(const struct selection *selection, struct answer *answ
 
     // A cause is named if it could account for a quarter of the gap.
     uint64_t enough_ns = (cpu_ns - sampled_ns) / 4, period_ns = accounts->timer->period;
-    // Each of a thread's timers leaves half a sample over, and irregular ticks take two or more.
+    // A thread's timer misses half a period on average, and irregular ticks use two or more timers.
     uint64_t missed_ns = accounts->timer->flags & SOURCE_IRREGULAR ? period_ns : period_ns / 2;
     size_t threads = count_distinct_threads(model);
     AUTO_VECTOR struct buffer causes = {0};
@@ -200,7 +200,7 @@ static void warn_of_truncation(const struct selection *selection, const struct a
                 buffer_text(&list));
 }
 
-// Said wherever a driver may be the subject.
+// Warns that timer samples miss hard interrupts, if a driver may be what is being measured.
 static void warn_of_interrupts(const struct model *model, const char *path, struct answer *answer)
 {
     // A hardware counter's interrupt can arrive anywhere.

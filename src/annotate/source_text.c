@@ -36,7 +36,7 @@ struct line_questions {
     VECTOR(struct line_query) queries; // By module.
 };
 
-// One address for each file that is here.
+// Queues one address for each source file that is readable on this machine.
 static void ask_about(struct line_questions *questions, const struct model *model, uint64_t file,
                       uint64_t module, file_address address)
 {
@@ -78,7 +78,7 @@ struct search {
     struct source_text *sources;
     const char *path;
     struct buffer text;
-    const char *refusal; // Of the first file that was there, but would not do.
+    const char *refusal; // Why the first file that was found was rejected.
 };
 
 static bool is_file_at(const char *path, const struct stat *status)
@@ -88,7 +88,7 @@ static bool is_file_at(const char *path, const struct stat *status)
            other.st_ino == status->st_ino;
 }
 
-// Takes over `opened`, which is the file at `place`, or -1.
+// Tries the file at `place`, and closes its descriptor `opened`, which may be -1.
 static bool try_file(struct search *search, const char *place, int opened)
 {
     struct source_text *sources = search->sources;
@@ -147,7 +147,7 @@ static bool read_from_disk(struct search *search)
     return try_file(search, path, source_files_open(&sources->confirmed, path));
 }
 
-// It goes into pages for others, so it does not say whether a file that may not be read is there.
+// This message goes into shared pages, so it must not reveal whether a forbidden file exists.
 static const char *explain_absence(const struct source_text *sources, const char *path)
 {
     struct arena *arena = &sources->answer->arena;

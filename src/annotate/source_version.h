@@ -4,13 +4,13 @@
 #include "annotate/function_code.h"
 #include "binary/lines/source_check.h"
 
-// Zeroed, with the first two members set, it is ready for use.
+// To initialise, zero the struct and set its first two members.
 struct source_versions {
     const struct model *model;
     struct symbol_search *search;
     VECTOR(struct source_checker) checkers; // By module. Each owns its binary.
     struct string_pool paths;
-    struct id_vector modules; // For each path, one with code from it.
+    struct id_vector modules; // For each path, a module with code from that file.
     bool has_listed;
 };
 
@@ -23,10 +23,10 @@ struct source_candidate {
     const char *path; // In the trace.
     struct bytes text;
     struct stat status;
-    bool is_copy; // It is not the file at that path, but one that the user pointed to.
+    bool is_copy; // The user pointed to this file, which is not the one at `path`.
 };
 
-// Why the text must not be shown, as the words that follow the file's name; or NULL. A copy is
-// taken on trust if nothing can tell, and `ret_is_doubtful` then says whether it is a recent one.
+// Returns why the text must not be shown, as words to follow the file's name, or NULL. A copy that
+// cannot be checked is trusted, and `ret_is_doubtful` says if it is newer than the recording.
 const char *source_version_problem(struct source_versions *versions,
                                    const struct source_candidate *candidate, bool *ret_is_doubtful);

@@ -157,7 +157,7 @@ static void pass_on_warnings(struct comparison *comparison, const struct selecti
 {
     CLEANUP(answer_deinit) struct answer own = {0};
     add_trace_warnings(selection->model, &own);
-    // Runs of one command fall short for the same reasons, each by a figure of its own.
+    // Warn only once for runs of one command: the causes are the same, and only the figures differ.
     uint32_t target =
         string_pool_id(&comparison->names, model_property(selection->model, "target") ?: path);
     size_t before = own.warnings.count;
@@ -196,7 +196,7 @@ static uint32_t choose_source(const struct comparison *comparison,
                                                : 0;
     if (known)
         return known;
-    // Which source has the most samples can change from run to run; which was named first cannot.
+    // Prefer the source that was named first, since the one with the most samples can vary by run.
     uint32_t main = selection_main_source(selection);
     for (uint32_t id = 1; !model->sources.items[main].is_timer && id < model->sources.count; id++)
         if (model->sources.items[id].tally.running_ns)

@@ -32,12 +32,12 @@ struct compared_entry {
 struct compared_input {
     const char *path, *unit, *target;
     bool is_time;
-    bool is_blocked_time; // It was measured, not sampled.
+    bool is_blocked_time; // Blocked time is measured, not sampled.
     bool was_time_limited;
     struct run_account run;
     struct sample_gap gap;
     struct weight total;                           // Of its samples.
-    uint64_t unsampled;                            // The row [not sampled], which is not in that.
+    uint64_t unsampled;                            // The row [not sampled], which `total` excludes.
     const char *circumstances[CIRCUMSTANCE_COUNT]; // NULL where not known.
     VECTOR(struct compared_entry) entries;
 };
@@ -48,22 +48,22 @@ struct compared_row {
     double *values;   // By input.
 };
 
-// Zeroed, with `grouping` set, it is empty.
+// To initialise a comparison, zero it and set `grouping`.
 struct comparison {
     const struct grouping *grouping; // NULL if it only holds the inputs of a probe_comparison.
     const char *source;              // The first input's.
     bool has_further_sources;        // See further_sources.h.
-    bool is_further_source;          // So the totals of whole runs are left to the main one.
-    bool is_narrowed;                // To a part of each run, which those totals are not about.
-    bool ignores_failure;            // A failed run counts as one that did all of its work.
+    bool is_further_source; // If so, the main source's comparison has the whole-run totals.
+    bool is_narrowed;       // Filters select part of each run, so whole-run totals do not apply.
+    bool ignores_failure;   // A failed run counts as one that did all of its work.
     VECTOR(struct compared_input) inputs;
-    VECTOR(struct compared_row) rows; // Once it is finished.
+    VECTOR(struct compared_row) rows; // Filled by `comparison_finish`.
 
     struct string_pool names;
     struct string_pool keys;         // The names of a row, joined.
     VECTOR(const char **) key_names; // By key, from 1: one name for each of the grouping's keys.
     struct id_map builds, mixed_builds;
-    uint32_t uncovered_target; // In `names`: the last one whose samples were said to fall short.
+    uint32_t uncovered_target; // Id in `names` of the last target that got a coverage warning.
     struct arena arena;
 };
 
@@ -73,7 +73,7 @@ void comparison_deinit(struct comparison *comparison);
 // Warns `answer` of what the trace lacks.
 MUST_CHECK struct error *comparison_add(struct comparison *comparison, const char *path,
                                         const struct selection *selection, struct answer *answer);
-// The same for a given source, without checks or warnings.
+// Like `comparison_add` for a given source, without checks or warnings.
 void comparison_add_source(struct comparison *comparison, const char *path,
                            const struct selection *selection, uint32_t source);
 // Adds an input with no rows, for what is compared otherwise than by samples.
@@ -88,7 +88,7 @@ bool comparison_has_one_unit(const struct comparison *comparison);
 // `row` is NULL for a blank row.
 void comparison_put_keys(const struct comparison *comparison, const struct compared_row *row,
                          struct table *table);
-// What an input's columns are named after: its file, and its number too if that is given twice.
+// Returns the label of an input's columns: its path, plus its number if the path is repeated.
 const char *comparison_input_label(const struct comparison *comparison, size_t index,
                                    struct table *table);
 // Adds the table `inputs`. Those from `first_new` on are the new side; 0 is for no sides.

@@ -53,7 +53,7 @@ static void add_source_to_titles(const char *source, size_t first_table, bool to
 static struct error *add_one(struct comparison *comparison, const struct versus_request *versus,
                              uint64_t top, struct answer *answer)
 {
-    // What there is to say of the runs has been said for the main source.
+    // Drop the new headlines and warnings, which repeat those of the main source.
     size_t headlines = answer->headlines.count, warnings = answer->warnings.count;
     size_t first_table = answer->tables.count;
     comparison_finish(comparison, answer);

@@ -10,8 +10,8 @@
 
 static bool starts_with_suffix(const char *text)
 {
-    // The suffixes that end in a dot always have a number, without which they are Go's:
-    // runtime.clone.
+    // A suffix listed with a trailing dot must be followed by a number, so that Go's runtime.clone
+    // is not cut.
     static const char *const words[] = {
         "isra",       "constprop",   "part.",  "cold",   "clone.",  "lto_priv", "llvm",
         "localalias", "specialized", "__uniq", "__part", "argelim", "argprom"};

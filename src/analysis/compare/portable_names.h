@@ -5,5 +5,5 @@
 char *portable_function_name(const char *name);
 // `libsqlite3.so.0.8.6` is `libsqlite3.so`, and `libdw-0.188.so` is `libdw.so`.
 char *portable_module_name(const char *name);
-// What all the module's code without a symbol is called.
+// The name for all of a module's code that has no symbol.
 char *portable_unnamed(const char *module);

@@ -19,7 +19,7 @@ void probe_comparison_deinit(struct probe_comparison *comparison)
     id_map_deinit(&comparison->numbers);
 }
 
-// In the newest input.
+// Returns the probe's run in the newest input.
 static struct probe_run *run_of(struct probe_comparison *comparison, const struct trace_probe *row)
 {
     struct string_pool *names = &comparison->common->names;
@@ -82,7 +82,7 @@ static void measure(struct probe_run *run, const struct probe_total *total,
         ticks_to_us(add_in_quadrature(median_error, CALIBRATION_ERROR * own), rate);
 }
 
-// Those that `kerntide probes` would give of the same passes.
+// Adds the warnings that `kerntide probes` would give for the same passes.
 static struct error *pass_on_warnings(const struct model *model, struct probe_query query,
                                       const struct probe_totals *totals, const char *path,
                                       struct answer *answer)

@@ -1,7 +1,7 @@
 // Several traces' probes, matched by name.
 //
-// Probes nest, so unlike samples they are no shares of a whole, and there is no total. Each has
-// findings of its own: its time, how often it is passed, and its average and median pass.
+// Probes nest, so unlike samples they are not shares of a whole, and there is no total. Each probe
+// is tested on its own time, its count of passes, and its average and median pass.
 #pragma once
 
 #include "analysis/compare/comparison.h"
@@ -17,17 +17,17 @@ struct probe_run {
 };
 
 struct compared_probe {
-    const char *name, *module;     // The second is NULL for a program's.
+    const char *name, *module;     // `module` is NULL for a program's probe.
     VECTOR(struct probe_run) runs; // By input.
 };
 
-// Zeroed, with `common` set, it is empty.
+// To initialise, zero the struct and set `common`.
 struct probe_comparison {
-    struct comparison *common; // It has the inputs.
+    struct comparison *common; // Holds the inputs.
     struct text_vector names;  // Of the probes to compare; empty for all.
     VECTOR(struct compared_probe) probes;
     struct id_map numbers;
-    bool has_partial_run; // One whose recording ended before the program did.
+    bool has_partial_run; // Some recording ended before its program did.
 };
 
 void probe_comparison_deinit(struct probe_comparison *comparison);
@@ -36,8 +36,8 @@ void probe_comparison_deinit(struct probe_comparison *comparison);
 MUST_CHECK struct error *probe_comparison_add(struct probe_comparison *comparison, const char *path,
                                               const struct selection *selection,
                                               struct answer *answer);
-// Leaves the probes that were asked for and were passed, and warns `answer` of how the inputs
-// differ. Fails if that is none.
+// Keeps the probes that were asked for and have passes, and warns `answer` of how the inputs
+// differ. Fails if no probe is left.
 MUST_CHECK struct error *probe_comparison_finish(struct probe_comparison *comparison,
                                                  struct answer *answer);
 

@@ -15,7 +15,7 @@ static int costliest_first(const void *left, const void *right)
     return three_way(b->total_us, a->total_us) ?: three_way(a->probe, b->probe);
 }
 
-// Over the inputs in which it was passed.
+// Adds the range of the probe's average over the inputs in which it has passes.
 static void put_range(const struct compared_probe *probe, unsigned flags, struct table *table)
 {
     static const char *const names[] = {"min_average_us", "median_average_us", "max_average_us"};
@@ -32,7 +32,7 @@ static void put_range(const struct compared_probe *probe, unsigned flags, struct
     const double *sorted = averages.items;
     size_t count = averages.count;
     for (size_t i = 0; i < ARRAY_COUNT(names); i++) {
-        // None, half and all of the way from the first to the last.
+        // The minimum, median and maximum lie 0, 1 and 2 halves of the way along.
         size_t halves = i * (count - 1);
         table_real_if(table, names[i], COLUMN_FINE | flags, count,
                       count ? (sorted[halves / 2] + sorted[(halves + 1) / 2]) / 2 : 0);

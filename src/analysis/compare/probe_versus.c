@@ -7,8 +7,8 @@
 
 // With one run a side, fewer passes than this say too little of how they vary.
 #define MIN_TESTED_PASSES 30
-// A median is known only to its bucket, in every run alike: this is the standard deviation of the
-// difference of two, in the widest.
+// A median is known only to within its bucket, equally in every run. This is the relative standard
+// deviation of the difference of two medians in the widest bucket.
 #define BUCKET_ERROR 0.025
 // The most that a median is taken to drift between sets, as a standard deviation.
 #define MAX_MEDIAN_DRIFT 0.08
@@ -106,8 +106,8 @@ static bool has_too_few_passes(const struct series *base, const struct series *n
     return base->values.count == 1 && new->values.count == 1 && fewest < MIN_TESTED_PASSES;
 }
 
-// A probe's time includes waits for a CPU. This is the most that the `own` side's can have grown by
-// such waits beyond the other side's, where it has its even share of them.
+// A probe's time includes waits for a CPU. Returns the most that such waits can have added on the
+// `own` side beyond the other side, assuming that the probe had its even share of them.
 static double time_lost_to_load(struct cpu_waits own, struct cpu_waits other,
                                 const struct series *series, double mean, enum quantity quantity)
 {
@@ -214,7 +214,8 @@ static void put_finding(struct table *table, const struct finding *finding, enum
     table_heading(table, names->verdict_heading);
 }
 
-// The first has every column. That is too wide for text, so the others repeat what it hides there.
+// The first table has every column. That is too wide for text, so the other two repeat the columns
+// that text hides in the first.
 static const struct layout {
     const char *name, *title;
     enum quantity first, last_shown, last;

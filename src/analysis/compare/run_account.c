@@ -28,7 +28,7 @@ struct run_account run_account_of(const struct model *model, bool ignores_failur
     if (model->has_end && end->reason == END_IMPORTED)
         return run;
     run.recorded_ns = recorded_span_ns(model);
-    // The table of usage is only of what a circular trace still holds.
+    // In a circular trace, the usage rows cover only the part that was not overwritten.
     bool lost_its_start = model_number_property(model, "overwritten_ns", 0);
     if (!run.is_whole_system && end->command_cpu_ns && (lost_its_start || !model->has_usage))
         run.cpu_ns = end->command_cpu_ns;

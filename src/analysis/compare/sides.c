@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 #define DEFAULT_DRIFT_PERCENT 1.0
-// With fewer, pairing costs more in degrees of freedom than it cancels in noise.
+// With fewer pairs, pairing costs more in degrees of freedom than it cancels in noise.
 #define MIN_PAIRS 5
 // Recordings that were stopped at the same limit differ in length by less than this.
 #define SAME_SPAN_TOLERANCE 0.05

@@ -9,10 +9,10 @@ struct comparison;
 struct versus_request {
     size_t first_new;
     double drift_percent;
-    bool has_drift; // Otherwise it depends on how the runs were recorded.
+    bool has_drift; // If false, the drift depends on how the runs were recorded.
 };
 
-// What --fail-above goes by: the measure that is most surely slower. Zeroed, there is none.
+// What --fail-above tests: the measure whose slowdown has the highest lower bound. Zeroed for none.
 struct slowdown {
     const char *what;
     double low_percent;
@@ -22,7 +22,7 @@ void slowdown_note(struct slowdown *worst, const char *what, struct change chang
 
 // Whether the Nth runs of both sides began before the next run of either.
 bool was_recorded_by_turns(const struct comparison *comparison, struct versus_request request);
-// One that allows for drift, unless the runs measure it.
+// Returns an interval maker that allows for drift, unless the runs were recorded by turns.
 struct interval_maker versus_interval_maker(const struct comparison *comparison,
                                             struct versus_request request, double alpha);
 
@@ -32,21 +32,22 @@ struct cut_sides {
 };
 
 struct cut_sides find_cut_sides(const struct comparison *comparison, struct versus_request request);
-// A side that was stopped while the other was not, or sooner than the other, cannot be the better.
+// Widens the interval so that a side that was stopped early, or earlier than the other, cannot be
+// called faster.
 void allow_for_cut_runs(const struct comparison *comparison, struct versus_request request,
                         struct change *change);
 
 // How the commands of one side waited for a CPU, as means over its runs.
 struct cpu_waits {
     double ready_ns;
-    double stretch; // How many times as long that made their work take.
+    double stretch; // The factor by which those waits lengthened the work.
 };
 
 struct load {
     struct cpu_waits base, new;
 };
 
-// Runs that were recorded by turns met the same load, and then this shows none.
+// Returns each side's waits for a CPU. Runs recorded by turns met the same load, so they get none.
 struct load find_load(const struct comparison *comparison, struct versus_request request);
 
 // Percentages: the change, and the ends of its interval.

@@ -72,12 +72,12 @@ int compare_reals(const void *left, const void *right)
     return three_way(*(const double *)left, *(const double *)right);
 }
 
-// One side. With trimming, it is Yuen's: the mean of the middle runs, and the variance of all once
-// the outer ones are pulled in to those.
+// The statistics of one side. With trimming they are Yuen's: the trimmed mean and the winsorized
+// variance.
 struct summary {
     double mean;
-    double run_variance, least_variance; // Of one run. The first is never below the second.
-    double runs, degrees;                // The second is what the variance was estimated with.
+    double run_variance, least_variance; // Of one run. `least_variance` is the floor.
+    double runs, degrees;                // `degrees`: the variance's degrees of freedom.
     VECTOR(double) deviations;           // Of each run.
 };
 
@@ -120,13 +120,13 @@ static void borrow_variance(struct summary *lone, const struct summary *other)
     lone->run_variance = fmax(lone->run_variance, other->run_variance * scale * scale);
 }
 
-// The part that is the machine's or the program's, and not an error of measuring.
+// The variance that comes from the machine or the program, and not from measurement error.
 static double excess_variance(const struct summary *summary)
 {
     return summary->run_variance - summary->least_variance;
 }
 
-// Of the mean, as far as it is estimated from the runs.
+// The variance of the mean, as estimated from the runs.
 static double measured_variance(const struct interval_maker *maker, const struct summary *summary)
 {
     return summary->run_variance / summary->runs +
@@ -138,7 +138,7 @@ static double drift_variance(const struct interval_maker *maker, const struct su
     return pow(maker->drift * summary->mean, 2) / 2;
 }
 
-// Of the two means. Errors of measuring are not shared, which bounds it.
+// The covariance of the two means. Measurement errors are independent, which bounds it.
 static double covariance_of(const struct summary *a, const struct summary *b)
 {
     double sum = 0;
@@ -147,8 +147,8 @@ static double covariance_of(const struct summary *a, const struct summary *b)
     return fmin(sum / a->degrees, sqrt(excess_variance(a) * excess_variance(b))) / a->runs;
 }
 
-// Satterthwaite's, in which the allowance for drift counts as known. For two sides that are not
-// paired and have no drift, that is Welch's.
+// Satterthwaite's approximation, with the drift's variance taken as known. For unpaired sides
+// without drift, it equals Welch's.
 static double degrees_of_freedom(const struct interval_maker *maker, const struct summary *a,
                                  const struct summary *b, double covariance)
 {

@@ -21,7 +21,7 @@ struct side {
     double unseen;         // How far the true mean may lie above that of `values`. May be infinite.
 };
 
-// Zeroed, with `alpha` set, it is ready for use.
+// To initialise, zero the struct and set `alpha`.
 struct interval_maker {
     double alpha; // The chance that one interval misses the truth.
     double drift; // The standard deviation, as a fraction, of what shifts a whole side alike.
@@ -35,7 +35,7 @@ enum verdict {
     VERDICT_UNCLEAR,
     VERDICT_SLOWER,
     VERDICT_FASTER,
-    VERDICT_SAME, // Only what is exact can be.
+    VERDICT_SAME, // Only for exact quantities, such as counts.
 };
 
 extern const char *const verdict_names[];
@@ -54,7 +54,7 @@ void change_widen(struct change *change, double low, double high);
 double mean_of(const double *values, size_t count);
 // The error of a sum of two independent quantities. hypot would need glibc 2.35.
 double add_in_quadrature(double a, double b);
-// For qsort.
+// Compares doubles, for qsort.
 int compare_reals(const void *left, const void *right);
 // The t with a chance of `alpha` that |T| is above it.
 double student_critical_value(double alpha, unsigned degrees_of_freedom);

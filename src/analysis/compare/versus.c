@@ -88,7 +88,7 @@ static struct change change_of(struct interval_maker *maker, const struct sides 
     size_t first_new = sides->request.first_new, count = sides->comparison->inputs.count;
     struct side base = side_of(sides, &sides->base, values, first_new);
     struct side new = side_of(sides, &sides->new, values + first_new, count - first_new);
-    // Time that went out of sight could be any row's.
+    // Time that the samples missed could belong to any row.
     new.unseen = fmax(0, sides->new.gap.missing - sides->base.gap.missing);
     if (misses_time(&sides->base))
         base.unseen = fmax(0, sides->base.gap.unexplained - sides->new.gap.unexplained);

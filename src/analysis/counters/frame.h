@@ -10,11 +10,11 @@
 struct counter_point {
     const char *path;
     double value;          // NaN for a gap.
-    uint32_t id;           // Stands for the path. 0 if the path was asked for, but is not there.
-    uint64_t observations; // For an average, 1 plus how many it is of; otherwise 0.
+    uint32_t id;           // Identifies the path. 0 if the path was asked for but does not exist.
+    uint64_t observations; // For an average, 1 plus its number of observations; otherwise 0.
 };
 
-// In a mean, an average counts by what it is of, and any other value by the time that it covers.
+// A value's weight in a mean: its number of observations if it is an average, or else its span.
 static inline double counter_weight(uint64_t observations, uint64_t span_ns)
 {
     return (double)(observations ? observations - 1 : span_ns ?: 1);
@@ -22,7 +22,7 @@ static inline double counter_weight(uint64_t observations, uint64_t span_ns)
 
 struct counter_frame {
     uint64_t time_ns;
-    uint64_t span_ns; // Since the one before, or 0 if that is not known.
+    uint64_t span_ns; // Time since the previous frame, or 0 if unknown.
     VECTOR(struct counter_point) points;
 };
 
@@ -34,9 +34,9 @@ struct counter_epoch {
         EPOCH_LOCAL, // On a clock whose zone is not known.
     } kind;
     uint64_t ns;               // Since 1970.
-    bool is_of_log;            // People know its times by the clock, and not from its start.
+    bool is_of_log;            // From a counter log, whose times are shown as clock times.
     const char *clock_offsets; // The trace's property, or NULL if the log's clock is the epoch's.
 };
 
-// What the log's own clock showed at a time of the trace, as if it were UTC: since 1970.
+// Converts a trace time to the log's own clock, in nanoseconds since 1970 as if that were UTC.
 uint64_t counter_clock_ns(struct counter_epoch epoch, uint64_t time_ns);

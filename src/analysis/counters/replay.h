@@ -7,13 +7,12 @@
 struct counter_replay {
     const struct selection *selection;
     const bool *wanted; // For each id. NULL for all.
-    // 0 keeps every reading. Otherwise a value is the mean of those in one interval, weighted by
-    // their spans, and a gap if they all are. Intervals count from the selection's start. As with
-    // the readings themselves, a recorded one has the time of its end; a log's has that of its
-    // start.
+    // 0 keeps every reading. Otherwise each value is the weighted mean of the readings in one
+    // interval, or a gap if all of those are gaps. Intervals count from the selection's start. A
+    // frame has the time of its interval's end in a recording, and of its start in a counter log.
     uint64_t interval_ns;
 
-    // Its own, and zero at first.
+    // Private state, which starts zeroed.
     struct counter_feed feed;
     const struct counter_value *next;
     uint64_t usual_step_ns;
@@ -23,7 +22,7 @@ struct counter_replay {
 };
 
 void counter_replay_deinit(struct counter_replay *replay);
-// It lasts until the next call. NULL at the end.
+// Returns the next frame, which is valid until the next call, or NULL at the end.
 const struct counter_frame *counter_replay_next(struct counter_replay *replay);
 
 // The median time between readings; 0 if there is only one.

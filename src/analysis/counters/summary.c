@@ -14,7 +14,7 @@ static void clear_outline(struct counter_series *series, size_t from)
         series->outline[i] = NAN;
 }
 
-// By dropping the older half, or by joining each two stretches.
+// Halves the outlines: drops the older half if scrolling, or else merges each pair of points.
 static void halve_outlines(struct counter_summary *summary)
 {
     const size_t half = summary->outline_length = OUTLINE_LENGTH / 2;
@@ -79,7 +79,7 @@ void counter_summary_add(struct counter_summary *summary, const struct counter_f
             continue;
         }
         series->values++;
-        // An average of nothing shows as 0, and stands in the figures only until there is another.
+        // An average of no observations shows as 0, and counts only until a real value arrives.
         double weight = counter_weight(point->observations, frame->span_ns);
         if (series->weight == 0 && (weight > 0 || value != series->mean)) {
             series->mean = series->minimum = series->maximum = value;

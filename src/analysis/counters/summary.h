@@ -18,7 +18,7 @@ struct counter_series {
     float outline[OUTLINE_LENGTH];
 };
 
-// A zeroed one is empty, and outlines the whole run.
+// A zeroed summary is empty, and outlines the whole run.
 struct counter_summary {
     bool scrolls;               // The outline is of the latest frames, one each.
     struct counter_epoch epoch; // For showing its times.

@@ -1,4 +1,4 @@
-// How long activities took. One counts if either of its ends is selected.
+// How long activities took. An activity counts if its start or its stop is selected.
 #pragma once
 
 #include "model/event_feed.h"
@@ -21,7 +21,7 @@ struct lone_end {
     bool is_stop;
 };
 
-// A zeroed one is empty.
+// A zeroed struct is empty.
 struct activity_times {
     VECTOR(struct kind_durations) kinds;
     VECTOR(struct whole_activity) slowest; // The slowest first.
@@ -34,7 +34,7 @@ void activity_times_deinit(struct activity_times *times);
 void activity_times_add(struct activity_times *times, const struct activity_end *start,
                         const struct activity_end *stop);
 
-// Once all are added: the tables `activities`, which is the main one, `slowest` and `unmatched`,
-// and a warning if there are any such. What is still open in `pairing` was never stopped.
+// Adds the tables `activities` (the main one), `slowest` and `unmatched`, and warns of unmatched
+// starts and stops. Call it last: activities still open in `pairing` count as never stopped.
 void add_activity_tables(struct activity_times *times, const struct activity_pairing *pairing,
                          struct answer *answer);

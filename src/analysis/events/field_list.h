@@ -4,17 +4,17 @@
 #include "analysis/events/values.h"
 #include "select/event_filter.h"
 
-// It can be asked for as a field of any event that has a duration.
+// A pseudo-field that can be requested for any event with a duration.
 extern const struct event_field duration_field;
 
-// With its first three members set, and the rest zeroed, it is ready. It spells each type's names
-// once.
+// Formats events' fields, caching each type's formatted names. To initialise, zero the struct and
+// set its first three members.
 struct field_lister {
     enum value_style style;
     const struct text_vector *wanted; // The names to show, in order. NULL or empty for all.
     bool doubles_quotes;              // For a cell of CSV.
     VECTOR(struct listed_field *) types;
-    size_t room; // For all the keys of any of those, and as many numbers.
+    size_t room; // Bytes enough for any cached type's keys and numeric values.
     struct arena arena;
 };
 
@@ -30,7 +30,7 @@ enum {
 };
 
 void field_lister_deinit(struct field_lister *lister);
-// One for each name that is wanted, or else for each of the type's fields.
+// Returns an entry for each wanted name, or else for each of the type's fields.
 const struct listed_field *field_lister_list(struct field_lister *lister,
                                              const struct stream_event *event);
 // `duration_ns` is the event's, or NULL. For people, each pair has a space in front, and the first

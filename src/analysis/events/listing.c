@@ -110,7 +110,7 @@ static struct cell field_cell(struct event_listing *listing, size_t wanted)
                        unsigned_cell(listing->latest_duration_ns));
     const struct event_field *field = &event->type->fields[index];
     append_bare_value(&listing->text, field, event->values[index]);
-    // A number goes as it is spelled, lest its minus be guarded as the start of a formula.
+    // A number is typed as JSON, so that CSV does not escape its minus sign as a formula.
     return sized_cell(field_is_variable(field) ? COLUMN_TEXT : COLUMN_JSON, listing->text.items,
                       listing->text.count);
 }
@@ -152,7 +152,7 @@ __attribute__((noinline)) static struct cell other_cell(struct event_listing *li
     }
 }
 
-// These two are read for every row, and the rest only when a key changes.
+// Time and duration are read for every row, and the other columns only when a key changes.
 static struct cell cell(struct row_cursor *rows, size_t column)
 {
     struct event_listing *listing = (struct event_listing *)rows;
@@ -222,7 +222,7 @@ struct event_listing *event_listing_create(const struct listing_options *options
     }
     if (shape == LISTING_NESTED) {
         vector_last(&listing->columns)->type = COLUMN_JSON;
-        // Where no row can have a stack, none need be asked for one.
+        // Drop the stack column if no row can have a stack.
         listing->columns.count -=
             options->no_stacks || (!feed->model->is_live && feed->model->stacks.count <= 1);
     }

@@ -18,7 +18,7 @@ struct listing_options {
 enum listing_shape {
     LISTING_NESTED, // For JSON: the fields are an object, and a stack is an array.
     LISTING_FLAT,   // For CSV: a stack is folded.
-    LISTING_BARE,   // The same, without the fields.
+    LISTING_BARE,   // Like LISTING_FLAT, without the fields.
 };
 
 enum listed_column {
@@ -57,7 +57,7 @@ struct event_listing {
 
     bool wants_duration;
     uint64_t latest_duration_ns;
-    uint64_t generation; // In the key of a thread, which a session may rename during any pause.
+    uint64_t generation; // Part of the thread key, as a session may rename threads during a pause.
     VECTOR(struct column) columns;
     struct loss_event loss;
     struct field_lister fields, csv_fields;
@@ -66,11 +66,11 @@ struct event_listing {
     struct buffer text;
 };
 
-// Destroy it as a row cursor.
+// Free the listing with `row_cursor_destroy`.
 struct event_listing *event_listing_create(const struct listing_options *options,
                                            enum listing_shape shape, struct event_feed *feed,
                                            listing_step *step, void *context);
-// Those of the current row, or NULL if it has no stack to show.
+// Returns the current row's frames, or NULL if it has no stack to show.
 const struct stack_frames *event_listing_frames(struct event_listing *listing);
-// The field's own name, unless one of the other columns has that.
+// Returns the field's name, or fields.NAME if a fixed column has that name.
 const char *field_column_name(const char *field, struct arena *arena);

@@ -8,7 +8,7 @@ struct type_count {
     uint64_t count, first_ns, last_ns;
 };
 
-// A zeroed one is empty.
+// A zeroed tally is empty.
 struct event_tally VECTOR_OF(struct type_count);
 
 // Events come in order of time.

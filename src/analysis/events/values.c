@@ -5,7 +5,7 @@
 #include "base/quote.h"
 #include "base/text.h"
 
-// Always as a real.
+// Appends ".0" to a whole number, so that it reads as a real.
 static char *write_real_field(char *out, enum field_kind kind, double value)
 {
     char *end = write_real(out, value, kind == FIELD_FLOAT);
@@ -71,7 +71,7 @@ void append_bare_value(struct buffer *out, const struct event_field *field,
         append_value(out, VALUE_TEXT, field, value);
         return;
     }
-    // A cell is terminated text.
+    // A cell's text is NUL-terminated, so escape any NUL in the value.
     for (size_t i = 0; i < value.size; i++)
         buffer_append(out, value.data[i] ? (const char *)&value.data[i] : "\\x00",
                       value.data[i] ? 1 : strlen("\\x00"));

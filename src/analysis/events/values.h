@@ -9,7 +9,7 @@ enum value_style {
     // Addresses and bytes are hexadecimal strings. So that no reader rounds or refuses them,
     // integers above 2^53 are decimal strings, and NaN, Infinity and -Infinity are strings too.
     VALUE_JSON,
-    VALUE_SQL, // The same, but every integer that SQLite can hold is a number.
+    VALUE_SQL, // Like VALUE_JSON, but every integer that SQLite can hold is a number.
 };
 
 // Returns the end of what it wrote, which is at most NUMBER_ROOM bytes.
@@ -17,7 +17,7 @@ char *write_number(char *out, enum value_style style, enum field_kind kind, uint
 
 void append_value(struct buffer *out, enum value_style style, const struct event_field *field,
                   struct event_value value);
-// Text as it is, and anything else as VALUE_TEXT has it: for a cell of its own.
+// Appends a value for a cell of its own: text unquoted, and anything else as in VALUE_TEXT.
 void append_bare_value(struct buffer *out, const struct event_field *field,
                        struct event_value value);
 // The key for a field in a JSON object, with its quotes. A repeated name gets a number after it.

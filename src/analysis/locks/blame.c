@@ -9,8 +9,8 @@ enum {
 };
 
 struct lock_wait {
-    uint64_t start_ns, end_ns; // As far as it is selected.
-    uint64_t last_ns;          // Its own end.
+    uint64_t start_ns, end_ns; // Clipped to the selection.
+    uint64_t last_ns;          // The unclipped end.
     uint32_t cause;
 };
 
@@ -18,9 +18,9 @@ struct lock_waits VECTOR_OF(struct lock_wait);
 
 // What the waiters spent between a release and the one before it.
 struct interval {
-    uint64_t ns;       // Of the waits that cover a part of it.
-    int64_t covering;  // How many more cover all of it than of the one before.
-    uint64_t first_ns; // When the first of the others began, or 0.
+    uint64_t ns;       // Total time of the waits that cover only part of the interval.
+    int64_t covering;  // Waits that cover it all, minus those of the previous interval.
+    uint64_t first_ns; // The start of the earliest partial wait, or 0.
 };
 
 struct gathering {
@@ -116,7 +116,8 @@ static void add_part(struct interval *interval, uint64_t start_ns, uint64_t end_
     interval->first_ns = minimum(interval->first_ns ?: UINT64_MAX, maximum(start_ns, UINT64_C(1)));
 }
 
-// In a convoy, a wait lasts through many intervals, so those that it covers are only counted.
+// Adds a wait to the intervals that it overlaps. In a convoy those are many, so the fully covered
+// ones are only counted, in a difference array.
 static void spread_wait(struct moments *releases, struct interval *intervals,
                         const struct lock_wait *wait)
 {
@@ -185,7 +186,7 @@ static void blame_handovers(struct blaming *blaming, uint32_t lock, struct momen
     }
 }
 
-// The waits are for one lock, and of one of the contended locks.
+// Charges `waits` to the holders. All the waits have the same lock and the same contended lock.
 static void blame_holders(struct blaming *blaming, const struct lock_wait *waits, size_t count)
 {
     struct contention *contention = blaming->contention;

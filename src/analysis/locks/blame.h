@@ -1,7 +1,7 @@
 // Sums the waits for each lock, and divides them among the threads that held it.
 //
-// A holder is known by the release that woke a waiter. The time since the release before is its
-// own.
+// A holder is identified by the release that woke a waiter, and is charged with the time since the
+// previous release.
 #pragma once
 
 #include "analysis/path/tally.h"
@@ -11,10 +11,10 @@ struct wait_sum {
     uint64_t count, ns, max_ns;
 };
 
-// The waiters' time that passed before one thread's releases at one stack.
+// The waiting time that is charged to one thread's releases at one stack.
 struct blame {
-    uint32_t lock;          // Among the contended locks.
-    uint32_t holder, stack; // The first is 0 if it was not recorded.
+    uint32_t lock;          // An index of the contended locks.
+    uint32_t holder, stack; // `holder` is 0 if it was not recorded.
     uint64_t ns;
 };
 
@@ -26,6 +26,6 @@ struct contention {
     uint64_t parked_ns;
 };
 
-// It must not be moved.
+// The struct must not be moved after this call.
 void contention_init(struct contention *contention, const struct selection *selection);
 void contention_deinit(struct contention *contention);

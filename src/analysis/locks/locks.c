@@ -10,7 +10,7 @@
 // The waiters or the holders of a lock that have one name and one stack.
 struct party {
     uint32_t lock;
-    uint32_t rank; // Of that, once it is known.
+    uint32_t rank; // The lock's rank, once it is known.
     const char *thread, *function, *callers, *stack;
     bool is_own; // As in a wait_place.
     struct wait_sum sum;
@@ -25,7 +25,7 @@ struct lock_row {
     uint32_t lock;
     struct wait_sum sum;
     const struct party *waiter, *holder; // The ones with the most time, or NULL.
-    const struct path_row *doing;        // The same among what holders did.
+    const struct path_row *doing;        // What the holders did for the most time, or NULL.
 };
 
 struct report {
@@ -119,8 +119,8 @@ static uint32_t asking_node(const struct model *model, uint32_t stack)
 
 #define NO_CALLEE UINT32_MAX
 
-// A function that ends by unlocking jumps there, and is gone from the stack of its release. But the
-// call that made it is still there, and other stacks through that call show where it led.
+// A function that ends with a tail call to unlock is missing from the stack of its release. Its
+// call site is still there, and other stacks through that site show which function it calls.
 static void find_callees(const struct contention *contention, struct id_map *ret)
 {
     const struct model *model = contention->schedule.model;
@@ -246,7 +246,7 @@ static void put_party(struct table *table, const struct report *report, const st
     table_end_row(table);
 }
 
-// `place` is a row's among those of its lock.
+// `place` is the row's index among the rows of its lock.
 static bool is_shown(const struct report *report, struct table *table, uint32_t rank,
                      uint64_t place)
 {

@@ -1,11 +1,11 @@
-// The contended locks: who waited for each and where, who held it, and what that did meanwhile.
+// The contended locks: who waited for each and where, who held it, and what the holder did.
 #pragma once
 
 #include "select/selection.h"
 
 struct lock_limits {
     uint64_t locks;                    // The most rows of the main table; 0 for all.
-    uint64_t locks_in_detail, details; // The other tables have so many rows for so many locks.
+    uint64_t locks_in_detail, details; // Limits of the other tables: locks, and rows for each.
     double least_percent;              // Of all the waiting. Locks with less are left out.
     bool joins_stacks; // Waiters or holders with the same function and callers share a row.
 };

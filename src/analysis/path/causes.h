@@ -8,7 +8,7 @@
 #include "analysis/waits/groups.h"
 #include "model/lock_stacks.h"
 
-// What a cause has in place of what a span would tell.
+// Why a cause lacks the details that a span would give.
 enum cause_gap {
     GAP_NONE,
     GAP_LOST,        // Records were lost.
@@ -32,10 +32,10 @@ struct cause_key {
 
 // A walk reads only the first few members, and they are kept together for the CPU's cache.
 struct cause {
-    uint32_t lock;      // The number of what it contends for, or 0.
-    uint32_t contended; // The same among `contended_locks`.
+    uint32_t lock;      // The index in `locks` of the lock that is waited for, or 0.
+    uint32_t contended; // That lock's index in `contended_locks`, or 0.
     bool follows_waker;
-    bool is_idle;   // No work is under way for it, unlike in a wait for the disk.
+    bool is_idle;   // No work is under way for the thread, unlike in a disk wait.
     bool is_parked; // On a futex that is no lock.
     struct cause_key key;
     struct wait_place place;
@@ -45,7 +45,7 @@ struct cause {
 
 // A futex, a semaphore, or a lock of the kernel.
 struct lock {
-    struct moments releases; // Each that woke a waiter: its stack, and its thread or 0.
+    struct moments releases; // Releases that woke a waiter: the stack, and the thread or 0.
     const char *name;
     uint64_t address;
     enum lock_kind kind;
@@ -55,8 +55,8 @@ struct lock {
     uint64_t last_wait_ns; // When the latest wait ended.
 };
 
-// A lock as a report has it. That is one lock, or the semaphores that each of several threads waits
-// on alone, at one place in the code.
+// A lock as a report shows it: either one lock, or the per-thread semaphores that several threads
+// wait on at one place in the code.
 struct contended_lock {
     const char *label, *kind;
     uint32_t pid; // Of its first waiter.
@@ -71,7 +71,7 @@ struct causes {
     VECTOR(struct contended_lock) contended_locks;
     struct id_map numbers, lock_numbers;
     struct id_map waiters;     // By lock and thread.
-    struct wait_groups places; // And the pool of every text.
+    struct wait_groups places; // Also holds the pool of all strings.
 };
 
 void causes_init(struct causes *causes, const struct model *model);
@@ -79,7 +79,7 @@ void causes_deinit(struct causes *causes);
 // The slow part of `causes_number`.
 void causes_add(struct causes *causes, struct cause_key key);
 
-// It may move `all`.
+// Returns the number of the cause with this key, adding it if new, which may reallocate `all`.
 static inline uint32_t causes_number(struct causes *causes, struct cause_key key)
 {
     uint64_t small = key.activity | key.gap << 2 | key.has_recorded_waker << 6 | key.is_brief << 7 |
@@ -96,7 +96,7 @@ static inline uint32_t causes_number(struct causes *causes, struct cause_key key
     return number;
 }
 
-// Once all the waits are known: settles which are for locks, and what those are called.
+// Decides which waits are for locks, and labels those locks. Call once all waits are known.
 void causes_settle_locks(struct causes *causes);
 
 // In contention.c, for causes.c: sets the cause's `lock`, if it may have one.

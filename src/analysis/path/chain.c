@@ -8,8 +8,8 @@
 // A stretch, or a thread's running with the short waits for a CPU in between.
 struct link {
     struct stretch stretch;
-    uint64_t ready_ns;    // Of those.
-    uint32_t ready_cause; // The last of them.
+    uint64_t ready_ns;    // The total of those short waits.
+    uint32_t ready_cause; // The cause of the last short wait.
 };
 
 struct chain {
@@ -66,7 +66,7 @@ static void add_stretch(void *context, const struct stretch *stretch)
     vector_push(&chain->links, link);
 }
 
-// The one that most of its samples were in, or NULL.
+// Returns the function with the most samples in the stretch, or NULL.
 static const char *main_function(struct chain *chain, const struct stretch *stretch)
 {
     struct schedule *schedule = chain->schedule;

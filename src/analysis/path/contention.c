@@ -12,7 +12,7 @@ static bool may_be_lock(const struct cause *cause)
 {
     const struct wait_object *object = cause->key.object;
     const char *reason = cause->place.reason;
-    // The end of a wait for one of the kernel's may have been lost.
+    // The event that ends a wait for a kernel lock may have been lost, so check the reason too.
     if (object && object->is_kernel_lock)
         return !reason || !text_is_among(reason, "futex sleep pipe poll socket disk child");
     return object ? object->id || is_file_lock(cause)
@@ -54,7 +54,7 @@ void causes_find_lock(struct causes *causes, uint32_t number)
         return;
     struct wait_object whole =
         key->object ? whole_lock(causes, *key->object, kind) : (struct wait_object){0};
-    // Without its address, nothing says that two threads wait on the same one.
+    // Without the lock's address, nothing shows that two threads wait on the same lock.
     cause->lock = key->object
                       ? id_map_number(&causes->lock_numbers, 0, whole.id ?: (uintptr_t)key->object)
                       : id_map_number(&causes->lock_numbers, key->thread, key->stack);
@@ -78,7 +78,7 @@ static const char *kind_of(const struct lock *lock, const struct wait_object *ob
                                                  : "mutex";
 }
 
-// PostgreSQL gives each process a semaphore to sleep on, whichever of its locks that wants.
+// PostgreSQL gives each process its own semaphore to sleep on, whichever lock it wants.
 static bool is_own_semaphore(const struct lock *lock, const struct wait_object *object)
 {
     return lock->kind == LOCK_SEMAPHORE && !lock->has_several_waiters &&
@@ -117,7 +117,8 @@ static struct contended_lock describe(struct causes *causes, const struct lock *
     return contended;
 }
 
-// By place: the one semaphore that its waiters have to themselves, or UINT32_MAX for several.
+// Maps each place in the code to the single-waiter semaphore that is waited on there, or to
+// UINT32_MAX if there are several.
 static void find_own_semaphores(struct causes *causes, struct id_map *ret)
 {
     vector_for_each (cause, &causes->all) {
@@ -128,8 +129,8 @@ static void find_own_semaphores(struct causes *causes, struct id_map *ret)
     }
 }
 
-// Of two that queue for a lock, the first releases it to the second. Those that take jobs from a
-// semaphore never post it.
+// Finds semaphores that signal work and are not locks. A lock's waiters also release it, while
+// threads that take jobs from a semaphore never post it.
 static void find_signals(struct causes *causes)
 {
     for (uint32_t number = 1; number < causes->locks.count; number++) {

@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 
-// 0 is the latest.
+// An `age` of 0 is the latest run.
 static struct cpu_run *run_at(struct cpu_runs *cpu, uint64_t age)
 {
     return &cpu->recent[(cpu->count - 1 - age) % REMEMBERED_RUNS];
@@ -23,7 +23,8 @@ void cpu_history_add_running(struct cpu_history *history, const struct span *spa
     add_run(cpu, (struct cpu_run){span->start_ns, span->end_ns, {span->thread}});
 }
 
-// A thread that exits has no switch to end its run. If one was waiting, that got the CPU next.
+// A thread that exits has no switch to end its run. A waiting thread is assumed to get the CPU
+// next.
 static void close_run(struct cpu_runs *cpu, const struct model *model, const struct span *ready)
 {
     struct cpu_run *run = run_at(cpu, 0);

@@ -1,4 +1,4 @@
-// What has had each CPU lately, to tell what a thread that was ready had to wait for.
+// Remembers what ran on each CPU lately, to tell what a ready thread waited behind.
 #pragma once
 
 #include "model/timeline.h"
@@ -25,8 +25,8 @@ struct cpu_runs {
 
 struct cpu_history VECTOR_OF(struct cpu_runs); // By CPU.
 
-// These take spans in the order in which they end.
+// Both functions take spans in order of their end times.
 void cpu_history_add_running(struct cpu_history *history, const struct span *span);
-// Returns what had its CPU for most of it. Threads of one name count together.
+// Returns what held the span's CPU for most of the span. Threads of one name count together.
 struct cpu_user cpu_history_add_ready(struct cpu_history *history, const struct model *model,
                                       const struct span *span);

@@ -1,4 +1,4 @@
-// Tells the waits of a thread that was itself the late one.
+// Detects brief waits: those in which the waiter, and not its waker, was the late thread.
 //
 // A thread that works for a second, sets a flag, and then waits a moment for another to notice it,
 // was not held up by that other's second of work. No record shows the flag. But two threads seldom
@@ -10,18 +10,18 @@
 
 #include "base/numbers.h"
 
-// A wait is brief if it is at most this fraction of the thread's own time before it,
+// A wait is brief if the thread's own time before it is more than this many times as long.
 #define BRIEF_BESIDE_OWN_TIME 10
-// or this fraction of the wait that has just ended.
+// A wait is also brief if the thread's previous wait was more than this many times as long.
 #define BRIEF_BESIDE_WAIT 100
 
-// A zeroed one has seen nothing of the thread.
+// The state for one thread, which starts zeroed.
 struct lateness {
-    uint64_t lead_ns; // The most by which its own time, since any moment, outweighs its waits.
+    uint64_t lead_ns; // The most by which own time outweighs waits, since any moment.
     uint64_t last_wait_ns;
 };
 
-// For time that it did not spend on waiting for another thread.
+// Adds time that the thread did not spend waiting for another thread.
 static inline void lateness_add_own(struct lateness *lateness, uint64_t ns)
 {
     lateness->lead_ns += ns;

@@ -8,7 +8,7 @@ struct moment {
     uint32_t what, who; // Each list says what these are.
 };
 
-// A zeroed one is empty.
+// A zeroed list is empty.
 struct moments {
     struct moment *items;
     size_t count, capacity;
@@ -17,10 +17,10 @@ struct moments {
 
 // The slow part of `moments_before`.
 size_t moments_search(const struct moments *moments, uint64_t time_ns);
-// They come nearly in order, and this is cheap if they are.
+// Sorts the list by time. Cheap if it is sorted already.
 void moments_put_in_order(struct moments *moments);
 
-// How many are before that time.
+// Counts the moments before `time_ns`.
 static inline size_t moments_before(struct moments *moments, uint64_t time_ns)
 {
     const size_t near = 4;

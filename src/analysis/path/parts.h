@@ -8,7 +8,7 @@
 // threads.
 void put_path_columns(struct table *table, const struct schedule *schedule,
                       const struct path_row *row);
-// Whether it has waits, and none of them a stack.
+// Whether the schedule has waits, and none of them has a stack.
 bool schedule_lacks_stacks(const struct schedule *schedule);
 // Names what the trace lacks, and the flag that records it.
 void add_schedule_warnings(const struct schedule *schedule, struct answer *answer);

@@ -10,17 +10,17 @@
 
 // Interval N ends with release N, and so there is no interval 0.
 struct repeated_interval {
-    size_t skip;    // 0 until it is walked. Then it and the `skip` - 1 before it have all been.
+    size_t skip;    // 0 until walked. Then this and the `skip` - 1 intervals before it are walked.
     int64_t change; // How many more repeats it has than the interval before it.
 };
 
-// Those of one lock, as one of the contended locks.
+// The intervals of one lock, for one of the contended locks that it is reported as.
 struct lock_repeats {
     uint32_t lock, contended;
     VECTOR(struct repeated_interval) intervals;
 };
 
-// A zeroed one is empty.
+// A zeroed struct is empty.
 struct repeats {
     VECTOR(struct lock_repeats) locks;
     struct id_map numbers;
@@ -28,9 +28,9 @@ struct repeats {
 
 void repeats_deinit(struct repeats *repeats);
 
-// A path is at the end of interval `last`, and waits through all those after `before_first`. If
-// `last` has been walked, this counts a repeat of it and of the walked ones just before it, and
-// returns the latest interval that it has not counted. If not, it returns `last`, which the caller
-// must then walk.
+// Call when a path is at the end of interval `last` and waits through every interval after
+// `before_first`. If `last` has been walked, counts a repeat of it and of the walked intervals just
+// before it, and returns the latest interval not counted. Otherwise returns `last`, which the
+// caller must then walk.
 size_t repeats_skip(struct repeats *repeats, uint32_t lock, uint32_t contended, size_t before_first,
                     size_t last);

@@ -26,8 +26,8 @@ uint32_t schedule_find_thread(const struct schedule *schedule, uint32_t tid, uin
     return threads[id].has_exited && time_ns > threads[id].end_ns + LONGEST_EXIT_NS ? 0 : id;
 }
 
-// A trace without the threads' parents still has the processes'. If that has only one thread, it is
-// the one.
+// A trace without the threads' parents still has the processes' parents. If the parent process has
+// only one thread, that thread is the parent.
 static void find_parents(struct schedule *schedule)
 {
     const struct model *model = schedule->model;
@@ -89,7 +89,7 @@ static void list_losses(struct schedule *schedule)
     time_ranges_put_in_order(&schedule->losses);
 }
 
-// The samples of one source that stand for CPU time, or else of the first.
+// Returns the first timer source that has samples, or else the first source that has any.
 static uint32_t choose_source(const struct model *model)
 {
     uint32_t chosen = 0;
@@ -117,8 +117,8 @@ static void list_samples(struct schedule *schedule, uint32_t source)
     schedule->has_samples = source;
 }
 
-// Each sample stands for a period of running. The timer's ticks are irregular, so what one cannot
-// take because the last was so recent is left over for the next.
+// Each sample stands for one period of running. Ticks are irregular, so any time that does not fit
+// since the previous sample is carried over to the next.
 static void make_spans_of_samples(struct schedule *schedule, uint32_t id, uint64_t period_ns)
 {
     struct scheduled_thread *thread = &schedule->threads.items[id];

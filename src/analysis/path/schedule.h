@@ -1,7 +1,7 @@
 // What every thread did over some time, kept so that it can be read backwards.
 //
-// It has every thread, whatever the filters, since a path goes wherever the wake-ups lead. A thread
-// is one through all its execs, and has the id of the last.
+// A schedule has every thread, whatever the filters, since a path goes wherever the wake-ups lead.
+// A thread stays one thread through its execs, under its last id.
 #pragma once
 
 #include "analysis/path/causes.h"
@@ -13,17 +13,17 @@ struct scheduled_thread {
     struct span_log spans;
     struct moments samples; // Their stacks.
     uint32_t last;          // The thread that this one became through exec, or itself.
-    uint32_t earlier;       // The one that had its tid before, or 0.
-    uint32_t parent;        // The one that started it, or 0.
+    uint32_t earlier;       // The previous thread with this tid, or 0.
+    uint32_t parent;        // The thread that started this one, or 0.
     uint64_t start_ns, end_ns;
     bool has_exited, was_killed;
 
-    // While it is being built.
-    struct logged_span pending; // The last one, which the next may show to be wrong.
+    // State that is used only while the schedule is built.
+    struct logged_span pending; // The latest span, which the next may prove wrong.
     enum thread_activity pending_activity;
     uint32_t running_cause;
     struct lateness lateness;
-    uint64_t woken_ns; // When a thread last woke it, and which.
+    uint64_t woken_ns; // When another thread last woke this one.
     uint32_t last_waker;
 };
 
@@ -37,14 +37,14 @@ struct schedule {
     bool has_switches, has_samples;
 };
 
-// Is shown each span that is kept, with its cause. Until the schedule is finished, that does not
-// yet tell for sure whether it has a lock.
+// Called with each kept span and its cause. The cause's `lock` is not final until
+// `schedule_finish`.
 typedef void span_observer(void *context, const struct span *span, uint32_t cause);
 
 // `observe` may be NULL. More causes and releases can be added until it is finished.
 void schedule_init(struct schedule *schedule, const struct model *model, struct time_range range,
                    span_observer *observe, void *context);
-// A part of that.
+// The step of `schedule_init` that reads the timeline.
 void schedule_read_spans(struct schedule *schedule, struct timeline *timeline,
                          span_observer *observe, void *context);
 void schedule_finish(struct schedule *schedule);

@@ -7,7 +7,7 @@ struct reading {
     struct schedule *schedule;
     struct cpu_history history;
     struct file_calls files;
-    struct id_map release_verdicts; // By a waker's stack: 1 for no, and 2 for yes.
+    struct id_map release_verdicts; // By waker's stack: 1 if it is no release, 2 if it is.
     struct id_map handler_numbers;
     struct text_vector handlers;
 };
@@ -32,7 +32,7 @@ static uint64_t length_in_range(const struct schedule *schedule, const struct sp
     return span->end_ns - maximum(span->start_ns, schedule->range.first_ns);
 }
 
-// A thread that a signal killed would have gone on, so its end is no finished work either.
+// A wait for a killed thread also counts as brief, since that thread had not finished its work.
 static bool is_brief(struct schedule *schedule, const struct span *span, uint32_t waker_id)
 {
     struct scheduled_thread *thread = &schedule->threads.items[span->thread];
@@ -87,7 +87,7 @@ static struct logged_span describe_wait(struct reading *reading, const struct sp
     return (struct logged_span){span->start_ns, span->end_ns, cause, waker};
 }
 
-// Its cause is 0 if it lies outside the schedule.
+// The result's cause is 0 if the span lies outside the schedule's range.
 static struct logged_span describe(struct reading *reading, const struct span *span)
 {
     struct schedule *schedule = reading->schedule;

@@ -3,14 +3,14 @@
 #include "base/numbers.h"
 
 #define MAX_SENTENCES 3
-#define LEAST_PERCENT 10 // Of any part but the largest.
+#define LEAST_PERCENT 10 // The least share for any part but the largest.
 
-// The wait for one lock. Outside such a wait, that for a CPU; or else one reason of the threads of
-// one name.
+// What one sentence covers: the wait for one lock, all other waits for a CPU, or one reason of the
+// threads of one name.
 struct part {
     uint64_t ns;
     const struct path_row *largest;
-    uint64_t largest_ns; // With the rows that are the same but for their threads.
+    uint64_t largest_ns; // Summed over rows that differ only in their thread.
     uint32_t thread_count;
     uint32_t busiest; // The thread that has most of it.
     uint64_t busiest_ns;

@@ -17,7 +17,7 @@ struct span_block {
     size_t offset;
 };
 
-// A zeroed one is empty.
+// A zeroed log is empty.
 struct span_log {
     struct buffer packed;
     VECTOR(struct span_block) blocks;
@@ -29,7 +29,7 @@ void span_log_deinit(struct span_log *log);
 // The slow part of `span_log_find`.
 bool span_log_unpack(struct span_log *log, uint64_t time_ns);
 
-// Each starts where the last ended, and the first at the log's `end_ns`.
+// Appends a span that starts at the log's `end_ns`, where the previous span ended.
 static inline void span_log_add(struct span_log *log, uint64_t end_ns, uint32_t cause,
                                 uint32_t waker)
 {

@@ -23,10 +23,10 @@ struct search {
     uint64_t count, stride;
     struct time_range saved;
     struct instance slowest;
-    struct buffer name; // Of that.
+    struct buffer name; // The name of `slowest`.
 };
 
-// An extract may lack the thread that it stopped on.
+// An extract may lack the thread that the instance stopped on.
 static struct subject_span span_of(const struct search *search, const struct instance *instance)
 {
     bool has_last = search->selection->model->threads.items[instance->last_thread].tid;
@@ -141,7 +141,7 @@ static bool choose_saved(struct subject *subject, const struct selection *select
     return search.count;
 }
 
-// The usual ones are thinned out evenly as they grow.
+// Files an instance as chosen or usual. The usual ones are thinned evenly at the limit.
 static void sort_instance(void *context, const struct instance *instance)
 {
     struct search *search = context;
@@ -204,7 +204,7 @@ bool find_command_span(const struct model *model, struct subject_span *ret)
     return ret->thread;
 }
 
-// Of a process, its first thread.
+// Chooses the selected threads. A filter by process chooses only the main thread.
 static struct error *choose_thread(struct subject *subject, const struct selection *selection)
 {
     const struct model *model = selection->model;

@@ -3,14 +3,14 @@
 
 #include "select/selection.h"
 
-// Beside these, the filters choose: a thread and its times, or instances by --within.
+// Without these options, the filters choose: a thread and its times, or instances by --within.
 struct subject_request {
     const char *slowest; // A name of instances, or NULL.
     const char *id;      // Of an activity, as it was typed, or NULL.
 };
 
 struct subject_span {
-    uint32_t thread; // The one that it ends on.
+    uint32_t thread; // The thread that the span ends on.
     struct time_range range;
 };
 
@@ -19,9 +19,9 @@ struct subject_spans VECTOR_OF(struct subject_span);
 struct subject {
     struct subject_spans chosen;
     bool is_sum;                // Of several threads, or of the instances that --within keeps.
-    struct subject_spans usual; // Of the others, as many as are needed to know them.
+    struct subject_spans usual; // A sample of the other instances, for comparison.
     uint64_t usual_count;
-    struct time_range range; // It holds all of those.
+    struct time_range range; // Covers all the chosen and usual spans.
     char *description;       // Such as "The command"; or for a sum, what each span is.
 };
 

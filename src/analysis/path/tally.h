@@ -14,11 +14,11 @@ struct cause_time {
 };
 
 struct sampled_stack {
-    uint32_t time, stack; // The first is an index of `times`.
+    uint32_t time, stack; // `time` is an index of `times`.
     uint64_t count;
 };
 
-// Zeroed, with its schedule set, it is empty.
+// To initialise a tally, zero it and set `schedule`.
 struct path_tally {
     struct schedule *schedule;
     VECTOR(struct cause_time) times;
@@ -29,7 +29,7 @@ struct path_tally {
 };
 
 void path_tally_deinit(struct path_tally *tally);
-// For a `struct path_tally`.
+// The visitor's context is a `struct path_tally`.
 stretch_visitor path_tally_add;
 
 enum path_side {
@@ -41,16 +41,16 @@ enum path_side {
 struct path_row {
     uint32_t thread;
     bool has_several_threads;
-    uint32_t cause; // One of those that it sums.
+    uint32_t cause; // One of the causes that the row sums.
     uint32_t lock;
     const char *function, *callers; // Or NULL.
     uint64_t ns[SIDE_COUNT];
 };
 
-// A zeroed one is empty.
+// A zeroed struct is empty.
 struct path_rows {
     VECTOR(struct path_row) all;
-    bool joins_threads; // Those of one name share a row.
+    bool joins_threads; // Threads of one name share a row.
     struct id_map numbers, parts;
     struct id_map place_numbers; // By stack.
     VECTOR(struct wait_place) places;
@@ -58,7 +58,7 @@ struct path_rows {
 
 void path_rows_deinit(struct path_rows *rows);
 void path_rows_add(struct path_rows *rows, const struct path_tally *tally, enum path_side side);
-// The most time first. No more can then be added.
+// Sorts the rows by descending time. No row can be added afterwards.
 void path_rows_sort(struct path_rows *rows);
 // Where a sample was, as a row has it.
 const struct wait_place *path_rows_place(struct path_rows *rows, struct schedule *schedule,

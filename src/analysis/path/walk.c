@@ -8,7 +8,7 @@
 // The kernel wakes those who join a thread just before or after it reports the exit.
 #define EXIT_MARGIN_NS NS_PER_MS
 
-// A thread that is waiting for the one that the walk is on, or for one that is.
+// A thread that waits, directly or indirectly, for the thread that the walk is on.
 struct waiter {
     uint64_t since_ns, until_ns;
     uint32_t thread, waker;
@@ -26,12 +26,12 @@ struct walk {
     uint64_t weight;
 };
 
-// The walk of one part, which is the whole unless it is inside a wait for a lock, or a brief one.
+// One level of the walk. A wait for a lock or a brief wait is walked as a nested leg.
 struct leg {
     uint32_t thread, lock;
     uint64_t from_ns, time_ns;
     size_t first_waiter, most_waiters;
-    size_t hops; // From thread to thread, since time last moved. Only damage makes them go round.
+    size_t hops; // Thread changes since time last moved. Only a damaged trace has cycles.
 };
 
 static void walk_leg(struct walk *walk, struct leg leg);
@@ -70,7 +70,8 @@ static void follow_waker(struct walk *walk, struct leg *leg, struct logged_span 
     hop(leg, wait.waker);
 }
 
-// As make is, which starts a new wait each time that any of its jobs ends.
+// Whether the waiter was mostly waiting for other threads since `from_ns`, as make does: it starts
+// a new wait each time that a job ends.
 static bool was_waiting_for_others(struct schedule *schedule, const struct waiter *waiter,
                                    uint64_t from_ns)
 {
@@ -86,8 +87,8 @@ static bool was_waiting_for_others(struct schedule *schedule, const struct waite
            own_ns < (waiter->until_ns - waiter->since_ns) / BRIEF_BESIDE_OWN_TIME;
 }
 
-// As the next stage of a pipeline does, it has had its last piece from the same waker as the sleep
-// began. That sleep is then the making of the next piece.
+// Whether the same waker also woke the waiter as this sleep began, as in a pipeline. The sleep is
+// then part of producing the next item, and is not idle time.
 static bool keeps_step(struct schedule *schedule, const struct leg *leg,
                        const struct waiter *waiter, uint64_t sleep_ns)
 {
@@ -101,7 +102,8 @@ static bool keeps_step(struct schedule *schedule, const struct leg *leg,
     return false;
 }
 
-// Gives an idle stretch, but only as far back as a wait for its thread began.
+// Emits an idle stretch, but only back to where a wait for its thread began, and then returns to
+// that waiter.
 static void give_idle(struct walk *walk, struct leg *leg, uint64_t start_ns, uint32_t cause)
 {
     const struct waiter *latest = NULL;
@@ -184,8 +186,8 @@ static void pass_start(struct walk *walk, struct leg *leg)
               schedule_gap(walk->schedule, owner, ACTIVITY_BLOCKED, GAP_UNRECORDED));
 }
 
-// Nothing that began before a loss and ended after its start is known to be one wait.
-// Returns how far back the records are whole, or the leg's time if it has given a stretch.
+// A wait that spans the start of a loss may really be several waits. Returns how far back the
+// records are complete, or the leg's time if a stretch was emitted for the loss.
 static uint64_t pass_loss(struct walk *walk, struct leg *leg, enum thread_activity activity)
 {
     const struct time_ranges *losses = &walk->schedule->losses;

@@ -1,10 +1,10 @@
 // Finds the critical path: the stretches of work and waiting that, end to end, made a span as long
 // as it was.
 //
-// The walk starts at the end of the span, and goes back in time along one thread. Where that was
-// woken or started by another, it goes on along that one. It stays there even past the time at
-// which the wait began, since work that was under way then is what the waiter would have had to
-// wait for anyway. It returns to the waiter in three cases:
+// The walk starts at the end of the span and goes back in time along one thread. Where another
+// thread woke or started that one, the walk moves to the waker. It stays there even past the start
+// of the wait, since the waiter would have had to wait for that work anyway. It returns to the
+// waiter in three cases:
 //
 // - The waker was idle when the wait began. Until then, it was the waiter that was late. A job
 //   that sleeps, or a stage of a pipeline that does, is not idle.
@@ -25,8 +25,8 @@ struct stretch {
 
 typedef void stretch_visitor(void *context, const struct stretch *stretch);
 
-// Shows `visit` the stretches from the last to the first. They cover `range` exactly. `thread` is
-// where it ends. If `lock` is not 0, every stretch has it.
+// Calls `visit` for each stretch, from the last to the first. The stretches cover `range` exactly,
+// and the path ends on `thread`. If `lock` is not 0, every stretch has that lock.
 void walk_path(struct schedule *schedule, uint32_t thread, struct time_range range, uint32_t lock,
                stretch_visitor *visit, void *context);
 // Visits the stretches of the paths of all the spans, in no order.

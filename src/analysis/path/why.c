@@ -11,7 +11,7 @@ struct why {
     struct path_rows rows;
     uint64_t total_ns[SIDE_COUNT];
     uint64_t counts[SIDE_COUNT];   // Of the spans.
-    bool has_locks, has_processes; // The second: several, with command lines that differ.
+    bool has_locks, has_processes; // `has_processes`: the rows' command lines differ.
 };
 
 struct thread_share {

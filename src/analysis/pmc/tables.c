@@ -67,7 +67,7 @@ static const char *column_name(struct table *table, const char *name)
     return name;
 }
 
-// Only of two sources that were counted over the same intervals.
+// The ratio is null unless both sources were counted over the same intervals.
 static void put_ratio(const struct pmu_ratio *ratio, const struct pmc_total *total,
                       struct table *table)
 {

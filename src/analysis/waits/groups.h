@@ -18,11 +18,11 @@ struct known_place {
     uint32_t key; // The same for places that read the same.
 };
 
-// A zeroed one is empty.
+// A zeroed struct is empty.
 struct wait_groups {
     VECTOR(struct wait_group) groups;
     bool any_stack, any_reason;
-    uint64_t deep_frames; // How many of deep stacks the places spell out.
+    uint64_t deep_frames; // The number of frames of deep stacks listed so far.
     bool any_shortened;
     struct string_pool texts; // To give to the timeline.
 
@@ -31,7 +31,7 @@ struct wait_groups {
 };
 
 void wait_groups_deinit(struct wait_groups *waits);
-// Works each place out once. It lasts until the next call.
+// Returns the span's place, which is cached. The pointer is valid until the next call.
 const struct known_place *wait_groups_place(struct wait_groups *waits, const struct model *model,
                                             const struct span *span);
 // Takes a blocked span. Returns its group's number, from 1.

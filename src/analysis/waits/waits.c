@@ -29,7 +29,7 @@ static void add_span(struct tally *tally, const struct span *span)
         wait_groups_add(&tally->waits, tally->model, span);
 }
 
-// Those that wanted a CPU come first: on a whole machine, most threads only sleep.
+// Sorts by running plus ready time, since on a whole machine most threads only sleep.
 static int compare_threads(const void *left, const void *right)
 {
     const struct thread_times *a = left, *b = right;

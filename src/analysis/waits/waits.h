@@ -30,7 +30,7 @@ struct wait_tables {
 // people are shown each row's stack.
 struct wait_tables add_wait_tables(const struct selection *selection, bool whole_stacks,
                                    struct answer *answer);
-// Those of the warnings that are about switches that the trace lost or left out.
+// Adds only the warnings about switches that the trace lost or left out.
 void add_switch_warnings(const struct model *model, struct answer *answer);
-// All the warnings.
+// Adds all the warnings of `add_wait_tables`.
 void add_wait_warnings(const struct model *model, bool lacks_stacks, struct answer *answer);

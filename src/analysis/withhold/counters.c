@@ -46,7 +46,7 @@ static struct counter_owner owner_of(const char *path)
     return owner;
 }
 
-// A name that a hidden process has too may stand for either.
+// Keeps the counters of shown processes. A name that a hidden process shares is not enough.
 static void keep_those_of_shown_processes(const struct withholding *withholding, bool *is_kept)
 {
     const struct model *model = withholding->model;
@@ -68,8 +68,8 @@ static void keep_those_of_shown_processes(const struct withholding *withholding,
     }
     for (size_t id = 1; id < model->counters.count; id++) {
         struct counter_owner owner = owner_of(model->counters.items[id]);
-        // With these ids, it passes only a filter of names. A counter log has nothing else to go
-        // by.
+        // These ids match no process, so only a filter by name passes. A counter log has only
+        // names.
         struct thread_names names = {UINT32_MAX, UINT32_MAX, owner.name, owner.thread};
         is_kept[id] &=
             owner.is_machine ||

@@ -9,7 +9,7 @@ struct withholding {
     struct model *model;
     const struct selection *selection;
     bool *shown_threads, *shown_processes; // By id.
-    bool hides_processes; // Or programs, or threads that the filter excludes by id.
+    bool hides_processes;                  // Also true if only programs or threads are hidden.
 };
 
 void withhold_target(const struct withholding *withholding, bool with_arguments);

@@ -94,7 +94,7 @@ void withhold_from_live_model(struct model *model, const struct selection *selec
     }
 }
 
-// Each takes the name that its thread had before the exec, if that can be shown.
+// Renames each hidden thread and program to its name before the exec, or else to OTHER_NAME.
 static void rename_others(const struct programs *programs)
 {
     struct model *model = programs->model;

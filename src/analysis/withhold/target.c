@@ -38,7 +38,7 @@ static bool shows_command(const struct withholding *withholding, const char *com
     return false;
 }
 
-// Those with the most samples. The caller frees it.
+// Lists the shown processes with the most samples. The caller frees the result.
 static char *list_shown_processes(const struct withholding *withholding)
 {
     const struct model *model = withholding->model;

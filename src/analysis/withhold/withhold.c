@@ -31,7 +31,7 @@ static void find_shown(struct withholding *withholding)
                               id_map_get(&names, 0, (uintptr_t)process->name));
 }
 
-// These say only what could not be recorded, and other code looks for them.
+// These notes say only what could not be recorded, and other code looks for them.
 static bool is_about_the_machine(const char *note)
 {
     return text_starts_with(note, INTERRUPTS_NOT_TIMED) || text_starts_with(note, PMC_NOT_READ) ||
@@ -62,7 +62,7 @@ static void withhold_incidents(const struct withholding *withholding)
     model->incidents.count = kept;
 }
 
-// The names that a remark suggests are of what the filter leaves out.
+// A remark's suggestions name what the filter leaves out, so they are removed.
 static void withhold_suggestions(struct model *model)
 {
     vector_for_each (remark, &model->remarks) {
@@ -79,7 +79,7 @@ void withhold_from_model(struct model *model, const struct selection *selection,
     AUTO_FREE bool *processes = allocate(model->processes.count, sizeof(*processes));
     struct withholding withholding = {model, selection, threads, processes};
     find_shown(&withholding);
-    // An extract has been through this for its own filter.
+    // An extract was already withheld for its own filter, so only the new filter counts.
     bool narrows = filter_narrows(selection->filter);
     withholding.hides_processes &= narrows;
     if (narrows || !model->extract.lacks_arguments)

@@ -1,8 +1,8 @@
 // Takes out of a model what a page, export or workbook must not reveal.
 //
-// Rows are chosen by the selection, and the names of code are written only as rows refer to them.
-// This deals with the rest, which belongs to no row: the target, notes, counters, and the threads
-// that a selected row mentions.
+// The selection chooses the rows, and the names of code are written only where rows refer to them.
+// This module handles what belongs to no row: the target, notes, counters, and the threads that a
+// selected row mentions.
 #pragma once
 
 #include "select/selection.h"
@@ -15,6 +15,6 @@
 // `selection` is of `model`, and stays valid.
 void withhold_from_model(struct model *model, const struct selection *selection,
                          bool with_arguments);
-// For a live model, whenever it may have new threads: hides the others in the events to come. The
-// rest is left to `withhold_from_model`, once they have all come.
+// Hides unselected threads in a live model's coming events. Call it whenever the model may have new
+// threads, and call `withhold_from_model` after the last event.
 void withhold_from_live_model(struct model *model, const struct selection *selection);
