@@ -36,7 +36,8 @@ enum step_kind {
     STEP_WAKEUP,
     STEP_FOUND_READY, // The recorder found the thread in this state when it began.
     STEP_FOUND_BLOCKED,
-    STEP_WAIT_ON,    // The thread is about to block on an object, or to get a CPU that it withheld.
+    // The thread is about to block on an object, or to get the CPU that an object kept from it.
+    STEP_WAIT_ON,
     STEP_LOCK_TAKEN, // The thread took a kernel lock after waiting for it.
 };
 

@@ -1,4 +1,4 @@
-// The last few results of one kind, each under the words that asked for it.
+// A least-recently-used cache of a few results of one kind, keyed by the question's options.
 #pragma once
 
 #include "base/vector.h"
@@ -9,16 +9,16 @@ struct cached {
     void (*destroy)(void *value);
 };
 
-// A zeroed one is empty.
+// A zeroed cache is empty.
 struct cache {
-    VECTOR(struct cached) entries; // The one that was used last is the last.
+    VECTOR(struct cached) entries; // The most recently used entry is last.
 };
 
-// It can be used again afterwards.
+// Destroys every value. The cache can be used again afterwards.
 void cache_clear(struct cache *cache);
-// NULL if it has none.
+// Returns the value and marks it as recently used, or returns NULL.
 void *cache_find(struct cache *cache, const char *key);
-// Destroys the values that were used longest ago, until there is room for one more in `capacity`.
+// Evicts the least recently used values until fewer than `capacity` are left.
 void cache_make_room(struct cache *cache, size_t capacity);
 // Returns `value`.
 void *cache_add(struct cache *cache, const char *key, void *value, void (*destroy)(void *value));

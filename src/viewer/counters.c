@@ -8,7 +8,7 @@
 #include "viewer/questions.h"
 #include "viewer/spread.h"
 
-// Of the probe that has the first of the names, in the module of the second; or else the costliest.
+// Adds the histogram of one probe: `names` gives its name and module. The default is the costliest.
 static void add_pass_spread(const struct probe_query *query, const struct text_vector *names,
                             struct answer *answer)
 {
@@ -36,7 +36,8 @@ struct error *report_probes(struct question *question, struct answer *answer)
 {
     struct chosen *chosen;
     TRY(question_choose(question, &chosen));
-    // Under --within, the passes are counted again in the place of the model's rows.
+    // Under --within, recounting replaces the model's probe rows, so save them and restore them
+    // below.
     struct model *model = chosen->model;
     struct selection selection = chosen->selection;
     size_t count = model->probes.count;

@@ -9,7 +9,7 @@
 #include "viewer/code_kinds.h"
 #include "viewer/questions.h"
 
-// The offsets of a log's own clock: what it showed at each time from which it differs, in ms.
+// Adds the table `clock`: a row for each change in the offset of a counter log's own clock.
 static void add_clock(const struct model *model, struct answer *answer)
 {
     struct table *table = answer_add_table(answer, "clock");

@@ -27,7 +27,7 @@ static char *name_of_row(const struct model *model, const struct model_handler *
                        model->modules.items[handler->module].name, irq, handler->name);
 }
 
-// Those of the named rows, or without names of all.
+// Finds the runs of the named rows, or of all rows if no name is given.
 static struct error *find_runs(struct question *question, struct id_vector *ret)
 {
     const struct selection *selection;

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/radix_sort.h"
 
-// The kinds that a search finds, the events of one of them, and those in another order.
+// Enough for a search's events, the events of one kind among them, and those sorted differently.
 #define KEPT_LISTINGS 3
 
 static void items_destroy(void *value)

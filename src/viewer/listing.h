@@ -13,13 +13,12 @@ struct listing_kind {
     void (*put_row)(struct question *question, uint32_t item, struct table *table);
 };
 
-// In the question's order. They last for this question.
+// Returns the items in the question's sort order. They are valid during this question.
 MUST_CHECK struct error *listing_items(const struct listing_kind *kind, struct question *question,
                                        const struct id_vector **ret);
-// Adds the table `rows`, with `count` of them from the `first`, and the table `listing`, which says
-// how many there are, and where the question's `item` is.
+// Adds the table `rows`, with `count` rows from `first`, and the table `listing`, which has the
+// total number of rows and the position of the question's `item`.
 MUST_CHECK struct error *add_listed_rows(const struct listing_kind *kind, struct question *question,
                                          struct answer *answer);
-// For `find_keys`: gives each of `texts` a number, in their alphabetical order. The caller frees
-// it.
+// For `find_keys`: returns the alphabetical rank of each of `texts`. The caller frees the array.
 uint32_t *rank_texts(const struct text_vector *texts);

@@ -67,7 +67,7 @@ static const char *spell(struct answer_packer *packer, struct cell cell)
     return string_pool_intern(&packer->texts, buffer_text(text));
 }
 
-// A cursor's text does not outlast its row, so each becomes the pool's at once.
+// A cursor's text is valid only during its row, so it is interned at once.
 static void read_cells(struct answer_packer *packer, struct row_cursor *rows)
 {
     packer->cells.count = 0;

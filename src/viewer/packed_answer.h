@@ -5,7 +5,7 @@
 //     the number of tables, and for each: its name, omitted rows, rows and columns
 //     for each column: its name, an `enum packed_type`, its flags, and its cells
 //
-// Text is the address of a terminated copy that stays for good. Null is NaN.
+// Text is the address of a NUL-terminated copy that lives as long as the packer. Null is NaN.
 #pragma once
 
 #include "base/string_pool.h"
@@ -18,7 +18,7 @@ enum packed_type {
     PACKED_TEXT,
 };
 
-// A zeroed one is ready.
+// A zeroed packer is ready for use.
 struct answer_packer {
     VECTOR(double) packed;
     struct string_pool texts;

@@ -102,7 +102,7 @@ struct error *question_init(struct question *question, struct viewed_traces *tra
     TRY(read_options(question, &cursor));
     TRY(viewed_traces_open(traces, question->trace_number, &question->trace));
     question->model = question->trace->model;
-    // As for --source: they have taken the place of the samples already.
+    // As with --source, ignore `stacks` if those stacks have already replaced the samples.
     if (question->stacks && question->model->extract.source_kind &&
         find_source(question->model, question->stacks))
         question->stacks = NULL;
@@ -134,7 +134,7 @@ static void chosen_destroy(void *value)
     free(chosen);
 }
 
-// Takes the question's filter, and makes the one text of it that is not in its arena so too.
+// Takes ownership of the question's filter, and copies `source`, its only borrowed string.
 static struct chosen *chosen_create(struct question *question)
 {
     struct chosen *chosen = allocate(1, sizeof(*chosen));
@@ -142,7 +142,8 @@ static struct chosen *chosen_create(struct question *question)
     *filter = question->filter;
     question->filter = (struct filter){0};
     filter->source = filter->source ? arena_copy_text(&filter->arena, filter->source) : NULL;
-    // A selection of waits that have taken the place of the samples cuts them, in its model.
+    // If waits have replaced the samples, a selection clips them in place, so it needs its own
+    // model.
     chosen->owns_model = question->model->extract.source_kind != KIND_SAMPLES;
     chosen->model =
         chosen->owns_model ? viewed_trace_load(question->trace) : question->trace->model;

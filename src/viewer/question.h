@@ -1,4 +1,5 @@
-// One question of the page, with its options read. Each answerer looks at those that it needs.
+// One question from the page, with its options parsed. Each answerer uses the options that it
+// needs.
 #pragma once
 
 #include "analysis/path/subject.h"
@@ -13,26 +14,26 @@ struct question {
     struct viewed_trace *trace;
     const struct model *model;
 
-    // What it is about.
+    // What the question is about.
     struct filter filter;
     struct event_filter events;
     struct group_request grouping;
     struct subject_request subject;
     const char *module, *function;
-    const char *stacks;   // In place of the samples, those that --source would name.
-    const char *matching; // Only the stacks that have it in the name of a function or a module.
+    const char *stacks;   // A --source name whose stacks replace the samples.
+    const char *matching; // Keeps only stacks with this text in a function's or module's name.
     bool is_upward, only_critical;
     struct id_vector old_traces, new_traces; // Of a comparison.
-    struct text_vector names;                // Of the rows that are meant, or any other words.
-    const char *sort;                        // A column, with a minus in front to descend.
+    struct text_vector names; // The names of the rows that are meant, or other text arguments.
+    const char *sort;         // A column, with a minus in front to descend.
 
     // Which part of the answer is wanted.
     uint64_t item, first, count, track, lane, width;
     bool has_item;
     const char *path;          // The keys of branches, from the root, with dots between.
-    double left, right, least; // Times, and the lightest branch.
+    double left, right, least; // Two times, and the least weight of a branch.
 
-    // The same for two questions that have the same filter, or that are about the same thing.
+    // Cache keys: `filter_key` covers the filter, and `key` all that the question is about.
     const char *filter_key, *key;
     // What the rows of a grouped answer are read from, as it is packed.
     struct selected_events grouped_events;
@@ -41,20 +42,20 @@ struct question {
     struct arena arena;
 };
 
-// It takes over `words`, even if it fails.
+// Takes ownership of `words`, even on failure.
 MUST_CHECK struct error *question_init(struct question *question, struct viewed_traces *traces,
                                        char *words, size_t size);
 void question_deinit(struct question *question);
 
-// A filter, applied.
+// A filter with the selection that it gives.
 struct chosen {
     struct filter filter;
     struct selection selection;
-    struct model *model; // The trace's, unless the filter needed one of its own.
+    struct model *model; // The trace's model, or a private copy if `owns_model`.
     bool owns_model;
     struct text_vector remarks;
 };
 
-// It lasts for this question.
+// Applies the question's filter. The result is valid during this question.
 MUST_CHECK struct error *question_choose(struct question *question, struct chosen **ret);
 MUST_CHECK struct error *question_select(struct question *question, const struct selection **ret);

@@ -24,7 +24,7 @@ struct error *report_samples(struct question *question, struct answer *answer)
     return add_groups(selection, question, 0, answer);
 }
 
-// The same for the samples of one function, with a bucket for each address.
+// Like `report_samples` for the samples of one function, with a bucket for each address.
 struct error *report_code(struct question *question, struct answer *answer)
 {
     const struct selection *selection;

@@ -1,4 +1,4 @@
-// How values are spread, in bars that are about as wide as each other on a logarithmic axis.
+// A histogram whose bars are about equally wide on a logarithmic axis.
 #pragma once
 
 #include "table/table.h"
@@ -6,7 +6,7 @@
 #define SPREAD_STEPS_A_DOUBLING 4
 #define SPREAD_STEPS (63 * SPREAD_STEPS_A_DOUBLING)
 
-// A zeroed one is empty.
+// A zeroed histogram is empty.
 struct spread {
     uint64_t counts[SPREAD_STEPS];
 };
@@ -18,5 +18,5 @@ static inline void spread_add(struct spread *spread, uint64_t value, uint64_t ti
     spread->counts[shift * SPREAD_STEPS_A_DOUBLING + (value >> shift)] += times;
 }
 
-// Adds the table `spread`: the bars, each with its `count` and the values `from` and just `to`.
+// Adds the table `spread`: for each bar, the `count` of values in [`from`, `to`).
 void add_spread_table(const struct spread *spread, struct answer *answer);

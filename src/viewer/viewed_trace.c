@@ -35,7 +35,7 @@ void viewed_traces_add(struct viewed_traces *traces, uint8_t *bytes, size_t size
 
 struct model *viewed_trace_load(const struct viewed_trace *trace)
 {
-    // In steps, the loader knows how many stacks and samples there are before it reads them.
+    // Loading in steps lets the loader size its arrays of stacks and samples before it reads them.
     struct model *model = model_create_bare(trace_reader_create_plain(trace->bytes));
     model_settle_stacks(model, true);
     model_load(model, MODEL_WHOLE);

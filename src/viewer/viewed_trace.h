@@ -1,7 +1,7 @@
 // A trace in a page: its model, and what has been worked out from it so far.
 //
-// A view asks many questions of one selection, and a drag changes only that. So whatever no
-// selection changes is made once, on first use, and the rest is kept for a few questions.
+// A view asks many questions about one selection, and a drag changes only the selection. Data that
+// no selection changes is built once, on first use, and the rest is cached for a few questions.
 #pragma once
 
 #include "model/timeline.h"
@@ -16,11 +16,11 @@ struct viewed_trace {
     struct cache selections, shapes, profiles, listings, tracks, paths;
 };
 
-// A zeroed one is empty.
+// A zeroed list is empty.
 struct viewed_traces {
     VECTOR(struct viewed_trace *) all;
-    struct cache trees;       // A comparison's is of several traces.
-    struct string_pool names; // Of functions, which it numbers alike for every trace.
+    struct cache trees;       // Kept here, as a comparison's tree spans several traces.
+    struct string_pool names; // Function names, with the same ids for every trace.
 };
 
 void viewed_traces_deinit(struct viewed_traces *traces);
@@ -28,12 +28,12 @@ void viewed_traces_add(struct viewed_traces *traces, uint8_t *bytes, size_t size
 MUST_CHECK struct error *viewed_traces_open(struct viewed_traces *traces, uint64_t number,
                                             struct viewed_trace **ret);
 
-// A model of its own, for a caller that changes one.
+// Loads a separate model, for a caller that modifies it.
 struct model *viewed_trace_load(const struct viewed_trace *trace);
 const struct kept_spans *viewed_trace_spans(struct viewed_trace *trace);
 struct event_index *viewed_trace_events(struct viewed_trace *trace);
 
-// The time just after its last moment.
+// The time just after the trace's last moment.
 static inline uint64_t viewed_end_ns(const struct model *model)
 {
     uint64_t end_ns = minimum(model->duration_ns + 1, model->extract.to_ns);

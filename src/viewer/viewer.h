@@ -1,4 +1,4 @@
-// The engine as the page has it. These functions, and malloc, are all that its WebAssembly exports.
+// The engine's interface to the page. Its WebAssembly exports only these functions and malloc.
 //
 // A question is a list of words: its name, and then the name and the value of each option. The
 // filters are the command line's own, so the page can show the command that gives the same figures.
@@ -17,6 +17,6 @@ void viewer_destroy(struct viewer *viewer);
 // each is loaded when it is first asked about.
 void viewer_add_trace(struct viewer *viewer, uint8_t *bytes, size_t size);
 
-// Each of `words` is terminated, and it takes them over, as it does `bytes` above. The answer is as
-// viewer/packed_answer.h says, and lasts until the next call.
+// `words` is a sequence of NUL-terminated strings from malloc, which the viewer frees. The answer
+// has the layout of viewer/packed_answer.h, and is valid until the next call.
 const double *viewer_ask(struct viewer *viewer, char *words, size_t size);

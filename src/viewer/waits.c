@@ -38,7 +38,8 @@ static bool is_of_row(const struct model *model, const struct wait_group *group,
     return true;
 }
 
-// The lengths of the waits of one row, or without names of all; and the `longest` of them.
+// Adds a histogram of one row's waits, or of all waits if no name is given, and the table
+// `longest`.
 struct error *spread_waits(struct question *question, struct answer *answer)
 {
     const struct selection *selection;

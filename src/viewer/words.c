@@ -3,7 +3,7 @@
 #include "base/shell_word.h"
 #include "viewer/questions.h"
 
-// The names, as a line for a shell.
+// Quotes the names as one shell command line.
 struct error *spell_command(struct question *question, struct answer *answer)
 {
     AUTO_VECTOR struct buffer line = {0};
@@ -15,7 +15,7 @@ struct error *spell_command(struct question *question, struct answer *answer)
     return NULL;
 }
 
-// The names, each in `width` characters, and told apart where that leaves room.
+// Shortens each name to `width` characters, keeping the names distinct where there is room.
 struct error *fold_names(struct question *question, struct answer *answer)
 {
     CLEANUP(fitted_names_deinit) struct fitted_names fitted = {0};

@@ -71,7 +71,7 @@ struct error *describe_event(struct question *question, struct answer *answer)
     return NULL;
 }
 
-// What can weigh stacks besides the samples, as --source names it.
+// Lists the sources besides the samples that can weight stacks, as --source names them.
 struct error *list_stack_sources(struct question *question, struct answer *answer)
 {
     const struct model *model = question->model;

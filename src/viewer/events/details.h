@@ -3,8 +3,8 @@
 
 #include "viewer/question.h"
 
-// Its item, time, CPU, thread, names and duration, and its fields as one text.
+// Adds a row with the event's item, time, CPU, thread, names, duration and fields as one text.
 void put_event(struct question *question, uint32_t item, struct table *table);
-// The text of one of its fields, in `arena`; or NULL if it has no such field.
+// Returns the text of one of the event's fields, in `arena`, or NULL if there is no such field.
 const char *event_field_text(const struct stream_event *event, const char *field,
                              struct arena *arena);

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "viewer/viewed_trace.h"
 
-// To start again elsewhere costs about as much as to decode this many.
+// Restarting the feed costs about as much as decoding this many events.
 #define MAX_EVENTS_PASSED BLOCK_MAX_EVENTS
 
 static void resize(struct event_index *index, uint64_t count)
@@ -97,7 +97,7 @@ const struct stream_event *event_index_fetch(struct event_index *index, uint32_t
     struct event_feed *feed = &index->feed;
     if (item + 1 == index->next && feed->event)
         return feed->event;
-    // A feed can start again only at the first of the events that have one time.
+    // A feed can restart only at the first of several events with the same time.
     if (item < index->next || (item - index->next > MAX_EVENTS_PASSED &&
                                index->time_ns[index->next] < index->time_ns[item])) {
         event_feed_deinit(feed);

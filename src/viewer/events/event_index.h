@@ -1,13 +1,13 @@
 // Where, when and how long each event of a trace was, so that the page can go straight to any.
 //
-// An event's item is its place among all, in order of time. Its fields and stack stay in the trace,
-// and are decoded when it is fetched.
+// An event's item is its index among all events, in time order. Its fields and stack stay in the
+// trace, and are decoded when it is fetched.
 #pragma once
 
 #include "model/event_feed.h"
 
 #define NO_DURATION UINT64_MAX
-#define NEVER_STOPPED (UINT64_MAX - 1) // In place of the duration of such a start.
+#define NEVER_STOPPED (UINT64_MAX - 1) // The duration of a start that has no stop.
 
 struct event_index {
     const struct model *model;
@@ -20,7 +20,7 @@ struct event_index {
     struct id_vector unstopped;
     bool *has_stacks; // By type.
 
-    struct event_feed feed; // It has come as far as `next`.
+    struct event_feed feed; // Positioned at item `next`.
     uint32_t next;
 };
 
@@ -29,9 +29,9 @@ void event_index_destroy(struct event_index *index);
 
 // The first item at or after that time.
 uint32_t event_index_find(const struct event_index *index, uint64_t time_ns);
-// It lasts until the next call. Items in ascending order are the quickest.
+// Decodes an event, which is valid until the next call. Ascending items are the fastest.
 const struct stream_event *event_index_fetch(struct event_index *index, uint32_t item);
-// The same without the values and the stack, at no cost.
+// Like `event_index_fetch`, but without values or a stack, and so without decoding.
 static inline struct stream_event event_index_outline(const struct event_index *index,
                                                       uint32_t item)
 {

@@ -50,7 +50,7 @@ static uint32_t *rank_names(struct question *question, bool of_threads)
     return rank_texts(&names);
 }
 
-// An activity that never stops is the longest, and of two such, the one that began first.
+// An activity that never stops sorts as the longest. Among those, an earlier start is longer.
 static void find_duration_keys(const struct event_index *index, const struct id_vector *items,
                                uint64_t *ret)
 {
@@ -91,7 +91,7 @@ struct error *list_events(struct question *question, struct answer *answer)
     return add_listed_rows(&events, question, answer);
 }
 
-// As `events --summary`.
+// Gives the table of `events --summary`.
 struct error *count_event_kinds(struct question *question, struct answer *answer)
 {
     const struct id_vector *items;
@@ -114,7 +114,7 @@ struct error *count_event_kinds(struct question *question, struct answer *answer
     return NULL;
 }
 
-// Of their durations, or if they have none, of the times between them.
+// Adds a histogram of the events' durations, or if they have none, of the times between them.
 struct error *spread_events(struct question *question, struct answer *answer)
 {
     const struct id_vector *items;

@@ -1,12 +1,12 @@
 // Turns what is typed in the search box of Events into options of `kerntide events`.
 //
-// Text that --where can use is one condition, spaces and all, so that it means what it does there.
-// Only where that could keep nothing is it taken apart, into words and conditions.
+// Text that --where accepts is one condition, spaces included, so that it means the same here. It
+// is split into words and conditions only if it could match no event as a whole.
 #include "viewer/questions.h"
 
 #define SIGNS "=<>~"
 
-// Whether an event of the trace could meet it.
+// Whether `text` is a condition that some event of the trace could meet.
 static bool is_useful_condition(const struct model *model, const char *text, struct arena *arena)
 {
     struct field_condition condition;
@@ -28,7 +28,7 @@ static void put_option(struct table *table, const char *text)
     table_end_row(table);
 }
 
-// Adds the table `options`, for the first of the names. It fails as --where would.
+// Adds the table `options` for the search text, which is the first name. Fails as --where would.
 struct error *read_search(struct question *question, struct answer *answer)
 {
     const char *text = question->names.count ? question->names.items[0] : "";

@@ -4,11 +4,12 @@
 #include "viewer/path/viewed_path.h"
 #include "viewer/questions.h"
 
-// Where there are more, they are sampled at even times, so each state and thread keeps its share.
+// Where stretches are denser than this, they are sampled at even times, so that each state and
+// thread keeps its share.
 #define STRETCHES_PER_PIXEL 4
 #define LEAST_LABELLED_PIXELS 30
 
-// The one that it ends on, and then the others as the path comes to them.
+// Lists the thread that the path ends on, and then the others in order of first appearance.
 struct error *list_path_threads(struct question *question, struct answer *answer)
 {
     struct viewed_path *path;
@@ -32,7 +33,7 @@ static uint64_t whole_ns(double time)
     return time > 0 ? (uint64_t)minimum(time, (double)INT64_MAX) : 0;
 }
 
-// The first that ends after that time, or their count.
+// Returns the index of the first stretch that ends after `time`, or the count.
 static size_t find_stretch(const struct viewed_path *path, double time)
 {
     return vector_upper_bound(&path->stretches, stretch.end_ns, whole_ns(time));
@@ -43,7 +44,7 @@ static uint64_t length_ns(const struct placed_stretch *placed)
     return placed->stretch.end_ns - placed->stretch.start_ns;
 }
 
-// The largest of the rows that it would have in the path's table. Its texts are those of `rows`.
+// Returns the stretch's largest row in the path's table. `rows` is scratch space.
 static struct path_row main_row(struct viewed_path *path, const struct placed_stretch *placed,
                                 struct path_rows *rows)
 {
@@ -72,7 +73,7 @@ static void put_stretch(struct table *table, struct viewed_path *path,
     table_end_row(table);
 }
 
-// Those from `left` to `right`, in order of time, for a picture of that `width`.
+// Lists the stretches from `left` to `right` in time order, for a plot `width` pixels wide.
 struct error *plot_stretches(struct question *question, struct answer *answer)
 {
     struct viewed_path *path;
@@ -95,7 +96,8 @@ struct error *plot_stretches(struct question *question, struct answer *answer)
     return NULL;
 }
 
-// Of those of the thread `item` from `left` to `right`: the one in the middle, or else the longest.
+// Describes one stretch of thread `item` between `left` and `right`: the one at the midpoint, or
+// else the longest.
 struct error *describe_stretch(struct question *question, struct answer *answer)
 {
     struct viewed_path *path;

@@ -36,10 +36,10 @@ struct error *viewed_path_find(struct question *question, struct viewed_path **r
 
 struct placing {
     struct viewed_path *path;
-    uint32_t *before_exec; // By thread: the one that became it, or 0.
+    uint32_t *before_exec; // By thread: its id before the exec, or 0.
 };
 
-// The caller frees it.
+// Returns each thread's id before its exec, or 0. The caller frees the array.
 static uint32_t *list_execs(const struct schedule *schedule)
 {
     uint32_t *before = allocate(schedule->threads.count, sizeof(*before));

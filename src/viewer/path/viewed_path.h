@@ -14,13 +14,13 @@ struct placed_stretch {
 
 struct viewed_path {
     struct subject subject;
-    bool is_walked; // Until then, it has none of the rest.
+    bool is_walked; // The fields below are set only once this is true.
     struct schedule schedule;
     VECTOR(struct placed_stretch) stretches; // In order of time. A sum of paths has none.
 };
 
-// The one that the question's options choose, as those of `kerntide why`. It lasts for this
+// Finds the path that the question's options choose, as in `kerntide why`. It is valid during this
 // question.
 MUST_CHECK struct error *viewed_path_find(struct question *question, struct viewed_path **ret);
-// The same, with its stretches.
+// Like `viewed_path_find`, and also computes the path's stretches.
 MUST_CHECK struct error *viewed_path_walk(struct question *question, struct viewed_path **ret);

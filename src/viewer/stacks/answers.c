@@ -10,14 +10,14 @@ static const char *name_of(const struct branch_tree *tree, uint32_t name)
     return name ? tree->names->texts.items[name - 1] : "";
 }
 
-// It follows from the name alone, so that a path means the same in any selection and any trace.
+// A key depends only on the name, so that a path means the same in any selection and any trace.
 static uint32_t key_of(const struct branch_tree *tree, uint32_t name)
 {
     const char *text = name_of(tree, name);
     return (uint32_t)XXH3_64bits(text, strlen(text));
 }
 
-// 0 if it has none.
+// Returns the branch's child with that key, or 0.
 static uint32_t child_by_key(struct branch_tree *tree, uint32_t index, uint32_t key)
 {
     branch_find_children(tree, index);
@@ -51,8 +51,8 @@ struct listed_branch {
     size_t parent_row;
 };
 
-// Adds the table `branches`: the one at the path, and `count` levels below it, without those that
-// weigh under `least`. A row is open if its children follow.
+// Adds the table `branches`: the branch at `path` and `count` levels below it, except branches
+// lighter than `least`. A row is open if its children follow.
 struct error *list_branches(struct question *question, struct answer *answer)
 {
     struct branch_tree *tree;
@@ -114,7 +114,7 @@ struct error *find_path(struct question *question, struct answer *answer)
 }
 
 struct function_time {
-    const struct call_symbol *symbol; // The first that has a weight.
+    const struct call_symbol *symbol; // The name's first symbol that has a weight.
     bool is_in_one_module, is_inlined;
     struct weight self, total;
 };

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-// The call tree, and the callers and callees beside it.
+// Enough for the call tree, and for the callers and callees beside it.
 #define KEPT_TREES 3
 
 static void tree_destroy(void *value)

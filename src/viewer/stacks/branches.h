@@ -8,13 +8,13 @@
 #include "viewer/stacks/outline.h"
 
 struct branch {
-    uint32_t name;      // In the page's pool.
-    const char *module; // NULL if it stands for code in several, or in none.
-    bool is_inlined;    // Wherever it was seen.
+    uint32_t name;      // An id in the page's pool of names.
+    const char *module; // NULL if the branch merges code of several modules, or of none.
+    bool is_inlined;    // True only if every merged call was inlined.
     double sides[2];    // Its total; in a comparison, the means of the old runs and of the new.
     uint64_t count;     // Of samples, waits or events.
     uint32_t first_part, part_count;
-    uint32_t first_child, child_count; // The heaviest first. The first is 0 until they are found.
+    uint32_t first_child, child_count; // Heaviest first. `first_child` is 0 until they are found.
 };
 
 struct branch_part {
@@ -36,9 +36,9 @@ struct branch_tree {
     struct id_vector places; // By name, while children are found: 1 plus the index of its branch.
 };
 
-// It lasts for this question.
+// The tree is valid during this question.
 MUST_CHECK struct error *find_branch_tree(struct question *question, struct branch_tree **ret);
-// This moves the tree's branches.
+// May reallocate `tree->branches`.
 void branch_find_children(struct branch_tree *tree, uint32_t index);
 uint64_t branch_self(struct branch_tree *tree, uint32_t index);
 

@@ -23,7 +23,7 @@ struct call {
 
 struct calls VECTOR_OF(struct call);
 
-// Those that have a weight.
+// Finds the calls of the requested function that have a weight.
 static void find_calls(const struct profile *profile, struct outline_request request,
                        struct calls *ret)
 {

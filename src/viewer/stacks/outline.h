@@ -8,10 +8,10 @@ struct outline {
     struct profile *profile;
     struct ascent *ascent; // NULL going down.
     bool owns_ascent;
-    // Going up: by origin, the weight that sets out, and the part of that which is its own.
+    // Going up, by origin: the weight that starts there, and the self part of that weight.
     const struct weight *sources[2];
     struct weight *claims, *selves;
-    // And by position, the running sums of each, as of that version of the ascent.
+    // By position, the prefix sums of both `sources`, as of `version` of the ascent.
     struct weight *sums[2];
     uint64_t version;
     struct id_vector roots; // The parts that make the root.
@@ -28,14 +28,15 @@ static inline enum profile_form outline_needs(struct outline_request request)
     return request.is_upward && !request.function ? PROFILE_OF_SELVES : PROFILE_OF_TOTALS;
 }
 
-// It takes over `profile`, whose form is as above. A sample counts once, however often the function
-// is on its stack: from the outermost call going down, and from the innermost going up.
+// Takes ownership of `profile`, which must have the form that `outline_needs` gives. A sample
+// counts once, however often the function is on its stack: from the outermost call going down, and
+// from the innermost going up.
 void outline_init(struct outline *outline, struct profile *profile, struct outline_request request);
 void outline_deinit(struct outline *outline);
 
 const struct call_symbol *outline_symbol(const struct outline *outline, uint32_t part);
 struct weight outline_total(struct outline *outline, uint32_t part);
-// Going up, that is the time in the code of the function that the tree starts from.
+// Going up, the self weight is the time in the code of the function that the tree starts from.
 struct weight outline_self(struct outline *outline, uint32_t part);
-// Appends those that have a weight.
+// Appends the children of `part` that have a weight.
 void outline_children(struct outline *outline, uint32_t part, struct id_vector *ret);

@@ -4,7 +4,7 @@
 #include "model/sample_columns.h"
 #include "select/weighted_stacks.h"
 
-// The call tree has one with its search, and one without for the callers beside it.
+// Enough for the call tree with its search, and for the callers beside it without the search.
 #define KEPT_PROFILES 2
 
 void profile_release(void *value)

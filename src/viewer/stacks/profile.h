@@ -16,10 +16,10 @@ struct profile {
     unsigned users;
 };
 
-// Of the question's selection, stacks and match. The caller releases it.
+// Returns the profile of the question's selection, `stacks` and `matching`. The caller releases it.
 MUST_CHECK struct error *profile_of_question(struct question *question, enum profile_form form,
                                              struct profile **ret);
-// Of all the time that a trace's main source found a CPU busy.
+// Returns the profile of all non-idle samples of a trace's main source.
 MUST_CHECK struct error *profile_of_run(struct viewed_traces *traces, uint64_t number,
                                         enum profile_form form, struct profile **ret);
 // Takes a `struct profile`, or NULL.

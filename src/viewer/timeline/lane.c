@@ -20,7 +20,7 @@ static void put_in_order(struct lane *lane)
     radix_sort(lane->rows, keys, lane->count);
 }
 
-// `rows` is NULL if each key is that of the row of its own index.
+// `keys[i]` is the key of `rows[i]`, or of row i if `rows` is NULL.
 static void deal(const uint32_t *keys, const uint32_t *rows, size_t count,
                  struct lane_columns columns, struct arena *arena, struct lanes *ret)
 {
@@ -70,7 +70,7 @@ void stack_into_lanes(struct lane spans, size_t limit, struct arena *arena, stru
         size_t depth = 0, shortest = 0;
         for (; depth < head_count && heads[depth].start < end; depth++)
             shortest = heads[depth].length < heads[shortest].length ? depth : shortest;
-        // This one ends no later than any head does, so it fits in the place of any.
+        // This span ends no later than any head does, so it can replace any of them.
         if (depth == limit && heads[shortest].length < end - start) {
             depths[heads[shortest].index] = (uint32_t)limit;
             depth = shortest;

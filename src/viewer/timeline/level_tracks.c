@@ -90,7 +90,7 @@ static void find_probe_lengths(struct levels levels, size_t count)
     }
 }
 
-// The average pass, in ticks.
+// Adds a track for each probe, of its average pass in ticks.
 void add_probe_tracks(struct tracks *tracks)
 {
     const struct model *model = tracks->model;

@@ -1,4 +1,4 @@
-// What a track has in sight, from the time `left` to `right` over `width` pixels; and at one point.
+// Plots a track from time `left` to `right` over `width` pixels, and finds the item at a point.
 #include <math.h>
 
 #include "model/wait_place.h"
@@ -10,18 +10,18 @@
 #define MAX_WIDTH 16384
 // These are in pixels.
 #define BIN_WIDTH 2
-#define RATE_BIN_WIDTH 6 // A rate that is taken over fewer is mostly noise.
+#define RATE_BIN_WIDTH 6 // A rate over fewer pixels is mostly noise.
 #define MIN_SLICE_WIDTH 4
 #define MIN_LABELLED_WIDTH 28
-#define ROOM_FOR_A_SPAN 16 // With this much for each in sight, spans are drawn one by one.
-// A ratio of samples is taken over at least this many of its denominator's.
+#define ROOM_FOR_A_SPAN 16 // Spans are drawn singly if each visible span has this much.
+// A ratio of samples is averaged over at least this many samples of its denominator.
 #define MIN_SAMPLES 16
 
 struct plot {
     struct tracks *tracks;
     const struct track *track;
     struct lane *lanes;
-    double left, right, pixel; // The last is in nanoseconds too.
+    double left, right, pixel; // `pixel` is the width of a pixel, in nanoseconds.
     uint32_t width;
     struct answer *answer;
 };
@@ -127,7 +127,7 @@ static void put_thin(const struct plot *plot, size_t lane, double left, double r
     }
 }
 
-// Of all that end within a pixel, only the first is visited. Without `thin`, none counts as thin.
+// Of the rows that end within one pixel, only the first is visited. `thin` may be NULL.
 static void put_lane(const struct plot *plot, size_t number, struct table *slices,
                      struct table *thin)
 {
@@ -163,7 +163,7 @@ static void add_slices(const struct plot *plot, uint64_t first, uint64_t count)
         put_lane(plot, (size_t)lane, slices, thin);
 }
 
-// The waits as slices; and the rest as slices too if they are few, and otherwise as bins.
+// Draws waits as slices. Running and ready spans are slices too if few, and otherwise bins.
 static void add_states(const struct plot *plot)
 {
     uint64_t in_sight = 0;
@@ -295,7 +295,7 @@ static void put_hit(const struct plot *plot, const struct lane *lane, uint32_t i
     table_end_row(table);
 }
 
-// Adds the table `hit`: what the track has in one `lane` that is nearest the middle of the times.
+// Adds the table `hit`: the item in `lane` that is nearest the midpoint of `left` and `right`.
 struct error *hit_track(struct question *question, struct answer *answer)
 {
     struct tracks *tracks;

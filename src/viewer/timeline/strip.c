@@ -1,6 +1,6 @@
 // The graph above every view: whatever the trace has that says most about when it was busy.
 //
-// It always shows the whole trace, so one pass over the rows costs less than putting them in lanes.
+// The strip always shows the whole trace, so one pass over the rows is cheaper than building lanes.
 #include <math.h>
 
 #include "base/memory.h"
@@ -13,7 +13,7 @@
 struct bins {
     double from_ns, per_ns;
     size_t count;
-    double *weights[MODE_LIMIT]; // By mode. What has none counts as the user's.
+    double *weights[MODE_LIMIT]; // By mode. Rows without a mode count as user mode.
 };
 
 // Spreads the weight evenly over the time.

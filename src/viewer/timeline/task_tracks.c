@@ -44,8 +44,7 @@ static void deal_interrupts(struct tracks *tracks, struct lanes *ret)
                     &tracks->arena, ret);
 }
 
-// Of the `count` lanes of `all` that are the owner's, unless they are empty. Returns whether it
-// did.
+// Adds a track of `count` lanes of `all`, from `first`. Returns false instead if all are empty.
 static bool add_track_of(struct tracks *tracks, const struct lanes *all, size_t first, size_t count,
                          struct track track)
 {
@@ -116,7 +115,7 @@ static int busiest_first(const void *left, const void *right)
                ?: three_way(a->thread, b->thread);
 }
 
-// Those that have anything to draw.
+// Ranks the threads that have anything to draw.
 static void rank_threads(const struct tracks *tracks, const struct lanes *samples,
                          const struct lanes *states, struct ranked_threads *ret)
 {

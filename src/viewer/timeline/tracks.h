@@ -27,13 +27,13 @@ enum item_kind {
 };
 
 struct track {
-    const char *section; // NULL for a thread's, which is in that of its process.
-    const char *style;   // What the page colours and words it by.
+    const char *section; // NULL for a thread's track, which goes under its process.
+    const char *style;   // Selects the page's colours and wording.
     enum plot_kind plot;
     enum item_kind items;
     const char *label, *note;
     const char *title; // In full: a counter's path, or what a ratio means.
-    bool is_detail;    // It is about the track above it.
+    bool is_detail;    // The track gives detail for the one above it.
     bool has_thread, has_cpu;
     uint32_t thread, cpu;
     size_t first_lane, lane_count;
@@ -58,7 +58,7 @@ struct tracks {
     struct arena arena;
 };
 
-// Those for the question's source. They last for this question.
+// Finds the tracks for the question's source. They are valid during this question.
 MUST_CHECK struct error *find_tracks(struct question *question, struct tracks **ret);
 
 // The track has the lanes that were appended to `tracks->lanes` since the last one was added.
@@ -74,8 +74,8 @@ void add_mark_track(struct tracks *tracks);
 void add_disk_tracks(struct tracks *tracks);
 uint64_t count_thread_events(const struct tracks *tracks, uint32_t thread);
 void add_thread_event_tracks(struct tracks *tracks, uint32_t thread);
-// That of the track that draws such an event, or NULL if its thread's states or a CPU's interrupts
-// do.
+// Returns the style of the track that draws such an event, or NULL if a thread's states or a CPU's
+// interrupts show it already.
 const char *style_of_event(const struct model *model, const struct event_type *type,
                            bool has_duration);
 
