@@ -256,6 +256,7 @@ static inline uint64_t model_recorded_ns(const struct model *model)
                : model->duration_ns;
 }
 
+// Returns NULL if the trace does not have the property.
 const char *model_property(const struct model *model, const char *name);
 uint64_t model_number_property(const struct model *model, const char *name, uint64_t if_absent);
 
