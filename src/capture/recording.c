@@ -30,7 +30,7 @@ struct recording {
     struct signals *signals;
     struct trace_writer *writer;
     const struct circular *circular; // Or NULL.
-    struct collectors *collectors;   // NULL once it has stopped.
+    struct collectors *collectors;   // NULL once the recording has stopped.
     struct merge merge;
     struct resolver *resolver;
     _Atomic uint64_t repeated_samples;
@@ -39,10 +39,10 @@ struct recording {
     bool flushes_often;
     uint64_t rest_until_ns; // See `recording_rest_until`.
     long kernel_change_count;
-    struct scheduling scheduling; // As we found it.
+    struct scheduling scheduling; // As it was before `priority_raise`.
     enum end_reason end_reason;
-    bool command_ended_first;  // Before it was asked to.
-    struct id_vector children; // Of `recording_fork`, and not yet reaped.
+    bool command_ended_first;  // The command exited before it was asked to end.
+    struct id_vector children; // Unreaped children of `recording_fork`.
 };
 
 static bool takes_samples(const struct plan *plan)
@@ -86,7 +86,7 @@ struct error *recording_create(const struct plan *plan, struct signals *signals,
     recording->end_reason = END_STOPPED;
     TRY(target_init(&recording->target, plan, signals));
     recording->target.command.workers = &recording->children;
-    // It reads the kernel's symbols while we wait for the kernel to make the rings.
+    // The resolver reads the kernel's symbols while we wait for the kernel to make the rings.
     bool expect_kernel = takes_samples(plan) && succeeds(perf_check_kernel_sampling());
     struct resolver_setup setup = {sender->queue, writer,   &recording->stack_tops,      workers,
                                    expect_kernel, circular, &recording->repeated_samples};
@@ -135,7 +135,7 @@ void recording_destroy(struct recording *recording)
     free(recording);
 }
 
-// These look for new programs, libraries and modules at each step, and miss what comes before.
+// Such plans look for new programs, libraries and modules once a step, so long steps miss events.
 static bool looks_for_targets(const struct plan *plan)
 {
     return plan->providers.count || plan->probes || function_plan_has_any(&plan->functions);
@@ -147,7 +147,7 @@ static bool is_resting(const struct recording *recording)
            !looks_for_targets(recording->scope.plan);
 }
 
-// Before the rings are read, so that a new module is known before the samples in it.
+// Runs before the rings are read, so that a new module is known before its samples.
 static void watch(struct recording *recording)
 {
     // Loading a module takes a process, whose exit wakes us. So there is no need to look otherwise.
@@ -227,7 +227,7 @@ bool recording_continue(struct recording *recording)
         uint64_t timeout_ns = minimum(until_ns - recording->elapsed_ns,
                                       deadline_ns > now_ns ? deadline_ns - now_ns : 0);
         bool woken = merge_wait(&recording->merge, recording->wake_fd, timeout_ns);
-        // A command cannot have exited before a signal, or the record of a thread's exit.
+        // Only a signal or a thread's exit record can mean that the command has exited.
         if (woken || recording->target.command.thread_exit_ns)
             command_check_exit(&recording->target.command);
         drain(recording);

@@ -1,11 +1,11 @@
-// Readers of what is not one file: a folder of periods, or a running session.
+// Opens a folder of periods, or a running session, as one trace.
 #pragma once
 
 #include "select/filter.h"
 #include "trace/reader.h"
 
 struct folder_reading {
-    const struct filter *filter; // Only the periods of its times are read. It may be NULL.
+    const struct filter *filter; // Limits which periods are read. May be NULL.
     bool names_only;
     bool needs_stored_chunks; // The reader's chunks will be copied to another trace as they are.
     bool is_about_samples;    // See `struct trace_opener`.

@@ -8,28 +8,28 @@
 
 #define DEFAULT_TRACE "trace.tide"
 
-// A zeroed one is the default trace, unfiltered.
+// A zeroed input is the default trace, unfiltered.
 struct input {
     const char *path;
     struct filter filter;
     struct trace_opener opener;
-    unsigned unneeded_parts; // Of the model.
+    unsigned unneeded_parts; // The parts of the model to skip.
 
-    // Once it is open.
+    // Set by `input_open`.
     struct model *model;
     struct selection selection;
 };
 
 void input_deinit(struct input *input);
 
-// For a command that looks at this machine's programs, and for one that reads a trace.
+// The first is for commands that look at this machine's programs, the second for trace readers.
 void add_linux_symbol_options(struct cli_options *options, struct symbol_options *symbols);
 void add_symbol_options(struct cli_options *options, struct symbol_options *symbols);
-// Those, and --manifest.
+// Adds the symbol options and --manifest.
 void add_opener_options(struct cli_options *options, struct trace_opener *opener);
-// Those, the filters, -i, and --with-arguments.
+// Adds the opener options, the filters, -i, --session and --with-arguments.
 void add_input_options(struct cli_options *options, struct input *input, struct output *output);
-// The same without --cpu, --mode and --source, for a command that is about whole threads.
+// `add_input_options` without --cpu, --mode and --source, for a command about whole threads.
 void add_thread_input_options(struct cli_options *options, struct input *input,
                               struct output *output);
 
@@ -40,10 +40,11 @@ MUST_CHECK struct error *check_filter(const struct filter *filter);
 MUST_CHECK struct error *check_selected_time(const struct selection *selection, const char *path);
 // `output` may be NULL.
 MUST_CHECK struct error *check_not_overwritten(const char *input, const char *output);
-// Each file that an output is made from passes through this. The output may then neither overwrite
-// it nor have more readers.
+// Call for each file that an output is made from. The output may then neither overwrite that file
+// nor be readable by more users.
 MUST_CHECK struct error *output_add_input(struct output *output, const char *path);
-// Each model that an output is made from passes through this, before any question is asked of it.
+// Removes private details if the output is made to be passed on. Call for each model that an output
+// is made from, before any query.
 void output_withhold(const struct output *output, struct model *model,
                      const struct selection *selection);
 
@@ -53,8 +54,8 @@ MUST_CHECK struct error *input_open(struct input *input, struct operands operand
 // What follows a command's name to make it read `path`: a space and a word for the shell, or
 // nothing for the default trace. The caller frees it.
 char *trace_operand(const char *path);
-// Writes the answer. Someone who reads it on a terminal is then told that the viewer has `more`.
+// Writes the answer. Text on a terminal is followed by a hint that the viewer has `more`.
 MUST_CHECK struct error *input_show(const struct input *input, const struct output *output,
                                     const struct answer *answer, const char *more);
-// The columns that those last words take.
+// The width of that hint, in columns.
 size_t input_hint_width(const struct input *input, const char *more);

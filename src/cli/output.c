@@ -153,7 +153,7 @@ struct error *output_close(const struct output *output, FILE *file)
     progress_end();
     bool failed = ferror(file);
     failed |= (file == stdout ? fflush(file) : fclose(file)) != 0;
-    // Whoever read it has seen enough.
+    // EPIPE only means that the reader, such as head, has seen enough.
     return !failed || errno == EPIPE ? NULL : output_failure(output, errno);
 }
 

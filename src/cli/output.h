@@ -15,7 +15,7 @@ enum output_format {
     FORMAT_JSON_LINES,
 };
 
-// A zeroed one is text on standard output.
+// A zeroed output is text on standard output.
 struct output {
     enum output_format format;
     const char *path;
@@ -29,13 +29,13 @@ struct screen {
     size_t columns, rows; // 0 if the output is not a terminal.
 };
 
-// For a `struct output`. A path's extension sets the format, unless that is given too.
+// These parsers take a `struct output`. A path's extension sets the format, unless --format does.
 option_parser option_format, option_output_path, option_top;
 
 void add_format_option(struct cli_options *options, struct output *output);
 void add_output_path_option(struct cli_options *options, struct output *output);
 void add_top_option(struct cli_options *options, struct output *output);
-// All three.
+// Adds --format, -o and --top.
 void add_output_options(struct cli_options *options, struct output *output);
 
 // For a command whose pages, exports or workbooks can have a command line.
@@ -54,7 +54,7 @@ static inline bool output_shows_arguments(const struct output *output)
 
 bool is_standard_output(const struct output *output);
 bool output_is_terminal(const struct output *output);
-// A result leaves no FILE.old, so it may not take the name of a trace.
+// Refuses to write a result over a trace, since no FILE.old would be kept.
 MUST_CHECK struct error *output_check_spares_traces(const struct output *output);
 // Refuses what cannot work, before any time is spent.
 MUST_CHECK struct error *output_check(const struct output *output);
@@ -64,12 +64,12 @@ uint64_t output_row_limit(const struct output *output, uint64_t for_text);
 
 // Writes the answer, and then its warnings to standard error.
 MUST_CHECK struct error *output_answer(const struct output *output, const struct answer *answer);
-// The same, with the main table cut to --top. Without that, even text has all of it.
+// `output_answer`, with the main table cut to --top. Without --top, even text has every row.
 MUST_CHECK struct error *output_list(const struct output *output, struct answer *answer);
 
 // For results that are read as they are written. Closing reports any failure to write.
 MUST_CHECK struct error *output_open(const struct output *output, FILE **ret);
-// In any format but a workbook, and without the warnings.
+// Renders any format but a workbook, without the warnings.
 void output_render(const struct output *output, const struct answer *answer, FILE *file);
 MUST_CHECK struct error *output_close(const struct output *output, FILE *file);
 RETURNS_ERROR struct error *output_failure(const struct output *output, int number);

@@ -62,7 +62,7 @@ static struct error *cannot_open(const char *path)
     return err;
 }
 
-// A file in memory counts against no limit of the process's, so this stands in for them.
+// A memfd does not count against the process's memory limits, so they are applied here.
 static uint64_t max_pipe_size(void)
 {
     struct rlimit space = {RLIM_INFINITY}, data = {RLIM_INFINITY};
@@ -73,7 +73,7 @@ static uint64_t max_pipe_size(void)
     return minimum(memory, allowed) / 2;
 }
 
-// Since Vista, such a log is an .etl file inside, so its name has to tell.
+// Since Vista, a .blg log has the .etl format, so only its name identifies it.
 static struct error *refuse_binary_log(const char *path, int fd)
 {
     size_t length = strlen(path);
@@ -89,7 +89,7 @@ static struct error *refuse_binary_log(const char *path, int fd)
                          name, quote);
 }
 
-// A pipe is copied into memory, since both formats are read more than once.
+// A pipe is copied into memory, since readers and importers make more than one pass.
 static struct error *open_seekable(const char *path, int *ret_fd)
 {
     AUTO_CLOSE int fd =
@@ -138,7 +138,8 @@ static bool holds_perf_data(int fd)
            is_perf_data((struct bytes){magic, sizeof(magic)});
 }
 
-// Even one whose line ending was changed in a transfer, so that the reader can say so.
+// Also accepts a trace whose line endings were changed in a transfer, so that the reader can say
+// so.
 static bool holds_trace(int fd)
 {
     char magic[MARKER_SIZE];

@@ -7,16 +7,16 @@
 #include "select/filter.h"
 #include "trace/reader.h"
 
-// A zeroed one looks for symbols in the usual places. One serves any number of traces.
+// A zeroed opener looks for symbols in the usual places. An opener can open any number of traces.
 struct trace_opener {
     struct symbol_options symbols;
     bool names_only;             // Lines and code will not be looked at.
-    const struct filter *filter; // Of a folder, only its times are read. It may be NULL.
-    bool is_about_samples;       // Nothing outside those times then bears on the answer.
+    const struct filter *filter; // Limits which periods of a folder are read. May be NULL.
+    bool is_about_samples;       // No periods are needed around the filter's time range.
     struct log_spelling spelling;
     struct text_vector manifests;
 
-    struct symbol_search *search; // Once it has started.
+    struct symbol_search *search; // Set by `trace_opener_start`.
     struct running_kernel kernel;
     struct arena arena;
 };
@@ -24,18 +24,18 @@ struct trace_opener {
 MUST_CHECK struct error *trace_opener_start(struct trace_opener *opener);
 void trace_opener_deinit(struct trace_opener *opener);
 
-// Another tool's file is imported, and the opener's symbols are added, to a copy in memory. "-" is
-// standard input.
+// Imports another tool's file, and adds the opener's symbols, in an in-memory copy. "-" is standard
+// input.
 MUST_CHECK struct error *trace_opener_open(struct trace_opener *opener, const char *path,
                                            struct trace_reader **ret);
-// Whether it is a regular file that starts as one of ours does.
+// Whether `path` is a regular file with the magic of a kerntide trace.
 bool is_trace_file(const char *path);
-// Whether it is a perf.data, an .etl or an archive.
+// Whether `path` is a perf.data, an .etl or an archive.
 bool is_foreign_recording(const char *path);
-// Only one of ours, as it is.
+// Opens only a kerntide trace, and adds no symbols.
 MUST_CHECK struct error *open_own_trace(const char *path, struct trace_reader **ret);
-// One of ours, a folder or a session; or else it is taken for a PDH log, however little it looks
-// like one.
+// Opens a kerntide trace, a folder or a session. Refuses a perf.data or an .etl, and parses any
+// other file as a PDH log.
 MUST_CHECK struct error *open_trace_or_log(const char *path, const struct log_spelling *spelling,
                                            const struct filter *filter, struct trace_reader **ret);
 // Fails unless the paths are one perf.data or PDH log, or the .etl files of one recording.

@@ -88,7 +88,7 @@ static struct error *open_outermost(struct period_folder *folder, bool is_newest
 }
 
 struct bound {
-    uint64_t ns; // Since 1970: on the wall clock, or as a position.
+    uint64_t ns; // Since 1970: wall-clock time, or else as `period_position_ns` gives it.
     bool is_on_wall;
 };
 

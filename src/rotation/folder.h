@@ -10,11 +10,11 @@
 // How far around the filter's times `with_surroundings` reads, before one more period on each side.
 #define SURROUNDINGS_NS (60 * NS_PER_SECOND)
 
-// A zeroed one chooses every period.
+// A zeroed choice selects every period.
 struct folder_choice {
     const char *session;         // Only the periods that a session of this name wrote.
-    const struct filter *filter; // Only those of its times.
-    // For activities, waits and processes, which begin before those times and end after them.
+    const struct filter *filter; // Only the periods in its time range.
+    // Also selects nearby periods, for activities, waits and processes that reach beyond the range.
     bool with_surroundings;
 };
 
@@ -26,10 +26,10 @@ struct folder_request {
 };
 
 struct folder_entry {
-    const char *name, *time; // The second is as `period_time_text` gives it.
+    const char *name, *time; // `time` is in the form of `period_time_text`.
 };
 
-// A zeroed one is empty.
+// A zeroed folder is safe to deinit.
 struct period_folder {
     const char *path;
     int fd;
@@ -37,15 +37,14 @@ struct period_folder {
     struct text_vector other_traces;
     struct arena arena;
 
-    // What is selected: the entries from `first` up to `limit`, and what they take on the disk.
+    // The selected entries are [first, limit), and `size` is their size on disk.
     size_t first, limit;
     bool cuts_surroundings;
     uint64_t size;
     uint64_t origin_ns, end_ns; // As for `struct join`.
 };
 
-// `path` must outlive it. The error's number is ENODATA if the folder has
-// no periods.
+// `path` must outlive `folder`. The error's number is ENODATA if the folder has no periods.
 MUST_CHECK struct error *period_folder_init(struct period_folder *folder, const char *path,
                                             struct folder_choice choice);
 void period_folder_deinit(struct period_folder *folder);

@@ -114,8 +114,8 @@ static bool holds_lines(uint32_t table)
 
 struct chunks VECTOR_OF(struct trace_chunk);
 
-// A later row can replace an earlier definition, so all are read before any is used. The chunks
-// that are left are in the order in which to copy them.
+// Reads all definitions before any is used, since a later row can replace an earlier one. `rest`
+// gets the other chunks, in the order in which to copy them.
 static void read_definitions(struct adding *adding, struct chunks *rest)
 {
     AUTO_VECTOR struct chunks lines = {0};
@@ -159,7 +159,7 @@ static enum task_succession choose_succession(const struct join *join,
         return TASKS_FIRST;
     if (follows_at_once(join, header))
         return TASKS_SEAMLESS;
-    // A thread that went on would seem to have run or waited all through the gap.
+    // With context switches, a thread that was continued would seem to run or wait through the gap.
     return has_switches(&join->copier.source_types) ? TASKS_UNRELATED : TASKS_AFTER_GAP;
 }
 
@@ -214,7 +214,7 @@ struct error *join_add(struct join *join, const struct period_header *header,
     else
         count_gap(join, start_ns);
 
-    // Time that was not sampled is spread between two readings of the CPU time, so a gap needs one.
+    // Unsampled time is spread between two readings of CPU time, so a gap must end with a reading.
     bool needs_reading = start_ns > last_end_ns;
     join->end = (struct trace_end){0};
     vector_for_each (chunk, &rest) {

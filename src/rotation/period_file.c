@@ -40,7 +40,7 @@ bool is_period_property(const char *name)
 
 struct header_reading {
     struct period_header *header;
-    bool is_extract; // Such a file has its period's properties, but not all of its rows.
+    bool is_extract; // An extract has its period's properties, but not all of its rows.
 };
 
 static bool read_property(void *context, const union trace_row *row)
@@ -57,7 +57,7 @@ static bool read_property(void *context, const union trace_row *row)
     return true;
 }
 
-// A reader of the whole file would first check every chunk.
+// Reads only the first chunk. A reader on the whole file would first check every chunk.
 bool period_header_read(int fd, struct period_header *ret)
 {
     *ret = (struct period_header){0};
@@ -77,7 +77,7 @@ bool period_header_read(int fd, struct period_header *ret)
     return *ret->name && ret->recording && !reading.is_extract;
 }
 
-// Windows and scp would stumble over a colon.
+// Replaces colons, which Windows and scp treat specially.
 struct short_text period_time_text(uint64_t start_unix_ns)
 {
     struct short_text time = format_utc_ms(start_unix_ns);

@@ -12,30 +12,30 @@
 
 // These properties are in the first chunk.
 struct period_header {
-    char name[NAME_MAX + 1]; // The one that it was written under.
-    uint64_t recording;      // When its recording began, since 1970. This identifies that too.
-    uint64_t offset_ns;      // From then to the period's start, on the recording's clock.
+    char name[NAME_MAX + 1]; // The file's original name.
+    uint64_t recording;      // The recording's start since 1970, which also identifies it.
+    uint64_t offset_ns;      // The period's start, on the recording's clock.
     uint64_t start_unix_ns;  // The period's start, on the wall clock.
-    uint64_t state_type;     // Of the events that restate each thread's state at the start, or 0.
+    uint64_t state_type;     // The type of the events that give each thread's initial state, or 0.
 };
 
-// The start on a clock that runs on exactly from one period of a recording to the next.
+// The period's start, on a clock that is continuous across the periods of one recording.
 static inline uint64_t period_position_ns(const struct period_header *header)
 {
     return header->recording + header->offset_ns;
 }
 
 void period_header_write(const struct period_header *header, struct trace_writer *writer);
-// Whether it is one of those that `period_header_write` writes.
+// Whether `period_header_write` writes a property of this name.
 bool is_period_property(const char *name);
-// False if the file is no period.
+// Returns false if the file is not a period.
 bool period_header_read(int fd, struct period_header *ret);
 
-// The part of a name that gives the start. These sort as the times do.
+// The part of a file name that gives the period's start. The texts sort in time order.
 struct short_text period_time_text(uint64_t start_unix_ns);
-// The caller frees it.
+// The caller frees the name.
 char *period_name(const char *session, uint64_t start_unix_ns);
-// Points at that part of the name, or is NULL if no period could have the name.
+// Points at the time in a period's file name. Returns NULL if the name has another form.
 const char *period_time_in_name(const char *name);
 bool period_name_is_of(const char *name, const char *session);
 

@@ -85,7 +85,7 @@ static struct error *create_folder_of(const char *path)
     return period_folder_create(folder);
 }
 
-// The file gets its name only once it has its first chunk, which says what it is.
+// The file is published only once it has its first chunk, which identifies it as a period.
 static int create_file(struct period_output *output)
 {
     struct chunk_header first;
@@ -103,7 +103,7 @@ static int create_file(struct period_output *output)
     return failure;
 }
 
-// If that fails, the rows still reach the deleted file, and the next try copies them too.
+// If restoring fails, rows still go to the deleted file, and the next try copies them too.
 static void restore_if_deleted(struct period_output *output)
 {
     struct stat status;

@@ -1,6 +1,5 @@
-// Gets a period's bytes onto the disk as they come, and keeps in memory what has no room there yet.
-//
-// Any prefix of a trace is valid, so a write may stop anywhere and go on later.
+// Writes a period's bytes to disk as they come, and buffers them in memory while the disk is full.
+// Any prefix of a trace is valid, so a write may stop anywhere and resume later.
 #pragma once
 
 #include <aio.h>
@@ -8,12 +7,12 @@
 #include "trace_file/output_file.h"
 #include "trace_writer/writer.h"
 
-// It must not move.
+// An output must not be moved once initialised.
 struct period_output {
     char *path;
-    struct output_file file; // It has no descriptor until the first bytes have been written.
+    struct output_file file; // Has no descriptor until the first bytes have been written.
     struct buffer backlog;
-    uint64_t size; // With the backlog.
+    uint64_t size; // Includes the backlog.
     uint64_t synced_size;
     struct aiocb sync;
     bool is_syncing;
@@ -29,8 +28,8 @@ void period_output_deinit(struct period_output *output);
 
 // A `chunk_observer`, which adds to the backlog of the output that is its context.
 void period_output_add(void *context, const struct chunk_header *header, const void *stored);
-// Writes as much of the backlog as it can, which must have a chunk at first. A file that has been
-// deleted is put back, as it would otherwise swallow the rest of its period. Returns an errno.
+// Writes as much of the backlog as possible. On the first call, the backlog must hold a chunk. A
+// deleted file is restored, as the rest of its period would otherwise be lost. Returns an errno.
 int period_output_write(struct period_output *output);
 // Starts a sync in the background, so that what was written also outlasts a crash of the kernel.
 void period_output_sync(struct period_output *output);

@@ -17,13 +17,13 @@
 // So that dropping the oldest period never drops most of the backlog.
 #define MAX_PERIOD_BACKLOG (MAX_ROTATION_BACKLOG / 4)
 
-// What is needed of a period only while it takes rows.
+// The state that a period needs only while it accepts rows.
 struct open_period {
     struct rotator *rotator;
     struct period *period;
     struct trace_writer *writer;
     struct row_copier copier;
-    uint64_t start_ns, end_ns; // On the recording's clock. The second is UINT64_MAX at first.
+    uint64_t start_ns, end_ns; // On the recording's clock. `end_ns` is UINT64_MAX at first.
 };
 
 struct period {
@@ -37,10 +37,10 @@ struct rotator {
     const char *folder, *session;
     struct circular *circular;
     struct open_period *current, *previous; // Either may be NULL.
-    VECTOR(struct period *) periods;        // Those that are not yet on the disk, oldest first.
+    VECTOR(struct period *) periods;        // The periods not yet wholly on disk, oldest first.
     uint64_t recording;                     // As in `struct period_header`.
     uint64_t generation;
-    struct trace_usage usage; // The latest.
+    struct trace_usage usage; // The latest reading.
     struct event_types types;
     struct thread_states states;
     struct chunk_packer packer;
@@ -75,7 +75,7 @@ static void open_period_destroy(struct open_period *open)
 
 static void define(struct open_period *open, uint32_t table, const union trace_row *row)
 {
-    // The recording restates its start more exactly, and that is the first period's.
+    // The recording later corrects its start time, and only the first period takes that correction.
     if (table == TRACE_PROPERTIES && (!open->start_ns || !is_period_property(row->property.name)))
         trace_write(open->writer, table, row);
     if (table == TRACE_MODULES)
@@ -83,7 +83,7 @@ static void define(struct open_period *open, uint32_t table, const union trace_r
                                      circular_module_key(open->rotator->circular, row->module.id));
     if (!row_copier_takes_definitions(table))
         return;
-    // What becomes of a task after the period is not the period's to tell.
+    // A period that has ended ignores later changes to its tasks.
     bool is_task = table == TRACE_PROCESSES || table == TRACE_THREADS;
     if (is_task && open->end_ns != UINT64_MAX &&
         task_copier_has_copy(&open->copier.tasks, table, row))
@@ -116,7 +116,7 @@ static void define_the_rest(void *open, const struct chunk_header *header, const
         define_chunk(open, header, stored);
 }
 
-// `stacks` has those from earlier generations already.
+// `stacks` already has the threads' stacks from earlier generations.
 static void restate_threads(struct open_period *open, struct id_vector *stacks, uint32_t type)
 {
     const struct rotator *rotator = open->rotator;
@@ -227,8 +227,8 @@ static void hand_over(struct rotator *rotator, struct period *period)
     period->identity.module_keys = (struct module_keys){0};
 }
 
-// Returns whether the period is still needed. `*failure` is that of the periods so far, and
-// `*backlog` is that of this one and the later ones.
+// Returns whether the period is still needed. `*failure` carries the errno from earlier periods,
+// and `*backlog` is the bytes that this period and the later ones have yet to write.
 static bool write_period(struct rotator *rotator, struct period *period, int *failure,
                          uint64_t *backlog)
 {
@@ -242,7 +242,7 @@ static bool write_period(struct rotator *rotator, struct period *period, int *fa
     if (!own)
         period->written_totals = period->totals;
     period_output_sync(output);
-    // A file that has failed in another way is not likely to take more.
+    // Only a full disk or a failure to create the file is worth a retry.
     bool may_recover = is_lack_of_room(own) || output->file.fd < 0;
     if (period->is_open || (own && may_recover && !is_crowded_out))
         return true;
@@ -319,7 +319,7 @@ static void end_recording(struct rotator *rotator, struct trace_end end)
     }
 }
 
-// What later periods need to know of the recording so far.
+// Keeps the state that later periods need to start with.
 static void remember(struct rotator *rotator, uint32_t table, const union trace_row *row)
 {
     if (table == TRACE_PROPERTIES && text_equal(row->property.name, "start_unix_ns"))
@@ -366,7 +366,7 @@ static void on_chunk(void *context, const struct chunk_header *header, const voi
         if (rotator->current)
             route(rotator, header->table, &row);
     }
-    // The ring has this chunk already, and gives it to the first period.
+    // The ring has this chunk already, and replays it to the first period.
     if (is_first && rotator->recording)
         rotator->current = open_period(rotator, 0, rotator->recording);
 }

@@ -15,7 +15,7 @@
 
 struct rotator;
 
-// A period whose rows are all in its file. That still lacks its lines and its index.
+// A period whose rows are all in its file. The file still lacks source lines and an index.
 struct written_period {
     char *path;
     uint64_t inode, size, start_unix_ns;
@@ -26,24 +26,24 @@ struct written_periods VECTOR_OF(struct written_period);
 
 void written_periods_deinit(struct written_periods *periods);
 
-// `writer` is the one of `circular`, and has no rows yet. `folder` ends in a slash. All must
-// outlive the rotator.
+// `writer` is the writer of `circular`, and has no rows yet. `folder` ends in a slash. The
+// arguments must outlive the rotator.
 struct rotator *rotator_create(const char *folder, const char *session, struct circular *circular,
                                struct trace_writer *writer);
 void rotator_destroy(struct rotator *rotator);
 DEFINE_DESTROYP(rotator)
 
-// The next two are for the writer's thread, just after a flush.
+// Call the next two functions on the writer's thread, just after a flush.
 
 // Starts a period at `time_ns` on the recording's clock, which is `unix_ns` on the wall clock.
 void rotator_rotate(struct rotator *rotator, uint64_t time_ns, uint64_t unix_ns);
-// Ends the period before the last seam. Rows of its time then go to the start of the next.
+// Closes the previous period. Any rows that still arrive for it go to the start of the current one.
 void rotator_settle(struct rotator *rotator);
 
-// The rest may be used on any thread.
+// The rest of this interface may be used on any thread.
 
 struct rotator_status {
-    uint64_t period_size; // Of the latest.
+    uint64_t period_size; // The size of the latest period.
     uint64_t lost_samples, lost_events;
     int failure;       // Why there is a backlog or was a loss: an errno, or 0.
     bool wants_a_seam; // The latest period has grown too large for memory, or cannot be written.

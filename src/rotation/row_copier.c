@@ -51,7 +51,7 @@ void row_copier_next_source(struct row_copier *copier, int64_t offset_ns)
     copier->usage_before = copier->usage;
 }
 
-// Whether the key is new to the set.
+// Returns whether the key is new to the set.
 static bool add_to_set(struct id_map *set, uint64_t narrow, uint64_t wide)
 {
     size_t known = set->count;
@@ -68,7 +68,7 @@ static uint64_t hash_text(const char *text, uint64_t seed)
     return hash_bytes(text_bytes(text), seed);
 }
 
-// Replaces `*id`, a source's, with the new trace's. Returns whether the contents are new there.
+// Replaces the source's `*id` with the new trace's. Returns whether the contents are new there.
 static bool number_content(struct content_ids *ids, uint64_t *id, uint64_t hash)
 {
     size_t known = ids->by_content.count;
@@ -331,7 +331,7 @@ void row_copier_copy(struct row_copier *copier, uint32_t table, const union trac
     uint64_t *time_ns = (uint64_t *)&copy;
     if (trace_schema(table)->timed)
         *time_ns = shift_time(*time_ns, copier->tasks.offset_ns);
-    // What was accounted in a span that began before the new trace counts whole, in less time.
+    // Clip a span that began before the new trace. Its counts stay whole.
     if (table == TRACE_ACTIVITY)
         copy.activity.span_ns = minimum(copy.activity.span_ns, *time_ns);
     if (!renumber_row(copier, table, &copy))

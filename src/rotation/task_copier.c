@@ -37,7 +37,7 @@ static void write_thread(struct task_copier *tasks, const struct source_thread *
     *copy = (struct trace_thread){
         thread->copy,     copy->process,         thread->row.tid, copy->start_ns, 0,
         thread->row.name, thread->row.parent_tid};
-    // 0 would say that it never ended.
+    // An `end_ns` of 0 would mean that the thread never ended.
     if (thread->row.end_ns)
         copy->end_ns = shift_time(thread->row.end_ns, tasks->offset_ns) ?: 1;
     trace_write(tasks->writer, TRACE_THREADS, copy);
@@ -83,7 +83,7 @@ void task_copier_add_thread(struct task_copier *tasks, struct trace_thread row)
         write_thread(tasks, thread);
 }
 
-// NULL if its definition was lost.
+// Returns NULL if the process's definition was lost.
 static struct source_process *process_of(const struct task_copier *tasks,
                                          const struct source_thread *thread)
 {
@@ -128,7 +128,7 @@ uint32_t task_copier_copy_thread(struct task_copier *tasks, uint64_t id)
     return thread->copy;
 }
 
-// `unended` has the copies by pid and tid, and loses the one that this continues.
+// `unended` maps pid and tid to copies. The copy that `thread` continues is removed from it.
 static void continue_thread(struct task_copier *tasks, struct source_thread *thread,
                             enum task_succession succession, struct id_map *unended)
 {

@@ -17,7 +17,7 @@ char *absolute_path(const char *path)
     int failure = pinned_path_init(&pinned, path);
     AUTO_FREE char *directory = pinned_path_beside(&pinned, ".");
     AUTO_FREE char *real = failure ? NULL : realpath(directory, NULL);
-    // Then it cannot be created either, and that will say why.
+    // The file cannot be created either, and that failure will give the reason.
     if (!real)
         return text_copy(path);
     return text_format("%s/%s", text_equal(real, "/") ? "" : real, name);
@@ -42,8 +42,8 @@ struct error *check_path_is_free(const char *path, const char *except)
     return NULL;
 }
 
-// Asks, if there is a recorder to ask. If there is none, or it exits instead of answering, this
-// waits until it has gone and takes the session over, which is then no longer live.
+// Sends a request to a live recorder. If there is none, or it exits without answering, waits until
+// it has gone and takes the session's lock. The session is then no longer live.
 static struct error *ask_for_part_or_take_over(struct session *session, enum session_verb verb,
                                                struct copy_extent extent, int fd)
 {
@@ -53,7 +53,7 @@ static struct error *ask_for_part_or_take_over(struct session *session, enum ses
         if (!err || err->number != ECONNRESET)
             return err;
         error_destroy(err);
-        // A save is written by another process, which can die alone.
+        // A child process writes the save, and can die while the recorder lives.
         if (verb == SESSION_SAVE && succeeds(session_ask(session, SESSION_DESCRIBE, NULL, -1)))
             return error_failure("the process that was saving session %s died; see whether memory "
                                  "ran out, and try again",
@@ -95,7 +95,7 @@ static struct error *open_session_file(const struct session *session, int *ret_f
     return NULL;
 }
 
-// Only if it is still where it was.
+// Does nothing if the file has been moved or replaced.
 static struct error *remove_session_file(const struct session *session)
 {
     const char *path = session->record.path;
@@ -107,7 +107,7 @@ static struct error *remove_session_file(const struct session *session)
     return NULL;
 }
 
-// For a trace whose recorder has not added the lines.
+// Copies a trace to `fd`, with the source lines that its recorder has not added.
 static struct error *copy_with_details(struct trace_reader *reader, int fd)
 {
     CLEANUP(trace_reader_destroyp) struct trace_reader *owned = reader;
@@ -221,7 +221,7 @@ struct error *session_save(struct session *session, struct output_file *file)
     return session_is_live(session) ? output_file_publish(file) : copy_session_file(session, file);
 }
 
-// The recorder is let go only once all of its trace is safe, so a full disk costs nothing.
+// The recorder is told to quit only once its whole trace is saved, so a full disk loses nothing.
 static struct error *collect_from_memory(struct session *session, struct output_file *file)
 {
     struct error *err = ask_or_take_over(session, SESSION_SAVE, file->fd);
@@ -253,7 +253,7 @@ static struct error *move_file(const struct session *session, struct output_file
     return remove_session_file(session);
 }
 
-// `file` may be NULL. The session stays, to be tried again, unless its file has gone.
+// `file` may be NULL. After a failure the session stays for a retry, unless its file has gone.
 static struct error *collect_file(const struct session *session, struct output_file *file)
 {
     AUTO_CLOSE int fd = -1;
@@ -306,7 +306,7 @@ struct error *session_cancel(struct session *session)
 {
     TRY(ask_or_take_over(session, SESSION_QUIT, -1));
     bool had_died = session->record.state == SESSION_DEAD;
-    // The recorder removes the session as it exits, and this is only to wait for that.
+    // The recorder removes the session as it exits. Taking the lock only waits for that exit.
     struct error *err = session_is_live(session) ? session_take_over(session) : NULL;
     if (err && err->number == ETIMEDOUT)
         return err;

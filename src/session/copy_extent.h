@@ -1,12 +1,12 @@
-// Which part of a running recording a copy of it has.
+// Selects the part of a running recording to copy.
 #pragma once
 
 #include <stdint.h>
 
-// A zeroed one is all of it. It passes between processes as it lies in memory.
+// A zeroed extent selects the whole recording. The struct is sent between processes as raw bytes.
 struct copy_extent {
     // On the recording's clock. If this is the time of a flush, the copy begins within microseconds
-    // of it, and otherwise at the next flush. Its times count from there.
+    // of it, and otherwise at the next flush. The copy's times count from its beginning.
     uint64_t from_ns;
     uint64_t names_only; // 1 to leave out lines and code, which take most of the time.
 };

@@ -25,12 +25,12 @@ bool can_be_read_back(int fd)
     return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-// The samples are on disk by now, so nothing that happens here can cost them.
+// The samples are already on disk, so a failure here cannot lose them.
 void add_details(const struct recorder *recorder, const struct module_keys *keys, int fd,
                  struct trace_writer *writer)
 {
     const struct recorder_options *options = &recorder->options;
-    // Gigabytes of events without stacks are not read back for nothing.
+    // A trace without stacks needs no lines, and may be gigabytes to read back.
     if (trace_writer_failure(writer) || !trace_writer_has_frames(writer) || !can_be_read_back(fd))
         return;
     CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;

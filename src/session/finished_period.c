@@ -9,7 +9,7 @@
 #include "trace_file/input_file.h"
 #include "trace_file/output_file.h"
 
-// -1 unless the file at `pinned` is the period's.
+// Returns -1 unless the file at `pinned` is the period's.
 static int open_period(const struct pinned_path *pinned, const struct written_period *period)
 {
     AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, pinned->path, O_NOFOLLOW);
@@ -40,7 +40,7 @@ static bool repack_row(void *context, const union trace_row *row)
     return true;
 }
 
-// At a low rate, the headers of so many flushes take more room than their rows.
+// Merges small chunks. At a low rate, each flush's chunk headers are larger than its rows.
 static struct error *repack(int fd, const char *path, struct trace_writer *writer)
 {
     CLEANUP(trace_reader_destroyp) struct trace_reader *reader = NULL;

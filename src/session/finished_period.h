@@ -7,7 +7,7 @@
 struct recorder;
 
 // Replaces the file with one that has the same rows in far fewer chunks, and an index. Sets
-// `*ret_size` if it does. The process must have no other thread at work.
+// `*ret_size` if the file was replaced. No other thread of the process may be running.
 MUST_CHECK struct error *finish_period(const struct recorder *recorder,
                                        const struct written_period *period, bool with_details,
                                        uint64_t *ret_size);

@@ -13,7 +13,7 @@
 #include "trace_writer/renumbering.h"
 
 #define MAX_FOLLOWERS 16
-// As much again may be on its way out.
+// The batch that is being sent may be as large again.
 #define MAX_BACKLOG (16 * MIB)
 #define DISMISSAL_NS (2 * NS_PER_SECOND)
 
@@ -25,8 +25,8 @@ struct follower {
     // Under the lock.
     struct buffer backlog;
     size_t max_backlog;
-    // Of the generations that have ended since it joined. It holds events back to put them in
-    // order, so no id that it has may change its meaning.
+    // The id counts of the generations that have ended since the follower joined. A follower
+    // buffers events to sort them, so an id that it has received must never be reused.
     struct stack_id_counts offsets;
     bool closing; // Nothing more will be added.
 };
@@ -98,7 +98,7 @@ static void end_generation(void *context, struct stack_id_counts counts)
     pthread_mutex_unlock(&followers->lock);
 }
 
-// Waits for more to send, and swaps it for the empty `batch`. False if there will be none.
+// Waits for a backlog, and swaps it with the empty `batch`. Returns false at the end of the stream.
 static bool take_backlog(struct follower *follower, struct buffer *batch)
 {
     struct followers *all = follower->all;
@@ -126,7 +126,7 @@ static void *send_to_follower(void *argument)
     return NULL;
 }
 
-// Once its thread has been joined.
+// The follower's thread must not be running.
 static void remove_follower(struct followers *followers, size_t index)
 {
     struct follower *follower = followers->list.items[index];

@@ -28,7 +28,7 @@ static void put_session(struct table *table, const struct session *session, bool
     bool known = !silent && record->state != SESSION_STARTING && record->state != SESSION_DEAD;
     bool has_file = record->inode || (*record->path && !record->circular_size);
     struct totals totals = record->totals;
-    // Once a circular session has written its file, the totals are of that.
+    // Once a circular session has written its file, the totals cover only that file.
     if (record->state == SESSION_FINISHED)
         totals.elapsed_ns += totals.overwritten_ns;
     table_text(table, "session", 0, session->name);
@@ -52,7 +52,7 @@ static void put_session(struct table *table, const struct session *session, bool
     table_end_row(table);
 }
 
-// Brings the totals up to date. A recorder that exits instead has left them in its record.
+// Refreshes the totals. If the recorder exits without answering, they are read from its record.
 static struct error *refresh(struct session *session)
 {
     if (session->record.state != SESSION_RECORDING && session->record.state != SESSION_HOLDING)

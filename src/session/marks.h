@@ -5,9 +5,9 @@
 
 extern const struct event_type mark_type;
 
-// Any event about the recording itself. It is of no thread or CPU. `layout` starts zeroed, and
-// keeps the type's definition from one call to the next.
+// Adds an event about the recording itself, with no thread or CPU. `layout` starts zeroed, and
+// caches the type's definition between calls.
 void own_event_add(struct sender *sender, const struct event_type *type,
                    struct event_layout *layout, uint64_t time_ns, const struct event_value *values);
-// A mark of this moment.
+// Adds a mark at the current time.
 void mark_add(struct sender *sender, struct event_layout *layout, const char *text);

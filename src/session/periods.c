@@ -10,9 +10,9 @@
 #include "session/finished_period.h"
 #include "session/recorder.h"
 
-// How late a row may come and still reach the file of its time.
+// How late a row may arrive and still go to the period that covers its time.
 #define SETTLING_NS (300 * NS_PER_MS)
-// The resolver has usually handed a period over by then, and the child can start.
+// The resolver usually closes a settled period within this time, so that the child can start.
 #define HANDING_OVER_NS (150 * NS_PER_MS)
 // With more periods waiting than this, the older ones get no lines, so that finishing catches up.
 #define MAX_PERIODS_WITH_DETAILS 4
@@ -51,7 +51,7 @@ void periods_deinit(struct periods *periods)
     cleanup_descriptor(&periods->report_fd);
 }
 
-// Returns what the folder's files then take.
+// Returns the total size of the folder's files afterwards.
 static uint64_t finish_all(const struct recorder *recorder, const struct written_periods *written)
 {
     uint64_t size = recorder->periods.past_size;
@@ -77,7 +77,7 @@ static struct error *finish_in_child(struct recorder *recorder, struct save *sav
     return NULL;
 }
 
-// The parent learns of a failure from the report that does not come.
+// The parent detects a failure when the socket closes without a report.
 static void ignore_outcome(const struct save *save, struct error *err)
 {
     error_destroy(err);
@@ -144,7 +144,7 @@ static void settle(void *rotator)
     rotator_settle(rotator);
 }
 
-// The seam follows a flush, so that the readings of CPU time and of probes end with the period.
+// Flushes first, so that the readings of CPU time and of probes end with the period.
 static void start_period(struct recorder *recorder)
 {
     struct periods *periods = &recorder->periods;
@@ -154,14 +154,14 @@ static void start_period(struct recorder *recorder)
     *seam = (struct seam){periods->rotator, periods->last_seam_ns, clock_read_ns(CLOCK_REALTIME)};
     recording_call_resolver(recorder->recording, rotate, seam);
     periods->is_settled = false;
-    // After an early seam, or a recorder that was suspended, a whole period follows.
+    // If a period ended early, or late as the recorder was suspended, the next has its full length.
     uint64_t period_ns = recorder->options.rotation.period_ns;
     bool is_on_time = periods->last_seam_ns - periods->next_seam_ns < MIN_PERIOD_NS / 2;
     periods->next_seam_ns =
         (is_on_time ? periods->next_seam_ns : periods->last_seam_ns) + period_ns;
 }
 
-// Old files go only at a seam, so a period that outgrows its room ends early.
+// Old files are deleted only between periods, so a period that outgrows its room ends early.
 static bool needs_early_seam(const struct recorder *recorder)
 {
     const struct periods *periods = &recorder->periods;

@@ -1,8 +1,8 @@
-// Decides when a rotated recording starts a new period, and finishes the files of past ones.
+// Decides when a rotated recording starts a new period, and finishes the files of past periods.
 //
-// Finishing takes DWARF and time, so a forked child does it, as for a save. The child writes the
-// period anew in large chunks, with its lines and its index, puts that in the file's place, and
-// deletes the oldest files. If it fails, the period's file stays as it was, with all of its rows.
+// Finishing reads DWARF and is slow, so a forked child does it, as for a save. The child rewrites
+// the period in large chunks with source lines and an index, replaces the file, and deletes the
+// oldest files. If the child fails, the period's file stays as it was, with all of its rows.
 #pragma once
 
 #include "base/numbers.h"
@@ -12,32 +12,33 @@
 
 struct recorder;
 
-// A zeroed one asks for no rotation.
+// Zeroed options turn rotation off.
 struct rotation_options {
     uint64_t period_ns;
     uint64_t keep_size; // 0 to delete nothing.
     const char *session;
 };
 
-// A zeroed one holds nothing.
+// A zeroed struct is safe to deinit.
 struct periods {
     struct rotator *rotator;
-    uint64_t created_unix_ns; // Files from before then are an earlier session's.
+    uint64_t created_unix_ns; // Older files belong to an earlier session.
     uint64_t last_seam_ns, next_seam_ns;
-    bool is_settled; // The period before the last seam has ended.
+    bool is_settled; // The previous period's file takes no more rows.
     struct written_periods waiting, finishing;
-    int report_fd;      // From the child, while there are `finishing` ones.
-    uint64_t past_size; // Of the folder's files, without the latest period.
+    int report_fd;      // Gets the child's report while `finishing` is not empty.
+    uint64_t past_size; // The size of the folder's files, without the latest period.
 };
 
-// Once the recorder has its ring and its writer.
+// Call once the recorder has its ring and its writer.
 void periods_init(struct recorder *recorder);
-// Once recording is on, since a session that fails to start must delete nothing.
+// Deletes old files. Call only once recording is on, since a session that fails to start must
+// delete nothing.
 void periods_start(struct recorder *recorder);
 void periods_deinit(struct periods *periods);
-// Between two steps of recording.
+// Call between two steps of recording.
 void periods_advance(struct recorder *recorder);
-// Once recording has stopped. It needs the process to have no other thread at work.
+// Call once recording has stopped. No other thread of the process may be running.
 void periods_finish(struct recorder *recorder, bool discards_last);
 
 void periods_correct_totals(const struct periods *periods, struct totals *totals);

@@ -14,11 +14,11 @@
 #include "os/descriptor_passing.h"
 #include "os/file.h"
 
-// How long a recorder has for what it answers at once. Writing a trace takes as long as it takes.
+// Timeouts for the requests that are answered at once. A request that writes a trace has none.
 #define DESCRIBE_TIMEOUT_SECONDS 2
 #define ANSWER_TIMEOUT_SECONDS 5
 
-// Through the descriptor, the path is short enough wherever the directory is.
+// The path goes through /proc/self/fd, so it fits `sun_path` wherever the directory is.
 static struct sockaddr_un address_of(const struct session *session)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -183,13 +183,13 @@ static void accept_connections(struct session_listener *listener)
             close(fd);
             continue;
         }
-        // If it cannot be watched, it is still looked at on every round.
+        // If epoll refuses the connection, it is still polled on every round.
         epoll_ctl(listener->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN});
         vector_push(&listener->connections, fd);
     }
 }
 
-// Returns 0, EAGAIN, or another errno if the connection is of no use.
+// Returns 0, EAGAIN, or another errno if the connection should be dropped.
 static int receive_request(int connection, struct session_request *ret, int *ret_fd)
 {
     AUTO_CLOSE int fd = -1;

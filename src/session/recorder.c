@@ -10,9 +10,9 @@
 #include "trace_writer/circular/narrow.h"
 
 #define OWN_MAPPING_SIZE (128 * KIB)
-// What a trace will take is known only by writing it, so each try leaves out this much more.
+// A trace's size is known only once it is written, so each retry is smaller by 1 / this value.
 #define NARROWING_FRACTION 5
-// A rotated recording has a ring too, for those who ask for its latest seconds.
+// A rotated recording has a ring too, for clients that ask for its latest seconds.
 #define ROTATION_RING_SIZE (16 * MIB)
 
 struct error *recorder_init(struct recorder *recorder, struct recorder_options given,
@@ -32,7 +32,7 @@ struct error *recorder_init(struct recorder *recorder, struct recorder_options g
     TRY(symbol_search_create(options->symbols, &recorder->search));
     if (!options->circular_size && !options->rotation.period_ns)
         return trace_writer_create(fd, options->plan->max_size, &recorder->writer);
-    // Left to itself, malloc moves large blocks to the heap, which then creeps as they come and go.
+    // By default malloc moves large blocks to the heap, which then grows through fragmentation.
     mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_SIZE);
     recorder->circular = options->circular_size
                              ? circular_create(options->circular_size, options->held_ns)
@@ -107,7 +107,7 @@ struct totals recorder_totals(const struct recorder *recorder)
     return totals;
 }
 
-// The file may be growing, at the hands of a process that shares our position in it.
+// Reads at an offset, since the recorder may be appending through the same file position.
 static bool read_header_at(int fd, uint64_t offset, struct chunk_header *header)
 {
     return file_read_at(fd, offset, header, sizeof(*header)) &&
@@ -145,7 +145,7 @@ static struct error *copy_flushed_chunks(const struct recorder *recorder, uint64
     return NULL;
 }
 
-// The latest part of a file passes through a ring, which knows how to begin a trace late.
+// Copies the end of a file through a ring, since `circular_write` can start a trace partway.
 static struct error *copy_latest_part(const struct recorder *recorder, struct save *save,
                                       struct trace_writer *writer)
 {
@@ -225,7 +225,7 @@ struct error *recorder_write_copy(struct recorder *recorder, struct save *save)
 struct error *recorder_finish(struct recorder *recorder, struct output_file *file,
                               struct totals *ret_totals, int *ret_failure)
 {
-    // The signal that ended the recording may have come twice. Only a later one cuts this short.
+    // The stop signal may have come twice. Drain it, so that only a new signal interrupts this.
     signals_read(recorder->signals);
     if (recorder_rotates(recorder))
         periods_finish(recorder, false);

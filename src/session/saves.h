@@ -1,8 +1,8 @@
-// Saves a recording while it goes on.
+// Saves a recording while it continues.
 //
-// Each save is a forked child, which has the trace and the open binaries just as they were, and a
-// single thread. So it can take its time, and read lines as `record` does, while the recorder pays
-// only for the fork. Nothing here depends on who wants the save, or why.
+// Each save runs in a forked child, which has a single thread and a snapshot of the trace and the
+// open binaries. The child can therefore take its time and read source lines as `record` does,
+// while the recorder pays only for the fork. Nothing here depends on who wants the save, or why.
 #pragma once
 
 #include <semaphore.h>
@@ -24,22 +24,22 @@ struct save {
     struct copy_extent extent;
     // What the child does in place of writing a copy, or NULL.
     struct error *(*write)(struct recorder *recorder, struct save *save);
-    // Filled in on the way.
+    // Filled in by `saves_add` and the child.
     struct totals totals;
     enum end_reason reason;
     int write_failure; // Why the file has only a part of a circular recording, or 0.
 };
 
-// For each save, the resolver is held between two messages, so that the trace and the binaries are
-// consistent at the fork. The rings are drained all the while.
+// For each save, the resolver pauses between two messages, so that the trace and the binaries are
+// consistent at the fork. The kernel's rings are still drained meanwhile.
 struct saves {
-    int held_fd; // Readable once the resolver is being held.
+    int held_fd; // Readable once the resolver has paused.
     sem_t released;
     VECTOR(struct save) waiting;
 };
 
-// The trace will have everything up to now. Takes over the descriptors.
+// Queues a save of everything up to now. Takes over the save's descriptors.
 void saves_add(struct recorder *recorder, struct save save);
-// Starts those whose moment has been reached, and reaps those that are done. A timeout of -1 is
-// none.
+// Starts each waiting save for which the resolver has paused, and reaps finished children. A
+// timeout of -1 waits without limit.
 void saves_advance(struct recorder *recorder, int timeout_ms);

@@ -36,7 +36,7 @@ static void server_deinit(struct server *server)
     output_file_deinit(&server->file);
     session_listener_deinit(&server->listener);
     signals_deinit(&server->signals);
-    // The lock goes with the process, which is what `stop` waits for.
+    // Leave the lock to be released at exit, so that `stop` waits for the process to end.
     take_descriptor(&server->session.record_fd);
     session_deinit(&server->session);
 }
@@ -76,7 +76,7 @@ static void start_flush(struct server *server, int connection, uint64_t reserved
     recording_call_resolver(server->recorder.recording, answer_flush, flush);
 }
 
-// For the requests that are answered at once.
+// Handles the requests that are answered at once.
 static struct error *obey(struct server *server, const struct session_request *request, int *fd)
 {
     switch (request->verb) {
@@ -100,7 +100,7 @@ static struct error *obey(struct server *server, const struct session_request *r
     }
 }
 
-// What comes after a stop is left until the recording is over.
+// Requests that follow a stop wait until the recording is over.
 static void serve_requests(struct server *server)
 {
     struct session_record *record = &server->session.record;
@@ -150,13 +150,13 @@ static struct error *begin(struct server *server, const struct recorder_options 
                                       .start_unix_ns = clock_read_ns(CLOCK_REALTIME),
                                       .circular_size = rotates ? 0 : options->circular_size};
     snprintf(record->path, sizeof(record->path), "%s", options->path);
-    // This forgets the saved traces of an earlier session of the name.
+    // Truncating drops the list of saves that an earlier session of this name left.
     if (ftruncate(server->session.record_fd, sizeof(*record)) < 0)
         return error_system(errno, "cannot keep session %s", server->session.name);
     TRY(enter_state(server, SESSION_STARTING));
     TRY(signals_init(&server->signals));
     TRY((rotates ? output_file_init_beside : output_file_init)(&server->file, options->path));
-    // These only have to know that they could write there.
+    // Circular and rotating sessions open the file only to check that it can be written.
     if (options->circular_size || rotates)
         output_file_deinit(&server->file);
 
@@ -171,7 +171,7 @@ static struct error *begin(struct server *server, const struct recorder_options 
     return enter_state(server, SESSION_RECORDING);
 }
 
-// Nor is its directory kept busy.
+// Detaches from the caller's standard streams and working directory.
 static struct error *leave_caller(const struct server *server)
 {
     AUTO_CLOSE int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -179,14 +179,14 @@ static struct error *leave_caller(const struct server *server)
     if (nothing < 0 || log < 0 || chdir("/") < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
         dup2(nothing, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0)
         return error_system(errno, "cannot go into the background");
-    // If the caller was interrupted, the session is there to be listed all the same.
+    // The session continues even if `kerntide start` was interrupted.
     if (write(READY_FD, "", 1) < 0)
         server->recorder.options.warn("kerntide start was interrupted");
     close(READY_FD);
     return NULL;
 }
 
-// Without its files, nobody could ever stop it.
+// The recorder also exits if the session's files are removed, as no command could then stop it.
 static bool must_leave(struct server *server)
 {
     signals_read(&server->signals);
@@ -222,7 +222,8 @@ static void record_until_done(struct server *server)
     server->session.record.totals = recorder_totals(&server->recorder);
 }
 
-// Nobody is there to name another file, and the trace is nowhere else.
+// If the path is busy, appends the pid: no user is there to choose another, and the trace is only
+// in memory.
 static struct error *open_last_file(struct server *server)
 {
     char *path = server->session.record.path;
@@ -238,7 +239,7 @@ static struct error *open_last_file(struct server *server)
 
 static struct error *finish_file(struct server *server)
 {
-    // A record that cannot be stored must not cost the trace. The last try reports it.
+    // A failure to store the record must not lose the trace. The final `enter_state` reports it.
     error_destroy(enter_state(server, SESSION_FINISHING));
     session_listener_deinit(&server->listener);
     struct recorder *recorder = &server->recorder;
@@ -248,7 +249,7 @@ static struct error *finish_file(struct server *server)
     int failure;
     TRY(recorder_finish(recorder, &server->file, &record->totals, &failure));
     record->write_failure = failure;
-    // If that fails, stop finds that the file is gone, and repeats this.
+    // If this fails, `stop` finds that the file is gone, and prints this warning from the log.
     struct error *err = recorder_restore_file(recorder, &server->file);
     if (err)
         recorder->options.warn("%s", err->message);
@@ -285,8 +286,7 @@ static struct error *serve(const char *name, const struct recorder_options *opti
 {
     if (setsid() < 0 || dup2(pipe_fd, READY_FD) < 0)
         return error_system(errno, "cannot go into the background");
-    // A pipe that it kept by accident would leave whoever reads that waiting until the session
-    // ends.
+    // An inherited pipe would keep its reader waiting until the session ends.
     closefrom(READY_FD + 1);
     CLEANUP(server_deinit)
     struct server server = {SESSION_NONE, {.fd = -1}, {.fd = -1}, OUTPUT_FILE_NONE};
@@ -310,7 +310,7 @@ static struct error *serve(const char *name, const struct recorder_options *opti
     return NULL;
 }
 
-// It has said why, unless it was killed.
+// A recorder that failed to start has printed the reason, unless it was killed.
 static struct error *wait_for_failure(pid_t recorder, int *status)
 {
     int wait_status = 0;

@@ -58,13 +58,13 @@ static int open_file(const struct session *session, const char *suffix, int flag
     return openat(session->directory_fd, name, flags | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
 }
 
-// A lock of this kind can be tested without being taken, and no forked child inherits it.
+// A POSIX record lock can be tested without being taken, and no forked child inherits it.
 static int lock(const struct session *session, int command)
 {
     return fcntl(session->record_fd, command, &(struct flock){.l_type = F_WRLCK}) < 0 ? errno : 0;
 }
 
-// Another process's id, 0 if that is in another namespace, or -1 if there is none.
+// The holder's pid, 0 if it is in another namespace, or -1 if no other process holds the lock.
 static pid_t lock_holder(const struct session *session)
 {
     struct flock holder = {.l_type = F_WRLCK};
@@ -75,7 +75,7 @@ static pid_t lock_holder(const struct session *session)
 static struct error *read_record(struct session *session)
 {
     struct session_record *record = &session->record;
-    // In this order, a recorder that finishes meanwhile is not taken for dead.
+    // Test the lock before the read, so that a recorder that finishes meanwhile does not seem dead.
     bool live = lock_holder(session) >= 0;
     *record = (struct session_record){0};
     bool whole = file_read_at(session->record_fd, 0, record, sizeof(*record));
@@ -193,7 +193,7 @@ struct error *session_take_over(struct session *session)
     AUTO_CLOSE int recorder = sys_pidfd_open(watch.pid);
     int failure;
     while ((failure = lock(session, F_SETLK)) == EAGAIN) {
-        // Another client may be the next to have it.
+        // When the holder exits, another client may take the lock before we do.
         if (poll(&(struct pollfd){recorder, POLLIN}, 1, STALL_CHECK_INTERVAL_MS) > 0) {
             cleanup_descriptor(&recorder);
             watch = session_watch(session);
@@ -203,7 +203,7 @@ struct error *session_take_over(struct session *session)
     }
     if (failure)
         return error_system(failure, "cannot wait for session %s", session->name);
-    // It lets go of the lock a little before it is gone.
+    // The recorder releases the lock shortly before its exit is complete.
     if (recorder >= 0)
         poll(&(struct pollfd){recorder, POLLIN}, 1, EXIT_TIMEOUT_MS);
     return session_was_removed(session) ? no_such_session(session->name) : read_record(session);
@@ -211,7 +211,7 @@ struct error *session_take_over(struct session *session)
 
 void session_remove(const struct session *session)
 {
-    // The name may be another's by now.
+    // A new session may have the name by now.
     if (session_was_removed(session))
         return;
     static const char *const suffixes[] = {".socket", ".log", SESSION_SUFFIX};

@@ -15,7 +15,7 @@
 #include "system/stall_watch.h"
 #include "system/state_directory.h"
 
-// Of the record and the requests, which pass between processes as they lie in memory.
+// The version of the record and the requests, which pass between processes as raw bytes.
 #define SESSION_VERSION 1
 
 enum session_state {
@@ -32,8 +32,8 @@ struct session_record {
     enum session_state state;
     uint64_t pid, start_unix_ns;
     uint64_t circular_size; // 0 if it records to its file.
-    uint64_t device, inode; // Of its file; 0 until there is one.
-    int64_t write_failure;  // As the trace's writer gives it.
+    uint64_t device, inode; // Identify the session's file; 0 until there is one.
+    int64_t write_failure;  // As `trace_writer_failure` returns it.
     struct totals totals;
     char target[256];
     char path[PATH_MAX]; // Absolute. It ends in a slash if the session rotates files in a folder.
@@ -48,12 +48,13 @@ struct session {
 #define SESSION_NONE ((struct session){.directory_fd = -1, .record_fd = -1})
 
 MUST_CHECK struct error *session_check_name(const char *name);
-// Sorted. The text is in `arena`.
+// Lists the sessions' names, sorted. The strings are in `arena`.
 MUST_CHECK struct error *session_list(struct arena *arena, struct text_vector *ret);
 
-// Finds a session, live or not. `name` must outlive it. If there is none, the number is ENOENT.
+// Finds a session, live or not. `name` must outlive `session`. If there is no such session, the
+// error's number is ENOENT.
 MUST_CHECK struct error *session_init(struct session *session, const char *name);
-// Takes the name for this process, until it exits. The record is that of a dead session of this
+// Locks the name for this process, until it exits. The record is that of a dead session of this
 // name, or else is zeroed.
 MUST_CHECK struct error *session_init_claimed(struct session *session, const char *name);
 void session_deinit(struct session *session);
@@ -66,17 +67,17 @@ static inline bool session_is_live(const struct session *session)
 bool session_rotates(const struct session *session);
 
 MUST_CHECK struct error *session_store_record(const struct session *session);
-// For waiting on whoever has the session now.
+// A stall watch on the process that holds the session's lock.
 struct stall_watch session_watch(const struct session *session);
-// Its number is ETIMEDOUT.
+// The error's number is ETIMEDOUT.
 RETURNS_ERROR struct error *session_explain_stall(const char *name,
                                                   const struct stall_watch *watch);
-// Waits until the recorder has gone, takes the name over, and reads the record again. Fails if the
-// recorder stalls instead.
+// Waits until the recorder has gone, takes the session's lock, and reads the record again. Fails if
+// the recorder stalls instead.
 MUST_CHECK struct error *session_take_over(struct session *session);
-// Removes its files. Only for whoever has the name.
+// Removes the session's files. The caller must hold the lock.
 void session_remove(const struct session *session);
 bool session_was_removed(const struct session *session);
 
-// As open() does.
+// Returns a descriptor, or -1 with errno set.
 int session_open_log(const struct session *session, int flags);

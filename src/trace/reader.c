@@ -18,7 +18,7 @@ struct trace_reader {
 };
 
 #define ROWS_AT_A_TIME 64
-// Headers that each claim the rest of the file would have it read once for each of them.
+// Bounds checksum work: many bad headers could each claim the whole rest of the file.
 #define MAX_READS_IN_VAIN 16
 
 static void note_damage(struct trace_reader *reader, uint64_t offset, uint64_t size)
@@ -82,7 +82,7 @@ static struct trace_reader *create_on(struct window file)
     return reader;
 }
 
-// From the headers, so that it is refused before any memory has been spent on it.
+// Checks the chunk headers, so that a trace that expands too far is refused before it uses memory.
 static struct error *check_expansion(struct trace_reader *reader, const char *name)
 {
     struct expansion expansion = {0};
@@ -182,7 +182,7 @@ static uint64_t find_chunk(struct window *file, uint64_t offset, struct chunk_he
     return offset;
 }
 
-// NULL if they are not intact.
+// Returns NULL if the chunk's bytes are cut short or fail their checksum.
 static const void *stored_bytes(struct trace_reader *reader, const struct trace_chunk *chunk)
 {
     const struct chunk_header *header = &chunk->header;
@@ -211,7 +211,7 @@ static bool start_decoding(struct trace_reader *reader, const struct trace_chunk
     return true;
 }
 
-// The index tells of chunks that left no readable header, or were cut out whole.
+// The index reveals chunks that left no readable header, or were cut out whole.
 static void check_against_index(struct trace_reader *reader, const struct trace_chunk *chunk,
                                 uint64_t offset)
 {
@@ -227,7 +227,7 @@ static void check_against_index(struct trace_reader *reader, const struct trace_
     if (decoder.malformed)
         return;
     reader->health.sealed = true;
-    // A follower joins late, and was never sent the rest.
+    // A follower joins late, so earlier chunks are missing without any damage.
     if (reader->is_live)
         return;
     if (samples > reader->intact_samples)
@@ -248,7 +248,7 @@ static bool next_chunk_is_arriving(struct trace_reader *reader)
                                       header.stored_size > left - sizeof(header)));
 }
 
-// If it ends where the next one begins, nothing but itself depends on whether it is intact.
+// If the next header follows the chunk exactly, damage inside the chunk affects no other.
 static bool can_be_checked_later(struct trace_reader *reader, const struct trace_chunk *chunk)
 {
     struct chunk_header next;
@@ -282,7 +282,7 @@ static bool next_chunk(struct trace_reader *reader, bool defers_events, struct t
                 reader->health.damaged_samples += header->rows;
             else if (header->table == TRACE_EVENT_BLOCKS)
                 reader->health.damaged_event_blocks += header->rows;
-            // Bytes may be missing from it, so its size does not say where the next one is.
+            // The chunk may have lost bytes, so its size does not locate the next header.
             reader->bytes_checked_in_vain += whole ? header->stored_size : 0;
             reader->offset = reader->bytes_checked_in_vain / MAX_READS_IN_VAIN > file->size
                                  ? file->size

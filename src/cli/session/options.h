@@ -8,7 +8,7 @@ struct session_options {
     bool quiet;
 };
 
-// The command takes -o if there is help for it.
+// The command accepts -o only if `output_help` is not NULL.
 MUST_CHECK struct error *session_options_parse(const struct cli_command *command,
                                                const char *output_help, int count, char **arguments,
                                                struct session_options *ret);

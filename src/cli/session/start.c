@@ -39,7 +39,7 @@ static struct error *parse(struct record_options *record, struct listen_options 
     return NULL;
 }
 
-// The recorder will leave this directory.
+// The recorder changes its working directory to /.
 static struct error *make_paths_absolute(struct record_options *options, struct arena *arena)
 {
     AUTO_FREE char *path = absolute_path(options->path);

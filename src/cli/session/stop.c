@@ -22,17 +22,17 @@ static struct error *run(int count, char **arguments, int *status)
     if (!path && session.record.circular_size && session_is_live(&session) &&
         session.record.state != SESSION_FINISHING)
         path = own_path;
-    // A recorder has the name of its file until it has gone.
+    // The recorder locks its file's name until it exits, so that path is not opened here.
     AUTO_FREE char *destination = path ? absolute_path(path) : NULL;
     bool is_moving = path && !(session.record.inode && text_equal(destination, own_path));
 
-    // First, so that a mistake in the path does not stop the session.
+    // Open the file first, so that a mistake in the path does not stop the session.
     CLEANUP(output_file_deinit) struct output_file file = OUTPUT_FILE_NONE;
     if (is_moving)
         TRY(check_path_is_free(path, session.name) ?: output_file_init(&file, path));
     AUTO_CLOSE int log_fd = session_open_log(&session, O_RDONLY);
     struct error *err = session_stop(&session, is_moving ? &file : NULL);
-    // What the recorder has said in the background has been made safe for a terminal already.
+    // The recorder has already made its log safe for a terminal.
     AUTO_VECTOR struct buffer log = {0};
     if (session_was_removed(&session) && log_fd >= 0 && !file_read_rest(log_fd, &log))
         fputs(buffer_text(&log), stderr);

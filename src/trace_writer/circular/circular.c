@@ -7,7 +7,7 @@
 
 // Chunks are dropped whole, so the ring is to hold at least this many.
 #define MIN_CHUNK_COUNT 8
-// The open one and the last, so that the end of a generation never empties a small ring.
+// The open and the previous generation, so that ending a generation never empties a small ring.
 #define UNCOUNTED_GENERATIONS 2
 
 struct circular *circular_create(uint64_t size, uint64_t held_ns)
@@ -212,7 +212,7 @@ static void add_chunk(void *context, const struct chunk_header *header, const vo
         read_incidents(circular, chunk);
     hold(circular, chunk);
     make_room(circular);
-    // A program can give its events any time.
+    // Event times cannot serve as the current time, since a program can give its events any time.
     if (circular->held_ns && header->table != TRACE_EVENT_BLOCKS)
         drop_expired(circular, header->first_ns);
 }

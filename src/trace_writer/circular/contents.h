@@ -10,7 +10,7 @@
 
 struct held_chunk {
     uint64_t serial, generation;
-    uint64_t end_ns; // It says nothing of any later time.
+    uint64_t end_ns; // The latest time that the chunk covers.
     struct chunk_header header;
     uint8_t stored[];
 };
@@ -25,8 +25,8 @@ struct circular {
     uint64_t size, held_ns, next_serial;
     _Atomic uint64_t held_size;
     _Atomic uint64_t whole_from_ns; // Nothing of this time or later has been dropped.
-    bool lacks_room;                // Its file cannot take all that it holds.
-    uint64_t selected_ns;           // Nothing earlier was asked for, so nothing earlier is missed.
+    bool lacks_room;                // The output file cannot hold the whole ring.
+    uint64_t selected_ns;           // The requested start. Dropping earlier rows needs no warning.
     VECTOR(struct reservation) reservations; // The earliest first.
     struct definition_store definitions;
     struct held_chunks ring; // A heap, by `end_ns`.
@@ -35,7 +35,7 @@ struct circular {
     // from 1.
     VECTOR(struct generation) generations;
     // With `held_ns`, short copies are frequent, and unpacking would take most of their time. So
-    // the open generation is also kept unpacked, until a copy takes that.
+    // the open generation is also kept unpacked, until a copy takes it over.
     struct unpacked_generation unpacked;
     struct module_keys written_keys;
 
@@ -54,6 +54,6 @@ static inline bool incident_is_lasting(const struct trace_incident *incident)
     return incident->kind == INCIDENT_NOTE || incident->kind == INCIDENT_TASKS_LOST;
 }
 
-// Learns from a chunk of events how threads stood before `before_ns`. Other chunks are passed over.
+// Updates the thread states from a chunk's events before `before_ns`. Ignores other tables.
 void circular_note_states(struct circular *circular, const struct held_chunk *chunk,
                           uint64_t before_ns);

@@ -49,7 +49,7 @@ void generation_merger_key_module(struct generation_merger *merger, uint64_t mod
     vector_slot(&merger->source.modules, module)->key = key;
 }
 
-// Gives `*id` the number of a key, and returns whether that is new.
+// Sets `*id` to the key's number, and returns whether the key is new.
 static bool number(struct id_map *map, uint64_t narrow, uint64_t wide, uint32_t *id)
 {
     size_t known = map->count;

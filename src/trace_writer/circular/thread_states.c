@@ -8,7 +8,7 @@
 enum role {
     ROLE_OTHER,
     ROLE_READY,  // The thread is running or can run.
-    ROLE_STATED, // Its first field is the state, and any second the kernel's function.
+    ROLE_STATED, // The event's first field is the state, and any second the kernel function.
 };
 
 static const struct event_field state_fields[] = {{"state", FIELD_TEXT},
@@ -25,7 +25,7 @@ void thread_states_deinit(struct thread_states *states)
     string_pool_deinit(&states->texts);
 }
 
-// A program can call its provider anything, but its events have a level.
+// A program can name its provider like the kernel's, but a program's events have a level.
 static enum role role_of(const struct event_type *type)
 {
     if (type->level || !text_equal(type->provider, KERNEL_PROVIDER))
@@ -60,7 +60,7 @@ static enum role role_of_id(const struct thread_states *states, uint64_t id)
     return id < states->roles.count ? states->roles.items[id] : ROLE_OTHER;
 }
 
-// So that a flood of a program's events need not be decoded.
+// Checks only the block's types, so that a flood of a program's events need not be decoded.
 static bool has_role(const struct thread_states *states, const struct trace_event_block *block)
 {
     for (struct cursor layouts = cursor_over(block->layouts); layouts.left;) {

@@ -1,7 +1,7 @@
-// Remembers how each thread stood, from switches and wake-ups that are about to be dropped.
+// Remembers each thread's state, from switches and wake-ups that are about to be dropped.
 //
-// A thread that has hung is the usual reason to save a circular recording, and is just the one that
-// has no events left in it.
+// A hung thread is the usual reason to save a circular recording, and is exactly the thread that
+// has no events left in the ring.
 #pragma once
 
 #include "base/string_pool.h"
@@ -10,16 +10,16 @@
 
 struct thread_standing {
     struct event_context since;
-    uint64_t generation;                 // Of its stack.
+    uint64_t generation;                 // The generation of `since.stack`.
     const char *state, *kernel_function; // NULL if nothing is known.
     uint64_t start_ns, end_ns;           // Of the last thread to have this id.
 };
 
-// A zeroed one knows of no thread.
+// A zeroed struct has no threads.
 struct thread_states {
     VECTOR(uint8_t) roles;                  // By type. Empty unless switches are recorded.
     VECTOR(struct thread_standing) threads; // By id.
-    struct generation standing; // Number 0: the stacks that threads have from dropped ones.
+    struct generation standing; // Generation 0: threads' stacks from dropped generations.
     struct string_pool texts;
 };
 
@@ -38,15 +38,16 @@ void thread_states_add_block(struct thread_states *states, const struct event_ty
                              const struct trace_event_block *block, uint64_t generation,
                              uint64_t before_ns);
 
-// For a generation that is about to be dropped. A thread that has hung outlasts any generation.
+// Keeps the stacks that threads still need from a generation that is about to be dropped. A hung
+// thread can outlast any generation.
 void thread_states_keep_stacks(struct thread_states *states, const struct generation *dropped);
-// Replaces the items of `stacks`, by thread, for the threads that stand in a stack of `generation`.
-// It opens that in `merger` if there are any.
+// For each thread whose stack belongs to `generation`, copies the stack and stores its new id in
+// `stacks`, by thread. Opens the generation in `merger` if there is such a thread.
 void thread_states_copy_stacks(const struct thread_states *states,
                                const struct generation *generation,
                                struct generation_merger *merger, struct id_vector *stacks);
 
-// The ids that another trace has. The vectors are by thread, and NULL where the ids are the same.
+// Ids in the output trace. The vectors are indexed by thread, and NULL if the ids are unchanged.
 struct standing_ids {
     uint32_t free_type;
     const struct id_vector *threads; // A thread without an id is left out.

@@ -34,7 +34,7 @@ static struct trace_event_block trim_block(struct time_shift *shift, struct trac
     return event_encoder_take(&shift->encoder);
 }
 
-// These change the row, all but its times, and return whether to keep it.
+// The adjust functions change all of a row but its times, and return whether to keep it.
 
 static bool adjust_block(struct time_shift *shift, struct trace_event_block *block)
 {
@@ -75,7 +75,7 @@ static bool adjust(struct time_shift *shift, enum trace_table table, union trace
         return true;
     case TRACE_THREADS:
         row->thread.start_ns = time_shift_apply(shift, row->thread.start_ns);
-        // 0 would say that it never ended.
+        // An `end_ns` of 0 would mean that the thread never ended.
         if (row->thread.end_ns)
             row->thread.end_ns = time_shift_apply(shift, row->thread.end_ns) ?: 1;
         return true;

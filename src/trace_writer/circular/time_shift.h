@@ -9,15 +9,15 @@
 #include "trace_writer/event_encoder.h"
 #include "trace_writer/writer.h"
 
-// Zeroed, with the first four set, it is ready for use.
+// To initialise, zero the struct and set the first four fields.
 struct time_shift {
     struct trace_writer *writer;
     const struct event_types *types;
     uint64_t start_ns;
-    struct trace_usage usage_at_start; // If it is not of that very time, CPU time is left out.
+    struct trace_usage usage_at_start; // Unless read exactly at `start_ns`, CPU time is left out.
 
     struct totals totals;     // The samples, events and losses that have been written.
-    uint64_t doubtful_losses; // Of those, the ones in a span that began before the start.
+    uint64_t doubtful_losses; // The losses whose span began before the start.
     struct event_encoder encoder;
 };
 

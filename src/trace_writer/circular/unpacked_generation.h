@@ -27,7 +27,7 @@ struct unpacked_stack {
     uint32_t parent, frame, merged;
 };
 
-// A zeroed one is empty. All vectors but `handlers` are by id.
+// A zeroed struct is empty. All vectors but `handlers` are indexed by id.
 struct unpacked_generation {
     VECTOR(struct unpacked_module) modules;
     VECTOR(struct unpacked_function) functions;
@@ -37,8 +37,8 @@ struct unpacked_generation {
     struct arena arena;
 };
 
-// Leaves it empty, and ready for use.
+// Leaves the generation empty, and ready for use.
 void unpacked_generation_deinit(struct unpacked_generation *generation);
-// Copies the row and its texts. A row with the id of an earlier one replaces that.
+// Copies the row and its strings. A row replaces an earlier one with the same id.
 void unpacked_generation_add(struct unpacked_generation *generation, uint32_t table,
                              const union trace_row *given);

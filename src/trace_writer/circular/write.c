@@ -5,8 +5,9 @@
 #include "trace_writer/circular/time_shift.h"
 #include "trace_writer/renumbering.h"
 
-// CPU time is a running total, read at each flush, so only from one of those moments can it be set
-// against the samples. That is worth up to half of what is held. Otherwise it is left out.
+// CPU time is a running total, read at each flush, so it can be compared with the samples only if
+// the trace starts at a flush. Up to half of the ring is skipped to start at one. If that is not
+// enough, CPU time is left out.
 static void choose_start(struct circular *circular, uint64_t end_ns, struct time_shift *shift)
 {
     uint64_t whole_from_ns = shift->start_ns = circular->whole_from_ns;
@@ -45,7 +46,7 @@ static void write_chunk(void *context, const struct chunk_header *header, const 
     uint32_t table = header->table;
     bool renumbers = copying->merger && (table == TRACE_SAMPLES || table == TRACE_EVENT_BLOCKS);
     if (!shift->start_ns && !renumbers) {
-        // It follows the rows that came before it.
+        // Flush first, so that the chunk follows the rows written before it.
         trace_writer_flush(shift->writer);
         trace_writer_copy_chunk(shift->writer, header, stored);
         return;
@@ -63,7 +64,7 @@ static void write_chunk(void *context, const struct chunk_header *header, const 
         if (table != TRACE_INCIDENTS || !incident_is_lasting(&row.incident))
             time_shift_write(shift, table, copy);
     }
-    // A checkpoint speaks of the chunks before it.
+    // A checkpoint applies to the chunks before it.
     if (table == TRACE_CHECKPOINTS)
         trace_writer_flush(shift->writer);
 }
@@ -163,7 +164,7 @@ struct totals circular_write(struct circular *circular, struct totals totals,
     struct generation *last = vector_last(&circular->generations);
     struct copying copying = {circular, &shift,
                               last->number > 1 || circular->selected_ns ? &merger : NULL};
-    // A second try at a smaller file finds them taken.
+    // On a retry for a smaller file, the chunks have already been taken.
     if (copying.merger && !last->chunks.count)
         last->chunks = definition_store_take_generation(&circular->definitions);
     definition_store_replay(&circular->definitions, write_chunk, &copying);
