@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-// libzip's. minizip has a header of the same name, in a folder that is searched first.
+// libzip's header. minizip has one of the same name, in a folder that is searched first.
 #include <../include/zip.h>
 
 #include "base/memory.h"
@@ -22,18 +22,18 @@
 #define EXPANSION_ALLOWANCE (256 * MIB)
 #define EXPANSION_PER_BYTE 200
 #define MAX_ENTRIES 100000
-// Files of one name that are tried for a module, each in a store of its own.
+// How many files of one name are tried for a module, each in a store of its own.
 #define MAX_NAMESAKES 4
 
 struct entry {
     const char *path;  // In lower case, with forward slashes.
-    uint32_t namesake; // The entry before with the same base name, from 1.
+    uint32_t namesake; // The previous entry with this base name, from 1.
 };
 
 struct etl_archive {
     void *library;
     zip_t *zip;
-    uint64_t limit, room; // For all that is unpacked.
+    uint64_t limit, room; // The total that may be unpacked, and what is left of it.
     VECTOR(struct entry) entries;
     struct string_pool base_names;
     struct id_vector last_of_name; // By the id of a base name: an entry, from 1.
@@ -68,7 +68,8 @@ static void list_entry(struct etl_archive *archive, const char *name)
 struct error *etl_archive_open(int fd, struct etl_archive **ret)
 {
     CLEANUP(etl_archive_destroyp) struct etl_archive *archive = allocate(1, sizeof(*archive));
-    // Debian 12 numbers it 4, and others 5. Our package recommends each name that is spelled out.
+    // The soname is 4 on Debian 12 and 5 elsewhere. Our package recommends each soname that is
+    // spelled out in full.
     archive->library = dlopen("libzip.so.4", RTLD_NOW)
                            ?: dlopen(arena_format(&archive->arena, "libzip.so.%d", 5), RTLD_NOW);
     if (!archive->library)
@@ -119,7 +120,7 @@ static struct error *over_limit(const struct etl_archive *archive)
                          format_size(archive->limit).text);
 }
 
-// The size that an entry states refuses most bombs at once, but is not relied on.
+// An entry's stated size refuses most zip bombs at once, but the bytes read are checked too.
 static struct error *unpack(struct etl_archive *archive, size_t index, int fd, bool *ret_is_whole)
 {
     zip_stat_t status;
@@ -200,7 +201,7 @@ static struct error *add_to_store(struct etl_archive *archive, size_t index, con
     return err || is_whole ? err : error_failure("the archive is damaged within %s", name);
 }
 
-// An entry that lies under the key is the one. Failing that, any of the name may be.
+// An entry under the symbol store key is an exact match. Otherwise, entries of that name are tried.
 static struct error *unpack_named(struct etl_archive *archive, const char *name, const char *key,
                                   struct text_vector *stores)
 {

@@ -11,7 +11,7 @@
 struct etl_archive;
 
 bool is_zip(struct bytes start);
-// How much an input of this size may expand to.
+// The most that an input of this size may expand to.
 uint64_t max_expansion(uint64_t size);
 
 // `fd` stays the caller's.
@@ -22,13 +22,13 @@ DEFINE_DESTROYP(etl_archive)
 
 struct etl_inputs VECTOR_OF(struct etl_input);
 
-// Appends its .etl files, which last as long as it does. One that is damaged is kept as far as it
-// could be read, and adds a sentence to `notes`.
+// Appends the archive's .etl files, which stay valid as long as the archive. A damaged file is kept
+// as far as it could be read, and adds a sentence to `notes`.
 MUST_CHECK struct error *etl_archive_unpack_recordings(struct etl_archive *archive,
                                                        struct etl_inputs *ret,
                                                        struct text_vector *notes);
-// Unpacks what may be the module's PDB and its own file, and adds to `stores` the symbol stores
-// that are new.
+// Unpacks the candidates for the module's PDB and image file, and adds any new symbol stores to
+// `stores`.
 MUST_CHECK struct error *etl_archive_unpack_symbols(struct etl_archive *archive,
                                                     const struct trace_module *module,
                                                     struct text_vector *stores);

@@ -42,7 +42,7 @@ static int by_manifest_and_index(const void *left, const void *right)
     return order ?: three_way(a->count, b->count) ?: three_way(a->index, b->index);
 }
 
-// A manifest is logged again for each session, so chunks repeat. One that is malformed only leaves
+// A manifest is logged again for each session, so chunks repeat. A malformed manifest only leaves
 // its events without a schema.
 void finish_description_survey(struct etl_importer *importer)
 {

@@ -13,7 +13,8 @@ static const struct guid runtime_guid = {
 static const struct guid rundown_guid = {
     0xa669021c, 0xc450, 0x4609, {0xa0, 0x35, 0x5a, 0xf5, 0x9a, 0xf4, 0xdf, 0x18}};
 
-// In the runtime's provider these are a load and an unload, and in the other the two rundowns.
+// These ids mean load and unload in the runtime provider, and the two rundowns in the rundown
+// provider.
 enum {
     METHOD_FIRST_EVENT = 143,
     METHOD_LAST_EVENT = 144
@@ -66,7 +67,7 @@ void finish_dotnet_survey(struct etl_importer *importer)
     vector_sort(&importer->dotnet.methods, by_place_and_time);
 }
 
-// The last that is not after `key`, or NULL.
+// The process's last method that does not sort after `key`, or NULL.
 static struct dotnet_method *last_up_to(struct etl_importer *importer, struct dotnet_method key)
 {
     size_t low = 0, high = importer->dotnet.methods.count;

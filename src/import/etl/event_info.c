@@ -1,5 +1,5 @@
-// A TRACE_EVENT_INFO: what the recording machine knew of a kind of event, which merging adds to the
-// file. Its texts are UTF-16, at offsets from its start.
+// Reads a TRACE_EVENT_INFO: the recording machine's schema for an event type, which merging adds to
+// the file. Its strings are UTF-16, at offsets from its start.
 #include "base/numbers.h"
 #include "import/etl/schema.h"
 
@@ -37,7 +37,7 @@ struct info_reader {
     struct arena *arena;
     struct schema_fields fields;
     size_t property_count;
-    uint16_t places[MAX_SCHEMA_FIELDS]; // Of each property among the fields, from 1.
+    uint16_t places[MAX_SCHEMA_FIELDS]; // Each property's index in `fields`, from 1.
 };
 
 // Names are often padded with a space.

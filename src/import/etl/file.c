@@ -8,7 +8,7 @@
 #include "os/library.h"
 
 #define LIBRARY_NAME "libfwnt.so.1"
-// Room after its input and its output, since older releases check their bounds loosely.
+// Padding after libfwnt's input and output, since older releases check their bounds loosely.
 #define LIBRARY_SLACK 64
 
 #define BUFFER_TYPE_LIMIT 8
@@ -126,7 +126,8 @@ bool etl_file_buffer_at(const struct etl_file *file, uint64_t offset, struct etl
            (ret->stored_size <= file->size - offset || ret->stored_size <= file->buffer_size);
 }
 
-// Among arbitrary bytes, a header has to agree with the file's, and to lead to another.
+// To be trusted amid damage, a header must agree with the file's, and a compressed buffer must end
+// at another header or at the file's end.
 static bool is_surely_buffer(const struct etl_file *file, uint64_t offset, struct bytes header)
 {
     struct etl_buffer buffer, next;
@@ -201,7 +202,7 @@ int64_t etl_clock_span_ns(const struct etl_clock *clock, int64_t ticks)
 {
     uint64_t size = ticks < 0 ? -(uint64_t)ticks : (uint64_t)ticks, rate = clock->ticks_per_second;
     if (rate == NS_PER_SECOND / FILETIME_NS && size < UINT64_MAX / 4 / FILETIME_NS)
-        return ticks * FILETIME_NS; // Most have this rate, which needs no division.
+        return ticks * FILETIME_NS; // Most files have this rate, which needs no division.
     uint64_t ns = size <= UINT64_MAX / 4 / NS_PER_SECOND
                       ? size * NS_PER_SECOND / rate
                       : minimum(size / rate, (uint64_t)MAX_SECONDS) * NS_PER_SECOND +

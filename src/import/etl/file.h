@@ -1,4 +1,5 @@
-// The container: a run of buffers, each with the records of one CPU, and perhaps compressed.
+// The .etl container: a sequence of buffers, each with the records of one CPU, and perhaps
+// compressed.
 #pragma once
 
 #include "base/numbers.h"
@@ -17,7 +18,7 @@ enum buffer_flag {
 
 struct etl_buffer {
     uint64_t offset;
-    uint32_t stored_size, used_size; // With its header. The second is after decompression.
+    uint32_t stored_size, used_size; // Both include the header. `used_size` is after decompression.
     uint16_t flags, cpu;
 };
 
@@ -30,7 +31,7 @@ struct etl_file {
     int fd;
     const char *name;
     uint64_t size;
-    // What its first record says.
+    // The rest is from the file's first record.
     struct etl_clock clock;
     uint64_t start_filetime, end_filetime; // The end is 0 if the session was never stopped.
     uint32_t buffer_size, build, cpu_count, pointer_size, mode, compression;
@@ -38,36 +39,36 @@ struct etl_file {
     uint8_t major_version, minor_version;
 };
 
-// Whether a file that starts so is one. `start` has its first 512 bytes, or all.
+// Whether the file is an .etl file. `start` has its first 512 bytes, or all of a shorter file.
 bool is_etl(struct bytes start);
 
 // `fd` and `name` stay the caller's.
 MUST_CHECK struct error *etl_file_init(struct etl_file *file, int fd, const char *name);
-// Whether it holds every buffer that its session wrote, unless it was cut.
+// Whether the file holds every buffer that its session wrote, unless it was truncated.
 bool etl_file_is_sequential(const struct etl_file *file);
 
-// False if no buffer starts there. One that the file's end cuts is still given.
+// Returns false if no buffer starts at `offset`. A buffer cut by the file's end is still returned.
 bool etl_file_buffer_at(const struct etl_file *file, uint64_t offset, struct etl_buffer *ret);
-// After damage: the offset of the next buffer, or the file's size. `*ret_is_blank` says that there
-// were only zeros on the way, as in a file whose room was set aside in advance.
+// Finds the next buffer after damage, and returns its offset or the file's size. `*ret_is_blank`
+// says that only zeros were skipped, as in a preallocated file.
 uint64_t etl_file_find_buffer(const struct etl_file *file, uint64_t offset, bool *ret_is_blank);
 
-// A zeroed one is ready. It loads libfwnt when it first meets a compressed buffer.
+// A zeroed reader is ready for use. It loads libfwnt at the first compressed buffer.
 struct buffer_reader {
     void *library;
     struct buffer stored;
 };
 
 void buffer_reader_deinit(struct buffer_reader *reader);
-// Replaces `ret` with the buffer's records. Of a damaged one, it gives too few bytes, or none.
+// Replaces `ret` with the buffer's records. A damaged buffer gives too few bytes, or none.
 MUST_CHECK struct error *buffer_read(struct buffer_reader *reader, const struct etl_file *file,
                                      const struct etl_buffer *buffer, struct buffer *ret);
 
-// Both saturate at about 146 years.
+// Both functions saturate at about 146 years.
 int64_t etl_clock_span_ns(const struct etl_clock *clock, int64_t ticks);
 static inline int64_t etl_clock_time_ns(const struct etl_clock *clock, uint64_t stamp)
 {
     return etl_clock_span_ns(clock, (int64_t)(stamp - clock->origin));
 }
-// Makes time 0 that much earlier, or later if it is negative.
+// Moves time 0 earlier by `ns`, or later if that is negative.
 void etl_clock_move_back(struct etl_clock *clock, int64_t ns);

@@ -1,4 +1,4 @@
-// Frames in images are written without names, which symbolizing then gives them.
+// Frames in images are written without names. Symbolizing adds those later.
 #include "import/etl/importer.h"
 #include "trace/kernel_names.h"
 

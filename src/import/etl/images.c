@@ -35,7 +35,7 @@ KERNEL_EVENT(image_stamp_event, "image_stamp", {"address", FIELD_HEX}, {"size", 
 KERNEL_EVENT(image_pdb_event, "image_pdb", {"address", FIELD_HEX}, NAME_FIELD,
              {"build_id", FIELD_BYTES});
 
-// A driver is loaded by some process, but is in every one.
+// A driver's record names the process that loaded it, but the driver belongs to all: pid 0.
 static uint32_t owner_of_image(const struct etl_record *record, uint64_t base, uint32_t pid)
 {
     return is_kernel_address(base, 8) ||
@@ -198,9 +198,8 @@ static bool have_one_stem(const char *a, const char *b)
     return length == strcspn(b, ".") && strncasecmp(a, b, length) == 0;
 }
 
-// A fact nearly always has the time of its image's record. At any other time, another image may
-// have had the address, and its names would be wrong. Then the link stamps must agree, or else the
-// names.
+// An image fact nearly always has the time of its image's record. At any other time, another image
+// may have had the address, so the link stamps must agree or, without stamps, the names.
 static const struct image_fact *find_fact(const struct etl_importer *importer,
                                           const struct image_facts *facts,
                                           const struct image *image, const char *path,
@@ -238,7 +237,7 @@ static struct trace_module *module_of(struct etl_importer *importer, const struc
                                    : 0,
         .image_size = image->size,
     };
-    // One file has several spellings, and its stamp is not always known.
+    // One file's path has several spellings, and its link stamp is not always known.
     struct buffer *key = &importer->other_text;
     key->count = 0;
     buffer_append_varint(key, row.image_size * 2 + 1 + (row.kind << 40));

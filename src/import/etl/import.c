@@ -17,7 +17,7 @@
 struct archives {
     VECTOR(struct etl_archive *) list;
     struct text_vector notes;
-    struct text_vector stores; // The folders that their symbols have been unpacked into.
+    struct text_vector stores; // The folders that hold the unpacked symbols.
     struct arena arena;
 };
 
@@ -241,7 +241,7 @@ static struct error *convert(struct etl_importer *importer)
     return NULL;
 }
 
-// Symbols that cannot be unpacked cost only names.
+// A failure to unpack symbols only loses names, so it becomes a note.
 static void unpack_symbols(struct etl_importer *importer, struct etl_archive *archive,
                            struct text_vector *stores)
 {

@@ -1,10 +1,10 @@
-// The state of one import, which its parts share.
+// The state that the parts of an .etl import share.
 //
-// A recording is read twice. Windows says much of what a reader needs first only at the end: the
-// processes that were running all along, the PDBs of images, the names of files, and schemas. So a
-// survey collects those, with the functions named survey_*. Then the records are merged by time,
-// and the functions named import_* write the trace. Those return false for a record that they
-// cannot read, which is then kept as bytes.
+// A recording is read twice, because Windows logs much only at the end: the processes that were
+// running all along, the PDBs of images, the names of files, and schemas. A first pass, the survey,
+// collects those with the survey_* functions. Then the records are merged by time, and the import_*
+// functions write the trace. An import_* function returns false for a record that it cannot read,
+// which is then kept as bytes.
 #pragma once
 
 #include "import/etl/schema.h"
@@ -25,10 +25,10 @@ struct finished_handler {
 };
 
 struct imported_cpu {
-    uint32_t thread;                          // The id of the one that runs, if a switch has said.
-    VECTOR(struct finished_handler) handlers; // Those that a later one may turn out to enclose.
-    struct trace_activity activity;           // Since its last row.
-    uint64_t counts[8], counted_ns;           // At its last switch.
+    uint32_t thread; // The id of the running thread, if a switch has given it.
+    VECTOR(struct finished_handler) handlers; // Runs that a later run may turn out to enclose.
+    struct trace_activity activity;           // Accumulated since the last activity row.
+    uint64_t counts[8], counted_ns;           // The counters at the CPU's last switch.
     size_t count_count;
 };
 
@@ -50,12 +50,12 @@ struct path_prefix {
 
 struct dotnet_method {
     uint64_t start;
-    int64_t time_ns; // When it was compiled, or INT64_MIN if a rundown told of it.
+    int64_t time_ns; // When the method was compiled, or INT64_MIN if that is not known.
     uint32_t pid, size, function;
     struct bytes names;
 };
 
-// The frame that an address had, while the code that is mapped stays the same.
+// A cached frame for an address, valid while `code_version` is unchanged.
 struct recent_frame {
     uint64_t address, code_version;
     uint32_t process, frame;
@@ -64,7 +64,7 @@ struct recent_frame {
 struct profile_source {
     const char *name;
     uint64_t interval;
-    uint32_t id; // 0 until it has a sample.
+    uint32_t id; // 0 until the source has a sample.
 };
 
 // A request to a disk or a file system that has not completed.
@@ -81,14 +81,14 @@ struct manifest_chunk {
     struct bytes text;
 };
 
-// How the events of one kind are written.
+// The schema and layouts for the events of one kind.
 struct provider_event {
     struct schema schema;
     bool has_schema;
-    struct event_layout layouts[16]; // By their `enum extra_field`s. A type is 0 until it is used.
+    struct event_layout layouts[16]; // By `enum extra_field` bits. A type is 0 until used.
 };
 
-// For each time that a thread got a CPU: the two parts of its stack, as numbers of address lists.
+// A thread's stack at a switch-in: its kernel and user parts, as numbers of address lists.
 struct resumption {
     uint32_t parts[2];
 };
@@ -105,7 +105,7 @@ struct record_counts {
     uint64_t undescribed, misfits;
 };
 
-// The state of each part, which the file of that name owns and frees. A zeroed one is empty.
+// The state of each part, which the file of that name owns and frees. A zeroed struct is empty.
 
 struct etl_processes {
     struct id_map first_mention_numbers, listed_pids;
@@ -145,7 +145,7 @@ struct etl_scheduler {
     bool has_switches;
     struct id_map resumption_numbers;
     VECTOR(struct resumptions) resumptions;
-    VECTOR(uint8_t) wait_reasons; // By thread: that of its last wait.
+    VECTOR(uint8_t) wait_reasons; // By thread: the reason for its last wait.
     struct text_vector counter_names;
     size_t counter_count;
 };
@@ -204,7 +204,7 @@ struct etl_importer {
     struct etl_descriptions descriptions;
 };
 
-// A record, as it falls due.
+// A record in the time-ordered merge, with its stack and its time in the trace.
 struct due_record {
     const struct etl_record *record;
     const struct raw_stack *stack;
@@ -219,7 +219,7 @@ void import_opening_state(struct etl_importer *importer);
 bool import_process(struct etl_importer *importer, struct due_record due);
 bool import_thread(struct etl_importer *importer, struct due_record due);
 bool import_thread_name(struct etl_importer *importer, struct due_record due);
-// Either id may be NO_ID. With only a process, it is that one's first thread. NULL without both.
+// Either id may be NO_ID. With only a pid, returns the process's first thread; with neither, NULL.
 struct thread *find_thread(struct etl_importer *importer, uint32_t pid, uint32_t tid,
                            uint64_t time_ns);
 
@@ -227,20 +227,21 @@ struct thread *find_thread(struct etl_importer *importer, uint32_t pid, uint32_t
 void etl_images_deinit(struct etl_images *images);
 struct image {
     uint64_t base, size;
-    uint32_t pid, link_stamp; // The process is 0 for the kernel's.
+    uint32_t pid, link_stamp; // The pid is 0 for a kernel image.
     struct bytes path;
 };
 
 bool image_parse(const struct etl_record *record, struct image *ret);
-// For the classic records that merging adds. The second is false if it is not one of them.
+// For the classic records that merging adds. `import_image_fact` returns false for any other.
 void survey_image_fact(struct etl_importer *importer, const struct etl_record *record);
 bool import_image_fact(struct etl_importer *importer, struct due_record due);
 void finish_image_survey(struct etl_importer *importer);
-// `time_ns` is the record's, as in the survey.
+// `time_ns` is the record's time on the survey's clock.
 void map_image(struct etl_importer *importer, const struct image *image, int64_t time_ns,
                uint64_t now_ns);
 bool import_image(struct etl_importer *importer, struct due_record due);
-// With a drive letter, if that is known, and forward slashes. It is in the importer's `text`.
+// Returns the path with forward slashes and, if known, a drive letter. The result is in the
+// importer's `text`.
 const char *plain_path(struct etl_importer *importer, struct bytes utf16);
 
 // frames.c. `process` may be NULL.
@@ -257,10 +258,10 @@ uint32_t context_frame(struct etl_importer *importer, enum code_context context)
 // dotnet.c
 void etl_dotnet_deinit(struct etl_dotnet *dotnet);
 void survey_dotnet_method(struct etl_importer *importer, const struct etl_record *record);
-// For any record, as it falls due: a new method may have the address of an old one.
+// Call for each merged record, since a new method may reuse the address of an old one.
 void note_dotnet_method(struct etl_importer *importer, const struct etl_record *record);
 void finish_dotnet_survey(struct etl_importer *importer);
-// 0 if no method that was compiled at run time is there.
+// Returns 0 if no JIT-compiled method is at the address.
 uint32_t dotnet_frame_at(struct etl_importer *importer, uint32_t pid, uint64_t address);
 
 // samples.c
@@ -298,7 +299,7 @@ bool import_network(struct etl_importer *importer, struct due_record due);
 
 // events.c
 void etl_events_deinit(struct etl_events *events);
-// Its stack is in the process of `thread`, which may be NULL.
+// The stack is resolved in the process of `thread`, which may be NULL.
 struct event_context context_of(struct etl_importer *importer, struct due_record due,
                                 const struct thread *thread);
 // The thread that the record's header names, or else that was on its CPU, or NULL.
@@ -306,7 +307,7 @@ struct thread *writing_thread(struct etl_importer *importer, struct due_record d
 struct event_layout define_event_type(struct etl_importer *importer, const struct event_type *type);
 void write_laid_out(struct etl_importer *importer, const struct event_layout *layout,
                     struct event_context context, const struct event_value *values);
-// For a type that is a constant.
+// `type` must be a constant, since it is looked up by its address.
 void write_event(struct etl_importer *importer, const struct event_type *type,
                  struct event_context context, const struct event_value *values);
 void flush_events(struct etl_importer *importer);
@@ -321,5 +322,5 @@ void finish_description_survey(struct etl_importer *importer);
 void etl_providers_deinit(struct etl_providers *providers);
 void import_provider_event(struct etl_importer *importer, struct due_record due);
 
-// summary.c. It ends the trace.
+// summary.c, which ends the trace.
 void write_summary(struct etl_importer *importer);

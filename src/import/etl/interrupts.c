@@ -6,7 +6,7 @@
 
 #define MAX_REMEMBERED_RUNS 4096
 
-// Its frame gives it a name, once that has one.
+// The handler takes its frame's name, once symbolizing has named the frame.
 static uint32_t find_handler(struct etl_importer *importer, uint64_t routine,
                              enum handler_role role, uint32_t vector)
 {
@@ -26,7 +26,7 @@ static uint32_t find_handler(struct etl_importer *importer, uint64_t routine,
     return id;
 }
 
-// Returns the time of the runs that lay within this one, which takes their place.
+// Replaces the runs that were nested in `run` with it, and returns their total time.
 static uint64_t enclose(struct imported_cpu *cpu, struct finished_handler run)
 {
     uint64_t nested_ns = 0;

@@ -1,5 +1,5 @@
-// Disks, files and page faults. A request and its completion are two records, which the address of
-// the request's packet ties together, and our event for both has the time of the second.
+// Disks, files and page faults. A request and its completion are two records, matched by the
+// address of the I/O request packet. They become one event, with the time of the completion.
 #include <stdio.h>
 
 #include "import/etl/importer.h"
@@ -220,7 +220,7 @@ bool import_fault(struct etl_importer *importer, struct due_record due)
     bool is_hard = record->id == KERNEL_HARD_FAULT;
     struct cursor cursor = cursor_from(record->payload, is_hard ? 2 * sizeof(uint64_t) : 0);
     uint64_t address = cursor_pointer(&cursor, record);
-    uint64_t code = cursor_pointer(&cursor, record); // Or of a hard fault, its file.
+    uint64_t code = cursor_pointer(&cursor, record); // For a hard fault, this is its file.
     uint32_t tid = is_hard ? cursor_u32(&cursor) : NO_ID;
     if (cursor.overrun || (record->id == KERNEL_PAGING_FAULT && importer->io.has_hard_faults))
         return false;

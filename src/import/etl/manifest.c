@@ -8,11 +8,11 @@
 #include "base/string_pool.h"
 #include "import/etl/schema.h"
 
-// An event may come before its template, so it waits for the end of its provider.
+// An event may come before its template, so events are resolved at the end of their provider.
 struct listed_event {
     struct schema_key key;
     const char *name;
-    uint32_t template; // The id of its name, or 0.
+    uint32_t template; // The id of the template's name, or 0.
 };
 
 struct manifest_reader {
@@ -25,7 +25,7 @@ struct manifest_reader {
     struct guid provider;
     VECTOR(struct listed_event) events;
     struct string_pool template_names;
-    VECTOR(struct schema) templates; // By the id of the name. One that is readable has a name.
+    VECTOR(struct schema) templates; // By name id. Only a readable template has a name.
     uint32_t template;
     struct schema_fields fields;
     struct id_vector open_structs;
@@ -152,7 +152,7 @@ static void start_field(struct manifest_reader *reader, const char **attributes,
     vector_push(&reader->fields, field);
 }
 
-// A start and its stop need one name, which is their task's.
+// A start event and its stop event must share a name, so they take their task's.
 static const char *name_event(struct arena *arena, const char **attributes)
 {
     const char *task = attribute(attributes, "task");

@@ -1,14 +1,14 @@
-// Merges runs of records with a heap, which a run joins when its first record falls due.
+// Merges runs of records with a heap. A run joins the heap at the time of its first record.
 #include "base/memory.h"
 #include "base/progress.h"
 #include "import/etl/packed_switches.h"
 #include "import/etl/recording.h"
 
-// Past this, a run has to wait for room, and its early records are given a later time.
+// Past this limit, a run waits for room, and its early records are given a later time.
 #define MAX_OPEN_BYTES (128 * MIB)
 
 struct open_run {
-    struct etl_record record; // Its next.
+    struct etl_record record; // The run's next record.
     uint32_t number;
     struct cursor rest;
     struct buffer room;

@@ -9,7 +9,7 @@ enum network_opcode {
     NETWORK_DISCONNECT = 13,
     NETWORK_RETRANSMIT = 14,
     NETWORK_ACCEPT = 15,
-    NETWORK_IPV6 = 16, // Is added to the others.
+    NETWORK_IPV6 = 16, // Added to the other opcodes.
 };
 
 bool import_network(struct etl_importer *importer, struct due_record due)

@@ -22,7 +22,7 @@ struct unpacked_switch {
     uint8_t priorities[4], wait_reason, wait_mode, old_state, spare;
 };
 
-// One number holds the reason of a wait, or else the state plus the number of reasons there are.
+// A packed switch has one number for either the wait reason, or the state plus this count.
 static unsigned count_wait_reasons(uint32_t build)
 {
     return build >= 26100   ? 43
@@ -45,7 +45,7 @@ bool packed_switches_next(struct packed_switches *switches, struct packed_switch
         return false;
     enum packing packing = *switches->rest.next & 3;
     uint64_t bits = cursor_integer(&switches->rest, sizes[packing]);
-    // Zeros are padding, as the idle thread does not leave in no time.
+    // Zeros are padding, since the idle thread never runs for zero ticks.
     if (!bits)
         return false;
     switches->stamp += (uint32_t)bits >> (packing == PACKED_LITE ? 15 : 2);

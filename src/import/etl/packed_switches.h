@@ -1,10 +1,10 @@
-// Packed context switches: many to a record, each in 2 to 8 bytes that name only the thread that
-// left the CPU. The one that came in is the next to leave.
+// Packed context switches: many to a record, each in 2 to 8 bytes that name only the outgoing
+// thread. The incoming thread is the outgoing thread of the next switch.
 #pragma once
 
 #include "import/etl/record.h"
 
-// Of an ordinary switch's payload.
+// Offsets in an ordinary switch's payload.
 enum switch_offset {
     SWITCH_NEW_TID = 0,
     SWITCH_OLD_TID = 4,
@@ -16,7 +16,7 @@ enum switch_offset {
 enum thread_state {
     THREAD_TERMINATED = 4,
     THREAD_WAITING = 5,
-    THREAD_TRANSITION = 6, // It could run, but its stack is paged out.
+    THREAD_TRANSITION = 6, // The thread could run, but its stack is paged out.
     THREAD_GATE_WAIT = 8,
 };
 
@@ -33,12 +33,12 @@ struct packed_switches {
     unsigned reason_count;
 };
 
-// `build` is that of Windows, on which the coding of a thread's state depends.
+// `build` is the Windows build number, on which the encoding of a thread's state depends.
 struct packed_switches packed_switches_over(struct bytes payload, uint32_t build);
 bool packed_switches_next(struct packed_switches *switches, struct packed_switch *ret);
 
-// Appends an ordinary record of the switch to `records`, which holds only such, and names its
-// thread as the one that came in with the switch before.
+// Appends the switch as an ordinary record to `records`, which holds only such records. Its
+// outgoing thread becomes the incoming thread of the previous record.
 void append_unpacked_switch(struct buffer *records, struct packed_switch next);
-// Does only the second part.
+// Sets the incoming thread of the last record.
 void name_incoming_thread(struct buffer *records, uint32_t tid);

@@ -26,7 +26,7 @@ void payload_values_deinit(struct payload_values *values)
     vector_deinit(&values->scratch);
 }
 
-// 0 if it is not stored as a number.
+// Returns 0 if the type is not stored as a number.
 static unsigned number_size(enum value_type type, size_t pointer_size)
 {
     static const uint8_t sizes[VALUE_TYPE_LIMIT] = {
@@ -49,7 +49,7 @@ static bool is_address(const struct schema_field *field)
     return field->format == FORMAT_IP_ADDRESS || field->format == FORMAT_SOCKET_ADDRESS;
 }
 
-// Of one element.
+// The kind of one element of the field.
 static enum field_kind kind_of(const struct schema_field *field)
 {
     if (field->type == VALUE_BINARY || field->type == VALUE_COUNTED_BINARY)
@@ -134,7 +134,7 @@ static uint64_t read_number(struct decoder *decoder, const struct schema_field *
     return decoder->out->numbers[field - decoder->schema->fields] = number;
 }
 
-// Of text or binary data, whose length counts in `unit`.
+// Reads text or binary data, whose length is counted in `unit` bytes.
 static struct bytes read_run(struct decoder *decoder, const struct schema_field *field, size_t unit)
 {
     struct cursor *cursor = &decoder->cursor;
@@ -183,7 +183,7 @@ static void append_characters(struct decoder *decoder, const struct schema_field
     (unit == 2 ? append_utf16 : append_narrow)(out, cursor_bytes(&decoder->cursor, count * unit));
 }
 
-// One element that is neither a struct nor shown as a number.
+// Appends one element that is neither a struct nor shown as a number.
 static void append_text(struct decoder *decoder, const struct schema_field *field,
                         struct buffer *out)
 {
@@ -306,7 +306,7 @@ static void append_json(struct decoder *decoder, const struct schema_field *fiel
 }
 // NOLINTEND(misc-no-recursion)
 
-// False if the value is not given, but has been appended to the text.
+// Returns false if the value was appended to the text buffer instead of being stored in `ret`.
 static bool read_value(struct decoder *decoder, const struct schema_field *field,
                        struct event_value *ret)
 {
@@ -341,7 +341,7 @@ bool payload_decode(const struct schema *schema, size_t pointer_size, size_t lim
 {
     struct decoder decoder = {schema, pointer_size, cursor_over(payload), ret,
                               TEXT_ALLOWANCE + TEXT_PER_BYTE * payload.size};
-    uint64_t in_text = 0; // A bit for each value, as the text moves while it grows.
+    uint64_t in_text = 0; // A bit for each value in the text buffer, which moves as it grows.
     ret->count = ret->text.count = 0;
     vector_reserve(&ret->text, 1);
     for (size_t i = 0; i < schema->field_count && ret->count < limit; i = next_index(schema, i)) {

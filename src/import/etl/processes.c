@@ -1,6 +1,6 @@
-// Processes and threads. A rundown lists those that exist as a session starts or stops; some
-// recordings have only the second, and ids are used again. So whatever is first mentioned by
-// anything but its own start was there from the beginning.
+// Processes and threads. A rundown lists those that exist when a session starts or stops, but some
+// recordings have only the closing rundown, and ids are reused. So a task counts as present from
+// the beginning unless its first record is its own start.
 #include "import/etl/importer.h"
 #include "trace/kernel_event_types.h"
 
@@ -140,7 +140,7 @@ struct thread *find_thread(struct etl_importer *importer, uint32_t pid, uint32_t
     return tasks_create_thread(tasks, process, (struct task_moment){time_ns, pid, tid}, "", 0);
 }
 
-// Whether the process that has this id at the start is not the one that the record is about.
+// Whether the first record of this pid is a process start, so that it did not exist at time 0.
 static bool starts_later(const struct etl_importer *importer, uint32_t pid)
 {
     uint32_t number = id_map_get(&importer->processes.first_mention_numbers, pid, SUBJECT_PROCESS);
@@ -177,7 +177,7 @@ void import_opening_state(struct etl_importer *importer)
                 define_at_start(importer, record);
 }
 
-// The stack of a start is its creator's.
+// The stack of a start event belongs to the creating thread.
 static struct event_context start_context(struct etl_importer *importer, struct due_record due,
                                           const struct thread *started)
 {

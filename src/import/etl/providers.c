@@ -6,9 +6,9 @@
 
 #define MAX_LEVEL 5
 #define MARK_OPCODE 34
-// Past this many kinds, the events of further ones share a type.
+// Past this many kinds of event, further kinds share one type.
 #define MAX_KINDS 65536
-// For the activity's id, its GUID, the related one, and the bytes that are left.
+// Four fields are reserved: the activity's id, its GUID, the related GUID, and leftover bytes.
 #define MAX_OWN_FIELDS (MAX_EVENT_FIELDS - 4)
 
 enum extra_field {
@@ -42,7 +42,7 @@ static const struct event_type mark_event = {OWN_PROVIDER, "mark", .field_count 
 static const struct schema text_schema = {NULL, &(const struct schema_field){"text", VALUE_UTF16},
                                           1};
 
-// One event on its way.
+// An event that is being imported.
 struct provided {
     const struct etl_record *record;
     struct record_descriptor descriptor;
@@ -99,7 +99,7 @@ static const char *provider_name(struct etl_importer *importer, const struct pro
     const char *name = importer->text.count
                            ? buffer_text(&importer->text)
                            : schema_catalog_provider_name(&importer->descriptions.catalog, guid);
-    // Readers interpret the events of these two.
+    // Readers interpret the events of these two providers, so no other may take their names.
     return name && !text_is_among(name, KERNEL_PROVIDER " " OWN_PROVIDER)
                ? name
                : arena_copy_text(&importer->arena, guid_text(guid).text);

@@ -86,7 +86,7 @@ bool record_parse(struct bytes bytes, struct etl_record *ret)
         return false;
 
     bool names_thread = form.size > 16;
-    // A buffer is read once from end to end, but among many others.
+    // Each buffer is read sequentially, but the merge interleaves many buffers.
     __builtin_prefetch(bytes.data + size + PREFETCH_DISTANCE);
     ret->whole = (struct bytes){bytes.data, size};
     ret->kind = form.kind;

@@ -1,4 +1,4 @@
-// One event of an .etl file, under any of its kinds of header.
+// One event of an .etl file, with any of the header types.
 #pragma once
 
 #include "import/etl/fields.h"
@@ -77,15 +77,15 @@ enum kernel_record {
 
 struct etl_record {
     struct bytes whole, payload;
-    struct bytes extra; // A kernel record's counter values, or a modern one's items.
-    uint64_t stamp;     // On its file's clock, or 0 if it has none.
+    struct bytes extra; // A kernel record's counter values, or a modern record's items.
+    uint64_t stamp;     // On the file's clock, or 0 if the record has no time.
     uint32_t pid, tid;
     enum record_kind kind;
     uint16_t id;
     uint8_t version, pointer_size;
-    // The rest is from its buffer.
+    // The remaining fields come from the record's buffer.
     uint16_t cpu, file;
-    bool lasts; // Its bytes stay where they are for as long as the recording.
+    bool lasts; // The bytes stay valid as long as the recording.
     int64_t time_ns;
 };
 
@@ -106,10 +106,10 @@ enum record_item {
     ITEM_PROVIDER_TRAITS = 12,
 };
 
-// Reads the record at the start of `bytes`, and leaves the members that are from its buffer alone.
-// False if there is no whole one.
+// Reads the record at the start of `bytes`, and leaves the fields that come from its buffer
+// unchanged. Returns false if there is no whole record.
 bool record_parse(struct bytes bytes, struct etl_record *ret);
-// Of a record that is not the kernel's.
+// `record` must not be a kernel record.
 struct record_descriptor record_describe(const struct etl_record *record);
 // The data of a modern record's item, or none.
 struct bytes record_find_item(const struct etl_record *record, enum record_item type);

@@ -7,7 +7,7 @@
 #define MAX_FILES 256
 #define MAX_KEPT_BYTES (64 * MIB)
 #define KEPT_PER_BYTE 16 // Twice what real files expand by.
-// A stamp that is further than this outside its file's stated span is taken for damage.
+// A stamp that is further than this outside its file's stated span is treated as damage.
 #define MAX_STRAY_NS ((int64_t)(NS_PER_SECOND * 24 * 3600))
 #define MAX_SPAN_NS (3650 * MAX_STRAY_NS)
 // Files whose stamps and times of day agree this well were written in one boot.
@@ -109,8 +109,8 @@ struct survey {
     void *context;
     struct buffer records;
     int64_t earliest_ns, second_earliest_ns;
-    int64_t first_event_ns; // Of those that are no header, opening rundown or addition by merging.
-    bool is_continuous;     // It has samples or switches, which are never silent for long.
+    int64_t first_event_ns; // Ignores headers, opening rundowns and what merging adds.
+    bool is_continuous; // The recording has samples or switches, which are never silent for long.
 };
 
 static void survey_deinit(struct survey *survey)
@@ -167,7 +167,7 @@ static struct bytes keep_if_cheap(struct etl_recording *recording, const struct 
 {
     if (!(buffer->flags & BUFFER_COMPRESSED))
         return (struct bytes){0};
-    // One block can have huge pages, and only the part that is used takes memory.
+    // A single allocation can use huge pages, and only the part that is used takes memory.
     if (!recording->kept.items)
         vector_reserve(&recording->kept,
                        minimum(KEPT_PER_BYTE * recording->files.items->etl.size, MAX_KEPT_BYTES));
@@ -178,7 +178,7 @@ static struct bytes keep_if_cheap(struct etl_recording *recording, const struct 
                           records.size};
 }
 
-// False if it is damaged.
+// Returns false if the buffer is damaged.
 static bool survey_records(struct survey *survey, uint16_t file, const struct etl_buffer *buffer)
 {
     struct etl_recording *recording = survey->recording;
@@ -278,7 +278,8 @@ static void order_runs(struct etl_recording *recording, int64_t shift_ns)
 
 static int64_t choose_shift_ns(const struct survey *survey)
 {
-    // A session that ran in memory can have records from before its file. One alone is damage.
+    // An in-memory session can have records from before its file's start. A single such record is
+    // treated as damage.
     if (survey->second_earliest_ns < 0)
         return -survey->earliest_ns;
     bool may_wrap = false;

@@ -1,7 +1,7 @@
-// The files of one recording, read as one: first as they lie, and then in order of time.
+// Reads the files of one recording as a whole: first in file order, and then in time order.
 //
-// Each buffer is in order, but a file is not. The survey notes when each buffer begins, so a merge
-// holds only those that overlap the moment that it has reached.
+// Each buffer is sorted by time, but a file is not. The survey notes when each buffer begins, so a
+// merge holds only the buffers that overlap its current time.
 #pragma once
 
 #include "import/etl/file.h"
@@ -10,26 +10,27 @@
 struct record_run {
     struct etl_buffer buffer;
     int64_t first_ns;
-    struct bytes kept; // The buffer's records, if there was room to spare decompressing them again.
+    struct bytes kept; // The decompressed records, if there was room to cache them.
     uint32_t number;   // In the order of the files.
     uint16_t file;
     bool is_packed;
-    uint32_t first_tid, next_tid; // The first to leave the CPU in a packed run, and in its next.
+    // The first outgoing thread of a packed run, and of the CPU's next.
+    uint32_t first_tid, next_tid;
 };
 
 struct recording_file {
     struct etl_file etl;
-    int64_t end_ns; // As it is stated, or 0.
+    int64_t end_ns; // As the header states it, or 0.
     uint64_t buffers, damaged_parts, first_damage_offset;
     bool is_cut;
 };
 
-// A zeroed one has no files.
+// A zeroed recording has no files.
 struct etl_recording {
     VECTOR(struct recording_file) files;
     uint64_t start_filetime;
-    bool clocks_differ; // So its files are aligned only by the time of day.
-    uint64_t max_bytes; // How much its buffers may hold in all.
+    bool clocks_differ; // The files are then aligned only by the time of day.
+    uint64_t max_bytes; // The limit on the total size of the buffers.
 
     // From the survey.
     VECTOR(struct record_run) runs;
@@ -37,7 +38,7 @@ struct etl_recording {
     // The buffers that say that something was lost before them.
     uint64_t buffers_after_loss, first_loss_ns, last_loss_ns;
     struct buffer_reader reader;
-    struct buffer kept; // It never moves.
+    struct buffer kept; // Never reallocated, since runs point into it.
 };
 
 void etl_recording_deinit(struct etl_recording *recording);
@@ -52,17 +53,17 @@ static inline const struct etl_clock *record_clock(const struct etl_recording *r
 }
 
 typedef void record_visitor(void *context, const struct etl_record *record);
-// Shows every record once, in the order of the files. Their times can be negative, and
-// `*ret_shift_ns` is what a merge will add to them.
+// Visits every record once, in file order. Times can be negative, and `*ret_shift_ns` is what a
+// merge will add to them.
 MUST_CHECK struct error *etl_recording_survey(struct etl_recording *recording,
                                               record_visitor *visit, void *context,
                                               int64_t *ret_shift_ns);
-// Shows them in order of time, with packed switches as ordinary ones. No time is negative.
+// Visits the records in time order, with packed switches unpacked. No time is negative.
 MUST_CHECK struct error *etl_recording_merge(struct etl_recording *recording, record_visitor *visit,
                                              void *context);
 
-// For merge.c. Steps to the next record of a buffer, whose CPU and file `record` has already. One
-// without a believable stamp keeps the time of the one before.
+// For merge.c. Steps to the next record of a buffer, whose CPU and file `record` has already. A
+// record without a plausible stamp keeps the time of the previous record.
 enum record_step {
     STEP_RECORD,
     STEP_MISDATED_RECORD,

@@ -1,5 +1,5 @@
-// Samples of the profile timer and of hardware counters. The timer's also give each CPU's account
-// of its time, which Windows does not log.
+// Samples of the profile timer and of hardware counters. Timer samples also give each CPU's time
+// accounting, which Windows does not log.
 #include "import/etl/importer.h"
 
 #define TIMER_SOURCE 0
@@ -76,7 +76,7 @@ static const struct profile_source *find_source(struct etl_importer *importer, u
     return source;
 }
 
-// A CPU that sleeps deeply takes no samples, so its idle time is what the others leave.
+// A CPU in deep sleep takes no samples, so its idle time is the span less its busy time.
 static void write_activity(struct etl_importer *importer, struct trace_activity *row)
 {
     uint64_t busy_ns = row->user_ns + row->kernel_ns + row->interrupt_ns + row->softirq_ns;

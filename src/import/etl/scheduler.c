@@ -1,7 +1,7 @@
 // Context switches, wake-ups, and the counters that are read on switches.
 //
-// Windows logs a thread's stack as it gets a CPU, and a trace has it where the thread left one. It
-// is the same stack, so a pass of its own notes each thread's in advance.
+// Windows logs a thread's stack at switch-in, but a trace stores it at the preceding switch-out.
+// The two stacks are the same, so an extra pass collects them in advance.
 #include "import/etl/importer.h"
 #include "import/etl/packed_switches.h"
 #include "trace/kernel_event_types.h"
@@ -135,7 +135,7 @@ static void define_counters(struct etl_importer *importer, size_t count)
                 &(struct trace_pmc_event){SWITCH_PMC_EVENT, PMC_SWITCH, "cswitch"});
 }
 
-// If another thread than the one that came in is leaving, switches were lost in between.
+// If the outgoing thread is not the last incoming one, switches were lost in between.
 static void count_interval(struct etl_importer *importer, struct due_record due,
                            const struct thread *leaving)
 {

@@ -59,7 +59,7 @@ struct extent {
         EXTENT_PREFIXED,
         EXTENT_IN_FIELD
     } kind;
-    uint16_t number; // Itself, or the index of the field that has it.
+    uint16_t number; // The count itself, or the index of the field that holds it.
 };
 
 struct schema_field {
@@ -85,23 +85,24 @@ struct schema_key {
     bool is_classic;
 };
 
-// The schemas that events do not carry themselves. The first for a key stays. Zeroed, it is empty.
+// The schemas that events do not carry themselves. The first schema added for a key wins. A zeroed
+// catalog is empty.
 struct schema_catalog {
     struct id_map schema_numbers, provider_numbers;
     VECTOR(struct schema) schemas;
     struct text_vector provider_names;
-    struct arena arena; // Has their texts and fields.
+    struct arena arena; // Holds the schemas' strings and fields.
 };
 
 void schema_catalog_deinit(struct schema_catalog *catalog);
 void schema_catalog_add(struct schema_catalog *catalog, struct schema_key key,
                         struct schema schema);
-// NULL if there is none. It lasts until the next is added.
+// Returns NULL if there is no such schema. The result is valid until the next is added.
 const struct schema *schema_catalog_find(const struct schema_catalog *catalog,
                                          struct schema_key key);
 void schema_catalog_name_provider(struct schema_catalog *catalog, struct guid provider,
                                   const char *name);
-// NULL if it has none.
+// Returns NULL if the provider has no known name.
 const char *schema_catalog_provider_name(const struct schema_catalog *catalog,
                                          struct guid provider);
 struct schema schema_make(struct arena *arena, const char *name,
@@ -123,7 +124,7 @@ MUST_CHECK struct error *schema_catalog_add_manifest(struct schema_catalog *cata
 // A struct's members become fields of their own, named OUTER.INNER. An array of numbers stays one,
 // and any other array becomes JSON text.
 
-// Room for one event's values. A zeroed one is ready.
+// Storage for one event's values. A zeroed struct is ready for use.
 struct payload_values {
     struct event_value values[MAX_EVENT_FIELDS];
     size_t count;

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 
-// A zeroed one has not been made.
+// A zeroed folder is safe to deinit.
 struct scratch_folder {
     char *path;
     pid_t remover;

@@ -12,7 +12,7 @@
 #define ITEM_BODY 8
 
 #define MAX_PART_FRAMES 1024 // Windows stops at 256.
-// Records wait no longer than it takes for this much to follow them.
+// A record stops waiting for its stack once this many bytes have followed it.
 #define MAX_WAITING_BYTES (48 * MIB)
 // How many records of one moment are looked at for a part's owner.
 #define MAX_CANDIDATES 512
@@ -88,17 +88,18 @@ void stack_index_add(struct stack_index *index, const struct etl_recording *reco
 }
 
 struct waiting_part {
-    uint64_t place; // In the queue's bytes if it has a size; otherwise the number of a list, or 0.
+    // A position in the queue's bytes if `size` is set; otherwise a list's number, or 0.
+    uint64_t place;
     uint32_t size, pointer_size;
 };
 
 struct waiting_record {
     int64_t time_ns;
     uint64_t stamp, place;
-    const uint8_t *lasting; // Its bytes, if they need no copy at its place.
+    const uint8_t *lasting; // The record's bytes, if they did not need copying to `place`.
     struct waiting_part parts[2];
-    uint32_t pid, tid; // Whose stack it would have.
-    uint32_t earlier;  // The serial of its thread's previous one that ends in the kernel, or 0.
+    uint32_t pid, tid; // The thread that the record's stack would name.
+    uint32_t earlier;  // The serial of the thread's previous record with a kernel-only stack, or 0.
     uint16_t size, cpu, file;
     bool is_sample, shares_user_part;
 };
@@ -111,9 +112,9 @@ struct stack_queue {
     struct id_vector next_definitions; // By key.
     VECTOR(struct waiting_record) records;
     size_t first;
-    uint32_t dropped_records;     // A record's serial counts from 1, for the first ever.
+    uint32_t dropped_records;     // Serials count from 1, and include dropped records.
     struct id_map last_in_kernel; // By thread: the serial that starts its chain.
-    struct buffer bytes; // Of the records and their parts. A place counts from the first ever.
+    struct buffer bytes;          // Records and their parts. Places include dropped bytes.
     uint64_t dropped_bytes;
 };
 
@@ -181,7 +182,7 @@ static void release_first(struct stack_queue *queue)
              waiting->shares_user_part});
 }
 
-// Moves what still waits to the front, once that is the lesser half.
+// Moves the waiting records to the front, once they take less than half of the queue.
 static void compact(struct stack_queue *queue)
 {
     size_t count = queue->records.count - queue->first;
@@ -217,7 +218,7 @@ static void release_due(struct stack_queue *queue, int64_t now_ns)
         compact(queue);
 }
 
-// Idle threads all have the id 0, and many records name no thread, so those go by their CPU.
+// Idle threads all have the id 0, and many records name no thread, so those are matched by CPU.
 static bool may_own(const struct waiting_record *owner, const struct etl_record *part, uint32_t tid)
 {
     if (owner->tid == NO_ID)
@@ -272,8 +273,8 @@ static void chain_if_in_kernel(struct stack_queue *queue, struct waiting_record 
     *last = queue->dropped_records + (uint32_t)(owner - queue->records.items) + 1;
 }
 
-// Windows walks a user's stack once, as the thread leaves the kernel, and names only the first
-// event that wanted it. The thread's events since then have the same one.
+// Windows walks a user stack once, as the thread leaves the kernel, and attributes it only to the
+// first event that asked for it. The thread's later events up to then share that stack.
 static void share_user_part(struct stack_queue *queue, const struct waiting_record *owner)
 {
     uint32_t serial = id_map_get(&queue->last_in_kernel, 0, owner->tid);

@@ -1,10 +1,10 @@
-// Gives each record its stack.
+// Attaches each record's stack to it.
 //
-// The kernel logs a stack after its event, as a record that names the event's stamp and thread. It
-// may come in two parts, the user's long after the kernel's. A part may be only a key, which is
-// defined later still, when the kernel's cache lets go of it, and then stands for another stack. So
-// the survey collects the definitions, and in a merge each record waits for as long as the latest
-// part of the recording took.
+// The kernel logs a stack after its event, as a record that names the event's stamp and thread. A
+// stack may come in two parts, the user part long after the kernel part. A part may be only a key,
+// which is defined when the kernel evicts it from its cache, and is then reused for another stack.
+// So the survey collects the definitions, and the merge delays each record by the longest delay of
+// any part in the recording.
 #pragma once
 
 #include "base/arena.h"
@@ -19,7 +19,7 @@ struct address_list {
 // The kernel's part, then the user's. Either may be empty, and the first may be the whole stack.
 struct raw_stack {
     struct address_list parts[2];
-    bool shares_user_part; // That was logged for an earlier event of the thread.
+    bool shares_user_part; // The user part was logged for an earlier event of the thread.
 };
 
 static inline bool raw_stack_is_empty(const struct raw_stack *stack)
@@ -27,7 +27,7 @@ static inline bool raw_stack_is_empty(const struct raw_stack *stack)
     return !stack->parts[0].bytes.size && !stack->parts[1].bytes.size;
 }
 
-// Keeps one copy of each list of addresses. A zeroed one is empty.
+// Keeps one copy of each list of addresses. A zeroed struct is empty.
 struct address_lists {
     struct id_map numbers;
     VECTOR(struct address_list) lists;
@@ -44,7 +44,7 @@ struct key_definition {
     uint32_t key, list;
 };
 
-// What the survey learns of stacks. A zeroed one is empty.
+// What the survey learns of stacks. A zeroed index is empty.
 struct stack_index {
     struct address_lists lists;
     struct id_map key_numbers;
@@ -61,7 +61,7 @@ void stack_index_deinit(struct stack_index *index);
 void stack_index_add(struct stack_index *index, const struct etl_recording *recording,
                      const struct etl_record *record);
 
-// A record whose header names no thread has that of its stack.
+// A record whose header names no thread gets the thread of its stack.
 typedef void stack_visitor(void *context, const struct etl_record *record,
                            const struct raw_stack *stack);
 // As `etl_recording_merge`, but without the records that only hold stacks.

@@ -42,9 +42,9 @@ static char *skip_padding(const struct cell_reader *reader, char *text)
     return text;
 }
 
-// A quote that is neither doubled nor at the end of the cell is taken as part of it. Only a heading
-// can hold a line break: elsewhere, the line was cut short and the log went on. Returns the end of
-// the contents, which it moves to the cell's start.
+// A quote that is neither doubled nor at the end of the cell is part of the contents. Only a
+// heading can hold a line break: elsewhere, it means that the line was cut short. Moves the
+// contents to the cell's start, and returns their end.
 static char *take_quoted(struct cell_reader *reader)
 {
     char *out = reader->next, *next = out + 1;

@@ -103,7 +103,7 @@ static bool take_date(const char **text, enum date_order order, int64_t *ret_sec
         year.value += year.value < FIRST_YEAR % 100 ? 2000 : 1900;
     struct tm date = {.tm_year = year.value - 1900, .tm_mon = month - 1, .tm_mday = day};
     *ret_seconds = timegm(&date);
-    // The 31st of February has just become a day in March.
+    // timegm() has normalised an impossible date, such as the 31st of February, so compare.
     return year.value >= FIRST_YEAR && year.value <= LAST_YEAR && date.tm_mon == month - 1 &&
            date.tm_mday == day;
 }

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// Of 01/02/2024. A date that starts with its year, or names its month, is the same in both.
+// How to read 01/02/2024. A date that starts with its year, or names its month, is unambiguous.
 enum date_order {
     DATES_UNKNOWN,
     DATES_MONTH_FIRST,
@@ -13,15 +13,15 @@ enum date_order {
 };
 
 struct logged_time {
-    int64_t ns;    // Since 1970: in UTC if it has a zone, or else on the log's own clock.
-    bool has_zone; // It ends in Z, or an offset.
+    int64_t ns;    // Since 1970: in UTC if the time has a zone, or else on the log's own clock.
+    bool has_zone; // The text ends in Z, or an offset.
 };
 
 // False if `text` is no date and time in this order.
 bool read_logged_time(const char *text, enum date_order order, struct logged_time *ret);
 // Reads +01:00, UTC-5 or UTC, as local time less UTC.
 bool read_utc_offset(const char *text, int64_t *ret_ns);
-// Whether it is exactly as Windows writes it: 01/31/2024 23:59:59.000.
+// Whether `text` has exactly the form that Windows writes: 01/31/2024 23:59:59.000.
 bool is_native_time(const char *text);
-// Whether it is 59:59.0, which is all that Excel keeps of that.
+// Whether `text` has the form 59:59.0, which is all that Excel keeps of a native time.
 bool is_minutes_and_seconds(const char *text);

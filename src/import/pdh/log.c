@@ -16,7 +16,7 @@ bool is_counter_log(struct bytes start)
     return strstr(buffer_text(&text), "(PDH-CSV") || strstr(buffer_text(&text), "(PDH-TSV");
 }
 
-// Those that people take for a log.
+// Refuses the formats that people mistake for a text log.
 static struct error *refuse_other_formats(struct bytes saved)
 {
     static const char workbook[] = "PK\3\4", old_workbook[] = "\xd0\xcf\x11\xe0";

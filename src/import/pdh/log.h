@@ -9,17 +9,17 @@
 #include "import/pdh/dates.h"
 #include "import/pdh/numbers.h"
 
-// A zeroed one leaves it all to the file.
+// Zeroed options detect everything from the file.
 struct log_spelling {
     const char *encoding, *time_zone;
     enum date_order dates;
     enum decimal_mark decimal;
 };
 
-// Whether a file that starts so is one.
+// Whether a file that starts with these bytes is a counter log.
 bool is_counter_log(struct bytes start);
 
-// Writes a trace whose time zero is the log's first row. What was passed over or mended becomes a
-// note in it. It empties `saved` as soon as it can, to make room. `output_fd` stays the caller's.
+// Writes a trace whose time zero is the log's first row. Anything skipped or repaired becomes a
+// note. `saved` is emptied as early as possible, to free memory. `output_fd` stays the caller's.
 MUST_CHECK struct error *import_counter_log(struct buffer *saved,
                                             const struct log_spelling *spelling, int output_fd);

@@ -1,5 +1,5 @@
-// Works out a log's decimal mark, by trying each on all of its values. Where they disagree, as when
-// a spreadsheet has changed only some columns, each column must speak for itself.
+// Works out a log's decimal mark, by trying each mark on all of its values. If the values disagree,
+// as when a spreadsheet has changed only some columns, each column is decided separately.
 #include <math.h>
 
 #include "base/memory.h"
@@ -10,12 +10,12 @@
 
 struct place {
     size_t line;
-    struct sheet_cell cell; // Its text is NULL for nowhere.
+    struct sheet_cell cell; // A NULL text means no place.
 };
 
 struct evidence {
     struct place against[DECIMAL_MARK_COUNT]; // The first value that a mark cannot read.
-    struct place doubt;                       // The first that the two read differently.
+    struct place doubt; // The first value that the two marks read differently.
 };
 
 static void keep_first(struct place *kept, struct place place)

@@ -7,9 +7,9 @@
 
 #define MAX_CLOCK_OFFSETS_SIZE (4 * KIB) // Enough for decades of summer times.
 
-// What the times are, in one order.
+// The log's times, read in one date order.
 struct calendar {
-    const struct sheet_row *refused; // The first that is none.
+    const struct sheet_row *refused; // The first row whose time cannot be read.
     int64_t first_ns, earliest_ns, latest_ns;
 };
 
@@ -109,7 +109,7 @@ static void put_in_order(struct sheet *sheet)
     }
 }
 
-// So that readers can show the times that the log did.
+// Stores the UTC offsets, so that readers can show times as the log did.
 static void list_clock_offsets(struct sheet *sheet, enum date_order order)
 {
     AUTO_VECTOR struct buffer list = {0};

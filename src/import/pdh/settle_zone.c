@@ -59,7 +59,8 @@ static void read_corner(struct section *section, const char *corner)
     section->zone_name = text_format("%.*s", end ? (int)(end - start) : 0, start);
 }
 
-// As with CET or +03. Our own logs are so, and keep to their first offset; a script's may not.
+// Whether the zone is written like CET or +03. Our own logs write it so, and keep their first
+// offset throughout; a script's may not.
 static bool is_abbreviated(const struct section *section)
 {
     const char *name = section->zone_name;
@@ -98,7 +99,7 @@ static void keep_offset(struct section *section, int64_t offset_ns)
     section->is_utc = true;
 }
 
-// Whatever the zone, an even log that steps back an hour has had its clock set.
+// In any zone, a regularly spaced log that steps back an hour has had its clock changed.
 static void undo_steps_back(struct section *section)
 {
     struct sheet_row *rows = section->rows.items;
@@ -126,7 +127,7 @@ static bool try_zone(struct section *section, const char *name, struct zone_fit 
     return true;
 }
 
-// For the zone that was tried last.
+// Converts the rows with the zone that was tried last.
 static void adopt_zone(struct section *section)
 {
     wall_clock_apply(&section->rows, &section->zone);
@@ -166,7 +167,7 @@ static struct error *use_given_zone(struct section *section, const char *given)
     return NULL;
 }
 
-// Windows can be told not to change its clock, so the log has the last word.
+// Windows can be set not to change its clock, so the log's own times decide whether it did.
 static struct error *use_named_zone(struct section *section, const struct zone_fit *fit)
 {
     size_t line = fit->shown_line ?: fit->denied_line ? 0 : fit->unclear_line;
@@ -217,7 +218,7 @@ static void list_candidates(struct section *section, struct text_vector *ret)
             vector_push(ret, windows_zones[i].zone);
 }
 
-// Spares a pass over the rows for most of the world.
+// A quick test that saves a pass over the rows for most zones.
 static bool may_have_changed(struct section *section, const char *name)
 {
     if (!time_zone_load(name, &section->days, &section->zone) || section->zone.count == 1)
@@ -228,7 +229,7 @@ static bool may_have_changed(struct section *section, const char *name)
     return false;
 }
 
-// One of our own logs must not be refused, and nothing tells it from a script's.
+// Only warns for an abbreviated zone: our own logs must not be refused, and look like a script's.
 static struct error *doubt_change(struct section *section, size_t line)
 {
     if (!is_abbreviated(section))
@@ -313,7 +314,8 @@ static struct error *settle_section(struct section *section, const char *given)
     return NULL;
 }
 
-// Logs that were joined each have a heading. One that has lost its bias goes with its neighbour's.
+// Concatenated logs each have a heading. A heading that has lost its bias joins its neighbour's
+// section.
 static size_t measure_section(const struct sheet_row *rows, size_t count, const char **ret_corner)
 {
     int64_t offset_ns;

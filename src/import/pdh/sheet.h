@@ -1,4 +1,4 @@
-// A log between its text and its trace. Only for this folder.
+// A log's parsed form, between its text and its trace. Only for this folder.
 #pragma once
 
 #include "base/string_pool.h"
@@ -6,7 +6,7 @@
 
 struct sheet_cell {
     const char *text;
-    uint32_t counter; // Its id in `paths`.
+    uint32_t counter; // The counter's id in `paths`.
     uint32_t next_column;
 };
 
@@ -16,17 +16,18 @@ struct sheet_header {
     uint32_t time_column, column_count;
 };
 
-// In a log of one counter, these take as much memory as the text.
+// Keep this small: in a log of one counter, the rows take as much memory as the text.
 struct sheet_row {
     const struct sheet_header *header;
-    // The texts of its first `written_count` columns, end to end. A log has too many to list them.
+    // The first `written_count` cells, as consecutive strings. A list of pointers would be too
+    // large.
     const char *cells;
     uint32_t written_count, line;
     int64_t ns; // Once the times are settled.
 };
 
 struct sheet {
-    struct buffer text; // Which the rows and cells point into.
+    struct buffer text; // The rows and cells point into this.
     char separator;
     struct string_pool paths;
     VECTOR(struct sheet_row) rows;
@@ -49,8 +50,8 @@ MUST_CHECK struct error *sheet_split(struct sheet *sheet);
 // Gives each row its `ns`, and puts them in that order.
 MUST_CHECK struct error *sheet_settle_times(struct sheet *sheet, enum date_order order,
                                             const char *time_zone);
-// A part of that: takes the rows from the log's wall clock to one that is never set, which is UTC
-// if the zone is known. `time_zone` may be NULL.
+// A part of `sheet_settle_times`: converts the rows from the log's wall clock to a continuous
+// clock, which is UTC if the zone is known. `time_zone` may be NULL.
 MUST_CHECK struct error *sheet_settle_zone(struct sheet *sheet, const char *time_zone);
 // Fills in `marks`, with which every cell can then be read.
 MUST_CHECK struct error *sheet_settle_numbers(struct sheet *sheet, enum decimal_mark given);

@@ -5,7 +5,7 @@
 #include "import/pdh/cells.h"
 #include "import/pdh/sheet.h"
 
-// A short row is filled with gaps, so many of them under a long header multiply.
+// A short row is padded with gaps, so many short rows under a long header expand greatly.
 #define CELL_ALLOWANCE 1000000
 #define CELLS_PER_BYTE 2
 
@@ -14,9 +14,9 @@ struct splitter {
     struct cell_reader reader;
     size_t time_column;
     struct id_vector counters;         // Of each column; 0 if it is no counter's.
-    const struct sheet_header *header; // What the rows keep of that.
-    size_t counter_count, cell_count;  // In a row, and in all of them.
-    // Lines that were passed over, and those that were cut short.
+    const struct sheet_header *header; // The current header, which the rows point to.
+    size_t counter_count, cell_count;  // Counters in a row, and cells in all rows.
+    // The lines that were skipped, and those that were cut short.
     struct oddity {
         size_t count, first_line;
     } strays, cuts;
@@ -100,7 +100,7 @@ static bool is_time_or_meant_as_one(const char *text)
     return isdigit((unsigned char)*text) || read_logged_time(text, DATES_MONTH_FIRST, &time);
 }
 
-// A value that was cut in two would be a wrong one, so it is dropped.
+// A value that was cut short would be wrong, so it is dropped.
 static bool drop_cut_cell(struct splitter *splitter)
 {
     struct cell_reader *reader = &splitter->reader;

@@ -10,7 +10,7 @@
 #define SECOND_NS ((int64_t)NS_PER_SECOND)
 #define ZONE_MAGIC "TZif"
 
-// The C library would take any unknown name for UTC. NULL for one of those.
+// Returns NULL for an unknown zone, which the C library would silently treat as UTC.
 static char *find_zone_file(const char *name)
 {
     AUTO_FREE char *path = text_format("%s/%s", getenv("TZDIR") ?: "/usr/share/zoneinfo", name);

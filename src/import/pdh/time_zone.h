@@ -18,10 +18,10 @@ struct time_zone VECTOR_OF(struct zone_period);
 struct day_vector VECTOR_OF(int64_t); // Since 1970, in ascending order.
 
 bool time_zones_are_installed(void);
-// Replaces `ret`, which is then right for local times on `days`. False if there is no such zone.
-// It sets TZ for a moment, so no other thread may run.
+// Replaces `ret` with periods that are valid for local times on `days`. Returns false if there is
+// no such zone. The function sets TZ for a moment, so no other thread may run.
 bool time_zone_load(const char *name, const struct day_vector *days, struct time_zone *ret);
 
-// The offsets that a wall clock can have had when it showed this, the earlier moment's first.
+// Finds the offsets that a wall clock can have had at `local_ns`, the earlier moment's first.
 // Returns how many: none in an hour that was skipped, and two in one that was repeated.
 unsigned time_zone_offsets(const struct time_zone *zone, int64_t local_ns, int64_t ret[2]);

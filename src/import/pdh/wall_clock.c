@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 
-// A step between two rows, on the wall clock, and those beside it, which are 0 if there is none.
+// A wall-clock step between two rows, and the steps before and after it, or 0 if there is none.
 struct step {
     int64_t ns, before_ns, after_ns;
 };
@@ -51,8 +51,8 @@ static bool is_newest_first(const struct clock_rows *rows)
     return balance < 0 && rows->count > 2;
 }
 
-// In a repeated hour, the pass that follows on from the row before. `early_ns` is how long the step
-// would be to the first pass.
+// Whether a row in a repeated hour belongs to the second pass. `early_ns` is the step from the
+// previous row if it belonged to the first.
 static bool is_late(int64_t early_ns, int64_t change_ns, int64_t usual_ns)
 {
     return early_ns < 0 || is_like(early_ns + change_ns, usual_ns, change_ns);

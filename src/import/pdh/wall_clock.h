@@ -1,4 +1,4 @@
-// Reads a log's times as those of a wall clock in some zone, and says how well they suit it.
+// Reads a log's times as wall-clock times in some zone, and says how well they fit that zone.
 #pragma once
 
 #include "import/pdh/sheet.h"
@@ -15,15 +15,14 @@ struct clock_rows {
 };
 
 struct zone_fit {
-    size_t skipped_line; // Its time never was in this zone. The rest is then void.
-    // The first line after a change of the zone's clocks, for each thing that the log can say of
-    // one.
-    size_t shown_line;                     // Its times jump by just that much.
-    size_t denied_line;                    // They run on evenly.
-    size_t unclear_line;                   // Its rows are too far apart to tell.
-    bool is_paused;                        // At a change that is unclear.
-    bool goes_forward;                     // At a change that is shown.
-    bool starts_at_offset, reaches_offset; // That of the heading.
+    size_t skipped_line; // A time that never occurred in this zone. If set, the rest is invalid.
+    // Each is the first line after a clock change of the zone, by what the log shows there.
+    size_t shown_line;                     // The times jump by exactly the change.
+    size_t denied_line;                    // The times continue evenly.
+    size_t unclear_line;                   // The rows are too far apart to tell.
+    bool is_paused;                        // The log pauses at an unclear change.
+    bool goes_forward;                     // A shown change sets the clock forward.
+    bool starts_at_offset, reaches_offset; // The offset is the heading's.
     size_t backward_steps;
     uint64_t digest;  // Equal for zones that give the same times.
     bool starts_late; // The first row is from the second pass through a repeated hour.

@@ -4,7 +4,7 @@
 #include <stddef.h>
 
 struct windows_zone {
-    const char *name; // In standard time.
+    const char *name; // The name for standard time.
     const char *zone;
 };
 

@@ -1,4 +1,5 @@
-// What merely has the same name counts only if the user points to it: the file may be from another
+// Finds the binaries and kernel symbols of a perf.data file's modules on this machine. A file that
+// merely has the same name counts only if the user points to it: the recording may be from another
 // machine, or the program may have been rebuilt since.
 #include <fcntl.h>
 #include <linux/fs.h>
@@ -86,8 +87,8 @@ static void use_kernel_part(struct imported_module *module, const struct kallsym
     }
 }
 
-// perf keeps the symbols of each kernel that it has recorded, and `perf archive` ships them. They
-// may be of another boot, which moves the kernel as a whole, but each module apart.
+// perf caches the symbols of each kernel that it has recorded, and `perf archive` ships them. They
+// may be from another boot, which shifts the kernel as a whole but each module separately.
 static void find_cached_kernel(struct importer *importer, struct imported_module *module)
 {
     struct kallsyms *cached = &importer->cached_kallsyms;
@@ -112,8 +113,8 @@ void import_find_kernel_names(struct importer *importer, struct imported_module 
     bool is_core = text_equal(row->path, "[kernel]");
     AUTO_FREE char *name =
         is_core ? NULL : text_format("%.*s", (int)strlen(row->path) - 2, row->path + 1);
-    // Without a build ID, the same release on the same host is the same kernel; a module, which is
-    // what gets rebuilt, has no such excuse.
+    // Without a build ID, the same release on the same host counts as the same kernel. A module
+    // does not, since modules get rebuilt.
     process_address base = 0;
     bool matches = row->build_id.size ? kernel->matches(name, row->build_id, &base)
                                       : is_core && is_ours(description->kernel, kernel->release) &&

@@ -1,6 +1,7 @@
 #include "import/perf/deferred.h"
 
-// A thread may sleep in the kernel for hours, or exit there. Past this, the older half goes anyway.
+// A thread may sleep in the kernel for hours, or exit there. Past this limit, the older half of the
+// queue is written anyway.
 #define MAX_QUEUED_SAMPLES (1 << 19)
 
 void sample_queue_deinit(struct sample_queue *queue)
@@ -75,7 +76,7 @@ struct queued_sample *sample_queue_next_waiting(struct sample_queue *queue, uint
     struct queued_sample *sample = number ? &queue->samples.items[number - 1] : NULL;
     if (!sample || !sample->is_waiting)
         return NULL;
-    // The map cannot forget a key, so it is left at the earliest, which then waits no more.
+    // The last match stays in the map, but is no longer waiting, which ends the iteration.
     *id_map_slot(&queue->latest_by_cookie, 0, cookie) = sample->earlier ?: number;
     sample->is_waiting = false;
     queue->waiting_count--;

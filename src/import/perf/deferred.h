@@ -10,30 +10,30 @@
 #include "trace_writer/writer.h"
 
 struct queued_sample {
-    struct trace_sample row; // With the stack that it keeps if its chain never comes.
-    bool shares_stack;       // With the one before it, whose group it is in.
+    struct trace_sample row; // Has the stack to use if the user chain never comes.
+    bool shares_stack;       // A group member, which takes the previous sample's stack.
     bool is_waiting;
     // Only while it waits:
     uint64_t cookie, ip, context;
     struct perf_origin origin;
-    struct buffer chain; // The part that it has, as in the file.
-    uint32_t earlier;    // From 1, the one before it with its cookie; or 0.
+    struct buffer chain; // The kernel part of the chain, as in the file.
+    uint32_t earlier;    // The previous sample with this cookie, from 1; or 0.
 };
 
-// Zeroed, with `writer` set, it is ready for use.
+// To initialise, zero the struct and set `writer`.
 struct sample_queue {
     struct trace_writer *writer;
     VECTOR(struct queued_sample) samples;
     struct id_map latest_by_cookie; // From 1.
     size_t waiting_count;
-    uint64_t abandoned_count; // Those whose chain never came.
+    uint64_t abandoned_count; // The samples whose chain never came.
     struct trace_sample last_written;
 };
 
 void sample_queue_deinit(struct sample_queue *queue);
-// Takes over its chain.
+// Takes over the sample's chain.
 void sample_queue_add(struct sample_queue *queue, struct queued_sample sample);
-// Gives each that waits for `cookie` in turn, then NULL. The caller completes its row.
+// Returns each sample that waits for `cookie` in turn, then NULL. The caller completes its row.
 struct queued_sample *sample_queue_next_waiting(struct sample_queue *queue, uint64_t cookie);
-// Writes them all, whether their chains have come or not.
+// Writes all queued samples, whether their chains have come or not.
 void sample_queue_flush(struct sample_queue *queue);

@@ -20,10 +20,10 @@ struct perf_event {
     const char *name;         // NULL if the file does not name it.
 };
 
-// A zeroed one is empty.
+// A zeroed description is empty.
 struct perf_description {
     bool big_endian;
-    bool asks_for_build_ids; // Some event does, in its records of mappings.
+    bool asks_for_build_ids; // Some event asks for build IDs in its mmap records.
     VECTOR(struct perf_event) events;
     struct id_map events_by_id;      // From 1.
     struct bytes early_names;        // Some pipes name their events before they describe them.
@@ -37,7 +37,7 @@ struct perf_description {
     bool is_directory;
     bool has_off_cpu_event;
 
-    // The clock of the records. Only with `perf record -k` is it one that programs can read.
+    // The clock of the records. Programs can read that clock only with `perf record -k`.
     bool has_clock_id;
     int32_t clock_id;
     uint64_t clock_reference_ns, unix_reference_ns; // One moment on both clocks, or 0.
@@ -51,7 +51,7 @@ struct perf_description {
 
 void perf_description_deinit(struct perf_description *description);
 
-// These return false for what is malformed.
+// These functions return false for malformed input.
 bool perf_add_event(struct perf_description *description, struct bytes attributes,
                     struct bytes ids);
 bool perf_add_feature(struct perf_description *description, uint64_t feature,
@@ -67,9 +67,10 @@ void perf_settle_events(struct perf_description *description);
 // "/lib/modules/6.1/kernel/sound/snd-pcm.ko.xz" is [snd_pcm]. NULL if it is no module's path. The
 // caller frees it.
 char *perf_kernel_module_name(const char *path);
-// Empty if the file does not have it. The kernel's is under PERF_KERNEL_PATH, and a module's under
-// its name.
+// Returns no bytes if the file lacks the build ID. The kernel's is under PERF_KERNEL_PATH, and a
+// module's under its name.
 struct bytes perf_build_id(struct perf_description *description, const char *path);
 bool perf_event_is_timer(const struct perf_event *event);
-// That of `perf record --off-cpu`, whose periods are the nanoseconds that a thread was blocked.
+// Whether this is the event of `perf record --off-cpu`, whose periods are the nanoseconds that a
+// thread was blocked.
 bool perf_event_is_off_cpu(const struct perf_event *event);

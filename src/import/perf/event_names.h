@@ -11,8 +11,8 @@ void perf_name_config(struct perf_description *description, uint32_t type, uint6
 // Entries of a tracepoint's ID and its name: a section of an old header, or one record of a pipe.
 void perf_add_event_types(struct perf_description *description, struct bytes entries);
 bool is_tracing_data(struct bytes data);
-// Takes the names up to the first damage, since the samples can do without them.
+// Reads names up to the first damage, which is no error since the samples do not need them.
 void perf_add_tracing_data(struct perf_description *description, struct bytes data);
 
-// The name that perf would give it. It lives as long as the description.
+// The name that perf would give the event. The string lives as long as the description.
 const char *perf_event_name(struct perf_description *description, const struct perf_event *event);

@@ -19,7 +19,7 @@
 #define PERF_FEATURES_READ 32
 #define MAX_SECTION_SIZE (64 * MIB)
 #define INFLATE_STEP (256 * KIB)
-// What compressed records may come to: an allowance, and a share for each byte read. Copies of one
+// The limits on decompressed records: an allowance, plus a share for each byte read. Copies of one
 // stack compress very well, but the time in each record does not.
 #define INFLATED_BYTES_ALLOWANCE (256 * MIB)
 #define INFLATED_BYTES_PER_BYTE 8192
@@ -372,7 +372,7 @@ static bool start_inflating(struct perf_file *file, const struct perf_record *re
     return !fields->cursor.overrun;
 }
 
-// False if it is malformed.
+// Returns false if the record is malformed.
 static bool take_description(struct perf_description *description, const struct perf_record *record)
 {
     struct fields fields = fields_over(record->body, description->big_endian), peek = fields;
@@ -405,7 +405,7 @@ static bool take_description(struct perf_description *description, const struct 
     }
 }
 
-// perf's comes after the record. An old simpleperf's is inside it.
+// perf's tracing data follows the record. An old simpleperf puts it inside.
 static bool take_tracing_data(struct perf_file *file, struct fields *fields, bool stored)
 {
     uint32_t size = field_u32(fields);
@@ -431,7 +431,7 @@ static bool join_pieces(struct perf_file *file)
            take_description(&file->description, &whole);
 }
 
-// False if it is malformed.
+// Returns false if the record is malformed.
 static bool take_own_record(struct perf_file *file, const struct perf_record *record, bool stored)
 {
     struct fields fields = fields_over(record->body, file->description.big_endian), peek = fields;

@@ -7,19 +7,21 @@
 
 #include "import/perf/record.h"
 
-// perf's mark that it has emptied every ring once more. It is the one of its own that is passed on.
+// perf's mark that it has drained every ring once more. It is the only one of perf's own record
+// types that the reader returns.
 #define PERF_RECORD_FINISHED_ROUND 68
 
-// A zeroed one is not open.
+// A zeroed file is not open.
 struct perf_file {
     struct perf_description description;
     bool is_cut;          // The data ends before it should, or perf never finished the file.
     bool lacks_trailer;   // The data is whole, but the sections after it are not.
-    uint64_t trace_bytes; // Of processor traces, which are passed over.
+    uint64_t trace_bytes; // The size of processor traces, which are skipped.
 
     FILE *stream;
     uint64_t offset, data_end;
-    uint64_t later_offset, later_end; // The data, while records that belong before it are read.
+    // The data section, saved while records that belong before it are read.
+    uint64_t later_offset, later_end;
     bool is_looking_ahead, has_looked_ahead, has_begun;
     struct buffer record;
     struct buffer pieces; // Of a record that simpleperf split.
@@ -33,7 +35,7 @@ struct perf_file {
 
 bool is_perf_data(struct bytes start);
 
-// Reads `fd` from its start, which takes a file that can seek. It stays the caller's.
+// Reads `fd` from its start. The descriptor must be seekable, and stays the caller's.
 MUST_CHECK struct error *perf_file_init(struct perf_file *file, int fd);
 void perf_file_deinit(struct perf_file *file);
 

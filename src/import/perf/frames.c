@@ -1,4 +1,4 @@
-// Frames in binaries are written without names, which symbolizing then gives them.
+// Frames in binaries are written without names. Symbolizing adds those later.
 #include "import/function_row.h"
 #include "import/perf/importer.h"
 
@@ -29,7 +29,7 @@ void import_finish_modules(struct importer *importer)
     }
 }
 
-// `*ret_base` is what the symbol's address has above the module's.
+// `*ret_base` is the offset to subtract from the symbol's address to get the module's address.
 static const struct symbol *find_symbol(const struct imported_module *module, file_address address,
                                         uint64_t *ret_base)
 {

@@ -10,7 +10,7 @@
 #include "os/file.h"
 #include "trace/runtimes.h"
 
-// -1 unless the file can be one that a recorded process wrote. `inode` is 0 if it is not known.
+// Returns -1 unless a recorded process could have written the file. `inode` is 0 if unknown.
 static int open_left_behind(const struct importer *importer, const char *path, uint64_t inode)
 {
     if (!text_equal(importer->file.description.host ?: "", importer->request->kernel->host))
@@ -93,7 +93,7 @@ void import_note_file(struct importer *importer, const struct mapping *mapping)
         add_jitdump(importer, module, mapping);
 }
 
-// One that has been read to its end is dropped, so that a sample does not look for more in each.
+// Returns false at the jitdump's end, so that it is dropped and later samples do not poll it.
 static bool advance(struct jitdump *dump, uint64_t time)
 {
     jitdump_advance(dump, time);

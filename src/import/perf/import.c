@@ -11,7 +11,7 @@
 
 // In a record of lost samples: they were filtered out on purpose.
 #define LOST_BY_FILTER (1 << 15)
-// Descriptions that come this shortly before the first thing that a thread did begin the trace.
+// Descriptive records this shortly before the first thread activity set the trace's start.
 #define MAX_OPENING_NS (10 * NS_PER_MS)
 
 static void importer_deinit(struct importer *importer)
@@ -40,7 +40,7 @@ static void add_incident(struct importer *importer, struct perf_origin origin,
                 &(struct trace_incident){importer->last_ns, kind, origin.cpu, count});
 }
 
-// Takes its mappings from a process, if there is one. The caller frees them or gives them back.
+// Takes the mappings from `process`, which may be NULL. The caller frees them or gives them back.
 static struct range_map take_mappings(struct process *process)
 {
     struct range_map mappings = {0};

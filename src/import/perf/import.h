@@ -4,8 +4,8 @@
 #include "binary/kallsyms.h"
 #include "binary/symbol_search.h"
 
-// What can be known of the kernel that we run on. It names a recording's kernel frames only where
-// the build IDs match. One serves any number of imports.
+// The kernel that we run on. Its symbols name a recording's kernel frames only where the build IDs
+// match. One struct can serve any number of imports.
 struct running_kernel {
     const char *release, *host;
     // Whether the kernel itself (NULL), or its module of this name, has this build ID. For a

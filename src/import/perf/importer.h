@@ -18,17 +18,17 @@ struct based_symbols {
 
 // Anything that is mapped, in a process or in the kernel.
 struct imported_module {
-    struct code_object code; // First, so that a walked frame leads back here.
-    struct trace_module row; // Its id is 0 until a frame is in it.
+    struct code_object code; // Must be first: a walked frame's object is cast to the module.
+    struct trace_module row; // The id is 0 until a frame is in the module.
     uint64_t inode, inode_generation;
     process_address first_mapped_at;
 
-    // Where its names come from, if not from a binary.
+    // Sources of names other than a binary.
     struct based_symbols kernel_symbols, stored_symbols;
     struct perf_map map;
     struct generated_rules dumped; // Its `code` is NULL unless there is a jitdump.
-    const char *why_unnamed;       // Of generated code, if a frame turns out to have no name.
-    struct range_map announced;    // Generated kernel code, to its symbols.
+    const char *why_unnamed;       // The reason to report if a frame of generated code has no name.
+    struct range_map announced;    // Maps generated kernel code to its symbols.
     bool has_unnamed_frame;
     // For one of the many pieces of a JIT's code: the module that the trace has for them all.
     struct imported_module *whole;
@@ -57,7 +57,7 @@ struct importer {
 
     struct string_pool identities;
     VECTOR(struct imported_module *) modules; // By identity, from 1.
-    VECTOR(struct jitdump *) timed_dumps;     // Those on perf's clock. Their modules own them.
+    VECTOR(struct jitdump *) timed_dumps; // The jitdumps on perf's clock. Their modules own them.
     struct range_map kernel_space;
     struct imported_module unknown_module;
     struct id_map frames, functions;
@@ -96,7 +96,7 @@ struct mapping {
 struct imported_module *import_module(struct importer *importer, enum module_kind kind,
                                       const char *path, const struct mapping *mapping,
                                       bool *ret_is_new);
-// That of a process's generated code.
+// The module of a process's generated code.
 struct imported_module *import_jit_module(struct importer *importer, uint32_t pid);
 void import_mapping(struct importer *importer, const struct perf_record *record, uint64_t time_ns);
 void import_kernel_symbol(struct importer *importer, const struct perf_record *record);
@@ -113,7 +113,7 @@ void import_find_perf_map(struct importer *importer, struct imported_module *mod
 void import_note_file(struct importer *importer, const struct mapping *mapping);
 // Brings the jitdumps to a record's time, on perf's clock.
 void import_advance_jitdumps(struct importer *importer, uint64_t time);
-// Whether its row has changed.
+// Returns whether the module's row has changed.
 bool import_finish_generated_code(struct importer *importer, struct imported_module *module);
 
 // stored_names.c

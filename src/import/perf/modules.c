@@ -49,7 +49,8 @@ static struct mapping parse_mapping(const struct importer *importer,
     return mapping;
 }
 
-// It is mapped under the same name as the other, but perf lists its build ID apart.
+// The 32-bit vDSO is mapped under the same name as the 64-bit one, but perf lists its build ID
+// separately.
 static bool is_32_bit_vdso(const struct mapping *mapping)
 {
     return mapping->path && text_equal(mapping->path, "[vdso]") && mapping->start <= UINT32_MAX;
@@ -88,9 +89,9 @@ struct imported_module *import_jit_module(struct importer *importer, uint32_t pi
     return import_module(importer, MODULE_JIT, path, &(struct mapping){0}, &is_new);
 }
 
-// The kernel's own record ends with the name of a symbol, and has that symbol's address for offset.
-// That is usually _text, but our offsets count from _stext. Returns 0 if the one does not tell the
-// other.
+// The kernel's mmap record ends with the name of a symbol, and has that symbol's address as its
+// offset. The symbol is usually _text, but our offsets count from _stext. Returns 0 if _stext
+// cannot be derived.
 static process_address find_text_start(const struct perf_description *description,
                                        const struct mapping *mapping)
 {
@@ -128,7 +129,7 @@ static void map_kernel(struct importer *importer, struct mapping mapping)
     if (!placed)
         module->row.problem = PROBLEM_UNPLACED;
     process_address base = text_start ?: is_core && mapping.offset ? mapping.offset : mapping.start;
-    // Old versions gave the kernel everything from address 0, and hidden addresses give it nothing.
+    // Old versions of perf map the kernel from address 0, and with hidden addresses its size is 0.
     struct range range = {is_core ? base : mapping.start,
                           mapping.size ? mapping.start + mapping.size : UINT64_MAX, base, module};
     if (by_simpleperf)
@@ -137,7 +138,7 @@ static void map_kernel(struct importer *importer, struct mapping mapping)
         range_map_insert(&importer->kernel_space, range);
         return;
     }
-    // perf's size for it is not to be trusted, so it lies beneath the modules.
+    // perf's size for the kernel is unreliable, so the modules' ranges take precedence.
     struct range_map modules = importer->kernel_space;
     importer->kernel_space = (struct range_map){0};
     range_map_insert(&importer->kernel_space, range);

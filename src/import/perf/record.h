@@ -14,9 +14,9 @@ struct perf_record {
     uint64_t offset; // In the file; of the compressed record, if it was inside one.
 };
 
-// What every record may carry. A field that this one lacks is zero, unless noted.
+// The fields that any record may carry. A missing field is zero, unless noted.
 struct perf_origin {
-    size_t event; // Its index.
+    size_t event; // The event's index.
     uint64_t time;
     uint32_t pid, tid;
     uint32_t cpu; // Or PERF_NO_CPU.
@@ -41,7 +41,7 @@ static inline bool perf_time_is_real(uint64_t time)
     return time && time < UINT64_MAX << 32;
 }
 
-// These return false if the record is too short for what its event says that it holds.
+// These functions return false if the record is too short for its event's fields.
 bool perf_parse_sample(const struct perf_description *description, const struct perf_record *record,
                        struct perf_sample *ret);
 // For a record of any type.

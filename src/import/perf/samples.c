@@ -46,7 +46,7 @@ static const struct range_map *space_for(struct importer *importer, const struct
     return &nothing;
 }
 
-// NULL for one that we do not know.
+// Returns NULL for an unknown architecture.
 static const struct architecture *recorded_architecture(const struct importer *importer)
 {
     const char *name = importer->file.description.architecture;
@@ -212,8 +212,8 @@ static enum stack_ending build_stack(struct importer *importer, const struct thr
     return ending;
 }
 
-// When a group's leader is sampled with the others' counts, what each has counted since the last
-// sample belongs to this one's stack.
+// When a group's leader is sampled with the members' counts, each member's increase since the last
+// sample is charged to this sample's stack.
 static void add_group_members(struct importer *importer, const struct perf_sample *sample,
                               struct trace_sample row)
 {
@@ -228,7 +228,7 @@ static void add_group_members(struct importer *importer, const struct perf_sampl
         uint32_t number = id_map_get(&description->events_by_id, 0, id);
         if (!number || number - 1 == sample->origin.event)
             continue;
-        // An inherited counter counts for each thread apart.
+        // An inherited counter counts each thread separately.
         uint32_t thread = description->events.items[number - 1].inherits ? sample->origin.tid : 0;
         uint64_t *last =
             vector_slot(&importer->counts, id_map_number(&importer->counters, thread, id));

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "import/perf/event_names.h"
 
-// The numbers of the fields in its protocol buffers.
+// The field numbers in simpleperf's protocol buffers.
 enum {
     FILE_PATH = 1,
     FILE_KIND = 2,
@@ -241,7 +241,7 @@ static void read_event_ids(struct perf_description *description, struct cursor *
     }
 }
 
-// Its records of call chains and of unwinding are for debugging it: the samples have the results.
+// simpleperf's call chain and unwinding records are only for debugging, and are ignored.
 bool simpleperf_add_record(struct perf_description *description, uint32_t type, struct bytes body)
 {
     description->simpleperf.is_recorder = true;

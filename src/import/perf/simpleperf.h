@@ -47,7 +47,7 @@ struct stored_file {
     bool is_finished;
 };
 
-// A zeroed one is that of a file by perf.
+// A file from perf leaves this struct zeroed.
 struct simpleperf {
     bool is_recorder;
     bool traces_off_cpu;
@@ -63,10 +63,10 @@ struct perf_description;
 
 void simpleperf_deinit(struct simpleperf *simpleperf);
 
-// These return false for what is malformed.
+// These functions return false for malformed input.
 bool simpleperf_add_feature(struct perf_description *description, uint64_t feature,
                             struct bytes contents);
 bool simpleperf_add_record(struct perf_description *description, uint32_t type, struct bytes body);
 
-// NULL if it stores nothing for `path`.
+// Returns NULL if simpleperf stored nothing for `path`.
 const struct stored_file *simpleperf_find_file(struct simpleperf *simpleperf, const char *path);

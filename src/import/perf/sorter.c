@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 
-// Old files have no marks. Past this, the older half goes anyway.
+// Old files have no round marks. Past this limit, the older half is released anyway.
 #define MAX_PENDING_SIZE (256 * MIB)
 
 void perf_sorter_deinit(struct perf_sorter *sorter)
@@ -52,8 +52,9 @@ static struct error *hold(struct perf_sorter *sorter, const struct perf_record *
                                   : "a record is too short for the fields of its event");
     // What perf makes up to describe running processes has time 0, or sometimes all ones.
     uint64_t time = origin.time == UINT64_MAX ? 0 : origin.time;
-    // simpleperf dates a mapping of JIT code by its compilation, which can be days ago. Sorted to
-    // there, it would come before its process, and be covered by mappings that it should cover.
+    // simpleperf dates a mapping of JIT code by its compilation, which can be days ago. With that
+    // time it would sort before its process, and be overwritten by mappings that it should
+    // overwrite.
     bool is_mapping = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
     if (is_mapping && sorter->file->description.simpleperf.is_recorder &&
         time + NS_PER_SECOND < sorter->latest)

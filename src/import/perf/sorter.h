@@ -1,7 +1,8 @@
-// Puts a perf.data file's records in order of time.
+// Sorts a perf.data file's records by time.
 //
-// perf writes each CPU's ring in turn, and marks when it has been round them all. Whatever comes
-// after a mark is later than everything before the mark that precedes it, so that much can go.
+// perf drains each CPU's ring in turn, and writes a mark after each round. Every record after a
+// mark is later than every record before the previous mark, so those earlier records can be
+// released.
 #pragma once
 
 #include "import/perf/file.h"
@@ -13,12 +14,12 @@ struct pending_record {
     size_t start, size; // In the sorter's bodies.
 };
 
-// Zeroed, with `file` set, it is ready for use.
+// To initialise, zero the struct and set `file`.
 struct perf_sorter {
     struct perf_file *file;
     VECTOR(struct pending_record) pending;
     struct buffer bodies;
-    size_t next, ready; // Those from `next` up to `ready` are sorted, and can go.
+    size_t next, ready; // The records in [next, ready) are sorted, and can be returned.
     uint64_t sequence, latest, latest_at_last_mark;
     bool ended;
 };

@@ -23,7 +23,8 @@ void import_stored_perf_map(struct importer *importer, struct process *process)
         return;
     struct imported_module *module = import_jit_module(importer, (uint32_t)process->row.pid);
     module->stored_symbols.table = &file->symbols;
-    // simpleperf leaves out anonymous mappings, so this lies beneath those that will come.
+    // simpleperf omits anonymous mappings, so this range covers them until later mappings replace
+    // it.
     const struct symbol *last = vector_last(&file->symbols.symbols);
     range_map_insert(&process->address_space,
                      (struct range){file->symbols.symbols.items[0].address,

@@ -13,13 +13,14 @@ struct folded_function {
     uint32_t id;
     const struct symbol *symbol;
     uint32_t
-        choice; // Which of those names it has, from 1. Any but the first is an earlier decision.
+        // Which of the names it has, from 1. Any but the first was chosen by an earlier run.
+        choice;
     bool is_undecided; // On some stack, the caller does not say which of them it called.
 };
 
 // gold drops the symbol of a static function that it folds, but not its DWARF.
 struct dropped_name {
-    const struct symbol *symbol; // The one that is left.
+    const struct symbol *symbol; // The symbol that remains.
     const char *name;
 };
 
@@ -32,11 +33,11 @@ struct folded_code {
     struct id_map foreign_frames;
 };
 
-// Zeroed, with the first three members set and the inventory read, it is ready for use.
+// To initialise, zero the struct, set the first three fields, and read the inventory.
 struct additions {
     struct trace_writer *writer;
     struct symbol_search *search;
-    struct model *model; // It is kept up to date with new ids, and with frames' functions.
+    struct model *model; // Kept up to date with new ids, and with frames' functions.
     struct inventory inventory;
     VECTOR(struct binary *) binaries;  // By module; NULL where there is none.
     VECTOR(bool) hot;                  // By function: whether its code is to be stored.
@@ -52,31 +53,31 @@ struct additions {
 
 void additions_deinit(struct additions *additions);
 
-// NULL if it has neither a PDB nor its own file here. Updates the module's `debug_faults`.
+// Returns NULL if neither the PDB nor the image is found. Updates the module's `debug_faults`.
 struct binary *find_windows_image(struct model *model, uint32_t id, struct symbol_search *search);
 // Why Go's tables could not be read, if nothing has made up for them.
 struct error *go_table_failure(const struct additions *additions, uint32_t module);
 
-// Each of these updates the module's flags, but does not write the module.
+// Each function below updates the module's flags, but does not write the module's row.
 
 // Names the module's frames that have no function, and renames the rest if its binary has more
 // names than the trace. Returns how many frames of a Windows image it has named.
 size_t add_names(struct additions *additions, uint32_t module);
-// The same for all generated code, whose outcomes it fills in.
+// Names the frames of all generated code, and fills in those modules' outcomes.
 void add_generated_names(struct additions *additions, const struct symbolize_request *request,
                          struct symbolize_outcome *outcomes);
 // After all names: decides which functions are hot, and stores their code.
 void add_hot_code(struct additions *additions);
-// After the code, these three in turn give lines to a module's frames and its stored code. The
-// second is for all modules at once.
+// Call these three in order, after `add_hot_code`, to give lines to a module's frames and stored
+// code. `read_lines` handles all modules at once.
 void ask_for_lines(struct additions *additions, uint64_t module);
 void read_lines(struct additions *additions);
 MUST_CHECK struct error *add_lines(struct additions *additions, uint32_t module);
-// These go before and after `read_lines`. Where several functions have one address, they give each
-// stack the one that its caller called, or else give the function the others' names.
+// Call these two before and after `read_lines`. Where several functions share an address, they give
+// each stack the one that its caller called, or else list the other names on the function.
 void ask_for_callees(struct additions *additions);
 void tell_folded_functions_apart(struct additions *additions);
-// Does nothing unless the module is a script. This one writes the module too.
+// Does nothing unless the module is a script. Unlike the others, it writes the module's row.
 void add_script_lines(struct additions *additions, uint32_t id, bool with_text);
 // Gives locations to the frames of generated code that have a line.
 void add_generated_lines(struct additions *additions);

@@ -34,10 +34,10 @@ static const char *full_name(const struct function_name *name)
     return name->signature ?: name->name;
 }
 
-// A function's own symbol and its aliases, without those that read the same as an earlier one.
+// A function's own symbol and its aliases, without those whose demangled names repeat.
 struct candidates {
     struct text_vector symbols;
-    struct string_pool names; // Of each, in full.
+    struct string_pool names; // The full name of each symbol.
 };
 
 static void candidates_deinit(struct candidates *candidates)
@@ -59,7 +59,7 @@ static void add_candidate(struct candidates *candidates, struct binary *binary, 
         vector_push(&candidates->symbols, symbol);
 }
 
-// Empty if there is no alias at all.
+// The result is empty if there is no alias.
 static struct candidates find_candidates(const struct additions *additions, struct binary *binary,
                                          const struct symbol *symbol)
 {
@@ -78,13 +78,13 @@ static struct candidates find_candidates(const struct additions *additions, stru
     return candidates;
 }
 
-// Has no symbol unless the function's address has other names too.
+// The result has no symbol unless the function's address has other names too.
 static struct folded_function find_folded(const struct additions *additions, uint32_t id)
 {
     const struct model_function *function = &additions->model->functions.items[id];
     const struct model_module *module = &additions->model->modules.items[function->module];
     struct binary *binary = additions->binaries.items[function->module];
-    // A module that has all its lines has been through this.
+    // A module that has all its lines was handled by an earlier run.
     if (!binary || !function->size || (module->flags & MODULE_HAS_LINES && !module->debug_faults))
         return (struct folded_function){0};
     const struct symbol *symbol = binary_find_function(binary, function->address);
@@ -154,7 +154,7 @@ void ask_for_callees(struct additions *additions)
 // gold describes a call once for each function that it folded into the caller.
 struct call_site {
     const struct named_callee *names;
-    uint32_t next; // The number of another at the same address.
+    uint32_t next; // The next site at the same address, from 1.
 };
 
 struct decisions {
@@ -194,7 +194,7 @@ static void add_results(struct decisions *decisions, uint32_t module,
                 string_pool_id(&decisions->names, owner->function);
 }
 
-// NULL unless the stack ends in one.
+// Returns NULL unless the stack ends in a folded function.
 static struct folded_function *folded_at(const struct additions *additions, uint32_t stack)
 {
     uint32_t number =
@@ -276,8 +276,8 @@ static uint32_t choice_named(struct decisions *decisions, const struct folded_fu
                                   folded->symbol, name);
 }
 
-// Functions that call different ones are folded too, once those are. So in a folded caller, a call
-// site counts only if it is of the function that ran.
+// Functions that call different callees are folded too, once those callees are. So in a folded
+// caller, only a call site of the function that really ran counts.
 static uint32_t choice_of_caller(struct decisions *decisions, uint32_t stack)
 {
     const struct additions *additions = decisions->additions;

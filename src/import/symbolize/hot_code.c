@@ -5,7 +5,7 @@
 
 // Functions are taken from the hottest down while they fit in this.
 #define CODE_BUDGET (128 * KIB)
-// One with this share of the samples is taken whether it fits or not, and its callees are named.
+// A function with this share of the samples is stored regardless, and its callees are named.
 #define ALWAYS_HOT_PERCENT 1
 #define MAX_FUNCTION_SIZE MIB
 
@@ -19,7 +19,7 @@ static int compare_candidates(const void *left, const void *right)
     return three_way(b->samples, a->samples) ?: three_way(a->function, b->function);
 }
 
-// So that a call reads as a name, even if no sample ever landed in the callee.
+// Names the callees, so that a call shows a name even if no sample landed in the callee.
 static void name_callees(struct additions *additions, struct model_function caller,
                          struct binary *binary, struct bytes code)
 {
@@ -54,7 +54,7 @@ static bool store_code(struct additions *additions, struct model_function functi
                 &(struct trace_code){function.module, function.address, buffer_bytes(&code),
                                      binary_header(binary)->elf_machine});
     *vector_slot(&additions->gained_code, function.module) = true;
-    // What a kernel module imports has a made-up address, which is no use without its name.
+    // A kernel module's imports have made-up addresses, which are useless without their names.
     if (with_callees || additions->model->modules.items[function.module].kind == MODULE_KERNEL)
         name_callees(additions, function, binary, buffer_bytes(&code));
     return true;

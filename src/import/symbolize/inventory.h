@@ -10,14 +10,14 @@ struct file_use {
     uint64_t module, address; // such as this.
 };
 
-// A zeroed one is empty.
+// A zeroed inventory is empty.
 struct inventory {
-    struct model *model;             // A bare one, which is borrowed.
+    struct model *model;             // Borrowed, from `model_create_bare`.
     uint64_t *frame_samples;         // By frame: how many samples it is the leaf of.
     struct id_vector *module_frames; // By module: the ids of its frames, except labels.
     VECTOR(struct file_use) files;   // By id.
     struct id_map code;              // Non-zero for the (module, address) of each stored function.
-    struct id_map function_starts;   // The same, for each function that has a name.
+    struct id_map function_starts;   // Non-zero for the (module, address) of each named function.
     VECTOR(struct model_stack) stacks;
     uint64_t samples; // Without idle ones.
 };

@@ -21,7 +21,7 @@ static struct source_checker *checker_of(struct additions *additions, uint64_t m
     return checker;
 }
 
-// For a file without a digest.
+// Whether a file that has no recorded digest is unchanged since the build.
 static bool is_as_built(struct additions *additions, uint64_t module, const char *path, int fd,
                         struct bytes text)
 {
@@ -95,7 +95,7 @@ static bool needs_text(const struct additions *additions, size_t id)
            !file->text.size;
 }
 
-// The trace's word for a path is not enough.
+// A path from the trace is not trusted until the binary's debug information confirms it.
 static void confirm_earlier_files(struct additions *additions)
 {
     AUTO_VECTOR VECTOR(struct line_query) queries = {0};

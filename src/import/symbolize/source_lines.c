@@ -44,7 +44,7 @@ static void write_code_lines(struct additions *additions, uint64_t module,
     }
 }
 
-// In the order of their addresses.
+// The module's frames, sorted by address.
 static struct frame_places places_in(const struct inventory *inventory, uint64_t module)
 {
     struct frame_places places = {0};

@@ -65,7 +65,7 @@ static bool may_be_file_of(const struct model_module *module, const char *path)
            is_named_as_library(module->path) == is_named_as_library(path);
 }
 
-// A file that the user gives alone may have any name, if it can be meant for no other module.
+// A single file that the user names may have any name, if it can match no other module.
 static struct binary *renamed_binary(const struct model *model, const struct model_module *module,
                                      struct symbol_search *search)
 {
@@ -253,7 +253,7 @@ void symbolize_append(struct trace_reader *reader, struct trace_writer *writer,
     add_generated_lines(&additions);
     vector_for_each (outcome, &ret->modules)
         finish_module(&additions, request, outcome);
-    // No binary confirms a script's path, so only the recorder itself takes the trace's word.
+    // No binary confirms a script's path, so a script's text is embedded only while recording.
     vector_for_each (outcome, &ret->modules)
         add_script_lines(&additions, outcome->id,
                          request->embed_source && request->recorded_binary);

@@ -16,13 +16,13 @@ struct symbolize_request {
     // kernel's files, and the system's debug files of libraries with only a few samples.
     bool frugal;
     bool names_only;
-    // Lends the binary that a module was recorded from, or NULL. Without this function, each is
-    // looked for by its build ID.
+    // Returns the binary that a module was recorded from, as a loan, or NULL. Without this
+    // function, each binary is found by its build ID.
     struct binary *(*recorded_binary)(void *context, uint64_t module);
     void *context;
     // Opens the perf map that a process has written since, or returns -1. It may be NULL.
     int (*open_later_map)(const struct model *model, pid_t pid);
-    // Those of the searched folders that hold an archive's files, and will be gone. It may be NULL.
+    // The searched folders that hold an archive's files, and are temporary. May be NULL.
     const struct text_vector *archive_folders;
 };
 
@@ -33,20 +33,20 @@ struct module_outcome {
     bool found;
     bool gained_code;
     bool gained_calls; // The debug files that its inlined calls lacked were found.
-    // Of generated code.
+    // For generated code.
     bool lacks_generated_names;
     size_t named_frames;
 };
 
-// A zeroed one is empty.
+// A zeroed outcome is empty.
 struct symbolize_outcome {
-    struct model *model; // It has the modules as they now are, and remarks on source files.
+    struct model *model; // Has the updated modules, and remarks on source files.
     VECTOR(struct module_outcome) modules;
 };
 
 void symbolize_outcome_deinit(struct symbolize_outcome *outcome);
 
-// Both take over `reader`.
+// Both functions below take over `reader`.
 
 // `writer` is positioned at the end of the trace that `reader` reads, before any index. The process
 // must have a single thread.
