@@ -1,11 +1,11 @@
-// What is behind the public event.
+// The definition of the public event type.
 #pragma once
 
 #include <kerntide/trace.h>
 
 #include "model/stack_frames.h"
 
-// What is worked out only if it is asked for, though the event is const.
+// Data that is computed on demand, even through a const event.
 struct event_extras {
     struct buffer texts[MAX_EVENT_FIELDS];
     struct stack_frames frames;

@@ -159,7 +159,7 @@ static void finish(struct kt_trace *trace, bool read_to_end)
     trace->is_over = true;
 }
 
-// False if nothing came in time. A `*deadline_ns` of 0 is yet to be set.
+// Returns false if nothing came in time. A `*deadline_ns` of 0 is set on the first call.
 static bool receive(struct kt_trace *trace, int timeout_ms, uint64_t *deadline_ns)
 {
     if (timeout_ms >= 0) {

@@ -7,7 +7,7 @@
 
 #define ID_LENGTH 64
 
-// What lies between the two, or NULL.
+// The text between `prefix` and `suffix`, or NULL.
 static char *name_between(const char *group, const char *prefix, const char *suffix)
 {
     int length = (int)strlen(group) - (int)strlen(prefix) - (int)strlen(suffix);

@@ -22,7 +22,7 @@ void render_folded(const struct call_tree *tree, const char *root,
                    const struct model_source *source, FILE *out)
 {
     AUTO_VECTOR struct buffer path = {0};
-    AUTO_VECTOR VECTOR(size_t) lengths = {0}; // Of the path, by depth.
+    AUTO_VECTOR VECTOR(size_t) lengths = {0}; // The path's length, by depth.
     if (root)
         append_folded_frame(&path, root);
     vector_push(&lengths, path.count);

@@ -53,7 +53,7 @@ ALWAYS_INLINE char *put_column(struct row_writer *writer, size_t index, char *ne
     return row_writer_resume(writer);
 }
 
-// As the items of an array, or else as lines. False if they ended in an error.
+// Writes rows as array items, or else as lines. Returns false if the cursor ended in an error.
 static bool put_rows(const struct table *table, bool as_array, FILE *out)
 {
     struct table_cursor room;

@@ -7,7 +7,7 @@
 // Below this, a number's millionths are computed to within a hundredth of one.
 #define MAX_QUICK_REAL 1e8
 
-// As printf's %.6f, which is several times slower, and is left the cases that are close to a tie.
+// Like printf's %.6f, but several times faster. Values close to a tie still go to printf.
 static void append_six_places(struct buffer *out, double value)
 {
     double millionths = value * 1e6;

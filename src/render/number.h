@@ -9,7 +9,7 @@ void append_plain_number(struct buffer *out, enum column_type type, struct cell 
 // Any cell that is present, as text that is safe on a terminal.
 void append_plain_cell(struct buffer *out, enum column_type type, struct cell cell);
 
-// Whether it is an integer that is further from zero than `limit`.
+// Whether the cell is an integer whose magnitude exceeds `limit`.
 static inline bool integer_exceeds(enum column_type type, struct cell cell, uint64_t limit)
 {
     bool is_negative = type == COLUMN_INTEGER && (int64_t)cell.integer < 0;

@@ -81,7 +81,7 @@ struct pprof {
     uint32_t *locations; // By frame, with one more for what could not be unwound.
     uint32_t location_count;
     struct buffer *labels;    // By thread.
-    struct id_vector sources; // Those that get a value, in order.
+    struct id_vector sources; // The sources that get a value, in order.
 };
 
 // Samples that differ only in their times.
@@ -90,7 +90,8 @@ struct merged_sample {
     struct weight weight;
 };
 
-// The index in the table of strings. They must be valid UTF-8, and readers print them as they are.
+// Returns the index in the string table. Strings are escaped, since they must be valid UTF-8 and
+// readers print them as they are.
 static uint64_t string(struct pprof *pprof, const char *raw)
 {
     pprof->text.count = 0;
@@ -110,7 +111,7 @@ static void add_type(struct pprof *pprof, unsigned field, const char *name, cons
 static void add_types(struct pprof *pprof, const struct selection *selection)
 {
     const struct model *model = pprof->model;
-    // A store files a profile under its types, so one without samples must have them too.
+    // A profile store indexes by sample type, so a profile without samples needs its types too.
     uint32_t main_source = selection_main_source(selection) ?: selection->source;
     if (!selection->samples.count && main_source)
         vector_push(&pprof->sources, main_source);

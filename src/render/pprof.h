@@ -8,7 +8,7 @@
 struct pprof_options {
     bool with_inlined;
     bool compresses_fast;        // At the price of a slightly larger profile.
-    struct text_vector comments; // They follow the model's target.
+    struct text_vector comments; // Written after the model's target.
 };
 
 // Each sample has its count, then a value for each source. Its thread, process, service and

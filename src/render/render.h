@@ -1,5 +1,5 @@
-// Writes answers in the formats that people and programs read. Each takes a table through its
-// row cursor, and stops pulling rows once the file takes no more. See `answer_take_error`.
+// Writes answers in the formats that people and programs read. Each renderer reads a table through
+// its row cursor, and stops pulling rows once a write fails. See `answer_take_error`.
 #pragma once
 
 #include <stdio.h>
@@ -15,6 +15,6 @@ void render_json(const struct answer *answer, FILE *out);
 void render_json_lines(const struct answer *answer, FILE *out);
 // The main table.
 void render_csv(const struct answer *answer, FILE *out);
-// Every table, with its chart, and the headlines and warnings. It gives a temporary file, so that a
-// failure has touched no output.
+// Every table, with its chart, and the headlines and warnings. The workbook goes to a temporary
+// file, so that a failure leaves the output untouched.
 MUST_CHECK struct error *render_xlsx(const struct answer *answer, int *ret_fd);

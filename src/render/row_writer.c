@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-// Past this, all that was kept is forgotten, so that memory stays flat.
+// Past this size the cache is cleared, so that memory stays flat.
 #define MAX_KEPT_SIZE (4 * MIB)
 
 static void forget_words(struct row_writer *writer)

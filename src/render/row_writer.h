@@ -1,5 +1,5 @@
-// What the formats that write a row as a line have in common: the loop over a cursor, the buffer
-// before the file, and putting the columns that share a key into words once for each of its values.
+// Shared by the formats that write a row as a line: the loop over a cursor, the output buffer, and
+// a cache that formats the columns that share a key only once for each value of the key.
 #pragma once
 
 #include <stdio.h>
@@ -12,7 +12,7 @@
 #define ROW_BATCH_SIZE (64 * KIB)
 #define KEPT_SLOT_COUNT 16384
 
-// What a format may write of a column without making room.
+// The bytes that a format may write for a column without reserving room.
 #define COLUMN_ROOM 128
 
 // One column, or neighbours with the same key.
@@ -25,7 +25,7 @@ struct column_run {
     size_t first, end;
 };
 
-// A format embeds it as its first member.
+// A format embeds this struct as its first member.
 struct row_writer {
     struct row_cursor *rows;
     FILE *file;
@@ -50,14 +50,14 @@ static inline char *row_writer_resume(struct row_writer *writer)
 }
 
 void row_writer_init(struct row_writer *writer, struct row_cursor *rows, FILE *file);
-// Writes what is left.
+// Flushes the buffer first.
 void row_writer_deinit(struct row_writer *writer);
-// False if the file takes no more.
+// Returns false if a write has failed.
 bool row_writer_flush(struct row_writer *writer);
 char *row_writer_put_run(struct row_writer *writer, const struct column_run *run,
                          column_writer *put, char *next);
 
-// Moves to the next row. False at the end, or if the file takes no more.
+// Moves to the next row. Returns false at the end, or if a write has failed.
 static inline bool row_writer_next(struct row_writer *writer)
 {
     if (writer->out.count >= ROW_BATCH_SIZE && !row_writer_flush(writer))
@@ -69,8 +69,8 @@ static inline bool row_writer_next(struct row_writer *writer)
     return step == ROW_READY;
 }
 
-// Adds the current row and `ending`, a short literal. It is inlined with `put`, and keeps its place
-// out of the buffer, as it runs tens of millions of times a second.
+// Adds the current row and `ending`, a short literal. This runs tens of millions of times a second,
+// so it is inlined with `put`, and keeps the write position in a local variable.
 ALWAYS_INLINE void row_writer_put_row(struct row_writer *writer, column_writer *put,
                                       const char *ending)
 {

@@ -41,7 +41,7 @@ static bool claim(struct sheet_names *names, const char *name)
 
 const char *sheet_names_add(struct sheet_names *names, const char *wanted)
 {
-    claim(names, "History"); // Excel keeps this one for itself.
+    claim(names, "History"); // Excel reserves this name.
     for (unsigned number = 1;; number++) {
         AUTO_FREE char *suffix = number > 1 ? text_format(" (%u)", number) : text_copy("");
         AUTO_VECTOR struct buffer name = {0};

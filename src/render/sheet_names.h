@@ -4,7 +4,7 @@
 
 #include "base/string_pool.h"
 
-// A zeroed one has no names yet.
+// A zeroed struct has no names yet.
 struct sheet_names {
     struct string_pool folded;
     struct arena arena;

@@ -23,11 +23,11 @@ struct shown_column {
 struct layout VECTOR_OF(struct shown_column);
 
 struct page {
-    struct row_writer held; // Its buffer has the text of each cell that waits, terminated.
+    struct row_writer held; // Buffers the held cells' text, as terminated strings.
     FILE *out;
     size_t width, max_indent;
     bool is_started;
-    bool is_record; // The table is one, which shows its hidden columns too.
+    bool is_record; // A record table also shows its hidden columns.
     struct buffer line;
     struct layout layout;
     struct text_vector cells; // Of one row.
@@ -85,7 +85,7 @@ static size_t split_row(struct page *page, size_t offset)
     return offset;
 }
 
-// Holds rows until they take `size` bytes, or the cursor has none at hand.
+// Holds rows until they take `size` bytes, or the cursor pauses or ends.
 static enum row_step hold_rows(struct page *page, size_t size)
 {
     enum row_step step = ROW_READY;
@@ -155,7 +155,7 @@ static void put_spaces(struct buffer *line, size_t count)
     line->count += count;
 }
 
-// From the held row at `offset` on.
+// Shortens the function names of the held rows from `offset` on.
 static void fold_names(struct page *page, size_t offset)
 {
     vector_for_each (column, &page->layout) {
@@ -321,7 +321,7 @@ void render_text(const struct answer *answer, size_t width, FILE *out)
     vector_for_each (headline, &answer->headlines) {
         AUTO_VECTOR struct buffer text = {0};
         escape_for_terminal(&text, *headline);
-        // Only the first, the target, can be of any length; the others must not lose their ends.
+        // Only the first headline, the target, can be of any length, so only it is truncated.
         put_fitted(&page.line, buffer_text(&text),
                    width && headline == answer->headlines.items ? width : SIZE_MAX);
         end_line(&page);

@@ -13,7 +13,7 @@ bool column_holds_functions(const struct column *column)
     return text_equal(column->name, "function") || text_ends_with(column->name, "_function");
 }
 
-// It may take several tries.
+// Retries with fewer characters until the name fits, since a character can take two columns.
 void append_name_in_columns(struct buffer *out, const char *name, size_t width,
                             const struct name_differences *differences)
 {
@@ -70,7 +70,7 @@ void append_fitted_instruction(struct buffer *out, const char *text, size_t widt
 enum command_cut {
     CUT_FOLDERS,
     CUT_OPTIONS,
-    CUT_VALUES, // The words that may be those of options.
+    CUT_VALUES, // The words that may be values of options.
 };
 
 static void append_cut_command(struct buffer *out, const char *text, enum command_cut cut)

@@ -38,7 +38,7 @@ struct book {
     struct buffer text;
     struct xlsx_rows rows;
     struct arena arena;
-    struct text_vector notes; // Of tables that are not whole on one sheet. In `arena`.
+    struct text_vector notes; // Notes on tables that are not whole on one sheet. In `arena`.
     lxw_error failure;
 };
 
@@ -122,7 +122,7 @@ static uint32_t style_of(lxw_format *format)
     return format ? (uint32_t)lxw_format_get_xf_index(format) : 0;
 }
 
-// Of the cell that is about to be written.
+// Passes the cell that is about to be written to the chart's cache.
 static void note_for_chart(const struct book *book, const struct sheet *sheet,
                            lxw_series_data_point cell)
 {
@@ -154,7 +154,7 @@ static size_t put_text(struct book *book, const struct sheet *sheet, const char 
     return put_string(book, sheet, COLUMN_TEXT, text_cell(text), format);
 }
 
-// Of the whole part, with a comma between thousands.
+// The width of the integer part, with a comma between thousands.
 static size_t grouped_width(double value)
 {
     size_t digits = 1;
@@ -274,7 +274,7 @@ static struct error *put_record(struct book *book, const struct sheet *sheet)
     return NULL;
 }
 
-// Where it can be seen without scrolling far: beside the table, below it, or on its own sheet.
+// Puts the chart where it needs little scrolling: beside the table, below it, or on its own sheet.
 static struct error *place_chart(struct book *book, const struct sheet *sheet)
 {
     const struct table *table = sheet->table;

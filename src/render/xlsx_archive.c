@@ -57,7 +57,7 @@ static bool put_rows(zipFile archive, const struct xlsx_rows *rows, struct xlsx_
     return true;
 }
 
-// It is empty for any part but a sheet with rows.
+// The extent is empty for any part but a sheet with rows.
 static struct xlsx_extent rows_of_part(const struct xlsx_rows *rows, const char *name)
 {
     size_t number =

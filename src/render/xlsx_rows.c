@@ -136,7 +136,8 @@ void xlsx_put_number(struct xlsx_rows *rows, double value, uint32_t style)
     else if (fabs(value) < MAX_SHORT_NUMBER && round(value * 1e6) / 1e6 == value)
         append_plain_number(out, COLUMN_REAL, real_cell(value));
     else
-        buffer_printf(out, "%.16g", value); // As libxlsxwriter writes a chart's copy of it.
+        // The format that libxlsxwriter uses for a chart's copy.
+        buffer_printf(out, "%.16g", value);
     buffer_append_text(out, "</v></c>");
 }
 

@@ -19,7 +19,7 @@ struct xlsx_rows {
     uint32_t row, column; // Of the next cell, from 0.
 };
 
-// It must be deinitialised even if this fails.
+// Call `xlsx_rows_deinit` even if this fails.
 MUST_CHECK struct error *xlsx_rows_init(struct xlsx_rows *rows);
 void xlsx_rows_deinit(struct xlsx_rows *rows);
 

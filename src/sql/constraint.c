@@ -42,7 +42,7 @@ static int compare_values(const void *a, const void *b)
     return value_compare(*(const struct cell *)a, *(const struct cell *)b);
 }
 
-// The operand becomes one of its members, or null if they are not all of one type.
+// The operand becomes the list's first member, or null if the members differ in type.
 static void set_list(struct constraint *constraint, sqlite3_value *list)
 {
     sqlite3_value *member = NULL;

@@ -1,5 +1,6 @@
-// The comparisons of a WHERE or an ON that SQLite hands to a table. Unless one is exact, SQLite
-// makes it again, so a value passes wherever the answer would depend on SQLite's conversions.
+// The comparisons of a WHERE or an ON that SQLite hands to a table. SQLite repeats each comparison
+// that is not marked exact, so a value passes here whenever the answer depends on SQLite's
+// conversions.
 #pragma once
 
 #include "sql/values.h"
@@ -7,7 +8,7 @@
 struct sql_test {
     unsigned column;
     unsigned char op; // An SQLITE_INDEX_CONSTRAINT_.
-    bool is_numeric;  // The column is.
+    bool is_numeric;  // Whether the column is numeric.
     bool is_list, is_constant;
 };
 
@@ -39,7 +40,7 @@ bool op_is_tested(unsigned char op, bool has_outer_join);
 bool test_is_exact(const struct sql_test *test, enum column_type type, struct cell constant);
 
 struct bounds {
-    long double low, high; // Both are inside.
+    long double low, high; // Both are inclusive.
 };
 
 #define ALL_NUMBERS ((struct bounds){-INFINITY, INFINITY})
@@ -63,7 +64,7 @@ struct constraint {
     VECTOR(uint8_t) verdicts; // For `table_scan_passes`.
 };
 
-// It may have been set before. A zeroed one has not.
+// `constraint` must be zeroed, or set by an earlier call.
 void constraint_set(struct constraint *constraint, const struct sql_test *test,
                     sqlite3_value *argument);
 void constraint_deinit(struct constraint *constraint);

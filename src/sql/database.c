@@ -3,10 +3,10 @@
 #include "sql/percentile.h"
 #include "sql/span_ends.h"
 
-// These two hand SQLite a file, or an address, to run as code.
+// These two functions make SQLite run a file, or an address, as code.
 #define UNSAFE_FUNCTIONS "load_extension fts3_tokenizer"
 #define HARMLESS_PRAGMAS "table_info table_xinfo function_list"
-// Making a view writes to these. SQLite lets no statement do so itself.
+// Creating a view writes to these tables. SQLite lets no statement write to them directly.
 #define SCHEMA_TABLES "sqlite_master sqlite_temp_master"
 
 #define STEPS_BETWEEN_CHECKS 10000

@@ -40,7 +40,8 @@ static int connect_frames(sqlite3 *connection, void *context, int count,
     return SQLITE_OK;
 }
 
-// A deep stack is then listed only as far as it is wanted. SQLite still tests each row.
+// Passes on a bound on `depth`, so that a deep stack is listed only as far as needed. SQLite still
+// tests each row.
 static void pass_bound_of_depth(const struct sql_table *table, sqlite3_index_info *request)
 {
     for (int i = 0; i < request->nConstraint; i++) {
@@ -73,7 +74,7 @@ static int require_stack(sqlite3_vtab *table, sqlite3_index_info *request)
             return SQLITE_OK;
         }
     }
-    // One side of an OR is asked about without the stack, so only running it is an error.
+    // SQLite plans one side of an OR without the stack, so only running such a plan is an error.
     request->estimatedCost = 1e30;
     return has_stack ? SQLITE_CONSTRAINT : SQLITE_OK;
 }

@@ -11,5 +11,5 @@ struct frames_module {
     bool names_argument;
 };
 
-// It replaces an earlier one. `module` must outlive the connection.
+// Replaces any earlier frames table. `module` must outlive the connection.
 void add_frames_table(sqlite3 *connection, struct frames_module *module);

@@ -25,7 +25,7 @@ static const char *find_word(const char *text, const char *word)
     return NULL;
 }
 
-// What the message is about, if it starts so.
+// The rest of the message if it begins with `start`, or else NULL.
 static const char *subject_after(struct mistake *mistake, const char *start)
 {
     if (!text_starts_with(mistake->message, start))

@@ -47,7 +47,7 @@ static void add_value(sqlite3_context *context, int count, sqlite3_value **argum
         sqlite3_result_error(context, "percentile() takes numbers, and was given text", -1);
 }
 
-// For a window that moves on.
+// The inverse step, for a sliding window.
 static void remove_value(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     struct population *population = sqlite3_aggregate_context(context, sizeof(*population));
@@ -60,7 +60,7 @@ static void remove_value(sqlite3_context *context, int count, sqlite3_value **ar
     }
 }
 
-// These two turn a number into one that sorts alike as an unsigned integer, and back.
+// These two functions convert a number to an unsigned integer that sorts alike, and back.
 
 static uint64_t to_sortable(struct cell value, enum value_type type)
 {

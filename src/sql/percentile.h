@@ -1,4 +1,4 @@
-// percentile(value, P): the least value that has P percent of them at or below it.
+// percentile(value, P): the least value that has P percent of the values at or below it.
 #pragma once
 
 #include "sql/sqlite.h"

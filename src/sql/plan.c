@@ -82,7 +82,7 @@ static unsigned varying_bounds(const struct plan *plan, unsigned column)
     return bounds;
 }
 
-// Ranks by a column with both bounds, or else one with an upper bound: of a span, the start.
+// Ranks by a column with both bounds, or else by one with an upper bound, such as a span's start.
 static void choose_index(struct plan *plan, const struct sql_table *table)
 {
     unsigned best = 0;

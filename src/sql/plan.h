@@ -12,8 +12,8 @@
 struct plan {
     struct sql_tests tests;  // In the order of their arguments.
     struct id_vector used;   // The columns that the statement reads.
-    struct id_vector groups; // Those to sort by.
-    uint64_t descending;     // A bit for each of them.
+    struct id_vector groups; // The columns to group by.
+    uint64_t descending;     // A bit for each of `groups`.
     bool needs_row_ids;
 
     // For the index.
@@ -21,9 +21,9 @@ struct plan {
     int rank_column, reach_column; // Or -1.
     bool has_scanned, has_index;
     struct row_index index;
-    uint64_t keys_with_text; // A bit for each.
+    uint64_t keys_with_text; // A bit for each of `keys`.
 };
 
-// Answers SQLite's xBestIndex, but for the plan's number.
+// Fills in SQLite's xBestIndex request, except for `idxNum`.
 struct plan *plan_create(const struct sql_table *table, sqlite3_index_info *request);
 void plan_destroy(struct plan *plan);

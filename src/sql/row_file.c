@@ -1,5 +1,5 @@
 // A block is its size and its rows; a size of 0 ends a run. A row is the size of its key plus 1, or
-// 0 to repeat the key before; the key; the size of its values; and those.
+// 0 to repeat the previous key; the key; the size of its values; and the values.
 #include "sql/row_file.h"
 
 #include <errno.h>

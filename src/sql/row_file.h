@@ -6,10 +6,10 @@
 
 struct keyed_row {
     struct bytes key, values;
-    bool has_same_key; // As the row before. False says nothing.
+    bool has_same_key; // The key is the previous row's. If false, it still may be.
 };
 
-// A zeroed one is empty.
+// A zeroed file is empty.
 struct row_file {
     struct buffer unwritten, block;
     uint64_t written;
@@ -30,7 +30,7 @@ void row_file_add(struct row_file *file, const struct keyed_row *row, size_t blo
 void row_file_end_run(struct row_file *file);
 MUST_CHECK struct error *row_file_check(const struct row_file *file);
 
-// A zeroed one has no rows.
+// A zeroed reader has no rows.
 struct row_reader {
     struct row_file *file;
     uint64_t next_offset;
@@ -42,7 +42,7 @@ struct row_reader {
 };
 
 void row_reader_deinit(struct row_reader *reader);
-// Nothing may be added to the file from then on.
+// Nothing may be added to the file after a seek.
 void row_reader_seek(struct row_reader *reader, struct row_file *file, uint64_t offset);
 // False at the end of the run.
 bool row_reader_next(struct row_reader *reader);

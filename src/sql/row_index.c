@@ -10,7 +10,7 @@
 
 struct index_block {
     uint64_t offset;
-    struct bytes key; // This and the rank are those of its first row.
+    struct bytes key; // The key and the rank are those of the block's first row.
     double rank, reach;
 };
 
@@ -31,7 +31,7 @@ static void build_tree(struct row_index *index)
 static size_t find_block_that_reaches(const struct row_index *index, size_t first, double reach)
 {
     size_t node = index->leaf_count + first;
-    // From a right child, the way on is its parent's.
+    // From a right child, continue with the node after its parent.
     while (index->reaches[node] < reach)
         node = node % 2 ? node / 2 + 1 : node + 1;
     while (node < index->leaf_count)

@@ -22,7 +22,8 @@ struct row_index {
 void row_index_init(struct row_index *index, struct sorter *sorter);
 void row_index_deinit(struct row_index *index);
 
-// It finds at least the rows that have the key, a rank within the bounds, and that much reach.
+// A search returns at least the rows with the key, a rank within the bounds, and at least
+// `min_reach`.
 struct index_search {
     bool takes_all;
     struct bytes key;
@@ -31,10 +32,10 @@ struct index_search {
     struct row_index *index;
     size_t next_block;
     struct row_reader reader;
-    int key_order; // Of the last row, against `key`.
+    int key_order; // The last row's key, compared with `key`.
 };
 
-// The members above the gap must be set.
+// Set the fields from `takes_all` to `min_reach` first.
 void index_search_start(struct index_search *search, struct row_index *index);
 // NULL at the end.
 const struct keyed_row *index_search_next(struct index_search *search);

@@ -3,7 +3,8 @@
 #include "sql/table_scan.h"
 #include "tables/scan.h"
 
-// After so many, a filter that keeps most is given up, as the scan makes its tests again.
+// After this many rows, a filter that keeps most of them is abandoned. The scan repeats its tests
+// anyway.
 #define TRIAL_ROWS 200000
 
 void sample_filter_deinit(struct sample_filter *filter)

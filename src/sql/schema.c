@@ -4,15 +4,15 @@
 #include "tables/names.h"
 #include "tables/scan.h"
 
-// SQLite allows a table 2,000.
+// SQLite allows 2,000 columns in a table.
 #define MAX_COLUMNS_OF_TABLE 1990
 
 // Numbers the names of tables, or of a table's columns, across traces.
 struct name_merger {
     struct string_pool originals, taken;
-    struct id_map numbers; // By original name, and how many of it came before in its trace.
+    struct id_map numbers; // By original name, and its earlier occurrences in the trace.
 
-    struct string_pool seen; // This and the next are of the current trace.
+    struct string_pool seen; // `seen` and `repeats` cover the current trace.
     struct id_vector repeats;
 };
 
@@ -31,8 +31,8 @@ static void name_merger_deinit(struct name_merger *merger)
     id_map_deinit(&merger->numbers);
 }
 
-// Returns its index, and its name among all the traces if that is new. The #2 that tells it from a
-// namesake in one trace says nothing of another, so it is matched without that.
+// Returns the name's index, and its merged name if it is new. A suffix such as #2 separates
+// duplicates within one trace only, so it is ignored in matching across traces.
 static size_t merge_name(struct name_merger *merger, const char *name, struct arena *arena,
                          const char **ret_new_name)
 {

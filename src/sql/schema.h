@@ -11,13 +11,14 @@
 struct table_part {
     size_t trace;
     const struct table_definition *definition;
-    struct id_vector columns; // By ours: the definition's plus 1, or 0. It may be short.
+    // By merged column: the definition's index plus 1, or 0. May be shorter than the table.
+    struct id_vector columns;
 };
 
 struct sql_table {
     const char *name, *description;
     struct sql_traces *traces;
-    VECTOR(struct column) columns; // One with COLUMN_HIDDEN is not among those of `*`.
+    VECTOR(struct column) columns;               // `*` omits the columns with COLUMN_HIDDEN.
     int trace_column, time_column, stack_column; // Or -1.
     VECTOR(struct table_part) parts;
 };
@@ -30,7 +31,7 @@ struct sql_schema {
 void sql_schema_init(struct sql_schema *schema, struct sql_traces *traces);
 void sql_schema_deinit(struct sql_schema *schema);
 
-// Whether it is the frames of a stack, which is given as its argument.
+// Whether this is the frames table, which takes a stack as its argument.
 static inline bool sql_table_takes_stack(const struct sql_table *table)
 {
     return table->parts.items->definition == &frame_table;

@@ -7,7 +7,7 @@
 #include "sql/tokens.h"
 #include "tables/names.h"
 
-// For each, the statement is prepared once more.
+// Each sum makes the statement be prepared once more.
 #define MAX_SPAN_SUMS 32
 
 struct result {
@@ -26,7 +26,8 @@ static void end_statement(struct script *script)
     database_finalize(script->database, take_pointer(script->statement));
 }
 
-// Runs those that give no rows, and prepares the next that does. It is NULL at the end.
+// Runs the statements that return no rows, and prepares the next that does. `script->statement` is
+// NULL at the end.
 static struct error *go_to_next_result(struct script *script)
 {
     for (end_statement(script); *script->rest; end_statement(script)) {
@@ -149,7 +150,8 @@ static bool names_outer_join(const char *text)
 struct error *script_prepare(struct script *script)
 {
     script->database->traces.has_outer_join |= names_outer_join(script->text);
-    // A statement can be checked only once the views before it are made, so that is undone.
+    // A statement can be checked only once the views before it exist, so they are created in a
+    // transaction that is rolled back.
     script->rest = script->text;
     database_run_own(script->database, "BEGIN");
     struct error *err = add_results(script);

@@ -3,7 +3,7 @@
 
 #include "sql/database.h"
 
-// It must outlive its answer, and not be moved. A zeroed one may be deinitialised.
+// A script must outlive its answer, and not be moved. A zeroed one is safe to deinit.
 struct script {
     struct database *database;
     const char *text;
@@ -16,8 +16,8 @@ struct script {
     bool has_early_row;
 };
 
-// Finds any mistake before a row is given, and tells the traces what will be read. The members
-// above the gap must be set.
+// Finds any mistake before a row is returned, and tells the traces what will be read. Set the
+// fields from `database` to `warns` first.
 MUST_CHECK struct error *script_prepare(struct script *script);
 // Once the traces are loaded: runs up to the first row, so that most failures come before any
 // output. The rest runs as the answer's tables are read, in their order.

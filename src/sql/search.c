@@ -32,7 +32,8 @@ static unsigned id_column(const struct search *search)
     return (unsigned)search->table->columns.count;
 }
 
-// A key does not tell 1.0 from 1, so a column that can hold reals is stored beside it too.
+// A key does not distinguish 1.0 from 1, so a key column that can hold reals is also stored as a
+// value.
 static void list_stored(const struct search *search, const struct id_vector *keys,
                         struct id_vector *stored)
 {
@@ -174,7 +175,7 @@ static bool step(struct search *search)
         is_indexed ? index_search_next(&search->lookup) : sorter_next(&search->groups);
     if (!row)
         return false;
-    // A lookup passes over rows, so the last key that it gave need not be the one before.
+    // A lookup skips rows, so `has_same_key` may not refer to the last row that it returned.
     if (is_indexed || !row->has_same_key)
         unpack(search, row->key, is_indexed ? &search->plan->keys : &search->plan->groups);
     unpack(search, row->values, is_indexed ? &search->indexed : &search->grouped);
@@ -249,8 +250,8 @@ struct error *search_start(struct search *search, struct plan *plan, sqlite3_val
 
 struct error *search_row_id(struct search *search, uint64_t *ret)
 {
-    // Few statements ask. A scan that leaves out some of the time cannot count rows, so the first
-    // to be asked starts again, and comes back to the same row.
+    // Few statements need row ids. A scan of part of the time cannot number its rows, so the first
+    // request restarts the scan over everything, and returns to the same row.
     if (!search->plan->needs_row_ids && search->origin != FROM_INDEX) {
         uint64_t count = search->count;
         search->plan->needs_row_ids = true;

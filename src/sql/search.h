@@ -21,8 +21,9 @@ struct search {
     struct table_scan scan;
     struct index_search lookup;
     struct sorter groups;
-    struct id_vector indexed, grouped; // The columns that each of those stores beside its key.
-    struct cell *row;                  // Unless it is the scan's: each column, and then its id.
+    // The columns that the index and the groups store beside their keys.
+    struct id_vector indexed, grouped;
+    struct cell *row; // Unless the origin is FROM_SCAN: each column, and then the row's id.
     struct buffer key, values, wanted_key;
 };
 

@@ -6,7 +6,8 @@
 #include "sql/values.h"
 
 #define BATCH_SIZE (2 * MIB)
-// Comparing keys is most of the cost then, and a longer batch has more rows for each.
+// With this many groups, comparing keys is most of the cost, and a larger batch spreads it over
+// more rows.
 #define MANY_GROUPS 4096
 #define BATCH_SIZE_OF_MANY_GROUPS (8 * MIB)
 #define BLOCK_SIZE (4 * KIB)
@@ -204,7 +205,7 @@ const struct keyed_row *sorter_next(struct sorter *sorter)
             sorter->heap.items[0] = sorter->heap.items[--sorter->heap.count];
         if (sorter->heap.count)
             sift_down(sorter, 0);
-        // What came before it in its own run need not be what was given last.
+        // `has_same_key` refers to the row's own run, which need not have given the previous row.
         if (!has_more || sorter->heap.items[0] != first)
             sorter->heap.items[0]->reader.row.has_same_key = false;
     }

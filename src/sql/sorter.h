@@ -7,13 +7,13 @@
 #include "base/id_map.h"
 #include "sql/row_file.h"
 
-// A zeroed one sorts by key, ascending, and keeps the order of rows that share one.
+// A zeroed sorter sorts by key, ascending, and keeps the order of rows that share a key.
 struct sorter {
     uint64_t descending; // A bit for each value of the key.
     bool is_ranked;      // Rows that share a key are sorted by `row_rank`.
-    uint64_t size;       // Of all the rows' values.
+    uint64_t size;       // The total size of the rows' values.
 
-    struct buffer bytes; // This and the next three hold the batch.
+    struct buffer bytes; // This and the next three fields hold the batch.
     struct id_map group_ids;
     VECTOR(struct sorted_group) groups;
     VECTOR(struct batched_row) rows, sorted;
@@ -31,7 +31,7 @@ void sorter_finish(struct sorter *sorter);
 const struct keyed_row *sorter_next(struct sorter *sorter);
 
 int compare_keys(struct bytes a, struct bytes b, uint64_t descending);
-// The cursor's next value, as near as a double comes. What is no number is below them all.
+// The cursor's next value as a double, or -infinity if it is not a number.
 double next_rank(struct cursor *values);
 
 static inline double row_rank(struct bytes values)

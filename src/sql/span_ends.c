@@ -29,7 +29,7 @@ static bool is_span_sum(const struct token *tokens)
             (token_is(first, SPAN_DURATION) && token_is(second, SPAN_START)));
 }
 
-// Whether a neighbour takes one of the columns before the sum can.
+// Whether a neighbouring operator binds one of the columns before the + does.
 static bool is_split(const struct token *tokens)
 {
     struct token before = tokens[BEFORE], after = tokens[AFTER];

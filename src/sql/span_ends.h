@@ -12,6 +12,6 @@
 #define SPAN_SUM SPAN_START " + " SPAN_DURATION
 
 // Finds the next such sum from `*offset` on that is an operand of its own. `ret` becomes the
-// statement with the hidden column in its place, and `*offset` where to go on in either. Whether
-// the table has that column, only SQLite can tell.
+// statement with the hidden column in the sum's place, and `*offset` the position at which to
+// continue in either text. Only SQLite can tell whether the table has that column.
 bool replace_next_span_sum(const char *statement, size_t *offset, struct buffer *ret);

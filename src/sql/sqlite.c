@@ -4,7 +4,7 @@
 
 #define LIBRARY_NAME "libsqlite3.so.0"
 
-// These two are called before there is a table to call them through.
+// These two functions are called before the table of functions is known.
 #undef sqlite3_auto_extension
 #undef sqlite3_open
 
@@ -21,7 +21,7 @@ struct error *sqlite_open(sqlite3 **ret)
     void *library = dlopen(LIBRARY_NAME, RTLD_NOW);
     if (!library)
         return error_failure("cannot load SQLite: %s; install libsqlite3-0", dlerror());
-    // Either would take a lock around each call or allocation, and there is only one thread.
+    // Both defaults take a lock around each call or allocation, and there is only one thread.
     LIBRARY_CALL(library, sqlite3_config)(SQLITE_CONFIG_SINGLETHREAD);
     LIBRARY_CALL(library, sqlite3_config)(SQLITE_CONFIG_MEMSTATUS, 0);
     LIBRARY_CALL(library, sqlite3_auto_extension)((void (*)(void))take_functions);

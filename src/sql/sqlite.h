@@ -16,8 +16,8 @@ MUST_CHECK struct error *sqlite_open(sqlite3 **ret);
 // Makes a callback of a virtual table fail with `err`, which it takes. NULL is success.
 int sqlite_fail(sqlite3_vtab *table, struct error *err);
 
-// SQLite tells of these from 3.38 on. Ubuntu 22.04 and RHEL 9 have older ones, which give the same
-// answers more slowly.
+// Some functions exist only from SQLite 3.38 on. Ubuntu 22.04 and RHEL 9 have older versions, which
+// give the same answers more slowly.
 #if SQLITE_VERSION_NUMBER >= 3038000
 #define SINCE_SQLITE_3_38(call, otherwise)                                                         \
     (sqlite3_libversion_number() >= 3038000 ? (call) : (otherwise))

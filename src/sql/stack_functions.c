@@ -6,7 +6,8 @@
 #include "model/stack_id.h"
 #include "sql/values.h"
 
-// Each takes a byte for each stack. A query that makes its patterns from rows has far more.
+// Each cached pattern takes a byte for each stack, and a query can make a new pattern for every
+// row.
 #define MAX_REMEMBERED_PATTERNS 32
 
 enum verdict {
@@ -56,7 +57,7 @@ static bool frame_matches(const struct model *model, uint32_t id, const char *pa
     return function_matches(model, frame->function, pattern);
 }
 
-// Every stack on the way to the answer shares it, so each is walked over once.
+// Caches the answer for every stack on the walk, so that each stack is visited once.
 static bool stack_matches(const struct model *model, uint32_t stack, const char *pattern,
                           struct pattern_verdicts *known)
 {

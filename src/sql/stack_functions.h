@@ -15,9 +15,9 @@ struct stack_functions {
     VECTOR(struct pattern_verdicts) verdicts; // By the pattern's id, and then by trace.
 };
 
-// It must outlive the connection, and not be moved.
+// `functions` must outlive the connection, and not be moved.
 void stack_functions_init(struct stack_functions *functions, sqlite3 *connection,
                           const struct sql_traces *traces);
 void stack_functions_deinit(struct stack_functions *functions);
-// Frees what is known of patterns.
+// Frees the cached results of patterns.
 void stack_functions_forget(struct stack_functions *functions);

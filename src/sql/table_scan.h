@@ -4,7 +4,7 @@
 #include "sql/constraint.h"
 #include "sql/schema.h"
 
-// A zeroed one may be deinitialised.
+// A zeroed scan is safe to deinit.
 struct table_scan {
     const struct sql_table *table;
     const struct id_vector *used;
@@ -12,18 +12,17 @@ struct table_scan {
     const struct table_part *part, *end;
     struct row_cursor *rows;
     uint64_t count;
-    struct error *error; // Why it ended early, until someone takes it.
+    struct error *error; // Why the scan ended early, until the caller takes it.
 };
 
-// Only the columns in `used` may be read. It may leave out rows before the first time or after the
-// last.
+// Only the columns in `used` may be read. The scan may skip rows outside [first_ns, last_ns].
 void table_scan_init(struct table_scan *scan, const struct sql_table *table,
                      const struct id_vector *used, uint64_t first_ns, uint64_t last_ns);
 // For the table that takes a stack, of which the first `frame_count` rows are wanted. Any column
 // may be read.
 void table_scan_init_of_stack(struct table_scan *scan, const struct sql_table *table,
                               uint64_t stack_id, uint64_t frame_count);
-// Of one trace, with another selection than its own. Any column may be read.
+// Scans one trace through `selection` instead of its own. Any column may be read.
 void table_scan_init_of_selection(struct table_scan *scan, const struct sql_table *table,
                                   const struct selection *selection);
 void table_scan_deinit(struct table_scan *scan);
@@ -61,7 +60,7 @@ static inline bool table_scan_passes(struct table_scan *scan, struct constraint 
     unsigned own = own_column(scan->part, column);
     unsigned kind = own ? scan->rows->columns[own - 1].key : 0;
     uint64_t key = kind ? scan->rows->keys[kind] : 0;
-    // Each trace has keys of its own.
+    // Each trace has its own keys, so results are cached only with a single trace.
     uint8_t unkept = 0, *verdict = &unkept;
     if (key && scan->table->parts.count == 1)
         verdict = vector_slot(&constraint->verdicts, key);

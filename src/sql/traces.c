@@ -58,7 +58,7 @@ static struct error *load(struct sql_trace *trace, struct trace_needs needs,
         model_load_some_samples(model, &needs.samples);
     if (count_lost_events(model->incidents.items, model->incidents.count))
         needs.parts |= MODEL_EVENT_COUNT;
-    // Without samples, they say what the trace has instead.
+    // Without samples, the warnings say what the trace has instead.
     if (needs.reads_samples && !model->samples.count && !model->has_unloaded_samples)
         needs.parts = MODEL_WHOLE;
     model_load(model, needs.parts);
@@ -83,7 +83,7 @@ void sql_traces_add_warnings(const struct sql_traces *traces, struct answer *ans
     vector_for_each (trace, &traces->all) {
         CLEANUP(answer_deinit) struct answer own = {0};
         const struct model *model = trace->model;
-        // The warnings about names and truncated stacks would be made up without the stacks.
+        // Without the stacks, the warnings about names and truncated stacks would be wrong.
         if (traces->needs.reads_samples && !model->has_unloaded_stacks &&
             (model->samples.count || !model->has_unloaded_samples)) {
             add_warnings(&trace->selection, trace->name, &own);

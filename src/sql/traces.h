@@ -9,25 +9,25 @@ struct sql_trace {
     const char *name;
     struct model *model;
     struct catalog catalog;
-    struct selection selection; // Once it is loaded.
+    struct selection selection; // Set once the trace is loaded.
 };
 
-// What statements read. A zeroed one is nothing.
+// What the statements read. A zeroed struct needs nothing.
 struct trace_needs {
     unsigned parts; // Of the model.
     bool reads_samples, reads_stacks;
     bool needs_all_samples, reads_probes;
-    struct wanted_samples samples; // Otherwise.
+    struct wanted_samples samples; // Applies unless `needs_all_samples` is set.
 };
 
 struct sql_traces {
     VECTOR(struct sql_trace) all;
     struct trace_needs needs;
-    bool has_outer_join;                // Some SQL so far may have one, if only in a view.
+    bool has_outer_join;                // Some statement or view so far may have an outer join.
     volatile sig_atomic_t is_cancelled; // Statements then fail.
 };
 
-// It takes over `reader`. `name` must outlive it.
+// Takes over `reader`. `name` must outlive `traces`.
 void sql_traces_add(struct sql_traces *traces, const char *name, struct trace_reader *reader);
 void sql_traces_deinit(struct sql_traces *traces);
 
@@ -35,7 +35,7 @@ void sql_traces_deinit(struct sql_traces *traces);
 void sql_traces_need(struct sql_traces *traces, const struct table_definition *table,
                      uint64_t first_ns, uint64_t last_ns);
 void sql_traces_need_all(struct sql_traces *traces);
-// Loads what is needed, and applies `filter`, which must outlive them. It is called once.
+// Loads what is needed, and applies `filter`, which must outlive `traces`. Call only once.
 MUST_CHECK struct error *sql_traces_load(struct sql_traces *traces, const struct filter *filter);
 void sql_traces_add_warnings(const struct sql_traces *traces, struct answer *answer);
 

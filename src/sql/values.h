@@ -57,7 +57,7 @@ static inline struct cell value_of_cell(enum column_type type, struct cell cell)
     return signed_cell((int64_t)cell.integer);
 }
 
-// Exactly, for any number.
+// Converts any number exactly.
 static inline long double value_number(struct cell value)
 {
     return value.type == VALUE_REAL    ? (long double)value.real
@@ -72,17 +72,17 @@ struct cell value_as_key(struct cell value);
 int value_compare(struct cell a, struct cell b);
 
 void value_encode(struct buffer *out, struct cell value);
-// Its text stays in the cursor's bytes, and is terminated.
+// A string points into the cursor's bytes, and is terminated.
 struct cell value_decode(struct cursor *cursor);
 
-// Its text lasts as long as `given` does. With `as_number`, text that spells a number becomes one,
-// as it does when SQLite compares it with a column of numbers.
+// A string is valid as long as `given`. With `as_number`, text that spells a number is converted,
+// as it is when SQLite compares it with a numeric column.
 struct cell value_from_sqlite(sqlite3_value *given, bool as_number);
 void value_to_sqlite(sqlite3_context *context, struct cell value);
 
 // The type's name in SQL; it is empty for COLUMN_ANY.
 const char *sql_type_name(enum column_type type);
-// A value of a result, with the type of the column that it came from. `declared` may be NULL.
+// These two functions give a result's value the type of its source column. `declared` may be NULL.
 enum column_type sql_type_named(const char *declared);
 struct cell cell_of_value(enum column_type declared, struct cell value);
 

@@ -12,7 +12,7 @@ struct virtual_tables {
 
 void virtual_tables_init(struct virtual_tables *tables, sqlite3 *connection,
                          const struct sql_schema *schema);
-// Once the connection is closed.
+// Call once the connection is closed.
 void virtual_tables_deinit(struct virtual_tables *tables);
 // Frees plans and their indexes, once no statement is prepared.
 void virtual_tables_forget_plans(struct virtual_tables *tables);

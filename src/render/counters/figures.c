@@ -13,13 +13,14 @@ struct short_text exact_figure(double value)
     return figure;
 }
 
-// Only 100 itself may read as 100, and so for each power of ten: they are limits of many counters.
+// Keeps a value just below a power of ten from rounding up to it, since 100 and the like are the
+// limits of many counters.
 static void show_distance_from_limit(double value, struct short_text *figure)
 {
     double size = fabs(value), limit = fabs(strtod(figure->text, NULL)), power = 1;
     while (power < limit)
         power *= 10;
-    // What is closer than this is the rounding error of a mean.
+    // A smaller difference is only the rounding error of a mean.
     if (limit != power || size >= limit * (1 - 1e-12))
         return;
     int decimals = FIGURE_WIDTH - 1 - snprintf(NULL, 0, "%.0f", copysign(limit - 1, value));
@@ -47,7 +48,7 @@ struct short_text brief_figure(double value)
             value /= 1000;
         snprintf(figure.text, sizeof(figure.text), "%#.4g%c", value, *prefix);
     } else if (size >= 999.95 || value == floor(value)) {
-        // Seven digits are a process's id, which must be seen whole.
+        // A pid can have seven digits, and must be shown whole.
         snprintf(figure.text, sizeof(figure.text), "%.0f", value);
         show_distance_from_limit(value, &figure);
     } else {

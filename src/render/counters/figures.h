@@ -4,9 +4,9 @@
 #include "analysis/counters/summary.h"
 #include "base/text.h"
 
-// These two take no gap.
+// The next two functions do not accept a gap, which is NaN.
 
-// With the digits that read back as the same double.
+// Has enough digits to read back as the same double.
 struct short_text exact_figure(double value);
 // In at most FIGURE_WIDTH columns: 12.34, 56789, 1.234G.
 struct short_text brief_figure(double value);

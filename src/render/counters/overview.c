@@ -19,16 +19,16 @@ struct line {
 
 struct lines VECTOR_OF(struct line);
 
-// What every path starts and ends with is said once, in the heading.
+// The prefix and suffix that all paths share, which are shown once, in the heading.
 struct shared_parts {
     size_t computer; // The length of \\COMPUTER, which is left out.
-    size_t start;    // With the object and its bracket, if only the instances differ;
-    size_t end;      // and then the length of the rest, from the other bracket. Otherwise 0.
+    size_t start;    // The prefix's length, up to the opening bracket if only instances differ.
+    size_t end;      // The suffix's length from the closing bracket in that case, or else 0.
 };
 
 struct layout {
     struct shared_parts shared;
-    size_t path, sparkline; // Their widths.
+    size_t path, sparkline; // Column widths.
     size_t figure_count;
     size_t moment; // The width of the maximum's time, with its gap, or 0 if it is not shown.
 };
@@ -75,7 +75,7 @@ static int by_rank(const void *left, const void *right)
     return three_way(b->rank, a->rank) ?: three_way(a->series, b->series);
 }
 
-// Different counters cannot be ranked, so among those only the ones without a value give way.
+// Different counters cannot be ranked, so among them only those without a value are dropped first.
 static void choose_lines(const struct counter_summary *summary, bool are_alike, size_t limit,
                          struct lines *lines)
 {
@@ -98,7 +98,8 @@ static size_t width_of(char *raw)
     return display_width(buffer_text(&safe));
 }
 
-// The path gives way to a short sparkline, and on a very narrow screen the later figures go.
+// The path is shortened to leave room for a short sparkline. A very narrow screen also drops the
+// later figures.
 static struct layout lay_out(const struct counter_summary *summary, struct shared_parts shared,
                              const struct lines *lines, size_t width)
 {
@@ -140,7 +141,7 @@ static void put_path(const char *raw, size_t width, struct buffer *out)
         buffer_append(out, text, display_prefix(text, head));
         buffer_append_text(out, "\u2026");
         size_t room = width - head - 1;
-        // The object gives way first, as the instance is often all that differs.
+        // The object is shortened first, as the instance is often all that differs.
         if (instance && display_width(instance) > room && room > 2) {
             buffer_append(out, instance, display_prefix(instance, room / 2));
             buffer_append_text(out, "\u2026");
@@ -218,7 +219,7 @@ void render_counter_overview(const struct counter_summary *summary, size_t width
     put_path(heading, layout.path, out);
     for (size_t i = 0; i < layout.figure_count; i++)
         buffer_printf(out, " %*s", FIGURE_WIDTH, headings[i]);
-    // The longer heading reaches over the sparklines, which have none.
+    // The longer heading extends over the sparklines, which have no heading.
     const char *moment = "at (log's clock)";
     if (!summary->epoch.is_of_log ||
         (width && GAP + strlen(moment) > layout.moment + GAP + layout.sparkline))

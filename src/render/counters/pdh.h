@@ -8,7 +8,7 @@
 
 struct pdh_column {
     const char *path, *heading;
-    bool awaited; // It has not been there yet, and may turn up in another letter case.
+    bool awaited; // Not seen yet, so it may turn up in another letter case.
     double value;
 };
 
@@ -18,16 +18,16 @@ struct pdh_log {
     struct counter_epoch epoch;
     FILE *out;
 
-    // Its own, and zero at first.
+    // The remaining fields are private, and start zeroed.
     struct string_pool paths;
-    struct id_vector places; // For each of those: its column, from 1, or 0 for none.
+    struct id_vector places; // For each path: its column, from 1, or 0 for none.
     VECTOR(struct pdh_column) columns;
     long offset_seconds;
     struct text_vector left_out; // Paths that came too late for a column.
 };
 
 void pdh_log_deinit(struct pdh_log *log);
-// Passes over a path that has one already.
+// Does nothing if the path has a column already.
 void pdh_log_add_column(struct pdh_log *log, const struct counter_point *point,
                         const char *heading);
 // Writes the header, which fixes the columns. Times are local, and keep the offset of time zero.

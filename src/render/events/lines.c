@@ -90,7 +90,7 @@ static void put_stack(struct buffer *out, const struct stack_frames *frames)
     }
 }
 
-// The first of a thread's columns stands for them all, and so does the first of a type's.
+// The first thread column writes all of the thread's columns, and likewise for the type's.
 static void put_keyed_column(struct event_listing *listing, unsigned meaning, struct buffer *out)
 {
     const struct stream_event *event = listing->event;

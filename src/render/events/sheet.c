@@ -24,7 +24,7 @@ struct event_sheet {
     struct row_cursor rows;
     struct event_listing *listing;
     FILE *file;
-    size_t first_field; // Its slot.
+    size_t first_field; // The slot of the first field.
     struct string_pool field_names;
     VECTOR(struct column) slots, columns; // A field's type is the narrowest that holds each value.
     struct id_vector order;               // The slot of each column.

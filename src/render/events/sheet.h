@@ -3,7 +3,7 @@
 
 #include "analysis/events/listing.h"
 
-// Only the last event settles what the columns are, so this reads all of the listing into a
-// temporary file, and gives a cursor over that. The listing's shape is LISTING_BARE, and it must
-// last as long.
+// The columns are known only after the last event, so this reads the whole listing into a temporary
+// file, and returns a cursor over that. The listing's shape must be LISTING_BARE, and it must
+// outlive the cursor.
 MUST_CHECK struct error *event_sheet_create(struct event_listing *listing, struct row_cursor **ret);

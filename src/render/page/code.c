@@ -21,7 +21,7 @@ struct code_writer {
     struct source_text sources;
 };
 
-// Null for NULL, and a comma after it.
+// Writes a JSON string, or null for NULL, and then a comma.
 static void put_text(struct buffer *out, const char *text)
 {
     if (text)
@@ -29,7 +29,7 @@ static void put_text(struct buffer *out, const char *text)
     buffer_append_text(out, text ? "," : "null,");
 }
 
-// In place of the comma after its last item.
+// The closing bracket replaces the comma after the last item.
 static void close_array(struct buffer *out)
 {
     out->count -= out->items[out->count - 1] == ',';
@@ -67,7 +67,7 @@ static void put_instruction(void *context, const struct listed_instruction *inst
     const struct model_function *function = &model->functions.items[instruction->function];
     uint32_t module =
         instruction->is_sampled ? model->frames.items[instruction->frame].module : function->module;
-    // Steps from one address to the next pack to a fifth of what the addresses would.
+    // Address deltas compress to a fifth of the size of the addresses.
     if (!code->has_any || instruction->function != code->function || module != code->module ||
         instruction->address - code->address > UINT32_MAX) {
         end_function(code);
@@ -91,7 +91,7 @@ static void put_instruction(void *context, const struct listed_instruction *inst
     close_array(code->out);
 }
 
-// Advice names files and build IDs, so it is only for a module that has a listing.
+// Advice names files and build IDs, so only a module that has a listing gets any.
 static void put_modules(const struct code_writer *code, struct buffer *out)
 {
     const struct model *model = code->model;

@@ -3,7 +3,7 @@
 
 #include "render/page/page.h"
 
-// Appends them as JSON, in the form that viewer/src/data/code.ts reads. Returns how many lines of
-// source text that has.
+// Appends the code as JSON, in the form that viewer/src/data/code.ts reads. Returns how many lines
+// of source text it included.
 uint64_t append_page_code(const struct page_trace *trace, struct answer *warnings,
                           struct buffer *out);

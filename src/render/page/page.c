@@ -22,7 +22,7 @@ void page_deinit(struct page *page)
     vector_deinit(&page->plain_text);
 }
 
-// The caller frees it.
+// The caller frees the text.
 static char *answer_as_text(const struct answer *answer, bool as_json)
 {
     char *text = NULL;
@@ -74,7 +74,7 @@ static bool waits_lack_stacks(const struct model *model)
     return has_waits;
 }
 
-// What the commands say of the trace as a whole, which the page's copy of it could not say as well.
+// Adds the summary and warnings about the whole trace, which the page's reduced copy cannot give.
 static void add_accounts(const struct page_trace *trace, struct answer *answer)
 {
     const struct selection *selection = trace->selection;

@@ -7,7 +7,7 @@
 #include "render/page/blocks.h"
 #include "select/selection.h"
 
-// A zeroed one is empty.
+// A zeroed page is empty.
 struct page {
     struct page_blocks blocks;
     struct buffer traces, comparison; // The manifest's JSON for each.
@@ -19,12 +19,12 @@ struct page {
 struct page_trace {
     const char *path;
     struct model *model;
-    struct selection *selection; // With no filter: a part of a trace comes as an extract.
-    bool is_extracted;           // That was made for the page, and is not the file at `path`.
-    bool is_new;                 // In a comparison, it is on the new side.
+    struct selection *selection; // Unfiltered: a part of a trace comes as an extract.
+    bool is_extracted; // The extract was made for the page, and is not the file at `path`.
+    bool is_new;       // In a comparison, the trace is on the new side.
     bool with_arguments;
     struct symbol_search *search;
-    const struct source_access *sources; // If it is NULL, only those in the trace are taken.
+    const struct source_access *sources; // If NULL, only sources embedded in the trace are used.
 };
 
 void page_deinit(struct page *page);

@@ -2,7 +2,7 @@
 #pragma once
 
 extern const char viewer_script[], viewer_style[];
-// Their SHA-256 in base64, by which the page allows them and nothing else.
+// The SHA-256 of each in base64, for the page's Content-Security-Policy.
 extern const char viewer_script_hash[], viewer_style_hash[];
 // The engine as WebAssembly, through gzip and base64.
 extern const char viewer_engine[];

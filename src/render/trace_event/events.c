@@ -10,10 +10,10 @@ struct event_writer {
     bool *named_threads;
     struct field_lister fields;
     struct buffer stack;
-    uint64_t deep_frames; // How many of deep stacks it has written.
+    uint64_t deep_frames; // How many frames of deep stacks have been written.
 };
 
-// As the last of the arguments, which are still open.
+// Adds the stack as the last member of "args", which is still open.
 static void put_stack(struct event_writer *writer, const struct stream_event *event)
 {
     const struct model *model = writer->items->selection->model;
@@ -36,7 +36,7 @@ static void put_stack(struct event_writer *writer, const struct stream_event *ev
                   event->type->field_count ? ",\"[stack]\":" : "\"[stack]\":", buffer_text(text));
 }
 
-// `start` is NULL for an instant. Of a stop that the selection leaves out, only the time is given.
+// `start` is NULL for an instant. For a stop outside the selection, only the time is written.
 static void put_event(struct event_writer *writer, const struct stream_event *event,
                       const struct activity_end *start, bool is_left_out)
 {
@@ -51,7 +51,7 @@ static void put_event(struct event_writer *writer, const struct stream_event *ev
     begin_item(items, phase, track, event->type->name, event->context.time_ns);
     put_item_text(items, ",\"cat\":", event->type->provider);
     if (start) {
-        // A program may have one id in use several times at once, and a viewer must not.
+        // A program may use one id for several activities at once, but a viewer needs unique ids.
         put_item_number(items, ",\"id2\":{\"local\":\"", start->id);
         put_item_number(items, ".", start->tid);
         put_item_number(items, ".", start->time_ns);

@@ -10,7 +10,7 @@
 struct item_writer {
     const struct selection *selection;
     FILE *file;
-    struct buffer out; // What has not been written to it yet.
+    struct buffer out; // Output not yet written to `file`.
     bool has_items;
 };
 

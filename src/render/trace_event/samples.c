@@ -18,7 +18,7 @@ struct track {
     uint64_t end_ns; // Of the last sample.
     struct weight total;
     VECTOR(struct slice) open;
-    uint32_t stack; // That the open slices show, if there are any; and whether it is truncated.
+    uint32_t stack; // The stack that the open slices show, if there are any.
     bool is_truncated;
 };
 
@@ -29,7 +29,7 @@ struct timeline {
     uint32_t main_source;
     struct id_map numbers, named_threads;
     VECTOR(struct track) tracks;
-    VECTOR(struct slice) stack; // Of the current sample, leaf first, as far as it is new.
+    VECTOR(struct slice) stack; // The current sample's new frames, leaf first.
 };
 
 // The programs that one thread runs in turn share its track, under the name of the last.
@@ -94,8 +94,8 @@ static uint32_t read_frame(struct timeline *timeline, uint32_t stack)
     return model->stacks.items[stack].parent;
 }
 
-// Reads a sample's stack up to where it joins the track's last one, so that depth costs nothing
-// while it stays. Returns how many open slices lie above that.
+// Reads a sample's stack up to where it joins the track's previous stack, so that unchanged frames
+// cost nothing. Returns how many open slices the two share.
 static size_t read_stack(struct timeline *timeline, struct track *track, size_t sample)
 {
     const struct model *model = timeline->model;
@@ -139,8 +139,8 @@ static void add_sample(struct timeline *timeline, size_t sample)
                              ? model->samples.period[sample]
                              : minimum(maximum(since_ns, NS_PER_US), NOMINAL_SAMPLE_NS);
     bool is_wait = source->kind == KIND_WAITS;
-    // Timers are a little late by turns, so only a gap of half a sample means that the thread
-    // slept. Irregular ticks can be three periods apart.
+    // Timers jitter, so only a gap of half a sample means that the thread slept. Irregular ticks
+    // can be three periods apart.
     bool is_irregular = source->flags & SOURCE_IRREGULAR;
     if (is_wait || since_ns > (is_irregular ? 3 : 1) * length_ns + length_ns / 2) {
         close_slices(timeline, track, 0, NULL);

@@ -78,7 +78,7 @@ static void write_counters(struct item_writer *items)
         if (!is_named)
             name_track(items, track, "Counters", NULL);
         is_named = true;
-        // A viewer draws a value onwards from its time, and this one is of the span before.
+        // A viewer draws a value onwards from its time, but ours describes the span before it.
         begin_item(items, 'C', track, feed.model->counters.items[value->counter],
                    value->time_ns - minimum(value->span_ns, value->time_ns));
         buffer_printf(&items->out, ",\"args\":{\"value\":%s", exact_figure(value->value).text);
