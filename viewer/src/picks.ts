@@ -1,7 +1,7 @@
 // The processes, threads and CPUs that the user has picked.
-//
-// An exec gives a process and its thread another name and keeps their ids. The state has the ids,
-// and in `programs`, the names that are meant of those ids that had several.
+// 
+// An exec renames a process and its thread, and keeps their ids. The state holds the ids, and
+// `programs` holds the picked names for ids that had several.
 import { latest, memoized } from "./data/lazy";
 import type { Thread, Trace } from "./data/trace";
 import type { Option } from "./engine/engine";
@@ -12,7 +12,7 @@ const ENDED = 2 ** 32 - 1;
 
 export type TaskKey = "pids" | "tids";
 
-/** Without a name, it is every program that had the id. */
+/** A task without a name means every program that had the id. */
 export interface Task {
   id: number;
   name?: string;
@@ -24,7 +24,7 @@ export function taskOf(key: TaskKey, thread: Partial<Thread>): Task {
     : { id: thread.tid ?? 0, name: thread.thread };
 }
 
-/** A process may have tens of thousands of threads, all of them picked. */
+/** Indexed by id, as a process may have tens of thousands of threads, all of them picked. */
 class TaskSet {
   private readonly names = new Map<number, Set<string | undefined>>();
 
@@ -71,7 +71,7 @@ export function isPicked(key: TaskKey, task: Task): boolean {
   return pickedSet(key)(state.get(key), state.get("programs")).overlaps(task);
 }
 
-/** These alone. A name is kept only where it says something. */
+/** Picks only these tasks. A name is kept only if it excludes another program with the same id. */
 export function picking(trace: Trace, key: TaskKey, tasks: Task[]): Changes {
   const picked = new TaskSet(tasks);
   const isAll = (id: number): boolean =>
@@ -102,8 +102,8 @@ export function addsToPicks(event: MouseEvent | KeyboardEvent): boolean {
 }
 
 /**
- * Picks them alone, or with `adds` beside the others. Picking them again lets them go. A filter has
- * either processes or threads, so a mixture becomes threads.
+ * Picks the tasks alone, or with `adds` beside the others. Picking them again unpicks them. A
+ * filter has either processes or threads, so a mixture becomes threads.
  */
 export function toggleTasks(trace: Trace, key: TaskKey, tasks: Task[], adds: boolean): void {
   const isMixed = adds && state.get(key === "pids" ? "tids" : "pids") !== "";

@@ -5,7 +5,7 @@ import type { Option } from "./engine/engine";
 import { taskOptions } from "./picks";
 import { state } from "./state";
 
-/** What a selection can narrow. A command that takes no notice of one is not given it. */
+/** A dimension that a selection can narrow. A command gets only the aspects that it supports. */
 export type Aspect = "range" | "within" | "tasks" | "cpus" | "mode" | "source";
 export const EVERY_SOURCE: Aspect[] = ["range", "within", "tasks", "cpus", "mode"];
 export const ONE_SOURCE: Aspect[] = [...EVERY_SOURCE, "source"];
@@ -22,7 +22,7 @@ export class Selection {
   readonly from: number;
   readonly to: number;
   readonly hasRange: boolean;
-  /** The one whose samples are weighed, if the trace has any. */
+  /** The source whose samples are weighed, if the trace has any. */
   readonly source: Source | undefined;
   private readonly aspects: Record<Aspect, Option[]>;
 
@@ -50,7 +50,7 @@ export class Selection {
     };
   }
 
-  /** The same for two that select the same. */
+  /** A cache key for the state that makes a selection. */
   static key(): string {
     const keys = [
       "from",

@@ -5,7 +5,7 @@ const DEFAULTS = {
   view: "overview",
   trace: "",
   theme: "",
-  // That of this view, and those of the others.
+  // The current view's search, and the other views' searches.
   search: "",
   searches: "",
   sort: "",
@@ -131,7 +131,7 @@ export const state = {
     return values[key].split(".").filter(Boolean).map(Number).filter(Number.isInteger);
   },
 
-  /** A step, which Back undoes. */
+  /** Makes a change as a history step, which Back undoes. */
   set(changes: Changes): void {
     if (pendingWrite) writeAddress("replaceState");
     if (!apply(changes)) return;
@@ -139,7 +139,7 @@ export const state = {
     listener();
   },
 
-  /** One of many small changes, such as a key typed or a turn of the wheel. */
+  /** Makes a small change, such as a typed key or a turn of the wheel, without a history step. */
   adjust(changes: Changes): void {
     if (!apply(changes)) return;
     clearTimeout(pendingWrite);
@@ -159,7 +159,7 @@ export const NO_SELECTION: Changes = {
 };
 export const NO_FOCUS: Changes = { focus: "", focusModule: "", zoom: "" };
 
-/** A zoom goes by names, and so holds in another trace; what is known by a number does not. */
+/** A zoom is stored by names, so it survives a change of trace. State stored by number is reset. */
 export function choosingTrace(index: number): Changes {
   const numbered = { left: "", right: "", toggled: "", mark: "", event: "", line: "" };
   const module = values.function ? "" : values.module;

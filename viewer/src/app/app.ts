@@ -53,7 +53,7 @@ function tabsFor(trace: Trace, current: Entry): Child[] {
   });
 }
 
-/** In the words of the command line, for a selection that the engine cannot make. */
+/** The command line's error message, for a selection that the engine refuses. */
 function refusalOf({ message }: Refusal): HTMLElement {
   return h(
     "div",
@@ -64,7 +64,7 @@ function refusalOf({ message }: Refusal): HTMLElement {
   );
 }
 
-/** What a selection has to say of itself, such as how many activities it keeps. */
+/** The selection's headlines and warnings, such as how many activities it keeps. */
 function noticesOf(selection: Selection): Child[] {
   if (!selection.narrows("within", "tasks", "cpus")) return [];
   const { headlines, warnings } = selection.ask("selection", ONE_SOURCE);
@@ -165,7 +165,7 @@ export class App {
       fill(this.notices);
       fill(this.main, refusalOf(error));
     }
-    // A control that has done its job may be gone, and the focus with it.
+    // The redraw may have removed the focused control, so the focus returns to the view.
     const { activeElement } = document;
     const isBusy = picker.element.open || activeElement instanceof HTMLInputElement;
     if (!isBusy && (isNew || activeElement === document.body)) this.focusView();
@@ -221,12 +221,12 @@ export class App {
     picker.update(selection);
   }
 
-  /** What is being typed stays until the state changes. */
+  /** Writes the box only when the state changes, so that a redraw keeps what is being typed. */
   private readonly showWithin = latest((text: string) => {
     this.within.value = text;
   });
 
-  /** So that the keys work at once. The focus is not shown until one is pressed. */
+  /** Focuses the view, so that its keys work at once. The focus ring waits for a key press. */
   private focusView(): void {
     const options = { preventScroll: true, focusVisible: false };
     const target = [

@@ -28,12 +28,12 @@ function comparisonLine(): string {
     .join(" ");
 }
 
-/** Two lists of threads would add up, and so a page's own filter is applied first, by itself. */
+/** Two thread filters would form a union, so a page's own filter is applied first, by `extract`. */
 function lineOf(trace: Trace, { words, options }: Command): string {
   if (words[0] === "compare") return comparisonLine();
   const flags = options.flatMap(([name, value]) => [`--${name}`, String(value)]);
   const file = trace.isExtracted ? "part.tide" : fileOf(trace);
-  // These two take a word before the trace.
+  // These two commands take a word before the trace.
   const place = words[0] === "annotate" || words[0] === "counters" ? 2 : 1;
   return spelled([...words.slice(0, place), file, ...words.slice(place), ...flags]);
 }

@@ -1,4 +1,4 @@
-// The bar that shows the selection, and lets each part of it go.
+// The bar that shows the selection, with a control to clear each part of it.
 import { sourceLabel, type Trace, traces } from "../data/trace";
 import { pickedTasks, type TaskKey, taskOf } from "../picks";
 import type { Aspect, Selection } from "../selection";
@@ -79,7 +79,7 @@ function choosers({ trace, source }: Selection): Child[] {
   ];
 }
 
-/** For a page that was made with filters, which cannot be let go. */
+/** The chip for the filters that the page was made with, which cannot be cleared. */
 function partOf({ filter }: Trace): Child {
   const title = `This page was made with ${filter}, and holds only that part of the trace.`;
   return filter && h("span", { class: "chip part hint", title }, `Made with ${filter}`);

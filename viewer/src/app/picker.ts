@@ -14,7 +14,10 @@ import { valueColumn } from "../views/sample_table";
 /** A process's row stands for all its threads, and has the sum of their values. */
 type Entry = Thread & { key: TaskKey; threads: Thread[] };
 
-/** The busiest process first, each above its threads, unless it is one and the same with its only one. */
+/**
+ * Processes, busiest first, each above its threads. A sole thread with its process's name gets no
+ * row.
+ */
 function entriesOf(trace: Trace): Entry[][] {
   const processes = new Map<string, Entry[]>();
   for (const thread of trace.threads().filter(({ tid, pid }) => tid && pid)) {
@@ -67,7 +70,7 @@ function columnsOf(trace: Trace): Column<Entry>[] {
 
 class Picker {
   private trace: Trace | undefined;
-  /** The row of a process may be there only for a thread below it. */
+  /** The first row that matches. A process's row may be shown only for a thread below it. */
   private firstFound = -1;
   private readonly entriesFor = latest(entriesOf);
   private readonly search = h("input", {

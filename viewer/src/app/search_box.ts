@@ -36,7 +36,7 @@ export class SearchBox {
     this.isEditing = false;
   }
 
-  /** Text that goes on from the last, or takes a little off it, is the same search. */
+  /** Typing on, or deleting one character, continues the same search and adds no history step. */
   private apply(): void {
     clearTimeout(this.typing);
     this.typing = 0;

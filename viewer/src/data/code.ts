@@ -5,7 +5,7 @@ import type { Trace } from "./trace";
 
 const CONTEXT_LINES = 3;
 
-/** `step` is from the address of the one before. Files are numbered from 1. */
+/** `step` is the distance from the previous instruction. Files are numbered from 1. */
 type StoredInstruction = [step: number, text: string | null, file?: number, line?: number];
 
 interface StoredCode {
@@ -16,11 +16,11 @@ interface StoredCode {
 }
 
 export interface Line {
-  /** The file and the line, as one word. */
+  /** The file's number and the line, as FILE:LINE. */
   id: string;
   path: string;
   number: number;
-  /** Null if the page does not have it. */
+  /** Null if the page lacks the line's text. */
   source: string | null;
 }
 
@@ -33,14 +33,14 @@ export interface Instruction {
 export interface CodeListing {
   module: string;
   name: string;
-  /** It has all the instructions, and not only those that were sampled. */
+  /** Whether the listing has all the instructions, and not only those that were sampled. */
   isWhole: boolean;
   instructions: Instruction[];
-  /** By file, the one with the function's first instruction first, and then by number. */
+  /** Sorted by file and then by number, starting with the first instruction's file. */
   lines: Line[];
   whyNoLines: string;
   whyNoInstructions: string;
-  /** Of each of its files that was sought and has no text. */
+  /** Why the text is missing, for each source file that was looked for. */
   problems: string[];
 }
 
@@ -80,7 +80,7 @@ function linesOf(trace: Trace, instructions: StoredInstruction[]): Map<string, L
   return lines;
 }
 
-/** Functions of one name in one module are one, as in a report. */
+/** Functions of one name in one module are merged, as in a report. */
 export function listingOf(trace: Trace, module: string, name: string): CodeListing | undefined {
   const { functions, modules, files } = codeOf(trace);
   const own = functions.filter(([id, ownName]) => ownName === name && modules[id][0] === module);

@@ -16,10 +16,10 @@ export interface TraceEvent {
   event: string;
   opcode: string | null;
   level: string | null;
-  /** Up to its time; or for a start that never stops, from then to the end of the trace. */
+  /** The duration ends at `time_ns`. For an unstopped start, it runs to the end of the trace. */
   duration_ns: number | null;
   is_unstopped: boolean;
-  /** That of the track that draws it. */
+  /** The style of the track that draws the event. */
   style: string | null;
   fields: string;
 }
@@ -43,7 +43,7 @@ export interface Span {
   waker: string | null;
   waker_kind: string | null;
   waker_tid: number | null;
-  /** If the trace has that thread. */
+  /** Null unless the trace has the waker's thread. */
   waker_thread: number | null;
 }
 

@@ -7,7 +7,7 @@ export function lazy<T>(make: () => T): () => T {
   };
 }
 
-/** The same, for each key. */
+/** A value for each key, computed on first use. */
 export function memoized<K, T>(make: (key: K) => T): (key: K) => T {
   const made = new Map<K, T>();
   return (key) => {
@@ -16,7 +16,7 @@ export function memoized<K, T>(make: (key: K) => T): (key: K) => T {
   };
 }
 
-/** Calls `make` again only when what it is given has changed. */
+/** Calls `make` again only when its arguments have changed. */
 export function latest<A extends unknown[], T>(make: (...inputs: A) => T): (...inputs: A) => T {
   let last: { inputs: A; value: T } | undefined;
   return (...inputs) => {

@@ -42,7 +42,7 @@ function unpack(id: string, format: CompressionFormat): Promise<ArrayBuffer> {
   for (let i = 0; i < binary.length; i++) packed[i] = binary.charCodeAt(i);
   const { readable, writable } = new DecompressionStream(format);
   const writer = writable.getWriter();
-  // A failure comes out of the other end too.
+  // A failure also rejects the readable side, and is reported there.
   Promise.all([writer.write(packed), writer.close()]).catch(() => {});
   return new Response(readable).arrayBuffer();
 }
@@ -57,7 +57,7 @@ async function readPart(part: Part, put: (piece: Uint8Array, at: number) => void
   if (size !== part.size) throw new Error("a part of the page has the wrong size");
 }
 
-/** It is parsed when it is first asked for. */
+/** The JSON is parsed on first use. */
 async function readJson<T>(part: Part): Promise<() => T> {
   const bytes = new Uint8Array(part.size);
   await readPart(part, (piece, at) => bytes.set(piece, at));

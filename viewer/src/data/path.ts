@@ -17,7 +17,7 @@ export interface Doing {
   lock: string | null;
 }
 
-/** Of one thread, by the engine's number for it. */
+/** A time span of one thread, which is given by the engine's number. */
 export interface ThreadTime {
   thread: number;
   start_ns: number;
@@ -33,7 +33,7 @@ export class CriticalPath {
   /** The sentences and the tables, or why the options choose no span. */
   readonly report = lazy(() => this.attempt("why"));
 
-  /** Those that it goes through, starting with the one that it ends on. A sum has none. */
+  /** The threads on the path, starting with the one that it ends on. A sum of paths has none. */
   readonly threads = lazy(() => {
     const answer = this.attempt("path-threads");
     return answer instanceof Refusal ? [] : [...answer.numbers("threads", "thread")];
@@ -63,8 +63,8 @@ function hasPath(trace: Trace, event: TraceEvent): boolean {
 }
 
 /**
- * An id can be used again, and calls can nest, so each way to name the event is tried. Its thread
- * and times always do, though the sentences then lack its name.
+ * An id can be reused, and calls can nest, so each way to name the event is tried. Its thread and
+ * times always work, though the sentences then lack the event's name.
  */
 export function pathOfEvent(trace: Trace, item: number): CriticalPath | undefined {
   const { event, fields = [] } = eventAt(trace, item) ?? {};

@@ -11,14 +11,14 @@ export interface Incident {
   row: Row;
 }
 
-/** A thread has one for each program that it ran. Its index is the engine's number for it. */
+/** A thread has one entry for each program that it ran. The index is the engine's number for it. */
 export interface Thread {
   thread: string;
   tid: number;
   process: string;
   pid: number;
   start_ns: number;
-  /** Of the main source's samples. */
+  /** The total value of the thread's samples from the main source. */
   value: number;
 }
 
@@ -58,7 +58,7 @@ export class Trace {
   readonly name: string;
   /** The flags that chose the part that the page holds, if any did. */
   readonly filter: string;
-  /** Those were given to `view`, and the file has more. */
+  /** Whether those flags were given to `view`, so that the file holds more than the page. */
   readonly isExtracted: boolean;
   readonly isNew: boolean;
   readonly isDamaged: boolean;
@@ -76,7 +76,7 @@ export class Trace {
     return ask(question, [["trace", this.index], ...options]);
   }
 
-  /** The engine loads the trace only for this. */
+  /** The engine loads the trace when this is first asked for. */
   private readonly described = lazy(() => this.ask("trace"));
   readonly facts = lazy(() => this.described().record<Description>("trace") as Description);
   readonly sources = lazy(() => this.described().rows<Source>("sources"));
@@ -88,7 +88,7 @@ export class Trace {
     return new Map(modules.map(({ module, kind }) => [module, kind]));
   });
 
-  /** What the command line says of it as a whole. */
+  /** The command line's summary and warnings for the whole trace. */
   get accounts() {
     return stored.traces[this.index].accounts();
   }

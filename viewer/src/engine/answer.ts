@@ -10,7 +10,7 @@ export interface PackedColumn {
   name: string;
   isText: boolean;
   isBoolean: boolean;
-  /** Its numbers are nanoseconds. */
+  /** Whether the numbers are nanoseconds. */
   isTime: boolean;
   cells: Float64Array;
 }
@@ -29,7 +29,7 @@ export class Answer {
   readonly warnings: string[];
   private readonly tables = new Map<string, PackedTable>();
 
-  /** `textAt` reads the text at an address. It throws a `Refusal` if that is what it was given. */
+  /** `textAt` reads the string at an address. Throws a `Refusal` if `packed` holds one. */
   constructor(
     packed: Float64Array,
     private readonly textAt: (address: number) => string,
@@ -58,7 +58,7 @@ export class Answer {
     }
   }
 
-  /** A table that it does not have has none. */
+  /** A missing table has no rows. */
   rows<R = Row>(table: string): R[] {
     const rows = Array.from({ length: this.tables.get(table)?.count ?? 0 }, (): Row => ({}));
     for (const { name, isText, isBoolean, cells } of this.columns(table)) {
@@ -91,7 +91,9 @@ export class Answer {
   }
 }
 
-/** Where a row has the cell of a column. An object cannot have a property of the one name. */
+/**
+ * A column's property name in a row. `__proto__` is renamed, as assigning it sets the prototype.
+ */
 export function keyOfColumn(name: string): string {
   return name === "__proto__" ? "fields.__proto__" : name;
 }

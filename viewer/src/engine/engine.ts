@@ -1,4 +1,4 @@
-// The C engine, as WebAssembly. src/viewer/viewer.h has its side.
+// The C engine, as WebAssembly. src/viewer/viewer.h declares the C side.
 /*! The engine holds parts of wasi-libc and musl (MIT and BSD licences, (C) their contributors) and of xxHash (BSD licence, (C) 2012-2020 Yann Collet). */
 import { Answer } from "./answer";
 
@@ -17,14 +17,14 @@ interface Exports {
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 const encoder = new TextEncoder();
 const texts = new Map<number, string>();
-/** A name that is not UTF-8 must go back to the engine as the bytes that it came as. */
+/** A name that is not UTF-8 must go back to the engine as its original bytes. */
 const originals = new Map<string, Uint8Array>();
 let engine: Exports;
 let viewer = 0;
 
 export async function startEngine(bytes: ArrayBuffer): Promise<void> {
   const module = await WebAssembly.compile(bytes);
-  // It is given nothing to reach the outside with, and calls only the hint about huge pages.
+  // Every import is a stub that fails. The engine calls only the hint about huge pages.
   const imports: Record<string, Record<string, () => number>> = {};
   for (const { module: from, name } of WebAssembly.Module.imports(module)) {
     imports[from] = { ...imports[from], [name]: () => -1 };
@@ -40,7 +40,7 @@ function allocate(size: number): number {
   return address;
 }
 
-/** Makes room for the next trace. Returns what puts a piece of it in place. */
+/** Allocates room for the next trace. Returns a function that copies a piece of it there. */
 export function addTrace(size: number): (piece: Uint8Array, offset: number) => void {
   const address = allocate(size);
   engine.viewer_add_trace(viewer, address, size);
@@ -59,7 +59,7 @@ function textAt(address: number): string {
   return text;
 }
 
-/** It throws a `Refusal` where the command line would give an error. */
+/** Throws a `Refusal` where the command line would give an error. */
 export function ask(question: string, options: Option[] = []): Answer {
   const words = [question, ...options.flat()].map(
     (word) => originals.get(String(word)) ?? encoder.encode(String(word).replaceAll("\0", "")),

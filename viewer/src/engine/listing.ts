@@ -1,4 +1,4 @@
-// A list that stays in the engine, which gives the rows in sight.
+// A list that stays in the engine, from which only the visible rows are fetched.
 import { ask, type Option } from "./engine";
 
 export class Listing<R> {
@@ -19,7 +19,7 @@ export class Listing<R> {
     return ask(this.question, [...this.options, ...part]).rows<R>("rows");
   }
 
-  /** -1 if it is not in the list. */
+  /** Returns -1 if the item is not in the list. */
   positionOf(item: number): number {
     const answer = ask(this.question, [...this.options, ["item", item]]);
     const [position] = answer.numbers("listing", "position");

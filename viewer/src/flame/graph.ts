@@ -80,7 +80,7 @@ export class FlameGraph {
     return this.zoomed?.branch;
   }
 
-  /** What matches `query` is picked out. */
+  /** Frames that match `query` are highlighted. */
   show(flames: Flames, query: string): void {
     const before = this.zoomed && pathOf(this.zoomed.branch).join();
     [this.flames, this.query] = [flames, query];
@@ -115,7 +115,7 @@ export class FlameGraph {
     this.isWhole = !root.total;
   }
 
-  /** Stacks can be thousands deep, so rows are added only as they come near. */
+  /** Stacks can be thousands deep, so rows are added only as they near the viewport. */
   private deepen(): void {
     const { width, branch, depth } = this.zoomed as Box;
     const wanted =

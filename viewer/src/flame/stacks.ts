@@ -40,7 +40,7 @@ const WAYS: Record<Weight, [string, string]> = {
   ],
 };
 
-/** What the trace has stacks of, besides samples, as --source names them. */
+/** The trace's sources of stacks other than samples, as --source names them. */
 const stackSourcesOf = memoized((trace: Trace) =>
   trace.has("stacks") ? trace.ask("stack-sources").headlines : [],
 );
@@ -65,7 +65,7 @@ function chosenWeight(trace: Trace): Weight {
   return stackSourcesOf(trace).includes(BLOCKED) ? "waiting" : "events";
 }
 
-/** What stands in the place of the samples, if anything does. */
+/** The source of stacks that replaces the samples, if any. */
 function chosenStacks(trace: Trace): string | undefined {
   const weight = chosenWeight(trace);
   if (weight !== "events") return weight === "waiting" ? BLOCKED : undefined;
@@ -87,7 +87,7 @@ export function absenceOfStacks(trace: Trace): HTMLElement | null {
   return lack(trace, noun, WAYS[chosenWeight(trace)]);
 }
 
-/** A function, and its module if only that one's is meant. */
+/** A function, and its module if the focus is limited to that module. */
 export type Focus = Pick<Branch, "function" | "module">;
 
 export function chosenFocus(): Focus | undefined {
@@ -110,7 +110,7 @@ export class Stacks {
     this.noun = { cpu: "sample", waiting: "wait", events: "event" }[weight];
   }
 
-  /** The same for two trees that the state makes alike. */
+  /** A cache key for the state that shapes a tree. */
   static key(): string {
     const keys = ["weight", "stacks", "direction", "focus", "focusModule"] as const;
     return JSON.stringify(keys.map(state.get));
@@ -121,7 +121,7 @@ export class Stacks {
     return this.source ? [...filters, [nameOfSource, this.source]] : filters;
   }
 
-  /** With `matching`, it has only the stacks with that in the name of a function or a module. */
+  /** With `matching`, the tree has only stacks with that text in a function's or module's name. */
   tree(upward: boolean, focus?: Focus, matching = ""): Tree {
     const more: Option[] = [
       ["upward", upward ? "yes" : ""],
@@ -194,7 +194,7 @@ export function focusingOn(focus: Focus, direction: "up" | "down"): Changes {
   return { focus: focus.function, focusModule: focus.module ?? "", direction, zoom: "" };
 }
 
-/** To its listing; or where that is not one function's, to its rows among the functions. */
+/** Goes to the function's listing, or to the function table if there is not exactly one. */
 export function showingFunction(trace: Trace, { function: name, module }: Focus): Changes {
   const modules = modulesWithCode(trace, name).filter((own) => !module || own === module);
   const listed = { view: "code", module: "", function: "", line: "", inclusive: "", sort: "" };
@@ -203,7 +203,7 @@ export function showingFunction(trace: Trace, { function: name, module }: Focus)
     : { ...listed, search: name };
 }
 
-/** What was inlined has its lines in the listing of the function that holds it most often. */
+/** Inlined code is listed under the function that it is most often inlined into. */
 function hostOf(stacks: Stacks, branch: Branch): Branch | undefined {
   let host: Branch | undefined = branch;
   while (host?.inlined && !isUpward()) host = host.parent;

@@ -1,14 +1,14 @@
-// A tree of the engine's, fetched as far as it is looked at.
+// A call tree in the engine, whose branches are fetched on demand.
 import type { Trace } from "../data/trace";
 import type { Option } from "../engine/engine";
 
 interface BranchRow {
   parent: number;
-  /** Follows from its name, so that a path of them means the same in any selection or trace. */
+  /** Derived from the name, so that a path of keys means the same in any selection or trace. */
   key: number;
   /** Empty for the root of everything. */
   function: string;
-  /** Null if it stands for code in several, or in none. */
+  /** Null if the branch stands for code in several modules, or in none. */
   module: string | null;
   inlined: boolean;
   total: number;
@@ -22,7 +22,7 @@ interface BranchRow {
 
 export interface Branch extends Omit<BranchRow, "parent"> {
   parent: Branch | undefined;
-  /** The children that weigh at least so much, once they have been fetched. */
+  /** The children that weigh at least `least`, once they have been fetched. */
   known?: { least: number; children: Branch[] };
 }
 
@@ -46,13 +46,13 @@ export class Tree {
     [this.whole] = answer.numbers("whole", "value");
   }
 
-  /** The heaviest first. If they must be fetched, so are `levels` in all. */
+  /** The children, heaviest first. A fetch, if one is needed, gets `levels` levels at once. */
   children(branch: Branch, least = 0, levels = 1): Branch[] {
     if (!branch.known || branch.known.least > least) this.fetch(branch, least, levels);
     return branch.known?.children ?? [];
   }
 
-  /** As far down these keys as the tree goes. */
+  /** Follows the keys down as far as the tree goes. */
   follow(keys: number[]): Branch {
     let branch = this.root;
     for (const key of keys) {
@@ -63,7 +63,7 @@ export class Tree {
     return branch;
   }
 
-  /** The same function, by the same calls if the tree has those, and else by its heaviest. */
+  /** Finds the last key's function: by this path if the tree has it, or else by its heaviest. */
   find(keys: number[]): Branch | undefined {
     const reached = this.follow(keys);
     const last = keys[keys.length - 1];

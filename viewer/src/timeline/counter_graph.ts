@@ -27,7 +27,7 @@ function gridValues([bottom, top]: [number, number], count: number): number[] {
   return Array.from({ length: last - first + 1 || 0 }, (_, index) => (first + index) * step);
 }
 
-/** It shows the selected range, and a drag on it selects a part of that. */
+/** The graph shows the selected range, and a drag on it selects a part of that range. */
 export class CounterGraph {
   private readonly canvas = h("canvas");
   readonly element = h("div", { class: "counter-graph", role: "img" }, this.canvas);

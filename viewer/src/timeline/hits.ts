@@ -84,7 +84,7 @@ export function describeRun(trace: Trace, item: number): Tip | undefined {
   );
 }
 
-/** A click on it selects its time and its thread, and shows the stacks that say most about it. */
+/** Describes the item. A click selects its time and thread, and shows the most relevant stacks. */
 export function hitOf(trace: Trace, found: Found): Hit | undefined {
   const { kind, item, start_ns: start, end_ns: end } = found;
   const range: Hit["range"] = end > start ? [start, end + 1] : undefined;

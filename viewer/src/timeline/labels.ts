@@ -1,4 +1,4 @@
-// The names at the left of the timeline. They are elements, and only for the tracks in sight.
+// The names at the left of the timeline. They are DOM elements, made only for visible tracks.
 import type { Trace } from "../data/trace";
 import { addsToPicks, isPicked, toggleCpu, toggleTasks } from "../picks";
 import { state } from "../state";

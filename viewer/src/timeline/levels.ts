@@ -3,12 +3,12 @@ import type { Answer } from "../engine/answer";
 import type { Pen } from "../ui/canvas";
 import { colour } from "../ui/theme";
 
-/** The lowest and the highest value in each bin of a plot, so that a spike stays in sight. */
+/** The lowest and the highest value in each bin of a plot, so that a spike stays visible. */
 export class Level {
   private readonly xs: Float64Array;
   private readonly lows: Float64Array;
   private readonly highs: Float64Array;
-  /** Of what is in sight. With no value, the first is above the second. */
+  /** Over the visible range. If there is no value, `lowest` is above `highest`. */
   readonly lowest: number;
   readonly highest: number;
 
@@ -24,7 +24,7 @@ export class Level {
     return this.xs[1] ?? 1;
   }
 
-  /** Where the highest value first is. */
+  /** The x of the first bin with the highest value. */
   get peakX(): number {
     return this.xs[this.highs.indexOf(this.highest)];
   }
@@ -51,7 +51,7 @@ export class Level {
     });
   }
 
-  /** Within a height, less a margin above and below. */
+  /** Draws the plot within `height`, less a margin above and below. */
   drawWithin(pen: Pen, name: string, height: number, margin: number): void {
     const [bottom, top] = this.axis;
     this.draw(
@@ -61,7 +61,7 @@ export class Level {
     );
   }
 
-  /** In words, or nothing in a gap. */
+  /** The bin's value or range as text, or "" in a gap. */
   valueAt(x: number, format: (value: number) => string): string {
     const bin = Math.floor(x / this.binWidth);
     const both = [this.lows[bin], this.highs[bin]].filter(Number.isFinite);

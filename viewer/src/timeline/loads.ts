@@ -2,7 +2,7 @@
 import type { Pen } from "../ui/canvas";
 import { colour } from "../ui/theme";
 
-/** As src/viewer/timeline/plots.c has it. */
+/** Must match src/viewer/timeline/plots.c. */
 export const BIN_WIDTH = 2;
 
 export interface Layer {
@@ -11,8 +11,8 @@ export interface Layer {
 }
 
 /**
- * Stacked, the first at the bottom. Any at all is at least a pixel. `full` is the weight that fills
- * the height; without it, the highest does.
+ * Draws stacked layers, the first at the bottom. Any weight gets at least a pixel. `full` is the
+ * weight that fills the height; by default it is the highest total.
  */
 export function drawLoad(pen: Pen, layers: Layer[], height: number, full?: number): void {
   const totals = layers[0].weights.map((_, bin) =>

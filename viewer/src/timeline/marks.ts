@@ -18,31 +18,31 @@ import type { Section, Track } from "./track";
 
 const MIN_MARGIN_NS = 50_000;
 
-/** A waker is known by the wait that it ended. */
+/** A waker mark is identified by the wait that the waker ended. */
 export type MarkKind = "event" | "span" | "waker" | "run";
 
 export interface Mark extends Tip {
   range: Range;
-  /** Of an event. */
+  /** Set for an event. */
   item?: number;
   thread?: number;
   cpu?: number;
-  /** That of its track, if it has one of its own. */
+  /** The style of the mark's track, if it has a track of its own. */
   style?: string | null;
   frames: Frame[];
   isWait?: boolean;
-  /** Where it leads. */
+  /** Links to related views. */
   links: Child[];
 }
 
-/** Goes to the timeline, with it in the middle. */
+/** Goes to the timeline, with the item marked and centred. */
 export function marking(kind: MarkKind, item: number, [from, to]: Range): Changes {
   const margin = Math.max(to - from, kind === "run" ? 1 : MIN_MARGIN_NS) * (kind === "run" ? 4 : 1);
   const [left, right] = [from - margin, to + margin].map(Math.round);
   return { view: "timeline", search: "", mark: `${kind}.${item}`, left, right };
 }
 
-/** To an event's bar, with its time and its thread selected, and so with its critical path. */
+/** Goes to an event's bar with its time and thread selected, which shows its critical path. */
 export function showingPath(trace: Trace, event: TraceEvent): Changes {
   const [from, to] = rangeOfEvent(event);
   const margin = (to - from) / 20;
@@ -56,7 +56,7 @@ export function showingPath(trace: Trace, event: TraceEvent): Changes {
   };
 }
 
-/** To what the thread that ended a wait was doing meanwhile. */
+/** A link to what the thread that ended a wait was doing meanwhile. */
 export function wakerLink(trace: Trace, item: number): Child {
   const { span } = spanAt(trace, item) ?? {};
   if (!span?.waker_thread) return undefined;
@@ -135,7 +135,7 @@ function runMark(trace: Trace, item: number): Mark | undefined {
   return { ...tip, range, cpu: run.cpu, style, frames: [], links: [] };
 }
 
-/** `name` is as the state has it. */
+/** `name` is KIND.ITEM, as in the state. */
 export function markOf(trace: Trace, name: string): Mark | undefined {
   const [kind, number] = name.split(".");
   const item = Number(number);
@@ -145,7 +145,7 @@ export function markOf(trace: Trace, name: string): Mark | undefined {
   return /^(span|waker)$/.test(kind) ? spanMark(trace, item, kind === "waker") : undefined;
 }
 
-/** The one that draws it, or else the first of its thread's. */
+/** The track that draws the mark, or else its thread's first track. */
 export function trackOfMark(sections: Section[], mark: Mark | undefined): Track | undefined {
   if (!mark) return undefined;
   const tracks = sections.flatMap((section) => section.tracks);

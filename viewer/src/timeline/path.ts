@@ -10,7 +10,7 @@ import type { Tip } from "../ui/tooltip";
 import type { Placed } from "./sections";
 import { HIT_SLACK, Scale, type Section, type Track } from "./track";
 
-/** No process has it, nor any other section. */
+/** An id that no process or other section has. */
 export const PATH_SECTION = -1000;
 const NAME_WIDTH = 300;
 const BAR_HEIGHT = 18;
@@ -20,15 +20,18 @@ const MIN_OUTLINED_WIDTH = 3;
 const MIN_LINK_SPACING = 8;
 const CROWDED_ALPHA = 0.25;
 
-/** Only a wide one has its function and its reason. */
+/** Only a wide stretch has its function and its reason. */
 type Stretch = ThreadTime & Pick<Doing, "state" | "function" | "reason">;
 
-/** A thread's first track stands for it. */
+/** A thread is represented by its main track, not by its detail tracks. */
 function isOfThread(track: Track | undefined): track is Track & { thread: number } {
   return track?.thread !== undefined && !track.isDetail;
 }
 
-/** Puts a path's tracks in front, with the marked one. A path that stays on that needs no section. */
+/**
+ * Adds a first section with the path's tracks and the marked track, unless the path stays on the
+ * marked thread.
+ */
 export function withPathSection(
   sections: Section[],
   path: CriticalPath | undefined,
@@ -64,7 +67,7 @@ function drawStretch(pen: Pen, stretch: Stretch, left: number, width: number, y:
 
 export class PathOverlay {
   private readonly threads: Set<number>;
-  /** Each thread's tracks. The first has the links. */
+  /** Each thread's tracks. Links are drawn to the first. */
   private readonly places = new Map<number, Placed[]>();
 
   constructor(
@@ -87,14 +90,14 @@ export class PathOverlay {
     return isOfThread(track) && this.threads.has(track.thread);
   }
 
-  /** The first track of the thread with that id, or without one, of the one that it ends on. */
+  /** The first track of thread `tid`, or by default of the thread that the path ends on. */
   placeOf(tid?: number): Placed | undefined {
     const all = this.path.trace.threads();
     const thread = this.path.threads().find((id) => tid === undefined || all[id].tid === tid);
     return this.places.get(thread ?? -1)?.[0];
   }
 
-  /** What lies between `top` and `bottom`. */
+  /** Draws the part of the path between `top` and `bottom`. */
   draw(pen: Pen, scale: Scale, top: number, bottom: number): void {
     const xOf = (time: number): number => Math.max(-2, Math.min(scale.width + 2, scale.x(time)));
     const widthOf = ({ start_ns, end_ns }: Stretch): number => xOf(end_ns) - xOf(start_ns);

@@ -1,4 +1,4 @@
-// Draws each kind of the engine's tracks, from what it says is in sight.
+// Draws each kind of the engine's tracks, from the engine's data for the visible range.
 import { latest } from "../data/lazy";
 import { type Source, type Trace, unitOf } from "../data/trace";
 import type { Answer } from "../engine/answer";
@@ -44,7 +44,7 @@ interface Slice {
   label: string | null;
 }
 
-/** By style: the hue of a slice, and the colour of one that is too thin to tell by that. */
+/** By style: the hue of a slice, and the colour of a slice that is too thin for its hue to show. */
 const LOOKS: Record<string, [hue: number, colour: string]> = {
   activities: [205, "event"],
   events: [205, "event"],
@@ -124,7 +124,7 @@ function samplePlot(track: EngineTrack): Plot {
   };
 }
 
-/** Their density; and under the pointer, the nearest. */
+/** Plots the density of instant events. The pointer finds the nearest event. */
 function momentPlot(track: EngineTrack): Plot {
   const height = 20;
   const [, name] = LOOKS[track.row.style];
@@ -177,7 +177,7 @@ function slicePlot(track: EngineTrack): Plot {
   };
 }
 
-/** Flags on poles, each with its label as far as the next. */
+/** Flags on poles, each with a label that may reach to the next flag. */
 function flagPlot(track: EngineTrack): Plot {
   const height = LANE_HEIGHT + 5;
   return {
@@ -232,7 +232,7 @@ function statePlot(track: EngineTrack): Plot {
   };
 }
 
-/** At the right, unless it would hide the peak there. */
+/** Draws the maximum's label at the right, or at the left if it would hide the peak. */
 function drawCeiling(pen: Pen, label: string, peakX: number, scale: Scale): void {
   const width = pen.measureText(label).width + 8;
   const left = peakX < scale.width - width - BIN_WIDTH ? scale.width - width : 0;

@@ -26,7 +26,10 @@ function badgeOf(pen: Pen, scale: Scale, range: Range | undefined) {
   return { label, width, left: Math.max(0, Math.min(scale.width - width, middle - width / 2)) };
 }
 
-/** With the length of `range`. A time that this would partly hide reads as another, so is left out. */
+/**
+ * Draws the axis, and a badge with the length of `range`. A tick label that the badge would partly
+ * hide could be misread, so it is left out.
+ */
 export function drawAxis(
   pen: Pen,
   scale: Scale,
@@ -56,7 +59,7 @@ export function selectedRange({ hasRange, from, to }: Selection): Range | undefi
   return hasRange ? [from, to] : undefined;
 }
 
-/** Veils what is outside it. */
+/** Dims everything outside the range. */
 export function drawRange(
   pen: Pen,
   scale: Scale,
@@ -80,9 +83,9 @@ export function select([from, to]: Range): { from: number; to: number } {
 export interface RangeSurface {
   scale(): Scale;
   selected(): Range | undefined;
-  /** Where the pointer is on the scale. Presses to the left of it are not ours. */
+  /** The pointer's x on the scale. Presses to the left of the scale are ignored. */
   xOf(event: PointerEvent): number;
-  /** Is told of the range while it is being dragged, and then of none. */
+  /** Called with the range during a drag, and with undefined at its end. */
   preview(range: Range | undefined): void;
   click(event: PointerEvent): void;
 }

@@ -42,14 +42,14 @@ function trackOf(own: EngineTrack): Track {
     : { ...track, label: "no thread", note: "" };
 }
 
-/** With those that have no track. */
+/** Includes the threads that have no track. */
 const tidsByProcess = memoized((trace: Trace) => {
   const tids = new Map<number | undefined, Set<number>>();
   for (const { pid, tid } of trace.threads()) tids.set(pid, (tids.get(pid) ?? new Set()).add(tid));
   return tids;
 });
 
-/** A process goes by each program that it ran. */
+/** A process is titled with the last few programs that it ran. */
 function describeProcess(trace: Trace, section: Section): void {
   const ids = new Set(section.tracks.map(({ thread }) => thread ?? 0));
   const threads = [...ids].sort((a, b) => a - b).map((id) => trace.threads()[id]);
@@ -92,7 +92,7 @@ export interface Placed {
   track?: Track;
 }
 
-/** A detail is kept with the track that it is about. */
+/** A detail track is kept or dropped with the track that it belongs to. */
 function tracksMatching(section: Section, matches: (words: string) => boolean): Track[] {
   if (matches(`${section.title} ${section.note}`)) return section.tracks;
   let isKept = false;
@@ -102,7 +102,7 @@ function tracksMatching(section: Section, matches: (words: string) => boolean): 
   });
 }
 
-/** The first section with the `marked` track is open, whatever it was. */
+/** The first section with the `marked` track is always open. */
 export function layOut(
   sections: Section[],
   toggled: string,

@@ -19,7 +19,7 @@ const GRAPH_HEIGHT = 40;
 const AXIS_HEIGHT = 16;
 const KEY_STEP = 0.02;
 
-/** Of whatever the trace has that says most about when it was busy; or else of its first counter. */
+/** Graphs the data that best shows when the trace was busy, or else the first counter. */
 function graphOf(trace: Trace, options: Option[], scale: Scale): (pen: Pen) => void {
   const answer = trace.ask("strip", [...options, ["count", Math.ceil(scale.width / BIN_WIDTH)]]);
   const [what] = answer.headlines;

@@ -31,10 +31,10 @@ const AXIS_HEIGHT = 20;
 const KEY_ZOOM = 1.5;
 const KEY_PAN = 0.2;
 const WHEEL_ZOOM = 0.004;
-// Of what a thread did besides its part in a critical path.
+// The opacity of a thread's track outside its part in a critical path.
 const OFF_PATH_ALPHA = 0.42;
 
-/** A mark's track, that of the thread or CPU that it belongs to, and the part that is framed. */
+/** A mark's track, the track of its thread or CPU, and the part that is framed. */
 interface Marked {
   mark: Mark;
   placed: Placed;
@@ -128,7 +128,7 @@ export class Timeline {
     showWindow(this.trace, [from - (to - from) / 20, to + (to - from) / 20]);
   }
 
-  /** It scrolls to the track of a new mark. */
+  /** Scrolls to the mark's track if the mark is new. */
   show(
     selection: Selection,
     placed: Placed[],
@@ -144,20 +144,20 @@ export class Timeline {
     this.marked = this.markedIn(placed, mark, track);
     fill(this.notice, !placed.length && nothingFound("tracks"));
     this.draw();
-    // The tracks in sight stay there as a path's section comes or goes above them.
+    // Keep the visible tracks in place when a path's section comes or goes above them.
     if (before !== after && top > before) this.tall.element.scrollTop = top + after - before;
     if (this.marked && isNewMark) this.reveal(this.marked);
     if (this.tall.top === top) this.drawLabels();
     else this.redraw();
   }
 
-  /** Scrolls to a thread of the critical path; without an id, to the one that it ends on. */
+  /** Scrolls to a thread of the critical path, by default the thread that the path ends on. */
   revealOnPath(tid?: number): void {
     const placed = this.overlay?.placeOf(tid);
     if (placed) this.reveal({ owner: placed, top: placed.top, height: placed.height });
   }
 
-  /** With its thread's name, if there is room for both. */
+  /** Scrolls to the part, and to its thread's name too if there is room for both. */
   private reveal({ owner, top, height }: Pick<Marked, "owner" | "top" | "height">): void {
     const room = this.tall.bottom - this.tall.top;
     const end = top + Math.min(height, room);
@@ -205,7 +205,7 @@ export class Timeline {
       ),
     );
     if (!focused) return;
-    // If its track has left the screen, the keys must still reach the timeline.
+    // If the focused label's track has scrolled away, the keys must still reach the timeline.
     const label = this.labels.querySelector(`[data-place="${focused.dataset.place}"]`);
     (label?.closest("button") ?? label?.querySelector("button") ?? this.tall.element).focus({
       preventScroll: true,
@@ -247,7 +247,7 @@ export class Timeline {
     pen.restore();
   }
 
-  /** A frame around its time on its track. */
+  /** Draws a frame around the mark's time on its track. */
   private drawMark(pen: Pen, scale: Scale): void {
     if (!this.marked) return;
     const { top, height } = this.marked;

@@ -11,7 +11,7 @@ import type { Tip } from "../ui/tooltip";
 export const HIT_SLACK = 3;
 
 export class Scale {
-  /** In nanoseconds. */
+  /** Nanoseconds per pixel. */
   readonly pixel: number;
 
   constructor(
@@ -60,18 +60,18 @@ export interface Plot {
   /** The pen's origin is the track's top left. */
   draw(pen: Pen, scale: Scale): void;
   hit(x: number, y: number, scale: Scale): Hit | undefined;
-  /** The row that has an event which ends at that time, if the plot has several. */
+  /** In a plot with several rows, finds the row of the event `item`, which ends at `end`. */
   rowOf?(item: number, end: number): [top: number, height: number] | undefined;
 }
 
 export interface Track {
   label: string;
   note?: string;
-  /** What a search finds it by, if not its label and note. */
+  /** The text that a search matches, in place of the label and note. */
   keywords?: string;
-  /** It is about the track above it. */
+  /** Whether the track adds detail to the track above it. */
   isDetail?: boolean;
-  /** Whose it is, and what it draws. A click on the label picks the thread or the CPU. */
+  /** The track's owner and style. A click on the label picks the thread or the CPU. */
   thread?: number;
   task?: Task;
   cpu?: number;
@@ -80,12 +80,12 @@ export interface Track {
 }
 
 export interface Section {
-  /** Names it in the URL. */
+  /** Identifies the section in the URL. */
   id: number;
   title: string;
   note: string;
   startsClosed?: boolean;
-  /** Of a process. */
+  /** Set for a process's section. */
   pid?: number;
   tracks: Track[];
 }

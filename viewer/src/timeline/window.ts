@@ -20,7 +20,7 @@ export function showWindow(trace: Trace, range: Range): void {
   state.adjust(left <= trace.from && right >= trace.to ? { left: "", right: "" } : { left, right });
 }
 
-/** By a share of its length. */
+/** Pans by a share of the window's length. */
 export function pan(trace: Trace, share: number): void {
   const [from, to] = windowOf(trace);
   showWindow(trace, [from + share * (to - from), to + share * (to - from)]);

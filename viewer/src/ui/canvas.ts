@@ -41,7 +41,7 @@ export function drawLabel(pen: Pen, label: string, x: number, y: number, width: 
   pen.fillText(cut(), x, y);
 }
 
-/** Something taller than its box, of which only the part in sight is ever drawn. */
+/** A scrolling canvas that is taller than its box, and draws only the visible part. */
 export class TallCanvas {
   readonly canvas = h("canvas");
   readonly sheet = h("div", "tall-sheet", this.canvas);
@@ -68,7 +68,7 @@ export class TallCanvas {
     return this.top + this.element.clientHeight;
   }
 
-  /** The pen's coordinates are those of the whole. */
+  /** The pen's coordinates are those of the full height, not of the visible part. */
   begin(height: number): Pen {
     this.sheet.style.height = `${Math.max(height, this.element.clientHeight)}px`;
     const pen = penFor(this.canvas, this.width, this.element.clientHeight);

@@ -8,21 +8,21 @@ export interface Column<T> {
   value(row: T): number | string | null;
   /** In pixels. Columns without one share what is left. */
   width?: number;
-  /** For one without a width: the table scrolls sideways before it gets narrower. */
+  /** For a column without a width: the table scrolls sideways before it gets narrower. */
   leastWidth?: number;
-  /** Makes it a column of numbers. */
+  /** Makes this a column of numbers. */
   format?(value: number): string;
   /** Draws a bar this long, from 0 to 1, behind the cell. */
   bar?(row: T): number;
-  /** Instead of the value. `text` is that, folded if it is a name. `room` is in pixels. */
+  /** Renders the cell. `text` is the value, folded if it is a name. `room` is in pixels. */
   show?(row: T, text: string, room: number): Child | Child[];
-  /** Instead of the title, for one that is not sorted. */
+  /** Renders the heading in place of the title, for an `unsorted` column. */
   heading?(room: number): Child;
-  /** Its text is a function's name, and this many pixels of a cell are not for that. */
+  /** Marks a column of function names, and reserves this many pixels of a cell for the rest. */
   nameMargin?: number;
-  /** Where room is short, it goes to the right, out of sight. The highest number goes first. */
+  /** If room is short, the column moves out of sight to the right. The highest goes first. */
   spare?: number;
-  /** The engine's name for it, in a list that the engine sorts. */
+  /** The engine's name for the column, in a list that the engine sorts. */
   key?: string;
   className?: string;
   hint?: string;
@@ -94,13 +94,13 @@ export function leastWidthOf<T>(columns: Column<T>[]): number {
 
 export interface Layout<T> {
   columns: Column<T>[];
-  /** Of each, in pixels. */
+  /** Each column's width, in pixels. */
   widths: number[];
 }
 
 /**
- * Those that must be seen fill `room` pixels, and any others follow. Columns without a width share
- * what is left in proportion to their least.
+ * The columns that must be seen fill `room` pixels, and the spare ones follow. Columns without a
+ * width share what is left in proportion to their least widths.
  */
 export function layOutColumns<T>(all: Column<T>[], room: number): Layout<T> {
   const spares = all.filter(({ spare }) => spare).sort((a, b) => (a.spare ?? 0) - (b.spare ?? 0));

@@ -61,7 +61,7 @@ export function stackedBar(parts: [colour: string, share: number][]): HTMLElemen
   );
 }
 
-/** A path whose start gives way, as its last part says most. */
+/** A path that is truncated at its start, as its last part says most. */
 export function pathText(path: string, title?: string): HTMLElement {
   return h("span", { class: "path", title }, h("bdi", { dir: "ltr" }, path));
 }
@@ -78,7 +78,7 @@ export function facts(pairs: [string, Child][]): HTMLElement {
   );
 }
 
-/** For a view that the trace has no data for. Each way is what it records, and the command. */
+/** For a view that the trace has no data for. Each way is a description and a recording command. */
 export function absence(what: string, ...ways: [string, string][]): HTMLElement {
   return h(
     "div",
@@ -88,7 +88,7 @@ export function absence(what: string, ...ways: [string, string][]): HTMLElement 
   );
 }
 
-/** The same, unless the page holds only a part of the trace, which is then the likelier cause. */
+/** Like `absence`, but on a page made with a filter, it names that filter as the likelier cause. */
 export function lack(trace: Trace, noun: string, ...ways: [string, string][]): HTMLElement {
   if (!trace.filter) return absence(`This trace has no ${noun}`, ...ways);
   const element = absence(`This page has no ${noun}`, [

@@ -28,7 +28,7 @@ export function counted(value: number, noun: string): string {
   return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 }
 
-/** With about three digits. */
+/** Formats a number with about three significant digits. */
 export function real(value: number): string {
   const size = Math.abs(value);
   if (size >= 1e15 || (size > 0 && size < 0.001)) return value.toExponential(2);
@@ -95,7 +95,7 @@ export function matcherOf(query: string): (candidate: string | null) => boolean 
   return (candidate) => (candidate ?? "").toLowerCase().includes(wanted);
 }
 
-/** A number that is always the same for a text. */
+/** A stable hash of the text. */
 export function hashOf(text: string): number {
   let hash = 0;
   for (let i = 0; i < text.length; i++) hash = (Math.imul(hash, 31) + text.charCodeAt(i)) >>> 0;

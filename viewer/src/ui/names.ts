@@ -4,14 +4,14 @@ import { ask, named } from "../engine/engine";
 import { button, h } from "./dom";
 import { colour } from "./theme";
 
-// What has none of these has nothing to fold, and is only cut.
+// A name that matches none of these has nothing to fold, and is only cut.
 const FOLDABLE = /[<(]|::|\/.*\./;
 const MAX_MEASURED = 400;
 const FONT_SIZE = 13;
 
 const ruler = lazy(() => h("canvas").getContext("2d") as CanvasRenderingContext2D);
 
-/** At a size of 1. */
+/** A text's width at a font size of 1. */
 const widthOf = memoized((text: string): number => {
   ruler().font = `100px ${colour("font")}`;
   return ruler().measureText(text.slice(0, MAX_MEASURED)).width / 100;
@@ -21,7 +21,7 @@ function fold(names: string[], characters: number): string[] {
   return ask("fold", [...named(names), ["width", Math.max(1, characters)]]).headlines;
 }
 
-/** How many of its characters fit in so many times the font's size. */
+/** How many of the name's characters fit in `room`, in units of the font size. */
 function charactersIn(name: string, room: number): number {
   return Math.floor((Math.min(name.length, MAX_MEASURED) * room) / widthOf(name));
 }
@@ -34,7 +34,7 @@ function needsFolding(name: string, room: number): boolean {
   return FOLDABLE.test(name) && (name.length > MAX_MEASURED || widthOf(name) > room);
 }
 
-/** In `width` pixels. */
+/** Folds a name to fit in `width` pixels. */
 export function fitted(name: string, width: number, fontSize = FONT_SIZE): string {
   const room = width / fontSize;
   if (!needsFolding(name, room)) return name;
@@ -43,7 +43,7 @@ export function fitted(name: string, width: number, fontSize = FONT_SIZE): strin
   return foldedAlone(name)(characters);
 }
 
-/** The same for the names of one column, so that those which differ look different. */
+/** Folds the names of one column together, so that different names still look different. */
 export function fittedTogether(names: string[], width: number): (name: string) => string {
   const room = width / FONT_SIZE;
   const long = [...new Set(names.filter((name) => needsFolding(name, room)))];
@@ -87,7 +87,7 @@ function selectedPart(owner: Element, range: Range): string {
   return "";
 }
 
-/** Makes a copy of the selected text have each folded name whole. */
+/** On a copy, replaces each folded name in the selected text with the whole name. */
 export function copyWholeNames(event: ClipboardEvent): void {
   const selection = getSelection();
   if (!selection?.rangeCount) return;

@@ -1,4 +1,4 @@
-// A table of real text. A long one has elements only for the rows that are in sight.
+// A table of selectable text. A long table has elements only for its visible rows.
 import type { Option } from "../engine/engine";
 import type { Listing } from "../engine/listing";
 import { state } from "../state";
@@ -8,27 +8,27 @@ import { button, type Child, fill, h, keepingFocus, onKeys } from "./dom";
 import { fittedTogether } from "./names";
 
 const ROW_HEIGHT = 24;
-// Up to this many are all there, for the browser's own search and for copying.
+// Up to this many rows are all in the DOM, for the browser's own search and for copying.
 const PLAIN_ROWS = 120;
 // Browsers cannot lay out much more, so past this a pixel of scrolling is more than a pixel of rows.
 const MAX_HEIGHT = 8_000_000;
 const CELL_PADDING = 22;
-// So that a bar that appears for long rows does not bring one for wide rows.
+// Reserved, so that a vertical scroll bar does not cause a horizontal one.
 const SCROLL_BAR_WIDTH = 16;
 
 export interface TableOptions<T> {
-  /** Names it in the URL and to a screen reader. */
+  /** Names the table in the URL and to a screen reader. */
   name: string;
-  /** What its rows are, in the plural. */
+  /** What the rows are, in the plural. */
   noun: string;
   choose?(row: T, event: MouseEvent | KeyboardEvent): void;
   isChosen?(row: T): boolean;
   rowClass?(row: T): string;
   /** Moving the cursor chooses too. */
   followsCursor?: boolean;
-  /** The search box is not applied to its rows here. */
+  /** The table does not filter its rows by the search box. */
   unsearched?: boolean;
-  /** For one whose rows follow neither the search box nor the selection. */
+  /** The text for an empty table whose rows follow neither the search box nor the selection. */
   whenEmpty?: string;
 }
 
@@ -158,7 +158,7 @@ export class DataTable<T> {
         ? (column.heading?.(this.widths[index] - CELL_PADDING) ?? column.title)
         : button("", column.title, () => state.set({ sort: next })),
     );
-    // The last that is flexible takes what rounding and the scroll bar leave.
+    // The last flexible column takes what rounding and the scroll bar leave.
     const takesRest = !column.width && this.columns.slice(index + 1).every(({ width }) => width);
     if (!takesRest) cell.style.width = `${this.widths[index]}px`;
     return cell;

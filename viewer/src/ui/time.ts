@@ -21,7 +21,7 @@ function onClock(clock: Clock, ns: number, step: number): [date: string, time: s
   return [date, time.slice(0, step >= MINUTE ? 5 : step >= SECOND ? 8 : 12)];
 }
 
-/** With enough digits to tell apart the times that are `step` from it. */
+/** Formats a time with enough digits to distinguish times that are `step` apart. */
 export function moment(clock: Clock, ns: number, step = 1000): string {
   if (clock.length)
     return onClock(clock, ns, Math.min(step, SECOND))

@@ -4,7 +4,7 @@ import { fitted } from "./names";
 
 export interface Tip {
   title: string;
-  /** What the title was folded from. */
+  /** The full name, if the title is folded. */
   whole?: string;
   facts: [string, Child][];
 }
@@ -12,7 +12,7 @@ export interface Tip {
 const GAP = 14;
 const TITLE_WIDTH = 460;
 
-/** A function's name says most at its end, which is hard to find in a long one. */
+/** Folds a long name for the title, since its end says most and is otherwise hard to find. */
 export function titledBy(name: string): Pick<Tip, "title" | "whole"> {
   const title = fitted(name, TITLE_WIDTH);
   return { title, whole: title === name ? undefined : name };
@@ -20,7 +20,7 @@ export function titledBy(name: string): Pick<Tip, "title" | "whole"> {
 
 export const tooltip = h("div", { class: "tooltip", role: "tooltip", hidden: "" });
 
-/** Beside a point of the window. */
+/** Shows the tip beside a point of the window. */
 export function showTip(tip: Tip, x: number, y: number): void {
   fill(
     tooltip,

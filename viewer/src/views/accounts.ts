@@ -13,7 +13,7 @@ function check(isGood: boolean, words: string): HTMLElement {
   return h("span", isGood ? "check good" : "check doubtful", words);
 }
 
-/** Where the end or a part is missing, no count of losses is whole. */
+/** If the trace is truncated or damaged, its count of losses may be incomplete. */
 function lossChecks(trace: Trace): HTMLElement[] {
   const { summary } = trace;
   const [all, samples] = ["lost", "lost_samples"].map((name) => numberIn(summary, name) ?? 0);

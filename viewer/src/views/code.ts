@@ -47,7 +47,9 @@ function samplesBy(keys: string, keyOf: (row: Row) => string) {
 
 const moduleOf = (row: Row): string => textIn(row, "module");
 
-/** To its code if samples fell in that; and otherwise to what it calls, or where it was inlined. */
+/**
+ * Goes to the function's code if it was sampled, or else to its callees or where it was inlined.
+ */
 function choose(trace: Trace, row: Row): void {
   const focus: Focus = { function: textIn(row, "function"), module: moduleOf(row) || null };
   const modules = modulesWithCode(trace, focus.function).filter(

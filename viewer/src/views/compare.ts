@@ -62,7 +62,9 @@ function flamesOf(before: Trace[], after: Trace[], upward: boolean): Flames {
   };
 }
 
-/** To the function in the last run that sampled it, or else in the last of a side that has it. */
+/**
+ * Goes to the function in the last run that sampled it, or else the last run of a side that has it.
+ */
 function showFunction(name: string, isGone: boolean): void {
   const runs = traces()
     .filter((run) => !(isGone && run.isNew))

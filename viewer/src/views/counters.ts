@@ -41,7 +41,7 @@ function trackOf({ trace, source }: Selection, path: string): EngineTrack | unde
   );
 }
 
-/** On the time axis of the whole trace, so that those of different rows can be compared. */
+/** A sparkline on the whole trace's time axis, so that different rows can be compared. */
 function outline(selection: Selection, { path }: Counter): HTMLElement {
   const canvas = h("canvas", "outline");
   const pen = penFor(canvas, OUTLINE_WIDTH, OUTLINE_HEIGHT);

@@ -14,7 +14,7 @@ import type { Command, Part } from "./view";
 /** In percent of the time, by the colour that each part is drawn in. */
 type CpuUse = Record<"cpu" | "user" | "kernel" | "irq" | "softirq", number>;
 
-/** The kernel's account knows nothing of threads and modes. */
+/** The kernel's CPU accounting cannot be filtered by thread or mode. */
 function isAccounted(selection: Selection): boolean {
   return selection.trace.facts().has_cpu_account && !selection.narrows("tasks", "mode");
 }

@@ -23,7 +23,7 @@ function frameList(items: HTMLElement[], total: number): HTMLElement {
   );
 }
 
-/** The innermost first. Each leads to its function. */
+/** Lists frames, innermost first. Each links to its function. */
 export function stackList(trace: Trace, frames: Frame[]): Child {
   const shown = frames.slice(0, MAX_FRAMES);
   const fit = fittedTogether(
@@ -44,7 +44,7 @@ export function stackList(trace: Trace, frames: Frame[]): Child {
   return items.length > 0 && frameList(items, frames.length);
 }
 
-/** The same, for a stack of which a table has only the names. */
+/** Like `stackList`, for a stack that is known only by its functions' names. */
 export function stackOfNames(names: string[]): HTMLElement {
   const shown = names.slice(0, MAX_FRAMES);
   const fit = fittedTogether(shown, FRAME_WIDTH);

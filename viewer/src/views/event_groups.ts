@@ -8,7 +8,7 @@ import { type Child, h } from "../ui/dom";
 import { count, duration, figure } from "../ui/format";
 import type { Kind } from "./event_kinds";
 
-/** More would not be read, and `events --by` has them all. */
+/** Nobody would read more groups than this, and `events --by` lists them all. */
 export const MAX_GROUPS = 10_000;
 const OWN_KEYS = [
   "event",
@@ -21,7 +21,7 @@ const OWN_KEYS = [
   "cpu",
   "function",
 ];
-// The names that a field is told from, as the engine's own columns have them.
+// The engine's own column names. A field with one of these gets the prefix `fields.`.
 const TAKEN = [...OWN_KEYS, "time_ns", "duration_ns", "stack_id", "fields"];
 const FIGURES: Record<string, string> = {
   count: "Count",

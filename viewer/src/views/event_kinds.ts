@@ -10,11 +10,11 @@ export interface Kind {
   event: string;
   opcode: string | null;
   count: number;
-  /** Their names, with spaces between. */
+  /** The fields' names, separated by spaces. */
   fields: string;
 }
 
-/** As --event takes it, which would end a name at a comma. */
+/** The name for --event. A comma would end the name, so it becomes a wildcard. */
 export function nameOfKind({ provider, event }: Pick<Kind, "provider" | "event">): string {
   return `${provider}:${event}`.replaceAll(",", "?");
 }

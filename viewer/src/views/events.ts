@@ -99,7 +99,7 @@ function eventColumns(trace: Trace): Column<TraceEvent>[] {
   ];
 }
 
-/** A click on a value keeps to the events that have it. */
+/** A click on a value filters to the events that have it. */
 function fieldFact({ field, value, is_array }: Field): [string, Child] {
   const only = keeping([...keptSearches(), `${field}=${value}`]);
   const title = `Only the events with this ${field}`;
@@ -151,7 +151,7 @@ function pathDetails(trace: Trace, item: number, path: CriticalPath): Child[] {
   ];
 }
 
-/** From a group to its events, as far as the filters can say which those are. */
+/** Goes from a group to its events, as far as the filters can express the group. */
 function showingGroup(trace: Trace, answer: Answer, row: Row): Changes {
   const { conditions, own } = membersOf(answer, row);
   const { event, provider, cpu } = own;
@@ -298,7 +298,7 @@ export function eventsView(trace: Trace): View {
     return chosen.length ? chosen : kinds;
   }
 
-  /** No rows are left standing that could pass for its answer. */
+  /** Clears the rows, so that old ones are not taken for the answer. */
   function showRefusal({ message }: Refusal): void {
     fill(notices, h("ul", "warnings refusal", h("li", {}, message)));
     for (const heading of [listHeading, groupHeading]) fill(heading);

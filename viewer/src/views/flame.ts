@@ -20,7 +20,7 @@ import { amount, counted, percent } from "../ui/format";
 import { nameHeading } from "../ui/names";
 import type { View } from "./view";
 
-/** Below the timeline, the search box is for the tracks and not for this. */
+/** `isSearched` is false below the timeline, where the search box filters the tracks. */
 export function flameView(trace: Trace, isSearched = true): View {
   const graph = new FlameGraph();
   const toolbar = h("div", "toolbar wraps");

@@ -25,7 +25,7 @@ type Handler = Record<"kind" | "module" | "name", string> &
     cpu?: number;
   };
 
-/** As src/viewer/interrupts.c knows a row. */
+/** A row's name, which must match src/viewer/interrupts.c. */
 function nameOf({ kind, module, irq, name, cpu }: Handler): string {
   return [kind, module, irq, name, cpu].join(" ");
 }

@@ -17,18 +17,18 @@ import type { ViewMaker } from "./view";
 import { WAIT_ASPECTS, waitsView } from "./waits";
 
 export interface Entry {
-  /** In the URL. */
+  /** The view's name in the URL. */
   name: string;
   title: string;
-  /** Its shortcut. */
+  /** The keyboard shortcut. */
   key: string;
   make: ViewMaker;
   hasData(trace: Trace): boolean;
-  /** Without data, it has no tab. */
+  /** An optional view has no tab if it has no data. */
   isOptional?: boolean;
   /** What the search box finds there. */
   searches: string;
-  /** What of the selection narrows what it shows. */
+  /** The aspects of the selection that the view applies. */
   follows(trace: Trace): Aspect[];
 }
 
@@ -162,7 +162,7 @@ export const VIEWS: Entry[] = [
   },
 ];
 
-/** The one that answers what the page was made to ask. */
+/** The view to open first, by what the page was made from. */
 export function firstView(): string {
   if (hasComparison()) return "compare";
   return traces()[0].clock().length ? "counters" : "overview";

@@ -32,7 +32,7 @@ function placeOf({ path, number }: Line): string {
   return path ? `${baseName(path)}:${number}` : "[unknown]";
 }
 
-/** The name of the file gives way, and the number never does. */
+/** The file's name may be truncated, but the line number never is. */
 function placeColumn({ lines }: CodeListing, hasSource: boolean): Column<Line> {
   const width = PADDING + TEXT_WIDTH * longest(lines, (line) => placeOf(line).length);
   return textColumn("Line", placeOf, {
@@ -101,7 +101,7 @@ function samplesIn(
   );
 }
 
-/** With source text beside them, a share and a count are enough. */
+/** Beside source text, a share and a count are enough. */
 function figureColumns<T>(
   samples: SampleTable,
   keyOf: (row: T) => string,

@@ -15,7 +15,7 @@ import { fixedView, type View } from "./view";
 
 export const LOCK_ASPECTS: Aspect[] = ["range", "within", "tasks"];
 
-/** These three are the rows of `kerntide locks`. A holder has no count and no longest wait. */
+/** These three types are the rows of `kerntide locks`. A holder has no count or longest wait. */
 type Waited = {
   lock: string;
   lock_number: number;
@@ -107,7 +107,8 @@ class PartyPanel {
     const names = this.chosen?.stack?.split(";").reverse() ?? [];
     const list = stackOfNames(names);
     fill(this.stack, list);
-    // The kernel's frames would fill the pane. A function that ends by unlocking is not in the stack.
+    // Scroll past the kernel's frames. A function that unlocks by a tail call is not in the stack,
+    // so its caller is looked for too.
     const own = [this.chosen?.function, this.chosen?.callers?.split(" < ")[0]];
     const index = names.findIndex((name) => own.includes(name));
     const first = list.children[index - 1] as HTMLElement | undefined;

@@ -116,7 +116,7 @@ interface HotList extends Pick<TableOptions<Figures>, "noun" | "choose" | "isCho
   limit: number;
   names: Column<Figures>[];
   keyOf(row: Row): string;
-  /** Leads to all of them. */
+  /** A link to the full list. */
   rest(label: string): Child;
 }
 

@@ -7,7 +7,7 @@ import { button, type Child, fill, h, link } from "../ui/dom";
 import { fixed, sentence } from "../ui/format";
 import { DataTable } from "../ui/table";
 
-/** A sum of paths has the last two. */
+/** Only a sum of paths has `each_ms` and `usual_ms`. */
 type PathRow = Doing & { percent: number; ms: number; each_ms?: number; usual_ms?: number | null };
 
 export function fineMs(ms: number): string {

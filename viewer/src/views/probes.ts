@@ -12,7 +12,7 @@ import { DataTable } from "../ui/table";
 import { choosesRow, HistogramPanel } from "./details";
 import { fixedView, type View } from "./view";
 
-/** Its name, and the kernel module that it is in, if any. */
+/** The probe's name, and its kernel module if any. */
 const idOf = (probe: Row): string => `${probe.name}\n${probe.module ?? ""}`;
 
 function probeColumns(probes: Row[]): Column<Row>[] {

@@ -15,7 +15,7 @@ import type { View } from "./view";
 
 /** A picked process is only marked, so that the tree stays for picking another. */
 const ASPECTS: Aspect[] = ["range", "within"];
-// Of the window, at the least.
+// The Lifetime column's least share of the window's width.
 const LIFE_SHARE = 0.28;
 const INDENT = 10;
 const MIN_NAME_WIDTH = 70;
@@ -59,7 +59,7 @@ function lifeBar(selection: Selection, process: Process): HTMLElement {
   return h("div", { class: "life", title }, bar);
 }
 
-/** In another order, a process would seem to be the child of the row above it. */
+/** Indents only in tree order. In any other, a process would seem a child of the row above. */
 function indentedName({ depth, critical }: Process, text: string, room: number): HTMLElement {
   const name = h(critical ? "strong" : "span", {}, text);
   const isTree = !state.get("sort") && !state.get("search").trim();

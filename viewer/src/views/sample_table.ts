@@ -12,7 +12,7 @@ const SWATCH_WIDTH = 14;
 
 /** A row of `report --by`. */
 export interface Figures extends Row {
-  /** If the trace has several. */
+  /** Set if the trace has several sources. */
   source?: string;
   percent: number;
   samples: number;
@@ -21,10 +21,10 @@ export interface Figures extends Row {
 
 /** By a row's key: its figures for the selection's source, and its values for the others. */
 export class SampleTable {
-  /** One for each key, the heaviest of the selection's source first. */
+  /** One row for each key, the heaviest in the selection's source first. */
   readonly rows: Figures[] = [];
   private readonly main = new Map<string, Figures>();
-  /** By the title of its column. */
+  /** The other sources' and the CPUs' values, by column title. */
   private readonly others = new Map<string, { source: Source; values: Map<string, number> }>();
 
   constructor(
@@ -68,7 +68,7 @@ export class SampleTable {
     return this.main.get(key);
   }
 
-  /** For a table whose rows have such keys. Other sources and CPUs follow, if it has any. */
+  /** Columns for a table whose rows have these keys. Any other sources and CPUs come last. */
   columns<T>(keyOf: (row: T) => string): Column<T>[] {
     const own = (row: T): Figures | undefined => this.main.get(keyOf(row));
     const most = longest(this.rows, (row) => this.figures(this.keyOf(row))?.percent ?? 0);
@@ -114,7 +114,7 @@ export function moduleColumn<T>(trace: Trace, module: (row: T) => string): Colum
   });
 }
 
-/** The same for a function's. `tags` may follow it, in `tagWidth` pixels. */
+/** A function's name, marked likewise. `tags` may follow it, in `tagWidth` pixels. */
 export function functionColumn<T extends Row | Branch>(
   trace: Trace,
   tags: (row: T) => Child = () => undefined,

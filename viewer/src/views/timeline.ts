@@ -50,7 +50,7 @@ function showMark(pane: HTMLElement, trace: Trace, mark: Mark | undefined): void
   );
 }
 
-/** The marked event, if it lasts, and no other range has been selected since. */
+/** The marked event, if it has a duration and no other range has been selected since. */
 function subjectOf({ hasRange, from, to }: Selection, mark: Mark | undefined): number | undefined {
   const [start, end] = mark?.range ?? [0, 0];
   const isSelected = !hasRange || (Math.abs(from - start) <= 1 && Math.abs(to - end) <= 1);

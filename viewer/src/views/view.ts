@@ -10,7 +10,7 @@ export interface Command {
 
 export interface Part {
   element: HTMLElement;
-  /** Is called once it is in the document, and whenever the state or the window's size changes. */
+  /** Called once the element is in the document, and when the state or window size changes. */
   update(selection: Selection): void;
 }
 

@@ -17,7 +17,7 @@ import { fixedView, type View } from "./view";
 export const WAIT_ASPECTS: Aspect[] = ["range", "within", "tasks", "cpus"];
 const ACTIVITIES = ["running", "ready", "blocked"] as const;
 
-/** These two are the rows of `kerntide waits`. */
+/** These two types are the rows of `kerntide waits`. */
 type ThreadTimes = Record<
   `${(typeof ACTIVITIES)[number] | "lifetime"}_ms` | "tid" | "waits" | "preemptions",
   number
@@ -26,7 +26,7 @@ type ThreadTimes = Record<
 type Wait = Record<"tid" | "ms" | "count" | "max_ms", number> &
   Record<"reason" | "waker" | "function" | "call" | "stack", string | null> & { thread: string };
 
-/** As src/viewer/waits.c knows a row. */
+/** A row's names, which must match src/viewer/waits.c. */
 function namesOf(wait: Wait): string[] {
   return [threadLabel(wait), wait.reason ?? "", wait.waker ?? "", wait.stack ?? ""];
 }
