@@ -320,8 +320,12 @@ void pprof_encode(const struct selection *selection, struct pprof_options option
     add_types(&pprof, selection);
     add_main_mapping(&pprof, selection);
     add_samples(&pprof, selection);
-    protobuf_number(&pprof.profile, PROFILE_TIME, model_number_property(model, "start_unix_ns", 0));
-    protobuf_number(&pprof.profile, PROFILE_DURATION, model->duration_ns);
+    // A store divides by the duration, so that is the time that was selected.
+    uint64_t start_unix_ns = model_number_property(model, "start_unix_ns", 0);
+    uint64_t to_ns = minimum(selection->to_ns, model->duration_ns);
+    uint64_t from_ns = minimum(selection->from_ns, to_ns);
+    protobuf_number(&pprof.profile, PROFILE_TIME, start_unix_ns ? start_unix_ns + from_ns : 0);
+    protobuf_number(&pprof.profile, PROFILE_DURATION, to_ns - from_ns);
     protobuf_number(&pprof.profile, PROFILE_COMMENT,
                     string(&pprof, model_property(model, "target")));
     vector_for_each (comment, &options.comments)

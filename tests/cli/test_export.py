@@ -11,6 +11,7 @@ from support.checks import has_calls
 from support.foreign import written
 from support.machine import CHECKOUT, find_tool
 from support.perf_data import Event, PerfData
+from support.scrapes import Profile
 
 SPEEDSCOPE = CHECKOUT / "build" / "test-tools" / "node_modules" / "speedscope"
 HOSTILE = ['a;b,"c"\\d', "=1+1", "hot\x1b[31m\r\n\u202e", "no encoding\udcff", "</script>"]
@@ -137,3 +138,14 @@ def test_speedscope_reads_hostile_names(hostile):
     (track,) = speedscope(hostile).values()
     assert sorted(track.values()) == pytest.approx([1, 2, 3, 4, 5])
     assert track["start", HOSTILE[0]] == pytest.approx(1)
+
+
+def test_a_profile_of_a_part_has_the_start_and_the_duration_of_that_part(kerntide):
+    def export(*times):
+        kerntide.run("export", CHECKOUT / "tests/fixtures/program.tide", *times, "-o", "out.pb.gz",
+                     "--format", "pprof")
+        return Profile((kerntide.folder / "out.pb.gz").read_bytes())
+
+    whole, part = export(), export("--from", "250ms", "--to", "750ms")
+    assert part.duration_s == 0.5
+    assert part.start_s - whole.start_s == pytest.approx(0.25, abs=1e-5)
