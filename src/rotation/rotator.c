@@ -36,6 +36,7 @@ struct period {
 struct rotator {
     const char *folder, *session;
     struct circular *circular;
+    pid_t pid; // A save's child may add rows to its copy of the ring, but not to the files.
     struct open_period *current, *previous; // Either may be NULL.
     VECTOR(struct period *) periods;        // The periods not yet wholly on disk, oldest first.
     uint64_t recording;                     // As in `struct period_header`.
@@ -208,7 +209,7 @@ static void count_loss(struct rotator *rotator, const struct period *period, int
     pthread_mutex_lock(&rotator->lock);
     rotator->status.lost_samples += samples;
     rotator->status.lost_events += events;
-    rotator->status.failure = failure;
+    rotator->status.loss_failure = failure;
     pthread_mutex_unlock(&rotator->lock);
 }
 
@@ -268,8 +269,7 @@ static void write_periods(struct rotator *rotator)
     const struct open_period *current = rotator->current;
     pthread_mutex_lock(&rotator->lock);
     struct rotator_status *status = &rotator->status;
-    if (failure || !(status->lost_samples || status->lost_events))
-        status->failure = failure;
+    status->failure = failure;
     status->period_size = current ? current->period->output.size : 0;
     status->wants_a_seam = current && (current->copier.stacks.count > MAX_PERIOD_STACKS ||
                                        current->period->output.backlog.count > MAX_PERIOD_BACKLOG ||
@@ -277,9 +277,11 @@ static void write_periods(struct rotator *rotator)
     pthread_mutex_unlock(&rotator->lock);
 }
 
-static void on_flush(void *rotator)
+static void on_flush(void *context)
 {
-    write_periods(rotator);
+    struct rotator *rotator = context;
+    if (rotator->pid == getpid())
+        write_periods(rotator);
 }
 
 static void end_previous(struct rotator *rotator)
@@ -385,8 +387,8 @@ struct rotator *rotator_create(const char *folder, const char *session, struct c
                                struct trace_writer *writer)
 {
     struct rotator *rotator = allocate(1, sizeof(*rotator));
-    *rotator = (struct rotator){folder, session, circular, .generation = 1,
-                                .lock = PTHREAD_MUTEX_INITIALIZER};
+    *rotator = (struct rotator){folder,   session,         circular,
+                                getpid(), .generation = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
     trace_writer_observe(writer, on_chunk, rotator);
     trace_writer_observe_flushes(writer, on_flush, rotator);
     trace_writer_observe_generations(writer, on_end_of_generation, rotator);

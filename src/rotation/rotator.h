@@ -45,7 +45,7 @@ void rotator_settle(struct rotator *rotator);
 struct rotator_status {
     uint64_t period_size; // The size of the latest period.
     uint64_t lost_samples, lost_events;
-    int failure;       // Why there is a backlog or was a loss: an errno, or 0.
+    int failure, loss_failure; // Why there is a backlog now, and why rows were lost: an errno or 0.
     bool wants_a_seam; // The latest period has grown too large for memory, or cannot be written.
 };
 

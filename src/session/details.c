@@ -4,18 +4,19 @@
 #include "session/recorder.h"
 #include "trace_file/input_file.h"
 
-struct lender {
+struct binary_lookup {
     const struct recording *recording;
     const struct module_keys *keys;
 };
 
 static struct binary *recorded_binary(void *context, uint64_t module)
 {
-    const struct lender *lender = context;
-    if (!lender->keys)
-        return recording_binary(lender->recording, module);
-    return module < lender->keys->count
-               ? recording_binary_with_key(lender->recording, lender->keys->items[module])
+    const struct binary_lookup *binary_lookup = context;
+    if (!binary_lookup->keys)
+        return recording_binary(binary_lookup->recording, module);
+    return module < binary_lookup->keys->count
+               ? recording_binary_with_key(binary_lookup->recording,
+                                           binary_lookup->keys->items[module])
                : NULL;
 }
 
@@ -42,9 +43,9 @@ void add_details(const struct recorder *recorder, const struct module_keys *keys
         return;
     }
     bool frugal = !options->symbols->directories.count && !options->symbols->use_debuginfod;
-    struct symbolize_request request = {recorder->search, options->embed_source, frugal,
-                                        .recorded_binary = recorded_binary,
-                                        .context = &(struct lender){recorder->recording, keys}};
+    struct symbolize_request request = {
+        recorder->search, options->embed_source, frugal, .recorded_binary = recorded_binary,
+        .context = &(struct binary_lookup){recorder->recording, keys}};
     CLEANUP(symbolize_outcome_deinit) struct symbolize_outcome outcome = {0};
     symbolize_append(take_pointer(reader), writer, &request, &outcome);
     vector_for_each (remark, &outcome.model->remarks)

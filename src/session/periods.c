@@ -213,7 +213,8 @@ void periods_correct_totals(const struct periods *periods, struct totals *totals
     totals->lost_events += status.lost_events;
 }
 
-int periods_failure(const struct periods *periods)
+int periods_failure(const struct periods *periods, bool with_past)
 {
-    return rotator_status(periods->rotator).failure;
+    struct rotator_status status = rotator_status(periods->rotator);
+    return status.failure ?: with_past ? status.loss_failure : 0;
 }

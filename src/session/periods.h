@@ -42,5 +42,5 @@ void periods_advance(struct recorder *recorder);
 void periods_finish(struct recorder *recorder, bool discards_last);
 
 void periods_correct_totals(const struct periods *periods, struct totals *totals);
-// Why rows are waiting in memory or were lost: an errno, or 0.
-int periods_failure(const struct periods *periods);
+// Returns why rows are waiting in memory, or else 0. `with_past` adds why any were lost earlier.
+int periods_failure(const struct periods *periods, bool with_past);

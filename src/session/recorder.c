@@ -231,7 +231,7 @@ struct error *recorder_finish(struct recorder *recorder, struct output_file *fil
         periods_finish(recorder, false);
     *ret_totals = recorder_totals(recorder);
     if (recorder_rotates(recorder)) {
-        *ret_failure = periods_failure(&recorder->periods);
+        *ret_failure = periods_failure(&recorder->periods, true);
         return NULL;
     }
     if (!recorder->circular) {

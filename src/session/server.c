@@ -77,7 +77,8 @@ static void start_flush(struct server *server, int connection, uint64_t reserved
 }
 
 // Handles the requests that are answered at once.
-static struct error *obey(struct server *server, const struct session_request *request, int *fd)
+static struct error *handle_request(struct server *server, const struct session_request *request,
+                                    int *fd)
 {
     switch (request->verb) {
     case SESSION_MARK:
@@ -112,7 +113,7 @@ static void serve_requests(struct server *server)
             return;
         record->totals = recorder_totals(&server->recorder);
         if (recorder_rotates(&server->recorder))
-            record->write_failure = periods_failure(&server->recorder.periods);
+            record->write_failure = periods_failure(&server->recorder.periods, false);
         if (request.verb == SESSION_SAVE)
             saves_add(&server->recorder,
                       (struct save){take_descriptor(&fd), take_descriptor(&connection), answer_save,
@@ -120,7 +121,7 @@ static void serve_requests(struct server *server)
         else if (request.verb == SESSION_FLUSH && !server->recorder.has_stopped)
             start_flush(server, take_descriptor(&connection), request.reserved_ns);
         else
-            session_answer(connection, record, obey(server, &request, &fd));
+            session_answer(connection, record, handle_request(server, &request, &fd));
     }
 }
 

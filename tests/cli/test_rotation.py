@@ -235,6 +235,7 @@ def test_past_the_memory_for_a_full_disk_the_oldest_is_dropped_and_counted(sessi
     sessions.wait_for("web", lost=5000)
     assert IS_SANITIZED or anonymous_kib(disk.recorder) < 80 * 1024
     disk.free()
+    wait_until(lambda: "No space left" not in warnings_of_sessions(sessions), "it goes on")
     sessions.wait_for("web", elapsed_ms=sessions.rows()["web"]["elapsed_ms"] + 1500)
     kill(disk.recorder, signal.SIGTERM)
     row, numbers = sessions.rows()["web"], tick_numbers(disk.folder)
