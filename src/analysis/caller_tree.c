@@ -32,7 +32,7 @@ struct ancestry {
     struct path_hash hash; // Of the path from the root.
 };
 
-struct climb {
+struct caller_walk {
     const struct call_node *nodes; // Top-down.
     VECTOR(struct origin) origins;
     uint32_t *depths;
@@ -42,13 +42,13 @@ struct climb {
     struct id_map walked;            // By a path's length and hash, the node that it leads to.
 };
 
-static void climb_deinit(struct climb *climb)
+static void caller_walk_deinit(struct caller_walk *caller_walk)
 {
-    vector_deinit(&climb->origins);
-    free(climb->depths);
-    free(climb->ancestry);
-    vector_deinit(&climb->powers);
-    id_map_deinit(&climb->walked);
+    vector_deinit(&caller_walk->origins);
+    free(caller_walk->depths);
+    free(caller_walk->ancestry);
+    vector_deinit(&caller_walk->powers);
+    id_map_deinit(&caller_walk->walked);
 }
 
 static bool is_call_of(const struct model *model, struct callee callee,
@@ -62,13 +62,13 @@ static bool is_call_of(const struct model *model, struct callee callee,
     return false;
 }
 
-static void find_origins(struct climb *climb, const struct call_tree *top_down,
+static void find_origins(struct caller_walk *caller_walk, const struct call_tree *top_down,
                          const struct model *model, struct callee callee)
 {
-    const struct call_node *nodes = climb->nodes;
-    climb->depths = allocate(top_down->nodes.count, sizeof(*climb->depths));
+    const struct call_node *nodes = caller_walk->nodes;
+    caller_walk->depths = allocate(top_down->nodes.count, sizeof(*caller_walk->depths));
     for (size_t index = 1; index < top_down->nodes.count; index++)
-        climb->depths[index] = climb->depths[nodes[index].parent] + 1;
+        caller_walk->depths[index] = caller_walk->depths[nodes[index].parent] + 1;
     // For each node, the weight below it that has not met the function yet, on the way up.
     AUTO_FREE struct weight *unclaimed = allocate(top_down->nodes.count, sizeof(*unclaimed));
     for (uint32_t index = (uint32_t)top_down->nodes.count - 1; index > 0; index--) {
@@ -77,8 +77,8 @@ static void find_origins(struct climb *climb, const struct call_tree *top_down,
         if (!is_call_of(model, callee, &nodes[index])) {
             weight_add(&unclaimed[nodes[index].parent], unclaimed[index]);
         } else if (unclaimed[index].rows) {
-            vector_push(&climb->origins, {index, self, unclaimed[index]});
-            climb->deepest = maximum(climb->deepest, climb->depths[index]);
+            vector_push(&caller_walk->origins, {index, self, unclaimed[index]});
+            caller_walk->deepest = maximum(caller_walk->deepest, caller_walk->depths[index]);
         }
     }
 }
@@ -91,13 +91,13 @@ static struct path_hash extend_hash(struct path_hash hash, uint32_t symbol)
     return hash;
 }
 
-static void find_ancestry(struct climb *climb, size_t node_count)
+static void find_ancestry(struct caller_walk *caller_walk, size_t node_count)
 {
-    struct ancestry *all = climb->ancestry = allocate(node_count, sizeof(*all));
-    const uint32_t *depths = climb->depths;
+    struct ancestry *all = caller_walk->ancestry = allocate(node_count, sizeof(*all));
+    const uint32_t *depths = caller_walk->depths;
     CLEANUP(id_map_deinit) struct id_map modules = {0}, symbols = {0};
     for (size_t index = 1; index < node_count; index++) {
-        const struct call_node *node = &climb->nodes[index];
+        const struct call_node *node = &caller_walk->nodes[index];
         uint32_t parent = node->parent, first = all[parent].jump, second = all[first].jump;
         bool joins = depths[parent] - depths[first] == depths[first] - depths[second];
         uint32_t module = id_map_number(&modules, node->inlined, (uintptr_t)node->module);
@@ -107,45 +107,48 @@ static void find_ancestry(struct climb *climb, size_t node_count)
                         id_map_number(&symbols, module, (uintptr_t)node->function))};
     }
     struct path_hash power = {{1, 1}};
-    for (uint32_t length = 0; length <= climb->deepest; length++, power = extend_hash(power, 0))
+    for (uint32_t length = 0; length <= caller_walk->deepest;
+         length++, power = extend_hash(power, 0))
         if (length % STRIDE == 0)
-            vector_push(&climb->powers, power);
+            vector_push(&caller_walk->powers, power);
 }
 
-static uint32_t ancestor_of(const struct climb *climb, uint32_t node, uint32_t steps)
+static uint32_t ancestor_of(const struct caller_walk *caller_walk, uint32_t node, uint32_t steps)
 {
-    for (uint32_t depth = climb->depths[node] - steps; climb->depths[node] > depth;) {
-        uint32_t jump = climb->ancestry[node].jump;
-        node = climb->depths[jump] >= depth ? jump : climb->nodes[node].parent;
+    for (uint32_t depth = caller_walk->depths[node] - steps; caller_walk->depths[node] > depth;) {
+        uint32_t jump = caller_walk->ancestry[node].jump;
+        node = caller_walk->depths[jump] >= depth ? jump : caller_walk->nodes[node].parent;
     }
     return node;
 }
 
 // Hashes the path from `node` to just below `above`. Its length must be a multiple of STRIDE.
-static uint64_t hash_between(const struct climb *climb, uint32_t node, uint32_t above)
+static uint64_t hash_between(const struct caller_walk *caller_walk, uint32_t node, uint32_t above)
 {
     struct path_hash power =
-        climb->powers.items[(climb->depths[node] - climb->depths[above]) / STRIDE];
+        caller_walk->powers
+            .items[(caller_walk->depths[node] - caller_walk->depths[above]) / STRIDE];
     uint64_t key = 0;
     for (size_t i = 0; i < ARRAY_COUNT(power.lanes); i++) {
         uint64_t rest =
-            (uint64_t)climb->ancestry[above].hash.lanes[i] * power.lanes[i] % HASH_MODULUS;
-        key =
-            key << 32 | (climb->ancestry[node].hash.lanes[i] + HASH_MODULUS - rest) % HASH_MODULUS;
+            (uint64_t)caller_walk->ancestry[above].hash.lanes[i] * power.lanes[i] % HASH_MODULUS;
+        key = key << 32 |
+              (caller_walk->ancestry[node].hash.lanes[i] + HASH_MODULUS - rest) % HASH_MODULUS;
     }
     return key;
 }
 
 // Returns the node of `tree` to which `length` steps up from `origin` lead.
-static uint32_t add_path(struct climb *climb, struct call_tree *tree, uint32_t origin,
+static uint32_t add_path(struct caller_walk *caller_walk, struct call_tree *tree, uint32_t origin,
                          uint32_t length)
 {
     bool is_long = length > SHORT_PATH;
     uint32_t strides = 0, up = origin, reached = 0;
     for (uint32_t most = is_long ? length / STRIDE : 0; strides < most;) {
         uint32_t middle = (strides + most + 1) / 2;
-        uint32_t above = ancestor_of(climb, up, (middle - strides) * STRIDE);
-        uint32_t known = id_map_get(&climb->walked, middle, hash_between(climb, origin, above));
+        uint32_t above = ancestor_of(caller_walk, up, (middle - strides) * STRIDE);
+        uint32_t known =
+            id_map_get(&caller_walk->walked, middle, hash_between(caller_walk, origin, above));
         if (known) {
             strides = middle;
             up = above;
@@ -155,26 +158,27 @@ static uint32_t add_path(struct climb *climb, struct call_tree *tree, uint32_t o
         }
     }
     for (uint32_t step = strides * STRIDE; step < length;) {
-        const struct call_node *node = &climb->nodes[up];
+        const struct call_node *node = &caller_walk->nodes[up];
         reached = call_tree_child(tree, reached, node->function, node->module, node->inlined);
         up = node->parent;
         if (++step % STRIDE == 0 && is_long)
-            *id_map_slot(&climb->walked, step / STRIDE, hash_between(climb, origin, up)) = reached;
+            *id_map_slot(&caller_walk->walked, step / STRIDE,
+                         hash_between(caller_walk, origin, up)) = reached;
     }
     return reached;
 }
 
 // Builds the tree, with each path's weight at its last node. False if it outgrows `max_nodes`.
-static bool grow(struct climb *climb, struct call_tree *tree, uint32_t max_depth,
+static bool grow(struct caller_walk *caller_walk, struct call_tree *tree, uint32_t max_depth,
                  uint64_t max_nodes)
 {
     *tree = (struct call_tree){0};
     vector_slot(&tree->nodes, 0);
-    id_map_deinit(&climb->walked);
-    climb->walked = (struct id_map){0};
-    vector_for_each (origin, &climb->origins) {
-        uint32_t end =
-            add_path(climb, tree, origin->node, minimum(climb->depths[origin->node], max_depth));
+    id_map_deinit(&caller_walk->walked);
+    caller_walk->walked = (struct id_map){0};
+    vector_for_each (origin, &caller_walk->origins) {
+        uint32_t end = add_path(caller_walk, tree, origin->node,
+                                minimum(caller_walk->depths[origin->node], max_depth));
         call_tree_add_self(tree, &tree->nodes.items[end], origin->self);
         weight_add(&tree->nodes.items[end].total, origin->total);
         if (tree->nodes.count > max_nodes)
@@ -186,17 +190,18 @@ static bool grow(struct climb *climb, struct call_tree *tree, uint32_t max_depth
 void caller_tree_init(struct call_tree *tree, const struct call_tree *top_down,
                       const struct model *model, struct callee callee, uint32_t *max_depth)
 {
-    CLEANUP(climb_deinit) struct climb climb = {top_down->nodes.items};
-    find_origins(&climb, top_down, model, callee);
-    if (climb.deepest > SHORT_PATH)
-        find_ancestry(&climb, top_down->nodes.count);
+    CLEANUP(caller_walk_deinit) struct caller_walk caller_walk = {top_down->nodes.items};
+    find_origins(&caller_walk, top_down, model, callee);
+    if (caller_walk.deepest > SHORT_PATH)
+        find_ancestry(&caller_walk, top_down->nodes.count);
     uint64_t max_nodes = NODE_ALLOWANCE + NODES_FOR_EACH_TOP_DOWN * (uint64_t)top_down->nodes.count;
-    bool may_cut = !*max_depth && climb.deepest > DEEP_STACK_FRAMES;
+    bool may_cut = !*max_depth && caller_walk.deepest > DEEP_STACK_FRAMES;
     *max_depth = *max_depth ?: UINT32_MAX;
-    if (!grow(&climb, tree, *max_depth, may_cut ? max_nodes : UINT64_MAX)) {
+    if (!grow(&caller_walk, tree, *max_depth, may_cut ? max_nodes : UINT64_MAX)) {
         call_tree_deinit(tree);
-        *max_depth = (uint32_t)maximum(max_nodes / climb.origins.count, (uint64_t)MIN_CUT_DEPTH);
-        grow(&climb, tree, *max_depth, UINT64_MAX);
+        *max_depth =
+            (uint32_t)maximum(max_nodes / caller_walk.origins.count, (uint64_t)MIN_CUT_DEPTH);
+        grow(&caller_walk, tree, *max_depth, UINT64_MAX);
     }
     for (size_t index = tree->nodes.count - 1; index > 0; index--) {
         const struct call_node *node = &tree->nodes.items[index];

@@ -178,7 +178,7 @@ const struct cli_command symbolize_command = {
         "/usr/lib/debug, and under each DIR. Generated code is named from a perf map or\n"
         "jitdump that is given as DIR or lies under it, or from the process's map in\n"
         "/tmp. A Windows image is named from its PDB, by GUID and age. The old trace is\n"
-        "kept as TRACE.old. A perf.data is imported instead. In a folder of start --rotate,\n"
+        "kept as TRACE.old. A perf.data is imported instead. In a folder of periods,\n"
         "each finished trace is replaced.",
     .examples = "  kerntide symbolize customer.tide --symbols ~/releases/2.4/unstripped\n"
                 "  kerntide symbolize java.tide --symbols perf-4242.map\n"

@@ -177,7 +177,7 @@ struct error *event_feed_receive(struct event_feed *feed, struct model *model, s
 {
     TRY(trace_reader_receive(model->reader, more, name));
     model_read_arrived(model);
-    model_mend(model);
+    model_fill_placeholders(model);
     if (has_chunks(feed) && !feed->loaded_events)
         feed->first_live_ns = model->event_chunks.items->header.first_ns;
     // The chunks are gone once the reader receives more.

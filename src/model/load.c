@@ -100,7 +100,7 @@ void model_finish_parts(struct model *model, unsigned parts)
         if (!model->has_unloaded_samples)
             model_add_unsampled_time(model);
     }
-    model_mend(model);
+    model_fill_placeholders(model);
     if (parts & MODEL_SAMPLES)
         model_digest_samples(model);
     progress_end();
@@ -166,7 +166,7 @@ void model_settle_stacks(struct model *model, bool are_needed)
     vector_for_each (chunk, &model->row_chunks)
         if (chunk->header.table == TRACE_STACKS)
             model_read_chunk(model, chunk);
-    model_mend(model);
+    model_fill_placeholders(model);
     model_measure_stacks(model);
     progress_end();
 }
@@ -175,7 +175,7 @@ struct model *model_create_live(void)
 {
     struct model *model = create_empty(trace_reader_create_live());
     model->is_live = true;
-    model_mend(model);
+    model_fill_placeholders(model);
     return model;
 }
 

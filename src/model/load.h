@@ -27,7 +27,7 @@ bool model_stream_chunk(const struct model *model, uint32_t table, size_t *next,
                         trace_row_handler *handler, void *context);
 
 // Gives placeholder names to undefined entries, and points missing references at placeholders.
-void model_mend(struct model *model);
+void model_fill_placeholders(struct model *model);
 // Disambiguates modules and functions that share a name. Call once all definitions are read.
 void model_tell_names_apart(struct model *model);
 void model_name_unnamed(struct model *model, struct model_function *function);

@@ -201,7 +201,7 @@ struct model {
 
     struct {
         size_t threads, functions, frames, stacks;
-    } mended; // How far `model_mend` has come in each.
+    } mended; // How far `model_fill_placeholders` has come in each.
     struct string_pool names;
     struct arena arena;
 };

@@ -16,7 +16,7 @@ static const char *placeholder(struct model *model, size_t id)
 #define add_entry(vector) ((uint32_t)(vector_slot(vector, (vector)->count), (vector)->count - 1))
 
 // Points each undefined thread, frame or stack at a placeholder for what it should refer to.
-static void mend_references(struct model *model)
+static void fill_references(struct model *model)
 {
     uint32_t process = 0, frame = 0;
     struct model_frame damaged = {0};
@@ -87,9 +87,9 @@ static void tell_overloads_apart(struct model *model)
             function->name = function->signature;
 }
 
-void model_mend(struct model *model)
+void model_fill_placeholders(struct model *model)
 {
-    mend_references(model);
+    fill_references(model);
     name_the_undefined(model, &model->sources);
     name_the_undefined(model, &model->processes);
     name_the_undefined(model, &model->threads);

@@ -54,7 +54,7 @@ char *row_writer_put_run(struct row_writer *writer, const struct column_run *run
 {
     struct buffer *out = row_writer_buffer(writer, next);
     uint64_t key = *run->key;
-    struct kept_words words = run->slots[key % KEPT_SLOT_COUNT];
+    struct cached_text words = run->slots[key % KEPT_SLOT_COUNT];
     if (words.key == key) {
         buffer_append(out, writer->kept.items + words.offset, words.size);
         return row_writer_resume(writer);
@@ -67,7 +67,7 @@ char *row_writer_put_run(struct row_writer *writer, const struct column_run *run
         if (writer->kept.count > MAX_KEPT_SIZE)
             forget_words(writer);
         run->slots[key % KEPT_SLOT_COUNT] =
-            (struct kept_words){key, (uint32_t)writer->kept.count, (uint32_t)size};
+            (struct cached_text){key, (uint32_t)writer->kept.count, (uint32_t)size};
         buffer_room(&writer->kept, size + COPY_STRIDE);
         buffer_append(&writer->kept, out->items + start, size);
     }

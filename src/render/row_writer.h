@@ -17,7 +17,7 @@
 
 // One column, or neighbours with the same key.
 struct column_run {
-    struct kept_words {
+    struct cached_text {
         uint64_t key;
         uint32_t offset, size; // In the writer's `kept`.
     } * slots;                 // By the key's value, modulo their count. NULL without a key.
@@ -81,7 +81,7 @@ ALWAYS_INLINE void row_writer_put_row(struct row_writer *writer, column_writer *
             next = put(writer, run->first, next);
             continue;
         }
-        const struct kept_words *words = &run->slots[*run->key % KEPT_SLOT_COUNT];
+        const struct cached_text *words = &run->slots[*run->key % KEPT_SLOT_COUNT];
         size_t size = words->size;
         if (words->key != *run->key || size > COLUMN_ROOM - COPY_STRIDE)
             next = row_writer_put_run(writer, run, put, next);

@@ -16,7 +16,6 @@ support = static_library(
 layers = {
   'base': files(
     'os/test_cadence.c',
-    'os/test_descriptor_passing.c',
     'os/test_disk_cache.c',
     'base/test_cursor.c',
     'base/test_folded_name.c',
@@ -98,7 +97,12 @@ layers = {
     'analysis/test_pmc_tables.c',
     'analysis/test_pmu_ratios.c',
   ),
-  'session': files('session/test_crossing.c', 'session/test_live_activities.c'),
+  'session': files(
+    # Not in base, which also runs under qemu-user. That emulator itself leaks a second descriptor.
+    'os/test_descriptor_passing.c',
+    'session/test_crossing.c',
+    'session/test_live_activities.c',
+  ),
   'render': files(
     'render/test_escape.c',
     'render/test_figures.c',

@@ -107,11 +107,11 @@ static void add_entries(struct comparison *comparison, const struct selection *s
     }
 }
 
-static void set_circumstance(struct comparison *comparison, struct compared_input *input,
-                             enum circumstance circumstance, const char *value)
+static void set_run_property(struct comparison *comparison, struct compared_input *input,
+                             enum run_property run_property, const char *value)
 {
     if (value)
-        input->circumstances[circumstance] = string_pool_intern(&comparison->names, value);
+        input->run_properties[run_property] = string_pool_intern(&comparison->names, value);
 }
 
 struct compared_input *comparison_add_input(struct comparison *comparison, const char *path,
@@ -126,9 +126,9 @@ struct compared_input *comparison_add_input(struct comparison *comparison, const
     };
     struct compared_input *input = vector_slot(&comparison->inputs, comparison->inputs.count);
     input->path = path;
-    for (enum circumstance i = 0; i < CIRCUMSTANCE_COUNT; i++)
+    for (enum run_property i = 0; i < CIRCUMSTANCE_COUNT; i++)
         if (properties[i])
-            set_circumstance(comparison, input, i, model_property(model, properties[i]));
+            set_run_property(comparison, input, i, model_property(model, properties[i]));
     input->target = string_pool_intern(&comparison->names, model_property(model, "target") ?: "");
     input->was_time_limited = model->has_end && model->end.reason == END_DURATION;
     input->run = run_account_of(model, comparison->ignores_failure);
@@ -143,9 +143,9 @@ static void describe_source(struct comparison *comparison, const struct model_so
             ? text_format("%s Hz",
                           format_count((NS_PER_SECOND + source->period / 2) / source->period).text)
             : NULL;
-    set_circumstance(comparison, input, CIRCUMSTANCE_SOURCE, source->name);
-    set_circumstance(comparison, input, CIRCUMSTANCE_RATE, rate);
-    set_circumstance(comparison, input, CIRCUMSTANCE_MODES,
+    set_run_property(comparison, input, CIRCUMSTANCE_SOURCE, source->name);
+    set_run_property(comparison, input, CIRCUMSTANCE_RATE, rate);
+    set_run_property(comparison, input, CIRCUMSTANCE_MODES,
                      source->flags & SOURCE_USER_ONLY ? "user time only" : "user and kernel time");
     input->unit = string_pool_intern(&comparison->names, source->unit ?: "");
     input->is_time = source->is_timer;
@@ -183,7 +183,7 @@ void comparison_add_source(struct comparison *comparison, const char *path,
     input->gap = sample_gap_of(model, source);
     comparison->is_narrowed |= selection->narrows != 0;
     describe_source(comparison, &model->sources.items[source], input);
-    comparison->source = comparison->source ?: input->circumstances[CIRCUMSTANCE_SOURCE];
+    comparison->source = comparison->source ?: input->run_properties[CIRCUMSTANCE_SOURCE];
     add_entries(comparison, &chosen, input);
 }
 
@@ -241,7 +241,7 @@ struct error *comparison_add(struct comparison *comparison, const char *path,
     return NULL;
 }
 
-static void warn_of_difference(const struct comparison *comparison, enum circumstance circumstance,
+static void warn_of_difference(const struct comparison *comparison, enum run_property run_property,
                                struct answer *answer)
 {
     static const char *const subjects[CIRCUMSTANCE_COUNT] = {
@@ -258,25 +258,25 @@ static void warn_of_difference(const struct comparison *comparison, enum circums
     AUTO_VECTOR struct buffer list = {0};
     CLEANUP(id_map_deinit) struct id_map seen = {0};
     vector_for_each (input, &comparison->inputs) {
-        const char *value = input->circumstances[circumstance];
+        const char *value = input->run_properties[run_property];
         size_t known = seen.count, others = 0;
         if (!value || id_map_number(&seen, 0, (uintptr_t)value) <= known || seen.count > max_listed)
             continue;
         vector_for_each (other, &comparison->inputs)
-            others += other != input && other->circumstances[circumstance] == value;
+            others += other != input && other->run_properties[run_property] == value;
         buffer_printf(&list, "%s%s in %s", list.count ? "; " : "", value, input->path);
         if (others)
             buffer_printf(&list, " and %zu more", others);
     }
     if (seen.count > 1)
-        answer_warn(answer, "%s differs: %s%s", subjects[circumstance], buffer_text(&list),
+        answer_warn(answer, "%s differs: %s%s", subjects[run_property], buffer_text(&list),
                     seen.count > max_listed ? "; and others" : "");
 }
 
 void comparison_warn_of_differences(const struct comparison *comparison, struct answer *answer)
 {
-    for (enum circumstance circumstance = 0; circumstance < CIRCUMSTANCE_COUNT; circumstance++)
-        warn_of_difference(comparison, circumstance, answer);
+    for (enum run_property run_property = 0; run_property < CIRCUMSTANCE_COUNT; run_property++)
+        warn_of_difference(comparison, run_property, answer);
 }
 
 void comparison_finish(struct comparison *comparison, struct answer *answer)

@@ -9,7 +9,7 @@
 #include "analysis/keys.h"
 
 // What can make two traces unfit to compare.
-enum circumstance {
+enum run_property {
     CIRCUMSTANCE_CPU_MODEL,
     CIRCUMSTANCE_CPU_COUNT,
     CIRCUMSTANCE_ARCHITECTURE,
@@ -36,9 +36,9 @@ struct compared_input {
     bool was_time_limited;
     struct run_account run;
     struct sample_gap gap;
-    struct weight total;                           // Of its samples.
-    uint64_t unsampled;                            // The row [not sampled], which `total` excludes.
-    const char *circumstances[CIRCUMSTANCE_COUNT]; // NULL where not known.
+    struct weight total; // Of its samples.
+    uint64_t unsampled;  // The row [not sampled], which `total` excludes.
+    const char *run_properties[CIRCUMSTANCE_COUNT]; // NULL where not known.
     VECTOR(struct compared_entry) entries;
 };
 

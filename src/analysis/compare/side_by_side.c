@@ -8,7 +8,7 @@
 struct table *add_input_table(const struct comparison *comparison, size_t first_new,
                               struct answer *answer)
 {
-    static const char *const circumstances[CIRCUMSTANCE_COUNT] = {
+    static const char *const run_properties[CIRCUMSTANCE_COUNT] = {
         "cpu_model", "cpus", "architecture", "kernel", "source", "rate", "sampled", "scope"};
     bool is_time = comparison_has_one_unit(comparison) && comparison->inputs.items[0].is_time;
     struct table *table = answer_add_table(answer, "inputs");
@@ -33,7 +33,7 @@ struct table *add_input_table(const struct comparison *comparison, size_t first_
         table_ms_if(table, "ready_ms", COLUMN_HIDDEN, input->run.elapsed_ns, input->run.ready_ns);
         table_text(table, "target", COLUMN_HIDDEN, input->target);
         for (size_t i = 0; i < CIRCUMSTANCE_COUNT; i++)
-            table_text(table, circumstances[i], COLUMN_HIDDEN, input->circumstances[i]);
+            table_text(table, run_properties[i], COLUMN_HIDDEN, input->run_properties[i]);
         table_end_row(table);
     }
     return table;

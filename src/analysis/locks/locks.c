@@ -8,7 +8,7 @@
 #define MAX_ALIGNED_LABEL 120
 
 // The waiters or the holders of a lock that have one name and one stack.
-struct party {
+struct lock_user {
     uint32_t lock;
     uint32_t rank; // The lock's rank, once it is known.
     const char *thread, *function, *callers, *stack;
@@ -16,21 +16,21 @@ struct party {
     struct wait_sum sum;
 };
 
-struct parties {
-    VECTOR(struct party) all;
+struct lock_users {
+    VECTOR(struct lock_user) all;
     struct id_map numbers, keys;
 };
 
 struct lock_row {
     uint32_t lock;
     struct wait_sum sum;
-    const struct party *waiter, *holder; // The ones with the most time, or NULL.
-    const struct path_row *doing;        // What the holders did for the most time, or NULL.
+    const struct lock_user *waiter, *holder; // The ones with the most time, or NULL.
+    const struct path_row *doing;            // What the holders did for the most time, or NULL.
 };
 
 struct report {
     struct contention contention;
-    struct parties waiters, holders;
+    struct lock_users waiters, holders;
     struct path_rows holding;
     VECTOR(struct lock_row) rows; // The most time first.
     struct id_vector ranks;       // By lock.
@@ -38,17 +38,17 @@ struct report {
     bool whole_stacks;
 };
 
-static void parties_deinit(struct parties *parties)
+static void lock_users_deinit(struct lock_users *lock_users)
 {
-    vector_deinit(&parties->all);
-    id_map_deinit(&parties->numbers);
-    id_map_deinit(&parties->keys);
+    vector_deinit(&lock_users->all);
+    id_map_deinit(&lock_users->numbers);
+    id_map_deinit(&lock_users->keys);
 }
 
 static void report_deinit(struct report *report)
 {
-    parties_deinit(&report->waiters);
-    parties_deinit(&report->holders);
+    lock_users_deinit(&report->waiters);
+    lock_users_deinit(&report->holders);
     path_rows_deinit(&report->holding);
     vector_deinit(&report->rows);
     vector_deinit(&report->ranks);
@@ -62,34 +62,37 @@ static void sum_add(struct wait_sum *sum, struct wait_sum more)
     sum->max_ns = maximum(sum->max_ns, more.max_ns);
 }
 
-static struct party party_at(struct report *report, uint32_t lock, uint32_t thread,
-                             const struct span *span)
+static struct lock_user lock_user_at(struct report *report, uint32_t lock, uint32_t thread,
+                                     const struct span *span)
 {
     struct causes *causes = &report->contention.schedule.causes;
     const struct wait_place *place =
         &wait_groups_place(&causes->places, causes->model, span)->place;
-    struct party party = {lock,
-                          .thread = thread ? causes->model->threads.items[thread].name : NULL,
-                          place->function,
-                          place->callers,
-                          report->limits.joins_stacks ? place->callers : place->stack,
-                          place->is_own};
+    struct lock_user lock_user = {lock,
+                                  .thread =
+                                      thread ? causes->model->threads.items[thread].name : NULL,
+                                  place->function,
+                                  place->callers,
+                                  report->limits.joins_stacks ? place->callers : place->stack,
+                                  place->is_own};
     if (causes->contended_locks.items[lock].is_kernels) {
-        party.function = kernel_function_of(causes->model, span->stack) ?: place->function;
-        party.callers = place->function;
-        party.is_own = party.function;
+        lock_user.function = kernel_function_of(causes->model, span->stack) ?: place->function;
+        lock_user.callers = place->function;
+        lock_user.is_own = lock_user.function;
     }
-    return party;
+    return lock_user;
 }
 
-static void parties_add(struct parties *parties, struct party party, struct wait_sum sum)
+static void lock_users_add(struct lock_users *lock_users, struct lock_user lock_user,
+                           struct wait_sum sum)
 {
-    uint32_t key = id_map_number(&parties->keys, party.lock, (uintptr_t)party.thread);
-    key = id_map_number(&parties->keys, key + (UINT32_C(1) << 31), (uintptr_t)party.function);
-    uint32_t number = id_map_number(&parties->numbers, key, (uintptr_t)party.stack);
-    if (number > parties->all.count)
-        vector_push(&parties->all, party);
-    sum_add(&parties->all.items[number - 1].sum, sum);
+    uint32_t key = id_map_number(&lock_users->keys, lock_user.lock, (uintptr_t)lock_user.thread);
+    key =
+        id_map_number(&lock_users->keys, key + (UINT32_C(1) << 31), (uintptr_t)lock_user.function);
+    uint32_t number = id_map_number(&lock_users->numbers, key, (uintptr_t)lock_user.stack);
+    if (number > lock_users->all.count)
+        vector_push(&lock_users->all, lock_user);
+    sum_add(&lock_users->all.items[number - 1].sum, sum);
 }
 
 static void find_waiters(struct report *report)
@@ -101,8 +104,8 @@ static void find_waiters(struct report *report)
         if (!cause->contended || !sum.count)
             continue;
         struct span span = {.stack = cause->key.stack, cause->key.ending};
-        parties_add(&report->waiters, party_at(report, cause->contended, cause->key.thread, &span),
-                    sum);
+        lock_users_add(&report->waiters,
+                       lock_user_at(report, cause->contended, cause->key.thread, &span), sum);
         struct lock_row *row = vector_slot(&report->rows, cause->contended);
         row->lock = cause->contended;
         sum_add(&row->sum, sum);
@@ -141,15 +144,16 @@ static void find_holders(struct report *report)
     find_callees(&report->contention, &callees);
     const struct model *model = schedule->model;
     vector_for_each (blame, &report->contention.blames) {
-        struct party party =
-            party_at(report, blame->lock, blame->holder, &(struct span){.stack = blame->stack});
+        struct lock_user lock_user =
+            lock_user_at(report, blame->lock, blame->holder, &(struct span){.stack = blame->stack});
         uint32_t callee = id_map_get(&callees, 0, asking_node(model, blame->stack));
-        if (callee != NO_CALLEE && party.is_own &&
+        if (callee != NO_CALLEE && lock_user.is_own &&
             !schedule->causes.contended_locks.items[blame->lock].is_kernels) {
-            party.callers = party.function;
-            party.function = model->functions.items[model_leaf_frame(model, callee)->function].name;
+            lock_user.callers = lock_user.function;
+            lock_user.function =
+                model->functions.items[model_leaf_frame(model, callee)->function].name;
         }
-        parties_add(&report->holders, party, (struct wait_sum){.ns = blame->ns});
+        lock_users_add(&report->holders, lock_user, (struct wait_sum){.ns = blame->ns});
     }
 }
 
@@ -159,18 +163,18 @@ static int compare_locks(const void *left, const void *right)
     return three_way(b->sum.ns, a->sum.ns) ?: three_way(a->lock, b->lock);
 }
 
-static int compare_parties(const void *left, const void *right)
+static int compare_lock_users(const void *left, const void *right)
 {
-    const struct party *a = left, *b = right;
+    const struct lock_user *a = left, *b = right;
     return three_way(a->rank, b->rank) ?: three_way(b->sum.ns, a->sum.ns)
         ?: strcmp(a->thread ?: "", b->thread ?: "") ?: strcmp(a->stack ?: "", b->stack ?: "");
 }
 
-static void sort_parties(const struct report *report, struct parties *parties)
+static void sort_lock_users(const struct report *report, struct lock_users *lock_users)
 {
-    vector_for_each (party, &parties->all)
-        party->rank = report->ranks.items[party->lock];
-    vector_sort(&parties->all, compare_parties);
+    vector_for_each (lock_user, &lock_users->all)
+        lock_user->rank = report->ranks.items[lock_user->lock];
+    vector_sort(&lock_users->all, compare_lock_users);
 }
 
 static void put_in_order(struct report *report)
@@ -180,14 +184,14 @@ static void put_in_order(struct report *report)
     vector_slot(&report->ranks, report->contention.schedule.causes.contended_locks.count);
     for (uint32_t rank = 0; rank < report->rows.count; rank++)
         report->ranks.items[report->rows.items[rank].lock] = rank;
-    sort_parties(report, &report->waiters);
-    sort_parties(report, &report->holders);
+    sort_lock_users(report, &report->waiters);
+    sort_lock_users(report, &report->holders);
     path_rows_sort(&report->holding);
     struct lock_row *rows = report->rows.items;
-    vector_for_each (party, &report->waiters.all)
-        rows[party->rank].waiter = rows[party->rank].waiter ?: party;
-    vector_for_each (party, &report->holders.all)
-        rows[party->rank].holder = rows[party->rank].holder ?: party;
+    vector_for_each (lock_user, &report->waiters.all)
+        rows[lock_user->rank].waiter = rows[lock_user->rank].waiter ?: lock_user;
+    vector_for_each (lock_user, &report->holders.all)
+        rows[lock_user->rank].holder = rows[lock_user->rank].holder ?: lock_user;
     vector_for_each (doing, &report->holding.all) {
         struct lock_row *row = &rows[report->ranks.items[doing->lock]];
         row->doing = row->doing ?: doing;
@@ -205,7 +209,7 @@ static void put_lock(struct table *table, const struct schedule *schedule,
                      const struct lock_row *row)
 {
     const struct contended_lock *lock = &schedule->causes.contended_locks.items[row->lock];
-    const struct party *holder = row->holder;
+    const struct lock_user *holder = row->holder;
     put_sum(table, row->sum);
     table_text_copy(table, "lock", COLUMN_LABEL, lock->label);
     table_text_copy(table, "kind", COLUMN_LABEL, lock->kind);
@@ -226,23 +230,23 @@ static void put_lock(struct table *table, const struct schedule *schedule,
     table_end_row(table);
 }
 
-static void put_party(struct table *table, const struct report *report, const struct party *party,
-                      bool is_waiter)
+static void put_lock_user(struct table *table, const struct report *report,
+                          const struct lock_user *lock_user, bool is_waiter)
 {
     if (is_waiter)
-        put_sum(table, party->sum);
+        put_sum(table, lock_user->sum);
     else
-        table_ms(table, "wait_ms", 0, party->sum.ns);
+        table_ms(table, "wait_ms", 0, lock_user->sum.ns);
     table_text_copy(table, "lock", COLUMN_LABEL | COLUMN_DITTO,
-                    lock_label(&report->contention.schedule, party->lock));
-    table_id(table, "lock_number", COLUMN_HIDDEN, party->lock);
-    table_text(table, "thread", COLUMN_LABEL, party->thread ?: UNKNOWN_NAME);
-    table_text_copy(table, "function", COLUMN_LABEL, party->function);
+                    lock_label(&report->contention.schedule, lock_user->lock));
+    table_id(table, "lock_number", COLUMN_HIDDEN, lock_user->lock);
+    table_text(table, "thread", COLUMN_LABEL, lock_user->thread ?: UNKNOWN_NAME);
+    table_text_copy(table, "function", COLUMN_LABEL, lock_user->function);
     table_text_copy(table, "callers",
                     report->whole_stacks ? COLUMN_HIDDEN : COLUMN_LABEL | COLUMN_CALLERS,
-                    party->callers);
+                    lock_user->callers);
     table_text_copy(table, "stack", report->whole_stacks ? COLUMN_FOOTNOTE : COLUMN_HIDDEN,
-                    party->stack);
+                    lock_user->stack);
     table_end_row(table);
 }
 
@@ -266,18 +270,20 @@ static void align_labels(struct table *table)
     table->columns.items[column].width = (uint8_t)minimum(width, (size_t)MAX_ALIGNED_LABEL);
 }
 
-static void add_parties(const struct report *report, bool are_waiters, struct answer *answer)
+static void add_lock_users(const struct report *report, bool are_waiters, struct answer *answer)
 {
-    const struct parties *parties = are_waiters ? &report->waiters : &report->holders;
+    const struct lock_users *lock_users = are_waiters ? &report->waiters : &report->holders;
     struct table *table = answer_add_table(answer, are_waiters ? "waiters" : "holders");
     table->title = are_waiters ? "Waiters" : "Holders, where they released it";
-    table->hidden = !parties->all.count;
-    put_party(table_blank_row(table), report, &(struct party){0}, are_waiters);
+    table->hidden = !lock_users->all.count;
+    put_lock_user(table_blank_row(table), report, &(struct lock_user){0}, are_waiters);
     uint64_t place = 0;
-    vector_for_each (party, &parties->all) {
-        place = party > parties->all.items && party[-1].lock == party->lock ? place + 1 : 0;
-        if (is_shown(report, table, party->rank, place))
-            put_party(table, report, party, are_waiters);
+    vector_for_each (lock_user, &lock_users->all) {
+        place = lock_user > lock_users->all.items && lock_user[-1].lock == lock_user->lock
+                    ? place + 1
+                    : 0;
+        if (is_shown(report, table, lock_user->rank, place))
+            put_lock_user(table, report, lock_user, are_waiters);
     }
     align_labels(table);
 }
@@ -377,8 +383,8 @@ struct table *add_lock_tables(const struct selection *selection, struct lock_lim
         put_lock(table, schedule, row);
     table_truncate(table, report.limits.locks);
     align_labels(table);
-    add_parties(&report, true, answer);
-    add_parties(&report, false, answer);
+    add_lock_users(&report, true, answer);
+    add_lock_users(&report, false, answer);
     add_holding(&report, answer);
     return answer->main_table = table;
 }

@@ -102,7 +102,7 @@ struct resumptions {
 struct record_counts {
     uint64_t samples, busy_samples, busy_with_stack, busy_with_two_parts, counter_samples;
     uint64_t switches, readies, dpcs, interrupts, tracelogging, manifest;
-    uint64_t undescribed, misfits;
+    uint64_t undescribed, schema_mismatches;
 };
 
 // The state of each part, which the file of that name owns and frees. A zeroed struct is empty.

@@ -185,7 +185,7 @@ static size_t read_values(struct etl_importer *importer, struct provided *event,
     if (!event->kind->has_schema || !payload_decode(&event->kind->schema, record->pointer_size,
                                                     MAX_OWN_FIELDS, record->payload, decoded)) {
         bool is_kernel = record->kind == RECORD_KERNEL;
-        importer->counts.misfits += event->kind->has_schema || event->own_schema.size;
+        importer->counts.schema_mismatches += event->kind->has_schema || event->own_schema.size;
         importer->counts.undescribed += record->kind == RECORD_MODERN && !event->kind->has_schema;
         event->extras |= AS_BYTES;
         values[0] = event_number(record->id);

@@ -128,10 +128,11 @@ static void write_doubts(struct etl_importer *importer)
                          "those frames are missing",
                          format_count(importer->stack_index.undefined_parts).text,
                          plural(importer->stack_index.undefined_parts));
-    if (importer->counts.misfits)
-        trace_write_note(
-            writer, "the schema did not fit %s event%s, whose fields are kept as bytes",
-            format_count(importer->counts.misfits).text, plural(importer->counts.misfits));
+    if (importer->counts.schema_mismatches)
+        trace_write_note(writer,
+                         "the schema did not fit %s event%s, whose fields are kept as bytes",
+                         format_count(importer->counts.schema_mismatches).text,
+                         plural(importer->counts.schema_mismatches));
 }
 
 void write_summary(struct etl_importer *importer)

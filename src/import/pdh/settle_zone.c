@@ -35,9 +35,9 @@ static void section_deinit(struct section *section)
 
 // The corner is "(PDH-CSV 4.0) (ZONE)(BIAS)", where the bias is UTC less local time. It can be cut
 // off anywhere. Returns where the bias starts, or NULL.
-static const char *read_bias(const char *corner, int64_t *ret_offset_ns)
+static const char *read_bias(const char *time_heading, int64_t *ret_offset_ns)
 {
-    const char *start = strrchr(corner, '(');
+    const char *start = strrchr(time_heading, '(');
     if (!start)
         return NULL;
     char *end;
@@ -49,11 +49,12 @@ static const char *read_bias(const char *corner, int64_t *ret_offset_ns)
     return start;
 }
 
-static void read_corner(struct section *section, const char *corner)
+static void read_time_heading(struct section *section, const char *time_heading)
 {
-    const char *bias = read_bias(corner, &section->rows.offset_ns);
+    const char *bias = read_bias(time_heading, &section->rows.offset_ns);
     section->rows.has_offset = bias;
-    const char *start = strstr(corner, ") ("), *end = bias ?: corner + strlen(corner);
+    const char *start = strstr(time_heading, ") ("),
+               *end = bias ?: time_heading + strlen(time_heading);
     start = start ? start + strlen(") (") : end;
     end = start < end ? memrchr(start, ')', (size_t)(end - start)) : NULL;
     section->zone_name = text_format("%.*s", end ? (int)(end - start) : 0, start);
@@ -316,18 +317,19 @@ static struct error *settle_section(struct section *section, const char *given)
 
 // Concatenated logs each have a heading. A heading that has lost its bias joins its neighbour's
 // section.
-static size_t measure_section(const struct sheet_row *rows, size_t count, const char **ret_corner)
+static size_t measure_section(const struct sheet_row *rows, size_t count,
+                              const char **ret_time_heading)
 {
     int64_t offset_ns;
-    *ret_corner = rows[0].header->corner;
+    *ret_time_heading = rows[0].header->time_heading;
     for (size_t i = 1; i < count; i++) {
-        const char *corner = rows[i].header->corner;
-        if (corner == rows[i - 1].header->corner || !read_bias(corner, &offset_ns) ||
-            text_equal(corner, *ret_corner))
+        const char *time_heading = rows[i].header->time_heading;
+        if (time_heading == rows[i - 1].header->time_heading ||
+            !read_bias(time_heading, &offset_ns) || text_equal(time_heading, *ret_time_heading))
             continue;
-        if (read_bias(*ret_corner, &offset_ns))
+        if (read_bias(*ret_time_heading, &offset_ns))
             return i;
-        *ret_corner = corner;
+        *ret_time_heading = time_heading;
     }
     return count;
 }
@@ -337,9 +339,9 @@ struct error *sheet_settle_zone(struct sheet *sheet, const char *time_zone)
     struct sheet_row *rows = sheet->rows.items;
     for (size_t left = sheet->rows.count; left;) {
         CLEANUP(section_deinit) struct section section = {sheet, {rows}};
-        const char *corner;
-        section.rows.count = measure_section(rows, left, &corner);
-        read_corner(&section, corner);
+        const char *time_heading;
+        section.rows.count = measure_section(rows, left, &time_heading);
+        read_time_heading(&section, time_heading);
         TRY(settle_section(&section, time_zone));
         sheet->times_are_utc = section.is_utc;
         rows += section.rows.count;

@@ -11,7 +11,7 @@ struct sheet_cell {
 };
 
 struct sheet_header {
-    const char *corner;       // The heading of the times, which names their zone.
+    const char *time_heading; // The heading of the times, which names their zone.
     const unsigned *counters; // Of each column; 0 if it is no counter's.
     uint32_t time_column, column_count;
 };

@@ -84,7 +84,7 @@ static struct error *take_header(struct splitter *splitter)
         splitter->counter_count += id != 0;
     }
     struct sheet_header header = {
-        .corner = reader->cells.items[splitter->time_column],
+        .time_heading = reader->cells.items[splitter->time_column],
         .counters = arena_copy(&sheet->arena, splitter->counters.items,
                                splitter->counters.count * vector_item_size(&splitter->counters)),
         .time_column = (uint32_t)splitter->time_column,

@@ -50,7 +50,8 @@ export function figure(value: number): string {
 }
 
 export function compact(value: number): string {
-  const power = Math.min(4, Math.floor(Math.log10(Math.abs(value) || 1) / 3));
+  const rounded = Number(Math.abs(value).toPrecision(3)) || 1;
+  const power = Math.min(4, Math.floor(Math.log10(rounded) / 3));
   return power > 0
     ? `${Number((value / 1000 ** power).toPrecision(3))}${"kMGT"[power - 1]}`
     : real(value);
