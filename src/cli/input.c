@@ -55,7 +55,7 @@ static struct error *option_input(const char *text, void *target)
     return NULL;
 }
 
-static struct error *option_session(const char *text, void *target)
+struct error *option_input_session(const char *text, void *target)
 {
     struct input *input = target;
     return input->path ? one_too_many(text)
@@ -65,7 +65,7 @@ static struct error *option_session(const char *text, void *target)
 void add_input_options(struct cli_options *options, struct input *input, struct output *output)
 {
     add_options(options, {"input", 'i', "FILE", "The trace, as for perf", option_input, input});
-    add_session_option(options, option_session, input);
+    add_session_option(options, option_input_session, input);
     input->opener.filter = &input->filter;
     add_filter_options(options, &input->filter);
     add_arguments_option(options, output);

@@ -21,6 +21,8 @@ struct input {
 };
 
 void input_deinit(struct input *input);
+// Parses --session. Its target is a `struct input`.
+option_parser option_input_session;
 
 // The first is for commands that look at this machine's programs, the second for trace readers.
 void add_linux_symbol_options(struct cli_options *options, struct symbol_options *symbols);

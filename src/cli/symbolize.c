@@ -151,6 +151,7 @@ static struct error *run(int count, char **arguments, int *status)
                  option_flag, &embed_source},
                 {"output", 'o', "FILE", "Write the new trace here, and leave TRACE as it is",
                  option_text, &destination});
+    add_session_option(&options, option_input_session, &input);
     add_format_option(&options, &output);
     add_top_option(&options, &output);
     struct operands operands;

@@ -250,7 +250,8 @@ def test_symbolize_names_every_finished_period_in_place(sessions, programs):
     subprocess.run(["strip", "-o", stripped, program], check=True)
     sessions.start("web", "-p", sessions.target(stripped), "--rotate", "1s")
     folder = wait_for_periods(sessions, "web", 2)
-    sessions.run("symbolize", "session web", "--symbols", program.parent, "-o", "copy.tide")
+    sessions.run("symbolize", "--session", "web", "--symbols", program.parent, "-o", "copy.tide")
+    assert "-o FILE" in sessions.run("symbolize", "session web", status=2).stderr
     assert sessions.kerntide.trace("copy.tide").totals("function")["keep_busy"]
     sessions.run("stop", "web")
     assert not folder.totals("function")["keep_busy"]
