@@ -1,5 +1,5 @@
 // The processes, threads and CPUs that the user has picked.
-// 
+//
 // An exec renames a process and its thread, and keeps their ids. The state holds the ids, and
 // `programs` holds the picked names for ids that had several.
 import { latest, memoized } from "./data/lazy";
