@@ -40,6 +40,6 @@ def test_counting_goes_on_when_a_cpu_returns_and_the_gap_is_marked(kerntide):
                   "status=none")
     answer = trace.answer("pmc")
     assert "the counters were stopped" in "\n".join(answer["warnings"])
-    assert [row["inexact"] for row in answer["tables"]["cpus"]] == [False, True]
+    assert [row["inexact"] for row in answer["tables"]["cpus"]] == [False, True], answer["warnings"]
     (row,) = [row for row in answer["tables"]["processes"] if row["process"] == "dd"]
     assert 256 <= row["page-faults"] < 600 and not row["inexact"]
