@@ -138,8 +138,9 @@ struct error *collectors_create(struct collectors_setup setup, struct collectors
 
 void collectors_destroy(struct collectors *collectors)
 {
-    stream_set_deinit(&collectors->streams);
+    // The registry goes first, as it points to event lists inside the copier and the collectors.
     event_registry_deinit(&collectors->registry);
+    stream_set_deinit(&collectors->streams);
     collectors_call(collectors, close);
     vector_for_each (collector, &collectors->list)
         free(collector->state);
